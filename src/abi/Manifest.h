@@ -1,0 +1,53 @@
+// The manifest: everything that the host runtime must know about one device
+// module, stored in that module so that neither compile needs the other.
+//
+//   __warpheat_module -> Manifest | Term[NumTerms] | raw image[ImageSize]
+//                          `-> table: bitmap bytes | shard 0 | shard 1 | ...
+//
+// Device code adds to the *slots* of the shard that belongs to its
+// multiprocessor. A slot is not one of Clang's counters: each counter is a
+// weighted sum of slots, given by the terms. The raw image is a whole LLVM raw
+// profile of the module with every counter zero, so the runtime only fills in
+// numbers.
+
+#ifndef WARPHEAT_ABI_MANIFEST_H
+#define WARPHEAT_ABI_MANIFEST_H
+
+#include <stdint.h>
+
+namespace warpheat::abi {
+
+/// Starts the name of the device variable that points to the manifest.
+constexpr char ModuleSymbolPrefix[] = "__warpheat_module";
+
+constexpr uint64_t ManifestMagic = 0x7461656870726177; // "warpheat"
+constexpr uint32_t ManifestVersion = 1;
+
+struct Manifest {
+  /// First, so that the rest is plain bytes to the plugin.
+  void *Table;
+  uint64_t Magic;
+  uint32_t Version;
+  uint32_t NumShards;
+  uint64_t SlotsPerShard;
+  /// MC/DC bitmaps, not sharded; a multiple of 8.
+  uint64_t BitmapBytes;
+  uint64_t NumTerms;
+  uint64_t NumCounters;
+  uint64_t ImageSize;
+  uint64_t ImageCountersOffset;
+  uint64_t ImageBitmapOffset;
+  /// Such as "sm_90"; ends with a zero byte.
+  char Target[48];
+};
+
+/// counters[Counter] += Weight * slots[Slot], modulo 2^64.
+struct Term {
+  uint32_t Counter;
+  uint32_t Slot;
+  int64_t Weight;
+};
+
+} // namespace warpheat::abi
+
+#endif

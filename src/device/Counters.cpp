@@ -1,0 +1,74 @@
+// The pieces that the plugin builds counter updates from. Each is inlined, and
+// works with whichever lanes happen to arrive together: none waits for a lane.
+
+#include "device/Target.h"
+
+#include <gpuintrin.h>
+#include <stdint.h>
+
+using Slot = __gpu_global uint64_t;
+
+extern "C" {
+
+uint64_t __warpheat_active_lanes() { return __gpu_lane_mask(); }
+
+/// The position of this lane among the active ones.
+uint32_t __warpheat_rank(uint64_t Lanes) {
+  return __builtin_popcountll(Lanes & warpheat::lowerLanes());
+}
+
+bool __warpheat_any(uint64_t Lanes, bool Holds) {
+  return __gpu_ballot(Lanes, Holds) != 0;
+}
+
+uint32_t __warpheat_sum_by_shuffles(uint64_t Lanes, uint32_t Value) {
+  const uint32_t Width = __gpu_num_lanes();
+  if (static_cast<uint32_t>(__builtin_popcountll(Lanes)) == Width) {
+    for (uint32_t Distance = 1; Distance < Width; Distance *= 2)
+      Value += __gpu_shuffle_idx_u32(Lanes, __gpu_lane_id() ^ Distance, Value,
+                                     Width);
+    return Value;
+  }
+  uint32_t Sum = 0;
+  for (uint64_t Rest = Lanes; Rest != 0; Rest &= Rest - 1)
+    Sum += __gpu_shuffle_idx_u32(Lanes, __builtin_ctzll(Rest), Value, Width);
+  return Sum;
+}
+
+void __warpheat_add(Slot *To, uint64_t Amount) {
+  __scoped_atomic_fetch_add(To, Amount, __ATOMIC_RELAXED,
+                            __MEMORY_SCOPE_DEVICE);
+}
+
+/// Adds the number of active lanes for which \p Taken holds, in one atomic.
+void __warpheat_add_lanes(Slot *To, bool Taken) {
+  const uint64_t Lanes = __gpu_lane_mask();
+  const uint64_t Takers = __gpu_ballot(Lanes, Taken);
+  if (Taken && __warpheat_rank(Takers) == 0)
+    __warpheat_add(To, __builtin_popcountll(Takers));
+}
+
+/// Every thread of a launch enters the kernel, so the first can speak for all.
+void __warpheat_add_grid(Slot *To) {
+  if (__builtin_expect(__gpu_block_id_x() != 0, 1))
+    return;
+  if ((__gpu_block_id_y() | __gpu_block_id_z() | __gpu_thread_id_x() |
+       __gpu_thread_id_y() | __gpu_thread_id_z()) != 0)
+    return;
+  const uint64_t Blocks = static_cast<uint64_t>(__gpu_num_blocks_x()) *
+                          __gpu_num_blocks_y() * __gpu_num_blocks_z();
+  const uint32_t Threads =
+      __gpu_num_threads_x() * __gpu_num_threads_y() * __gpu_num_threads_z();
+  __warpheat_add(To, Blocks * Threads);
+}
+
+/// A bit is set once and read ever after, so a stale read costs one atomic.
+void __warpheat_set_bit(__gpu_global uint32_t *Bitmap, uint32_t Bit) {
+  __gpu_global uint32_t *Word = Bitmap + (Bit / 32);
+  const uint32_t Mask = 1U << (Bit % 32);
+  if ((__scoped_atomic_load_n(Word, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP) &
+       Mask) == 0)
+    __scoped_atomic_fetch_or(Word, Mask, __ATOMIC_RELAXED,
+                             __MEMORY_SCOPE_DEVICE);
+}
+}

@@ -1,0 +1,17 @@
+#include "device/Target.h"
+
+uint64_t warpheat::lowerLanes() {
+  return static_cast<uint32_t>(__nvvm_read_ptx_sreg_lanemask_lt());
+}
+
+/// Volatile, or the optimizer moves this slow read from rare paths to hot ones.
+uint32_t __warpheat_multiprocessor() {
+  uint32_t Id = 0;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(Id));
+  return Id;
+}
+
+uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value) {
+  return __nvvm_redux_sync_add(static_cast<int>(Value),
+                               static_cast<int>(Lanes));
+}

@@ -1,0 +1,35 @@
+// What the runtime asks of a GPU API. Calls that can fail return null, or the
+// API's own words for the failure.
+
+#ifndef WARPHEAT_RUNTIME_BACKEND_H
+#define WARPHEAT_RUNTIME_BACKEND_H
+
+#include <stddef.h>
+
+namespace warpheat::runtime::backend {
+
+/// The calling thread's device, or -1.
+int currentDevice();
+
+/// Makes a device current, and puts back what the program can observe.
+class DeviceScope {
+public:
+  explicit DeviceScope(int Device);
+  DeviceScope(const DeviceScope &) = delete;
+  DeviceScope &operator=(const DeviceScope &) = delete;
+  ~DeviceScope();
+
+private:
+  bool HadError;
+  int Previous;
+};
+
+const char *waitForKernels();
+/// Leaves \p Value null if the symbol's module has no code for this device.
+const char *readPointer(const void *Symbol, const char *&Value);
+const char *read(void *To, const void *From, size_t Bytes);
+const char *zero(void *To, size_t Bytes);
+
+} // namespace warpheat::runtime::backend
+
+#endif

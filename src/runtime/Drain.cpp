@@ -1,0 +1,107 @@
+#include "runtime/Drain.h"
+
+#include "runtime/Backend.h"
+#include "runtime/RawFile.h"
+
+/// What LLVM's runtime writes for %m; there if host code is instrumented too.
+extern "C" __attribute__((weak, visibility("hidden"))) uint64_t
+lprofGetLoadModuleSignature();
+
+// Placement new, which <new> would declare.
+inline void *operator new(size_t /*Size*/,
+                          warpheat::runtime::ModuleCounts *Place) {
+  return Place;
+}
+
+namespace warpheat::runtime {
+namespace {
+
+/// The counts of all modules that are instrumented for the current device.
+class DeviceCounts {
+public:
+  DeviceCounts() = default;
+  DeviceCounts(const DeviceCounts &) = delete;
+  DeviceCounts &operator=(const DeviceCounts &) = delete;
+  ~DeviceCounts() {
+    for (ModuleCounts &Counts : *this)
+      Counts.~ModuleCounts();
+  }
+
+  const char *take(const abi::HostModule *Modules) {
+    if (const char *Failure = backend::waitForKernels())
+      return Failure;
+    for (const abi::HostModule *Module = Modules; Module;
+         Module = Module->Next) {
+      if (!Storage.grow(sizeof(ModuleCounts)))
+        return "out of host memory";
+      auto *Counts = new (end() - 1) ModuleCounts;
+      if (const char *Failure = Counts->take(Module->Symbol))
+        return Failure;
+    }
+    return nullptr;
+  }
+
+  uint64_t signature() const {
+    if (lprofGetLoadModuleSignature)
+      return lprofGetLoadModuleSignature();
+    uint64_t Signature = 0;
+    for (const ModuleCounts &Counts : *this)
+      if (!Counts.empty())
+        Signature += Counts.blankImage().LayoutHash;
+    return Signature;
+  }
+
+  ModuleCounts *begin() const { return Storage.at<ModuleCounts>(); }
+  ModuleCounts *end() const { return Storage.at<ModuleCounts>(Storage.size()); }
+
+private:
+  Buffer Storage;
+};
+
+} // namespace
+
+static bool isFor(const ModuleCounts &Counts, const char *Target) {
+  return !Counts.empty() && strcmp(Counts.target(), Target) == 0;
+}
+
+static void save(const DeviceCounts &All, const char *Target,
+                 const char *Pattern) {
+  FileName Name = {};
+  if (!expandPattern(Pattern, Target, All.signature(), Name)) {
+    WARPHEAT_WARN("device counts were lost: the file name is too long: %s",
+                  Pattern);
+    return;
+  }
+  RawFile File(Name);
+  const char *Failure = File.open();
+  for (const ModuleCounts &Counts : All)
+    if (!Failure && isFor(Counts, Target))
+      Failure = File.add(Counts);
+  if (!Failure)
+    Failure = File.save();
+  if (Failure)
+    WARPHEAT_WARN("device counts were lost: cannot write %s: %s", Name.Path,
+                  Failure);
+}
+
+void drain(int Device, const abi::HostModule *Modules, const char *Pattern) {
+  const backend::DeviceScope Scope(Device);
+  DeviceCounts All;
+  if (const char *Failure = All.take(Modules)) {
+    WARPHEAT_WARN("device counts were lost: cannot read GPU %d: %s", Device,
+                  Failure);
+    return;
+  }
+  // One GPU may run modules of several targets, such as sm_90 and sm_90a.
+  for (const ModuleCounts &Counts : All) {
+    if (Counts.empty())
+      continue;
+    const ModuleCounts *First = All.begin();
+    while (!isFor(*First, Counts.target()))
+      ++First;
+    if (First == &Counts)
+      save(All, Counts.target(), Pattern);
+  }
+}
+
+} // namespace warpheat::runtime

@@ -1,0 +1,22 @@
+#ifndef WARPHEAT_RUNTIME_FILENAME_H
+#define WARPHEAT_RUNTIME_FILENAME_H
+
+#include <limits.h>
+#include <stdint.h>
+
+namespace warpheat::runtime {
+
+struct FileName {
+  char Path[PATH_MAX];
+  /// The pattern had %m: counts add to those of earlier runs.
+  bool Pooled;
+};
+
+/// Expands a pattern of LLVM_PROFILE_FILE, and puts "<Target>." before its
+/// last component. \p Signature stands for %m. False if the result is too long.
+bool expandPattern(const char *Pattern, const char *Target, uint64_t Signature,
+                   FileName &Name);
+
+} // namespace warpheat::runtime
+
+#endif

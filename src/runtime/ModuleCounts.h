@@ -1,0 +1,37 @@
+#ifndef WARPHEAT_RUNTIME_MODULECOUNTS_H
+#define WARPHEAT_RUNTIME_MODULECOUNTS_H
+
+#include "abi/Manifest.h"
+#include "abi/RawImage.h"
+#include "runtime/Support.h"
+
+namespace warpheat::runtime {
+
+/// The counts of one device module, taken off the current device.
+class ModuleCounts {
+public:
+  /// Reads the table and zeroes it, so that nothing is counted twice. Returns
+  /// null, or why it failed.
+  const char *take(const void *Symbol);
+
+  /// True for a module that was not instrumented for this device.
+  bool empty() const { return Header.NumCounters == 0; }
+  const char *target() const { return Header.Target; }
+
+  /// The module's raw image, with all counts zero.
+  const abi::RawImageStart &blankImage() const;
+  /// Adds the counts to an image of the same layout.
+  void addTo(char *Image) const;
+
+private:
+  const char *sumShards(uint64_t *Slots) const;
+
+  abi::Manifest Header = {};
+  Buffer TermsAndImage;
+  Buffer Counters;
+  Buffer Bitmap;
+};
+
+} // namespace warpheat::runtime
+
+#endif

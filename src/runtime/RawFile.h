@@ -1,0 +1,38 @@
+#ifndef WARPHEAT_RUNTIME_RAWFILE_H
+#define WARPHEAT_RUNTIME_RAWFILE_H
+
+#include "runtime/FileName.h"
+#include "runtime/ModuleCounts.h"
+#include "runtime/Support.h"
+
+namespace warpheat::runtime {
+
+/// A raw file, locked while counts are added to it and then replaced whole, so
+/// that a failure leaves it as it was. It keeps what this process wrote before
+/// and, under a pooled name, what any process did. Calls return null, or why
+/// they failed.
+class RawFile {
+public:
+  explicit RawFile(const FileName &Name) : Name(Name) {}
+  RawFile(const RawFile &) = delete;
+  RawFile &operator=(const RawFile &) = delete;
+  ~RawFile();
+
+  const char *open();
+  const char *add(const ModuleCounts &Counts);
+  const char *save();
+
+private:
+  const char *lock();
+  bool holdsWholeImages() const;
+
+  const FileName &Name;
+  int Descriptor = -1;
+  /// Taking the lock made the file, and nothing has been saved in it.
+  bool Placeholder = false;
+  Buffer Images;
+};
+
+} // namespace warpheat::runtime
+
+#endif

@@ -1,0 +1,54 @@
+// The little that the runtime needs of a C++ library, which it may not use.
+
+#ifndef WARPHEAT_RUNTIME_SUPPORT_H
+#define WARPHEAT_RUNTIME_SUPPORT_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/// One line on standard error, in one write.
+#define WARPHEAT_WARN(Format, ...)                                             \
+  (void)fprintf(stderr, "warpheat: " Format "\n" __VA_OPT__(, ) __VA_ARGS__)
+
+namespace warpheat::runtime {
+
+/// Bytes on the heap, aligned for any type.
+class Buffer {
+public:
+  Buffer() = default;
+  Buffer(const Buffer &) = delete;
+  Buffer &operator=(const Buffer &) = delete;
+  ~Buffer() { free(Data); }
+
+  /// Adds \p Bytes zero bytes and returns them; null when memory runs out.
+  char *grow(size_t Bytes) {
+    if (Size + Bytes >= Capacity) {
+      const size_t Wanted = (2 * Size) + Bytes + 1;
+      auto *Moved = static_cast<char *>(realloc(Data, Wanted));
+      if (!Moved)
+        return nullptr;
+      Data = Moved;
+      Capacity = Wanted;
+    }
+    char *Added = Data + Size;
+    memset(Added, 0, Bytes);
+    Size += Bytes;
+    return Added;
+  }
+
+  void clear() { Size = 0; }
+  size_t size() const { return Size; }
+  template <typename T = char> T *at(size_t Offset = 0) const {
+    return reinterpret_cast<T *>(Data + Offset);
+  }
+
+private:
+  char *Data = nullptr;
+  size_t Size = 0;
+  size_t Capacity = 0;
+};
+
+} // namespace warpheat::runtime
+
+#endif
