@@ -1,0 +1,77 @@
+#include "profile/Counts.h"
+
+#include "support/Messages.h"
+
+#include "llvm/ProfileData/InstrProfReader.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+StringRef targetOfFile(StringRef Path) {
+  static const Regex GpuName("^sm_[0-9]+[a-z]?$");
+  const StringRef Prefix = sys::path::filename(Path).split('.').first;
+  return GpuName.match(Prefix) ? Prefix : HostTarget;
+}
+
+/// LLVM's indexed reader trusts the offsets in the header.
+static Error checkOffsets(StringRef Bytes) {
+  if (Bytes.size() < sizeof(IndexedInstrProf::Header))
+    return make_error<InstrProfError>(instrprof_error::truncated);
+  Expected<IndexedInstrProf::Header> Header =
+      IndexedInstrProf::Header::readFromBuffer(Bytes.bytes_begin());
+  if (!Header)
+    return Header.takeError();
+  for (const uint64_t Offset :
+       {Header->HashOffset, Header->MemProfOffset, Header->BinaryIdOffset,
+        Header->TemporalProfTracesOffset, Header->VTableNamesOffset})
+    if (Offset > Bytes.size() - sizeof(uint64_t))
+      return make_error<InstrProfError>(instrprof_error::truncated);
+  return Error::success();
+}
+
+static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
+                         function_ref<void(NamedInstrProfRecord &)> Take) {
+  if (Read.Indexed)
+    if (Error Failure = checkOffsets(Buffer->getBuffer()))
+      return Failure;
+  Expected<std::unique_ptr<InstrProfReader>> Reader =
+      InstrProfReader::create(std::move(Buffer));
+  if (!Reader)
+    return Reader.takeError();
+  Read.Kind = (*Reader)->getProfileKind();
+  for (NamedInstrProfRecord &Record : **Reader) {
+    if (Record.Name.empty())
+      return make_error<InstrProfError>(instrprof_error::malformed,
+                                        "a function has no name");
+    Take(Record);
+  }
+  return (*Reader)->hasError() ? (*Reader)->getError() : Error::success();
+}
+
+Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
+                            function_ref<void(NamedInstrProfRecord &)> Take) {
+  if (Bytes.empty())
+    return failure("{0} is empty; remove it, or train again", Path);
+  std::unique_ptr<MemoryBuffer> Buffer = MemoryBuffer::getMemBufferCopy(Bytes);
+  Counts Read = {.Indexed = IndexedInstrProfReader::hasFormat(*Buffer)};
+  if (!Read.Indexed && !RawInstrProfReader64::hasFormat(*Buffer))
+    return failure("{0} is not a .profraw or .profdata file", Path);
+
+  // Nor do the readers check the offsets further in.
+  std::string Cause = "an offset in it leads nowhere";
+  CrashRecoveryContext::Enable();
+  CrashRecoveryContext().RunSafely(
+      [&] { Cause = toString(readRecords(std::move(Buffer), Read, Take)); });
+  CrashRecoveryContext::Disable();
+  if (!Cause.empty())
+    return failure("{0} is damaged or from another LLVM version ({1}); remove "
+                   "it, or train again",
+                   Path, StringRef(Cause).split('\n').first);
+  return Read;
+}
+
+} // namespace warpheat

@@ -1,0 +1,37 @@
+// Reads LLVM's raw and indexed files, whatever state they are in.
+
+#ifndef WARPHEAT_PROFILE_COUNTS_H
+#define WARPHEAT_PROFILE_COUNTS_H
+
+#include "llvm/ProfileData/InstrProf.h"
+
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+/// The target of host code, after the file name that Clang looks for.
+constexpr llvm::StringLiteral HostTarget = "default";
+
+/// The target that a file's name gives: "sm_90" for `sm_90.app.profraw`.
+llvm::StringRef targetOfFile(llvm::StringRef Path);
+
+struct Counts {
+  llvm::InstrProfKind Kind = llvm::InstrProfKind::Unknown;
+  bool Indexed = false;
+
+  bool fromFrontEnd() const {
+    return static_cast<bool>(Kind &
+                             llvm::InstrProfKind::FrontendInstrumentation);
+  }
+};
+
+/// Passes each function's record to \p Take; the record's name does not outlive
+/// the call. \p Path is only for messages.
+llvm::Expected<Counts>
+readCounts(llvm::StringRef Path, llvm::StringRef Bytes,
+           llvm::function_ref<void(llvm::NamedInstrProfRecord &)> Take);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,144 @@
+#include "profile/Merge.h"
+
+#include "profile/Counts.h"
+#include "support/Files.h"
+#include "support/Messages.h"
+
+#include "llvm/ProfileData/InstrProfWriter.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+namespace {
+
+class Merger {
+public:
+  Error addPath(StringRef Path);
+  Expected<Profile> finish();
+
+private:
+  struct TargetSum {
+    InstrProfWriter Writer;
+    std::string FirstPath;
+  };
+
+  bool isRepeat(StringRef Path);
+  Error addProfile(StringRef Folder);
+  Error addFile(StringRef Path);
+  Error addCounts(StringRef Path, StringRef Bytes);
+
+  std::map<std::string, TargetSum> Sums;
+  std::set<sys::fs::UniqueID> Seen;
+};
+
+} // namespace
+
+/// `merge . *.profraw` names files twice, and must not count them twice.
+bool Merger::isRepeat(StringRef Path) {
+  sys::fs::UniqueID Identity;
+  return !sys::fs::getUniqueID(Path, Identity) && !Seen.insert(Identity).second;
+}
+
+Error Merger::addCounts(StringRef Path, StringRef Bytes) {
+  TargetSum &Sum = Sums[targetOfFile(Path).str()];
+  bool HasRecords = false;
+  std::string Conflict;
+  Expected<Counts> Read =
+      readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
+        HasRecords = true;
+        const StringRef Name = Record.Name;
+        Sum.Writer.addRecord(std::move(Record), [&](Error Failure) {
+          const auto [Code, Detail] = InstrProfError::take(std::move(Failure));
+          // A count that saturates is as good as any other huge count.
+          if (Code != instrprof_error::counter_overflow)
+            Conflict = Name;
+        });
+      });
+  if (!Read || !HasRecords)
+    return Read.takeError();
+
+  if (Sum.FirstPath.empty())
+    Sum.FirstPath = Path;
+  if (errorToBool(Sum.Writer.mergeProfileKind(Read->Kind)))
+    return failure("{0} and {1} hold different kinds of counters; use "
+                   "-fprofile-generate or -fprofile-instr-generate, not both",
+                   Sum.FirstPath, Path);
+  if (!Conflict.empty())
+    return failure("{0} has other counters for {1} than the files before it; "
+                   "remove the files of older builds",
+                   Path, Conflict);
+  return Error::success();
+}
+
+Error Merger::addFile(StringRef Path) {
+  if (isRepeat(Path))
+    return Error::success();
+  Expected<std::string> Bytes = readFile(Path);
+  return Bytes ? addCounts(Path, *Bytes) : Bytes.takeError();
+}
+
+Error Merger::addProfile(StringRef Folder) {
+  Expected<Profile> Contents = readProfile(Folder);
+  if (!Contents)
+    return Contents.takeError();
+  for (const auto &[Target, Part] : *Contents) {
+    const std::string Path = countsPath(Folder, Target);
+    if (isRepeat(Path))
+      continue;
+    if (Part.Tuned)
+      say("the decisions for {0} in {1} are not merged; `warpheat optimize` "
+          "makes new ones",
+          Target, Folder);
+    if (Error Failure = addCounts(Path, Part.Counts))
+      return Failure;
+  }
+  return Error::success();
+}
+
+Error Merger::addPath(StringRef Path) {
+  if (!sys::fs::is_directory(Path))
+    return addFile(Path);
+  if (isProfile(Path))
+    return addProfile(Path);
+
+  Expected<std::vector<std::string>> Files = findFiles(Path, ".profraw");
+  if (!Files)
+    return Files.takeError();
+  if (Files->empty())
+    return failure("{0} has no .profraw files; run a program built with "
+                   "-fprofile-generate there first",
+                   Path);
+  for (const std::string &File : *Files)
+    if (Error Failure = addFile(File))
+      return Failure;
+  return Error::success();
+}
+
+Expected<Profile> Merger::finish() {
+  // An empty file of IR counters is the kind that Clang takes without a
+  // warning.
+  if (TargetSum &Host = Sums[HostTarget.str()]; Host.FirstPath.empty())
+    cantFail(Host.Writer.mergeProfileKind(InstrProfKind::IRInstrumentation));
+
+  Profile Merged;
+  for (auto &[Target, Sum] : Sums) {
+    raw_string_ostream Out(Merged[Target].Counts);
+    if (Error Failure = Sum.Writer.write(Out))
+      return failure("cannot merge {0}: {1}", Sum.FirstPath,
+                     toString(std::move(Failure)));
+  }
+  return Merged;
+}
+
+Expected<Profile> merge(ArrayRef<std::string> Paths) {
+  Merger Sum;
+  for (const std::string &Path : Paths)
+    if (Error Failure = Sum.addPath(Path))
+      return Failure;
+  return Sum.finish();
+}
+
+} // namespace warpheat

@@ -1,0 +1,14 @@
+#ifndef WARPHEAT_PROFILE_MERGE_H
+#define WARPHEAT_PROFILE_MERGE_H
+
+#include "profile/Profile.h"
+
+namespace warpheat {
+
+/// Adds up files of counts, folders of raw files, and profiles. The result is
+/// not tuned, because decisions hold only for the counts they were made with.
+llvm::Expected<Profile> merge(llvm::ArrayRef<std::string> Paths);
+
+} // namespace warpheat
+
+#endif

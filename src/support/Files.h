@@ -1,0 +1,45 @@
+#ifndef WARPHEAT_SUPPORT_FILES_H
+#define WARPHEAT_SUPPORT_FILES_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+std::string joinPath(llvm::StringRef Folder, const llvm::Twine &Name);
+
+llvm::Expected<std::string> readFile(llvm::StringRef Path);
+llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
+
+/// The files at any depth below \p Folder whose names end in \p Suffix, sorted.
+llvm::Expected<std::vector<std::string>> findFiles(llvm::StringRef Folder,
+                                                   llvm::StringRef Suffix);
+
+/// This program.
+std::string warpheatPath();
+/// A file that was built or installed with this program.
+std::string libraryPath(llvm::StringRef Name);
+
+/// A temporary folder, removed with all that it holds.
+class ScratchFolder {
+public:
+  static llvm::Expected<ScratchFolder> create();
+  ScratchFolder(ScratchFolder &&Other) noexcept
+      : Path(std::exchange(Other.Path, {})) {}
+  ~ScratchFolder();
+
+  const std::string &path() const { return Path; }
+  std::string file(const llvm::Twine &Name) const {
+    return joinPath(Path, Name);
+  }
+
+private:
+  explicit ScratchFolder(llvm::StringRef Path) : Path(Path) {}
+  std::string Path;
+};
+
+} // namespace warpheat
+
+#endif

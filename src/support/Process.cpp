@@ -1,0 +1,75 @@
+#include "support/Process.h"
+
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace warpheat {
+
+static std::vector<std::string>
+environmentWith(const std::map<std::string, std::string> &Changes) {
+  std::vector<std::string> Entries;
+  for (char **Entry = environ; *Entry; ++Entry)
+    if (!Changes.contains(StringRef(*Entry).split('=').first.str()))
+      Entries.emplace_back(*Entry);
+  for (const auto &[Name, Value] : Changes)
+    Entries.push_back((Name + Twine('=') + Value).str());
+  return Entries;
+}
+
+Expected<int> run(const Command &Words, const RunOptions &Options) {
+  const ErrorOr<std::string> Program = sys::findProgramByName(Words.front());
+  if (!Program)
+    return failure("cannot run {0}: {1}", Words.front(),
+                   Program.getError().message());
+
+  // LLVM opens these without truncating them.
+  for (const std::optional<std::string> &File :
+       {Options.Output, Options.Errors})
+    if (File)
+      std::ignore = sys::fs::remove(*File);
+
+  const std::vector<std::string> Environment =
+      environmentWith(Options.Environment);
+  std::string Cause;
+  const int Status = sys::ExecuteAndWait(
+      *Program, to_vector_of<StringRef>(Words),
+      to_vector_of<StringRef>(Environment),
+      {Options.Input, Options.Output, Options.Errors}, 0, 0, &Cause);
+  if (Status < 0)
+    return failure("{0} failed: {1}", Words.front(), Cause);
+  return Status;
+}
+
+Error execute(const Command &Words) {
+  std::vector<char *> Arguments;
+  for (const std::string &Word : Words)
+    Arguments.push_back(const_cast<char *>(Word.c_str()));
+  Arguments.push_back(nullptr);
+  execvp(Arguments.front(), Arguments.data());
+  return failure("cannot run {0}: {1}", Words.front(),
+                 errnoAsErrorCode().message());
+}
+
+std::string quoted(const Command &Words) {
+  std::string Text;
+  raw_string_ostream Out(Text);
+  for (ListSeparator Space(" "); const StringRef Word : Words) {
+    Out << Space;
+    if (!Word.empty() && all_of(Word, [](char Letter) {
+          return isAlnum(Letter) || StringRef("%+,-./:=@_").contains(Letter);
+        }))
+      Out << Word;
+    else
+      Out << '\'' << join(split(Word, '\''), "'\\''") << '\'';
+  }
+  return Text;
+}
+
+} // namespace warpheat

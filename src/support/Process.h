@@ -1,0 +1,36 @@
+#ifndef WARPHEAT_SUPPORT_PROCESS_H
+#define WARPHEAT_SUPPORT_PROCESS_H
+
+#include "llvm/Support/Error.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+/// A program, by path or by name, and its arguments.
+using Command = std::vector<std::string>;
+
+struct RunOptions {
+  /// Set on top of this process's own.
+  std::map<std::string, std::string> Environment;
+  /// Files; an empty name is /dev/null, and none is this process's stream.
+  std::optional<std::string> Input;
+  std::optional<std::string> Output;
+  std::optional<std::string> Errors;
+};
+
+/// Returns the exit status. Not starting, or dying of a signal, is an error.
+llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});
+
+/// Becomes the command; returns only if it cannot.
+llvm::Error execute(const Command &Words);
+
+/// The command as a shell would take it.
+std::string quoted(const Command &Words);
+
+} // namespace warpheat
+
+#endif
