@@ -1,0 +1,126 @@
+// Puts the passes into Clang's pipeline.
+//
+// Clang chooses the counters, so their names, hashes and order are stock. Its
+// own lowering of them is skipped on the GPU. Front-end counters are marked at
+// the start of the pipeline; IR counters have no extension point between their
+// insertion and lowering, so they are marked from a callback on that pass.
+
+#include "plugin/count/EmitManifest.h"
+#include "plugin/count/MarkCounters.h"
+#include "plugin/host/HostHooks.h"
+#include "plugin/use/StaleProfile.h"
+
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Instrumentation/InstrProfiling.h"
+#include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
+
+using namespace llvm;
+using namespace warpheat;
+
+static cl::opt<std::string>
+    CountTarget("warpheat-count",
+                cl::desc("Lower device counters, for the target of this name"));
+static cl::opt<CounterUpdate> Update(
+    "warpheat-counter-update", cl::desc("How device code updates counters"),
+    cl::values(clEnumValN(CounterUpdate::Registers, "registers", "Default"),
+               clEnumValN(CounterUpdate::WarpAtomics, "warp-atomics", ""),
+               clEnumValN(CounterUpdate::ThreadAtomics, "thread-atomics", "")));
+static cl::opt<std::string>
+    RawPattern("warpheat-raw-file",
+               cl::desc("Add the host runtime, with this default file name"));
+static cl::opt<std::string> UsedProfile(
+    "warpheat-used-profile",
+    cl::desc("Report the functions that this profile does not fit"));
+
+namespace {
+
+/// Runs at every optimization level, and reports a failure as a compiler error.
+class WarpheatPass : public PassInfoMixin<WarpheatPass> {
+public:
+  using Body = std::function<Error(Module &, ModuleAnalysisManager &)>;
+  explicit WarpheatPass(Body Run) : Run(std::move(Run)) {}
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &MAM) {
+    if (Error Failure = Run(M, MAM))
+      M.getContext().emitError("warpheat: " + M.getSourceFileName() + ": " +
+                               toString(std::move(Failure)));
+    return PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+private:
+  Body Run;
+};
+
+} // namespace
+
+/// No analysis is cached after these passes, so \p Action may change the IR.
+template <typename Pass>
+static void runAfter(PassBuilder &Passes,
+                     std::function<void(Module &)> Action) {
+  Passes.getPassInstrumentationCallbacks()->registerAfterPassCallback(
+      [Action = std::move(Action)](StringRef Name, const Any &Unit,
+                                   const PreservedAnalyses &) {
+        if (Name == Pass::name())
+          Action(*const_cast<Module *>(any_cast<const Module *>(Unit)));
+      });
+}
+
+static void addCounting(PassBuilder &Passes) {
+  auto Layout = std::make_shared<CounterLayout>();
+  auto Mark = [Layout](Module &M) {
+    if (const GpuTarget *Target = gpuTargetOf(M))
+      markCounters(M, *Target, Update, *Layout);
+  };
+  auto Lower = [Layout](Module &M, ModuleAnalysisManager &MAM) -> Error {
+    if (Layout->Functions.empty())
+      return Error::success();
+    const CounterTable Table = lowerCounters(
+        M, *gpuTargetOf(M), Update, *Layout,
+        MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    return emitManifest(M, CountTarget, *Layout, Table);
+  };
+
+  Passes.registerPipelineStartEPCallback([Mark](ModulePassManager &Pipeline,
+                                                OptimizationLevel) {
+    Pipeline.addPass(WarpheatPass([Mark](Module &M, ModuleAnalysisManager &) {
+      Mark(M);
+      return Error::success();
+    }));
+  });
+  runAfter<PGOInstrumentationGen>(Passes, Mark);
+  Passes.getPassInstrumentationCallbacks()
+      ->registerShouldRunOptionalPassCallback([](StringRef Name, const Any &) {
+        return Name != InstrProfilingLoweringPass::name();
+      });
+  Passes.registerOptimizerEarlyEPCallback(
+      [Lower](ModulePassManager &Pipeline, OptimizationLevel,
+              ThinOrFullLTOPhase) { Pipeline.addPass(WarpheatPass(Lower)); });
+}
+
+/// Last, so that the host's own profile sees none of it.
+static void addHostRuntime(PassBuilder &Passes) {
+  Passes.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Pipeline, OptimizationLevel, ThinOrFullLTOPhase) {
+        Pipeline.addPass(WarpheatPass([](Module &M, ModuleAnalysisManager &) {
+          return addHostHooks(M, RawPattern);
+        }));
+      });
+}
+
+static void addPasses(PassBuilder &Passes) {
+  if (!CountTarget.empty())
+    addCounting(Passes);
+  if (!RawPattern.empty())
+    addHostRuntime(Passes);
+  if (!UsedProfile.empty())
+    runAfter<PGOInstrumentationUse>(
+        Passes, [](Module &M) { reportStaleFunctions(M, UsedProfile); });
+}
+
+extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "Warpheat", WARPHEAT_VERSION, addPasses};
+}

@@ -1,0 +1,14 @@
+#ifndef WARPHEAT_PLUGIN_COUNT_COUNTERUPDATE_H
+#define WARPHEAT_PLUGIN_COUNT_COUNTERUPDATE_H
+
+#include <cstdint>
+
+namespace warpheat {
+
+/// How device code updates its counters. All give the same counts; the last
+/// two are the plain methods that the first is checked and timed against.
+enum class CounterUpdate : uint8_t { Registers, WarpAtomics, ThreadAtomics };
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,16 @@
+#ifndef WARPHEAT_PLUGIN_COUNT_FLUSH_H
+#define WARPHEAT_PLUGIN_COUNT_FLUSH_H
+
+#include "plugin/count/DeviceLibrary.h"
+#include "plugin/count/FieldLayout.h"
+
+namespace warpheat {
+
+/// Emits code that adds a thread's \p Words to the table, from \p FirstSlot on.
+void emitFlush(llvm::Instruction *Before, const DeviceLibrary &Library,
+               const FieldLayout &Layout, llvm::ArrayRef<llvm::Value *> Words,
+               uint64_t FirstSlot);
+
+} // namespace warpheat
+
+#endif

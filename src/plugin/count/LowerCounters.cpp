@@ -1,0 +1,177 @@
+// Turns markers into code, once inlining has settled which functions exist:
+//
+//   CounterPlan       what to count: a few slots, from which the host derives
+//                     all of Clang's counters
+//   Placement         where to count it, and where to check for overflow
+//   FieldLayout       several slots to a register
+//   RegisterCounters  the increments and checks
+//   Flush             one atomic for a warp, into its multiprocessor's shard
+//
+// A function that cannot wait for its return (CallHazards) adds to the shard
+// at each marker, once for the warp.
+
+#include "plugin/count/LowerCounters.h"
+
+#include "plugin/count/CallHazards.h"
+#include "plugin/count/Marker.h"
+#include "plugin/count/RegisterCounters.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr char RemarkName[] = "warpheat";
+
+/// About one for each multiprocessor of a large GPU.
+static constexpr uint32_t MaxShards = 128;
+/// Shards get this much for each source function, and this much at least. So
+/// 10,000 functions fit 64 MiB, in one file or in a thousand.
+static constexpr uint64_t BytesPerFunction = 6 << 10;
+static constexpr uint64_t MinTableBudget = 64 << 10;
+/// Atomics to one cache line queue up, so shards do not share one.
+static constexpr uint64_t SlotsPerCacheLine = 16;
+
+namespace {
+
+class Lowering {
+public:
+  Lowering(Module &M, const GpuTarget &Target, FunctionAnalysisManager &FAM)
+      : Library(M, Target), Hazards(M, Target), FAM(FAM) {}
+
+  void lower(Function &F, CounterUpdate Update);
+  CounterTable finish(CounterUpdate Update, const CounterLayout &Layout) &&;
+
+private:
+  void countInRegisters(Function &F);
+  void countInPlace(Function &F, StringRef Reason);
+  void addTerms(uint64_t Slot, const Weights &Worth);
+
+  DeviceLibrary Library;
+  CallHazards Hazards;
+  FunctionAnalysisManager &FAM;
+  uint64_t NumSlots = 0;
+  std::vector<abi::Term> Terms;
+};
+
+} // namespace
+
+void Lowering::addTerms(uint64_t Slot, const Weights &Worth) {
+  for (auto [Counter, Weight] : Worth)
+    Terms.push_back({Counter, static_cast<uint32_t>(Slot), Weight});
+}
+
+void Lowering::countInRegisters(Function &F) {
+  removeUnreachableBlocks(F);
+  FAM.invalidate(F, PreservedAnalyses::none());
+  FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
+
+  const unsigned WarpSize = Library.target().warpSize();
+  const CounterPlan Plan = planCounters(F, FAM);
+  const Placement Places =
+      placeCounters(F, Plan, FieldLayout::wideLimit(WarpSize), FAM);
+  const FieldLayout Layout(Places.Bounds, WarpSize);
+  emitRegisterCounters(F, Places, Layout, Library, NumSlots);
+  for (auto [Planned, Packed] : zip_equal(Plan.Slots, Layout.Fields))
+    addTerms(NumSlots + Packed.TableSlot, Planned.Worth);
+  NumSlots += Layout.NumTableSlots;
+
+  if (!Plan.PerThread.empty()) {
+    for (Instruction *Return : returnsOf(F)) {
+      IRBuilder<> Builder(Return);
+      Library.addGrid(Builder, Library.slot(Builder, NumSlots));
+    }
+    addTerms(NumSlots++, Plan.PerThread);
+  }
+
+  OptimizationRemarkEmitter(&F, nullptr).emit([&] {
+    return OptimizationRemark(RemarkName, "CountsInRegisters", &F)
+           << ore::NV("Function", &F) << " counts in registers: slots "
+           << ore::NV("Slots", Plan.Slots.size()) << ", registers "
+           << ore::NV("Registers", Layout.NumWords) << ", overflow checks "
+           << ore::NV("Checks", Places.Checks.size()) << ", tight loops "
+           << ore::NV("TightLoops", Places.TightLoops.size());
+  });
+}
+
+void Lowering::countInPlace(Function &F, StringRef Reason) {
+  for (const PlannedSlot &Planned : planCountersInPlace(F).Slots) {
+    for (const Increment &Step : Planned.Increments) {
+      IRBuilder<> Builder(Step.When.At);
+      Value *Taken = Step.When.Condition
+                         ? Builder.CreateFreeze(Step.When.Condition)
+                         : Builder.getTrue();
+      Library.addLanes(Builder, Library.slot(Builder, NumSlots), Taken);
+    }
+    addTerms(NumSlots++, Planned.Worth);
+  }
+
+  OptimizationRemarkEmitter(&F, nullptr).emit([&] {
+    return OptimizationRemarkMissed(RemarkName, "CountsInMemory", &F)
+           << ore::NV("Function", &F) << " counts in memory, because "
+           << Reason;
+  });
+}
+
+void Lowering::lower(Function &F, CounterUpdate Update) {
+  SmallVector<Marker *> Markers;
+  for (Instruction &I : instructions(F))
+    if (auto *Mark = dyn_cast<Marker>(&I))
+      Markers.push_back(Mark);
+  if (Markers.empty())
+    return;
+
+  if (Update == CounterUpdate::WarpAtomics) {
+    for (Marker *Mark : Markers) {
+      IRBuilder<> Builder(Mark);
+      Library.addLanes(Builder, Library.slot(Builder, Mark->counter()),
+                       Builder.CreateFreeze(Mark->taken()));
+    }
+  } else if (const StringRef Reason = Hazards.reasonFor(F); !Reason.empty()) {
+    countInPlace(F, Reason);
+  } else {
+    countInRegisters(F);
+  }
+
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isa<Marker>(I))
+      I.eraseFromParent();
+  F.removeFnAttr(Attribute::Memory);
+  F.setConvergent();
+  FAM.invalidate(F, PreservedAnalyses::none());
+}
+
+CounterTable Lowering::finish(CounterUpdate Update,
+                              const CounterLayout &Layout) && {
+  TableShape Shape = {.BitmapBytes = Layout.paddedBitmapBytes()};
+  if (Update == CounterUpdate::Registers) {
+    Shape.SlotsPerShard =
+        alignTo(std::max<uint64_t>(NumSlots, 1), SlotsPerCacheLine);
+    const uint64_t Budget =
+        std::max(MinTableBudget, BytesPerFunction * Layout.Functions.size());
+    Shape.NumShards = bit_floor(std::clamp<uint64_t>(
+        Budget / (Shape.SlotsPerShard * sizeof(uint64_t)), 1, MaxShards));
+  } else {
+    Shape.SlotsPerShard = Layout.NumCounters;
+    for (unsigned Counter = 0; Counter < Layout.NumCounters; ++Counter)
+      Terms.push_back({Counter, Counter, 1});
+  }
+  return {Library.define(Shape), Shape, std::move(Terms)};
+}
+
+CounterTable lowerCounters(Module &M, const GpuTarget &Target,
+                           CounterUpdate Update, const CounterLayout &Layout,
+                           FunctionAnalysisManager &FAM) {
+  Lowering Lower(M, Target, FAM);
+  for (Function &F : M)
+    Lower.lower(F, Update);
+  return std::move(Lower).finish(Update, Layout);
+}
+
+} // namespace warpheat

@@ -1,0 +1,17 @@
+#ifndef WARPHEAT_PLUGIN_COUNT_MARKCOUNTERS_H
+#define WARPHEAT_PLUGIN_COUNT_MARKCOUNTERS_H
+
+#include "plugin/GpuTarget.h"
+#include "plugin/count/CounterUpdate.h"
+#include "profile/CounterLayout.h"
+
+namespace warpheat {
+
+/// Replaces LLVM's instrprof intrinsics with markers, removes the variables
+/// that came with them, and adds their functions to \p Layout.
+void markCounters(llvm::Module &M, const GpuTarget &Target,
+                  CounterUpdate Update, CounterLayout &Layout);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,20 @@
+#ifndef WARPHEAT_PLUGIN_COUNT_REGISTERCOUNTERS_H
+#define WARPHEAT_PLUGIN_COUNT_REGISTERCOUNTERS_H
+
+#include "plugin/count/DeviceLibrary.h"
+#include "plugin/count/FieldLayout.h"
+#include "plugin/count/Placement.h"
+
+namespace warpheat {
+
+/// Makes each thread count in registers, and flush them when \p F returns.
+/// The function's slots in the table start at \p FirstSlot.
+void emitRegisterCounters(llvm::Function &F, const Placement &Places,
+                          const FieldLayout &Layout,
+                          const DeviceLibrary &Library, uint64_t FirstSlot);
+
+llvm::SmallVector<llvm::Instruction *> returnsOf(llvm::Function &F);
+
+} // namespace warpheat
+
+#endif
