@@ -1,0 +1,73 @@
+set(library_folder ${PROJECT_BINARY_DIR}/lib/warpheat)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${library_folder})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_SHARED_MODULE_PREFIX "")
+configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
+
+# Code that the plugin adds to users' modules, as one bitcode file each.
+function(add_bitcode name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
+  add_library(${name} OBJECT ${arg_SOURCES})
+  target_compile_options(${name} PRIVATE -emit-llvm -g0 -nostdinc++ -fno-exceptions -fno-rtti
+                                         -fno-sanitize=all ${arg_OPTIONS})
+  add_custom_command(
+    OUTPUT ${name}.bc
+    COMMAND llvm-link $<TARGET_OBJECTS:${name}> -o ${name}.bc
+    DEPENDS ${name} $<TARGET_OBJECTS:${name}>
+    COMMAND_EXPAND_LISTS)
+endfunction()
+
+add_bitcode(device-nvptx
+  SOURCES device/Counters.cpp device/Nvptx.cpp
+  OPTIONS --target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx70 -nogpulib -ffreestanding -O2)
+
+# The tests build all of the runtime but its CUDA back end.
+set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Hooks.cpp runtime/ModuleCounts.cpp
+                    runtime/RawFile.cpp)
+add_bitcode(runtime-cuda
+  SOURCES ${runtime_sources} runtime/CudaBackend.cpp
+  OPTIONS -Os -fno-threadsafe-statics)
+add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
+
+add_library(warpheat-support STATIC support/Files.cpp support/Process.cpp)
+target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(warpheat-support PUBLIC LLVM)
+
+function(add_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  list(TRANSFORM arg_USES PREPEND warpheat-)
+  add_library(warpheat-${name} STATIC ${arg_SOURCES})
+  target_link_libraries(warpheat-${name} PUBLIC ${arg_USES})
+endfunction()
+
+add_part(profile USES support
+  SOURCES CounterLayout.cpp Counts.cpp KernelsFile.cpp Merge.cpp Profile.cpp)
+add_part(launcher USES profile
+  SOURCES Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
+add_part(report USES profile SOURCES Show.cpp Table.cpp)
+add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Tuner.cpp Workload.cpp)
+target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
+add_part(plugin USES profile
+  SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
+          count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
+          count/LowerCounters.cpp count/MarkCounters.cpp count/Placement.cpp count/RegisterCounters.cpp
+          host/HostHooks.cpp use/StaleProfile.cpp)
+target_sources(warpheat-plugin PRIVATE device-nvptx.bc runtime-cuda.bc)
+target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
+set_source_files_properties(plugin/Bitcode.cpp PROPERTIES
+  COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
+  OBJECT_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/device-nvptx.bc;${CMAKE_CURRENT_BINARY_DIR}/runtime-cuda.bc")
+
+add_library(plugin MODULE plugin/Plugin.cpp)
+target_link_libraries(plugin PRIVATE warpheat-plugin)
+
+add_library(timer MODULE tune/Timer.cpp)
+target_link_libraries(timer PRIVATE CUDA::cupti)
+# The timed program may bring an older C++ library.
+target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+
+add_executable(warpheat cli/Builds.cpp cli/Doctor.cpp cli/Main.cpp cli/Optimize.cpp)
+target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
+add_dependencies(warpheat plugin timer)

@@ -1,0 +1,14 @@
+#ifndef WARPHEAT_CLI_DOCTOR_H
+#define WARPHEAT_CLI_DOCTOR_H
+
+#include "llvm/Support/Error.h"
+
+namespace warpheat {
+
+/// Tries each step of Warpheat's work on a small kernel, and prints what works
+/// and the mend for what does not. Having no GPU is not a failure.
+llvm::Error doctor(const std::string &Compiler);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,181 @@
+#include "cli/Builds.h"
+#include "cli/Doctor.h"
+#include "cli/Optimize.h"
+#include "launcher/Launcher.h"
+#include "profile/Merge.h"
+#include "report/Show.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/Program.h"
+
+#include <CLI/CLI.hpp>
+
+using namespace llvm;
+using namespace warpheat;
+
+namespace {
+
+enum ExitStatus : uint8_t { Success = 0, Failed = 1, WrongUsage = 2 };
+
+struct Arguments {
+  LaunchOptions Launch;
+  OptimizeOptions Optimize;
+  std::vector<std::string> Inputs;
+  std::string ProfileFolder;
+  bool Json = false;
+  std::string Compiler = "clang++-" + std::to_string(LLVM_VERSION_MAJOR);
+};
+
+} // namespace
+
+static int report(Error Failure, ExitStatus Status = Failed) {
+  if (!Failure)
+    return Success;
+  handleAllErrors(std::move(Failure), [](const ErrorInfoBase &Info) {
+    say("{0}", Info.message());
+  });
+  return Status;
+}
+
+static void describeCommands(CLI::App &App, Arguments &Given) {
+  App.set_version_flag("--version", "warpheat " WARPHEAT_VERSION
+                                    ", for LLVM " LLVM_VERSION_STRING);
+  App.footer(
+      "To compile, put warpheat before the compiler; Clang's profile flags "
+      "then work for device code:\n"
+      "  warpheat [OPTIONS] clang++ -fprofile-generate ARGS...");
+  App.add_option(
+         "--counter-update", Given.Launch.CounterUpdate,
+         "How device code updates counters; the atomics are slow references")
+      ->check(CLI::IsMember({"registers", "warp-atomics", "thread-atomics"}));
+  App.require_subcommand(0, 1);
+
+  CLI::App *Optimize = App.add_subcommand(
+      "optimize",
+      "Train a program, and keep the profiled build if it is faster");
+  Optimize->footer(
+      "After the options comes the command that builds the program:\n"
+      "  -- COMPILER ARGS...");
+  Workload::Options &Commands = Given.Optimize.Commands;
+  Optimize
+      ->add_option(
+          "--run", Commands.Runs,
+          "Shell command that runs the program and exits with 0; repeats")
+      ->required()
+      ->allow_extra_args(false);
+  Optimize->add_option("--check", Commands.Check,
+                       "Shell command that checks the result of each run");
+  Optimize->add_flag("--compare-output", Commands.CompareOutput,
+                     "Demand the plain build's standard output");
+  Optimize->add_option("-o,--output", Given.Optimize.ProfileFolder,
+                       "The profile to write; PROGRAM.heat by default");
+
+  CLI::App *Merge = App.add_subcommand("merge", "Add up counts into a profile");
+  Merge
+      ->add_option("PATH", Given.Inputs,
+                   "Raw files, folders of them, or profiles")
+      ->required();
+  Merge->add_option("-o,--output", Given.ProfileFolder, "The profile to write")
+      ->required();
+
+  CLI::App *Show = App.add_subcommand(
+      "show", "Print a profile's hot functions and decisions");
+  Show->add_option("PROFILE", Given.ProfileFolder)->required();
+  Show->add_flag("--json", Given.Json, "Print everything, as JSON");
+
+  App.add_subcommand("doctor",
+                     "Say what works on this machine, and what to mend")
+      ->add_option("--compiler", Given.Compiler, "The Clang to try")
+      ->capture_default_str();
+}
+
+/// Takes the compiler command off the end of \p Words, so that no part of it is
+/// read as an option of Warpheat's.
+static Command takeCompiler(const CLI::App &App, Command &Words) {
+  auto First = Words.begin();
+  while (First != Words.end() && First->starts_with("-") && *First != "--") {
+    const CLI::Option *Known = App.get_option_no_throw(*First++);
+    if (Known && Known->get_expected_min() > 0 && First != Words.end())
+      ++First;
+  }
+  if (First != Words.end() &&
+      any_of(App.get_subcommands({}),
+             [&](const CLI::App *Sub) { return Sub->check_name(*First); }))
+    First = *First == "optimize" ? find(Words, "--") : Words.end();
+
+  Command Compiler(First != Words.end() && *First == "--" ? First + 1 : First,
+                   Words.end());
+  Words.erase(First, Words.end());
+  return Compiler;
+}
+
+static Error mergeCommand(const Arguments &Given) {
+  Expected<Profile> Merged = merge(Given.Inputs);
+  if (!Merged)
+    return Merged.takeError();
+  if (Error Failure = writeProfile(Given.ProfileFolder, *Merged))
+    return Failure;
+  if (deviceTargets(*Merged).empty())
+    say("{0} has no counts for device code; build with warpheat before the "
+        "compiler, and run on a GPU",
+        Given.ProfileFolder);
+  return Error::success();
+}
+
+static Error showCommand(const Arguments &Given) {
+  Expected<Profile> Contents = readProfile(Given.ProfileFolder);
+  if (!Contents)
+    return Contents.takeError();
+  return (Given.Json ? printProfileAsJson
+                     : printProfile)(outs(), Given.ProfileFolder, *Contents);
+}
+
+static int optimizeCommand(OptimizeOptions Options, Command Compiler) {
+  Options.Compiler = std::move(Compiler);
+  if (Error Failure =
+          Builds::outputOf(Options.Compiler).moveInto(Options.Program))
+    return report(std::move(Failure), WrongUsage);
+  if (Options.ProfileFolder.empty())
+    Options.ProfileFolder = Options.Program + ".heat";
+  return report(optimize(Options));
+}
+
+static int dispatch(Command Words) {
+  CLI::App App("Profile-guided optimization for GPU code", "warpheat");
+  Arguments Given;
+  describeCommands(App, Given);
+  const Command Compiler = takeCompiler(App, Words);
+  try {
+    App.parse(Command(Words.rbegin(), Words.rend()));
+  } catch (const CLI::ParseError &Wrong) {
+    return App.exit(Wrong) == 0 ? Success : WrongUsage;
+  }
+
+  if (App.got_subcommand("merge"))
+    return report(mergeCommand(Given));
+  if (App.got_subcommand("show"))
+    return report(showCommand(Given));
+  if (App.got_subcommand("doctor"))
+    return report(doctor(Given.Compiler));
+  if (Compiler.empty() || Compiler.front().empty()) {
+    errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
+    return WrongUsage;
+  }
+  if (!sys::findProgramByName(Compiler.front()))
+    return report(
+        failure("{0} is neither a command nor a compiler in PATH; see "
+                "`warpheat --help`",
+                Compiler.front()),
+        WrongUsage);
+  if (App.got_subcommand("optimize"))
+    return optimizeCommand(Given.Optimize, Compiler);
+  Expected<int> Status = launch(Compiler, Given.Launch);
+  return Status ? *Status : report(Status.takeError());
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only on our misuse.
+int main(int Count, char **Words) {
+  return dispatch(Command(Words + 1, Words + Count));
+}

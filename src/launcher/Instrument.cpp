@@ -1,0 +1,64 @@
+#include "launcher/Instrument.h"
+
+#include "abi/Manifest.h"
+#include "support/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+void addPlugin(Job &Compile, ArrayRef<std::string> Options) {
+  Compile.Added.push_back("-fpass-plugin=" + libraryPath("plugin.so"));
+  for (const std::string &Option : Options)
+    Compile.Added.insert(Compile.Added.end(), {"-mllvm", Option});
+}
+
+/// Relocatable device code shares one namespace, so there the name takes the
+/// identifier that Clang gives both compiles of a file.
+static void addModuleSymbol(Job &Compile) {
+  std::string Name = abi::ModuleSymbolPrefix;
+  for (const StringRef Word : Compile.Words)
+    if (Word.starts_with("-cuid=") && Compile.has("-fgpu-rdc"))
+      Name += "_" + utohexstr(xxh3_64bits(Word));
+  Compile.Added.insert(Compile.Added.end(),
+                       {"-D__WARPHEAT_MODULE=" + Name, "-include",
+                        libraryPath("ModuleSymbol.cuh")});
+}
+
+static void addCounters(Job &Compile, const ProfileMode &Mode,
+                        StringRef CounterUpdate) {
+  if (Mode.Counters == CounterKind::None)
+    return;
+  Compile.Added.emplace_back(Mode.Counters == CounterKind::Ir
+                                 ? "-fprofile-instrument=llvm"
+                                 : "-fprofile-instrument=clang");
+  if (Mode.mapsCoverage())
+    Compile.Added.emplace_back("-fcoverage-mapping");
+  if (Mode.mapsCoverage() && Mode.Mcdc)
+    Compile.Added.emplace_back("-fcoverage-mcdc");
+  addPlugin(Compile,
+            {("-warpheat-count=" + Compile.valueOf("-target-cpu")).str(),
+             ("-warpheat-counter-update=" + CounterUpdate).str()});
+}
+
+void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
+                StringRef CounterUpdate) {
+  const std::string RawPattern = Flags.rawPattern();
+  if (RawPattern.empty())
+    return;
+  for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
+    // The host registers the symbol for every target, instrumented or not.
+    if (Compile.valueOf("-x") == "cuda")
+      addModuleSymbol(Compile);
+    if (Compile.isDeviceCompile())
+      addCounters(Compile, Flags.deviceMode(Compile.valueOf("-target-cpu")),
+                  CounterUpdate);
+    else
+      addPlugin(Compile, {"-warpheat-raw-file=" + RawPattern});
+  }
+}
+
+} // namespace warpheat

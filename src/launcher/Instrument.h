@@ -1,0 +1,19 @@
+#ifndef WARPHEAT_LAUNCHER_INSTRUMENT_H
+#define WARPHEAT_LAUNCHER_INSTRUMENT_H
+
+#include "launcher/Job.h"
+#include "launcher/ProfileFlags.h"
+
+namespace warpheat {
+
+/// Loads the plugin into a compile, with options such as "-warpheat-count=X".
+void addPlugin(Job &Compile, llvm::ArrayRef<std::string> Options);
+
+/// Adds counters to the device compiles that \p Flags ask for, and the runtime
+/// to the host compiles.
+void instrument(llvm::MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
+                llvm::StringRef CounterUpdate);
+
+} // namespace warpheat
+
+#endif

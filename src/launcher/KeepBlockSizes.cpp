@@ -1,0 +1,118 @@
+// Counters and branch weights change how many registers a kernel gets, and that
+// bounds its block size: at 65 registers, a launch of 1,024 threads fails.
+// Capping all kernels at 64 would make the heavy ones spill, and only ptxas
+// knows what the plain kernel needs. So, for the few kernels that come out
+// above 64, the plain device code is compiled too, and those that would lose a
+// block size are assembled again with a limit.
+
+#include "launcher/KeepBlockSizes.h"
+
+#include "launcher/Ptxas.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// Reruns \p Step as the plain build would, after the compiles that feed it,
+/// with every output in \p Scratch. Returns what it printed.
+static Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,
+                                         const ScratchFolder &Scratch) {
+  const std::string Output =
+      Step.valueOf(Step.isPtxas() ? "--output-file" : "-o").str();
+  for (std::string &Word : Step.Words) {
+    const Job *Maker = find_if(Jobs, [&](const Job &Other) {
+      return Other.isCompile() && Other.valueOf("-o") == Word;
+    });
+    if (Word != Output && Maker == Jobs.end())
+      continue;
+    if (Word != Output)
+      if (Error Failure = replayPlain(*Maker, Jobs, Scratch).takeError())
+        return Failure;
+    Word = Scratch.file("plain-" + sys::path::filename(Word));
+  }
+
+  const std::string Log = Scratch.file("plain.log");
+  Expected<int> Status = run(Step.Words, {.Output = Log, .Errors = Log});
+  if (!Status)
+    return Status.takeError();
+  Expected<std::string> Printed = readFile(Log);
+  if (Printed && *Status != 0)
+    return failure("the plain build of the device code failed:\n{0}", *Printed);
+  return Printed;
+}
+
+static Expected<RegisterCounts> findLimits(RegisterCounts Used,
+                                           const Job &Ptxas, StringRef Ptx,
+                                           ArrayRef<Job> Jobs,
+                                           const ScratchFolder &Scratch) {
+  const std::set<std::string> Bounded = kernelsWithLaunchBounds(Ptx);
+  std::erase_if(Used, [&](const auto &Kernel) {
+    return Kernel.second <= registerLimitLike(0) ||
+           Bounded.contains(Kernel.first);
+  });
+  RegisterCounts Limits;
+  if (Used.empty())
+    return Limits;
+
+  // A file, since the names of template kernels outgrow a command line.
+  const std::string Entries = Scratch.file("entries");
+  if (Error Failure =
+          writeFile(Entries, "--entry " + join(make_first_range(Used), ",")))
+    return Failure;
+  Job Plain = Ptxas;
+  Plain.Words.insert(Plain.Words.end(), {"-v", "--options-file", Entries});
+  Expected<std::string> Printed = replayPlain(Plain, Jobs, Scratch);
+  if (!Printed)
+    return Printed.takeError();
+
+  RegisterCounts PlainUsed = PtxasReport::parse(*Printed).Registers;
+  for (const auto &[Kernel, Registers] : Used)
+    if (const unsigned Limit = registerLimitLike(PlainUsed[Kernel]);
+        Registers > Limit)
+      Limits[Kernel] = Limit;
+  return Limits;
+}
+
+Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
+                                        const ScratchFolder &Scratch) {
+  const Job *Compile = find_if(Jobs, [&](const Job &Other) {
+    return Other.isCompile() && Ptxas.has(Other.valueOf("-o"));
+  });
+  // Relocatable code gets its registers at the link.
+  if (Compile == Jobs.end() || Compile->Added.empty() || Ptxas.has("-c"))
+    return run(Ptxas.Words);
+
+  Command Verbose = Ptxas.Words;
+  Verbose.emplace_back("-v");
+  const std::string Log = Scratch.file("ptxas.log");
+  Expected<int> Status = run(Verbose, {.Errors = Log});
+  if (!Status)
+    return Status;
+  const StringRef PtxPath = Compile->valueOf("-o");
+  std::string Printed;
+  std::string Ptx;
+  if (Error Failure = joinErrors(readFile(Log).moveInto(Printed),
+                                 readFile(PtxPath).moveInto(Ptx)))
+    return Failure;
+
+  const PtxasReport Report = PtxasReport::parse(Printed);
+  Expected<RegisterCounts> Limits =
+      *Status == 0 ? findLimits(Report.Registers, Ptxas, Ptx, Jobs, Scratch)
+                   : RegisterCounts();
+  if (!Limits)
+    return Limits.takeError();
+  if (Limits->empty()) {
+    errs() << (Ptxas.has("-v") || Ptxas.has("--verbose") ? Printed
+                                                         : Report.Diagnostics);
+    return Status;
+  }
+  if (Error Failure = writeFile(PtxPath, withRegisterLimits(Ptx, *Limits)))
+    return Failure;
+  return run(Ptxas.Words);
+}
+
+} // namespace warpheat

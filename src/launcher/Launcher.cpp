@@ -1,0 +1,129 @@
+// Clang's driver drops profile flags for NVPTX, and has no way to pass a flag
+// to the device compile alone. So the launcher asks the driver what it would
+// run
+// (-###), adds to those commands, and runs them itself.
+
+#include "launcher/Launcher.h"
+
+#include "launcher/Instrument.h"
+#include "launcher/KeepBlockSizes.h"
+#include "launcher/UseProfile.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+Expected<Command> expandResponseFiles(const Command &Words) {
+  BumpPtrAllocator Allocator;
+  auto Expanded = map_to_vector(
+      Words, [](const std::string &Word) { return Word.c_str(); });
+  if (Error Failure =
+          cl::ExpansionContext(Allocator, cl::TokenizeGNUCommandLine)
+              .expandResponseFiles(Expanded))
+    return Failure;
+  return Command(Expanded.begin(), Expanded.end());
+}
+
+/// The driver names its temporary files in \p Scratch.
+static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
+                              JobListing &Listing) {
+  Words.insert(Words.begin() + 1, "-###");
+  if (sys::Process::StandardErrHasColors() && !sys::Process::GetEnv("NO_COLOR"))
+    Words.insert(Words.begin() + 1, "-fcolor-diagnostics");
+  const std::string Log = Scratch.file("jobs");
+  Expected<int> Status =
+      run(Words, {.Environment = {{"TMPDIR", Scratch.path()}},
+                  .Output = "",
+                  .Errors = Log});
+  if (!Status)
+    return Status;
+  Expected<std::string> Printed = readFile(Log);
+  if (!Printed)
+    return Printed.takeError();
+
+  Listing = JobListing::parse(*Printed);
+  if (Listing.ClangVersion == LLVM_VERSION_MAJOR)
+    return Status;
+  const std::string Found =
+      Listing.ClangVersion == 0
+          ? "not Clang"
+          : "Clang " + std::to_string(Listing.ClangVersion);
+  return failure(
+      "{0} is {1}, and profile flags for device code need Clang {2}; "
+      "build with clang++-{2}",
+      Words.front(), Found, LLVM_VERSION_MAJOR);
+}
+
+static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
+                       const LaunchOptions &Options) {
+  for (const Job &Step : Jobs)
+    if (Step.isDeviceCompile() && !Step.isCudaDeviceCompile())
+      return failure("{0}: only CUDA device code can be profiled, and this is "
+                     "for {1}; put the profile flags behind -Xarch_host",
+                     Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
+  instrument(Jobs, Flags, Options.CounterUpdate);
+  return useProfiles(Jobs, Flags);
+}
+
+static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
+                             const ScratchFolder &Scratch) {
+  const bool DryRun = is_contained(Driver, "-###");
+  const bool Verbose = DryRun || is_contained(Driver, "-v");
+  errs() << (Verbose ? Listing.Banner : "") << Listing.Messages;
+  for (const Job &Step : Listing.Jobs) {
+    if (Verbose)
+      errs() << ' ' << quoted(Step.withAdded()) << '\n';
+    if (DryRun)
+      continue;
+    Expected<int> Status =
+        Step.isPtxas() ? assembleKeepingBlockSizes(Step, Listing.Jobs, Scratch)
+                       : run(Step.withAdded());
+    if (Status && *Status != 0 && !Step.isCompile())
+      say("{0} failed with exit status {1}",
+          sys::path::filename(Step.Words.front()), *Status);
+    if (!Status || *Status != 0)
+      return Status;
+  }
+  return 0;
+}
+
+static Expected<int> compileForDevice(const ProfileFlags &Flags,
+                                      const LaunchOptions &Options) {
+  Expected<ScratchFolder> Scratch = ScratchFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  JobListing Listing;
+  Expected<int> Status = listJobs(Flags.hostCommand(), *Scratch, Listing);
+  if (!Status)
+    return Status;
+  if (Error Failure = addToJobs(Listing.Jobs, Flags, Options))
+    return Failure;
+
+  // The driver tells its own errors best, and runs what needs nothing added.
+  if (*Status != 0 ||
+      all_of(Listing.Jobs, [](const Job &Step) { return Step.Added.empty(); }))
+    return run(Flags.hostCommand());
+  return runJobs(Listing, Flags.hostCommand(), *Scratch);
+}
+
+Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
+  Expected<Command> Expanded = expandResponseFiles(Words);
+  if (!Expanded)
+    return Expanded.takeError();
+  Expected<ProfileFlags> Flags = ProfileFlags::parse(
+      *Expanded, sys::Process::GetEnv(ProfileVariable).value_or(""));
+  if (!Flags)
+    return Flags.takeError();
+  if (Flags->concernDevice())
+    return compileForDevice(*Flags, Options);
+  return execute(Flags->empty() ? Words : Flags->hostCommand());
+}
+
+} // namespace warpheat

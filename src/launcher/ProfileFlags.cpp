@@ -1,0 +1,169 @@
+#include "launcher/ProfileFlags.h"
+
+#include "support/Files.h"
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral DeviceScope = "device";
+static constexpr StringLiteral HostScope = "host";
+
+/// Applies a flag; false if it is no profile flag.
+static bool applyFlag(StringRef Text, ProfileMode &Mode) {
+  const auto [Name, Value] = Text.split('=');
+  auto Without = [&](CounterKind Kind) {
+    if (Mode.Counters == Kind)
+      Mode.Counters = CounterKind::None;
+  };
+  if (Name == "-fprofile-generate") {
+    Mode.Counters = CounterKind::Ir;
+    Mode.RawPattern = joinPath(Value, "default_%m.profraw");
+  } else if (Name == "-fprofile-instr-generate") {
+    Mode.Counters = CounterKind::FrontEnd;
+    Mode.RawPattern = Value.empty() ? "default.profraw" : Value;
+  } else if (Name == "-fno-profile-generate") {
+    Without(CounterKind::Ir);
+  } else if (Name == "-fno-profile-instr-generate") {
+    Without(CounterKind::FrontEnd);
+  } else if (Name == "-fprofile-use" || Name == "-fprofile-instr-use") {
+    Mode.Use = Value.empty() ? "default.profdata" : Value;
+  } else if (Name == "-fno-profile-use" || Name == "-fno-profile-instr-use") {
+    Mode.Use.clear();
+  } else if (Name == "-fcoverage-mapping" || Name == "-fno-coverage-mapping") {
+    Mode.CoverageMapping = !Name.starts_with("-fno-");
+  } else if (Name == "-fcoverage-mcdc" || Name == "-fno-coverage-mcdc") {
+    Mode.Mcdc = !Name.starts_with("-fno-");
+  } else {
+    // Device counts are exact under any value.
+    return Name == "-fprofile-update";
+  }
+  return true;
+}
+
+static bool isProfileFlag(StringRef Text) {
+  ProfileMode Unused;
+  return applyFlag(Text, Unused);
+}
+
+/// True if the next word belongs to this one, whatever it looks like.
+static bool takesNextWord(StringRef Word) {
+  return (Word.starts_with("-X") && !Word.contains('=')) || Word == "-mllvm" ||
+         Word == "-o";
+}
+
+void ProfileFlags::split(const Command &Words) {
+  for (size_t I = 0; I < Words.size(); ++I) {
+    StringRef Word = Words[I];
+    const bool HasValue = takesNextWord(Word) && I + 1 < Words.size();
+    auto [Name, Value] = Word.split('=');
+    if (HasValue && isProfileFlag(Words[I + 1]) &&
+        Word.consume_front("-Xarch_")) {
+      Flags.push_back({Word.str(), Words[++I]});
+    } else if (Name.consume_back("-gpu") && isProfileFlag(Name)) {
+      Flags.push_back({DeviceScope.str(), (Name + "=" + Value).str()});
+    } else if (isProfileFlag(Word)) {
+      Flags.push_back({"", Word.str()});
+    } else {
+      Host.push_back(Word.str());
+      if (HasValue)
+        Host.push_back(Words[++I]);
+    }
+  }
+}
+
+Expected<ProfileMode> ProfileFlags::resolve(StringRef Side,
+                                            StringRef Target) const {
+  ProfileMode Mode;
+  for (const auto &[Scope, Text] : Flags) {
+    if (!Scope.empty() && Scope != Side && Scope != Target)
+      continue;
+    const CounterKind Before = Mode.Counters;
+    applyFlag(Text, Mode);
+    if (Before != CounterKind::None && Mode.Counters != CounterKind::None &&
+        Before != Mode.Counters)
+      return failure("{0} code has both -fprofile-generate and "
+                     "-fprofile-instr-generate; keep one",
+                     Side);
+  }
+  if (Mode.Counters != CounterKind::None && !Mode.Use.empty())
+    return failure("{0} code has flags both to make a profile and to use one; "
+                   "keep one",
+                   Side);
+  if (Mode.Mcdc && !Mode.CoverageMapping)
+    return failure("-fcoverage-mcdc for {0} code needs -fcoverage-mapping",
+                   Side);
+  return Mode;
+}
+
+Error ProfileFlags::resolveDeviceModes(StringRef DefaultProfile) {
+  DeviceModes[DeviceScope.str()] = {};
+  for (const Flag &Given : Flags)
+    if (!Given.Scope.empty() && Given.Scope != HostScope)
+      DeviceModes[Given.Scope] = {};
+
+  for (auto &[Target, Mode] : DeviceModes) {
+    if (Error Failure = resolve(DeviceScope, Target).moveInto(Mode))
+      return Failure;
+    if (Mode.Counters == CounterKind::None && Mode.Use.empty())
+      Mode.Use = DefaultProfile;
+  }
+  return Error::success();
+}
+
+/// A coverage flag goes with whichever compiles have front-end counters.
+Error ProfileFlags::addHostFlags() {
+  Expected<ProfileMode> HostMode = resolve(HostScope, HostScope);
+  if (!HostMode)
+    return HostMode.takeError();
+  bool Wanted = HostMode->CoverageMapping;
+  bool Served = HostMode->mapsCoverage();
+  for (const ProfileMode &Mode : make_second_range(DeviceModes)) {
+    Wanted |= Mode.CoverageMapping;
+    Served |= Mode.mapsCoverage();
+  }
+  if (Wanted && !Served)
+    return failure("-fcoverage-mapping needs -fprofile-instr-generate");
+
+  Command Kept;
+  for (const auto &[Scope, Text] : Flags)
+    if ((Scope.empty() || Scope == HostScope) &&
+        (HostMode->mapsCoverage() ||
+         !StringRef(Text).starts_with("-fcoverage-")))
+      Kept.push_back(Text);
+  Host.insert(find(Host, "--"), Kept.begin(), Kept.end());
+  return Error::success();
+}
+
+Expected<ProfileFlags> ProfileFlags::parse(const Command &Words,
+                                           StringRef DefaultProfile) {
+  ProfileFlags Parsed;
+  Parsed.split(Words);
+  if (Error Failure = Parsed.resolveDeviceModes(DefaultProfile))
+    return Failure;
+  if (Error Failure = Parsed.addHostFlags())
+    return Failure;
+  return Parsed;
+}
+
+bool ProfileFlags::concernDevice() const {
+  return any_of(make_second_range(DeviceModes), [](const ProfileMode &Mode) {
+    return Mode.Counters != CounterKind::None || !Mode.Use.empty();
+  });
+}
+
+const ProfileMode &ProfileFlags::deviceMode(StringRef Target) const {
+  const auto Found = DeviceModes.find(Target);
+  return Found != DeviceModes.end() ? Found->second
+                                    : DeviceModes.at(DeviceScope.str());
+}
+
+std::string ProfileFlags::rawPattern() const {
+  for (const ProfileMode &Mode : make_second_range(DeviceModes))
+    if (Mode.Counters != CounterKind::None)
+      return Mode.RawPattern;
+  return "";
+}
+
+} // namespace warpheat

@@ -1,0 +1,169 @@
+#include "report/Show.h"
+
+#include "profile/Counts.h"
+#include "report/Table.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr size_t RowsShown = 20;
+
+namespace {
+
+struct FunctionCounts {
+  std::string Name;
+  uint64_t Hash = 0;
+  std::vector<uint64_t> Counters;
+  uint64_t Sum = 0;
+};
+
+struct TargetCounts {
+  bool FromFrontEnd = false;
+  /// Hottest first.
+  std::vector<FunctionCounts> Functions;
+};
+
+} // namespace
+
+static Expected<TargetCounts> readTarget(StringRef Path, StringRef Bytes) {
+  TargetCounts Target;
+  Expected<Counts> Read =
+      readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
+        uint64_t Sum = 0;
+        for (const uint64_t Count : Record.Counts)
+          Sum = SaturatingAdd(Sum, Count);
+        Target.Functions.push_back(
+            {json::isUTF8(Record.Name) ? Record.Name.str()
+                                       : json::fixUTF8(Record.Name),
+             Record.Hash, std::move(Record.Counts), Sum});
+      });
+  if (!Read)
+    return Read.takeError();
+  Target.FromFrontEnd = Read->fromFrontEnd();
+  sort(Target.Functions, [](const FunctionCounts &A, const FunctionCounts &B) {
+    return std::tie(B.Sum, A.Name, A.Hash) < std::tie(A.Sum, B.Name, B.Hash);
+  });
+  return Target;
+}
+
+static Row kernelRow(const KernelResult &Kernel, std::string Name,
+                     StringRef Done) {
+  return {std::move(Name),
+          formatCount(Kernel.Launches),
+          formatTime(Kernel.BeforeNs),
+          formatTime(Kernel.AfterNs),
+          formatv("{0:F2}x", static_cast<double>(Kernel.BeforeNs) /
+                                 static_cast<double>(Kernel.AfterNs)),
+          Done.str()};
+}
+
+void printTuning(raw_ostream &Out, const Tuning &Tuned) {
+  std::vector<KernelResult> Kernels = Tuned.Kernels;
+  sort(Kernels, [](const KernelResult &A, const KernelResult &B) {
+    return std::tie(B.BeforeNs, A.Name) < std::tie(A.BeforeNs, B.Name);
+  });
+
+  std::vector<Row> Rows = {
+      {"Kernel", "Launches", "Before", "After", "Speedup", "Done"}};
+  KernelResult Total;
+  for (const KernelResult &Kernel : Kernels) {
+    if (Rows.size() <= RowsShown)
+      Rows.push_back(
+          kernelRow(Kernel, formatFunction(Kernel.Name),
+                    Tuned.BranchWeights ? "branch weights" : "kept plain"));
+    Total.Launches += Kernel.Launches;
+    Total.BeforeNs += Kernel.BeforeNs;
+    Total.AfterNs += Kernel.AfterNs;
+  }
+  if (Kernels.size() > 1)
+    Rows.push_back(
+        kernelRow(Total, formatv("All {0} kernels", Kernels.size()), ""));
+
+  Out << "Kernel time on " << Tuned.Gpu << ":\n";
+  printTable(Out, "lrrrrl", Rows);
+  Out << Tuned.Reason << '\n';
+}
+
+static void printHotFunctions(raw_ostream &Out,
+                              ArrayRef<FunctionCounts> Functions) {
+  double Total = 0;
+  for (const FunctionCounts &Function : Functions)
+    Total += static_cast<double>(Function.Sum);
+
+  std::vector<Row> Rows = {
+      {"Function", "Share", "Sum of counts", "Largest count"}};
+  for (const FunctionCounts &Function : Functions.take_front(RowsShown))
+    Rows.push_back(
+        {formatFunction(Function.Name),
+         formatv("{0:P1}", static_cast<double>(Function.Sum) / Total),
+         formatCount(Function.Sum),
+         formatCount(*max_element(Function.Counters))});
+  printTable(Out, "lrrr", Rows);
+}
+
+Error printProfile(raw_ostream &Out, StringRef Folder,
+                   const Profile &Contents) {
+  std::vector<std::string> Targets = deviceTargets(Contents);
+  if (Targets.empty())
+    Out << "No counts for device code.\n";
+  if (Contents.contains(HostTarget))
+    Targets.emplace_back(HostTarget);
+
+  for (ListSeparator BlankLine("\n"); const std::string &Target : Targets) {
+    const TargetProfile &Part = Contents.at(Target);
+    Expected<TargetCounts> Read =
+        readTarget(countsPath(Folder, Target), Part.Counts);
+    if (!Read)
+      return Read.takeError();
+    if (Read->Functions.empty())
+      continue;
+
+    const ArrayRef<FunctionCounts> Ran =
+        ArrayRef(Read->Functions)
+            .take_while([](const FunctionCounts &Function) {
+              return Function.Sum != 0;
+            });
+    Out << BlankLine
+        << formatv("{0}: {1} of {2} functions ran ({3} counters)\n",
+                   Target == HostTarget ? "host" : Target, Ran.size(),
+                   Read->Functions.size(),
+                   Read->FromFrontEnd ? "front-end" : "IR");
+    if (!Ran.empty())
+      printHotFunctions(Out, Ran);
+    if (Part.Tuned)
+      printTuning(Out, *Part.Tuned);
+    else if (Target != HostTarget)
+      Out << "Not tuned: -fprofile-use applies branch weights, unmeasured.\n";
+  }
+  return Error::success();
+}
+
+Error printProfileAsJson(raw_ostream &Out, StringRef Folder,
+                         const Profile &Contents) {
+  json::Object Targets;
+  for (const auto &[Target, Part] : Contents) {
+    Expected<TargetCounts> Read =
+        readTarget(countsPath(Folder, Target), Part.Counts);
+    if (!Read)
+      return Read.takeError();
+    json::Array Functions;
+    for (const FunctionCounts &Function : Read->Functions)
+      Functions.push_back(
+          json::Object{{"name", Function.Name},
+                       {"hash", formatv("{0:x}", Function.Hash)},
+                       {"counts", Function.Counters}});
+    Targets[Target] =
+        json::Object{{"counters", Read->FromFrontEnd ? "front-end" : "ir"},
+                     {"functions", std::move(Functions)},
+                     {"tuning", Part.Tuned}};
+  }
+  Out << formatv("{0:2}\n",
+                 json::Value(json::Object{{"targets", std::move(Targets)}}));
+  return Error::success();
+}
+
+} // namespace warpheat

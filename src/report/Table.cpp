@@ -1,0 +1,51 @@
+#include "report/Table.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Format.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+void printTable(raw_ostream &Out, StringRef Alignments, ArrayRef<Row> Rows) {
+  std::vector<size_t> Widths(Alignments.size());
+  for (const Row &Cells : Rows)
+    for (auto [Width, Cell] : zip_equal(Widths, Cells))
+      Width = std::max(Width, Cell.size());
+
+  for (const Row &Cells : Rows) {
+    std::string Line;
+    for (auto [Alignment, Width, Cell] : zip_equal(Alignments, Widths, Cells))
+      raw_string_ostream(Line)
+          << "  "
+          << (Alignment == 'l' ? left_justify(Cell, Width)
+                               : right_justify(Cell, Width));
+    Out << StringRef(Line).rtrim() << '\n';
+  }
+}
+
+std::string formatCount(uint64_t Count) { return formatv("{0:N}", Count); }
+
+std::string formatTime(uint64_t Nanoseconds) {
+  const auto Time = static_cast<double>(Nanoseconds);
+  if (Time < 1e6)
+    return formatv("{0:F2} us", Time / 1e3);
+  return Time < 1e9 ? formatv("{0:F2} ms", Time / 1e6)
+                    : formatv("{0:F2} s", Time / 1e9);
+}
+
+std::string formatFunction(StringRef Name) {
+  constexpr size_t MaxWidth = 56;
+  // Counters of a static function are named after its file too.
+  Name = Name.substr(Name.find_last_of(";:") + 1);
+  std::string Readable;
+  if (!nonMicrosoftDemangle(Name, Readable, /*CanHaveLeadingDot=*/false,
+                            /*ParseParams=*/false))
+    Readable = Name;
+  return Readable.size() <= MaxWidth ? Readable
+                                     : Readable.substr(0, MaxWidth - 3) + "...";
+}
+
+} // namespace warpheat

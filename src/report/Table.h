@@ -1,0 +1,26 @@
+#ifndef WARPHEAT_REPORT_TABLE_H
+#define WARPHEAT_REPORT_TABLE_H
+
+#include "llvm/Support/raw_ostream.h"
+
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+using Row = std::vector<std::string>;
+
+/// \p Alignments has an 'l' or an 'r' for each column.
+void printTable(llvm::raw_ostream &Out, llvm::StringRef Alignments,
+                llvm::ArrayRef<Row> Rows);
+
+/// Such as "1,234,567".
+std::string formatCount(uint64_t Count);
+/// Such as "1.23 ms".
+std::string formatTime(uint64_t Nanoseconds);
+/// A mangled name, perhaps after "file;", demangled and cut to fit a table.
+std::string formatFunction(llvm::StringRef Name);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,12 @@
+#ifndef WARPHEAT_TUNE_TIMERPROTOCOL_H
+#define WARPHEAT_TUNE_TIMERPROTOCOL_H
+
+namespace warpheat {
+
+/// The folder in which each timed process leaves a file with this suffix.
+constexpr char TimesFolderVariable[] = "WARPHEAT_TIMES_FOLDER";
+constexpr char TimesSuffix[] = ".times";
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,70 @@
+#include "tune/Workload.h"
+
+#include "support/Messages.h"
+#include "support/Process.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static std::string lastLines(StringRef Text) {
+  constexpr size_t Shown = 15;
+  SmallVector<StringRef> Lines;
+  Text.split(Lines, '\n', -1, /*KeepEmpty=*/false);
+  std::string Indented;
+  for (const StringRef Line : ArrayRef(Lines).take_back(Shown))
+    Indented += ("\n  " + Line).str();
+  return Indented;
+}
+
+Expected<std::string> Workload::runOne(const std::string &Line,
+                                       const Environment &Variables) {
+  const std::string OutputPath = Scratch.file("run.out");
+  const std::string ErrorsPath = Scratch.file("run.err");
+  Expected<int> Status =
+      warpheat::run({"/bin/sh", "-c", Line}, {.Environment = Variables,
+                                              .Input = "",
+                                              .Output = OutputPath,
+                                              .Errors = ErrorsPath});
+  const bool Passed = Status && *Status == 0;
+  const std::string Ending =
+      Status ? "exited with status " + std::to_string(*Status)
+             : "did not finish (" + toString(Status.takeError()) + ")";
+  std::string Output;
+  std::string Printed;
+  if (Error Failure = joinErrors(readFile(OutputPath).moveInto(Output),
+                                 readFile(ErrorsPath).moveInto(Printed)))
+    return Failure;
+  Errors += Printed;
+  if (!Passed)
+    return failure("`{0}` {1}{2}{3}", Line, Ending, lastLines(Output),
+                   lastLines(Printed));
+  return Output;
+}
+
+Error Workload::run(const Environment &Variables) {
+  Errors.clear();
+  std::string Output;
+  for (const std::string &Line : Commands.Runs) {
+    Expected<std::string> Printed = runOne(Line, Variables);
+    if (!Printed)
+      return Printed.takeError();
+    if (Commands.CompareOutput)
+      Output += *Printed;
+  }
+  if (!Commands.Check.empty())
+    if (Error Failure = runOne(Commands.Check, {}).takeError())
+      return Failure;
+
+  if (!FirstOutput)
+    FirstOutput = Output;
+  if (Output == *FirstOutput)
+    return Error::success();
+  const auto Differs = std::ranges::mismatch(Output, *FirstOutput).in1;
+  return failure("line {0} of its output differs from the first plain run's",
+                 1 + std::count(Output.begin(), Differs, '\n'));
+}
+
+} // namespace warpheat

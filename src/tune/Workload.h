@@ -1,0 +1,43 @@
+#ifndef WARPHEAT_TUNE_WORKLOAD_H
+#define WARPHEAT_TUNE_WORKLOAD_H
+
+#include "support/Files.h"
+#include "tune/KernelTimes.h"
+
+#include <optional>
+#include <vector>
+
+namespace warpheat {
+
+/// The user's shell commands, which run the program and judge its result.
+class Workload {
+public:
+  struct Options {
+    std::vector<std::string> Runs;
+    /// Empty for none.
+    std::string Check;
+    /// Every run must print what the first did.
+    bool CompareOutput = false;
+  };
+
+  Workload(Options Commands, const ScratchFolder &Scratch)
+      : Commands(std::move(Commands)), Scratch(Scratch) {}
+
+  /// Runs the commands with \p Variables set, and then the check without them.
+  llvm::Error run(const Environment &Variables);
+  /// What the last run wrote to standard error.
+  const std::string &errors() const { return Errors; }
+
+private:
+  llvm::Expected<std::string> runOne(const std::string &Line,
+                                     const Environment &Variables);
+
+  Options Commands;
+  const ScratchFolder &Scratch;
+  std::optional<std::string> FirstOutput;
+  std::string Errors;
+};
+
+} // namespace warpheat
+
+#endif
