@@ -19,7 +19,8 @@ endfunction()
 
 add_bitcode(device-nvptx
   SOURCES device/Counters.cpp device/Nvptx.cpp
-  OPTIONS --target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx70 -nogpulib -ffreestanding -O2)
+  OPTIONS --target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx70 -nogpulib -ffreestanding -O2
+          -fno-convergent-functions)
 
 # The tests build all of the runtime but its CUDA back end.
 set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Hooks.cpp runtime/ModuleCounts.cpp

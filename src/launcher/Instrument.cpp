@@ -35,6 +35,8 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
   Compile.Added.emplace_back(Mode.Counters == CounterKind::Ir
                                  ? "-fprofile-instrument=llvm"
                                  : "-fprofile-instrument=clang");
+  // Counters may stop a loop from unrolling; that is not the user's to mend.
+  Compile.Added.emplace_back("-Wno-pass-failed");
   if (Mode.mapsCoverage())
     Compile.Added.emplace_back("-fcoverage-mapping");
   if (Mode.mapsCoverage() && Mode.Mcdc)

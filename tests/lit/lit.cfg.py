@@ -1,0 +1,58 @@
+"""Tests through the real compiler. `lit -Dbuild=BUILD -Dcuda=TOOLKIT tests/lit`.
+
+A test's lines behind `%if gpu` run only where there is one. A test that needs
+one throughout says `REQUIRES: gpu`, and is listed as unsupported elsewhere.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+
+import lit.formats
+
+build = os.path.abspath(lit_config.params["build"])
+cuda = lit_config.params["cuda"]
+clang = lit_config.params.get("clang", "clang++-22")
+llvm_bin = os.path.dirname(os.path.realpath(shutil.which(clang)))
+
+config.name = "warpheat"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".cu", ".cpp", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = os.path.dirname(__file__)
+config.test_exec_root = os.path.join(build, "tests/lit")
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), llvm_bin, os.environ["PATH"]]
+)
+
+found = subprocess.run(
+    [os.path.join(llvm_bin, "offload-arch"), "--only=nvptx"],
+    capture_output=True,
+    text=True,
+).stdout.split()
+arch = found[0] if found else "sm_90"
+config.available_features.add("gpu" if found else "no-gpu")
+if os.geteuid() != 0:
+    config.available_features.add("not-root")
+
+inputs = os.path.join(config.test_source_root, "Inputs")
+toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
+toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
+folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
+folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
+config.substitutions += [
+    ("%check-counts", shlex.join(["bash", os.path.join(inputs, "check-counts")])),
+    ("%make-profile", shlex.join(["bash", os.path.join(inputs, "make-profile")])),
+    ("%scratch", "rm -rf %t.d && mkdir -p %t.d && cd %t.d"),
+    ("%clang-any-arch", shlex.join([clang, *toolkit])),
+    ("%clang", shlex.join([clang, *toolkit, f"--offload-arch={arch}"])),
+    ("%host-clang", shlex.quote(clang)),
+    ("%cudart-static", shlex.join([*folders, "-lcudart_static"])),
+    ("%cudart", shlex.join([*folders, "-lcudart"])),
+    ("%ptxas", shlex.quote(f"{cuda}/bin/ptxas")),
+    ("%device-ptx", "--cuda-device-only -S -o -"),
+    ("%arch", arch),
+    ("%build", shlex.quote(build)),
+    ("%inputs", shlex.quote(inputs)),
+]
