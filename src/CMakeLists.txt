@@ -53,8 +53,8 @@ target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
   SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
-          count/LowerCounters.cpp count/MarkCounters.cpp count/Placement.cpp count/RegisterCounters.cpp
-          host/HostHooks.cpp use/StaleProfile.cpp)
+          count/LowerCounters.cpp count/MarkCounters.cpp count/Placement.cpp count/PureCallees.cpp
+          count/RegisterCounters.cpp host/HostHooks.cpp use/StaleProfile.cpp)
 target_sources(warpheat-plugin PRIVATE device-nvptx.bc runtime-cuda.bc)
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 set_source_files_properties(plugin/Bitcode.cpp PROPERTIES

@@ -19,7 +19,6 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -120,10 +119,7 @@ void Lowering::countInPlace(Function &F, StringRef Reason) {
 }
 
 void Lowering::lower(Function &F, CounterUpdate Update) {
-  SmallVector<Marker *> Markers;
-  for (Instruction &I : instructions(F))
-    if (auto *Mark = dyn_cast<Marker>(&I))
-      Markers.push_back(Mark);
+  const SmallVector<Marker *> Markers = markersOf(F);
   if (Markers.empty())
     return;
 
@@ -139,9 +135,9 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
     countInRegisters(F);
   }
 
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (isa<Marker>(I))
-      I.eraseFromParent();
+  // Some may have gone with unreachable blocks.
+  for (Marker *Mark : markersOf(F))
+    Mark->eraseFromParent();
   F.removeFnAttr(Attribute::Memory);
   F.setConvergent();
   FAM.invalidate(F, PreservedAnalyses::none());

@@ -2,6 +2,7 @@
 
 #include "plugin/count/DeviceLibrary.h"
 #include "plugin/count/Marker.h"
+#include "plugin/count/PureCallees.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/InstIterator.h"
@@ -121,6 +122,7 @@ void markCounters(Module &M, const GpuTarget &Target, CounterUpdate Update,
   for (InstrProfInstBase *Call : Calls)
     replace(*Call, Functions[Call->getName()], Library, Update);
   takeVariables(M, Layout);
+  keepCalleesPure(M);
 }
 
 } // namespace warpheat

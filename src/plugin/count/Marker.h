@@ -13,6 +13,7 @@
 #define WARPHEAT_PLUGIN_COUNT_MARKER_H
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace warpheat {
@@ -41,6 +42,14 @@ public:
            llvm::isa<llvm::ConstantPointerNull>(Call->getArgOperand(1));
   }
 };
+
+inline llvm::SmallVector<Marker *> markersOf(llvm::Function &F) {
+  llvm::SmallVector<Marker *> Markers;
+  for (llvm::Instruction &I : llvm::instructions(F))
+    if (auto *Mark = llvm::dyn_cast<Marker>(&I))
+      Markers.push_back(Mark);
+  return Markers;
+}
 
 } // namespace warpheat
 

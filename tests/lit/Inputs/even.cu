@@ -1,5 +1,6 @@
-// Each letter of the argument is a step: l launches 64 threads, of which 32 take
-// a branch; r resets; f forks; t traps; n launches and prints the error code.
+// Each letter of the argument is a step: l launches 64 threads, of which 32
+// take a branch; r resets; f forks; t traps; n launches and prints the error
+// code.
 
 #include "Test.h"
 

@@ -6,8 +6,8 @@
 
 #include "Test.h"
 
-// Thread t of 40 makes 3000 + 30 t trips: 120000 + 30 * 780 = 143400, a multiple
-// of 3 in each thread. The inner loop makes 0, 1 and 2 trips in turn.
+// Thread t of 40 makes 3000 + 30 t trips: 120000 + 30 * 780 = 143400, a
+// multiple of 3 in each thread. The inner loop makes 0, 1 and 2 trips in turn.
 // CHECK-LABEL: nest:
 // CHECK: Function count: 40
 // CHECK-NEXT: Block counts: [143400, 71700, 143400]

@@ -1,8 +1,8 @@
 // REQUIRES: gpu
 // RUN: %scratch && %check-counts %s %clang %cudart
 
-// More slots than a warp has lanes, both in a loop and outside it, in a warp that
-// is not full.
+// More slots than a warp has lanes, both in a loop and outside it, in a warp
+// that is not full.
 
 #include "Test.h"
 

@@ -3,10 +3,11 @@
 
 // REQUIRES: gpu
 // RUN: %scratch
-// RUN: warpheat %clang -O2 -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc %s %cudart -o app && ./app
-// RUN: llvm-profdata merge --text --function=decide default.profraw -o host.txt
-// RUN: llvm-profdata merge --text --function=decide %arch.default.profraw -o device.txt
-// RUN: diff host.txt device.txt && FileCheck %s < device.txt
+// RUN: warpheat %clang -O2 -fprofile-instr-generate -fcoverage-mapping
+// -fcoverage-mcdc %s %cudart -o app && ./app RUN: llvm-profdata merge --text
+// --function=decide default.profraw -o host.txt RUN: llvm-profdata merge --text
+// --function=decide %arch.default.profraw -o device.txt RUN: diff host.txt
+// device.txt && FileCheck %s < device.txt
 
 #include "Test.h"
 
@@ -16,11 +17,11 @@ extern "C" __host__ __device__ bool decide(unsigned Bits) {
   return ((Bits & 1) != 0 && (Bits & 2) != 0) || (Bits & 4) != 0;
 }
 
-__global__ void decideAll(bool *Out) { Out[threadIdx.x] = decide(threadIdx.x); }
+__global__ void tabulate(bool *Out) { Out[threadIdx.x] = decide(threadIdx.x); }
 
 int main() {
   bool *Out = shared<bool>(5);
-  decideAll<<<1, 5>>>(Out);
+  tabulate<<<1, 5>>>(Out);
   finish();
   for (unsigned Bits = 0; Bits < 5; ++Bits)
     EXPECT(Out[Bits] == decide(Bits));
