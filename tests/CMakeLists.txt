@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+find_program(WARPHEAT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+
+add_executable(unit-tests
+  unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp
+  unit/ProfileTest.cpp unit/RandomProgram.cpp unit/RuntimeTest.cpp unit/TunerTest.cpp)
+target_link_libraries(unit-tests PRIVATE warpheat-launcher warpheat-plugin warpheat-runtime warpheat-tune
+                                         GTest::gmock_main)
+
+cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
+add_test(NAME unit COMMAND unit-tests --gtest_brief=1)
+add_test(NAME lit COMMAND ${WARPHEAT_LIT} -sv --no-progress-bar --show-unsupported -Dbuild=${PROJECT_BINARY_DIR}
+                          -Dcuda=${toolkit} -Dclang=${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/lit)

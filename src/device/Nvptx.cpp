@@ -15,3 +15,11 @@ uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value) {
   return __nvvm_redux_sync_add(static_cast<int>(Value),
                                static_cast<int>(Lanes));
 }
+
+/// One predicated add; from a select, ptxas makes an add and a move.
+uint32_t __warpheat_add_if(uint32_t Word, bool Holds, uint32_t Amount) {
+  asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
+      : "+r"(Word)
+      : "r"(static_cast<uint32_t>(Holds)), "r"(Amount));
+  return Word;
+}

@@ -12,6 +12,7 @@ uint64_t lowerLanes();
 
 extern "C" {
 uint32_t __warpheat_multiprocessor();
+uint32_t __warpheat_add_if(uint32_t Word, bool Holds, uint32_t Amount);
 /// One instruction; the plugin calls it only for GPUs that have it.
 uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value);
 }

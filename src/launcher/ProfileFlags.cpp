@@ -132,6 +132,11 @@ Error ProfileFlags::addHostFlags() {
         (HostMode->mapsCoverage() ||
          !StringRef(Text).starts_with("-fcoverage-")))
       Kept.push_back(Text);
+  // The driver would call them unused in a device-only compile.
+  if (concernDevice() && !Kept.empty()) {
+    Kept.insert(Kept.begin(), "--start-no-unused-arguments");
+    Kept.emplace_back("--end-no-unused-arguments");
+  }
   Host.insert(find(Host, "--"), Kept.begin(), Kept.end());
   return Error::success();
 }

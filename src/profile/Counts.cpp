@@ -4,6 +4,7 @@
 
 #include "llvm/ProfileData/InstrProfReader.h"
 #include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -17,7 +18,7 @@ StringRef targetOfFile(StringRef Path) {
   return GpuName.match(Prefix) ? Prefix : HostTarget;
 }
 
-/// LLVM's indexed reader trusts the offsets in the header.
+/// LLVM's indexed reader trusts the offsets and lengths at the start.
 static Error checkOffsets(StringRef Bytes) {
   if (Bytes.size() < sizeof(IndexedInstrProf::Header))
     return make_error<InstrProfError>(instrprof_error::truncated);
@@ -30,6 +31,14 @@ static Error checkOffsets(StringRef Bytes) {
         Header->TemporalProfTracesOffset, Header->VTableNamesOffset})
     if (Offset > Bytes.size() - sizeof(uint64_t))
       return make_error<InstrProfError>(instrprof_error::truncated);
+  // The summary follows, and starts with the lengths of its two arrays.
+  const uint64_t MaxLength = Bytes.size() / sizeof(uint64_t);
+  DataExtractor::Cursor Next(Header->size());
+  const DataExtractor Summary(Bytes, /*IsLittleEndian=*/true, 8);
+  const uint64_t Fields = Summary.getU64(Next);
+  const uint64_t Cutoffs = Summary.getU64(Next);
+  if (errorToBool(Next.takeError()) || std::max(Fields, Cutoffs) > MaxLength)
+    return make_error<InstrProfError>(instrprof_error::truncated);
   return Error::success();
 }
 
@@ -43,6 +52,9 @@ static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
   if (!Reader)
     return Reader.takeError();
   Read.Kind = (*Reader)->getProfileKind();
+  // The files have no flag for this kind.
+  if (!(*Reader)->isIRLevelProfile())
+    Read.Kind |= InstrProfKind::FrontendInstrumentation;
   for (NamedInstrProfRecord &Record : **Reader) {
     if (Record.Name.empty())
       return make_error<InstrProfError>(instrprof_error::malformed,

@@ -125,6 +125,8 @@ Expected<Profile> Merger::finish() {
 
   Profile Merged;
   for (auto &[Target, Sum] : Sums) {
+    if (Sum.FirstPath.empty() && Target != HostTarget)
+      continue;
     raw_string_ostream Out(Merged[Target].Counts);
     if (Error Failure = Sum.Writer.write(Out))
       return failure("cannot merge {0}: {1}", Sum.FirstPath,

@@ -11,18 +11,14 @@ namespace warpheat::runtime::backend {
 /// The calling thread's device, or -1.
 int currentDevice();
 
-/// Makes a device current, and puts back what the program can observe.
-class DeviceScope {
-public:
-  explicit DeviceScope(int Device);
-  DeviceScope(const DeviceScope &) = delete;
-  DeviceScope &operator=(const DeviceScope &) = delete;
-  ~DeviceScope();
-
-private:
-  bool HadError;
-  int Previous;
+/// What the program can observe of its thread, and must find as it left it.
+struct ThreadState {
+  bool HadError = false;
+  int Device = -1;
 };
+
+ThreadState enterDevice(int Device);
+void leaveDevice(ThreadState Before);
 
 const char *waitForKernels();
 /// Leaves \p Value null if the symbol's module has no code for this device.

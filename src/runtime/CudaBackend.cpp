@@ -30,16 +30,17 @@ int currentDevice() {
   return cudaGetDevice(&Device) == 0 ? Device : -1;
 }
 
-DeviceScope::DeviceScope(int Device)
-    : HadError(cudaPeekAtLastError() != 0), Previous(currentDevice()) {
-  if (Device != Previous)
+ThreadState enterDevice(int Device) {
+  const ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice()};
+  if (Device != Before.Device)
     cudaSetDevice(Device);
+  return Before;
 }
 
-DeviceScope::~DeviceScope() {
-  if (Previous >= 0 && Previous != currentDevice())
-    cudaSetDevice(Previous);
-  if (!HadError)
+void leaveDevice(ThreadState Before) {
+  if (Before.Device >= 0 && Before.Device != currentDevice())
+    cudaSetDevice(Before.Device);
+  if (!Before.HadError)
     cudaGetLastError();
 }
 

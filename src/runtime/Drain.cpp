@@ -85,9 +85,11 @@ static void save(const DeviceCounts &All, const char *Target,
 }
 
 void drain(int Device, const abi::HostModule *Modules, const char *Pattern) {
-  const backend::DeviceScope Scope(Device);
   DeviceCounts All;
-  if (const char *Failure = All.take(Modules)) {
+  const backend::ThreadState Before = backend::enterDevice(Device);
+  const char *Failure = All.take(Modules);
+  backend::leaveDevice(Before);
+  if (Failure) {
     WARPHEAT_WARN("device counts were lost: cannot read GPU %d: %s", Device,
                   Failure);
     return;

@@ -41,18 +41,18 @@ toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
 toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
+for script in ("check-counts", "make-profile", "profdata"):
+    command = shlex.join(["bash", os.path.join(inputs, script)])
+    config.substitutions.append((f"%{script}", command))
 config.substitutions += [
-    ("%check-counts", shlex.join(["bash", os.path.join(inputs, "check-counts")])),
-    ("%make-profile", shlex.join(["bash", os.path.join(inputs, "make-profile")])),
     ("%scratch", "rm -rf %t.d && mkdir -p %t.d && cd %t.d"),
     ("%clang-any-arch", shlex.join([clang, *toolkit])),
     ("%clang", shlex.join([clang, *toolkit, f"--offload-arch={arch}"])),
     ("%host-clang", shlex.quote(clang)),
     ("%cudart-static", shlex.join([*folders, "-lcudart_static"])),
     ("%cudart", shlex.join([*folders, "-lcudart"])),
-    ("%ptxas", shlex.quote(f"{cuda}/bin/ptxas")),
+    ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
     ("%arch", arch),
-    ("%build", shlex.quote(build)),
     ("%inputs", shlex.quote(inputs)),
 ]

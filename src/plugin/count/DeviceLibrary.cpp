@@ -59,6 +59,13 @@ Value *DeviceLibrary::sum(Builder &B, Value *Lanes, Value *Value) const {
               B.getInt32Ty(), {Lanes, Value});
 }
 
+Value *DeviceLibrary::addIf(Builder &B, Value *Word, Value *Holds,
+                            Value *Amount) const {
+  if (Word->getType()->isIntegerTy(32))
+    return call(B, "__warpheat_add_if", B.getInt32Ty(), {Word, Holds, Amount});
+  return B.CreateSelect(Holds, B.CreateAdd(Word, Amount), Word);
+}
+
 Value *DeviceLibrary::slot(Builder &B, uint64_t Index) const {
   return B.CreateConstGEP1_64(
       B.getInt64Ty(), call(B, ShardAddressName, tablePointerType()), Index);

@@ -32,6 +32,9 @@ public:
   llvm::Value *any(Builder &B, llvm::Value *Lanes, llvm::Value *Holds) const;
   llvm::Value *sum(Builder &B, llvm::Value *Lanes, llvm::Value *Value) const;
 
+  llvm::Value *addIf(Builder &B, llvm::Value *Word, llvm::Value *Holds,
+                     llvm::Value *Amount) const;
+
   /// The address of a slot in the shard of the running multiprocessor.
   llvm::Value *slot(Builder &B, uint64_t Index) const;
   void add(Builder &B, llvm::Value *Slot, llvm::Value *Amount) const;

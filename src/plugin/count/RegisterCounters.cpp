@@ -69,9 +69,10 @@ void Emitter::emitSite(const Site &Where, AllocaInst *Variable,
   Type *Integer = Variable->getAllocatedType();
   Value *Amount = ConstantInt::get(Integer, uint64_t{Where.Amount} << Shift);
   if (Where.Condition)
-    Amount =
-        B.CreateSelect(Where.Condition, Amount, ConstantInt::get(Integer, 0));
-  addTo(Variable, Amount);
+    B.CreateStore(Library.addIf(B, load(Variable), Where.Condition, Amount),
+                  Variable);
+  else
+    addTo(Variable, Amount);
 }
 
 void Emitter::emitTightLoop(const TightLoop &Tight) {

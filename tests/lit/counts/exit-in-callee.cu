@@ -9,8 +9,10 @@ __device__ __noinline__ void leaveIf(bool Leaves) {
 }
 
 // Thread t starts t % 4 + 1 trips and finishes t % 4: for 64 threads, 16 * 10
-// and 16 * 6 = 96, of which the odd threads finish 16 * (1 + 3). CHECK-LABEL:
-// walk: CHECK: Function count: 64 CHECK-NEXT: Block counts: [160, 64]
+// and 16 * 6 = 96, of which the odd threads finish 16 * (1 + 3).
+// CHECK-LABEL: walk:
+// CHECK: Function count: 64
+// CHECK-NEXT: Block counts: [160, 64]
 extern "C" __global__ void walk(int *Out, unsigned Trips) {
   for (unsigned Trip = 0; Trip < Trips; ++Trip) {
     leaveIf(Trip == threadIdx.x % 4);

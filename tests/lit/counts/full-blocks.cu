@@ -3,11 +3,10 @@
 
 // RUN: %scratch
 // RUN: %clang -O3 -Xcuda-ptxas -v -c %s 2>&1 | FileCheck %s
-// RUN: warpheat %clang -O3 -fprofile-generate-gpu --cuda-device-only -S %s -o
-// free.ptx RUN: %ptxas -v --gpu-name %arch free.ptx 2>&1 | not FileCheck %s
-// RUN: warpheat %clang -O3 -Xcuda-ptxas -v -fprofile-generate-gpu %s %cudart -o
-// app 2>&1 | FileCheck %s RUN: %if gpu %{ ./app && test -s
-// %arch.default_*.profraw %}
+// RUN: warpheat %clang -O3 -fprofile-generate-gpu --cuda-device-only -S %s -o free.ptx
+// RUN: %cuda-bin/ptxas -v --gpu-name %arch free.ptx 2>&1 | not FileCheck %s
+// RUN: warpheat %clang -O3 -Xcuda-ptxas -v -fprofile-generate-gpu %s %cudart -o app 2>&1 | FileCheck %s
+// RUN: %if gpu %{ ./app && test -s %arch.default_*.profraw %}
 
 // CHECK: Used {{([1-5]?[0-9]|6[0-4])}} registers, {{.*}}49152 bytes smem
 

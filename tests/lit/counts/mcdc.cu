@@ -3,11 +3,10 @@
 
 // REQUIRES: gpu
 // RUN: %scratch
-// RUN: warpheat %clang -O2 -fprofile-instr-generate -fcoverage-mapping
-// -fcoverage-mcdc %s %cudart -o app && ./app RUN: llvm-profdata merge --text
-// --function=decide default.profraw -o host.txt RUN: llvm-profdata merge --text
-// --function=decide %arch.default.profraw -o device.txt RUN: diff host.txt
-// device.txt && FileCheck %s < device.txt
+// RUN: warpheat %clang -O2 -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc %s %cudart -o app && ./app
+// RUN: llvm-profdata merge --text --function=decide default.profraw -o host.txt
+// RUN: llvm-profdata merge --text --function=decide %arch.default.profraw -o device.txt
+// RUN: diff host.txt device.txt && FileCheck %s < device.txt
 
 #include "Test.h"
 

@@ -6,8 +6,10 @@
 // Blocks of 1, 7, 33 and 5x3x3 = 45 threads, 2x3x2 = 12 of each: 12 * 86 =
 // 1032. Bit k of the index is set in, of 0..6: 3, 3, 3; of 0..32: 16, 16, 16,
 // 16, 16, 1; of 0..44: 22, 22, 21, 21, 16, 13. Times 12: 492, 492, 480, 444,
-// 384, 168. CHECK-LABEL: bits: CHECK: Function count: 1032 CHECK-NEXT: Block
-// counts: [492, 492, 480, 444, 384, 168]
+// 384, 168.
+// CHECK-LABEL: bits:
+// CHECK: Function count: 1032
+// CHECK-NEXT: Block counts: [492, 492, 480, 444, 384, 168]
 extern "C" __global__ void bits(int *Out) {
   const unsigned Index =
       threadIdx.x + (blockDim.x * (threadIdx.y + (blockDim.y * threadIdx.z)));

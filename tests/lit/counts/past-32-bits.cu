@@ -1,13 +1,13 @@
 // REQUIRES: gpu
 // RUN: %scratch
-// RUN: warpheat %clang -O3 -fprofile-instr-generate-gpu %s %cudart -o app &&
-// ./app RUN: llvm-profdata show --counts --function=spin %arch.default.profraw
-// | FileCheck %s
+// RUN: warpheat %clang -O3 -fprofile-instr-generate-gpu %s %cudart -o app && ./app
+// RUN: llvm-profdata show --counts --function=spin %arch.default.profraw | FileCheck %s
 
 #include "Test.h"
 
 // Two threads of 2^26 + 1 rounds of 64 trips, which is 2^32 + 64 trips each.
-// All but one trip of a round take the branch. CHECK: Function count: 2
+// All but one trip of a round take the branch.
+// CHECK: Function count: 2
 // CHECK-NEXT: Block counts: [134217730, 8589934720, 8455716990]
 extern "C" __global__ void spin(unsigned Rounds, unsigned Skipped) {
   for (unsigned Round = 0; Round < Rounds; ++Round)

@@ -7,8 +7,10 @@
 #include "Test.h"
 
 // 4 blocks of 128; in each 83 return at once, 45 go on and 23 of those are
-// even. CHECK-LABEL: reverse: CHECK: Function count: 512 CHECK-NEXT: Block
-// counts: [332, 92]
+// even.
+// CHECK-LABEL: reverse:
+// CHECK: Function count: 512
+// CHECK-NEXT: Block counts: [332, 92]
 extern "C" __global__ void reverse(unsigned *Out, unsigned Count) {
   __shared__ unsigned Staged[128];
   if (threadIdx.x >= Count)

@@ -3,10 +3,8 @@
 
 // REQUIRES: gpu
 // RUN: %scratch
-// RUN: warpheat %clang-any-arch --offload-arch=sm_75 --cuda-include-ptx=all
-// --no-offload-new-driver -O2 -fprofile-instr-generate-gpu %s %cudart -o app &&
-// ./app RUN: llvm-profdata show --counts --function=ramp sm_75.default.profraw
-// | FileCheck %s
+// RUN: warpheat %clang-any-arch --offload-arch=sm_75 --cuda-include-ptx=all --no-offload-new-driver -O2 -fprofile-instr-generate-gpu %s %cudart -o app && ./app
+// RUN: llvm-profdata show --counts --function=ramp sm_75.default.profraw | FileCheck %s
 
 #include "Test.h"
 

@@ -1,0 +1,80 @@
+#include "HostDevice.h"
+
+#include "runtime/Backend.h"
+
+#include "llvm/Bitcode/BitcodeWriter.h"
+
+using namespace llvm;
+
+namespace warpheat::test {
+
+static unsigned NumLanes;
+static unsigned Lane;
+static unsigned Multiprocessor;
+
+StandInTarget::StandInTarget(unsigned WarpSize) : WarpSize(WarpSize) {
+  LLVMContext Context;
+  raw_string_ostream Out(Bitcode);
+  WriteBitcodeToFile(Module("empty", Context), Out);
+}
+
+/// An i1 argument arrives with anything in its upper bits.
+static bool holds(uint8_t Bit) { return (Bit & 1) != 0; }
+
+void defineDeviceLibrary(orc::LLJIT &Jit) {
+  define(Jit, "__warpheat_multiprocessor", +[] { return Multiprocessor; });
+  define(
+      Jit, "__warpheat_active_lanes",
+      +[] { return maskTrailingOnes<uint64_t>(NumLanes); });
+  define(Jit, "__warpheat_rank", +[](uint64_t) { return Lane; });
+  define(
+      Jit, "__warpheat_any", +[](uint64_t, uint8_t Bit) { return holds(Bit); });
+  define(
+      Jit, "__warpheat_sum_in_hardware",
+      +[](uint64_t, uint32_t Value) { return Value * NumLanes; });
+  define(
+      Jit, "__warpheat_add",
+      +[](uint64_t *To, uint64_t Amount) { *To += Amount; });
+  define(
+      Jit, "__warpheat_add_if",
+      +[](uint32_t Word, uint8_t Bit, uint32_t Amount) {
+        return holds(Bit) ? Word + Amount : Word;
+      });
+  define(
+      Jit, "__warpheat_add_lanes",
+      +[](uint64_t *To, uint8_t Bit) { *To += holds(Bit) ? 1 : 0; });
+  define(Jit, "__warpheat_add_grid", +[](uint64_t *To) { ++*To; });
+}
+
+void runWarp(unsigned Lanes, function_ref<void()> Thread) {
+  Multiprocessor += 37;
+  NumLanes = Lanes;
+  for (Lane = 0; Lane < Lanes; ++Lane)
+    Thread();
+}
+
+} // namespace warpheat::test
+
+namespace warpheat::runtime::backend {
+
+int currentDevice() { return 0; }
+ThreadState enterDevice(int /*Device*/) { return {}; }
+void leaveDevice(ThreadState /*Before*/) {}
+const char *waitForKernels() { return nullptr; }
+
+const char *readPointer(const void *Symbol, const char *&Value) {
+  Value = *static_cast<const char *const *>(Symbol);
+  return nullptr;
+}
+
+const char *read(void *To, const void *From, size_t Bytes) {
+  memcpy(To, From, Bytes);
+  return nullptr;
+}
+
+const char *zero(void *To, size_t Bytes) {
+  memset(To, 0, Bytes);
+  return nullptr;
+}
+
+} // namespace warpheat::runtime::backend

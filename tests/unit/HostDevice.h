@@ -1,0 +1,46 @@
+// A stand-in for a GPU, so that the lowering and the runtime are tested without
+// one. Device memory is host memory, and a warp is a number of lanes that all
+// do the same, run one after another; that is the worst case for overflow.
+
+#ifndef WARPHEAT_TESTS_HOSTDEVICE_H
+#define WARPHEAT_TESTS_HOSTDEVICE_H
+
+#include "plugin/GpuTarget.h"
+
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+
+namespace warpheat::test {
+
+/// Its device library is empty; defineDeviceLibrary supplies the functions.
+class StandInTarget : public GpuTarget {
+public:
+  explicit StandInTarget(unsigned WarpSize);
+  unsigned warpSize() const override { return WarpSize; }
+  unsigned globalAddressSpace() const override { return 0; }
+  bool hasWarpSum(const llvm::Function & /*F*/) const override { return true; }
+  bool endsThread(const llvm::CallBase & /*Call*/) const override {
+    return false;
+  }
+  llvm::StringRef deviceLibrary() const override { return Bitcode; }
+
+private:
+  unsigned WarpSize;
+  std::string Bitcode;
+};
+
+template <typename F>
+void define(llvm::orc::LLJIT &Jit, llvm::StringRef Name, F *Body) {
+  using namespace llvm;
+  cantFail(Jit.getMainJITDylib().define(orc::absoluteSymbols(
+      {{Jit.mangleAndIntern(Name),
+        {orc::ExecutorAddr::fromPtr(Body), JITSymbolFlags::Exported}}})));
+}
+
+void defineDeviceLibrary(llvm::orc::LLJIT &Jit);
+
+/// Runs \p Thread for each lane of one warp, on a multiprocessor of its own.
+void runWarp(unsigned Lanes, llvm::function_ref<void()> Thread);
+
+} // namespace warpheat::test
+
+#endif
