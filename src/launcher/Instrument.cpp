@@ -11,9 +11,7 @@ using namespace llvm;
 namespace warpheat {
 
 void addPlugin(Job &Compile, ArrayRef<std::string> Options) {
-  const std::string Load = "-fpass-plugin=" + libraryPath("plugin.so");
-  if (!is_contained(Compile.Added, Load))
-    Compile.Added.push_back(Load);
+  Compile.Added.push_back("-fpass-plugin=" + libraryPath("plugin.so"));
   for (const std::string &Option : Options)
     Compile.Added.insert(Compile.Added.end(), {"-mllvm", Option});
 }

@@ -54,7 +54,7 @@ JobListing JobListing::parse(StringRef Text) {
   JobListing Listing;
   while (!Text.empty()) {
     if (Command Words = takeWords(Text); !Words.empty())
-      Listing.Jobs.push_back({.Words = std::move(Words)});
+      Listing.Jobs.push_back({std::move(Words), {}});
     StringRef Line;
     std::tie(Line, Text) = Text.split('\n');
     if (Line.empty())

@@ -10,8 +10,6 @@ struct Job {
   Command Words;
   /// What the launcher adds; without them, this is the plain build's job.
   Command Added;
-  /// If set, the job leaves here the plain build's module, not yet optimized.
-  std::string SavedModule;
 
   bool has(llvm::StringRef Flag) const;
   /// The word after \p Flag, or empty.

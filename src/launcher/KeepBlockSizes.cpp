@@ -3,11 +3,11 @@
 // Capping all kernels at 64 would make the heavy ones spill, and only ptxas
 // knows what the plain kernel needs. So, for the few kernels that come out
 // above 64, the plain device code is compiled too, and those that would lose a
-// block size are assembled again with a limit.
+// block size are assembled again with a limit. That compile starts from the
+// source, because Clang does not give the same code from saved bitcode.
 
 #include "launcher/KeepBlockSizes.h"
 
-#include "launcher/Instrument.h"
 #include "launcher/Ptxas.h"
 #include "support/Messages.h"
 
@@ -18,26 +18,10 @@ using namespace llvm;
 
 namespace warpheat {
 
-void saveModules(MutableArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
-  for (auto [Index, Compile] : enumerate(Jobs)) {
-    // Front-end counters and weights are in the module from the start.
-    if (!is_contained(Compile.Added, "-fprofile-instrument=llvm") &&
-        !is_contained(Compile.Added, "-fprofile-instrument-use=llvm"))
-      continue;
-    Compile.SavedModule = Scratch.file(Twine(Index) + ".bc");
-    addPlugin(Compile, {"-warpheat-save-module=" + Compile.SavedModule});
-  }
-}
-
 /// Reruns \p Step as the plain build would, after the compiles that feed it,
 /// with every output in \p Scratch. Returns what it printed.
 static Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,
                                          const ScratchFolder &Scratch) {
-  if (!Step.SavedModule.empty()) {
-    // A compile ends with "-x LANGUAGE INPUT".
-    Step.Words.end()[-2] = "ir";
-    Step.Words.back() = Step.SavedModule;
-  }
   const std::string Output =
       Step.valueOf(Step.isPtxas() ? "--output-file" : "-o").str();
   for (std::string &Word : Step.Words) {

@@ -6,9 +6,6 @@
 
 namespace warpheat {
 
-/// Lets assembleKeepingBlockSizes skip parsing the source a second time.
-void saveModules(llvm::MutableArrayRef<Job> Jobs, const ScratchFolder &Scratch);
-
 /// Runs a ptxas job, one of \p Jobs, so that every kernel takes the block sizes
 /// that it takes in the plain build. Returns the exit status.
 llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,

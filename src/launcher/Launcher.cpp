@@ -110,7 +110,6 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   if (*Status != 0 ||
       all_of(Listing.Jobs, [](const Job &Step) { return Step.Added.empty(); }))
     return run(Flags.hostCommand());
-  saveModules(Listing.Jobs, *Scratch);
   return runJobs(Listing, Flags.hostCommand(), *Scratch);
 }
 

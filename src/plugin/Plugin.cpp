@@ -9,9 +9,7 @@
 #include "plugin/count/MarkCounters.h"
 #include "plugin/host/HostHooks.h"
 #include "plugin/use/StaleProfile.h"
-#include "support/Files.h"
 
-#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
@@ -35,10 +33,6 @@ static cl::opt<std::string>
 static cl::opt<std::string> UsedProfile(
     "warpheat-used-profile",
     cl::desc("Report the functions that this profile does not fit"));
-
-static cl::opt<std::string>
-    PlainModule("warpheat-save-module",
-                cl::desc("Write the module here before any pass changes it"));
 
 namespace {
 
@@ -116,22 +110,7 @@ static void addHostRuntime(PassBuilder &Passes) {
       });
 }
 
-static void addSaving(PassBuilder &Passes) {
-  Passes.registerPipelineStartEPCallback(
-      [](ModulePassManager &Pipeline, OptimizationLevel) {
-        Pipeline.addPass(WarpheatPass([](Module &M, ModuleAnalysisManager &) {
-          std::string Bytes;
-          raw_string_ostream Out(Bytes);
-          // The order of uses can change the code that comes out.
-          WriteBitcodeToFile(M, Out, /*ShouldPreserveUseListOrder=*/true);
-          return writeFile(PlainModule, Bytes);
-        }));
-      });
-}
-
 static void addPasses(PassBuilder &Passes) {
-  if (!PlainModule.empty())
-    addSaving(Passes);
   if (!CountTarget.empty())
     addCounting(Passes);
   if (!RawPattern.empty())

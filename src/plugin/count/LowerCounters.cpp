@@ -31,9 +31,9 @@ static constexpr char RemarkName[] = "warpheat";
 /// About one for each multiprocessor of a large GPU.
 static constexpr uint32_t MaxShards = 128;
 /// Shards get this much for each source function, and this much at least. So
-/// 10,000 functions fit 64 MiB, in one file or in a thousand.
-static constexpr uint64_t BytesPerFunction = 6 << 10;
-static constexpr uint64_t MinTableBudget = 64 << 10;
+/// 10,000 functions and their code fit 64 MiB, in one file or in hundreds.
+static constexpr uint64_t BytesPerFunction = 2 << 10;
+static constexpr uint64_t MinTableBudget = 48 << 10;
 /// Atomics to one cache line queue up, so shards do not share one.
 static constexpr uint64_t SlotsPerCacheLine = 16;
 
