@@ -20,7 +20,7 @@ file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)
 cmake_path(GET clang_path PARENT_PATH clang_folder)
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS ${clang_folder}/..)
 find_package(CLI11 REQUIRED)
-find_package(CUDAToolkit 12 REQUIRED)
+find_package(CUDAToolkit 11.8 REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -49,7 +49,7 @@ static void CUPTIAPI takeBuffer(CUcontext /*Context*/, uint32_t /*Stream*/,
   CUpti_Activity *Record = nullptr;
   while (cuptiActivityGetNextRecord(Buffer, Filled, &Record) == CUPTI_SUCCESS) {
     // Later versions of the record only add to its end.
-    const auto *Kernel = reinterpret_cast<CUpti_ActivityKernel9 *>(Record);
+    const auto *Kernel = reinterpret_cast<CUpti_ActivityKernel8 *>(Record);
     if (Record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
         Kernel->end <= Kernel->start)
       continue;

@@ -11,6 +11,9 @@ import subprocess
 
 import lit.formats
 
+# lit runs this file with these two already defined.
+config, lit_config = globals()["config"], globals()["lit_config"]
+
 build = os.path.abspath(lit_config.params["build"])
 cuda = lit_config.params["cuda"]
 clang = lit_config.params.get("clang", "clang++-22")

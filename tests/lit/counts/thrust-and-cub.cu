@@ -10,6 +10,8 @@
 #include <thrust/sort.h>
 #include <thrust/transform_reduce.h>
 
+#include <functional>
+
 // CHECK-LABEL: _ZNK5IsOddclEi:
 // CHECK: Function count: 1000
 // CHECK-NEXT: Block counts: [500]
@@ -32,7 +34,7 @@ int main() {
   countDown<<<1, 1000>>>(Data);
   thrust::sort(thrust::device, Data, Data + 1000);
   EXPECT(thrust::transform_reduce(thrust::device, Data, Data + 1000, IsOdd(), 0,
-                                  cuda::std::plus<int>()) == 500);
+                                  std::plus<int>()) == 500);
   finish();
   EXPECT(Data[0] == 0 && Data[999] == 999);
 }
