@@ -1,4 +1,5 @@
-// Part THIS_PART of NUM_PARTS of the program that bench/many-functions builds.
+// Part BENCH_PART of BENCH_PARTS of the program that bench/many-functions
+// builds.
 
 #include <chrono>
 #include <cstdio>
@@ -26,14 +27,15 @@ template <int Id> __global__ void smooth(float *Data, int Count) {
 
 template <int... Index>
 static bool enlist(std::integer_sequence<int, Index...> /*All*/) {
-  Kernels.insert(Kernels.end(), {smooth<(Index * NUM_PARTS) + THIS_PART>...});
+  Kernels.insert(Kernels.end(),
+                 {smooth<(Index * BENCH_PARTS) + BENCH_PART>...});
   return true;
 }
-static const bool Enlisted = enlist(
-    std::make_integer_sequence<int, (NumKernels + NUM_PARTS - 1 - THIS_PART) /
-                                        NUM_PARTS>());
+static const bool Enlisted =
+    enlist(std::make_integer_sequence<
+           int, (NumKernels + BENCH_PARTS - 1 - BENCH_PART) / BENCH_PARTS>());
 
-#if THIS_PART == 0
+#if BENCH_PART == 0
 static std::chrono::steady_clock::time_point DrainStart;
 
 int main() {

@@ -60,16 +60,18 @@ public:
     uint64_t Z = State += 0x9e3779b97f4a7c15;
     Z = (Z ^ (Z >> 30)) * 0xbf58476d1ce4e5b9;
     Z = (Z ^ (Z >> 27)) * 0x94d049bb133111eb;
-    return uint32_t((Z ^ (Z >> 31)) >> 32);
+    return static_cast<uint32_t>((Z ^ (Z >> 31)) >> 32);
   }
 
   /// In [0, Bound).
   __host__ __device__ int below(int Bound) {
-    return int(uint64_t(next()) * Bound >> 32);
+    return static_cast<int>(static_cast<uint64_t>(next()) * Bound >> 32);
   }
 
   /// In [0, 1).
-  __host__ __device__ float uniform() { return int(next() >> 8) * 0x1p-24f; }
+  __host__ __device__ float uniform() {
+    return static_cast<int>(next() >> 8) * 0x1p-24f;
+  }
 
   float uniform(float Low, float High) {
     return Low + (High - Low) * uniform();
@@ -91,7 +93,7 @@ private:
 inline std::vector<int> sampleIndices(int Count, int Limit) {
   std::vector<int> Indices(std::min(Count, Limit));
   Random Rng(Count);
-  for (int I = 0; I < int(Indices.size()); ++I)
+  for (int I = 0; I < static_cast<int>(Indices.size()); ++I)
     Indices[I] = Count <= Limit ? I : Rng.below(Count);
   Indices.front() = 0;
   Indices.back() = Count - 1;
@@ -113,10 +115,12 @@ public:
 
   DeviceBuffer(const DeviceBuffer &) = delete;
   DeviceBuffer &operator=(const DeviceBuffer &) = delete;
-  ~DeviceBuffer() { CUDA_CHECK(cudaFree(Data)); }
+  ~DeviceBuffer() { CUDA_CHECK(cudaFree(static_cast<void *>(Data))); }
 
   T *data() const { return Data; }
-  void fillBytes(int Byte) { CUDA_CHECK(cudaMemset(Data, Byte, bytes())); }
+  void fillBytes(int Byte) {
+    CUDA_CHECK(cudaMemset(static_cast<void *>(Data), Byte, bytes()));
+  }
 
   /// Waits for earlier kernels, and so reports their errors.
   std::vector<T> download() const {

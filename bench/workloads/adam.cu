@@ -51,8 +51,8 @@ __global__ void adamStep(float *Weights, const float *Gradients, float *Means,
 
   if (Options.Nesterov)
     Mean = Options.Beta1 * Mean + (1 - Options.Beta1) * Gradient;
-  Mean /= 1 - powf(Options.Beta1, float(Step));
-  Variance /= 1 - powf(Options.Beta2, float(Step));
+  Mean /= 1 - powf(Options.Beta1, static_cast<float>(Step));
+  Variance /= 1 - powf(Options.Beta2, static_cast<float>(Step));
   Weights[I] = Weight - Options.LearningRate * Mean /
                             (sqrtf(Variance) + Options.Epsilon);
 }

@@ -22,8 +22,8 @@ __global__ void hashKeys(const uint8_t *Bytes, const int *KeyStart, int Count,
   uint32_t Hash = mix(Hashes[I], Left);
   // Keys are not aligned, so words are put together from bytes.
   for (; Left >= 4; Left -= 4, Key += 4)
-    Hash =
-        mix(Hash, Key[0] | Key[1] << 8 | Key[2] << 16 | uint32_t(Key[3]) << 24);
+    Hash = mix(Hash, Key[0] | Key[1] << 8 | Key[2] << 16 |
+                         static_cast<uint32_t>(Key[3]) << 24);
 
   uint32_t Tail = 0;
   switch (Left) {
@@ -35,6 +35,9 @@ __global__ void hashKeys(const uint8_t *Bytes, const int *KeyStart, int Count,
     [[fallthrough]];
   case 1:
     Hash = mix(Hash, Tail | Key[0]);
+    break;
+  default:
+    break;
   }
   Hashes[I] = Hash;
 }
@@ -44,7 +47,7 @@ static uint32_t hostHash(const uint8_t *Key, int Length) {
   std::vector<uint32_t> Words(1 + divideUp(Length, 4));
   Words[0] = Length;
   for (int I = 0; I < Length; ++I)
-    Words[1 + I / 4] |= uint32_t(Key[I]) << I % 4 * 8;
+    Words[1 + I / 4] |= static_cast<uint32_t>(Key[I]) << I % 4 * 8;
   uint32_t Hash = 0;
   for (int Round = 0; Round < Rounds; ++Round) {
     for (uint32_t Word : Words) {
@@ -67,7 +70,7 @@ int main(int Argc, char **Argv) {
   uint32_t Bits = 0;
   for (size_t I = 0; I < Bytes.size(); ++I) {
     Bits = I % 4 ? Bits >> 8 : Rng.next();
-    Bytes[I] = uint8_t(Bits);
+    Bytes[I] = static_cast<uint8_t>(Bits);
   }
 
   DeviceBuffer<uint8_t> DevBytes(Bytes);

@@ -22,8 +22,8 @@ __global__ void layerNorm(const float *Input, const float *Gain,
   int Row = blockIdx.x * blockDim.y + threadIdx.y;
   if (Row >= Rows) // Whole warps leave, so the shuffles keep every lane.
     return;
-  const float *In = Input + size_t(Row) * Width;
-  float *Out = Output + size_t(Row) * Width;
+  const float *In = Input + static_cast<size_t>(Row) * Width;
+  float *Out = Output + static_cast<size_t>(Row) * Width;
 
   float Sum = 0;
   for (int I = threadIdx.x; I < Width; I += WarpSize)
@@ -48,7 +48,8 @@ __global__ void layerNorm(const float *Input, const float *Gain,
 int main(int Argc, char **Argv) {
   int Rows = parseSize(Argc, Argv, 12288, 1 << 19);
   Random Rng(9);
-  std::vector<float> Input = Rng.uniformVector(size_t(Rows) * Features, -1, 3);
+  std::vector<float> Input =
+      Rng.uniformVector(static_cast<size_t>(Rows) * Features, -1, 3);
   std::vector<float> Gain = Rng.uniformVector(Features, 0.5f, 1.5f);
   std::vector<float> Bias = Rng.uniformVector(Features, -1, 1);
 
@@ -69,7 +70,7 @@ int main(int Argc, char **Argv) {
     double Sum = 0, Squares = 0;
     for (int I = First; I < First + Features; ++I) {
       Sum += Input[I];
-      Squares += double(Input[I]) * Input[I];
+      Squares += static_cast<double>(Input[I]) * Input[I];
     }
     double Mean = Sum / Features;
     double Scale = 1 / std::sqrt(Squares / Features - Mean * Mean + Epsilon);

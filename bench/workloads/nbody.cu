@@ -21,8 +21,7 @@ __global__ void kick(const float4 *Bodies, float3 *Velocities, int Count,
     Tile[threadIdx.x] =
         Source < Count ? Bodies[Source] : make_float4(0, 0, 0, 0);
     __syncthreads();
-    for (int J = 0; J < TileSize; ++J) {
-      float4 Other = Tile[J];
+    for (float4 Other : Tile) {
       float X = Other.x - Self.x, Y = Other.y - Self.y, Z = Other.z - Self.z;
       float Inverse = rsqrtf(X * X + Y * Y + Z * Z + Softening);
       float Strength = Other.w * Inverse * Inverse * Inverse;

@@ -55,7 +55,7 @@ __host__ __device__ inline Vec skyColor(Vec Direction) {
   return Vec{0.75f, 0.85f, 1} - Direction.Y * Vec{0.25f, 0.15f, 0};
 }
 
-enum class Finish { Matte, Metal, Glass, Lamp };
+enum class Finish : uint8_t { Matte, Metal, Glass, Lamp };
 
 struct Sphere {
   Vec Center;
@@ -68,7 +68,7 @@ struct Sphere {
 class Material {
 public:
   __device__ explicit Material(Vec Color) : Color(Color) {}
-  __device__ virtual ~Material() {}
+  __device__ virtual ~Material() = default;
 
   /// Turns Direction into that of the next ray, or returns false to end the
   /// path. Normal points out of the object.
@@ -139,7 +139,10 @@ class Lamp : public Material {
 public:
   __device__ explicit Lamp(Vec Color) : Material(Color) {}
 
-  __device__ bool scatter(Vec &, Vec, Random &) const override { return false; }
+  __device__ bool scatter(Vec & /*Direction*/, Vec /*Normal*/,
+                          Random & /*Rng*/) const override {
+    return false;
+  }
   __device__ Vec emitted() const override { return Color; }
 };
 
@@ -292,7 +295,8 @@ static std::vector<Sphere> makeScene() {
   std::vector<Sphere> Scene = {Ground};
   for (int I = 0; I < 25; ++I) {
     float Radius = Rng.uniform(0.4f, 0.65f);
-    Vec Center = {1.4f * (I % 5 - 2), Radius, 1.4f * (I / 5 - 2)};
+    int Row = I / 5, Column = I % 5;
+    Vec Center = {1.4f * (Column - 2), Radius, 1.4f * (Row - 2)};
     Vec Color = {Rng.uniform(0.3f, 1), Rng.uniform(0.3f, 1),
                  Rng.uniform(0.3f, 1)};
     Finish Kind = Kinds[I % 7];

@@ -29,6 +29,7 @@ int main(int Argc, char **Argv) {
   std::vector<float> Got = DevY.download();
   Verdict Check;
   for (int I = 0; I < N; ++I)
-    Check.expectNear("Y", I, Got[I], double(A) * Rounds * X[I] + Y[I], 5e-5);
+    Check.expectNear("Y", I, Got[I],
+                     static_cast<double>(A) * Rounds * X[I] + Y[I], 5e-5);
   return Check.finish();
 }

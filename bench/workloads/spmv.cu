@@ -57,7 +57,7 @@ int main(int Argc, char **Argv) {
   for (int Row = 0; Row < Rows; ++Row) {
     double Sum = 0, Magnitude = 0;
     for (int I = RowStart[Row]; I < RowStart[Row + 1]; ++I) {
-      double Term = double(Values[I]) * X[Columns[I]];
+      double Term = static_cast<double>(Values[I]) * X[Columns[I]];
       Sum += Term;
       Magnitude += std::fabs(Term);
     }

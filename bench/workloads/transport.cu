@@ -55,7 +55,8 @@ __global__ void transport(const Layer *Layers, int LayerCount, int First,
       ++Group;
     Cosine = 2 * Rng.uniform() - 1;
   }
-  Fate F = {int8_t(Region), uint8_t(Group), uint16_t(Collisions)};
+  Fate F = {static_cast<int8_t>(Region), static_cast<uint8_t>(Group),
+            static_cast<uint16_t>(Collisions)};
   Fates[First + I] = F;
   atomicAdd(&Tally[tallyBin(F)], 1u);
 }
@@ -80,7 +81,7 @@ static Fate hostFate(const std::vector<Layer> &Layers, int Particle) {
       F.Group += F.Group + 1 < Groups && Rng.uniform() < L.SlowDown;
       Cosine = 2.0 * Rng.uniform() - 1;
     }
-  } while (F.Region >= 0 && F.Region < int(Layers.size()));
+  } while (F.Region >= 0 && F.Region < static_cast<int>(Layers.size()));
   return F;
 }
 

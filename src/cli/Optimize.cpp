@@ -47,7 +47,7 @@ private:
   Error train();
   Expected<Race> raceWithProfile(StringRef Build);
   Expected<Tuning> tune();
-  void decide(const Tuning &Tuned);
+  void decide(Tuning &Tuned);
   Error runBuild(StringRef Build, const Environment &Variables);
   Expected<KernelTimes> timeBuild(StringRef Build);
 
@@ -115,13 +115,14 @@ Expected<Race> Optimizer::raceWithProfile(StringRef Build) {
               {[&] { return timeBuild(Build); }});
 }
 
-void Optimizer::decide(const Tuning &Tuned) {
+/// Records the decision for each trained target, and names the GPU in it.
+void Optimizer::decide(Tuning &Tuned) {
   for (const std::string &Target : deviceTargets(Trained)) {
     const auto Used = find_if(Gpus, [&](const Gpu &Candidate) {
       return StringRef(Target).starts_with(Candidate.Target);
     });
-    Trained[Target].Tuned.emplace(Tuned).Gpu =
-        (Used != Gpus.end() ? *Used : Gpus.front()).Name;
+    Tuned.Gpu = (Used != Gpus.end() ? *Used : Gpus.front()).Name;
+    Trained[Target].Tuned = Tuned;
   }
 }
 
@@ -151,17 +152,18 @@ Expected<Tuning> Optimizer::tune() {
 
   const double Speedup = First->Trials.front().Speedup;
   say("[4/4] confirming {0:F3}x with the final build", Speedup);
-  decide({.BranchWeights = true});
+  Tuning Tuned = {.BranchWeights = true};
+  decide(Tuned);
   Expected<Race> Second = raceWithProfile(TunedBuild);
   if (!Second)
     return Second.takeError();
   if (!Second->Winner)
     return keepPlain(*Second, " when timed again");
-  return Tuning{.BranchWeights = true,
-                .Reason = formatv("Kept branch weights: they measured {0:F3}x, "
-                                  "and {1:F3}x when timed again.",
-                                  Speedup, Second->Trials.front().Speedup),
-                .Kernels = Second->Kernels};
+  Tuned.Reason = formatv("Kept branch weights: they measured {0:F3}x, and "
+                         "{1:F3}x when timed again.",
+                         Speedup, Second->Trials.front().Speedup);
+  Tuned.Kernels = Second->Kernels;
+  return Tuned;
 }
 
 Error Optimizer::optimizeFromPlain() {
@@ -183,7 +185,7 @@ Error Optimizer::optimizeFromPlain() {
     return Failure;
 
   outs() << '\n';
-  printTuning(outs(), *Trained[deviceTargets(Trained).front()].Tuned);
+  printTuning(outs(), *Tuned);
   outs() << formatv(
       "\n{0} is the {1} build, and {2} is its profile.\n", Options.Program,
       Tuned->BranchWeights ? "optimized" : "plain", Options.ProfileFolder);

@@ -35,6 +35,7 @@ uint32_t __warpheat_sum_by_shuffles(uint64_t Lanes, uint32_t Value) {
   return Sum;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes to it.
 void __warpheat_add(Slot *To, uint64_t Amount) {
   __scoped_atomic_fetch_add(To, Amount, __ATOMIC_RELAXED,
                             __MEMORY_SCOPE_DEVICE);

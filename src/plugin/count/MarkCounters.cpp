@@ -59,7 +59,7 @@ static void replace(InstrProfInstBase &Call, const FunctionCounters &Function,
       Marker::create(Builder, Counter,
                      conditionOf(Builder, Increment->getStep()));
   } else if (auto *Vector = dyn_cast<InstrProfMCDCTVBitmapUpdate>(&Call)) {
-    const unsigned FirstBit = (Function.FirstBitmapByte * CHAR_BIT) +
+    const unsigned FirstBit = (uint64_t{Function.FirstBitmapByte} * CHAR_BIT) +
                               Vector->getBitmapIndex()->getZExtValue();
     Value *Index = Builder.CreateLoad(Builder.getInt32Ty(),
                                       Vector->getMCDCCondBitmapAddr());

@@ -34,7 +34,7 @@ int main() {
   countDown<<<1, 1000>>>(Data);
   thrust::sort(thrust::device, Data, Data + 1000);
   EXPECT(thrust::transform_reduce(thrust::device, Data, Data + 1000, IsOdd(), 0,
-                                  std::plus<int>()) == 500);
+                                  std::plus<>()) == 500);
   finish();
   EXPECT(Data[0] == 0 && Data[999] == 999);
 }
