@@ -7,7 +7,9 @@ add_executable(unit-tests
 target_link_libraries(unit-tests PRIVATE warpheat-launcher warpheat-plugin warpheat-runtime warpheat-tune
                                          GTest::gmock_main)
 
-cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
+# Not from nvcc's folder, which in a conda toolkit holds nothing else.
+find_program(WARPHEAT_PTXAS ptxas HINTS ${CUDAToolkit_ROOT}/bin ${CUDAToolkit_BIN_DIR} REQUIRED)
+cmake_path(SET toolkit NORMALIZE ${WARPHEAT_PTXAS}/../..)
 add_test(NAME unit COMMAND unit-tests --gtest_brief=1)
 add_test(NAME lit COMMAND ${WARPHEAT_LIT} -sv --no-progress-bar --show-unsupported -Dbuild=${PROJECT_BINARY_DIR}
                           -Dcuda=${toolkit} -Dclang=${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/lit)

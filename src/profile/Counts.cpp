@@ -55,13 +55,25 @@ static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
   // The files have no flag for this kind.
   if (!(*Reader)->isIRLevelProfile())
     Read.Kind |= InstrProfKind::FrontendInstrumentation;
+  std::vector<std::pair<StringRef, uint64_t>> Keys;
   for (NamedInstrProfRecord &Record : **Reader) {
+    if (Read.Indexed)
+      Keys.emplace_back(Record.Name, Record.Hash);
     if (Record.Name.empty())
       return make_error<InstrProfError>(instrprof_error::malformed,
                                         "a function has no name");
     Take(Record);
   }
-  return (*Reader)->hasError() ? (*Reader)->getError() : Error::success();
+  if ((*Reader)->hasError())
+    return (*Reader)->getError();
+
+  // Clang goes through the index, which the walk above does not touch.
+  for (auto [Name, Hash] : Keys)
+    if (Error Failure = static_cast<IndexedInstrProfReader &>(**Reader)
+                            .getInstrProfRecord(Name, Hash)
+                            .takeError())
+      return Failure;
+  return Error::success();
 }
 
 Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
@@ -73,11 +85,16 @@ Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
   if (!Read.Indexed && !RawInstrProfReader64::hasFormat(*Buffer))
     return failure("{0} is not a .profraw or .profdata file", Path);
 
-  // Nor do the readers check the offsets further in.
+  // Nor do the readers check the offsets and lengths further in.
   std::string Cause = "an offset in it leads nowhere";
   CrashRecoveryContext::Enable();
-  CrashRecoveryContext().RunSafely(
-      [&] { Cause = toString(readRecords(std::move(Buffer), Read, Take)); });
+  CrashRecoveryContext().RunSafely([&] {
+    try {
+      Cause = toString(readRecords(std::move(Buffer), Read, Take));
+    } catch (const std::exception &) {
+      Cause = "a length in it is impossible";
+    }
+  });
   CrashRecoveryContext::Disable();
   if (!Cause.empty())
     return failure("{0} is damaged or from another LLVM version ({1}); remove "
