@@ -46,7 +46,8 @@ endfunction()
 add_part(profile USES support
   SOURCES CounterLayout.cpp Counts.cpp KernelsFile.cpp Merge.cpp Profile.cpp)
 add_part(launcher USES profile
-  SOURCES Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
+  SOURCES Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp PlainReplay.cpp
+          ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
 add_part(report USES profile SOURCES Show.cpp Table.cpp)
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)

@@ -27,10 +27,10 @@ Expected<std::string> Builds::outputOf(const Command &Compiler) {
     if (is_contained({"-c", "-S", "-E", "-fsyntax-only"}, Word))
       return failure(
           "optimize needs a command that links the program; remove {0}", Word);
-    if (Word.starts_with("-X"))
-      ++I;
-    else if ((Word == "-o" || Word == "--output") && I + 1 < Words->size())
+    if ((Word == "-o" || Word == "--output") && I + 1 < Words->size())
       Output = (*Words)[++I];
+    else if (takesNextWord(Word))
+      ++I;
     else if (Word.consume_front("--output=") || Word.consume_front("-o"))
       Output = Word;
   }

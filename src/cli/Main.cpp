@@ -177,5 +177,11 @@ static int dispatch(Command Words) {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only on our misuse.
 int main(int Count, char **Words) {
-  return dispatch(Command(Words + 1, Words + Count));
+  const int Status = dispatch(Command(Words + 1, Words + Count));
+  outs().flush();
+  const std::error_code Cause = outs().error();
+  outs().clear_error();
+  return Cause
+             ? report(failure("cannot write the output: {0}", Cause.message()))
+             : Status;
 }

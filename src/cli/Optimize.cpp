@@ -24,10 +24,13 @@ static constexpr StringLiteral TunedBuild = "tuned";
 
 static volatile std::sig_atomic_t Interrupted = 0;
 
-/// The step that is running ends, or is ended, and the plain build goes back.
-static void stopAfterStepOnSignals() {
+/// The step that is running is stopped, and the plain build goes back.
+static void stopCleanlyOnSignals() {
   for (const int Signal : {SIGINT, SIGTERM, SIGHUP})
-    std::ignore = std::signal(Signal, [](int) { Interrupted = 1; });
+    std::ignore = std::signal(Signal, [](int Received) {
+      Interrupted = 1;
+      signalRunningChild(Received);
+    });
 }
 
 namespace {
@@ -227,7 +230,7 @@ Error optimize(const OptimizeOptions &Options) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  stopAfterStepOnSignals();
+  stopCleanlyOnSignals();
   return Optimizer(Options, std::move(*Gpus), *Scratch).run();
 }
 

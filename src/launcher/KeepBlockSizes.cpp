@@ -8,43 +8,15 @@
 
 #include "launcher/KeepBlockSizes.h"
 
+#include "launcher/PlainReplay.h"
 #include "launcher/Ptxas.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace warpheat {
-
-/// Reruns \p Step as the plain build would, after the compiles that feed it,
-/// with every output in \p Scratch. Returns what it printed.
-static Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,
-                                         const ScratchFolder &Scratch) {
-  const std::string Output =
-      Step.valueOf(Step.isPtxas() ? "--output-file" : "-o").str();
-  for (std::string &Word : Step.Words) {
-    const Job *Maker = find_if(Jobs, [&](const Job &Other) {
-      return Other.isCompile() && Other.valueOf("-o") == Word;
-    });
-    if (Word != Output && Maker == Jobs.end())
-      continue;
-    if (Word != Output)
-      if (Error Failure = replayPlain(*Maker, Jobs, Scratch).takeError())
-        return Failure;
-    Word = Scratch.file("plain-" + sys::path::filename(Word));
-  }
-
-  const std::string Log = Scratch.file("plain.log");
-  Expected<int> Status = run(Step.Words, {.Output = Log, .Errors = Log});
-  if (!Status)
-    return Status.takeError();
-  Expected<std::string> Printed = readFile(Log);
-  if (Printed && *Status != 0)
-    return failure("the plain build of the device code failed:\n{0}", *Printed);
-  return Printed;
-}
 
 static Expected<RegisterCounts> findLimits(RegisterCounts Used,
                                            const Job &Ptxas, StringRef Ptx,

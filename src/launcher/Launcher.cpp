@@ -7,6 +7,7 @@
 
 #include "launcher/Instrument.h"
 #include "launcher/KeepBlockSizes.h"
+#include "launcher/NewRecursion.h"
 #include "launcher/UseProfile.h"
 #include "support/Messages.h"
 
@@ -68,6 +69,14 @@ static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
       return failure("{0}: only CUDA device code can be profiled, and this is "
                      "for {1}; put the profile flags behind -Xarch_host",
                      Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
+  const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
+  for (const std::string &Target : Flags.namedTargets())
+    if (HasDeviceCode && none_of(Jobs, [&](const Job &Step) {
+          return Step.valueOf("-target-cpu") == Target;
+        }))
+      say("the profile flags behind -Xarch_{0} do nothing, since there is no "
+          "--offload-arch={0}",
+          Target);
   instrument(Jobs, Flags, Options.CounterUpdate);
   return useProfiles(Jobs, Flags);
 }
@@ -90,6 +99,8 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
           sys::path::filename(Step.Words.front()), *Status);
     if (!Status || *Status != 0)
       return Status;
+    if (Error Failure = reportNewRecursion(Step, Listing.Jobs, Scratch))
+      return Failure;
   }
   return 0;
 }

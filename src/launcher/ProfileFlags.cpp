@@ -3,6 +3,8 @@
 #include "support/Files.h"
 #include "support/Messages.h"
 
+#include "llvm/TargetParser/Triple.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -47,8 +49,15 @@ static bool isProfileFlag(StringRef Text) {
   return applyFlag(Text, Unused);
 }
 
-/// True if the next word belongs to this one, whatever it looks like.
-static bool takesNextWord(StringRef Word) {
+/// Clang also takes a triple's architecture after -Xarch_.
+static std::string scopeNamed(StringRef Name) {
+  const Triple Named(Name);
+  if (Named.getArch() == Triple::UnknownArch)
+    return Name.str();
+  return (Named.isGPU() ? DeviceScope : HostScope).str();
+}
+
+bool takesNextWord(StringRef Word) {
   return (Word.starts_with("-X") && !Word.contains('=')) || Word == "-mllvm" ||
          Word == "-o";
 }
@@ -60,7 +69,7 @@ void ProfileFlags::split(const Command &Words) {
     auto [Name, Value] = Word.split('=');
     if (HasValue && isProfileFlag(Words[I + 1]) &&
         Word.consume_front("-Xarch_")) {
-      Flags.push_back({Word.str(), Words[++I]});
+      Flags.push_back({scopeNamed(Word), Words[++I]});
     } else if (Name.consume_back("-gpu") && isProfileFlag(Name)) {
       Flags.push_back({DeviceScope.str(), (Name + "=" + Value).str()});
     } else if (isProfileFlag(Word)) {
@@ -112,6 +121,13 @@ Error ProfileFlags::resolveDeviceModes(StringRef DefaultProfile) {
   return Error::success();
 }
 
+/// Only this spelling takes a folder, and it takes either kind of counters.
+static std::string spellForHost(StringRef Text) {
+  return (Text.consume_front("-fprofile-instr-use=") ? "-fprofile-use=" + Text
+                                                     : Twine(Text))
+      .str();
+}
+
 /// A coverage flag goes with whichever compiles have front-end counters.
 Error ProfileFlags::addHostFlags() {
   Expected<ProfileMode> HostMode = resolve(HostScope, HostScope);
@@ -131,7 +147,7 @@ Error ProfileFlags::addHostFlags() {
     if ((Scope.empty() || Scope == HostScope) &&
         (HostMode->mapsCoverage() ||
          !StringRef(Text).starts_with("-fcoverage-")))
-      Kept.push_back(Text);
+      Kept.push_back(spellForHost(Text));
   // The driver would call them unused in a device-only compile.
   if (concernDevice() && !Kept.empty()) {
     Kept.insert(Kept.begin(), "--start-no-unused-arguments");
@@ -162,6 +178,14 @@ const ProfileMode &ProfileFlags::deviceMode(StringRef Target) const {
   const auto Found = DeviceModes.find(Target);
   return Found != DeviceModes.end() ? Found->second
                                     : DeviceModes.at(DeviceScope.str());
+}
+
+std::vector<std::string> ProfileFlags::namedTargets() const {
+  std::vector<std::string> Targets;
+  for (const std::string &Scope : make_first_range(DeviceModes))
+    if (Scope != DeviceScope)
+      Targets.push_back(Scope);
+  return Targets;
 }
 
 std::string ProfileFlags::rawPattern() const {

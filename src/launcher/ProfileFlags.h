@@ -22,6 +22,9 @@ struct ProfileMode {
   }
 };
 
+/// True if the next word belongs to this one, whatever it looks like.
+bool takesNextWord(llvm::StringRef Word);
+
 /// The profile flags of a Clang command, with the compiles that each is for.
 class ProfileFlags {
 public:
@@ -36,6 +39,8 @@ public:
   const Command &hostCommand() const { return Host; }
 
   const ProfileMode &deviceMode(llvm::StringRef Target) const;
+  /// Those that follow an -Xarch_, such as "sm_90".
+  std::vector<std::string> namedTargets() const;
   /// Empty unless device code of some target is instrumented.
   std::string rawPattern() const;
 

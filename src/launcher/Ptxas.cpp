@@ -50,6 +50,17 @@ std::set<std::string> kernelsWithLaunchBounds(StringRef Ptx) {
   return Bounded;
 }
 
+std::set<std::string> functionsThatCallThemselves(StringRef Ptx) {
+  std::set<std::string> Recursive;
+  for (const StringRef Function :
+       drop_begin(split(Ptx, "// -- Begin function "))) {
+    const auto [Name, Body] = Function.split('\n');
+    if (Body.contains((" " + Name + ", (").str()))
+      Recursive.insert(Name.str());
+  }
+  return Recursive;
+}
+
 std::string withRegisterLimits(StringRef Ptx, const RegisterCounts &Limits) {
   std::string Limited;
   const char *Copied = Ptx.begin();

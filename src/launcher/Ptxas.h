@@ -1,4 +1,4 @@
-// What the launcher must know of ptxas's report, and of a kernel's PTX header.
+// What the launcher must know of ptxas's report, and of PTX.
 
 #ifndef WARPHEAT_LAUNCHER_PTXAS_H
 #define WARPHEAT_LAUNCHER_PTXAS_H
@@ -28,6 +28,8 @@ unsigned registerLimitLike(unsigned Registers);
 
 /// The kernels that declare their largest block, which ptxas then makes fit.
 std::set<std::string> kernelsWithLaunchBounds(llvm::StringRef Ptx);
+
+std::set<std::string> functionsThatCallThemselves(llvm::StringRef Ptx);
 
 std::string withRegisterLimits(llvm::StringRef Ptx,
                                const RegisterCounts &Limits);

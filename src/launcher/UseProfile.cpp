@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -19,6 +20,10 @@ namespace warpheat {
 static Expected<Profile> readEither(StringRef Path, StringRef Target) {
   if (sys::fs::is_directory(Path))
     return readProfile(Path);
+  const StringRef Folder = sys::path::parent_path(Path);
+  if (Path == countsPath(Folder, HostTarget) && isProfile(Folder))
+    return failure("{0} holds only host counts; name the folder that it is in",
+                   Path);
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
     return Bytes.takeError();

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 namespace warpheat::runtime {
@@ -23,9 +22,9 @@ static const char *expandSpecifier(const char *Specifier, uint64_t Signature,
   } else if (*Specifier == 'p') {
     (void)fprintf(Out, "%d", getpid());
   } else if (*Specifier == 'h') {
-    utsname Host = {};
-    uname(&Host);
-    (void)fputs(Host.nodename, Out);
+    char Host[HOST_NAME_MAX + 1] = "";
+    gethostname(Host, HOST_NAME_MAX);
+    (void)fputs(Host, Out);
   } else if (*Specifier == 't') {
     const char *Temporary = getenv("TMPDIR");
     (void)fprintf(Out, "%s/", Temporary ? Temporary : "/tmp");

@@ -1,9 +1,12 @@
+// A program may have globals named `read`, `close` or `flock`, which would take
+// the C library's place. So the runtime calls nothing whose name is a common
+// word.
+
 #include "runtime/RawFile.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/auxv.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,50 +35,35 @@ static void makeParentFolders(FileName Name) {
   }
 }
 
-/// Repeats \p Transfer, a read or a write, until all of \p Bytes have moved.
-template <typename Call>
-static const char *transferAll(Call Transfer, int Descriptor,
-                               const Buffer &Bytes) {
-  for (size_t Done = 0; Done < Bytes.size();) {
-    const ssize_t Moved =
-        Transfer(Descriptor, Bytes.at(Done), Bytes.size() - Done);
-    if (Moved > 0)
-      Done += Moved;
-    else if (Moved == 0)
-      return "the file changed while it was locked";
-    else if (errno != EINTR)
-      return strerror(errno);
-  }
-  return nullptr;
-}
-
 RawFile::~RawFile() {
   if (Placeholder)
-    unlink(Name.Path);
-  if (Descriptor >= 0)
-    close(Descriptor);
+    (void)remove(Name.Path);
+  if (File)
+    (void)fclose(File);
 }
 
 const char *RawFile::lock() {
   makeParentFolders(Name);
   for (;;) {
-    Descriptor = ::open(Name.Path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (Descriptor < 0)
+    File = fopen(Name.Path, "a+e");
+    if (!File)
       return strerror(errno);
-    while (flock(Descriptor, LOCK_EX) != 0)
+    const struct flock Whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    while (fcntl(fileno(File), F_OFD_SETLKW, &Whole) != 0)
       if (errno != EINTR)
         return strerror(errno);
 
     // Whoever held the lock before may have put a new file in this one's place.
     struct stat Locked = {};
     struct stat Named = {};
-    if (fstat(Descriptor, &Locked) != 0)
+    if (fstat(fileno(File), &Locked) != 0)
       return strerror(errno);
-    if (stat(Name.Path, &Named) == 0 && Named.st_ino == Locked.st_ino) {
+    if (fstatat(AT_FDCWD, Name.Path, &Named, 0) == 0 &&
+        Named.st_ino == Locked.st_ino) {
       Placeholder = Locked.st_size == 0;
       return Images.grow(Locked.st_size) ? nullptr : strerror(ENOMEM);
     }
-    close(Descriptor);
+    (void)fclose(File);
   }
 }
 
@@ -95,8 +83,9 @@ bool RawFile::holdsWholeImages() const {
 const char *RawFile::open() {
   if (const char *Failure = lock())
     return Failure;
-  if (const char *Failure = transferAll(::read, Descriptor, Images))
-    return Failure;
+  if (fseek(File, 0, SEEK_SET) != 0 ||
+      fread(Images.at(), 1, Images.size(), File) != Images.size())
+    return strerror(errno);
 
   const bool Whole = holdsWholeImages();
   if (Name.Pooled)
@@ -135,18 +124,19 @@ const char *RawFile::save() {
   // The lock makes this name ours.
   char Staged[sizeof(Name.Path) + sizeof(".new")];
   (void)snprintf(Staged, sizeof(Staged), "%s.new", Name.Path);
-  const int Out =
-      ::open(Staged, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (Out < 0)
+  FILE *Out = fopen(Staged, "we");
+  if (!Out)
     return strerror(errno);
 
-  const char *Failure = transferAll(::write, Out, Images);
-  if (close(Out) != 0 && !Failure)
+  const char *Failure = nullptr;
+  if (fwrite(Images.at(), 1, Images.size(), Out) != Images.size())
+    Failure = strerror(errno);
+  if (fclose(Out) != 0 && !Failure)
     Failure = strerror(errno);
   if (!Failure && rename(Staged, Name.Path) != 0)
     Failure = strerror(errno);
   if (Failure)
-    unlink(Staged);
+    (void)remove(Staged);
   else
     Placeholder = false;
   return Failure;

@@ -27,7 +27,7 @@ private:
   bool holdsWholeImages() const;
 
   const FileName &Name;
-  int Descriptor = -1;
+  FILE *File = nullptr;
   /// Taking the lock made the file, and nothing has been saved in it.
   bool Placeholder = false;
   Buffer Images;

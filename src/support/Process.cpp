@@ -6,11 +6,20 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
+#include <atomic>
+#include <csignal>
 #include <unistd.h>
 
 using namespace llvm;
 
 namespace warpheat {
+
+static std::atomic<pid_t> RunningChild = sys::ProcessInfo::InvalidPid;
+
+void signalRunningChild(int Signal) {
+  if (const pid_t Child = RunningChild; Child != sys::ProcessInfo::InvalidPid)
+    kill(Child, Signal);
+}
 
 static std::vector<std::string>
 environmentWith(const std::map<std::string, std::string> &Changes) {
@@ -38,10 +47,15 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
   const std::vector<std::string> Environment =
       environmentWith(Options.Environment);
   std::string Cause;
-  const int Status = sys::ExecuteAndWait(
+  const sys::ProcessInfo Child = sys::ExecuteNoWait(
       *Program, to_vector_of<StringRef>(Words),
       to_vector_of<StringRef>(Environment),
-      {Options.Input, Options.Output, Options.Errors}, 0, 0, &Cause);
+      {Options.Input, Options.Output, Options.Errors}, 0, &Cause);
+  RunningChild = Child.Pid;
+  const int Status = Child.Pid == sys::ProcessInfo::InvalidPid
+                         ? -1
+                         : sys::Wait(Child, std::nullopt, &Cause).ReturnCode;
+  RunningChild = sys::ProcessInfo::InvalidPid;
   if (Status < 0)
     return failure("{0} failed: {1}", Words.front(), Cause);
   return Status;

@@ -25,6 +25,9 @@ struct RunOptions {
 /// Returns the exit status. Not starting, or dying of a signal, is an error.
 llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});
 
+/// Passes a signal to the command that `run` is waiting for; safe in a handler.
+void signalRunningChild(int Signal);
+
 /// Becomes the command; returns only if it cannot.
 llvm::Error execute(const Command &Words);
 

@@ -55,7 +55,9 @@ Error Workload::run(const Environment &Variables) {
       Output += *Printed;
   }
   if (!Commands.Check.empty())
-    if (Error Failure = runOne(Commands.Check, {}).takeError())
+    if (Error Failure =
+            runOne(Commands.Check, {{"LLVM_PROFILE_FILE", "/dev/null"}})
+                .takeError())
       return Failure;
 
   if (!FirstOutput)

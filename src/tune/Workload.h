@@ -23,7 +23,8 @@ public:
   Workload(Options Commands, const ScratchFolder &Scratch)
       : Commands(std::move(Commands)), Scratch(Scratch) {}
 
-  /// Runs the commands with \p Variables set, and then the check without them.
+  /// Runs the commands with \p Variables set, and then the check, which is
+  /// neither timed nor counted.
   llvm::Error run(const Environment &Variables);
   /// What the last run wrote to standard error.
   const std::string &errors() const { return Errors; }

@@ -68,6 +68,10 @@ void Lowering::addTerms(uint64_t Slot, const Weights &Worth) {
 
 void Lowering::countInRegisters(Function &F) {
   removeUnreachableBlocks(F);
+  // The flush comes after such a call, and a GPU makes no tail calls anyway.
+  for (BasicBlock &Block : F)
+    if (CallInst *Call = Block.getTerminatingMustTailCall())
+      Call->setTailCallKind(CallInst::TCK_None);
   FAM.invalidate(F, PreservedAnalyses::none());
   FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
 

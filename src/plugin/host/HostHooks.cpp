@@ -89,13 +89,21 @@ static Error linkRuntime(Module &M) {
   for (GlobalObject &Object : Runtime->global_objects()) {
     if (Object.isDeclaration())
       continue;
-    Object.setComdat(Group);
-    // Weak, not linkonce: every object's group must hold all of the hooks.
+    // A literal may be merged with the user's, so must outlive a discarded
+    // group.
+    const auto *Variable = dyn_cast<GlobalVariable>(&Object);
+    if (!Variable || !Variable->isConstant() ||
+        Variable->getInitializer()->needsRelocation())
+      Object.setComdat(Group);
+    // Plain weak: every group must hold all of the hooks, and no hook may be
+    // inlined out of a group that is then discarded.
     if (Object.getName().starts_with("__warpheat_"))
-      Object.setLinkage(GlobalValue::WeakODRLinkage);
+      Object.setLinkage(GlobalValue::WeakAnyLinkage);
     else if (!Object.hasLocalLinkage())
       Object.setLinkage(GlobalValue::InternalLinkage);
   }
+  for (GlobalAlias &Alias : Runtime->aliases())
+    Alias.setLinkage(GlobalValue::InternalLinkage);
   if (Linker::linkModules(M, std::move(Runtime)))
     return createStringError("cannot add the runtime");
   return Error::success();

@@ -10,14 +10,8 @@
 
 // CHECK: Used {{([1-5]?[0-9]|6[0-4])}} registers, {{.*}}49152 bytes smem
 
+#include "Divisors.h"
 #include "Test.h"
-
-template <unsigned N> __device__ void divisors(unsigned Value, unsigned *Out) {
-  if (Value % N == 0)
-    atomicAdd(Out + N, 1);
-  if constexpr (N > 2)
-    divisors<N - 1>(Value, Out);
-}
 
 __global__ void sieve(unsigned *Out, unsigned Count) {
   __shared__ unsigned Found[12288];

@@ -4,14 +4,8 @@
 // More slots than a warp has lanes, both in a loop and outside it, in a warp
 // that is not full.
 
+#include "Divisors.h"
 #include "Test.h"
-
-template <unsigned N> __device__ void divisors(unsigned Value, unsigned *Out) {
-  if (Value % N == 0)
-    atomicAdd(Out + N, 1);
-  if constexpr (N > 2)
-    divisors<N - 1>(Value, Out);
-}
 
 // Values 0..4999, and 0..49 once more: 72 + 1 are multiples of 70.
 // CHECK-LABEL: _Z8divisorsILj70EEvjPj:

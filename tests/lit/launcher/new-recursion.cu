@@ -1,0 +1,17 @@
+// RUN: warpheat %clang -O3 -fprofile-generate -c %s -o %t.o -Xclang -llvm-verify-each 2>&1 | FileCheck %s --implicit-check-not=warpheat:
+
+// CHECK: warpheat: new-recursion.cu: positives(int const*, int) is a loop in the plain build, but recursive
+__device__ int positives(const int *Nodes, int At) {
+  if (At < 0)
+    return 0;
+  return positives(Nodes, Nodes[At]) + (Nodes[At + 1] > 0 ? 1 : 0);
+}
+
+// Recursive in both builds, and in neither.
+__device__ int tree(const int *Nodes, int At) {
+  return At < 0 ? 1 : tree(Nodes, Nodes[At]) ^ (3 * tree(Nodes, Nodes[At + 1]));
+}
+
+__device__ int last(const int *Nodes, int At) {
+  return Nodes[At] < 0 ? At : last(Nodes, Nodes[At]);
+}
