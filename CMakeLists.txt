@@ -19,6 +19,8 @@ endif()
 file(REAL_PATH ${CMAKE_CXX_COMPILER} clang_path)
 cmake_path(GET clang_path PARENT_PATH clang_folder)
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS ${clang_folder}/..)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost REQUIRED COMPONENTS context CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CUDAToolkit 11.8 REQUIRED)
 

@@ -3,6 +3,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${library_folder})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_SHARED_MODULE_PREFIX "")
 configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
+configure_file(abi/CpuToolkit.cuh.in ${library_folder}/CpuToolkit.cuh @ONLY)
 
 # Code that the plugin adds to users' modules, as one bitcode file each.
 function(add_bitcode name)
@@ -29,6 +30,12 @@ add_bitcode(runtime-cuda
   SOURCES ${runtime_sources} runtime/CudaBackend.cpp
   OPTIONS -Os -fno-threadsafe-statics)
 add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
+add_bitcode(cpu-loader SOURCES runtime/CpuLoader.cpp OPTIONS -Os)
+add_custom_command(
+  OUTPUT cudart-symbols.txt
+  COMMAND llvm-nm --extern-only --defined-only --just-symbol-name $<TARGET_FILE:CUDA::cudart_static>
+          > cudart-symbols.txt
+  DEPENDS CUDA::cudart_static)
 
 add_library(warpheat-support STATIC support/Files.cpp support/Process.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -46,8 +53,8 @@ endfunction()
 add_part(profile USES support
   SOURCES CounterLayout.cpp Counts.cpp KernelsFile.cpp Merge.cpp Profile.cpp)
 add_part(launcher USES profile
-  SOURCES Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp PlainReplay.cpp
-          ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
+  SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
+          PlainReplay.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
 add_part(report USES profile SOURCES Show.cpp Table.cpp)
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
@@ -55,12 +62,17 @@ add_part(plugin USES profile
   SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/Placement.cpp count/PureCallees.cpp
-          count/RegisterCounters.cpp host/HostHooks.cpp use/StaleProfile.cpp)
-target_sources(warpheat-plugin PRIVATE device-nvptx.bc runtime-cuda.bc)
+          count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp host/HostHooks.cpp
+          use/StaleProfile.cpp)
+set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
+list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+target_sources(warpheat-plugin PRIVATE ${embedded})
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
-set_source_files_properties(plugin/Bitcode.cpp PROPERTIES
+set_source_files_properties(plugin/Bitcode.cpp plugin/host/CpuStubs.cpp PROPERTIES
   COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
-  OBJECT_DEPENDS "${CMAKE_CURRENT_BINARY_DIR}/device-nvptx.bc;${CMAKE_CURRENT_BINARY_DIR}/runtime-cuda.bc")
+  OBJECT_DEPENDS "${embedded}")
+
+add_subdirectory(cpu)
 
 add_library(plugin MODULE plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
@@ -72,4 +84,4 @@ target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
 add_executable(warpheat cli/Builds.cpp cli/Doctor.cpp cli/Main.cpp cli/Optimize.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat plugin timer)
+add_dependencies(warpheat cpu plugin timer)

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
 #include <CLI/CLI.hpp>
@@ -39,6 +40,21 @@ static int report(Error Failure, ExitStatus Status = Failed) {
   return Status;
 }
 
+static void addDeviceOption(CLI::App &App, Arguments &Given) {
+  App.add_option("--device", Given.Launch.Device,
+                 "Where the program's kernels run; as WARPHEAT_DEVICE")
+      ->check(CLI::IsMember({"gpu", "cpu"}));
+}
+
+static Error readDeviceVariable(std::string &Device) {
+  if (Device.empty())
+    Device = sys::Process::GetEnv(DeviceVariable).value_or("");
+  if (!is_contained({"", "gpu", "cpu"}, Device))
+    return failure("{0} is '{1}'; set it to gpu or cpu", DeviceVariable,
+                   Device);
+  return Error::success();
+}
+
 static void describeCommands(CLI::App &App, Arguments &Given) {
   App.set_version_flag("--version", "warpheat " WARPHEAT_VERSION
                                     ", for LLVM " LLVM_VERSION_STRING);
@@ -50,6 +66,7 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
          "--counter-update", Given.Launch.CounterUpdate,
          "How device code updates counters; the atomics are slow references")
       ->check(CLI::IsMember({"registers", "warp-atomics", "thread-atomics"}));
+  addDeviceOption(App, Given);
   App.require_subcommand(0, 1);
 
   CLI::App *Optimize = App.add_subcommand(
@@ -159,6 +176,8 @@ static int dispatch(Command Words) {
     return report(showCommand(Given));
   if (App.got_subcommand("doctor"))
     return report(doctor(Given.Compiler));
+  if (Error Failure = readDeviceVariable(Given.Launch.Device))
+    return report(std::move(Failure), WrongUsage);
   if (Compiler.empty() || Compiler.front().empty()) {
     errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
     return WrongUsage;

@@ -11,7 +11,10 @@ using namespace llvm;
 namespace warpheat {
 
 void addPlugin(Job &Compile, ArrayRef<std::string> Options) {
-  Compile.Added.push_back("-fpass-plugin=" + libraryPath("plugin.so"));
+  const std::string Load = "-fpass-plugin=" + libraryPath("plugin.so");
+  // Loaded twice, it would run its passes twice.
+  if (!is_contained(Compile.Added, Load))
+    Compile.Added.push_back(Load);
   for (const std::string &Option : Options)
     Compile.Added.insert(Compile.Added.end(), {"-mllvm", Option});
 }

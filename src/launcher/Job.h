@@ -21,6 +21,7 @@ struct Job {
   /// True for any offloaded code, CUDA or not.
   bool isDeviceCompile() const;
   bool isPtxas() const { return has("--gpu-name"); }
+  bool isFatbinary() const { return has("--create"); }
 };
 
 /// What `clang -###` prints.

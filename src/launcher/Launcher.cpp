@@ -1,10 +1,10 @@
 // Clang's driver drops profile flags for NVPTX, and has no way to pass a flag
-// to the device compile alone. So the launcher asks the driver what it would
-// run
-// (-###), adds to those commands, and runs them itself.
+// to the device compile alone. So the launcher asks the driver for its commands
+// (-###), adds to them, and runs them itself.
 
 #include "launcher/Launcher.h"
 
+#include "launcher/CpuDevice.h"
 #include "launcher/Instrument.h"
 #include "launcher/KeepBlockSizes.h"
 #include "launcher/NewRecursion.h"
@@ -50,16 +50,17 @@ static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
     return Printed.takeError();
 
   Listing = JobListing::parse(*Printed);
-  if (Listing.ClangVersion == LLVM_VERSION_MAJOR)
-    return Status;
+  return Status;
+}
+
+static Error wrongCompiler(StringRef Compiler, const JobListing &Listing,
+                           StringRef Wanted) {
   const std::string Found =
       Listing.ClangVersion == 0
           ? "not Clang"
           : "Clang " + std::to_string(Listing.ClangVersion);
-  return failure(
-      "{0} is {1}, and profile flags for device code need Clang {2}; "
-      "build with clang++-{2}",
-      Words.front(), Found, LLVM_VERSION_MAJOR);
+  return failure("{0} is {1}, and {2} Clang {3}; build with clang++-{3}",
+                 Compiler, Found, Wanted, LLVM_VERSION_MAJOR);
 }
 
 static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
@@ -105,23 +106,41 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
   return 0;
 }
 
+static bool namesCudaSource(StringRef Word) {
+  return Word.ends_with(".cu") || Word == "cuda" || Word == "cu" ||
+         Word == "-xcuda";
+}
+
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
                                       const LaunchOptions &Options) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
   JobListing Listing;
-  Expected<int> Status = listJobs(Flags.hostCommand(), *Scratch, Listing);
+  const Command Driver = Options.onCpu() ? commandForCpu(Flags.hostCommand())
+                                         : Flags.hostCommand();
+  Expected<int> Status = listJobs(Driver, *Scratch, Listing);
   if (!Status)
     return Status;
+  if (Listing.ClangVersion != LLVM_VERSION_MAJOR) {
+    if (Flags.concernDevice())
+      return wrongCompiler(Driver.front(), Listing,
+                           "profile flags for device code need");
+    if (any_of(Driver, namesCudaSource))
+      return wrongCompiler(Driver.front(), Listing, "the CPU device needs");
+    return run(Flags.hostCommand());
+  }
+  if (Options.onCpu())
+    if (Error Failure = retargetToCpu(Listing.Jobs))
+      return Failure;
   if (Error Failure = addToJobs(Listing.Jobs, Flags, Options))
     return Failure;
 
   // The driver tells its own errors best, and runs what needs nothing added.
   if (*Status != 0 ||
       all_of(Listing.Jobs, [](const Job &Step) { return Step.Added.empty(); }))
-    return run(Flags.hostCommand());
-  return runJobs(Listing, Flags.hostCommand(), *Scratch);
+    return run(Driver);
+  return runJobs(Listing, Driver, *Scratch);
 }
 
 Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
@@ -132,7 +151,7 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
       *Expanded, sys::Process::GetEnv(ProfileVariable).value_or(""));
   if (!Flags)
     return Flags.takeError();
-  if (Flags->concernDevice())
+  if (Flags->concernDevice() || Options.onCpu())
     return compileForDevice(*Flags, Options);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }

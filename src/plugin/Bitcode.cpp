@@ -20,6 +20,13 @@ StringRef hostRuntimeBitcode() {
   return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
 }
 
+StringRef cpuLoaderBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "cpu-loader.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
 std::unique_ptr<Module> loadBitcodeFor(const Module &Into, StringRef Bitcode) {
   std::unique_ptr<Module> Loaded = cantFail(parseBitcodeFile(
       MemoryBufferRef(Bitcode, "warpheat"), Into.getContext()));

@@ -9,6 +9,7 @@ namespace warpheat {
 
 llvm::StringRef nvptxLibraryBitcode();
 llvm::StringRef hostRuntimeBitcode();
+llvm::StringRef cpuLoaderBitcode();
 
 /// Reads bitcode in a form that links into \p Into without changing its flags.
 std::unique_ptr<llvm::Module> loadBitcodeFor(const llvm::Module &Into,

@@ -7,6 +7,7 @@
 
 #include "plugin/count/EmitManifest.h"
 #include "plugin/count/MarkCounters.h"
+#include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
 #include "plugin/use/StaleProfile.h"
 
@@ -30,6 +31,12 @@ static cl::opt<CounterUpdate> Update(
 static cl::opt<std::string>
     RawPattern("warpheat-raw-file",
                cl::desc("Add the host runtime, with this default file name"));
+static cl::opt<std::string> CpuLibrary(
+    "warpheat-cpu-library",
+    cl::desc("Run kernels on the CPU device, which is this library"));
+static cl::opt<std::string>
+    CpuTarget("warpheat-cpu-target",
+              cl::desc("The target that those kernels were compiled for"));
 static cl::opt<std::string> UsedProfile(
     "warpheat-used-profile",
     cl::desc("Report the functions that this profile does not fit"));
@@ -101,20 +108,24 @@ static void addCounting(PassBuilder &Passes) {
 }
 
 /// Last, so that the host's own profile sees none of it.
-static void addHostRuntime(PassBuilder &Passes) {
-  Passes.registerOptimizerLastEPCallback(
-      [](ModulePassManager &Pipeline, OptimizationLevel, ThinOrFullLTOPhase) {
-        Pipeline.addPass(WarpheatPass([](Module &M, ModuleAnalysisManager &) {
-          return addHostHooks(M, RawPattern);
-        }));
-      });
+static void addHostPass(PassBuilder &Passes, Error (*Run)(Module &)) {
+  Passes.registerOptimizerLastEPCallback([Run](ModulePassManager &Pipeline,
+                                               OptimizationLevel,
+                                               ThinOrFullLTOPhase) {
+    Pipeline.addPass(WarpheatPass(
+        [Run](Module &M, ModuleAnalysisManager &) { return Run(M); }));
+  });
 }
 
 static void addPasses(PassBuilder &Passes) {
   if (!CountTarget.empty())
     addCounting(Passes);
   if (!RawPattern.empty())
-    addHostRuntime(Passes);
+    addHostPass(Passes, [](Module &M) { return addHostHooks(M, RawPattern); });
+  if (!CpuLibrary.empty())
+    addHostPass(Passes, [](Module &M) {
+      return addCpuStubs(M, CpuLibrary, CpuTarget);
+    });
   if (!UsedProfile.empty())
     runAfter<PGOInstrumentationUse>(
         Passes, [](Module &M) { reportStaleFunctions(M, UsedProfile); });

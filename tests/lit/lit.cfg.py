@@ -1,7 +1,7 @@
 """Tests through the real compiler. `lit -Dbuild=BUILD -Dcuda=TOOLKIT tests/lit`.
 
-A test's lines behind `%if gpu` run only where there is one. A test that needs
-one throughout says `REQUIRES: gpu`, and is listed as unsupported elsewhere.
+After `%use-device`, programs are built for the GPU if there is one, and else for
+the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
 """
 
 import os
@@ -49,6 +49,7 @@ for script in ("check-counts", "make-profile", "profdata"):
     config.substitutions.append((f"%{script}", command))
 config.substitutions += [
     ("%scratch", "rm -rf %t.d && mkdir -p %t.d && cd %t.d"),
+    ("%use-device", f"export WARPHEAT_DEVICE={'gpu' if found else 'cpu'}"),
     ("%clang-any-arch", shlex.join([clang, *toolkit])),
     ("%clang", shlex.join([clang, *toolkit, f"--offload-arch={arch}"])),
     ("%host-clang", shlex.quote(clang)),

@@ -1,15 +1,10 @@
-// The runtime travels inside each object that needs it, as one hidden comdat
-// group. So no link line changes, and the linker keeps one copy for each
-// executable or shared library: the same as a static cudart, which that copy
-// must call.
-
 #include "plugin/host/HostHooks.h"
 
 #include "plugin/Bitcode.h"
 #include "plugin/ModuleSymbol.h"
+#include "plugin/host/CarriedCode.h"
 
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -17,8 +12,6 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr StringLiteral RegisterName = "__warpheat_register";
-/// The earliest that is not the C library's: constructors may launch kernels.
-static constexpr int RegisterPriority = 101;
 
 /// By prefix, which covers the Ex forms and the per-thread stream twins.
 static bool startsKernels(StringRef Name) {
@@ -29,14 +22,6 @@ static bool startsKernels(StringRef Name) {
 
 static bool resetsDevice(StringRef Name) {
   return Name == "cudaDeviceReset" || Name == "cudaThreadExit";
-}
-
-static Function *createInternal(Module &M, FunctionType *Type,
-                                const Twine &Name) {
-  Function *F = Function::createWithDefaultAttr(
-      Type, GlobalValue::InternalLinkage, /*AddrSpace=*/0, Name, &M);
-  BasicBlock::Create(M.getContext(), "", F);
-  return F;
 }
 
 /// A wrapper, and not a call beside each call, catches function pointers too.
@@ -80,33 +65,7 @@ static void registerModule(GlobalVariable &Symbol, StringRef DefaultPattern) {
                                   GlobalValue::InternalLinkage, HostModule,
                                   "warpheat.module"));
   B.CreateRetVoid();
-  appendToGlobalCtors(M, Constructor, RegisterPriority);
-}
-
-static Error linkRuntime(Module &M) {
-  std::unique_ptr<Module> Runtime = loadBitcodeFor(M, hostRuntimeBitcode());
-  Comdat *Group = Runtime->getOrInsertComdat(RegisterName);
-  for (GlobalObject &Object : Runtime->global_objects()) {
-    if (Object.isDeclaration())
-      continue;
-    // A literal may be merged with the user's, so must outlive a discarded
-    // group.
-    const auto *Variable = dyn_cast<GlobalVariable>(&Object);
-    if (!Variable || !Variable->isConstant() ||
-        Variable->getInitializer()->needsRelocation())
-      Object.setComdat(Group);
-    // Plain weak: every group must hold all of the hooks, and no hook may be
-    // inlined out of a group that is then discarded.
-    if (Object.getName().starts_with("__warpheat_"))
-      Object.setLinkage(GlobalValue::WeakAnyLinkage);
-    else if (!Object.hasLocalLinkage())
-      Object.setLinkage(GlobalValue::InternalLinkage);
-  }
-  for (GlobalAlias &Alias : Runtime->aliases())
-    Alias.setLinkage(GlobalValue::InternalLinkage);
-  if (Linker::linkModules(M, std::move(Runtime)))
-    return createStringError("cannot add the runtime");
-  return Error::success();
+  appendToGlobalCtors(M, Constructor, EarliestPriority);
 }
 
 Error addHostHooks(Module &M, StringRef DefaultPattern) {
@@ -120,16 +79,11 @@ Error addHostHooks(Module &M, StringRef DefaultPattern) {
   if (Hooked.empty() && !Symbol)
     return Error::success();
 
-  const Triple &Host = M.getTargetTriple();
-  if (Host.getArchName() != WARPHEAT_HOST_ARCH || !Host.isOSLinux())
-    return createStringError(
-        "the runtime is built for " WARPHEAT_HOST_ARCH " Linux, not " +
-        Host.str() + "; build Warpheat on that kind of machine");
   for (Function *Api : Hooked)
     wrap(*Api);
   if (Symbol)
     registerModule(*Symbol, DefaultPattern);
-  return linkRuntime(M);
+  return carry(M, hostRuntimeBitcode(), RegisterName);
 }
 
 } // namespace warpheat

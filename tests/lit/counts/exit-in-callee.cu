@@ -1,5 +1,4 @@
-// REQUIRES: gpu
-// RUN: %scratch && %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"
 

@@ -1,5 +1,4 @@
-// REQUIRES: gpu
-// RUN: %scratch && %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // Fields are 16 bits wide: these loops fill them many times over, at different
 // moments in each lane.

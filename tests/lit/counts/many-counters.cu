@@ -1,5 +1,4 @@
-// REQUIRES: gpu
-// RUN: %scratch && %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // More slots than a warp has lanes, both in a loop and outside it, in a warp
 // that is not full.

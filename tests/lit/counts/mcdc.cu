@@ -1,8 +1,7 @@
 // The same function, over the same inputs, leaves the same counts and test
 // vectors on the device as stock Clang records on the host.
 
-// REQUIRES: gpu
-// RUN: %scratch
+// RUN: %scratch && %use-device
 // RUN: warpheat %clang -O2 -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc %s %cudart -o app && ./app
 // RUN: llvm-profdata merge --text --function=decide default.profraw -o host.txt
 // RUN: llvm-profdata merge --text --function=decide %arch.default.profraw -o device.txt

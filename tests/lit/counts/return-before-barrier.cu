@@ -1,5 +1,4 @@
-// REQUIRES: gpu
-// RUN: %scratch && %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // Threads that have returned are not waited for. Flushing their counts must not
 // make them wait for the others, in the middle of a warp.

@@ -1,5 +1,4 @@
-// REQUIRES: gpu
-// RUN: %scratch && LEVELS=-O2 %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && LEVELS=-O2 %check-counts %s %clang %cudart
 
 // The plain build makes this a loop. As calls, it would overflow the stack.
 

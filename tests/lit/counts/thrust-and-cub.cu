@@ -1,5 +1,4 @@
-// REQUIRES: gpu
-// RUN: %scratch && LEVELS=-O2 %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && LEVELS=-O2 %check-counts %s %clang %cudart
 
 // Sizes fit one block, since look-back between blocks spins for a varying time.
 

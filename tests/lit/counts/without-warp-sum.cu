@@ -1,8 +1,7 @@
 // GPUs before sm_80 add across a warp with shuffles. Their PTX runs on any
 // later GPU, here on whole and partial warps.
 
-// REQUIRES: gpu
-// RUN: %scratch
+// RUN: %scratch && %use-device
 // RUN: warpheat %clang-any-arch --offload-arch=sm_75 --cuda-include-ptx=all --no-offload-new-driver -O2 -fprofile-instr-generate-gpu %s %cudart -o app && ./app
 // RUN: llvm-profdata show --counts --function=ramp sm_75.default.profraw | FileCheck %s
 

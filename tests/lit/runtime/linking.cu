@@ -1,13 +1,13 @@
 // The linker keeps one object's runtime. Nothing may point into the others:
 // neither literals that the runtime has too, nor hooks inlined under LTO.
 
-// RUN: %scratch
+// RUN: %scratch && %use-device
 // DEFINE: %{build} = warpheat %clang -O2 -fprofile-generate %inputs/even.cu %s %cudart
 // RUN: %{build} -o app && ./app x | FileCheck %s
 // RUN: %{build} -flto=thin -fuse-ld=lld -o app && ./app x | FileCheck %s
 // RUN: %{build} -flto -fuse-ld=lld -o app && ./app x | FileCheck %s
 // RUN: %{build} -fgpu-rdc -o app && ./app x | FileCheck %s
-// RUN: %if gpu %{ ./app ll && llvm-profdata show --function=even --counts %arch.default_*.profraw | grep -w 64 %}
+// RUN: ./app ll && llvm-profdata show --function=even --counts %arch.default_*.profraw | grep -w 64
 
 #include <cstdio>
 

@@ -1,7 +1,7 @@
 // Two files share one template kernel, for two architectures, and a third, with
 // no device code, resets the GPU. Their counts land in one file.
 
-// RUN: %scratch
+// RUN: %scratch && %use-device
 // DEFINE: %{compile} = warpheat %clang --offload-arch=sm_75 -O2 -fprofile-instr-generate-gpu
 // RUN: %{compile} -c %s -o main.o && %{compile} -c -DOTHER %s -o other.o
 // RUN: echo 'extern "C" int cudaDeviceReset(); void reset() { cudaDeviceReset(); }' > reset.cpp
@@ -9,7 +9,7 @@
 
 // The link needs no launcher, with any linker, and keeps one runtime.
 // RUN: for linker in bfd gold lld; do %host-clang -fuse-ld=$linker main.o other.o reset.o %cudart -o app && nm app | grep ' b .*Launched' | count 1 || exit 1; done
-// RUN: %if gpu %{ ./app && llvm-profdata merge --text --function=fill %arch.default.profraw -o - | FileCheck %s %}
+// RUN: ./app && llvm-profdata merge --text --function=fill %arch.default.profraw -o - | FileCheck %s
 
 #include "Test.h"
 

@@ -1,0 +1,46 @@
+// What a program built for the CPU device holds in place of a fat binary, and
+// how it reaches that device's library.
+
+#ifndef WARPHEAT_ABI_CPUIMAGE_H
+#define WARPHEAT_ABI_CPUIMAGE_H
+
+#include <stdint.h>
+
+namespace warpheat::abi {
+
+constexpr uint64_t CpuImageMagic = 0x3130757063687721; // "!whcpu01"
+
+/// The device module's bitcode follows.
+struct CpuImage {
+  uint64_t Magic;
+  uint64_t BitcodeSize;
+  /// 90 for sm_90.
+  uint32_t ComputeCapability;
+  /// Compiled with -fgpu-rdc, and so linked with its neighbours when loaded.
+  uint32_t Relocatable;
+
+  const char *bitcode() const {
+    return reinterpret_cast<const char *>(this + 1);
+  }
+};
+
+/// What Clang's code registers with the CUDA runtime.
+struct FatbinWrapper {
+  uint32_t Magic;
+  uint32_t Version;
+  /// Or a real fat binary, which starts with another magic number.
+  const CpuImage *Image;
+};
+
+} // namespace warpheat::abi
+
+extern "C" {
+/// In the program: loads the CPU device's library, and asks it.
+void *__warpheat_cpu_find(const char *Library, const char *Name);
+/// In the program: ends it, since a real cudart was linked in the stubs' place.
+void __warpheat_cpu_displaced();
+/// In the library: the function to jump to for the call \p Name.
+void *__warpheat_cpu_entry(const char *Library, const char *Name);
+}
+
+#endif

@@ -1,0 +1,19 @@
+# The scheduler, which knows nothing of CUDA.
+add_library(warpheat-cpu-run OBJECT
+  run/Block.cpp run/Calls.cpp run/Faults.cpp run/Launch.cpp run/Print.cpp run/Rounding.cpp run/Stop.cpp
+  run/Warp.cpp)
+target_link_libraries(warpheat-cpu-run PUBLIC warpheat-support Boost::context)
+
+add_library(cpu MODULE
+  Image.cpp Piece.cpp Program.cpp
+  cudart/Allocations.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Entry.cpp cudart/Errors.cpp
+  cudart/Kernels.cpp cudart/Memory.cpp cudart/Properties.cpp cudart/Registry.cpp cudart/Streams.cpp
+  lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp lower/Lower.cpp
+  lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
+  ptx/Collective.cpp ptx/Float.cpp ptx/Integer.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Move.cpp
+  ptx/Nvptx.cpp ptx/Syntax.cpp ptx/Translator.cpp)
+target_link_libraries(cpu PRIVATE warpheat-cpu-run CUDA::toolkit)
+# Programs call the runtime from their own destructors.
+target_compile_options(cpu PRIVATE -fno-c++-static-destructors)
+# Its calls to itself must not reach the program's stubs of the same names.
+target_link_options(cpu PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINKER:--no-undefined)

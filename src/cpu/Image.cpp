@@ -1,0 +1,182 @@
+#include "cpu/Image.h"
+
+#include "cpu/Piece.h"
+#include "cpu/lower/Emit.h"
+#include "cpu/lower/Passes.h"
+#include "cpu/run/Stop.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Linker/Linker.h"
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+static void stopOnErrors(const DiagnosticInfo *Info, void * /*Context*/) {
+  if (Info->getSeverity() != DS_Error)
+    return;
+  std::string Text;
+  raw_string_ostream Out(Text);
+  DiagnosticPrinterRawOStream Printer(Out);
+  Info->print(Printer);
+  stopOnError(createStringError(Text));
+}
+
+static void prepareVariable(GlobalVariable &Variable) {
+  if (!Variable.isDeclaration() || isShared(Variable))
+    return;
+  // Such as threadIdx, of which unoptimized code takes only the address.
+  if (Variable.hasExternalWeakLinkage() || Variable.use_empty())
+    return Variable.setInitializer(
+        Constant::getNullValue(Variable.getValueType()));
+  stop("no device code of the program defines the variable " +
+       demangle(Variable.getName()));
+}
+
+/// Leaves external what pieces must share: variables, and functions that a
+/// pointer may name. Every piece gets its own copy of the other functions.
+static void prepareSymbols(Module &M) {
+  for (GlobalAlias &Alias : make_early_inc_range(M.aliases())) {
+    Alias.replaceAllUsesWith(Alias.getAliasee());
+    Alias.eraseFromParent();
+  }
+  for (GlobalVariable &Variable : make_early_inc_range(M.globals())) {
+    if (Variable.getName().starts_with("llvm.")) {
+      Variable.eraseFromParent();
+      continue;
+    }
+    prepareVariable(Variable);
+    // The host writes to constant memory, and a reset writes to all.
+    Variable.setConstant(false);
+  }
+  for (GlobalObject &Object : M.global_objects()) {
+    if (Object.isDeclaration())
+      continue;
+    Object.removeDeadConstantUsers();
+    const auto *F = dyn_cast<Function>(&Object);
+    Object.setName(DefinedPrefix + Object.getName().str());
+    Object.setComdat(nullptr);
+    Object.setSection("");
+    Object.setVisibility(GlobalValue::DefaultVisibility);
+    Object.setLinkage(F && !F->hasAddressTaken()
+                          ? GlobalValue::InternalLinkage
+                          : GlobalValue::ExternalLinkage);
+    Object.setDSOLocal(Object.hasLocalLinkage());
+  }
+}
+
+static std::unique_ptr<Module> load(ArrayRef<StringRef> Bitcodes,
+                                    LLVMContext &Context) {
+  Context.setDiagnosticHandlerCallBack(stopOnErrors);
+  auto Parse = [&](StringRef Bitcode) {
+    return stopOnError(parseBitcodeFile({Bitcode, "device code"}, Context));
+  };
+  std::unique_ptr<Module> Whole = Parse(Bitcodes.front());
+  Linker Links(*Whole);
+  for (const StringRef Bitcode : Bitcodes.drop_front())
+    Links.linkInModule(Parse(Bitcode));
+  stripNonLineTableDebugInfo(*Whole);
+  prepareSymbols(*Whole);
+  return Whole;
+}
+
+Image::Image(ArrayRef<StringRef> Bitcodes, TargetMachine &Host)
+    : Host(Host), Whole(load(Bitcodes, Context)), Shared(*Whole) {}
+
+std::vector<const GlobalVariable *> Image::variables() const {
+  std::vector<const GlobalVariable *> Found;
+  for (const GlobalVariable &Variable : Whole->globals())
+    if (!isShared(Variable))
+      Found.push_back(&Variable);
+  return Found;
+}
+
+bool Image::hasKernel(StringRef Name) const {
+  return Whole->getFunction((DefinedPrefix + Name).str());
+}
+
+std::unique_ptr<MemoryBuffer> Image::compile(Module &Piece) {
+  Piece.setTargetTriple(Host.getTargetTriple());
+  Piece.setDataLayout(Host.createDataLayout());
+  lowerForHost(Piece, Shared, NextStep, Host);
+  std::string Flaws;
+  if (raw_string_ostream Out(Flaws); verifyModule(Piece, &Out))
+    stopOnError(createStringError(Flaws));
+  return stopOnError(orc::SimpleCompiler(Host)(Piece));
+}
+
+std::unique_ptr<MemoryBuffer> Image::compileData() {
+  SmallVector<GlobalObject *> Roots;
+  for (GlobalObject &Object : Whole->global_objects())
+    if (!Object.isDeclaration() && !Object.hasLocalLinkage() &&
+        !isShared(Object))
+      Roots.push_back(&Object);
+  return compile(*copyPiece(*Whole, Roots));
+}
+
+/// Adds a function that calls \p Kernel with arguments from a packed buffer.
+static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
+  Module &M = *Kernel.getParent();
+  IRBuilder<> B(M.getContext());
+  Function *Entry = Function::Create(
+      FunctionType::get(B.getVoidTy(), {B.getPtrTy(), B.getPtrTy()}, false),
+      GlobalValue::ExternalLinkage, entryName(Name), M);
+  Entry->addFnAttr(EntryAttribute);
+  Entry->setDoesNotThrow();
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
+
+  SmallVector<Value *> Arguments;
+  for (const Argument &Formal : Kernel.args()) {
+    Type *Stored =
+        Formal.hasByValAttr() ? Formal.getParamByValType() : Formal.getType();
+    const Align Alignment = std::max(
+        M.getDataLayout().getABITypeAlign(Stored),
+        Formal.hasByValAttr() ? Formal.getParamAlign().valueOrOne() : Align());
+    const uint64_t Offset = alignTo(Shape.ArgumentBytes, Alignment);
+    const uint64_t Size = M.getDataLayout().getTypeAllocSize(Stored);
+    Shape.Parameters.push_back({Offset, Size});
+    Shape.ArgumentBytes = Offset + Size;
+    Shape.ArgumentAlignment = std::max(Shape.ArgumentAlignment, Alignment);
+    Value *Address =
+        B.CreateInBoundsPtrAdd(Entry->getArg(1), B.getInt64(Offset));
+    Arguments.push_back(Formal.hasByValAttr() ? Address
+                                              : B.CreateLoad(Stored, Address));
+  }
+  B.CreateCall(&Kernel, Arguments)
+      ->setAttributes(
+          Kernel.getAttributes().removeFnAttributes(M.getContext()));
+  B.CreateRetVoid();
+}
+
+static unsigned maxThreads(const Function &Kernel) {
+  const StringRef Bounds =
+      Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
+  uint64_t Threads = Bounds.empty() ? MaxThreadsPerBlock : 1;
+  for (const StringRef Bound : split(Bounds, ','))
+    if (unsigned Count = 0; to_integer(Bound, Count))
+      Threads *= Count;
+  return std::min<uint64_t>(Threads, MaxThreadsPerBlock);
+}
+
+std::unique_ptr<MemoryBuffer> Image::compileKernel(StringRef Name,
+                                                   KernelShape &Shape) {
+  Function *Original = Whole->getFunction((DefinedPrefix + Name).str());
+  const std::unique_ptr<Module> Piece = copyPiece(*Whole, {Original});
+  Function &Kernel = *Piece->getFunction(Original->getName());
+  Kernel.setLinkage(GlobalValue::InternalLinkage);
+  addEntry(Kernel, Name, Shape);
+  Shape.MaxThreads = maxThreads(Kernel);
+  for (const GlobalVariable &Variable : Piece->globals())
+    if (const SharedRange *Range = Shared.find(Variable.getName()))
+      Shape.StaticSharedBytes += Range->Size;
+  return compile(*Piece);
+}
+
+} // namespace warpheat::cpu

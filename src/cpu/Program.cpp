@@ -1,0 +1,124 @@
+#include "cpu/Program.h"
+
+#include "cpu/ptx/Nvptx.h"
+#include "cpu/run/Rounding.h"
+#include "cpu/run/Stop.h"
+
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/TargetSelect.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+TargetMachine &hostMachine() {
+  static TargetMachine *Machine = [] {
+    InitializeNativeTarget();
+    InitializeNativeTargetAsmPrinter();
+    auto Builder = stopOnError(orc::JITTargetMachineBuilder::detectHost());
+    Builder.setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
+    Builder.getOptions().TrapUnreachable = true;
+    return stopOnError(Builder.createTargetMachine()).release();
+  }();
+  return *Machine;
+}
+
+/// LLVM calls these, and the C++ compiler's support library may be too old.
+template <typename From> static __bf16 truncateToBfloat(From Value) {
+  return bit_cast<__bf16>(static_cast<uint16_t>(calls::narrowRounded(
+      Value, &APFloat::BFloat(), RoundingMode::NearestTiesToEven)));
+}
+
+/// Generated code calls the C, maths and support libraries that this one uses.
+static Expected<orc::JITDylibSP> findHostLibraries(orc::LLJIT &Jit) {
+  orc::JITDylib &Host = Jit.getExecutionSession().createBareJITDylib("host");
+  Dl_info Own = {};
+  dladdr(reinterpret_cast<void *>(&hostMachine), &Own);
+  Host.addGenerator(std::make_unique<orc::DynamicLibrarySearchGenerator>(
+      sys::DynamicLibrary(dlopen(Own.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
+      '\0'));
+  auto Symbol = [&](StringRef Name, auto *Function) {
+    return std::pair(
+        Jit.mangleAndIntern(Name),
+        orc::ExecutorSymbolDef::fromPtr(Function, JITSymbolFlags::Exported));
+  };
+  orc::SymbolMap Supplied;
+  Supplied.insert(Symbol("__truncsfbf2", truncateToBfloat<float>));
+  Supplied.insert(Symbol("__truncdfbf2", truncateToBfloat<double>));
+  if (Error Failure = Host.define(orc::absoluteSymbols(Supplied)))
+    return Failure;
+  return &Host;
+}
+
+static orc::LLJIT &jit() {
+  static orc::LLJIT *Jit = [] {
+    hostMachine();
+    return stopOnError(orc::LLJITBuilder()
+                           .setPlatformSetUp(orc::setUpInactivePlatform)
+                           .setProcessSymbolsJITDylibSetup(findHostLibraries)
+                           .create())
+        .release();
+  }();
+  return *Jit;
+}
+
+static orc::JITDylib &newLibrary() {
+  static unsigned Count = 0;
+  return stopOnError(jit().createJITDylib(std::to_string(Count++)));
+}
+
+Program::Program(Image &Code) : Code(Code), Library(newLibrary()) {
+  stopOnError(jit().addObjectFile(Library, Code.compileData()));
+  for (const GlobalVariable *Defined : Code.variables()) {
+    const StringRef Name = Defined->getName();
+    Variable &Loaded = Variables[Name.drop_front(DefinedPrefix.size())];
+    Loaded.Bytes = {
+        stopOnError(jit().lookup(Library, Name)).toPtr<char *>(),
+        Defined->getDataLayout().getTypeAllocSize(Defined->getValueType())};
+    if (!Defined->getInitializer()->isNullValue())
+      Loaded.Initial.assign(Loaded.Bytes.begin(), Loaded.Bytes.end());
+  }
+}
+
+const Program::Kernel *Program::findKernel(StringRef Name) {
+  if (const auto Found = Kernels.find(Name); Found != Kernels.end())
+    return &Found->second;
+  if (!Code.hasKernel(Name))
+    return nullptr;
+  auto &[Key, Compiled] = *Kernels.try_emplace(Name).first;
+  stopOnError(
+      jit().addObjectFile(Library, Code.compileKernel(Name, Compiled.Shape)));
+  Compiled.Prototype = {.Entry =
+                            stopOnError(jit().lookup(Library, entryName(Name)))
+                                .toPtr<decltype(Launch::Entry)>(),
+                        .Kernel = Key,
+                        .WarpWidth = ptx::WarpWidth,
+                        .StaticShared = Code.sharedLayout().ranges()};
+  return &Compiled;
+}
+
+MutableArrayRef<char> Program::findVariable(StringRef Name) const {
+  const auto Found = Variables.find(Name);
+  return Found == Variables.end() ? MutableArrayRef<char>()
+                                  : Found->second.Bytes;
+}
+
+std::vector<MutableArrayRef<char>> Program::variables() const {
+  std::vector<MutableArrayRef<char>> All;
+  for (const auto &[Name, Loaded] : Variables)
+    All.push_back(Loaded.Bytes);
+  return All;
+}
+
+void Program::resetVariables() {
+  for (const auto &[Name, Loaded] : Variables)
+    if (Loaded.Initial.empty())
+      fill(Loaded.Bytes, 0);
+    else
+      copy(Loaded.Initial, Loaded.Bytes.begin());
+}
+
+} // namespace warpheat::cpu

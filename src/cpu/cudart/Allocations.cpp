@@ -1,0 +1,76 @@
+// A GPU hands memory out in large pieces, so many kernels run a little past
+// their buffers unharmed. Allocations here get slack at both ends, and lie
+// apart from the host's heap.
+
+#include "cpu/cudart/Allocations.h"
+
+#include "llvm/Support/Process.h"
+
+#include <map>
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+static constexpr size_t Slack = 64 << 10;
+
+/// By their first byte, from the highest.
+static std::map<const void *, Allocation, std::greater<>> Known;
+static uint64_t BytesInUse = 0;
+
+uint64_t totalMemory() {
+  static const uint64_t Bytes =
+      sysconf(_SC_PHYS_PAGES) * sys::Process::getPageSizeEstimate();
+  return Bytes;
+}
+
+uint64_t freeMemory() { return totalMemory() - BytesInUse; }
+
+void *allocate(size_t Size, MemoryKind Kind, int Device) {
+  if (Size > freeMemory())
+    return nullptr;
+  void *Mapped = mmap(nullptr, Size + (2 * Slack), PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (Mapped == MAP_FAILED)
+    return nullptr;
+  char *Start = static_cast<char *>(Mapped) + Slack;
+  BytesInUse += Size;
+  noteAllocation({{Start, Size}, Kind, Device});
+  return Start;
+}
+
+void noteAllocation(const Allocation &Made) {
+  if (!Made.Bytes.empty())
+    Known.insert_or_assign(Made.Bytes.data(), Made);
+}
+
+bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
+  const auto Found = Known.find(Start);
+  if (Found == Known.end() || !is_contained(Kinds, Found->second.Kind))
+    return false;
+  if (const auto &[Bytes, Kind, Device] = Found->second;
+      Kind != MemoryKind::Registered) {
+    munmap(Bytes.data() - Slack, Bytes.size() + (2 * Slack));
+    BytesInUse -= Bytes.size();
+  }
+  Known.erase(Found);
+  return true;
+}
+
+void releaseAllOf(int Device) {
+  
+  for (const auto &[Start, Made] : make_early_inc_range(Known))
+    if (Made.Device == Device)
+      release(Start, {MemoryKind::Device, MemoryKind::Managed, MemoryKind::Pinned, MemoryKind::Registered});
+}
+
+const Allocation *findAllocation(const void *Address) {
+  const auto Below = Known.lower_bound(Address);
+  return Below != Known.end() && Address < Below->second.Bytes.end()
+             ? &Below->second
+             : nullptr;
+}
+
+} // namespace warpheat::cpu

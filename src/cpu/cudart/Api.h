@@ -1,0 +1,27 @@
+// The CUDA runtime's functions, which the files in this folder define and the
+// library exports. Every call does its work at once, so streams are only names.
+
+#ifndef WARPHEAT_CPU_CUDART_API_H
+#define WARPHEAT_CPU_CUDART_API_H
+
+#include <cstddef>
+
+#pragma GCC visibility push(default)
+#include "abi/CpuImage.h"
+
+#include <cuda_runtime_api.h>
+
+// What Clang's generated code calls.
+extern "C" {
+void **__cudaRegisterFatBinary(const warpheat::abi::FatbinWrapper *Wrapper);
+void __cudaRegisterFunction(void **Handle, const void *Stub, const char *Name);
+void __cudaRegisterVar(void **Handle, const void *Shadow, const char *Name);
+unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
+                                     cudaStream_t Stream);
+cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
+                                       size_t *SharedBytes,
+                                       cudaStream_t *Stream);
+}
+#pragma GCC visibility pop
+
+#endif

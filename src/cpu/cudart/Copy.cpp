@@ -1,0 +1,143 @@
+// Copying and filling memory. Each form is a case of the 3-D one.
+
+#include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Device.h"
+#include "cpu/cudart/Registry.h"
+
+#include <cstring>
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+static bool isEmpty(cudaExtent Size) {
+  return Size.width == 0 || Size.height == 0 || Size.depth == 0;
+}
+
+static char *rowOf(cudaPitchedPtr Box, size_t Y, size_t Z) {
+  return static_cast<char *>(Box.ptr) + (((Z * Box.ysize) + Y) * Box.pitch);
+}
+
+/// Device memory must be known, and known memory must hold the whole box.
+static bool holds(cudaPitchedPtr Box, cudaExtent Size, bool OnDevice) {
+  if (!Box.ptr || Size.width > Box.pitch || Size.height > Box.ysize)
+    return false;
+  const Allocation *Holder = findAllocation(Box.ptr);
+  if (!Holder)
+    return !OnDevice;
+  const size_t LastRow =
+      SaturatingMultiplyAdd(Size.depth - 1, Box.ysize, Size.height - 1);
+  const size_t Room = Holder->Bytes.end() - rowOf(Box, 0, 0);
+  return SaturatingMultiplyAdd(LastRow, Box.pitch, Size.width) <= Room;
+}
+
+static cudaError_t copyBox(cudaPitchedPtr To, cudaPitchedPtr From,
+                           cudaExtent Size, cudaMemcpyKind Kind) {
+  return onDevice([&](Device &) {
+    if (Kind > cudaMemcpyDefault)
+      return cudaErrorInvalidMemcpyDirection;
+    if (isEmpty(Size))
+      return cudaSuccess;
+    if (Size.width > std::min(To.pitch, From.pitch))
+      return cudaErrorInvalidPitchValue;
+    const bool Within = Kind == cudaMemcpyDeviceToDevice;
+    if (!holds(To, Size, Within || Kind == cudaMemcpyHostToDevice) ||
+        !holds(From, Size, Within || Kind == cudaMemcpyDeviceToHost))
+      return cudaErrorInvalidValue;
+    for (size_t Z = 0; Z < Size.depth; ++Z)
+      for (size_t Y = 0; Y < Size.height; ++Y)
+        std::memmove(rowOf(To, Y, Z), rowOf(From, Y, Z), Size.width);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *Copy) {
+  // No call makes an array here.
+  if (!Copy || Copy->srcArray || Copy->dstArray)
+    return record(cudaErrorInvalidValue);
+  auto From = [](cudaPitchedPtr Box, cudaPos Corner) {
+    Box.ptr = rowOf(Box, Corner.y, Corner.z) + Corner.x;
+    return Box;
+  };
+  return copyBox(From(Copy->dstPtr, Copy->dstPos),
+                 From(Copy->srcPtr, Copy->srcPos), Copy->extent, Copy->kind);
+}
+
+cudaError_t cudaMemcpy2D(void *To, size_t ToPitch, const void *From,
+                         size_t FromPitch, size_t Width, size_t Height,
+                         cudaMemcpyKind Kind) {
+  return copyBox({To, ToPitch, Width, Height},
+                 {const_cast<void *>(From), FromPitch, Width, Height},
+                 {Width, Height, 1}, Kind);
+}
+
+cudaError_t cudaMemcpy(void *To, const void *From, size_t Size,
+                       cudaMemcpyKind Kind) {
+  return cudaMemcpy2D(To, Size, From, Size, Size, 1, Kind);
+}
+
+cudaError_t cudaMemcpyPeer(void *To, int /*ToDevice*/, const void *From,
+                           int /*FromDevice*/, size_t Size) {
+  return cudaMemcpy(To, From, Size, cudaMemcpyDeviceToDevice);
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr To, int Byte, cudaExtent Size) {
+  return onDevice([&](Device &) {
+    if (isEmpty(Size))
+      return cudaSuccess;
+    if (!holds(To, Size, /*OnDevice=*/true))
+      return cudaErrorInvalidValue;
+    for (size_t Z = 0; Z < Size.depth; ++Z)
+      for (size_t Y = 0; Y < Size.height; ++Y)
+        std::memset(rowOf(To, Y, Z), Byte, Size.width);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemset2D(void *To, size_t Pitch, int Byte, size_t Width,
+                         size_t Height) {
+  return cudaMemset3D({To, Pitch, Width, Height}, Byte, {Width, Height, 1});
+}
+
+cudaError_t cudaMemset(void *To, int Byte, size_t Size) {
+  return cudaMemset2D(To, Size, Byte, Size, 1);
+}
+
+/// Passes a variable's bytes from \p Offset on.
+static cudaError_t
+withSymbol(const void *Symbol, size_t Offset,
+           function_ref<cudaError_t(MutableArrayRef<char>)> Use) {
+  return onDevice([&](Device &Own) {
+    const MutableArrayRef<char> Bytes = findVariable(Own, Symbol);
+    if (Bytes.empty())
+      return cudaErrorInvalidSymbol;
+    return Offset < Bytes.size() ? Use(Bytes.drop_front(Offset))
+                                 : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemcpyToSymbol(const void *Symbol, const void *From,
+                               size_t Size, size_t Offset,
+                               cudaMemcpyKind Kind) {
+  return withSymbol(Symbol, Offset, [&](MutableArrayRef<char> Bytes) {
+    return cudaMemcpy(Bytes.data(), From, Size, Kind);
+  });
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *To, const void *Symbol, size_t Size,
+                                 size_t Offset, cudaMemcpyKind Kind) {
+  return withSymbol(Symbol, Offset, [&](MutableArrayRef<char> Bytes) {
+    return cudaMemcpy(To, Bytes.data(), Size, Kind);
+  });
+}
+
+cudaError_t cudaGetSymbolAddress(void **Address, const void *Symbol) {
+  return withSymbol(Symbol, 0, [&](MutableArrayRef<char> Bytes) {
+    return give(Address, Bytes.data());
+  });
+}
+
+cudaError_t cudaGetSymbolSize(size_t *Size, const void *Symbol) {
+  return withSymbol(Symbol, 0, [&](MutableArrayRef<char> Bytes) {
+    return give(Size, Bytes.size());
+  });
+}

@@ -1,0 +1,149 @@
+// Choosing, configuring and resetting devices, and each thread's last error.
+
+#include "cpu/cudart/Device.h"
+
+#include "cpu/cudart/Allocations.h"
+#include "cpu/run/Stop.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <pthread.h>
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+static constexpr unsigned MostDevices = 64;
+
+static thread_local int CurrentDevice = 0;
+static thread_local cudaError_t LastError = cudaSuccess;
+static std::array<Device, MostDevices> Devices;
+/// As with a GPU, a child of a process that used the device cannot use it.
+static bool Forked = false;
+
+namespace warpheat::cpu {
+
+std::unique_lock<std::recursive_mutex> lockRuntime() {
+  static std::recursive_mutex Lock;
+  return std::unique_lock(Lock);
+}
+
+int numDevices() {
+  static const int Count = [] {
+    const StringRef Wanted = std::getenv("WARPHEAT_CPU_DEVICES");
+    unsigned Number = 1;
+    if (!Wanted.empty() &&
+        (!to_integer(Wanted, Number, 10) || Number > MostDevices))
+      stop("WARPHEAT_CPU_DEVICES is '" + Wanted +
+           "'; give a number from 0 to " + Twine(MostDevices));
+    pthread_atfork(nullptr, nullptr, [] { Forked = true; });
+    return static_cast<int>(Number);
+  }();
+  return Count;
+}
+
+cudaError_t checkDevice(int Number) {
+  if (Forked)
+    return cudaErrorInitializationError;
+  if (numDevices() == 0)
+    return cudaErrorNoDevice;
+  return Number >= 0 && Number < numDevices() ? cudaSuccess
+                                              : cudaErrorInvalidDevice;
+}
+
+cudaError_t record(cudaError_t Result) {
+  if (Result != cudaSuccess)
+    LastError = Result;
+  return Result;
+}
+
+cudaError_t onDevice(function_ref<cudaError_t(Device &)> Body) {
+  if (const cudaError_t Missing = checkDevice(CurrentDevice))
+    return record(Missing);
+  const auto Held = lockRuntime();
+  Device &Current = Devices[CurrentDevice];
+  Current.Number = CurrentDevice;
+  return record(Current.Failure ? Current.Failure : Body(Current));
+}
+
+} // namespace warpheat::cpu
+
+cudaError_t cudaPeekAtLastError() { return LastError; }
+
+cudaError_t cudaGetLastError() { return std::exchange(LastError, cudaSuccess); }
+
+cudaError_t cudaGetDeviceCount(int *Count) {
+  const cudaError_t Given = give(Count, numDevices());
+  return record(Given ? Given : checkDevice(0));
+}
+
+cudaError_t cudaGetDevice(int *Number) {
+  const cudaError_t Missing = checkDevice(CurrentDevice);
+  return record(Missing ? Missing : give(Number, CurrentDevice));
+}
+
+cudaError_t cudaSetDevice(int Number) {
+  const cudaError_t Missing = checkDevice(Number);
+  if (!Missing)
+    CurrentDevice = Number;
+  return record(Missing);
+}
+
+cudaError_t cudaChooseDevice(int *Number, const cudaDeviceProp * /*Wanted*/) {
+  return onDevice([&](Device &) { return give(Number, 0); });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return onDevice([](Device &) { return cudaSuccess; });
+}
+
+cudaError_t cudaDeviceReset() {
+  if (const cudaError_t Missing = checkDevice(CurrentDevice))
+    return record(Missing);
+  const auto Held = lockRuntime();
+  Device &Current = Devices[CurrentDevice];
+  static_cast<Context &>(Current) = Context();
+  releaseAllOf(CurrentDevice);
+  for (const auto &[Code, Loaded] : Current.Programs)
+    Loaded->resetVariables();
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned Flags) {
+  return onDevice([&](Device &Own) { return give(&Own.Flags, Flags); });
+}
+
+cudaError_t cudaGetDeviceFlags(unsigned *Flags) {
+  return onDevice(
+      [&](Device &Own) { return give(Flags, Own.Flags | cudaDeviceMapHost); });
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit Limit, size_t Value) {
+  return onDevice([&](Device &Own) { return give(&Own.Limits[Limit], Value); });
+}
+
+cudaError_t cudaDeviceGetLimit(size_t *Value, cudaLimit Limit) {
+  return onDevice([&](Device &Own) { return give(Value, Own.Limits[Limit]); });
+}
+
+cudaError_t cudaDeviceCanAccessPeer(int *Can, int Number, int Peer) {
+  const cudaError_t Missing = std::max(checkDevice(Number), checkDevice(Peer));
+  return record(Missing ? Missing : give(Can, Number != Peer));
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int Peer, unsigned /*Flags*/) {
+  return onDevice([&](Device &Own) {
+    return Peer == Own.Number ? cudaErrorInvalidDevice : checkDevice(Peer);
+  });
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int Peer) {
+  return cudaDeviceEnablePeerAccess(Peer, 0);
+}
+
+cudaError_t cudaRuntimeGetVersion(int *Version) {
+  return record(give(Version, CUDART_VERSION));
+}
+
+cudaError_t cudaDriverGetVersion(int *Version) {
+  return cudaRuntimeGetVersion(Version);
+}

@@ -1,0 +1,56 @@
+#ifndef WARPHEAT_CPU_CUDART_DEVICE_H
+#define WARPHEAT_CPU_CUDART_DEVICE_H
+
+#include "cpu/Program.h"
+#include "cpu/cudart/Api.h"
+
+#include <map>
+#include <mutex>
+
+namespace warpheat::cpu {
+
+/// What a reset takes away.
+struct Context {
+  /// After a kernel fails, every call gives its error.
+  cudaError_t Failure = cudaSuccess;
+  unsigned Flags = 0;
+  std::map<cudaLimit, size_t> Limits = {{cudaLimitStackSize, 1 << 10},
+                                        {cudaLimitPrintfFifoSize, 1 << 20},
+                                        {cudaLimitMallocHeapSize, 8 << 20}};
+  /// By kernel, where the program has set it.
+  llvm::DenseMap<const void *, uint64_t> MaxDynamicShared;
+};
+
+struct Device : Context {
+  int Number = 0;
+  llvm::DenseMap<const Image *, std::unique_ptr<Program>> Programs;
+};
+
+/// Guards all of the runtime's state, and is held while a kernel runs.
+std::unique_lock<std::recursive_mutex> lockRuntime();
+
+int numDevices();
+/// Success if \p Number names a device.
+cudaError_t checkDevice(int Number);
+
+/// Keeps an error for cudaGetLastError, and returns it.
+cudaError_t record(cudaError_t Result);
+
+inline cudaError_t invalidUnless(bool Valid) {
+  return Valid ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+/// Stores a call's result through the caller's pointer.
+template <typename T, typename From> cudaError_t give(T *To, From Value) {
+  if (To)
+    *To = Value;
+  return invalidUnless(To);
+}
+
+/// Runs a call that needs this thread's device in working order, under the
+/// lock, and records its error.
+cudaError_t onDevice(llvm::function_ref<cudaError_t(Device &)> Body);
+
+} // namespace warpheat::cpu
+
+#endif

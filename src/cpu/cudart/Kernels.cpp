@@ -1,0 +1,178 @@
+// Launching kernels, and their attributes.
+
+#include "cpu/cudart/Limits.h"
+#include "cpu/cudart/Registry.h"
+#include "cpu/run/Stop.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+#include <cstring>
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+/// A stack, since a launch's arguments may launch kernels.
+static thread_local SmallVector<cudaLaunchConfig_t, 2> Configurations;
+
+unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
+                                     cudaStream_t Stream) {
+  Configurations.push_back({Grid, Block, SharedBytes, Stream, nullptr, 0});
+  return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
+                                       size_t *SharedBytes,
+                                       cudaStream_t *Stream) {
+  if (Configurations.empty())
+    return record(cudaErrorMissingConfiguration);
+  const cudaLaunchConfig_t Top = Configurations.pop_back_val();
+  std::tie(*Grid, *Block, *SharedBytes, *Stream) =
+      std::tie(Top.gridDim, Top.blockDim, Top.dynamicSmemBytes, Top.stream);
+  return cudaSuccess;
+}
+
+static cudaError_t
+withKernel(const void *Stub,
+           function_ref<cudaError_t(Device &, const Program::Kernel &)> Use) {
+  return onDevice([&](Device &Own) {
+    const Program::Kernel *Found = findKernel(Own, Stub);
+    return Found ? Use(Own, *Found) : cudaErrorInvalidDeviceFunction;
+  });
+}
+
+static uint64_t maxDynamicShared(const Device &On, const void *Stub,
+                                 const KernelShape &Shape) {
+  return On.MaxDynamicShared.lookup_or(
+      Stub, DefaultSharedPerBlock - std::min<uint64_t>(Shape.StaticSharedBytes,
+                                                       DefaultSharedPerBlock));
+}
+
+static bool fits(Extent Size, Extent Most) {
+  return Size.count() != 0 && Size.X <= Most.X && Size.Y <= Most.Y &&
+         Size.Z <= Most.Z;
+}
+
+static cudaError_t errorFor(Fault Cause) {
+  switch (Cause) {
+  case Fault::None:
+    return cudaSuccess;
+  case Fault::Trap:
+    return cudaErrorLaunchFailure;
+  case Fault::Assert:
+    return cudaErrorAssert;
+  case Fault::IllegalAddress:
+    return cudaErrorIllegalAddress;
+  }
+  llvm_unreachable("no such fault");
+}
+
+cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,
+                             void **Arguments, size_t SharedBytes,
+                             cudaStream_t /*Stream*/) {
+  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+    const KernelShape &Shape = Kernel.Shape;
+    Launch Job = Kernel.Prototype;
+    Job.GridSize = {Grid.x, Grid.y, Grid.z};
+    Job.BlockSize = {Block.x, Block.y, Block.z};
+    Job.DynamicSharedBytes = SharedBytes;
+    if (!fits(Job.GridSize, MaxGridSize) ||
+        !fits(Job.BlockSize, MaxBlockSize) ||
+        Job.BlockSize.count() > MaxThreadsPerBlock)
+      return CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration
+                                    : cudaErrorInvalidValue;
+    if (Job.BlockSize.count() > Shape.MaxThreads ||
+        SharedBytes > maxDynamicShared(Own, Stub, Shape) ||
+        (!Arguments && !Shape.Parameters.empty()))
+      return cudaErrorInvalidValue;
+
+    BumpPtrAllocator Memory;
+    auto *Packed = static_cast<char *>(
+        Memory.Allocate(Shape.ArgumentBytes, Shape.ArgumentAlignment));
+    for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
+      std::memcpy(Packed + Parameter.Offset, Arguments[Index], Parameter.Size);
+    Job.Arguments = Packed;
+    // As on a GPU, it is the next call that fails.
+    Own.Failure = errorFor(runKernel(Job));
+    return cudaSuccess;
+  });
+}
+
+/// The others only say when or where blocks run.
+static bool changesBehaviour(const cudaLaunchAttribute &Attribute) {
+  const auto Cluster = Attribute.val.clusterDim;
+  return (Attribute.id == cudaLaunchAttributeCooperative &&
+          Attribute.val.cooperative != 0) ||
+         (Attribute.id == cudaLaunchAttributeClusterDimension &&
+          Extent{Cluster.x, Cluster.y, Cluster.z}.count() > 1);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
+                                const void *Stub, void **Arguments) {
+  return withKernel(Stub, [&](Device &, const Program::Kernel &Kernel) {
+    if (!Config)
+      return cudaErrorInvalidValue;
+    if (any_of(ArrayRef(Config->attrs, Config->numAttrs), changesBehaviour))
+      stop("the CPU device does not support a cooperative or cluster launch, "
+           "here of " +
+           demangle(Kernel.Prototype.Kernel));
+    return cudaLaunchKernel(Stub, Config->gridDim, Config->blockDim, Arguments,
+                            Config->dynamicSmemBytes, Config->stream);
+  });
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Attributes,
+                                  const void *Stub) {
+  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+    const auto Version = static_cast<int>(computeCapabilityOf(Stub));
+    return give(
+        Attributes,
+        cudaFuncAttributes{
+            .sharedSizeBytes = Kernel.Shape.StaticSharedBytes,
+            .maxThreadsPerBlock = static_cast<int>(Kernel.Shape.MaxThreads),
+            .numRegs = RegistersPerMultiprocessor / MaxThreadsPerMultiprocessor,
+            .ptxVersion = Version,
+            .binaryVersion = Version,
+            .maxDynamicSharedSizeBytes =
+                static_cast<int>(maxDynamicShared(Own, Stub, Kernel.Shape)),
+            .preferredShmemCarveout = cudaSharedmemCarveoutDefault});
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void *Stub, cudaFuncAttribute Attribute,
+                                 int Value) {
+  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+    if (Attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+      return cudaSuccess;
+    if (Value < 0 || Value + Kernel.Shape.StaticSharedBytes > MaxSharedPerBlock)
+      return cudaErrorInvalidValue;
+    return give(&Own.MaxDynamicShared[Stub], Value);
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
+                                                          const void *Stub,
+                                                          int BlockSize,
+                                                          size_t SharedBytes) {
+  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+    const KernelShape &Shape = Kernel.Shape;
+    if (BlockSize <= 0)
+      return cudaErrorInvalidValue;
+    if (std::cmp_greater(BlockSize, MaxThreadsPerBlock) ||
+        SharedBytes > maxDynamicShared(Own, Stub, Shape))
+      return give(Blocks, 0);
+    const uint64_t Threads = alignTo(BlockSize, Kernel.Prototype.WarpWidth);
+    const uint64_t Shared = alignTo(
+        SharedBytes + Shape.StaticSharedBytes + ReservedSharedPerBlock, 128);
+    return give(Blocks, static_cast<int>(std::min<uint64_t>(
+                            {MaxBlocksPerMultiprocessor,
+                             MaxThreadsPerMultiprocessor / Threads,
+                             SharedPerMultiprocessor / Shared})));
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *Blocks, const void *Stub, int BlockSize, size_t SharedBytes,
+    unsigned /*Flags*/) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(Blocks, Stub, BlockSize,
+                                                       SharedBytes);
+}

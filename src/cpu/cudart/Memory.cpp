@@ -1,0 +1,126 @@
+// Allocating, freeing and asking about memory.
+
+#include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Device.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+static constexpr size_t PitchAlignment = 512;
+
+static cudaError_t allocateOnDevice(void **Start, size_t Size,
+                                    MemoryKind Kind) {
+  return onDevice([&](Device &Own) {
+    if (!Start || Size == 0)
+      return give(Start, nullptr);
+    *Start = allocate(Size, Kind, Own.Number);
+    return *Start ? cudaSuccess : cudaErrorMemoryAllocation;
+  });
+}
+
+static cudaError_t releaseOnDevice(const void *Start,
+                                   ArrayRef<MemoryKind> Kinds) {
+  return onDevice(
+      [&](Device &) { return invalidUnless(!Start || release(Start, Kinds)); });
+}
+
+cudaError_t cudaMalloc(void **Start, size_t Size) {
+  return allocateOnDevice(Start, Size, MemoryKind::Device);
+}
+
+cudaError_t cudaMallocManaged(void **Start, size_t Size, unsigned /*Flags*/) {
+  return allocateOnDevice(Start, Size, MemoryKind::Managed);
+}
+
+cudaError_t cudaMallocHost(void **Start, size_t Size) {
+  return allocateOnDevice(Start, Size, MemoryKind::Pinned);
+}
+
+cudaError_t cudaHostAlloc(void **Start, size_t Size, unsigned /*Flags*/) {
+  return cudaMallocHost(Start, Size);
+}
+
+cudaError_t cudaMallocPitch(void **Start, size_t *Pitch, size_t Width,
+                            size_t Height) {
+  if (const cudaError_t Failure = give(Pitch, alignTo(Width, PitchAlignment)))
+    return record(Failure);
+  return cudaMalloc(Start, SaturatingMultiply(std::max(*Pitch, Width), Height));
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr *Box, cudaExtent Size) {
+  if (const cudaError_t Failure =
+          give(Box, cudaPitchedPtr{nullptr, 0, Size.width, Size.height}))
+    return record(Failure);
+  return cudaMallocPitch(&Box->ptr, &Box->pitch, Size.width,
+                         SaturatingMultiply(Size.height, Size.depth));
+}
+
+cudaError_t cudaFree(void *Start) {
+  return releaseOnDevice(Start, {MemoryKind::Device, MemoryKind::Managed});
+}
+
+cudaError_t cudaFreeHost(void *Start) {
+  return releaseOnDevice(Start, MemoryKind::Pinned);
+}
+
+cudaError_t cudaHostRegister(void *Start, size_t Size, unsigned /*Flags*/) {
+  return onDevice([&](Device &Own) {
+    if (!Start || Size == 0)
+      return cudaErrorInvalidValue;
+    if (findAllocation(Start))
+      return cudaErrorHostMemoryAlreadyRegistered;
+    noteAllocation({{static_cast<char *>(Start), Size},
+                    MemoryKind::Registered,
+                    Own.Number});
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaHostUnregister(void *Start) {
+  return onDevice([&](Device &) {
+    return release(Start, MemoryKind::Registered)
+               ? cudaSuccess
+               : cudaErrorHostMemoryNotRegistered;
+  });
+}
+
+cudaError_t cudaHostGetDevicePointer(void **Mapped, void *Address,
+                                     unsigned /*Flags*/) {
+  return onDevice([&](Device &) {
+    return findAllocation(Address) ? give(Mapped, Address)
+                                   : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemGetInfo(size_t *Free, size_t *Total) {
+  return onDevice([&](Device &) {
+    give(Free, freeMemory());
+    give(Total, totalMemory());
+    return cudaSuccess;
+  });
+}
+
+static cudaMemoryType typeOf(MemoryKind Kind) {
+  if (Kind == MemoryKind::Managed)
+    return cudaMemoryTypeManaged;
+  return Kind == MemoryKind::Device || Kind == MemoryKind::Variable
+             ? cudaMemoryTypeDevice
+             : cudaMemoryTypeHost;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Attributes,
+                                     const void *Address) {
+  return onDevice([&](Device &) {
+    cudaPointerAttributes Found = {.type = cudaMemoryTypeUnregistered,
+                                   .device = cudaInvalidDeviceId,
+                                   .hostPointer = const_cast<void *>(Address)};
+    if (const Allocation *Holder = findAllocation(Address)) {
+      Found.type = typeOf(Holder->Kind);
+      Found.device = Holder->Device;
+      Found.devicePointer = Found.hostPointer;
+      if (Found.type == cudaMemoryTypeDevice)
+        Found.hostPointer = nullptr;
+    }
+    return give(Attributes, Found);
+  });
+}

@@ -1,0 +1,113 @@
+// Nothing is unregistered. A library that is loaded again registers again, and
+// its new entries replace the old.
+
+#include "cpu/cudart/Registry.h"
+
+#include "cpu/cudart/Allocations.h"
+#include "cpu/run/Stop.h"
+
+#include "llvm/Demangle/Demangle.h"
+
+#include <deque>
+#include <dlfcn.h>
+
+using namespace llvm;
+using namespace warpheat;
+using namespace warpheat::cpu;
+
+namespace {
+
+/// One source file, or all the relocatable ones of an executable or library.
+struct Unit {
+  /// Empty for code that was built for a GPU.
+  SmallVector<StringRef> Bitcodes;
+  unsigned ComputeCapability = 0;
+  std::unique_ptr<Image> Loaded;
+};
+
+struct Symbol {
+  Unit *Home = nullptr;
+  StringRef Name;
+};
+
+} // namespace
+
+static std::deque<Unit> Units;
+static DenseMap<const void *, Symbol> Kernels, Variables;
+static unsigned NewestCapability = 0;
+
+static Unit &unitFor(const abi::CpuImage &Code) {
+  if (!Code.Relocatable)
+    return Units.emplace_back();
+  static DenseMap<const void *, Unit *> ByLibrary;
+  Dl_info Library = {};
+  dladdr(&Code, &Library);
+  Unit *&Linked = ByLibrary[Library.dli_fbase];
+  if (!Linked || Linked->Loaded || any_of(Linked->Bitcodes, [&](StringRef Old) {
+        return Old.data() == Code.bitcode();
+      }))
+    Linked = &Units.emplace_back();
+  return *Linked;
+}
+
+void **__cudaRegisterFatBinary(const abi::FatbinWrapper *Wrapper) {
+  const auto Held = lockRuntime();
+  const abi::CpuImage &Code = *Wrapper->Image;
+  if (Code.Magic != abi::CpuImageMagic)
+    return reinterpret_cast<void **>(&Units.emplace_back());
+  Unit &Home = unitFor(Code);
+  Home.Bitcodes.emplace_back(Code.bitcode(), Code.BitcodeSize);
+  Home.ComputeCapability = Code.ComputeCapability;
+  NewestCapability = std::max(NewestCapability, Code.ComputeCapability);
+  return reinterpret_cast<void **>(&Home);
+}
+
+void __cudaRegisterFunction(void **Handle, const void *Stub, const char *Name) {
+  const auto Held = lockRuntime();
+  Kernels[Stub] = {reinterpret_cast<Unit *>(Handle), Name};
+}
+
+void __cudaRegisterVar(void **Handle, const void *Shadow, const char *Name) {
+  const auto Held = lockRuntime();
+  Variables[Shadow] = {reinterpret_cast<Unit *>(Handle), Name};
+}
+
+namespace warpheat::cpu {
+
+static Program &load(Device &On, const Symbol &Wanted) {
+  Unit &Home = *Wanted.Home;
+  if (Home.Bitcodes.empty())
+    stop(demangle(Wanted.Name) +
+         " was compiled for a GPU, and other code for the CPU device; compile "
+         "every CUDA file through warpheat with WARPHEAT_DEVICE=cpu");
+  if (!Home.Loaded)
+    Home.Loaded = std::make_unique<Image>(Home.Bitcodes, hostMachine());
+  std::unique_ptr<Program> &Loaded = On.Programs[Home.Loaded.get()];
+  if (!Loaded) {
+    Loaded = std::make_unique<Program>(*Home.Loaded);
+    for (const MutableArrayRef<char> Bytes : Loaded->variables())
+      noteAllocation({Bytes, MemoryKind::Variable, On.Number});
+  }
+  return *Loaded;
+}
+
+const Program::Kernel *findKernel(Device &On, const void *Stub) {
+  const Symbol Found = Kernels.lookup(Stub);
+  return Found.Home ? load(On, Found).findKernel(Found.Name) : nullptr;
+}
+
+MutableArrayRef<char> findVariable(Device &On, const void *Shadow) {
+  const Symbol Found = Variables.lookup(Shadow);
+  return Found.Home ? load(On, Found).findVariable(Found.Name)
+                    : MutableArrayRef<char>();
+}
+
+unsigned computeCapabilityOf(const void *Stub) {
+  return Kernels.at(Stub).Home->ComputeCapability;
+}
+
+unsigned deviceComputeCapability() {
+  return NewestCapability != 0 ? NewestCapability : 90;
+}
+
+} // namespace warpheat::cpu

@@ -1,0 +1,185 @@
+// Streams and events. Work is done when it is queued, so nothing ever waits.
+
+#include "cpu/cudart/Device.h"
+
+#include <chrono>
+
+using namespace llvm;
+using namespace warpheat::cpu;
+using Clock = std::chrono::steady_clock;
+
+namespace {
+
+struct Stream {
+  unsigned Flags = 0;
+  int Priority = 0;
+};
+
+struct Event {
+  bool Timed = false;
+  std::optional<Clock::time_point> Recorded;
+};
+
+/// The live objects of a kind. A handle is its object's address.
+template <typename T, typename Handle> class Handles {
+public:
+  cudaError_t create(Handle *Made, T Object) {
+    return onDevice([&](Device &) {
+      auto Owned = std::make_unique<T>(Object);
+      const auto Key = reinterpret_cast<Handle>(Owned.get());
+      if (Made)
+        Live[Key] = std::move(Owned);
+      return give(Made, Key);
+    });
+  }
+
+  cudaError_t destroy(Handle Key) {
+    return onDevice([&](Device &) {
+      return Live.erase(Key) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+    });
+  }
+
+  cudaError_t with(Handle Key, function_ref<cudaError_t(T &)> Use) {
+    return onDevice([&](Device &) {
+      const auto Found = Live.find(Key);
+      return Found == Live.end() ? cudaErrorInvalidResourceHandle
+                                 : Use(*Found->second);
+    });
+  }
+
+private:
+  DenseMap<const void *, std::unique_ptr<T>> Live;
+};
+
+} // namespace
+
+static constexpr int LeastPriority = 0;
+static constexpr int GreatestPriority = -5;
+
+static Handles<Stream, cudaStream_t> Streams;
+static Handles<Event, cudaEvent_t> Events;
+
+static cudaError_t withStream(cudaStream_t Handle,
+                              function_ref<cudaError_t(Stream &)> Use) {
+  if (Handle && Handle != cudaStreamLegacy && Handle != cudaStreamPerThread)
+    return Streams.with(Handle, Use);
+  Stream Default;
+  return onDevice([&](Device &) { return Use(Default); });
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
+  give(Least, LeastPriority);
+  give(Greatest, GreatestPriority);
+  return cudaDeviceSynchronize();
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *Made, unsigned Flags,
+                                         int Priority) {
+  return Streams.create(
+      Made, {Flags, std::clamp(Priority, GreatestPriority, LeastPriority)});
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *Made, unsigned Flags) {
+  return Streams.create(Made, {Flags});
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t *Made) {
+  return Streams.create(Made, {});
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t Handle) {
+  return Streams.destroy(Handle);
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t Handle, unsigned *Flags) {
+  return withStream(Handle,
+                    [&](Stream &Own) { return give(Flags, Own.Flags); });
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t Handle, int *Priority) {
+  return withStream(Handle,
+                    [&](Stream &Own) { return give(Priority, Own.Priority); });
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t Handle,
+                                  cudaStreamCaptureStatus *Status) {
+  return withStream(Handle, [&](Stream &) {
+    return give(Status, cudaStreamCaptureStatusNone);
+  });
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t Handle) {
+  return withStream(Handle, [](Stream &) { return cudaSuccess; });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t Handle) {
+  return cudaStreamSynchronize(Handle);
+}
+
+cudaError_t cudaLaunchHostFunc(cudaStream_t Handle, cudaHostFn_t Function,
+                               void *Data) {
+  const cudaError_t Failure = cudaStreamSynchronize(Handle);
+  if (!Failure)
+    Function(Data);
+  return Failure;
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t Handle,
+                                  cudaStreamCallback_t Callback, void *Data,
+                                  unsigned /*Flags*/) {
+  const cudaError_t Failure = cudaStreamSynchronize(Handle);
+  if (!Failure)
+    Callback(Handle, cudaSuccess, Data);
+  return Failure;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *Made, unsigned Flags) {
+  return Events.create(Made, {.Timed = (Flags & cudaEventDisableTiming) == 0});
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *Made) {
+  return cudaEventCreateWithFlags(Made, cudaEventDefault);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t Handle) {
+  return Events.destroy(Handle);
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t Handle, cudaStream_t In) {
+  return Events.with(Handle, [&](Event &Own) {
+    Own.Recorded = Clock::now();
+    return cudaStreamSynchronize(In);
+  });
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t Handle, cudaStream_t In,
+                                     unsigned /*Flags*/) {
+  return cudaEventRecord(Handle, In);
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t Handle) {
+  return Events.with(Handle, [](Event &) { return cudaSuccess; });
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t Handle) {
+  return cudaEventSynchronize(Handle);
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t Handle, cudaEvent_t Awaited,
+                                unsigned /*Flags*/) {
+  return withStream(Handle,
+                    [&](Stream &) { return cudaEventSynchronize(Awaited); });
+}
+
+cudaError_t cudaEventElapsedTime(float *Milliseconds, cudaEvent_t Start,
+                                 cudaEvent_t End) {
+  return Events.with(Start, [&](const Event &First) {
+    return Events.with(End, [&](const Event &Last) {
+      if (!First.Timed || !Last.Timed || !First.Recorded || !Last.Recorded)
+        return cudaErrorInvalidResourceHandle;
+      return give(Milliseconds, std::chrono::duration<float, std::milli>(
+                                    *Last.Recorded - *First.Recorded)
+                                    .count());
+    });
+  });
+}

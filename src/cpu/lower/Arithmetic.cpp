@@ -1,0 +1,125 @@
+// Dividing by zero, shifting by the whole width and converting a float that is
+// out of range are undefined, yet kernels do all three and get away with it: a
+// GPU does not trap, and it saturates.
+
+#include "cpu/lower/Passes.h"
+
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+Value *flushed(IRBuilderBase &B, Value *Float) {
+  return B.CreateSelect(
+      B.createIsFPClass(Float, fcSubnormal),
+      B.CreateCopySign(ConstantFP::getZero(Float->getType()), Float), Float);
+}
+
+static SmallVector<Instruction *> snapshot(Function &F) {
+  return SmallVector<Instruction *>(make_pointer_range(instructions(F)));
+}
+
+/// Passes the result of \p I through \p Adjust, for the uses that it has now.
+static void adjustResult(Instruction &I,
+                         function_ref<Value *(IRBuilderBase &)> Adjust) {
+  const SmallVector<Use *> Uses(make_pointer_range(I.uses()));
+  IRBuilder<> B(I.getNextNode());
+  Value *Adjusted = Adjust(B);
+  for (Use *Old : Uses)
+    Old->set(Adjusted);
+}
+
+static bool isArithmetic(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return isa<BinaryOperator, FCmpInst, FPExtInst, FPTruncInst>(I) ||
+         (Call &&
+          is_contained({Intrinsic::fma, Intrinsic::fmuladd, Intrinsic::sqrt,
+                        Intrinsic::minnum, Intrinsic::maxnum, Intrinsic::floor,
+                        Intrinsic::ceil},
+                       Call->getIntrinsicID()));
+}
+
+void flushDenormals(Function &F) {
+  auto IsSingle = [](const Value *V) {
+    return V->getType()->getScalarType()->isFloatTy();
+  };
+  for (Instruction *I : snapshot(F)) {
+    if (!isArithmetic(*I))
+      continue;
+    IRBuilder<> Before(I);
+    for (Use &Operand : I->operands())
+      if (IsSingle(Operand))
+        Operand.set(flushed(Before, Operand));
+    if (IsSingle(I))
+      adjustResult(*I, [&](IRBuilderBase &B) { return flushed(B, I); });
+  }
+}
+
+static void defineDivision(Instruction &I) {
+  IRBuilder<> Before(&I);
+  Type *Integer = I.getType();
+  Value *Divisor = Before.CreateFreeze(I.getOperand(1));
+  Value *ByZero = Before.CreateIsNull(Divisor);
+  Value *Traps = ByZero;
+  Constant *MinusOne = Constant::getAllOnesValue(Integer);
+  if (is_contained({Instruction::SDiv, Instruction::SRem}, I.getOpcode())) {
+    Constant *Least = ConstantInt::get(
+        Integer, APInt::getSignedMinValue(Integer->getScalarSizeInBits()));
+    Value *IsLeast =
+        Before.CreateICmpEQ(Before.CreateFreeze(I.getOperand(0)), Least);
+    Traps = Before.CreateOr(
+        ByZero,
+        Before.CreateAnd(IsLeast, Before.CreateICmpEQ(Divisor, MinusOne)));
+  }
+  I.setOperand(
+      1, Before.CreateSelect(Traps, ConstantInt::get(Integer, 1), Divisor));
+  adjustResult(I, [&](IRBuilderBase &B) {
+    return B.CreateSelect(ByZero, MinusOne, &I);
+  });
+}
+
+static void defineShift(Instruction &I) {
+  IRBuilder<> Before(&I);
+  Value *Amount = I.getOperand(1);
+  Constant *Most =
+      ConstantInt::get(I.getType(), I.getType()->getScalarSizeInBits() - 1);
+  if (I.getOpcode() == Instruction::AShr)
+    return I.setOperand(
+        1, Before.CreateBinaryIntrinsic(Intrinsic::umin, Amount, Most));
+  adjustResult(I, [&](IRBuilderBase &B) {
+    return B.CreateSelect(B.CreateICmpULE(Amount, Most), &I,
+                          Constant::getNullValue(I.getType()));
+  });
+}
+
+static void defineConversion(Instruction &I) {
+  Value *Float = I.getOperand(0);
+  Type *Integer = I.getType();
+  IRBuilder<> B(&I);
+  Value *Result = B.CreateIntrinsic(isa<FPToSIInst>(I) ? Intrinsic::fptosi_sat
+                                                       : Intrinsic::fptoui_sat,
+                                    {Integer, Float->getType()}, {Float});
+  // With 64 bits on either side, NaN gives the top bit and not zero.
+  const unsigned Bits = Integer->getScalarSizeInBits();
+  if (Bits == 64 || Float->getType()->getScalarSizeInBits() == 64)
+    Result = B.CreateSelect(B.CreateFCmpUNO(Float, Float),
+                            ConstantInt::get(Integer, APInt::getSignMask(Bits)),
+                            Result);
+  I.replaceAllUsesWith(Result);
+  I.eraseFromParent();
+}
+
+void defineArithmetic(Function &F) {
+  for (Instruction *I : snapshot(F)) {
+    if (I->isIntDivRem() && !isa<Constant>(I->getOperand(1)))
+      defineDivision(*I);
+    else if (I->isShift() && !isa<Constant>(I->getOperand(1)))
+      defineShift(*I);
+    else if (isa<FPToSIInst, FPToUIInst>(I))
+      defineConversion(*I);
+  }
+}
+
+} // namespace warpheat::cpu

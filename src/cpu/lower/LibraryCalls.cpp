@@ -1,0 +1,59 @@
+#include "cpu/Image.h"
+#include "cpu/lower/Emit.h"
+#include "cpu/lower/Passes.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+
+#include <cstdlib>
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+/// Returns the call's value, or null if it is no call of the library.
+static Value *lowerCall(CallBase &Call, const Function &Callee) {
+  IRBuilder<> B(&Call);
+  auto Argument = [&](unsigned I) { return Call.getArgOperand(I); };
+  const StringRef Name = Callee.getName();
+  if (is_contained(
+          {Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap},
+          Callee.getIntrinsicID()))
+    return callHost(B, calls::trap, self(B));
+  if (Name == "vprintf")
+    return callHost(B, calls::print, Argument(0), Argument(1));
+  if (Name == "malloc")
+    return callHost(B, std::malloc, Argument(0));
+  if (Name == "free")
+    return callHost(B, std::free, Argument(0));
+  if (Name == "__assertfail")
+    return callHost(B, calls::failAssertion, Argument(0), Argument(1),
+                    Argument(2), Argument(3));
+
+  if (Callee.getIntrinsicID() == Intrinsic::vastart)
+    emitUnsupported(B, "device functions with variable arguments");
+  else if (Callee.isIntrinsic() || Name.starts_with(DefinedPrefix))
+    return nullptr;
+  else
+    emitUnsupported(B, demangle(Name) +
+                           ", which no device code of the program defines");
+  return PoisonValue::get(Call.getType()->isVoidTy() ? B.getInt1Ty()
+                                                     : Call.getType());
+}
+
+void lowerLibraryCalls(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    const auto *Callee =
+        Call ? dyn_cast<Function>(Call->getCalledOperand()) : nullptr;
+    Value *Result =
+        Callee && Callee->isDeclaration() ? lowerCall(*Call, *Callee) : nullptr;
+    if (!Result)
+      continue;
+    if (!Call->use_empty())
+      Call->replaceAllUsesWith(Result);
+    Call->eraseFromParent();
+  }
+}
+
+} // namespace warpheat::cpu

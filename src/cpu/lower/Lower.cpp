@@ -1,0 +1,105 @@
+#include "cpu/lower/Emit.h"
+#include "cpu/lower/Passes.h"
+#include "cpu/ptx/Nvptx.h"
+
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+static void runPipeline(Module &M, StringRef Pipeline, TargetMachine &Host) {
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Components;
+  ModuleAnalysisManager Modules;
+  PassBuilder Builder(&Host);
+  Builder.registerLoopAnalyses(Loops);
+  Builder.registerFunctionAnalyses(Functions);
+  Builder.registerCGSCCAnalyses(Components);
+  Builder.registerModuleAnalyses(Modules);
+  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
+  ModulePassManager Passes;
+  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
+  Passes.run(M, Modules);
+}
+
+/// What was true of a function on the GPU, such as that it touches no memory,
+/// is false once it calls the scheduler.
+static void forgetGpuAttributes(Function &F) {
+  AttributeMask Stale;
+  for (const Attribute::AttrKind Kind :
+       {Attribute::NoAlias, Attribute::ReadNone, Attribute::ReadOnly,
+        Attribute::WriteOnly})
+    Stale.addAttribute(Kind);
+  auto Forget = [&](auto &Holder, unsigned NumArguments) {
+    AttributeList Kept =
+        Holder.getAttributes().removeFnAttributes(F.getContext());
+    for (unsigned I = 0; I < NumArguments; ++I)
+      Kept = Kept.removeParamAttributes(F.getContext(), I, Stale);
+    Holder.setAttributes(Kept);
+    Holder.setCallingConv(CallingConv::C);
+    Holder.setDoesNotThrow();
+  };
+  if (!F.isIntrinsic() && !F.hasFnAttribute(EntryAttribute))
+    Forget(F, F.arg_size());
+  for (Instruction &I : instructions(F))
+    if (callsDeviceCode(I))
+      Forget(cast<CallBase>(I), cast<CallBase>(I).arg_size());
+}
+
+/// Guard pages would take two of the process's few mappings for each thread.
+static void checkStack(Function &F) {
+  IRBuilder<> B(&*find_if(F.getEntryBlock(), [](const Instruction &I) {
+    return callsDeviceCode(I) || I.isTerminator();
+  }));
+  Value *Limit = threadField(B, B.getPtrTy(), offsetof(Thread, StackLimit));
+  emitIf(
+      B, B.CreateICmpULT(B.CreateStackSave(), Limit),
+      [&] {
+        callHost(B, calls::stopAt, self(B),
+                 where(B, "the thread's stack is full, at " +
+                              Twine(StackBytes >> 10) + " KiB"));
+      },
+      /*Rare=*/true);
+}
+
+void lowerForHost(Module &M, const SharedLayout &Layout, uint64_t &NextStep,
+                  TargetMachine &Host) {
+  auto Defined = [&] {
+    return make_filter_range(M, [](Function &F) { return !F.empty(); });
+  };
+  for (Function &F : M) {
+    if (F.getDenormalMode(APFloat::IEEEsingle()).outputsAreZero())
+      flushDenormals(F);
+    forgetGpuAttributes(F);
+  }
+  // Until convergence is explicit, no pass may reshape the control flow. These
+  // make unoptimized code fast, and show the analyses where pointers point.
+  runPipeline(M, "cgscc(inline,function(sroa<preserve-cfg>,early-cse))", Host);
+  for (Function &F : Defined()) {
+    lowerNvptx(F);
+    lowerLibraryCalls(F);
+    defineArithmetic(F);
+  }
+  runPipeline(M, "function(sroa<preserve-cfg>,instsimplify)", Host);
+
+  pauseInWaitLoops(M);
+  for (Function &F : Defined())
+    trackConvergence(F, NextStep);
+  lowerSharedMemory(M, Layout);
+  for (Function &F : Defined())
+    checkStack(F);
+
+  StripDebugInfo(M);
+  runPipeline(M,
+              "function(simplifycfg,early-cse<memssa>,"
+              "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg),"
+              "globaldce",
+              Host);
+}
+
+} // namespace warpheat::cpu

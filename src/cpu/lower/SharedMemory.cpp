@@ -1,0 +1,168 @@
+// As on a GPU, a shared pointer is a small offset, which inline PTX may keep in
+// 32 bits, and a generic pointer to shared memory lies in a window. Each worker
+// has a window of its own.
+//
+// Every access that may be to shared memory is checked: against its variable
+// where that is known, and otherwise against all of them.
+
+#include "cpu/Image.h"
+#include "cpu/lower/Emit.h"
+#include "cpu/lower/Passes.h"
+
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ReplaceConstant.h"
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+namespace {
+
+struct Access {
+  Use *Address;
+  Value *Bytes;
+};
+
+} // namespace
+
+static SmallVector<Access, 2> accessesOf(Instruction &I) {
+  auto Of = [&](unsigned Operand, const Value *Moved) {
+    return Access{
+        &I.getOperandUse(Operand),
+        ConstantInt::get(Type::getInt64Ty(I.getContext()),
+                         I.getDataLayout().getTypeStoreSize(Moved->getType()))};
+  };
+  if (isa<LoadInst>(I))
+    return {Of(0, &I)};
+  if (isa<StoreInst>(I))
+    return {Of(1, I.getOperand(0))};
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+    return {Of(0, I.getOperand(1))};
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    return {{&Copy->getRawDestUse(), Copy->getLength()},
+            {&Copy->getRawSourceUse(), Copy->getLength()}};
+  if (auto *Fill = dyn_cast<MemSetInst>(&I))
+    return {{&Fill->getRawDestUse(), Fill->getLength()}};
+  return {};
+}
+
+static bool isNeverShared(const Value *Object) {
+  if (const auto *Load = dyn_cast<LoadInst>(Object))
+    Object = getUnderlyingObject(Load->getPointerOperand());
+  else if (isa<AllocaInst>(Object) ||
+           (isa<GlobalValue>(Object) && !isShared(*Object)))
+    return true;
+  // The thread's own state, and pointers that the host passed.
+  const auto *Parameter = dyn_cast<Argument>(Object);
+  const auto *Call = dyn_cast<CallBase>(Object);
+  return (Parameter &&
+          Parameter->getParent()->hasFnAttribute(EntryAttribute)) ||
+         (Call && callsHost(*Call, calls::self));
+}
+
+static Value *offsetInWindow(IRBuilderBase &B, Value *Address) {
+  Value *Number = B.CreatePtrToInt(Address, B.getInt64Ty());
+  return isShared(*Address)
+             ? Number
+             : B.CreateSub(Number,
+                           B.CreatePtrToInt(sharedWindow(B), B.getInt64Ty()));
+}
+
+static void check(const Access &Made, const SharedLayout &Layout) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Made.Address->get(), Objects, nullptr, /*MaxLookup=*/0);
+  if (all_of(Objects, isNeverShared))
+    return;
+
+  IRBuilder<> B(cast<Instruction>(Made.Address->getUser()));
+  Value *Offset = offsetInWindow(B, Made.Address->get());
+  Value *Bytes = B.CreateZExt(Made.Bytes, B.getInt64Ty());
+  const auto *Variable = dyn_cast<GlobalVariable>(Objects.front());
+  if (Objects.size() > 1 || !Variable)
+    return emitIf(B,
+                  isShared(**Made.Address)
+                      ? B.getTrue()
+                      : B.CreateICmpULT(Offset, B.getInt64(SharedWindowBytes)),
+                  [&] {
+                    callHost(B, calls::checkShared, self(B),
+                             where(B, "out-of-range access to shared memory"),
+                             Offset, Bytes);
+                  });
+
+  const SharedRange *Fixed = Layout.find(Variable->getName());
+  Value *Size =
+      Fixed ? B.getInt64(Fixed->Size)
+            : B.CreateZExt(blockField(B, B.getInt32Ty(),
+                                      offsetof(BlockFacts, DynamicSharedBytes)),
+                           B.getInt64Ty());
+  Value *Within = B.CreateSub(
+      Offset, B.getInt64(Fixed ? Fixed->Offset : DynamicSharedOffset));
+  Value *Outside =
+      B.CreateOr(B.CreateICmpUGT(Bytes, Size),
+                 B.CreateICmpUGT(Within, B.CreateSub(Size, Bytes)));
+  StringRef Name = Variable->getName();
+  Name.consume_front(DefinedPrefix);
+  emitIf(
+      B, B.CreateAnd(Outside, B.CreateIsNotNull(Bytes)),
+      [&] {
+        callHost(B, calls::stopAt, self(B),
+                 where(B, "out-of-range access to shared memory: " +
+                              demangle(Name) + " has " +
+                              (Fixed ? Twine(Fixed->Size) + " bytes"
+                                     : "the size given at the launch")));
+      },
+      /*Rare=*/true);
+}
+
+static Value *inWindow(IRBuilderBase &B, Value *Shared) {
+  return B.CreatePtrAdd(sharedWindow(B),
+                        B.CreatePtrToInt(Shared, B.getInt64Ty()));
+}
+
+static void moveIntoWindow(Instruction &I) {
+  IRBuilder<> B(&I);
+  if (isa<AddrSpaceCastInst>(I) && isShared(I) != isShared(*I.getOperand(0))) {
+    Value *From = I.getOperand(0);
+    I.replaceAllUsesWith(
+        isShared(I) ? B.CreateIntToPtr(offsetInWindow(B, From), I.getType())
+                    : B.CreateAddrSpaceCast(inWindow(B, From), I.getType()));
+    I.eraseFromParent();
+    return;
+  }
+  // The pointer keeps its type, which an intrinsic's name depends on. To the
+  // host, all address spaces are one.
+  for (const Access &Made : accessesOf(I))
+    if (Value *Address = *Made.Address; isShared(*Address))
+      Made.Address->set(
+          B.CreateAddrSpaceCast(inWindow(B, Address), Address->getType()));
+}
+
+void lowerSharedMemory(Module &M, const SharedLayout &Layout) {
+  SmallVector<Constant *> Variables;
+  for (GlobalVariable &Variable : M.globals())
+    if (isShared(Variable))
+      Variables.push_back(&Variable);
+  convertUsersOfConstantsToInstructions(Variables);
+
+  SmallVector<Instruction *> Original;
+  for (Function &F : M)
+    append_range(Original, make_pointer_range(instructions(F)));
+  for (Instruction *I : Original)
+    for (const Access &Made : accessesOf(*I))
+      check(Made, Layout);
+  for (Instruction *I : Original)
+    moveIntoWindow(*I);
+
+  for (Constant *Variable : Variables) {
+    const SharedRange *Fixed = Layout.find(Variable->getName());
+    Variable->replaceAllUsesWith(ConstantExpr::getIntToPtr(
+        ConstantInt::get(Type::getInt64Ty(M.getContext()),
+                         Fixed ? Fixed->Offset : DynamicSharedOffset),
+        Variable->getType()));
+    cast<GlobalVariable>(Variable)->eraseFromParent();
+  }
+}
+
+} // namespace warpheat::cpu

@@ -1,0 +1,72 @@
+#include "cpu/ptx/Nvptx.h"
+
+#include "cpu/ptx/Translator.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+static SmallVector<Type *> resultTypes(const CallInst &Call) {
+  Type *Result = Call.getType();
+  if (Result->isStructTy())
+    return SmallVector<Type *>(Result->subtypes());
+  return SmallVector<Type *>(Result->isVoidTy() ? 0 : 1, Result);
+}
+
+static void replace(CallInst &Call, ptx::Translator &T, StringRef Text) {
+  SmallVector<Value *> Operands;
+  for (Type *Result : resultTypes(Call))
+    Operands.push_back(Constant::getNullValue(Result));
+  const unsigned NumOutputs = Operands.size();
+  append_range(Operands, Call.args());
+  if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    for (const auto [Index, Constraint] : enumerate(Asm->ParseConstraints())) {
+      if (Constraint.isIndirect)
+        Text = "memory_operand";
+      else if (Index < NumOutputs && Constraint.hasMatchingInput())
+        Operands[Index] = Operands[Constraint.MatchingInput];
+    }
+
+  const SmallVector<Value *> Outputs =
+      T.translate(Call, Text, Operands, NumOutputs);
+  Value *Result = Outputs.empty() ? nullptr : Outputs.front();
+  if (Call.getType()->isStructTy()) {
+    Result = PoisonValue::get(Call.getType());
+    for (const auto [Index, Output] : enumerate(Outputs))
+      Result = T.B.CreateInsertValue(Result, Output, Index);
+  }
+  if (Result)
+    Call.replaceAllUsesWith(Result);
+  Call.eraseFromParent();
+}
+
+void lowerNvptx(Function &F) {
+  SmallVector<CallInst *> Calls;
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && (Call->isInlineAsm() ||
+                 Call->getCalledOperand()->getName().starts_with("llvm.nvvm.")))
+      Calls.push_back(Call);
+
+  ptx::Translator T(F);
+  DenseMap<const Function *, std::string> Spelled;
+  for (CallInst *Call : Calls) {
+    if (const auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand())) {
+      replace(*Call, T, Asm->getAsmString());
+      continue;
+    }
+    const Function &Intrinsic = *Call->getCalledFunction();
+    if (!Spelled.contains(&Intrinsic))
+      Spelled[&Intrinsic] = ptxForIntrinsic(Intrinsic);
+    const std::string &Text = Spelled[&Intrinsic];
+    // Its own name will do for an opcode that is not supported.
+    replace(*Call, T,
+            Text.empty() ? Intrinsic.getName().split("llvm.nvvm.").second
+                         : Text);
+  }
+}
+
+} // namespace warpheat::cpu

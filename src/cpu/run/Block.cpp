@@ -1,0 +1,263 @@
+// Each device thread is a fiber. One that must wait picks the next itself and
+// jumps straight to it: the next ready lane of its warp, or else of the next
+// warp that can run. A thread has a stack only while it lives, so the warps of
+// a kernel without barriers pass the same few stacks on, which stay in cache.
+//
+// This uses Boost's bare contexts and not its fibers, which can only be ended
+// early by unwinding, and generated code cannot be unwound.
+
+#include "cpu/run/Block.h"
+
+#include "cpu/run/Stop.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <sys/mman.h>
+
+using namespace llvm;
+using namespace boost::context::detail;
+
+namespace warpheat::cpu {
+
+/// The odd part keeps the tops of the stacks in different cache sets.
+static constexpr uint64_t StackStride = StackBytes + 4096 + 320;
+/// Enough for every thread of a block to have looked several times.
+static constexpr unsigned SpinsPerReport = 4 * MaxThreadsPerBlock;
+
+[[gnu::tls_model("initial-exec")]] static thread_local Thread *Running;
+
+/// Address space, of which only the pages in use cost memory.
+static char *reserve(uint64_t Bytes) {
+  void *Start = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (Start == MAP_FAILED)
+    stop(formatv("the CPU device cannot reserve {0} MiB of address space: {1}",
+                 Bytes >> 20, sys::StrError()));
+  madvise(Start, Bytes, MADV_NOHUGEPAGE);
+  return static_cast<char *>(Start);
+}
+
+// The lowest stack is spare, for a thread that overflows the one above.
+Block::Block(unsigned Worker)
+    : Facts{.Worker = Worker, .SharedWindow = reserve(SharedWindowBytes)},
+      Stacks(reserve((MaxThreadsPerBlock + 1) * StackStride)) {}
+
+Thread *Block::running() { return Running; }
+
+void Block::prepare(const Launch &NewJob, SpinReport Report) {
+  Job = &NewJob;
+  OnSpin = std::move(Report);
+  Outcome = Fault::None;
+  Facts.Size = Job->BlockSize;
+  Facts.GridSize = Job->GridSize;
+  Facts.DynamicSharedBytes = Job->DynamicSharedBytes;
+  Barriers = {};
+
+  const unsigned Count = Job->BlockSize.count();
+  Threads.resize(Count);
+  FreeStacks.resize(Count);
+  for (unsigned I = 0; I < Count; ++I) {
+    Threads[I] = {.Index = Job->BlockSize.locate(I),
+                  .Lane = I % Job->WarpWidth,
+                  .Warp = I / Job->WarpWidth,
+                  .Facts = &Facts,
+                  .Owner = this};
+    FreeStacks[I] = Stacks + ((Count - I) * StackStride);
+  }
+  Warps.resize(divideCeil(Count, Job->WarpWidth));
+}
+
+void Block::giveStack(Thread &Fresh) {
+  char *Bottom = FreeStacks.back();
+  FreeStacks.pop_back();
+  Fresh.StackLimit = Bottom + HostStackBytes;
+  Fresh.Context = make_fcontext(Bottom + StackBytes, StackBytes, startThread);
+}
+
+/// A jump carries the place to save the context that it leaves.
+static void saveContext(transfer_t From) {
+  if (From.data)
+    *static_cast<void **>(From.data) = From.fctx;
+}
+
+void Block::startThread(transfer_t From) {
+  saveContext(From);
+  Thread &Self = *Running;
+  const Launch &Job = Self.Owner->job();
+  Job.Entry(&Self, Job.Arguments);
+  Self.Owner->exit(Self);
+}
+
+Fault Block::run(uint64_t BlockNumber) {
+  Facts.Index = Job->GridSize.locate(BlockNumber);
+  for (size_t I = 0; I < Warps.size(); ++I) {
+    const size_t First = I * Job->WarpWidth;
+    const auto All = maskTrailingOnes<LaneMask>(
+        std::min<size_t>(Job->WarpWidth, Threads.size() - First));
+    Warps[I] = {.Lanes = &Threads[First], .Live = All, .Ready = All};
+  }
+  LiveWarps = Warps.size();
+  RunnableWarps = maskTrailingOnes<uint32_t>(LiveWarps) - 1;
+  Current = Warps.data();
+  jump_fcontext(next()->Context, static_cast<void *>(&Home));
+  return Outcome;
+}
+
+void Block::releaseIfFull(Barrier &Gate) {
+  if (Gate.Arrived <
+      (Gate.Expected != 0 ? Gate.Expected : LiveWarps * Job->WarpWidth))
+    return;
+  for (uint32_t Rest = Gate.WaitingWarps; Rest != 0; Rest &= Rest - 1) {
+    Warp &W = Warps[std::countr_zero(Rest)];
+    W.Ready = W.Live;
+    W.forEach(W.Live, [&](Thread &T) { T.Result = Gate.Votes; });
+  }
+  RunnableWarps |= Gate.WaitingWarps;
+  Gate = {};
+}
+
+/// As on a GPU, a warp arrives whole, however few of its lanes live.
+void Block::arriveAtBarrier(Warp &W) {
+  const Thread &Leader = W.first(W.Live);
+  uint32_t Votes = 0;
+  bool Agreed = true;
+  W.forEach(W.Live, [&](const Thread &T) {
+    Votes += T.Value;
+    Agreed &= T.Choice == Leader.Choice;
+  });
+  if (!Agreed)
+    return;
+
+  W.AtBarrier = 0;
+  Barrier &Gate = Barriers[Leader.Choice % Barriers.size()];
+  Gate.Expected = Leader.Expected;
+  Gate.Arrived += Job->WarpWidth;
+  Gate.Votes += Votes;
+  if (!Leader.OnlyArrives) {
+    Gate.WaitingWarps |= 1U << Leader.Warp;
+  } else {
+    W.Ready = W.Live;
+    RunnableWarps |= 1U << Leader.Warp;
+  }
+  releaseIfFull(Gate);
+}
+
+Thread *Block::nextAfterWarpStops() {
+  Warp &W = *Current;
+  const unsigned Number = Current - Warps.data();
+  if (W.release())
+    return next();
+  if (W.Live == 0) {
+    --LiveWarps;
+    for (Barrier &Gate : Barriers)
+      if (Gate.WaitingWarps != 0)
+        releaseIfFull(Gate);
+  } else if (W.AtBarrier == W.Live) {
+    arriveAtBarrier(W);
+  } else if (W.Paused != 0) {
+    W.Ready = std::exchange(W.Paused, 0);
+    RunnableWarps |= 1U << Number;
+  }
+
+  if (RunnableWarps == 0) {
+    if (LiveWarps != 0)
+      stopForDeadlock();
+    Barriers = {};
+    return Running = nullptr;
+  }
+  const uint32_t Later =
+      RunnableWarps & ~maskTrailingOnes<uint32_t>(Number + 1);
+  const unsigned Chosen = std::countr_zero(Later != 0 ? Later : RunnableWarps);
+  RunnableWarps &= ~(1U << Chosen);
+  Current = &Warps[Chosen];
+  return next();
+}
+
+/// Makes a thread the running one; null when the block is done.
+inline Thread *Block::next() {
+  Warp &W = *Current;
+  if (W.Ready == 0)
+    return nextAfterWarpStops();
+  Thread &Chosen = W.first(W.Ready);
+  W.Ready &= W.Ready - 1;
+  if (!Chosen.Context)
+    giveStack(Chosen);
+  return Running = &Chosen;
+}
+
+inline void Block::wait(Thread &Self) {
+  if (Thread *Other = next(); Other != &Self)
+    saveContext(
+        jump_fcontext(Other->Context, static_cast<void *>(&Self.Context)));
+}
+
+void Block::meet(Thread &Self) {
+  Progressed = true;
+  Self.Members |= maskOf(Self);
+  Current->Meeting |= maskOf(Self);
+  wait(Self);
+}
+
+void Block::converge(Thread &Self) {
+  Current->Converging |= maskOf(Self);
+  wait(Self);
+}
+
+void Block::awaitBarrier(Thread &Self) {
+  Progressed = true;
+  Current->AtBarrier |= maskOf(Self);
+  wait(Self);
+}
+
+void Block::pause(Thread &Self, bool OnlyWaiting) {
+  Progressed |= !OnlyWaiting;
+  if (OnlyWaiting && ++Spins % SpinsPerReport == 0)
+    OnSpin(std::exchange(Progressed, false));
+  Current->Paused |= maskOf(Self);
+  wait(Self);
+}
+
+void Block::exit(Thread &Self) {
+  Progressed = true;
+  Current->Live &= ~maskOf(Self);
+  Self.Context = nullptr;
+  // The stack is still in use, so it is freed after the next has taken its own.
+  const Thread *Other = next();
+  FreeStacks.push_back(Self.StackLimit - HostStackBytes);
+  jump_fcontext(Other ? Other->Context : Home, nullptr);
+  llvm_unreachable("an ended thread was resumed");
+}
+
+void Block::abandon(Fault Cause) {
+  Outcome = Cause;
+  Running = nullptr;
+  jump_fcontext(Home, nullptr);
+  llvm_unreachable("an abandoned thread was resumed");
+}
+
+static std::string coordinates(Extent At) {
+  return formatv("({0},{1},{2})", At.X, At.Y, At.Z);
+}
+
+std::string Block::describe(const Thread &Self) const {
+  return formatv("kernel {0}, block {1}, thread {2}", demangle(Job->Kernel),
+                 coordinates(Facts.Index), coordinates(Self.Index));
+}
+
+void Block::stopForDeadlock() const {
+  MapVector<const char *, SmallVector<const Thread *>> Waiting;
+  for (const Warp &W : Warps)
+    W.forEach(W.Live, [&](const Thread &T) { Waiting[T.Where].push_back(&T); });
+  std::string Message =
+      formatv("deadlock in kernel {0}, block {1}:", demangle(Job->Kernel),
+              coordinates(Facts.Index));
+  for (const auto &[Where, Group] : Waiting)
+    Message += formatv("\n  {0}: waited at by {1} of its threads, from {2}",
+                       Where, Group.size(), coordinates(Group.front()->Index));
+  stop(Message);
+}
+
+} // namespace warpheat::cpu

@@ -1,0 +1,83 @@
+#ifndef WARPHEAT_CPU_RUN_BLOCK_H
+#define WARPHEAT_CPU_RUN_BLOCK_H
+
+#include "cpu/run/Launch.h"
+#include "cpu/run/Warp.h"
+
+#include <boost/context/detail/fcontext.hpp>
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace warpheat::cpu {
+
+/// Runs a launch's blocks, one at a time, on the calling host thread.
+class Block {
+public:
+  /// Called now and then while threads spin. The argument says whether anything
+  /// else has happened since the last call.
+  using SpinReport = std::function<void(bool Progressed)>;
+
+  explicit Block(unsigned Worker);
+  Block(const Block &) = delete;
+
+  void prepare(const Launch &Job, SpinReport OnSpin);
+  Fault run(uint64_t BlockNumber);
+
+  /// The device thread that this host thread is in, or null.
+  static Thread *running();
+  const Launch &job() const { return *Job; }
+
+  // For the running thread. Each returns when its wait is over.
+  void meet(Thread &Self);
+  void converge(Thread &Self);
+  void awaitBarrier(Thread &Self);
+  /// \p OnlyWaiting: the thread does nothing until another writes to memory.
+  void pause(Thread &Self, bool OnlyWaiting);
+  [[noreturn]] void exit(Thread &Self);
+  [[noreturn]] void abandon(Fault Cause);
+
+  /// Such as "kernel f, block (1,0,0), thread (7,0,0)".
+  std::string describe(const Thread &Self) const;
+  [[noreturn]] void stopForDeadlock() const;
+
+private:
+  struct Barrier {
+    uint32_t Expected = 0;
+    uint32_t Arrived = 0;
+    uint32_t Votes = 0;
+    uint32_t WaitingWarps = 0;
+  };
+
+  static void startThread(boost::context::detail::transfer_t From);
+  Thread *next();
+  Thread *nextAfterWarpStops();
+  void arriveAtBarrier(Warp &W);
+  void releaseIfFull(Barrier &Gate);
+  void giveStack(Thread &Fresh);
+  void wait(Thread &Self);
+
+  const Launch *Job = nullptr;
+  SpinReport OnSpin;
+  BlockFacts Facts;
+  std::vector<Thread> Threads;
+  std::vector<Warp> Warps;
+  std::array<Barrier, 16> Barriers;
+  Warp *Current = nullptr;
+  uint32_t RunnableWarps = 0;
+  unsigned LiveWarps = 0;
+
+  char *Stacks;
+  /// The most recently used is last, and so is taken next.
+  std::vector<char *> FreeStacks;
+  void *Home = nullptr;
+  Fault Outcome = Fault::None;
+  unsigned Spins = 0;
+  bool Progressed = false;
+};
+
+} // namespace warpheat::cpu
+
+#endif

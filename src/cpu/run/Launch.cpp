@@ -1,0 +1,156 @@
+// Workers take blocks in order, so a block that waits for an earlier one, as in
+// a single-pass scan, always finds it running. A block may also wait for a
+// later one, which a GPU with room for both allows. So when every worker only
+// spins, more workers join; and if no block is left for them, it is a deadlock.
+
+#include "cpu/run/Launch.h"
+
+#include "cpu/run/Block.h"
+#include "cpu/run/Faults.h"
+
+#include "llvm/Support/Threading.h"
+
+#include <atomic>
+#include <cfenv>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+using namespace llvm;
+using Clock = std::chrono::steady_clock;
+
+namespace warpheat::cpu {
+
+/// More blocks than a GPU holds at once.
+static constexpr unsigned MostWorkers = 8192;
+/// In a round, each worker reports that it only spun. After three, each has
+/// seen what the others last wrote.
+static constexpr unsigned QuietRoundsToGrow = 3;
+/// Long enough for another host thread to end the wait.
+static constexpr std::chrono::seconds Patience(5);
+
+namespace {
+
+class Workers {
+public:
+  Fault run(const Launch &NewJob);
+
+private:
+  using Guard = std::unique_lock<std::mutex>;
+
+  void invite(uint64_t Count);
+  [[noreturn]] void help();
+  void work(Guard &Held);
+  void noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed);
+  void startRound(unsigned Quiet);
+
+  std::mutex Lock;
+  std::condition_variable Invited, AllLeft;
+  std::vector<Block *> SpareBlocks;
+  unsigned NumBlocks = 0, IdleHelpers = 0, Seats = 0, Working = 0;
+
+  const Launch *Job = nullptr;
+  std::atomic<uint64_t> NextBlock = 0;
+  std::atomic<Fault> Outcome = Fault::None;
+
+  uint64_t Round = 0;
+  unsigned Reports = 0, QuietRounds = 0;
+  Clock::time_point QuietSince;
+};
+
+} // namespace
+
+void Workers::invite(uint64_t Count) {
+  Seats = Count;
+  for (; IdleHelpers < Seats; ++IdleHelpers)
+    std::thread(&Workers::help, this).detach();
+  for (unsigned I = 0; I < Seats; ++I)
+    Invited.notify_one();
+}
+
+void Workers::help() {
+  for (Guard Held(Lock);; ++IdleHelpers) {
+    Invited.wait(Held, [&] { return Seats > 0; });
+    --Seats;
+    --IdleHelpers;
+    work(Held);
+  }
+}
+
+void Workers::startRound(unsigned Quiet) {
+  ++Round;
+  Reports = 0;
+  QuietRounds = Quiet;
+  if (Quiet == 1)
+    QuietSince = Clock::now();
+}
+
+void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
+  // The block that it waits for may have failed.
+  if (Outcome != Fault::None)
+    Spinning.abandon(Outcome);
+  std::this_thread::yield();
+  const Guard Held(Lock);
+  if (Progressed)
+    return startRound(0);
+  if (std::exchange(ReportedIn, Round) == Round || ++Reports < Working)
+    return;
+  startRound(QuietRounds + 1);
+  if (QuietRounds < QuietRoundsToGrow)
+    return;
+  if (NextBlock < Job->GridSize.count() && Working < MostWorkers)
+    invite(Working);
+  else if (Clock::now() - QuietSince > Patience)
+    Spinning.stopForDeadlock();
+}
+
+void Workers::work(Guard &Held) {
+  if (SpareBlocks.empty())
+    SpareBlocks.push_back(new Block(NumBlocks++));
+  Block *Own = SpareBlocks.back();
+  SpareBlocks.pop_back();
+  ++Working;
+  startRound(0);
+  Held.unlock();
+
+  // The host may round, or flush to zero, in a way of its own.
+  std::fenv_t HostEnvironment;
+  std::ignore = std::fegetenv(&HostEnvironment);
+  std::ignore = std::fesetenv(FE_DFL_ENV);
+  uint64_t ReportedIn = 0;
+  Own->prepare(
+      *Job, [&](bool Progressed) { noteSpin(*Own, ReportedIn, Progressed); });
+  for (uint64_t Number = 0; Outcome == Fault::None &&
+                            (Number = NextBlock++) < Job->GridSize.count();)
+    if (const Fault Result = Own->run(Number); Result != Fault::None)
+      Outcome = Result;
+  std::ignore = std::fesetenv(&HostEnvironment);
+
+  Held.lock();
+  SpareBlocks.push_back(Own);
+  startRound(0);
+  if (--Working == 0)
+    AllLeft.notify_one();
+}
+
+Fault Workers::run(const Launch &NewJob) {
+  static const unsigned Cores = hardware_concurrency().compute_thread_count();
+  Guard Held(Lock);
+  Job = &NewJob;
+  NextBlock = 0;
+  Outcome = Fault::None;
+  invite(std::min<uint64_t>(Cores, Job->GridSize.count()) - 1);
+  work(Held);
+  AllLeft.wait(Held, [&] { return Working == 0; });
+  Seats = 0;
+  return Outcome;
+}
+
+Fault runKernel(const Launch &Job) {
+  catchFaults();
+  // Never destroyed, since its threads never end.
+  static auto *Pool = new Workers;
+  return Pool->run(Job);
+}
+
+} // namespace warpheat::cpu

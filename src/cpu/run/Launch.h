@@ -1,0 +1,42 @@
+#ifndef WARPHEAT_CPU_RUN_LAUNCH_H
+#define WARPHEAT_CPU_RUN_LAUNCH_H
+
+#include "cpu/run/Thread.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace warpheat::cpu {
+
+/// Dynamic shared memory, far enough into the window for negative indices to
+/// land in the window too.
+constexpr uint64_t DynamicSharedOffset = 64 << 20;
+
+/// A variable's part of the shared window.
+struct SharedRange {
+  uint64_t Offset;
+  uint64_t Size;
+};
+
+struct Launch {
+  void (*Entry)(Thread *, const void *Arguments) = nullptr;
+  const void *Arguments = nullptr;
+  /// Mangled.
+  llvm::StringRef Kernel;
+  Extent GridSize;
+  Extent BlockSize;
+  unsigned WarpWidth = 0;
+  uint32_t DynamicSharedBytes = 0;
+  /// In order of offset.
+  llvm::ArrayRef<SharedRange> StaticShared;
+};
+
+/// The ways in which a kernel fails on a GPU too.
+enum class Fault : uint8_t { None, Trap, Assert, IllegalAddress };
+
+/// Runs a kernel to its end, on all cores. One launch at a time.
+Fault runKernel(const Launch &Job);
+
+} // namespace warpheat::cpu
+
+#endif

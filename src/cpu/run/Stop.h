@@ -1,0 +1,25 @@
+#ifndef WARPHEAT_CPU_RUN_STOP_H
+#define WARPHEAT_CPU_RUN_STOP_H
+
+#include "llvm/ADT/Twine.h"
+#include "llvm/Support/Error.h"
+
+namespace warpheat::cpu {
+
+/// Ends the program, for what the CPU device cannot run as a GPU would. An
+/// error code would not do: many programs ignore those, and print a result.
+[[noreturn]] void stop(const llvm::Twine &Message);
+
+inline void stopOnError(llvm::Error Failure) {
+  if (Failure)
+    stop("the CPU device failed: " + toString(std::move(Failure)));
+}
+
+template <typename T> T stopOnError(llvm::Expected<T> Result) {
+  stopOnError(Result.takeError());
+  return std::forward<T>(*Result);
+}
+
+} // namespace warpheat::cpu
+
+#endif

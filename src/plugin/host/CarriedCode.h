@@ -1,0 +1,23 @@
+#ifndef WARPHEAT_PLUGIN_HOST_CARRIEDCODE_H
+#define WARPHEAT_PLUGIN_HOST_CARRIEDCODE_H
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
+
+namespace warpheat {
+
+/// Before any other, but for the C library's: constructors may launch kernels.
+constexpr int EarliestPriority = 101;
+
+/// With one empty block.
+llvm::Function *createInternal(llvm::Module &M, llvm::FunctionType *Type,
+                               const llvm::Twine &Name);
+
+/// Adds host code of Warpheat's own to \p M, as the comdat group \p GroupName.
+/// Only its functions named __warpheat_* can be called.
+llvm::Error carry(llvm::Module &M, llvm::StringRef Bitcode,
+                  llvm::StringRef GroupName);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,159 @@
+// A build system may show the launcher only its CUDA compiles, and neither the
+// C++ files nor the link. So each CUDA object defines the whole CUDA runtime,
+// weakly, as stubs that jump into the CPU device's library:
+//
+//   cudaMalloc(...) { goto *__warpheat_cpu_find(Library, "cudaMalloc"); }
+//
+// They win over a shared cudart. A static one is a single object, which one
+// missing name would pull in, and it would then win over every stub. Hence a
+// stub for each of its exports, supported or not, and a check at start-up.
+
+#include "plugin/host/CpuStubs.h"
+
+#include "abi/CpuImage.h"
+#include "plugin/Bitcode.h"
+#include "plugin/host/CarriedCode.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral FindName = "__warpheat_cpu_find";
+static constexpr StringLiteral RegisterName = "__cudaRegisterFatBinary";
+
+/// A name on each line, among others.
+static constexpr char CudartSymbols[] = {
+#embed "cudart-symbols.txt" suffix(, 0)
+};
+
+/// The ways into the driver and NVIDIA's libraries, which would look for a GPU.
+static constexpr StringLiteral LibraryEntries[] = {
+    "cuInit",           "cublasCreate_v2",       "cublasLtCreate",
+    "cublasXtCreate",   "cudnnCreate",           "cufftCreate",
+    "cufftPlan1d",      "cufftPlan2d",           "cufftPlan3d",
+    "cufftPlanMany",    "curandCreateGenerator", "cusolverDnCreate",
+    "cusolverSpCreate", "cusparseCreate",        "cutensorCreate",
+    "ncclCommInitAll",  "ncclCommInitRank"};
+
+/// A variadic thunk passes on whatever arguments it was given.
+static Function *defineStub(Module &M, StringRef Name, Constant *Library) {
+  GlobalValue *Existing = M.getNamedValue(Name);
+  if (Existing && !Existing->isDeclaration())
+    return nullptr;
+  IRBuilder<> B(M.getContext());
+  Function *Stub =
+      createInternal(M, FunctionType::get(B.getVoidTy(), true), Name);
+  if (Existing) {
+    Existing->replaceAllUsesWith(Stub);
+    Stub->takeName(Existing);
+    Existing->eraseFromParent();
+  }
+  Stub->setLinkage(GlobalValue::WeakAnyLinkage);
+  // Seen from other libraries, yet never displaced by a shared cudart.
+  Stub->setVisibility(GlobalValue::ProtectedVisibility);
+  Stub->setComdat(M.getOrInsertComdat(FindName));
+  Stub->addFnAttr("thunk");
+  // These make its code quick to generate.
+  Stub->addFnAttr(Attribute::NoInline);
+  Stub->addFnAttr(Attribute::OptimizeNone);
+
+  B.SetInsertPoint(&Stub->getEntryBlock());
+  Value *Found = B.CreateCall(
+      M.getOrInsertFunction(FindName, B.getPtrTy(), B.getPtrTy(), B.getPtrTy()),
+      {Library, B.CreateGlobalString(Name)});
+  B.CreateCall(Stub->getFunctionType(), Found)
+      ->setTailCallKind(CallInst::TCK_MustTail);
+  B.CreateRetVoid();
+  return Stub;
+}
+
+static void checkAtStartUp(Function &Stub) {
+  Module &M = *Stub.getParent();
+  IRBuilder<> B(M.getContext());
+  Function *Check = createInternal(M, FunctionType::get(B.getVoidTy(), false),
+                                   "warpheat.check");
+  // The group that the linker keeps brings its own alias.
+  auto *Own = GlobalAlias::create(GlobalValue::WeakAnyLinkage,
+                                  "__warpheat_cpu_stub", &Stub);
+  Own->setVisibility(GlobalValue::HiddenVisibility);
+  B.SetInsertPoint(&Check->getEntryBlock());
+  B.SetInsertPoint(B.CreateRetVoid());
+  B.SetInsertPoint(SplitBlockAndInsertIfThen(
+      B.Insert(new ICmpInst(CmpInst::ICMP_NE, &Stub, Own)), B.GetInsertPoint(),
+      /*Unreachable=*/false));
+  B.CreateCall(
+      M.getOrInsertFunction("__warpheat_cpu_displaced", B.getVoidTy()));
+  appendToGlobalCtors(M, Check, EarliestPriority);
+}
+
+/// Relocatable code leaves this function to the device link:
+///   (registerGlobals, wrapper, ...) { registerGlobals(register(wrapper)); }
+static void defineLinkedRegistration(Function &Linked) {
+  Module &M = *Linked.getParent();
+  Linked.setLinkage(GlobalValue::InternalLinkage);
+  IRBuilder<> B(BasicBlock::Create(M.getContext(), "", &Linked));
+  Value *Handle = B.CreateCall(
+      M.getOrInsertFunction(RegisterName, B.getPtrTy(), B.getPtrTy()),
+      Linked.getArg(1));
+  B.CreateCall(FunctionType::get(B.getVoidTy(), B.getPtrTy(), false),
+               Linked.getArg(0), Handle);
+  B.CreateRetVoid();
+  // All files must be known before any constructor launches a kernel.
+  Function *Constructor = cast<CallBase>(Linked.user_back())->getFunction();
+  transformGlobalCtors(M, [&](Constant *Entry) {
+    return Entry->getOperand(1) == Constructor ? nullptr : Entry;
+  });
+  appendToGlobalCtors(M, Constructor, EarliestPriority);
+}
+
+static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
+                           bool Relocatable) {
+  auto &Image = cast<GlobalVariable>(*Wrapper.getInitializer()->getOperand(2));
+  const StringRef Bitcode =
+      cast<ConstantDataArray>(Image.getInitializer())->getRawDataValues();
+  // Clang ends it with a zero byte.
+  abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
+                          .BitcodeSize = alignDown(Bitcode.size(), 4),
+                          .Relocatable = Relocatable};
+  Target.consume_front("sm_");
+  Target.consumeInteger(10, Header.ComputeCapability);
+  const StringRef Bytes(reinterpret_cast<const char *>(&Header),
+                        sizeof(Header));
+  Image.replaceInitializer(ConstantDataArray::getString(
+      Image.getContext(), (Bytes + Bitcode).str(), /*AddNull=*/false));
+  // NVIDIA's tools read these sections.
+  Image.setSection("");
+  Wrapper.setSection("");
+}
+
+Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {
+  const auto Linked = find_if(M, [](const Function &F) {
+    return F.getName().starts_with("__cudaRegisterLinkedBinary");
+  });
+  const bool Relocatable = Linked != M.end();
+  if (GlobalVariable *Wrapper = M.getNamedGlobal("__cuda_fatbin_wrapper"))
+    addImageHeader(*Wrapper, Target, Relocatable);
+  if (Relocatable)
+    defineLinkedRegistration(*Linked);
+  // First, so that the stubs can join its group.
+  if (Error Failure = carry(M, cpuLoaderBitcode(), FindName))
+    return Failure;
+
+  Constant *Path =
+      IRBuilder<>(M.getContext()).CreateGlobalString(Library, "", 0, &M);
+  for (const StringRef Name : LibraryEntries)
+    defineStub(M, Name, Path);
+  for (const StringRef Name : split(CudartSymbols, '\n'))
+    if (Name.ltrim('_').starts_with("cuda"))
+      if (Function *Stub = defineStub(M, Name, Path);
+          Stub && Name == RegisterName)
+        checkAtStartUp(*Stub);
+  return Error::success();
+}
+
+} // namespace warpheat
