@@ -8,8 +8,8 @@ add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
   cudart/Allocations.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Entry.cpp cudart/Errors.cpp
   cudart/Kernels.cpp cudart/Memory.cpp cudart/Properties.cpp cudart/Registry.cpp cudart/Streams.cpp
-  lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp lower/Lower.cpp
-  lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
+  lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp
+  lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
   ptx/Collective.cpp ptx/Float.cpp ptx/Integer.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Move.cpp
   ptx/Nvptx.cpp ptx/Syntax.cpp ptx/Translator.cpp)
 target_link_libraries(cpu PRIVATE warpheat-cpu-run CUDA::toolkit)

@@ -152,7 +152,8 @@ static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
   B.CreateCall(&Kernel, Arguments)
       ->setAttributes(
           Kernel.getAttributes().removeFnAttributes(M.getContext()));
-  B.CreateRetVoid();
+  callHost(B, calls::exitThread, Entry->getArg(0));
+  B.CreateUnreachable();
 }
 
 static unsigned maxThreads(const Function &Kernel) {

@@ -60,10 +60,11 @@ bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
 }
 
 void releaseAllOf(int Device) {
-  
+
   for (const auto &[Start, Made] : make_early_inc_range(Known))
     if (Made.Device == Device)
-      release(Start, {MemoryKind::Device, MemoryKind::Managed, MemoryKind::Pinned, MemoryKind::Registered});
+      release(Start, {MemoryKind::Device, MemoryKind::Managed,
+                      MemoryKind::Pinned, MemoryKind::Registered});
 }
 
 const Allocation *findAllocation(const void *Address) {

@@ -12,34 +12,17 @@
 //
 // Steps are numbered in reverse post-order, so places compare like words in a
 // dictionary, and a lane can only move to a later one.
-//
-// Volatile accesses are meeting places too. Much code still passes values
-// within a warp through them with no __syncwarp, and needs all lanes to read
-// before any writes.
 
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
-#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
 namespace warpheat::cpu {
-
-static void convergeAtVolatileAccesses(Function &F) {
-  for (Instruction &I : instructions(F)) {
-    const Value *Address = getLoadStorePointerOperand(&I);
-    if (!Address || !I.isVolatile() ||
-        isa<AllocaInst>(getUnderlyingObject(Address)))
-      continue;
-    IRBuilder<> B(&I);
-    callHost(B, calls::converge, self(B), where(B, "a volatile access"), false);
-  }
-}
 
 static bool needsPlace(const Instruction &I) {
   return callsDeviceCode(I) ||
@@ -130,7 +113,7 @@ void PlaceTracker::run(uint64_t &NextStep) {
 }
 
 void trackConvergence(Function &F, uint64_t &NextStep) {
-  convergeAtVolatileAccesses(F);
+
   PlaceTracker(F).run(NextStep);
 }
 

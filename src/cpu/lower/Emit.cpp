@@ -60,6 +60,12 @@ Value *sharedWindow(IRBuilderBase &B) {
   return blockField(B, B.getPtrTy(), offsetof(BlockFacts, SharedWindow));
 }
 
+Value *lanesMet(IRBuilderBase &B) {
+  return B.CreateLoad(
+      B.getInt64Ty(),
+      B.CreateInBoundsPtrAdd(self(B), B.getInt64(offsetof(Thread, Met))));
+}
+
 static std::string position(const DILocation &At) {
   return At.getLine() == 0
              ? At.getFilename().str()

@@ -64,6 +64,8 @@ llvm::Value *threadField(llvm::IRBuilderBase &B, llvm::Type *Type,
 llvm::Value *blockField(llvm::IRBuilderBase &B, llvm::Type *Type,
                         size_t Offset);
 llvm::Value *sharedWindow(llvm::IRBuilderBase &B);
+/// The lanes that took part in this thread's last meeting.
+llvm::Value *lanesMet(llvm::IRBuilderBase &B);
 
 /// "file:line: What", at the builder's location. The text is never freed.
 const char *where(const llvm::IRBuilderBase &B, const llvm::Twine &What);

@@ -47,8 +47,12 @@ static void forgetGpuAttributes(Function &F) {
   if (!F.isIntrinsic() && !F.hasFnAttribute(EntryAttribute))
     Forget(F, F.arg_size());
   for (Instruction &I : instructions(F))
-    if (callsDeviceCode(I))
-      Forget(cast<CallBase>(I), cast<CallBase>(I).arg_size());
+    if (auto *Call = dyn_cast<CallBase>(&I); callsDeviceCode(I)) {
+      Forget(*Call, Call->arg_size());
+      // The kernel, whose arguments the analyses then know.
+      if (F.hasFnAttribute(EntryAttribute))
+        Call->addFnAttr(Attribute::AlwaysInline);
+    }
 }
 
 /// Guard pages would take two of the process's few mappings for each thread.
@@ -88,8 +92,10 @@ void lowerForHost(Module &M, const SharedLayout &Layout, uint64_t &NextStep,
   runPipeline(M, "function(sroa<preserve-cfg>,instsimplify)", Host);
 
   pauseInWaitLoops(M);
-  for (Function &F : Defined())
+  for (Function &F : Defined()) {
+    keepInLockstep(F);
     trackConvergence(F, NextStep);
+  }
   lowerSharedMemory(M, Layout);
   for (Function &F : Defined())
     checkStack(F);

@@ -18,6 +18,7 @@ void lowerLibraryCalls(llvm::Function &F);
 /// Gives a GPU's results where LLVM's are undefined and the host's differ.
 void defineArithmetic(llvm::Function &F);
 void pauseInWaitLoops(llvm::Module &M);
+void keepInLockstep(llvm::Function &F);
 void trackConvergence(llvm::Function &F, uint64_t &NextStep);
 void lowerSharedMemory(llvm::Module &M, const SharedLayout &Layout);
 

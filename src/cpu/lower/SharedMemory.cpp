@@ -6,60 +6,22 @@
 // where that is known, and otherwise against all of them.
 
 #include "cpu/Image.h"
+#include "cpu/lower/Accesses.h"
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ReplaceConstant.h"
 
 using namespace llvm;
 
 namespace warpheat::cpu {
-namespace {
-
-struct Access {
-  Use *Address;
-  Value *Bytes;
-};
-
-} // namespace
-
-static SmallVector<Access, 2> accessesOf(Instruction &I) {
-  auto Of = [&](unsigned Operand, const Value *Moved) {
-    return Access{
-        &I.getOperandUse(Operand),
-        ConstantInt::get(Type::getInt64Ty(I.getContext()),
-                         I.getDataLayout().getTypeStoreSize(Moved->getType()))};
-  };
-  if (isa<LoadInst>(I))
-    return {Of(0, &I)};
-  if (isa<StoreInst>(I))
-    return {Of(1, I.getOperand(0))};
-  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
-    return {Of(0, I.getOperand(1))};
-  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
-    return {{&Copy->getRawDestUse(), Copy->getLength()},
-            {&Copy->getRawSourceUse(), Copy->getLength()}};
-  if (auto *Fill = dyn_cast<MemSetInst>(&I))
-    return {{&Fill->getRawDestUse(), Fill->getLength()}};
-  return {};
-}
 
 static bool isNeverShared(const Value *Object) {
-  if (const auto *Load = dyn_cast<LoadInst>(Object))
-    Object = getUnderlyingObject(Load->getPointerOperand());
-  else if (isa<AllocaInst>(Object) ||
-           (isa<GlobalValue>(Object) && !isShared(*Object)))
-    return true;
-  // The thread's own state, and pointers that the host passed.
-  const auto *Parameter = dyn_cast<Argument>(Object);
-  const auto *Call = dyn_cast<CallBase>(Object);
-  return (Parameter &&
-          Parameter->getParent()->hasFnAttribute(EntryAttribute)) ||
-         (Call && callsHost(*Call, calls::self));
+  return isPrivate(*Object) || isKernelArgument(*Object) ||
+         (isa<GlobalValue>(Object) && !isShared(*Object));
 }
 
 static Value *offsetInWindow(IRBuilderBase &B, Value *Address) {

@@ -6,11 +6,11 @@
 // only on what they read. If all live threads stay in such loops, no one is
 // left to end them, and the scheduler may call it a deadlock.
 
+#include "cpu/lower/Accesses.h"
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -20,18 +20,11 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-static const Value *addressOf(const Instruction &I) {
-  return isa<AtomicRMWInst, AtomicCmpXchgInst>(I)
-             ? I.getOperand(0)
-             : getLoadStorePointerOperand(&I);
-}
-
-/// Counters and a thread's own variables tell it nothing of other threads.
 static bool isPrivateAccess(const Instruction &I) {
-  const Value *Address = addressOf(I);
-  const Value *Object = Address ? getUnderlyingObject(Address) : nullptr;
-  return Object &&
-         (isa<AllocaInst>(Object) || Object->getName().contains("__warpheat_"));
+  const Value *Address = isa<AtomicRMWInst, AtomicCmpXchgInst>(I)
+                             ? I.getOperand(0)
+                             : getLoadStorePointerOperand(&I);
+  return Address && isPrivate(*Address);
 }
 
 static bool pollsItself(const Instruction &I) {

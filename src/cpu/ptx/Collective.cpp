@@ -25,13 +25,6 @@ static Value *meet(Translator &T, WarpOp Op, Value *Members, Value *Own,
                   Source ? Source : B.getInt32(0));
 }
 
-/// The lanes that took part in this thread's last meeting.
-static Value *lanesMet(IRBuilderBase &B) {
-  return B.CreateLoad(
-      B.getInt64Ty(),
-      B.CreateInBoundsPtrAdd(self(B), B.getInt64(offsetof(Thread, Met))));
-}
-
 static void translateShuffle(Translator &T) {
   IRBuilderBase &B = T.B;
   T.take("b32");

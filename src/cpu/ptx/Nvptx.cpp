@@ -4,6 +4,8 @@
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;
 
@@ -43,7 +45,33 @@ static void replace(CallInst &Call, ptx::Translator &T, StringRef Text) {
   Call.eraseFromParent();
 }
 
+/// A ballot among the active lanes, with which every instrumented kernel ends,
+/// takes one meeting and not two.
+static void fuseWithActiveMask(IntrinsicInst &Ballot) {
+  auto *Mask = dyn_cast<IntrinsicInst>(Ballot.getArgOperand(0));
+  if (!Mask || Mask->getIntrinsicID() != Intrinsic::nvvm_activemask ||
+      Mask->getParent() != Ballot.getParent() ||
+      any_of(make_range(std::next(Mask->getIterator()), Ballot.getIterator()),
+             [&](const Instruction &Between) {
+               return Between.mayReadOrWriteMemory() ||
+                      is_contained(Between.operands(), Mask);
+             }))
+    return;
+  IRBuilder<> B(&Ballot);
+  Value *Votes = callHost(B, calls::converge, self(B), where(B, "a ballot"),
+                          Ballot.getArgOperand(1));
+  Ballot.replaceAllUsesWith(B.CreateTrunc(Votes, Ballot.getType()));
+  Mask->replaceAllUsesWith(B.CreateTrunc(lanesMet(B), Mask->getType()));
+  Ballot.eraseFromParent();
+  Mask->eraseFromParent();
+}
+
 void lowerNvptx(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I);
+        Call && Call->getIntrinsicID() == Intrinsic::nvvm_vote_ballot_sync)
+      fuseWithActiveMask(*Call);
+
   SmallVector<CallInst *> Calls;
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallInst>(&I);

@@ -70,11 +70,11 @@ void Block::prepare(const Launch &NewJob, SpinReport Report) {
   Warps.resize(divideCeil(Count, Job->WarpWidth));
 }
 
-void Block::giveStack(Thread &Fresh) {
+fcontext_t Block::newContext(Thread &Fresh) {
   char *Bottom = FreeStacks.back();
   FreeStacks.pop_back();
   Fresh.StackLimit = Bottom + HostStackBytes;
-  Fresh.Context = make_fcontext(Bottom + StackBytes, StackBytes, startThread);
+  return make_fcontext(Bottom + StackBytes, StackBytes, startThread);
 }
 
 /// A jump carries the place to save the context that it leaves.
@@ -88,7 +88,7 @@ void Block::startThread(transfer_t From) {
   Thread &Self = *Running;
   const Launch &Job = Self.Owner->job();
   Job.Entry(&Self, Job.Arguments);
-  Self.Owner->exit(Self);
+  llvm_unreachable("an entry ends by exiting");
 }
 
 Fault Block::run(uint64_t BlockNumber) {
@@ -102,7 +102,7 @@ Fault Block::run(uint64_t BlockNumber) {
   LiveWarps = Warps.size();
   RunnableWarps = maskTrailingOnes<uint32_t>(LiveWarps) - 1;
   Current = Warps.data();
-  jump_fcontext(next()->Context, static_cast<void *>(&Home));
+  jump_fcontext(newContext(*next()), static_cast<void *>(&Home));
   return Outcome;
 }
 
@@ -183,33 +183,52 @@ inline Thread *Block::next() {
     return nextAfterWarpStops();
   Thread &Chosen = W.first(W.Ready);
   W.Ready &= W.Ready - 1;
-  if (!Chosen.Context)
-    giveStack(Chosen);
+
   return Running = &Chosen;
 }
 
-inline void Block::wait(Thread &Self) {
-  if (Thread *Other = next(); Other != &Self)
-    saveContext(
-        jump_fcontext(Other->Context, static_cast<void *>(&Self.Context)));
+/// Runs on the stack of the thread that is resumed, and returns into it.
+static transfer_t resume(transfer_t From) {
+  saveContext(From);
+  return {bit_cast<fcontext_t>(Running->Result), nullptr};
 }
 
-void Block::meet(Thread &Self) {
+// Only tail calls lie between generated code and these jumps, since a return
+// after one is mispredicted. Inlined, they would not be tail calls.
+[[gnu::noinline]] static int64_t jumpToWaiting(Thread &Self, fcontext_t To) {
+  return reinterpret_cast<int64_t>(
+      ontop_fcontext(To, static_cast<void *>(&Self.Context), resume).fctx);
+}
+
+[[gnu::noinline]] static int64_t jumpToNew(Thread &Self, fcontext_t To) {
+  return reinterpret_cast<int64_t>(
+      jump_fcontext(To, static_cast<void *>(&Self.Context)).fctx);
+}
+
+inline int64_t Block::wait(Thread &Self) {
+  Thread &Other = *next();
+  if (&Other == &Self)
+    return Self.Result;
+  return Other.Context ? jumpToWaiting(Self, Other.Context)
+                       : jumpToNew(Self, newContext(Other));
+}
+
+int64_t Block::meet(Thread &Self) {
   Progressed = true;
   Self.Members |= maskOf(Self);
   Current->Meeting |= maskOf(Self);
-  wait(Self);
+  return wait(Self);
 }
 
-void Block::converge(Thread &Self) {
+int64_t Block::converge(Thread &Self) {
   Current->Converging |= maskOf(Self);
-  wait(Self);
+  return wait(Self);
 }
 
-void Block::awaitBarrier(Thread &Self) {
+int64_t Block::awaitBarrier(Thread &Self) {
   Progressed = true;
   Current->AtBarrier |= maskOf(Self);
-  wait(Self);
+  return wait(Self);
 }
 
 void Block::pause(Thread &Self, bool OnlyWaiting) {
@@ -224,10 +243,15 @@ void Block::exit(Thread &Self) {
   Progressed = true;
   Current->Live &= ~maskOf(Self);
   Self.Context = nullptr;
+  Thread *Other = next();
   // The stack is still in use, so it is freed after the next has taken its own.
-  const Thread *Other = next();
+  const fcontext_t Fresh =
+      Other && !Other->Context ? newContext(*Other) : nullptr;
   FreeStacks.push_back(Self.StackLimit - HostStackBytes);
-  jump_fcontext(Other ? Other->Context : Home, nullptr);
+  if (Other && !Fresh)
+    ontop_fcontext(Other->Context, nullptr, resume);
+  else
+    jump_fcontext(Other ? Fresh : Home, nullptr);
   llvm_unreachable("an ended thread was resumed");
 }
 

@@ -30,10 +30,11 @@ public:
   static Thread *running();
   const Launch &job() const { return *Job; }
 
-  // For the running thread. Each returns when its wait is over.
-  void meet(Thread &Self);
-  void converge(Thread &Self);
-  void awaitBarrier(Thread &Self);
+  // For the running thread. Each returns the thread's result when its wait is
+  // over.
+  int64_t meet(Thread &Self);
+  int64_t converge(Thread &Self);
+  int64_t awaitBarrier(Thread &Self);
   /// \p OnlyWaiting: the thread does nothing until another writes to memory.
   void pause(Thread &Self, bool OnlyWaiting);
   [[noreturn]] void exit(Thread &Self);
@@ -56,8 +57,8 @@ private:
   Thread *nextAfterWarpStops();
   void arriveAtBarrier(Warp &W);
   void releaseIfFull(Barrier &Gate);
-  void giveStack(Thread &Fresh);
-  void wait(Thread &Self);
+  void *newContext(Thread &Fresh);
+  int64_t wait(Thread &Self);
 
   const Launch *Job = nullptr;
   SpinReport OnSpin;

@@ -19,16 +19,14 @@ int64_t calls::meet(Thread &Self, const char *Where, WarpOp Op,
   Self.Members = Members;
   Self.Value = Value;
   Self.Choice = Source;
-  Self.Owner->meet(Self);
-  return Self.Result;
+  return Self.Owner->meet(Self);
 }
 
 LaneMask calls::converge(Thread &Self, const char *Where, bool Vote) {
   Self.Where = Where;
   Self.Op = WarpOp::Ballot;
   Self.Value = Vote;
-  Self.Owner->converge(Self);
-  return Self.Result;
+  return Self.Owner->converge(Self);
 }
 
 uint32_t calls::barrier(Thread &Self, const char *Where, uint32_t Number,
@@ -38,8 +36,7 @@ uint32_t calls::barrier(Thread &Self, const char *Where, uint32_t Number,
   Self.Value = Vote;
   Self.Expected = Expected;
   Self.OnlyArrives = OnlyArrive;
-  Self.Owner->awaitBarrier(Self);
-  return Self.Result;
+  return Self.Owner->awaitBarrier(Self);
 }
 
 void calls::pause(Thread &Self, const char *Where, bool OnlyWaiting) {

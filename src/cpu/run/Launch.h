@@ -19,6 +19,7 @@ struct SharedRange {
 };
 
 struct Launch {
+  /// Ends by calling exitThread.
   void (*Entry)(Thread *, const void *Arguments) = nullptr;
   const void *Arguments = nullptr;
   /// Mangled.

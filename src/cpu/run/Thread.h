@@ -64,7 +64,7 @@ struct Thread {
   const Place *At = nullptr;
   /// The lowest address that device code may take its stack to.
   char *StackLimit = nullptr;
-  /// Null until the thread starts, and after it ends.
+  /// Null until the thread first waits, and after it ends.
   void *Context = nullptr;
 
   // What the thread waits for.
