@@ -51,19 +51,19 @@ function(add_part name)
 endfunction()
 
 add_part(profile USES support
-  SOURCES CounterLayout.cpp Counts.cpp KernelsFile.cpp Merge.cpp Profile.cpp)
+  SOURCES CounterLayout.cpp Counts.cpp KernelsFile.cpp Mappings.cpp Merge.cpp Profile.cpp)
 add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           PlainReplay.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
-add_part(report USES profile SOURCES Show.cpp Table.cpp)
+add_part(report USES profile SOURCES Coverage.cpp Show.cpp Table.cpp)
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
   SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
-          count/LowerCounters.cpp count/MarkCounters.cpp count/Placement.cpp count/PureCallees.cpp
-          count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp host/HostHooks.cpp
-          use/StaleProfile.cpp)
+          count/LowerCounters.cpp count/MarkCounters.cpp count/MoveMappings.cpp count/Placement.cpp
+          count/PureCallees.cpp count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp
+          host/HostHooks.cpp use/StaleProfile.cpp)
 set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 target_sources(warpheat-plugin PRIVATE ${embedded})
@@ -82,6 +82,7 @@ target_link_libraries(timer PRIVATE CUDA::cupti)
 # The timed program may bring an older C++ library.
 target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
-add_executable(warpheat cli/Builds.cpp cli/Doctor.cpp cli/Main.cpp cli/Optimize.cpp)
+add_executable(warpheat
+  cli/Builds.cpp cli/Cover.cpp cli/Doctor.cpp cli/Main.cpp cli/Optimize.cpp cli/Training.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu plugin timer)

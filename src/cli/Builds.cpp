@@ -10,7 +10,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-Expected<std::string> Builds::outputOf(const Command &Compiler) {
+Expected<std::string> Builds::outputOf(const Command &Compiler,
+                                       StringRef Workflow) {
   Expected<Command> Words = expandResponseFiles(Compiler);
   if (!Words)
     return Words.takeError();
@@ -18,15 +19,16 @@ Expected<std::string> Builds::outputOf(const Command &Compiler) {
   if (!Flags)
     return Flags.takeError();
   if (Flags->concernDevice())
-    return failure("optimize adds the profile flags for device code itself; "
-                   "remove them, or put them behind -Xarch_host");
+    return failure("{0} adds the profile flags for device code itself; remove "
+                   "them, or put them behind -Xarch_host",
+                   Workflow);
 
   std::string Output = "a.out";
   for (size_t I = 1; I < Words->size(); ++I) {
     StringRef Word = (*Words)[I];
     if (is_contained({"-c", "-S", "-E", "-fsyntax-only"}, Word))
-      return failure(
-          "optimize needs a command that links the program; remove {0}", Word);
+      return failure("{0} needs a command that links the program; remove {1}",
+                     Workflow, Word);
     if ((Word == "-o" || Word == "--output") && I + 1 < Words->size())
       Output = (*Words)[++I];
     else if (takesNextWord(Word))
@@ -54,30 +56,34 @@ static Error copyProgram(const std::string &From, const std::string &To) {
   return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
 }
 
-Error Builds::make(StringRef Name, StringRef Flag) {
-  Command Words = Compiler;
-  if (!Flag.empty())
-    Words.insert(Words.begin() + 1, Flag.str());
+Error Builds::make(StringRef Name, const Command &Flags) {
+  Command Words = Given.Compiler;
+  Words.insert(Words.begin() + 1, Flags.begin(), Flags.end());
   Words.insert(Words.begin(), warpheatPath());
 
   // The plain build shows the compiler's warnings; the others would repeat
   // them.
-  RunOptions Options = {.Environment = {{ProfileVariable, ""}}};
+  RunOptions Options = {
+      .Environment = {{ProfileVariable, ""}, {DeviceVariable, Given.Device}}};
   const std::string Log = Scratch.file("build.log");
-  if (!Flag.empty())
+  if (!Flags.empty())
     Options.Errors = Log;
   Expected<int> Status = run(Words, Options);
   if (!Status)
     return Status.takeError();
   if (*Status == 0)
-    return copyProgram(Output, Scratch.file(Name + ".build"));
+    return keep(Name);
   errs() << expectedToOptional(readFile(Log)).value_or("");
   return failure("the {0} build failed with exit status {1}: {2}", Name,
                  *Status, quoted(Command(Words.begin() + 1, Words.end())));
 }
 
+Error Builds::keep(StringRef Name) {
+  return copyProgram(Given.Program, Scratch.file(Name + ".build"));
+}
+
 Error Builds::install(StringRef Name) {
-  return copyProgram(Scratch.file(Name + ".build"), Output);
+  return copyProgram(Scratch.file(Name + ".build"), Given.Program);
 }
 
 } // namespace warpheat

@@ -6,24 +6,36 @@
 
 namespace warpheat {
 
+struct BuildCommand {
+  Command Compiler;
+  /// The file that it links.
+  std::string Program;
+  /// As for the launcher.
+  std::string Device;
+
+  bool onCpu() const { return Device == "cpu"; }
+};
+
 /// Named builds of one compiler command. They take turns in the command's own
 /// output file, since that is where the user's commands look.
 class Builds {
 public:
-  /// The file that a command links; an error if it does not link.
-  static llvm::Expected<std::string> outputOf(const Command &Compiler);
+  /// The file that a command links; an error if it does not link. \p Workflow
+  /// is for messages.
+  static llvm::Expected<std::string> outputOf(const Command &Compiler,
+                                              llvm::StringRef Workflow);
 
-  Builds(Command Compiler, std::string Output, const ScratchFolder &Scratch)
-      : Compiler(std::move(Compiler)), Output(std::move(Output)),
-        Scratch(Scratch) {}
+  Builds(BuildCommand Given, const ScratchFolder &Scratch)
+      : Given(std::move(Given)), Scratch(Scratch) {}
 
-  /// Runs the command, with \p Flag unless that is empty, and keeps the result.
-  llvm::Error make(llvm::StringRef Name, llvm::StringRef Flag);
+  /// Runs the command with \p Flags added, and keeps the result.
+  llvm::Error make(llvm::StringRef Name, const Command &Flags);
+  /// Keeps what is in the output file.
+  llvm::Error keep(llvm::StringRef Name);
   llvm::Error install(llvm::StringRef Name);
 
 private:
-  Command Compiler;
-  std::string Output;
+  BuildCommand Given;
   const ScratchFolder &Scratch;
 };
 

@@ -39,7 +39,8 @@ public:
   Expected<std::string> checkGpu();
   Expected<std::string> checkCompiler();
   Expected<std::string> checkToolkit();
-  Expected<std::string> checkBuild();
+  Expected<std::string> checkCpuDevice();
+  Expected<std::string> checkBuild(StringRef Device);
   Expected<std::string> checkCounts();
   Expected<std::string> checkTiming();
 
@@ -58,9 +59,9 @@ private:
 Expected<std::string> Doctor::checkGpu() {
   Expected<std::vector<Gpu>> Gpus = findGpus();
   if (!Gpus)
-    return failure("{0}; building, merge and show work here, training and "
-                   "optimize need a GPU",
-                   toString(Gpus.takeError()));
+    return failure(
+        "{0}; kernels can run on the CPU device, but cannot be timed",
+        toString(Gpus.takeError()));
   Target = Gpus->front().Target;
   return formatv("{0} (--offload-arch={1})", Gpus->front().Name, Target);
 }
@@ -96,11 +97,12 @@ Expected<std::string> Doctor::checkToolkit() {
                  Toolkit, Cccl);
 }
 
-Expected<std::string> Doctor::checkBuild() {
+Expected<std::string> Doctor::checkBuild(StringRef Device) {
   if (Error Failure = writeFile(Scratch.file("probe.cu"),
                                 formatv(ProbeSource, ProbeThreads).str()))
     return Failure;
   const Command Build = {warpheatPath(),
+                         ("--device=" + Device).str(),
                          Compiler,
                          "-w",
                          "-O2",
@@ -142,6 +144,12 @@ Expected<std::string> Doctor::checkCounts() {
   return "a kernel's threads are counted exactly";
 }
 
+Expected<std::string> Doctor::checkCpuDevice() {
+  if (Error Failure = checkBuild("cpu").takeError())
+    return Failure;
+  return checkCounts();
+}
+
 Expected<std::string> Doctor::checkTiming() {
   if (Error Failure = checkTimer())
     return Failure;
@@ -169,7 +177,8 @@ Error doctor(const std::string &Compiler) {
   const bool HasGpu = Passes("GPU", Checks.checkGpu());
   const bool Healthy = Passes("compiler", Checks.checkCompiler()) &&
                        Passes("toolkit", Checks.checkToolkit()) &&
-                       Passes("build", Checks.checkBuild()) &&
+                       Passes("CPU device", Checks.checkCpuDevice()) &&
+                       Passes("build", Checks.checkBuild("gpu")) &&
                        (!HasGpu || (Passes("training", Checks.checkCounts()) &&
                                     Passes("optimize", Checks.checkTiming())));
   printTable(outs(), "lll", Rows);

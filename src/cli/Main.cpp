@@ -1,4 +1,4 @@
-#include "cli/Builds.h"
+#include "cli/Cover.h"
 #include "cli/Doctor.h"
 #include "cli/Optimize.h"
 #include "launcher/Launcher.h"
@@ -22,7 +22,7 @@ enum ExitStatus : uint8_t { Success = 0, Failed = 1, WrongUsage = 2 };
 
 struct Arguments {
   LaunchOptions Launch;
-  OptimizeOptions Optimize;
+  Workload::Options Commands;
   std::vector<std::string> Inputs;
   std::string ProfileFolder;
   bool Json = false;
@@ -44,6 +44,23 @@ static void addDeviceOption(CLI::App &App, Arguments &Given) {
   App.add_option("--device", Given.Launch.Device,
                  "Where the program's kernels run; as WARPHEAT_DEVICE")
       ->check(CLI::IsMember({"gpu", "cpu"}));
+}
+
+/// A command that builds and runs the user's program.
+static CLI::App *addWorkflow(CLI::App &App, Arguments &Given, const char *Name,
+                             const char *Description) {
+  CLI::App *Workflow = App.add_subcommand(Name, Description);
+  Workflow->footer(
+      "After the options comes the command that builds the program:\n"
+      "  -- COMPILER ARGS...");
+  Workflow
+      ->add_option(
+          "--run", Given.Commands.Runs,
+          "Shell command that runs the program and exits with 0; repeats")
+      ->required()
+      ->allow_extra_args(false);
+  addDeviceOption(*Workflow, Given);
+  return Workflow;
 }
 
 static Error readDeviceVariable(std::string &Device) {
@@ -69,25 +86,16 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
   addDeviceOption(App, Given);
   App.require_subcommand(0, 1);
 
-  CLI::App *Optimize = App.add_subcommand(
-      "optimize",
+  CLI::App *Optimize = addWorkflow(
+      App, Given, "optimize",
       "Train a program, and keep the profiled build if it is faster");
-  Optimize->footer(
-      "After the options comes the command that builds the program:\n"
-      "  -- COMPILER ARGS...");
-  Workload::Options &Commands = Given.Optimize.Commands;
-  Optimize
-      ->add_option(
-          "--run", Commands.Runs,
-          "Shell command that runs the program and exits with 0; repeats")
-      ->required()
-      ->allow_extra_args(false);
-  Optimize->add_option("--check", Commands.Check,
+  Optimize->add_option("--check", Given.Commands.Check,
                        "Shell command that checks the result of each run");
-  Optimize->add_flag("--compare-output", Commands.CompareOutput,
+  Optimize->add_flag("--compare-output", Given.Commands.CompareOutput,
                      "Demand the plain build's standard output");
-  Optimize->add_option("-o,--output", Given.Optimize.ProfileFolder,
+  Optimize->add_option("-o,--output", Given.ProfileFolder,
                        "The profile to write; PROGRAM.heat by default");
+  addWorkflow(App, Given, "cover", "Show which device lines a program runs");
 
   CLI::App *Merge = App.add_subcommand("merge", "Add up counts into a profile");
   Merge
@@ -120,7 +128,8 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
   if (First != Words.end() &&
       any_of(App.get_subcommands({}),
              [&](const CLI::App *Sub) { return Sub->check_name(*First); }))
-    First = *First == "optimize" ? find(Words, "--") : Words.end();
+    First = *First == "optimize" || *First == "cover" ? find(Words, "--")
+                                                      : Words.end();
 
   Command Compiler(First != Words.end() && *First == "--" ? First + 1 : First,
                    Words.end());
@@ -136,7 +145,7 @@ static Error mergeCommand(const Arguments &Given) {
     return Failure;
   if (deviceTargets(*Merged).empty())
     say("{0} has no counts for device code; build with warpheat before the "
-        "compiler, and run on a GPU",
+        "compiler, and run on a GPU or with WARPHEAT_DEVICE=cpu",
         Given.ProfileFolder);
   return Error::success();
 }
@@ -149,18 +158,23 @@ static Error showCommand(const Arguments &Given) {
                      : printProfile)(outs(), Given.ProfileFolder, *Contents);
 }
 
-static int optimizeCommand(OptimizeOptions Options, Command Compiler) {
-  Options.Compiler = std::move(Compiler);
-  if (Error Failure =
-          Builds::outputOf(Options.Compiler).moveInto(Options.Program))
-    return report(std::move(Failure), WrongUsage);
-  if (Options.ProfileFolder.empty())
-    Options.ProfileFolder = Options.Program + ".heat";
-  return report(optimize(Options));
+static int runWorkflow(StringRef Name, const Arguments &Given,
+                       const Command &Compiler) {
+  Expected<std::string> Program = Builds::outputOf(Compiler, Name);
+  if (!Program)
+    return report(Program.takeError(), WrongUsage);
+  const Subject Chosen = {{Compiler, *Program, Given.Launch.Device},
+                          Given.Commands};
+  if (Name == "cover")
+    return report(cover(Chosen));
+  return report(optimize(Chosen, Given.ProfileFolder.empty()
+                                     ? *Program + ".heat"
+                                     : Given.ProfileFolder));
 }
 
 static int dispatch(Command Words) {
-  CLI::App App("Profile-guided optimization for GPU code", "warpheat");
+  CLI::App App("Profile-guided optimization and coverage for GPU code",
+               "warpheat");
   Arguments Given;
   describeCommands(App, Given);
   const Command Compiler = takeCompiler(App, Words);
@@ -188,8 +202,9 @@ static int dispatch(Command Words) {
                 "`warpheat --help`",
                 Compiler.front()),
         WrongUsage);
-  if (App.got_subcommand("optimize"))
-    return optimizeCommand(Given.Optimize, Compiler);
+  if (!App.get_subcommands().empty())
+    return runWorkflow(App.get_subcommands().front()->get_name(), Given,
+                       Compiler);
   Expected<int> Status = launch(Compiler, Given.Launch);
   return Status ? *Status : report(Status.takeError());
 }

@@ -1,17 +1,12 @@
 #include "cli/Optimize.h"
 
-#include "cli/Builds.h"
 #include "launcher/Launcher.h"
-#include "profile/Merge.h"
 #include "report/Show.h"
 #include "support/Messages.h"
 #include "tune/Gpu.h"
 #include "tune/Tuner.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-
-#include <csignal>
 
 using namespace llvm;
 
@@ -22,100 +17,71 @@ static constexpr StringLiteral InstrumentedBuild = "instrumented";
 static constexpr StringLiteral ProfiledBuild = "profiled";
 static constexpr StringLiteral TunedBuild = "tuned";
 
-static volatile std::sig_atomic_t Interrupted = 0;
-
-/// The step that is running is stopped, and the plain build goes back.
-static void stopCleanlyOnSignals() {
-  for (const int Signal : {SIGINT, SIGTERM, SIGHUP})
-    std::ignore = std::signal(Signal, [](int Received) {
-      Interrupted = 1;
-      signalRunningChild(Received);
-    });
-}
-
 namespace {
 
 class Optimizer {
 public:
-  Optimizer(const OptimizeOptions &Options, std::vector<Gpu> Gpus,
-            const ScratchFolder &Scratch)
-      : Options(Options), Gpus(std::move(Gpus)), Scratch(Scratch),
-        Program(Options.Compiler, Options.Program, Scratch),
-        Commands(Options.Commands, Scratch) {}
+  Optimizer(const Subject &Given, StringRef ProfileFolder,
+            std::vector<Gpu> Gpus, const ScratchFolder &Scratch)
+      : Build(Given.Build), ProfileFolder(ProfileFolder), Gpus(std::move(Gpus)),
+        Scratch(Scratch), Runs(Given, Scratch) {}
 
   Error run();
 
 private:
   Error optimizeFromPlain();
+  Error optimizeUntimed();
   Error train();
-  Expected<Race> raceWithProfile(StringRef Build);
+  Error makeWithProfile(StringRef Name);
+  Expected<Race> raceWithProfile(StringRef Name);
   Expected<Tuning> tune();
   void decide(Tuning &Tuned);
-  Error runBuild(StringRef Build, const Environment &Variables);
-  Expected<KernelTimes> timeBuild(StringRef Build);
+  Expected<KernelTimes> timeBuild(StringRef Name);
 
-  const OptimizeOptions &Options;
+  const BuildCommand &Build;
+  StringRef ProfileFolder;
   std::vector<Gpu> Gpus;
   const ScratchFolder &Scratch;
-  Builds Program;
-  Workload Commands;
+  Training Runs;
   Profile Trained;
 };
 
 } // namespace
 
-Error Optimizer::runBuild(StringRef Build, const Environment &Variables) {
-  Error Failure = Interrupted ? Error::success() : Program.install(Build);
-  if (!Failure && !Interrupted)
-    Failure = Commands.run(Variables);
-  if (Interrupted) {
-    consumeError(std::move(Failure));
-    return failure("interrupted");
-  }
-  if (Failure)
-    return failure("with the {0} build, {1}", Build,
-                   toString(std::move(Failure)));
-  return Error::success();
-}
-
-Expected<KernelTimes> Optimizer::timeBuild(StringRef Build) {
+Expected<KernelTimes> Optimizer::timeBuild(StringRef Name) {
   return timeKernels(
-      [&](const Environment &Variables) { return runBuild(Build, Variables); });
+      [&](const Environment &Variables) { return Runs.run(Name, Variables); });
 }
 
 Error Optimizer::train() {
-  if (Error Failure = Program.make(InstrumentedBuild, "-fprofile-generate-gpu"))
-    return Failure;
-  const std::string RawFolder = Scratch.file("raw");
   if (Error Failure =
-          runBuild(InstrumentedBuild,
-                   {{"LLVM_PROFILE_FILE", joinPath(RawFolder, "%m.profraw")}}))
+          Runs.Program.make(InstrumentedBuild, {"-fprofile-generate-gpu"}))
     return Failure;
-  for (const StringRef Line : split(Commands.errors(), '\n'))
-    if (Line.starts_with("warpheat: "))
-      errs() << Line << '\n';
-
-  if (sys::fs::exists(RawFolder))
-    if (Error Failure = merge({RawFolder}).moveInto(Trained))
-      return Failure;
+  if (Error Failure = Runs.runCounting(InstrumentedBuild))
+    return Failure;
+  if (Error Failure = Runs.counts().moveInto(Trained))
+    return Failure;
   if (deviceTargets(Trained).empty())
     return failure(
         "training left no device counts; the command must compile the "
         "kernels' source, and --run must run {0} to a normal exit",
-        Options.Program);
+        Build.Program);
   return Error::success();
 }
 
-/// Builds with the profile as it stands, and times that against the plain
-/// build.
-Expected<Race> Optimizer::raceWithProfile(StringRef Build) {
-  const std::string Folder = Scratch.file(Build + ".heat");
+/// With the profile as it stands.
+Error Optimizer::makeWithProfile(StringRef Name) {
+  const std::string Folder = Scratch.file(Name + ".heat");
   if (Error Failure = writeProfile(Folder, Trained))
     return Failure;
-  if (Error Failure = Program.make(Build, "-fprofile-use-gpu=" + Folder))
+  return Runs.Program.make(Name, {"-fprofile-use-gpu=" + Folder});
+}
+
+Expected<Race> Optimizer::raceWithProfile(StringRef Name) {
+  if (Error Failure = makeWithProfile(Name))
     return Failure;
   return race([&] { return timeBuild(PlainBuild); },
-              {[&] { return timeBuild(Build); }});
+              {[&] { return timeBuild(Name); }});
 }
 
 /// Records the decision for each trained target, and names the GPU in it.
@@ -182,18 +148,18 @@ Error Optimizer::optimizeFromPlain() {
 
   decide(*Tuned);
   if (Error Failure =
-          Program.install(Tuned->BranchWeights ? TunedBuild : PlainBuild))
+          Runs.Program.install(Tuned->BranchWeights ? TunedBuild : PlainBuild))
     return Failure;
-  if (Error Failure = writeProfile(Options.ProfileFolder, Trained))
+  if (Error Failure = writeProfile(ProfileFolder, Trained))
     return Failure;
 
   outs() << '\n';
   printTuning(outs(), *Tuned);
-  outs() << formatv(
-      "\n{0} is the {1} build, and {2} is its profile.\n", Options.Program,
-      Tuned->BranchWeights ? "optimized" : "plain", Options.ProfileFolder);
+  outs() << formatv("\n{0} is the {1} build, and {2} is its profile.\n",
+                    Build.Program, Tuned->BranchWeights ? "optimized" : "plain",
+                    ProfileFolder);
   if (Tuned->BranchWeights) {
-    SmallString<128> Folder(Options.ProfileFolder);
+    SmallString<128> Folder(ProfileFolder);
     std::ignore = sys::fs::make_absolute(Folder);
     outs() << formatv("To keep the gain, build with `warpheat` before the "
                       "compiler, and:\n  {0}={1}\n",
@@ -202,36 +168,63 @@ Error Optimizer::optimizeFromPlain() {
   return Error::success();
 }
 
-Error Optimizer::run() {
-  say("[1/4] building plainly, and running once");
-  if (Error Failure = Program.make(PlainBuild, ""))
+Error Optimizer::optimizeUntimed() {
+  if (Error Failure = Runs.run(PlainBuild))
     return Failure;
-  Error Failure = optimizeFromPlain();
+  say("[2/3] building with counters, and training on the CPU device");
+  if (Error Failure = train())
+    return Failure;
+  say("[3/3] building with the profile, and running once");
+  if (Error Failure = makeWithProfile(ProfiledBuild))
+    return Failure;
+  if (Error Failure = Runs.run(ProfiledBuild))
+    return Failure;
+  if (Error Failure = writeProfile(ProfileFolder, Trained))
+    return Failure;
+
+  outs() << '\n';
+  if (Error Failure = printProfile(outs(), ProfileFolder, Trained))
+    return Failure;
+  outs() << formatv(
+      "\n{0} is built for the CPU device, with branch weights from {1}.\n"
+      "Nothing was timed. To learn whether they help, run optimize on a GPU.\n",
+      Build.Program, ProfileFolder);
+  return Error::success();
+}
+
+Error Optimizer::run() {
+  say("[1/{0}] building plainly, and running once", Build.onCpu() ? 3 : 4);
+  if (Error Failure = Runs.Program.make(PlainBuild, {}))
+    return Failure;
+  Error Failure = Build.onCpu() ? optimizeUntimed() : optimizeFromPlain();
   if (!Failure)
     return Failure;
-  if (Error Stuck = Program.install(PlainBuild))
+  if (Error Stuck = Runs.Program.install(PlainBuild))
     return joinErrors(
         std::move(Failure),
         failure("{0} may be instrumented, so build it again ({1})",
-                Options.Program, toString(std::move(Stuck))));
+                Build.Program, toString(std::move(Stuck))));
   return joinErrors(std::move(Failure),
-                    failure("{0} is the plain build", Options.Program));
+                    failure("{0} is the plain build", Build.Program));
 }
 
-Error optimize(const OptimizeOptions &Options) {
-  if (Error Failure = checkWritable(Options.ProfileFolder))
+Error optimize(const Subject &Given, StringRef ProfileFolder) {
+  if (Error Failure = checkWritable(ProfileFolder))
     return Failure;
-  Expected<std::vector<Gpu>> Gpus = findGpus();
-  if (!Gpus)
-    return failure("optimize times kernels, and there is {0}",
-                   toString(Gpus.takeError()));
-  if (Error Failure = checkTimer())
-    return Failure;
+  std::vector<Gpu> Gpus;
+  if (!Given.Build.onCpu()) {
+    if (Error Missing = findGpus().moveInto(Gpus))
+      return failure("optimize times kernels, and there is {0}; --device cpu "
+                     "trains without one",
+                     toString(std::move(Missing)));
+    if (Error Failure = checkTimer())
+      return Failure;
+  }
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
   stopCleanlyOnSignals();
-  return Optimizer(Options, std::move(*Gpus), *Scratch).run();
+  return Optimizer(Given, ProfileFolder, std::move(Gpus), *Scratch).run();
 }
 
 } // namespace warpheat

@@ -1,21 +1,13 @@
 #ifndef WARPHEAT_CLI_OPTIMIZE_H
 #define WARPHEAT_CLI_OPTIMIZE_H
 
-#include "support/Process.h"
-#include "tune/Workload.h"
+#include "cli/Training.h"
 
 namespace warpheat {
 
-struct OptimizeOptions {
-  Command Compiler;
-  /// The file that the compiler command links.
-  std::string Program;
-  Workload::Options Commands;
-  std::string ProfileFolder;
-};
-
-/// Leaves the program built the fastest way; on failure, built plainly.
-llvm::Error optimize(const OptimizeOptions &Options);
+/// Leaves the program built the fastest way; on failure, built plainly. On the
+/// CPU device nothing is timed, and the profile is applied as it is.
+llvm::Error optimize(const Subject &Given, llvm::StringRef ProfileFolder);
 
 } // namespace warpheat
 

@@ -78,8 +78,6 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
             Later,
             {"-warpheat-cpu-library=" + libraryPath("cpu.so"),
              ("-warpheat-cpu-target=" + Device->valueOf("-target-cpu")).str()});
-    append_range(Host.Added,
-                 Command{"-include", libraryPath("CpuToolkit.cuh")});
   }
   if (!Retargeted)
     return Error::success();
@@ -88,8 +86,11 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
     return Step.isPtxas() || Step.isFatbinary() ||
            (Step.isDeviceCompile() && Step.has("-S"));
   });
-  for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile)))
+  for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     addLineTables(Compile);
+    append_range(Compile.Added,
+                 Command{"-include", libraryPath("CpuToolkit.cuh")});
+  }
   return Error::success();
 }
 

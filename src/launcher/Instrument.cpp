@@ -49,8 +49,32 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
              ("-warpheat-counter-update=" + CounterUpdate).str()});
 }
 
+/// False for a job of -E, or of the first stages of -save-temps.
+static bool runsPasses(const Job &Compile) {
+  return Compile.isCompile() && !Compile.has("-E") &&
+         !Compile.has("-disable-llvm-passes");
+}
+
+/// The driver runs a file's device compiles just before its host compile.
+static void passMappingsToHost(MutableArrayRef<Job> Jobs,
+                               const ProfileFlags &Flags,
+                               const ScratchFolder &Scratch) {
+  Command Saved;
+  unsigned NumFiles = 0;
+  for (Job &Compile : make_filter_range(Jobs, runsPasses)) {
+    if (!Compile.isDeviceCompile()) {
+      addPlugin(Compile, std::exchange(Saved, {}));
+    } else if (Flags.deviceMode(Compile.valueOf("-target-cpu"))
+                   .mapsCoverage()) {
+      const std::string Path = Scratch.file("mappings-" + Twine(NumFiles++));
+      addPlugin(Compile, {"-warpheat-save-mappings=" + Path});
+      Saved.push_back("-warpheat-embed-mappings=" + Path);
+    }
+  }
+}
+
 void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
-                StringRef CounterUpdate) {
+                StringRef CounterUpdate, const ScratchFolder &Scratch) {
   const std::string RawPattern = Flags.rawPattern();
   if (RawPattern.empty())
     return;
@@ -64,6 +88,7 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
     else
       addPlugin(Compile, {"-warpheat-raw-file=" + RawPattern});
   }
+  passMappingsToHost(Jobs, Flags, Scratch);
 }
 
 } // namespace warpheat

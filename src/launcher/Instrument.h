@@ -3,6 +3,7 @@
 
 #include "launcher/Job.h"
 #include "launcher/ProfileFlags.h"
+#include "support/Files.h"
 
 namespace warpheat {
 
@@ -12,7 +13,7 @@ void addPlugin(Job &Compile, llvm::ArrayRef<std::string> Options);
 /// Adds counters to the device compiles that \p Flags ask for, and the runtime
 /// to the host compiles.
 void instrument(llvm::MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
-                llvm::StringRef CounterUpdate);
+                llvm::StringRef CounterUpdate, const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

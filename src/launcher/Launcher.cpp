@@ -64,7 +64,8 @@ static Error wrongCompiler(StringRef Compiler, const JobListing &Listing,
 }
 
 static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
-                       const LaunchOptions &Options) {
+                       const LaunchOptions &Options,
+                       const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs)
     if (Step.isDeviceCompile() && !Step.isCudaDeviceCompile())
       return failure("{0}: only CUDA device code can be profiled, and this is "
@@ -78,7 +79,7 @@ static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
       say("the profile flags behind -Xarch_{0} do nothing, since there is no "
           "--offload-arch={0}",
           Target);
-  instrument(Jobs, Flags, Options.CounterUpdate);
+  instrument(Jobs, Flags, Options.CounterUpdate, Scratch);
   return useProfiles(Jobs, Flags);
 }
 
@@ -133,7 +134,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   if (Options.onCpu())
     if (Error Failure = retargetToCpu(Listing.Jobs))
       return Failure;
-  if (Error Failure = addToJobs(Listing.Jobs, Flags, Options))
+  if (Error Failure = addToJobs(Listing.Jobs, Flags, Options, *Scratch))
     return Failure;
 
   // The driver tells its own errors best, and runs what needs nothing added.

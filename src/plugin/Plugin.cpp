@@ -7,6 +7,7 @@
 
 #include "plugin/count/EmitManifest.h"
 #include "plugin/count/MarkCounters.h"
+#include "plugin/count/MoveMappings.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
 #include "plugin/use/StaleProfile.h"
@@ -31,6 +32,12 @@ static cl::opt<CounterUpdate> Update(
 static cl::opt<std::string>
     RawPattern("warpheat-raw-file",
                cl::desc("Add the host runtime, with this default file name"));
+static cl::opt<std::string>
+    MappingFile("warpheat-save-mappings",
+                cl::desc("Move device coverage mappings to this file"));
+static cl::list<std::string>
+    MappingFiles("warpheat-embed-mappings",
+                 cl::desc("Put such a file in the host's object"));
 static cl::opt<std::string> CpuLibrary(
     "warpheat-cpu-library",
     cl::desc("Run kernels on the CPU device, which is this library"));
@@ -90,13 +97,16 @@ static void addCounting(PassBuilder &Passes) {
     return emitManifest(M, CountTarget, *Layout, Table);
   };
 
-  Passes.registerPipelineStartEPCallback([Mark](ModulePassManager &Pipeline,
-                                                OptimizationLevel) {
-    Pipeline.addPass(WarpheatPass([Mark](Module &M, ModuleAnalysisManager &) {
-      Mark(M);
-      return Error::success();
-    }));
-  });
+  Passes.registerPipelineStartEPCallback(
+      [=](ModulePassManager &Pipeline, OptimizationLevel) {
+        Pipeline.addPass(
+            WarpheatPass([=](Module &M, ModuleAnalysisManager &) -> Error {
+              Mark(M);
+              if (MappingFile.empty())
+                return Error::success();
+              return saveMappings(M, CountTarget, *Layout, MappingFile);
+            }));
+      });
   runAfter<PGOInstrumentationGen>(Passes, Mark);
   Passes.getPassInstrumentationCallbacks()
       ->registerShouldRunOptionalPassCallback([](StringRef Name, const Any &) {
@@ -122,6 +132,9 @@ static void addPasses(PassBuilder &Passes) {
     addCounting(Passes);
   if (!RawPattern.empty())
     addHostPass(Passes, [](Module &M) { return addHostHooks(M, RawPattern); });
+  if (!MappingFiles.empty())
+    addHostPass(Passes,
+                [](Module &M) { return embedMappings(M, MappingFiles); });
   if (!CpuLibrary.empty())
     addHostPass(Passes, [](Module &M) {
       return addCpuStubs(M, CpuLibrary, CpuTarget);

@@ -48,13 +48,21 @@ static void appendEmptyValueSites(std::string &Bytes,
   Bytes.append(reinterpret_cast<const char *>(Data.get()), Data->getSize());
 }
 
-Expected<RawImage> makeBlankImage(const CounterLayout &Layout) {
+Expected<std::string> packNames(const CounterLayout &Layout) {
   std::vector<std::string> Names = Layout.UnusedNames;
   for (const FunctionCounters &Function : Layout.Functions)
     Names.push_back(Function.Name);
   std::string PackedNames;
   if (Error Failure = collectGlobalObjectNameStrings(
           Names, compression::zlib::isAvailable(), PackedNames))
+    return Failure;
+
+  return PackedNames;
+}
+
+Expected<RawImage> makeBlankImage(const CounterLayout &Layout) {
+  std::string PackedNames;
+  if (Error Failure = packNames(Layout).moveInto(PackedNames))
     return Failure;
 
   RawImage Image;

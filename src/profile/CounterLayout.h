@@ -37,6 +37,9 @@ struct CounterLayout {
   }
 };
 
+/// The functions' names, as raw files and coverage mappings hold them.
+llvm::Expected<std::string> packNames(const CounterLayout &Layout);
+
 /// An LLVM raw profile with all counts zero; see abi/RawImage.h.
 struct RawImage {
   std::string Bytes;

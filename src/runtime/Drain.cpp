@@ -4,8 +4,8 @@
 #include "runtime/RawFile.h"
 
 /// What LLVM's runtime writes for %m; there if host code is instrumented too.
-extern "C" __attribute__((weak, visibility("hidden"))) uint64_t
-lprofGetLoadModuleSignature();
+/// Not hidden, since gold gives a missing hidden symbol an address.
+extern "C" __attribute__((weak)) uint64_t lprofGetLoadModuleSignature();
 
 // Placement new, which <new> would declare.
 inline void *operator new(size_t /*Size*/,

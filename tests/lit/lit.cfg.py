@@ -58,5 +58,6 @@ config.substitutions += [
     ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
     ("%arch", arch),
+    ("%workloads", shlex.quote(os.path.join(inputs, "../../../bench/workloads"))),
     ("%inputs", shlex.quote(inputs)),
 ]

@@ -60,6 +60,9 @@ static void checkStack(Function &F) {
   IRBuilder<> B(&*find_if(F.getEntryBlock(), [](const Instruction &I) {
     return callsDeviceCode(I) || I.isTerminator();
   }));
+  if (DISubprogram *Source = F.getSubprogram())
+    B.SetCurrentDebugLocation(
+        DILocation::get(F.getContext(), Source->getLine(), 0, Source));
   Value *Limit = threadField(B, B.getPtrTy(), offsetof(Thread, StackLimit));
   emitIf(
       B, B.CreateICmpULT(B.CreateStackSave(), Limit),

@@ -69,7 +69,8 @@ static bool changesNothing(const Instruction &I) {
          (isa<AtomicRMWInst>(I) && isPrivateAccess(I));
 }
 
-static bool onlyWaits(const Loop &L) {
+static bool onlyWaits(const Loop &L, const LoopInfo &Loops,
+                      const DominatorTree &Dominators) {
   SetVector<const Instruction *> Deciding;
   for (const BasicBlock *Block : L.blocks()) {
     if (!all_of(*Block, changesNothing))
@@ -78,8 +79,16 @@ static bool onlyWaits(const Loop &L) {
       Deciding.insert(Block->getTerminator());
   }
   for (size_t I = 0; I < Deciding.size(); ++I) {
-    if (isa<PHINode>(Deciding[I]))
-      return false;
+    if (const auto *Phi = dyn_cast<PHINode>(Deciding[I])) {
+      if (Loops.isLoopHeader(Phi->getParent()))
+        return false;
+      // The branches that choose among its values decide too.
+      const DomTreeNode *Fork = Dominators[Phi->getParent()]->getIDom();
+      for (const BasicBlock *From : Phi->blocks())
+        for (const DomTreeNode *Node = Dominators[From];
+             Node && Node != Fork->getIDom(); Node = Node->getIDom())
+          Deciding.insert(Node->getBlock()->getTerminator());
+    }
     for (const Value *Operand : Deciding[I]->operands())
       if (const auto *Source = dyn_cast<Instruction>(Operand);
           Source && L.contains(Source))
@@ -107,7 +116,7 @@ void pauseInWaitLoops(Module &M) {
           Poll = &*Found;
       if (!Poll)
         continue;
-      const bool OnlyWaiting = onlyWaits(*L);
+      const bool OnlyWaiting = onlyWaits(*L, Loops, Dominators);
       SmallVector<BasicBlock *> Latches;
       L->getLoopLatches(Latches);
       BasicBlock *BackEdge = SplitBlockPredecessors(L->getHeader(), Latches, "",

@@ -24,6 +24,7 @@ public:
   Value *shift();
   Value *funnelShift();
   Value *countBits();
+  Value *findSetBit();
   Value *bitField();
   Value *mask();
   Value *permute();
@@ -190,6 +191,21 @@ Value *IntegerOp::countBits() {
                          : B.CreateSub(constant(Of.width() - 1), Zeros));
 }
 
+/// The position of the Nth set bit from \p Base, going down if N is negative.
+static uint32_t nthSetBit(uint32_t Bits, uint32_t Base, int32_t N) {
+  if (N == 0)
+    return Base < 32 && (Bits >> Base & 1) != 0 ? Base : UINT32_MAX;
+  const int32_t Step = N < 0 ? -1 : 1;
+  for (uint32_t At = Base; At < 32; At += Step)
+    if ((Bits >> At & 1) != 0 && (N -= Step) == 0)
+      return At;
+  return UINT32_MAX;
+}
+
+Value *IntegerOp::findSetBit() {
+  return callHost(B, nthSetBit, T.read32(1), T.read32(2), T.read32(3));
+}
+
 Value *IntegerOp::bitField() {
   const unsigned First = T.opcode() == "bfi" ? 3 : 2;
   Value *Start = clamped(B.CreateAnd(T.read32(First), 0xff));
@@ -278,6 +294,7 @@ bool translateInteger(Translator &T) {
           .Case("shf", &Op::funnelShift)
           .Cases({"popc", "clz", "bfind"}, &Op::countBits)
           .Cases({"bfe", "bfi"}, &Op::bitField)
+          .Case("fns", &Op::findSetBit)
           .Case("bmsk", &Op::mask)
           .Case("prmt", &Op::permute)
           .Cases({"dp2a", "dp4a"}, &Op::dotProduct)

@@ -26,6 +26,8 @@ namespace warpheat::cpu {
 static constexpr uint64_t StackStride = StackBytes + 4096 + 320;
 /// Enough for every thread of a block to have looked several times.
 static constexpr unsigned SpinsPerReport = 4 * MaxThreadsPerBlock;
+/// A thread that has met others more often than this has left its wait loop.
+static constexpr unsigned MostMeetingsInSpin = 64;
 
 [[gnu::tls_model("initial-exec")]] static thread_local Thread *Running;
 
@@ -214,13 +216,14 @@ inline int64_t Block::wait(Thread &Self) {
 }
 
 int64_t Block::meet(Thread &Self) {
-  Progressed = true;
+  Progressed |= ++Self.MeetingsSinceSpin > MostMeetingsInSpin;
   Self.Members |= maskOf(Self);
   Current->Meeting |= maskOf(Self);
   return wait(Self);
 }
 
 int64_t Block::converge(Thread &Self) {
+  Progressed |= ++Self.MeetingsSinceSpin > MostMeetingsInSpin;
   Current->Converging |= maskOf(Self);
   return wait(Self);
 }
@@ -233,7 +236,8 @@ int64_t Block::awaitBarrier(Thread &Self) {
 
 void Block::pause(Thread &Self, bool OnlyWaiting) {
   Progressed |= !OnlyWaiting;
-  if (OnlyWaiting && ++Spins % SpinsPerReport == 0)
+  Self.MeetingsSinceSpin = 0;
+  if (++Spins % SpinsPerReport == 0)
     OnSpin(std::exchange(Progressed, false));
   Current->Paused |= maskOf(Self);
   wait(Self);

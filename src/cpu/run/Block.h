@@ -16,7 +16,7 @@ namespace warpheat::cpu {
 /// Runs a launch's blocks, one at a time, on the calling host thread.
 class Block {
 public:
-  /// Called now and then while threads spin. The argument says whether anything
+  /// Called now and then while threads poll. The argument says whether anything
   /// else has happened since the last call.
   using SpinReport = std::function<void(bool Progressed)>;
 

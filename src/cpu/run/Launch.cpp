@@ -2,6 +2,7 @@
 // a single-pass scan, always finds it running. A block may also wait for a
 // later one, which a GPU with room for both allows. So when every worker only
 // spins, more workers join; and if no block is left for them, it is a deadlock.
+// They also join, slowly, while blocks poll for long and none ends.
 
 #include "cpu/run/Launch.h"
 
@@ -26,6 +27,7 @@ static constexpr unsigned MostWorkers = 8192;
 /// In a round, each worker reports that it only spun. After three, each has
 /// seen what the others last wrote.
 static constexpr unsigned QuietRoundsToGrow = 3;
+static constexpr std::chrono::seconds StallToGrow(1);
 /// Long enough for another host thread to end the wait.
 static constexpr std::chrono::seconds Patience(5);
 
@@ -43,6 +45,7 @@ private:
   void work(Guard &Held);
   void noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed);
   void startRound(unsigned Quiet);
+  bool grow();
 
   std::mutex Lock;
   std::condition_variable Invited, AllLeft;
@@ -56,6 +59,8 @@ private:
   uint64_t Round = 0;
   unsigned Reports = 0, QuietRounds = 0;
   Clock::time_point QuietSince;
+  uint64_t StalledAt = 0;
+  Clock::time_point StalledSince;
 };
 
 } // namespace
@@ -85,22 +90,32 @@ void Workers::startRound(unsigned Quiet) {
     QuietSince = Clock::now();
 }
 
+bool Workers::grow() {
+  if (NextBlock >= Job->GridSize.count() || Working >= MostWorkers)
+    return false;
+  StalledSince = Clock::now();
+  invite(Working);
+  return true;
+}
+
 void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
   // The block that it waits for may have failed.
   if (Outcome != Fault::None)
     Spinning.abandon(Outcome);
-  std::this_thread::yield();
+  if (!Progressed)
+    std::this_thread::yield();
   const Guard Held(Lock);
+  if (const uint64_t Next = NextBlock; std::exchange(StalledAt, Next) != Next)
+    StalledSince = Clock::now();
+  else if (Clock::now() - StalledSince > StallToGrow)
+    grow();
   if (Progressed)
     return startRound(0);
   if (std::exchange(ReportedIn, Round) == Round || ++Reports < Working)
     return;
   startRound(QuietRounds + 1);
-  if (QuietRounds < QuietRoundsToGrow)
-    return;
-  if (NextBlock < Job->GridSize.count() && Working < MostWorkers)
-    invite(Working);
-  else if (Clock::now() - QuietSince > Patience)
+  if (QuietRounds >= QuietRoundsToGrow && !grow() &&
+      Clock::now() - QuietSince > Patience)
     Spinning.stopForDeadlock();
 }
 
@@ -137,7 +152,7 @@ Fault Workers::run(const Launch &NewJob) {
   static const unsigned Cores = hardware_concurrency().compute_thread_count();
   Guard Held(Lock);
   Job = &NewJob;
-  NextBlock = 0;
+  NextBlock = StalledAt = 0;
   Outcome = Fault::None;
   invite(std::min<uint64_t>(Cores, Job->GridSize.count()) - 1);
   work(Held);

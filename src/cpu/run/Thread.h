@@ -77,6 +77,7 @@ struct Thread {
   /// For a barrier: how many threads it takes, or zero for all.
   uint32_t Expected = 0;
   bool OnlyArrives = false;
+  unsigned MeetingsSinceSpin = 0;
 
   // What it gets.
   int64_t Result = 0;

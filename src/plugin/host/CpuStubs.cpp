@@ -129,6 +129,10 @@ static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
   // NVIDIA's tools read these sections.
   Image.setSection("");
   Wrapper.setSection("");
+  // Its name for the device link, which two builds of one file would share.
+  for (User *Alias : Wrapper.users())
+    if (isa<GlobalAlias>(Alias))
+      cast<GlobalAlias>(Alias)->setLinkage(GlobalValue::PrivateLinkage);
 }
 
 Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {

@@ -1,0 +1,57 @@
+#include "cli/Training.h"
+
+#include "profile/Merge.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+#include <csignal>
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral RawFolder = "raw";
+
+static volatile std::sig_atomic_t Interrupted = 0;
+
+void stopCleanlyOnSignals() {
+  for (const int Signal : {SIGINT, SIGTERM, SIGHUP})
+    std::ignore = std::signal(Signal, [](int Received) {
+      Interrupted = 1;
+      signalRunningChild(Received);
+    });
+}
+
+Error Training::run(StringRef Build, const Environment &Variables) {
+  Error Failure = Interrupted ? Error::success() : Program.install(Build);
+  if (!Failure && !Interrupted)
+    Failure = Commands.run(Variables);
+  if (Interrupted) {
+    consumeError(std::move(Failure));
+    return failure("interrupted");
+  }
+  if (Failure)
+    return failure("with the {0} build, {1}", Build,
+                   toString(std::move(Failure)));
+  return Error::success();
+}
+
+Error Training::runCounting(StringRef Build) {
+  if (Error Failure =
+          run(Build, {{"LLVM_PROFILE_FILE",
+                       joinPath(Scratch.file(RawFolder), "%m.profraw")}}))
+    return Failure;
+  for (const StringRef Line : split(Commands.errors(), '\n'))
+    if (Line.starts_with("warpheat: "))
+      errs() << Line << '\n';
+  return Error::success();
+}
+
+Expected<Profile> Training::counts() const {
+  const std::string Folder = Scratch.file(RawFolder);
+  return sys::fs::exists(Folder) ? merge({Folder}) : Profile();
+}
+
+} // namespace warpheat

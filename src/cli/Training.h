@@ -1,0 +1,44 @@
+// What `optimize` and `cover` have in common.
+
+#ifndef WARPHEAT_CLI_TRAINING_H
+#define WARPHEAT_CLI_TRAINING_H
+
+#include "cli/Builds.h"
+#include "profile/Profile.h"
+#include "tune/Workload.h"
+
+namespace warpheat {
+
+/// A program, and how to build and run it.
+struct Subject {
+  BuildCommand Build;
+  Workload::Options Commands;
+};
+
+/// From now on a signal stops the running step, and fails it and all later
+/// runs.
+void stopCleanlyOnSignals();
+
+class Training {
+public:
+  Training(const Subject &Given, const ScratchFolder &Scratch)
+      : Program(Given.Build, Scratch), Commands(Given.Commands, Scratch),
+        Scratch(Scratch) {}
+
+  /// Installs the named build, and runs the user's commands.
+  llvm::Error run(llvm::StringRef Build, const Environment &Variables = {});
+  /// The same for a build with counters. Passes on the runtime's messages.
+  llvm::Error runCounting(llvm::StringRef Build);
+  /// What those runs have counted; empty if nothing.
+  llvm::Expected<Profile> counts() const;
+
+  Builds Program;
+
+private:
+  Workload Commands;
+  const ScratchFolder &Scratch;
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,31 @@
+// Device coverage mappings. No tool can read them out of a fat binary, and the
+// GPU has no use for them, so they travel in a section of the host's object.
+
+#ifndef WARPHEAT_PROFILE_MAPPINGS_H
+#define WARPHEAT_PROFILE_MAPPINGS_H
+
+#include "llvm/Support/Error.h"
+
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+constexpr llvm::StringLiteral MappingSection = "warpheat_coverage";
+
+/// Of one source file, for one target.
+struct Mapping {
+  std::string Target;
+  /// In the format that `llvm-cov convert-for-testing` writes.
+  std::string Bytes;
+};
+
+/// An entry of the section. Entries can be joined end to end.
+std::string encode(const Mapping &Entry);
+
+/// Those of an object, executable or shared library.
+llvm::Expected<std::vector<Mapping>> readMappings(llvm::StringRef Path);
+
+} // namespace warpheat
+
+#endif

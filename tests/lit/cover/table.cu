@@ -1,0 +1,39 @@
+// RUN: %scratch
+// DEFINE: %{compile} = %clang -O2 %s %cudart -o app
+// RUN: warpheat cover --run ./app -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,%if gpu %{GPU%} %else %{CPU%}
+// RUN: ls | count 0
+// GPU: run on a GPU
+// CPU: warpheat: using the CPU device, since there is no NVIDIA GPU
+// CPU: run on the CPU device
+
+// A failing run still gives the table, and an earlier build is put back.
+// RUN: echo earlier > app
+// RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
+// RUN: grep -x earlier app
+
+// RUN: warpheat cover --run true -- %{compile} 2>&1 | FileCheck %s --check-prefix=IDLE
+// IDLE: the run left no device counts
+// IDLE: table.cu 0/10 0.0% 0/3 0.0% 0/2 0.0%
+// RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --device gpu --run ./app -- %{compile} 2>&1 | grep 'no NVIDIA GPU'
+
+// Of 5 + 1 + 4 lines, the first return and the unused kernel do not run. The
+// template counts once, and its branch goes one way.
+// CHECK: table.cu 8/10 80.0% 2/3 66.6% 1/2 50.0% [[@LINE+4]], [[@LINE+8]]
+// FAILED: `./app; exit 3` exited with status 3
+template <typename T> __device__ T magnitude(T Value) {
+  if (Value < 0)
+    return -Value;
+  return Value;
+}
+
+__global__ void unused() {}
+
+__global__ void used(int Value) {
+  magnitude(Value);
+  magnitude(0.5 * Value);
+}
+
+int main() {
+  used<<<1, 1>>>(1);
+  return cudaDeviceSynchronize();
+}
