@@ -41,12 +41,21 @@ void __warpheat_add(Slot *To, uint64_t Amount) {
                             __MEMORY_SCOPE_DEVICE);
 }
 
+/// For the result of a vote or a sum, which ptxas takes to be the same in all
+/// lanes, and so multiplies by the number that reach the atomic together. But
+/// those may come from different votes. A zero that depends on the lane stops
+/// it.
+void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
+  __warpheat_add(To, Amount | static_cast<uint32_t>(warpheat::lowerLanes() >>
+                                                    (__gpu_num_lanes() - 1)));
+}
+
 /// Adds the number of active lanes for which \p Taken holds, in one atomic.
 void __warpheat_add_lanes(Slot *To, bool Taken) {
   const uint64_t Lanes = __gpu_lane_mask();
   const uint64_t Takers = __gpu_ballot(Lanes, Taken);
   if (Taken && __warpheat_rank(Takers) == 0)
-    __warpheat_add(To, __builtin_popcountll(Takers));
+    __warpheat_add_for_warp(To, __builtin_popcountll(Takers));
 }
 
 /// Every thread of a launch enters the kernel, so the first can speak for all.

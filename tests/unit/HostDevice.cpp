@@ -43,6 +43,9 @@ void defineDeviceLibrary(orc::LLJIT &Jit) {
   define(
       Jit, "__warpheat_add_lanes",
       +[](uint64_t *To, uint8_t Bit) { *To += holds(Bit) ? 1 : 0; });
+  define(
+      Jit, "__warpheat_add_for_warp",
+      +[](uint64_t *To, uint32_t Amount) { *To += Amount; });
   define(Jit, "__warpheat_add_grid", +[](uint64_t *To) { ++*To; });
 }
 

@@ -76,6 +76,10 @@ void DeviceLibrary::add(Builder &B, Value *Slot, Value *Amount) const {
        {Slot, B.CreateZExt(Amount, B.getInt64Ty())});
 }
 
+void DeviceLibrary::addForWarp(Builder &B, Value *Slot, Value *Amount) const {
+  call(B, "__warpheat_add_for_warp", B.getVoidTy(), {Slot, Amount});
+}
+
 void DeviceLibrary::addLanes(Builder &B, Value *Slot, Value *Taken) const {
   call(B, "__warpheat_add_lanes", B.getVoidTy(), {Slot, Taken});
 }

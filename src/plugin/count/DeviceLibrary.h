@@ -38,6 +38,8 @@ public:
   /// The address of a slot in the shard of the running multiprocessor.
   llvm::Value *slot(Builder &B, uint64_t Index) const;
   void add(Builder &B, llvm::Value *Slot, llvm::Value *Amount) const;
+  /// For an amount that several lanes worked out together.
+  void addForWarp(Builder &B, llvm::Value *Slot, llvm::Value *Amount) const;
   void addLanes(Builder &B, llvm::Value *Slot, llvm::Value *Taken) const;
   void addGrid(Builder &B, llvm::Value *Slot) const;
   void setBit(Builder &B, llvm::Value *Bit) const;

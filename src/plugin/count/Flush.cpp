@@ -73,8 +73,8 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
   Value *NumLanes = B.CreateTrunc(
       B.CreateUnaryIntrinsic(Intrinsic::ctpop, Lanes), B.getInt32Ty());
   Value *Slots = Library.slot(B, FirstSlot + Parts.front().FirstSlot);
-  Value *NumSlots = B.getInt32(Parts.back().FirstSlot + Parts.back().NumSlots -
-                               Parts.front().FirstSlot);
+  ConstantInt *NumSlots = B.getInt32(
+      Parts.back().FirstSlot + Parts.back().NumSlots - Parts.front().FirstSlot);
 
   Instruction *Enter =
       SplitBlockAndInsertIfThen(B.CreateICmpULT(Rank, NumSlots), Done, false);
@@ -85,7 +85,7 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
   Value *Sum = pickSum(B, Parts, Sums, Slot);
   B.SetInsertPoint(
       SplitBlockAndInsertIfThen(B.CreateIsNotNull(Sum), Enter, false));
-  Library.add(
+  Library.addForWarp(
       B, B.CreateGEP(B.getInt64Ty(), Slots, B.CreateZExt(Slot, B.getInt64Ty())),
       Sum);
 
@@ -93,8 +93,9 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
   Value *Next = B.CreateAdd(Slot, NumLanes);
   Slot->addIncoming(Rank, Preheader);
   Slot->addIncoming(Next, Enter->getParent());
-  keepRolled(B.CreateCondBr(B.CreateICmpULT(Next, NumSlots), Header,
-                            Enter->getSuccessor(0)));
+  Value *More =
+      NumSlots->isOne() ? B.getFalse() : B.CreateICmpULT(Next, NumSlots);
+  keepRolled(B.CreateCondBr(More, Header, Enter->getSuccessor(0)));
   Enter->eraseFromParent();
 }
 
