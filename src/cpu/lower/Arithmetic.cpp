@@ -83,6 +83,9 @@ static void defineDivision(Instruction &I) {
 static void defineShift(Instruction &I) {
   IRBuilder<> Before(&I);
   Value *Amount = I.getOperand(1);
+  // PTX takes the amount in 32 bits.
+  if (I.getType()->getScalarSizeInBits() == 64)
+    I.setOperand(1, Amount = Before.CreateAnd(Amount, UINT32_MAX));
   Constant *Most =
       ConstantInt::get(I.getType(), I.getType()->getScalarSizeInBits() - 1);
   if (I.getOpcode() == Instruction::AShr)
@@ -111,6 +114,17 @@ static void defineConversion(Instruction &I) {
   I.eraseFromParent();
 }
 
+/// LLVM's may take either of two zeros.
+static void orderZeros(IntrinsicInst &Call) {
+  const Intrinsic::ID Kind = Call.getIntrinsicID();
+  if (Kind == Intrinsic::minnum || Kind == Intrinsic::maxnum)
+    Call.setCalledFunction(Intrinsic::getOrInsertDeclaration(
+        Call.getModule(),
+        Kind == Intrinsic::minnum ? Intrinsic::minimumnum
+                                  : Intrinsic::maximumnum,
+        Call.getType()));
+}
+
 void defineArithmetic(Function &F) {
   for (Instruction *I : snapshot(F)) {
     if (I->isIntDivRem() && !isa<Constant>(I->getOperand(1)))
@@ -119,6 +133,8 @@ void defineArithmetic(Function &F) {
       defineShift(*I);
     else if (isa<FPToSIInst, FPToUIInst>(I))
       defineConversion(*I);
+    else if (auto *Call = dyn_cast<IntrinsicInst>(I))
+      orderZeros(*Call);
   }
 }
 

@@ -70,6 +70,20 @@ static Value *compute(Translator &T, FloatOp Op, SmallVector<Value *> In) {
   llvm_unreachable("no such operation");
 }
 
+/// For halves, in doubles. The product is exact, but the sum may be rounded to
+/// a tie between two halves; so it is nudged towards what was lost.
+static Value *fuseHalves(IRBuilderBase &B, Value *Product, Value *Addend) {
+  Value *Sum = B.CreateFAdd(Product, Addend);
+  Value *Added = B.CreateFSub(Sum, Product);
+  Value *Lost = B.CreateFAdd(B.CreateFSub(Product, B.CreateFSub(Sum, Added)),
+                             B.CreateFSub(Addend, Added));
+  Value *Nudge = B.CreateCopySign(
+      B.CreateFMul(Sum, ConstantFP::get(Sum->getType(), 0x1p-52)), Lost);
+  return B.CreateSelect(
+      B.CreateFCmpONE(Lost, ConstantFP::getZero(Sum->getType())),
+      B.CreateFAdd(Sum, Nudge), Sum);
+}
+
 /// \p In reads a source operand, from 1. Null for an unknown opcode.
 static Value *evaluate(Translator &T, function_ref<Value *(unsigned)> In) {
   IRBuilderBase &B = T.B;
@@ -124,9 +138,12 @@ static void translateArithmetic(Translator &T) {
                       : Of;
   const bool Flushes = T.take("ftz");
   auto Flush = [&](Value *V) { return Flushes ? flushed(B, V) : V; };
-  Value *Result = evaluate(T, [&](unsigned Index) {
+  auto In = [&](unsigned Index) {
     return B.CreateFPExt(Flush(T.read(Index, Of)), Working);
-  });
+  };
+  Value *Result = isHalf(Of) && T.opcode() == "fma" && T.take("rn")
+                      ? fuseHalves(B, B.CreateFMul(In(1), In(2)), In(3))
+                      : evaluate(T, In);
   if (!Result ||
       (T.numOperands() > 3 && !is_contained({"fma", "mad"}, T.opcode())))
     return T.reject();

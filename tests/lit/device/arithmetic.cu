@@ -20,11 +20,17 @@ extern "C" __global__ void compute(float One, unsigned Bits) {
   assert(__float2int_rz(1e20F * One) == INT32_MAX &&
          __float2uint_rz(-One) == 0);
 
+  assert(signbit(fminf(One - 1, -(One - 1))) &&
+         !signbit(fmaxf(-(One - 1), One - 1)));
+
   // Halves have 11 bits, and bfloat16 has 8; ties go to even.
   assert(__half2float(__hadd(__float2half(2048), __float2half(3 * One))) ==
          2052);
   assert(__bfloat162float(
              __hadd(__float2bfloat16(256), __float2bfloat16(One))) == 256);
+  // 17 * 17 = 289 is a tie, which the least addend breaks.
+  const __nv_bfloat16 Root = __float2bfloat16(17 * One);
+  assert(__bfloat162float(__hfma(Root, Root, __float2bfloat16(1e-30F))) == 290);
   const __half2 Pair = __floats2half2_rn(One, 3 * One);
   assert(__low2float(__hfma2(Pair, Pair, Pair)) == 2 &&
          __high2float(__hfma2(Pair, Pair, Pair)) == 12);

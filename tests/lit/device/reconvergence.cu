@@ -1,4 +1,5 @@
-// RUN: %scratch && %use-device && %check-counts %s %clang %cudart
+// Unoptimized, a GPU reconverges less where there are counters.
+// RUN: %scratch && %use-device && %if gpu %{LEVELS=-O3%} %check-counts %s %clang %cudart
 
 #include "Test.h"
 
