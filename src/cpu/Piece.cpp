@@ -48,6 +48,7 @@ void Copier::run() {
   auto Map = [&](const Value *Original) {
     return MapValue(Original, Copies, RF_None, nullptr, this);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): copying adds to the list.
   for (size_t I = 0; I < Defined.size(); ++I) {
     if (const auto *Variable = dyn_cast<GlobalVariable>(Defined[I])) {
       cast<GlobalVariable>(Map(Variable))

@@ -25,8 +25,12 @@ struct Arguments {
   Seen *Out;
 };
 
+class Scheduler : public testing::TestWithParam<unsigned> {};
+
+} // namespace
+
 /// As generated code does it: the lanes at the lowest step go first.
-LaneMask activeAt(Thread &Self, uint64_t Step) {
+static LaneMask activeAt(Thread &Self, uint64_t Step) {
   const struct {
     Place Header;
     uint64_t Step;
@@ -37,7 +41,7 @@ LaneMask activeAt(Thread &Self, uint64_t Step) {
   return Active;
 }
 
-void kernel(Thread *Self, const void *Packed) {
+static void kernel(Thread *Self, const void *Packed) {
   const auto &[Width, Out] = *static_cast<const Arguments *>(Packed);
   Seen &Own = Out[(Self->Facts->Index.X * BlockThreads) + Self->Index.X];
   if (Self->Lane % 2 == 1)
@@ -49,8 +53,6 @@ void kernel(Thread *Self, const void *Packed) {
   Own.Votes = calls::barrier(*Self, "", 0, 0, Self->Lane == Width - 1, false);
   calls::exitThread(*Self);
 }
-
-class Scheduler : public testing::TestWithParam<unsigned> {};
 
 TEST_P(Scheduler, LanesPartAndMeetWithinTheirWarp) {
   const unsigned Width = GetParam();
@@ -75,5 +77,3 @@ TEST_P(Scheduler, LanesPartAndMeetWithinTheirWarp) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Widths, Scheduler, testing::Values(32, 64));
-
-} // namespace

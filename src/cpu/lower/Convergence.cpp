@@ -73,13 +73,13 @@ SmallVector<Value *> PlaceTracker::stepsTo(const Instruction &Site) {
 
 void PlaceTracker::run(uint64_t &NextStep) {
   SmallVector<Instruction *> Sites;
-  unsigned Deepest = 0;
+  size_t Deepest = 0;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
     Steps[Block] = NextStep++;
     for (Instruction &I : make_filter_range(*Block, needsPlace)) {
       Steps[&I] = NextStep++;
       Sites.push_back(&I);
-      Deepest = std::max(Deepest, Loops.getLoopDepth(Block));
+      Deepest = std::max<size_t>(Deepest, Loops.getLoopDepth(Block));
     }
   }
   if (Sites.empty())

@@ -20,8 +20,11 @@ static Value *lowerCall(CallBase &Call, const Function &Callee) {
           {Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap},
           Callee.getIntrinsicID()))
     return callHost(B, calls::trap, self(B));
-  if (Name == "vprintf")
+  if (Name == "vprintf") {
+    // A warp prints one statement for all its lanes, and then the next.
+    callHost(B, calls::converge, self(B), where(B, "printf"), false);
     return callHost(B, calls::print, Argument(0), Argument(1));
+  }
   if (Name == "malloc")
     return callHost(B, std::malloc, Argument(0));
   if (Name == "free")

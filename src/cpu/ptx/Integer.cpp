@@ -196,9 +196,11 @@ static uint32_t nthSetBit(uint32_t Bits, uint32_t Base, int32_t N) {
   if (N == 0)
     return Base < 32 && (Bits >> Base & 1) != 0 ? Base : UINT32_MAX;
   const int32_t Step = N < 0 ? -1 : 1;
-  for (uint32_t At = Base; At < 32; At += Step)
-    if ((Bits >> At & 1) != 0 && (N -= Step) == 0)
+  for (uint32_t At = Base; At < 32; At += Step) {
+    N -= (Bits >> At & 1) != 0 ? Step : 0;
+    if (N == 0)
       return At;
+  }
   return UINT32_MAX;
 }
 

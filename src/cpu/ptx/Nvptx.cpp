@@ -15,7 +15,9 @@ static SmallVector<Type *> resultTypes(const CallInst &Call) {
   Type *Result = Call.getType();
   if (Result->isStructTy())
     return SmallVector<Type *>(Result->subtypes());
-  return SmallVector<Type *>(Result->isVoidTy() ? 0 : 1, Result);
+  if (Result->isVoidTy())
+    return {};
+  return {Result};
 }
 
 static void replace(CallInst &Call, ptx::Translator &T, StringRef Text) {

@@ -236,9 +236,10 @@ SmallVector<Value *> Translator::translate(Instruction &At, StringRef Text,
       Scopes.emplace_back();
     else if (opcode() == "}")
       Scopes.resize(std::max<size_t>(Scopes.size() - 1, 1));
-    else if (Current.Guard.empty())
-      translateCurrent();
-    else if (Value *Holds = read(Current.Guard, B.getInt1Ty()); Rejected)
+    else if (Value *Holds = Current.Guard.empty()
+                                ? nullptr
+                                : read(Current.Guard, B.getInt1Ty());
+             !Holds || Rejected)
       translateCurrent();
     else
       emitIf(B, B.CreateFreeze(Holds), [&] { translateCurrent(); });

@@ -249,8 +249,7 @@ void Block::exit(Thread &Self) {
   Self.Context = nullptr;
   Thread *Other = next();
   // The stack is still in use, so it is freed after the next has taken its own.
-  const fcontext_t Fresh =
-      Other && !Other->Context ? newContext(*Other) : nullptr;
+  fcontext_t Fresh = Other && !Other->Context ? newContext(*Other) : nullptr;
   FreeStacks.push_back(Self.StackLimit - HostStackBytes);
   if (Other && !Fresh)
     ontop_fcontext(Other->Context, nullptr, resume);

@@ -23,7 +23,7 @@ public:
   explicit Block(unsigned Worker);
   Block(const Block &) = delete;
 
-  void prepare(const Launch &Job, SpinReport OnSpin);
+  void prepare(const Launch &NewJob, SpinReport Report);
   Fault run(uint64_t BlockNumber);
 
   /// The device thread that this host thread is in, or null.

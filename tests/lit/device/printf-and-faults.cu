@@ -25,10 +25,18 @@ __global__ void act(char Step, int *Nowhere) {
     __trap();
 }
 
+// PRINT: a0 a1 b0 b1
+__global__ void takeTurns() {
+  printf("a%u ", threadIdx.x);
+  printf("b%u ", threadIdx.x);
+}
+
 int main(int /*Count*/, char **Words) {
   act<<<1, 1>>>(Words[1][0], nullptr);
   const cudaError_t First = cudaDeviceSynchronize();
   void *Memory = nullptr;
   std::printf("%s, then %s\n", cudaGetErrorName(First),
               cudaGetErrorName(cudaMalloc(&Memory, 1)));
+  takeTurns<<<1, 2>>>();
+  cudaDeviceSynchronize();
 }
