@@ -52,7 +52,8 @@ static Error printTarget(StringRef Target, ArrayRef<Mapping> Mappings,
 }
 
 static Error report(const Subject &Given, ArrayRef<Mapping> Mappings,
-                    const Training &Runs, const ScratchFolder &Scratch) {
+                    const Training &Runs, bool Failed,
+                    const ScratchFolder &Scratch) {
   Expected<Profile> Counted = Runs.counts();
   if (!Counted)
     return Counted.takeError();
@@ -61,6 +62,9 @@ static Error report(const Subject &Given, ArrayRef<Mapping> Mappings,
     return none_of(Mappings,
                    [&](const Mapping &M) { return M.Target == Target; });
   });
+  // Zeros would say that nothing ran.
+  if (Targets.empty() && Failed)
+    return failure("no device counts were saved, so there is no table");
   if (Targets.empty()) {
     say("the run left no device counts; it must launch kernels of {0}, and "
         "exit normally",
@@ -93,8 +97,11 @@ static Error buildAndReport(const Subject &Given, Training &Runs,
                    Given.Build.Program);
   say("[2/2] running");
   Error RunFailure = Runs.runCounting(CoverageBuild);
+  if (!RunFailure && Runs.lostCounts())
+    RunFailure = failure("some device code ran without being counted");
+  const bool Failed = static_cast<bool>(RunFailure);
   return joinErrors(std::move(RunFailure),
-                    report(Given, *Mappings, Runs, Scratch));
+                    report(Given, *Mappings, Runs, Failed, Scratch));
 }
 
 Error cover(Subject Given) {

@@ -49,6 +49,11 @@ Error Training::runCounting(StringRef Build) {
   return Error::success();
 }
 
+bool Training::lostCounts() const {
+  return StringRef(Commands.errors())
+      .contains("warpheat: device counts were lost");
+}
+
 Expected<Profile> Training::counts() const {
   const std::string Folder = Scratch.file(RawFolder);
   return sys::fs::exists(Folder) ? merge({Folder}) : Profile();

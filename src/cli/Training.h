@@ -32,6 +32,9 @@ public:
   /// What those runs have counted; empty if nothing.
   llvm::Expected<Profile> counts() const;
 
+  /// True if the last run said that it could not save its counts.
+  bool lostCounts() const;
+
   Builds Program;
 
 private:

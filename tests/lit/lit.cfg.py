@@ -44,7 +44,7 @@ toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
 toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
-for script in ("check-counts", "make-profile", "profdata"):
+for script in ("check-counts", "check-workload", "make-profile", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
 config.substitutions += [

@@ -117,6 +117,29 @@ cudaError_t cudaGetDeviceFlags(unsigned *Flags) {
       [&](Device &Own) { return give(Flags, Own.Flags | cudaDeviceMapHost); });
 }
 
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache Cache) {
+  return onDevice([&](Device &Own) { return give(&Own.Cache, Cache); });
+}
+
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *Cache) {
+  return onDevice([&](Device &Own) { return give(Cache, Own.Cache); });
+}
+
+/// Only hints take a pool, so any handle will do.
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *Pool, int Number) {
+  const cudaError_t Missing = checkDevice(Number);
+  return record(
+      Missing ? Missing
+              : give(Pool, reinterpret_cast<cudaMemPool_t>(&Devices[Number])));
+}
+
+#if CUDART_VERSION >= 12000
+cudaError_t cudaInitDevice(int Number, unsigned /*DeviceFlags*/,
+                           unsigned /*Flags*/) {
+  return record(checkDevice(Number));
+}
+#endif
+
 cudaError_t cudaDeviceSetLimit(cudaLimit Limit, size_t Value) {
   return onDevice([&](Device &Own) { return give(&Own.Limits[Limit], Value); });
 }

@@ -14,6 +14,7 @@ struct Context {
   /// After a kernel fails, every call gives its error.
   cudaError_t Failure = cudaSuccess;
   unsigned Flags = 0;
+  cudaFuncCache Cache = cudaFuncCachePreferNone;
   std::map<cudaLimit, size_t> Limits = {{cudaLimitStackSize, 1 << 10},
                                         {cudaLimitPrintfFifoSize, 1 << 20},
                                         {cudaLimitMallocHeapSize, 8 << 20}};
@@ -26,7 +27,7 @@ struct Device : Context {
   llvm::DenseMap<const Image *, std::unique_ptr<Program>> Programs;
 };
 
-/// Guards all of the runtime's state, and is held while a kernel runs.
+/// Guards all of the runtime's state.
 std::unique_lock<std::recursive_mutex> lockRuntime();
 
 int numDevices();

@@ -18,11 +18,13 @@ using namespace warpheat::cpu;
 
 /// They can change only how fast a program runs.
 static constexpr StringLiteral Hints[] = {"cudaCtxResetPersistingL2Cache",
-                                          "cudaDeviceSetCacheConfig",
+
                                           "cudaDeviceSetSharedMemConfig",
                                           "cudaFuncSetCacheConfig",
                                           "cudaFuncSetSharedMemConfig",
                                           "cudaMemAdvise",
+                                          "cudaMemPoolSetAttribute",
+                                          "cudaMemPoolTrimTo",
                                           "cudaMemPrefetchAsync",
                                           "cudaProfilerStart",
                                           "cudaProfilerStop",
@@ -67,6 +69,17 @@ static void stopForLibrary() {
        "the CPU device does not support the library of " + Called);
 }
 
+/// Calls from files without device code go to the first library that has them.
+static void warnOfRealRuntime() {
+  Dl_info First = {};
+  if (dladdr(dlsym(dlopen(nullptr, RTLD_LAZY), "cudaMalloc"), &First) &&
+      sys::path::filename(First.dli_fname).starts_with("libcudart"))
+    say("{0} comes before the CPU device, so calls from C++ files look for a "
+        "GPU; "
+        "put cudart after the CUDA libraries on the link line",
+        First.dli_fname);
+}
+
 static void doNothing() {}
 
 template <typename Function> static void *address(Function *Of) {
@@ -74,7 +87,10 @@ template <typename Function> static void *address(Function *Of) {
 }
 
 void *__warpheat_cpu_entry(const char *Library, const char *Name) {
-  static void *Own = dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
+  static void *Own = [&] {
+    warnOfRealRuntime();
+    return dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
+  }();
   // One stream is like another, and it is the last argument of an Async form.
   StringRef Plain = Name;
   for (const StringRef Suffix : {"_ptsz", "_ptds"})

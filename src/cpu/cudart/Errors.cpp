@@ -1,5 +1,5 @@
-// The words for the errors that this device gives. Tests compare them with
-// CUDA's, so they are the same.
+// The words for the errors that this device gives, and for other common ones.
+// Programs compare them with CUDA's, so they are the same.
 
 #include "cpu/cudart/Api.h"
 
@@ -21,11 +21,14 @@ static Wording wordingOf(cudaError_t Error) {
     WORDING(cudaErrorInvalidValue, "invalid argument");
     WORDING(cudaErrorMemoryAllocation, "out of memory");
     WORDING(cudaErrorInitializationError, "initialization error");
+    WORDING(cudaErrorCudartUnloading, "driver shutting down");
     WORDING(cudaErrorInvalidConfiguration, "invalid configuration argument");
     WORDING(cudaErrorInvalidPitchValue, "invalid pitch argument");
     WORDING(cudaErrorInvalidSymbol, "invalid device symbol");
     WORDING(cudaErrorInvalidMemcpyDirection,
             "invalid copy direction for memcpy");
+    WORDING(cudaErrorInsufficientDriver,
+            "CUDA driver version is insufficient for CUDA runtime version");
     WORDING(cudaErrorMissingConfiguration,
             "__global__ function call is not configured");
     WORDING(cudaErrorInvalidDeviceFunction, "invalid device function");
@@ -35,11 +38,15 @@ static Wording wordingOf(cudaError_t Error) {
     WORDING(cudaErrorNotReady, "device not ready");
     WORDING(cudaErrorIllegalAddress,
             "an illegal memory access was encountered");
+    WORDING(cudaErrorLaunchOutOfResources,
+            "too many resources requested for launch");
+    WORDING(cudaErrorLaunchTimeout, "the launch timed out and was terminated");
     WORDING(cudaErrorAssert, "device-side assert triggered");
     WORDING(cudaErrorHostMemoryAlreadyRegistered,
             "part or all of the requested memory range is already mapped");
     WORDING(cudaErrorHostMemoryNotRegistered,
             "pointer does not correspond to a registered memory region");
+    WORDING(cudaErrorMisalignedAddress, "misaligned address");
     WORDING(cudaErrorLaunchFailure, "unspecified launch failure");
     WORDING(cudaErrorNotSupported, "operation not supported");
     WORDING(cudaErrorUnknown, "unknown error");

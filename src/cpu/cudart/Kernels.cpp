@@ -66,35 +66,41 @@ static cudaError_t errorFor(Fault Cause) {
   llvm_unreachable("no such fault");
 }
 
+static cudaError_t checkShape(const Launch &Job, const KernelShape &Shape) {
+  if (!fits(Job.GridSize, MaxGridSize) || !fits(Job.BlockSize, MaxBlockSize) ||
+      Job.BlockSize.count() > MaxThreadsPerBlock)
+    return CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration
+                                  : cudaErrorInvalidValue;
+  return invalidUnless(Job.BlockSize.count() <= Shape.MaxThreads);
+}
+
 cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,
                              void **Arguments, size_t SharedBytes,
                              cudaStream_t /*Stream*/) {
-  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+  Launch Job;
+  BumpPtrAllocator Memory;
+  auto Prepare = [&](Device &Own, const Program::Kernel &Kernel) {
     const KernelShape &Shape = Kernel.Shape;
-    Launch Job = Kernel.Prototype;
-    Job.GridSize = {Grid.x, Grid.y, Grid.z};
-    Job.BlockSize = {Block.x, Block.y, Block.z};
-    Job.DynamicSharedBytes = SharedBytes;
-    if (!fits(Job.GridSize, MaxGridSize) ||
-        !fits(Job.BlockSize, MaxBlockSize) ||
-        Job.BlockSize.count() > MaxThreadsPerBlock)
-      return CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration
-                                    : cudaErrorInvalidValue;
-    if (Job.BlockSize.count() > Shape.MaxThreads ||
-        SharedBytes > maxDynamicShared(Own, Stub, Shape) ||
+    if (SharedBytes > maxDynamicShared(Own, Stub, Shape) ||
         (!Arguments && !Shape.Parameters.empty()))
       return cudaErrorInvalidValue;
-
-    BumpPtrAllocator Memory;
     auto *Packed = static_cast<char *>(
         Memory.Allocate(Shape.ArgumentBytes, Shape.ArgumentAlignment));
     for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
       std::memcpy(Packed + Parameter.Offset, Arguments[Index], Parameter.Size);
+    Job = Kernel.Prototype;
     Job.Arguments = Packed;
-    // As on a GPU, it is the next call that fails.
-    Own.Failure = errorFor(runKernel(Job));
-    return cudaSuccess;
-  });
+    Job.GridSize = {Grid.x, Grid.y, Grid.z};
+    Job.BlockSize = {Block.x, Block.y, Block.z};
+    Job.DynamicSharedBytes = SharedBytes;
+    return checkShape(Job, Shape);
+  };
+  if (const cudaError_t Refused = withKernel(Stub, Prepare))
+    return Refused;
+  // Without the lock, since the kernel may wait for another thread's copy. As
+  // on a GPU, it is the next call that fails.
+  const cudaError_t Outcome = errorFor(runKernel(Job));
+  return onDevice([&](Device &Own) { return give(&Own.Failure, Outcome); });
 }
 
 /// The others only say when or where blocks run.
@@ -108,16 +114,18 @@ static bool changesBehaviour(const cudaLaunchAttribute &Attribute) {
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Stub, void **Arguments) {
-  return withKernel(Stub, [&](Device &, const Program::Kernel &Kernel) {
-    if (!Config)
-      return cudaErrorInvalidValue;
-    if (any_of(ArrayRef(Config->attrs, Config->numAttrs), changesBehaviour))
+  auto Check = [&](Device &, const Program::Kernel &Kernel) {
+    if (Config &&
+        any_of(ArrayRef(Config->attrs, Config->numAttrs), changesBehaviour))
       stop("the CPU device does not support a cooperative or cluster launch, "
            "here of " +
            demangle(Kernel.Prototype.Kernel));
-    return cudaLaunchKernel(Stub, Config->gridDim, Config->blockDim, Arguments,
-                            Config->dynamicSmemBytes, Config->stream);
-  });
+    return invalidUnless(Config);
+  };
+  if (const cudaError_t Refused = withKernel(Stub, Check))
+    return Refused;
+  return cudaLaunchKernel(Stub, Config->gridDim, Config->blockDim, Arguments,
+                          Config->dynamicSmemBytes, Config->stream);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Attributes,

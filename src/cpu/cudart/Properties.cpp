@@ -83,6 +83,14 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Properties, int Number) {
   return record(give(Properties, All));
 }
 
+cudaError_t cudaDeviceGetPCIBusId(char *Text, int Size, int Number) {
+  if (const cudaError_t Missing = checkDevice(Number))
+    return record(Missing);
+  return record(invalidUnless(
+      Text && Size > 0 &&
+      std::snprintf(Text, Size, "0000:%02X:00.0", Number) < Size));
+}
+
 cudaError_t cudaDeviceGetAttribute(int *Result, cudaDeviceAttr Wanted,
                                    int Number) {
   if (const cudaError_t Missing = checkDevice(Number))

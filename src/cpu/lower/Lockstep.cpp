@@ -4,15 +4,13 @@
 //   if (t < 16) sums[t] = ...;
 //   if (t == 0) total = sums[0] + ... + sums[15];
 //
-// Here lane 0 would run ahead and read too early. So lanes meet before an
-// access that may depend on another lane's:
+// Here lane 0 would run ahead and read too early. So lanes meet before each
+// volatile access, and between two accesses to an object if either writes.
 //
-// - any volatile access;
-// - a read of an object that was written since they last met;
-// - a write to shared memory that was read since then.
-//
-// Meeting on every trip would slow each grid-stride loop, so from one trip to
-// the next only shared memory is followed.
+// A meeting costs as much as many instructions, so three cases that are nearly
+// always a lane's own business go without: two writes in a row; an update in
+// place outside shared memory; and, outside it too, one trip of a loop and the
+// next.
 
 #include "cpu/lower/Accesses.h"
 #include "cpu/lower/Emit.h"
@@ -28,7 +26,15 @@ using namespace llvm;
 namespace warpheat::cpu {
 namespace {
 
-/// Objects, with null for one that may be any.
+/// An access that other lanes can see, or a call that may make any.
+struct Touch {
+  /// Null if it may be any.
+  const Value *Object = nullptr;
+  const Value *Address = nullptr;
+  bool Reads = true;
+  bool Writes = true;
+};
+
 class Objects {
 public:
   void add(const Value *Object) { Members.insert(Object); }
@@ -46,23 +52,29 @@ private:
   SmallDenseSet<const Value *> Members;
 };
 
-/// What lanes have done since they last met.
+/// What lanes did in earlier blocks, since they last met.
 struct Pending {
-  Objects Written, ReadShared;
+  Objects Read, Written;
 
   void add(const Pending &Others, bool OnlyShared) {
+    Read.add(Others.Read, OnlyShared);
     Written.add(Others.Written, OnlyShared);
-    ReadShared.add(Others.ReadShared, OnlyShared);
   }
-  void note(Instruction &I);
-  bool conflictsWith(Instruction &I) const;
+  void add(ArrayRef<Touch> Touches) {
+    for (const Touch &Made : Touches)
+      (Made.Writes ? Written : Read).add(Made.Object);
+  }
+  bool conflictsWith(const Touch &Next) const {
+    return Written.mayHold(Next.Object) ||
+           (Next.Writes && Read.mayHold(Next.Object));
+  }
 };
 
 } // namespace
 
-static const Value *objectOf(const Access &Made) {
+static const Value *objectOf(const Value *Address) {
   SmallVector<const Value *> Found;
-  getUnderlyingObjects(*Made.Address, Found, nullptr, /*MaxLookup=*/0);
+  getUnderlyingObjects(Address, Found, nullptr, /*MaxLookup=*/0);
   const Value *Object = Found.front();
   return Found.size() == 1 &&
                  (isa<GlobalVariable>(Object) || isKernelArgument(*Object))
@@ -70,36 +82,29 @@ static const Value *objectOf(const Access &Made) {
              : nullptr;
 }
 
-static SmallVector<Access, 2> visibleAccessesOf(Instruction &I) {
-  SmallVector<Access, 2> All = accessesOf(I);
-  erase_if(All, [](const Access &Made) { return isPrivate(**Made.Address); });
-  return All;
+static SmallVector<Touch, 2> touchesOf(Instruction &I) {
+  SmallVector<Touch, 2> Touches(callsDeviceCode(I) ? 1 : 0);
+  for (const Access &Made : accessesOf(I))
+    if (const Value *Address = *Made.Address; !isPrivate(*Address))
+      Touches.push_back(
+          {objectOf(Address), Address,
+           !Made.Writes || isa<AtomicRMWInst, AtomicCmpXchgInst>(I),
+           Made.Writes});
+  return Touches;
 }
 
-template <typename Signature>
-static bool isCallOf(const Instruction &I, Signature *Callee) {
-  return isa<CallBase>(I) && callsHost(cast<CallBase>(I), Callee);
+/// For two in one block.
+static bool conflict(const Touch &First, const Touch &Second) {
+  if (First.Object && Second.Object && First.Object != Second.Object)
+    return false;
+  const bool InPlace = First.Address == Second.Address &&
+                       !(First.Object && isShared(*First.Object));
+  return (First.Writes && Second.Reads) ||
+         (First.Reads && Second.Writes && !InPlace);
 }
 
-void Pending::note(Instruction &I) {
-  if (isCallOf(I, calls::barrier))
-    *this = {};
-  if (callsDeviceCode(I))
-    Written.add(nullptr);
-  for (const Access &Made : visibleAccessesOf(I))
-    if (const Value *Object = objectOf(Made); Made.Writes)
-      Written.add(Object);
-    else if (Object && isShared(*Object))
-      ReadShared.add(Object);
-}
-
-bool Pending::conflictsWith(Instruction &I) const {
-  if (callsDeviceCode(I))
-    return Written.mayHold(nullptr);
-  return any_of(visibleAccessesOf(I), [&](const Access &Made) {
-    return I.isVolatile() ||
-           (Made.Writes ? ReadShared : Written).mayHold(objectOf(Made));
-  });
+static bool isBarrier(const Instruction &I) {
+  return isa<CallBase>(I) && callsHost(cast<CallBase>(I), calls::barrier);
 }
 
 namespace {
@@ -127,8 +132,9 @@ Lockstep::Lockstep(Function &F) : Dominators(F) {
   for (BasicBlock &Block : F) {
     Summary &Own = Summaries[&Block];
     for (Instruction &I : Block) {
-      Own.Done.note(I);
-      Own.HasBarrier |= isCallOf(I, calls::barrier);
+      if (isBarrier(I))
+        Own = {.HasBarrier = true};
+      Own.Done.add(touchesOf(I));
     }
   }
 }
@@ -149,20 +155,34 @@ void Lockstep::addPathsTo(const BasicBlock &Join, Pending &Before) const {
   }
 }
 
+/// Updates \p Earlier to what is pending at the block's end.
+static void addMeetings(BasicBlock &Block, Pending &Earlier) {
+  SmallVector<Touch> Recent;
+  for (Instruction &I : Block) {
+    const SmallVector<Touch, 2> Touches = touchesOf(I);
+    const bool Meets = any_of(Touches, [&](const Touch &Next) {
+      return I.isVolatile() || Earlier.conflictsWith(Next) ||
+             any_of(Recent,
+                    [&](const Touch &Last) { return conflict(Last, Next); });
+    });
+    if (IRBuilder<> B(&I); Meets)
+      callHost(B, calls::converge, self(B), where(B, "an access to memory"),
+               false);
+    if (Meets || isBarrier(I)) {
+      Earlier = {};
+      Recent.clear();
+    }
+    append_range(Recent, Touches);
+  }
+  Earlier.add(Recent);
+}
+
 void Lockstep::run() {
   DenseMap<const DomTreeNode *, Pending> After;
   for (const DomTreeNode *Node : depth_first(Dominators.getRootNode())) {
     Pending Now = After.lookup(Node->getIDom());
     addPathsTo(*Node->getBlock(), Now);
-    for (Instruction &I : *Node->getBlock()) {
-      if (Now.conflictsWith(I)) {
-        IRBuilder<> B(&I);
-        callHost(B, calls::converge, self(B), where(B, "an access to memory"),
-                 false);
-        Now = {};
-      }
-      Now.note(I);
-    }
+    addMeetings(*Node->getBlock(), Now);
     After[Node] = std::move(Now);
   }
 }

@@ -5,6 +5,7 @@
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -55,6 +56,17 @@ static void forgetGpuAttributes(Function &F) {
     }
 }
 
+/// Libraries overstate the alignment of their local arrays, which a GPU keeps
+/// in registers. The host's vector moves would fault on them.
+static void forgetAlignment(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (isa<LoadInst, StoreInst>(I) && !I.isAtomic())
+      setLoadStoreAlignment(&I, Align(1));
+    else if (auto *Call = dyn_cast<MemIntrinsic>(&I))
+      for (const unsigned Argument : {0, 1})
+        Call->removeParamAttr(Argument, Attribute::Alignment);
+}
+
 /// Guard pages would take two of the process's few mappings for each thread.
 static void checkStack(Function &F) {
   IRBuilder<> B(&*find_if(F.getEntryBlock(), [](const Instruction &I) {
@@ -100,8 +112,10 @@ void lowerForHost(Module &M, const SharedLayout &Layout, uint64_t &NextStep,
     trackConvergence(F, NextStep);
   }
   lowerSharedMemory(M, Layout);
-  for (Function &F : Defined())
+  for (Function &F : Defined()) {
+    forgetAlignment(F);
     checkStack(F);
+  }
 
   StripDebugInfo(M);
   runPipeline(M,

@@ -40,7 +40,10 @@ static void check(const Access &Made, const SharedLayout &Layout) {
 
   IRBuilder<> B(cast<Instruction>(Made.Address->getUser()));
   Value *Offset = offsetInWindow(B, Made.Address->get());
-  Value *Bytes = B.CreateZExt(Made.Bytes, B.getInt64Ty());
+  // A byte is updated atomically through its word, which may jut out.
+  Value *Bytes = isa<AtomicRMWInst, AtomicCmpXchgInst>(Made.Address->getUser())
+                     ? B.getInt64(1)
+                     : B.CreateZExt(Made.Bytes, B.getInt64Ty());
   const auto *Variable = dyn_cast<GlobalVariable>(Objects.front());
   if (Objects.size() > 1 || !Variable)
     return emitIf(B,

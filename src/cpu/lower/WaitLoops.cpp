@@ -1,10 +1,11 @@
 // A thread runs until it calls the scheduler, so one that spins on a flag would
-// never let the thread that sets it run. Each loop that polls memory therefore
-// pauses between trips.
+// never let the thread that sets it run. Each loop that polls memory or the
+// clock therefore pauses between trips.
 //
 // Some loops do nothing else: they write nothing, and whether they end depends
 // only on what they read. If all live threads stay in such loops, no one is
-// left to end them, and the scheduler may call it a deadlock.
+// left to end them, and the scheduler may call it a deadlock. Such a loop
+// pauses even if what it reads is not volatile.
 
 #include "cpu/lower/Accesses.h"
 #include "cpu/lower/Emit.h"
@@ -28,6 +29,8 @@ static bool isPrivateAccess(const Instruction &I) {
 }
 
 static bool pollsItself(const Instruction &I) {
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    return callsHost(*Call, calls::nanoseconds);
   return (I.isVolatile() || I.isAtomic()) && !I.use_empty() &&
          !isPrivateAccess(I);
 }
@@ -105,7 +108,7 @@ void pauseInWaitLoops(Module &M) {
             (!knownCallee(I) || Polling.contains(knownCallee(I))));
   };
   for (Function &F : M) {
-    if (!Polling.contains(&F))
+    if (F.empty())
       continue;
     DominatorTree Dominators(F);
     LoopInfo Loops(Dominators);
@@ -114,15 +117,16 @@ void pauseInWaitLoops(Module &M) {
       for (const BasicBlock *Block : L->blocks())
         if (const auto Found = find_if(*Block, Polls); Found != Block->end())
           Poll = &*Found;
-      if (!Poll)
-        continue;
       const bool OnlyWaiting = onlyWaits(*L, Loops, Dominators);
+      if (!Poll && !OnlyWaiting)
+        continue;
+      const DebugLoc Location = Poll ? Poll->getDebugLoc() : L->getStartLoc();
       SmallVector<BasicBlock *> Latches;
       L->getLoopLatches(Latches);
       BasicBlock *BackEdge = SplitBlockPredecessors(L->getHeader(), Latches, "",
                                                     &Dominators, &Loops);
       IRBuilder<> B(BackEdge->getTerminator());
-      B.SetCurrentDebugLocation(Poll->getDebugLoc());
+      B.SetCurrentDebugLocation(Location);
       callHost(B, calls::pause, self(B),
                where(B, "a loop that waits for memory to change"), OnlyWaiting);
     }

@@ -19,7 +19,7 @@ static constexpr std::pair<StringLiteral, StringLiteral> Spellings[] = {
     {"activemask", "activemask.b32 *"},
     {"nanosleep", "nanosleep.u32 *"},
     {R"(((membar|fence|griddepcontrol)\..*))", R"(\1)"},
-    {R"(isspacep\.(shared|local|global))", R"(isspacep.\1 *)"},
+    {R"(isspacep\.(shared|local|global)(\.cluster)?)", R"(isspacep.\1 *)"},
 
     {R"(bar\.warp\.sync)", "bar.warp.sync *"},
     {R"(barrier\.cta\.(sync|arrive|red\.[a-z]+)(\.aligned)?\.(all|count))",

@@ -133,6 +133,13 @@ static void translateCopy(Translator &T) {
   const bool Bulk = T.take("bulk");
   if (!T.takeOneOf({"commit_group", "wait_group", "wait_all"}).empty())
     return;
+  if (T.take("mbarrier") && T.take("arrive")) {
+    // Without .noinc it adds one pending arrival, and then makes it.
+    T.take("b64");
+    Value *Gate = T.readAddress(0, takeShared(T));
+    callHost(B, calls::advancePhase, Gate, T.take("noinc"), 0);
+    return;
+  }
   const bool Outward = T.take("bulk_group");
   if (!takeShared(T) || !T.take("global"))
     return T.reject();

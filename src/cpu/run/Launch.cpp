@@ -27,7 +27,7 @@ static constexpr unsigned MostWorkers = 8192;
 /// In a round, each worker reports that it only spun. After three, each has
 /// seen what the others last wrote.
 static constexpr unsigned QuietRoundsToGrow = 3;
-static constexpr std::chrono::seconds StallToGrow(1);
+static constexpr std::chrono::milliseconds StallToGrow(250);
 /// Long enough for another host thread to end the wait.
 static constexpr std::chrono::seconds Patience(5);
 
@@ -165,6 +165,8 @@ Fault runKernel(const Launch &Job) {
   catchFaults();
   // Never destroyed, since its threads never end.
   static auto *Pool = new Workers;
+  static std::mutex OneAtATime;
+  const std::scoped_lock Turn(OneAtATime);
   return Pool->run(Job);
 }
 

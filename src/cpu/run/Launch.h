@@ -35,7 +35,7 @@ struct Launch {
 /// The ways in which a kernel fails on a GPU too.
 enum class Fault : uint8_t { None, Trap, Assert, IllegalAddress };
 
-/// Runs a kernel to its end, on all cores. One launch at a time.
+/// Runs a kernel to its end, on all cores. Launches take turns.
 Fault runKernel(const Launch &Job);
 
 } // namespace warpheat::cpu

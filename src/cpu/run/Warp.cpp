@@ -19,7 +19,8 @@ using namespace llvm;
 namespace warpheat::cpu {
 
 /// A paused lane may be spinning on one that waits for it to catch up. A GPU
-/// also gives up on reconverging then.
+/// also gives up on reconverging then, until the lanes come together by
+/// themselves.
 static constexpr unsigned MostRoundsHeld = 64;
 
 static int64_t combine(WarpOp Op, int64_t Left, int64_t Right) {
@@ -132,15 +133,12 @@ bool Warp::release() {
   completeMeetings();
   if (Ready != 0)
     return true;
-  if (Paused != 0) {
-    RoundsHeld = Converging != 0 ? RoundsHeld + 1 : 0;
-    if (RoundsHeld < MostRoundsHeld)
-      return false;
+  if (Converging == 0 || (Paused != 0 && ++RoundsHeld < MostRoundsHeld))
+    return false;
+  releaseHindmost();
+  if ((Paused | Converging) == 0)
     RoundsHeld = 0;
-  }
-  if (Converging != 0)
-    releaseHindmost();
-  return Ready != 0;
+  return true;
 }
 
 } // namespace warpheat::cpu

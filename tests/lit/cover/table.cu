@@ -11,6 +11,10 @@
 // RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
 // RUN: grep -x earlier app
 
+// RUN: not warpheat cover --run './app trap' -- %{compile} 2>&1 | FileCheck %s --check-prefix=LOST --implicit-check-not=table.cu
+// LOST: device counts were lost
+// LOST: there is no table
+
 // RUN: warpheat cover --run true -- %{compile} 2>&1 | FileCheck %s --check-prefix=IDLE
 // IDLE: the run left no device counts
 // IDLE: table.cu 0/10 0.0% 0/3 0.0% 0/2 0.0%
@@ -28,12 +32,15 @@ template <typename T> __device__ T magnitude(T Value) {
 
 __global__ void unused() {}
 
-__global__ void used(int Value) {
-  magnitude(Value);
-  magnitude(0.5 * Value);
+__global__ void used(int *Value) {
+  *Value = magnitude(*Value);
+  magnitude(0.5 * *Value);
 }
 
-int main() {
-  used<<<1, 1>>>(1);
-  return cudaDeviceSynchronize();
+int main(int Count, char ** /*Words*/) {
+  int *Value = nullptr;
+  if (Count == 1 && cudaMallocManaged(&Value, sizeof(int)) == cudaSuccess)
+    *Value = 1;
+  used<<<1, 1>>>(Value);
+  cudaDeviceSynchronize();
 }

@@ -43,8 +43,17 @@ __global__ void meetBusily(Totals *All) {
     __syncthreads();
 }
 
+/// Only the fence makes this read the flag again.
+__global__ void awaitNextWarp(int *Flag) {
+  if (threadIdx.x == 32)
+    atomicExch(Flag, 1);
+  while (threadIdx.x == 0 && *Flag == 0)
+    __threadfence();
+}
+
 int main() {
   auto *All = shared<Totals>(1);
+  awaitNextWarp<<<1, 64>>>(shared<int>(1));
   update<<<7, 50>>>(All);
   meet<<<40, 1>>>(All);
   meetBusily<<<3, 1>>>(All);

@@ -23,6 +23,17 @@ extern "C" __global__ void gather(unsigned *Staged, unsigned *Out) {
   Out[64 + Lane] = Sums[0];
 }
 
+__global__ void overwrite(unsigned *Ring, unsigned *Out) {
+  __shared__ unsigned Bins[32];
+  const unsigned Lane = threadIdx.x;
+  Ring[Lane] = Ring[(Lane + 1) % 32];
+  Bins[Lane] = 0;
+  atomicAdd(&Bins[31 - Lane], 1);
+  Out[Lane] = Bins[Lane];
+  if (Lane == 0)
+    Out[5] = 7;
+}
+
 int main() {
   auto *Out = shared<unsigned>(96);
   gather<<<1, 32>>>(shared<unsigned>(32), Out);
@@ -30,4 +41,10 @@ int main() {
   for (unsigned Lane = 0; Lane < 32; ++Lane)
     EXPECT(Out[Lane] == 31 - Lane && Out[32 + Lane] == (Lane + 1) % 32 &&
            Out[64 + Lane] == 31 * 32 / 2);
+
+  overwrite<<<1, 32>>>(Out, Out + 32);
+  finish();
+  for (unsigned Lane = 0; Lane < 32; ++Lane)
+    EXPECT(Out[Lane] == 31 - ((Lane + 1) % 32) &&
+           Out[32 + Lane] == (Lane == 5 ? 7 : 1));
 }
