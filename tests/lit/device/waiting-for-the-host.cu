@@ -15,7 +15,8 @@ int main() {
   cudaStream_t Beside = nullptr;
   EXPECT(cudaMallocHost(&Started, sizeof(int)) == cudaSuccess);
   EXPECT(cudaMalloc(&Released, sizeof(int)) == cudaSuccess);
-  EXPECT(cudaMemset(Released, *Started = 0, sizeof(int)) == cudaSuccess);
+  *Started = 0;
+  EXPECT(cudaMemset(Released, 0, sizeof(int)) == cudaSuccess);
   EXPECT(cudaStreamCreateWithFlags(&Beside, cudaStreamNonBlocking) ==
          cudaSuccess);
   std::thread Releaser([&] {
