@@ -24,10 +24,11 @@ add_bitcode(device-nvptx
           -fno-convergent-functions)
 
 # The tests build all of the runtime but its CUDA back end.
-set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Hooks.cpp runtime/ModuleCounts.cpp
-                    runtime/RawFile.cpp)
+set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Hooks.cpp
+                    runtime/Kernels.cpp runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp
+                    runtime/LockedFile.cpp runtime/ModuleCounts.cpp runtime/RawFile.cpp)
 add_bitcode(runtime-cuda
-  SOURCES ${runtime_sources} runtime/CudaBackend.cpp
+  SOURCES ${runtime_sources} runtime/CudaBackend.cpp runtime/CudaLaunch.cpp
   OPTIONS -Os -fno-threadsafe-statics)
 add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
 add_bitcode(cpu-loader SOURCES runtime/CpuLoader.cpp OPTIONS -Os)
@@ -51,19 +52,23 @@ function(add_part name)
 endfunction()
 
 add_part(profile USES support
-  SOURCES CounterLayout.cpp Counts.cpp KernelsFile.cpp Mappings.cpp Merge.cpp Profile.cpp)
+  SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
+          Mappings.cpp Merge.cpp Profile.cpp Propose.cpp)
 add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
-          PlainReplay.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp)
-add_part(report USES profile SOURCES Coverage.cpp Show.cpp Table.cpp)
-add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Tuner.cpp Workload.cpp)
+          PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
+add_part(report USES profile SOURCES Coverage.cpp Decisions.cpp Show.cpp Table.cpp)
+add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
   SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/MoveMappings.cpp count/Placement.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp
-          host/HostHooks.cpp use/StaleProfile.cpp)
+          host/HostHooks.cpp host/KernelTable.cpp use/StaleProfile.cpp variants/Buffers.cpp
+          variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
+          variants/Fields.cpp variants/FoldHazards.cpp variants/Lockstep.cpp variants/Reshape.cpp
+          variants/Unroll.cpp variants/Values.cpp variants/Weighted.cpp)
 set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 target_sources(warpheat-plugin PRIVATE ${embedded})
@@ -83,6 +88,7 @@ target_link_libraries(timer PRIVATE CUDA::cupti)
 target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
 add_executable(warpheat
-  cli/Builds.cpp cli/Cover.cpp cli/Doctor.cpp cli/Main.cpp cli/Optimize.cpp cli/Training.cpp)
+  cli/Builds.cpp cli/Cover.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp cli/Optimize.cpp
+  cli/Training.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu plugin timer)

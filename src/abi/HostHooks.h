@@ -3,6 +3,8 @@
 #ifndef WARPHEAT_ABI_HOSTHOOKS_H
 #define WARPHEAT_ABI_HOSTHOOKS_H
 
+#include "abi/Launches.h"
+
 namespace warpheat::abi {
 
 /// One for each instrumented source file, in that file's object.
@@ -19,6 +21,9 @@ struct HostModule {
 extern "C" {
 /// Runs from a constructor, before CUDA is initialized.
 void __warpheat_register(warpheat::abi::HostModule *Module);
+/// Likewise. \p DefaultPattern is null in a build that does not train.
+void __warpheat_register_kernels(warpheat::abi::Kernel *Kernels, uint32_t Count,
+                                 const char *DefaultPattern);
 /// Follows each call that may have started a kernel; gets that call's result.
 void __warpheat_after_launch(int Result);
 void __warpheat_before_reset();

@@ -2,6 +2,7 @@
 
 #include "launcher/Launcher.h"
 #include "launcher/ProfileFlags.h"
+#include "launcher/Variants.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -56,15 +57,20 @@ static Error copyProgram(const std::string &From, const std::string &To) {
   return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
 }
 
-Error Builds::make(StringRef Name, const Command &Flags) {
+Error Builds::make(StringRef Name, const Command &Flags,
+                   const Environment &Variables,
+                   const Command &LauncherOptions) {
   Command Words = Given.Compiler;
   Words.insert(Words.begin() + 1, Flags.begin(), Flags.end());
+  Words.insert(Words.begin(), LauncherOptions.begin(), LauncherOptions.end());
   Words.insert(Words.begin(), warpheatPath());
 
   // The plain build shows the compiler's warnings; the others would repeat
   // them.
-  RunOptions Options = {
-      .Environment = {{ProfileVariable, ""}, {DeviceVariable, Given.Device}}};
+  RunOptions Options = {.Variables = Variables};
+  Options.Variables.insert({{ProfileVariable, ""},
+                            {BuildAllVariable, ""},
+                            {DeviceVariable, Given.Device}});
   const std::string Log = Scratch.file("build.log");
   if (!Flags.empty())
     Options.Errors = Log;

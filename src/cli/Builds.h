@@ -28,8 +28,11 @@ public:
   Builds(BuildCommand Given, const ScratchFolder &Scratch)
       : Given(std::move(Given)), Scratch(Scratch) {}
 
-  /// Runs the command with \p Flags added, and keeps the result.
-  llvm::Error make(llvm::StringRef Name, const Command &Flags);
+  /// Runs the command with \p Flags added, and keeps the result. The last two
+  /// are for the launcher.
+  llvm::Error make(llvm::StringRef Name, const Command &Flags,
+                   const Environment &Variables = {},
+                   const Command &LauncherOptions = {});
   /// Keeps what is in the output file.
   llvm::Error keep(llvm::StringRef Name);
   llvm::Error install(llvm::StringRef Name);

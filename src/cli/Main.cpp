@@ -23,6 +23,7 @@ enum ExitStatus : uint8_t { Success = 0, Failed = 1, WrongUsage = 2 };
 struct Arguments {
   LaunchOptions Launch;
   Workload::Options Commands;
+  OptimizeOptions Optimize;
   std::vector<std::string> Inputs;
   std::string ProfileFolder;
   bool Json = false;
@@ -81,8 +82,10 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       "  warpheat [OPTIONS] clang++ -fprofile-generate ARGS...");
   App.add_option(
          "--counter-update", Given.Launch.CounterUpdate,
-         "How device code updates counters; the atomics are slow references")
-      ->check(CLI::IsMember({"registers", "warp-atomics", "thread-atomics"}));
+         "How device code updates counters; the atomics are slow references, "
+         "and none records only launch facts")
+      ->check(CLI::IsMember(
+          {"registers", "warp-atomics", "thread-atomics", "none"}));
   addDeviceOption(App, Given);
   App.require_subcommand(0, 1);
 
@@ -93,7 +96,15 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
                        "Shell command that checks the result of each run");
   Optimize->add_flag("--compare-output", Given.Commands.CompareOutput,
                      "Demand the plain build's standard output");
-  Optimize->add_option("-o,--output", Given.ProfileFolder,
+  CLI::Option *Variants = Optimize->add_flag(
+      "--variants", Given.Optimize.Variants,
+      "Tune guarded variants of each kernel, and not only branch weights");
+  Optimize
+      ->add_option("--budget", Given.Optimize.BudgetSeconds,
+                   "Try fewer candidates, so as to finish in this many seconds")
+      ->check(CLI::PositiveNumber)
+      ->needs(Variants);
+  Optimize->add_option("-o,--output", Given.Optimize.ProfileFolder,
                        "The profile to write; PROGRAM.heat by default");
   addWorkflow(App, Given, "cover", "Show which device lines a program runs");
 
@@ -167,9 +178,14 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
                           Given.Commands};
   if (Name == "cover")
     return report(cover(Chosen));
-  return report(optimize(Chosen, Given.ProfileFolder.empty()
-                                     ? *Program + ".heat"
-                                     : Given.ProfileFolder));
+  OptimizeOptions Options = Given.Optimize;
+  if (Options.Variants && Chosen.Build.onCpu())
+    return report(failure("variants are chosen by timing them, which the CPU "
+                          "device cannot do; remove --variants, or use a GPU"),
+                  WrongUsage);
+  if (Options.ProfileFolder.empty())
+    Options.ProfileFolder = *Program + ".heat";
+  return report(optimize(Chosen, Options));
 }
 
 static int dispatch(Command Words) {

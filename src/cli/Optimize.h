@@ -5,9 +5,15 @@
 
 namespace warpheat {
 
+struct OptimizeOptions {
+  std::string ProfileFolder;
+  bool Variants = false;
+  double BudgetSeconds = std::numeric_limits<double>::infinity();
+};
+
 /// Leaves the program built the fastest way; on failure, built plainly. On the
 /// CPU device nothing is timed, and the profile is applied as it is.
-llvm::Error optimize(const Subject &Given, llvm::StringRef ProfileFolder);
+llvm::Error optimize(const Subject &Given, const OptimizeOptions &Options);
 
 } // namespace warpheat
 

@@ -32,6 +32,8 @@ public:
   /// What those runs have counted; empty if nothing.
   llvm::Expected<Profile> counts() const;
 
+  void limitTime(unsigned Seconds) { Commands.limitTime(Seconds); }
+
   /// True if the last run said that it could not save its counts.
   bool lostCounts() const;
 

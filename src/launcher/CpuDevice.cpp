@@ -1,6 +1,6 @@
 #include "launcher/CpuDevice.h"
 
-#include "launcher/Instrument.h"
+#include "launcher/Plugin.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 

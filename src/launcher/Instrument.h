@@ -7,8 +7,9 @@
 
 namespace warpheat {
 
-/// Loads the plugin into a compile, with options such as "-warpheat-count=X".
-void addPlugin(Job &Compile, llvm::ArrayRef<std::string> Options);
+/// The way of updating counters that leaves device code plain, and records
+/// launch facts only.
+constexpr char NoCounters[] = "none";
 
 /// Adds counters to the device compiles that \p Flags ask for, and the runtime
 /// to the host compiles.

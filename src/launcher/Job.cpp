@@ -29,6 +29,16 @@ bool Job::isDeviceCompile() const {
                          has("-fopenmp-is-target-device"));
 }
 
+bool Job::runsPasses() const {
+  return isCompile() && !has("-E") && !has("-disable-llvm-passes");
+}
+
+bool Job::changesKernels() const {
+  return any_of(Added, [](StringRef Word) {
+    return Word.starts_with("-fprofile-instrument");
+  });
+}
+
 /// Takes ` "word" "word"` off \p Text. A word may hold a newline.
 static Command takeWords(StringRef &Text) {
   Command Words;

@@ -20,6 +20,10 @@ struct Job {
   bool isCudaDeviceCompile() const;
   /// True for any offloaded code, CUDA or not.
   bool isDeviceCompile() const;
+  /// False for a job of -E, or of the first stages of -save-temps.
+  bool runsPasses() const;
+  /// True if what was added makes the generic kernels other than plain.
+  bool changesKernels() const;
   bool isPtxas() const { return has("--gpu-name"); }
   bool isFatbinary() const { return has("--create"); }
 };

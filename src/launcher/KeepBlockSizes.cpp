@@ -56,7 +56,7 @@ Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
     return Other.isCompile() && Ptxas.has(Other.valueOf("-o"));
   });
   // Relocatable code gets its registers at the link.
-  if (Compile == Jobs.end() || Compile->Added.empty() || Ptxas.has("-c"))
+  if (Compile == Jobs.end() || !Compile->changesKernels() || Ptxas.has("-c"))
     return run(Ptxas.Words);
 
   Command Verbose = Ptxas.Words;

@@ -39,10 +39,9 @@ static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
   if (sys::Process::StandardErrHasColors() && !sys::Process::GetEnv("NO_COLOR"))
     Words.insert(Words.begin() + 1, "-fcolor-diagnostics");
   const std::string Log = Scratch.file("jobs");
-  Expected<int> Status =
-      run(Words, {.Environment = {{"TMPDIR", Scratch.path()}},
-                  .Output = "",
-                  .Errors = Log});
+  Expected<int> Status = run(
+      Words,
+      {.Variables = {{"TMPDIR", Scratch.path()}}, .Output = "", .Errors = Log});
   if (!Status)
     return Status;
   Expected<std::string> Printed = readFile(Log);
@@ -63,7 +62,7 @@ static Error wrongCompiler(StringRef Compiler, const JobListing &Listing,
                  Compiler, Found, Wanted, LLVM_VERSION_MAJOR);
 }
 
-static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
+static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                        const LaunchOptions &Options,
                        const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs)
@@ -80,7 +79,7 @@ static Error addToJobs(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
           "--offload-arch={0}",
           Target);
   instrument(Jobs, Flags, Options.CounterUpdate, Scratch);
-  return useProfiles(Jobs, Flags);
+  return useProfiles(Jobs, Flags, Scratch);
 }
 
 static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,

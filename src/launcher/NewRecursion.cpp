@@ -13,7 +13,7 @@ namespace warpheat {
 Error reportNewRecursion(const Job &Step, ArrayRef<Job> Jobs,
                          const ScratchFolder &Scratch) {
   const StringRef Output = Step.valueOf("-o");
-  if (!Step.isDeviceCompile() || Step.Added.empty() || !Step.has("-S") ||
+  if (!Step.isDeviceCompile() || !Step.changesKernels() || !Step.has("-S") ||
       Output == "-")
     return Error::success();
   std::string Ptx;

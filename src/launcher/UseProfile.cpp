@@ -1,6 +1,7 @@
 #include "launcher/UseProfile.h"
 
-#include "launcher/Instrument.h"
+#include "launcher/Plugin.h"
+#include "launcher/Variants.h"
 #include "profile/Counts.h"
 #include "profile/Profile.h"
 #include "support/Files.h"
@@ -29,7 +30,7 @@ static Expected<Profile> readEither(StringRef Path, StringRef Target) {
     return Bytes.takeError();
   const StringRef Named = targetOfFile(Path);
   return Profile{{(Named == HostTarget ? Target : Named).str(),
-                  {std::move(*Bytes), std::nullopt}}};
+                  {.Counts = std::move(*Bytes)}}};
 }
 
 static std::string describeMissing(StringRef Path, StringRef Target,
@@ -74,38 +75,87 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
   return Error::success();
 }
 
-Error useProfiles(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
+/// Any host code may launch a kernel, change its attributes or reset its
+/// device.
+static Error addDispatch(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
+  std::vector<std::string> Scopes = Flags.namedTargets();
+  Scopes.emplace_back();
+  bool HasVariants = buildsAllCandidates();
+  for (const std::string &Scope : Scopes) {
+    const std::string &Path = Flags.deviceMode(Scope).Use;
+    if (Path.empty() || !isProfile(Path))
+      continue;
+    Expected<Profile> Contents = readProfile(Path);
+    if (!Contents)
+      return Contents.takeError();
+    for (const TargetProfile &Part : make_second_range(*Contents))
+      HasVariants |= Part.Tuned && Part.Tuned->hasVariants();
+  }
+  for (Job &Step : Jobs)
+    if (HasVariants && Step.runsPasses() && !Step.isDeviceCompile())
+      addPlugin(Step, {"-warpheat-dispatch"});
+  return Error::success();
+}
+
+/// May return another compile, to run just before this one.
+static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
+                                               Job &Compile, StringRef Path,
+                                               const Profile &Contents,
+                                               const ScratchFolder &Scratch) {
+  const StringRef Target = Compile.valueOf("-target-cpu");
+  const TargetProfile &Part = Contents.find(Target)->second;
+  const Candidates Wanted = wantedVariants(Contents, Target);
+  std::optional<Job> Twin;
+  Job *Weighed = nullptr;
+  if (Wanted.empty() && (!Part.Tuned || Part.Tuned->BranchWeights))
+    Weighed = &Compile;
+  if (!Wanted.empty() && Compile.runsPasses()) {
+    if (Error Failure =
+            addVariants(Jobs, Compile, Wanted, Scratch).moveInto(Twin))
+      return Failure;
+    Weighed = Twin ? &*Twin : nullptr;
+  }
+  if (Weighed)
+    if (Error Failure = addBranchWeights(
+            *Weighed, isProfile(Path) ? countsPath(Path, Target) : Path.str(),
+            Part.Counts))
+      return Failure;
+  return Twin;
+}
+
+Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
+                  const ScratchFolder &Scratch) {
   std::set<std::string> Missing;
   bool AnyFound = false;
-  for (Job &Compile :
-       make_filter_range(Jobs, std::mem_fn(&Job::isDeviceCompile))) {
+  for (size_t I = 0; I < Jobs.size(); ++I) {
+    Job &Compile = Jobs[I];
     const StringRef Target = Compile.valueOf("-target-cpu");
     const std::string &Path = Flags.deviceMode(Target).Use;
-    if (Path.empty())
+    if (Path.empty() || !Compile.isDeviceCompile())
       continue;
     Expected<Profile> Contents = readEither(Path, Target);
     if (!Contents)
       return Contents.takeError();
-    const auto Found = Contents->find(Target);
-    if (Found == Contents->end()) {
+    if (!Contents->contains(Target)) {
       Missing.insert(describeMissing(Path, Target, *Contents));
       continue;
     }
 
     AnyFound = true;
-    const auto &[Bytes, Tuned] = Found->second;
-    if (Tuned && !Tuned->BranchWeights)
-      continue;
-    if (Error Failure = addBranchWeights(
-            Compile, isProfile(Path) ? countsPath(Path, Target) : Path, Bytes))
+    std::optional<Job> Weighted;
+    if (Error Failure = useProfile(Jobs, Compile, Path, *Contents, Scratch)
+                            .moveInto(Weighted))
       return Failure;
+    if (Weighted)
+      Jobs.insert(Jobs.begin() + static_cast<ptrdiff_t>(I++),
+                  std::move(*Weighted));
   }
 
   if (!AnyFound && !Missing.empty())
     return createStringError(*Missing.begin());
   for (const std::string &Message : Missing)
     say("{0}", Message);
-  return Error::success();
+  return addDispatch(Jobs, Flags);
 }
 
 } // namespace warpheat

@@ -3,14 +3,15 @@
 
 #include "launcher/Job.h"
 #include "launcher/ProfileFlags.h"
+#include "support/Files.h"
 
 namespace warpheat {
 
 /// Checks the profiles that \p Flags name, and gives each device compile its
-/// counts. A target without counts is built plainly, with a message, unless no
-/// target has any.
-llvm::Error useProfiles(llvm::MutableArrayRef<Job> Jobs,
-                        const ProfileFlags &Flags);
+/// variants or its counts. A target without counts is built plainly, with a
+/// message, unless no target has any.
+llvm::Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
+                        const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

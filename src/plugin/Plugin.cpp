@@ -4,6 +4,8 @@
 // own lowering of them is skipped on the GPU. Front-end counters are marked at
 // the start of the pipeline; IR counters have no extension point between their
 // insertion and lowering, so they are marked from a callback on that pass.
+//
+// Variants are made between inlining and the last optimizations.
 
 #include "plugin/count/EmitManifest.h"
 #include "plugin/count/MarkCounters.h"
@@ -11,7 +13,10 @@
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
 #include "plugin/use/StaleProfile.h"
+#include "plugin/variants/BuildVariants.h"
+#include "plugin/variants/Weighted.h"
 
+#include "llvm/Analysis/GlobalsModRef.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
@@ -47,6 +52,27 @@ static cl::opt<std::string>
 static cl::opt<std::string> UsedProfile(
     "warpheat-used-profile",
     cl::desc("Report the functions that this profile does not fit"));
+static cl::opt<std::string> KernelsFile(
+    "warpheat-save-kernels",
+    cl::desc("Tell the host compile of the kernels' variants, or else of their "
+             "fields, in this file"));
+static cl::list<std::string> KernelsFiles("warpheat-kernels",
+                                          cl::desc("Read such a file"));
+static cl::opt<bool> Dispatch("warpheat-dispatch",
+                              cl::desc("Add the host runtime, for variants"));
+static cl::opt<std::string>
+    CandidatesFile("warpheat-candidates",
+                   cl::desc("Build the candidates in this file"));
+static cl::opt<std::string> VariantSuffix("warpheat-variant-suffix",
+                                          cl::desc("End their symbols so"));
+static cl::opt<bool> Relocatable("warpheat-relocatable",
+                                 cl::desc("A device link will follow"));
+static cl::opt<std::string>
+    SaveWeighted("warpheat-save-weighted",
+                 cl::desc("Move the code, once inlined, to this file"));
+static cl::opt<std::string>
+    WeightedFile("warpheat-weighted",
+                 cl::desc("Take branch weights from such a file"));
 
 namespace {
 
@@ -82,6 +108,14 @@ static void runAfter(PassBuilder &Passes,
       });
 }
 
+static void addAfterInlining(PassBuilder &Passes, WarpheatPass::Body Run) {
+  Passes.registerOptimizerEarlyEPCallback(
+      [Run = std::move(Run)](ModulePassManager &Pipeline, OptimizationLevel,
+                             ThinOrFullLTOPhase) {
+        Pipeline.addPass(WarpheatPass(Run));
+      });
+}
+
 static void addCounting(PassBuilder &Passes) {
   auto Layout = std::make_shared<CounterLayout>();
   auto Mark = [Layout](Module &M) {
@@ -112,9 +146,39 @@ static void addCounting(PassBuilder &Passes) {
       ->registerShouldRunOptionalPassCallback([](StringRef Name, const Any &) {
         return Name != InstrProfilingLoweringPass::name();
       });
-  Passes.registerOptimizerEarlyEPCallback(
-      [Lower](ModulePassManager &Pipeline, OptimizationLevel,
-              ThinOrFullLTOPhase) { Pipeline.addPass(WarpheatPass(Lower)); });
+  addAfterInlining(Passes, Lower);
+}
+
+static Error addVariants(Module &M, ModuleAnalysisManager &MAM,
+                         FunctionPassManager Simplify) {
+  VariantJob Job = {.Suffix = VariantSuffix,
+                    .Relocatable = Relocatable,
+                    .Simplify = &Simplify};
+  if (Error Failure = readCandidates(CandidatesFile).moveInto(Job.Wanted))
+    return Failure;
+  std::unique_ptr<Module> Weighted;
+  if (!WeightedFile.empty())
+    if (Error Failure =
+            loadWeighted(WeightedFile, M.getContext()).moveInto(Weighted))
+      return Failure;
+  Job.Weighted = Weighted.get();
+  const BuiltKernels Built = buildVariants(
+      M, *gpuTargetOf(M), Job,
+      MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+  // Imported code may take an address that nothing took before.
+  if (Weighted)
+    RecomputeGlobalsAAPass().run(M, MAM);
+  return writeBuiltKernels(KernelsFile, Built);
+}
+
+static void addKernelsPass(PassBuilder &Passes) {
+  addAfterInlining(Passes, [&Passes](Module &M, ModuleAnalysisManager &MAM) {
+    if (CandidatesFile.empty())
+      return writeBuiltKernels(KernelsFile, listFields(M, *gpuTargetOf(M)));
+    return addVariants(M, MAM,
+                       Passes.buildFunctionSimplificationPipeline(
+                           OptimizationLevel::O3, ThinOrFullLTOPhase::None));
+  });
 }
 
 /// Last, so that the host's own profile sees none of it.
@@ -128,10 +192,20 @@ static void addHostPass(PassBuilder &Passes, Error (*Run)(Module &)) {
 }
 
 static void addPasses(PassBuilder &Passes) {
+  if (!KernelsFile.empty())
+    addKernelsPass(Passes);
+  if (!SaveWeighted.empty())
+    addAfterInlining(Passes, [](Module &M, ModuleAnalysisManager &) {
+      return saveWeighted(M, SaveWeighted);
+    });
   if (!CountTarget.empty())
     addCounting(Passes);
-  if (!RawPattern.empty())
-    addHostPass(Passes, [](Module &M) { return addHostHooks(M, RawPattern); });
+  if (!RawPattern.empty() || Dispatch)
+    addHostPass(Passes, [](Module &M) {
+      Expected<BuiltKernels> Kernels = readBuiltKernels(KernelsFiles);
+      return Kernels ? addHostHooks(M, RawPattern, *Kernels)
+                     : Kernels.takeError();
+    });
   if (!MappingFiles.empty())
     addHostPass(Passes,
                 [](Module &M) { return embedMappings(M, MappingFiles); });

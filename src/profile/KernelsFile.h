@@ -9,6 +9,13 @@ struct TargetEntry {
   /// Of the target's .profdata, whose own format would not show damage.
   std::string Checksum;
   std::optional<Tuning> Tuned;
+  LaunchFacts Launches;
+
+  void members(auto &Map) {
+    Map("checksum", Checksum);
+    Map("tuning", Tuned);
+    Map.optional("launches", Launches);
+  }
 };
 
 /// The contents of kernels.json, by target.

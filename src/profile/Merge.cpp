@@ -1,11 +1,13 @@
 #include "profile/Merge.h"
 
+#include "abi/Launches.h"
 #include "profile/Counts.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/ProfileData/InstrProfWriter.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -31,6 +33,7 @@ private:
   Error addCounts(StringRef Path, StringRef Bytes);
 
   std::map<std::string, TargetSum> Sums;
+  LaunchFacts Launches;
   std::set<sys::fs::UniqueID> Seen;
 };
 
@@ -73,11 +76,28 @@ Error Merger::addCounts(StringRef Path, StringRef Bytes) {
   return Error::success();
 }
 
+/// From `<target>.<name>.profraw` to `<name>.launches`.
+static std::string launchesBeside(StringRef RawFile) {
+  StringRef Name = sys::path::filename(RawFile).split('.').second;
+  Name.consume_back(".profraw");
+  return joinPath(sys::path::parent_path(RawFile), Name + abi::LaunchesSuffix);
+}
+
 Error Merger::addFile(StringRef Path) {
   if (isRepeat(Path))
     return Error::success();
   Expected<std::string> Bytes = readFile(Path);
-  return Bytes ? addCounts(Path, *Bytes) : Bytes.takeError();
+  if (!Bytes)
+    return Bytes.takeError();
+  if (Path.ends_with(abi::LaunchesSuffix))
+    return addLaunchesFile(Launches, Path, *Bytes);
+  if (Error Failure = addCounts(Path, *Bytes))
+    return Failure;
+  const std::string Beside = launchesBeside(Path);
+  return targetOfFile(Path) != HostTarget && !Path.ends_with(".profdata") &&
+                 sys::fs::exists(Beside)
+             ? addFile(Beside)
+             : Error::success();
 }
 
 Error Merger::addProfile(StringRef Folder) {
@@ -94,6 +114,9 @@ Error Merger::addProfile(StringRef Folder) {
           Target, Folder);
     if (Error Failure = addCounts(Path, Part.Counts))
       return Failure;
+    for (const auto &[Kernel, Classes] : Part.Launches)
+      for (const LaunchClass &Class : Classes)
+        addClass(Launches[Kernel], Class);
   }
   return Error::success();
 }
@@ -107,6 +130,11 @@ Error Merger::addPath(StringRef Path) {
   Expected<std::vector<std::string>> Files = findFiles(Path, ".profraw");
   if (!Files)
     return Files.takeError();
+  Expected<std::vector<std::string>> Facts =
+      findFiles(Path, abi::LaunchesSuffix);
+  if (!Facts)
+    return Facts.takeError();
+  append_range(*Files, *Facts);
   if (Files->empty())
     return failure("{0} has no .profraw files; run a program built with "
                    "-fprofile-generate there first",
@@ -132,6 +160,7 @@ Expected<Profile> Merger::finish() {
       return failure("cannot merge {0}: {1}", Sum.FirstPath,
                      toString(std::move(Failure)));
   }
+  Merged[HostTarget.str()].Launches = std::move(Launches);
   return Merged;
 }
 

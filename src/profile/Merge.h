@@ -5,8 +5,9 @@
 
 namespace warpheat {
 
-/// Adds up files of counts, folders of raw files, and profiles. The result is
-/// not tuned, because decisions hold only for the counts they were made with.
+/// Adds up files of counts with the launch facts beside them, folders of raw
+/// files, and profiles. The result is not tuned, because decisions hold only
+/// for the counts they were made with.
 llvm::Expected<Profile> merge(llvm::ArrayRef<std::string> Paths);
 
 } // namespace warpheat

@@ -40,6 +40,12 @@ std::vector<std::string> deviceTargets(const Profile &Contents) {
   return Targets;
 }
 
+const LaunchFacts &launchFacts(const Profile &Contents) {
+  static const LaunchFacts None;
+  const auto Host = Contents.find(HostTarget);
+  return Host == Contents.end() ? None : Host->second.Launches;
+}
+
 static Expected<KernelsFile> readKernelsFile(StringRef Folder) {
   if (!isProfile(Folder))
     return failure(
@@ -67,7 +73,8 @@ Expected<Profile> readProfile(StringRef Folder) {
                      Bytes->empty() ? "is empty"
                                     : "was cut short or changed, since it does "
                                       "not match the checksum in kernels.json");
-    Contents[Target] = {std::move(*Bytes), std::move(Entry.Tuned)};
+    Contents[Target] = {std::move(*Bytes), std::move(Entry.Tuned),
+                        std::move(Entry.Launches)};
   }
   return Contents;
 }
@@ -125,7 +132,7 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
   KernelsFile Entries;
   std::vector<std::pair<std::string, StringRef>> Files;
   for (const auto &[Target, Part] : Contents) {
-    Entries[Target] = {checksum(Part.Counts), Part.Tuned};
+    Entries[Target] = {checksum(Part.Counts), Part.Tuned, Part.Launches};
     Files.emplace_back(countsPath(Folder, Target), Part.Counts);
   }
   const std::string Text = printKernelsFile(Entries);

@@ -4,14 +4,46 @@
 #ifndef WARPHEAT_PROFILE_PROFILE_H
 #define WARPHEAT_PROFILE_PROFILE_H
 
+#include "profile/Candidate.h"
+#include "profile/LaunchFacts.h"
+
 #include "llvm/Support/Error.h"
-#include "llvm/Support/JSON.h"
 
 #include <map>
 #include <string>
 #include <vector>
 
 namespace warpheat {
+
+/// What became of a candidate.
+struct Verdict {
+  static constexpr const char *Kept = "kept";
+  /// It was timed, and was not the clear winner of its tier.
+  static constexpr const char *Lost = "lost";
+  static constexpr const char *Untimed = "not timed";
+  /// It was not built.
+  static constexpr const char *Declined = "declined";
+  /// A run with it failed.
+  static constexpr const char *Dropped = "dropped";
+
+  std::string Outcome;
+  /// For one that was kept, what it assumes.
+  std::string Reason;
+  /// Of the kernel, without it and with it; zero unless it was timed.
+  uint64_t BeforeNs = 0;
+  uint64_t AfterNs = 0;
+
+  double speedup() const {
+    return static_cast<double>(BeforeNs) / static_cast<double>(AfterNs);
+  }
+
+  void members(auto &Map) {
+    Map("outcome", Outcome);
+    Map.optional("reason", Reason);
+    Map.optional("before_ns", BeforeNs);
+    Map.optional("after_ns", AfterNs);
+  }
+};
 
 struct KernelResult {
   /// Mangled.
@@ -20,6 +52,19 @@ struct KernelResult {
   /// All launches together, in the plain build and in the one that was kept.
   uint64_t BeforeNs = 0;
   uint64_t AfterNs = 0;
+  /// Those that were kept, in the order in which their guards are tried.
+  std::vector<Candidate> Variants;
+  /// By candidate.
+  std::map<std::string, Verdict> Verdicts;
+
+  void members(auto &Map) {
+    Map("name", Name);
+    Map("launches", Launches);
+    Map("before_ns", BeforeNs);
+    Map("after_ns", AfterNs);
+    Map.optional("variants", Variants);
+    Map.optional("verdicts", Verdicts);
+  }
 };
 
 /// What `optimize` decided for one target, and the evidence.
@@ -29,14 +74,28 @@ struct Tuning {
   std::string Reason;
   /// Sorted by name.
   std::vector<KernelResult> Kernels;
-};
 
-llvm::json::Value toJSON(const Tuning &Tuned);
+  bool hasVariants() const {
+    return llvm::any_of(Kernels, [](const KernelResult &Kernel) {
+      return !Kernel.Variants.empty();
+    });
+  }
+  bool changesBuild() const { return BranchWeights || hasVariants(); }
+
+  void members(auto &Map) {
+    Map("gpu", Gpu);
+    Map("branch_weights", BranchWeights);
+    Map("reason", Reason);
+    Map("kernels", Kernels);
+  }
+};
 
 struct TargetProfile {
   /// The bytes of an indexed LLVM profile.
   std::string Counts;
   std::optional<Tuning> Tuned;
+  /// Only the host has these, since it makes the launches.
+  LaunchFacts Launches;
 };
 
 /// By target, the host's among them.
@@ -45,6 +104,7 @@ using Profile = std::map<std::string, TargetProfile, std::less<>>;
 bool isProfile(llvm::StringRef Folder);
 std::string countsPath(llvm::StringRef Folder, llvm::StringRef Target);
 std::vector<std::string> deviceTargets(const Profile &Contents);
+const LaunchFacts &launchFacts(const Profile &Contents);
 
 llvm::Expected<Profile> readProfile(llvm::StringRef Folder);
 

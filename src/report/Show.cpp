@@ -1,6 +1,7 @@
 #include "report/Show.h"
 
 #include "profile/Counts.h"
+#include "report/Decisions.h"
 #include "report/Table.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -9,8 +10,6 @@
 using namespace llvm;
 
 namespace warpheat {
-
-static constexpr size_t RowsShown = 20;
 
 namespace {
 
@@ -48,44 +47,6 @@ static Expected<TargetCounts> readTarget(StringRef Path, StringRef Bytes) {
     return std::tie(B.Sum, A.Name, A.Hash) < std::tie(A.Sum, B.Name, B.Hash);
   });
   return Target;
-}
-
-static Row kernelRow(const KernelResult &Kernel, std::string Name,
-                     StringRef Done) {
-  return {std::move(Name),
-          formatCount(Kernel.Launches),
-          formatTime(Kernel.BeforeNs),
-          formatTime(Kernel.AfterNs),
-          formatv("{0:F2}x", static_cast<double>(Kernel.BeforeNs) /
-                                 static_cast<double>(Kernel.AfterNs)),
-          Done.str()};
-}
-
-void printTuning(raw_ostream &Out, const Tuning &Tuned) {
-  std::vector<KernelResult> Kernels = Tuned.Kernels;
-  sort(Kernels, [](const KernelResult &A, const KernelResult &B) {
-    return std::tie(B.BeforeNs, A.Name) < std::tie(A.BeforeNs, B.Name);
-  });
-
-  std::vector<Row> Rows = {
-      {"Kernel", "Launches", "Before", "After", "Speedup", "Done"}};
-  KernelResult Total;
-  for (const KernelResult &Kernel : Kernels) {
-    if (Rows.size() <= RowsShown)
-      Rows.push_back(
-          kernelRow(Kernel, formatFunction(Kernel.Name),
-                    Tuned.BranchWeights ? "branch weights" : "kept plain"));
-    Total.Launches += Kernel.Launches;
-    Total.BeforeNs += Kernel.BeforeNs;
-    Total.AfterNs += Kernel.AfterNs;
-  }
-  if (Kernels.size() > 1)
-    Rows.push_back(
-        kernelRow(Total, formatv("All {0} kernels", Kernels.size()), ""));
-
-  Out << "Kernel time on " << Tuned.Gpu << ":\n";
-  printTable(Out, "lrrrrl", Rows);
-  Out << Tuned.Reason << '\n';
 }
 
 static void printHotFunctions(raw_ostream &Out,
@@ -139,6 +100,7 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
     else if (Target != HostTarget)
       Out << "Not tuned: -fprofile-use applies branch weights, unmeasured.\n";
   }
+  printLaunchFacts(Out, launchFacts(Contents));
   return Error::success();
 }
 
@@ -161,8 +123,9 @@ Error printProfileAsJson(raw_ostream &Out, StringRef Folder,
                      {"functions", std::move(Functions)},
                      {"tuning", Part.Tuned}};
   }
-  Out << formatv("{0:2}\n",
-                 json::Value(json::Object{{"targets", std::move(Targets)}}));
+  Out << formatv("{0:2}\n", json::Value(json::Object{
+                                {"targets", std::move(Targets)},
+                                {"launches", asJson(launchFacts(Contents))}}));
   return Error::success();
 }
 

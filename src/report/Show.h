@@ -5,10 +5,8 @@
 
 namespace warpheat {
 
-/// The kernels by time: before, after, and what was done.
-void printTuning(llvm::raw_ostream &Out, const Tuning &Tuned);
-
-/// The hottest functions and the decisions of each target.
+/// The hottest functions and the decisions of each target, and the launch
+/// facts.
 llvm::Error printProfile(llvm::raw_ostream &Out, llvm::StringRef Folder,
                          const Profile &Contents);
 /// The same, with every function and its counters.

@@ -1,7 +1,8 @@
 #include "report/Table.h"
 
+#include "support/Messages.h"
+
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -39,11 +40,8 @@ std::string formatTime(uint64_t Nanoseconds) {
 std::string formatFunction(StringRef Name) {
   constexpr size_t MaxWidth = 56;
   // Counters of a static function are named after its file too.
-  Name = Name.substr(Name.find_last_of(";:") + 1);
-  std::string Readable;
-  if (!nonMicrosoftDemangle(Name, Readable, /*CanHaveLeadingDot=*/false,
-                            /*ParseParams=*/false))
-    Readable = Name;
+  const std::string Readable =
+      readableName(Name.substr(Name.find_last_of(";:") + 1));
   return Readable.size() <= MaxWidth ? Readable
                                      : Readable.substr(0, MaxWidth - 3) + "...";
 }

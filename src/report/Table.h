@@ -8,6 +8,8 @@
 
 namespace warpheat {
 
+constexpr size_t RowsShown = 20;
+
 using Row = std::vector<std::string>;
 
 /// \p Alignments has an 'l' or an 'r' for each column.

@@ -5,6 +5,7 @@
 #define WARPHEAT_RUNTIME_BACKEND_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 namespace warpheat::runtime::backend {
 
@@ -25,6 +26,10 @@ const char *waitForKernels();
 const char *readPointer(const void *Symbol, const char *&Value);
 const char *read(void *To, const void *From, size_t Bytes);
 const char *zero(void *To, size_t Bytes);
+
+/// The size of the allocation that starts at \p Address. Zero if none does, or
+/// if its memory may be reached at other addresses too.
+size_t allocationAt(uint64_t Address);
 
 } // namespace warpheat::runtime::backend
 

@@ -6,6 +6,9 @@
 extern "C" {
 int cudaDeviceSynchronize();
 int cudaGetDevice(int *Device);
+// CUDA 11 has no Status.
+int cudaGetDriverEntryPoint(const char *Name, void **Function,
+                            unsigned long long Flags, int *Status);
 const char *cudaGetErrorString(int Error);
 int cudaGetLastError();
 int cudaMemcpy(void *To, const void *From, size_t Bytes, int Kind);
@@ -59,6 +62,36 @@ const char *read(void *To, const void *From, size_t Bytes) {
 
 const char *zero(void *To, size_t Bytes) {
   return describe(cudaMemset(To, 0, Bytes));
+}
+
+/// The driver's cuPointerGetAttributes, which the program need not have linked.
+static int askAbout(uint64_t Address, unsigned Count, const int *Attributes,
+                    void **Answers) {
+  static void *Known;
+  void *Ask = __atomic_load_n(&Known, __ATOMIC_RELAXED);
+  if (!Ask) {
+    const ThreadState Before = {.HadError = cudaPeekAtLastError() != 0};
+    cudaGetDriverEntryPoint("cuPointerGetAttributes", &Ask, 0, nullptr);
+    leaveDevice(Before);
+    __atomic_store_n(&Known, Ask, __ATOMIC_RELAXED);
+  }
+  using Query = int (*)(unsigned, const int *, void **, uint64_t);
+  return Ask ? reinterpret_cast<Query>(Ask)(Count, Attributes, Answers, Address)
+             : -1;
+}
+
+/// Only the three ordinary allocators count. That leaves out host memory, and
+/// ranges from cuMemMap, which may show one piece of memory twice.
+size_t allocationAt(uint64_t Address) {
+  enum : uint8_t { Managed = 8, FromMalloc = 10, Start, Size, Pool = 17 };
+  static constexpr int Attributes[] = {Start, Size, FromMalloc, Managed, Pool};
+  uint64_t Values[5] = {};
+  void *Answers[] = {Values, Values + 1, Values + 2, Values + 3, Values + 4};
+  if (Address == 0 || askAbout(Address, 5, Attributes, Answers) != 0)
+    return 0;
+  return Values[0] == Address && (Values[2] | Values[3] | Values[4]) != 0
+             ? Values[1]
+             : 0;
 }
 
 } // namespace warpheat::runtime::backend

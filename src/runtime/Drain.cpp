@@ -84,7 +84,8 @@ static void save(const DeviceCounts &All, const char *Target,
                   Failure);
 }
 
-void drain(int Device, const abi::HostModule *Modules, const char *Pattern) {
+uint64_t drain(int Device, const abi::HostModule *Modules,
+               const char *Pattern) {
   DeviceCounts All;
   const backend::ThreadState Before = backend::enterDevice(Device);
   const char *Failure = All.take(Modules);
@@ -92,7 +93,7 @@ void drain(int Device, const abi::HostModule *Modules, const char *Pattern) {
   if (Failure) {
     WARPHEAT_WARN("device counts were lost: cannot read GPU %d: %s", Device,
                   Failure);
-    return;
+    return 0;
   }
   // One GPU may run modules of several targets, such as sm_90 and sm_90a.
   for (const ModuleCounts &Counts : All) {
@@ -104,6 +105,7 @@ void drain(int Device, const abi::HostModule *Modules, const char *Pattern) {
     if (First == &Counts)
       save(All, Counts.target(), Pattern);
   }
+  return All.signature();
 }
 
 } // namespace warpheat::runtime

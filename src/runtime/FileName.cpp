@@ -52,9 +52,9 @@ bool expandPattern(const char *Pattern, const char *Target, uint64_t Signature,
   if (fclose(Out) == 0) {
     const char *Slash = strrchr(Expanded, '/');
     const char *Base = Slash ? Slash + 1 : Expanded;
-    Fits = snprintf(Name.Path, sizeof(Name.Path), "%.*s%s.%s",
+    Fits = snprintf(Name.Path, sizeof(Name.Path), "%.*s%s%s%s",
                     static_cast<int>(Base - Expanded), Expanded, Target,
-                    Base) < PATH_MAX;
+                    *Target ? "." : "", Base) < PATH_MAX;
   }
   free(Expanded);
   return Fits;

@@ -13,7 +13,8 @@ struct FileName {
 };
 
 /// Expands a pattern of LLVM_PROFILE_FILE, and puts "<Target>." before its
-/// last component. \p Signature stands for %m. False if the result is too long.
+/// last component, unless \p Target is empty. \p Signature stands for %m. False
+/// if the result is too long.
 bool expandPattern(const char *Pattern, const char *Target, uint64_t Signature,
                    FileName &Name);
 

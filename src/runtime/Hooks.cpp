@@ -8,6 +8,8 @@
 #include "abi/HostHooks.h"
 #include "runtime/Backend.h"
 #include "runtime/Drain.h"
+#include "runtime/Kernels.h"
+#include "runtime/LaunchesFile.h"
 #include "runtime/Support.h"
 
 #include <errno.h>
@@ -29,8 +31,8 @@ static pid_t WaitingProcess;
 
 static void drainIfLaunched(int Device) {
   if (__atomic_exchange_n(&Launched[Device], false, __ATOMIC_RELAXED) &&
-      Modules && strcmp(Pattern, "/dev/null") != 0)
-    drain(Device, Modules, Pattern);
+      Pattern && strcmp(Pattern, "/dev/null") != 0)
+    saveLaunchFacts(Pattern, Modules ? drain(Device, Modules, Pattern) : 0);
 }
 
 static void drainAtExit() {
@@ -46,14 +48,27 @@ static void drainAtExit() {
 
 static bool isTracked(int Device) { return Device >= 0 && Device < MaxDevices; }
 
+static void choosePattern(const char *Default) {
+  if (Pattern || !Default)
+    return;
+  const char *Chosen = getenv("LLVM_PROFILE_FILE");
+  Pattern = Chosen && *Chosen ? Chosen : Default;
+}
+
 void __warpheat_register(abi::HostModule *Module) {
   pthread_mutex_lock(&Lock);
-  if (!Pattern) {
-    const char *Chosen = getenv("LLVM_PROFILE_FILE");
-    Pattern = Chosen && *Chosen ? Chosen : Module->DefaultPattern;
-  }
+  choosePattern(Module->DefaultPattern);
   Module->Next = Modules;
   Modules = Module;
+  pthread_mutex_unlock(&Lock);
+}
+
+void __warpheat_register_kernels(abi::Kernel *Kernels, uint32_t Count,
+                                 const char *DefaultPattern) {
+  pthread_mutex_lock(&Lock);
+  choosePattern(DefaultPattern);
+  for (uint32_t I = 0; I < Count; ++I)
+    addKernel(Kernels[I]);
   pthread_mutex_unlock(&Lock);
 }
 
@@ -74,6 +89,8 @@ void __warpheat_after_launch(int Result) {
 
 void __warpheat_before_reset() {
   const int SavedErrno = errno;
+  for (abi::Kernel *Next = nextKernel(); Next; Next = nextKernel(Next))
+    forgetPreparation(*Next);
   pthread_mutex_lock(&Lock);
   if (WaitingProcess == getpid()) {
     const int Device = backend::currentDevice();

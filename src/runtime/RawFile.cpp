@@ -1,71 +1,10 @@
-// A program may have globals named `read`, `close` or `flock`, which would take
-// the C library's place. So the runtime calls nothing whose name is a common
-// word.
-
 #include "runtime/RawFile.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace warpheat::runtime {
 
 using abi::RawImageStart;
-
-/// The same in every shared library of a process, though each has a runtime of
-/// its own. The kernel's random bytes also seed the stack guard, so only a
-/// digest of them leaves the process.
-static uint64_t processStamp() {
-  uint64_t Random[2];
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library's interface.
-  memcpy(Random, reinterpret_cast<void *>(getauxval(AT_RANDOM)),
-         sizeof(Random));
-  return (static_cast<uint64_t>(getpid()) << 32) |
-         ((Random[0] * Random[1]) >> 32);
-}
-
-static void makeParentFolders(FileName Name) {
-  for (char *Slash = strchr(Name.Path + 1, '/'); Slash;
-       Slash = strchr(Slash + 1, '/')) {
-    *Slash = '\0';
-    mkdir(Name.Path, 0777);
-    *Slash = '/';
-  }
-}
-
-RawFile::~RawFile() {
-  if (Placeholder)
-    (void)remove(Name.Path);
-  if (File)
-    (void)fclose(File);
-}
-
-const char *RawFile::lock() {
-  makeParentFolders(Name);
-  for (;;) {
-    File = fopen(Name.Path, "a+e");
-    if (!File)
-      return strerror(errno);
-    const struct flock Whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    while (fcntl(fileno(File), F_OFD_SETLKW, &Whole) != 0)
-      if (errno != EINTR)
-        return strerror(errno);
-
-    // Whoever held the lock before may have put a new file in this one's place.
-    struct stat Locked = {};
-    struct stat Named = {};
-    if (fstat(fileno(File), &Locked) != 0)
-      return strerror(errno);
-    if (fstatat(AT_FDCWD, Name.Path, &Named, 0) == 0 &&
-        Named.st_ino == Locked.st_ino) {
-      Placeholder = Locked.st_size == 0;
-      return Images.grow(Locked.st_size) ? nullptr : strerror(ENOMEM);
-    }
-    (void)fclose(File);
-  }
-}
 
 bool RawFile::holdsWholeImages() const {
   for (size_t Offset = 0; Offset < Images.size();) {
@@ -81,10 +20,11 @@ bool RawFile::holdsWholeImages() const {
 }
 
 const char *RawFile::open() {
-  if (const char *Failure = lock())
+  if (const char *Failure = File.lock())
     return Failure;
-  if (fseek(File, 0, SEEK_SET) != 0 ||
-      fread(Images.at(), 1, Images.size(), File) != Images.size())
+  if (!Images.grow(File.size()))
+    return strerror(ENOMEM);
+  if (fread(Images.at(), 1, Images.size(), File.stream()) != Images.size())
     return strerror(errno);
 
   const bool Whole = holdsWholeImages();
@@ -138,7 +78,7 @@ const char *RawFile::save() {
   if (Failure)
     (void)remove(Staged);
   else
-    Placeholder = false;
+    File.keep();
   return Failure;
 }
 

@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_RUNTIME_RAWFILE_H
 #define WARPHEAT_RUNTIME_RAWFILE_H
 
-#include "runtime/FileName.h"
+#include "runtime/LockedFile.h"
 #include "runtime/ModuleCounts.h"
 #include "runtime/Support.h"
 
@@ -13,23 +13,17 @@ namespace warpheat::runtime {
 /// they failed.
 class RawFile {
 public:
-  explicit RawFile(const FileName &Name) : Name(Name) {}
-  RawFile(const RawFile &) = delete;
-  RawFile &operator=(const RawFile &) = delete;
-  ~RawFile();
+  explicit RawFile(const FileName &Name) : Name(Name), File(Name) {}
 
   const char *open();
   const char *add(const ModuleCounts &Counts);
   const char *save();
 
 private:
-  const char *lock();
   bool holdsWholeImages() const;
 
   const FileName &Name;
-  FILE *File = nullptr;
-  /// Taking the lock made the file, and nothing has been saved in it.
-  bool Placeholder = false;
+  LockedFile File;
   Buffer Images;
 };
 

@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_SUPPORT_MESSAGES_H
 #define WARPHEAT_SUPPORT_MESSAGES_H
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/raw_ostream.h"
@@ -21,6 +22,20 @@ void say(const char *Format, Values &&...Arguments) {
                    llvm::formatv(Format, std::forward<Values>(Arguments)...) +
                    "\n")
                       .str();
+}
+
+/// Such as "1 kernel" or "2 kernels".
+inline std::string counted(size_t Count, llvm::StringRef Noun) {
+  return llvm::formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
+}
+
+/// A function's name as in the source, without its parameters.
+inline std::string readableName(llvm::StringRef Symbol) {
+  std::string Name;
+  return llvm::nonMicrosoftDemangle(Symbol, Name, /*CanHaveLeadingDot=*/false,
+                                    /*ParseParams=*/false)
+             ? Name
+             : Symbol.str();
 }
 
 } // namespace warpheat

@@ -21,8 +21,7 @@ void signalRunningChild(int Signal) {
     kill(Child, Signal);
 }
 
-static std::vector<std::string>
-environmentWith(const std::map<std::string, std::string> &Changes) {
+static std::vector<std::string> environmentWith(const Environment &Changes) {
   std::vector<std::string> Entries;
   for (char **Entry = environ; *Entry; ++Entry)
     if (!Changes.contains(StringRef(*Entry).split('=').first.str()))
@@ -44,12 +43,11 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
     if (File)
       std::ignore = sys::fs::remove(*File);
 
-  const std::vector<std::string> Environment =
-      environmentWith(Options.Environment);
+  const std::vector<std::string> Entries = environmentWith(Options.Variables);
   std::string Cause;
   const sys::ProcessInfo Child = sys::ExecuteNoWait(
       *Program, to_vector_of<StringRef>(Words),
-      to_vector_of<StringRef>(Environment),
+      to_vector_of<StringRef>(Entries),
       {Options.Input, Options.Output, Options.Errors}, 0, &Cause);
   RunningChild = Child.Pid;
   const int Status = Child.Pid == sys::ProcessInfo::InvalidPid

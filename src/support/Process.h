@@ -13,9 +13,11 @@ namespace warpheat {
 /// A program, by path or by name, and its arguments.
 using Command = std::vector<std::string>;
 
+using Environment = std::map<std::string, std::string>;
+
 struct RunOptions {
   /// Set on top of this process's own.
-  std::map<std::string, std::string> Environment;
+  Environment Variables;
   /// Files; an empty name is /dev/null, and none is this process's stream.
   std::optional<std::string> Input;
   std::optional<std::string> Output;

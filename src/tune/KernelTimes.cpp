@@ -1,5 +1,6 @@
 #include "tune/KernelTimes.h"
 
+#include "abi/Launches.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 #include "tune/TimerProtocol.h"
@@ -29,16 +30,23 @@ static Error addTimes(StringRef Path, KernelTimes &Times) {
   if (!Text)
     return Text.takeError();
   for (StringRef Rest = *Text; !Rest.empty();) {
-    KernelTime Time;
-    if (Rest.consumeInteger(10, Time.Nanoseconds) || !Rest.consume_front(" ") ||
-        Rest.consumeInteger(10, Time.Launches) || !Rest.consume_front(" ") ||
+    auto Take = [&](auto &Number) {
+      return !Rest.consumeInteger(10, Number) && Rest.consume_front(" ");
+    };
+    uint64_t Nanoseconds = 0;
+    uint64_t Launches = 0;
+    std::array<int64_t, 6> Shape = {};
+    if (!Take(Nanoseconds) || !Take(Launches) || !all_of(Shape, Take) ||
         !Rest.contains('\n'))
       return failure("{0} was cut short; free some space in TMPDIR", Path);
     StringRef Name;
     std::tie(Name, Rest) = Rest.split('\n');
-    KernelTime &Sum = Times[Name.str()];
-    Sum.Nanoseconds += Time.Nanoseconds;
-    Sum.Launches += Time.Launches;
+    const auto [Kernel, Variant] = Name.split(abi::VariantInfix);
+    KernelTime &Sum = Times[Kernel.str()];
+    Sum.Nanoseconds += Nanoseconds;
+    Sum.Launches += Launches;
+    Sum.VariantLaunches += Variant.empty() ? 0 : Launches;
+    Sum.ByShape[Shape] += Nanoseconds;
   }
   return Error::success();
 }

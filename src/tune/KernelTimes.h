@@ -1,8 +1,9 @@
 #ifndef WARPHEAT_TUNE_KERNELTIMES_H
 #define WARPHEAT_TUNE_KERNELTIMES_H
 
-#include "llvm/Support/Error.h"
+#include "support/Process.h"
 
+#include <array>
 #include <map>
 #include <string>
 
@@ -11,11 +12,14 @@ namespace warpheat {
 struct KernelTime {
   uint64_t Nanoseconds = 0;
   uint64_t Launches = 0;
+  /// Those of the launches that went to a variant.
+  uint64_t VariantLaunches = 0;
+  /// The time again, by the grid's sizes and then the block's.
+  std::map<std::array<int64_t, 6>, uint64_t> ByShape;
 };
 
-/// By mangled name.
+/// By mangled name; a kernel's variants count as the kernel.
 using KernelTimes = std::map<std::string, KernelTime>;
-using Environment = std::map<std::string, std::string>;
 
 /// Fails if the timer, or the CUPTI that it needs, does not load.
 llvm::Error checkTimer();

@@ -1,11 +1,13 @@
 // A library that CUDA loads into the timed program, which it finds through
 // CUDA_INJECTION64_PATH. It adds up each kernel's time from CUPTI, and at exit
-// writes a line of "nanoseconds launches name" for each.
+// writes a line of "nanoseconds launches grid block name" for each shape of
+// each.
 
 #include "tune/TimerProtocol.h"
 
 #include <cupti.h>
 
+#include <array>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -23,7 +25,7 @@ struct Total {
 
 struct Totals {
   std::mutex Lock;
-  std::map<std::string, Total, std::less<>> ByKernel;
+  std::map<std::string, std::map<std::array<int, 6>, Total>> ByKernel;
   pid_t Process = getpid();
 };
 
@@ -53,7 +55,10 @@ static void CUPTIAPI takeBuffer(CUcontext /*Context*/, uint32_t /*Stream*/,
     if (Record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ||
         Kernel->end <= Kernel->start)
       continue;
-    Total &Sum = totals().ByKernel[Kernel->name];
+    Total &Sum =
+        totals().ByKernel[Kernel->name]
+                         [{Kernel->gridX, Kernel->gridY, Kernel->gridZ,
+                           Kernel->blockX, Kernel->blockY, Kernel->blockZ}];
     Sum.Nanoseconds += Kernel->end - Kernel->start;
     ++Sum.Launches;
   }
@@ -71,9 +76,12 @@ static void writeTotals() {
       Folder + ("/" + std::to_string(getpid())) + warpheat::TimesSuffix;
   FILE *Out = std::fopen(Path.c_str(), "a");
   if (Out)
-    for (const auto &[Name, Sum] : totals().ByKernel)
-      (void)std::fprintf(Out, "%" PRIu64 " %" PRIu64 " %s\n", Sum.Nanoseconds,
-                         Sum.Launches, Name.c_str());
+    for (const auto &[Name, ByShape] : totals().ByKernel)
+      for (const auto &[Shape, Sum] : ByShape)
+        (void)std::fprintf(
+            Out, "%" PRIu64 " %" PRIu64 " %d %d %d %d %d %d %s\n",
+            Sum.Nanoseconds, Sum.Launches, Shape[0], Shape[1], Shape[2],
+            Shape[3], Shape[4], Shape[5], Name.c_str());
   if (!Out || std::fclose(Out) != 0)
     std::perror(("warpheat: cannot write " + Path).c_str());
 }

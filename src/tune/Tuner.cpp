@@ -8,10 +8,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Less than this is within what separate days and processes differ by.
-static constexpr double MinSpeedup = 1.01;
-
-using Runs = std::vector<KernelTimes>;
+using Runs = ArrayRef<KernelTimes>;
 
 /// A kernel's time at the reference run's number of launches, so that a program
 /// that runs until a deadline or until it converges compares fairly.
@@ -25,8 +22,7 @@ static double scaledTime(const KernelTimes &Run, const std::string &Kernel,
 }
 
 /// Each run's time in \p Kernels, fastest first.
-static std::vector<double> sortedTotals(const Runs &All,
-                                        const KernelTimes &Kernels) {
+static std::vector<double> sortedTotals(Runs All, const KernelTimes &Kernels) {
   std::vector<double> Totals;
   for (const KernelTimes &Run : All) {
     double &Total = Totals.emplace_back();
@@ -37,26 +33,37 @@ static std::vector<double> sortedTotals(const Runs &All,
   return Totals;
 }
 
-static double median(ArrayRef<double> Sorted) {
-  return Sorted[Sorted.size() / 2];
+/// Of two, the faster, since noise only adds time.
+static uint64_t median(ArrayRef<double> Sorted) {
+  return static_cast<uint64_t>(Sorted[(Sorted.size() - 1) / 2]);
 }
 
-static void judge(const Runs &Plain, const Runs &Candidate, Trial &Result) {
-  const std::vector<double> Before = sortedTotals(Plain, Plain.front());
-  const std::vector<double> After = sortedTotals(Candidate, Plain.front());
-  Result.Speedup = median(Before) / median(After);
-  Result.Wins =
-      Result.Speedup >= MinSpeedup && After[After.size() - 2] < Before[1];
+static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed) {
+  const std::vector<double> Before = sortedTotals(Plain, Kernels);
+  const std::vector<double> After = sortedTotals(Changed, Kernels);
+  Margin Measured = {.BeforeNs = median(Before), .AfterNs = median(After)};
+  for (const auto &[Kernel, Reference] : Kernels) {
+    Measured.Launches += Reference.Launches;
+    if (const auto Own = Changed.front().find(Kernel);
+        Own != Changed.front().end())
+      Measured.VariantLaunches += Own->second.VariantLaunches;
+  }
+  Measured.Wins = After.size() >= RoundsPerRace &&
+                  Measured.speedup() >= MinSpeedup &&
+                  After[After.size() - 2] < Before[1];
+  return Measured;
 }
 
-static std::vector<KernelResult> compareKernels(const Runs &Plain,
-                                                const Runs &Kept) {
+Margin marginOf(const std::string &Kernel, Runs Plain, Runs Changed) {
+  const auto Reference = Plain.front().find(Kernel);
+  return Reference == Plain.front().end() ? Margin()
+                                          : judge({*Reference}, Plain, Changed);
+}
+
+std::vector<KernelResult> compareKernels(Runs Plain, Runs Changed) {
   std::vector<KernelResult> Kernels;
-  for (const auto &Kernel : Plain.front())
-    Kernels.push_back(
-        {Kernel.first, Kernel.second.Launches,
-         static_cast<uint64_t>(median(sortedTotals(Plain, {Kernel}))),
-         static_cast<uint64_t>(median(sortedTotals(Kept, {Kernel})))});
+  for (const std::string &Kernel : make_first_range(Plain.front()))
+    Kernels.push_back(marginOf(Kernel, Plain, Changed).result(Kernel));
   return Kernels;
 }
 
@@ -64,7 +71,7 @@ Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates) {
   Race Result;
   Result.Trials.resize(Candidates.size());
   // The plain build is the last entrant.
-  std::vector<Runs> Times(Candidates.size() + 1);
+  std::vector<std::vector<KernelTimes>> Times(Candidates.size() + 1);
   for (unsigned Round = 0; Round < RoundsPerRace; ++Round) {
     for (size_t Turn = 0; Turn < Times.size(); ++Turn) {
       const size_t Entrant = (Round + Turn) % Times.size();
@@ -82,11 +89,15 @@ Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates) {
   }
 
   for (auto [Index, Candidate] : enumerate(Result.Trials)) {
-    if (Candidate.Failure.empty())
-      judge(Times.back(), Times[Index], Candidate);
-    if (Candidate.Wins &&
-        (!Result.Winner ||
-         Candidate.Speedup > Result.Trials[*Result.Winner].Speedup))
+    if (!Candidate.Failure.empty())
+      continue;
+    const Runs Before = Times.back();
+    Candidate.Total = judge(Before.front(), Before, Times[Index]);
+    for (const std::string &Kernel : make_first_range(Before.front()))
+      Candidate.Kernels[Kernel] = marginOf(Kernel, Before, Times[Index]);
+    if (Candidate.Total.Wins &&
+        (!Result.Winner || Candidate.Total.speedup() >
+                               Result.Trials[*Result.Winner].Total.speedup()))
       Result.Winner = Index;
   }
   Result.Kernels = compareKernels(

@@ -11,14 +11,42 @@ namespace warpheat {
 /// Runs the user's workload once, with one way of building it.
 using TimedRun = std::function<llvm::Expected<KernelTimes>()>;
 
+/// Less than this is within what separate days and processes differ by.
+constexpr double MinSpeedup = 1.01;
+
+/// How the median times of one kernel, or of all, compare.
+struct Margin {
+  uint64_t Launches = 0;
+  uint64_t VariantLaunches = 0;
+  uint64_t BeforeNs = 0;
+  uint64_t AfterNs = 0;
+  /// Faster by more than the noise.
+  bool Wins = false;
+
+  double speedup() const { return verdict("").speedup(); }
+  Verdict verdict(const char *Outcome) const {
+    return {.Outcome = Outcome, .BeforeNs = BeforeNs, .AfterNs = AfterNs};
+  }
+  KernelResult result(const std::string &Kernel) const {
+    return {.Name = Kernel,
+            .Launches = Launches,
+            .BeforeNs = BeforeNs,
+            .AfterNs = AfterNs};
+  }
+};
+
+/// All zero if the first plain run did not launch the kernel.
+Margin marginOf(const std::string &Kernel, llvm::ArrayRef<KernelTimes> Plain,
+                llvm::ArrayRef<KernelTimes> Changed);
+std::vector<KernelResult> compareKernels(llvm::ArrayRef<KernelTimes> Plain,
+                                         llvm::ArrayRef<KernelTimes> Changed);
+
 /// How one candidate compares with the plain build.
 struct Trial {
   /// Why it was dropped; if set, nothing else is.
   std::string Failure;
-  /// Of all kernels together.
-  double Speedup = 1;
-  /// Faster by more than the noise.
-  bool Wins = false;
+  Margin Total;
+  std::map<std::string, Margin> Kernels;
 };
 
 struct Race {

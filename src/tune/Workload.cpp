@@ -19,19 +19,30 @@ static std::string lastLines(StringRef Text) {
   return Indented;
 }
 
+static std::string describeEnding(Expected<int> Status, unsigned TimeLimit) {
+  constexpr int TimedOut = 124;
+  if (!Status)
+    return "did not finish (" + toString(Status.takeError()) + ")";
+  if (*Status == TimedOut && TimeLimit != 0)
+    return formatv("was stopped after {0} s", TimeLimit);
+  return "exited with status " + std::to_string(*Status);
+}
+
 Expected<std::string> Workload::runOne(const std::string &Line,
                                        const Environment &Variables) {
   const std::string OutputPath = Scratch.file("run.out");
   const std::string ErrorsPath = Scratch.file("run.err");
-  Expected<int> Status =
-      warpheat::run({"/bin/sh", "-c", Line}, {.Environment = Variables,
-                                              .Input = "",
-                                              .Output = OutputPath,
-                                              .Errors = ErrorsPath});
+  Command Words = {"/bin/sh", "-c", Line};
+  // It stops the shell's children too.
+  if (TimeLimit != 0)
+    Words.insert(Words.begin(),
+                 {"timeout", "--kill-after=5", utostr(TimeLimit)});
+  Expected<int> Status = warpheat::run(Words, {.Variables = Variables,
+                                               .Input = "",
+                                               .Output = OutputPath,
+                                               .Errors = ErrorsPath});
   const bool Passed = Status && *Status == 0;
-  const std::string Ending =
-      Status ? "exited with status " + std::to_string(*Status)
-             : "did not finish (" + toString(Status.takeError()) + ")";
+  const std::string Ending = describeEnding(std::move(Status), TimeLimit);
   std::string Output;
   std::string Printed;
   if (Error Failure = joinErrors(readFile(OutputPath).moveInto(Output),

@@ -26,6 +26,8 @@ public:
   /// Runs the commands with \p Variables set, and then the check, which is
   /// neither timed nor counted.
   llvm::Error run(const Environment &Variables);
+  /// From now on a command that takes longer is stopped, and fails.
+  void limitTime(unsigned Seconds) { TimeLimit = Seconds; }
   /// What the last run wrote to standard error.
   const std::string &errors() const { return Errors; }
 
@@ -37,6 +39,8 @@ private:
   const ScratchFolder &Scratch;
   std::optional<std::string> FirstOutput;
   std::string Errors;
+  /// Zero for none.
+  unsigned TimeLimit = 0;
 };
 
 } // namespace warpheat

@@ -56,6 +56,11 @@ void runWarp(unsigned Lanes, function_ref<void()> Thread) {
     Thread();
 }
 
+std::map<uint64_t, size_t> &allocations() {
+  static std::map<uint64_t, size_t> Sizes;
+  return Sizes;
+}
+
 } // namespace warpheat::test
 
 namespace warpheat::runtime::backend {
@@ -78,6 +83,11 @@ const char *read(void *To, const void *From, size_t Bytes) {
 const char *zero(void *To, size_t Bytes) {
   memset(To, 0, Bytes);
   return nullptr;
+}
+
+size_t allocationAt(uint64_t Address) {
+  const auto Found = test::allocations().find(Address);
+  return Found == test::allocations().end() ? 0 : Found->second;
 }
 
 } // namespace warpheat::runtime::backend

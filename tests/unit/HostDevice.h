@@ -23,6 +23,27 @@ public:
   }
   llvm::StringRef deviceLibrary() const override { return Bitcode; }
 
+  // Counting needs none of these.
+  unsigned sharedAddressSpace() const override { return 0; }
+  std::optional<Index> indexIn(const llvm::Value & /*Value*/) const override {
+    return std::nullopt;
+  }
+  llvm::CallInst *read(llvm::IRBuilderBase & /*B*/,
+                       Index /*Wanted*/) const override {
+    return nullptr;
+  }
+  Reach reachOf(const llvm::CallBase & /*Call*/) const override {
+    return Reach::Anything;
+  }
+  bool isApproximate(const llvm::CallBase & /*Call*/) const override {
+    return true;
+  }
+  bool runsInClusters(const llvm::Function & /*Kernel*/) const override {
+    return false;
+  }
+  void limit(llvm::Function & /*Kernel*/, unsigned /*Threads*/,
+             unsigned /*Registers*/) const override {}
+
 private:
   unsigned WarpSize;
   std::string Bitcode;
@@ -40,6 +61,9 @@ void defineDeviceLibrary(llvm::orc::LLJIT &Jit);
 
 /// Runs \p Thread for each lane of one warp, on a multiprocessor of its own.
 void runWarp(unsigned Lanes, llvm::function_ref<void()> Thread);
+
+/// What the device says it has allocated: sizes, by address.
+std::map<uint64_t, size_t> &allocations();
 
 } // namespace warpheat::test
 

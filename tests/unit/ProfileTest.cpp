@@ -53,12 +53,19 @@ TEST(Counts, NoChangedByteCrashesTheReader) {
 }
 
 TEST(KernelsFile, KeepsEverything) {
+  const KernelResult Kernel = {
+      .Name = "k",
+      .BeforeNs = UINT64_MAX,
+      .Variants = {{.Name = "size1",
+                    .Values = {{"arg0:i64", {INT64_MIN, -1, 4}}}}},
+      .Verdicts = {{"size1", {Verdict::Kept, "Why not?", 3, 2}}}};
   const KernelsFile Written = {
-      {"default", {"00", std::nullopt}},
-      {"sm_90",
-       {"ab", Tuning{"GPU \"1\"", true, "Why.", {{"k", 2, UINT64_MAX, 4}}}}}};
+      {"default", {"00", std::nullopt, {{"k", {{.Launches = 7}}}}}},
+      {"sm_90", {"ab", Tuning{"GPU \"1\"", true, "Why.", {Kernel}}, {}}}};
   const std::string Text = printKernelsFile(Written);
   EXPECT_THAT(Text, HasSubstr("\"before_ns\": 18446744073709551615"));
+  EXPECT_THAT(Text, HasSubstr("\"min\": -9223372036854775808"));
+  EXPECT_THAT(Text, HasSubstr("\"launches\": 7"));
   EXPECT_EQ(printKernelsFile(cantFail(parseKernelsFile("k", Text))), Text);
 }
 

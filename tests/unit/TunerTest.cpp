@@ -9,7 +9,8 @@ using namespace warpheat;
 static TimedRun taking(std::array<uint64_t, RoundsPerRace> Times,
                        uint64_t Launches = 1) {
   return [=, Round = 0]() mutable {
-    return KernelTimes{{"k", {Times.at(Round++), Launches}}};
+    return KernelTimes{
+        {"k", {.Nanoseconds = Times.at(Round++), .Launches = Launches}}};
   };
 }
 
@@ -25,7 +26,7 @@ TEST(Tuner, FastestWinnerIsKept) {
   const Race Result =
       cantFail(race(steady(1000), {steady(900), steady(800), steady(1100)}));
   EXPECT_EQ(Result.Winner, 1U);
-  EXPECT_DOUBLE_EQ(Result.Trials[1].Speedup, 1.25);
+  EXPECT_DOUBLE_EQ(Result.Trials[1].Total.speedup(), 1.25);
   EXPECT_EQ(Result.Kernels.front().BeforeNs, 1000U);
   EXPECT_EQ(Result.Kernels.front().AfterNs, 800U);
 }

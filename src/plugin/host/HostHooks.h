@@ -1,15 +1,19 @@
 #ifndef WARPHEAT_PLUGIN_HOST_HOSTHOOKS_H
 #define WARPHEAT_PLUGIN_HOST_HOSTHOOKS_H
 
+#include "profile/BuiltKernels.h"
+
 #include "llvm/IR/Module.h"
 #include "llvm/Support/Error.h"
 
 namespace warpheat {
 
 /// Adds the calls of abi/HostHooks.h to a host module, and the runtime with
-/// them. A module that has no device code and calls no hooked function is left
-/// as it is.
-llvm::Error addHostHooks(llvm::Module &M, llvm::StringRef DefaultPattern);
+/// them, and sends its launches through the runtime. \p DefaultPattern is empty
+/// in a build that does not train. A module that needs none of that is left as
+/// it is.
+llvm::Error addHostHooks(llvm::Module &M, llvm::StringRef DefaultPattern,
+                         const BuiltKernels &Kernels);
 
 } // namespace warpheat
 

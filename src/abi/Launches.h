@@ -1,0 +1,138 @@
+// What the host runtime knows of a kernel: where its launch facts lie, and its
+// variants with their guards. The plugin writes these records into the host's
+// object. Pointers come first in each, so that the rest is plain bytes to it.
+
+#ifndef WARPHEAT_ABI_LAUNCHES_H
+#define WARPHEAT_ABI_LAUNCHES_H
+
+#include <stdint.h>
+#include <stdio.h>
+
+namespace warpheat::abi {
+
+constexpr unsigned LaunchesVersion = 1;
+/// Takes the place of ".profraw" in the name of the file of launch facts.
+constexpr char LaunchesSuffix[] = ".launches";
+
+/// Lists the IDs of the only variants that may run; `optimize` sets it.
+constexpr char TrialVariable[] = "WARPHEAT_DEBUG_VARIANTS";
+/// Follows the kernel's name in a variant's symbol.
+constexpr char VariantInfix[] = "__warpheat_";
+
+struct Shape {
+  uint32_t Grid[3];
+  uint32_t Block[3];
+};
+
+enum class FieldKind : uint8_t { Integer, Float, Pointer };
+
+/// Stands for the launch's Shape, as if it were an argument.
+constexpr uint16_t ShapeArgument = UINT16_MAX;
+constexpr unsigned NumShapeFields = 6;
+/// A set of one kernel's fields fits a word.
+constexpr unsigned MaxFields = 64;
+/// Of a kernel with variants, which take one more: the launch's own grid width.
+constexpr unsigned MaxArguments = 255;
+
+/// A number in a launch: an argument, a member of one, or a size.
+struct Field {
+  uint16_t Argument;
+  uint16_t Offset;
+  uint8_t Size;
+  FieldKind Kind;
+};
+
+constexpr Field shapeField(unsigned Index) {
+  return {ShapeArgument, static_cast<uint16_t>(Index * sizeof(uint32_t)),
+          sizeof(uint32_t), FieldKind::Integer};
+}
+
+/// A field's name in files: "grid.x", "arg2:i32" or "arg0+16:ptr".
+struct FieldName {
+  char Text[24];
+
+  explicit FieldName(Field Of) {
+    const unsigned Index = Of.Offset / sizeof(uint32_t);
+    if (Of.Argument == ShapeArgument) {
+      (void)snprintf(Text, sizeof(Text), "%s.%c", Index < 3 ? "grid" : "block",
+                     "xyz"[Index % 3]);
+      return;
+    }
+    int Used = snprintf(Text, sizeof(Text), "arg%u", Of.Argument);
+    if (Of.Offset != 0)
+      Used += snprintf(Text + Used, sizeof(Text) - Used, "+%u", Of.Offset);
+    if (Of.Kind == FieldKind::Pointer)
+      (void)snprintf(Text + Used, sizeof(Text) - Used, ":ptr");
+    else
+      (void)snprintf(Text + Used, sizeof(Text) - Used, ":%c%d",
+                     Of.Kind == FieldKind::Float ? 'f' : 'i', Of.Size * 8);
+  }
+};
+
+/// Holds if the field's bytes, read as a signed integer, are from Min to Max
+/// and have none of LowBits. So -0.0 is not 0.0, and a NaN is itself.
+struct Condition {
+  Field Of;
+  uint16_t LowBits;
+  int64_t Min;
+  int64_t Max;
+};
+
+/// A pointer that must be the start of an allocation. It must be apart from
+/// those of other groups, unless neither group is written.
+struct Buffer {
+  Field Of;
+  uint16_t Group;
+  bool Written;
+  /// Nothing below it is accessed, so it cannot be another buffer's end.
+  bool Forward;
+};
+
+/// Its address is also the variant's handle in the GPU's API.
+struct Variant {
+  const char *Name;
+  const char *Id;
+  const Condition *Conditions;
+  const Buffer *Buffers;
+
+  uint32_t NumConditions;
+  uint32_t NumBuffers;
+  /// From 1, among its kernel's variants for one target.
+  uint32_t Number;
+  /// If not zero, each block of the launch becomes Lanes threads, and those are
+  /// dealt along the grid's width into blocks of Threads.
+  uint32_t Lanes;
+  uint32_t Threads;
+  uint32_t Enabled;
+  /// A bit for each device: where it has been looked for, and where found.
+  uint64_t Prepared;
+  uint64_t Usable;
+};
+
+struct Kernel {
+  /// The host's handle for the generic kernel.
+  const void *Stub;
+  const char *Symbol;
+  /// For people.
+  const char *Name;
+  /// Those to record, the shape's first; none in a build that does not train.
+  const Field *Fields;
+  /// The first whose guard holds is launched.
+  Variant *Variants;
+
+  uint32_t NumFields;
+  uint32_t NumVariants;
+  uint32_t NumArguments;
+  /// It uses variables, of which each file that defines it may have its own.
+  uint32_t NamesVariables;
+
+  // The runtime's own.
+  Kernel *Next;
+  void *Facts;
+  int32_t CachePreference;
+  uint32_t GenericOnly;
+};
+
+} // namespace warpheat::abi
+
+#endif

@@ -1,0 +1,63 @@
+#include "cli/Experiment.h"
+
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral InstrumentedBuild = "instrumented";
+
+Expected<KernelTimes> Experiment::time(StringRef Name,
+                                       const Environment &Variables) {
+  const Stopwatch Watch;
+  Expected<KernelTimes> Times = timeKernels([&](Environment All) {
+    All.insert(Variables.begin(), Variables.end());
+    return Runs.run(Name, All);
+  });
+  if (Times)
+    RunTime = Watch.elapsed();
+  return Times;
+}
+
+Error Experiment::train() {
+  if (Error Failure =
+          Runs.Program.make(InstrumentedBuild, {"-fprofile-generate-gpu"}))
+    return Failure;
+  if (Error Failure = Runs.runCounting(InstrumentedBuild))
+    return Failure;
+  if (Error Failure = Runs.counts().moveInto(Trained))
+    return Failure;
+  if (deviceTargets(Trained).empty())
+    return failure(
+        "training left no device counts; the command must compile the "
+        "kernels' source, and --run must run {0} to a normal exit",
+        Program);
+  return Error::success();
+}
+
+Error Experiment::makeWithProfile(StringRef Name,
+                                  const Environment &Variables) {
+  const std::string Folder = Scratch.file(Name + ".heat");
+  if (Error Failure = writeProfile(Folder, Trained))
+    return Failure;
+  return Runs.Program.make(Name, {"-fprofile-use-gpu=" + Folder}, Variables);
+}
+
+Expected<Race> Experiment::raceWithProfile(StringRef Name) {
+  if (Error Failure = makeWithProfile(Name))
+    return Failure;
+  return race([&] { return time(PlainBuild); }, {[&] { return time(Name); }});
+}
+
+void Experiment::decide(Tuning &Tuned) {
+  for (const std::string &Target : deviceTargets(Trained)) {
+    const auto Used = find_if(Gpus, [&](const Gpu &Candidate) {
+      return StringRef(Target).starts_with(Candidate.Target);
+    });
+    Tuned.Gpu = (Used != Gpus.end() ? *Used : Gpus.front()).Name;
+    Trained[Target].Tuned = Tuned;
+  }
+}
+
+} // namespace warpheat

@@ -1,0 +1,72 @@
+// The builds and timed runs from which `optimize` decides.
+
+#ifndef WARPHEAT_CLI_EXPERIMENT_H
+#define WARPHEAT_CLI_EXPERIMENT_H
+
+#include "cli/Training.h"
+#include "tune/Gpu.h"
+#include "tune/Tuner.h"
+
+#include <chrono>
+
+namespace warpheat {
+
+constexpr llvm::StringLiteral PlainBuild = "plain";
+constexpr llvm::StringLiteral ProfiledBuild = "profiled";
+constexpr llvm::StringLiteral TunedBuild = "tuned";
+
+using Seconds = std::chrono::duration<double>;
+
+class Stopwatch {
+public:
+  Seconds elapsed() const { return std::chrono::steady_clock::now() - Start; }
+
+private:
+  std::chrono::steady_clock::time_point Start =
+      std::chrono::steady_clock::now();
+};
+
+class Experiment {
+public:
+  Experiment(const Subject &Given, std::vector<Gpu> Gpus,
+             const ScratchFolder &Scratch)
+      : Runs(Given, Scratch), Scratch(Scratch), Program(Given.Build.Program),
+        Gpus(std::move(Gpus)) {}
+
+  /// Builds with counters and runs, which gives the profile.
+  llvm::Error train();
+  /// With the profile as it stands.
+  llvm::Error makeWithProfile(llvm::StringRef Name,
+                              const Environment &Variables = {});
+  llvm::Expected<KernelTimes> time(llvm::StringRef Name,
+                                   const Environment &Variables = {});
+  /// Makes that build, and races it against the plain one.
+  llvm::Expected<Race> raceWithProfile(llvm::StringRef Name);
+  /// Records the decision for each trained target, and names the GPU in it.
+  void decide(Tuning &Tuned);
+
+  Training Runs;
+  Profile Trained;
+  const ScratchFolder &Scratch;
+  const Stopwatch SinceStart;
+  /// Of the last run that was timed and passed.
+  Seconds RunTime{};
+
+private:
+  std::string Program;
+  std::vector<Gpu> Gpus;
+};
+
+// The two ways to tune a trained program. If the result changes the build, the
+// changed one is TunedBuild.
+
+/// Branch weights for all kernels, or for none.
+llvm::Expected<Tuning> tuneWeights(Experiment &Lab);
+/// The best variants of each kernel that can be found before \p Budget is
+/// spent. \p Plain is a run of the plain build.
+llvm::Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,
+                                    Seconds Budget);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,236 @@
+#include "cli/Experiment.h"
+
+#include "launcher/Instrument.h"
+#include "launcher/Variants.h"
+#include "profile/BuiltKernels.h"
+#include "profile/Counts.h"
+#include "profile/Merge.h"
+#include "profile/Propose.h"
+#include "support/Messages.h"
+#include "tune/Search.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral RecordingBuild = "recording";
+static constexpr StringLiteral CandidatesBuild = "candidates";
+static constexpr uint64_t RunsToConfirm = 2 * uint64_t{RoundsPerRace};
+/// A run that takes this many times as long as it should, and a little more, is
+/// taken to hang.
+static constexpr double HangFactor = 10;
+static constexpr Seconds HangAllowance{5};
+
+namespace {
+
+class VariantTuner {
+public:
+  VariantTuner(Experiment &Lab, const KernelTimes &Plain, Seconds Budget)
+      : Lab(Lab), Budget(Budget), Results(compareKernels(Plain, Plain)) {}
+
+  Expected<Tuning> run();
+
+private:
+  uint64_t runsLeft() const;
+  Error recordLaunches();
+  Expected<Selection> buildCandidates();
+  Expected<KernelTimes> timeCandidates(const Selection &Tried);
+  Expected<Tuning> confirm(Selection Winners);
+  Tuning conclude(const Selection &Kept, std::string Reason) const;
+  Tuning keepPlain(const Twine &Cause) const {
+    return conclude({}, ("Kept the plain build: " + Cause + ".").str());
+  }
+
+  Experiment &Lab;
+  const Seconds Budget;
+  /// Of the last build; the final one has fewer variants, and takes no longer.
+  Seconds BuildTime{};
+  Candidates Proposed;
+  BuiltKernels Built;
+  Verdicts Found;
+  std::vector<KernelResult> Results;
+};
+
+} // namespace
+
+/// Besides the final build and its race.
+uint64_t VariantTuner::runsLeft() const {
+  const double Runs =
+      (Budget - Lab.SinceStart.elapsed() - BuildTime) / Lab.RunTime;
+  return static_cast<uint64_t>(std::clamp(Runs - RunsToConfirm, 0.0, 1e9));
+}
+
+/// Counters can change what occupancy queries answer, and so the launches.
+Error VariantTuner::recordLaunches() {
+  if (Error Failure =
+          Lab.Runs.Program.make(RecordingBuild, {"-fprofile-generate-gpu"}, {},
+                                {"--counter-update", NoCounters}))
+    return Failure;
+  const std::string Folder = Lab.Scratch.file("launches");
+  Expected<KernelTimes> Times = Lab.time(
+      RecordingBuild, {{"LLVM_PROFILE_FILE", joinPath(Folder, "%m.profraw")}});
+  if (!Times)
+    return Times.takeError();
+  Expected<Profile> Recorded =
+      sys::fs::exists(Folder) ? merge({Folder}) : Profile();
+  if (!Recorded)
+    return Recorded.takeError();
+
+  LaunchFacts &Facts = Lab.Trained[HostTarget.str()].Launches;
+  Facts = launchFacts(*Recorded);
+  for (auto &[Kernel, Classes] : Facts)
+    for (const auto &[Shape, Nanoseconds] : (*Times)[Kernel].ByShape)
+      addTime(Classes, Shape, Nanoseconds);
+  Proposed = propose(Facts);
+  return Error::success();
+}
+
+Expected<Selection> VariantTuner::buildCandidates() {
+  const std::string Folder = Lab.Scratch.file("kernels");
+  if (const std::error_code Cause = sys::fs::create_directory(Folder))
+    return failure("cannot make {0}: {1}", Folder, Cause.message());
+  const Stopwatch Watch;
+  if (Error Failure = Lab.makeWithProfile(
+          CandidatesBuild,
+          {{BuildAllVariable, "1"}, {KernelsFolderVariable, Folder}}))
+    return Failure;
+  BuildTime = Watch.elapsed();
+  Expected<std::vector<std::string>> Files =
+      findFiles(Folder, BuiltKernelsSuffix);
+  if (!Files)
+    return Files.takeError();
+  if (Error Failure = readBuiltKernels(*Files).moveInto(Built))
+    return Failure;
+
+  Selection Names;
+  for (const auto &[Kernel, Own] : Built) {
+    for (const BuiltVariant &Variant : Own.Variants) {
+      if (!Variant.Declined.empty())
+        Found[Kernel][Variant.Name] = {.Outcome = Verdict::Declined,
+                                       .Reason = Variant.Declined};
+      else if (!is_contained(Names[Kernel], Variant.Name))
+        Names[Kernel].push_back(Variant.Name);
+    }
+  }
+  return Names;
+}
+
+Expected<KernelTimes> VariantTuner::timeCandidates(const Selection &Tried) {
+  // An empty value would count as none.
+  std::string Listed = ",";
+  for (const auto &[Kernel, Names] : Tried)
+    for (const std::string &Name : Names)
+      Listed += variantId(Kernel, Name) + ",";
+  return Lab.time(CandidatesBuild, {{abi::TrialVariable, Listed}});
+}
+
+Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
+  Tuning Tuned = {.Reason = std::move(Reason), .Kernels = Results};
+  for (KernelResult &Kernel : Tuned.Kernels) {
+    if (Found.contains(Kernel.Name))
+      Kernel.Verdicts = Found.at(Kernel.Name);
+    if (!Kept.contains(Kernel.Name))
+      continue;
+    for (const std::string &Name : Kept.at(Kernel.Name)) {
+      auto IsIt = [&](const auto &Other) { return Other.Name == Name; };
+      Kernel.Variants.push_back(*find_if(Proposed.at(Kernel.Name), IsIt));
+      Verdict &Own = Kernel.Verdicts[Name];
+      Own.Outcome = Verdict::Kept;
+      for (const BuiltVariant &Variant : Built.at(Kernel.Name).Variants)
+        if (IsIt(Variant) && Variant.Declined.empty())
+          Own.Reason = describe(Variant.Assumed);
+    }
+  }
+  return Tuned;
+}
+
+/// What is kept was timed as it is, so dropping a kernel's variants takes
+/// another build and another race.
+Expected<Tuning> VariantTuner::confirm(Selection Winners) {
+  say("[4/4] confirming the variants of {0} with the final build",
+      counted(Winners.size(), "kernel"));
+  Tuning Planned = conclude(Winners, "");
+  Lab.decide(Planned);
+  Expected<Race> Raced = Lab.raceWithProfile(TunedBuild);
+  if (!Raced)
+    return Raced.takeError();
+  const Trial &Result = Raced->Trials.front();
+  if (!Result.Failure.empty()) {
+    say("dropped all variants: {0}", Result.Failure);
+    drop(Winners, Result.Failure, Found);
+    return keepPlain(StringRef(Result.Failure).split('\n').first);
+  }
+
+  const size_t NumLost = std::erase_if(Winners, [&](const auto &Winner) {
+    const auto &[Kernel, Names] = Winner;
+    const auto Measured = Result.Kernels.find(Kernel);
+    if (Measured == Result.Kernels.end())
+      return true;
+    if (repaysDispatch(Measured->second))
+      return false;
+    for (const std::string &Name : Names)
+      Found[Kernel][Name] = Measured->second.verdict(Verdict::Lost);
+    return true;
+  });
+  if (NumLost != 0 && !Winners.empty() && runsLeft() != 0)
+    return confirm(std::move(Winners));
+  if (NumLost != 0)
+    return keepPlain("the variants' gain was not confirmed when timed again");
+  if (Result.Total.speedup() <= 1)
+    return keepPlain(
+        formatv("with variants, all kernels together measured {0:F3}x",
+                Result.Total.speedup()));
+
+  for (KernelResult &Kernel : Results)
+    if (const auto Measured = Result.Kernels.find(Kernel.Name);
+        Measured != Result.Kernels.end())
+      Kernel = Measured->second.result(Kernel.Name);
+  return conclude(Winners, formatv("Kept variants of {0}: all kernels together "
+                                   "measured {1:F3}x in the final build.",
+                                   counted(Winners.size(), "kernel"),
+                                   Result.Total.speedup()));
+}
+
+Expected<Tuning> VariantTuner::run() {
+  const StringRef TooShort = "the budget is too short to time a candidate";
+  Lab.Runs.limitTime(static_cast<unsigned>(
+      (Lab.RunTime * HangFactor + HangAllowance).count()));
+  if (runsLeft() == 0)
+    return keepPlain(TooShort);
+  say("[3/4] recording launches, and building the candidates");
+  if (Error Failure = recordLaunches())
+    return Failure;
+  Expected<Selection> Names = buildCandidates();
+  if (!Names)
+    return Names.takeError();
+  if (Names->empty())
+    return keepPlain("no kernel has a candidate that could be built");
+
+  size_t Total = 0;
+  for (const auto &Own : make_second_range(*Names))
+    Total += Own.size();
+  say("      timing {0} of {1}; a run takes {2:F1} s",
+      counted(Total, "candidate"), counted(Names->size(), "kernel"),
+      Lab.RunTime.count());
+  Expected<Selection> Winners =
+      search(*Names,
+             {[&](const Selection &Tried) { return timeCandidates(Tried); },
+              [&] { return runsLeft(); }},
+             Found);
+  if (!Winners)
+    return Winners.takeError();
+  if (!Winners->empty())
+    return confirm(std::move(*Winners));
+  say("[4/4] no win to confirm");
+  return keepPlain(runsLeft() == 0 ? "the budget ran out before a clear win"
+                                   : "no candidate was a clear win");
+}
+
+Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,
+                              Seconds Budget) {
+  return VariantTuner(Lab, Plain, Budget).run();
+}
+
+} // namespace warpheat

@@ -1,0 +1,49 @@
+#include "cli/Experiment.h"
+
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static Tuning keepPlain(const Race &Lost, StringRef When) {
+  const Trial &Result = Lost.Trials.front();
+  if (!Result.Failure.empty())
+    say("dropped branch weights: {0}", Result.Failure);
+  const std::string Cause =
+      Result.Failure.empty()
+          ? formatv("branch weights measured {0:F3}x{1}, which is no clear win",
+                    Result.Total.speedup(), When)
+          : StringRef(Result.Failure).split('\n').first.str();
+  return {.Reason = "Kept the plain build: " + Cause + ".",
+          .Kernels = Lost.Kernels};
+}
+
+Expected<Tuning> tuneWeights(Experiment &Lab) {
+  say("[3/4] building with the profile, and timing both builds {0} times",
+      RoundsPerRace);
+  Expected<Race> First = Lab.raceWithProfile(ProfiledBuild);
+  if (!First)
+    return First.takeError();
+  if (!First->Winner) {
+    say("[4/4] no win to confirm");
+    return keepPlain(*First, "");
+  }
+
+  const double Speedup = First->Trials.front().Total.speedup();
+  say("[4/4] confirming {0:F3}x with the final build", Speedup);
+  Tuning Tuned = {.BranchWeights = true};
+  Lab.decide(Tuned);
+  Expected<Race> Second = Lab.raceWithProfile(TunedBuild);
+  if (!Second)
+    return Second.takeError();
+  if (!Second->Winner)
+    return keepPlain(*Second, " when timed again");
+  Tuned.Reason = formatv("Kept branch weights: they measured {0:F3}x, and "
+                         "{1:F3}x when timed again.",
+                         Speedup, Second->Trials.front().Total.speedup());
+  Tuned.Kernels = Second->Kernels;
+  return Tuned;
+}
+
+} // namespace warpheat

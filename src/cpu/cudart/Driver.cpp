@@ -1,0 +1,58 @@
+// The one driver function that Warpheat's runtime asks for.
+
+#include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Device.h"
+#include "support/Messages.h"
+
+#include <cuda.h>
+
+using namespace llvm;
+using namespace warpheat;
+using namespace warpheat::cpu;
+
+static bool answer(CUpointer_attribute Attribute, const Allocation &Holder,
+                   void *To) {
+  switch (Attribute) {
+  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    *static_cast<void **>(To) = Holder.Bytes.data();
+    return true;
+  case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    *static_cast<size_t *>(To) = Holder.Bytes.size();
+    return true;
+  case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+    *static_cast<unsigned *>(To) = Holder.Kind == MemoryKind::Device;
+    return true;
+  case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+    *static_cast<unsigned *>(To) = Holder.Kind == MemoryKind::Managed;
+    return true;
+  case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+    *static_cast<void **>(To) = nullptr;
+    return true;
+  default:
+    return false;
+  }
+}
+
+static CUresult getPointerAttributes(unsigned Count,
+                                     const CUpointer_attribute *Attributes,
+                                     void **Answers, const void *Address) {
+  const auto Held = lockRuntime();
+  const Allocation *Holder = findAllocation(Address);
+  const Allocation None = {{}, MemoryKind::Registered, 0};
+  for (unsigned I = 0; I < Count; ++I)
+    if (!answer(Attributes[I], Holder ? *Holder : None, Answers[I]))
+      return CUDA_ERROR_NOT_SUPPORTED;
+  return CUDA_SUCCESS;
+}
+
+/// Under another name, since CUDA's declaration differs between versions.
+extern "C" __attribute__((visibility("default"))) cudaError_t
+getDriverEntryPoint(const char *Name,
+                    void **Function) asm("cudaGetDriverEntryPoint");
+
+cudaError_t getDriverEntryPoint(const char *Name, void **Function) {
+  if (StringRef(Name) == "cuPointerGetAttributes")
+    return give(Function, reinterpret_cast<void *>(getPointerAttributes));
+  say("the CPU device does not support the driver's {0}", Name);
+  return record(cudaErrorNotSupported);
+}

@@ -1,0 +1,74 @@
+#include "launcher/Variants.h"
+
+#include "launcher/Plugin.h"
+#include "profile/BuiltKernels.h"
+#include "profile/Propose.h"
+
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+bool buildsAllCandidates() {
+  return sys::Process::GetEnv(BuildAllVariable) == "1";
+}
+
+Candidates wantedVariants(const Profile &Contents, StringRef Target) {
+  Candidates Wanted;
+  if (buildsAllCandidates())
+    Wanted = propose(launchFacts(Contents));
+  const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned;
+  if (!Tuned)
+    return Wanted;
+  for (const KernelResult &Kernel : Tuned->Kernels) {
+    for (Candidate Kept : Kernel.Variants) {
+      Kept.Chosen = true;
+      std::vector<Candidate> &Own = Wanted[Kernel.Name];
+      const auto Same = find_if(
+          Own, [&](const Candidate &Other) { return Other.Name == Kept.Name; });
+      (Same == Own.end() ? Own.emplace_back() : *Same) = std::move(Kept);
+    }
+  }
+  return Wanted;
+}
+
+/// The same compile, made quiet, and stopped once it has inlined.
+static Job weightedTwin(const Job &Device, const std::string &Saved) {
+  Job Twin = Device;
+  erase_if(Twin.Words,
+           [](StringRef Word) { return Word.starts_with("-Rpass"); });
+  find(Twin.Words, "-o")[1] = Saved + ".unused";
+  Twin.Added.emplace_back("-w");
+  addPlugin(Twin, {"-warpheat-save-weighted=" + Saved});
+  return Twin;
+}
+
+Expected<std::optional<Job>> addVariants(MutableArrayRef<Job> Jobs, Job &Device,
+                                         const Candidates &Wanted,
+                                         const ScratchFolder &Scratch) {
+  const std::string Path = fileFor(Device, ".candidates", Scratch);
+  if (Error Failure = writeCandidates(Path, Wanted))
+    return Failure;
+
+  std::optional<Job> Weighted;
+  if (any_of(make_second_range(Wanted), [](ArrayRef<Candidate> Own) {
+        return any_of(Own, std::mem_fn(&Candidate::needsCounts));
+      })) {
+    const std::string Saved = fileFor(Device, ".weighted", Scratch);
+    Weighted = weightedTwin(Device, Saved);
+    addPlugin(Device, {"-warpheat-weighted=" + Saved});
+  }
+  addPlugin(Device,
+            {"-warpheat-candidates=" + Path,
+             "-warpheat-variant-suffix=" + Device.valueOf("-target-cpu").str() +
+                 fileSuffix(Device)});
+  if (Device.has("-fgpu-rdc"))
+    addPlugin(Device, {"-warpheat-relocatable"});
+  // A variant's loop may not unroll as asked; that is not the user's to mend.
+  Device.Added.emplace_back("-Wno-pass-failed");
+  passKernelsToHost(Jobs, Device, Scratch);
+  return Weighted;
+}
+
+} // namespace warpheat

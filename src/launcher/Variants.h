@@ -1,0 +1,27 @@
+#ifndef WARPHEAT_LAUNCHER_VARIANTS_H
+#define WARPHEAT_LAUNCHER_VARIANTS_H
+
+#include "launcher/Job.h"
+#include "profile/Profile.h"
+#include "support/Files.h"
+
+namespace warpheat {
+
+/// Set to 1, a build has every candidate and not only the chosen.
+constexpr char BuildAllVariable[] = "WARPHEAT_DEBUG_BUILD_ALL";
+
+bool buildsAllCandidates();
+
+/// What a build with this profile makes for \p Target.
+Candidates wantedVariants(const Profile &Contents, llvm::StringRef Target);
+
+/// Has \p Device build them, and its host compile register them. If they need
+/// counts, returns a compile to run first, which needs the profile's flags.
+llvm::Expected<std::optional<Job>> addVariants(llvm::MutableArrayRef<Job> Jobs,
+                                               Job &Device,
+                                               const Candidates &Wanted,
+                                               const ScratchFolder &Scratch);
+
+} // namespace warpheat
+
+#endif

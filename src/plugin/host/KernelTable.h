@@ -1,0 +1,44 @@
+#ifndef WARPHEAT_PLUGIN_HOST_KERNELTABLE_H
+#define WARPHEAT_PLUGIN_HOST_KERNELTABLE_H
+
+#include "profile/BuiltKernels.h"
+
+#include "llvm/IR/Module.h"
+
+namespace warpheat {
+
+/// The host's handles for the kernels of this file, by their device names.
+class KernelStubs {
+public:
+  explicit KernelStubs(llvm::Module &M);
+
+  /// Adds the records of abi/Launches.h, and registers each variant with CUDA
+  /// as its kernel is. Returns an array of abi::Kernel, or null if it would be
+  /// empty.
+  llvm::GlobalVariable *emitTable(const BuiltKernels &Kernels);
+
+  /// True for the stub of a kernel that is not in that table.
+  bool isLeftAlone(const llvm::Value *Stub) const {
+    return LeftAlone.contains(Stub);
+  }
+
+private:
+  /// A call of __cudaRegisterFunction, or an entry for the device link.
+  struct Registration {
+    llvm::Constant *Stub;
+    llvm::User *By;
+  };
+
+  llvm::Constant *emitVariants(llvm::StringRef Name, const BuiltKernel &Kernel,
+                               uint32_t &Count);
+  void registerLike(const Registration &Generic, llvm::Constant *Handle,
+                    llvm::StringRef Symbol);
+
+  llvm::Module &M;
+  llvm::StringMap<Registration> Registered;
+  llvm::DenseSet<const llvm::Value *> LeftAlone;
+};
+
+} // namespace warpheat
+
+#endif

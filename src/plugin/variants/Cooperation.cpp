@@ -1,0 +1,119 @@
+// Threads can wait for each other only by looking at memory again and again,
+// which takes a volatile or atomic read, or by ordering their accesses with a
+// fence. An atomic update whose result is unused, or which is not in a loop,
+// cannot wait. What is not understood counts as everything.
+
+#include "plugin/variants/Cooperation.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/CFG.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+bool isGpuOperation(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  return Call.isInlineAsm() || (Callee && Callee->isTargetIntrinsic());
+}
+
+void forEachVariable(const User &Step,
+                     function_ref<void(GlobalVariable &)> Visit) {
+  for (Value *Operand : Step.operands())
+    if (auto *Variable = dyn_cast<GlobalVariable>(Operand))
+      Visit(*Variable);
+    else if (isa<Constant>(Operand) && !isa<Function>(Operand))
+      forEachVariable(*cast<Constant>(Operand), Visit);
+}
+
+namespace {
+
+class Survey {
+public:
+  Survey(Function &Kernel, const GpuTarget &Target) : Target(Target) {
+    Reached.insert(&Kernel);
+    for (size_t I = 0; I < Reached.size(); ++I)
+      for (auto Blocks = scc_begin(Reached[I]); !Blocks.isAtEnd(); ++Blocks)
+        for (BasicBlock *Block : *Blocks)
+          for (Instruction &Step : *Block)
+            // A callee may be called in a loop.
+            visit(Step, /*MayRepeat=*/I != 0 || Blocks.hasCycle());
+  }
+
+  Cooperation Found;
+
+private:
+  void keepBlocks(StringRef Reason) {
+    if (Found.KeepsBlocks.empty())
+      Found.KeepsBlocks = Reason;
+  }
+
+  void mayWait(StringRef Reason) {
+    keepBlocks(Reason);
+    Found.MayWait = true;
+  }
+
+  void visitOperation(const CallBase &Call) {
+    if (Target.indexIn(Call) && Call.getFunction() != Reached.front())
+      keepBlocks("a function that it calls reads the thread's indices");
+    switch (Target.reachOf(Call)) {
+    case Reach::Thread:
+      return;
+    case Reach::Warp:
+      Found.KeepsWarps = "its lanes work together";
+      return;
+    case Reach::Block:
+      return keepBlocks("it has a barrier");
+    case Reach::Anything:
+      Found.NamesVariables |= Call.isInlineAsm();
+      return mayWait(Call.isInlineAsm()
+                         ? "it has inline assembly that is not plain arithmetic"
+                         : "it has a fence, or another special instruction");
+    }
+  }
+
+  void visitCall(const CallBase &Call) {
+    Function *Callee = Call.getCalledFunction();
+    if (isGpuOperation(Call))
+      return visitOperation(Call);
+    if (Callee && Callee->isIntrinsic())
+      return;
+    Found.HasCalls = true;
+    if (Callee && !Callee->isDeclaration() && !Callee->isInterposable()) {
+      Reached.insert(Callee);
+      return;
+    }
+    Found.NamesVariables = true;
+    mayWait(Callee ? "it calls a function that is defined elsewhere"
+                   : "it calls through a pointer");
+  }
+
+  void visit(const Instruction &Step, bool MayRepeat) {
+    forEachVariable(Step, [&](GlobalVariable &Variable) {
+      if (Variable.getAddressSpace() == Target.sharedAddressSpace())
+        keepBlocks("it uses shared memory");
+      else if (!Variable.isConstant() || !Variable.hasDefinitiveInitializer() ||
+               Variable.getInitializer()->needsRelocation())
+        Found.NamesVariables = true;
+    });
+    const bool Updates = isa<AtomicRMWInst, AtomicCmpXchgInst>(Step);
+    if (Updates ? MayRepeat && !Step.use_empty()
+                : Step.isAtomic() || Step.isVolatile())
+      mayWait("its threads may wait for each other, through volatile or atomic "
+              "accesses");
+    if (const auto *Call = dyn_cast<CallBase>(&Step))
+      visitCall(*Call);
+  }
+
+  const GpuTarget &Target;
+  SetVector<Function *> Reached;
+};
+
+} // namespace
+
+Cooperation Cooperation::of(Function &Kernel, const GpuTarget &Target) {
+  return Survey(Kernel, Target).Found;
+}
+
+} // namespace warpheat

@@ -1,0 +1,19 @@
+#ifndef WARPHEAT_PLUGIN_VARIANTS_COPYKERNEL_H
+#define WARPHEAT_PLUGIN_VARIANTS_COPYKERNEL_H
+
+#include "plugin/GpuTarget.h"
+
+namespace warpheat {
+
+/// Adds a copy of a kernel to the end of its module, with one more argument.
+llvm::Function &copyKernel(llvm::Function &Kernel, const llvm::Twine &Name,
+                           const GpuTarget &Target);
+
+/// Copies a kernel and its callees from another compile of the same source, to
+/// work on the variables of \p Into. Null if those do not match.
+llvm::Function *importKernel(llvm::Function &Kernel, llvm::Module &Into,
+                             const GpuTarget &Target);
+
+} // namespace warpheat
+
+#endif

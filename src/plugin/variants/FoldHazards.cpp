@@ -1,0 +1,138 @@
+// A constant in place of an argument must not change a bit of the result, but
+// compilers and the GPU disagree on some operations:
+//
+//   rsqrtf(n)       ptxas rounds a constant's root better than the GPU does
+//   x * 1.0f        the GPU flushes denormals, and makes every NaN the same
+//   0.0f / 0.0f     they pick different NaNs
+//   1 << 32, x / 0  undefined, yet programs rely on what the GPU gives
+//
+// So such an operand is hidden: it is XORed with the sign bit of the grid's
+// width, an argument that is never negative, which no compiler is told.
+
+#include "plugin/variants/FoldHazards.h"
+
+#include "plugin/variants/Cooperation.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// Folding a branch or unrolling a loop can pick one arm of a choice.
+static DenseSet<const Value *> findMayBeConstant(Function &Body,
+                                                 const FixedValues &Fixed) {
+  DenseSet<const Value *> Found(from_range, make_first_range(Fixed));
+  auto May = [&](const Value *Operand) {
+    return isa<Constant>(Operand) || Found.contains(Operand);
+  };
+  auto Follows = [&](const Instruction &Step) {
+    if (isa<PHINode, SelectInst>(Step))
+      return any_of(drop_begin(Step.operands(), isa<SelectInst>(Step)), May);
+    if (const auto *Load = dyn_cast<LoadInst>(&Step)) {
+      // A local array may become registers, and a table may be read early.
+      const Value *Object = getUnderlyingObject(Load->getPointerOperand(), 0);
+      const auto *Table = dyn_cast<GlobalVariable>(Object);
+      return isa<AllocaInst>(Object) ||
+             (Table && Table->isConstant() && May(Load->getPointerOperand()));
+    }
+    const auto *Call = dyn_cast<CallBase>(&Step);
+    return (!Call || !Call->arg_empty()) &&
+           all_of(Step.operands(), [&](const Value *Operand) {
+             return isa<InlineAsm>(Operand) || May(Operand);
+           });
+  };
+  for (bool Grew = true; std::exchange(Grew, false);)
+    for (const Instruction &Step : instructions(Body))
+      if (!Found.contains(&Step) && Follows(Step))
+        Grew = Found.insert(&Step).second;
+  return Found;
+}
+
+static bool isApproximate(const Instruction &Step, const GpuTarget &Target) {
+  const auto *Call = dyn_cast<CallBase>(&Step);
+  if (isa<FPMathOperator>(Step) && Step.hasApproxFunc() &&
+      (Call || Step.getOpcode() == Instruction::FDiv))
+    return true;
+  // ptxas may inline a callee.
+  return Call && (isGpuOperation(*Call) || isa<IntrinsicInst>(Call)
+                      ? Target.isApproximate(*Call)
+                      : true);
+}
+
+static bool isSpecial(const Constant &Value) {
+  const auto *Number = dyn_cast<ConstantFP>(&Value);
+  return isa<UndefValue>(Value) ||
+         (Number && (Number->isNaN() || Number->getValue().isDenormal()));
+}
+
+static bool isHazard(const Use &Operand, const Constant &Value) {
+  const auto &Step = *cast<Instruction>(Operand.getUser());
+  if (const auto *Number = dyn_cast<ConstantInt>(&Value))
+    return Operand.getOperandNo() == 1 &&
+           ((Step.isShift() && Number->uge(Number->getBitWidth())) ||
+            (Step.isIntDivRem() && Number->isZero()));
+  const auto *Number = dyn_cast<ConstantFP>(&Value);
+  return Number && isa<BinaryOperator, CallBase>(Step) &&
+         (Number->isZero() || Number->isExactlyValue(1) ||
+          Number->isExactlyValue(-1));
+}
+
+static void hide(Use &Operand, Argument &GridWidth) {
+  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
+  Type *Own = Operand->getType();
+  Type *Bits = B.getIntNTy(Own->getPrimitiveSizeInBits());
+  Value *Zero = B.CreateSExtOrTrunc(B.CreateAShr(&GridWidth, 31), Bits);
+  Operand.set(
+      B.CreateBitCast(B.CreateXor(B.CreateBitCast(Operand, Bits), Zero), Own));
+}
+
+static bool canHide(const Use &Operand) {
+  return !isa<Constant>(Operand) && !isa<PHINode>(Operand.getUser()) &&
+         Operand->getType()->getPrimitiveSizeInBits() != 0;
+}
+
+/// Null unless all of its operands are known.
+static Constant *evaluate(Instruction &Step, const FixedValues &Known) {
+  SmallVector<Constant *> Operands;
+  for (Value *Operand : Step.operands())
+    Operands.push_back(isa<Constant>(Operand) ? cast<Constant>(Operand)
+                                              : Known.lookup(Operand));
+  if (isa<PHINode>(Step) || Step.getType()->isVoidTy() ||
+      is_contained(Operands, nullptr))
+    return nullptr;
+  return ConstantFoldInstOperands(&Step, Operands, Step.getDataLayout());
+}
+
+void hideFromFolding(Draft &Variant, const FixedValues &Fixed) {
+  const DenseSet<const Value *> MayBeConstant =
+      findMayBeConstant(Variant.Body, Fixed);
+  FixedValues Known = Fixed;
+  for (BasicBlock *Block :
+       ReversePostOrderTraversal<Function *>(&Variant.Body)) {
+    for (Instruction &Step : *Block) {
+      const bool Approximate = isApproximate(Step, Variant.Target);
+      Constant *Result = Approximate ? nullptr : evaluate(Step, Known);
+      const bool Spoils = Result && isSpecial(*Result);
+      for (Use &Operand : make_filter_range(Step.operands(), canHide)) {
+        const Constant *Value = Known.lookup(Operand);
+        const bool Rounds = Approximate && MayBeConstant.contains(Operand) &&
+                            (Operand->getType()->isFPOrFPVectorTy() ||
+                             !isa<IntrinsicInst>(Step));
+        if (Rounds || Spoils ||
+            (Value &&
+             (isSpecial(*Value) || (!Result && isHazard(Operand, *Value)))))
+          hide(Operand, Variant.gridWidth());
+      }
+      if (Result && !Spoils)
+        Known.insert({&Step, Result});
+    }
+  }
+}
+
+} // namespace warpheat

@@ -1,0 +1,17 @@
+#ifndef WARPHEAT_PLUGIN_VARIANTS_FOLDHAZARDS_H
+#define WARPHEAT_PLUGIN_VARIANTS_FOLDHAZARDS_H
+
+#include "plugin/variants/Draft.h"
+
+namespace warpheat {
+
+/// What is about to take the place of each value.
+using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
+
+/// Keeps those constants from the operations that a compiler would work out
+/// differently from the GPU.
+void hideFromFolding(Draft &Variant, const FixedValues &Fixed);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,32 @@
+#ifndef WARPHEAT_PLUGIN_VARIANTS_STEPS_H
+#define WARPHEAT_PLUGIN_VARIANTS_STEPS_H
+
+#include "plugin/variants/Cooperation.h"
+#include "plugin/variants/Draft.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace warpheat {
+
+// The steps that make a variant, in their order. Each has a file of its own,
+// which argues that it is sound.
+
+/// Inlines the usual targets of indirect calls. \p Counted has the same
+/// functions, with counts.
+llvm::Error promoteCalls(Draft &Variant, const llvm::Module &Counted);
+
+/// Builds in the launch's shape, and the values and ranges of fields.
+llvm::Error assumeValues(Draft &Variant);
+
+/// Tells the optimizer which pointers lead to different memory.
+void separateBuffers(Draft &Variant, const Cooperation &Threads,
+                     llvm::FunctionAnalysisManager &FAM);
+
+/// Deals the launch's threads into other blocks, several to a thread.
+llvm::Error reshape(Draft &Variant, const Cooperation &Threads);
+
+llvm::Error unrollLoops(Draft &Variant, llvm::FunctionAnalysisManager &FAM);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,97 @@
+#include "profile/BuiltKernels.h"
+
+#include "support/Files.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+
+std::string describe(StringRef FieldName, const Range &Values) {
+  auto Show = [&](int64_t Bits) -> std::string {
+    if (FieldName.ends_with(":f32"))
+      return formatv("{0}", format("%g", bit_cast<float>(int32_t(Bits))));
+    if (FieldName.ends_with(":f64"))
+      return formatv("{0}", format("%g", bit_cast<double>(Bits)));
+    return std::to_string(Bits);
+  };
+  const StringRef Name = FieldName.split(':').first;
+  if (Values.isExact())
+    return formatv("{0} = {1}", Name, Show(Values.Min));
+  if (FieldName.contains(":f"))
+    return formatv("{0} varies", Name);
+  return formatv("{0} in {1}..{2}{3}", Name, Values.Min, Values.Max,
+                 Values.Multiple > 1 ? " by " + std::to_string(Values.Multiple)
+                                     : "");
+}
+
+std::string describe(const Guard &Assumed) {
+  std::vector<std::string> Parts;
+  unsigned Aligned = 0;
+  for (const Condition &Held : Assumed.Conditions) {
+    const abi::FieldName Name(Held.Of);
+    if (Held.Of.Kind == abi::FieldKind::Pointer && !Held.isExact())
+      ++Aligned;
+    else if (!isShapeField(Name.Text) || Held.Max != 1)
+      Parts.push_back(describe(Name.Text, Held));
+  }
+  if (Aligned != 0)
+    Parts.push_back(counted(Aligned, "pointer") + " aligned");
+  std::set<unsigned> Groups;
+  for (const Buffer &Held : Assumed.Buffers)
+    Groups.insert(Held.Group);
+  if (!Groups.empty())
+    Parts.push_back(Groups.size() == 1
+                        ? "1 buffer apart from variables"
+                        : std::to_string(Groups.size()) + " buffers apart");
+  return Parts.empty() ? "one thread" : join(Parts, ", ");
+}
+
+std::string variantId(StringRef Kernel, StringRef CandidateName) {
+  return utohexstr(xxh3_64bits((Kernel + " " + CandidateName).str()),
+                   /*LowerCase=*/true, /*Width=*/16);
+}
+
+template <typename T> static Expected<T> readJson(StringRef Path) {
+  Expected<std::string> Text = readFile(Path);
+  if (!Text)
+    return Text.takeError();
+  Expected<json::Value> Value = parseJson(*Text);
+  return Value ? convertJson<T>(*Value) : Expected<T>(Value.takeError());
+}
+
+Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
+  BuiltKernels All;
+  for (const std::string &Path : Paths) {
+    Expected<BuiltKernels> Read = readJson<BuiltKernels>(Path);
+    if (!Read)
+      return Read.takeError();
+    for (const auto &[Name, Kernel] : *Read) {
+      const auto [Known, IsNew] = All.try_emplace(Name, Kernel);
+      if (IsNew)
+        continue;
+      append_range(Known->second.Variants, Kernel.Variants);
+      Known->second.NamesVariables |= Kernel.NamesVariables;
+    }
+  }
+  return All;
+}
+
+Error writeBuiltKernels(StringRef Path, const BuiltKernels &Kernels) {
+  return writeFile(Path, formatv("{0}", asJson(Kernels)).str());
+}
+
+Expected<Candidates> readCandidates(StringRef Path) {
+  return readJson<Candidates>(Path);
+}
+
+Error writeCandidates(StringRef Path, const Candidates &Wanted) {
+  return writeFile(Path, formatv("{0}", asJson(Wanted)).str());
+}
+
+} // namespace warpheat

@@ -1,0 +1,128 @@
+// What a device compile tells the host compile, and the tuner, of its kernels.
+// These files last only for one command.
+
+#ifndef WARPHEAT_PROFILE_BUILTKERNELS_H
+#define WARPHEAT_PROFILE_BUILTKERNELS_H
+
+#include "abi/Launches.h"
+#include "profile/Candidate.h"
+
+namespace warpheat {
+
+/// Where set, the launcher leaves these files in that folder.
+constexpr char KernelsFolderVariable[] = "WARPHEAT_DEBUG_KERNELS_FOLDER";
+constexpr char BuiltKernelsSuffix[] = ".kernels";
+
+struct Field : abi::Field {
+  void members(auto &Map) {
+    // JSON has one size of integer.
+    std::vector<unsigned> Parts = {Argument, Offset, Size,
+                                   static_cast<unsigned>(Kind)};
+    Map("at", Parts);
+    *this = {{static_cast<uint16_t>(Parts.at(0)),
+              static_cast<uint16_t>(Parts.at(1)),
+              static_cast<uint8_t>(Parts.at(2)),
+              static_cast<abi::FieldKind>(Parts.at(3))}};
+  }
+};
+
+/// As abi::Condition.
+struct Condition : Range {
+  Field Of = {};
+
+  void members(auto &Map) {
+    Range::members(Map);
+    Map("of", Of);
+  }
+};
+
+/// As abi::Buffer.
+struct Buffer {
+  Field Of = {};
+  unsigned Group = 0;
+  bool Written = false;
+  bool Forward = false;
+
+  void members(auto &Map) {
+    Map("of", Of);
+    Map("group", Group);
+    Map("written", Written);
+    Map("forward", Forward);
+  }
+};
+
+struct Guard {
+  std::vector<Condition> Conditions;
+  std::vector<Buffer> Buffers;
+
+  void members(auto &Map) {
+    Map("conditions", Conditions);
+    Map("buffers", Buffers);
+  }
+};
+
+/// Such as "block.x = 256, arg0 = 1000, 2 buffers apart".
+std::string describe(const Guard &Assumed);
+/// Such as "arg0 = 1000" or "grid.x in 1..40".
+std::string describe(llvm::StringRef FieldName, const Range &Values);
+
+struct BuiltVariant {
+  /// The candidate's.
+  std::string Name;
+  bool Chosen = false;
+  /// Why it was not built; if set, nothing below is.
+  std::string Declined;
+  std::string Symbol;
+  Guard Assumed;
+  /// As in abi::Variant.
+  unsigned Number = 0;
+  unsigned Lanes = 0;
+  unsigned Threads = 0;
+
+  void members(auto &Map) {
+    Map("name", Name);
+    Map("chosen", Chosen);
+    Map("declined", Declined);
+    Map("symbol", Symbol);
+    Map("guard", Assumed);
+    Map("number", Number);
+    Map("lanes", Lanes);
+    Map("threads", Threads);
+  }
+};
+
+/// As abi::Kernel.
+struct BuiltKernel {
+  std::vector<Field> Fields;
+  std::vector<BuiltVariant> Variants;
+  unsigned NumArguments = 0;
+  bool NamesVariables = false;
+
+  void members(auto &Map) {
+    Map("fields", Fields);
+    Map("variants", Variants);
+    Map("arguments", NumArguments);
+    Map("names_variables", NamesVariables);
+  }
+};
+
+/// By name.
+using BuiltKernels = std::map<std::string, BuiltKernel>;
+
+/// The same in every file and for every target.
+std::string variantId(llvm::StringRef Kernel, llvm::StringRef CandidateName);
+
+/// Of several files, such as one for each target; a kernel gets the variants
+/// of all.
+llvm::Expected<BuiltKernels>
+readBuiltKernels(llvm::ArrayRef<std::string> Paths);
+llvm::Error writeBuiltKernels(llvm::StringRef Path,
+                              const BuiltKernels &Kernels);
+
+/// What the launcher asks of a device compile.
+llvm::Expected<Candidates> readCandidates(llvm::StringRef Path);
+llvm::Error writeCandidates(llvm::StringRef Path, const Candidates &Wanted);
+
+} // namespace warpheat
+
+#endif

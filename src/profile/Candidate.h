@@ -1,0 +1,83 @@
+// A way to build a kernel: facts to assume, and choices to make. It is only a
+// wish. The plugin declines what it cannot prove and guards what it assumes, so
+// no candidate, however it was edited, makes a wrong program.
+
+#ifndef WARPHEAT_PROFILE_CANDIDATE_H
+#define WARPHEAT_PROFILE_CANDIDATE_H
+
+#include "profile/LaunchFacts.h"
+
+namespace warpheat {
+
+constexpr unsigned MaxBlockThreads = 1024;
+
+/// Which other pointers lay where; as in FieldFacts.
+struct Neighbours {
+  std::vector<std::string> Shares;
+  std::vector<std::string> Follows;
+
+  void members(auto &Map) {
+    Map.optional("shares", Shares);
+    Map.optional("follows", Follows);
+  }
+};
+
+struct Choices {
+  /// The size of the blocks to launch in place of the program's; or zero.
+  unsigned Threads = 0;
+  /// How many of the program's threads each of those stands for.
+  unsigned Work = 1;
+  /// Those are next to each other, rather than a stride apart.
+  bool Adjacent = false;
+  bool Weights = false;
+  bool Unroll = false;
+  bool PromoteCalls = false;
+  /// The most for each thread; or zero.
+  unsigned Registers = 0;
+
+  bool needsCounts() const { return Weights || PromoteCalls; }
+};
+
+struct Candidate : Choices {
+  /// The tier, and then each choice after a '+': "size1+4x128".
+  std::string Name;
+  std::map<std::string, Range> Values;
+  /// Pointers that were the starts of allocations.
+  std::map<std::string, Neighbours> Buffers;
+  /// It runs without being asked for.
+  bool Chosen = false;
+
+  llvm::StringLiteral fault() const {
+    if (Threads > MaxBlockThreads)
+      return "threads is above 1024";
+    if (Work < 1 || Work > (Threads == 0 ? 1 : 16))
+      return "work is not from 1 to 16, or is given without threads";
+    if (Registers != 0 && (Registers < 24 || Registers > 255))
+      return "registers is not from 24 to 255";
+    return "";
+  }
+  void members(auto &Map) {
+    Map("name", Name);
+    Map("values", Values);
+    Map("work", Work);
+    Map.optional("buffers", Buffers);
+    Map.optional("threads", Threads);
+    Map.optional("adjacent", Adjacent);
+    Map.optional("weights", Weights);
+    Map.optional("unroll", Unroll);
+    Map.optional("promote_calls", PromoteCalls);
+    Map.optional("registers", Registers);
+    Map.optional("chosen", Chosen);
+  }
+};
+
+inline llvm::StringRef tierOf(llvm::StringRef CandidateName) {
+  return CandidateName.split('+').first;
+}
+
+/// By kernel.
+using Candidates = std::map<std::string, std::vector<Candidate>>;
+
+} // namespace warpheat
+
+#endif

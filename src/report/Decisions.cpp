@@ -1,0 +1,169 @@
+#include "report/Decisions.h"
+
+#include "profile/BuiltKernels.h"
+#include "report/Table.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// Of the timed candidates that a kernel did not keep, and of its launch
+/// classes.
+static constexpr size_t BestShown = 3;
+
+static std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs) {
+  return formatv("{0:F2}x",
+                 static_cast<double>(BeforeNs) / static_cast<double>(AfterNs));
+}
+
+static Row kernelRow(const KernelResult &Kernel, std::string Name,
+                     StringRef Done) {
+  return {std::move(Name),
+          formatCount(Kernel.Launches),
+          formatTime(Kernel.BeforeNs),
+          formatTime(Kernel.AfterNs),
+          formatSpeedup(Kernel.BeforeNs, Kernel.AfterNs),
+          Done.str()};
+}
+
+static std::string whatWasDone(const Tuning &Tuned,
+                               const KernelResult &Kernel) {
+  if (Tuned.BranchWeights)
+    return "branch weights";
+  if (Kernel.Variants.empty())
+    return "kept plain";
+  return join(map_range(Kernel.Variants, std::mem_fn(&Candidate::Name)), ", ");
+}
+
+static void printLosers(raw_ostream &Out, const KernelResult &Kernel) {
+  std::vector<std::pair<double, std::string>> Lost;
+  for (const auto &[Name, Own] : Kernel.Verdicts)
+    if (Own.Outcome == Verdict::Lost && Own.AfterNs != 0)
+      Lost.emplace_back(-Own.speedup(),
+                        Name + " " + formatSpeedup(Own.BeforeNs, Own.AfterNs));
+  if (Lost.empty())
+    return;
+  sort(Lost);
+  Out << "  lost: "
+      << join(make_second_range(ArrayRef(Lost).take_front(BestShown)), ", ");
+  if (Lost.size() > BestShown)
+    Out << formatv(", and {0} more, down to {1:F2}x", Lost.size() - BestShown,
+                   -Lost.back().first);
+  Out << '\n';
+}
+
+/// A choice is mostly declined in every tier alike, so it is named once.
+static void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
+  Out << '\n' << formatFunction(Kernel.Name) << ":\n";
+  std::map<std::string, std::set<StringRef>> ByReason;
+  for (const auto &[Name, Own] : Kernel.Verdicts) {
+    const StringRef Choices = StringRef(Name).split('+').second;
+    if (Own.Outcome == Verdict::Kept)
+      Out << formatv("  kept {0} ({1} alone), for {2}\n", Name,
+                     formatSpeedup(Own.BeforeNs, Own.AfterNs), Own.Reason);
+    else if (Own.Outcome != Verdict::Lost)
+      ByReason[Own.Outcome + ", because " + Own.Reason].insert(
+          Own.Outcome == Verdict::Declined && !Choices.empty() ? Choices
+                                                               : Name);
+  }
+  printLosers(Out, Kernel);
+  for (const auto &[Reason, Names] : ByReason)
+    Out << "  " << Reason << ": " << join(Names, ", ") << '\n';
+}
+
+void printTuning(raw_ostream &Out, const Tuning &Tuned) {
+  std::vector<KernelResult> Kernels = Tuned.Kernels;
+  sort(Kernels, [](const KernelResult &A, const KernelResult &B) {
+    return std::tie(B.BeforeNs, A.Name) < std::tie(A.BeforeNs, B.Name);
+  });
+
+  std::vector<Row> Rows = {
+      {"Kernel", "Launches", "Before", "After", "Speedup", "Done"}};
+  KernelResult Total;
+  for (const KernelResult &Kernel : Kernels) {
+    if (Rows.size() <= RowsShown)
+      Rows.push_back(kernelRow(Kernel, formatFunction(Kernel.Name),
+                               whatWasDone(Tuned, Kernel)));
+    Total.Launches += Kernel.Launches;
+    Total.BeforeNs += Kernel.BeforeNs;
+    Total.AfterNs += Kernel.AfterNs;
+  }
+  if (Kernels.size() > 1)
+    Rows.push_back(
+        kernelRow(Total, formatv("All {0} kernels", Kernels.size()), ""));
+
+  Out << "Kernel time on " << Tuned.Gpu << ":\n";
+  printTable(Out, "lrrrrl", Rows);
+  Out << Tuned.Reason << '\n';
+  for (const KernelResult &Kernel : ArrayRef(Kernels).take_front(RowsShown))
+    if (!Kernel.Verdicts.empty())
+      printVerdicts(Out, Kernel);
+}
+
+static std::string describeSizes(const LaunchClass &Class,
+                                 ArrayRef<const char *> Names) {
+  std::vector<std::string> Sizes;
+  for (const char *Name : Names)
+    if (const auto Seen = Class.Fields.find(Name); Seen != Class.Fields.end())
+      Sizes.push_back(
+          itostr(Seen->second.Min) +
+          (Seen->second.isExact() ? "" : ".." + itostr(Seen->second.Max)));
+  while (Sizes.size() > 1 && Sizes.back() == "1")
+    Sizes.pop_back();
+  return join(Sizes, " x ");
+}
+
+static std::string describePointer(StringRef Name, const FieldFacts &Seen) {
+  const StringRef Argument = Name.split(':').first;
+  if (Seen.Max == 0)
+    return formatv("{0} null", Argument);
+  if (!Seen.Shares.empty())
+    return formatv("{0} = {1}", Argument,
+                   StringRef(Seen.Shares.front()).split(':').first);
+  return formatv("{0} {1}", Argument,
+                 Seen.Loose ? "not a buffer's start" : "a buffer");
+}
+
+static std::string describeArguments(const LaunchClass &Class) {
+  std::vector<std::pair<StringRef, std::string>> Parts;
+  for (const auto &[Name, Seen] : Class.Fields)
+    if (!isShapeField(Name))
+      Parts.emplace_back(Name, isPointerField(Name)
+                                   ? describePointer(Name, Seen)
+                                   : describe(Name, Seen));
+  sort(Parts, [](const auto &A, const auto &B) {
+    return A.first.compare_numeric(B.first) < 0;
+  });
+  return join(make_second_range(Parts), ", ");
+}
+
+void printLaunchFacts(raw_ostream &Out, const LaunchFacts &Facts) {
+  std::vector<std::pair<uint64_t, StringRef>> ByThreads;
+  for (const auto &[Kernel, Classes] : Facts)
+    ByThreads.emplace_back(
+        ~sum_of(map_range(Classes, std::mem_fn(&LaunchClass::Threads))),
+        Kernel);
+  sort(ByThreads);
+
+  std::vector<Row> Rows = {
+      {"Kernel", "Launches", "Grid", "Block", "Arguments"}};
+  for (const StringRef Kernel :
+       make_second_range(ArrayRef(ByThreads).take_front(RowsShown)))
+    for (const LaunchClass &Class :
+         ArrayRef(Facts.at(Kernel.str())).take_front(BestShown))
+      Rows.push_back({formatFunction(Kernel), formatCount(Class.Launches),
+                      describeSizes(Class, ArrayRef(ShapeFields).take_front(3)),
+                      describeSizes(Class, ArrayRef(ShapeFields).drop_front(3)),
+                      describeArguments(Class)});
+  if (Rows.size() == 1)
+    return;
+  Out << "\nLaunch facts:\n";
+  printTable(Out, "lrrrl", Rows);
+}
+
+} // namespace warpheat

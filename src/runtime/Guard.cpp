@@ -1,0 +1,66 @@
+// Which buffer does a pointer stand for? Its address alone does not say:
+//
+//   | a ........ | b ........ |
+//             ^  ^
+//         b - 1  a + n, which is b
+//
+// A 1-based pointer lies in its neighbour, and a pool's pieces lie in one
+// allocation. So a guard accepts only the start of an allocation. That may
+// still be the end of the one before, which matters if the kernel has both, and
+// was not proved to stay at or above the pointer.
+//
+// Nothing is remembered between launches, since memory may be freed by code
+// that Warpheat never saw.
+
+#include "runtime/Guard.h"
+
+#include "runtime/Backend.h"
+
+namespace warpheat::runtime {
+
+static bool holds(const abi::Condition &Wanted, const Launch &Given) {
+  const int64_t Value = Given.valueOf(Wanted.Of);
+  return Value >= Wanted.Min && Value <= Wanted.Max &&
+         (Value & Wanted.LowBits) == 0;
+}
+
+static bool areApart(const abi::Buffer *Buffers, uint32_t Count,
+                     const Launch &Given) {
+  uint64_t Starts[abi::MaxFields];
+  uint64_t Ends[abi::MaxFields];
+  for (uint32_t I = 0; I < Count; ++I) {
+    const abi::Buffer &Own = Buffers[I];
+    Starts[I] = Given.valueOf(Own.Of);
+    Ends[I] = Starts[I] + backend::allocationAt(Starts[I]);
+    if (Ends[I] == Starts[I])
+      return false;
+    for (uint32_t J = 0; J < I; ++J) {
+      const abi::Buffer &Other = Buffers[J];
+      if (Own.Group == Other.Group || (!Own.Written && !Other.Written))
+        continue;
+      if (Starts[I] == Starts[J] || (Starts[I] == Ends[J] && !Own.Forward) ||
+          (Starts[J] == Ends[I] && !Other.Forward))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool guardHolds(const abi::Variant &Variant, const Launch &Given) {
+  for (uint32_t I = 0; I < Variant.NumConditions; ++I)
+    if (!holds(Variant.Conditions[I], Given))
+      return false;
+  return areApart(Variant.Buffers, Variant.NumBuffers, Given);
+}
+
+abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Given) {
+  if (Variant.Threads == 0)
+    return Given.Shape;
+  const uint32_t *Grid = Given.Shape.Grid;
+  const uint64_t Lanes = uint64_t{Grid[0]} * Variant.Lanes;
+  const auto Width =
+      static_cast<uint32_t>((Lanes + Variant.Threads - 1) / Variant.Threads);
+  return {{Width, Grid[1], Grid[2]}, {Variant.Threads, 1, 1}};
+}
+
+} // namespace warpheat::runtime

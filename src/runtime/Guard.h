@@ -1,0 +1,17 @@
+#ifndef WARPHEAT_RUNTIME_GUARD_H
+#define WARPHEAT_RUNTIME_GUARD_H
+
+#include "runtime/Launch.h"
+
+namespace warpheat::runtime {
+
+/// True if all that the variant assumes is so for this launch.
+bool guardHolds(const abi::Variant &Variant, const Launch &Given);
+
+/// The shape in which the variant does the work of a launch that passed its
+/// guard.
+abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Given);
+
+} // namespace warpheat::runtime
+
+#endif

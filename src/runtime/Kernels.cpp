@@ -1,0 +1,77 @@
+#include "runtime/Kernels.h"
+
+#include "runtime/Support.h"
+
+namespace warpheat::runtime {
+
+static constexpr unsigned BucketBits = 12;
+static abi::Kernel *Buckets[1 << BucketBits];
+static bool LogsLaunches;
+
+static abi::Kernel *&bucketOf(const void *Stub) {
+  constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
+  return Buckets[(reinterpret_cast<uintptr_t>(Stub) * GoldenRatio) >>
+                 (64 - BucketBits)];
+}
+
+static const char *variable(const char *Name) {
+  const char *Value = getenv(Name);
+  return Value && *Value ? Value : nullptr;
+}
+
+static void enableVariants(const abi::Kernel &Of) {
+  const char *Listed = variable(abi::TrialVariable);
+  const char *Number = variable("WARPHEAT_DEBUG_CANDIDATE");
+  for (uint32_t I = 0; I < Of.NumVariants; ++I) {
+    abi::Variant &Variant = Of.Variants[I];
+    if (Listed)
+      Variant.Enabled = strstr(Listed, Variant.Id) != nullptr;
+    else if (Number)
+      Variant.Enabled = strtoul(Number, nullptr, 10) == Variant.Number;
+  }
+}
+
+void addKernel(abi::Kernel &Added) {
+  const char *Log = variable("WARPHEAT_LOG");
+  LogsLaunches = Log && strcmp(Log, "launches") == 0;
+
+  // A template's stub is shared by the files that instantiate it, and CUDA does
+  // not say whose device code it launches.
+  if (abi::Kernel *First = findKernel(Added.Stub)) {
+    First->GenericOnly |= First->NamesVariables | Added.NamesVariables;
+    return;
+  }
+  enableVariants(Added);
+  Added.Next = bucketOf(Added.Stub);
+  bucketOf(Added.Stub) = &Added;
+}
+
+abi::Kernel *findKernel(const void *Stub) {
+  abi::Kernel *Found = bucketOf(Stub);
+  while (Found && Found->Stub != Stub)
+    Found = Found->Next;
+  return Found;
+}
+
+abi::Kernel *nextKernel(const abi::Kernel *After) {
+  if (After && After->Next)
+    return After->Next;
+  for (abi::Kernel **Bucket = After ? &bucketOf(After->Stub) + 1 : Buckets;
+       Bucket != Buckets + (1 << BucketBits); ++Bucket)
+    if (*Bucket)
+      return *Bucket;
+  return nullptr;
+}
+
+void forgetPreparation(abi::Kernel &Changed) {
+  for (uint32_t I = 0; I < Changed.NumVariants; ++I)
+    __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
+}
+
+void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken) {
+  if (LogsLaunches)
+    WARPHEAT_WARN("launch %s -> %s%s", Launched.Name,
+                  Taken ? "variant " : "generic", Taken ? Taken->Name : "");
+}
+
+} // namespace warpheat::runtime

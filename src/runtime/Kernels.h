@@ -1,0 +1,27 @@
+// The kernels of this executable or shared library, by their stubs.
+
+#ifndef WARPHEAT_RUNTIME_KERNELS_H
+#define WARPHEAT_RUNTIME_KERNELS_H
+
+#include "abi/Launches.h"
+
+namespace warpheat::runtime {
+
+/// From constructors only, so that the other calls need no lock.
+void addKernel(abi::Kernel &Added);
+
+/// Null if it has no record.
+abi::Kernel *findKernel(const void *Stub);
+/// In no order: the first after null, and null after the last.
+abi::Kernel *nextKernel(const abi::Kernel *After = nullptr);
+
+/// Makes each variant take the generic kernel's attributes anew.
+void forgetPreparation(abi::Kernel &Changed);
+
+/// With WARPHEAT_LOG=launches, says what was launched; null for the generic
+/// kernel.
+void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken);
+
+} // namespace warpheat::runtime
+
+#endif

@@ -1,0 +1,14 @@
+#ifndef WARPHEAT_RUNTIME_LAUNCHESFILE_H
+#define WARPHEAT_RUNTIME_LAUNCHESFILE_H
+
+#include <stdint.h>
+
+namespace warpheat::runtime {
+
+/// Moves every kernel's launch facts to the file beside the raw files of
+/// \p Pattern and \p Signature. A failure is one line on standard error.
+void saveLaunchFacts(const char *Pattern, uint64_t Signature);
+
+} // namespace warpheat::runtime
+
+#endif

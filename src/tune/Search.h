@@ -1,0 +1,36 @@
+#ifndef WARPHEAT_TUNE_SEARCH_H
+#define WARPHEAT_TUNE_SEARCH_H
+
+#include "tune/Tuner.h"
+
+namespace warpheat {
+
+/// The names of some candidates, by kernel.
+using Selection = std::map<std::string, std::vector<std::string>>;
+/// By kernel, and then by candidate.
+using Verdicts = std::map<std::string, std::map<std::string, Verdict>>;
+
+/// A build that has all candidates.
+struct Testbed {
+  /// Times the workload, letting only these run.
+  std::function<llvm::Expected<KernelTimes>(const Selection &)> Run;
+  /// How many more times the budget allows that.
+  std::function<uint64_t()> RunsLeft;
+};
+
+/// True if a kernel's variants gain clearly, and more than their guards cost
+/// the host.
+bool repaysDispatch(const Margin &Measured);
+
+/// Notes that a run with these failed.
+void drop(const Selection &Tried, llvm::StringRef Failure, Verdicts &Found);
+
+/// Returns the winners among \p Built, in the order in which to try their
+/// guards, and says in \p Found how each candidate did. Only a failure of the
+/// generic kernels is an error.
+llvm::Expected<Selection> search(const Selection &Built, const Testbed &Bed,
+                                 Verdicts &Found);
+
+} // namespace warpheat
+
+#endif
