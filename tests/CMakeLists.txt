@@ -2,9 +2,9 @@ find_package(GTest REQUIRED)
 find_program(WARPHEAT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 add_executable(unit-tests
-  unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp
+  unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
   unit/ProfileTest.cpp unit/RandomProgram.cpp unit/RuntimeTest.cpp unit/SchedulerTest.cpp
-  unit/TunerTest.cpp)
+  unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-plugin
                                          warpheat-runtime warpheat-tune GTest::gmock_main)
 

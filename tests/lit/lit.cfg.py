@@ -44,7 +44,8 @@ toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
 toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
-for script in ("check-counts", "check-workload", "make-profile", "profdata"):
+scripts = ("check-counts", "check-variants", "check-workload", "make-profile")
+for script in (*scripts, "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
 config.substitutions += [

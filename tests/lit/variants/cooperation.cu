@@ -1,0 +1,84 @@
+// Threads that work together, or may, keep their blocks.
+//
+// RUN: %scratch && %use-device
+// RUN: %check-variants %clang %s %cudart | FileCheck %s
+
+#include "Launches.h"
+
+// CHECK-DAG: barrier has no variant size1+1x256, because it has a barrier
+__global__ void barrier(int *Data, int *Out) {
+  const int I = threadIndex();
+  Data[I] += I;
+  __syncthreads();
+  Out[I] = Data[I ^ 63];
+}
+
+// CHECK-DAG: staged has no variant size1+2x128, because it uses shared memory
+__global__ void staged(int *Data) {
+  __shared__ int Tile[64];
+  Tile[threadIdx.x] = Data[threadIndex()];
+  __syncthreads();
+  Data[threadIndex()] += Tile[63 - threadIdx.x];
+}
+
+// CHECK-DAG: shuffle has variant size1+1x256
+// CHECK-DAG: shuffle has no variant size1+2x128, because its lanes work together
+__global__ void shuffle(int *Data) {
+  Data[threadIndex()] += __shfl_xor_sync(~0U, Data[threadIndex()], 5);
+}
+
+// CHECK-DAG: partialWarp has no variant size1+1x256, because its lanes work together
+__global__ void partialWarp(int *Data) {
+  const unsigned Lanes = threadIdx.x < 32 ? ~0U : 0xffffU;
+  Data[threadIndex()] = __popc(__ballot_sync(Lanes, Data[threadIndex()] & 1));
+}
+
+// CHECK-DAG: waits has no variant size1+2x128, because it has a fence
+__global__ void waits(volatile int *Flag, int *Data, int *Out) {
+  if (threadIdx.x == 32) {
+    *Data += 7;
+    __threadfence();
+    *Flag = 1000;
+  } else if (threadIdx.x == 0) {
+    while (*Flag != 1000) {
+    }
+    __threadfence();
+    *Out = *Data;
+  }
+}
+
+// CHECK-DAG: counts has variant size1+4x128
+__global__ void counts(const int *In, int *Bins) {
+  atomicAdd(&Bins[In[threadIndex()] & 7], 1);
+}
+
+// CHECK-DAG: retries has no variant size1+4x128, because its threads may wait
+__global__ void retries(int *Sum) {
+  for (int Seen = 0, Old = -1; Seen != Old;) {
+    Old = Seen;
+    Seen = atomicCAS(Sum, Old, Old + 1);
+  }
+}
+
+int main() {
+  int *A = buffer<int>(192);
+  int *B = buffer<int>(192);
+  barrier<<<3, 64>>>(A, B);
+  // CHECK: barrier: size1
+  launched("barrier");
+  staged<<<3, 64>>>(A);
+  // CHECK-NEXT: staged: size1
+  launched("staged");
+  shuffle<<<3, 64>>>(A);
+  // CHECK-NEXT: shuffle: size1 {{.*}}size1+1x256
+  launched("shuffle");
+  partialWarp<<<3, 48>>>(B);
+  launched("partial warp");
+  waits<<<1, 64>>>(buffer<int>(1), A, B);
+  // CHECK: waits: size1
+  launched("waits");
+  counts<<<3, 64>>>(A, B);
+  launched("counts");
+  retries<<<1, 64>>>(B);
+  launched("retries");
+}
