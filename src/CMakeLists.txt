@@ -67,8 +67,8 @@ add_part(plugin USES profile
           count/PureCallees.cpp count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp
           host/HostHooks.cpp host/KernelTable.cpp use/StaleProfile.cpp variants/Buffers.cpp
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
-          variants/Fields.cpp variants/FoldHazards.cpp variants/Lockstep.cpp variants/Reshape.cpp
-          variants/Unroll.cpp variants/Values.cpp variants/Weighted.cpp)
+          variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Lockstep.cpp
+          variants/Reshape.cpp variants/Unroll.cpp variants/Values.cpp variants/Weighted.cpp)
 set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 target_sources(warpheat-plugin PRIVATE ${embedded})

@@ -126,7 +126,10 @@ Error Builder::transform(Draft &Variant) {
   if (Wanted.Weights && !hasBranches(Variant.Body))
     return decline("it has no branch to weigh");
 
-  const Cooperation Threads = Cooperation::of(Variant.Body, Target);
+  Cooperation Threads = Cooperation::of(Variant.Body, Target);
+  if (Wanted.Threads != 0 && Threads.KeepsWarps.empty() &&
+      mayExchangeValues(Variant.Body, FAM))
+    Threads.KeepsWarps = "a thread may read what another writes";
   separateBuffers(Variant, Threads, FAM);
   if (Wanted.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))

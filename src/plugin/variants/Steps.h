@@ -22,6 +22,10 @@ llvm::Error assumeValues(Draft &Variant);
 void separateBuffers(Draft &Variant, const Cooperation &Threads,
                      llvm::FunctionAnalysisManager &FAM);
 
+/// True if a thread may read what another writes, with nothing to order them.
+bool mayExchangeValues(llvm::Function &Body,
+                       llvm::FunctionAnalysisManager &FAM);
+
 /// Deals the launch's threads into other blocks, several to a thread.
 llvm::Error reshape(Draft &Variant, const Cooperation &Threads);
 

@@ -60,6 +60,22 @@ __global__ void retries(int *Sum) {
   }
 }
 
+// A race, which works because a warp runs together.
+// CHECK-DAG: implicit has variant size1+1x256
+// CHECK-DAG: implicit has no variant size1+4x128-adjacent, because a thread may read what another writes
+__global__ void implicit(int *Key, int *Out) {
+  Key[threadIdx.x] = static_cast<int>(threadIdx.x) * 3;
+  if (threadIdx.x == 0)
+    for (int I = 0; I < 32; ++I)
+      *Out += Key[I];
+}
+
+// CHECK-DAG: members has variant size1+4x128,
+__global__ void members(int3 *Points) {
+  int3 &Own = Points[threadIndex()];
+  Own.x = Own.y + Own.z;
+}
+
 int main() {
   int *A = buffer<int>(192);
   int *B = buffer<int>(192);
@@ -81,4 +97,8 @@ int main() {
   launched("counts");
   retries<<<1, 64>>>(B);
   launched("retries");
+  implicit<<<1, 64>>>(A, B);
+  launched("implicit");
+  members<<<1, 64>>>(reinterpret_cast<int3 *>(A));
+  launched("members");
 }
