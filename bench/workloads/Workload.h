@@ -27,10 +27,13 @@ inline void checkCuda(cudaError_t Error, const char *Call, const char *File,
   std::exit(1);
 }
 
-/// Returns the optional SIZE argument, or exits with 2 on wrong usage.
+/// Returns the optional SIZE argument, or exits with 2 on wrong usage. "other"
+/// is near the default, and odd.
 inline int parseSize(int Argc, char **Argv, int Default, int Max) {
   if (Argc < 2)
     return Default;
+  if (Argc == 2 && std::strcmp(Argv[1], "other") == 0)
+    return (Default / 8 * 7) | 1;
   int Size = 0;
   const char *End = Argv[1] + std::strlen(Argv[1]);
   std::from_chars_result Parsed = std::from_chars(Argv[1], End, Size);
@@ -42,7 +45,8 @@ inline int parseSize(int Argc, char **Argv, int Default, int Max) {
                  Argv[0], Argv[1], Max);
   else
     return Size;
-  std::fprintf(stderr, "usage: %s [SIZE]  (default %d)\n", Argv[0], Default);
+  std::fprintf(stderr, "usage: %s [SIZE|other]  (default %d)\n", Argv[0],
+               Default);
   std::exit(2);
 }
 
