@@ -129,6 +129,8 @@ struct Kernel {
   // The runtime's own.
   Kernel *Next;
   void *Facts;
+  /// A bit for each device that has been asked to load the variants.
+  uint64_t Loaded;
   int32_t CachePreference;
   uint32_t GenericOnly;
 };

@@ -101,8 +101,10 @@ public:
                                                : Reach::Anything;
     StringRef Name = Call.getCalledFunction()->getName();
     Name.consume_front("llvm.nvvm.");
-    if (startsWithAny(Name, {"activemask", "bar.warp.", "match.", "redux.",
-                             "read.ptx.sreg.lane", "shfl.", "vote."}))
+    if (startsWithAny(Name, {"activemask", "bar.warp.", "elect.", "ldmatrix.",
+                             "match.", "mma.", "movmatrix", "redux.",
+                             "read.ptx.sreg.lane", "shfl.", "vote."}) ||
+        (Name.starts_with("wmma.") && Call.onlyReadsMemory()))
       return Reach::Warp;
     if (startsWithAny(Name, {"barrier.cta.", "barrier0"}))
       return Reach::Block;

@@ -27,6 +27,10 @@ const char *readPointer(const void *Symbol, const char *&Value);
 const char *read(void *To, const void *From, size_t Bytes);
 const char *zero(void *To, size_t Bytes);
 
+/// A function of the driver, which the program need not have linked; or null.
+/// \p Known remembers it.
+void *driverFunction(const char *Name, void *&Known);
+
 /// The size of the allocation that starts at \p Address. Zero if none does, or
 /// if its memory may be reached at other addresses too.
 size_t allocationAt(uint64_t Address);

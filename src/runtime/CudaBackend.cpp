@@ -64,17 +64,21 @@ const char *zero(void *To, size_t Bytes) {
   return describe(cudaMemset(To, 0, Bytes));
 }
 
-/// The driver's cuPointerGetAttributes, which the program need not have linked.
+void *driverFunction(const char *Name, void *&Known) {
+  void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
+  if (!Found) {
+    const ThreadState Before = {.HadError = cudaPeekAtLastError() != 0};
+    cudaGetDriverEntryPoint(Name, &Found, 0, nullptr);
+    leaveDevice(Before);
+    __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
+  }
+  return Found;
+}
+
 static int askAbout(uint64_t Address, unsigned Count, const int *Attributes,
                     void **Answers) {
   static void *Known;
-  void *Ask = __atomic_load_n(&Known, __ATOMIC_RELAXED);
-  if (!Ask) {
-    const ThreadState Before = {.HadError = cudaPeekAtLastError() != 0};
-    cudaGetDriverEntryPoint("cuPointerGetAttributes", &Ask, 0, nullptr);
-    leaveDevice(Before);
-    __atomic_store_n(&Known, Ask, __ATOMIC_RELAXED);
-  }
+  void *Ask = driverFunction("cuPointerGetAttributes", Known);
   using Query = int (*)(unsigned, const int *, void **, uint64_t);
   return Ask ? reinterpret_cast<Query>(Ask)(Count, Attributes, Answers, Address)
              : -1;

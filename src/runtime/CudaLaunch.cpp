@@ -56,6 +56,7 @@ extern "C" {
 int cudaFuncGetAttributes(FunctionAttributes *Attributes, const void *Stub);
 int cudaFuncSetAttribute(const void *Stub, int Attribute, int Value);
 int cudaFuncSetCacheConfig(const void *Stub, int Preference);
+int cudaGetFuncBySymbol(void **Function, const void *Stub);
 int cudaGetLastError();
 int cudaLaunchKernel(const void *Stub, Dim3 Grid, Dim3 Block, void **Arguments,
                      size_t SharedBytes, void *Stream);
@@ -83,6 +84,49 @@ static bool allowsVariants(const LaunchConfig &Config) {
   return cudaStreamIsCapturing(Config.Stream, &Capturing) == 0 && !Capturing;
 }
 
+/// Zero for a device that gets no variants.
+static uint64_t deviceBit() {
+  const int Device = backend::currentDevice();
+  return Device >= 0 && Device < 64 ? uint64_t{1} << Device : 0;
+}
+
+static void *moduleOf(const void *Stub) {
+  static void *Known;
+  auto *Ask = reinterpret_cast<int (*)(void **, void *)>(
+      backend::driverFunction("cuFuncGetModule", Known));
+  void *Function = nullptr;
+  void *Module = nullptr;
+  return Ask && cudaGetFuncBySymbol(&Function, Stub) == 0 &&
+                 Ask(&Module, Function) == 0
+             ? Module
+             : nullptr;
+}
+
+/// A template's stub stands for the kernel of any file that instantiates it,
+/// and each of those has its own variables.
+static bool sharesVariables(const abi::Kernel &Generic,
+                            const abi::Variant &Variant) {
+  if (!Generic.NamesVariables)
+    return true;
+  const void *Own = moduleOf(&Variant);
+  return Own && Own == moduleOf(Generic.Stub);
+}
+
+/// Loading a kernel may wait for those that are running. A program that cannot
+/// have that loads its kernels early, so variants are loaded when they are.
+static void loadVariants(abi::Kernel &Generic) {
+  const uint64_t Bit = Generic.NumVariants != 0 ? deviceBit() : 0;
+  if (!(Bit & ~__atomic_load_n(&Generic.Loaded, __ATOMIC_RELAXED)) ||
+      cudaPeekAtLastError() != 0)
+    return;
+  __atomic_fetch_or(&Generic.Loaded, Bit, __ATOMIC_RELAXED);
+  FunctionAttributes Unused = {};
+  for (uint32_t I = 0; I < Generic.NumVariants; ++I)
+    if (Generic.Variants[I].Enabled)
+      cudaFuncGetAttributes(&Unused, &Generic.Variants[I]);
+  cudaGetLastError();
+}
+
 /// False if the variant has no code for this device, or if the generic kernel
 /// would refuse the block, which is the same in all launches of a variant.
 static bool inheritAttributes(const abi::Kernel &Generic,
@@ -104,12 +148,12 @@ static bool inheritAttributes(const abi::Kernel &Generic,
 
 static bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
                      const Launch &Given) {
-  const int Device = backend::currentDevice();
-  if (Device < 0 || Device >= 64)
+  const uint64_t Bit = deviceBit();
+  if (Bit == 0)
     return false;
-  const uint64_t Bit = uint64_t{1} << Device;
   if (!(__atomic_load_n(&Variant.Prepared, __ATOMIC_ACQUIRE) & Bit)) {
-    if (inheritAttributes(Generic, Variant, Given))
+    if (inheritAttributes(Generic, Variant, Given) &&
+        sharesVariables(Generic, Variant))
       __atomic_fetch_or(&Variant.Usable, Bit, __ATOMIC_RELAXED);
     else
       __atomic_fetch_and(&Variant.Usable, ~Bit, __ATOMIC_RELAXED);
@@ -171,6 +215,7 @@ static int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
   const Launch Given = {{{Config.Grid.X, Config.Grid.Y, Config.Grid.Z},
                          {Config.Block.X, Config.Block.Y, Config.Block.Z}},
                         Arguments};
+  loadVariants(*Known);
   const abi::Variant *Taken =
       Known->GenericOnly ? nullptr : startVariant(*Known, Given, Config);
   const int Result = Taken ? 0 : StartGeneric();
@@ -219,6 +264,14 @@ int __warpheat_cudaLaunchKernelExC_ptsz(const LaunchConfig *Config,
   return Config ? dispatch(Stub, *Config, Arguments, DefaultStream::PerThread,
                            Generic)
                 : Generic();
+}
+
+int __warpheat_cudaFuncGetAttributes(FunctionAttributes *Attributes,
+                                     const void *Stub) {
+  const int Result = cudaFuncGetAttributes(Attributes, Stub);
+  if (abi::Kernel *Known = Result == 0 ? findKernel(Stub) : nullptr)
+    loadVariants(*Known);
+  return Result;
 }
 
 int __warpheat_cudaFuncSetAttribute(const void *Stub, int Attribute,

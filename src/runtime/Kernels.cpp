@@ -64,6 +64,7 @@ abi::Kernel *nextKernel(const abi::Kernel *After) {
 }
 
 void forgetPreparation(abi::Kernel &Changed) {
+  __atomic_store_n(&Changed.Loaded, 0, __ATOMIC_RELAXED);
   for (uint32_t I = 0; I < Changed.NumVariants; ++I)
     __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
 }

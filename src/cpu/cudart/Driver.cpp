@@ -1,7 +1,7 @@
-// The one driver function that Warpheat's runtime asks for.
+// The few driver functions that Warpheat's runtime asks for.
 
 #include "cpu/cudart/Allocations.h"
-#include "cpu/cudart/Device.h"
+#include "cpu/cudart/Registry.h"
 #include "support/Messages.h"
 
 #include <cuda.h>
@@ -45,6 +45,18 @@ static CUresult getPointerAttributes(unsigned Count,
   return CUDA_SUCCESS;
 }
 
+/// A kernel's handle in the driver is its stub.
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Function, const void *Stub) {
+  return record(
+      give(Function, static_cast<cudaFunction_t>(const_cast<void *>(Stub))));
+}
+
+static CUresult getModule(const void **Module, const void *Stub) {
+  const auto Held = lockRuntime();
+  *Module = moduleOf(Stub);
+  return *Module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+}
+
 /// Under another name, since CUDA's declaration differs between versions.
 extern "C" __attribute__((visibility("default"))) cudaError_t
 getDriverEntryPoint(const char *Name,
@@ -53,6 +65,8 @@ getDriverEntryPoint(const char *Name,
 cudaError_t getDriverEntryPoint(const char *Name, void **Function) {
   if (StringRef(Name) == "cuPointerGetAttributes")
     return give(Function, reinterpret_cast<void *>(getPointerAttributes));
+  if (StringRef(Name) == "cuFuncGetModule")
+    return give(Function, reinterpret_cast<void *>(getModule));
   say("the CPU device does not support the driver's {0}", Name);
   return record(cudaErrorNotSupported);
 }

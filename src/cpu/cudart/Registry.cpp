@@ -102,6 +102,8 @@ MutableArrayRef<char> findVariable(Device &On, const void *Shadow) {
                     : MutableArrayRef<char>();
 }
 
+const void *moduleOf(const void *Stub) { return Kernels.lookup(Stub).Home; }
+
 unsigned computeCapabilityOf(const void *Stub) {
   return Kernels.at(Stub).Home->ComputeCapability;
 }

@@ -16,9 +16,10 @@ static constexpr StringLiteral RegisterName = "__warpheat_register";
 
 /// The runtime has a function to call in place of each, after "__warpheat_".
 static constexpr StringLiteral Replaced[] = {
-    "cudaFuncSetAttribute", "cudaFuncSetCacheConfig",
-    "cudaLaunchKernel",     "cudaLaunchKernel_ptsz",
-    "cudaLaunchKernelExC",  "cudaLaunchKernelExC_ptsz"};
+    "cudaFuncGetAttributes",   "cudaFuncSetAttribute",
+    "cudaFuncSetCacheConfig",  "cudaLaunchKernel",
+    "cudaLaunchKernel_ptsz",   "cudaLaunchKernelExC",
+    "cudaLaunchKernelExC_ptsz"};
 
 /// By prefix, which covers the Ex forms and the per-thread stream twins.
 static bool startsKernels(StringRef Name) {

@@ -128,9 +128,11 @@ Error Builder::transform(Draft &Variant) {
 
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
   if (Wanted.Threads != 0 && Threads.KeepsWarps.empty() &&
-      mayExchangeValues(Variant.Body, FAM))
+      mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
   separateBuffers(Variant, Threads, FAM);
+  if (Threads.MayRecurse && (Wanted.Work != 1 || Wanted.Registers != 0))
+    return decline("it may recurse, and so has no stack to spare");
   if (Wanted.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))
       return Declined;

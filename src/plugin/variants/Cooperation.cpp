@@ -81,6 +81,7 @@ private:
       return;
     Found.HasCalls = true;
     if (Callee && !Callee->isDeclaration() && !Callee->isInterposable()) {
+      Found.MayRecurse |= !Callee->doesNotRecurse();
       Reached.insert(Callee);
       return;
     }

@@ -15,6 +15,7 @@ struct Cooperation {
   /// It may wait for memory to change, or do what cannot be seen.
   bool MayWait = false;
   bool HasCalls = false;
+  bool MayRecurse = false;
   /// It may use a variable that outlives the launch.
   bool NamesVariables = false;
 

@@ -1,8 +1,8 @@
 // A copy must leave the generic kernel's code as it is in the plain build. So
 // it is made after inlining, when another caller no longer matters to a
-// callee, and it gets its own shared variables, which would otherwise move out
-// of the generic kernel. Those last for one block of one launch, so nothing can
-// tell.
+// callee, and it gets its own copy of the file's private shared variables,
+// which would otherwise move out of the generic kernel. Those last for one
+// block of one launch, so nothing can tell.
 //
 // Branch weights change inlining too, and so come from a second compile. What
 // both compiles must agree on goes by name: variables, and functions whose
@@ -34,7 +34,7 @@ static void copySharedVariables(Function &Kernel, Module &Into,
   for (const Instruction &Step : instructions(Kernel))
     forEachVariable(Step, [&](GlobalVariable &Shared) {
       if (Shared.getAddressSpace() != Target.sharedAddressSpace() ||
-          Shared.isDeclaration() || Map.count(&Shared) ||
+          !Shared.hasLocalLinkage() || Map.count(&Shared) ||
           !isOnlyInKernels(Shared))
         return;
       auto *Own = new GlobalVariable(

@@ -6,14 +6,17 @@
 //
 // Such kernels are common enough that they keep their warps. They are told by a
 // read, from a buffer that the kernel writes, of a place that is not plainly
-// the thread's own: neither one that it writes, nor a member of the same array
-// element.
+// the thread's own: a place that depends on the thread's index, and that it
+// writes, or a member of the same array element.
 
 #include "plugin/variants/Steps.h"
 
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 #include <numeric>
 
@@ -26,6 +29,7 @@ namespace {
 struct Place {
   const SCEV *Varying;
   int64_t Offset;
+  bool IsCommon = false;
 };
 
 struct Accesses {
@@ -36,14 +40,20 @@ struct Accesses {
 
 class Survey {
 public:
-  explicit Survey(ScalarEvolution &Evolution) : Evolution(Evolution) {}
+  Survey(const Draft &Variant, ScalarEvolution &Evolution)
+      : Evolution(Evolution) {
+    for (Instruction &Step : instructions(Variant.Body))
+      if (const std::optional<Index> Read = Variant.Target.indexIn(Step);
+          (Read && Read->Of == Index::Thread) || isa<AtomicRMWInst>(Step))
+        ByThread.insert(&Step);
+    for (size_t I = 0; I < ByThread.size(); ++I)
+      ByThread.insert_range(ByThread[I]->users());
+    joinBuffers(Variant);
+  }
 
   void visit(Instruction &Step) {
     if (auto *Call = dyn_cast<CallBase>(&Step)) {
-      for (const Use &Given : Call->args())
-        if (const unsigned Index = Given.getOperandNo();
-            Given->getType()->isPointerTy() && Call->mayReadOrWriteMemory())
-          note(Given, !Call->onlyReadsMemory(Index));
+      visitCall(*Call);
     } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(Step)) {
       note(Step.getOperand(0), /*Writes=*/true);
     } else if (Value *Address = getLoadStorePointerOperand(&Step)) {
@@ -60,7 +70,30 @@ public:
   }
 
 private:
-  void note(Value *Address, bool Writes) {
+  /// Pointers that were equal in training are one buffer.
+  void joinBuffers(const Draft &Variant) {
+    const KernelFields Fields = Variant.fields();
+    for (const auto &[Name, Seen] : Variant.Wanted.Buffers)
+      for (const std::string &Other : Seen.Shares)
+        if (Fields.contains(Name) && Fields.contains(Other))
+          for (const Value *Own : Fields.at(Name).Reads)
+            for (const Value *Same : Fields.at(Other).Reads)
+              Joined.unionSets(Own, Same);
+  }
+
+  void visitCall(CallBase &Call) {
+    for (const Use &Given : Call.args()) {
+      const unsigned Index = Given.getOperandNo();
+      if (!Given->getType()->isPointerTy() || Call.doesNotAccessMemory())
+        continue;
+      if (!Call.onlyReadsMemory(Index))
+        note(Given, /*Writes=*/true);
+      if (!Call.onlyWritesMemory(Index))
+        note(Given, /*Writes=*/false, /*Anywhere=*/!isa<IntrinsicInst>(Call));
+    }
+  }
+
+  void note(Value *Address, bool Writes, bool Anywhere = false) {
     const SCEV *Whole = Evolution.getSCEV(Address);
     const Value *Origin = getUnderlyingObject(Address, /*MaxLookup=*/0);
     if (const auto *Base =
@@ -69,7 +102,9 @@ private:
     if (const auto *Given = dyn_cast<Argument>(Origin);
         isa<AllocaInst>(Origin) || (Given && Given->hasByValAttr()))
       return;
-    const Place At = split(Evolution.removePointerBase(Whole));
+    Origin = Joined.getOrInsertLeaderValue(Origin);
+    Place At = split(Evolution.removePointerBase(Whole));
+    At.IsCommon = Anywhere || !ByThread.contains(Address);
     if (Writes)
       ByBuffer[Origin].Writes[At.Varying].push_back(At.Offset);
     else
@@ -102,6 +137,8 @@ private:
   }
 
   bool isOwn(Place Read, ArrayRef<int64_t> Written) const {
+    if (Read.IsCommon)
+      return false;
     return is_contained(Written, Read.Offset) ||
            (!Written.empty() && all_of(Written, [&](int64_t Offset) {
              return std::abs(Offset - Read.Offset) < strideOf(Read.Varying);
@@ -109,14 +146,16 @@ private:
   }
 
   ScalarEvolution &Evolution;
+  SetVector<const Value *> ByThread;
+  EquivalenceClasses<const Value *> Joined;
   DenseMap<const Value *, Accesses> ByBuffer;
 };
 
 } // namespace
 
-bool mayExchangeValues(Function &Body, FunctionAnalysisManager &FAM) {
-  Survey Memory(FAM.getResult<ScalarEvolutionAnalysis>(Body));
-  for (Instruction &Step : instructions(Body))
+bool mayExchangeValues(const Draft &Variant, FunctionAnalysisManager &FAM) {
+  Survey Memory(Variant, FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body));
+  for (Instruction &Step : instructions(Variant.Body))
     Memory.visit(Step);
   return Memory.findsExchange();
 }

@@ -8,17 +8,23 @@
 //
 // So such an operand is hidden: it is XORed with the sign bit of the grid's
 // width, an argument that is never negative, which no compiler is told.
+//
+// Programs also let a signed product overflow, in hashes and random numbers.
+// With its factors' signs known, the compiler would take its sign as known. So
+// products wrap, unless they are part of an address.
 
 #include "plugin/variants/FoldHazards.h"
 
 #include "plugin/variants/Cooperation.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/KnownBits.h"
 
 using namespace llvm;
 
@@ -83,6 +89,32 @@ static bool isHazard(const Use &Operand, const Constant &Value) {
           Number->isExactlyValue(-1));
 }
 
+/// For an operand that unrolling or a folded branch may yet make a constant.
+static bool mayBeOutOfRange(const Use &Operand) {
+  const auto &Step = *cast<Instruction>(Operand.getUser());
+  if (Operand.getOperandNo() != 1 || !(Step.isShift() || Step.isIntDivRem()))
+    return false;
+  const KnownBits Bits = computeKnownBits(Operand, Step.getDataLayout());
+  return Step.isShift() ? Bits.getMaxValue().uge(Bits.getBitWidth())
+                        : !isKnownNonZero(Operand, Step.getDataLayout());
+}
+
+static void letProductsWrap(Function &Body) {
+  SetVector<Value *> InAddress;
+  for (Instruction &Step : instructions(Body))
+    if (isa<GetElementPtrInst>(Step))
+      InAddress.insert_range(drop_begin(Step.operand_values()));
+  for (size_t I = 0; I < InAddress.size(); ++I)
+    if (auto *Step = dyn_cast<Instruction>(InAddress[I]);
+        Step && (isa<OverflowingBinaryOperator, CastInst, PHINode>(Step) ||
+                 Step->getOpcode() == Instruction::Or))
+      InAddress.insert_range(Step->operand_values());
+  for (Instruction &Step : instructions(Body))
+    if (is_contained({Instruction::Mul, Instruction::Shl}, Step.getOpcode()) &&
+        !InAddress.contains(&Step))
+      Step.dropPoisonGeneratingFlags();
+}
+
 static void hide(Use &Operand, Argument &GridWidth) {
   IRBuilder<> B(cast<Instruction>(Operand.getUser()));
   Type *Own = Operand->getType();
@@ -110,6 +142,7 @@ static Constant *evaluate(Instruction &Step, const FixedValues &Known) {
 }
 
 void hideFromFolding(Draft &Variant, const FixedValues &Fixed) {
+  letProductsWrap(Variant.Body);
   const DenseSet<const Value *> MayBeConstant =
       findMayBeConstant(Variant.Body, Fixed);
   FixedValues Known = Fixed;
@@ -124,9 +157,10 @@ void hideFromFolding(Draft &Variant, const FixedValues &Fixed) {
         const bool Rounds = Approximate && MayBeConstant.contains(Operand) &&
                             (Operand->getType()->isFPOrFPVectorTy() ||
                              !isa<IntrinsicInst>(Step));
-        if (Rounds || Spoils ||
-            (Value &&
-             (isSpecial(*Value) || (!Result && isHazard(Operand, *Value)))))
+        const bool Differs =
+            Value ? isSpecial(*Value) || (!Result && isHazard(Operand, *Value))
+                  : MayBeConstant.contains(Operand) && mayBeOutOfRange(Operand);
+        if (Rounds || Spoils || Differs)
           hide(Operand, Variant.gridWidth());
       }
       if (Result && !Spoils)

@@ -27,6 +27,20 @@ namespace warpheat {
 /// More copies of the body than fit this would crowd the instruction cache.
 static constexpr unsigned MaxLockstepInstructions = 8000;
 
+/// The driver reserves a frame for every thread that the GPU can hold, and
+/// starts with this much.
+static constexpr uint64_t MaxLockstepFrameBytes = 1024;
+
+static bool fitsLockstep(const Function &Body, unsigned Work) {
+  uint64_t Frame = 0;
+  for (const Instruction &Step : Body.getEntryBlock())
+    if (const auto *Local = dyn_cast<AllocaInst>(&Step))
+      Frame += Local->getAllocationSize(Body.getDataLayout())
+                   .value_or(TypeSize::getZero());
+  return Body.getInstructionCount() * Work <= MaxLockstepInstructions &&
+         Frame * Work <= MaxLockstepFrameBytes;
+}
+
 /// Adjacent threads lie along x. Otherwise the outermost axis that can be
 /// folded is, which leaves a warp's accesses as close together as they were.
 static Expected<unsigned> chooseAxis(const Draft &Variant) {
@@ -155,10 +169,9 @@ void Reshaper::repeat(BasicBlock &Start, ArrayRef<Instruction *> Reads,
   PHINode *Turn = B.CreatePHI(B.getInt32Ty(), 2);
   Value *Own = ThreadIndex[Axis] = indexOf(Turn);
   replace(Reads);
-  BasicBlock *Together =
-      Body.getInstructionCount() * Work <= MaxLockstepInstructions
-          ? runInLockstep(Start, *Own, Indices, *OneByOne)
-          : nullptr;
+  BasicBlock *Together = fitsLockstep(Body, Work)
+                             ? runInLockstep(Start, *Own, Indices, *OneByOne)
+                             : nullptr;
   B.CreateBr(&Start);
 
   BasicBlock *Latch = newBlock();

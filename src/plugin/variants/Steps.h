@@ -23,7 +23,7 @@ void separateBuffers(Draft &Variant, const Cooperation &Threads,
                      llvm::FunctionAnalysisManager &FAM);
 
 /// True if a thread may read what another writes, with nothing to order them.
-bool mayExchangeValues(llvm::Function &Body,
+bool mayExchangeValues(const Draft &Variant,
                        llvm::FunctionAnalysisManager &FAM);
 
 /// Deals the launch's threads into other blocks, several to a thread.

@@ -70,6 +70,38 @@ __global__ void implicit(int *Key, int *Out) {
       *Out += Key[I];
 }
 
+// CHECK-DAG: twoNames has no variant size1+2x128, because a thread may read
+__global__ void twoNames(int *Key, const int *Same, int *Out) {
+  Key[threadIdx.x] = static_cast<int>(threadIdx.x) * 5;
+  if (threadIdx.x == 0)
+    *Out = Same[25];
+}
+
+// CHECK-DAG: broadcast has no variant size1+2x128, because a thread may read
+__global__ void broadcast(int *Box, int *Out) {
+  if (threadIdx.x == 31)
+    Box[blockIdx.x] = 1234;
+  Out[threadIndex()] = Box[blockIdx.x] > 0 ? 1 : 2;
+}
+
+__device__ __noinline__ void fold(int *Data, unsigned Lane) {
+  if (Lane < 16)
+    Data[Lane] += Data[Lane + 16];
+}
+// CHECK-DAG: inCallee has no variant size1+2x128, because a thread may read
+__global__ void inCallee(int *Data) { fold(Data, threadIdx.x); }
+
+// CHECK-DAG: tensor has no variant any-size+2x128, because its lanes work together
+__global__ void tensor(const float *In, float *Out, int Count) {
+  if (Count == 0)
+    return;
+  float Fragment[8] = {};
+#ifdef __CUDA_ARCH__
+  __hmma_m16n16k16_ld_c_f32(Fragment, In, 16, 0);
+#endif
+  Out[threadIndex()] = Fragment[0];
+}
+
 // CHECK-DAG: members has variant size1+4x128,
 __global__ void members(int3 *Points) {
   int3 &Own = Points[threadIndex()];
@@ -99,6 +131,14 @@ int main() {
   launched("retries");
   implicit<<<1, 64>>>(A, B);
   launched("implicit");
+  twoNames<<<1, 32>>>(A, A, B);
+  launched("two names");
+  broadcast<<<2, 32>>>(buffer<int>(2), B);
+  launched("broadcast");
+  inCallee<<<1, 32>>>(A);
+  launched("in a callee");
+  tensor<<<2, 32>>>(buffer<float>(256), buffer<float>(64), 0);
+  launched("tensor");
   members<<<1, 64>>>(reinterpret_cast<int3 *>(A));
   launched("members");
 }

@@ -1,0 +1,37 @@
+// What C++ leaves undefined, and a GPU does not, comes out as it did.
+//
+// RUN: %scratch && %use-device
+// RUN: %check-variants %clang %s %cudart | FileCheck %s
+
+#include "Launches.h"
+
+__global__ void overflows(int Seed, int *Out) {
+  Out[threadIndex()] = ((Seed * 1103515245) + 12345) % 1000;
+}
+
+// The last mask is of all 32 bits.
+__global__ void masks(int Bits, unsigned *Data) {
+  unsigned Sum = 0;
+  for (int Width = 0; Width <= Bits; Width += 8)
+    Sum += Data[threadIndex()] & ((1U << Width) - 1);
+  Data[threadIndex()] = Sum;
+}
+
+__device__ __noinline__ int paths(int Steps) {
+  return Steps < 2 ? 1 : paths(Steps - 1) * 3 + paths(Steps - 2);
+}
+// CHECK: recurses has no variant size1+4x128, because it may recurse
+__global__ void recurses(int *Data) {
+  Data[threadIndex()] = paths(Data[threadIndex()] & 3);
+}
+
+int main() {
+  overflows<<<1, 64>>>(3, buffer<int>(64));
+  // CHECK: overflows: size1 any-size
+  launched("overflows");
+  masks<<<1, 64>>>(32, buffer<unsigned>(64));
+  // CHECK-NEXT: masks: size1 any-size
+  launched("masks");
+  recurses<<<1, 64>>>(buffer<int>(64));
+  launched("recurses");
+}
