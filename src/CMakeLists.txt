@@ -56,7 +56,7 @@ add_part(profile USES support
           Mappings.cpp Merge.cpp Profile.cpp Propose.cpp)
 add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
-          PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
+          Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
 add_part(report USES profile SOURCES Coverage.cpp Decisions.cpp Show.cpp Table.cpp)
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
@@ -87,8 +87,12 @@ target_link_libraries(timer PRIVATE CUDA::cupti)
 # The timed program may bring an older C++ library.
 target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 
+add_library(intercept MODULE launcher/Intercept.cpp)
+target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
+target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
+
 add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp cli/Optimize.cpp
-  cli/Training.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
+  cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu plugin timer)
+add_dependencies(warpheat cpu intercept plugin timer)

@@ -1,6 +1,5 @@
 #include "cli/Builds.h"
 
-#include "launcher/Launcher.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/Variants.h"
 #include "support/Messages.h"
@@ -11,8 +10,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-Expected<std::string> Builds::outputOf(const Command &Compiler,
-                                       StringRef Workflow) {
+Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
   Expected<Command> Words = expandResponseFiles(Compiler);
   if (!Words)
     return Words.takeError();
@@ -40,56 +38,85 @@ Expected<std::string> Builds::outputOf(const Command &Compiler,
   return Output;
 }
 
-/// With the permissions, and whole or not at all.
-static Error copyProgram(const std::string &From, const std::string &To) {
-  const std::string Staged = To + ".warpheat";
-  const ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(From);
-  std::error_code Cause = Permissions.getError();
-  if (!Cause)
-    Cause = sys::fs::copy_file(From, Staged);
-  if (!Cause)
-    Cause = sys::fs::setPermissions(Staged, *Permissions);
-  if (!Cause)
-    Cause = sys::fs::rename(Staged, To);
-  if (!Cause)
-    return Error::success();
-  std::ignore = sys::fs::remove(Staged);
-  return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
-}
-
-Error Builds::make(StringRef Name, const Command &Flags,
-                   const Environment &Variables,
-                   const Command &LauncherOptions) {
-  Command Words = Given.Compiler;
-  Words.insert(Words.begin() + 1, Flags.begin(), Flags.end());
-  Words.insert(Words.begin(), LauncherOptions.begin(), LauncherOptions.end());
-  Words.insert(Words.begin(), warpheatPath());
-
-  // The plain build shows the compiler's warnings; the others would repeat
-  // them.
-  RunOptions Options = {.Variables = Variables};
-  Options.Variables.insert({{ProfileVariable, ""},
-                            {BuildAllVariable, ""},
-                            {DeviceVariable, Given.Device}});
+Error Builds::runQuietly(StringRef Name, const Command &Words,
+                         Environment Variables, StringRef Shown) const {
+  Variables.insert({{ProfileVariable, ""},
+                    {BuildAllVariable, ""},
+                    {DeviceVariable, Given.Device},
+                    // A build may run what it has built.
+                    {"LLVM_PROFILE_FILE", "/dev/null"}});
   const std::string Log = Scratch.file("build.log");
-  if (!Flags.empty())
-    Options.Errors = Log;
-  Expected<int> Status = run(Words, Options);
+  Expected<int> Status =
+      run(Words, {.Variables = Variables, .Output = Log, .Errors = Log});
   if (!Status)
     return Status.takeError();
-  if (*Status == 0)
-    return keep(Name);
-  errs() << expectedToOptional(readFile(Log)).value_or("");
+  const std::string Printed = expectedToOptional(readFile(Log)).value_or("");
+  if (*Status == 0) {
+    relayMessages(Printed);
+    return Error::success();
+  }
+  errs() << Printed;
   return failure("the {0} build failed with exit status {1}: {2}", Name,
-                 *Status, quoted(Command(Words.begin() + 1, Words.end())));
+                 *Status, Shown);
 }
 
-Error Builds::keep(StringRef Name) {
-  return copyProgram(Given.Program, Scratch.file(Name + ".build"));
-}
+namespace {
 
-Error Builds::install(StringRef Name) {
-  return copyProgram(Scratch.file(Name + ".build"), Given.Program);
+/// Of one compiler command, whose output is copied aside and back.
+class ProgramBuilds final : public Builds {
+public:
+  ProgramBuilds(const BuildCommand &Given, const ScratchFolder &Scratch)
+      : Builds(Given, Scratch) {}
+
+  Error make(StringRef Name, const Recipe &How) override {
+    if (!std::exchange(Started, true) && sys::fs::exists(Given.Program))
+      if (Error Failure = copyFile(Given.Program, saved(Earlier)))
+        return Failure;
+    Command Words = Given.Compiler;
+    Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
+    const std::string Shown = quoted(Words);
+    Words.insert(Words.begin(),
+                 {warpheatPath(), "--counter-update=" + How.CounterUpdate});
+    if (Error Failure = runQuietly(Name, Words, How.Variables, Shown))
+      return Failure;
+    HasBuilt = true;
+    return copyFile(Given.Program, saved(Name));
+  }
+
+  Error install(StringRef Name) override {
+    return copyFile(saved(Name), Given.Program);
+  }
+
+  Expected<std::vector<Mapping>> mappings() override {
+    return readMappings(Given.Program);
+  }
+
+  Error undo() override {
+    if (sys::fs::exists(saved(Earlier)))
+      return install(Earlier);
+    if (HasBuilt)
+      std::ignore = sys::fs::remove(Given.Program);
+    return Error::success();
+  }
+
+private:
+  static constexpr StringLiteral Earlier = "earlier";
+
+  std::string saved(StringRef Name) const {
+    return Scratch.file(Name + ".build");
+  }
+
+  bool Started = false;
+  bool HasBuilt = false;
+};
+
+} // namespace
+
+std::unique_ptr<Builds> Builds::of(const BuildCommand &Given,
+                                   const ScratchFolder &Scratch) {
+  if (Given.Compiler.empty())
+    return treeBuilds(Given, Scratch);
+  return std::make_unique<ProgramBuilds>(Given, Scratch);
 }
 
 } // namespace warpheat

@@ -1,14 +1,19 @@
 #ifndef WARPHEAT_CLI_BUILDS_H
 #define WARPHEAT_CLI_BUILDS_H
 
+#include "launcher/Launcher.h"
+#include "profile/Mappings.h"
 #include "support/Files.h"
-#include "support/Process.h"
 
 namespace warpheat {
 
+/// Either one compiler command, or a shell command that runs many.
 struct BuildCommand {
   Command Compiler;
-  /// The file that it links.
+  std::string Shell;
+  /// Makes that compile everything again; may be empty.
+  std::string Clean;
+  /// The file that the compiler links, or else words for what is built.
   std::string Program;
   /// As for the launcher.
   std::string Device;
@@ -16,31 +21,51 @@ struct BuildCommand {
   bool onCpu() const { return Device == "cpu"; }
 };
 
-/// Named builds of one compiler command. They take turns in the command's own
-/// output file, since that is where the user's commands look.
+/// What makes one build differ from the plain one.
+struct Recipe {
+  Command Flags;
+  Environment Variables;
+  std::string CounterUpdate = LaunchOptions().CounterUpdate;
+};
+
+/// Named builds of the user's program. They take turns in its own place, since
+/// that is where the user's commands look.
 class Builds {
 public:
-  /// The file that a command links; an error if it does not link. \p Workflow
-  /// is for messages.
-  static llvm::Expected<std::string> outputOf(const Command &Compiler,
-                                              llvm::StringRef Workflow);
+  static std::unique_ptr<Builds> of(const BuildCommand &Given,
+                                    const ScratchFolder &Scratch);
+  virtual ~Builds() = default;
 
+  /// Builds, and leaves the result in place.
+  virtual llvm::Error make(llvm::StringRef Name, const Recipe &How) = 0;
+  virtual llvm::Error install(llvm::StringRef Name) = 0;
+  /// For the commands that run the build that is in place.
+  virtual Environment variables() const { return {}; }
+  /// Of the build that is in place.
+  virtual llvm::Expected<std::vector<Mapping>> mappings() = 0;
+  /// Takes away what was built, and puts back what can be.
+  virtual llvm::Error undo() = 0;
+
+protected:
   Builds(BuildCommand Given, const ScratchFolder &Scratch)
       : Given(std::move(Given)), Scratch(Scratch) {}
 
-  /// Runs the command with \p Flags added, and keeps the result. The last two
-  /// are for the launcher.
-  llvm::Error make(llvm::StringRef Name, const Command &Flags,
-                   const Environment &Variables = {},
-                   const Command &LauncherOptions = {});
-  /// Keeps what is in the output file.
-  llvm::Error keep(llvm::StringRef Name);
-  llvm::Error install(llvm::StringRef Name);
+  /// Unless the build fails, only Warpheat's own messages are shown of what
+  /// \p Words print. \p Shown is the command as the user knows it.
+  llvm::Error runQuietly(llvm::StringRef Name, const Command &Words,
+                         Environment Variables, llvm::StringRef Shown) const;
 
-private:
-  BuildCommand Given;
+  const BuildCommand Given;
   const ScratchFolder &Scratch;
 };
+
+/// The file that a command links; an error if it does not link. \p Workflow is
+/// for messages.
+llvm::Expected<std::string> outputOf(const Command &Compiler,
+                                     llvm::StringRef Workflow);
+
+std::unique_ptr<Builds> treeBuilds(const BuildCommand &Given,
+                                   const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

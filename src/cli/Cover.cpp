@@ -6,14 +6,12 @@
 #include "tune/Gpu.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-static constexpr StringLiteral EarlierBuild = "earlier";
 static constexpr StringLiteral CoverageBuild = "coverage";
 
 static Error chooseDevice(std::string &Device) {
@@ -84,11 +82,11 @@ static Error report(const Subject &Given, ArrayRef<Mapping> Mappings,
 static Error buildAndReport(const Subject &Given, Training &Runs,
                             const ScratchFolder &Scratch) {
   say("[1/2] building with counters");
-  if (Error Failure = Runs.Program.make(
-          CoverageBuild, {"-fprofile-instr-generate-gpu", "-Xarch_device",
-                          "-fcoverage-mapping"}))
+  if (Error Failure = Runs.Program->make(
+          CoverageBuild, {.Flags = {"-fprofile-instr-generate-gpu",
+                                    "-Xarch_device", "-fcoverage-mapping"}}))
     return Failure;
-  Expected<std::vector<Mapping>> Mappings = readMappings(Given.Build.Program);
+  Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
     return Mappings.takeError();
   if (Mappings->empty())
@@ -112,16 +110,8 @@ Error cover(Subject Given) {
     return Scratch.takeError();
   stopCleanlyOnSignals();
   Training Runs(Given, *Scratch);
-  const bool Existed = sys::fs::exists(Given.Build.Program);
-  if (Existed)
-    if (Error Failure = Runs.Program.keep(EarlierBuild))
-      return Failure;
-
   Error Failure = buildAndReport(Given, Runs, *Scratch);
-  if (Existed)
-    return joinErrors(std::move(Failure), Runs.Program.install(EarlierBuild));
-  std::ignore = sys::fs::remove(Given.Build.Program);
-  return Failure;
+  return joinErrors(std::move(Failure), Runs.Program->undo());
 }
 
 } // namespace warpheat

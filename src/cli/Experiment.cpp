@@ -21,8 +21,8 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
 }
 
 Error Experiment::train() {
-  if (Error Failure =
-          Runs.Program.make(InstrumentedBuild, {"-fprofile-generate-gpu"}))
+  if (Error Failure = Runs.Program->make(InstrumentedBuild,
+                                         {.Flags = {"-fprofile-generate-gpu"}}))
     return Failure;
   if (Error Failure = Runs.runCounting(InstrumentedBuild))
     return Failure;
@@ -41,7 +41,7 @@ Error Experiment::makeWithProfile(StringRef Name,
   const std::string Folder = Scratch.file(Name + ".heat");
   if (Error Failure = writeProfile(Folder, Trained))
     return Failure;
-  return Runs.Program.make(Name, {"-fprofile-use-gpu=" + Folder}, Variables);
+  return Runs.Program->make(Name, {{"-fprofile-use-gpu=" + Folder}, Variables});
 }
 
 Expected<Race> Experiment::raceWithProfile(StringRef Name) {

@@ -1,7 +1,7 @@
 #include "cli/Cover.h"
 #include "cli/Doctor.h"
 #include "cli/Optimize.h"
-#include "launcher/Launcher.h"
+#include "launcher/Orders.h"
 #include "profile/Merge.h"
 #include "report/Show.h"
 #include "support/Messages.h"
@@ -22,6 +22,7 @@ enum ExitStatus : uint8_t { Success = 0, Failed = 1, WrongUsage = 2 };
 
 struct Arguments {
   LaunchOptions Launch;
+  BuildCommand Build;
   Workload::Options Commands;
   OptimizeOptions Optimize;
   std::vector<std::string> Inputs;
@@ -52,8 +53,16 @@ static CLI::App *addWorkflow(CLI::App &App, Arguments &Given, const char *Name,
                              const char *Description) {
   CLI::App *Workflow = App.add_subcommand(Name, Description);
   Workflow->footer(
-      "After the options comes the command that builds the program:\n"
+      "Without --build, the command that builds the program comes last:\n"
       "  -- COMPILER ARGS...");
+  CLI::Option *Build = Workflow->add_option(
+      "--build", Given.Build.Shell,
+      "Shell command that builds the project, such as make");
+  Workflow
+      ->add_option("--clean", Given.Build.Clean,
+                   "Shell command after which --build compiles everything; "
+                   "not needed for make, ninja or cmake --build")
+      ->needs(Build);
   Workflow
       ->add_option(
           "--run", Given.Commands.Runs,
@@ -104,8 +113,9 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
                    "Try fewer candidates, so as to finish in this many seconds")
       ->check(CLI::PositiveNumber)
       ->needs(Variants);
-  Optimize->add_option("-o,--output", Given.Optimize.ProfileFolder,
-                       "The profile to write; PROGRAM.heat by default");
+  Optimize->add_option(
+      "-o,--output", Given.Optimize.ProfileFolder,
+      "The profile to write; PROGRAM.heat or build.heat by default");
   addWorkflow(App, Given, "cover", "Show which device lines a program runs");
 
   CLI::App *Merge = App.add_subcommand("merge", "Add up counts into a profile");
@@ -171,11 +181,14 @@ static Error showCommand(const Arguments &Given) {
 
 static int runWorkflow(StringRef Name, const Arguments &Given,
                        const Command &Compiler) {
-  Expected<std::string> Program = Builds::outputOf(Compiler, Name);
-  if (!Program)
-    return report(Program.takeError(), WrongUsage);
-  const Subject Chosen = {{Compiler, *Program, Given.Launch.Device},
-                          Given.Commands};
+  Subject Chosen = {Given.Build, Given.Commands};
+  Chosen.Build.Compiler = Compiler;
+  Chosen.Build.Device = Given.Launch.Device;
+  if (Compiler.empty())
+    Chosen.Build.Program = "what `" + Given.Build.Shell + "` made";
+  else if (Error Failure =
+               outputOf(Compiler, Name).moveInto(Chosen.Build.Program))
+    return report(std::move(Failure), WrongUsage);
   if (Name == "cover")
     return report(cover(Chosen));
   OptimizeOptions Options = Given.Optimize;
@@ -184,7 +197,8 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
                           "device cannot do; remove --variants, or use a GPU"),
                   WrongUsage);
   if (Options.ProfileFolder.empty())
-    Options.ProfileFolder = *Program + ".heat";
+    Options.ProfileFolder =
+        (Compiler.empty() ? "build" : Chosen.Build.Program) + ".heat";
   return report(optimize(Chosen, Options));
 }
 
@@ -208,6 +222,12 @@ static int dispatch(Command Words) {
     return report(doctor(Given.Compiler));
   if (Error Failure = readDeviceVariable(Given.Launch.Device))
     return report(std::move(Failure), WrongUsage);
+  if (!Given.Build.Shell.empty())
+    return Compiler.empty()
+               ? runWorkflow(App.get_subcommands().front()->get_name(), Given,
+                             {})
+               : report(failure("give --build or a compiler command, not both"),
+                        WrongUsage);
   if (Compiler.empty() || Compiler.front().empty()) {
     errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
     return WrongUsage;
@@ -221,7 +241,10 @@ static int dispatch(Command Words) {
   if (!App.get_subcommands().empty())
     return runWorkflow(App.get_subcommands().front()->get_name(), Given,
                        Compiler);
-  Expected<int> Status = launch(Compiler, Given.Launch);
+  const std::optional<std::string> Ordered =
+      sys::Process::GetEnv(OrdersVariable);
+  Expected<int> Status = Ordered ? launchUnderOrders(Compiler, *Ordered)
+                                 : launch(Compiler, Given.Launch);
   return Status ? *Status : report(Status.takeError());
 }
 

@@ -6,8 +6,6 @@
 #include "report/Show.h"
 #include "support/Messages.h"
 
-#include "llvm/Support/FileSystem.h"
-
 using namespace llvm;
 
 namespace warpheat {
@@ -49,8 +47,8 @@ Error Optimizer::optimizeFromPlain() {
     return Tuned.takeError();
 
   decide(*Tuned);
-  if (Error Failure =
-          Runs.Program.install(Tuned->changesBuild() ? TunedBuild : PlainBuild))
+  if (Error Failure = Runs.Program->install(Tuned->changesBuild() ? TunedBuild
+                                                                  : PlainBuild))
     return Failure;
   if (Error Failure = writeProfile(ProfileFolder, Trained))
     return Failure;
@@ -60,13 +58,10 @@ Error Optimizer::optimizeFromPlain() {
   outs() << formatv(
       "\n{0} is the {1} build, and {2} is its profile.\n", Build.Program,
       Tuned->changesBuild() ? "optimized" : "plain", ProfileFolder);
-  if (Tuned->changesBuild()) {
-    SmallString<128> Folder(ProfileFolder);
-    std::ignore = sys::fs::make_absolute(Folder);
+  if (Tuned->changesBuild())
     outs() << formatv("To keep the gain, build with `warpheat` before the "
                       "compiler, and:\n  {0}={1}\n",
-                      ProfileVariable, quoted({std::string(Folder)}));
-  }
+                      ProfileVariable, quoted({absolutePath(ProfileFolder)}));
   return Error::success();
 }
 
@@ -96,12 +91,12 @@ Error Optimizer::optimizeUntimed() {
 
 Error Optimizer::run() {
   say("[1/{0}] building plainly, and running once", Build.onCpu() ? 3 : 4);
-  if (Error Failure = Runs.Program.make(PlainBuild, {}))
+  if (Error Failure = Runs.Program->make(PlainBuild, {}))
     return Failure;
   Error Failure = Build.onCpu() ? optimizeUntimed() : optimizeFromPlain();
   if (!Failure)
     return Failure;
-  if (Error Stuck = Runs.Program.install(PlainBuild))
+  if (Error Stuck = Runs.Program->install(PlainBuild))
     return joinErrors(
         std::move(Failure),
         failure("{0} may be instrumented, so build it again ({1})",

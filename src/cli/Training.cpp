@@ -3,7 +3,6 @@
 #include "profile/Merge.h"
 #include "support/Messages.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 #include <csignal>
@@ -24,10 +23,12 @@ void stopCleanlyOnSignals() {
     });
 }
 
-Error Training::run(StringRef Build, const Environment &Variables) {
-  Error Failure = Interrupted ? Error::success() : Program.install(Build);
-  if (!Failure && !Interrupted)
+Error Training::run(StringRef Build, Environment Variables) {
+  Error Failure = Interrupted ? Error::success() : Program->install(Build);
+  if (!Failure && !Interrupted) {
+    Variables.merge(Program->variables());
     Failure = Commands.run(Variables);
+  }
   if (Interrupted) {
     consumeError(std::move(Failure));
     return failure("interrupted");
@@ -43,9 +44,7 @@ Error Training::runCounting(StringRef Build) {
           run(Build, {{"LLVM_PROFILE_FILE",
                        joinPath(Scratch.file(RawFolder), "%m.profraw")}}))
     return Failure;
-  for (const StringRef Line : split(Commands.errors(), '\n'))
-    if (Line.starts_with("warpheat: "))
-      errs() << Line << '\n';
+  relayMessages(Commands.errors());
   return Error::success();
 }
 

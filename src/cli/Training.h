@@ -22,11 +22,11 @@ void stopCleanlyOnSignals();
 class Training {
 public:
   Training(const Subject &Given, const ScratchFolder &Scratch)
-      : Program(Given.Build, Scratch), Commands(Given.Commands, Scratch),
-        Scratch(Scratch) {}
+      : Program(Builds::of(Given.Build, Scratch)),
+        Commands(Given.Commands, Scratch), Scratch(Scratch) {}
 
   /// Installs the named build, and runs the user's commands.
-  llvm::Error run(llvm::StringRef Build, const Environment &Variables = {});
+  llvm::Error run(llvm::StringRef Build, Environment Variables = {});
   /// The same for a build with counters. Passes on the runtime's messages.
   llvm::Error runCounting(llvm::StringRef Build);
   /// What those runs have counted; empty if nothing.
@@ -37,7 +37,7 @@ public:
   /// True if the last run said that it could not save its counts.
   bool lostCounts() const;
 
-  Builds Program;
+  const std::unique_ptr<Builds> Program;
 
 private:
   Workload Commands;

@@ -64,9 +64,9 @@ uint64_t VariantTuner::runsLeft() const {
 
 /// Counters can change what occupancy queries answer, and so the launches.
 Error VariantTuner::recordLaunches() {
-  if (Error Failure =
-          Lab.Runs.Program.make(RecordingBuild, {"-fprofile-generate-gpu"}, {},
-                                {"--counter-update", NoCounters}))
+  if (Error Failure = Lab.Runs.Program->make(
+          RecordingBuild,
+          {.Flags = {"-fprofile-generate-gpu"}, .CounterUpdate = NoCounters}))
     return Failure;
   const std::string Folder = Lab.Scratch.file("launches");
   Expected<KernelTimes> Times = Lab.time(
@@ -89,8 +89,8 @@ Error VariantTuner::recordLaunches() {
 
 Expected<Selection> VariantTuner::buildCandidates() {
   const std::string Folder = Lab.Scratch.file("kernels");
-  if (const std::error_code Cause = sys::fs::create_directory(Folder))
-    return failure("cannot make {0}: {1}", Folder, Cause.message());
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
   const Stopwatch Watch;
   if (Error Failure = Lab.makeWithProfile(
           CandidatesBuild,

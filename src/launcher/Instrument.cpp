@@ -2,6 +2,7 @@
 
 #include "abi/Manifest.h"
 #include "launcher/Plugin.h"
+#include "profile/Mappings.h"
 
 using namespace llvm;
 
@@ -23,8 +24,13 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
                                  : "-fprofile-instrument=clang");
   // Counters may stop a loop from unrolling; that is not the user's to mend.
   Compile.Added.emplace_back("-Wno-pass-failed");
+  // A static function's counters are named after its file, and a/u.cu is not
+  // b/u.cu.
   if (Mode.mapsCoverage())
-    Compile.Added.emplace_back("-fcoverage-mapping");
+    append_range(Compile.Added,
+                 Command{"-fcoverage-mapping",
+                         "-fcoverage-compilation-dir=" + absolutePath(""),
+                         "-main-file-name", Compile.sourcePath()});
   if (Mode.mapsCoverage() && Mode.Mcdc)
     Compile.Added.emplace_back("-fcoverage-mcdc");
   addPlugin(Compile,
@@ -34,7 +40,7 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
 
 static void passMappingsToHost(MutableArrayRef<Job> Jobs, Job &Device,
                                const ScratchFolder &Scratch) {
-  const std::string Path = fileFor(Device, ".mappings", Scratch);
+  const std::string Path = fileFor(Device, MappingsSuffix, Scratch);
   addPlugin(Device, {"-warpheat-save-mappings=" + Path});
   addToHost(Jobs, Device, "-warpheat-embed-mappings=" + Path);
 }

@@ -1,6 +1,9 @@
 #include "launcher/Job.h"
 
+#include "support/Files.h"
+
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -17,6 +20,11 @@ Command Job::withAdded() const {
   Command All = Words;
   append_range(All, Added);
   return All;
+}
+
+std::string Job::sourcePath() const {
+  return absolutePath(joinPath(sys::path::parent_path(Words.back()),
+                               valueOf("-main-file-name")));
 }
 
 bool Job::isCudaDeviceCompile() const {

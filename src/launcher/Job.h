@@ -15,6 +15,8 @@ struct Job {
   /// The word after \p Flag, or empty.
   llvm::StringRef valueOf(llvm::StringRef Flag) const;
   Command withAdded() const;
+  /// Of a compile; absolute.
+  std::string sourcePath() const;
 
   bool isCompile() const { return Words.size() > 1 && Words[1] == "-cc1"; }
   bool isCudaDeviceCompile() const;

@@ -32,6 +32,13 @@ Expected<Command> expandResponseFiles(const Command &Words) {
   return Command(Expanded.begin(), Expanded.end());
 }
 
+Command withoutCache(const Command &Words) {
+  const bool HasCache =
+      Words.size() > 1 &&
+      is_contained({"ccache", "sccache"}, sys::path::filename(Words.front()));
+  return {Words.begin() + (HasCache ? 1 : 0), Words.end()};
+}
+
 /// The driver names its temporary files in \p Scratch.
 static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
                               JobListing &Listing) {
@@ -111,23 +118,28 @@ static bool namesCudaSource(StringRef Word) {
          Word == "-xcuda";
 }
 
+/// \p Finished is null except in a --build.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
-                                      const LaunchOptions &Options) {
+                                      const LaunchOptions &Options,
+                                      JobObserver Finished) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
   JobListing Listing;
-  const Command Driver = Options.onCpu() ? commandForCpu(Flags.hostCommand())
-                                         : Flags.hostCommand();
+  const Command Host = withoutCache(Flags.hostCommand());
+  const Command Driver = Options.onCpu() ? commandForCpu(Host) : Host;
   Expected<int> Status = listJobs(Driver, *Scratch, Listing);
   if (!Status)
     return Status;
   if (Listing.ClangVersion != LLVM_VERSION_MAJOR) {
-    if (Flags.concernDevice())
+    // A variable or a --build reaches every compiler, and is not meant for all.
+    const bool IsMeant = any_of(Driver, namesCudaSource) ||
+                         (Flags.concernDevice() && !Flags.empty() && !Finished);
+    if (IsMeant)
       return wrongCompiler(Driver.front(), Listing,
-                           "profile flags for device code need");
-    if (any_of(Driver, namesCudaSource))
-      return wrongCompiler(Driver.front(), Listing, "the CPU device needs");
+                           Options.onCpu() && !Flags.concernDevice()
+                               ? "the CPU device needs"
+                               : "profile flags for device code need");
     return run(Flags.hostCommand());
   }
   if (Options.onCpu())
@@ -135,12 +147,28 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
       return Failure;
   if (Error Failure = addToJobs(Listing.Jobs, Flags, Options, *Scratch))
     return Failure;
+  // The profiles of a --build do not outlive it.
+  if (!Finished)
+    dependOnProfiles(Listing.Jobs, Flags);
 
   // The driver tells its own errors best, and runs what needs nothing added.
-  if (*Status != 0 ||
-      all_of(Listing.Jobs, [](const Job &Step) { return Step.Added.empty(); }))
-    return run(Driver);
-  return runJobs(Listing, Driver, *Scratch);
+  const bool Unchanged =
+      *Status != 0 ||
+      all_of(Listing.Jobs, [](const Job &Step) { return Step.Added.empty(); });
+  Expected<int> Result =
+      Unchanged ? run(Driver) : runJobs(Listing, Driver, *Scratch);
+  if (Result && *Result == 0 && Finished)
+    if (Error Failure = Finished(Listing.Jobs, *Scratch))
+      return Failure;
+  return Result;
+}
+
+Expected<int> compileInBuild(const Command &Words, const LaunchOptions &Options,
+                             JobObserver Finished) {
+  Expected<ProfileFlags> Flags = ProfileFlags::parse(Words, "");
+  if (!Flags)
+    return Flags.takeError();
+  return compileForDevice(*Flags, Options, Finished);
 }
 
 Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
@@ -152,7 +180,7 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
   if (!Flags)
     return Flags.takeError();
   if (Flags->concernDevice() || Options.onCpu())
-    return compileForDevice(*Flags, Options);
+    return compileForDevice(*Flags, Options, nullptr);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }
 

@@ -1,7 +1,8 @@
 #ifndef WARPHEAT_LAUNCHER_LAUNCHER_H
 #define WARPHEAT_LAUNCHER_LAUNCHER_H
 
-#include "support/Process.h"
+#include "launcher/Job.h"
+#include "support/Files.h"
 
 namespace warpheat {
 
@@ -23,6 +24,18 @@ struct LaunchOptions {
 /// Returns the compiler's exit status, unless this process becomes the
 /// compiler.
 llvm::Expected<int> launch(const Command &Words, const LaunchOptions &Options);
+
+/// Gets the jobs of a command that succeeded, and their temporary files.
+using JobObserver =
+    llvm::function_ref<llvm::Error(llvm::ArrayRef<Job>, const ScratchFolder &)>;
+
+/// The same for a command that --build found, and gave its flags.
+llvm::Expected<int> compileInBuild(const Command &Words,
+                                   const LaunchOptions &Options,
+                                   JobObserver Finished);
+
+/// The command without a compiler cache in front.
+Command withoutCache(const Command &Words);
 
 /// The command with its response files read in.
 llvm::Expected<Command> expandResponseFiles(const Command &Words);

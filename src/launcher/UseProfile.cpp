@@ -47,8 +47,12 @@ static std::string describeMissing(StringRef Path, StringRef Target,
 }
 
 static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
+  const std::string Prefix = Compile.sourcePath() + ":";
+  bool FromCoverage = false;
   Expected<Counts> Read =
-      readCounts(Path, Bytes, [](NamedInstrProfRecord &) {});
+      readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
+        FromCoverage |= Record.Name.starts_with(Prefix);
+      });
   if (!Read)
     return Read.takeError();
   if (!Read->Indexed)
@@ -59,6 +63,9 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
   // Control height reduction copies barriers into both sides of a divergent
   // branch, which is a miscompile.
   Compile.Added.insert(Compile.Added.end(), {"-mllvm", "-disable-chr"});
+  if (FromCoverage)
+    Compile.Added.insert(Compile.Added.end(),
+                         {"-main-file-name", Compile.sourcePath()});
   if (Read->fromFrontEnd()) {
     // Clang itself says how many functions no longer match.
     Compile.Added.insert(Compile.Added.end(),
@@ -75,15 +82,29 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
   return Error::success();
 }
 
+static std::set<std::string> usedProfiles(const ProfileFlags &Flags) {
+  std::set<std::string> Paths = {Flags.deviceMode("").Use};
+  for (const std::string &Target : Flags.namedTargets())
+    Paths.insert(Flags.deviceMode(Target).Use);
+  Paths.erase("");
+  return Paths;
+}
+
+void dependOnProfiles(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
+  for (const std::string &Path : usedProfiles(Flags))
+    for (Job &Step : Jobs)
+      if (Step.has("-dependency-file") && sys::fs::exists(Path))
+        // That file has a checksum of each of the others.
+        Step.Added.push_back("-fdepfile-entry=" +
+                             (isProfile(Path) ? kernelsPath(Path) : Path));
+}
+
 /// Any host code may launch a kernel, change its attributes or reset its
 /// device.
 static Error addDispatch(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
-  std::vector<std::string> Scopes = Flags.namedTargets();
-  Scopes.emplace_back();
   bool HasVariants = buildsAllCandidates();
-  for (const std::string &Scope : Scopes) {
-    const std::string &Path = Flags.deviceMode(Scope).Use;
-    if (Path.empty() || !isProfile(Path))
+  for (const std::string &Path : usedProfiles(Flags)) {
+    if (!isProfile(Path))
       continue;
     Expected<Profile> Contents = readProfile(Path);
     if (!Contents)

@@ -13,6 +13,10 @@ namespace warpheat {
 llvm::Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                         const ScratchFolder &Scratch);
 
+/// Names the profiles in depfiles, so that a change rebuilds what used them.
+void dependOnProfiles(llvm::MutableArrayRef<Job> Jobs,
+                      const ProfileFlags &Flags);
+
 } // namespace warpheat
 
 #endif

@@ -1,5 +1,6 @@
 #include "profile/Mappings.h"
 
+#include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/Object/ObjectFile.h"
@@ -28,6 +29,27 @@ static Error decode(StringRef Section, std::vector<Mapping> &Entries) {
     Entries.push_back({Target.str(), Data.getBytes(At, Size).str()});
   }
   return At.takeError();
+}
+
+Expected<std::vector<Mapping>> decodeMappings(StringRef Entries) {
+  std::vector<Mapping> Decoded;
+  if (Error Failure = decode(Entries, Decoded))
+    return Failure;
+  return Decoded;
+}
+
+Expected<std::string> gatherMappings(StringRef Folder) {
+  Expected<std::vector<std::string>> Files = findFiles(Folder, MappingsSuffix);
+  if (!Files)
+    return Files.takeError();
+  std::string Entries;
+  for (const std::string &File : *Files) {
+    Expected<std::string> Own = readFile(File);
+    if (!Own)
+      return Own;
+    Entries += *Own;
+  }
+  return Entries;
 }
 
 Expected<std::vector<Mapping>> readMappings(StringRef Path) {

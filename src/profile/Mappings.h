@@ -13,6 +13,9 @@ namespace warpheat {
 
 constexpr llvm::StringLiteral MappingSection = "warpheat_coverage";
 
+/// Of a file of entries, as a device compile writes for its host compile.
+constexpr llvm::StringLiteral MappingsSuffix = ".mappings";
+
 /// Of one source file, for one target.
 struct Mapping {
   std::string Target;
@@ -22,6 +25,10 @@ struct Mapping {
 
 /// An entry of the section. Entries can be joined end to end.
 std::string encode(const Mapping &Entry);
+
+llvm::Expected<std::vector<Mapping>> decodeMappings(llvm::StringRef Entries);
+/// Joins the files of entries in a folder.
+llvm::Expected<std::string> gatherMappings(llvm::StringRef Folder);
 
 /// Those of an object, executable or shared library.
 llvm::Expected<std::vector<Mapping>> readMappings(llvm::StringRef Path);

@@ -16,7 +16,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-static std::string kernelsPath(StringRef Folder) {
+std::string kernelsPath(StringRef Folder) {
   return joinPath(Folder, "kernels.json");
 }
 
@@ -126,8 +126,8 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
     return Failure;
   const KernelsFile Replaced =
       expectedToOptional(readKernelsFile(Folder)).value_or(KernelsFile());
-  if (const std::error_code Cause = sys::fs::create_directories(Folder))
-    return failure("cannot write {0}: {1}", Folder, Cause.message());
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
 
   KernelsFile Entries;
   std::vector<std::pair<std::string, StringRef>> Files;

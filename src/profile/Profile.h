@@ -102,6 +102,7 @@ struct TargetProfile {
 using Profile = std::map<std::string, TargetProfile, std::less<>>;
 
 bool isProfile(llvm::StringRef Folder);
+std::string kernelsPath(llvm::StringRef Folder);
 std::string countsPath(llvm::StringRef Folder, llvm::StringRef Target);
 std::vector<std::string> deviceTargets(const Profile &Contents);
 const LaunchFacts &launchFacts(const Profile &Contents);

@@ -16,6 +16,34 @@ std::string joinPath(StringRef Folder, const Twine &Name) {
   return std::string(Path);
 }
 
+std::string absolutePath(StringRef Path) {
+  SmallString<128> Whole = Path;
+  std::ignore = sys::fs::make_absolute(Whole);
+  return std::string(Whole);
+}
+
+Error makeFolder(StringRef Path) {
+  if (const std::error_code Cause = sys::fs::create_directories(Path))
+    return failure("cannot make {0}: {1}", Path, Cause.message());
+  return Error::success();
+}
+
+Error copyFile(const std::string &From, const std::string &To) {
+  const std::string Staged = To + ".warpheat";
+  const ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(From);
+  std::error_code Cause = Permissions.getError();
+  if (!Cause)
+    Cause = sys::fs::copy_file(From, Staged);
+  if (!Cause)
+    Cause = sys::fs::setPermissions(Staged, *Permissions);
+  if (!Cause)
+    Cause = sys::fs::rename(Staged, To);
+  if (!Cause)
+    return Error::success();
+  std::ignore = sys::fs::remove(Staged);
+  return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
+}
+
 Expected<std::string> readFile(StringRef Path) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
   if (!Buffer)

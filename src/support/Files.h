@@ -10,6 +10,12 @@ namespace warpheat {
 
 std::string joinPath(llvm::StringRef Folder, const llvm::Twine &Name);
 
+std::string absolutePath(llvm::StringRef Path);
+
+/// With its parents, unless it is there.
+llvm::Error makeFolder(llvm::StringRef Path);
+/// With the permissions, and whole or not at all.
+llvm::Error copyFile(const std::string &From, const std::string &To);
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
 llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
 

@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_SUPPORT_MESSAGES_H
 #define WARPHEAT_SUPPORT_MESSAGES_H
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -22,6 +23,13 @@ void say(const char *Format, Values &&...Arguments) {
                    llvm::formatv(Format, std::forward<Values>(Arguments)...) +
                    "\n")
                       .str();
+}
+
+/// Passes on those lines of what another process printed.
+inline void relayMessages(llvm::StringRef Printed) {
+  for (const llvm::StringRef Line : llvm::split(Printed, '\n'))
+    if (Line.starts_with("warpheat: "))
+      llvm::errs() << Line << '\n';
 }
 
 /// Such as "1 kernel" or "2 kernels".

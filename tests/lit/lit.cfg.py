@@ -44,6 +44,9 @@ toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
 toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
+# CMake 3.25 cannot tell this Clang with CUDA 13.
+for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
+for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
 scripts = ("check-counts", "check-variants", "check-workload", "make-profile")
 for script in (*scripts, "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
@@ -56,6 +59,7 @@ config.substitutions += [
     ("%host-clang", shlex.quote(clang)),
     ("%cudart-static", shlex.join([*folders, "-lcudart_static"])),
     ("%cudart", shlex.join([*folders, "-lcudart"])),
+    ("%cmake-cuda", shlex.join(f"-DCMAKE_CUDA_{setting}" for setting in for_cmake)),
     ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
     ("%arch", arch),

@@ -1,0 +1,186 @@
+// Builds by the user's own shell command. Each Clang that it starts becomes the
+// launcher (launcher/Intercept.cpp), which follows orders (launcher/Orders.h).
+//
+// The first build is forced, and tells which objects depend on the flags. To
+// change the flags is then to remove those, and to build again. Where that does
+// not bring them back, as with objects that make deletes, builds are forced
+// too.
+
+#include "cli/Builds.h"
+
+#include "launcher/InterceptProtocol.h"
+#include "launcher/Orders.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/SetOperations.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+namespace {
+
+class TreeBuilds final : public Builds {
+public:
+  TreeBuilds(const BuildCommand &Given, const ScratchFolder &Scratch)
+      : Builds(Given, Scratch) {}
+
+  Error make(StringRef Name, const Recipe &How) override;
+  Error install(StringRef Name) override;
+  Environment variables() const override;
+  Expected<std::vector<Mapping>> mappings() override;
+  Error undo() override;
+
+private:
+  /// The keys of some compiles of device code.
+  using Compiles = std::set<std::string>;
+
+  Expected<size_t> removeOutputs();
+  Expected<Compiles> build(bool Forced);
+
+  std::map<std::string, std::pair<Orders, Environment>, std::less<>> Known;
+  std::string Current;
+  /// False if the last build failed.
+  bool IsWhole = false;
+  unsigned NumMade = 0;
+  Compiles Usual;
+  bool MustForce = false;
+};
+
+} // namespace
+
+static std::string extended(const char *Variable, const Twine &Added) {
+  return (Added + " " + sys::Process::GetEnv(Variable).value_or("")).str();
+}
+
+Environment TreeBuilds::variables() const {
+  auto [Own, Variables] = Known.at(Current);
+  Variables.insert(
+      {{"LD_PRELOAD", extended("LD_PRELOAD", Scratch.file("intercept.so"))},
+       {InterceptVariable, warpheatPath()},
+       {OrdersVariable, formatv("{0}", json::Value(Own))},
+       // It cannot see the flags, so it must neither answer nor learn.
+       {"CCACHE_DISABLE", "1"}});
+  return Variables;
+}
+
+Expected<size_t> TreeBuilds::removeOutputs() {
+  const std::string Folder = Scratch.file("receipts");
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  Expected<std::vector<Receipt>> Receipts = readReceipts(Folder);
+  if (!Receipts)
+    return Receipts.takeError();
+  size_t Removed = 0;
+  for (const Receipt &Compiled : *Receipts) {
+    for (const std::string &Output : Compiled.Outputs) {
+      Removed += sys::fs::exists(Output) ? 1 : 0;
+      if (const std::error_code Cause = sys::fs::remove(Output))
+        return failure("cannot remove {0}: {1}", Output, Cause.message());
+    }
+  }
+  std::ignore = sys::fs::remove_directories(Folder);
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  return Removed;
+}
+
+Expected<TreeBuilds::Compiles> TreeBuilds::build(bool Forced) {
+  if (Error Failure = removeOutputs().takeError())
+    return Failure;
+  Environment Variables = variables();
+  if (Forced && Given.Clean.empty())
+    Variables.insert({{"GNUMAKEFLAGS", extended("GNUMAKEFLAGS", "-B")},
+                      {RebuildVariable, "1"}});
+  else if (Forced)
+    if (Error Failure = runQuietly("clean", {"/bin/sh", "-c", Given.Clean}, {},
+                                   Given.Clean))
+      return Failure;
+  if (Error Failure = runQuietly(Current, {"/bin/sh", "-c", Given.Shell},
+                                 Variables, Given.Shell))
+    return Failure;
+
+  Expected<std::vector<Receipt>> Receipts =
+      readReceipts(Scratch.file("receipts"));
+  if (!Receipts)
+    return Receipts.takeError();
+  Compiles Seen;
+  for (const Receipt &Compiled : *Receipts)
+    if (Compiled.HasDeviceCode)
+      Seen.insert(Compiled.Key);
+  return Seen;
+}
+
+Error TreeBuilds::install(StringRef Name) {
+  if (IsWhole && Current == Name)
+    return Error::success();
+  Current = Name;
+  IsWhole = false;
+  const bool Forced = Usual.empty() || MustForce;
+  Compiles Seen;
+  if (Error Failure = build(Forced).moveInto(Seen))
+    return Failure;
+  if (!Forced && !set_is_subset(Usual, Seen)) {
+    const size_t Unforced = Seen.size();
+    if (Error Failure = build(/*Forced=*/true).moveInto(Seen))
+      return Failure;
+    // Or else the others were a configure step's, which runs once.
+    MustForce = Seen.size() > Unforced;
+  }
+  if (Seen.empty())
+    return failure("`{0}` compiled no GPU code with Clang; it must compile the "
+                   "kernels on this machine, and needs --clean unless it runs "
+                   "make or ninja",
+                   Given.Shell);
+  Usual = std::move(Seen);
+  IsWhole = true;
+  return Error::success();
+}
+
+Error TreeBuilds::make(StringRef Name, const Recipe &How) {
+  // LD_PRELOAD cannot hold a path with a space, which the library's may have.
+  const std::string Link = Scratch.file("intercept.so");
+  if (NumMade == 0)
+    if (const std::error_code Cause =
+            sys::fs::create_link(libraryPath("intercept.so"), Link))
+      return failure("cannot make {0}: {1}", Link, Cause.message());
+  const Orders Own = {.Flags = How.Flags,
+                      .Options = {Given.Device, How.CounterUpdate},
+                      .Store = Scratch.file("store" + utostr(++NumMade)),
+                      .Receipts = Scratch.file("receipts")};
+  if (Error Failure = makeFolder(Own.Store))
+    return Failure;
+  Known[Name.str()] = {Own, How.Variables};
+  IsWhole = false;
+  return install(Name);
+}
+
+Expected<std::vector<Mapping>> TreeBuilds::mappings() {
+  Expected<std::string> Bytes = gatherMappings(Known.at(Current).first.Store);
+  if (!Bytes)
+    return Bytes.takeError();
+  return decodeMappings(*Bytes);
+}
+
+Error TreeBuilds::undo() {
+  Expected<size_t> Removed = removeOutputs();
+  if (!Removed)
+    return Removed.takeError();
+  if (!Usual.empty() || *Removed != 0)
+    say("removed {0}; what was linked from such files is instrumented until "
+        "you build again{1}",
+        counted(*Removed, "instrumented file"),
+        *Removed < Usual.size() ? " from clean" : "");
+  return Error::success();
+}
+
+std::unique_ptr<Builds> treeBuilds(const BuildCommand &Given,
+                                   const ScratchFolder &Scratch) {
+  return std::make_unique<TreeBuilds>(Given, Scratch);
+}
+
+} // namespace warpheat

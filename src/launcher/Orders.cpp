@@ -1,0 +1,182 @@
+// `optimize` goes back and forth between builds of one tree. It does so with
+// the user's own build command, so that whatever links or copies an object
+// follows it. To make that quick, each compile stores its outputs, and is later
+// answered from the store, unless something that it read has changed since.
+
+#include "launcher/Orders.h"
+
+#include "launcher/InterceptProtocol.h"
+#include "profile/Mappings.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral ReceiptSuffix = ".json";
+
+template <typename T> static Expected<T> parse(Expected<std::string> Text) {
+  if (!Text)
+    return Text.takeError();
+  Expected<json::Value> Value = parseJson(*Text);
+  return Value ? convertJson<T>(*Value) : Expected<T>(Value.takeError());
+}
+
+Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
+  Expected<std::vector<std::string>> Files = findFiles(Folder, ReceiptSuffix);
+  if (!Files)
+    return Files.takeError();
+  std::vector<Receipt> Receipts;
+  for (const std::string &File : *Files)
+    if (Error Failure =
+            parse<Receipt>(readFile(File)).moveInto(Receipts.emplace_back()))
+      return Failure;
+  return Receipts;
+}
+
+static sys::TimePoint<> changeTime(const Twine &Path) {
+  sys::fs::file_status Status;
+  return sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status)
+             ? sys::TimePoint<>()
+             : Status.getLastModificationTime();
+}
+
+namespace {
+
+class OrderedCompile {
+public:
+  OrderedCompile(Command Words, Orders Given)
+      : Words(std::move(Words)), Given(std::move(Given)) {
+    Done.Key =
+        utohexstr(xxh3_64bits(absolutePath(".") + " " + quoted(this->Words)));
+  }
+
+  Expected<int> run();
+
+private:
+  std::string stored(const Twine &Suffix) const {
+    return joinPath(Given.Store, Done.Key + Suffix);
+  }
+  bool isFresh(const Receipt &Earlier) const;
+  Error restore();
+  Error store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch);
+  Error sign(StringRef Folder) const;
+
+  const Command Words;
+  const Orders Given;
+  Receipt Done;
+};
+
+} // namespace
+
+bool OrderedCompile::isFresh(const Receipt &Earlier) const {
+  BumpPtrAllocator Allocator;
+  StringSaver Saver(Allocator);
+  auto Read = map_to_vector(Words, std::mem_fn(&std::string::c_str));
+  cl::TokenizeGNUCommandLine(
+      expectedToOptional(readFile(stored(".d"))).value_or(""), Saver, Read);
+  const sys::TimePoint<> Started = changeTime(stored(".started"));
+  return all_of(Read, [&](StringRef Word) {
+    return changeTime(Word) < Started ||
+           absolutePath(Word) == Earlier.Depfile ||
+           is_contained(Earlier.Outputs, absolutePath(Word));
+  });
+}
+
+Error OrderedCompile::sign(StringRef Folder) const {
+  return writeFile(joinPath(Folder, Done.Key + ReceiptSuffix),
+                   formatv("{0}", json::Value(Done)).str());
+}
+
+Error OrderedCompile::restore() {
+  for (const auto [Index, Output] : enumerate(Done.Outputs))
+    if (Error Failure = copyFile(stored("." + Twine(Index)), Output))
+      return Failure;
+  if (!Done.Depfile.empty())
+    if (Error Failure = copyFile(stored(".d"), Done.Depfile))
+      return Failure;
+  return sign(Given.Receipts);
+}
+
+/// Other host code compiles the same under any of the flags.
+static bool mayCallCuda(StringRef Object) {
+  return StringRef(expectedToOptional(readFile(Object)).value_or(""))
+      .contains("cuda");
+}
+
+Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
+  for (const Job &Step : Jobs) {
+    Done.HasDeviceCode |= Step.isDeviceCompile();
+    for (const char *Flag : {"-o", "--output-file", "--create"})
+      if (const StringRef Path = Step.valueOf(Flag);
+          sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))
+        Done.Outputs.push_back(absolutePath(Path));
+    if (const StringRef Path = Step.valueOf("-dependency-file");
+        sys::fs::is_regular_file(Path))
+      Done.Depfile = absolutePath(Path);
+  }
+  if (none_of(Jobs, std::mem_fn(&Job::runsPasses)) || Done.Outputs.empty() ||
+      (!Done.HasDeviceCode && none_of(Done.Outputs, mayCallCuda)))
+    return Error::success();
+
+  // First, so that the outputs are removed even if the rest fails.
+  if (Error Failure = sign(Given.Receipts))
+    return Failure;
+  for (const auto [Index, Output] : enumerate(Done.Outputs))
+    if (Error Failure = copyFile(Output, stored("." + Twine(Index))))
+      return Failure;
+  if (!Done.Depfile.empty())
+    if (Error Failure = copyFile(Done.Depfile, stored(".d")))
+      return Failure;
+  // An object of link-time optimization would not show them.
+  Expected<std::string> Mappings = gatherMappings(Scratch.path());
+  if (!Mappings)
+    return Mappings.takeError();
+  return joinErrors(writeFile(stored(MappingsSuffix), *Mappings),
+                    sign(Given.Store));
+}
+
+Expected<int> OrderedCompile::run() {
+  if (std::optional<Receipt> Earlier =
+          expectedToOptional(parse<Receipt>(readFile(stored(ReceiptSuffix))));
+      Earlier && isFresh(*Earlier)) {
+    Done = *Earlier;
+    if (Error Failure = restore())
+      return Failure;
+    return 0;
+  }
+  std::ignore = sys::fs::remove(stored(ReceiptSuffix));
+  if (Error Failure = writeFile(stored(".started"), ""))
+    return Failure;
+
+  Command Flags = {"-Xarch_device", "-fno-profile-generate",
+                   "-Xarch_device", "-fno-profile-instr-generate",
+                   "-Xarch_device", "-fno-profile-use"};
+  append_range(Flags, Given.Flags);
+  Command Changed = Words;
+  Changed.insert(find(Changed, "--"), Flags.begin(), Flags.end());
+  return compileInBuild(Changed, Given.Options,
+                        [&](ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
+                          return store(Jobs, Scratch);
+                        });
+}
+
+Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
+  Expected<Orders> Given = parse<Orders>(OrdersText.str());
+  if (!Given)
+    return Given.takeError();
+  unsetenv(InterceptVariable);
+  unsetenv(OrdersVariable);
+  Expected<Command> Expanded = expandResponseFiles(withoutCache(Words));
+  if (!Expanded)
+    return Expanded.takeError();
+  return OrderedCompile(std::move(*Expanded), std::move(*Given)).run();
+}
+
+} // namespace warpheat

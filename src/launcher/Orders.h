@@ -1,0 +1,57 @@
+// What --build tells each launcher in the user's build, and what it hears back.
+
+#ifndef WARPHEAT_LAUNCHER_ORDERS_H
+#define WARPHEAT_LAUNCHER_ORDERS_H
+
+#include "launcher/Launcher.h"
+#include "profile/Json.h"
+
+namespace warpheat {
+
+/// Holds Orders, as JSON.
+constexpr char OrdersVariable[] = "WARPHEAT_DEBUG_ORDERS";
+
+struct Orders {
+  /// In place of the build's own profile flags for device code.
+  Command Flags;
+  LaunchOptions Options;
+  /// The folder for what is compiled under these flags.
+  std::string Store;
+  /// The folder for a Receipt from each compile.
+  std::string Receipts;
+
+  void members(auto &Map) {
+    Map("flags", Flags);
+    Map("device", Options.Device);
+    Map("counter_update", Options.CounterUpdate);
+    Map("store", Store);
+    Map("receipts", Receipts);
+  }
+};
+
+/// Of a compile whose outputs depend on the flags.
+struct Receipt {
+  /// The same whenever this command runs in this folder.
+  std::string Key;
+  /// Absolute paths.
+  std::vector<std::string> Outputs;
+  std::string Depfile;
+  bool HasDeviceCode = false;
+
+  void members(auto &Map) {
+    Map("key", Key);
+    Map("outputs", Outputs);
+    Map("depfile", Depfile);
+    Map("has_device_code", HasDeviceCode);
+  }
+};
+
+llvm::Expected<std::vector<Receipt>> readReceipts(llvm::StringRef Folder);
+
+/// Runs a compiler command as \p OrdersText says. Returns its exit status.
+llvm::Expected<int> launchUnderOrders(const Command &Words,
+                                      llvm::StringRef OrdersText);
+
+} // namespace warpheat
+
+#endif
