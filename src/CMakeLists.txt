@@ -23,12 +23,12 @@ add_bitcode(device-nvptx
   OPTIONS --target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx70 -nogpulib -ffreestanding -O2
           -fno-convergent-functions)
 
-# The tests build all of the runtime but its CUDA back end.
-set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Hooks.cpp
-                    runtime/Kernels.cpp runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp
+# The unit tests build these too.
+set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/LaunchFacts.cpp
                     runtime/LockedFile.cpp runtime/ModuleCounts.cpp runtime/RawFile.cpp)
 add_bitcode(runtime-cuda
-  SOURCES ${runtime_sources} runtime/CudaBackend.cpp runtime/CudaLaunch.cpp
+  SOURCES ${runtime_sources} runtime/CudaBackend.cpp runtime/CudaLaunch.cpp runtime/Hooks.cpp
+          runtime/Kernels.cpp runtime/LaunchesFile.cpp runtime/OwnCounts.cpp runtime/Process.cpp
   OPTIONS -Os -fno-threadsafe-statics)
 add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
 add_bitcode(cpu-loader SOURCES runtime/CpuLoader.cpp OPTIONS -Os)

@@ -7,25 +7,42 @@
 
 namespace warpheat::abi {
 
+/// Ends the name of a file that is there while a run has counts to save.
+constexpr char UnsavedSuffix[] = ".unsaved";
+
 /// One for each instrumented source file, in that file's object.
 struct HostModule {
   HostModule *Next;
   /// The host's name for the device variable that points to the manifest.
   const void *Symbol;
-  /// The raw file's name when LLVM_PROFILE_FILE is not set.
-  const char *DefaultPattern;
+};
+
+/// How a launch names its stream.
+enum StreamForm : uint8_t { InLaunchConfig = 1, NullIsPerThread = 2 };
+
+/// An ELF note, by which the runtimes of a process find each other.
+struct RuntimeNote {
+  uint32_t NameSize = sizeof("Warpheat");
+  uint32_t ContentSize = sizeof(int32_t);
+  /// Changes with the layout of what they share.
+  uint32_t Version = 1;
+  char Name[12] = "Warpheat";
+  /// From this member to __warpheat_process.
+  int32_t Offset = 0;
 };
 
 } // namespace warpheat::abi
 
 extern "C" {
-/// Runs from a constructor, before CUDA is initialized.
-void __warpheat_register(warpheat::abi::HostModule *Module);
-/// Likewise. \p DefaultPattern is null in a build that does not train.
-void __warpheat_register_kernels(warpheat::abi::Kernel *Kernels, uint32_t Count,
-                                 const char *DefaultPattern);
-/// Follows each call that may have started a kernel; gets that call's result.
-void __warpheat_after_launch(int Result);
+/// Runs from a constructor of each object that has the runtime, before CUDA is
+/// initialized. \p DefaultPattern names the raw file unless LLVM_PROFILE_FILE
+/// does, and is null in a build that does not train. \p Module may be null.
+void __warpheat_register(warpheat::abi::HostModule *Module,
+                         warpheat::abi::Kernel *Kernels, uint32_t NumKernels,
+                         const char *DefaultPattern);
+/// These surround each call that may start a kernel.
+void __warpheat_before_launch();
+void __warpheat_after_launch(int Result, void *Stream, uint32_t Form);
 void __warpheat_before_reset();
 }
 

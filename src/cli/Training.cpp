@@ -50,7 +50,8 @@ Error Training::runCounting(StringRef Build) {
 
 bool Training::lostCounts() const {
   return StringRef(Commands.errors())
-      .contains("warpheat: device counts were lost");
+             .contains("warpheat: device counts were lost") ||
+         !unsavedRuns(Scratch.file(RawFolder)).empty();
 }
 
 Expected<Profile> Training::counts() const {

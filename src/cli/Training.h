@@ -34,7 +34,7 @@ public:
 
   void limitTime(unsigned Seconds) { Commands.limitTime(Seconds); }
 
-  /// True if the last run said that it could not save its counts.
+  /// True if the last run did not save its counts.
   bool lostCounts() const;
 
   const std::unique_ptr<Builds> Program;

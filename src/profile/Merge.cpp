@@ -1,6 +1,6 @@
 #include "profile/Merge.h"
 
-#include "abi/Launches.h"
+#include "abi/HostHooks.h"
 #include "profile/Counts.h"
 #include "support/Files.h"
 #include "support/Messages.h"
@@ -135,6 +135,13 @@ Error Merger::addPath(StringRef Path) {
   if (!Facts)
     return Facts.takeError();
   append_range(*Files, *Facts);
+  if (const std::vector<std::string> Runs = unsavedRuns(Path); !Runs.empty())
+    say("device counts were lost: {0} ended without saving them, unless still "
+        "running; WARPHEAT_CONTINUOUS=1 saves them after each kernel; to "
+        "silence "
+        "this, remove {1}{2}",
+        counted(Runs.size(), "run"), Runs.front(),
+        Runs.size() > 1 ? " and its like" : "");
   if (Files->empty())
     return failure("{0} has no .profraw files; run a program built with "
                    "-fprofile-generate there first",
@@ -162,6 +169,11 @@ Expected<Profile> Merger::finish() {
   }
   Merged[HostTarget.str()].Launches = std::move(Launches);
   return Merged;
+}
+
+std::vector<std::string> unsavedRuns(StringRef Folder) {
+  return expectedToOptional(findFiles(Folder, abi::UnsavedSuffix))
+      .value_or(std::vector<std::string>());
 }
 
 Expected<Profile> merge(ArrayRef<std::string> Paths) {

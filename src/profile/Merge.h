@@ -10,6 +10,9 @@ namespace warpheat {
 /// for the counts they were made with.
 llvm::Expected<Profile> merge(llvm::ArrayRef<std::string> Paths);
 
+/// The files left at any depth by runs that have not saved their counts.
+std::vector<std::string> unsavedRuns(llvm::StringRef Folder);
+
 } // namespace warpheat
 
 #endif

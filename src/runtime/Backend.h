@@ -16,16 +16,27 @@ int currentDevice();
 struct ThreadState {
   bool HadError = false;
   int Device = -1;
+  /// Which calls a capture elsewhere forbids it.
+  int CaptureMode = 0;
 };
 
 ThreadState enterDevice(int Device);
 void leaveDevice(ThreadState Before);
 
+/// Tells a context from those before and after it; zero if the driver cannot.
+uint64_t currentContext();
+/// False if the device is known to have another context now.
+bool keepsContext(int Device, uint64_t Context);
+bool isCapturing(void *Stream);
+
 const char *waitForKernels();
+
+// These work in a stream, and wait for that alone.
+const char *waitFor(void *Stream);
 /// Leaves \p Value null if the symbol's module has no code for this device.
-const char *readPointer(const void *Symbol, const char *&Value);
-const char *read(void *To, const void *From, size_t Bytes);
-const char *zero(void *To, size_t Bytes);
+const char *readPointer(const void *Symbol, const char *&Value, void *Stream);
+const char *read(void *To, const void *From, size_t Bytes, void *Stream);
+const char *zero(void *To, size_t Bytes, void *Stream);
 
 /// A function of the driver, which the program need not have linked; or null.
 /// \p Known remembers it.

@@ -11,17 +11,22 @@ int cudaGetDriverEntryPoint(const char *Name, void **Function,
                             unsigned long long Flags, int *Status);
 const char *cudaGetErrorString(int Error);
 int cudaGetLastError();
-int cudaMemcpy(void *To, const void *From, size_t Bytes, int Kind);
-int cudaMemcpyFromSymbol(void *To, const void *Symbol, size_t Bytes,
-                         size_t Offset, int Kind);
-int cudaMemset(void *To, int Value, size_t Bytes);
+int cudaMemcpyAsync(void *To, const void *From, size_t Bytes, int Kind,
+                    void *Stream);
+int cudaMemcpyFromSymbolAsync(void *To, const void *Symbol, size_t Bytes,
+                              size_t Offset, int Kind, void *Stream);
+int cudaMemsetAsync(void *To, int Value, size_t Bytes, void *Stream);
 int cudaPeekAtLastError();
 int cudaSetDevice(int Device);
+int cudaStreamIsCapturing(void *Stream, int *Status);
+int cudaStreamSynchronize(void *Stream);
+int cudaThreadExchangeStreamCaptureMode(int *Mode);
 }
 
 namespace warpheat::runtime::backend {
 
 static constexpr int DeviceToHost = 2;
+static constexpr int RelaxedCapture = 2;
 static constexpr int NoKernelImageForDevice = 209;
 
 static const char *describe(int Error) {
@@ -33,43 +38,83 @@ int currentDevice() {
   return cudaGetDevice(&Device) == 0 ? Device : -1;
 }
 
+static void forgetError(bool HadError) {
+  if (!HadError)
+    cudaGetLastError();
+}
+
 ThreadState enterDevice(int Device) {
-  const ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice()};
+  ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice(),
+                        RelaxedCapture};
   if (Device != Before.Device)
     cudaSetDevice(Device);
+  cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
   return Before;
 }
 
 void leaveDevice(ThreadState Before) {
+  cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
   if (Before.Device >= 0 && Before.Device != currentDevice())
     cudaSetDevice(Before.Device);
-  if (!Before.HadError)
-    cudaGetLastError();
+  forgetError(Before.HadError);
+}
+
+uint64_t currentContext() {
+  static void *Known;
+  auto *Ask = reinterpret_cast<int (*)(void *, uint64_t *)>(
+      driverFunction("cuCtxGetId", Known));
+  uint64_t Id = 0;
+  return Ask && Ask(nullptr, &Id) == 0 ? Id + 1 : 0;
+}
+
+bool keepsContext(int Device, uint64_t Context) {
+  const ThreadState Before = enterDevice(Device);
+  // That also makes the context current.
+  const uint64_t Now = waitForKernels() ? 0 : currentContext();
+  leaveDevice(Before);
+  return Now == 0 || Now == Context;
+}
+
+bool isCapturing(void *Stream) {
+  const bool HadError = cudaPeekAtLastError() != 0;
+  int Status = 0;
+  const int Error = cudaStreamIsCapturing(Stream, &Status);
+  forgetError(HadError);
+  return Error == 0 && Status != 0;
 }
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
 
-const char *readPointer(const void *Symbol, const char *&Value) {
+const char *waitFor(void *Stream) {
+  return describe(cudaStreamSynchronize(Stream));
+}
+
+static const char *finish(int Error, void *Stream) {
+  return Error != 0 ? describe(Error) : waitFor(Stream);
+}
+
+const char *readPointer(const void *Symbol, const char *&Value, void *Stream) {
   Value = nullptr;
-  const int Error = cudaMemcpyFromSymbol(static_cast<void *>(&Value), Symbol,
-                                         sizeof(Value), 0, DeviceToHost);
-  return Error == NoKernelImageForDevice ? nullptr : describe(Error);
+  const int Error =
+      cudaMemcpyFromSymbolAsync(static_cast<void *>(&Value), Symbol,
+                                sizeof(Value), 0, DeviceToHost, Stream);
+  return Error == NoKernelImageForDevice ? nullptr : finish(Error, Stream);
 }
 
-const char *read(void *To, const void *From, size_t Bytes) {
-  return describe(cudaMemcpy(To, From, Bytes, DeviceToHost));
+const char *read(void *To, const void *From, size_t Bytes, void *Stream) {
+  return finish(cudaMemcpyAsync(To, From, Bytes, DeviceToHost, Stream), Stream);
 }
 
-const char *zero(void *To, size_t Bytes) {
-  return describe(cudaMemset(To, 0, Bytes));
+const char *zero(void *To, size_t Bytes, void *Stream) {
+  return finish(cudaMemsetAsync(To, 0, Bytes, Stream), Stream);
 }
 
 void *driverFunction(const char *Name, void *&Known) {
   void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
   if (!Found) {
-    const ThreadState Before = {.HadError = cudaPeekAtLastError() != 0};
+    const bool HadError = cudaPeekAtLastError() != 0;
     cudaGetDriverEntryPoint(Name, &Found, 0, nullptr);
-    leaveDevice(Before);
+    forgetError(HadError);
     __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
   }
   return Found;

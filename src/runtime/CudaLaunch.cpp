@@ -6,8 +6,10 @@
 // vouch for: a captured launch, whose arguments may be changed later, and a
 // launch with attributes that tie blocks or kernels to each other.
 
+#include "abi/HostHooks.h"
 #include "runtime/Backend.h"
 #include "runtime/Guard.h"
+#include "runtime/Hooks.h"
 #include "runtime/Kernels.h"
 #include "runtime/LaunchFacts.h"
 
@@ -202,15 +204,27 @@ static const abi::Variant *startVariant(const abi::Kernel &Generic,
   return nullptr;
 }
 
+static void *resolve(void *Stream, DefaultStream Default) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): cudaStreamPerThread.
+  auto *PerThread = reinterpret_cast<void *>(2);
+  return !Stream && Default == DefaultStream::PerThread ? PerThread : Stream;
+}
+
+void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
+  if (Stream && (Form & abi::InLaunchConfig))
+    Stream = static_cast<LaunchConfig *>(Stream)->Stream;
+  afterLaunch(Result == 0, resolve(Stream, Form & abi::NullIsPerThread
+                                               ? DefaultStream::PerThread
+                                               : DefaultStream::Legacy));
+}
+
 template <typename Callable>
 static int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
                     DefaultStream Default, Callable StartGeneric) {
   abi::Kernel *Known = findKernel(Stub);
   if (!Known || (!Arguments && Known->NumArguments != 0))
     return StartGeneric();
-  if (!Config.Stream && Default == DefaultStream::PerThread)
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): cudaStreamPerThread.
-    Config.Stream = reinterpret_cast<void *>(2);
+  Config.Stream = resolve(Config.Stream, Default);
 
   const Launch Given = {{{Config.Grid.X, Config.Grid.Y, Config.Grid.Z},
                          {Config.Block.X, Config.Block.Y, Config.Block.Z}},

@@ -27,15 +27,17 @@ public:
       Counts.~ModuleCounts();
   }
 
-  const char *take(const abi::HostModule *Modules) {
-    if (const char *Failure = backend::waitForKernels())
+  const char *take(const Occasion &Now, const abi::HostModule *Modules) {
+    if (const char *Failure = Now.Cause == Occasion::Launch
+                                  ? backend::waitFor(Now.Stream)
+                                  : backend::waitForKernels())
       return Failure;
     for (const abi::HostModule *Module = Modules; Module;
          Module = Module->Next) {
       if (!Storage.grow(sizeof(ModuleCounts)))
         return "out of host memory";
       auto *Counts = new (end() - 1) ModuleCounts;
-      if (const char *Failure = Counts->take(Module->Symbol))
+      if (const char *Failure = Counts->take(Module->Symbol, Now.Stream))
         return Failure;
     }
     return nullptr;
@@ -64,13 +66,13 @@ static bool isFor(const ModuleCounts &Counts, const char *Target) {
   return !Counts.empty() && strcmp(Counts.target(), Target) == 0;
 }
 
-static void save(const DeviceCounts &All, const char *Target,
+static bool save(const DeviceCounts &All, const char *Target,
                  const char *Pattern) {
   FileName Name = {};
   if (!expandPattern(Pattern, Target, All.signature(), Name)) {
     WARPHEAT_WARN("device counts were lost: the file name is too long: %s",
                   Pattern);
-    return;
+    return false;
   }
   RawFile File(Name);
   const char *Failure = File.open();
@@ -82,19 +84,27 @@ static void save(const DeviceCounts &All, const char *Target,
   if (Failure)
     WARPHEAT_WARN("device counts were lost: cannot write %s: %s", Name.Path,
                   Failure);
+  return !Failure;
 }
 
-uint64_t drain(int Device, const abi::HostModule *Modules,
-               const char *Pattern) {
+bool drain(const Occasion &Now, const abi::HostModule *Modules,
+           const char *Pattern, uint64_t &Signature) {
   DeviceCounts All;
-  const backend::ThreadState Before = backend::enterDevice(Device);
-  const char *Failure = All.take(Modules);
+  const backend::ThreadState Before = backend::enterDevice(Now.Device);
+  const char *Failure = All.take(Now, Modules);
   backend::leaveDevice(Before);
   if (Failure) {
-    WARPHEAT_WARN("device counts were lost: cannot read GPU %d: %s", Device,
-                  Failure);
-    return 0;
+    WARPHEAT_WARN("device counts were lost: cannot read GPU %d: %s; %s",
+                  Now.Device, Failure,
+                  Now.Cause == Occasion::Launch
+                      ? "those of earlier launches are saved"
+                      : "WARPHEAT_CONTINUOUS=1 saves them after each kernel");
+    return false;
   }
+  if (Now.Cause == Occasion::Discard)
+    return true;
+  Signature = All.signature();
+  bool Saved = true;
   // One GPU may run modules of several targets, such as sm_90 and sm_90a.
   for (const ModuleCounts &Counts : All) {
     if (Counts.empty())
@@ -103,9 +113,9 @@ uint64_t drain(int Device, const abi::HostModule *Modules,
     while (!isFor(*First, Counts.target()))
       ++First;
     if (First == &Counts)
-      save(All, Counts.target(), Pattern);
+      Saved &= save(All, Counts.target(), Pattern);
   }
-  return All.signature();
+  return Saved;
 }
 
 } // namespace warpheat::runtime

@@ -5,10 +5,21 @@
 
 namespace warpheat::runtime {
 
+/// Why a device is drained.
+struct Occasion {
+  enum Kind : uint8_t { Exit, DeviceReset, Dump, Discard, Launch };
+
+  Kind Cause;
+  int Device;
+  /// Of a Launch, which waits for that stream alone.
+  void *Stream;
+};
+
 /// Moves the counts of a list of modules from a device to raw files named by
-/// \p Pattern. A failure is one line on standard error. Returns what stood for
-/// %m in those names.
-uint64_t drain(int Device, const abi::HostModule *Modules, const char *Pattern);
+/// \p Pattern, and says what stood for %m in those names. A failure is one line
+/// on standard error, and false.
+bool drain(const Occasion &Now, const abi::HostModule *Modules,
+           const char *Pattern, uint64_t &Signature);
 
 } // namespace warpheat::runtime
 

@@ -60,4 +60,15 @@ bool expandPattern(const char *Pattern, const char *Target, uint64_t Signature,
   return Fits;
 }
 
+bool nameBeside(const char *Pattern, uint64_t Signature, const char *Suffix,
+                FileName &Name) {
+  if (!expandPattern(Pattern, "", Signature, Name))
+    return false;
+  char *End = strrchr(Name.Path, '.');
+  if (!End || strcmp(End, ".profraw") != 0)
+    End = strchr(Name.Path, '\0');
+  const auto Room = Name.Path + sizeof(Name.Path) - End;
+  return snprintf(End, Room, "%s", Suffix) < Room;
+}
+
 } // namespace warpheat::runtime

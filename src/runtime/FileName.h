@@ -18,6 +18,10 @@ struct FileName {
 bool expandPattern(const char *Pattern, const char *Target, uint64_t Signature,
                    FileName &Name);
 
+/// The host's raw file, with \p Suffix in place of ".profraw".
+bool nameBeside(const char *Pattern, uint64_t Signature, const char *Suffix,
+                FileName &Name);
+
 } // namespace warpheat::runtime
 
 #endif

@@ -1,102 +1,165 @@
-// Decides when to drain: at exit and before a reset, and only on devices that
-// ran a kernel, so that the runtime never initializes one.
-//
-// The driver shuts down from an exit handler that it installs on first use.
-// Handlers run last in, first out, so ours is installed after a launch and not
-// from a constructor.
+// Decides when to drain: at exit, before a reset, when the program asks, and
+// after each launch if it may crash. Only devices that ran a kernel are
+// drained, so that the runtime never initializes one.
 
-#include "abi/HostHooks.h"
+#include "runtime/Hooks.h"
+
 #include "runtime/Backend.h"
-#include "runtime/Drain.h"
 #include "runtime/Kernels.h"
-#include "runtime/LaunchesFile.h"
+#include "runtime/OwnCounts.h"
+#include "runtime/Process.h"
 #include "runtime/Support.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <unistd.h>
 
 using namespace warpheat;
 using namespace warpheat::runtime;
 
-static constexpr int MaxDevices = 1024;
+static Process *Shared;
+static Peer Self;
 
-static pthread_mutex_t Lock = PTHREAD_MUTEX_INITIALIZER;
-static abi::HostModule *Modules;
-static const char *Pattern;
-/// Devices with counts to drain. Written under the lock, read without it.
-static bool Launched[MaxDevices];
-/// The process whose exit handler is waiting, or zero.
-static pid_t WaitingProcess;
+namespace {
 
-static void drainIfLaunched(int Device) {
-  if (__atomic_exchange_n(&Launched[Device], false, __ATOMIC_RELAXED) &&
-      Pattern && strcmp(Pattern, "/dev/null") != 0)
-    saveLaunchFacts(Pattern, Modules ? drain(Device, Modules, Pattern) : 0);
-}
+/// The program finds errno as it left it.
+class Locked {
+public:
+  Locked() { pthread_mutex_lock(&Shared->Lock); }
+  Locked(const Locked &) = delete;
+  Locked &operator=(const Locked &) = delete;
+  ~Locked() {
+    pthread_mutex_unlock(&Shared->Lock);
+    errno = SavedErrno;
+  }
 
-static void drainAtExit() {
-  // A forked child inherits this handler, but not the devices.
-  if (WaitingProcess != getpid())
-    return;
-  pthread_mutex_lock(&Lock);
-  WaitingProcess = 0;
-  for (int Device = 0; Device < MaxDevices; ++Device)
-    drainIfLaunched(Device);
-  pthread_mutex_unlock(&Lock);
-}
+private:
+  int SavedErrno = errno;
+};
+
+} // namespace
 
 static bool isTracked(int Device) { return Device >= 0 && Device < MaxDevices; }
 
-static void choosePattern(const char *Default) {
-  if (Pattern || !Default)
+static void setNoted(int Device, bool Noted) {
+  __atomic_store_n(&Shared->Noted[Device], Noted, __ATOMIC_RELAXED);
+}
+
+/// A reset that no hook saw shows as a new context.
+static bool checkContext(int Device) {
+  const uint64_t Earlier = Shared->Contexts[Device];
+  Shared->Contexts[Device] = 0;
+  if (Earlier == 0 || backend::keepsContext(Device, Earlier))
+    return true;
+  WARPHEAT_WARN("device counts were lost: GPU %d was reset by code that "
+                "warpheat did not compile; compile it so, or set "
+                "WARPHEAT_CONTINUOUS=1",
+                Device);
+  return false;
+}
+
+static bool drainAll(const Occasion &Now) {
+  bool Whole = checkContext(Now.Device);
+  for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
+    Whole &= Each->Drain(Now);
+  setNoted(Now.Device, false);
+  return Whole;
+}
+
+static void drainAtExit() {
+  const Locked Held;
+  if (!takeExitDuty())
     return;
-  const char *Chosen = getenv("LLVM_PROFILE_FILE");
-  Pattern = Chosen && *Chosen ? Chosen : Default;
-}
-
-void __warpheat_register(abi::HostModule *Module) {
-  pthread_mutex_lock(&Lock);
-  choosePattern(Module->DefaultPattern);
-  Module->Next = Modules;
-  Modules = Module;
-  pthread_mutex_unlock(&Lock);
-}
-
-void __warpheat_register_kernels(abi::Kernel *Kernels, uint32_t Count,
-                                 const char *DefaultPattern) {
-  pthread_mutex_lock(&Lock);
-  choosePattern(DefaultPattern);
-  for (uint32_t I = 0; I < Count; ++I)
-    addKernel(Kernels[I]);
-  pthread_mutex_unlock(&Lock);
-}
-
-void __warpheat_after_launch(int Result) {
-  const int Device = Result == 0 ? backend::currentDevice() : -1;
-  if (!isTracked(Device) ||
-      __atomic_load_n(&Launched[Device], __ATOMIC_RELAXED))
-    return;
-  pthread_mutex_lock(&Lock);
-  __atomic_store_n(&Launched[Device], true, __ATOMIC_RELAXED);
-  if (WaitingProcess == 0) {
-    WaitingProcess = getpid();
-    if (atexit(drainAtExit) != 0)
-      WARPHEAT_WARN("device counts will be lost: cannot add an exit handler");
+  for (int Device = 0; Device < MaxDevices; ++Device) {
+    checkContext(Device);
+    drainOwn({Occasion::Exit, Device, nullptr});
+    setNoted(Device, false);
   }
-  pthread_mutex_unlock(&Lock);
+}
+
+/// The driver shuts down from an exit handler that it installs on first use.
+/// Handlers run last in, first out, so ours is installed after a launch and not
+/// from a constructor. It also runs when this library is unloaded.
+static void noteLaunch(int Device) {
+  if (noteOwnLaunch(Device) && atexit(drainAtExit) != 0)
+    WARPHEAT_WARN("device counts will be lost: cannot add an exit handler");
+}
+
+static void leaveProcess() {
+  const Locked Held;
+  Peer **Link = &Shared->Peers;
+  while (*Link != &Self)
+    Link = &(*Link)->Next;
+  *Link = Self.Next;
+}
+
+void __warpheat_register(abi::HostModule *Module, abi::Kernel *Kernels,
+                         uint32_t NumKernels, const char *DefaultPattern) {
+  const bool IsFirst = !Shared;
+  if (IsFirst)
+    Shared = &joinProcess();
+  const Locked Held;
+  if (IsFirst && atexit(leaveProcess) == 0) {
+    Self = {Shared->Peers, noteLaunch, drainOwn};
+    Shared->Peers = &Self;
+  }
+  // A constructor before this one may have launched a kernel.
+  for (int Device = 0; Device < MaxDevices; ++Device)
+    setNoted(Device, false);
+  addOwn(Module, NumKernels != 0, DefaultPattern);
+  for (uint32_t I = 0; I < NumKernels; ++I)
+    addKernel(Kernels[I]);
+}
+
+void __warpheat_before_launch() {
+  if (isContinuous())
+    pthread_rwlock_wrlock(&Shared->Launching);
+  else
+    pthread_rwlock_rdlock(&Shared->Launching);
+}
+
+void runtime::afterLaunch(bool Started, void *Stream) {
+  const int Device = Started ? backend::currentDevice() : -1;
+  if (isTracked(Device) &&
+      !__atomic_load_n(&Shared->Noted[Device], __ATOMIC_RELAXED)) {
+    const Locked Held;
+    for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
+      Each->NoteLaunch(Device);
+    setNoted(Device, true);
+    if (!isContinuous() && Shared->Contexts[Device] == 0)
+      Shared->Contexts[Device] = backend::currentContext();
+    if (isContinuous() && !backend::isCapturing(Stream))
+      drainAll({Occasion::Launch, Device, Stream});
+    else if (isContinuous())
+      setNoted(Device, false);
+  }
+  pthread_rwlock_unlock(&Shared->Launching);
 }
 
 void __warpheat_before_reset() {
-  const int SavedErrno = errno;
-  for (abi::Kernel *Next = nextKernel(); Next; Next = nextKernel(Next))
-    forgetPreparation(*Next);
-  pthread_mutex_lock(&Lock);
-  if (WaitingProcess == getpid()) {
-    const int Device = backend::currentDevice();
-    if (isTracked(Device))
-      drainIfLaunched(Device);
-  }
-  pthread_mutex_unlock(&Lock);
-  errno = SavedErrno;
+  const Locked Held;
+  if (const int Device = backend::currentDevice(); isTracked(Device))
+    drainAll({Occasion::DeviceReset, Device, nullptr});
 }
+
+static int drainEveryDevice(Occasion::Kind Cause) {
+  if (!Shared)
+    return -1;
+  pthread_rwlock_wrlock(&Shared->Launching);
+  bool Whole = hasPattern();
+  {
+    const Locked Held;
+    for (int Device = 0; Device < MaxDevices; ++Device)
+      Whole &= drainAll({Cause, Device, nullptr});
+  }
+  pthread_rwlock_unlock(&Shared->Launching);
+  return Whole ? 0 : -1;
+}
+
+// NOLINTBEGIN(misc-use-internal-linkage): include/warpheat.h calls these.
+extern "C" __attribute__((visibility("default"))) int __warpheat_dump() {
+  return drainEveryDevice(Occasion::Dump);
+}
+
+extern "C" __attribute__((visibility("default"))) int __warpheat_reset() {
+  return drainEveryDevice(Occasion::Discard);
+}
+// NOLINTEND(misc-use-internal-linkage)

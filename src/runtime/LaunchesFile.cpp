@@ -58,16 +58,6 @@ static void printAll(FILE *Out, const char *LineStart) {
   }
 }
 
-static bool nameFile(const char *Pattern, uint64_t Signature, FileName &Name) {
-  if (!expandPattern(Pattern, "", Signature, Name))
-    return false;
-  char *End = strrchr(Name.Path, '.');
-  if (!End || strcmp(End, ".profraw") != 0)
-    End = strchr(Name.Path, '\0');
-  const auto Room = Name.Path + sizeof(Name.Path) - End;
-  return snprintf(End, Room, "%s", abi::LaunchesSuffix) < Room;
-}
-
 /// As with raw files, an earlier run's lines stay only under a pooled name.
 static const char *append(const FileName &Name, const char *LineStart,
                           const char *Text, size_t Size) {
@@ -90,6 +80,11 @@ static const char *append(const FileName &Name, const char *LineStart,
   return ftruncate(Descriptor, Kept) == 0 ? Failure : strerror(errno);
 }
 
+void forgetLaunchFacts() {
+  for (abi::Kernel *Next = nextKernel(); Next; Next = nextKernel(Next))
+    free(takeFacts(*Next));
+}
+
 void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
   char LineStart[64];
   (void)snprintf(LineStart, sizeof(LineStart),
@@ -105,9 +100,10 @@ void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
   if (!Out || fclose(Out) != 0) {
     WARPHEAT_WARN("launch facts were lost: out of host memory");
   } else if (Size != 0) {
-    if (const char *Failure = nameFile(Pattern, Signature, Name)
-                                  ? append(Name, LineStart, Text, Size)
-                                  : strerror(ENAMETOOLONG))
+    if (const char *Failure =
+            nameBeside(Pattern, Signature, abi::LaunchesSuffix, Name)
+                ? append(Name, LineStart, Text, Size)
+                : strerror(ENAMETOOLONG))
       WARPHEAT_WARN("launch facts were lost: cannot write %s: %s", Name.Path,
                     Failure);
   }

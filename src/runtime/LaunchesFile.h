@@ -8,6 +8,7 @@ namespace warpheat::runtime {
 /// Moves every kernel's launch facts to the file beside the raw files of
 /// \p Pattern and \p Signature. A failure is one line on standard error.
 void saveLaunchFacts(const char *Pattern, uint64_t Signature);
+void forgetLaunchFacts();
 
 } // namespace warpheat::runtime
 

@@ -9,7 +9,7 @@ static constexpr char OutOfMemory[] = "out of host memory";
 /// Large enough to hide the cost of a copy, small enough to stay in cache.
 static constexpr uint64_t BytesPerCopy = 1 << 20;
 
-const char *ModuleCounts::sumShards(uint64_t *Slots) const {
+const char *ModuleCounts::sumShards(uint64_t *Slots, void *Stream) const {
   const uint64_t ShardBytes = Header.SlotsPerShard * sizeof(uint64_t);
   uint64_t ShardsPerCopy = Header.NumShards;
   while (ShardsPerCopy > 1 && ShardsPerCopy * ShardBytes > BytesPerCopy)
@@ -21,7 +21,7 @@ const char *ModuleCounts::sumShards(uint64_t *Slots) const {
   const char *Shards = static_cast<char *>(Header.Table) + Header.BitmapBytes;
   for (uint64_t First = 0; First < Header.NumShards; First += ShardsPerCopy) {
     if (const char *Failure = backend::read(
-            Copy.at(), Shards + (First * ShardBytes), Copy.size()))
+            Copy.at(), Shards + (First * ShardBytes), Copy.size(), Stream))
       return Failure;
     for (uint64_t Shard = 0; Shard < ShardsPerCopy; ++Shard) {
       const auto *Counted = Copy.at<uint64_t>(Shard * ShardBytes);
@@ -32,13 +32,14 @@ const char *ModuleCounts::sumShards(uint64_t *Slots) const {
   return nullptr;
 }
 
-const char *ModuleCounts::take(const void *Symbol) {
+const char *ModuleCounts::take(const void *Symbol, void *Stream) {
   const char *Manifest = nullptr;
-  if (const char *Failure = backend::readPointer(Symbol, Manifest))
+  if (const char *Failure = backend::readPointer(Symbol, Manifest, Stream))
     return Failure;
   if (!Manifest)
     return nullptr;
-  if (const char *Failure = backend::read(&Header, Manifest, sizeof(Header)))
+  if (const char *Failure =
+          backend::read(&Header, Manifest, sizeof(Header), Stream))
     return Failure;
   if (Header.Magic != abi::ManifestMagic ||
       Header.Version != abi::ManifestVersion)
@@ -52,12 +53,13 @@ const char *ModuleCounts::take(const void *Symbol) {
       !Bitmap.grow(Header.BitmapBytes) ||
       !Slots.grow(Header.SlotsPerShard * sizeof(uint64_t)))
     return OutOfMemory;
-  const char *Failure = backend::read(
-      TermsAndImage.at(), Manifest + sizeof(Header), TermsAndImage.size());
+  const char *Failure =
+      backend::read(TermsAndImage.at(), Manifest + sizeof(Header),
+                    TermsAndImage.size(), Stream);
   if (!Failure)
-    Failure = backend::read(Bitmap.at(), Header.Table, Bitmap.size());
+    Failure = backend::read(Bitmap.at(), Header.Table, Bitmap.size(), Stream);
   if (!Failure)
-    Failure = sumShards(Slots.at<uint64_t>());
+    Failure = sumShards(Slots.at<uint64_t>(), Stream);
   if (Failure)
     return Failure;
 
@@ -66,8 +68,8 @@ const char *ModuleCounts::take(const void *Symbol) {
     Counters.at<uint64_t>()[Term.Counter] +=
         static_cast<uint64_t>(Term.Weight) * Slots.at<uint64_t>()[Term.Slot];
   }
-  return backend::zero(Header.Table,
-                       Bitmap.size() + (Header.NumShards * Slots.size()));
+  return backend::zero(
+      Header.Table, Bitmap.size() + (Header.NumShards * Slots.size()), Stream);
 }
 
 const abi::RawImageStart &ModuleCounts::blankImage() const {

@@ -12,7 +12,7 @@ class ModuleCounts {
 public:
   /// Reads the table and zeroes it, so that nothing is counted twice. Returns
   /// null, or why it failed.
-  const char *take(const void *Symbol);
+  const char *take(const void *Symbol, void *Stream);
 
   /// True for a module that was not instrumented for this device.
   bool empty() const { return Header.NumCounters == 0; }
@@ -24,7 +24,7 @@ public:
   void addTo(char *Image) const;
 
 private:
-  const char *sumShards(uint64_t *Slots) const;
+  const char *sumShards(uint64_t *Slots, void *Stream) const;
 
   abi::Manifest Header = {};
   Buffer TermsAndImage;

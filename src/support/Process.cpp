@@ -3,11 +3,14 @@
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
+#include <sys/wait.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -49,14 +52,17 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
       *Program, to_vector_of<StringRef>(Words),
       to_vector_of<StringRef>(Entries),
       {Options.Input, Options.Output, Options.Errors}, 0, &Cause);
+  if (Child.Pid == sys::ProcessInfo::InvalidPid)
+    return failure("cannot run {0}: {1}", Words.front(), Cause);
+  // LLVM's wait would take a shell's status 127 for a failure to start it.
   RunningChild = Child.Pid;
-  const int Status = Child.Pid == sys::ProcessInfo::InvalidPid
-                         ? -1
-                         : sys::Wait(Child, std::nullopt, &Cause).ReturnCode;
+  int Status = 0;
+  const pid_t Ended = sys::RetryAfterSignal(-1, waitpid, Child.Pid, &Status, 0);
   RunningChild = sys::ProcessInfo::InvalidPid;
-  if (Status < 0)
-    return failure("{0} failed: {1}", Words.front(), Cause);
-  return Status;
+  if (Ended < 0 || WIFSIGNALED(Status))
+    return failure("{0} failed: {1}", Words.front(),
+                   Ended < 0 ? sys::StrError() : strsignal(WTERMSIG(Status)));
+  return WEXITSTATUS(Status);
 }
 
 Error execute(const Command &Words) {

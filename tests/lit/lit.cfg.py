@@ -42,6 +42,7 @@ if os.geteuid() != 0:
 inputs = os.path.join(config.test_source_root, "Inputs")
 toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
 toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
+toolkit.append(f"-I{inputs}/../../../include")
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
 # CMake 3.25 cannot tell this Clang with CUDA 13.

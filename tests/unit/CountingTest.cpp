@@ -64,7 +64,7 @@ static void instrument(Module &M, unsigned Seed, const StandInTarget &Target,
 
 static std::vector<uint64_t> drainCounters(const void *Symbol) {
   runtime::ModuleCounts Counts;
-  EXPECT_EQ(Counts.take(Symbol), nullptr);
+  EXPECT_EQ(Counts.take(Symbol, nullptr), nullptr);
   std::string Image(reinterpret_cast<const char *>(&Counts.blankImage()),
                     Counts.blankImage().ImageSize);
   Counts.addTo(Image.data());

@@ -65,22 +65,23 @@ std::map<uint64_t, size_t> &allocations() {
 
 namespace warpheat::runtime::backend {
 
-int currentDevice() { return 0; }
 ThreadState enterDevice(int /*Device*/) { return {}; }
 void leaveDevice(ThreadState /*Before*/) {}
 const char *waitForKernels() { return nullptr; }
+const char *waitFor(void * /*Stream*/) { return nullptr; }
 
-const char *readPointer(const void *Symbol, const char *&Value) {
+const char *readPointer(const void *Symbol, const char *&Value,
+                        void * /*Stream*/) {
   Value = *static_cast<const char *const *>(Symbol);
   return nullptr;
 }
 
-const char *read(void *To, const void *From, size_t Bytes) {
+const char *read(void *To, const void *From, size_t Bytes, void * /*Stream*/) {
   memcpy(To, From, Bytes);
   return nullptr;
 }
 
-const char *zero(void *To, size_t Bytes) {
+const char *zero(void *To, size_t Bytes, void * /*Stream*/) {
   memset(To, 0, Bytes);
   return nullptr;
 }

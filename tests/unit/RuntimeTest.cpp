@@ -50,8 +50,8 @@ struct FakeModule {
   } Device;
   uint64_t Slot = 0;
   const void *Symbol = &Device;
-  warpheat::abi::HostModule Host = {nullptr, static_cast<const void *>(&Symbol),
-                                    "default.profraw"};
+  warpheat::abi::HostModule Host = {nullptr,
+                                    static_cast<const void *>(&Symbol)};
 };
 
 class Runtime : public testing::Test {
@@ -61,7 +61,8 @@ protected:
                     StringRef Pattern) const {
     Module.Slot = Count;
     testing::internal::CaptureStderr();
-    runtime::drain(0, &Module.Host, Folder.file(Pattern).c_str());
+    uint64_t Signature = 0;
+    runtime::drain({}, &Module.Host, Folder.file(Pattern).c_str(), Signature);
     return testing::internal::GetCapturedStderr();
   }
 
@@ -176,22 +177,4 @@ TEST_F(Runtime, FullDiskLeavesFilesAsTheyWere) {
   });
   ASSERT_EQ(files().size(), 1U);
   EXPECT_THAT(countsIn(files().front()), ElementsAre(Pair("first", 1)));
-}
-
-TEST_F(Runtime, DrainsBeforeResetAndAtExit) {
-  inChildren(1, [&] {
-    setenv("LLVM_PROFILE_FILE", Folder.file("x").c_str(), 1);
-    __warpheat_register(&First.Host);
-    First.Slot = 1;
-    __warpheat_after_launch(0);
-    __warpheat_before_reset();
-    EXPECT_THAT(countsIn(Folder.file("sm_90.x")),
-                ElementsAre(Pair("first", 1)));
-    First.Slot = 10;
-    __warpheat_after_launch(0);
-    inChildren(1, [] {});
-    EXPECT_THAT(countsIn(Folder.file("sm_90.x")),
-                ElementsAre(Pair("first", 1)));
-  });
-  EXPECT_THAT(countsIn(Folder.file("sm_90.x")), ElementsAre(Pair("first", 11)));
 }

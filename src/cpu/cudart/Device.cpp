@@ -3,6 +3,7 @@
 #include "cpu/cudart/Device.h"
 
 #include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Graphs.h"
 #include "cpu/run/Stop.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -65,6 +66,10 @@ cudaError_t onDevice(function_ref<cudaError_t(Device &)> Body) {
   return record(Current.Failure ? Current.Failure : Body(Current));
 }
 
+cudaError_t checkContext() {
+  return onDevice([](Device &) { return cudaSuccess; });
+}
+
 } // namespace warpheat::cpu
 
 cudaError_t cudaPeekAtLastError() { return LastError; }
@@ -93,7 +98,7 @@ cudaError_t cudaChooseDevice(int *Number, const cudaDeviceProp * /*Wanted*/) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return onDevice([](Device &) { return cudaSuccess; });
+  return onDevice([](Device &) { return checkWait(std::nullopt); });
 }
 
 cudaError_t cudaDeviceReset() {
@@ -102,6 +107,7 @@ cudaError_t cudaDeviceReset() {
   const auto Held = lockRuntime();
   Device &Current = Devices[CurrentDevice];
   static_cast<Context &>(Current) = Context();
+  ++Current.Resets;
   releaseAllOf(CurrentDevice);
   for (const auto &[Code, Loaded] : Current.Programs)
     Loaded->resetVariables();

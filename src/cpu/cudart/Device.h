@@ -24,6 +24,7 @@ struct Context {
 
 struct Device : Context {
   int Number = 0;
+  uint64_t Resets = 0;
   llvm::DenseMap<const Image *, std::unique_ptr<Program>> Programs;
 };
 
@@ -51,6 +52,8 @@ template <typename T, typename From> cudaError_t give(T *To, From Value) {
 /// Runs a call that needs this thread's device in working order, under the
 /// lock, and records its error.
 cudaError_t onDevice(llvm::function_ref<cudaError_t(Device &)> Body);
+/// For a call that has nothing to do.
+cudaError_t checkContext();
 
 } // namespace warpheat::cpu
 

@@ -57,6 +57,16 @@ static CUresult getModule(const void **Module, const void *Stub) {
   return *Module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
+static CUresult getContextId(void * /*Context*/, uint64_t *Id) {
+  // The driver's errors are not the runtime's to remember.
+  const cudaError_t Earlier = cudaGetLastError();
+  const cudaError_t Failure =
+      onDevice([&](Device &Own) { return give(Id, Own.Resets); });
+  cudaGetLastError();
+  record(Earlier);
+  return Failure ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+}
+
 /// Under another name, since CUDA's declaration differs between versions.
 extern "C" __attribute__((visibility("default"))) cudaError_t
 getDriverEntryPoint(const char *Name,
@@ -67,6 +77,8 @@ cudaError_t getDriverEntryPoint(const char *Name, void **Function) {
     return give(Function, reinterpret_cast<void *>(getPointerAttributes));
   if (StringRef(Name) == "cuFuncGetModule")
     return give(Function, reinterpret_cast<void *>(getModule));
+  if (StringRef(Name) == "cuCtxGetId")
+    return give(Function, reinterpret_cast<void *>(getContextId));
   say("the CPU device does not support the driver's {0}", Name);
   return record(cudaErrorNotSupported);
 }

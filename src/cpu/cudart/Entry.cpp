@@ -1,7 +1,7 @@
 // Finds the function for a call that the program makes. The program jumps to it
 // with its own arguments, of which the function may take only the first few.
 
-#include "cpu/cudart/Device.h"
+#include "cpu/cudart/Graphs.h"
 #include "cpu/run/Stop.h"
 #include "support/Messages.h"
 
@@ -18,10 +18,10 @@ using namespace warpheat::cpu;
 
 /// They can change only how fast a program runs.
 static constexpr StringLiteral Hints[] = {"cudaCtxResetPersistingL2Cache",
-
                                           "cudaDeviceSetSharedMemConfig",
                                           "cudaFuncSetCacheConfig",
                                           "cudaFuncSetSharedMemConfig",
+                                          "cudaGraphUpload",
                                           "cudaMemAdvise",
                                           "cudaMemPoolSetAttribute",
                                           "cudaMemPoolTrimTo",
@@ -91,13 +91,17 @@ void *__warpheat_cpu_entry(const char *Library, const char *Name) {
     warnOfRealRuntime();
     return dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
   }();
-  // One stream is like another, and it is the last argument of an Async form.
+  // Outside a capture, one stream is like another, and it is the last argument
+  // of an Async form.
   StringRef Plain = Name;
   for (const StringRef Suffix : {"_ptsz", "_ptds"})
     Plain.consume_back(Suffix);
   if (is_contained(Hints, Plain.split("_v2").first))
-    return address(cudaDeviceSynchronize);
-  Plain.consume_back("Async");
+    return address(checkContext);
+  if (Plain.ends_with("Async") && !isAnyCapturing())
+    Plain.consume_back("Async");
+  if (Plain == "cudaGraphInstantiate")
+    return address(cudaGraphInstantiateWithFlags);
   if (Plain == "cudaThreadSynchronize")
     return address(cudaDeviceSynchronize);
   if (Plain == "cudaThreadExit")

@@ -41,6 +41,14 @@ static Wording wordingOf(cudaError_t Error) {
     WORDING(cudaErrorLaunchOutOfResources,
             "too many resources requested for launch");
     WORDING(cudaErrorLaunchTimeout, "the launch timed out and was terminated");
+    WORDING(cudaErrorIllegalState,
+            "the operation cannot be performed in the present state");
+    WORDING(cudaErrorCooperativeLaunchTooLarge,
+            "too many blocks in cooperative launch");
+    WORDING(cudaErrorStreamCaptureUnsupported,
+            "operation not permitted when stream is capturing");
+    WORDING(cudaErrorStreamCaptureInvalidated,
+            "operation failed due to a previous error during capture");
     WORDING(cudaErrorAssert, "device-side assert triggered");
     WORDING(cudaErrorHostMemoryAlreadyRegistered,
             "part or all of the requested memory range is already mapped");

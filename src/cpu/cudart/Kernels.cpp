@@ -1,5 +1,6 @@
 // Launching kernels, and their attributes.
 
+#include "cpu/cudart/Graphs.h"
 #include "cpu/cudart/Limits.h"
 #include "cpu/cudart/Registry.h"
 #include "cpu/run/Stop.h"
@@ -74,9 +75,27 @@ static cudaError_t checkShape(const Launch &Job, const KernelShape &Shape) {
   return invalidUnless(Job.BlockSize.count() <= Shape.MaxThreads);
 }
 
-cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,
-                             void **Arguments, size_t SharedBytes,
-                             cudaStream_t /*Stream*/) {
+static cudaError_t checkAllFit(const cudaLaunchConfig_t &Config,
+                               const void *Stub, const Launch &Job) {
+  if (captureOf(Config.stream))
+    stop("the CPU device does not support a cooperative launch in a graph, "
+         "here of " +
+         demangle(Job.Kernel));
+  int Blocks = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+      &Blocks, Stub, static_cast<int>(Job.BlockSize.count()),
+      Config.dynamicSmemBytes);
+  return Job.GridSize.count() <= uint64_t(Blocks) * NumMultiprocessors
+             ? cudaSuccess
+             : cudaErrorCooperativeLaunchTooLarge;
+}
+
+static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
+                          void **Arguments, bool Cooperative) {
+  const dim3 Grid = Config.gridDim;
+  const dim3 Block = Config.blockDim;
+  const size_t SharedBytes = Config.dynamicSmemBytes;
+  uint64_t GridBarrier = 0;
   Launch Job;
   BumpPtrAllocator Memory;
   auto Prepare = [&](Device &Own, const Program::Kernel &Kernel) {
@@ -93,39 +112,55 @@ cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,
     Job.GridSize = {Grid.x, Grid.y, Grid.z};
     Job.BlockSize = {Block.x, Block.y, Block.z};
     Job.DynamicSharedBytes = SharedBytes;
-    return checkShape(Job, Shape);
+    Job.GridBarrier = Cooperative ? &GridBarrier : nullptr;
+    const cudaError_t Refused = checkShape(Job, Shape);
+    return Refused || !Cooperative ? Refused : checkAllFit(Config, Stub, Job);
   };
   if (const cudaError_t Refused = withKernel(Stub, Prepare))
     return Refused;
+  if (const auto Captured = captureLaunch(Config, Stub, Arguments))
+    return *Captured;
   // Without the lock, since the kernel may wait for another thread's copy. As
   // on a GPU, it is the next call that fails.
   const cudaError_t Outcome = errorFor(runKernel(Job));
   return onDevice([&](Device &Own) { return give(&Own.Failure, Outcome); });
 }
 
-/// The others only say when or where blocks run.
-static bool changesBehaviour(const cudaLaunchAttribute &Attribute) {
-  const auto Cluster = Attribute.val.clusterDim;
-  return (Attribute.id == cudaLaunchAttributeCooperative &&
-          Attribute.val.cooperative != 0) ||
-         (Attribute.id == cudaLaunchAttributeClusterDimension &&
-          Extent{Cluster.x, Cluster.y, Cluster.z}.count() > 1);
+cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,
+                             void **Arguments, size_t SharedBytes,
+                             cudaStream_t Stream) {
+  return launch({Grid, Block, SharedBytes, Stream, nullptr, 0}, Stub, Arguments,
+                /*Cooperative=*/false);
 }
 
+cudaError_t cudaLaunchCooperativeKernel(const void *Stub, dim3 Grid, dim3 Block,
+                                        void **Arguments, size_t SharedBytes,
+                                        cudaStream_t Stream) {
+  return launch({Grid, Block, SharedBytes, Stream, nullptr, 0}, Stub, Arguments,
+                /*Cooperative=*/true);
+}
+
+/// The other attributes only say when or where blocks run.
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Stub, void **Arguments) {
+  bool Cooperative = false;
   auto Check = [&](Device &, const Program::Kernel &Kernel) {
-    if (Config &&
-        any_of(ArrayRef(Config->attrs, Config->numAttrs), changesBehaviour))
-      stop("the CPU device does not support a cooperative or cluster launch, "
-           "here of " +
-           demangle(Kernel.Prototype.Kernel));
-    return invalidUnless(Config);
+    if (!Config)
+      return cudaErrorInvalidValue;
+    for (const auto &Given : ArrayRef(Config->attrs, Config->numAttrs)) {
+      const auto Cluster = Given.val.clusterDim;
+      Cooperative |= Given.id == cudaLaunchAttributeCooperative &&
+                     Given.val.cooperative != 0;
+      if (Given.id == cudaLaunchAttributeClusterDimension &&
+          Extent{Cluster.x, Cluster.y, Cluster.z}.count() > 1)
+        stop("the CPU device does not support a cluster launch, here of " +
+             demangle(Kernel.Prototype.Kernel));
+    }
+    return cudaSuccess;
   };
   if (const cudaError_t Refused = withKernel(Stub, Check))
     return Refused;
-  return cudaLaunchKernel(Stub, Config->gridDim, Config->blockDim, Arguments,
-                          Config->dynamicSmemBytes, Config->stream);
+  return launch(*Config, Stub, Arguments, Cooperative);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Attributes,

@@ -61,6 +61,7 @@ static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
   Visit(cudaDevAttrManagedMemory, All.managedMemory, 1);
   Visit(cudaDevAttrConcurrentManagedAccess, All.concurrentManagedAccess, 1);
   Visit(cudaDevAttrStreamPrioritiesSupported, All.streamPrioritiesSupported, 1);
+  Visit(cudaDevAttrCooperativeLaunch, All.cooperativeLaunch, 1);
 #if CUDART_VERSION < 13000
   int &Clock = All.clockRate;
   int &MemoryClock = All.memoryClockRate;

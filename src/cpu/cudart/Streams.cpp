@@ -1,6 +1,6 @@
 // Streams and events. Work is done when it is queued, so nothing ever waits.
 
-#include "cpu/cudart/Device.h"
+#include "cpu/cudart/Graphs.h"
 
 #include <chrono>
 
@@ -18,6 +18,7 @@ struct Stream {
 struct Event {
   bool Timed = false;
   std::optional<Clock::time_point> Recorded;
+  cudaGraph_t Capture = nullptr;
 };
 
 /// The live objects of a kind. A handle is its object's address.
@@ -67,10 +68,14 @@ static cudaError_t withStream(cudaStream_t Handle,
   return onDevice([&](Device &) { return Use(Default); });
 }
 
+static cudaError_t checkStream(cudaStream_t Handle) {
+  return withStream(Handle, [](Stream &) { return cudaSuccess; });
+}
+
 cudaError_t cudaDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
   give(Least, LeastPriority);
   give(Greatest, GreatestPriority);
-  return cudaDeviceSynchronize();
+  return checkContext();
 }
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t *Made, unsigned Flags,
@@ -104,12 +109,13 @@ cudaError_t cudaStreamGetPriority(cudaStream_t Handle, int *Priority) {
 cudaError_t cudaStreamIsCapturing(cudaStream_t Handle,
                                   cudaStreamCaptureStatus *Status) {
   return withStream(Handle, [&](Stream &) {
-    return give(Status, cudaStreamCaptureStatusNone);
+    return give(Status, captureOf(Handle) ? cudaStreamCaptureStatusActive
+                                          : cudaStreamCaptureStatusNone);
   });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t Handle) {
-  return withStream(Handle, [](Stream &) { return cudaSuccess; });
+  return withStream(Handle, [&](Stream &) { return checkWait(Handle); });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t Handle) {
@@ -118,10 +124,12 @@ cudaError_t cudaStreamQuery(cudaStream_t Handle) {
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t Handle, cudaHostFn_t Function,
                                void *Data) {
-  const cudaError_t Failure = cudaStreamSynchronize(Handle);
-  if (!Failure)
+  if (const cudaError_t Failure = checkStream(Handle))
+    return Failure;
+  return enqueue(Handle, [=] {
     Function(Data);
-  return Failure;
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t Handle,
@@ -148,7 +156,8 @@ cudaError_t cudaEventDestroy(cudaEvent_t Handle) {
 cudaError_t cudaEventRecord(cudaEvent_t Handle, cudaStream_t In) {
   return Events.with(Handle, [&](Event &Own) {
     Own.Recorded = Clock::now();
-    return cudaStreamSynchronize(In);
+    Own.Capture = captureOf(In);
+    return checkStream(In);
   });
 }
 
@@ -167,8 +176,10 @@ cudaError_t cudaEventQuery(cudaEvent_t Handle) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t Handle, cudaEvent_t Awaited,
                                 unsigned /*Flags*/) {
-  return withStream(Handle,
-                    [&](Stream &) { return cudaEventSynchronize(Awaited); });
+  return Events.with(Awaited, [&](const Event &Own) {
+    joinCapture(Handle, Own.Capture);
+    return checkStream(Handle);
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float *Milliseconds, cudaEvent_t Start,

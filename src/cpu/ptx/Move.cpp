@@ -59,10 +59,11 @@ Value *readSpecialRegister(IRBuilderBase &B, StringRef Name) {
     return blockField(B, Word, offsetof(BlockFacts, DynamicSharedBytes));
   if (Name == "reserved_smem_offset_1")
     return B.getInt32(ReservedShared.Offset);
-  // Where a cooperative launch puts its grid's barrier; other launches have
-  // none.
+  // The upper and lower halves of its address.
   if (Name == "envreg1" || Name == "envreg2")
-    return B.getInt32(0);
+    return blockField(B, Word,
+                      offsetof(BlockFacts, GridBarrier) +
+                          (Name == "envreg1" ? 4 : 0));
   if (Name == "clock" || Name == "clock64" || Name == "globaltimer")
     return callHost(B, calls::nanoseconds);
   if (Name.consume_front("lanemask_") || Name.consume_front("lanemask."))

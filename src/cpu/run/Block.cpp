@@ -56,6 +56,7 @@ void Block::prepare(const Launch &NewJob, SpinReport Report) {
   Facts.Size = Job->BlockSize;
   Facts.GridSize = Job->GridSize;
   Facts.DynamicSharedBytes = Job->DynamicSharedBytes;
+  Facts.GridBarrier = Job->GridBarrier;
   Barriers = {};
 
   const unsigned Count = Job->BlockSize.count();

@@ -28,6 +28,8 @@ struct Launch {
   Extent BlockSize;
   unsigned WarpWidth = 0;
   uint32_t DynamicSharedBytes = 0;
+  /// Only in a cooperative launch.
+  uint64_t *GridBarrier = nullptr;
   /// In order of offset.
   llvm::ArrayRef<SharedRange> StaticShared;
 };

@@ -51,6 +51,7 @@ struct BlockFacts {
   Extent GridSize;
   uint32_t Worker = 0;
   uint32_t DynamicSharedBytes = 0;
+  uint64_t *GridBarrier = nullptr;
   /// Shared addresses are offsets from here.
   char *SharedWindow = nullptr;
 };

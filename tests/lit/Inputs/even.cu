@@ -1,11 +1,15 @@
 // Each letter of the argument is a step: l launches 64 threads, of which 32
-// take a branch; r resets; f forks; t traps; n launches and prints the error
-// code.
+// take a branch; r resets; u resets unseen; f forks; t traps; k is killed; d
+// and z dump and discard the counts; n launches and prints the error code.
 
 #include "Test.h"
+#include "warpheat.h"
 
+#include <csignal>
 #include <sys/wait.h>
 #include <unistd.h>
+
+extern "C" __attribute__((weak)) int unseenReset();
 
 extern "C" __global__ void even(unsigned *Out) {
   if (threadIdx.x % 2 == 0)
@@ -14,21 +18,42 @@ extern "C" __global__ void even(unsigned *Out) {
 
 __global__ void trap() { __trap(); }
 
-int main(int Count, char **Words) {
-  for (const char *Step = Count > 1 ? Words[1] : "l"; *Step; ++Step) {
-    if (*Step == 'l') {
-      even<<<1, 64>>>(shared<unsigned>(1));
-    } else if (*Step == 'r') {
-      EXPECT(cudaDeviceReset() == cudaSuccess);
-    } else if (*Step == 'f') {
-      if (fork() == 0)
-        return 0;
-      wait(nullptr);
-    } else if (*Step == 't') {
-      trap<<<1, 1>>>();
-    } else if (*Step == 'n') {
-      even<<<1, 64>>>(nullptr);
-      std::printf("%s\n", cudaGetErrorName(cudaGetLastError()));
-    }
+static void take(char Step) {
+  switch (Step) {
+  case 'l':
+    return even<<<1, 64>>>(shared<unsigned>(1));
+  case 'r':
+    EXPECT(cudaDeviceReset() == cudaSuccess);
+    return;
+  case 'u':
+    EXPECT(unseenReset() == cudaSuccess);
+    return;
+  case 'f':
+    if (fork() == 0)
+      std::exit(0);
+    wait(nullptr);
+    return;
+  case 't':
+    return trap<<<1, 1>>>();
+  case 'k':
+    EXPECT(std::raise(SIGKILL) == 0);
+    return;
+  case 'd':
+    EXPECT(warpheat_dump_counts() == 0);
+    return;
+  case 'z':
+    EXPECT(warpheat_reset_counts() == 0);
+    return;
+  case 'n':
+    even<<<1, 64>>>(nullptr);
+    std::printf("%s\n", cudaGetErrorName(cudaGetLastError()));
+    return;
+  default:
+    return;
   }
+}
+
+int main(int Count, char **Words) {
+  for (const char *Step = Count > 1 ? Words[1] : "l"; *Step; ++Step)
+    take(*Step);
 }

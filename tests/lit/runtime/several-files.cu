@@ -8,7 +8,7 @@
 // RUN: warpheat %host-clang -fprofile-instr-generate-gpu -c reset.cpp
 
 // The link needs no launcher, with any linker, and keeps one runtime.
-// RUN: for linker in bfd gold lld; do %host-clang -fuse-ld=$linker main.o other.o reset.o %cudart -o app && nm app | grep ' b .*Launched' | count 1 || exit 1; done
+// RUN: for linker in bfd gold lld; do %host-clang -fuse-ld=$linker main.o other.o reset.o %cudart -o app && nm app | grep ' b .*WaitingProcess' | count 1 || exit 1; done
 // RUN: ./app && llvm-profdata merge --text --function=fill %arch.default.profraw -o - | FileCheck %s
 
 #include "Test.h"

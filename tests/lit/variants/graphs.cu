@@ -1,6 +1,5 @@
 // A graph's arguments may change after capture, so it gets the generic kernel.
 //
-// REQUIRES: gpu
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

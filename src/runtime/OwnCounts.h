@@ -1,0 +1,30 @@
+// The modules of this executable or shared library, and the devices on which
+// they may have counts. Callers hold the process's lock.
+
+#ifndef WARPHEAT_RUNTIME_OWNCOUNTS_H
+#define WARPHEAT_RUNTIME_OWNCOUNTS_H
+
+#include "runtime/Drain.h"
+
+namespace warpheat::runtime {
+
+/// As __warpheat_register.
+void addOwn(abi::HostModule *Module, bool HasKernels,
+            const char *DefaultPattern);
+
+// These two are settled by the first constructor, and need no lock.
+bool hasPattern();
+bool isContinuous();
+
+/// True if an exit handler is now needed.
+bool noteOwnLaunch(int Device);
+/// For that handler. False in a forked child, which inherits the handler but
+/// not the devices.
+bool takeExitDuty();
+
+/// False if counts were lost.
+bool drainOwn(const Occasion &Now);
+
+} // namespace warpheat::runtime
+
+#endif
