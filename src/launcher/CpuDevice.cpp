@@ -14,6 +14,8 @@ Command commandForCpu(Command Words) {
   for (std::string &Word : Words)
     if (Word == "--offload-arch=native" || Word == "--cuda-gpu-arch=native")
       Word = "--offload-arch=sm_90";
+  if (is_contained(Words, "-E"))
+    return Words;
   // The older driver finishes each file's device code before its host code,
   // and leaves nothing for the link. The host has one size of pointer.
   Words.insert(find(Words, "--"),

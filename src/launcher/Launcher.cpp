@@ -14,8 +14,11 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -171,6 +174,12 @@ Expected<int> compileInBuild(const Command &Words, const LaunchOptions &Options,
   return compileForDevice(*Flags, Options, Finished);
 }
 
+static bool isChildOfCcache() {
+  SmallString<128> Parent;
+  return !sys::fs::real_path("/proc/" + Twine(getppid()) + "/exe", Parent) &&
+         sys::path::filename(Parent) == "ccache";
+}
+
 Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
   Expected<Command> Expanded = expandResponseFiles(Words);
   if (!Expanded)
@@ -179,7 +188,13 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
       *Expanded, sys::Process::GetEnv(ProfileVariable).value_or(""));
   if (!Flags)
     return Flags.takeError();
-  if (Flags->concernDevice() || Options.onCpu())
+  const bool Changes = Flags->concernDevice() || Options.onCpu();
+  // When preprocessing fails, ccache gives way to the compiler and keeps
+  // nothing.
+  if ((Changes || is_contained(*Expanded, "-E")) && isChildOfCcache())
+    return failure("ccache would not see a change of profile or device; put it "
+                   "after warpheat, and not before");
+  if (Changes)
     return compileForDevice(*Flags, Options, nullptr);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }

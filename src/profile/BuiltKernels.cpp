@@ -15,7 +15,8 @@ namespace warpheat {
 std::string describe(StringRef FieldName, const Range &Values) {
   auto Show = [&](int64_t Bits) -> std::string {
     if (FieldName.ends_with(":f32"))
-      return formatv("{0}", format("%g", bit_cast<float>(int32_t(Bits))));
+      return formatv("{0}",
+                     format("%g", bit_cast<float>(static_cast<int32_t>(Bits))));
     if (FieldName.ends_with(":f64"))
       return formatv("{0}", format("%g", bit_cast<double>(Bits)));
     return std::to_string(Bits);

@@ -132,7 +132,13 @@ static int askAbout(uint64_t Address, unsigned Count, const int *Attributes,
 /// Only the three ordinary allocators count. That leaves out host memory, and
 /// ranges from cuMemMap, which may show one piece of memory twice.
 size_t allocationAt(uint64_t Address) {
-  enum : uint8_t { Managed = 8, FromMalloc = 10, Start, Size, Pool = 17 };
+  enum : uint8_t {
+    Managed = 8,
+    FromMalloc = 10,
+    Start = 11,
+    Size = 12,
+    Pool = 17
+  };
   static constexpr int Attributes[] = {Start, Size, FromMalloc, Managed, Pool};
   uint64_t Values[5] = {};
   void *Answers[] = {Values, Values + 1, Values + 2, Values + 3, Values + 4};

@@ -72,7 +72,12 @@ int cudaStreamIsCapturing(void *Stream, int *Status);
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
 static bool changesOnlySpeed(const LaunchAttribute &Attribute) {
-  enum : uint8_t { Ignored, CacheWindow, Cooperative, Priority = 8 };
+  enum : uint8_t {
+    Ignored = 0,
+    CacheWindow = 1,
+    Cooperative = 2,
+    Priority = 8
+  };
   return Attribute.Id == Ignored || Attribute.Id == CacheWindow ||
          Attribute.Id == Priority ||
          (Attribute.Id == Cooperative && Attribute.Value[0] == 0);
@@ -138,7 +143,8 @@ static bool inheritAttributes(const abi::Kernel &Generic,
   FunctionAttributes Own = {};
   return cudaFuncGetAttributes(&Wanted, Generic.Stub) == 0 &&
          cudaFuncGetAttributes(&Own, &Variant) == 0 &&
-         Given.threadsPerBlock() <= uint64_t(Wanted.MaxThreadsPerBlock) &&
+         Given.threadsPerBlock() <=
+             static_cast<uint64_t>(Wanted.MaxThreadsPerBlock) &&
          (Own.MaxDynamicShared == Wanted.MaxDynamicShared ||
           cudaFuncSetAttribute(&Variant, MaxDynamicShared,
                                Wanted.MaxDynamicShared) == 0) &&

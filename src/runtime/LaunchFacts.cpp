@@ -25,7 +25,9 @@ static void describe(const abi::Kernel &Launched, const Launch &Given,
   for (unsigned I = 0; I < Launched.NumFields; ++I) {
     const int64_t Value = Given.valueOf(Launched.Fields[I]);
     FieldFacts &Own = Fields[I];
-    Own = {.Min = Value, .Max = Value, .LowBits = uint8_t(Value & 15)};
+    Own = {.Min = Value,
+           .Max = Value,
+           .LowBits = static_cast<uint8_t>(Value & 15)};
     if (Launched.Fields[I].Kind != abi::FieldKind::Pointer || Value == 0)
       continue;
     Own.Min = Own.Max = 1;

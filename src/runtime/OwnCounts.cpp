@@ -12,6 +12,13 @@
 #include <unistd.h>
 
 namespace warpheat::runtime {
+namespace {
+
+/// A device stays Used after a dump, since a graph may yet be launched by code
+/// without hooks.
+enum class Use : uint8_t { None, Used, Unsaved };
+
+} // namespace
 
 static abi::HostModule *Modules;
 static const char *Pattern;
@@ -20,9 +27,6 @@ static bool Continuous;
 static bool LastFailed;
 static uint64_t Signature;
 
-/// A device stays Used after a dump, since a graph may yet be launched by code
-/// without hooks.
-enum class Use : uint8_t { None, Used, Unsaved };
 static Use Devices[MaxDevices];
 static unsigned NumUnsaved;
 /// The absolute path of that file; or null.

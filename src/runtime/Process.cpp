@@ -13,46 +13,45 @@
 using namespace warpheat::runtime;
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the plugin's note points here.
-Process *__warpheat_process asm("__warpheat_process");
+Process *Joined asm("__warpheat_process");
 
 namespace warpheat::runtime {
 
 static int findShared(dl_phdr_info *Library, size_t /*Size*/, void * /*Data*/) {
   static constexpr abi::RuntimeNote Wanted;
   constexpr size_t Compared = offsetof(abi::RuntimeNote, Offset);
-  for (unsigned I = 0; I < Library->dlpi_phnum && !__warpheat_process; ++I) {
+  for (unsigned I = 0; I < Library->dlpi_phnum && !Joined; ++I) {
     const ElfW(Phdr) &Segment = Library->dlpi_phdr[I];
+    const uintptr_t Address = Library->dlpi_addr + Segment.p_vaddr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library's interface.
-    auto *Start =
-        reinterpret_cast<char *>(Library->dlpi_addr + Segment.p_vaddr);
+    auto *Start = reinterpret_cast<char *>(Address);
     char *Note = Segment.p_type != PT_NOTE
                      ? nullptr
                      : static_cast<char *>(
                            memmem(Start, Segment.p_memsz, &Wanted, Compared));
     if (Note)
-      __warpheat_process = *reinterpret_cast<Process **>(
+      Joined = *reinterpret_cast<Process **>(
           Note + Compared + reinterpret_cast<abi::RuntimeNote *>(Note)->Offset);
   }
-  return __warpheat_process ? 1 : 0;
+  return Joined ? 1 : 0;
 }
 
 /// Also in a forked child, where the threads that held them are gone.
 static void makeLocks() {
-  __warpheat_process->Launching =
-      PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-  __warpheat_process->Lock = PTHREAD_MUTEX_INITIALIZER;
+  Joined->Launching = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+  Joined->Lock = PTHREAD_MUTEX_INITIALIZER;
 }
 
 Process &joinProcess() {
   if (dl_iterate_phdr(findShared, nullptr) == 0) {
     // Never freed, since it outlives this library.
-    __warpheat_process = static_cast<Process *>(calloc(1, sizeof(Process)));
-    if (!__warpheat_process)
+    Joined = static_cast<Process *>(calloc(1, sizeof(Process)));
+    if (!Joined)
       abort();
     makeLocks();
   }
   pthread_atfork(nullptr, nullptr, makeLocks);
-  return *__warpheat_process;
+  return *Joined;
 }
 
 } // namespace warpheat::runtime

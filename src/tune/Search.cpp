@@ -18,7 +18,7 @@ static constexpr uint64_t DispatchNs = 200;
 static constexpr unsigned FinalistsPerTier = 2;
 /// Two kinds of tier, and the generic kernels.
 static constexpr uint64_t RunsInFinal =
-    (2 * FinalistsPerTier + 1) * RoundsPerRace;
+    uint64_t{(2 * FinalistsPerTier) + 1} * RoundsPerRace;
 static constexpr unsigned HeatsPerGenericRun = 8;
 
 bool repaysDispatch(const Margin &Measured) {
@@ -205,6 +205,7 @@ Expected<Selection> Searcher::runFinal() {
   Entrants.resize(std::min<uint64_t>(Entrants.size(), Affordable - 1));
 
   std::vector<TimedRun> Runs;
+  Runs.reserve(Entrants.size());
   for (const Selection &Entrant : Entrants)
     Runs.emplace_back([&] { return Bed.Run(Entrant); });
   Expected<Race> Final = race([&] { return Bed.Run({}); }, Runs);

@@ -85,7 +85,8 @@ static cudaError_t checkAllFit(const cudaLaunchConfig_t &Config,
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(
       &Blocks, Stub, static_cast<int>(Job.BlockSize.count()),
       Config.dynamicSmemBytes);
-  return Job.GridSize.count() <= uint64_t(Blocks) * NumMultiprocessors
+  return Job.GridSize.count() <=
+                 static_cast<uint64_t>(Blocks) * NumMultiprocessors
              ? cudaSuccess
              : cudaErrorCooperativeLaunchTooLarge;
 }

@@ -141,32 +141,36 @@ static Constant *evaluate(Instruction &Step, const FixedValues &Known) {
   return ConstantFoldInstOperands(&Step, Operands, Step.getDataLayout());
 }
 
+/// Returns the result of \p Step, if that is known and safe to fold.
+static Constant *hideOperands(Instruction &Step, const Draft &Variant,
+                              const FixedValues &Known,
+                              const DenseSet<const Value *> &MayBeConstant) {
+  const bool Approximate = isApproximate(Step, Variant.Target);
+  Constant *Result = Approximate ? nullptr : evaluate(Step, Known);
+  const bool Spoils = Result && isSpecial(*Result);
+  for (Use &Operand : make_filter_range(Step.operands(), canHide)) {
+    const Constant *Value = Known.lookup(Operand);
+    const bool Rounds =
+        Approximate && MayBeConstant.contains(Operand) &&
+        (Operand->getType()->isFPOrFPVectorTy() || !isa<IntrinsicInst>(Step));
+    const bool Differs =
+        Value ? isSpecial(*Value) || (!Result && isHazard(Operand, *Value))
+              : MayBeConstant.contains(Operand) && mayBeOutOfRange(Operand);
+    if (Rounds || Spoils || Differs)
+      hide(Operand, Variant.gridWidth());
+  }
+  return Spoils ? nullptr : Result;
+}
+
 void hideFromFolding(Draft &Variant, const FixedValues &Fixed) {
   letProductsWrap(Variant.Body);
   const DenseSet<const Value *> MayBeConstant =
       findMayBeConstant(Variant.Body, Fixed);
   FixedValues Known = Fixed;
-  for (BasicBlock *Block :
-       ReversePostOrderTraversal<Function *>(&Variant.Body)) {
-    for (Instruction &Step : *Block) {
-      const bool Approximate = isApproximate(Step, Variant.Target);
-      Constant *Result = Approximate ? nullptr : evaluate(Step, Known);
-      const bool Spoils = Result && isSpecial(*Result);
-      for (Use &Operand : make_filter_range(Step.operands(), canHide)) {
-        const Constant *Value = Known.lookup(Operand);
-        const bool Rounds = Approximate && MayBeConstant.contains(Operand) &&
-                            (Operand->getType()->isFPOrFPVectorTy() ||
-                             !isa<IntrinsicInst>(Step));
-        const bool Differs =
-            Value ? isSpecial(*Value) || (!Result && isHazard(Operand, *Value))
-                  : MayBeConstant.contains(Operand) && mayBeOutOfRange(Operand);
-        if (Rounds || Spoils || Differs)
-          hide(Operand, Variant.gridWidth());
-      }
-      if (Result && !Spoils)
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Variant.Body))
+    for (Instruction &Step : *Block)
+      if (Constant *Result = hideOperands(Step, Variant, Known, MayBeConstant))
         Known.insert({&Step, Result});
-    }
-  }
 }
 
 } // namespace warpheat

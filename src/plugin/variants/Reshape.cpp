@@ -74,6 +74,8 @@ static Error checkReshapable(const Draft &Variant, const Cooperation &Threads) {
 
 namespace {
 
+using IndexRead = std::pair<Instruction *, Index>;
+
 class Reshaper {
 public:
   Reshaper(Draft &Variant, unsigned Axis)
@@ -94,8 +96,8 @@ private:
   }
   void findPlace(BasicBlock &Done);
   Value *indexOf(Value *Turn);
-  void replace(ArrayRef<Instruction *> Reads);
-  void repeat(BasicBlock &Start, ArrayRef<Instruction *> Reads,
+  void replace(ArrayRef<IndexRead> Reads);
+  void repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
               ArrayRef<Instruction *> Returns, BasicBlock &Done);
 
   Draft &Variant;
@@ -142,9 +144,8 @@ Value *Reshaper::indexOf(Value *Turn) {
 
 /// The grid's other axes are launched as they were, and the block's size is
 /// already built in.
-void Reshaper::replace(ArrayRef<Instruction *> Reads) {
-  for (Instruction *Step : Reads) {
-    const Index Read = *Variant.Target.indexIn(*Step);
+void Reshaper::replace(ArrayRef<IndexRead> Reads) {
+  for (const auto &[Step, Read] : Reads) {
     if (Read.Of == Index::Thread)
       Step->replaceAllUsesWith(ThreadIndex[Read.Axis]);
     else if (Read.Of == Index::BlockSize)
@@ -155,7 +156,7 @@ void Reshaper::replace(ArrayRef<Instruction *> Reads) {
   }
 }
 
-void Reshaper::repeat(BasicBlock &Start, ArrayRef<Instruction *> Reads,
+void Reshaper::repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
                       ArrayRef<Instruction *> Returns, BasicBlock &Done) {
   SmallVector<Value *> Indices;
   for (unsigned Turn = 0; Turn < Work; ++Turn)
@@ -199,11 +200,11 @@ void Reshaper::repeat(BasicBlock &Start, ArrayRef<Instruction *> Reads,
 
 void Reshaper::run() {
   removeUnreachableBlocks(Body);
-  SmallVector<Instruction *> Reads;
+  SmallVector<IndexRead> Reads;
   SmallVector<Instruction *> Returns;
   for (Instruction &Step : instructions(Body))
-    if (Variant.Target.indexIn(Step))
-      Reads.push_back(&Step);
+    if (const std::optional<Index> Read = Variant.Target.indexIn(Step))
+      Reads.emplace_back(&Step, *Read);
     else if (isa<ReturnInst>(Step))
       Returns.push_back(&Step);
 

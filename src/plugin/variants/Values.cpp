@@ -45,7 +45,8 @@ static void assumeAligned(Value &Read, Align Alignment) {
 static void assumeRange(Value &Read, const Range &Values, Function &Body) {
   uint64_t Mask = ~uint64_t{Values.Multiple - 1};
   if (Values.Min >= 0)
-    Mask &= maskTrailingOnes<uint64_t>(bit_width(uint64_t(Values.Max)));
+    Mask &= maskTrailingOnes<uint64_t>(
+        bit_width(static_cast<uint64_t>(Values.Max)));
   auto *Masked = BinaryOperator::CreateAnd(
       &Read, constantOf(Read.getType(), static_cast<int64_t>(Mask)), "",
       isa<Argument>(Read) ? Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()

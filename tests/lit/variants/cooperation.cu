@@ -92,7 +92,8 @@ __device__ __noinline__ void fold(int *Data, unsigned Lane) {
 __global__ void inCallee(int *Data) { fold(Data, threadIdx.x); }
 
 // CHECK-DAG: tensor has no variant any-size+2x128, because its lanes work together
-__global__ void tensor(const float *In, float *Out, int Count) {
+__global__ void tensor([[maybe_unused]] const float *In, float *Out,
+                       int Count) {
   if (Count == 0)
     return;
   float Fragment[8] = {};

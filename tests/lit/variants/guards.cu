@@ -12,8 +12,8 @@ __global__ void scale(int Count, float Factor, const float *In, float *Out) {
 }
 
 int main(int NumWords, char ** /*Words*/) {
-  float *In = buffer<float>(2048);
-  float *Out = buffer<float>(2048);
+  auto *In = buffer<float>(2048);
+  auto *Out = buffer<float>(2048);
   scale<<<4, 256>>>(1000, 2, In, Out);
   // CHECK: as trained: size1 any-size size1+4x128 any-size+4x128
   launched("as trained");
