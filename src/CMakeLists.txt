@@ -42,6 +42,8 @@ add_library(warpheat-support STATIC support/Files.cpp support/Process.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)
+target_precompile_headers(warpheat-support
+  INTERFACE <llvm/Support/FileSystem.h> <llvm/Support/FormatVariadic.h> <llvm/Support/JSON.h>)
 
 function(add_part name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
@@ -69,6 +71,7 @@ add_part(plugin USES profile
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
           variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Lockstep.cpp
           variants/Reshape.cpp variants/Unroll.cpp variants/Values.cpp variants/Weighted.cpp)
+target_precompile_headers(warpheat-plugin PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 target_sources(warpheat-plugin PRIVATE ${embedded})

@@ -14,6 +14,7 @@ add_library(cpu MODULE
   ptx/Collective.cpp ptx/Float.cpp ptx/Integer.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Move.cpp
   ptx/Nvptx.cpp ptx/Syntax.cpp ptx/Translator.cpp)
 target_link_libraries(cpu PRIVATE warpheat-cpu-run CUDA::toolkit)
+target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)
 # Programs call the runtime from their own destructors.
 target_compile_options(cpu PRIVATE -fno-c++-static-destructors)
 # Its calls to itself must not reach the program's stubs of the same names.
