@@ -6,6 +6,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include <filesystem>
+
 using namespace llvm;
 
 namespace warpheat {
@@ -60,6 +62,16 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                  *Status, Shown);
 }
 
+/// So that make does not take an old program for a new one.
+static Error copyWithTime(const std::string &From, const std::string &To) {
+  if (Error Failure = copyFile(From, To))
+    return Failure;
+  std::error_code Cause;
+  std::filesystem::last_write_time(
+      To, std::filesystem::last_write_time(From, Cause), Cause);
+  return errorCodeToError(Cause);
+}
+
 namespace {
 
 /// Of one compiler command, whose output is copied aside and back.
@@ -70,7 +82,7 @@ public:
 
   Error make(StringRef Name, const Recipe &How) override {
     if (!std::exchange(Started, true) && sys::fs::exists(Given.Program))
-      if (Error Failure = copyFile(Given.Program, saved(Earlier)))
+      if (Error Failure = copyWithTime(Given.Program, saved(Earlier)))
         return Failure;
     Command Words = Given.Compiler;
     Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
@@ -93,7 +105,7 @@ public:
 
   Error undo() override {
     if (sys::fs::exists(saved(Earlier)))
-      return install(Earlier);
+      return copyWithTime(saved(Earlier), Given.Program);
     if (HasBuilt)
       std::ignore = sys::fs::remove(Given.Program);
     return Error::success();

@@ -49,9 +49,12 @@ static Error printTarget(StringRef Target, ArrayRef<Mapping> Mappings,
   return Error::success();
 }
 
-static Error report(const Subject &Given, ArrayRef<Mapping> Mappings,
-                    const Training &Runs, bool Failed,
+static Error report(const Subject &Given, const Training &Runs, bool Failed,
                     const ScratchFolder &Scratch) {
+  // Only now, since the run may have compiled more.
+  std::vector<Mapping> Mappings;
+  if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
+    return Failure;
   Expected<Profile> Counted = Runs.counts();
   if (!Counted)
     return Counted.takeError();
@@ -99,7 +102,7 @@ static Error buildAndReport(const Subject &Given, Training &Runs,
     RunFailure = failure("some device code ran without being counted");
   const bool Failed = static_cast<bool>(RunFailure);
   return joinErrors(std::move(RunFailure),
-                    report(Given, *Mappings, Runs, Failed, Scratch));
+                    report(Given, Runs, Failed, Scratch));
 }
 
 Error cover(Subject Given) {

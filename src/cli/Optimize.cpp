@@ -92,7 +92,9 @@ Error Optimizer::optimizeUntimed() {
 Error Optimizer::run() {
   say("[1/{0}] building plainly, and running once", Build.onCpu() ? 3 : 4);
   if (Error Failure = Runs.Program->make(PlainBuild, {}))
-    return Failure;
+    // Half a build for the CPU device is not the user's own.
+    return joinErrors(std::move(Failure),
+                      Build.onCpu() ? Runs.Program->undo() : Error::success());
   Error Failure = Build.onCpu() ? optimizeUntimed() : optimizeFromPlain();
   if (!Failure)
     return Failure;

@@ -3,8 +3,6 @@
 #include "profile/Merge.h"
 #include "support/Messages.h"
 
-#include "llvm/Support/FileSystem.h"
-
 #include <csignal>
 
 using namespace llvm;
@@ -56,7 +54,13 @@ bool Training::lostCounts() const {
 
 Expected<Profile> Training::counts() const {
   const std::string Folder = Scratch.file(RawFolder);
-  return sys::fs::exists(Folder) ? merge({Folder}) : Profile();
+  if (const auto Files = expectedToOptional(findFiles(Folder, ".profraw"));
+      Files && !Files->empty())
+    return merge({Folder});
+  if (!unsavedRuns(Folder).empty())
+    say("device counts were lost: the run ended without saving them; "
+        "WARPHEAT_CONTINUOUS=1 saves them after each kernel");
+  return Profile();
 }
 
 } // namespace warpheat

@@ -1,10 +1,10 @@
 // Builds by the user's own shell command. Each Clang that it starts becomes the
 // launcher (launcher/Intercept.cpp), which follows orders (launcher/Orders.h).
 //
-// The first build is forced, and tells which objects depend on the flags. To
-// change the flags is then to remove those, and to build again. Where that does
-// not bring them back, as with objects that make deletes, builds are forced
-// too.
+// The first build compiles everything, and tells which objects depend on the
+// flags. To change the flags is then to remove those, to make their sources
+// look changed, and to build again. Where that is not enough, --clean comes
+// first.
 
 #include "cli/Builds.h"
 
@@ -22,6 +22,12 @@
 using namespace llvm;
 
 namespace warpheat {
+
+static std::string now() {
+  return itostr(std::chrono::system_clock::now().time_since_epoch() /
+                std::chrono::nanoseconds(1));
+}
+
 namespace {
 
 class TreeBuilds final : public Builds {
@@ -40,6 +46,7 @@ private:
   using Compiles = std::set<std::string>;
 
   Expected<size_t> removeOutputs();
+  Error runShell(const Environment &Variables);
   Expected<Compiles> build(bool Forced);
 
   std::map<std::string, std::pair<Orders, Environment>, std::less<>> Known;
@@ -49,12 +56,14 @@ private:
   unsigned NumMade = 0;
   Compiles Usual;
   bool MustForce = false;
+  const std::string StartedAt = now();
+  std::set<std::string> Sources;
 };
 
 } // namespace
 
 static std::string extended(const char *Variable, const Twine &Added) {
-  return (Added + " " + sys::Process::GetEnv(Variable).value_or("")).str();
+  return (sys::Process::GetEnv(Variable).value_or("") + " " + Added).str();
 }
 
 Environment TreeBuilds::variables() const {
@@ -63,6 +72,9 @@ Environment TreeBuilds::variables() const {
       {{"LD_PRELOAD", extended("LD_PRELOAD", Scratch.file("intercept.so"))},
        {InterceptVariable, warpheatPath()},
        {OrdersVariable, formatv("{0}", json::Value(Own))},
+       // A run may build too, as `make check` does.
+       {ChangedAtVariable, StartedAt},
+       {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")},
        // It cannot see the flags, so it must neither answer nor learn.
        {"CCACHE_DISABLE", "1"}});
   return Variables;
@@ -77,6 +89,7 @@ Expected<size_t> TreeBuilds::removeOutputs() {
     return Receipts.takeError();
   size_t Removed = 0;
   for (const Receipt &Compiled : *Receipts) {
+    Sources.insert(Compiled.Sources.begin(), Compiled.Sources.end());
     for (const std::string &Output : Compiled.Outputs) {
       Removed += sys::fs::exists(Output) ? 1 : 0;
       if (const std::error_code Cause = sys::fs::remove(Output))
@@ -89,19 +102,27 @@ Expected<size_t> TreeBuilds::removeOutputs() {
   return Removed;
 }
 
+Error TreeBuilds::runShell(const Environment &Variables) {
+  Environment All = Variables;
+  All.merge(variables());
+  return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, All, Given.Shell);
+}
+
 Expected<TreeBuilds::Compiles> TreeBuilds::build(bool Forced) {
   if (Error Failure = removeOutputs().takeError())
     return Failure;
-  Environment Variables = variables();
-  if (Forced && Given.Clean.empty())
-    Variables.insert({{"GNUMAKEFLAGS", extended("GNUMAKEFLAGS", "-B")},
-                      {RebuildVariable, "1"}});
-  else if (Forced)
-    if (Error Failure = runQuietly("clean", {"/bin/sh", "-c", Given.Clean}, {},
-                                   Given.Clean))
-      return Failure;
-  if (Error Failure = runQuietly(Current, {"/bin/sh", "-c", Given.Shell},
-                                 Variables, Given.Shell))
+  Environment Changed = {{ChangedAtVariable, now()}};
+  if (!Forced) {
+    Changed[ChangedNamesVariable] = "/" + join(Sources, "/") + "/";
+  } else if (Error Failure =
+                 Given.Clean.empty()
+                     // A generated source must not look new while it is stale.
+                     ? runShell({{ChangedAtVariable, "0"}})
+                     : runQuietly("clean", {"/bin/sh", "-c", Given.Clean}, {},
+                                  Given.Clean)) {
+    return Failure;
+  }
+  if (Error Failure = runShell(Changed))
     return Failure;
 
   Expected<std::vector<Receipt>> Receipts =
@@ -124,7 +145,7 @@ Error TreeBuilds::install(StringRef Name) {
   Compiles Seen;
   if (Error Failure = build(Forced).moveInto(Seen))
     return Failure;
-  if (!Forced && !set_is_subset(Usual, Seen)) {
+  if (!Forced && !Given.Clean.empty() && !set_is_subset(Usual, Seen)) {
     const size_t Unforced = Seen.size();
     if (Error Failure = build(/*Forced=*/true).moveInto(Seen))
       return Failure;
@@ -172,9 +193,8 @@ Error TreeBuilds::undo() {
     return Removed.takeError();
   if (!Usual.empty() || *Removed != 0)
     say("removed {0}; what was linked from such files is instrumented until "
-        "you build again{1}",
-        counted(*Removed, "instrumented file"),
-        *Removed < Usual.size() ? " from clean" : "");
+        "you build again, from clean if the build finds nothing to do",
+        counted(*Removed, "instrumented file"));
   return Error::success();
 }
 

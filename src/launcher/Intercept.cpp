@@ -1,16 +1,26 @@
 // A library that --build preloads into every process of a build. It acts in the
 // new process, before main, and so does not care how that was started, or by
 // what name. It uses only the C library.
+//
+// It also makes source files look changed to make and ninja. `make -B` would
+// run every rule, and some of those overwrite what the user has edited.
 
 #include "launcher/InterceptProtocol.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+static constexpr long Billion = 1000000000;
+/// Zero in any other program.
+static long ChangedAt;
+static const char *ChangedNames;
 
 static bool matches(const char *Pattern, const char *Text) {
   return fnmatch(Pattern, Text, FNM_EXTMATCH) == 0;
@@ -35,21 +45,39 @@ static void becomeLauncher(char *Launcher, int Count, char **Words) {
   become(Longer);
 }
 
-/// Ninja runs again any command that is not in its log.
-static void removeNinjaLog(int Count, char **Words) {
-  const char *Folder = ".";
-  for (int I = 1; I < Count; ++I) {
-    if (matches("@(-t*|-n|--version)", Words[I]))
-      return;
-    if (matches("-C?*", Words[I]))
-      Folder = Words[I] + 2;
-    else if (matches("-C", Words[I]) && I + 1 < Count)
-      Folder = Words[++I];
-  }
-  char Log[PATH_MAX];
-  if (snprintf(Log, sizeof(Log), "%s/.ninja_log", Folder) < PATH_MAX)
-    unlink(Log);
+static bool looksChanged(const char *Path) {
+  if (!ChangedNames)
+    return matches("*.@(c|cc|cpp|cxx|cu|C)", Path);
+  char Name[NAME_MAX + 3];
+  (void)snprintf(Name, sizeof(Name), "/%s/", basename(Path));
+  return strstr(ChangedNames, Name) != nullptr;
 }
+
+static int statusOf(const char *Path, struct stat *Status) {
+  const int Result = fstatat(AT_FDCWD, Path, Status, 0);
+  if (Result == 0 && ChangedAt != 0 && S_ISREG(Status->st_mode) &&
+      (Status->st_mtim.tv_sec * Billion) + Status->st_mtim.tv_nsec <
+          ChangedAt &&
+      looksChanged(Path))
+    Status->st_mtim = {ChangedAt / Billion, ChangedAt % Billion};
+  return Result;
+}
+
+// Programs built for an older C library pass a version first.
+#define REPLACE(Name, ...)                                                     \
+  __attribute__((visibility("default"))) int own##Name(                        \
+      __VA_ARGS__ __VA_OPT__(, ) const char *Path,                             \
+      struct stat *Status) asm(#Name);                                         \
+  int own##Name(__VA_ARGS__ __VA_OPT__(, ) const char *Path,                   \
+                struct stat *Status) {                                         \
+    return statusOf(Path, Status);                                             \
+  }
+// NOLINTBEGIN(misc-use-internal-linkage)
+REPLACE(stat)
+REPLACE(stat64)
+REPLACE(__xstat, int)
+REPLACE(__xstat64, int)
+// NOLINTEND(misc-use-internal-linkage)
 
 __attribute__((constructor)) static void intercept(int Count, char **Words) {
   char *Launcher = getenv(warpheat::InterceptVariable);
@@ -57,13 +85,14 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   if (!Launcher || readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
     return;
   const char *First = Count > 1 ? Words[1] : "-";
-  const char *Rebuild = getenv(warpheat::RebuildVariable);
   if (matches("*/clang?(++)?(-+([0-9.]))", Program) && !matches("-cc1*", First))
     becomeLauncher(Launcher, Count, Words);
   // These would compile in another process, or on another machine.
   if (matches("*/@(sccache|distcc|icecc)", Program) &&
       matches("*clang*", First))
     become(Words + 1);
-  if (matches("*/ninja?(-build)", Program) && Rebuild && *Rebuild)
-    removeNinjaLog(Count, Words);
+  const char *When = getenv(warpheat::ChangedAtVariable);
+  if (When && matches("*/@(?(g)make|ninja?(-build))", Program))
+    ChangedAt = strtol(When, nullptr, 10);
+  ChangedNames = getenv(warpheat::ChangedNamesVariable);
 }

@@ -5,8 +5,11 @@ namespace warpheat {
 
 /// The path of the launcher to put before each Clang that starts.
 constexpr char InterceptVariable[] = "WARPHEAT_DEBUG_INTERCEPT";
-/// If not empty, Ninja takes all that it is asked for to be out of date.
-constexpr char RebuildVariable[] = "WARPHEAT_DEBUG_REBUILD";
+/// A time, in nanoseconds since 1970, at which make and ninja are to believe
+/// that every older source file was changed.
+constexpr char ChangedAtVariable[] = "WARPHEAT_DEBUG_CHANGED_AT";
+/// Narrows that to some names: "/a.cu/b.cpp/".
+constexpr char ChangedNamesVariable[] = "WARPHEAT_DEBUG_CHANGED_NAMES";
 
 } // namespace warpheat
 

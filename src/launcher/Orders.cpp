@@ -113,6 +113,8 @@ static bool mayCallCuda(StringRef Object) {
 Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs) {
     Done.HasDeviceCode |= Step.isDeviceCompile();
+    if (Step.isCompile())
+      Done.Sources.push_back(Step.valueOf("-main-file-name").str());
     for (const char *Flag : {"-o", "--output-file", "--create"})
       if (const StringRef Path = Step.valueOf(Flag);
           sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))

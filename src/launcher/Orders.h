@@ -33,6 +33,8 @@ struct Orders {
 struct Receipt {
   /// The same whenever this command runs in this folder.
   std::string Key;
+  /// Without their folders.
+  std::vector<std::string> Sources;
   /// Absolute paths.
   std::vector<std::string> Outputs;
   std::string Depfile;
@@ -40,6 +42,7 @@ struct Receipt {
 
   void members(auto &Map) {
     Map("key", Key);
+    Map("sources", Sources);
     Map("outputs", Outputs);
     Map("depfile", Depfile);
     Map("has_device_code", HasDeviceCode);

@@ -23,16 +23,18 @@ namespace {
 /// The program finds errno as it left it.
 class Locked {
 public:
-  Locked() { pthread_mutex_lock(&Shared->Lock); }
+  Locked() = default;
   Locked(const Locked &) = delete;
   Locked &operator=(const Locked &) = delete;
   ~Locked() {
-    pthread_mutex_unlock(&Shared->Lock);
+    if (!Interrupts)
+      pthread_mutex_unlock(&Shared->Lock);
     errno = SavedErrno;
   }
 
-private:
-  int SavedErrno = errno;
+  const int SavedErrno = errno;
+  /// This thread had the lock already: a signal's handler has called exit.
+  const bool Interrupts = pthread_mutex_lock(&Shared->Lock) == EDEADLK;
 };
 
 } // namespace
@@ -66,7 +68,7 @@ static bool drainAll(const Occasion &Now) {
 
 static void drainAtExit() {
   const Locked Held;
-  if (!takeExitDuty())
+  if (Held.Interrupts || !takeExitDuty())
     return;
   for (int Device = 0; Device < MaxDevices; ++Device) {
     checkContext(Device);
@@ -91,16 +93,23 @@ static void leaveProcess() {
   *Link = Self.Next;
 }
 
-void __warpheat_register(abi::HostModule *Module, abi::Kernel *Kernels,
-                         uint32_t NumKernels, const char *DefaultPattern) {
-  const bool IsFirst = !Shared;
-  if (IsFirst)
-    Shared = &joinProcess();
+/// Another library's constructor may call a hook of this one, through a
+/// template, before this one's have run.
+static void join() {
+  if (Shared)
+    return;
+  Shared = &joinProcess();
   const Locked Held;
-  if (IsFirst && atexit(leaveProcess) == 0) {
+  if (atexit(leaveProcess) == 0) {
     Self = {Shared->Peers, noteLaunch, drainOwn};
     Shared->Peers = &Self;
   }
+}
+
+void __warpheat_register(abi::HostModule *Module, abi::Kernel *Kernels,
+                         uint32_t NumKernels, const char *DefaultPattern) {
+  join();
+  const Locked Held;
   // A constructor before this one may have launched a kernel.
   for (int Device = 0; Device < MaxDevices; ++Device)
     setNoted(Device, false);
@@ -110,6 +119,7 @@ void __warpheat_register(abi::HostModule *Module, abi::Kernel *Kernels,
 }
 
 void __warpheat_before_launch() {
+  join();
   if (isContinuous())
     pthread_rwlock_wrlock(&Shared->Launching);
   else
@@ -135,8 +145,10 @@ void runtime::afterLaunch(bool Started, void *Stream) {
 }
 
 void __warpheat_before_reset() {
+  join();
   const Locked Held;
-  if (const int Device = backend::currentDevice(); isTracked(Device))
+  if (const int Device = backend::currentDevice();
+      isTracked(Device) && !Held.Interrupts)
     drainAll({Occasion::DeviceReset, Device, nullptr});
 }
 

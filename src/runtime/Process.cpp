@@ -39,7 +39,7 @@ static int findShared(dl_phdr_info *Library, size_t /*Size*/, void * /*Data*/) {
 /// Also in a forked child, where the threads that held them are gone.
 static void makeLocks() {
   Joined->Launching = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-  Joined->Lock = PTHREAD_MUTEX_INITIALIZER;
+  Joined->Lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 }
 
 Process &joinProcess() {

@@ -7,9 +7,9 @@
 // CPU: run on the CPU device
 
 // A failing run still gives the table, and an earlier build is put back.
-// RUN: echo earlier > app
+// RUN: echo earlier > app && touch -d yesterday app
 // RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
-// RUN: grep -x earlier app
+// RUN: grep -x earlier app && find app -mmin +60 | count 1
 
 // RUN: not warpheat cover --run './app trap' -- %{compile} 2>&1 | FileCheck %s --check-prefix=LOST --implicit-check-not=table.cu
 // LOST: device counts were lost
