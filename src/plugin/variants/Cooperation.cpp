@@ -39,11 +39,20 @@ public:
           for (Instruction &Step : *Block)
             // A callee may be called in a loop.
             visit(Step, /*MayRepeat=*/I != 0 || Blocks.hasCycle());
+    Found.MayRecurse =
+        any_of(Reached, [&](Function *F) { return callsItself(*F); });
   }
 
   Cooperation Found;
 
 private:
+  bool callsItself(const Function &F) const {
+    SetVector<const Function *> Below = Callees.lookup(&F);
+    for (size_t I = 0; I < Below.size(); ++I)
+      Below.insert_range(Callees.lookup(Below[I]));
+    return Below.contains(&F);
+  }
+
   void keepBlocks(StringRef Reason) {
     if (Found.KeepsBlocks.empty())
       Found.KeepsBlocks = Reason;
@@ -81,7 +90,7 @@ private:
       return;
     Found.HasCalls = true;
     if (Callee && !Callee->isDeclaration() && !Callee->isInterposable()) {
-      Found.MayRecurse |= !Callee->doesNotRecurse();
+      Callees[Call.getFunction()].insert(Callee);
       Reached.insert(Callee);
       return;
     }
@@ -109,6 +118,7 @@ private:
 
   const GpuTarget &Target;
   SetVector<Function *> Reached;
+  DenseMap<const Function *, SetVector<const Function *>> Callees;
 };
 
 } // namespace
