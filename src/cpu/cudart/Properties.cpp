@@ -57,11 +57,16 @@ static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
   Visit(cudaDevAttrAsyncEngineCount, All.asyncEngineCount, 1);
   Visit(cudaDevAttrUnifiedAddressing, All.unifiedAddressing, 1);
   Visit(cudaDevAttrCanMapHostMemory, All.canMapHostMemory, 1);
-  Visit(cudaDevAttrHostRegisterSupported, All.hostRegisterSupported, 1);
   Visit(cudaDevAttrManagedMemory, All.managedMemory, 1);
   Visit(cudaDevAttrConcurrentManagedAccess, All.concurrentManagedAccess, 1);
   Visit(cudaDevAttrStreamPrioritiesSupported, All.streamPrioritiesSupported, 1);
   Visit(cudaDevAttrCooperativeLaunch, All.cooperativeLaunch, 1);
+#if CUDART_VERSION < 12000
+  int CanRegister = 0;
+#else
+  int &CanRegister = All.hostRegisterSupported;
+#endif
+  Visit(cudaDevAttrHostRegisterSupported, CanRegister, 1);
 #if CUDART_VERSION < 13000
   int &Clock = All.clockRate;
   int &MemoryClock = All.memoryClockRate;
