@@ -25,11 +25,12 @@ __global__ void rotate(int *Data) {
 int main() {
   int *Data = shared<int>(Count);
   Data[0] = 1;
+  const auto *Kernel = reinterpret_cast<const void *>(rotate);
   void *Arguments[] = {static_cast<void *>(&Data)};
-  EXPECT(cudaLaunchCooperativeKernel(rotate, 1 << 20, Threads, Arguments) ==
+  EXPECT(cudaLaunchCooperativeKernel(Kernel, 1 << 20, Threads, Arguments) ==
          cudaErrorCooperativeLaunchTooLarge);
   EXPECT(cudaGetLastError() == cudaErrorCooperativeLaunchTooLarge);
-  cudaLaunchCooperativeKernel(rotate, Blocks, Threads, Arguments);
+  cudaLaunchCooperativeKernel(Kernel, Blocks, Threads, Arguments);
   finish();
   EXPECT(Data[Count - (3 * Threads)] == 1);
 }

@@ -24,7 +24,8 @@ int main(int NumWords, char ** /*Words*/) {
   endTraining(NumWords);
 
   void *Arguments[] = {static_cast<void *>(&Data)};
-  cudaLaunchKernel(reverse, 1, 64, Arguments, 256, nullptr);
+  cudaLaunchKernel(reinterpret_cast<const void *>(reverse), 1, 64, Arguments,
+                   256, nullptr);
   // CHECK-NEXT: cudaLaunchKernel: size1
   launched("cudaLaunchKernel");
 
