@@ -21,13 +21,6 @@ namespace warpheat {
 
 static constexpr StringLiteral ReceiptSuffix = ".json";
 
-template <typename T> static Expected<T> parse(Expected<std::string> Text) {
-  if (!Text)
-    return Text.takeError();
-  Expected<json::Value> Value = parseJson(*Text);
-  return Value ? convertJson<T>(*Value) : Expected<T>(Value.takeError());
-}
-
 Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
   Expected<std::vector<std::string>> Files = findFiles(Folder, ReceiptSuffix);
   if (!Files)
@@ -35,7 +28,7 @@ Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
   std::vector<Receipt> Receipts;
   for (const std::string &File : *Files)
     if (Error Failure =
-            parse<Receipt>(readFile(File)).moveInto(Receipts.emplace_back()))
+            readJson<Receipt>(File).moveInto(Receipts.emplace_back()))
       return Failure;
   return Receipts;
 }
@@ -146,7 +139,7 @@ Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
 
 Expected<int> OrderedCompile::run() {
   if (std::optional<Receipt> Earlier =
-          expectedToOptional(parse<Receipt>(readFile(stored(ReceiptSuffix))));
+          expectedToOptional(readJson<Receipt>(stored(ReceiptSuffix)));
       Earlier && isFresh(*Earlier)) {
     Done = *Earlier;
     if (Error Failure = restore())
@@ -170,7 +163,7 @@ Expected<int> OrderedCompile::run() {
 }
 
 Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
-  Expected<Orders> Given = parse<Orders>(OrdersText.str());
+  Expected<Orders> Given = parseJsonAs<Orders>(OrdersText);
   if (!Given)
     return Given.takeError();
   unsetenv(InterceptVariable);

@@ -58,14 +58,6 @@ std::string variantId(StringRef Kernel, StringRef CandidateName) {
                    /*LowerCase=*/true, /*Width=*/16);
 }
 
-template <typename T> static Expected<T> readJson(StringRef Path) {
-  Expected<std::string> Text = readFile(Path);
-  if (!Text)
-    return Text.takeError();
-  Expected<json::Value> Value = parseJson(*Text);
-  return Value ? convertJson<T>(*Value) : Expected<T>(Value.takeError());
-}
-
 Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
   BuiltKernels All;
   for (const std::string &Path : Paths) {

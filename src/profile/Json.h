@@ -5,6 +5,8 @@
 #ifndef WARPHEAT_PROFILE_JSON_H
 #define WARPHEAT_PROFILE_JSON_H
 
+#include "support/Files.h"
+
 #include "llvm/Support/JSON.h"
 
 #include <map>
@@ -82,13 +84,22 @@ bool fromJSON(const llvm::json::Value &Value, T &Record,
 /// Takes a byte-order mark, and refuses nesting that would overflow the stack.
 llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
 
-template <typename T>
-llvm::Expected<T> convertJson(const llvm::json::Value &Value) {
+template <typename T> llvm::Expected<T> parseJsonAs(llvm::StringRef Text) {
+  llvm::Expected<llvm::json::Value> Value = parseJson(Text);
+  if (!Value)
+    return Value.takeError();
   T Record;
   llvm::json::Path::Root Where;
-  if (!fromJSON(Value, Record, Where))
+  if (!fromJSON(*Value, Record, Where))
     return Where.getError();
   return Record;
+}
+
+template <typename T> llvm::Expected<T> readJson(llvm::StringRef Path) {
+  llvm::Expected<std::string> Text = readFile(Path);
+  if (!Text)
+    return Text.takeError();
+  return parseJsonAs<T>(*Text);
 }
 
 } // namespace warpheat

@@ -106,9 +106,7 @@ Error addLaunchesFile(LaunchFacts &Facts, StringRef Path, StringRef Text) {
     ++Number;
     if (Row.trim().empty())
       continue;
-    Expected<json::Value> Value = parseJson(Row);
-    Expected<Line> Read =
-        Value ? convertJson<Line>(*Value) : Expected<Line>(Value.takeError());
+    Expected<Line> Read = parseJsonAs<Line>(Row);
     if (!Read)
       return failure("cannot read line {0} of {1} ({2}); remove that file, and "
                      "train again",

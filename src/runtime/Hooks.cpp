@@ -133,13 +133,13 @@ void runtime::afterLaunch(bool Started, void *Stream) {
     const Locked Held;
     for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
       Each->NoteLaunch(Device);
-    setNoted(Device, true);
-    if (!isContinuous() && Shared->Contexts[Device] == 0)
-      Shared->Contexts[Device] = backend::currentContext();
-    if (isContinuous() && !backend::isCapturing(Stream))
+    if (!isContinuous()) {
+      setNoted(Device, true);
+      if (Shared->Contexts[Device] == 0)
+        Shared->Contexts[Device] = backend::currentContext();
+    } else if (!backend::isCapturing(Stream)) {
       drainAll({Occasion::Launch, Device, Stream});
-    else if (isContinuous())
-      setNoted(Device, false);
+    }
   }
   pthread_rwlock_unlock(&Shared->Launching);
 }

@@ -20,6 +20,8 @@ static const char *variable(const char *Name) {
 }
 
 static void enableVariants(const abi::Kernel &Of) {
+  if (Of.NumVariants == 0)
+    return;
   const char *Listed = variable(abi::TrialVariable);
   const char *Number = variable("WARPHEAT_DEBUG_CANDIDATE");
   for (uint32_t I = 0; I < Of.NumVariants; ++I) {
