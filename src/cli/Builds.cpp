@@ -40,6 +40,8 @@ Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
   return Output;
 }
 
+static constexpr StringLiteral LogName = "build.log";
+
 Error Builds::runQuietly(StringRef Name, const Command &Words,
                          Environment Variables, StringRef Shown) const {
   Variables.insert({{ProfileVariable, ""},
@@ -47,7 +49,7 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                     {DeviceVariable, Given.Device},
                     // A build may run what it has built.
                     {"LLVM_PROFILE_FILE", "/dev/null"}});
-  const std::string Log = Scratch.file("build.log");
+  const std::string Log = Scratch.file(LogName);
   Expected<int> Status =
       run(Words, {.Variables = Variables, .Output = Log, .Errors = Log});
   if (!Status)
@@ -91,22 +93,28 @@ public:
                  {warpheatPath(), "--counter-update=" + How.CounterUpdate});
     if (Error Failure = runQuietly(Name, Words, How.Variables, Shown))
       return Failure;
-    HasBuilt = true;
+    // The compiler's warnings, which the other builds would repeat.
+    if (How.Flags.empty())
+      errs()
+          << expectedToOptional(readFile(Scratch.file(LogName))).value_or("");
+    Current = Name;
     return copyFile(Given.Program, saved(Name));
   }
 
   Error install(StringRef Name) override {
+    Current = Name;
     return copyFile(saved(Name), Given.Program);
   }
 
   Expected<std::vector<Mapping>> mappings() override {
-    return readMappings(Given.Program);
+    // A run may have removed or replaced the program.
+    return readMappings(saved(Current));
   }
 
   Error undo() override {
     if (sys::fs::exists(saved(Earlier)))
       return copyWithTime(saved(Earlier), Given.Program);
-    if (HasBuilt)
+    if (!Current.empty())
       std::ignore = sys::fs::remove(Given.Program);
     return Error::success();
   }
@@ -119,7 +127,7 @@ private:
   }
 
   bool Started = false;
-  bool HasBuilt = false;
+  std::string Current;
 };
 
 } // namespace

@@ -8,7 +8,7 @@
 
 // A failing run still gives the table, and an earlier build is put back.
 // RUN: echo earlier > app && touch -d yesterday app
-// RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
+// RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; rm app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
 // RUN: grep -x earlier app && find app -mmin +60 | count 1
 
 // RUN: not warpheat cover --run './app trap' -- %{compile} 2>&1 | FileCheck %s --check-prefix=LOST --implicit-check-not=table.cu
@@ -23,7 +23,7 @@
 // Of 5 + 1 + 4 lines, the first return and the unused kernel do not run. The
 // template counts once, and its branch goes one way.
 // CHECK: table.cu 8/10 80.0% 2/3 66.6% 1/2 50.0% [[@LINE+4]], [[@LINE+8]]
-// FAILED: `./app; exit 3` exited with status 3
+// FAILED: `./app; rm app; exit 3` exited with status 3
 template <typename T> __device__ T magnitude(T Value) {
   if (Value < 0)
     return -Value;
