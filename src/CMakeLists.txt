@@ -60,7 +60,7 @@ add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
 add_part(report USES profile SOURCES Coverage.cpp Decisions.cpp Show.cpp Table.cpp)
-add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Search.cpp Tuner.cpp Workload.cpp)
+add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
   SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
@@ -69,8 +69,9 @@ add_part(plugin USES profile
           count/PureCallees.cpp count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp
           host/HostHooks.cpp host/KernelTable.cpp use/StaleProfile.cpp variants/Buffers.cpp
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
-          variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Lockstep.cpp
-          variants/Reshape.cpp variants/Unroll.cpp variants/Values.cpp variants/Weighted.cpp)
+          variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Inline.cpp variants/Lockstep.cpp
+          variants/MergeBlocks.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp
+          variants/Values.cpp variants/Weighted.cpp)
 target_precompile_headers(warpheat-plugin PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
@@ -85,8 +86,9 @@ add_subdirectory(cpu)
 add_library(plugin MODULE plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
 
-add_library(timer MODULE tune/Timer.cpp)
-target_link_libraries(timer PRIVATE CUDA::cupti)
+add_library(warpheat-rehearser STATIC tune/timer/Rehearser.cpp)
+add_library(timer MODULE tune/timer/Snapshot.cpp tune/timer/Timer.cpp)
+target_link_libraries(timer PRIVATE warpheat-rehearser CUDA::cupti ${CMAKE_DL_LIBS})
 # The timed program may bring an older C++ library.
 target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 

@@ -88,6 +88,10 @@ struct Buffer {
   bool Forward;
 };
 
+/// Each of the blocks in one has its dynamic shared memory at a multiple of
+/// this.
+constexpr unsigned MergedSharedAlignment = 128;
+
 /// Its address is also the variant's handle in the GPU's API.
 struct Variant {
   const char *Name;
@@ -103,7 +107,10 @@ struct Variant {
   /// dealt along the grid's width into blocks of Threads.
   uint32_t Lanes;
   uint32_t Threads;
-  uint32_t Enabled;
+  /// If above one, each block does the work of that many along the grid's
+  /// width. Those that are left over follow, one by one.
+  uint32_t Blocks;
+  uint64_t Enabled;
   /// A bit for each device: where it has been looked for, and where found.
   uint64_t Prepared;
   uint64_t Usable;

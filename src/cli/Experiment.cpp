@@ -8,23 +8,30 @@ namespace warpheat {
 
 static constexpr StringLiteral InstrumentedBuild = "instrumented";
 
+Error Experiment::alone(function_ref<Error()> Run) const {
+  return Gpus.empty() ? Run() : takeTurn(Gpus.front(), Run);
+}
+
 Expected<KernelTimes> Experiment::time(StringRef Name,
                                        const Environment &Variables) {
-  const Stopwatch Watch;
-  Expected<KernelTimes> Times = timeKernels([&](Environment All) {
+  return timeKernels([&](Environment All) {
     All.insert(Variables.begin(), Variables.end());
-    return Runs.run(Name, All);
+    return alone([&] {
+      const Stopwatch Watch;
+      Error Failure = Runs.run(Name, All);
+      if (!Failure)
+        RunTime = Watch.elapsed();
+      return Failure;
+    });
   });
-  if (Times)
-    RunTime = Watch.elapsed();
-  return Times;
 }
 
 Error Experiment::train() {
   if (Error Failure = Runs.Program->make(InstrumentedBuild,
                                          {.Flags = {"-fprofile-generate-gpu"}}))
     return Failure;
-  if (Error Failure = Runs.runCounting(InstrumentedBuild))
+  if (Error Failure =
+          alone([&] { return Runs.runCounting(InstrumentedBuild); }))
     return Failure;
   if (Error Failure = Runs.counts().moveInto(Trained))
     return Failure;

@@ -38,6 +38,8 @@ public:
   /// With the profile as it stands.
   llvm::Error makeWithProfile(llvm::StringRef Name,
                               const Environment &Variables = {});
+  /// Calls \p Run when it can have the GPU to itself.
+  llvm::Error alone(llvm::function_ref<llvm::Error()> Run) const;
   llvm::Expected<KernelTimes> time(llvm::StringRef Name,
                                    const Environment &Variables = {});
   /// Makes that build, and races it against the plain one.

@@ -105,14 +105,14 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
                        "Shell command that checks the result of each run");
   Optimize->add_flag("--compare-output", Given.Commands.CompareOutput,
                      "Demand the plain build's standard output");
-  CLI::Option *Variants = Optimize->add_flag(
-      "--variants", Given.Optimize.Variants,
-      "Tune guarded variants of each kernel, and not only branch weights");
+  Optimize->add_flag(
+      "--variants,!--no-variants", Given.Optimize.Variants,
+      "Tune guarded variants of each kernel, which is the default; or else "
+      "only branch weights, for the whole program");
   Optimize
       ->add_option("--budget", Given.Optimize.BudgetSeconds,
                    "Try fewer candidates, so as to finish in this many seconds")
-      ->check(CLI::PositiveNumber)
-      ->needs(Variants);
+      ->check(CLI::PositiveNumber);
   Optimize->add_option(
       "-o,--output", Given.Optimize.ProfileFolder,
       "The profile to write; PROGRAM.heat or build.heat by default");
@@ -192,7 +192,7 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
   if (Name == "cover")
     return report(cover(Chosen));
   OptimizeOptions Options = Given.Optimize;
-  if (Options.Variants && Chosen.Build.onCpu())
+  if (Options.Variants.value_or(false) && Chosen.Build.onCpu())
     return report(failure("variants are chosen by timing them, which the CPU "
                           "device cannot do; remove --variants, or use a GPU"),
                   WrongUsage);

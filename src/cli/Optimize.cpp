@@ -40,7 +40,7 @@ Error Optimizer::optimizeFromPlain() {
   if (Error Failure = train())
     return Failure;
   Expected<Tuning> Tuned =
-      Options.Variants
+      Options.Variants.value_or(true)
           ? tuneVariants(*this, *Plain, Seconds(Options.BudgetSeconds))
           : tuneWeights(*this);
   if (!Tuned)

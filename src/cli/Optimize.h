@@ -7,7 +7,8 @@ namespace warpheat {
 
 struct OptimizeOptions {
   std::string ProfileFolder;
-  bool Variants = false;
+  /// If not given, true on a GPU.
+  std::optional<bool> Variants;
   double BudgetSeconds = std::numeric_limits<double>::infinity();
 };
 

@@ -7,7 +7,7 @@
 #include "profile/Merge.h"
 #include "profile/Propose.h"
 #include "support/Messages.h"
-#include "tune/Search.h"
+#include "tune/Rehearsed.h"
 
 #include "llvm/Support/FileSystem.h"
 
@@ -22,6 +22,9 @@ static constexpr uint64_t RunsToConfirm = 2 * uint64_t{RoundsPerRace};
 /// taken to hang.
 static constexpr double HangFactor = 10;
 static constexpr Seconds HangAllowance{5};
+/// Rehearsals may take as long as a run for each candidate, and this for each
+/// kernel.
+static constexpr Seconds RehearsalPerKernel{2};
 
 namespace {
 
@@ -34,10 +37,13 @@ public:
 
 private:
   uint64_t runsLeft() const;
+  void allowTime(Seconds Extra);
   Error recordLaunches();
   Expected<Selection> buildCandidates();
   Expected<KernelTimes> timeCandidates(const Selection &Tried);
+  Selection rehearse(Selection &Untried);
   Expected<Tuning> confirm(Selection Winners);
+  Error leaveOutLosers(const Selection &Winners);
   Tuning conclude(const Selection &Kept, std::string Reason) const;
   Tuning keepPlain(const Twine &Cause) const {
     return conclude({}, ("Kept the plain build: " + Cause + ".").str());
@@ -60,6 +66,11 @@ uint64_t VariantTuner::runsLeft() const {
   const double Runs =
       (Budget - Lab.SinceStart.elapsed() - BuildTime) / Lab.RunTime;
   return static_cast<uint64_t>(std::clamp(Runs - RunsToConfirm, 0.0, 1e9));
+}
+
+void VariantTuner::allowTime(Seconds Extra) {
+  Lab.Runs.limitTime(static_cast<unsigned>(
+      (Lab.RunTime * HangFactor + HangAllowance + Extra).count()));
 }
 
 /// Counters can change what occupancy queries answer, and so the launches.
@@ -126,6 +137,31 @@ Expected<KernelTimes> VariantTuner::timeCandidates(const Selection &Tried) {
   return Lab.time(CandidatesBuild, {{abi::TrialVariable, Listed}});
 }
 
+/// Leaves in \p Untried the kernels that still need a run for each candidate.
+Selection VariantTuner::rehearse(Selection &Untried) {
+  size_t Runs = 0;
+  for (const auto &Own : make_second_range(Untried))
+    Runs = std::max(Runs, Own.size());
+  const Seconds Allowed =
+      std::min(Lab.RunTime * Runs + RehearsalPerKernel * Untried.size(),
+               Lab.RunTime * runsLeft());
+  Rehearsals Measured;
+  allowTime(Allowed);
+  Error Failure = Lab.alone([&] {
+    return rehearseKernels(
+               [&](const Environment &Variables) {
+                 return Lab.Runs.run(CandidatesBuild, Variables);
+               },
+               Allowed.count())
+        .moveInto(Measured);
+  });
+  allowTime({});
+  if (Failure)
+    say("      trying them in one run failed, so each gets its own: {0}",
+        StringRef(toString(std::move(Failure))).split('\n').first);
+  return chooseRehearsed(Measured, Untried, Found);
+}
+
 Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
   Tuning Tuned = {.Reason = std::move(Reason), .Kernels = Results};
   for (KernelResult &Kernel : Tuned.Kernels) {
@@ -146,8 +182,15 @@ Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
   return Tuned;
 }
 
-/// What is kept was timed as it is, so dropping a kernel's variants takes
-/// another build and another race.
+/// That changes no other kernel's code, so their times stand.
+Error VariantTuner::leaveOutLosers(const Selection &Winners) {
+  Tuning Planned = conclude(Winners, "");
+  Lab.decide(Planned);
+  if (Error Failure = Lab.makeWithProfile(TunedBuild))
+    return Failure;
+  return Lab.time(TunedBuild).takeError();
+}
+
 Expected<Tuning> VariantTuner::confirm(Selection Winners) {
   say("[4/4] confirming the variants of {0} with the final build",
       counted(Winners.size(), "kernel"));
@@ -174,31 +217,41 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
       Found[Kernel][Name] = Measured->second.verdict(Verdict::Lost);
     return true;
   });
-  if (NumLost != 0 && !Winners.empty() && runsLeft() != 0)
-    return confirm(std::move(Winners));
-  if (NumLost != 0)
+  if (Winners.empty())
     return keepPlain("the variants' gain was not confirmed when timed again");
-  if (Result.Total.speedup() <= 1)
+
+  Margin Total;
+  std::vector<KernelResult> Timed = Results;
+  for (KernelResult &Kernel : Timed) {
+    if (const auto Measured = Result.Kernels.find(Kernel.Name);
+        Measured != Result.Kernels.end()) {
+      Kernel = Measured->second.result(Kernel.Name);
+      if (Measured->second.VariantLaunches != 0 &&
+          !Winners.contains(Kernel.Name))
+        Kernel.AfterNs = Kernel.BeforeNs;
+    }
+    Total.BeforeNs += Kernel.BeforeNs;
+    Total.AfterNs += Kernel.AfterNs;
+  }
+  if (Total.speedup() <= 1)
     return keepPlain(
         formatv("with variants, all kernels together measured {0:F3}x",
-                Result.Total.speedup()));
+                Total.speedup()));
+  if (NumLost != 0)
+    if (Error Failure = leaveOutLosers(Winners))
+      return Failure;
 
-  for (KernelResult &Kernel : Results)
-    if (const auto Measured = Result.Kernels.find(Kernel.Name);
-        Measured != Result.Kernels.end())
-      Kernel = Measured->second.result(Kernel.Name);
-  return conclude(Winners, formatv("Kept variants of {0}: all kernels together "
-                                   "measured {1:F3}x in the final build.",
-                                   counted(Winners.size(), "kernel"),
-                                   Result.Total.speedup()));
+  Results = std::move(Timed);
+  return conclude(Winners,
+                  formatv("Kept variants of {0}: all kernels together "
+                          "measured {1:F3}x in the final build.",
+                          counted(Winners.size(), "kernel"), Total.speedup()));
 }
 
 Expected<Tuning> VariantTuner::run() {
-  const StringRef TooShort = "the budget is too short to time a candidate";
-  Lab.Runs.limitTime(static_cast<unsigned>(
-      (Lab.RunTime * HangFactor + HangAllowance).count()));
+  allowTime({});
   if (runsLeft() == 0)
-    return keepPlain(TooShort);
+    return keepPlain("the budget is too short to time a candidate");
   say("[3/4] recording launches, and building the candidates");
   if (Error Failure = recordLaunches())
     return Failure;
@@ -214,6 +267,7 @@ Expected<Tuning> VariantTuner::run() {
   say("      timing {0} of {1}; a run takes {2:F1} s",
       counted(Total, "candidate"), counted(Names->size(), "kernel"),
       Lab.RunTime.count());
+  Selection Rehearsed = rehearse(*Names);
   Expected<Selection> Winners =
       search(*Names,
              {[&](const Selection &Tried) { return timeCandidates(Tried); },
@@ -221,6 +275,7 @@ Expected<Tuning> VariantTuner::run() {
              Found);
   if (!Winners)
     return Winners.takeError();
+  Winners->merge(Rehearsed);
   if (!Winners->empty())
     return confirm(std::move(*Winners));
   say("[4/4] no win to confirm");

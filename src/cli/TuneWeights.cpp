@@ -20,7 +20,7 @@ static Tuning keepPlain(const Race &Lost, StringRef When) {
 }
 
 Expected<Tuning> tuneWeights(Experiment &Lab) {
-  say("[3/4] building with the profile, and timing both builds {0} times",
+  say("[3/4] building with the profile, and timing both builds up to {0} times",
       RoundsPerRace);
   Expected<Race> First = Lab.raceWithProfile(ProfiledBuild);
   if (!First)

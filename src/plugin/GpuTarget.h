@@ -32,6 +32,8 @@ public:
   /// Null if \p Value is not the reading of an index.
   virtual std::optional<Index> indexIn(const llvm::Value &Value) const = 0;
   virtual llvm::CallInst *read(llvm::IRBuilderBase &B, Index Wanted) const = 0;
+  /// In bytes, as the launch gave it.
+  virtual llvm::Value *dynamicSharedSize(llvm::IRBuilderBase &B) const = 0;
   /// Of inline assembly, or one of the target's intrinsics.
   virtual Reach reachOf(const llvm::CallBase &Call) const = 0;
   /// True if such a call, or one of LLVM's intrinsics, may round otherwise when

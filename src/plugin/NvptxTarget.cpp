@@ -95,6 +95,11 @@ public:
     return B.CreateIntrinsic(IndexReads[Wanted.Of][Wanted.Axis], {});
   }
 
+  Value *dynamicSharedSize(IRBuilderBase &B) const override {
+    return B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size,
+                             {});
+  }
+
   Reach reachOf(const CallBase &Call) const override {
     if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
       return isArithmetic(Asm->getAsmString()) ? Reach::Thread

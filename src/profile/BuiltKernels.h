@@ -78,6 +78,7 @@ struct BuiltVariant {
   unsigned Number = 0;
   unsigned Lanes = 0;
   unsigned Threads = 0;
+  unsigned Blocks = 1;
 
   void members(auto &Map) {
     Map("name", Name);
@@ -88,6 +89,7 @@ struct BuiltVariant {
     Map("number", Number);
     Map("lanes", Lanes);
     Map("threads", Threads);
+    Map("blocks", Blocks);
   }
 };
 

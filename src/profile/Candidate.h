@@ -29,8 +29,13 @@ struct Choices {
   unsigned Work = 1;
   /// Those are next to each other, rather than a stride apart.
   bool Adjacent = false;
+  /// How many of the program's blocks each block stands for, if they are kept.
+  unsigned Blocks = 1;
   bool Weights = false;
   bool Unroll = false;
+  /// Unrolls further still, and outer loops too.
+  bool Deep = false;
+  bool Inline = false;
   bool PromoteCalls = false;
   /// The most for each thread; or zero.
   unsigned Registers = 0;
@@ -52,6 +57,8 @@ struct Candidate : Choices {
       return "threads is above 1024";
     if (Work < 1 || Work > (Threads == 0 ? 1 : 16))
       return "work is not from 1 to 16, or is given without threads";
+    if (Blocks < 1 || Blocks > (Threads == 0 ? 16 : 1))
+      return "blocks is not from 1 to 16, or is given with threads";
     if (Registers != 0 && (Registers < 24 || Registers > 255))
       return "registers is not from 24 to 255";
     return "";
@@ -63,8 +70,11 @@ struct Candidate : Choices {
     Map.optional("buffers", Buffers);
     Map.optional("threads", Threads);
     Map.optional("adjacent", Adjacent);
+    Map.optional("blocks", Blocks);
     Map.optional("weights", Weights);
     Map.optional("unroll", Unroll);
+    Map.optional("deep", Deep);
+    Map.optional("inline", Inline);
     Map.optional("promote_calls", PromoteCalls);
     Map.optional("registers", Registers);
     Map.optional("chosen", Chosen);

@@ -32,6 +32,9 @@ static constexpr Choices Offered[] = {
     {},
     {.Threads = 128, .Work = 4},
     {.Threads = 128, .Work = 2},
+    {.Inline = true},
+    {.Blocks = 4},
+    {.Blocks = 2},
     {.Weights = true},
     {.PromoteCalls = true},
     {.Threads = 128, .Work = VectorWidth, .Adjacent = true},
@@ -144,8 +147,12 @@ static std::string nameOf(StringRef Tier, const Choices &Chosen) {
   if (Chosen.Threads != 0)
     Name += formatv("+{0}x{1}{2}", Chosen.Work, Chosen.Threads,
                     Chosen.Adjacent ? "-adjacent" : "");
+  if (Chosen.Blocks != 1)
+    Name += formatv("+{0}-blocks", Chosen.Blocks);
   Name += Chosen.Weights ? "+weights" : "";
   Name += Chosen.Unroll ? "+unroll" : "";
+  Name += Chosen.Deep ? "-deep" : "";
+  Name += Chosen.Inline ? "+inline" : "";
   Name += Chosen.PromoteCalls ? "+direct-calls" : "";
   if (Chosen.Registers != 0)
     Name += formatv("+{0}-registers", Chosen.Registers);

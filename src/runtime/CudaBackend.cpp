@@ -33,9 +33,16 @@ static const char *describe(int Error) {
   return Error == 0 ? nullptr : cudaGetErrorString(Error);
 }
 
+/// Each launch asks this. The driver answers sooner than the runtime, once the
+/// thread has a context. CUDA 13 added the second argument.
 int currentDevice() {
+  static void *Known;
+  auto *Ask = reinterpret_cast<int (*)(int *, void *)>(
+      driverFunction("cuCtxGetDevice", Known));
   int Device = -1;
-  return cudaGetDevice(&Device) == 0 ? Device : -1;
+  return (Ask && Ask(&Device, nullptr) == 0) || cudaGetDevice(&Device) == 0
+             ? Device
+             : -1;
 }
 
 static void forgetError(bool HadError) {

@@ -67,7 +67,6 @@ int cudaLaunchKernelExC(const LaunchConfig *Config, const void *Stub,
 decltype(cudaLaunchKernel) cudaLaunchKernel_ptsz;
 decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 int cudaPeekAtLastError();
-int cudaStreamIsCapturing(void *Stream, int *Status);
 }
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
@@ -87,13 +86,19 @@ static bool allowsVariants(const LaunchConfig &Config) {
   for (unsigned I = 0; I < Config.NumAttributes; ++I)
     if (!changesOnlySpeed(Config.Attributes[I]))
       return false;
+  // The legacy stream cannot be captured.
+  if (!Config.Stream)
+    return true;
+  static void *Known;
+  auto *Ask = reinterpret_cast<int (*)(void *, int *)>(
+      backend::driverFunction("cuStreamIsCapturing", Known));
   int Capturing = 0;
-  return cudaStreamIsCapturing(Config.Stream, &Capturing) == 0 && !Capturing;
+  return Ask && Ask(Config.Stream, &Capturing) == 0 && !Capturing;
 }
 
-/// Zero for a device that gets no variants.
-static uint64_t deviceBit() {
-  const int Device = backend::currentDevice();
+/// Zero if the kernel gets no variants on the current device.
+static uint64_t deviceBit(const abi::Kernel &Of) {
+  const int Device = Of.NumVariants != 0 ? backend::currentDevice() : -1;
   return Device >= 0 && Device < 64 ? uint64_t{1} << Device : 0;
 }
 
@@ -121,8 +126,7 @@ static bool sharesVariables(const abi::Kernel &Generic,
 
 /// Loading a kernel may wait for those that are running. A program that cannot
 /// have that loads its kernels early, so variants are loaded when they are.
-static void loadVariants(abi::Kernel &Generic) {
-  const uint64_t Bit = Generic.NumVariants != 0 ? deviceBit() : 0;
+static void loadVariants(abi::Kernel &Generic, uint64_t Bit) {
   if (!(Bit & ~__atomic_load_n(&Generic.Loaded, __ATOMIC_RELAXED)) ||
       cudaPeekAtLastError() != 0)
     return;
@@ -155,10 +159,7 @@ static bool inheritAttributes(const abi::Kernel &Generic,
 }
 
 static bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
-                     const Launch &Given) {
-  const uint64_t Bit = deviceBit();
-  if (Bit == 0)
-    return false;
+                     const Launch &Given, uint64_t Bit) {
   if (!(__atomic_load_n(&Variant.Prepared, __ATOMIC_ACQUIRE) & Bit)) {
     if (inheritAttributes(Generic, Variant, Given) &&
         sharesVariables(Generic, Variant))
@@ -181,6 +182,7 @@ static bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
   const auto [Grid, Block] = shapeFor(Variant, Given);
   Config.Grid = {Grid[0], Grid[1], Grid[2]};
   Config.Block = {Block[0], Block[1], Block[2]};
+  Config.SharedBytes = sharedBytesFor(Variant, Config.SharedBytes);
   if (Config.NumAttributes != 0)
     return cudaLaunchKernelExC(&Config, &Variant, Arguments) == 0;
   return cudaLaunchKernel(&Variant, Config.Grid, Config.Block, Arguments,
@@ -192,7 +194,8 @@ static bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
 /// tried while one is waiting to be read.
 static const abi::Variant *startVariant(const abi::Kernel &Generic,
                                         const Launch &Given,
-                                        const LaunchConfig &Config) {
+                                        const LaunchConfig &Config,
+                                        uint64_t Bit) {
   for (uint32_t I = 0; I < Generic.NumVariants; ++I) {
     abi::Variant &Variant = Generic.Variants[I];
     if (!Variant.Enabled || !guardHolds(Variant, Given))
@@ -200,7 +203,7 @@ static const abi::Variant *startVariant(const abi::Kernel &Generic,
     if (cudaPeekAtLastError() != 0)
       return nullptr;
     const bool Allowed = allowsVariants(Config);
-    if (Allowed && isUsable(Generic, Variant, Given) &&
+    if (Allowed && isUsable(Generic, Variant, Given, Bit) &&
         start(Generic, Variant, Given, Config))
       return &Variant;
     cudaGetLastError();
@@ -208,6 +211,41 @@ static const abi::Variant *startVariant(const abi::Kernel &Generic,
       return nullptr;
   }
   return nullptr;
+}
+
+namespace {
+
+template <typename Callable> struct Rehearsed : abi::Rehearsal {
+  const Launch &Given;
+  const LaunchConfig &Config;
+  uint64_t Bit;
+  Callable &StartGeneric;
+
+  static bool takes(const Rehearsal &Self, abi::Variant &Tried) {
+    const auto &Own = static_cast<const Rehearsed &>(Self);
+    return guardHolds(Tried, Own.Given) &&
+           isUsable(*Own.Of, Tried, Own.Given, Own.Bit);
+  }
+  static bool replay(const Rehearsal &Self, const abi::Variant *Tried) {
+    const auto &Own = static_cast<const Rehearsed &>(Self);
+    return Tried ? start(*Own.Of, *Tried, Own.Given, Own.Config)
+                 : Own.StartGeneric() == 0;
+  }
+};
+
+} // namespace
+
+template <typename Callable>
+static void rehearse(const abi::Kernel &Generic, const Launch &Given,
+                     const LaunchConfig &Config, uint64_t Bit,
+                     Callable &StartGeneric) {
+  auto *Timer = rehearser();
+  if (!Timer || cudaPeekAtLastError() != 0 || !allowsVariants(Config))
+    return;
+  using Own = Rehearsed<Callable>;
+  Timer(Own{
+      {&Generic, Own::takes, Own::replay}, Given, Config, Bit, StartGeneric});
+  cudaGetLastError();
 }
 
 static void *resolve(void *Stream, DefaultStream Default) {
@@ -235,9 +273,12 @@ static int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
   const Launch Given = {{{Config.Grid.X, Config.Grid.Y, Config.Grid.Z},
                          {Config.Block.X, Config.Block.Y, Config.Block.Z}},
                         Arguments};
-  loadVariants(*Known);
-  const abi::Variant *Taken =
-      Known->GenericOnly ? nullptr : startVariant(*Known, Given, Config);
+  const abi::Variant *Taken = nullptr;
+  if (const uint64_t Bit = Known->GenericOnly ? 0 : deviceBit(*Known)) {
+    loadVariants(*Known, Bit);
+    rehearse(*Known, Given, Config, Bit, StartGeneric);
+    Taken = startVariant(*Known, Given, Config, Bit);
+  }
   const int Result = Taken ? 0 : StartGeneric();
   if (Result == 0 && Known->NumFields != 0)
     recordLaunch(*Known, Given);
@@ -290,7 +331,7 @@ int __warpheat_cudaFuncGetAttributes(FunctionAttributes *Attributes,
                                      const void *Stub) {
   const int Result = cudaFuncGetAttributes(Attributes, Stub);
   if (abi::Kernel *Known = Result == 0 ? findKernel(Stub) : nullptr)
-    loadVariants(*Known);
+    loadVariants(*Known, deviceBit(*Known));
   return Result;
 }
 

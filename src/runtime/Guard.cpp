@@ -54,13 +54,25 @@ bool guardHolds(const abi::Variant &Variant, const Launch &Given) {
 }
 
 abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Given) {
-  if (Variant.Threads == 0)
-    return Given.Shape;
   const uint32_t *Grid = Given.Shape.Grid;
+  if (Variant.Threads == 0) {
+    abi::Shape Merged = Given.Shape;
+    if (Variant.Blocks > 1)
+      Merged.Grid[0] = (Grid[0] / Variant.Blocks) + (Grid[0] % Variant.Blocks);
+    return Merged;
+  }
   const uint64_t Lanes = uint64_t{Grid[0]} * Variant.Lanes;
   const auto Width =
       static_cast<uint32_t>((Lanes + Variant.Threads - 1) / Variant.Threads);
   return {{Width, Grid[1], Grid[2]}, {Variant.Threads, 1, 1}};
+}
+
+size_t sharedBytesFor(const abi::Variant &Variant, size_t Given) {
+  constexpr size_t Unit = abi::MergedSharedAlignment;
+  // An absurd size must not wrap round to one that can be launched.
+  return Variant.Blocks > 1 && Given <= UINT16_MAX * Unit
+             ? (Given + Unit - 1) / Unit * Unit * Variant.Blocks
+             : Given;
 }
 
 } // namespace warpheat::runtime

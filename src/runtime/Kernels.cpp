@@ -2,11 +2,18 @@
 
 #include "runtime/Support.h"
 
+#include <dlfcn.h>
+
+// Older C libraries have these only in libdl, which a program need not link.
+#pragma weak dlopen
+#pragma weak dlsym
+
 namespace warpheat::runtime {
 
 static constexpr unsigned BucketBits = 12;
 static abi::Kernel *Buckets[1 << BucketBits];
 static bool LogsLaunches;
+static bool Rehearses;
 
 static abi::Kernel *&bucketOf(const void *Stub) {
   constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
@@ -36,6 +43,7 @@ static void enableVariants(const abi::Kernel &Of) {
 void addKernel(abi::Kernel &Added) {
   const char *Log = variable("WARPHEAT_LOG");
   LogsLaunches = Log && strcmp(Log, "launches") == 0;
+  Rehearses = variable(abi::RehearseVariable) != nullptr;
 
   // A template's stub is shared by the files that instantiate it, and CUDA does
   // not say whose device code it launches.
@@ -69,6 +77,15 @@ void forgetPreparation(abi::Kernel &Changed) {
   __atomic_store_n(&Changed.Loaded, 0, __ATOMIC_RELAXED);
   for (uint32_t I = 0; I < Changed.NumVariants; ++I)
     __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
+}
+
+RehearseFunction *rehearser() {
+  const char *Path = Rehearses ? variable(abi::InjectionVariable) : nullptr;
+  void *Timer =
+      Path && dlopen ? dlopen(Path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  return Timer ? reinterpret_cast<RehearseFunction *>(
+                     dlsym(Timer, abi::RehearseFunction))
+               : nullptr;
 }
 
 void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken) {

@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_RUNTIME_KERNELS_H
 #define WARPHEAT_RUNTIME_KERNELS_H
 
-#include "abi/Launches.h"
+#include "abi/Rehearsal.h"
 
 namespace warpheat::runtime {
 
@@ -17,6 +17,10 @@ abi::Kernel *nextKernel(const abi::Kernel *After = nullptr);
 
 /// Makes each variant take the generic kernel's attributes anew.
 void forgetPreparation(abi::Kernel &Changed);
+
+using RehearseFunction = void(const abi::Rehearsal &);
+/// Null unless `optimize` asks for rehearsals. CUDA must have been started.
+RehearseFunction *rehearser();
 
 /// With WARPHEAT_LOG=launches, says what was launched; null for the generic
 /// kernel.

@@ -2,9 +2,13 @@
 
 #include "support/Messages.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <cuda.h>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -39,9 +43,24 @@ Expected<std::vector<Gpu>> findGpus() {
     const auto GetAttribute = DRIVER_CALL(cuDeviceGetAttribute);
     GetAttribute(&Major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Device);
     GetAttribute(&Minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Device);
-    Gpus.push_back({Name, formatv("sm_{0}{1}", Major, Minor)});
+    CUuuid Uuid = {};
+    DRIVER_CALL(cuDeviceGetUuid)(&Uuid, Device);
+    Gpus.push_back({Name, formatv("sm_{0}{1}", Major, Minor),
+                    toHex(StringRef(Uuid.bytes, sizeof(Uuid.bytes)))});
   }
   return Gpus;
+}
+
+Error takeTurn(const Gpu &On, function_ref<Error()> Run) {
+  SmallString<128> Path;
+  sys::path::system_temp_directory(/*ErasedOnReboot=*/true, Path);
+  sys::path::append(Path, formatv("warpheat-{0}-{1}.lock", getuid(), On.Uuid));
+  std::error_code Failure;
+  raw_fd_ostream File(Path, Failure, sys::fs::CD_OpenAlways);
+  if (Failure)
+    return createFileError(Path, Failure);
+  Expected<sys::fs::FileLocker> Held = File.lock();
+  return Held ? Run() : createFileError(Path, Held.takeError());
 }
 
 } // namespace warpheat

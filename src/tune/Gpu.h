@@ -12,10 +12,16 @@ struct Gpu {
   std::string Name;
   /// Such as "sm_90".
   std::string Target;
+  /// The same in every process.
+  std::string Uuid;
 };
 
 /// The visible NVIDIA GPUs; having none is an error that says why.
 llvm::Expected<std::vector<Gpu>> findGpus();
+
+/// Calls \p Run once no other `optimize` of this user's is using the GPU, whose
+/// kernels would spoil the times of both.
+llvm::Error takeTurn(const Gpu &On, llvm::function_ref<llvm::Error()> Run);
 
 } // namespace warpheat
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace warpheat {
 
@@ -21,13 +22,30 @@ struct KernelTime {
 /// By mangled name; a kernel's variants count as the kernel.
 using KernelTimes = std::map<std::string, KernelTime>;
 
+/// Launches of one kernel that the same variants may take, and what each of
+/// those would need for them all.
+struct RehearsedLaunches {
+  uint64_t Launches = 0;
+  uint64_t GenericNs = 0;
+  std::map<std::string, uint64_t> ByVariant;
+};
+
+/// By kernel.
+using Rehearsals = std::map<std::string, std::vector<RehearsedLaunches>>;
+
+/// Runs the workload with these variables set.
+using RunWith = llvm::function_ref<llvm::Error(const Environment &)>;
+
 /// Fails if the timer, or the CUPTI that it needs, does not load.
 llvm::Error checkTimer();
 
 /// Calls \p Run with the variables that make CUDA programs time their kernels,
 /// and adds up what every process measured.
-llvm::Expected<KernelTimes>
-timeKernels(llvm::function_ref<llvm::Error(const Environment &)> Run);
+llvm::Expected<KernelTimes> timeKernels(RunWith Run);
+
+/// The same, for a program with all candidates, which rehearses them during the
+/// first \p Seconds of the run.
+llvm::Expected<Rehearsals> rehearseKernels(RunWith Run, double Seconds);
 
 } // namespace warpheat
 

@@ -6,6 +6,8 @@ namespace warpheat {
 /// The folder in which each timed process leaves a file with this suffix.
 constexpr char TimesFolderVariable[] = "WARPHEAT_TIMES_FOLDER";
 constexpr char TimesSuffix[] = ".times";
+/// Of the file beside it, from a run with rehearsals.
+constexpr char RehearsedSuffix[] = ".rehearsed";
 
 } // namespace warpheat
 

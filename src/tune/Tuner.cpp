@@ -1,14 +1,21 @@
 // Clocks and caches drift, so builds take turns, in an order that rotates. A
 // candidate wins only if its median is better by a margin and, leaving out one
-// stray run on each side, every run of it beats every plain run.
+// stray run on each side, every run of it beats every plain run. A race ends
+// early once the runs lie so far apart that more would not change that.
 
 #include "tune/Tuner.h"
+
+#include <cmath>
 
 using namespace llvm;
 
 namespace warpheat {
 
 using Runs = ArrayRef<KernelTimes>;
+
+/// Between the nearest runs of two builds, after two rounds. With more rounds,
+/// a smaller gap says as much.
+static constexpr double ClearGap = 0.1;
 
 /// A kernel's time at the reference run's number of launches, so that a program
 /// that runs until a deadline or until it converges compares fairly.
@@ -48,9 +55,14 @@ static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed) {
         Own != Changed.front().end())
       Measured.VariantLaunches += Own->second.VariantLaunches;
   }
-  Measured.Wins = After.size() >= RoundsPerRace &&
-                  Measured.speedup() >= MinSpeedup &&
-                  After[After.size() - 2] < Before[1];
+  if (After.size() < 2)
+    return Measured;
+  const double Gap = ClearGap / std::pow(After.size() - 1, 2);
+  const bool IsClear = After.back() * (1 + Gap) < Before.front();
+  Measured.Wins = Measured.speedup() >= MinSpeedup &&
+                  (IsClear || (After.size() >= RoundsPerRace &&
+                               After[After.size() - 2] < Before[1]));
+  Measured.IsSettled = IsClear || After.front() > Before.back();
   return Measured;
 }
 
@@ -67,12 +79,27 @@ std::vector<KernelResult> compareKernels(Runs Plain, Runs Changed) {
   return Kernels;
 }
 
+/// True if more rounds would tell nothing new. Variants are judged kernel by
+/// kernel, and anything else as a whole.
+static bool score(Trial &Candidate, Runs Plain, Runs Changed) {
+  Candidate.Total = judge(Plain.front(), Plain, Changed);
+  bool IsSettled =
+      Candidate.Total.VariantLaunches != 0 || Candidate.Total.IsSettled;
+  for (const std::string &Kernel : make_first_range(Plain.front())) {
+    const Margin &Own = Candidate.Kernels[Kernel] =
+        marginOf(Kernel, Plain, Changed);
+    IsSettled &= Own.VariantLaunches == 0 || Own.IsSettled;
+  }
+  return IsSettled;
+}
+
 Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates) {
   Race Result;
   Result.Trials.resize(Candidates.size());
   // The plain build is the last entrant.
   std::vector<std::vector<KernelTimes>> Times(Candidates.size() + 1);
-  for (unsigned Round = 0; Round < RoundsPerRace; ++Round) {
+  bool IsSettled = false;
+  for (unsigned Round = 0; Round < RoundsPerRace && !IsSettled; ++Round) {
     for (size_t Turn = 0; Turn < Times.size(); ++Turn) {
       const size_t Entrant = (Round + Turn) % Times.size();
       const bool IsPlain = Entrant == Candidates.size();
@@ -84,17 +111,15 @@ Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates) {
       else if (IsPlain)
         return Run.takeError();
       else
-        Result.Trials[Entrant].Failure = toString(Run.takeError());
+        Result.Trials[Entrant] = {.Failure = toString(Run.takeError())};
     }
+    IsSettled = true;
+    for (auto [Candidate, Own] : zip_first(Result.Trials, Times))
+      IsSettled &=
+          !Candidate.Failure.empty() || score(Candidate, Times.back(), Own);
   }
 
   for (auto [Index, Candidate] : enumerate(Result.Trials)) {
-    if (!Candidate.Failure.empty())
-      continue;
-    const Runs Before = Times.back();
-    Candidate.Total = judge(Before.front(), Before, Times[Index]);
-    for (const std::string &Kernel : make_first_range(Before.front()))
-      Candidate.Kernels[Kernel] = marginOf(Kernel, Before, Times[Index]);
     if (Candidate.Total.Wins &&
         (!Result.Winner || Candidate.Total.speedup() >
                                Result.Trials[*Result.Winner].Total.speedup()))

@@ -22,6 +22,8 @@ struct Margin {
   uint64_t AfterNs = 0;
   /// Faster by more than the noise.
   bool Wins = false;
+  /// More runs would not change that.
+  bool IsSettled = false;
 
   double speedup() const { return verdict("").speedup(); }
   Verdict verdict(const char *Outcome) const {
@@ -58,6 +60,7 @@ struct Race {
   std::vector<KernelResult> Kernels;
 };
 
+/// At most.
 constexpr unsigned RoundsPerRace = 5;
 
 /// Times the plain build and each candidate in turn, round after round. Only a

@@ -32,6 +32,9 @@ public:
                        Index /*Wanted*/) const override {
     return nullptr;
   }
+  llvm::Value *dynamicSharedSize(llvm::IRBuilderBase &B) const override {
+    return B.getInt32(0);
+  }
   Reach reachOf(const llvm::CallBase & /*Call*/) const override {
     return Reach::Anything;
   }

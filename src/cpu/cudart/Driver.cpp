@@ -1,6 +1,7 @@
 // The few driver functions that Warpheat's runtime asks for.
 
 #include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Graphs.h"
 #include "cpu/cudart/Registry.h"
 #include "support/Messages.h"
 
@@ -67,6 +68,15 @@ static CUresult getContextId(void * /*Context*/, uint64_t *Id) {
   return Failure ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
 }
 
+static CUresult getDevice(int *Number) {
+  return cudaGetDevice(Number) ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+}
+
+static CUresult isCapturing(cudaStream_t Stream, int *Status) {
+  *Status = captureOf(Stream) != nullptr;
+  return CUDA_SUCCESS;
+}
+
 /// Under another name, since CUDA's declaration differs between versions.
 extern "C" __attribute__((visibility("default"))) cudaError_t
 getDriverEntryPoint(const char *Name,
@@ -79,6 +89,10 @@ cudaError_t getDriverEntryPoint(const char *Name, void **Function) {
     return give(Function, reinterpret_cast<void *>(getModule));
   if (StringRef(Name) == "cuCtxGetId")
     return give(Function, reinterpret_cast<void *>(getContextId));
+  if (StringRef(Name) == "cuCtxGetDevice")
+    return give(Function, reinterpret_cast<void *>(getDevice));
+  if (StringRef(Name) == "cuStreamIsCapturing")
+    return give(Function, reinterpret_cast<void *>(isCapturing));
   say("the CPU device does not support the driver's {0}", Name);
   return record(cudaErrorNotSupported);
 }

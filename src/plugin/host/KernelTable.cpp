@@ -97,6 +97,7 @@ static Constant *variantRecord(Module &M, StringRef Kernel,
       .Number = Built.Number,
       .Lanes = Built.Lanes,
       .Threads = Built.Threads,
+      .Blocks = Built.Blocks,
       .Enabled = Built.Chosen};
   return recordOf(
       M, Record,

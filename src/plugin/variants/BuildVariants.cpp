@@ -119,6 +119,9 @@ Error Builder::transform(Draft &Variant) {
   if (Wanted.PromoteCalls)
     if (Error Declined = promoteCalls(Variant, *Job.Weighted))
       return Declined;
+  if (Wanted.Inline)
+    if (Error Declined = inlineCalls(Variant))
+      return Declined;
   if (Error Declined = assumeValues(Variant))
     return Declined;
   // What follows sees only the code that those values leave.
@@ -127,17 +130,21 @@ Error Builder::transform(Draft &Variant) {
     return decline("it has no branch to weigh");
 
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
-  if (Wanted.Threads != 0 && Threads.KeepsWarps.empty() &&
-      mayExchangeValues(Variant, FAM))
+  if ((Wanted.Threads != 0 || Wanted.Blocks != 1) &&
+      Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
   separateBuffers(Variant, Threads, FAM);
-  if (Threads.MayRecurse && (Wanted.Work != 1 || Wanted.Registers != 0))
+  if (Threads.MayRecurse &&
+      (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
     return decline("it may recurse, and so has no stack to spare");
   if (Wanted.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))
       return Declined;
   if (Wanted.Threads != 0)
     if (Error Declined = reshape(Variant, Threads))
+      return Declined;
+  if (Wanted.Blocks != 1)
+    if (Error Declined = mergeBlocks(Variant, Threads))
       return Declined;
   if (Error Declined = limit(Variant, Threads))
     return Declined;

@@ -9,10 +9,8 @@
 
 #include "plugin/variants/Steps.h"
 
-#include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -84,11 +82,8 @@ Error promoteCalls(Draft &Variant, const Module &Counted) {
   bool Promoted = false;
   for (CallBase *Call : Indirect) {
     for (Function *Target : likelyTargets(*Call, Counted)) {
-      CallBase &Direct = promoteCallWithIfThenElse(*Call, Target);
+      inlineCall(promoteCallWithIfThenElse(*Call, Target), Variant.Target);
       Promoted = true;
-      InlineFunctionInfo Unused;
-      if (!Target->isInterposable() && isInlineViable(*Target).isSuccess())
-        InlineFunction(Direct, Unused);
     }
   }
   return Promoted ? Error::success()

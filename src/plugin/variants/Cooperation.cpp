@@ -8,6 +8,7 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -16,6 +17,13 @@ namespace warpheat {
 bool isGpuOperation(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   return Call.isInlineAsm() || (Callee && Callee->isTargetIntrinsic());
+}
+
+Reach reachOf(const Instruction &Step, const GpuTarget &Target) {
+  const auto *Call = dyn_cast<CallBase>(&Step);
+  if (Call && isGpuOperation(*Call))
+    return Target.reachOf(*Call);
+  return !Call || isa<IntrinsicInst>(Call) ? Reach::Thread : Reach::Anything;
 }
 
 void forEachVariable(const User &Step,
@@ -58,14 +66,24 @@ private:
       Found.KeepsBlocks = Reason;
   }
 
-  void mayWait(StringRef Reason) {
+  void keepGrid(StringRef Reason) {
     keepBlocks(Reason);
+    if (Found.KeepsGrid.empty())
+      Found.KeepsGrid = Reason;
+  }
+
+  bool isInCallee(const Instruction &Step) const {
+    return Step.getFunction() != Reached.front();
+  }
+
+  void mayWait(StringRef Reason) {
+    keepGrid(Reason);
     Found.MayWait = true;
   }
 
   void visitOperation(const CallBase &Call) {
-    if (Target.indexIn(Call) && Call.getFunction() != Reached.front())
-      keepBlocks("a function that it calls reads the thread's indices");
+    if (Target.indexIn(Call) && isInCallee(Call))
+      keepGrid("a function that it calls reads the thread's indices");
     switch (Target.reachOf(Call)) {
     case Reach::Thread:
       return;
@@ -73,6 +91,12 @@ private:
       Found.KeepsWarps = "its lanes work together";
       return;
     case Reach::Block:
+      if (isInCallee(Call))
+        return keepGrid("a function that it calls has a barrier");
+      // Its only operand is the barrier's number.
+      if (!Call.getType()->isVoidTy() || Call.arg_size() != 1 ||
+          !isa<Constant>(Call.getArgOperand(0)))
+        return keepGrid("it has a barrier that counts threads");
       return keepBlocks("it has a barrier");
     case Reach::Anything:
       Found.NamesVariables |= Call.isInlineAsm();
@@ -101,7 +125,11 @@ private:
 
   void visit(const Instruction &Step, bool MayRepeat) {
     forEachVariable(Step, [&](GlobalVariable &Variable) {
-      if (Variable.getAddressSpace() == Target.sharedAddressSpace())
+      const bool IsShared =
+          Variable.getAddressSpace() == Target.sharedAddressSpace();
+      if (IsShared && isInCallee(Step))
+        keepGrid("a function that it calls uses shared memory");
+      else if (IsShared)
         keepBlocks("it uses shared memory");
       else if (!Variable.isConstant() || !Variable.hasDefinitiveInitializer() ||
                Variable.getInitializer()->needsRelocation())

@@ -8,6 +8,8 @@ namespace warpheat {
 /// What ties the threads of a kernel to each other, and to their places, in the
 /// kernel or in anything that it calls. A reason is empty if there is none.
 struct Cooperation {
+  /// Why each block must be launched by itself.
+  llvm::StringRef KeepsGrid;
   /// Why a warp must stay in its block.
   llvm::StringRef KeepsBlocks;
   /// Why a thread must stay in its warp.
@@ -24,6 +26,9 @@ struct Cooperation {
 
 /// True for inline assembly and the target's intrinsics.
 bool isGpuOperation(const llvm::CallBase &Call);
+
+/// What \p Step concerns. Of a call to a function, anything.
+Reach reachOf(const llvm::Instruction &Step, const GpuTarget &Target);
 
 /// Passes each variable in the operands of \p Step, at any depth.
 void forEachVariable(const llvm::User &Step,

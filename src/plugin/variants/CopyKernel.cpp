@@ -28,22 +28,25 @@ static bool isOnlyInKernels(const Value &Used) {
   });
 }
 
+GlobalVariable *copyShared(const GlobalVariable &Shared, Module &Into) {
+  auto *Own = new GlobalVariable(
+      Into, Shared.getValueType(), /*isConstant=*/false,
+      GlobalValue::InternalLinkage, UndefValue::get(Shared.getValueType()),
+      Shared.getName() + "_variant", nullptr, GlobalValue::NotThreadLocal,
+      Shared.getAddressSpace());
+  Own->setAlignment(Shared.getAlign());
+  return Own;
+}
+
 static void copySharedVariables(Function &Kernel, Module &Into,
                                 const GpuTarget &Target,
                                 ValueToValueMapTy &Map) {
   for (const Instruction &Step : instructions(Kernel))
     forEachVariable(Step, [&](GlobalVariable &Shared) {
-      if (Shared.getAddressSpace() != Target.sharedAddressSpace() ||
-          !Shared.hasLocalLinkage() || Map.count(&Shared) ||
-          !isOnlyInKernels(Shared))
-        return;
-      auto *Own = new GlobalVariable(
-          Into, Shared.getValueType(), /*isConstant=*/false,
-          GlobalValue::InternalLinkage, UndefValue::get(Shared.getValueType()),
-          Shared.getName() + "_variant", nullptr, GlobalValue::NotThreadLocal,
-          Shared.getAddressSpace());
-      Own->setAlignment(Shared.getAlign());
-      Map[&Shared] = Own;
+      if (Shared.getAddressSpace() == Target.sharedAddressSpace() &&
+          Shared.hasLocalLinkage() && !Map.count(&Shared) &&
+          isOnlyInKernels(Shared))
+        Map[&Shared] = copyShared(Shared, Into);
     });
 }
 

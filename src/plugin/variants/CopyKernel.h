@@ -14,6 +14,10 @@ llvm::Function &copyKernel(llvm::Function &Kernel, const llvm::Twine &Name,
 llvm::Function *importKernel(llvm::Function &Kernel, llvm::Module &Into,
                              const GpuTarget &Target);
 
+/// A variable in \p Into that is like \p Shared, and private to the file.
+llvm::GlobalVariable *copyShared(const llvm::GlobalVariable &Shared,
+                                 llvm::Module &Into);
+
 } // namespace warpheat
 
 #endif

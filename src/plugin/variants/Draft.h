@@ -17,6 +17,8 @@ struct Draft {
   std::array<unsigned, 3> Block = {};
   /// Bounds the width of the grid that it launches.
   int64_t MaxGridWidth = INT32_MAX;
+  /// The width is just that.
+  bool HasExactGrid = false;
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
   /// The argument that holds that width.

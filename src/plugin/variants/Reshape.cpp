@@ -18,28 +18,10 @@
 #include "plugin/variants/Steps.h"
 
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
 namespace warpheat {
-
-/// More copies of the body than fit this would crowd the instruction cache.
-static constexpr unsigned MaxLockstepInstructions = 8000;
-
-/// The driver reserves a frame for every thread that the GPU can hold, and
-/// starts with this much.
-static constexpr uint64_t MaxLockstepFrameBytes = 1024;
-
-static bool fitsLockstep(const Function &Body, unsigned Work) {
-  uint64_t Frame = 0;
-  for (const Instruction &Step : Body.getEntryBlock())
-    if (const auto *Local = dyn_cast<AllocaInst>(&Step))
-      Frame += Local->getAllocationSize(Body.getDataLayout())
-                   .value_or(TypeSize::getZero());
-  return Body.getInstructionCount() * Work <= MaxLockstepInstructions &&
-         Frame * Work <= MaxLockstepFrameBytes;
-}
 
 /// Adjacent threads lie along x. Otherwise the outermost axis that can be
 /// folded is, which leaves a warp's accesses as close together as they were.
@@ -61,15 +43,7 @@ static Error checkReshapable(const Draft &Variant, const Cooperation &Threads) {
     return decline(Threads.KeepsWarps);
   if (Variant.MaxGridWidth * Variant.threadsPerBlock() > INT32_MAX)
     return decline("its grid is too wide");
-  if (Wanted.Work == 1)
-    return Error::success();
-  for (const Argument &Given : Variant.Body.args())
-    if (Given.hasByValAttr() && mayBeWritten(Given))
-      return decline("each thread may change its copy of an argument");
-  for (const Instruction &Step : instructions(Variant.Body))
-    if (isa<AllocaInst>(Step) && !cast<AllocaInst>(Step).isStaticAlloca())
-      return decline("it allocates stack as it runs");
-  return Error::success();
+  return Wanted.Work == 1 ? Error::success() : checkRepeatable(Variant.Body);
 }
 
 namespace {
@@ -97,8 +71,8 @@ private:
   void findPlace(BasicBlock &Done);
   Value *indexOf(Value *Turn);
   void replace(ArrayRef<IndexRead> Reads);
-  void repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
-              ArrayRef<Instruction *> Returns, BasicBlock &Done);
+  void repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads, BasicBlock &Exit,
+              BasicBlock &Done);
 
   Draft &Variant;
   Function &Body;
@@ -157,7 +131,7 @@ void Reshaper::replace(ArrayRef<IndexRead> Reads) {
 }
 
 void Reshaper::repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
-                      ArrayRef<Instruction *> Returns, BasicBlock &Done) {
+                      BasicBlock &Exit, BasicBlock &Done) {
   SmallVector<Value *> Indices;
   for (unsigned Turn = 0; Turn < Work; ++Turn)
     Indices.push_back(indexOf(B.getInt32(Turn)));
@@ -170,25 +144,21 @@ void Reshaper::repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
   PHINode *Turn = B.CreatePHI(B.getInt32Ty(), 2);
   Value *Own = ThreadIndex[Axis] = indexOf(Turn);
   replace(Reads);
-  BasicBlock *Together = fitsLockstep(Body, Work)
-                             ? runInLockstep(Start, *Own, Indices, *OneByOne)
-                             : nullptr;
   B.CreateBr(&Start);
+  // Without lockstep, a thread still has fewer blocks to start.
+  Expected<BasicBlock &> Together =
+      runInLockstep({Start, {{Own, Indices}}, OneByOne}, Exit, Variant.Target);
 
-  BasicBlock *Latch = newBlock();
-  for (Instruction *Return : Returns) {
-    BranchInst::Create(Latch, Return->getParent());
-    Return->eraseFromParent();
-  }
-  B.SetInsertPoint(Latch);
+  Exit.getTerminator()->eraseFromParent();
+  B.SetInsertPoint(&Exit);
   Value *Next = multiplyAdd(Turn, 1, B.getInt32(1));
   BranchInst *Back =
       B.CreateCondBr(B.CreateICmpULT(Next, B.getInt32(Work)), Header, &Done);
   Turn->addIncoming(B.getInt32(0), OneByOne);
-  Turn->addIncoming(Next, Latch);
+  Turn->addIncoming(Next, &Exit);
   if (!Together)
-    return;
-  Enter->setSuccessor(0, Together);
+    return consumeError(Together.takeError());
+  Enter->setSuccessor(0, &*Together);
   MDNode *Rare = MDNode::getDistinct(
       B.getContext(),
       {nullptr,
@@ -199,27 +169,18 @@ void Reshaper::repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
 }
 
 void Reshaper::run() {
-  removeUnreachableBlocks(Body);
+  const auto [Start, Exit] = enclose(Body);
   SmallVector<IndexRead> Reads;
-  SmallVector<Instruction *> Returns;
   for (Instruction &Step : instructions(Body))
     if (const std::optional<Index> Read = Variant.Target.indexIn(Step))
       Reads.emplace_back(&Step, *Read);
-    else if (isa<ReturnInst>(Step))
-      Returns.push_back(&Step);
-
-  BasicBlock &Start = Body.getEntryBlock();
-  auto *Entry = BasicBlock::Create(B.getContext(), "", &Body, &Start);
-  for (Instruction &Step : make_early_inc_range(Start))
-    if (isa<AllocaInst>(Step) && isa<Constant>(Step.getOperand(0)))
-      Step.moveBefore(*Entry, Entry->end());
   BasicBlock *Done = newBlock();
   ReturnInst::Create(B.getContext(), Done);
 
-  B.SetInsertPoint(Entry);
+  B.SetInsertPoint(&Body.getEntryBlock());
   findPlace(*Done);
   if (Work != 1)
-    return repeat(Start, Reads, Returns, *Done);
+    return repeat(Start, Reads, Exit, *Done);
   replace(Reads);
   B.CreateBr(&Start);
 }

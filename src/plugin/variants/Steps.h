@@ -15,6 +15,11 @@ namespace warpheat {
 /// functions, with counts.
 llvm::Error promoteCalls(Draft &Variant, const llvm::Module &Counted);
 
+/// Inlines all that the kernel calls, as far as there is room.
+llvm::Error inlineCalls(Draft &Variant);
+/// False if it cannot be.
+bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
+
 /// Builds in the launch's shape, and the values and ranges of fields.
 llvm::Error assumeValues(Draft &Variant);
 
@@ -28,6 +33,9 @@ bool mayExchangeValues(const Draft &Variant,
 
 /// Deals the launch's threads into other blocks, several to a thread.
 llvm::Error reshape(Draft &Variant, const Cooperation &Threads);
+
+/// Gives each block the work of several.
+llvm::Error mergeBlocks(Draft &Variant, const Cooperation &Threads);
 
 llvm::Error unrollLoops(Draft &Variant, llvm::FunctionAnalysisManager &FAM);
 

@@ -104,8 +104,10 @@ static int64_t limitOf(Index Read, const Draft &Variant) {
 Error assumeValues(Draft &Variant) {
   if (Error Declined = findBlock(Variant))
     return Declined;
-  if (const int64_t Width = limitOf({Index::Block, 0}, Variant))
+  if (const int64_t Width = limitOf({Index::Block, 0}, Variant)) {
     Variant.MaxGridWidth = Width;
+    Variant.HasExactGrid = Variant.Wanted.Values.at(ShapeFields[0]).isExact();
+  }
 
   FixedValues Fixed;
   for (const auto &[Name, Found] : Variant.fields())

@@ -19,6 +19,8 @@ int cuDeviceGetName(char *Name, int Room, int /*Device*/) {
   return std::snprintf(Name, Room, "a stand-in") < 0 ? 1 : 0;
 }
 
+int cuDeviceGetUuid(void * /*Uuid*/, int /*Device*/) { return 0; }
+
 int cuDeviceGetAttribute(int *Value, int Attribute, int /*Device*/) {
   constexpr int MajorVersion = 75;
   *Value = Attribute == MajorVersion ? 9 : 0;

@@ -30,7 +30,10 @@ int main() {
 
   cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
   cudaMemsetAsync(Sums, 0, sizeof(int), Main);
-  add<<<1, 10, 0, Main>>>(Sums);
+  // Clang sends <<<>>> to the legacy stream, whatever the macro says.
+  void *Arguments[] = {static_cast<void *>(&Sums)};
+  cudaLaunchKernel(reinterpret_cast<const void *>(add), 1, 10, Arguments, 0,
+                   Main);
   add<<<1, 7, 0, Other>>>(Sums + 1);
   cudaEventRecord(Event, Main);
   cudaStreamWaitEvent(Forked, Event);

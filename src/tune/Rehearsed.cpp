@@ -1,0 +1,94 @@
+// A rehearsal gives each candidate's time on each kind of launch, so the time
+// of any list of them can be worked out. The best of the general tier goes
+// last. The best of each exact tier goes before it, if it gains clearly on the
+// launches that it would take.
+
+#include "tune/Rehearsed.h"
+
+#include "profile/Propose.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// The best of dozens is partly luck, and a winner must still be confirmed.
+static constexpr double MinRehearsedSpeedup = 1.02;
+
+using Kinds = ArrayRef<RehearsedLaunches>;
+
+/// With the first of \p Names that may take them.
+static uint64_t timeOf(const RehearsedLaunches &Kind,
+                       ArrayRef<std::string> Names) {
+  for (const std::string &Name : Names)
+    if (const auto Own = Kind.ByVariant.find(Name); Own != Kind.ByVariant.end())
+      return Own->second;
+  return Kind.GenericNs;
+}
+
+/// Of putting \p Name before \p Others, on the launches that it takes.
+static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
+                       Kinds All) {
+  Margin Measured;
+  for (const RehearsedLaunches &Kind : All) {
+    if (!Kind.ByVariant.contains(Name))
+      continue;
+    Measured.BeforeNs += timeOf(Kind, Others);
+    Measured.AfterNs += Kind.ByVariant.at(Name);
+    Measured.VariantLaunches = Measured.Launches += Kind.Launches;
+  }
+  Measured.Wins = Measured.speedup() >= MinRehearsedSpeedup;
+  return Measured;
+}
+
+static Verdict verdictOf(const std::string &Name, Kinds All) {
+  if (marginOf(Name, {}, All).Launches == 0)
+    return {.Outcome = Verdict::Untimed,
+            .Reason = "no launch passed its guard"};
+  Verdict Own = {.Outcome = Verdict::Lost};
+  for (const RehearsedLaunches &Kind : All) {
+    Own.BeforeNs += Kind.GenericNs;
+    Own.AfterNs += timeOf(Kind, Name);
+  }
+  return Own;
+}
+
+static std::vector<std::string> choose(ArrayRef<std::string> Names, Kinds All) {
+  std::map<StringRef, std::vector<std::string>> ByTier;
+  for (const std::string &Name : Names)
+    ByTier[tierOf(Name)].push_back(Name);
+
+  static_assert(*GeneralTier.data() < 's', "the general tier is decided first");
+  std::vector<std::string> Chosen;
+  for (const auto &Tier : make_second_range(ByTier)) {
+    const std::string *Best = nullptr;
+    uint64_t BestGain = 0;
+    for (const std::string &Name : Tier) {
+      const Margin Own = marginOf(Name, Chosen, All);
+      if (Own.Wins && Own.BeforeNs - Own.AfterNs > BestGain &&
+          repaysDispatch(marginOf(Name, {}, All))) {
+        Best = &Name;
+        BestGain = Own.BeforeNs - Own.AfterNs;
+      }
+    }
+    if (Best)
+      Chosen.insert(Chosen.begin(), *Best);
+  }
+  return Chosen;
+}
+
+Selection chooseRehearsed(const Rehearsals &Measured, Selection &Built,
+                          Verdicts &Found) {
+  Selection Winners;
+  for (const auto &[Kernel, All] : Measured) {
+    const auto Own = Built.extract(Kernel);
+    if (!Own)
+      continue;
+    for (const std::string &Name : Own.mapped())
+      Found[Kernel][Name] = verdictOf(Name, All);
+    if (auto Names = choose(Own.mapped(), All); !Names.empty())
+      Winners[Kernel] = std::move(Names);
+  }
+  return Winners;
+}
+
+} // namespace warpheat

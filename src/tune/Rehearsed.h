@@ -1,0 +1,15 @@
+#ifndef WARPHEAT_TUNE_REHEARSED_H
+#define WARPHEAT_TUNE_REHEARSED_H
+
+#include "tune/Search.h"
+
+namespace warpheat {
+
+/// Returns the winners of the kernels of \p Built that were rehearsed, and
+/// takes those kernels out of it. Says in \p Found how each candidate did.
+Selection chooseRehearsed(const Rehearsals &Measured, Selection &Built,
+                          Verdicts &Found);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,209 @@
+// A library that CUDA loads into the timed program, which it finds through
+// CUDA_INJECTION64_PATH. It adds up each kernel's time from CUPTI, and at exit
+// writes a line of "nanoseconds launches grid block name" for each shape of
+// each. When asked to, it also holds rehearsals.
+
+#include "tune/TimerProtocol.h"
+#include "tune/timer/Rehearser.h"
+#include "tune/timer/Snapshot.h"
+
+#include <cupti.h>
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <unistd.h>
+#include <utility>
+
+using namespace warpheat;
+
+namespace {
+
+struct Total {
+  uint64_t Nanoseconds = 0;
+  uint64_t Launches = 0;
+};
+
+/// What CUPTI has reported.
+struct Activity {
+  std::mutex Lock;
+  std::map<std::string, std::map<std::array<int, 6>, Total>> ByKernel;
+  uint64_t Nanoseconds = 0;
+  /// By GPU: where memory has been allocated. Some may have been freed.
+  std::map<int, std::set<uint64_t>> Allocated;
+  pid_t Process = getpid();
+};
+
+} // namespace
+
+/// Never destroyed, since CUPTI's thread outlives static objects.
+static Activity &activity() {
+  static auto *All = new Activity;
+  return *All;
+}
+
+static void CUPTIAPI lendBuffer(uint8_t **Buffer, size_t *Size,
+                                size_t *MaxRecords) {
+  *Size = 4 << 20;
+  *Buffer = static_cast<uint8_t *>(std::malloc(*Size));
+  *MaxRecords = 0;
+}
+
+static void add(const CUpti_ActivityKernel8 &Kernel) {
+  if (Kernel.end <= Kernel.start)
+    return;
+  Total &Sum =
+      activity()
+          .ByKernel[Kernel.name][{Kernel.gridX, Kernel.gridY, Kernel.gridZ,
+                                  Kernel.blockX, Kernel.blockY, Kernel.blockZ}];
+  Sum.Nanoseconds += Kernel.end - Kernel.start;
+  activity().Nanoseconds += Kernel.end - Kernel.start;
+  ++Sum.Launches;
+}
+
+/// Host memory is left out, since the host's threads go on writing it.
+static void add(const CUpti_ActivityMemory3 &Memory) {
+  if (Memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE ||
+      Memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED ||
+      Memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC ||
+      Memory.memoryKind == CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC)
+    activity().Allocated[static_cast<int>(Memory.deviceId)].insert(
+        uint64_t{Memory.address});
+}
+
+static void CUPTIAPI takeBuffer(CUcontext /*Context*/, uint32_t /*Stream*/,
+                                uint8_t *Buffer, size_t /*Size*/,
+                                size_t Filled) {
+  const std::scoped_lock Guard(activity().Lock);
+  CUpti_Activity *Record = nullptr;
+  // Later versions of the records only add to their ends.
+  while (cuptiActivityGetNextRecord(Buffer, Filled, &Record) == CUPTI_SUCCESS) {
+    if (Record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+      add(*reinterpret_cast<CUpti_ActivityKernel8 *>(Record));
+    else if (Record->kind == CUPTI_ACTIVITY_KIND_MEMORY2)
+      add(*reinterpret_cast<CUpti_ActivityMemory3 *>(Record));
+  }
+  std::free(Buffer);
+}
+
+/// Brings the activity up to date, and keeps it so.
+[[nodiscard]] static std::unique_lock<std::mutex> catchUp() {
+  cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  return std::unique_lock(activity().Lock);
+}
+
+namespace {
+
+class GpuStage final : public Stage {
+public:
+  void whileSaved(const std::function<void()> &Replays) override {
+    if (!waitForGpu())
+      return;
+    // The driver is not called under the lock, since it may call back.
+    const int Gpu = currentGpu();
+    {
+      const auto Held = catchUp();
+      Live[Gpu].merge(activity().Allocated[Gpu]);
+      Counted = activity().Nanoseconds;
+    }
+    const Snapshot Memory(Live[Gpu]);
+    Saved = &Memory;
+    if (Memory.isTaken())
+      Replays();
+    Saved = nullptr;
+  }
+
+  uint64_t replay(const std::function<bool()> &Start) override {
+    if (!Start() || !waitForGpu() || !Saved->restore())
+      return 0;
+    const auto Held = catchUp();
+    return activity().Nanoseconds -
+           std::exchange(Counted, activity().Nanoseconds);
+  }
+
+  double seconds() override {
+    return std::chrono::duration<double>(
+               std::chrono::system_clock::now().time_since_epoch())
+        .count();
+  }
+
+private:
+  std::map<int, std::set<uint64_t>> Live;
+  const Snapshot *Saved = nullptr;
+  uint64_t Counted = 0;
+};
+
+struct Rehearsals {
+  explicit Rehearsals(double Deadline) : Results(Gpu, Deadline) {}
+
+  std::mutex Lock;
+  GpuStage Gpu;
+  Rehearser Results;
+};
+
+} // namespace
+
+/// Null unless they were asked for.
+static Rehearsals *Asked;
+
+static void save(const char *Suffix, const std::string &Text) {
+  const char *Folder = std::getenv(TimesFolderVariable);
+  if (!Folder)
+    return;
+  const std::string Path = Folder + ("/" + std::to_string(getpid())) + Suffix;
+  FILE *Out = std::fopen(Path.c_str(), "a");
+  if (Out)
+    (void)std::fputs(Text.c_str(), Out);
+  if (!Out || std::fclose(Out) != 0)
+    std::perror(("warpheat: cannot write " + Path).c_str());
+}
+
+static void writeTotals() {
+  if (activity().Process != getpid())
+    return;
+  if (Asked) {
+    const std::scoped_lock Guard(Asked->Lock);
+    save(RehearsedSuffix, Asked->Results.report());
+  }
+  const auto Held = catchUp();
+  std::string Text;
+  for (const auto &[Name, ByShape] : activity().ByKernel) {
+    for (const auto &[Shape, Sum] : ByShape) {
+      Text += std::to_string(Sum.Nanoseconds) + " " +
+              std::to_string(Sum.Launches) + " ";
+      for (const int Size : Shape)
+        Text += std::to_string(Size) + " ";
+      Text += Name + "\n";
+    }
+  }
+  save(TimesSuffix, Text);
+}
+
+// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): CUDA
+// and the runtime look for these names.
+extern "C" __attribute__((visibility("default"))) void
+warpheatRehearse(const warpheat::abi::Rehearsal &Launch) {
+  const std::scoped_lock Guard(Asked->Lock);
+  Asked->Results.noteLaunch(Launch);
+}
+
+extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+  activity();
+  if (const char *Deadline = std::getenv(warpheat::abi::RehearseVariable))
+    Asked = new Rehearsals(std::strtod(Deadline, nullptr));
+  CUptiResult Result = cuptiActivityRegisterCallbacks(lendBuffer, takeBuffer);
+  if (Result == CUPTI_SUCCESS)
+    Result = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  if (Result == CUPTI_SUCCESS && Asked)
+    Result = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMORY2);
+  if (Result == CUPTI_SUCCESS)
+    return std::atexit(writeTotals) == 0 ? 1 : 0;
+  const char *Cause = "";
+  cuptiGetResultString(Result, &Cause);
+  (void)std::fprintf(stderr, "warpheat: CUPTI cannot time kernels: %s\n",
+                     Cause);
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)

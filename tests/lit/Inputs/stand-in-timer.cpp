@@ -1,0 +1,15 @@
+// Makes each launch that it is handed with every variant, and undoes none.
+
+#include "abi/Rehearsal.h"
+
+using namespace warpheat::abi;
+
+// NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)
+extern "C" void warpheatRehearse(const Rehearsal &Launch) {
+  unsigned Started = Launch.Start(Launch, nullptr) ? 1 : 0;
+  for (uint32_t I = 0; I < Launch.Of->NumVariants; ++I)
+    if (Variant &Each = Launch.Of->Variants[I];
+        Launch.Takes(Launch, Each) && Launch.Start(Launch, &Each))
+      ++Started;
+  printf("rehearsed %u\n", Started);
+}
