@@ -3,10 +3,10 @@ find_program(WARPHEAT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 add_executable(unit-tests
   unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
-  unit/ProfileTest.cpp unit/RandomProgram.cpp unit/RuntimeTest.cpp unit/SchedulerTest.cpp
-  unit/SearchTest.cpp unit/TunerTest.cpp)
+  unit/ProfileTest.cpp unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
+  unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-plugin
-                                         warpheat-runtime warpheat-tune GTest::gmock_main)
+                                         warpheat-rehearser warpheat-runtime warpheat-tune GTest::gmock_main)
 
 # Not from nvcc's folder, which in a conda toolkit holds nothing else.
 find_program(WARPHEAT_PTXAS ptxas HINTS ${CUDAToolkit_ROOT}/bin ${CUDAToolkit_BIN_DIR} REQUIRED)

@@ -25,6 +25,7 @@ struct Arguments {
   BuildCommand Build;
   Workload::Options Commands;
   OptimizeOptions Optimize;
+  bool InsistsOnVariants = false;
   std::vector<std::string> Inputs;
   std::string ProfileFolder;
   bool Json = false;
@@ -105,10 +106,13 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
                        "Shell command that checks the result of each run");
   Optimize->add_flag("--compare-output", Given.Commands.CompareOutput,
                      "Demand the plain build's standard output");
-  Optimize->add_flag(
-      "--variants,!--no-variants", Given.Optimize.Variants,
-      "Tune guarded variants of each kernel, which is the default; or else "
-      "only branch weights, for the whole program");
+  CLI::Option *Variants = Optimize->add_flag(
+      "--variants", Given.InsistsOnVariants,
+      "Tune guarded variants of each kernel; the default on a GPU");
+  Optimize
+      ->add_flag("--no-variants", Given.Optimize.WeightsOnly,
+                 "Try only branch weights, for the whole program")
+      ->excludes(Variants);
   Optimize
       ->add_option("--budget", Given.Optimize.BudgetSeconds,
                    "Try fewer candidates, so as to finish in this many seconds")
@@ -192,7 +196,7 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
   if (Name == "cover")
     return report(cover(Chosen));
   OptimizeOptions Options = Given.Optimize;
-  if (Options.Variants.value_or(false) && Chosen.Build.onCpu())
+  if (Given.InsistsOnVariants && Chosen.Build.onCpu())
     return report(failure("variants are chosen by timing them, which the CPU "
                           "device cannot do; remove --variants, or use a GPU"),
                   WrongUsage);

@@ -40,9 +40,9 @@ Error Optimizer::optimizeFromPlain() {
   if (Error Failure = train())
     return Failure;
   Expected<Tuning> Tuned =
-      Options.Variants.value_or(true)
-          ? tuneVariants(*this, *Plain, Seconds(Options.BudgetSeconds))
-          : tuneWeights(*this);
+      Options.WeightsOnly
+          ? tuneWeights(*this)
+          : tuneVariants(*this, *Plain, Seconds(Options.BudgetSeconds));
   if (!Tuned)
     return Tuned.takeError();
 

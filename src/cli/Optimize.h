@@ -7,8 +7,7 @@ namespace warpheat {
 
 struct OptimizeOptions {
   std::string ProfileFolder;
-  /// If not given, true on a GPU.
-  std::optional<bool> Variants;
+  bool WeightsOnly = false;
   double BudgetSeconds = std::numeric_limits<double>::infinity();
 };
 

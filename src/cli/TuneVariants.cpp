@@ -55,6 +55,7 @@ private:
   Seconds BuildTime{};
   Candidates Proposed;
   BuiltKernels Built;
+  const GuardCost GuardNs = guardCostIn(Built);
   Verdicts Found;
   std::vector<KernelResult> Results;
 };
@@ -159,7 +160,7 @@ Selection VariantTuner::rehearse(Selection &Untried) {
   if (Failure)
     say("      trying them in one run failed, so each gets its own: {0}",
         StringRef(toString(std::move(Failure))).split('\n').first);
-  return chooseRehearsed(Measured, Untried, Found);
+  return chooseRehearsed(Measured, GuardNs, Untried, Found);
 }
 
 Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
@@ -211,7 +212,7 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
     const auto Measured = Result.Kernels.find(Kernel);
     if (Measured == Result.Kernels.end())
       return true;
-    if (repaysDispatch(Measured->second))
+    if (repaysDispatch(Measured->second, GuardNs(Kernel, Names.front())))
       return false;
     for (const std::string &Name : Names)
       Found[Kernel][Name] = Measured->second.verdict(Verdict::Lost);
@@ -271,7 +272,7 @@ Expected<Tuning> VariantTuner::run() {
   Expected<Selection> Winners =
       search(*Names,
              {[&](const Selection &Tried) { return timeCandidates(Tried); },
-              [&] { return runsLeft(); }},
+              [&] { return runsLeft(); }, GuardNs},
              Found);
   if (!Winners)
     return Winners.takeError();

@@ -43,6 +43,8 @@ public:
   /// \p Registers are for each thread; zero leaves them to the compiler.
   virtual void limit(llvm::Function &Kernel, unsigned Threads,
                      unsigned Registers) const = 0;
+  /// Lets it have as many registers as one block can.
+  virtual void disregardOccupancy(llvm::Function &Kernel) const = 0;
 };
 
 const GpuTarget &nvptxTarget();

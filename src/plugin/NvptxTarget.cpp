@@ -149,6 +149,10 @@ public:
     if (Registers != 0)
       Kernel.addFnAttr("nvvm.maxnreg", utostr(Registers));
   }
+
+  void disregardOccupancy(Function &Kernel) const override {
+    Kernel.addFnAttr("nvvm.minctasm", "1");
+  }
 };
 
 } // namespace

@@ -33,10 +33,12 @@ struct Choices {
   unsigned Blocks = 1;
   bool Weights = false;
   bool Unroll = false;
-  /// Unrolls further still, and outer loops too.
+  /// Unrolls further still, outer loops too, and takes the registers for that.
   bool Deep = false;
   bool Inline = false;
   bool PromoteCalls = false;
+  /// Assumes nothing of which buffers overlap, for a cheaper guard.
+  bool MayOverlap = false;
   /// The most for each thread; or zero.
   unsigned Registers = 0;
 
@@ -76,6 +78,7 @@ struct Candidate : Choices {
     Map.optional("deep", Deep);
     Map.optional("inline", Inline);
     Map.optional("promote_calls", PromoteCalls);
+    Map.optional("may_overlap", MayOverlap);
     Map.optional("registers", Registers);
     Map.optional("chosen", Chosen);
   }

@@ -32,6 +32,7 @@ struct Range {
   unsigned Multiple = 1;
 
   bool isExact() const { return Min == Max; }
+  bool operator==(const Range &) const = default;
 
   llvm::StringLiteral fault() const {
     if (Min > Max)

@@ -1,10 +1,11 @@
 // A candidate is a tier, which says what to assume, with some choices.
 //
-// The tiers "size1" to "size3" assume every value that stayed the same in one
-// kind of launch. The general tier assumes only what is likely to hold at any
+// The tiers "size1" and on assume every value that stayed the same in one kind
+// of launch. The general tier assumes only what is likely to hold at any
 // problem size: the block, that sizes are neither negative nor huge, and where
-// pointers lie. No choice wins everywhere, so each is offered in each tier, and
-// the clock decides.
+// pointers lie. Two tiers lie between: "settings" adds the values that do not
+// look like sizes, and "multiples" that sizes divide by 4. No choice wins
+// everywhere, so each that suits the launch is offered, and the clock decides.
 
 #include "profile/Propose.h"
 
@@ -17,8 +18,10 @@ namespace warpheat {
 /// A kernel with less of the time cannot repay the runs that tune it.
 static constexpr double MinKernelShare = 0.01;
 static constexpr size_t MaxKernels = 64;
-static constexpr size_t MaxSizes = 3;
-static constexpr double MinSizeShare = 0.1;
+static constexpr size_t MaxSizes = 8;
+/// Of its kernel's time, and of the program's.
+static constexpr double MinSizeShare = 0.03;
+static constexpr double MinSizeShareOfAll = 0.005;
 /// Sizes are told apart less finely until they hold this much of the time.
 static constexpr double WantedCoverage = 0.9;
 /// The sum of two numbers below this fits an int.
@@ -28,25 +31,63 @@ static constexpr int64_t StableLimit = int64_t{1} << 40;
 /// Elements in the widest load of floats.
 static constexpr unsigned VectorWidth = 4;
 
-static constexpr Choices Offered[] = {
-    {},
-    {.Threads = 128, .Work = 4},
-    {.Threads = 128, .Work = 2},
-    {.Inline = true},
-    {.Blocks = 4},
-    {.Blocks = 2},
-    {.Weights = true},
-    {.PromoteCalls = true},
-    {.Threads = 128, .Work = VectorWidth, .Adjacent = true},
-    {.Threads = 64},
-    {.Threads = 256},
-    {.Threads = 128, .Work = 8},
-    {.Unroll = true},
-    {.Weights = true, .Unroll = true},
-    {.Registers = 32},
-    {.Registers = 64},
-    {.Registers = 128},
+/// Fewer threads than this leave most of a large GPU idle.
+static constexpr uint64_t FewThreads = 1 << 16;
+/// For a kernel this short, a guard's questions about buffers cost too.
+static constexpr uint64_t ShortNs = 10000;
+static constexpr unsigned WarpThreads = 32;
+
+namespace {
+
+enum class Tier : uint8_t { General, Multiples, Settings, Exact };
+enum class Suits : uint8_t { Any, FewThreads, ManyThreads, Short };
+
+struct Offer {
+  Choices Chosen;
+  Suits Launches = Suits::Any;
 };
+
+} // namespace
+
+/// The likeliest to win first, since a large kernel gets only some.
+static constexpr Offer Offers[] = {
+    {{}},
+    {{.Threads = 128, .Work = 4}, Suits::ManyThreads},
+    {{.Unroll = true, .Deep = true}},
+    {{.Blocks = 4}, Suits::ManyThreads},
+    {{.Weights = true}},
+    {{.Registers = 64}},
+    {{.PromoteCalls = true}},
+    {{.Inline = true}},
+    {{.Threads = 128, .Work = 2}},
+    {{.Threads = 128, .Work = VectorWidth, .Adjacent = true},
+     Suits::ManyThreads},
+    {{.Threads = 8, .Unroll = true, .Deep = true}, Suits::FewThreads},
+    {{.Threads = 32, .Unroll = true, .Deep = true}, Suits::FewThreads},
+    {{.Blocks = 8}, Suits::ManyThreads},
+    {{.Weights = true, .Unroll = true}},
+    {{.Unroll = true, .Registers = 64}},
+    {{.MayOverlap = true}, Suits::Short},
+    {{.Threads = 64}},
+    {{.Threads = 256}, Suits::ManyThreads},
+    {{.Threads = 128, .Work = 8}, Suits::ManyThreads},
+    {{.Blocks = 2}, Suits::ManyThreads},
+    {{.Threads = 128, .Work = 4, .Weights = true}, Suits::ManyThreads},
+    {{.Registers = 128}},
+    {{.Registers = 32}, Suits::ManyThreads},
+};
+
+/// Launches that were not timed are offered everything.
+static bool suits(Suits Launches, const LaunchClass &Class) {
+  if (Launches == Suits::Any || Class.Nanoseconds == 0)
+    return true;
+  if (Launches == Suits::Short)
+    return Class.Nanoseconds < ShortNs * Class.Launches;
+  // Near the border, either may win.
+  return Launches == Suits::FewThreads
+             ? Class.Threads < 2 * FewThreads * Class.Launches
+             : Class.Threads >= FewThreads / 2 * Class.Launches;
+}
 
 static double weight(const LaunchClass &Class, bool Timed) {
   return static_cast<double>(Timed ? Class.Nanoseconds : Class.Threads);
@@ -79,7 +120,8 @@ static std::vector<LaunchClass> group(ArrayRef<LaunchClass> Classes, bool Timed,
 }
 
 static std::vector<LaunchClass> findSizes(ArrayRef<LaunchClass> Classes,
-                                          bool Timed) {
+                                          double ProgramNs) {
+  const bool Timed = ProgramNs > 0;
   const double Total = weight(Classes, Timed);
   std::vector<LaunchClass> Sizes;
   for (const auto Counts :
@@ -87,7 +129,8 @@ static std::vector<LaunchClass> findSizes(ArrayRef<LaunchClass> Classes,
     Sizes = group(Classes, Timed, Counts);
     Sizes.resize(std::min(Sizes.size(), MaxSizes));
     erase_if(Sizes, [&](const LaunchClass &Size) {
-      return weight(Size, Timed) < MinSizeShare * Total;
+      return weight(Size, Timed) <
+             std::max(MinSizeShare * Total, MinSizeShareOfAll * ProgramNs);
     });
     if (weight(Sizes, Timed) >= WantedCoverage * Total)
       break;
@@ -116,34 +159,61 @@ static int64_t threadsPerBlock(const LaunchClass &Class) {
   return Threads;
 }
 
-static Candidate assume(const LaunchClass &Class, bool Exact,
-                        const Choices &Chosen) {
+/// A grid is most often made from the sizes, and so is no larger than they are.
+static bool isSetting(StringRef Name, const LaunchClass &Class) {
+  if (isShapeField(Name))
+    return false;
+  return !Name.contains(":i") ||
+         any_of(ArrayRef(ShapeFields).take_front(3), [&](const char *Axis) {
+           const auto Grid = Class.Fields.find(Axis);
+           return Grid != Class.Fields.end() &&
+                  Class.Fields.at(Name.str()).Max < Grid->second.Max;
+         });
+}
+
+/// A shape that won would lose badly on a far smaller grid, or a far larger.
+static Range widthsFor(const Choices &Chosen, const Range &Seen,
+                       int64_t Limit) {
+  const bool WastesLanes = Chosen.Threads != 0 && Chosen.Threads < WarpThreads;
+  return {Chosen.Work * Chosen.Blocks > 1 ? std::max<int64_t>(Seen.Min / 8, 1)
+                                          : 1,
+          std::min(WastesLanes ? 2 * Seen.Max : Limit, Limit - 1)};
+}
+
+static Candidate assume(const LaunchClass &Class, Tier Level) {
   Candidate Made;
-  static_cast<Choices &>(Made) = Chosen;
   for (const auto &[Name, Seen] : Class.Fields) {
     const bool IsInteger = StringRef(Name).contains(":i");
     const bool IsStable =
         !IsInteger || (Seen.Min > -StableLimit && Seen.Max < StableLimit);
-    const int64_t Limit =
-        SmallLimit /
-        (IsInteger ? 1 : std::max<int64_t>(threadsPerBlock(Class), 1));
+    const bool IsFixed = Level == Tier::Exact ||
+                         (Level == Tier::Settings && isSetting(Name, Class));
     if (isPointerField(Name))
       assumePointer(Made, Name, Seen);
-    else if (Seen.isExact() && (isBlockField(Name) || (Exact && IsStable)))
+    else if (Seen.isExact() && (isBlockField(Name) || (IsFixed && IsStable)))
       Made.Values[Name] = {Seen.Min, Seen.Max};
-    else if (Name == ShapeFields[0] && Seen.Max < Limit)
-      Made.Values[Name] = {1, Limit - 1};
-    // A new size may be odd, so only the choice that needs a multiple risks it.
-    else if (IsInteger && Seen.Min >= 0 && Seen.Max < Limit)
+    else if (IsInteger && Seen.Min >= 0 && Seen.Max < SmallLimit)
       Made.Values[Name] = {
-          0, Limit - 1,
-          Chosen.Adjacent && Seen.Multiple >= VectorWidth ? VectorWidth : 1};
+          0, SmallLimit - 1,
+          Level == Tier::Multiples && Seen.Multiple >= VectorWidth ? VectorWidth
+                                                                   : 1};
   }
   return Made;
 }
 
-static std::string nameOf(StringRef Tier, const Choices &Chosen) {
-  std::string Name = Tier.str();
+static Candidate choose(Candidate Made, const Choices &Chosen,
+                        const LaunchClass &Class) {
+  static_cast<Choices &>(Made) = Chosen;
+  const int64_t Limit =
+      SmallLimit / std::max<int64_t>(threadsPerBlock(Class), 1);
+  if (const auto Width = Class.Fields.find(ShapeFields[0]);
+      Width != Class.Fields.end() && Width->second.Max < Limit)
+    Made.Values.try_emplace(Width->first,
+                            widthsFor(Chosen, Width->second, Limit));
+  return Made;
+}
+
+static std::string nameOf(std::string Name, const Choices &Chosen) {
   if (Chosen.Threads != 0)
     Name += formatv("+{0}x{1}{2}", Chosen.Work, Chosen.Threads,
                     Chosen.Adjacent ? "-adjacent" : "");
@@ -154,27 +224,41 @@ static std::string nameOf(StringRef Tier, const Choices &Chosen) {
   Name += Chosen.Deep ? "-deep" : "";
   Name += Chosen.Inline ? "+inline" : "";
   Name += Chosen.PromoteCalls ? "+direct-calls" : "";
+  Name += Chosen.MayOverlap ? "+may-overlap" : "";
   if (Chosen.Registers != 0)
     Name += formatv("+{0}-registers", Chosen.Registers);
   return Name;
 }
 
 static std::vector<Candidate> proposeFor(ArrayRef<LaunchClass> Classes,
-                                         bool Timed) {
-  const std::vector<LaunchClass> Sizes = findSizes(Classes, Timed);
-  const LaunchClass Common = group(Classes, Timed, isBlockField).front();
+                                         double ProgramNs) {
+  const std::vector<LaunchClass> Sizes = findSizes(Classes, ProgramNs);
+  const LaunchClass Common =
+      group(Classes, ProgramNs > 0, isBlockField).front();
+  const Candidate General = assume(Common, Tier::General);
   std::vector<Candidate> Proposed;
-  for (const Choices &Chosen : Offered) {
-    auto Offer = [&](const Twine &Tier, const LaunchClass &Class, bool Exact) {
-      if (Chosen.Work == 1 && Chosen.Threads != 0 &&
-          Chosen.Threads == threadsPerBlock(Class))
+  for (const Offer &Next : Offers) {
+    const Choices &Chosen = Next.Chosen;
+    auto Add = [&](const Twine &Name, const LaunchClass &Class, Tier Level) {
+      const Candidate Assumed = assume(Class, Level);
+      const bool AddsNothing =
+          (Level == Tier::Settings || Level == Tier::Multiples) &&
+          Assumed.Values == General.Values;
+      const bool KeepsShape = Chosen.Work == 1 && Chosen.Threads != 0 &&
+                              Chosen.Threads == threadsPerBlock(Class);
+      if (AddsNothing || KeepsShape || !suits(Next.Launches, Class))
         return;
-      Proposed.push_back(assume(Class, Exact, Chosen));
-      Proposed.back().Name = nameOf(Tier.str(), Chosen);
+      Proposed.push_back(choose(Assumed, Chosen, Class));
+      Proposed.back().Name = nameOf(Name.str(), Chosen);
     };
     for (const auto [Index, Size] : enumerate(Sizes))
-      Offer("size" + Twine(Index + 1), Size, /*Exact=*/true);
-    Offer(GeneralTier, Common, /*Exact=*/false);
+      Add("size" + Twine(Index + 1), Size, Tier::Exact);
+    Add(GeneralTier, Common, Tier::General);
+    Add("settings", Common, Tier::Settings);
+    // Multiples are for wide loads.
+    if (&Next == Offers || Chosen.Adjacent ||
+        (Chosen.Deep && Chosen.Threads == 0))
+      Add("multiples", Common, Tier::Multiples);
   }
   return Proposed;
 }
@@ -193,7 +277,7 @@ Candidates propose(const LaunchFacts &Facts) {
   sort(Hot);
   Candidates Proposed;
   for (const auto &[Weight, Kernel] : ArrayRef(Hot).take_front(MaxKernels))
-    Proposed[Kernel] = proposeFor(Facts.at(Kernel), Timed);
+    Proposed[Kernel] = proposeFor(Facts.at(Kernel), Time);
   return Proposed;
 }
 

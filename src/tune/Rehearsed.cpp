@@ -1,11 +1,10 @@
 // A rehearsal gives each candidate's time on each kind of launch, so the time
 // of any list of them can be worked out. The best of the general tier goes
-// last. The best of each exact tier goes before it, if it gains clearly on the
-// launches that it would take.
+// last. The best of each narrower tier goes before those already chosen, if it
+// gains clearly on the launches that it would take. The host's time for a guard
+// counts against its variant.
 
 #include "tune/Rehearsed.h"
-
-#include "profile/Propose.h"
 
 using namespace llvm;
 
@@ -34,7 +33,7 @@ static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
       continue;
     Measured.BeforeNs += timeOf(Kind, Others);
     Measured.AfterNs += Kind.ByVariant.at(Name);
-    Measured.VariantLaunches = Measured.Launches += Kind.Launches;
+    Measured.Launches += Kind.Launches;
   }
   Measured.Wins = Measured.speedup() >= MinRehearsedSpeedup;
   return Measured;
@@ -52,20 +51,29 @@ static Verdict verdictOf(const std::string &Name, Kinds All) {
   return Own;
 }
 
+/// Adds to each variant's time that of its guard.
+static std::vector<RehearsedLaunches>
+withGuards(std::vector<RehearsedLaunches> All, const std::string &Kernel,
+           const GuardCost &GuardNs) {
+  for (RehearsedLaunches &Kind : All)
+    for (auto &[Name, Nanoseconds] : Kind.ByVariant)
+      Nanoseconds += Kind.Launches * GuardNs(Kernel, Name);
+  return All;
+}
+
 static std::vector<std::string> choose(ArrayRef<std::string> Names, Kinds All) {
   std::map<StringRef, std::vector<std::string>> ByTier;
   for (const std::string &Name : Names)
     ByTier[tierOf(Name)].push_back(Name);
 
-  static_assert(*GeneralTier.data() < 's', "the general tier is decided first");
+  // The tiers' names are in order, from the widest to the narrowest.
   std::vector<std::string> Chosen;
   for (const auto &Tier : make_second_range(ByTier)) {
     const std::string *Best = nullptr;
     uint64_t BestGain = 0;
     for (const std::string &Name : Tier) {
       const Margin Own = marginOf(Name, Chosen, All);
-      if (Own.Wins && Own.BeforeNs - Own.AfterNs > BestGain &&
-          repaysDispatch(marginOf(Name, {}, All))) {
+      if (Own.Wins && Own.BeforeNs - Own.AfterNs > BestGain) {
         Best = &Name;
         BestGain = Own.BeforeNs - Own.AfterNs;
       }
@@ -76,8 +84,8 @@ static std::vector<std::string> choose(ArrayRef<std::string> Names, Kinds All) {
   return Chosen;
 }
 
-Selection chooseRehearsed(const Rehearsals &Measured, Selection &Built,
-                          Verdicts &Found) {
+Selection chooseRehearsed(const Rehearsals &Measured, const GuardCost &GuardNs,
+                          Selection &Built, Verdicts &Found) {
   Selection Winners;
   for (const auto &[Kernel, All] : Measured) {
     const auto Own = Built.extract(Kernel);
@@ -85,7 +93,8 @@ Selection chooseRehearsed(const Rehearsals &Measured, Selection &Built,
       continue;
     for (const std::string &Name : Own.mapped())
       Found[Kernel][Name] = verdictOf(Name, All);
-    if (auto Names = choose(Own.mapped(), All); !Names.empty())
+    if (auto Names = choose(Own.mapped(), withGuards(All, Kernel, GuardNs));
+        !Names.empty())
       Winners[Kernel] = std::move(Names);
   }
   return Winners;

@@ -7,8 +7,8 @@ namespace warpheat {
 
 /// Returns the winners of the kernels of \p Built that were rehearsed, and
 /// takes those kernels out of it. Says in \p Found how each candidate did.
-Selection chooseRehearsed(const Rehearsals &Measured, Selection &Built,
-                          Verdicts &Found);
+Selection chooseRehearsed(const Rehearsals &Measured, const GuardCost &GuardNs,
+                          Selection &Built, Verdicts &Found);
 
 } // namespace warpheat
 

@@ -13,17 +13,29 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// About what a guard with a few buffers takes.
-static constexpr uint64_t DispatchNs = 200;
+/// What a guard takes, and each buffer in it besides; see bench/launches.
+static constexpr uint64_t DispatchNs = 150;
+static constexpr uint64_t BufferNs = 100;
 static constexpr unsigned FinalistsPerTier = 2;
 /// Two kinds of tier, and the generic kernels.
 static constexpr uint64_t RunsInFinal =
     uint64_t{(2 * FinalistsPerTier) + 1} * RoundsPerRace;
 static constexpr unsigned HeatsPerGenericRun = 8;
 
-bool repaysDispatch(const Margin &Measured) {
+GuardCost guardCostIn(const BuiltKernels &Built) {
+  return [&Built](const std::string &Kernel, ArrayRef<std::string> Names) {
+    size_t Buffers = 0;
+    for (const BuiltVariant &Variant : Built.at(Kernel).Variants)
+      if (is_contained(Names, Variant.Name))
+        Buffers = std::max(Buffers, Variant.Assumed.Buffers.size());
+    return DispatchNs + (BufferNs * Buffers);
+  };
+}
+
+bool repaysDispatch(const Margin &Measured, uint64_t GuardNs) {
   return Measured.Wins && Measured.VariantLaunches != 0 &&
-         Measured.BeforeNs - Measured.AfterNs >= DispatchNs * Measured.Launches;
+         Measured.BeforeNs - Measured.AfterNs >=
+             GuardNs * Measured.VariantLaunches;
 }
 
 static bool isGeneral(StringRef Name) { return tierOf(Name) == GeneralTier; }
@@ -182,7 +194,8 @@ std::vector<std::string> Searcher::pick(const std::string &Kernel,
     if (IsGeneral)
       Found[Kernel][Names.front()] = Measured.verdict(Verdict::Lost);
     Best &Own = IsGeneral ? General : Exact;
-    if (repaysDispatch(Measured) && Measured.speedup() > Own.Speedup)
+    if (repaysDispatch(Measured, Bed.GuardNs(Kernel, Names)) &&
+        Measured.speedup() > Own.Speedup)
       Own = {Names, Measured.speedup()};
   }
   if (Exact.Speedup < General.Speedup * MinSpeedup)

@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_TUNE_SEARCH_H
 #define WARPHEAT_TUNE_SEARCH_H
 
+#include "profile/BuiltKernels.h"
 #include "tune/Tuner.h"
 
 namespace warpheat {
@@ -10,17 +11,24 @@ using Selection = std::map<std::string, std::vector<std::string>>;
 /// By kernel, and then by candidate.
 using Verdicts = std::map<std::string, std::map<std::string, Verdict>>;
 
+/// The host's time for the dearest guard among these variants of a kernel.
+using GuardCost = std::function<uint64_t(const std::string &Kernel,
+                                         llvm::ArrayRef<std::string> Names)>;
+/// \p Built must outlive the result.
+GuardCost guardCostIn(const BuiltKernels &Built);
+
 /// A build that has all candidates.
 struct Testbed {
   /// Times the workload, letting only these run.
   std::function<llvm::Expected<KernelTimes>(const Selection &)> Run;
   /// How many more times the budget allows that.
   std::function<uint64_t()> RunsLeft;
+  GuardCost GuardNs;
 };
 
 /// True if a kernel's variants gain clearly, and more than their guards cost
 /// the host.
-bool repaysDispatch(const Margin &Measured);
+bool repaysDispatch(const Margin &Measured, uint64_t GuardNs);
 
 /// Notes that a run with these failed.
 void drop(const Selection &Tried, llvm::StringRef Failure, Verdicts &Found);

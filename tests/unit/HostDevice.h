@@ -35,6 +35,7 @@ public:
   llvm::Value *dynamicSharedSize(llvm::IRBuilderBase &B) const override {
     return B.getInt32(0);
   }
+  void disregardOccupancy(llvm::Function & /*Kernel*/) const override {}
   Reach reachOf(const llvm::CallBase & /*Call*/) const override {
     return Reach::Anything;
   }

@@ -38,7 +38,8 @@ protected:
     Runs = 0;
     return cantFail(search(Built,
                            {[&](const Selection &Tried) { return time(Tried); },
-                            [&] { return Budget - std::min(Runs, Budget); }},
+                            [&] { return Budget - std::min(Runs, Budget); },
+                            [](auto &&...) { return 200; }},
                            Found));
   }
 

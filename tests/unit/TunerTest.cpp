@@ -47,6 +47,19 @@ TEST(Tuner, OneStrayRunDoesNotDecide) {
           .Winner);
 }
 
+TEST(Tuner, AClearResultEndsTheRace) {
+  for (const auto [Time, Rounds] :
+       {std::pair(500U, 2U), {950, 3}, {998, 5}, {1000, 5}, {1100, 2}}) {
+    unsigned Runs = 0;
+    const Race Result = cantFail(race(steady(1000), {[&] {
+                                        ++Runs;
+                                        return steady(Time)();
+                                      }}));
+    EXPECT_EQ(Runs, Rounds) << Time;
+    EXPECT_EQ(Result.Winner.has_value(), Time < 990) << Time;
+  }
+}
+
 TEST(Tuner, FewerLaunchesAreNoGain) {
   EXPECT_FALSE(cantFail(race(steady(1000, 10), {steady(600, 5)})).Winner);
 }

@@ -53,7 +53,7 @@ public:
         Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
         Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {}
 
-  void run(bool MayWait);
+  Error run(bool MayWait);
 
 private:
   void findPointers();
@@ -235,7 +235,7 @@ void Separation::annotate(unsigned NumGroups, bool MayWait) {
   }
 }
 
-void Separation::run(bool MayWait) {
+Error Separation::run(bool MayWait) {
   findPointers();
   for (Instruction &Step : instructions(Variant.Body))
     note(Step);
@@ -243,16 +243,21 @@ void Separation::run(bool MayWait) {
   if (none_of(Pointers, [](const Pointer &Own) {
         return Own.Accessed && !Own.Restricted;
       }))
-    return;
+    return Variant.Wanted.MayOverlap
+               ? decline("its guard checks no buffer as it is")
+               : Error::success();
+  if (Variant.Wanted.MayOverlap)
+    return Error::success();
   annotate(formGroups(), MayWait);
   for (const Pointer &Own : Pointers)
     if (Own.Accessed)
       Variant.Built.Assumed.Buffers.push_back(Own.Claim);
+  return Error::success();
 }
 
-void separateBuffers(Draft &Variant, const Cooperation &Threads,
-                     FunctionAnalysisManager &FAM) {
-  Separation(Variant, FAM).run(Threads.MayWait);
+Error separateBuffers(Draft &Variant, const Cooperation &Threads,
+                      FunctionAnalysisManager &FAM) {
+  return Separation(Variant, FAM).run(Threads.MayWait);
 }
 
 } // namespace warpheat

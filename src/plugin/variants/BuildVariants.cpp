@@ -105,6 +105,8 @@ Error Builder::limit(Draft &Variant, const Cooperation &Threads) const {
   if (Wanted.Registers * Size > RegistersPerBlock)
     return decline("its block has no room for that many registers");
   Target.limit(Variant.Body, Size, Wanted.Registers);
+  if (Wanted.Deep)
+    Target.disregardOccupancy(Variant.Body);
   return Error::success();
 }
 
@@ -133,7 +135,8 @@ Error Builder::transform(Draft &Variant) {
   if ((Wanted.Threads != 0 || Wanted.Blocks != 1) &&
       Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
-  separateBuffers(Variant, Threads, FAM);
+  if (Error Declined = separateBuffers(Variant, Threads, FAM))
+    return Declined;
   if (Threads.MayRecurse &&
       (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
     return decline("it may recurse, and so has no stack to spare");

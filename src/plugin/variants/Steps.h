@@ -24,8 +24,8 @@ bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
 llvm::Error assumeValues(Draft &Variant);
 
 /// Tells the optimizer which pointers lead to different memory.
-void separateBuffers(Draft &Variant, const Cooperation &Threads,
-                     llvm::FunctionAnalysisManager &FAM);
+llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
+                            llvm::FunctionAnalysisManager &FAM);
 
 /// True if a thread may read what another writes, with nothing to order them.
 bool mayExchangeValues(const Draft &Variant,

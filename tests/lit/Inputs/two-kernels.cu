@@ -12,9 +12,9 @@ extern "C" __global__ void reverse(float *Data) {
 }
 
 int main() {
-  auto *In = buffer<float>(1000);
-  auto *Out = buffer<float>(1000);
-  scale<<<4, 256>>>(1000, In, Out);
+  auto *In = buffer<float>(50000);
+  auto *Out = buffer<float>(50000);
+  scale<<<200, 256>>>(50000, In, Out);
   launched("scale");
   reverse<<<1, 64>>>(Out);
   launched("reverse");

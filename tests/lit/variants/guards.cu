@@ -15,18 +15,18 @@ int main(int NumWords, char ** /*Words*/) {
   auto *In = buffer<float>(2048);
   auto *Out = buffer<float>(2048);
   scale<<<4, 256>>>(1000, 2, In, Out);
-  // CHECK: as trained: size1 any-size size1+4x128 any-size+4x128
+  // CHECK: as trained: size1 any-size settings multiples size1+4x128 any-size+4x128
   launched("as trained");
   endTraining(NumWords);
 
   scale<<<5, 256>>>(1200, 2, In, Out);
-  // CHECK-NEXT: larger: any-size any-size+4x128 {{.*}}-adjacent
+  // CHECK-NEXT: larger: any-size settings multiples any-size+4x128
   launched("larger");
   scale<<<4, 256>>>(999, 3, In, Out);
-  // CHECK-NEXT: odd: any-size {{.*}} any-size+weights any-size+1x64
+  // CHECK-NEXT: odd: any-size any-size+4x128 {{.*}}-adjacent
   launched("odd");
   scale<<<4, 256>>>(1000, 4, In, Out);
-  // CHECK-NEXT: other factor: any-size
+  // CHECK-NEXT: other factor: any-size multiples
   launched("other factor");
   scale<<<4, 256>>>(-1000, 2, In, Out);
   // CHECK-NEXT: negative: generic

@@ -2,6 +2,9 @@
 //
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
+//
+// A variant that assumes nothing of that takes launches in place too.
+// RUN: paste -d: labels $(grep -l size1+may-overlap [0-9]*.log | head -1) | grep "^in place:.*may-overlap"
 
 #include "Launches.h"
 

@@ -17,6 +17,14 @@ __global__ void masks(int Bits, unsigned *Data) {
   Data[threadIndex()] = Sum;
 }
 
+__device__ __noinline__ float scaled(unsigned Value, int Width, float Square) {
+  return static_cast<float>(Value & ((1U << Width) - 1)) * rsqrtf(Square);
+}
+// CHECK: literals has variant size1+inline,
+__global__ void literals(float *Out) {
+  Out[threadIndex()] = scaled(threadIdx.x, 32, 3) + scaled(threadIdx.x, 4, 7);
+}
+
 __device__ __noinline__ int paths(int Steps) {
   return Steps < 2 ? 1 : paths(Steps - 1) * 3 + paths(Steps - 2);
 }
@@ -32,6 +40,8 @@ int main() {
   masks<<<1, 64>>>(32, buffer<unsigned>(64));
   // CHECK-NEXT: masks: size1 any-size
   launched("masks");
+  literals<<<1, 64>>>(buffer<float>(64));
+  launched("literals");
   recurses<<<1, 64>>>(buffer<int>(64));
   launched("recurses");
 }
