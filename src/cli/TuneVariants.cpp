@@ -43,6 +43,7 @@ private:
   Expected<KernelTimes> timeCandidates(const Selection &Tried);
   Selection rehearse(Selection &Untried);
   Expected<Tuning> confirm(Selection Winners);
+  Expected<Tuning> choose(const Selection &Untried, Selection Winners);
   Error leaveOutLosers(const Selection &Winners);
   Tuning conclude(const Selection &Kept, std::string Reason) const;
   Tuning keepPlain(const Twine &Cause) const {
@@ -58,6 +59,7 @@ private:
   const GuardCost GuardNs = guardCostIn(Built);
   Verdicts Found;
   std::vector<KernelResult> Results;
+  bool FinalBuildFailed = false;
 };
 
 } // namespace
@@ -204,6 +206,7 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
   if (!Result.Failure.empty()) {
     say("dropped all variants: {0}", Result.Failure);
     drop(Winners, Result.Failure, Found);
+    FinalBuildFailed = true;
     return keepPlain(StringRef(Result.Failure).split('\n').first);
   }
 
@@ -249,6 +252,24 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
                           counted(Winners.size(), "kernel"), Total.speedup()));
 }
 
+/// Adds the winners among \p Untried, and confirms them all.
+Expected<Tuning> VariantTuner::choose(const Selection &Untried,
+                                      Selection Winners) {
+  Expected<Selection> More =
+      search(Untried,
+             {[&](const Selection &Tried) { return timeCandidates(Tried); },
+              [&] { return runsLeft(); }, GuardNs},
+             Found);
+  if (!More)
+    return More.takeError();
+  Winners.merge(*More);
+  if (!Winners.empty())
+    return confirm(std::move(Winners));
+  say("[4/4] no win to confirm");
+  return keepPlain(runsLeft() == 0 ? "the budget ran out before a clear win"
+                                   : "no candidate was a clear win");
+}
+
 Expected<Tuning> VariantTuner::run() {
   allowTime({});
   if (runsLeft() == 0)
@@ -257,8 +278,13 @@ Expected<Tuning> VariantTuner::run() {
   if (Error Failure = recordLaunches())
     return Failure;
   Expected<Selection> Names = buildCandidates();
-  if (!Names)
-    return Names.takeError();
+  if (!Names) {
+    say("{0}", toString(Names.takeError()));
+    // That fails too if the user has interrupted.
+    if (Error Failure = Lab.time(PlainBuild).takeError())
+      return Failure;
+    return keepPlain("the build with the candidates failed");
+  }
   if (Names->empty())
     return keepPlain("no kernel has a candidate that could be built");
 
@@ -268,20 +294,14 @@ Expected<Tuning> VariantTuner::run() {
   say("      timing {0} of {1}; a run takes {2:F1} s",
       counted(Total, "candidate"), counted(Names->size(), "kernel"),
       Lab.RunTime.count());
-  Selection Rehearsed = rehearse(*Names);
-  Expected<Selection> Winners =
-      search(*Names,
-             {[&](const Selection &Tried) { return timeCandidates(Tried); },
-              [&] { return runsLeft(); }, GuardNs},
-             Found);
-  if (!Winners)
-    return Winners.takeError();
-  Winners->merge(Rehearsed);
-  if (!Winners->empty())
-    return confirm(std::move(*Winners));
-  say("[4/4] no win to confirm");
-  return keepPlain(runsLeft() == 0 ? "the budget ran out before a clear win"
-                                   : "no candidate was a clear win");
+  Selection Untried = *Names;
+  Selection Winners = rehearse(Untried);
+  Expected<Tuning> Tuned = choose(Untried, Winners);
+  if (!Tuned || !FinalBuildFailed || Winners.empty() || runsLeft() == 0)
+    return Tuned;
+  // A rehearsal does not show which candidate changes the result.
+  say("      giving each candidate a run of its own");
+  return choose(*Names, {});
 }
 
 Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,

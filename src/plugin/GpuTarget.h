@@ -39,6 +39,8 @@ public:
   /// True if such a call, or one of LLVM's intrinsics, may round otherwise when
   /// a compiler works it out.
   virtual bool isApproximate(const llvm::CallBase &Call) const = 0;
+  /// True for inline assembly that a function can have only once.
+  virtual bool declaresNames(const llvm::Instruction &Step) const = 0;
   virtual bool runsInClusters(const llvm::Function &Kernel) const = 0;
   /// \p Registers are for each thread; zero leaves them to the compiler.
   virtual void limit(llvm::Function &Kernel, unsigned Threads,

@@ -130,6 +130,24 @@ public:
                                 "llvm.sin", "llvm.tan"});
   }
 
+  bool declaresNames(const Instruction &Step) const override {
+    const auto *Call = dyn_cast<CallBase>(&Step);
+    if (!Call || !Call->isInlineAsm())
+      return false;
+    std::string Unscoped;
+    int Depth = 0;
+    for (const char Next :
+         cast<InlineAsm>(Call->getCalledOperand())->getAsmString()) {
+      Depth += Next == '{' ? 1 : 0;
+      if (Depth == 0)
+        Unscoped += Next;
+      Depth -= Next == '}' ? 1 : 0;
+    }
+    static const Regex DirectiveOrLabel(
+        "(^|[;\n])[[:space:]]*(\\.|[[:alnum:]_$%]+:)");
+    return DirectiveOrLabel.match(Unscoped);
+  }
+
   bool runsInClusters(const Function &Kernel) const override {
     return any_of(Kernel.getAttributes().getFnAttrs(), [](Attribute Given) {
       return Given.isStringAttribute() &&

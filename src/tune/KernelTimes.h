@@ -26,6 +26,7 @@ using KernelTimes = std::map<std::string, KernelTime>;
 /// those would need for them all.
 struct RehearsedLaunches {
   uint64_t Launches = 0;
+  /// Zero if they were not timed.
   uint64_t GenericNs = 0;
   std::map<std::string, uint64_t> ByVariant;
 };

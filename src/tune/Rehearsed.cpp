@@ -88,6 +88,11 @@ Selection chooseRehearsed(const Rehearsals &Measured, const GuardCost &GuardNs,
                           Selection &Built, Verdicts &Found) {
   Selection Winners;
   for (const auto &[Kernel, All] : Measured) {
+    // The launches that are missing may be those that matter.
+    if (any_of(All, [](const RehearsedLaunches &Kind) {
+          return Kind.GenericNs == 0;
+        }))
+      continue;
     const auto Own = Built.extract(Kernel);
     if (!Own)
       continue;

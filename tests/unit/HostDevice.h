@@ -36,6 +36,9 @@ public:
     return B.getInt32(0);
   }
   void disregardOccupancy(llvm::Function & /*Kernel*/) const override {}
+  bool declaresNames(const llvm::Instruction & /*Step*/) const override {
+    return false;
+  }
   Reach reachOf(const llvm::CallBase & /*Call*/) const override {
     return Reach::Anything;
   }

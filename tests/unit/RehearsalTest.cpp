@@ -89,7 +89,7 @@ TEST_F(Rehearsing, NothingIsMadeUp) {
   HasRoom = true;
   SecondsPerReplay = 60;
   launch(1, 33);
-  EXPECT_EQ(Results.report(), "");
+  EXPECT_EQ(Results.report(), "1 k 0 half 0\n1 k 0 half 0 odd 0\n");
 }
 
 TEST_F(Rehearsing, AVariantThatDoesNotStartGainsNothing) {
@@ -131,6 +131,16 @@ TEST(Rehearsed, AVariantIsJudgedOnAllThatItTakes) {
   EXPECT_THAT(winners({{1, 100000, {{"any-size", 50000}, {"size1", 100000}}},
                        {1, 100000, {{"any-size", 160000}}}}),
               IsEmpty());
+}
+
+TEST(Rehearsed, AKernelWithUntimedLaunchesIsLeftToTry) {
+  Selection Built = {{"k", {"any-size"}}};
+  Verdicts Found;
+  EXPECT_THAT(chooseRehearsed(
+                  {{"k", {{1, 9000, {{"any-size", 10}}}, {5, 0, {}}}}},
+                  [](auto &&...) { return 0; }, Built, Found),
+              IsEmpty());
+  EXPECT_TRUE(Built.contains("k"));
 }
 
 TEST(Rehearsed, AGuardCountsAgainstItsVariant) {

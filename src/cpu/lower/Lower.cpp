@@ -94,6 +94,9 @@ void lowerForHost(Module &M, const SharedLayout &Layout, uint64_t &NextStep,
   for (Function &F : M) {
     if (F.getDenormalMode(APFloat::IEEEsingle()).outputsAreZero())
       flushDenormals(F);
+    // Inlined with a constant argument, a shift that is too wide would fold.
+    if (!F.hasKernelCallingConv())
+      defineArithmetic(F);
     forgetGpuAttributes(F);
   }
   // Until convergence is explicit, no pass may reshape the control flow. These

@@ -169,7 +169,7 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
                                   variantId(Kernel.getName(), Wanted.Name) +
                                   "_" + Job.Suffix,
                               Target);
-  Draft Variant = {Body, Wanted, Target, Built};
+  Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
   if (Error Declined = transform(Variant)) {
     FAM.clear(Body, Body.getName());
     Body.eraseFromParent();

@@ -12,6 +12,8 @@ struct Draft {
   const Candidate &Wanted;
   const GpuTarget &Target;
   BuiltVariant &Built;
+  /// A device link will follow.
+  bool Relocatable;
 
   /// The block that the program launches.
   std::array<unsigned, 3> Block = {};

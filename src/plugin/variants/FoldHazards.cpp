@@ -43,6 +43,8 @@ static DenseSet<const Value *> findMayBeConstant(Function &Body,
     if (const auto *Load = dyn_cast<LoadInst>(&Step)) {
       // A local array may become registers, and a table may be read early.
       const Value *Object = getUnderlyingObject(Load->getPointerOperand(), 0);
+      if (const auto *Inlined = dyn_cast<FreezeInst>(Object))
+        Object = getUnderlyingObject(Inlined->getOperand(0), 0);
       const auto *Table = dyn_cast<GlobalVariable>(Object);
       return isa<AllocaInst>(Object) ||
              (Table && Table->isConstant() && May(Load->getPointerOperand()));

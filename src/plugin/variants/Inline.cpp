@@ -16,28 +16,60 @@ namespace warpheat {
 /// Of the kernel afterwards; ptxas takes seconds over that many.
 static constexpr unsigned MaxInstructions = 20000;
 
-/// A second user would move such a variable out of the generic kernel's code.
-static bool hasPrivateShared(const Function &Callee, const GpuTarget &Target) {
-  bool Found = false;
-  for (const Instruction &Step : instructions(Callee))
+static bool canBeRepeated(const Function &Callee, const GpuTarget &Target) {
+  bool Can = true;
+  for (const Instruction &Step : instructions(Callee)) {
+    Can &= !Target.declaresNames(Step);
+    // A second user would move it out of the generic kernel's code.
     forEachVariable(Step, [&](const GlobalVariable &Variable) {
-      Found |= Variable.hasLocalLinkage() &&
-               Variable.getAddressSpace() == Target.sharedAddressSpace();
+      Can &= !Variable.hasLocalLinkage() ||
+             Variable.getAddressSpace() != Target.sharedAddressSpace();
     });
-  return Found;
+  }
+  return Can;
+}
+
+/// A constant stays behind its freeze, where FoldHazards.cpp can hide it.
+static void unwrapUnlessConstant(FreezeInst &Wrapper) {
+  if (Value *Inside = Wrapper.getOperand(0);
+      !isa<Constant>(Inside) || isa<UndefValue>(Inside)) {
+    Wrapper.replaceAllUsesWith(Inside);
+    Wrapper.eraseFromParent();
+  }
 }
 
 bool inlineCall(CallBase &Call, const GpuTarget &Target) {
   Function *Callee = Call.getCalledFunction();
   if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
       Callee->hasOptNone() || !isInlineViable(*Callee).isSuccess() ||
-      hasPrivateShared(*Callee, Target))
+      !canBeRepeated(*Callee, Target))
     return false;
-  for (Use &Given : Call.args())
-    if (isa<ConstantInt, ConstantFP>(Given))
-      Given.set(new FreezeInst(Given, "", Call.getIterator()));
+
+  // The inliner folds as it copies, so it is shown no argument.
+  auto Blank = [](Type *Of, BasicBlock::iterator Before) {
+    return new FreezeInst(PoisonValue::get(Of), "", Before);
+  };
+  SmallVector<std::pair<FreezeInst *, Value *>> Arguments;
+  for (Use &Given : Call.args()) {
+    Arguments.emplace_back(Blank(Given->getType(), Call.getIterator()), Given);
+    Given.set(Arguments.back().first);
+  }
+  FreezeInst *Result = nullptr;
+  if (!Call.use_empty()) {
+    Result = Blank(Call.getType(), std::next(Call.getIterator()));
+    Call.replaceAllUsesWith(Result);
+    Result->setOperand(0, &Call);
+  }
+
   InlineFunctionInfo Unused;
-  return InlineFunction(Call, Unused).isSuccess();
+  const bool Inlined = InlineFunction(Call, Unused).isSuccess();
+  for (const auto [Wrapper, Given] : Arguments) {
+    Wrapper->setOperand(0, Given);
+    unwrapUnlessConstant(*Wrapper);
+  }
+  if (Result)
+    unwrapUnlessConstant(*Result);
+  return Inlined;
 }
 
 Error inlineCalls(Draft &Variant) {

@@ -39,6 +39,8 @@ static Expected<SharedVariables> findShared(const Draft &Variant) {
   uint64_t Bytes = 0;
   for (const GlobalVariable *Variable : Found) {
     const Align Alignment = Layout.getPreferredAlign(Variable);
+    if (Variable->isDeclaration() && Variant.Relocatable)
+      return decline("another file may define its shared memory");
     if (Variable->isDeclaration() && Alignment > abi::MergedSharedAlignment)
       return decline("its dynamic shared memory is aligned too strictly");
     Bytes +=

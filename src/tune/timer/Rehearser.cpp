@@ -76,11 +76,10 @@ void Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
 std::string Rehearser::report() const {
   std::string Text;
   for (const auto &[Names, Own] : Kinds) {
-    if (Own.Totals.empty())
-      continue;
     Text += std::to_string(Own.Launches);
     for (size_t I = 0; I < Names.size(); ++I)
-      Text += " " + Names[I] + " " + std::to_string(Own.Totals[I]);
+      Text += " " + Names[I] + " " +
+              std::to_string(Own.Totals.empty() ? 0 : Own.Totals[I]);
     Text += "\n";
   }
   return Text;

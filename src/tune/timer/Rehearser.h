@@ -31,7 +31,7 @@ public:
   Rehearser(Stage &Gpu, double Deadline) : Gpu(Gpu), Deadline(Deadline) {}
 
   void noteLaunch(const abi::Rehearsal &Launch);
-  /// A line for each kind of launch that was timed:
+  /// A line for each kind of launch, with zeros if it was never timed:
   /// "launches kernel nanoseconds", and " name nanoseconds" for each variant.
   std::string report() const;
 

@@ -30,7 +30,7 @@ struct Total {
 struct Activity {
   std::mutex Lock;
   std::map<std::string, std::map<std::array<int, 6>, Total>> ByKernel;
-  uint64_t Nanoseconds = 0;
+  Total SinceReplay;
   /// By GPU: where memory has been allocated. Some may have been freed.
   std::map<int, std::set<uint64_t>> Allocated;
   pid_t Process = getpid();
@@ -58,9 +58,10 @@ static void add(const CUpti_ActivityKernel8 &Kernel) {
       activity()
           .ByKernel[Kernel.name][{Kernel.gridX, Kernel.gridY, Kernel.gridZ,
                                   Kernel.blockX, Kernel.blockY, Kernel.blockZ}];
-  Sum.Nanoseconds += Kernel.end - Kernel.start;
-  activity().Nanoseconds += Kernel.end - Kernel.start;
-  ++Sum.Launches;
+  for (Total *Each : {&Sum, &activity().SinceReplay}) {
+    Each->Nanoseconds += Kernel.end - Kernel.start;
+    ++Each->Launches;
+  }
 }
 
 /// Host memory is left out, since the host's threads go on writing it.
@@ -106,7 +107,7 @@ public:
     {
       const auto Held = catchUp();
       Live[Gpu].merge(activity().Allocated[Gpu]);
-      Counted = activity().Nanoseconds;
+      activity().SinceReplay = {};
     }
     const Snapshot Memory(Live[Gpu]);
     Saved = &Memory;
@@ -119,8 +120,9 @@ public:
     if (!Start() || !waitForGpu() || !Saved->restore())
       return 0;
     const auto Held = catchUp();
-    return activity().Nanoseconds -
-           std::exchange(Counted, activity().Nanoseconds);
+    // Any other kernel is another thread's, and has spoiled the time.
+    const Total Ran = std::exchange(activity().SinceReplay, {});
+    return Ran.Launches == 1 ? Ran.Nanoseconds : 0;
   }
 
   double seconds() override {
@@ -132,7 +134,6 @@ public:
 private:
   std::map<int, std::set<uint64_t>> Live;
   const Snapshot *Saved = nullptr;
-  uint64_t Counted = 0;
 };
 
 struct Rehearsals {

@@ -2,6 +2,10 @@
 //
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
+//
+// With a device link, what looks like dynamic shared memory may be static.
+// RUN: WARPHEAT_DEBUG_BUILD_ALL=1 warpheat %clang -O2 -fgpu-rdc -fprofile-use-gpu=app.heat -c %s \
+// RUN:   -Rpass-missed=warpheat 2>&1 | grep 'scan has no variant size1+4-blocks, because another file'
 
 #include "Launches.h"
 

@@ -20,9 +20,14 @@ __global__ void masks(int Bits, unsigned *Data) {
 __device__ __noinline__ float scaled(unsigned Value, int Width, float Square) {
   return static_cast<float>(Value & ((1U << Width) - 1)) * rsqrtf(Square);
 }
+static constexpr __device__ int Widths[2] = {8, 32};
+__device__ __noinline__ unsigned maskAt(const int *Width) {
+  return (1U << *Width) - 1;
+}
 // CHECK: literals has variant size1+inline,
 __global__ void literals(float *Out) {
-  Out[threadIndex()] = scaled(threadIdx.x, 32, 3) + scaled(threadIdx.x, 4, 7);
+  Out[threadIndex()] = scaled(threadIdx.x, 32, 3) + scaled(threadIdx.x, 4, 7) +
+                       static_cast<float>(maskAt(Widths + 1) - maskAt(Widths));
 }
 
 __device__ __noinline__ int paths(int Steps) {
