@@ -59,7 +59,13 @@ add_part(profile USES support
 add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
-add_part(report USES profile SOURCES Coverage.cpp Decisions.cpp Show.cpp Table.cpp)
+add_part(report USES profile
+  SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
+          coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp html/Listing.cpp
+          html/Site.cpp)
+set_source_files_properties(report/html/Site.cpp PROPERTIES
+  COMPILE_OPTIONS -Wno-c23-extensions
+  OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
@@ -97,7 +103,7 @@ target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-saniti
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_executable(warpheat
-  cli/Builds.cpp cli/Cover.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp cli/Optimize.cpp
-  cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
+  cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
+  cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu intercept plugin timer)

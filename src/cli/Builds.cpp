@@ -111,6 +111,10 @@ public:
     return readMappings(saved(Current));
   }
 
+  Expected<std::vector<std::string>> objects() override {
+    return std::vector{saved(Current)};
+  }
+
   Error undo() override {
     if (sys::fs::exists(saved(Earlier)))
       return copyWithTime(saved(Earlier), Given.Program);

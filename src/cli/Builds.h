@@ -26,6 +26,8 @@ struct Recipe {
   Command Flags;
   Environment Variables;
   std::string CounterUpdate = LaunchOptions().CounterUpdate;
+  /// As in Orders.
+  bool CoversHost = false;
 };
 
 /// Named builds of the user's program. They take turns in its own place, since
@@ -43,6 +45,8 @@ public:
   virtual Environment variables() const { return {}; }
   /// Of the build that is in place.
   virtual llvm::Expected<std::vector<Mapping>> mappings() = 0;
+  /// Copies of what Clang wrote for that build.
+  virtual llvm::Expected<std::vector<std::string>> objects() = 0;
   /// Takes away what was built, and puts back what can be.
   virtual llvm::Error undo() = 0;
 

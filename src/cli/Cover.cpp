@@ -1,12 +1,12 @@
 #include "cli/Cover.h"
 
+#include "profile/Counts.h"
 #include "profile/Mappings.h"
-#include "report/Coverage.h"
 #include "support/Messages.h"
 #include "tune/Gpu.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/VirtualFileSystem.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -25,69 +25,50 @@ static Error chooseDevice(std::string &Device) {
   return Error::success();
 }
 
-/// LLVM's reader takes only files.
-static Error printTarget(StringRef Target, ArrayRef<Mapping> Mappings,
-                         const Profile &Counted, const ScratchFolder &Scratch) {
-  std::vector<std::string> Paths;
-  for (const Mapping &Entry : Mappings)
-    if (Entry.Target == Target)
-      if (Error Failure = writeFile(Paths.emplace_back(Scratch.file(
-                                        utostr(Paths.size()) + ".covmap")),
-                                    Entry.Bytes))
-        return Failure;
-  std::optional<std::string> Counts;
-  if (const auto Found = Counted.find(Target); Found != Counted.end())
-    if (Error Failure = writeFile(Counts.emplace(Scratch.file("counts")),
-                                  Found->second.Counts))
-      return Failure;
+namespace {
 
-  auto Coverage = coverage::CoverageMapping::load(
-      to_vector_of<StringRef>(Paths), Counts, *vfs::getRealFileSystem());
-  if (!Coverage)
-    return Coverage.takeError();
-  printCoverage(outs(), **Coverage);
-  return Error::success();
-}
+class Coverer {
+public:
+  Coverer(const Subject &Given, const CoverOptions &Options,
+          const PathFilter &Wanted, const ScratchFolder &Scratch)
+      : Runs(Given, Scratch), Build(Given.Build), Options(Options),
+        Wanted(Wanted), Scratch(Scratch) {}
 
-static Error report(const Subject &Given, const Training &Runs, bool Failed,
-                    const ScratchFolder &Scratch) {
-  // Only now, since the run may have compiled more.
-  std::vector<Mapping> Mappings;
-  if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
-    return Failure;
-  Expected<Profile> Counted = Runs.counts();
-  if (!Counted)
-    return Counted.takeError();
-  std::vector<std::string> Targets = deviceTargets(*Counted);
-  erase_if(Targets, [&](StringRef Target) {
-    return none_of(Mappings,
-                   [&](const Mapping &M) { return M.Target == Target; });
-  });
-  // Zeros would say that nothing ran.
-  if (Targets.empty() && Failed)
-    return failure("no device counts were saved, so there is no table");
-  if (Targets.empty()) {
-    say("the run left no device counts; it must launch kernels of {0}, and "
-        "exit normally",
-        Given.Build.Program);
-    Targets.push_back(Mappings.front().Target);
+  Error run();
+
+  Training Runs;
+
+private:
+  Error build();
+  Error add(StringRef Target, ArrayRef<std::string> Objects);
+  Error addDevice(bool RunFailed);
+  void findStaleSources(ArrayRef<std::string> Objects);
+  Error report(bool RunFailed);
+
+  const BuildCommand &Build;
+  const CoverOptions &Options;
+  const PathFilter &Wanted;
+  const ScratchFolder &Scratch;
+  Profile Counted;
+  CoverageReport Report;
+};
+
+} // namespace
+
+Error Coverer::build() {
+  Recipe How;
+  Command Flags = {"-fprofile-instr-generate", "-fcoverage-mapping"};
+  if (Options.Mcdc)
+    Flags.emplace_back("-fcoverage-mcdc");
+  for (const std::string &Flag : Flags) {
+    if (Options.DeviceOnly)
+      How.Flags.emplace_back("-Xarch_device");
+    How.Flags.push_back(Flag);
   }
-  for (const std::string &Target : Targets) {
-    outs() << formatv("\nDevice code for {0}, run on {1}:\n", Target,
-                      Given.Build.onCpu() ? "the CPU device" : "a GPU");
-    if (Error Failure = printTarget(Target, Mappings, *Counted, Scratch))
-      return Failure;
-  }
-  outs().flush();
-  return Error::success();
-}
-
-static Error buildAndReport(const Subject &Given, Training &Runs,
-                            const ScratchFolder &Scratch) {
-  say("[1/2] building with counters");
-  if (Error Failure = Runs.Program->make(
-          CoverageBuild, {.Flags = {"-fprofile-instr-generate-gpu",
-                                    "-Xarch_device", "-fcoverage-mapping"}}))
+  How.CoversHost = !Options.DeviceOnly;
+  if (How.CoversHost)
+    How.Flags.emplace_back("-fprofile-update=atomic");
+  if (Error Failure = Runs.Program->make(CoverageBuild, How))
     return Failure;
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
@@ -95,26 +76,117 @@ static Error buildAndReport(const Subject &Given, Training &Runs,
   if (Mappings->empty())
     return failure("{0} has no device code to cover; the command must compile "
                    "the kernels' source",
-                   Given.Build.Program);
+                   Build.Program);
+  return Error::success();
+}
+
+/// LLVM's reader takes only files.
+Error Coverer::add(StringRef Target, ArrayRef<std::string> Objects) {
+  std::optional<std::string> Counts;
+  if (const auto Found = Counted.find(Target); Found != Counted.end())
+    if (Error Failure = writeFile(Counts.emplace(Scratch.file("counts")),
+                                  Found->second.Counts))
+      return Failure;
+  return addCoverage(Report,
+                     Target == HostTarget ? &FileCoverage::Host
+                                          : &FileCoverage::Device,
+                     Objects, Counts, Wanted);
+}
+
+Error Coverer::addDevice(bool RunFailed) {
+  // Only now, since the run may have compiled more.
+  std::vector<Mapping> Mappings;
+  if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
+    return Failure;
+  std::vector<std::string> Targets = deviceTargets(Counted);
+  erase_if(Targets, [&](StringRef Target) {
+    return none_of(Mappings,
+                   [&](const Mapping &M) { return M.Target == Target; });
+  });
+  // Zeros would say that nothing ran.
+  if (Targets.empty() && RunFailed)
+    return failure("no device counts were saved, so there is no table");
+  if (Targets.empty()) {
+    say("the run left no device counts; it must launch kernels of {0}, and "
+        "exit normally",
+        Build.Program);
+    Targets.push_back(Mappings.front().Target);
+  }
+  Report.Device = formatv("{0}, run on {1}", join(Targets, " and "),
+                          Build.onCpu() ? "the CPU device" : "a GPU");
+
+  const std::string Path = Scratch.file("mappings");
+  for (const std::string &Target : Targets) {
+    Expected<std::string> Joined = joinMappings(Mappings, Target);
+    if (!Joined)
+      return Joined.takeError();
+    if (Error Failure = writeFile(Path, *Joined))
+      return Failure;
+    if (Error Failure = add(Target, Path))
+      return Failure;
+  }
+  return Error::success();
+}
+
+void Coverer::findStaleSources(ArrayRef<std::string> Objects) {
+  sys::TimePoint<> Built;
+  for (const std::string &Object : Objects)
+    Built = std::max(Built, changeTime(Object));
+  for (auto &[Path, File] : Report.Files) {
+    if (!sys::fs::exists(Path))
+      File.Stale = "is missing";
+    else if (changeTime(Path) > Built)
+      File.Stale = "has changed since the build";
+    if (!File.Stale.empty())
+      say("{0} {1}; its counts are of the text that was compiled",
+          shortPath(Path), File.Stale);
+  }
+}
+
+Error Coverer::report(bool RunFailed) {
+  Report.HasConditions = Options.Mcdc;
+  if (Error Failure = Runs.counts().moveInto(Counted))
+    return Failure;
+  if (Error Failure = addDevice(RunFailed))
+    return Failure;
+  Expected<std::vector<std::string>> Objects = Runs.Program->objects();
+  if (!Objects)
+    return Objects.takeError();
+  if (const std::vector<std::string> Mapped = withHostMappings(*Objects);
+      !Options.DeviceOnly && !Mapped.empty())
+    if (Error Failure = add(HostTarget, Mapped))
+      return Failure;
+  if (Report.Files.empty())
+    return failure("--include and --exclude leave no file to report");
+  findStaleSources(*Objects);
+  return Options.deliver(Report);
+}
+
+Error Coverer::run() {
+  say("[1/2] building with counters");
+  if (Error Failure = build())
+    return Failure;
   say("[2/2] running");
   Error RunFailure = Runs.runCounting(CoverageBuild);
   if (!RunFailure && Runs.lostCounts())
     RunFailure = failure("some device code ran without being counted");
   const bool Failed = static_cast<bool>(RunFailure);
-  return joinErrors(std::move(RunFailure),
-                    report(Given, Runs, Failed, Scratch));
+  return joinErrors(std::move(RunFailure), report(Failed));
 }
 
-Error cover(Subject Given) {
+Error cover(Subject Given, const CoverOptions &Options,
+            const PathFilter &Wanted) {
   if (Error Failure = chooseDevice(Given.Build.Device))
+    return Failure;
+  if (Error Failure = Options.prepare())
     return Failure;
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
   stopCleanlyOnSignals();
-  Training Runs(Given, *Scratch);
-  Error Failure = buildAndReport(Given, Runs, *Scratch);
-  return joinErrors(std::move(Failure), Runs.Program->undo());
+  Coverer Job(Given, Options, Wanted, *Scratch);
+  Error Failure = Job.run();
+  return joinErrors(std::move(Failure), Job.Runs.Program->undo());
 }
 
 } // namespace warpheat

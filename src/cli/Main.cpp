@@ -13,6 +13,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <set>
+
 using namespace llvm;
 using namespace warpheat;
 
@@ -26,7 +28,13 @@ struct Arguments {
   Workload::Options Commands;
   OptimizeOptions Optimize;
   bool InsistsOnVariants = false;
+  CoverOptions Cover;
+  std::vector<std::string> Include;
+  std::vector<std::string> Exclude;
   std::vector<std::string> Inputs;
+  std::string Program;
+  std::string Target;
+  std::string Output;
   std::string ProfileFolder;
   bool Json = false;
   std::string Compiler = "clang++-" + std::to_string(LLVM_VERSION_MAJOR);
@@ -83,6 +91,31 @@ static Error readDeviceVariable(std::string &Device) {
   return Error::success();
 }
 
+static void describeCover(CLI::App &Cover, Arguments &Given) {
+  CoverOptions &Options = Given.Cover;
+  Cover.add_option("--html", Options.HtmlFolder, "Write pages to this folder");
+  Cover.add_option("--lcov", Options.Lcov, "Write an lcov file");
+  Cover.add_option("--cobertura", Options.Cobertura, "Write Cobertura XML");
+  Cover.add_option("--json", Options.Json, "Write every count, as JSON");
+  Cover.add_flag("--mcdc", Options.Mcdc, "Measure MC/DC too");
+  Cover.add_flag("--device-only", Options.DeviceOnly,
+                 "Leave host code as it is, and out of the report");
+  Cover
+      .add_option("--include", Given.Include,
+                  "Report only files and folders that match a glob; repeats")
+      ->allow_extra_args(false);
+  Cover
+      .add_option("--exclude", Given.Exclude,
+                  "Leave out files and folders that match a glob; repeats")
+      ->allow_extra_args(false);
+  for (const Measure Each : {Lines, Branches, Functions})
+    Cover
+        .add_option("--fail-under-" + MeasureNames[Each].lower(),
+                    Options.Least[Each],
+                    "Exit with 1 if a smaller percentage ran")
+        ->check(CLI::Range(0.0, 100.0));
+}
+
 static void describeCommands(CLI::App &App, Arguments &Given) {
   App.set_version_flag("--version", "warpheat " WARPHEAT_VERSION
                                     ", for LLVM " LLVM_VERSION_STRING);
@@ -120,7 +153,21 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
   Optimize->add_option(
       "-o,--output", Given.Optimize.ProfileFolder,
       "The profile to write; PROGRAM.heat or build.heat by default");
-  addWorkflow(App, Given, "cover", "Show which device lines a program runs");
+  describeCover(
+      *addWorkflow(
+          App, Given, "cover",
+          "Show which lines a program runs, on the device and the host"),
+      Given);
+
+  CLI::App *Extract = App.add_subcommand(
+      "extract", "Write a program's device coverage mappings, for llvm-cov");
+  Extract
+      ->add_option("PROGRAM", Given.Program, "An executable, library or object")
+      ->required();
+  Extract->add_option("-o,--output", Given.Output, "The file to write")
+      ->required();
+  Extract->add_option("--target", Given.Target,
+                      "Such as sm_90; needed if it was built for several");
 
   CLI::App *Merge = App.add_subcommand("merge", "Add up counts into a profile");
   Merge
@@ -183,6 +230,27 @@ static Error showCommand(const Arguments &Given) {
                      : printProfile)(outs(), Given.ProfileFolder, *Contents);
 }
 
+static Error extractCommand(const Arguments &Given) {
+  Expected<std::vector<Mapping>> All = readMappings(Given.Program);
+  if (!All)
+    return All.takeError();
+  std::set<std::string> Targets;
+  for (const Mapping &Entry : *All)
+    Targets.insert(Entry.Target);
+  if (Targets.empty())
+    return failure("{0} has no device coverage mappings; build it with "
+                   "warpheat before the compiler, "
+                   "and -fprofile-instr-generate -fcoverage-mapping",
+                   Given.Program);
+  if (Given.Target.empty() ? Targets.size() > 1
+                           : !Targets.contains(Given.Target))
+    return failure("{0} has mappings for {1}; name one of them with --target",
+                   Given.Program, join(Targets, ", "));
+  Expected<std::string> Joined = joinMappings(
+      *All, Given.Target.empty() ? *Targets.begin() : Given.Target);
+  return Joined ? writeFile(Given.Output, *Joined) : Joined.takeError();
+}
+
 static int runWorkflow(StringRef Name, const Arguments &Given,
                        const Command &Compiler) {
   Subject Chosen = {Given.Build, Given.Commands};
@@ -193,8 +261,12 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
   else if (Error Failure =
                outputOf(Compiler, Name).moveInto(Chosen.Build.Program))
     return report(std::move(Failure), WrongUsage);
-  if (Name == "cover")
-    return report(cover(Chosen));
+  if (Name == "cover") {
+    Expected<PathFilter> Wanted =
+        PathFilter::create(Given.Include, Given.Exclude);
+    return Wanted ? report(cover(Chosen, Given.Cover, *Wanted))
+                  : report(Wanted.takeError(), WrongUsage);
+  }
   OptimizeOptions Options = Given.Optimize;
   if (Given.InsistsOnVariants && Chosen.Build.onCpu())
     return report(failure("variants are chosen by timing them, which the CPU "
@@ -222,6 +294,8 @@ static int dispatch(Command Words) {
     return report(mergeCommand(Given));
   if (App.got_subcommand("show"))
     return report(showCommand(Given));
+  if (App.got_subcommand("extract"))
+    return report(extractCommand(Given));
   if (App.got_subcommand("doctor"))
     return report(doctor(Given.Compiler));
   if (Error Failure = readDeviceVariable(Given.Launch.Device))

@@ -39,6 +39,9 @@ public:
   Error install(StringRef Name) override;
   Environment variables() const override;
   Expected<std::vector<Mapping>> mappings() override;
+  Expected<std::vector<std::string>> objects() override {
+    return findFiles(Known.at(Current).first.Store, StoredOutputSuffix);
+  }
   Error undo() override;
 
 private:
@@ -72,6 +75,7 @@ Environment TreeBuilds::variables() const {
       {{"LD_PRELOAD", extended("LD_PRELOAD", Scratch.file("intercept.so"))},
        {InterceptVariable, warpheatPath()},
        {OrdersVariable, formatv("{0}", json::Value(Own))},
+       {LinkAlsoVariable, joinPath(Own.Store, ProfileRuntimeName)},
        // A run may build too, as `make check` does.
        {ChangedAtVariable, StartedAt},
        {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")},
@@ -170,6 +174,7 @@ Error TreeBuilds::make(StringRef Name, const Recipe &How) {
             sys::fs::create_link(libraryPath("intercept.so"), Link))
       return failure("cannot make {0}: {1}", Link, Cause.message());
   const Orders Own = {.Flags = How.Flags,
+                      .CoversHost = How.CoversHost,
                       .Options = {Given.Device, How.CounterUpdate},
                       .Store = Scratch.file("store" + utostr(++NumMade)),
                       .Receipts = Scratch.file("receipts")};

@@ -2,6 +2,9 @@
 // new process, before main, and so does not care how that was started, or by
 // what name. It uses only the C library.
 //
+// Where host code is covered, it adds Clang's runtime to the links that other
+// compilers start.
+//
 // It also makes source files look changed to make and ninja. `make -B` would
 // run every rule, and some of those overwrite what the user has edited.
 
@@ -26,23 +29,46 @@ static bool matches(const char *Pattern, const char *Text) {
   return fnmatch(Pattern, Text, FNM_EXTMATCH) == 0;
 }
 
-[[noreturn]] static void become(char **Words) {
-  execvp(Words[0], Words);
-  (void)fprintf(stderr, "warpheat: cannot run %s: %m\n", Words[0]);
+[[noreturn]] static void become(const char *Program, char **Words) {
+  execvp(Program, Words);
+  (void)fprintf(stderr, "warpheat: cannot run %s: %m\n", Program);
   _exit(EXIT_FAILURE);
 }
 
-static void becomeLauncher(char *Launcher, int Count, char **Words) {
-  auto **Longer = static_cast<char **>(calloc(Count + 2, sizeof(char *)));
+/// With room for that many more words before the first argument.
+static char **widened(int Count, char **Words, int Room) {
+  auto **Longer =
+      static_cast<char **>(calloc(Count + Room + 1, sizeof(char *)));
   if (!Longer)
     abort();
+  for (int I = 0; I < Count; ++I)
+    Longer[I == 0 ? 0 : I + Room] = Words[I];
+  return Longer;
+}
+
+static void becomeLauncher(char *Launcher, int Count, char **Words) {
+  char **Longer = widened(Count, Words, 1);
   Longer[0] = Launcher;
   // The path before any link was followed says whether this is clang++.
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   Longer[1] = reinterpret_cast<char *>(getauxval(AT_EXECFN));
+  become(Launcher, Longer);
+}
+
+/// The runtime needs the C library, so it goes before that, and only with it.
+static void linkWithRuntime(const char *Linker, int Count, char **Words) {
+  char *Runtime = getenv(warpheat::LinkAlsoVariable);
+  bool HasC = false;
   for (int I = 1; I < Count; ++I)
-    Longer[I + 1] = Words[I];
-  become(Longer);
+    HasC |= matches("@(-lc|@*)", Words[I]);
+  if (!HasC || !Runtime || access(Runtime, R_OK) != 0)
+    return;
+  static char Needed[] = "-u__llvm_profile_runtime";
+  char **Longer = widened(Count, Words, 2);
+  Longer[1] = Needed;
+  Longer[2] = Runtime;
+  unsetenv(warpheat::LinkAlsoVariable);
+  become(Linker, Longer);
 }
 
 static bool looksChanged(const char *Path) {
@@ -90,7 +116,9 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   // These would compile in another process, or on another machine.
   if (matches("*/@(sccache|distcc|icecc)", Program) &&
       matches("*clang*", First))
-    become(Words + 1);
+    become(First, Words + 1);
+  if (matches("*/@(?(*-)ld?(.*)|lld|mold)", Program))
+    linkWithRuntime(Program, Count, Words);
   const char *When = getenv(warpheat::ChangedAtVariable);
   if (When && matches("*/@(?(g)make|ninja?(-build))", Program))
     ChangedAt = strtol(When, nullptr, 10);

@@ -10,6 +10,8 @@ constexpr char InterceptVariable[] = "WARPHEAT_DEBUG_INTERCEPT";
 constexpr char ChangedAtVariable[] = "WARPHEAT_DEBUG_CHANGED_AT";
 /// Narrows that to some names: "/a.cu/b.cpp/".
 constexpr char ChangedNamesVariable[] = "WARPHEAT_DEBUG_CHANGED_NAMES";
+/// The runtime for host counters, for each link to take, once it is there.
+constexpr char LinkAlsoVariable[] = "WARPHEAT_DEBUG_LINK_ALSO";
 
 } // namespace warpheat
 

@@ -121,8 +121,10 @@ static bool namesCudaSource(StringRef Word) {
          Word == "-xcuda";
 }
 
-/// \p Finished is null except in a --build.
+/// \p Finished is null except in a --build. A compiler that is not meant runs
+/// \p Otherwise.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
+                                      const Command &Otherwise,
                                       const LaunchOptions &Options,
                                       JobObserver Finished) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
@@ -143,7 +145,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
                            Options.onCpu() && !Flags.concernDevice()
                                ? "the CPU device needs"
                                : "profile flags for device code need");
-    return run(Flags.hostCommand());
+    return run(Otherwise);
   }
   if (Options.onCpu())
     if (Error Failure = retargetToCpu(Listing.Jobs))
@@ -166,12 +168,13 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   return Result;
 }
 
-Expected<int> compileInBuild(const Command &Words, const LaunchOptions &Options,
+Expected<int> compileInBuild(const Command &Words, const Command &Found,
+                             const LaunchOptions &Options,
                              JobObserver Finished) {
   Expected<ProfileFlags> Flags = ProfileFlags::parse(Words, "");
   if (!Flags)
     return Flags.takeError();
-  return compileForDevice(*Flags, Options, Finished);
+  return compileForDevice(*Flags, Found, Options, Finished);
 }
 
 static bool isChildOfCcache() {
@@ -195,7 +198,7 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
     return failure("ccache would not see a change of profile or device; put it "
                    "after warpheat, and not before");
   if (Changes)
-    return compileForDevice(*Flags, Options, nullptr);
+    return compileForDevice(*Flags, Flags->hostCommand(), Options, nullptr);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }
 

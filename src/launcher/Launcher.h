@@ -29,8 +29,9 @@ llvm::Expected<int> launch(const Command &Words, const LaunchOptions &Options);
 using JobObserver =
     llvm::function_ref<llvm::Error(llvm::ArrayRef<Job>, const ScratchFolder &)>;
 
-/// The same for a command that --build found, and gave its flags.
-llvm::Expected<int> compileInBuild(const Command &Words,
+/// The same for a command that --build found, and gave its flags. Any other
+/// version of Clang gets the command as it was \p Found.
+llvm::Expected<int> compileInBuild(const Command &Words, const Command &Found,
                                    const LaunchOptions &Options,
                                    JobObserver Finished);
 

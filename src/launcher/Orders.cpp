@@ -13,6 +13,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -31,13 +32,6 @@ Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
             readJson<Receipt>(File).moveInto(Receipts.emplace_back()))
       return Failure;
   return Receipts;
-}
-
-static sys::TimePoint<> changeTime(const Twine &Path) {
-  sys::fs::file_status Status;
-  return sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status)
-             ? sys::TimePoint<>()
-             : Status.getLastModificationTime();
 }
 
 namespace {
@@ -89,7 +83,8 @@ Error OrderedCompile::sign(StringRef Folder) const {
 
 Error OrderedCompile::restore() {
   for (const auto [Index, Output] : enumerate(Done.Outputs))
-    if (Error Failure = copyFile(stored("." + Twine(Index)), Output))
+    if (Error Failure =
+            copyFile(stored("." + Twine(Index) + StoredOutputSuffix), Output))
       return Failure;
   if (!Done.Depfile.empty())
     if (Error Failure = copyFile(stored(".d"), Done.Depfile))
@@ -101,6 +96,24 @@ Error OrderedCompile::restore() {
 static bool mayCallCuda(StringRef Object) {
   return StringRef(expectedToOptional(readFile(Object)).value_or(""))
       .contains("cuda");
+}
+
+/// For links that Clang does not drive; see Intercept.cpp.
+static void offerProfileRuntime(const Job &Compile, StringRef Store) {
+  const std::string Link = joinPath(Store, ProfileRuntimeName);
+  if (sys::fs::exists(Link))
+    return;
+  const StringRef Host =
+      Compile.valueOf(Compile.isDeviceCompile() ? "-aux-triple" : "-triple")
+          .split('-')
+          .first;
+  for (const std::string &Library :
+       expectedToOptional(
+           findFiles(joinPath(Compile.valueOf("-resource-dir"), "lib"), ".a"))
+           .value_or(std::vector<std::string>()))
+    if (sys::path::filename(Library).starts_with("libclang_rt.profile") &&
+        StringRef(Library).contains(Host))
+      std::ignore = sys::fs::create_link(Library, Link);
 }
 
 Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
@@ -117,14 +130,20 @@ Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
       Done.Depfile = absolutePath(Path);
   }
   if (none_of(Jobs, std::mem_fn(&Job::runsPasses)) || Done.Outputs.empty() ||
-      (!Done.HasDeviceCode && none_of(Done.Outputs, mayCallCuda)))
+      (!Done.HasDeviceCode && !Given.CoversHost &&
+       none_of(Done.Outputs, mayCallCuda)))
     return Error::success();
+
+  if (Given.CoversHost)
+    offerProfileRuntime(*find_if(Jobs, std::mem_fn(&Job::runsPasses)),
+                        Given.Store);
 
   // First, so that the outputs are removed even if the rest fails.
   if (Error Failure = sign(Given.Receipts))
     return Failure;
   for (const auto [Index, Output] : enumerate(Done.Outputs))
-    if (Error Failure = copyFile(Output, stored("." + Twine(Index))))
+    if (Error Failure =
+            copyFile(Output, stored("." + Twine(Index) + StoredOutputSuffix)))
       return Failure;
   if (!Done.Depfile.empty())
     if (Error Failure = copyFile(Done.Depfile, stored(".d")))
@@ -156,7 +175,7 @@ Expected<int> OrderedCompile::run() {
   append_range(Flags, Given.Flags);
   Command Changed = Words;
   Changed.insert(find(Changed, "--"), Flags.begin(), Flags.end());
-  return compileInBuild(Changed, Given.Options,
+  return compileInBuild(Changed, Words, Given.Options,
                         [&](ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
                           return store(Jobs, Scratch);
                         });

@@ -11,9 +11,16 @@ namespace warpheat {
 /// Holds Orders, as JSON.
 constexpr char OrdersVariable[] = "WARPHEAT_DEBUG_ORDERS";
 
+/// In the store: the copy of each output, and a link to Clang's runtime for
+/// host counters.
+constexpr char StoredOutputSuffix[] = ".output";
+constexpr char ProfileRuntimeName[] = "profile-runtime.a";
+
 struct Orders {
   /// In place of the build's own profile flags for device code.
   Command Flags;
+  /// They change host code too, and what it must be linked with.
+  bool CoversHost = false;
   LaunchOptions Options;
   /// The folder for what is compiled under these flags.
   std::string Store;
@@ -22,6 +29,7 @@ struct Orders {
 
   void members(auto &Map) {
     Map("flags", Flags);
+    Map("covers_host", CoversHost);
     Map("device", Options.Device);
     Map("counter_update", Options.CounterUpdate);
     Map("store", Store);

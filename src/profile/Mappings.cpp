@@ -4,6 +4,7 @@
 #include "support/Messages.h"
 
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/LEB128.h"
 
@@ -50,6 +51,58 @@ Expected<std::string> gatherMappings(StringRef Folder) {
     Entries += *Own;
   }
   return Entries;
+}
+
+/// Each of the three parts is a list, so that they can be joined end to end.
+Expected<std::string> joinMappings(ArrayRef<Mapping> All, StringRef Target) {
+  constexpr unsigned Alignment = 8;
+  constexpr unsigned MagicAndVersionBytes = 16;
+  std::string Names;
+  std::string Files;
+  std::string Functions;
+  for (const Mapping &Entry : All) {
+    if (Entry.Target != Target)
+      continue;
+    DataExtractor Data(Entry.Bytes, /*IsLittleEndian=*/true, sizeof(void *));
+    DataExtractor::Cursor At(MagicAndVersionBytes);
+    const uint64_t NamesSize = Data.getULEB128(At);
+    Data.getULEB128(At);
+    Names += Data.getBytes(At, NamesSize);
+    const uint64_t FilesSize = Data.getULEB128(At);
+    At.seek(alignTo(At.tell(), Alignment));
+    Files += Data.getBytes(At, FilesSize);
+    Functions += StringRef(Entry.Bytes).substr(alignTo(At.tell(), Alignment));
+    if (Error Failure = At.takeError())
+      return failure("a coverage mapping is damaged ({0}); build again",
+                     toString(std::move(Failure)));
+  }
+  std::string Joined;
+  raw_string_ostream Out(Joined);
+  coverage::TestingFormatWriter(0, Names, Files, Functions).write(Out);
+  return Joined;
+}
+
+std::vector<std::string> withHostMappings(ArrayRef<std::string> Paths) {
+  const std::string Wanted = getInstrProfSectionName(IPSK_covfun, Triple::ELF);
+  std::vector<std::string> Found;
+  size_t NumUnread = 0;
+  for (const std::string &Path : Paths) {
+    file_magic Kind;
+    NumUnread +=
+        !identify_magic(Path, Kind) && Kind == file_magic::bitcode ? 1 : 0;
+    const auto Object =
+        expectedToOptional(object::ObjectFile::createObjectFile(Path));
+    if (Object && any_of(Object->getBinary()->sections(),
+                         [&](object::SectionRef Section) {
+                           return expectedToOptional(Section.getName()) ==
+                                  Wanted;
+                         }))
+      Found.push_back(Path);
+  }
+  if (NumUnread != 0)
+    say("left out the host code of {0} built with -flto; build without it",
+        counted(NumUnread, "file"));
+  return Found;
 }
 
 Expected<std::vector<Mapping>> readMappings(StringRef Path) {

@@ -30,6 +30,14 @@ llvm::Expected<std::vector<Mapping>> decodeMappings(llvm::StringRef Entries);
 /// Joins the files of entries in a folder.
 llvm::Expected<std::string> gatherMappings(llvm::StringRef Folder);
 
+/// One file for LLVM's coverage reader, with all the mappings of \p Target.
+llvm::Expected<std::string> joinMappings(llvm::ArrayRef<Mapping> All,
+                                         llvm::StringRef Target);
+
+/// Those of the files in which that reader finds mappings of host code. It says
+/// if there are objects of link-time optimization, which it cannot read.
+std::vector<std::string> withHostMappings(llvm::ArrayRef<std::string> Paths);
+
 /// Those of an object, executable or shared library.
 llvm::Expected<std::vector<Mapping>> readMappings(llvm::StringRef Path);
 

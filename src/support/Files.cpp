@@ -65,6 +65,13 @@ Error writeFile(StringRef Path, StringRef Contents) {
   return Error::success();
 }
 
+sys::TimePoint<> changeTime(const Twine &Path) {
+  sys::fs::file_status Status;
+  return sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status)
+             ? sys::TimePoint<>()
+             : Status.getLastModificationTime();
+}
+
 Expected<std::vector<std::string>> findFiles(StringRef Folder,
                                              StringRef Suffix) {
   std::vector<std::string> Found;

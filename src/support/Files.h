@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_SUPPORT_FILES_H
 #define WARPHEAT_SUPPORT_FILES_H
 
+#include "llvm/Support/Chrono.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -18,6 +19,9 @@ llvm::Error makeFolder(llvm::StringRef Path);
 llvm::Error copyFile(const std::string &From, const std::string &To);
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
 llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
+
+/// Of a regular file; else the start of 1970.
+llvm::sys::TimePoint<> changeTime(const llvm::Twine &Path);
 
 /// The files at any depth below \p Folder whose names end in \p Suffix, sorted.
 llvm::Expected<std::vector<std::string>> findFiles(llvm::StringRef Folder,

@@ -132,8 +132,8 @@ Error Builder::transform(Draft &Variant) {
     return decline("it has no branch to weigh");
 
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
-  if ((Wanted.Threads != 0 || Wanted.Blocks != 1) &&
-      Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
+  const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
+  if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
   if (Error Declined = separateBuffers(Variant, Threads, FAM))
     return Declined;
@@ -143,11 +143,9 @@ Error Builder::transform(Draft &Variant) {
   if (Wanted.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))
       return Declined;
-  if (Wanted.Threads != 0)
-    if (Error Declined = reshape(Variant, Threads))
-      return Declined;
-  if (Wanted.Blocks != 1)
-    if (Error Declined = mergeBlocks(Variant, Threads))
+  if (Reshapes)
+    if (Error Declined =
+            (Wanted.Blocks != 1 ? mergeBlocks : reshape)(Variant, Threads))
       return Declined;
   if (Error Declined = limit(Variant, Threads))
     return Declined;

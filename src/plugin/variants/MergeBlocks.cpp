@@ -77,12 +77,15 @@ static Value *sharedFor(unsigned Turn, GlobalVariable &Variable,
                                 B.CreateNUWMul(Each, B.getInt32(Turn)));
 }
 
-static void replaceGrid(const Draft &Variant, ArrayRef<Instruction *> Reads,
-                        Value *BlockIndex) {
-  for (Instruction *Step : Reads)
-    if (const Index Read = *Variant.Target.indexIn(*Step); Read.Axis == 0)
-      Step->replaceAllUsesWith(Read.Of == Index::Block ? BlockIndex
-                                                       : &Variant.gridWidth());
+/// The reads of the block's index, or of the grid's size, along its width.
+static SmallVector<Instruction *> readsOf(Index::Kind Wanted,
+                                          const Draft &Variant) {
+  SmallVector<Instruction *> Reads;
+  for (Instruction &Step : instructions(Variant.Body))
+    if (const std::optional<Index> Read = Variant.Target.indexIn(Step);
+        Read && Read->Of == Wanted && Read->Axis == 0)
+      Reads.push_back(&Step);
+  return Reads;
 }
 
 static Error checkMergeable(const Draft &Variant, const Cooperation &Threads) {
@@ -105,11 +108,9 @@ Error mergeBlocks(Draft &Variant, const Cooperation &Threads) {
   const GpuTarget &Target = Variant.Target;
   const unsigned Count = Variant.Built.Blocks = Variant.Wanted.Blocks;
   const auto [Start, Exit] = enclose(Body);
-  SmallVector<Instruction *> Reads;
-  for (Instruction &Step : instructions(Body))
-    if (const std::optional<Index> Read = Target.indexIn(Step);
-        Read && (Read->Of == Index::Block || Read->Of == Index::GridSize))
-      Reads.push_back(&Step);
+  const SmallVector<Instruction *> Reads = readsOf(Index::Block, Variant);
+  for (Instruction *Read : readsOf(Index::GridSize, Variant))
+    Read->replaceAllUsesWith(&Variant.gridWidth());
 
   // With an exact grid, the optimizer drops the path that no block takes.
   IRBuilder<> B(&Body.getEntryBlock());
@@ -127,7 +128,8 @@ Error mergeBlocks(Draft &Variant, const Cooperation &Threads) {
   B.SetInsertPoint(Alone);
   Value *Own = B.CreateAdd(
       Launched, B.CreateMul(NumFull, B.getInt32(Count - 1)), "", true, true);
-  replaceGrid(Variant, Reads, Own);
+  for (Instruction *Read : Reads)
+    Read->replaceAllUsesWith(Own);
   Ensemble Blocks = {.Start = Start, .Differences = {{Own, {}}}};
   for (GlobalVariable *Variable : *Shared)
     Blocks.Differences.push_back({readThroughOne(*Variable, B), {}});

@@ -1,0 +1,28 @@
+#ifndef WARPHEAT_CLI_COVERAGEOUTPUTS_H
+#define WARPHEAT_CLI_COVERAGEOUTPUTS_H
+
+#include "report/coverage/Coverage.h"
+
+#include "llvm/Support/Error.h"
+
+namespace warpheat {
+
+/// Where a report goes, and what it must reach. Each path may be empty.
+struct CoverageOutputs {
+  std::string HtmlFolder;
+  std::string Lcov;
+  std::string Cobertura;
+  std::string Json;
+  /// In percent, by Measure.
+  std::array<double, MeasureNames.size()> Least = {};
+
+  /// Makes their folders, so that a bad path fails before a long run.
+  llvm::Error prepare() const;
+  /// Prints the tables and writes every file that can be written. A missed
+  /// threshold is a failure too.
+  llvm::Error deliver(const CoverageReport &Report) const;
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,105 @@
+#include "report/coverage/Coverage.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+std::string Tally::percent() const {
+  const uint64_t Thousandths = Total == 0 ? 1000 : Covered * 1000 / Total;
+  return formatv("{0}.{1}%", Thousandths / 10, Thousandths % 10);
+}
+
+void Summary::add(const Summary &Other) {
+  for (auto [Sum, Added] : zip_equal(*this, Other)) {
+    Sum.Covered += Added.Covered;
+    Sum.Total += Added.Total;
+  }
+}
+
+template <typename Key>
+static void addCounts(std::map<Key, uint64_t> &Sum,
+                      const std::map<Key, uint64_t> &Added) {
+  for (const auto &[Where, Count] : Added)
+    Sum[Where] += Count;
+}
+
+void CodeCounts::addFunction(Place Start, const FunctionCoverage &Added) {
+  FunctionCoverage &Sum = Functions[Start];
+  Sum.Count += Added.Count;
+  Sum.LastLine = Added.LastLine;
+  for (const auto &[Name, Own] : Added.Instantiations) {
+    Sum.Instantiations[Name].Count += Own.Count;
+    addCounts(Sum.Instantiations[Name].Lines, Own.Lines);
+  }
+}
+
+void CodeCounts::addBranch(Span Condition, const BranchWays &Added) {
+  if (!Added[0] && !Added[1])
+    return;
+  for (auto [Sum, Way] : zip_equal(Branches[Condition], Added))
+    if (Way)
+      Sum = Sum.value_or(0) + *Way;
+}
+
+void CodeCounts::addDecision(Span Whole, ArrayRef<std::optional<bool>> Added) {
+  std::vector<std::optional<bool>> &Sum = Decisions[Whole];
+  Sum.resize(std::max(Sum.size(), Added.size()));
+  for (auto [Shown, Known] : zip(Added, Sum))
+    if (Shown)
+      Known = Known.value_or(false) || *Shown;
+}
+
+void CodeCounts::add(const CodeCounts &Other) {
+  addCounts(Lines, Other.Lines);
+  addCounts(Regions, Other.Regions);
+  for (const auto &[Start, Function] : Other.Functions)
+    addFunction(Start, Function);
+  for (const auto &[Condition, Ways] : Other.Branches)
+    addBranch(Condition, Ways);
+  for (const auto &[Whole, Shown] : Other.Decisions)
+    addDecision(Whole, Shown);
+}
+
+Summary CodeCounts::summary() const {
+  Summary Sum;
+  for (const uint64_t Count : make_second_range(Lines))
+    Sum[Measure::Lines].add(Count != 0);
+  for (const uint64_t Count : make_second_range(Regions))
+    Sum[Measure::Regions].add(Count != 0);
+  for (const FunctionCoverage &Function : make_second_range(Functions))
+    Sum[Measure::Functions].add(Function.Count != 0);
+  for (const BranchWays &Ways : make_second_range(Branches))
+    for (const std::optional<uint64_t> Count : Ways)
+      if (Count)
+        Sum[Measure::Branches].add(*Count != 0);
+  for (const auto &Decision : make_second_range(Decisions))
+    for (const std::optional<bool> Shown : Decision)
+      if (Shown)
+        Sum[Conditions].add(*Shown);
+  return Sum;
+}
+
+CodeCounts FileCoverage::together() const {
+  CodeCounts Sum = Host;
+  Sum.add(Device);
+  return Sum;
+}
+
+Summary CoverageReport::summary() const {
+  Summary Sum;
+  for (const FileCoverage &File : make_second_range(Files))
+    Sum.add(File.together().summary());
+  return Sum;
+}
+
+StringRef shortPath(StringRef Absolute) {
+  SmallString<128> Here;
+  if (!sys::fs::current_path(Here))
+    Absolute.consume_front((Here + "/").str());
+  return Absolute;
+}
+
+} // namespace warpheat

@@ -1,0 +1,127 @@
+// What ran, by source file. Template instantiations, source files that include
+// one header, and GPU architectures are added up. Host and device are not,
+// since each may compile other arms of the same function.
+
+#ifndef WARPHEAT_REPORT_COVERAGE_COVERAGE_H
+#define WARPHEAT_REPORT_COVERAGE_COVERAGE_H
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+/// Lines and columns count from 1, and columns are bytes.
+struct Place {
+  unsigned Line = 0;
+  unsigned Column = 0;
+
+  auto operator<=>(const Place &) const = default;
+};
+
+/// End is just past it.
+struct Span {
+  Place Start;
+  Place End;
+
+  auto operator<=>(const Span &) const = default;
+};
+
+using LineCounts = std::map<unsigned, uint64_t>;
+
+struct Instantiation {
+  uint64_t Count = 0;
+  /// Empty for a function that has no other.
+  LineCounts Lines;
+};
+
+struct FunctionCoverage {
+  uint64_t Count = 0;
+  unsigned LastLine = 0;
+  /// By mangled name; never empty.
+  std::map<std::string, Instantiation> Instantiations;
+
+  const std::string &name() const { return Instantiations.begin()->first; }
+};
+
+/// How often it was true, and false. A way that a constant rules out has no
+/// count.
+using BranchWays = std::array<std::optional<uint64_t>, 2>;
+
+struct Tally {
+  uint64_t Covered = 0;
+  uint64_t Total = 0;
+
+  void add(bool Ran) {
+    Covered += Ran;
+    ++Total;
+  }
+  /// All of nothing counts as all.
+  double share() const {
+    return Total == 0
+               ? 1
+               : static_cast<double>(Covered) / static_cast<double>(Total);
+  }
+  /// Such as "66.6%": rounded down, so that only all is 100%.
+  std::string percent() const;
+};
+
+enum Measure : uint8_t { Lines, Regions, Functions, Branches, Conditions };
+constexpr std::array<llvm::StringLiteral, 5> MeasureNames = {
+    "Lines", "Regions", "Functions", "Branches", "MC/DC"};
+
+struct Summary : std::array<Tally, MeasureNames.size()> {
+  void add(const Summary &Other);
+};
+
+struct CodeCounts {
+  LineCounts Lines;
+  std::map<Span, uint64_t> Regions;
+  std::map<Place, FunctionCoverage> Functions;
+  std::map<Span, BranchWays> Branches;
+  /// For each condition of a decision, whether it was shown to decide it by
+  /// itself. A constant has no answer.
+  std::map<Span, std::vector<std::optional<bool>>> Decisions;
+
+  void addFunction(Place Start, const FunctionCoverage &Added);
+  void addBranch(Span Condition, const BranchWays &Added);
+  void addDecision(Span Whole, llvm::ArrayRef<std::optional<bool>> Added);
+  void add(const CodeCounts &Other);
+  Summary summary() const;
+};
+
+struct FileCoverage {
+  CodeCounts Host;
+  CodeCounts Device;
+  /// Why its text cannot be shown with these counts; or empty.
+  std::string Stale;
+
+  CodeCounts together() const;
+};
+
+struct CoverageReport {
+  /// By absolute path.
+  std::map<std::string, FileCoverage> Files;
+  /// Such as "sm_90, run on a GPU".
+  std::string Device;
+  bool HasConditions = false;
+
+  /// MC/DC only if it was measured.
+  llvm::ArrayRef<llvm::StringLiteral> measures() const {
+    return llvm::ArrayRef(MeasureNames).drop_back(HasConditions ? 0 : 1);
+  }
+  /// Of host and device together.
+  Summary summary() const;
+};
+
+/// From the current folder, if it lies below that.
+llvm::StringRef shortPath(llvm::StringRef Absolute);
+
+} // namespace warpheat
+
+#endif

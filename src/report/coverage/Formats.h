@@ -1,0 +1,21 @@
+// The forms of a coverage report; docs/coverage.md describes them.
+
+#ifndef WARPHEAT_REPORT_COVERAGE_FORMATS_H
+#define WARPHEAT_REPORT_COVERAGE_FORMATS_H
+
+#include "report/coverage/Coverage.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+namespace warpheat {
+
+void printTables(llvm::raw_ostream &Out, const CoverageReport &Report);
+void printJson(llvm::raw_ostream &Out, const CoverageReport &Report);
+
+// These two have one count for a line, so host and device are added up.
+void printLcov(llvm::raw_ostream &Out, const CoverageReport &Report);
+void printCobertura(llvm::raw_ostream &Out, const CoverageReport &Report);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,92 @@
+#include "report/coverage/Formats.h"
+
+#include "support/Messages.h"
+
+#include "llvm/Support/JSON.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr unsigned Version = 1;
+
+static json::Value text(StringRef Bytes) {
+  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
+}
+
+static json::Value toJSON(const Span &Where) {
+  return {Where.Start.Line, Where.Start.Column, Where.End.Line,
+          Where.End.Column};
+}
+
+static void printSummary(json::OStream &Out, const Summary &Sum) {
+  constexpr const char *Keys[] = {"lines", "regions", "functions", "branches",
+                                  "mcdc"};
+  Out.attributeObject("summary", [&] {
+    for (const auto [Key, Own] : zip_equal(Keys, Sum))
+      Out.attribute(
+          Key, json::Object{{"covered", Own.Covered}, {"total", Own.Total}});
+  });
+}
+
+/// An array, with what \p Make makes of each entry.
+static void printEach(json::OStream &Out, StringRef Key, const auto &Entries,
+                      auto Make) {
+  Out.attributeArray(Key, [&] {
+    for (const auto &[Where, What] : Entries)
+      Out.value(Make(Where, What));
+  });
+}
+
+static json::Value functionAt(Place Start, const FunctionCoverage &Function) {
+  json::Array Instantiations;
+  for (const auto &[Name, Own] : Function.Instantiations)
+    Instantiations.push_back(json::Object{{"symbol", text(Name)},
+                                          {"name", text(demangle(Name))},
+                                          {"count", Own.Count}});
+  return json::Object{{"line", Start.Line},
+                      {"count", Function.Count},
+                      {"instantiations", std::move(Instantiations)}};
+}
+
+static void printSide(json::OStream &Out, const CodeCounts &Code) {
+  printSummary(Out, Code.summary());
+  printEach(Out, "lines", Code.Lines, [](unsigned Line, uint64_t Count) {
+    return json::Object{{"line", Line}, {"count", Count}};
+  });
+  printEach(Out, "regions", Code.Regions, [](Span Where, uint64_t Count) {
+    return json::Object{{"span", toJSON(Where)}, {"count", Count}};
+  });
+  printEach(Out, "functions", Code.Functions, functionAt);
+  printEach(Out, "branches", Code.Branches, [](Span Where, BranchWays Ways) {
+    return json::Object{
+        {"span", toJSON(Where)}, {"true", Ways[0]}, {"false", Ways[1]}};
+  });
+  printEach(Out, "decisions", Code.Decisions,
+            [](Span Where, const std::vector<std::optional<bool>> &Shown) {
+              return json::Object{{"span", toJSON(Where)},
+                                  {"conditions", json::Array(Shown)}};
+            });
+}
+
+void printJson(raw_ostream &Stream, const CoverageReport &Report) {
+  json::OStream Out(Stream);
+  Out.object([&] {
+    Out.attribute("version", Version);
+    printSummary(Out, Report.summary());
+    Out.attributeArray("files", [&] {
+      for (const auto &[Path, File] : Report.Files) {
+        Out.objectBegin();
+        Out.attribute("path", text(Path));
+        if (!File.Stale.empty())
+          Out.attribute("stale", File.Stale);
+        Out.attributeObject("host", [&] { printSide(Out, File.Host); });
+        Out.attributeObject("device", [&] { printSide(Out, File.Device); });
+        Out.objectEnd();
+      }
+    });
+  });
+  Stream << '\n';
+}
+
+} // namespace warpheat

@@ -1,0 +1,134 @@
+#include "report/coverage/Load.h"
+
+#include "support/Messages.h"
+
+#include "llvm/ProfileData/Coverage/CoverageMapping.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+using namespace llvm;
+using namespace llvm::coverage;
+
+namespace warpheat {
+
+static Error compile(ArrayRef<std::string> Texts,
+                     std::vector<GlobPattern> &Patterns) {
+  for (StringRef Text : Texts) {
+    Text.consume_front("./");
+    Text.consume_back("/");
+    Expected<GlobPattern> Pattern = GlobPattern::create(Text);
+    if (!Pattern)
+      return failure("'{0}' is no pattern: {1}", Text,
+                     toString(Pattern.takeError()));
+    Patterns.push_back(std::move(*Pattern));
+  }
+  return Error::success();
+}
+
+Expected<PathFilter> PathFilter::create(ArrayRef<std::string> Include,
+                                        ArrayRef<std::string> Exclude) {
+  PathFilter Made;
+  if (Error Failure = joinErrors(compile(Include, Made.Include),
+                                 compile(Exclude, Made.Exclude)))
+    return Failure;
+  return Made;
+}
+
+/// A pattern may name the file or a folder that holds it: from the root, or
+/// from any folder of the path as it is shown.
+static bool matches(const GlobPattern &Pattern, StringRef Absolute) {
+  const size_t Hidden = Absolute.size() - shortPath(Absolute).size();
+  for (StringRef Path = Absolute; Path.size() > 1;
+       Path = sys::path::parent_path(Path)) {
+    if (!Pattern.prefix().empty() && Pattern.match(Path))
+      return true;
+    for (StringRef Tail = Path.substr(Hidden); !Tail.empty();
+         Tail = Tail.split('/').second)
+      if (Pattern.match(Tail))
+        return true;
+  }
+  return false;
+}
+
+bool PathFilter::admits(StringRef Absolute) const {
+  auto Matches = [&](const GlobPattern &Own) { return matches(Own, Absolute); };
+  return (Include.empty() || any_of(Include, Matches)) &&
+         none_of(Exclude, Matches);
+}
+
+static Span spanOf(const CounterMappingRegion &Region) {
+  return {{Region.LineStart, Region.ColumnStart},
+          {Region.LineEnd, Region.ColumnEnd}};
+}
+
+static void addLines(LineCounts &Lines, const CoverageData &Data) {
+  for (const LineCoverageStats &Line : getLineCoverageStats(Data))
+    if (Line.isMapped())
+      Lines[Line.getLine()] += Line.getExecutionCount();
+}
+
+static void addFunctions(CodeCounts &Sum, const CoverageMapping &Mapping,
+                         StringRef Path) {
+  for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path)) {
+    FunctionCoverage Function = {.Count = Group.getTotalExecutionCount()};
+    for (const FunctionRecord *Record : Group.getInstantiations()) {
+      // Counters of a static function are named after its file too.
+      const StringRef Name = Record->Name;
+      Instantiation &Own =
+          Function
+              .Instantiations[Name.substr(Name.find_last_of(";:") + 1).str()];
+      Own.Count += Record->ExecutionCount;
+      if (!Group.hasName())
+        addLines(Own.Lines, Mapping.getCoverageForFunction(*Record));
+      Function.LastLine = Record->CountedRegions.front().LineEnd;
+    }
+    Sum.addFunction({Group.getLine(), Group.getColumn()}, Function);
+  }
+}
+
+static void addFile(CodeCounts &Sum, const CoverageMapping &Mapping,
+                    StringRef Path) {
+  const CoverageData File = Mapping.getCoverageForFile(Path);
+  addLines(Sum.Lines, File);
+  addFunctions(Sum, Mapping, Path);
+  for (const FunctionRecord &Function : Mapping.getCoveredFunctions(Path))
+    for (const CountedRegion &Region : Function.CountedRegions)
+      if (Region.Kind == CounterMappingRegion::CodeRegion &&
+          Function.Filenames[Region.FileID] == Path)
+        Sum.Regions[spanOf(Region)] += Region.ExecutionCount;
+  for (const CountedRegion &Branch : File.getBranches()) {
+    BranchWays Ways;
+    if (!Branch.TrueFolded)
+      Ways[0] = Branch.ExecutionCount;
+    if (!Branch.FalseFolded)
+      Ways[1] = Branch.FalseExecutionCount;
+    Sum.addBranch(spanOf(Branch), Ways);
+  }
+  for (const MCDCRecord &Decision : File.getMCDCRecords()) {
+    std::vector<std::optional<bool>> Shown(Decision.getNumConditions());
+    for (auto [Index, Own] : enumerate(Shown))
+      if (!Decision.isCondFolded(Index))
+        Own = Decision.isConditionIndependencePairCovered(Index);
+    Sum.addDecision(spanOf(Decision.getDecisionRegion()), Shown);
+  }
+}
+
+Error addCoverage(CoverageReport &Report, CodeCounts FileCoverage::*Side,
+                  ArrayRef<std::string> Objects,
+                  std::optional<StringRef> CountsFile,
+                  const PathFilter &Wanted) {
+  auto Mapping = CoverageMapping::load(to_vector_of<StringRef>(Objects),
+                                       CountsFile, *vfs::getRealFileSystem());
+  if (!Mapping)
+    return Mapping.takeError();
+  if (const auto Others = (*Mapping)->getHashMismatches(); !Others.empty())
+    say("left out {0}, such as {1}, whose counts are of other code with that "
+        "name; do not build one function in two ways",
+        counted(Others.size(), "function"), readableName(Others.front().first));
+  for (const StringRef Path : (*Mapping)->getUniqueSourceFiles())
+    if (Wanted.admits(Path))
+      addFile(Report.Files[Path.str()].*Side, **Mapping, Path);
+  return Error::success();
+}
+
+} // namespace warpheat

@@ -1,0 +1,84 @@
+#include "report/coverage/Formats.h"
+
+#include "report/Table.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr size_t RangesShown = 8;
+
+/// Such as "4, 9-12".
+static std::string missedLines(const LineCounts &Lines) {
+  SmallVector<std::pair<unsigned, unsigned>> Ranges;
+  bool InRange = false;
+  for (const auto &[Line, Count] : Lines) {
+    if (Count == 0 && !InRange)
+      Ranges.emplace_back(Line, 0);
+    if (Count == 0)
+      Ranges.back().second = Line;
+    InRange = Count == 0;
+  }
+  SmallVector<std::string> Parts;
+  for (const auto [First, Last] : ArrayRef(Ranges).take_front(RangesShown))
+    Parts.push_back(utostr(First) + (First == Last ? "" : "-" + utostr(Last)));
+  if (Ranges.size() > RangesShown)
+    Parts.emplace_back("...");
+  return join(Parts, ", ");
+}
+
+static Row rowOf(const CoverageReport &Report, StringRef Name,
+                 const Summary &Sum, StringRef Missed) {
+  Row Cells = {Name.str()};
+  for (const Tally &Own :
+       ArrayRef<Tally>(Sum).take_front(Report.measures().size()))
+    Cells.push_back(Own.Total == 0 ? "-"
+                                   : formatv("{0}/{1} {2,6}", Own.Covered,
+                                             Own.Total, Own.percent())
+                                         .str());
+  Cells.push_back(Missed.str());
+  return Cells;
+}
+
+/// Returns false if that side has no code.
+static bool printSide(raw_ostream &Out, const Twine &Title,
+                      const CoverageReport &Report,
+                      CodeCounts FileCoverage::*Side) {
+  std::vector<Row> Rows = {{"File"}};
+  append_range(Rows[0], map_range(Report.measures(),
+                                  [](StringRef Name) { return Name.str(); }));
+  Rows[0].emplace_back("Lines that did not run");
+  Summary All;
+  for (const auto &[Path, File] : Report.Files) {
+    if ((File.*Side).Lines.empty())
+      continue;
+    const Summary Own = (File.*Side).summary();
+    All.add(Own);
+    Rows.push_back(
+        rowOf(Report, shortPath(Path), Own, missedLines((File.*Side).Lines)));
+  }
+  if (Rows.size() == 1)
+    return false;
+  if (Rows.size() > 2)
+    Rows.push_back(rowOf(Report, "All files", All, ""));
+  Out << '\n' << Title << ":\n";
+  printTable(Out, "l" + std::string(Report.measures().size(), 'r') + "l", Rows);
+  return true;
+}
+
+void printTables(raw_ostream &Out, const CoverageReport &Report) {
+  const bool HasDevice = printSide(Out, "Device code for " + Report.Device,
+                                   Report, &FileCoverage::Device);
+  if (!printSide(Out, "Host code", Report, &FileCoverage::Host) || !HasDevice)
+    return;
+  const Summary All = Report.summary();
+  Out << formatv("\nTogether: {0} of lines, {1} of functions and {2} of "
+                 "branches.\n",
+                 All[Lines].percent(), All[Functions].percent(),
+                 All[Branches].percent());
+}
+
+} // namespace warpheat

@@ -1,0 +1,196 @@
+// Nothing is told by colour alone: heat is also a number and a bar's length,
+// and what did not run has a mark and an underline.
+
+#include "report/html/Listing.h"
+
+#include "report/Markup.h"
+#include "report/Table.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/BitVector.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// As Clang counts them, so that "\r" alone ends one too.
+static std::vector<StringRef> splitLines(StringRef Text) {
+  std::vector<StringRef> Lines;
+  while (!Text.empty()) {
+    Lines.push_back(Text.take_front(Text.find_first_of("\r\n")));
+    Text = Text.drop_front(Lines.back().size());
+    if (!Text.consume_front("\r\n"))
+      Text = Text.substr(1);
+  }
+  return Lines;
+}
+
+/// The entries of a map by Span that start on a line.
+static auto startingOn(const auto &BySpan, unsigned Line) {
+  return make_range(BySpan.lower_bound({.Start = {Line, 0}}),
+                    BySpan.lower_bound({.Start = {Line + 1, 0}}));
+}
+
+namespace {
+
+class Listing {
+public:
+  Listing(raw_ostream &Out, const FileCoverage &File, uint64_t Hottest)
+      : Out(Out), File(File), Both(File.together()), Hottest(Hottest) {}
+
+  void print(ArrayRef<StringRef> Source);
+
+private:
+  void printCount(const CodeCounts &Side, unsigned Line);
+  std::string notesOn(unsigned Line, bool &Lacks) const;
+  BitVector missedIn(StringRef Text, unsigned Line) const;
+  void printText(StringRef Text, unsigned Line, const BitVector &Missed);
+  void printLine(StringRef Text, unsigned Line);
+  void printInstantiations(const FunctionCoverage &Function, StringRef Side);
+
+  raw_ostream &Out;
+  const FileCoverage &File;
+  const CodeCounts Both;
+  const uint64_t Hottest;
+};
+
+} // namespace
+
+void Listing::printCount(const CodeCounts &Side, unsigned Line) {
+  if (Side.Lines.empty())
+    return;
+  const bool IsDevice = &Side == &File.Device;
+  Out << "<td class=" << (IsDevice ? "device" : "host");
+  const auto Found = Side.Lines.find(Line);
+  if (IsDevice && Found != Side.Lines.end() && Found->second != 0)
+    Out << formatv(R"( style="--heat:{0:F2}")",
+                   std::log1p(Found->second) / std::log1p(Hottest));
+  Out << '>' << (Found == Side.Lines.end() ? "" : formatCount(Found->second));
+}
+
+/// Sets \p Lacks if a way was never taken, or a condition never decided.
+std::string Listing::notesOn(unsigned Line, bool &Lacks) const {
+  SmallVector<std::string> Notes;
+  for (const auto &[Condition, Ways] : startingOn(Both.Branches, Line)) {
+    auto Show = [&](std::optional<uint64_t> Count) {
+      Lacks |= Count == 0;
+      return Count ? formatCount(*Count) : "never";
+    };
+    Notes.push_back(formatv("Column {0}: true {1}, false {2}",
+                            Condition.Start.Column, Show(Ways[0]),
+                            Show(Ways[1])));
+  }
+  for (const auto &[Whole, Shown] : startingOn(Both.Decisions, Line)) {
+    for (const auto [Index, Decided] : enumerate(Shown)) {
+      if (Decided != false)
+        continue;
+      Lacks = true;
+      Notes.push_back(
+          formatv("Column {0}: condition {1} never decided the result alone",
+                  Whole.Start.Column, Index + 1));
+    }
+  }
+  return join(Notes, "\n");
+}
+
+/// The bytes of a line that ran which are in a region that did not.
+BitVector Listing::missedIn(StringRef Text, unsigned Line) const {
+  BitVector Missed(Text.size());
+  for (const auto &[Where, Count] : startingOn(Both.Regions, Line)) {
+    const size_t End = Where.End.Line == Line
+                           ? std::min<size_t>(Where.End.Column - 1, Text.size())
+                           : Text.size();
+    if (Count == 0 && Where.Start.Column - 1 < End)
+      Missed.set(Where.Start.Column - 1, End);
+  }
+  return Missed;
+}
+
+void Listing::printText(StringRef Text, unsigned Line,
+                        const BitVector &Missed) {
+  // Columns count a byte-order mark.
+  size_t At = Line == 1 && Text.starts_with("\uFEFF") ? 3 : 0;
+  while (At < Text.size()) {
+    const int Change =
+        Missed[At] ? Missed.find_next_unset(At) : Missed.find_next(At);
+    const size_t End = Change < 0 ? Text.size() : Change;
+    Out << (Missed[At] ? "<mark>" : "") << escaped(Text.slice(At, End))
+        << (Missed[At] ? "</mark>" : "");
+    At = End;
+  }
+}
+
+void Listing::printLine(StringRef Text, unsigned Line) {
+  const auto Counted = Both.Lines.find(Line);
+  const bool IsMissed = Counted != Both.Lines.end() && Counted->second == 0;
+  const BitVector Missed =
+      IsMissed ? BitVector(Text.size()) : missedIn(Text, Line);
+  bool IsPartial = Missed.any();
+  const std::string Notes = IsMissed ? "" : notesOn(Line, IsPartial);
+
+  Out << "<tr id=L" << Line;
+  if (IsMissed || IsPartial)
+    Out << " class=" << (IsMissed ? "missed" : "partial");
+  Out << formatv(R"(><th><a href="#L{0}" tabindex=-1>{0}</a>)", Line);
+  printCount(File.Device, Line);
+  printCount(File.Host, Line);
+  Out << "<td class=state";
+  if (!Notes.empty())
+    Out << " title=\"" << Notes << '"';
+  Out << "><td class=code>";
+  printText(Text, Line, Missed);
+  if (IsPartial && !Notes.empty())
+    Out << "<small>" << Notes << "</small>";
+  Out << '\n';
+}
+
+/// Choosing one puts its counts in the gutter, so no source is repeated.
+void Listing::printInstantiations(const FunctionCoverage &Function,
+                                  StringRef Side) {
+  if (Function.Instantiations.size() < 2)
+    return;
+  Out << formatv("<tr class=instantiations><td colspan={0}><td><details>"
+                 "<summary>{1} on the {2}</summary>",
+                 File.Host.Lines.empty() || File.Device.Lines.empty() ? 3 : 4,
+                 counted(Function.Instantiations.size(), "instantiation"),
+                 Side);
+  for (const auto &[Name, Own] : Function.Instantiations) {
+    Out << "<button aria-pressed=false data-side=" << Side << " data-lines=\"";
+    interleave(
+        Own.Lines, Out,
+        [&](const auto &Line) {
+          Out << Line.first << ':' << formatCount(Line.second);
+        },
+        " ");
+    Out << "\"><b>" << formatCount(Own.Count) << "</b> "
+        << escaped(demangle(Name)) << "</button>";
+  }
+  Out << "</details>\n";
+}
+
+void Listing::print(ArrayRef<StringRef> Source) {
+  Out << "<table class=listing><thead><tr><th>Line"
+      << (File.Device.Lines.empty() ? "" : "<th>Device")
+      << (File.Host.Lines.empty() ? "" : "<th>Host")
+      << "<th><th>Source<tbody>\n";
+  const unsigned Last = std::max<unsigned>(
+      Source.size(), Both.Lines.empty() ? 0 : Both.Lines.rbegin()->first);
+  for (unsigned Line = 1; Line <= Last; ++Line) {
+    printLine(Line <= Source.size() ? Source[Line - 1] : "", Line);
+    for (const CodeCounts *Side : {&File.Device, &File.Host})
+      for (auto Own = Side->Functions.lower_bound({Line, 0});
+           Own != Side->Functions.end() && Own->first.Line == Line; ++Own)
+        printInstantiations(Own->second,
+                            Side == &File.Device ? "device" : "host");
+  }
+  Out << "</table>\n";
+}
+
+void printListing(raw_ostream &Out, StringRef Source, const FileCoverage &File,
+                  uint64_t Hottest) {
+  Listing(Out, File, Hottest).print(splitLines(Source));
+}
+
+} // namespace warpheat

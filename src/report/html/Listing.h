@@ -1,0 +1,18 @@
+#ifndef WARPHEAT_REPORT_HTML_LISTING_H
+#define WARPHEAT_REPORT_HTML_LISTING_H
+
+#include "report/coverage/Coverage.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+namespace warpheat {
+
+/// A table of the file's lines, with their counts in the gutter. Lines past the
+/// end of \p Source are shown without text. A device count of \p Hottest fills
+/// its bar.
+void printListing(llvm::raw_ostream &Out, llvm::StringRef Source,
+                  const FileCoverage &File, uint64_t Hottest);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,176 @@
+#include "report/html/Site.h"
+
+#include "report/Markup.h"
+#include "report/Table.h"
+#include "report/html/Listing.h"
+#include "support/Files.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr unsigned char Style[] = {
+#embed "report.css"
+};
+static constexpr unsigned char Script[] = {
+#embed "report.js"
+};
+static constexpr size_t HotLinesShown = 10;
+
+namespace {
+
+struct HotLine {
+  uint64_t Count;
+  StringRef Path;
+  unsigned Line;
+};
+
+} // namespace
+
+/// Safe in a link, and different for each path.
+static std::string pageOf(StringRef Path) {
+  constexpr size_t MaxName = 64;
+  std::string Name = sys::path::filename(Path).take_back(MaxName).str();
+  std::ranges::replace_if(Name, std::not_fn(isAlnum), '_');
+  return formatv("{0}-{1:x-16}.html", Name, xxh3_64bits(Path));
+}
+
+static Error writePage(const std::string &File, StringRef Title,
+                       function_ref<void(raw_ostream &)> PrintBody) {
+  std::string Page;
+  raw_string_ostream Out(Page);
+  Out << "<!doctype html>\n<html lang=en><meta charset=utf-8>"
+         R"(<meta name=viewport content="width=device-width">)"
+      << "<title>" << escaped(Title)
+      << "</title><link rel=stylesheet href=report.css>"
+         "<script defer src=report.js></script>\n";
+  PrintBody(Out);
+  return writeFile(File, Page);
+}
+
+static void printTally(raw_ostream &Out, const Tally &Own) {
+  if (Own.Total == 0)
+    Out << "<td data-value=2>–";
+  else
+    Out << formatv(R"(<td data-value={0:F6} style="--share:{0:F3}" )"
+                   "class=share>{1} <small>{2}/{3}</small>",
+                   Own.share(), Own.percent(), formatCount(Own.Covered),
+                   formatCount(Own.Total));
+}
+
+static void printTotals(raw_ostream &Out, const CoverageReport &Report,
+                        const Summary &Sum) {
+  Out << "<dl class=totals>";
+  for (const auto [Name, Own] : zip(Report.measures(), Sum))
+    Out << formatv("<div><dt>{0}<dd>{1} <small>{2}/{3}</small></div>", Name,
+                   Own.Total == 0 ? "–" : Own.percent(),
+                   formatCount(Own.Covered), formatCount(Own.Total));
+  Out << "</dl>\n";
+}
+
+static void printFiles(raw_ostream &Out, const CoverageReport &Report) {
+  Out << "<h2>Files</h2><table class=sortable><thead><tr>";
+  for (const StringRef Name : concat<const StringLiteral>(
+           ArrayRef<StringLiteral>{"File", "Device lines", "Host lines"},
+           Report.measures().drop_front()))
+    Out << "<th><button>" << Name << "</button>";
+  Out << "<tbody>\n";
+  for (const auto &[Path, File] : Report.Files) {
+    Out << "<tr><td><a href=" << pageOf(Path) << '>' << escaped(shortPath(Path))
+        << "</a>";
+    if (!File.Stale.empty())
+      Out << " <small>" << File.Stale << "</small>";
+    printTally(Out, File.Device.summary()[Lines]);
+    printTally(Out, File.Host.summary()[Lines]);
+    const Summary Both = File.together().summary();
+    for (const Tally &Own : ArrayRef<Tally>(Both)
+                                .take_front(Report.measures().size())
+                                .drop_front())
+      printTally(Out, Own);
+    Out << '\n';
+  }
+  Out << "</table>\n";
+}
+
+/// Of a run of lines with one count, the first.
+static std::vector<HotLine> hottestLines(const CoverageReport &Report) {
+  std::vector<HotLine> Hot;
+  for (const auto &[Path, File] : Report.Files) {
+    uint64_t Before = 0;
+    for (const auto &[Line, Count] : File.Device.Lines)
+      if (std::exchange(Before, Count) != Count && Count != 0)
+        Hot.push_back({Count, Path, Line});
+  }
+  sort(Hot, [](const HotLine &A, const HotLine &B) {
+    return std::tie(B.Count, A.Path, A.Line) <
+           std::tie(A.Count, B.Path, B.Line);
+  });
+  Hot.resize(std::min(Hot.size(), HotLinesShown));
+  return Hot;
+}
+
+static void printIndex(raw_ostream &Out, const CoverageReport &Report,
+                       ArrayRef<HotLine> Hot) {
+  Out << "<header><h1>Coverage</h1><p>Device code for "
+      << escaped(Report.Device) << ".</p>";
+  printTotals(Out, Report, Report.summary());
+  Out << "</header><main>\n";
+  printFiles(Out, Report);
+  if (!Hot.empty())
+    Out << "<h2>Hottest device lines</h2><table><thead><tr><th>Line"
+           "<th>Times run<tbody>\n";
+  for (const HotLine &Own : Hot)
+    Out << formatv(R"(<tr><td><a href="{0}#L{1}">{2}:{1}</a><td class=share )"
+                   R"(style="--share:{3:F3}">{4})",
+                   pageOf(Own.Path), Own.Line, escaped(shortPath(Own.Path)),
+                   static_cast<double>(Own.Count) /
+                       static_cast<double>(Hot.front().Count),
+                   formatCount(Own.Count))
+        << '\n';
+  Out << (Hot.empty() ? "" : "</table>")
+      << "</main><footer><kbd>j</kbd> <kbd>k</kbd> next and previous link · "
+         "<kbd>Enter</kbd> open</footer>\n";
+}
+
+static void printSource(raw_ostream &Out, const CoverageReport &Report,
+                        StringRef Path, const FileCoverage &File,
+                        uint64_t Hottest) {
+  Out << "<header><h1><a href=index.html>Coverage</a> / "
+      << escaped(shortPath(Path)) << "</h1>";
+  printTotals(Out, Report, File.together().summary());
+  const std::optional<std::string> Source =
+      File.Stale.empty() ? expectedToOptional(readFile(Path)) : std::nullopt;
+  if (!Source)
+    Out << "<p class=warning>Only counts are shown, since this file "
+        << (File.Stale.empty() ? "cannot be read" : File.Stale) << ".</p>";
+  Out << "</header><main>\n";
+  printListing(Out, Source.value_or(""), File, Hottest);
+  Out << "</main><footer>✗ did not run · ◐ ran in part · <kbd>j</kbd> "
+         "<kbd>k</kbd> next and previous gap · <kbd>h</kbd> hottest line · "
+         "<kbd>u</kbd> all files</footer>\n";
+}
+
+Error writeSite(StringRef Folder, const CoverageReport &Report) {
+  if (Error Failure = joinErrors(writeFile(joinPath(Folder, "report.css"),
+                                           toStringRef(ArrayRef(Style))),
+                                 writeFile(joinPath(Folder, "report.js"),
+                                           toStringRef(ArrayRef(Script)))))
+    return Failure;
+  const std::vector<HotLine> Hot = hottestLines(Report);
+  for (const auto &[Path, File] : Report.Files)
+    if (Error Failure =
+            writePage(joinPath(Folder, pageOf(Path)), shortPath(Path),
+                      [&](raw_ostream &Out) {
+                        printSource(Out, Report, Path, File,
+                                    Hot.empty() ? 0 : Hot.front().Count);
+                      }))
+      return Failure;
+  return writePage(joinPath(Folder, "index.html"), "Coverage",
+                   [&](raw_ostream &Out) { printIndex(Out, Report, Hot); });
+}
+
+} // namespace warpheat
