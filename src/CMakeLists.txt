@@ -55,14 +55,14 @@ endfunction()
 
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
-          Mappings.cpp Merge.cpp Profile.cpp Propose.cpp)
+          Mappings.cpp Merge.cpp Profile.cpp Propose.cpp Sources.cpp)
 add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
-          coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp html/Listing.cpp
-          html/Site.cpp)
+          coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp
+          html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
@@ -71,9 +71,11 @@ target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
   SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
-          count/LowerCounters.cpp count/MarkCounters.cpp count/MoveMappings.cpp count/Placement.cpp
+          count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
+          count/Placement.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp
-          host/HostHooks.cpp host/KernelTable.cpp use/StaleProfile.cpp variants/Buffers.cpp
+          host/HostHooks.cpp host/KernelTable.cpp use/DivergentBranches.cpp use/StaleProfile.cpp
+          variants/Buffers.cpp
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
           variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Inline.cpp variants/Lockstep.cpp
           variants/MergeBlocks.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp

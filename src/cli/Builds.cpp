@@ -89,6 +89,9 @@ public:
     Command Words = Given.Compiler;
     Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
     const std::string Shown = quoted(Words);
+    Words.insert(Words.begin(), How.Heat ? "--heat" : "--no-heat");
+    if (How.Divergence)
+      Words.insert(Words.begin(), "--divergence");
     Words.insert(Words.begin(),
                  {warpheatPath(), "--counter-update=" + How.CounterUpdate});
     if (Error Failure = runQuietly(Name, Words, How.Variables, Shown))

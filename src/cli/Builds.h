@@ -17,6 +17,8 @@ struct BuildCommand {
   std::string Program;
   /// As for the launcher.
   std::string Device;
+  /// For the builds that have counters.
+  bool Divergence = false;
 
   bool onCpu() const { return Device == "cpu"; }
 };
@@ -26,6 +28,8 @@ struct Recipe {
   Command Flags;
   Environment Variables;
   std::string CounterUpdate = LaunchOptions().CounterUpdate;
+  bool Heat = false;
+  bool Divergence = false;
   /// As in Orders.
   bool CoversHost = false;
 };

@@ -2,6 +2,7 @@
 
 #include "profile/Counts.h"
 #include "profile/Mappings.h"
+#include "report/coverage/Heat.h"
 #include "support/Messages.h"
 #include "tune/Gpu.h"
 
@@ -56,7 +57,7 @@ private:
 } // namespace
 
 Error Coverer::build() {
-  Recipe How;
+  Recipe How = {.Divergence = Build.Divergence};
   Command Flags = {"-fprofile-instr-generate", "-fcoverage-mapping"};
   if (Options.Mcdc)
     Flags.emplace_back("-fcoverage-mcdc");
@@ -134,17 +135,15 @@ void Coverer::findStaleSources(ArrayRef<std::string> Objects) {
     Built = std::max(Built, changeTime(Object));
   for (auto &[Path, File] : Report.Files) {
     if (!sys::fs::exists(Path))
-      File.Stale = "is missing";
+      File.Stale = SourceMissing;
     else if (changeTime(Path) > Built)
-      File.Stale = "has changed since the build";
-    if (!File.Stale.empty())
-      say("{0} {1}; its counts are of the text that was compiled",
-          shortPath(Path), File.Stale);
+      File.Stale = SourceChanged;
   }
+  Report.nameStaleSources();
 }
 
 Error Coverer::report(bool RunFailed) {
-  Report.HasConditions = Options.Mcdc;
+  Report.NumMeasures += Options.Mcdc ? 1 : 0;
   if (Error Failure = Runs.counts().moveInto(Counted))
     return Failure;
   if (Error Failure = addDevice(RunFailed))
@@ -158,6 +157,7 @@ Error Coverer::report(bool RunFailed) {
       return Failure;
   if (Report.Files.empty())
     return failure("--include and --exclude leave no file to report");
+  addDivergence(Report, Counted);
   findStaleSources(*Objects);
   return Options.deliver(Report);
 }

@@ -35,6 +35,7 @@ static Error write(const std::string &Path, const CoverageReport &Report,
 
 Error CoverageOutputs::deliver(const CoverageReport &Report) const {
   printTables(outs(), Report);
+  printDivergence(outs(), Report);
   outs().flush();
   Error All =
       HtmlFolder.empty() ? Error::success() : writeSite(HtmlFolder, Report);

@@ -28,7 +28,9 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
 
 Error Experiment::train() {
   if (Error Failure = Runs.Program->make(InstrumentedBuild,
-                                         {.Flags = {"-fprofile-generate-gpu"}}))
+                                         {.Flags = {"-fprofile-generate-gpu"},
+                                          .Heat = true,
+                                          .Divergence = Divergence}))
     return Failure;
   if (Error Failure =
           alone([&] { return Runs.runCounting(InstrumentedBuild); }))

@@ -31,7 +31,7 @@ public:
   Experiment(const Subject &Given, std::vector<Gpu> Gpus,
              const ScratchFolder &Scratch)
       : Runs(Given, Scratch), Scratch(Scratch), Program(Given.Build.Program),
-        Gpus(std::move(Gpus)) {}
+        Divergence(Given.Build.Divergence), Gpus(std::move(Gpus)) {}
 
   /// Builds with counters and runs, which gives the profile.
   llvm::Error train();
@@ -56,6 +56,7 @@ public:
 
 private:
   std::string Program;
+  bool Divergence;
   std::vector<Gpu> Gpus;
 };
 

@@ -4,6 +4,8 @@
 #include "launcher/Orders.h"
 #include "profile/Merge.h"
 #include "report/Show.h"
+#include "report/coverage/Heat.h"
+#include "report/html/Site.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -57,6 +59,11 @@ static void addDeviceOption(CLI::App &App, Arguments &Given) {
       ->check(CLI::IsMember({"gpu", "cpu"}));
 }
 
+static void addDivergenceOption(CLI::App &App, Arguments &Given) {
+  App.add_flag("--divergence", Given.Launch.Divergence,
+               "Count how often the lanes of a warp disagree at each branch");
+}
+
 /// A command that builds and runs the user's program.
 static CLI::App *addWorkflow(CLI::App &App, Arguments &Given, const char *Name,
                              const char *Description) {
@@ -79,6 +86,7 @@ static CLI::App *addWorkflow(CLI::App &App, Arguments &Given, const char *Name,
       ->required()
       ->allow_extra_args(false);
   addDeviceOption(*Workflow, Given);
+  addDivergenceOption(*Workflow, Given);
   return Workflow;
 }
 
@@ -130,6 +138,17 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       ->check(CLI::IsMember(
           {"registers", "warp-atomics", "thread-atomics", "none"}));
   addDeviceOption(App, Given);
+  addDivergenceOption(App, Given);
+  CLI::Option *Heat = App.add_flag(
+      "--heat,!--no-heat", Given.Launch.Heat,
+      "Count by source line too, for `report`; the default with --divergence");
+  App.final_callback([&Given, Heat] {
+    Given.Launch.Heat |= Given.Launch.Divergence && Heat->count() == 0;
+    if ((Given.Launch.Heat || Given.Launch.Divergence) &&
+        Given.Launch.CounterUpdate == "thread-atomics")
+      throw CLI::ValidationError(
+          "--heat and --divergence do not go with thread-atomics");
+  });
   App.require_subcommand(0, 1);
 
   CLI::App *Optimize = addWorkflow(
@@ -182,6 +201,11 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
   Show->add_option("PROFILE", Given.ProfileFolder)->required();
   Show->add_flag("--json", Given.Json, "Print everything, as JSON");
 
+  CLI::App *Report = App.add_subcommand(
+      "report", "Write pages on a profile's kernels, hot lines and divergence");
+  Report->add_option("PROFILE", Given.ProfileFolder)->required();
+  Report->add_option("--html", Given.Output, "The folder to write")->required();
+
   App.add_subcommand("doctor",
                      "Say what works on this machine, and what to mend")
       ->add_option("--compiler", Given.Compiler, "The Clang to try")
@@ -230,6 +254,21 @@ static Error showCommand(const Arguments &Given) {
                      : printProfile)(outs(), Given.ProfileFolder, *Contents);
 }
 
+static Error reportCommand(const Arguments &Given) {
+  Expected<Profile> Contents = readProfile(Given.ProfileFolder);
+  if (!Contents)
+    return Contents.takeError();
+  const CoverageReport Heat = heatOf(*Contents);
+  if (Heat.Files.empty())
+    say("{0} has no counts by source line; for those, train with `warpheat "
+        "optimize`, or put --heat or --divergence before the compiler",
+        Given.ProfileFolder);
+  Heat.nameStaleSources();
+  if (Error Failure = makeFolder(Given.Output))
+    return Failure;
+  return writeSite(Given.Output, Heat, &*Contents);
+}
+
 static Error extractCommand(const Arguments &Given) {
   Expected<std::vector<Mapping>> All = readMappings(Given.Program);
   if (!All)
@@ -256,6 +295,7 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
   Subject Chosen = {Given.Build, Given.Commands};
   Chosen.Build.Compiler = Compiler;
   Chosen.Build.Device = Given.Launch.Device;
+  Chosen.Build.Divergence = Given.Launch.Divergence;
   if (Compiler.empty())
     Chosen.Build.Program = "what `" + Given.Build.Shell + "` made";
   else if (Error Failure =
@@ -294,6 +334,8 @@ static int dispatch(Command Words) {
     return report(mergeCommand(Given));
   if (App.got_subcommand("show"))
     return report(showCommand(Given));
+  if (App.got_subcommand("report"))
+    return report(reportCommand(Given));
   if (App.got_subcommand("extract"))
     return report(extractCommand(Given));
   if (App.got_subcommand("doctor"))

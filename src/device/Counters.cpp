@@ -21,6 +21,16 @@ bool __warpheat_any(uint64_t Lanes, bool Holds) {
   return __gpu_ballot(Lanes, Holds) != 0;
 }
 
+bool __warpheat_disagree(uint64_t Lanes, bool Holds) {
+  const uint64_t Holding = __gpu_ballot(Lanes, Holds);
+  return Holding != 0 && Holding != Lanes;
+}
+
+bool __warpheat_differ(uint64_t Lanes, uint32_t Value) {
+  return __gpu_ballot(Lanes,
+                      Value != __gpu_read_first_lane_u32(Lanes, Value)) != 0;
+}
+
 uint32_t __warpheat_sum_by_shuffles(uint64_t Lanes, uint32_t Value) {
   const uint32_t Width = __gpu_num_lanes();
   if (static_cast<uint32_t>(__builtin_popcountll(Lanes)) == Width) {

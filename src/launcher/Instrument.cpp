@@ -15,8 +15,23 @@ static void addModuleSymbol(Job &Compile) {
        "-include", libraryPath("ModuleSymbol.cuh")});
 }
 
+static void addSites(Job &Compile, const LaunchOptions &Options) {
+  trackLocations(Compile);
+  if (Options.Heat)
+    addPlugin(Compile, {"-warpheat-lines"});
+  if (Options.Divergence)
+    addPlugin(Compile, {"-warpheat-divergence"});
+  for (const auto [Flag, Folder] :
+       zip(Compile.Words, drop_begin(Compile.Words)))
+    if (is_contained(
+            {"-isystem", "-internal-isystem", "-internal-externc-isystem"},
+            Flag))
+      addPlugin(Compile, {"-warpheat-system=" +
+                          StringRef(normalPath(Folder)).rtrim('/').str()});
+}
+
 static void addCounters(Job &Compile, const ProfileMode &Mode,
-                        StringRef CounterUpdate) {
+                        const LaunchOptions &Options) {
   if (Mode.Counters == CounterKind::None)
     return;
   Compile.Added.emplace_back(Mode.Counters == CounterKind::Ir
@@ -35,7 +50,9 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
     Compile.Added.emplace_back("-fcoverage-mcdc");
   addPlugin(Compile,
             {("-warpheat-count=" + Compile.valueOf("-target-cpu")).str(),
-             ("-warpheat-counter-update=" + CounterUpdate).str()});
+             "-warpheat-counter-update=" + Options.CounterUpdate});
+  if (Options.Heat || Options.Divergence)
+    addSites(Compile, Options);
 }
 
 static void passMappingsToHost(MutableArrayRef<Job> Jobs, Job &Device,
@@ -46,11 +63,11 @@ static void passMappingsToHost(MutableArrayRef<Job> Jobs, Job &Device,
 }
 
 void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
-                StringRef CounterUpdate, const ScratchFolder &Scratch) {
+                const LaunchOptions &Options, const ScratchFolder &Scratch) {
   const std::string RawPattern = Flags.rawPattern();
   if (RawPattern.empty())
     return;
-  const bool Counts = CounterUpdate != NoCounters;
+  const bool Counts = Options.CounterUpdate != NoCounters;
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     // The host registers the symbol for every target, instrumented or not.
     if (Compile.valueOf("-x") == "cuda" && Counts)
@@ -61,7 +78,7 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
     }
     const ProfileMode &Mode = Flags.deviceMode(Compile.valueOf("-target-cpu"));
     if (Counts)
-      addCounters(Compile, Mode, CounterUpdate);
+      addCounters(Compile, Mode, Options);
     if (Mode.Counters == CounterKind::None || !Compile.runsPasses())
       continue;
     // A coverage build has no use for launch facts.

@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_LAUNCHER_INSTRUMENT_H
 #define WARPHEAT_LAUNCHER_INSTRUMENT_H
 
-#include "launcher/Job.h"
+#include "launcher/Launcher.h"
 #include "launcher/ProfileFlags.h"
 #include "support/Files.h"
 
@@ -14,7 +14,7 @@ constexpr char NoCounters[] = "none";
 /// Adds counters to the device compiles that \p Flags ask for, and the runtime
 /// to the host compiles.
 void instrument(llvm::MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
-                llvm::StringRef CounterUpdate, const ScratchFolder &Scratch);
+                const LaunchOptions &Options, const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

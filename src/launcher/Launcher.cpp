@@ -88,7 +88,7 @@ static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
       say("the profile flags behind -Xarch_{0} do nothing, since there is no "
           "--offload-arch={0}",
           Target);
-  instrument(Jobs, Flags, Options.CounterUpdate, Scratch);
+  instrument(Jobs, Flags, Options, Scratch);
   return useProfiles(Jobs, Flags, Scratch);
 }
 

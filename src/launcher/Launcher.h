@@ -16,6 +16,9 @@ struct LaunchOptions {
   /// "gpu", "cpu", or empty if nothing says.
   std::string Device;
   std::string CounterUpdate = "registers";
+  /// Also count by source line, and by warp at each branch.
+  bool Heat = false;
+  bool Divergence = false;
 
   bool onCpu() const { return Device == "cpu"; }
 };

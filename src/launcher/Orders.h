@@ -32,6 +32,8 @@ struct Orders {
     Map("covers_host", CoversHost);
     Map("device", Options.Device);
     Map("counter_update", Options.CounterUpdate);
+    Map("heat", Options.Heat);
+    Map("divergence", Options.Divergence);
     Map("store", Store);
     Map("receipts", Receipts);
   }

@@ -20,6 +20,12 @@ void addPlugin(Job &Compile, ArrayRef<std::string> Options) {
 }
 
 /// The driver runs a file's device compiles just before its host compile.
+void trackLocations(Job &Compile) {
+  // A filter for remarks does that, though there is no file for them.
+  if (!Compile.has("-opt-record-file"))
+    append_range(Compile.Added, Command{"-opt-record-passes", "warpheat"});
+}
+
 void addToHost(MutableArrayRef<Job> Jobs, Job &Device,
                const std::string &Option) {
   Job *Host = std::find_if(&Device, Jobs.end(), [](const Job &Later) {

@@ -9,6 +9,9 @@ namespace warpheat {
 /// Loads the plugin into a compile, with options such as "-warpheat-count=X".
 void addPlugin(Job &Compile, llvm::ArrayRef<std::string> Options);
 
+/// Lets passes see source positions, with no debug information in the output.
+void trackLocations(Job &Compile);
+
 /// Gives an option to the host compile of \p Device's file, if there is one.
 void addToHost(llvm::MutableArrayRef<Job> Jobs, Job &Device,
                const std::string &Option);

@@ -82,6 +82,24 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
   return Error::success();
 }
 
+/// Files go by their last name, since the build may run in any folder.
+static Error addDivergent(Job &Compile, const Sources &Counted,
+                          const ScratchFolder &Scratch) {
+  // Of a branch's visits. From here on, its rarer way is not cold for a warp.
+  constexpr double MinSplitShare = 0.2;
+  std::string Places;
+  for (const auto &[Path, File] : Counted)
+    for (const auto &[Where, Branch] : File.Branches)
+      if (Branch.splitShare() >= MinSplitShare)
+        Places += formatv("{0}:{1}\n", sys::path::filename(Path), Where);
+  if (Places.empty())
+    return Error::success();
+  const std::string List = fileFor(Compile, ".divergent", Scratch);
+  trackLocations(Compile);
+  addPlugin(Compile, {"-warpheat-divergent=" + List});
+  return writeFile(List, Places);
+}
+
 static std::set<std::string> usedProfiles(const ProfileFlags &Flags) {
   std::set<std::string> Paths = {Flags.deviceMode("").Use};
   for (const std::string &Target : Flags.namedTargets())
@@ -136,11 +154,14 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
       return Failure;
     Weighed = Twin ? &*Twin : nullptr;
   }
-  if (Weighed)
-    if (Error Failure = addBranchWeights(
-            *Weighed, isProfile(Path) ? countsPath(Path, Target) : Path.str(),
-            Part.Counts))
-      return Failure;
+  if (!Weighed)
+    return Twin;
+  if (Error Failure = addBranchWeights(
+          *Weighed, isProfile(Path) ? countsPath(Path, Target) : Path.str(),
+          Part.Counts))
+    return Failure;
+  if (Error Failure = addDivergent(*Weighed, Part.BySource, Scratch))
+    return Failure;
   return Twin;
 }
 

@@ -12,6 +12,7 @@
 #include "plugin/count/MoveMappings.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
+#include "plugin/use/DivergentBranches.h"
 #include "plugin/use/StaleProfile.h"
 #include "plugin/variants/BuildVariants.h"
 #include "plugin/variants/Weighted.h"
@@ -34,6 +35,17 @@ static cl::opt<CounterUpdate> Update(
     cl::values(clEnumValN(CounterUpdate::Registers, "registers", "Default"),
                clEnumValN(CounterUpdate::WarpAtomics, "warp-atomics", ""),
                clEnumValN(CounterUpdate::ThreadAtomics, "thread-atomics", "")));
+static cl::opt<bool> CountLines("warpheat-lines",
+                                cl::desc("Count source lines too"));
+static cl::opt<bool>
+    CountDivergence("warpheat-divergence",
+                    cl::desc("Count the warps that branches split"));
+static cl::list<std::string>
+    SystemFolders("warpheat-system",
+                  cl::desc("Leave this folder out of those two"));
+static cl::opt<std::string> DivergentFile(
+    "warpheat-divergent",
+    cl::desc("Even out the weights of the branches in this file"));
 static cl::opt<std::string>
     RawPattern("warpheat-raw-file",
                cl::desc("Add the host runtime, with this default file name"));
@@ -120,7 +132,8 @@ static void addCounting(PassBuilder &Passes) {
   auto Layout = std::make_shared<CounterLayout>();
   auto Mark = [Layout](Module &M) {
     if (const GpuTarget *Target = gpuTargetOf(M))
-      markCounters(M, *Target, Update, *Layout);
+      markCounters(M, *Target, Update, *Layout,
+                   {CountLines, CountDivergence, SystemFolders});
   };
   auto Lower = [Layout](Module &M, ModuleAnalysisManager &MAM) -> Error {
     if (Layout->Functions.empty())
@@ -181,6 +194,25 @@ static void addKernelsPass(PassBuilder &Passes) {
   });
 }
 
+/// Clang's own weights are there at the start, and LLVM's after its pass.
+static void addEvening(PassBuilder &Passes) {
+  auto Even = [](Module &M) {
+    if (Expected<std::string> Places = readFile(DivergentFile))
+      evenOutBranches(M, *Places);
+    else
+      M.getContext().emitError(toString(Places.takeError()));
+  };
+  if (!UsedProfile.empty())
+    return runAfter<PGOInstrumentationUse>(Passes, Even);
+  Passes.registerPipelineStartEPCallback(
+      [=](ModulePassManager &Pipeline, OptimizationLevel) {
+        Pipeline.addPass(WarpheatPass([=](Module &M, ModuleAnalysisManager &) {
+          Even(M);
+          return Error::success();
+        }));
+      });
+}
+
 /// Last, so that the host's own profile sees none of it.
 static void addHostPass(PassBuilder &Passes, Error (*Run)(Module &)) {
   Passes.registerOptimizerLastEPCallback([Run](ModulePassManager &Pipeline,
@@ -213,6 +245,8 @@ static void addPasses(PassBuilder &Passes) {
     addHostPass(Passes, [](Module &M) {
       return addCpuStubs(M, CpuLibrary, CpuTarget);
     });
+  if (!DivergentFile.empty())
+    addEvening(Passes);
   if (!UsedProfile.empty())
     runAfter<PGOInstrumentationUse>(
         Passes, [](Module &M) { reportStaleFunctions(M, UsedProfile); });

@@ -10,11 +10,13 @@ struct TargetEntry {
   std::string Checksum;
   std::optional<Tuning> Tuned;
   LaunchFacts Launches;
+  Sources BySource;
 
   void members(auto &Map) {
     Map("checksum", Checksum);
     Map("tuning", Tuned);
     Map.optional("launches", Launches);
+    Map.optional("sources", BySource);
   }
 };
 

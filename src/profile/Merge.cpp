@@ -25,12 +25,14 @@ private:
   struct TargetSum {
     InstrProfWriter Writer;
     std::string FirstPath;
+    Sources BySource;
   };
 
   bool isRepeat(StringRef Path);
   Error addProfile(StringRef Folder);
   Error addFile(StringRef Path);
   Error addCounts(StringRef Path, StringRef Bytes);
+  Error addSourcesOf(StringRef Path, const Sources &Counted);
 
   std::map<std::string, TargetSum> Sums;
   LaunchFacts Launches;
@@ -45,14 +47,27 @@ bool Merger::isRepeat(StringRef Path) {
   return !sys::fs::getUniqueID(Path, Identity) && !Seen.insert(Identity).second;
 }
 
+Error Merger::addSourcesOf(StringRef Path, const Sources &Counted) {
+  if (addSources(Sums[targetOfFile(Path).str()].BySource, Counted))
+    return Error::success();
+  return failure("{0} counts the lines of other source text than the files "
+                 "before it; remove the files of older builds",
+                 Path);
+}
+
 Error Merger::addCounts(StringRef Path, StringRef Bytes) {
   TargetSum &Sum = Sums[targetOfFile(Path).str()];
   bool HasRecords = false;
   std::string Conflict;
+  std::vector<std::pair<std::string, std::vector<uint64_t>>> SiteRecords;
   Expected<Counts> Read =
       readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
         HasRecords = true;
         const StringRef Name = Record.Name;
+        if (namesSites(Name)) {
+          SiteRecords.emplace_back(Name.str(), std::move(Record.Counts));
+          return;
+        }
         Sum.Writer.addRecord(std::move(Record), [&](Error Failure) {
           const auto [Code, Detail] = InstrProfError::take(std::move(Failure));
           // A count that saturates is as good as any other huge count.
@@ -73,6 +88,14 @@ Error Merger::addCounts(StringRef Path, StringRef Bytes) {
     return failure("{0} has other counters for {1} than the files before it; "
                    "remove the files of older builds",
                    Path, Conflict);
+  for (const auto &[Name, Counters] : SiteRecords) {
+    Expected<Sources> Counted = readSites(Name, Counters);
+    if (!Counted)
+      return failure("cannot read {0}: {1}", Path,
+                     toString(Counted.takeError()));
+    if (Error Failure = addSourcesOf(Path, *Counted))
+      return Failure;
+  }
   return Error::success();
 }
 
@@ -113,6 +136,8 @@ Error Merger::addProfile(StringRef Folder) {
           "makes new ones",
           Target, Folder);
     if (Error Failure = addCounts(Path, Part.Counts))
+      return Failure;
+    if (Error Failure = addSourcesOf(Path, Part.BySource))
       return Failure;
     for (const auto &[Kernel, Classes] : Part.Launches)
       for (const LaunchClass &Class : Classes)
@@ -162,6 +187,7 @@ Expected<Profile> Merger::finish() {
   for (auto &[Target, Sum] : Sums) {
     if (Sum.FirstPath.empty() && Target != HostTarget)
       continue;
+    Merged[Target].BySource = std::move(Sum.BySource);
     raw_string_ostream Out(Merged[Target].Counts);
     if (Error Failure = Sum.Writer.write(Out))
       return failure("cannot merge {0}: {1}", Sum.FirstPath,

@@ -74,7 +74,7 @@ Expected<Profile> readProfile(StringRef Folder) {
                                     : "was cut short or changed, since it does "
                                       "not match the checksum in kernels.json");
     Contents[Target] = {std::move(*Bytes), std::move(Entry.Tuned),
-                        std::move(Entry.Launches)};
+                        std::move(Entry.Launches), std::move(Entry.BySource)};
   }
   return Contents;
 }
@@ -132,7 +132,8 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
   KernelsFile Entries;
   std::vector<std::pair<std::string, StringRef>> Files;
   for (const auto &[Target, Part] : Contents) {
-    Entries[Target] = {checksum(Part.Counts), Part.Tuned, Part.Launches};
+    Entries[Target] = {checksum(Part.Counts), Part.Tuned, Part.Launches,
+                       Part.BySource};
     Files.emplace_back(countsPath(Folder, Target), Part.Counts);
   }
   const std::string Text = printKernelsFile(Entries);

@@ -6,6 +6,7 @@
 
 #include "profile/Candidate.h"
 #include "profile/LaunchFacts.h"
+#include "profile/Sources.h"
 
 #include "llvm/Support/Error.h"
 
@@ -96,6 +97,8 @@ struct TargetProfile {
   std::optional<Tuning> Tuned;
   /// Only the host has these, since it makes the launches.
   LaunchFacts Launches;
+  /// Empty unless the build was with --heat or --divergence.
+  Sources BySource;
 };
 
 /// By target, the host's among them.

@@ -16,7 +16,7 @@ namespace warpheat {
 /// classes.
 static constexpr size_t BestShown = 3;
 
-static std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs) {
+std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs) {
   return formatv("{0:F2}x",
                  static_cast<double>(BeforeNs) / static_cast<double>(AfterNs));
 }
@@ -31,8 +31,7 @@ static Row kernelRow(const KernelResult &Kernel, std::string Name,
           Done.str()};
 }
 
-static std::string whatWasDone(const Tuning &Tuned,
-                               const KernelResult &Kernel) {
+std::string whatWasDone(const Tuning &Tuned, const KernelResult &Kernel) {
   if (Tuned.BranchWeights)
     return "branch weights";
   if (Kernel.Variants.empty())
@@ -58,7 +57,7 @@ static void printLosers(raw_ostream &Out, const KernelResult &Kernel) {
 }
 
 /// A choice is mostly declined in every tier alike, so it is named once.
-static void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
+void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
   Out << '\n' << formatFunction(Kernel.Name) << ":\n";
   std::map<std::string, std::set<StringRef>> ByReason;
   for (const auto &[Name, Own] : Kernel.Verdicts) {
@@ -76,12 +75,16 @@ static void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
     Out << "  " << Reason << ": " << join(Names, ", ") << '\n';
 }
 
-void printTuning(raw_ostream &Out, const Tuning &Tuned) {
+std::vector<KernelResult> kernelsByTime(const Tuning &Tuned) {
   std::vector<KernelResult> Kernels = Tuned.Kernels;
   sort(Kernels, [](const KernelResult &A, const KernelResult &B) {
     return std::tie(B.BeforeNs, A.Name) < std::tie(A.BeforeNs, B.Name);
   });
+  return Kernels;
+}
 
+void printTuning(raw_ostream &Out, const Tuning &Tuned) {
+  const std::vector<KernelResult> Kernels = kernelsByTime(Tuned);
   std::vector<Row> Rows = {
       {"Kernel", "Launches", "Before", "After", "Speedup", "Done"}};
   KernelResult Total;

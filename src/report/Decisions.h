@@ -5,6 +5,13 @@
 
 namespace warpheat {
 
+std::vector<KernelResult> kernelsByTime(const Tuning &Tuned);
+/// Such as "1.25x".
+std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs);
+std::string whatWasDone(const Tuning &Tuned, const KernelResult &Kernel);
+/// What became of its candidates.
+void printVerdicts(llvm::raw_ostream &Out, const KernelResult &Kernel);
+
 /// The kernels by time: before, after, and what was done; then what became of
 /// their candidates.
 void printTuning(llvm::raw_ostream &Out, const Tuning &Tuned);

@@ -3,6 +3,8 @@
 #include "profile/Counts.h"
 #include "report/Decisions.h"
 #include "report/Table.h"
+#include "report/coverage/Formats.h"
+#include "report/coverage/Heat.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -100,6 +102,7 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
     else if (Target != HostTarget)
       Out << "Not tuned: -fprofile-use applies branch weights, unmeasured.\n";
   }
+  printDivergence(Out, heatOf(Contents));
   printLaunchFacts(Out, launchFacts(Contents));
   return Error::success();
 }
@@ -121,6 +124,7 @@ Error printProfileAsJson(raw_ostream &Out, StringRef Folder,
     Targets[Target] =
         json::Object{{"counters", Read->FromFrontEnd ? "front-end" : "ir"},
                      {"functions", std::move(Functions)},
+                     {"sources", asJson(Part.BySource)},
                      {"tuning", Part.Tuned}};
   }
   Out << formatv("{0:2}\n", json::Value(json::Object{

@@ -22,6 +22,19 @@ std::string absolutePath(StringRef Path) {
   return std::string(Whole);
 }
 
+std::string normalPath(StringRef Path) {
+  SmallString<128> Whole(absolutePath(Path));
+  sys::path::remove_dots(Whole, /*remove_dot_dot=*/true);
+  return std::string(Whole);
+}
+
+StringRef shortPath(StringRef Absolute) {
+  SmallString<128> Here;
+  if (!sys::fs::current_path(Here))
+    Absolute.consume_front((Here + "/").str());
+  return Absolute;
+}
+
 Error makeFolder(StringRef Path) {
   if (const std::error_code Cause = sys::fs::create_directories(Path))
     return failure("cannot make {0}: {1}", Path, Cause.message());

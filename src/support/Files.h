@@ -12,6 +12,10 @@ namespace warpheat {
 std::string joinPath(llvm::StringRef Folder, const llvm::Twine &Name);
 
 std::string absolutePath(llvm::StringRef Path);
+/// Absolute, and without "." or "..".
+std::string normalPath(llvm::StringRef Path);
+/// From the current folder, if it lies below that.
+llvm::StringRef shortPath(llvm::StringRef Absolute);
 
 /// With its parents, unless it is there.
 llvm::Error makeFolder(llvm::StringRef Path);

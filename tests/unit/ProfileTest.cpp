@@ -60,8 +60,8 @@ TEST(KernelsFile, KeepsEverything) {
                     .Values = {{"arg0:i64", {INT64_MIN, -1, 4}}}}},
       .Verdicts = {{"size1", {Verdict::Kept, "Why not?", 3, 2}}}};
   const KernelsFile Written = {
-      {"default", {"00", std::nullopt, {{"k", {{.Launches = 7}}}}}},
-      {"sm_90", {"ab", Tuning{"GPU \"1\"", true, "Why.", {Kernel}}, {}}}};
+      {"default", {"00", std::nullopt, {{"k", {{.Launches = 7}}}}, {}}},
+      {"sm_90", {"ab", Tuning{"GPU \"1\"", true, "Why.", {Kernel}}, {}, {}}}};
   const std::string Text = printKernelsFile(Written);
   EXPECT_THAT(Text, HasSubstr("\"before_ns\": 18446744073709551615"));
   EXPECT_THAT(Text, HasSubstr("\"min\": -9223372036854775808"));

@@ -36,6 +36,7 @@ Value *DeviceLibrary::call(Builder &B, StringRef Name, Type *Result,
       M.getOrInsertFunction(Name, FunctionType::get(Result, Types, false)),
       Arguments);
   Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
   return Call;
 }
 
@@ -49,6 +50,13 @@ Value *DeviceLibrary::rank(Builder &B, Value *Lanes) const {
 
 Value *DeviceLibrary::any(Builder &B, Value *Lanes, Value *Holds) const {
   return call(B, "__warpheat_any", B.getInt1Ty(), {Lanes, Holds});
+}
+
+Value *DeviceLibrary::differ(Builder &B, Value *Lanes, Value *Value) const {
+  return call(B,
+              Value->getType()->isIntegerTy(1) ? "__warpheat_disagree"
+                                               : "__warpheat_differ",
+              B.getInt1Ty(), {Lanes, Value});
 }
 
 Value *DeviceLibrary::sum(Builder &B, Value *Lanes, Value *Value) const {

@@ -30,6 +30,8 @@ public:
   llvm::Value *activeLanes(Builder &B) const;
   llvm::Value *rank(Builder &B, llvm::Value *Lanes) const;
   llvm::Value *any(Builder &B, llvm::Value *Lanes, llvm::Value *Holds) const;
+  /// Of one bit, or of 32.
+  llvm::Value *differ(Builder &B, llvm::Value *Lanes, llvm::Value *Value) const;
   llvm::Value *sum(Builder &B, llvm::Value *Lanes, llvm::Value *Value) const;
 
   llvm::Value *addIf(Builder &B, llvm::Value *Word, llvm::Value *Holds,

@@ -13,6 +13,7 @@
 #include "plugin/count/LowerCounters.h"
 
 #include "plugin/count/CallHazards.h"
+#include "plugin/count/MarkSites.h"
 #include "plugin/count/Marker.h"
 #include "plugin/count/RegisterCounters.h"
 
@@ -123,6 +124,7 @@ void Lowering::countInPlace(Function &F, StringRef Reason) {
 }
 
 void Lowering::lower(Function &F, CounterUpdate Update) {
+  lowerVotes(F, Library, FAM);
   const SmallVector<Marker *> Markers = markersOf(F);
   if (Markers.empty())
     return;

@@ -99,7 +99,7 @@ static void takeVariables(Module &M, CounterLayout &Layout) {
 }
 
 void markCounters(Module &M, const GpuTarget &Target, CounterUpdate Update,
-                  CounterLayout &Layout) {
+                  CounterLayout &Layout, const SiteOptions &Sites) {
   SmallVector<InstrProfInstBase *> Calls;
   FunctionsByName Functions;
   for (Function &F : M)
@@ -122,6 +122,8 @@ void markCounters(Module &M, const GpuTarget &Target, CounterUpdate Update,
   for (InstrProfInstBase *Call : Calls)
     replace(*Call, Functions[Call->getName()], Library, Update);
   takeVariables(M, Layout);
+  if (!Calls.empty())
+    markSites(M, Sites, Layout);
   keepCalleesPure(M);
 }
 

@@ -3,14 +3,15 @@
 
 #include "plugin/GpuTarget.h"
 #include "plugin/count/CounterUpdate.h"
-#include "profile/CounterLayout.h"
+#include "plugin/count/MarkSites.h"
 
 namespace warpheat {
 
 /// Replaces LLVM's instrprof intrinsics with markers, removes the variables
 /// that came with them, and adds their functions to \p Layout.
 void markCounters(llvm::Module &M, const GpuTarget &Target,
-                  CounterUpdate Update, CounterLayout &Layout);
+                  CounterUpdate Update, CounterLayout &Layout,
+                  const SiteOptions &Sites = {});
 
 } // namespace warpheat
 

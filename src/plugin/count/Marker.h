@@ -20,14 +20,14 @@ namespace warpheat {
 
 class Marker : public llvm::IntrinsicInst {
 public:
-  static void create(llvm::IRBuilderBase &Builder, unsigned Counter,
-                     llvm::Value *Taken) {
+  static llvm::CallInst *create(llvm::IRBuilderBase &Builder, unsigned Counter,
+                                llvm::Value *Taken) {
     llvm::Value *Null = llvm::ConstantPointerNull::get(Builder.getPtrTy());
-    Builder
-        .CreateIntrinsic(llvm::Intrinsic::annotation,
-                         {Taken->getType(), Null->getType()},
-                         {Taken, Null, Null, Builder.getInt32(Counter)})
-        ->setCannotMerge();
+    llvm::CallInst *Made = Builder.CreateIntrinsic(
+        llvm::Intrinsic::annotation, {Taken->getType(), Null->getType()},
+        {Taken, Null, Null, Builder.getInt32(Counter)});
+    Made->setCannotMerge();
+    return Made;
   }
 
   llvm::Value *taken() const { return getArgOperand(0); }

@@ -34,7 +34,8 @@ static bool isPureButForMarkers(const Function &F) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
   FindFunctionBackedges(F, BackEdges);
   return BackEdges.empty() && all_of(instructions(F), [](const Instruction &I) {
-           return isa<Marker>(I) || !I.mayHaveSideEffects();
+           return (isa<Marker>(I) && !cast<Marker>(I).isConvergent()) ||
+                  !I.mayHaveSideEffects();
          });
 }
 

@@ -1,7 +1,6 @@
 #include "report/coverage/Coverage.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "support/Messages.h"
 
 using namespace llvm;
 
@@ -95,11 +94,26 @@ Summary CoverageReport::summary() const {
   return Sum;
 }
 
-StringRef shortPath(StringRef Absolute) {
-  SmallString<128> Here;
-  if (!sys::fs::current_path(Here))
-    Absolute.consume_front((Here + "/").str());
-  return Absolute;
+std::vector<CoverageReport::DivergentBranch>
+CoverageReport::mostDivergent(size_t Most) const {
+  std::vector<DivergentBranch> Found;
+  for (const auto &[Path, File] : Files)
+    for (const auto &[Where, Warps] : File.Warps)
+      if (Warps.Splits != 0)
+        Found.push_back({Path, Where, Warps});
+  sort(Found, [](const DivergentBranch &A, const DivergentBranch &B) {
+    return std::tie(B.Warps.Splits, A.Path, A.Where) <
+           std::tie(A.Warps.Splits, B.Path, B.Where);
+  });
+  Found.resize(std::min(Found.size(), Most));
+  return Found;
+}
+
+void CoverageReport::nameStaleSources() const {
+  for (const auto &[Path, File] : Files)
+    if (!File.Stale.empty())
+      say("{0} {1}; its counts are of the text that was compiled",
+          shortPath(Path), File.Stale);
 }
 
 } // namespace warpheat

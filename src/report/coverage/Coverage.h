@@ -5,6 +5,8 @@
 #ifndef WARPHEAT_REPORT_COVERAGE_COVERAGE_H
 #define WARPHEAT_REPORT_COVERAGE_COVERAGE_H
 
+#include "profile/Sources.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -95,9 +97,14 @@ struct CodeCounts {
   Summary summary() const;
 };
 
+constexpr char SourceMissing[] = "is missing";
+constexpr char SourceChanged[] = "has changed since the build";
+
 struct FileCoverage {
   CodeCounts Host;
   CodeCounts Device;
+  /// Of the device's branches that ran, if that was measured.
+  std::map<Place, Divergence> Warps;
   /// Why its text cannot be shown with these counts; or empty.
   std::string Stale;
 
@@ -109,18 +116,24 @@ struct CoverageReport {
   std::map<std::string, FileCoverage> Files;
   /// Such as "sm_90, run on a GPU".
   std::string Device;
-  bool HasConditions = false;
+  /// The first so many were measured.
+  size_t NumMeasures = Conditions;
 
-  /// MC/DC only if it was measured.
   llvm::ArrayRef<llvm::StringLiteral> measures() const {
-    return llvm::ArrayRef(MeasureNames).drop_back(HasConditions ? 0 : 1);
+    return llvm::ArrayRef(MeasureNames).take_front(NumMeasures);
   }
   /// Of host and device together.
   Summary summary() const;
-};
 
-/// From the current folder, if it lies below that.
-llvm::StringRef shortPath(llvm::StringRef Absolute);
+  struct DivergentBranch {
+    llvm::StringRef Path;
+    Place Where;
+    Divergence Warps;
+  };
+  /// Those that split most warps first.
+  std::vector<DivergentBranch> mostDivergent(size_t Most) const;
+  void nameStaleSources() const;
+};
 
 } // namespace warpheat
 

@@ -10,6 +10,8 @@
 namespace warpheat {
 
 void printTables(llvm::raw_ostream &Out, const CoverageReport &Report);
+/// Prints nothing if none was measured.
+void printDivergence(llvm::raw_ostream &Out, const CoverageReport &Report);
 void printJson(llvm::raw_ostream &Out, const CoverageReport &Report);
 
 // These two have one count for a line, so host and device are added up.

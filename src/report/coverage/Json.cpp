@@ -82,6 +82,14 @@ void printJson(raw_ostream &Stream, const CoverageReport &Report) {
           Out.attribute("stale", File.Stale);
         Out.attributeObject("host", [&] { printSide(Out, File.Host); });
         Out.attributeObject("device", [&] { printSide(Out, File.Device); });
+        printEach(Out, "divergence", File.Warps,
+                  [](Place Where, const Divergence &Warps) {
+                    return json::Object{{"line", Where.Line},
+                                        {"column", Where.Column},
+                                        {"visits", Warps.Visits},
+                                        {"splits", Warps.Splits},
+                                        {"lanes", Warps.Lanes}};
+                  });
         Out.objectEnd();
       }
     });

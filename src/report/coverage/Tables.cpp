@@ -69,6 +69,25 @@ static bool printSide(raw_ostream &Out, const Twine &Title,
   return true;
 }
 
+void printDivergence(raw_ostream &Out, const CoverageReport &Report) {
+  if (all_of(make_second_range(Report.Files),
+             [](const FileCoverage &File) { return File.Warps.empty(); }))
+    return;
+  std::vector<Row> Rows = {
+      {"Branch", "Warp visits", "Divergent", "Active lanes"}};
+  for (const auto &[Path, Where, Warps] : Report.mostDivergent(RowsShown))
+    Rows.push_back(
+        {formatv("{0}:{1}:{2}", shortPath(Path), Where.Line, Where.Column),
+         formatCount(Warps.Visits), formatv("{0:P1}", Warps.splitShare()),
+         formatv("{0:F1}", Warps.meanLanes())});
+  if (Rows.size() == 1) {
+    Out << "\nNo branch diverged.\n";
+    return;
+  }
+  Out << "\nBranches that split most warps:\n";
+  printTable(Out, "lrrr", Rows);
+}
+
 void printTables(raw_ostream &Out, const CoverageReport &Report) {
   const bool HasDevice = printSide(Out, "Device code for " + Report.Device,
                                    Report, &FileCoverage::Device);

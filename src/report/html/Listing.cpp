@@ -44,6 +44,7 @@ public:
 
 private:
   void printCount(const CodeCounts &Side, unsigned Line);
+  void printWarps(unsigned Line);
   std::string notesOn(unsigned Line, bool &Lacks) const;
   BitVector missedIn(StringRef Text, unsigned Line) const;
   void printText(StringRef Text, unsigned Line, const BitVector &Missed);
@@ -66,8 +67,32 @@ void Listing::printCount(const CodeCounts &Side, unsigned Line) {
   const auto Found = Side.Lines.find(Line);
   if (IsDevice && Found != Side.Lines.end() && Found->second != 0)
     Out << formatv(R"( style="--heat:{0:F2}")",
-                   std::log1p(Found->second) / std::log1p(Hottest));
+                   std::sqrt(Found->second) / std::sqrt(Hottest));
   Out << '>' << (Found == Side.Lines.end() ? "" : formatCount(Found->second));
+}
+
+/// Of the line's branches, the one that split most warps.
+void Listing::printWarps(unsigned Line) {
+  if (File.Warps.empty())
+    return;
+  const Divergence *Worst = nullptr;
+  SmallVector<std::string> Notes;
+  for (const auto &[Where, Own] :
+       make_range(File.Warps.lower_bound({Line, 0}),
+                  File.Warps.lower_bound({Line + 1, 0}))) {
+    Notes.push_back(formatv(
+        "Column {0}: {1} warp visits, {2:P1} divergent, {3:F1} active lanes",
+        Where.Column, formatCount(Own.Visits), Own.splitShare(),
+        Own.meanLanes()));
+    if (!Worst || Own.Splits > Worst->Splits)
+      Worst = &Own;
+  }
+  Out << "<td class=warps";
+  if (Worst)
+    Out << formatv(
+        R"( title="{0}" style="--share:{1:F2}">{1:P0} <small>{2,4:F1}</small)",
+        join(Notes, "\n"), Worst->splitShare(), Worst->meanLanes());
+  Out << '>';
 }
 
 /// Sets \p Lacks if a way was never taken, or a condition never decided.
@@ -136,6 +161,7 @@ void Listing::printLine(StringRef Text, unsigned Line) {
   Out << formatv(R"(><th><a href="#L{0}" tabindex=-1>{0}</a>)", Line);
   printCount(File.Device, Line);
   printCount(File.Host, Line);
+  printWarps(Line);
   Out << "<td class=state";
   if (!Notes.empty())
     Out << " title=\"" << Notes << '"';
@@ -143,7 +169,7 @@ void Listing::printLine(StringRef Text, unsigned Line) {
   printText(Text, Line, Missed);
   if (IsPartial && !Notes.empty())
     Out << "<small>" << Notes << "</small>";
-  Out << '\n';
+  Out << "</tr>\n";
 }
 
 /// Choosing one puts its counts in the gutter, so no source is repeated.
@@ -151,11 +177,13 @@ void Listing::printInstantiations(const FunctionCoverage &Function,
                                   StringRef Side) {
   if (Function.Instantiations.size() < 2)
     return;
-  Out << formatv("<tr class=instantiations><td colspan={0}><td><details>"
-                 "<summary>{1} on the {2}</summary>",
-                 File.Host.Lines.empty() || File.Device.Lines.empty() ? 3 : 4,
-                 counted(Function.Instantiations.size(), "instantiation"),
-                 Side);
+  Out << formatv(
+      "<tr class=instantiations><td colspan={0}><td><details>"
+      "<summary>{1} on the {2}</summary>",
+      2 + count(ArrayRef{File.Host.Lines.empty(), File.Device.Lines.empty(),
+                         File.Warps.empty()},
+                false),
+      counted(Function.Instantiations.size(), "instantiation"), Side);
   for (const auto &[Name, Own] : Function.Instantiations) {
     Out << "<button aria-pressed=false data-side=" << Side << " data-lines=\"";
     interleave(
@@ -174,6 +202,7 @@ void Listing::print(ArrayRef<StringRef> Source) {
   Out << "<table class=listing><thead><tr><th>Line"
       << (File.Device.Lines.empty() ? "" : "<th>Device")
       << (File.Host.Lines.empty() ? "" : "<th>Host")
+      << (File.Warps.empty() ? "" : "<th>Divergent <small>lanes</small>")
       << "<th><th>Source<tbody>\n";
   const unsigned Last = std::max<unsigned>(
       Source.size(), Both.Lines.empty() ? 0 : Both.Lines.rbegin()->first);

@@ -2,6 +2,7 @@
 
 #include "report/Markup.h"
 #include "report/Table.h"
+#include "report/html/Kernels.h"
 #include "report/html/Listing.h"
 #include "support/Files.h"
 #include "support/Messages.h"
@@ -73,10 +74,15 @@ static void printTotals(raw_ostream &Out, const CoverageReport &Report,
 }
 
 static void printFiles(raw_ostream &Out, const CoverageReport &Report) {
+  const bool HasHost =
+      any_of(make_second_range(Report.Files),
+             [](const FileCoverage &File) { return !File.Host.Lines.empty(); });
+  SmallVector<StringRef> Headings = {"File", "Hottest line", "Device lines"};
+  if (HasHost)
+    Headings.push_back("Host lines");
+  append_range(Headings, Report.measures().drop_front());
   Out << "<h2>Files</h2><table class=sortable><thead><tr>";
-  for (const StringRef Name : concat<const StringLiteral>(
-           ArrayRef<StringLiteral>{"File", "Device lines", "Host lines"},
-           Report.measures().drop_front()))
+  for (const StringRef Name : Headings)
     Out << "<th><button>" << Name << "</button>";
   Out << "<tbody>\n";
   for (const auto &[Path, File] : Report.Files) {
@@ -84,8 +90,13 @@ static void printFiles(raw_ostream &Out, const CoverageReport &Report) {
         << "</a>";
     if (!File.Stale.empty())
       Out << " <small>" << File.Stale << "</small>";
+    uint64_t Most = 0;
+    for (const uint64_t Count : make_second_range(File.Device.Lines))
+      Most = std::max(Most, Count);
+    Out << "<td data-value=" << Most << '>' << formatCount(Most);
     printTally(Out, File.Device.summary()[Lines]);
-    printTally(Out, File.Host.summary()[Lines]);
+    if (HasHost)
+      printTally(Out, File.Host.summary()[Lines]);
     const Summary Both = File.together().summary();
     for (const Tally &Own : ArrayRef<Tally>(Both)
                                 .take_front(Report.measures().size())
@@ -113,16 +124,28 @@ static std::vector<HotLine> hottestLines(const CoverageReport &Report) {
   return Hot;
 }
 
-static void printIndex(raw_ostream &Out, const CoverageReport &Report,
-                       ArrayRef<HotLine> Hot) {
-  Out << "<header><h1>Coverage</h1><p>Device code for "
-      << escaped(Report.Device) << ".</p>";
-  printTotals(Out, Report, Report.summary());
-  Out << "</header><main>\n";
-  printFiles(Out, Report);
-  if (!Hot.empty())
-    Out << "<h2>Hottest device lines</h2><table><thead><tr><th>Line"
-           "<th>Times run<tbody>\n";
+static void printDivergent(raw_ostream &Out, const CoverageReport &Report) {
+  const auto Branches = Report.mostDivergent(HotLinesShown);
+  if (Branches.empty())
+    return;
+  Out << "<h2>Branches that split most "
+         "warps</h2><table><thead><tr><th>Branch<th>Warp "
+         "visits<th>Divergent<th>Active lanes<tbody>\n";
+  for (const auto &[Path, Where, Warps] : Branches)
+    Out << formatv(R"(<tr><td><a href="{0}#L{1}">{2}:{1}:{3}</a><td>{4})"
+                   R"(<td class=share style="--share:{5:F3}">{5:P1}<td>{6:F1})",
+                   pageOf(Path), Where.Line, escaped(shortPath(Path)),
+                   Where.Column, formatCount(Warps.Visits), Warps.splitShare(),
+                   Warps.meanLanes())
+        << '\n';
+  Out << "</table>\n";
+}
+
+static void printHot(raw_ostream &Out, ArrayRef<HotLine> Hot) {
+  if (Hot.empty())
+    return;
+  Out << "<h2>Hottest device lines</h2><table><thead><tr><th>Line"
+         "<th>Times run<tbody>\n";
   for (const HotLine &Own : Hot)
     Out << formatv(R"(<tr><td><a href="{0}#L{1}">{2}:{1}</a><td class=share )"
                    R"(style="--share:{3:F3}">{4})",
@@ -131,15 +154,31 @@ static void printIndex(raw_ostream &Out, const CoverageReport &Report,
                        static_cast<double>(Hot.front().Count),
                    formatCount(Own.Count))
         << '\n';
-  Out << (Hot.empty() ? "" : "</table>")
-      << "</main><footer><kbd>j</kbd> <kbd>k</kbd> next and previous link · "
+  Out << "</table>\n";
+}
+
+static void printIndex(raw_ostream &Out, StringRef Title,
+                       const CoverageReport &Report, ArrayRef<HotLine> Hot,
+                       const Profile *Trained) {
+  Out << "<header><h1>" << Title << "</h1><p>Device code for "
+      << escaped(Report.Device) << ".</p>";
+  if (!Trained)
+    printTotals(Out, Report, Report.summary());
+  Out << "</header><main>\n";
+  if (Trained)
+    printKernels(Out, *Trained);
+  if (!Report.Files.empty())
+    printFiles(Out, Report);
+  printHot(Out, Hot);
+  printDivergent(Out, Report);
+  Out << "</main><footer><kbd>j</kbd> <kbd>k</kbd> next and previous link · "
          "<kbd>Enter</kbd> open</footer>\n";
 }
 
-static void printSource(raw_ostream &Out, const CoverageReport &Report,
-                        StringRef Path, const FileCoverage &File,
-                        uint64_t Hottest) {
-  Out << "<header><h1><a href=index.html>Coverage</a> / "
+static void printSource(raw_ostream &Out, StringRef Title,
+                        const CoverageReport &Report, StringRef Path,
+                        const FileCoverage &File, uint64_t Hottest) {
+  Out << "<header><h1><a href=index.html>" << Title << "</a> / "
       << escaped(shortPath(Path)) << "</h1>";
   printTotals(Out, Report, File.together().summary());
   const std::optional<std::string> Source =
@@ -154,7 +193,9 @@ static void printSource(raw_ostream &Out, const CoverageReport &Report,
          "<kbd>u</kbd> all files</footer>\n";
 }
 
-Error writeSite(StringRef Folder, const CoverageReport &Report) {
+Error writeSite(StringRef Folder, const CoverageReport &Report,
+                const Profile *Trained) {
+  const StringRef Title = Trained ? "Profile" : "Coverage";
   if (Error Failure = joinErrors(writeFile(joinPath(Folder, "report.css"),
                                            toStringRef(ArrayRef(Style))),
                                  writeFile(joinPath(Folder, "report.js"),
@@ -165,12 +206,13 @@ Error writeSite(StringRef Folder, const CoverageReport &Report) {
     if (Error Failure =
             writePage(joinPath(Folder, pageOf(Path)), shortPath(Path),
                       [&](raw_ostream &Out) {
-                        printSource(Out, Report, Path, File,
+                        printSource(Out, Title, Report, Path, File,
                                     Hot.empty() ? 0 : Hot.front().Count);
                       }))
       return Failure;
-  return writePage(joinPath(Folder, "index.html"), "Coverage",
-                   [&](raw_ostream &Out) { printIndex(Out, Report, Hot); });
+  return writePage(
+      joinPath(Folder, "index.html"), Title,
+      [&](raw_ostream &Out) { printIndex(Out, Title, Report, Hot, Trained); });
 }
 
 } // namespace warpheat

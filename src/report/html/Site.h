@@ -1,14 +1,17 @@
 #ifndef WARPHEAT_REPORT_HTML_SITE_H
 #define WARPHEAT_REPORT_HTML_SITE_H
 
+#include "profile/Profile.h"
 #include "report/coverage/Coverage.h"
 
 #include "llvm/Support/Error.h"
 
 namespace warpheat {
 
-/// Writes index.html in \p Folder, and a page for each source file.
-llvm::Error writeSite(llvm::StringRef Folder, const CoverageReport &Report);
+/// Writes index.html in \p Folder, and a page for each source file. With a
+/// profile, it is a report of that, with its kernels.
+llvm::Error writeSite(llvm::StringRef Folder, const CoverageReport &Report,
+                      const Profile *Trained = nullptr);
 
 } // namespace warpheat
 

@@ -13,6 +13,8 @@ window.addEventListener("load", () => {
     note("line 4", "#L4 .code");
     note("missed", ".missed th, .missed .code");
     note("marked", "mark");
+    note("line 7", "#L7 .device, #L7 .warps");
+    note("line 6", "#L6 .device, #L6 .warps");
     for (const key of "jjkh") {
       press(key);
       lines.push(`${key}: ${location.hash}`);
@@ -21,9 +23,13 @@ window.addEventListener("load", () => {
       click("details button", choice);
       note(`instantiation ${choice}`, "#L1 .device");
     }
+  } else if (document.querySelector(".kernels")) {
+    note("headings", "h2");
+    note("kernels", ".kernels td:not([colspan])");
+    lines.push(`bars: ${Array.from(document.querySelectorAll(".kernels span"), (bar) => bar.offsetWidth).join(" ")}`);
   } else {
     for (let turn = 0; turn < 2; ++turn) {
-      click(".sortable th button", 1);
+      click(".sortable th button", 2);
       note("by device lines", ".sortable td a");
     }
     press("j");
