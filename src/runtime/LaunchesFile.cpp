@@ -14,53 +14,110 @@
 
 namespace warpheat::runtime {
 
-static void printNames(FILE *Out, const char *Key, uint64_t Fields,
+namespace {
+
+/// With 10,000 kernels, printf would take most of the drain's time.
+class Text {
+public:
+  Text &operator<<(const char *Part) {
+    size_t At = Used;
+    for (; *Part; ++Part) {
+      if (At == sizeof(Pending)) {
+        Used = At;
+        flush();
+        At = 0;
+      }
+      Pending[At++] = *Part;
+    }
+    Used = At;
+    return *this;
+  }
+  Text &operator<<(uint64_t Number) {
+    char Digits[21] = {};
+    char *First = Digits + sizeof(Digits) - 1;
+    do
+      *--First = static_cast<char>('0' + (Number % 10));
+    while ((Number /= 10) != 0);
+    return *this << First;
+  }
+  Text &operator<<(int64_t Number) {
+    const auto Bits = static_cast<uint64_t>(Number);
+    return Number < 0 ? *this << "-" << -Bits : *this << Bits;
+  }
+  /// Most kernels have the same few.
+  Text &operator<<(abi::Field Of) {
+    Named &Own =
+        Recent[((Of.Argument * 7U) + (Of.Offset / 4)) % abi::MaxFields];
+    if (memcmp(&Own.Of, &Of, sizeof(Of)) != 0) {
+      Own.Of = Of;
+      memcpy(Own.Name, abi::FieldName(Of).Text, sizeof(Own.Name));
+    }
+    return *this << "\"" << Own.Name << "\"";
+  }
+
+  void flush() {
+    if (char *Room = Bytes.grow(Used))
+      memcpy(Room, Pending, Used);
+    else
+      IsWhole = false;
+    Used = 0;
+  }
+
+  Buffer Bytes;
+  bool IsWhole = true;
+
+private:
+  struct Named {
+    abi::Field Of;
+    char Name[sizeof(abi::FieldName)];
+  };
+
+  char Pending[4096] = {};
+  size_t Used = 0;
+  Named Recent[abi::MaxFields] = {};
+};
+
+} // namespace
+
+static void printNames(Text &Out, const char *Key, uint64_t Fields,
                        const abi::Kernel &Of) {
-  if (Fields == 0)
-    return;
-  (void)fprintf(Out, R"(,"%s":[)", Key);
+  if (Fields != 0)
+    Out << R"(,")" << Key << R"(":[)";
   for (; Fields != 0; Fields &= Fields - 1)
-    (void)fprintf(Out, R"("%s"%c)",
-                  abi::FieldName(Of.Fields[__builtin_ctzll(Fields)]).Text,
-                  Fields & (Fields - 1) ? ',' : ']');
+    Out << Of.Fields[__builtin_ctzll(Fields)]
+        << (Fields & (Fields - 1) ? "," : "]");
 }
 
 /// PTX allows no character in a symbol that JSON would escape.
-static void printClass(FILE *Out, const abi::Kernel &Of,
+static void printClass(Text &Out, const abi::Kernel &Of,
                        const LaunchClass &Class) {
-  (void)fprintf(Out,
-                R"("kernel":"%s","launches":%)" PRIu64 R"(,"threads":%)" PRIu64
-                R"(,"fields":{)",
-                Of.Symbol, Class.Launches, Class.Threads);
+  Out << R"("kernel":")" << Of.Symbol << R"(","launches":)" << Class.Launches
+      << R"(,"threads":)" << Class.Threads << R"(,"fields":{)";
   for (unsigned I = 0; I < Of.NumFields; ++I) {
     const FieldFacts &Field = Class.Fields[I];
-    (void)fprintf(Out,
-                  R"(%s"%s":{"min":%)" PRId64 R"(,"max":%)" PRId64
-                  R"(,"multiple":%d%s)",
-                  I == 0 ? "" : ",", abi::FieldName(Of.Fields[I]).Text,
-                  Field.Min, Field.Max, 1 << __builtin_ctz(Field.LowBits | 16),
-                  Field.Loose ? R"(,"loose":true)" : "");
+    Out << (I == 0 ? "" : ",") << Of.Fields[I] << R"(:{"min":)" << Field.Min
+        << R"(,"max":)" << Field.Max << R"(,"multiple":)"
+        << (uint64_t{1} << __builtin_ctz(Field.LowBits | 16))
+        << (Field.Loose ? R"(,"loose":true)" : "");
     printNames(Out, "shares", Field.Shares, Of);
     printNames(Out, "follows", Field.Follows, Of);
-    (void)fputc('}', Out);
+    Out << "}";
   }
-  (void)fputs("}}\n", Out);
+  Out << "}}\n";
 }
 
-static void printAll(FILE *Out, const char *LineStart) {
+static void printAll(Text &Out, const char *LineStart) {
   for (abi::Kernel *Next = nextKernel(); Next; Next = nextKernel(Next)) {
     KernelFacts *Facts = takeFacts(*Next);
-    for (unsigned I = 0; Facts && I < Facts->NumClasses; ++I) {
-      (void)fputs(LineStart, Out);
-      printClass(Out, *Next, Facts->Classes[I]);
-    }
+    for (unsigned I = 0; Facts && I < Facts->NumClasses; ++I)
+      printClass(Out << LineStart, *Next, Facts->Classes[I]);
     free(Facts);
   }
 }
 
 /// As with raw files, an earlier run's lines stay only under a pooled name.
 static const char *append(const FileName &Name, const char *LineStart,
-                          const char *Text, size_t Size) {
+                          const Buffer &Lines) {
   LockedFile File(Name);
   if (const char *Failure = File.lock())
     return Failure;
@@ -72,7 +129,8 @@ static const char *append(const FileName &Name, const char *LineStart,
   const auto Kept = static_cast<off_t>(Keeps ? File.size() : 0);
   errno = ENOSPC;
   if (ftruncate(Descriptor, Kept) == 0 &&
-      pwrite(Descriptor, Text, Size, Kept) == static_cast<ssize_t>(Size)) {
+      pwrite(Descriptor, Lines.at(), Lines.size(), Kept) ==
+          static_cast<ssize_t>(Lines.size())) {
     File.keep();
     return nullptr;
   }
@@ -90,24 +148,21 @@ void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
   (void)snprintf(LineStart, sizeof(LineStart),
                  R"({"version":%u,"process":"%)" PRIx64 R"(",)",
                  abi::LaunchesVersion, processStamp());
-  char *Text = nullptr;
-  size_t Size = 0;
-  FILE *Out = open_memstream(&Text, &Size);
-  if (Out)
-    printAll(Out, LineStart);
+  Text Out;
+  printAll(Out, LineStart);
+  Out.flush();
 
   FileName Name = {};
-  if (!Out || fclose(Out) != 0) {
+  if (!Out.IsWhole) {
     WARPHEAT_WARN("launch facts were lost: out of host memory");
-  } else if (Size != 0) {
+  } else if (Out.Bytes.size() != 0) {
     if (const char *Failure =
             nameBeside(Pattern, Signature, abi::LaunchesSuffix, Name)
-                ? append(Name, LineStart, Text, Size)
+                ? append(Name, LineStart, Out.Bytes)
                 : strerror(ENAMETOOLONG))
       WARPHEAT_WARN("launch facts were lost: cannot write %s: %s", Name.Path,
                     Failure);
   }
-  free(Text);
 }
 
 } // namespace warpheat::runtime
