@@ -73,7 +73,8 @@ add_part(plugin USES profile
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
           count/Placement.cpp
-          count/PureCallees.cpp count/RegisterCounters.cpp host/CarriedCode.cpp host/CpuStubs.cpp
+          count/PureCallees.cpp count/RegisterCounters.cpp count/UniqueNames.cpp
+          host/CarriedCode.cpp host/CpuStubs.cpp
           host/HostHooks.cpp host/KernelTable.cpp use/DivergentBranches.cpp use/StaleProfile.cpp
           variants/Buffers.cpp
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp

@@ -90,6 +90,8 @@ public:
     Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
     const std::string Shown = quoted(Words);
     Words.insert(Words.begin(), How.Heat ? "--heat" : "--no-heat");
+    if (How.UniqueNames)
+      Words.insert(Words.begin(), "--unique-names");
     if (How.Divergence)
       Words.insert(Words.begin(), "--divergence");
     Words.insert(Words.begin(),

@@ -30,6 +30,7 @@ struct Recipe {
   std::string CounterUpdate = LaunchOptions().CounterUpdate;
   bool Heat = false;
   bool Divergence = false;
+  bool UniqueNames = false;
   /// As in Orders.
   bool CoversHost = false;
 };

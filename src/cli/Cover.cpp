@@ -43,6 +43,7 @@ private:
   Error build();
   Error add(StringRef Target, ArrayRef<std::string> Objects);
   Error addDevice(bool RunFailed);
+  Error addHost(ArrayRef<std::string> Objects);
   void findStaleSources(ArrayRef<std::string> Objects);
   Error report(bool RunFailed);
 
@@ -57,7 +58,7 @@ private:
 } // namespace
 
 Error Coverer::build() {
-  Recipe How = {.Divergence = Build.Divergence};
+  Recipe How = {.Divergence = Build.Divergence, .UniqueNames = true};
   Command Flags = {"-fprofile-instr-generate", "-fcoverage-mapping"};
   if (Options.Mcdc)
     Flags.emplace_back("-fcoverage-mcdc");
@@ -70,7 +71,11 @@ Error Coverer::build() {
   if (How.CoversHost)
     How.Flags.emplace_back("-fprofile-update=atomic");
   if (Error Failure = Runs.Program->make(CoverageBuild, How))
-    return Failure;
+    return joinErrors(std::move(Failure),
+                      Options.DeviceOnly
+                          ? Error::success()
+                          : failure("if it is the counters in host code that "
+                                    "it cannot take, try --device-only"));
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
     return Mappings.takeError();
@@ -129,6 +134,24 @@ Error Coverer::addDevice(bool RunFailed) {
   return Error::success();
 }
 
+Error Coverer::addHost(ArrayRef<std::string> Objects) {
+  const std::vector<std::string> Mapped = withHostMappings(Objects);
+  if (Mapped.empty())
+    return Error::success();
+  bool HasCounts = false;
+  if (const auto Host = Counted.find(HostTarget); Host != Counted.end())
+    if (Error Failure =
+            readCounts("the host's profile", Host->second.Counts,
+                       [&](NamedInstrProfRecord &) { HasCounts = true; })
+                .takeError())
+      return Failure;
+  if (HasCounts)
+    return add(HostTarget, Mapped);
+  say("left out host code, since no process saved its counts; that takes a "
+      "normal exit");
+  return Error::success();
+}
+
 void Coverer::findStaleSources(ArrayRef<std::string> Objects) {
   sys::TimePoint<> Built;
   for (const std::string &Object : Objects)
@@ -151,12 +174,11 @@ Error Coverer::report(bool RunFailed) {
   Expected<std::vector<std::string>> Objects = Runs.Program->objects();
   if (!Objects)
     return Objects.takeError();
-  if (const std::vector<std::string> Mapped = withHostMappings(*Objects);
-      !Options.DeviceOnly && !Mapped.empty())
-    if (Error Failure = add(HostTarget, Mapped))
-      return Failure;
+  if (Error Failure = Options.DeviceOnly ? Error::success() : addHost(*Objects))
+    return Failure;
   if (Report.Files.empty())
-    return failure("--include and --exclude leave no file to report");
+    return failure("no file is left to report; check --include and --exclude, "
+                   "and that the kernels are not in system headers");
   addDivergence(Report, Counted);
   findStaleSources(*Objects);
   return Options.deliver(Report);

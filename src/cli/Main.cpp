@@ -139,6 +139,8 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
           {"registers", "warp-atomics", "thread-atomics", "none"}));
   addDeviceOption(App, Given);
   addDivergenceOption(App, Given);
+  // Only `cover` gives it, so it is hidden.
+  App.add_flag("--unique-names", Given.Launch.UniqueNames)->group("");
   CLI::Option *Heat = App.add_flag(
       "--heat,!--no-heat", Given.Launch.Heat,
       "Count by source line too, for `report`; the default with --divergence");

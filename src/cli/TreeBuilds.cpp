@@ -173,12 +173,12 @@ Error TreeBuilds::make(StringRef Name, const Recipe &How) {
     if (const std::error_code Cause =
             sys::fs::create_link(libraryPath("intercept.so"), Link))
       return failure("cannot make {0}: {1}", Link, Cause.message());
-  const Orders Own = {
-      .Flags = How.Flags,
-      .CoversHost = How.CoversHost,
-      .Options = {Given.Device, How.CounterUpdate, How.Heat, How.Divergence},
-      .Store = Scratch.file("store" + utostr(++NumMade)),
-      .Receipts = Scratch.file("receipts")};
+  const Orders Own = {.Flags = How.Flags,
+                      .CoversHost = How.CoversHost,
+                      .Options = {Given.Device, How.CounterUpdate, How.Heat,
+                                  How.Divergence, How.UniqueNames},
+                      .Store = Scratch.file("store" + utostr(++NumMade)),
+                      .Receipts = Scratch.file("receipts")};
   if (Error Failure = makeFolder(Own.Store))
     return Failure;
   Known[Name.str()] = {Own, How.Variables};

@@ -15,8 +15,18 @@ static void addModuleSymbol(Job &Compile) {
        "-include", libraryPath("ModuleSymbol.cuh")});
 }
 
-static void addSites(Job &Compile, const LaunchOptions &Options) {
+/// A report must find the sources, whatever a release is to call them.
+static void useRealPaths(Job &Compile) {
   trackLocations(Compile);
+  erase_if(Compile.Words, [](StringRef Word) {
+    return Word.starts_with("-fdebug-prefix-map=") ||
+           Word.starts_with("-fcoverage-prefix-map=");
+  });
+  Compile.Added.push_back("-fcoverage-compilation-dir=" + absolutePath(""));
+}
+
+static void addSites(Job &Compile, const LaunchOptions &Options) {
+  useRealPaths(Compile);
   if (Options.Heat)
     addPlugin(Compile, {"-warpheat-lines"});
   if (Options.Divergence)
@@ -69,6 +79,10 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
     return;
   const bool Counts = Options.CounterUpdate != NoCounters;
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
+    if (Options.UniqueNames) {
+      useRealPaths(Compile);
+      addPlugin(Compile, {"-warpheat-unique-names"});
+    }
     // The host registers the symbol for every target, instrumented or not.
     if (Compile.valueOf("-x") == "cuda" && Counts)
       addModuleSymbol(Compile);

@@ -35,19 +35,18 @@ static bool matches(const char *Pattern, const char *Text) {
   _exit(EXIT_FAILURE);
 }
 
-/// With room for that many more words before the first argument.
-static char **widened(int Count, char **Words, int Room) {
-  auto **Longer =
-      static_cast<char **>(calloc(Count + Room + 1, sizeof(char *)));
+/// With room for one more word at \p Gap.
+static char **widened(int Count, char **Words, int Gap) {
+  auto **Longer = static_cast<char **>(calloc(Count + 2, sizeof(char *)));
   if (!Longer)
     abort();
   for (int I = 0; I < Count; ++I)
-    Longer[I == 0 ? 0 : I + Room] = Words[I];
+    Longer[I < Gap ? I : I + 1] = Words[I];
   return Longer;
 }
 
 static void becomeLauncher(char *Launcher, int Count, char **Words) {
-  char **Longer = widened(Count, Words, 1);
+  char **Longer = widened(Count, Words, 0);
   Longer[0] = Launcher;
   // The path before any link was followed says whether this is clang++.
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -55,18 +54,20 @@ static void becomeLauncher(char *Launcher, int Count, char **Words) {
   become(Launcher, Longer);
 }
 
-/// The runtime needs the C library, so it goes before that, and only with it.
+/// The runtime goes before the C library, or else last. A link takes from it
+/// only if one of its objects has counters.
 static void linkWithRuntime(const char *Linker, int Count, char **Words) {
   char *Runtime = getenv(warpheat::LinkAlsoVariable);
-  bool HasC = false;
-  for (int I = 1; I < Count; ++I)
-    HasC |= matches("@(-lc|@*)", Words[I]);
-  if (!HasC || !Runtime || access(Runtime, R_OK) != 0)
+  if (!Runtime || access(Runtime, R_OK) != 0)
     return;
-  static char Needed[] = "-u__llvm_profile_runtime";
-  char **Longer = widened(Count, Words, 2);
-  Longer[1] = Needed;
-  Longer[2] = Runtime;
+  int Gap = Count;
+  for (int I = Count - 1; I > 0; --I) {
+    if (matches("@(-r|--relocatable)", Words[I]))
+      return;
+    Gap = strcmp(Words[I], "-lc") == 0 ? I : Gap;
+  }
+  char **Longer = widened(Count, Words, Gap);
+  Longer[Gap] = Runtime;
   unsetenv(warpheat::LinkAlsoVariable);
   become(Linker, Longer);
 }

@@ -19,6 +19,8 @@ struct LaunchOptions {
   /// Also count by source line, and by warp at each branch.
   bool Heat = false;
   bool Divergence = false;
+  /// For `cover`, whose one profile is of many programs.
+  bool UniqueNames = false;
 
   bool onCpu() const { return Device == "cpu"; }
 };

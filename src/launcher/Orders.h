@@ -34,6 +34,7 @@ struct Orders {
     Map("counter_update", Options.CounterUpdate);
     Map("heat", Options.Heat);
     Map("divergence", Options.Divergence);
+    Map("unique_names", Options.UniqueNames);
     Map("store", Store);
     Map("receipts", Receipts);
   }

@@ -10,6 +10,7 @@
 #include "plugin/count/EmitManifest.h"
 #include "plugin/count/MarkCounters.h"
 #include "plugin/count/MoveMappings.h"
+#include "plugin/count/UniqueNames.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
 #include "plugin/use/DivergentBranches.h"
@@ -40,6 +41,9 @@ static cl::opt<bool> CountLines("warpheat-lines",
 static cl::opt<bool>
     CountDivergence("warpheat-divergence",
                     cl::desc("Count the warps that branches split"));
+static cl::opt<bool>
+    UniqueNames("warpheat-unique-names",
+                cl::desc("Name front-end counters after their files too"));
 static cl::list<std::string>
     SystemFolders("warpheat-system",
                   cl::desc("Leave this folder out of those two"));
@@ -120,6 +124,13 @@ static void runAfter(PassBuilder &Passes,
       });
 }
 
+static void addAtStart(PassBuilder &Passes, WarpheatPass::Body Run) {
+  Passes.registerPipelineStartEPCallback(
+      [Run = std::move(Run)](ModulePassManager &Pipeline, OptimizationLevel) {
+        Pipeline.addPass(WarpheatPass(Run));
+      });
+}
+
 static void addAfterInlining(PassBuilder &Passes, WarpheatPass::Body Run) {
   Passes.registerOptimizerEarlyEPCallback(
       [Run = std::move(Run)](ModulePassManager &Pipeline, OptimizationLevel,
@@ -144,16 +155,12 @@ static void addCounting(PassBuilder &Passes) {
     return emitManifest(M, CountTarget, *Layout, Table);
   };
 
-  Passes.registerPipelineStartEPCallback(
-      [=](ModulePassManager &Pipeline, OptimizationLevel) {
-        Pipeline.addPass(
-            WarpheatPass([=](Module &M, ModuleAnalysisManager &) -> Error {
-              Mark(M);
-              if (MappingFile.empty())
-                return Error::success();
-              return saveMappings(M, CountTarget, *Layout, MappingFile);
-            }));
-      });
+  addAtStart(Passes, [=](Module &M, ModuleAnalysisManager &) -> Error {
+    Mark(M);
+    if (MappingFile.empty())
+      return Error::success();
+    return saveMappings(M, CountTarget, *Layout, MappingFile);
+  });
   runAfter<PGOInstrumentationGen>(Passes, Mark);
   Passes.getPassInstrumentationCallbacks()
       ->registerShouldRunOptionalPassCallback([](StringRef Name, const Any &) {
@@ -204,13 +211,10 @@ static void addEvening(PassBuilder &Passes) {
   };
   if (!UsedProfile.empty())
     return runAfter<PGOInstrumentationUse>(Passes, Even);
-  Passes.registerPipelineStartEPCallback(
-      [=](ModulePassManager &Pipeline, OptimizationLevel) {
-        Pipeline.addPass(WarpheatPass([=](Module &M, ModuleAnalysisManager &) {
-          Even(M);
-          return Error::success();
-        }));
-      });
+  addAtStart(Passes, [=](Module &M, ModuleAnalysisManager &) {
+    Even(M);
+    return Error::success();
+  });
 }
 
 /// Last, so that the host's own profile sees none of it.
@@ -224,6 +228,13 @@ static void addHostPass(PassBuilder &Passes, Error (*Run)(Module &)) {
 }
 
 static void addPasses(PassBuilder &Passes) {
+  if (UniqueNames)
+    addAtStart(Passes, [](Module &M, ModuleAnalysisManager &) {
+      makeNamesUnique(M);
+      if (!gpuTargetOf(M))
+        needProfileRuntime(M);
+      return Error::success();
+    });
   if (!KernelsFile.empty())
     addKernelsPass(Passes);
   if (!SaveWeighted.empty())

@@ -11,14 +11,13 @@
 
 #include "plugin/count/MarkSites.h"
 
+#include "plugin/SourcePath.h"
 #include "plugin/count/Marker.h"
 #include "profile/Sources.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -66,10 +65,7 @@ FileSites *SiteMarker::fileOf(const DILocation &Where) {
   const auto [Entry, IsNew] = Known.try_emplace(Where.getFile());
   if (!IsNew || !Where.getFile())
     return Entry->second;
-  const std::string Path =
-      normalPath(sys::path::is_absolute(Where.getFilename())
-                     ? Where.getFilename().str()
-                     : joinPath(Where.getDirectory(), Where.getFilename()));
+  const std::string Path = pathOf(*Where.getScope());
   if (any_of(Wanted.SystemFolders, [&](const std::string &Folder) {
         return Path.starts_with(Folder + "/");
       }))
@@ -90,9 +86,11 @@ void SiteMarker::markLines(Function &F) {
       const DILocation *Where = Step.getDebugLoc();
       while (Where && !fileOf(*Where))
         Where = Where->getInlinedAt();
-      // A jump is put down to the statement that it leaves or repeats.
+      // A jump is put down to the statement that it leaves or repeats, and a
+      // bare return to the closing brace.
       if (!Where || Where->getLine() == 0 ||
-          (Step.isTerminator() && Step.getNumSuccessors() == 1) ||
+          (Step.isTerminator() &&
+           Step.getNumOperands() == Step.getNumSuccessors()) ||
           isa<Marker>(Step) || isAssumeLikeIntrinsic(&Step))
         continue;
       std::vector<unsigned> &Own =

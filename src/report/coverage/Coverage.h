@@ -30,6 +30,8 @@ struct Place {
 struct Span {
   Place Start;
   Place End;
+  /// Tells apart the pieces of a macro, which are all where it is used.
+  unsigned Piece = 0;
 
   auto operator<=>(const Span &) const = default;
 };

@@ -1,7 +1,9 @@
 #include "report/coverage/Load.h"
 
+#include "report/Table.h"
 #include "support/Messages.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ProfileData/Coverage/CoverageMapping.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -56,10 +58,32 @@ bool PathFilter::admits(StringRef Absolute) const {
          none_of(Exclude, Matches);
 }
 
-static Span spanOf(const CounterMappingRegion &Region) {
-  return {{Region.LineStart, Region.ColumnStart},
-          {Region.LineEnd, Region.ColumnEnd}};
-}
+namespace {
+
+/// Places one kind of a function's regions in its own file.
+class Spans {
+public:
+  explicit Spans(const FunctionRecord &Function) {
+    for (const CountedRegion &Region : Function.CountedRegions)
+      if (Region.Kind == CounterMappingRegion::ExpansionRegion)
+        Uses[Region.ExpandedFileID] = &Region;
+  }
+
+  Span of(const CounterMappingRegion &Region) {
+    const CounterMappingRegion *Outer = &Region;
+    while (const CounterMappingRegion *Use = Uses.lookup(Outer->FileID))
+      Outer = Use;
+    return {{Outer->LineStart, Outer->ColumnStart},
+            {Outer->LineEnd, Outer->ColumnEnd},
+            Outer == &Region ? 0 : ++NumPieces[Outer]};
+  }
+
+private:
+  DenseMap<unsigned, const CounterMappingRegion *> Uses;
+  DenseMap<const CounterMappingRegion *, unsigned> NumPieces;
+};
+
+} // namespace
 
 static void addLines(LineCounts &Lines, const CoverageData &Data) {
   for (const LineCoverageStats &Line : getLineCoverageStats(Data))
@@ -86,30 +110,27 @@ static void addFunctions(CodeCounts &Sum, const CoverageMapping &Mapping,
   }
 }
 
-static void addFile(CodeCounts &Sum, const CoverageMapping &Mapping,
-                    StringRef Path) {
-  const CoverageData File = Mapping.getCoverageForFile(Path);
-  addLines(Sum.Lines, File);
-  addFunctions(Sum, Mapping, Path);
-  for (const FunctionRecord &Function : Mapping.getCoveredFunctions(Path))
-    for (const CountedRegion &Region : Function.CountedRegions)
-      if (Region.Kind == CounterMappingRegion::CodeRegion &&
-          Function.Filenames[Region.FileID] == Path)
-        Sum.Regions[spanOf(Region)] += Region.ExecutionCount;
-  for (const CountedRegion &Branch : File.getBranches()) {
+static void addRegions(CodeCounts &Sum, const FunctionRecord &Function) {
+  Spans OfRegions(Function);
+  Spans OfBranches = OfRegions;
+  Spans OfDecisions = OfRegions;
+  for (const CountedRegion &Region : Function.CountedRegions)
+    if (Region.Kind == CounterMappingRegion::CodeRegion)
+      Sum.Regions[OfRegions.of(Region)] += Region.ExecutionCount;
+  for (const CountedRegion &Branch : Function.CountedBranchRegions) {
     BranchWays Ways;
     if (!Branch.TrueFolded)
       Ways[0] = Branch.ExecutionCount;
     if (!Branch.FalseFolded)
       Ways[1] = Branch.FalseExecutionCount;
-    Sum.addBranch(spanOf(Branch), Ways);
+    Sum.addBranch(OfBranches.of(Branch), Ways);
   }
-  for (const MCDCRecord &Decision : File.getMCDCRecords()) {
+  for (const MCDCRecord &Decision : Function.MCDCRecords) {
     std::vector<std::optional<bool>> Shown(Decision.getNumConditions());
     for (auto [Index, Own] : enumerate(Shown))
       if (!Decision.isCondFolded(Index))
         Own = Decision.isConditionIndependencePairCovered(Index);
-    Sum.addDecision(spanOf(Decision.getDecisionRegion()), Shown);
+    Sum.addDecision(OfDecisions.of(Decision.getDecisionRegion()), Shown);
   }
 }
 
@@ -121,13 +142,24 @@ Error addCoverage(CoverageReport &Report, CodeCounts FileCoverage::*Side,
                                        CountsFile, *vfs::getRealFileSystem());
   if (!Mapping)
     return Mapping.takeError();
-  if (const auto Others = (*Mapping)->getHashMismatches(); !Others.empty())
-    say("left out {0}, such as {1}, whose counts are of other code with that "
-        "name; do not build one function in two ways",
-        counted(Others.size(), "function"), readableName(Others.front().first));
-  for (const StringRef Path : (*Mapping)->getUniqueSourceFiles())
-    if (Wanted.admits(Path))
-      addFile(Report.Files[Path.str()].*Side, **Mapping, Path);
+  // A hash of zero stands for a function that one file has no use for.
+  const auto Others =
+      filter_to_vector((*Mapping)->getHashMismatches(),
+                       [](const auto &Own) { return Own.second != 0; });
+  if (!Others.empty())
+    say("left out {0}, such as {1}, which did not run as built in one place, "
+        "and is built otherwise elsewhere",
+        counted(Others.size(), "function"),
+        formatFunction(Others.front().first));
+  for (const StringRef Path : (*Mapping)->getUniqueSourceFiles()) {
+    if (!Wanted.admits(Path))
+      continue;
+    CodeCounts &Sum = Report.Files[Path.str()].*Side;
+    addLines(Sum.Lines, (*Mapping)->getCoverageForFile(Path));
+    addFunctions(Sum, **Mapping, Path);
+    for (const FunctionRecord &Function : (*Mapping)->getCoveredFunctions(Path))
+      addRegions(Sum, Function);
+  }
   return Error::success();
 }
 
