@@ -37,7 +37,8 @@ std::string sourceChecksum(StringRef Path) {
 bool addSources(Sources &Sum, const Sources &Added) {
   for (const auto &[Path, Own] : Added) {
     SourceCounts &Into =
-        Sum.try_emplace(Path, SourceCounts{.Checksum = Own.Checksum}).first->second;
+        Sum.try_emplace(Path, SourceCounts{.Checksum = Own.Checksum})
+            .first->second;
     if (Into.Checksum != Own.Checksum)
       return false;
     for (const auto &[Line, Count] : Own.Lines)

@@ -75,7 +75,7 @@ void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
 
   std::map<StringRef, std::vector<StringRef>> ByFolder;
   for (const std::string &Path : make_first_range(Report.Files))
-    ByFolder[sys::path::parent_path(shortPath(Path))].push_back(Path);
+    ByFolder[sys::path::parent_path(shortPath(Path))].emplace_back(Path);
   for (const auto &[Folder, Paths] : ByFolder) {
     Summary Sum;
     std::string Classes;

@@ -12,7 +12,7 @@ namespace warpheat {
 void printTables(llvm::raw_ostream &Out, const CoverageReport &Report);
 /// Prints nothing if none was measured.
 void printDivergence(llvm::raw_ostream &Out, const CoverageReport &Report);
-void printJson(llvm::raw_ostream &Out, const CoverageReport &Report);
+void printJson(llvm::raw_ostream &Stream, const CoverageReport &Report);
 
 // These two have one count for a line, so host and device are added up.
 void printLcov(llvm::raw_ostream &Out, const CoverageReport &Report);

@@ -20,7 +20,7 @@
 #include "Test.h"
 
 // 2 blocks of 80 threads are 6 warps: 4 full, and 2 of 16 lanes.
-__global__ void branches(int *Out, int Limit) {
+__global__ void branches(int *Out, unsigned Limit) {
   const unsigned Lane = threadIdx.x % 32;
   // CHECK: Branches that split most warps:
   // CHECK-NEXT: Branch Warp visits Divergent Active lanes

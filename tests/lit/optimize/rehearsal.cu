@@ -14,8 +14,11 @@
 __device__ int Variable;
 
 __global__ void bump(int *Plain, int *Pooled, int *Managed, int **Indirect) {
-  for (int *Each : {Plain, Pooled, Managed, *Indirect, &Variable})
-    atomicAdd(Each, 1);
+  atomicAdd(Plain, 1);
+  atomicAdd(Pooled, 1);
+  atomicAdd(Managed, 1);
+  atomicAdd(*Indirect, 1);
+  atomicAdd(&Variable, 1);
 }
 
 static int valueAt(const int *Device) {

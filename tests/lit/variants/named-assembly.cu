@@ -12,6 +12,7 @@
 #ifdef PLAIN
 #define ASSEMBLY(Text, Value)
 #else
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it must be a bare literal.
 #define ASSEMBLY(Text, Value) asm volatile(Text : "+r"(Value))
 #endif
 
