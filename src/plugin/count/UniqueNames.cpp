@@ -46,7 +46,10 @@ void makeNamesUnique(Module &M) {
     GlobalVariable *Mapping = Mappings.lookup(MD5Hash(Old));
     if (!Mapping)
       continue;
-    const std::string New = pathOf(*F.getSubprogram()) + ":" + Old.str();
+    // LLVM's reader strips a leading path, and may then keep only the empty
+    // record of a file that has no use for this function.
+    const std::string New =
+        "in " + pathOf(*F.getSubprogram()) + ":" + Old.str();
     Name->replaceInitializer(
         ConstantDataArray::getString(M.getContext(), New, /*AddNull=*/false));
 
