@@ -23,14 +23,37 @@ add_bitcode(device-nvptx
   OPTIONS --target=nvptx64-nvidia-cuda -march=sm_80 --cuda-feature=+ptx70 -nogpulib -ffreestanding -O2
           -fno-convergent-functions)
 
+add_bitcode(device-amdgpu
+  SOURCES device/Amdgpu.cpp device/Counters.cpp
+  OPTIONS --target=amdgcn-amd-amdhsa -nogpulib -ffreestanding -O2 -fno-convergent-functions
+          "SHELL:-Xclang -mcode-object-version=none" "SHELL:-Xclang -target-feature -Xclang +dpp")
+
 # The unit tests build these too.
-set(runtime_sources runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/LaunchFacts.cpp
-                    runtime/LockedFile.cpp runtime/ModuleCounts.cpp runtime/RawFile.cpp)
+set(runtime_core runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/LaunchFacts.cpp
+                 runtime/ModuleCounts.cpp runtime/RawFile.cpp)
+set(runtime_linux runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
+add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_core} ${runtime_linux})
+list(APPEND runtime_core runtime/Dispatch.cpp runtime/Hooks.cpp runtime/Kernels.cpp
+                         runtime/LaunchesFile.cpp runtime/OwnCounts.cpp)
+list(APPEND runtime_linux runtime/linux/Process.cpp)
+set(runtime_hip runtime/hip/Backend.cpp runtime/hip/CodeObjects.cpp runtime/hip/Launch.cpp)
+set(runtime_options -Os -fno-threadsafe-statics)
 add_bitcode(runtime-cuda
-  SOURCES ${runtime_sources} runtime/CudaBackend.cpp runtime/CudaLaunch.cpp runtime/Hooks.cpp
-          runtime/Kernels.cpp runtime/LaunchesFile.cpp runtime/OwnCounts.cpp runtime/Process.cpp
-  OPTIONS -Os -fno-threadsafe-statics)
-add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_sources})
+  SOURCES ${runtime_core} ${runtime_linux} runtime/cuda/Backend.cpp runtime/cuda/Launch.cpp
+  OPTIONS ${runtime_options})
+add_bitcode(runtime-hip
+  SOURCES ${runtime_core} ${runtime_linux} ${runtime_hip} runtime/hip/Modules.cpp
+  OPTIONS ${runtime_options})
+add_bitcode(runtime-windows
+  SOURCES ${runtime_core} ${runtime_hip} runtime/hip/Modules.cpp runtime/windows/Format.cpp
+          runtime/windows/LockedFile.cpp runtime/windows/Process.cpp runtime/windows/System.cpp
+  OPTIONS ${runtime_options} --target=x86_64-w64-mingw32 -ffreestanding -nostdlibinc -fno-stack-protector)
+set_target_properties(runtime-windows PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+
+# It is loaded into every process of a run, and finds HIP only when it is called.
+add_library(hip-modules MODULE ${runtime_core} ${runtime_linux} ${runtime_hip} runtime/hip/Preload.cpp)
+target_compile_options(hip-modules PRIVATE ${runtime_options} -nostdinc++ -fno-exceptions -fno-sanitize=all)
+target_link_options(hip-modules PRIVATE -nostdlib++ -fno-sanitize=all LINKER:-z,lazy LINKER:--gc-sections)
 add_bitcode(cpu-loader SOURCES runtime/CpuLoader.cpp OPTIONS -Os)
 add_custom_command(
   OUTPUT cudart-symbols.txt
@@ -69,12 +92,13 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
-  SOURCES Bitcode.cpp NvptxTarget.cpp count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
+  SOURCES AmdgpuTarget.cpp Bitcode.cpp NvptxTarget.cpp
+          count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
           count/Placement.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp count/UniqueNames.cpp
-          host/CarriedCode.cpp host/CpuStubs.cpp
+          host/CarriedCode.cpp host/CpuStubs.cpp host/HostApi.cpp
           host/HostHooks.cpp host/KernelTable.cpp use/DivergentBranches.cpp use/StaleProfile.cpp
           variants/Buffers.cpp
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
@@ -82,7 +106,8 @@ add_part(plugin USES profile
           variants/MergeBlocks.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp
           variants/Values.cpp variants/Weighted.cpp)
 target_precompile_headers(warpheat-plugin PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
-set(embedded cpu-loader.bc cudart-symbols.txt device-nvptx.bc runtime-cuda.bc)
+set(embedded cpu-loader.bc cudart-symbols.txt device-amdgpu.bc device-nvptx.bc runtime-cuda.bc
+             runtime-hip.bc runtime-windows.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 target_sources(warpheat-plugin PRIVATE ${embedded})
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
@@ -94,6 +119,15 @@ add_subdirectory(cpu)
 
 add_library(plugin MODULE plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
+
+# The CPU device's stubs alone, to preload into a program that has no HIP file.
+add_custom_command(
+  OUTPUT ${library_folder}/cpu-hip.so
+  COMMAND ${CMAKE_C_COMPILER} -shared -fPIC -x c /dev/null -o ${library_folder}/cpu-hip.so
+          -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-cpu-target=gfx
+          -mllvm "-warpheat-cpu-library=$ORIGIN/cpu.so"
+  DEPENDS plugin VERBATIM)
+add_custom_target(cpu-hip DEPENDS ${library_folder}/cpu-hip.so)
 
 add_library(warpheat-rehearser STATIC tune/timer/Rehearser.cpp)
 add_library(timer MODULE tune/timer/Snapshot.cpp tune/timer/Timer.cpp)
@@ -109,4 +143,4 @@ add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
   cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu intercept plugin timer)
+add_dependencies(warpheat cpu cpu-hip hip-modules intercept plugin timer)

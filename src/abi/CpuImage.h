@@ -14,7 +14,7 @@ constexpr uint64_t CpuImageMagic = 0x3130757063687721; // "!whcpu01"
 struct CpuImage {
   uint64_t Magic;
   uint64_t BitcodeSize;
-  /// 90 for sm_90.
+  /// 90 for sm_90; zero for HIP.
   uint32_t ComputeCapability;
   /// Compiled with -fgpu-rdc, and so linked with its neighbours when loaded.
   uint32_t Relocatable;
@@ -24,7 +24,7 @@ struct CpuImage {
   }
 };
 
-/// What Clang's code registers with the CUDA runtime.
+/// What Clang's code registers with CUDA's or HIP's runtime.
 struct FatbinWrapper {
   uint32_t Magic;
   uint32_t Version;

@@ -17,15 +17,22 @@ struct HostModule {
   const void *Symbol;
 };
 
-/// How a launch names its stream.
-enum StreamForm : uint8_t { InLaunchConfig = 1, NullIsPerThread = 2 };
+/// How a launch names its stream. A list's length is in the bits above these.
+enum StreamForm : uint8_t {
+  InLaunchConfig = 1,
+  NullIsPerThread = 2,
+  InLaunchList = 4
+};
+constexpr unsigned StreamFormBits = 8;
+
+/// Only runtimes of one kind share anything. The numbers change with its layout.
+enum class RuntimeKind : uint32_t { Cuda = 1, Hip = 0x10001 }; // NOLINT(performance-enum-size)
 
 /// An ELF note, by which the runtimes of a process find each other.
 struct RuntimeNote {
   uint32_t NameSize = sizeof("Warpheat");
   uint32_t ContentSize = sizeof(int32_t);
-  /// Changes with the layout of what they share.
-  uint32_t Version = 1;
+  RuntimeKind Kind;
   char Name[12] = "Warpheat";
   /// From this member to __warpheat_process.
   int32_t Offset = 0;
@@ -34,8 +41,8 @@ struct RuntimeNote {
 } // namespace warpheat::abi
 
 extern "C" {
-/// Runs from a constructor of each object that has the runtime, before CUDA is
-/// initialized. \p DefaultPattern names the raw file unless LLVM_PROFILE_FILE
+/// Runs from a constructor of each object that has the runtime, before the GPU's API
+/// is initialized. \p DefaultPattern names the raw file unless LLVM_PROFILE_FILE
 /// does, and is null in a build that does not train. \p Module may be null.
 void __warpheat_register(warpheat::abi::HostModule *Module,
                          warpheat::abi::Kernel *Kernels, uint32_t NumKernels,

@@ -6,7 +6,6 @@
 #define WARPHEAT_ABI_LAUNCHES_H
 
 #include <stdint.h>
-#include <stdio.h>
 
 namespace warpheat::abi {
 
@@ -54,17 +53,17 @@ struct FieldName {
   explicit FieldName(Field Of) {
     const unsigned Index = Of.Offset / sizeof(uint32_t);
     if (Of.Argument == ShapeArgument) {
-      (void)snprintf(Text, sizeof(Text), "%s.%c", Index < 3 ? "grid" : "block",
+      (void)__builtin_snprintf(Text, sizeof(Text), "%s.%c", Index < 3 ? "grid" : "block",
                      "xyz"[Index % 3]);
       return;
     }
-    int Used = snprintf(Text, sizeof(Text), "arg%u", Of.Argument);
+    int Used = __builtin_snprintf(Text, sizeof(Text), "arg%u", Of.Argument);
     if (Of.Offset != 0)
-      Used += snprintf(Text + Used, sizeof(Text) - Used, "+%u", Of.Offset);
+      Used += __builtin_snprintf(Text + Used, sizeof(Text) - Used, "+%u", Of.Offset);
     if (Of.Kind == FieldKind::Pointer)
-      (void)snprintf(Text + Used, sizeof(Text) - Used, ":ptr");
+      (void)__builtin_snprintf(Text + Used, sizeof(Text) - Used, ":ptr");
     else
-      (void)snprintf(Text + Used, sizeof(Text) - Used, ":%c%d",
+      (void)__builtin_snprintf(Text + Used, sizeof(Text) - Used, ":%c%d",
                      Of.Kind == FieldKind::Float ? 'f' : 'i', Of.Size * 8);
   }
 };

@@ -4,6 +4,8 @@
 //   __warpheat_module -> Manifest | Term[NumTerms] | raw image[ImageSize]
 //                          `-> table: bitmap bytes | shard 0 | shard 1 | ...
 //
+// For HIP, all of that lies within the first variable.
+//
 // Device code adds to the *slots* of the shard that belongs to its
 // multiprocessor. A slot is not one of Clang's counters: each counter is a
 // weighted sum of slots, given by the terms. The raw image is a whole LLVM raw
@@ -17,8 +19,10 @@
 
 namespace warpheat::abi {
 
-/// Starts the name of the device variable that points to the manifest.
+/// Starts the name of the device variable that points to the manifest. In
+/// relocatable code, an underscore and that many hexadecimal digits follow.
 constexpr char ModuleSymbolPrefix[] = "__warpheat_module";
+constexpr unsigned ModuleSymbolDigits = 16;
 
 constexpr uint64_t ManifestMagic = 0x7461656870726177; // "warpheat"
 constexpr uint32_t ManifestVersion = 1;

@@ -6,9 +6,11 @@ target_link_libraries(warpheat-cpu-run PUBLIC warpheat-support Boost::context)
 
 add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
+  amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
   cudart/Allocations.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp cudart/Entry.cpp
   cudart/Errors.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp cudart/Properties.cpp
   cudart/Registry.cpp cudart/Streams.cpp
+  hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp
   lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp
   lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
   ptx/Collective.cpp ptx/Float.cpp ptx/Integer.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Move.cpp

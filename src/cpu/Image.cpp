@@ -88,7 +88,7 @@ static std::unique_ptr<Module> load(ArrayRef<StringRef> Bitcodes,
 }
 
 Image::Image(ArrayRef<StringRef> Bitcodes, TargetMachine &Host)
-    : Host(Host), Whole(load(Bitcodes, Context)), Shared(*Whole) {}
+    : Host(Host), Whole(load(Bitcodes, Context)), Made(Vendor::of(*Whole)), Shared(*Whole) {}
 
 std::vector<const GlobalVariable *> Image::variables() const {
   std::vector<const GlobalVariable *> Found;
@@ -98,6 +98,13 @@ std::vector<const GlobalVariable *> Image::variables() const {
   return Found;
 }
 
+StringRef Image::architecture() const {
+  for (const Function &F : *Whole)
+    if (F.hasFnAttribute("target-cpu"))
+      return F.getFnAttribute("target-cpu").getValueAsString();
+  return "";
+}
+
 bool Image::hasKernel(StringRef Name) const {
   return Whole->getFunction((DefinedPrefix + Name).str());
 }
@@ -105,7 +112,7 @@ bool Image::hasKernel(StringRef Name) const {
 std::unique_ptr<MemoryBuffer> Image::compile(Module &Piece) {
   Piece.setTargetTriple(Host.getTargetTriple());
   Piece.setDataLayout(Host.createDataLayout());
-  lowerForHost(Piece, Shared, NextStep, Host);
+  lowerForHost(Piece, Made, Shared, NextStep, Host);
   std::string Flaws;
   if (raw_string_ostream Out(Flaws); verifyModule(Piece, &Out))
     stopOnError(createStringError(Flaws));
@@ -134,11 +141,12 @@ static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
 
   SmallVector<Value *> Arguments;
   for (const Argument &Formal : Kernel.args()) {
+    const bool InMemory = Formal.hasPointeeInMemoryValueAttr();
     Type *Stored =
-        Formal.hasByValAttr() ? Formal.getParamByValType() : Formal.getType();
-    const Align Alignment = std::max(
-        M.getDataLayout().getABITypeAlign(Stored),
-        Formal.hasByValAttr() ? Formal.getParamAlign().valueOrOne() : Align());
+        InMemory ? Formal.getPointeeInMemoryValueType() : Formal.getType();
+    const Align Alignment =
+        std::max(M.getDataLayout().getABITypeAlign(Stored),
+                 InMemory ? Formal.getParamAlign().valueOrOne() : Align());
     const uint64_t Offset = alignTo(Shape.ArgumentBytes, Alignment);
     const uint64_t Size = M.getDataLayout().getTypeAllocSize(Stored);
     Shape.Parameters.push_back({Offset, Size});
@@ -146,8 +154,9 @@ static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
     Shape.ArgumentAlignment = std::max(Shape.ArgumentAlignment, Alignment);
     Value *Address =
         B.CreateInBoundsPtrAdd(Entry->getArg(1), B.getInt64(Offset));
-    Arguments.push_back(Formal.hasByValAttr() ? Address
-                                              : B.CreateLoad(Stored, Address));
+    Arguments.push_back(InMemory
+                            ? B.CreateAddrSpaceCast(Address, Formal.getType())
+                            : B.CreateLoad(Stored, Address));
   }
   B.CreateCall(&Kernel, Arguments)
       ->setAttributes(
@@ -157,8 +166,12 @@ static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
 }
 
 static unsigned maxThreads(const Function &Kernel) {
-  const StringRef Bounds =
-      Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
+  StringRef Bounds = Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
+  if (Bounds.empty())
+    Bounds = Kernel.getFnAttribute("amdgpu-flat-work-group-size")
+                 .getValueAsString()
+                 .split(',')
+                 .second;
   uint64_t Threads = Bounds.empty() ? MaxThreadsPerBlock : 1;
   for (const StringRef Bound : split(Bounds, ','))
     if (unsigned Count = 0; to_integer(Bound, Count))
@@ -174,6 +187,7 @@ std::unique_ptr<MemoryBuffer> Image::compileKernel(StringRef Name,
   Kernel.setLinkage(GlobalValue::InternalLinkage);
   addEntry(Kernel, Name, Shape);
   Shape.MaxThreads = maxThreads(Kernel);
+  Shape.IsAmd = Made.IsAmd;
   for (const GlobalVariable &Variable : Piece->globals())
     if (const SharedRange *Range = Shared.find(Variable.getName()))
       Shape.StaticSharedBytes += Range->Size;

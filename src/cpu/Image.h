@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_CPU_IMAGE_H
 #define WARPHEAT_CPU_IMAGE_H
 
+#include "cpu/Vendor.h"
 #include "cpu/lower/SharedLayout.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -23,6 +24,7 @@ struct KernelShape {
   llvm::Align ArgumentAlignment;
   uint64_t StaticSharedBytes = 0;
   unsigned MaxThreads = MaxThreadsPerBlock;
+  bool IsAmd = false;
 };
 
 /// One device module, or several linked, compiled for the host in pieces: the
@@ -34,6 +36,9 @@ public:
   /// Those in global and constant memory.
   std::vector<const llvm::GlobalVariable *> variables() const;
   const SharedLayout &sharedLayout() const { return Shared; }
+  Vendor vendor() const { return Made; }
+  /// Such as "gfx90a"; empty if it has no function.
+  llvm::StringRef architecture() const;
   bool hasKernel(llvm::StringRef Name) const;
 
   /// An object with the variables, and the functions that pointers can name.
@@ -48,6 +53,7 @@ private:
   llvm::TargetMachine &Host;
   llvm::LLVMContext Context;
   std::unique_ptr<llvm::Module> Whole;
+  Vendor Made;
   SharedLayout Shared;
   uint64_t NextStep = 0;
 };

@@ -1,6 +1,5 @@
 #include "cpu/Program.h"
 
-#include "cpu/ptx/Nvptx.h"
 #include "cpu/run/Rounding.h"
 #include "cpu/run/Stop.h"
 
@@ -95,7 +94,7 @@ const Program::Kernel *Program::findKernel(StringRef Name) {
                             stopOnError(jit().lookup(Library, entryName(Name)))
                                 .toPtr<decltype(Launch::Entry)>(),
                         .Kernel = Key,
-                        .WarpWidth = ptx::WarpWidth,
+                        .WarpWidth = Code.vendor().WarpWidth,
                         .StaticShared = Code.sharedLayout().ranges()};
   return &Compiled;
 }

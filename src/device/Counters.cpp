@@ -51,13 +51,9 @@ void __warpheat_add(Slot *To, uint64_t Amount) {
                             __MEMORY_SCOPE_DEVICE);
 }
 
-/// For the result of a vote or a sum, which ptxas takes to be the same in all
-/// lanes, and so multiplies by the number that reach the atomic together. But
-/// those may come from different votes. A zero that depends on the lane stops
-/// it.
+/// For the result of a vote or a sum.
 void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
-  __warpheat_add(To, Amount | static_cast<uint32_t>(warpheat::lowerLanes() >>
-                                                    (__gpu_num_lanes() - 1)));
+  __warpheat_add(To, warpheat::asLanesOwn(Amount));
 }
 
 /// Adds the number of active lanes for which \p Taken holds, in one atomic.
@@ -75,11 +71,7 @@ void __warpheat_add_grid(Slot *To) {
   if ((__gpu_block_id_y() | __gpu_block_id_z() | __gpu_thread_id_x() |
        __gpu_thread_id_y() | __gpu_thread_id_z()) != 0)
     return;
-  const uint64_t Blocks = static_cast<uint64_t>(__gpu_num_blocks_x()) *
-                          __gpu_num_blocks_y() * __gpu_num_blocks_z();
-  const uint32_t Threads =
-      __gpu_num_threads_x() * __gpu_num_threads_y() * __gpu_num_threads_z();
-  __warpheat_add(To, Blocks * Threads);
+  __warpheat_add(To, warpheat::threadsInGrid());
 }
 
 /// A bit is set once and read ever after, so a stale read costs one atomic.

@@ -1,7 +1,25 @@
 #include "device/Target.h"
 
+#include <gpuintrin.h>
+
 uint64_t warpheat::lowerLanes() {
   return static_cast<uint32_t>(__nvvm_read_ptx_sreg_lanemask_lt());
+}
+
+uint64_t warpheat::threadsInGrid() {
+  const uint64_t Blocks = static_cast<uint64_t>(__gpu_num_blocks_x()) *
+                          __gpu_num_blocks_y() * __gpu_num_blocks_z();
+  const uint32_t Threads =
+      __gpu_num_threads_x() * __gpu_num_threads_y() * __gpu_num_threads_z();
+  return Blocks * Threads;
+}
+
+/// ptxas takes a vote's result to be the same in all lanes, and so multiplies
+/// it by the number that reach the atomic together. But those may come from
+/// different votes. A zero that depends on the lane stops it.
+uint32_t warpheat::asLanesOwn(uint32_t Amount) {
+  return Amount |
+         static_cast<uint32_t>(lowerLanes() >> (__gpu_num_lanes() - 1));
 }
 
 /// Volatile, or the optimizer moves this slow read from rare paths to hot ones.

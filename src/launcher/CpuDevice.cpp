@@ -11,9 +11,10 @@ namespace warpheat {
 static constexpr StringLiteral FatbinFlag = "-fcuda-include-gpubinary";
 
 Command commandForCpu(Command Words) {
+  const bool IsHip = any_of(Words, namesHip);
   for (std::string &Word : Words)
     if (Word == "--offload-arch=native" || Word == "--cuda-gpu-arch=native")
-      Word = "--offload-arch=sm_90";
+      Word = IsHip ? "--offload-arch=gfx90a" : "--offload-arch=sm_90";
   if (is_contained(Words, "-E"))
     return Words;
   // The older driver finishes each file's device code before its host code,
@@ -34,60 +35,116 @@ static void addLineTables(Job &Compile) {
                                            "-dwarf-version=4"});
 }
 
-/// The device compile for the newest architecture in a fatbinary job.
-static Job *newestInput(const Job &Fatbinary, MutableArrayRef<Job> Jobs) {
-  Job *Newest = nullptr;
-  for (const Job &Ptxas : Jobs) {
-    const std::string Cubin = "file=" + Ptxas.valueOf("--output-file").str();
-    if (!Ptxas.isPtxas() || none_of(Fatbinary.Words, [&](StringRef Word) {
-          return Word.ends_with(Cubin);
+bool deferDeviceLink(Command &Driver, ArrayRef<Job> Jobs) {
+  if (none_of(Jobs, [](const Job &Step) {
+        return Step.isHipDeviceCompile() && Step.has("-fgpu-rdc");
+      }))
+    return false;
+  Driver.insert(find(Driver, "--"), {"-fno-gpu-rdc", "-Xclang", "-fgpu-rdc"});
+  return true;
+}
+
+/// What \p Step packs device code into; empty if it is no such job.
+static StringRef fatBinaryOf(const Job &Step) {
+  if (Step.isFatbinary())
+    return Step.valueOf("--create");
+  return Step.joinedValueOf("-targets=").contains("hipv4-") &&
+                 !Step.has("-unbundle")
+             ? Step.joinedValueOf("-output=")
+             : "";
+}
+
+static StringRef outputOf(const Job &Step) {
+  return Step.valueOf(Step.isPtxas() ? "--output-file" : "-o");
+}
+
+/// Adds the jobs between \p Last and the device compiles that feed it, which go
+/// to \p Compiles.
+static void traceInputs(const Job &Last, MutableArrayRef<Job> Jobs,
+                        SmallVectorImpl<Job *> &Between,
+                        SmallVectorImpl<Job *> &Compiles) {
+  for (Job &Earlier : Jobs.take_front(&Last - Jobs.data())) {
+    const StringRef Output = outputOf(Earlier);
+    if (Output.empty() || none_of(Last.Words, [&](StringRef Word) {
+          return Word == Output || Word.ends_with(("=" + Output).str());
         }))
       continue;
-    for (Job &Compile : Jobs)
-      if (Compile.isCompile() && Ptxas.has(Compile.valueOf("-o")) &&
-          (!Newest ||
-           Compile.valueOf("-target-cpu")
-                   .compare_numeric(Newest->valueOf("-target-cpu")) > 0))
-        Newest = &Compile;
+    if (is_contained(Between, &Earlier) || is_contained(Compiles, &Earlier))
+      continue;
+    (Earlier.isCompile() ? Compiles : Between).push_back(&Earlier);
+    if (!Earlier.isCompile())
+      traceInputs(Earlier, Jobs, Between, Compiles);
   }
-  return Newest;
+}
+
+static void emitBitcode(Job &Device) {
+  std::ranges::replace_if(
+      Device.Words,
+      [](StringRef Word) { return Word == "-S" || Word == "-emit-obj"; },
+      "-emit-llvm-bc");
+  if (!Device.has("-fgpu-rdc"))
+    return;
+  // The driver added it, not knowing of that flag.
+  if (const auto Hides = find(Device.Words, "-amdgpu-internalize-symbols");
+      Hides != Device.Words.end())
+    Device.Words.erase(Hides - 1, Hides + 1);
+}
+
+static void addStubs(Job &Host, StringRef Target) {
+  addPlugin(Host, {"-warpheat-cpu-library=" + libraryPath("cpu.so"),
+                   ("-warpheat-cpu-target=" + Target).str()});
+}
+
+/// Adds the jobs that are no longer needed to \p Dropped.
+static void retarget(Job &Packer, MutableArrayRef<Job> Jobs,
+                     SmallVectorImpl<Job *> &Dropped) {
+  const StringRef FatBinary = fatBinaryOf(Packer);
+  Job *Host = find_if(Jobs, [&](const Job &Step) {
+    return Step.valueOf(FatbinFlag) == FatBinary;
+  });
+  if (Host == Jobs.end() && Packer.isFatbinary())
+    return;
+  SmallVector<Job *> Compiles;
+  traceInputs(Packer, Jobs, Dropped, Compiles);
+  if (Compiles.empty())
+    return;
+  Job &Device = **max_element(Compiles, [](const Job *A, const Job *B) {
+    return A->valueOf("-target-cpu").compare_numeric(B->valueOf("-target-cpu")) <
+           0;
+  });
+  erase(Compiles, &Device);
+  Dropped.append(Compiles);
+  Dropped.push_back(&Packer);
+  emitBitcode(Device);
+
+  if (Host == Jobs.end()) {
+    find(Device.Words, "-o")[1] = FatBinary;
+    return;
+  }
+  find(Host->Words, FatbinFlag)[1] = Device.valueOf("-o");
+  // With -save-temps, later jobs run the passes.
+  for (Job &Later : make_range(Host, Jobs.end()))
+    if (Later.isCompile() && !Later.isDeviceCompile() &&
+        (&Later == Host || Later.has(Host->valueOf("-o"))))
+      addStubs(Later, Device.valueOf("-target-cpu"));
 }
 
 Error retargetToCpu(std::vector<Job> &Jobs) {
-  for (const Job &Step : Jobs)
-    if (Step.isDeviceCompile() && !Step.isCudaDeviceCompile())
-      return failure("{0}: the CPU device runs only CUDA, and this is for {1}",
+  SmallVector<Job *> Dropped;
+  for (Job &Step : Jobs) {
+    if (Step.isOtherDeviceCompile())
+      return failure("{0}: the CPU device runs only CUDA and HIP, and this is "
+                     "for {1}",
                      Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
-
-  bool Retargeted = false;
-  for (Job &Host : Jobs) {
-    const auto Fatbinary = find_if(Jobs, [&](const Job &Step) {
-      return Step.isFatbinary() &&
-             Step.valueOf("--create") == Host.valueOf(FatbinFlag);
-    });
-    Job *Device =
-        Fatbinary == Jobs.end() ? nullptr : newestInput(*Fatbinary, Jobs);
-    if (!Device)
-      continue;
-    Retargeted = true;
-    replace(Device->Words, std::string("-S"), std::string("-emit-llvm-bc"));
-    find(Host.Words, FatbinFlag)[1] = Device->valueOf("-o");
-    // With -save-temps, later jobs run the passes.
-    for (Job &Later : make_range(&Host, Jobs.data() + Jobs.size()))
-      if (Later.isCompile() && !Later.isDeviceCompile() &&
-          (&Later == &Host || Later.has(Host.valueOf("-o"))))
-        addPlugin(
-            Later,
-            {"-warpheat-cpu-library=" + libraryPath("cpu.so"),
-             ("-warpheat-cpu-target=" + Device->valueOf("-target-cpu")).str()});
+    if (!fatBinaryOf(Step).empty())
+      retarget(Step, Jobs, Dropped);
   }
-  if (!Retargeted)
+  if (Dropped.empty())
     return Error::success();
 
-  erase_if(Jobs, [](const Job &Step) {
-    return Step.isPtxas() || Step.isFatbinary() ||
-           (Step.isDeviceCompile() && Step.has("-S"));
-  });
+  for (Job *Step : Dropped)
+    Step->Words.clear();
+  erase_if(Jobs, [](const Job &Step) { return Step.Words.empty(); });
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     addLineTables(Compile);
     append_range(Compile.Added,

@@ -84,7 +84,7 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
       addPlugin(Compile, {"-warpheat-unique-names"});
     }
     // The host registers the symbol for every target, instrumented or not.
-    if (Compile.valueOf("-x") == "cuda" && Counts)
+    if (is_contained({"cuda", "hip"}, Compile.valueOf("-x")) && Counts)
       addModuleSymbol(Compile);
     if (!Compile.isDeviceCompile()) {
       addPlugin(Compile, {"-warpheat-raw-file=" + RawPattern});

@@ -74,7 +74,7 @@ static void linkWithRuntime(const char *Linker, int Count, char **Words) {
 
 static bool looksChanged(const char *Path) {
   if (!ChangedNames)
-    return matches("*.@(c|cc|cpp|cxx|cu|C)", Path);
+    return matches("*.@(c|cc|cpp|cxx|cu|hip|C)", Path);
   char Name[NAME_MAX + 3];
   (void)snprintf(Name, sizeof(Name), "/%s/", basename(Path));
   return strstr(ChangedNames, Name) != nullptr;

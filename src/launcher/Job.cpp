@@ -2,7 +2,7 @@
 
 #include "support/Files.h"
 
-#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -14,6 +14,13 @@ bool Job::has(StringRef Flag) const { return is_contained(Words, Flag); }
 StringRef Job::valueOf(StringRef Flag) const {
   const auto Found = find(Words, Flag);
   return Words.end() - Found > 1 ? StringRef(Found[1]) : StringRef();
+}
+
+StringRef Job::joinedValueOf(StringRef Start) const {
+  for (StringRef Word : Words)
+    if (Word.consume_front(Start))
+      return Word;
+  return "";
 }
 
 Command Job::withAdded() const {
@@ -32,6 +39,17 @@ bool Job::isCudaDeviceCompile() const {
          valueOf("-triple").starts_with("nvptx64");
 }
 
+bool Job::isHipDeviceCompile() const {
+  return isCompile() && has("-fcuda-is-device") &&
+         valueOf("-triple").starts_with("amdgcn");
+}
+
+bool Job::hasSameSource(const Job &Other) const {
+  return isCompile() && Other.isCompile() &&
+         valueOf("-main-file-name") == Other.valueOf("-main-file-name") &&
+         joinedValueOf("-cuid=") == Other.joinedValueOf("-cuid=");
+}
+
 bool Job::isDeviceCompile() const {
   return isCompile() && (has("-fcuda-is-device") || has("-fsycl-is-device") ||
                          has("-fopenmp-is-target-device"));
@@ -45,6 +63,11 @@ bool Job::changesKernels() const {
   return any_of(Added, [](StringRef Word) {
     return Word.starts_with("-fprofile-instrument");
   });
+}
+
+bool namesHip(StringRef Word) {
+  return Word.ends_with(".hip") || Word == "hip" || Word == "-xhip" ||
+         sys::path::filename(Word).starts_with("hipcc");
 }
 
 /// Takes ` "word" "word"` off \p Text. A word may hold a newline.
@@ -68,6 +91,18 @@ static bool isBanner(StringRef Line) {
       [&](StringRef Start) { return Line.starts_with(Start); });
 }
 
+/// For relocatable HIP, the driver may list all host compiles first.
+static void putDeviceFirst(std::vector<Job> &Jobs) {
+  for (auto Device = Jobs.begin(); Device != Jobs.end(); ++Device)
+    if (Device->isHipDeviceCompile() && Device->has("-fgpu-rdc"))
+      std::rotate(std::find_if(Jobs.begin(), Device,
+                               [&](const Job &Host) {
+                                 return Host.hasSameSource(*Device) &&
+                                        !Host.isDeviceCompile();
+                               }),
+                  Device, Device + 1);
+}
+
 JobListing JobListing::parse(StringRef Text) {
   JobListing Listing;
   while (!Text.empty()) {
@@ -78,12 +113,16 @@ JobListing JobListing::parse(StringRef Text) {
     if (Line.empty())
       continue;
 
-    StringRef Version = Line.split("clang version ").second;
-    const bool IsVersion = Listing.ClangVersion == 0 &&
-                           !Version.consumeInteger(10, Listing.ClangVersion);
+    const StringRef Version =
+        Line.split("clang version ").second.take_while([](char Letter) {
+          return isDigit(Letter) || Letter == '.';
+        });
+    const bool IsVersion =
+        Listing.ClangVersion.empty() && !Listing.ClangVersion.tryParse(Version);
     (IsVersion || isBanner(Line) ? Listing.Banner : Listing.Messages) +=
         (Line + "\n").str();
   }
+  putDeviceFirst(Listing.Jobs);
   return Listing;
 }
 

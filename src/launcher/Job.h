@@ -3,6 +3,8 @@
 
 #include "support/Process.h"
 
+#include "llvm/Support/VersionTuple.h"
+
 namespace warpheat {
 
 /// One of the commands that Clang's driver would run.
@@ -12,6 +14,8 @@ struct Job {
   Command Added;
 
   bool has(llvm::StringRef Flag) const;
+  /// The rest of the word that starts so, or empty.
+  llvm::StringRef joinedValueOf(llvm::StringRef Start) const;
   /// The word after \p Flag, or empty.
   llvm::StringRef valueOf(llvm::StringRef Flag) const;
   Command withAdded() const;
@@ -20,8 +24,14 @@ struct Job {
 
   bool isCompile() const { return Words.size() > 1 && Words[1] == "-cc1"; }
   bool isCudaDeviceCompile() const;
-  /// True for any offloaded code, CUDA or not.
+  bool isHipDeviceCompile() const;
+  /// True for any offloaded code, of those two kinds or not.
   bool isDeviceCompile() const;
+  bool isOtherDeviceCompile() const {
+    return isDeviceCompile() && !isCudaDeviceCompile() && !isHipDeviceCompile();
+  }
+  /// True if both compile one source file, for the host or for any target.
+  bool hasSameSource(const Job &Other) const;
   /// False for a job of -E, or of the first stages of -save-temps.
   bool runsPasses() const;
   /// True if what was added makes the generic kernels other than plain.
@@ -30,15 +40,19 @@ struct Job {
   bool isFatbinary() const { return has("--create"); }
 };
 
+/// True if this word of a command shows that it is for HIP.
+bool namesHip(llvm::StringRef Word);
+
 /// What `clang -###` prints.
 struct JobListing {
-  /// Zero if the compiler is not Clang.
-  unsigned ClangVersion = 0;
+  /// Empty if the compiler is not Clang.
+  llvm::VersionTuple ClangVersion;
   std::string Banner;
   /// The driver's warnings and errors.
   std::string Messages;
   std::vector<Job> Jobs;
 
+  /// Each file's device compiles come before its host compile.
   static JobListing parse(llvm::StringRef Text);
 };
 

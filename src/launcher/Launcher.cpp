@@ -62,22 +62,42 @@ static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
   return Status;
 }
 
+/// ROCm's Clang may have the major version, from before that was released.
+static bool loadsPlugin(const JobListing &Listing) {
+  return Listing.ClangVersion.getMajor() == LLVM_VERSION_MAJOR &&
+         Listing.ClangVersion.getMinor() == LLVM_VERSION_MINOR &&
+         !StringRef(Listing.Banner).contains("AMD clang");
+}
+
 static Error wrongCompiler(StringRef Compiler, const JobListing &Listing,
                            StringRef Wanted) {
+  const bool IsAmds = StringRef(Listing.Banner).contains("AMD clang");
+  const bool IsHipcc = sys::path::filename(Compiler).starts_with("hipcc");
   const std::string Found =
-      Listing.ClangVersion == 0
+      Listing.ClangVersion.empty()
           ? "not Clang"
-          : "Clang " + std::to_string(Listing.ClangVersion);
-  return failure("{0} is {1}, and {2} Clang {3}; build with clang++-{3}",
-                 Compiler, Found, Wanted, LLVM_VERSION_MAJOR);
+          : formatv("{0}Clang {1}", IsAmds ? "ROCm's " : "",
+                    Listing.ClangVersion.getMajor())
+                .str();
+  return failure(
+      "{0} {1} {2}, and {3} {4}Clang {5}; {6}", Compiler,
+      IsHipcc ? "runs" : "is", Found, Wanted, IsAmds ? "LLVM's own " : "",
+      LLVM_VERSION_MAJOR,
+      IsHipcc ? formatv("set HIP_CLANG_PATH to the folder of its clang++, or "
+                        "build with clang++-{0} -x hip",
+                        LLVM_VERSION_MAJOR)
+                    .str()
+              : formatv("build with clang++-{0}{1}", LLVM_VERSION_MAJOR,
+                        IsAmds ? " --rocm-path=ROCM" : "")
+                    .str());
 }
 
 static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                        const LaunchOptions &Options,
                        const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs)
-    if (Step.isDeviceCompile() && !Step.isCudaDeviceCompile())
-      return failure("{0}: only CUDA device code can be profiled, and this is "
+    if (Step.isOtherDeviceCompile())
+      return failure("{0}: only CUDA and HIP device code can be profiled, and this is "
                      "for {1}; put the profile flags behind -Xarch_host",
                      Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
   const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
@@ -116,9 +136,9 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
   return 0;
 }
 
-static bool namesCudaSource(StringRef Word) {
+static bool namesGpuSource(StringRef Word) {
   return Word.ends_with(".cu") || Word == "cuda" || Word == "cu" ||
-         Word == "-xcuda";
+         Word == "-xcuda" || namesHip(Word);
 }
 
 /// \p Finished is null except in a --build. A compiler that is not meant runs
@@ -132,13 +152,13 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
     return Scratch.takeError();
   JobListing Listing;
   const Command Host = withoutCache(Flags.hostCommand());
-  const Command Driver = Options.onCpu() ? commandForCpu(Host) : Host;
+  Command Driver = Options.onCpu() ? commandForCpu(Host) : Host;
   Expected<int> Status = listJobs(Driver, *Scratch, Listing);
   if (!Status)
     return Status;
-  if (Listing.ClangVersion != LLVM_VERSION_MAJOR) {
+  if (!loadsPlugin(Listing)) {
     // A variable or a --build reaches every compiler, and is not meant for all.
-    const bool IsMeant = any_of(Driver, namesCudaSource) ||
+    const bool IsMeant = any_of(Driver, namesGpuSource) ||
                          (Flags.concernDevice() && !Flags.empty() && !Finished);
     if (IsMeant)
       return wrongCompiler(Driver.front(), Listing,
@@ -147,6 +167,9 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
                                : "profile flags for device code need");
     return run(Otherwise);
   }
+  if (Options.onCpu() && deferDeviceLink(Driver, Listing.Jobs))
+    if (Status = listJobs(Driver, *Scratch, Listing); !Status)
+      return Status;
   if (Options.onCpu())
     if (Error Failure = retargetToCpu(Listing.Jobs))
       return Failure;

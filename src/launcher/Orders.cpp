@@ -93,9 +93,9 @@ Error OrderedCompile::restore() {
 }
 
 /// Other host code compiles the same under any of the flags.
-static bool mayCallCuda(StringRef Object) {
-  return StringRef(expectedToOptional(readFile(Object)).value_or(""))
-      .contains("cuda");
+static bool mayCallGpu(StringRef Object) {
+  const std::string Bytes = expectedToOptional(readFile(Object)).value_or("");
+  return StringRef(Bytes).contains("cuda") || StringRef(Bytes).contains("hip");
 }
 
 /// For links that Clang does not drive; see Intercept.cpp.
@@ -121,9 +121,14 @@ Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
     Done.HasDeviceCode |= Step.isDeviceCompile();
     if (Step.isCompile())
       Done.Sources.push_back(Step.valueOf("-main-file-name").str());
-    for (const char *Flag : {"-o", "--output-file", "--create"})
-      if (const StringRef Path = Step.valueOf(Flag);
-          sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))
+    Done.HasCodeObject |=
+        Step.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
+          return Host.hasSameSource(Step) && !Host.isDeviceCompile();
+        });
+    for (const StringRef Path :
+         {Step.valueOf("-o"), Step.valueOf("--output-file"),
+          Step.valueOf("--create"), Step.joinedValueOf("-output=")})
+      if (sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))
         Done.Outputs.push_back(absolutePath(Path));
     if (const StringRef Path = Step.valueOf("-dependency-file");
         sys::fs::is_regular_file(Path))
@@ -131,7 +136,7 @@ Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
   }
   if (none_of(Jobs, std::mem_fn(&Job::runsPasses)) || Done.Outputs.empty() ||
       (!Done.HasDeviceCode && !Given.CoversHost &&
-       none_of(Done.Outputs, mayCallCuda)))
+       none_of(Done.Outputs, mayCallGpu)))
     return Error::success();
 
   if (Given.CoversHost)

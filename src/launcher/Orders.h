@@ -50,6 +50,8 @@ struct Receipt {
   std::vector<std::string> Outputs;
   std::string Depfile;
   bool HasDeviceCode = false;
+  /// HIP code without its host side, for a program to load.
+  bool HasCodeObject = false;
 
   void members(auto &Map) {
     Map("key", Key);
@@ -57,6 +59,7 @@ struct Receipt {
     Map("outputs", Outputs);
     Map("depfile", Depfile);
     Map("has_device_code", HasDeviceCode);
+    Map("has_code_object", HasCodeObject);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "launcher/Plugin.h"
 
+#include "abi/Manifest.h"
 #include "profile/BuiltKernels.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -19,7 +20,6 @@ void addPlugin(Job &Compile, ArrayRef<std::string> Options) {
     Compile.Added.insert(Compile.Added.end(), {"-mllvm", Option});
 }
 
-/// The driver runs a file's device compiles just before its host compile.
 void trackLocations(Job &Compile) {
   // A filter for remarks does that, though there is no file for them.
   if (!Compile.has("-opt-record-file"))
@@ -28,8 +28,9 @@ void trackLocations(Job &Compile) {
 
 void addToHost(MutableArrayRef<Job> Jobs, Job &Device,
                const std::string &Option) {
-  Job *Host = std::find_if(&Device, Jobs.end(), [](const Job &Later) {
-    return Later.runsPasses() && !Later.isDeviceCompile();
+  Job *Host = std::find_if(&Device, Jobs.end(), [&](const Job &Later) {
+    return Later.runsPasses() && !Later.isDeviceCompile() &&
+           Later.hasSameSource(Device);
   });
   if (Host != Jobs.end())
     addPlugin(*Host, {Option});
@@ -51,10 +52,11 @@ void passKernelsToHost(MutableArrayRef<Job> Jobs, Job &Device,
 }
 
 std::string fileSuffix(const Job &Compile) {
-  for (const StringRef Word : Compile.Words)
-    if (Word.starts_with("-cuid=") && Compile.has("-fgpu-rdc"))
-      return "_" + utohexstr(xxh3_64bits(Word));
-  return "";
+  const StringRef Id = Compile.joinedValueOf("-cuid=");
+  if (Id.empty() || !Compile.has("-fgpu-rdc"))
+    return "";
+  return "_" + utohexstr(xxh3_64bits(Id), /*LowerCase=*/false,
+                         abi::ModuleSymbolDigits);
 }
 
 } // namespace warpheat

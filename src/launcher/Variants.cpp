@@ -4,6 +4,7 @@
 #include "profile/BuiltKernels.h"
 #include "profile/Propose.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
 
 using namespace llvm;
@@ -44,6 +45,16 @@ static Job weightedTwin(const Job &Device, const std::string &Saved) {
   return Twin;
 }
 
+/// AMD's targets may differ only in features, such as gfx90a:xnack+.
+static std::string variantSuffix(const Job &Device) {
+  std::string Suffix = Device.valueOf("-target-cpu").str();
+  for (const auto [Flag, Feature] : zip(Device.Words, drop_begin(Device.Words)))
+    if (Flag == "-target-feature" && Device.isHipDeviceCompile())
+      Suffix += (Feature[0] == '+' ? "_" : "_no") + Feature.substr(1);
+  std::ranges::replace_if(Suffix, std::not_fn(isAlnum), '_');
+  return Suffix + fileSuffix(Device);
+}
+
 Expected<std::optional<Job>> addVariants(MutableArrayRef<Job> Jobs, Job &Device,
                                          const Candidates &Wanted,
                                          const ScratchFolder &Scratch) {
@@ -59,10 +70,14 @@ Expected<std::optional<Job>> addVariants(MutableArrayRef<Job> Jobs, Job &Device,
     Weighted = weightedTwin(Device, Saved);
     addPlugin(Device, {"-warpheat-weighted=" + Saved});
   }
-  addPlugin(Device,
-            {"-warpheat-candidates=" + Path,
-             "-warpheat-variant-suffix=" + Device.valueOf("-target-cpu").str() +
-                 fileSuffix(Device)});
+  const std::string Suffix = variantSuffix(Device);
+  addPlugin(Device, {"-warpheat-candidates=" + Path,
+                     "-warpheat-variant-suffix=" + Suffix});
+  for (Job &Other : Jobs)
+    if (Other.isHipDeviceCompile() && Other.runsPasses() &&
+        Other.hasSameSource(Device) && variantSuffix(Other) != Suffix)
+      addPlugin(Other,
+                {formatv("-warpheat-placeholders={0},{1}", Suffix, Path)});
   if (Device.has("-fgpu-rdc"))
     addPlugin(Device, {"-warpheat-relocatable"});
   // A variant's loop may not unroll as asked; that is not the user's to mend.

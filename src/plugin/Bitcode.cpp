@@ -13,9 +13,30 @@ StringRef nvptxLibraryBitcode() {
   return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
 }
 
-StringRef hostRuntimeBitcode() {
+StringRef amdgpuLibraryBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "device-amdgpu.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
+StringRef cudaRuntimeBitcode() {
   alignas(4) static const unsigned char Bytes[] = {
 #embed "runtime-cuda.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
+StringRef hipRuntimeBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "runtime-hip.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
+StringRef windowsRuntimeBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "runtime-windows.bc"
   };
   return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
 }

@@ -8,7 +8,11 @@
 namespace warpheat {
 
 llvm::StringRef nvptxLibraryBitcode();
-llvm::StringRef hostRuntimeBitcode();
+llvm::StringRef amdgpuLibraryBitcode();
+llvm::StringRef cudaRuntimeBitcode();
+llvm::StringRef hipRuntimeBitcode();
+/// HIP's, for x86-64.
+llvm::StringRef windowsRuntimeBitcode();
 llvm::StringRef cpuLoaderBitcode();
 
 /// Reads bitcode in a form that links into \p Into without changing its flags.

@@ -27,17 +27,24 @@ public:
   virtual bool endsThread(const llvm::CallBase &Call) const = 0;
   /// The bitcode of src/device for this target.
   virtual llvm::StringRef deviceLibrary() const = 0;
+  /// Withdraws what \p F promised not to read, of the thread's place.
+  virtual void mayReadIndices(llvm::Function &F) const = 0;
+  /// True if the host can reach only memory that is in a variable it knows.
+  virtual bool hostNeedsNames() const = 0;
 
   virtual unsigned sharedAddressSpace() const = 0;
   /// Null if \p Value is not the reading of an index.
   virtual std::optional<Index> indexIn(const llvm::Value &Value) const = 0;
+  /// The thread's or the block's index.
   virtual llvm::CallInst *read(llvm::IRBuilderBase &B, Index Wanted) const = 0;
-  /// In bytes, as the launch gave it.
-  virtual llvm::Value *dynamicSharedSize(llvm::IRBuilderBase &B) const = 0;
+  /// Reads it in bytes, as the launch gave it; not_intrinsic if nothing does.
+  virtual llvm::Intrinsic::ID dynamicSharedSize() const = 0;
   /// Of inline assembly, or one of the target's intrinsics.
   virtual Reach reachOf(const llvm::CallBase &Call) const = 0;
-  /// True if such a call, or one of LLVM's intrinsics, may round otherwise when
-  /// a compiler works it out.
+  /// True if the fence only makes up a barrier, with the call beside it.
+  virtual bool isPartOfBarrier(const llvm::FenceInst &Fence) const = 0;
+  /// True if inline assembly or an intrinsic may round otherwise when a compiler
+  /// works it out.
   virtual bool isApproximate(const llvm::CallBase &Call) const = 0;
   /// True for inline assembly that a function can have only once.
   virtual bool declaresNames(const llvm::Instruction &Step) const = 0;
@@ -50,10 +57,25 @@ public:
 };
 
 const GpuTarget &nvptxTarget();
+const GpuTarget &amdgpuTarget(const llvm::Module &M);
 
 /// Null for a host module.
 inline const GpuTarget *gpuTargetOf(const llvm::Module &M) {
+  if (M.getTargetTriple().isAMDGCN())
+    return &amdgpuTarget(M);
   return M.getTargetTriple().isNVPTX() ? &nvptxTarget() : nullptr;
+}
+
+inline bool startsWithAny(llvm::StringRef Name,
+                          llvm::ArrayRef<llvm::StringLiteral> Starts) {
+  return any_of(Starts,
+                [&](llvm::StringRef Start) { return Name.starts_with(Start); });
+}
+
+/// LLVM's own, which every GPU has only roughly.
+inline bool isTranscendental(llvm::StringRef Intrinsic) {
+  return startsWithAny(Intrinsic, {"llvm.cos", "llvm.exp", "llvm.log",
+                                   "llvm.pow", "llvm.sin", "llvm.tan"});
 }
 
 } // namespace warpheat

@@ -44,11 +44,6 @@ static bool isArithmetic(StringRef Ptx) {
   });
 }
 
-static bool startsWithAny(StringRef Name, ArrayRef<StringLiteral> Starts) {
-  return any_of(Starts,
-                [&](StringRef Start) { return Name.starts_with(Start); });
-}
-
 namespace {
 
 class NvptxTarget : public GpuTarget {
@@ -76,6 +71,8 @@ public:
   }
 
   StringRef deviceLibrary() const override { return nvptxLibraryBitcode(); }
+  void mayReadIndices(Function & /*F*/) const override {}
+  bool hostNeedsNames() const override { return false; }
 
   unsigned sharedAddressSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_SHARED;
@@ -95,9 +92,8 @@ public:
     return B.CreateIntrinsic(IndexReads[Wanted.Of][Wanted.Axis], {});
   }
 
-  Value *dynamicSharedSize(IRBuilderBase &B) const override {
-    return B.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size,
-                             {});
+  Intrinsic::ID dynamicSharedSize() const override {
+    return Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size;
   }
 
   Reach reachOf(const CallBase &Call) const override {
@@ -121,13 +117,16 @@ public:
                : Reach::Anything;
   }
 
+  bool isPartOfBarrier(const FenceInst & /*Fence*/) const override {
+    return false;
+  }
+
   bool isApproximate(const CallBase &Call) const override {
     const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand());
     const StringRef Text =
         Asm ? Asm->getAsmString() : Call.getCalledFunction()->getName();
     return Text.contains(".approx") || Text.contains(".full") ||
-           startsWithAny(Text, {"llvm.cos", "llvm.exp", "llvm.log", "llvm.pow",
-                                "llvm.sin", "llvm.tan"});
+           isTranscendental(Text);
   }
 
   bool declaresNames(const Instruction &Step) const override {

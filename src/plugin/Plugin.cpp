@@ -81,6 +81,9 @@ static cl::opt<std::string>
                    cl::desc("Build the candidates in this file"));
 static cl::opt<std::string> VariantSuffix("warpheat-variant-suffix",
                                           cl::desc("End their symbols so"));
+static cl::list<std::string> Placeholders(
+    "warpheat-placeholders",
+    cl::desc("SUFFIX,FILE: the candidates that another target builds"));
 static cl::opt<bool> Relocatable("warpheat-relocatable",
                                  cl::desc("A device link will follow"));
 static cl::opt<std::string>
@@ -201,6 +204,17 @@ static void addKernelsPass(PassBuilder &Passes) {
   });
 }
 
+static Error addOthersVariants(Module &M, ModuleAnalysisManager & /*MAM*/) {
+  for (const StringRef Other : Placeholders) {
+    const auto [Suffix, Path] = Other.split(',');
+    Expected<Candidates> Wanted = readCandidates(Path);
+    if (!Wanted)
+      return Wanted.takeError();
+    addPlaceholders(M, *Wanted, Suffix);
+  }
+  return Error::success();
+}
+
 /// Clang's own weights are there at the start, and LLVM's after its pass.
 static void addEvening(PassBuilder &Passes) {
   auto Even = [](Module &M) {
@@ -237,6 +251,8 @@ static void addPasses(PassBuilder &Passes) {
     });
   if (!KernelsFile.empty())
     addKernelsPass(Passes);
+  if (!Placeholders.empty())
+    addAfterInlining(Passes, addOthersVariants);
   if (!SaveWeighted.empty())
     addAfterInlining(Passes, [](Module &M, ModuleAnalysisManager &) {
       return saveWeighted(M, SaveWeighted);

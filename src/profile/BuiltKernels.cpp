@@ -58,6 +58,13 @@ std::string variantId(StringRef Kernel, StringRef CandidateName) {
                    /*LowerCase=*/true, /*Width=*/16);
 }
 
+std::string variantSymbol(StringRef Kernel, StringRef CandidateName,
+                          StringRef Suffix) {
+  return (Kernel + abi::VariantInfix + variantId(Kernel, CandidateName) + "_" +
+          Suffix)
+      .str();
+}
+
 Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
   BuiltKernels All;
   for (const std::string &Path : Paths) {

@@ -113,6 +113,9 @@ using BuiltKernels = std::map<std::string, BuiltKernel>;
 
 /// The same in every file and for every target.
 std::string variantId(llvm::StringRef Kernel, llvm::StringRef CandidateName);
+/// \p Suffix tells targets, and files of relocatable code, apart.
+std::string variantSymbol(llvm::StringRef Kernel, llvm::StringRef CandidateName,
+                          llvm::StringRef Suffix);
 
 /// Of several files, such as one for each target; a kernel gets the variants
 /// of all.

@@ -4,13 +4,23 @@
 #ifndef WARPHEAT_RUNTIME_BACKEND_H
 #define WARPHEAT_RUNTIME_BACKEND_H
 
+#include "abi/HostHooks.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
 namespace warpheat::runtime::backend {
 
+extern const abi::RuntimeKind Kind;
+
 /// The calling thread's device, or -1.
 int currentDevice();
+/// Where a launch in that stream runs, or -1.
+int deviceOf(void *Stream);
+
+/// Of the error that waits for the program to read it.
+bool hasError();
+void clearError();
 
 /// What the program can observe of its thread, and must find as it left it.
 struct ThreadState {
@@ -37,10 +47,6 @@ const char *waitFor(void *Stream);
 const char *readPointer(const void *Symbol, const char *&Value, void *Stream);
 const char *read(void *To, const void *From, size_t Bytes, void *Stream);
 const char *zero(void *To, size_t Bytes, void *Stream);
-
-/// A function of the driver, which the program need not have linked; or null.
-/// \p Known remembers it.
-void *driverFunction(const char *Name, void *&Known);
 
 /// The size of the allocation that starts at \p Address. Zero if none does, or
 /// if its memory may be reached at other addresses too.

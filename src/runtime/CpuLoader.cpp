@@ -1,9 +1,9 @@
 // All that a program built for the CPU device carries of it.
 
 #include "abi/CpuImage.h"
-#include "runtime/Support.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void *__warpheat_cpu_find(const char *Library, const char *Name) {
@@ -13,8 +13,8 @@ void *__warpheat_cpu_find(const char *Library, const char *Name) {
     void *Handle = dlopen(Library, RTLD_NOW | RTLD_NODELETE);
     Entry = Handle ? dlsym(Handle, "__warpheat_cpu_entry") : nullptr;
     if (!Entry) {
-      WARPHEAT_WARN("cannot load the CPU device: %s; build the program again "
-                    "with the Warpheat of this machine",
+      (void)fprintf(stderr, "warpheat: cannot load the CPU device: %s; build the program again "
+ "with the Warpheat of this machine\n",
                     dlerror());
       _Exit(EXIT_FAILURE);
     }
@@ -25,7 +25,7 @@ void *__warpheat_cpu_find(const char *Library, const char *Name) {
 }
 
 void __warpheat_cpu_displaced() {
-  WARPHEAT_WARN("the real CUDA runtime was linked in place of the CPU "
-                "device's; put cudart after the CUDA objects on the link line");
+  (void)fputs("warpheat: the real CUDA runtime was linked in place of the CPU "
+ "device's; put cudart after the CUDA objects on the link line\n", stderr);
   _Exit(EXIT_FAILURE);
 }

@@ -3,10 +3,6 @@
 #include "runtime/Backend.h"
 #include "runtime/RawFile.h"
 
-/// What LLVM's runtime writes for %m; there if host code is instrumented too.
-/// Not hidden, since gold gives a missing hidden symbol an address.
-extern "C" __attribute__((weak)) uint64_t lprofGetLoadModuleSignature();
-
 // Placement new, which <new> would declare.
 inline void *operator new(size_t /*Size*/,
                           warpheat::runtime::ModuleCounts *Place) {
@@ -35,18 +31,18 @@ public:
     for (const abi::HostModule *Module = Modules; Module;
          Module = Module->Next) {
       if (!Storage.grow(sizeof(ModuleCounts)))
-        return "out of host memory";
+        return OutOfMemory;
       auto *Counts = new (end() - 1) ModuleCounts;
-      if (const char *Failure = Counts->take(Module->Symbol, Now.Stream))
+      if (const char *Failure = Counts->take(Module->Symbol, Now.Stream, Now.ByAddress))
         return Failure;
     }
     return nullptr;
   }
 
   uint64_t signature() const {
-    if (lprofGetLoadModuleSignature)
-      return lprofGetLoadModuleSignature();
     uint64_t Signature = 0;
+    if (os::findHostSignature(Signature))
+      return Signature;
     for (const ModuleCounts &Counts : *this)
       if (!Counts.empty())
         Signature += Counts.blankImage().LayoutHash;

@@ -13,6 +13,8 @@ struct Occasion {
   int Device;
   /// Of a Launch, which waits for that stream alone.
   void *Stream;
+  /// The modules' symbols are addresses on the device, and not the host's names.
+  bool ByAddress = false;
 };
 
 /// Moves the counts of a list of modules from a device to raw files named by

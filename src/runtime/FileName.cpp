@@ -1,63 +1,67 @@
 #include "runtime/FileName.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 namespace warpheat::runtime {
 
-/// Writes what the specifier after a '%' stands for; returns its last letter.
-static const char *expandSpecifier(const char *Specifier, uint64_t Signature,
-                                   FILE *Out, bool &Pooled) {
-  long PoolSize = 0;
-  for (; *Specifier >= '0' && *Specifier <= '9'; ++Specifier)
-    PoolSize = ((PoolSize * 10) + (*Specifier - '0')) % INT_MAX;
-
-  if (*Specifier == 'm') {
-    Pooled = true;
-    (void)fprintf(Out, "%" PRIu64 "_%ld", Signature,
-                  PoolSize == 0 ? 0 : getpid() % PoolSize);
-  } else if (*Specifier == 'p') {
-    (void)fprintf(Out, "%d", getpid());
-  } else if (*Specifier == 'h') {
-    char Host[HOST_NAME_MAX + 1] = "";
-    gethostname(Host, HOST_NAME_MAX);
-    (void)fputs(Host, Out);
-  } else if (*Specifier == 't') {
-    const char *Temporary = getenv("TMPDIR");
-    (void)fprintf(Out, "%s/", Temporary ? Temporary : "/tmp");
+void makeParentFolders(FileName Name) {
+  for (char *Next = Name.Path + 1; *Next != '\0'; ++Next) {
+    if (!os::isSeparator(*Next))
+      continue;
+    *Next = '\0';
+    os::makeFolder(Name.Path);
+    *Next = '/';
   }
-  // Like LLVM, drop any other specifier.
-  return *Specifier == '\0' ? Specifier - 1 : Specifier;
+}
+
+/// Writes what the specifier at \p Next, after a '%', stands for, and moves past
+/// it. Returns the length that it needs.
+static int expandSpecifier(const char *&Next, uint64_t Signature, char *To,
+                           size_t Room, bool &Pooled) {
+  uint64_t PoolSize = 0;
+  for (; *Next >= '0' && *Next <= '9'; ++Next)
+    PoolSize = ((PoolSize * 10) + (*Next - '0')) % INT32_MAX;
+
+  switch (*Next == '\0' ? '\0' : *Next++) {
+  case 'm':
+    Pooled = true;
+    return snprintf(To, Room, "%zu_%zu", Signature,
+                    PoolSize == 0 ? 0 : os::processId() % PoolSize);
+  case 'p':
+    return snprintf(To, Room, "%u", os::processId());
+  case 'h': {
+    char Host[256] = "";
+    os::hostName(Host, sizeof(Host) - 1);
+    return snprintf(To, Room, "%s", Host);
+  }
+  case 't': {
+    const char *Temporary = getenv("TMPDIR");
+    return snprintf(To, Room, "%s/", Temporary ? Temporary : "/tmp");
+  }
+  default:
+    // Like LLVM, drop any other specifier.
+    return 0;
+  }
 }
 
 bool expandPattern(const char *Pattern, const char *Target, uint64_t Signature,
                    FileName &Name) {
-  char *Expanded = nullptr;
-  size_t Length = 0;
-  FILE *Out = open_memstream(&Expanded, &Length);
-  if (!Out)
-    return false;
+  char Expanded[MaxPath] = "";
   Name.Pooled = false;
-  for (const char *Next = Pattern; *Next != '\0'; ++Next) {
-    if (*Next == '%')
-      Next = expandSpecifier(Next + 1, Signature, Out, Name.Pooled);
+  int Length = 0;
+  for (const char *Next = Pattern; *Next != '\0' && Length < MaxPath;) {
+    if (*Next++ == '%')
+      Length += expandSpecifier(Next, Signature, Expanded + Length,
+                                MaxPath - Length, Name.Pooled);
     else
-      (void)fputc(*Next, Out);
+      Expanded[Length++] = Next[-1];
   }
+  if (Length >= MaxPath)
+    return false;
 
-  bool Fits = false;
-  if (fclose(Out) == 0) {
-    const char *Slash = strrchr(Expanded, '/');
-    const char *Base = Slash ? Slash + 1 : Expanded;
-    Fits = snprintf(Name.Path, sizeof(Name.Path), "%.*s%s%s%s",
-                    static_cast<int>(Base - Expanded), Expanded, Target,
-                    *Target ? "." : "", Base) < PATH_MAX;
-  }
-  free(Expanded);
-  return Fits;
+  int Base = Length;
+  while (Base > 0 && !os::isSeparator(Expanded[Base - 1]))
+    --Base;
+  return snprintf(Name.Path, sizeof(Name.Path), "%.*s%s%s%s", Base, Expanded,
+                  Target, *Target ? "." : "", Expanded + Base) < MaxPath;
 }
 
 bool nameBeside(const char *Pattern, uint64_t Signature, const char *Suffix,

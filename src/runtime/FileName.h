@@ -1,16 +1,28 @@
 #ifndef WARPHEAT_RUNTIME_FILENAME_H
 #define WARPHEAT_RUNTIME_FILENAME_H
 
-#include <limits.h>
-#include <stdint.h>
+#include "runtime/System.h"
 
 namespace warpheat::runtime {
 
+constexpr int MaxPath = 4096;
+
 struct FileName {
-  char Path[PATH_MAX];
+  char Path[MaxPath];
   /// The pattern had %m: counts add to those of earlier runs.
   bool Pooled;
 };
+
+/// A file that serves another, and has a short ending after its name.
+struct NameWith {
+  char Path[MaxPath + 8];
+
+  NameWith(const FileName &Served, const char *Ending) {
+    (void)snprintf(Path, sizeof(Path), "%s%s", Served.Path, Ending);
+  }
+};
+
+void makeParentFolders(FileName Name);
 
 /// Expands a pattern of LLVM_PROFILE_FILE, and puts "<Target>." before its
 /// last component, unless \p Target is empty. \p Signature stands for %m. False

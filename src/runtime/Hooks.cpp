@@ -1,4 +1,4 @@
-// Decides when to drain: at exit, before a reset, when the program asks, and
+// Decides when to drain: at exit, before a reset or an unload, when the program asks, and
 // after each launch if it may crash. Only devices that ran a kernel are
 // drained, so that the runtime never initializes one.
 
@@ -9,8 +9,6 @@
 #include "runtime/OwnCounts.h"
 #include "runtime/Process.h"
 #include "runtime/Support.h"
-
-#include <errno.h>
 
 using namespace warpheat;
 using namespace warpheat::runtime;
@@ -28,13 +26,13 @@ public:
   Locked &operator=(const Locked &) = delete;
   ~Locked() {
     if (!Interrupts)
-      pthread_mutex_unlock(&Shared->Lock);
+      Shared->Lock.unlock();
     errno = SavedErrno;
   }
 
   const int SavedErrno = errno;
   /// This thread had the lock already: a signal's handler has called exit.
-  const bool Interrupts = pthread_mutex_lock(&Shared->Lock) == EDEADLK;
+  const bool Interrupts = !Shared->Lock.lock();
 };
 
 } // namespace
@@ -67,12 +65,25 @@ static bool drainAll(const Occasion &Now) {
 }
 
 static void drainAtExit() {
+  const os::Ending Can = os::endingNow();
+  if (Can == os::Ending::None) {
+    if (hasUnsaved())
+      WARPHEAT_WARN("device counts were lost: a DLL cannot read them once the "
+                    "process is ending; compile the program's own HIP code "
+                    "through warpheat too, or call warpheat_dump_counts()");
+    return;
+  }
   const Locked Held;
   if (Held.Interrupts || !takeExitDuty())
     return;
   for (int Device = 0; Device < MaxDevices; ++Device) {
+    const Occasion Now = {Occasion::Exit, Device, nullptr};
+    if (Can == os::Ending::All) {
+      drainAll(Now);
+      continue;
+    }
     checkContext(Device);
-    drainOwn({Occasion::Exit, Device, nullptr});
+    drainOwn(Now);
     setNoted(Device, false);
   }
 }
@@ -86,6 +97,8 @@ static void noteLaunch(int Device) {
 }
 
 static void leaveProcess() {
+  if (os::endingNow() == os::Ending::None)
+    return;
   const Locked Held;
   Peer **Link = &Shared->Peers;
   while (*Link != &Self)
@@ -121,27 +134,45 @@ void __warpheat_register(abi::HostModule *Module, abi::Kernel *Kernels,
 void __warpheat_before_launch() {
   join();
   if (isContinuous())
-    pthread_rwlock_wrlock(&Shared->Launching);
+    Shared->Launching.lock();
   else
-    pthread_rwlock_rdlock(&Shared->Launching);
+    Shared->Launching.lockShared();
 }
 
-void runtime::afterLaunch(bool Started, void *Stream) {
-  const int Device = Started ? backend::currentDevice() : -1;
-  if (isTracked(Device) &&
-      !__atomic_load_n(&Shared->Noted[Device], __ATOMIC_RELAXED)) {
-    const Locked Held;
-    for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
-      Each->NoteLaunch(Device);
-    if (!isContinuous()) {
-      setNoted(Device, true);
-      if (Shared->Contexts[Device] == 0)
-        Shared->Contexts[Device] = backend::currentContext();
-    } else if (!backend::isCapturing(Stream)) {
-      drainAll({Occasion::Launch, Device, Stream});
-    }
+void runtime::noteStarted(void *Stream) {
+  const int Device = backend::deviceOf(Stream);
+  if (!isTracked(Device) ||
+      __atomic_load_n(&Shared->Noted[Device], __ATOMIC_RELAXED))
+    return;
+  const Locked Held;
+  for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
+    Each->NoteLaunch(Device);
+  if (!isContinuous()) {
+    setNoted(Device, true);
+    if (Shared->Contexts[Device] == 0)
+      Shared->Contexts[Device] = backend::currentContext();
+  } else if (!backend::isCapturing(Stream)) {
+    drainAll({Occasion::Launch, Device, Stream});
   }
-  pthread_rwlock_unlock(&Shared->Launching);
+}
+
+void runtime::endLaunch() { Shared->Launching.unlock(); }
+
+void runtime::noteLoaded(const void *Handle, const void *Symbol) {
+  join();
+  const Locked Held;
+  const int Device = backend::currentDevice();
+  if (!isTracked(Device))
+    return;
+  addLoaded(Handle, Symbol, Device);
+  // It may be launched by a call that has no hook.
+  noteLaunch(Device);
+}
+
+void runtime::beforeUnload(const void *Handle) {
+  join();
+  const Locked Held;
+  removeLoaded(Handle, /*Drains=*/!Held.Interrupts);
 }
 
 void __warpheat_before_reset() {
@@ -155,14 +186,14 @@ void __warpheat_before_reset() {
 static int drainEveryDevice(Occasion::Kind Cause) {
   if (!Shared)
     return -1;
-  pthread_rwlock_wrlock(&Shared->Launching);
+  Shared->Launching.lock();
   bool Whole = hasPattern();
   {
     const Locked Held;
     for (int Device = 0; Device < MaxDevices; ++Device)
       Whole &= drainAll({Cause, Device, nullptr});
   }
-  pthread_rwlock_unlock(&Shared->Launching);
+  Shared->Launching.unlock();
   return Whole ? 0 : -1;
 }
 

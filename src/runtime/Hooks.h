@@ -3,8 +3,15 @@
 
 namespace warpheat::runtime {
 
+/// A launch in that stream has succeeded.
+void noteStarted(void *Stream);
 /// Ends what __warpheat_before_launch began.
-void afterLaunch(bool Started, void *Stream);
+void endLaunch();
+
+/// The program has loaded code on the current device, which has a module's
+/// symbol at the device address \p Symbol.
+void noteLoaded(const void *Handle, const void *Symbol);
+void beforeUnload(const void *Handle);
 
 } // namespace warpheat::runtime
 

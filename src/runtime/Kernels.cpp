@@ -2,12 +2,6 @@
 
 #include "runtime/Support.h"
 
-#include <dlfcn.h>
-
-// Older C libraries have these only in libdl, which a program need not link.
-#pragma weak dlopen
-#pragma weak dlsym
-
 namespace warpheat::runtime {
 
 static constexpr unsigned BucketBits = 12;
@@ -45,8 +39,8 @@ void addKernel(abi::Kernel &Added) {
   LogsLaunches = Log && strcmp(Log, "launches") == 0;
   Rehearses = variable(abi::RehearseVariable) != nullptr;
 
-  // A template's stub is shared by the files that instantiate it, and CUDA does
-  // not say whose device code it launches.
+  // A template's stub is shared by the files that instantiate it, and the API
+  // does not say whose device code it launches.
   if (abi::Kernel *First = findKernel(Added.Stub)) {
     First->GenericOnly |= First->NamesVariables | Added.NamesVariables;
     return;
@@ -79,14 +73,7 @@ void forgetPreparation(abi::Kernel &Changed) {
     __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
 }
 
-RehearseFunction *rehearser() {
-  const char *Path = Rehearses ? variable(abi::InjectionVariable) : nullptr;
-  void *Timer =
-      Path && dlopen ? dlopen(Path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  return Timer ? reinterpret_cast<RehearseFunction *>(
-                     dlsym(Timer, abi::RehearseFunction))
-               : nullptr;
-}
+bool rehearses() { return Rehearses; }
 
 void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken) {
   if (LogsLaunches)

@@ -18,9 +18,8 @@ abi::Kernel *nextKernel(const abi::Kernel *After = nullptr);
 /// Makes each variant take the generic kernel's attributes anew.
 void forgetPreparation(abi::Kernel &Changed);
 
-using RehearseFunction = void(const abi::Rehearsal &);
-/// Null unless `optimize` asks for rehearsals. CUDA must have been started.
-RehearseFunction *rehearser();
+/// True if `optimize` asks for rehearsals.
+bool rehearses();
 
 /// With WARPHEAT_LOG=launches, says what was launched; null for the generic
 /// kernel.

@@ -2,8 +2,7 @@
 #define WARPHEAT_RUNTIME_LAUNCH_H
 
 #include "abi/Launches.h"
-
-#include <string.h>
+#include "runtime/System.h"
 
 namespace warpheat::runtime {
 

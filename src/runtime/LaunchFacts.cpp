@@ -8,12 +8,9 @@
 
 #include "runtime/Backend.h"
 
-#include <pthread.h>
-#include <stdlib.h>
-
 namespace warpheat::runtime {
 
-static pthread_mutex_t Lock = PTHREAD_MUTEX_INITIALIZER;
+static os::Mutex Lock;
 
 static uint64_t bit(unsigned Field) { return uint64_t{1} << Field; }
 
@@ -123,7 +120,7 @@ static KernelFacts *allocateFacts(unsigned NumFields) {
 void recordLaunch(abi::Kernel &Launched, const Launch &Given) {
   const unsigned NumFields = Launched.NumFields;
   const uint32_t *Grid = Given.Shape.Grid;
-  pthread_mutex_lock(&Lock);
+  Lock.lock();
   if (!Launched.Facts)
     Launched.Facts = allocateFacts(NumFields);
   if (auto *Facts = static_cast<KernelFacts *>(Launched.Facts)) {
@@ -138,14 +135,14 @@ void recordLaunch(abi::Kernel &Launched, const Launch &Given) {
         settle(*Facts, I, NumFields);
     }
   }
-  pthread_mutex_unlock(&Lock);
+  Lock.unlock();
 }
 
 KernelFacts *takeFacts(abi::Kernel &Launched) {
-  pthread_mutex_lock(&Lock);
+  Lock.lock();
   auto *Taken = static_cast<KernelFacts *>(Launched.Facts);
   Launched.Facts = nullptr;
-  pthread_mutex_unlock(&Lock);
+  Lock.unlock();
   return Taken;
 }
 

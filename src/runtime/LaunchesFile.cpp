@@ -8,10 +8,6 @@
 #include "runtime/LockedFile.h"
 #include "runtime/Support.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
-
 namespace warpheat::runtime {
 
 namespace {
@@ -88,7 +84,7 @@ static void printNames(Text &Out, const char *Key, uint64_t Fields,
         << (Fields & (Fields - 1) ? "," : "]");
 }
 
-/// PTX allows no character in a symbol that JSON would escape.
+/// A symbol has no character that JSON would escape.
 static void printClass(Text &Out, const abi::Kernel &Of,
                        const LaunchClass &Class) {
   Out << R"("kernel":")" << Of.Symbol << R"(","launches":)" << Class.Launches
@@ -121,21 +117,12 @@ static const char *append(const FileName &Name, const char *LineStart,
   LockedFile File(Name);
   if (const char *Failure = File.lock())
     return Failure;
-  const int Descriptor = fileno(File.stream());
   char First[128] = "";
+  const size_t Length = strlen(LineStart);
   const bool Keeps =
-      Name.Pooled || (pread(Descriptor, First, strlen(LineStart), 0) > 0 &&
+      Name.Pooled || (File.size() >= Length && !File.readStart(First, Length) &&
                       strcmp(First, LineStart) == 0);
-  const auto Kept = static_cast<off_t>(Keeps ? File.size() : 0);
-  errno = ENOSPC;
-  if (ftruncate(Descriptor, Kept) == 0 &&
-      pwrite(Descriptor, Lines.at(), Lines.size(), Kept) ==
-          static_cast<ssize_t>(Lines.size())) {
-    File.keep();
-    return nullptr;
-  }
-  const char *Failure = strerror(errno);
-  return ftruncate(Descriptor, Kept) == 0 ? Failure : strerror(errno);
+  return File.append(Keeps ? File.size() : 0, Lines);
 }
 
 void forgetLaunchFacts() {
@@ -146,8 +133,8 @@ void forgetLaunchFacts() {
 void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
   char LineStart[64];
   (void)snprintf(LineStart, sizeof(LineStart),
-                 R"({"version":%u,"process":"%)" PRIx64 R"(",)",
-                 abi::LaunchesVersion, processStamp());
+                 R"({"version":%u,"process":"%zx",)",
+                 abi::LaunchesVersion, os::processStamp());
   Text Out;
   printAll(Out, LineStart);
   Out.flush();
@@ -159,7 +146,7 @@ void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
     if (const char *Failure =
             nameBeside(Pattern, Signature, abi::LaunchesSuffix, Name)
                 ? append(Name, LineStart, Out.Bytes)
-                : strerror(ENAMETOOLONG))
+                : "the name is too long")
       WARPHEAT_WARN("launch facts were lost: cannot write %s: %s", Name.Path,
                     Failure);
   }

@@ -2,16 +2,12 @@
 #define WARPHEAT_RUNTIME_LOCKEDFILE_H
 
 #include "runtime/FileName.h"
-
-#include <stdio.h>
+#include "runtime/Support.h"
 
 namespace warpheat::runtime {
 
-/// Tells one run of a program from the next. The same in every shared library
-/// of a process, though each has a runtime of its own.
-uint64_t processStamp();
-
-/// A file that one process at a time may read, append to or replace.
+/// A file that one process at a time may read, append to or replace. Calls
+/// return null, or why they failed.
 class LockedFile {
 public:
   explicit LockedFile(const FileName &Name) : Name(Name) {}
@@ -19,18 +15,22 @@ public:
   LockedFile &operator=(const LockedFile &) = delete;
   ~LockedFile();
 
-  /// Makes it if need be, with its folders. Returns null, or why it failed.
+  /// Makes it if need be, with its folders.
   const char *lock();
-  /// Without this, a file that was made only to be locked is removed.
+  /// Without this or a write, a file that was made to be locked is removed.
   void keep() { Placeholder = false; }
 
-  FILE *stream() const { return File; }
   /// When it was locked.
   size_t size() const { return Size; }
+  const char *readStart(char *To, size_t Bytes);
+  /// Puts \p Added after its first \p Kept bytes, or else nothing.
+  const char *append(size_t Kept, const Buffer &Added);
+  /// All at once, or not at all. Nothing else may follow.
+  const char *replace(const Buffer &Contents);
 
 private:
   const FileName &Name;
-  FILE *File = nullptr;
+  os::NativeFile File = {};
   size_t Size = 0;
   bool Placeholder = false;
 };

@@ -4,8 +4,6 @@
 
 namespace warpheat::runtime {
 
-static constexpr char OutOfMemory[] = "out of host memory";
-
 /// Large enough to hide the cost of a copy, small enough to stay in cache.
 static constexpr uint64_t BytesPerCopy = 1 << 20;
 
@@ -32,9 +30,10 @@ const char *ModuleCounts::sumShards(uint64_t *Slots, void *Stream) const {
   return nullptr;
 }
 
-const char *ModuleCounts::take(const void *Symbol, void *Stream) {
+const char *ModuleCounts::take(const void *Symbol, void *Stream, bool ByAddress) {
   const char *Manifest = nullptr;
-  if (const char *Failure = backend::readPointer(Symbol, Manifest, Stream))
+  if (const char *Failure = 
+ ByAddress ? backend::read(static_cast<void *>(&Manifest), Symbol, sizeof(Manifest), Stream) : backend::readPointer(Symbol, Manifest, Stream))
     return Failure;
   if (!Manifest)
     return nullptr;

@@ -12,7 +12,7 @@ class ModuleCounts {
 public:
   /// Reads the table and zeroes it, so that nothing is counted twice. Returns
   /// null, or why it failed.
-  const char *take(const void *Symbol, void *Stream);
+  const char *take(const void *Symbol, void *Stream, bool ByAddress = false);
 
   /// True for a module that was not instrumented for this device.
   bool empty() const { return Header.NumCounters == 0; }

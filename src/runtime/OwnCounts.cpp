@@ -9,8 +9,6 @@
 #include "runtime/Process.h"
 #include "runtime/Support.h"
 
-#include <unistd.h>
-
 namespace warpheat::runtime {
 namespace {
 
@@ -18,9 +16,18 @@ namespace {
 /// without hooks.
 enum class Use : uint8_t { None, Used, Unsaved };
 
+/// One source file's part of code that the program loaded as it ran.
+struct LoadedModule {
+  LoadedModule *Next;
+  const void *Handle;
+  abi::HostModule Module;
+  int Device;
+};
+
 } // namespace
 
 static abi::HostModule *Modules;
+static LoadedModule *Loaded;
 static const char *Pattern;
 static bool HasAnything;
 static bool Continuous;
@@ -32,7 +39,7 @@ static unsigned NumUnsaved;
 /// The absolute path of that file; or null.
 static char *Marker;
 /// The process whose exit handler is waiting, or zero.
-static pid_t WaitingProcess;
+static unsigned WaitingProcess;
 
 void addOwn(abi::HostModule *Module, bool HasKernels,
             const char *DefaultPattern) {
@@ -50,11 +57,12 @@ void addOwn(abi::HostModule *Module, bool HasKernels,
 }
 
 bool hasPattern() { return Pattern; }
+bool hasUnsaved() { return NumUnsaved != 0; }
 bool isContinuous() { return Continuous; }
 
 static void leaveMarker() {
   char Suffix[64];
-  (void)snprintf(Suffix, sizeof(Suffix), ".%d-%zx%s", getpid(),
+  (void)snprintf(Suffix, sizeof(Suffix), ".%u-%zx%s", os::processId(),
                  reinterpret_cast<size_t>(&Marker) >> 12 & 0xffffff,
                  abi::UnsavedSuffix);
   FileName Name = {};
@@ -63,7 +71,7 @@ static void leaveMarker() {
   // If this fails, so will the drain, which says why.
   if (LockedFile File(Name); !File.lock()) {
     File.keep();
-    Marker = realpath(Name.Path, nullptr);
+    Marker = os::absolutePath(Name.Path);
   }
 }
 
@@ -81,20 +89,55 @@ static void setUse(int Device, Use Now) {
 }
 
 bool noteOwnLaunch(int Device) {
-  if (!HasAnything || !Pattern || strcmp(Pattern, "/dev/null") == 0)
+  if (!HasAnything || !Pattern || strcmp(Pattern, os::NullDevice) == 0)
     return false;
   setUse(Device, Continuous ? Use::Used : Use::Unsaved);
   if (WaitingProcess != 0)
     return false;
-  WaitingProcess = getpid();
+  WaitingProcess = os::processId();
   return true;
 }
 
 bool takeExitDuty() {
-  if (WaitingProcess != getpid())
+  if (WaitingProcess != os::processId())
     return false;
   WaitingProcess = 0;
   return true;
+}
+
+void addLoaded(const void *Handle, const void *Symbol, int Device) {
+  for (const LoadedModule *Each = Loaded; Each && Each->Handle == Handle;
+       Each = Each->Next)
+    if (Each->Module.Symbol == Symbol)
+      return;
+  auto *Added = static_cast<LoadedModule *>(malloc(sizeof(LoadedModule)));
+  if (!Added)
+    return WARPHEAT_WARN("device counts will be lost: %s", OutOfMemory);
+  *Added = {Loaded, Handle, {nullptr, Symbol}, Device};
+  Loaded = Added;
+  HasAnything = true;
+}
+
+/// Each by itself, so that its file's name does not depend on what else is
+/// loaded at the time.
+static bool drainLoaded(const LoadedModule &One, Occasion Now) {
+  Now.ByAddress = true;
+  return drain(Now, &One.Module, Pattern, Signature);
+}
+
+void removeLoaded(const void *Handle, bool Drains) {
+  for (LoadedModule **Link = &Loaded; *Link;) {
+    LoadedModule *Each = *Link;
+    if (Each->Handle != Handle) {
+      Link = &Each->Next;
+      continue;
+    }
+    if (Drains && Devices[Each->Device] != Use::None &&
+        WaitingProcess == os::processId())
+      drainLoaded(*Each, {Occasion::Dump, Each->Device, nullptr});
+    *Link = Each->Next;
+    free(Each);
+  }
 }
 
 bool drainOwn(const Occasion &Now) {
@@ -102,13 +145,17 @@ bool drainOwn(const Occasion &Now) {
     for (abi::Kernel *Next = nextKernel(); Next; Next = nextKernel(Next))
       forgetPreparation(*Next);
   if (Devices[Now.Device] == Use::None ||
-      (Now.Cause != Occasion::Exit && WaitingProcess != getpid()))
+      (Now.Cause != Occasion::Exit && WaitingProcess != os::processId()))
     return true;
 
   const bool Ends = Now.Cause <= Occasion::DeviceReset;
   // The launch that failed has said so.
-  if (Modules && !(Continuous && Ends && LastFailed))
-    LastFailed = !drain(Now, Modules, Pattern, Signature);
+  if (!(Continuous && Ends && LastFailed)) {
+    LastFailed = false;
+    for (const LoadedModule *Each = Loaded; Each; Each = Each->Next)
+      LastFailed |= Each->Device == Now.Device && !drainLoaded(*Each, Now);
+    LastFailed |= Modules && !drain(Now, Modules, Pattern, Signature);
+  }
   if (Now.Cause == Occasion::Discard)
     forgetLaunchFacts();
   else if (Now.Cause != Occasion::Launch)

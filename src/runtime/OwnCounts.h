@@ -16,6 +16,12 @@ void addOwn(abi::HostModule *Module, bool HasKernels,
 bool hasPattern();
 bool isContinuous();
 
+/// As noteLoaded. The modules of one handle are added together.
+void addLoaded(const void *Handle, const void *Symbol, int Device);
+void removeLoaded(const void *Handle, bool Drains);
+
+bool hasUnsaved();
+
 /// True if an exit handler is now needed.
 bool noteOwnLaunch(int Device);
 /// For that handler. False in a forked child, which inherits the handler but

@@ -2,8 +2,7 @@
 #define WARPHEAT_RUNTIME_PROCESS_H
 
 #include "runtime/Drain.h"
-
-#include <pthread.h>
+#include "runtime/System.h"
 
 namespace warpheat::runtime {
 
@@ -23,9 +22,9 @@ struct Peer {
 struct Process {
   /// Launches share it. It is held alone to empty a table that kernels may use
   /// again.
-  pthread_rwlock_t Launching;
+  os::SharedMutex Launching;
   /// Guards the rest, and the state of each peer.
-  pthread_mutex_t Lock;
+  os::Mutex Lock;
   Peer *Peers;
   /// Every peer knows that the device has counts. Read without the lock.
   bool Noted[MaxDevices];

@@ -1,7 +1,5 @@
 #include "runtime/RawFile.h"
 
-#include <errno.h>
-
 namespace warpheat::runtime {
 
 using abi::RawImageStart;
@@ -23,15 +21,15 @@ const char *RawFile::open() {
   if (const char *Failure = File.lock())
     return Failure;
   if (!Images.grow(File.size()))
-    return strerror(ENOMEM);
-  if (fread(Images.at(), 1, Images.size(), File.stream()) != Images.size())
-    return strerror(errno);
+    return OutOfMemory;
+  if (const char *Failure = File.readStart(Images.at(), Images.size()))
+    return Failure;
 
   const bool Whole = holdsWholeImages();
   if (Name.Pooled)
     return Whole ? nullptr : "it is damaged, so remove it and run again";
   if (!Whole || (Images.size() != 0 &&
-                 Images.at<RawImageStart>()->Process != processStamp()))
+                 Images.at<RawImageStart>()->Process != os::processStamp()))
     Images.clear();
   return nullptr;
 }
@@ -53,33 +51,11 @@ const char *RawFile::add(const ModuleCounts &Counts) {
 
   char *Added = Images.grow(Blank.ImageSize);
   if (!Added)
-    return strerror(ENOMEM);
+    return OutOfMemory;
   memcpy(Added, &Blank, Blank.ImageSize);
-  reinterpret_cast<RawImageStart *>(Added)->Process = processStamp();
+  reinterpret_cast<RawImageStart *>(Added)->Process = os::processStamp();
   Counts.addTo(Added);
   return nullptr;
-}
-
-const char *RawFile::save() {
-  // The lock makes this name ours.
-  char Staged[sizeof(Name.Path) + sizeof(".new")];
-  (void)snprintf(Staged, sizeof(Staged), "%s.new", Name.Path);
-  FILE *Out = fopen(Staged, "we");
-  if (!Out)
-    return strerror(errno);
-
-  const char *Failure = nullptr;
-  if (fwrite(Images.at(), 1, Images.size(), Out) != Images.size())
-    Failure = strerror(errno);
-  if (fclose(Out) != 0 && !Failure)
-    Failure = strerror(errno);
-  if (!Failure && rename(Staged, Name.Path) != 0)
-    Failure = strerror(errno);
-  if (Failure)
-    (void)remove(Staged);
-  else
-    File.keep();
-  return Failure;
 }
 
 } // namespace warpheat::runtime

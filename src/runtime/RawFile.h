@@ -17,7 +17,7 @@ public:
 
   const char *open();
   const char *add(const ModuleCounts &Counts);
-  const char *save();
+  const char *save() { return File.replace(Images); }
 
 private:
   bool holdsWholeImages() const;

@@ -3,15 +3,11 @@
 #ifndef WARPHEAT_RUNTIME_SUPPORT_H
 #define WARPHEAT_RUNTIME_SUPPORT_H
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-/// One line on standard error, in one write.
-#define WARPHEAT_WARN(Format, ...)                                             \
-  (void)fprintf(stderr, "warpheat: " Format "\n" __VA_OPT__(, ) __VA_ARGS__)
+#include "runtime/System.h"
 
 namespace warpheat::runtime {
+
+constexpr char OutOfMemory[] = "out of host memory";
 
 /// Bytes on the heap, aligned for any type.
 class Buffer {

@@ -2,6 +2,9 @@
 
 After `%use-device`, programs are built for the GPU if there is one, and else for
 the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
+
+With `-Dwave=32` or `64`, `%clang` compiles CUDA sources as HIP, and only the tests
+run whose `REQUIRES` has `hip` or `wave64` in it.
 """
 
 import os
@@ -29,22 +32,48 @@ config.environment["PATH"] = os.pathsep.join(
     [os.path.join(build, "bin"), llvm_bin, os.environ["PATH"]]
 )
 
-found = subprocess.run(
-    [os.path.join(llvm_bin, "offload-arch"), "--only=nvptx"],
-    capture_output=True,
-    text=True,
-).stdout.split()
-arch = found[0] if found else "sm_90"
+inputs = os.path.join(config.test_source_root, "Inputs")
+root = os.path.normpath(os.path.join(inputs, "../../.."))
+wave = lit_config.params.get("wave")
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+
+
+hip_flags = output_of("bash", f"{root}/scripts/hip-flags")
+has_new_libraries = "-mcode-object-version=5" not in hip_flags
+vendor = "amdgpu" if wave else "nvptx"
+found = output_of(f"{llvm_bin}/offload-arch", f"--only={vendor}")
+if wave:
+    config.name += f"-wave{wave}"
+    config.test_exec_root += f"-wave{wave}"
+    config.limit_to_features = {"hip", f"wave{wave}"}
+    config.available_features |= config.limit_to_features
+    found = [name for name in found if name.startswith("gfx9") == (wave == "64")]
+    narrow = "gfx1100" if has_new_libraries else "gfx1030"
+    usual = "gfx90a" if wave == "64" else narrow
+    config.environment["LEVELS"] = "-O0 -O3" if wave == "64" else "-O3"
+else:
+    config.available_features.add("cuda")
+    usual = "sm_90"
+arch = found[0].split(":")[0] if found else usual
 config.available_features.add("gpu" if found else "no-gpu")
+if has_new_libraries:
+    config.available_features.add("rocm-6-libraries")
 if os.geteuid() != 0:
     config.available_features.add("not-root")
 
-inputs = os.path.join(config.test_source_root, "Inputs")
 toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
-toolkit += ["-isystem", f"{cuda}/include/cccl", f"-I{inputs}"]
-toolkit.append(f"-I{inputs}/../../../include")
+toolkit += ["-isystem", f"{cuda}/include/cccl"]
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
+shared, static = [*folders, "-lcudart"], [*folders, "-lcudart_static"]
+as_hip = [*hip_flags, f"-I{root}/bench/as-hip", "-include", "cuda_runtime.h"]
+if wave:
+    # The driver links HIP's library itself.
+    toolkit, shared, static = [*as_hip, "-x", "hip"], [], []
+toolkit += [f"-I{inputs}", f"-I{root}/include"]
 # CMake 3.25 cannot tell this Clang with CUDA 13.
 for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
 for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
@@ -58,12 +87,15 @@ config.substitutions += [
     ("%clang-any-arch", shlex.join([clang, *toolkit])),
     ("%clang", shlex.join([clang, *toolkit, f"--offload-arch={arch}"])),
     ("%host-clang", shlex.quote(clang)),
-    ("%cudart-static", shlex.join([*folders, "-lcudart_static"])),
-    ("%cudart", shlex.join([*folders, "-lcudart"])),
+    ("%cudart-static", shlex.join(static)),
+    ("%cudart", shlex.join(shared)),
     ("%cmake-cuda", shlex.join(f"-DCMAKE_CUDA_{setting}" for setting in for_cmake)),
     ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
     ("%arch", arch),
-    ("%workloads", shlex.quote(os.path.join(inputs, "../../../bench/workloads"))),
+    ("%hip-link", shlex.join([clang, *hip_flags, "--hip-link", "-Qunused-arguments"])),
+    ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
+    ("%sources", shlex.quote(f"{root}/src")),
+    ("%workloads", shlex.quote(f"{root}/bench/workloads")),
     ("%inputs", shlex.quote(inputs)),
 ]

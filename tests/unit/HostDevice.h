@@ -22,6 +22,8 @@ public:
     return false;
   }
   llvm::StringRef deviceLibrary() const override { return Bitcode; }
+  void mayReadIndices(llvm::Function & /*F*/) const override {}
+  bool hostNeedsNames() const override { return false; }
 
   // Counting needs none of these.
   unsigned sharedAddressSpace() const override { return 0; }
@@ -32,8 +34,8 @@ public:
                        Index /*Wanted*/) const override {
     return nullptr;
   }
-  llvm::Value *dynamicSharedSize(llvm::IRBuilderBase &B) const override {
-    return B.getInt32(0);
+  llvm::Intrinsic::ID dynamicSharedSize() const override {
+    return llvm::Intrinsic::not_intrinsic;
   }
   void disregardOccupancy(llvm::Function & /*Kernel*/) const override {}
   bool declaresNames(const llvm::Instruction & /*Step*/) const override {
@@ -41,6 +43,9 @@ public:
   }
   Reach reachOf(const llvm::CallBase & /*Call*/) const override {
     return Reach::Anything;
+  }
+  bool isPartOfBarrier(const llvm::FenceInst & /*Fence*/) const override {
+    return false;
   }
   bool isApproximate(const llvm::CallBase & /*Call*/) const override {
     return true;

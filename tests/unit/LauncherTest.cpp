@@ -11,7 +11,7 @@ TEST(JobListing, KeepsOddWordsWhole) {
   const JobListing Listing = JobListing::parse(
       "Debian clang version 22.1.8\nTarget: x\nclang: warning: hm\n"
       " \"cc\" \"a b\" \"\" \"-DX=\\\"\\$\\\\\n\\\"\"\n \"ld\"\n");
-  EXPECT_EQ(Listing.ClangVersion, 22U);
+  EXPECT_EQ(Listing.ClangVersion.getMajor(), 22U);
   EXPECT_EQ(Listing.Messages, "clang: warning: hm\n");
   ASSERT_EQ(Listing.Jobs.size(), 2U);
   EXPECT_THAT(Listing.Jobs.front().Words,

@@ -51,7 +51,7 @@ bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
   if (Found == Known.end() || !is_contained(Kinds, Found->second.Kind))
     return false;
   if (const auto &[Bytes, Kind, Device] = Found->second;
-      Kind != MemoryKind::Registered) {
+      Kind < MemoryKind::Registered) {
     munmap(Bytes.data() - Slack, Bytes.size() + (2 * Slack));
     BytesInUse -= Bytes.size();
   }
@@ -60,7 +60,6 @@ bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
 }
 
 void releaseAllOf(int Device) {
-
   for (const auto &[Start, Made] : make_early_inc_range(Known))
     if (Made.Device == Device)
       release(Start, {MemoryKind::Device, MemoryKind::Managed,

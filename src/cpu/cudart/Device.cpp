@@ -110,7 +110,8 @@ cudaError_t cudaDeviceReset() {
   ++Current.Resets;
   releaseAllOf(CurrentDevice);
   for (const auto &[Code, Loaded] : Current.Programs)
-    Loaded->resetVariables();
+    if (!Code->vendor().IsAmd)
+      Loaded->resetVariables();
   return cudaSuccess;
 }
 

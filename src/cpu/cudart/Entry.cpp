@@ -1,10 +1,13 @@
 // Finds the function for a call that the program makes. The program jumps to it
 // with its own arguments, of which the function may take only the first few.
 
+#include "abi/CpuHipCalls.h"
 #include "cpu/cudart/Graphs.h"
+#include "cpu/hip/Hip.h"
 #include "cpu/run/Stop.h"
 #include "support/Messages.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/DebugInfo/Symbolize/Symbolize.h"
 #include "llvm/Support/Path.h"
@@ -49,7 +52,7 @@ static std::string callSite(const void *Address) {
           .value_or(DIInliningInfo());
   for (unsigned I = 0; I < Frames.getNumberOfFrames(); ++I)
     if (const DILineInfo &At = Frames.getFrame(I);
-        At.Line != 0 && sys::path::filename(At.FileName) != "cuda_runtime.h")
+        At.Line != 0 && !is_contained({"cuda_runtime.h", "hip_runtime_api.h"}, sys::path::filename(At.FileName)))
       return formatv("{0}:{1}: ", At.FileName, At.Line);
   return "";
 }
@@ -70,14 +73,16 @@ static void stopForLibrary() {
 }
 
 /// Calls from files without device code go to the first library that has them.
-static void warnOfRealRuntime() {
+static void warnOfRealRuntime(bool IsHip) {
+  const StringRef Real = IsHip ? "amdhip64" : "cudart";
   Dl_info First = {};
-  if (dladdr(dlsym(dlopen(nullptr, RTLD_LAZY), "cudaMalloc"), &First) &&
-      sys::path::filename(First.dli_fname).starts_with("libcudart"))
+  if (dladdr(dlsym(dlopen(nullptr, RTLD_LAZY),
+                   IsHip ? "hipMalloc" : "cudaMalloc"),
+             &First) &&
+      sys::path::filename(First.dli_fname).starts_with(("lib" + Real).str()))
     say("{0} comes before the CPU device, so calls from C++ files look for a "
-        "GPU; "
-        "put cudart after the CUDA libraries on the link line",
-        First.dli_fname);
+        "GPU; put {1} after the {2} libraries on the link line",
+        First.dli_fname, Real, IsHip ? "HIP" : "CUDA");
 }
 
 static void doNothing() {}
@@ -86,16 +91,9 @@ template <typename Function> static void *address(Function *Of) {
   return reinterpret_cast<void *>(Of);
 }
 
-void *__warpheat_cpu_entry(const char *Library, const char *Name) {
-  static void *Own = [&] {
-    warnOfRealRuntime();
-    return dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
-  }();
-  // Outside a capture, one stream is like another, and it is the last argument
-  // of an Async form.
-  StringRef Plain = Name;
-  for (const StringRef Suffix : {"_ptsz", "_ptds"})
-    Plain.consume_back(Suffix);
+/// Null if there is none. Outside a capture, one stream is like another, and it
+/// is the last argument of an Async form.
+static void *findCudaCall(void *Own, StringRef Plain) {
   if (is_contained(Hints, Plain.split("_v2").first))
     return address(checkContext);
   if (Plain.ends_with("Async") && !isAnyCapturing())
@@ -109,9 +107,34 @@ void *__warpheat_cpu_entry(const char *Library, const char *Name) {
   if (Plain == "__cudaRegisterFatBinaryEnd" ||
       Plain == "__cudaUnregisterFatBinary")
     return address(doNothing);
-  if (void *Found = dlsym(Own, Plain.str().c_str()))
+  return dlsym(Own, Plain.str().c_str());
+}
+
+static void *findHipCall(void *Own, StringRef Plain) {
+  static const StringSet<> Known(from_range, split(warpheat::abi::CpuHipCalls, ' '));
+  if (!Known.contains(Plain))
+    return nullptr;
+  if (void *Found = hip::findOwnCall(Plain))
+    return Found;
+  const auto [Before, After] = Plain.split("hip");
+  return findCudaCall(Own, (Before + "cuda" + After).str());
+}
+
+void *__warpheat_cpu_entry(const char *Library, const char *Name) {
+  StringRef Plain = Name;
+  const bool IsHip = Plain.ltrim('_').starts_with("hip");
+  static void *Own = [&] {
+    warnOfRealRuntime(IsHip);
+    return dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
+  }();
+  for (const StringRef Suffix : {"_ptsz", "_ptds", "_spt"})
+    Plain.consume_back(Suffix);
+  if (void *Found = (IsHip ? findHipCall : findCudaCall)(Own, Plain))
     return Found;
   Called = Name;
-  return Plain.ltrim('_').starts_with("cuda") ? address(failUnsupported)
-                                              : address(stopForLibrary);
+  // The runtimes' names go on with a capital, and their libraries' do not.
+  const StringRef Rest = Plain.ltrim('_').drop_front(IsHip ? 3 : 0);
+  return (IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda"))
+             ? address(failUnsupported)
+             : address(stopForLibrary);
 }

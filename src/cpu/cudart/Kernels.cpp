@@ -1,5 +1,6 @@
 // Launching kernels, and their attributes.
 
+#include "cpu/amdgpu/Records.h"
 #include "cpu/cudart/Graphs.h"
 #include "cpu/cudart/Limits.h"
 #include "cpu/cudart/Registry.h"
@@ -43,6 +44,9 @@ withKernel(const void *Stub,
 
 static uint64_t maxDynamicShared(const Device &On, const void *Stub,
                                  const KernelShape &Shape) {
+  if (Shape.IsAmd)
+    return AmdSharedPerBlock -
+           std::min<uint64_t>(Shape.StaticSharedBytes, AmdSharedPerBlock);
   return On.MaxDynamicShared.lookup_or(
       Stub, DefaultSharedPerBlock - std::min<uint64_t>(Shape.StaticSharedBytes,
                                                        DefaultSharedPerBlock));
@@ -70,9 +74,11 @@ static cudaError_t errorFor(Fault Cause) {
 static cudaError_t checkShape(const Launch &Job, const KernelShape &Shape) {
   if (!fits(Job.GridSize, MaxGridSize) || !fits(Job.BlockSize, MaxBlockSize) ||
       Job.BlockSize.count() > MaxThreadsPerBlock)
-    return CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration
+    return CUDART_VERSION < 13000 || Shape.IsAmd ? cudaErrorInvalidConfiguration
                                   : cudaErrorInvalidValue;
-  return invalidUnless(Job.BlockSize.count() <= Shape.MaxThreads);
+  if (Job.BlockSize.count() <= Shape.MaxThreads)
+    return cudaSuccess;
+  return Shape.IsAmd ? cudaErrorLaunchFailure : cudaErrorInvalidValue;
 }
 
 static cudaError_t checkAllFit(const cudaLaunchConfig_t &Config,
@@ -98,6 +104,7 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
   const size_t SharedBytes = Config.dynamicSmemBytes;
   uint64_t GridBarrier = 0;
   Launch Job;
+  amdgpu::Records Records;
   BumpPtrAllocator Memory;
   auto Prepare = [&](Device &Own, const Program::Kernel &Kernel) {
     const KernelShape &Shape = Kernel.Shape;
@@ -114,6 +121,10 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
     Job.BlockSize = {Block.x, Block.y, Block.z};
     Job.DynamicSharedBytes = SharedBytes;
     Job.GridBarrier = Cooperative ? &GridBarrier : nullptr;
+    if (Shape.IsAmd) {
+      Records.describe(Job);
+      Job.Records = &Records;
+    }
     const cudaError_t Refused = checkShape(Job, Shape);
     return Refused || !Cooperative ? Refused : checkAllFit(Config, Stub, Job);
   };

@@ -15,6 +15,8 @@ constexpr unsigned RegistersPerMultiprocessor = 65536;
 constexpr unsigned SharedPerMultiprocessor = 228 << 10;
 constexpr unsigned ReservedSharedPerBlock = 1 << 10;
 constexpr unsigned DefaultSharedPerBlock = 48 << 10;
+/// An AMD GPU's, which needs no asking.
+constexpr unsigned AmdSharedPerBlock = 64 << 10;
 constexpr unsigned MaxSharedPerBlock =
     SharedPerMultiprocessor - ReservedSharedPerBlock;
 

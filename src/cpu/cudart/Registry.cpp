@@ -21,8 +21,11 @@ namespace {
 struct Unit {
   /// Empty for code that was built for a GPU.
   SmallVector<StringRef> Bitcodes;
+  /// Zero for HIP.
   unsigned ComputeCapability = 0;
   std::unique_ptr<Image> Loaded;
+  /// Variables that are to point at managed memory.
+  SmallVector<std::pair<StringRef, void *>> Managed;
 };
 
 struct Symbol {
@@ -74,19 +77,28 @@ void __cudaRegisterVar(void **Handle, const void *Shadow, const char *Name) {
 
 namespace warpheat::cpu {
 
+static Image &imageOf(Unit &Home) {
+  if (!Home.Loaded)
+    Home.Loaded = std::make_unique<Image>(Home.Bitcodes, hostMachine());
+  return *Home.Loaded;
+}
+
 static Program &load(Device &On, const Symbol &Wanted) {
   Unit &Home = *Wanted.Home;
   if (Home.Bitcodes.empty())
     stop(demangle(Wanted.Name) +
          " was compiled for a GPU, and other code for the CPU device; compile "
-         "every CUDA file through warpheat with WARPHEAT_DEVICE=cpu");
-  if (!Home.Loaded)
-    Home.Loaded = std::make_unique<Image>(Home.Bitcodes, hostMachine());
-  std::unique_ptr<Program> &Loaded = On.Programs[Home.Loaded.get()];
+         "every GPU file through warpheat with WARPHEAT_DEVICE=cpu");
+  std::unique_ptr<Program> &Loaded = On.Programs[&imageOf(Home)];
   if (!Loaded) {
     Loaded = std::make_unique<Program>(*Home.Loaded);
     for (const MutableArrayRef<char> Bytes : Loaded->variables())
       noteAllocation({Bytes, MemoryKind::Variable, On.Number});
+    for (const auto &[Name, Address] : Home.Managed)
+      if (const MutableArrayRef<char> Pointer = Loaded->findVariable(Name);
+          Pointer.size() == sizeof(Address))
+        std::memcpy(Pointer.data(), static_cast<const void *>(&Address),
+                    sizeof(Address));
   }
   return *Loaded;
 }
@@ -100,6 +112,50 @@ MutableArrayRef<char> findVariable(Device &On, const void *Shadow) {
   const Symbol Found = Variables.lookup(Shadow);
   return Found.Home ? load(On, Found).findVariable(Found.Name)
                     : MutableArrayRef<char>();
+}
+
+void addManaged(void *Handle, StringRef Name, void *Address) {
+  static_cast<Unit *>(Handle)->Managed.emplace_back(Name, Address);
+}
+
+/// The program may free what it gave.
+static StringRef keep(StringRef Text) {
+  static BumpPtrAllocator Memory;
+  auto *Kept = static_cast<char *>(Memory.Allocate(Text.size(), Align(8)));
+  copy(Text, Kept);
+  return {Kept, Text.size()};
+}
+
+void *addModule(StringRef Bitcode) {
+  Unit &Added = Units.emplace_back();
+  Added.Bitcodes.push_back(keep(Bitcode));
+  return &Added;
+}
+
+void removeModule(Device &On, void *Handle) {
+  for (const MutableArrayRef<char> Bytes :
+       load(On, {static_cast<Unit *>(Handle), ""}).variables())
+    release(Bytes.data(), MemoryKind::Variable);
+}
+
+const void *addKernelOf(Device &On, void *Handle, StringRef Name) {
+  const Symbol Wanted = {static_cast<Unit *>(Handle), Name};
+  const Program::Kernel *Found = load(On, Wanted).findKernel(Name);
+  if (Found)
+    Kernels[Found] = {Wanted.Home, Found->Prototype.Kernel};
+  return Found;
+}
+
+MutableArrayRef<char> findVariableOf(Device &On, void *Handle, StringRef Name) {
+  return load(On, {static_cast<Unit *>(Handle), Name}).findVariable(Name);
+}
+
+const Image *firstHipImage() {
+  for (Unit &Each : Units)
+    if (!Each.Bitcodes.empty() && Each.ComputeCapability == 0 &&
+        !imageOf(Each).architecture().empty())
+      return &imageOf(Each);
+  return nullptr;
 }
 
 const void *moduleOf(const void *Stub) { return Kernels.lookup(Stub).Home; }

@@ -13,6 +13,20 @@ const Program::Kernel *findKernel(Device &On, const void *Stub);
 /// Empty if there is none.
 llvm::MutableArrayRef<char> findVariable(Device &On, const void *Shadow);
 
+/// The device variable of that name is to hold \p Address.
+void addManaged(void *Handle, llvm::StringRef Name, void *Address);
+
+// Code that the program loads as it runs. These take the handle that it gets.
+void *addModule(llvm::StringRef Bitcode);
+void removeModule(Device &On, void *Handle);
+/// Returns what serves as the kernel's stub, or null.
+const void *addKernelOf(Device &On, void *Handle, llvm::StringRef Name);
+llvm::MutableArrayRef<char> findVariableOf(Device &On, void *Handle,
+                                           llvm::StringRef Name);
+
+/// The first with a function; or null.
+const Image *firstHipImage();
+
 /// The same for kernels that share their variables; null for no kernel.
 const void *moduleOf(const void *Stub);
 

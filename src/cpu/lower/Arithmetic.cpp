@@ -1,6 +1,6 @@
 // Dividing by zero, shifting by the whole width and converting a float that is
 // out of range are undefined, yet kernels do all three and get away with it: a
-// GPU does not trap, and it saturates.
+// GPU does not trap, and it saturates, but for AMD's shifts, which wrap.
 
 #include "cpu/lower/Passes.h"
 
@@ -80,9 +80,12 @@ static void defineDivision(Instruction &I) {
   });
 }
 
-static void defineShift(Instruction &I) {
+static void defineShift(Instruction &I, Vendor Made) {
   IRBuilder<> Before(&I);
   Value *Amount = I.getOperand(1);
+  if (const unsigned Bits = I.getType()->getScalarSizeInBits();
+      Made.IsAmd && isPowerOf2_32(Bits))
+    return I.setOperand(1, Before.CreateAnd(Amount, Bits - 1));
   // PTX takes the amount in 32 bits.
   if (I.getType()->getScalarSizeInBits() == 64)
     I.setOperand(1, Amount = Before.CreateAnd(Amount, UINT32_MAX));
@@ -97,16 +100,16 @@ static void defineShift(Instruction &I) {
   });
 }
 
-static void defineConversion(Instruction &I) {
+static void defineConversion(Instruction &I, Vendor Made) {
   Value *Float = I.getOperand(0);
   Type *Integer = I.getType();
   IRBuilder<> B(&I);
   Value *Result = B.CreateIntrinsic(isa<FPToSIInst>(I) ? Intrinsic::fptosi_sat
                                                        : Intrinsic::fptoui_sat,
                                     {Integer, Float->getType()}, {Float});
-  // With 64 bits on either side, NaN gives the top bit and not zero.
+  // With 64 bits on either side, NVIDIA's NaN gives the top bit and not zero.
   const unsigned Bits = Integer->getScalarSizeInBits();
-  if (Bits == 64 || Float->getType()->getScalarSizeInBits() == 64)
+  if (!Made.IsAmd && (Bits == 64 || Float->getType()->getScalarSizeInBits() == 64))
     Result = B.CreateSelect(B.CreateFCmpUNO(Float, Float),
                             ConstantInt::get(Integer, APInt::getSignMask(Bits)),
                             Result);
@@ -125,14 +128,14 @@ static void orderZeros(IntrinsicInst &Call) {
         Call.getType()));
 }
 
-void defineArithmetic(Function &F) {
+void defineArithmetic(Function &F, Vendor Made) {
   for (Instruction *I : snapshot(F)) {
     if (I->isIntDivRem() && !isa<Constant>(I->getOperand(1)))
       defineDivision(*I);
     else if (I->isShift() && !isa<Constant>(I->getOperand(1)))
-      defineShift(*I);
+      defineShift(*I, Made);
     else if (isa<FPToSIInst, FPToUIInst>(I))
-      defineConversion(*I);
+      defineConversion(*I, Made);
     else if (auto *Call = dyn_cast<IntrinsicInst>(I))
       orderZeros(*Call);
   }

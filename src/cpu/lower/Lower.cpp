@@ -1,3 +1,4 @@
+#include "cpu/amdgpu/Amdgpu.h"
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 #include "cpu/ptx/Nvptx.h"
@@ -86,7 +87,7 @@ static void checkStack(Function &F) {
       /*Rare=*/true);
 }
 
-void lowerForHost(Module &M, const SharedLayout &Layout, uint64_t &NextStep,
+void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout, uint64_t &NextStep,
                   TargetMachine &Host) {
   auto Defined = [&] {
     return make_filter_range(M, [](Function &F) { return !F.empty(); });
@@ -96,16 +97,19 @@ void lowerForHost(Module &M, const SharedLayout &Layout, uint64_t &NextStep,
       flushDenormals(F);
     // Inlined with a constant argument, a shift that is too wide would fold.
     if (!F.hasKernelCallingConv())
-      defineArithmetic(F);
+      defineArithmetic(F, Made);
     forgetGpuAttributes(F);
   }
   // Until convergence is explicit, no pass may reshape the control flow. These
   // make unoptimized code fast, and show the analyses where pointers point.
   runPipeline(M, "cgscc(inline,function(sroa<preserve-cfg>,early-cse))", Host);
   for (Function &F : Defined()) {
-    lowerNvptx(F);
+    if (Made.IsAmd)
+      lowerAmdgpu(F, Made.WarpWidth);
+    else
+      lowerNvptx(F);
     lowerLibraryCalls(F);
-    defineArithmetic(F);
+    defineArithmetic(F, Made);
   }
   runPipeline(M, "function(sroa<preserve-cfg>,instsimplify)", Host);
 

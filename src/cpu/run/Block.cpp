@@ -57,6 +57,7 @@ void Block::prepare(const Launch &NewJob, SpinReport Report) {
   Facts.GridSize = Job->GridSize;
   Facts.DynamicSharedBytes = Job->DynamicSharedBytes;
   Facts.GridBarrier = Job->GridBarrier;
+  Facts.Records = Job->Records;
   Barriers = {};
 
   const unsigned Count = Job->BlockSize.count();

@@ -31,6 +31,8 @@ void checkShared(Thread &Self, const char *Where, uint64_t Offset,
 uint64_t nanoseconds();
 /// \p Arguments are packed, each at its own alignment.
 int32_t print(const char *Format, const char *Arguments);
+/// An AMD GPU's: the stream, the format, and the arguments. Returns its length.
+uint64_t printMessage(const uint64_t *Words);
 
 } // namespace warpheat::cpu::calls
 

@@ -30,6 +30,8 @@ struct Launch {
   uint32_t DynamicSharedBytes = 0;
   /// Only in a cooperative launch.
   uint64_t *GridBarrier = nullptr;
+  /// What else the kernel reads of its launch, in its GPU's own layout.
+  const void *Records = nullptr;
   /// In order of offset.
   llvm::ArrayRef<SharedRange> StaticShared;
 };

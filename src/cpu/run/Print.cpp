@@ -14,10 +14,12 @@ namespace {
 
 class PackedArguments {
 public:
-  explicit PackedArguments(const char *Start) : Next(Start) {}
+  /// \p InWords: each takes eight bytes, and a string's own text is there.
+  PackedArguments(const char *Start, bool InWords)
+      : Next(Start), InWords(InWords) {}
 
   template <typename T> T take() {
-    Next += offsetToAlignedAddr(Next, Align::Of<T>());
+    Next += offsetToAlignedAddr(Next, InWords ? Align(8) : Align::Of<T>());
     T Value;
     std::memcpy(static_cast<void *>(&Value), Next, sizeof(T));
     Next += sizeof(T);
@@ -25,10 +27,18 @@ public:
     return Value;
   }
 
+  const char *takeString() {
+    if (!InWords)
+      return take<const char *>();
+    Next += offsetToAlignedAddr(Next, Align(8));
+    return std::exchange(Next, Next + std::strlen(Next) + 1);
+  }
+
   int Taken = 0;
 
 private:
   const char *Next;
+  bool InWords;
 };
 
 } // namespace
@@ -56,7 +66,9 @@ static void convert(raw_ostream &Out, StringRef &Format,
   };
   if (Is("aAeEfFgG"))
     Out << format(Pattern.c_str(), Arguments.take<double>());
-  else if (Is("sp"))
+  else if (Is("s"))
+    Out << format(Pattern.c_str(), Arguments.takeString());
+  else if (Is("p"))
     Out << format(Pattern.c_str(), Arguments.take<const char *>());
   else if (Is("diouxX") && Options.find_first_of("lzjt") != StringRef::npos)
     Out << format(Pattern.c_str(), Arguments.take<int64_t>());
@@ -66,12 +78,9 @@ static void convert(raw_ostream &Out, StringRef &Format,
     Out << (Is("%") ? "%" : Pattern);
 }
 
-int32_t calls::print(const char *Format, const char *Arguments) {
-  if (!Format)
-    return -1;
+static size_t printTo(FILE *File, const char *Format, PackedArguments &Packed) {
   std::string Text;
   raw_string_ostream Out(Text);
-  PackedArguments Packed(Arguments);
   for (StringRef Rest = Format; !Rest.empty();) {
     const StringRef Plain = Rest.take_until([](char C) { return C == '%'; });
     Out << Plain;
@@ -79,7 +88,19 @@ int32_t calls::print(const char *Format, const char *Arguments) {
     if (Rest.consume_front("%"))
       convert(Out, Rest, Packed);
   }
-  std::ignore = std::fwrite(Text.data(), 1, Text.size(), stdout);
+  return std::fwrite(Text.data(), 1, Text.size(), File);
+}
+
+uint64_t calls::printMessage(const uint64_t *Words) {
+  PackedArguments Packed(reinterpret_cast<const char *>(Words + 1), true);
+  return printTo(Words[0] & 1 ? stderr : stdout, Packed.takeString(), Packed);
+}
+
+int32_t calls::print(const char *Format, const char *Arguments) {
+  if (!Format)
+    return -1;
+  PackedArguments Packed(Arguments, false);
+  printTo(stdout, Format, Packed);
   // Unlike the C library's, a device's printf returns its number of arguments.
   return Packed.Taken;
 }

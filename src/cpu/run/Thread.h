@@ -52,6 +52,7 @@ struct BlockFacts {
   uint32_t Worker = 0;
   uint32_t DynamicSharedBytes = 0;
   uint64_t *GridBarrier = nullptr;
+  const void *Records = nullptr;
   /// Shared addresses are offsets from here.
   char *SharedWindow = nullptr;
 };

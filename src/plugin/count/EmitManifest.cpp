@@ -15,6 +15,31 @@ static void appendWords(std::vector<uint64_t> &Words, ArrayRef<T> Values) {
        reinterpret_cast<char *>(Words.data() + Start));
 }
 
+/// Makes the symbol's own variable hold all three, one after another.
+static void gatherInSymbol(GlobalVariable &Symbol, GlobalVariable &Manifest,
+                           GlobalVariable &Table) {
+  GlobalVariable *Parts[] = {&Symbol, &Manifest, &Table};
+  const DataLayout &Sizes = Symbol.getDataLayout();
+  IRBuilder<> B(Symbol.getContext());
+  SmallVector<Constant *> Members;
+  uint64_t End = 0;
+  SmallVector<uint64_t> Offsets;
+  for (GlobalVariable *Part : Parts) {
+    Offsets.push_back(alignTo(End, Sizes.getPreferredAlign(Part)));
+    Members.append({Constant::getNullValue(
+                        ArrayType::get(B.getInt8Ty(), Offsets.back() - End)),
+                    Part->getInitializer()});
+    End = Offsets.back() + Sizes.getTypeAllocSize(Part->getValueType());
+  }
+  Symbol.replaceInitializer(ConstantStruct::getAnon(Members, /*Packed=*/true));
+  Symbol.setAlignment(Table.getAlign());
+  for (const auto [Part, Offset] : drop_begin(zip_equal(Parts, Offsets))) {
+    Part->replaceAllUsesWith(
+        B.CreateInBoundsPtrAdd(&Symbol, B.getInt64(Offset)));
+    Part->eraseFromParent();
+  }
+}
+
 Error emitManifest(Module &M, StringRef Target, const CounterLayout &Layout,
                    const CounterTable &Table) {
   GlobalVariable *Symbol = findModuleSymbol(M);
@@ -54,6 +79,8 @@ Error emitManifest(Module &M, StringRef Target, const CounterLayout &Layout,
       Contents, "__warpheat_manifest", nullptr, GlobalValue::NotThreadLocal,
       Table.Variable->getAddressSpace());
   Symbol->setInitializer(ConstantExpr::getPointerCast(Manifest, Pointer));
+  if (gpuTargetOf(M)->hostNeedsNames())
+    gatherInSymbol(*Symbol, *Manifest, *Table.Variable);
   return Error::success();
 }
 

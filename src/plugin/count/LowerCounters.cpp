@@ -171,8 +171,11 @@ CounterTable lowerCounters(Module &M, const GpuTarget &Target,
                            CounterUpdate Update, const CounterLayout &Layout,
                            FunctionAnalysisManager &FAM) {
   Lowering Lower(M, Target, FAM);
-  for (Function &F : M)
+  for (Function &F : M) {
     Lower.lower(F, Update);
+    if (!F.isDeclaration())
+      Target.mayReadIndices(F);
+  }
   return std::move(Lower).finish(Update, Layout);
 }
 

@@ -7,7 +7,9 @@
 
 #include "plugin/Bitcode.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -20,35 +22,79 @@ Function *createInternal(Module &M, FunctionType *Type, const Twine &Name) {
   return F;
 }
 
-Error carry(Module &M, StringRef Bitcode, StringRef GroupName) {
+static constexpr StringLiteral HookPrefix = "__warpheat_";
+
+/// False if it is not for the program to call.
+static bool nameAsHook(GlobalObject &Object, StringRef Prefix) {
+  StringRef Name = Object.getName();
+  if (!Name.consume_front(HookPrefix))
+    return false;
+  if (Object.hasHiddenVisibility())
+    Object.setName((Prefix + Name).str());
+  return true;
+}
+
+static Error link(Module &M, std::unique_ptr<Module> Runtime) {
+  for (GlobalAlias &Alias : make_early_inc_range(Runtime->aliases())) {
+    Alias.replaceAllUsesWith(Alias.getAliasee());
+    Alias.eraseFromParent();
+  }
+  if (Linker::linkModules(M, std::move(Runtime)))
+    return createStringError("cannot add the runtime");
+  return Error::success();
+}
+
+/// A literal may be merged with the user's, so must outlive a discarded group.
+static bool isLiteral(const GlobalObject &Object) {
+  const auto *Variable = dyn_cast<GlobalVariable>(&Object);
+  return Variable && Variable->isConstant() &&
+         !Variable->getInitializer()->needsRelocation();
+}
+
+Error carry(Module &M, StringRef Bitcode, StringRef Prefix, StringRef Leader) {
   const Triple &Host = M.getTargetTriple();
   if (Host.getArchName() != WARPHEAT_HOST_ARCH || !Host.isOSLinux())
     return createStringError(
         "the runtime is built for " WARPHEAT_HOST_ARCH " Linux, not " +
         Host.str() + "; build Warpheat on that kind of machine");
   std::unique_ptr<Module> Runtime = loadBitcodeFor(M, Bitcode);
-  Comdat *Group = Runtime->getOrInsertComdat(GroupName);
+  Comdat *Group = Runtime->getOrInsertComdat((Prefix + Leader).str());
   for (GlobalObject &Object : Runtime->global_objects()) {
     if (Object.isDeclaration())
       continue;
-    // A literal may be merged with the user's, so must outlive a discarded
-    // group.
-    const auto *Variable = dyn_cast<GlobalVariable>(&Object);
-    if (!Variable || !Variable->isConstant() ||
-        Variable->getInitializer()->needsRelocation())
-      Object.setComdat(Group);
+    Object.setComdat(isLiteral(Object) ? nullptr : Group);
     // Plain weak: every group must hold all of the hooks, and no hook may be
     // inlined out of a group that is then discarded.
-    if (Object.getName().starts_with("__warpheat_"))
+    if (nameAsHook(Object, Prefix))
       Object.setLinkage(GlobalValue::WeakAnyLinkage);
     else if (!Object.hasLocalLinkage())
       Object.setLinkage(GlobalValue::InternalLinkage);
   }
-  for (GlobalAlias &Alias : Runtime->aliases())
-    Alias.setLinkage(GlobalValue::InternalLinkage);
-  if (Linker::linkModules(M, std::move(Runtime)))
-    return createStringError("cannot add the runtime");
-  return Error::success();
+  return link(M, std::move(Runtime));
+}
+
+/// GNU's linker has no groups there. So each part is merged by itself, as an
+/// inline function is, under a name that only this same runtime has.
+Error carryOnWindows(Module &M, StringRef Bitcode, StringRef Prefix) {
+  std::unique_ptr<Module> Runtime = loadBitcodeFor(M, Bitcode);
+  const std::string Own = (Prefix + utohexstr(xxh3_64bits(Bitcode))).str();
+  unsigned Count = 0;
+  for (GlobalObject &Object : Runtime->global_objects()) {
+    if (Object.isDeclaration())
+      continue;
+    Object.setComdat(nullptr);
+    if (isLiteral(Object)) {
+      Object.setLinkage(GlobalValue::PrivateLinkage);
+      continue;
+    }
+    if (!nameAsHook(Object, Prefix))
+      Object.setName(Own + "_" + Twine(Count++));
+    Object.setLinkage(GlobalValue::WeakAnyLinkage);
+    Object.setVisibility(GlobalValue::DefaultVisibility);
+    Object.setDSOLocal(true);
+    Object.setComdat(Runtime->getOrInsertComdat(Object.getName()));
+  }
+  return link(M, std::move(Runtime));
 }
 
 } // namespace warpheat

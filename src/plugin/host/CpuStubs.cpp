@@ -7,15 +7,19 @@
 // They win over a shared cudart. A static one is a single object, which one
 // missing name would pull in, and it would then win over every stub. Hence a
 // stub for each of its exports, supported or not, and a check at start-up.
+// HIP's library is always shared, so it needs stubs only for what is supported
+// or called.
 
 #include "plugin/host/CpuStubs.h"
 
+#include "abi/CpuHipCalls.h"
 #include "abi/CpuImage.h"
 #include "plugin/Bitcode.h"
 #include "plugin/host/CarriedCode.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -40,8 +44,13 @@ static constexpr StringLiteral LibraryEntries[] = {
     "cusolverSpCreate", "cusparseCreate",        "cutensorCreate",
     "ncclCommInitAll",  "ncclCommInitRank"};
 
+static constexpr StringLiteral HipLibraryEntries[] = {
+    "hipblasCreate",         "hipfftCreate",          "hiprandCreateGenerator",
+    "hipsolverCreate",       "hipsparseCreate",       "hiprtcCreateProgram",
+    "rocblas_create_handle", "rocsparse_create_handle"};
+
 /// A variadic thunk passes on whatever arguments it was given.
-static Function *defineStub(Module &M, StringRef Name, Constant *Library) {
+static Function *defineStub(Module &M, StringRef Name, Constant *Library, StringRef Group = FindName) {
   GlobalValue *Existing = M.getNamedValue(Name);
   if (Existing && !Existing->isDeclaration())
     return nullptr;
@@ -56,7 +65,7 @@ static Function *defineStub(Module &M, StringRef Name, Constant *Library) {
   Stub->setLinkage(GlobalValue::WeakAnyLinkage);
   // Seen from other libraries, yet never displaced by a shared cudart.
   Stub->setVisibility(GlobalValue::ProtectedVisibility);
-  Stub->setComdat(M.getOrInsertComdat(FindName));
+  Stub->setComdat(M.getOrInsertComdat(Group));
   Stub->addFnAttr("thunk");
   // These make its code quick to generate.
   Stub->addFnAttr(Attribute::NoInline);
@@ -91,6 +100,15 @@ static void checkAtStartUp(Function &Stub) {
   appendToGlobalCtors(M, Check, EarliestPriority);
 }
 
+/// All relocatable files must be known before any constructor launches a kernel.
+static void runEarliest(Function &Constructor) {
+  Module &M = *Constructor.getParent();
+  transformGlobalCtors(M, [&](Constant *Entry) {
+    return Entry->getOperand(1) == &Constructor ? nullptr : Entry;
+  });
+  appendToGlobalCtors(M, &Constructor, EarliestPriority);
+}
+
 /// Relocatable code leaves this function to the device link:
 ///   (registerGlobals, wrapper, ...) { registerGlobals(register(wrapper)); }
 static void defineLinkedRegistration(Function &Linked) {
@@ -103,12 +121,7 @@ static void defineLinkedRegistration(Function &Linked) {
   B.CreateCall(FunctionType::get(B.getVoidTy(), B.getPtrTy(), false),
                Linked.getArg(0), Handle);
   B.CreateRetVoid();
-  // All files must be known before any constructor launches a kernel.
-  Function *Constructor = cast<CallBase>(Linked.user_back())->getFunction();
-  transformGlobalCtors(M, [&](Constant *Entry) {
-    return Entry->getOperand(1) == Constructor ? nullptr : Entry;
-  });
-  appendToGlobalCtors(M, Constructor, EarliestPriority);
+  runEarliest(*cast<CallBase>(Linked.user_back())->getFunction());
 }
 
 static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
@@ -120,13 +133,13 @@ static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
   abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
                           .BitcodeSize = alignDown(Bitcode.size(), 4),
                           .Relocatable = Relocatable};
-  Target.consume_front("sm_");
-  Target.consumeInteger(10, Header.ComputeCapability);
+  if (Target.consume_front("sm_"))
+    Target.consumeInteger(10, Header.ComputeCapability);
   const StringRef Bytes(reinterpret_cast<const char *>(&Header),
                         sizeof(Header));
   Image.replaceInitializer(ConstantDataArray::getString(
       Image.getContext(), (Bytes + Bitcode).str(), /*AddNull=*/false));
-  // NVIDIA's tools read these sections.
+  // The vendors' tools read these sections.
   Image.setSection("");
   Wrapper.setSection("");
   // Its name for the device link, which two builds of one file would share.
@@ -135,7 +148,48 @@ static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
       cast<GlobalAlias>(Alias)->setLinkage(GlobalValue::PrivateLinkage);
 }
 
+/// Relocatable HIP leaves the variable for its handle to the device link.
+static bool defineHipHandle(Module &M) {
+  for (GlobalVariable &Handle : M.globals()) {
+    if (!Handle.getName().starts_with("__hip_gpubin_handle") ||
+        !Handle.isDeclaration())
+      continue;
+    Handle.setInitializer(Constant::getNullValue(Handle.getValueType()));
+    Handle.setLinkage(GlobalValue::InternalLinkage);
+    runEarliest(*M.getFunction("__hip_module_ctor"));
+    return true;
+  }
+  return false;
+}
+
+static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
+  const bool Relocatable = defineHipHandle(M);
+  if (GlobalVariable *Wrapper = M.getNamedGlobal("__hip_fatbin_wrapper"))
+    addImageHeader(*Wrapper, Target, Relocatable);
+  if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
+    return Failure;
+
+  Constant *Path =
+      IRBuilder<>(M.getContext()).CreateGlobalString(Library, "", 0, &M);
+  constexpr StringLiteral Group = "__hipRegisterFatBinary";
+  for (const StringRef Name : HipLibraryEntries)
+    defineStub(M, Name, Path, Group);
+  for (const StringRef Name : split(abi::CpuHipCalls, ' '))
+    defineStub(M, Name, Path, Group);
+  static const Regex RuntimeCall("^(__)?hip(Ext|Drv)?(Device|Event|Func|Get|"
+                                 "Graph|Host|Launch|Malloc|Mem|Module|Occupancy|"
+                                 "Pointer|Register|Stream|Ctx|Ipc|Bind|Create|"
+                                 "Runtime|Driver)[A-Za-z0-9_]*$");
+  // Outside the group, since another file has others.
+  for (Function &Called : make_early_inc_range(M))
+    if (Called.isDeclaration() && RuntimeCall.match(Called.getName()))
+      defineStub(M, Called.getName().str(), Path)->setComdat(nullptr);
+  return Error::success();
+}
+
 Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {
+  if (Target.starts_with("gfx"))
+    return addHipStubs(M, Library, Target);
   const auto Linked = find_if(M, [](const Function &F) {
     return F.getName().starts_with("__cudaRegisterLinkedBinary");
   });
@@ -145,7 +199,7 @@ Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {
   if (Relocatable)
     defineLinkedRegistration(*Linked);
   // First, so that the stubs can join its group.
-  if (Error Failure = carry(M, cpuLoaderBitcode(), FindName))
+  if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
     return Failure;
 
   Constant *Path =

@@ -4,6 +4,7 @@
 #include "plugin/Bitcode.h"
 #include "plugin/ModuleSymbol.h"
 #include "plugin/host/CarriedCode.h"
+#include "plugin/host/HostApi.h"
 #include "plugin/host/KernelTable.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -13,86 +14,81 @@ using namespace llvm;
 
 namespace warpheat {
 
-static constexpr StringLiteral RegisterName = "__warpheat_register";
-
-/// The runtime has a function to call in place of each, after "__warpheat_".
-static constexpr StringLiteral Replaced[] = {
-    "cudaFuncGetAttributes",   "cudaFuncSetAttribute",
-    "cudaFuncSetCacheConfig",  "cudaLaunchKernel",
-    "cudaLaunchKernel_ptsz",   "cudaLaunchKernelExC",
-    "cudaLaunchKernelExC_ptsz"};
-
-/// By prefix, which covers the Ex forms and the per-thread stream twins.
-static bool startsKernels(StringRef Name) {
-  return Name.starts_with("cudaLaunchKernel") ||
-         Name.starts_with("cudaLaunchCooperativeKernel") ||
-         Name.starts_with("cudaGraphLaunch");
-}
-
-static bool resetsDevice(StringRef Name) {
-  return Name == "cudaDeviceReset" || Name == "cudaThreadExit";
-}
-
-static void callAfterLaunch(IRBuilder<> &B, StringRef Api, CallInst &Launch) {
-  const bool HasConfig = Api.contains("KernelEx");
-  Value *Stream = Launch.getArgOperand(HasConfig ? 0 : Launch.arg_size() - 1);
-  if (!Stream->getType()->isPointerTy())
-    Stream = ConstantPointerNull::get(B.getPtrTy());
-  B.CreateCall(
-      Launch.getModule()->getOrInsertFunction("__warpheat_after_launch",
-                                              B.getVoidTy(), B.getInt32Ty(),
-                                              B.getPtrTy(), B.getInt32Ty()),
-      {&Launch, Stream,
-       B.getInt32((HasConfig ? abi::InLaunchConfig : 0) |
-                  (Api.ends_with("_ptsz") ? abi::NullIsPerThread : 0))});
+static void callAfterLaunch(IRBuilder<> &B, const HostApi &Api,
+                            CallInst &Launch) {
+  const StringRef Name = Launch.getCalledFunction()->getName();
+  const LaunchCall &Known = *Api.findLaunch(Name);
+  const unsigned Operand =
+      Known.Operand + (Known.Operand < 0 ? Launch.arg_size() : 0);
+  Value *Stream = ConstantPointerNull::get(B.getPtrTy());
+  if (Operand < Launch.arg_size() &&
+      Launch.getArgOperand(Operand)->getType()->isPointerTy())
+    Stream = Launch.getArgOperand(Operand);
+  Value *Form = B.getInt32(
+      Known.Form |
+      (Name.ends_with(Api.PerThreadSuffix) ? abi::NullIsPerThread : 0));
+  if (Known.Form == abi::InLaunchList)
+    Form = B.CreateOr(
+        B.CreateShl(Launch.getArgOperand(Operand + 1), abi::StreamFormBits),
+        Form);
+  B.CreateCall(Launch.getModule()->getOrInsertFunction(
+                   Api.hook("after_launch"), B.getVoidTy(), B.getInt32Ty(),
+                   B.getPtrTy(), B.getInt32Ty()),
+               {&Launch, Stream, Form});
 }
 
 /// A wrapper, and not a call beside each call, catches function pointers too.
-static void wrap(Function &Api) {
-  Module &M = *Api.getParent();
-  Function *Wrapper =
-      createInternal(M, Api.getFunctionType(), "warpheat." + Api.getName());
+static void wrap(Function &Called, const HostApi &Api) {
+  Module &M = *Called.getParent();
+  Function *Wrapper = createInternal(M, Called.getFunctionType(),
+                                     "warpheat." + Called.getName());
   const AttributeList Attributes =
-      Api.getAttributes().removeFnAttributes(M.getContext());
+      Called.getAttributes().removeFnAttributes(M.getContext());
   Wrapper->setAttributes(Attributes.addFnAttributes(
       M.getContext(),
       AttrBuilder(M.getContext(), Wrapper->getAttributes().getFnAttrs())));
-  Api.replaceAllUsesWith(Wrapper);
+  Called.replaceAllUsesWith(Wrapper);
 
   IRBuilder<> B(&Wrapper->getEntryBlock());
-  const bool Launches = startsKernels(Api.getName());
-  B.CreateCall(M.getOrInsertFunction(Launches ? "__warpheat_before_launch"
-                                              : "__warpheat_before_reset",
-                                     B.getVoidTy()));
+  const bool Launches = Api.findLaunch(Called.getName());
+  B.CreateCall(M.getOrInsertFunction(
+      Api.hook(Launches ? "before_launch" : "before_reset"), B.getVoidTy()));
   CallInst *Result = B.CreateCall(
-      &Api, SmallVector<Value *>(make_pointer_range(Wrapper->args())));
+      &Called, SmallVector<Value *>(make_pointer_range(Wrapper->args())));
   Result->setAttributes(Attributes);
   if (Launches)
-    callAfterLaunch(B, Api.getName(), *Result);
+    callAfterLaunch(B, Api, *Result);
   B.CreateRet(Result);
+}
+
+static bool isCalledApi(const Function *F) {
+  return F && F->isDeclaration() && !F->use_empty() &&
+         F->getReturnType()->isIntegerTy(32);
 }
 
 /// Leaves a direct call for a kernel that has no record, which so costs
 /// nothing.
-static bool replace(Function &Api, const KernelStubs &Stubs) {
+static bool replace(Function *Called, const HostApi &Api,
+                    const KernelStubs &Stubs) {
   auto Matters = [&](const Use &Used) {
     const auto *Call = dyn_cast<CallBase>(Used.getUser());
     return !Call || none_of(Call->args(), [&](const Value *Given) {
       return Stubs.isLeftAlone(Given);
     });
   };
-  if (none_of(Api.uses(), Matters))
+  if (!isCalledApi(Called) || none_of(Called->uses(), Matters))
     return false;
-  Api.replaceUsesWithIf(
-      Api.getParent()
-          ->getOrInsertFunction(("__warpheat_" + Api.getName()).str(),
-                                Api.getFunctionType(), Api.getAttributes())
+  Called->replaceUsesWithIf(
+      Called->getParent()
+          ->getOrInsertFunction(Api.hook(Called->getName()),
+                                Called->getFunctionType(),
+                                Called->getAttributes())
           .getCallee(),
       Matters);
   return true;
 }
 
-static void registerAtStartUp(Module &M, GlobalVariable *Symbol,
+static void registerAtStartUp(Module &M, const HostApi &Api, GlobalVariable *Symbol,
                               GlobalVariable *Table, StringRef DefaultPattern) {
   Function *Constructor = createInternal(
       M, FunctionType::get(Type::getVoidTy(M.getContext()), false),
@@ -109,7 +105,7 @@ static void registerAtStartUp(Module &M, GlobalVariable *Symbol,
                                     "warpheat.module");
   }
   B.CreateCall(
-      M.getOrInsertFunction(RegisterName, B.getVoidTy(), B.getPtrTy(),
+      M.getOrInsertFunction(Api.hook("register"), B.getVoidTy(), B.getPtrTy(),
                             B.getPtrTy(), B.getInt32Ty(), B.getPtrTy()),
       {HostModule, Table ? Table : Null,
        B.getInt32(Table ? Table->getValueType()->getArrayNumElements() : 0),
@@ -119,18 +115,18 @@ static void registerAtStartUp(Module &M, GlobalVariable *Symbol,
 }
 
 /// C++ cannot write the distance between two symbols as a constant.
-static void addRuntimeNote(Module &M) {
+static void addRuntimeNote(Module &M, const HostApi &Api) {
   IRBuilder<> B(M.getContext());
-  const abi::RuntimeNote Blank;
+  const abi::RuntimeNote Blank = {.Kind = &Api == &Hip ? abi::RuntimeKind::Hip : abi::RuntimeKind::Cuda};
   constexpr size_t Fixed = offsetof(abi::RuntimeNote, Offset);
   Constant *Start = ConstantDataArray::get(
       M.getContext(),
       ArrayRef(reinterpret_cast<const uint8_t *>(&Blank), Fixed));
   auto *Note = new GlobalVariable(
       M, StructType::get(Start->getType(), B.getInt32Ty()), /*isConstant=*/true,
-      GlobalValue::WeakAnyLinkage, nullptr, "__warpheat_note");
+      GlobalValue::WeakAnyLinkage, nullptr, Api.hook("note"));
   Value *Distance = B.CreateSub(
-      B.CreatePtrToInt(M.getNamedGlobal("__warpheat_process"), B.getInt64Ty()),
+      B.CreatePtrToInt(M.getNamedGlobal(Api.hook("process")), B.getInt64Ty()),
       B.CreatePtrToInt(B.CreatePtrAdd(Note, B.getInt64(Fixed)),
                        B.getInt64Ty()));
   Note->setInitializer(ConstantStruct::getAnon(
@@ -138,40 +134,54 @@ static void addRuntimeNote(Module &M) {
   Note->setVisibility(GlobalValue::HiddenVisibility);
   Note->setSection(".note.warpheat");
   Note->setAlignment(Align(4));
-  Note->setComdat(M.getOrInsertComdat(RegisterName));
+  Note->setComdat(M.getOrInsertComdat(Api.hook("register")));
   appendToUsed(M, Note);
 }
 
-static bool isCalledApi(const Function *F) {
-  return F && F->isDeclaration() && !F->use_empty() &&
-         F->getReturnType()->isIntegerTy(32);
+static Error addRuntime(Module &M, const HostApi &Api) {
+  const Triple &Host = M.getTargetTriple();
+  if (&Api == &Hip && Host.isOSWindows() && Host.getArch() == Triple::x86_64)
+    return carryOnWindows(M, windowsRuntimeBitcode(), Api.Prefix);
+  if (Error Failure =
+          carry(M, &Api == &Hip ? hipRuntimeBitcode() : cudaRuntimeBitcode(),
+                Api.Prefix, "register"))
+    return Failure;
+  addRuntimeNote(M, Api);
+  return Error::success();
+}
+
+static Error addHooksOf(const HostApi &Api, Module &M, StringRef DefaultPattern,
+                        const BuiltKernels &Kernels) {
+  const bool Trains = !DefaultPattern.empty();
+  SmallVector<Function *> Hooked;
+  for (Function &F : M)
+    if (isCalledApi(&F) &&
+        (is_contained(Api.Resets, F.getName()) ||
+         (Api.findLaunch(F.getName()) && !F.arg_empty() && Trains)))
+      Hooked.push_back(&F);
+  for (Function *Called : Hooked)
+    wrap(*Called, Api);
+
+  KernelStubs Stubs(M);
+  const bool IsOwn = isHip(M) == (&Api == &Hip);
+  GlobalVariable *Table = IsOwn ? Stubs.emitTable(Kernels) : nullptr;
+  GlobalVariable *Symbol = IsOwn ? findModuleSymbol(M) : nullptr;
+  bool NeedsRuntime = Table || Symbol || !Hooked.empty();
+  for (const StringRef Name : Api.KernelCalls)
+    NeedsRuntime |= replace(M.getFunction(Name), Api, Stubs);
+  for (const StringRef Name : Api.ModuleCalls)
+    NeedsRuntime |= Trains && replace(M.getFunction(Name), Api, Stubs);
+  if (!NeedsRuntime)
+    return Error::success();
+  registerAtStartUp(M, Api, Symbol, Table, DefaultPattern);
+  return addRuntime(M, Api);
 }
 
 Error addHostHooks(Module &M, StringRef DefaultPattern,
                    const BuiltKernels &Kernels) {
-  SmallVector<Function *> Hooked;
-  for (Function &F : M)
-    if (isCalledApi(&F) && (resetsDevice(F.getName()) ||
-                            (startsKernels(F.getName()) && !F.arg_empty() &&
-                             !DefaultPattern.empty())))
-      Hooked.push_back(&F);
-  for (Function *Api : Hooked)
-    wrap(*Api);
-
-  KernelStubs Stubs(M);
-  GlobalVariable *Table = Stubs.emitTable(Kernels);
-  GlobalVariable *Symbol = findModuleSymbol(M);
-  bool NeedsRuntime = Table || Symbol || !Hooked.empty();
-  for (const StringRef Name : Replaced)
-    if (Function *Api = M.getFunction(Name); isCalledApi(Api))
-      NeedsRuntime |= replace(*Api, Stubs);
-  if (!NeedsRuntime)
-    return Error::success();
-  registerAtStartUp(M, Symbol, Table, DefaultPattern);
-  if (Error Failure = carry(M, hostRuntimeBitcode(), RegisterName))
+  if (Error Failure = addHooksOf(Cuda, M, DefaultPattern, Kernels))
     return Failure;
-  addRuntimeNote(M);
-  return Error::success();
+  return addHooksOf(Hip, M, DefaultPattern, Kernels);
 }
 
 } // namespace warpheat

@@ -1,5 +1,6 @@
 #include "plugin/host/KernelTable.h"
 
+#include "plugin/host/HostApi.h"
 #include "support/Messages.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -10,7 +11,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-// The operands of __cudaRegisterFunction, and the members of an offload entry.
+// The operands of a registering call, and the members of an offload entry.
 static constexpr unsigned CallStub = 1;
 static constexpr unsigned CallNames[] = {2, 3};
 static constexpr unsigned EntryStub = 4;
@@ -19,17 +20,18 @@ static constexpr unsigned EntryName = 5;
 KernelStubs::KernelStubs(Module &M) : M(M) {
   auto Add = [&](Value *Name, Value *Stub, User *By) {
     StringRef Text;
-    if (getConstantStringInfo(Name, Text) && isa<Function>(Stub)) {
+    if (getConstantStringInfo(Name, Text) && isa<GlobalObject>(Stub)) {
       Registered[Text] = {cast<Constant>(Stub), By};
       LeftAlone.insert(Stub);
     }
   };
-  if (Function *Register = M.getFunction("__cudaRegisterFunction"))
+  if (Function *Register = M.getFunction(isHip(M) ? "__hipRegisterFunction"
+                                                  : "__cudaRegisterFunction"))
     for (User *Call : Register->users())
       if (isa<CallInst>(Call))
         Add(Call->getOperand(CallNames[0]), Call->getOperand(CallStub), Call);
   for (GlobalVariable &Entry : M.globals())
-    if (Entry.getSection() == "llvm_offload_entries" &&
+    if (Entry.getSection().starts_with("llvm_offload_entries") &&
         isa<ConstantStruct>(Entry.getInitializer()))
       Add(Entry.getInitializer()->getOperand(EntryName),
           Entry.getInitializer()->getOperand(EntryStub), &Entry);
@@ -153,6 +155,7 @@ Constant *KernelStubs::emitVariants(StringRef Name, const BuiltKernel &Kernel,
 }
 
 GlobalVariable *KernelStubs::emitTable(const BuiltKernels &Kernels) {
+  const bool IsHip = isHip(M);
   SmallVector<Constant *> Records;
   for (const auto &[Name, Kernel] : Kernels) {
     const auto Found = Registered.find(Name);
@@ -163,6 +166,9 @@ GlobalVariable *KernelStubs::emitTable(const BuiltKernels &Kernels) {
     abi::Kernel Record = {.NumFields = static_cast<uint32_t>(Fields.size()),
                           .NumArguments = Kernel.NumArguments,
                           .NamesVariables = Kernel.NamesVariables};
+    // HIP does not say which file's kernel a template's handle stands for.
+    Record.GenericOnly = IsHip && Kernel.NamesVariables &&
+                         cast<GlobalValue>(Found->second.Stub)->isWeakForLinker();
     Constant *Variants = emitVariants(Name, Kernel, Record.NumVariants);
     Records.push_back(recordOf(M, Record,
                                {Found->second.Stub, emitString(M, Name),

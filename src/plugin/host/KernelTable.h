@@ -12,7 +12,7 @@ class KernelStubs {
 public:
   explicit KernelStubs(llvm::Module &M);
 
-  /// Adds the records of abi/Launches.h, and registers each variant with CUDA
+  /// Adds the records of abi/Launches.h, and registers each variant
   /// as its kernel is. Returns an array of abi::Kernel, or null if it would be
   /// empty.
   llvm::GlobalVariable *emitTable(const BuiltKernels &Kernels);
@@ -23,7 +23,7 @@ public:
   }
 
 private:
-  /// A call of __cudaRegisterFunction, or an entry for the device link.
+  /// A call such as __cudaRegisterFunction, or an entry for the device link.
   struct Registration {
     llvm::Constant *Stub;
     llvm::User *By;

@@ -106,6 +106,8 @@ bool Separation::staysAbove(Value *Address, Instruction &At,
     });
   if (auto *Select = dyn_cast<SelectInst>(Address))
     return Stays(Select->getTrueValue()) && Stays(Select->getFalseValue());
+  if (auto *Cast = dyn_cast<AddrSpaceCastInst>(Address))
+    return Stays(Cast->getPointerOperand());
   auto *Step = dyn_cast<GetElementPtrInst>(Address);
   if (!Step || !Step->isInBounds())
     return false;
@@ -129,7 +131,7 @@ Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
     if (Found == PointerOf.end()) {
       const auto *Given = dyn_cast<Argument>(Object);
       const bool IsVariable = isa<AllocaInst, GlobalVariable>(Object) ||
-                              (Given && Given->hasByValAttr());
+                              (Given && Given->hasPointeeInMemoryValueAttr());
       (IsVariable ? From.Variables : From.Unknown) = true;
       continue;
     }
@@ -166,7 +168,8 @@ void Separation::noteCall(CallBase &Call) {
 void Separation::note(Instruction &Step) {
   if (auto *Call = dyn_cast<CallBase>(&Step))
     return noteCall(*Call);
-  if (!Step.mayReadOrWriteMemory())
+  if (!Step.mayReadOrWriteMemory() ||
+      reachOf(Step, Variant.Target) == Reach::Block)
     return;
   const std::optional<MemoryLocation> Place = MemoryLocation::getOrNone(&Step);
   if (!Place) {

@@ -1,5 +1,6 @@
 #include "plugin/variants/BuildVariants.h"
 
+#include "abi/Amdgpu.h"
 #include "plugin/variants/CopyKernel.h"
 #include "plugin/variants/Steps.h"
 #include "support/Messages.h"
@@ -24,7 +25,7 @@ static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
   uint64_t Bytes = 0;
   for (const Argument &Given : Kernel.args()) {
     Type *Own =
-        Given.hasByValAttr() ? Given.getParamByValType() : Given.getType();
+        Given.hasPointeeInMemoryValueAttr() ? Given.getPointeeInMemoryValueType() : Given.getType();
     Bytes =
         alignTo(Bytes, std::max(Given.getParamAlign().valueOrOne(),
                                 Kernel.getDataLayout().getABITypeAlign(Own))) +
@@ -162,11 +163,8 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
   if (!Source)
     return Source.takeError();
 
-  Function &Body = copyKernel(*Source,
-                              Kernel.getName() + abi::VariantInfix +
-                                  variantId(Kernel.getName(), Wanted.Name) +
-                                  "_" + Job.Suffix,
-                              Target);
+  Function &Body = copyKernel(
+      *Source, variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix), Target);
   Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
   if (Error Declined = transform(Variant)) {
     FAM.clear(Body, Body.getName());
@@ -228,6 +226,28 @@ BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
       Built.Variants.push_back(Variants.build(Wanted));
   }
   return Kernels;
+}
+
+void addPlaceholders(Module &M, const Candidates &Others, StringRef Suffix) {
+  for (const auto &[Name, Proposed] : Others) {
+    const Function *Kernel = M.getFunction(Name);
+    if (!Kernel || !isKernel(*Kernel))
+      continue;
+    for (const Candidate &Other : Proposed) {
+      IRBuilder<> B(M.getContext());
+      Function *Empty = Function::Create(
+          FunctionType::get(B.getVoidTy(), false), GlobalValue::ExternalLinkage,
+          variantSymbol(Name, Other.Name, Suffix), M);
+      Empty->setCallingConv(Kernel->getCallingConv());
+      Empty->setVisibility(GlobalValue::ProtectedVisibility);
+      for (const StringRef Kind : {"target-cpu", "target-features"})
+        Empty->addFnAttr(Kind, Kernel->getFnAttribute(Kind).getValueAsString());
+      Empty->addFnAttr("amdgpu-flat-work-group-size",
+                       "1," + std::to_string(abi::PlaceholderThreads));
+      B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Empty));
+      B.CreateRetVoid();
+    }
+  }
 }
 
 BuiltKernels listFields(Module &M, const GpuTarget &Target) {

@@ -29,6 +29,10 @@ BuiltKernels buildVariants(llvm::Module &M, const GpuTarget &Target,
 /// What a training build must record of each kernel's launches.
 BuiltKernels listFields(llvm::Module &M, const GpuTarget &Target);
 
+/// Defines the symbols of another AMD GPU's variants; see abi/Amdgpu.h.
+void addPlaceholders(llvm::Module &M, const Candidates &Others,
+                     llvm::StringRef Suffix);
+
 } // namespace warpheat
 
 #endif

@@ -19,10 +19,21 @@ bool isGpuOperation(const CallBase &Call) {
   return Call.isInlineAsm() || (Callee && Callee->isTargetIntrinsic());
 }
 
+/// Such as the mask of active lanes.
+static bool readsRegister(const CallBase &Call) {
+  return is_contained(
+      {Intrinsic::read_register, Intrinsic::read_volatile_register},
+      Call.getIntrinsicID());
+}
+
 Reach reachOf(const Instruction &Step, const GpuTarget &Target) {
+  if (const auto *Fence = dyn_cast<FenceInst>(&Step))
+    return Target.isPartOfBarrier(*Fence) ? Reach::Block : Reach::Anything;
   const auto *Call = dyn_cast<CallBase>(&Step);
   if (Call && isGpuOperation(*Call))
     return Target.reachOf(*Call);
+  if (Call && readsRegister(*Call))
+    return Reach::Anything;
   return !Call || isa<IntrinsicInst>(Call) ? Reach::Thread : Reach::Anything;
 }
 
@@ -82,9 +93,7 @@ private:
   }
 
   void visitOperation(const CallBase &Call) {
-    if (Target.indexIn(Call) && isInCallee(Call))
-      keepGrid("a function that it calls reads the thread's indices");
-    switch (Target.reachOf(Call)) {
+    switch (reachOf(Call, Target)) {
     case Reach::Thread:
       return;
     case Reach::Warp:
@@ -93,9 +102,9 @@ private:
     case Reach::Block:
       if (isInCallee(Call))
         return keepGrid("a function that it calls has a barrier");
-      // Its only operand is the barrier's number.
-      if (!Call.getType()->isVoidTy() || Call.arg_size() != 1 ||
-          !isa<Constant>(Call.getArgOperand(0)))
+      // At most, it has the barrier's number.
+      if (!Call.getType()->isVoidTy() || Call.arg_size() > 1 ||
+          !all_of(Call.args(), IsaPred<Constant>))
         return keepGrid("it has a barrier that counts threads");
       return keepBlocks("it has a barrier");
     case Reach::Anything:
@@ -108,7 +117,7 @@ private:
 
   void visitCall(const CallBase &Call) {
     Function *Callee = Call.getCalledFunction();
-    if (isGpuOperation(Call))
+    if (isGpuOperation(Call) || readsRegister(Call))
       return visitOperation(Call);
     if (Callee && Callee->isIntrinsic())
       return;
@@ -124,6 +133,10 @@ private:
   }
 
   void visit(const Instruction &Step, bool MayRepeat) {
+    if (isa<FenceInst>(Step) && reachOf(Step, Target) == Reach::Block)
+      return;
+    if (Target.indexIn(Step) && isInCallee(Step))
+      keepGrid("a function that it calls reads the thread's indices");
     forEachVariable(Step, [&](GlobalVariable &Variable) {
       const bool IsShared =
           Variable.getAddressSpace() == Target.sharedAddressSpace();

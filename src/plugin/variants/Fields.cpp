@@ -11,6 +11,9 @@ using namespace llvm;
 
 namespace warpheat {
 
+/// On every GPU, pointers there and generic ones have the host's bits.
+static constexpr unsigned GlobalAddressSpace = 1;
+
 /// Null if the structure may be written, or its address kept.
 static std::optional<SmallVector<LoadInst *>>
 findLoads(const Argument &Structure) {
@@ -45,15 +48,16 @@ static std::optional<Field> fieldOf(const Value &Read, const Argument &Within,
   abi::FieldKind Kind = abi::FieldKind::Integer;
   if (Scalar->isFloatTy() || Scalar->isDoubleTy())
     Kind = abi::FieldKind::Float;
-  else if (Scalar->isPointerTy() && Scalar->getPointerAddressSpace() == 0)
+  else if (Scalar->isPointerTy() &&
+           Scalar->getPointerAddressSpace() <= GlobalAddressSpace)
     Kind = abi::FieldKind::Pointer;
   else if (!Scalar->isIntegerTy() ||
            !is_contained({1U, 8U, 16U, 32U, 64U}, Scalar->getIntegerBitWidth()))
     return std::nullopt;
   const uint64_t Size = Layout.getTypeStoreSize(Scalar);
   if (Offset > UINT16_MAX ||
-      (Within.hasByValAttr() &&
-       Offset + Size > Layout.getTypeAllocSize(Within.getParamByValType())))
+      (Within.hasPointeeInMemoryValueAttr() &&
+       Offset + Size > Layout.getTypeAllocSize(Within.getPointeeInMemoryValueType())))
     return std::nullopt;
   return Field{{static_cast<uint16_t>(Within.getArgNo()),
                 static_cast<uint16_t>(Offset), static_cast<uint8_t>(Size),
@@ -98,7 +102,7 @@ KernelFields findFields(Function &Kernel, unsigned NumArguments,
   for (Argument &Given : Kernel.args()) {
     if (Given.getArgNo() >= NumArguments || Given.use_empty())
       continue;
-    if (Given.hasByValAttr())
+    if (Given.hasPointeeInMemoryValueAttr())
       addMembers(Fields, Given);
     else if (const std::optional<Field> Whole = fieldOf(Given, Given, 0))
       entryFor(Fields, *Whole).Reads.push_back(&Given);

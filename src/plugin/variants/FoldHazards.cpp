@@ -67,6 +67,8 @@ static bool isApproximate(const Instruction &Step, const GpuTarget &Target) {
   if (isa<FPMathOperator>(Step) && Step.hasApproxFunc() &&
       (Call || Step.getOpcode() == Instruction::FDiv))
     return true;
+  if (Step.hasMetadata(LLVMContext::MD_fpmath))
+    return true;
   // ptxas may inline a callee.
   return Call && (isGpuOperation(*Call) || isa<IntrinsicInst>(Call)
                       ? Target.isApproximate(*Call)

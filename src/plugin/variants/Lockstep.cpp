@@ -36,7 +36,7 @@ static constexpr uint64_t MaxFrameBytes = 1024;
 
 Error checkRepeatable(const Function &Body) {
   for (const Argument &Given : Body.args())
-    if (Given.hasByValAttr() && mayBeWritten(Given))
+    if (Given.hasPointeeInMemoryValueAttr() && mayBeWritten(Given))
       return decline("each thread may change its copy of an argument");
   for (const Instruction &Step : instructions(Body))
     if (isa<AllocaInst>(Step) && !cast<AllocaInst>(Step).isStaticAlloca())

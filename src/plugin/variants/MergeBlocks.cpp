@@ -39,6 +39,8 @@ static Expected<SharedVariables> findShared(const Draft &Variant) {
   uint64_t Bytes = 0;
   for (const GlobalVariable *Variable : Found) {
     const Align Alignment = Layout.getPreferredAlign(Variable);
+    if (Variable->isDeclaration() && Variant.Target.dynamicSharedSize() == Intrinsic::not_intrinsic)
+      return decline("this GPU does not say how much dynamic shared memory it has");
     if (Variable->isDeclaration() && Variant.Relocatable)
       return decline("another file may define its shared memory");
     if (Variable->isDeclaration() && Alignment > abi::MergedSharedAlignment)
@@ -70,7 +72,7 @@ static Value *sharedFor(unsigned Turn, GlobalVariable &Variable,
     return &Variable;
   if (!Variable.isDeclaration())
     return copyShared(Variable, *Variable.getParent());
-  Value *Each = B.CreateAnd(B.CreateUDiv(Variant.Target.dynamicSharedSize(B),
+  Value *Each = B.CreateAnd(B.CreateUDiv(B.CreateIntrinsic(Variant.Target.dynamicSharedSize(), {}),
                                          B.getInt32(Variant.Wanted.Blocks)),
                             -abi::MergedSharedAlignment);
   return B.CreateInBoundsPtrAdd(&Variable,

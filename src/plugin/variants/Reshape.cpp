@@ -123,7 +123,8 @@ void Reshaper::replace(ArrayRef<IndexRead> Reads) {
     if (Read.Of == Index::Thread)
       Step->replaceAllUsesWith(ThreadIndex[Read.Axis]);
     else if (Read.Of == Index::BlockSize)
-      Step->replaceAllUsesWith(B.getInt32(Variant.Block[Read.Axis]));
+      Step->replaceAllUsesWith(
+ ConstantInt::get(Step->getType(), Variant.Block[Read.Axis]));
     else if (Read.Axis == 0)
       Step->replaceAllUsesWith(Read.Of == Index::Block ? BlockIndex
                                                        : &Variant.gridWidth());

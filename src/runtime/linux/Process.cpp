@@ -5,10 +5,10 @@
 
 #include "runtime/Process.h"
 
+#include "runtime/Backend.h"
+
 #include <link.h>
 #include <stddef.h>
-#include <stdlib.h>
-#include <string.h>
 
 using namespace warpheat::runtime;
 
@@ -18,7 +18,7 @@ Process *Joined asm("__warpheat_process");
 namespace warpheat::runtime {
 
 static int findShared(dl_phdr_info *Library, size_t /*Size*/, void * /*Data*/) {
-  static constexpr abi::RuntimeNote Wanted;
+  const abi::RuntimeNote Wanted = {.Kind = backend::Kind};
   constexpr size_t Compared = offsetof(abi::RuntimeNote, Offset);
   for (unsigned I = 0; I < Library->dlpi_phnum && !Joined; ++I) {
     const ElfW(Phdr) &Segment = Library->dlpi_phdr[I];
@@ -38,8 +38,8 @@ static int findShared(dl_phdr_info *Library, size_t /*Size*/, void * /*Data*/) {
 
 /// Also in a forked child, where the threads that held them are gone.
 static void makeLocks() {
-  Joined->Launching = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-  Joined->Lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+  Joined->Launching.reset();
+  Joined->Lock.reset();
 }
 
 Process &joinProcess() {

@@ -1,42 +1,28 @@
 // The plugin sends the program's calls of some CUDA functions here, to the
 // functions of the same names after "__warpheat_".
-//
-// A launch goes to the kernel's first variant whose guard holds, and else goes
-// on as the program made it. The generic kernel also takes what a guard cannot
-// vouch for: a captured launch, whose arguments may be changed later, and a
-// launch with attributes that tie blocks or kernels to each other.
 
-#include "abi/HostHooks.h"
-#include "runtime/Backend.h"
+#include "runtime/Dispatch.h"
 #include "runtime/Guard.h"
 #include "runtime/Hooks.h"
-#include "runtime/Kernels.h"
-#include "runtime/LaunchFacts.h"
+#include "runtime/cuda/Driver.h"
+
+#include <dlfcn.h>
+
+// Older C libraries have these only in libdl, which a program need not link.
+#pragma weak dlopen
+#pragma weak dlsym
 
 using namespace warpheat;
 using namespace warpheat::runtime;
 
-namespace {
-
 // CUDA's own structures, whose headers need a C++ library.
-struct Dim3 {
-  uint32_t X, Y, Z;
-};
-
-struct LaunchAttribute {
+struct runtime::LaunchAttribute {
   uint32_t Id;
   uint32_t Padding;
   uint32_t Value[16];
 };
 
-struct LaunchConfig {
-  Dim3 Grid;
-  Dim3 Block;
-  size_t SharedBytes;
-  void *Stream;
-  const LaunchAttribute *Attributes;
-  unsigned NumAttributes;
-};
+namespace {
 
 struct FunctionAttributes {
   size_t Sizes[3];
@@ -49,7 +35,6 @@ struct FunctionAttributes {
 };
 
 enum FunctionAttribute : uint8_t { MaxDynamicShared = 8, Carveout = 9 };
-enum class DefaultStream : uint8_t { Legacy, PerThread };
 
 } // namespace
 
@@ -82,7 +67,7 @@ static bool changesOnlySpeed(const LaunchAttribute &Attribute) {
          (Attribute.Id == Cooperative && Attribute.Value[0] == 0);
 }
 
-static bool allowsVariants(const LaunchConfig &Config) {
+bool backend::allowsVariants(const LaunchConfig &Config) {
   for (unsigned I = 0; I < Config.NumAttributes; ++I)
     if (!changesOnlySpeed(Config.Attributes[I]))
       return false;
@@ -94,12 +79,6 @@ static bool allowsVariants(const LaunchConfig &Config) {
       backend::driverFunction("cuStreamIsCapturing", Known));
   int Capturing = 0;
   return Ask && Ask(Config.Stream, &Capturing) == 0 && !Capturing;
-}
-
-/// Zero if the kernel gets no variants on the current device.
-static uint64_t deviceBit(const abi::Kernel &Of) {
-  const int Device = Of.NumVariants != 0 ? backend::currentDevice() : -1;
-  return Device >= 0 && Device < 64 ? uint64_t{1} << Device : 0;
 }
 
 static void *moduleOf(const void *Stub) {
@@ -138,8 +117,6 @@ static void loadVariants(abi::Kernel &Generic, uint64_t Bit) {
   cudaGetLastError();
 }
 
-/// False if the variant has no code for this device, or if the generic kernel
-/// would refuse the block, which is the same in all launches of a variant.
 static bool inheritAttributes(const abi::Kernel &Generic,
                               const abi::Variant &Variant,
                               const Launch &Given) {
@@ -158,59 +135,34 @@ static bool inheritAttributes(const abi::Kernel &Generic,
           cudaFuncSetCacheConfig(&Variant, Generic.CachePreference) == 0);
 }
 
-static bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
-                     const Launch &Given, uint64_t Bit) {
-  if (!(__atomic_load_n(&Variant.Prepared, __ATOMIC_ACQUIRE) & Bit)) {
-    if (inheritAttributes(Generic, Variant, Given) &&
-        sharesVariables(Generic, Variant))
-      __atomic_fetch_or(&Variant.Usable, Bit, __ATOMIC_RELAXED);
-    else
-      __atomic_fetch_and(&Variant.Usable, ~Bit, __ATOMIC_RELAXED);
-    __atomic_fetch_or(&Variant.Prepared, Bit, __ATOMIC_RELEASE);
-  }
-  return __atomic_load_n(&Variant.Usable, __ATOMIC_RELAXED) & Bit;
+bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
+                      const Launch &Given) {
+  return inheritAttributes(Generic, Variant, Given) &&
+         sharesVariables(Generic, Variant);
 }
 
-static bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
-                  const Launch &Given, LaunchConfig Config) {
-  void *Arguments[abi::MaxArguments + 1];
-  for (unsigned I = 0; I < Generic.NumArguments; ++I)
-    Arguments[I] = Given.Arguments[I];
-  uint32_t GridWidth = Config.Grid.X;
-  Arguments[Generic.NumArguments] = &GridWidth;
-
-  const auto [Grid, Block] = shapeFor(Variant, Given);
-  Config.Grid = {Grid[0], Grid[1], Grid[2]};
-  Config.Block = {Block[0], Block[1], Block[2]};
-  Config.SharedBytes = sharedBytesFor(Variant, Config.SharedBytes);
+bool backend::launch(const void *Handle, const LaunchConfig &Config,
+                     void **Arguments) {
   if (Config.NumAttributes != 0)
-    return cudaLaunchKernelExC(&Config, &Variant, Arguments) == 0;
-  return cudaLaunchKernel(&Variant, Config.Grid, Config.Block, Arguments,
+    return cudaLaunchKernelExC(&Config, Handle, Arguments) == 0;
+  return cudaLaunchKernel(Handle, Config.Grid, Config.Block, Arguments,
                           Config.SharedBytes, Config.Stream) == 0;
 }
 
-/// Returns the variant that was launched, or null. The program must never see
-/// an error of these calls, and clearing one would clear its own; so nothing is
-/// tried while one is waiting to be read.
-static const abi::Variant *startVariant(const abi::Kernel &Generic,
-                                        const Launch &Given,
-                                        const LaunchConfig &Config,
-                                        uint64_t Bit) {
-  for (uint32_t I = 0; I < Generic.NumVariants; ++I) {
-    abi::Variant &Variant = Generic.Variants[I];
-    if (!Variant.Enabled || !guardHolds(Variant, Given))
-      continue;
-    if (cudaPeekAtLastError() != 0)
-      return nullptr;
-    const bool Allowed = allowsVariants(Config);
-    if (Allowed && isUsable(Generic, Variant, Given, Bit) &&
-        start(Generic, Variant, Given, Config))
-      return &Variant;
-    cudaGetLastError();
-    if (!Allowed)
-      return nullptr;
+using RehearseFunction = void(const abi::Rehearsal &);
+
+/// Null unless `optimize` asks for rehearsals. CUDA must have been started.
+static RehearseFunction *rehearser() {
+  static void *Known;
+  void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
+  const char *Path =
+      !Found && rehearses() ? getenv(abi::InjectionVariable) : nullptr;
+  if (void *Timer =
+          Path && dlopen ? dlopen(Path, RTLD_LAZY | RTLD_NOLOAD) : nullptr) {
+    Found = dlsym(Timer, abi::RehearseFunction);
+    __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
   }
-  return nullptr;
+  return reinterpret_cast<RehearseFunction *>(Found);
 }
 
 namespace {
@@ -240,7 +192,7 @@ static void rehearse(const abi::Kernel &Generic, const Launch &Given,
                      const LaunchConfig &Config, uint64_t Bit,
                      Callable &StartGeneric) {
   auto *Timer = rehearser();
-  if (!Timer || cudaPeekAtLastError() != 0 || !allowsVariants(Config))
+  if (!Timer || cudaPeekAtLastError() != 0 || !backend::allowsVariants(Config))
     return;
   using Own = Rehearsed<Callable>;
   Timer(Own{
@@ -248,42 +200,22 @@ static void rehearse(const abi::Kernel &Generic, const Launch &Given,
   cudaGetLastError();
 }
 
-static void *resolve(void *Stream, DefaultStream Default) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): cudaStreamPerThread.
-  auto *PerThread = reinterpret_cast<void *>(2);
-  return !Stream && Default == DefaultStream::PerThread ? PerThread : Stream;
-}
-
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
-  if (Stream && (Form & abi::InLaunchConfig))
-    Stream = static_cast<LaunchConfig *>(Stream)->Stream;
-  afterLaunch(Result == 0, resolve(Stream, Form & abi::NullIsPerThread
-                                               ? DefaultStream::PerThread
-                                               : DefaultStream::Legacy));
+  if (Result == 0)
+    noteStarted(streamIn(Stream, Form));
+  endLaunch();
 }
 
 template <typename Callable>
-static int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
-                    DefaultStream Default, Callable StartGeneric) {
-  abi::Kernel *Known = findKernel(Stub);
-  if (!Known || (!Arguments && Known->NumArguments != 0))
-    return StartGeneric();
-  Config.Stream = resolve(Config.Stream, Default);
-
-  const Launch Given = {{{Config.Grid.X, Config.Grid.Y, Config.Grid.Z},
-                         {Config.Block.X, Config.Block.Y, Config.Block.Z}},
-                        Arguments};
-  const abi::Variant *Taken = nullptr;
-  if (const uint64_t Bit = Known->GenericOnly ? 0 : deviceBit(*Known)) {
-    loadVariants(*Known, Bit);
-    rehearse(*Known, Given, Config, Bit, StartGeneric);
-    Taken = startVariant(*Known, Given, Config, Bit);
-  }
-  const int Result = Taken ? 0 : StartGeneric();
-  if (Result == 0 && Known->NumFields != 0)
-    recordLaunch(*Known, Given);
-  logLaunch(*Known, Taken);
-  return Result;
+static int dispatch(const void *Stub, const LaunchConfig &Config,
+                    void **Arguments, DefaultStream Default,
+                    Callable StartGeneric) {
+  return dispatch(Stub, Config, Arguments, Default, StartGeneric,
+                  [&](abi::Kernel &Generic, const Launch &Given,
+                      const LaunchConfig &Resolved, uint64_t Bit) {
+                    loadVariants(Generic, Bit);
+                    rehearse(Generic, Given, Resolved, Bit, StartGeneric);
+                  });
 }
 
 // NOLINTBEGIN(misc-use-internal-linkage): the plugin calls these by name.

@@ -3,6 +3,8 @@
 
 #include "runtime/Backend.h"
 
+#include "runtime/cuda/Driver.h"
+
 extern "C" {
 int cudaDeviceSynchronize();
 int cudaGetDevice(int *Device);
@@ -25,6 +27,8 @@ int cudaThreadExchangeStreamCaptureMode(int *Mode);
 
 namespace warpheat::runtime::backend {
 
+const abi::RuntimeKind Kind = abi::RuntimeKind::Cuda;
+
 static constexpr int DeviceToHost = 2;
 static constexpr int RelaxedCapture = 2;
 static constexpr int NoKernelImageForDevice = 209;
@@ -45,13 +49,18 @@ int currentDevice() {
              : -1;
 }
 
+int deviceOf(void * /*Stream*/) { return currentDevice(); }
+
+bool hasError() { return cudaPeekAtLastError() != 0; }
+void clearError() { cudaGetLastError(); }
+
 static void forgetError(bool HadError) {
   if (!HadError)
     cudaGetLastError();
 }
 
 ThreadState enterDevice(int Device) {
-  ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice(),
+  ThreadState Before = {hasError(), currentDevice(),
                         RelaxedCapture};
   if (Device != Before.Device)
     cudaSetDevice(Device);
@@ -83,7 +92,7 @@ bool keepsContext(int Device, uint64_t Context) {
 }
 
 bool isCapturing(void *Stream) {
-  const bool HadError = cudaPeekAtLastError() != 0;
+  const bool HadError = hasError();
   int Status = 0;
   const int Error = cudaStreamIsCapturing(Stream, &Status);
   forgetError(HadError);
@@ -119,7 +128,7 @@ const char *zero(void *To, size_t Bytes, void *Stream) {
 void *driverFunction(const char *Name, void *&Known) {
   void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
   if (!Found) {
-    const bool HadError = cudaPeekAtLastError() != 0;
+    const bool HadError = hasError();
     cudaGetDriverEntryPoint(Name, &Found, 0, nullptr);
     forgetError(HadError);
     __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);

@@ -1,0 +1,124 @@
+// Lets the CUDA sources of the benchmarks and tests compile as HIP:
+//
+//   clang++ -x hip -Ibench/as-hip -include cuda_runtime.h
+
+#ifndef WARPHEAT_BENCH_AS_HIP_H
+#define WARPHEAT_BENCH_AS_HIP_H
+
+#pragma clang system_header
+
+// Older headers of HIP expect this of the compiler.
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+#endif
+
+#include <hip/hip_runtime.h>
+
+#if HIP_VERSION_MAJOR < 6
+/// And this of the device libraries, which have since dropped it.
+extern "C" __device__ __forceinline__ void
+__atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
+                         __memory_scope Scope) {
+  if (Scope != __memory_scope_work_group)
+    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+  else if (Order == __memory_order_release)
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  else if (Order == __memory_order_acquire)
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+  else
+    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
+}
+#endif
+
+// A warp of CUDA's is 32 lanes of a wave.
+#define __shfl_sync(Lanes, Value, From) __shfl(Value, From, 32)
+#define __shfl_down_sync(Lanes, Value, By) __shfl_down(Value, By, 32)
+#define __shfl_up_sync(Lanes, Value, By) __shfl_up(Value, By, 32)
+#define __shfl_xor_sync(Lanes, Value, By) __shfl_xor(Value, By, 32)
+#define __syncwarp() __builtin_amdgcn_wave_barrier()
+
+#define cudaDeviceGetAttribute hipDeviceGetAttribute
+#define cudaDeviceProp hipDeviceProp
+#define cudaDeviceReset hipDeviceReset
+#define cudaDeviceSynchronize hipDeviceSynchronize
+#define cudaErrorAssert hipErrorAssert
+#define cudaErrorCooperativeLaunchTooLarge hipErrorCooperativeLaunchTooLarge
+#define cudaErrorIllegalAddress hipErrorIllegalAddress
+#define cudaErrorInvalidConfiguration hipErrorInvalidConfiguration
+#define cudaErrorInvalidDevice hipErrorInvalidDevice
+#define cudaErrorInvalidSymbol hipErrorInvalidSymbol
+#define cudaErrorInvalidValue hipErrorInvalidValue
+#define cudaErrorLaunchFailure hipErrorLaunchFailure
+#define cudaErrorMemoryAllocation hipErrorMemoryAllocation
+#define cudaErrorNotSupported hipErrorNotSupported
+#define cudaError_t hipError_t
+#define cudaEventCreate hipEventCreate
+#define cudaEventElapsedTime hipEventElapsedTime
+#define cudaEventRecord hipEventRecord
+#define cudaEventSynchronize hipEventSynchronize
+#define cudaEvent_t hipEvent_t
+#define cudaFree hipFree
+#define cudaFreeArray hipFreeArray
+#define cudaFreeAsync hipFreeAsync
+#define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
+#define cudaFuncAttributes hipFuncAttributes
+#define cudaFuncGetAttributes hipFuncGetAttributes
+#define cudaFuncSetAttribute hipFuncSetAttribute
+#define cudaGetDeviceCount hipGetDeviceCount
+#define cudaGetDeviceProperties hipGetDeviceProperties
+#define cudaGetErrorName hipGetErrorName
+#define cudaGetErrorString hipGetErrorString
+#define cudaGetLastError hipGetLastError
+#define cudaGetSymbolAddress hipGetSymbolAddress
+#define cudaGraphExec_t hipGraphExec_t
+#define cudaGraphGetNodes hipGraphGetNodes
+#define cudaGraphInstantiate hipGraphInstantiate
+#define cudaGraphInstantiateWithFlags hipGraphInstantiateWithFlags
+#define cudaGraphKernelNodeGetParams hipGraphKernelNodeGetParams
+#define cudaGraphKernelNodeSetParams hipGraphKernelNodeSetParams
+#define cudaGraphLaunch hipGraphLaunch
+#define cudaGraphNode_t hipGraphNode_t
+#define cudaGraph_t hipGraph_t
+#define cudaKernelNodeParams hipKernelNodeParams
+#define cudaLaunchCooperativeKernel hipLaunchCooperativeKernel
+#define cudaLaunchHostFunc hipLaunchHostFunc
+#define cudaLaunchKernel hipLaunchKernel
+#define cudaMalloc hipMalloc
+#define cudaMallocAsync hipMallocAsync
+#define cudaMallocHost hipMallocHost
+#define cudaMallocManaged hipMallocManaged
+#define cudaMallocPitch hipMallocPitch
+#define cudaMemcpy hipMemcpy
+#define cudaMemcpy2D hipMemcpy2D
+#define cudaMemcpyAsync hipMemcpyAsync
+#define cudaMemcpyDefault hipMemcpyDefault
+#define cudaMemcpyDeviceToHost hipMemcpyDeviceToHost
+#define cudaMemcpyFromSymbol hipMemcpyFromSymbol
+#define cudaMemcpyHostToDevice hipMemcpyHostToDevice
+#define cudaMemcpyToSymbol hipMemcpyToSymbol
+#define cudaMemoryTypeDevice hipMemoryTypeDevice
+#define cudaMemset hipMemset
+#define cudaMemset2D hipMemset2D
+#define cudaMemsetAsync hipMemsetAsync
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
+#define cudaPeekAtLastError hipPeekAtLastError
+#define cudaPointerGetAttributes hipPointerGetAttributes
+#define cudaSetDevice hipSetDevice
+#define cudaStreamBeginCapture hipStreamBeginCapture
+#define cudaStreamCaptureModeGlobal hipStreamCaptureModeGlobal
+#define cudaStreamCreate hipStreamCreate
+#define cudaStreamCreateWithFlags hipStreamCreateWithFlags
+#define cudaStreamDestroy hipStreamDestroy
+#define cudaStreamEndCapture hipStreamEndCapture
+#define cudaStreamNonBlocking hipStreamNonBlocking
+#define cudaStreamPerThread hipStreamPerThread
+#define cudaStreamWaitEvent hipStreamWaitEvent
+#define cudaStream_t hipStream_t
+#define cudaSuccess hipSuccess
+#define cudaDeviceProp hipDeviceProp_t
+
+#endif

@@ -1,0 +1,153 @@
+#include "cpu/amdgpu/Amdgpu.h"
+
+#include "cpu/amdgpu/HostCalls.h"
+#include "cpu/amdgpu/Records.h"
+#include "cpu/lower/Emit.h"
+
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+
+static Value *isWithin(IRBuilderBase &B, Value *Address, Value *Start,
+                       uint64_t Bytes) {
+  return B.CreateICmpULT(B.CreatePtrDiff(B.getInt8Ty(), Address, Start),
+                         B.getInt64(Bytes));
+}
+
+/// What a thread asks about itself and its launch.
+static Value *lowerQuestion(IRBuilderBase &B, CallInst &Call) {
+  const Intrinsic::ID Kind = Call.getIntrinsicID();
+  auto Record = [&](size_t Offset) {
+    return B.CreateAddrSpaceCast(
+        B.CreateInBoundsPtrAdd(
+            blockField(B, B.getPtrTy(), offsetof(BlockFacts, Records)),
+            B.getInt64(Offset)),
+        Call.getType());
+  };
+  switch (Kind) {
+  case Intrinsic::amdgcn_workitem_id_x:
+  case Intrinsic::amdgcn_workitem_id_y:
+  case Intrinsic::amdgcn_workitem_id_z:
+    return threadField(B, Call.getType(),
+                       offsetof(Thread, Index) +
+                           (sizeof(uint32_t) *
+                            (Kind - Intrinsic::amdgcn_workitem_id_x)));
+  case Intrinsic::amdgcn_workgroup_id_x:
+  case Intrinsic::amdgcn_workgroup_id_y:
+  case Intrinsic::amdgcn_workgroup_id_z:
+    return blockField(B, Call.getType(),
+                      offsetof(BlockFacts, Index) +
+                          (sizeof(uint32_t) *
+                           (Kind - Intrinsic::amdgcn_workgroup_id_x)));
+  case Intrinsic::amdgcn_implicitarg_ptr:
+    return Record(offsetof(amdgpu::Records, Hidden));
+  case Intrinsic::amdgcn_dispatch_ptr:
+    return Record(offsetof(amdgpu::Records, Packet));
+  case Intrinsic::amdgcn_is_shared:
+    return isWithin(B, Call.getArgOperand(0), sharedWindow(B),
+                    SharedWindowBytes);
+  case Intrinsic::amdgcn_is_private:
+    return isWithin(B, Call.getArgOperand(0),
+                    threadField(B, B.getPtrTy(), offsetof(Thread, StackLimit)),
+                    StackBytes - HostStackBytes);
+  case Intrinsic::amdgcn_s_sendmsg_rtn:
+    // Of its questions, libraries ask only the time.
+  case Intrinsic::amdgcn_s_memrealtime:
+  case Intrinsic::amdgcn_s_memtime:
+  case Intrinsic::readcyclecounter:
+  case Intrinsic::readsteadycounter:
+    return B.CreateTrunc(callHost(B, calls::nanoseconds), Call.getType());
+  default:
+    return nullptr;
+  }
+}
+
+/// False if it is no action that has no result.
+static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::amdgcn_s_barrier:
+    return callHost(B, calls::barrier, self(B), where(B, "a barrier"), 0, 0,
+                    false, false);
+  case Intrinsic::amdgcn_wave_barrier:
+    return callHost(B, calls::converge, self(B), where(B, "a wave's barrier"),
+                    false);
+  case Intrinsic::amdgcn_endpgm:
+    return callHost(B, calls::exitThread, self(B));
+  case Intrinsic::amdgcn_s_sendmsg:
+    return callHost(B, amdgpu::serveHostCalls);
+  case Intrinsic::amdgcn_iglp_opt:
+  case Intrinsic::amdgcn_s_nop:
+  case Intrinsic::amdgcn_s_setprio:
+  case Intrinsic::amdgcn_s_sleep:
+  case Intrinsic::amdgcn_s_waitcnt:
+  case Intrinsic::amdgcn_sched_barrier:
+  case Intrinsic::amdgcn_sched_group_barrier:
+    return true;
+  default:
+    return false;
+  }
+}
+
+/// Empty assembly only holds the compiler back, and may pass a value through.
+static Value *lowerAssembly(IRBuilderBase &B, const CallInst &Call,
+                            const InlineAsm &Asm) {
+  const StringRef Text = Asm.getAsmString().trim();
+  if (Text.empty() && Call.arg_size() == 1 &&
+      Call.getArgOperand(0)->getType() == Call.getType())
+    return Call.getArgOperand(0);
+  if (!Call.getType()->isVoidTy() ||
+      !(Text.empty() || (Text.starts_with("s_waitcnt") && !Text.contains('\n'))))
+    emitUnsupported(B, "inline assembly for AMD GPUs");
+  return nullptr;
+}
+
+static bool isForGpu(const CallInst &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  return Call.isInlineAsm() || (Callee && Callee->isTargetIntrinsic()) ||
+         is_contained({Intrinsic::read_register, Intrinsic::readcyclecounter,
+                       Intrinsic::readsteadycounter},
+                      Call.getIntrinsicID());
+}
+
+static Value *lower(CallInst &Call, unsigned WaveSize) {
+  IRBuilder<> B(&Call);
+  if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
+    return lowerAssembly(B, Call, *Asm);
+  if (lowerAction(B, Call))
+    return nullptr;
+  Value *Result = lowerQuestion(B, Call);
+  Result = Result ? Result : amdgpu::lowerLanes(B, Call, WaveSize);
+  Result = Result ? Result : amdgpu::lowerMath(B, Call);
+  if (!Result)
+    emitUnsupported(B, Call.getCalledFunction()->getName());
+  return Result;
+}
+
+/// The host takes any narrower scope for one thread's.
+static void widenScope(Instruction &I) {
+  const std::optional<SyncScope::ID> Scope = getAtomicSyncScopeID(&I);
+  if (Scope && (!isa<FenceInst>(I) ||
+                I.getContext().getSyncScopeName(*Scope)->starts_with("agent") ||
+                I.getContext().getSyncScopeName(*Scope) == "one-as"))
+    setAtomicSyncScopeID(&I, SyncScope::System);
+}
+
+void lowerAmdgpu(Function &F, unsigned WaveSize) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    widenScope(I);
+    auto *Call = dyn_cast<CallInst>(&I);
+    if (!Call || !isForGpu(*Call))
+      continue;
+    Value *Result = lower(*Call, WaveSize);
+    if (!Call->use_empty())
+      Call->replaceAllUsesWith(
+          Result ? Result : Constant::getNullValue(Call->getType()));
+    Call->eraseFromParent();
+  }
+}
+
+} // namespace warpheat::cpu

@@ -1,0 +1,116 @@
+// An AMD GPU's own arithmetic. What it approximates is exact here.
+
+#include "cpu/amdgpu/Amdgpu.h"
+
+#include "llvm/IR/IntrinsicsAMDGPU.h"
+
+#include <numbers>
+
+using namespace llvm;
+
+namespace warpheat::cpu::amdgpu {
+
+static Value *extractBits(IRBuilderBase &B, CallInst &Call, bool Signed) {
+  Type *Wide = B.getInt64Ty();
+  auto Operand = [&](unsigned I) {
+    return B.CreateZExt(B.CreateAnd(Call.getArgOperand(I), 31), Wide);
+  };
+  Value *Moved = B.CreateLShr(
+      B.CreateIntCast(Call.getArgOperand(0), Wide, Signed), Operand(1));
+  // In two steps, since the width may be zero.
+  Value *Above = B.CreateSub(B.getInt64(63), Operand(2));
+  Value *Top = B.CreateShl(B.CreateShl(Moved, Above), 1);
+  const auto Down = Signed ? Instruction::AShr : Instruction::LShr;
+  return B.CreateTrunc(
+      B.CreateBinOp(Down, B.CreateBinOp(Down, Top, Above), B.getInt64(1)),
+      Call.getType());
+}
+
+static Value *lowerInteger(IRBuilderBase &B, CallInst &Call) {
+  auto Operand = [&](unsigned I) { return Call.getArgOperand(I); };
+  auto Product = [&](bool Signed) {
+    auto Low = [&](unsigned I) {
+      return B.CreateIntCast(B.CreateTrunc(Operand(I), B.getIntNTy(24)),
+                             Call.getType(), Signed);
+    };
+    return B.CreateMul(Low(0), Low(1));
+  };
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::amdgcn_alignbyte:
+    return B.CreateIntrinsic(
+        Intrinsic::fshr, Call.getType(),
+        {Operand(0), Operand(1), B.CreateShl(Operand(2), 3)});
+  case Intrinsic::amdgcn_mul_i24:
+    return Product(true);
+  case Intrinsic::amdgcn_mul_u24:
+    return Product(false);
+  case Intrinsic::amdgcn_sbfe:
+    return extractBits(B, Call, true);
+  case Intrinsic::amdgcn_ubfe:
+    return extractBits(B, Call, false);
+  default:
+    return nullptr;
+  }
+}
+
+Value *lowerMath(IRBuilderBase &B, CallInst &Call) {
+  if (Call.arg_empty() || !Call.getArgOperand(0)->getType()->isFPOrFPVectorTy())
+    return lowerInteger(B, Call);
+  Value *X = Call.getArgOperand(0);
+  auto Number = [&](double Value) {
+    return ConstantFP::get(X->getType(), Value);
+  };
+  auto Of = [&](Intrinsic::ID Function, Value *Operand) {
+    return B.CreateUnaryIntrinsic(Function, Operand);
+  };
+  auto Fraction = [&] { return B.CreateFSub(X, Of(Intrinsic::floor, X)); };
+  // These take their angle in whole turns.
+  auto OfTurns = [&](Intrinsic::ID Function) {
+    Value *Angle =
+        B.CreateFMul(B.CreateFPExt(X, B.getDoubleTy()),
+                     ConstantFP::get(B.getDoubleTy(), 2 * std::numbers::pi));
+    return B.CreateFPTrunc(Of(Function, Angle), X->getType());
+  };
+  auto Split = [&](unsigned Part) {
+    return B.CreateExtractValue(
+        B.CreateIntrinsic(Intrinsic::frexp, {X->getType(), B.getInt32Ty()}, X),
+        Part);
+  };
+  switch (Call.getIntrinsicID()) {
+  case Intrinsic::amdgcn_class:
+    if (auto *Classes = dyn_cast<ConstantInt>(Call.getArgOperand(1)))
+      return B.createIsFPClass(X, Classes->getZExtValue() & fcAllFlags);
+    return nullptr;
+  case Intrinsic::amdgcn_cos:
+    return OfTurns(Intrinsic::cos);
+  case Intrinsic::amdgcn_sin:
+    return OfTurns(Intrinsic::sin);
+  case Intrinsic::amdgcn_exp2:
+    return Of(Intrinsic::exp2, X);
+  case Intrinsic::amdgcn_log:
+    return Of(Intrinsic::log2, X);
+  case Intrinsic::amdgcn_fmed3:
+    return B.CreateMaxNum(B.CreateMinNum(X, Call.getArgOperand(1)),
+                          B.CreateMinNum(B.CreateMaxNum(X, Call.getArgOperand(1)),
+                                         Call.getArgOperand(2)));
+  case Intrinsic::amdgcn_fract: {
+    APFloat BelowOne(X->getType()->getFltSemantics(), 1);
+    BelowOne.next(/*nextDown=*/true);
+    return B.CreateMinimum(Fraction(), ConstantFP::get(X->getType(), BelowOne));
+  }
+  case Intrinsic::amdgcn_frexp_mant:
+    return Split(0);
+  case Intrinsic::amdgcn_frexp_exp:
+    return B.CreateSExtOrTrunc(Split(1), Call.getType());
+  case Intrinsic::amdgcn_rcp:
+    return B.CreateFDiv(Number(1), X);
+  case Intrinsic::amdgcn_rsq:
+    return B.CreateFDiv(Number(1), Of(Intrinsic::sqrt, X));
+  case Intrinsic::amdgcn_sqrt:
+    return Of(Intrinsic::sqrt, X);
+  default:
+    return nullptr;
+  }
+}
+
+} // namespace warpheat::cpu::amdgpu

@@ -1,0 +1,66 @@
+#include "plugin/host/HostApi.h"
+
+#include "abi/HostHooks.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr LaunchCall CudaLaunches[] = {
+    {"cudaLaunchKernelEx", 0, abi::InLaunchConfig},
+    {"cudaLaunchKernel", -1},
+    {"cudaLaunchCooperativeKernel", -1},
+    {"cudaGraphLaunch", -1}};
+static constexpr StringLiteral CudaResets[] = {"cudaDeviceReset",
+                                               "cudaThreadExit"};
+static constexpr StringLiteral CudaKernelCalls[] = {
+    "cudaFuncGetAttributes",   "cudaFuncSetAttribute",
+    "cudaFuncSetCacheConfig",  "cudaLaunchKernel",
+    "cudaLaunchKernel_ptsz",   "cudaLaunchKernelExC",
+    "cudaLaunchKernelExC_ptsz"};
+
+constexpr HostApi Cuda = {"__warpheat_",   CudaLaunches, CudaResets,
+                          "_ptsz", CudaKernelCalls, {}};
+
+/// Stands for a call that names no stream.
+static constexpr int NoOperand = 99;
+
+// From the end wherever a dim3 comes first, since that may be two operands.
+static constexpr LaunchCall HipLaunches[] = {
+    {"hipLaunchKernelEx", 0, abi::InLaunchConfig},
+    {"hipLaunchKernel", -1},
+    {"hipLaunchCooperativeKernelMultiDevice", 0, abi::InLaunchList},
+    {"hipLaunchCooperativeKernel", -1},
+    {"hipLaunchByPtr", NoOperand},
+    {"hipExtLaunchKernel", -4},
+    {"hipExtLaunchMultiKernelMultiDevice", 0, abi::InLaunchList},
+    {"hipGraphLaunch", -1},
+    {"hipModuleLaunchKernel", 8},
+    {"hipModuleLaunchCooperativeKernel", 8},
+    {"hipExtModuleLaunchKernel", 8},
+    {"_Z24hipExtModuleLaunchKernel", 8}};
+static constexpr StringLiteral HipResets[] = {"hipDeviceReset"};
+static constexpr StringLiteral HipKernelCalls[] = {"hipLaunchKernel",
+                                                   "hipLaunchKernel_spt"};
+static constexpr StringLiteral HipModuleCalls[] = {
+    "hipModuleLoad", "hipModuleLoadData", "hipModuleLoadDataEx",
+    "hipModuleUnload"};
+
+constexpr HostApi Hip = {"__warpheat_hip_", HipLaunches,   HipResets,
+                         "_spt", HipKernelCalls,    HipModuleCalls};
+
+const LaunchCall *HostApi::findLaunch(StringRef Function) const {
+  const auto *Found = find_if(Launches, [&](const LaunchCall &Known) {
+    return Function.starts_with(Known.Start);
+  });
+  return Found == Launches.end() ? nullptr : Found;
+}
+
+bool isHip(const Module &M) {
+  return any_of(M.globals(), [](const GlobalVariable &Variable) {
+    return Variable.getName().starts_with("__hip_cuid_") ||
+           Variable.getName() == "__hip_fatbin_wrapper";
+  });
+}
+
+} // namespace warpheat

@@ -1,0 +1,87 @@
+// A launch goes to the kernel's first variant whose guard holds, and else goes
+// on as the program made it. The generic kernel also takes what a guard cannot
+// vouch for: a captured launch, whose arguments may be changed later, and a
+// launch with attributes that tie blocks or kernels to each other.
+
+#ifndef WARPHEAT_RUNTIME_DISPATCH_H
+#define WARPHEAT_RUNTIME_DISPATCH_H
+
+#include "abi/HostHooks.h"
+#include "runtime/Backend.h"
+#include "runtime/Kernels.h"
+#include "runtime/LaunchFacts.h"
+
+namespace warpheat::runtime {
+
+// CUDA and HIP lay these two out alike.
+struct Dim3 {
+  uint32_t X, Y, Z;
+};
+
+struct LaunchConfig {
+  Dim3 Grid;
+  Dim3 Block;
+  size_t SharedBytes;
+  void *Stream;
+  const struct LaunchAttribute *Attributes;
+  unsigned NumAttributes;
+};
+
+namespace backend {
+/// False for a launch that no guard can vouch for.
+bool allowsVariants(const LaunchConfig &Config);
+/// Makes the variant ready for the current device. False if it has no code for
+/// it, or if the generic kernel would refuse the block, which is the same in all
+/// launches of a variant.
+bool prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
+             const Launch &Given);
+bool launch(const void *Handle, const LaunchConfig &Config, void **Arguments);
+} // namespace backend
+
+enum class DefaultStream : uint8_t { Legacy, PerThread };
+
+/// Gives the thread's own stream its name.
+void *resolve(void *Stream, DefaultStream Default);
+/// Of what __warpheat_after_launch is given for one launch.
+void *streamIn(void *Given, uint32_t Form);
+
+/// Zero if the kernel gets no variants on the current device.
+uint64_t deviceBit(const abi::Kernel &Of);
+bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
+              const Launch &Given, uint64_t Bit);
+bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
+           const Launch &Given, LaunchConfig Config);
+/// Returns the variant that was launched, or null.
+const abi::Variant *startVariant(const abi::Kernel &Generic,
+                                 const Launch &Given,
+                                 const LaunchConfig &Config, uint64_t Bit);
+
+/// \p StartGeneric makes the launch as the program did. \p BeforeVariants gets
+/// what startVariant will.
+template <typename Generic, typename Observer>
+int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
+             DefaultStream Default, Generic StartGeneric,
+             Observer BeforeVariants) {
+  abi::Kernel *Known = findKernel(Stub);
+  if (!Known || (!Arguments && Known->NumArguments != 0))
+    return StartGeneric();
+  Config.Stream = resolve(Config.Stream, Default);
+
+  const Launch Given = {{{Config.Grid.X, Config.Grid.Y, Config.Grid.Z},
+                         {Config.Block.X, Config.Block.Y, Config.Block.Z}},
+                        Arguments};
+  const abi::Variant *Taken = nullptr;
+  if (const uint64_t Bit = Known->GenericOnly ? 0 : deviceBit(*Known)) {
+    BeforeVariants(*Known, Given, Config, Bit);
+    Taken = startVariant(*Known, Given, Config, Bit);
+  }
+  const int Result = Taken ? 0 : StartGeneric();
+  if (Result == 0 && Known->NumFields != 0)
+    recordLaunch(*Known, Given);
+  logLaunch(*Known, Taken);
+  return Result;
+}
+
+} // namespace warpheat::runtime
+
+#endif

@@ -1,0 +1,129 @@
+// HIP looks like CUDA, and differs where it matters here:
+//
+// - Before ROCm 7, every call replaces the thread's last error, even with
+//   success. So no call is made after a launch that failed.
+// - It copies from an address only if that is in an allocation, or in a variable
+//   that has been looked up. Any other, it reads as the host's own memory.
+// - A reset frees allocations, but leaves code and its variables as they are.
+// - A launch runs on its stream's device, whichever is current.
+
+#include "runtime/Backend.h"
+
+#include "runtime/hip/Calls.h"
+
+namespace warpheat::runtime::backend {
+
+const abi::RuntimeKind Kind = abi::RuntimeKind::Hip;
+
+static constexpr int DeviceToHost = 2;
+static constexpr int RelaxedCapture = 2;
+
+static const char *describe(int Error) {
+  return Error == 0 ? nullptr : hipGetErrorString(Error);
+}
+
+int currentDevice() {
+  int Device = -1;
+  return hipGetDevice(&Device) == 0 ? Device : -1;
+}
+
+/// The default streams have the smallest numbers for handles.
+static bool isDefault(void *Stream) {
+  return reinterpret_cast<uintptr_t>(Stream) <= 2;
+}
+
+int deviceOf(void *Stream) {
+  return isDefault(Stream) ? currentDevice() : hipGetStreamDeviceId(Stream);
+}
+
+bool hasError() { return hipPeekAtLastError() != 0; }
+void clearError() { hipGetLastError(); }
+
+ThreadState enterDevice(int Device) {
+  ThreadState Before = {hasError(), currentDevice(), RelaxedCapture};
+  if (Device != Before.Device)
+    hipSetDevice(Device);
+  hipThreadExchangeStreamCaptureMode(&Before.CaptureMode);
+  return Before;
+}
+
+void leaveDevice(ThreadState Before) {
+  hipThreadExchangeStreamCaptureMode(&Before.CaptureMode);
+  if (Before.Device >= 0 && Before.Device != currentDevice())
+    hipSetDevice(Before.Device);
+  if (!Before.HadError)
+    clearError();
+}
+
+uint64_t currentContext() { return 0; }
+bool keepsContext(int /*Device*/, uint64_t /*Context*/) { return true; }
+
+bool isCapturing(void *Stream) {
+  // The legacy stream cannot be captured.
+  if (!Stream)
+    return false;
+  const bool HadError = hasError();
+  int Status = 0;
+  uint64_t Id = 0;
+  const int Error = hipStreamGetCaptureInfo(Stream, &Status, &Id);
+  if (!HadError)
+    clearError();
+  return Error != 0 || Status != 0;
+}
+
+const char *waitForKernels() { return describe(hipDeviceSynchronize()); }
+
+const char *waitFor(void *Stream) {
+  return describe(hipStreamSynchronize(Stream));
+}
+
+static const char *finish(int Error, void *Stream) {
+  return Error != 0 ? describe(Error) : waitFor(Stream);
+}
+
+const char *readPointer(const void *Symbol, const char *&Value, void *Stream) {
+  Value = nullptr;
+  void *Address = nullptr;
+  switch (const int Error = hipGetSymbolAddress(&Address, Symbol)) {
+  case 0:
+    return read(static_cast<void *>(&Value), Address, sizeof(Value), Stream);
+  case abi::hip::InvalidImage:
+  case abi::hip::InvalidKernelFile:
+  case abi::hip::NoBinaryForGpu:
+    return nullptr;
+  default:
+    return describe(Error);
+  }
+}
+
+const char *read(void *To, const void *From, size_t Bytes, void *Stream) {
+  return finish(hipMemcpyAsync(To, From, Bytes, DeviceToHost, Stream), Stream);
+}
+
+const char *zero(void *To, size_t Bytes, void *Stream) {
+  return finish(hipMemsetAsync(To, 0, Bytes, Stream), Stream);
+}
+
+/// That leaves out host memory, and ranges from hipMemMap, which may show one
+/// piece of memory twice. Only those have access flags; but before ROCm 6.1,
+/// HIP claims some for any address, and then no allocation counts.
+size_t allocationAt(uint64_t Address) {
+  if (Address == 0 || hasError())
+    return 0;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  void *Pointer = reinterpret_cast<void *>(Address);
+  void *Start = nullptr;
+  size_t Size = 0;
+  abi::hip::PointerAttributes Of = {};
+  bool Counts = hipMemGetAddressRange(&Start, &Size, Pointer) == 0 &&
+                Start == Pointer &&
+                hipPointerGetAttributes(&Of, Pointer) == 0 &&
+                (!Of.HostPointer || Of.IsManaged);
+  uint64_t Flags = 0;
+  const abi::hip::MemoryLocation From = {.Device = Of.Device};
+  Counts = Counts && hipMemGetAccess(&Flags, &From, Pointer) != 0;
+  clearError();
+  return Counts ? Size : 0;
+}
+
+} // namespace warpheat::runtime::backend

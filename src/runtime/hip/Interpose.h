@@ -1,0 +1,40 @@
+// For libraries that are preloaded, to stand before HIP.
+
+#ifndef WARPHEAT_RUNTIME_HIP_INTERPOSE_H
+#define WARPHEAT_RUNTIME_HIP_INTERPOSE_H
+
+#include "abi/HipApi.h"
+#include "runtime/System.h"
+
+#include <dlfcn.h>
+
+/// HIP's own function, from a preloaded one of the same name.
+#define WARPHEAT_NEXT(Name)                                                    \
+  [] {                                                                         \
+    static void *Known;                                                        \
+    return reinterpret_cast<decltype(&(Name))>(                                \
+        warpheat::runtime::nextInHip(#Name, Known));                           \
+  }()
+
+namespace warpheat::runtime {
+
+/// An interpreter loads its extensions, and so HIP, out of others' sight. This
+/// makes it seen, for the preloaded library's other calls too.
+inline void *nextInHip(const char *Name, void *&Known) {
+  void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
+  Found = Found ? Found : dlsym(RTLD_NEXT, Name);
+  for (const char *Library : abi::hip::Libraries)
+    if (void *Hip = Found ? nullptr
+                          : dlopen(Library, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL))
+      Found = dlsym(Hip, Name);
+  if (!Found) {
+    WARPHEAT_WARN("the program calls %s, but has not loaded HIP", Name);
+    abort();
+  }
+  __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
+  return Found;
+}
+
+} // namespace warpheat::runtime
+
+#endif

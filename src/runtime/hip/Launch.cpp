@@ -1,0 +1,75 @@
+// The plugin sends the program's launches here, to the functions of the same
+// names after "__warpheat_".
+
+#include "abi/Amdgpu.h"
+#include "runtime/Hooks.h"
+#include "runtime/hip/Calls.h"
+
+using namespace warpheat;
+using namespace warpheat::runtime;
+
+/// A variant is prepared for the current device only.
+bool backend::allowsVariants(const LaunchConfig &Config) {
+  return !isCapturing(Config.Stream) &&
+         deviceOf(Config.Stream) == currentDevice();
+}
+
+/// A kernel has no attribute that the program must set for a launch to pass.
+bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
+                      const Launch &Given) {
+  abi::hip::FunctionAttributes Wanted = {};
+  abi::hip::FunctionAttributes Own = {};
+  return hipFuncGetAttributes(&Wanted, Generic.Stub) == 0 &&
+         hipFuncGetAttributes(&Own, &Variant) == 0 &&
+         Own.MaxThreadsPerBlock != abi::PlaceholderThreads &&
+         Given.threadsPerBlock() <=
+             static_cast<uint64_t>(Wanted.MaxThreadsPerBlock);
+}
+
+bool backend::launch(const void *Handle, const LaunchConfig &Config,
+                     void **Arguments) {
+  return hipLaunchKernel(Handle, Config.Grid, Config.Block, Arguments,
+                         Config.SharedBytes, Config.Stream) == 0;
+}
+
+void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
+  if (Result == 0 && (Form & abi::InLaunchList)) {
+    const auto *List = static_cast<abi::hip::LaunchParameters *>(Stream);
+    for (uint32_t I = 0; I < Form >> abi::StreamFormBits; ++I)
+      noteStarted(List[I].Stream);
+  } else if (Result == 0) {
+    noteStarted(streamIn(Stream, Form));
+  }
+  endLaunch();
+}
+
+static int dispatchTo(decltype(hipLaunchKernel) &Start, DefaultStream Default,
+                      const void *Stub, const LaunchConfig &Config,
+                      void **Arguments) {
+  return dispatch(
+      Stub, Config, Arguments, Default,
+      [&] {
+        return Start(Stub, Config.Grid, Config.Block, Arguments,
+                     Config.SharedBytes, Config.Stream);
+      },
+      [](const auto &...) {});
+}
+
+// NOLINTBEGIN(misc-use-internal-linkage): the plugin calls these by name.
+extern "C" {
+
+int __warpheat_hipLaunchKernel(const void *Stub, Dim3 Grid, Dim3 Block,
+                               void **Arguments, size_t SharedBytes,
+                               void *Stream) {
+  return dispatchTo(hipLaunchKernel, DefaultStream::Legacy, Stub,
+                    {Grid, Block, SharedBytes, Stream, nullptr, 0}, Arguments);
+}
+
+int __warpheat_hipLaunchKernel_spt(const void *Stub, Dim3 Grid, Dim3 Block,
+                                   void **Arguments, size_t SharedBytes,
+                                   void *Stream) {
+  return dispatchTo(hipLaunchKernel_spt, DefaultStream::PerThread, Stub,
+                    {Grid, Block, SharedBytes, Stream, nullptr, 0}, Arguments);
+}
+}
+// NOLINTEND(misc-use-internal-linkage)

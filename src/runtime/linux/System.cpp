@@ -1,0 +1,59 @@
+// A program may have globals named `read`, `close` or `flock`, which would take
+// the C library's place. So the runtime calls nothing whose name is a common
+// word.
+
+#include "runtime/System.h"
+
+#include <stdarg.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/// Not hidden, since gold gives a missing hidden symbol an address.
+extern "C" __attribute__((weak)) uint64_t lprofGetLoadModuleSignature();
+
+namespace warpheat::runtime::os {
+
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions)
+void printError(const char *Format, ...) {
+  va_list Arguments;
+  va_start(Arguments, Format);
+  (void)vfprintf(stderr, Format, Arguments);
+  va_end(Arguments);
+}
+
+unsigned processId() { return getpid(); }
+
+/// The kernel's random bytes also seed the stack guard, so only a digest of
+/// them leaves the process.
+uint64_t processStamp() {
+  uint64_t Random[2];
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library's interface.
+  memcpy(Random, reinterpret_cast<void *>(getauxval(AT_RANDOM)),
+         sizeof(Random));
+  return (uint64_t{processId()} << 32) | ((Random[0] * Random[1]) >> 32);
+}
+
+bool findHostSignature(uint64_t &Signature) {
+  if (lprofGetLoadModuleSignature)
+    Signature = lprofGetLoadModuleSignature();
+  return lprofGetLoadModuleSignature;
+}
+
+void hostName(char *Name, unsigned Room) { gethostname(Name, Room); }
+void makeFolder(const char *Path) { mkdir(Path, 0777); }
+char *absolutePath(const char *Path) { return realpath(Path, nullptr); }
+Ending endingNow() { return Ending::Own; }
+
+void Mutex::reset() { Native = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP; }
+bool Mutex::lock() { return pthread_mutex_lock(&Native) != EDEADLK; }
+void Mutex::unlock() { pthread_mutex_unlock(&Native); }
+
+void SharedMutex::reset() {
+  Native = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+}
+void SharedMutex::lock() { pthread_rwlock_wrlock(&Native); }
+void SharedMutex::lockShared() { pthread_rwlock_rdlock(&Native); }
+void SharedMutex::unlock() { pthread_rwlock_unlock(&Native); }
+
+} // namespace warpheat::runtime::os
