@@ -130,10 +130,14 @@ add_custom_command(
 add_custom_target(cpu-hip DEPENDS ${library_folder}/cpu-hip.so)
 
 add_library(warpheat-rehearser STATIC tune/timer/Rehearser.cpp)
-add_library(timer MODULE tune/timer/Snapshot.cpp tune/timer/Timer.cpp)
-target_link_libraries(timer PRIVATE warpheat-rehearser CUDA::cupti ${CMAKE_DL_LIBS})
+add_library(warpheat-totals STATIC tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
-target_link_options(timer PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
+target_link_options(warpheat-totals INTERFACE -static-libstdc++ LINKER:--exclude-libs,ALL)
+add_library(timer MODULE tune/timer/Snapshot.cpp tune/timer/Timer.cpp)
+target_link_libraries(timer PRIVATE warpheat-rehearser warpheat-totals CUDA::cupti ${CMAKE_DL_LIBS})
+add_library(hip-timer MODULE tune/timer/HipTimer.cpp)
+target_link_libraries(hip-timer PRIVATE warpheat-totals ${CMAKE_DL_LIBS})
+target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 
 add_library(intercept MODULE launcher/Intercept.cpp)
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
@@ -143,4 +147,4 @@ add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
   cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu cpu-hip hip-modules intercept plugin timer)
+add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept plugin timer)

@@ -47,7 +47,7 @@ public:
   virtual llvm::Error make(llvm::StringRef Name, const Recipe &How) = 0;
   virtual llvm::Error install(llvm::StringRef Name) = 0;
   /// For the commands that run the build that is in place.
-  virtual Environment variables() const { return {}; }
+  virtual void addVariables(Environment & /*Variables*/) const {}
   /// Of the build that is in place.
   virtual llvm::Expected<std::vector<Mapping>> mappings() = 0;
   /// Copies of what Clang wrote for that build.

@@ -18,13 +18,19 @@ namespace warpheat {
 
 static constexpr uint64_t ProbeThreads = 100;
 static constexpr char ProbeSource[] = R"(
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#define API(Name) hip##Name
+#else
+#define API(Name) cuda##Name
+#endif
 __global__ void probe() {{}
 int main() {{
   probe<<<1, {0}>>>();
-  cudaError_t Error = cudaGetLastError();
-  if (Error != cudaSuccess)
-    __builtin_printf("%s\n", cudaGetErrorString(Error));
-  return Error != cudaSuccess;
+  auto Error = API(GetLastError)();
+  if (Error != 0)
+    __builtin_printf("%s\n", API(GetErrorString)(Error));
+  return Error != 0;
 }
 )";
 
@@ -50,6 +56,7 @@ private:
   std::string Compiler;
   const ScratchFolder &Scratch;
   std::string Target = "sm_90";
+  bool IsAmd = false;
   std::string CompilerReport;
   std::string Toolkit;
 };
@@ -63,6 +70,7 @@ Expected<std::string> Doctor::checkGpu() {
         "{0}; kernels can run on the CPU device, but cannot be timed",
         toString(Gpus.takeError()));
   Target = Gpus->front().Target;
+  IsAmd = Gpus->front().isAmd();
   return formatv("{0} (--offload-arch={1})", Gpus->front().Name, Target);
 }
 
@@ -82,9 +90,13 @@ Expected<std::string> Doctor::checkCompiler() {
 
 Expected<std::string> Doctor::checkToolkit() {
   Toolkit = StringRef(CompilerReport)
-                .split("Found CUDA installation: ")
+                .split(IsAmd ? "Found HIP installation: "
+                             : "Found CUDA installation: ")
                 .second.split(", version")
                 .first;
+  if (Toolkit.empty() && IsAmd)
+    return failure("Clang finds no HIP; install ROCm, and set ROCM_PATH to its "
+                   "folder");
   if (Toolkit.empty())
     return failure("Clang finds no CUDA toolkit; install one, and put its bin "
                    "folder in PATH");
@@ -98,22 +110,16 @@ Expected<std::string> Doctor::checkToolkit() {
 }
 
 Expected<std::string> Doctor::checkBuild(StringRef Device) {
-  if (Error Failure = writeFile(Scratch.file("probe.cu"),
-                                formatv(ProbeSource, ProbeThreads).str()))
+  const std::string Source = Scratch.file(IsAmd ? "probe.hip" : "probe.cu");
+  if (Error Failure = writeFile(Source, formatv(ProbeSource, ProbeThreads).str()))
     return Failure;
-  const Command Build = {warpheatPath(),
-                         ("--device=" + Device).str(),
-                         Compiler,
-                         "-w",
-                         "-O2",
-                         "-fprofile-generate-gpu",
-                         "--offload-arch=" + Target,
-                         Scratch.file("probe.cu"),
-                         "-L" + joinPath(Toolkit, "lib64"),
-                         "-L" + joinPath(Toolkit, "lib"),
-                         "-lcudart_static",
-                         "-o",
-                         Scratch.file("probe")};
+  Command Build = {warpheatPath(), ("--device=" + Device).str(), Compiler, "-w", "-O2",
+                   "-fprofile-generate-gpu", "--offload-arch=" + Target, Source, "-o",
+                   Scratch.file("probe")};
+  append_range(Build, IsAmd ? Command{"-frtlib-add-rpath"}
+                            : Command{"-L" + joinPath(Toolkit, "lib64"),
+                                      "-L" + joinPath(Toolkit, "lib"),
+                                      "-lcudart_static"});
   if (Error Failure = Workload({.Runs = {quoted(Build)}}, Scratch).run({}))
     return Failure;
   return "device code for " + Target + " builds with counters";
@@ -135,7 +141,7 @@ Expected<std::string> Doctor::checkCounts() {
   uint64_t Threads = 0;
   if (Error Failure =
           readCounts(Path, *Bytes, [&](NamedInstrProfRecord &Record) {
-            Threads += Record.Counts.front();
+            Threads += Record.Name.contains("probev") ? Record.Counts.front() : 0;
           }).takeError())
     return Failure;
   if (Threads != ProbeThreads)
@@ -151,14 +157,16 @@ Expected<std::string> Doctor::checkCpuDevice() {
 }
 
 Expected<std::string> Doctor::checkTiming() {
-  if (Error Failure = checkTimer())
+  if (Error Failure = IsAmd ? Error::success() : checkTimer())
     return Failure;
   if (Error Failure = timeKernels([&](Environment Variables) {
                         Variables["LLVM_PROFILE_FILE"] = "/dev/null";
+                        if (IsAmd)
+                          addPreload(Variables, Scratch.library("hip-timer.so"));
                         return runProbe(Variables);
                       }).takeError())
     return Failure;
-  return "CUPTI times kernels";
+  return IsAmd ? "HIP's events time kernels" : "CUPTI times kernels";
 }
 
 Error doctor(const std::string &Compiler) {

@@ -16,6 +16,8 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
                                        const Environment &Variables) {
   return timeKernels([&](Environment All) {
     All.insert(Variables.begin(), Variables.end());
+    if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
+      addPreload(All, Scratch.library("hip-timer.so"));
     return alone([&] {
       const Stopwatch Watch;
       Error Failure = Runs.run(Name, All);

@@ -116,8 +116,9 @@ Error optimize(const Subject &Given, const OptimizeOptions &Options) {
       return failure("optimize times kernels, and there is {0}; --device cpu "
                      "trains without one",
                      toString(std::move(Missing)));
-    if (Error Failure = checkTimer())
-      return Failure;
+    if (!Gpus.front().isAmd())
+      if (Error Failure = checkTimer())
+        return Failure;
   }
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)

@@ -24,7 +24,7 @@ void stopCleanlyOnSignals() {
 Error Training::run(StringRef Build, Environment Variables) {
   Error Failure = Interrupted ? Error::success() : Program->install(Build);
   if (!Failure && !Interrupted) {
-    Variables.merge(Program->variables());
+    Program->addVariables(Variables);
     Failure = Commands.run(Variables);
   }
   if (Interrupted) {

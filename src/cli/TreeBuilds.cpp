@@ -37,7 +37,7 @@ public:
 
   Error make(StringRef Name, const Recipe &How) override;
   Error install(StringRef Name) override;
-  Environment variables() const override;
+  void addVariables(Environment &Variables) const override;
   Expected<std::vector<Mapping>> mappings() override;
   Expected<std::vector<std::string>> objects() override {
     return findFiles(Known.at(Current).first.Store, StoredOutputSuffix);
@@ -59,6 +59,7 @@ private:
   unsigned NumMade = 0;
   Compiles Usual;
   bool MustForce = false;
+  bool HasCodeObject = false;
   const std::string StartedAt = now();
   std::set<std::string> Sources;
 };
@@ -69,11 +70,20 @@ static std::string extended(const char *Variable, const Twine &Added) {
   return (sys::Process::GetEnv(Variable).value_or("") + " " + Added).str();
 }
 
-Environment TreeBuilds::variables() const {
-  auto [Own, Variables] = Known.at(Current);
+void TreeBuilds::addVariables(Environment &Variables) const {
+  const auto &[Own, Extra] = Known.at(Current);
+  Variables.insert(Extra.begin(), Extra.end());
+  addPreload(Variables, Scratch.library("intercept.so"));
+  // The program that loads it may come from any compiler.
+  if (HasCodeObject)
+    addPreload(Variables, Scratch.library("hip-modules.so"));
+  if (HasCodeObject && Given.onCpu()) {
+    // The stubs look for it beside themselves.
+    Scratch.library("cpu.so");
+    addPreload(Variables, Scratch.library("cpu-hip.so"));
+  }
   Variables.insert(
-      {{"LD_PRELOAD", extended("LD_PRELOAD", Scratch.file("intercept.so"))},
-       {InterceptVariable, warpheatPath()},
+      {{InterceptVariable, warpheatPath()},
        {OrdersVariable, formatv("{0}", json::Value(Own))},
        {LinkAlsoVariable, joinPath(Own.Store, ProfileRuntimeName)},
        // A run may build too, as `make check` does.
@@ -81,7 +91,6 @@ Environment TreeBuilds::variables() const {
        {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")},
        // It cannot see the flags, so it must neither answer nor learn.
        {"CCACHE_DISABLE", "1"}});
-  return Variables;
 }
 
 Expected<size_t> TreeBuilds::removeOutputs() {
@@ -108,7 +117,7 @@ Expected<size_t> TreeBuilds::removeOutputs() {
 
 Error TreeBuilds::runShell(const Environment &Variables) {
   Environment All = Variables;
-  All.merge(variables());
+  addVariables(All);
   return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, All, Given.Shell);
 }
 
@@ -134,9 +143,11 @@ Expected<TreeBuilds::Compiles> TreeBuilds::build(bool Forced) {
   if (!Receipts)
     return Receipts.takeError();
   Compiles Seen;
-  for (const Receipt &Compiled : *Receipts)
+  for (const Receipt &Compiled : *Receipts) {
     if (Compiled.HasDeviceCode)
       Seen.insert(Compiled.Key);
+    HasCodeObject |= Compiled.HasCodeObject;
+  }
   return Seen;
 }
 
@@ -167,12 +178,6 @@ Error TreeBuilds::install(StringRef Name) {
 }
 
 Error TreeBuilds::make(StringRef Name, const Recipe &How) {
-  // LD_PRELOAD cannot hold a path with a space, which the library's may have.
-  const std::string Link = Scratch.file("intercept.so");
-  if (NumMade == 0)
-    if (const std::error_code Cause =
-            sys::fs::create_link(libraryPath("intercept.so"), Link))
-      return failure("cannot make {0}: {1}", Link, Cause.message());
   const Orders Own = {.Flags = How.Flags,
                       .CoversHost = How.CoversHost,
                       .Options = {Given.Device, How.CounterUpdate, How.Heat,

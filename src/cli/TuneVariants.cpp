@@ -142,6 +142,9 @@ Expected<KernelTimes> VariantTuner::timeCandidates(const Selection &Tried) {
 
 /// Leaves in \p Untried the kernels that still need a run for each candidate.
 Selection VariantTuner::rehearse(Selection &Untried) {
+  // Only CUDA's timer can save and restore a GPU's memory.
+  if (StringRef(deviceTargets(Lab.Trained).front()).starts_with("gfx"))
+    return {};
   size_t Runs = 0;
   for (const auto &Own : make_second_range(Untried))
     Runs = std::max(Runs, Own.size());

@@ -3,8 +3,6 @@
 
 #include "device/Target.h"
 
-#include <gpuintrin.h>
-
 uint64_t warpheat::lowerLanes() { return (uint64_t{1} << __gpu_lane_id()) - 1; }
 
 /// Not blocks times threads, since a launch may end in a partial block.
@@ -13,7 +11,16 @@ uint64_t warpheat::threadsInGrid() {
          __builtin_amdgcn_grid_size_y() * __builtin_amdgcn_grid_size_z();
 }
 
-uint32_t warpheat::asLanesOwn(uint32_t Amount) { return Amount; }
+void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
+  __warpheat_add(To, Amount);
+}
+
+/// When it optimizes, the back end takes the vote itself. It would take another
+/// after one here.
+void __warpheat_add_lanes(Slot *To, bool Taken) {
+  if (Taken)
+    __warpheat_add(To, 1);
+}
 
 /// The register that names a compute unit moves with each generation. Blocks
 /// that run at the same time are neighbours, which spreads them as well.
@@ -30,10 +37,24 @@ template <unsigned Distance> static uint32_t addFromBelow(uint32_t Value) {
                                              /*BoundControl=*/true);
 }
 
+/// A trip for each value that differs, which is few. LLVM's own reduction will not
+/// do, since it takes the sum of a constant for that constant.
+static uint32_t sumByValues(uint64_t Lanes, uint32_t Value) {
+  uint32_t Sum = 0;
+  for (uint64_t Rest = Lanes; Rest != 0;) {
+    const uint32_t Next = __builtin_amdgcn_readlane(static_cast<int>(Value),
+                                                    __builtin_ctzll(Rest));
+    const uint64_t Having = __gpu_ballot(Rest, Value == Next);
+    Sum += Next * __builtin_popcountll(Having);
+    Rest &= ~Having;
+  }
+  return Sum;
+}
+
 /// A shuffle would not do: on RDNA it stays within one half of a wave of 64.
 uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value) {
   if (static_cast<uint32_t>(__builtin_popcountll(Lanes)) != __gpu_num_lanes())
-    return __builtin_amdgcn_wave_reduce_add_u32(Value, /*Strategy=*/0);
+    return sumByValues(Lanes, Value);
   const uint32_t Rows = addFromBelow<8>(
       addFromBelow<4>(addFromBelow<2>(addFromBelow<1>(Value))));
   auto SumOfRow = [&](int Row) -> uint32_t {

@@ -3,11 +3,6 @@
 
 #include "device/Target.h"
 
-#include <gpuintrin.h>
-#include <stdint.h>
-
-using Slot = __gpu_global uint64_t;
-
 extern "C" {
 
 uint64_t __warpheat_active_lanes() { return __gpu_lane_mask(); }
@@ -49,19 +44,6 @@ uint32_t __warpheat_sum_by_shuffles(uint64_t Lanes, uint32_t Value) {
 void __warpheat_add(Slot *To, uint64_t Amount) {
   __scoped_atomic_fetch_add(To, Amount, __ATOMIC_RELAXED,
                             __MEMORY_SCOPE_DEVICE);
-}
-
-/// For the result of a vote or a sum.
-void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
-  __warpheat_add(To, warpheat::asLanesOwn(Amount));
-}
-
-/// Adds the number of active lanes for which \p Taken holds, in one atomic.
-void __warpheat_add_lanes(Slot *To, bool Taken) {
-  const uint64_t Lanes = __gpu_lane_mask();
-  const uint64_t Takers = __gpu_ballot(Lanes, Taken);
-  if (Taken && __warpheat_rank(Takers) == 0)
-    __warpheat_add_for_warp(To, __builtin_popcountll(Takers));
 }
 
 /// Every thread of a launch enters the kernel, so the first can speak for all.

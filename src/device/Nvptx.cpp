@@ -1,7 +1,5 @@
 #include "device/Target.h"
 
-#include <gpuintrin.h>
-
 uint64_t warpheat::lowerLanes() {
   return static_cast<uint32_t>(__nvvm_read_ptx_sreg_lanemask_lt());
 }
@@ -17,9 +15,16 @@ uint64_t warpheat::threadsInGrid() {
 /// ptxas takes a vote's result to be the same in all lanes, and so multiplies
 /// it by the number that reach the atomic together. But those may come from
 /// different votes. A zero that depends on the lane stops it.
-uint32_t warpheat::asLanesOwn(uint32_t Amount) {
-  return Amount |
-         static_cast<uint32_t>(lowerLanes() >> (__gpu_num_lanes() - 1));
+void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
+  __warpheat_add(To, Amount | static_cast<uint32_t>(warpheat::lowerLanes() >>
+                                                    (__gpu_num_lanes() - 1)));
+}
+
+void __warpheat_add_lanes(Slot *To, bool Taken) {
+  const uint64_t Lanes = __gpu_lane_mask();
+  const uint64_t Takers = __gpu_ballot(Lanes, Taken);
+  if (Taken && __warpheat_rank(Takers) == 0)
+    __warpheat_add_for_warp(To, __builtin_popcountll(Takers));
 }
 
 /// Volatile, or the optimizer moves this slow read from rare paths to hot ones.

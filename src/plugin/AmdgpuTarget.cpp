@@ -76,6 +76,9 @@ public:
 
   bool hasWarpSum(const Function & /*F*/) const override { return true; }
 
+  /// A kernel without launch bounds has 128 in all, and then takes scratch memory.
+  unsigned counterRegisters() const override { return 48; }
+
   bool endsThread(const CallBase &Call) const override {
     if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
       return Asm->getAsmString().contains("s_endpgm");
@@ -94,8 +97,7 @@ public:
     F.removeFnAttrs(Promises);
   }
 
-  /// HIP takes any other address for the host's own.
-  bool hostNeedsNames() const override { return true; }
+  bool variablesAreAllocations() const override { return true; }
 
   unsigned sharedAddressSpace() const override {
     return AMDGPUAS::LOCAL_ADDRESS;

@@ -23,14 +23,17 @@ public:
   virtual unsigned warpSize() const = 0;
   virtual unsigned globalAddressSpace() const = 0;
   virtual bool hasWarpSum(const llvm::Function &F) const = 0;
+  /// The most that one function may give to counters.
+  virtual unsigned counterRegisters() const = 0;
   /// True if the call itself ends the thread while its kernel runs on.
   virtual bool endsThread(const llvm::CallBase &Call) const = 0;
   /// The bitcode of src/device for this target.
   virtual llvm::StringRef deviceLibrary() const = 0;
   /// Withdraws what \p F promised not to read, of the thread's place.
   virtual void mayReadIndices(llvm::Function &F) const = 0;
-  /// True if the host can reach only memory that is in a variable it knows.
-  virtual bool hostNeedsNames() const = 0;
+  /// True if the host's API makes an allocation of each variable that it is asked
+  /// for. It then reaches no other, and a guard cannot tell one from a buffer.
+  virtual bool variablesAreAllocations() const = 0;
 
   virtual unsigned sharedAddressSpace() const = 0;
   /// Null if \p Value is not the reading of an index.

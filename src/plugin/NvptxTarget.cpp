@@ -61,6 +61,8 @@ public:
            Version >= 80;
   }
 
+  unsigned counterRegisters() const override { return UINT_MAX; }
+
   bool endsThread(const CallBase &Call) const override {
     // In inline PTX, a return from a kernel ends the thread too.
     static const Regex Leaves(
@@ -72,7 +74,7 @@ public:
 
   StringRef deviceLibrary() const override { return nvptxLibraryBitcode(); }
   void mayReadIndices(Function & /*F*/) const override {}
-  bool hostNeedsNames() const override { return false; }
+  bool variablesAreAllocations() const override { return false; }
 
   unsigned sharedAddressSpace() const override {
     return NVPTXAS::ADDRESS_SPACE_SHARED;

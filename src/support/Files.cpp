@@ -123,6 +123,12 @@ Expected<ScratchFolder> ScratchFolder::create() {
   return ScratchFolder(Path);
 }
 
+std::string ScratchFolder::library(StringRef Name) const {
+  // If this fails, the loader says that the link is missing.
+  std::ignore = sys::fs::create_link(libraryPath(Name), file(Name));
+  return file(Name);
+}
+
 ScratchFolder::~ScratchFolder() {
   if (!Path.empty())
     std::ignore = sys::fs::remove_directories(Path);

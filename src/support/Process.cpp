@@ -65,6 +65,12 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
   return WEXITSTATUS(Status);
 }
 
+void addPreload(Environment &Variables, StringRef Libraries) {
+  const char *Own = std::getenv(PreloadVariable);
+  Variables.try_emplace(PreloadVariable, Own ? Own : "").first->second +=
+      (" " + Libraries).str();
+}
+
 Error execute(const Command &Words) {
   std::vector<char *> Arguments;
   for (const std::string &Word : Words)

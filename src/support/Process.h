@@ -24,6 +24,12 @@ struct RunOptions {
   std::optional<std::string> Errors;
 };
 
+constexpr char PreloadVariable[] = "LD_PRELOAD";
+
+/// Has \p Variables preload these libraries too, after any that they or this
+/// process already do.
+void addPreload(Environment &Variables, llvm::StringRef Libraries);
+
 /// Returns the exit status. Not starting, or dying of a signal, is an error.
 llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});
 

@@ -1,5 +1,6 @@
 #include "tune/Gpu.h"
 
+#include "abi/HipApi.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -8,6 +9,7 @@
 #include "llvm/Support/Path.h"
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -18,18 +20,17 @@ using namespace llvm;
 
 namespace warpheat {
 
-Expected<std::vector<Gpu>> findGpus() {
+static Expected<std::vector<Gpu>> findNvidiaGpus() {
   sys::DynamicLibrary Driver =
       sys::DynamicLibrary::getPermanentLibrary("libcuda.so.1");
   if (!Driver.isValid())
-    return failure("no NVIDIA GPU: its driver (libcuda.so.1) is not installed");
+    return failure("NVIDIA's driver (libcuda.so.1) is not installed");
   int Count = 0;
   CUresult Result = DRIVER_CALL(cuInit)(0);
   if (Result == CUDA_SUCCESS)
     Result = DRIVER_CALL(cuDeviceGetCount)(&Count);
   if (Count == 0)
-    return failure("no NVIDIA GPU: the driver finds none (status {0}); check "
-                   "nvidia-smi and CUDA_VISIBLE_DEVICES",
+    return failure("NVIDIA's driver finds none (status {0}; check nvidia-smi and CUDA_VISIBLE_DEVICES)",
                    static_cast<int>(Result));
 
   std::vector<Gpu> Gpus;
@@ -48,6 +49,46 @@ Expected<std::vector<Gpu>> findGpus() {
     Gpus.push_back({Name, formatv("sm_{0}{1}", Major, Minor),
                     toHex(StringRef(Uuid.bytes, sizeof(Uuid.bytes)))});
   }
+  return Gpus;
+}
+
+/// Kept out of others' sight, since HIP brings an LLVM of its own.
+static Expected<std::vector<Gpu>> findAmdGpus() {
+  void *Hip = nullptr;
+  for (const char *Name : abi::hip::Libraries)
+    Hip = Hip ? Hip : dlopen(Name, RTLD_LAZY | RTLD_LOCAL);
+  if (!Hip)
+    return failure("HIP (libamdhip64) is not installed");
+  auto Call = [&](const char *Name, auto... Arguments) {
+    return reinterpret_cast<int (*)(decltype(Arguments)...)>(dlsym(Hip, Name))(
+        Arguments...);
+  };
+  int Count = 0;
+  if (const int Status = Call("hipGetDeviceCount", &Count); Status || Count == 0)
+    return failure("HIP finds none (status {0})", Status);
+
+  std::vector<Gpu> Gpus;
+  for (int Index = 0; Index < Count; ++Index) {
+    abi::hip::Properties Own = {};
+    char Bus[32] = "";
+    Call("hipGetDeviceProperties", &Own, Index);
+    Call("hipDeviceGetPCIBusId", +Bus, int{sizeof(Bus)}, Index);
+    const StringRef Target = StringRef(Own.Architecture).split(':').first;
+    Gpus.push_back({*Own.Name ? Own.Name : Target.str(), Target.str(), Bus});
+  }
+  return Gpus;
+}
+
+Expected<std::vector<Gpu>> findGpus() {
+  std::vector<Gpu> Gpus;
+  SmallVector<std::string> Reasons;
+  for (auto *Find : {findNvidiaGpus, findAmdGpus})
+    if (Expected<std::vector<Gpu>> Found = Find())
+      append_range(Gpus, *Found);
+    else
+      Reasons.push_back(toString(Found.takeError()));
+  if (Gpus.empty())
+    return failure("no GPU: {0}", join(Reasons, ", and "));
   return Gpus;
 }
 

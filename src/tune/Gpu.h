@@ -10,13 +10,15 @@ namespace warpheat {
 
 struct Gpu {
   std::string Name;
-  /// Such as "sm_90".
+  /// Such as "sm_90" or "gfx942".
   std::string Target;
   /// The same in every process.
   std::string Uuid;
+
+  bool isAmd() const { return Target.starts_with("gfx"); }
 };
 
-/// The visible NVIDIA GPUs; having none is an error that says why.
+/// The visible GPUs; having none is an error that says why.
 llvm::Expected<std::vector<Gpu>> findGpus();
 
 /// Calls \p Run once no other `optimize` of this user's is using the GPU, whose

@@ -4,7 +4,7 @@ After `%use-device`, programs are built for the GPU if there is one, and else fo
 the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
 
 With `-Dwave=32` or `64`, `%clang` compiles CUDA sources as HIP, and only the tests
-run whose `REQUIRES` has `hip` or `wave64` in it.
+run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 """
 
 import os
@@ -24,7 +24,7 @@ llvm_bin = os.path.dirname(os.path.realpath(shutil.which(clang)))
 
 config.name = "warpheat"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".cu", ".cpp", ".test"]
+config.suffixes = [".cu", ".cpp", ".hip", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(build, "tests/lit")
@@ -59,6 +59,8 @@ else:
     usual = "sm_90"
 arch = found[0].split(":")[0] if found else usual
 config.available_features.add("gpu" if found else "no-gpu")
+if shutil.which("wine"):
+    config.available_features.add("wine")
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
 if os.geteuid() != 0:
@@ -78,7 +80,7 @@ toolkit += [f"-I{inputs}", f"-I{root}/include"]
 for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
 for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
 scripts = ("check-counts", "check-variants", "check-workload", "make-profile")
-for script in (*scripts, "profdata"):
+for script in (*scripts, "entries", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
 config.substitutions += [
@@ -93,8 +95,12 @@ config.substitutions += [
     ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
     ("%arch", arch),
+    ("%api", "HIP" if wave else "CUDA"),
+    ("%bare-hip", shlex.join([clang, "-nogpuinc", "-nogpulib", f"-I{root}/include"])),
+    ("%bench", shlex.quote(f"{root}/bench")),
     ("%hip-link", shlex.join([clang, *hip_flags, "--hip-link", "-Qunused-arguments"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
+    ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),
     ("%sources", shlex.quote(f"{root}/src")),
     ("%workloads", shlex.quote(f"{root}/bench/workloads")),
     ("%inputs", shlex.quote(inputs)),

@@ -18,12 +18,13 @@ public:
   unsigned warpSize() const override { return WarpSize; }
   unsigned globalAddressSpace() const override { return 0; }
   bool hasWarpSum(const llvm::Function & /*F*/) const override { return true; }
+  unsigned counterRegisters() const override { return UINT_MAX; }
   bool endsThread(const llvm::CallBase & /*Call*/) const override {
     return false;
   }
   llvm::StringRef deviceLibrary() const override { return Bitcode; }
   void mayReadIndices(llvm::Function & /*F*/) const override {}
-  bool hostNeedsNames() const override { return false; }
+  bool variablesAreAllocations() const override { return false; }
 
   // Counting needs none of these.
   unsigned sharedAddressSpace() const override { return 0; }

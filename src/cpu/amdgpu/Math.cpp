@@ -1,14 +1,47 @@
 // An AMD GPU's own arithmetic. What it approximates is exact here.
 
 #include "cpu/amdgpu/Amdgpu.h"
+#include "cpu/lower/Emit.h"
 
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 
+#include <cmath>
 #include <numbers>
 
 using namespace llvm;
 
 namespace warpheat::cpu::amdgpu {
+
+static constexpr unsigned FractionBits = 1300;
+
+/// Its first bits, from pi = 16 atan(1/5) - 4 atan(1/239).
+static APInt twoOverPi() {
+  const APInt One = APInt::getOneBitSet(3 * FractionBits, FractionBits);
+  auto InverseTangent = [&](uint64_t Inverse) {
+    APInt Sum(One.getBitWidth(), 0);
+    APInt Power = One.udiv(Inverse);
+    for (uint64_t Odd = 1; !Power.isZero(); Odd += 2) {
+      Sum += Odd % 4 == 1 ? Power.udiv(Odd) : -Power.udiv(Odd);
+      Power = Power.udiv(Inverse * Inverse);
+    }
+    return Sum;
+  };
+  return One.shl(FractionBits + 1)
+      .udiv(InverseTangent(5) * 16 - InverseTangent(239) * 4);
+}
+
+/// 53 bits of 2/pi, from where they matter to the sine of \p Angle.
+static double segmentOfTwoOverPi(double Angle, uint32_t Segment) {
+  static const APInt Bits = twoOverPi();
+  const auto Exponent = static_cast<int>(bit_cast<uint64_t>(Angle) >> 52 & 0x7ff);
+  const int End =
+      (53 * static_cast<int>((Segment % 32) + 1)) + std::max(Exponent - 1077, 0);
+  if (std::cmp_greater(End, FractionBits))
+    return 0;
+  return std::ldexp(
+      static_cast<double>(Bits.extractBitsAsZExtValue(53, FractionBits - End)),
+      (Exponent >= 1968 ? 128 : 0) - End);
+}
 
 static Value *extractBits(IRBuilderBase &B, CallInst &Call, bool Signed) {
   Type *Wide = B.getInt64Ty();
@@ -102,6 +135,8 @@ Value *lowerMath(IRBuilderBase &B, CallInst &Call) {
     return Split(0);
   case Intrinsic::amdgcn_frexp_exp:
     return B.CreateSExtOrTrunc(Split(1), Call.getType());
+  case Intrinsic::amdgcn_trig_preop:
+    return callHost(B, segmentOfTwoOverPi, X, Call.getArgOperand(1));
   case Intrinsic::amdgcn_rcp:
     return B.CreateFDiv(Number(1), X);
   case Intrinsic::amdgcn_rsq:

@@ -79,7 +79,7 @@ Error emitManifest(Module &M, StringRef Target, const CounterLayout &Layout,
       Contents, "__warpheat_manifest", nullptr, GlobalValue::NotThreadLocal,
       Table.Variable->getAddressSpace());
   Symbol->setInitializer(ConstantExpr::getPointerCast(Manifest, Pointer));
-  if (gpuTargetOf(M)->hostNeedsNames())
+  if (gpuTargetOf(M)->variablesAreAllocations())
     gatherInSymbol(*Symbol, *Manifest, *Table.Variable);
   return Error::success();
 }

@@ -17,9 +17,11 @@
 #include "plugin/count/Marker.h"
 #include "plugin/count/RegisterCounters.h"
 
+#include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 
@@ -37,6 +39,8 @@ static constexpr uint64_t BytesPerFunction = 2 << 10;
 static constexpr uint64_t MinTableBudget = 48 << 10;
 /// Atomics to one cache line queue up, so shards do not share one.
 static constexpr uint64_t SlotsPerCacheLine = 16;
+/// A few seconds of compiling.
+static constexpr size_t MaxInlinedInstructions = 40000;
 
 namespace {
 
@@ -52,12 +56,15 @@ private:
   void countInRegisters(Function &F);
   void countInPlace(Function &F, StringRef Reason);
   void addTerms(uint64_t Slot, const Weights &Worth);
+  void inlineCrowded();
 
   DeviceLibrary Library;
   CallHazards Hazards;
   FunctionAnalysisManager &FAM;
   uint64_t NumSlots = 0;
   std::vector<abi::Term> Terms;
+  /// Functions with too many counters for registers, such as a library's malloc.
+  SmallVector<Function *> Crowded;
 };
 
 } // namespace
@@ -81,6 +88,10 @@ void Lowering::countInRegisters(Function &F) {
   const Placement Places =
       placeCounters(F, Plan, FieldLayout::wideLimit(WarpSize), FAM);
   const FieldLayout Layout(Places.Bounds, WarpSize);
+  if (Layout.NumWords > Library.target().counterRegisters()) {
+    Crowded.push_back(&F);
+    return countInPlace(F, "it has more counters than registers to spare");
+  }
   emitRegisterCounters(F, Places, Layout, Library, NumSlots);
   for (auto [Planned, Packed] : zip_equal(Plan.Slots, Layout.Fields))
     addTerms(NumSlots + Packed.TableSlot, Planned.Worth);
@@ -149,8 +160,27 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 
+/// Such a function has no register left for its return address either, and would
+/// give scratch memory to a kernel that had none.
+void Lowering::inlineCrowded() {
+  for (Function *F : Crowded) {
+    if (F->hasFnAttribute(Attribute::NoInline) || !F->hasLocalLinkage() ||
+        F->getInstructionCount() * F->getNumUses() > MaxInlinedInstructions ||
+        !isInlineViable(*F).isSuccess())
+      continue;
+    for (User *By : to_vector(F->users())) {
+      auto *Call = dyn_cast<CallBase>(By);
+      InlineFunctionInfo Unused;
+      if (Call && Call->getCalledFunction() == F &&
+          Call->getFunction()->hasKernelCallingConv())
+        InlineFunction(*Call, Unused);
+    }
+  }
+}
+
 CounterTable Lowering::finish(CounterUpdate Update,
                               const CounterLayout &Layout) && {
+  inlineCrowded();
   TableShape Shape = {.BitmapBytes = Layout.paddedBitmapBytes()};
   if (Update == CounterUpdate::Registers) {
     Shape.SlotsPerShard =

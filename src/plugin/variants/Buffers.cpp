@@ -59,6 +59,7 @@ private:
   void findPointers();
   bool staysAbove(Value *Address, Instruction &At,
                   SmallPtrSetImpl<Value *> &Seen);
+  bool isApart(const Value &Object) const;
   Origins noteAccess(Value *Address, Instruction &At, bool Writes);
   void noteCall(CallBase &Call);
   void note(Instruction &Step);
@@ -122,6 +123,16 @@ bool Separation::staysAbove(Value *Address, Instruction &At,
          });
 }
 
+/// True for a variable that no buffer can be.
+bool Separation::isApart(const Value &Object) const {
+  if (const auto *Given = dyn_cast<Argument>(&Object))
+    return Given->hasPointeeInMemoryValueAttr();
+  if (const auto *Variable = dyn_cast<GlobalVariable>(&Object))
+    return !Variant.Target.variablesAreAllocations() ||
+           Variable->getAddressSpace() != Variant.Target.globalAddressSpace();
+  return isa<AllocaInst>(Object);
+}
+
 Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
   SmallVector<const Value *> Objects;
   getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
@@ -129,10 +140,7 @@ Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
   for (const Value *Object : Objects) {
     const auto Found = PointerOf.find(Object);
     if (Found == PointerOf.end()) {
-      const auto *Given = dyn_cast<Argument>(Object);
-      const bool IsVariable = isa<AllocaInst, GlobalVariable>(Object) ||
-                              (Given && Given->hasPointeeInMemoryValueAttr());
-      (IsVariable ? From.Variables : From.Unknown) = true;
+      (isApart(*Object) ? From.Variables : From.Unknown) = true;
       continue;
     }
     From.Pointers.push_back(Found->second);

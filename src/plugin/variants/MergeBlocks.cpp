@@ -39,10 +39,10 @@ static Expected<SharedVariables> findShared(const Draft &Variant) {
   uint64_t Bytes = 0;
   for (const GlobalVariable *Variable : Found) {
     const Align Alignment = Layout.getPreferredAlign(Variable);
-    if (Variable->isDeclaration() && Variant.Target.dynamicSharedSize() == Intrinsic::not_intrinsic)
-      return decline("this GPU does not say how much dynamic shared memory it has");
     if (Variable->isDeclaration() && Variant.Relocatable)
       return decline("another file may define its shared memory");
+    if (Variable->isDeclaration() && Variant.Target.dynamicSharedSize() == Intrinsic::not_intrinsic)
+      return decline("this GPU does not say how much dynamic shared memory it has");
     if (Variable->isDeclaration() && Alignment > abi::MergedSharedAlignment)
       return decline("its dynamic shared memory is aligned too strictly");
     Bytes +=

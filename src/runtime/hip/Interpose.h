@@ -4,9 +4,10 @@
 #define WARPHEAT_RUNTIME_HIP_INTERPOSE_H
 
 #include "abi/HipApi.h"
-#include "runtime/System.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 /// HIP's own function, from a preloaded one of the same name.
 #define WARPHEAT_NEXT(Name)                                                    \
@@ -28,7 +29,7 @@ inline void *nextInHip(const char *Name, void *&Known) {
                           : dlopen(Library, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL))
       Found = dlsym(Hip, Name);
   if (!Found) {
-    WARPHEAT_WARN("the program calls %s, but has not loaded HIP", Name);
+    (void)fprintf(stderr, "warpheat: the program calls %s, but has not loaded HIP\n", Name);
     abort();
   }
   __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);

@@ -1,15 +1,14 @@
 // A library that CUDA loads into the timed program, which it finds through
 // CUDA_INJECTION64_PATH. It adds up each kernel's time from CUPTI, and at exit
-// writes a line of "nanoseconds launches grid block name" for each shape of
-// each. When asked to, it also holds rehearsals.
+// writes the totals. When asked to, it also holds rehearsals.
 
 #include "tune/TimerProtocol.h"
 #include "tune/timer/Rehearser.h"
 #include "tune/timer/Snapshot.h"
+#include "tune/timer/Totals.h"
 
 #include <cupti.h>
 
-#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -21,15 +20,10 @@ using namespace warpheat;
 
 namespace {
 
-struct Total {
-  uint64_t Nanoseconds = 0;
-  uint64_t Launches = 0;
-};
-
 /// What CUPTI has reported.
 struct Activity {
   std::mutex Lock;
-  std::map<std::string, std::map<std::array<int, 6>, Total>> ByKernel;
+  Totals ByKernel;
   Total SinceReplay;
   /// By GPU: where memory has been allocated. Some may have been freed.
   std::map<int, std::set<uint64_t>> Allocated;
@@ -58,10 +52,8 @@ static void add(const CUpti_ActivityKernel8 &Kernel) {
       activity()
           .ByKernel[Kernel.name][{Kernel.gridX, Kernel.gridY, Kernel.gridZ,
                                   Kernel.blockX, Kernel.blockY, Kernel.blockZ}];
-  for (Total *Each : {&Sum, &activity().SinceReplay}) {
-    Each->Nanoseconds += Kernel.end - Kernel.start;
-    ++Each->Launches;
-  }
+  Sum.add(Kernel.end - Kernel.start);
+  activity().SinceReplay.add(Kernel.end - Kernel.start);
 }
 
 /// Host memory is left out, since the host's threads go on writing it.
@@ -149,37 +141,15 @@ struct Rehearsals {
 /// Null unless they were asked for.
 static Rehearsals *Asked;
 
-static void save(const char *Suffix, const std::string &Text) {
-  const char *Folder = std::getenv(TimesFolderVariable);
-  if (!Folder)
-    return;
-  const std::string Path = Folder + ("/" + std::to_string(getpid())) + Suffix;
-  FILE *Out = std::fopen(Path.c_str(), "a");
-  if (Out)
-    (void)std::fputs(Text.c_str(), Out);
-  if (!Out || std::fclose(Out) != 0)
-    std::perror(("warpheat: cannot write " + Path).c_str());
-}
-
 static void writeTotals() {
   if (activity().Process != getpid())
     return;
   if (Asked) {
     const std::scoped_lock Guard(Asked->Lock);
-    save(RehearsedSuffix, Asked->Results.report());
+    saveForTuner(RehearsedSuffix, Asked->Results.report());
   }
   const auto Held = catchUp();
-  std::string Text;
-  for (const auto &[Name, ByShape] : activity().ByKernel) {
-    for (const auto &[Shape, Sum] : ByShape) {
-      Text += std::to_string(Sum.Nanoseconds) + " " +
-              std::to_string(Sum.Launches) + " ";
-      for (const int Size : Shape)
-        Text += std::to_string(Size) + " ";
-      Text += Name + "\n";
-    }
-  }
-  save(TimesSuffix, Text);
+  saveForTuner(activity().ByKernel);
 }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): CUDA

@@ -2,6 +2,8 @@
 
 #include "abi/Rehearsal.h"
 
+#include <stdio.h>
+
 using namespace warpheat::abi;
 
 // NOLINTNEXTLINE(readability-identifier-naming,misc-use-internal-linkage)

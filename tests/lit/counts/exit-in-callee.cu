@@ -1,10 +1,15 @@
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"
 
 __device__ __noinline__ void leaveIf(bool Leaves) {
   if (Leaves)
+#ifdef __HIP__
+    __builtin_amdgcn_endpgm();
+#else
     asm volatile("exit;");
+#endif
 }
 
 // Thread t starts t % 4 + 1 trips and finishes t % 4: for 64 threads, 16 * 10

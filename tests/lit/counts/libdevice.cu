@@ -1,3 +1,4 @@
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // IR counters reach into libdevice, whose pow reports its branches to its

@@ -1,3 +1,4 @@
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // Fields are 16 bits wide: these loops fill them many times over, at different

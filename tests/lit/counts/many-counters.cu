@@ -1,3 +1,4 @@
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // More slots than a warp has lanes, both in a loop and outside it, in a warp

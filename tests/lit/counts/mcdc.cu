@@ -1,6 +1,7 @@
 // The same function, over the same inputs, leaves the same counts and test
 // vectors on the device as stock Clang records on the host.
 
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device
 // RUN: warpheat %clang -O2 -fprofile-instr-generate -fcoverage-mapping -fcoverage-mcdc %s %cudart -o app && ./app
 // RUN: llvm-profdata merge --text --function=decide default.profraw -o host.txt

@@ -1,3 +1,4 @@
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"

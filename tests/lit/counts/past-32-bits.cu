@@ -1,3 +1,4 @@
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device
 // RUN: warpheat %clang -O3 -fprofile-instr-generate-gpu %s %cudart -o app && ./app
 // RUN: llvm-profdata show --counts --function=spin %arch.default.profraw | FileCheck %s

@@ -1,3 +1,4 @@
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // Threads that have returned are not waited for. Flushing their counts must not

@@ -1,5 +1,6 @@
 // Each branch has its warp visits, the share that split, and the mean of lanes.
 //
+// REQUIRES: cuda || wave32
 // RUN: %scratch && %use-device && cp %s main.cu
 // RUN: warpheat cover --divergence --json out.json --run ./app -- %clang -O2 main.cu %cudart -o app | FileCheck %s
 // RUN: warpheat cover --divergence --run ./app -- %clang -O0 main.cu %cudart -o app | FileCheck %s

@@ -1,9 +1,10 @@
+// REQUIRES: cuda || wave64
 // RUN: %scratch
 // DEFINE: %{compile} = %clang -O2 %s %cudart -o app
 // RUN: warpheat cover --run ./app -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,%if gpu %{GPU%} %else %{CPU%}
 // RUN: ls | count 0
 // GPU: run on a GPU
-// CPU: warpheat: using the CPU device, since there is no NVIDIA GPU
+// CPU: warpheat: using the CPU device, since there is no GPU
 // CPU: run on the CPU device
 
 // A failing run still gives the table, and an earlier build is put back.
@@ -18,7 +19,7 @@
 // RUN: warpheat cover --run true -- %{compile} 2>&1 | FileCheck %s --check-prefix=IDLE
 // IDLE: the run left no device counts
 // IDLE: table.cu 0/10 0.0% 0/6 0.0% 0/3 0.0% 0/2 0.0%
-// RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --device gpu --run ./app -- %{compile} 2>&1 | grep 'no NVIDIA GPU'
+// RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --device gpu --run ./app -- %{compile} 2>&1 | grep 'no GPU'
 
 // Of 5 + 1 + 4 lines, the first return and the unused kernel do not run. The
 // template counts once, and its branch goes one way. The regions are the three

@@ -1,3 +1,4 @@
+// REQUIRES: cuda || wave64
 // RUN: %scratch && warpheat --device cpu %clang -O2 -fprofile-instr-generate-gpu %s %cudart -o app
 // RUN: WARPHEAT_CPU_DEVICES=3 ./app | grep -x '3 devices: no error'
 // RUN: llvm-profdata show --counts --function=count %arch.default.profraw | FileCheck %s

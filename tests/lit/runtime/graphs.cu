@@ -1,5 +1,6 @@
 // A capture is never disturbed, and each launch of a graph counts.
 
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: for streams in '' -DCUDA_API_PER_THREAD_DEFAULT_STREAM; do \
 // RUN:   warpheat %clang -O2 $streams -fprofile-instr-generate-gpu %s %cudart -o app || exit 1; \

@@ -1,6 +1,7 @@
 // Threads launch in streams of their own while another dumps the counts, and a
 // destructor launches last. An unread error stays unread.
 
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: warpheat %clang -O2 -fprofile-instr-generate-gpu %s %cudart -o app
 // RUN: for continuous in 0 1; do \

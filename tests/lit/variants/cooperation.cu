@@ -1,5 +1,6 @@
 // Threads that work together, or may, keep their blocks.
 //
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

@@ -1,8 +1,9 @@
 // Guards compare the bytes that a kernel reads from its arguments, and no
 // others.
 //
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
-// RUN: %check-variants %clang %s %cudart | FileCheck %s
+// RUN: %check-variants %clang %s %cudart | FileCheck %s --check-prefixes=CHECK,%api
 
 #include "Launches.h"
 
@@ -23,7 +24,8 @@ template <typename Body> __global__ void forEach(Body Run) {
 }
 
 // Each thread has its own copy to change.
-// CHECK-DAG: changes has no variant size1+2x128, because each thread may change its copy
+// HIP-DAG: changes has variant size1+2x128,
+// CUDA-DAG: changes has no variant size1+2x128, because each thread may change its copy
 struct Table {
   int Items[8];
 };

@@ -1,5 +1,6 @@
 // A variant runs only where all that it assumes is true.
 //
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

@@ -1,7 +1,8 @@
 // A buffer may also be reached by a variable's name, or through memory.
 //
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
-// RUN: %check-variants %clang %s %cudart | FileCheck %s
+// RUN: %check-variants %clang %s %cudart | FileCheck %s --check-prefixes=CHECK,%api
 
 #include "Launches.h"
 
@@ -47,7 +48,9 @@ int main(int NumWords, char ** /*Words*/) {
   void *Variable = nullptr;
   EXPECT(cudaGetSymbolAddress(&Variable, Named) == cudaSuccess);
   named<<<1, 64>>>(static_cast<int *>(Variable), Out);
-  // CHECK: the variable: generic
+  // HIP cannot tell it from a buffer, so there a variant allows for it.
+  // CUDA: the variable: generic
+  // HIP: the variable: size1
   launched("the variable");
   // No guard can see these, so the variants must be right for them.
   *Table = In;

@@ -1,7 +1,8 @@
 // Where threads work together, one block may do the work of several.
 //
+// REQUIRES: cuda || hip
 // RUN: %scratch && %use-device
-// RUN: %check-variants %clang %s %cudart | FileCheck %s
+// RUN: %check-variants %clang %s %cudart | FileCheck %s --check-prefixes=CHECK,%api
 //
 // With a device link, what looks like dynamic shared memory may be static.
 // RUN: WARPHEAT_DEBUG_BUILD_ALL=1 warpheat %clang -O2 -fgpu-rdc -fprofile-use-gpu=app.heat -c %s \
@@ -23,7 +24,8 @@ __global__ void stencil(const int *In, int *Out, int Count) {
               static_cast<int>(gridDim.x + blockIdx.y);
 }
 
-// CHECK-DAG: scan has variant size1+4-blocks,
+// HIP-DAG: scan has no variant size1+4-blocks, because this GPU does not say
+// CUDA-DAG: scan has variant size1+4-blocks,
 __global__ void scan(int *Data, int *Total) {
   extern __shared__ int Sums[];
   Sums[threadIdx.x] = Data[threadIndex()] & 15;
@@ -75,7 +77,8 @@ int main(int NumWords, char ** /*Words*/) {
   // CHECK: stencil: {{.*}} size1+4-blocks
   launched("stencil");
   scan<<<9, 40, 40 * sizeof(int)>>>(A, B);
-  // CHECK-NEXT: scan: {{.*}} size1+4-blocks
+  // CUDA-NEXT: scan: {{.*}} size1+4-blocks
+  // HIP-NEXT: scan:
   launched("scan");
   shuffle<<<8, 64>>>(B);
   // CHECK-NEXT: shuffle: {{.*}} size1+4-blocks

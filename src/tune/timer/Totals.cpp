@@ -1,0 +1,37 @@
+#include "tune/timer/Totals.h"
+
+#include "tune/TimerProtocol.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <unistd.h>
+
+namespace warpheat {
+
+void saveForTuner(const char *Suffix, const std::string &Text) {
+  const char *Folder = std::getenv(TimesFolderVariable);
+  if (!Folder)
+    return;
+  const std::string Path = Folder + ("/" + std::to_string(getpid())) + Suffix;
+  FILE *Out = std::fopen(Path.c_str(), "a");
+  if (Out)
+    (void)std::fputs(Text.c_str(), Out);
+  if (!Out || std::fclose(Out) != 0)
+    std::perror(("warpheat: cannot write " + Path).c_str());
+}
+
+void saveForTuner(const Totals &All) {
+  std::string Text;
+  for (const auto &[Name, ByShape] : All) {
+    for (const auto &[Shape, Sum] : ByShape) {
+      Text += std::to_string(Sum.Nanoseconds) + " " +
+              std::to_string(Sum.Launches) + " ";
+      for (const int64_t Size : Shape)
+        Text += std::to_string(Size) + " ";
+      Text += Name + "\n";
+    }
+  }
+  saveForTuner(TimesSuffix, Text);
+}
+
+} // namespace warpheat

@@ -1,0 +1,81 @@
+// A program for the stand-in, that needs no header and so compiles for any host.
+// Each letter of the argument is a step: l launches 2 blocks of 64 threads, and s
+// does so in a stream of device 1; 0 and 1 choose a device; n makes a launch that
+// fails and prints the error; r resets; d dumps; m loads module.co, launches 100 threads
+// and unloads it; o calls another file, if OTHER is defined. That is this one, with KERNEL for a name.
+
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)
+#include "warpheat.h"
+
+struct dim3 {
+  unsigned X, Y = 1, Z = 1;
+  dim3(unsigned X) : X(X) {}
+};
+using Size = decltype(sizeof(0));
+
+extern "C" {
+int __hipPushCallConfiguration(dim3 Grid, dim3 Block, Size Shared = 0,
+                               void *Stream = nullptr);
+int hipLaunchKernel(const void *Kernel, dim3 Grid, dim3 Block, void **Arguments,
+                    Size Shared, void *Stream);
+int hipDeviceReset();
+int hipGetLastError();
+int hipModuleGetFunction(void **Kernel, void *Module, const char *Name);
+int hipModuleLaunchKernel(void *Kernel, unsigned GridX, unsigned GridY,
+                          unsigned GridZ, unsigned BlockX, unsigned BlockY,
+                          unsigned BlockZ, unsigned Shared, void *Stream,
+                          void **Arguments, void **Extra);
+int hipModuleLoad(void **Module, const char *Path);
+int hipModuleUnload(void *Module);
+int hipSetDevice(int Device);
+int puts(const char *Line);
+void other();
+
+#ifdef KERNEL
+__attribute__((global)) void KERNEL(int *Out, int Value) { *Out = Value; }
+void other() { KERNEL<<<2, 64>>>(nullptr, 3); }
+#else
+__attribute__((global)) void fill(int *Out, int Value) { *Out = Value; }
+
+static void take(char Step) {
+  void *Module = nullptr;
+  void *Kernel = nullptr;
+  switch (Step) {
+  case 'l':
+    return fill<<<2, 64>>>(nullptr, 7);
+  case 's':
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return fill<<<2, 64, 0, reinterpret_cast<void *>(11)>>>(nullptr, 7);
+  case 'n':
+    fill<<<2, 0>>>(nullptr, 7);
+    puts(hipGetLastError() == 9 ? "its own error" : "another error");
+    return;
+  case 'r':
+    hipDeviceReset();
+    return;
+  case 'd':
+    puts(warpheat_dump_counts() == 0 ? "dumped" : "not dumped");
+    return;
+  case 'm':
+    hipModuleLoad(&Module, "module.co");
+    hipModuleGetFunction(&Kernel, Module, "loaded");
+    hipModuleLaunchKernel(Kernel, 1, 1, 1, 100, 1, 1, 0, nullptr, nullptr,
+                          nullptr);
+    hipModuleUnload(Module);
+    return;
+#ifdef OTHER
+  case 'o':
+    return other();
+#endif
+  default:
+    hipSetDevice(Step - '0');
+  }
+}
+
+int main(int /*Count*/, char **Words) {
+  for (const char *Step = Words[1]; *Step; ++Step)
+    take(*Step);
+}
+#endif
+}
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)
