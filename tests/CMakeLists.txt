@@ -12,5 +12,8 @@ target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warp
 find_program(WARPHEAT_PTXAS ptxas HINTS ${CUDAToolkit_ROOT}/bin ${CUDAToolkit_BIN_DIR} REQUIRED)
 cmake_path(SET toolkit NORMALIZE ${WARPHEAT_PTXAS}/../..)
 add_test(NAME unit COMMAND unit-tests --gtest_brief=1)
-add_test(NAME lit COMMAND ${WARPHEAT_LIT} -sv --no-progress-bar --show-unsupported -Dbuild=${PROJECT_BINARY_DIR}
-                          -Dcuda=${toolkit} -Dclang=${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+set(lit ${WARPHEAT_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR} -Dcuda=${toolkit}
+        -Dclang=${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+add_test(NAME lit COMMAND ${lit} --show-unsupported --filter-out=::.hip/)
+add_test(NAME hip-wave64 COMMAND ${lit} -Dwave=64)
+add_test(NAME hip-wave32 COMMAND ${lit} -Dwave=32)

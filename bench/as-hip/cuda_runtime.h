@@ -40,11 +40,11 @@ __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
 #define __trap() __builtin_trap()
 
 // A warp of CUDA's is 32 lanes of a wave.
-#define __shfl_sync(Lanes, Value, From) __shfl(Value, From, 32)
-#define __shfl_down_sync(Lanes, Value, By) __shfl_down(Value, By, 32)
-#define __shfl_up_sync(Lanes, Value, By) __shfl_up(Value, By, 32)
-#define __shfl_xor_sync(Lanes, Value, By) __shfl_xor(Value, By, 32)
-#define __ballot_sync(Lanes, Holds) static_cast<unsigned>(__ballot(Holds) >> (__lane_id() & 32))
+#define __shfl_sync(Lanes, Value, From) ((void)(Lanes), __shfl(Value, From, 32))
+#define __shfl_down_sync(Lanes, Value, By) ((void)(Lanes), __shfl_down(Value, By, 32))
+#define __shfl_up_sync(Lanes, Value, By) ((void)(Lanes), __shfl_up(Value, By, 32))
+#define __shfl_xor_sync(Lanes, Value, By) ((void)(Lanes), __shfl_xor(Value, By, 32))
+#define __ballot_sync(Lanes, Holds) ((Lanes) & static_cast<unsigned>(__ballot(Holds) >> (__lane_id() & 32)))
 #define __syncwarp() __builtin_amdgcn_wave_barrier()
 
 #define cudaDeviceGetAttribute hipDeviceGetAttribute

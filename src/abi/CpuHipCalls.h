@@ -22,7 +22,7 @@ constexpr char CpuHipCalls[] =
     "hipGetDeviceCount hipGetDeviceFlags hipGetDeviceProperties "
     "hipGetDevicePropertiesR0600 hipGetErrorName hipGetErrorString "
     "hipGetLastError hipGetStreamDeviceId hipGetSymbolAddress hipGetSymbolSize "
-    "hipGraphCreate hipGraphDestroy hipGraphExecDestroy hipGraphGetNodes "
+    "hipGraphAddKernelNode hipGraphKernelNodeGetParams hipGraphKernelNodeSetParams hipGraphCreate hipGraphDestroy hipGraphExecDestroy hipGraphGetNodes "
     "hipGraphInstantiate hipGraphInstantiateWithFlags hipGraphLaunch hipHostAlloc "
     "hipHostFree hipHostGetDevicePointer hipHostMalloc hipHostRegister "
     "hipHostUnregister hipInit hipLaunchCooperativeKernel hipLaunchHostFunc "

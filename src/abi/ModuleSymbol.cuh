@@ -5,4 +5,7 @@
 
 #pragma clang system_header
 
+// Microsoft's ABI would mangle a variable's name too.
+extern "C" {
 __attribute__((device, used)) const void *__WARPHEAT_MODULE;
+}

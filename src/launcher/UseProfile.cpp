@@ -144,6 +144,9 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
   const StringRef Target = Compile.valueOf("-target-cpu");
   const TargetProfile &Part = Contents.find(Target)->second;
   const Candidates Wanted = wantedVariants(Contents, Target);
+  // HIP's device link makes another, and then aborts at having two.
+  if (Compile.isHipDeviceCompile() && Compile.has("-fgpu-rdc"))
+    addPlugin(Compile, {"-warpheat-no-call-graph"});
   std::optional<Job> Twin;
   Job *Weighed = nullptr;
   if (Wanted.empty() && (!Part.Tuned || Part.Tuned->BranchWeights))

@@ -22,6 +22,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Instrumentation/CGProfile.h"
 #include "llvm/Transforms/Instrumentation/InstrProfiling.h"
 #include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
 
@@ -68,6 +69,9 @@ static cl::opt<std::string>
 static cl::opt<std::string> UsedProfile(
     "warpheat-used-profile",
     cl::desc("Report the functions that this profile does not fit"));
+static cl::opt<bool>
+    NoCallGraph("warpheat-no-call-graph",
+                cl::desc("Leave the call graph's profile to the device link"));
 static cl::opt<std::string> KernelsFile(
     "warpheat-save-kernels",
     cl::desc("Tell the host compile of the kernels' variants, or else of their "
@@ -127,6 +131,12 @@ static void runAfter(PassBuilder &Passes,
       });
 }
 
+template <typename Pass> static void skip(PassBuilder &Passes) {
+  Passes.getPassInstrumentationCallbacks()
+      ->registerShouldRunOptionalPassCallback(
+          [](StringRef Name, const Any &) { return Name != Pass::name(); });
+}
+
 static void addAtStart(PassBuilder &Passes, WarpheatPass::Body Run) {
   Passes.registerPipelineStartEPCallback(
       [Run = std::move(Run)](ModulePassManager &Pipeline, OptimizationLevel) {
@@ -165,10 +175,7 @@ static void addCounting(PassBuilder &Passes) {
     return saveMappings(M, CountTarget, *Layout, MappingFile);
   });
   runAfter<PGOInstrumentationGen>(Passes, Mark);
-  Passes.getPassInstrumentationCallbacks()
-      ->registerShouldRunOptionalPassCallback([](StringRef Name, const Any &) {
-        return Name != InstrProfilingLoweringPass::name();
-      });
+  skip<InstrProfilingLoweringPass>(Passes);
   addAfterInlining(Passes, Lower);
 }
 
@@ -272,6 +279,8 @@ static void addPasses(PassBuilder &Passes) {
     addHostPass(Passes, [](Module &M) {
       return addCpuStubs(M, CpuLibrary, CpuTarget);
     });
+  if (NoCallGraph)
+    skip<CGProfilePass>(Passes);
   if (!DivergentFile.empty())
     addEvening(Passes);
   if (!UsedProfile.empty())

@@ -53,13 +53,17 @@ if wave:
     found = [name for name in found if name.startswith("gfx9") == (wave == "64")]
     narrow = "gfx1100" if has_new_libraries else "gfx1030"
     usual = "gfx90a" if wave == "64" else narrow
-    config.environment["LEVELS"] = "-O0 -O3" if wave == "64" else "-O3"
+    config.environment["LEVELS"] = "-O3"
 else:
     config.available_features.add("cuda")
     usual = "sm_90"
 arch = found[0].split(":")[0] if found else usual
 config.available_features.add("gpu" if found else "no-gpu")
-if shutil.which("wine"):
+hipcc = f"{build}/hipcc/usr/bin/hipcc"
+if os.path.exists(hipcc):
+    config.available_features.add("hipcc")
+    config.environment.update(HIP_PATH="/usr", HIP_PLATFORM="amd")
+if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):
     config.available_features.add("wine")
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
@@ -98,6 +102,8 @@ config.substitutions += [
     ("%api", "HIP" if wave else "CUDA"),
     ("%bare-hip", shlex.join([clang, "-nogpuinc", "-nogpulib", f"-I{root}/include"])),
     ("%bench", shlex.quote(f"{root}/bench")),
+    ("%as-hip", shlex.join(as_hip)),
+    ("%hipcc", shlex.quote(hipcc)),
     ("%hip-link", shlex.join([clang, *hip_flags, "--hip-link", "-Qunused-arguments"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
     ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),

@@ -8,6 +8,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
 
+#include <atomic>
+
 using namespace llvm;
 
 namespace warpheat::cpu {
@@ -66,6 +68,16 @@ static Value *lowerQuestion(IRBuilderBase &B, CallInst &Call) {
   }
 }
 
+/// One thread of each block of a cooperative launch waits here for the others.
+static void awaitBlocks(Thread &Self, const char *Where, uint32_t Others) {
+  if (!Self.Facts->GridBarrier)
+    calls::trap(Self);
+  const std::atomic_ref Arrived(*Self.Facts->GridBarrier);
+  const uint64_t Enough = alignTo(++Arrived, uint64_t{Others} + 1);
+  while (Arrived < Enough)
+    calls::pause(Self, Where, /*OnlyWaiting=*/true);
+}
+
 /// False if it is no action that has no result.
 static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
   switch (Call.getIntrinsicID()) {
@@ -75,6 +87,9 @@ static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
   case Intrinsic::amdgcn_wave_barrier:
     return callHost(B, calls::converge, self(B), where(B, "a wave's barrier"),
                     false);
+  case Intrinsic::amdgcn_ds_gws_barrier:
+    return callHost(B, awaitBlocks, self(B), where(B, "the grid's barrier"),
+                    Call.getArgOperand(0));
   case Intrinsic::amdgcn_endpgm:
     return callHost(B, calls::exitThread, self(B));
   case Intrinsic::amdgcn_s_sendmsg:

@@ -87,6 +87,44 @@ static cudaError_t launchBetweenEvents(const void *Stub, dim3 Grid, dim3 Block,
   return Result || !End ? Result : cudaEventRecord(End, Stream);
 }
 
+namespace {
+
+/// CUDA's members, in another order.
+struct KernelNode {
+  dim3 Block;
+  void **Extra;
+  void *Kernel;
+  dim3 Grid;
+  void **Arguments;
+  unsigned SharedBytes;
+
+  cudaKernelNodeParams forCuda() const {
+    return {Kernel, Grid, Block, SharedBytes, Arguments, Extra};
+  }
+};
+
+} // namespace
+
+static cudaError_t addKernelNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
+                                 const cudaGraphNode_t *After, size_t NumAfter,
+                                 const KernelNode &Given) {
+  const cudaKernelNodeParams Own = Given.forCuda();
+  return cudaGraphAddKernelNode(Made, Graph, After, NumAfter, &Own);
+}
+
+static cudaError_t setKernelNode(cudaGraphNode_t Node, const KernelNode &Given) {
+  const cudaKernelNodeParams Own = Given.forCuda();
+  return cudaGraphKernelNodeSetParams(Node, &Own);
+}
+
+static cudaError_t getKernelNode(cudaGraphNode_t Node, KernelNode &Wanted) {
+  cudaKernelNodeParams Own = {};
+  const cudaError_t Result = cudaGraphKernelNodeGetParams(Node, &Own);
+  Wanted = {Own.blockDim, Own.extra,        Own.func,
+            Own.gridDim,  Own.kernelParams, Own.sharedMemBytes};
+  return Result;
+}
+
 void *findOwnCall(StringRef Name) {
   auto Is = [](auto *Function) { return reinterpret_cast<void *>(Function); };
   static const StringMap<void *> Calls = {
@@ -99,6 +137,9 @@ void *findOwnCall(StringRef Name) {
       {"hipGetDevicePropertiesR0600", Is(getProperties6)},
       {"hipGetErrorName", Is(getErrorName)},
       {"hipGetStreamDeviceId", Is(getDeviceOfStream)},
+      {"hipGraphAddKernelNode", Is(addKernelNode)},
+      {"hipGraphKernelNodeGetParams", Is(getKernelNode)},
+      {"hipGraphKernelNodeSetParams", Is(setKernelNode)},
       {"hipHostFree", Is(cudaFreeHost)},
       {"hipHostMalloc", Is(cudaHostAlloc)},
       {"hipInit", Is(checkContext)},

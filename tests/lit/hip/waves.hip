@@ -1,15 +1,14 @@
 // What a wave does together is the same with counters, which are summed across it.
 //
 // REQUIRES: hip
-// RUN: %scratch && %use-device && %check-counts %s %clang
+// RUN: %scratch && %use-device && LEVELS='-O0 -O3' %check-counts %s %clang
 
 #include "Test.h"
 
 // 300 blocks of 100 threads end in a partial wave at either width. Of 0..99, 34
 // are multiples of 3; the loop has 20 * (0 + 1 + 2 + 3 + 4) trips.
-// CHECK-LABEL: many:
-// CHECK: Function count: 30000
-// CHECK-NEXT: Block counts: [10200, 60000]
+// CHECK-DAG: Function count: 30000
+// CHECK-DAG: Block counts: [10200, 60000]
 extern "C" __global__ void many(unsigned *Out, unsigned A, unsigned B) {
   unsigned Own = threadIdx.x % 3 == 0 ? A : B;
   for (unsigned I = 0; I < threadIdx.x % 5; ++I)
@@ -18,8 +17,7 @@ extern "C" __global__ void many(unsigned *Out, unsigned A, unsigned B) {
 }
 
 // A function whose count is the same constant in every lane of a part of a wave.
-// CHECK-LABEL: once:
-// CHECK: Function count: 10
+// CHECK-DAG: Function count: 10{{$}}
 extern "C" __device__ __noinline__ int once(int Value) { return Value + 1; }
 
 __global__ void together(int *Out) {

@@ -2,7 +2,7 @@
 
 // REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
-// RUN: for streams in '' -DCUDA_API_PER_THREAD_DEFAULT_STREAM; do \
+// RUN: for streams in '' %if cuda %{-DCUDA_API_PER_THREAD_DEFAULT_STREAM%} %else %{-fgpu-default-stream=per-thread%}; do \
 // RUN:   warpheat %clang -O2 $streams -fprofile-instr-generate-gpu %s %cudart -o app || exit 1; \
 // RUN:   for continuous in 0 1; do \
 // RUN:     WARPHEAT_CONTINUOUS=$continuous ./app 2>&1 | count 0 && \
@@ -37,10 +37,10 @@ int main() {
                    Main);
   add<<<1, 7, 0, Other>>>(Sums + 1);
   cudaEventRecord(Event, Main);
-  cudaStreamWaitEvent(Forked, Event);
+  cudaStreamWaitEvent(Forked, Event, 0);
   add<<<1, 20, 0, Forked>>>(Sums);
   cudaEventRecord(Event, Forked);
-  cudaStreamWaitEvent(Main, Event);
+  cudaStreamWaitEvent(Main, Event, 0);
   cudaGraph_t Graph = nullptr;
   EXPECT(cudaStreamEndCapture(cudaStreamPerThread, &Graph) == cudaSuccess);
 

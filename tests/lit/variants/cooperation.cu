@@ -34,7 +34,7 @@ __global__ void partialWarp(int *Data) {
   Data[threadIndex()] = __popc(__ballot_sync(Lanes, Data[threadIndex()] & 1));
 }
 
-// CHECK-DAG: waits has no variant size1+2x128, because it has a fence
+// CHECK-DAG: waits has no variant size1+2x128, because {{it has a fence|its threads may wait}}
 __global__ void waits(volatile int *Flag, int *Data, int *Out) {
   if (threadIdx.x == 32) {
     *Data += 7;
@@ -100,6 +100,9 @@ __global__ void tensor([[maybe_unused]] const float *In, float *Out,
   float Fragment[8] = {};
 #ifdef __CUDA_ARCH__
   __hmma_m16n16k16_ld_c_f32(Fragment, In, 16, 0);
+#elif defined(__GFX9__)
+  using Four = float __attribute__((ext_vector_type(4)));
+  Fragment[0] = __builtin_amdgcn_mfma_f32_16x16x4f32(*In, 1, Four(), 0, 0, 0)[0];
 #endif
   Out[threadIndex()] = Fragment[0];
 }

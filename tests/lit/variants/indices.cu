@@ -14,7 +14,11 @@ __global__ void inCallee(int *Out) { Out[calleeIndex()] += 1; }
 // CHECK-DAG: inPtx has no variant size1+4x128, because it has inline assembly
 __global__ void inPtx(int *Out) {
   unsigned Own = 0;
+#ifdef __HIP__
+  asm("" : "=v"(Own) : "0"(+threadIdx.x));
+#else
   asm("mov.u32 %0, %%tid.x;" : "=r"(Own));
+#endif
   Out[threadIndex()] += static_cast<int>(Own);
 }
 

@@ -55,7 +55,7 @@ __global__ void leaves(int *Data) {
   Data[threadIndex()] += 1;
 }
 
-// CHECK-DAG: votes has no variant size1+4-blocks, because it has a barrier that counts threads
+// CUDA-DAG: votes has no variant size1+4-blocks, because it has a barrier that counts threads
 __global__ void votes(int *Data) {
   Data[threadIndex()] += __syncthreads_count(Data[threadIndex()] & 1);
 }
