@@ -41,10 +41,14 @@ __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
 
 // A warp of CUDA's is 32 lanes of a wave.
 #define __shfl_sync(Lanes, Value, From) ((void)(Lanes), __shfl(Value, From, 32))
-#define __shfl_down_sync(Lanes, Value, By) ((void)(Lanes), __shfl_down(Value, By, 32))
-#define __shfl_up_sync(Lanes, Value, By) ((void)(Lanes), __shfl_up(Value, By, 32))
-#define __shfl_xor_sync(Lanes, Value, By) ((void)(Lanes), __shfl_xor(Value, By, 32))
-#define __ballot_sync(Lanes, Holds) ((Lanes) & static_cast<unsigned>(__ballot(Holds) >> (__lane_id() & 32)))
+#define __shfl_down_sync(Lanes, Value, By)                                     \
+  ((void)(Lanes), __shfl_down(Value, By, 32))
+#define __shfl_up_sync(Lanes, Value, By)                                       \
+  ((void)(Lanes), __shfl_up(Value, By, 32))
+#define __shfl_xor_sync(Lanes, Value, By)                                      \
+  ((void)(Lanes), __shfl_xor(Value, By, 32))
+#define __ballot_sync(Lanes, Holds)                                            \
+  ((Lanes) & static_cast<unsigned>(__ballot(Holds) >> (__lane_id() & 32)))
 #define __syncwarp() __builtin_amdgcn_wave_barrier()
 
 #define cudaDeviceGetAttribute hipDeviceGetAttribute
@@ -70,7 +74,8 @@ __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
 #define cudaFree hipFree
 #define cudaFreeArray hipFreeArray
 #define cudaFreeAsync hipFreeAsync
-#define cudaFuncAttributeMaxDynamicSharedMemorySize hipFuncAttributeMaxDynamicSharedMemorySize
+#define cudaFuncAttributeMaxDynamicSharedMemorySize                            \
+  hipFuncAttributeMaxDynamicSharedMemorySize
 #define cudaFuncAttributes hipFuncAttributes
 #define cudaFuncGetAttributes hipFuncGetAttributes
 #define cudaFuncSetAttribute hipFuncSetAttribute
@@ -110,7 +115,8 @@ __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
 #define cudaMemset hipMemset
 #define cudaMemset2D hipMemset2D
 #define cudaMemsetAsync hipMemsetAsync
-#define cudaOccupancyMaxActiveBlocksPerMultiprocessor hipOccupancyMaxActiveBlocksPerMultiprocessor
+#define cudaOccupancyMaxActiveBlocksPerMultiprocessor                          \
+  hipOccupancyMaxActiveBlocksPerMultiprocessor
 #define cudaPeekAtLastError hipPeekAtLastError
 #define cudaPointerGetAttributes hipPointerGetAttributes
 #define cudaSetDevice hipSetDevice

@@ -1,5 +1,5 @@
-// The HIP calls that the CPU device has. Each HIP object has a stub for them all,
-// for the sake of the program's other files.
+// The HIP calls that the CPU device has. Each HIP object has a stub for them
+// all, for the sake of the program's other files.
 
 #ifndef WARPHEAT_ABI_CPUHIPCALLS_H
 #define WARPHEAT_ABI_CPUHIPCALLS_H
@@ -8,30 +8,39 @@ namespace warpheat::abi {
 
 /// Each is like CUDA's of the same name, unless src/cpu/hip has its own.
 constexpr char CpuHipCalls[] =
-    "__hipPopCallConfiguration __hipPushCallConfiguration __hipRegisterFatBinary "
+    "__hipPopCallConfiguration __hipPushCallConfiguration "
+    "__hipRegisterFatBinary "
     "__hipRegisterFunction __hipRegisterManagedVar __hipRegisterVar "
-    "__hipUnregisterFatBinary hipDeviceCanAccessPeer hipDeviceDisablePeerAccess "
+    "__hipUnregisterFatBinary hipDeviceCanAccessPeer "
+    "hipDeviceDisablePeerAccess "
     "hipDeviceEnablePeerAccess hipDeviceGetAttribute hipDeviceGetCacheConfig "
     "hipDeviceGetLimit hipDeviceGetName hipDeviceGetPCIBusId "
     "hipDeviceGetStreamPriorityRange hipDeviceReset hipDeviceSetCacheConfig "
     "hipDeviceSetLimit hipDeviceSetSharedMemConfig hipDeviceSynchronize "
-    "hipEventCreate hipEventCreateWithFlags hipEventDestroy hipEventElapsedTime "
-    "hipEventQuery hipEventRecord hipEventSynchronize hipExtLaunchKernel hipFree "
+    "hipEventCreate hipEventCreateWithFlags hipEventDestroy "
+    "hipEventElapsedTime "
+    "hipEventQuery hipEventRecord hipEventSynchronize hipExtLaunchKernel "
+    "hipFree "
     "hipFreeAsync hipFreeHost hipFuncGetAttributes hipFuncSetAttribute "
     "hipFuncSetCacheConfig hipFuncSetSharedMemConfig hipGetDevice "
     "hipGetDeviceCount hipGetDeviceFlags hipGetDeviceProperties "
     "hipGetDevicePropertiesR0600 hipGetErrorName hipGetErrorString "
     "hipGetLastError hipGetStreamDeviceId hipGetSymbolAddress hipGetSymbolSize "
-    "hipGraphAddKernelNode hipGraphKernelNodeGetParams hipGraphKernelNodeSetParams hipGraphCreate hipGraphDestroy hipGraphExecDestroy hipGraphGetNodes "
-    "hipGraphInstantiate hipGraphInstantiateWithFlags hipGraphLaunch hipHostAlloc "
+    "hipGraphAddKernelNode hipGraphKernelNodeGetParams "
+    "hipGraphKernelNodeSetParams hipGraphCreate hipGraphDestroy "
+    "hipGraphExecDestroy hipGraphGetNodes "
+    "hipGraphInstantiate hipGraphInstantiateWithFlags hipGraphLaunch "
+    "hipHostAlloc "
     "hipHostFree hipHostGetDevicePointer hipHostMalloc hipHostRegister "
     "hipHostUnregister hipInit hipLaunchCooperativeKernel hipLaunchHostFunc "
     "hipLaunchKernel hipLaunchKernel_spt hipMalloc hipMalloc3D hipMallocAsync "
-    "hipMallocHost hipMallocManaged hipMallocPitch hipMemAdvise hipMemGetAccess "
+    "hipMallocHost hipMallocManaged hipMallocPitch hipMemAdvise "
+    "hipMemGetAccess "
     "hipMemGetAddressRange hipMemGetInfo hipMemPrefetchAsync hipMemcpy "
     "hipMemcpy2D hipMemcpy2DAsync hipMemcpy3D hipMemcpyAsync hipMemcpyDtoD "
     "hipMemcpyDtoH hipMemcpyFromSymbol hipMemcpyFromSymbolAsync hipMemcpyHtoD "
-    "hipMemcpyPeer hipMemcpyToSymbol hipMemcpyToSymbolAsync hipMemcpyWithStream "
+    "hipMemcpyPeer hipMemcpyToSymbol hipMemcpyToSymbolAsync "
+    "hipMemcpyWithStream "
     "hipMemset hipMemset2D hipMemset3D hipMemsetAsync hipModuleGetFunction "
     "hipModuleGetGlobal hipModuleLaunchKernel hipModuleLoad hipModuleLoadData "
     "hipModuleLoadDataEx hipModuleUnload "
@@ -40,8 +49,10 @@ constexpr char CpuHipCalls[] =
     "hipSetDeviceFlags hipStreamAddCallback hipStreamBeginCapture "
     "hipStreamCreate hipStreamCreateWithFlags hipStreamCreateWithPriority "
     "hipStreamDestroy hipStreamEndCapture hipStreamGetCaptureInfo "
-    "hipStreamGetFlags hipStreamGetPriority hipStreamIsCapturing hipStreamQuery "
-    "hipStreamSynchronize hipStreamWaitEvent hipThreadExchangeStreamCaptureMode";
+    "hipStreamGetFlags hipStreamGetPriority hipStreamIsCapturing "
+    "hipStreamQuery "
+    "hipStreamSynchronize hipStreamWaitEvent "
+    "hipThreadExchangeStreamCaptureMode";
 
 } // namespace warpheat::abi
 

@@ -25,8 +25,12 @@ enum StreamForm : uint8_t {
 };
 constexpr unsigned StreamFormBits = 8;
 
-/// Only runtimes of one kind share anything. The numbers change with its layout.
-enum class RuntimeKind : uint32_t { Cuda = 1, Hip = 0x10001 }; // NOLINT(performance-enum-size)
+/// Only runtimes of one kind share anything. The numbers change with its
+/// layout.
+enum class RuntimeKind : uint32_t {
+  Cuda = 1,
+  Hip = 0x10001
+}; // NOLINT(performance-enum-size)
 
 /// An ELF note, by which the runtimes of a process find each other.
 struct RuntimeNote {
@@ -41,9 +45,10 @@ struct RuntimeNote {
 } // namespace warpheat::abi
 
 extern "C" {
-/// Runs from a constructor of each object that has the runtime, before the GPU's API
-/// is initialized. \p DefaultPattern names the raw file unless LLVM_PROFILE_FILE
-/// does, and is null in a build that does not train. \p Module may be null.
+/// Runs from a constructor of each object that has the runtime, before the
+/// GPU's API is initialized. \p DefaultPattern names the raw file unless
+/// LLVM_PROFILE_FILE does, and is null in a build that does not train. \p
+/// Module may be null.
 void __warpheat_register(warpheat::abi::HostModule *Module,
                          warpheat::abi::Kernel *Kernels, uint32_t NumKernels,
                          const char *DefaultPattern);

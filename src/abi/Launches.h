@@ -53,18 +53,20 @@ struct FieldName {
   explicit FieldName(Field Of) {
     const unsigned Index = Of.Offset / sizeof(uint32_t);
     if (Of.Argument == ShapeArgument) {
-      (void)__builtin_snprintf(Text, sizeof(Text), "%s.%c", Index < 3 ? "grid" : "block",
-                     "xyz"[Index % 3]);
+      (void)__builtin_snprintf(Text, sizeof(Text), "%s.%c",
+                               Index < 3 ? "grid" : "block", "xyz"[Index % 3]);
       return;
     }
     int Used = __builtin_snprintf(Text, sizeof(Text), "arg%u", Of.Argument);
     if (Of.Offset != 0)
-      Used += __builtin_snprintf(Text + Used, sizeof(Text) - Used, "+%u", Of.Offset);
+      Used += __builtin_snprintf(Text + Used, sizeof(Text) - Used, "+%u",
+                                 Of.Offset);
     if (Of.Kind == FieldKind::Pointer)
       (void)__builtin_snprintf(Text + Used, sizeof(Text) - Used, ":ptr");
     else
       (void)__builtin_snprintf(Text + Used, sizeof(Text) - Used, ":%c%d",
-                     Of.Kind == FieldKind::Float ? 'f' : 'i', Of.Size * 8);
+                               Of.Kind == FieldKind::Float ? 'f' : 'i',
+                               Of.Size * 8);
   }
 };
 

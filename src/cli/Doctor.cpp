@@ -111,10 +111,18 @@ Expected<std::string> Doctor::checkToolkit() {
 
 Expected<std::string> Doctor::checkBuild(StringRef Device) {
   const std::string Source = Scratch.file(IsAmd ? "probe.hip" : "probe.cu");
-  if (Error Failure = writeFile(Source, formatv(ProbeSource, ProbeThreads).str()))
+  if (Error Failure =
+          writeFile(Source, formatv(ProbeSource, ProbeThreads).str()))
     return Failure;
-  Command Build = {warpheatPath(), ("--device=" + Device).str(), Compiler, "-w", "-O2",
-                   "-fprofile-generate-gpu", "--offload-arch=" + Target, Source, "-o",
+  Command Build = {warpheatPath(),
+                   ("--device=" + Device).str(),
+                   Compiler,
+                   "-w",
+                   "-O2",
+                   "-fprofile-generate-gpu",
+                   "--offload-arch=" + Target,
+                   Source,
+                   "-o",
                    Scratch.file("probe")};
   append_range(Build, IsAmd ? Command{"-frtlib-add-rpath"}
                             : Command{"-L" + joinPath(Toolkit, "lib64"),
@@ -141,7 +149,8 @@ Expected<std::string> Doctor::checkCounts() {
   uint64_t Threads = 0;
   if (Error Failure =
           readCounts(Path, *Bytes, [&](NamedInstrProfRecord &Record) {
-            Threads += Record.Name.contains("probev") ? Record.Counts.front() : 0;
+            Threads +=
+                Record.Name.contains("probev") ? Record.Counts.front() : 0;
           }).takeError())
     return Failure;
   if (Threads != ProbeThreads)
@@ -162,7 +171,8 @@ Expected<std::string> Doctor::checkTiming() {
   if (Error Failure = timeKernels([&](Environment Variables) {
                         Variables["LLVM_PROFILE_FILE"] = "/dev/null";
                         if (IsAmd)
-                          addPreload(Variables, Scratch.library("hip-timer.so"));
+                          addPreload(Variables,
+                                     Scratch.library("hip-timer.so"));
                         return runProbe(Variables);
                       }).takeError())
     return Failure;

@@ -88,7 +88,8 @@ static std::unique_ptr<Module> load(ArrayRef<StringRef> Bitcodes,
 }
 
 Image::Image(ArrayRef<StringRef> Bitcodes, TargetMachine &Host)
-    : Host(Host), Whole(load(Bitcodes, Context)), Made(Vendor::of(*Whole)), Shared(*Whole) {}
+    : Host(Host), Whole(load(Bitcodes, Context)), Made(Vendor::of(*Whole)),
+      Shared(*Whole) {}
 
 std::vector<const GlobalVariable *> Image::variables() const {
   std::vector<const GlobalVariable *> Found;

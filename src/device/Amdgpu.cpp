@@ -37,8 +37,8 @@ template <unsigned Distance> static uint32_t addFromBelow(uint32_t Value) {
                                              /*BoundControl=*/true);
 }
 
-/// A trip for each value that differs, which is few. LLVM's own reduction will not
-/// do, since it takes the sum of a constant for that constant.
+/// A trip for each value that differs, which is few. LLVM's own reduction will
+/// not do, since it takes the sum of a constant for that constant.
 static uint32_t sumByValues(uint64_t Lanes, uint32_t Value) {
   uint32_t Sum = 0;
   for (uint64_t Rest = Lanes; Rest != 0;) {
@@ -55,8 +55,8 @@ static uint32_t sumByValues(uint64_t Lanes, uint32_t Value) {
 uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value) {
   if (static_cast<uint32_t>(__builtin_popcountll(Lanes)) != __gpu_num_lanes())
     return sumByValues(Lanes, Value);
-  const uint32_t Rows = addFromBelow<8>(
-      addFromBelow<4>(addFromBelow<2>(addFromBelow<1>(Value))));
+  const uint32_t Rows =
+      addFromBelow<8>(addFromBelow<4>(addFromBelow<2>(addFromBelow<1>(Value))));
   auto SumOfRow = [&](int Row) -> uint32_t {
     return __builtin_amdgcn_readlane(static_cast<int>(Rows), (Row * 16) + 15);
   };

@@ -104,15 +104,17 @@ static void retarget(Job &Packer, MutableArrayRef<Job> Jobs,
   });
   if (Host == Jobs.end() && Packer.isFatbinary())
     return;
+  SmallVector<Job *> Between;
   SmallVector<Job *> Compiles;
-  traceInputs(Packer, Jobs, Dropped, Compiles);
+  traceInputs(Packer, Jobs, Between, Compiles);
   if (Compiles.empty())
     return;
   Job &Device = **max_element(Compiles, [](const Job *A, const Job *B) {
-    return A->valueOf("-target-cpu").compare_numeric(B->valueOf("-target-cpu")) <
-           0;
+    return A->valueOf("-target-cpu")
+               .compare_numeric(B->valueOf("-target-cpu")) < 0;
   });
   erase(Compiles, &Device);
+  Dropped.append(Between);
   Dropped.append(Compiles);
   Dropped.push_back(&Packer);
   emitBitcode(Device);

@@ -8,8 +8,8 @@ namespace warpheat {
 /// The driver command whose jobs retargetToCpu takes.
 Command commandForCpu(Command Words);
 
-/// The CPU device links relocatable HIP itself, as it loads it. True if that has
-/// changed \p Driver, whose \p Jobs must then be listed again.
+/// The CPU device links relocatable HIP itself, as it loads it. True if that
+/// has changed \p Driver, whose \p Jobs must then be listed again.
 bool deferDeviceLink(Command &Driver, llvm::ArrayRef<Job> Jobs);
 
 /// Makes each GPU file's jobs put the device's bitcode in the object, where

@@ -65,6 +65,10 @@ bool Job::changesKernels() const {
   });
 }
 
+StringRef Job::glueFile() const {
+  return valueOf("assembler").ends_with(".mcin") ? valueOf("assembler") : "";
+}
+
 bool namesHip(StringRef Word) {
   return Word.ends_with(".hip") || Word == "hip" || Word == "-xhip" ||
          sys::path::filename(Word).starts_with("hipcc");
@@ -113,6 +117,12 @@ JobListing JobListing::parse(StringRef Text) {
     if (Line.empty())
       continue;
 
+    if (Line.starts_with("#") && Line.contains("HIP Object Generator")) {
+      // Nothing else comes between it and the jobs.
+      Listing.Glue = Text.take_front(Text.find("\n \"") + 1);
+      Text = Text.drop_front(Listing.Glue.size());
+      continue;
+    }
     const StringRef Version =
         Line.split("clang version ").second.take_while([](char Letter) {
           return isDigit(Letter) || Letter == '.';

@@ -37,6 +37,8 @@ struct Job {
   /// True if what was added makes the generic kernels other than plain.
   bool changesKernels() const;
   bool isPtxas() const { return has("--gpu-name"); }
+  /// The file with JobListing::Glue that it assembles, or empty.
+  llvm::StringRef glueFile() const;
   bool isFatbinary() const { return has("--create"); }
 };
 
@@ -51,6 +53,8 @@ struct JobListing {
   /// The driver's warnings and errors.
   std::string Messages;
   std::vector<Job> Jobs;
+  /// Assembly that the driver would write for a link of relocatable HIP.
+  std::string Glue;
 
   /// Each file's device compiles come before its host compile.
   static JobListing parse(llvm::StringRef Text);

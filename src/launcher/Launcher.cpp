@@ -62,6 +62,27 @@ static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
   return Status;
 }
 
+/// Relocatable HIP needs another listing. For a GPU, the driver writes one
+/// input of the link itself, and must be asked to print that too.
+static Error relistForDeviceLink(Command &Driver, const LaunchOptions &Options,
+                                 const ScratchFolder &Scratch,
+                                 JobListing &Listing) {
+  auto NeedsGlue = [](const Job &Step) { return !Step.glueFile().empty(); };
+  const bool Deferred =
+      Options.onCpu() && deferDeviceLink(Driver, Listing.Jobs);
+  if (!Deferred && none_of(Listing.Jobs, NeedsGlue))
+    return Error::success();
+  Command Asking = Driver;
+  if (!Deferred)
+    Asking.insert(Asking.begin() + 1, "-fhip-dump-offload-linker-script");
+  if (Error Failure = listJobs(Asking, Scratch, Listing).takeError())
+    return Failure;
+  const auto Assembler = find_if(Listing.Jobs, NeedsGlue);
+  return Assembler == Listing.Jobs.end()
+             ? Error::success()
+             : writeFile(Assembler->glueFile(), Listing.Glue);
+}
+
 /// ROCm's Clang may have the major version, from before that was released.
 static bool loadsPlugin(const JobListing &Listing) {
   return Listing.ClangVersion.getMajor() == LLVM_VERSION_MAJOR &&
@@ -81,8 +102,8 @@ static Error wrongCompiler(StringRef Compiler, const JobListing &Listing,
                 .str();
   return failure(
       "{0} {1} {2}, and {3} {4}Clang {5}; {6}", Compiler,
-      IsHipcc ? "runs" : "is", Found, Wanted, IsAmds ? "LLVM's own " : "",
-      LLVM_VERSION_MAJOR,
+      IsHipcc && !Listing.ClangVersion.empty() ? "runs" : "is", Found, Wanted,
+      IsAmds ? "LLVM's own " : "", LLVM_VERSION_MAJOR,
       IsHipcc ? formatv("set HIP_CLANG_PATH to the folder of its clang++, or "
                         "build with clang++-{0} -x hip",
                         LLVM_VERSION_MAJOR)
@@ -97,9 +118,10 @@ static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                        const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs)
     if (Step.isOtherDeviceCompile())
-      return failure("{0}: only CUDA and HIP device code can be profiled, and this is "
-                     "for {1}; put the profile flags behind -Xarch_host",
-                     Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
+      return failure(
+          "{0}: only CUDA and HIP device code can be profiled, and this is "
+          "for {1}; put the profile flags behind -Xarch_host",
+          Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
   const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
   for (const std::string &Target : Flags.namedTargets())
     if (HasDeviceCode && none_of(Jobs, [&](const Job &Step) {
@@ -167,9 +189,8 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
                                : "profile flags for device code need");
     return run(Otherwise);
   }
-  if (Options.onCpu() && deferDeviceLink(Driver, Listing.Jobs))
-    if (Status = listJobs(Driver, *Scratch, Listing); !Status)
-      return Status;
+  if (Error Failure = relistForDeviceLink(Driver, Options, *Scratch, Listing))
+    return Failure;
   if (Options.onCpu())
     if (Error Failure = retargetToCpu(Listing.Jobs))
       return Failure;

@@ -41,7 +41,8 @@ static std::optional<Index> sizeIn(const LoadInst &Load) {
     return std::nullopt;
   };
   if (From == Intrinsic::amdgcn_dispatch_ptr)
-    return Member(Index::BlockSize, offsetof(abi::DispatchPacket, BlockSize), 2);
+    return Member(Index::BlockSize, offsetof(abi::DispatchPacket, BlockSize),
+                  2);
   // Before version 5, other things lie there.
   const auto *Version = mdconst::extract_or_null<ConstantInt>(
       Load.getModule()->getModuleFlag("amdhsa_code_object_version"));
@@ -76,7 +77,8 @@ public:
 
   bool hasWarpSum(const Function & /*F*/) const override { return true; }
 
-  /// A kernel without launch bounds has 128 in all, and then takes scratch memory.
+  /// A kernel without launch bounds has 128 in all, and then takes scratch
+  /// memory.
   unsigned counterRegisters() const override { return 48; }
 
   bool endsThread(const CallBase &Call) const override {
@@ -136,16 +138,15 @@ public:
       return Reach::Block;
     if (Name == "implicitarg.ptr" || Name == "dispatch.ptr")
       return yieldsOnlySizes(Call) ? Reach::Thread : Reach::Anything;
-    if (startsWithAny(Name, {"ballot.", "ds.bpermute", "ds.permute",
-                             "ds.swizzle", "fcmp.", "icmp.", "mbcnt.", "mfma.",
-                             "mov.dpp", "permlane", "readfirstlane.",
-                             "readlane.", "update.dpp.", "wave.barrier",
-                             "wave.reduce.", "wmma.", "writelane."}))
+    if (startsWithAny(Name,
+                      {"ballot.", "ds.bpermute", "ds.permute", "ds.swizzle",
+                       "fcmp.", "icmp.", "mbcnt.", "mfma.", "mov.dpp",
+                       "permlane", "readfirstlane.", "readlane.", "update.dpp.",
+                       "wave.barrier", "wave.reduce.", "wmma.", "writelane."}))
       return Reach::Warp;
     // One without operands reads something of the launch or the GPU.
-    return indexIn(Call) ||
-                   (Call.doesNotAccessMemory() && !Call.arg_empty() &&
-                    !Call.getCalledFunction()->isConvergent())
+    return indexIn(Call) || (Call.doesNotAccessMemory() && !Call.arg_empty() &&
+                             !Call.getCalledFunction()->isConvergent())
                ? Reach::Thread
                : Reach::Anything;
   }

@@ -31,8 +31,9 @@ public:
   virtual llvm::StringRef deviceLibrary() const = 0;
   /// Withdraws what \p F promised not to read, of the thread's place.
   virtual void mayReadIndices(llvm::Function &F) const = 0;
-  /// True if the host's API makes an allocation of each variable that it is asked
-  /// for. It then reaches no other, and a guard cannot tell one from a buffer.
+  /// True if the host's API makes an allocation of each variable that it is
+  /// asked for. It then reaches no other, and a guard cannot tell one from a
+  /// buffer.
   virtual bool variablesAreAllocations() const = 0;
 
   virtual unsigned sharedAddressSpace() const = 0;
@@ -46,8 +47,8 @@ public:
   virtual Reach reachOf(const llvm::CallBase &Call) const = 0;
   /// True if the fence only makes up a barrier, with the call beside it.
   virtual bool isPartOfBarrier(const llvm::FenceInst &Fence) const = 0;
-  /// True if inline assembly or an intrinsic may round otherwise when a compiler
-  /// works it out.
+  /// True if inline assembly or an intrinsic may round otherwise when a
+  /// compiler works it out.
   virtual bool isApproximate(const llvm::CallBase &Call) const = 0;
   /// True for inline assembly that a function can have only once.
   virtual bool declaresNames(const llvm::Instruction &Step) const = 0;

@@ -13,7 +13,8 @@ using namespace llvm;
 namespace warpheat {
 
 StringRef targetOfFile(StringRef Path) {
-  static const Regex GpuName("^(sm_[0-9]+[a-z]?|gfx[0-9][0-9a-f]+|gfx[-0-9]+-generic)$");
+  static const Regex GpuName(
+      "^(sm_[0-9]+[a-z]?|gfx[0-9][0-9a-f]+|gfx[-0-9]+-generic)$");
   const StringRef Prefix = sys::path::filename(Path).split('.').first;
   return GpuName.match(Prefix) ? Prefix : HostTarget;
 }

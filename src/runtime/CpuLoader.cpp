@@ -13,9 +13,11 @@ void *__warpheat_cpu_find(const char *Library, const char *Name) {
     void *Handle = dlopen(Library, RTLD_NOW | RTLD_NODELETE);
     Entry = Handle ? dlsym(Handle, "__warpheat_cpu_entry") : nullptr;
     if (!Entry) {
-      (void)fprintf(stderr, "warpheat: cannot load the CPU device: %s; build the program again "
- "with the Warpheat of this machine\n",
-                    dlerror());
+      (void)fprintf(
+          stderr,
+          "warpheat: cannot load the CPU device: %s; build the program again "
+          "with the Warpheat of this machine\n",
+          dlerror());
       _Exit(EXIT_FAILURE);
     }
     __atomic_store_n(&Loaded, Entry, __ATOMIC_RELEASE);
@@ -26,6 +28,7 @@ void *__warpheat_cpu_find(const char *Library, const char *Name) {
 
 void __warpheat_cpu_displaced() {
   (void)fputs("warpheat: the real CUDA runtime was linked in place of the CPU "
- "device's; put cudart after the CUDA objects on the link line\n", stderr);
+              "device's; put cudart after the CUDA objects on the link line\n",
+              stderr);
   _Exit(EXIT_FAILURE);
 }

@@ -23,7 +23,7 @@ uint64_t deviceBit(const abi::Kernel &Of) {
 }
 
 bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
-                     const Launch &Given, uint64_t Bit) {
+              const Launch &Given, uint64_t Bit) {
   if (!(__atomic_load_n(&Variant.Prepared, __ATOMIC_ACQUIRE) & Bit)) {
     if (backend::prepare(Generic, Variant, Given))
       __atomic_fetch_or(&Variant.Usable, Bit, __ATOMIC_RELAXED);
@@ -35,7 +35,7 @@ bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
 }
 
 bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
-                  const Launch &Given, LaunchConfig Config) {
+           const Launch &Given, LaunchConfig Config) {
   void *Arguments[abi::MaxArguments + 1];
   for (unsigned I = 0; I < Generic.NumArguments; ++I)
     Arguments[I] = Given.Arguments[I];
@@ -53,9 +53,8 @@ bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
 /// an error of these calls, and clearing one would clear its own; so nothing is
 /// tried while one is waiting to be read.
 const abi::Variant *startVariant(const abi::Kernel &Generic,
-                                        const Launch &Given,
-                                        const LaunchConfig &Config,
-                                        uint64_t Bit) {
+                                 const Launch &Given,
+                                 const LaunchConfig &Config, uint64_t Bit) {
   for (uint32_t I = 0; I < Generic.NumVariants; ++I) {
     abi::Variant &Variant = Generic.Variants[I];
     if (!Variant.Enabled || !guardHolds(Variant, Given))

@@ -31,8 +31,8 @@ namespace backend {
 /// False for a launch that no guard can vouch for.
 bool allowsVariants(const LaunchConfig &Config);
 /// Makes the variant ready for the current device. False if it has no code for
-/// it, or if the generic kernel would refuse the block, which is the same in all
-/// launches of a variant.
+/// it, or if the generic kernel would refuse the block, which is the same in
+/// all launches of a variant.
 bool prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
              const Launch &Given);
 bool launch(const void *Handle, const LaunchConfig &Config, void **Arguments);

@@ -33,7 +33,8 @@ public:
       if (!Storage.grow(sizeof(ModuleCounts)))
         return OutOfMemory;
       auto *Counts = new (end() - 1) ModuleCounts;
-      if (const char *Failure = Counts->take(Module->Symbol, Now.Stream, Now.ByAddress))
+      if (const char *Failure =
+              Counts->take(Module->Symbol, Now.Stream, Now.ByAddress))
         return Failure;
     }
     return nullptr;

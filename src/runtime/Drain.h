@@ -13,7 +13,8 @@ struct Occasion {
   int Device;
   /// Of a Launch, which waits for that stream alone.
   void *Stream;
-  /// The modules' symbols are addresses on the device, and not the host's names.
+  /// The modules' symbols are addresses on the device, and not the host's
+  /// names.
   bool ByAddress = false;
 };
 

@@ -1,6 +1,6 @@
-// Decides when to drain: at exit, before a reset or an unload, when the program asks, and
-// after each launch if it may crash. Only devices that ran a kernel are
-// drained, so that the runtime never initializes one.
+// Decides when to drain: at exit, before a reset or an unload, when the program
+// asks, and after each launch if it may crash. Only devices that ran a kernel
+// are drained, so that the runtime never initializes one.
 
 #include "runtime/Hooks.h"
 

@@ -133,8 +133,8 @@ void forgetLaunchFacts() {
 void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
   char LineStart[64];
   (void)snprintf(LineStart, sizeof(LineStart),
-                 R"({"version":%u,"process":"%zx",)",
-                 abi::LaunchesVersion, os::processStamp());
+                 R"({"version":%u,"process":"%zx",)", abi::LaunchesVersion,
+                 os::processStamp());
   Text Out;
   printAll(Out, LineStart);
   Out.flush();

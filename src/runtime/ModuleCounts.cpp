@@ -30,10 +30,13 @@ const char *ModuleCounts::sumShards(uint64_t *Slots, void *Stream) const {
   return nullptr;
 }
 
-const char *ModuleCounts::take(const void *Symbol, void *Stream, bool ByAddress) {
+const char *ModuleCounts::take(const void *Symbol, void *Stream,
+                               bool ByAddress) {
   const char *Manifest = nullptr;
-  if (const char *Failure = 
- ByAddress ? backend::read(static_cast<void *>(&Manifest), Symbol, sizeof(Manifest), Stream) : backend::readPointer(Symbol, Manifest, Stream))
+  if (const char *Failure =
+          ByAddress ? backend::read(static_cast<void *>(&Manifest), Symbol,
+                                    sizeof(Manifest), Stream)
+                    : backend::readPointer(Symbol, Manifest, Stream))
     return Failure;
   if (!Manifest)
     return nullptr;

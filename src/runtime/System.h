@@ -14,8 +14,8 @@
 
 /// One line on standard error, in one write.
 #define WARPHEAT_WARN(Format, ...)                                             \
-  warpheat::runtime::os::printError("warpheat: " Format                        \
-                                    "\n" __VA_OPT__(, ) __VA_ARGS__)
+  warpheat::runtime::os::printError("warpheat: " Format "\n" __VA_OPT__(, )    \
+                                        __VA_ARGS__)
 
 namespace warpheat::runtime::os {
 

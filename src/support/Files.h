@@ -48,7 +48,8 @@ public:
   std::string file(const llvm::Twine &Name) const {
     return joinPath(Path, Name);
   }
-  /// A link here to libraryPath(Name), which may have a space. LD_PRELOAD cannot.
+  /// A link here to libraryPath(Name), which may have a space. LD_PRELOAD
+  /// cannot.
   std::string library(llvm::StringRef Name) const;
 
 private:

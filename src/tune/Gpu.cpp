@@ -30,7 +30,8 @@ static Expected<std::vector<Gpu>> findNvidiaGpus() {
   if (Result == CUDA_SUCCESS)
     Result = DRIVER_CALL(cuDeviceGetCount)(&Count);
   if (Count == 0)
-    return failure("NVIDIA's driver finds none (status {0}; check nvidia-smi and CUDA_VISIBLE_DEVICES)",
+    return failure("NVIDIA's driver finds none (status {0}; check nvidia-smi "
+                   "and CUDA_VISIBLE_DEVICES)",
                    static_cast<int>(Result));
 
   std::vector<Gpu> Gpus;
@@ -64,7 +65,8 @@ static Expected<std::vector<Gpu>> findAmdGpus() {
         Arguments...);
   };
   int Count = 0;
-  if (const int Status = Call("hipGetDeviceCount", &Count); Status || Count == 0)
+  if (const int Status = Call("hipGetDeviceCount", &Count);
+      Status || Count == 0)
     return failure("HIP finds none (status {0})", Status);
 
   std::vector<Gpu> Gpus;

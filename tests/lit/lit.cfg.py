@@ -63,6 +63,8 @@ hipcc = f"{build}/hipcc/usr/bin/hipcc"
 if os.path.exists(hipcc):
     config.available_features.add("hipcc")
     config.environment.update(HIP_PATH="/usr", HIP_PLATFORM="amd")
+    # Or else it prefers any Clang in /usr/bin to the one that it is given.
+    config.environment["HIP_ROCCLR_HOME"] = f"{build}/hipcc/usr"
 if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):
     config.available_features.add("wine")
 if has_new_libraries:

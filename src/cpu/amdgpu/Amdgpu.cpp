@@ -34,17 +34,17 @@ static Value *lowerQuestion(IRBuilderBase &B, CallInst &Call) {
   case Intrinsic::amdgcn_workitem_id_x:
   case Intrinsic::amdgcn_workitem_id_y:
   case Intrinsic::amdgcn_workitem_id_z:
-    return threadField(B, Call.getType(),
-                       offsetof(Thread, Index) +
-                           (sizeof(uint32_t) *
-                            (Kind - Intrinsic::amdgcn_workitem_id_x)));
+    return threadField(
+        B, Call.getType(),
+        offsetof(Thread, Index) +
+            (sizeof(uint32_t) * (Kind - Intrinsic::amdgcn_workitem_id_x)));
   case Intrinsic::amdgcn_workgroup_id_x:
   case Intrinsic::amdgcn_workgroup_id_y:
   case Intrinsic::amdgcn_workgroup_id_z:
-    return blockField(B, Call.getType(),
-                      offsetof(BlockFacts, Index) +
-                          (sizeof(uint32_t) *
-                           (Kind - Intrinsic::amdgcn_workgroup_id_x)));
+    return blockField(
+        B, Call.getType(),
+        offsetof(BlockFacts, Index) +
+            (sizeof(uint32_t) * (Kind - Intrinsic::amdgcn_workgroup_id_x)));
   case Intrinsic::amdgcn_implicitarg_ptr:
     return Record(offsetof(amdgpu::Records, Hidden));
   case Intrinsic::amdgcn_dispatch_ptr:
@@ -115,7 +115,8 @@ static Value *lowerAssembly(IRBuilderBase &B, const CallInst &Call,
       Call.getArgOperand(0)->getType() == Call.getType())
     return Call.getArgOperand(0);
   if (!Call.getType()->isVoidTy() ||
-      !(Text.empty() || (Text.starts_with("s_waitcnt") && !Text.contains('\n'))))
+      !(Text.empty() ||
+        (Text.starts_with("s_waitcnt") && !Text.contains('\n'))))
     emitUnsupported(B, "inline assembly for AMD GPUs");
   return nullptr;
 }

@@ -1,9 +1,9 @@
-// On an AMD GPU, printf, assert and malloc are library code that is inlined into
-// the kernel, and asks the host through a buffer. To cut that code out would
-// change the kernel's counters. So it runs, and this is the host's side.
+// On an AMD GPU, printf, assert and malloc are library code that is inlined
+// into the kernel, and asks the host through a buffer. To cut that code out
+// would change the kernel's counters. So it runs, and this is the host's side.
 //
-// A wave takes a packet from the free stack, fills a slot for each lane, moves it
-// to the ready stack, rings, and waits for the packet's ready bit to clear.
+// A wave takes a packet from the free stack, fills a slot for each lane, moves
+// it to the ready stack, rings, and waits for the packet's ready bit to clear.
 
 #include "cpu/amdgpu/HostCalls.h"
 
@@ -62,9 +62,12 @@ static Buffer &buffer() {
     for (uint64_t I = 2; I < NumPackets; ++I)
       Headers[I].Next = I - 1;
     // Not zeroed, so that only the packets in use cost memory.
-    return new Buffer{Headers,        new Slot[NumPackets][64],
-                      new Doorbell(), NumPackets - 1,
-                      0,              NumPackets - 1};
+    return new Buffer{Headers,
+                      new Slot[NumPackets][64],
+                      new Doorbell(),
+                      NumPackets - 1,
+                      0,
+                      NumPackets - 1};
   }();
   return *Made;
 }
@@ -79,7 +82,8 @@ static void takePiece(Slot &Piece) {
   if (Piece[0] & Begins)
     Piece[0] = (++NumBegun << IdShift) | (Piece[0] & 0xff & ~Begins);
   const uint64_t Id = Piece[0] >> IdShift;
-  append_range(Messages[Id], ArrayRef(Piece + 1, (Piece[0] >> LengthShift) & 7));
+  append_range(Messages[Id],
+               ArrayRef(Piece + 1, (Piece[0] >> LengthShift) & 7));
   if (Piece[0] & Ends) {
     Piece[0] = calls::printMessage(Messages[Id].data());
     Messages.erase(Id);

@@ -1,5 +1,5 @@
-// What the lanes of a wave do together. No operation names its lanes: each takes
-// those that are active, which here are those that come to it together.
+// What the lanes of a wave do together. No operation names its lanes: each
+// takes those that are active, which here are those that come to it together.
 
 #include "cpu/amdgpu/Amdgpu.h"
 #include "cpu/lower/Emit.h"
@@ -82,8 +82,8 @@ Value *Lanes::countBelow(unsigned Shift) const {
 
 /// Each lane of a four takes the one that two bits of \p Choices name.
 static Value *inQuad(IRBuilderBase &B, Value *Lane, unsigned Choices) {
-  Value *Chosen = B.CreateLShr(B.getInt32(Choices),
-                               B.CreateShl(B.CreateAnd(Lane, 3), 1));
+  Value *Chosen =
+      B.CreateLShr(B.getInt32(Choices), B.CreateShl(B.CreateAnd(Lane, 3), 1));
   return B.CreateOr(B.CreateAnd(Lane, ~3U), B.CreateAnd(Chosen, 3));
 }
 
@@ -172,8 +172,8 @@ Value *Lanes::moveAcrossLanes(Value *Old, unsigned First) const {
 
 /// Four bits for each column name its source, in this row or its neighbour.
 Value *Lanes::acrossRows(bool Crosses) const {
-  Value *Choices = B.CreateSelect(hasBit(lane(), B.getInt32(3)), operand(3),
-                                  operand(2));
+  Value *Choices =
+      B.CreateSelect(hasBit(lane(), B.getInt32(3)), operand(3), operand(2));
   Value *Column = B.CreateAnd(
       B.CreateLShr(Choices, B.CreateShl(B.CreateAnd(lane(), 7), 2)), 15);
   Value *Row = B.CreateXor(B.CreateAnd(lane(), ~15U), Crosses ? 16 : 0);

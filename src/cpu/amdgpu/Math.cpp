@@ -33,9 +33,10 @@ static APInt twoOverPi() {
 /// 53 bits of 2/pi, from where they matter to the sine of \p Angle.
 static double segmentOfTwoOverPi(double Angle, uint32_t Segment) {
   static const APInt Bits = twoOverPi();
-  const auto Exponent = static_cast<int>(bit_cast<uint64_t>(Angle) >> 52 & 0x7ff);
-  const int End =
-      (53 * static_cast<int>((Segment % 32) + 1)) + std::max(Exponent - 1077, 0);
+  const auto Exponent =
+      static_cast<int>(bit_cast<uint64_t>(Angle) >> 52 & 0x7ff);
+  const int End = (53 * static_cast<int>((Segment % 32) + 1)) +
+                  std::max(Exponent - 1077, 0);
   if (std::cmp_greater(End, FractionBits))
     return 0;
   return std::ldexp(
@@ -123,9 +124,10 @@ Value *lowerMath(IRBuilderBase &B, CallInst &Call) {
   case Intrinsic::amdgcn_log:
     return Of(Intrinsic::log2, X);
   case Intrinsic::amdgcn_fmed3:
-    return B.CreateMaxNum(B.CreateMinNum(X, Call.getArgOperand(1)),
-                          B.CreateMinNum(B.CreateMaxNum(X, Call.getArgOperand(1)),
-                                         Call.getArgOperand(2)));
+    return B.CreateMaxNum(
+        B.CreateMinNum(X, Call.getArgOperand(1)),
+        B.CreateMinNum(B.CreateMaxNum(X, Call.getArgOperand(1)),
+                       Call.getArgOperand(2)));
   case Intrinsic::amdgcn_fract: {
     APFloat BelowOne(X->getType()->getFltSemantics(), 1);
     BelowOne.next(/*nextDown=*/true);

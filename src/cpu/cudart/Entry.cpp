@@ -52,7 +52,8 @@ static std::string callSite(const void *Address) {
           .value_or(DIInliningInfo());
   for (unsigned I = 0; I < Frames.getNumberOfFrames(); ++I)
     if (const DILineInfo &At = Frames.getFrame(I);
-        At.Line != 0 && !is_contained({"cuda_runtime.h", "hip_runtime_api.h"}, sys::path::filename(At.FileName)))
+        At.Line != 0 && !is_contained({"cuda_runtime.h", "hip_runtime_api.h"},
+                                      sys::path::filename(At.FileName)))
       return formatv("{0}:{1}: ", At.FileName, At.Line);
   return "";
 }
@@ -76,9 +77,9 @@ static void stopForLibrary() {
 static void warnOfRealRuntime(bool IsHip) {
   const StringRef Real = IsHip ? "amdhip64" : "cudart";
   Dl_info First = {};
-  if (dladdr(dlsym(dlopen(nullptr, RTLD_LAZY),
-                   IsHip ? "hipMalloc" : "cudaMalloc"),
-             &First) &&
+  if (dladdr(
+          dlsym(dlopen(nullptr, RTLD_LAZY), IsHip ? "hipMalloc" : "cudaMalloc"),
+          &First) &&
       sys::path::filename(First.dli_fname).starts_with(("lib" + Real).str()))
     say("{0} comes before the CPU device, so calls from C++ files look for a "
         "GPU; put {1} after the {2} libraries on the link line",
@@ -111,7 +112,8 @@ static void *findCudaCall(void *Own, StringRef Plain) {
 }
 
 static void *findHipCall(void *Own, StringRef Plain) {
-  static const StringSet<> Known(from_range, split(warpheat::abi::CpuHipCalls, ' '));
+  static const StringSet<> Known(from_range,
+                                 split(warpheat::abi::CpuHipCalls, ' '));
   if (!Known.contains(Plain))
     return nullptr;
   if (void *Found = hip::findOwnCall(Plain))

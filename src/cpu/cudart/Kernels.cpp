@@ -75,7 +75,7 @@ static cudaError_t checkShape(const Launch &Job, const KernelShape &Shape) {
   if (!fits(Job.GridSize, MaxGridSize) || !fits(Job.BlockSize, MaxBlockSize) ||
       Job.BlockSize.count() > MaxThreadsPerBlock)
     return CUDART_VERSION < 13000 || Shape.IsAmd ? cudaErrorInvalidConfiguration
-                                  : cudaErrorInvalidValue;
+                                                 : cudaErrorInvalidValue;
   if (Job.BlockSize.count() <= Shape.MaxThreads)
     return cudaSuccess;
   return Shape.IsAmd ? cudaErrorLaunchFailure : cudaErrorInvalidValue;

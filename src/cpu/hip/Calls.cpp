@@ -47,10 +47,10 @@ static cudaError_t getPointerAttributes(abi::hip::PointerAttributes *Attributes,
   cudaPointerAttributes Own = {};
   if (const cudaError_t Failure = cudaPointerGetAttributes(&Own, Address))
     return Failure;
-  return record(give(Attributes,
-                     abi::hip::PointerAttributes{
-                         Own.type, Own.device, Own.devicePointer,
-                         Own.hostPointer, Own.type == cudaMemoryTypeManaged, 0}));
+  return record(give(Attributes, abi::hip::PointerAttributes{
+                                     Own.type, Own.device, Own.devicePointer,
+                                     Own.hostPointer,
+                                     Own.type == cudaMemoryTypeManaged, 0}));
 }
 
 static cudaError_t getAddressRange(void **Start, size_t *Size, void *Address) {
@@ -83,7 +83,8 @@ static cudaError_t launchBetweenEvents(const void *Stub, dim3 Grid, dim3 Block,
                                        cudaEvent_t End) {
   cudaError_t Result = Start ? cudaEventRecord(Start, Stream) : cudaSuccess;
   if (!Result)
-    Result = cudaLaunchKernel(Stub, Grid, Block, Arguments, SharedBytes, Stream);
+    Result =
+        cudaLaunchKernel(Stub, Grid, Block, Arguments, SharedBytes, Stream);
   return Result || !End ? Result : cudaEventRecord(End, Stream);
 }
 
@@ -112,7 +113,8 @@ static cudaError_t addKernelNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
   return cudaGraphAddKernelNode(Made, Graph, After, NumAfter, &Own);
 }
 
-static cudaError_t setKernelNode(cudaGraphNode_t Node, const KernelNode &Given) {
+static cudaError_t setKernelNode(cudaGraphNode_t Node,
+                                 const KernelNode &Given) {
   const cudaKernelNodeParams Own = Given.forCuda();
   return cudaGraphKernelNodeSetParams(Node, &Own);
 }

@@ -20,7 +20,8 @@ static cudaError_t asError(abi::hip::Status Code) {
   return static_cast<cudaError_t>(Code);
 }
 
-/// The program does not say. Each block has its length, and the strings are last.
+/// The program does not say. Each block has its length, and the strings are
+/// last.
 static size_t sizeOfBitcode(const char *Start) {
   using support::endian::read32le;
   const char *Next = Start + 4;
@@ -88,7 +89,8 @@ int launchFunction(const void *Kernel, unsigned GridX, unsigned GridY,
                    unsigned GridZ, unsigned BlockX, unsigned BlockY,
                    unsigned BlockZ, unsigned SharedBytes, cudaStream_t Stream,
                    void **Arguments, void **Extra) {
-  // The other way to pass arguments: a mark, and then all of them in one buffer.
+  // The other way to pass arguments: a mark, and then all of them in one
+  // buffer.
   SmallVector<void *> Unpacked;
   if (const cudaError_t Refused = onDevice([&](Device &Own) {
         const Program::Kernel *Found = findKernel(Own, Kernel);
@@ -98,10 +100,9 @@ int launchFunction(const void *Kernel, unsigned GridX, unsigned GridY,
         return invalidUnless(Found && !(Arguments && Extra));
       }))
     return Refused;
-  return cudaLaunchKernel(Kernel, {GridX, GridY, GridZ},
-                          {BlockX, BlockY, BlockZ},
-                          Unpacked.empty() ? Arguments : Unpacked.data(),
-                          SharedBytes, Stream);
+  return cudaLaunchKernel(
+      Kernel, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ},
+      Unpacked.empty() ? Arguments : Unpacked.data(), SharedBytes, Stream);
 }
 
 } // namespace warpheat::cpu::hip

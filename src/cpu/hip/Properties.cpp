@@ -41,11 +41,11 @@ static std::vector<Property> properties() {
   const StringRef Version = architecture().drop_front(3).drop_back();
   unsigned Major = 0;
   Version.drop_back().getAsInteger(10, Major);
-  return {{3, {388, 400}, 1}, // CanMapHostMemory
+  return {{3, {388, 400}, 1},         // CanMapHostMemory
           {5, {308, 348}, 2'100'000}, // ClockRate
-          {9, {780, 676}, 1}, // ConcurrentManagedAccess
-          {10, {656, 688}, 1}, // CooperativeLaunch
-          {19, {340, 616}, 4 << 20}, // L2CacheSize
+          {9, {780, 676}, 1},         // ConcurrentManagedAccess
+          {10, {656, 688}, 1},        // CooperativeLaunch
+          {19, {340, 616}, 4 << 20},  // L2CacheSize
           {23, {328, 360}, Major},
           {24, {772, 652}, 1}, // ManagedMemory
           {26, {284, 324}, MaxBlockSize.X},
@@ -56,8 +56,8 @@ static std::vector<Property> properties() {
           {31, {304, 344}, MaxGridSize.Z},
           {56, {280, 320}, MaxThreadsPerBlock},
           {57, {344, 624}, MaxThreadsPerMultiprocessor},
-          {59, {316, 612}, 8192}, // MemoryBusWidth
-          {60, {312, 608}, 1'300'000}, // MemoryClockRate
+          {59, {316, 612}, 8192},                          // MemoryBusWidth
+          {60, {312, 608}, 1'300'000},                     // MemoryClockRate
           {61, {332, 364}, hexDigitValue(Version.back())}, // Minor
           {63, {336, 388}, NumMultiprocessors},
           {71, {272, 304}, RegistersPerMultiprocessor},
@@ -78,7 +78,8 @@ cudaError_t getAttribute(int *Result, int Wanted, int Number) {
 }
 
 static cudaError_t getProperties(char *To, int Number, unsigned Layout) {
-  if (const cudaError_t Missing = To ? checkDevice(Number) : cudaErrorInvalidValue)
+  if (const cudaError_t Missing =
+          To ? checkDevice(Number) : cudaErrorInvalidValue)
     return record(Missing);
   const auto Held = lockRuntime();
   std::memset(To, 0, End[Layout]);
@@ -101,8 +102,9 @@ cudaError_t getProperties6(char *Properties, int Number) {
 cudaError_t getName(char *Name, int Room, int Number) {
   if (const cudaError_t Missing = checkDevice(Number))
     return record(Missing);
-  return record(invalidUnless(
-      Name && Room > 0 && std::snprintf(Name, Room, "%s", DeviceName.data()) > 0));
+  return record(
+      invalidUnless(Name && Room > 0 &&
+                    std::snprintf(Name, Room, "%s", DeviceName.data()) > 0));
 }
 
 } // namespace warpheat::cpu::hip

@@ -109,7 +109,8 @@ static void defineConversion(Instruction &I, Vendor Made) {
                                     {Integer, Float->getType()}, {Float});
   // With 64 bits on either side, NVIDIA's NaN gives the top bit and not zero.
   const unsigned Bits = Integer->getScalarSizeInBits();
-  if (!Made.IsAmd && (Bits == 64 || Float->getType()->getScalarSizeInBits() == 64))
+  if (!Made.IsAmd &&
+      (Bits == 64 || Float->getType()->getScalarSizeInBits() == 64))
     Result = B.CreateSelect(B.CreateFCmpUNO(Float, Float),
                             ConstantInt::get(Integer, APInt::getSignMask(Bits)),
                             Result);

@@ -87,8 +87,8 @@ static void checkStack(Function &F) {
       /*Rare=*/true);
 }
 
-void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout, uint64_t &NextStep,
-                  TargetMachine &Host) {
+void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
+                  uint64_t &NextStep, TargetMachine &Host) {
   auto Defined = [&] {
     return make_filter_range(M, [](Function &F) { return !F.empty(); });
   };

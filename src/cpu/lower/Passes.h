@@ -25,7 +25,7 @@ void lowerSharedMemory(llvm::Module &M, const SharedLayout &Layout);
 
 /// All of the above. \p NextStep numbers places across the modules of an image.
 void lowerForHost(llvm::Module &M, Vendor Made, const SharedLayout &Layout,
- uint64_t &NextStep, llvm::TargetMachine &Host);
+                  uint64_t &NextStep, llvm::TargetMachine &Host);
 
 /// Zero, with the sign, in place of a denormal.
 llvm::Value *flushed(llvm::IRBuilderBase &B, llvm::Value *Float);

@@ -63,7 +63,8 @@ private:
   FunctionAnalysisManager &FAM;
   uint64_t NumSlots = 0;
   std::vector<abi::Term> Terms;
-  /// Functions with too many counters for registers, such as a library's malloc.
+  /// Functions with too many counters for registers, such as a library's
+  /// malloc.
   SmallVector<Function *> Crowded;
 };
 
@@ -160,8 +161,8 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 
-/// Such a function has no register left for its return address either, and would
-/// give scratch memory to a kernel that had none.
+/// Such a function has no register left for its return address either, and
+/// would give scratch memory to a kernel that had none.
 void Lowering::inlineCrowded() {
   for (Function *F : Crowded) {
     if (F->hasFnAttribute(Attribute::NoInline) || !F->hasLocalLinkage() ||

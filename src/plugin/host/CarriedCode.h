@@ -14,8 +14,8 @@ llvm::Function *createInternal(llvm::Module &M, llvm::FunctionType *Type,
                                const llvm::Twine &Name);
 
 /// Adds host code of Warpheat's own to \p M. Only its functions named
-/// __warpheat_* can be called, and the hidden ones get \p Prefix for that start.
-/// The one that ends in \p Leader names its comdat group.
+/// __warpheat_* can be called, and the hidden ones get \p Prefix for that
+/// start. The one that ends in \p Leader names its comdat group.
 llvm::Error carry(llvm::Module &M, llvm::StringRef Bitcode,
                   llvm::StringRef Prefix, llvm::StringRef Leader);
 llvm::Error carryOnWindows(llvm::Module &M, llvm::StringRef Bitcode,

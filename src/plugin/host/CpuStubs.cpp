@@ -45,12 +45,13 @@ static constexpr StringLiteral LibraryEntries[] = {
     "ncclCommInitAll",  "ncclCommInitRank"};
 
 static constexpr StringLiteral HipLibraryEntries[] = {
-    "hipblasCreate",         "hipfftCreate",          "hiprandCreateGenerator",
-    "hipsolverCreate",       "hipsparseCreate",       "hiprtcCreateProgram",
+    "hipblasCreate",         "hipfftCreate",           "hiprandCreateGenerator",
+    "hipsolverCreate",       "hipsparseCreate",        "hiprtcCreateProgram",
     "rocblas_create_handle", "rocsparse_create_handle"};
 
 /// A variadic thunk passes on whatever arguments it was given.
-static Function *defineStub(Module &M, StringRef Name, Constant *Library, StringRef Group = FindName) {
+static Function *defineStub(Module &M, StringRef Name, Constant *Library,
+                            StringRef Group = FindName) {
   GlobalValue *Existing = M.getNamedValue(Name);
   if (Existing && !Existing->isDeclaration())
     return nullptr;
@@ -100,7 +101,8 @@ static void checkAtStartUp(Function &Stub) {
   appendToGlobalCtors(M, Check, EarliestPriority);
 }
 
-/// All relocatable files must be known before any constructor launches a kernel.
+/// All relocatable files must be known before any constructor launches a
+/// kernel.
 static void runEarliest(Function &Constructor) {
   Module &M = *Constructor.getParent();
   transformGlobalCtors(M, [&](Constant *Entry) {
@@ -176,10 +178,11 @@ static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
     defineStub(M, Name, Path, Group);
   for (const StringRef Name : split(abi::CpuHipCalls, ' '))
     defineStub(M, Name, Path, Group);
-  static const Regex RuntimeCall("^(__)?hip(Ext|Drv)?(Device|Event|Func|Get|"
-                                 "Graph|Host|Launch|Malloc|Mem|Module|Occupancy|"
-                                 "Pointer|Register|Stream|Ctx|Ipc|Bind|Create|"
-                                 "Runtime|Driver)[A-Za-z0-9_]*$");
+  static const Regex RuntimeCall(
+      "^(__)?hip(Ext|Drv)?(Device|Event|Func|Get|"
+      "Graph|Host|Launch|Malloc|Mem|Module|Occupancy|"
+      "Pointer|Register|Stream|Ctx|Ipc|Bind|Create|"
+      "Runtime|Driver)[A-Za-z0-9_]*$");
   // Outside the group, since another file has others.
   for (Function &Called : make_early_inc_range(M))
     if (Called.isDeclaration() && RuntimeCall.match(Called.getName()))

@@ -6,8 +6,9 @@
 
 namespace warpheat {
 
-/// Makes a CUDA or HIP file's host module use the CPU device at \p Library. In place
-/// of a fat binary, the module must have been given bitcode for \p Target.
+/// Makes a CUDA or HIP file's host module use the CPU device at \p Library. In
+/// place of a fat binary, the module must have been given bitcode for \p
+/// Target.
 llvm::Error addCpuStubs(llvm::Module &M, llvm::StringRef Library,
                         llvm::StringRef Target);
 

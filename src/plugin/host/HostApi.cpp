@@ -19,8 +19,8 @@ static constexpr StringLiteral CudaKernelCalls[] = {
     "cudaLaunchKernel_ptsz",   "cudaLaunchKernelExC",
     "cudaLaunchKernelExC_ptsz"};
 
-constexpr HostApi Cuda = {"__warpheat_",   CudaLaunches, CudaResets,
-                          "_ptsz", CudaKernelCalls, {}};
+constexpr HostApi Cuda = {"__warpheat_", CudaLaunches,    CudaResets,
+                          "_ptsz",       CudaKernelCalls, {}};
 
 /// Stands for a call that names no stream.
 static constexpr int NoOperand = 99;
@@ -46,8 +46,8 @@ static constexpr StringLiteral HipModuleCalls[] = {
     "hipModuleLoad", "hipModuleLoadData", "hipModuleLoadDataEx",
     "hipModuleUnload"};
 
-constexpr HostApi Hip = {"__warpheat_hip_", HipLaunches,   HipResets,
-                         "_spt", HipKernelCalls,    HipModuleCalls};
+constexpr HostApi Hip = {"__warpheat_hip_", HipLaunches,   HipResets, "_spt",
+                         HipKernelCalls,    HipModuleCalls};
 
 const LaunchCall *HostApi::findLaunch(StringRef Function) const {
   const auto *Found = find_if(Launches, [&](const LaunchCall &Known) {

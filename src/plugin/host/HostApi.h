@@ -25,7 +25,8 @@ struct HostApi {
   /// Ends the name of a call whose null stream is the thread's own.
   llvm::StringLiteral PerThreadSuffix;
   /// Warpheat's runtime has a function to call in place of each of these: for
-  /// variants and launch facts, and for code that is loaded as the program runs.
+  /// variants and launch facts, and for code that is loaded as the program
+  /// runs.
   llvm::ArrayRef<llvm::StringLiteral> KernelCalls;
   llvm::ArrayRef<llvm::StringLiteral> ModuleCalls;
 

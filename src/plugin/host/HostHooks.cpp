@@ -88,8 +88,9 @@ static bool replace(Function *Called, const HostApi &Api,
   return true;
 }
 
-static void registerAtStartUp(Module &M, const HostApi &Api, GlobalVariable *Symbol,
-                              GlobalVariable *Table, StringRef DefaultPattern) {
+static void registerAtStartUp(Module &M, const HostApi &Api,
+                              GlobalVariable *Symbol, GlobalVariable *Table,
+                              StringRef DefaultPattern) {
   Function *Constructor = createInternal(
       M, FunctionType::get(Type::getVoidTy(M.getContext()), false),
       "warpheat.register");
@@ -117,7 +118,8 @@ static void registerAtStartUp(Module &M, const HostApi &Api, GlobalVariable *Sym
 /// C++ cannot write the distance between two symbols as a constant.
 static void addRuntimeNote(Module &M, const HostApi &Api) {
   IRBuilder<> B(M.getContext());
-  const abi::RuntimeNote Blank = {.Kind = &Api == &Hip ? abi::RuntimeKind::Hip : abi::RuntimeKind::Cuda};
+  const abi::RuntimeNote Blank = {
+      .Kind = &Api == &Hip ? abi::RuntimeKind::Hip : abi::RuntimeKind::Cuda};
   constexpr size_t Fixed = offsetof(abi::RuntimeNote, Offset);
   Constant *Start = ConstantDataArray::get(
       M.getContext(),

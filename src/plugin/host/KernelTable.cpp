@@ -167,8 +167,9 @@ GlobalVariable *KernelStubs::emitTable(const BuiltKernels &Kernels) {
                           .NumArguments = Kernel.NumArguments,
                           .NamesVariables = Kernel.NamesVariables};
     // HIP does not say which file's kernel a template's handle stands for.
-    Record.GenericOnly = IsHip && Kernel.NamesVariables &&
-                         cast<GlobalValue>(Found->second.Stub)->isWeakForLinker();
+    Record.GenericOnly =
+        IsHip && Kernel.NamesVariables &&
+        cast<GlobalValue>(Found->second.Stub)->isWeakForLinker();
     Constant *Variants = emitVariants(Name, Kernel, Record.NumVariants);
     Records.push_back(recordOf(M, Record,
                                {Found->second.Stub, emitString(M, Name),

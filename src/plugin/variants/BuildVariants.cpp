@@ -24,8 +24,9 @@ static bool isKernel(const Function &F) {
 static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
   uint64_t Bytes = 0;
   for (const Argument &Given : Kernel.args()) {
-    Type *Own =
-        Given.hasPointeeInMemoryValueAttr() ? Given.getPointeeInMemoryValueType() : Given.getType();
+    Type *Own = Given.hasPointeeInMemoryValueAttr()
+                    ? Given.getPointeeInMemoryValueType()
+                    : Given.getType();
     Bytes =
         alignTo(Bytes, std::max(Given.getParamAlign().valueOrOne(),
                                 Kernel.getDataLayout().getABITypeAlign(Own))) +
@@ -164,7 +165,8 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
     return Source.takeError();
 
   Function &Body = copyKernel(
-      *Source, variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix), Target);
+      *Source, variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix),
+      Target);
   Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
   if (Error Declined = transform(Variant)) {
     FAM.clear(Body, Body.getName());

@@ -100,7 +100,8 @@ private:
             dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole)))
       Origin = getUnderlyingObject(Base->getValue(), /*MaxLookup=*/0);
     if (const auto *Given = dyn_cast<Argument>(Origin);
-        isa<AllocaInst>(Origin) || (Given && Given->hasPointeeInMemoryValueAttr()))
+        isa<AllocaInst>(Origin) ||
+        (Given && Given->hasPointeeInMemoryValueAttr()))
       return;
     Origin = Joined.getOrInsertLeaderValue(Origin);
     Place At = split(Evolution.removePointerBase(Whole));

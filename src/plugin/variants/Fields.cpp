@@ -57,7 +57,8 @@ static std::optional<Field> fieldOf(const Value &Read, const Argument &Within,
   const uint64_t Size = Layout.getTypeStoreSize(Scalar);
   if (Offset > UINT16_MAX ||
       (Within.hasPointeeInMemoryValueAttr() &&
-       Offset + Size > Layout.getTypeAllocSize(Within.getPointeeInMemoryValueType())))
+       Offset + Size >
+           Layout.getTypeAllocSize(Within.getPointeeInMemoryValueType())))
     return std::nullopt;
   return Field{{static_cast<uint16_t>(Within.getArgNo()),
                 static_cast<uint16_t>(Offset), static_cast<uint8_t>(Size),

@@ -41,8 +41,10 @@ static Expected<SharedVariables> findShared(const Draft &Variant) {
     const Align Alignment = Layout.getPreferredAlign(Variable);
     if (Variable->isDeclaration() && Variant.Relocatable)
       return decline("another file may define its shared memory");
-    if (Variable->isDeclaration() && Variant.Target.dynamicSharedSize() == Intrinsic::not_intrinsic)
-      return decline("this GPU does not say how much dynamic shared memory it has");
+    if (Variable->isDeclaration() &&
+        Variant.Target.dynamicSharedSize() == Intrinsic::not_intrinsic)
+      return decline(
+          "this GPU does not say how much dynamic shared memory it has");
     if (Variable->isDeclaration() && Alignment > abi::MergedSharedAlignment)
       return decline("its dynamic shared memory is aligned too strictly");
     Bytes +=
@@ -72,9 +74,10 @@ static Value *sharedFor(unsigned Turn, GlobalVariable &Variable,
     return &Variable;
   if (!Variable.isDeclaration())
     return copyShared(Variable, *Variable.getParent());
-  Value *Each = B.CreateAnd(B.CreateUDiv(B.CreateIntrinsic(Variant.Target.dynamicSharedSize(), {}),
-                                         B.getInt32(Variant.Wanted.Blocks)),
-                            -abi::MergedSharedAlignment);
+  Value *Each = B.CreateAnd(
+      B.CreateUDiv(B.CreateIntrinsic(Variant.Target.dynamicSharedSize(), {}),
+                   B.getInt32(Variant.Wanted.Blocks)),
+      -abi::MergedSharedAlignment);
   return B.CreateInBoundsPtrAdd(&Variable,
                                 B.CreateNUWMul(Each, B.getInt32(Turn)));
 }

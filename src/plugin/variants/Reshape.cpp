@@ -124,7 +124,7 @@ void Reshaper::replace(ArrayRef<IndexRead> Reads) {
       Step->replaceAllUsesWith(ThreadIndex[Read.Axis]);
     else if (Read.Of == Index::BlockSize)
       Step->replaceAllUsesWith(
- ConstantInt::get(Step->getType(), Variant.Block[Read.Axis]));
+          ConstantInt::get(Step->getType(), Variant.Block[Read.Axis]));
     else if (Read.Axis == 0)
       Step->replaceAllUsesWith(Read.Of == Index::Block ? BlockIndex
                                                        : &Variant.gridWidth());

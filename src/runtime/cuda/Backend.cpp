@@ -60,8 +60,7 @@ static void forgetError(bool HadError) {
 }
 
 ThreadState enterDevice(int Device) {
-  ThreadState Before = {hasError(), currentDevice(),
-                        RelaxedCapture};
+  ThreadState Before = {hasError(), currentDevice(), RelaxedCapture};
   if (Device != Before.Device)
     cudaSetDevice(Device);
   cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);

@@ -34,7 +34,8 @@ static uint64_t sizeOf(const char *Image) {
   const char *Next = Image + sizeof(Bundle) - 1 + 8;
   uint64_t Size = 0;
   for (uint64_t Left = numberAt<uint64_t>(Next - 8); Left != 0; --Left) {
-    const uint64_t End = numberAt<uint64_t>(Next) + numberAt<uint64_t>(Next + 8);
+    const uint64_t End =
+        numberAt<uint64_t>(Next) + numberAt<uint64_t>(Next + 8);
     Size = End > Size ? End : Size;
     Next += 24 + numberAt<uint64_t>(Next + 16);
   }

@@ -25,11 +25,14 @@ inline void *nextInHip(const char *Name, void *&Known) {
   void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
   Found = Found ? Found : dlsym(RTLD_NEXT, Name);
   for (const char *Library : abi::hip::Libraries)
-    if (void *Hip = Found ? nullptr
-                          : dlopen(Library, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL))
+    if (void *Hip =
+            Found ? nullptr
+                  : dlopen(Library, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL))
       Found = dlsym(Hip, Name);
   if (!Found) {
-    (void)fprintf(stderr, "warpheat: the program calls %s, but has not loaded HIP\n", Name);
+    (void)fprintf(stderr,
+                  "warpheat: the program calls %s, but has not loaded HIP\n",
+                  Name);
     abort();
   }
   __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);

@@ -1,5 +1,6 @@
-// With the rest of the runtime, this makes the library to preload into a program
-// that was not compiled through Warpheat, but loads code objects that were.
+// With the rest of the runtime, this makes the library to preload into a
+// program that was not compiled through Warpheat, but loads code objects that
+// were.
 
 #include "runtime/Hooks.h"
 #include "runtime/OwnCounts.h"

@@ -1,5 +1,5 @@
-// As much of printf as the runtime uses: %c, %s, %.*s, and %d, %u and %x with or
-// without z.
+// As much of printf as the runtime uses: %c, %s, %.*s, and %d, %u and %x with
+// or without z.
 
 #include "runtime/FileName.h"
 #include "runtime/windows/Kernel32.h"

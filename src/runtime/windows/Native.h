@@ -1,6 +1,6 @@
 // On Windows the runtime joins whichever C library the program has, static or
-// not, Microsoft's or MinGW's. So it is built without any of their headers, names
-// no library, and uses only functions that all of them export.
+// not, Microsoft's or MinGW's. So it is built without any of their headers,
+// names no library, and uses only functions that all of them export.
 
 #ifndef WARPHEAT_RUNTIME_WINDOWS_NATIVE_H
 #define WARPHEAT_RUNTIME_WINDOWS_NATIVE_H

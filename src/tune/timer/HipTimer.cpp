@@ -1,7 +1,7 @@
-// A library that is preloaded into a timed HIP program. HIP can give a launch two
-// events, which then hold the times at which the kernel itself began and ended.
-// Other kinds of launch get an event before and after them in their stream.
-// Kernels in graphs are not timed.
+// A library that is preloaded into a timed HIP program. HIP can give a launch
+// two events, which then hold the times at which the kernel itself began and
+// ended. Other kinds of launch get an event before and after them in their
+// stream. Kernels in graphs are not timed.
 
 #include "runtime/hip/Calls.h"
 #include "runtime/hip/Interpose.h"
@@ -94,10 +94,10 @@ static bool canBeTimed(void *Stream) {
   uint64_t Id = 0;
   if (hipGetDevice(&Device) != 0)
     return false;
-  return !Stream || (hipStreamGetCaptureInfo(Stream, &Capturing, &Id) == 0 &&
-                     !Capturing &&
-                     (reinterpret_cast<uintptr_t>(Stream) <= 2 ||
-                      hipGetStreamDeviceId(Stream) == Device));
+  return !Stream ||
+         (hipStreamGetCaptureInfo(Stream, &Capturing, &Id) == 0 && !Capturing &&
+          (reinterpret_cast<uintptr_t>(Stream) <= 2 ||
+           hipGetStreamDeviceId(Stream) == Device));
 }
 
 /// \p Name gives the kernel's, and \p Timed launches it between two events. A
@@ -139,7 +139,8 @@ EXPORT int hipLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block,
                            void **Arguments, size_t SharedBytes, void *Stream) {
   auto *Launch = WARPHEAT_NEXT(hipLaunchKernel);
   return timeLaunch(
-      Grid, Block, Stream, [&] { return hipKernelNameRefByPtr(Kernel, Stream); },
+      Grid, Block, Stream,
+      [&] { return hipKernelNameRefByPtr(Kernel, Stream); },
       [&](void *Start, void *End) {
         return hipExtLaunchKernel(Kernel, Grid, Block, Arguments, SharedBytes,
                                   Stream, Start, End, 0);
@@ -163,7 +164,8 @@ EXPORT int hipLaunchCooperativeKernel(const void *Kernel, Dim3 Grid, Dim3 Block,
                                       void *Stream) {
   auto *Launch = WARPHEAT_NEXT(hipLaunchCooperativeKernel);
   return timeInStream(
-      Grid, Block, Stream, [&] { return hipKernelNameRefByPtr(Kernel, Stream); },
+      Grid, Block, Stream,
+      [&] { return hipKernelNameRefByPtr(Kernel, Stream); },
       [&] {
         return Launch(Kernel, Grid, Block, Arguments, SharedBytes, Stream);
       });

@@ -1,8 +1,9 @@
-// A program for the stand-in, that needs no header and so compiles for any host.
-// Each letter of the argument is a step: l launches 2 blocks of 64 threads, and s
-// does so in a stream of device 1; 0 and 1 choose a device; n makes a launch that
-// fails and prints the error; r resets; d dumps; m loads module.co, launches 100 threads
-// and unloads it; o calls another file, if OTHER is defined. That is this one, with KERNEL for a name.
+// A program for the stand-in, that needs no header and so compiles for any
+// host. Each letter of the argument is a step: l launches 2 blocks of 64
+// threads, and s does so in a stream of device 1; 0 and 1 choose a device; n
+// makes a launch that fails and prints the error; r resets; d dumps; m loads
+// module.co, launches 100 threads and unloads it; o calls another file, if
+// OTHER is defined. That is this one, with KERNEL for a name.
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)
 #include "warpheat.h"

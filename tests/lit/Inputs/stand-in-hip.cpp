@@ -1,8 +1,8 @@
 // A HIP library, for Linux and Windows, that loads real code objects and cannot
-// run them. A launch adds its threads to each slot of its module's tables, and a
-// variant takes half the time. It is as strict as HIP: every call replaces the
-// last error, an unknown kernel aborts, and memory outside a variable that was
-// asked for cannot be reached.
+// run them. A launch adds its threads to each slot of its module's tables, and
+// a variant takes half the time. It is as strict as HIP: every call replaces
+// the last error, an unknown kernel aborts, and memory outside a variable that
+// was asked for cannot be reached.
 //
 // STAND_IN_GPUS names the devices, such as "gfx90a gfx1100".
 
@@ -102,8 +102,9 @@ static void requireReachable(const void *Address, size_t Size) {
   const auto *Start = static_cast<const char *>(Address);
   bool Found = Size == 0;
   for (const Entry *Each = Entries; Each; Each = Each->Next)
-    Found |= Each->Size != 0 && Start >= Each->Handle &&
-             Start + Size <= static_cast<const char *>(Each->Handle) + Each->Size;
+    Found |=
+        Each->Size != 0 && Start >= Each->Handle &&
+        Start + Size <= static_cast<const char *>(Each->Handle) + Each->Size;
   require(Found, "memory that HIP would take for the host's");
 }
 
@@ -119,12 +120,14 @@ static void layOut(const char *Elf, Loaded &Into) {
   Into.Base = static_cast<char *>(calloc(Into.Size + 1, 1));
   for (const char *Each = First; Each != End; Each += 64) {
     if (Address(Each) != 0 && at<uint32_t>(Each, 4) != NoBits)
-      memcpy(Into.Base + Address(Each), Elf + at<uint64_t>(Each, 24), Size(Each));
+      memcpy(Into.Base + Address(Each), Elf + at<uint64_t>(Each, 24),
+             Size(Each));
     if (at<uint32_t>(Each, 4) != Dynamic)
       continue;
     Into.Symbols = reinterpret_cast<Symbol *>(Into.Base + Address(Each));
     Into.NumSymbols = Size(Each) / sizeof(Symbol);
-    Into.Names = Into.Base + Address(First + (size_t{64} * at<uint32_t>(Each, 40)));
+    Into.Names =
+        Into.Base + Address(First + (size_t{64} * at<uint32_t>(Each, 40)));
   }
   for (const char *Each = First; Each != End; Each += 64) {
     const char *Next = Into.Base + Address(Each);
@@ -132,7 +135,8 @@ static void layOut(const char *Elf, Loaded &Into) {
          Left != 0; Left -= 24, Next += 24) {
       require(at<uint32_t>(Next, 8) == Relative, "an unknown relocation");
       const char *Target = Into.Base + at<uint64_t>(Next, 16);
-      memcpy(Into.Base + at<uint64_t>(Next, 0), static_cast<void *>(&Target), 8);
+      memcpy(Into.Base + at<uint64_t>(Next, 0), static_cast<void *>(&Target),
+             8);
     }
   }
 }
@@ -167,7 +171,8 @@ static int largestBlock(const Loaded &Code, const char *Kernel) {
   for (const char *Next = Code.Base;; ++Next) {
     if (memcmp(Next, Key, sizeof(Key) - 1) != 0)
       continue;
-    const auto *Value = reinterpret_cast<const uint8_t *>(Next) + sizeof(Key) - 1;
+    const auto *Value =
+        reinterpret_cast<const uint8_t *>(Next) + sizeof(Key) - 1;
     const int Extra = Value[0] < 0x80 ? 0 : Value[0] - 0xcb;
     const uint8_t *Name = Value + Extra + sizeof("\xa5.name");
     const size_t Length = *Name == 0xd9 ? *++Name : *Name & 31;
@@ -187,7 +192,8 @@ static int launch(const void *Kernel, Dim3 Grid, Dim3 Block, void *Stream) {
   const Loaded *Code = load(*Known.Home, deviceOf(Stream));
   if (!Code)
     return LastError = hip::NoBinaryForGpu;
-  if (Block.X == 0 || static_cast<int>(Block.X) > largestBlock(*Code, Known.Name))
+  if (Block.X == 0 ||
+      static_cast<int>(Block.X) > largestBlock(*Code, Known.Name))
     return LastError = 9;
   for (size_t I = 0; I < Code->NumSymbols; ++I) {
     const Symbol &Each = Code->Symbols[I];
@@ -195,7 +201,8 @@ static int launch(const void *Kernel, Dim3 Grid, Dim3 Block, void *Stream) {
                               ? at<const Manifest *>(Code->Base, Each.Offset)
                               : nullptr;
     for (size_t Slot = 0; Counted && Slot < Counted->SlotsPerShard; ++Slot)
-      static_cast<uint64_t *>(Counted->Table)[Slot] += uint64_t{Grid.X} * Block.X;
+      static_cast<uint64_t *>(Counted->Table)[Slot] +=
+          uint64_t{Grid.X} * Block.X;
   }
   Clock += strstr(Known.Name, "__warpheat_") ? 0.5F : 1.0F;
   return LastError = 0;
@@ -272,11 +279,14 @@ int hipFuncGetAttributes(hip::FunctionAttributes *Of, const void *Kernel) {
   return Code ? give(&Of->MaxThreadsPerBlock, largestBlock(*Code, Known.Name))
               : LastError = hip::NoBinaryForGpu;
 }
-const char *hipKernelNameRefByPtr(const void *Kernel) { return find(Kernel).Name; }
+const char *hipKernelNameRefByPtr(const void *Kernel) {
+  return find(Kernel).Name;
+}
 
 int hipModuleLoadData(Module **Made, const void *Image) {
-  return load(*(*Made = newModule(Image)), Current) ? LastError = 0
-                                                    : LastError = hip::NoBinaryForGpu;
+  return load(*(*Made = newModule(Image)), Current)
+             ? LastError = 0
+             : LastError = hip::NoBinaryForGpu;
 }
 int hipModuleLoadDataEx(Module **Made, const void *Image) {
   return hipModuleLoadData(Made, Image);
@@ -284,7 +294,8 @@ int hipModuleLoadDataEx(Module **Made, const void *Image) {
 int hipModuleLoad(Module **Made, const char *Path) {
   static char Image[1 << 22];
   FILE *In = fopen(Path, "rb");
-  require(In && fread(Image, 1, sizeof(Image), In) != 0 && fclose(In) == 0, Path);
+  require(In && fread(Image, 1, sizeof(Image), In) != 0 && fclose(In) == 0,
+          Path);
   return hipModuleLoadData(Made, Image);
 }
 int hipModuleUnload(Module *Home) {
@@ -306,7 +317,8 @@ int hipModuleLaunchKernel(const void *Kernel, unsigned Blocks, unsigned /*Y*/,
 }
 
 int hipGetSymbolAddress(void **Address, const void *Handle) {
-  const int Result = getVariable(Address, *find(Handle).Home, find(Handle).Name);
+  const int Result =
+      getVariable(Address, *find(Handle).Home, find(Handle).Name);
   require(Result != hip::NotFound, "a registered variable is missing");
   return Result;
 }

@@ -1,4 +1,5 @@
-// What a wave does together is the same with counters, which are summed across it.
+// What a wave does together is the same with counters, which are summed across
+// it.
 //
 // REQUIRES: hip
 // RUN: %scratch && %use-device && LEVELS='-O0 -O3' %check-counts %s %clang
@@ -16,7 +17,8 @@ extern "C" __global__ void many(unsigned *Out, unsigned A, unsigned B) {
   atomicAdd(Out, Own);
 }
 
-// A function whose count is the same constant in every lane of a part of a wave.
+// A function whose count is the same constant in every lane of a part of a
+// wave.
 // CHECK-DAG: Function count: 10{{$}}
 extern "C" __device__ __noinline__ int once(int Value) { return Value + 1; }
 
@@ -30,9 +32,11 @@ __global__ void together(int *Out) {
     Out[1] = static_cast<int>(__ballot(once(Lane) % 2));
     Out[2] = __builtin_amdgcn_readfirstlane(Lane);
   }
-  // Lanes mirrored in their row of 16, shifted with a gap, and swapped in pairs.
+  // Lanes mirrored in their row of 16, shifted with a gap, and swapped in
+  // pairs.
   const int Mirrored = __builtin_amdgcn_mov_dpp(Lane, 0x140, 15, 15, false);
-  const int Shifted = __builtin_amdgcn_update_dpp(-1, Lane, 0x112, 15, 15, false);
+  const int Shifted =
+      __builtin_amdgcn_update_dpp(-1, Lane, 0x112, 15, 15, false);
   const int Swapped = __builtin_amdgcn_ds_swizzle(Lane, 0x041f);
   if (Lane == 17)
     Out[3] = (Mirrored * 10000) + (Swapped * 100) + Shifted;

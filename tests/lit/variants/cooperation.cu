@@ -102,7 +102,8 @@ __global__ void tensor([[maybe_unused]] const float *In, float *Out,
   __hmma_m16n16k16_ld_c_f32(Fragment, In, 16, 0);
 #elif defined(__GFX9__)
   using Four = float __attribute__((ext_vector_type(4)));
-  Fragment[0] = __builtin_amdgcn_mfma_f32_16x16x4f32(*In, 1, Four(), 0, 0, 0)[0];
+  Fragment[0] =
+      __builtin_amdgcn_mfma_f32_16x16x4f32(*In, 1, Four(), 0, 0, 0)[0];
 #endif
   Out[threadIndex()] = Fragment[0];
 }
