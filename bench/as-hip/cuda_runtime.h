@@ -51,36 +51,15 @@ __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
   ((Lanes) & static_cast<unsigned>(__ballot(Holds) >> (__lane_id() & 32)))
 #define __syncwarp() __builtin_amdgcn_wave_barrier()
 
-#define cudaDeviceGetAttribute hipDeviceGetAttribute
-#define cudaDeviceProp hipDeviceProp
 #define cudaDeviceReset hipDeviceReset
 #define cudaDeviceSynchronize hipDeviceSynchronize
-#define cudaErrorAssert hipErrorAssert
-#define cudaErrorCooperativeLaunchTooLarge hipErrorCooperativeLaunchTooLarge
-#define cudaErrorIllegalAddress hipErrorIllegalAddress
-#define cudaErrorInvalidConfiguration hipErrorInvalidConfiguration
 #define cudaErrorInvalidDevice hipErrorInvalidDevice
-#define cudaErrorInvalidSymbol hipErrorInvalidSymbol
-#define cudaErrorInvalidValue hipErrorInvalidValue
-#define cudaErrorLaunchFailure hipErrorLaunchFailure
-#define cudaErrorMemoryAllocation hipErrorMemoryAllocation
-#define cudaErrorNotSupported hipErrorNotSupported
 #define cudaError_t hipError_t
 #define cudaEventCreate hipEventCreate
-#define cudaEventElapsedTime hipEventElapsedTime
 #define cudaEventRecord hipEventRecord
-#define cudaEventSynchronize hipEventSynchronize
 #define cudaEvent_t hipEvent_t
 #define cudaFree hipFree
-#define cudaFreeArray hipFreeArray
-#define cudaFreeAsync hipFreeAsync
-#define cudaFuncAttributeMaxDynamicSharedMemorySize                            \
-  hipFuncAttributeMaxDynamicSharedMemorySize
-#define cudaFuncAttributes hipFuncAttributes
-#define cudaFuncGetAttributes hipFuncGetAttributes
-#define cudaFuncSetAttribute hipFuncSetAttribute
 #define cudaGetDeviceCount hipGetDeviceCount
-#define cudaGetDeviceProperties hipGetDeviceProperties
 #define cudaGetErrorName hipGetErrorName
 #define cudaGetErrorString hipGetErrorString
 #define cudaGetLastError hipGetLastError
@@ -95,42 +74,26 @@ __atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
 #define cudaGraphNode_t hipGraphNode_t
 #define cudaGraph_t hipGraph_t
 #define cudaKernelNodeParams hipKernelNodeParams
-#define cudaLaunchCooperativeKernel hipLaunchCooperativeKernel
-#define cudaLaunchHostFunc hipLaunchHostFunc
 #define cudaLaunchKernel hipLaunchKernel
 #define cudaMalloc hipMalloc
-#define cudaMallocAsync hipMallocAsync
-#define cudaMallocHost hipMallocHost
 #define cudaMallocManaged hipMallocManaged
-#define cudaMallocPitch hipMallocPitch
 #define cudaMemcpy hipMemcpy
-#define cudaMemcpy2D hipMemcpy2D
-#define cudaMemcpyAsync hipMemcpyAsync
 #define cudaMemcpyDefault hipMemcpyDefault
 #define cudaMemcpyDeviceToHost hipMemcpyDeviceToHost
 #define cudaMemcpyFromSymbol hipMemcpyFromSymbol
 #define cudaMemcpyHostToDevice hipMemcpyHostToDevice
-#define cudaMemcpyToSymbol hipMemcpyToSymbol
-#define cudaMemoryTypeDevice hipMemoryTypeDevice
 #define cudaMemset hipMemset
-#define cudaMemset2D hipMemset2D
 #define cudaMemsetAsync hipMemsetAsync
-#define cudaOccupancyMaxActiveBlocksPerMultiprocessor                          \
-  hipOccupancyMaxActiveBlocksPerMultiprocessor
-#define cudaPeekAtLastError hipPeekAtLastError
-#define cudaPointerGetAttributes hipPointerGetAttributes
 #define cudaSetDevice hipSetDevice
 #define cudaStreamBeginCapture hipStreamBeginCapture
 #define cudaStreamCaptureModeGlobal hipStreamCaptureModeGlobal
 #define cudaStreamCreate hipStreamCreate
 #define cudaStreamCreateWithFlags hipStreamCreateWithFlags
-#define cudaStreamDestroy hipStreamDestroy
 #define cudaStreamEndCapture hipStreamEndCapture
 #define cudaStreamNonBlocking hipStreamNonBlocking
 #define cudaStreamPerThread hipStreamPerThread
 #define cudaStreamWaitEvent hipStreamWaitEvent
 #define cudaStream_t hipStream_t
 #define cudaSuccess hipSuccess
-#define cudaDeviceProp hipDeviceProp_t
 
 #endif

@@ -27,10 +27,7 @@ constexpr unsigned StreamFormBits = 8;
 
 /// Only runtimes of one kind share anything. The numbers change with its
 /// layout.
-enum class RuntimeKind : uint32_t {
-  Cuda = 1,
-  Hip = 0x10001
-}; // NOLINT(performance-enum-size)
+enum class RuntimeKind : uint32_t { Cuda = 1, Hip = 0x10001 };
 
 /// An ELF note, by which the runtimes of a process find each other.
 struct RuntimeNote {

@@ -49,9 +49,8 @@ bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
   return backend::launch(&Variant, Config, Arguments);
 }
 
-/// The program must never see
-/// an error of these calls, and clearing one would clear its own; so nothing is
-/// tried while one is waiting to be read.
+/// The program must never see an error of these calls, and clearing one would
+/// clear its own; so nothing is tried while one is waiting to be read.
 const abi::Variant *startVariant(const abi::Kernel &Generic,
                                  const Launch &Given,
                                  const LaunchConfig &Config, uint64_t Bit) {

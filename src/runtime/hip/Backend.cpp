@@ -3,8 +3,7 @@
 // - Before ROCm 7, every call replaces the thread's last error, even with
 //   success. So no call is made after a launch that failed.
 // - It copies from an address only if that is in an allocation, or in a
-// variable
-//   that has been looked up. Any other, it reads as the host's own memory.
+//   variable that has been looked up. Any other, it reads as the host's own.
 // - A reset frees allocations, but leaves code and its variables as they are.
 // - A launch runs on its stream's device, whichever is current.
 
