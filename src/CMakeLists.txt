@@ -28,18 +28,25 @@ add_bitcode(device-amdgpu
   OPTIONS --target=amdgcn-amd-amdhsa -nogpulib -ffreestanding -O2 -fno-convergent-functions
           "SHELL:-Xclang -mcode-object-version=none" "SHELL:-Xclang -target-feature -Xclang +dpp")
 
+add_bitcode(device-host SOURCES device/HostDevice.cpp OPTIONS -O2 -fno-stack-protector)
+add_subdirectory(device/openmp)
+
 # The unit tests build these too.
 set(runtime_core runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/LaunchFacts.cpp
                  runtime/ModuleCounts.cpp runtime/RawFile.cpp)
 set(runtime_linux runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
 add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_core} ${runtime_linux})
-list(APPEND runtime_core runtime/Dispatch.cpp runtime/Hooks.cpp runtime/Kernels.cpp
-                         runtime/LaunchesFile.cpp runtime/OwnCounts.cpp)
+list(APPEND runtime_core runtime/Hooks.cpp runtime/Kernels.cpp runtime/LaunchesFile.cpp
+                         runtime/OwnCounts.cpp)
 list(APPEND runtime_linux runtime/linux/Process.cpp)
-set(runtime_hip runtime/hip/Backend.cpp runtime/hip/CodeObjects.cpp runtime/hip/Launch.cpp)
+set(runtime_hip runtime/Dispatch.cpp runtime/hip/Backend.cpp runtime/hip/CodeObjects.cpp runtime/hip/Launch.cpp)
 set(runtime_options -Os -fno-threadsafe-statics)
 add_bitcode(runtime-cuda
-  SOURCES ${runtime_core} ${runtime_linux} runtime/cuda/Backend.cpp runtime/cuda/Launch.cpp
+  SOURCES ${runtime_core} ${runtime_linux} runtime/Dispatch.cpp runtime/cuda/Backend.cpp
+          runtime/cuda/Launch.cpp
+  OPTIONS ${runtime_options})
+add_bitcode(runtime-openmp
+  SOURCES ${runtime_core} ${runtime_linux} runtime/openmp/Backend.cpp runtime/openmp/Launch.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-hip
   SOURCES ${runtime_core} ${runtime_linux} ${runtime_hip} runtime/hip/Modules.cpp
@@ -78,10 +85,11 @@ endfunction()
 
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
-          Mappings.cpp Merge.cpp Profile.cpp Propose.cpp Sources.cpp)
+          Mappings.cpp Merge.cpp Profile.cpp Propose.cpp RenameRegions.cpp Sources.cpp)
 add_part(launcher USES profile
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
-          Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp Variants.cpp)
+          OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
+          Variants.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
           coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp
@@ -92,11 +100,11 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 add_part(plugin USES profile
-  SOURCES AmdgpuTarget.cpp Bitcode.cpp NvptxTarget.cpp
+  SOURCES AmdgpuTarget.cpp Bitcode.cpp HostDeviceTarget.cpp NvptxTarget.cpp OpenMp.cpp
           count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
-          count/Placement.cpp
+          count/MappingRecords.cpp count/Placement.cpp count/RemapOpenMp.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp count/UniqueNames.cpp
           host/CarriedCode.cpp host/CpuStubs.cpp host/HostApi.cpp
           host/HostHooks.cpp host/KernelTable.cpp use/DivergentBranches.cpp use/StaleProfile.cpp
@@ -104,10 +112,10 @@ add_part(plugin USES profile
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
           variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Inline.cpp variants/Lockstep.cpp
           variants/MergeBlocks.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp
-          variants/Values.cpp variants/Weighted.cpp)
+          variants/Regions.cpp variants/Values.cpp variants/Weighted.cpp)
 target_precompile_headers(warpheat-plugin PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
-set(embedded cpu-loader.bc cudart-symbols.txt device-amdgpu.bc device-nvptx.bc runtime-cuda.bc
-             runtime-hip.bc runtime-windows.bc)
+set(embedded cpu-loader.bc cudart-symbols.txt device-amdgpu.bc device-host.bc device-nvptx.bc
+             runtime-cuda.bc runtime-hip.bc runtime-openmp.bc runtime-windows.bc)
 list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
 target_sources(warpheat-plugin PRIVATE ${embedded})
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
@@ -139,6 +147,9 @@ add_library(hip-timer MODULE tune/timer/HipTimer.cpp)
 target_link_libraries(hip-timer PRIVATE warpheat-totals ${CMAKE_DL_LIBS})
 target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 
+add_library(openmp-timer MODULE tune/timer/OpenMpTimer.cpp)
+target_link_libraries(openmp-timer PRIVATE warpheat-totals ${CMAKE_DL_LIBS})
+
 add_library(intercept MODULE launcher/Intercept.cpp)
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
@@ -147,4 +158,5 @@ add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
   cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept plugin timer)
+add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept ompdevice-amdgcn-amd-amdhsa
+                 ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)

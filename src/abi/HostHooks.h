@@ -27,7 +27,7 @@ constexpr unsigned StreamFormBits = 8;
 
 /// Only runtimes of one kind share anything. The numbers change with its
 /// layout.
-enum class RuntimeKind : uint32_t { Cuda = 1, Hip = 0x10001 };
+enum class RuntimeKind : uint32_t { Cuda = 1, Hip = 0x10001, OpenMp = 0x20001 };
 
 /// An ELF note, by which the runtimes of a process find each other.
 struct RuntimeNote {

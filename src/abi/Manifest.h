@@ -20,7 +20,8 @@
 namespace warpheat::abi {
 
 /// Starts the name of the device variable that points to the manifest. In
-/// relocatable code, an underscore and that many hexadecimal digits follow.
+/// relocatable code and OpenMP, an underscore and that many hexadecimal digits
+/// follow.
 constexpr char ModuleSymbolPrefix[] = "__warpheat_module";
 constexpr unsigned ModuleSymbolDigits = 16;
 

@@ -99,6 +99,12 @@ Error Coverer::add(StringRef Target, ArrayRef<std::string> Objects) {
                      Objects, Counts, Wanted);
 }
 
+static StringRef placeOf(StringRef Target, const BuildCommand &Build) {
+  if (isHostDevice(Target))
+    return "OpenMP's host device";
+  return Build.onCpu() ? "the CPU device" : "a GPU";
+}
+
 Error Coverer::addDevice(bool RunFailed) {
   // Only now, since the run may have compiled more.
   std::vector<Mapping> Mappings;
@@ -119,7 +125,7 @@ Error Coverer::addDevice(bool RunFailed) {
     Targets.push_back(Mappings.front().Target);
   }
   Report.Device = formatv("{0}, run on {1}", join(Targets, " and "),
-                          Build.onCpu() ? "the CPU device" : "a GPU");
+                          placeOf(Targets.front(), Build));
 
   const std::string Path = Scratch.file("mappings");
   for (const std::string &Target : Targets) {

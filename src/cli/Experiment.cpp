@@ -18,6 +18,8 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
     All.insert(Variables.begin(), Variables.end());
     if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
       addPreload(All, Scratch.library("hip-timer.so"));
+    if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))
+      addPreload(All, Scratch.library("openmp-timer.so"));
     return alone([&] {
       const Stopwatch Watch;
       Error Failure = Runs.run(Name, All);

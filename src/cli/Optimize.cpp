@@ -1,7 +1,7 @@
 #include "cli/Optimize.h"
 
 #include "cli/Experiment.h"
-#include "launcher/Launcher.h"
+#include "launcher/OpenMp.h"
 #include "report/Decisions.h"
 #include "report/Show.h"
 #include "support/Messages.h"
@@ -111,12 +111,15 @@ Error optimize(const Subject &Given, const OptimizeOptions &Options) {
   if (Error Failure = checkWritable(Options.ProfileFolder))
     return Failure;
   std::vector<Gpu> Gpus;
-  if (!Given.Build.onCpu()) {
+  const std::string HostDevice = hostDeviceIn(Given.Build.Compiler);
+  if (!Given.Build.onCpu() && !HostDevice.empty()) {
+    Gpus = {{"OpenMP's host device", HostDevice, "host"}};
+  } else if (!Given.Build.onCpu()) {
     if (Error Missing = findGpus().moveInto(Gpus))
       return failure("optimize times kernels, and there is {0}; --device cpu "
                      "trains without one",
                      toString(std::move(Missing)));
-    if (!Gpus.front().isAmd())
+    if (Gpus.front().isNvidia())
       if (Error Failure = checkTimer())
         return Failure;
   }

@@ -96,7 +96,8 @@ Error VariantTuner::recordLaunches() {
   Facts = launchFacts(*Recorded);
   for (auto &[Kernel, Classes] : Facts)
     for (const auto &[Shape, Nanoseconds] : (*Times)[Kernel].ByShape)
-      addTime(Classes, Shape, Nanoseconds);
+      addTime(Classes, isRegion(Kernel) ? ArrayRef<int64_t>() : Shape,
+              Nanoseconds);
   Proposed = propose(Facts);
   return Error::success();
 }
@@ -142,8 +143,8 @@ Expected<KernelTimes> VariantTuner::timeCandidates(const Selection &Tried) {
 
 /// Leaves in \p Untried the kernels that still need a run for each candidate.
 Selection VariantTuner::rehearse(Selection &Untried) {
-  // Only CUDA's timer can save and restore a GPU's memory.
-  if (StringRef(deviceTargets(Lab.Trained).front()).starts_with("gfx"))
+  // Only CUDA's runtime and timer can save and restore a GPU's memory.
+  if (!deviceTargets(Lab.Trained).front().starts_with("sm_"))
     return {};
   size_t Runs = 0;
   for (const auto &Own : make_second_range(Untried))

@@ -135,9 +135,10 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
   SmallVector<Job *> Dropped;
   for (Job &Step : Jobs) {
     if (Step.isOtherDeviceCompile())
-      return failure("{0}: the CPU device runs only CUDA and HIP, and this is "
-                     "for {1}",
-                     Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
+      return failure(
+          "{0}: the CPU device runs only CUDA, HIP and OpenMP, and this is "
+          "for {1}",
+          Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
     if (!fatBinaryOf(Step).empty())
       retarget(Step, Jobs, Dropped);
   }

@@ -15,6 +15,15 @@ static void addModuleSymbol(Job &Compile) {
        "-include", libraryPath("ModuleSymbol.cuh")});
 }
 
+static void addOpenMpSymbol(MutableArrayRef<Job> Jobs, Job &Device,
+                            const ScratchFolder &Scratch) {
+  const std::string Option = std::string("-warpheat-openmp-symbol=") +
+                             abi::ModuleSymbolPrefix +
+                             openMpFileSuffix(Jobs, Device, Scratch);
+  addPlugin(Device, {Option});
+  addToHost(Jobs, Device, Option);
+}
+
 /// A report must find the sources, whatever a release is to call them.
 static void useRealPaths(Job &Compile) {
   trackLocations(Compile);
@@ -56,11 +65,13 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
                  Command{"-fcoverage-mapping",
                          "-fcoverage-compilation-dir=" + absolutePath(""),
                          "-main-file-name", Compile.sourcePath()});
+  // The plugin maps OpenMP's constructs anew, from the source.
+  if (Mode.mapsCoverage() && Compile.isOpenMpDeviceCompile())
+    useRealPaths(Compile);
   if (Mode.mapsCoverage() && Mode.Mcdc)
     Compile.Added.emplace_back("-fcoverage-mcdc");
-  addPlugin(Compile,
-            {("-warpheat-count=" + Compile.valueOf("-target-cpu")).str(),
-             "-warpheat-counter-update=" + Options.CounterUpdate});
+  addPlugin(Compile, {("-warpheat-count=" + Compile.target()).str(),
+                      "-warpheat-counter-update=" + Options.CounterUpdate});
   if (Options.Heat || Options.Divergence)
     addSites(Compile, Options);
 }
@@ -86,6 +97,8 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
     // The host registers the symbol for every target, instrumented or not.
     if (is_contained({"cuda", "hip"}, Compile.valueOf("-x")) && Counts)
       addModuleSymbol(Compile);
+    if (Compile.isOpenMpDeviceCompile() && Compile.runsPasses() && Counts)
+      addOpenMpSymbol(Jobs, Compile, Scratch);
     if (!Compile.isDeviceCompile()) {
       addPlugin(Compile, {"-warpheat-raw-file=" + RawPattern});
       continue;

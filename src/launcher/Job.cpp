@@ -1,5 +1,6 @@
 #include "launcher/Job.h"
 
+#include "profile/Counts.h"
 #include "support/Files.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -35,13 +36,18 @@ std::string Job::sourcePath() const {
 }
 
 bool Job::isCudaDeviceCompile() const {
-  return isCompile() && has("-fcuda-is-device") &&
+  return isCompile() && has("-fcuda-is-device") && !isOpenMpDeviceCompile() &&
          valueOf("-triple").starts_with("nvptx64");
 }
 
 bool Job::isHipDeviceCompile() const {
-  return isCompile() && has("-fcuda-is-device") &&
+  return isCompile() && has("-fcuda-is-device") && !isOpenMpDeviceCompile() &&
          valueOf("-triple").starts_with("amdgcn");
+}
+
+bool Job::isOpenMpDeviceCompile() const {
+  return isCompile() && has("-fopenmp-is-target-device") &&
+         targetOfFile(valueOf("-triple")) != HostTarget;
 }
 
 bool Job::hasSameSource(const Job &Other) const {
@@ -72,6 +78,11 @@ StringRef Job::glueFile() const {
 bool namesHip(StringRef Word) {
   return Word.ends_with(".hip") || Word == "hip" || Word == "-xhip" ||
          sys::path::filename(Word).starts_with("hipcc");
+}
+
+bool namesGpuSource(StringRef Word) {
+  return Word.ends_with(".cu") || Word == "cuda" || Word == "cu" ||
+         Word == "-xcuda" || namesHip(Word);
 }
 
 /// Takes ` "word" "word"` off \p Text. A word may hold a newline.

@@ -13,6 +13,7 @@ struct Job {
   /// What the launcher adds; without them, this is the plain build's job.
   Command Added;
 
+  bool operator==(const Job &) const = default;
   bool has(llvm::StringRef Flag) const;
   /// The rest of the word that starts so, or empty.
   llvm::StringRef joinedValueOf(llvm::StringRef Start) const;
@@ -25,10 +26,16 @@ struct Job {
   bool isCompile() const { return Words.size() > 1 && Words[1] == "-cc1"; }
   bool isCudaDeviceCompile() const;
   bool isHipDeviceCompile() const;
-  /// True for any offloaded code, of those two kinds or not.
+  bool isOpenMpDeviceCompile() const;
+  /// True for any offloaded code, of those three kinds or not.
   bool isDeviceCompile() const;
   bool isOtherDeviceCompile() const {
-    return isDeviceCompile() && !isCudaDeviceCompile() && !isHipDeviceCompile();
+    return isDeviceCompile() && !isCudaDeviceCompile() &&
+           !isHipDeviceCompile() && !isOpenMpDeviceCompile();
+  }
+  /// Of a device compile: the name of its counts.
+  llvm::StringRef target() const {
+    return valueOf(isOpenMpDeviceCompile() ? "-triple" : "-target-cpu");
   }
   /// True if both compile one source file, for the host or for any target.
   bool hasSameSource(const Job &Other) const;
@@ -44,6 +51,8 @@ struct Job {
 
 /// True if this word of a command shows that it is for HIP.
 bool namesHip(llvm::StringRef Word);
+/// The same for CUDA or HIP.
+bool namesGpuSource(llvm::StringRef Word);
 
 /// What `clang -###` prints.
 struct JobListing {

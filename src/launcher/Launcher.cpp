@@ -8,6 +8,7 @@
 #include "launcher/Instrument.h"
 #include "launcher/KeepBlockSizes.h"
 #include "launcher/NewRecursion.h"
+#include "launcher/OpenMp.h"
 #include "launcher/UseProfile.h"
 #include "support/Messages.h"
 
@@ -118,10 +119,10 @@ static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                        const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs)
     if (Step.isOtherDeviceCompile())
-      return failure(
-          "{0}: only CUDA and HIP device code can be profiled, and this is "
-          "for {1}; put the profile flags behind -Xarch_host",
-          Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
+      return failure("{0}: only CUDA, HIP and OpenMP device code can be "
+                     "profiled, and this is "
+                     "for {1}; put the profile flags behind -Xarch_host",
+                     Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
   const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
   for (const std::string &Target : Flags.namedTargets())
     if (HasDeviceCode && none_of(Jobs, [&](const Job &Step) {
@@ -134,6 +135,14 @@ static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
   return useProfiles(Jobs, Flags, Scratch);
 }
 
+static Expected<int> runJob(const Job &Step, ArrayRef<Job> Jobs,
+                            const ScratchFolder &Scratch) {
+  if (Step.isPtxas())
+    return assembleKeepingBlockSizes(Step, Jobs, Scratch);
+  return linksDeviceRuntime(Step) ? linkWithDeviceRuntime(Step, Scratch)
+                                  : run(Step.withAdded());
+}
+
 static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
                              const ScratchFolder &Scratch) {
   const bool DryRun = is_contained(Driver, "-###");
@@ -144,23 +153,20 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
       errs() << ' ' << quoted(Step.withAdded()) << '\n';
     if (DryRun)
       continue;
-    Expected<int> Status =
-        Step.isPtxas() ? assembleKeepingBlockSizes(Step, Listing.Jobs, Scratch)
-                       : run(Step.withAdded());
+    Expected<int> Status = runJob(Step, Listing.Jobs, Scratch);
     if (Status && *Status != 0 && !Step.isCompile())
       say("{0} failed with exit status {1}",
           sys::path::filename(Step.Words.front()), *Status);
+    if (!Status && Step.has("-fopenmp") &&
+        is_contained(Step.withAdded(), "-fcoverage-mcdc"))
+      say("Clang 22 crashes on MC/DC for && or || in an OpenMP region; leave "
+          "MC/DC out, or move the decision to a function");
     if (!Status || *Status != 0)
       return Status;
     if (Error Failure = reportNewRecursion(Step, Listing.Jobs, Scratch))
       return Failure;
   }
   return 0;
-}
-
-static bool namesGpuSource(StringRef Word) {
-  return Word.ends_with(".cu") || Word == "cuda" || Word == "cu" ||
-         Word == "-xcuda" || namesHip(Word);
 }
 
 /// \p Finished is null except in a --build. A compiler that is not meant runs
@@ -174,7 +180,10 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
     return Scratch.takeError();
   JobListing Listing;
   const Command Host = withoutCache(Flags.hostCommand());
-  Command Driver = Options.onCpu() ? commandForCpu(Host) : Host;
+  const bool IsOpenMp = offloadsOpenMp(Host);
+  Command Driver = Host;
+  if (Options.onCpu())
+    Driver = IsOpenMp ? commandForHostDevice(Host) : commandForCpu(Host);
   Expected<int> Status = listJobs(Driver, *Scratch, Listing);
   if (!Status)
     return Status;
@@ -191,7 +200,13 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   }
   if (Error Failure = relistForDeviceLink(Driver, Options, *Scratch, Listing))
     return Failure;
-  if (Options.onCpu())
+  if (deferCodeGeneration(Driver, Listing.Jobs, Flags.concernDevice()))
+    if (Error Failure = listJobs(Driver, *Scratch, Listing).moveInto(*Status))
+      return Failure;
+  const std::vector<Job> Listed = Listing.Jobs;
+  if (IsOpenMp)
+    prepareOpenMpJobs(Listing.Jobs, Driver);
+  else if (Options.onCpu())
     if (Error Failure = retargetToCpu(Listing.Jobs))
       return Failure;
   if (Error Failure = addToJobs(Listing.Jobs, Flags, Options, *Scratch))
@@ -201,9 +216,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
     dependOnProfiles(Listing.Jobs, Flags);
 
   // The driver tells its own errors best, and runs what needs nothing added.
-  const bool Unchanged =
-      *Status != 0 ||
-      all_of(Listing.Jobs, [](const Job &Step) { return Step.Added.empty(); });
+  const bool Unchanged = *Status != 0 || Listing.Jobs == Listed;
   Expected<int> Result =
       Unchanged ? run(Driver) : runJobs(Listing, Driver, *Scratch);
   if (Result && *Result == 0 && Finished)
@@ -241,7 +254,7 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
   if ((Changes || is_contained(*Expanded, "-E")) && isChildOfCcache())
     return failure("ccache would not see a change of profile or device; put it "
                    "after warpheat, and not before");
-  if (Changes)
+  if (Changes || offloadsOpenMp(*Expanded))
     return compileForDevice(*Flags, Flags->hostCommand(), Options, nullptr);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }

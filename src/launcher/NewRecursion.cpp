@@ -13,8 +13,8 @@ namespace warpheat {
 Error reportNewRecursion(const Job &Step, ArrayRef<Job> Jobs,
                          const ScratchFolder &Scratch) {
   const StringRef Output = Step.valueOf("-o");
-  if (!Step.isDeviceCompile() || !Step.changesKernels() || !Step.has("-S") ||
-      Output == "-")
+  if (!Step.isCudaDeviceCompile() || !Step.changesKernels() ||
+      !Step.has("-S") || Output == "-")
     return Error::success();
   std::string Ptx;
   if (Error Failure = readFile(Output).moveInto(Ptx))

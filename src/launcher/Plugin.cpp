@@ -26,13 +26,17 @@ void trackLocations(Job &Compile) {
     append_range(Compile.Added, Command{"-opt-record-passes", "warpheat"});
 }
 
-void addToHost(MutableArrayRef<Job> Jobs, Job &Device,
-               const std::string &Option) {
+static Job *hostOf(MutableArrayRef<Job> Jobs, Job &Device) {
   Job *Host = std::find_if(&Device, Jobs.end(), [&](const Job &Later) {
     return Later.runsPasses() && !Later.isDeviceCompile() &&
            Later.hasSameSource(Device);
   });
-  if (Host != Jobs.end())
+  return Host != Jobs.end() ? Host : nullptr;
+}
+
+void addToHost(MutableArrayRef<Job> Jobs, Job &Device,
+               const std::string &Option) {
+  if (Job *Host = hostOf(Jobs, Device))
     addPlugin(*Host, {Option});
 }
 
@@ -51,12 +55,24 @@ void passKernelsToHost(MutableArrayRef<Job> Jobs, Job &Device,
   addToHost(Jobs, Device, "-warpheat-kernels=" + Path);
 }
 
-std::string fileSuffix(const Job &Compile) {
-  const StringRef Id = Compile.joinedValueOf("-cuid=");
-  if (Id.empty() || !Compile.has("-fgpu-rdc"))
-    return "";
+static std::string suffixFor(StringRef Id) {
   return "_" + utohexstr(xxh3_64bits(Id), /*LowerCase=*/false,
                          abi::ModuleSymbolDigits);
+}
+
+std::string fileSuffix(const Job &Compile) {
+  const StringRef Id = Compile.joinedValueOf("-cuid=");
+  return Id.empty() || !Compile.has("-fgpu-rdc") ? "" : suffixFor(Id);
+}
+
+/// One source may be compiled to several objects of a program.
+std::string openMpFileSuffix(MutableArrayRef<Job> Jobs, Job &Device,
+                             const ScratchFolder &Scratch) {
+  const Job *Host = hostOf(Jobs, Device);
+  const StringRef Object = Host ? Host->valueOf("-o") : "";
+  return suffixFor(
+      Device.sourcePath() + " " +
+      (Object.starts_with(Scratch.path()) ? "" : absolutePath(Object)));
 }
 
 } // namespace warpheat

@@ -27,6 +27,9 @@ std::string fileFor(const Job &Compile, llvm::StringRef Suffix,
 /// Relocatable device code shares one namespace, so there a file's symbols need
 /// this ending. It is the same for the file's host and device compiles.
 std::string fileSuffix(const Job &Compile);
+/// The same for OpenMP, where the driver gives a file no ID.
+std::string openMpFileSuffix(llvm::MutableArrayRef<Job> Jobs, Job &Device,
+                             const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

@@ -70,6 +70,9 @@ void ProfileFlags::split(const Command &Words) {
     if (HasValue && isProfileFlag(Words[I + 1]) &&
         Word.consume_front("-Xarch_")) {
       Flags.push_back({scopeNamed(Word), Words[++I]});
+    } else if (Name == "-Xopenmp-target" && I + 1 < Words.size() &&
+               isProfileFlag(Words[I + 1])) {
+      Flags.push_back({DeviceScope.str(), Words[++I]});
     } else if (Name.consume_back("-gpu") && isProfileFlag(Name)) {
       Flags.push_back({DeviceScope.str(), (Name + "=" + Value).str()});
     } else if (isProfileFlag(Word)) {

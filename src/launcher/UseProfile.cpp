@@ -1,9 +1,10 @@
 #include "launcher/UseProfile.h"
 
+#include "launcher/OpenMp.h"
 #include "launcher/Plugin.h"
 #include "launcher/Variants.h"
 #include "profile/Counts.h"
-#include "profile/Profile.h"
+#include "profile/RenameRegions.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 
@@ -42,11 +43,17 @@ static std::string describeMissing(StringRef Path, StringRef Target,
                    Path);
   return formatv(
       "{0} has no counts for {1} (it has {2}); train on that GPU, or "
-      "build with --offload-arch={3}",
-      Path, Target, join(Others, ", "), Others.front());
+      "build with {3}={4}",
+      Path, Target, join(Others, ", "),
+      count(Others.front(), '-') > 1 && !Others.front().starts_with("gfx")
+          ? "-fopenmp-targets"
+          : "--offload-arch",
+      Others.front());
 }
 
-static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
+/// \p Bytes are those of \p Path, but for the names of OpenMP's regions.
+static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes,
+                              const ScratchFolder &Scratch) {
   const std::string Prefix = Compile.sourcePath() + ":";
   bool FromCoverage = false;
   Expected<Counts> Read =
@@ -59,7 +66,13 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes) {
     return failure("{0} is a raw file; `warpheat merge` makes a profile of it",
                    Path);
 
-  Compile.Added.push_back(("-fprofile-instrument-use-path=" + Path).str());
+  std::string File = Path.str();
+  if (Compile.isOpenMpDeviceCompile()) {
+    File = fileFor(Compile, ".profdata", Scratch);
+    if (Error Failure = writeFile(File, Bytes))
+      return Failure;
+  }
+  Compile.Added.push_back("-fprofile-instrument-use-path=" + File);
   // Control height reduction copies barriers into both sides of a divergent
   // branch, which is a miscompile.
   Compile.Added.insert(Compile.Added.end(), {"-mllvm", "-disable-chr"});
@@ -139,13 +152,18 @@ static Error addDispatch(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
 /// May return another compile, to run just before this one.
 static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
                                                Job &Compile, StringRef Path,
-                                               const Profile &Contents,
+                                               Profile &Contents,
                                                const ScratchFolder &Scratch) {
-  const StringRef Target = Compile.valueOf("-target-cpu");
+  const std::string Target = Compile.target().str();
+  if (Compile.isOpenMpDeviceCompile())
+    if (Error Failure = renameRegions(Contents, Target,
+                                      regionsOf(Compile, Jobs, Scratch), Path))
+      return Failure;
   const TargetProfile &Part = Contents.find(Target)->second;
   const Candidates Wanted = wantedVariants(Contents, Target);
-  // HIP's device link makes another, and then aborts at having two.
-  if (Compile.isHipDeviceCompile() && Compile.has("-fgpu-rdc"))
+  // A device link makes another, and then aborts at having two.
+  if (Compile.isOpenMpDeviceCompile() ||
+      (Compile.isHipDeviceCompile() && Compile.has("-fgpu-rdc")))
     addPlugin(Compile, {"-warpheat-no-call-graph"});
   std::optional<Job> Twin;
   Job *Weighed = nullptr;
@@ -161,7 +179,7 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
     return Twin;
   if (Error Failure = addBranchWeights(
           *Weighed, isProfile(Path) ? countsPath(Path, Target) : Path.str(),
-          Part.Counts))
+          Part.Counts, Scratch))
     return Failure;
   if (Error Failure = addDivergent(*Weighed, Part.BySource, Scratch))
     return Failure;
@@ -174,8 +192,9 @@ Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
   bool AnyFound = false;
   for (size_t I = 0; I < Jobs.size(); ++I) {
     Job &Compile = Jobs[I];
-    const StringRef Target = Compile.valueOf("-target-cpu");
-    const std::string &Path = Flags.deviceMode(Target).Use;
+    const StringRef Target = Compile.target();
+    const std::string &Path =
+        Flags.deviceMode(Compile.valueOf("-target-cpu")).Use;
     if (Path.empty() || !Compile.isDeviceCompile())
       continue;
     Expected<Profile> Contents = readEither(Path, Target);

@@ -70,12 +70,17 @@ Expected<std::optional<Job>> addVariants(MutableArrayRef<Job> Jobs, Job &Device,
     Weighted = weightedTwin(Device, Saved);
     addPlugin(Device, {"-warpheat-weighted=" + Saved});
   }
-  const std::string Suffix = variantSuffix(Device);
+  const bool IsOpenMp = Device.isOpenMpDeviceCompile();
+  const std::string Suffix =
+      IsOpenMp ? "omp" + openMpFileSuffix(Jobs, Device, Scratch)
+               : variantSuffix(Device);
   addPlugin(Device, {"-warpheat-candidates=" + Path,
                      "-warpheat-variant-suffix=" + Suffix});
   for (Job &Other : Jobs)
-    if (Other.isHipDeviceCompile() && Other.runsPasses() &&
-        Other.hasSameSource(Device) && variantSuffix(Other) != Suffix)
+    if (Other.runsPasses() && Other.hasSameSource(Device) &&
+        (IsOpenMp
+             ? Other.isDeviceCompile() && &Other != &Device
+             : Other.isHipDeviceCompile() && variantSuffix(Other) != Suffix))
       addPlugin(Other,
                 {formatv("-warpheat-placeholders={0},{1}", Suffix, Path)});
   if (Device.has("-fgpu-rdc"))

@@ -20,6 +20,13 @@ StringRef amdgpuLibraryBitcode() {
   return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
 }
 
+StringRef hostLibraryBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "device-host.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
 StringRef cudaRuntimeBitcode() {
   alignas(4) static const unsigned char Bytes[] = {
 #embed "runtime-cuda.bc"
@@ -30,6 +37,13 @@ StringRef cudaRuntimeBitcode() {
 StringRef hipRuntimeBitcode() {
   alignas(4) static const unsigned char Bytes[] = {
 #embed "runtime-hip.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
+StringRef openMpRuntimeBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "runtime-openmp.bc"
   };
   return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
 }

@@ -9,8 +9,10 @@ namespace warpheat {
 
 llvm::StringRef nvptxLibraryBitcode();
 llvm::StringRef amdgpuLibraryBitcode();
+llvm::StringRef hostLibraryBitcode();
 llvm::StringRef cudaRuntimeBitcode();
 llvm::StringRef hipRuntimeBitcode();
+llvm::StringRef openMpRuntimeBitcode();
 /// HIP's, for x86-64.
 llvm::StringRef windowsRuntimeBitcode();
 llvm::StringRef cpuLoaderBitcode();

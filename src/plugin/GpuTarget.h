@@ -62,12 +62,19 @@ public:
 
 const GpuTarget &nvptxTarget();
 const GpuTarget &amdgpuTarget(const llvm::Module &M);
+const GpuTarget &hostDeviceTarget();
+
+inline bool isOpenMpDevice(const llvm::Module &M) {
+  return M.getModuleFlag("openmp-device");
+}
 
 /// Null for a host module.
 inline const GpuTarget *gpuTargetOf(const llvm::Module &M) {
   if (M.getTargetTriple().isAMDGCN())
     return &amdgpuTarget(M);
-  return M.getTargetTriple().isNVPTX() ? &nvptxTarget() : nullptr;
+  if (M.getTargetTriple().isNVPTX())
+    return &nvptxTarget();
+  return isOpenMpDevice(M) ? &hostDeviceTarget() : nullptr;
 }
 
 inline bool startsWithAny(llvm::StringRef Name,

@@ -7,9 +7,11 @@
 //
 // Variants are made between inlining and the last optimizations.
 
+#include "plugin/OpenMp.h"
 #include "plugin/count/EmitManifest.h"
 #include "plugin/count/MarkCounters.h"
 #include "plugin/count/MoveMappings.h"
+#include "plugin/count/RemapOpenMp.h"
 #include "plugin/count/UniqueNames.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
@@ -45,6 +47,9 @@ static cl::opt<bool>
 static cl::opt<bool>
     UniqueNames("warpheat-unique-names",
                 cl::desc("Name front-end counters after their files too"));
+static cl::opt<std::string>
+    OpenMpSymbol("warpheat-openmp-symbol",
+                 cl::desc("Define this variable, to point to the manifest"));
 static cl::list<std::string>
     SystemFolders("warpheat-system",
                   cl::desc("Leave this folder out of those two"));
@@ -169,6 +174,8 @@ static void addCounting(PassBuilder &Passes) {
   };
 
   addAtStart(Passes, [=](Module &M, ModuleAnalysisManager &) -> Error {
+    for (Function &F : M)
+      countEntryAfterInit(F);
     Mark(M);
     if (MappingFile.empty())
       return Error::success();
@@ -249,6 +256,15 @@ static void addHostPass(PassBuilder &Passes, Error (*Run)(Module &)) {
 }
 
 static void addPasses(PassBuilder &Passes) {
+  if (!OpenMpSymbol.empty())
+    addAtStart(Passes, [](Module &M, ModuleAnalysisManager &) {
+      addOpenMpSymbol(M, OpenMpSymbol);
+      return Error::success();
+    });
+  if (UniqueNames || !MappingFile.empty())
+    addAtStart(Passes, [](Module &M, ModuleAnalysisManager &) {
+      return remapOpenMp(M);
+    });
   if (UniqueNames)
     addAtStart(Passes, [](Module &M, ModuleAnalysisManager &) {
       makeNamesUnique(M);

@@ -2,6 +2,7 @@
 
 #include "support/Files.h"
 #include "support/Messages.h"
+#include "support/RegionName.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
@@ -65,6 +66,18 @@ std::string variantSymbol(StringRef Kernel, StringRef CandidateName,
       .str();
 }
 
+/// All targets of an OpenMP file give a variant one symbol, and so one guard.
+static void addVariant(std::vector<BuiltVariant> &Known,
+                       const BuiltVariant &Added) {
+  const auto Same = find_if(Known, [&](const BuiltVariant &Other) {
+    return !Added.Symbol.empty() && Other.Symbol == Added.Symbol;
+  });
+  if (Same == Known.end() || !isRegion(Added.Symbol))
+    return Known.push_back(Added);
+  append_range(Same->Assumed.Conditions, Added.Assumed.Conditions);
+  Same->Chosen |= Added.Chosen;
+}
+
 Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
   BuiltKernels All;
   for (const std::string &Path : Paths) {
@@ -75,7 +88,8 @@ Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
       const auto [Known, IsNew] = All.try_emplace(Name, Kernel);
       if (IsNew)
         continue;
-      append_range(Known->second.Variants, Kernel.Variants);
+      for (const BuiltVariant &Variant : Kernel.Variants)
+        addVariant(Known->second.Variants, Variant);
       Known->second.NamesVariables |= Kernel.NamesVariables;
     }
   }

@@ -43,6 +43,12 @@ struct Choices {
   unsigned Registers = 0;
 
   bool needsCounts() const { return Weights || PromoteCalls; }
+  /// An OpenMP region's launch is libomptarget's, and its callees and registers
+  /// are settled by the link.
+  bool suitsRegions() const {
+    return Threads == 0 && Blocks == 1 && Registers == 0 && !Inline &&
+           !PromoteCalls && !MayOverlap;
+  }
 };
 
 struct Candidate : Choices {

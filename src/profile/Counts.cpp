@@ -14,7 +14,9 @@ namespace warpheat {
 
 StringRef targetOfFile(StringRef Path) {
   static const Regex GpuName(
-      "^(sm_[0-9]+[a-z]?|gfx[0-9][0-9a-f]+|gfx[-0-9]+-generic)$");
+      "^(sm_[0-9]+[a-z]?|gfx[0-9][0-9a-f]+|gfx[-0-9]+-generic|"
+      "nvptx64-nvidia-cuda|amdgcn-amd-amdhsa|"
+      "(x86_64|aarch64)-[a-z]+-linux(-gnu)?)$");
   const StringRef Prefix = sys::path::filename(Path).split('.').first;
   return GpuName.match(Prefix) ? Prefix : HostTarget;
 }

@@ -13,8 +13,14 @@ namespace warpheat {
 /// The target of host code, after the file name that Clang looks for.
 constexpr llvm::StringLiteral HostTarget = "default";
 
-/// The target that a file's name gives: "sm_90" for `sm_90.app.profraw`.
+/// The target that a file's name gives: "sm_90" for `sm_90.app.profraw`. For
+/// OpenMP it is a triple.
 llvm::StringRef targetOfFile(llvm::StringRef Path);
+
+/// True for the target of libomptarget's host device.
+inline bool isHostDevice(llvm::StringRef Target) {
+  return Target.contains("-linux");
+}
 
 struct Counts {
   llvm::InstrProfKind Kind = llvm::InstrProfKind::Unknown;

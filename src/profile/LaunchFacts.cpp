@@ -116,11 +116,10 @@ Error addLaunchesFile(LaunchFacts &Facts, StringRef Path, StringRef Text) {
   return Error::success();
 }
 
-void addTime(std::vector<LaunchClass> &Classes,
-             const std::array<int64_t, ShapeFields.size()> &Shape,
+void addTime(std::vector<LaunchClass> &Classes, ArrayRef<int64_t> Shape,
              uint64_t Nanoseconds) {
   auto Allows = [&](const LaunchClass &Class) {
-    return all_of(zip_equal(ShapeFields, Shape), [&](const auto &Pair) {
+    return all_of(zip(ShapeFields, Shape), [&](const auto &Pair) {
       const auto &[Name, Size] = Pair;
       const auto Seen = Class.Fields.find(Name);
       return Seen != Class.Fields.end() && Seen->second.Min <= Size &&

@@ -99,9 +99,8 @@ llvm::Error addLaunchesFile(LaunchFacts &Facts, llvm::StringRef Path,
                             llvm::StringRef Text);
 
 /// Shares out the time of some launches among the classes that allow their
-/// shape.
-void addTime(std::vector<LaunchClass> &Classes,
-             const std::array<int64_t, ShapeFields.size()> &Shape,
+/// shape; or among all, if that is empty.
+void addTime(std::vector<LaunchClass> &Classes, llvm::ArrayRef<int64_t> Shape,
              uint64_t Nanoseconds);
 
 } // namespace warpheat

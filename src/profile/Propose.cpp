@@ -9,6 +9,8 @@
 
 #include "profile/Propose.h"
 
+#include "support/RegionName.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -180,12 +182,13 @@ static Range widthsFor(const Choices &Chosen, const Range &Seen,
           std::min(WastesLanes ? 2 * Seen.Max : Limit, Limit - 1)};
 }
 
-static Candidate assume(const LaunchClass &Class, Tier Level) {
+/// An OpenMP region takes every number as an integer, a double too.
+static Candidate assume(const LaunchClass &Class, Tier Level, bool IsRegion) {
   Candidate Made;
   for (const auto &[Name, Seen] : Class.Fields) {
     const bool IsInteger = StringRef(Name).contains(":i");
-    const bool IsStable =
-        !IsInteger || (Seen.Min > -StableLimit && Seen.Max < StableLimit);
+    const bool IsStable = !IsInteger || IsRegion ||
+                          (Seen.Min > -StableLimit && Seen.Max < StableLimit);
     const bool IsFixed = Level == Tier::Exact ||
                          (Level == Tier::Settings && isSetting(Name, Class));
     if (isPointerField(Name))
@@ -231,16 +234,18 @@ static std::string nameOf(std::string Name, const Choices &Chosen) {
 }
 
 static std::vector<Candidate> proposeFor(ArrayRef<LaunchClass> Classes,
-                                         double ProgramNs) {
+                                         double ProgramNs, bool IsRegion) {
   const std::vector<LaunchClass> Sizes = findSizes(Classes, ProgramNs);
   const LaunchClass Common =
       group(Classes, ProgramNs > 0, isBlockField).front();
-  const Candidate General = assume(Common, Tier::General);
+  const Candidate General = assume(Common, Tier::General, IsRegion);
   std::vector<Candidate> Proposed;
   for (const Offer &Next : Offers) {
     const Choices &Chosen = Next.Chosen;
+    if (IsRegion && !Chosen.suitsRegions())
+      continue;
     auto Add = [&](const Twine &Name, const LaunchClass &Class, Tier Level) {
-      const Candidate Assumed = assume(Class, Level);
+      const Candidate Assumed = assume(Class, Level, IsRegion);
       const bool AddsNothing =
           (Level == Tier::Settings || Level == Tier::Multiples) &&
           Assumed.Values == General.Values;
@@ -277,7 +282,7 @@ Candidates propose(const LaunchFacts &Facts) {
   sort(Hot);
   Candidates Proposed;
   for (const auto &[Weight, Kernel] : ArrayRef(Hot).take_front(MaxKernels))
-    Proposed[Kernel] = proposeFor(Facts.at(Kernel), Time);
+    Proposed[Kernel] = proposeFor(Facts.at(Kernel), Time, isRegion(Kernel));
   return Proposed;
 }
 

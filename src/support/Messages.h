@@ -1,6 +1,8 @@
 #ifndef WARPHEAT_SUPPORT_MESSAGES_H
 #define WARPHEAT_SUPPORT_MESSAGES_H
 
+#include "support/RegionName.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Error.h"
@@ -39,6 +41,9 @@ inline std::string counted(size_t Count, llvm::StringRef Noun) {
 
 /// A function's name as in the source, without its parameters.
 inline std::string readableName(llvm::StringRef Symbol) {
+  if (const std::optional<RegionName> Region = RegionName::parse(Symbol))
+    return llvm::formatv("{0}_l{1}{2}", readableName(Region->Parent),
+                         Region->Line, Region->Rest);
   std::string Name;
   return llvm::nonMicrosoftDemangle(Symbol, Name, /*CanHaveLeadingDot=*/false,
                                     /*ParseParams=*/false)

@@ -15,6 +15,7 @@ struct Gpu {
   /// The same in every process.
   std::string Uuid;
 
+  bool isNvidia() const { return Target.starts_with("sm_"); }
   bool isAmd() const { return Target.starts_with("gfx"); }
 };
 

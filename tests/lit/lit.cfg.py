@@ -24,7 +24,7 @@ llvm_bin = os.path.dirname(os.path.realpath(shutil.which(clang)))
 
 config.name = "warpheat"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".cu", ".cpp", ".hip", ".test"]
+config.suffixes = [".c", ".cu", ".cpp", ".hip", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(build, "tests/lit")
@@ -69,11 +69,17 @@ if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):
     config.available_features.add("wine")
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
+config.environment["OPENMP_GPU"] = arch if found else ""
+# Or the host device gives a region no more threads than the machine has.
+config.environment.update(KMP_TEAMS_THREAD_LIMIT="4096", OMP_NUM_THREADS="8")
 if os.geteuid() != 0:
     config.available_features.add("not-root")
 
 toolkit = [f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
 toolkit += ["-isystem", f"{cuda}/include/cccl"]
+host = output_of(clang, "-dumpmachine")[0]
+for_openmp = ["-fopenmp", f"--cuda-path={cuda}", "-Wno-unknown-cuda-version"]
+for_openmp += ["-Qunused-arguments"]
 folders = [f"-L{cuda}/lib64", f"-L{cuda}/lib"]
 folders += [f"-Wl,-rpath,{cuda}/lib64:{cuda}/lib"]
 shared, static = [*folders, "-lcudart"], [*folders, "-lcudart_static"]
@@ -85,8 +91,8 @@ toolkit += [f"-I{inputs}", f"-I{root}/include"]
 # CMake 3.25 cannot tell this Clang with CUDA 13.
 for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
 for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
-scripts = ("check-counts", "check-variants", "check-workload", "make-profile")
-for script in (*scripts, "entries", "profdata"):
+scripts = ("check-counts", "check-variants", "check-workload", "check-openmp")
+for script in (*scripts, "entries", "make-profile", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
 config.substitutions += [
@@ -94,6 +100,11 @@ config.substitutions += [
     ("%use-device", f"export WARPHEAT_DEVICE={'gpu' if found else 'cpu'}"),
     ("%clang-any-arch", shlex.join([clang, *toolkit])),
     ("%clang", shlex.join([clang, *toolkit, f"--offload-arch={arch}"])),
+    ("%omp-clang\\+\\+", shlex.join([f"{llvm_bin}/clang++", *for_openmp])),
+    ("%omp-clang", shlex.join([f"{llvm_bin}/clang", *for_openmp])),
+    ("%omp-target", f"--offload-arch={arch}" if found else f"-fopenmp-targets={host}"),
+    ("%omp-triple", "nvptx64-nvidia-cuda" if found else host),
+    ("%host-triple", host),
     ("%host-clang", shlex.quote(clang)),
     ("%cudart-static", shlex.join(static)),
     ("%cudart", shlex.join(shared)),

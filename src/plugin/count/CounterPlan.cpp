@@ -13,6 +13,7 @@
 
 #include "plugin/count/CounterPlan.h"
 
+#include "plugin/OpenMp.h"
 #include "plugin/count/FlowGraph.h"
 #include "plugin/count/Marker.h"
 
@@ -154,7 +155,7 @@ CounterPlan planCounters(Function &F, FunctionAnalysisManager &FAM) {
     Weights &PerCall = Moved->PerCall;
     for (const unsigned Counter : KeepPlaces)
       PerCall.erase(Counter);
-    if (F.hasKernelCallingConv())
+    if (F.hasKernelCallingConv() && !mayBeMirrored(F))
       Plan.PerThread = PerCall;
     else if (!PerCall.empty())
       Chosen.push_back({{{{F.getEntryBlock().getTerminator()}}}, PerCall});

@@ -1,6 +1,7 @@
 #include "plugin/count/DeviceLibrary.h"
 
 #include "plugin/Bitcode.h"
+#include "plugin/OpenMp.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -79,7 +80,15 @@ Value *DeviceLibrary::slot(Builder &B, uint64_t Index) const {
       B.getInt64Ty(), call(B, ShardAddressName, tablePointerType()), Index);
 }
 
+Value *DeviceLibrary::threadCounts(Builder &B) {
+  return mayBeMirrored(*B.GetInsertBlock()->getParent()) ? emitIsOwnThread(B)
+                                                         : nullptr;
+}
+
 void DeviceLibrary::add(Builder &B, Value *Slot, Value *Amount) const {
+  if (Value *Counts = threadCounts(B))
+    Amount = B.CreateSelect(Counts, Amount,
+                            Constant::getNullValue(Amount->getType()));
   call(B, "__warpheat_add", B.getVoidTy(),
        {Slot, B.CreateZExt(Amount, B.getInt64Ty())});
 }
@@ -89,6 +98,8 @@ void DeviceLibrary::addForWarp(Builder &B, Value *Slot, Value *Amount) const {
 }
 
 void DeviceLibrary::addLanes(Builder &B, Value *Slot, Value *Taken) const {
+  if (Value *Counts = threadCounts(B))
+    Taken = B.CreateAnd(Counts, Taken);
   call(B, "__warpheat_add_lanes", B.getVoidTy(), {Slot, Taken});
 }
 

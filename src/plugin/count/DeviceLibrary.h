@@ -37,6 +37,9 @@ public:
   llvm::Value *addIf(Builder &B, llvm::Value *Word, llvm::Value *Holds,
                      llvm::Value *Amount) const;
 
+  /// Null if every thread counts. Adding to a slot minds it, but for a warp.
+  static llvm::Value *threadCounts(Builder &B);
+
   /// The address of a slot in the shard of the running multiprocessor.
   llvm::Value *slot(Builder &B, uint64_t Index) const;
   void add(Builder &B, llvm::Value *Slot, llvm::Value *Amount) const;

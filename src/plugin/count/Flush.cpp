@@ -102,6 +102,10 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
 void emitFlush(Instruction *Before, const DeviceLibrary &Library,
                const FieldLayout &Layout, ArrayRef<Value *> Words,
                uint64_t FirstSlot) {
+  IRBuilder<> B(Before);
+  if (Value *Counts =
+          Layout.Parts.empty() ? nullptr : DeviceLibrary::threadCounts(B))
+    Before = SplitBlockAndInsertIfThen(Counts, Before, false);
   for (ArrayRef<WordPart> Rest = Layout.Parts; !Rest.empty();) {
     const unsigned End = Rest.front().FirstSlot + Library.target().warpSize();
     const ArrayRef<WordPart> Parts = Rest.take_while([&](const WordPart &Part) {

@@ -147,6 +147,8 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
       Library.addLanes(Builder, Library.slot(Builder, Mark->counter()),
                        Builder.CreateFreeze(Mark->taken()));
     }
+  } else if (Library.target().counterRegisters() == 0) {
+    countInPlace(F, "it runs on the host");
   } else if (const StringRef Reason = Hazards.reasonFor(F); !Reason.empty()) {
     countInPlace(F, Reason);
   } else {

@@ -1,6 +1,9 @@
 #include "plugin/host/HostApi.h"
 
-#include "abi/HostHooks.h"
+#include "plugin/Bitcode.h"
+
+#include "llvm/IR/Constants.h"
+#include "llvm/Object/OffloadBinary.h"
 
 using namespace llvm;
 
@@ -19,8 +22,10 @@ static constexpr StringLiteral CudaKernelCalls[] = {
     "cudaLaunchKernel_ptsz",   "cudaLaunchKernelExC",
     "cudaLaunchKernelExC_ptsz"};
 
-constexpr HostApi Cuda = {"__warpheat_", CudaLaunches,    CudaResets,
-                          "_ptsz",       CudaKernelCalls, {}};
+constexpr HostApi Cuda = {"__warpheat_",      abi::RuntimeKind::Cuda,
+                          cudaRuntimeBitcode, CudaLaunches,
+                          CudaResets,         "_ptsz",
+                          CudaKernelCalls,    {}};
 
 /// Stands for a call that names no stream.
 static constexpr int NoOperand = 99;
@@ -46,8 +51,18 @@ static constexpr StringLiteral HipModuleCalls[] = {
     "hipModuleLoad", "hipModuleLoadData", "hipModuleLoadDataEx",
     "hipModuleUnload"};
 
-constexpr HostApi Hip = {"__warpheat_hip_", HipLaunches,   HipResets, "_spt",
+constexpr HostApi Hip = {"__warpheat_hip_", abi::RuntimeKind::Hip,
+                         hipRuntimeBitcode, HipLaunches,
+                         HipResets,         "_spt",
                          HipKernelCalls,    HipModuleCalls};
+
+static constexpr StringLiteral OpenMpKernelCalls[] = {"__tgt_target_kernel"};
+
+constexpr HostApi OpenMp = {.Prefix = "__warpheat_omp_",
+                            .Kind = abi::RuntimeKind::OpenMp,
+                            .RuntimeBitcode = openMpRuntimeBitcode,
+                            .PerThreadSuffix = "",
+                            .KernelCalls = OpenMpKernelCalls};
 
 const LaunchCall *HostApi::findLaunch(StringRef Function) const {
   const auto *Found = find_if(Launches, [&](const LaunchCall &Known) {
@@ -61,6 +76,19 @@ bool isHip(const Module &M) {
     return Variable.getName().starts_with("__hip_cuid_") ||
            Variable.getName() == "__hip_fatbin_wrapper";
   });
+}
+
+const HostApi &apiOf(const Module &M) {
+  if (isHip(M))
+    return Hip;
+  const bool HasEntries = any_of(M.globals(), [](const GlobalVariable &Entry) {
+    return Entry.getSection() == "llvm_offload_entries" &&
+           Entry.hasInitializer() &&
+           Entry.getInitializer()->getAggregateElement(2) ==
+               ConstantInt::get(Type::getInt16Ty(Entry.getContext()),
+                                object::OFK_OpenMP);
+  });
+  return HasEntries ? OpenMp : Cuda;
 }
 
 } // namespace warpheat

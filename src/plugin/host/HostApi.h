@@ -1,6 +1,8 @@
 #ifndef WARPHEAT_PLUGIN_HOST_HOSTAPI_H
 #define WARPHEAT_PLUGIN_HOST_HOSTAPI_H
 
+#include "abi/HostHooks.h"
+
 #include "llvm/IR/Module.h"
 
 namespace warpheat {
@@ -15,10 +17,12 @@ struct LaunchCall {
   unsigned Form = 0;
 };
 
-/// What the host's passes know of CUDA's or HIP's runtime.
+/// What the host's passes know of CUDA's, HIP's or OpenMP's runtime.
 struct HostApi {
   /// Starts the symbols of its copy of Warpheat's runtime.
   llvm::StringLiteral Prefix;
+  abi::RuntimeKind Kind;
+  llvm::StringRef (*RuntimeBitcode)();
   /// The first that fits decides.
   llvm::ArrayRef<LaunchCall> Launches;
   llvm::ArrayRef<llvm::StringLiteral> Resets;
@@ -38,9 +42,12 @@ struct HostApi {
 
 extern const HostApi Cuda;
 extern const HostApi Hip;
+extern const HostApi OpenMp;
 
 /// True for the host side of a HIP file.
 bool isHip(const llvm::Module &M);
+/// That of the kernels which the file defines.
+const HostApi &apiOf(const llvm::Module &M);
 
 } // namespace warpheat
 

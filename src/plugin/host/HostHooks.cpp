@@ -67,13 +67,13 @@ static bool isCalledApi(const Function *F) {
 }
 
 /// Leaves a direct call for a kernel that has no record, which so costs
-/// nothing.
+/// nothing; unless \p Stubs is null.
 static bool replace(Function *Called, const HostApi &Api,
-                    const KernelStubs &Stubs) {
+                    const KernelStubs *Stubs) {
   auto Matters = [&](const Use &Used) {
     const auto *Call = dyn_cast<CallBase>(Used.getUser());
-    return !Call || none_of(Call->args(), [&](const Value *Given) {
-      return Stubs.isLeftAlone(Given);
+    return !Call || !Stubs || none_of(Call->args(), [&](const Value *Given) {
+      return Stubs->isLeftAlone(Given);
     });
   };
   if (!isCalledApi(Called) || none_of(Called->uses(), Matters))
@@ -118,8 +118,7 @@ static void registerAtStartUp(Module &M, const HostApi &Api,
 /// C++ cannot write the distance between two symbols as a constant.
 static void addRuntimeNote(Module &M, const HostApi &Api) {
   IRBuilder<> B(M.getContext());
-  const abi::RuntimeNote Blank = {
-      .Kind = &Api == &Hip ? abi::RuntimeKind::Hip : abi::RuntimeKind::Cuda};
+  const abi::RuntimeNote Blank = {.Kind = Api.Kind};
   constexpr size_t Fixed = offsetof(abi::RuntimeNote, Offset);
   Constant *Start = ConstantDataArray::get(
       M.getContext(),
@@ -144,9 +143,7 @@ static Error addRuntime(Module &M, const HostApi &Api) {
   const Triple &Host = M.getTargetTriple();
   if (&Api == &Hip && Host.isOSWindows() && Host.getArch() == Triple::x86_64)
     return carryOnWindows(M, windowsRuntimeBitcode(), Api.Prefix);
-  if (Error Failure =
-          carry(M, &Api == &Hip ? hipRuntimeBitcode() : cudaRuntimeBitcode(),
-                Api.Prefix, "register"))
+  if (Error Failure = carry(M, Api.RuntimeBitcode(), Api.Prefix, "register"))
     return Failure;
   addRuntimeNote(M, Api);
   return Error::success();
@@ -165,14 +162,17 @@ static Error addHooksOf(const HostApi &Api, Module &M, StringRef DefaultPattern,
     wrap(*Called, Api);
 
   KernelStubs Stubs(M);
-  const bool IsOwn = isHip(M) == (&Api == &Hip);
+  const bool IsOwn = &apiOf(M) == &Api;
   GlobalVariable *Table = IsOwn ? Stubs.emitTable(Kernels) : nullptr;
   GlobalVariable *Symbol = IsOwn ? findModuleSymbol(M) : nullptr;
   bool NeedsRuntime = Table || Symbol || !Hooked.empty();
+  // Where launches have no hooks around them, the replacement notes them too.
+  const bool SeesAll = Trains && Api.Launches.empty();
   for (const StringRef Name : Api.KernelCalls)
-    NeedsRuntime |= replace(M.getFunction(Name), Api, Stubs);
+    NeedsRuntime |=
+        replace(M.getFunction(Name), Api, SeesAll ? nullptr : &Stubs);
   for (const StringRef Name : Api.ModuleCalls)
-    NeedsRuntime |= Trains && replace(M.getFunction(Name), Api, Stubs);
+    NeedsRuntime |= Trains && replace(M.getFunction(Name), Api, &Stubs);
   if (!NeedsRuntime)
     return Error::success();
   registerAtStartUp(M, Api, Symbol, Table, DefaultPattern);
@@ -181,9 +181,10 @@ static Error addHooksOf(const HostApi &Api, Module &M, StringRef DefaultPattern,
 
 Error addHostHooks(Module &M, StringRef DefaultPattern,
                    const BuiltKernels &Kernels) {
-  if (Error Failure = addHooksOf(Cuda, M, DefaultPattern, Kernels))
-    return Failure;
-  return addHooksOf(Hip, M, DefaultPattern, Kernels);
+  for (const HostApi *Api : {&Cuda, &Hip, &OpenMp})
+    if (Error Failure = addHooksOf(*Api, M, DefaultPattern, Kernels))
+      return Failure;
+  return Error::success();
 }
 
 } // namespace warpheat

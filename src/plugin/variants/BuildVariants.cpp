@@ -1,7 +1,9 @@
 #include "plugin/variants/BuildVariants.h"
 
 #include "abi/Amdgpu.h"
+#include "plugin/OpenMp.h"
 #include "plugin/variants/CopyKernel.h"
+#include "plugin/variants/Regions.h"
 #include "plugin/variants/Steps.h"
 #include "support/Messages.h"
 
@@ -18,6 +20,8 @@ static constexpr uint64_t MaxArgumentBytes = 4096;
 static constexpr unsigned RegistersPerBlock = 65536;
 
 static bool isKernel(const Function &F) {
+  if (isOpenMpDevice(*F.getParent()))
+    return isRegionKernel(F);
   return F.hasKernelCallingConv() && !F.isDeclaration();
 }
 
@@ -74,7 +78,7 @@ private:
 } // namespace
 
 Expected<Function &> Builder::sourceFor(const Candidate &Wanted) {
-  if (!Wanted.needsCounts())
+  if (!Wanted.needsCounts() || isRegionKernel(Kernel))
     return Kernel;
   Function *Counted =
       Job.Weighted ? Job.Weighted->getFunction(Kernel.getName()) : nullptr;
@@ -164,11 +168,14 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
   if (!Source)
     return Source.takeError();
 
-  Function &Body = copyKernel(
-      *Source, variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix),
-      Target);
+  const std::string Symbol =
+      variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix);
+  const bool IsRegion = isRegionKernel(Kernel);
+  Function &Body = IsRegion ? copyRegion(Kernel, Symbol)
+                            : copyKernel(*Source, Symbol, Target);
   Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
-  if (Error Declined = transform(Variant)) {
+  if (Error Declined =
+          IsRegion ? specializeRegion(Variant, Job, FAM) : transform(Variant)) {
     FAM.clear(Body, Body.getName());
     Body.eraseFromParent();
     return Declined;
@@ -230,24 +237,32 @@ BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
   return Kernels;
 }
 
+static void addEmptyKernel(Function &Like, StringRef Symbol) {
+  IRBuilder<> B(Like.getContext());
+  Function *Empty =
+      Function::Create(FunctionType::get(B.getVoidTy(), false),
+                       GlobalValue::ExternalLinkage, Symbol, Like.getParent());
+  Empty->setCallingConv(Like.getCallingConv());
+  Empty->setVisibility(GlobalValue::ProtectedVisibility);
+  for (const StringRef Kind : {"target-cpu", "target-features"})
+    Empty->addFnAttr(Kind, Like.getFnAttribute(Kind).getValueAsString());
+  Empty->addFnAttr("amdgpu-flat-work-group-size",
+                   "1," + std::to_string(abi::PlaceholderThreads));
+  B.SetInsertPoint(BasicBlock::Create(Like.getContext(), "", Empty));
+  B.CreateRetVoid();
+}
+
 void addPlaceholders(Module &M, const Candidates &Others, StringRef Suffix) {
   for (const auto &[Name, Proposed] : Others) {
-    const Function *Kernel = M.getFunction(Name);
+    Function *Kernel = M.getFunction(Name);
     if (!Kernel || !isKernel(*Kernel))
       continue;
     for (const Candidate &Other : Proposed) {
-      IRBuilder<> B(M.getContext());
-      Function *Empty = Function::Create(
-          FunctionType::get(B.getVoidTy(), false), GlobalValue::ExternalLinkage,
-          variantSymbol(Name, Other.Name, Suffix), M);
-      Empty->setCallingConv(Kernel->getCallingConv());
-      Empty->setVisibility(GlobalValue::ProtectedVisibility);
-      for (const StringRef Kind : {"target-cpu", "target-features"})
-        Empty->addFnAttr(Kind, Kernel->getFnAttribute(Kind).getValueAsString());
-      Empty->addFnAttr("amdgpu-flat-work-group-size",
-                       "1," + std::to_string(abi::PlaceholderThreads));
-      B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Empty));
-      B.CreateRetVoid();
+      const std::string Symbol = variantSymbol(Name, Other.Name, Suffix);
+      if (!isRegionKernel(*Kernel))
+        addEmptyKernel(*Kernel, Symbol);
+      else if (!M.getFunction(Symbol))
+        copyRegion(*Kernel, Symbol);
     }
   }
 }

@@ -29,7 +29,8 @@ BuiltKernels buildVariants(llvm::Module &M, const GpuTarget &Target,
 /// What a training build must record of each kernel's launches.
 BuiltKernels listFields(llvm::Module &M, const GpuTarget &Target);
 
-/// Defines the symbols of another AMD GPU's variants; see abi/Amdgpu.h.
+/// Defines the symbols of another target's variants: for HIP, as abi/Amdgpu.h
+/// says, and for OpenMP as copies of the generic kernel.
 void addPlaceholders(llvm::Module &M, const Candidates &Others,
                      llvm::StringRef Suffix);
 

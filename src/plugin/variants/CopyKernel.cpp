@@ -106,6 +106,16 @@ public:
       if (!Callee->hasAddressTaken() && !Callee->isInterposable())
         return &declareCopy(*Callee);
     }
+    // As OpenMP's records of places in the source are.
+    if (auto *Literal = dyn_cast<GlobalVariable>(Global);
+        Literal && Literal->isConstant() && !Literal->hasName()) {
+      ValueToValueMapTy Parts;
+      return new GlobalVariable(
+          Into, Literal->getValueType(), /*isConstant=*/true,
+          GlobalValue::PrivateLinkage,
+          MapValue(Literal->getInitializer(), Parts, RF_None, nullptr, this), "",
+          nullptr, GlobalValue::NotThreadLocal, Literal->getAddressSpace());
+    }
     GlobalValue *Own = Into.getNamedValue(Global->getName());
     if (Own && areSame(*Own, *Global))
       return Own;

@@ -7,7 +7,7 @@ namespace warpheat {
 
 /// A variant in the making. Each step that assumes something adds to its guard.
 struct Draft {
-  /// A copy of the kernel, with one more argument.
+  /// A copy of the kernel, with one more argument unless it is OpenMP's.
   llvm::Function &Body;
   const Candidate &Wanted;
   const GpuTarget &Target;

@@ -5,6 +5,9 @@
 #include "plugin/variants/Fields.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DemandedBits.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -88,11 +91,35 @@ static void addMembers(KernelFields &Fields, Argument &Structure) {
       entryFor(Fields, *Member).Reads.push_back(Load);
 }
 
+/// OpenMP passes each number in a word, with anything above its own bytes. Its
+/// pointers are not those that the host has.
+static void addWords(KernelFields &Fields, Function &Kernel) {
+  AssumptionCache Assumptions(Kernel);
+  DominatorTree Dominators(Kernel);
+  DemandedBits Demanded(Kernel, Assumptions, Dominators);
+  for (Argument &Word : Kernel.args()) {
+    if (!Word.getType()->isIntegerTy(64))
+      continue;
+    unsigned Bits = 0;
+    for (Use &Used : Word.uses())
+      Bits = std::max(Bits, Used.getUser()->getType()->isIntegerTy() ? Demanded.getDemandedBits(&Used).getActiveBits() : 64);
+    const Field Low = {{static_cast<uint16_t>(Word.getArgNo()), 0,
+                        static_cast<uint8_t>(bit_ceil(divideCeil(Bits, 8U))),
+                        abi::FieldKind::Integer}};
+    if (Bits != 0)
+      entryFor(Fields, Low).Reads.push_back(&Word);
+  }
+}
+
 KernelFields findFields(Function &Kernel, unsigned NumArguments,
                         const GpuTarget &Target) {
   KernelFields Fields;
   for (unsigned I = 0; I < abi::NumShapeFields; ++I)
     entryFor(Fields, {abi::shapeField(I)});
+  if (isOpenMpDevice(*Kernel.getParent())) {
+    addWords(Fields, Kernel);
+    return Fields;
+  }
   for (Instruction &Step : instructions(Kernel)) {
     const std::optional<Index> Read = Target.indexIn(Step);
     if (Read && (Read->Of == Index::GridSize || Read->Of == Index::BlockSize))

@@ -6,8 +6,8 @@
 //   0.0f / 0.0f     they pick different NaNs
 //   1 << 32, x / 0  undefined, yet programs rely on what the GPU gives
 //
-// So such an operand is hidden: it is XORed with the sign bit of the grid's
-// width, an argument that is never negative, which no compiler is told.
+// So such an operand is hidden: it is XORed with the sign bit of a number that
+// is never negative, such as the grid's width, which no compiler is told.
 //
 // Programs also let a signed product overflow, in hashes and random numbers.
 // With its factors' signs known, the compiler would take its sign as known. So
@@ -119,11 +119,11 @@ static void letProductsWrap(Function &Body) {
       Step.dropPoisonGeneratingFlags();
 }
 
-static void hide(Use &Operand, Argument &GridWidth) {
+static void hide(Use &Operand, Value &NotNegative) {
   IRBuilder<> B(cast<Instruction>(Operand.getUser()));
   Type *Own = Operand->getType();
   Type *Bits = B.getIntNTy(Own->getPrimitiveSizeInBits());
-  Value *Zero = B.CreateSExtOrTrunc(B.CreateAShr(&GridWidth, 31), Bits);
+  Value *Zero = B.CreateSExtOrTrunc(B.CreateAShr(&NotNegative, 31), Bits);
   Operand.set(
       B.CreateBitCast(B.CreateXor(B.CreateBitCast(Operand, Bits), Zero), Own));
 }
@@ -148,7 +148,8 @@ static Constant *evaluate(Instruction &Step, const FixedValues &Known) {
 /// Returns the result of \p Step, if that is known and safe to fold.
 static Constant *hideOperands(Instruction &Step, const Draft &Variant,
                               const FixedValues &Known,
-                              const DenseSet<const Value *> &MayBeConstant) {
+                              const DenseSet<const Value *> &MayBeConstant,
+                              Value &NotNegative) {
   const bool Approximate = isApproximate(Step, Variant.Target);
   Constant *Result = Approximate ? nullptr : evaluate(Step, Known);
   const bool Spoils = Result && isSpecial(*Result);
@@ -161,20 +162,23 @@ static Constant *hideOperands(Instruction &Step, const Draft &Variant,
         Value ? isSpecial(*Value) || (!Result && isHazard(Operand, *Value))
               : MayBeConstant.contains(Operand) && mayBeOutOfRange(Operand);
     if (Rounds || Spoils || Differs)
-      hide(Operand, Variant.gridWidth());
+      hide(Operand, NotNegative);
   }
   return Spoils ? nullptr : Result;
 }
 
-void hideFromFolding(Draft &Variant, const FixedValues &Fixed) {
+FixedValues hideFromFolding(Draft &Variant, const FixedValues &Fixed,
+                            Value &NotNegative) {
   letProductsWrap(Variant.Body);
   const DenseSet<const Value *> MayBeConstant =
       findMayBeConstant(Variant.Body, Fixed);
   FixedValues Known = Fixed;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&Variant.Body))
     for (Instruction &Step : *Block)
-      if (Constant *Result = hideOperands(Step, Variant, Known, MayBeConstant))
+      if (Constant *Result =
+              hideOperands(Step, Variant, Known, MayBeConstant, NotNegative))
         Known.insert({&Step, Result});
+  return Known;
 }
 
 } // namespace warpheat

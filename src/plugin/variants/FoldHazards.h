@@ -9,8 +9,10 @@ namespace warpheat {
 using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
 
 /// Keeps those constants from the operations that a compiler would work out
-/// differently from the GPU.
-void hideFromFolding(Draft &Variant, const FixedValues &Fixed);
+/// differently from the GPU. \p NotNegative is an i32 that no compiler knows to
+/// be so. Returns all the values that are then known.
+FixedValues hideFromFolding(Draft &Variant, const FixedValues &Fixed,
+                            llvm::Value &NotNegative);
 
 } // namespace warpheat
 

@@ -2,7 +2,7 @@
 #define WARPHEAT_PLUGIN_VARIANTS_STEPS_H
 
 #include "plugin/variants/Cooperation.h"
-#include "plugin/variants/Draft.h"
+#include "plugin/variants/FoldHazards.h"
 
 #include "llvm/IR/PassManager.h"
 
@@ -22,6 +22,9 @@ bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
 
 /// Builds in the launch's shape, and the values and ranges of fields.
 llvm::Error assumeValues(Draft &Variant);
+/// The part of that which concerns \p Fields. The constants are yet to be put
+/// in.
+FixedValues assumeFields(Draft &Variant, const KernelFields &Fields);
 
 /// Tells the optimizer which pointers lead to different memory.
 llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,

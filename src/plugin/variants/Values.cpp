@@ -8,7 +8,6 @@
 //
 // Where the condition holds, each right side equals its left.
 
-#include "plugin/variants/FoldHazards.h"
 #include "plugin/variants/Steps.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -101,6 +100,17 @@ static int64_t limitOf(Index Read, const Draft &Variant) {
              : 0;
 }
 
+FixedValues assumeFields(Draft &Variant, const KernelFields &Fields) {
+  FixedValues Fixed;
+  for (const auto &[Name, Found] : Fields)
+    if (const auto Given = Variant.Wanted.Values.find(Name);
+        Given != Variant.Wanted.Values.end())
+      if (const std::optional<Range> Checked =
+              assume(Found, Given->second, Variant.Body, Fixed))
+        Variant.Built.Assumed.Conditions.push_back({*Checked, Found.Of});
+  return Fixed;
+}
+
 Error assumeValues(Draft &Variant) {
   if (Error Declined = findBlock(Variant))
     return Declined;
@@ -109,14 +119,7 @@ Error assumeValues(Draft &Variant) {
     Variant.HasExactGrid = Variant.Wanted.Values.at(ShapeFields[0]).isExact();
   }
 
-  FixedValues Fixed;
-  for (const auto &[Name, Found] : Variant.fields())
-    if (const auto Given = Variant.Wanted.Values.find(Name);
-        Given != Variant.Wanted.Values.end())
-      if (const std::optional<Range> Checked =
-              assume(Found, Given->second, Variant.Body, Fixed))
-        Variant.Built.Assumed.Conditions.push_back({*Checked, Found.Of});
-
+  FixedValues Fixed = assumeFields(Variant, Variant.fields());
   for (Instruction &Step : instructions(Variant.Body)) {
     const std::optional<Index> Read = Variant.Target.indexIn(Step);
     const int64_t Limit = Read ? limitOf(*Read, Variant) : 0;
@@ -126,7 +129,7 @@ Error assumeValues(Draft &Variant) {
       bound(cast<CallInst>(&Step), Limit);
   }
 
-  hideFromFolding(Variant, Fixed);
+  hideFromFolding(Variant, Fixed, Variant.gridWidth());
   for (const auto &[Read, Known] : Fixed)
     Read->replaceAllUsesWith(Known);
   return Error::success();

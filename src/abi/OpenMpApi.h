@@ -1,0 +1,77 @@
+// What Clang's host code passes to libomptarget.
+
+#ifndef WARPHEAT_ABI_OPENMPAPI_H
+#define WARPHEAT_ABI_OPENMPAPI_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace warpheat::abi::openmp {
+
+struct KernelArguments {
+  /// In a type: the kernel takes this one, and it is not only mapped.
+  static constexpr int64_t IsParameter = 0x20;
+
+  uint32_t Version;
+  uint32_t Count;
+  /// For a number that is passed by value, its bytes.
+  void **Bases;
+  void **Starts;
+  int64_t *Sizes;
+  int64_t *Types;
+  void **Names;
+  void **Mappers;
+  /// Of the loop that the teams share; or zero.
+  uint64_t TripCount;
+};
+
+struct Entry {
+  uint64_t Reserved;
+  uint16_t Version;
+  uint16_t Kind;
+  uint32_t Flags;
+  /// The host's handle.
+  void *Address;
+  const char *Name;
+  /// Zero for a kernel.
+  uint64_t Size;
+  uint64_t Data;
+  void *Other;
+};
+
+struct Image {
+  const char *Start;
+  const char *End;
+  const Entry *FirstEntry;
+  const Entry *EndOfEntries;
+};
+
+/// Of an executable or shared library.
+struct Descriptor {
+  int32_t NumImages;
+  const Image *Images;
+  const Entry *FirstEntry;
+  const Entry *EndOfEntries;
+};
+
+constexpr int64_t DefaultDevice = -1;
+
+} // namespace warpheat::abi::openmp
+
+// NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
+extern "C" {
+void __tgt_register_lib(const warpheat::abi::openmp::Descriptor *Library);
+/// If it does not return zero, the program runs the region on the host.
+int __tgt_target_kernel(void *Place, int64_t Device, int32_t Teams,
+                        int32_t Threads, const void *Handle,
+                        warpheat::abi::openmp::KernelArguments *Given);
+
+int omp_get_default_device();
+int omp_get_initial_device();
+void *omp_get_mapped_ptr(const void *OnHost, int Device);
+int omp_target_memcpy(void *To, const void *From, size_t Bytes, size_t ToOffset,
+                      size_t FromOffset, int ToDevice, int FromDevice);
+}
+// NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)
+
+#endif

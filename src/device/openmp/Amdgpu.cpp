@@ -1,0 +1,26 @@
+#include "Target.h"
+
+#include <gpuintrin.h>
+
+/// Tells the code that reads a block's size where to look. libomptarget takes
+/// no code object before version 5, and later ones have it in the same place.
+extern "C" [[gnu::weak]] const __gpu_constant int __oclc_ABI_version = 500;
+
+namespace warpheat::openmp {
+
+void syncBlock() { __gpu_sync_threads(); }
+bool trySyncFirst(uint32_t) { return false; }
+
+void pause() { __gpu_thread_suspend(); }
+
+uint64_t ticks() { return __builtin_readsteadycounter(); }
+uint64_t ticksPerSecond() { return Device.TicksPerSecond; }
+
+void fail(const char *) { __builtin_trap(); }
+
+extern "C" [[gnu::weak]] void __assert_fail(const char *Condition, const char *,
+                                            unsigned, const char *) {
+  fail(Condition);
+}
+
+} // namespace warpheat::openmp

@@ -1,0 +1,56 @@
+// Barriers, and the constructs that pick one thread.
+
+#include "Team.h"
+
+namespace warpheat::openmp {
+
+/// Each warp's first lane counts its arrival, and waits until the count reaches
+/// the next multiple of the number of warps.
+[[gnu::noinline]] static void syncInSoftware(uint32_t Threads) {
+  const uint64_t Lanes = firstLanes(lanesAmong(Threads));
+  __scoped_atomic_thread_fence(__ATOMIC_RELEASE, __MEMORY_SCOPE_WRKGRP);
+  __gpu_sync_lane(Lanes);
+  if (__gpu_lane_id() == 0) {
+    const uint32_t Warps = warpsOf(Threads);
+    const uint32_t Before = __scoped_atomic_fetch_add(
+        &Arrivals, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+    const uint32_t Start = Before - (Before % Warps);
+    while (__scoped_atomic_load_n(&Arrivals, __ATOMIC_RELAXED,
+                                  __MEMORY_SCOPE_WRKGRP) -
+               Start <
+           Warps)
+      ;
+  }
+  __gpu_sync_lane(Lanes);
+  __scoped_atomic_thread_fence(__ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP);
+}
+
+void syncRegion() {
+  const uint32_t Threads = numThreads();
+  if (Threads == 1)
+    return;
+  if (Threads == blockThreads())
+    syncBlock();
+  else if (!trySyncFirst(Threads))
+    syncInSoftware(Threads);
+}
+
+extern "C" {
+
+void __kmpc_barrier(const Place *, int32_t) { syncRegion(); }
+
+void __kmpc_flush(const Place *) {
+  __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
+}
+
+int32_t __kmpc_masked(const Place *, int32_t, int32_t Filter) {
+  return static_cast<int32_t>(threadNumber()) == Filter;
+}
+int32_t __kmpc_master(const Place *, int32_t) { return threadNumber() == 0; }
+int32_t __kmpc_single(const Place *, int32_t) { return threadNumber() == 0; }
+void __kmpc_end_masked(const Place *, int32_t) {}
+void __kmpc_end_master(const Place *, int32_t) {}
+void __kmpc_end_single(const Place *, int32_t) {}
+}
+
+} // namespace warpheat::openmp

@@ -1,0 +1,79 @@
+// OpenMP's routines about threads and teams. A setting counts if the team's
+// sequential code makes it; in a region it could only concern nested ones,
+// which have one thread.
+
+#include "Team.h"
+
+namespace warpheat::openmp {
+
+static int asInt(uint32_t Value) { return static_cast<int>(Value); }
+static bool isActive() { return level() != 0 && RegionThreads > 1; }
+static bool isLevel(int Level) { return Level >= 0 && Level <= asInt(level()); }
+
+extern "C" {
+
+int omp_get_thread_num() { return asInt(threadNumber()); }
+int omp_get_num_threads() { return asInt(numThreads()); }
+int omp_get_thread_limit() { return asInt(threadLimit()); }
+int omp_get_num_procs() { return asInt(blockThreads()); }
+int omp_get_team_num() { return asInt(__gpu_block_id_x()); }
+int omp_get_num_teams() { return asInt(__gpu_num_blocks_x()); }
+
+int omp_in_parallel() { return isActive(); }
+int omp_get_level() { return asInt(level()); }
+int omp_get_active_level() { return isActive(); }
+
+int omp_get_ancestor_thread_num(int Level) {
+  if (!isLevel(Level))
+    return -1;
+  return Level == 1 ? asInt(outermostThread()) : 0;
+}
+
+int omp_get_team_size(int Level) {
+  if (!isLevel(Level))
+    return -1;
+  return Level == 1 ? asInt(RegionThreads) : 1;
+}
+
+void omp_set_num_threads(int Threads) {
+  if (level() == 0 && Threads > 0)
+    WantedThreads = Threads;
+}
+
+int omp_get_max_threads() {
+  return asInt(WantedThreads != 0 ? WantedThreads : threadLimit());
+}
+
+void omp_set_schedule(uint32_t Kind, int Chunk) {
+  if (level() != 0)
+    return;
+  WantedSchedule = Kind;
+  WantedChunk = Chunk;
+}
+
+/// By default, static with chunks of one.
+void omp_get_schedule(uint32_t *Kind, int *Chunk) {
+  *Kind = WantedSchedule != 0 ? WantedSchedule : 1;
+  *Chunk = WantedSchedule != 0 ? WantedChunk : 1;
+}
+
+// The standard lets a runtime ignore these settings.
+void omp_set_dynamic(int) {}
+void omp_set_nested(int) {}
+int omp_get_dynamic() { return 0; }
+int omp_get_nested() { return 0; }
+int omp_get_cancellation() { return 0; }
+int omp_get_max_active_levels() { return 1; }
+int omp_get_supported_active_levels() { return 1; }
+
+// There are no places, and no thread is bound to one.
+int omp_get_proc_bind() { return 0; }
+int omp_get_num_places() { return 0; }
+int omp_get_place_num() { return -1; }
+int omp_get_place_num_procs(int) { return 0; }
+int omp_get_partition_num_places() { return 0; }
+void omp_get_place_proc_ids(int, int *) {}
+void omp_get_partition_place_nums(int *) {}
+}
+
+} // namespace warpheat::openmp

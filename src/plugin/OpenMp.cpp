@@ -1,0 +1,95 @@
+// Counts are OpenMP's threads, so a team's sequential code counts once. But in
+// SPMD mode all of a block's threads run that code, and whether a kernel is in
+// that mode can depend on the optimizer. So the device runtime is asked, with
+// calls that LLVM's own has too.
+//
+// Parallel regions are inlined only by the device link. Until then, a call of a
+// function is sequential or parallel as a whole, and one question serves it.
+
+#include "plugin/OpenMp.h"
+
+#include "plugin/GpuTarget.h"
+#include "support/RegionName.h"
+
+#include "llvm/Frontend/Offloading/Utility.h"
+#include "llvm/IR/Assumptions.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+void addOpenMpSymbol(Module &M, StringRef Name) {
+  const GpuTarget *Device = gpuTargetOf(M);
+  PointerType *Pointer = PointerType::getUnqual(M.getContext());
+  auto *Symbol = new GlobalVariable(
+      M, Pointer, /*isConstant=*/false,
+      Device ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage,
+      ConstantPointerNull::get(Pointer), Name, nullptr,
+      GlobalValue::NotThreadLocal, Device ? Device->globalAddressSpace() : 0);
+  if (Device) {
+    Symbol->setVisibility(GlobalValue::ProtectedVisibility);
+    return appendToUsed(M, Symbol);
+  }
+  // With unified memory, libomptarget overwrites any other kind of variable.
+  constexpr uint32_t Indirect = 8;
+  appendToUsed(M, offloading::emitOffloadingEntry(
+                      M, object::OFK_OpenMP, Symbol, Name,
+                      M.getDataLayout().getPointerSize(), Indirect, 0));
+}
+
+bool isRegionKernel(const Function &F) {
+  return isRegion(F.getName()) && !F.isDeclaration() && !F.hasLocalLinkage();
+}
+
+CallBase *findTargetInit(Function &Kernel) {
+  if (Function *Init = Kernel.getParent()->getFunction("__kmpc_target_init"))
+    for (Instruction &Step : instructions(Kernel))
+      if (auto *Call = dyn_cast<CallBase>(&Step);
+          Call && Call->getCalledFunction() == Init)
+        return Call;
+  return nullptr;
+}
+
+void countEntryAfterInit(Function &Kernel) {
+  CallBase *Init = findTargetInit(Kernel);
+  if (!Init)
+    return;
+  BasicBlock &Entry = *Init->getParent();
+  for (Instruction &Step : make_early_inc_range(Entry))
+    if (isa<InstrProfIncrementInst>(Step))
+      Step.moveBefore(
+          Entry.getTerminator()->getSuccessor(0)->getFirstInsertionPt());
+}
+
+bool mayBeMirrored(Function &F) {
+  const Module &M = *F.getParent();
+  if (!isOpenMpDevice(M) || !M.getTargetTriple().isGPU())
+    return false;
+  // With -g, a kernel's code is in a function that it calls.
+  return !F.hasKernelCallingConv() || findTargetInit(F) ||
+         M.getNamedGlobal((F.getName() + "_kernel_environment").str());
+}
+
+Value *emitIsOwnThread(IRBuilderBase &B) {
+  Module &M = *B.GetInsertBlock()->getModule();
+  auto Ask = [&](StringRef Name, Type *Answer) {
+    return B.CreateIsNotNull(B.CreateCall(M.getOrInsertFunction(Name, Answer)));
+  };
+  // The link must not yet turn this code's kernel to SPMD mode, since it would
+  // put barriers around the atomics. It does not where there is assembly.
+  CallInst *Assembly = B.CreateCall(InlineAsm::get(
+      FunctionType::get(B.getVoidTy(), false), "", "", /*hasSideEffects=*/true));
+  Assembly->setOnlyAccessesInaccessibleMemory();
+  addAssumptions(*Assembly, {"omp_no_openmp"});
+  Value *IsSpmd = Ask("__kmpc_is_spmd_exec_mode", B.getInt8Ty());
+  Value *IsParallel = Ask("omp_get_level", B.getInt32Ty());
+  Value *IsLater =
+      Ask("__kmpc_get_hardware_thread_id_in_block", B.getInt32Ty());
+  return B.CreateOr(IsParallel, B.CreateNot(B.CreateAnd(IsSpmd, IsLater)));
+}
+
+} // namespace warpheat

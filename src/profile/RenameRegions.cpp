@@ -1,0 +1,99 @@
+// Clang names a target region after its file's inode and its line. So a profile
+// would fit no other checkout, nor the same one after a comment is added. Here
+// a region is known by its function, and its place among that one's regions.
+
+#include "profile/RenameRegions.h"
+
+#include "profile/Counts.h"
+#include "support/RegionName.h"
+
+#include "llvm/ProfileData/InstrProfWriter.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// The regions' lines, by function and then by file.
+using Places = std::map<std::string, std::map<std::string, std::set<unsigned>>>;
+/// New stems, by the old.
+using Renames = std::map<std::string, std::string>;
+
+/// The counters of a static function are named after its file too.
+static size_t startOfSymbol(StringRef Name) {
+  return Name.find_last_of(";:") + 1;
+}
+
+static void add(Places &Known, StringRef Name) {
+  if (const auto Region = RegionName::parse(Name.substr(startOfSymbol(Name))))
+    Known[Region->Parent.str()][Region->File.str()].insert(Region->Line);
+}
+
+static Renames match(const Places &Old, const Places &New) {
+  Renames Found;
+  for (const auto &[Parent, Files] : New) {
+    if (!Old.contains(Parent))
+      continue;
+    // A profile of several programs may have a `main` for each.
+    const auto &Earlier = Old.at(Parent);
+    for (const auto &[File, Lines] : Files) {
+      auto Same = Earlier.size() == 1 ? Earlier.begin() : Earlier.find(File);
+      if (Same == Earlier.end())
+        Same = find_if(Earlier,
+                       [&](const auto &Own) { return Own.second == Lines; });
+      if (Same == Earlier.end())
+        continue;
+      for (const auto [Was, Is] :
+           zip(Same->second.size() == Lines.size() ? Same->second : Lines,
+               Lines))
+        Found[RegionName{Same->first, Parent, Was, ""}.stem()] =
+            RegionName{File, Parent, Is, ""}.stem();
+    }
+  }
+  return Found;
+}
+
+static std::string renamed(StringRef Name, const Renames &Stems) {
+  const size_t Start = startOfSymbol(Name);
+  const auto Region = RegionName::parse(Name.substr(Start));
+  const auto Found = Region ? Stems.find(Region->stem()) : Stems.end();
+  return Found == Stems.end()
+             ? Name.str()
+             : (Name.take_front(Start) + Found->second + Region->Rest).str();
+}
+
+Error renameRegions(Profile &Contents, StringRef Target,
+                    ArrayRef<std::string> Current, StringRef Path) {
+  TargetProfile &Part = Contents.find(Target)->second;
+  Places Old;
+  Places New;
+  Expected<Counts> Read =
+      readCounts(Path, Part.Counts,
+                 [&](NamedInstrProfRecord &Record) { add(Old, Record.Name); });
+  if (!Read || !Read->Indexed)
+    return Read.takeError();
+  for (const std::string &Name : Current)
+    add(New, Name);
+  const Renames Stems = match(Old, New);
+
+  InstrProfWriter Writer;
+  cantFail(Writer.mergeProfileKind(Read->Kind));
+  cantFail(readCounts(Path, Part.Counts, [&](NamedInstrProfRecord &Record) {
+    const std::string Name = renamed(Record.Name, Stems);
+    Record.Name = Name;
+    Writer.addRecord(std::move(Record), consumeError);
+  }));
+  Part.Counts = Writer.writeBuffer()->getBuffer();
+
+  if (Part.Tuned)
+    for (KernelResult &Kernel : Part.Tuned->Kernels)
+      Kernel.Name = renamed(Kernel.Name, Stems);
+  LaunchFacts &Facts = Contents[HostTarget.str()].Launches;
+  for (auto &[Name, Classes] : std::exchange(Facts, {}))
+    Facts[renamed(Name, Stems)] = std::move(Classes);
+  return Error::success();
+}
+
+} // namespace warpheat

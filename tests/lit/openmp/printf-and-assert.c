@@ -1,0 +1,27 @@
+// REQUIRES: gpu
+// RUN: %scratch && warpheat %omp-clang %omp-target -O2 %s -o app
+// RUN: ./app | FileCheck %s
+// RUN: not --crash ./app again 2>&1 | FileCheck %s --check-prefix=FAILS
+
+#include <assert.h>
+#include <omp.h>
+#include <stdio.h>
+
+static int twice(int Value) { return 2 * Value; }
+#pragma omp declare target to(twice) indirect
+
+int main(int Count, char **Words) {
+  (void)Words;
+  int (*FromHost)(int) = twice;
+#pragma omp target firstprivate(FromHost)
+  {
+    const double Start = omp_get_wtime();
+    printf("device %d of %d, %s, %d\n", omp_get_device_num(),
+           omp_get_num_devices() > 0, "here", FromHost(21));
+    // CHECK: device 0 of 1, here, 42
+    printf("%.0f s later\n", omp_get_wtime() - Start);
+    // CHECK: 0 s later
+    assert(Count == 1);
+    // FAILS: Assertion `Count == 1` failed
+  }
+}
