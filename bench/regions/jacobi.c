@@ -8,9 +8,9 @@ static void step(const float *From, float *To, int Side, float Rate) {
   for (int Y = 1; Y < Side - 1; ++Y)
     for (int X = 1; X < Side - 1; ++X) {
       const int At = Y * Side + X;
-      To[At] = From[At] + Rate * (From[At - 1] + From[At + 1] +
-                                  From[At - Side] + From[At + Side] -
-                                  4 * From[At]);
+      To[At] =
+          From[At] + Rate * (From[At - 1] + From[At + 1] + From[At - Side] +
+                             From[At + Side] - 4 * From[At]);
     }
 }
 
@@ -31,8 +31,8 @@ int main(int Count, char **Words) {
   for (int At = 0; At < Cells; ++At)
     Heat += Even[At];
   printf("heat %.0f\n", Heat);
-  const int Wrong = Heat < 7999 || Heat > 8001 ||
-                    Even[Side / 2 * Side + Side / 2] > 500;
+  const int Wrong =
+      Heat < 7999 || Heat > 8001 || Even[Side / 2 * Side + Side / 2] > 500;
   free(Even);
   free(Odd);
   return Wrong;

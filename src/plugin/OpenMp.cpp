@@ -81,8 +81,9 @@ Value *emitIsOwnThread(IRBuilderBase &B) {
   };
   // The link must not yet turn this code's kernel to SPMD mode, since it would
   // put barriers around the atomics. It does not where there is assembly.
-  CallInst *Assembly = B.CreateCall(InlineAsm::get(
-      FunctionType::get(B.getVoidTy(), false), "", "", /*hasSideEffects=*/true));
+  CallInst *Assembly =
+      B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), "",
+                                  "", /*hasSideEffects=*/true));
   Assembly->setOnlyAccessesInaccessibleMemory();
   addAssumptions(*Assembly, {"omp_no_openmp"});
   Value *IsSpmd = Ask("__kmpc_is_spmd_exec_mode", B.getInt8Ty());

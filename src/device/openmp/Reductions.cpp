@@ -104,26 +104,29 @@ __kmpc_nvptx_teams_reduce_nowait_v2(const Place *, void *, uint32_t NumRecords,
                                     uint64_t, void *List, Shuffle *Step,
                                     Gather *Collect, Move *Store, Move *Combine,
                                     Move *Load, Move *Absorb) {
+  // Where the optimizer chose SPMD mode, the other threads may have left, or
+  // share the first one's variables.
+  const bool HasHelp = KernelMode == Mode::Spmd;
   const bool IsInitial = hardwareThread() == initialThread();
-  if (__gpu_num_blocks_x() == 1)
+  if (__gpu_num_blocks_x() == 1 || (!HasHelp && !IsInitial))
     return IsInitial;
   if (IsInitial)
     IsLastTeam = leaveRecord(List, NumRecords, Store, Combine);
-  if (isSpmd())
+  if (HasHelp)
     syncBlock();
   if (!IsLastTeam)
     return 0;
 
-  // In SPMD mode, the last team's threads share out the records.
   const uint32_t Used = least(NumRecords, __gpu_num_blocks_x());
-  const uint32_t Threads = isSpmd() ? least(Used, blockThreads()) : 1;
-  if (!isSpmd() || enterSpmdRegion(Threads)) {
-    Load(Launch->Records, static_cast<int32_t>(threadNumber()), List);
+  const uint32_t Threads = HasHelp ? least(Used, blockThreads()) : 1;
+  void *Records = (void *)(__gpu_global void *)Launch->Records;
+  if (!HasHelp || enterSpmdRegion(Threads)) {
+    Load(Records, static_cast<int32_t>(threadNumber()), List);
     for (uint32_t I = threadNumber() + Threads; I < Used; I += Threads)
-      Absorb(Launch->Records, static_cast<int32_t>(I), List);
+      Absorb(Records, static_cast<int32_t>(I), List);
     reduceRegion(List, Step, Collect);
   }
-  if (isSpmd())
+  if (HasHelp)
     leaveSpmdRegion(Threads);
   return IsInitial;
 }

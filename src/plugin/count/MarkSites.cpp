@@ -13,6 +13,7 @@
 
 #include "plugin/SourcePath.h"
 #include "plugin/count/Marker.h"
+#include "plugin/count/SourceLines.h"
 #include "profile/Sources.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -52,10 +53,12 @@ public:
 
 private:
   FileSites *fileOf(const DILocation &Where);
+  bool isOnDirective(const Instruction &Branch);
 
   const SiteOptions &Wanted;
   const unsigned FirstCounter;
   DenseMap<const DIFile *, FileSites *> Known;
+  std::map<std::string, SourceLines> Texts;
 };
 
 } // namespace
@@ -111,11 +114,19 @@ void SiteMarker::markLines(Function &F) {
   }
 }
 
+bool SiteMarker::isOnDirective(const Instruction &Branch) {
+  const DILocation &Where = *Branch.getDebugLoc().get();
+  if (!isOpenMpDevice(*Branch.getModule()))
+    return false;
+  const std::string Path = pathOf(*Where.getScope());
+  return Texts.try_emplace(Path, Path).first->second[Where.getLine()].empty();
+}
+
 void SiteMarker::markBranch(Instruction &Branch) {
   const DILocation *Where = Branch.getDebugLoc();
   FileSites *File = Where && Where->getLine() != 0 ? fileOf(*Where) : nullptr;
   if (!File || Branch.getNumSuccessors() < 2 ||
-      !isa<BranchInst, SwitchInst>(Branch))
+      !isa<BranchInst, SwitchInst>(Branch) || isOnDirective(Branch))
     return;
   IRBuilder<> B(&Branch);
   auto *Switch = dyn_cast<SwitchInst>(&Branch);

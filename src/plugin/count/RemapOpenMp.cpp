@@ -16,6 +16,7 @@
 #include "plugin/GpuTarget.h"
 #include "plugin/SourcePath.h"
 #include "plugin/count/MappingRecords.h"
+#include "plugin/count/SourceLines.h"
 #include "support/RegionName.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -33,28 +34,6 @@ namespace warpheat {
 namespace {
 
 using Region = CounterMappingRegion;
-
-/// The lines of a source file, with those of directives left empty.
-class SourceLines {
-public:
-  explicit SourceLines(const std::string &Path)
-      : Text(expectedToOptional(readFile(Path)).value_or("")) {
-    bool InDirective = false;
-    for (const StringRef Line : split(Text, '\n')) {
-      InDirective |= Line.ltrim().starts_with("#");
-      Lines.push_back(InDirective ? "" : Line.rtrim());
-      InDirective &= Line.rtrim().ends_with("\\");
-    }
-  }
-
-  StringRef operator[](unsigned Number) const {
-    return Number - 1 < Lines.size() ? Lines[Number - 1] : "";
-  }
-
-private:
-  std::string Text;
-  std::vector<StringRef> Lines;
-};
 
 class Remapper {
 public:

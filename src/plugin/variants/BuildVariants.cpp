@@ -38,7 +38,8 @@ static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
   }
   if (Kernel.hasOptNone())
     return decline("it is not optimized; build with -O2 or -O3");
-  if (Target.runsInClusters(Kernel))
+  // Clang writes a limit on teams as one on clusters.
+  if (Target.runsInClusters(Kernel) && !isRegionKernel(Kernel))
     return decline("it runs in clusters");
   if (Kernel.arg_size() > abi::MaxArguments ||
       alignTo(Bytes, 4) + 4 > MaxArgumentBytes)

@@ -113,8 +113,8 @@ public:
       return new GlobalVariable(
           Into, Literal->getValueType(), /*isConstant=*/true,
           GlobalValue::PrivateLinkage,
-          MapValue(Literal->getInitializer(), Parts, RF_None, nullptr, this), "",
-          nullptr, GlobalValue::NotThreadLocal, Literal->getAddressSpace());
+          MapValue(Literal->getInitializer(), Parts, RF_None, nullptr, this),
+          "", nullptr, GlobalValue::NotThreadLocal, Literal->getAddressSpace());
     }
     GlobalValue *Own = Into.getNamedValue(Global->getName());
     if (Own && areSame(*Own, *Global))

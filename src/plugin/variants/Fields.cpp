@@ -102,7 +102,10 @@ static void addWords(KernelFields &Fields, Function &Kernel) {
       continue;
     unsigned Bits = 0;
     for (Use &Used : Word.uses())
-      Bits = std::max(Bits, Used.getUser()->getType()->isIntegerTy() ? Demanded.getDemandedBits(&Used).getActiveBits() : 64);
+      Bits =
+          std::max(Bits, Used.getUser()->getType()->isIntegerTy()
+                             ? Demanded.getDemandedBits(&Used).getActiveBits()
+                             : 64);
     const Field Low = {{static_cast<uint16_t>(Word.getArgNo()), 0,
                         static_cast<uint8_t>(bit_ceil(divideCeil(Bits, 8U))),
                         abi::FieldKind::Integer}};

@@ -77,9 +77,10 @@ int __tgt_target_kernel(void * /*Place*/, int64_t /*Device*/, int32_t Teams,
   const auto &Own =
       *static_cast<Configuration *>(variable(Name + "_kernel_environment"));
   const bool IsGeneric = Own.Mode == 1;
+  const int Lanes = std::stoi(getenv("LANES"));
   const int Most = Own.MaxThreads > 0 ? Own.MaxThreads : 1024;
   const int Block =
-      std::min(Threads > 0 ? Threads + (IsGeneric ? LANES : 0) : 128, Most);
+      std::min(Threads > 0 ? Threads + (IsGeneric ? Lanes : 0) : 128, Most);
   const int Grid = Teams == 0 ? 3 : std::max(Teams, 1);
 
   std::vector<char> Records(size_t{1} * Own.RecordBytes * Own.NumRecords);

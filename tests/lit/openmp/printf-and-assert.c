@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <stdio.h>
 
-static int twice(int Value) { return 2 * Value; }
+int twice(int Value) { return 2 * Value; }
 #pragma omp declare target to(twice) indirect
 
 int main(int Count, char **Words) {

@@ -21,7 +21,7 @@ struct Span {
 
 } // namespace
 
-#pragma omp declare reduction(join : Span : omp_out.add(omp_in))
+#pragma omp declare reduction(join:Span : omp_out.add(omp_in))
 
 extern "C" int term(int Index) { return Index + 1; }
 
@@ -50,6 +50,15 @@ static void within(int Threads) {
   printf("%lld %d %d\n", All.Sum, All.Count, All.Seen);
 }
 
+/// With no parallel region, the optimizer ends all but one thread at once.
+static int alone() {
+  int Sum = 0;
+#pragma omp target teams distribute num_teams(40) reduction(+ : Sum)
+  for (int I = 0; I < 100; ++I)
+    Sum += term(I);
+  return Sum;
+}
+
 int main() {
   // 10 + 3000 * 3001 / 2 + 2999. The last has more teams than records.
   // CHECK-COUNT-5: 4504509
@@ -63,6 +72,8 @@ int main() {
   within(1);
   within(33);
   within(64);
-  // 5 * 3000 + 3 * 600
-  // CHECK-NEXT: term=16800
+  // CHECK-NEXT: 5050
+  printf("%d\n", alone());
+  // 5 * 3000 + 3 * 600 + 100
+  // CHECK-NEXT: term=16900
 }
