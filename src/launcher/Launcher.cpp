@@ -211,6 +211,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
       return Failure;
   if (Error Failure = addToJobs(Listing.Jobs, Flags, Options, *Scratch))
     return Failure;
+  tellOfDeviceRuntime(Listing.Jobs, Driver);
   // The profiles of a --build do not outlive it.
   if (!Finished)
     dependOnProfiles(Listing.Jobs, Flags);

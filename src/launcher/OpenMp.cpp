@@ -103,6 +103,14 @@ void prepareOpenMpJobs(MutableArrayRef<Job> Jobs, const Command &Driver) {
   }
 }
 
+void tellOfDeviceRuntime(MutableArrayRef<Job> Jobs, const Command &Driver) {
+  for (Job &Step : Jobs)
+    if (Step.isOpenMpDeviceCompile() && Step.changesKernels() &&
+        !isHostDevice(Step.target()) &&
+        !hasOwnRuntime(Step, Driver, Step.target()))
+      addPlugin(Step, {"-warpheat-device-runtime"});
+}
+
 bool linksDeviceRuntime(const Job &Step) {
   return !Step.Added.empty() &&
          StringRef(Step.Added.back()).ends_with("=-lompdevice");

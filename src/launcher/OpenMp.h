@@ -21,6 +21,10 @@ bool deferCodeGeneration(Command &Driver, llvm::ArrayRef<Job> Jobs,
 /// none for. Takes back the host's profile flags from device compiles.
 void prepareOpenMpJobs(llvm::MutableArrayRef<Job> Jobs, const Command &Driver);
 
+/// Counters are cheaper if the plugin knows that the link will have it.
+void tellOfDeviceRuntime(llvm::MutableArrayRef<Job> Jobs,
+                         const Command &Driver);
+
 bool linksDeviceRuntime(const Job &Step);
 /// Runs such a link, and says which construct it failed for, if one is lacking.
 llvm::Expected<int> linkWithDeviceRuntime(const Job &Link,

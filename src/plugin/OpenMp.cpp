@@ -3,7 +3,7 @@
 // that mode can depend on the optimizer. So the device runtime is asked, with
 // calls that LLVM's own has too.
 //
-// Parallel regions are inlined only by the device link. Until then, a call of a
+// LLVM inlines parallel regions only as it links. Until then, a call of a
 // function is sequential or parallel as a whole, and one question serves it.
 
 #include "plugin/OpenMp.h"
@@ -45,7 +45,28 @@ bool isRegionKernel(const Function &F) {
   return isRegion(F.getName()) && !F.isDeclaration() && !F.hasLocalLinkage();
 }
 
-CallBase *findTargetInit(Function &Kernel) {
+GlobalVariable *environmentOf(const Function &Kernel) {
+  return const_cast<GlobalVariable *>(Kernel.getParent()->getNamedGlobal(
+      (Kernel.getName() + EnvironmentSuffix).str()));
+}
+
+std::optional<ParallelCall> ParallelCall::of(Instruction &Step) {
+  const ParallelCall Found = {dyn_cast<CallBase>(&Step)};
+  if (Found.Call &&
+      Found.Call->getCalledOperand()->getName() == "__kmpc_parallel_60" &&
+      Found.region() && !Found.region()->isDeclaration())
+    return Found;
+  return std::nullopt;
+}
+
+bool isReductionHelper(const Function &F) {
+  return isOpenMpDevice(*F.getParent()) &&
+         F.getParent()->getTargetTriple().isGPU() &&
+         (F.getName().starts_with("_omp_reduction_") ||
+          F.getName().contains("$reduction_func"));
+}
+
+static CallBase *findTargetInit(Function &Kernel) {
   if (Function *Init = Kernel.getParent()->getFunction("__kmpc_target_init"))
     for (Instruction &Step : instructions(Kernel))
       if (auto *Call = dyn_cast<CallBase>(&Step);
@@ -65,13 +86,12 @@ void countEntryAfterInit(Function &Kernel) {
           Entry.getTerminator()->getSuccessor(0)->getFirstInsertionPt());
 }
 
-bool mayBeMirrored(Function &F) {
+bool mayBeMirrored(const Function &F) {
   const Module &M = *F.getParent();
-  if (!isOpenMpDevice(M) || !M.getTargetTriple().isGPU())
+  if (!isOpenMpDevice(M) || !M.getTargetTriple().isGPU() ||
+      F.hasFnAttribute(CountsOwnThreads))
     return false;
-  // With -g, a kernel's code is in a function that it calls.
-  return !F.hasKernelCallingConv() || findTargetInit(F) ||
-         M.getNamedGlobal((F.getName() + "_kernel_environment").str());
+  return !F.hasKernelCallingConv() || environmentOf(F);
 }
 
 Value *emitIsOwnThread(IRBuilderBase &B) {

@@ -13,14 +13,43 @@ void addOpenMpSymbol(llvm::Module &M, llvm::StringRef Name);
 
 /// The kernel of a target region, on any device.
 bool isRegionKernel(const llvm::Function &F);
-/// Where a GPU's kernel starts the device runtime; or null.
-llvm::CallBase *findTargetInit(llvm::Function &Kernel);
+
+/// Ends the name of the record by which libomptarget launches a GPU's kernel.
+constexpr llvm::StringLiteral EnvironmentSuffix = "_kernel_environment";
+/// Null if it has none.
+llvm::GlobalVariable *environmentOf(const llvm::Function &Kernel);
+
+/// A call of __kmpc_parallel_60, which starts a parallel region on a GPU.
+struct ParallelCall {
+  enum Operand : uint8_t {
+    IfClause = 2,
+    Threads = 3,
+    Region = 5,
+    Captures = 7,
+    IsStrict = 9
+  };
+  /// The region takes two numbers of threads before them.
+  static constexpr unsigned FirstCapture = 2;
+
+  llvm::CallBase *Call;
+
+  static std::optional<ParallelCall> of(llvm::Instruction &Step);
+  llvm::Use &get(Operand Which) const { return Call->getArgOperandUse(Which); }
+  llvm::Function *region() const {
+    return llvm::dyn_cast<llvm::Function>(get(Region));
+  }
+};
+
+/// Clang's own functions for a reduction on a GPU, which get no counters.
+bool isReductionHelper(const llvm::Function &F);
 
 /// Moves a kernel's first front-end counter to where workers do not pass it.
 void countEntryAfterInit(llvm::Function &Kernel);
 
+/// An attribute of a function whose markers leave out mirrors themselves.
+constexpr llvm::StringLiteral CountsOwnThreads = "warpheat-own-threads";
 /// True if some threads that run \p F may only mirror their team's first.
-bool mayBeMirrored(llvm::Function &F);
+bool mayBeMirrored(const llvm::Function &F);
 /// For such a function: false in those threads.
 llvm::Value *emitIsOwnThread(llvm::IRBuilderBase &B);
 

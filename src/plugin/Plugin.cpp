@@ -9,6 +9,7 @@
 
 #include "plugin/OpenMp.h"
 #include "plugin/count/EmitManifest.h"
+#include "plugin/count/InlineRegions.h"
 #include "plugin/count/MarkCounters.h"
 #include "plugin/count/MoveMappings.h"
 #include "plugin/count/RemapOpenMp.h"
@@ -50,6 +51,9 @@ static cl::opt<bool>
 static cl::opt<std::string>
     OpenMpSymbol("warpheat-openmp-symbol",
                  cl::desc("Define this variable, to point to the manifest"));
+static cl::opt<bool>
+    OwnDeviceRuntime("warpheat-device-runtime",
+                     cl::desc("OpenMP will be linked with Warpheat's"));
 static cl::list<std::string>
     SystemFolders("warpheat-system",
                   cl::desc("Leave this folder out of those two"));
@@ -157,6 +161,11 @@ static void addAfterInlining(PassBuilder &Passes, WarpheatPass::Body Run) {
       });
 }
 
+static FunctionPassManager simplification(PassBuilder &Passes) {
+  return Passes.buildFunctionSimplificationPipeline(OptimizationLevel::O3,
+                                                    ThinOrFullLTOPhase::None);
+}
+
 static void addCounting(PassBuilder &Passes) {
   auto Layout = std::make_shared<CounterLayout>();
   auto Mark = [Layout](Module &M) {
@@ -164,12 +173,18 @@ static void addCounting(PassBuilder &Passes) {
       markCounters(M, *Target, Update, *Layout,
                    {CountLines, CountDivergence, SystemFolders});
   };
-  auto Lower = [Layout](Module &M, ModuleAnalysisManager &MAM) -> Error {
+  auto Lower = [Layout, &Passes](Module &M,
+                                 ModuleAnalysisManager &MAM) -> Error {
     if (Layout->Functions.empty())
       return Error::success();
-    const CounterTable Table = lowerCounters(
-        M, *gpuTargetOf(M), Update, *Layout,
-        MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager());
+    auto &FAM =
+        MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    if (OwnDeviceRuntime && Update != CounterUpdate::ThreadAtomics) {
+      FunctionPassManager Simplify = simplification(Passes);
+      inlineRegions(M, Simplify, FAM);
+    }
+    const CounterTable Table =
+        lowerCounters(M, *gpuTargetOf(M), Update, *Layout, FAM);
     return emitManifest(M, CountTarget, *Layout, Table);
   };
 
@@ -212,9 +227,7 @@ static void addKernelsPass(PassBuilder &Passes) {
   addAfterInlining(Passes, [&Passes](Module &M, ModuleAnalysisManager &MAM) {
     if (CandidatesFile.empty())
       return writeBuiltKernels(KernelsFile, listFields(M, *gpuTargetOf(M)));
-    return addVariants(M, MAM,
-                       Passes.buildFunctionSimplificationPipeline(
-                           OptimizationLevel::O3, ThinOrFullLTOPhase::None));
+    return addVariants(M, MAM, simplification(Passes));
   });
 }
 

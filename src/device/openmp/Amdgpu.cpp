@@ -11,6 +11,12 @@ namespace warpheat::openmp {
 void syncBlock() { __gpu_sync_threads(); }
 bool trySyncFirst(uint32_t) { return false; }
 
+int32_t shuffleDown(uint64_t Lanes, int32_t Value, int32_t Distance) {
+  return static_cast<int32_t>(__gpu_shuffle_idx_u32(
+      Lanes, (__gpu_lane_id() + Distance) % __gpu_num_lanes(), Value,
+      __gpu_num_lanes()));
+}
+
 void pause() { __gpu_thread_suspend(); }
 
 uint64_t ticks() { return __builtin_readsteadycounter(); }

@@ -25,7 +25,7 @@ namespace warpheat::openmp {
   __scoped_atomic_thread_fence(__ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP);
 }
 
-void syncRegion() {
+[[gnu::always_inline]] void syncRegion() {
   const uint32_t Threads = numThreads();
   if (Threads == 1)
     return;
@@ -33,6 +33,9 @@ void syncRegion() {
     syncBlock();
   else if (!trySyncFirst(Threads))
     syncInSoftware(Threads);
+  // They are as they were, which the optimizer cannot tell after a barrier.
+  RegionThreads = Threads;
+  Levels[hardwareThread()] = 1;
 }
 
 extern "C" {

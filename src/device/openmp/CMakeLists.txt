@@ -7,14 +7,14 @@ function(add_device_runtime triple)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
   set(name ompdevice-${triple})
   add_library(${name} STATIC
-    Barriers.cpp DynamicLoops.cpp Environment.cpp Kernel.cpp Locks.cpp Parallel.cpp Queries.cpp
-    Reductions.cpp SharedStack.cpp StaticLoops.cpp Tasks.cpp ${arg_SOURCES})
-  # As bitcode, which the link compiles for any GPU of that triple. Without builtins, it
-  # could not be inlined. With -flto's summaries, the link would drop the entries that
-  # LLVM's optimizer is yet to call, and that would lose a kernel's workers.
+    Barriers.cpp DynamicLoops.cpp Environment.cpp Kernel.cpp Locks.cpp ManyCaptures.cpp
+    Parallel.cpp Queries.cpp Reductions.cpp SharedStack.cpp StaticLoops.cpp Tasks.cpp ${arg_SOURCES})
+  # As bitcode, which the link compiles for any GPU of that triple. With
+  # -ffreestanding it could not be inlined. With -flto's summaries, the link would drop the
+  # entries that LLVM's optimizer is yet to call, and that would lose a kernel's workers.
   target_compile_options(${name} PRIVATE
-    --target=${triple} -emit-llvm -std=c++20 -O2 -g0 -nogpulib -nostdlibinc -ffreestanding -fbuiltin
-    -fno-exceptions -fno-rtti -fno-sanitize=all -fvisibility=hidden ${arg_OPTIONS})
+    --target=${triple} -emit-llvm -std=c++20 -O2 -g0 -nogpulib -nostdlibinc -fno-exceptions
+    -fno-rtti -fno-sanitize=all -fvisibility=hidden ${arg_OPTIONS})
   set_target_properties(${name} PROPERTIES
     OUTPUT_NAME ompdevice ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${triple})
   if(CMAKE_LIBRARY_OUTPUT_DIRECTORY)

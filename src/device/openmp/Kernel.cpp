@@ -6,6 +6,7 @@
 namespace warpheat::openmp {
 
 WARPHEAT_SHARED Mode KernelMode;
+WARPHEAT_SHARED bool MayNest;
 [[clang::loader_uninitialized]] LaunchEnvironment *__gpu_local Launch;
 WARPHEAT_SHARED uint32_t RegionThreads;
 WARPHEAT_SHARED uint32_t Arrivals;
@@ -40,6 +41,7 @@ extern "C" {
 __kmpc_target_init(const KernelEnvironment *Kernel, LaunchEnvironment *Given) {
   const uint32_t Thread = hardwareThread();
   KernelMode = Kernel->Runs;
+  MayNest = Kernel->MayNest;
   Levels[Thread] = 0;
   InFinalTask[Thread] = false;
   if (!isSpmd() && Thread != initialThread()) {

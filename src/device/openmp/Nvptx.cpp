@@ -26,6 +26,10 @@ bool trySyncFirst(uint32_t Threads) {
   return true;
 }
 
+int32_t shuffleDown(uint64_t Lanes, int32_t Value, int32_t Distance) {
+  return __nvvm_shfl_sync_down_i32(Lanes, Value, Distance, 31);
+}
+
 void pause() { asm volatile("nanosleep.u32 64;"); }
 
 uint64_t ticks() { return __builtin_readsteadycounter(); }

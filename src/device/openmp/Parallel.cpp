@@ -1,37 +1,12 @@
-// A parallel region is a function that takes a word for each variable that it
-// captures. In SPMD mode every thread calls it. In generic mode the initial
-// thread leaves the words in shared memory, where the region's *wrapper* finds
-// them for the workers. A nested region is a plain call.
+// In SPMD mode every thread calls a parallel region. In generic mode the
+// initial thread leaves its captures in shared memory, where the region's
+// *wrapper* finds them for the workers. A nested region is a plain call.
 
-#include "Team.h"
+#include "Captures.h"
 
 namespace warpheat::openmp {
 
-static constexpr unsigned MaxCaptures = 64;
 [[clang::loader_uninitialized]] static void *__gpu_local Captures[MaxCaptures];
-
-template <unsigned> using Word = void *;
-template <typename T, T...> struct Indices {};
-
-template <unsigned... Index>
-[[gnu::always_inline]] static void callWith(void *Region, void **Words,
-                                            Indices<unsigned, Index...>) {
-  uint32_t Thread = hardwareThread();
-  uint32_t Zero = 0;
-  reinterpret_cast<void (*)(uint32_t *, uint32_t *, Word<Index>...)>(Region)(
-      &Thread, &Zero, Words[Index]...);
-}
-
-/// A GPU's call must have just the callee's parameters.
-template <unsigned... Count>
-[[gnu::always_inline]] static void
-call(void *Region, void **Words, size_t NumWords, Indices<unsigned, Count...>) {
-  (void)((NumWords == Count &&
-          (callWith(Region, Words,
-                    __make_integer_seq<Indices, unsigned, Count>()),
-           true)) ||
-         ...);
-}
 
 bool enterSpmdRegion(uint32_t Threads) {
   if (Threads != blockThreads()) {
@@ -62,12 +37,30 @@ void leaveSpmdRegion(uint32_t Threads) {
   syncBlock();
 }
 
-static uint32_t threadsFor(int32_t Clause) {
+static uint32_t threadsFor(uint32_t Outer, int32_t IfClause, int32_t Clause,
+                           int32_t IsStrict) {
+  if (!IfClause)
+    return 1;
   const uint32_t Wanted = Clause > 0 ? Clause : WantedThreads;
-  return Wanted == 0 ? threadLimit() : least(Wanted, threadLimit());
+  const uint32_t Limit = Outer == 0 ? threadLimit() : 1;
+  if (IsStrict && Wanted > Limit)
+    fail("a parallel region cannot have the threads that it insists on");
+  return Wanted == 0 ? Limit : least(Wanted, Limit);
 }
 
 extern "C" {
+
+// For a compiler that has itself inlined a region into an SPMD kernel, to be
+// run by as many threads as this returns.
+[[gnu::always_inline]] uint32_t
+__warpheat_enter_region(int32_t IfClause, int32_t Clause, int32_t IsStrict) {
+  const uint32_t Threads = threadsFor(0, IfClause, Clause, IsStrict);
+  enterSpmdRegion(Threads);
+  return Threads;
+}
+[[gnu::always_inline]] void __warpheat_leave_region(uint32_t Threads) {
+  leaveSpmdRegion(Threads);
+}
 
 /// It calls the region in one place, so that that is inlined once.
 [[gnu::always_inline]] void
@@ -78,12 +71,8 @@ __kmpc_parallel_60(const Place *, int32_t, int32_t IfClause,
   if (NumWords > MaxCaptures)
     fail("a parallel region uses more than 64 variables from outside it; put "
          "some in a structure");
-  const uint32_t Outer = level();
-  const uint32_t Threads =
-      IfClause && Outer == 0 ? threadsFor(ThreadsClause) : 1;
-  if (IsStrict && IfClause && ThreadsClause != static_cast<int32_t>(Threads))
-    fail("a parallel region cannot have the threads that it insists on");
-
+  const uint32_t Outer = MayNest ? level() : 0;
+  const uint32_t Threads = threadsFor(Outer, IfClause, ThreadsClause, IsStrict);
   const bool IsForAll = Outer == 0 && isSpmd();
   bool Runs = true;
   if (IsForAll) {
@@ -98,9 +87,8 @@ __kmpc_parallel_60(const Place *, int32_t, int32_t IfClause,
       fail("parallel regions are nested more than 255 deep");
     Levels[hardwareThread()] = Outer + 1;
   }
-  if (Runs)
-    call(Region, Words, NumWords,
-         __make_integer_seq<Indices, unsigned, MaxCaptures + 1>());
+  if (Runs && !tryCall<0>(Region, Words, NumWords, Below<FewCaptures>()))
+    callWithMany(Region, Words, NumWords);
   if (IsForAll)
     leaveSpmdRegion(Threads);
   else

@@ -1,6 +1,9 @@
 // OpenMP's routines about threads and teams. A setting counts if the team's
 // sequential code makes it; in a region it could only concern nested ones,
 // which have one thread.
+//
+// LLVM merges a function's calls of some of these, as if it were all in one
+// region. So those are always inlined.
 
 #include "Team.h"
 
@@ -13,23 +16,25 @@ static bool isLevel(int Level) { return Level >= 0 && Level <= asInt(level()); }
 extern "C" {
 
 int omp_get_thread_num() { return asInt(threadNumber()); }
-int omp_get_num_threads() { return asInt(numThreads()); }
-int omp_get_thread_limit() { return asInt(threadLimit()); }
-int omp_get_num_procs() { return asInt(blockThreads()); }
+[[gnu::always_inline]] int omp_get_num_threads() { return asInt(numThreads()); }
+[[gnu::always_inline]] int omp_get_thread_limit() {
+  return asInt(threadLimit());
+}
+[[gnu::always_inline]] int omp_get_num_procs() { return asInt(blockThreads()); }
 int omp_get_team_num() { return asInt(__gpu_block_id_x()); }
 int omp_get_num_teams() { return asInt(__gpu_num_blocks_x()); }
 
-int omp_in_parallel() { return isActive(); }
-int omp_get_level() { return asInt(level()); }
-int omp_get_active_level() { return isActive(); }
+[[gnu::always_inline]] int omp_in_parallel() { return isActive(); }
+[[gnu::always_inline]] int omp_get_level() { return asInt(level()); }
+[[gnu::always_inline]] int omp_get_active_level() { return isActive(); }
 
-int omp_get_ancestor_thread_num(int Level) {
+[[gnu::always_inline]] int omp_get_ancestor_thread_num(int Level) {
   if (!isLevel(Level))
     return -1;
   return Level == 1 ? asInt(outermostThread()) : 0;
 }
 
-int omp_get_team_size(int Level) {
+[[gnu::always_inline]] int omp_get_team_size(int Level) {
   if (!isLevel(Level))
     return -1;
   return Level == 1 ? asInt(RegionThreads) : 1;

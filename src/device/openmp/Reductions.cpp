@@ -21,11 +21,6 @@ using Move = void(void *Records, int32_t Index, void *List);
 
 [[gnu::always_inline]] static void reduceLanes(void *List, Shuffle *Step,
                                                uint32_t Lanes) {
-  if (Lanes == __gpu_num_lanes()) {
-    for (uint32_t Distance = __gpu_num_lanes() / 2; Distance; Distance /= 2)
-      Step(List, 0, static_cast<int16_t>(Distance), 0);
-    return;
-  }
   for (; Lanes > 1; Lanes = (Lanes + 1) / 2)
     Step(List, static_cast<int16_t>(__gpu_lane_id()),
          static_cast<int16_t>(Lanes / 2), 1);
@@ -36,7 +31,11 @@ using Move = void(void *Records, int32_t Index, void *List);
   const uint32_t Threads = numThreads();
   if (Threads == 1)
     return;
-  reduceLanes(List, Step, lanesAmong(Threads));
+  if (lanesAmong(Threads) != __gpu_num_lanes())
+    reduceLanes(List, Step, lanesAmong(Threads));
+  else
+    for (uint32_t Distance = __gpu_num_lanes() / 2; Distance; Distance /= 2)
+      Step(List, 0, static_cast<int16_t>(Distance), 0);
   if (Threads <= __gpu_num_lanes())
     return;
   Collect(List, static_cast<int32_t>(warpsOf(Threads)));
@@ -75,10 +74,7 @@ WARPHEAT_SHARED static bool IsLastTeam;
 extern "C" {
 
 int32_t __kmpc_shuffle_int32(int32_t Value, int16_t Distance, int16_t) {
-  return static_cast<int32_t>(
-      __gpu_shuffle_idx_u32(firstLanes(lanesAmong(RegionThreads)),
-                            (__gpu_lane_id() + Distance) % __gpu_num_lanes(),
-                            Value, __gpu_num_lanes()));
+  return shuffleDown(firstLanes(lanesAmong(RegionThreads)), Value, Distance);
 }
 
 int64_t __kmpc_shuffle_int64(int64_t Value, int16_t Distance, int16_t Width) {

@@ -37,8 +37,9 @@ static void pop(void *Memory, size_t Bytes) {
 extern "C" {
 
 /// In SPMD mode, all threads run the sequential code, and get the one variable
-/// that it has. Else only one of them would see a lastprivate value.
-void *__kmpc_alloc_shared(size_t Bytes) {
+/// that it has. Else only one of them would see a lastprivate value. It is
+/// inlined with the regions, or LLVM would then give each thread its own.
+[[gnu::always_inline]] void *__kmpc_alloc_shared(size_t Bytes) {
   if (level() != 0)
     return allocate(Bytes);
   if (!isSpmd())

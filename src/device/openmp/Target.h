@@ -13,6 +13,9 @@ void syncBlock();
 /// has no barrier for those.
 bool trySyncFirst(uint32_t Threads);
 
+/// The value of the lane that is \p Distance above; anything if there is none.
+int32_t shuffleDown(uint64_t Lanes, int32_t Value, int32_t Distance);
+
 /// For a thread that spins.
 void pause();
 

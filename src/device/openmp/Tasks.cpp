@@ -116,7 +116,9 @@ void __kmpc_omp_taskwait_deps_51(const Place *, int32_t, int32_t, void *,
 void __kmpc_taskgroup(const Place *, int32_t) {}
 void __kmpc_end_taskgroup(const Place *, int32_t) {}
 
-int omp_in_final() { return InFinalTask[hardwareThread()]; }
+[[gnu::always_inline]] int omp_in_final() {
+  return InFinalTask[hardwareThread()];
+}
 int omp_get_max_task_priority() { return 0; }
 }
 

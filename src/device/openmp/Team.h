@@ -21,6 +21,7 @@ namespace warpheat::openmp {
 constexpr unsigned MaxThreads = 1024;
 
 extern __gpu_local Mode KernelMode;
+extern __gpu_local bool MayNest;
 extern LaunchEnvironment *__gpu_local Launch;
 /// Of the outermost parallel region, while there is one.
 extern __gpu_local uint32_t RegionThreads;

@@ -1,5 +1,6 @@
 #include "plugin/count/MarkCounters.h"
 
+#include "plugin/OpenMp.h"
 #include "plugin/count/DeviceLibrary.h"
 #include "plugin/count/Marker.h"
 #include "plugin/count/PureCallees.h"
@@ -103,11 +104,15 @@ void markCounters(Module &M, const GpuTarget &Target, CounterUpdate Update,
   SmallVector<InstrProfInstBase *> Calls;
   FunctionsByName Functions;
   for (Function &F : M)
-    for (Instruction &I : instructions(F))
-      if (auto *Call = dyn_cast<InstrProfInstBase>(&I)) {
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      auto *Call = dyn_cast<InstrProfInstBase>(&I);
+      if (Call && isReductionHelper(F)) {
+        Call->eraseFromParent();
+      } else if (Call) {
         Calls.push_back(Call);
         describe(*Call, Functions[Call->getName()]);
       }
+    }
 
   for (auto &[Name, Function] : Functions) {
     Function.Name = getPGOFuncNameVarInitializer(Name);

@@ -11,6 +11,7 @@
 
 #include "plugin/count/MarkSites.h"
 
+#include "plugin/OpenMp.h"
 #include "plugin/SourcePath.h"
 #include "plugin/count/Marker.h"
 #include "plugin/count/SourceLines.h"
@@ -140,6 +141,8 @@ void SiteMarker::markBranch(Instruction &Branch) {
 void markSites(Module &M, const SiteOptions &Wanted, CounterLayout &Layout) {
   SiteMarker Sites(Wanted, Layout.NumCounters);
   for (Function &F : M) {
+    if (isReductionHelper(F))
+      continue;
     if (Wanted.Lines)
       Sites.markLines(F);
     if (Wanted.Divergence)

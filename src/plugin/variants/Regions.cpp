@@ -12,6 +12,7 @@
 
 #include "plugin/variants/Regions.h"
 
+#include "plugin/OpenMp.h"
 #include "plugin/variants/CopyKernel.h"
 #include "plugin/variants/Steps.h"
 
@@ -25,18 +26,13 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// An outlined function takes two numbers of threads before its captures.
-static constexpr unsigned FirstCapture = 2;
-
 Function &copyRegion(Function &Kernel, const Twine &Name) {
   ValueToValueMapTy Map;
   // libomptarget finds the kernel's mode and limits by its name.
   Module &M = *Kernel.getParent();
-  constexpr StringLiteral Ending = "_kernel_environment";
-  if (GlobalVariable *Old =
-          M.getNamedGlobal((Kernel.getName() + Ending).str())) {
+  if (GlobalVariable *Old = environmentOf(Kernel)) {
     // A copy that was declined has left one.
-    const std::string Own = (Name + Ending).str();
+    const std::string Own = (Name + EnvironmentSuffix).str();
     Map[Old] = M.getOrInsertGlobal(Own, Old->getValueType(), [&] {
       auto *New = new GlobalVariable(M, Old->getValueType(), Old->isConstant(),
                                      Old->getLinkage(), Old->getInitializer(),
@@ -104,22 +100,22 @@ static void findStored(CallBase &Call, const Value *Array, Fork &Found) {
 }
 
 static std::optional<Fork> forkIn(Instruction &Step) {
-  auto *Call = dyn_cast<CallBase>(&Step);
-  const StringRef Name = Call ? Call->getCalledOperand()->getName() : "";
-  const bool OnGpu = Name == "__kmpc_parallel_60";
-  if (!OnGpu && Name != "__kmpc_fork_call" && Name != "__kmpc_fork_teams")
-    return std::nullopt;
-  Fork Found = {&Call->getArgOperandUse(OnGpu ? 5 : 2), {}};
-  const auto *Outlined = dyn_cast<Function>(Found.Outlined->get());
-  if (!Outlined || Outlined->isDeclaration())
-    return std::nullopt;
-  if (OnGpu) {
-    Found.Captures.resize(Outlined->arg_size() - FirstCapture);
-    findStored(*Call, getUnderlyingObject(Call->getArgOperand(7)), Found);
-  } else {
-    append_range(Found.Captures, drop_begin(Call->args(), 3));
+  if (const std::optional<ParallelCall> OnGpu = ParallelCall::of(Step)) {
+    Fork Found = {&OnGpu->get(ParallelCall::Region),
+                  SmallVector<Value *>(OnGpu->region()->arg_size() -
+                                       ParallelCall::FirstCapture)};
+    findStored(*OnGpu->Call,
+               getUnderlyingObject(OnGpu->get(ParallelCall::Captures)), Found);
+    return Found;
   }
-  return Found;
+  auto *Call = dyn_cast<CallBase>(&Step);
+  if (!Call ||
+      !is_contained({"__kmpc_fork_call", "__kmpc_fork_teams"},
+                    Call->getCalledOperand()->getName()) ||
+      !isa<Function>(Call->getArgOperand(2)))
+    return std::nullopt;
+  return Fork{&Call->getArgOperandUse(2),
+              SmallVector<Value *>(drop_begin(Call->args(), 3))};
 }
 
 /// No argument is free to hide constants behind, so a variable is.
@@ -168,7 +164,8 @@ void Specializer::specialize(Function &Body, const FixedValues &Fixed) {
     Function &Copy = copyOutlined(*cast<Function>(Next.Outlined->get()));
     FixedValues Passed;
     for (auto [Parameter, Given] :
-         zip(drop_begin(Copy.args(), FirstCapture), Next.Captures))
+         zip(drop_begin(Copy.args(), ParallelCall::FirstCapture),
+             Next.Captures))
       if (Constant *Bits = Known.lookup(Given);
           Bits && Parameter.getType()->isIntegerTy(64))
         Passed[&Parameter] = ConstantFoldLoadFromConst(

@@ -77,11 +77,24 @@ static void distributed(int *Runs) {
   // CHECK-NEXT: distributed: 0 wrong
 }
 
+// Twenty numbers are more than most regions capture.
+static void captures(int *Runs, int A) {
+  int B = A, C = A, D = A, E = A, F = A, G = A, H = A, J = A, K = A, L = A;
+  int M = A, O = A, P = A, Q = A, R = A, S = A, T = A, U = A, V = A - 1;
+#pragma omp target parallel for map(Runs[0 : N])
+  for (int I = 0; I < N; ++I)
+    Runs[I] = A + B + C + D + E + F + G + H + J + K - L - M - O - P - Q - R -
+              S - T - U - V;
+  report("captures", Runs, 0);
+  // CHECK-NEXT: captures: 0 wrong
+}
+
 int main(void) {
   int Runs[N] = {0};
   combined(Runs);
   generic(Runs);
   distributed(Runs);
+  captures(Runs, Runs[0] + 5);
   // Eight loops of 1,000 iterations, and 20 rows.
   // CHECK-NEXT: iteration=8000 {{.*}}perTeam=20{{( |$)}}
 }
