@@ -36,11 +36,6 @@ struct LaunchEnvironment {
   void *Records;
 };
 
-struct IndirectTarget {
-  uintptr_t OnHost;
-  void *OnDevice;
-};
-
 /// libomptarget fills it in, and checks its size.
 struct DeviceEnvironment {
   uint32_t DebugKind;
@@ -48,8 +43,7 @@ struct DeviceEnvironment {
   uint32_t DeviceNumber;
   uint32_t DynamicSharedBytes;
   uint64_t TicksPerSecond;
-  /// In order of the host's addresses.
-  const IndirectTarget *IndirectTargets;
+  const void *IndirectTargets;
   uint64_t NumIndirectTargets;
   uint64_t HardwareThreads;
 };

@@ -30,7 +30,7 @@ namespace warpheat::openmp {
   if (Threads == 1)
     return;
   if (Threads == blockThreads())
-    syncBlock();
+    __gpu_sync_threads();
   else if (!trySyncFirst(Threads))
     syncInSoftware(Threads);
   // They are as they were, which the optimizer cannot tell after a barrier.

@@ -23,6 +23,7 @@ function(add_device_runtime triple)
   endif()
 endfunction()
 
+set_source_files_properties(ManyCaptures.cpp PROPERTIES COMPILE_OPTIONS "-Xclang;-disable-llvm-passes")
 add_device_runtime(nvptx64-nvidia-cuda SOURCES Nvptx.cpp OPTIONS --cuda-feature=+ptx63)
 add_device_runtime(amdgcn-amd-amdhsa
   SOURCES Amdgpu.cpp AmdgpuHeap.cpp AmdgpuPrint.cpp

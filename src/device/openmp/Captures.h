@@ -10,7 +10,8 @@
 namespace warpheat::openmp {
 
 constexpr unsigned MaxCaptures = 64;
-/// Unoptimized, the calls with more would take all of a thread's usual stack.
+/// In one function, the calls with more would take all of a thread's usual
+/// stack.
 constexpr unsigned FewCaptures = 16;
 
 template <unsigned> using Word = void *;

@@ -1,4 +1,5 @@
-// In a file of its own, so that only an optimizing link inlines it.
+// This file is left unoptimized. So each of its calls keeps a frame of its own,
+// unless the link optimizes.
 
 #include "Captures.h"
 

@@ -16,14 +16,16 @@ bool enterSpmdRegion(uint32_t Threads) {
   }
   RegionThreads = Threads;
   Levels[hardwareThread()] = 1;
-  return hardwareThread() < Threads;
+  return Threads == blockThreads() || hardwareThread() < Threads;
 }
 
 /// Where Clang chose SPMD mode, what follows the region is another part of the
 /// same loop, or has a barrier of its own. So warps need not wait for others.
 void leaveSpmdRegion(uint32_t Threads) {
-  if (Threads != blockThreads() || KernelMode != Mode::Spmd)
+  if (Threads != blockThreads())
     syncBlock();
+  else if (KernelMode != Mode::Spmd)
+    __gpu_sync_threads();
   Levels[hardwareThread()] = 0;
 }
 

@@ -22,7 +22,7 @@ using Move = void(void *Records, int32_t Index, void *List);
 [[gnu::always_inline]] static void reduceLanes(void *List, Shuffle *Step,
                                                uint32_t Lanes) {
   for (; Lanes > 1; Lanes = (Lanes + 1) / 2)
-    Step(List, static_cast<int16_t>(__gpu_lane_id()),
+    Step(List, static_cast<int16_t>(hardwareThread() % __gpu_num_lanes()),
          static_cast<int16_t>(Lanes / 2), 1);
 }
 
@@ -31,7 +31,7 @@ using Move = void(void *Records, int32_t Index, void *List);
   const uint32_t Threads = numThreads();
   if (Threads == 1)
     return;
-  if (lanesAmong(Threads) != __gpu_num_lanes())
+  if (!isWholeWarpAmong(Threads))
     reduceLanes(List, Step, lanesAmong(Threads));
   else
     for (uint32_t Distance = __gpu_num_lanes() / 2; Distance; Distance /= 2)
@@ -74,7 +74,11 @@ WARPHEAT_SHARED static bool IsLastTeam;
 extern "C" {
 
 int32_t __kmpc_shuffle_int32(int32_t Value, int16_t Distance, int16_t) {
-  return shuffleDown(firstLanes(lanesAmong(RegionThreads)), Value, Distance);
+  // No shuffle waits for lanes that the block lacks, and a constant is cheaper.
+  return shuffleDown(RegionThreads == blockThreads()
+                         ? ~uint64_t{0}
+                         : firstLanes(lanesAmong(RegionThreads)),
+                     Value, Distance);
 }
 
 int64_t __kmpc_shuffle_int64(int64_t Value, int16_t Distance, int16_t Width) {

@@ -66,10 +66,14 @@ inline uint32_t outermostThread() {
 inline uint32_t numThreads() { return level() == 1 ? RegionThreads : 1; }
 inline uint32_t threadNumber() { return level() == 1 ? outermostThread() : 0; }
 
+inline bool isWholeWarpAmong(uint32_t Threads) {
+  return (hardwareThread() | (__gpu_num_lanes() - 1)) < Threads;
+}
+
 /// Those of this warp, among the block's first \p Threads threads.
 inline uint32_t lanesAmong(uint32_t Threads) {
-  const uint32_t Rest = Threads - (hardwareThread() & ~(__gpu_num_lanes() - 1));
-  return Rest < __gpu_num_lanes() ? Rest : __gpu_num_lanes();
+  return isWholeWarpAmong(Threads) ? __gpu_num_lanes()
+                                   : Threads % __gpu_num_lanes();
 }
 
 inline uint64_t firstLanes(uint32_t Lanes) {

@@ -1,5 +1,7 @@
 #include "plugin/use/StaleProfile.h"
 
+#include "plugin/OpenMp.h"
+
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -12,7 +14,7 @@ void reportStaleFunctions(const Module &M, StringRef Profile) {
   SmallVector<const Function *> Stale;
   for (const Function &F : M) {
     if (F.isDeclaration() || F.hasFnAttribute(Attribute::NoProfile) ||
-        F.hasFnAttribute(Attribute::SkipProfile))
+        F.hasFnAttribute(Attribute::SkipProfile) || isReductionHelper(F))
       continue;
     ++Profiled;
     if (F.getEntryCount())

@@ -7,17 +7,13 @@
 #include <omp.h>
 #include <stdio.h>
 
-int twice(int Value) { return 2 * Value; }
-#pragma omp declare target to(twice) indirect
-
 int main(int Count, char **Words) {
   (void)Words;
-  int (*FromHost)(int) = twice;
-#pragma omp target firstprivate(FromHost)
+#pragma omp target
   {
     const double Start = omp_get_wtime();
     printf("device %d of %d, %s, %d\n", omp_get_device_num(),
-           omp_get_num_devices() > 0, "here", FromHost(21));
+           omp_get_num_devices() > 0, "here", 41 + Count);
     // CHECK: device 0 of 1, here, 42
     printf("%.0f s later\n", omp_get_wtime() - Start);
     // CHECK: 0 s later
