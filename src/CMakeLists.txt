@@ -105,6 +105,7 @@ add_part(plugin USES profile
           count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
           count/InlineRegions.cpp count/MappingRecords.cpp count/Placement.cpp count/RemapOpenMp.cpp
+          count/SourceLines.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp count/UniqueNames.cpp
           host/CarriedCode.cpp host/CpuStubs.cpp host/HostApi.cpp
           host/HostHooks.cpp host/KernelTable.cpp use/DivergentBranches.cpp use/StaleProfile.cpp

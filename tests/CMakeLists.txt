@@ -12,7 +12,10 @@ target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warp
 find_program(WARPHEAT_PTXAS ptxas HINTS ${CUDAToolkit_ROOT}/bin ${CUDAToolkit_BIN_DIR} REQUIRED)
 cmake_path(SET toolkit NORMALIZE ${WARPHEAT_PTXAS}/../..)
 add_test(NAME unit COMMAND unit-tests --gtest_brief=1)
-set(lit ${WARPHEAT_LIT} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR} -Dcuda=${toolkit}
+# Some tests wait for a timeout, and leave their core idle.
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+math(EXPR workers "${cores} + 1")
+set(lit ${WARPHEAT_LIT} -j${workers} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR} -Dcuda=${toolkit}
         -Dclang=${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
 add_test(NAME lit COMMAND ${lit} --show-unsupported --filter-out=::.hip/)
 add_test(NAME hip-wave64 COMMAND ${lit} -Dwave=64)

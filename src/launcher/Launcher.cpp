@@ -169,6 +169,19 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
   return 0;
 }
 
+/// A variable or a --build reaches every compiler, and is not meant for all.
+static Error refuseIfMeant(const Command &Driver, const JobListing &Listing,
+                           const ProfileFlags &Flags,
+                           const LaunchOptions &Options, bool InBuild) {
+  if (none_of(Driver, namesGpuSource) &&
+      (!Flags.concernDevice() || Flags.empty() || InBuild))
+    return Error::success();
+  return wrongCompiler(Driver.front(), Listing,
+                       Options.onCpu() && !Flags.concernDevice()
+                           ? "the CPU device needs"
+                           : "profile flags for device code need");
+}
+
 /// \p Finished is null except in a --build. A compiler that is not meant runs
 /// \p Otherwise.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
@@ -188,14 +201,9 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   if (!Status)
     return Status;
   if (!loadsPlugin(Listing)) {
-    // A variable or a --build reaches every compiler, and is not meant for all.
-    const bool IsMeant = any_of(Driver, namesGpuSource) ||
-                         (Flags.concernDevice() && !Flags.empty() && !Finished);
-    if (IsMeant)
-      return wrongCompiler(Driver.front(), Listing,
-                           Options.onCpu() && !Flags.concernDevice()
-                               ? "the CPU device needs"
-                               : "profile flags for device code need");
+    if (Error Refusal = refuseIfMeant(Driver, Listing, Flags, Options,
+                                      /*InBuild=*/static_cast<bool>(Finished)))
+      return Refusal;
     return run(Otherwise);
   }
   if (Error Failure = relistForDeviceLink(Driver, Options, *Scratch, Listing))
@@ -211,7 +219,6 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
       return Failure;
   if (Error Failure = addToJobs(Listing.Jobs, Flags, Options, *Scratch))
     return Failure;
-  tellOfDeviceRuntime(Listing.Jobs, Driver);
   // The profiles of a --build do not outlive it.
   if (!Finished)
     dependOnProfiles(Listing.Jobs, Flags);

@@ -94,6 +94,10 @@ void prepareOpenMpJobs(MutableArrayRef<Job> Jobs, const Command &Driver) {
     if (Step.isOpenMpDeviceCompile() || Links)
       erase_if(Step.Words,
                [](StringRef Word) { return ProfileFlag.match(Word); });
+    if (Step.isOpenMpDeviceCompile() && Step.runsPasses() &&
+        !isHostDevice(Step.target()) &&
+        !hasOwnRuntime(Step, Driver, Step.target()))
+      addPlugin(Step, {"-warpheat-device-runtime"});
     for (const StringRef Triple : {Nvidia, Amd})
       if (Links && !hasOwnRuntime(Step, Driver, Triple))
         for (const std::string &Word :
@@ -101,14 +105,6 @@ void prepareOpenMpJobs(MutableArrayRef<Job> Jobs, const Command &Driver) {
           Step.Added.push_back(
               formatv("--device-linker={0}={1}", Triple, Word));
   }
-}
-
-void tellOfDeviceRuntime(MutableArrayRef<Job> Jobs, const Command &Driver) {
-  for (Job &Step : Jobs)
-    if (Step.isOpenMpDeviceCompile() && Step.changesKernels() &&
-        !isHostDevice(Step.target()) &&
-        !hasOwnRuntime(Step, Driver, Step.target()))
-      addPlugin(Step, {"-warpheat-device-runtime"});
 }
 
 bool linksDeviceRuntime(const Job &Step) {

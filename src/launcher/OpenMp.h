@@ -17,13 +17,10 @@ Command commandForHostDevice(const Command &Words);
 /// runtime or a profile needs that. False if it changed nothing.
 bool deferCodeGeneration(Command &Driver, llvm::ArrayRef<Job> Jobs,
                          bool Profiles);
-/// Adds the device runtime to the link, for each GPU that the toolchain has
-/// none for. Takes back the host's profile flags from device compiles.
+/// Adds the device runtime to the link, and tells the plugin, for each GPU that
+/// the toolchain has none for. Takes back the host's profile flags from device
+/// compiles.
 void prepareOpenMpJobs(llvm::MutableArrayRef<Job> Jobs, const Command &Driver);
-
-/// Counters are cheaper if the plugin knows that the link will have it.
-void tellOfDeviceRuntime(llvm::MutableArrayRef<Job> Jobs,
-                         const Command &Driver);
 
 bool linksDeviceRuntime(const Job &Step);
 /// Runs such a link, and says which construct it failed for, if one is lacking.

@@ -192,6 +192,9 @@ Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
     return Given.takeError();
   unsetenv(InterceptVariable);
   unsetenv(OrdersVariable);
+  // CMake tries out its compilers there, and those are no part of the project.
+  if (StringRef(absolutePath(".")).contains("/CMakeFiles/"))
+    return launch(Words, Given->Options);
   Expected<Command> Expanded = expandResponseFiles(withoutCache(Words));
   if (!Expanded)
     return Expanded.takeError();

@@ -56,9 +56,13 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes,
                               const ScratchFolder &Scratch) {
   const std::string Prefix = Compile.sourcePath() + ":";
   bool FromCoverage = false;
+  bool HasRegions = false;
+  bool WasForDebugging = false;
   Expected<Counts> Read =
       readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
         FromCoverage |= Record.Name.starts_with(Prefix);
+        HasRegions |= Record.Name.contains(RegionName::Prefix);
+        WasForDebugging |= Record.Name.contains("_debug__");
       });
   if (!Read)
     return Read.takeError();
@@ -66,6 +70,12 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes,
     return failure("{0} is a raw file; `warpheat merge` makes a profile of it",
                    Path);
 
+  const StringRef Debugging = Compile.joinedValueOf("-debug-info-kind=");
+  if (HasRegions && WasForDebugging !=
+                        (!Debugging.empty() && !Debugging.starts_with("line-")))
+    say("{0} is of a build {1} -g, where Clang names OpenMP's regions "
+        "otherwise, so they get no weights; train with the same flags",
+        Path, WasForDebugging ? "with" : "without");
   std::string File = Path.str();
   if (Compile.isOpenMpDeviceCompile()) {
     File = fileFor(Compile, ".profdata", Scratch);

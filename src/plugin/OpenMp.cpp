@@ -11,6 +11,7 @@
 #include "plugin/GpuTarget.h"
 #include "support/RegionName.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Frontend/Offloading/Utility.h"
 #include "llvm/IR/Assumptions.h"
 #include "llvm/IR/InlineAsm.h"
@@ -57,6 +58,29 @@ std::optional<ParallelCall> ParallelCall::of(Instruction &Step) {
       Found.region() && !Found.region()->isDeclaration())
     return Found;
   return std::nullopt;
+}
+
+void separateNestedCalls(Module &M) {
+  SetVector<Function *> InRegion;
+  auto Reach = [&](Value *Callee) {
+    if (auto *F = dyn_cast<Function>(Callee))
+      InRegion.insert(F);
+  };
+  for (Function &F : M)
+    for (Instruction &Step : instructions(F))
+      if (const auto Fork = ParallelCall::of(Step)) {
+        Reach(Fork->region());
+        Reach(Fork->get(ParallelCall::Wrapper));
+      }
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
+  for (size_t I = 0; I < InRegion.size(); ++I)
+    for (Instruction &Step : instructions(InRegion[I])) {
+      if (const auto Fork = ParallelCall::of(Step))
+        Fork->Call->setCalledFunction(M.getOrInsertFunction(
+            "__warpheat_nested_parallel", Fork->Call->getFunctionType()));
+      else if (auto *Call = dyn_cast<CallBase>(&Step))
+        Reach(Call->getCalledOperand());
+    }
 }
 
 bool isReductionHelper(const Function &F) {

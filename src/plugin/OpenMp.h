@@ -25,6 +25,7 @@ struct ParallelCall {
     IfClause = 2,
     Threads = 3,
     Region = 5,
+    Wrapper = 6,
     Captures = 7,
     IsStrict = 9
   };
@@ -39,6 +40,10 @@ struct ParallelCall {
     return llvm::dyn_cast<llvm::Function>(get(Region));
   }
 };
+
+/// Sends those that a region may reach to an entry of Warpheat's device runtime
+/// that is for them.
+void separateNestedCalls(llvm::Module &M);
 
 /// Clang's own functions for a reduction on a GPU, which get no counters.
 bool isReductionHelper(const llvm::Function &F);

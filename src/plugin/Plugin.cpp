@@ -258,8 +258,8 @@ static void addEvening(PassBuilder &Passes) {
   });
 }
 
-/// Last, so that the host's own profile sees none of it.
-static void addHostPass(PassBuilder &Passes, Error (*Run)(Module &)) {
+/// The host's passes go there, so that its own profile sees none of them.
+static void addLast(PassBuilder &Passes, Error (*Run)(Module &)) {
   Passes.registerOptimizerLastEPCallback([Run](ModulePassManager &Pipeline,
                                                OptimizationLevel,
                                                ThinOrFullLTOPhase) {
@@ -296,17 +296,20 @@ static void addPasses(PassBuilder &Passes) {
   if (!CountTarget.empty())
     addCounting(Passes);
   if (!RawPattern.empty() || Dispatch)
-    addHostPass(Passes, [](Module &M) {
+    addLast(Passes, [](Module &M) {
       Expected<BuiltKernels> Kernels = readBuiltKernels(KernelsFiles);
       return Kernels ? addHostHooks(M, RawPattern, *Kernels)
                      : Kernels.takeError();
     });
   if (!MappingFiles.empty())
-    addHostPass(Passes,
-                [](Module &M) { return embedMappings(M, MappingFiles); });
+    addLast(Passes, [](Module &M) { return embedMappings(M, MappingFiles); });
   if (!CpuLibrary.empty())
-    addHostPass(Passes, [](Module &M) {
-      return addCpuStubs(M, CpuLibrary, CpuTarget);
+    addLast(Passes,
+            [](Module &M) { return addCpuStubs(M, CpuLibrary, CpuTarget); });
+  if (OwnDeviceRuntime)
+    addLast(Passes, [](Module &M) -> Error {
+      separateNestedCalls(M);
+      return Error::success();
     });
   if (NoCallGraph)
     skip<CGProfilePass>(Passes);

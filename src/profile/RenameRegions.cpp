@@ -58,10 +58,10 @@ static Renames match(const Places &Old, const Places &New) {
 static std::string renamed(StringRef Name, const Renames &Stems) {
   const size_t Start = startOfSymbol(Name);
   const auto Region = RegionName::parse(Name.substr(Start));
-  const auto Found = Region ? Stems.find(Region->stem()) : Stems.end();
-  return Found == Stems.end()
-             ? Name.str()
-             : (Name.take_front(Start) + Found->second + Region->Rest).str();
+  if (!Region || !Stems.contains(Region->stem()))
+    return Name.str();
+  return (Name.take_front(Start) + Stems.at(Region->stem()) + Region->Rest)
+      .str();
 }
 
 Error renameRegions(Profile &Contents, StringRef Target,

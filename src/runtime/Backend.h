@@ -11,7 +11,7 @@
 
 namespace warpheat::runtime::backend {
 
-extern const abi::RuntimeKind Kind;
+abi::RuntimeKind kind();
 
 /// The calling thread's device, or -1.
 int currentDevice();

@@ -22,7 +22,7 @@ public:
 
   /// When it was locked.
   size_t size() const { return Size; }
-  const char *readStart(char *To, size_t Bytes);
+  const char *readStart(char *To, size_t Bytes) const;
   /// Puts \p Added after its first \p Kept bytes, or else nothing.
   const char *append(size_t Kept, const Buffer &Added);
   /// All at once, or not at all. Nothing else may follow.

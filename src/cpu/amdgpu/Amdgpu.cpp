@@ -114,9 +114,9 @@ static Value *lowerAssembly(IRBuilderBase &B, const CallInst &Call,
   if (Text.empty() && Call.arg_size() == 1 &&
       Call.getArgOperand(0)->getType() == Call.getType())
     return Call.getArgOperand(0);
-  if (!Call.getType()->isVoidTy() ||
-      !(Text.empty() ||
-        (Text.starts_with("s_waitcnt") && !Text.contains('\n'))))
+  const bool OnlyWaits =
+      Text.empty() || (Text.starts_with("s_waitcnt") && !Text.contains('\n'));
+  if (!Call.getType()->isVoidTy() || !OnlyWaits)
     emitUnsupported(B, "inline assembly for AMD GPUs");
   return nullptr;
 }
@@ -146,9 +146,10 @@ static Value *lower(CallInst &Call, unsigned WaveSize) {
 /// The host takes any narrower scope for one thread's.
 static void widenScope(Instruction &I) {
   const std::optional<SyncScope::ID> Scope = getAtomicSyncScopeID(&I);
-  if (Scope && (!isa<FenceInst>(I) ||
-                I.getContext().getSyncScopeName(*Scope)->starts_with("agent") ||
-                I.getContext().getSyncScopeName(*Scope) == "one-as"))
+  if (!Scope)
+    return;
+  const StringRef Name = I.getContext().getSyncScopeName(*Scope).value_or("");
+  if (!isa<FenceInst>(I) || Name.starts_with("agent") || Name == "one-as")
     setAtomicSyncScopeID(&I, SyncScope::System);
 }
 

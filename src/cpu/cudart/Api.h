@@ -12,6 +12,7 @@
 #include <cuda_runtime_api.h>
 
 // What Clang's generated code calls.
+// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 void **__cudaRegisterFatBinary(const warpheat::abi::FatbinWrapper *Wrapper);
 void __cudaRegisterFunction(void **Handle, const void *Stub, const char *Name);
@@ -22,6 +23,7 @@ cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
                                        size_t *SharedBytes,
                                        cudaStream_t *Stream);
 }
+// NOLINTEND(bugprone-reserved-identifier)
 #pragma GCC visibility pop
 
 #endif

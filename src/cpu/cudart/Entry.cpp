@@ -136,7 +136,6 @@ void *__warpheat_cpu_entry(const char *Library, const char *Name) {
   Called = Name;
   // The runtimes' names go on with a capital, and their libraries' do not.
   const StringRef Rest = Plain.ltrim('_').drop_front(IsHip ? 3 : 0);
-  return (IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda"))
-             ? address(failUnsupported)
-             : address(stopForLibrary);
+  const bool IsOwn = IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda");
+  return IsOwn ? address(failUnsupported) : address(stopForLibrary);
 }

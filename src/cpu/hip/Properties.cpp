@@ -102,9 +102,9 @@ cudaError_t getProperties6(char *Properties, int Number) {
 cudaError_t getName(char *Name, int Room, int Number) {
   if (const cudaError_t Missing = checkDevice(Number))
     return record(Missing);
-  return record(
-      invalidUnless(Name && Room > 0 &&
-                    std::snprintf(Name, Room, "%s", DeviceName.data()) > 0));
+  return record(invalidUnless(
+      Name && Room > 0 &&
+      std::snprintf(Name, Room, "%s", DeviceName.str().c_str()) > 0));
 }
 
 } // namespace warpheat::cpu::hip

@@ -50,31 +50,15 @@ static uint32_t threadsFor(uint32_t Outer, int32_t IfClause, int32_t Clause,
   return Wanted == 0 ? Limit : least(Wanted, Limit);
 }
 
-extern "C" {
-
-// For a compiler that has itself inlined a region into an SPMD kernel, to be
-// run by as many threads as this returns.
-[[gnu::always_inline]] uint32_t
-__warpheat_enter_region(int32_t IfClause, int32_t Clause, int32_t IsStrict) {
-  const uint32_t Threads = threadsFor(0, IfClause, Clause, IsStrict);
-  enterSpmdRegion(Threads);
-  return Threads;
-}
-[[gnu::always_inline]] void __warpheat_leave_region(uint32_t Threads) {
-  leaveSpmdRegion(Threads);
-}
-
 /// It calls the region in one place, so that that is inlined once.
-[[gnu::always_inline]] void
-__kmpc_parallel_60(const Place *, int32_t, int32_t IfClause,
-                   int32_t ThreadsClause, int32_t /*Binding*/, void *Region,
-                   void *Wrapper, void **Words, size_t NumWords,
-                   int32_t IsStrict) {
+[[gnu::always_inline]] static void runRegion(uint32_t Outer, int32_t IfClause,
+                                             int32_t Clause, int32_t IsStrict,
+                                             void *Region, void *Wrapper,
+                                             void **Words, size_t NumWords) {
   if (NumWords > MaxCaptures)
     fail("a parallel region uses more than 64 variables from outside it; put "
          "some in a structure");
-  const uint32_t Outer = MayNest ? level() : 0;
-  const uint32_t Threads = threadsFor(Outer, IfClause, ThreadsClause, IsStrict);
+  const uint32_t Threads = threadsFor(Outer, IfClause, Clause, IsStrict);
   const bool IsForAll = Outer == 0 && isSpmd();
   bool Runs = true;
   if (IsForAll) {
@@ -95,6 +79,45 @@ __kmpc_parallel_60(const Place *, int32_t, int32_t IfClause,
     leaveSpmdRegion(Threads);
   else
     Levels[hardwareThread()] = Outer;
+}
+
+static void *opaque(void *Pointer) {
+  volatile uintptr_t Zero = 0;
+  return static_cast<char *>(Pointer) + Zero;
+}
+
+extern "C" {
+
+// For a compiler that has itself inlined a region into an SPMD kernel, to be
+// run by as many threads as this returns.
+[[gnu::always_inline]] uint32_t
+__warpheat_enter_region(int32_t IfClause, int32_t Clause, int32_t IsStrict) {
+  const uint32_t Threads = threadsFor(0, IfClause, Clause, IsStrict);
+  enterSpmdRegion(Threads);
+  return Threads;
+}
+[[gnu::always_inline]] void __warpheat_leave_region(uint32_t Threads) {
+  leaveSpmdRegion(Threads);
+}
+
+[[gnu::always_inline]] void
+__kmpc_parallel_60(const Place *, int32_t, int32_t IfClause, int32_t Clause,
+                   int32_t /*Binding*/, void *Region, void *Wrapper,
+                   void **Words, size_t NumWords, int32_t IsStrict) {
+  runRegion(MayNest ? level() : 0, IfClause, Clause, IsStrict, Region, Wrapper,
+            Words, NumWords);
+}
+
+/// For a compiler to call in its place from within a region. The link inlines
+/// all regions into that entry, and then the entry into each kernel, which with
+/// recursion takes minutes. It cannot follow this one's pointer.
+[[gnu::noinline]] void
+__warpheat_nested_parallel(const Place *, int32_t, int32_t IfClause,
+                           int32_t Clause, int32_t /*Binding*/, void *Region,
+                           void *Wrapper, void **Words, size_t NumWords,
+                           int32_t IsStrict) {
+  runRegion(level(), IfClause, Clause, IsStrict, opaque(Region), Wrapper, Words,
+            NumWords);
 }
 
 void __kmpc_get_shared_variables(void ***Words) { *Words = (void **)Captures; }

@@ -168,7 +168,8 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
 void Lowering::inlineCrowded() {
   for (Function *F : Crowded) {
     if (F->hasFnAttribute(Attribute::NoInline) || !F->hasLocalLinkage() ||
-        F->getInstructionCount() * F->getNumUses() > MaxInlinedInstructions ||
+        size_t{F->getInstructionCount()} * F->getNumUses() >
+            MaxInlinedInstructions ||
         !isInlineViable(*F).isSuccess())
       continue;
     for (User *By : to_vector(F->users())) {

@@ -116,7 +116,7 @@ void SiteMarker::markLines(Function &F) {
 }
 
 bool SiteMarker::isOnDirective(const Instruction &Branch) {
-  const DILocation &Where = *Branch.getDebugLoc().get();
+  const DILocation &Where = *Branch.getDebugLoc();
   if (!isOpenMpDevice(*Branch.getModule()))
     return false;
   const std::string Path = pathOf(*Where.getScope());

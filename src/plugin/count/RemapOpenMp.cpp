@@ -8,8 +8,8 @@
 // condition with a position of its own. Their counters follow Clang's, which
 // stay as they were for profile use.
 //
-// Clang's scaffolding is left out by where it claims to be: on a directive's
-// line, or at a position that the code before it had already.
+// Clang's scaffolding is left out by where it claims to be: on a directive, in
+// the header of its loop, or at a position that the code before it had already.
 
 #include "plugin/count/RemapOpenMp.h"
 
@@ -76,7 +76,7 @@ std::optional<LineColPair> Remapper::placeOf(const Value &Made) const {
   const StringRef There =
       Source[Where->getLine()].substr(Where->getColumn() - 1);
   // Of the jumps, only these are statements.
-  if (There.empty() || There.starts_with("}") ||
+  if (There.empty() || startsWithAny(There, {" ", "}"}) ||
       (Step->isTerminator() &&
        !startsWithAny(There, {"break", "continue", "goto", "return"})))
     return std::nullopt;
@@ -179,9 +179,9 @@ void Remapper::keepDecision(const Region &Decision) {
 
 Expected<bool> Remapper::run(const MappingRecord &Record, unsigned NumFiles) {
   // Only the files' numbers matter.
-  std::vector<std::string> Numbers;
-  for (unsigned File = 0; File < NumFiles; ++File)
-    Numbers.push_back(utostr(File));
+  std::vector<std::string> Numbers(NumFiles);
+  for (auto [File, Number] : enumerate(Numbers))
+    Number = utostr(File);
   ArrayRef<std::string> AllFiles = Numbers;
   std::vector<StringRef> Files;
   std::vector<CounterExpression> Expressions;

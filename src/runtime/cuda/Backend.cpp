@@ -27,7 +27,7 @@ int cudaThreadExchangeStreamCaptureMode(int *Mode);
 
 namespace warpheat::runtime::backend {
 
-const abi::RuntimeKind Kind = abi::RuntimeKind::Cuda;
+abi::RuntimeKind kind() { return abi::RuntimeKind::Cuda; }
 
 static constexpr int DeviceToHost = 2;
 static constexpr int RelaxedCapture = 2;

@@ -13,7 +13,7 @@
 
 namespace warpheat::runtime::backend {
 
-const abi::RuntimeKind Kind = abi::RuntimeKind::Hip;
+abi::RuntimeKind kind() { return abi::RuntimeKind::Hip; }
 
 static constexpr int DeviceToHost = 2;
 static constexpr int RelaxedCapture = 2;

@@ -39,7 +39,7 @@ const char *LockedFile::lock() {
   }
 }
 
-const char *LockedFile::readStart(char *To, size_t Bytes) {
+const char *LockedFile::readStart(char *To, size_t Bytes) const {
   return fseek(File, 0, SEEK_SET) == 0 && fread(To, 1, Bytes, File) == Bytes
              ? nullptr
              : strerror(errno);

@@ -18,7 +18,7 @@ Process *Joined asm("__warpheat_process");
 namespace warpheat::runtime {
 
 static int findShared(dl_phdr_info *Library, size_t /*Size*/, void * /*Data*/) {
-  const abi::RuntimeNote Wanted = {.Kind = backend::Kind};
+  const abi::RuntimeNote Wanted = {.Kind = backend::kind()};
   constexpr size_t Compared = offsetof(abi::RuntimeNote, Offset);
   for (unsigned I = 0; I < Library->dlpi_phnum && !Joined; ++I) {
     const ElfW(Phdr) &Segment = Library->dlpi_phdr[I];

@@ -11,7 +11,7 @@
 
 namespace warpheat::runtime::backend {
 
-const abi::RuntimeKind Kind = abi::RuntimeKind::OpenMp;
+abi::RuntimeKind kind() { return abi::RuntimeKind::OpenMp; }
 
 /// Drains hold the process's lock.
 static int Entered = -1;

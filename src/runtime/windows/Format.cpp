@@ -32,6 +32,7 @@ struct Output {
 
 } // namespace
 
+// NOLINTNEXTLINE(readability-non-const-parameter): there, a list is a pointer.
 static size_t format(Output Out, const char *Format, va_list Arguments) {
   for (const char *Next = Format; *Next != '\0'; ++Next) {
     if (*Next != '%') {

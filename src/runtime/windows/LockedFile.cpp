@@ -67,7 +67,7 @@ const char *LockedFile::lock() {
   return nullptr;
 }
 
-const char *LockedFile::readStart(char *To, size_t Bytes) {
+const char *LockedFile::readStart(char *To, size_t Bytes) const {
   return transfer(ReadFile, File.Contents, 0, To, Bytes) ? nullptr
                                                          : describeError();
 }

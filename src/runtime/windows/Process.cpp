@@ -13,7 +13,7 @@ Process &joinProcess() {
   constexpr uint32_t ForWriting = 2;
   char Name[64];
   (void)snprintf(Name, sizeof(Name), "Local\\warpheat-%x-%zx",
-                 static_cast<unsigned>(backend::Kind), os::processStamp());
+                 static_cast<unsigned>(backend::kind()), os::processStamp());
   // Never closed or freed, since they outlive this library.
   void *Named = os::CreateFileMappingA(os::invalidHandle(), nullptr, ReadWrite,
                                        0, sizeof(void *), Name);

@@ -73,10 +73,13 @@ static void take(char Step) {
   }
 }
 
+#endif
+}
+
+#ifndef KERNEL
 int main(int /*Count*/, char **Words) {
   for (const char *Step = Words[1]; *Step; ++Step)
     take(*Step);
 }
 #endif
-}
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)

@@ -62,7 +62,7 @@ static float Clock;
 
 template <typename T> static T at(const char *Bytes, size_t Offset) {
   T Value;
-  memcpy(&Value, Bytes + Offset, sizeof(T));
+  memcpy(static_cast<void *>(&Value), Bytes + Offset, sizeof(T));
   return Value;
 }
 
@@ -92,7 +92,7 @@ static Entry *add(const void *Handle, Module *Home, const char *Name,
 
 static const Entry &find(const void *Handle) {
   const Entry *Found = Entries;
-  while (Found && !(Found->Home && Found->Handle == Handle))
+  while (Found && (!Found->Home || Found->Handle != Handle))
     Found = Found->Next;
   require(Found, "an unknown handle");
   return *Found;
@@ -115,8 +115,8 @@ static void layOut(const char *Elf, Loaded &Into) {
   auto Address = [](const char *Section) { return at<uint64_t>(Section, 16); };
   auto Size = [](const char *Section) { return at<uint64_t>(Section, 32); };
   for (const char *Each = First; Each != End; Each += 64)
-    if (Address(Each) + Size(Each) > Into.Size)
-      Into.Size = Address(Each) + Size(Each);
+    Into.Size =
+        __builtin_elementwise_max(Into.Size, Address(Each) + Size(Each));
   Into.Base = static_cast<char *>(calloc(Into.Size + 1, 1));
   for (const char *Each = First; Each != End; Each += 64) {
     if (Address(Each) != 0 && at<uint32_t>(Each, 4) != NoBits)

@@ -6,6 +6,7 @@
 
 #include <err.h>
 #include <string.h>
+
 #include <string>
 #include <vector>
 

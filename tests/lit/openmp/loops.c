@@ -25,7 +25,7 @@ static void report(const char *Label, int *Runs, int Last) {
   Last = -1;                                                                   \
   PRAGMA(omp target teams distribute parallel for lastprivate(Last)            \
              map(Runs[0 : N], Last) num_teams(3) Clauses)                      \
-  for (Type I = 0; I < N; ++I)                                                 \
+  for (__typeof__(Type) I = 0; I < N; ++I)                                     \
     ++Runs[Last = iteration((int)I)];                                          \
   report(#Clauses, Runs, Last)
 
