@@ -6,7 +6,7 @@
 // So such a function gets a new mapping, from the source positions in its code.
 // A region is the part of one line that one basic block has, and a branch is a
 // condition with a position of its own. Their counters follow Clang's, which
-// stay as they were for profile use.
+// stay for profile use, without those stray additions.
 //
 // Clang's scaffolding is left out by where it claims to be: on a directive, in
 // the header of its loop, or at a position that the code before it had already.
@@ -208,9 +208,13 @@ Expected<bool> Remapper::run(const MappingRecord &Record, unsigned NumFiles) {
       keepDecision(Decision);
 
   IRBuilder<> B(F.getContext());
-  for (Instruction &Step : instructions(F))
-    if (auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step))
+  for (Instruction &Step : make_early_inc_range(instructions(F))) {
+    auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step);
+    if (Increment && Increment->getIndex()->isZero() && Increment != &Model)
+      Increment->eraseFromParent();
+    else if (Increment)
       Increment->setArgOperand(2, B.getInt32(NumCounters));
+  }
   std::string Bytes;
   raw_string_ostream Out(Bytes);
   const unsigned File = std::stoi(Files.front().str());
