@@ -1,4 +1,4 @@
-// REQUIRES: cuda || hip
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 // More slots than a warp has lanes, both in a loop and outside it, in a warp

@@ -20,14 +20,16 @@ static void report(const char *Label, int *Runs, int Last) {
   printf("%s: %d wrong, last %d\n", Label, Wrong, Last);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): they are a type and clauses.
 #define PRAGMA(Text) _Pragma(#Text)
 #define COMBINED(Type, Clauses)                                                \
   Last = -1;                                                                   \
   PRAGMA(omp target teams distribute parallel for lastprivate(Last)            \
              map(Runs[0 : N], Last) num_teams(3) Clauses)                      \
-  for (__typeof__(Type) I = 0; I < N; ++I)                                     \
+  for (Type I = 0; I < N; ++I)                                                 \
     ++Runs[Last = iteration((int)I)];                                          \
   report(#Clauses, Runs, Last)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void combined(int *Runs) {
   int Last = 0;

@@ -1,6 +1,5 @@
 // The usual target of a call is inlined, and any other still runs.
 //
-// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

@@ -1,6 +1,5 @@
 // Buffers count as apart only if each pointer starts an allocation of its own.
 //
-// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 //

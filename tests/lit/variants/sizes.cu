@@ -1,6 +1,5 @@
 // A kernel that runs at a few sizes has a tier for each, whatever else changes.
 //
-// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 
