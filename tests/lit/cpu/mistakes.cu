@@ -17,9 +17,11 @@ static __device__ __noinline__ void clear(volatile int *At) {
 
 // RECURSE: mistakes.cu:{{[0-9]+}}: the thread's stack is full
 __device__ void descend(volatile int *Depth) {
+  volatile int Frame[256];
+  Frame[*Depth & 255] = 1;
   if (++*Depth != 0)
     descend(Depth);
-  --*Depth;
+  *Depth -= Frame[*Depth & 255];
 }
 
 __global__ void err(char Step, volatile int *Flag) {

@@ -1,7 +1,6 @@
 // Values pass between the lanes of a warp with no __syncwarp, which CUDA does
 // not promise and many programs rely on.
 
-// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"
