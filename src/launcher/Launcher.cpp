@@ -120,8 +120,8 @@ static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
   for (const Job &Step : Jobs)
     if (Step.isOtherDeviceCompile())
       return failure("{0}: only CUDA, HIP and OpenMP device code can be "
-                     "profiled, and this is "
-                     "for {1}; put the profile flags behind -Xarch_host",
+                     "profiled, and this is for {1}; put the profile flags "
+                     "behind -Xarch_host",
                      Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
   const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
   for (const std::string &Target : Flags.namedTargets())

@@ -83,11 +83,14 @@ void separateNestedCalls(Module &M) {
     }
 }
 
-bool isReductionHelper(const Function &F) {
+static bool isOnGpu(const Function &F) {
   return isOpenMpDevice(*F.getParent()) &&
-         F.getParent()->getTargetTriple().isGPU() &&
-         (F.getName().starts_with("_omp_reduction_") ||
-          F.getName().contains("$reduction_func"));
+         F.getParent()->getTargetTriple().isGPU();
+}
+
+bool isReductionHelper(const Function &F) {
+  return isOnGpu(F) && (F.getName().starts_with("_omp_reduction_") ||
+                        F.getName().contains("$reduction_func"));
 }
 
 static CallBase *findTargetInit(Function &Kernel) {
@@ -111,9 +114,7 @@ void countEntryAfterInit(Function &Kernel) {
 }
 
 bool mayBeMirrored(const Function &F) {
-  const Module &M = *F.getParent();
-  if (!isOpenMpDevice(M) || !M.getTargetTriple().isGPU() ||
-      F.hasFnAttribute(CountsOwnThreads))
+  if (!isOnGpu(F) || F.hasFnAttribute(CountsOwnThreads))
     return false;
   return !F.hasKernelCallingConv() || environmentOf(F);
 }

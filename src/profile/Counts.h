@@ -22,6 +22,11 @@ inline bool isHostDevice(llvm::StringRef Target) {
   return Target.contains("-linux");
 }
 
+/// Counters of a static function are named after its file too.
+inline llvm::StringRef symbolOf(llvm::StringRef CounterName) {
+  return CounterName.substr(CounterName.find_last_of(";:") + 1);
+}
+
 struct Counts {
   llvm::InstrProfKind Kind = llvm::InstrProfKind::Unknown;
   bool Indexed = false;

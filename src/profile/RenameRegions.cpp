@@ -21,13 +21,8 @@ using Places = std::map<std::string, std::map<std::string, std::set<unsigned>>>;
 /// New stems, by the old.
 using Renames = std::map<std::string, std::string>;
 
-/// The counters of a static function are named after its file too.
-static size_t startOfSymbol(StringRef Name) {
-  return Name.find_last_of(";:") + 1;
-}
-
 static void add(Places &Known, StringRef Name) {
-  if (const auto Region = RegionName::parse(Name.substr(startOfSymbol(Name))))
+  if (const auto Region = RegionName::parse(symbolOf(Name)))
     Known[Region->Parent.str()][Region->File.str()].insert(Region->Line);
 }
 
@@ -56,11 +51,12 @@ static Renames match(const Places &Old, const Places &New) {
 }
 
 static std::string renamed(StringRef Name, const Renames &Stems) {
-  const size_t Start = startOfSymbol(Name);
-  const auto Region = RegionName::parse(Name.substr(Start));
+  const StringRef Symbol = symbolOf(Name);
+  const auto Region = RegionName::parse(Symbol);
   if (!Region || !Stems.contains(Region->stem()))
     return Name.str();
-  return (Name.take_front(Start) + Stems.at(Region->stem()) + Region->Rest)
+  return (Name.drop_back(Symbol.size()) + Stems.at(Region->stem()) +
+          Region->Rest)
       .str();
 }
 

@@ -1,5 +1,6 @@
 #include "report/Table.h"
 
+#include "profile/Counts.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -39,9 +40,7 @@ std::string formatTime(uint64_t Nanoseconds) {
 
 std::string formatFunction(StringRef Name) {
   constexpr size_t MaxWidth = 56;
-  // Counters of a static function are named after its file too.
-  const std::string Readable =
-      readableName(Name.substr(Name.find_last_of(";:") + 1));
+  const std::string Readable = readableName(symbolOf(Name));
   return Readable.size() <= MaxWidth ? Readable
                                      : Readable.substr(0, MaxWidth - 3) + "...";
 }

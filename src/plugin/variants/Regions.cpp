@@ -1,10 +1,8 @@
 // A region's loops are in *outlined* functions, which its kernel hands to the
 // runtime together with the numbers that they capture:
 //
-//   captures[2] = n;  __kmpc_parallel_60(..., outlined, ..., captures)   on a
-//   GPU
-//   __kmpc_fork_call(..., outlined, lower, upper, n)                 on the
-//   host
+//   GPU:   captures[2] = n;  __kmpc_parallel_60(..., outlined, ..., captures)
+//   host:  __kmpc_fork_call(..., outlined, lower, upper, n)
 //
 // Each gets a copy, with the constants that reach it. The runtime is still
 // given the right values, so a way to the original, such as the wrapper of

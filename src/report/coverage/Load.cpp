@@ -1,5 +1,6 @@
 #include "report/coverage/Load.h"
 
+#include "profile/Counts.h"
 #include "report/Table.h"
 #include "support/Messages.h"
 
@@ -96,11 +97,8 @@ static void addFunctions(CodeCounts &Sum, const CoverageMapping &Mapping,
   for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path)) {
     FunctionCoverage Function = {.Count = Group.getTotalExecutionCount()};
     for (const FunctionRecord *Record : Group.getInstantiations()) {
-      // Counters of a static function are named after its file too.
-      const StringRef Name = Record->Name;
       Instantiation &Own =
-          Function
-              .Instantiations[Name.substr(Name.find_last_of(";:") + 1).str()];
+          Function.Instantiations[symbolOf(Record->Name).str()];
       Own.Count += Record->ExecutionCount;
       if (!Group.hasName())
         addLines(Own.Lines, Mapping.getCoverageForFunction(*Record));
