@@ -9,6 +9,7 @@
 enum { N = 1000 };
 
 int iteration(int Index) { return Index; }
+int inSimd(int Index) { return Index; }
 int perTeam(int Value) { return Value; }
 
 static void report(const char *Label, int *Runs, int Last) {
@@ -91,12 +92,26 @@ static void captures(int *Runs, int A) {
   // CHECK-NEXT: captures: 0 wrong
 }
 
+static void vectors(int *Runs) {
+  int Last = -1;
+#pragma omp target teams distribute parallel for simd num_teams(3)             \
+    map(Runs[0 : N / 2])
+  for (int I = 0; I < N / 2; ++I)
+    ++Runs[inSimd(I)];
+#pragma omp target simd lastprivate(Last) map(Runs[0 : N], Last)
+  for (int I = N / 2; I < N; ++I)
+    ++Runs[Last = inSimd(I)];
+  report("simd", Runs, Last);
+  // CHECK-NEXT: simd: 0 wrong, last 999
+}
+
 int main(void) {
   int Runs[N] = {0};
   combined(Runs);
   generic(Runs);
   distributed(Runs);
   captures(Runs, Runs[0] + 5);
-  // Eight loops of 1,000 iterations, and 20 rows.
-  // CHECK-NEXT: iteration=8000 {{.*}}perTeam=20{{( |$)}}
+  vectors(Runs);
+  // Two halves and eight loops of 1,000 iterations, and 20 rows.
+  // CHECK-NEXT: inSimd=1000 iteration=8000 {{.*}}perTeam=20{{( |$)}}
 }

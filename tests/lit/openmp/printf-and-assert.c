@@ -1,7 +1,6 @@
-// REQUIRES: gpu
 // RUN: %scratch && warpheat %omp-clang %omp-target -O2 %s -o app
-// RUN: ./app | FileCheck %s
-// RUN: not --crash ./app again 2>&1 | FileCheck %s --check-prefix=FAILS
+// RUN: ./app | FileCheck %s --check-prefixes=CHECK,%if gpu %{GPU%} %else %{HOST%}
+// RUN: not --crash ./app again 2>&1 | FileCheck %s --check-prefix=%if gpu %{FAILS%} %else %{HOST-FAILS%}
 
 #include <assert.h>
 #include <omp.h>
@@ -14,10 +13,12 @@ int main(int Count, char **Words) {
     const double Start = omp_get_wtime();
     printf("device %d of %d, %s, %d\n", omp_get_device_num(),
            omp_get_num_devices() > 0, "here", 41 + Count);
-    // CHECK: device 0 of 1, here, 42
+    // GPU: device 0 of 1, here, 42
+    // HOST: of 1, here, 42
     printf("%.0f s later\n", omp_get_wtime() - Start);
     // CHECK: 0 s later
     assert(Count == 1);
     // FAILS: Assertion `Count == 1` failed
+    // HOST-FAILS: Assertion `Count == 1' failed
   }
 }
