@@ -86,7 +86,11 @@ endfunction()
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
           Mappings.cpp Merge.cpp Profile.cpp Propose.cpp RenameRegions.cpp Sources.cpp)
-add_part(launcher USES profile
+add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
+add_part(ptx USES counting
+  SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Emit.cpp Instrument.cpp Module.cpp
+          Places.cpp Plan.cpp Sites.cpp)
+add_part(launcher USES ptx
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
           Variants.cpp)
@@ -99,10 +103,10 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
-add_part(plugin USES profile
+add_part(plugin USES counting
   SOURCES AmdgpuTarget.cpp Bitcode.cpp HostDeviceTarget.cpp NvptxTarget.cpp OpenMp.cpp
           count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
-          count/EmitManifest.cpp count/FieldLayout.cpp count/FlowGraph.cpp count/Flush.cpp
+          count/EmitManifest.cpp count/Flush.cpp
           count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
           count/InlineRegions.cpp count/MappingRecords.cpp count/Placement.cpp count/RemapOpenMp.cpp
           count/SourceLines.cpp

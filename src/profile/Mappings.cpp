@@ -12,6 +12,17 @@ using namespace llvm;
 
 namespace warpheat {
 
+Expected<std::string> packMapping(const CounterLayout &Layout, StringRef Files,
+                                  StringRef Functions) {
+  Expected<std::string> Names = packNames(Layout);
+  if (!Names)
+    return Names;
+  std::string Bytes;
+  raw_string_ostream Out(Bytes);
+  coverage::TestingFormatWriter(0, *Names, Files, Functions).write(Out);
+  return Bytes;
+}
+
 std::string encode(const Mapping &Entry) {
   std::string Encoded;
   raw_string_ostream Out(Encoded);

@@ -4,7 +4,7 @@
 #ifndef WARPHEAT_PROFILE_MAPPINGS_H
 #define WARPHEAT_PROFILE_MAPPINGS_H
 
-#include "llvm/Support/Error.h"
+#include "profile/CounterLayout.h"
 
 #include <string>
 #include <vector>
@@ -22,6 +22,11 @@ struct Mapping {
   /// In the format that `llvm-cov convert-for-testing` writes.
   std::string Bytes;
 };
+
+/// Mapping::Bytes, from what LLVM's two sections for coverage would hold.
+llvm::Expected<std::string> packMapping(const CounterLayout &Layout,
+                                        llvm::StringRef Files,
+                                        llvm::StringRef Functions);
 
 /// An entry of the section. Entries can be joined end to end.
 std::string encode(const Mapping &Entry);

@@ -18,6 +18,14 @@ void Divergence::add(const Divergence &Other) {
   Lanes = SaturatingAdd(Lanes, Other.Lanes);
 }
 
+FileSites &sitesOfFile(Sites &All, const std::string &Path) {
+  const auto [File, IsNew] =
+      All.try_emplace(json::isUTF8(Path) ? Path : json::fixUTF8(Path));
+  if (IsNew)
+    File->second.Checksum = sourceChecksum(Path);
+  return File->second;
+}
+
 std::string nameOfSites(const Sites &All) {
   return formatv("{0}{1}", Prefix, asJson(All));
 }
@@ -41,6 +49,7 @@ bool addSources(Sources &Sum, const Sources &Added) {
             .first->second;
     if (Into.Checksum != Own.Checksum)
       return false;
+    Into.Optimized |= Own.Optimized;
     for (const auto &[Line, Count] : Own.Lines)
       Into.Lines[Line] = SaturatingAdd(Into.Lines[Line], Count);
     for (const auto &[Where, Branch] : Own.Branches)
@@ -52,6 +61,7 @@ bool addSources(Sources &Sum, const Sources &Added) {
 static bool count(const FileSites &File, ArrayRef<uint64_t> Counters,
                   SourceCounts &Into) {
   Into.Checksum = File.Checksum;
+  Into.Optimized = File.Optimized;
   for (const ArrayRef<unsigned> Line : File.Lines) {
     if (Line.size() < 2 || *max_element(Line.drop_front()) >= Counters.size())
       return false;

@@ -47,11 +47,14 @@ struct SourceCounts {
   /// By "LINE", and by "LINE:COLUMN".
   std::map<std::string, uint64_t> Lines;
   std::map<std::string, Divergence> Branches;
+  /// The lines are those of optimized code, which merges and unrolls them.
+  bool Optimized = false;
 
   void members(auto &Map) {
     Map("checksum", Checksum);
     Map("lines", Lines);
     Map.optional("branches", Branches);
+    Map.optional("optimized", Optimized);
   }
 };
 
@@ -65,17 +68,21 @@ struct FileSites {
   std::vector<std::vector<unsigned>> Lines;
   /// Each is a line, a column, and the first of the branch's counters.
   std::vector<std::vector<unsigned>> Branches;
+  bool Optimized = false;
 
   void members(auto &Map) {
     Map("checksum", Checksum);
     Map("lines", Lines);
     Map("branches", Branches);
+    Map.optional("optimized", Optimized);
   }
 };
 
 /// By absolute path.
 using Sites = std::map<std::string, FileSites>;
 
+/// Adds the file, with its checksum, if it is new.
+FileSites &sitesOfFile(Sites &All, const std::string &Path);
 std::string nameOfSites(const Sites &All);
 bool namesSites(llvm::StringRef FunctionName);
 

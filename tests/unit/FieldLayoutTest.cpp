@@ -1,4 +1,4 @@
-#include "plugin/count/FieldLayout.h"
+#include "counting/FieldLayout.h"
 
 #include <gtest/gtest.h>
 

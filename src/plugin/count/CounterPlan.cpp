@@ -13,8 +13,8 @@
 
 #include "plugin/count/CounterPlan.h"
 
+#include "counting/FlowGraph.h"
 #include "plugin/OpenMp.h"
-#include "plugin/count/FlowGraph.h"
 #include "plugin/count/Marker.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"

@@ -1,19 +1,12 @@
 #ifndef WARPHEAT_PLUGIN_COUNT_DEVICELIBRARY_H
 #define WARPHEAT_PLUGIN_COUNT_DEVICELIBRARY_H
 
+#include "counting/SlotTable.h"
 #include "plugin/GpuTarget.h"
 
 #include "llvm/IR/IRBuilder.h"
 
 namespace warpheat {
-
-/// The size and shape of a module's table; see abi/Manifest.h.
-struct TableShape {
-  uint64_t BitmapBytes = 0;
-  uint64_t SlotsPerShard = 0;
-  /// A power of two.
-  uint32_t NumShards = 1;
-};
 
 /// Emits calls to the functions of src/device/Counters.cpp, and addresses in
 /// the table. Both stay undefined until `define`, when the table's size is

@@ -107,10 +107,8 @@ void emitFlush(Instruction *Before, const DeviceLibrary &Library,
           Layout.Parts.empty() ? nullptr : DeviceLibrary::threadCounts(B))
     Before = SplitBlockAndInsertIfThen(Counts, Before, false);
   for (ArrayRef<WordPart> Rest = Layout.Parts; !Rest.empty();) {
-    const unsigned End = Rest.front().FirstSlot + Library.target().warpSize();
-    const ArrayRef<WordPart> Parts = Rest.take_while([&](const WordPart &Part) {
-      return Part.FirstSlot + Part.NumSlots <= End;
-    });
+    const ArrayRef<WordPart> Parts =
+        partsForOneWarp(Rest, Library.target().warpSize());
     flushParts(Before, Library, Parts, Words, FirstSlot);
     Rest = Rest.drop_front(Parts.size());
   }

@@ -1,8 +1,8 @@
 #ifndef WARPHEAT_PLUGIN_COUNT_FLUSH_H
 #define WARPHEAT_PLUGIN_COUNT_FLUSH_H
 
+#include "counting/FieldLayout.h"
 #include "plugin/count/DeviceLibrary.h"
-#include "plugin/count/FieldLayout.h"
 
 namespace warpheat {
 

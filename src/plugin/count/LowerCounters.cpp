@@ -31,14 +31,6 @@ namespace warpheat {
 
 static constexpr char RemarkName[] = "warpheat";
 
-/// About one for each multiprocessor of a large GPU.
-static constexpr uint32_t MaxShards = 128;
-/// Shards get this much for each source function, and this much at least. So
-/// 10,000 functions and their code fit 64 MiB, in one file or in hundreds.
-static constexpr uint64_t BytesPerFunction = 2 << 10;
-static constexpr uint64_t MinTableBudget = 48 << 10;
-/// Atomics to one cache line queue up, so shards do not share one.
-static constexpr uint64_t SlotsPerCacheLine = 16;
 /// A few seconds of compiling.
 static constexpr size_t MaxInlinedInstructions = 40000;
 
@@ -55,25 +47,18 @@ public:
 private:
   void countInRegisters(Function &F);
   void countInPlace(Function &F, StringRef Reason);
-  void addTerms(uint64_t Slot, const Weights &Worth);
   void inlineCrowded();
 
   DeviceLibrary Library;
   CallHazards Hazards;
   FunctionAnalysisManager &FAM;
-  uint64_t NumSlots = 0;
-  std::vector<abi::Term> Terms;
+  SlotTable Table;
   /// Functions with too many counters for registers, such as a library's
   /// malloc.
   SmallVector<Function *> Crowded;
 };
 
 } // namespace
-
-void Lowering::addTerms(uint64_t Slot, const Weights &Worth) {
-  for (auto [Counter, Weight] : Worth)
-    Terms.push_back({Counter, static_cast<uint32_t>(Slot), Weight});
-}
 
 void Lowering::countInRegisters(Function &F) {
   removeUnreachableBlocks(F);
@@ -93,17 +78,17 @@ void Lowering::countInRegisters(Function &F) {
     Crowded.push_back(&F);
     return countInPlace(F, "it has more counters than registers to spare");
   }
-  emitRegisterCounters(F, Places, Layout, Library, NumSlots);
+  emitRegisterCounters(F, Places, Layout, Library, Table.NumSlots);
   for (auto [Planned, Packed] : zip_equal(Plan.Slots, Layout.Fields))
-    addTerms(NumSlots + Packed.TableSlot, Planned.Worth);
-  NumSlots += Layout.NumTableSlots;
+    Table.addTerms(Table.NumSlots + Packed.TableSlot, Planned.Worth);
+  Table.NumSlots += Layout.NumTableSlots;
 
   if (!Plan.PerThread.empty()) {
     for (Instruction *Return : returnsOf(F)) {
       IRBuilder<> Builder(Return);
-      Library.addGrid(Builder, Library.slot(Builder, NumSlots));
+      Library.addGrid(Builder, Library.slot(Builder, Table.NumSlots));
     }
-    addTerms(NumSlots++, Plan.PerThread);
+    Table.addTerms(Table.NumSlots++, Plan.PerThread);
   }
 
   OptimizationRemarkEmitter(&F, nullptr).emit([&] {
@@ -123,9 +108,9 @@ void Lowering::countInPlace(Function &F, StringRef Reason) {
       Value *Taken = Step.When.Condition
                          ? Builder.CreateFreeze(Step.When.Condition)
                          : Builder.getTrue();
-      Library.addLanes(Builder, Library.slot(Builder, NumSlots), Taken);
+      Library.addLanes(Builder, Library.slot(Builder, Table.NumSlots), Taken);
     }
-    addTerms(NumSlots++, Planned.Worth);
+    Table.addTerms(Table.NumSlots++, Planned.Worth);
   }
 
   OptimizationRemarkEmitter(&F, nullptr).emit([&] {
@@ -185,20 +170,8 @@ void Lowering::inlineCrowded() {
 CounterTable Lowering::finish(CounterUpdate Update,
                               const CounterLayout &Layout) && {
   inlineCrowded();
-  TableShape Shape = {.BitmapBytes = Layout.paddedBitmapBytes()};
-  if (Update == CounterUpdate::Registers) {
-    Shape.SlotsPerShard =
-        alignTo(std::max<uint64_t>(NumSlots, 1), SlotsPerCacheLine);
-    const uint64_t Budget =
-        std::max(MinTableBudget, BytesPerFunction * Layout.Functions.size());
-    Shape.NumShards = bit_floor(std::clamp<uint64_t>(
-        Budget / (Shape.SlotsPerShard * sizeof(uint64_t)), 1, MaxShards));
-  } else {
-    Shape.SlotsPerShard = Layout.NumCounters;
-    for (unsigned Counter = 0; Counter < Layout.NumCounters; ++Counter)
-      Terms.push_back({Counter, Counter, 1});
-  }
-  return {Library.define(Shape), Shape, std::move(Terms)};
+  Table.finish(Update, Layout);
+  return {Library.define(Table.Shape), std::move(Table)};
 }
 
 CounterTable lowerCounters(Module &M, const GpuTarget &Target,

@@ -1,8 +1,8 @@
 #ifndef WARPHEAT_PLUGIN_COUNT_MARKCOUNTERS_H
 #define WARPHEAT_PLUGIN_COUNT_MARKCOUNTERS_H
 
+#include "counting/CounterUpdate.h"
 #include "plugin/GpuTarget.h"
-#include "plugin/count/CounterUpdate.h"
 #include "plugin/count/MarkSites.h"
 
 namespace warpheat {

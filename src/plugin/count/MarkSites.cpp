@@ -74,9 +74,7 @@ FileSites *SiteMarker::fileOf(const DILocation &Where) {
         return Path.starts_with(Folder + "/");
       }))
     return nullptr;
-  FileSites &File = Found[json::isUTF8(Path) ? Path : json::fixUTF8(Path)];
-  File.Checksum = sourceChecksum(Path);
-  return Entry->second = &File;
+  return Entry->second = &sitesOfFile(Found, Path);
 }
 
 void SiteMarker::markLines(Function &F) {

@@ -4,7 +4,6 @@
 #include "support/Files.h"
 
 #include "llvm/IR/Constants.h"
-#include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -48,12 +47,10 @@ Error saveMappings(Module &M, StringRef Target, const CounterLayout &Layout,
   const std::string Functions = takeSection(M, IPSK_covfun);
   if (Functions.empty())
     return writeFile(Path, "");
-  Expected<std::string> Names = packNames(Layout);
-  if (!Names)
-    return Names.takeError();
   Mapping Saved = {.Target = Target.str()};
-  raw_string_ostream Out(Saved.Bytes);
-  coverage::TestingFormatWriter(0, *Names, Files, Functions).write(Out);
+  if (Error Failure =
+          packMapping(Layout, Files, Functions).moveInto(Saved.Bytes))
+    return Failure;
   return writeFile(Path, encode(Saved));
 }
 

@@ -170,7 +170,7 @@ void Emitter::emit(const Placement &Places) {
   for (const TightLoop &Tight : Places.TightLoops)
     emitTightLoop(Tight);
   for (const Site &Where : Places.Sites) {
-    const Field &To = Layout.Fields[Where.Slot];
+    const PackedField &To = Layout.Fields[Where.Slot];
     emitSite(Where, Words[To.Word], To.Shift);
   }
 

@@ -1,8 +1,8 @@
 #ifndef WARPHEAT_PLUGIN_COUNT_REGISTERCOUNTERS_H
 #define WARPHEAT_PLUGIN_COUNT_REGISTERCOUNTERS_H
 
+#include "counting/FieldLayout.h"
 #include "plugin/count/DeviceLibrary.h"
-#include "plugin/count/FieldLayout.h"
 #include "plugin/count/Placement.h"
 
 namespace warpheat {

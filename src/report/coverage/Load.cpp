@@ -102,7 +102,9 @@ static void addFunctions(CodeCounts &Sum, const CoverageMapping &Mapping,
       Own.Count += Record->ExecutionCount;
       if (!Group.hasName())
         addLines(Own.Lines, Mapping.getCoverageForFunction(*Record));
-      Function.LastLine = Record->CountedRegions.front().LineEnd;
+      for (const CountedRegion &Region : Record->CountedRegions)
+        if (Region.FileID == Record->CountedRegions.front().FileID)
+          Function.LastLine = std::max(Function.LastLine, Region.LineEnd);
     }
     Sum.addFunction({Group.getLine(), Group.getColumn()}, Function);
   }

@@ -18,7 +18,7 @@
 // reach a return ends in a trap, after which the table cannot be read, so it
 // is left out.
 
-#include "plugin/count/FlowGraph.h"
+#include "counting/FlowGraph.h"
 
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/IntEqClasses.h"

@@ -11,8 +11,8 @@
 //
 // The sums' order is the slots' order in the table.
 
-#ifndef WARPHEAT_PLUGIN_COUNT_FIELDLAYOUT_H
-#define WARPHEAT_PLUGIN_COUNT_FIELDLAYOUT_H
+#ifndef WARPHEAT_COUNTING_FIELDLAYOUT_H
+#define WARPHEAT_COUNTING_FIELDLAYOUT_H
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -20,7 +20,7 @@
 
 namespace warpheat {
 
-struct Field {
+struct PackedField {
   unsigned Word = 0;
   unsigned Shift = 0;
   /// Counted from the function's first slot in the table.
@@ -37,6 +37,10 @@ struct WordPart {
   unsigned NumSlots = 0;
 };
 
+/// The first of \p Parts, as many as have a slot for each lane.
+llvm::ArrayRef<WordPart> partsForOneWarp(llvm::ArrayRef<WordPart> Parts,
+                                         unsigned WarpSize);
+
 struct FieldLayout {
   static constexpr unsigned WideBits = 16;
 
@@ -49,7 +53,7 @@ struct FieldLayout {
   /// Wide fields are paired in the order given.
   FieldLayout(llvm::ArrayRef<uint32_t> Bounds, unsigned WarpSize);
 
-  std::vector<Field> Fields;
+  std::vector<PackedField> Fields;
   /// Those with 16-bit sums come first; a wide word is one part.
   std::vector<WordPart> Parts;
   unsigned NumWords = 0;

@@ -1,4 +1,4 @@
-#include "plugin/count/FieldLayout.h"
+#include "counting/FieldLayout.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
@@ -9,6 +9,14 @@ namespace warpheat {
 
 static constexpr unsigned WordBits = 32;
 static constexpr unsigned NarrowBits = 4;
+
+ArrayRef<WordPart> partsForOneWarp(ArrayRef<WordPart> Parts,
+                                   unsigned WarpSize) {
+  const unsigned End = Parts.front().FirstSlot + WarpSize;
+  return Parts.take_while([&](const WordPart &Part) {
+    return Part.FirstSlot + Part.NumSlots <= End;
+  });
+}
 
 FieldLayout::FieldLayout(ArrayRef<uint32_t> Bounds, unsigned WarpSize)
     : Fields(Bounds.size()) {

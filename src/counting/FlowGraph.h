@@ -1,7 +1,7 @@
-#ifndef WARPHEAT_PLUGIN_COUNT_FLOWGRAPH_H
-#define WARPHEAT_PLUGIN_COUNT_FLOWGRAPH_H
+#ifndef WARPHEAT_COUNTING_FLOWGRAPH_H
+#define WARPHEAT_COUNTING_FLOWGRAPH_H
 
-#include "plugin/count/Event.h"
+#include "counting/Event.h"
 
 #include "llvm/IR/PassManager.h"
 

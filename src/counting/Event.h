@@ -1,5 +1,5 @@
-#ifndef WARPHEAT_PLUGIN_COUNT_EVENT_H
-#define WARPHEAT_PLUGIN_COUNT_EVENT_H
+#ifndef WARPHEAT_COUNTING_EVENT_H
+#define WARPHEAT_COUNTING_EVENT_H
 
 #include "llvm/IR/Instruction.h"
 

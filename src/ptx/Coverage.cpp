@@ -1,0 +1,198 @@
+// Builds the coverage mapping that Clang would, as far as .loc tells it: a
+// record for each source function, with all its inlined copies added up, and a
+// region of one column for each statement.
+
+#include "profile/Mappings.h"
+#include "ptx/Conditions.h"
+#include "ptx/Counters.h"
+#include "support/Files.h"
+
+#include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
+#include "llvm/Support/EndianStream.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace llvm;
+using coverage::Counter;
+using Region = coverage::CounterMappingRegion;
+
+namespace warpheat::ptx {
+namespace {
+
+using LineAndColumn = std::pair<unsigned, unsigned>;
+
+/// Of one source function, in one file.
+struct Record {
+  unsigned FirstLine = ~0U;
+  BlockSum Entries;
+  std::map<LineAndColumn, BlockSum> Statements;
+  /// True and false, for each condition of a statement.
+  std::map<LineAndColumn, std::vector<std::array<BlockSum, 2>>> Conditions;
+};
+
+class Mapper {
+public:
+  explicit Mapper(Counters &Counted) : Counted(Counted) {}
+
+  void add(CountedFunction &Function);
+  Expected<std::string> finish();
+
+private:
+  Record &recordOf(const Place &Own) {
+    return Records[{Own.At.File, Own.In->Name}];
+  }
+  bool isStatement(const Position &At);
+  void addCopy(CountedFunction &Function, const Copy &Own);
+  std::string encode(unsigned File, StringRef Symbol, const Record &Own);
+
+  Counters &Counted;
+  std::map<std::pair<unsigned, StringRef>, Record> Records;
+  std::map<unsigned, std::vector<std::string>> Texts;
+  const Regex NoStatement =
+      Regex("^([}]|(case .*|default *):[ \t\r]*(//.*)?$)");
+};
+
+} // namespace
+
+/// The jump at a closing brace, or from one case into the next, runs less often
+/// than a reader takes that line to run.
+bool Mapper::isStatement(const Position &At) {
+  const auto [Text, IsNew] = Texts.try_emplace(At.File);
+  if (IsNew) {
+    const std::string Whole =
+        expectedToOptional(readFile(Counted.Files[At.File])).value_or("");
+    for (const StringRef Line : split(Whole, '\n'))
+      Text->second.push_back(Line.str());
+  }
+  return At.Column != 0 &&
+         (At.Line > Text->second.size() ||
+          !NoStatement.match(
+              StringRef(Text->second[At.Line - 1]).substr(At.Column - 1)));
+}
+
+/// The line of a loop runs as often as its condition.
+static SmallVector<unsigned> startsOf(const Blocks &Code, const Place &Own) {
+  SmallVector<unsigned> Starts = Code.outermost(Own.Blocks);
+  for (unsigned &Start : Starts)
+    if (const unsigned Next =
+            Code.indexOf(Code[Start].Twin->getUniqueSuccessor());
+        Next != Leaves && Code.startsLoop(Next) &&
+        Code.dominates(Start, Next) && binary_search(Own.Blocks, Next))
+      Start = Next;
+  return Starts;
+}
+
+void Mapper::addCopy(CountedFunction &Function, const Copy &Own) {
+  // An #include can put a part of a function in another file.
+  std::map<Record *, SmallVector<unsigned>> Held;
+  for (const auto &[At, Where] : Own.Places) {
+    if (!Counted.counts(At))
+      continue;
+    Record &Into = recordOf(*Where);
+    Into.FirstLine = std::min(Into.FirstLine, At.Line);
+    append_range(Held[&Into], Where->Blocks);
+    if (isStatement(At))
+      Into.Statements[{At.Line, At.Column}].add(
+          Function, startsOf(Function.Code, *Where));
+  }
+  for (const auto &[Into, Blocks] : Held)
+    Into->Entries.add(Function, Function.Code.outermost(Blocks));
+}
+
+void Mapper::add(CountedFunction &Function) {
+  for (const Copy &Own : Function.Source.copies())
+    addCopy(Function, Own);
+  DenseMap<const Place *, unsigned> NumSeen;
+  for (unsigned Block = 0; Block < Function.Code.size(); ++Block) {
+    const Place *Where = Function.Source.atEndOf(Block);
+    if (!Where || !Counted.counts(Where->At))
+      continue;
+    const std::optional<Outcomes> Ways = outcomesOf(Function.Code, Block);
+    if (!Ways)
+      continue;
+    auto &All =
+        recordOf(*Where)
+            .Conditions[{Where->At.Line, std::max(Where->At.Column, 1U)}];
+    const unsigned Number = NumSeen[Where]++;
+    All.resize(std::max<size_t>(All.size(), Number + 1));
+    All[Number][0].add(Function, Ways->True);
+    All[Number][1].add(Function, Ways->False);
+  }
+}
+
+/// Adds the record's function to the layout, and returns its regions.
+std::string Mapper::encode(unsigned File, StringRef Symbol, const Record &Own) {
+  Counted.startFunction("", 0);
+  auto Count = [&](const BlockSum &Sum) {
+    return Counter::getCounter(Sum.appendTo(Counted.Layout));
+  };
+  std::vector<Region> Regions = {Region::makeRegion(
+      Count(Own.Entries), 0, Own.FirstLine, 1, Own.FirstLine, 2)};
+  for (const auto &[At, Sum] : Own.Statements)
+    if (const auto [Line, Column] = At; At != LineAndColumn(Own.FirstLine, 1))
+      Regions.push_back(
+          Region::makeRegion(Count(Sum), 0, Line, Column, Line, Column + 1));
+  // A report tells a statement's conditions apart by their ends.
+  for (const auto &[At, All] : Own.Conditions)
+    for (const auto [Number, Ways] : enumerate(All)) {
+      const Counter True = Count(Ways[0]);
+      Regions.push_back(Region::makeBranchRegion(True, Count(Ways[1]), 0,
+                                                 At.first, At.second, At.first,
+                                                 At.second + 1 + Number));
+    }
+
+  std::string Bytes;
+  raw_string_ostream Out(Bytes);
+  coverage::CoverageMappingWriter({1}, {}, Regions).write(Out);
+  // Another file may have other copies of this function, with other regions.
+  FunctionCounters &Function = Counted.Layout.Functions.back();
+  Function.Hash = xxh3_64bits(Bytes) >> 8;
+  Function.Name = formatv("in {0}#{1:x-}:{2}", Counted.Files[File],
+                          Function.Hash, Counted.NameOf(Symbol));
+  return Bytes;
+}
+
+Expected<std::string> Mapper::finish() {
+  constexpr unsigned Alignment = 8;
+  std::string Files;
+  std::string Functions;
+  raw_string_ostream FilesOut(Files);
+  raw_string_ostream FunctionsOut(Functions);
+  std::map<unsigned, uint64_t> FileHashes;
+  for (const auto &[Key, Own] : Records) {
+    const auto [Hash, IsNew] = FileHashes.try_emplace(Key.first);
+    if (IsNew) {
+      std::string List;
+      raw_string_ostream Out(List);
+      coverage::CoverageFilenamesSectionWriter({"/", Counted.Files[Key.first]})
+          .write(Out);
+      Hash->second = MD5Hash(List);
+      support::endian::write_array<uint32_t>(
+          FilesOut,
+          ArrayRef<uint32_t>{0, static_cast<uint32_t>(List.size()), 0,
+                             coverage::CovMapVersion::CurrentVersion},
+          endianness::little);
+      FilesOut << List;
+      Files.resize(alignTo(Files.size(), Alignment));
+    }
+    const std::string Regions = encode(Key.first, Key.second, Own);
+    support::endian::Writer Out(FunctionsOut, endianness::little);
+    Out.write<uint64_t>(MD5Hash(Counted.Layout.Functions.back().Name));
+    Out.write<uint32_t>(Regions.size());
+    Out.write<uint64_t>(Counted.Layout.Functions.back().Hash);
+    Out.write<uint64_t>(Hash->second);
+    FunctionsOut << Regions;
+    Functions.resize(alignTo(Functions.size(), Alignment));
+  }
+  return Records.empty() ? std::string()
+                         : packMapping(Counted.Layout, Files, Functions);
+}
+
+Expected<std::string> countCoverage(Counters &Counted) {
+  Mapper Mapping(Counted);
+  for (CountedFunction &Function : Counted.Functions)
+    Mapping.add(Function);
+  return Mapping.finish();
+}
+
+} // namespace warpheat::ptx

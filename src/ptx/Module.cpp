@@ -1,0 +1,374 @@
+#include "ptx/Module.h"
+
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat::ptx {
+
+static bool isNamePart(char Letter) {
+  return isAlnum(Letter) || Letter == '_' || Letter == '$' || Letter == '%';
+}
+
+/// Of the string that \p Text starts with, quotes included.
+static size_t stringLength(StringRef Text) {
+  size_t End = 1;
+  while (End < Text.size() && Text[End] != '"' && Text[End] != '\n')
+    End += Text[End] == '\\' ? 2 : 1;
+  return std::min(End + 1, Text.size());
+}
+
+static std::string withoutComments(StringRef Source) {
+  std::string Blanked = Source.str();
+  for (size_t At = 0; (At = Source.find_first_of("\"/", At)) < Source.size();) {
+    const StringRef Rest = Source.substr(At);
+    if (!Rest.starts_with("//") && !Rest.starts_with("/*")) {
+      At += Rest.front() == '"' ? stringLength(Rest) : 1;
+      continue;
+    }
+    const size_t Length = Rest[1] == '/'
+                              ? Rest.find('\n')
+                              : SaturatingAdd<size_t>(Rest.find("*/", 2), 2);
+    for (const char Letter : Rest.take_front(Length))
+      Blanked[At++] = Letter == '\n' ? '\n' : ' ';
+  }
+  return Blanked;
+}
+
+/// The first of \p Stops that is in no string, or the size.
+static size_t findOutsideStrings(StringRef Text, StringRef Stops) {
+  size_t At = 0;
+  while (At < Text.size() && !Stops.contains(Text[At]))
+    At += Text[At] == '"' ? stringLength(Text.substr(At)) : 1;
+  return At;
+}
+
+SmallVector<StringRef> wordsOf(StringRef Text) {
+  SmallVector<StringRef> Words;
+  while (!Text.empty()) {
+    size_t Length = Text.front() == '"' ? stringLength(Text) : 1;
+    if (isNamePart(Text.front()) || Text.front() == '.') {
+      Length += Text.drop_front().take_while(isNamePart).size();
+      Words.push_back(Text.take_front(Length));
+    }
+    Text = Text.drop_front(Length);
+  }
+  return Words;
+}
+
+StringRef Statement::operand(unsigned Index) const {
+  StringRef Rest = Operands;
+  for (; Index > 0; --Index)
+    Rest = Rest.split(',').second;
+  return Rest.split(',').first.trim();
+}
+
+StringRef Statement::callee() const {
+  const StringRef Rest =
+      Operands.starts_with("(") ? Operands.split(')').second : Operands;
+  return Rest.ltrim(", \t\r\n").take_while(isNamePart);
+}
+
+/// Of a type such as ".f16x2", or zero.
+static uint64_t bytesOfType(StringRef Word) {
+  uint64_t Bits = 0;
+  if (!Word.consume_front(".bf") && !Word.consume_front(".b") &&
+      !Word.consume_front(".u") && !Word.consume_front(".s") &&
+      !Word.consume_front(".f"))
+    return 0;
+  return Word.consumeInteger(10, Bits) ? 0 : Bits / 8 * (Word == "x2" ? 2 : 1);
+}
+
+Declaration Declaration::parse(StringRef Text) {
+  Declaration Found;
+  uint64_t Element = 0;
+  uint64_t Count = 1;
+  StringRef Previous;
+  Text = Text.split('=').first;
+  for (const StringRef Word : wordsOf(Text)) {
+    uint64_t Number = 0;
+    if (to_integer(Word, Number)) {
+      // After the type, an alignment is that of what a pointer points to.
+      if (Previous == ".align" && Element == 0)
+        Found.Alignment = Number;
+      else if (!Found.Name.empty())
+        Count *= Number;
+    } else if (is_contained({".visible", ".extern", ".weak", ".common"},
+                            Word)) {
+      Found.Linkage = Word;
+    } else if (Word.front() != '.' && Found.Name.empty()) {
+      Found.Name = Word;
+    } else if (Found.Space.empty()) {
+      Found.Space = Word;
+    } else if (Word.starts_with(".v") && to_integer(Word.substr(2), Number)) {
+      Count *= Number;
+    } else {
+      Element = std::max(Element, bytesOfType(Word));
+    }
+    Previous = Word;
+  }
+  Found.Bytes = Text.contains("[]") ? 0 : Element * Count;
+  Found.Alignment = Found.Alignment != 0 ? Found.Alignment : Element;
+  return Found;
+}
+
+static std::vector<Declaration> takeParameters(StringRef &Text) {
+  std::vector<Declaration> Listed;
+  Text = Text.ltrim();
+  if (!Text.consume_front("("))
+    return Listed;
+  const auto [List, Rest] = Text.split(')');
+  for (const StringRef Item : split(List, ','))
+    if (!Item.trim().empty())
+      Listed.push_back(Declaration::parse(Item));
+  Text = Rest;
+  return Listed;
+}
+
+/// A C string, in which a compiler writes what is not ASCII as octal.
+static std::string unquoted(StringRef Text) {
+  std::string Plain;
+  for (Text = Text.split('"').second; !Text.empty() && Text.front() != '"';) {
+    unsigned Code = 0;
+    const bool Escaped = Text.consume_front("\\") && !Text.empty();
+    if (Escaped && Text.size() > 2 && to_integer(Text.take_front(3), Code, 8)) {
+      Plain += static_cast<char>(Code);
+      Text = Text.substr(3);
+      continue;
+    }
+    Plain += Text.take_front();
+    Text = Text.substr(1);
+  }
+  return Plain;
+}
+
+class Reader {
+public:
+  explicit Reader(Module &M) : M(M), Rest(*M.Blanked) {}
+  Error read();
+
+private:
+  StringRef take(size_t Length) {
+    const StringRef Taken = Rest.take_front(Length);
+    Rest = Rest.substr(Length);
+    return Taken;
+  }
+  StringRef since(const char *Start) const {
+    return {Start, static_cast<size_t>(Rest.data() - Start)};
+  }
+  StringRef firstWord() const {
+    return Rest.take_while(
+        [](char Letter) { return isNamePart(Letter) || Letter == '.'; });
+  }
+  Error fault(const char *Place, const Twine &What) const;
+  void readLine(StringRef Directive);
+  Error readSection();
+  Error readSymbol();
+  Error readFunction(Symbol &Function, StringRef Kind);
+  Error readBody(Symbol &Function);
+  Error readStatement(Statement &Next);
+
+  Module &M;
+  StringRef Rest;
+};
+
+Error Reader::fault(const char *Place, const Twine &What) const {
+  return failure("line {0} of the PTX {1}",
+                 M.source().take_front(M.offsetOf(Place)).count('\n') + 1,
+                 What.str());
+}
+
+/// Each other statement ends with a semicolon.
+static bool endsWithItsLine(StringRef Text, StringRef Word) {
+  return Text.starts_with("@@") || Text.starts_with("#") ||
+         is_contained({".version", ".target", ".address_size", ".file", ".loc"},
+                      Word);
+}
+
+void Reader::readLine(StringRef Directive) {
+  StringRef Value = take(Rest.find('\n')).substr(Directive.size()).ltrim();
+  unsigned Number = 0;
+  Value.consume_front("sm_");
+  if (Value.consumeInteger(10, Number))
+    return;
+  if (Directive == ".file") {
+    M.Files[Number] = unquoted(Value);
+    return;
+  }
+  unsigned Minor = 0;
+  if (Directive == ".version" && to_integer(Value.substr(1).trim(), Minor))
+    M.Version = (Number * 10) + Minor;
+  if (Directive == ".target")
+    M.Target = Number;
+  if (M.Symbols.empty())
+    M.Preamble = since(M.Blanked->data());
+}
+
+Error Reader::readSection() {
+  const StringRef Text = take(SaturatingAdd<size_t>(Rest.find('}'), 1));
+  if (!Text.ends_with("}"))
+    return fault(Text.data(), "starts a section that does not end");
+  const auto [Header, Contents] = Text.split('{');
+  if (!Header.contains(".debug_str"))
+    return Error::success();
+  std::string *Current = nullptr;
+  for (const StringRef Word : wordsOf(Contents)) {
+    unsigned Byte = 0;
+    if (Word.front() == '.')
+      continue;
+    if (!to_integer(Word, Byte))
+      Current = &M.Strings[Word];
+    else if (Current)
+      *Current += static_cast<char>(Byte);
+  }
+  return Error::success();
+}
+
+Error Reader::readStatement(Statement &Next) {
+  const char *Start = Rest.data();
+  if (Rest.front() == '{' || Rest.front() == '}') {
+    Next.What = Rest.front() == '{' ? Statement::Open : Statement::Close;
+    Next.Text = take(1);
+    return Error::success();
+  }
+  const bool IsLine = endsWithItsLine(Rest, firstWord());
+  if (!IsLine && Rest.consume_front("@")) {
+    Rest = Rest.ltrim();
+    Next.GuardNegated = Rest.consume_front("!");
+    Rest = Rest.ltrim();
+    Next.Guard = take(firstWord().size());
+    Rest = Rest.ltrim();
+  }
+  Next.Name = take(firstWord().size());
+  if (const StringRef After = Rest.ltrim();
+      !IsLine && After.starts_with(":") && !After.starts_with("::")) {
+    Rest = After.drop_front();
+    Next.What = Statement::Label;
+    Next.Text = since(Start);
+    return Error::success();
+  }
+  // Such as ld.shared::cta.u32.
+  while (Rest.consume_front("::")) {
+    take(firstWord().size());
+    Next.Name = since(Next.Name.data());
+  }
+  if (IsLine || Next.Name.starts_with("."))
+    Next.What = Statement::Directive;
+  Next.Operands = take(findOutsideStrings(Rest, IsLine ? "\n" : ";")).trim();
+  if (!IsLine && !Rest.consume_front(";"))
+    return fault(Start, "starts a statement that does not end");
+  Next.Text = since(Start);
+  return Error::success();
+}
+
+Error Reader::readBody(Symbol &Function) {
+  const char *Start = Rest.data();
+  unsigned Depth = 0;
+  do {
+    Rest = Rest.ltrim();
+    if (Rest.empty())
+      return fault(Start, "starts a function that does not end");
+    Statement &Next = Function.Body.emplace_back();
+    if (Error Failure = readStatement(Next))
+      return Failure;
+    Depth += Next.What == Statement::Open ? 1 : 0;
+    Depth -= Next.What == Statement::Close ? 1 : 0;
+    if (Depth > MaxNesting)
+      return fault(Next.Text.data(),
+                   "is inside more than " + Twine(MaxNesting) + " braces");
+  } while (Depth > 0);
+  return Error::success();
+}
+
+/// \p Kind is the word .entry or .func in its header.
+Error Reader::readFunction(Symbol &Function, StringRef Kind) {
+  const char *Start = Function.Header.data();
+  // A pragma in the header has a semicolon of its own.
+  for (StringRef Part = Function.Header;
+       Part.contains(".pragma") && Rest.consume_front(";");)
+    Part = take(findOutsideStrings(Rest, "{;"));
+  Function.Header = since(Start);
+  Function.Linkage = StringRef(Start, Kind.data() - Start).trim();
+  Function.Space = Kind;
+
+  StringRef Signature = since(Kind.end()).ltrim();
+  if (Signature.starts_with(".attribute"))
+    Signature = Signature.split("))").second;
+  Function.Results = takeParameters(Signature);
+  Function.Name = Signature.ltrim().take_while(isNamePart);
+  Signature = Signature.ltrim().substr(Function.Name.size());
+  Function.Parameters = takeParameters(Signature);
+  if (Rest.starts_with("{"))
+    return readBody(Function);
+  if (!Rest.consume_front(";"))
+    return fault(Start, "starts a function that does not end");
+  return Error::success();
+}
+
+Error Reader::readSymbol() {
+  const char *Start = Rest.data();
+  Symbol Found;
+  Found.Header = take(findOutsideStrings(Rest, "{;="));
+  const SmallVector<StringRef> Words = wordsOf(Found.Header);
+  const StringRef *Kind = find_if(Words, [](StringRef Word) {
+    return Word == ".entry" || Word == ".func";
+  });
+  if (Kind != Words.end()) {
+    if (Error Failure = readFunction(Found, *Kind))
+      return Failure;
+  } else {
+    static_cast<Declaration &>(Found) = Declaration::parse(Found.Header);
+    take(findOutsideStrings(Rest, ";"));
+    if (!Rest.consume_front(";"))
+      return fault(Start, "starts a statement that does not end");
+  }
+  Found.Text = since(Start);
+  if (Found.Name.empty() || Found.Space == ".alias")
+    return Error::success();
+  Symbol &Known = M.Symbols[Found.Name];
+  if (!Known.Body.empty() && !Found.Body.empty())
+    return fault(Start, "defines " + Found.Name + " again");
+  if (Known.Body.empty())
+    Known = std::move(Found);
+  return Error::success();
+}
+
+Error Reader::read() {
+  while (!(Rest = Rest.ltrim()).empty()) {
+    const StringRef Word = firstWord();
+    if (endsWithItsLine(Rest, Word))
+      readLine(Word);
+    else if (Error Failure = Word == ".section" ? readSection() : readSymbol())
+      return Failure;
+  }
+  if (M.Version == 0 || M.Target == 0 || M.Preamble.empty())
+    return failure("the PTX does not start with .version and .target");
+  return Error::success();
+}
+
+Expected<Module> Module::parse(StringRef Source) {
+  Module Read;
+  Read.Source = Source;
+  Read.Blanked = std::make_unique<std::string>(withoutComments(Source));
+  if (Error Failure = Reader(Read).read())
+    return Failure;
+  return Read;
+}
+
+const Symbol *Module::find(StringRef Name) const {
+  const auto *Found = Symbols.find(Name);
+  return Found == Symbols.end() ? nullptr : &Found->second;
+}
+
+std::string Edits::apply() && {
+  std::string Edited;
+  size_t Copied = 0;
+  for (const auto &[Start, Edit] : All) {
+    Edited += M.source().slice(Copied, M.offsetOf(Start));
+    Edited += Edit.second;
+    Copied = M.offsetOf(Edit.first);
+  }
+  return Edited += M.source().substr(Copied);
+}
+
+} // namespace warpheat::ptx
