@@ -85,15 +85,16 @@ endfunction()
 
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
-          Mappings.cpp Merge.cpp Profile.cpp Propose.cpp RenameRegions.cpp Sources.cpp)
+          Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RenameRegions.cpp Sources.cpp)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
-  SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Emit.cpp Instrument.cpp Module.cpp
-          Places.cpp Plan.cpp Sites.cpp)
+  SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Emit.cpp Graft.cpp Instrument.cpp
+          Module.cpp Places.cpp Plan.cpp Sites.cpp)
 add_part(launcher USES ptx
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
-          Variants.cpp)
+          Variants.cpp nvcc/ClangTwin.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp nvcc/HostCode.cpp
+          nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
           coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp
@@ -116,7 +117,7 @@ add_part(plugin USES counting
           variants/Buffers.cpp
           variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
           variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Inline.cpp variants/Lockstep.cpp
-          variants/MergeBlocks.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp
+          variants/MergeBlocks.cpp variants/NvccSymbols.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp
           variants/Regions.cpp variants/Values.cpp variants/Weighted.cpp)
 target_precompile_headers(warpheat-plugin PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 set(embedded cpu-loader.bc cudart-symbols.txt device-amdgpu.bc device-host.bc device-nvptx.bc
@@ -142,6 +143,18 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(cpu-hip DEPENDS ${library_folder}/cpu-hip.so)
 
+# What the launcher joins with nvcc's objects; named for the plugin's option.
+foreach(purpose trains dispatch)
+  add_custom_command(
+    OUTPUT ${library_folder}/nvcc-${purpose}.o
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fPIC -fvisibility=hidden -fno-exceptions -fno-addrsig
+            -I${CMAKE_CURRENT_SOURCE_DIR} -DPREFIX=__warpheat_${purpose}_
+            -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-${purpose}
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime/cuda/Forwarders.cpp -o ${library_folder}/nvcc-${purpose}.o
+    DEPENDS plugin runtime/cuda/Forwarders.cpp abi/ForwardedCalls.h VERBATIM)
+  add_custom_target(nvcc-${purpose} DEPENDS ${library_folder}/nvcc-${purpose}.o)
+endforeach()
+
 add_library(warpheat-rehearser STATIC tune/timer/Rehearser.cpp)
 add_library(warpheat-totals STATIC tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
@@ -163,5 +176,5 @@ add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
   cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept ompdevice-amdgcn-amd-amdhsa
-                 ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)
+add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-dispatch nvcc-trains
+                 ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)

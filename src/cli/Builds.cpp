@@ -2,6 +2,7 @@
 
 #include "launcher/ProfileFlags.h"
 #include "launcher/Variants.h"
+#include "launcher/nvcc/Options.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -24,6 +25,8 @@ Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
                    "them, or put them behind -Xarch_host",
                    Workflow);
 
+  if (isNvcc(*Words))
+    return programOfNvcc(*Words, Workflow);
   std::string Output = "a.out";
   for (size_t I = 1; I < Words->size(); ++I) {
     StringRef Word = (*Words)[I];

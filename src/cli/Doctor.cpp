@@ -1,5 +1,7 @@
 #include "cli/Doctor.h"
 
+#include "launcher/Launcher.h"
+#include "launcher/nvcc/Options.h"
 #include "profile/Counts.h"
 #include "report/Table.h"
 #include "support/Files.h"
@@ -40,8 +42,13 @@ namespace {
 class Doctor {
 public:
   Doctor(std::string Compiler, const ScratchFolder &Scratch)
-      : Compiler(std::move(Compiler)), Scratch(Scratch) {}
+      : Compiler(std::move(Compiler)), Scratch(Scratch) {
+    if (isNvcc({this->Compiler}))
+      Nvcc = std::exchange(this->Compiler, ownClang());
+  }
 
+  bool triesNvcc() const { return !Nvcc.empty(); }
+  Expected<std::string> checkNvcc();
   Expected<std::string> checkGpu();
   Expected<std::string> checkCompiler();
   Expected<std::string> checkToolkit();
@@ -54,6 +61,8 @@ private:
   Error runProbe(const Environment &Variables);
 
   std::string Compiler;
+  /// If set, it builds the probe, and Clang is needed only beside it.
+  std::string Nvcc;
   const ScratchFolder &Scratch;
   std::string Target = "sm_90";
   bool IsAmd = false;
@@ -72,6 +81,16 @@ Expected<std::string> Doctor::checkGpu() {
   Target = Gpus->front().Target;
   IsAmd = Gpus->front().isAmd();
   return formatv("{0} (--offload-arch={1})", Gpus->front().Name, Target);
+}
+
+Expected<std::string> Doctor::checkNvcc() {
+  Workload Ask({.Runs = {quoted({Nvcc, "--version"}) + " >&2"}}, Scratch);
+  if (errorToBool(Ask.run({})))
+    return failure("{0} does not run; put the toolkit's bin folder in PATH",
+                   Nvcc);
+  const std::string Printed = Ask.errors();
+  return Nvcc + ": CUDA " +
+         StringRef(Printed).split("release ").second.split(',').first.str();
 }
 
 Expected<std::string> Doctor::checkCompiler() {
@@ -116,18 +135,19 @@ Expected<std::string> Doctor::checkBuild(StringRef Device) {
     return Failure;
   Command Build = {warpheatPath(),
                    ("--device=" + Device).str(),
-                   Compiler,
+                   triesNvcc() ? Nvcc : Compiler,
                    "-w",
                    "-O2",
                    "-fprofile-generate-gpu",
-                   "--offload-arch=" + Target,
+                   (triesNvcc() ? "-arch=" : "--offload-arch=") + Target,
                    Source,
                    "-o",
                    Scratch.file("probe")};
-  append_range(Build, IsAmd ? Command{"-frtlib-add-rpath"}
-                            : Command{"-L" + joinPath(Toolkit, "lib64"),
-                                      "-L" + joinPath(Toolkit, "lib"),
-                                      "-lcudart_static"});
+  if (!triesNvcc())
+    append_range(Build, IsAmd ? Command{"-frtlib-add-rpath"}
+                              : Command{"-L" + joinPath(Toolkit, "lib64"),
+                                        "-L" + joinPath(Toolkit, "lib"),
+                                        "-lcudart_static"});
   if (Error Failure = Workload({.Runs = {quoted(Build)}}, Scratch).run({}))
     return Failure;
   return "device code for " + Target + " builds with counters";
@@ -193,12 +213,14 @@ Error doctor(const std::string &Compiler) {
 
   Doctor Checks(Compiler, *Scratch);
   const bool HasGpu = Passes("GPU", Checks.checkGpu());
-  const bool Healthy = Passes("compiler", Checks.checkCompiler()) &&
-                       Passes("toolkit", Checks.checkToolkit()) &&
-                       Passes("CPU device", Checks.checkCpuDevice()) &&
-                       Passes("build", Checks.checkBuild("gpu")) &&
-                       (!HasGpu || (Passes("training", Checks.checkCounts()) &&
-                                    Passes("optimize", Checks.checkTiming())));
+  const bool Healthy =
+      Passes("compiler", Checks.checkCompiler()) &&
+      Passes("toolkit",
+             Checks.triesNvcc() ? Checks.checkNvcc() : Checks.checkToolkit()) &&
+      Passes("CPU device", Checks.checkCpuDevice()) &&
+      Passes("build", Checks.checkBuild("gpu")) &&
+      (!HasGpu || (Passes("training", Checks.checkCounts()) &&
+                   Passes("optimize", Checks.checkTiming())));
   printTable(outs(), "lll", Rows);
   outs().flush();
   return Healthy ? Error::success()

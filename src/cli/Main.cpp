@@ -39,7 +39,7 @@ struct Arguments {
   std::string Output;
   std::string ProfileFolder;
   bool Json = false;
-  std::string Compiler = "clang++-" + std::to_string(LLVM_VERSION_MAJOR);
+  std::string Compiler = ownClang();
 };
 
 } // namespace
@@ -210,7 +210,7 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
 
   App.add_subcommand("doctor",
                      "Say what works on this machine, and what to mend")
-      ->add_option("--compiler", Given.Compiler, "The Clang to try")
+      ->add_option("--compiler", Given.Compiler, "The Clang or nvcc to try")
       ->capture_default_str();
 }
 

@@ -1,5 +1,6 @@
-// Builds by the user's own shell command. Each Clang that it starts becomes the
-// launcher (launcher/Intercept.cpp), which follows orders (launcher/Orders.h).
+// Builds by the user's own shell command. Each Clang or nvcc that it starts
+// becomes the launcher (launcher/Intercept.cpp), which follows orders
+// (launcher/Orders.h).
 //
 // The first build compiles everything, and tells which objects depend on the
 // flags. To change the flags is then to remove those, to make their sources
@@ -46,18 +47,18 @@ public:
 
 private:
   /// The keys of some compiles of device code.
-  using Compiles = std::set<std::string>;
+  using Keys = std::set<std::string>;
 
   Expected<size_t> removeOutputs();
   Error runShell(const Environment &Variables);
-  Expected<Compiles> build(bool Forced);
+  Expected<Keys> build(bool Forced);
 
   std::map<std::string, std::pair<Orders, Environment>, std::less<>> Known;
   std::string Current;
   /// False if the last build failed.
   bool IsWhole = false;
   unsigned NumMade = 0;
-  Compiles Usual;
+  Keys Usual;
   bool MustForce = false;
   bool HasCodeObject = false;
   const std::string StartedAt = now();
@@ -101,9 +102,9 @@ Expected<size_t> TreeBuilds::removeOutputs() {
   if (!Receipts)
     return Receipts.takeError();
   size_t Removed = 0;
-  for (const Receipt &Compiled : *Receipts) {
-    Sources.insert(Compiled.Sources.begin(), Compiled.Sources.end());
-    for (const std::string &Output : Compiled.Outputs) {
+  for (const Receipt &Made : *Receipts) {
+    Sources.insert(Made.Sources.begin(), Made.Sources.end());
+    for (const std::string &Output : Made.Outputs) {
       Removed += sys::fs::exists(Output) ? 1 : 0;
       if (const std::error_code Cause = sys::fs::remove(Output))
         return failure("cannot remove {0}: {1}", Output, Cause.message());
@@ -121,7 +122,7 @@ Error TreeBuilds::runShell(const Environment &Variables) {
   return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, All, Given.Shell);
 }
 
-Expected<TreeBuilds::Compiles> TreeBuilds::build(bool Forced) {
+Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
   if (Error Failure = removeOutputs().takeError())
     return Failure;
   Environment Changed = {{ChangedAtVariable, now()}};
@@ -142,11 +143,11 @@ Expected<TreeBuilds::Compiles> TreeBuilds::build(bool Forced) {
       readReceipts(Scratch.file("receipts"));
   if (!Receipts)
     return Receipts.takeError();
-  Compiles Seen;
-  for (const Receipt &Compiled : *Receipts) {
-    if (Compiled.HasDeviceCode)
-      Seen.insert(Compiled.Key);
-    HasCodeObject |= Compiled.HasCodeObject;
+  Keys Seen;
+  for (const Receipt &Made : *Receipts) {
+    if (Made.HasDeviceCode)
+      Seen.insert(Made.Key);
+    HasCodeObject |= Made.HasCodeObject;
   }
   return Seen;
 }
@@ -157,7 +158,7 @@ Error TreeBuilds::install(StringRef Name) {
   Current = Name;
   IsWhole = false;
   const bool Forced = Usual.empty() || MustForce;
-  Compiles Seen;
+  Keys Seen;
   if (Error Failure = build(Forced).moveInto(Seen))
     return Failure;
   if (!Forced && !Given.Clean.empty() && !set_is_subset(Usual, Seen)) {
@@ -168,10 +169,11 @@ Error TreeBuilds::install(StringRef Name) {
     MustForce = Seen.size() > Unforced;
   }
   if (Seen.empty())
-    return failure("`{0}` compiled no GPU code with Clang; it must compile the "
-                   "kernels on this machine, and needs --clean unless it runs "
-                   "make or ninja",
-                   Given.Shell);
+    return failure(
+        "`{0}` compiled no GPU code with Clang or nvcc; it must compile the "
+        "kernels on this machine, and needs --clean unless it runs "
+        "make or ninja",
+        Given.Shell);
   Usual = std::move(Seen);
   IsWhole = true;
   return Error::success();

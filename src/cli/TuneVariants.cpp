@@ -179,6 +179,7 @@ Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
     for (const std::string &Name : Kept.at(Kernel.Name)) {
       auto IsIt = [&](const auto &Other) { return Other.Name == Name; };
       Kernel.Variants.push_back(*find_if(Proposed.at(Kernel.Name), IsIt));
+      Kernel.Variants.back().Grafted = Built.at(Kernel.Name).Grafted;
       Verdict &Own = Kernel.Verdicts[Name];
       Own.Outcome = Verdict::Kept;
       for (const BuiltVariant &Variant : Built.at(Kernel.Name).Variants)

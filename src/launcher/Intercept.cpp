@@ -112,11 +112,12 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   if (!Launcher || readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
     return;
   const char *First = Count > 1 ? Words[1] : "-";
-  if (matches("*/clang?(++)?(-+([0-9.]))", Program) && !matches("-cc1*", First))
+  if (matches("*/@(clang?(++)?(-+([0-9.]))|nvcc)", Program) &&
+      !matches("-cc1*", First))
     becomeLauncher(Launcher, Count, Words);
   // These would compile in another process, or on another machine.
   if (matches("*/@(sccache|distcc|icecc)", Program) &&
-      matches("*clang*", First))
+      matches("*@(clang|nvcc)*", First))
     become(First, Words + 1);
   if (matches("*/@(?(*-)ld?(.*)|lld|mold)", Program))
     linkWithRuntime(Program, Count, Words);

@@ -10,20 +10,6 @@ using namespace llvm;
 
 namespace warpheat {
 
-bool Job::has(StringRef Flag) const { return is_contained(Words, Flag); }
-
-StringRef Job::valueOf(StringRef Flag) const {
-  const auto Found = find(Words, Flag);
-  return Words.end() - Found > 1 ? StringRef(Found[1]) : StringRef();
-}
-
-StringRef Job::joinedValueOf(StringRef Start) const {
-  for (StringRef Word : Words)
-    if (Word.consume_front(Start))
-      return Word;
-  return "";
-}
-
 Command Job::withAdded() const {
   Command All = Words;
   append_range(All, Added);
@@ -122,7 +108,7 @@ JobListing JobListing::parse(StringRef Text) {
   JobListing Listing;
   while (!Text.empty()) {
     if (Command Words = takeWords(Text); !Words.empty())
-      Listing.Jobs.push_back({std::move(Words), {}});
+      Listing.Jobs.push_back({{std::move(Words)}, {}});
     StringRef Line;
     std::tie(Line, Text) = Text.split('\n');
     if (Line.empty())

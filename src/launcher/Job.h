@@ -1,24 +1,18 @@
 #ifndef WARPHEAT_LAUNCHER_JOB_H
 #define WARPHEAT_LAUNCHER_JOB_H
 
-#include "support/Process.h"
+#include "launcher/Invocation.h"
 
 #include "llvm/Support/VersionTuple.h"
 
 namespace warpheat {
 
 /// One of the commands that Clang's driver would run.
-struct Job {
-  Command Words;
+struct Job : Invocation {
   /// What the launcher adds; without them, this is the plain build's job.
   Command Added;
 
   bool operator==(const Job &) const = default;
-  bool has(llvm::StringRef Flag) const;
-  /// The rest of the word that starts so, or empty.
-  llvm::StringRef joinedValueOf(llvm::StringRef Start) const;
-  /// The word after \p Flag, or empty.
-  llvm::StringRef valueOf(llvm::StringRef Flag) const;
   Command withAdded() const;
   /// Of a compile; absolute.
   std::string sourcePath() const;

@@ -19,13 +19,12 @@ using namespace llvm;
 namespace warpheat {
 
 static Expected<RegisterCounts> findLimits(RegisterCounts Used,
-                                           const Job &Ptxas, StringRef Ptx,
-                                           ArrayRef<Job> Jobs,
+                                           const ptx::Module &Ptx,
+                                           PlainAssembler AssemblePlain,
                                            const ScratchFolder &Scratch) {
-  const std::set<std::string> Bounded = kernelsWithLaunchBounds(Ptx);
   std::erase_if(Used, [&](const auto &Kernel) {
     return Kernel.second <= registerLimitLike(0) ||
-           Bounded.contains(Kernel.first);
+           hasLaunchBounds(Ptx, Kernel.first);
   });
   RegisterCounts Limits;
   if (Used.empty())
@@ -36,9 +35,8 @@ static Expected<RegisterCounts> findLimits(RegisterCounts Used,
   if (Error Failure =
           writeFile(Entries, "--entry " + join(make_first_range(Used), ",")))
     return Failure;
-  Job Plain = Ptxas;
-  Plain.Words.insert(Plain.Words.end(), {"-v", "--options-file", Entries});
-  Expected<std::string> Printed = replayPlain(Plain, Jobs, Scratch);
+  Expected<std::string> Printed =
+      AssemblePlain({"-v", "--options-file", Entries});
   if (!Printed)
     return Printed.takeError();
 
@@ -50,13 +48,12 @@ static Expected<RegisterCounts> findLimits(RegisterCounts Used,
   return Limits;
 }
 
-Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
+Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
+                                        StringRef PtxPath,
+                                        PlainAssembler AssemblePlain,
                                         const ScratchFolder &Scratch) {
-  const Job *Compile = find_if(Jobs, [&](const Job &Other) {
-    return Other.isCompile() && Ptxas.has(Other.valueOf("-o"));
-  });
   // Relocatable code gets its registers at the link.
-  if (Compile == Jobs.end() || !Compile->changesKernels() || Ptxas.has("-c"))
+  if (Ptxas.has("-c") || Ptxas.has("--compile-only"))
     return run(Ptxas.Words);
 
   Command Verbose = Ptxas.Words;
@@ -65,16 +62,16 @@ Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
   Expected<int> Status = run(Verbose, {.Errors = Log});
   if (!Status)
     return Status;
-  const StringRef PtxPath = Compile->valueOf("-o");
   std::string Printed;
-  std::string Ptx;
-  if (Error Failure = joinErrors(readFile(Log).moveInto(Printed),
-                                 readFile(PtxPath).moveInto(Ptx)))
+  if (Error Failure = readFile(Log).moveInto(Printed))
     return Failure;
+  Expected<ptx::Module> Ptx = ptx::Module::read(PtxPath);
+  if (!Ptx)
+    return Ptx.takeError();
 
   const PtxasReport Report = PtxasReport::parse(Printed);
   Expected<RegisterCounts> Limits =
-      *Status == 0 ? findLimits(Report.Registers, Ptxas, Ptx, Jobs, Scratch)
+      *Status == 0 ? findLimits(Report.Registers, *Ptx, AssemblePlain, Scratch)
                    : RegisterCounts();
   if (!Limits)
     return Limits.takeError();
@@ -83,9 +80,26 @@ Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
                                                          : Report.Diagnostics);
     return Status;
   }
-  if (Error Failure = writeFile(PtxPath, withRegisterLimits(Ptx, *Limits)))
+  if (Error Failure = writeFile(PtxPath, withRegisterLimits(*Ptx, *Limits)))
     return Failure;
   return run(Ptxas.Words);
+}
+
+Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
+                                        const ScratchFolder &Scratch) {
+  const Job *Compile = find_if(Jobs, [&](const Job &Other) {
+    return Other.isCompile() && Ptxas.has(Other.valueOf("-o"));
+  });
+  if (Compile == Jobs.end() || !Compile->changesKernels())
+    return run(Ptxas.Words);
+  return assembleKeepingBlockSizes(
+      Ptxas, Compile->valueOf("-o"),
+      [&](const Command &Added) {
+        Job Plain = Ptxas;
+        append_range(Plain.Words, Added);
+        return replayPlain(Plain, Jobs, Scratch);
+      },
+      Scratch);
 }
 
 } // namespace warpheat

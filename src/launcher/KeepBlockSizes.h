@@ -6,8 +6,19 @@
 
 namespace warpheat {
 
-/// Runs a ptxas job, one of \p Jobs, so that every kernel takes the block sizes
-/// that it takes in the plain build. Returns the exit status.
+/// Runs ptxas, with these words too, on the plain build's PTX. Returns what it
+/// printed.
+using PlainAssembler =
+    llvm::function_ref<llvm::Expected<std::string>(const Command &Added)>;
+
+/// Runs ptxas so that every kernel takes the block sizes that it takes in the
+/// plain build. Returns the exit status.
+llvm::Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
+                                              llvm::StringRef PtxPath,
+                                              PlainAssembler AssemblePlain,
+                                              const ScratchFolder &Scratch);
+
+/// The same for one of Clang's \p Jobs.
 llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
                                               llvm::ArrayRef<Job> Jobs,
                                               const ScratchFolder &Scratch);

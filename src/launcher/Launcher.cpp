@@ -10,6 +10,8 @@
 #include "launcher/NewRecursion.h"
 #include "launcher/OpenMp.h"
 #include "launcher/UseProfile.h"
+#include "launcher/nvcc/Nvcc.h"
+#include "launcher/nvcc/Options.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -18,6 +20,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
 
 #include <unistd.h>
 
@@ -26,6 +29,8 @@ using namespace llvm;
 namespace warpheat {
 
 Expected<Command> expandResponseFiles(const Command &Words) {
+  if (isNvcc(Words))
+    return Words;
   BumpPtrAllocator Allocator;
   auto Expanded = map_to_vector(
       Words, [](const std::string &Word) { return Word.c_str(); });
@@ -34,6 +39,11 @@ Expected<Command> expandResponseFiles(const Command &Words) {
               .expandResponseFiles(Expanded))
     return Failure;
   return Command(Expanded.begin(), Expanded.end());
+}
+
+std::string ownClang() {
+  const std::string Numbered = "clang++-" + std::to_string(LLVM_VERSION_MAJOR);
+  return sys::findProgramByName(Numbered) ? Numbered : "clang++";
 }
 
 Command withoutCache(const Command &Words) {
@@ -182,12 +192,49 @@ static Error refuseIfMeant(const Command &Driver, const JobListing &Listing,
                            : "profile flags for device code need");
 }
 
+void Compiled::addOutput(StringRef Path, const ScratchFolder &Scratch) {
+  if (sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))
+    Outputs.push_back(absolutePath(Path));
+}
+
+static Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
+  const Job *Compile = find_if(Jobs, std::mem_fn(&Job::runsPasses));
+  if (Compile == Jobs.end())
+    return {};
+  Compiled Made = {
+      .ResourceFolder = Compile->valueOf("-resource-dir").str(),
+      .HostArchitecture =
+          Compile
+              ->valueOf(Compile->isDeviceCompile() ? "-aux-triple" : "-triple")
+              .split('-')
+              .first.str()};
+  for (const Job &Step : Jobs) {
+    Made.HasDeviceCode |= Step.isDeviceCompile();
+    if (Step.isCompile())
+      Made.Sources.push_back(Step.valueOf("-main-file-name").str());
+    Made.HasCodeObject |=
+        Step.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
+          return Host.hasSameSource(Step) && !Host.isDeviceCompile();
+        });
+    for (const StringRef Path :
+         {Step.valueOf("-o"), Step.valueOf("--output-file"),
+          Step.valueOf("--create"), Step.joinedValueOf("-output=")})
+      Made.addOutput(Path, Scratch);
+    if (const StringRef Path = Step.valueOf("-dependency-file");
+        sys::fs::is_regular_file(Path))
+      Made.Depfile = absolutePath(Path);
+  }
+  return Made;
+}
+
 /// \p Finished is null except in a --build. A compiler that is not meant runs
 /// \p Otherwise.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
                                       const Command &Otherwise,
                                       const LaunchOptions &Options,
-                                      JobObserver Finished) {
+                                      CompileObserver Finished) {
+  if (isNvcc(Flags.hostCommand()))
+    return compileWithNvcc(Flags, Options, Finished);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
@@ -228,18 +275,24 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   Expected<int> Result =
       Unchanged ? run(Driver) : runJobs(Listing, Driver, *Scratch);
   if (Result && *Result == 0 && Finished)
-    if (Error Failure = Finished(Listing.Jobs, *Scratch))
+    if (Error Failure = Finished(summarize(Listing.Jobs, *Scratch), *Scratch))
       return Failure;
   return Result;
 }
 
 Expected<int> compileInBuild(const Command &Words, const Command &Found,
                              const LaunchOptions &Options,
-                             JobObserver Finished) {
+                             CompileObserver Finished) {
   Expected<ProfileFlags> Flags = ProfileFlags::parse(Words, "");
   if (!Flags)
     return Flags.takeError();
   return compileForDevice(*Flags, Found, Options, Finished);
+}
+
+Expected<int> compileWithClang(const ProfileFlags &Flags,
+                               const LaunchOptions &Options,
+                               CompileObserver Finished) {
+  return compileForDevice(Flags, Flags.hostCommand(), Options, Finished);
 }
 
 static bool isChildOfCcache() {
@@ -262,7 +315,7 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
   if ((Changes || is_contained(*Expanded, "-E")) && isChildOfCcache())
     return failure("ccache would not see a change of profile or device; put it "
                    "after warpheat, and not before");
-  if (Changes || offloadsOpenMp(*Expanded))
+  if (Changes || (!isNvcc(Words) && offloadsOpenMp(*Expanded)))
     return compileForDevice(*Flags, Flags->hostCommand(), Options, nullptr);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }

@@ -2,6 +2,7 @@
 #define WARPHEAT_LAUNCHER_LAUNCHER_H
 
 #include "launcher/Job.h"
+#include "launcher/ProfileFlags.h"
 #include "support/Files.h"
 
 namespace warpheat {
@@ -30,20 +31,48 @@ struct LaunchOptions {
 /// compiler.
 llvm::Expected<int> launch(const Command &Words, const LaunchOptions &Options);
 
-/// Gets the jobs of a command that succeeded, and their temporary files.
-using JobObserver =
-    llvm::function_ref<llvm::Error(llvm::ArrayRef<Job>, const ScratchFolder &)>;
+/// What a command compiled; nothing, if it only linked or preprocessed.
+struct Compiled {
+  /// Without their folders.
+  std::vector<std::string> Sources;
+  /// Absolute paths.
+  std::vector<std::string> Outputs;
+  std::string Depfile;
+  bool HasDeviceCode = false;
+  /// HIP code without its host side, for a program to load.
+  bool HasCodeObject = false;
+  /// Where Clang has its runtime for host counters, and for which processor.
+  std::string ResourceFolder;
+  std::string HostArchitecture;
+
+  /// Unless it is a temporary file, or none at all.
+  void addOutput(llvm::StringRef Path, const ScratchFolder &Scratch);
+};
+
+/// Hears of a command that succeeded, while its temporary files are there.
+using CompileObserver =
+    llvm::function_ref<llvm::Error(const Compiled &, const ScratchFolder &)>;
 
 /// The same for a command that --build found, and gave its flags. Any other
 /// version of Clang gets the command as it was \p Found.
 llvm::Expected<int> compileInBuild(const Command &Words, const Command &Found,
                                    const LaunchOptions &Options,
-                                   JobObserver Finished);
+                                   CompileObserver Finished);
+
+/// The same for a command of Clang that stands for one of nvcc's steps.
+llvm::Expected<int> compileWithClang(const ProfileFlags &Flags,
+                                     const LaunchOptions &Options,
+                                     CompileObserver Finished);
+
+/// The Clang that works beside nvcc: "clang++-22" if that is in PATH, or else
+/// "clang++".
+std::string ownClang();
 
 /// The command without a compiler cache in front.
 Command withoutCache(const Command &Words);
 
-/// The command with its response files read in.
+/// The command with its response files read in. nvcc has another kind, which it
+/// keeps.
 llvm::Expected<Command> expandResponseFiles(const Command &Words);
 
 } // namespace warpheat

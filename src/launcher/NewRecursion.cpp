@@ -16,19 +16,20 @@ Error reportNewRecursion(const Job &Step, ArrayRef<Job> Jobs,
   if (!Step.isCudaDeviceCompile() || !Step.changesKernels() ||
       !Step.has("-S") || Output == "-")
     return Error::success();
-  std::string Ptx;
-  if (Error Failure = readFile(Output).moveInto(Ptx))
-    return Failure;
-  const std::set<std::string> Recursive = functionsThatCallThemselves(Ptx);
+  Expected<ptx::Module> Ptx = ptx::Module::read(Output);
+  if (!Ptx)
+    return Ptx.takeError();
+  const std::set<std::string> Recursive = functionsThatCallThemselves(*Ptx);
   if (Recursive.empty())
     return Error::success();
 
   if (Error Failure = replayPlain(Step, Jobs, Scratch).takeError())
     return Failure;
-  if (Error Failure = readFile(plainOutput(Output, Scratch)).moveInto(Ptx))
-    return Failure;
+  Ptx = ptx::Module::read(plainOutput(Output, Scratch));
+  if (!Ptx)
+    return Ptx.takeError();
   const std::set<std::string> PlainlyRecursive =
-      functionsThatCallThemselves(Ptx);
+      functionsThatCallThemselves(*Ptx);
   for (const std::string &Name : Recursive)
     if (!PlainlyRecursive.contains(Name))
       say("{0}: {1} is a loop in the plain build, but recursive in this one; "

@@ -6,12 +6,11 @@
 #include "launcher/Orders.h"
 
 #include "launcher/InterceptProtocol.h"
+#include "launcher/nvcc/Options.h"
 #include "profile/Mappings.h"
 #include "support/Messages.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
@@ -52,7 +51,7 @@ private:
   }
   bool isFresh(const Receipt &Earlier) const;
   Error restore();
-  Error store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch);
+  Error store(const Compiled &Made, const ScratchFolder &Scratch);
   Error sign(StringRef Folder) const;
 
   const Command Words;
@@ -63,11 +62,9 @@ private:
 } // namespace
 
 bool OrderedCompile::isFresh(const Receipt &Earlier) const {
-  BumpPtrAllocator Allocator;
-  StringSaver Saver(Allocator);
-  auto Read = map_to_vector(Words, std::mem_fn(&std::string::c_str));
-  cl::TokenizeGNUCommandLine(
-      expectedToOptional(readFile(stored(".d"))).value_or(""), Saver, Read);
+  Command Read =
+      splitWords(expectedToOptional(readFile(stored(".d"))).value_or(""));
+  append_range(Read, Words);
   const sys::TimePoint<> Started = changeTime(stored(".started"));
   return all_of(Read, [&](StringRef Word) {
     return changeTime(Word) < Started ||
@@ -99,49 +96,27 @@ static bool mayCallGpu(StringRef Object) {
 }
 
 /// For links that Clang does not drive; see Intercept.cpp.
-static void offerProfileRuntime(const Job &Compile, StringRef Store) {
+static void offerProfileRuntime(const Compiled &Made, StringRef Store) {
   const std::string Link = joinPath(Store, ProfileRuntimeName);
-  if (sys::fs::exists(Link))
+  if (Made.ResourceFolder.empty() || sys::fs::exists(Link))
     return;
-  const StringRef Host =
-      Compile.valueOf(Compile.isDeviceCompile() ? "-aux-triple" : "-triple")
-          .split('-')
-          .first;
   for (const std::string &Library :
-       expectedToOptional(
-           findFiles(joinPath(Compile.valueOf("-resource-dir"), "lib"), ".a"))
+       expectedToOptional(findFiles(joinPath(Made.ResourceFolder, "lib"), ".a"))
            .value_or(std::vector<std::string>()))
     if (sys::path::filename(Library).starts_with("libclang_rt.profile") &&
-        StringRef(Library).contains(Host))
+        StringRef(Library).contains(Made.HostArchitecture))
       std::ignore = sys::fs::create_link(Library, Link);
 }
 
-Error OrderedCompile::store(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
-  for (const Job &Step : Jobs) {
-    Done.HasDeviceCode |= Step.isDeviceCompile();
-    if (Step.isCompile())
-      Done.Sources.push_back(Step.valueOf("-main-file-name").str());
-    Done.HasCodeObject |=
-        Step.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
-          return Host.hasSameSource(Step) && !Host.isDeviceCompile();
-        });
-    for (const StringRef Path :
-         {Step.valueOf("-o"), Step.valueOf("--output-file"),
-          Step.valueOf("--create"), Step.joinedValueOf("-output=")})
-      if (sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))
-        Done.Outputs.push_back(absolutePath(Path));
-    if (const StringRef Path = Step.valueOf("-dependency-file");
-        sys::fs::is_regular_file(Path))
-      Done.Depfile = absolutePath(Path);
-  }
-  if (none_of(Jobs, std::mem_fn(&Job::runsPasses)) || Done.Outputs.empty() ||
-      (!Done.HasDeviceCode && !Given.CoversHost &&
-       none_of(Done.Outputs, mayCallGpu)))
+Error OrderedCompile::store(const Compiled &Made,
+                            const ScratchFolder &Scratch) {
+  static_cast<Compiled &>(Done) = Made;
+  if (Done.Outputs.empty() || (!Done.HasDeviceCode && !Given.CoversHost &&
+                               none_of(Done.Outputs, mayCallGpu)))
     return Error::success();
 
   if (Given.CoversHost)
-    offerProfileRuntime(*find_if(Jobs, std::mem_fn(&Job::runsPasses)),
-                        Given.Store);
+    offerProfileRuntime(Made, Given.Store);
 
   // First, so that the outputs are removed even if the rest fails.
   if (Error Failure = sign(Given.Receipts))
@@ -180,10 +155,11 @@ Expected<int> OrderedCompile::run() {
   append_range(Flags, Given.Flags);
   Command Changed = Words;
   Changed.insert(find(Changed, "--"), Flags.begin(), Flags.end());
-  return compileInBuild(Changed, Words, Given.Options,
-                        [&](ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
-                          return store(Jobs, Scratch);
-                        });
+  return compileInBuild(
+      Changed, Words, Given.Options,
+      [&](const Compiled &Made, const ScratchFolder &Scratch) {
+        return store(Made, Scratch);
+      });
 }
 
 Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
@@ -194,7 +170,7 @@ Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
   unsetenv(OrdersVariable);
   // CMake tries out its compilers there, and those are no part of the project.
   if (StringRef(absolutePath(".")).contains("/CMakeFiles/"))
-    return launch(Words, Given->Options);
+    return launch(Words, isNvcc(Words) ? LaunchOptions() : Given->Options);
   Expected<Command> Expanded = expandResponseFiles(withoutCache(Words));
   if (!Expanded)
     return Expanded.takeError();

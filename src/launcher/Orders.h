@@ -41,17 +41,9 @@ struct Orders {
 };
 
 /// Of a compile whose outputs depend on the flags.
-struct Receipt {
+struct Receipt : Compiled {
   /// The same whenever this command runs in this folder.
   std::string Key;
-  /// Without their folders.
-  std::vector<std::string> Sources;
-  /// Absolute paths.
-  std::vector<std::string> Outputs;
-  std::string Depfile;
-  bool HasDeviceCode = false;
-  /// HIP code without its host side, for a program to load.
-  bool HasCodeObject = false;
 
   void members(auto &Map) {
     Map("key", Key);

@@ -12,6 +12,18 @@ std::string plainOutput(StringRef Output, const ScratchFolder &Scratch) {
   return Scratch.file("plain-" + sys::path::filename(Output));
 }
 
+Expected<std::string> runPlainStep(const Command &Words,
+                                   const ScratchFolder &Scratch) {
+  const std::string Log = Scratch.file("plain.log");
+  Expected<int> Status = run(Words, {.Output = Log, .Errors = Log});
+  if (!Status)
+    return Status.takeError();
+  Expected<std::string> Printed = readFile(Log);
+  if (Printed && *Status != 0)
+    return failure("the plain build of the device code failed:\n{0}", *Printed);
+  return Printed;
+}
+
 Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,
                                   const ScratchFolder &Scratch) {
   const std::string Output =
@@ -28,14 +40,7 @@ Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,
     Word = plainOutput(Word, Scratch);
   }
 
-  const std::string Log = Scratch.file("plain.log");
-  Expected<int> Status = run(Step.Words, {.Output = Log, .Errors = Log});
-  if (!Status)
-    return Status.takeError();
-  Expected<std::string> Printed = readFile(Log);
-  if (Printed && *Status != 0)
-    return failure("the plain build of the device code failed:\n{0}", *Printed);
-  return Printed;
+  return runPlainStep(Step.Words, Scratch);
 }
 
 } // namespace warpheat

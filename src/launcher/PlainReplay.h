@@ -14,6 +14,10 @@ llvm::Expected<std::string> replayPlain(Job Step, llvm::ArrayRef<Job> Jobs,
 /// Where a replay writes in place of \p Output.
 std::string plainOutput(llvm::StringRef Output, const ScratchFolder &Scratch);
 
+/// Runs one such step, and returns what it printed.
+llvm::Expected<std::string> runPlainStep(const Command &Words,
+                                         const ScratchFolder &Scratch);
+
 } // namespace warpheat
 
 #endif

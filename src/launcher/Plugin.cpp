@@ -46,16 +46,22 @@ std::string fileFor(const Job &Compile, StringRef Suffix,
                       Suffix);
 }
 
+std::string placeForKernels(const std::string &Usual) {
+  const auto Folder = sys::Process::GetEnv(KernelsFolderVariable);
+  return Folder ? joinPath(*Folder,
+                           utohexstr(xxh3_64bits(Usual)) + BuiltKernelsSuffix)
+                : Usual;
+}
+
 void passKernelsToHost(MutableArrayRef<Job> Jobs, Job &Device,
                        const ScratchFolder &Scratch) {
-  std::string Path = fileFor(Device, BuiltKernelsSuffix, Scratch);
-  if (const auto Folder = sys::Process::GetEnv(KernelsFolderVariable))
-    Path = joinPath(*Folder, utohexstr(xxh3_64bits(Path)) + BuiltKernelsSuffix);
+  const std::string Path =
+      placeForKernels(fileFor(Device, BuiltKernelsSuffix, Scratch));
   addPlugin(Device, {"-warpheat-save-kernels=" + Path});
   addToHost(Jobs, Device, "-warpheat-kernels=" + Path);
 }
 
-static std::string suffixFor(StringRef Id) {
+std::string suffixFor(StringRef Id) {
   return "_" + utohexstr(xxh3_64bits(Id), /*LowerCase=*/false,
                          abi::ModuleSymbolDigits);
 }

@@ -16,6 +16,9 @@ void trackLocations(Job &Compile);
 void addToHost(llvm::MutableArrayRef<Job> Jobs, Job &Device,
                const std::string &Option);
 
+/// Where to write BuiltKernels: there, unless `optimize` collects them.
+std::string placeForKernels(const std::string &Usual);
+
 /// Has \p Device describe its kernels to its host compile.
 void passKernelsToHost(llvm::MutableArrayRef<Job> Jobs, Job &Device,
                        const ScratchFolder &Scratch);
@@ -27,6 +30,8 @@ std::string fileFor(const Job &Compile, llvm::StringRef Suffix,
 /// Relocatable device code shares one namespace, so there a file's symbols need
 /// this ending. It is the same for the file's host and device compiles.
 std::string fileSuffix(const Job &Compile);
+/// The same from anything that identifies the file.
+std::string suffixFor(llvm::StringRef Id);
 /// The same for OpenMP, where the driver gives a file no ID.
 std::string openMpFileSuffix(llvm::MutableArrayRef<Job> Jobs, Job &Device,
                              const ScratchFolder &Scratch);

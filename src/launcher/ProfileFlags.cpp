@@ -1,5 +1,6 @@
 #include "launcher/ProfileFlags.h"
 
+#include "launcher/nvcc/Options.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 
@@ -58,11 +59,13 @@ static std::string scopeNamed(StringRef Name) {
 }
 
 bool takesNextWord(StringRef Word) {
-  return (Word.starts_with("-X") && !Word.contains('=')) || Word == "-mllvm" ||
-         Word == "-o";
+  return (Word.starts_with("-X") && !Word.contains('=')) ||
+         is_contained({"-mllvm", "-o", "--compiler-options"}, Word);
 }
 
 void ProfileFlags::split(const Command &Words) {
+  // nvcc's host compiler is most often GCC, whose profiles are another thing.
+  const std::string Unnamed = isNvcc(Words) ? DeviceScope.str() : "";
   for (size_t I = 0; I < Words.size(); ++I) {
     StringRef Word = Words[I];
     const bool HasValue = takesNextWord(Word) && I + 1 < Words.size();
@@ -76,7 +79,7 @@ void ProfileFlags::split(const Command &Words) {
     } else if (Name.consume_back("-gpu") && isProfileFlag(Name)) {
       Flags.push_back({DeviceScope.str(), (Name + "=" + Value).str()});
     } else if (isProfileFlag(Word)) {
-      Flags.push_back({"", Word.str()});
+      Flags.push_back({Unnamed, Word.str()});
     } else {
       Host.push_back(Word.str());
       if (HasValue)
@@ -151,8 +154,11 @@ Error ProfileFlags::addHostFlags() {
         (HostMode->mapsCoverage() ||
          !StringRef(Text).starts_with("-fcoverage-")))
       Kept.push_back(spellForHost(Text));
-  // The driver would call them unused in a device-only compile.
-  if (concernDevice() && !Kept.empty()) {
+  if (isNvcc(Host)) {
+    for (std::string &Word : Kept)
+      Word.insert(0, "-Xcompiler=");
+  } else if (concernDevice() && !Kept.empty()) {
+    // The driver would call them unused in a device-only compile.
     Kept.insert(Kept.begin(), "--start-no-unused-arguments");
     Kept.emplace_back("--end-no-unused-arguments");
   }
@@ -189,6 +195,14 @@ std::vector<std::string> ProfileFlags::namedTargets() const {
     if (Scope != DeviceScope)
       Targets.push_back(Scope);
   return Targets;
+}
+
+std::set<std::string> ProfileFlags::usedProfiles() const {
+  std::set<std::string> Paths;
+  for (const ProfileMode &Mode : make_second_range(DeviceModes))
+    if (!Mode.Use.empty())
+      Paths.insert(Mode.Use);
+  return Paths;
 }
 
 std::string ProfileFlags::rawPattern() const {

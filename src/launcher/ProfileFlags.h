@@ -3,6 +3,8 @@
 
 #include "support/Process.h"
 
+#include <set>
+
 namespace warpheat {
 
 enum class CounterKind : uint8_t { None, Ir, FrontEnd };
@@ -25,7 +27,7 @@ struct ProfileMode {
 /// True if the next word belongs to this one, whatever it looks like.
 bool takesNextWord(llvm::StringRef Word);
 
-/// The profile flags of a Clang command, with the compiles that each is for.
+/// The profile flags of a compiler command, with the compiles that each is for.
 class ProfileFlags {
 public:
   /// \p DefaultProfile is used for device code unless a flag says otherwise.
@@ -35,12 +37,21 @@ public:
   bool empty() const { return Flags.empty(); }
   /// True if device code of some target makes or uses a profile.
   bool concernDevice() const;
-  /// The command with only the flags for host code, which Clang handles.
+  /// The command with only the flags for host code, which the compiler handles.
   const Command &hostCommand() const { return Host; }
+
+  /// The same flags for device code, in another command.
+  ProfileFlags forCommand(Command Words) const {
+    ProfileFlags Other = *this;
+    Other.Host = std::move(Words);
+    return Other;
+  }
 
   const ProfileMode &deviceMode(llvm::StringRef Target) const;
   /// Those that follow an -Xarch_, such as "sm_90".
   std::vector<std::string> namedTargets() const;
+  /// The profiles and .profdata files that device code uses.
+  std::set<std::string> usedProfiles() const;
   /// Empty unless device code of some target is instrumented.
   std::string rawPattern() const;
 

@@ -31,52 +31,33 @@ unsigned registerLimitLike(unsigned Registers) {
   return std::min<unsigned>(alignDown(512 / Warps, 8), 255);
 }
 
-/// Passes each kernel's name, and the text from there to its body.
-static void forEachKernel(StringRef Ptx,
-                          function_ref<void(StringRef, StringRef)> Visit) {
-  for (StringRef Rest = Ptx; !(Rest = Rest.split(".entry ").second).empty();) {
-    const StringRef Header = Rest.take_front(Rest.find_first_of("{;"));
-    if (Rest.substr(Header.size()).starts_with("{"))
-      Visit(Header.take_front(Header.find_first_of("( \n")), Header);
-  }
+bool hasLaunchBounds(const ptx::Module &Ptx, StringRef Kernel) {
+  const ptx::Symbol *Found = Ptx.find(Kernel);
+  return Found && (Found->Header.contains(".maxntid") ||
+                   Found->Header.contains(".reqntid"));
 }
 
-std::set<std::string> kernelsWithLaunchBounds(StringRef Ptx) {
-  std::set<std::string> Bounded;
-  forEachKernel(Ptx, [&](StringRef Name, StringRef Header) {
-    if (Header.contains(".maxntid") || Header.contains(".reqntid"))
-      Bounded.insert(Name.str());
-  });
-  return Bounded;
-}
-
-std::set<std::string> functionsThatCallThemselves(StringRef Ptx) {
+std::set<std::string> functionsThatCallThemselves(const ptx::Module &Ptx) {
   std::set<std::string> Recursive;
-  for (const StringRef Function :
-       drop_begin(split(Ptx, "// -- Begin function "))) {
-    const auto [Name, Body] = Function.split('\n');
-    if (Body.contains((" " + Name + ", (").str()))
-      Recursive.insert(Name.str());
-  }
+  for (const ptx::Symbol &Function : Ptx.symbols())
+    for (const ptx::Statement &Step : Function.Body)
+      if (Step.is("call") && Step.callee() == Function.Name)
+        Recursive.insert(Function.Name.str());
   return Recursive;
 }
 
-std::string withRegisterLimits(StringRef Ptx, const RegisterCounts &Limits) {
-  std::string Limited;
-  const char *Copied = Ptx.begin();
-  forEachKernel(Ptx, [&](StringRef Name, StringRef Header) {
-    const auto Limit = Limits.find(Name);
-    if (Limit == Limits.end())
-      return;
+std::string withRegisterLimits(const ptx::Module &Ptx,
+                               const RegisterCounts &Limits) {
+  ptx::Edits Changes(Ptx);
+  for (const auto &[Name, Limit] : Limits) {
+    const StringRef Header = Ptx.find(Name)->Header;
     // A limit of the user's own is higher than this one, and gives way.
-    const auto [Before, After] = Header.split(".maxnreg ");
-    Limited.append(Copied, Before.end());
-    Limited +=
-        (".maxnreg " + Twine(Limit->second) + "\n" + After.ltrim("0123456789"))
-            .str();
-    Copied = Header.end();
-  });
-  return Limited.append(Copied, Ptx.end());
+    const StringRef Rest = Header.substr(Header.find(".maxnreg "));
+    Changes.replace(
+        Rest.drop_back(Rest.split(' ').second.ltrim("0123456789").size()),
+        ".maxnreg " + utostr(Limit) + "\n");
+  }
+  return std::move(Changes).apply();
 }
 
 } // namespace warpheat

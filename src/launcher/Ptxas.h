@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_LAUNCHER_PTXAS_H
 #define WARPHEAT_LAUNCHER_PTXAS_H
 
-#include "llvm/ADT/StringRef.h"
+#include "ptx/Module.h"
 
 #include <map>
 #include <set>
@@ -26,12 +26,13 @@ struct PtxasReport {
 /// The most registers that allow every block size that \p Registers allows.
 unsigned registerLimitLike(unsigned Registers);
 
-/// The kernels that declare their largest block, which ptxas then makes fit.
-std::set<std::string> kernelsWithLaunchBounds(llvm::StringRef Ptx);
+/// True if it declares its largest block, which ptxas then makes fit.
+bool hasLaunchBounds(const ptx::Module &Ptx, llvm::StringRef Kernel);
 
-std::set<std::string> functionsThatCallThemselves(llvm::StringRef Ptx);
+std::set<std::string> functionsThatCallThemselves(const ptx::Module &Ptx);
 
-std::string withRegisterLimits(llvm::StringRef Ptx,
+/// \p Limits are for kernels that it has.
+std::string withRegisterLimits(const ptx::Module &Ptx,
                                const RegisterCounts &Limits);
 
 } // namespace warpheat

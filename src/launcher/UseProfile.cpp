@@ -12,8 +12,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-#include <set>
-
 using namespace llvm;
 
 namespace warpheat {
@@ -35,7 +33,8 @@ static Expected<Profile> readEither(StringRef Path, StringRef Target) {
 }
 
 static std::string describeMissing(StringRef Path, StringRef Target,
-                                   const Profile &Contents) {
+                                   const Profile &Contents,
+                                   StringRef TargetFlag) {
   const std::vector<std::string> Others = deviceTargets(Contents);
   if (Others.empty())
     return formatv("{0} has no counts for device code; train on a GPU, or put "
@@ -47,8 +46,29 @@ static std::string describeMissing(StringRef Path, StringRef Target,
       Path, Target, join(Others, ", "),
       count(Others.front(), '-') > 1 && !Others.front().starts_with("gfx")
           ? "-fopenmp-targets"
-          : "--offload-arch",
+          : TargetFlag,
       Others.front());
+}
+
+Expected<std::optional<Profile>> ProfileFinder::find(StringRef Path,
+                                                     StringRef Target) {
+  Expected<Profile> Contents = readEither(Path, Target);
+  if (!Contents)
+    return Contents.takeError();
+  if (!Contents->contains(Target)) {
+    Missing.insert(describeMissing(Path, Target, *Contents, TargetFlag));
+    return std::nullopt;
+  }
+  AnyFound = true;
+  return std::move(*Contents);
+}
+
+Error ProfileFinder::reportMissing() const {
+  if (!AnyFound && !Missing.empty())
+    return createStringError(*Missing.begin());
+  for (const std::string &Message : Missing)
+    say("{0}", Message);
+  return Error::success();
 }
 
 /// \p Bytes are those of \p Path, but for the names of OpenMP's regions.
@@ -123,28 +143,25 @@ static Error addDivergent(Job &Compile, const Sources &Counted,
   return writeFile(List, Places);
 }
 
-static std::set<std::string> usedProfiles(const ProfileFlags &Flags) {
-  std::set<std::string> Paths = {Flags.deviceMode("").Use};
-  for (const std::string &Target : Flags.namedTargets())
-    Paths.insert(Flags.deviceMode(Target).Use);
-  Paths.erase("");
-  return Paths;
+std::vector<std::string> profileDependencies(const ProfileFlags &Flags) {
+  std::vector<std::string> Files;
+  for (const std::string &Path : Flags.usedProfiles())
+    // That file has a checksum of each of the others.
+    if (sys::fs::exists(Path))
+      Files.push_back(isProfile(Path) ? kernelsPath(Path) : Path);
+  return Files;
 }
 
 void dependOnProfiles(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
-  for (const std::string &Path : usedProfiles(Flags))
+  for (const std::string &Path : profileDependencies(Flags))
     for (Job &Step : Jobs)
-      if (Step.has("-dependency-file") && sys::fs::exists(Path))
-        // That file has a checksum of each of the others.
-        Step.Added.push_back("-fdepfile-entry=" +
-                             (isProfile(Path) ? kernelsPath(Path) : Path));
+      if (Step.has("-dependency-file"))
+        Step.Added.push_back("-fdepfile-entry=" + Path);
 }
 
-/// Any host code may launch a kernel, change its attributes or reset its
-/// device.
-static Error addDispatch(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
+Expected<bool> needsDispatch(const ProfileFlags &Flags) {
   bool HasVariants = buildsAllCandidates();
-  for (const std::string &Path : usedProfiles(Flags)) {
+  for (const std::string &Path : Flags.usedProfiles()) {
     if (!isProfile(Path))
       continue;
     Expected<Profile> Contents = readProfile(Path);
@@ -153,6 +170,13 @@ static Error addDispatch(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
     for (const TargetProfile &Part : make_second_range(*Contents))
       HasVariants |= Part.Tuned && Part.Tuned->hasVariants();
   }
+  return HasVariants;
+}
+
+static Error addDispatch(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
+  bool HasVariants = false;
+  if (Error Failure = needsDispatch(Flags).moveInto(HasVariants))
+    return Failure;
   for (Job &Step : Jobs)
     if (HasVariants && Step.runsPasses() && !Step.isDeviceCompile())
       addPlugin(Step, {"-warpheat-dispatch"});
@@ -198,8 +222,7 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
 
 Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                   const ScratchFolder &Scratch) {
-  std::set<std::string> Missing;
-  bool AnyFound = false;
+  ProfileFinder Finder("--offload-arch");
   for (size_t I = 0; I < Jobs.size(); ++I) {
     Job &Compile = Jobs[I];
     const StringRef Target = Compile.target();
@@ -207,15 +230,11 @@ Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
         Flags.deviceMode(Compile.valueOf("-target-cpu")).Use;
     if (Path.empty() || !Compile.isDeviceCompile())
       continue;
-    Expected<Profile> Contents = readEither(Path, Target);
+    std::optional<Profile> Contents;
+    if (Error Failure = Finder.find(Path, Target).moveInto(Contents))
+      return Failure;
     if (!Contents)
-      return Contents.takeError();
-    if (!Contents->contains(Target)) {
-      Missing.insert(describeMissing(Path, Target, *Contents));
       continue;
-    }
-
-    AnyFound = true;
     std::optional<Job> Weighted;
     if (Error Failure = useProfile(Jobs, Compile, Path, *Contents, Scratch)
                             .moveInto(Weighted))
@@ -225,10 +244,8 @@ Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                   std::move(*Weighted));
   }
 
-  if (!AnyFound && !Missing.empty())
-    return createStringError(*Missing.begin());
-  for (const std::string &Message : Missing)
-    say("{0}", Message);
+  if (Error Failure = Finder.reportMissing())
+    return Failure;
   return addDispatch(Jobs, Flags);
 }
 

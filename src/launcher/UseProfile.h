@@ -3,6 +3,7 @@
 
 #include "launcher/Job.h"
 #include "launcher/ProfileFlags.h"
+#include "profile/Profile.h"
 #include "support/Files.h"
 
 namespace warpheat {
@@ -16,6 +17,31 @@ llvm::Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
 /// Names the profiles in depfiles, so that a change rebuilds what used them.
 void dependOnProfiles(llvm::MutableArrayRef<Job> Jobs,
                       const ProfileFlags &Flags);
+
+/// The files that a depfile lists for that.
+std::vector<std::string> profileDependencies(const ProfileFlags &Flags);
+
+/// True if there may be variants. Then all host code needs the runtime, since
+/// any may launch a kernel, change its attributes or reset its device.
+llvm::Expected<bool> needsDispatch(const ProfileFlags &Flags);
+
+/// Reads the profiles for one command's targets.
+class ProfileFinder {
+public:
+  /// The flag is the compiler's for naming a GPU.
+  explicit ProfileFinder(llvm::StringRef TargetFlag) : TargetFlag(TargetFlag) {}
+
+  /// Nothing if it has no counts for the target.
+  llvm::Expected<std::optional<Profile>> find(llvm::StringRef Path,
+                                              llvm::StringRef Target);
+  /// Says which targets had none; an error if all of them.
+  llvm::Error reportMissing() const;
+
+private:
+  llvm::StringRef TargetFlag;
+  std::set<std::string> Missing;
+  bool AnyFound = false;
+};
 
 } // namespace warpheat
 

@@ -19,6 +19,7 @@
 #include "plugin/use/DivergentBranches.h"
 #include "plugin/use/StaleProfile.h"
 #include "plugin/variants/BuildVariants.h"
+#include "plugin/variants/NvccSymbols.h"
 #include "plugin/variants/Weighted.h"
 
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -97,6 +98,11 @@ static cl::opt<std::string> VariantSuffix("warpheat-variant-suffix",
 static cl::list<std::string> Placeholders(
     "warpheat-placeholders",
     cl::desc("SUFFIX,FILE: the candidates that another target builds"));
+static cl::opt<std::string>
+    NvccSymbols("warpheat-nvcc-symbols",
+                cl::desc("Use the names in this file, which are nvcc's"));
+static cl::opt<bool> Trains("warpheat-trains",
+                            cl::desc("Add the host runtime, for counters"));
 static cl::opt<bool> Relocatable("warpheat-relocatable",
                                  cl::desc("A device link will follow"));
 static cl::opt<std::string>
@@ -223,7 +229,16 @@ static Error addVariants(Module &M, ModuleAnalysisManager &MAM,
   return writeBuiltKernels(KernelsFile, Built);
 }
 
+static Error adoptNames(Module &M, ModuleAnalysisManager & /*MAM*/) {
+  Expected<std::string> Symbols = readFile(NvccSymbols);
+  if (Symbols)
+    adoptNvccSymbols(M, *Symbols, *gpuTargetOf(M));
+  return Symbols.takeError();
+}
+
 static void addKernelsPass(PassBuilder &Passes) {
+  if (!NvccSymbols.empty())
+    addAtStart(Passes, adoptNames);
   addAfterInlining(Passes, [&Passes](Module &M, ModuleAnalysisManager &MAM) {
     if (CandidatesFile.empty())
       return writeBuiltKernels(KernelsFile, listFields(M, *gpuTargetOf(M)));
@@ -295,10 +310,11 @@ static void addPasses(PassBuilder &Passes) {
     });
   if (!CountTarget.empty())
     addCounting(Passes);
-  if (!RawPattern.empty() || Dispatch)
+  if (!RawPattern.empty() || Trains || Dispatch)
     addLast(Passes, [](Module &M) {
       Expected<BuiltKernels> Kernels = readBuiltKernels(KernelsFiles);
-      return Kernels ? addHostHooks(M, RawPattern, *Kernels)
+      return Kernels ? addHostHooks(M, Trains || !RawPattern.empty(),
+                                    RawPattern, *Kernels)
                      : Kernels.takeError();
     });
   if (!MappingFiles.empty())

@@ -54,6 +54,22 @@ std::string describe(const Guard &Assumed) {
   return Parts.empty() ? "one thread" : join(Parts, ", ");
 }
 
+VariantRecord::VariantRecord(const BuiltVariant &Built) {
+  for (const Condition &Held : Built.Assumed.Conditions)
+    Conditions.push_back({Held.Of, static_cast<uint16_t>(Held.Multiple - 1),
+                          Held.Min, Held.Max});
+  for (const Buffer &Held : Built.Assumed.Buffers)
+    Buffers.push_back({Held.Of, static_cast<uint16_t>(Held.Group), Held.Written,
+                       Held.Forward});
+  Record = {.NumConditions = static_cast<uint32_t>(Conditions.size()),
+            .NumBuffers = static_cast<uint32_t>(Buffers.size()),
+            .Number = Built.Number,
+            .Lanes = Built.Lanes,
+            .Threads = Built.Threads,
+            .Blocks = Built.Blocks,
+            .Enabled = Built.Chosen};
+}
+
 std::string variantId(StringRef Kernel, StringRef CandidateName) {
   return utohexstr(xxh3_64bits((Kernel + " " + CandidateName).str()),
                    /*LowerCase=*/true, /*Width=*/16);
@@ -91,6 +107,7 @@ Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
       for (const BuiltVariant &Variant : Kernel.Variants)
         addVariant(Known->second.Variants, Variant);
       Known->second.NamesVariables |= Kernel.NamesVariables;
+      Known->second.Grafted |= Kernel.Grafted;
     }
   }
   return All;

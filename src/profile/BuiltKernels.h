@@ -93,18 +93,30 @@ struct BuiltVariant {
   }
 };
 
+/// What the runtime gets of a variant. The record's pointers are null.
+struct VariantRecord {
+  explicit VariantRecord(const BuiltVariant &Built);
+
+  std::vector<abi::Condition> Conditions;
+  std::vector<abi::Buffer> Buffers;
+  abi::Variant Record;
+};
+
 /// As abi::Kernel.
 struct BuiltKernel {
   std::vector<Field> Fields;
   std::vector<BuiltVariant> Variants;
   unsigned NumArguments = 0;
   bool NamesVariables = false;
+  /// It is nvcc's, and its variants are Clang's.
+  bool Grafted = false;
 
   void members(auto &Map) {
     Map("fields", Fields);
     Map("variants", Variants);
     Map("arguments", NumArguments);
     Map("names_variables", NamesVariables);
+    Map("grafted", Grafted);
   }
 };
 

@@ -59,6 +59,8 @@ struct Candidate : Choices {
   std::map<std::string, Neighbours> Buffers;
   /// It runs without being asked for.
   bool Chosen = false;
+  /// It was tried in place of nvcc's kernel.
+  bool Grafted = false;
 
   llvm::StringLiteral fault() const {
     if (Threads > MaxBlockThreads)
@@ -87,6 +89,7 @@ struct Candidate : Choices {
     Map.optional("may_overlap", MayOverlap);
     Map.optional("registers", Registers);
     Map.optional("chosen", Chosen);
+    Map.optional("grafted", Grafted);
   }
 };
 

@@ -63,6 +63,7 @@ struct Counters {
   std::map<unsigned, std::string> Files;
   /// A function's name in a profile, from its symbol.
   llvm::function_ref<std::string(llvm::StringRef)> NameOf;
+  bool WholeProgram = false;
   CounterLayout Layout;
 
   void startFunction(std::string Name, uint64_t Hash) {
@@ -78,7 +79,7 @@ struct Counters {
 /// Adds counters for line, function and branch coverage of unoptimized code.
 /// Returns their mapping as profile/Mappings.h holds it, or nothing if no line
 /// counts.
-llvm::Expected<std::string> countCoverage(Counters &Counted);
+llvm::Expected<std::string> countCoverage(const Module &M, Counters &Counted);
 
 /// Adds the counters of profile/Sources.h. With \p Lines, each function has its
 /// entries and its lines' counts under its own name too.

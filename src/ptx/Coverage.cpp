@@ -188,10 +188,46 @@ Expected<std::string> Mapper::finish() {
                          : packMapping(Counted.Layout, Files, Functions);
 }
 
-Expected<std::string> countCoverage(Counters &Counted) {
+/// Inlined, it leaves no instruction, and so no position.
+static bool onlyPassesValues(const Symbol &Function) {
+  return all_of(Function.Body, [](const Statement &Step) {
+    return Step.What != Statement::Instruction || Step.is("mov") ||
+           Step.is("ret") || Step.Name.contains(".param");
+  });
+}
+
+/// A function that is always inlined may be there once more, uncalled. That
+/// copy has positions that the others lack, which would seem never to run.
+static DenseSet<StringRef> findLeftovers(const Module &M,
+                                         const Counters &Counted) {
+  DenseSet<StringRef> Inlined;
+  DenseSet<StringRef> Called;
+  for (const Symbol &Table : M.symbols())
+    if (!Table.isFunction())
+      Called.insert_range(wordsOf(Table.Text));
+  for (const CountedFunction &Function : Counted.Functions) {
+    for (const Copy &Own : drop_begin(Function.Source.copies()))
+      Inlined.insert(Own.Name);
+    for (const Statement &Step : Function.Code.function().Body)
+      if (Step.is("call") || Step.is("mov"))
+        Called.insert(Step.is("call") ? Step.callee() : Step.operand(1));
+  }
+  DenseSet<StringRef> Leftovers;
+  for (const CountedFunction &Function : Counted.Functions)
+    if (const Symbol &Own = Function.Code.function();
+        !Own.isKernel() && !Called.contains(Own.Name) &&
+        (Inlined.contains(Own.Name) || onlyPassesValues(Own)))
+      Leftovers.insert(Own.Name);
+  return Leftovers;
+}
+
+Expected<std::string> countCoverage(const Module &M, Counters &Counted) {
+  const DenseSet<StringRef> Leftovers =
+      Counted.WholeProgram ? findLeftovers(M, Counted) : DenseSet<StringRef>();
   Mapper Mapping(Counted);
   for (CountedFunction &Function : Counted.Functions)
-    Mapping.add(Function);
+    if (!Leftovers.contains(Function.Code.function().Name))
+      Mapping.add(Function);
   return Mapping.finish();
 }
 

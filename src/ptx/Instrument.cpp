@@ -162,7 +162,8 @@ Expected<Instrumented> instrument(const Module &M,
     return failure("the PTX has counters already");
 
   Twins Shared;
-  Counters Counted = {.NameOf = Options.NameOf};
+  Counters Counted = {.NameOf = Options.NameOf,
+                      .WholeProgram = Options.WholeProgram};
   if (!Options.LikeFrontEnd)
     Counted.Layout.Version |= VARIANT_MASK_IR_PROF;
   for (const auto &[Number, Path] : M.Files)
@@ -179,7 +180,7 @@ Expected<Instrumented> instrument(const Module &M,
 
   Instrumented Result;
   if (Options.Coverage)
-    if (Error Failure = countCoverage(Counted).moveInto(Result.Mapping))
+    if (Error Failure = countCoverage(M, Counted).moveInto(Result.Mapping))
       return Failure;
   countSites(Counted, /*Lines=*/!Options.Coverage, Options.Divergence);
   if (Counted.Layout.NumCounters == 0)

@@ -16,6 +16,8 @@ struct InstrumentOptions {
   /// For coverage, of code that is not optimized; else for heat.
   bool Coverage = false;
   bool Divergence = false;
+  /// No other module calls its functions.
+  bool WholeProgram = false;
   /// Which of Clang's two kinds of counters these can be merged with.
   bool LikeFrontEnd = false;
   CounterUpdate Update = CounterUpdate::Registers;

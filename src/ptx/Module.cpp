@@ -1,5 +1,6 @@
 #include "ptx/Module.h"
 
+#include "support/Files.h"
 #include "support/Messages.h"
 
 using namespace llvm;
@@ -353,6 +354,11 @@ Expected<Module> Module::parse(StringRef Source) {
   if (Error Failure = Reader(Read).read())
     return Failure;
   return Read;
+}
+
+Expected<Module> Module::read(StringRef Path) {
+  Expected<std::string> Text = readFile(Path);
+  return Text ? parse(*Text) : Text.takeError();
 }
 
 const Symbol *Module::find(StringRef Name) const {

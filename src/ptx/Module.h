@@ -72,6 +72,7 @@ struct Symbol : Declaration {
 class Module {
 public:
   static llvm::Expected<Module> parse(llvm::StringRef Source);
+  static llvm::Expected<Module> read(llvm::StringRef Path);
 
   llvm::StringRef source() const { return Source; }
   size_t offsetOf(const char *Place) const { return Place - Blanked->data(); }

@@ -79,6 +79,9 @@ bool Places::continues(unsigned Index) const {
 
 void Places::read(unsigned Index) {
   bool HasOwn = continues(Index);
+  // Code with no position, where paths join, is not that of the last path.
+  const bool Follows = Optimized || !Current || Current->Blocks.empty() ||
+                       Code.dominates(Current->Blocks.front(), Index);
   for (const Statement &Step : Code[Index].Statements) {
     if (Step.What == Statement::Directive && Step.Name == ".loc") {
       Current = placeOf(Step);
@@ -86,7 +89,7 @@ void Places::read(unsigned Index) {
       // An inlined function may have nothing but its caller's name for it.
       hold(Current, Index);
     } else if (Step.What == Statement::Instruction) {
-      if (HasOwn || !isGlue(Step))
+      if (HasOwn || (Follows && !isGlue(Step)))
         hold(Current, Index);
       Previous = Current;
     }

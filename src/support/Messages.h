@@ -4,6 +4,7 @@
 #include "support/RegionName.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -27,10 +28,11 @@ void say(const char *Format, Values &&...Arguments) {
                       .str();
 }
 
-/// Passes on those lines of what another process printed.
+/// Passes on those lines of what other processes printed, each once.
 inline void relayMessages(llvm::StringRef Printed) {
+  llvm::StringSet<> Seen;
   for (const llvm::StringRef Line : llvm::split(Printed, '\n'))
-    if (Line.starts_with("warpheat: "))
+    if (Line.starts_with("warpheat: ") && Seen.insert(Line).second)
       llvm::errs() << Line << '\n';
 }
 

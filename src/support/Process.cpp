@@ -3,6 +3,7 @@
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
@@ -79,6 +80,14 @@ Error execute(const Command &Words) {
   execvp(Arguments.front(), Arguments.data());
   return failure("cannot run {0}: {1}", Words.front(),
                  errnoAsErrorCode().message());
+}
+
+Command splitWords(StringRef Text) {
+  BumpPtrAllocator Allocator;
+  StringSaver Saver(Allocator);
+  SmallVector<const char *> Words;
+  cl::TokenizeGNUCommandLine(Text, Saver, Words);
+  return {Words.begin(), Words.end()};
 }
 
 std::string quoted(const Command &Words) {

@@ -39,6 +39,9 @@ void signalRunningChild(int Signal);
 /// Becomes the command; returns only if it cannot.
 llvm::Error execute(const Command &Words);
 
+/// The words of \p Text, with a shell's quoting and none of its expansions.
+Command splitWords(llvm::StringRef Text);
+
 /// The command as a shell would take it.
 std::string quoted(const Command &Words);
 

@@ -1,6 +1,7 @@
 #include "tune/KernelTimes.h"
 
 #include "abi/Rehearsal.h"
+#include "profile/NvccNames.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 #include "tune/TimerProtocol.h"
@@ -65,7 +66,7 @@ static bool addTimes(ArrayRef<StringRef> Words, KernelTimes &Times) {
     return false;
   const std::string Name = join(Words, " ");
   const auto [Kernel, Variant] = StringRef(Name).split(abi::VariantInfix);
-  KernelTime &Sum = Times[Kernel.str()];
+  KernelTime &Sum = Times[stableName(Kernel)];
   Sum.Nanoseconds += Nanoseconds;
   Sum.Launches += Launches;
   Sum.VariantLaunches += Variant.empty() ? 0 : Launches;

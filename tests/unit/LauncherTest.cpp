@@ -41,12 +41,14 @@ TEST(Ptxas, LimitKeepsTheLargestBlock) {
 }
 
 TEST(Ptxas, LimitsGoOnDefinitions) {
-  const std::string Ptx =
-      ".entry a()\n;\n.entry a()\n{}\n.entry ab()\n.maxntid 64\n{}\n"
-      ".entry c()\n.maxnreg 128\n{}\n";
-  EXPECT_THAT(kernelsWithLaunchBounds(Ptx), ElementsAre("ab"));
+  const std::string Start = ".version 8.0\n.target sm_90\n";
+  const ptx::Module Ptx = llvm::cantFail(ptx::Module::parse(
+      Start + ".entry a()\n;\n.entry a()\n{}\n.entry ab()\n.maxntid 64\n{}\n"
+              ".entry c()\n.maxnreg 128\n{}\n"));
+  EXPECT_FALSE(hasLaunchBounds(Ptx, "a"));
+  EXPECT_TRUE(hasLaunchBounds(Ptx, "ab"));
   EXPECT_EQ(withRegisterLimits(Ptx, {{"a", 64}, {"c", 72}}),
-            ".entry a()\n;\n.entry a()\n.maxnreg 64\n{}\n.entry ab()\n.maxntid "
-            "64\n{}\n"
-            ".entry c()\n.maxnreg 72\n\n{}\n");
+            Start + ".entry a()\n;\n.entry a()\n.maxnreg 64\n{}\n"
+                    ".entry ab()\n.maxntid 64\n{}\n"
+                    ".entry c()\n.maxnreg 72\n\n{}\n");
 }

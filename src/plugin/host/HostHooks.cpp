@@ -149,9 +149,8 @@ static Error addRuntime(Module &M, const HostApi &Api) {
   return Error::success();
 }
 
-static Error addHooksOf(const HostApi &Api, Module &M, StringRef DefaultPattern,
-                        const BuiltKernels &Kernels) {
-  const bool Trains = !DefaultPattern.empty();
+static Error addHooksOf(const HostApi &Api, Module &M, bool Trains,
+                        StringRef DefaultPattern, const BuiltKernels &Kernels) {
   SmallVector<Function *> Hooked;
   for (Function &F : M)
     if (isCalledApi(&F) &&
@@ -179,10 +178,10 @@ static Error addHooksOf(const HostApi &Api, Module &M, StringRef DefaultPattern,
   return addRuntime(M, Api);
 }
 
-Error addHostHooks(Module &M, StringRef DefaultPattern,
+Error addHostHooks(Module &M, bool Trains, StringRef DefaultPattern,
                    const BuiltKernels &Kernels) {
   for (const HostApi *Api : {&Cuda, &Hip, &OpenMp})
-    if (Error Failure = addHooksOf(*Api, M, DefaultPattern, Kernels))
+    if (Error Failure = addHooksOf(*Api, M, Trains, DefaultPattern, Kernels))
       return Failure;
   return Error::success();
 }

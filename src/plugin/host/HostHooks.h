@@ -9,10 +9,10 @@
 namespace warpheat {
 
 /// Adds the calls of abi/HostHooks.h to a host module, and the runtime with
-/// them, and sends its launches through the runtime. \p DefaultPattern is empty
-/// in a build that does not train. A module that needs none of that is left as
-/// it is.
-llvm::Error addHostHooks(llvm::Module &M, llvm::StringRef DefaultPattern,
+/// them, and sends its launches through the runtime. \p DefaultPattern may be
+/// empty. A module that needs none of that is left as it is.
+llvm::Error addHostHooks(llvm::Module &M, bool Trains,
+                         llvm::StringRef DefaultPattern,
                          const BuiltKernels &Kernels);
 
 } // namespace warpheat

@@ -85,26 +85,12 @@ static GlobalVariable *emitRecords(Module &M, ArrayRef<Constant *> Records) {
 
 static Constant *variantRecord(Module &M, StringRef Kernel,
                                const BuiltVariant &Built) {
-  SmallVector<abi::Condition> Conditions;
-  for (const Condition &Held : Built.Assumed.Conditions)
-    Conditions.push_back({Held.Of, static_cast<uint16_t>(Held.Multiple - 1),
-                          Held.Min, Held.Max});
-  SmallVector<abi::Buffer> Buffers;
-  for (const Buffer &Held : Built.Assumed.Buffers)
-    Buffers.push_back({Held.Of, static_cast<uint16_t>(Held.Group), Held.Written,
-                       Held.Forward});
-  const abi::Variant Record = {
-      .NumConditions = static_cast<uint32_t>(Conditions.size()),
-      .NumBuffers = static_cast<uint32_t>(Buffers.size()),
-      .Number = Built.Number,
-      .Lanes = Built.Lanes,
-      .Threads = Built.Threads,
-      .Blocks = Built.Blocks,
-      .Enabled = Built.Chosen};
-  return recordOf(
-      M, Record,
-      {emitString(M, Built.Name), emitString(M, variantId(Kernel, Built.Name)),
-       emitArray(M, ArrayRef(Conditions)), emitArray(M, ArrayRef(Buffers))});
+  const VariantRecord Own(Built);
+  return recordOf(M, Own.Record,
+                  {emitString(M, Built.Name),
+                   emitString(M, variantId(Kernel, Built.Name)),
+                   emitArray(M, ArrayRef(Own.Conditions)),
+                   emitArray(M, ArrayRef(Own.Buffers))});
 }
 
 void KernelStubs::registerLike(const Registration &Generic, Constant *Handle,

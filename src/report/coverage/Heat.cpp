@@ -34,9 +34,11 @@ void addDivergence(CoverageReport &Report, const Profile &Contents) {
 CoverageReport heatOf(const Profile &Contents) {
   CoverageReport Report = {.Device = join(deviceTargets(Contents), " and "),
                            .NumMeasures = 1};
+  bool Optimized = false;
   for (const TargetProfile &Part : make_second_range(Contents)) {
     for (const auto &[Path, Counted] : Part.BySource) {
       FileCoverage &File = Report.Files[absolutePath(Path)];
+      Optimized |= Counted.Optimized;
       if (const std::string Now = sourceChecksum(Path);
           Now.empty() || Now != Counted.Checksum)
         File.Stale = Now.empty() ? SourceMissing : SourceChanged;
@@ -48,6 +50,8 @@ CoverageReport heatOf(const Profile &Contents) {
   std::erase_if(Report.Files, [](const auto &Entry) {
     return Entry.second.Device.Lines.empty();
   });
+  if (Optimized)
+    Report.Device += ", counted after nvcc optimized it";
   addDivergence(Report, Contents);
   return Report;
 }

@@ -1,0 +1,30 @@
+#ifndef WARPHEAT_LAUNCHER_NVCC_COUNTERS_H
+#define WARPHEAT_LAUNCHER_NVCC_COUNTERS_H
+
+#include "launcher/Launcher.h"
+#include "launcher/ProfileFlags.h"
+#include "launcher/nvcc/DryRun.h"
+#include "ptx/Module.h"
+
+namespace warpheat {
+
+/// A device compile of nvcc, with counters put in between cicc and ptxas.
+struct CountedCompile {
+  const NvccDeviceCompile &Device;
+  const ProfileMode &Mode;
+  const LaunchOptions &Options;
+  llvm::StringRef Toolkit;
+
+  /// cicc's step, with what counters need of it.
+  NvccStep cicc() const;
+  /// Defines \p ModuleSymbol in the PTX, with counters if the mode has any.
+  /// Returns an entry for the MappingSection, or nothing.
+  llvm::Expected<std::string> addCounters(const ptx::Module &Ptx,
+                                          llvm::StringRef ModuleSymbol) const;
+  llvm::Expected<int> assemble(const NvccStep &Ptxas,
+                               const ScratchFolder &Scratch) const;
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,90 @@
+// The steps that `nvcc --dryrun` lists. They are lines for a shell, which is
+// how nvcc runs them too.
+
+#ifndef WARPHEAT_LAUNCHER_NVCC_DRYRUN_H
+#define WARPHEAT_LAUNCHER_NVCC_DRYRUN_H
+
+#include "launcher/Invocation.h"
+
+namespace warpheat {
+
+struct NvccStep : Invocation {
+  enum Kind : uint8_t {
+    Preprocess,
+    /// nvcc writes a depfile itself.
+    Dependencies,
+    /// cudafe++, which makes the host's source.
+    Split,
+    Cicc,
+    Ptxas,
+    Fatbinary,
+    HostCompile,
+    Nvlink,
+    /// Compiles the host's side of a device link.
+    LinkStub,
+    Link,
+    Remove,
+    /// An archive, or the program for -run.
+    Other
+  };
+
+  Kind What = Other;
+  std::string Line;
+
+  llvm::StringRef output() const;
+  /// Of a step of the host's compiler, or of cicc.
+  llvm::StringRef input() const;
+
+  NvccStep with(const Command &Added) const;
+  NvccStep writingTo(llvm::StringRef Path) const;
+  NvccStep without(llvm::StringRef Word) const;
+  Command shellCommand() const { return {"/bin/sh", "-c", Line}; }
+};
+
+/// One source file's device code, for one virtual architecture.
+struct NvccDeviceCompile {
+  NvccStep Preprocess;
+  NvccStep Cicc;
+  /// One for each real architecture; there may be none.
+  std::vector<NvccStep> Assemblers;
+
+  /// "sm_90" for compute_90.
+  std::string target() const;
+  llvm::StringRef ptxPath() const { return Cicc.output(); }
+  bool isRelocatable() const { return Cicc.has("--device-c"); }
+  /// It is compiled again at the link, from what is not PTX.
+  bool isLto() const { return Cicc.has("-olto") || Cicc.has("-lto"); }
+  /// As fileSuffix; known once cicc has run.
+  llvm::Expected<std::string> fileSuffix() const;
+};
+
+/// A CUDA source file.
+struct NvccUnit {
+  /// Absolute.
+  std::string Source;
+  std::vector<NvccDeviceCompile> Devices;
+  /// What cudafe++ writes, and the file that cicc writes for that to include.
+  /// Both are empty if there is no host code, as with -ptx.
+  std::string HostSource;
+  std::string Stub;
+};
+
+struct DryRun {
+  /// An error if a step that matters is not understood.
+  static llvm::Expected<DryRun> parse(llvm::StringRef Printed);
+
+  /// Null if \p HostCompile is of a file that is not CUDA.
+  const NvccUnit *unitOf(const NvccStep &HostCompile) const;
+  /// The toolkit's folder.
+  std::string toolkit() const;
+
+  Environment Variables;
+  std::vector<NvccStep> Steps;
+  std::vector<NvccUnit> Units;
+  /// nvcc's warnings.
+  std::string Messages;
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,190 @@
+// nvcc has no profile flags, no plugins and no way to run a tool between its
+// own. But it lists its steps (--dryrun), and all that passes between them is
+// text: PTX for the device, and C++ for the host. So the launcher runs those
+// steps itself, and edits the text on the way.
+
+#include "launcher/nvcc/Nvcc.h"
+
+#include "launcher/InterceptProtocol.h"
+#include "launcher/UseProfile.h"
+#include "launcher/nvcc/Depfile.h"
+#include "launcher/nvcc/DeviceSteps.h"
+#include "launcher/nvcc/HostCode.h"
+#include "launcher/nvcc/OnCpu.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+namespace {
+
+struct NvccBuild {
+  Expected<int> runAll();
+  Expected<int> runStep(const NvccStep &Step);
+  Expected<int> compileHost(const NvccStep &Step);
+
+  const DryRun &Run;
+  const NvccOptions &Given;
+  const ProfileFlags &Flags;
+  const LaunchOptions &Options;
+  const ScratchFolder &Scratch;
+  /// What depfiles list besides the sources.
+  std::vector<std::string> Profiles;
+  bool NeedsRuntime = false;
+  DeviceSteps Device{Run, Flags, Options, Scratch};
+};
+
+} // namespace
+
+/// For Clang's host counters in a --build; see Intercept.cpp.
+static Command hostProfileRuntime() {
+  const std::optional<std::string> Library =
+      sys::Process::GetEnv(LinkAlsoVariable);
+  return Library && sys::fs::exists(*Library) ? Command{*Library} : Command();
+}
+
+Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
+  if (!NeedsRuntime)
+    return run(Step.shellCommand());
+  if (const NvccUnit *Unit = Run.unitOf(Step))
+    if (Error Failure = Device.editStub(*Unit))
+      return Failure;
+  return compileWithRuntime(Step, !Flags.rawPattern().empty(), Scratch);
+}
+
+Expected<int> NvccBuild::runStep(const NvccStep &Step) {
+  switch (Step.What) {
+  case NvccStep::Dependencies:
+    if (Error Failure = writeDepfile(Step, Run, Given, Profiles))
+      return Failure;
+    return 0;
+  case NvccStep::Remove:
+    // nvcc does this itself, and some of the files are never made.
+    std::ignore =
+        sys::fs::remove(StringRef(Step.Line).split(' ').second.trim());
+    return 0;
+  case NvccStep::Link:
+    return run(Step.with(hostProfileRuntime()).shellCommand());
+  case NvccStep::Preprocess:
+  case NvccStep::Other:
+    return run(Step.shellCommand());
+  default:
+    break;
+  }
+  if (Options.onCpu())
+    return compileForCpu(Step, Run, Flags, Options, Scratch);
+  if (Step.What == NvccStep::Cicc)
+    return Device.compile(Step);
+  if (Step.What == NvccStep::HostCompile)
+    return compileHost(Step);
+  const bool IsDone =
+      Step.What == NvccStep::Ptxas &&
+      any_of(Run.Steps, [&](const NvccStep &Cicc) {
+        return Cicc.What == NvccStep::Cicc && Step.has(Cicc.output());
+      });
+  return IsDone ? 0 : run(Step.shellCommand());
+}
+
+Expected<int> NvccBuild::runAll() {
+  errs() << Run.Messages;
+  if (!Options.onCpu())
+    if (Error Failure = Device.prepare())
+      return Failure;
+  for (const auto &[Name, Value] : Run.Variables)
+    setenv(Name.c_str(), Value.c_str(), /*overwrite=*/1);
+  for (const NvccStep &Step : Run.Steps) {
+    if (Given.has("-v", "--verbose"))
+      errs() << "#$ " << Step.Line << '\n';
+    if (Expected<int> Status = runStep(Step); !Status || *Status != 0)
+      return Status;
+  }
+  return 0;
+}
+
+static Compiled summarize(const DryRun &Run, const ScratchFolder &Scratch) {
+  Compiled Made = {.HasDeviceCode = !Run.Units.empty()};
+  for (const NvccStep &Step : Run.Steps) {
+    const NvccUnit *Unit = Run.unitOf(Step);
+    if (Step.What == NvccStep::HostCompile)
+      Made.Sources.emplace_back(
+          sys::path::filename(Unit ? StringRef(Unit->Source) : Step.input()));
+    if (Step.What == NvccStep::HostCompile || Step.What == NvccStep::Link)
+      Made.addOutput(Step.output(), Scratch);
+    if (Step.What == NvccStep::Dependencies)
+      Made.Depfile = absolutePath(Step.output());
+  }
+  return Made.Sources.empty() ? Compiled() : Made;
+}
+
+/// Without steps if nvcc refuses the command; it tells why best itself. Its
+/// temporary files are in \p Scratch.
+static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
+  Words.insert(Words.begin() + 1, "--dryrun");
+  const std::string Log = Scratch.file("steps");
+  Expected<int> Status = run(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
+                                     .Input = "",
+                                     .Output = "",
+                                     .Errors = Log});
+  if (!Status)
+    return Status.takeError();
+  if (*Status != 0)
+    return DryRun();
+  Expected<std::string> Printed = readFile(Log);
+  if (!Printed)
+    return Printed.takeError();
+  return DryRun::parse(*Printed);
+}
+
+static bool hasStep(const DryRun &Run, NvccStep::Kind What) {
+  return any_of(Run.Steps,
+                [&](const NvccStep &Step) { return Step.What == What; });
+}
+
+static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
+                          const LaunchOptions &Options) {
+  if (hasStep(Run, NvccStep::Link) && !hostProfileRuntime().empty())
+    return true;
+  if (Options.onCpu())
+    return hasStep(Run, NvccStep::HostCompile) ||
+           hasStep(Run, NvccStep::LinkStub);
+  return Flags.concernDevice() &&
+         (hasStep(Run, NvccStep::HostCompile) || !Run.Units.empty());
+}
+
+Expected<int> compileWithNvcc(const ProfileFlags &Flags,
+                              const LaunchOptions &Options,
+                              CompileObserver Finished) {
+  const Command Words = withoutCache(Flags.hostCommand());
+  Expected<NvccOptions> Given = NvccOptions::read(Words);
+  if (!Given)
+    return Given.takeError();
+  if (Given->has("-dryrun", "--dryrun"))
+    return run(Words);
+  Expected<ScratchFolder> Scratch = ScratchFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  Expected<DryRun> Run = listSteps(Words, *Scratch);
+  if (!Run)
+    return Run.takeError();
+  Expected<bool> Dispatches = needsDispatch(Flags);
+  if (!Dispatches)
+    return Dispatches.takeError();
+
+  NvccBuild Build = {*Run, *Given, Flags, Options, *Scratch,
+                     // The profiles of a --build do not outlive it.
+                     Finished ? Command() : profileDependencies(Flags),
+                     *Dispatches || !Flags.rawPattern().empty()};
+  Expected<int> Status =
+      needsLauncher(*Run, Flags, Options) ? Build.runAll() : run(Words);
+  if (Status && *Status == 0 && Finished)
+    if (Error Failure = Finished(summarize(*Run, *Scratch), *Scratch))
+      return Failure;
+  return Status;
+}
+
+} // namespace warpheat

@@ -1,0 +1,16 @@
+#ifndef WARPHEAT_LAUNCHER_NVCC_NVCC_H
+#define WARPHEAT_LAUNCHER_NVCC_NVCC_H
+
+#include "launcher/Launcher.h"
+
+namespace warpheat {
+
+/// Runs an nvcc command with its profile flags working. \p Finished is null
+/// except in a --build. Returns the exit status.
+llvm::Expected<int> compileWithNvcc(const ProfileFlags &Flags,
+                                    const LaunchOptions &Options,
+                                    CompileObserver Finished);
+
+} // namespace warpheat
+
+#endif
