@@ -3,10 +3,23 @@ find_program(WARPHEAT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 add_executable(unit-tests
   unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
-  unit/ProfileTest.cpp unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
+  unit/NvccTest.cpp unit/ProfileTest.cpp unit/PtxCountingTest.cpp unit/PtxTest.cpp unit/PtxThread.cpp
+  unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
   unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-plugin
                                          warpheat-rehearser warpheat-runtime warpheat-tune GTest::gmock_main)
+
+# The readers are compiled again, so that the fuzzer sees their branches.
+set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun
+            launcher/nvcc/Preprocessed launcher/nvcc/Stub profile/Json profile/KernelsFile profile/LaunchFacts
+            profile/Mappings profile/NvccNames profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage ptx/Graft
+            ptx/Module ptx/Places runtime/FileName runtime/linux/System)
+list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
+add_executable(fuzz fuzz/Fuzz.cpp ${readers})
+target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
+target_link_libraries(fuzz PRIVATE warpheat-launcher)
+add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz> 1)
 
 # Not from nvcc's folder, which in a conda toolkit holds nothing else.
 find_program(WARPHEAT_PTXAS ptxas HINTS ${CUDAToolkit_ROOT}/bin ${CUDAToolkit_BIN_DIR} REQUIRED)

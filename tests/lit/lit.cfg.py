@@ -65,6 +65,8 @@ if os.path.exists(hipcc):
     config.environment.update(HIP_PATH="/usr", HIP_PLATFORM="amd")
     # Or else it prefers any Clang in /usr/bin to the one that it is given.
     config.environment["HIP_ROCCLR_HOME"] = f"{build}/hipcc/usr"
+if not wave and os.path.exists(f"{cuda}/nvvm/bin/cicc"):
+    config.available_features.add("nvcc")
 if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):
     config.available_features.add("wine")
 if has_new_libraries:
@@ -92,14 +94,19 @@ toolkit += [f"-I{inputs}", f"-I{root}/include"]
 for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
 for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
 scripts = ("check-counts", "check-variants", "check-workload", "check-openmp")
+scripts += ("check-ptx-counts", "check-grafts", "compare-lines")
+nvcc = [f"{cuda}/bin/nvcc", "-std=c++17", f"-I{inputs}", f"-I{root}/include"]
 for script in (*scripts, "entries", "make-profile", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
 config.substitutions += [
     ("%scratch", "rm -rf %t.d && mkdir -p %t.d && cd %t.d"),
+    ("%has-gpu", "true" if found else "false"),
     ("%use-device", f"export WARPHEAT_DEVICE={'gpu' if found else 'cpu'}"),
     ("%clang-any-arch", shlex.join([clang, *toolkit])),
     ("%clang", shlex.join([clang, *toolkit, f"--offload-arch={arch}"])),
+    ("%nvcc-any-arch", shlex.join(nvcc)),
+    ("%nvcc", shlex.join([*nvcc, f"-arch={arch}"])),
     ("%omp-clang\\+\\+", shlex.join([f"{llvm_bin}/clang++", *for_openmp])),
     ("%omp-clang", shlex.join([f"{llvm_bin}/clang", *for_openmp])),
     ("%omp-target", f"--offload-arch={arch}" if found else f"-fopenmp-targets={host}"),
@@ -111,6 +118,7 @@ config.substitutions += [
     ("%cmake-cuda", shlex.join(f"-DCMAKE_CUDA_{setting}" for setting in for_cmake)),
     ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
+    ("%arch-number", arch[3:]),
     ("%arch", arch),
     ("%api", "HIP" if wave else "CUDA"),
     ("%bare-hip", shlex.join([clang, "-nogpuinc", "-nogpulib", f"-I{root}/include"])),

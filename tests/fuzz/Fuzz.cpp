@@ -1,0 +1,142 @@
+// libFuzzer's targets: one for each reader of text or bytes that is written
+// here. READER names the one to run, and its folder in seeds/.
+
+#include "cpu/ptx/Syntax.h"
+#include "launcher/Job.h"
+#include "launcher/ProfileFlags.h"
+#include "launcher/Ptxas.h"
+#include "launcher/nvcc/DryRun.h"
+#include "launcher/nvcc/Preprocessed.h"
+#include "launcher/nvcc/Stub.h"
+#include "profile/KernelsFile.h"
+#include "profile/Mappings.h"
+#include "profile/NvccNames.h"
+#include "profile/Propose.h"
+#include "ptx/Graft.h"
+#include "ptx/Instrument.h"
+#include "runtime/FileName.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/Process.h"
+
+using namespace llvm;
+using namespace warpheat;
+
+static void readPtx(StringRef Text) {
+  const std::optional<ptx::Module> Ptx =
+      expectedToOptional(ptx::Module::parse(Text));
+  if (!Ptx)
+    return;
+  if (ptx::Edits(*Ptx).apply() != Text)
+    reportFatalInternalError("PTX does not pass through");
+  for (const bool Coverage : {false, true})
+    consumeError(ptx::instrument(*Ptx, {.Target = "sm_90",
+                                        .ModuleSymbol = "module",
+                                        .Coverage = Coverage,
+                                        .Divergence = true,
+                                        .WholeProgram = true,
+                                        .IsSystemFile =
+                                            [](StringRef Path) {
+                                              return !Path.ends_with(".cu");
+                                            },
+                                        .NameOf = stableName})
+                     .takeError());
+  ptx::Graft Grown(*Ptx, *Ptx);
+  for (const ptx::Symbol &Own : Ptx->symbols())
+    Grown.add(Own.Name);
+  std::ignore = Grown.ptx();
+}
+
+static void readDryRun(StringRef Text) {
+  if (const std::optional<DryRun> Run = expectedToOptional(DryRun::parse(Text)))
+    for (const NvccStep &Step : Run->Steps)
+      std::ignore = Step.writingTo(Step.input()).without("-m64");
+}
+
+static void readNvccText(StringRef Text) {
+  consumeError(extendStub(Text, {.Kernels = {{"_Z1kv", {}}}}).takeError());
+  includedFiles(Text);
+  // It would open the files that the text names.
+  if (!Text.contains('/'))
+    firstDifference(Text, Text.substr(1), "");
+  stableName(Text);
+}
+
+static void readClangText(StringRef Text) {
+  for (const Job &Step : JobListing::parse(Text).Jobs)
+    std::ignore = Step.target();
+  PtxasReport::parse(Text);
+  RegionName::parse(Text);
+  Command Words = splitWords(Text);
+  Words.insert(Words.begin(), "clang++");
+  consumeError(ProfileFlags::parse(Words, "").takeError());
+}
+
+static void readInlinePtx(StringRef Text) {
+  const std::string Plain = cpu::ptx::withoutComments(Text);
+  for (const cpu::ptx::Statement &Step : cpu::ptx::parse(Plain))
+    for (const StringRef Operand : Step.Operands)
+      cpu::ptx::splitOperands(Operand);
+}
+
+static void readKernelsFile(StringRef Text) {
+  const std::optional<KernelsFile> Read =
+      expectedToOptional(parseKernelsFile("", Text));
+  if (!Read)
+    return;
+  const std::string Printed = printKernelsFile(*Read);
+  const std::optional<KernelsFile> Again =
+      expectedToOptional(parseKernelsFile("", Printed));
+  if (!Again || printKernelsFile(*Again) != Printed)
+    reportFatalInternalError("kernels.json does not read back");
+  for (const auto &Entry : make_second_range(*Read))
+    propose(Entry.Launches);
+}
+
+static void readLaunches(StringRef Text) {
+  LaunchFacts Facts;
+  if (!errorToBool(addLaunchesFile(Facts, "", Text)))
+    propose(Facts);
+}
+
+static void readSitesName(StringRef Text) {
+  consumeError(readSites(Text, std::vector<uint64_t>(8, 1)).takeError());
+}
+
+static void readMappingEntries(StringRef Bytes) {
+  if (const auto All = expectedToOptional(decodeMappings(Bytes)))
+    consumeError(joinMappings(*All, "sm_90").takeError());
+}
+
+static void readPattern(StringRef Text) {
+  runtime::FileName Name = {};
+  runtime::expandPattern(Text.str().c_str(), "sm_90", 1, Name);
+  runtime::nameBeside(Text.str().c_str(), 1, ".launches", Name);
+}
+
+using Reader = void (*)(StringRef);
+
+static Reader chosenReader() {
+  const std::map<std::string, Reader> Readers = {
+      {"clang-text", readClangText},
+      {"dry-run", readDryRun},
+      {"inline-ptx", readInlinePtx},
+      {"kernels-json", readKernelsFile},
+      {"launches", readLaunches},
+      {"mappings", readMappingEntries},
+      {"nvcc-text", readNvccText},
+      {"pattern", readPattern},
+      {"ptx", readPtx},
+      {"sites", readSitesName}};
+  const auto Found = Readers.find(sys::Process::GetEnv("READER").value_or(""));
+  if (Found != Readers.end())
+    return Found->second;
+  reportFatalUsageError("set READER to the name of a folder in seeds/");
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const char *Data, size_t Size) {
+  static const Reader Chosen = chosenReader();
+  Chosen({Data, Size});
+  return 0;
+}

@@ -1,0 +1,118 @@
+// The files in dry-runs/ start with the command that printed them.
+
+#include "launcher/nvcc/DryRun.h"
+#include "launcher/nvcc/Options.h"
+#include "launcher/nvcc/Preprocessed.h"
+#include "launcher/nvcc/Stub.h"
+#include "profile/NvccNames.h"
+#include "support/Files.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+#include <gmock/gmock.h>
+
+using namespace llvm;
+using namespace warpheat;
+using testing::HasSubstr;
+
+static std::string recorded(StringRef Name) {
+  return cantFail(readFile(
+      joinPath(sys::path::parent_path(__FILE__), "dry-runs/" + Name + ".txt")));
+}
+
+/// Such as "a.cu: sm_80/2;", where 2 is the number of ptxas steps.
+static std::string unitsOf(const DryRun &Run) {
+  std::string Text;
+  for (const NvccUnit &Unit : Run.Units) {
+    Text += sys::path::filename(Unit.Source).str() + ":";
+    for (const NvccDeviceCompile &Device : Unit.Devices)
+      Text += " " + Device.target() + "/" +
+              std::to_string(Device.Assemblers.size());
+    Text += ";";
+  }
+  return Text;
+}
+
+static long stepsOf(const DryRun &Run, NvccStep::Kind What) {
+  return count_if(Run.Steps,
+                  [&](const NvccStep &Step) { return Step.What == What; });
+}
+
+TEST(NvccDryRun, FindsEachTarget) {
+  for (const char *Name : {"12.9-targets", "13.0-targets"}) {
+    const DryRun Run = cantFail(DryRun::parse(recorded(Name)));
+    EXPECT_EQ(unitsOf(Run), "a.cu: sm_80/2 sm_90/1;") << Name;
+    EXPECT_THAT(Run.toolkit(), testing::StartsWith("/cuda"));
+    EXPECT_EQ(stepsOf(Run, NvccStep::Dependencies), 1);
+    for (const NvccStep &Step : Run.Steps)
+      EXPECT_FALSE(StringRef(Step.Line).contains("_stdout")) << Step.Line;
+  }
+}
+
+TEST(NvccDryRun, TellsCudaFilesFromOthersAndFromLinks) {
+  for (const char *Name : {"12.9-link", "13.0-link"}) {
+    const DryRun Run = cantFail(DryRun::parse(recorded(Name)));
+    EXPECT_EQ(unitsOf(Run), "a b.cu: sm_90/1;") << Name;
+    EXPECT_TRUE(Run.Units[0].Devices[0].isRelocatable());
+    EXPECT_EQ(stepsOf(Run, NvccStep::HostCompile), 2);
+    EXPECT_EQ(count_if(Run.Steps,
+                       [&](const NvccStep &Step) {
+                         return Step.What == NvccStep::HostCompile &&
+                                Run.unitOf(Step);
+                       }),
+              1);
+    EXPECT_EQ(stepsOf(Run, NvccStep::LinkStub), 1);
+    EXPECT_EQ(stepsOf(Run, NvccStep::Link), 1);
+  }
+}
+
+TEST(NvccDryRun, AnUnknownShapeIsAnError) {
+  for (const StringRef Known : {"/cicc", "--stub_file_name", " -E "}) {
+    std::string Text;
+    for (const StringRef Part : split(recorded("13.0-link"), Known))
+      Text += Part.str() + "-new ";
+    EXPECT_THAT(toString(DryRun::parse(Text).takeError()),
+                HasSubstr("in a way that is not known"))
+        << Known.str();
+  }
+  EXPECT_THAT(toString(extendStub("int x;", {}).takeError()),
+              HasSubstr("in a way that is not known"));
+}
+
+TEST(NvccOptions, TheProgramIsNvccsOwnOutput) {
+  EXPECT_EQ(
+      cantFail(programOfNvcc({"nvcc", "-o=app", "-Xptxas", "-c"}, "cover")),
+      "app");
+  EXPECT_THAT(toString(programOfNvcc({"nvcc", "-dc"}, "cover").takeError()),
+              HasSubstr("remove -dc"));
+}
+
+TEST(NvccNames, LoseTheIdOfTheirFile) {
+  EXPECT_EQ(stableName("__nv_static_21__1751c1ad_4_a_cu_main__Z1sPfi"),
+            "_Z1sPfi");
+  EXPECT_EQ(stableName("_ZN36_GLOBAL__N__fa9e688b_8_state_cu_main3mixEPfi"),
+            "_ZN12_GLOBAL__N_13mixEPfi");
+  EXPECT_EQ(stableName("_ZN2v236_GLOBAL__N__fa9e688b_8_state_cu_main1kEv"),
+            "_ZN2v212_GLOBAL__N_11kEv");
+  EXPECT_EQ(nameInSource("_Z7reversePf"), nameInSource("_ZL7reversePf"));
+  EXPECT_EQ(nameInSource("_ZL4Gain__static__2c9dbb353a2cdc97"), "Gain");
+}
+
+TEST(Preprocessed, DiffersWhereOneTakesAnotherWay) {
+  const ScratchFolder Scratch = cantFail(ScratchFolder::create());
+  const std::string Path = Scratch.file("a.cu");
+  cantFail(writeFile(
+      Path, "a\n#ifdef A\n#pragma unroll\n#else\nb\n#endif\nc __GNUC__\n"));
+  const std::string Start = "# 1 \"" + Path + "\"\n";
+  EXPECT_EQ(firstDifference(Start + "a\n\n#pragma unroll\n", Start + "A\n", ""),
+            "");
+  EXPECT_EQ(firstDifference(Start + "a\n", Start + "a\n\n\n\nb\n", ""),
+            Path + ":4");
+  EXPECT_EQ(
+      firstDifference(Start + "a\n", Start + "a\n\n\n\nb\n", Scratch.path()),
+      "");
+  EXPECT_EQ(firstDifference(Start + "\n\n\n\n\n\nc 12\n",
+                            Start + "\n\n\n\n\n\nc 4\n", ""),
+            Path + ":7");
+}

@@ -1,0 +1,135 @@
+// Takes functions with random jumps through the counters for PTX, runs them,
+// and compares the counters with the visits that the functions counted.
+
+#include "PtxThread.h"
+#include "abi/Manifest.h"
+#include "ptx/Instrument.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+using namespace llvm;
+using namespace warpheat;
+
+/// Choosing zero always leads on to the next block, and so to the end.
+static std::string randomJump(std::mt19937 &Random, unsigned Own,
+                              unsigned Blocks) {
+  auto Any = [&] { return Random() % Blocks; };
+  // Rare exits make long loops, which overflow their fields.
+  const std::string Draw =
+      formatv("choose %r1, {0};\nsetp.eq.u32 %p1, %r1, 0;\n",
+              Random() % 3 == 0 ? 3000 : 2);
+  switch (Random() % 8) {
+  case 0:
+    return "";
+  case 1:
+    return Draw + "setp.eq.u32 %p1, %r1, 1;\n@%p1 ret;\n";
+  case 2:
+    return formatv("choose %r1, 3;\nT{0}: .branchtargets L{1}, L{2}, L{3};\n"
+                   "brx.idx %r1, T{0};\n",
+                   Own, Own + 1, Any(), Any());
+  case 3:
+    return Draw +
+           formatv("@%p1 bra L{0};\nbra.uni L{1};\n", Own + 1, Any()).str();
+  case 4:
+    return Draw + formatv("@!%p1 bra L{0};\n", Own).str();
+  default:
+    return Draw + formatv("@!%p1 bra L{0};\n", Any()).str();
+  }
+}
+
+static std::string randomPtx(unsigned Seed) {
+  std::mt19937 Random(Seed);
+  const unsigned Blocks = 2 + (Random() % 40);
+  std::string Text =
+      formatv(".version 8.0\n.target sm_{0}\n.visible {1} f()\n{{\n"
+              ".loc 1 1 0\n",
+              Seed % 4 == 0 ? 75 : 90, Seed % 3 == 0 ? ".func" : ".entry");
+  for (unsigned Own = 0; Own < Blocks; ++Own)
+    Text += formatv("L{0}:\n.loc 1 {1} 3\nvisit {0};\n{2}", Own, Own + 2,
+                    randomJump(Random, Own, Blocks));
+  return Text +
+         formatv("L{0}:\nret;\n}\n.file 1 \"/dev/null\"\n", Blocks).str();
+}
+
+static std::vector<uint64_t> countersOf(const ptx::Module &Ptx,
+                                        test::PtxThread &Thread) {
+  // The first is the table's address.
+  std::vector<int64_t> Words;
+  for (const StringRef Item : split(
+           Ptx.find("__warpheat_manifest")->Text.split('{').second.rtrim("};"),
+           ','))
+    to_integer(Item, Words.emplace_back());
+  const auto *Head =
+      reinterpret_cast<const warpheat::abi::Manifest *>(Words.data());
+  std::vector<uint64_t> Counters(Head->NumCounters);
+  for (const warpheat::abi::Term &Own :
+       ArrayRef(reinterpret_cast<const warpheat::abi::Term *>(Head + 1),
+                Head->NumTerms))
+    Counters[Own.Counter] +=
+        Own.Weight * Thread.Memory[Own.Slot * sizeof(uint64_t)];
+  return Counters;
+}
+
+namespace {
+
+struct Outcome {
+  std::vector<uint64_t> Counters;
+  std::map<uint64_t, uint64_t> Visits;
+};
+
+} // namespace
+
+static Outcome runCounted(unsigned Seed, bool Coverage, CounterUpdate Update) {
+  const ptx::Module Plain = cantFail(ptx::Module::parse(randomPtx(Seed)));
+  const ptx::Module Counted = cantFail(ptx::Module::parse(
+      cantFail(ptx::instrument(Plain,
+                               {.Target = "sm_90",
+                                .ModuleSymbol = "module",
+                                .Coverage = Coverage,
+                                .Divergence = Seed % 5 == 0,
+                                .LikeFrontEnd = Coverage,
+                                .Update = Update,
+                                .IsSystemFile = [](StringRef) { return false; },
+                                .NameOf = std::mem_fn(&StringRef::str)}))
+          .Ptx));
+  std::mt19937 Random(Seed);
+  unsigned ChoicesLeft = 0;
+  auto Choose = [&](uint32_t Below) -> uint32_t {
+    return ChoicesLeft == 0 || --ChoicesLeft == 0 ? 0 : Random() % Below;
+  };
+  test::PtxThread Thread(Choose);
+  for (const unsigned Choices : {0, 10, 100, 3000}) {
+    ChoicesLeft = Choices;
+    Thread.run(*Counted.find("f"));
+  }
+  return {countersOf(Counted, Thread), Thread.Visits};
+}
+
+static void expectExact(unsigned Seed, bool Coverage) {
+  SCOPED_TRACE(randomPtx(Seed));
+  const Outcome Reference =
+      runCounted(Seed, Coverage, CounterUpdate::ThreadAtomics);
+  for (const uint64_t Visits : make_second_range(Reference.Visits))
+    ASSERT_THAT(Reference.Counters, testing::Contains(Visits));
+  for (const CounterUpdate Update :
+       {CounterUpdate::Registers, CounterUpdate::WarpAtomics}) {
+    const Outcome Own = runCounted(Seed, Coverage, Update);
+    ASSERT_EQ(Own.Visits, Reference.Visits);
+    ASSERT_EQ(Own.Counters, Reference.Counters);
+  }
+}
+
+TEST(PtxCounting, HeatIsExact) {
+  for (unsigned Seed = 0; Seed < 100 && !HasFailure(); ++Seed)
+    expectExact(Seed, /*Coverage=*/false);
+}
+
+TEST(PtxCounting, CoverageIsExact) {
+  for (unsigned Seed = 100; Seed < 200 && !HasFailure(); ++Seed)
+    expectExact(Seed, /*Coverage=*/true);
+}
