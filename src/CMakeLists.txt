@@ -85,7 +85,8 @@ endfunction()
 
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
-          Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RenameRegions.cpp Sources.cpp)
+          Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
+          RunFile.cpp Sources.cpp)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
   SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Emit.cpp Graft.cpp Instrument.cpp

@@ -38,6 +38,7 @@ struct Arguments {
   std::string Target;
   std::string Output;
   std::string ProfileFolder;
+  bool SkipBad = false;
   bool Json = false;
   std::string Compiler = ownClang();
 };
@@ -197,6 +198,8 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       ->required();
   Merge->add_option("-o,--output", Given.ProfileFolder, "The profile to write")
       ->required();
+  Merge->add_flag("--skip-bad", Given.SkipBad,
+                  "Name each file that cannot be read, and go on without it");
 
   CLI::App *Show = App.add_subcommand(
       "show", "Print a profile's hot functions and decisions");
@@ -236,7 +239,7 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
 }
 
 static Error mergeCommand(const Arguments &Given) {
-  Expected<Profile> Merged = merge(Given.Inputs);
+  Expected<Profile> Merged = merge(Given.Inputs, Given.SkipBad);
   if (!Merged)
     return Merged.takeError();
   if (Error Failure = writeProfile(Given.ProfileFolder, *Merged))

@@ -65,6 +65,10 @@ static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
     if (Record.Name.empty())
       return make_error<InstrProfError>(instrprof_error::malformed,
                                         "a function has no name");
+    // LLVM gives the two largest numbers other meanings.
+    if (!Read.Indexed)
+      for (uint64_t &Count : Record.Counts)
+        Count = std::min(Count, getInstrMaxCountValue());
     Take(Record);
   }
   if ((*Reader)->hasError())
@@ -90,6 +94,7 @@ Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
 
   // Nor do the readers check the offsets and lengths further in.
   std::string Cause = "an offset in it leads nowhere";
+  // It stays on, since other threads may be reading.
   CrashRecoveryContext::Enable();
   CrashRecoveryContext().RunSafely([&] {
     try {
@@ -98,7 +103,6 @@ Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
       Cause = "a length in it is impossible";
     }
   });
-  CrashRecoveryContext::Disable();
   if (!Cause.empty())
     return failure("{0} is damaged or from another LLVM version ({1}); remove "
                    "it, or train again",

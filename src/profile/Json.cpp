@@ -9,6 +9,9 @@ namespace warpheat {
 /// LLVM's parser recurses; Warpheat's formats nest about ten deep.
 static constexpr int MaxNesting = 256;
 
+/// Parsed, it takes ten times the memory.
+static constexpr size_t MaxBytes = size_t{512} << 20;
+
 static bool nestsTooDeep(StringRef Text) {
   int Depth = 0;
   bool InString = false;
@@ -27,6 +30,8 @@ static bool nestsTooDeep(StringRef Text) {
 
 Expected<json::Value> parseJson(StringRef Text) {
   Text.consume_front("\xEF\xBB\xBF");
+  if (Text.size() > MaxBytes)
+    return failure("it is larger than {0} MiB", MaxBytes >> 20);
   if (nestsTooDeep(Text))
     return failure("it nests more than {0} deep", MaxNesting);
   return json::parse(Text);

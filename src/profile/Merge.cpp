@@ -1,12 +1,18 @@
+// A cluster leaves a file for each rank. They are read in batches, on all cores,
+// and added in the order of their names, so the result does not depend on the
+// machine and memory does not grow with their number.
+
 #include "profile/Merge.h"
 
 #include "abi/HostHooks.h"
-#include "profile/Counts.h"
+#include "profile/RawShape.h"
+#include "profile/RunFile.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/ProfileData/InstrProfWriter.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Parallel.h"
 #include "llvm/Support/Path.h"
 
 #include <set>
@@ -14,10 +20,27 @@
 using namespace llvm;
 
 namespace warpheat {
+
+static constexpr size_t MaxBatchFiles = 64;
+static constexpr uint64_t MaxBatchBytes = 32 << 20;
+/// Each is kept in memory until the end.
+static constexpr size_t MaxShapes = 32;
+
 namespace {
+
+/// What has been read of one file.
+struct Loaded {
+  std::string Path;
+  std::string Fault;
+  /// Nothing if a file of the same shape has been read before.
+  std::optional<RunFile> Contents;
+  std::optional<RawShape> Shape;
+};
 
 class Merger {
 public:
+  explicit Merger(bool SkipBad) : SkipBad(SkipBad) {}
+
   Error addPath(StringRef Path);
   Expected<Profile> finish();
 
@@ -27,16 +50,29 @@ private:
     std::string FirstPath;
     Sources BySource;
   };
+  /// The target, and the RawShape's hash.
+  using ShapeKey = std::pair<std::string, uint64_t>;
 
   bool isRepeat(StringRef Path);
   Error addProfile(StringRef Folder);
-  Error addFile(StringRef Path);
-  Error addCounts(StringRef Path, StringRef Bytes);
+  Error queue(StringRef Path);
+  Error load(Loaded &File) const;
+  Error addBatch();
+  Error add(Loaded &File);
+  Error add(StringRef Path, Expected<RunFile> Contents);
+  Error addRecords(StringRef Path, RunFile &Contents);
   Error addSourcesOf(StringRef Path, const Sources &Counted);
+  void addLaunches(const LaunchFacts &Added);
 
+  const bool SkipBad;
+  std::vector<Loaded> Batch;
+  uint64_t BatchBytes = 0;
+  /// The first file of each shape, and the sum of the others.
+  std::map<ShapeKey, std::pair<std::string, RawShape>> Shapes;
   std::map<std::string, TargetSum> Sums;
   LaunchFacts Launches;
   std::set<sys::fs::UniqueID> Seen;
+  size_t NumSkipped = 0;
 };
 
 } // namespace
@@ -55,47 +91,88 @@ Error Merger::addSourcesOf(StringRef Path, const Sources &Counted) {
                  Path);
 }
 
-Error Merger::addCounts(StringRef Path, StringRef Bytes) {
+Error Merger::addRecords(StringRef Path, RunFile &Contents) {
   TargetSum &Sum = Sums[targetOfFile(Path).str()];
-  bool HasRecords = false;
-  std::string Conflict;
-  std::vector<std::pair<std::string, std::vector<uint64_t>>> SiteRecords;
-  Expected<Counts> Read =
-      readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
-        HasRecords = true;
-        const StringRef Name = Record.Name;
-        if (namesSites(Name)) {
-          SiteRecords.emplace_back(Name.str(), std::move(Record.Counts));
-          return;
-        }
-        Sum.Writer.addRecord(std::move(Record), [&](Error Failure) {
-          const auto [Code, Detail] = InstrProfError::take(std::move(Failure));
-          // A count that saturates is as good as any other huge count.
-          if (Code != instrprof_error::counter_overflow)
-            Conflict = Name;
-        });
-      });
-  if (!Read || !HasRecords)
-    return Read.takeError();
-
   if (Sum.FirstPath.empty())
     Sum.FirstPath = Path;
-  if (errorToBool(Sum.Writer.mergeProfileKind(Read->Kind)))
+  if (errorToBool(Sum.Writer.mergeProfileKind(Contents.Kind)))
     return failure("{0} and {1} hold different kinds of counters; use "
                    "-fprofile-generate or -fprofile-instr-generate, not both",
                    Sum.FirstPath, Path);
-  if (!Conflict.empty())
-    return failure("{0} has other counters for {1} than the files before it; "
-                   "remove the files of older builds",
-                   Path, Conflict);
-  for (const auto &[Name, Counters] : SiteRecords) {
-    Expected<Sources> Counted = readSites(Name, Counters);
-    if (!Counted)
-      return failure("cannot read {0}: {1}", Path,
-                     toString(Counted.takeError()));
-    if (Error Failure = addSourcesOf(Path, *Counted))
-      return Failure;
+  for (NamedInstrProfRecord &Record : Contents.Records) {
+    const StringRef Name = Record.Name;
+    bool Conflicts = false;
+    Sum.Writer.addRecord(std::move(Record), [&](Error Failure) {
+      // A count that saturates is as good as any other huge count.
+      Conflicts |= std::get<0>(InstrProfError::take(std::move(Failure))) !=
+                   instrprof_error::counter_overflow;
+    });
+    if (Conflicts)
+      return failure("{0} has other counters for {1} than the files before it; "
+                     "remove the files of older builds",
+                     Path, Name);
   }
+  return Error::success();
+}
+
+void Merger::addLaunches(const LaunchFacts &Added) {
+  for (const auto &[Kernel, Classes] : Added)
+    for (const LaunchClass &Class : Classes)
+      addClass(Launches[Kernel], Class);
+}
+
+Error Merger::add(StringRef Path, Expected<RunFile> Contents) {
+  if (!Contents)
+    return Contents.takeError();
+  if (!Contents->Records.empty() || !Contents->BySource.empty())
+    if (Error Failure = addRecords(Path, *Contents))
+      return Failure;
+  for (const Sources &Counted : Contents->BySource)
+    if (Error Failure = addSourcesOf(Path, Counted))
+      return Failure;
+  addLaunches(Contents->Launches);
+  return Error::success();
+}
+
+Error Merger::load(Loaded &File) const {
+  Expected<std::string> Bytes = readFile(File.Path);
+  if (!Bytes)
+    return Bytes.takeError();
+  File.Shape = RawShape::of(*Bytes);
+  if (File.Shape &&
+      Shapes.contains({targetOfFile(File.Path).str(), File.Shape->Hash}))
+    return Error::success();
+  return RunFile::parse(File.Path, *Bytes).moveInto(File.Contents);
+}
+
+Error Merger::add(Loaded &File) {
+  if (!File.Fault.empty() && !SkipBad)
+    return createStringError(File.Fault);
+  if (!File.Fault.empty()) {
+    say("skipped a file: {0}", File.Fault);
+    ++NumSkipped;
+    return Error::success();
+  }
+  if (File.Shape) {
+    const ShapeKey Key(targetOfFile(File.Path), File.Shape->Hash);
+    if (const auto Known = Shapes.find(Key); Known != Shapes.end()) {
+      Known->second.second.add(*File.Shape);
+      return Error::success();
+    }
+    std::ranges::fill(File.Shape->Counters, 0);
+    if (Shapes.size() < MaxShapes)
+      Shapes.try_emplace(Key, File.Path, std::move(*File.Shape));
+  }
+  return add(File.Path, std::move(*File.Contents));
+}
+
+Error Merger::addBatch() {
+  std::vector<Loaded> Files = std::exchange(Batch, {});
+  BatchBytes = 0;
+  parallelForEach(Files, [&](Loaded &File) { File.Fault = toString(load(File)); });
+  for (Loaded &File : Files)
+    if (Error Failure = add(File))
+      return Failure;
   return Error::success();
 }
 
@@ -106,24 +183,25 @@ static std::string launchesBeside(StringRef RawFile) {
   return joinPath(sys::path::parent_path(RawFile), Name + abi::LaunchesSuffix);
 }
 
-Error Merger::addFile(StringRef Path) {
+Error Merger::queue(StringRef Path) {
   if (isRepeat(Path))
     return Error::success();
-  Expected<std::string> Bytes = readFile(Path);
-  if (!Bytes)
-    return Bytes.takeError();
-  if (Path.ends_with(abi::LaunchesSuffix))
-    return addLaunchesFile(Launches, Path, *Bytes);
-  if (Error Failure = addCounts(Path, *Bytes))
-    return Failure;
+  Batch.push_back({.Path = Path.str()});
+  if (uint64_t Size = 0; !sys::fs::file_size(Path, Size))
+    BatchBytes += Size;
+  if (Batch.size() == MaxBatchFiles || BatchBytes >= MaxBatchBytes)
+    if (Error Failure = addBatch())
+      return Failure;
   const std::string Beside = launchesBeside(Path);
   return targetOfFile(Path) != HostTarget && !Path.ends_with(".profdata") &&
                  sys::fs::exists(Beside)
-             ? addFile(Beside)
+             ? queue(Beside)
              : Error::success();
 }
 
 Error Merger::addProfile(StringRef Folder) {
+  if (Error Failure = addBatch())
+    return Failure;
   Expected<Profile> Contents = readProfile(Folder);
   if (!Contents)
     return Contents.takeError();
@@ -135,20 +213,18 @@ Error Merger::addProfile(StringRef Folder) {
       say("the decisions for {0} in {1} are not merged; `warpheat optimize` "
           "makes new ones",
           Target, Folder);
-    if (Error Failure = addCounts(Path, Part.Counts))
+    if (Error Failure = add(Path, RunFile::parse(Path, Part.Counts)))
       return Failure;
     if (Error Failure = addSourcesOf(Path, Part.BySource))
       return Failure;
-    for (const auto &[Kernel, Classes] : Part.Launches)
-      for (const LaunchClass &Class : Classes)
-        addClass(Launches[Kernel], Class);
+    addLaunches(Part.Launches);
   }
   return Error::success();
 }
 
 Error Merger::addPath(StringRef Path) {
   if (!sys::fs::is_directory(Path))
-    return addFile(Path);
+    return queue(Path);
   if (isProfile(Path))
     return addProfile(Path);
 
@@ -163,8 +239,7 @@ Error Merger::addPath(StringRef Path) {
   if (const std::vector<std::string> Runs = unsavedRuns(Path); !Runs.empty())
     say("device counts were lost: {0} ended without saving them, unless still "
         "running; WARPHEAT_CONTINUOUS=1 saves them after each kernel; to "
-        "silence "
-        "this, remove {1}{2}",
+        "silence this, remove {1}{2}",
         counted(Runs.size(), "run"), Runs.front(),
         Runs.size() > 1 ? " and its like" : "");
   if (Files->empty())
@@ -172,12 +247,22 @@ Error Merger::addPath(StringRef Path) {
                    "-fprofile-generate there first",
                    Path);
   for (const std::string &File : *Files)
-    if (Error Failure = addFile(File))
+    if (Error Failure = queue(File))
       return Failure;
   return Error::success();
 }
 
 Expected<Profile> Merger::finish() {
+  if (Error Failure = addBatch())
+    return Failure;
+  for (const auto &[Path, Sum] : make_second_range(Shapes))
+    if (Error Failure = add(Path, RunFile::parse(Path, Sum.bytes())))
+      return Failure;
+  if (NumSkipped != 0 && Sums.empty())
+    return failure("no file of counts could be read; train again");
+  if (NumSkipped != 0)
+    say("skipped {0}", counted(NumSkipped, "bad file"));
+
   // An empty file of IR counters is the kind that Clang takes without a
   // warning.
   if (TargetSum &Host = Sums[HostTarget.str()]; Host.FirstPath.empty())
@@ -202,8 +287,8 @@ std::vector<std::string> unsavedRuns(StringRef Folder) {
       .value_or(std::vector<std::string>());
 }
 
-Expected<Profile> merge(ArrayRef<std::string> Paths) {
-  Merger Sum;
+Expected<Profile> merge(ArrayRef<std::string> Paths, bool SkipBad) {
+  Merger Sum(SkipBad);
   for (const std::string &Path : Paths)
     if (Error Failure = Sum.addPath(Path))
       return Failure;

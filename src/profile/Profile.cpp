@@ -1,3 +1,8 @@
+// A profile is several files, and is still replaced all at once. The counts are
+// written beside their places, under their checksums. Then kernels.json, which
+// has those checksums, is replaced. If the writer dies before it has moved the
+// counts, the next reader does that.
+
 #include "profile/Profile.h"
 
 #include "profile/Counts.h"
@@ -9,7 +14,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -58,10 +62,34 @@ static Expected<KernelsFile> readKernelsFile(StringRef Folder) {
   return parseKernelsFile(kernelsPath(Folder), *Text);
 }
 
+static std::string stagedPath(StringRef Folder, StringRef Target,
+                              StringRef Checksum) {
+  return countsPath(Folder, Target) + StagedInfix + Checksum.str();
+}
+
+static void moveStagedCounts(StringRef Folder, const KernelsFile &Entries) {
+  for (const auto &[Target, Entry] : Entries)
+    if (all_of(Entry.Checksum, isHexDigit))
+      std::ignore = sys::fs::rename(stagedPath(Folder, Target, Entry.Checksum),
+                                    countsPath(Folder, Target));
+}
+
+/// The files in the folder itself that a writer left there, or the others.
+static std::vector<std::string> filesIn(StringRef Folder, bool Staged) {
+  std::vector<std::string> Paths;
+  std::error_code Cause;
+  for (sys::fs::directory_iterator Entry(Folder, Cause), End;
+       !Cause && Entry != End; Entry.increment(Cause))
+    if (sys::path::filename(Entry->path()).contains(StagedInfix) == Staged)
+      Paths.push_back(Entry->path());
+  return Paths;
+}
+
 Expected<Profile> readProfile(StringRef Folder) {
   Expected<KernelsFile> Entries = readKernelsFile(Folder);
   if (!Entries)
     return Entries.takeError();
+  moveStagedCounts(Folder, *Entries);
   Profile Contents;
   for (auto &[Target, Entry] : *Entries) {
     const std::string Path = countsPath(Folder, Target);
@@ -92,32 +120,12 @@ Error checkWritable(StringRef Folder) {
           sys::fs::access(Existing, sys::fs::AccessMode::Write))
     return failure("cannot write {0}: {1}", Folder, Cause.message());
 
-  std::error_code Cause;
   if (Existing == Folder && !isProfile(Folder) &&
-      sys::fs::directory_iterator(Folder, Cause) !=
-          sys::fs::directory_iterator())
+      !filesIn(Folder, /*Staged=*/false).empty())
     return failure(
         "cannot write {0}: it is a folder of other files; name a new "
         "one, such as app.heat",
         Folder);
-  return Error::success();
-}
-
-/// Writes every file beside its place before any takes that place, so that a
-/// full disk changes nothing.
-static Error replaceFiles(ArrayRef<std::pair<std::string, StringRef>> Files) {
-  const std::string Suffix =
-      ".new" + std::to_string(sys::Process::getProcessId());
-  const scope_exit RemoveStaged([&] {
-    for (const std::string &Path : make_first_range(Files))
-      std::ignore = sys::fs::remove(Path + Suffix);
-  });
-  for (const auto &[Path, Bytes] : Files)
-    if (Error Failure = writeFile(Path + Suffix, Bytes))
-      return Failure;
-  for (const std::string &Path : make_first_range(Files))
-    if (const std::error_code Cause = sys::fs::rename(Path + Suffix, Path))
-      return failure("cannot write {0}: {1}", Path, Cause.message());
   return Error::success();
 }
 
@@ -129,22 +137,27 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
   if (Error Failure = makeFolder(Folder))
     return Failure;
 
+  moveStagedCounts(Folder, Replaced);
+  const scope_exit RemoveStaged([&] {
+    for (const std::string &Path : filesIn(Folder, /*Staged=*/true))
+      std::ignore = sys::fs::remove(Path);
+  });
+
   KernelsFile Entries;
-  std::vector<std::pair<std::string, StringRef>> Files;
   for (const auto &[Target, Part] : Contents) {
-    Entries[Target] = {checksum(Part.Counts), Part.Tuned, Part.Launches,
-                       Part.BySource};
-    Files.emplace_back(countsPath(Folder, Target), Part.Counts);
+    const std::string Sum = checksum(Part.Counts);
+    Entries[Target] = {Sum, Part.Tuned, Part.Launches, Part.BySource};
+    if (Error Failure = writeFile(stagedPath(Folder, Target, Sum), Part.Counts))
+      return Failure;
   }
-  const std::string Text = printKernelsFile(Entries);
-  Files.emplace_back(kernelsPath(Folder), Text);
-  if (Error Failure = replaceFiles(Files))
+  if (Error Failure = writeFile(kernelsPath(Folder), printKernelsFile(Entries)))
     return Failure;
+  moveStagedCounts(Folder, Entries);
 
   for (const std::string &Target : make_first_range(Replaced))
     if (!Contents.contains(Target))
       std::ignore = sys::fs::remove(countsPath(Folder, Target));
-  return Error::success();
+  return readProfile(Folder).takeError();
 }
 
 } // namespace warpheat

@@ -68,7 +68,8 @@ static bool count(const FileSites &File, ArrayRef<uint64_t> Counters,
     uint64_t Most = 0;
     for (const unsigned Counter : Line.drop_front())
       Most = std::max(Most, Counters[Counter]);
-    Into.Lines[utostr(Line.front())] += Most;
+    uint64_t &Sum = Into.Lines[utostr(Line.front())];
+    Sum = SaturatingAdd(Sum, Most);
   }
   for (const ArrayRef<unsigned> Branch : File.Branches) {
     if (Branch.size() != 3 ||

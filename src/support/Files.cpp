@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -41,39 +42,65 @@ Error makeFolder(StringRef Path) {
   return Error::success();
 }
 
+/// Has \p Make write a file beside \p Path, which then takes its place.
+static std::error_code
+replaceFile(const std::string &Path,
+            function_ref<std::error_code(const std::string &)> Make) {
+  const std::string Staged =
+      Path + StagedInfix + std::to_string(sys::Process::getProcessId());
+  std::error_code Cause = Make(Staged);
+  if (!Cause)
+    Cause = sys::fs::rename(Staged, Path);
+  if (Cause)
+    std::ignore = sys::fs::remove(Staged);
+  return Cause;
+}
+
 Error copyFile(const std::string &From, const std::string &To) {
-  const std::string Staged = To + ".warpheat";
-  const ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(From);
-  std::error_code Cause = Permissions.getError();
-  if (!Cause)
-    Cause = sys::fs::copy_file(From, Staged);
-  if (!Cause)
-    Cause = sys::fs::setPermissions(Staged, *Permissions);
-  if (!Cause)
-    Cause = sys::fs::rename(Staged, To);
-  if (!Cause)
-    return Error::success();
-  std::ignore = sys::fs::remove(Staged);
-  return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
+  if (const std::error_code Cause = replaceFile(To, [&](const std::string &Staged) {
+        const ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(From);
+        if (!Permissions)
+          return Permissions.getError();
+        const std::error_code Own = sys::fs::copy_file(From, Staged);
+        return Own ? Own : sys::fs::setPermissions(Staged, *Permissions);
+      }))
+    return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
+  return Error::success();
 }
 
 Expected<std::string> readFile(StringRef Path) {
+  if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) && Size > MaxFileBytes)
+    return failure("cannot read {0}: it is larger than {1} GiB", Path,
+                   MaxFileBytes >> 30);
   ErrorOr<std::unique_ptr<MemoryBuffer>> Buffer = MemoryBuffer::getFile(Path);
   if (!Buffer)
     return failure("cannot read {0}: {1}", Path, Buffer.getError().message());
   return (*Buffer)->getBuffer().str();
 }
 
-Error writeFile(StringRef Path, StringRef Contents) {
+static std::error_code writeInPlace(StringRef Path, StringRef Contents) {
   std::error_code Cause;
   raw_fd_ostream Out(Path, Cause);
-  if (!Cause) {
-    Out << Contents;
-    Out.close();
-    Cause = Out.error();
-    Out.clear_error();
-  }
   if (Cause)
+    return Cause;
+  Out << Contents;
+  Out.close();
+  Cause = Out.error();
+  Out.clear_error();
+  return Cause;
+}
+
+Error writeFile(StringRef Path, StringRef Contents) {
+  sys::fs::file_status Status;
+  // A link, such as /dev/stdout, a device or a pipe must stay what it is.
+  const bool IsSpecial =
+      Path == "-" || (!sys::fs::status(Path, Status, /*follow=*/false) &&
+                      !sys::fs::is_regular_file(Status));
+  if (const std::error_code Cause =
+          IsSpecial ? writeInPlace(Path, Contents)
+                    : replaceFile(Path.str(), [&](const std::string &Staged) {
+                        return writeInPlace(Staged, Contents);
+                      }))
     return failure("cannot write {0}: {1}", Path, Cause.message());
   return Error::success();
 }

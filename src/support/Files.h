@@ -9,6 +9,11 @@
 
 namespace warpheat {
 
+/// Of a file that is read whole.
+constexpr uint64_t MaxFileBytes = uint64_t{4} << 30;
+/// In the name of a file that has yet to take its place.
+constexpr char StagedInfix[] = ".warpheat-";
+
 std::string joinPath(llvm::StringRef Folder, const llvm::Twine &Name);
 
 std::string absolutePath(llvm::StringRef Path);
@@ -22,6 +27,7 @@ llvm::Error makeFolder(llvm::StringRef Path);
 /// With the permissions, and whole or not at all.
 llvm::Error copyFile(const std::string &From, const std::string &To);
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
+/// Whole or not at all, unless \p Path is a link or a device.
 llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
 
 /// Of a regular file; else the start of 1970.

@@ -12,7 +12,11 @@ void saveForTuner(const char *Suffix, const std::string &Text) {
   const char *Folder = std::getenv(TimesFolderVariable);
   if (!Folder)
     return;
-  const std::string Path = Folder + ("/" + std::to_string(getpid())) + Suffix;
+  // The nodes of a cluster may share the folder.
+  char Host[256] = "";
+  gethostname(Host, sizeof(Host) - 1);
+  const std::string Path = std::string(Folder) + "/" + Host + "." +
+                           std::to_string(getpid()) + Suffix;
   FILE *Out = std::fopen(Path.c_str(), "a");
   if (Out)
     (void)std::fputs(Text.c_str(), Out);
