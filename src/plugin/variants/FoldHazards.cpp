@@ -123,7 +123,10 @@ static void hide(Use &Operand, Value &NotNegative) {
   IRBuilder<> B(cast<Instruction>(Operand.getUser()));
   Type *Own = Operand->getType();
   Type *Bits = B.getIntNTy(Own->getPrimitiveSizeInBits());
-  Value *Zero = B.CreateSExtOrTrunc(B.CreateAShr(&NotNegative, 31), Bits);
+  // With only two values to choose from, the compiler would try each.
+  Value *Zero = B.CreateZExtOrTrunc(B.CreateShl(B.CreateLShr(&NotNegative, 31),
+                                                B.CreateAnd(&NotNegative, 31)),
+                                    Bits);
   Operand.set(
       B.CreateBitCast(B.CreateXor(B.CreateBitCast(Operand, Bits), Zero), Own));
 }

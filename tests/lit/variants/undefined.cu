@@ -18,6 +18,10 @@ __global__ void masks(int Bits, unsigned *Data) {
   Data[threadIndex()] = Sum;
 }
 
+__global__ void fullMask(int Bits, unsigned *Out) {
+  Out[threadIndex()] = (1U << Bits) - 1;
+}
+
 __device__ __noinline__ float scaled(unsigned Value, int Width, float Square) {
   return static_cast<float>(Value & ((1U << Width) - 1)) * rsqrtf(Square);
 }
@@ -46,6 +50,9 @@ int main() {
   masks<<<1, 64>>>(32, buffer<unsigned>(64));
   // CHECK-NEXT: masks: size1 any-size
   launched("masks");
+  fullMask<<<1, 64>>>(32, buffer<unsigned>(64));
+  // CHECK-NEXT: full mask: size1 any-size
+  launched("full mask");
   literals<<<1, 64>>>(buffer<float>(64));
   launched("literals");
   recurses<<<1, 64>>>(buffer<int>(64));
