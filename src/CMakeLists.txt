@@ -2,6 +2,7 @@ set(library_folder ${PROJECT_BINARY_DIR}/lib/warpheat)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${library_folder})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_SHARED_MODULE_PREFIX "")
+configure_file(abi/LikeNvcc.cuh ${library_folder}/LikeNvcc.cuh COPYONLY)
 configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
 configure_file(abi/CpuToolkit.cuh.in ${library_folder}/CpuToolkit.cuh @ONLY)
 

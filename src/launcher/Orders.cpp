@@ -162,14 +162,20 @@ Expected<int> OrderedCompile::run() {
       });
 }
 
+/// CMake tries out its compilers below CMakeFiles, and those are no part of the
+/// project. But FindCUDA compiles a target there too, in NAME.dir.
+static bool isCmakeProbe(StringRef Folder) {
+  const StringRef Below = Folder.split("/CMakeFiles/").second;
+  return !Below.empty() && !Below.split('/').first.ends_with(".dir");
+}
+
 Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
   Expected<Orders> Given = parseJsonAs<Orders>(OrdersText);
   if (!Given)
     return Given.takeError();
   unsetenv(InterceptVariable);
   unsetenv(OrdersVariable);
-  // CMake tries out its compilers there, and those are no part of the project.
-  if (StringRef(absolutePath(".")).contains("/CMakeFiles/"))
+  if (isCmakeProbe(absolutePath("")))
     return launch(Words, isNvcc(Words) ? LaunchOptions() : Given->Options);
   Expected<Command> Expanded = expandResponseFiles(withoutCache(Words));
   if (!Expanded)

@@ -1,6 +1,6 @@
-// A cluster leaves a file for each rank. They are read in batches, on all cores,
-// and added in the order of their names, so the result does not depend on the
-// machine and memory does not grow with their number.
+// A cluster leaves a file for each rank. They are read in batches, on all
+// cores, and added in the order of their names, so the result does not depend
+// on the machine and memory does not grow with their number.
 
 #include "profile/Merge.h"
 
@@ -169,7 +169,8 @@ Error Merger::add(Loaded &File) {
 Error Merger::addBatch() {
   std::vector<Loaded> Files = std::exchange(Batch, {});
   BatchBytes = 0;
-  parallelForEach(Files, [&](Loaded &File) { File.Fault = toString(load(File)); });
+  parallelForEach(Files,
+                  [&](Loaded &File) { File.Fault = toString(load(File)); });
   for (Loaded &File : Files)
     if (Error Failure = add(File))
       return Failure;

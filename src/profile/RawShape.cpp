@@ -44,10 +44,10 @@ std::optional<RawShape> RawShape::of(std::string Bytes) {
     if (Bytes.size() - At < sizeof(Start))
       return std::nullopt;
     memcpy(&Start, &Bytes[At], sizeof(Start));
-    const auto Range =
-        Start.ImageSize <= Bytes.size() - At
-            ? countersOf(std::bit_cast<ImageStart>(Start).Header, Start.ImageSize)
-            : std::nullopt;
+    const auto Range = Start.ImageSize <= Bytes.size() - At
+                           ? countersOf(std::bit_cast<ImageStart>(Start).Header,
+                                        Start.ImageSize)
+                           : std::nullopt;
     if (!Range)
       return std::nullopt;
     const auto [Offset, Size] = *Range;

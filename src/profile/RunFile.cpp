@@ -15,17 +15,20 @@ Expected<RunFile> RunFile::parse(StringRef Path, StringRef Bytes) {
     return File;
   }
   std::vector<NamedInstrProfRecord> Sites;
-  Expected<Counts> Read = readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
-    Record.Name = Record.Name.copy(File.Names);
-    (namesSites(Record.Name) ? Sites : File.Records).push_back(std::move(Record));
-  });
+  Expected<Counts> Read =
+      readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
+        Record.Name = Record.Name.copy(File.Names);
+        (namesSites(Record.Name) ? Sites : File.Records)
+            .push_back(std::move(Record));
+      });
   if (!Read)
     return Read.takeError();
   File.Kind = Read->Kind;
   for (const NamedInstrProfRecord &Record : Sites)
     if (Error Failure = readSites(Record.Name, Record.Counts)
                             .moveInto(File.BySource.emplace_back()))
-      return failure("cannot read {0}: {1}", Path, toString(std::move(Failure)));
+      return failure("cannot read {0}: {1}", Path,
+                     toString(std::move(Failure)));
   return File;
 }
 

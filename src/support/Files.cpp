@@ -57,13 +57,15 @@ replaceFile(const std::string &Path,
 }
 
 Error copyFile(const std::string &From, const std::string &To) {
-  if (const std::error_code Cause = replaceFile(To, [&](const std::string &Staged) {
-        const ErrorOr<sys::fs::perms> Permissions = sys::fs::getPermissions(From);
-        if (!Permissions)
-          return Permissions.getError();
-        const std::error_code Own = sys::fs::copy_file(From, Staged);
-        return Own ? Own : sys::fs::setPermissions(Staged, *Permissions);
-      }))
+  if (const std::error_code Cause =
+          replaceFile(To, [&](const std::string &Staged) {
+            const ErrorOr<sys::fs::perms> Permissions =
+                sys::fs::getPermissions(From);
+            if (!Permissions)
+              return Permissions.getError();
+            const std::error_code Own = sys::fs::copy_file(From, Staged);
+            return Own ? Own : sys::fs::setPermissions(Staged, *Permissions);
+          }))
     return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
   return Error::success();
 }

@@ -45,8 +45,10 @@ TEST(NvccDryRun, FindsEachTarget) {
     EXPECT_EQ(unitsOf(Run), "a.cu: sm_80/2 sm_90/1;") << Name;
     EXPECT_THAT(Run.toolkit(), testing::StartsWith("/cuda"));
     EXPECT_EQ(stepsOf(Run, NvccStep::Dependencies), 1);
-    for (const NvccStep &Step : Run.Steps)
+    for (const NvccStep &Step : Run.Steps) {
       EXPECT_FALSE(StringRef(Step.Line).contains("_stdout")) << Step.Line;
+      EXPECT_EQ(Step.What == NvccStep::Dependencies, Step.output() == "a.d");
+    }
   }
 }
 

@@ -10,6 +10,9 @@ using namespace llvm;
 
 namespace warpheat {
 
+static constexpr StringLiteral TypeFlags[] = {
+    "-fsigned-char", "-funsigned-char", "-fshort-enums", "-fshort-wchar"};
+
 /// Clang defines its own in their place, or its headers do.
 static bool isNvccMacro(StringRef Definition) {
   const StringRef Name = Definition.split('=').first;
@@ -32,9 +35,8 @@ static bool changesMeaning(StringRef Word) {
   return any_of(std::array{"-D", "-U", "-I", "-isystem", "-iquote",
                            "-std=", "--sysroot=", "-stdlib="},
                 [&](StringRef Start) { return Word.starts_with(Start); }) ||
-         is_contained({"-fsigned-char", "-funsigned-char", "-fshort-enums",
-                       "-fshort-wchar", "-fwrapv", "-fno-exceptions",
-                       "-fno-rtti", "-pthread"},
+         is_contained(TypeFlags, Word) ||
+         is_contained({"-fwrapv", "-fno-exceptions", "-fno-rtti", "-pthread"},
                       Word);
 }
 
@@ -53,16 +55,18 @@ Command clangLike(const NvccStep &Step) {
   return Words;
 }
 
-static Command floatingPointFlags(const NvccStep &Cicc) {
+/// Of what is approximate, which the CPU device does exactly.
+static Command approximationFlags(const NvccStep &Cicc) {
   const bool ExactDivision = !Cicc.has("-prec_div=0");
   const bool ExactRoot = !Cicc.has("-prec_sqrt=0");
-  Command Flags = {Cicc.has("-fmad=0") ? "-ffp-contract=off"
-                                       : "-ffp-contract=fast",
-                   Cicc.has("-ftz=1") ? "-fgpu-flush-denormals-to-zero"
-                                      : "-fno-gpu-flush-denormals-to-zero"};
-  if (Cicc.has("-fast-math"))
-    Flags.emplace_back("-fgpu-approx-transcendentals");
-  const StringRef Inexact = Cicc.has("-fast-math") ? "0" : "1";
+  const bool IsFast = Cicc.has("-fast-math");
+  Command Flags;
+  // Clang's own flag for this knows only some of them.
+  if (IsFast)
+    for (const char *Name : {"cosf", "exp10f", "expf", "log10f", "log2f",
+                             "logf", "powf", "sincosf", "sinf", "tanf"})
+      Flags.push_back(formatv("-D__nv_{0}=__nv_fast_{0}", Name));
+  const StringRef Inexact = IsFast ? "0" : "1";
   for (const std::string &Option :
        Command{"-nvptx-prec-sqrtf32=" + utostr(ExactRoot),
                ("-nvptx-prec-divf32=" + (ExactDivision ? "2" : Inexact)).str(),
@@ -76,7 +80,12 @@ Command clangLike(const NvccDeviceCompile &Device, StringRef Toolkit) {
   Command Words = clangLike(Device.Preprocess);
   append_range(Words, Command{"--cuda-path=" + Toolkit.str(),
                               "--offload-arch=" + Device.target(),
-                              "-fno-strict-aliasing"});
+                              "-fno-strict-aliasing", "-idirafter",
+                              libraryPath(""), "-include", "LikeNvcc.cuh"});
+  if (Device.Cicc.has("-fmad=0"))
+    Words.emplace_back("-ffp-contract=off");
+  if (Device.Cicc.has("-ftz=1"))
+    Words.emplace_back("-fgpu-flush-denormals-to-zero");
   if (const StringRef Year = Device.Cicc.joinedValueOf("--c++"); !Year.empty())
     Words.push_back(("-std=gnu++" + Year).str());
   if (Device.isRelocatable())
@@ -88,7 +97,7 @@ Command clangLike(const NvccDeviceCompile &Device, StringRef Toolkit) {
 static Command deviceSide(const NvccDeviceCompile &Device, StringRef Toolkit) {
   Command Words = clangLike(Device, Toolkit);
   append_range(Words, Command{"--cuda-device-only", "-O3"});
-  append_range(Words, floatingPointFlags(Device.Cicc));
+  append_range(Words, approximationFlags(Device.Cicc));
   if (Device.Preprocess.has("-fopenmp"))
     Words.emplace_back("-fopenmp");
   return Words;
@@ -110,6 +119,11 @@ static Error runQuietly(const Command &Words, const ScratchFolder &Scratch) {
 
 Error ClangTwin::checkSource(const NvccDeviceCompile &Device, StringRef Toolkit,
                              const ScratchFolder &Scratch) {
+  for (const StringRef Flag : TypeFlags)
+    if (Device.Preprocess.has(Flag))
+      return failure("nvcc applies {0} only to host code, and Clang to device "
+                     "code too",
+                     Flag);
   const std::string Output = Scratch.file("twin.ii");
   Command Clang = deviceSide(Device, Toolkit);
   append_range(Clang, Command{"-E", "-dD", "-o", Output});
@@ -123,9 +137,8 @@ Error ClangTwin::checkSource(const NvccDeviceCompile &Device, StringRef Toolkit,
       return Failure;
   }
   const std::string Place = firstDifference(Texts[0], Texts[1], Toolkit);
-  return Place.empty()
-             ? Error::success()
-             : failure("nvcc and Clang preprocess {0} differently", Place);
+  return Place.empty() ? Error::success()
+                       : failure("nvcc and Clang read {0} differently", Place);
 }
 
 static bool mayNameLambda(StringRef Symbol) {

@@ -40,7 +40,9 @@ static NvccStep stepFor(StringRef Line) {
 }
 
 StringRef NvccStep::output() const {
-  return valueOf(What == Dependencies ? ">" : "-o");
+  // That line is not for a shell, and has no quotes.
+  return What == Dependencies ? StringRef(Line).split(" > ").second.rtrim()
+                              : valueOf("-o");
 }
 
 StringRef NvccStep::input() const {
@@ -138,7 +140,7 @@ static Error findUnits(DryRun &Run) {
 Expected<DryRun> DryRun::parse(StringRef Printed) {
   const Regex Assignment("^[A-Za-z_][A-Za-z0-9_]*=");
   // With --threads, nvcc collects each step's output to print it in order.
-  const Regex Collected(" > .*_stdout 2>.*_stderr *$");
+  const Regex Collected(" > [^>]*_stdout 2>[^>]*_stderr *$");
   DryRun Run;
   for (StringRef Line : split(Printed, '\n')) {
     if (!Line.consume_front("#$ "))

@@ -45,9 +45,11 @@ Expected<int> compileWithRuntime(const NvccStep &HostCompile, bool Trains,
   if (Error Failure = writeFile(Header, Pragmas))
     return Failure;
   // Since CUDA 13, <<<>>> otherwise launches by a handle of its own.
-  Expected<int> Status = run(
-      HostCompile.with({"-include", Header, "-D__NV_LEGACY_LAUNCH", "-fno-lto"})
-          .shellCommand());
+  Expected<int> Status =
+      run(HostCompile
+              .with({"-include", Header, "-D__NV_LEGACY_LAUNCH", "-fno-lto",
+                     "-Wno-pragmas"})
+              .shellCommand());
   if (!Status || *Status != 0)
     return Status;
   const std::string Object = HostCompile.output().str();

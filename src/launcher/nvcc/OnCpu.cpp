@@ -24,11 +24,14 @@ static unsigned generation(const NvccDeviceCompile &Device) {
   return Number;
 }
 
+static const NvccDeviceCompile &newestOf(const NvccUnit &Unit) {
+  return *std::ranges::max_element(Unit.Devices, {}, generation);
+}
+
 static Command clangFor(const NvccStep &Step, const DryRun &Run) {
   Command Words;
   if (const NvccUnit *Unit = Run.unitOf(Step)) {
-    Words = clangLike(*std::ranges::max_element(Unit->Devices, {}, generation),
-                      Run.toolkit());
+    Words = clangLike(newestOf(*Unit), Run.toolkit());
   } else {
     Words = clangLike(Step);
     append_range(Words,
@@ -52,9 +55,14 @@ Expected<int> compileForCpu(const NvccStep &Step, const DryRun &Run,
                 Step.output().str()});
   if (Step.What != NvccStep::HostCompile)
     return 0;
-  if (Run.unitOf(Step))
+  if (const NvccUnit *Unit = Run.unitOf(Step)) {
     say("nvcc's code cannot run on the CPU device, so Clang compiles the CUDA "
         "files");
+    if (Error Difference =
+            ClangTwin::checkSource(newestOf(*Unit), Run.toolkit(), Scratch))
+      say("other code may run than on a GPU: {0}",
+          toString(std::move(Difference)));
+  }
   return compileWithClang(
       Flags.forCommand(clangFor(Step, Run)), Options,
       [&](const Compiled &, const ScratchFolder &Own) {

@@ -32,7 +32,7 @@ struct SourceFile {
   std::string Path;
   bool IsUsers = false;
   std::vector<unsigned> Starts;
-  /// Lines whose value depends on the compiler, with no #if.
+  /// Lines whose meaning depends on the compiler, with no #if.
   std::vector<unsigned> Unportable;
 };
 
@@ -105,7 +105,8 @@ static SourceFile readSource(const Marker &First, StringRef Toolkit) {
     const bool IsDirective = Line.consume_front("#") || Continues;
     Continues = IsDirective && Line.ends_with('\\');
     Line = Line.ltrim();
-    if (!IsDirective && Line.contains("__GNUC"))
+    if ((!IsDirective || Line.starts_with("define")) &&
+        (Line.contains("__GNUC") || Line.contains("long double")))
       File.Unportable.push_back(Number);
     if (IsDirective && (Line.starts_with("if") || Line.starts_with("el") ||
                         Line.starts_with("endif")))
