@@ -39,7 +39,7 @@ __device__ int unused(int Value) { return Value + 1; }
 // Thread I goes round I % 4 times: 25 * (0 + 1 + 2 + 3). None is past 100.
 // CHECK-DAG: DA:[[@LINE+7]],150
 // CHECK-DAG: DA:[[@LINE+8]],0
-// TABLE: lines.cu {{.*}} [[@LINE-9]], [[@LINE-5]], [[@LINE+7]]
+// TABLE: lines.cu {{.*}} [[@LINE-9]]-[[@LINE-5]], [[@LINE+7]]
 static __global__ void sum(int *Out) {
   const int Index = static_cast<int>(threadIdx.x);
   Out[Index] = magnitude(Index) + static_cast<int>(magnitude(-1.0 * Index));
