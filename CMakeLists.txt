@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
 # The device library and the runtime are bitcode, which only this Clang writes.
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_C_COMPILER clang-22)
@@ -10,9 +15,9 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION 
   message(FATAL_ERROR "Warpheat is built with Clang 22; configure with CXX=clang++-22")
 endif()
 
-option(WARPHEAT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(WARPHEAT_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+option(WARPHEAT_TESTS "Build the tests" ON)
+option(WARPHEAT_WERROR "Treat warnings as errors" ON)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
@@ -34,6 +39,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-designated-field-initializers
 include_directories(src)
 
 add_subdirectory(src)
+include(cmake/Install.cmake)
 if(WARPHEAT_TESTS)
   enable_testing()
   add_subdirectory(tests)

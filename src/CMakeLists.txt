@@ -163,6 +163,8 @@ add_library(warpheat-totals STATIC tune/timer/Totals.cpp)
 target_link_options(warpheat-totals INTERFACE -static-libstdc++ LINKER:--exclude-libs,ALL)
 add_library(timer MODULE tune/timer/Snapshot.cpp tune/timer/Timer.cpp)
 target_link_libraries(timer PRIVATE warpheat-rehearser warpheat-totals CUDA::cupti ${CMAKE_DL_LIBS})
+# For a package, on a machine whose toolkit is not where this one's is.
+set_target_properties(timer PROPERTIES BUILD_RPATH "/usr/local/cuda/lib64;/usr/local/cuda/extras/CUPTI/lib64")
 add_library(hip-timer MODULE tune/timer/HipTimer.cpp)
 target_link_libraries(hip-timer PRIVATE warpheat-totals ${CMAKE_DL_LIBS})
 target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
@@ -176,7 +178,7 @@ target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
-  cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
+  cli/Manuals.cpp cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)

@@ -1,5 +1,6 @@
 #include "cli/Cover.h"
 #include "cli/Doctor.h"
+#include "cli/Manuals.h"
 #include "cli/Optimize.h"
 #include "launcher/Orders.h"
 #include "profile/Merge.h"
@@ -152,6 +153,15 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       throw CLI::ValidationError(
           "--heat and --divergence do not go with thread-atomics");
   });
+  // The build writes these for the installation.
+  App.add_flag_callback("--man-page", [&App] {
+       printManPage(outs(), App);
+       throw CLI::Success();
+     })->group("");
+  App.add_flag_callback("--completion", [&App] {
+       printCompletion(outs(), App);
+       throw CLI::Success();
+     })->group("");
   App.require_subcommand(0, 1);
 
   CLI::App *Optimize = addWorkflow(
@@ -203,12 +213,12 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
 
   CLI::App *Show = App.add_subcommand(
       "show", "Print a profile's hot functions and decisions");
-  Show->add_option("PROFILE", Given.ProfileFolder)->required();
+  Show->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")->required();
   Show->add_flag("--json", Given.Json, "Print everything, as JSON");
 
   CLI::App *Report = App.add_subcommand(
       "report", "Write pages on a profile's kernels, hot lines and divergence");
-  Report->add_option("PROFILE", Given.ProfileFolder)->required();
+  Report->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")->required();
   Report->add_option("--html", Given.Output, "The folder to write")->required();
 
   App.add_subcommand("doctor",

@@ -33,7 +33,7 @@ public:
 
 private:
   llvm::Expected<std::string> runOne(const std::string &Line,
-                                     const Environment &Variables);
+                                     Environment Variables);
 
   Options Commands;
   const ScratchFolder &Scratch;

@@ -69,6 +69,12 @@ if not wave and os.path.exists(f"{cuda}/nvvm/bin/cicc"):
     config.available_features.add("nvcc")
 if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):
     config.available_features.add("wine")
+if shutil.which("mpirun") and shutil.which("mpicc"):
+    config.available_features.add("mpi")
+if os.path.exists(f"{build}/CPackConfig.cmake"):
+    config.available_features.add("build-tree")
+if "slow" in lit_config.params:
+    config.available_features.add("slow")
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
 config.environment["OPENMP_GPU"] = arch if found else ""
@@ -128,6 +134,8 @@ config.substitutions += [
     ("%hip-link", shlex.join([clang, *hip_flags, "--hip-link", "-Qunused-arguments"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
     ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),
+    ("%root", shlex.quote(root)),
+    ("%build", shlex.quote(build)),
     ("%sources", shlex.quote(f"{root}/src")),
     ("%workloads", shlex.quote(f"{root}/bench/workloads")),
     ("%inputs", shlex.quote(inputs)),
