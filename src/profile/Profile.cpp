@@ -1,7 +1,7 @@
 // A profile is several files, and is still replaced all at once. The counts are
 // written beside their places, under their checksums. Then kernels.json, which
-// has those checksums, is replaced. If the writer dies before it has moved the
-// counts, the next reader does that.
+// has those checksums, is replaced. Whoever reads it next
+// moves the counts: the writer itself, unless it dies first.
 
 #include "profile/Profile.h"
 
@@ -138,7 +138,10 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
     return Failure;
 
   moveStagedCounts(Folder, Replaced);
+  bool AreNeeded = false;
   const scope_exit RemoveStaged([&] {
+    if (AreNeeded)
+      return;
     for (const std::string &Path : filesIn(Folder, /*Staged=*/true))
       std::ignore = sys::fs::remove(Path);
   });
@@ -152,12 +155,15 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
   }
   if (Error Failure = writeFile(kernelsPath(Folder), printKernelsFile(Entries)))
     return Failure;
-  moveStagedCounts(Folder, Entries);
+  if (Error Failure = readProfile(Folder).takeError()) {
+    AreNeeded = true;
+    return Failure;
+  }
 
   for (const std::string &Target : make_first_range(Replaced))
     if (!Contents.contains(Target))
       std::ignore = sys::fs::remove(countsPath(Folder, Target));
-  return readProfile(Folder).takeError();
+  return Error::success();
 }
 
 } // namespace warpheat
