@@ -12,7 +12,7 @@ target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warp
 # The readers are compiled again, so that the fuzzer sees their branches.
 set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun
             launcher/nvcc/Preprocessed launcher/nvcc/Stub profile/Json profile/KernelsFile profile/LaunchFacts
-            profile/Mappings profile/NvccNames profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage ptx/Graft
+            profile/Mappings profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage ptx/Graft
             ptx/Module ptx/Places runtime/FileName runtime/linux/System)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
 add_executable(fuzz fuzz/Fuzz.cpp ${readers})

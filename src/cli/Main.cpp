@@ -154,14 +154,18 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
           "--heat and --divergence do not go with thread-atomics");
   });
   // The build writes these for the installation.
-  App.add_flag_callback("--man-page", [&App] {
-       printManPage(outs(), App);
-       throw CLI::Success();
-     })->group("");
-  App.add_flag_callback("--completion", [&App] {
-       printCompletion(outs(), App);
-       throw CLI::Success();
-     })->group("");
+  App.add_flag_callback("--man-page",
+                        [&App] {
+                          printManPage(outs(), App);
+                          throw CLI::Success();
+                        })
+      ->group("");
+  App.add_flag_callback("--completion",
+                        [&App] {
+                          printCompletion(outs(), App);
+                          throw CLI::Success();
+                        })
+      ->group("");
   App.require_subcommand(0, 1);
 
   CLI::App *Optimize = addWorkflow(
@@ -213,12 +217,14 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
 
   CLI::App *Show = App.add_subcommand(
       "show", "Print a profile's hot functions and decisions");
-  Show->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")->required();
+  Show->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")
+      ->required();
   Show->add_flag("--json", Given.Json, "Print everything, as JSON");
 
   CLI::App *Report = App.add_subcommand(
       "report", "Write pages on a profile's kernels, hot lines and divergence");
-  Report->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")->required();
+  Report->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")
+      ->required();
   Report->add_option("--html", Given.Output, "The folder to write")->required();
 
   App.add_subcommand("doctor",

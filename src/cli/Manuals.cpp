@@ -73,7 +73,8 @@ void printCompletion(raw_ostream &Out, const CLI::App &App) {
   std::string Cases;
   for (const CLI::App *Command : App.get_subcommands({})) {
     Commands += " " + Command->get_name();
-    Cases += "  " + Command->get_name() + ") words='" + allFlags(*Command) + "' ;;\n";
+    Cases += "  " + Command->get_name() + ") words='" + allFlags(*Command) +
+             "' ;;\n";
   }
   // With no reply, the shell offers files.
   Out << R"(# shellcheck shell=bash

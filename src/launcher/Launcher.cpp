@@ -57,7 +57,8 @@ Command withoutCache(const Command &Words) {
 static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
                               JobListing &Listing) {
   Words.insert(Words.begin() + 1, "-###");
-  if (sys::Process::StandardErrHasColors() && sys::Process::GetEnv("NO_COLOR").value_or("").empty())
+  if (sys::Process::StandardErrHasColors() &&
+      sys::Process::GetEnv("NO_COLOR").value_or("").empty())
     Words.insert(Words.begin() + 1, "-fcolor-diagnostics");
   const std::string Log = Scratch.file("jobs");
   Expected<int> Status = run(

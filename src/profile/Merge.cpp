@@ -28,6 +28,9 @@ static constexpr size_t MaxShapes = 32;
 
 namespace {
 
+/// The target, and the RawShape's hash.
+using ShapeKey = std::pair<std::string, uint64_t>;
+
 /// What has been read of one file.
 struct Loaded {
   std::string Path;
@@ -50,14 +53,12 @@ private:
     std::string FirstPath;
     Sources BySource;
   };
-  /// The target, and the RawShape's hash.
-  using ShapeKey = std::pair<std::string, uint64_t>;
 
   bool isRepeat(StringRef Path);
   Error addProfile(StringRef Folder);
   Error queue(StringRef Path);
-  Error load(Loaded &File) const;
-  Error addBatch();
+  Error loadBatch();
+  Error addQueued();
   Error add(Loaded &File);
   Error add(StringRef Path, Expected<RunFile> Contents);
   Error addRecords(StringRef Path, RunFile &Contents);
@@ -65,7 +66,9 @@ private:
   void addLaunches(const LaunchFacts &Added);
 
   const bool SkipBad;
+  /// Yet to be read, and yet to be added.
   std::vector<Loaded> Batch;
+  std::vector<Loaded> Ready;
   uint64_t BatchBytes = 0;
   /// The first file of each shape, and the sum of the others.
   std::map<ShapeKey, std::pair<std::string, RawShape>> Shapes;
@@ -134,13 +137,13 @@ Error Merger::add(StringRef Path, Expected<RunFile> Contents) {
   return Error::success();
 }
 
-Error Merger::load(Loaded &File) const {
+static Error load(Loaded &File, const std::set<ShapeKey> &Known) {
   Expected<std::string> Bytes = readFile(File.Path);
   if (!Bytes)
     return Bytes.takeError();
   File.Shape = RawShape::of(*Bytes);
   if (File.Shape &&
-      Shapes.contains({targetOfFile(File.Path).str(), File.Shape->Hash}))
+      Known.contains({targetOfFile(File.Path).str(), File.Shape->Hash}))
     return Error::success();
   return RunFile::parse(File.Path, *Bytes).moveInto(File.Contents);
 }
@@ -160,21 +163,31 @@ Error Merger::add(Loaded &File) {
       return Error::success();
     }
     std::ranges::fill(File.Shape->Counters, 0);
-    if (Shapes.size() < MaxShapes)
+    if (Shapes.size() < MaxShapes && !File.Contents->HasValues &&
+        File.Contents->NumCounters == File.Shape->Counters.size())
       Shapes.try_emplace(Key, File.Path, std::move(*File.Shape));
   }
   return add(File.Path, std::move(*File.Contents));
 }
 
-Error Merger::addBatch() {
-  std::vector<Loaded> Files = std::exchange(Batch, {});
+/// Adds the batch before it meanwhile.
+Error Merger::loadBatch() {
+  std::vector<Loaded> Earlier = std::exchange(Ready, std::exchange(Batch, {}));
   BatchBytes = 0;
-  parallelForEach(Files,
-                  [&](Loaded &File) { File.Fault = toString(load(File)); });
-  for (Loaded &File : Files)
+  const auto Keys = make_first_range(Shapes);
+  const std::set<ShapeKey> Known(Keys.begin(), Keys.end());
+  parallel::TaskGroup Readers;
+  for (Loaded &File : Ready)
+    Readers.spawn([&] { File.Fault = toString(load(File, Known)); });
+  for (Loaded &File : Earlier)
     if (Error Failure = add(File))
       return Failure;
   return Error::success();
+}
+
+Error Merger::addQueued() {
+  Error Failure = loadBatch();
+  return Failure ? std::move(Failure) : loadBatch();
 }
 
 /// From `<target>.<name>.profraw` to `<name>.launches`.
@@ -191,7 +204,7 @@ Error Merger::queue(StringRef Path) {
   if (uint64_t Size = 0; !sys::fs::file_size(Path, Size))
     BatchBytes += Size;
   if (Batch.size() == MaxBatchFiles || BatchBytes >= MaxBatchBytes)
-    if (Error Failure = addBatch())
+    if (Error Failure = loadBatch())
       return Failure;
   const std::string Beside = launchesBeside(Path);
   return targetOfFile(Path) != HostTarget && !Path.ends_with(".profdata") &&
@@ -201,7 +214,7 @@ Error Merger::queue(StringRef Path) {
 }
 
 Error Merger::addProfile(StringRef Folder) {
-  if (Error Failure = addBatch())
+  if (Error Failure = addQueued())
     return Failure;
   Expected<Profile> Contents = readProfile(Folder);
   if (!Contents)
@@ -254,7 +267,7 @@ Error Merger::addPath(StringRef Path) {
 }
 
 Expected<Profile> Merger::finish() {
-  if (Error Failure = addBatch())
+  if (Error Failure = addQueued())
     return Failure;
   for (const auto &[Path, Sum] : make_second_range(Shapes))
     if (Error Failure = add(Path, RunFile::parse(Path, Sum.bytes())))

@@ -9,61 +9,72 @@ using namespace llvm;
 
 namespace warpheat {
 
-namespace {
+using RawInstrProf::Header;
+using Record = RawInstrProf::ProfileData<uint64_t>;
 
-struct ImageStart {
-  RawInstrProf::Header Header;
-  uint64_t Stamp[4];
-};
-static_assert(sizeof(ImageStart) == sizeof(abi::RawImageStart));
+static constexpr size_t StampBytes =
+    sizeof(abi::RawImageStart) - sizeof(Header);
 
-} // namespace
+static bool isPlain(const Header &Start, uint64_t ImageSize) {
+  return Start.Magic == RawInstrProf::getMagic<uint64_t>() &&
+         (Start.Version & ~VARIANT_MASK_IR_PROF) == RawInstrProf::Version &&
+         std::max({Start.BinaryIdsSize, Start.NumData, Start.NumCounters,
+                   Start.PaddingBytesBeforeCounters}) <= ImageSize;
+}
 
-/// The offset and the size, if they lie within the image.
-static std::optional<std::pair<size_t, size_t>>
-countersOf(const RawInstrProf::Header &Header, uint64_t ImageSize) {
-  if (Header.Magic != RawInstrProf::getMagic<uint64_t>() ||
-      GET_VERSION(Header.Version) != RawInstrProf::Version ||
-      (Header.Version & VARIANT_MASKS_ALL & ~VARIANT_MASK_IR_PROF) != 0 ||
-      Header.BinaryIdsSize != sizeof(ImageStart::Stamp) ||
-      std::max({Header.NumData, Header.NumCounters,
-                Header.PaddingBytesBeforeCounters}) > ImageSize)
-    return std::nullopt;
-  const size_t Offset =
-      sizeof(ImageStart) + Header.PaddingBytesBeforeCounters +
-      (Header.NumData * sizeof(RawInstrProf::ProfileData<uint64_t>));
-  const size_t Size = Header.NumCounters * sizeof(uint64_t);
-  return Offset + Size <= ImageSize ? std::optional(std::pair(Offset, Size))
-                                    : std::nullopt;
+size_t RawShape::takeImage(size_t At) {
+  abi::RawImageStart Stamped = {};
+  Header Start = {};
+  if (Blank.size() - At < sizeof(Stamped))
+    return 0;
+  memcpy(&Stamped, &Blank[At], sizeof(Stamped));
+  memcpy(&Start, &Blank[At], sizeof(Start));
+  // The host's image does not tell its size.
+  const bool HasStamp = Start.BinaryIdsSize == StampBytes &&
+                        Stamped.StampSize == StampBytes - sizeof(uint64_t);
+  const uint64_t ImageSize = HasStamp ? Stamped.ImageSize : Blank.size() - At;
+  if (ImageSize > Blank.size() - At || !isPlain(Start, ImageSize))
+    return 0;
+  const size_t Records = sizeof(Header) + Start.BinaryIdsSize;
+  const size_t Offset = Records + (Start.NumData * sizeof(Record)) +
+                        Start.PaddingBytesBeforeCounters;
+  const size_t Size = Start.NumCounters * sizeof(uint64_t);
+  if (Offset + Size > ImageSize)
+    return 0;
+
+  Counters.resize(Counters.size() + Start.NumCounters);
+  std::copy_n(&Blank[At + Offset], Size,
+              reinterpret_cast<char *>(Counters.data() + Counters.size()) -
+                  Size);
+  Ranges.emplace_back(At + Offset, Size);
+  std::fill_n(&Blank[At + Offset], Size, 0);
+
+  // These differ from one process to the next.
+  auto Clear = [&](size_t Word) {
+    std::fill_n(&Blank[At + Word], sizeof(uint64_t), 0);
+  };
+  if (HasStamp)
+    Clear(offsetof(abi::RawImageStart, Process));
+  Clear(offsetof(Header, NamesDelta));
+  if (Start.NumBitmapBytes == 0)
+    Clear(offsetof(Header, BitmapDelta));
+  for (size_t I = 0; I < Start.NumData; ++I) {
+    Clear(Records + (I * sizeof(Record)) + offsetof(Record, FunctionPointer));
+    Clear(Records + (I * sizeof(Record)) + offsetof(Record, Values));
+  }
+  return ImageSize;
 }
 
 std::optional<RawShape> RawShape::of(std::string Bytes) {
   RawShape Shape;
-  for (size_t At = 0; At < Bytes.size();) {
-    abi::RawImageStart Start = {};
-    if (Bytes.size() - At < sizeof(Start))
-      return std::nullopt;
-    memcpy(&Start, &Bytes[At], sizeof(Start));
-    const auto Range = Start.ImageSize <= Bytes.size() - At
-                           ? countersOf(std::bit_cast<ImageStart>(Start).Header,
-                                        Start.ImageSize)
-                           : std::nullopt;
-    if (!Range)
-      return std::nullopt;
-    const auto [Offset, Size] = *Range;
-    const size_t Known = Shape.Counters.size();
-    Shape.Counters.resize(Known + (Size / sizeof(uint64_t)));
-    std::copy_n(&Bytes[At + Offset], Size,
-                reinterpret_cast<char *>(Shape.Counters.data() + Known));
-    std::fill_n(&Bytes[At + Offset], Size, 0);
-    std::fill_n(&Bytes[At + offsetof(abi::RawImageStart, Process)],
-                sizeof(Start.Process), 0);
-    Shape.Ranges.emplace_back(At + Offset, Size);
-    At += Start.ImageSize;
-  }
-  Shape.Hash = xxh3_64bits(Bytes);
   Shape.Blank = std::move(Bytes);
-  return Shape.Ranges.empty() ? std::nullopt : std::optional(std::move(Shape));
+  size_t At = 0;
+  while (const size_t Size = Shape.takeImage(At))
+    At += Size;
+  if (At == 0 || At != Shape.Blank.size())
+    return std::nullopt;
+  Shape.Hash = xxh3_64bits(Shape.Blank);
+  return Shape;
 }
 
 void RawShape::add(const RawShape &Other) {

@@ -13,9 +13,10 @@
 
 namespace warpheat {
 
-/// A raw file of device counts, taken apart.
+/// A raw file, taken apart.
 struct RawShape {
-  /// Nothing unless \p Bytes are whole images of abi/RawImage.h.
+  /// Nothing if it is none. The result has only the first of several host
+  /// images.
   static std::optional<RawShape> of(std::string Bytes);
 
   /// \p Other has the same Hash.
@@ -23,11 +24,14 @@ struct RawShape {
   /// The file, with the counters as they are now.
   std::string bytes() const;
 
-  /// Of all but the counters and the stamps of processes.
+  /// Of all but the counters and what else differs between processes.
   uint64_t Hash = 0;
   std::vector<uint64_t> Counters;
 
 private:
+  /// Returns its size, or zero if there is none.
+  size_t takeImage(size_t At);
+
   std::string Blank;
   /// Of each image's counters: the offset, and the size in bytes.
   std::vector<std::pair<size_t, size_t>> Ranges;

@@ -18,6 +18,9 @@ Expected<RunFile> RunFile::parse(StringRef Path, StringRef Bytes) {
   Expected<Counts> Read =
       readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
         Record.Name = Record.Name.copy(File.Names);
+        File.NumCounters += Record.Counts.size();
+        for (uint32_t Kind = IPVK_First; Kind <= IPVK_Last; ++Kind)
+          File.HasValues |= Record.getNumValueData(Kind) != 0;
         (namesSites(Record.Name) ? Sites : File.Records)
             .push_back(std::move(Record));
       });

@@ -22,6 +22,9 @@ struct RunFile {
   /// One for each module.
   std::vector<Sources> BySource;
   LaunchFacts Launches;
+  size_t NumCounters = 0;
+  /// Such as the targets of indirect calls, which are not among the counters.
+  bool HasValues = false;
 
 private:
   llvm::BumpPtrAllocator Names;

@@ -28,8 +28,8 @@ static std::string describeEnding(Expected<int> Status, unsigned TimeLimit) {
   return "exited with status " + std::to_string(*Status);
 }
 
-/// Open MPI gives the ranks on other nodes only the variables that it is told of.
-/// A file does that, and leaves the user's own -x working.
+/// Open MPI gives the ranks on other nodes only the variables that it is told
+/// of. A file does that, and leaves the user's own -x working.
 static Error tellMpi(Environment &Variables, const ScratchFolder &Scratch) {
   constexpr char FilesVariable[] = "OMPI_MCA_mca_base_envar_file_prefix";
   std::string Lines;

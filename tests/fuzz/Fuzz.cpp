@@ -12,6 +12,7 @@
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
 #include "profile/Propose.h"
+#include "profile/RawShape.h"
 #include "ptx/Graft.h"
 #include "ptx/Instrument.h"
 #include "runtime/FileName.h"
@@ -108,6 +109,12 @@ static void readMappingEntries(StringRef Bytes) {
     consumeError(joinMappings(*All, "sm_90").takeError());
 }
 
+static void readRawShape(StringRef Bytes) {
+  if (const std::optional<RawShape> Shape = RawShape::of(Bytes.str()))
+    if (Shape->bytes().size() != Bytes.size())
+      reportFatalInternalError("a raw file changes its size");
+}
+
 static void readPattern(StringRef Text) {
   runtime::FileName Name = {};
   runtime::expandPattern(Text.str().c_str(), "sm_90", 1, Name);
@@ -127,6 +134,7 @@ static Reader chosenReader() {
       {"nvcc-text", readNvccText},
       {"pattern", readPattern},
       {"ptx", readPtx},
+      {"raw", readRawShape},
       {"sites", readSitesName}};
   const auto Found = Readers.find(sys::Process::GetEnv("READER").value_or(""));
   if (Found != Readers.end())
