@@ -1,7 +1,7 @@
 # warpheat_target(TARGET [PROFILE FOLDER | TRAIN | COVERAGE] [DEVICE gpu|cpu])
 #
 # Puts warpheat before the target's compilers, and before any launcher that it
-# has, such as ccache. docs/reference.md has the options.
+# has, such as ccache. docs/install.md has the options.
 function(warpheat_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "TRAIN;COVERAGE" "PROFILE;DEVICE" "")
   if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)

@@ -41,8 +41,12 @@ std::string formatTime(uint64_t Nanoseconds) {
 std::string formatFunction(StringRef Name) {
   constexpr size_t MaxWidth = 56;
   const std::string Readable = readableName(symbolOf(Name));
-  return Readable.size() <= MaxWidth ? Readable
-                                     : Readable.substr(0, MaxWidth - 3) + "...";
+  // Template arguments tell kernels apart, where their namespaces seldom do.
+  StringRef Shown = Readable;
+  while (Shown.size() > MaxWidth && Shown.split('<').first.contains("::"))
+    Shown = Shown.split("::").second;
+  return Shown.size() <= MaxWidth ? Shown.str()
+                                  : (Shown.take_front(MaxWidth - 3) + "...").str();
 }
 
 } // namespace warpheat
