@@ -136,10 +136,14 @@ add_subdirectory(cpu)
 add_library(plugin MODULE plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
 
+if(WARPHEAT_SANITIZE)
+  set(with_plugin env LD_PRELOAD=${sanitizer_library})
+endif()
+
 # The CPU device's stubs alone, to preload into a program that has no HIP file.
 add_custom_command(
   OUTPUT ${library_folder}/cpu-hip.so
-  COMMAND ${CMAKE_C_COMPILER} -shared -fPIC -x c /dev/null -o ${library_folder}/cpu-hip.so
+  COMMAND ${with_plugin} ${CMAKE_C_COMPILER} -shared -fPIC -x c /dev/null -o ${library_folder}/cpu-hip.so
           -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-cpu-target=gfx
           -mllvm "-warpheat-cpu-library=$ORIGIN/cpu.so"
   DEPENDS plugin VERBATIM)
@@ -149,7 +153,7 @@ add_custom_target(cpu-hip DEPENDS ${library_folder}/cpu-hip.so)
 foreach(purpose trains dispatch)
   add_custom_command(
     OUTPUT ${library_folder}/nvcc-${purpose}.o
-    COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fPIC -fvisibility=hidden -fno-exceptions -fno-addrsig
+    COMMAND ${with_plugin} ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fPIC -fvisibility=hidden -fno-exceptions -fno-addrsig
             -I${CMAKE_CURRENT_SOURCE_DIR} -DPREFIX=__warpheat_${purpose}_
             -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-${purpose}
             -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime/cuda/Forwarders.cpp -o ${library_folder}/nvcc-${purpose}.o

@@ -73,6 +73,10 @@ if shutil.which("mpirun") and shutil.which("mpicc"):
     config.available_features.add("mpi")
 if os.path.exists(f"{build}/CPackConfig.cmake"):
     config.available_features.add("build-tree")
+if "preload" in lit_config.params:
+    config.available_features.add("asan")
+    config.environment["LD_PRELOAD"] = lit_config.params["preload"]
+    config.environment["ASAN_OPTIONS"] = os.environ["ASAN_OPTIONS"]
 if "slow" in lit_config.params:
     config.available_features.add("slow")
 if has_new_libraries:
