@@ -12,7 +12,9 @@ ExternalProject_Add(warpheat-build
   BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/build
   CMAKE_ARGS -DCMAKE_C_COMPILER=${WARPHEAT_CLANG} -DCMAKE_CXX_COMPILER=${WARPHEAT_CLANGXX}
              -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.. -DWARPHEAT_TESTS=OFF -DWARPHEAT_WERROR=OFF
-  BUILD_COMMAND ${CMAKE_COMMAND} --build . --target warpheat --parallel ${cores}
+  # `optimize --build` must not take these compiles for the project's.
+  BUILD_COMMAND env -u WARPHEAT_DEBUG_INTERCEPT ${CMAKE_COMMAND} --build . --target warpheat --parallel ${cores}
+  BUILD_ALWAYS ON
   INSTALL_COMMAND "")
 
 add_executable(Warpheat::warpheat IMPORTED GLOBAL)

@@ -13,7 +13,7 @@ target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warp
 set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun
             launcher/nvcc/Preprocessed launcher/nvcc/Stub profile/Json profile/KernelsFile profile/LaunchFacts
             profile/Mappings profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage ptx/Graft
-            ptx/Module ptx/Places runtime/FileName runtime/linux/System)
+            ptx/Module ptx/Places runtime/FileName runtime/linux/System support/Text)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
 add_executable(fuzz fuzz/Fuzz.cpp ${readers})
 target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)

@@ -18,6 +18,10 @@ constexpr char TrialVariable[] = "WARPHEAT_DEBUG_VARIANTS";
 /// Follows the kernel's name in a variant's symbol.
 constexpr char VariantInfix[] = "__warpheat_";
 
+struct Dim3 {
+  uint32_t X, Y, Z;
+};
+
 struct Shape {
   uint32_t Grid[3];
   uint32_t Block[3];

@@ -13,7 +13,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
+static Expected<std::string> namedOutput(const Command &Compiler,
+                                         StringRef Workflow) {
   Expected<Command> Words = expandResponseFiles(Compiler);
   if (!Words)
     return Words.takeError();
@@ -43,6 +44,15 @@ Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
   return Output;
 }
 
+Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
+  Expected<std::string> Output = namedOutput(Compiler, Workflow);
+  // Each build takes its place in turn.
+  if (Output && sys::fs::exists(*Output) && !sys::fs::is_regular_file(*Output))
+    return failure("{0} needs a program to run, and {1} is not a file",
+                   Workflow, *Output);
+  return Output;
+}
+
 static constexpr StringLiteral LogName = "build.log";
 
 Error Builds::runQuietly(StringRef Name, const Command &Words,
@@ -53,18 +63,18 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                     // A build may run what it has built.
                     {"LLVM_PROFILE_FILE", "/dev/null"}});
   const std::string Log = Scratch.file(LogName);
-  Expected<int> Status =
-      run(Words, {.Variables = Variables, .Output = Log, .Errors = Log});
-  if (!Status)
-    return Status.takeError();
-  const std::string Printed = expectedToOptional(readFile(Log)).value_or("");
-  if (*Status == 0) {
+  Expected<Logged> Ran =
+      runLogged(Words, {.Variables = Variables, .Output = Log, .Errors = Log});
+  if (!Ran)
+    return Ran.takeError();
+  const auto &[Status, Printed] = *Ran;
+  if (Status == 0) {
     relayMessages(Printed);
     return Error::success();
   }
   errs() << Printed;
-  return failure("the {0} build failed with exit status {1}: {2}", Name,
-                 *Status, Shown);
+  return failure("the {0} build failed with exit status {1}: {2}", Name, Status,
+                 Shown);
 }
 
 /// So that make does not take an old program for a new one.

@@ -58,21 +58,19 @@ Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
 
   Command Verbose = Ptxas.Words;
   Verbose.emplace_back("-v");
-  const std::string Log = Scratch.file("ptxas.log");
-  Expected<int> Status = run(Verbose, {.Errors = Log});
-  if (!Status)
-    return Status;
-  std::string Printed;
-  if (Error Failure = readFile(Log).moveInto(Printed))
-    return Failure;
+  Expected<Logged> Ran =
+      runLogged(Verbose, {.Errors = Scratch.file("ptxas.log")});
+  if (!Ran)
+    return Ran.takeError();
+  const auto &[Status, Printed] = *Ran;
   Expected<ptx::Module> Ptx = ptx::Module::read(PtxPath);
   if (!Ptx)
     return Ptx.takeError();
 
   const PtxasReport Report = PtxasReport::parse(Printed);
   Expected<RegisterCounts> Limits =
-      *Status == 0 ? findLimits(Report.Registers, *Ptx, AssemblePlain, Scratch)
-                   : RegisterCounts();
+      Status == 0 ? findLimits(Report.Registers, *Ptx, AssemblePlain, Scratch)
+                  : RegisterCounts();
   if (!Limits)
     return Limits.takeError();
   if (Limits->empty()) {

@@ -60,18 +60,14 @@ static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
   if (sys::Process::StandardErrHasColors() &&
       sys::Process::GetEnv("NO_COLOR").value_or("").empty())
     Words.insert(Words.begin() + 1, "-fcolor-diagnostics");
-  const std::string Log = Scratch.file("jobs");
-  Expected<int> Status = run(
-      Words,
-      {.Variables = {{"TMPDIR", Scratch.path()}}, .Output = "", .Errors = Log});
-  if (!Status)
-    return Status;
-  Expected<std::string> Printed = readFile(Log);
-  if (!Printed)
-    return Printed.takeError();
-
-  Listing = JobListing::parse(*Printed);
-  return Status;
+  Expected<Logged> Ran =
+      runLogged(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
+                        .Output = "",
+                        .Errors = Scratch.file("jobs")});
+  if (!Ran)
+    return Ran.takeError();
+  Listing = JobListing::parse(Ran->Printed);
+  return Ran->Status;
 }
 
 /// Relocatable HIP needs another listing. For a GPU, the driver writes one

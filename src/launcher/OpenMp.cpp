@@ -135,9 +135,11 @@ static std::string constructOf(StringRef Entry) {
 
 Expected<int> linkWithDeviceRuntime(const Job &Link,
                                     const ScratchFolder &Scratch) {
-  const std::string Log = Scratch.file("link");
-  Expected<int> Status = run(Link.withAdded(), {.Errors = Log});
-  const std::string Printed = expectedToOptional(readFile(Log)).value_or("");
+  Expected<Logged> Ran =
+      runLogged(Link.withAdded(), {.Errors = Scratch.file("link")});
+  if (!Ran)
+    return Ran.takeError();
+  const auto &[Status, Printed] = *Ran;
   errs() << Printed;
   // As nvlink and lld say it; the host's linker has other words.
   static const Regex Undefined(

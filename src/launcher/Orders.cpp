@@ -151,7 +151,9 @@ Expected<int> OrderedCompile::run() {
 
   Command Flags = {"-Xarch_device", "-fno-profile-generate",
                    "-Xarch_device", "-fno-profile-instr-generate",
-                   "-Xarch_device", "-fno-profile-use"};
+                   "-Xarch_device", "-fno-profile-use",
+                   "-Xarch_device", "-fno-coverage-mapping",
+                   "-Xarch_device", "-fno-coverage-mcdc"};
   append_range(Flags, Given.Flags);
   Command Changed = Words;
   Changed.insert(find(Changed, "--"), Flags.begin(), Flags.end());

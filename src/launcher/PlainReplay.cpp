@@ -15,13 +15,13 @@ std::string plainOutput(StringRef Output, const ScratchFolder &Scratch) {
 Expected<std::string> runPlainStep(const Command &Words,
                                    const ScratchFolder &Scratch) {
   const std::string Log = Scratch.file("plain.log");
-  Expected<int> Status = run(Words, {.Output = Log, .Errors = Log});
-  if (!Status)
-    return Status.takeError();
-  Expected<std::string> Printed = readFile(Log);
-  if (Printed && *Status != 0)
-    return failure("the plain build of the device code failed:\n{0}", *Printed);
-  return Printed;
+  Expected<Logged> Ran = runLogged(Words, {.Output = Log, .Errors = Log});
+  if (!Ran)
+    return Ran.takeError();
+  if (Ran->Status != 0)
+    return failure("the plain build of the device code failed:\n{0}",
+                   Ran->Printed);
+  return Ran->Printed;
 }
 
 Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,

@@ -70,7 +70,7 @@ private:
   std::vector<Loaded> Batch;
   std::vector<Loaded> Ready;
   uint64_t BatchBytes = 0;
-  /// The first file of each shape, and the sum of the others.
+  /// The first file of each shape, and the sum of all.
   std::map<ShapeKey, std::pair<std::string, RawShape>> Shapes;
   std::map<std::string, TargetSum> Sums;
   LaunchFacts Launches;
@@ -162,10 +162,11 @@ Error Merger::add(Loaded &File) {
       Known->second.second.add(*File.Shape);
       return Error::success();
     }
-    std::ranges::fill(File.Shape->Counters, 0);
     if (Shapes.size() < MaxShapes && !File.Contents->HasValues &&
-        File.Contents->NumCounters == File.Shape->Counters.size())
+        File.Contents->NumCounters == File.Shape->Counters.size()) {
       Shapes.try_emplace(Key, File.Path, std::move(*File.Shape));
+      return Error::success();
+    }
   }
   return add(File.Path, std::move(*File.Contents));
 }

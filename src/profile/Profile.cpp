@@ -16,6 +16,10 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 using namespace llvm;
 
 namespace warpheat {
@@ -120,8 +124,9 @@ Error checkWritable(StringRef Folder) {
           sys::fs::access(Existing, sys::fs::AccessMode::Write))
     return failure("cannot write {0}: {1}", Folder, Cause.message());
 
-  if (Existing == Folder && !isProfile(Folder) &&
-      !filesIn(Folder, /*Staged=*/false).empty())
+  // In this order, since another writer may be making it a profile.
+  if (Existing == Folder && !filesIn(Folder, /*Staged=*/false).empty() &&
+      !isProfile(Folder))
     return failure(
         "cannot write {0}: it is a folder of other files; name a new "
         "one, such as app.heat",
@@ -132,10 +137,14 @@ Error checkWritable(StringRef Folder) {
 Error writeProfile(StringRef Folder, const Profile &Contents) {
   if (Error Failure = checkWritable(Folder))
     return Failure;
-  const KernelsFile Replaced =
-      expectedToOptional(readKernelsFile(Folder)).value_or(KernelsFile());
   if (Error Failure = makeFolder(Folder))
     return Failure;
+  // Writers take turns, where the file system can lock a folder.
+  const int Turn = open(Folder.str().c_str(), O_RDONLY | O_CLOEXEC);
+  const scope_exit EndTurn([Turn] { close(Turn); });
+  flock(Turn, LOCK_EX);
+  const KernelsFile Replaced =
+      expectedToOptional(readKernelsFile(Folder)).value_or(KernelsFile());
 
   moveStagedCounts(Folder, Replaced);
   bool AreNeeded = false;

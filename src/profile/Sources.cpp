@@ -1,6 +1,7 @@
 #include "profile/Sources.h"
 
 #include "support/Messages.h"
+#include "support/Text.h"
 
 #include "llvm/Support/xxhash.h"
 
@@ -19,8 +20,7 @@ void Divergence::add(const Divergence &Other) {
 }
 
 FileSites &sitesOfFile(Sites &All, const std::string &Path) {
-  const auto [File, IsNew] =
-      All.try_emplace(json::isUTF8(Path) ? Path : json::fixUTF8(Path));
+  const auto [File, IsNew] = All.try_emplace(validUtf8(Path));
   if (IsNew)
     File->second.Checksum = sourceChecksum(Path);
   return File->second;

@@ -2,6 +2,7 @@
 
 #include "support/Files.h"
 #include "support/Messages.h"
+#include "support/Text.h"
 
 using namespace llvm;
 
@@ -9,31 +10,6 @@ namespace warpheat::ptx {
 
 static bool isNamePart(char Letter) {
   return isAlnum(Letter) || Letter == '_' || Letter == '$' || Letter == '%';
-}
-
-/// Of the string that \p Text starts with, quotes included.
-static size_t stringLength(StringRef Text) {
-  size_t End = 1;
-  while (End < Text.size() && Text[End] != '"' && Text[End] != '\n')
-    End += Text[End] == '\\' ? 2 : 1;
-  return std::min(End + 1, Text.size());
-}
-
-static std::string withoutComments(StringRef Source) {
-  std::string Blanked = Source.str();
-  for (size_t At = 0; (At = Source.find_first_of("\"/", At)) < Source.size();) {
-    const StringRef Rest = Source.substr(At);
-    if (!Rest.starts_with("//") && !Rest.starts_with("/*")) {
-      At += Rest.front() == '"' ? stringLength(Rest) : 1;
-      continue;
-    }
-    const size_t Length = Rest[1] == '/'
-                              ? Rest.find('\n')
-                              : SaturatingAdd<size_t>(Rest.find("*/", 2), 2);
-    for (const char Letter : Rest.take_front(Length))
-      Blanked[At++] = Letter == '\n' ? '\n' : ' ';
-  }
-  return Blanked;
 }
 
 /// The first of \p Stops that is in no string, or the size.
@@ -124,23 +100,6 @@ static std::vector<Declaration> takeParameters(StringRef &Text) {
       Listed.push_back(Declaration::parse(Item));
   Text = Rest;
   return Listed;
-}
-
-/// A C string, in which a compiler writes what is not ASCII as octal.
-static std::string unquoted(StringRef Text) {
-  std::string Plain;
-  for (Text = Text.split('"').second; !Text.empty() && Text.front() != '"';) {
-    unsigned Code = 0;
-    const bool Escaped = Text.consume_front("\\") && !Text.empty();
-    if (Escaped && Text.size() > 2 && to_integer(Text.take_front(3), Code, 8)) {
-      Plain += static_cast<char>(Code);
-      Text = Text.substr(3);
-      continue;
-    }
-    Plain += Text.take_front();
-    Text = Text.substr(1);
-  }
-  return Plain;
 }
 
 class Reader {

@@ -1,5 +1,6 @@
 #include "report/Markup.h"
 
+#include "support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -9,8 +10,7 @@ namespace warpheat {
 
 std::string escaped(StringRef Bytes) {
   std::string Valid;
-  for (const char Byte :
-       json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes)) {
+  for (const char Byte : validUtf8(Bytes)) {
     if (static_cast<unsigned char>(Byte) < ' ' && Byte != '\t' && Byte != '\n')
       Valid += "\uFFFD";
     else

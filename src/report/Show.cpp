@@ -5,6 +5,7 @@
 #include "report/Table.h"
 #include "report/coverage/Formats.h"
 #include "report/coverage/Heat.h"
+#include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -37,10 +38,8 @@ static Expected<TargetCounts> readTarget(StringRef Path, StringRef Bytes) {
         uint64_t Sum = 0;
         for (const uint64_t Count : Record.Counts)
           Sum = SaturatingAdd(Sum, Count);
-        Target.Functions.push_back(
-            {json::isUTF8(Record.Name) ? Record.Name.str()
-                                       : json::fixUTF8(Record.Name),
-             Record.Hash, std::move(Record.Counts), Sum});
+        Target.Functions.push_back({validUtf8(Record.Name), Record.Hash,
+                                    std::move(Record.Counts), Sum});
       });
   if (!Read)
     return Read.takeError();

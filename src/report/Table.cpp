@@ -45,8 +45,9 @@ std::string formatFunction(StringRef Name) {
   StringRef Shown = Readable;
   while (Shown.size() > MaxWidth && Shown.split('<').first.contains("::"))
     Shown = Shown.split("::").second;
-  return Shown.size() <= MaxWidth ? Shown.str()
-                                  : (Shown.take_front(MaxWidth - 3) + "...").str();
+  return Shown.size() <= MaxWidth
+             ? Shown.str()
+             : (Shown.take_front(MaxWidth - 3) + "...").str();
 }
 
 } // namespace warpheat

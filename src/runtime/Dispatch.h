@@ -14,9 +14,7 @@
 namespace warpheat::runtime {
 
 // CUDA and HIP lay these two out alike.
-struct Dim3 {
-  uint32_t X, Y, Z;
-};
+using abi::Dim3;
 
 struct LaunchConfig {
   Dim3 Grid;

@@ -93,11 +93,14 @@ static std::error_code writeInPlace(StringRef Path, StringRef Contents) {
 }
 
 Error writeFile(StringRef Path, StringRef Contents) {
+  if (Path == "-") {
+    outs() << Contents;
+    return Error::success();
+  }
   sys::fs::file_status Status;
   // A link, such as /dev/stdout, a device or a pipe must stay what it is.
-  const bool IsSpecial =
-      Path == "-" || (!sys::fs::status(Path, Status, /*follow=*/false) &&
-                      !sys::fs::is_regular_file(Status));
+  const bool IsSpecial = !sys::fs::status(Path, Status, /*follow=*/false) &&
+                         !sys::fs::is_regular_file(Status);
   if (const std::error_code Cause =
           IsSpecial ? writeInPlace(Path, Contents)
                     : replaceFile(Path.str(), [&](const std::string &Staged) {

@@ -1,5 +1,6 @@
 #include "support/Process.h"
 
+#include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -64,6 +65,16 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
     return failure("{0} failed: {1}", Words.front(),
                    Ended < 0 ? sys::StrError() : strsignal(WTERMSIG(Status)));
   return WEXITSTATUS(Status);
+}
+
+Expected<Logged> runLogged(const Command &Words, const RunOptions &Options) {
+  Logged Result;
+  if (Error Failure = run(Words, Options).moveInto(Result.Status))
+    return Failure;
+  if (Error Failure =
+          readFile(Options.Errors.value_or("")).moveInto(Result.Printed))
+    return Failure;
+  return Result;
 }
 
 void addPreload(Environment &Variables, StringRef Libraries) {

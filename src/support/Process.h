@@ -33,6 +33,15 @@ void addPreload(Environment &Variables, llvm::StringRef Libraries);
 /// Returns the exit status. Not starting, or dying of a signal, is an error.
 llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});
 
+struct Logged {
+  int Status = 0;
+  std::string Printed;
+};
+
+/// The same, and reads the file that \p Options name for standard error.
+llvm::Expected<Logged> runLogged(const Command &Words,
+                                 const RunOptions &Options);
+
 /// Passes a signal to the command that `run` is waiting for; safe in a handler.
 void signalRunningChild(int Signal);
 

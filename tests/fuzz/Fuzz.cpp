@@ -17,6 +17,7 @@
 #include "ptx/Instrument.h"
 #include "runtime/FileName.h"
 #include "support/Messages.h"
+#include "support/Text.h"
 
 #include "llvm/Support/Process.h"
 
@@ -74,7 +75,7 @@ static void readClangText(StringRef Text) {
 }
 
 static void readInlinePtx(StringRef Text) {
-  const std::string Plain = cpu::ptx::withoutComments(Text);
+  const std::string Plain = withoutComments(Text);
   for (const cpu::ptx::Statement &Step : cpu::ptx::parse(Plain))
     for (const StringRef Operand : Step.Operands)
       cpu::ptx::splitOperands(Operand);

@@ -6,21 +6,6 @@ using namespace llvm;
 
 namespace warpheat::cpu::ptx {
 
-std::string withoutComments(StringRef Text) {
-  std::string Kept;
-  while (!Text.empty()) {
-    if (Text.consume_front("//")) {
-      Text = Text.drop_until([](char C) { return C == '\n'; });
-    } else if (Text.consume_front("/*")) {
-      Text = Text.split("*/").second;
-    } else {
-      Kept += Text.front();
-      Text = Text.drop_front();
-    }
-  }
-  return Kept;
-}
-
 SmallVector<StringRef> splitOperands(StringRef Text) {
   SmallVector<StringRef> Operands;
   while (!(Text = Text.ltrim()).empty()) {

@@ -17,7 +17,6 @@ struct Statement {
   llvm::SmallVector<llvm::StringRef> Operands;
 };
 
-std::string withoutComments(llvm::StringRef Text);
 /// Never fails: what is no PTX comes out as an unknown opcode or operand.
 llvm::SmallVector<Statement> parse(llvm::StringRef Text);
 /// Splits at the commas that are not inside braces.

@@ -1,5 +1,6 @@
 #include "cpu/ptx/Translator.h"
 
+#include "support/Text.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;

@@ -105,12 +105,11 @@ static Command deviceSide(const NvccDeviceCompile &Device, StringRef Toolkit) {
 
 /// An error has the first that the compiler printed.
 static Error runQuietly(const Command &Words, const ScratchFolder &Scratch) {
-  const std::string Log = Scratch.file("twin.log");
-  Expected<int> Status = run(Words, {.Output = "", .Errors = Log});
-  if (!Status || *Status == 0)
-    return Status.takeError();
-  const std::string Printed = expectedToOptional(readFile(Log)).value_or("");
-  const auto Lines = split(Printed, '\n');
+  Expected<Logged> Ran =
+      runLogged(Words, {.Output = "", .Errors = Scratch.file("twin.log")});
+  if (!Ran || Ran->Status == 0)
+    return Ran.takeError();
+  const auto Lines = split(Ran->Printed, '\n');
   const auto First =
       find_if(Lines, [](StringRef Line) { return Line.contains("error:"); });
   return failure("Clang cannot compile the file: {0}",

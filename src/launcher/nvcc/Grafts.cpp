@@ -109,14 +109,14 @@ static Error assemble(const GraftedCompile &Compile) {
   if (Steps.empty())
     Steps.push_back({"ptxas", "--compile-only", "-arch=" + Device.target(),
                      Device.ptxPath().str(), "-o", "/dev/null"});
-  const std::string Log = Compile.Scratch.file("graft.log");
   std::string Printed;
   for (const Command &Words : Steps) {
-    Expected<int> Status = run(Words, {.Errors = Log});
-    if (!Status)
-      return Status.takeError();
-    const std::string Own = expectedToOptional(readFile(Log)).value_or("");
-    if (*Status != 0)
+    Expected<Logged> Ran =
+        runLogged(Words, {.Errors = Compile.Scratch.file("graft.log")});
+    if (!Ran)
+      return Ran.takeError();
+    const auto &[Status, Own] = *Ran;
+    if (Status != 0)
       return failure("ptxas refuses the file with its variants: {0}",
                      StringRef(Own).split('\n').first.rsplit(": ").second);
     Printed += Device.Assemblers.empty() ? "" : Own;

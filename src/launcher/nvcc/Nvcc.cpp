@@ -125,19 +125,14 @@ static Compiled summarize(const DryRun &Run, const ScratchFolder &Scratch) {
 /// temporary files are in \p Scratch.
 static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
   Words.insert(Words.begin() + 1, "--dryrun");
-  const std::string Log = Scratch.file("steps");
-  Expected<int> Status = run(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
-                                     .Input = "",
-                                     .Output = "",
-                                     .Errors = Log});
-  if (!Status)
-    return Status.takeError();
-  if (*Status != 0)
-    return DryRun();
-  Expected<std::string> Printed = readFile(Log);
-  if (!Printed)
-    return Printed.takeError();
-  return DryRun::parse(*Printed);
+  Expected<Logged> Ran =
+      runLogged(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
+                        .Input = "",
+                        .Output = "",
+                        .Errors = Scratch.file("steps")});
+  if (!Ran)
+    return Ran.takeError();
+  return Ran->Status == 0 ? DryRun::parse(Ran->Printed) : DryRun();
 }
 
 static bool hasStep(const DryRun &Run, NvccStep::Kind What) {

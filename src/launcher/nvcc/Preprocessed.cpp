@@ -7,6 +7,7 @@
 
 #include "support/Files.h"
 #include "support/Messages.h"
+#include "support/Text.h"
 
 #include "llvm/ADT/StringMap.h"
 
@@ -46,31 +47,13 @@ struct Stretch {
 
 } // namespace
 
-/// GCC escapes quotes and backslashes, and Clang other bytes too, in octal.
-static std::string unescaped(StringRef Text) {
-  std::string Plain;
-  while (!Text.empty()) {
-    unsigned Byte = 0;
-    if (Text.consume_front("\\") && Text.size() >= 3 &&
-        !Text.take_front(3).getAsInteger(8, Byte)) {
-      Plain += static_cast<char>(Byte);
-      Text = Text.drop_front(3);
-    } else {
-      Plain += Text.take_front();
-      Text = Text.substr(1);
-    }
-  }
-  return Plain;
-}
-
 std::optional<Marker> Marker::parse(StringRef Text) {
   unsigned Line = 0;
   if (!Text.consume_front("# ") || Text.consumeInteger(10, Line) ||
-      !Text.consume_front(" \""))
+      !Text.starts_with(" \""))
     return std::nullopt;
-  const auto [Path, Flags] = Text.rsplit('"');
-  return Marker{Line, unescaped(Path), Flags.contains('1'),
-                Flags.contains('3')};
+  const StringRef Flags = Text.rsplit('"').second;
+  return Marker{Line, unquoted(Text), Flags.contains('1'), Flags.contains('3')};
 }
 
 std::vector<IncludedFile> includedFiles(StringRef Preprocessed) {

@@ -40,7 +40,9 @@ static Error link(Module &M, std::unique_ptr<Module> Runtime) {
     Alias.eraseFromParent();
   }
   // TSan must see the runtime's atomics, or it would report what they order.
-  if (any_of(M, [](const Function &Own) { return Own.hasFnAttribute(Attribute::SanitizeThread); }))
+  if (any_of(M, [](const Function &Own) {
+        return Own.hasFnAttribute(Attribute::SanitizeThread);
+      }))
     for (Function &Own : *Runtime)
       if (!Own.isDeclaration())
         Own.addFnAttr(Attribute::SanitizeThread);

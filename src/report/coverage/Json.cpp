@@ -1,6 +1,7 @@
 #include "report/coverage/Formats.h"
 
 #include "support/Messages.h"
+#include "support/Text.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -9,10 +10,6 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr unsigned Version = 1;
-
-static json::Value text(StringRef Bytes) {
-  return json::isUTF8(Bytes) ? Bytes.str() : json::fixUTF8(Bytes);
-}
 
 static json::Value toJSON(const Span &Where) {
   return {Where.Start.Line, Where.Start.Column, Where.End.Line,
@@ -41,8 +38,8 @@ static void printEach(json::OStream &Out, StringRef Key, const auto &Entries,
 static json::Value functionAt(Place Start, const FunctionCoverage &Function) {
   json::Array Instantiations;
   for (const auto &[Name, Own] : Function.Instantiations)
-    Instantiations.push_back(json::Object{{"symbol", text(Name)},
-                                          {"name", text(demangle(Name))},
+    Instantiations.push_back(json::Object{{"symbol", validUtf8(Name)},
+                                          {"name", validUtf8(demangle(Name))},
                                           {"count", Own.Count}});
   return json::Object{{"line", Start.Line},
                       {"count", Function.Count},
@@ -77,7 +74,7 @@ void printJson(raw_ostream &Stream, const CoverageReport &Report) {
     Out.attributeArray("files", [&] {
       for (const auto &[Path, File] : Report.Files) {
         Out.objectBegin();
-        Out.attribute("path", text(Path));
+        Out.attribute("path", validUtf8(Path));
         if (!File.Stale.empty())
           Out.attribute("stale", File.Stale);
         Out.attributeObject("host", [&] { printSide(Out, File.Host); });

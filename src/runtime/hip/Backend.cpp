@@ -9,7 +9,7 @@
 
 #include "runtime/Backend.h"
 
-#include "runtime/hip/Calls.h"
+#include "abi/HipCalls.h"
 
 namespace warpheat::runtime::backend {
 

@@ -4,10 +4,11 @@
 
 #include "runtime/hip/CodeObjects.h"
 
+#include "abi/HipCalls.h"
 #include "abi/Manifest.h"
+#include "runtime/Backend.h"
 #include "runtime/Hooks.h"
 #include "runtime/Support.h"
-#include "runtime/hip/Calls.h"
 
 namespace warpheat::runtime {
 

@@ -2,8 +2,9 @@
 // names after "__warpheat_".
 
 #include "abi/Amdgpu.h"
+#include "abi/HipCalls.h"
+#include "runtime/Dispatch.h"
 #include "runtime/Hooks.h"
-#include "runtime/hip/Calls.h"
 
 using namespace warpheat;
 using namespace warpheat::runtime;

@@ -1,7 +1,8 @@
 // The plugin sends the program's calls that load and unload code here.
 
+#include "abi/HipCalls.h"
+#include "runtime/Dispatch.h"
 #include "runtime/Hooks.h"
-#include "runtime/hip/Calls.h"
 #include "runtime/hip/CodeObjects.h"
 
 using namespace warpheat::runtime;

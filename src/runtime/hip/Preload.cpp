@@ -2,11 +2,12 @@
 // program that was not compiled through Warpheat, but loads code objects that
 // were.
 
+#include "abi/HipCalls.h"
+#include "abi/HipInterpose.h"
+#include "runtime/Dispatch.h"
 #include "runtime/Hooks.h"
 #include "runtime/OwnCounts.h"
-#include "runtime/hip/Calls.h"
 #include "runtime/hip/CodeObjects.h"
-#include "runtime/hip/Interpose.h"
 
 using namespace warpheat::runtime;
 

@@ -3,8 +3,8 @@
 // ended. Other kinds of launch get an event before and after them in their
 // stream. Kernels in graphs are not timed.
 
-#include "runtime/hip/Calls.h"
-#include "runtime/hip/Interpose.h"
+#include "abi/HipCalls.h"
+#include "abi/HipInterpose.h"
 #include "tune/timer/Totals.h"
 
 #include <deque>
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 using namespace warpheat;
-using runtime::Dim3;
+using abi::Dim3;
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
 extern "C" {

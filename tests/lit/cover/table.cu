@@ -19,6 +19,7 @@
 // RUN: warpheat cover --run true -- %{compile} 2>&1 | FileCheck %s --check-prefix=IDLE
 // IDLE: the run left no device counts
 // IDLE: table.cu 0/10 0.0% 0/6 0.0% 0/3 0.0% 0/2 0.0%
+// RUN: mkfifo pipe && not warpheat cover --run true -- %{compile} -o pipe 2>&1 | grep 'pipe is not a file' && test -p pipe
 // RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --device gpu --run ./app -- %{compile} 2>&1 | grep 'no GPU'
 
 // Of 5 + 1 + 4 lines, the first return and the unused kernel do not run. The

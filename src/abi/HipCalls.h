@@ -1,10 +1,10 @@
 // HIP's functions that the runtime calls. Each is in every version since 5.2.
 
-#ifndef WARPHEAT_RUNTIME_HIP_CALLS_H
-#define WARPHEAT_RUNTIME_HIP_CALLS_H
+#ifndef WARPHEAT_ABI_HIPCALLS_H
+#define WARPHEAT_ABI_HIPCALLS_H
 
 #include "abi/HipApi.h"
-#include "runtime/Dispatch.h"
+#include "abi/Launches.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
@@ -17,8 +17,8 @@ const char *hipGetErrorString(int Error);
 int hipGetLastError();
 int hipGetStreamDeviceId(void *Stream);
 int hipGetSymbolAddress(void **Address, const void *Symbol);
-int hipLaunchKernel(const void *Kernel, warpheat::runtime::Dim3 Grid,
-                    warpheat::runtime::Dim3 Block, void **Arguments,
+int hipLaunchKernel(const void *Kernel, warpheat::abi::Dim3 Grid,
+                    warpheat::abi::Dim3 Block, void **Arguments,
                     size_t SharedBytes, void *Stream);
 decltype(hipLaunchKernel) hipLaunchKernel_spt;
 int hipMemGetAccess(uint64_t *Flags,

@@ -1,7 +1,7 @@
 // For libraries that are preloaded, to stand before HIP.
 
-#ifndef WARPHEAT_RUNTIME_HIP_INTERPOSE_H
-#define WARPHEAT_RUNTIME_HIP_INTERPOSE_H
+#ifndef WARPHEAT_ABI_HIPINTERPOSE_H
+#define WARPHEAT_ABI_HIPINTERPOSE_H
 
 #include "abi/HipApi.h"
 
@@ -14,10 +14,10 @@
   [] {                                                                         \
     static void *Known;                                                        \
     return reinterpret_cast<decltype(&(Name))>(                                \
-        warpheat::runtime::nextInHip(#Name, Known));                           \
+        warpheat::abi::nextInHip(#Name, Known));                               \
   }()
 
-namespace warpheat::runtime {
+namespace warpheat::abi {
 
 /// An interpreter loads its extensions, and so HIP, out of others' sight. This
 /// makes it seen, for the preloaded library's other calls too.
@@ -39,6 +39,6 @@ inline void *nextInHip(const char *Name, void *&Known) {
   return Found;
 }
 
-} // namespace warpheat::runtime
+} // namespace warpheat::abi
 
 #endif
