@@ -1,6 +1,6 @@
 // The launcher includes this where Clang compiles in nvcc's place. Clang's
-// headers multiply for a power with an integer exponent, where C++ and nvcc work
-// in double. An overload with enable_if wins over one without.
+// headers multiply for a power with an integer exponent, where C++ and nvcc
+// work in double. An overload with enable_if wins over one without.
 
 __device__ inline double pow(float Base, int Exponent)
     __attribute__((enable_if(true, ""))) {

@@ -35,8 +35,8 @@ using ShapeKey = std::pair<std::string, uint64_t>;
 struct Loaded {
   std::string Path;
   std::string Fault;
-  /// Nothing if a file of the same shape has been read before.
-  std::optional<RunFile> Contents;
+  /// Empty if a file of the same shape has been read before.
+  RunFile Contents;
   std::optional<RawShape> Shape;
 };
 
@@ -162,13 +162,13 @@ Error Merger::add(Loaded &File) {
       Known->second.second.add(*File.Shape);
       return Error::success();
     }
-    if (Shapes.size() < MaxShapes && !File.Contents->HasValues &&
-        File.Contents->NumCounters == File.Shape->Counters.size()) {
+    if (Shapes.size() < MaxShapes && !File.Contents.HasValues &&
+        File.Contents.NumCounters == File.Shape->Counters.size()) {
       Shapes.try_emplace(Key, File.Path, std::move(*File.Shape));
       return Error::success();
     }
   }
-  return add(File.Path, std::move(*File.Contents));
+  return add(File.Path, std::move(File.Contents));
 }
 
 /// Adds the batch before it meanwhile.

@@ -29,6 +29,24 @@ static void addCallers(DenseSet<StringRef> &Found,
         Pending.push_back(Caller);
 }
 
+/// What is left when those that call nothing are taken away, again and again.
+static void addRecursive(const Module &M,
+                         const StringMap<SmallVector<StringRef>> &Callers,
+                         StringMap<unsigned> &NumCalls,
+                         DenseSet<StringRef> &Hazards) {
+  SmallVector<StringRef> Ending;
+  for (const Symbol &Function : M.symbols())
+    if (NumCalls[Function.Name] == 0)
+      Ending.push_back(Function.Name);
+  while (!Ending.empty())
+    for (const StringRef Caller : Callers.lookup(Ending.pop_back_val()))
+      if (--NumCalls[Caller] == 0)
+        Ending.push_back(Caller);
+  for (const Symbol &Function : M.symbols())
+    if (NumCalls[Function.Name] != 0 && !Function.isKernel())
+      Hazards.insert(Function.Name);
+}
+
 /// Those that cannot wait for their return: a thread may exit in a callee, or
 /// the registers would make each frame of a recursion larger.
 static DenseSet<StringRef> findHazards(const Module &M) {
@@ -50,17 +68,7 @@ static DenseSet<StringRef> findHazards(const Module &M) {
   }
   addCallers(Hazards, Callers);
 
-  SmallVector<StringRef> Ending;
-  for (const Symbol &Function : M.symbols())
-    if (NumCalls[Function.Name] == 0)
-      Ending.push_back(Function.Name);
-  while (!Ending.empty())
-    for (const StringRef Caller : Callers.lookup(Ending.pop_back_val()))
-      if (--NumCalls[Caller] == 0)
-        Ending.push_back(Caller);
-  for (const Symbol &Function : M.symbols())
-    if (NumCalls[Function.Name] != 0 && !Function.isKernel())
-      Hazards.insert(Function.Name);
+  addRecursive(M, Callers, NumCalls, Hazards);
   return Hazards;
 }
 

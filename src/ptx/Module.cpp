@@ -167,7 +167,7 @@ void Reader::readLine(StringRef Directive) {
 Error Reader::readSection() {
   const StringRef Text = take(SaturatingAdd<size_t>(Rest.find('}'), 1));
   if (!Text.ends_with("}"))
-    return fault(Text.data(), "starts a section that does not end");
+    return fault(Text.begin(), "starts a section that does not end");
   const auto [Header, Contents] = Text.split('{');
   if (!Header.contains(".debug_str"))
     return Error::success();
@@ -234,7 +234,7 @@ Error Reader::readBody(Symbol &Function) {
     Depth += Next.What == Statement::Open ? 1 : 0;
     Depth -= Next.What == Statement::Close ? 1 : 0;
     if (Depth > MaxNesting)
-      return fault(Next.Text.data(),
+      return fault(Next.Text.begin(),
                    "is inside more than " + Twine(MaxNesting) + " braces");
   } while (Depth > 0);
   return Error::success();
@@ -248,7 +248,7 @@ Error Reader::readFunction(Symbol &Function, StringRef Kind) {
        Part.contains(".pragma") && Rest.consume_front(";");)
     Part = take(findOutsideStrings(Rest, "{;"));
   Function.Header = since(Start);
-  Function.Linkage = StringRef(Start, Kind.data() - Start).trim();
+  Function.Linkage = StringRef(Start, Kind.begin() - Start).trim();
   Function.Space = Kind;
 
   StringRef Signature = since(Kind.end()).ltrim();

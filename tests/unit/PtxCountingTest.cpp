@@ -100,7 +100,8 @@ static Outcome runCounted(unsigned Seed, bool Coverage, CounterUpdate Update) {
   std::mt19937 Random(Seed);
   unsigned ChoicesLeft = 0;
   auto Choose = [&](uint32_t Below) -> uint32_t {
-    return ChoicesLeft == 0 || --ChoicesLeft == 0 ? 0 : Random() % Below;
+    ChoicesLeft -= ChoicesLeft == 0 ? 0 : 1;
+    return ChoicesLeft == 0 ? 0 : Random() % Below;
   };
   test::PtxThread Thread(Choose);
   for (const unsigned Choices : {0, 10, 100, 3000}) {

@@ -8,6 +8,8 @@
 #include "ptx/Graft.h"
 #include "support/Messages.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -103,9 +105,8 @@ static void takeVariants(BuiltKernel &Kernel, const BuiltKernel &Built,
 /// would stop all of the file's kernels from loading.
 static Error assemble(const GraftedCompile &Compile) {
   const NvccDeviceCompile &Device = Compile.Device;
-  std::vector<Command> Steps;
-  for (const NvccStep &Ptxas : Device.Assemblers)
-    Steps.push_back(Ptxas.shellCommand());
+  auto Steps =
+      map_to_vector<1>(Device.Assemblers, std::mem_fn(&NvccStep::shellCommand));
   if (Steps.empty())
     Steps.push_back({"ptxas", "--compile-only", "-arch=" + Device.target(),
                      Device.ptxPath().str(), "-o", "/dev/null"});
