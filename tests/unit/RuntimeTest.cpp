@@ -87,7 +87,9 @@ protected:
     for (int Child = 0; Child < Count; ++Child)
       if (fork() == 0) {
         Body();
-        exit(HasFailure() ? 1 : 0);
+        // exit would wait for the parent's threads.
+        (void)fflush(nullptr);
+        _exit(HasFailure() ? 1 : 0);
       }
     for (int Status = 0; wait(&Status) > 0;)
       EXPECT_EQ(Status, 0);
