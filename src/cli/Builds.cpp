@@ -102,13 +102,14 @@ public:
     Command Words = Given.Compiler;
     Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
     const std::string Shown = quoted(Words);
-    Words.insert(Words.begin(), How.Heat ? "--heat" : "--no-heat");
-    if (How.UniqueNames)
+    Words.insert(Words.begin(), How.Options.Heat ? "--heat" : "--no-heat");
+    if (How.Options.UniqueNames)
       Words.insert(Words.begin(), "--unique-names");
-    if (How.Divergence)
+    if (How.Options.Divergence)
       Words.insert(Words.begin(), "--divergence");
-    Words.insert(Words.begin(),
-                 {warpheatPath(), "--counter-update=" + How.CounterUpdate});
+    Words.insert(
+        Words.begin(),
+        {warpheatPath(), "--counter-update=" + How.Options.CounterUpdate});
     if (Error Failure = runQuietly(Name, Words, How.Variables, Shown))
       return Failure;
     // The compiler's warnings, which the other builds would repeat.

@@ -27,10 +27,8 @@ struct BuildCommand {
 struct Recipe {
   Command Flags;
   Environment Variables;
-  std::string CounterUpdate = LaunchOptions().CounterUpdate;
-  bool Heat = false;
-  bool Divergence = false;
-  bool UniqueNames = false;
+  /// But for the device, which is the BuildCommand's.
+  LaunchOptions Options = {};
   /// As in Orders.
   bool CoversHost = false;
 };

@@ -58,7 +58,8 @@ private:
 } // namespace
 
 Error Coverer::build() {
-  Recipe How = {.Divergence = Build.Divergence, .UniqueNames = true};
+  Recipe How = {
+      .Options = {.Divergence = Build.Divergence, .UniqueNames = true}};
   Command Flags = {"-fprofile-instr-generate", "-fcoverage-mapping"};
   if (Options.Mcdc)
     Flags.emplace_back("-fcoverage-mcdc");

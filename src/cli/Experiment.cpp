@@ -31,10 +31,10 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
 }
 
 Error Experiment::train() {
-  if (Error Failure = Runs.Program->make(InstrumentedBuild,
-                                         {.Flags = {"-fprofile-generate-gpu"},
-                                          .Heat = true,
-                                          .Divergence = Divergence}))
+  if (Error Failure = Runs.Program->make(
+          InstrumentedBuild,
+          {.Flags = {"-fprofile-generate-gpu"},
+           .Options = {.Heat = true, .Divergence = Divergence}}))
     return Failure;
   if (Error Failure =
           alone([&] { return Runs.runCounting(InstrumentedBuild); }))

@@ -178,14 +178,16 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
   CLI::Option *Variants = Optimize->add_flag(
       "--variants", Given.InsistsOnVariants,
       "Tune guarded variants of each kernel; the default on a GPU");
-  Optimize
-      ->add_flag("--no-variants", Given.Optimize.WeightsOnly,
-                 "Try only branch weights, for the whole program")
-      ->excludes(Variants);
+  CLI::Option *NoVariants =
+      Optimize
+          ->add_flag("--no-variants", Given.Optimize.WeightsOnly,
+                     "Try only branch weights, for the whole program")
+          ->excludes(Variants);
   Optimize
       ->add_option("--budget", Given.Optimize.BudgetSeconds,
                    "Try fewer candidates, so as to finish in this many seconds")
-      ->check(CLI::PositiveNumber);
+      ->check(CLI::PositiveNumber)
+      ->excludes(NoVariants);
   Optimize->add_option(
       "-o,--output", Given.Optimize.ProfileFolder,
       "The profile to write; PROGRAM.heat or build.heat by default");

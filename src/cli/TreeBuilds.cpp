@@ -180,12 +180,12 @@ Error TreeBuilds::install(StringRef Name) {
 }
 
 Error TreeBuilds::make(StringRef Name, const Recipe &How) {
-  const Orders Own = {.Flags = How.Flags,
-                      .CoversHost = How.CoversHost,
-                      .Options = {Given.Device, How.CounterUpdate, How.Heat,
-                                  How.Divergence, How.UniqueNames},
-                      .Store = Scratch.file("store" + utostr(++NumMade)),
-                      .Receipts = Scratch.file("receipts")};
+  Orders Own = {.Flags = How.Flags,
+                .CoversHost = How.CoversHost,
+                .Options = How.Options,
+                .Store = Scratch.file("store" + utostr(++NumMade)),
+                .Receipts = Scratch.file("receipts")};
+  Own.Options.Device = Given.Device;
   if (Error Failure = makeFolder(Own.Store))
     return Failure;
   Known[Name.str()] = {Own, How.Variables};

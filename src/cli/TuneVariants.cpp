@@ -79,8 +79,8 @@ void VariantTuner::allowTime(Seconds Extra) {
 /// Counters can change what occupancy queries answer, and so the launches.
 Error VariantTuner::recordLaunches() {
   if (Error Failure = Lab.Runs.Program->make(
-          RecordingBuild,
-          {.Flags = {"-fprofile-generate-gpu"}, .CounterUpdate = NoCounters}))
+          RecordingBuild, {.Flags = {"-fprofile-generate-gpu"},
+                           .Options = {.CounterUpdate = NoCounters}}))
     return Failure;
   const std::string Folder = Lab.Scratch.file("launches");
   Expected<KernelTimes> Times = Lab.time(
