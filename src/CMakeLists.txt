@@ -88,10 +88,12 @@ add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
           Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
           RunFile.cpp Sources.cpp)
+target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
   SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Emit.cpp Graft.cpp Instrument.cpp
           Module.cpp Places.cpp Plan.cpp Sites.cpp)
+target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
 add_part(launcher USES ptx
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp

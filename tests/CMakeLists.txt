@@ -8,6 +8,8 @@ add_executable(unit-tests
   unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-plugin
                                          warpheat-rehearser warpheat-runtime warpheat-tune GTest::gmock_main)
+target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h>)
+target_compile_options(unit-tests PRIVATE -O1)
 
 # The readers are compiled again, so that the fuzzer sees their branches.
 set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun
@@ -17,6 +19,7 @@ set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas lau
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
 add_executable(fuzz fuzz/Fuzz.cpp ${readers})
 target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_precompile_headers(fuzz PRIVATE <llvm/Analysis/LoopInfo.h>)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_libraries(fuzz PRIVATE warpheat-launcher)
 add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz> 1)

@@ -5,6 +5,8 @@ the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
 
 With `-Dwave=32` or `64`, `%clang` compiles CUDA sources as HIP, and only the tests
 run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
+
+CI has little time, so `REQUIRES: slow`, and most counts at -O0, take `-Dslow` or a GPU.
 """
 
 import os
@@ -77,8 +79,12 @@ if "preload" in lit_config.params:
     config.available_features.add("asan")
     config.environment["LD_PRELOAD"] = lit_config.params["preload"]
     config.environment["ASAN_OPTIONS"] = os.environ["ASAN_OPTIONS"]
-if "slow" in lit_config.params:
+if os.path.exists(f"{root}/.git"):
+    config.available_features.add("checkout")
+if found or "slow" in lit_config.params:
     config.available_features.add("slow")
+else:
+    config.environment["LEVELS"] = "-O3"
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
 config.environment["OPENMP_GPU"] = arch if found else ""

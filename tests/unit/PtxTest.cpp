@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-using namespace llvm;
 using namespace warpheat::ptx;
+using llvm::cantFail;
 using testing::HasSubstr;
 using testing::Not;
 

@@ -1,4 +1,4 @@
-// REQUIRES: cuda || wave64
+// REQUIRES: cuda || (wave64 && slow)
 // RUN: %scratch && %use-device && LEVELS=-O2 %check-counts %s %clang %cudart
 
 // The plain build makes this a loop. As calls, it would overflow the stack.

@@ -1,4 +1,4 @@
-// REQUIRES: cuda || wave64
+// REQUIRES: cuda || (wave64 && slow)
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"

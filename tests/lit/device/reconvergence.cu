@@ -1,5 +1,5 @@
 // Unoptimized, a GPU reconverges less where there are counters.
-// RUN: %scratch && %use-device && %if gpu %{LEVELS=-O3%} %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && LEVELS=%if gpu %{-O3%} %else %{'-O0 -O3'%} %check-counts %s %clang %cudart
 
 #include "Test.h"
 

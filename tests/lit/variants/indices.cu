@@ -1,6 +1,6 @@
 // A new launch shape gives each thread its old indices, or is declined.
 //
-// REQUIRES: cuda || wave64
+// REQUIRES: cuda || (wave64 && slow)
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

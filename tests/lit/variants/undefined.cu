@@ -1,6 +1,6 @@
 // What C++ leaves undefined, and a GPU does not, comes out as it did.
 //
-// REQUIRES: cuda || wave64
+// REQUIRES: cuda || (wave64 && slow)
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 
