@@ -16,7 +16,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR NOT CMAKE_CXX_COMPILER_VERSION 
 endif()
 
 option(WARPHEAT_TESTS "Build the tests" ON)
-option(WARPHEAT_SANITIZE "Build with ASan and UBSan; see scripts/test-slow" OFF)
+option(WARPHEAT_SANITIZE "Build with ASan and UBSan; see scripts/test-sanitized" OFF)
 option(WARPHEAT_WERROR "Treat warnings as errors" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -41,9 +41,11 @@ if(WARPHEAT_SANITIZE)
   # Shared, since other programs load the plugin and the CPU device.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
                   OUTPUT_VARIABLE sanitizer_library OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  # Generated code has no signature before a function, for a call to check.
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=function,vptr -fno-sanitize-recover=all)
   add_compile_options(${sanitizers})
-  add_link_options(${sanitizers} -shared-libsan -frtlib-add-rpath)
+  cmake_path(GET sanitizer_library PARENT_PATH sanitizer_folder)
+  add_link_options(${sanitizers} -shared-libsan LINKER:-rpath,${sanitizer_folder})
 endif()
 include_directories(src)
 

@@ -189,9 +189,9 @@ static void addCounting(PassBuilder &Passes) {
       FunctionPassManager Simplify = simplification(Passes);
       inlineRegions(M, Simplify, FAM);
     }
-    const CounterTable Table =
-        lowerCounters(M, *gpuTargetOf(M), Update, *Layout, FAM);
-    return emitManifest(M, CountTarget, *Layout, Table);
+    const GpuTarget &Gpu = *gpuTargetOf(M);
+    const CounterTable Table = lowerCounters(M, Gpu, Update, *Layout, FAM);
+    return emitManifest(M, Gpu, CountTarget, *Layout, Table);
   };
 
   addAtStart(Passes, [=](Module &M, ModuleAnalysisManager &) -> Error {

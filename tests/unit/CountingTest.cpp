@@ -58,7 +58,7 @@ static void instrument(Module &M, unsigned Seed, const StandInTarget &Target,
         .run(M, MAM);
 
   const CounterTable Table = lowerCounters(M, Target, Update, Layout, FAM);
-  cantFail(emitManifest(M, "sm_90", Layout, Table));
+  cantFail(emitManifest(M, Target, "sm_90", Layout, Table));
   Program->setCallingConv(CallingConv::C);
 }
 

@@ -70,9 +70,10 @@ TEST(NvccDryRun, TellsCudaFilesFromOthersAndFromLinks) {
 }
 
 TEST(NvccDryRun, AnUnknownShapeIsAnError) {
+  const std::string Usual = recorded("13.0-link");
   for (const StringRef Known : {"/cicc", "--stub_file_name", " -E "}) {
     std::string Text;
-    for (const StringRef Part : split(recorded("13.0-link"), Known))
+    for (const StringRef Part : split(Usual, Known))
       Text += Part.str() + "-new ";
     EXPECT_THAT(toString(DryRun::parse(Text).takeError()),
                 HasSubstr("in a way that is not known"))

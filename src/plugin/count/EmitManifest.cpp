@@ -31,8 +31,8 @@ static void gatherInSymbol(GlobalVariable &Symbol, GlobalVariable &Manifest,
   }
 }
 
-Error emitManifest(Module &M, StringRef Target, const CounterLayout &Layout,
-                   const CounterTable &Table) {
+Error emitManifest(Module &M, const GpuTarget &Gpu, StringRef Target,
+                   const CounterLayout &Layout, const CounterTable &Table) {
   GlobalVariable *Symbol = findModuleSymbol(M);
   if (!Symbol)
     return createStringError("the source was preprocessed without a profile "
@@ -50,7 +50,7 @@ Error emitManifest(Module &M, StringRef Target, const CounterLayout &Layout,
       Contents, "__warpheat_manifest", nullptr, GlobalValue::NotThreadLocal,
       Table.Variable->getAddressSpace());
   Symbol->setInitializer(ConstantExpr::getPointerCast(Manifest, Pointer));
-  if (gpuTargetOf(M)->variablesAreAllocations())
+  if (Gpu.variablesAreAllocations())
     gatherInSymbol(*Symbol, *Manifest, *Table.Variable);
   return Error::success();
 }

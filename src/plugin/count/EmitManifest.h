@@ -6,8 +6,8 @@
 namespace warpheat {
 
 /// Adds the manifest of abi/Manifest.h, and points the module symbol at it.
-llvm::Error emitManifest(llvm::Module &M, llvm::StringRef Target,
-                         const CounterLayout &Layout,
+llvm::Error emitManifest(llvm::Module &M, const GpuTarget &Gpu,
+                         llvm::StringRef Target, const CounterLayout &Layout,
                          const CounterTable &Table);
 
 } // namespace warpheat
