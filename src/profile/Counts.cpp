@@ -21,7 +21,41 @@ StringRef targetOfFile(StringRef Path) {
   return GpuName.match(Prefix) ? Prefix : HostTarget;
 }
 
-/// LLVM's indexed reader trusts the offsets and lengths at the start.
+/// After the header come one or two summaries, the buckets of records, and at
+/// HashOffset the buckets' index.
+static bool tableFits(const DataExtractor &File,
+                      const IndexedInstrProf::Header &Header) {
+  DataExtractor::Cursor Next(Header.size());
+  const auto Length = [&] { return std::min(File.getU64(Next), File.size()); };
+  const bool HasTwo = (Header.Version & VARIANT_MASK_CSIR_PROF) != 0;
+  for (unsigned Left = HasTwo ? 2 : 1; Left != 0; --Left) {
+    const uint64_t Fields = Length();
+    const uint64_t Cutoffs = Length();
+    File.skip(Next, (Fields + (3 * Cutoffs)) * sizeof(uint64_t));
+  }
+
+  DataExtractor::Cursor Index(Header.HashOffset);
+  const uint64_t NumBuckets = File.getU64(Index);
+  const uint64_t NumRecords = File.getU64(Index);
+  std::vector<uint64_t> Buckets = {0};
+  for (uint64_t Seen = 0; Seen < NumRecords && Next;) {
+    Buckets.push_back(Next.tell());
+    const unsigned InBucket = File.getU16(Next);
+    if (InBucket == 0)
+      Next.seek(File.size());
+    for (unsigned I = 0; I < InBucket; ++I, ++Seen) {
+      File.skip(Next, sizeof(uint64_t));
+      const uint64_t NameBytes = Length();
+      File.skip(Next, NameBytes + Length());
+    }
+  }
+  bool Fits = isPowerOf2_64(NumBuckets);
+  for (uint64_t I = 0; I < NumBuckets && Fits && Index; ++I)
+    Fits = binary_search(Buckets, File.getU64(Index));
+  return !errorToBool(joinErrors(Next.takeError(), Index.takeError())) && Fits;
+}
+
+/// LLVM's indexed reader trusts these offsets and lengths.
 static Error checkOffsets(StringRef Bytes) {
   if (Bytes.size() < sizeof(IndexedInstrProf::Header))
     return make_error<InstrProfError>(instrprof_error::truncated);
@@ -34,13 +68,7 @@ static Error checkOffsets(StringRef Bytes) {
         Header->TemporalProfTracesOffset, Header->VTableNamesOffset})
     if (Offset > Bytes.size() - sizeof(uint64_t))
       return make_error<InstrProfError>(instrprof_error::truncated);
-  // The summary follows, and starts with the lengths of its two arrays.
-  const uint64_t MaxLength = Bytes.size() / sizeof(uint64_t);
-  DataExtractor::Cursor Next(Header->size());
-  const DataExtractor Summary(Bytes, /*IsLittleEndian=*/true, 8);
-  const uint64_t Fields = Summary.getU64(Next);
-  const uint64_t Cutoffs = Summary.getU64(Next);
-  if (errorToBool(Next.takeError()) || std::max(Fields, Cutoffs) > MaxLength)
+  if (!tableFits(DataExtractor(Bytes, /*IsLittleEndian=*/true, 8), *Header))
     return make_error<InstrProfError>(instrprof_error::truncated);
   return Error::success();
 }
@@ -92,7 +120,7 @@ Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
   if (!Read.Indexed && !RawInstrProfReader64::hasFormat(*Buffer))
     return failure("{0} is not a .profraw or .profdata file", Path);
 
-  // Nor do the readers check the offsets and lengths further in.
+  // Nor do the readers check the offsets and lengths inside records.
   std::string Cause = "an offset in it leads nowhere";
   // It stays on, since other threads may be reading.
   CrashRecoveryContext::Enable();
