@@ -242,6 +242,9 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   if (Options.onCpu())
     Driver = IsOpenMp ? commandForHostDevice(Host) : commandForCpu(Host);
   Expected<int> Status = listJobs(Driver, *Scratch, Listing);
+  if (!Status || *Status != 0)
+    if (Error Damage = checkProfileFiles(Flags))
+      return joinErrors(Status.takeError(), std::move(Damage));
   if (!Status)
     return Status;
   if (!loadsPlugin(Listing)) {

@@ -143,6 +143,20 @@ static Error addDivergent(Job &Compile, const Sources &Counted,
   return writeFile(List, Places);
 }
 
+Error checkProfileFiles(const ProfileFlags &Flags) {
+  for (const std::string &Path : Flags.usedProfiles()) {
+    if (!sys::fs::is_regular_file(Path))
+      continue;
+    Expected<std::string> Bytes = readFile(Path);
+    if (!Bytes)
+      return Bytes.takeError();
+    if (Error Failure =
+            readCounts(Path, *Bytes, [](NamedInstrProfRecord &) {}).takeError())
+      return Failure;
+  }
+  return Error::success();
+}
+
 std::vector<std::string> profileDependencies(const ProfileFlags &Flags) {
   std::vector<std::string> Files;
   for (const std::string &Path : Flags.usedProfiles())

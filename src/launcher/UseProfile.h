@@ -43,6 +43,9 @@ private:
   bool AnyFound = false;
 };
 
+/// Names a damaged .profdata, on which Clang's driver may have crashed.
+llvm::Error checkProfileFiles(const ProfileFlags &Flags);
+
 } // namespace warpheat
 
 #endif
