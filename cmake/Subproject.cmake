@@ -18,5 +18,6 @@ ExternalProject_Add(warpheat-build
   INSTALL_COMMAND "")
 
 add_executable(Warpheat::warpheat IMPORTED GLOBAL)
-set_target_properties(Warpheat::warpheat PROPERTIES IMPORTED_LOCATION ${CMAKE_CURRENT_BINARY_DIR}/build/bin/warpheat)
+set_target_properties(Warpheat::warpheat PROPERTIES IMPORTED_LOCATION ${CMAKE_CURRENT_BINARY_DIR}/build/bin/warpheat
+                                                    WARPHEAT_HEADER ${CMAKE_CURRENT_SOURCE_DIR}/include/warpheat.h)
 add_dependencies(Warpheat::warpheat warpheat-build)
