@@ -70,6 +70,15 @@ static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
   return Ran->Status;
 }
 
+/// The driver reads a .profdata itself, and may crash on a damaged one.
+static Expected<int> orDamagedProfile(Expected<int> Status,
+                                      const ProfileFlags &Flags) {
+  if (!Status || *Status != 0)
+    if (Error Damage = checkProfileFiles(Flags))
+      return joinErrors(Status.takeError(), std::move(Damage));
+  return Status;
+}
+
 /// Relocatable HIP needs another listing. For a GPU, the driver writes one
 /// input of the link itself, and must be asked to print that too.
 static Error relistForDeviceLink(Command &Driver, const LaunchOptions &Options,
@@ -241,10 +250,8 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   Command Driver = Host;
   if (Options.onCpu())
     Driver = IsOpenMp ? commandForHostDevice(Host) : commandForCpu(Host);
-  Expected<int> Status = listJobs(Driver, *Scratch, Listing);
-  if (!Status || *Status != 0)
-    if (Error Damage = checkProfileFiles(Flags))
-      return joinErrors(Status.takeError(), std::move(Damage));
+  Expected<int> Status =
+      orDamagedProfile(listJobs(Driver, *Scratch, Listing), Flags);
   if (!Status)
     return Status;
   if (!loadsPlugin(Listing)) {

@@ -43,7 +43,7 @@ private:
   bool AnyFound = false;
 };
 
-/// Names a damaged .profdata, on which Clang's driver may have crashed.
+/// Reads each lone .profdata that device code uses, and names a damaged one.
 llvm::Error checkProfileFiles(const ProfileFlags &Flags);
 
 } // namespace warpheat

@@ -210,7 +210,7 @@ Error Reader::readStatement(Statement &Next) {
   // Such as ld.shared::cta.u32.
   while (Rest.consume_front("::")) {
     take(firstWord().size());
-    Next.Name = since(Next.Name.data());
+    Next.Name = since(Next.Name.begin());
   }
   if (IsLine || Next.Name.starts_with("."))
     Next.What = Statement::Directive;
