@@ -55,7 +55,6 @@ if wave:
     found = [name for name in found if name.startswith("gfx9") == (wave == "64")]
     narrow = "gfx1100" if has_new_libraries else "gfx1030"
     usual = "gfx90a" if wave == "64" else narrow
-    config.environment["LEVELS"] = "-O3"
 else:
     config.available_features.add("cuda")
     usual = "sm_90"
@@ -83,7 +82,7 @@ if os.path.exists(f"{root}/.git"):
     config.available_features.add("checkout")
 if found or "slow" in lit_config.params:
     config.available_features.add("slow")
-else:
+if wave or "slow" not in config.available_features:
     config.environment["LEVELS"] = "-O3"
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
