@@ -85,8 +85,8 @@ function(add_part name)
 endfunction()
 
 add_part(profile USES support
-  SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp Json.cpp KernelsFile.cpp LaunchFacts.cpp
-          Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
+  SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
+          LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
           RunFile.cpp Sources.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)

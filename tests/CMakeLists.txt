@@ -13,7 +13,8 @@ target_compile_options(unit-tests PRIVATE -O1)
 
 # The readers are compiled again, so that the fuzzer sees their branches.
 set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun
-            launcher/nvcc/Preprocessed launcher/nvcc/Stub profile/Json profile/KernelsFile profile/LaunchFacts
+            launcher/nvcc/Preprocessed launcher/nvcc/Stub profile/IndexedBounds profile/Json
+            profile/KernelsFile profile/LaunchFacts
             profile/Mappings profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage ptx/Graft
             ptx/Module ptx/Places runtime/FileName runtime/linux/System support/Text)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)

@@ -1,10 +1,10 @@
 #include "profile/Counts.h"
 
+#include "profile/IndexedBounds.h"
 #include "support/Messages.h"
 
 #include "llvm/ProfileData/InstrProfReader.h"
 #include "llvm/Support/CrashRecoveryContext.h"
-#include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -21,62 +21,10 @@ StringRef targetOfFile(StringRef Path) {
   return GpuName.match(Prefix) ? Prefix : HostTarget;
 }
 
-/// After the header come one or two summaries, the buckets of records, and at
-/// HashOffset the buckets' index.
-static bool tableFits(const DataExtractor &File,
-                      const IndexedInstrProf::Header &Header) {
-  DataExtractor::Cursor Next(Header.size());
-  const auto Length = [&] { return std::min(File.getU64(Next), File.size()); };
-  const bool HasTwo = (Header.Version & VARIANT_MASK_CSIR_PROF) != 0;
-  for (unsigned Left = HasTwo ? 2 : 1; Left != 0; --Left) {
-    const uint64_t Fields = Length();
-    const uint64_t Cutoffs = Length();
-    File.skip(Next, (Fields + (3 * Cutoffs)) * sizeof(uint64_t));
-  }
-
-  DataExtractor::Cursor Index(Header.HashOffset);
-  const uint64_t NumBuckets = File.getU64(Index);
-  const uint64_t NumRecords = File.getU64(Index);
-  std::vector<uint64_t> Buckets = {0};
-  for (uint64_t Seen = 0; Seen < NumRecords && Next;) {
-    Buckets.push_back(Next.tell());
-    const unsigned InBucket = File.getU16(Next);
-    if (InBucket == 0)
-      Next.seek(File.size());
-    for (unsigned I = 0; I < InBucket; ++I, ++Seen) {
-      File.skip(Next, sizeof(uint64_t));
-      const uint64_t NameBytes = Length();
-      File.skip(Next, NameBytes + Length());
-    }
-  }
-  bool Fits = isPowerOf2_64(NumBuckets);
-  for (uint64_t I = 0; I < NumBuckets && Fits && Index; ++I)
-    Fits = binary_search(Buckets, File.getU64(Index));
-  return !errorToBool(joinErrors(Next.takeError(), Index.takeError())) && Fits;
-}
-
-/// LLVM's indexed reader trusts these offsets and lengths.
-static Error checkOffsets(StringRef Bytes) {
-  if (Bytes.size() < sizeof(IndexedInstrProf::Header))
-    return make_error<InstrProfError>(instrprof_error::truncated);
-  Expected<IndexedInstrProf::Header> Header =
-      IndexedInstrProf::Header::readFromBuffer(Bytes.bytes_begin());
-  if (!Header)
-    return Header.takeError();
-  for (const uint64_t Offset :
-       {Header->HashOffset, Header->MemProfOffset, Header->BinaryIdOffset,
-        Header->TemporalProfTracesOffset, Header->VTableNamesOffset})
-    if (Offset > Bytes.size() - sizeof(uint64_t))
-      return make_error<InstrProfError>(instrprof_error::truncated);
-  if (!tableFits(DataExtractor(Bytes, /*IsLittleEndian=*/true, 8), *Header))
-    return make_error<InstrProfError>(instrprof_error::truncated);
-  return Error::success();
-}
-
 static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
                          function_ref<void(NamedInstrProfRecord &)> Take) {
   if (Read.Indexed)
-    if (Error Failure = checkOffsets(Buffer->getBuffer()))
+    if (Error Failure = checkIndexedBounds(Buffer->getBuffer()))
       return Failure;
   Expected<std::unique_ptr<InstrProfReader>> Reader =
       InstrProfReader::create(std::move(Buffer));

@@ -8,6 +8,7 @@
 #include "launcher/nvcc/DryRun.h"
 #include "launcher/nvcc/Preprocessed.h"
 #include "launcher/nvcc/Stub.h"
+#include "profile/IndexedBounds.h"
 #include "profile/KernelsFile.h"
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
@@ -116,6 +117,10 @@ static void readRawShape(StringRef Bytes) {
       reportFatalInternalError("a raw file changes its size");
 }
 
+static void readIndexed(StringRef Bytes) {
+  consumeError(checkIndexedBounds(Bytes));
+}
+
 static void readPattern(StringRef Text) {
   runtime::FileName Name = {};
   runtime::expandPattern(Text.str().c_str(), "sm_90", 1, Name);
@@ -126,17 +131,12 @@ using Reader = void (*)(StringRef);
 
 static Reader chosenReader() {
   const std::map<std::string, Reader> Readers = {
-      {"clang-text", readClangText},
-      {"dry-run", readDryRun},
-      {"inline-ptx", readInlinePtx},
-      {"kernels-json", readKernelsFile},
-      {"launches", readLaunches},
-      {"mappings", readMappingEntries},
-      {"nvcc-text", readNvccText},
-      {"pattern", readPattern},
-      {"ptx", readPtx},
-      {"raw", readRawShape},
-      {"sites", readSitesName}};
+      {"clang-text", readClangText}, {"dry-run", readDryRun},
+      {"inline-ptx", readInlinePtx}, {"kernels-json", readKernelsFile},
+      {"launches", readLaunches},    {"mappings", readMappingEntries},
+      {"nvcc-text", readNvccText},   {"pattern", readPattern},
+      {"profdata", readIndexed},     {"ptx", readPtx},
+      {"raw", readRawShape},         {"sites", readSitesName}};
   const auto Found = Readers.find(sys::Process::GetEnv("READER").value_or(""));
   if (Found != Readers.end())
     return Found->second;

@@ -1,5 +1,6 @@
 #include "profile/CounterLayout.h"
 #include "profile/Counts.h"
+#include "profile/IndexedBounds.h"
 #include "profile/KernelsFile.h"
 #include "profile/Merge.h"
 #include "support/Files.h"
@@ -49,6 +50,22 @@ TEST(Counts, NoChangedByteCrashesTheReader) {
       Refused += failureOf(Changed).empty() ? 0 : 1;
     }
     EXPECT_GT(Refused, 50U);
+  }
+}
+
+TEST(IndexedBounds, RefusesWhatLeadsOutOfTheFile) {
+  const std::string Bytes = indexedBytes();
+  EXPECT_EQ(toString(checkIndexedBounds(Bytes)), "");
+  const IndexedInstrProf::Header Header = cantFail(
+      IndexedInstrProf::Header::readFromBuffer(StringRef(Bytes).bytes_begin()));
+  // The summary's two lengths, the numbers of buckets and of records, and the
+  // first bucket's offset.
+  for (const uint64_t Word :
+       {Header.size(), Header.size() + 8, Header.HashOffset,
+        Header.HashOffset + 8, Header.HashOffset + 16}) {
+    std::string Changed = Bytes;
+    support::endian::write64le(&Changed[Word], Bytes.size() / 8);
+    EXPECT_NE(toString(checkIndexedBounds(Changed)), "") << Word;
   }
 }
 
