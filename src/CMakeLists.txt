@@ -2,7 +2,6 @@ set(library_folder ${PROJECT_BINARY_DIR}/lib/warpheat)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${library_folder})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_SHARED_MODULE_PREFIX "")
-configure_file(abi/LikeNvcc.cuh ${library_folder}/LikeNvcc.cuh COPYONLY)
 configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
 configure_file(abi/CpuToolkit.cuh.in ${library_folder}/CpuToolkit.cuh @ONLY)
 
@@ -44,7 +43,7 @@ set(runtime_hip runtime/Dispatch.cpp runtime/hip/Backend.cpp runtime/hip/CodeObj
 set(runtime_options -Os -fno-threadsafe-statics)
 add_bitcode(runtime-cuda
   SOURCES ${runtime_core} ${runtime_linux} runtime/Dispatch.cpp runtime/cuda/Backend.cpp
-          runtime/cuda/Launch.cpp
+          runtime/cuda/Driver.cpp runtime/cuda/Launch.cpp runtime/cuda/Variants.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-openmp
   SOURCES ${runtime_core} ${runtime_linux} runtime/openmp/Backend.cpp runtime/openmp/Launch.cpp
@@ -69,7 +68,7 @@ add_custom_command(
           > cudart-symbols.txt
   DEPENDS CUDA::cudart_static)
 
-add_library(warpheat-support STATIC support/Files.cpp support/Process.cpp support/Text.cpp)
+add_library(warpheat-support STATIC support/Files.cpp support/Pipeline.cpp support/Process.cpp support/Text.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)
@@ -91,14 +90,20 @@ add_part(profile USES support
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
-  SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Emit.cpp Graft.cpp Instrument.cpp
-          Module.cpp Places.cpp Plan.cpp Sites.cpp)
+  SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
+          Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Places.cpp Plan.cpp
+          Sites.cpp)
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
-add_part(launcher USES ptx
+add_part(lift USES ptx
+  SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
+          Opaque.cpp Pointers.cpp Signatures.cpp SourceLines.cpp Symbols.cpp Translator.cpp)
+target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
+add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp Unrounded.cpp)
+add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
-          Variants.cpp nvcc/ClangTwin.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp nvcc/HostCode.cpp
-          nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
+          Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp
+          nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
           coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp
@@ -108,34 +113,46 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
-add_part(plugin USES counting
-  SOURCES AmdgpuTarget.cpp Bitcode.cpp HostDeviceTarget.cpp NvptxTarget.cpp OpenMp.cpp
-          count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp
-          count/EmitManifest.cpp count/Flush.cpp
-          count/LowerCounters.cpp count/MarkCounters.cpp count/MarkSites.cpp count/MoveMappings.cpp
-          count/InlineRegions.cpp count/MappingRecords.cpp count/Placement.cpp count/RemapOpenMp.cpp
-          count/SourceLines.cpp
-          count/PureCallees.cpp count/RegisterCounters.cpp count/UniqueNames.cpp
-          host/CarriedCode.cpp host/CpuStubs.cpp host/HostApi.cpp
-          host/HostHooks.cpp host/KernelTable.cpp use/DivergentBranches.cpp use/StaleProfile.cpp
-          variants/Buffers.cpp
-          variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp variants/CopyKernel.cpp
-          variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp variants/Inline.cpp variants/Lockstep.cpp
-          variants/MergeBlocks.cpp variants/NvccSymbols.cpp variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp
-          variants/Regions.cpp variants/Values.cpp variants/Weighted.cpp)
-target_precompile_headers(warpheat-plugin PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
-set(embedded cpu-loader.bc cudart-symbols.txt device-amdgpu.bc device-host.bc device-nvptx.bc
-             runtime-cuda.bc runtime-hip.bc runtime-openmp.bc runtime-windows.bc)
-list(TRANSFORM embedded PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
-target_sources(warpheat-plugin PRIVATE ${embedded})
+
+# Lets the sources of a part #embed files that are built here.
+function(embed_in name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FILES")
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  list(TRANSFORM arg_FILES PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+  target_sources(warpheat-${name} PRIVATE ${arg_FILES})
+  set_source_files_properties(${arg_SOURCES} PROPERTIES
+    COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
+    OBJECT_DEPENDS "${arg_FILES}")
+endfunction()
+
+add_part(passes USES ptx
+  SOURCES NamedPasses.cpp
+          count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp count/EmitManifest.cpp
+          count/Flush.cpp count/LowerCounters.cpp count/MappingRecords.cpp count/MarkCounters.cpp
+          count/MarkSites.cpp count/MoveMappings.cpp count/Placement.cpp count/PureCallees.cpp
+          count/RegisterCounters.cpp count/SourceLines.cpp count/UniqueNames.cpp
+          openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
+          target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
+          target/PtxDivisions.cpp
+          use/DivergentBranches.cpp use/StaleProfile.cpp
+          variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
+          variants/CopyKernel.cpp variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp
+          variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp
+          variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp variants/Values.cpp
+          variants/Weighted.cpp)
+target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
+embed_in(passes SOURCES target/Bitcode.cpp FILES device-amdgpu.bc device-host.bc device-nvptx.bc)
+
+add_part(plugin USES passes
+  SOURCES host/CarriedCode.cpp host/CpuStubs.cpp host/HostApi.cpp host/HostHooks.cpp host/KernelTable.cpp
+          host/Runtimes.cpp)
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
-set_source_files_properties(plugin/Bitcode.cpp plugin/host/CpuStubs.cpp PROPERTIES
-  COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
-  OBJECT_DEPENDS "${embedded}")
+embed_in(plugin SOURCES host/CpuStubs.cpp host/Runtimes.cpp
+  FILES cpu-loader.bc cudart-symbols.txt runtime-cuda.bc runtime-hip.bc runtime-openmp.bc runtime-windows.bc)
 
 add_subdirectory(cpu)
 
-add_library(plugin MODULE plugin/Plugin.cpp)
+add_library(plugin MODULE plugin/Options.cpp plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
 
 if(WARPHEAT_SANITIZE)
@@ -163,6 +180,13 @@ foreach(purpose trains dispatch)
   add_custom_target(nvcc-${purpose} DEPENDS ${library_folder}/nvcc-${purpose}.o)
 endforeach()
 
+add_custom_command(
+  OUTPUT ${library_folder}/nvcc-cpu.o
+  COMMAND ${with_plugin} ${CMAKE_C_COMPILER} -fPIC -fno-addrsig -c -x c /dev/null -o ${library_folder}/nvcc-cpu.o
+          -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-nvcc-stubs
+  DEPENDS plugin VERBATIM)
+add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
+
 add_library(warpheat-rehearser STATIC tune/timer/Rehearser.cpp)
 add_library(warpheat-totals STATIC tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
@@ -186,5 +210,5 @@ add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
   cli/Manuals.cpp cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-dispatch nvcc-trains
+add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)

@@ -6,21 +6,26 @@ add_executable(unit-tests
   unit/NvccTest.cpp unit/ProfileTest.cpp unit/PtxCountingTest.cpp unit/PtxTest.cpp unit/PtxThread.cpp
   unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
   unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
-target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-plugin
+target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-passes
                                          warpheat-rehearser warpheat-runtime warpheat-tune GTest::gmock_main)
 target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h>)
 target_compile_options(unit-tests PRIVATE -O1)
 
+add_executable(lift-ptx tools/LiftPtx.cpp)
+target_link_libraries(lift-ptx PRIVATE warpheat-codegen)
+
 # The readers are compiled again, so that the fuzzer sees their branches.
-set(readers cpu/ptx/Syntax launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun
-            launcher/nvcc/Preprocessed launcher/nvcc/Stub profile/IndexedBounds profile/Json
-            profile/KernelsFile profile/LaunchFacts
-            profile/Mappings profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage ptx/Graft
-            ptx/Module ptx/Places runtime/FileName runtime/linux/System support/Text)
+set(readers launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun launcher/nvcc/Preprocessed
+            launcher/nvcc/Stub lift/Calls lift/Float lift/FunctionLifter lift/Initializers lift/Integer
+            lift/Memory lift/Move lift/Opaque lift/Pointers lift/Signatures lift/Symbols lift/Translator
+            profile/IndexedBounds profile/Json profile/KernelsFile profile/LaunchFacts profile/Mappings
+            profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage
+            ptx/Effects ptx/Graft ptx/Labels ptx/Location ptx/Module ptx/Numbers ptx/Operation ptx/Places
+            runtime/FileName runtime/linux/System support/Text)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
 add_executable(fuzz fuzz/Fuzz.cpp ${readers})
 target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-target_precompile_headers(fuzz PRIVATE <llvm/Analysis/LoopInfo.h>)
+target_precompile_headers(fuzz PRIVATE <llvm/Analysis/LoopInfo.h> <llvm/IR/IRBuilder.h>)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_libraries(fuzz PRIVATE warpheat-launcher)
 add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz> 1)

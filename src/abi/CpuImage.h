@@ -10,21 +10,22 @@ namespace warpheat::abi {
 
 constexpr uint64_t CpuImageMagic = 0x3130757063687721; // "!whcpu01"
 
-/// The device module's bitcode follows.
+/// An nvcc object defines this as the path of the library, for its stubs.
+constexpr char CpuLibrarySymbol[] = "__warpheat_cpu_library";
+
+/// The device code follows: Clang's bitcode, or nvcc's PTX.
 struct CpuImage {
   uint64_t Magic;
-  uint64_t BitcodeSize;
+  uint64_t CodeSize;
   /// 90 for sm_90; zero for HIP.
   uint32_t ComputeCapability;
   /// Compiled with -fgpu-rdc, and so linked with its neighbours when loaded.
   uint32_t Relocatable;
 
-  const char *bitcode() const {
-    return reinterpret_cast<const char *>(this + 1);
-  }
+  const char *code() const { return reinterpret_cast<const char *>(this + 1); }
 };
 
-/// What Clang's code registers with CUDA's or HIP's runtime.
+/// What a program registers with CUDA's or HIP's runtime.
 struct FatbinWrapper {
   uint32_t Magic;
   uint32_t Version;
@@ -39,6 +40,8 @@ extern "C" {
 void *__warpheat_cpu_find(const char *Library, const char *Name);
 /// In the program: ends it, since a real cudart was linked in the stubs' place.
 void __warpheat_cpu_displaced();
+/// In the library, with a stub in the program: finds a function of the driver.
+void *__warpheat_cpu_driver(const char *Name);
 /// In the library: the function to jump to for the call \p Name.
 void *__warpheat_cpu_entry(const char *Library, const char *Name);
 }

@@ -97,10 +97,11 @@ struct Buffer {
 /// this.
 constexpr unsigned MergedSharedAlignment = 128;
 
-/// Its address is also the variant's handle in the GPU's API.
+/// With HIP and OpenMP, its address is also the variant's handle.
 struct Variant {
   const char *Name;
   const char *Id;
+  const char *Symbol;
   const Condition *Conditions;
   const Buffer *Buffers;
 
@@ -119,6 +120,8 @@ struct Variant {
   /// A bit for each device: where it has been looked for, and where found.
   uint64_t Prepared;
   uint64_t Usable;
+  /// With CUDA: a list of its functions, one for each context.
+  mutable void *Functions;
 };
 
 struct Kernel {

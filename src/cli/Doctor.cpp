@@ -13,6 +13,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
@@ -42,12 +43,9 @@ namespace {
 class Doctor {
 public:
   Doctor(std::string Compiler, const ScratchFolder &Scratch)
-      : Compiler(std::move(Compiler)), Scratch(Scratch) {
-    if (isNvcc({this->Compiler}))
-      Nvcc = std::exchange(this->Compiler, ownClang());
-  }
+      : Compiler(std::move(Compiler)), Scratch(Scratch) {}
 
-  bool triesNvcc() const { return !Nvcc.empty(); }
+  bool triesNvcc() const { return isNvcc({Compiler}); }
   Expected<std::string> checkNvcc();
   Expected<std::string> checkGpu();
   Expected<std::string> checkCompiler();
@@ -61,8 +59,6 @@ private:
   Error runProbe(const Environment &Variables);
 
   std::string Compiler;
-  /// If set, it builds the probe, and Clang is needed only beside it.
-  std::string Nvcc;
   const ScratchFolder &Scratch;
   std::string Target = "sm_90";
   bool IsAmd = false;
@@ -84,12 +80,12 @@ Expected<std::string> Doctor::checkGpu() {
 }
 
 Expected<std::string> Doctor::checkNvcc() {
-  Workload Ask({.Runs = {quoted({Nvcc, "--version"}) + " >&2"}}, Scratch);
+  Workload Ask({.Runs = {quoted({Compiler, "--version"}) + " >&2"}}, Scratch);
   if (errorToBool(Ask.run({})))
     return failure("{0} does not run; put the toolkit's bin folder in PATH",
-                   Nvcc);
+                   Compiler);
   const std::string Printed = Ask.errors();
-  return Nvcc + ": CUDA " +
+  return Compiler + ": CUDA " +
          StringRef(Printed).split("release ").second.split(',').first.str();
 }
 
@@ -135,7 +131,7 @@ Expected<std::string> Doctor::checkBuild(StringRef Device) {
     return Failure;
   Command Build = {warpheatPath(),
                    ("--device=" + Device).str(),
-                   triesNvcc() ? Nvcc : Compiler,
+                   Compiler,
                    "-w",
                    "-O2",
                    "-fprofile-generate-gpu",
@@ -199,6 +195,14 @@ Expected<std::string> Doctor::checkTiming() {
   return IsAmd ? "HIP's events time kernels" : "CUPTI times kernels";
 }
 
+std::string defaultCompiler() {
+  for (const std::string &Name :
+       {"clang++-" + std::to_string(LLVM_VERSION_MAJOR), std::string("nvcc")})
+    if (sys::findProgramByName(Name))
+      return Name;
+  return "clang++";
+}
+
 Error doctor(const std::string &Compiler) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
@@ -214,9 +218,9 @@ Error doctor(const std::string &Compiler) {
   Doctor Checks(Compiler, *Scratch);
   const bool HasGpu = Passes("GPU", Checks.checkGpu());
   const bool Healthy =
-      Passes("compiler", Checks.checkCompiler()) &&
-      Passes("toolkit",
-             Checks.triesNvcc() ? Checks.checkNvcc() : Checks.checkToolkit()) &&
+      (Checks.triesNvcc() ? Passes("toolkit", Checks.checkNvcc())
+                          : Passes("compiler", Checks.checkCompiler()) &&
+                                Passes("toolkit", Checks.checkToolkit())) &&
       Passes("CPU device", Checks.checkCpuDevice()) &&
       Passes("build", Checks.checkBuild("gpu")) &&
       (!HasGpu || (Passes("training", Checks.checkCounts()) &&

@@ -5,6 +5,10 @@
 
 namespace warpheat {
 
+/// Returns the compiler to try when none is named: "clang++-22" if that is in
+/// PATH, or else nvcc if that is, or else "clang++".
+std::string defaultCompiler();
+
 /// Tries each step of Warpheat's work on a small kernel, and prints what works
 /// and the mend for what does not. Having no GPU is not a failure.
 llvm::Error doctor(const std::string &Compiler);

@@ -41,7 +41,7 @@ struct Arguments {
   std::string ProfileFolder;
   bool SkipBad = false;
   bool Json = false;
-  std::string Compiler = ownClang();
+  std::string Compiler = defaultCompiler();
 };
 
 } // namespace

@@ -15,9 +15,9 @@ add_library(cpu MODULE
   hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp
   lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp
   lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
-  ptx/Collective.cpp ptx/Float.cpp ptx/Integer.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Move.cpp
-  ptx/Nvptx.cpp ptx/Syntax.cpp ptx/Translator.cpp)
-target_link_libraries(cpu PRIVATE warpheat-cpu-run CUDA::toolkit)
+  ptx/Bits.cpp ptx/Collective.cpp ptx/Float.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Nvptx.cpp
+  ptx/SpecialRegisters.cpp ptx/Translator.cpp)
+target_link_libraries(cpu PRIVATE warpheat-cpu-run warpheat-lift CUDA::toolkit)
 target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)
 # Programs call the runtime from their own destructors.
 target_compile_options(cpu PRIVATE -fno-c++-static-destructors)

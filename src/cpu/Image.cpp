@@ -4,6 +4,8 @@
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 #include "cpu/run/Stop.h"
+#include "lift/Lift.h"
+#include "support/LiftedMarks.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -72,23 +74,27 @@ static void prepareSymbols(Module &M) {
   }
 }
 
-static std::unique_ptr<Module> load(ArrayRef<StringRef> Bitcodes,
+static std::unique_ptr<Module> parse(StringRef Code, LLVMContext &Context) {
+  if (isBitcode(Code.bytes_begin(), Code.bytes_end()))
+    return stopOnError(parseBitcodeFile({Code, "device code"}, Context));
+  return stopOnError(lift::liftModule(
+      stopOnError(warpheat::ptx::Module::parse(Code)), Context));
+}
+
+static std::unique_ptr<Module> load(ArrayRef<StringRef> Codes,
                                     LLVMContext &Context) {
   Context.setDiagnosticHandlerCallBack(stopOnErrors);
-  auto Parse = [&](StringRef Bitcode) {
-    return stopOnError(parseBitcodeFile({Bitcode, "device code"}, Context));
-  };
-  std::unique_ptr<Module> Whole = Parse(Bitcodes.front());
+  std::unique_ptr<Module> Whole = parse(Codes.front(), Context);
   Linker Links(*Whole);
-  for (const StringRef Bitcode : Bitcodes.drop_front())
-    Links.linkInModule(Parse(Bitcode));
+  for (const StringRef Code : Codes.drop_front())
+    Links.linkInModule(parse(Code, Context));
   stripNonLineTableDebugInfo(*Whole);
   prepareSymbols(*Whole);
   return Whole;
 }
 
-Image::Image(ArrayRef<StringRef> Bitcodes, TargetMachine &Host)
-    : Host(Host), Whole(load(Bitcodes, Context)), Made(Vendor::of(*Whole)),
+Image::Image(ArrayRef<StringRef> Codes, TargetMachine &Host)
+    : Host(Host), Whole(load(Codes, Context)), Made(Vendor::of(*Whole)),
       Shared(*Whole) {}
 
 std::vector<const GlobalVariable *> Image::variables() const {
@@ -97,6 +103,11 @@ std::vector<const GlobalVariable *> Image::variables() const {
     if (!isShared(Variable))
       Found.push_back(&Variable);
   return Found;
+}
+
+void Image::noteLoaded(const GlobalVariable &Variable, void *Address) {
+  if (Variable.hasAttribute(ManagedAttribute))
+    Managed[Variable.getName()] = Address;
 }
 
 StringRef Image::architecture() const {
@@ -124,7 +135,7 @@ std::unique_ptr<MemoryBuffer> Image::compileData() {
   SmallVector<GlobalObject *> Roots;
   for (GlobalObject &Object : Whole->global_objects())
     if (!Object.isDeclaration() && !Object.hasLocalLinkage() &&
-        !isShared(Object))
+        !isShared(Object) && !Managed.contains(Object.getName()))
       Roots.push_back(&Object);
   return compile(*copyPiece(*Whole, Roots));
 }

@@ -31,7 +31,8 @@ struct KernelShape {
 /// variables once, and each kernel when it is first wanted.
 class Image {
 public:
-  Image(llvm::ArrayRef<llvm::StringRef> Bitcodes, llvm::TargetMachine &Host);
+  /// Each of \p Codes is bitcode or PTX.
+  Image(llvm::ArrayRef<llvm::StringRef> Codes, llvm::TargetMachine &Host);
 
   /// Those in global and constant memory.
   std::vector<const llvm::GlobalVariable *> variables() const;
@@ -40,6 +41,11 @@ public:
   /// Such as "gfx90a"; empty if it has no function.
   llvm::StringRef architecture() const;
   bool hasKernel(llvm::StringRef Name) const;
+
+  /// All devices share a __managed__ variable, which the first one defines.
+  void noteLoaded(const llvm::GlobalVariable &Variable, void *Address);
+  /// Returns the addresses of those that are defined so far, by their names.
+  const llvm::StringMap<void *> &managed() const { return Managed; }
 
   /// An object with the variables, and the functions that pointers can name.
   std::unique_ptr<llvm::MemoryBuffer> compileData();
@@ -55,6 +61,7 @@ private:
   std::unique_ptr<llvm::Module> Whole;
   Vendor Made;
   SharedLayout Shared;
+  llvm::StringMap<void *> Managed;
   uint64_t NextStep = 0;
 };
 

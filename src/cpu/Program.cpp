@@ -70,6 +70,12 @@ static orc::JITDylib &newLibrary() {
 }
 
 Program::Program(Image &Code) : Code(Code), Library(newLibrary()) {
+  orc::SymbolMap Managed;
+  for (const auto &[Name, Address] : Code.managed())
+    Managed[jit().mangleAndIntern(Name)] =
+        orc::ExecutorSymbolDef::fromPtr(Address, JITSymbolFlags::Exported);
+  if (!Managed.empty())
+    stopOnError(Library.define(orc::absoluteSymbols(Managed)));
   stopOnError(jit().addObjectFile(Library, Code.compileData()));
   for (const GlobalVariable *Defined : Code.variables()) {
     const StringRef Name = Defined->getName();
@@ -77,6 +83,7 @@ Program::Program(Image &Code) : Code(Code), Library(newLibrary()) {
     Loaded.Bytes = {
         stopOnError(jit().lookup(Library, Name)).toPtr<char *>(),
         Defined->getDataLayout().getTypeAllocSize(Defined->getValueType())};
+    Code.noteLoaded(*Defined, Loaded.Bytes.data());
     if (!Defined->getInitializer()->isNullValue())
       Loaded.Initial.assign(Loaded.Bytes.begin(), Loaded.Bytes.end());
   }

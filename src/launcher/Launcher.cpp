@@ -20,7 +20,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
 
 #include <unistd.h>
 
@@ -39,11 +38,6 @@ Expected<Command> expandResponseFiles(const Command &Words) {
               .expandResponseFiles(Expanded))
     return Failure;
   return Command(Expanded.begin(), Expanded.end());
-}
-
-std::string ownClang() {
-  const std::string Numbered = "clang++-" + std::to_string(LLVM_VERSION_MAJOR);
-  return sys::findProgramByName(Numbered) ? Numbered : "clang++";
 }
 
 Command withoutCache(const Command &Words) {
@@ -294,12 +288,6 @@ Expected<int> compileInBuild(const Command &Words, const Command &Found,
   if (!Flags)
     return Flags.takeError();
   return compileForDevice(*Flags, Found, Options, Finished);
-}
-
-Expected<int> compileWithClang(const ProfileFlags &Flags,
-                               const LaunchOptions &Options,
-                               CompileObserver Finished) {
-  return compileForDevice(Flags, Flags.hostCommand(), Options, Finished);
 }
 
 static bool isChildOfCcache() {

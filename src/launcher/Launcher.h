@@ -59,15 +59,6 @@ llvm::Expected<int> compileInBuild(const Command &Words, const Command &Found,
                                    const LaunchOptions &Options,
                                    CompileObserver Finished);
 
-/// The same for a command of Clang that stands for one of nvcc's steps.
-llvm::Expected<int> compileWithClang(const ProfileFlags &Flags,
-                                     const LaunchOptions &Options,
-                                     CompileObserver Finished);
-
-/// The Clang that works beside nvcc: "clang++-22" if that is in PATH, or else
-/// "clang++".
-std::string ownClang();
-
 /// The command without a compiler cache in front.
 Command withoutCache(const Command &Words);
 

@@ -40,13 +40,6 @@ public:
   /// The command with only the flags for host code, which the compiler handles.
   const Command &hostCommand() const { return Host; }
 
-  /// The same flags for device code, in another command.
-  ProfileFlags forCommand(Command Words) const {
-    ProfileFlags Other = *this;
-    Other.Host = std::move(Words);
-    return Other;
-  }
-
   const ProfileMode &deviceMode(llvm::StringRef Target) const;
   /// Those that follow an -Xarch_, such as "sm_90".
   std::vector<std::string> namedTargets() const;

@@ -82,6 +82,12 @@ std::string variantSymbol(StringRef Kernel, StringRef CandidateName,
       .str();
 }
 
+std::string guardId(const BuiltVariant &Built) {
+  return variantId(
+      formatv("{0}", asJson(Built.Assumed)).str(),
+      formatv("{0} {1} {2}", Built.Lanes, Built.Threads, Built.Blocks).str());
+}
+
 /// All targets of an OpenMP file give a variant one symbol, and so one guard.
 static void addVariant(std::vector<BuiltVariant> &Known,
                        const BuiltVariant &Added) {

@@ -108,7 +108,7 @@ struct BuiltKernel {
   std::vector<BuiltVariant> Variants;
   unsigned NumArguments = 0;
   bool NamesVariables = false;
-  /// It is nvcc's, and its variants are Clang's.
+  /// It is nvcc's, and its variants are grafted into its PTX.
   bool Grafted = false;
 
   void members(auto &Map) {
@@ -128,6 +128,9 @@ std::string variantId(llvm::StringRef Kernel, llvm::StringRef CandidateName);
 /// \p Suffix tells targets, and files of relocatable code, apart.
 std::string variantSymbol(llvm::StringRef Kernel, llvm::StringRef CandidateName,
                           llvm::StringRef Suffix);
+
+/// Returns a hash of the variant's guard, and of how it is launched.
+std::string guardId(const BuiltVariant &Built);
 
 /// Of several files, such as one for each target; a kernel gets the variants
 /// of all.

@@ -1,7 +1,6 @@
 #include "profile/NvccNames.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 
@@ -42,16 +41,6 @@ std::string stableName(StringRef Symbol) {
     Symbol = Rest.substr(Length + 2);
   return withoutIds(withoutIds(Symbol, "_GLOBAL__N__", "12_GLOBAL__N_1"),
                     "_INTERNAL_", "9_INTERNAL");
-}
-
-std::string nameInSource(StringRef Symbol) {
-  // Clang has an ID too, in relocatable code.
-  constexpr size_t IdDigits = 16;
-  for (const StringRef Marker : {"__intern__", "__static__"})
-    if (const auto [Name, Id] = Symbol.rsplit(Marker);
-        !Id.empty() && Id.size() <= IdDigits && all_of(Id, isHexDigit))
-      Symbol = Name;
-  return join(split(demangle(stableName(Symbol)), "_INTERNAL::"), "");
 }
 
 } // namespace warpheat

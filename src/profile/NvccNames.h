@@ -14,9 +14,6 @@ namespace warpheat {
 /// The symbol without that ID; a profile uses these. Others are unchanged.
 std::string stableName(llvm::StringRef Symbol);
 
-/// The same for nvcc's symbol and for Clang's, if they are of one thing.
-std::string nameInSource(llvm::StringRef Symbol);
-
 } // namespace warpheat
 
 #endif

@@ -37,7 +37,7 @@ public:
   /// Adds one for each lane that is here, to each slot times its weight.
   void addLanes(const Weights &Slots);
   void addGrid(uint64_t Slot);
-  /// Moves the fields to the table, as plugin/count/Flush.cpp does.
+  /// Moves the fields to the table, as passes/count/Flush.cpp does.
   void flush(const FieldLayout &Layout, uint64_t FirstSlot);
 
 private:

@@ -46,22 +46,24 @@ StringRef Statement::callee() const {
   return Rest.ltrim(", \t\r\n").take_while(isNamePart);
 }
 
-/// Of a type such as ".f16x2", or zero.
-static uint64_t bytesOfType(StringRef Word) {
+uint64_t bytesOfType(StringRef Type) {
   uint64_t Bits = 0;
-  if (!Word.consume_front(".bf") && !Word.consume_front(".b") &&
-      !Word.consume_front(".u") && !Word.consume_front(".s") &&
-      !Word.consume_front(".f"))
+  if (!Type.consume_front(".bf") && !Type.consume_front(".b") &&
+      !Type.consume_front(".u") && !Type.consume_front(".s") &&
+      !Type.consume_front(".f"))
     return 0;
-  return Word.consumeInteger(10, Bits) ? 0 : Bits / 8 * (Word == "x2" ? 2 : 1);
+  return Type.consumeInteger(10, Bits) ? 0 : Bits / 8 * (Type == "x2" ? 2 : 1);
 }
 
 Declaration Declaration::parse(StringRef Text) {
   Declaration Found;
   uint64_t Element = 0;
   uint64_t Count = 1;
+  uint64_t Vector = 1;
   StringRef Previous;
+  Found.Initializer = Text.split('=').second.trim("; \t\r\n");
   Text = Text.split('=').first;
+  Found.IsArray = Text.contains('[');
   for (const StringRef Word : wordsOf(Text)) {
     uint64_t Number = 0;
     if (to_integer(Word, Number)) {
@@ -69,7 +71,7 @@ Declaration Declaration::parse(StringRef Text) {
       if (Previous == ".align" && Element == 0)
         Found.Alignment = Number;
       else if (!Found.Name.empty())
-        Count *= Number;
+        Count = SaturatingMultiply(Count, Number);
     } else if (is_contained({".visible", ".extern", ".weak", ".common"},
                             Word)) {
       Found.Linkage = Word;
@@ -78,15 +80,29 @@ Declaration Declaration::parse(StringRef Text) {
     } else if (Found.Space.empty()) {
       Found.Space = Word;
     } else if (Word.starts_with(".v") && to_integer(Word.substr(2), Number)) {
-      Count *= Number;
-    } else {
-      Element = std::max(Element, bytesOfType(Word));
+      Count = Vector = Number;
+      Found.IsArray = true;
+    } else if (bytesOfType(Word) != 0) {
+      Element = bytesOfType(Word);
+      Found.Type = Word;
     }
+    Found.IsManaged |= Word == ".managed";
     Previous = Word;
   }
-  Found.Bytes = Text.contains("[]") ? 0 : Element * Count;
-  Found.Alignment = Found.Alignment != 0 ? Found.Alignment : Element;
+  Found.Bytes = Text.contains("[]") ? 0 : SaturatingMultiply(Element, Count);
+  Found.Alignment = Found.Alignment != 0 ? Found.Alignment : Element * Vector;
   return Found;
+}
+
+Declaration Declaration::another(StringRef Text) const {
+  const std::string Whole = (Space + " " + Type + " " + Text).str();
+  const Declaration Sized = parse(Whole);
+  Declaration Next = *this;
+  Next.Name = Text.ltrim().take_while(isNamePart);
+  Next.Bytes = Sized.Bytes;
+  Next.IsArray = Sized.IsArray;
+  Next.Initializer = Text.split('=').second.trim("; \t\r\n");
+  return Next;
 }
 
 static std::vector<Declaration> takeParameters(StringRef &Text) {
@@ -102,12 +118,18 @@ static std::vector<Declaration> takeParameters(StringRef &Text) {
   return Listed;
 }
 
-class Reader {
-public:
-  explicit Reader(Module &M) : M(M), Rest(*M.Blanked) {}
-  Error read();
+namespace {
 
-private:
+/// Takes statements from the front of a text that has no comments.
+class Scanner {
+public:
+  explicit Scanner(StringRef Text) : Rest(Text) {}
+
+  /// Returns false if the text ends before the statement does.
+  bool readStatement(Statement &Next);
+  bool atEnd() { return (Rest = Rest.ltrim()).empty(); }
+
+protected:
   StringRef take(size_t Length) {
     const StringRef Taken = Rest.take_front(Length);
     Rest = Rest.substr(Length);
@@ -120,16 +142,26 @@ private:
     return Rest.take_while(
         [](char Letter) { return isNamePart(Letter) || Letter == '.'; });
   }
+
+  StringRef Rest;
+};
+
+} // namespace
+
+class Reader : Scanner {
+public:
+  explicit Reader(Module &M) : Scanner(*M.Blanked), M(M) {}
+  Error read();
+
+private:
   Error fault(const char *Place, const Twine &What) const;
   void readLine(StringRef Directive);
   Error readSection();
   Error readSymbol();
   Error readFunction(Symbol &Function, StringRef Kind);
   Error readBody(Symbol &Function);
-  Error readStatement(Statement &Next);
 
   Module &M;
-  StringRef Rest;
 };
 
 Error Reader::fault(const char *Place, const Twine &What) const {
@@ -148,6 +180,8 @@ static bool endsWithItsLine(StringRef Text, StringRef Word) {
 void Reader::readLine(StringRef Directive) {
   StringRef Value = take(Rest.find('\n')).substr(Directive.size()).ltrim();
   unsigned Number = 0;
+  if (Directive == ".target")
+    M.TargetName = Value.take_while(isNamePart);
   Value.consume_front("sm_");
   if (Value.consumeInteger(10, Number))
     return;
@@ -184,12 +218,12 @@ Error Reader::readSection() {
   return Error::success();
 }
 
-Error Reader::readStatement(Statement &Next) {
+bool Scanner::readStatement(Statement &Next) {
   const char *Start = Rest.data();
   if (Rest.front() == '{' || Rest.front() == '}') {
     Next.What = Rest.front() == '{' ? Statement::Open : Statement::Close;
     Next.Text = take(1);
-    return Error::success();
+    return true;
   }
   const bool IsLine = endsWithItsLine(Rest, firstWord());
   if (!IsLine && Rest.consume_front("@")) {
@@ -205,7 +239,7 @@ Error Reader::readStatement(Statement &Next) {
     Rest = After.drop_front();
     Next.What = Statement::Label;
     Next.Text = since(Start);
-    return Error::success();
+    return true;
   }
   // Such as ld.shared::cta.u32.
   while (Rest.consume_front("::")) {
@@ -215,22 +249,20 @@ Error Reader::readStatement(Statement &Next) {
   if (IsLine || Next.Name.starts_with("."))
     Next.What = Statement::Directive;
   Next.Operands = take(findOutsideStrings(Rest, IsLine ? "\n" : ";")).trim();
-  if (!IsLine && !Rest.consume_front(";"))
-    return fault(Start, "starts a statement that does not end");
+  const bool Ends = IsLine || Rest.consume_front(";");
   Next.Text = since(Start);
-  return Error::success();
+  return Ends;
 }
 
 Error Reader::readBody(Symbol &Function) {
   const char *Start = Rest.data();
   unsigned Depth = 0;
   do {
-    Rest = Rest.ltrim();
-    if (Rest.empty())
+    if (atEnd())
       return fault(Start, "starts a function that does not end");
     Statement &Next = Function.Body.emplace_back();
-    if (Error Failure = readStatement(Next))
-      return Failure;
+    if (!readStatement(Next))
+      return fault(Next.Text.begin(), "starts a statement that does not end");
     Depth += Next.What == Statement::Open ? 1 : 0;
     Depth -= Next.What == Statement::Close ? 1 : 0;
     if (Depth > MaxNesting)
@@ -277,12 +309,14 @@ Error Reader::readSymbol() {
     if (Error Failure = readFunction(Found, *Kind))
       return Failure;
   } else {
-    static_cast<Declaration &>(Found) = Declaration::parse(Found.Header);
     take(findOutsideStrings(Rest, ";"));
+    static_cast<Declaration &>(Found) = Declaration::parse(since(Start));
     if (!Rest.consume_front(";"))
       return fault(Start, "starts a statement that does not end");
   }
   Found.Text = since(Start);
+  if (Found.Space == ".alias")
+    M.Aliases[Found.Name] = Words.back();
   if (Found.Name.empty() || Found.Space == ".alias")
     return Error::success();
   Symbol &Known = M.Symbols[Found.Name];
@@ -294,7 +328,7 @@ Error Reader::readSymbol() {
 }
 
 Error Reader::read() {
-  while (!(Rest = Rest.ltrim()).empty()) {
+  while (!atEnd()) {
     const StringRef Word = firstWord();
     if (endsWithItsLine(Rest, Word))
       readLine(Word);
@@ -321,8 +355,27 @@ Expected<Module> Module::read(StringRef Path) {
 }
 
 const Symbol *Module::find(StringRef Name) const {
-  const auto *Found = Symbols.find(Name);
+  const auto Alias = Aliases.find(Name);
+  const auto *Found =
+      Symbols.find(Alias == Aliases.end() ? Name : Alias->second);
   return Found == Symbols.end() ? nullptr : &Found->second;
+}
+
+SmallVector<const Symbol *> Module::kernels() const {
+  SmallVector<const Symbol *> Defined;
+  for (const Symbol &Next : symbols())
+    if (Next.isKernel() && !Next.Body.empty())
+      Defined.push_back(&Next);
+  return Defined;
+}
+
+Fragment::Fragment(StringRef Source) : Blanked(withoutComments(Source)) {
+  for (Scanner Text(Blanked); !Text.atEnd();) {
+    Statement Next;
+    Text.readStatement(Next);
+    if (Next.Text != ";")
+      Statements.push_back(Next);
+  }
 }
 
 std::string Edits::apply() && {

@@ -1,6 +1,7 @@
-// A reader for PTX from any compiler. It finds where each statement starts and
-// ends, and understands only what its users ask about. They change a module by
-// editing its text, so whatever is not understood comes out as it went in.
+// The reader for PTX from any compiler, and for inline PTX. It finds where each
+// statement starts and ends; Operation.h takes an instruction apart. Counters
+// and grafts change a module by editing its text, so whatever is not understood
+// comes out as it went in.
 
 #ifndef WARPHEAT_PTX_MODULE_H
 #define WARPHEAT_PTX_MODULE_H
@@ -47,11 +48,20 @@ struct Declaration {
   llvm::StringRef Space;
   /// Such as ".visible" or ".extern"; empty if only this module sees it.
   llvm::StringRef Linkage;
+  /// The type of one element, such as ".f32"; empty for a texture or surface.
+  llvm::StringRef Type;
   /// Zero for an array of unknown size, or an opaque type.
   uint64_t Bytes = 0;
   uint64_t Alignment = 0;
+  /// True for a vector too.
+  bool IsArray = false;
+  bool IsManaged = false;
+  /// What follows the equals sign, if there is one.
+  llvm::StringRef Initializer;
 
   static Declaration parse(llvm::StringRef Text);
+  /// Reads what follows a comma, as "b[4]" does in ".shared .u32 a, b[4];".
+  Declaration another(llvm::StringRef Text) const;
 };
 
 struct Symbol : Declaration {
@@ -76,12 +86,17 @@ public:
 
   llvm::StringRef source() const { return Source; }
   size_t offsetOf(const char *Place) const { return Place - Blanked->data(); }
+  /// Returns null if there is none. An alias gives the function that it names.
   const Symbol *find(llvm::StringRef Name) const;
   auto symbols() const { return llvm::make_second_range(Symbols); }
+  /// Returns those that it defines.
+  llvm::SmallVector<const Symbol *> kernels() const;
 
   /// 87 for ".version 8.7", and 90 for ".target sm_90a".
   unsigned Version = 0;
   unsigned Target = 0;
+  /// The whole name, such as "sm_90a".
+  llvm::StringRef TargetName;
   /// From the start to the end of those directives.
   llvm::StringRef Preamble;
   /// By the number that .loc uses.
@@ -95,7 +110,26 @@ private:
   std::string Source;
   std::unique_ptr<std::string> Blanked;
   llvm::MapVector<llvm::StringRef, Symbol> Symbols;
+  llvm::StringMap<llvm::StringRef> Aliases;
 };
+
+/// The statements of one piece of inline PTX, whose braces need not match.
+class Fragment {
+public:
+  /// Never fails: what is not PTX comes out as an unknown instruction.
+  explicit Fragment(llvm::StringRef Source);
+  Fragment(const Fragment &) = delete;
+  Fragment &operator=(const Fragment &) = delete;
+
+  llvm::ArrayRef<Statement> statements() const { return Statements; }
+
+private:
+  std::string Blanked;
+  std::vector<Statement> Statements;
+};
+
+/// Returns the size of a type such as ".f16x2", or zero if it is no type.
+uint64_t bytesOfType(llvm::StringRef Type);
 
 /// The names, numbers and dotted words of \p Text, in order.
 llvm::SmallVector<llvm::StringRef> wordsOf(llvm::StringRef Text);

@@ -6,15 +6,6 @@ using namespace llvm;
 
 namespace warpheat::ptx {
 
-static Position positionIn(StringRef Text) {
-  Position Read;
-  for (unsigned *Part : {&Read.File, &Read.Line, &Read.Column}) {
-    Text = Text.ltrim();
-    Text.consumeInteger(10, *Part);
-  }
-  return Read;
-}
-
 static bool isWithin(const Place *Inner, const Copy &Outer) {
   while (Inner && Inner->In != &Outer)
     Inner = Inner->In->Call;
@@ -31,25 +22,13 @@ Copy &Places::copyFor(Place &Call, StringRef Name, Position At) {
   return *Known;
 }
 
-/// .loc FILE LINE COLUMN, function_name LABEL+OFFSET, inlined_at FILE LINE
-/// COLUMN
 Place *Places::placeOf(const Statement &Loc) {
-  const Position At = positionIn(Loc.Operands);
+  const auto [At, Caller, Name] = Location::parse(Loc, M);
   Copy *In = &Copies.front();
-  if (StringRef Caller = Loc.operand(2); Caller.consume_front("inlined_at")) {
-    const auto [Label, Offset] =
-        Loc.operand(1).split("function_name").second.split('+');
-    size_t Skipped = 0;
-    to_integer(Offset.trim(), Skipped);
-    const auto Text = M.Strings.find(Label.trim());
-    const StringRef Name =
-        Text == M.Strings.end()
-            ? Label.trim()
-            : StringRef(Text->second).substr(Skipped).split('\0').first;
-    Place *&Call = Latest[positionIn(Caller)];
+  if (Caller) {
+    Place *&Call = Latest[*Caller];
     if (!Call)
-      Call = In->Places[positionIn(Caller)] =
-          &All.emplace_back(positionIn(Caller), In);
+      Call = In->Places[*Caller] = &All.emplace_back(*Caller, In);
     In = &copyFor(*Call, Name, At);
   }
   Place *&Known = In->Places[At];

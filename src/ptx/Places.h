@@ -6,19 +6,11 @@
 #define WARPHEAT_PTX_PLACES_H
 
 #include "ptx/Blocks.h"
+#include "ptx/Location.h"
 
 #include <deque>
 
 namespace warpheat::ptx {
-
-struct Position {
-  unsigned File = 0;
-  unsigned Line = 0;
-  /// Zero at the start of a function.
-  unsigned Column = 0;
-
-  auto operator<=>(const Position &) const = default;
-};
 
 struct Place;
 

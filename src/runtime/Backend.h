@@ -18,10 +18,6 @@ int currentDevice();
 /// Where a launch in that stream runs, or -1.
 int deviceOf(void *Stream);
 
-/// Of the error that waits for the program to read it.
-bool hasError();
-void clearError();
-
 /// What the program can observe of its thread, and must find as it left it.
 struct ThreadState {
   bool HadError = false;

@@ -46,11 +46,9 @@ bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
   Config.Grid = {Grid[0], Grid[1], Grid[2]};
   Config.Block = {Block[0], Block[1], Block[2]};
   Config.SharedBytes = sharedBytesFor(Variant, Config.SharedBytes);
-  return backend::launch(&Variant, Config, Arguments);
+  return backend::launch(Generic, Variant, Config, Arguments);
 }
 
-/// The program must never see an error of these calls, and clearing one would
-/// clear its own; so nothing is tried while one is waiting to be read.
 const abi::Variant *startVariant(const abi::Kernel &Generic,
                                  const Launch &Given,
                                  const LaunchConfig &Config, uint64_t Bit) {
@@ -58,15 +56,11 @@ const abi::Variant *startVariant(const abi::Kernel &Generic,
     abi::Variant &Variant = Generic.Variants[I];
     if (!Variant.Enabled || !guardHolds(Variant, Given))
       continue;
-    if (backend::hasError())
+    if (!backend::allowsVariants(Config))
       return nullptr;
-    const bool Allowed = backend::allowsVariants(Config);
-    if (Allowed && isUsable(Generic, Variant, Given, Bit) &&
+    if (isUsable(Generic, Variant, Given, Bit) &&
         start(Generic, Variant, Given, Config))
       return &Variant;
-    backend::clearError();
-    if (!Allowed)
-      return nullptr;
   }
   return nullptr;
 }

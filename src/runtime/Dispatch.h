@@ -25,6 +25,7 @@ struct LaunchConfig {
   unsigned NumAttributes;
 };
 
+/// The program never sees an error of these calls, and keeps its own.
 namespace backend {
 /// False for a launch that no guard can vouch for.
 bool allowsVariants(const LaunchConfig &Config);
@@ -33,7 +34,8 @@ bool allowsVariants(const LaunchConfig &Config);
 /// all launches of a variant.
 bool prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
              const Launch &Given);
-bool launch(const void *Handle, const LaunchConfig &Config, void **Arguments);
+bool launch(const abi::Kernel &Generic, const abi::Variant &Variant,
+            const LaunchConfig &Config, void **Arguments);
 } // namespace backend
 
 enum class DefaultStream : uint8_t { Legacy, PerThread };

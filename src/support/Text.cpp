@@ -1,6 +1,7 @@
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 #include "llvm/Support/JSON.h"
 
 using namespace llvm;
@@ -16,6 +17,17 @@ size_t stringLength(StringRef Text) {
   while (End < Text.size() && Text[End] != '"' && Text[End] != '\n')
     End += Text[End] == '\\' ? 2 : 1;
   return std::min(End + 1, Text.size());
+}
+
+std::string cLiteral(StringRef Text) {
+  std::string Escaped;
+  raw_string_ostream Out(Escaped);
+  for (const unsigned char Byte : Text)
+    if (isAlnum(static_cast<char>(Byte)) || Byte == '_')
+      Out << Byte;
+    else
+      Out << format("\\%03o", Byte);
+  return '"' + Escaped + '"';
 }
 
 std::string withoutComments(StringRef Source) {

@@ -17,6 +17,9 @@ size_t stringLength(llvm::StringRef Text);
 /// and write other bytes in octal.
 std::string unquoted(llvm::StringRef Text);
 
+/// Returns a string literal that C and the assembler both read as \p Text.
+std::string cLiteral(llvm::StringRef Text);
+
 /// With C's comments blank, and all else where it was.
 std::string withoutComments(llvm::StringRef Source);
 

@@ -1,25 +1,27 @@
 // libFuzzer's targets: one for each reader of text or bytes that is written
 // here. READER names the one to run, and its folder in seeds/.
 
-#include "cpu/ptx/Syntax.h"
 #include "launcher/Job.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/Ptxas.h"
 #include "launcher/nvcc/DryRun.h"
 #include "launcher/nvcc/Preprocessed.h"
 #include "launcher/nvcc/Stub.h"
+#include "lift/Lift.h"
 #include "profile/IndexedBounds.h"
 #include "profile/KernelsFile.h"
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
 #include "profile/Propose.h"
 #include "profile/RawShape.h"
+#include "ptx/Effects.h"
 #include "ptx/Graft.h"
 #include "ptx/Instrument.h"
 #include "runtime/FileName.h"
 #include "support/Messages.h"
 #include "support/Text.h"
 
+#include "llvm/IR/Verifier.h"
 #include "llvm/Support/Process.h"
 
 using namespace llvm;
@@ -44,10 +46,26 @@ static void readPtx(StringRef Text) {
                                             },
                                         .NameOf = stableName})
                      .takeError());
-  ptx::Graft Grown(*Ptx, *Ptx);
-  for (const ptx::Symbol &Own : Ptx->symbols())
-    Grown.add(Own.Name);
-  std::ignore = Grown.ptx();
+  ptx::graft(*Ptx, {&*Ptx});
+}
+
+static void checkLifted(Expected<std::unique_ptr<Module>> Lifted) {
+  if (!Lifted)
+    consumeError(Lifted.takeError());
+  else if (verifyModule(**Lifted, &errs()))
+    reportFatalInternalError("the lifter made malformed IR");
+}
+
+static void liftPtx(StringRef Text) {
+  const std::optional<ptx::Module> Ptx =
+      expectedToOptional(ptx::Module::parse(Text));
+  if (!Ptx)
+    return;
+  LLVMContext Context;
+  checkLifted(lift::liftModule(*Ptx, Context));
+  const lift::KernelLifter Lifter(*Ptx);
+  for (const ptx::Symbol *Kernel : Ptx->kernels())
+    checkLifted(Lifter.lift(*Kernel, Context));
 }
 
 static void readDryRun(StringRef Text) {
@@ -59,9 +77,6 @@ static void readDryRun(StringRef Text) {
 static void readNvccText(StringRef Text) {
   consumeError(extendStub(Text, {.Kernels = {{"_Z1kv", {}}}}).takeError());
   includedFiles(Text);
-  // It would open the files that the text names.
-  if (!Text.contains('/'))
-    firstDifference(Text, Text.substr(1), "");
   stableName(Text);
 }
 
@@ -75,12 +90,7 @@ static void readClangText(StringRef Text) {
   consumeError(ProfileFlags::parse(Words, "").takeError());
 }
 
-static void readInlinePtx(StringRef Text) {
-  const std::string Plain = withoutComments(Text);
-  for (const cpu::ptx::Statement &Step : cpu::ptx::parse(Plain))
-    for (const StringRef Operand : Step.Operands)
-      cpu::ptx::splitOperands(Operand);
-}
+static void readInlinePtx(StringRef Text) { ptx::effectsOfInlinePtx(Text); }
 
 static void readKernelsFile(StringRef Text) {
   const std::optional<KernelsFile> Read =
@@ -131,12 +141,19 @@ using Reader = void (*)(StringRef);
 
 static Reader chosenReader() {
   const std::map<std::string, Reader> Readers = {
-      {"clang-text", readClangText}, {"dry-run", readDryRun},
-      {"inline-ptx", readInlinePtx}, {"kernels-json", readKernelsFile},
-      {"launches", readLaunches},    {"mappings", readMappingEntries},
-      {"nvcc-text", readNvccText},   {"pattern", readPattern},
-      {"profdata", readIndexed},     {"ptx", readPtx},
-      {"raw", readRawShape},         {"sites", readSitesName}};
+      {"clang-text", readClangText},
+      {"dry-run", readDryRun},
+      {"inline-ptx", readInlinePtx},
+      {"kernels-json", readKernelsFile},
+      {"launches", readLaunches},
+      {"lift", liftPtx},
+      {"mappings", readMappingEntries},
+      {"nvcc-text", readNvccText},
+      {"pattern", readPattern},
+      {"profdata", readIndexed},
+      {"ptx", readPtx},
+      {"raw", readRawShape},
+      {"sites", readSitesName}};
   const auto Found = Readers.find(sys::Process::GetEnv("READER").value_or(""));
   if (Found != Readers.end())
     return Found->second;

@@ -3,8 +3,8 @@
 
 #include "HostDevice.h"
 #include "RandomProgram.h"
-#include "plugin/count/EmitManifest.h"
-#include "plugin/count/MarkCounters.h"
+#include "passes/count/EmitManifest.h"
+#include "passes/count/MarkCounters.h"
 #include "profile/Counts.h"
 #include "runtime/ModuleCounts.h"
 

@@ -5,7 +5,7 @@
 #ifndef WARPHEAT_TESTS_HOSTDEVICE_H
 #define WARPHEAT_TESTS_HOSTDEVICE_H
 
-#include "plugin/GpuTarget.h"
+#include "passes/target/GpuTarget.h"
 
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 

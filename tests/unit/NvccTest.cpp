@@ -2,7 +2,6 @@
 
 #include "launcher/nvcc/DryRun.h"
 #include "launcher/nvcc/Options.h"
-#include "launcher/nvcc/Preprocessed.h"
 #include "launcher/nvcc/Stub.h"
 #include "profile/NvccNames.h"
 #include "support/Files.h"
@@ -98,24 +97,4 @@ TEST(NvccNames, LoseTheIdOfTheirFile) {
             "_ZN12_GLOBAL__N_13mixEPfi");
   EXPECT_EQ(stableName("_ZN2v236_GLOBAL__N__fa9e688b_8_state_cu_main1kEv"),
             "_ZN2v212_GLOBAL__N_11kEv");
-  EXPECT_EQ(nameInSource("_Z7reversePf"), nameInSource("_ZL7reversePf"));
-  EXPECT_EQ(nameInSource("_ZL4Gain__static__2c9dbb353a2cdc97"), "Gain");
-}
-
-TEST(Preprocessed, DiffersWhereOneTakesAnotherWay) {
-  const ScratchFolder Scratch = cantFail(ScratchFolder::create());
-  const std::string Path = Scratch.file("a.cu");
-  cantFail(writeFile(
-      Path, "a\n#ifdef A\n#pragma unroll\n#else\nb\n#endif\nc __GNUC__\n"));
-  const std::string Start = "# 1 \"" + Path + "\"\n";
-  EXPECT_EQ(firstDifference(Start + "a\n\n#pragma unroll\n", Start + "A\n", ""),
-            "");
-  EXPECT_EQ(firstDifference(Start + "a\n", Start + "a\n\n\n\nb\n", ""),
-            Path + ":4");
-  EXPECT_EQ(
-      firstDifference(Start + "a\n", Start + "a\n\n\n\nb\n", Scratch.path()),
-      "");
-  EXPECT_EQ(firstDifference(Start + "\n\n\n\n\n\nc 12\n",
-                            Start + "\n\n\n\n\n\nc 4\n", ""),
-            Path + ":7");
 }

@@ -1,11 +1,14 @@
+#include "ptx/Effects.h"
 #include "ptx/Graft.h"
+#include "ptx/Numbers.h"
 
 #include <gmock/gmock.h>
 
 using namespace warpheat::ptx;
 using llvm::cantFail;
+using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
+using warpheat::Reach;
 
 static constexpr char Start[] =
     ".version 8.7\n.target sm_90a\n.address_size 64\n";
@@ -49,55 +52,55 @@ TEST(PtxReader, NamesTheLineOfAFault) {
               HasSubstr("more than 256 braces"));
 }
 
-static std::string refusalOf(const std::string &Stock,
-                             const std::string &Donor) {
-  const Module Into = parsed(Stock);
-  const Module From = parsed(Donor);
-  return Graft(Into, From).add("v");
+TEST(PtxReader, TakesAnInstructionApart) {
+  const Fragment Code("@!p tex.2d .v4.f32 {a, b}, [t, {x, y}] // ;");
+  ASSERT_EQ(Code.statements().size(), 1U);
+  const Operation Parts = Operation::of(Code.statements()[0]);
+  EXPECT_EQ(Parts.name(), "tex.2d.v4.f32");
+  EXPECT_THAT(Parts.Operands, ElementsAre("{a, b}", "[t, {x, y}]"));
 }
 
-TEST(Graft, SharesVariablesAndCopiesTheRest) {
+TEST(PtxNumbers, FollowThePrecedenceAndSignsOfC) {
+  EXPECT_EQ(integerIn("+ 4*16 + -8"), 56U);
+  EXPECT_EQ(integerIn("(1 << 4 | 010) ^ 0b1"), 16U + 8 + 1);
+  EXPECT_EQ(integerIn("-8 >> 1"), -uint64_t{4});
+  EXPECT_EQ(integerIn("-8U >> 61"), 7U);
+  for (const char *Bad : {"", "1 / 0", "(1", "1 2", "%r1", "0f3F800000"})
+    EXPECT_EQ(integerIn(Bad), std::nullopt) << Bad;
+}
+
+TEST(PtxEffects, DependOnTheModifiers) {
+  auto Of = effectsOfInlinePtx;
+  EXPECT_TRUE(Of("{ .reg .b32 t; add.s32 t, $1, 1; mov.b32 $0, t; }").isPure());
+  EXPECT_EQ(Of("ld.global.cs.u32 $0, [$1];").Memory, MemoryUse::ReadsAddress);
+  EXPECT_EQ(Of("ld.global.cs.u32 $0, [$1];").Concerns, Reach::Thread);
+  EXPECT_EQ(Of("ld.acquire.gpu.u32 $0, [$1];").Concerns, Reach::Anything);
+  EXPECT_EQ(Of("bar.warp.sync -1;").Concerns, Reach::Warp);
+  EXPECT_EQ(Of("bar.sync 0;").Concerns, Reach::Block);
+  EXPECT_TRUE(Of("@p exit;").EndsThread);
+  EXPECT_TRUE(Of("rsqrt.approx.f32 $0, $1;").IsApproximate);
+}
+
+TEST(PtxEffects, AreTheWorstForWhatSharesState) {
+  for (const char *Text :
+       {"", "future.op $0;", "mov.u32 $0, %smid;", "add.cc.u32 $0, $1, $2;",
+        "{ .reg .pred p;", "}", ".reg .b32 t;", "again: bra again;"})
+    EXPECT_EQ(effectsOfInlinePtx(Text).Concerns, Reach::Anything) << Text;
+  EXPECT_TRUE(effectsOfInlinePtx("again: bra again;").DeclaresNames);
+  EXPECT_FALSE(effectsOfInlinePtx("{ L${:uid}: bra L${:uid}; }").DeclaresNames);
+}
+
+TEST(Graft, AddsOnlyWhatTheOriginalLacks) {
   const std::string Own = ".global .u32 g;\n.func f() { ret; }\n";
-  const Module Stock = parsed(Own);
-  const Module Donor = parsed(".extern .global .u32 g;\n.const .u32 c = 1;\n"
-                              ".visible .func f() { ld.const.u32 %r, [c]; }\n"
-                              ".func unused() { ret; }\n"
-                              ".entry v() { st.global.u32 [g], 1; call f; }\n");
-  Graft Grown(Stock, Donor);
-  ASSERT_EQ(Grown.add("v"), "");
-  const Module Both = cantFail(Module::parse(Grown.ptx()));
-  EXPECT_TRUE(Both.source().starts_with(Start + Own));
-  EXPECT_THAT(Both.source().str(), Not(HasSubstr("unused")));
-  EXPECT_EQ(Both.find("g")->Linkage, "");
-  EXPECT_EQ(Both.find("f$graft")->Linkage, "");
-  EXPECT_THAT(Both.find("f$graft")->Text.str(), HasSubstr("[c$graft]"));
-  EXPECT_THAT(Both.find("v")->Text.str(), HasSubstr("[g], 1; call f$graft;"));
-}
-
-TEST(Graft, RefusesAVariableThatDiffers) {
-  const std::string Donor =
-      ".extern .global .align 8 .b8 g[8];\n.entry v() { ld.u32 %r, [g]; }";
-  EXPECT_EQ(refusalOf(".global .u64 g;", Donor), "");
-  EXPECT_THAT(refusalOf("", Donor), HasSubstr("does not have"));
-  for (const char *Stock :
-       {".global .u64 g[2];", ".const .u64 g;", ".global .u32 g[2];"})
-    EXPECT_THAT(refusalOf(Stock, Donor), HasSubstr("lay out g differently"));
-}
-
-TEST(Graft, RefusesWhatCouldTellCopiesApart) {
-  EXPECT_THAT(refusalOf("", ".func f() {}\n.entry v() { mov.u64 %r, f; }"),
-              HasSubstr("the address of f"));
-  EXPECT_THAT(refusalOf("", ".func f() {}\n.global .u64 t[1] = {f};\n"
-                            ".entry v() { mov.u64 %r, t; }"),
-              HasSubstr("the address of f"));
-  EXPECT_THAT(refusalOf("", ".entry v() { call %r, (), p; }"),
-              HasSubstr("through a pointer"));
-  EXPECT_THAT(refusalOf("", ".extern .func f();\n.entry v() { call f; }"),
-              HasSubstr("in another file"));
-}
-
-TEST(Graft, RefusesAnApproximationOfItsOwn) {
-  const std::string Root = "() { sqrt.approx.f32 %f, %f; }";
-  EXPECT_EQ(refusalOf(".entry k" + Root, ".entry v" + Root), "");
-  EXPECT_THAT(refusalOf("", ".entry v" + Root), HasSubstr("sqrt.approx.f32"));
+  const Module Addition =
+      parsed(".extern .global .u32 g;\n.extern .func f();\n"
+             ".extern .shared .b8 dynamic[];\n"
+             ".entry v() { st.global.u32 [g], 1; call f; call copy; }\n"
+             ".func copy() { ret; }\n");
+  const std::string Both = graft(parsed(Own), {&Addition, &Addition});
+  EXPECT_EQ(Both,
+            Start + Own +
+                "\n.func copy() ;\n.extern .shared .b8 dynamic[];\n"
+                ".entry v() { st.global.u32 [g], 1; call f; call copy; }\n"
+                ".func copy() { ret; }\n");
 }

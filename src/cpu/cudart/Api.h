@@ -11,12 +11,16 @@
 
 #include <cuda_runtime_api.h>
 
-// What Clang's generated code calls.
+// What the compilers' generated code calls.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 void **__cudaRegisterFatBinary(const warpheat::abi::FatbinWrapper *Wrapper);
 void __cudaRegisterFunction(void **Handle, const void *Stub, const char *Name);
 void __cudaRegisterVar(void **Handle, const void *Shadow, const char *Name);
+void __cudaRegisterManagedVar(void **Handle, void **Pointer,
+                              const char *Address, const char *Name);
+/// Sets the host's pointers to a file's __managed__ variables.
+char __cudaInitModule(void **Handle);
 unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
                                      cudaStream_t Stream);
 cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,

@@ -5,6 +5,8 @@
 #include "cpu/cudart/Registry.h"
 #include "support/Messages.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 #include <cuda.h>
 
 using namespace llvm;
@@ -58,23 +60,104 @@ static CUresult getModule(const void **Module, const void *Stub) {
   return *Module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
-static CUresult getContextId(void * /*Context*/, uint64_t *Id) {
-  // The driver's errors are not the runtime's to remember.
+/// Makes a call of the runtime on the driver's behalf. The driver's errors are
+/// not the runtime's to remember, and most have the same numbers.
+static CUresult asDriver(function_ref<cudaError_t()> Call) {
   const cudaError_t Earlier = cudaGetLastError();
-  const cudaError_t Failure =
-      onDevice([&](Device &Own) { return give(Id, Own.Resets); });
+  const cudaError_t Failure = Call();
   cudaGetLastError();
   record(Earlier);
-  return Failure ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+  return static_cast<CUresult>(Failure);
+}
+
+static CUresult getContextId(void * /*Context*/, uint64_t *Id) {
+  return asDriver([&] {
+    return onDevice([&](Device &Current) {
+      return give(Id, Current.Resets * numDevices() + Current.Number);
+    });
+  });
 }
 
 static CUresult getDevice(int *Number) {
-  return cudaGetDevice(Number) ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS;
+  return asDriver([&] { return cudaGetDevice(Number); });
 }
 
 static CUresult isCapturing(cudaStream_t Stream, int *Status) {
   *Status = captureOf(Stream) != nullptr;
   return CUDA_SUCCESS;
+}
+
+static CUresult getFunction(const void **Stub, void *Module, const char *Name) {
+  return asDriver([&] {
+    return onDevice([&](Device &Current) {
+      *Stub = addKernelOf(Current, Module, Name);
+      return *Stub ? cudaSuccess : cudaErrorSymbolNotFound;
+    });
+  });
+}
+
+static CUresult getAttribute(int *Value, CUfunction_attribute Which,
+                             const void *Stub) {
+  cudaFuncAttributes All = {};
+  if (const CUresult Failure =
+          asDriver([&] { return cudaFuncGetAttributes(&All, Stub); }))
+    return Failure;
+  switch (Which) {
+  case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    *Value = All.maxThreadsPerBlock;
+    return CUDA_SUCCESS;
+  case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+    *Value = All.maxDynamicSharedSizeBytes;
+    return CUDA_SUCCESS;
+  case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+    *Value = All.preferredShmemCarveout;
+    return CUDA_SUCCESS;
+  default:
+    return CUDA_ERROR_NOT_SUPPORTED;
+  }
+}
+
+static CUresult setAttribute(const void *Stub, cudaFuncAttribute Which,
+                             int Value) {
+  return asDriver([&] { return cudaFuncSetAttribute(Stub, Which, Value); });
+}
+
+static CUresult setCacheConfig() { return CUDA_SUCCESS; }
+
+static CUresult launch(const void *Stub, unsigned GridX, unsigned GridY,
+                       unsigned GridZ, unsigned BlockX, unsigned BlockY,
+                       unsigned BlockZ, unsigned SharedBytes,
+                       cudaStream_t Stream, void **Arguments) {
+  return asDriver([&] {
+    return cudaLaunchKernel(Stub, {GridX, GridY, GridZ},
+                            {BlockX, BlockY, BlockZ}, Arguments, SharedBytes,
+                            Stream);
+  });
+}
+
+/// A variant's attributes only say when and where its blocks run.
+static CUresult launchWithAttributes(const CUlaunchConfig *Config,
+                                     const void *Stub, void **Arguments) {
+  return launch(Stub, Config->gridDimX, Config->gridDimY, Config->gridDimZ,
+                Config->blockDimX, Config->blockDimY, Config->blockDimZ,
+                Config->sharedMemBytes, Config->hStream, Arguments);
+}
+
+void *__warpheat_cpu_driver(const char *Name) {
+  auto Is = [](auto *Function) { return reinterpret_cast<void *>(Function); };
+  return StringSwitch<void *>(Name)
+      .Case("cuCtxGetDevice", Is(getDevice))
+      .Case("cuCtxGetId", Is(getContextId))
+      .Case("cuFuncGetAttribute", Is(getAttribute))
+      .Case("cuFuncGetModule", Is(getModule))
+      .Case("cuFuncSetAttribute", Is(setAttribute))
+      .Case("cuFuncSetCacheConfig", Is(setCacheConfig))
+      .Case("cuLaunchKernel", Is(launch))
+      .Case("cuLaunchKernelEx", Is(launchWithAttributes))
+      .Case("cuModuleGetFunction", Is(getFunction))
+      .Case("cuPointerGetAttributes", Is(getPointerAttributes))
+      .Case("cuStreamIsCapturing", Is(isCapturing))
+      .Default(nullptr);
 }
 
 /// Under another name, since CUDA's declaration differs between versions.
@@ -83,16 +166,8 @@ getDriverEntryPoint(const char *Name,
                     void **Function) asm("cudaGetDriverEntryPoint");
 
 cudaError_t getDriverEntryPoint(const char *Name, void **Function) {
-  if (StringRef(Name) == "cuPointerGetAttributes")
-    return give(Function, reinterpret_cast<void *>(getPointerAttributes));
-  if (StringRef(Name) == "cuFuncGetModule")
-    return give(Function, reinterpret_cast<void *>(getModule));
-  if (StringRef(Name) == "cuCtxGetId")
-    return give(Function, reinterpret_cast<void *>(getContextId));
-  if (StringRef(Name) == "cuCtxGetDevice")
-    return give(Function, reinterpret_cast<void *>(getDevice));
-  if (StringRef(Name) == "cuStreamIsCapturing")
-    return give(Function, reinterpret_cast<void *>(isCapturing));
+  if (void *Found = __warpheat_cpu_driver(Name))
+    return give(Function, Found);
   say("the CPU device does not support the driver's {0}", Name);
   return record(cudaErrorNotSupported);
 }

@@ -20,12 +20,14 @@ namespace {
 /// One source file, or all the relocatable ones of an executable or library.
 struct Unit {
   /// Empty for code that was built for a GPU.
-  SmallVector<StringRef> Bitcodes;
+  SmallVector<StringRef> Codes;
   /// Zero for HIP.
   unsigned ComputeCapability = 0;
   std::unique_ptr<Image> Loaded;
   /// Variables that are to point at managed memory.
   SmallVector<std::pair<StringRef, void *>> Managed;
+  /// nvcc's __managed__ variables, each with the host's pointer to it.
+  SmallVector<std::pair<StringRef, void **>> ManagedPointers;
 };
 
 struct Symbol {
@@ -46,8 +48,8 @@ static Unit &unitFor(const abi::CpuImage &Code) {
   Dl_info Library = {};
   dladdr(&Code, &Library);
   Unit *&Linked = ByLibrary[Library.dli_fbase];
-  if (!Linked || Linked->Loaded || any_of(Linked->Bitcodes, [&](StringRef Old) {
-        return Old.data() == Code.bitcode();
+  if (!Linked || Linked->Loaded || any_of(Linked->Codes, [&](StringRef Old) {
+        return Old.data() == Code.code();
       }))
     Linked = &Units.emplace_back();
   return *Linked;
@@ -59,7 +61,7 @@ void **__cudaRegisterFatBinary(const abi::FatbinWrapper *Wrapper) {
   if (Code.Magic != abi::CpuImageMagic)
     return reinterpret_cast<void **>(&Units.emplace_back());
   Unit &Home = unitFor(Code);
-  Home.Bitcodes.emplace_back(Code.bitcode(), Code.BitcodeSize);
+  Home.Codes.emplace_back(Code.code(), Code.CodeSize);
   Home.ComputeCapability = Code.ComputeCapability;
   NewestCapability = std::max(NewestCapability, Code.ComputeCapability);
   return reinterpret_cast<void **>(&Home);
@@ -75,17 +77,35 @@ void __cudaRegisterVar(void **Handle, const void *Shadow, const char *Name) {
   Variables[Shadow] = {reinterpret_cast<Unit *>(Handle), Name};
 }
 
+void __cudaRegisterManagedVar(void **Handle, void **Pointer,
+                              const char * /*Address*/, const char *Name) {
+  const auto Held = lockRuntime();
+  reinterpret_cast<Unit *>(Handle)->ManagedPointers.emplace_back(Name, Pointer);
+}
+
+char __cudaInitModule(void **Handle) {
+  auto Connect = [&](Device &Current) {
+    for (const auto &[Name, Pointer] :
+         reinterpret_cast<Unit *>(Handle)->ManagedPointers) {
+      *Pointer = findVariableOf(Current, Handle, Name).data();
+      Variables[*Pointer] = {reinterpret_cast<Unit *>(Handle), Name};
+    }
+    return cudaSuccess;
+  };
+  return onDevice(Connect) == cudaSuccess ? 1 : 0;
+}
+
 namespace warpheat::cpu {
 
 static Image &imageOf(Unit &Home) {
   if (!Home.Loaded)
-    Home.Loaded = std::make_unique<Image>(Home.Bitcodes, hostMachine());
+    Home.Loaded = std::make_unique<Image>(Home.Codes, hostMachine());
   return *Home.Loaded;
 }
 
 static Program &load(Device &On, const Symbol &Wanted) {
   Unit &Home = *Wanted.Home;
-  if (Home.Bitcodes.empty())
+  if (Home.Codes.empty())
     stop(demangle(Wanted.Name) +
          " was compiled for a GPU, and other code for the CPU device; compile "
          "every GPU file through warpheat with WARPHEAT_DEVICE=cpu");
@@ -128,7 +148,7 @@ static StringRef keep(StringRef Text) {
 
 void *addModule(StringRef Bitcode) {
   Unit &Added = Units.emplace_back();
-  Added.Bitcodes.push_back(keep(Bitcode));
+  Added.Codes.push_back(keep(Bitcode));
   return &Added;
 }
 
@@ -152,7 +172,7 @@ MutableArrayRef<char> findVariableOf(Device &On, void *Handle, StringRef Name) {
 
 const Image *firstHipImage() {
   for (Unit &Each : Units)
-    if (!Each.Bitcodes.empty() && Each.ComputeCapability == 0 &&
+    if (!Each.Codes.empty() && Each.ComputeCapability == 0 &&
         !imageOf(Each).architecture().empty())
       return &imageOf(Each);
   return nullptr;

@@ -1,6 +1,7 @@
 #include "cpu/Image.h"
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
+#include "support/LiftedMarks.h"
 
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InstIterator.h"
@@ -14,7 +15,10 @@ namespace warpheat::cpu {
 /// Returns the call's value, or null if it is no call of the library.
 static Value *lowerCall(CallBase &Call, const Function &Callee) {
   IRBuilder<> B(&Call);
-  auto Argument = [&](unsigned I) { return Call.getArgOperand(I); };
+  // Lifted code passes addresses as integers.
+  auto Address = [&](unsigned I) {
+    return B.CreateBitOrPointerCast(Call.getArgOperand(I), B.getPtrTy());
+  };
   const StringRef Name = Callee.getName();
   if (is_contained(
           {Intrinsic::trap, Intrinsic::debugtrap, Intrinsic::ubsantrap},
@@ -23,18 +27,22 @@ static Value *lowerCall(CallBase &Call, const Function &Callee) {
   if (Name == "vprintf") {
     // A warp prints one statement for all its lanes, and then the next.
     callHost(B, calls::converge, self(B), where(B, "printf"), false);
-    return callHost(B, calls::print, Argument(0), Argument(1));
+    return callHost(B, calls::print, Address(0), Address(1));
   }
   if (Name == "malloc")
-    return callHost(B, std::malloc, Argument(0));
+    return B.CreateBitOrPointerCast(
+        callHost(B, std::malloc, Call.getArgOperand(0)), Call.getType());
   if (Name == "free")
-    return callHost(B, std::free, Argument(0));
+    return callHost(B, std::free, Address(0));
   if (Name == "__assertfail")
-    return callHost(B, calls::failAssertion, Argument(0), Argument(1),
-                    Argument(2), Argument(3));
+    return callHost(B, calls::failAssertion, Address(0), Address(1),
+                    Call.getArgOperand(2), Address(3));
 
   if (Callee.getIntrinsicID() == Intrinsic::vastart)
     emitUnsupported(B, "device functions with variable arguments");
+  else if (Callee.hasFnAttribute(NotLiftedAttribute))
+    emitUnsupported(
+        B, Callee.getFnAttribute(NotLiftedAttribute).getValueAsString());
   else if (Callee.isIntrinsic() || Name.starts_with(DefinedPrefix))
     return nullptr;
   else

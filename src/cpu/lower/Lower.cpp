@@ -2,32 +2,17 @@
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 #include "cpu/ptx/Nvptx.h"
+#include "support/LiftedMarks.h"
+#include "support/Pipeline.h"
 
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
 namespace warpheat::cpu {
-
-static void runPipeline(Module &M, StringRef Pipeline, TargetMachine &Host) {
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager Components;
-  ModuleAnalysisManager Modules;
-  PassBuilder Builder(&Host);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerCGSCCAnalyses(Components);
-  Builder.registerModuleAnalyses(Modules);
-  Builder.crossRegisterProxies(Loops, Functions, Components, Modules);
-  ModulePassManager Passes;
-  cantFail(Builder.parsePassPipeline(Passes, Pipeline));
-  Passes.run(M, Modules);
-}
 
 /// What was true of a function on the GPU, such as that it touches no memory,
 /// is false once it calls the scheduler.
@@ -46,7 +31,8 @@ static void forgetGpuAttributes(Function &F) {
     Holder.setCallingConv(CallingConv::C);
     Holder.setDoesNotThrow();
   };
-  if (!F.isIntrinsic() && !F.hasFnAttribute(EntryAttribute))
+  if (!F.isIntrinsic() && !F.hasFnAttribute(EntryAttribute) &&
+      !F.hasFnAttribute(NotLiftedAttribute))
     Forget(F, F.arg_size());
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I); callsDeviceCode(I)) {
@@ -102,7 +88,7 @@ void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
   }
   // Until convergence is explicit, no pass may reshape the control flow. These
   // make unoptimized code fast, and show the analyses where pointers point.
-  runPipeline(M, "cgscc(inline,function(sroa<preserve-cfg>,early-cse))", Host);
+  runPipeline(M, "cgscc(inline,function(sroa<preserve-cfg>,early-cse))", &Host);
   for (Function &F : Defined()) {
     if (Made.IsAmd)
       lowerAmdgpu(F, Made.WarpWidth);
@@ -111,7 +97,7 @@ void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
     lowerLibraryCalls(F);
     defineArithmetic(F, Made);
   }
-  runPipeline(M, "function(sroa<preserve-cfg>,instsimplify)", Host);
+  runPipeline(M, "function(sroa<preserve-cfg>,instsimplify)", &Host);
 
   pauseInWaitLoops(M);
   for (Function &F : Defined()) {
@@ -129,7 +115,7 @@ void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
               "function(simplifycfg,early-cse<memssa>,"
               "instcombine<no-verify-fixpoint>,loop-mssa(licm),simplifycfg),"
               "globaldce",
-              Host);
+              &Host);
 }
 
 } // namespace warpheat::cpu

@@ -198,8 +198,6 @@ static void translateConversion(Translator &T) {
   };
 
   Value *First = From.isFloat() ? roundToIntegral(T, Source(1)) : Source(1);
-  if (!To.isFloat() && !From.isFloat())
-    return T.write(B.CreateIntCast(First, To.Bits, From.Signed), To.Signed);
   if (!To.isFloat()) {
     T.take("sat");
     return T.write(To.Signed ? B.CreateFPToSI(First, To.Bits)
@@ -219,13 +217,29 @@ static void translateConversion(Translator &T) {
   T.write(clamp(T, Result));
 }
 
+static void translateClassTest(Translator &T) {
+  const FPClassTest Classes =
+      StringSwitch<FPClassTest>(
+          T.takeOneOf({"finite", "infinite", "number", "notanumber", "normal",
+                       "subnormal"}))
+          .Case("finite", fcFinite)
+          .Case("infinite", fcInf)
+          .Case("number", ~fcNan)
+          .Case("notanumber", fcNan)
+          .Case("normal", fcNormal | fcZero)
+          .Default(fcSubnormal);
+  T.write(T.B.createIsFPClass(T.read(1, T.takeType().Bits), Classes));
+}
+
 bool translateFloat(Translator &T) {
+  if (!T.hasFloatType())
+    return false;
   if (T.opcode() == "cvt")
     translateConversion(T);
-  else if (T.hasFloatType())
-    translateArithmetic(T);
+  else if (T.opcode() == "testp")
+    translateClassTest(T);
   else
-    return false;
+    translateArithmetic(T);
   return true;
 }
 

@@ -26,14 +26,6 @@ static Value *takeAddress(Translator &T, unsigned Index) {
   return T.readAddress(Index, takeShared(T));
 }
 
-static unsigned takeVectorLength(Translator &T) {
-  return StringSwitch<unsigned>(T.takeOneOf({"v2", "v4", "v8"}))
-      .Case("v2", 2)
-      .Case("v4", 4)
-      .Case("v8", 8)
-      .Default(1);
-}
-
 template <typename Access>
 static void setOrdering(Access &Made, StringRef Semantics, unsigned Bytes,
                         AtomicOrdering Ordering) {
@@ -55,7 +47,7 @@ static void translateLoadOrStore(Translator &T) {
   if (T.take("cv"))
     Semantics = "volatile";
   const PtxType Element = T.takeType();
-  const unsigned Bytes = divideCeil(takeVectorLength(T) * Element.width(), 8);
+  const unsigned Bytes = divideCeil(T.takeVectorLength() * Element.width(), 8);
   Type *Moved = Bytes > sizeof(uint64_t)
                     ? FixedVectorType::get(B.getInt64Ty(), Bytes / 8)
                     : static_cast<Type *>(B.getIntNTy(Bytes * 8));
@@ -68,24 +60,6 @@ static void translateLoadOrStore(Translator &T) {
   LoadInst *Load = B.CreateAlignedLoad(Moved, takeAddress(T, 1), Align(Bytes));
   setOrdering(*Load, Semantics, Bytes, AtomicOrdering::Acquire);
   T.write(Load, Element.Signed);
-}
-
-static AtomicRMWInst::BinOp takeUpdate(Translator &T, PtxType Of) {
-  using enum AtomicRMWInst::BinOp;
-  return StringSwitch<AtomicRMWInst::BinOp>(
-             Of.isFloat() ? T.takeOneOf({"add"})
-                          : T.takeOneOf({"add", "and", "or", "xor", "inc",
-                                         "dec", "min", "max", "exch"}))
-      .Case("add", Of.isFloat() ? FAdd : Add)
-      .Case("and", And)
-      .Case("or", Or)
-      .Case("xor", Xor)
-      .Case("inc", UIncWrap)
-      .Case("dec", UDecWrap)
-      .Case("min", Of.Signed ? Min : UMin)
-      .Case("max", Of.Signed ? Max : UMax)
-      .Case("exch", Xchg)
-      .Default(BAD_BINOP);
 }
 
 static void translateAtomic(Translator &T) {
@@ -106,11 +80,11 @@ static void translateAtomic(Translator &T) {
                               MaybeAlign(), Strongest, Strongest),
         0);
   } else {
-    const AtomicRMWInst::BinOp Op = takeUpdate(T, Of);
+    const AtomicRMWInst::BinOp Op = takeAtomicUpdate(T, Of);
     if (Op == AtomicRMWInst::BAD_BINOP)
       return T.reject();
     // Only each element of a vector is atomic.
-    const unsigned Length = takeVectorLength(T);
+    const unsigned Length = T.takeVectorLength();
     Type *Each = B.getIntNTy(Of.width());
     Value *Operands = T.read(First + 1, FixedVectorType::get(Each, Length));
     Old = Operands;

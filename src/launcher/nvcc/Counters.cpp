@@ -16,7 +16,8 @@ using namespace llvm;
 namespace warpheat {
 
 NvccStep CountedCompile::cicc() const {
-  if (Mode.Counters == CounterKind::None)
+  // The CPU device's messages name source lines.
+  if (Mode.Counters == CounterKind::None && !Options.onCpu())
     return Device.Cicc;
   Command Added;
   if (!Device.Cicc.has("-g") && !Device.Cicc.has("-generate-line-info"))

@@ -74,7 +74,7 @@ Error DeviceSteps::addKernels(const NvccUnit &Unit,
                               const NvccDeviceCompile &Device,
                               const ptx::Module &Ptx, bool &Assembled) {
   const ProfileMode &Mode = Flags.deviceMode(Device.target());
-  const GraftedCompile Grafts = {Device, Ptx, Toolkit, Scratch};
+  const GraftedCompile Grafts = {Device, Ptx, Scratch};
   BuiltKernels Kernels;
   if (Mode.Counters == CounterKind::None && !counts(Unit)) {
     if (Error Failure = Grafts.addVariants(Wanted[Device.target()], Assembled)
@@ -82,7 +82,7 @@ Error DeviceSteps::addKernels(const NvccUnit &Unit,
       return Failure;
   } else if (Mode.Counters != CounterKind::None &&
              !(counts(Unit) && Mode.mapsCoverage())) {
-    Kernels = Grafts.describeKernels();
+    Kernels = describeKernels(Ptx);
   }
   if (Kernels.empty())
     return Error::success();
@@ -127,7 +127,7 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
       if (Error Failure = addCounters(Counted, *Ptx, Units[&Unit].Added))
         return Failure;
   }
-  if (Assembled)
+  if (Assembled || Options.onCpu())
     return 0;
   for (const NvccStep &Ptxas : Device.Assemblers)
     if (Expected<int> Own = Counted.assemble(Ptxas, Scratch); !Own || *Own != 0)

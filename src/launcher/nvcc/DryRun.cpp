@@ -11,7 +11,11 @@ using namespace llvm;
 
 namespace warpheat {
 
-static NvccStep::Kind kindOf(const Invocation &Step) {
+static constexpr StringLiteral OptionsFileStart = "resource file ";
+
+static NvccStep::Kind kindOf(const NvccStep &Step) {
+  if (StringRef(Step.Line).starts_with(OptionsFileStart))
+    return NvccStep::OptionsFile;
   if (Step.has("Filter") && Step.Words.front() == "--")
     return NvccStep::Dependencies;
   const NvccStep::Kind Tool =
@@ -65,6 +69,13 @@ NvccStep NvccStep::writingTo(StringRef Path) const {
 NvccStep NvccStep::without(StringRef Word) const {
   const auto [Before, After] = StringRef(Line).split((" " + Word + " ").str());
   return stepFor((Before + " " + After).str());
+}
+
+/// resource file PATH: [CONTENTS]
+std::pair<StringRef, StringRef> NvccStep::optionsFile() const {
+  const auto [Path, Contents] =
+      StringRef(Line).substr(OptionsFileStart.size()).split(": [");
+  return {Path, Contents.rsplit(']').first};
 }
 
 std::string NvccDeviceCompile::target() const {

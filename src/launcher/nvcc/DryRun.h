@@ -1,5 +1,5 @@
-// The steps that `nvcc --dryrun` lists. They are lines for a shell, which is
-// how nvcc runs them too.
+// The steps that `nvcc --dryrun --verbose` lists. They are lines for a shell,
+// which is how nvcc runs them too.
 
 #ifndef WARPHEAT_LAUNCHER_NVCC_DRYRUN_H
 #define WARPHEAT_LAUNCHER_NVCC_DRYRUN_H
@@ -19,6 +19,8 @@ struct NvccStep : Invocation {
     Ptxas,
     Fatbinary,
     HostCompile,
+    /// nvcc writes a long command's options to a file itself.
+    OptionsFile,
     Nvlink,
     /// Compiles the host's side of a device link.
     LinkStub,
@@ -38,6 +40,8 @@ struct NvccStep : Invocation {
   NvccStep with(const Command &Added) const;
   NvccStep writingTo(llvm::StringRef Path) const;
   NvccStep without(llvm::StringRef Word) const;
+  /// Returns the path and the contents of an OptionsFile.
+  std::pair<llvm::StringRef, llvm::StringRef> optionsFile() const;
   Command shellCommand() const { return {"/bin/sh", "-c", Line}; }
 };
 

@@ -1,9 +1,10 @@
-// nvcc's kernel stays the generic one. Its variants are Clang's, built from the
-// same source and grafted into nvcc's PTX. Whatever goes wrong on Clang's side
-// declines those variants with its reason, and leaves nvcc's code as it was.
+// nvcc's kernel stays the generic one. Its variants are made from its PTX, and
+// grafted into that. Whatever goes wrong with a kernel declines its variants
+// with the reason, and leaves nvcc's code as it was.
 
 #include "launcher/nvcc/Grafts.h"
 
+#include "codegen/Kernels.h"
 #include "profile/NvccNames.h"
 #include "ptx/Graft.h"
 #include "support/Messages.h"
@@ -11,144 +12,110 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
+using warpheat::codegen::CompiledVariants;
 
 namespace warpheat {
 
-static auto kernelsOf(const ptx::Module &Ptx) {
-  return make_filter_range(Ptx.symbols(), [](const ptx::Symbol &Own) {
-    return Own.isKernel() && !Own.Body.empty();
-  });
-}
+/// The PTX version of CUDA 12.9. Some older ptxas cannot use several cores.
+static constexpr unsigned FirstWithSplitCompile = 88;
 
-static BuiltKernel bareKernel(const ptx::Symbol &Kernel) {
-  return {.NumArguments = static_cast<unsigned>(Kernel.Parameters.size()),
-          .Grafted = true};
-}
-
-BuiltKernels GraftedCompile::describeKernels() const {
+BuiltKernels describeKernels(const ptx::Module &Ptx) {
   BuiltKernels Kernels;
-  if (kernelsOf(Ptx).empty())
-    return Kernels;
-  const std::optional<ClangTwin> Twin =
-      expectedToOptional(ClangTwin::compile(Device, Ptx, Toolkit, {}, Scratch));
-  for (const ptx::Symbol &Kernel : kernelsOf(Ptx)) {
-    const std::string Name = stableName(Kernel.Name);
-    BuiltKernel &Own = Kernels[Name] = bareKernel(Kernel);
-    if (Twin && Twin->mismatch(Kernel).empty())
-      Own.Fields = Twin->Kernels.at(Name).Fields;
-    else
-      for (unsigned I = 0; I < abi::NumShapeFields; ++I)
-        Own.Fields.push_back({abi::shapeField(I)});
-  }
+  for (auto &[Symbol, Kernel] : codegen::listFields(Ptx))
+    Kernels[stableName(Symbol)] = std::move(Kernel);
   return Kernels;
 }
 
-static StringRef whyNotTried(const Candidate &Wish) {
-  if (Wish.needsCounts())
-    return "it needs counts of Clang's own code";
-  if (Wish.Chosen && !Wish.Grafted)
+static StringRef whyNotTried(const NvccDeviceCompile &Device,
+                             const Candidate &Wanted) {
+  if (Device.Cicc.has("-g"))
+    return "it is built with -G";
+  if (Device.isLto())
+    return "it is built with device LTO";
+  if (Wanted.needsCounts())
+    return "nvcc's kernels do not get branch weights or direct calls";
+  if (Wanted.Chosen && !Wanted.Grafted)
     return "it was not tried against nvcc's kernel; run `warpheat optimize` "
            "with nvcc";
   return "";
 }
 
-static void declineAll(BuiltKernel &Kernel, StringRef Reason) {
-  for (BuiltVariant &Variant : Kernel.Variants)
-    if (Variant.Declined.empty())
-      Variant = {.Name = Variant.Name,
-                 .Chosen = Variant.Chosen,
-                 .Declined = Reason.str()};
+/// ptxas also checks PTX that only a driver will compile, since a fault in a
+/// variant would stop all of the file's kernels from loading.
+static Command checkingCommand(const NvccDeviceCompile &Device) {
+  return {"ptxas",
+          "--compile-only",
+          "-arch=" + Device.target(),
+          Device.ptxPath().str(),
+          "-o",
+          "/dev/null"};
 }
 
-static Expected<ClangTwin> buildTwin(const GraftedCompile &Compile,
-                                     const Candidates &Tried) {
-  const auto &[Device, Ptx, Toolkit, Scratch] = Compile;
-  if (Device.Cicc.has("-g"))
-    return failure("it is built with -G");
-  if (Device.isLto())
-    return failure("it is built with device LTO");
-  if (Error Failure = ClangTwin::checkSource(Device, Toolkit, Scratch))
+/// Writes the PTX with those variants, and assembles it. Returns what ptxas
+/// printed for the user.
+static Expected<std::string> assemble(const GraftedCompile &Compile,
+                                      ArrayRef<CompiledVariants> Kernels) {
+  const auto &[Device, Ptx, Scratch] = Compile;
+  SmallVector<const ptx::Module *> Additions;
+  for (const CompiledVariants &Kernel : Kernels)
+    if (Kernel.Ptx)
+      Additions.push_back(&*Kernel.Ptx);
+  if (Error Failure = writeFile(Device.ptxPath(), ptx::graft(Ptx, Additions)))
     return Failure;
-  const std::string Path = Scratch.file("twin.candidates");
-  if (Error Failure = writeCandidates(Path, Tried))
-    return Failure;
-  Expected<std::string> Suffix = Device.fileSuffix();
-  if (!Suffix)
-    return Suffix.takeError();
-  Command Options = {"-warpheat-candidates=" + Path,
-                     "-warpheat-variant-suffix=" + Device.target() + *Suffix};
-  if (Device.isRelocatable())
-    Options.emplace_back("-warpheat-relocatable");
-  return ClangTwin::compile(Device, Ptx, Toolkit, Options, Scratch);
-}
 
-static void takeVariants(BuiltKernel &Kernel, const BuiltKernel &Built,
-                         ptx::Graft &Into) {
-  Kernel.NamesVariables = Built.NamesVariables;
-  for (BuiltVariant &Variant : Kernel.Variants) {
-    const auto Own = find_if(Built.Variants, [&](const BuiltVariant &Other) {
-      return Other.Name == Variant.Name;
-    });
-    if (!Variant.Declined.empty() || Own == Built.Variants.end())
-      continue;
-    Variant.Declined =
-        Own->Declined.empty() ? Into.add(Own->Symbol) : Own->Declined;
-    if (Variant.Declined.empty())
-      Variant = *Own;
-  }
-  erase_if(Kernel.Variants, [](const BuiltVariant &Variant) {
-    return Variant.Declined.empty() && Variant.Symbol.empty();
-  });
-}
-
-/// PTX that only a driver compiles is checked too, or a fault in a variant
-/// would stop all of the file's kernels from loading.
-static Error assemble(const GraftedCompile &Compile) {
-  const NvccDeviceCompile &Device = Compile.Device;
-  auto Steps =
-      map_to_vector<1>(Device.Assemblers, std::mem_fn(&NvccStep::shellCommand));
-  if (Steps.empty())
-    Steps.push_back({"ptxas", "--compile-only", "-arch=" + Device.target(),
-                     Device.ptxPath().str(), "-o", "/dev/null"});
-  std::string Printed;
-  for (const Command &Words : Steps) {
+  // All of a kernel's candidates would take minutes on one core.
+  const bool SplitsWork = Ptx.Version >= FirstWithSplitCompile &&
+                          any_of(Kernels, [](const CompiledVariants &Kernel) {
+                            return !all_of(Kernel.Built.Variants,
+                                           std::mem_fn(&BuiltVariant::Chosen));
+                          });
+  auto Commands =
+      map_to_vector<1>(Device.Assemblers, [&](const NvccStep &Ptxas) {
+        return (SplitsWork ? Ptxas.with({"--split-compile=0"}) : Ptxas)
+            .shellCommand();
+      });
+  if (Commands.empty())
+    Commands.push_back(checkingCommand(Device));
+  std::string AllPrinted;
+  for (const Command &Words : Commands) {
     Expected<Logged> Ran =
-        runLogged(Words, {.Errors = Compile.Scratch.file("graft.log")});
+        runLogged(Words, {.Errors = Scratch.file("graft.log")});
     if (!Ran)
       return Ran.takeError();
-    const auto &[Status, Own] = *Ran;
-    if (Status != 0)
-      return failure("ptxas refuses the file with its variants: {0}",
-                     StringRef(Own).split('\n').first.rsplit(": ").second);
-    Printed += Device.Assemblers.empty() ? "" : Own;
+    if (Ran->Status != 0)
+      return failure(
+          "ptxas refuses the file with its variants: {0}",
+          StringRef(Ran->Printed).split('\n').first.rsplit(": ").second);
+    AllPrinted += Ran->Printed;
   }
-  errs() << Printed;
-  return Error::success();
+  return Device.Assemblers.empty() ? "" : AllPrinted;
 }
 
-/// False if there is nothing to graft.
-static Expected<bool> graft(const GraftedCompile &Compile,
-                            const Candidates &Tried, BuiltKernels &Kernels) {
-  Expected<ClangTwin> Twin = buildTwin(Compile, Tried);
-  if (!Twin)
-    return Twin.takeError();
-  ptx::Graft Grown(Compile.Ptx, Twin->Ptx);
-  for (const ptx::Symbol &Kernel : kernelsOf(Compile.Ptx)) {
-    const std::string Name = stableName(Kernel.Name);
-    if (!Tried.contains(Name))
-      continue;
-    if (const std::string Reason = Twin->mismatch(Kernel); !Reason.empty())
-      declineAll(Kernels[Name], Reason);
-    else
-      takeVariants(Kernels[Name], Twin->Kernels.at(Name), Grown);
+static bool hasCode(const CompiledVariants &Kernel) {
+  return Kernel.Ptx.has_value();
+}
+
+/// Returns false if no variant is left to graft.
+static bool graft(const GraftedCompile &Compile,
+                  MutableArrayRef<CompiledVariants> Kernels) {
+  while (any_of(Kernels, hasCode)) {
+    Expected<std::string> Printed = assemble(Compile, Kernels);
+    if (Printed) {
+      errs() << *Printed;
+      return true;
+    }
+    // Find the kernels that are at fault. If none is by itself, all are.
+    const std::string Reason = toString(Printed.takeError());
+    const auto NumBefore = count_if(Kernels, hasCode);
+    for (CompiledVariants &Kernel : Kernels)
+      if (NumBefore > 1 && hasCode(Kernel))
+        if (Error Refusal = assemble(Compile, Kernel).takeError())
+          Kernel.decline(toString(std::move(Refusal)));
+    if (count_if(Kernels, hasCode) == NumBefore)
+      for (CompiledVariants &Kernel : Kernels)
+        Kernel.decline(Reason);
   }
-  if (Grown.empty())
-    return false;
-  if (Error Failure = writeFile(Compile.Device.ptxPath(), Grown.ptx()))
-    return Failure;
-  if (Error Failure = assemble(Compile))
-    return Failure;
-  return true;
+  return false;
 }
 
 static void sayWhatIsLost(const BuiltKernels &Kernels) {
@@ -165,28 +132,40 @@ static void sayWhatIsLost(const BuiltKernels &Kernels) {
 Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
                                                    bool &Assembled) const {
   BuiltKernels Kernels;
-  Candidates Tried;
-  for (const ptx::Symbol &Kernel : kernelsOf(Ptx)) {
-    const auto Own = Wanted.find(stableName(Kernel.Name));
-    if (Own == Wanted.end())
+  std::vector<codegen::VariantOrder> Orders;
+  for (const ptx::Symbol *Kernel : Ptx.kernels()) {
+    const auto Listed = Wanted.find(stableName(Kernel->Name));
+    if (Listed == Wanted.end())
       continue;
-    BuiltKernel &Built = Kernels[Own->first] = bareKernel(Kernel);
-    for (const Candidate &Wish : Own->second) {
-      Built.Variants.push_back({.Name = Wish.Name,
-                                .Chosen = Wish.Chosen,
-                                .Declined = whyNotTried(Wish).str()});
-      if (Built.Variants.back().Declined.empty())
-        Tried[Own->first].push_back(Wish);
-    }
+    codegen::VariantOrder Order = {.Kernel = Kernel, .Name = Listed->first};
+    BuiltKernel &Built = Kernels[Order.Name] =
+        codegen::withoutVariants(*Kernel);
+    for (const Candidate &Next : Listed->second)
+      if (const StringRef Reason = whyNotTried(Device, Next); Reason.empty())
+        Order.Wanted.push_back(Next);
+      else
+        Built.Variants.push_back({.Name = Next.Name,
+                                  .Chosen = Next.Chosen,
+                                  .Declined = Reason.str()});
+    if (!Order.Wanted.empty())
+      Orders.push_back(std::move(Order));
   }
-  if (!Tried.empty())
-    if (Error Refusal = graft(*this, Tried, Kernels).moveInto(Assembled)) {
-      const std::string Reason = toString(std::move(Refusal));
-      for (BuiltKernel &Kernel : make_second_range(Kernels))
-        declineAll(Kernel, Reason);
+  if (!Orders.empty()) {
+    Expected<std::string> Suffix = Device.fileSuffix();
+    if (!Suffix)
+      return Suffix.takeError();
+    std::vector<CompiledVariants> Compiled = codegen::compileVariants(
+        Ptx, Orders, Device.target() + *Suffix, Device.isRelocatable());
+    Assembled = graft(*this, Compiled);
+    if (!Assembled)
       if (Error Failure = writeFile(Device.ptxPath(), Ptx.source()))
         return Failure;
+    for (const auto &[Order, Result] : zip_equal(Orders, Compiled)) {
+      BuiltKernel &Built = Kernels[Order.Name];
+      Built.NamesVariables = Result.Built.NamesVariables;
+      append_range(Built.Variants, Result.Built.Variants);
     }
+  }
   sayWhatIsLost(Kernels);
   return Kernels;
 }

@@ -18,15 +18,24 @@ namespace warpheat {
 static constexpr const char *ForwardedCalls[] = {
     WARPHEAT_FORWARDED_CALLS(NAME_OF)};
 
-static Error joinWithRuntime(const std::string &Object, StringRef Purpose,
-                             const ScratchFolder &Scratch) {
+/// Names the runtime's object, and the functions in it.
+static StringRef purposeOf(HostRuntime Runtime) {
+  return Runtime == HostRuntime::Trains ? "trains" : "dispatch";
+}
+
+static Error joinAdditions(const std::string &Object, HostAdditions Added,
+                           const ScratchFolder &Scratch) {
   Expected<std::string> Bytes = readFile(Object);
   if (!Bytes || !StringRef(*Bytes).contains("__warpheat_"))
     return Bytes.takeError();
   const std::string Joined = Scratch.file("joined.o");
-  Expected<int> Status =
-      run({"ld", "-r", "-o", Joined, Object,
-           libraryPath(formatv("nvcc-{0}.o", Purpose).str())});
+  Command Link = {"ld", "-r", "-o", Joined, Object};
+  if (Added.Runtime != HostRuntime::None)
+    Link.push_back(
+        libraryPath(formatv("nvcc-{0}.o", purposeOf(Added.Runtime)).str()));
+  if (Added.CpuStubs)
+    Link.push_back(libraryPath("nvcc-cpu.o"));
+  Expected<int> Status = run(Link);
   if (!Status)
     return Status.takeError();
   if (*Status != 0)
@@ -34,13 +43,13 @@ static Error joinWithRuntime(const std::string &Object, StringRef Purpose,
   return copyFile(Joined, Object);
 }
 
-Expected<int> compileWithRuntime(const NvccStep &HostCompile, bool Trains,
-                                 const ScratchFolder &Scratch) {
-  const StringRef Purpose = Trains ? "trains" : "dispatch";
+Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
+                              const ScratchFolder &Scratch) {
   std::string Pragmas;
-  for (const char *Name : ForwardedCalls)
-    Pragmas += formatv("#pragma redefine_extname {0} __warpheat_{1}_{0}\n",
-                       Name, Purpose);
+  if (Added.Runtime != HostRuntime::None)
+    for (const char *Name : ForwardedCalls)
+      Pragmas += formatv("#pragma redefine_extname {0} __warpheat_{1}_{0}\n",
+                         Name, purposeOf(Added.Runtime));
   const std::string Header = Scratch.file("renames.h");
   if (Error Failure = writeFile(Header, Pragmas))
     return Failure;
@@ -55,7 +64,7 @@ Expected<int> compileWithRuntime(const NvccStep &HostCompile, bool Trains,
   const std::string Object = HostCompile.output().str();
   if (!sys::fs::is_regular_file(Object))
     return 0;
-  if (Error Failure = joinWithRuntime(Object, Purpose, Scratch)) {
+  if (Error Failure = joinAdditions(Object, Added, Scratch)) {
     // A build tool would take it for done.
     std::ignore = sys::fs::remove(Object);
     return Failure;

@@ -1,4 +1,5 @@
-// Gives the runtime to host code that nvcc's host compiler builds.
+// Gives the runtime, and the CPU device's stubs, to host code that nvcc's host
+// compiler builds.
 
 #ifndef WARPHEAT_LAUNCHER_NVCC_HOSTCODE_H
 #define WARPHEAT_LAUNCHER_NVCC_HOSTCODE_H
@@ -8,10 +9,19 @@
 
 namespace warpheat {
 
-/// Runs \p HostCompile so that its launches go through the runtime, which
-/// counts if \p Trains, and else only dispatches. Returns the exit status.
-llvm::Expected<int> compileWithRuntime(const NvccStep &HostCompile, bool Trains,
-                                       const ScratchFolder &Scratch);
+enum class HostRuntime : uint8_t { None, Dispatches, Trains };
+
+struct HostAdditions {
+  /// What the object's launches go through.
+  HostRuntime Runtime = HostRuntime::None;
+  /// The object gets the stubs that stand for cudart on the CPU device.
+  bool CpuStubs = false;
+};
+
+/// Runs \p HostCompile, and adds to its object. Returns the exit status.
+llvm::Expected<int> compileHostCode(const NvccStep &HostCompile,
+                                    HostAdditions Added,
+                                    const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

@@ -26,7 +26,9 @@ namespace {
 struct NvccBuild {
   Expected<int> runAll();
   Expected<int> runStep(const NvccStep &Step);
+  Expected<int> runLine(const NvccStep &Step) const;
   Expected<int> compileHost(const NvccStep &Step);
+  bool followsCicc(const NvccStep &Ptxas) const;
 
   const DryRun &Run;
   const NvccOptions &Given;
@@ -35,7 +37,7 @@ struct NvccBuild {
   const ScratchFolder &Scratch;
   /// What depfiles list besides the sources.
   std::vector<std::string> Profiles;
-  bool NeedsRuntime = false;
+  HostRuntime Runtime = HostRuntime::None;
   DeviceSteps Device{Run, Flags, Options, Scratch};
 };
 
@@ -48,53 +50,79 @@ static Command hostProfileRuntime() {
   return Library && sys::fs::exists(*Library) ? Command{*Library} : Command();
 }
 
-Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
-  if (!NeedsRuntime)
+/// Linux limits one argument to 128 KiB, and a link may list thousands of
+/// files.
+Expected<int> NvccBuild::runLine(const NvccStep &Step) const {
+  constexpr size_t MaxArgumentBytes = 100000;
+  if (Step.Line.size() <= MaxArgumentBytes)
     return run(Step.shellCommand());
-  if (const NvccUnit *Unit = Run.unitOf(Step))
+  const std::string Script = Scratch.file("step.sh");
+  if (Error Failure = writeFile(Script, Step.Line + "\n"))
+    return Failure;
+  return run({"/bin/sh", Script});
+}
+
+Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
+  const NvccUnit *Unit = Run.unitOf(Step);
+  const HostAdditions Added = {.Runtime = Runtime,
+                               .CpuStubs = Unit && Options.onCpu()};
+  if (Runtime == HostRuntime::None && !Added.CpuStubs)
+    return runLine(Step);
+  if (Unit && Runtime != HostRuntime::None)
     if (Error Failure = Device.editStub(*Unit))
       return Failure;
-  return compileWithRuntime(Step, !Flags.rawPattern().empty(), Scratch);
+  if (Added.CpuStubs)
+    if (Error Failure = embedPtx(*Unit, Scratch))
+      return Failure;
+  return compileHostCode(Step, Added, Scratch);
+}
+
+/// DeviceSteps runs each ptxas together with the cicc before it.
+bool NvccBuild::followsCicc(const NvccStep &Ptxas) const {
+  return any_of(Run.Steps, [&](const NvccStep &Cicc) {
+    return Cicc.What == NvccStep::Cicc && Ptxas.has(Cicc.output());
+  });
 }
 
 Expected<int> NvccBuild::runStep(const NvccStep &Step) {
+  auto Done = [](Error Failure) {
+    return Failure ? Expected<int>(std::move(Failure)) : 0;
+  };
   switch (Step.What) {
   case NvccStep::Dependencies:
-    if (Error Failure = writeDepfile(Step, Run, Given, Profiles))
-      return Failure;
-    return 0;
+    return Done(writeDepfile(Step, Run, Given, Profiles));
+  case NvccStep::OptionsFile:
+    return Done(writeFile(Step.optionsFile().first, Step.optionsFile().second));
   case NvccStep::Remove:
     // nvcc does this itself, and some of the files are never made.
     std::ignore =
         sys::fs::remove(StringRef(Step.Line).split(' ').second.trim());
     return 0;
-  case NvccStep::Link:
-    return run(Step.with(hostProfileRuntime()).shellCommand());
-  case NvccStep::Preprocess:
-  case NvccStep::Other:
-    return run(Step.shellCommand());
-  default:
-    break;
-  }
-  if (Options.onCpu())
-    return compileForCpu(Step, Run, Flags, Options, Scratch);
-  if (Step.What == NvccStep::Cicc)
+  case NvccStep::Cicc:
     return Device.compile(Step);
-  if (Step.What == NvccStep::HostCompile)
+  case NvccStep::Ptxas:
+    return Options.onCpu() || followsCicc(Step) ? 0 : runLine(Step);
+  case NvccStep::HostCompile:
     return compileHost(Step);
-  const bool IsDone =
-      Step.What == NvccStep::Ptxas &&
-      any_of(Run.Steps, [&](const NvccStep &Cicc) {
-        return Cicc.What == NvccStep::Cicc && Step.has(Cicc.output());
-      });
-  return IsDone ? 0 : run(Step.shellCommand());
+  // The CPU device links relocatable code as it loads it.
+  case NvccStep::Fatbinary:
+  case NvccStep::Nvlink:
+    return Options.onCpu() ? 0 : runLine(Step);
+  case NvccStep::LinkStub:
+    return Options.onCpu() ? run({Step.Words.front(), "-c", "-x", "c++",
+                                  "/dev/null", "-o", Step.output().str()})
+                           : runLine(Step);
+  case NvccStep::Link:
+    return runLine(Step.with(hostProfileRuntime()));
+  default:
+    return runLine(Step);
+  }
 }
 
 Expected<int> NvccBuild::runAll() {
   errs() << Run.Messages;
-  if (!Options.onCpu())
-    if (Error Failure = Device.prepare())
-      return Failure;
+  if (Error Failure = Device.prepare())
+    return Failure;
   for (const auto &[Name, Value] : Run.Variables)
     setenv(Name.c_str(), Value.c_str(), /*overwrite=*/1);
   for (const NvccStep &Step : Run.Steps) {
@@ -124,7 +152,8 @@ static Compiled summarize(const DryRun &Run, const ScratchFolder &Scratch) {
 /// Without steps if nvcc refuses the command; it tells why best itself. Its
 /// temporary files are in \p Scratch.
 static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
-  Words.insert(Words.begin() + 1, "--dryrun");
+  // Only with both does it show what it would write to an options file.
+  Words.insert(Words.begin() + 1, {"--dryrun", "--verbose"});
   Expected<Logged> Ran =
       runLogged(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
                         .Input = "",
@@ -154,7 +183,9 @@ static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
 Expected<int> compileWithNvcc(const ProfileFlags &Flags,
                               const LaunchOptions &Options,
                               CompileObserver Finished) {
-  const Command Words = withoutCache(Flags.hostCommand());
+  Command Words = withoutCache(Flags.hostCommand());
+  if (Options.onCpu())
+    Words = nvccCommandForCpu(std::move(Words));
   Expected<NvccOptions> Given = NvccOptions::read(Words);
   if (!Given)
     return Given.takeError();
@@ -172,8 +203,11 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
 
   NvccBuild Build = {*Run, *Given, Flags, Options, *Scratch,
                      // The profiles of a --build do not outlive it.
-                     Finished ? Command() : profileDependencies(Flags),
-                     *Dispatches || !Flags.rawPattern().empty()};
+                     Finished ? Command() : profileDependencies(Flags)};
+  if (!Flags.rawPattern().empty())
+    Build.Runtime = HostRuntime::Trains;
+  else if (*Dispatches)
+    Build.Runtime = HostRuntime::Dispatches;
   Expected<int> Status =
       needsLauncher(*Run, Flags, Options) ? Build.runAll() : run(Words);
   if (Status && *Status == 0 && Finished)

@@ -1,78 +1,109 @@
 #include "launcher/nvcc/OnCpu.h"
 
-#include "launcher/nvcc/ClangTwin.h"
-#include "profile/Mappings.h"
+#include "abi/CpuImage.h"
+#include "ptx/Module.h"
 #include "support/Messages.h"
+#include "support/Text.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-static bool shapesObject(StringRef Word) {
-  return Word.starts_with("-O") || Word.starts_with("-fvisibility") ||
-         Word.starts_with("-march=") || Word.starts_with("-mavx") ||
-         Word.starts_with("-msse") ||
-         is_contained(
-             {"-g", "-fPIC", "-fpic", "-fPIE", "-fpie", "-mfma", "-mf16c"},
-             Word);
-}
-
-static unsigned generation(const NvccDeviceCompile &Device) {
-  unsigned Number = 0;
-  std::ignore =
-      Device.Cicc.valueOf("-arch").split('_').second.consumeInteger(10, Number);
-  return Number;
-}
-
-static const NvccDeviceCompile &newestOf(const NvccUnit &Unit) {
-  return *std::ranges::max_element(Unit.Devices, {}, generation);
-}
-
-static Command clangFor(const NvccStep &Step, const DryRun &Run) {
-  Command Words;
-  if (const NvccUnit *Unit = Run.unitOf(Step)) {
-    Words = clangLike(newestOf(*Unit), Run.toolkit());
-  } else {
-    Words = clangLike(Step);
-    append_range(Words,
-                 Command{"-x", Step.valueOf("-x").str(), Step.input().str()});
-  }
-  copy_if(Step.Words, std::back_inserter(Words), shapesObject);
-  // The link has GCC's library, for which Clang runs each region in one thread.
-  if (Step.has("-fopenmp"))
-    Words.emplace_back("-fopenmp=libgomp");
-  append_range(Words, Command{"-c", "-o", Step.output().str()});
+Command nvccCommandForCpu(Command Words) {
+  erase_if(Words, [](StringRef Word) {
+    return is_contained({"-dlto", "--dlink-time-opt", "-lto", "--lto"}, Word);
+  });
+  const Regex LtoTarget(R"((^|[=[,"])lto_([0-9]+[af]?($|[],"])))");
+  for (std::string &Word : Words)
+    while (LtoTarget.match(Word))
+      Word = LtoTarget.sub("\\1compute_\\2", Word);
   return Words;
 }
 
-Expected<int> compileForCpu(const NvccStep &Step, const DryRun &Run,
-                            const ProfileFlags &Flags,
-                            const LaunchOptions &Options,
-                            const ScratchFolder &Scratch) {
-  // The CPU device links relocatable code as it loads it.
-  if (Step.What == NvccStep::LinkStub)
-    return run({Step.Words.front(), "-c", "-x", "c++", "/dev/null", "-o",
-                Step.output().str()});
-  if (Step.What != NvccStep::HostCompile)
-    return 0;
-  if (const NvccUnit *Unit = Run.unitOf(Step)) {
-    say("nvcc's code cannot run on the CPU device, so Clang compiles the CUDA "
-        "files");
-    if (Error Difference =
-            ClangTwin::checkSource(newestOf(*Unit), Run.toolkit(), Scratch))
-      say("other code may run than on a GPU: {0}",
-          toString(std::move(Difference)));
+/// Functions that the driver or NVIDIA's device runtime supplies.
+static bool isSuppliedByCuda(StringRef Name) {
+  return is_contained({"vprintf", "malloc", "free"}, Name) ||
+         Name.starts_with("cuda") || Name.starts_with("__");
+}
+
+/// nvlink takes from a static library the objects whose device code is used. To
+/// make the host's linker do so, each device symbol gets a host symbol.
+static std::string linkerSymbols(const ptx::Module &Ptx) {
+  std::string Directives;
+  for (const ptx::Symbol &Next : Ptx.symbols()) {
+    if (Next.Linkage.empty() || Next.Space == ".shared" ||
+        isSuppliedByCuda(Next.Name))
+      continue;
+    const std::string Name = ("__warpheat_device_" + Next.Name).str();
+    Directives += Next.Linkage == ".extern"
+                      ? ".globl " + Name + "\n"
+                      : formatv(".weak {0}\n.hidden {0}\n{0}:\n", Name).str();
   }
-  return compileWithClang(
-      Flags.forCommand(clangFor(Step, Run)), Options,
-      [&](const Compiled &, const ScratchFolder &Own) {
-        Expected<std::string> Mappings = gatherMappings(Own.path());
-        return Mappings
-                   ? writeFile(Scratch.file(Twine(&Step - Run.Steps.data()) +
-                                            MappingsSuffix),
-                               *Mappings)
-                   : Mappings.takeError();
+  return Directives;
+}
+
+/// Relocatable files are linked when the first kernel runs, so each must be
+/// known before any constructor launches one.
+static constexpr StringLiteral RegisterRelocatable = R"(
+static void **__warpheat_handle;
+__attribute__((constructor(101))) static void __warpheat_add_image() {
+  __warpheat_handle = __cudaRegisterFatBinary((void *)&__fatDeviceText);
+}
+#undef ____cudaRegisterLinkedBinary
+#define ____cudaRegisterLinkedBinary(Callback) Callback(__warpheat_handle)
+)";
+
+static constexpr char ImageSource[] = R"(#pragma GCC system_header
+#include "{0}"
+__asm__({1});
+extern "C" {{
+extern const char __warpheat_image[];
+extern const char {2}[] __attribute__((weak, visibility("hidden")));
+const char {2}[] = {3};
+}
+static const struct {{ int Magic, Version; const char *Image; }
+    __fatDeviceText = {{0, 0, __warpheat_image};
+{4})";
+
+Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch) {
+  // "sm_90a" comes after "sm_90".
+  const NvccDeviceCompile &Newest = *max_element(
+      Unit.Devices, [](const NvccDeviceCompile &A, const NvccDeviceCompile &B) {
+        return StringRef(A.target()).compare_numeric(B.target()) < 0;
       });
+  if (Newest.Cicc.has("-lto"))
+    return failure("{0}: the CPU device needs PTX, and device LTO leaves none; "
+                   "take -dlto and code=lto_NN out of the options file",
+                   shortPath(Unit.Source));
+  Expected<ptx::Module> Ptx = ptx::Module::read(Newest.ptxPath());
+  if (!Ptx)
+    return Ptx.takeError();
+  const bool IsRelocatable = Newest.isRelocatable();
+  const abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
+                                .CodeSize = Ptx->source().size(),
+                                .ComputeCapability = Ptx->Target,
+                                .Relocatable = IsRelocatable};
+  const std::string Image = Scratch.file("cpu.image");
+  if (Error Failure = writeFile(
+          Image,
+          (StringRef(reinterpret_cast<const char *>(&Header), sizeof(Header)) +
+           Ptx->source())
+              .str()))
+    return Failure;
+  const std::string Assembly =
+      formatv(".pushsection .rodata\n.balign 8\n{0}__warpheat_image:\n.incbin "
+              "{1}\n.popsection\n",
+              IsRelocatable ? linkerSymbols(*Ptx) : "", cLiteral(Image));
+  return writeFile(joinPath(sys::path::parent_path(Unit.Stub),
+                            Newest.Cicc.valueOf("--include_file_name")),
+                   formatv(ImageSource, libraryPath("CpuToolkit.cuh"),
+                           cLiteral(Assembly), abi::CpuLibrarySymbol,
+                           cLiteral(libraryPath("cpu.so")),
+                           IsRelocatable ? RegisterRelocatable : "")
+                       .str());
 }
 
 } // namespace warpheat

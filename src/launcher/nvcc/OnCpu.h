@@ -1,21 +1,21 @@
-// The CPU device runs Clang's bitcode. So Clang compiles what nvcc would, and
-// nvcc's steps only preprocess, archive and link.
+// For the CPU device, nvcc's steps run as they would for a GPU, up to the PTX.
+// The object then holds that PTX in place of a fat binary, and the CPU device
+// lifts it when the program runs.
 
 #ifndef WARPHEAT_LAUNCHER_NVCC_ONCPU_H
 #define WARPHEAT_LAUNCHER_NVCC_ONCPU_H
 
-#include "launcher/Launcher.h"
-#include "launcher/ProfileFlags.h"
 #include "launcher/nvcc/DryRun.h"
+#include "support/Files.h"
 
 namespace warpheat {
 
-/// Does what stands for \p Step, if it compiles or links device code or
-/// compiles host code. Returns the exit status.
-llvm::Expected<int> compileForCpu(const NvccStep &Step, const DryRun &Run,
-                                  const ProfileFlags &Flags,
-                                  const LaunchOptions &Options,
-                                  const ScratchFolder &Scratch);
+/// Returns the nvcc command without device LTO, which would leave no PTX.
+Command nvccCommandForCpu(Command Words);
+
+/// Writes the source file that nvcc's stub includes for its fat binary. Of
+/// several architectures, the newest is kept.
+llvm::Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

@@ -22,11 +22,6 @@ std::vector<IncludedFile> includedFiles(llvm::StringRef Preprocessed);
 /// True if the absolute \p Path is in the toolkit's folder.
 bool isInToolkit(llvm::StringRef Path, llvm::StringRef Toolkit);
 
-/// Compares two outputs of -E -dD. Returns "file:line" where the user's files
-/// are first read differently, or nothing if they never are.
-std::string firstDifference(llvm::StringRef One, llvm::StringRef Other,
-                            llvm::StringRef Toolkit);
-
 } // namespace warpheat
 
 #endif

@@ -4,8 +4,7 @@
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
 #include "support/Messages.h"
-
-#include "llvm/Support/Format.h"
+#include "support/Text.h"
 
 using namespace llvm;
 
@@ -39,17 +38,6 @@ private:
 
 } // namespace
 
-static std::string literal(StringRef Text) {
-  std::string Escaped;
-  raw_string_ostream Out(Escaped);
-  for (const unsigned char Byte : Text)
-    if (isAlnum(static_cast<char>(Byte)) || Byte == '_')
-      Out << Byte;
-    else
-      Out << format("\\%03o", Byte);
-  return '"' + Escaped + '"';
-}
-
 static std::string byteList(StringRef Bytes) {
   std::string List;
   for (const unsigned char Byte : Bytes)
@@ -78,7 +66,7 @@ static std::string inSection(StringRef Section, StringRef Name,
   return formatv("static const unsigned char {0}[] __attribute__((section({1}),"
                  " aligned(1))) = {{{2}};\n"
                  "__asm__ __volatile__(\"\" : : \"r\"({0}));\n",
-                 Name, literal(Section), byteList(Bytes));
+                 Name, cLiteral(Section), byteList(Bytes));
 }
 
 std::string Registration::define(StringRef Type, StringRef Items) {
@@ -99,26 +87,19 @@ template <typename T> std::string Registration::array(ArrayRef<T> Items) {
 std::string Registration::variants(StringRef Name, const BuiltKernel &Kernel,
                                    uint32_t &Count) {
   std::string Records;
-  std::vector<StringRef> Symbols;
   for (const BuiltVariant &Built : Kernel.Variants) {
     if (!Built.Declined.empty())
       continue;
     const VariantRecord Own(Built);
-    Records += wordsOf(Own.Record, {literal(Built.Name),
-                                    literal(variantId(Name, Built.Name)),
-                                    array(ArrayRef(Own.Conditions)),
-                                    array(ArrayRef(Own.Buffers))});
-    Symbols.emplace_back(Built.Symbol);
+    Records +=
+        wordsOf(Own.Record,
+                {cLiteral(Built.Name), cLiteral(variantId(Name, Built.Name)),
+                 cLiteral(Built.Symbol), array(ArrayRef(Own.Conditions)),
+                 array(ArrayRef(Own.Buffers))});
+    VariantSymbols += Built.Symbol + '\0';
+    ++Count;
   }
-  Count = Symbols.size();
-  const std::string Table = define("const void *", Records);
-  for (const auto [Index, Symbol] : enumerate(Symbols)) {
-    Body += formatv("__cudaRegisterFunction(__handle, (const char *){0} + {1}, "
-                    "(char *){2}, {2}, -1, 0, 0, 0, 0, 0);\n",
-                    Table, Index * sizeof(abi::Variant), literal(Symbol));
-    VariantSymbols += Symbol.str() + '\0';
-  }
-  return Table;
+  return define("const void *", Records);
 }
 
 void Registration::addKernel(StringRef Name, StringRef Stub,
@@ -130,7 +111,7 @@ void Registration::addKernel(StringRef Name, StringRef Stub,
                         .NamesVariables = Kernel.NamesVariables};
   const std::string Variants = variants(Name, Kernel, Record.NumVariants);
   Kernels +=
-      wordsOf(Record, {Stub.str(), literal(Name), literal(readableName(Name)),
+      wordsOf(Record, {Stub.str(), cLiteral(Name), cLiteral(readableName(Name)),
                        array(ArrayRef(Fields)), Variants});
   ++NumKernels;
 }
@@ -142,14 +123,14 @@ std::string Registration::finish(const StubAdditions &Added) {
         formatv("static void *__symbol;\n"
                 "__cudaRegisterVar(__handle, (char *)&__symbol, (char *){0},"
                 " {0}, 0, sizeof(__symbol), 0, 0);\n",
-                literal(Added.ModuleSymbol));
+                cLiteral(Added.ModuleSymbol));
     Module =
         define("const void *", wordsOf(abi::HostModule(), {"0", "&__symbol"}));
   }
   const std::string Table = define("const void *", Kernels);
   Body += formatv("__warpheat_register({0}, {1}, {2}, {3});\n", Module, Table,
                   NumKernels,
-                  Added.RawPattern.empty() ? "0" : literal(Added.RawPattern));
+                  Added.RawPattern.empty() ? "0" : cLiteral(Added.RawPattern));
   Body += inSection(MappingSection, "__mappings", Added.Mappings);
   // The device link drops what these sections do not name.
   if (Added.Relocatable)

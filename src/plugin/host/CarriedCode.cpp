@@ -5,7 +5,7 @@
 
 #include "plugin/host/CarriedCode.h"
 
-#include "plugin/Bitcode.h"
+#include "passes/target/Bitcode.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Linker/Linker.h"

@@ -14,8 +14,8 @@
 
 #include "abi/CpuHipCalls.h"
 #include "abi/CpuImage.h"
-#include "plugin/Bitcode.h"
 #include "plugin/host/CarriedCode.h"
+#include "plugin/host/Runtimes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
@@ -133,7 +133,7 @@ static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
       cast<ConstantDataArray>(Image.getInitializer())->getRawDataValues();
   // Clang ends it with a zero byte.
   abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
-                          .BitcodeSize = alignDown(Bitcode.size(), 4),
+                          .CodeSize = alignDown(Bitcode.size(), 4),
                           .Relocatable = Relocatable};
   if (Target.consume_front("sm_"))
     Target.consumeInteger(10, Header.ComputeCapability);
@@ -190,6 +190,28 @@ static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
   return Error::success();
 }
 
+static Error addCudaStubs(Module &M, Constant *Path) {
+  // First, so that the stubs can join its group.
+  if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
+    return Failure;
+  defineStub(M, "__warpheat_cpu_driver", Path);
+  for (const StringRef Name : LibraryEntries)
+    defineStub(M, Name, Path);
+  for (const StringRef Name : split(CudartSymbols, '\n'))
+    if (Name.ltrim('_').starts_with("cuda"))
+      if (Function *Stub = defineStub(M, Name, Path);
+          Stub && Name == RegisterName)
+        checkAtStartUp(*Stub);
+  return Error::success();
+}
+
+Error addNvccStubs(Module &M) {
+  GlobalVariable *Path = M.getOrInsertGlobal(abi::CpuLibrarySymbol,
+                                             Type::getInt8Ty(M.getContext()));
+  Path->setVisibility(GlobalValue::HiddenVisibility);
+  return addCudaStubs(M, Path);
+}
+
 Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {
   if (Target.starts_with("gfx"))
     return addHipStubs(M, Library, Target);
@@ -201,20 +223,8 @@ Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {
     addImageHeader(*Wrapper, Target, Relocatable);
   if (Relocatable)
     defineLinkedRegistration(*Linked);
-  // First, so that the stubs can join its group.
-  if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
-    return Failure;
-
-  Constant *Path =
-      IRBuilder<>(M.getContext()).CreateGlobalString(Library, "", 0, &M);
-  for (const StringRef Name : LibraryEntries)
-    defineStub(M, Name, Path);
-  for (const StringRef Name : split(CudartSymbols, '\n'))
-    if (Name.ltrim('_').starts_with("cuda"))
-      if (Function *Stub = defineStub(M, Name, Path);
-          Stub && Name == RegisterName)
-        checkAtStartUp(*Stub);
-  return Error::success();
+  return addCudaStubs(
+      M, IRBuilder<>(M.getContext()).CreateGlobalString(Library, "", 0, &M));
 }
 
 } // namespace warpheat

@@ -12,6 +12,10 @@ namespace warpheat {
 llvm::Error addCpuStubs(llvm::Module &M, llvm::StringRef Library,
                         llvm::StringRef Target);
 
+/// Adds the stubs alone, for an object that is joined with nvcc's. That one has
+/// the library's path, in abi::CpuLibrarySymbol.
+llvm::Error addNvccStubs(llvm::Module &M);
+
 } // namespace warpheat
 
 #endif

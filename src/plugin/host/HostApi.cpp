@@ -1,6 +1,6 @@
 #include "plugin/host/HostApi.h"
 
-#include "plugin/Bitcode.h"
+#include "plugin/host/Runtimes.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/Object/OffloadBinary.h"

@@ -1,11 +1,11 @@
 #include "plugin/host/HostHooks.h"
 
 #include "abi/HostHooks.h"
-#include "plugin/Bitcode.h"
-#include "plugin/ModuleSymbol.h"
+#include "passes/ModuleSymbol.h"
 #include "plugin/host/CarriedCode.h"
 #include "plugin/host/HostApi.h"
 #include "plugin/host/KernelTable.h"
+#include "plugin/host/Runtimes.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"

@@ -86,11 +86,11 @@ static GlobalVariable *emitRecords(Module &M, ArrayRef<Constant *> Records) {
 static Constant *variantRecord(Module &M, StringRef Kernel,
                                const BuiltVariant &Built) {
   const VariantRecord Own(Built);
-  return recordOf(M, Own.Record,
-                  {emitString(M, Built.Name),
-                   emitString(M, variantId(Kernel, Built.Name)),
-                   emitArray(M, ArrayRef(Own.Conditions)),
-                   emitArray(M, ArrayRef(Own.Buffers))});
+  return recordOf(
+      M, Own.Record,
+      {emitString(M, Built.Name), emitString(M, variantId(Kernel, Built.Name)),
+       emitString(M, Built.Symbol), emitArray(M, ArrayRef(Own.Conditions)),
+       emitArray(M, ArrayRef(Own.Buffers))});
 }
 
 void KernelStubs::registerLike(const Registration &Generic, Constant *Handle,

@@ -4,13 +4,11 @@
 #include "runtime/Backend.h"
 
 #include "runtime/cuda/Driver.h"
+#include "runtime/cuda/Variants.h"
 
 extern "C" {
 int cudaDeviceSynchronize();
 int cudaGetDevice(int *Device);
-// CUDA 11 has no Status.
-int cudaGetDriverEntryPoint(const char *Name, void **Function,
-                            unsigned long long Flags, int *Status);
 const char *cudaGetErrorString(int Error);
 int cudaGetLastError();
 int cudaMemcpyAsync(void *To, const void *From, size_t Bytes, int Kind,
@@ -20,7 +18,6 @@ int cudaMemcpyFromSymbolAsync(void *To, const void *Symbol, size_t Bytes,
 int cudaMemsetAsync(void *To, int Value, size_t Bytes, void *Stream);
 int cudaPeekAtLastError();
 int cudaSetDevice(int Device);
-int cudaStreamIsCapturing(void *Stream, int *Status);
 int cudaStreamSynchronize(void *Stream);
 int cudaThreadExchangeStreamCaptureMode(int *Mode);
 }
@@ -38,21 +35,14 @@ static const char *describe(int Error) {
 }
 
 /// Each launch asks this. The driver answers sooner than the runtime, once the
-/// thread has a context. CUDA 13 added the second argument.
+/// thread has a context.
 int currentDevice() {
-  static void *Known;
-  auto *Ask = reinterpret_cast<int (*)(int *, void *)>(
-      driverFunction("cuCtxGetDevice", Known));
+  static DriverFunction<int *> GetDevice = {"cuCtxGetDevice"};
   int Device = -1;
-  return (Ask && Ask(&Device, nullptr) == 0) || cudaGetDevice(&Device) == 0
-             ? Device
-             : -1;
+  return GetDevice(&Device) || cudaGetDevice(&Device) == 0 ? Device : -1;
 }
 
 int deviceOf(void * /*Stream*/) { return currentDevice(); }
-
-bool hasError() { return cudaPeekAtLastError() != 0; }
-void clearError() { cudaGetLastError(); }
 
 static void forgetError(bool HadError) {
   if (!HadError)
@@ -60,7 +50,8 @@ static void forgetError(bool HadError) {
 }
 
 ThreadState enterDevice(int Device) {
-  ThreadState Before = {hasError(), currentDevice(), RelaxedCapture};
+  ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice(),
+                        RelaxedCapture};
   if (Device != Before.Device)
     cudaSetDevice(Device);
   cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
@@ -75,11 +66,9 @@ void leaveDevice(ThreadState Before) {
 }
 
 uint64_t currentContext() {
-  static void *Known;
-  auto *Ask = reinterpret_cast<int (*)(void *, uint64_t *)>(
-      driverFunction("cuCtxGetId", Known));
+  static DriverFunction<void *, uint64_t *> GetId = {"cuCtxGetId"};
   uint64_t Id = 0;
-  return Ask && Ask(nullptr, &Id) == 0 ? Id + 1 : 0;
+  return GetId(nullptr, &Id) ? Id + 1 : 0;
 }
 
 bool keepsContext(int Device, uint64_t Context) {
@@ -90,12 +79,16 @@ bool keepsContext(int Device, uint64_t Context) {
   return Now == 0 || Now == Context;
 }
 
+static DriverFunction<void *, int *> GetCaptureStatus = {"cuStreamIsCapturing"};
+
 bool isCapturing(void *Stream) {
-  const bool HadError = hasError();
   int Status = 0;
-  const int Error = cudaStreamIsCapturing(Stream, &Status);
-  forgetError(HadError);
-  return Error == 0 && Status != 0;
+  return GetCaptureStatus(Stream, &Status) && Status != 0;
+}
+
+bool isKnownNotCapturing(void *Stream) {
+  int Status = 0;
+  return GetCaptureStatus(Stream, &Status) && Status == 0;
 }
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
@@ -124,29 +117,11 @@ const char *zero(void *To, size_t Bytes, void *Stream) {
   return finish(cudaMemsetAsync(To, 0, Bytes, Stream), Stream);
 }
 
-void *driverFunction(const char *Name, void *&Known) {
-  void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
-  if (!Found) {
-    const bool HadError = hasError();
-    cudaGetDriverEntryPoint(Name, &Found, 0, nullptr);
-    forgetError(HadError);
-    __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
-  }
-  return Found;
-}
-
-static int askAbout(uint64_t Address, unsigned Count, const int *Attributes,
-                    void **Answers) {
-  static void *Known;
-  void *Ask = driverFunction("cuPointerGetAttributes", Known);
-  using Query = int (*)(unsigned, const int *, void **, uint64_t);
-  return Ask ? reinterpret_cast<Query>(Ask)(Count, Attributes, Answers, Address)
-             : -1;
-}
-
 /// Only the three ordinary allocators count. That leaves out host memory, and
 /// ranges from cuMemMap, which may show one piece of memory twice.
 size_t allocationAt(uint64_t Address) {
+  static DriverFunction<unsigned, const int *, void **, uint64_t>
+      GetAttributes = {"cuPointerGetAttributes"};
   enum : uint8_t {
     Managed = 8,
     FromMalloc = 10,
@@ -157,7 +132,7 @@ size_t allocationAt(uint64_t Address) {
   static constexpr int Attributes[] = {Start, Size, FromMalloc, Managed, Pool};
   uint64_t Values[5] = {};
   void *Answers[] = {Values, Values + 1, Values + 2, Values + 3, Values + 4};
-  if (Address == 0 || askAbout(Address, 5, Attributes, Answers) != 0)
+  if (Address == 0 || !GetAttributes(5, Attributes, Answers, Address))
     return 0;
   return Values[0] == Address && (Values[2] | Values[3] | Values[4]) != 0
              ? Values[1]

@@ -10,6 +10,7 @@
 #include "runtime/Backend.h"
 
 #include "abi/HipCalls.h"
+#include "runtime/hip/LastError.h"
 
 namespace warpheat::runtime::backend {
 
@@ -35,9 +36,6 @@ static bool isDefault(void *Stream) {
 int deviceOf(void *Stream) {
   return isDefault(Stream) ? currentDevice() : hipGetStreamDeviceId(Stream);
 }
-
-bool hasError() { return hipPeekAtLastError() != 0; }
-void clearError() { hipGetLastError(); }
 
 ThreadState enterDevice(int Device) {
   ThreadState Before = {hasError(), currentDevice(), RelaxedCapture};

@@ -9,6 +9,7 @@
 #include "runtime/Backend.h"
 #include "runtime/Hooks.h"
 #include "runtime/Support.h"
+#include "runtime/hip/LastError.h"
 
 namespace warpheat::runtime {
 

@@ -5,14 +5,24 @@
 #include "abi/HipCalls.h"
 #include "runtime/Dispatch.h"
 #include "runtime/Hooks.h"
+#include "runtime/hip/LastError.h"
 
 using namespace warpheat;
 using namespace warpheat::runtime;
 
-/// A variant is prepared for the current device only.
+static bool clearErrorUnless(bool Succeeded) {
+  if (!Succeeded)
+    backend::clearError();
+  return Succeeded;
+}
+
+/// HIP has no calls that leave the program's last error alone, so nothing is
+/// tried while one waits to be read. A variant is prepared for the current
+/// device only.
 bool backend::allowsVariants(const LaunchConfig &Config) {
-  return !isCapturing(Config.Stream) &&
-         deviceOf(Config.Stream) == currentDevice();
+  return !hasError() &&
+         clearErrorUnless(!isCapturing(Config.Stream) &&
+                          deviceOf(Config.Stream) == currentDevice());
 }
 
 /// A kernel has no attribute that the program must set for a launch to pass.
@@ -20,17 +30,19 @@ bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
                       const Launch &Given) {
   abi::hip::FunctionAttributes Wanted = {};
   abi::hip::FunctionAttributes Own = {};
-  return hipFuncGetAttributes(&Wanted, Generic.Stub) == 0 &&
-         hipFuncGetAttributes(&Own, &Variant) == 0 &&
-         Own.MaxThreadsPerBlock != abi::PlaceholderThreads &&
-         Given.threadsPerBlock() <=
-             static_cast<uint64_t>(Wanted.MaxThreadsPerBlock);
+  return clearErrorUnless(hipFuncGetAttributes(&Wanted, Generic.Stub) == 0 &&
+                          hipFuncGetAttributes(&Own, &Variant) == 0 &&
+                          Own.MaxThreadsPerBlock != abi::PlaceholderThreads &&
+                          Given.threadsPerBlock() <=
+                              static_cast<uint64_t>(Wanted.MaxThreadsPerBlock));
 }
 
-bool backend::launch(const void *Handle, const LaunchConfig &Config,
+bool backend::launch(const abi::Kernel & /*Generic*/,
+                     const abi::Variant &Variant, const LaunchConfig &Config,
                      void **Arguments) {
-  return hipLaunchKernel(Handle, Config.Grid, Config.Block, Arguments,
-                         Config.SharedBytes, Config.Stream) == 0;
+  return clearErrorUnless(hipLaunchKernel(&Variant, Config.Grid, Config.Block,
+                                          Arguments, Config.SharedBytes,
+                                          Config.Stream) == 0);
 }
 
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {

@@ -1,0 +1,44 @@
+// Launch facts and variants for the kernels of a PTX module. Each kernel is
+// lifted and compiled by itself, and several at once on a machine with the
+// cores.
+
+#ifndef WARPHEAT_CODEGEN_KERNELS_H
+#define WARPHEAT_CODEGEN_KERNELS_H
+
+#include "profile/BuiltKernels.h"
+#include "ptx/Module.h"
+
+namespace warpheat::codegen {
+
+/// Returns the kernel's record, as yet with no fields or variants.
+BuiltKernel withoutVariants(const ptx::Symbol &Kernel);
+
+/// Returns each kernel's fields, by its symbol. One that cannot be lifted has
+/// only its launch's shape.
+BuiltKernels listFields(const ptx::Module &Ptx);
+
+struct VariantOrder {
+  const ptx::Symbol *Kernel = nullptr;
+  /// The name that the profile has for it.
+  std::string Name;
+  std::vector<Candidate> Wanted;
+};
+
+struct CompiledVariants {
+  BuiltKernel Built;
+  /// The variants and their callees, to graft; nothing if all were declined.
+  std::optional<ptx::Module> Ptx;
+
+  /// Declines each variant that was built.
+  void decline(llvm::StringRef Reason);
+};
+
+/// Returns a result for each order. \p Suffix and \p Relocatable are as in a
+/// VariantJob.
+std::vector<CompiledVariants>
+compileVariants(const ptx::Module &Ptx, llvm::ArrayRef<VariantOrder> Orders,
+                llvm::StringRef Suffix, bool Relocatable);
+
+} // namespace warpheat::codegen
+
+#endif

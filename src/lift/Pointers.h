@@ -1,0 +1,18 @@
+#ifndef WARPHEAT_LIFT_POINTERS_H
+#define WARPHEAT_LIFT_POINTERS_H
+
+#include "llvm/IR/Module.h"
+
+namespace warpheat::lift {
+
+/// Gives pointer types to the arguments that are addresses, where no code
+/// outside \p M could tell. That replaces their functions.
+void retypeArguments(llvm::Module &M);
+
+/// Turns integer arithmetic on addresses into getelementptr. It leaves dead
+/// code behind.
+void recoverPointers(llvm::Function &F);
+
+} // namespace warpheat::lift
+
+#endif

@@ -1,0 +1,70 @@
+#include "lift/SourceLines.h"
+
+#include "support/Files.h"
+
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace warpheat::lift {
+
+SourceLines::SourceLines(const ptx::Module &Ptx, Module &M)
+    : Ptx(Ptx), Builder(M) {
+  Builder.createCompileUnit(dwarf::DW_LANG_C_plus_plus, fileOf({.File = 1}), "",
+                            /*isOptimized=*/true, "", 0, "",
+                            DICompileUnit::LineTablesOnly);
+  M.addModuleFlag(Module::Warning, "Debug Info Version",
+                  DEBUG_METADATA_VERSION);
+}
+
+DIFile *SourceLines::fileOf(ptx::Position At) {
+  const auto Found = Ptx.Files.find(At.File);
+  return Builder.createFile(
+      Found == Ptx.Files.end() ? "PTX" : shortPath(Found->second), "");
+}
+
+DISubprogram *SourceLines::describe(StringRef Name, ptx::Position Start) {
+  DIFile *File = fileOf(Start);
+  return Builder.createFunction(
+      File, Name, "", File, Start.Line,
+      Builder.createSubroutineType(Builder.getOrCreateTypeArray({})),
+      Start.Line, DINode::FlagZero, DISubprogram::SPFlagDefinition);
+}
+
+DILocation *SourceLines::within(DISubprogram &Function, ptx::Position At,
+                                DILocation *Caller) {
+  DIFile *File = fileOf(At);
+  DILocalScope *Scope = &Function;
+  if (File != Function.getFile())
+    Scope = Builder.createLexicalBlockFile(Scope, File);
+  return DILocation::get(Function.getContext(), At.Line, At.Column, Scope,
+                         Caller);
+}
+
+DILocation *SourceLines::begin(const ptx::Symbol &Source, Function &F) {
+  const auto First = find_if(Source.Body, [](const ptx::Statement &Next) {
+    return Next.Name == ".loc";
+  });
+  const ptx::Position Start = First == Source.Body.end()
+                                  ? ptx::Position()
+                                  : ptx::Location::parse(*First, Ptx).At;
+  Latest.clear();
+  F.setSubprogram(describe(Source.Name, Start));
+  return within(*F.getSubprogram(), Start, nullptr);
+}
+
+DILocation *SourceLines::locate(const ptx::Statement &Loc, Function &F) {
+  const auto [At, Call, Name] = ptx::Location::parse(Loc, Ptx);
+  if (!Call)
+    return Latest[At] = within(*F.getSubprogram(), At, nullptr);
+  DILocation *&Caller = Latest[*Call];
+  if (!Caller)
+    Caller = within(*F.getSubprogram(), *Call, nullptr);
+  DISubprogram *&Callee = Inlined[Name];
+  if (!Callee)
+    Callee = describe(Name, At);
+  DILocation *Located = within(*Callee, At, Caller);
+  return Latest[At] = Located;
+}
+
+} // namespace warpheat::lift

@@ -1,0 +1,205 @@
+#include "lift/Symbols.h"
+
+#include "lift/Initializers.h"
+#include "lift/Signatures.h"
+#include "support/LiftedMarks.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+using namespace llvm::NVPTXAS;
+
+namespace warpheat::lift {
+
+static constexpr uint64_t MaxVariableBytes = uint64_t{1} << 40;
+static constexpr uint64_t MaxAlignment = 1 << 30;
+
+Error checkLayout(const ptx::Declaration &Variable) {
+  if (Variable.Type.empty() || Variable.Bytes > MaxVariableBytes ||
+      !isPowerOf2_64(Variable.Alignment) || Variable.Alignment > MaxAlignment)
+    return failure("the declaration of {0}", readableName(Variable.Name));
+  return Error::success();
+}
+
+static GlobalValue::LinkageTypes linkageOf(const ptx::Declaration &Declared) {
+  return StringSwitch<GlobalValue::LinkageTypes>(Declared.Linkage)
+      .Cases({".visible", ".extern"}, GlobalValue::ExternalLinkage)
+      .Cases({".weak", ".common"}, GlobalValue::WeakODRLinkage)
+      .Default(GlobalValue::InternalLinkage);
+}
+
+Error Symbols::initialize(GlobalVariable &Variable,
+                          const ptx::Declaration &Declared) {
+  Expected<Constant *> Contents = liftInitializer(Declared, *this, M);
+  if (!Contents)
+    return Contents.takeError();
+  Variable.replaceInitializer(*Contents);
+  Variable.setLinkage(linkageOf(Declared));
+  return Error::success();
+}
+
+Expected<GlobalVariable *>
+Symbols::addVariable(const ptx::Declaration &Variable, bool IsUnique) {
+  const unsigned Space = StringSwitch<unsigned>(Variable.Space)
+                             .Case(".global", ADDRESS_SPACE_GLOBAL)
+                             .Case(".const", ADDRESS_SPACE_CONST)
+                             .Case(".shared", ADDRESS_SPACE_SHARED)
+                             .Default(ADDRESS_SPACE_GENERIC);
+  if (Space == ADDRESS_SPACE_GENERIC)
+    return failure("the variable {0} in {1} memory", Variable.Name,
+                   Variable.Space);
+  if (Error Failure = checkLayout(Variable))
+    return Failure;
+  const bool IsShared = Space == ADDRESS_SPACE_SHARED;
+  const bool IsExternal = Variable.Linkage == ".extern";
+  const Align Alignment(Variable.Alignment);
+
+  // All names for dynamic shared memory have one address, and LLVM takes two
+  // variables to be apart.
+  const bool IsDynamic = IsShared && IsExternal && Variable.Bytes == 0;
+  if (IsDynamic && DynamicShared) {
+    if (DynamicShared->getAlign().valueOrOne() < Alignment) {
+      DynamicShared->setAlignment(Alignment);
+      DynamicShared->setName(Variable.Name);
+    }
+    return DynamicShared;
+  }
+
+  auto *Added = new GlobalVariable(
+      M, ArrayType::get(Type::getInt8Ty(M.getContext()), Variable.Bytes),
+      /*isConstant=*/false, GlobalValue::ExternalLinkage, nullptr,
+      Variable.Name, nullptr, GlobalValue::NotThreadLocal, Space);
+  Added->setAlignment(Alignment);
+  if (Variable.IsManaged)
+    Added->addAttribute(ManagedAttribute);
+  if (IsDynamic)
+    DynamicShared = Added;
+  if (IsShared && !IsExternal) {
+    Added->setInitializer(UndefValue::get(Added->getValueType()));
+    if (!Unique)
+      Added->setLinkage(linkageOf(Variable));
+    else if (!IsUnique)
+      Added->setLinkage(GlobalValue::InternalLinkage);
+  }
+  return Added;
+}
+
+Expected<GlobalValue *> Symbols::addScoped(const ptx::Declaration &Scoped) {
+  if (Unique && Scoped.Space != ".shared")
+    return failure("the variable {0}, which only its own function can name",
+                   readableName(Scoped.Name));
+  GlobalVariable *Added = nullptr;
+  if (Error Failure = addVariable(Scoped, /*IsUnique=*/false).moveInto(Added))
+    return Failure;
+  if (Scoped.Space != ".shared" && Scoped.Linkage != ".extern")
+    if (Error Failure = initialize(*Added, Scoped))
+      return Failure;
+  return Added;
+}
+
+Expected<Function *> Symbols::addFunction(const ptx::Symbol &Function) {
+  Expected<llvm::Function *> Added = declareFunction(Function, Ptx, M);
+  if (Added && !Function.Body.empty() &&
+      !(Unique && (Function.isKernel() || Unique->contains(&Function))))
+    Wanted.insert(&Function);
+  return Added;
+}
+
+Expected<GlobalValue *> Symbols::get(const ptx::Symbol &Named) {
+  if (GlobalValue *Earlier = Known.lookup(&Named))
+    return Earlier;
+  if (Named.isFunction()) {
+    Expected<Function *> Added = addFunction(Named);
+    if (Added)
+      Known[&Named] = *Added;
+    return Added;
+  }
+  GlobalVariable *Added = nullptr;
+  if (Error Failure = addVariable(Named, Unique && Unique->contains(&Named))
+                          .moveInto(Added))
+    return Failure;
+  Known[&Named] = Added;
+  if (!Unique && Named.Space != ".shared" && Named.Linkage != ".extern")
+    Uninitialized.push_back(&Named);
+  return Added;
+}
+
+Error Symbols::initializeAll() {
+  while (!Uninitialized.empty()) {
+    const ptx::Symbol &Next = *Uninitialized.pop_back_val();
+    if (Error Failure = initialize(*cast<GlobalVariable>(Known[&Next]), Next))
+      return Failure;
+  }
+  return Error::success();
+}
+
+Error Symbols::require(const ptx::Symbol &Function) {
+  if (Error Failure = get(Function).takeError())
+    return Failure;
+  Wanted.insert(&Function);
+  return Error::success();
+}
+
+std::pair<const ptx::Symbol *, Function *> Symbols::takePending() {
+  if (NumTaken == Wanted.size())
+    return {};
+  const ptx::Symbol *Next = Wanted[NumTaken++];
+  auto *Declared = cast<Function>(Known[Next]);
+  if (!Next->isKernel())
+    Declared->setLinkage(Unique ? GlobalValue::InternalLinkage
+                                : linkageOf(*Next));
+  else if (!Unique && !Next->Linkage.empty())
+    Declared->setLinkage(linkageOf(*Next));
+  return {Next, Declared};
+}
+
+/// Passes each symbol that \p User names, and whether it is only called there.
+static void
+forEachNamed(const ptx::Module &Ptx, const ptx::Symbol &User,
+             function_ref<void(const ptx::Symbol &, bool IsCalled)> Visit) {
+  auto Scan = [&](StringRef Text, StringRef Callee) {
+    for (const StringRef Word : ptx::wordsOf(Text))
+      if (const ptx::Symbol *Named = Ptx.find(Word))
+        Visit(*Named, Word.data() == Callee.data());
+  };
+  Scan(User.Initializer, "");
+  for (const ptx::Statement &Next : User.Body)
+    if (Next.What == ptx::Statement::Instruction)
+      Scan(Next.Operands, Next.is("call") ? Next.callee() : "");
+}
+
+/// A grafted kernel reaches the original's code through pointers, and through
+/// other files. So it must use the functions that a pointer may name, and the
+/// shared memory that any of that code uses.
+DenseSet<const ptx::Symbol *> findUniqueSymbols(const ptx::Module &Ptx) {
+  DenseSet<const ptx::Symbol *> Unique;
+  SetVector<const ptx::Symbol *> Reachable;
+  for (const ptx::Symbol &Next : Ptx.symbols()) {
+    if (!Next.isKernel() && !Next.Linkage.empty())
+      Reachable.insert(&Next);
+    forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool IsCalled) {
+      if (Named.Space == ".func" && !IsCalled) {
+        Unique.insert(&Named);
+        Reachable.insert(&Named);
+      }
+    });
+  }
+  for (size_t I = 0; I < Reachable.size(); ++I) {
+    const ptx::Symbol &Next = *Reachable[I];
+    if (Next.Space == ".shared" ||
+        any_of(Next.Body, [](const ptx::Statement &Declares) {
+          return Declares.Name.starts_with(".shared");
+        }))
+      Unique.insert(&Next);
+    forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool) {
+      if (!Named.isKernel())
+        Reachable.insert(&Named);
+    });
+  }
+  return Unique;
+}
+
+} // namespace warpheat::lift

@@ -1,0 +1,264 @@
+#include "lift/Translator.h"
+
+#include "ptx/Numbers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace llvm;
+
+namespace warpheat::lift {
+
+PtxType PtxType::parse(LLVMContext &Context, StringRef Name) {
+  if (Name == "pred")
+    return {Type::getInt1Ty(Context)};
+  const bool Pair = Name.consume_back("x2");
+  Type *Element = StringSwitch<Type *>(Name)
+                      .Case("f16", Type::getHalfTy(Context))
+                      .Case("bf16", Type::getBFloatTy(Context))
+                      .Case("f32", Type::getFloatTy(Context))
+                      .Case("f64", Type::getDoubleTy(Context))
+                      .Default(nullptr);
+  if (Element)
+    return {Pair ? FixedVectorType::get(Element, 2) : Element};
+  unsigned Width = 0;
+  if (Pair || Name.find_first_of("bsu") != 0 ||
+      Name.drop_front().getAsInteger(10, Width) ||
+      !is_contained({8U, 16U, 32U, 64U, 128U}, Width))
+    return {};
+  return {Type::getIntNTy(Context, Width), Name.front() == 's'};
+}
+
+SmallVector<StringRef> elementsOf(StringRef Operand) {
+  return Operand.consume_front("{") && Operand.consume_back("}") &&
+                 !Operand.contains('{')
+             ? ptx::splitOperands(Operand)
+             : SmallVector<StringRef>();
+}
+
+void Translator::begin(const ptx::Operation &Next) {
+  Current = Next;
+  Rejected = false;
+}
+
+StringRef Translator::operand(unsigned Index) {
+  if (Index < numOperands())
+    return Current.Operands[Index];
+  reject();
+  return "_";
+}
+
+bool Translator::take(StringRef Modifier) {
+  const auto *Found = find(Current.Modifiers, Modifier);
+  if (Found == Current.Modifiers.end())
+    return false;
+  Current.Modifiers.erase(Found);
+  return true;
+}
+
+StringRef Translator::takeOneOf(std::initializer_list<StringRef> Modifiers) {
+  for (const StringRef Modifier : Modifiers)
+    if (take(Modifier))
+      return Modifier;
+  return "";
+}
+
+PtxType Translator::takeType() {
+  for (const StringRef Modifier : Current.Modifiers)
+    if (const PtxType Found = PtxType::parse(F.getContext(), Modifier);
+        Found.Bits) {
+      take(Modifier);
+      return Found;
+    }
+  reject();
+  return {B.getInt32Ty()};
+}
+
+unsigned Translator::takeVectorLength() {
+  return StringSwitch<unsigned>(takeOneOf({"v2", "v4", "v8"}))
+      .Case("v2", 2)
+      .Case("v4", 4)
+      .Case("v8", 8)
+      .Default(1);
+}
+
+bool Translator::hasFloatType() const {
+  return any_of(Current.Modifiers, [&](StringRef Modifier) {
+    const PtxType Named = PtxType::parse(F.getContext(), Modifier);
+    return Named.Bits && Named.isFloat();
+  });
+}
+
+AllocaInst *Translator::makeSlot(Type *Of) {
+  BasicBlock &Entry = F.getEntryBlock();
+  return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Of);
+}
+
+AllocaInst *Translator::carryFlag() {
+  if (!Carry)
+    Carry = makeSlot(B.getInt1Ty());
+  return Carry;
+}
+
+void Translator::closeScope() {
+  // Inline PTX may close a brace that it did not open.
+  if (Scopes.size() > 1)
+    Scopes.pop_back();
+}
+
+void Translator::declareRegisters() {
+  const PtxType Declared = takeType();
+  // Halves are only ever operands of inline PTX, which takes them as bits.
+  Type *Held = Declared.Bits->isFloatTy() || Declared.Bits->isDoubleTy()
+                   ? Declared.Bits
+                   : B.getIntNTy(Declared.width());
+  for (const StringRef Operand : Current.Operands) {
+    const auto [Name, Range] = Operand.rtrim('>').split('<');
+    if (Range.empty())
+      bind(Name, {Held});
+    else if (const std::optional<uint64_t> Count = ptx::integerIn(Range))
+      Scopes.back().Ranges[Name.rtrim()] = {Held, *Count};
+    else
+      reject();
+  }
+}
+
+Binding *Translator::Scope::find(StringRef Name) {
+  if (const auto Found = Names.find(Name); Found != Names.end())
+    return &Found->second;
+  for (size_t Cut = Name.size(); Cut > 1 && isDigit(Name[--Cut]);) {
+    const auto [Held, Count] = Ranges.lookup(Name.take_front(Cut));
+    if (uint64_t Number = 0;
+        to_integer(Name.substr(Cut), Number, 10) && Number < Count)
+      return &(Names[Name] = {Held});
+  }
+  return nullptr;
+}
+
+Binding Translator::lookUp(StringRef Name) {
+  for (Scope &Enclosing : reverse(Scopes))
+    if (Binding *Found = Enclosing.find(Name)) {
+      if (!Found->Address)
+        Found->Address = makeSlot(Found->RegisterType);
+      return *Found;
+    }
+  return {};
+}
+
+Value *Translator::convert(Value *From, Type *To, bool Signed) {
+  if (From->getType() == To)
+    return From;
+  auto BitsOf = [&](Type *Sized) {
+    return B.getIntNTy(F.getDataLayout().getTypeSizeInBits(Sized));
+  };
+  Value *Bits = B.CreateBitOrPointerCast(From, BitsOf(From->getType()));
+  return B.CreateBitOrPointerCast(B.CreateIntCast(Bits, BitsOf(To), Signed),
+                                  To);
+}
+
+/// Returns null if \p Text is no number.
+Value *Translator::readNumber(StringRef Text, Type *As) {
+  std::optional<APFloat> Real = ptx::floatIn(Text);
+  if (Real && !As->isFloatingPointTy())
+    return convert(B.getInt(Real->bitcastToAPInt()), As);
+  if (!Real) {
+    const std::optional<uint64_t> Whole = ptx::integerIn(Text);
+    if (!Whole)
+      return nullptr;
+    if (As->isIntegerTy(1))
+      return B.getInt1(*Whole != 0);
+    if (!As->isFloatingPointTy())
+      return convert(B.getInt64(*Whole), As);
+    Real.emplace(static_cast<double>(static_cast<int64_t>(*Whole)));
+  }
+  // Converting would quiet a signalling NaN.
+  if (bool Inexact = false; &Real->getSemantics() != &As->getFltSemantics())
+    Real->convert(As->getFltSemantics(), RoundingMode::NearestTiesToEven,
+                  &Inexact);
+  return ConstantFP::get(As, *Real);
+}
+
+Value *Translator::pack(ArrayRef<StringRef> Parts, Type *As) {
+  const unsigned Width = As->getPrimitiveSizeInBits();
+  if (Width % (Parts.size() * 8) != 0)
+    return nullptr;
+  const unsigned Each = Width / Parts.size();
+  Value *Packed = nullptr;
+  for (const auto [Index, Part] : enumerate(Parts)) {
+    Value *Bits =
+        B.CreateZExt(read(Part, B.getIntNTy(Each)), B.getIntNTy(Width));
+    Packed =
+        Packed ? B.CreateOr(Packed, B.CreateShl(Bits, Index * Each)) : Bits;
+  }
+  return convert(Packed, As);
+}
+
+Value *Translator::read(StringRef Operand, Type *As) {
+  if (As->isIntegerTy(1) && Operand.starts_with("!"))
+    return B.CreateNot(read(Operand.ltrim("! \t"), As));
+  if (const auto [Held, Slot] = lookUp(Operand); Held)
+    return convert(B.CreateLoad(Held, Slot), As);
+  const SmallVector<StringRef> Parts = elementsOf(Operand);
+  Value *Result = Parts.empty() ? readNumber(Operand, As) : pack(Parts, As);
+  if (!Result)
+    Result = readName(Operand);
+  if (Result)
+    return convert(Result, As);
+  reject();
+  return Constant::getNullValue(As);
+}
+
+Value *Translator::readGuard(const ptx::Statement &Guarded) {
+  const auto [Held, Slot] = lookUp(Guarded.Guard);
+  if (!Held)
+    return nullptr;
+  Value *Holds = convert(B.CreateLoad(Held, Slot), B.getInt1Ty());
+  return Guarded.GuardNegated ? B.CreateNot(Holds) : Holds;
+}
+
+void Translator::write(StringRef Operand, Value *Result, bool Signed) {
+  if (const auto [Held, Slot] = lookUp(Operand); Held) {
+    B.CreateStore(convert(Result, Held, Signed), Slot);
+    return;
+  }
+  if (Operand == "_")
+    return;
+  const SmallVector<StringRef> Parts = elementsOf(Operand);
+  const unsigned Width = F.getDataLayout().getTypeSizeInBits(Result->getType());
+  if (Parts.empty() || Width % (Parts.size() * 8) != 0)
+    return reject();
+  const unsigned Each = Width / Parts.size();
+  Value *Bits = convert(Result, B.getIntNTy(Width));
+  for (const auto [Index, Part] : enumerate(Parts))
+    write(Part,
+          B.CreateTrunc(Index == 0 ? Bits : B.CreateLShr(Bits, Index * Each),
+                        B.getIntNTy(Each)),
+          Signed);
+}
+
+void Translator::writePair(Value *Result, Value *Predicate) {
+  const auto [First, Second] = operand(0).split('|');
+  write(First.rtrim(), Result);
+  if (!Second.empty())
+    write(Second.ltrim(), Predicate);
+}
+
+AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Of) {
+  using enum AtomicRMWInst::BinOp;
+  return StringSwitch<AtomicRMWInst::BinOp>(
+             Of.isFloat() ? T.takeOneOf({"add"})
+                          : T.takeOneOf({"add", "and", "or", "xor", "inc",
+                                         "dec", "min", "max", "exch"}))
+      .Case("add", Of.isFloat() ? FAdd : Add)
+      .Case("and", And)
+      .Case("or", Or)
+      .Case("xor", Xor)
+      .Case("inc", UIncWrap)
+      .Case("dec", UDecWrap)
+      .Case("min", Of.Signed ? Min : UMin)
+      .Case("max", Of.Signed ? Max : UMax)
+      .Case("exch", Xchg)
+      .Default(BAD_BINOP);
+}
+
+} // namespace warpheat::lift

@@ -1,0 +1,142 @@
+// Turns one PTX instruction at a time into LLVM IR. The lifter and the CPU
+// device both build on this class, so that the meaning of an integer
+// instruction or a comparison is written down once.
+//
+// A register is a stack slot that holds bits, and the instruction's type says
+// how to read them. An instruction counts as understood only if its translation
+// takes every modifier and understands every operand.
+
+#ifndef WARPHEAT_LIFT_TRANSLATOR_H
+#define WARPHEAT_LIFT_TRANSLATOR_H
+
+#include "ptx/Operation.h"
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace warpheat::lift {
+
+struct PtxType {
+  /// Null if the name is not that of a type.
+  llvm::Type *Bits = nullptr;
+  bool Signed = false;
+
+  static PtxType parse(llvm::LLVMContext &Context, llvm::StringRef Name);
+
+  bool isFloat() const { return Bits->isFPOrFPVectorTy(); }
+  unsigned width() const { return Bits->getPrimitiveSizeInBits(); }
+};
+
+/// What a name stands for, within a pair of braces.
+struct Binding {
+  /// Null for a variable in memory.
+  llvm::Type *RegisterType = nullptr;
+  /// A variable's address, or a register's slot once it has been used.
+  llvm::Value *Address = nullptr;
+};
+
+class Translator {
+public:
+  explicit Translator(llvm::Function &F) : B(F.getContext()), F(F) {}
+  virtual ~Translator() = default;
+
+  // These concern the instruction that is being translated.
+  llvm::StringRef opcode() const { return Current.Opcode; }
+  size_t numOperands() const { return Current.Operands.size(); }
+  llvm::StringRef operand(unsigned Index);
+  bool take(llvm::StringRef Modifier);
+  /// Takes one of these if it is there, and returns it.
+  llvm::StringRef takeOneOf(std::initializer_list<llvm::StringRef> Modifiers);
+  PtxType takeType();
+  /// Takes .v2 and the like; returns 1 if there is none.
+  unsigned takeVectorLength();
+  bool hasFloatType() const;
+  void reject() { Rejected = true; }
+
+  llvm::Value *read(llvm::StringRef Operand, llvm::Type *As);
+  llvm::Value *read(unsigned Index, llvm::Type *As) {
+    return read(operand(Index), As);
+  }
+  llvm::Value *read32(unsigned Index) { return read(Index, B.getInt32Ty()); }
+  /// A register that is wider than \p Result gets it extended.
+  void write(llvm::StringRef Operand, llvm::Value *Result, bool Signed = false);
+  /// Writes the first operand.
+  void write(llvm::Value *Result, bool Signed = false) {
+    write(operand(0), Result, Signed);
+  }
+  /// Writes a first operand of the form `value|predicate`, or its value alone.
+  void writePair(llvm::Value *Result, llvm::Value *Predicate);
+  llvm::AllocaInst *carryFlag();
+
+  /// Returns the same bits in another type, cut or extended to its size.
+  llvm::Value *convert(llvm::Value *From, llvm::Type *To, bool Signed = false);
+  /// Applies .ftz to an operand.
+  virtual llvm::Value *flushDenormal(llvm::Value *Float) = 0;
+
+  llvm::IRBuilder<> B;
+
+protected:
+  void begin(const ptx::Operation &Next);
+  bool isRejected() const { return Rejected; }
+  bool isUnderstood() const { return !Rejected && Current.Modifiers.empty(); }
+  /// Returns the condition of a guard such as @!%p1; null if it is no register.
+  llvm::Value *readGuard(const ptx::Statement &Guarded);
+
+  void openScope() { Scopes.emplace_back(); }
+  void closeScope();
+  void bind(llvm::StringRef Name, Binding To) {
+    Scopes.back().Names[Name] = To;
+  }
+  /// Translates the current .reg directive.
+  void declareRegisters();
+  /// Returns an empty binding if the name has none.
+  Binding lookUp(llvm::StringRef Name);
+  llvm::AllocaInst *makeSlot(llvm::Type *Of);
+
+  /// Reads an operand that is no register and no number, such as "%tid.x".
+  /// Returns null if it is not known.
+  virtual llvm::Value *readName(llvm::StringRef Operand) = 0;
+
+  llvm::Function &F;
+  /// The modifiers are those that have not been taken yet.
+  ptx::Operation Current;
+
+private:
+  struct Scope {
+    llvm::StringMap<Binding> Names;
+    /// "%r<3>" declares %r0, %r1 and %r2. They get their slots when used.
+    llvm::StringMap<std::pair<llvm::Type *, uint64_t>> Ranges;
+
+    Binding *find(llvm::StringRef Name);
+  };
+
+  llvm::Value *readNumber(llvm::StringRef Text, llvm::Type *As);
+  llvm::Value *pack(llvm::ArrayRef<llvm::StringRef> Parts, llvm::Type *As);
+
+  std::vector<Scope> Scopes = {{}};
+  llvm::AllocaInst *Carry = nullptr;
+  bool Rejected = false;
+};
+
+/// Returns the elements of "{a, b}", or nothing for any other operand.
+llvm::SmallVector<llvm::StringRef> elementsOf(llvm::StringRef Operand);
+
+// Each of these returns false, and takes nothing, if the instruction is not of
+// its kind.
+
+/// Integer arithmetic that LLVM's own instructions can express.
+bool translateInteger(Translator &T);
+/// Moves, selections and comparisons.
+bool translateMove(Translator &T);
+
+/// Takes the modifier that says what an atomic does; BAD_BINOP if there is
+/// none.
+llvm::AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Of);
+
+/// Shifts as PTX does, by any 32-bit \p Count. Past the width, all bits are
+/// shifted out.
+llvm::Value *shift(llvm::IRBuilderBase &B, llvm::Instruction::BinaryOps Kind,
+                   llvm::Value *Bits, llvm::Value *Count);
+
+} // namespace warpheat::lift
+
+#endif

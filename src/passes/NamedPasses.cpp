@@ -1,0 +1,209 @@
+#include "passes/NamedPasses.h"
+
+#include "passes/count/EmitManifest.h"
+#include "passes/count/MarkCounters.h"
+#include "passes/count/MoveMappings.h"
+#include "passes/count/UniqueNames.h"
+#include "passes/openmp/InlineRegions.h"
+#include "passes/openmp/OpenMp.h"
+#include "passes/openmp/RemapOpenMp.h"
+#include "passes/target/PtxDivisions.h"
+#include "passes/use/DivergentBranches.h"
+#include "passes/use/StaleProfile.h"
+#include "passes/variants/BuildVariants.h"
+#include "passes/variants/Weighted.h"
+#include "support/Files.h"
+#include "support/Messages.h"
+
+#include "llvm/Analysis/GlobalsModRef.h"
+#include "llvm/Passes/PassBuilder.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+using Body = WarpheatPass::Body;
+
+PreservedAnalyses WarpheatPass::run(Module &M,
+                                    ModuleAnalysisManager &MAM) const {
+  if (Error Failure = Run(M, MAM))
+    M.getContext().emitError("warpheat: " + M.getSourceFileName() + ": " +
+                             toString(std::move(Failure)));
+  return PreservedAnalyses::none();
+}
+
+/// Makes a pass of a function that cannot fail and needs no analysis.
+static Body infallible(std::function<void(Module &)> Run) {
+  return [Run = std::move(Run)](Module &M, ModuleAnalysisManager &) {
+    Run(M);
+    return Error::success();
+  };
+}
+
+/// Makes a pass of a function that works only on device code.
+static Body onDevice(
+    std::function<Error(Module &, const GpuTarget &, ModuleAnalysisManager &)>
+        Run) {
+  return [Run = std::move(Run)](Module &M, ModuleAnalysisManager &MAM) {
+    const GpuTarget *Target = gpuTargetOf(M);
+    return Target ? Run(M, *Target, MAM)
+                  : createStringError("this pass needs device code");
+  };
+}
+
+static FunctionAnalysisManager &functionAnalyses(Module &M,
+                                                 ModuleAnalysisManager &MAM) {
+  return MAM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+}
+
+static FunctionPassManager simplification(PassBuilder &Builder) {
+  return Builder.buildFunctionSimplificationPipeline(OptimizationLevel::O3,
+                                                     ThinOrFullLTOPhase::None);
+}
+
+static void addCountingPasses(NamedPasses &Passes, const PassOptions &Options,
+                              PassBuilder &Builder) {
+  // Marking fills the layout, and the later passes read it.
+  auto Layout = std::make_shared<CounterLayout>();
+  Passes["unique-names"] = infallible([](Module &M) {
+    makeNamesUnique(M);
+    if (!gpuTargetOf(M))
+      needProfileRuntime(M);
+  });
+  Passes["mark-counters"] = infallible([&, Layout](Module &M) {
+    if (const GpuTarget *Target = gpuTargetOf(M))
+      markCounters(
+          M, *Target, Options.Update, *Layout,
+          {Options.CountLines, Options.CountDivergence, Options.SystemFolders});
+  });
+  Passes["save-mappings"] = [&, Layout](Module &M, ModuleAnalysisManager &) {
+    return saveMappings(M, Options.CountTarget, *Layout, Options.MappingFile);
+  };
+  Passes["embed-mappings"] = [&](Module &M, ModuleAnalysisManager &) {
+    return embedMappings(M, Options.MappingFiles);
+  };
+  Passes["inline-regions"] = [&, Layout](Module &M,
+                                         ModuleAnalysisManager &MAM) {
+    if (!Layout->Functions.empty()) {
+      FunctionPassManager Simplify = simplification(Builder);
+      inlineRegions(M, Simplify, functionAnalyses(M, MAM));
+    }
+    return Error::success();
+  };
+  Passes["lower-counters"] =
+      onDevice([&, Layout](Module &M, const GpuTarget &Target,
+                           ModuleAnalysisManager &MAM) -> Error {
+        if (Layout->Functions.empty())
+          return Error::success();
+        const CounterTable Table = lowerCounters(
+            M, Target, Options.Update, *Layout, functionAnalyses(M, MAM));
+        return emitManifest(M, Target, Options.CountTarget, *Layout, Table);
+      });
+}
+
+static void addOpenMpPasses(NamedPasses &Passes, const PassOptions &Options) {
+  Passes["add-openmp-symbol"] =
+      infallible([&](Module &M) { addOpenMpSymbol(M, Options.OpenMpSymbol); });
+  Passes["remap-openmp"] = [](Module &M, ModuleAnalysisManager &) {
+    return remapOpenMp(M);
+  };
+  Passes["count-entry-after-init"] =
+      infallible([](Module &M) { for_each(M, countEntryAfterInit); });
+  Passes["separate-nested-calls"] = infallible(separateNestedCalls);
+}
+
+static void addProfilePasses(NamedPasses &Passes, const PassOptions &Options) {
+  Passes["even-out-branches"] = [&](Module &M, ModuleAnalysisManager &) {
+    Expected<std::string> Places = readFile(Options.DivergentFile);
+    if (Places)
+      evenOutBranches(M, *Places);
+    return Places.takeError();
+  };
+  Passes["report-stale"] = infallible(
+      [&](Module &M) { reportStaleFunctions(M, Options.UsedProfile); });
+}
+
+static Error addVariants(Module &M, const GpuTarget &Target,
+                         const PassOptions &Options, ModuleAnalysisManager &MAM,
+                         FunctionPassManager Simplify) {
+  VariantJob Job = {.Suffix = Options.VariantSuffix,
+                    .Relocatable = Options.Relocatable,
+                    .Simplify = &Simplify};
+  if (Error Failure =
+          readCandidates(Options.CandidatesFile).moveInto(Job.Wanted))
+    return Failure;
+  std::unique_ptr<Module> Weighted;
+  if (!Options.WeightedFile.empty())
+    if (Error Failure = loadWeighted(Options.WeightedFile, M.getContext())
+                            .moveInto(Weighted))
+      return Failure;
+  Job.Weighted = Weighted.get();
+  const BuiltKernels Built =
+      buildVariants(M, Target, Job, functionAnalyses(M, MAM));
+  for (const auto &[Name, Kernel] : Built)
+    for (const BuiltVariant &Variant : Kernel.Variants)
+      if (Variant.Chosen && !Variant.Declined.empty())
+        say("{0}: {1} loses its variant {2}, because {3}; run `warpheat "
+            "optimize` again",
+            M.getSourceFileName(), readableName(Name), Variant.Name,
+            Variant.Declined);
+  // Imported code may take an address that nothing took before.
+  if (Weighted)
+    RecomputeGlobalsAAPass().run(M, MAM);
+  return writeBuiltKernels(Options.KernelsFile, Built);
+}
+
+static Error addOtherTargets(Module &M, ArrayRef<std::string> Placeholders) {
+  for (const StringRef Other : Placeholders) {
+    const auto [Suffix, Path] = Other.split(',');
+    Expected<Candidates> Wanted = readCandidates(Path);
+    if (!Wanted)
+      return Wanted.takeError();
+    addPlaceholders(M, *Wanted, Suffix);
+  }
+  return Error::success();
+}
+
+static void addVariantPasses(NamedPasses &Passes, const PassOptions &Options,
+                             PassBuilder &Builder) {
+  Passes["list-fields"] = onDevice(
+      [&](Module &M, const GpuTarget &Target, ModuleAnalysisManager &) {
+        return writeBuiltKernels(Options.KernelsFile, listFields(M, Target));
+      });
+  Passes["build-variants"] = onDevice(
+      [&](Module &M, const GpuTarget &Target, ModuleAnalysisManager &MAM) {
+        return addVariants(M, Target, Options, MAM, simplification(Builder));
+      });
+  Passes["expand-ptx-divisions"] = [](Module &M, ModuleAnalysisManager &MAM) {
+    createModuleToFunctionPassAdaptor(ExpandPtxDivisions()).run(M, MAM);
+    return Error::success();
+  };
+  Passes["add-placeholders"] = [&](Module &M, ModuleAnalysisManager &) {
+    return addOtherTargets(M, Options.Placeholders);
+  };
+  Passes["move-weighted"] = [&](Module &M, ModuleAnalysisManager &) {
+    return saveWeighted(M, Options.SaveWeighted);
+  };
+}
+
+NamedPasses namedPasses(const PassOptions &Options, PassBuilder &Builder) {
+  NamedPasses Passes;
+  addCountingPasses(Passes, Options, Builder);
+  addOpenMpPasses(Passes, Options);
+  addProfilePasses(Passes, Options);
+  addVariantPasses(Passes, Options, Builder);
+  return Passes;
+}
+
+void acceptNames(NamedPasses Passes, PassBuilder &Builder) {
+  Builder.registerPipelineParsingCallback(
+      [Passes = std::move(Passes)](StringRef Name, ModulePassManager &Pipeline,
+                                   ArrayRef<PassBuilder::PipelineElement>) {
+        if (!Name.consume_front("warpheat-") || !Passes.contains(Name))
+          return false;
+        Pipeline.addPass(WarpheatPass(Passes.at(Name)));
+        return true;
+      });
+}
+
+} // namespace warpheat

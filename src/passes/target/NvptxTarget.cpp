@@ -1,0 +1,186 @@
+#include "passes/target/Bitcode.h"
+#include "passes/target/GpuTarget.h"
+#include "ptx/Effects.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr Intrinsic::ID IndexReads[4][3] = {
+    {Intrinsic::nvvm_read_ptx_sreg_tid_x, Intrinsic::nvvm_read_ptx_sreg_tid_y,
+     Intrinsic::nvvm_read_ptx_sreg_tid_z},
+    {Intrinsic::nvvm_read_ptx_sreg_ntid_x, Intrinsic::nvvm_read_ptx_sreg_ntid_y,
+     Intrinsic::nvvm_read_ptx_sreg_ntid_z},
+    {Intrinsic::nvvm_read_ptx_sreg_ctaid_x,
+     Intrinsic::nvvm_read_ptx_sreg_ctaid_y,
+     Intrinsic::nvvm_read_ptx_sreg_ctaid_z},
+    {Intrinsic::nvvm_read_ptx_sreg_nctaid_x,
+     Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
+     Intrinsic::nvvm_read_ptx_sreg_nctaid_z}};
+
+/// Returns nothing if \p Value is not a call of inline assembly.
+static std::optional<ptx::InlineEffects> inlineEffectsOf(const Value &Value) {
+  const auto *Call = dyn_cast<CallBase>(&Value);
+  if (!Call || !Call->isInlineAsm())
+    return std::nullopt;
+  return ptx::effectsOfInlinePtx(
+      cast<InlineAsm>(Call->getCalledOperand())->getAsmString());
+}
+
+/// The passes find a call's accesses by its attributes. The lifter sets those
+/// from the same table, but Clang takes the programmer's word, and people leave
+/// `volatile` and "memory" off loads.
+static bool attributesAgree(const CallBase &Call, const ptx::Effects &Does) {
+  switch (Does.Memory) {
+  case ptx::MemoryUse::None:
+    return true;
+  case ptx::MemoryUse::ReadsAddress:
+  case ptx::MemoryUse::WritesAddress:
+    return Call.onlyAccessesInaccessibleMemOrArgMem() &&
+           Call.getMemoryEffects().doesAccessArgPointees();
+  case ptx::MemoryUse::ReadsTexture:
+    return Call.hasFnAttr(Attribute::WillReturn) && !Call.doesNotAccessMemory();
+  case ptx::MemoryUse::Any:
+    return Does.Concerns == Reach::Warp && !Call.onlyReadsMemory();
+  }
+  llvm_unreachable("no such use of memory");
+}
+
+namespace {
+
+class NvptxTarget : public GpuTarget {
+public:
+  unsigned warpSize() const override { return 32; }
+
+  unsigned globalAddressSpace() const override {
+    return NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  }
+
+  bool hasWarpSum(const Function &F) const override {
+    StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+    unsigned Version = 0;
+    return Name.consume_front("sm_") && !Name.consumeInteger(10, Version) &&
+           Version >= 80;
+  }
+
+  unsigned counterRegisters() const override { return UINT_MAX; }
+
+  bool endsThread(const CallBase &Call) const override {
+    if (const auto Does = inlineEffectsOf(Call))
+      return Does->EndsThread;
+    return Call.getIntrinsicID() == Intrinsic::nvvm_exit;
+  }
+
+  StringRef deviceLibrary() const override { return nvptxLibraryBitcode(); }
+  void mayReadIndices(Function & /*F*/) const override {}
+  bool variablesAreAllocations() const override { return false; }
+  bool findsVariantsByName() const override { return true; }
+
+  unsigned sharedAddressSpace() const override {
+    return NVPTXAS::ADDRESS_SPACE_SHARED;
+  }
+
+  std::optional<Index> indexIn(const Value &Value) const override {
+    if (const auto *Call = dyn_cast<IntrinsicInst>(&Value))
+      for (const auto [Kind, Axes] : enumerate(IndexReads))
+        for (const auto [Axis, Read] : enumerate(Axes))
+          if (Call->getIntrinsicID() == Read)
+            return Index{static_cast<Index::Kind>(Kind),
+                         static_cast<unsigned>(Axis)};
+    return std::nullopt;
+  }
+
+  CallInst *read(IRBuilderBase &B, Index Wanted) const override {
+    return B.CreateIntrinsic(IndexReads[Wanted.Of][Wanted.Axis], {});
+  }
+
+  Intrinsic::ID dynamicSharedSize() const override {
+    return Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size;
+  }
+
+  Reach reachOf(const CallBase &Call) const override {
+    // Only an intrinsic shows the passes a barrier's operands.
+    if (const auto Does = inlineEffectsOf(Call))
+      return Does->Concerns != Reach::Block && attributesAgree(Call, *Does)
+                 ? Does->Concerns
+                 : Reach::Anything;
+    StringRef Name = Call.getCalledFunction()->getName();
+    Name.consume_front("llvm.nvvm.");
+    if (startsWithAny(Name, {"activemask", "bar.warp.", "elect.", "ldmatrix.",
+                             "match.", "mma.", "movmatrix", "redux.",
+                             "read.ptx.sreg.lane", "shfl.", "vote."}) ||
+        (Name.starts_with("wmma.") && Call.onlyReadsMemory()))
+      return Reach::Warp;
+    if (startsWithAny(Name, {"barrier.cta.", "barrier0"}))
+      return Reach::Block;
+    if (Name.consume_front("read.ptx.sreg."))
+      return indexIn(Call) || Name == "warpsize" ? Reach::Thread
+                                                 : Reach::Anything;
+    return Call.onlyReadsMemory() && !Call.getCalledFunction()->isConvergent()
+               ? Reach::Thread
+               : Reach::Anything;
+  }
+
+  bool isPartOfBarrier(const FenceInst & /*Fence*/) const override {
+    return false;
+  }
+
+  bool isApproximate(const CallBase &Call) const override {
+    if (const auto Does = inlineEffectsOf(Call))
+      return Does->IsApproximate;
+    const StringRef Name = Call.getCalledFunction()->getName();
+    return Name.contains(".approx") || Name.contains(".full") ||
+           isTranscendental(Name);
+  }
+
+  bool declaresNames(const Instruction &Step) const override {
+    const auto Does = inlineEffectsOf(Step);
+    return Does && Does->DeclaresNames;
+  }
+
+  bool managesRegisters(const Instruction &Step) const override {
+    if (const auto Does = inlineEffectsOf(Step))
+      return Does->MovesRegisters || Does->KeepsRegistersBusy;
+    const auto *Call = dyn_cast<IntrinsicInst>(&Step);
+    return Call && Call->getCalledFunction()->getName().contains("setmaxnreg");
+  }
+
+  bool runsInClusters(const Function &Kernel) const override {
+    return any_of(Kernel.getAttributes().getFnAttrs(), [](Attribute Given) {
+      return Given.isStringAttribute() &&
+             Given.getKindAsString().contains("cluster");
+    });
+  }
+
+  void limit(Function &Kernel, unsigned Threads,
+             unsigned Registers) const override {
+    // The least number of blocks was asked for with the old size in mind.
+    if (Registers != 0 ||
+        Kernel.getFnAttribute("nvvm.maxntid").getValueAsString() !=
+            utostr(Threads))
+      Kernel.removeFnAttr("nvvm.minctasm");
+    Kernel.removeFnAttr("nvvm.reqntid");
+    Kernel.addFnAttr("nvvm.maxntid", utostr(Threads));
+    if (Registers != 0)
+      Kernel.addFnAttr("nvvm.maxnreg", utostr(Registers));
+  }
+
+  void disregardOccupancy(Function &Kernel) const override {
+    Kernel.addFnAttr("nvvm.minctasm", "1");
+  }
+};
+
+} // namespace
+
+const GpuTarget &nvptxTarget() {
+  static const NvptxTarget Target;
+  return Target;
+}
+
+} // namespace warpheat

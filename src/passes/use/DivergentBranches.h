@@ -1,0 +1,14 @@
+#ifndef WARPHEAT_PASSES_USE_DIVERGENTBRANCHES_H
+#define WARPHEAT_PASSES_USE_DIVERGENTBRANCHES_H
+
+#include "llvm/IR/Module.h"
+
+namespace warpheat {
+
+/// Gives even weights to the weighted branches at \p Places, which are lines of
+/// "FILENAME:LINE:COLUMN".
+void evenOutBranches(llvm::Module &M, llvm::StringRef Places);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,303 @@
+// The guard checks that some pointers start different allocations (see
+// runtime/Guard.cpp). A kernel stays inside the buffers that it is given, so
+// accesses that derive from those pointers cannot overlap each other, or any
+// variable. Each gets an alias scope that says so.
+//
+// `noalias` on the argument would say more than that: also that no other
+// thread, and no pointer loaded from memory, reaches the buffer. A scope speaks
+// only of the accesses that carry it. Barriers, atomics, volatile accesses and
+// all whose origin is unknown carry none, so nothing moves across them.
+//
+// A load is also marked invariant, which lets it use the read-only cache and
+// pass any store, if nothing can write its buffer while the kernel runs: no
+// write derives from it, none is of unknown origin, and no thread waits for
+// another kernel's.
+
+#include "passes/variants/Steps.h"
+
+#include "support/LiftedMarks.h"
+
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/MemoryLocation.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/MDBuilder.h"
+
+using namespace llvm;
+
+namespace warpheat {
+namespace {
+
+/// A pointer field that the guard may check.
+struct Pointer {
+  std::string Name;
+  Buffer Claim;
+  bool Accessed = false;
+  /// The programmer has said as much.
+  bool Restricted = false;
+};
+
+/// What an address may derive from.
+struct Origins {
+  SmallVector<unsigned, 2> Pointers;
+  bool Variables = false;
+  bool Unknown = false;
+};
+
+class Separation {
+public:
+  Separation(Draft &Variant, FunctionAnalysisManager &FAM)
+      : Variant(Variant),
+        Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
+        Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {}
+
+  Error run(bool MayWait);
+
+private:
+  void findPointers();
+  bool isShortStep(const SCEV *Bytes) const;
+  bool staysAbove(Value *Address, Instruction &At,
+                  SmallPtrSetImpl<Value *> &Seen);
+  bool isApart(const Value &Object) const;
+  Origins noteAccess(Value *Address, Instruction &At, bool Writes);
+  void noteCall(CallBase &Call);
+  void note(Instruction &Step);
+  unsigned formGroups();
+  void annotate(unsigned NumGroups, bool MayWait);
+
+  Draft &Variant;
+  DominatorTree &Dominators;
+  ScalarEvolution &Evolution;
+  SmallVector<Pointer> Pointers;
+  DenseMap<const Value *, unsigned> PointerOf;
+  /// Plain loads and stores of known origin.
+  SmallVector<std::pair<Instruction *, Origins>> Accesses;
+  bool WritesAnywhere = false;
+};
+
+} // namespace
+
+void Separation::findPointers() {
+  for (const auto &[Name, Found] : Variant.fields()) {
+    if (!Variant.Wanted.Buffers.contains(Name) ||
+        Found.Of.Kind != abi::FieldKind::Pointer ||
+        Pointers.size() == abi::MaxFields)
+      continue;
+    for (const Value *Read : Found.Reads)
+      PointerOf[Read] = Pointers.size();
+    const auto *Given = dyn_cast<Argument>(Found.Reads.front());
+    Pointers.push_back({.Name = Name,
+                        .Claim = {.Of = Found.Of, .Forward = true},
+                        .Restricted = Given && Given->hasNoAliasAttr()});
+  }
+}
+
+/// Lifted code has no `inbounds` to say that an address does not wrap. But the
+/// guard bounds many indices, and steps this short are far from wrapping.
+bool Separation::isShortStep(const SCEV *Bytes) const {
+  constexpr unsigned MaxStepBits = 40;
+  return !isa<SCEVCouldNotCompute>(Bytes) &&
+         Evolution.getUnsignedRangeMax(Bytes).isIntN(MaxStepBits) &&
+         Evolution.isKnownNonNegative(Bytes);
+}
+
+/// True if each step from a pointer's origin to \p Address adds to it.
+bool Separation::staysAbove(Value *Address, Instruction &At,
+                            SmallPtrSetImpl<Value *> &Seen) {
+  if (!Seen.insert(Address).second || PointerOf.contains(Address))
+    return true;
+  auto Stays = [&](Value *Earlier) { return staysAbove(Earlier, At, Seen); };
+  // What is known here of an index says nothing of its earlier iterations.
+  if (auto *Phi = dyn_cast<PHINode>(Address))
+    return all_of(Phi->incoming_values(), [&](Use &Incoming) {
+      return staysAbove(
+          Incoming, *Phi->getIncomingBlock(Incoming)->getTerminator(), Seen);
+    });
+  if (auto *Select = dyn_cast<SelectInst>(Address))
+    return Stays(Select->getTrueValue()) && Stays(Select->getFalseValue());
+  if (auto *Cast = dyn_cast<AddrSpaceCastInst>(Address))
+    return Stays(Cast->getPointerOperand());
+  auto *Step = dyn_cast<GetElementPtrInst>(Address);
+  if (!Step)
+    return false;
+  if (!Step->isInBounds()) {
+    // An unrolled loop steps past its elements, and reaches back for them.
+    const SCEV *Whole = Evolution.getSCEV(Step);
+    const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole));
+    if (Base && isShortStep(Evolution.removePointerBase(Whole)))
+      return Stays(Base->getValue());
+    Value *Earlier = Step->getPointerOperand();
+    return isShortStep(
+               Evolution.getMinusSCEV(Whole, Evolution.getSCEV(Earlier))) &&
+           Stays(Earlier);
+  }
+  const SimplifyQuery Context(At.getDataLayout(), &Dominators, nullptr, &At);
+  return Stays(Step->getPointerOperand()) &&
+         all_of(Step->indices(), [&](Value *Index) {
+           return isKnownNonNegative(Index, Context) ||
+                  (Evolution.isSCEVable(Index->getType()) &&
+                   Evolution.isKnownPredicateAt(
+                       ICmpInst::ICMP_SGE, Evolution.getSCEV(Index),
+                       Evolution.getZero(Index->getType()), &At));
+         });
+}
+
+/// True for a variable that no buffer can be.
+bool Separation::isApart(const Value &Object) const {
+  if (const auto *Given = dyn_cast<Argument>(&Object))
+    return Given->hasPointeeInMemoryValueAttr();
+  if (const auto *Variable = dyn_cast<GlobalVariable>(&Object))
+    return !(Variant.Target.variablesAreAllocations() ||
+             Variable->hasAttribute(ManagedAttribute)) ||
+           Variable->getAddressSpace() != Variant.Target.globalAddressSpace();
+  return isa<AllocaInst>(Object);
+}
+
+Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
+  if (Address->getType()->getPointerAddressSpace() ==
+      Variant.Target.sharedAddressSpace())
+    return {.Variables = true};
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
+  Origins From;
+  for (const Value *Object : Objects) {
+    const auto Found = PointerOf.find(Object);
+    if (Found == PointerOf.end()) {
+      (isApart(*Object) ? From.Variables : From.Unknown) = true;
+      continue;
+    }
+    From.Pointers.push_back(Found->second);
+    Pointer &Own = Pointers[Found->second];
+    SmallPtrSet<Value *, 8> Seen;
+    Own.Accessed = true;
+    Own.Claim.Written |= Writes;
+    Own.Claim.Forward = Own.Claim.Forward &&
+                        (!isa<CallBase>(At) || isa<MemIntrinsic>(At)) &&
+                        staysAbove(Address, At, Seen);
+  }
+  WritesAnywhere |= Writes && From.Unknown;
+  return From;
+}
+
+void Separation::noteCall(CallBase &Call) {
+  if (isGpuOperation(Call)) {
+    WritesAnywhere |= Variant.Target.reachOf(Call) == Reach::Anything;
+    // A barrier only orders accesses. A store with a cache hint makes one.
+    if (!Call.onlyAccessesInaccessibleMemOrArgMem())
+      return;
+  }
+  const MemoryEffects Effects =
+      Call.getMemoryEffects().getWithoutLoc(IRMemLocation::InaccessibleMem);
+  WritesAnywhere |=
+      !Effects.getWithoutLoc(IRMemLocation::ArgMem).onlyReadsMemory();
+  if (Effects.onlyReadsMemory())
+    return;
+  for (const Use &Given : Call.args())
+    if (Given->getType()->isPtrOrPtrVectorTy() &&
+        !Call.onlyReadsMemory(Given.getOperandNo()))
+      noteAccess(Given, Call, /*Writes=*/true);
+}
+
+void Separation::note(Instruction &Step) {
+  if (auto *Call = dyn_cast<CallBase>(&Step))
+    return noteCall(*Call);
+  if (!Step.mayReadOrWriteMemory() ||
+      reachOf(Step, Variant.Target) == Reach::Block)
+    return;
+  const std::optional<MemoryLocation> Place = MemoryLocation::getOrNone(&Step);
+  if (!Place) {
+    WritesAnywhere = true;
+    return;
+  }
+  const Origins From = noteAccess(const_cast<Value *>(Place->Ptr), Step,
+                                  Step.mayWriteToMemory());
+  if (!From.Unknown && !Step.isAtomic() && !Step.isVolatile())
+    Accesses.emplace_back(&Step, From);
+}
+
+/// Pointers that the guard would not have told apart in training are one group.
+unsigned Separation::formGroups() {
+  IntEqClasses Groups(Pointers.size());
+  for (const auto [I, Own] : enumerate(Pointers)) {
+    const Neighbours &Seen = Variant.Wanted.Buffers.at(Own.Name);
+    for (const auto [J, Other] : enumerate(Pointers))
+      if (Own.Accessed && Other.Accessed &&
+          (is_contained(Seen.Shares, Other.Name) ||
+           (!Own.Claim.Forward && is_contained(Seen.Follows, Other.Name))))
+        Groups.join(I, J);
+  }
+  Groups.compress();
+  for (auto [I, Own] : enumerate(Pointers)) {
+    Own.Claim.Group = Groups[I];
+    for (const auto [J, Other] : enumerate(Pointers))
+      Own.Claim.Written |= Groups[I] == Groups[J] && Other.Claim.Written;
+  }
+  return Groups.getNumClasses();
+}
+
+static void append(Instruction &Step, unsigned Kind,
+                   ArrayRef<Metadata *> Added) {
+  if (!Added.empty())
+    Step.setMetadata(
+        Kind, MDNode::concatenate(Step.getMetadata(Kind),
+                                  MDNode::get(Step.getContext(), Added)));
+}
+
+void Separation::annotate(unsigned NumGroups, bool MayWait) {
+  MDBuilder Builder(Variant.Body.getContext());
+  MDNode *Domain = Builder.createAnonymousAliasScopeDomain("warpheat");
+  // The last is for variables.
+  SmallVector<Metadata *> Scopes;
+  for (unsigned Group = 0; Group <= NumGroups; ++Group)
+    Scopes.push_back(Builder.createAnonymousAliasScope(Domain));
+
+  for (const auto &[Step, From] : Accesses) {
+    SmallVector<Metadata *> Within;
+    bool Written = WritesAnywhere || MayWait || From.Variables;
+    for (const unsigned I : From.Pointers) {
+      Within.push_back(Scopes[Pointers[I].Claim.Group]);
+      Written |= Pointers[I].Claim.Written;
+    }
+    if (From.Variables)
+      Within.push_back(Scopes.back());
+    append(*Step, LLVMContext::MD_alias_scope, Within);
+    append(*Step, LLVMContext::MD_noalias,
+           filter_to_vector(Scopes, [&](Metadata *Scope) {
+             return !is_contained(Within, Scope);
+           }));
+    if (!Written)
+      Step->setMetadata(LLVMContext::MD_invariant_load,
+                        MDNode::get(Step->getContext(), {}));
+  }
+}
+
+Error Separation::run(bool MayWait) {
+  findPointers();
+  for (Instruction &Step : instructions(Variant.Body))
+    note(Step);
+  // Each pointer costs every launch a question to the driver.
+  if (none_of(Pointers, [](const Pointer &Own) {
+        return Own.Accessed && !Own.Restricted;
+      }))
+    return Variant.Wanted.MayOverlap
+               ? decline("its guard checks no buffer as it is")
+               : Error::success();
+  if (Variant.Wanted.MayOverlap)
+    return Error::success();
+  annotate(formGroups(), MayWait);
+  for (const Pointer &Own : Pointers)
+    if (Own.Accessed)
+      Variant.Built.Assumed.Buffers.push_back(Own.Claim);
+  return Error::success();
+}
+
+Error separateBuffers(Draft &Variant, const Cooperation &Threads,
+                      FunctionAnalysisManager &FAM) {
+  return Separation(Variant, FAM).run(Threads.MayWait);
+}
+
+} // namespace warpheat

@@ -1,0 +1,286 @@
+#include "passes/variants/BuildVariants.h"
+
+#include "abi/Amdgpu.h"
+#include "passes/openmp/OpenMp.h"
+#include "passes/openmp/Regions.h"
+#include "passes/variants/CopyKernel.h"
+#include "passes/variants/Steps.h"
+#include "support/Messages.h"
+
+#include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/ProfDataUtils.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// Of all of one kernel's variants: about a minute of ptxas.
+static constexpr size_t InstructionBudget = 150000;
+static constexpr uint64_t MaxArgumentBytes = 4096;
+static constexpr unsigned RegistersPerBlock = 65536;
+
+static bool isKernel(const Function &F) {
+  if (isOpenMpDevice(*F.getParent()))
+    return isRegionKernel(F);
+  return F.hasKernelCallingConv() && !F.isDeclaration();
+}
+
+static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
+  uint64_t Bytes = 0;
+  for (const Argument &Given : Kernel.args()) {
+    Type *Own = Given.hasPointeeInMemoryValueAttr()
+                    ? Given.getPointeeInMemoryValueType()
+                    : Given.getType();
+    Bytes =
+        alignTo(Bytes, std::max(Given.getParamAlign().valueOrOne(),
+                                Kernel.getDataLayout().getABITypeAlign(Own))) +
+        Kernel.getDataLayout().getTypeAllocSize(Own);
+  }
+  if (Kernel.hasOptNone())
+    return decline("it is not optimized; build with -O2 or -O3");
+  // Clang writes a limit on teams as one on clusters.
+  if (Target.runsInClusters(Kernel) && !isRegionKernel(Kernel))
+    return decline("it runs in clusters");
+  if (any_of(instructions(Kernel), [&](const Instruction &Next) {
+        return Target.managesRegisters(Next);
+      }))
+    return decline("it manages its own registers, with wgmma or setmaxnreg");
+  if (Kernel.arg_size() > abi::MaxArguments ||
+      alignTo(Bytes, 4) + 4 > MaxArgumentBytes)
+    return decline("it has no room for another argument");
+  return Error::success();
+}
+
+namespace {
+
+/// Builds the variants of one kernel.
+class Builder {
+public:
+  Builder(Function &Kernel, const GpuTarget &Target, const VariantJob &Job,
+          FunctionAnalysisManager &FAM)
+      : Kernel(Kernel), Target(Target), Job(Job), FAM(FAM) {}
+
+  BuiltVariant build(const Candidate &Wanted);
+
+private:
+  Expected<Function &> sourceFor(const Candidate &Wanted);
+  Error add(const Candidate &Wanted, BuiltVariant &Built);
+  Error transform(Draft &Variant);
+  Error limit(Draft &Variant, const Cooperation &Threads) const;
+  void simplify(Function &Body);
+  void explain(const BuiltVariant &Built) const;
+
+  Function &Kernel;
+  const GpuTarget &Target;
+  const VariantJob &Job;
+  FunctionAnalysisManager &FAM;
+  /// Once it has been asked for.
+  std::optional<Function *> Weighted;
+  size_t Spent = 0;
+  unsigned NumBuilt = 0;
+};
+
+} // namespace
+
+Expected<Function &> Builder::sourceFor(const Candidate &Wanted) {
+  if (!Wanted.needsCounts() || isRegionKernel(Kernel))
+    return Kernel;
+  Function *Counted =
+      Job.Weighted ? Job.Weighted->getFunction(Kernel.getName()) : nullptr;
+  if (!Counted || !Counted->getEntryCount() ||
+      Counted->getFunctionType() != Kernel.getFunctionType())
+    return decline("the profile has no counts that fit it");
+  if (!Wanted.Weights)
+    return Kernel;
+  if (!Weighted)
+    Weighted = importKernel(*Counted, *Kernel.getParent(), Target);
+  if (!*Weighted)
+    return decline("branch weights change the variables that it uses");
+  return **Weighted;
+}
+
+void Builder::simplify(Function &Body) {
+  FAM.invalidate(Body, PreservedAnalyses::none());
+  Job.Simplify->run(Body, FAM);
+}
+
+Error Builder::limit(Draft &Variant, const Cooperation &Threads) const {
+  const Candidate &Wanted = Variant.Wanted;
+  const unsigned Size =
+      Wanted.Threads != 0 ? Wanted.Threads : Variant.threadsPerBlock();
+  if (Job.Relocatable && Threads.HasCalls) {
+    if (Wanted.Registers != 0)
+      return decline("the device link decides what its callees need");
+    return Error::success();
+  }
+  if (Wanted.Registers * Size > RegistersPerBlock)
+    return decline("its block has no room for that many registers");
+  Target.limit(Variant.Body, Size, Wanted.Registers);
+  if (Wanted.Deep)
+    Target.disregardOccupancy(Variant.Body);
+  return Error::success();
+}
+
+static bool hasBranches(const Function &Body) {
+  return any_of(Body, [](const BasicBlock &Block) {
+    return hasBranchWeightMD(*Block.getTerminator());
+  });
+}
+
+Error Builder::transform(Draft &Variant) {
+  const Candidate &Wanted = Variant.Wanted;
+  if (Wanted.PromoteCalls)
+    if (Error Declined = promoteCalls(Variant, *Job.Weighted))
+      return Declined;
+  if (Wanted.Inline)
+    if (Error Declined = inlineCalls(Variant))
+      return Declined;
+  if (Error Declined = assumeValues(Variant))
+    return Declined;
+  // What follows sees only the code that those values leave.
+  simplify(Variant.Body);
+  if (Wanted.Weights && !hasBranches(Variant.Body))
+    return decline("it has no branch to weigh");
+
+  Cooperation Threads = Cooperation::of(Variant.Body, Target);
+  const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
+  if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
+    Threads.KeepsWarps = "a thread may read what another writes";
+  if (Error Declined = separateBuffers(Variant, Threads, FAM))
+    return Declined;
+  if (Threads.MayRecurse &&
+      (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
+    return decline("it may recurse, and so has no stack to spare");
+  if (Wanted.Unroll)
+    if (Error Declined = unrollLoops(Variant, FAM))
+      return Declined;
+  if (Reshapes)
+    if (Error Declined =
+            (Wanted.Blocks != 1 ? mergeBlocks : reshape)(Variant, Threads))
+      return Declined;
+  if (Error Declined = limit(Variant, Threads))
+    return Declined;
+  simplify(Variant.Body);
+  return Error::success();
+}
+
+Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
+  if (Error Declined = checkCopyable(Kernel, Target))
+    return Declined;
+  if (Spent > InstructionBudget && !Wanted.Chosen)
+    return decline("it is too large for more candidates");
+  Expected<Function &> Source = sourceFor(Wanted);
+  if (!Source)
+    return Source.takeError();
+
+  const std::string Symbol =
+      variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix);
+  const bool IsRegion = isRegionKernel(Kernel);
+  Function &Body = IsRegion ? copyRegion(Kernel, Symbol)
+                            : copyKernel(*Source, Symbol, Target);
+  Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
+  if (Error Declined =
+          IsRegion ? specializeRegion(Variant, Job, FAM) : transform(Variant)) {
+    FAM.clear(Body, Body.getName());
+    Body.eraseFromParent();
+    return Declined;
+  }
+  Spent += Body.getInstructionCount();
+  if (Target.findsVariantsByName() && !IsRegion)
+    Body.setName(Symbol + "_" + guardId(Built));
+  Built.Symbol = Body.getName();
+  Built.Number = ++NumBuilt;
+  return Error::success();
+}
+
+void Builder::explain(const BuiltVariant &Built) const {
+  OptimizationRemarkEmitter Remarks(&Kernel, nullptr);
+  const std::string Name = readableName(Kernel.getName());
+  if (Built.Declined.empty()) {
+    Remarks.emit([&] {
+      return OptimizationRemark("warpheat", "Variant", &Kernel)
+             << Name << " has variant " << Built.Name << ", for "
+             << describe(Built.Assumed);
+    });
+    return;
+  }
+  Remarks.emit([&] {
+    return OptimizationRemarkMissed("warpheat", "Declined", &Kernel)
+           << Name << " has no variant " << Built.Name << ", because "
+           << Built.Declined;
+  });
+}
+
+BuiltVariant Builder::build(const Candidate &Wanted) {
+  BuiltVariant Built = {.Name = Wanted.Name, .Chosen = Wanted.Chosen};
+  if (Error Declined = add(Wanted, Built))
+    Built = {.Name = Wanted.Name,
+             .Chosen = Wanted.Chosen,
+             .Declined = toString(std::move(Declined))};
+  explain(Built);
+  return Built;
+}
+
+BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
+                           const VariantJob &Job,
+                           FunctionAnalysisManager &FAM) {
+  BuiltKernels Kernels;
+  for (const auto &[Name, Proposed] : Job.Wanted) {
+    Function *Kernel = M.getFunction(Name);
+    if (!Kernel || !isKernel(*Kernel))
+      continue;
+    BuiltKernel &Built = Kernels[Name];
+    Built.NumArguments = Kernel->arg_size();
+    Built.NamesVariables = Cooperation::of(*Kernel, Target).NamesVariables;
+    Builder Variants(*Kernel, Target, Job, FAM);
+    for (const Candidate &Wanted : Proposed)
+      Built.Variants.push_back(Variants.build(Wanted));
+  }
+  return Kernels;
+}
+
+static void addEmptyKernel(Function &Like, StringRef Symbol) {
+  IRBuilder<> B(Like.getContext());
+  Function *Empty =
+      Function::Create(FunctionType::get(B.getVoidTy(), false),
+                       GlobalValue::ExternalLinkage, Symbol, Like.getParent());
+  Empty->setCallingConv(Like.getCallingConv());
+  Empty->setVisibility(GlobalValue::ProtectedVisibility);
+  for (const StringRef Kind : {"target-cpu", "target-features"})
+    Empty->addFnAttr(Kind, Like.getFnAttribute(Kind).getValueAsString());
+  Empty->addFnAttr("amdgpu-flat-work-group-size",
+                   "1," + std::to_string(abi::PlaceholderThreads));
+  B.SetInsertPoint(BasicBlock::Create(Like.getContext(), "", Empty));
+  B.CreateRetVoid();
+}
+
+void addPlaceholders(Module &M, const Candidates &Others, StringRef Suffix) {
+  for (const auto &[Name, Proposed] : Others) {
+    Function *Kernel = M.getFunction(Name);
+    if (!Kernel || !isKernel(*Kernel))
+      continue;
+    for (const Candidate &Other : Proposed) {
+      const std::string Symbol = variantSymbol(Name, Other.Name, Suffix);
+      if (!isRegionKernel(*Kernel))
+        addEmptyKernel(*Kernel, Symbol);
+      else if (!M.getFunction(Symbol))
+        copyRegion(*Kernel, Symbol);
+    }
+  }
+}
+
+BuiltKernels listFields(Module &M, const GpuTarget &Target) {
+  BuiltKernels Kernels;
+  for (Function &Kernel : make_filter_range(M, isKernel)) {
+    BuiltKernel &Built = Kernels[Kernel.getName().str()];
+    Built.NumArguments = Kernel.arg_size();
+    for (const auto &[Name, Found] :
+         findFields(Kernel, Kernel.arg_size(), Target))
+      if (Built.Fields.size() < abi::MaxFields)
+        Built.Fields.push_back(Found.Of);
+  }
+  return Kernels;
+}
+
+} // namespace warpheat

@@ -1,0 +1,171 @@
+// Threads can wait for each other only by looking at memory again and again,
+// which takes a volatile or atomic read, or by ordering their accesses with a
+// fence. An atomic update whose result is unused, or which is not in a loop,
+// cannot wait. What is not understood counts as everything.
+
+#include "passes/variants/Cooperation.h"
+
+#include "llvm/ADT/SCCIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+bool isGpuOperation(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  return Call.isInlineAsm() || (Callee && Callee->isTargetIntrinsic());
+}
+
+/// Such as the mask of active lanes.
+static bool readsRegister(const CallBase &Call) {
+  return is_contained(
+      {Intrinsic::read_register, Intrinsic::read_volatile_register},
+      Call.getIntrinsicID());
+}
+
+Reach reachOf(const Instruction &Step, const GpuTarget &Target) {
+  if (const auto *Fence = dyn_cast<FenceInst>(&Step))
+    return Target.isPartOfBarrier(*Fence) ? Reach::Block : Reach::Anything;
+  const auto *Call = dyn_cast<CallBase>(&Step);
+  if (Call && isGpuOperation(*Call))
+    return Target.reachOf(*Call);
+  if (Call && readsRegister(*Call))
+    return Reach::Anything;
+  return !Call || isa<IntrinsicInst>(Call) ? Reach::Thread : Reach::Anything;
+}
+
+void forEachVariable(const User &Step,
+                     function_ref<void(GlobalVariable &)> Visit) {
+  for (Value *Operand : Step.operands())
+    if (auto *Variable = dyn_cast<GlobalVariable>(Operand))
+      Visit(*Variable);
+    else if (isa<Constant>(Operand) && !isa<Function>(Operand))
+      forEachVariable(*cast<Constant>(Operand), Visit);
+}
+
+namespace {
+
+class Survey {
+public:
+  Survey(Function &Kernel, const GpuTarget &Target) : Target(Target) {
+    Reached.insert(&Kernel);
+    for (size_t I = 0; I < Reached.size(); ++I)
+      for (auto Blocks = scc_begin(Reached[I]); !Blocks.isAtEnd(); ++Blocks)
+        for (BasicBlock *Block : *Blocks)
+          for (Instruction &Step : *Block)
+            // A callee may be called in a loop.
+            visit(Step, /*MayRepeat=*/I != 0 || Blocks.hasCycle());
+    Found.MayRecurse =
+        any_of(Reached, [&](Function *F) { return callsItself(*F); });
+  }
+
+  Cooperation Found;
+
+private:
+  bool callsItself(const Function &F) const {
+    SetVector<const Function *> Below = Callees.lookup(&F);
+    for (size_t I = 0; I < Below.size(); ++I)
+      Below.insert_range(Callees.lookup(Below[I]));
+    return Below.contains(&F);
+  }
+
+  void keepBlocks(StringRef Reason) {
+    if (Found.KeepsBlocks.empty())
+      Found.KeepsBlocks = Reason;
+  }
+
+  void keepGrid(StringRef Reason) {
+    keepBlocks(Reason);
+    if (Found.KeepsGrid.empty())
+      Found.KeepsGrid = Reason;
+  }
+
+  bool isInCallee(const Instruction &Step) const {
+    return Step.getFunction() != Reached.front();
+  }
+
+  void mayWait(StringRef Reason) {
+    keepGrid(Reason);
+    Found.MayWait = true;
+  }
+
+  void visitOperation(const CallBase &Call) {
+    switch (reachOf(Call, Target)) {
+    case Reach::Thread:
+      return;
+    case Reach::Warp:
+      Found.KeepsWarps = "its lanes work together";
+      return;
+    case Reach::Block:
+      if (isInCallee(Call))
+        return keepGrid("a function that it calls has a barrier");
+      // At most, it has the barrier's number.
+      if (!Call.getType()->isVoidTy() || Call.arg_size() > 1 ||
+          !all_of(Call.args(), IsaPred<Constant>))
+        return keepGrid("it has a barrier that counts threads");
+      return keepBlocks("it has a barrier");
+    case Reach::Anything:
+      Found.NamesVariables |= Call.isInlineAsm();
+      return mayWait(Call.isInlineAsm()
+                         ? "it has inline assembly that is not plain arithmetic"
+                         : "it has a fence, or another special instruction");
+    }
+  }
+
+  void visitCall(const CallBase &Call) {
+    Function *Callee = Call.getCalledFunction();
+    if (isGpuOperation(Call) || readsRegister(Call))
+      return visitOperation(Call);
+    if (Callee && Callee->isIntrinsic())
+      return;
+    Found.HasCalls = true;
+    if (Callee && !Callee->isDeclaration() && !Callee->isInterposable()) {
+      Callees[Call.getFunction()].insert(Callee);
+      Reached.insert(Callee);
+      return;
+    }
+    Found.NamesVariables = true;
+    mayWait(Callee ? "it calls a function that is defined elsewhere"
+                   : "it calls through a pointer");
+  }
+
+  void visit(const Instruction &Step, bool MayRepeat) {
+    if (isa<FenceInst>(Step) && reachOf(Step, Target) == Reach::Block)
+      return;
+    if (Target.indexIn(Step) && isInCallee(Step))
+      keepGrid("a function that it calls reads the thread's indices");
+    forEachVariable(Step, [&](GlobalVariable &Variable) {
+      const bool IsShared =
+          Variable.getAddressSpace() == Target.sharedAddressSpace();
+      if (IsShared && isInCallee(Step))
+        keepGrid("a function that it calls uses shared memory");
+      else if (IsShared)
+        keepBlocks("it uses shared memory");
+      else if (!Variable.isConstant() || !Variable.hasDefinitiveInitializer() ||
+               Variable.getInitializer()->needsRelocation())
+        Found.NamesVariables = true;
+    });
+    const bool Updates = isa<AtomicRMWInst, AtomicCmpXchgInst>(Step);
+    if (Updates ? MayRepeat && !Step.use_empty()
+                : Step.isAtomic() || Step.isVolatile())
+      mayWait("its threads may wait for each other, through volatile or atomic "
+              "accesses");
+    if (const auto *Call = dyn_cast<CallBase>(&Step))
+      visitCall(*Call);
+  }
+
+  const GpuTarget &Target;
+  SetVector<Function *> Reached;
+  DenseMap<const Function *, SetVector<const Function *>> Callees;
+};
+
+} // namespace
+
+Cooperation Cooperation::of(Function &Kernel, const GpuTarget &Target) {
+  return Survey(Kernel, Target).Found;
+}
+
+} // namespace warpheat

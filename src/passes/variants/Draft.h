@@ -1,0 +1,49 @@
+#ifndef WARPHEAT_PASSES_VARIANTS_DRAFT_H
+#define WARPHEAT_PASSES_VARIANTS_DRAFT_H
+
+#include "passes/variants/Fields.h"
+
+namespace warpheat {
+
+/// A variant in the making. Each step that assumes something adds to its guard.
+struct Draft {
+  /// A copy of the kernel, with one more argument unless it is OpenMP's.
+  llvm::Function &Body;
+  const Candidate &Wanted;
+  const GpuTarget &Target;
+  BuiltVariant &Built;
+  /// A device link will follow.
+  bool Relocatable;
+
+  /// The block that the program launches.
+  std::array<unsigned, 3> Block = {};
+  /// Bounds the width of the grid that it launches.
+  int64_t MaxGridWidth = INT32_MAX;
+  /// The width is just that.
+  bool HasExactGrid = false;
+
+  unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
+  /// The argument that holds that width.
+  llvm::Argument &gridWidth() const {
+    return *Body.getArg(Body.arg_size() - 1);
+  }
+  KernelFields fields() const {
+    return findFields(Body, Body.arg_size() - 1, Target);
+  }
+};
+
+/// Why a step cannot be taken.
+inline llvm::Error decline(const llvm::Twine &Reason) {
+  return llvm::createStringError(Reason);
+}
+
+/// Tells the optimizer that an index is below \p Limit.
+inline llvm::CallInst *bound(llvm::CallInst *Read, uint64_t Limit) {
+  Read->setMetadata(llvm::LLVMContext::MD_range, nullptr);
+  Read->addRangeRetAttr({llvm::APInt(32, 0), llvm::APInt(32, Limit)});
+  return Read;
+}
+
+} // namespace warpheat
+
+#endif

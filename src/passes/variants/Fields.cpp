@@ -1,0 +1,144 @@
+// A structure's fields are the places that the kernel loads, whatever its type
+// says. So the host compares exactly the bytes that the device would read, and
+// padding matters only where a load covers it.
+
+#include "passes/variants/Fields.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DemandedBits.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// On every GPU, pointers there and generic ones have the host's bits.
+static constexpr unsigned GlobalAddressSpace = 1;
+
+/// Null if the structure may be written, or its address kept.
+static std::optional<SmallVector<LoadInst *>>
+findLoads(const Argument &Structure) {
+  SmallVector<LoadInst *> Loads;
+  SmallSetVector<const Value *, 8> Addresses;
+  Addresses.insert(&Structure);
+  for (size_t I = 0; I < Addresses.size(); ++I) {
+    for (const Use &Used : Addresses[I]->uses()) {
+      User *By = Used.getUser();
+      const auto *Call = dyn_cast<CallBase>(By);
+      if (auto *Load = dyn_cast<LoadInst>(By))
+        Loads.push_back(Load);
+      else if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(
+                   By))
+        Addresses.insert(By);
+      else if (!isa<ICmpInst>(By) &&
+               !(Call && Call->isArgOperand(&Used) &&
+                 Call->onlyReadsMemory(Used.getOperandNo()) &&
+                 Call->doesNotCapture(Used.getOperandNo())))
+        return std::nullopt;
+    }
+  }
+  return Loads;
+}
+
+bool mayBeWritten(const Argument &Structure) { return !findLoads(Structure); }
+
+static std::optional<Field> fieldOf(const Value &Read, const Argument &Within,
+                                    uint64_t Offset) {
+  Type *Scalar = Read.getType();
+  const DataLayout &Layout = Within.getParent()->getDataLayout();
+  abi::FieldKind Kind = abi::FieldKind::Integer;
+  if (Scalar->isFloatTy() || Scalar->isDoubleTy())
+    Kind = abi::FieldKind::Float;
+  else if (Scalar->isPointerTy() &&
+           Scalar->getPointerAddressSpace() <= GlobalAddressSpace)
+    Kind = abi::FieldKind::Pointer;
+  else if (!Scalar->isIntegerTy() ||
+           !is_contained({1U, 8U, 16U, 32U, 64U}, Scalar->getIntegerBitWidth()))
+    return std::nullopt;
+  const uint64_t Size = Layout.getTypeStoreSize(Scalar);
+  if (Offset > UINT16_MAX ||
+      (Within.hasPointeeInMemoryValueAttr() &&
+       Offset + Size >
+           Layout.getTypeAllocSize(Within.getPointeeInMemoryValueType())))
+    return std::nullopt;
+  return Field{{static_cast<uint16_t>(Within.getArgNo()),
+                static_cast<uint16_t>(Offset), static_cast<uint8_t>(Size),
+                Kind}};
+}
+
+static FieldReads &entryFor(KernelFields &Fields, Field Of) {
+  FieldReads &Entry = Fields[abi::FieldName(Of).Text];
+  Entry.Of = Of;
+  return Entry;
+}
+
+static void addMembers(KernelFields &Fields, Argument &Structure) {
+  const DataLayout &Layout = Structure.getParent()->getDataLayout();
+  std::multimap<uint64_t, LoadInst *> ByOffset;
+  for (LoadInst *Load :
+       findLoads(Structure).value_or(SmallVector<LoadInst *>())) {
+    APInt Offset(Layout.getIndexTypeSizeInBits(Load->getPointerOperandType()),
+                 0);
+    if (Load->isSimple() &&
+        Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
+            Layout, Offset, /*AllowNonInbounds=*/true) == &Structure)
+      ByOffset.emplace(Offset.getZExtValue(), Load);
+  }
+  for (const auto &[Offset, Load] : ByOffset)
+    if (const std::optional<Field> Member = fieldOf(*Load, Structure, Offset))
+      entryFor(Fields, *Member).Reads.push_back(Load);
+}
+
+/// OpenMP passes each number in a word, with anything above its own bytes. Its
+/// pointers are not those that the host has.
+static void addWords(KernelFields &Fields, Function &Kernel) {
+  AssumptionCache Assumptions(Kernel);
+  DominatorTree Dominators(Kernel);
+  DemandedBits Demanded(Kernel, Assumptions, Dominators);
+  for (Argument &Word : Kernel.args()) {
+    if (!Word.getType()->isIntegerTy(64))
+      continue;
+    unsigned Bits = 0;
+    for (Use &Used : Word.uses())
+      Bits =
+          std::max(Bits, Used.getUser()->getType()->isIntegerTy()
+                             ? Demanded.getDemandedBits(&Used).getActiveBits()
+                             : 64);
+    const Field Low = {{static_cast<uint16_t>(Word.getArgNo()), 0,
+                        static_cast<uint8_t>(bit_ceil(divideCeil(Bits, 8U))),
+                        abi::FieldKind::Integer}};
+    if (Bits != 0)
+      entryFor(Fields, Low).Reads.push_back(&Word);
+  }
+}
+
+KernelFields findFields(Function &Kernel, unsigned NumArguments,
+                        const GpuTarget &Target) {
+  KernelFields Fields;
+  for (unsigned I = 0; I < abi::NumShapeFields; ++I)
+    entryFor(Fields, {abi::shapeField(I)});
+  if (isOpenMpDevice(*Kernel.getParent())) {
+    addWords(Fields, Kernel);
+    return Fields;
+  }
+  for (Instruction &Step : instructions(Kernel)) {
+    const std::optional<Index> Read = Target.indexIn(Step);
+    if (Read && (Read->Of == Index::GridSize || Read->Of == Index::BlockSize))
+      Fields[ShapeFields[Read->Axis + (Read->Of == Index::BlockSize ? 3 : 0)]]
+          .Reads.push_back(&Step);
+  }
+
+  for (Argument &Given : Kernel.args()) {
+    if (Given.getArgNo() >= NumArguments || Given.use_empty())
+      continue;
+    if (Given.hasPointeeInMemoryValueAttr())
+      addMembers(Fields, Given);
+    else if (const std::optional<Field> Whole = fieldOf(Given, Given, 0))
+      entryFor(Fields, *Whole).Reads.push_back(&Given);
+  }
+  return Fields;
+}
+
+} // namespace warpheat

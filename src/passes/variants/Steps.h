@@ -1,0 +1,47 @@
+#ifndef WARPHEAT_PASSES_VARIANTS_STEPS_H
+#define WARPHEAT_PASSES_VARIANTS_STEPS_H
+
+#include "passes/variants/Cooperation.h"
+#include "passes/variants/FoldHazards.h"
+
+#include "llvm/IR/PassManager.h"
+
+namespace warpheat {
+
+// The steps that make a variant, in their order. Each has a file of its own,
+// which argues that it is sound.
+
+/// Inlines the usual targets of indirect calls. \p Counted has the same
+/// functions, with counts.
+llvm::Error promoteCalls(Draft &Variant, const llvm::Module &Counted);
+
+/// Inlines all that the kernel calls, as far as there is room.
+llvm::Error inlineCalls(Draft &Variant);
+/// False if it cannot be.
+bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
+
+/// Builds in the launch's shape, and the values and ranges of fields.
+llvm::Error assumeValues(Draft &Variant);
+/// The part of that which concerns \p Fields. The constants are yet to be put
+/// in.
+FixedValues assumeFields(Draft &Variant, const KernelFields &Fields);
+
+/// Tells the optimizer which pointers lead to different memory.
+llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
+                            llvm::FunctionAnalysisManager &FAM);
+
+/// True if a thread may read what another writes, with nothing to order them.
+bool mayExchangeValues(const Draft &Variant,
+                       llvm::FunctionAnalysisManager &FAM);
+
+/// Deals the launch's threads into other blocks, several to a thread.
+llvm::Error reshape(Draft &Variant, const Cooperation &Threads);
+
+/// Gives each block the work of several.
+llvm::Error mergeBlocks(Draft &Variant, const Cooperation &Threads);
+
+llvm::Error unrollLoops(Draft &Variant, llvm::FunctionAnalysisManager &FAM);
+
+} // namespace warpheat
+
+#endif

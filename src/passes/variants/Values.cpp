@@ -1,0 +1,138 @@
+// Each assumption about a field's value is made here, together with the
+// condition that the host checks, on the same bytes:
+//
+//   n is 1000                    n    ->  1000
+//   n is in 0..2^30-1, by 4      n    ->  n & 0x3ffffffc
+//   p is a multiple of 16        p    ->  p, aligned to 16
+//   block.x is 256               tid  ->  tid, known to be below 256
+//
+// Where the condition holds, each right side equals its left.
+
+#include "passes/variants/Steps.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static Constant *constantOf(Type *Scalar, int64_t Bits) {
+  if (Scalar->isPointerTy())
+    return Constant::getNullValue(Scalar);
+  return ConstantExpr::getBitCast(
+      ConstantInt::get(Scalar->getContext(),
+                       APInt(Scalar->getPrimitiveSizeInBits(), Bits,
+                             /*isSigned=*/false, /*implicitTrunc=*/true)),
+      Scalar);
+}
+
+static void assumeAligned(Value &Read, Align Alignment) {
+  LLVMContext &Context = Read.getContext();
+  if (auto *Given = dyn_cast<Argument>(&Read)) {
+    Given->addAttr(Attribute::getWithAlignment(
+        Context, std::max(Alignment, Given->getParamAlign().valueOrOne())));
+    return;
+  }
+  auto &Load = cast<LoadInst>(Read);
+  Load.setMetadata(LLVMContext::MD_noundef, MDNode::get(Context, {}));
+  Load.setMetadata(
+      LLVMContext::MD_align,
+      MDNode::get(Context, ConstantAsMetadata::get(ConstantInt::get(
+                               Type::getInt64Ty(Context), Alignment.value()))));
+}
+
+static void assumeRange(Value &Read, const Range &Values, Function &Body) {
+  uint64_t Mask = ~uint64_t{Values.Multiple - 1};
+  if (Values.Min >= 0)
+    Mask &= maskTrailingOnes<uint64_t>(
+        bit_width(static_cast<uint64_t>(Values.Max)));
+  auto *Masked = BinaryOperator::CreateAnd(
+      &Read, constantOf(Read.getType(), static_cast<int64_t>(Mask)), "",
+      isa<Argument>(Read) ? Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()
+                          : std::next(cast<Instruction>(Read).getIterator()));
+  Read.replaceUsesWithIf(Masked,
+                         [&](Use &Used) { return Used.getUser() != Masked; });
+}
+
+/// Returns what the guard must check, if anything was assumed.
+static std::optional<Range> assume(const FieldReads &Found, const Range &Values,
+                                   Function &Body, FixedValues &Fixed) {
+  const bool IsPointer = Found.Of.Kind == abi::FieldKind::Pointer;
+  if (Values.isExact() && (!IsPointer || Values.Min == 0)) {
+    for (Value *Read : Found.Reads)
+      Fixed[Read] = constantOf(Read->getType(), Values.Min);
+    return Values;
+  }
+  if (IsPointer) {
+    for (Value *Read : Found.Reads)
+      assumeAligned(*Read, Align(Values.Multiple));
+    return Range{.Multiple = Values.Multiple};
+  }
+  if (Found.Of.Kind == abi::FieldKind::Float || Found.Of.Size < 4)
+    return std::nullopt;
+  for (Value *Read : Found.Reads)
+    assumeRange(*Read, Values, Body);
+  return Values;
+}
+
+static Error findBlock(Draft &Variant) {
+  for (auto [Size, Name] :
+       zip_equal(Variant.Block, ArrayRef(ShapeFields).drop_front(3))) {
+    const auto Given = Variant.Wanted.Values.find(Name);
+    if (Given == Variant.Wanted.Values.end() || !Given->second.isExact() ||
+        Given->second.Min < 1 || Given->second.Min > MaxBlockThreads)
+      return decline("its block size varies");
+    Size = Given->second.Min;
+  }
+  if (Variant.threadsPerBlock() > MaxBlockThreads)
+    return decline("its block is larger than any GPU's");
+  return Error::success();
+}
+
+/// Above the thread's or the block's index; zero if that is not known.
+static int64_t limitOf(Index Read, const Draft &Variant) {
+  if (Read.Of == Index::Thread)
+    return Variant.Block[Read.Axis];
+  const auto Grid = Variant.Wanted.Values.find(ShapeFields[Read.Axis]);
+  return Read.Of == Index::Block && Grid != Variant.Wanted.Values.end() &&
+                 Grid->second.Max <= INT32_MAX
+             ? std::max<int64_t>(Grid->second.Max, 0)
+             : 0;
+}
+
+FixedValues assumeFields(Draft &Variant, const KernelFields &Fields) {
+  FixedValues Fixed;
+  for (const auto &[Name, Found] : Fields)
+    if (const auto Given = Variant.Wanted.Values.find(Name);
+        Given != Variant.Wanted.Values.end())
+      if (const std::optional<Range> Checked =
+              assume(Found, Given->second, Variant.Body, Fixed))
+        Variant.Built.Assumed.Conditions.push_back({*Checked, Found.Of});
+  return Fixed;
+}
+
+Error assumeValues(Draft &Variant) {
+  if (Error Declined = findBlock(Variant))
+    return Declined;
+  if (const int64_t Width = limitOf({Index::Block, 0}, Variant)) {
+    Variant.MaxGridWidth = Width;
+    Variant.HasExactGrid = Variant.Wanted.Values.at(ShapeFields[0]).isExact();
+  }
+
+  FixedValues Fixed = assumeFields(Variant, Variant.fields());
+  for (Instruction &Step : instructions(Variant.Body)) {
+    const std::optional<Index> Read = Variant.Target.indexIn(Step);
+    const int64_t Limit = Read ? limitOf(*Read, Variant) : 0;
+    if (Limit == 1)
+      Fixed[&Step] = ConstantInt::get(Step.getType(), 0);
+    else if (Limit > 1)
+      bound(cast<CallInst>(&Step), Limit);
+  }
+
+  hideFromFolding(Variant, Fixed, Variant.gridWidth());
+  for (const auto &[Read, Known] : Fixed)
+    Read->replaceAllUsesWith(Known);
+  return Error::success();
+}
+
+} // namespace warpheat

@@ -1,0 +1,17 @@
+#ifndef WARPHEAT_PASSES_VARIANTS_WEIGHTED_H
+#define WARPHEAT_PASSES_VARIANTS_WEIGHTED_H
+
+#include "llvm/IR/Module.h"
+#include "llvm/Support/Error.h"
+
+namespace warpheat {
+
+/// Ends the compile that has branch weights: moves its code to a file.
+llvm::Error saveWeighted(llvm::Module &M, llvm::StringRef Path);
+
+llvm::Expected<std::unique_ptr<llvm::Module>>
+loadWeighted(llvm::StringRef Path, llvm::LLVMContext &Context);
+
+} // namespace warpheat
+
+#endif

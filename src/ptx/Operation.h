@@ -1,0 +1,40 @@
+#ifndef WARPHEAT_PTX_OPERATION_H
+#define WARPHEAT_PTX_OPERATION_H
+
+#include "ptx/Module.h"
+
+namespace warpheat::ptx {
+
+/// An instruction or a directive, taken apart. For
+///
+///   ld.global.v2.f32 {%f1, %f2}, [%rd1+8];
+///
+/// the opcode is "ld", the modifiers are "global", "v2" and "f32", and there
+/// are two operands.
+struct Operation {
+  llvm::StringRef Opcode;
+  llvm::SmallVector<llvm::StringRef> Modifiers;
+  llvm::SmallVector<llvm::StringRef> Operands;
+
+  static Operation of(const Statement &Parsed);
+
+  bool has(llvm::StringRef Modifier) const {
+    return is_contained(Modifiers, Modifier);
+  }
+  bool hasAny(std::initializer_list<llvm::StringRef> Wanted) const {
+    return any_of(Wanted, [&](llvm::StringRef One) { return has(One); });
+  }
+  /// Returns the opcode with its modifiers.
+  std::string name() const;
+};
+
+/// Splits at the commas that are inside no brackets of any kind.
+llvm::SmallVector<llvm::StringRef> splitOperands(llvm::StringRef Text);
+
+/// Splits "name+8" or "name-8" into the name and an expression. The name is
+/// empty if \p Text starts with none.
+std::pair<llvm::StringRef, llvm::StringRef> splitOffset(llvm::StringRef Text);
+
+} // namespace warpheat::ptx
+
+#endif

@@ -1,0 +1,13 @@
+#ifndef WARPHEAT_SUPPORT_REACH_H
+#define WARPHEAT_SUPPORT_REACH_H
+
+#include <cstdint>
+
+namespace warpheat {
+
+/// Which threads an operation of the GPU concerns, from the fewest to the most.
+enum class Reach : uint8_t { Thread, Warp, Block, Anything };
+
+} // namespace warpheat
+
+#endif
