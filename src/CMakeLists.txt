@@ -187,7 +187,7 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
-add_library(warpheat-rehearser STATIC tune/timer/Rehearser.cpp)
+add_library(warpheat-rehearser STATIC tune/timer/Comparer.cpp tune/timer/Rehearser.cpp)
 add_library(warpheat-totals STATIC tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
 target_link_options(warpheat-totals INTERFACE -static-libstdc++ LINKER:--exclude-libs,ALL)

@@ -26,7 +26,7 @@ llvm_bin = os.path.dirname(os.path.realpath(shutil.which(clang)))
 
 config.name = "warpheat"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.suffixes = [".c", ".cu", ".cpp", ".hip", ".test"]
+config.suffixes = [".c", ".cu", ".cpp", ".hip", ".ll", ".ptx", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(build, "tests/lit")
@@ -111,6 +111,7 @@ for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
 scripts = ("check-counts", "check-variants", "check-workload", "check-openmp")
 scripts += ("check-ptx-counts", "check-grafts", "compare-lines")
 nvcc = [f"{cuda}/bin/nvcc", "-std=c++17", f"-I{inputs}", f"-I{root}/include"]
+plugin = f"{build}/lib/warpheat/plugin.so"
 for script in (*scripts, "entries", "make-profile", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
@@ -141,6 +142,8 @@ config.substitutions += [
     ("%as-hip", shlex.join(as_hip)),
     ("%hipcc", shlex.quote(hipcc)),
     ("%hip-link", shlex.join([clang, *hip_flags, "--hip-link", "-Qunused-arguments"])),
+    ("%lift-ptx", shlex.quote(f"{build}/tests/lift-ptx")),
+    ("%opt", shlex.join(["opt", "-S", f"-load-pass-plugin={plugin}"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
     ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),
     ("%root", shlex.quote(root)),

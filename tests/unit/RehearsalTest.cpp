@@ -1,5 +1,5 @@
 #include "tune/Rehearsed.h"
-#include "tune/timer/Rehearser.h"
+#include "tune/timer/Comparer.h"
 
 #include <gmock/gmock.h>
 
@@ -18,14 +18,19 @@ protected:
     Rehearsing &Test;
   };
 
-  void whileSaved(const std::function<void()> &Replays) override {
+  void whileSaved(const std::function<void()> &Replay) override {
     ++Samples;
     if (HasRoom)
-      Replays();
+      Replay();
   }
   uint64_t replay(const std::function<bool()> &Start) override {
     Clock += SecondsPerReplay;
     return Start() ? Taken : 0;
+  }
+  /// A kernel's time stands for its result too.
+  std::optional<uint64_t>
+  checksumAfter(const std::function<bool()> &Start) override {
+    return Start() ? std::optional(Taken + (Drift * Replays++)) : std::nullopt;
   }
   double seconds() override { return Clock; }
 
@@ -56,6 +61,8 @@ protected:
   double Clock = 0;
   double SecondsPerReplay = 0;
   unsigned Samples = 0;
+  uint64_t Replays = 0;
+  uint64_t Drift = 0;
   bool HasRoom = true;
   bool VariantsStart = true;
 };
@@ -66,6 +73,21 @@ TEST_F(Rehearsing, LaunchesThatPassOtherGuardsAreKeptApart) {
   launch(5, 100);
   launch(2, 33);
   EXPECT_EQ(Results.report(), "5 k 500 half 250\n2 k 66 half 32 odd 22\n");
+}
+
+TEST_F(Rehearsing, AComparisonTellsADifferenceFromNoise) {
+  auto Compared = [&](uint64_t Result) {
+    Comparer Comparisons(*this);
+    Work = Result;
+    for (unsigned I = 0; I < 2; ++I)
+      Comparisons.noteLaunch(Launch{{&Kernel, takes, start}, *this});
+    return Comparisons.report();
+  };
+  // Only half of zero is the same as the whole.
+  EXPECT_EQ(Compared(0), "same k half\n");
+  EXPECT_EQ(Compared(100), "differs k half\n");
+  Drift = 1;
+  EXPECT_EQ(Compared(100), "varies k half\n");
 }
 
 TEST_F(Rehearsing, ASampleStandsForTheLaunchesUpToTheNext) {

@@ -19,8 +19,9 @@ Constant *hostAddress(LLVMContext &Context, const void *Address) {
 
 bool callsDeviceCode(const Instruction &I) {
   const auto *Call = dyn_cast<CallBase>(&I);
+  // A host function is a constant address.
   return Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call) &&
-         Operator::getOpcode(Call->getCalledOperand()) != Instruction::IntToPtr;
+         !isa<ConstantExpr>(Call->getCalledOperand());
 }
 
 Value *self(IRBuilderBase &B) {

@@ -19,6 +19,15 @@ static constexpr uint64_t LongEnoughNs = 1000000;
 static constexpr double CheapSeconds = 0.1;
 static constexpr uint64_t CostlyGapFactor = 32;
 
+std::vector<const abi::Variant *>
+variantsThatTake(const abi::Rehearsal &Launch) {
+  std::vector<const abi::Variant *> Taking;
+  for (uint32_t I = 0; I < Launch.Of->NumVariants; ++I)
+    if (abi::Variant &Each = Launch.Of->Variants[I]; Launch.Takes(Launch, Each))
+      Taking.push_back(&Each);
+  return Taking;
+}
+
 uint64_t Rehearser::fastestReplay(const abi::Rehearsal &Launch,
                                   const abi::Variant *Tried) {
   uint64_t Fastest = UINT64_MAX;
@@ -58,12 +67,9 @@ void Rehearser::sample(const abi::Rehearsal &Launch,
 void Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
   std::vector<std::string> Names = {Launch.Of->Symbol};
   std::vector<const abi::Variant *> Entrants = {nullptr};
-  for (uint32_t I = 0; I < Launch.Of->NumVariants; ++I) {
-    if (abi::Variant &Each = Launch.Of->Variants[I];
-        Launch.Takes(Launch, Each)) {
-      Names.emplace_back(Each.Name);
-      Entrants.push_back(&Each);
-    }
+  for (const abi::Variant *Each : variantsThatTake(Launch)) {
+    Names.emplace_back(Each->Name);
+    Entrants.push_back(Each);
   }
   Kind &Own = Kinds[std::move(Names)];
   if (++Own.Launches == Own.NextSample && Gpu.seconds() <= Deadline)

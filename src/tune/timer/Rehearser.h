@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,16 @@ public:
   /// Times the kernel that \p Start launches, in nanoseconds, and puts memory
   /// back as it was saved. Zero if any of that fails.
   virtual uint64_t replay(const std::function<bool()> &Start) = 0;
+  /// The same, but returns a hash of the memory that the kernel leaves.
+  virtual std::optional<uint64_t>
+  checksumAfter(const std::function<bool()> &Start) = 0;
   /// Since 1970.
   virtual double seconds() = 0;
 };
+
+/// Returns the variants whose guards hold for the launch.
+std::vector<const abi::Variant *>
+variantsThatTake(const abi::Rehearsal &Launch);
 
 /// Estimates what each candidate would take on all of a run's launches.
 class Rehearser {

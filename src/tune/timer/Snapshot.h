@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 
 namespace warpheat {
@@ -24,11 +25,14 @@ public:
   /// False if there was no room for it.
   bool isTaken() const { return Copy != 0; }
   bool restore() const { return copy(/*Back=*/true); }
+  /// Returns a hash of what the allocations hold now.
+  std::optional<uint64_t> checksum() const;
 
 private:
   bool copy(bool Back) const;
 
   std::map<uint64_t, uint64_t> SizeAt;
+  /// The copies, and after them room for a checksum.
   unsigned long long Copy = 0;
 };
 

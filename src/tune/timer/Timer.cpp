@@ -3,7 +3,7 @@
 // writes the totals. When asked to, it also holds rehearsals.
 
 #include "tune/TimerProtocol.h"
-#include "tune/timer/Rehearser.h"
+#include "tune/timer/Comparer.h"
 #include "tune/timer/Snapshot.h"
 #include "tune/timer/Totals.h"
 
@@ -117,6 +117,13 @@ public:
     return Ran.Launches == 1 ? Ran.Nanoseconds : 0;
   }
 
+  std::optional<uint64_t>
+  checksumAfter(const std::function<bool()> &Start) override {
+    const std::optional<uint64_t> Sum =
+        Start() && waitForGpu() ? Saved->checksum() : std::nullopt;
+    return Saved->restore() ? Sum : std::nullopt;
+  }
+
   double seconds() override {
     return std::chrono::duration<double>(
                std::chrono::system_clock::now().time_since_epoch())
@@ -134,6 +141,8 @@ struct Rehearsals {
   std::mutex Lock;
   GpuStage Gpu;
   Rehearser Results;
+  const bool Compares = std::getenv(CompareVariable) != nullptr;
+  Comparer Comparisons{Gpu};
 };
 
 } // namespace
@@ -147,6 +156,8 @@ static void writeTotals() {
   if (Asked) {
     const std::scoped_lock Guard(Asked->Lock);
     saveForTuner(RehearsedSuffix, Asked->Results.report());
+    if (Asked->Compares)
+      saveForTuner(ComparedSuffix, Asked->Comparisons.report());
   }
   const auto Held = catchUp();
   saveForTuner(activity().ByKernel);
@@ -157,7 +168,10 @@ static void writeTotals() {
 extern "C" __attribute__((visibility("default"))) void
 warpheatRehearse(const warpheat::abi::Rehearsal &Launch) {
   const std::scoped_lock Guard(Asked->Lock);
-  Asked->Results.noteLaunch(Launch);
+  if (Asked->Compares)
+    Asked->Comparisons.noteLaunch(Launch);
+  else
+    Asked->Results.noteLaunch(Launch);
 }
 
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {

@@ -2,6 +2,8 @@
 
 #include "Test.h"
 
+#include <cstdint>
+
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 

@@ -1,5 +1,5 @@
-// REQUIRES: nvcc && gpu
-// RUN: %scratch
+// REQUIRES: nvcc
+// RUN: %scratch && %use-device
 // RUN: warpheat cover --divergence --lcov app.lcov --run ./app -- %nvcc -O3 %s -o app | FileCheck %s --check-prefix=TABLE
 // RUN: FileCheck %s < app.lcov
 // RUN: warpheat --heat %nvcc -O3 -fprofile-generate %s -o app && ./app

@@ -4,6 +4,11 @@
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 // RUN: %scratch
 // RUN: %check-variants %clang %s -DCUDA_API_PER_THREAD_DEFAULT_STREAM %cudart-static | FileCheck %s
+//
+// cudart looks up no driver function if its toolkit is newer than the driver.
+// RUN: WARPHEAT_DEBUG_BUILD_ALL=1 warpheat --device gpu %clang -O3 %s -fprofile-use-gpu=app.heat -c -o all.o
+// RUN: llvm-nm --undefined-only all.o | FileCheck %s --check-prefix=CALLS --implicit-check-not=EntryPoint
+// CALLS: cudaGetFuncBySymbol
 
 #include "Launches.h"
 
@@ -44,7 +49,7 @@ int main(int NumWords, char ** /*Words*/) {
   std::puts("too much shared memory");
   reverse<<<1, 64, 256>>>(Data);
   EXPECT(cudaGetLastError() == Refused);
-  // CHECK-NEXT: with an unread error: generic
+  // CHECK-NEXT: with an unread error: size1
   launched("with an unread error");
 
   cudaFuncSetAttribute(reverse, cudaFuncAttributeMaxDynamicSharedMemorySize,
