@@ -133,12 +133,12 @@ add_part(passes USES ptx
           count/RegisterCounters.cpp count/SourceLines.cpp count/UniqueNames.cpp
           openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
-          target/PtxDivisions.cpp
+          target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
           use/DivergentBranches.cpp use/StaleProfile.cpp
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
-          variants/CopyKernel.cpp variants/Exchange.cpp variants/Fields.cpp variants/FoldHazards.cpp
+          variants/CopyKernel.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp variants/FoldHazards.cpp
           variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp
-          variants/Partings.cpp variants/Reshape.cpp variants/Unroll.cpp variants/Values.cpp
+          variants/Partings.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
           variants/Weighted.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 embed_in(passes SOURCES target/Bitcode.cpp FILES device-amdgpu.bc device-host.bc device-nvptx.bc)

@@ -1,6 +1,8 @@
 #include "codegen/Compiler.h"
 
 #include "codegen/Unrounded.h"
+#include "passes/target/LoopAlignment.h"
+#include "passes/target/PackedLoads.h"
 #include "passes/target/PtxDivisions.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
@@ -16,6 +18,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/IPO/FunctionAttrs.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
+#include "llvm/Transforms/Vectorize/VectorCombine.h"
 
 using namespace llvm;
 
@@ -70,10 +73,20 @@ static PipelineTuningOptions withoutVectorizers() {
 
 Compiler::Compiler(const ptx::Module &Original)
     : Machine(machineFor(Original)),
-      Builder(Machine.get(), withoutVectorizers()), Results(Builder) {
+      Builder(Machine.get(), withoutVectorizers(), std::nullopt, &Hooks),
+      Results(Builder) {
+  // That pass would split nvcc's wide loads, and forget which are read-only.
+  Hooks.registerShouldRunOptionalPassCallback([](StringRef Pass, const Any &) {
+    return Pass != VectorCombinePass::name();
+  });
   Builder.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(ExpandPtxDivisions());
+        Passes.addPass(JoinPackedLoads());
+      });
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(AlignLoopAccesses()));
       });
   Simplify = Builder.buildFunctionSimplificationPipeline(
       OptimizationLevel::O3, ThinOrFullLTOPhase::None);

@@ -28,6 +28,7 @@ public:
 
 private:
   std::unique_ptr<llvm::TargetMachine> Machine;
+  llvm::PassInstrumentationCallbacks Hooks;
   llvm::PassBuilder Builder;
   Analyses Results;
   llvm::FunctionPassManager Simplify;

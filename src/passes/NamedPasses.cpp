@@ -7,6 +7,8 @@
 #include "passes/openmp/InlineRegions.h"
 #include "passes/openmp/OpenMp.h"
 #include "passes/openmp/RemapOpenMp.h"
+#include "passes/target/LoopAlignment.h"
+#include "passes/target/PackedLoads.h"
 #include "passes/target/PtxDivisions.h"
 #include "passes/use/DivergentBranches.h"
 #include "passes/use/StaleProfile.h"
@@ -174,10 +176,6 @@ static void addVariantPasses(NamedPasses &Passes, const PassOptions &Options,
       [&](Module &M, const GpuTarget &Target, ModuleAnalysisManager &MAM) {
         return addVariants(M, Target, Options, MAM, simplification(Builder));
       });
-  Passes["expand-ptx-divisions"] = [](Module &M, ModuleAnalysisManager &MAM) {
-    createModuleToFunctionPassAdaptor(ExpandPtxDivisions()).run(M, MAM);
-    return Error::success();
-  };
   Passes["add-placeholders"] = [&](Module &M, ModuleAnalysisManager &) {
     return addOtherTargets(M, Options.Placeholders);
   };
@@ -186,12 +184,26 @@ static void addVariantPasses(NamedPasses &Passes, const PassOptions &Options,
   };
 }
 
+/// Makes a module pass of a function pass.
+template <typename Pass>
+static Error onFunctions(Module &M, ModuleAnalysisManager &MAM) {
+  createModuleToFunctionPassAdaptor(Pass()).run(M, MAM);
+  return Error::success();
+}
+
+static void addLiftedCodePasses(NamedPasses &Passes) {
+  Passes["expand-ptx-divisions"] = onFunctions<ExpandPtxDivisions>;
+  Passes["join-packed-loads"] = onFunctions<JoinPackedLoads>;
+  Passes["align-loop-accesses"] = onFunctions<AlignLoopAccesses>;
+}
+
 NamedPasses namedPasses(const PassOptions &Options, PassBuilder &Builder) {
   NamedPasses Passes;
   addCountingPasses(Passes, Options, Builder);
   addOpenMpPasses(Passes, Options);
   addProfilePasses(Passes, Options);
   addVariantPasses(Passes, Options, Builder);
+  addLiftedCodePasses(Passes);
   return Passes;
 }
 

@@ -35,6 +35,8 @@ struct Choices {
   bool Unroll = false;
   /// Unrolls further still, outer loops too, and takes the registers for that.
   bool Deep = false;
+  /// Runs both arms of the branches in loops, and selects the results.
+  bool Flatten = false;
   bool Inline = false;
   bool PromoteCalls = false;
   /// Assumes nothing of which buffers overlap, for a cheaper guard.
@@ -47,7 +49,7 @@ struct Choices {
   /// are settled by the link.
   bool suitsRegions() const {
     return Threads == 0 && Blocks == 1 && Registers == 0 && !Inline &&
-           !PromoteCalls && !MayOverlap;
+           !Flatten && !PromoteCalls && !MayOverlap;
   }
 };
 
@@ -84,6 +86,7 @@ struct Candidate : Choices {
     Map.optional("weights", Weights);
     Map.optional("unroll", Unroll);
     Map.optional("deep", Deep);
+    Map.optional("flatten", Flatten);
     Map.optional("inline", Inline);
     Map.optional("promote_calls", PromoteCalls);
     Map.optional("may_overlap", MayOverlap);

@@ -66,6 +66,7 @@ static constexpr Offer Offers[] = {
      Suits::ManyThreads},
     {{.Threads = 8, .Unroll = true, .Deep = true}, Suits::FewThreads},
     {{.Threads = 32, .Unroll = true, .Deep = true}, Suits::FewThreads},
+    {{.Unroll = true, .Deep = true, .Flatten = true}, Suits::FewThreads},
     {{.Blocks = 8}, Suits::ManyThreads},
     {{.Weights = true, .Unroll = true}},
     {{.Unroll = true, .Registers = 64}},
@@ -225,6 +226,7 @@ static std::string nameOf(std::string Name, const Choices &Chosen) {
   Name += Chosen.Weights ? "+weights" : "";
   Name += Chosen.Unroll ? "+unroll" : "";
   Name += Chosen.Deep ? "-deep" : "";
+  Name += Chosen.Flatten ? "+flatten" : "";
   Name += Chosen.Inline ? "+inline" : "";
   Name += Chosen.PromoteCalls ? "+direct-calls" : "";
   Name += Chosen.MayOverlap ? "+may-overlap" : "";
@@ -262,7 +264,7 @@ static std::vector<Candidate> proposeFor(ArrayRef<LaunchClass> Classes,
     Add("settings", Common, Tier::Settings);
     // Multiples are for wide loads.
     if (&Next == Offers || Chosen.Adjacent ||
-        (Chosen.Deep && Chosen.Threads == 0))
+        (Chosen.Deep && !Chosen.Flatten && Chosen.Threads == 0))
       Add("multiples", Common, Tier::Multiples);
   }
   return Proposed;

@@ -140,6 +140,13 @@ Error Builder::transform(Draft &Variant) {
     return Declined;
   // What follows sees only the code that those values leave.
   simplify(Variant.Body);
+  if (fixTripCounts(Variant.Body, FAM))
+    simplify(Variant.Body);
+  if (Wanted.Flatten) {
+    if (Error Declined = flattenLoops(Variant, FAM))
+      return Declined;
+    simplify(Variant.Body);
+  }
   if (Wanted.Weights && !hasBranches(Variant.Body))
     return decline("it has no branch to weigh");
 

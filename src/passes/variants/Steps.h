@@ -26,6 +26,13 @@ llvm::Error assumeValues(Draft &Variant);
 /// in.
 FixedValues assumeFields(Draft &Variant, const KernelFields &Fields);
 
+/// Gives a constant trip count to each loop that every thread runs equally
+/// often. False if there is none.
+bool fixTripCounts(llvm::Function &Body, llvm::FunctionAnalysisManager &FAM);
+
+/// Replaces the branches in innermost loops with selects.
+llvm::Error flattenLoops(Draft &Variant, llvm::FunctionAnalysisManager &FAM);
+
 /// Tells the optimizer which pointers lead to different memory.
 llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
                             llvm::FunctionAnalysisManager &FAM);
