@@ -98,7 +98,7 @@ add_part(lift USES ptx
   SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
           Opaque.cpp Pointers.cpp Signatures.cpp SourceLines.cpp Symbols.cpp Translator.cpp)
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
-add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp Unrounded.cpp)
+add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp Unrounded.cpp)
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp

@@ -1,5 +1,6 @@
 #include "codegen/Compiler.h"
 
+#include "codegen/ShortSigns.h"
 #include "codegen/Unrounded.h"
 #include "passes/target/LoopAlignment.h"
 #include "passes/target/PackedLoads.h"
@@ -157,7 +158,7 @@ Expected<std::string> Compiler::finish(Module &M, StringRef Suffix) {
   M.getContext().setDiagnosticHandlerCallBack(nullptr);
   if (!Flaw.empty())
     return failure("LLVM cannot compile it: {0}", Flaw);
-  return std::string(Ptx);
+  return changeSignsIn32Bits(Ptx);
 }
 
 } // namespace warpheat::codegen

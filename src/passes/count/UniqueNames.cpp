@@ -49,7 +49,8 @@ void needProfileRuntime(Module &M) {
       getInstrProfRuntimeHookVarName(), Type::getInt32Ty(M.getContext()));
   Runtime->setVisibility(GlobalValue::HiddenVisibility);
   appendToUsed(M, new GlobalVariable(M, Runtime->getType(), /*isConstant=*/true,
-                                     GlobalValue::PrivateLinkage, Runtime));
+                                     GlobalValue::PrivateLinkage, Runtime,
+                                     "warpheat.profile_runtime"));
 }
 
 } // namespace warpheat
