@@ -19,8 +19,10 @@ SourceLines::SourceLines(const ptx::Module &Ptx, Module &M)
 
 DIFile *SourceLines::fileOf(ptx::Position At) {
   const auto Found = Ptx.Files.find(At.File);
-  return Builder.createFile(
-      Found == Ptx.Files.end() ? "PTX" : shortPath(Found->second), "");
+  return Builder.createFile(Found == Ptx.Files.end() || Found->second.empty()
+                                ? "PTX"
+                                : shortPath(Found->second),
+                            "");
 }
 
 DISubprogram *SourceLines::describe(StringRef Name, ptx::Position Start) {

@@ -311,7 +311,8 @@ Error Reader::readSymbol() {
   } else {
     take(findOutsideStrings(Rest, ";"));
     static_cast<Declaration &>(Found) = Declaration::parse(since(Start));
-    if (!Rest.consume_front(";"))
+    if (!Rest.consume_front(";") || Found.Space == ".entry" ||
+        Found.Space == ".func")
       return fault(Start, "starts a statement that does not end");
   }
   Found.Text = since(Start);
