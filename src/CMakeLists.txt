@@ -98,7 +98,7 @@ add_part(lift USES ptx
   SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
           Opaque.cpp Pointers.cpp Signatures.cpp SourceLines.cpp Symbols.cpp Translator.cpp)
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
-add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp Unrounded.cpp)
+add_part(codegen USES lift passes SOURCES Approximate.cpp Compiler.cpp Kernels.cpp ShortSigns.cpp Unrounded.cpp)
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
@@ -133,7 +133,7 @@ add_part(passes USES ptx
           count/RegisterCounters.cpp count/SourceLines.cpp count/UniqueNames.cpp
           openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
-          target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
+          target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
           use/DivergentBranches.cpp use/StaleProfile.cpp
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
           variants/CopyKernel.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp variants/FoldHazards.cpp

@@ -1,7 +1,9 @@
 #include "codegen/Compiler.h"
 
+#include "codegen/Approximate.h"
 #include "codegen/ShortSigns.h"
 #include "codegen/Unrounded.h"
+#include "passes/target/GenericAddresses.h"
 #include "passes/target/LoopAlignment.h"
 #include "passes/target/PackedLoads.h"
 #include "passes/target/PtxDivisions.h"
@@ -18,6 +20,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Transforms/IPO/FunctionAttrs.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 #include "llvm/Transforms/Vectorize/VectorCombine.h"
 
@@ -97,7 +100,11 @@ void Compiler::prepare(Module &M) {
   for (Function &F : M) {
     if (F.hasFnAttribute("target-cpu"))
       F.addFnAttr("target-cpu", Machine->getTargetCPU());
-    if (!F.isDeclaration() && !F.hasKernelCallingConv())
+    if (F.isDeclaration())
+      continue;
+    InstSimplifyPass().run(F, Results.Functions);
+    markOriginalConstants(F);
+    if (!F.hasKernelCallingConv())
       Simplify.run(F, Results.Functions);
   }
   // What a callee writes decides which loads the kernel can move past it.
@@ -143,6 +150,8 @@ Expected<std::string> Compiler::finish(Module &M, StringRef Suffix) {
     // With it, the back end would not join loads into wide ones.
     F.removeFnAttr(Attribute::NoImplicitFloat);
     if (!F.isDeclaration()) {
+      KeepAddressesGeneric::run(F, Results.Functions);
+      hideNewConstants(F);
       leaveFusingToPtxas(F);
       keepLoopsRolled(F);
     }

@@ -18,10 +18,15 @@ namespace warpheat::lift {
 static constexpr unsigned MaxAccessBits = 128;
 
 unsigned FunctionLifter::takeSpace() {
-  // A kernel's parameters are reached by their generic addresses. A device
-  // function's are in local memory, once their addresses are taken.
-  if (!takeOneOf({"param", "param::entry", "param::func"}).empty())
-    return Source.isKernel() ? ADDRESS_SPACE_GENERIC : ADDRESS_SPACE_LOCAL;
+  // A kernel's parameters, the only ones that cvta converts, are reached by
+  // their generic addresses. A device function's are in local memory, once
+  // their addresses are taken.
+  if (const StringRef Kind =
+          takeOneOf({"param", "param::entry", "param::func"});
+      !Kind.empty())
+    return Source.isKernel() || Kind == "param::entry" || opcode() == "cvta"
+               ? ADDRESS_SPACE_GENERIC
+               : ADDRESS_SPACE_LOCAL;
   return StringSwitch<unsigned>(
              takeOneOf({"global", "shared", "shared::cta", "const", "local"}))
       .Case("global", ADDRESS_SPACE_GLOBAL)

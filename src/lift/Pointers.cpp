@@ -8,8 +8,9 @@
 // A getelementptr also claims that the result belongs to the same object as its
 // base. That would be false for `in + (out - in)`, which compilers do make of
 // two pointers that advance together. So an offset must not derive from any
-// address. Where it does, or where either operand of a sum could be the
-// address, the sum stays an inttoptr, and the access may touch anything.
+// address, nor be a number that could itself be an address or a distance: 64
+// bits from an argument or from memory, unless they are scaled as an index. Any
+// other sum stays an inttoptr, and the access may touch anything.
 
 #include "lift/Pointers.h"
 
@@ -59,21 +60,32 @@ static bool revealsAddress(const Use &Operand) {
   return !isa<CmpInst, IntToPtrInst>(By) && !keepsLowBits(By);
 }
 
-/// True for a value that could be a generic address, and is no sum or choice of
-/// other values.
-static bool mayBeRoot(const Value *Candidate) {
-  if (!Candidate->getType()->isIntegerTy(64) || isa<Constant>(Candidate))
+/// True for a value of 64 bits that is not proved too small for a generic
+/// address.
+static bool hasRoomForAddress(const Value *Number, const DataLayout &Layout) {
+  constexpr unsigned MaxOffsetBits = 40;
+  return Number->getType()->isIntegerTy(64) &&
+         ComputeMaxSignificantBits(Number, Layout) > MaxOffsetBits;
+}
+
+/// True if the user's result may be an address where this operand is one, if
+/// only by aligning it or taking off a tag.
+static bool mayPassAddress(const Use &Operand) {
+  const auto &By = *cast<Instruction>(Operand.getUser());
+  return (passesAddress(Operand) || By.isBitwiseLogicOp()) &&
+         hasRoomForAddress(&By, By.getDataLayout());
+}
+
+/// True if the result could be a generic address, though no operand is one.
+static bool mayMakeAddress(const Instruction &Made) {
+  if (any_of(Made.operands(), passesAddress) || Made.isBitwiseLogicOp() ||
+      Made.getOpcode() == Instruction::Mul ||
+      !hasRoomForAddress(&Made, Made.getDataLayout()))
     return false;
-  const auto *Made = dyn_cast<Instruction>(Candidate);
-  if (!Made)
-    return true;
+  // A long shift may put together an address that was in two registers.
   const APInt *Count = nullptr;
-  // This may put together an address that was in two registers.
-  if (match(Made, m_Shl(m_Value(), m_APInt(Count))) && Count->uge(32))
-    return true;
-  return none_of(Made->operands(), passesAddress) && !Made->isShift() &&
-         !isa<SExtInst>(Made) && Made->getOpcode() != Instruction::Mul &&
-         !keepsLowBits(Made);
+  return Made.getOpcode() != Instruction::Shl ||
+         (match(Made.getOperand(1), m_APInt(Count)) && Count->uge(32));
 }
 
 using Values = DenseSet<Value *>;
@@ -98,7 +110,7 @@ public:
 
   /// Returns the operand of a sum or a difference that is its address, if the
   /// other is only an offset.
-  Use *baseOf(Instruction &Sum) const;
+  Use *baseOf(Value *Address) const;
 
   SmallVector<IntToPtrInst *> Casts;
   /// The roots that no ptrtoint marks as addresses.
@@ -110,7 +122,9 @@ private:
   void addRoot(Value *Root);
   void traceBack(Value *Address, Values &Seen);
 
+  /// What could be a generic address, or the distance between two.
   Values Possible;
+  /// All that is computed from a root.
   Values Derived;
 };
 
@@ -126,52 +140,50 @@ void Addresses::traceBack(Value *Address, Values &Seen) {
   while (!Pending.empty()) {
     Value *Next = Pending.pop_back_val();
     if (!Possible.contains(Next) || !Seen.insert(Next).second ||
-        isa<PtrToIntInst, ZExtInst>(Next))
+        isa<PtrToIntInst>(Next))
       continue;
-    if (mayBeRoot(Next)) {
+    auto *Made = dyn_cast<Instruction>(Next);
+    if (!Made || none_of(Made->operands(), passesAddress)) {
       Roots.insert(Next);
       addRoot(Next);
       continue;
     }
-    auto &Made = *cast<Instruction>(Next);
-    auto Holds = [](const Values &Set) {
-      return [&Set](Value *Operand) { return Set.contains(Operand); };
+    auto IsPossible = [&](Value *Operand) {
+      return Possible.contains(Operand);
     };
-    const Values &Likely =
-        any_of(Made.operands(), Holds(Known)) ? Known : Possible;
-    if (Made.getOpcode() != Instruction::Add)
-      append_range(Pending, make_filter_range(Made.operands(), passesAddress));
-    else if (!all_of(Made.operands(), Holds(Likely)))
-      Pending.push_back(*find_if(Made.operands(), Holds(Likely)));
+    // Either operand of this sum could be the address.
+    if (isa<BinaryOperator>(Made) && all_of(Made->operands(), IsPossible))
+      continue;
+    append_range(Pending, make_filter_range(Made->operands(), passesAddress));
   }
 }
 
 Addresses::Addresses(Function &F) {
   for (Argument &Given : F.args())
-    if (mayBeRoot(&Given))
-      spread(Possible, &Given, passesAddress);
+    if (hasRoomForAddress(&Given, F.getDataLayout()))
+      spread(Possible, &Given, mayPassAddress);
   for (Instruction &Made : instructions(F)) {
-    if (mayBeRoot(&Made))
-      spread(Possible, &Made, passesAddress);
+    if (mayMakeAddress(Made))
+      spread(Possible, &Made, mayPassAddress);
     if (isa<PtrToIntInst>(Made))
       addRoot(&Made);
     if (auto *Cast = dyn_cast<IntToPtrInst>(&Made))
       Casts.push_back(Cast);
   }
-  // A root that one access shows may settle a sum that another could not.
-  for (size_t Before = SIZE_MAX;
-       std::exchange(Before, Roots.size()) != Roots.size();) {
-    Values Seen;
-    for (IntToPtrInst *Cast : Casts)
-      if (isGenericOrGlobal(Cast->getType()))
-        traceBack(Cast->getOperand(0), Seen);
-  }
+  Values Seen;
+  for (IntToPtrInst *Cast : Casts)
+    if (isGenericOrGlobal(Cast->getType()))
+      traceBack(Cast->getOperand(0), Seen);
 }
 
-Use *Addresses::baseOf(Instruction &Sum) const {
-  for (Use &Base : Sum.operands())
-    if (passesAddress(Base) && Known.contains(Base) &&
-        !Derived.contains(Sum.getOperand(1 - Base.getOperandNo())))
+Use *Addresses::baseOf(Value *Address) const {
+  auto *Sum = dyn_cast<BinaryOperator>(Address);
+  if (!Sum)
+    return nullptr;
+  for (Use &Base : Sum->operands())
+    if (Value *Offset = Sum->getOperand(1 - Base.getOperandNo());
+        passesAddress(Base) && Known.contains(Base) &&
+        !Derived.contains(Offset) && !Possible.contains(Offset))
       return &Base;
   return nullptr;
 }
@@ -188,6 +200,7 @@ private:
   void insertAfter(Value *Defined);
   Value *pointerFor(Value *Address, Type *Pointer);
   Value *buildPointer(Value *Address, Type *Pointer);
+  Value *offsetIn(const Use &Base);
   Instruction *rebuild(Instruction &Address, Type *Pointer);
 
   Function &F;
@@ -208,6 +221,13 @@ void Recovery::insertAfter(Value *Defined) {
                         : F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
 }
 
+/// Returns what the sum or difference that uses \p Base adds to it.
+Value *Recovery::offsetIn(const Use &Base) {
+  auto *Sum = cast<Instruction>(Base.getUser());
+  Value *Other = Sum->getOperand(1 - Base.getOperandNo());
+  return Sum->getOpcode() == Instruction::Sub ? B.CreateNeg(Other) : Other;
+}
+
 /// Returns null unless \p Address adds to an address, or chooses among some.
 Instruction *Recovery::rebuild(Instruction &Address, Type *Pointer) {
   Value *Unset = PoisonValue::get(Pointer);
@@ -219,12 +239,17 @@ Instruction *Recovery::rebuild(Instruction &Address, Type *Pointer) {
     Made = Merged;
   } else if (isa<SelectInst>(Address)) {
     Made = B.Insert(SelectInst::Create(Address.getOperand(0), Unset, Unset));
-  } else if (const Use *Base = isa<BinaryOperator>(Address)
-                                   ? Found.baseOf(Address)
-                                   : nullptr) {
-    Value *Offset = Address.getOperand(1 - Base->getOperandNo());
-    if (Address.getOpcode() == Instruction::Sub)
-      Offset = B.CreateNeg(Offset);
+  } else if (const Use *Base = Found.baseOf(&Address)) {
+    Value *Offset = offsetIn(*Base);
+    // A getelementptr widens its offset, so two large ones that cancel in 32
+    // bits must be added first.
+    while (!isa<Constant>(Offset) && Offset->getType()->isIntegerTy(32)) {
+      const Use *Earlier = Found.baseOf(Base->get());
+      if (!Earlier)
+        break;
+      Offset = B.CreateAdd(offsetIn(*Earlier), Offset);
+      Base = Earlier;
+    }
     Made = B.Insert(GetElementPtrInst::Create(B.getInt8Ty(), Unset, Offset));
     Pending.emplace_back(Made, 0, Base->get());
     return Made;

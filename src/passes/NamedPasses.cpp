@@ -7,6 +7,7 @@
 #include "passes/openmp/InlineRegions.h"
 #include "passes/openmp/OpenMp.h"
 #include "passes/openmp/RemapOpenMp.h"
+#include "passes/target/GenericAddresses.h"
 #include "passes/target/LoopAlignment.h"
 #include "passes/target/PackedLoads.h"
 #include "passes/target/PtxDivisions.h"
@@ -195,6 +196,7 @@ static void addLiftedCodePasses(NamedPasses &Passes) {
   Passes["expand-ptx-divisions"] = onFunctions<ExpandPtxDivisions>;
   Passes["join-packed-loads"] = onFunctions<JoinPackedLoads>;
   Passes["align-loop-accesses"] = onFunctions<AlignLoopAccesses>;
+  Passes["keep-addresses-generic"] = onFunctions<KeepAddressesGeneric>;
 }
 
 NamedPasses namedPasses(const PassOptions &Options, PassBuilder &Builder) {

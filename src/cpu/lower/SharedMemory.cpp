@@ -24,10 +24,11 @@ static bool isNeverShared(const Value *Object) {
          (isa<GlobalValue>(Object) && !isShared(*Object));
 }
 
+/// A GPU uses only the low 32 bits of a shared pointer.
 static Value *offsetInWindow(IRBuilderBase &B, Value *Address) {
   Value *Number = B.CreatePtrToInt(Address, B.getInt64Ty());
   return isShared(*Address)
-             ? Number
+             ? B.CreateAnd(Number, UINT32_MAX)
              : B.CreateSub(Number,
                            B.CreatePtrToInt(sharedWindow(B), B.getInt64Ty()));
 }
@@ -82,8 +83,7 @@ static void check(const Access &Made, const SharedLayout &Layout) {
 }
 
 static Value *inWindow(IRBuilderBase &B, Value *Shared) {
-  return B.CreatePtrAdd(sharedWindow(B),
-                        B.CreatePtrToInt(Shared, B.getInt64Ty()));
+  return B.CreatePtrAdd(sharedWindow(B), offsetInWindow(B, Shared));
 }
 
 static void moveIntoWindow(Instruction &I) {

@@ -121,7 +121,7 @@ static void letProductsWrap(Function &Body) {
       Step.dropPoisonGeneratingFlags();
 }
 
-static void hide(Use &Operand, Value &NotNegative) {
+void hideOperand(Use &Operand, Value &NotNegative) {
   IRBuilder<> B(cast<Instruction>(Operand.getUser()));
   Type *Own = Operand->getType();
   Type *Bits = B.getIntNTy(Own->getPrimitiveSizeInBits());
@@ -167,7 +167,7 @@ static Constant *hideOperands(Instruction &Step, const Draft &Variant,
         Value ? isSpecial(*Value) || (!Result && isHazard(Operand, *Value))
               : MayBeConstant.contains(Operand) && mayBeOutOfRange(Operand);
     if (Rounds || Spoils || Differs)
-      hide(Operand, NotNegative);
+      hideOperand(Operand, NotNegative);
   }
   return Spoils ? nullptr : Result;
 }

@@ -14,6 +14,9 @@ using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
 FixedValues hideFromFolding(Draft &Variant, const FixedValues &Fixed,
                             llvm::Value &NotNegative);
 
+/// Replaces one operand with the same value, which no compiler can tell.
+void hideOperand(llvm::Use &Operand, llvm::Value &NotNegative);
+
 } // namespace warpheat
 
 #endif
