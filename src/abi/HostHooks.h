@@ -46,9 +46,12 @@ extern "C" {
 /// GPU's API is initialized. \p DefaultPattern names the raw file unless
 /// LLVM_PROFILE_FILE does, and is null in a build that does not train. \p
 /// Module may be null.
-void __warpheat_register(warpheat::abi::HostModule *Module,
-                         warpheat::abi::Kernel *Kernels, uint32_t NumKernels,
-                         const char *DefaultPattern);
+///
+/// The number changes with the layout of those tables. The linker keeps one
+/// runtime for each number, so none reads tables of another layout.
+void __warpheat_register_v2(warpheat::abi::HostModule *Module,
+                            warpheat::abi::Kernel *Kernels, uint32_t NumKernels,
+                            const char *DefaultPattern);
 /// These surround each call that may start a kernel.
 void __warpheat_before_launch();
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form);

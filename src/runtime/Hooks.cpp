@@ -119,8 +119,8 @@ static void join() {
   }
 }
 
-void __warpheat_register(abi::HostModule *Module, abi::Kernel *Kernels,
-                         uint32_t NumKernels, const char *DefaultPattern) {
+void __warpheat_register_v2(abi::HostModule *Module, abi::Kernel *Kernels,
+                            uint32_t NumKernels, const char *DefaultPattern) {
   join();
   const Locked Held;
   // A constructor before this one may have launched a kernel.

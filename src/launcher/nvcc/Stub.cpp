@@ -128,8 +128,8 @@ std::string Registration::finish(const StubAdditions &Added) {
         define("const void *", wordsOf(abi::HostModule(), {"0", "&__symbol"}));
   }
   const std::string Table = define("const void *", Kernels);
-  Body += formatv("__warpheat_register({0}, {1}, {2}, {3});\n", Module, Table,
-                  NumKernels,
+  Body += formatv("__warpheat_register_v2({0}, {1}, {2}, {3});\n", Module,
+                  Table, NumKernels,
                   Added.RawPattern.empty() ? "0" : cLiteral(Added.RawPattern));
   Body += inSection(MappingSection, "__mappings", Added.Mappings);
   // The device link drops what these sections do not name.
@@ -138,12 +138,14 @@ std::string Registration::finish(const StubAdditions &Added) {
         inSection(".nvHRKE", "__kernels", VariantSymbols) +
         inSection(".nvHRDE", "__variables",
                   Added.ModuleSymbol.empty() ? "" : Added.ModuleSymbol + '\0');
-  return formatv(
-      "\n#pragma GCC system_header\n"
-      "extern \"C\" void __warpheat_register(void *, void *, unsigned, const "
-      "char *);\n"
-      "static void {0}(void **__handle) {{\n{1}(__handle);\n{2}}\n",
-      OwnCallback, Callback, Body);
+  return formatv(R"(
+#pragma GCC system_header
+extern "C" void __warpheat_register_v2(void *, void *, unsigned, const char *);
+static void {0}(void **__handle) {{
+{1}(__handle);
+{2}}
+)",
+                 OwnCallback, Callback, Body);
 }
 
 /// Each is "__cudaRegisterEntry(handle, stub, symbol, (-1));".

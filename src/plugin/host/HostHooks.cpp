@@ -14,6 +14,9 @@ using namespace llvm;
 
 namespace warpheat {
 
+/// This hook also names the runtime's comdat group.
+static constexpr StringLiteral RegisterHook = "register_v2";
+
 static void callAfterLaunch(IRBuilder<> &B, const HostApi &Api,
                             CallInst &Launch) {
   const StringRef Name = Launch.getCalledFunction()->getName();
@@ -106,7 +109,7 @@ static void registerAtStartUp(Module &M, const HostApi &Api,
                                     "warpheat.module");
   }
   B.CreateCall(
-      M.getOrInsertFunction(Api.hook("register"), B.getVoidTy(), B.getPtrTy(),
+      M.getOrInsertFunction(Api.hook(RegisterHook), B.getVoidTy(), B.getPtrTy(),
                             B.getPtrTy(), B.getInt32Ty(), B.getPtrTy()),
       {HostModule, Table ? Table : Null,
        B.getInt32(Table ? Table->getValueType()->getArrayNumElements() : 0),
@@ -135,7 +138,7 @@ static void addRuntimeNote(Module &M, const HostApi &Api) {
   Note->setVisibility(GlobalValue::HiddenVisibility);
   Note->setSection(".note.warpheat");
   Note->setAlignment(Align(4));
-  Note->setComdat(M.getOrInsertComdat(Api.hook("register")));
+  Note->setComdat(M.getOrInsertComdat(Api.hook(RegisterHook)));
   appendToUsed(M, Note);
 }
 
@@ -143,7 +146,7 @@ static Error addRuntime(Module &M, const HostApi &Api) {
   const Triple &Host = M.getTargetTriple();
   if (&Api == &Hip && Host.isOSWindows() && Host.getArch() == Triple::x86_64)
     return carryOnWindows(M, windowsRuntimeBitcode(), Api.Prefix);
-  if (Error Failure = carry(M, Api.RuntimeBitcode(), Api.Prefix, "register"))
+  if (Error Failure = carry(M, Api.RuntimeBitcode(), Api.Prefix, RegisterHook))
     return Failure;
   addRuntimeNote(M, Api);
   return Error::success();
