@@ -83,8 +83,8 @@ Error Optimizer::optimizeUntimed() {
   if (Error Failure = printProfile(outs(), ProfileFolder, Trained))
     return Failure;
   outs() << formatv(
-      "\n{0} is built for the CPU device, with branch weights from {1}.\n"
-      "Nothing was timed. To learn whether they help, run optimize on a GPU.\n",
+      "\n{0} is built for the CPU device, with the profile {1}.\n"
+      "Nothing was timed. To learn what helps, run optimize on a GPU.\n",
       Build.Program, ProfileFolder);
   return Error::success();
 }
