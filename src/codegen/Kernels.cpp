@@ -110,9 +110,11 @@ static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
       Nvptx.finish(*M, "$" + variantId(Order.Kernel->Name, Job.Suffix));
   if (!Text)
     return Text.takeError();
-  if (Error Failure = ptx::Module::parse(*Text).moveInto(Result.Ptx))
-    return Failure;
-  return checkParameters(*Order.Kernel, *Result.Ptx);
+  Expected<ptx::Module> Compiled = ptx::Module::parse(*Text);
+  if (!Compiled)
+    return Compiled.takeError();
+  return checkParameters(*Order.Kernel,
+                         Result.Ptx.emplace(std::move(*Compiled)));
 }
 
 std::vector<CompiledVariants> compileVariants(const ptx::Module &Ptx,

@@ -18,16 +18,8 @@ static Value *convert(Translator &T) {
   if (!To.isFloat())
     return nullptr;
   Value *Source = T.read(1, From.Bits);
-  if (From.Bits == To.Bits) {
-    const auto Round =
-        StringSwitch<Intrinsic::ID>(T.takeOneOf({"rni", "rzi", "rmi", "rpi"}))
-            .Case("rni", Intrinsic::roundeven)
-            .Case("rzi", Intrinsic::trunc)
-            .Case("rmi", Intrinsic::floor)
-            .Case("rpi", Intrinsic::ceil)
-            .Default(Intrinsic::not_intrinsic);
-    return Round ? B.CreateUnaryIntrinsic(Round, Source) : nullptr;
-  }
+  if (From.Bits == To.Bits)
+    return roundToIntegral(T, Source);
   T.take("rn");
   if (From.isFloat())
     return B.CreateFPCast(Source, To.Bits);

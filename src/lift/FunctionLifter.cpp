@@ -56,8 +56,8 @@ Value *FunctionLifter::readName(StringRef Operand) {
   const auto [Name, Rest] = ptx::splitOffset(Operand);
   const std::optional<uint64_t> Offset =
       Rest.empty() ? 0 : ptx::integerIn(Rest);
-  Value *Address = Offset ? addressOf(Name) : nullptr;
-  if (!Address)
+  Value *Address = addressOf(Name);
+  if (!Address || !Offset)
     return nullptr;
   // An instruction, and not a constant, so that Pointers.cpp finds it.
   Value *Number = B.Insert(new PtrToIntInst(Address, B.getInt64Ty()));

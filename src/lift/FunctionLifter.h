@@ -27,9 +27,11 @@ public:
     return Float;
   }
 
+protected:
+  llvm::Value *readName(llvm::StringRef Operand) override;
+
 private:
   // FunctionLifter.cpp: names and control flow.
-  llvm::Value *readName(llvm::StringRef Operand) override;
   /// Returns the address of a variable or function, or null if there is none.
   llvm::Value *addressOf(llvm::StringRef Name);
   void addVariable(const ptx::Declaration &Variable);
@@ -62,7 +64,7 @@ private:
 
   // Calls.cpp
   llvm::Value *readPassed(llvm::StringRef Operand, llvm::Type *As);
-  void writePassed(llvm::StringRef Operand, llvm::Value *Passed);
+  void writePassed(llvm::StringRef Operand, llvm::Value *Given);
   void liftCall();
   void liftBarrier();
 

@@ -93,7 +93,7 @@ void Assembly::findOutputs() {
 }
 
 std::string Assembly::addInput(Value *Input) {
-  const std::string Operand = "$" + utostr(Outputs.size() + Inputs.size());
+  std::string Operand = "$" + utostr(Outputs.size() + Inputs.size());
   if (!Input->getType()->isIntegerTy(8)) {
     Inputs.push_back(Input);
     return Operand;

@@ -14,6 +14,8 @@
 
 #include "lift/Pointers.h"
 
+#include "support/InsertionPoint.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -197,7 +199,6 @@ public:
   void run();
 
 private:
-  void insertAfter(Value *Defined);
   Value *pointerFor(Value *Address, Type *Pointer);
   Value *buildPointer(Value *Address, Type *Pointer);
   Value *offsetIn(const Use &Base);
@@ -214,12 +215,6 @@ private:
 };
 
 } // namespace
-
-void Recovery::insertAfter(Value *Defined) {
-  auto *Made = dyn_cast<Instruction>(Defined);
-  B.SetInsertPoint(Made ? *Made->getInsertionPointAfterDef()
-                        : F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-}
 
 /// Returns what the sum or difference that uses \p Base adds to it.
 Value *Recovery::offsetIn(const Use &Base) {
@@ -262,7 +257,7 @@ Instruction *Recovery::rebuild(Instruction &Address, Type *Pointer) {
 }
 
 Value *Recovery::buildPointer(Value *Address, Type *Pointer) {
-  insertAfter(Address);
+  B.SetInsertPoint(firstPlaceAfter(*Address, F));
   if (auto *Cast = dyn_cast<PtrToIntInst>(Address)) {
     Value *Original = Cast->getPointerOperand();
     if (Original->getType() == Pointer ||
@@ -304,7 +299,7 @@ void Recovery::run() {
     Cast->replaceAllUsesWith(Pointer);
   // Otherwise a loop that compares an address would keep it in two registers.
   for (const auto &[Address, Pointer] : Rebuilt) {
-    insertAfter(Pointer);
+    B.SetInsertPoint(firstPlaceAfter(*Pointer, F));
     Address->replaceAllUsesWith(B.CreatePtrToInt(Pointer, Address->getType()));
   }
 }
@@ -380,8 +375,8 @@ void retypeArguments(Module &M) {
   SetVector<Function *> Pending(from_range, make_pointer_range(M));
   while (!Pending.empty()) {
     Function &F = *Pending.pop_back_val();
-    if (F.isDeclaration() || !(F.hasKernelCallingConv() ||
-                               (F.hasLocalLinkage() && !F.hasAddressTaken())))
+    const bool HasUnseenCallers = !F.hasLocalLinkage() || F.hasAddressTaken();
+    if (F.isDeclaration() || (HasUnseenCallers && !F.hasKernelCallingConv()))
       continue;
     const Addresses Found(F);
     SmallVector<Type *> Types;

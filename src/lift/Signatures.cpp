@@ -118,7 +118,7 @@ static void addDirectives(const ptx::Symbol &Kernel, Function &F) {
     if (Word == Words.end() || F.hasFnAttribute(Attribute))
       continue;
     SmallVector<std::string> Numbers;
-    while (++Word != Words.end() && isDigit(Word->front()))
+    for (++Word; Word != Words.end() && isDigit(Word->front()); ++Word)
       Numbers.push_back(utostr(ptx::integerIn(*Word).value_or(0)));
     // To LLVM, a cluster of no blocks is one whose size the launch gives.
     if (Directive == ".explicitcluster")

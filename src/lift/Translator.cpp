@@ -126,7 +126,8 @@ void Translator::declareRegisters() {
 Binding *Translator::Scope::find(StringRef Name) {
   if (const auto Found = Names.find(Name); Found != Names.end())
     return &Found->second;
-  for (size_t Cut = Name.size(); Cut > 1 && isDigit(Name[--Cut]);) {
+  for (size_t End = Name.size(); End > 1 && isDigit(Name[End - 1]); --End) {
+    const size_t Cut = End - 1;
     const auto [Held, Count] = Ranges.lookup(Name.take_front(Cut));
     if (uint64_t Number = 0;
         to_integer(Name.substr(Cut), Number, 10) && Number < Count)
@@ -241,6 +242,17 @@ void Translator::writePair(Value *Result, Value *Predicate) {
   write(First.rtrim(), Result);
   if (!Second.empty())
     write(Second.ltrim(), Predicate);
+}
+
+Value *roundToIntegral(Translator &T, Value *Float) {
+  const auto Round =
+      StringSwitch<Intrinsic::ID>(T.takeOneOf({"rni", "rzi", "rmi", "rpi"}))
+          .Case("rni", Intrinsic::roundeven)
+          .Case("rzi", Intrinsic::trunc)
+          .Case("rmi", Intrinsic::floor)
+          .Case("rpi", Intrinsic::ceil)
+          .Default(Intrinsic::not_intrinsic);
+  return Round ? T.B.CreateUnaryIntrinsic(Round, Float) : nullptr;
 }
 
 AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Of) {

@@ -132,6 +132,10 @@ bool translateMove(Translator &T);
 /// none.
 llvm::AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Of);
 
+/// Takes a modifier such as .rzi, and rounds \p Float so. Returns null if there
+/// is none.
+llvm::Value *roundToIntegral(Translator &T, llvm::Value *Float);
+
 /// Shifts as PTX does, by any 32-bit \p Count. Past the width, all bits are
 /// shifted out.
 llvm::Value *shift(llvm::IRBuilderBase &B, llvm::Instruction::BinaryOps Kind,

@@ -65,7 +65,8 @@ private:
   struct Adder {
     WarpheatPass::Body Run;
 
-    void operator()(ModulePassManager &Pipeline, const auto &...) const {
+    void operator()(ModulePassManager &Pipeline,
+                    const auto &.../*Level*/) const {
       Pipeline.addPass(WarpheatPass(Run));
     }
   };

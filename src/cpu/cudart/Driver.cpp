@@ -73,7 +73,7 @@ static CUresult asDriver(function_ref<cudaError_t()> Call) {
 static CUresult getContextId(void * /*Context*/, uint64_t *Id) {
   return asDriver([&] {
     return onDevice([&](Device &Current) {
-      return give(Id, Current.Resets * numDevices() + Current.Number);
+      return give(Id, (Current.Resets * numDevices()) + Current.Number);
     });
   });
 }

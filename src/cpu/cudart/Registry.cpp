@@ -87,7 +87,8 @@ char __cudaInitModule(void **Handle) {
   auto Connect = [&](Device &Current) {
     for (const auto &[Name, Pointer] :
          reinterpret_cast<Unit *>(Handle)->ManagedPointers) {
-      *Pointer = findVariableOf(Current, Handle, Name).data();
+      *Pointer =
+          findVariableOf(Current, static_cast<void *>(Handle), Name).data();
       Variables[*Pointer] = {reinterpret_cast<Unit *>(Handle), Name};
     }
     return cudaSuccess;

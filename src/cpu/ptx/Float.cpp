@@ -150,17 +150,6 @@ static void translateArithmetic(Translator &T) {
   T.write(Flush(B.CreateFPTrunc(clamp(T, Result), Of)));
 }
 
-static Value *roundToIntegral(Translator &T, Value *Float) {
-  const auto Round =
-      StringSwitch<Intrinsic::ID>(T.takeOneOf({"rni", "rzi", "rmi", "rpi"}))
-          .Case("rni", Intrinsic::roundeven)
-          .Case("rzi", Intrinsic::trunc)
-          .Case("rmi", Intrinsic::floor)
-          .Case("rpi", Intrinsic::ceil)
-          .Default(Intrinsic::not_intrinsic);
-  return Round ? T.B.CreateUnaryIntrinsic(Round, Float) : Float;
-}
-
 static Value *convertToFloat(IRBuilderBase &B, Value *From, bool Signed,
                              Type *To, RoundingMode Mode) {
   const bool Nearest = Mode == RoundingMode::NearestTiesToEven;
@@ -197,7 +186,9 @@ static void translateConversion(Translator &T) {
     return isHalf(From.Bits) ? B.CreateFPExt(Read, B.getFloatTy()) : Read;
   };
 
-  Value *First = From.isFloat() ? roundToIntegral(T, Source(1)) : Source(1);
+  Value *First = Source(1);
+  if (Value *Rounded = From.isFloat() ? roundToIntegral(T, First) : nullptr)
+    First = Rounded;
   if (!To.isFloat()) {
     T.take("sat");
     return T.write(To.Signed ? B.CreateFPToSI(First, To.Bits)

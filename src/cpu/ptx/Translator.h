@@ -33,8 +33,10 @@ public:
   llvm::Value *readAddress(unsigned Index, bool Shared);
   llvm::Value *flushDenormal(llvm::Value *Float) override;
 
-private:
+protected:
   llvm::Value *readName(llvm::StringRef Operand) override;
+
+private:
   void translateStatement(const warpheat::ptx::Statement &Next);
   void translateOperation(const warpheat::ptx::Operation &Next);
 

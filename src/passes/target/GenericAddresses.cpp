@@ -10,6 +10,8 @@
 
 #include "passes/target/GenericAddresses.h"
 
+#include "support/InsertionPoint.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -54,9 +56,7 @@ static bool wouldBeNarrowed(const Value *Origin) {
 }
 
 static Value *moveOf(Value *Origin, Function &F) {
-  auto *Made = dyn_cast<Instruction>(Origin);
-  IRBuilder<> B(&*(Made ? *Made->getInsertionPointAfterDef()
-                        : F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()));
+  IRBuilder<> B(&*firstPlaceAfter(*Origin, F));
   Type *Pointer = Origin->getType();
   return B.CreateCall(
       InlineAsm::get(FunctionType::get(Pointer, Pointer, /*isVarArg=*/false),
@@ -65,7 +65,7 @@ static Value *moveOf(Value *Origin, Function &F) {
 }
 
 PreservedAnalyses KeepAddressesGeneric::run(Function &F,
-                                            FunctionAnalysisManager &) {
+                                            FunctionAnalysisManager & /*FAM*/) {
   SetVector<Value *> Seen;
   for (Instruction &Step : instructions(F))
     if (computesPointer(&Step) && any_of(Step.uses(), seesValue))

@@ -63,7 +63,7 @@ static std::optional<Byte> traceByte(Value *Whole, unsigned Index,
     return traceByte(First, Index, Depth + 1);
   if (match(Whole, m_Shl(m_Value(First), m_ConstantInt(Bits))) && Bits % 8 == 0)
     return Index < Bits / 8 ? Byte()
-                            : traceByte(First, Index - Bits / 8, Depth + 1);
+                            : traceByte(First, Index - (Bits / 8), Depth + 1);
   if (match(Whole, m_Or(m_Value(First), m_Value(Second)))) {
     const std::optional<Byte> A = traceByte(First, Index, Depth + 1);
     const std::optional<Byte> B = traceByte(Second, Index, Depth + 1);
@@ -127,9 +127,10 @@ PreservedAnalyses JoinPackedLoads::run(Function &F,
   for (BasicBlock &Block : F)
     for (Instruction &Next : Block) {
       const Type *Of = Next.getType();
-      if (!(Of->isIntegerTy(16) || Of->isIntegerTy(32) ||
-            Of->isIntegerTy(64)) ||
-          !(Next.getOpcode() == Instruction::Or || selectorOf(Next)))
+      const bool IsLoadable =
+          Of->isIntegerTy(16) || Of->isIntegerTy(32) || Of->isIntegerTy(64);
+      if (!IsLoadable ||
+          (Next.getOpcode() != Instruction::Or && !selectorOf(Next)))
         continue;
       if (Value *Joined = join(Next)) {
         Next.replaceAllUsesWith(Joined);

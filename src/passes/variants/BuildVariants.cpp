@@ -66,6 +66,7 @@ public:
 private:
   Expected<Function &> sourceFor(const Candidate &Wanted);
   Error add(const Candidate &Wanted, BuiltVariant &Built);
+  Error specialize(Draft &Variant);
   Error transform(Draft &Variant);
   Error limit(Draft &Variant, const Cooperation &Threads) const;
   void simplify(Function &Body);
@@ -128,7 +129,8 @@ static bool hasBranches(const Function &Body) {
   });
 }
 
-Error Builder::transform(Draft &Variant) {
+/// Takes the steps that decide what code one thread runs.
+Error Builder::specialize(Draft &Variant) {
   const Candidate &Wanted = Variant.Wanted;
   if (Wanted.PromoteCalls)
     if (Error Declined = promoteCalls(Variant, *Job.Weighted))
@@ -149,7 +151,13 @@ Error Builder::transform(Draft &Variant) {
   }
   if (Wanted.Weights && !hasBranches(Variant.Body))
     return decline("it has no branch to weigh");
+  return Error::success();
+}
 
+Error Builder::transform(Draft &Variant) {
+  if (Error Declined = specialize(Variant))
+    return Declined;
+  const Candidate &Wanted = Variant.Wanted;
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
   const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))

@@ -10,6 +10,8 @@
 
 #include "passes/variants/Steps.h"
 
+#include "support/InsertionPoint.h"
+
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -48,8 +50,7 @@ static void assumeRange(Value &Read, const Range &Values, Function &Body) {
         bit_width(static_cast<uint64_t>(Values.Max)));
   auto *Masked = BinaryOperator::CreateAnd(
       &Read, constantOf(Read.getType(), static_cast<int64_t>(Mask)), "",
-      isa<Argument>(Read) ? Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()
-                          : std::next(cast<Instruction>(Read).getIterator()));
+      firstPlaceAfter(Read, Body));
   Read.replaceUsesWithIf(Masked,
                          [&](Use &Used) { return Used.getUser() != Masked; });
 }
