@@ -5,8 +5,9 @@
 //   p = found ? &tile[i] : nullptr;          p is no longer null
 //   for (p = tile + n; p >= tile; p -= 512)  p wraps, and the loop goes on
 //
-// So where a pointer is compared, stored or passed on, its origin goes through
-// a move that the back end cannot see through.
+// So where a pointer is compared, stored, passed on, or chosen against one to
+// another memory, its origin goes through a move that the back end cannot see
+// through.
 
 #include "passes/target/GenericAddresses.h"
 
@@ -44,6 +45,20 @@ static bool seesValue(const Use &Pointer) {
               MemIntrinsic, LifetimeIntrinsic>(By);
 }
 
+static unsigned memoryOf(const Value *Object) {
+  return isa<AllocaInst>(Object) ? ADDRESS_SPACE_LOCAL
+                                 : Object->getType()->getPointerAddressSpace();
+}
+
+/// The back end makes each arm of such a choice generic again.
+static bool mixesMemories(const Instruction &Step) {
+  if (!isa<PHINode, SelectInst>(Step))
+    return false;
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(&Step, Objects, nullptr, /*MaxLookup=*/0);
+  return !all_equal(map_range(Objects, memoryOf));
+}
+
 /// A global address has the same bits as a generic one.
 static bool wouldBeNarrowed(const Value *Origin) {
   const Value *Start = Origin;
@@ -51,8 +66,7 @@ static bool wouldBeNarrowed(const Value *Origin) {
     Start = getUnderlyingObject(Origin);
   else if (const auto *Cast = dyn_cast<AddrSpaceCastInst>(Origin))
     Start = Cast->getPointerOperand();
-  return isa<AllocaInst>(Start) ||
-         Start->getType()->getPointerAddressSpace() > ADDRESS_SPACE_GLOBAL;
+  return memoryOf(Start) > ADDRESS_SPACE_GLOBAL;
 }
 
 static Value *moveOf(Value *Origin, Function &F) {
@@ -68,7 +82,8 @@ PreservedAnalyses KeepAddressesGeneric::run(Function &F,
                                             FunctionAnalysisManager & /*FAM*/) {
   SetVector<Value *> Seen;
   for (Instruction &Step : instructions(F))
-    if (computesPointer(&Step) && any_of(Step.uses(), seesValue))
+    if (computesPointer(&Step) &&
+        (any_of(Step.uses(), seesValue) || mixesMemories(Step)))
       Seen.insert(&Step);
   DenseMap<Value *, Value *> Moves;
   for (size_t I = 0; I < Seen.size(); ++I)

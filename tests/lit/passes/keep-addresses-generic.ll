@@ -22,6 +22,17 @@ define i1 @compared(i64 %offset, ptr %end) {
   ret i1 %below
 }
 
+; CHECK-LABEL: @mixed
+; CHECK: [[HIDDEN:%.*]] = call ptr asm "mov.b64
+; CHECK: %biased = getelementptr i8, ptr [[HIDDEN]]
+define i32 @mixed(i1 %fits, i64 %bias, i64 %offset, ptr %buffer) {
+  %biased = getelementptr i8, ptr addrspacecast (ptr addrspace(3) @tile to ptr), i64 %bias
+  %start = select i1 %fits, ptr %biased, ptr %buffer
+  %at = getelementptr i8, ptr %start, i64 %offset
+  %value = load i32, ptr %at
+  ret i32 %value
+}
+
 ; CHECK-LABEL: @stored
 ; CHECK: [[HIDDEN:%.*]] = call ptr asm "mov.b64 {{.*}}(ptr %cell)
 ; CHECK: select i1 %found, ptr [[HIDDEN]], ptr null
