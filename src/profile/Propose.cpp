@@ -67,6 +67,7 @@ static constexpr Offer Offers[] = {
     {{.Threads = 8, .Unroll = true, .Deep = true}, Suits::FewThreads},
     {{.Threads = 32, .Unroll = true, .Deep = true}, Suits::FewThreads},
     {{.Unroll = true, .Deep = true, .Flatten = true}, Suits::FewThreads},
+    {{.Unroll = true, .Flatten = true, .Registers = 128}, Suits::FewThreads},
     {{.Blocks = 8}, Suits::ManyThreads},
     {{.Weights = true, .Unroll = true}},
     {{.Unroll = true, .Registers = 64}},
