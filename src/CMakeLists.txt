@@ -43,7 +43,7 @@ set(runtime_hip runtime/Dispatch.cpp runtime/hip/Backend.cpp runtime/hip/CodeObj
 set(runtime_options -Os -fno-threadsafe-statics)
 add_bitcode(runtime-cuda
   SOURCES ${runtime_core} ${runtime_linux} runtime/Dispatch.cpp runtime/cuda/Backend.cpp
-          runtime/cuda/Driver.cpp runtime/cuda/Launch.cpp runtime/cuda/Variants.cpp
+          runtime/cuda/Driver.cpp runtime/cuda/Functions.cpp runtime/cuda/Launch.cpp runtime/cuda/Variants.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-openmp
   SOURCES ${runtime_core} ${runtime_linux} runtime/openmp/Backend.cpp runtime/openmp/Launch.cpp
@@ -92,7 +92,7 @@ add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.c
 add_part(ptx USES counting
   SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
           Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Places.cpp Plan.cpp
-          Sites.cpp)
+          Sites.cpp Twins.cpp)
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
 add_part(lift USES ptx
   SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
@@ -111,7 +111,9 @@ add_part(report USES profile
 set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
-add_part(tune USES profile SOURCES Gpu.cpp KernelTimes.cpp Rehearsed.cpp Search.cpp Tuner.cpp Workload.cpp)
+add_part(tune USES profile
+  SOURCES Checks.cpp Gpu.cpp KernelTimes.cpp RehearsalRun.cpp Rehearsed.cpp Search.cpp
+          Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 
 # Lets the sources of a part #embed files that are built here.
@@ -139,7 +141,7 @@ add_part(passes USES ptx
           variants/CopyKernel.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp variants/FoldHazards.cpp
           variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp
           variants/Partings.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
-          variants/Weighted.cpp)
+          variants/SideEffects.cpp variants/Twins.cpp variants/Weighted.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 embed_in(passes SOURCES target/Bitcode.cpp FILES device-amdgpu.bc device-host.bc device-nvptx.bc)
 
@@ -187,20 +189,35 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
-add_library(warpheat-rehearser STATIC tune/timer/Comparer.cpp tune/timer/Rehearser.cpp)
-add_library(warpheat-totals STATIC tune/timer/Totals.cpp)
+add_library(warpheat-rehearser STATIC
+  tune/timer/Compare.cpp tune/timer/Gate.cpp tune/timer/Plan.cpp tune/timer/Rehearser.cpp
+  tune/timer/Replays.cpp tune/timer/Stage.cpp tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
-target_link_options(warpheat-totals INTERFACE -static-libstdc++ LINKER:--exclude-libs,ALL)
-add_library(timer MODULE tune/timer/Snapshot.cpp tune/timer/Timer.cpp)
-target_link_libraries(timer PRIVATE warpheat-rehearser warpheat-totals CUDA::cupti ${CMAKE_DL_LIBS})
+target_link_options(warpheat-rehearser INTERFACE
+  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:-static-libstdc++;LINKER:--exclude-libs,ALL>")
+
+# The driver compiles this PTX for whichever GPU the program uses.
+add_library(digest-kernel OBJECT tune/timer/DigestKernel.cpp)
+target_compile_options(digest-kernel PRIVATE --target=nvptx64-nvidia-cuda -march=sm_60 --cuda-feature=+ptx63 -S
+                                             -nogpulib -nostdinc++ -ffreestanding -O2 -g0 -fno-sanitize=all
+                                             -Wno-unused-command-line-argument)
+add_custom_command(
+  OUTPUT digest.ptx
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:digest-kernel> digest.ptx
+  DEPENDS digest-kernel $<TARGET_OBJECTS:digest-kernel>)
+add_library(timer MODULE tune/timer/Activity.cpp tune/timer/CudaStage.cpp tune/timer/Timer.cpp digest.ptx)
+set_source_files_properties(tune/timer/CudaStage.cpp PROPERTIES
+  COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/digest.ptx)
+target_link_libraries(timer PRIVATE warpheat-rehearser CUDA::cupti ${CMAKE_DL_LIBS})
 # For a package, on a machine whose toolkit is not where this one's is.
 set_target_properties(timer PROPERTIES BUILD_RPATH "/usr/local/cuda/lib64;/usr/local/cuda/extras/CUPTI/lib64")
-add_library(hip-timer MODULE tune/timer/HipTimer.cpp)
-target_link_libraries(hip-timer PRIVATE warpheat-totals ${CMAKE_DL_LIBS})
+add_library(hip-timer MODULE tune/timer/HipStage.cpp tune/timer/HipTimer.cpp)
+target_link_libraries(hip-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 
-add_library(openmp-timer MODULE tune/timer/OpenMpTimer.cpp)
-target_link_libraries(openmp-timer PRIVATE warpheat-totals ${CMAKE_DL_LIBS})
+add_library(openmp-timer MODULE tune/timer/OpenMpStage.cpp tune/timer/OpenMpTimer.cpp)
+target_link_libraries(openmp-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 
 add_library(intercept MODULE launcher/Intercept.cpp)
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
@@ -208,7 +225,8 @@ target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_executable(warpheat
   cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
-  cli/Manuals.cpp cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
+  cli/Manuals.cpp cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp
+  cli/Rehearse.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)

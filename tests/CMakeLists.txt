@@ -11,6 +11,10 @@ target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warp
 target_precompile_headers(unit-tests PRIVATE <gmock/gmock.h>)
 target_compile_options(unit-tests PRIVATE -O1)
 
+add_library(cpu-timer MODULE tools/CpuTimer.cpp)
+target_link_libraries(cpu-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
+set_target_properties(cpu-timer PROPERTIES PREFIX "")
+
 add_executable(lift-ptx tools/LiftPtx.cpp)
 target_link_libraries(lift-ptx PRIVATE warpheat-codegen)
 

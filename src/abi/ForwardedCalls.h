@@ -18,6 +18,13 @@
   EACH(cudaFuncSetAttribute, (const void *Stub, int Which, int Value),         \
        (Stub, Which, Value))                                                   \
   EACH(cudaFuncSetCacheConfig, (const void *Stub, int Value), (Stub, Value))   \
+  EACH(cudaOccupancyMaxActiveBlocksPerMultiprocessor,                          \
+       (int *Into, const void *Stub, int Threads, size_t SharedBytes),         \
+       (Into, Stub, Threads, SharedBytes))                                     \
+  EACH(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,                 \
+       (int *Into, const void *Stub, int Threads, size_t SharedBytes,          \
+        unsigned Flags),                                                       \
+       (Into, Stub, Threads, SharedBytes, Flags))                              \
   WARPHEAT_IN_STREAM(EACH, cudaGraphLaunch, (void *Graph, void *Stream),       \
                      (Graph, Stream))                                          \
   WARPHEAT_IN_STREAM(EACH, cudaLaunchKernelExC,                                \

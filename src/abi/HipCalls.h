@@ -39,6 +39,10 @@ int hipModuleLoadData(void **Module, const void *Image);
 int hipModuleLoadDataEx(void **Module, const void *Image, unsigned NumOptions,
                         void *Options, void **Values);
 int hipModuleUnload(void *Module);
+int hipOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
+                                                 const void *Kernel,
+                                                 int Threads,
+                                                 size_t SharedBytes);
 int hipPeekAtLastError();
 int hipPointerGetAttributes(warpheat::abi::hip::PointerAttributes *Attributes,
                             const void *Address);

@@ -120,8 +120,6 @@ struct Variant {
   /// A bit for each device: where it has been looked for, and where found.
   uint64_t Prepared;
   uint64_t Usable;
-  /// With CUDA: a list of its functions, one for each context.
-  mutable void *Functions;
 };
 
 struct Kernel {
@@ -140,12 +138,15 @@ struct Kernel {
   uint32_t NumArguments;
   /// It uses variables, of which each file that defines it may have its own.
   uint32_t NamesVariables;
+  /// Its blocks may wait for each other, so a variant must keep as many of them
+  /// on the GPU at once.
+  uint64_t MayWait;
 
   // The runtime's own.
   Kernel *Next;
   void *Facts;
-  /// A bit for each device that has been asked to load the variants.
-  uint64_t Loaded;
+  /// With CUDA: a list of its functions and its variants', for each context.
+  mutable void *Functions;
   int32_t CachePreference;
   uint32_t GenericOnly;
 };

@@ -11,6 +11,12 @@ namespace warpheat::abi::openmp {
 struct KernelArguments {
   /// In a type: the kernel takes this one, and it is not only mapped.
   static constexpr int64_t IsParameter = 0x20;
+  /// It is copied back to the host; even if it stays on the device.
+  static constexpr int64_t From = 0x2, Always = 0x4;
+  /// It is the region's own copy, or a number.
+  static constexpr int64_t IsPrivate = 0x80, IsLiteral = 0x100;
+  /// In the flags.
+  static constexpr uint64_t NoWait = 1;
 
   uint32_t Version;
   uint32_t Count;
@@ -23,9 +29,19 @@ struct KernelArguments {
   void **Mappers;
   /// Of the loop that the teams share; or zero.
   uint64_t TripCount;
+  uint64_t Flags;
+};
+
+struct Launch {
+  int64_t Device;
+  const KernelArguments *Given;
 };
 
 struct Entry {
+  /// In the flags: Data says what the file requires.
+  static constexpr uint32_t Requires = 0x10;
+  static constexpr uint64_t UnifiedSharedMemory = 0x8;
+
   uint64_t Reserved;
   uint16_t Version;
   uint16_t Kind;

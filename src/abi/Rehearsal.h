@@ -1,5 +1,5 @@
-// How a program that has all candidates hands a launch to the timer, which
-// `optimize` has CUDA load into it, to be tried with each of them.
+// How a program hands a launch to the timer, which `optimize` has loaded into
+// it, to be tried with each variant.
 
 #ifndef WARPHEAT_ABI_REHEARSAL_H
 #define WARPHEAT_ABI_REHEARSAL_H
@@ -8,21 +8,32 @@
 
 namespace warpheat::abi {
 
-/// Names the timer's library.
+/// Names CUDA's timer. The others are preloaded.
 constexpr char InjectionVariable[] = "CUDA_INJECTION64_PATH";
-/// Asks for rehearsals until this time, in seconds since 1970.
+/// Asks for rehearsals, if it is set.
 constexpr char RehearseVariable[] = "WARPHEAT_DEBUG_REHEARSE";
-/// The timer's `void (const Rehearsal &)`.
-constexpr char RehearseFunction[] = "warpheatRehearse";
+
+/// In a build of twins, the variant with this name is the generic kernel's.
+constexpr char ReferenceName[] = "reference";
 
 /// A launch that the program is about to make.
 struct Rehearsal {
   const Kernel *Of;
+  void **Arguments;
+  /// The launch's stream; with OpenMP, an openmp::Launch.
+  void *Where;
   /// True if the variant may take this launch.
   bool (*Takes)(const Rehearsal &Self, Variant &Tried);
   /// Makes the launch with that variant, or for null with the generic kernel.
   bool (*Start)(const Rehearsal &Self, const Variant *Tried);
 };
+
+/// Returns true if the generic kernel has run and could not be undone. That
+/// then stands for the program's own launch.
+using RehearseFunction = bool(const Rehearsal &);
+constexpr char RehearseCuda[] = "warpheatRehearseCuda";
+constexpr char RehearseHip[] = "warpheatRehearseHip";
+constexpr char RehearseOpenMp[] = "warpheatRehearseOpenMp";
 
 } // namespace warpheat::abi
 

@@ -12,21 +12,36 @@ Error Experiment::alone(function_ref<Error()> Run) const {
   return Gpus.empty() ? Run() : takeTurn(Gpus.front(), Run);
 }
 
+void Experiment::limitTime(Seconds Extra) {
+  constexpr double HangFactor = 10;
+  constexpr Seconds HangAllowance{5};
+  Runs.limitTime(static_cast<unsigned>(
+      ((RunTime * HangFactor) + HangAllowance + Extra).count()));
+}
+
+Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
+  if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
+    addPreload(Variables, Scratch.library("hip-timer.so"));
+  if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)) ||
+      Variables.contains(abi::RehearseVariable))
+    addPreload(Variables, Scratch.library("openmp-timer.so"));
+  return alone([&] {
+    const Stopwatch Watch;
+    Error Failure = Runs.run(Name, Variables);
+    LastRunTime = Watch.elapsed();
+    LastRunFailed = static_cast<bool>(Failure);
+    return Failure;
+  });
+}
+
 Expected<KernelTimes> Experiment::time(StringRef Name,
                                        const Environment &Variables) {
   return timeKernels([&](Environment All) {
     All.insert(Variables.begin(), Variables.end());
-    if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
-      addPreload(All, Scratch.library("hip-timer.so"));
-    if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))
-      addPreload(All, Scratch.library("openmp-timer.so"));
-    return alone([&] {
-      const Stopwatch Watch;
-      Error Failure = Runs.run(Name, All);
-      if (!Failure)
-        RunTime = Watch.elapsed();
-      return Failure;
-    });
+    Error Failure = runWithTimers(Name, std::move(All));
+    if (!Failure)
+      RunTime = LastRunTime;
+    return Failure;
   });
 }
 

@@ -30,7 +30,8 @@ class Experiment {
 public:
   Experiment(const Subject &Given, std::vector<Gpu> Gpus,
              const ScratchFolder &Scratch)
-      : Runs(Given, Scratch), Scratch(Scratch), Program(Given.Build.Program),
+      : Runs(Given, Scratch), Scratch(Scratch),
+        UserCheck(Given.Commands.checks()), Program(Given.Build.Program),
         Divergence(Given.Build.Divergence), Gpus(std::move(Gpus)) {}
 
   /// Builds with counters and runs, which gives the profile.
@@ -38,8 +39,11 @@ public:
   /// With the profile as it stands.
   llvm::Error makeWithProfile(llvm::StringRef Name,
                               const Environment &Variables = {});
-  /// Calls \p Run when it can have the GPU to itself.
-  llvm::Error alone(llvm::function_ref<llvm::Error()> Run) const;
+  /// From now on a run that takes far longer than it should, and \p Extra more,
+  /// is taken to hang.
+  void limitTime(Seconds Extra);
+  /// Runs the named build with the timers that CUDA does not load by itself.
+  llvm::Error runWithTimers(llvm::StringRef Name, Environment Variables);
   llvm::Expected<KernelTimes> time(llvm::StringRef Name,
                                    const Environment &Variables = {});
   /// Makes that build, and races it against the plain one.
@@ -53,8 +57,16 @@ public:
   const Stopwatch SinceStart;
   /// Of the last run that was timed and passed.
   Seconds RunTime{};
+  /// The options with which the user has each run judged; empty for none.
+  const std::string UserCheck;
+  /// If so, what that run wrote may be wrong or cut short.
+  bool LastRunFailed = false;
 
 private:
+  /// Calls \p Run when it can have the GPU to itself.
+  llvm::Error alone(llvm::function_ref<llvm::Error()> Run) const;
+
+  Seconds LastRunTime{};
   std::string Program;
   bool Divergence;
   std::vector<Gpu> Gpus;

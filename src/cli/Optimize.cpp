@@ -9,6 +9,12 @@
 using namespace llvm;
 
 namespace warpheat {
+
+/// Tests tune programs for the CPU device, with a timer and times of their own.
+static bool isTimed(const BuildCommand &Build) {
+  return !Build.onCpu() || std::getenv("WARPHEAT_DEBUG_TUNE_ON_CPU");
+}
+
 namespace {
 
 class Optimizer : Experiment {
@@ -90,12 +96,12 @@ Error Optimizer::optimizeUntimed() {
 }
 
 Error Optimizer::run() {
-  say("[1/{0}] building plainly, and running once", Build.onCpu() ? 3 : 4);
+  say("[1/{0}] building plainly, and running once", isTimed(Build) ? 4 : 3);
   if (Error Failure = Runs.Program->make(PlainBuild, {}))
     // Half a build for the CPU device is not the user's own.
     return joinErrors(std::move(Failure),
                       Build.onCpu() ? Runs.Program->undo() : Error::success());
-  Error Failure = Build.onCpu() ? optimizeUntimed() : optimizeFromPlain();
+  Error Failure = isTimed(Build) ? optimizeFromPlain() : optimizeUntimed();
   if (!Failure)
     return Failure;
   if (Error Stuck = Runs.Program->install(PlainBuild))
@@ -112,7 +118,9 @@ Error optimize(const Subject &Given, const OptimizeOptions &Options) {
     return Failure;
   std::vector<Gpu> Gpus;
   const std::string HostDevice = hostDeviceIn(Given.Build.Compiler);
-  if (!Given.Build.onCpu() && !HostDevice.empty()) {
+  if (Given.Build.onCpu() && isTimed(Given.Build)) {
+    Gpus = {{"the CPU device, by a test's clock", "", "cpu"}};
+  } else if (!Given.Build.onCpu() && !HostDevice.empty()) {
     Gpus = {{"OpenMP's host device", HostDevice, "host"}};
   } else if (!Given.Build.onCpu()) {
     if (Error Missing = findGpus().moveInto(Gpus))

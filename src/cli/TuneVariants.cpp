@@ -1,4 +1,4 @@
-#include "cli/Experiment.h"
+#include "cli/Rehearse.h"
 
 #include "launcher/Instrument.h"
 #include "launcher/Variants.h"
@@ -18,30 +18,28 @@ namespace warpheat {
 static constexpr StringLiteral RecordingBuild = "recording";
 static constexpr StringLiteral CandidatesBuild = "candidates";
 static constexpr uint64_t RunsToConfirm = 2 * uint64_t{RoundsPerRace};
-/// A run that takes this many times as long as it should, and a little more, is
-/// taken to hang.
-static constexpr double HangFactor = 10;
-static constexpr Seconds HangAllowance{5};
-/// Rehearsals may take as long as a run for each candidate, and this for each
-/// kernel.
-static constexpr Seconds RehearsalPerKernel{2};
 
 namespace {
 
 class VariantTuner {
 public:
   VariantTuner(Experiment &Lab, const KernelTimes &Plain, Seconds Budget)
-      : Lab(Lab), Budget(Budget), Results(compareKernels(Plain, Plain)) {}
+      : Lab(Lab), Budget(Budget), Results(compareKernels(Plain, Plain)),
+        Rehearsed(Lab, Launched, Plain) {}
 
   Expected<Tuning> run();
 
 private:
   uint64_t runsLeft() const;
-  void allowTime(Seconds Extra);
+  Expected<BuiltKernels>
+  makeAndDescribe(function_ref<Error(const Environment &)> Make,
+                  StringRef Build) const;
   Error recordLaunches();
   Expected<Selection> buildCandidates();
   Expected<KernelTimes> timeCandidates(const Selection &Tried);
-  Selection rehearse(Selection &Untried);
+  Error compareTwins(const Selection &Doubtful);
+  Expected<Selection> rehearse(Selection &Names, Selection &Untried);
+  void runUserCheck(Selection &Winners);
   Expected<Tuning> confirm(Selection Winners);
   Expected<Tuning> choose(const Selection &Untried, Selection Winners);
   Error leaveOutLosers(const Selection &Winners);
@@ -55,10 +53,13 @@ private:
   /// Of the last build; the final one has fewer variants, and takes no longer.
   Seconds BuildTime{};
   Candidates Proposed;
+  /// As the build that records them describes them.
+  BuiltKernels Launched;
   BuiltKernels Built;
   const GuardCost GuardNs = guardCostIn(Built);
   Verdicts Found;
   std::vector<KernelResult> Results;
+  Rehearsing Rehearsed;
   bool FinalBuildFailed = false;
 };
 
@@ -71,16 +72,31 @@ uint64_t VariantTuner::runsLeft() const {
   return static_cast<uint64_t>(std::clamp(Runs - RunsToConfirm, 0.0, 1e9));
 }
 
-void VariantTuner::allowTime(Seconds Extra) {
-  Lab.Runs.limitTime(static_cast<unsigned>(
-      (Lab.RunTime * HangFactor + HangAllowance + Extra).count()));
+/// Returns what the compiles of \p Make, given some variables, say of kernels.
+Expected<BuiltKernels>
+VariantTuner::makeAndDescribe(function_ref<Error(const Environment &)> Make,
+                              StringRef Build) const {
+  const std::string Folder = Lab.Scratch.file(Build + "-kernels");
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  if (Error Failure = Make({{KernelsFolderVariable, Folder}}))
+    return Failure;
+  Expected<std::vector<std::string>> Files =
+      findFiles(Folder, BuiltKernelsSuffix);
+  if (!Files)
+    return Files.takeError();
+  return readBuiltKernels(*Files);
 }
 
 /// Counters can change what occupancy queries answer, and so the launches.
 Error VariantTuner::recordLaunches() {
-  if (Error Failure = Lab.Runs.Program->make(
-          RecordingBuild, {.Flags = {"-fprofile-generate-gpu"},
-                           .Options = {.CounterUpdate = NoCounters}}))
+  auto Make = [&](const Environment &Variables) {
+    return Lab.Runs.Program->make(RecordingBuild,
+                                  {.Flags = {"-fprofile-generate-gpu"},
+                                   .Variables = Variables,
+                                   .Options = {.CounterUpdate = NoCounters}});
+  };
+  if (Error Failure = makeAndDescribe(Make, RecordingBuild).moveInto(Launched))
     return Failure;
   const std::string Folder = Lab.Scratch.file("launches");
   Expected<KernelTimes> Times = Lab.time(
@@ -99,25 +115,21 @@ Error VariantTuner::recordLaunches() {
       addTime(Classes, isRegion(Kernel) ? ArrayRef<int64_t>() : Shape,
               Nanoseconds);
   Proposed = propose(Facts);
+  std::erase_if(Launched, [&](const auto &Kernel) {
+    return !Times->contains(Kernel.first);
+  });
   return Error::success();
 }
 
 Expected<Selection> VariantTuner::buildCandidates() {
-  const std::string Folder = Lab.Scratch.file("kernels");
-  if (Error Failure = makeFolder(Folder))
-    return Failure;
+  auto Make = [&](Environment Variables) {
+    Variables[BuildAllVariable] = "1";
+    return Lab.makeWithProfile(CandidatesBuild, Variables);
+  };
   const Stopwatch Watch;
-  if (Error Failure = Lab.makeWithProfile(
-          CandidatesBuild,
-          {{BuildAllVariable, "1"}, {KernelsFolderVariable, Folder}}))
+  if (Error Failure = makeAndDescribe(Make, CandidatesBuild).moveInto(Built))
     return Failure;
   BuildTime = Watch.elapsed();
-  Expected<std::vector<std::string>> Files =
-      findFiles(Folder, BuiltKernelsSuffix);
-  if (!Files)
-    return Files.takeError();
-  if (Error Failure = readBuiltKernels(*Files).moveInto(Built))
-    return Failure;
 
   Selection Names;
   for (const auto &[Kernel, Own] : Built) {
@@ -141,32 +153,62 @@ Expected<KernelTimes> VariantTuner::timeCandidates(const Selection &Tried) {
   return Lab.time(CandidatesBuild, {{abi::TrialVariable, Listed}});
 }
 
-/// Leaves in \p Untried the kernels that still need a run for each candidate.
-Selection VariantTuner::rehearse(Selection &Untried) {
-  // Only CUDA's runtime and timer can save and restore a GPU's memory.
-  if (!deviceTargets(Lab.Trained).front().starts_with("sm_"))
-    return {};
-  size_t Runs = 0;
-  for (const auto &Own : make_second_range(Untried))
-    Runs = std::max(Runs, Own.size());
-  const Seconds Allowed =
-      std::min(Lab.RunTime * Runs + RehearsalPerKernel * Untried.size(),
-               Lab.RunTime * runsLeft());
-  Rehearsals Measured;
-  allowTime(Allowed);
-  Error Failure = Lab.alone([&] {
-    return rehearseKernels(
-               [&](const Environment &Variables) {
-                 return Lab.Runs.run(CandidatesBuild, Variables);
-               },
-               Allowed.count())
-        .moveInto(Measured);
-  });
-  allowTime({});
-  if (Failure)
-    say("      trying them in one run failed, so each gets its own: {0}",
-        StringRef(toString(std::move(Failure))).split('\n').first);
-  return chooseRehearsed(Measured, GuardNs, Untried, Found);
+Error VariantTuner::compareTwins(const Selection &Doubtful) {
+  say("      comparing variants of {0} again, with nothing fused",
+      counted(Doubtful.size(), "kernel"));
+  Tuning Planned = conclude(Doubtful, "");
+  Lab.decide(Planned);
+  return Rehearsed.tryTwins(Doubtful);
+}
+
+/// Takes out of \p Names the candidates that must not run. Returns the winners
+/// among the rest, and gives \p Untried the kernels that still need a run for
+/// each candidate.
+Expected<Selection> VariantTuner::rehearse(Selection &Names,
+                                           Selection &Untried) {
+  Expected<Rehearsals> Measured = Rehearsed.tryVariants(
+      CandidatesBuild, Names, Lab.RunTime * static_cast<double>(runsLeft()));
+  if (!Measured)
+    return Measured.takeError();
+  // Twins take a build, so at first only the winners get them. If one of those
+  // is wrong, so do all that could take its place.
+  for (bool IsFirst = true;; IsFirst = false) {
+    Rehearsed.Results.removeUnfit(Names, Found);
+    Untried = Names;
+    const Selection Winners =
+        chooseRehearsed(*Measured, GuardNs, Untried, Found);
+    Selection Contenders = Untried;
+    for (const auto &[Kernel, Own] : Rehearsed.Results.needingTwins(Winners))
+      Contenders[Kernel] = IsFirst ? Own : Names.at(Kernel);
+    const Selection Doubtful = Rehearsed.Results.needingTwins(Contenders);
+    if (Doubtful.empty())
+      return Winners;
+    if (Error Failure = compareTwins(Doubtful))
+      return Failure;
+  }
+}
+
+/// A variant that stands behind another may get no launch in the final build.
+/// So one that only the user's check can vouch for gets a run by itself.
+void VariantTuner::runUserCheck(Selection &Winners) {
+  for (auto &[Kernel, Names] : Winners) {
+    if (Names.size() == 1)
+      continue;
+    erase_if(Names, [&](const std::string &Name) {
+      if (!Rehearsed.Results.needsUserCheck(Kernel, Name))
+        return false;
+      const Selection Alone = {{Kernel, {Name}}};
+      Expected<KernelTimes> Times = timeCandidates(Alone);
+      if (Times && (*Times)[Kernel].VariantLaunches != 0)
+        return false;
+      drop(Alone,
+           Times ? "no launch passed its guard" : toString(Times.takeError()),
+           Found);
+      return true;
+    });
+  }
+  std::erase_if(Winners,
+                [](const auto &Winner) { return Winner.second.empty(); });
 }
 
 Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
@@ -182,6 +224,7 @@ Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
       Kernel.Variants.back().Grafted = Built.at(Kernel.Name).Grafted;
       Verdict &Own = Kernel.Verdicts[Name];
       Own.Outcome = Verdict::Kept;
+      Own.Checked = Rehearsed.Results.describe(Kernel.Name, Name);
       for (const BuiltVariant &Variant : Built.at(Kernel.Name).Variants)
         if (IsIt(Variant) && Variant.Declined.empty())
           Own.Reason = describe(Variant.Assumed);
@@ -268,6 +311,7 @@ Expected<Tuning> VariantTuner::choose(const Selection &Untried,
   if (!More)
     return More.takeError();
   Winners.merge(*More);
+  runUserCheck(Winners);
   if (!Winners.empty())
     return confirm(std::move(Winners));
   say("[4/4] no win to confirm");
@@ -276,7 +320,7 @@ Expected<Tuning> VariantTuner::choose(const Selection &Untried,
 }
 
 Expected<Tuning> VariantTuner::run() {
-  allowTime({});
+  Lab.limitTime({});
   if (runsLeft() == 0)
     return keepPlain("the budget is too short to time a candidate");
   say("[3/4] recording launches, and building the candidates");
@@ -299,19 +343,33 @@ Expected<Tuning> VariantTuner::run() {
   say("      timing {0} of {1}; a run takes {2:F1} s",
       counted(Total, "candidate"), counted(Names->size(), "kernel"),
       Lab.RunTime.count());
-  Selection Untried = *Names;
-  Selection Winners = rehearse(Untried);
-  Expected<Tuning> Tuned = choose(Untried, Winners);
-  if (!Tuned || !FinalBuildFailed || Winners.empty() || runsLeft() == 0)
+  Selection Untried;
+  Expected<Selection> Winners = rehearse(*Names, Untried);
+  if (!Winners)
+    return Winners.takeError();
+  if (Names->empty())
+    return keepPlain("no candidate was shown to give the same results");
+  Expected<Tuning> Tuned = choose(Untried, *Winners);
+  if (!Tuned || !FinalBuildFailed || Winners->empty() || runsLeft() == 0)
     return Tuned;
-  // A rehearsal does not show which candidate changes the result.
+  // Only a run with each shows which the user's check objects to.
   say("      giving each candidate a run of its own");
+  if (const Selection Doubtful = Rehearsed.Results.needingTwins(*Names);
+      !Doubtful.empty())
+    if (Error Failure = compareTwins(Doubtful))
+      return Failure;
+  Rehearsed.Results.removeUnfit(*Names, Found);
   return choose(*Names, {});
 }
 
 Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,
                               Seconds Budget) {
-  return VariantTuner(Lab, Plain, Budget).run();
+  Expected<Tuning> Tuned = VariantTuner(Lab, Plain, Budget).run();
+  // The user's files must end with what a sound run writes.
+  if (Tuned && Lab.LastRunFailed)
+    if (Error Failure = Lab.time(PlainBuild).takeError())
+      return Failure;
+  return Tuned;
 }
 
 } // namespace warpheat

@@ -3,6 +3,8 @@
 #include "codegen/Compiler.h"
 #include "lift/Lift.h"
 #include "passes/variants/BuildVariants.h"
+#include "ptx/Twins.h"
+#include "support/LiftedMarks.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/CrashRecoveryContext.h"
@@ -37,24 +39,31 @@ BuiltKernel withoutVariants(const ptx::Symbol &Kernel) {
 
 BuiltKernels listFields(const ptx::Module &Ptx) {
   const SmallVector<const ptx::Symbol *> Kernels = Ptx.kernels();
-  std::vector<std::vector<Field>> Fields(Kernels.size());
+  std::vector<BuiltKernel> Records(Kernels.size());
   const lift::KernelLifter Lifter(Ptx);
-  forEachKernel(Kernels.size(), [&](size_t Index) {
+  forEachKernel(Kernels.size(), [&](size_t Index) -> Error {
+    BuiltKernel &Record = Records[Index] = withoutVariants(*Kernels[Index]);
     for (unsigned I = 0; I < abi::NumShapeFields; ++I)
-      Fields[Index].push_back({abi::shapeField(I)});
+      Record.Fields.push_back({abi::shapeField(I)});
+    Record.Effects.UsesHeap = Ptx.find("malloc") != nullptr;
     LLVMContext Context;
     Expected<std::unique_ptr<Module>> Lifted =
         Lifter.lift(*Kernels[Index], Context);
-    if (Lifted)
-      Fields[Index] = warpheat::listFields(**Lifted, nvptxTarget())
-                          .at(Kernels[Index]->Name.str())
-                          .Fields;
-    return Lifted.takeError();
+    if (!Lifted)
+      return Lifted.takeError();
+    const BuiltKernel Found = warpheat::listFields(**Lifted, nvptxTarget())
+                                  .at(Kernels[Index]->Name.str());
+    Record.Fields = Found.Fields;
+    // What a pointer calls is not lifted with the kernel.
+    const bool MayUseHeap =
+        Record.Effects.UsesHeap && !Found.Effects.Unrepeatable.empty();
+    Record.Effects = Found.Effects;
+    Record.Effects.UsesHeap |= MayUseHeap;
+    return Error::success();
   });
   BuiltKernels Listed;
-  for (auto [Kernel, Found] : zip_equal(Kernels, Fields))
-    (Listed[Kernel->Name.str()] = withoutVariants(*Kernel)).Fields =
-        std::move(Found);
+  for (auto [Kernel, Record] : zip_equal(Kernels, Records))
+    Listed[Kernel->Name.str()] = std::move(Record);
   return Listed;
 }
 
@@ -80,6 +89,32 @@ static Error checkParameters(const ptx::Symbol &Kernel,
   return Error::success();
 }
 
+/// The driver describes a managed variable as it does any managed allocation,
+/// so no guard can tell that a pointer is apart from it.
+static bool namesManagedVariable(const Module &Lifted) {
+  return any_of(Lifted.globals(), [](const GlobalVariable &Variable) {
+    return Variable.hasAttribute(ManagedAttribute);
+  });
+}
+
+/// Replaces each variant with its twin, and the lifted copy that stands for the
+/// reference with one of the original text.
+static Error makeTwins(const ptx::Module &Ptx, const ptx::Symbol &Kernel,
+                       CompiledVariants &Result) {
+  const BuiltVariant &Reference = Result.Built.Variants.front();
+  if (!Reference.Declined.empty())
+    return failure("{0}", Reference.Declined);
+  ptx::Edits Swap(*Result.Ptx);
+  Swap.replace(Result.Ptx->find(Reference.Symbol)->Text,
+               ptx::copyKernel(Ptx, Kernel, Reference.Symbol));
+  Expected<ptx::Module> Twins = ptx::Module::parse(std::move(Swap).apply());
+  if (!Twins)
+    return Twins.takeError();
+  return ptx::Module::parse(
+             ptx::fixRounding(*Twins, Result.Built.Effects.SumsFloats))
+      .moveInto(Result.Ptx);
+}
+
 static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
                      const VariantOrder &Order, VariantJob Job,
                      CompiledVariants &Result) {
@@ -93,11 +128,15 @@ static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
   Function &Generic = *M->getFunction(Order.Kernel->Name);
   Generic.setName(Order.Name);
   Job.Wanted[Order.Name] = Order.Wanted;
+  if (namesManagedVariable(*M))
+    for (Candidate &Wanted : Job.Wanted[Order.Name])
+      Wanted.Buffers.clear();
   Job.Simplify = &Nvptx.simplification();
   const BuiltKernels Built =
       buildVariants(*M, nvptxTarget(), Job, Nvptx.analyses());
   Result.Built.Variants = Built.at(Order.Name).Variants;
   Result.Built.NamesVariables = Built.at(Order.Name).NamesVariables;
+  Result.Built.Effects = Built.at(Order.Name).Effects;
   if (none_of(Result.Built.Variants,
               [](const BuiltVariant &Next) { return Next.Declined.empty(); }))
     return Error::success();
@@ -113,8 +152,12 @@ static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
   Expected<ptx::Module> Compiled = ptx::Module::parse(*Text);
   if (!Compiled)
     return Compiled.takeError();
-  return checkParameters(*Order.Kernel,
-                         Result.Ptx.emplace(std::move(*Compiled)));
+  if (Error Failure = checkParameters(*Order.Kernel,
+                                      Result.Ptx.emplace(std::move(*Compiled))))
+    return Failure;
+  return Order.Wanted.front().isReference()
+             ? makeTwins(Ptx, *Order.Kernel, Result)
+             : Error::success();
 }
 
 std::vector<CompiledVariants> compileVariants(const ptx::Module &Ptx,

@@ -22,9 +22,13 @@ Candidates wantedVariants(const Profile &Contents, StringRef Target) {
   const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned;
   if (!Tuned)
     return Wanted;
+  const bool BuildsTwins = sys::Process::GetEnv(BuildTwinsVariable) == "1";
   for (const KernelResult &Kernel : Tuned->Kernels) {
+    if (BuildsTwins && !Kernel.Variants.empty())
+      Wanted[Kernel.Name].push_back({.Name = abi::ReferenceName, .Twin = true});
     for (Candidate Kept : Kernel.Variants) {
-      Kept.Chosen = true;
+      Kept.Twin = BuildsTwins;
+      Kept.Chosen = !BuildsTwins;
       std::vector<Candidate> &Own = Wanted[Kernel.Name];
       const auto Same = find_if(
           Own, [&](const Candidate &Other) { return Other.Name == Kept.Name; });

@@ -9,6 +9,9 @@ namespace warpheat {
 
 /// Set to 1, a build has every candidate and not only the chosen.
 constexpr char BuildAllVariable[] = "WARPHEAT_DEBUG_BUILD_ALL";
+/// Set to 1, a build has twins in place of the chosen variants, and never runs
+/// them unless a rehearsal does.
+constexpr char BuildTwinsVariable[] = "WARPHEAT_DEBUG_BUILD_TWINS";
 
 bool buildsAllCandidates();
 

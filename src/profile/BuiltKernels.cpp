@@ -114,6 +114,7 @@ Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
         addVariant(Known->second.Variants, Variant);
       Known->second.NamesVariables |= Kernel.NamesVariables;
       Known->second.Grafted |= Kernel.Grafted;
+      Known->second.Effects.add(Kernel.Effects);
     }
   }
   return All;

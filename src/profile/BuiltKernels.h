@@ -6,6 +6,7 @@
 
 #include "abi/Launches.h"
 #include "profile/Candidate.h"
+#include "profile/KernelEffects.h"
 
 namespace warpheat {
 
@@ -110,6 +111,7 @@ struct BuiltKernel {
   bool NamesVariables = false;
   /// It is nvcc's, and its variants are grafted into its PTX.
   bool Grafted = false;
+  KernelEffects Effects;
 
   void members(auto &Map) {
     Map("fields", Fields);
@@ -117,6 +119,7 @@ struct BuiltKernel {
     Map("arguments", NumArguments);
     Map("names_variables", NamesVariables);
     Map("grafted", Grafted);
+    Map("effects", Effects);
   }
 };
 

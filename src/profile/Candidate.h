@@ -5,6 +5,7 @@
 #ifndef WARPHEAT_PROFILE_CANDIDATE_H
 #define WARPHEAT_PROFILE_CANDIDATE_H
 
+#include "abi/Rehearsal.h"
 #include "profile/LaunchFacts.h"
 
 namespace warpheat {
@@ -63,7 +64,12 @@ struct Candidate : Choices {
   bool Chosen = false;
   /// It was tried in place of nvcc's kernel.
   bool Grafted = false;
+  /// Its twin is built in its place; see passes/variants/Twins.cpp. Only the
+  /// launcher sets this, whatever a profile says.
+  bool Twin = false;
 
+  /// True if it asks for the twin of the generic kernel.
+  bool isReference() const { return Twin && Name == abi::ReferenceName; }
   llvm::StringLiteral fault() const {
     if (Threads > MaxBlockThreads)
       return "threads is above 1024";
@@ -93,6 +99,7 @@ struct Candidate : Choices {
     Map.optional("registers", Registers);
     Map.optional("chosen", Chosen);
     Map.optional("grafted", Grafted);
+    Map.optional("twin", Twin);
   }
 };
 

@@ -24,8 +24,10 @@ struct Verdict {
   static constexpr const char *Untimed = "not timed";
   /// It was not built.
   static constexpr const char *Declined = "declined";
-  /// A run with it failed.
+  /// Its results differed, or a run with it failed.
   static constexpr const char *Dropped = "dropped";
+  /// Its results could not be compared, and the user gave no check.
+  static constexpr const char *Uncompared = "not compared";
 
   std::string Outcome;
   /// For one that was kept, what it assumes.
@@ -33,6 +35,8 @@ struct Verdict {
   /// Of the kernel, without it and with it; zero unless it was timed.
   uint64_t BeforeNs = 0;
   uint64_t AfterNs = 0;
+  /// For one that was kept, how its results were checked.
+  std::string Checked;
 
   double speedup() const {
     return static_cast<double>(BeforeNs) / static_cast<double>(AfterNs);
@@ -43,6 +47,7 @@ struct Verdict {
     Map.optional("reason", Reason);
     Map.optional("before_ns", BeforeNs);
     Map.optional("after_ns", AfterNs);
+    Map.optional("checked", Checked);
   }
 };
 

@@ -4,6 +4,7 @@
 #include "report/Table.h"
 #include "support/Messages.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <set>
@@ -21,6 +22,15 @@ std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs) {
                  static_cast<double>(BeforeNs) / static_cast<double>(AfterNs));
 }
 
+/// Earlier versions kept variants without comparing their results.
+static std::string howChecked(const KernelResult &Kernel) {
+  SetVector<StringRef> Ways;
+  for (const Verdict &Own : make_second_range(Kernel.Verdicts))
+    if (Own.Outcome == Verdict::Kept)
+      Ways.insert(Own.Checked.empty() ? StringRef("not checked") : Own.Checked);
+  return join(Ways, "; ");
+}
+
 static Row kernelRow(const KernelResult &Kernel, std::string Name,
                      StringRef Done) {
   return {std::move(Name),
@@ -28,7 +38,8 @@ static Row kernelRow(const KernelResult &Kernel, std::string Name,
           formatTime(Kernel.BeforeNs),
           formatTime(Kernel.AfterNs),
           formatSpeedup(Kernel.BeforeNs, Kernel.AfterNs),
-          Done.str()};
+          Done.str(),
+          howChecked(Kernel)};
 }
 
 std::string whatWasDone(const Tuning &Tuned, const KernelResult &Kernel) {
@@ -60,17 +71,24 @@ static void printLosers(raw_ostream &Out, const KernelResult &Kernel) {
 void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
   Out << '\n' << formatFunction(Kernel.Name) << ":\n";
   std::map<std::string, std::set<StringRef>> ByReason;
+  std::map<StringRef, size_t> NumUncompared;
   for (const auto &[Name, Own] : Kernel.Verdicts) {
     const StringRef Choices = StringRef(Name).split('+').second;
     if (Own.Outcome == Verdict::Kept)
       Out << formatv("  kept {0} ({1} alone), for {2}\n", Name,
                      formatSpeedup(Own.BeforeNs, Own.AfterNs), Own.Reason);
+    else if (Own.Outcome == Verdict::Uncompared)
+      ++NumUncompared[Own.Reason];
     else if (Own.Outcome != Verdict::Lost)
       ByReason[Own.Outcome + ", because " + Own.Reason].insert(
           Own.Outcome == Verdict::Declined && !Choices.empty() ? Choices
                                                                : Name);
   }
   printLosers(Out, Kernel);
+  for (const auto &[Reason, Count] : NumUncompared)
+    Out << formatv("  {0} {1}, because {2}; with --check or --compare-output, "
+                   "whole runs would vouch for them\n",
+                   counted(Count, "candidate"), Verdict::Uncompared, Reason);
   for (const auto &[Reason, Names] : ByReason)
     Out << "  " << Reason << ": " << join(Names, ", ") << '\n';
 }
@@ -85,8 +103,8 @@ std::vector<KernelResult> kernelsByTime(const Tuning &Tuned) {
 
 void printTuning(raw_ostream &Out, const Tuning &Tuned) {
   const std::vector<KernelResult> Kernels = kernelsByTime(Tuned);
-  std::vector<Row> Rows = {
-      {"Kernel", "Launches", "Before", "After", "Speedup", "Done"}};
+  std::vector<Row> Rows = {{"Kernel", "Launches", "Before", "After", "Speedup",
+                            "Done", Tuned.hasVariants() ? "Checked" : ""}};
   KernelResult Total;
   for (const KernelResult &Kernel : Kernels) {
     if (Rows.size() <= RowsShown)
@@ -101,7 +119,7 @@ void printTuning(raw_ostream &Out, const Tuning &Tuned) {
         kernelRow(Total, formatv("All {0} kernels", Kernels.size()), ""));
 
   Out << "Kernel time on " << Tuned.Gpu << ":\n";
-  printTable(Out, "lrrrrl", Rows);
+  printTable(Out, "lrrrrll", Rows);
   Out << Tuned.Reason << '\n';
   for (const KernelResult &Kernel : ArrayRef(Kernels).take_front(RowsShown))
     if (!Kernel.Verdicts.empty())

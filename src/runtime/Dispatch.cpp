@@ -1,7 +1,5 @@
 #include "runtime/Dispatch.h"
 
-#include "runtime/Guard.h"
-
 namespace warpheat::runtime {
 
 void *resolve(void *Stream, DefaultStream Default) {
@@ -34,8 +32,24 @@ bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
   return __atomic_load_n(&Variant.Usable, __ATOMIC_RELAXED) & Bit;
 }
 
+/// A program whose blocks wait for each other sizes its grid by how many blocks
+/// of the generic kernel fit on the GPU. With room for fewer, it would hang. A
+/// variant that is launched in another shape has lost the code that waits.
+static bool keepsOccupancy(const abi::Kernel &Generic,
+                           const abi::Variant &Variant, const Launch &Given,
+                           size_t SharedBytes) {
+  if (!Generic.MayWait || Variant.Threads != 0 || Variant.Blocks > 1)
+    return true;
+  const auto Threads = static_cast<int>(Given.threadsPerBlock());
+  const int Needed = backend::occupancy(Generic, nullptr, Threads, SharedBytes);
+  return Needed != 0 &&
+         backend::occupancy(Generic, &Variant, Threads, SharedBytes) >= Needed;
+}
+
 bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
            const Launch &Given, LaunchConfig Config) {
+  if (!keepsOccupancy(Generic, Variant, Given, Config.SharedBytes))
+    return false;
   void *Arguments[abi::MaxArguments + 1];
   for (unsigned I = 0; I < Generic.NumArguments; ++I)
     Arguments[I] = Given.Arguments[I];
@@ -56,7 +70,7 @@ const abi::Variant *startVariant(const abi::Kernel &Generic,
     abi::Variant &Variant = Generic.Variants[I];
     if (!Variant.Enabled || !guardHolds(Variant, Given))
       continue;
-    if (!backend::allowsVariants(Config))
+    if (!backend::allowsVariants(Generic, Config))
       return nullptr;
     if (isUsable(Generic, Variant, Given, Bit) &&
         start(Generic, Variant, Given, Config))

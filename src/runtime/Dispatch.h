@@ -8,8 +8,10 @@
 
 #include "abi/HostHooks.h"
 #include "runtime/Backend.h"
+#include "runtime/Guard.h"
 #include "runtime/Kernels.h"
 #include "runtime/LaunchFacts.h"
+#include "runtime/Rehearse.h"
 
 namespace warpheat::runtime {
 
@@ -27,8 +29,10 @@ struct LaunchConfig {
 
 /// The program never sees an error of these calls, and keeps its own.
 namespace backend {
+/// Comes before each launch of a kernel with variants. False if none can run.
+bool load(const abi::Kernel &Generic);
 /// False for a launch that no guard can vouch for.
-bool allowsVariants(const LaunchConfig &Config);
+bool allowsVariants(const abi::Kernel &Generic, const LaunchConfig &Config);
 /// Makes the variant ready for the current device. False if it has no code for
 /// it, or if the generic kernel would refuse the block, which is the same in
 /// all launches of a variant.
@@ -36,6 +40,12 @@ bool prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
              const Launch &Given);
 bool launch(const abi::Kernel &Generic, const abi::Variant &Variant,
             const LaunchConfig &Config, void **Arguments);
+/// How many blocks of the variant, or for null of the generic kernel, fit on
+/// one multiprocessor; zero if that is not known.
+int occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
+              int Threads, size_t SharedBytes);
+/// The timer's function, or null.
+abi::RehearseFunction *rehearser();
 } // namespace backend
 
 enum class DefaultStream : uint8_t { Legacy, PerThread };
@@ -56,12 +66,28 @@ const abi::Variant *startVariant(const abi::Kernel &Generic,
                                  const Launch &Given,
                                  const LaunchConfig &Config, uint64_t Bit);
 
-/// \p StartGeneric makes the launch as the program did. \p BeforeVariants gets
-/// what startVariant will.
-template <typename Generic, typename Observer>
+/// Returns true if the rehearsal has made the launch.
+template <typename Generic>
+bool rehearse(const abi::Kernel &Of, const Launch &Given,
+              const LaunchConfig &Config, uint64_t Bit, Generic StartGeneric) {
+  abi::RehearseFunction *Timer = backend::rehearser();
+  return Timer && backend::allowsVariants(Of, Config) &&
+         rehearse(
+             *Timer, Of, Given.Arguments, Config.Stream,
+             [&](abi::Variant &Tried) {
+               return guardHolds(Tried, Given) &&
+                      isUsable(Of, Tried, Given, Bit);
+             },
+             [&](const abi::Variant *Tried) {
+               return Tried ? start(Of, *Tried, Given, Config)
+                            : StartGeneric() == 0;
+             });
+}
+
+/// \p StartGeneric makes the launch as the program did.
+template <typename Generic>
 int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
-             DefaultStream Default, Generic StartGeneric,
-             Observer BeforeVariants) {
+             DefaultStream Default, Generic StartGeneric) {
   abi::Kernel *Known = findKernel(Stub);
   if (!Known || (!Arguments && Known->NumArguments != 0))
     return StartGeneric();
@@ -71,11 +97,13 @@ int dispatch(const void *Stub, LaunchConfig Config, void **Arguments,
                          {Config.Block.X, Config.Block.Y, Config.Block.Z}},
                         Arguments};
   const abi::Variant *Taken = nullptr;
-  if (const uint64_t Bit = Known->GenericOnly ? 0 : deviceBit(*Known)) {
-    BeforeVariants(*Known, Given, Config, Bit);
-    Taken = startVariant(*Known, Given, Config, Bit);
+  bool Made = false;
+  if (const uint64_t Bit = Known->GenericOnly ? 0 : deviceBit(*Known);
+      Bit != 0 && backend::load(*Known)) {
+    Made = rehearses() && rehearse(*Known, Given, Config, Bit, StartGeneric);
+    Taken = Made ? nullptr : startVariant(*Known, Given, Config, Bit);
   }
-  const int Result = Taken ? 0 : StartGeneric();
+  const int Result = Made || Taken ? 0 : StartGeneric();
   if (Result == 0 && Known->NumFields != 0)
     recordLaunch(*Known, Given);
   logLaunch(*Known, Taken);

@@ -67,8 +67,7 @@ abi::Kernel *nextKernel(const abi::Kernel *After) {
   return nullptr;
 }
 
-void forgetPreparation(abi::Kernel &Changed) {
-  __atomic_store_n(&Changed.Loaded, 0, __ATOMIC_RELAXED);
+void forgetPreparation(const abi::Kernel &Changed) {
   for (uint32_t I = 0; I < Changed.NumVariants; ++I)
     __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
 }

@@ -16,7 +16,7 @@ abi::Kernel *findKernel(const void *Stub);
 abi::Kernel *nextKernel(const abi::Kernel *After = nullptr);
 
 /// Makes each variant take the generic kernel's attributes anew.
-void forgetPreparation(abi::Kernel &Changed);
+void forgetPreparation(const abi::Kernel &Changed);
 
 /// True if `optimize` asks for rehearsals.
 bool rehearses();

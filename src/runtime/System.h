@@ -35,6 +35,10 @@ void makeFolder(const char *Path);
 /// For the caller to free; or null.
 char *absolutePath(const char *Path);
 
+/// Returns null unless the library at \p Path is loaded and has the function. A
+/// null path stands for the program and what was loaded with it.
+void *findInLoaded(const char *Path, const char *Name);
+
 /// Which runtimes an exit handler can drain.
 enum class Ending : uint8_t { Own, All, None };
 Ending endingNow();

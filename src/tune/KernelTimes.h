@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_TUNE_KERNELTIMES_H
 #define WARPHEAT_TUNE_KERNELTIMES_H
 
+#include "support/Files.h"
 #include "support/Process.h"
 
 #include <array>
@@ -22,18 +23,6 @@ struct KernelTime {
 /// By mangled name; a kernel's variants count as the kernel.
 using KernelTimes = std::map<std::string, KernelTime>;
 
-/// Launches of one kernel that the same variants may take, and what each of
-/// those would need for them all.
-struct RehearsedLaunches {
-  uint64_t Launches = 0;
-  /// Zero if they were not timed.
-  uint64_t GenericNs = 0;
-  std::map<std::string, uint64_t> ByVariant;
-};
-
-/// By kernel.
-using Rehearsals = std::map<std::string, std::vector<RehearsedLaunches>>;
-
 /// Runs the workload with these variables set.
 using RunWith = llvm::function_ref<llvm::Error(const Environment &)>;
 
@@ -44,9 +33,12 @@ llvm::Error checkTimer();
 /// and adds up what every process measured.
 llvm::Expected<KernelTimes> timeKernels(RunWith Run);
 
-/// The same, for a program with all candidates, which rehearses them during the
-/// first \p Seconds of the run.
-llvm::Expected<Rehearsals> rehearseKernels(RunWith Run, double Seconds);
+/// Returns the variables that make timers write to \p Folder.
+Environment timerVariables(const ScratchFolder &Folder);
+/// Passes each line that a process wrote to a file with \p Suffix there. \p
+/// Take returns false if it makes no sense.
+llvm::Error readLines(const ScratchFolder &Folder, llvm::StringRef Suffix,
+                      llvm::function_ref<bool(llvm::StringRef)> Take);
 
 } // namespace warpheat
 

@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_TUNE_REHEARSED_H
 #define WARPHEAT_TUNE_REHEARSED_H
 
-#include "tune/Search.h"
+#include "tune/RehearsalRun.h"
 
 namespace warpheat {
 

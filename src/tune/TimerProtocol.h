@@ -1,17 +1,44 @@
+// What `optimize` and the timers in the program's processes tell each other,
+// through the files of one folder.
+
 #ifndef WARPHEAT_TUNE_TIMERPROTOCOL_H
 #define WARPHEAT_TUNE_TIMERPROTOCOL_H
+
+#include <cstdint>
 
 namespace warpheat {
 
 /// The folder in which each timed process leaves a file with this suffix.
 constexpr char TimesFolderVariable[] = "WARPHEAT_TIMES_FOLDER";
 constexpr char TimesSuffix[] = ".times";
-/// Of the file beside it, from a run with rehearsals.
+
+/// Tells a run with rehearsals what to do; see timer/Plan.h.
+constexpr char PlanFile[] = "plan";
+/// Such a run leaves the candidates' times in a file with this suffix.
 constexpr char RehearsedSuffix[] = ".rehearsed";
-/// Has a run with rehearsals compare results in place of times, into a file
-/// with this suffix.
-constexpr char CompareVariable[] = "WARPHEAT_DEBUG_COMPARE";
+/// As it goes, it also adds lines to a file with this one. Their words are
+/// separated by tabs:
+///
+///   trying KERNEL N VARIANT       The variant is about to take launch N.
+///   LIKENESS KERNEL N VARIANT     It has, with this result.
+///   unlaunched KERNEL N VARIANT   It could not be launched.
+///   skipped KERNEL N REASON       The launch could not be rehearsed.
 constexpr char ComparedSuffix[] = ".compared";
+constexpr char TryingWord[] = "trying";
+constexpr char UnlaunchedWord[] = "unlaunched";
+constexpr char SkippedWord[] = "skipped";
+
+/// How a variant's result compares with the generic kernel's, best first.
+enum class Likeness : uint8_t {
+  Same,
+  /// Atomics have put the same values in other places.
+  Reordered,
+  /// The generic kernel's own result varies, and no more can be said.
+  Varies,
+  Differs
+};
+constexpr const char *LikenessWords[] = {"same", "reordered", "varies",
+                                         "differs"};
 
 } // namespace warpheat
 

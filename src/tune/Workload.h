@@ -18,6 +18,13 @@ public:
     std::string Check;
     /// Every run must print what the first did.
     bool CompareOutput = false;
+
+    /// Names the options that judge a run's result; empty if there are none.
+    std::string checks() const {
+      if (Check.empty())
+        return CompareOutput ? "--compare-output" : "";
+      return CompareOutput ? "--check and --compare-output" : "--check";
+    }
   };
 
   Workload(Options Commands, const ScratchFolder &Scratch)

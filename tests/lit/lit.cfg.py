@@ -111,6 +111,7 @@ for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
 scripts = ("check-counts", "check-variants", "check-workload", "check-openmp")
 scripts += ("check-ptx-counts", "check-grafts", "compare-lines")
 nvcc = [f"{cuda}/bin/nvcc", "-std=c++17", f"-I{inputs}", f"-I{root}/include"]
+tune_on_cpu = shlex.join(["bash", f"{inputs}/tune-on-cpu", build])
 plugin = f"{build}/lib/warpheat/plugin.so"
 for script in (*scripts, "entries", "make-profile", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
@@ -143,6 +144,8 @@ config.substitutions += [
     ("%hipcc", shlex.quote(hipcc)),
     ("%hip-link", shlex.join([clang, *hip_flags, "--hip-link", "-Qunused-arguments"])),
     ("%lift-ptx", shlex.quote(f"{build}/tests/lift-ptx")),
+    ("%tune-on-cpu", tune_on_cpu),
+    ("%optimize-run", "warpheat optimize --run" if found else tune_on_cpu),
     ("%opt", shlex.join(["opt", "-S", f"-load-pass-plugin={plugin}"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
     ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),

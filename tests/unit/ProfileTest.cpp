@@ -75,7 +75,7 @@ TEST(KernelsFile, KeepsEverything) {
       .BeforeNs = UINT64_MAX,
       .Variants = {{.Name = "size1",
                     .Values = {{"arg0:i64", {INT64_MIN, -1, 4}}}}},
-      .Verdicts = {{"size1", {Verdict::Kept, "Why not?", 3, 2}}}};
+      .Verdicts = {{"size1", {Verdict::Kept, "Why not?", 3, 2, "same bits"}}}};
   const KernelsFile Written = {
       {"default", {"00", std::nullopt, {{"k", {{.Launches = 7}}}}, {}}},
       {"sm_90", {"ab", Tuning{"GPU \"1\"", true, "Why.", {Kernel}}, {}, {}}}};

@@ -1,37 +1,57 @@
+#include "tune/Checks.h"
 #include "tune/Rehearsed.h"
-#include "tune/timer/Comparer.h"
+#include "tune/timer/Gate.h"
+#include "tune/timer/Rehearser.h"
 
 #include <gmock/gmock.h>
 
+#include <cstring>
+#include <future>
+
 using namespace warpheat;
+using namespace std::chrono_literals;
 using testing::ElementsAre;
+using testing::HasSubstr;
 using testing::IsEmpty;
+using testing::Not;
 using testing::Pair;
 
 namespace {
 
 /// A GPU on which the generic kernel takes `Work` ns, "half" half of that, and
-/// "odd" a third, though its guard holds only if `Work` is odd.
-class Rehearsing : public testing::Test, protected Stage {
+/// "odd" a third, though its guard holds only if `Work` is odd. Each runs
+/// `Code` on two regions of two words.
+class Rehearsing : public testing::Test, protected HostCopyStage {
 protected:
+  using Memory = std::array<uint32_t, 4>;
+
   struct Launch : warpheat::abi::Rehearsal {
     Rehearsing &Test;
   };
 
-  void whileSaved(const std::function<void()> &Replay) override {
+  const char *pause(const warpheat::abi::Rehearsal & /*Launch*/,
+                    Patience /*Limit*/) override {
     ++Samples;
-    if (HasRoom)
-      Replay();
+    return IsBusy ? "busy" : nullptr;
   }
-  uint64_t replay(const std::function<bool()> &Start) override {
+  void resume() override { dropCopies(); }
+  bool isAlone() override { return IsAlone; }
+  std::vector<Region> memory() override {
+    return {{0, 8, Region::OnlyKernels}, {8, 8, Region::HostThreads}};
+  }
+  bool hidesMemory() override { return false; }
+  char *bytes() { return reinterpret_cast<char *>(Words.data()); }
+  bool read(char *To, const Region &From) override {
+    return std::memcpy(To, bytes() + From.Start, From.Size);
+  }
+  bool write(const Region &To, const char *From) override {
+    return std::memcpy(bytes() + To.Start, From, To.Size);
+  }
+  std::optional<uint64_t> finish() override {
     Clock += SecondsPerReplay;
-    return Start() ? Taken : 0;
+    return HasCrashed ? std::nullopt : std::optional(Taken);
   }
-  /// A kernel's time stands for its result too.
-  std::optional<uint64_t>
-  checksumAfter(const std::function<bool()> &Start) override {
-    return Start() ? std::optional(Taken + (Drift * Replays++)) : std::nullopt;
-  }
+  bool hasClock() override { return true; }
   double seconds() override { return Clock; }
 
   static bool takes(const warpheat::abi::Rehearsal &Self,
@@ -42,28 +62,52 @@ protected:
   static bool start(const warpheat::abi::Rehearsal &Self,
                     const warpheat::abi::Variant *Tried) {
     Rehearsing &Test = static_cast<const Launch &>(Self).Test;
+    if (Tried && !Test.VariantsStart)
+      return false;
     Test.Taken = Test.Work / (Tried ? Tried->Number : 1);
-    return !Tried || Test.VariantsStart;
+    Test.Code(Tried != nullptr);
+    return true;
   }
-  void launch(unsigned Times, uint64_t Nanoseconds) {
+  /// Returns whether the last rehearsal made the launch.
+  bool launch(unsigned Times, uint64_t Nanoseconds) {
+    if (!Results)
+      Results.emplace(static_cast<Stage &>(*this), Asked,
+                      [&](const std::string &Line) { Journal += Line; });
     Work = Nanoseconds;
+    bool Made = false;
     for (unsigned I = 0; I < Times; ++I)
-      Results.noteLaunch(Launch{{&Kernel, takes, start}, *this});
+      Made = Results->noteLaunch(
+          Launch{{&Kernel, nullptr, nullptr, takes, start}, *this});
+    return Made;
+  }
+  std::string report() { return Results ? Results->report() : ""; }
+  /// Returns how "half" compares, if each kernel leaves what \p Leaves says.
+  std::string compared(const std::function<Memory(bool IsVariant)> &Leaves) {
+    Code = [&](bool IsVariant) { Words = Leaves(IsVariant); };
+    Results.reset();
+    Journal.clear();
+    EXPECT_FALSE(launch(1, 10));
+    EXPECT_EQ(Words, Memory());
+    return llvm::StringRef(Journal).split('\n').second.split('\t').first.str();
   }
 
   warpheat::abi::Variant Variants[2] = {{.Name = "half", .Number = 2},
                                         {.Name = "odd", .Number = 3}};
   const warpheat::abi::Kernel Kernel = {
       .Symbol = "k", .Variants = Variants, .NumVariants = 2};
-  Rehearser Results{*this, /*Deadline=*/100};
+  Plan Asked = {.RepeatUntil = 100, .StopAt = 150};
+  std::optional<Rehearser> Results;
+  std::string Journal;
+  Memory Words = {};
+  std::function<void(bool IsVariant)> Code = [](bool /*IsVariant*/) {};
   uint64_t Work = 0;
   uint64_t Taken = 0;
   double Clock = 0;
   double SecondsPerReplay = 0;
   unsigned Samples = 0;
-  uint64_t Replays = 0;
-  uint64_t Drift = 0;
-  bool HasRoom = true;
+  bool IsBusy = false;
+  bool IsAlone = true;
+  bool HasCrashed = false;
   bool VariantsStart = true;
 };
 
@@ -72,52 +116,140 @@ protected:
 TEST_F(Rehearsing, LaunchesThatPassOtherGuardsAreKeptApart) {
   launch(5, 100);
   launch(2, 33);
-  EXPECT_EQ(Results.report(), "5 k 500 half 250\n2 k 66 half 32 odd 22\n");
+  EXPECT_EQ(report(), "5 k 500 half 250\n2 k 66 half 32 odd 22\n");
 }
 
-TEST_F(Rehearsing, AComparisonTellsADifferenceFromNoise) {
-  auto Compared = [&](uint64_t Result) {
-    Comparer Comparisons(*this);
-    Work = Result;
-    for (unsigned I = 0; I < 2; ++I)
-      Comparisons.noteLaunch(Launch{{&Kernel, takes, start}, *this});
-    return Comparisons.report();
+TEST_F(Rehearsing, OneBitIsADifference) {
+  EXPECT_EQ(compared([](bool) { return Memory{1, 2, 3, 4}; }), "same");
+  EXPECT_EQ(compared([](bool IsVariant) { return Memory{1, 2, 3, IsVariant}; }),
+            "differs");
+}
+
+TEST_F(Rehearsing, OnlyAtomicsExcuseAnotherOrder) {
+  auto Swaps = [](bool IsVariant) {
+    return IsVariant ? Memory{3, 2, 1, 4} : Memory{1, 2, 3, 4};
   };
-  // Only half of zero is the same as the whole.
-  EXPECT_EQ(Compared(0), "same k half\n");
-  EXPECT_EQ(Compared(100), "differs k half\n");
-  Drift = 1;
-  EXPECT_EQ(Compared(100), "varies k half\n");
+  EXPECT_EQ(compared(Swaps), "differs");
+  Asked.Kernels["k"].OrderMatters = true;
+  EXPECT_EQ(compared(Swaps), "reordered");
+  EXPECT_EQ(compared([](bool IsVariant) { return Memory{1, 2, 3, IsVariant}; }),
+            "differs");
+}
+
+TEST_F(Rehearsing, WhatDoesNotVaryMustStillAgree) {
+  uint32_t Noise = 0;
+  EXPECT_EQ(compared([&](bool) { return Memory{++Noise, 2, 3, 4}; }), "varies");
+  EXPECT_EQ(compared([&](bool IsVariant) {
+              return Memory{++Noise, 2, 3, IsVariant};
+            }),
+            "differs");
+}
+
+TEST_F(Rehearsing, WhatCannotBeUndoneBecomesTheRealLaunch) {
+  IsAlone = false;
+  Code = [&](bool /*IsVariant*/) { ++Words[0], ++Words[3]; };
+  EXPECT_TRUE(launch(1, 10));
+  EXPECT_EQ(Words, (Memory{1, 0, 0, 1}));
+  EXPECT_THAT(Journal, Not(HasSubstr("trying")));
+}
+
+TEST_F(Rehearsing, ACrashEndsTheProcessBeforeItCanWriteResults) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Code = [&](bool IsVariant) { HasCrashed = IsVariant; };
+  EXPECT_EXIT(launch(1, 10), testing::KilledBySignal(SIGKILL), "");
 }
 
 TEST_F(Rehearsing, ASampleStandsForTheLaunchesUpToTheNext) {
   // Launches 1, 2, 4 and 8 are sampled: 7 * 10 + 3 * 1000.
   launch(5, 10);
   launch(5, 1000);
-  EXPECT_EQ(Results.report(), "10 k 3070 half 1535\n");
+  EXPECT_EQ(report(), "10 k 3070 half 1535\n");
   EXPECT_EQ(Samples, 4U);
 }
 
-TEST_F(Rehearsing, CostlySamplesAreRare) {
+TEST_F(Rehearsing, CostlySamplesAreRareButADoubtIsFollowedUp) {
   SecondsPerReplay = 1;
+  Asked.Kernels["k"].Doubtful = {77};
   launch(2000, 10);
-  // Launches 1, 32 and 1024.
-  EXPECT_EQ(Samples, 3U);
+  // Launches 1, 32, 77 and 1024.
+  EXPECT_EQ(Samples, 4U);
+  EXPECT_THAT(Journal, HasSubstr("same\tk\t77\thalf\n"));
 }
 
 TEST_F(Rehearsing, NothingIsMadeUp) {
-  HasRoom = false;
+  IsBusy = true;
   launch(1, 10);
-  HasRoom = true;
+  IsBusy = false;
   SecondsPerReplay = 60;
   launch(1, 33);
-  EXPECT_EQ(Results.report(), "1 k 0 half 0\n1 k 0 half 0 odd 0\n");
+  EXPECT_EQ(report(), "1 k 0 half 0\n1 k 0 half 0 odd 0\n");
 }
 
 TEST_F(Rehearsing, AVariantThatDoesNotStartGainsNothing) {
   VariantsStart = false;
   launch(1, 10);
-  EXPECT_EQ(Results.report(), "1 k 10 half 10\n");
+  EXPECT_EQ(report(), "1 k 10 half 10\n");
+  EXPECT_THAT(Journal, Not(HasSubstr("same")));
+}
+
+TEST(Gate, HoldsOtherThreadsUntilItOpens) {
+  ASSERT_EQ(gate().close(1h, [] { return true; }), nullptr);
+  std::atomic<bool> IsOpen = false;
+  auto Other = std::async(std::launch::async, [&] {
+    const ThroughGate Passing;
+    return IsOpen.load();
+  });
+  EXPECT_EQ(Other.wait_for(20ms), std::future_status::timeout);
+  EXPECT_TRUE(hasOtherThreads());
+  IsOpen = true;
+  gate().open();
+  EXPECT_TRUE(Other.get());
+}
+
+TEST(Gate, GivesUpOnAGpuThatWaitsForTheProgram) {
+  std::promise<void> NextStep;
+  const std::shared_future<void> Taken = NextStep.get_future();
+  EXPECT_THAT(gate().close(10ms, [Taken] { return Taken.wait(), true; }),
+              HasSubstr("busy"));
+  gate().open();
+  NextStep.set_value();
+}
+
+/// Returns what becomes of a candidate with those results.
+static std::string fateOf(const KernelEffects &Effects, const char *UserCheck,
+                          std::optional<Likeness> Direct,
+                          std::optional<Likeness> OfTwin = std::nullopt) {
+  auto RunWith = [](std::optional<Likeness> Result) {
+    return Result ? RehearsalRun{.Compared = {{"k", {{"v", *Result}}}}}
+                  : RehearsalRun();
+  };
+  const BuiltKernels Kernels = {{"k", {.Effects = Effects}}};
+  Checks Results(Kernels, UserCheck);
+  Selection Names = {{"k", {"v"}}};
+  Results.noteVariants(RunWith(Direct));
+  if (!Results.needingTwins(Names).empty())
+    Results.noteTwins(Names, RunWith(OfTwin));
+  Verdicts Found;
+  Results.removeUnfit(Names, Found);
+  return Names.empty() ? Found["k"]["v"].Outcome : Results.describe("k", "v");
+}
+
+TEST(Checks, OnlyATwinExcusesOtherBits) {
+  using enum Likeness;
+  const KernelEffects Floats = {.UsesFloats = true};
+  EXPECT_EQ(fateOf(Floats, "", Same), "same bits");
+  EXPECT_EQ(fateOf(Floats, "", Differs, Same), "same bits unfused");
+  EXPECT_EQ(fateOf(Floats, "--check", Differs, Differs), "dropped");
+  EXPECT_EQ(fateOf(Floats, "--check", Differs), "dropped");
+  EXPECT_EQ(fateOf({}, "--check", Differs, Same), "dropped");
+}
+
+TEST(Checks, WhatCannotBeComparedNeedsTheUsersCheck) {
+  const KernelEffects Waits = {.Unrepeatable = "it waits"};
+  EXPECT_EQ(fateOf(Waits, "", std::nullopt), "not compared");
+  EXPECT_EQ(fateOf(Waits, "--check", std::nullopt), "--check");
+  EXPECT_EQ(fateOf({}, "", Likeness::Varies), "not compared");
+  EXPECT_EQ(fateOf({}, "--check", Likeness::Varies), "--check");
 }
 
 static Selection winners(const std::vector<RehearsedLaunches> &Kinds) {

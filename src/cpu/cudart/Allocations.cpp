@@ -73,4 +73,8 @@ const Allocation *findAllocation(const void *Address) {
              : nullptr;
 }
 
+void forEachAllocation(function_ref<void(const Allocation &)> Visit) {
+  for_each(make_second_range(Known), Visit);
+}
+
 } // namespace warpheat::cpu

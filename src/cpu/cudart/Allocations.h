@@ -38,6 +38,7 @@ void releaseAllOf(int Device);
 
 /// The allocation that holds this byte, or null.
 const Allocation *findAllocation(const void *Address);
+void forEachAllocation(llvm::function_ref<void(const Allocation &)> Visit);
 
 } // namespace warpheat::cpu
 

@@ -112,9 +112,31 @@ static CUresult getAttribute(int *Value, CUfunction_attribute Which,
   case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
     *Value = All.preferredShmemCarveout;
     return CUDA_SUCCESS;
+  case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+    *Value = All.requiredClusterWidth;
+    return CUDA_SUCCESS;
   default:
     return CUDA_ERROR_NOT_SUPPORTED;
   }
+}
+
+static CUresult getOccupancy(int *Blocks, const void *Stub, int Threads,
+                             size_t SharedBytes) {
+  return asDriver([&] {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(Blocks, Stub, Threads,
+                                                         SharedBytes);
+  });
+}
+
+/// Stands in for CUPTI, in tests of rehearsals.
+static void visitAllocations(void (*Visit)(void *Context, char *Start,
+                                           size_t Size, bool IsOnDevice),
+                             void *Context) {
+  const auto Held = lockRuntime();
+  forEachAllocation([&](const Allocation &Each) {
+    Visit(Context, Each.Bytes.data(), Each.Bytes.size(),
+          is_contained({MemoryKind::Device, MemoryKind::Variable}, Each.Kind));
+  });
 }
 
 static CUresult setAttribute(const void *Stub, cudaFuncAttribute Which,
@@ -155,8 +177,10 @@ void *__warpheat_cpu_driver(const char *Name) {
       .Case("cuLaunchKernel", Is(launch))
       .Case("cuLaunchKernelEx", Is(launchWithAttributes))
       .Case("cuModuleGetFunction", Is(getFunction))
+      .Case("cuOccupancyMaxActiveBlocksPerMultiprocessor", Is(getOccupancy))
       .Case("cuPointerGetAttributes", Is(getPointerAttributes))
       .Case("cuStreamIsCapturing", Is(isCapturing))
+      .Case("warpheatVisitAllocations", Is(visitAllocations))
       .Default(nullptr);
 }
 

@@ -163,6 +163,7 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
     for (const auto &[Order, Result] : zip_equal(Orders, Compiled)) {
       BuiltKernel &Built = Kernels[Order.Name];
       Built.NamesVariables = Result.Built.NamesVariables;
+      Built.Effects = Result.Built.Effects;
       append_range(Built.Variants, Result.Built.Variants);
     }
   }

@@ -108,7 +108,8 @@ void Registration::addKernel(StringRef Name, StringRef Stub,
                                        Kernel.Fields.end());
   abi::Kernel Record = {.NumFields = static_cast<uint32_t>(Fields.size()),
                         .NumArguments = Kernel.NumArguments,
-                        .NamesVariables = Kernel.NamesVariables};
+                        .NamesVariables = Kernel.NamesVariables,
+                        .MayWait = Kernel.Effects.MayWait};
   const std::string Variants = variants(Name, Kernel, Record.NumVariants);
   Kernels +=
       wordsOf(Record, {Stub.str(), cLiteral(Name), cLiteral(readableName(Name)),

@@ -4,12 +4,17 @@
 #include "passes/openmp/OpenMp.h"
 #include "passes/openmp/Regions.h"
 #include "passes/variants/CopyKernel.h"
+#include "passes/variants/SideEffects.h"
 #include "passes/variants/Steps.h"
+#include "passes/variants/Twins.h"
+#include "support/LiftedMarks.h"
 #include "support/Messages.h"
 
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ProfDataUtils.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -52,20 +57,47 @@ static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
   return Error::success();
 }
 
+/// Makes the variant of the candidate with this name wrong, so that tests can
+/// show that `optimize` notices.
+static constexpr char MiscompileVariable[] = "WARPHEAT_DEBUG_MISCOMPILE";
+
+/// Removes the last write to memory other than the stack. For an OpenMP region
+/// that is in the function which the runtime is given, and which was copied.
+static bool miscompile(Function &Body) {
+  for (BasicBlock &Block : reverse(Body))
+    for (Instruction &Next : reverse(Block)) {
+      const auto *Store = dyn_cast<StoreInst>(&Next);
+      if (Store ? !isa<AllocaInst>(
+                      getUnderlyingObject(Store->getPointerOperand()))
+                : isa<AtomicRMWInst>(Next) && Next.use_empty()) {
+        Next.eraseFromParent();
+        return true;
+      }
+      if (const auto *Call = dyn_cast<CallBase>(&Next))
+        for (Value *Given : Call->args())
+          if (auto *Outlined = dyn_cast<Function>(Given);
+              Outlined && Outlined->hasOneUse() && miscompile(*Outlined))
+            return true;
+    }
+  return false;
+}
+
 namespace {
 
 /// Builds the variants of one kernel.
 class Builder {
 public:
-  Builder(Function &Kernel, const GpuTarget &Target, const VariantJob &Job,
+  Builder(Function &Kernel, const KernelEffects &Effects,
+          const GpuTarget &Target, const VariantJob &Job,
           FunctionAnalysisManager &FAM)
-      : Kernel(Kernel), Target(Target), Job(Job), FAM(FAM) {}
+      : Kernel(Kernel), Effects(Effects), Target(Target), Job(Job), FAM(FAM) {}
 
   BuiltVariant build(const Candidate &Wanted);
 
 private:
   Expected<Function &> sourceFor(const Candidate &Wanted);
   Error add(const Candidate &Wanted, BuiltVariant &Built);
+  Error make(Draft &Variant);
   Error specialize(Draft &Variant);
   Error transform(Draft &Variant);
   Error limit(Draft &Variant, const Cooperation &Threads) const;
@@ -73,6 +105,7 @@ private:
   void explain(const BuiltVariant &Built) const;
 
   Function &Kernel;
+  const KernelEffects &Effects;
   const GpuTarget &Target;
   const VariantJob &Job;
   FunctionAnalysisManager &FAM;
@@ -180,10 +213,33 @@ Error Builder::transform(Draft &Variant) {
   return Error::success();
 }
 
+/// Turns the copy of the kernel into the variant, or into its twin.
+Error Builder::make(Draft &Variant) {
+  const Candidate &Wanted = Variant.Wanted;
+  // The twins of lifted code are made later, from PTX.
+  const bool IsTwin = Wanted.Twin && !Kernel.hasFnAttribute(LiftedAttribute);
+  if (IsTwin)
+    dropFastMath(Variant.Body);
+  if (!Wanted.isReference())
+    if (Error Declined = isRegionKernel(Kernel)
+                             ? specializeRegion(Variant, Job, FAM)
+                             : transform(Variant))
+      return Declined;
+  if (sys::Process::GetEnv(MiscompileVariable) == Wanted.Name)
+    miscompile(Variant.Body);
+  if (IsTwin)
+    fixRounding(Variant.Body, Effects.SumsFloats);
+  FAM.invalidate(Variant.Body, PreservedAnalyses::none());
+  return Error::success();
+}
+
 Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
   if (Error Declined = checkCopyable(Kernel, Target))
     return Declined;
-  if (Spent > InstructionBudget && !Wanted.Chosen)
+  // Only libomptarget knows how many of a region's teams run at once.
+  if (Effects.MayWait && isRegionKernel(Kernel))
+    return decline("its teams may wait for each other");
+  if (Spent > InstructionBudget && !Wanted.Chosen && !Wanted.Twin)
     return decline("it is too large for more candidates");
   Expected<Function &> Source = sourceFor(Wanted);
   if (!Source)
@@ -195,8 +251,7 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
   Function &Body = IsRegion ? copyRegion(Kernel, Symbol)
                             : copyKernel(*Source, Symbol, Target);
   Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
-  if (Error Declined =
-          IsRegion ? specializeRegion(Variant, Job, FAM) : transform(Variant)) {
+  if (Error Declined = make(Variant)) {
     FAM.clear(Body, Body.getName());
     Body.eraseFromParent();
     return Declined;
@@ -248,7 +303,8 @@ BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
     BuiltKernel &Built = Kernels[Name];
     Built.NumArguments = Kernel->arg_size();
     Built.NamesVariables = Cooperation::of(*Kernel, Target).NamesVariables;
-    Builder Variants(*Kernel, Target, Job, FAM);
+    Built.Effects = findEffects(*Kernel, Target);
+    Builder Variants(*Kernel, Built.Effects, Target, Job, FAM);
     for (const Candidate &Wanted : Proposed)
       Built.Variants.push_back(Variants.build(Wanted));
   }
@@ -290,6 +346,7 @@ BuiltKernels listFields(Module &M, const GpuTarget &Target) {
   for (Function &Kernel : make_filter_range(M, isKernel)) {
     BuiltKernel &Built = Kernels[Kernel.getName().str()];
     Built.NumArguments = Kernel.arg_size();
+    Built.Effects = findEffects(Kernel, Target);
     for (const auto &[Name, Found] :
          findFields(Kernel, Kernel.arg_size(), Target))
       if (Built.Fields.size() < abi::MaxFields)

@@ -17,10 +17,15 @@ static constexpr LaunchCall CudaLaunches[] = {
 static constexpr StringLiteral CudaResets[] = {"cudaDeviceReset",
                                                "cudaThreadExit"};
 static constexpr StringLiteral CudaKernelCalls[] = {
-    "cudaFuncGetAttributes",   "cudaFuncSetAttribute",
-    "cudaFuncSetCacheConfig",  "cudaLaunchKernel",
-    "cudaLaunchKernel_ptsz",   "cudaLaunchKernelExC",
-    "cudaLaunchKernelExC_ptsz"};
+    "cudaFuncGetAttributes",
+    "cudaFuncSetAttribute",
+    "cudaFuncSetCacheConfig",
+    "cudaLaunchKernel",
+    "cudaLaunchKernel_ptsz",
+    "cudaLaunchKernelExC",
+    "cudaLaunchKernelExC_ptsz",
+    "cudaOccupancyMaxActiveBlocksPerMultiprocessor",
+    "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"};
 
 constexpr HostApi Cuda = {"__warpheat_",      abi::RuntimeKind::Cuda,
                           cudaRuntimeBitcode, CudaLaunches,

@@ -151,7 +151,8 @@ GlobalVariable *KernelStubs::emitTable(const BuiltKernels &Kernels) {
                                          Kernel.Fields.end());
     abi::Kernel Record = {.NumFields = static_cast<uint32_t>(Fields.size()),
                           .NumArguments = Kernel.NumArguments,
-                          .NamesVariables = Kernel.NamesVariables};
+                          .NamesVariables = Kernel.NamesVariables,
+                          .MayWait = Kernel.Effects.MayWait};
     // HIP does not say which file's kernel a template's handle stands for.
     Record.GenericOnly =
         IsHip && Kernel.NamesVariables &&

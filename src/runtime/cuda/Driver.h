@@ -10,8 +10,6 @@ namespace warpheat::runtime::backend {
 /// Returns null until cudart has loaded the driver, or if that has no such
 /// function.
 void *findInDriver(const char *Name);
-/// Returns null unless a library at \p Path is loaded and has the function.
-void *findInLoaded(const char *Path, const char *Name);
 
 /// A function of the driver, which the program need not have linked.
 template <typename... Parameters> struct DriverFunction {

@@ -2,10 +2,7 @@
 // functions of the same names after "__warpheat_".
 
 #include "runtime/Dispatch.h"
-#include "runtime/Guard.h"
 #include "runtime/Hooks.h"
-#include "runtime/cuda/Driver.h"
-#include "runtime/cuda/Variants.h"
 
 using namespace warpheat;
 using namespace warpheat::runtime;
@@ -19,82 +16,32 @@ int cudaLaunchKernel(const void *Stub, Dim3 Grid, Dim3 Block, void **Arguments,
                      size_t SharedBytes, void *Stream);
 int cudaLaunchKernelExC(const LaunchConfig *Config, const void *Stub,
                         void **Arguments);
+int cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks, const void *Stub,
+                                                  int Threads,
+                                                  size_t SharedBytes);
+int cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *Blocks,
+                                                           const void *Stub,
+                                                           int Threads,
+                                                           size_t SharedBytes,
+                                                           unsigned Flags);
 decltype(cudaLaunchKernel) cudaLaunchKernel_ptsz;
 decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 }
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
-/// Loading a kernel may wait for those that are running. A program that cannot
-/// have that loads its kernels early, so variants are loaded when they are.
-static void loadVariants(abi::Kernel &Generic, uint64_t Bit) {
-  if (!(Bit & ~__atomic_load_n(&Generic.Loaded, __ATOMIC_RELAXED)))
-    return;
-  __atomic_fetch_or(&Generic.Loaded, Bit, __ATOMIC_RELAXED);
-  for (uint32_t I = 0; I < Generic.NumVariants; ++I)
-    if (Generic.Variants[I].Enabled)
-      backend::load(Generic, Generic.Variants[I]);
-}
-
-using RehearseFunction = void(const abi::Rehearsal &);
-
-/// Null unless `optimize` asks for rehearsals. CUDA must have been started.
-static RehearseFunction *rehearser() {
-  static void *Known;
-  void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
-  const char *Path =
-      !Found && rehearses() ? getenv(abi::InjectionVariable) : nullptr;
-  if (Path) {
-    Found = backend::findInLoaded(Path, abi::RehearseFunction);
-    __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
-  }
-  return reinterpret_cast<RehearseFunction *>(Found);
-}
-
-namespace {
-
-struct Rehearsed : abi::Rehearsal {
-  const Launch &Given;
-  const LaunchConfig &Config;
-  uint64_t Bit;
-
-  static bool takes(const Rehearsal &Self, abi::Variant &Tried) {
-    const auto &Made = static_cast<const Rehearsed &>(Self);
-    return guardHolds(Tried, Made.Given) &&
-           isUsable(*Made.Of, Tried, Made.Given, Made.Bit);
-  }
-  static bool replay(const Rehearsal &Self, const abi::Variant *Tried) {
-    const auto &Made = static_cast<const Rehearsed &>(Self);
-    return Tried ? start(*Made.Of, *Tried, Made.Given, Made.Config)
-                 : backend::launchGeneric(*Made.Of, Made.Config,
-                                          Made.Given.Arguments);
-  }
-};
-
-} // namespace
-
-static void rehearse(const abi::Kernel &Generic, const Launch &Given,
-                     const LaunchConfig &Config, uint64_t Bit) {
-  if (auto *Timer = rehearser(); Timer && backend::allowsVariants(Config))
-    Timer(Rehearsed{
-        {&Generic, Rehearsed::takes, Rehearsed::replay}, Given, Config, Bit});
+/// Comes before a call that loads the kernel, so that its variants are loaded
+/// then too; see Functions.cpp. Returns the kernel's record, or null.
+static abi::Kernel *loadVariants(const void *Stub) {
+  abi::Kernel *Known = findKernel(Stub);
+  if (Known && Known->NumVariants != 0)
+    backend::load(*Known);
+  return Known;
 }
 
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
   if (Result == 0)
     noteStarted(streamIn(Stream, Form));
   endLaunch();
-}
-
-template <typename Callable>
-static int dispatch(const void *Stub, const LaunchConfig &Config,
-                    void **Arguments, DefaultStream Default,
-                    Callable StartGeneric) {
-  return dispatch(Stub, Config, Arguments, Default, StartGeneric,
-                  [](abi::Kernel &Generic, const Launch &Given,
-                     const LaunchConfig &Resolved, uint64_t Bit) {
-                    loadVariants(Generic, Bit);
-                    rehearse(Generic, Given, Resolved, Bit);
-                  });
 }
 
 // NOLINTBEGIN(misc-use-internal-linkage): the plugin calls these by name.
@@ -139,28 +86,38 @@ int __warpheat_cudaLaunchKernelExC_ptsz(const LaunchConfig *Config,
 }
 
 int __warpheat_cudaFuncGetAttributes(void *Attributes, const void *Stub) {
-  const int Result = cudaFuncGetAttributes(Attributes, Stub);
-  if (abi::Kernel *Known = Result == 0 ? findKernel(Stub) : nullptr)
-    loadVariants(*Known, deviceBit(*Known));
-  return Result;
+  loadVariants(Stub);
+  return cudaFuncGetAttributes(Attributes, Stub);
+}
+
+int __warpheat_cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+    int *Blocks, const void *Stub, int Threads, size_t SharedBytes) {
+  loadVariants(Stub);
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(Blocks, Stub, Threads,
+                                                       SharedBytes);
+}
+
+int __warpheat_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+    int *Blocks, const void *Stub, int Threads, size_t SharedBytes,
+    unsigned Flags) {
+  loadVariants(Stub);
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+      Blocks, Stub, Threads, SharedBytes, Flags);
 }
 
 int __warpheat_cudaFuncSetAttribute(const void *Stub, int Attribute,
                                     int Value) {
+  abi::Kernel *Known = loadVariants(Stub);
   const int Result = cudaFuncSetAttribute(Stub, Attribute, Value);
-  if (abi::Kernel *Known = Result == 0 ? findKernel(Stub) : nullptr) {
-    // The others are about clusters.
-    if (Attribute != MaxDynamicShared && Attribute != Carveout)
-      Known->GenericOnly = 1;
+  if (Known && Result == 0)
     forgetPreparation(*Known);
-  }
   return Result;
 }
 
 int __warpheat_cudaFuncSetCacheConfig(const void *Stub, int Preference) {
+  abi::Kernel *Known = loadVariants(Stub);
   const int Result = cudaFuncSetCacheConfig(Stub, Preference);
-  abi::Kernel *Known = Result == 0 ? findKernel(Stub) : nullptr;
-  if (Known && Known->CachePreference != Preference) {
+  if (Known && Result == 0 && Known->CachePreference != Preference) {
     Known->CachePreference = Preference;
     forgetPreparation(*Known);
   }

@@ -1,15 +1,7 @@
-// A variant is found by its name, in the module of the generic kernel that
-// cudart would launch. So it always uses that kernel's variables, also where
-// several files instantiate one template.
-
 #include "runtime/cuda/Variants.h"
 
 #include "runtime/cuda/Driver.h"
-
-#include <stdlib.h>
-
-// NOLINTNEXTLINE(readability-identifier-naming)
-extern "C" int cudaGetFuncBySymbol(void **Function, const void *Stub);
+#include "runtime/cuda/Functions.h"
 
 namespace warpheat::runtime {
 
@@ -31,13 +23,6 @@ struct DriverLaunchConfig {
   unsigned NumAttributes;
 };
 
-/// A variant's function in one context, which may be null.
-struct Loaded {
-  Loaded *Next;
-  uint64_t Context;
-  void *Function;
-};
-
 } // namespace
 
 static bool changesOnlySpeed(const LaunchAttribute &Attribute) {
@@ -52,59 +37,29 @@ static bool changesOnlySpeed(const LaunchAttribute &Attribute) {
          (Attribute.Id == Cooperative && Attribute.Value[0] == 0);
 }
 
-bool backend::allowsVariants(const LaunchConfig &Config) {
+static backend::DriverFunction<int *, int, void *> GetAttribute = {
+    "cuFuncGetAttribute"};
+
+bool backend::load(const abi::Kernel &Generic) { return functionsOf(Generic); }
+
+/// Any file may set a cluster's size through the driver at any time, so each
+/// launch asks.
+static bool runsInClusters(const abi::Kernel &Generic) {
+  int Width = 0;
+  return GetAttribute(&Width, ClusterWidth, functionsOf(Generic)->Generic) &&
+         Width != 0;
+}
+
+bool backend::allowsVariants(const abi::Kernel &Generic,
+                             const LaunchConfig &Config) {
   for (unsigned I = 0; I < Config.NumAttributes; ++I)
     if (!changesOnlySpeed(Config.Attributes[I]))
       return false;
   // The legacy stream cannot be captured.
   return Config.SharedBytes <= UINT32_MAX &&
-         (!Config.Stream || isKnownNotCapturing(Config.Stream));
+         (!Config.Stream || isKnownNotCapturing(Config.Stream)) &&
+         !runsInClusters(Generic);
 }
-
-/// This is the one call of cudart on the way to a variant. It readies the
-/// thread's context, and fails only where the program's own launch would fail
-/// with the same error.
-static void *genericFunction(const abi::Kernel &Generic) {
-  void *Function = nullptr;
-  return cudaGetFuncBySymbol(&Function, Generic.Stub) == 0 ? Function : nullptr;
-}
-
-static void *lookUp(void *Generic, const char *Symbol) {
-  static backend::DriverFunction<void **, void *> GetModule = {
-      "cuFuncGetModule"};
-  static backend::DriverFunction<void **, void *, const char *> GetFunction = {
-      "cuModuleGetFunction"};
-  void *Module = nullptr;
-  void *Function = nullptr;
-  return GetModule(&Module, Generic) && GetFunction(&Function, Module, Symbol)
-             ? Function
-             : nullptr;
-}
-
-void *backend::load(const abi::Kernel &Generic, const abi::Variant &Variant) {
-  void *GenericFunction = genericFunction(Generic);
-  if (!GenericFunction)
-    return nullptr;
-  const uint64_t Context = currentContext();
-  void *Head = __atomic_load_n(&Variant.Functions, __ATOMIC_ACQUIRE);
-  for (auto *Each = static_cast<Loaded *>(Head); Each; Each = Each->Next)
-    if (Each->Context == Context)
-      return Each->Function;
-  void *Function = lookUp(GenericFunction, Variant.Symbol);
-  // Without a number for the context, a reset could not be noticed.
-  auto *Added =
-      Context != 0 ? static_cast<Loaded *>(malloc(sizeof(Loaded))) : nullptr;
-  if (!Added)
-    return Function;
-  *Added = {static_cast<Loaded *>(Head), Context, Function};
-  if (!__atomic_compare_exchange_n(&Variant.Functions, &Head, Added, false,
-                                   __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    free(Added);
-  return Function;
-}
-
-static backend::DriverFunction<int *, int, void *> GetAttribute = {
-    "cuFuncGetAttribute"};
 
 static bool copyAttribute(FunctionAttribute Which, void *From, void *To) {
   static backend::DriverFunction<void *, int, int> SetAttribute = {
@@ -119,10 +74,10 @@ static bool copyAttribute(FunctionAttribute Which, void *From, void *To) {
 bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
                       const Launch &Given) {
   static DriverFunction<void *, int> SetCacheConfig = {"cuFuncSetCacheConfig"};
-  void *Function = load(Generic, Variant);
+  void *Function = functionsOf(Generic)->of(Generic, Variant);
   if (!Function)
     return false;
-  void *GenericFunction = genericFunction(Generic);
+  void *GenericFunction = functionsOf(Generic)->Generic;
   int MostThreads = 0;
   return GetAttribute(&MostThreads, MaxThreadsPerBlock, GenericFunction) &&
          Given.threadsPerBlock() <= static_cast<uint64_t>(MostThreads) &&
@@ -132,14 +87,26 @@ bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
           SetCacheConfig(Function, Generic.CachePreference));
 }
 
-static bool launchFunction(void *Function, const LaunchConfig &Config,
-                           void **Arguments) {
-  using backend::DriverFunction;
+int backend::occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
+                       int Threads, size_t SharedBytes) {
+  static DriverFunction<int *, void *, int, size_t> GetOccupancy = {
+      "cuOccupancyMaxActiveBlocksPerMultiprocessor"};
+  const Functions &Loaded = *functionsOf(Generic);
+  void *Function = Variant ? Loaded.of(Generic, *Variant) : Loaded.Generic;
+  int Blocks = 0;
+  return Function && GetOccupancy(&Blocks, Function, Threads, SharedBytes)
+             ? Blocks
+             : 0;
+}
+
+bool backend::launch(const abi::Kernel &Generic, const abi::Variant &Variant,
+                     const LaunchConfig &Config, void **Arguments) {
   static DriverFunction<void *, unsigned, unsigned, unsigned, unsigned,
                         unsigned, unsigned, unsigned, void *, void **, void **>
       Start = {"cuLaunchKernel"};
   static DriverFunction<const DriverLaunchConfig *, void *, void **, void **>
       StartWithAttributes = {"cuLaunchKernelEx"};
+  void *Function = functionsOf(Generic)->of(Generic, Variant);
   if (!Function)
     return false;
   const auto &[Grid, Block, SharedBytes, Stream, Attributes, NumAttributes] =
@@ -153,14 +120,8 @@ static bool launchFunction(void *Function, const LaunchConfig &Config,
   return StartWithAttributes(&Whole, Function, Arguments, nullptr);
 }
 
-bool backend::launch(const abi::Kernel &Generic, const abi::Variant &Variant,
-                     const LaunchConfig &Config, void **Arguments) {
-  return launchFunction(load(Generic, Variant), Config, Arguments);
-}
-
-bool backend::launchGeneric(const abi::Kernel &Generic,
-                            const LaunchConfig &Config, void **Arguments) {
-  return launchFunction(genericFunction(Generic), Config, Arguments);
+abi::RehearseFunction *backend::rehearser() {
+  return findRehearser(getenv(abi::InjectionVariable), abi::RehearseCuda);
 }
 
 } // namespace warpheat::runtime

@@ -16,10 +16,14 @@ static bool clearErrorUnless(bool Succeeded) {
   return Succeeded;
 }
 
+/// HIP loads a file's kernels together.
+bool backend::load(const abi::Kernel & /*Generic*/) { return true; }
+
 /// HIP has no calls that leave the program's last error alone, so nothing is
 /// tried while one waits to be read. A variant is prepared for the current
 /// device only.
-bool backend::allowsVariants(const LaunchConfig &Config) {
+bool backend::allowsVariants(const abi::Kernel & /*Generic*/,
+                             const LaunchConfig &Config) {
   return !hasError() &&
          clearErrorUnless(!isCapturing(Config.Stream) &&
                           deviceOf(Config.Stream) == currentDevice());
@@ -45,6 +49,20 @@ bool backend::launch(const abi::Kernel & /*Generic*/,
                                           Config.Stream) == 0);
 }
 
+int backend::occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
+                       int Threads, size_t SharedBytes) {
+  int Blocks = 0;
+  return clearErrorUnless(hipOccupancyMaxActiveBlocksPerMultiprocessor(
+                              &Blocks, Variant ? Variant : Generic.Stub,
+                              Threads, SharedBytes) == 0)
+             ? Blocks
+             : 0;
+}
+
+abi::RehearseFunction *backend::rehearser() {
+  return findRehearser(nullptr, abi::RehearseHip);
+}
+
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
   if (Result == 0 && (Form & abi::InLaunchList)) {
     const auto *List = static_cast<abi::hip::LaunchParameters *>(Stream);
@@ -59,13 +77,10 @@ void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
 static int dispatchTo(decltype(hipLaunchKernel) &Start, DefaultStream Default,
                       const void *Stub, const LaunchConfig &Config,
                       void **Arguments) {
-  return dispatch(
-      Stub, Config, Arguments, Default,
-      [&] {
-        return Start(Stub, Config.Grid, Config.Block, Arguments,
-                     Config.SharedBytes, Config.Stream);
-      },
-      [](const auto &...) {});
+  return dispatch(Stub, Config, Arguments, Default, [&] {
+    return Start(Stub, Config.Grid, Config.Block, Arguments, Config.SharedBytes,
+                 Config.Stream);
+  });
 }
 
 // NOLINTBEGIN(misc-use-internal-linkage): the plugin calls these by name.

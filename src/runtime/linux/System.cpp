@@ -4,10 +4,15 @@
 
 #include "runtime/System.h"
 
+#include <dlfcn.h>
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// Older C libraries have these only in libdl, which a program need not link.
+#pragma weak dlopen
+#pragma weak dlsym
 
 /// Not hidden, since gold gives a missing hidden symbol an address.
 extern "C" __attribute__((weak)) uint64_t lprofGetLoadModuleSignature();
@@ -38,6 +43,11 @@ bool findHostSignature(uint64_t &Signature) {
   if (lprofGetLoadModuleSignature)
     Signature = lprofGetLoadModuleSignature();
   return lprofGetLoadModuleSignature;
+}
+
+void *findInLoaded(const char *Path, const char *Name) {
+  void *Library = dlopen ? dlopen(Path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  return Library ? dlsym(Library, Name) : nullptr;
 }
 
 void hostName(char *Name, unsigned Room) { gethostname(Name, Room); }

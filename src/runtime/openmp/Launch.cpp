@@ -7,6 +7,7 @@
 #include "runtime/Hooks.h"
 #include "runtime/Kernels.h"
 #include "runtime/LaunchFacts.h"
+#include "runtime/Rehearse.h"
 
 using namespace warpheat;
 using namespace warpheat::runtime;
@@ -51,11 +52,28 @@ extern "C" int __warpheat___tgt_target_kernel(void *Place, int64_t Device,
   const Launch Numbers = {shapeOf(*Given), Arguments};
   abi::Kernel *Known = findKernel(Handle);
   const bool IsReadable = Known && findArguments(*Known, *Given, Arguments);
+  const bool HasVariants =
+      IsReadable && Known->NumVariants != 0 && !Known->GenericOnly;
+  auto Start = [&, Count = Given->Count](const abi::Variant *Variant) {
+    // libomptarget changes it, and a rehearsal makes the launch again.
+    Given->Count = Count;
+    return __tgt_target_kernel(Place, Device, Teams, Threads,
+                               Variant ? Variant : Handle, Given);
+  };
+  abi::RehearseFunction *Timer =
+      HasVariants && rehearses() ? findRehearser(nullptr, abi::RehearseOpenMp)
+                                 : nullptr;
+  abi::openmp::Launch Where = {Device, Given};
+  const bool Made =
+      Timer &&
+      rehearse(
+          *Timer, *Known, Arguments, &Where,
+          [&](abi::Variant &Tried) { return guardHolds(Tried, Numbers); },
+          [&](const abi::Variant *Tried) { return Start(Tried) == 0; });
   const abi::Variant *Taken =
-      IsReadable && !Known->GenericOnly ? choose(*Known, Numbers) : nullptr;
+      HasVariants && !Made ? choose(*Known, Numbers) : nullptr;
 
-  const int Result = __tgt_target_kernel(Place, Device, Teams, Threads,
-                                         Taken ? Taken : Handle, Given);
+  const int Result = Made ? 0 : Start(Taken);
   if (Result == 0) {
     if (IsReadable && Known->NumFields != 0)
       recordLaunch(*Known, Numbers);

@@ -16,6 +16,11 @@ uint64_t processStamp() {
 /// Linkers there do not agree on symbols that may be missing.
 bool findHostSignature(uint64_t & /*Signature*/) { return false; }
 
+/// Only `optimize` needs it, which does not run there.
+void *findInLoaded(const char * /*Path*/, const char * /*Name*/) {
+  return nullptr;
+}
+
 void hostName(char *Name, unsigned Room) {
   constexpr int FullDnsName = 3;
   GetComputerNameExA(FullDnsName, Name, &Room);

@@ -5,6 +5,7 @@
 
 #include "abi/HipCalls.h"
 #include "abi/HipInterpose.h"
+#include "tune/timer/Gate.h"
 #include "tune/timer/Totals.h"
 
 #include <deque>
@@ -30,6 +31,7 @@ const char *hipKernelNameRefByPtr(const void *Kernel, void *Stream);
 int hipLaunchCooperativeKernel(const void *Kernel, Dim3 Grid, Dim3 Block,
                                void **Arguments, unsigned SharedBytes,
                                void *Stream);
+int hipStreamDestroy(void *Stream);
 }
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
@@ -38,6 +40,7 @@ namespace {
 struct Timing {
   std::string Kernel;
   TimedShape Shape;
+  void *Stream;
   void *Start = nullptr;
   void *End = nullptr;
 
@@ -53,21 +56,40 @@ struct Timings {
   Totals Done;
   pid_t Process = getpid();
 
+  /// Waits for the kernel, and adds its time.
+  void finish(const Timing &Ended) {
+    float Milliseconds = 0;
+    if (hipEventSynchronize(Ended.End) == 0 &&
+        hipEventElapsedTime(&Milliseconds, Ended.Start, Ended.End) == 0 &&
+        Milliseconds > 0)
+      Done[Ended.Kernel][Ended.Shape].add(
+          static_cast<uint64_t>(Milliseconds * 1e6));
+    Ended.destroyEvents();
+  }
+
   /// Never waits unless told to, since a kernel may be waiting for the host.
+  /// Asking about an event would end any stream's capture with an error.
   void collect(bool Waits) {
     const std::scoped_lock Held(Lock);
-    for (; !Running.empty(); Running.pop_front()) {
-      const Timing &Oldest = Running.front();
-      if (!Waits && hipEventQuery(Oldest.End) != 0)
-        return;
-      float Milliseconds = 0;
-      if (hipEventSynchronize(Oldest.End) == 0 &&
-          hipEventElapsedTime(&Milliseconds, Oldest.Start, Oldest.End) == 0 &&
-          Milliseconds > 0)
-        Done[Oldest.Kernel][Oldest.Shape].add(
-            static_cast<uint64_t>(Milliseconds * 1e6));
-      Oldest.destroyEvents();
-    }
+    for (; !Running.empty() && !gate().isCapturing() &&
+           (Waits || hipEventQuery(Running.front().End) == 0);
+         Running.pop_front())
+      finish(Running.front());
+  }
+
+  /// An event points to its stream, and must not be used once that is gone. HIP
+  /// waits for a stream before it destroys it, so this waits no longer.
+  void collectFrom(void *Stream) {
+    const std::scoped_lock Held(Lock);
+    std::erase_if(Running, [&](const Timing &Each) {
+      if (Each.Stream != Stream)
+        return false;
+      if (gate().isCapturing())
+        Each.destroyEvents();
+      else
+        finish(Each);
+      return true;
+    });
   }
 };
 
@@ -105,11 +127,13 @@ static bool canBeTimed(void *Stream) {
 template <typename Namer, typename WithEvents, typename Plain>
 static int timeLaunch(Dim3 Grid, Dim3 Block, void *Stream, Namer Name,
                       WithEvents Timed, Plain Untimed) {
+  const ThroughGate Passing;
   const char *Kernel = canBeTimed(Stream) ? Name() : nullptr;
   if (!Kernel)
     return Untimed();
   timings().collect(/*Waits=*/false);
-  Timing Own = {Kernel, {Grid.X, Grid.Y, Grid.Z, Block.X, Block.Y, Block.Z}};
+  Timing Own = {
+      Kernel, {Grid.X, Grid.Y, Grid.Z, Block.X, Block.Y, Block.Z}, Stream};
   if (hipEventCreate(&Own.Start) != 0 || hipEventCreate(&Own.End) != 0 ||
       Timed(Own.Start, Own.End) != 0) {
     Own.destroyEvents();
@@ -184,6 +208,12 @@ EXPORT int hipModuleLaunchKernel(void *Kernel, unsigned GridX, unsigned GridY,
         return Launch(Kernel, GridX, GridY, GridZ, BlockX, BlockY, BlockZ,
                       SharedBytes, Stream, Arguments, Extra);
       });
+}
+
+EXPORT int hipStreamDestroy(void *Stream) {
+  auto *Destroy = WARPHEAT_NEXT(hipStreamDestroy);
+  timings().collectFrom(Stream);
+  return Destroy(Stream);
 }
 
 EXPORT int hipDeviceReset() {

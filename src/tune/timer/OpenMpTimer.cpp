@@ -2,11 +2,11 @@
 // see its kernels. It times each launch on the host's clock, so with the copies
 // that the region's own map clauses ask for.
 
-#include "abi/OpenMpApi.h"
+#include "tune/timer/Gate.h"
+#include "tune/timer/OpenMpStage.h"
 #include "tune/timer/Totals.h"
 
 #include <chrono>
-#include <dlfcn.h>
 #include <mutex>
 #include <unistd.h>
 #include <utility>
@@ -37,15 +37,10 @@ __attribute__((destructor)) static void save() {
     saveForTuner(timer().Times);
 }
 
-/// By its file, which an interpreter may have loaded out of others' sight.
-template <typename Function> static Function *next(const char *Name) {
-  return reinterpret_cast<Function *>(
-      dlsym(dlopen("libomptarget.so.22.1", RTLD_LAZY), Name));
-}
-
 __attribute__((visibility("default"))) void
 __tgt_register_lib(const abi::openmp::Descriptor *Library) {
-  next<decltype(__tgt_register_lib)>(__func__)(Library);
+  inOmpTarget<decltype(__tgt_register_lib)>(__func__)(Library);
+  noteLibrary(*Library);
   const std::scoped_lock Held(timer().Lock);
   for (const auto *Entry = Library->FirstEntry; Entry != Library->EndOfEntries;
        ++Entry)
@@ -56,7 +51,9 @@ __tgt_register_lib(const abi::openmp::Descriptor *Library) {
 __attribute__((visibility("default"))) int
 __tgt_target_kernel(void *Place, int64_t Device, int32_t Teams, int32_t Threads,
                     const void *Handle, abi::openmp::KernelArguments *Given) {
-  static auto *Real = next<decltype(__tgt_target_kernel)>(__func__);
+  static auto *Real = inOmpTarget<decltype(__tgt_target_kernel)>(__func__);
+  const ThroughGate Passing;
+  noteLaunch(*Given);
   const auto Start = std::chrono::steady_clock::now();
   const int Result = Real(Place, Device, Teams, Threads, Handle, Given);
   const std::chrono::nanoseconds Took =

@@ -1,85 +1,184 @@
-// A run for each candidate would be dozens of runs. A *rehearsal* needs one: it
-// stops before a launch, saves the GPU's memory, and makes that launch with
-// each candidate in turn, putting memory back after each. All then see the same
-// input, and the program goes on as if nothing had happened.
+// A run for each candidate would be dozens of runs, and a wrong candidate would
+// leave its results in the user's files. A *rehearsal* needs one run, whose
+// results are the generic kernels'. It stops before a launch, saves the GPU's
+// memory, and makes that launch with each candidate in turn, putting memory
+// back after each. All see the same input, so their times and their results can
+// be compared, and the program goes on as if nothing had happened.
 //
 // Only some launches are sampled, ever more rarely, and each stands for those
 // up to the next.
 
 #include "tune/timer/Rehearser.h"
 
+#include "tune/timer/Totals.h"
+
 #include <algorithm>
+#include <cstdlib>
+#include <fstream>
 
 namespace warpheat {
 
 /// A short kernel's first run is slowed by fetching its code.
 static constexpr unsigned MaxReplays = 3;
 static constexpr uint64_t LongEnoughNs = 1000000;
+/// A race or an atomic may take several runs to come out another way.
+static constexpr size_t RunsToSeeVariation = 4;
 /// Of each kind of launch. Until then the gaps between samples double.
 static constexpr double CheapSeconds = 0.1;
 static constexpr uint64_t CostlyGapFactor = 32;
 
-std::vector<const abi::Variant *>
-variantsThatTake(const abi::Rehearsal &Launch) {
-  std::vector<const abi::Variant *> Taking;
-  for (uint32_t I = 0; I < Launch.Of->NumVariants; ++I)
-    if (abi::Variant &Each = Launch.Of->Variants[I]; Launch.Takes(Launch, Each))
-      Taking.push_back(&Each);
-  return Taking;
+static bool isReference(const abi::Variant *Variant) {
+  return std::string_view(Variant->Name) == abi::ReferenceName;
 }
 
-uint64_t Rehearser::fastestReplay(const abi::Rehearsal &Launch,
-                                  const abi::Variant *Tried) {
-  uint64_t Fastest = UINT64_MAX;
-  uint64_t Spent = 0;
-  for (unsigned I = 0; I < MaxReplays && Spent < LongEnoughNs; ++I) {
-    const uint64_t Taken =
-        Gpu.replay([&] { return Launch.Start(Launch, Tried); });
-    Fastest = std::min(Fastest, Taken);
-    Spent += Taken;
+namespace {
+
+/// Tries variants on one launch.
+class Contest {
+public:
+  /// \p Reference is the generic kernel's twin, or null for the kernel itself.
+  Contest(Replays &Launch, const abi::Variant *Reference, bool IsTimed,
+          bool OrderMatters)
+      : Launch(Launch), Reference(Reference), IsTimed(IsTimed),
+        OrderMatters(OrderMatters) {
+    if (!Reference)
+      Expected.push_back(Launch.first().Left);
   }
-  return Fastest;
+
+  /// Returns its fastest time, or zero if it cannot be launched.
+  uint64_t runGeneric() {
+    return replay(Reference,
+                  [&](Result &Left) { Expected.push_back(std::move(Left)); });
+  }
+
+  /// Leaves \p Worst empty if nothing could be compared.
+  uint64_t runVariant(const abi::Variant &Tried,
+                      std::optional<Likeness> &Worst) {
+    return replay(&Tried, [&](const Result &Left) {
+      for (size_t Runs = Expected.size();
+           Runs < RunsToSeeVariation &&
+           std::ranges::find(Expected, Left) == Expected.end();
+           ++Runs)
+        if (std::optional<Replays::Outcome> Again = Launch.run(Reference))
+          Expected.push_back(std::move(Again->Left));
+      if (!Expected.empty())
+        Worst = std::max(Worst.value_or(Likeness::Same),
+                         compare(Left, Expected, OrderMatters));
+    });
+  }
+
+private:
+  uint64_t replay(const abi::Variant *Tried, const auto &Inspect) {
+    uint64_t Fastest = UINT64_MAX;
+    uint64_t Spent = 0;
+    for (unsigned I = 0; I < (IsTimed ? MaxReplays : 1) && Spent < LongEnoughNs;
+         ++I) {
+      std::optional<Replays::Outcome> Ran = Launch.run(Tried);
+      if (!Ran)
+        return 0;
+      Fastest = std::min(Fastest, Ran->Nanoseconds);
+      Spent += Ran->Nanoseconds;
+      Inspect(Ran->Left);
+    }
+    return Fastest;
+  }
+
+  Replays &Launch;
+  const abi::Variant *Reference;
+  const bool IsTimed;
+  const bool OrderMatters;
+  std::vector<Result> Expected;
+};
+
+} // namespace
+
+static Plan readPlan() {
+  const char *Folder = std::getenv(TimesFolderVariable);
+  std::ifstream File(std::string(Folder ? Folder : "") + "/" + PlanFile);
+  return Plan::read(File);
 }
 
-void Rehearser::sample(const abi::Rehearsal &Launch,
+Rehearser::Rehearser(Stage &Gpu)
+    : Rehearser(Gpu, readPlan(), [](const std::string &Line) {
+        saveForTuner(ComparedSuffix, Line);
+      }) {}
+
+bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
                        const std::vector<const abi::Variant *> &Entrants,
                        Kind &Own) {
-  const double Start = Gpu.seconds();
-  Gpu.whileSaved([&] {
-    std::vector<uint64_t> Times;
-    for (const abi::Variant *Tried : Entrants) {
-      if (Gpu.seconds() > Deadline)
-        return;
-      Times.push_back(fastestReplay(Launch, Tried));
-    }
-    // Its first turn also paid for moving pages, and for waking the GPU.
-    Times[0] = std::min(Times[0], fastestReplay(Launch, nullptr));
-    if (Times[0] == 0)
-      return;
-    // A variant that cannot be launched leaves it to the generic kernel.
-    std::ranges::replace(Times, 0, uint64_t{Times[0]});
+  auto Note = [&](const char *Word, const char *Rest) {
+    Write(std::string(Word) + "\t" + Launch.Of->Symbol + "\t" +
+          std::to_string(NumLaunches[Launch.Of->Symbol]) + "\t" + Rest + "\n");
+  };
+  const auto Twin = std::ranges::find_if(Entrants, isReference);
+  const abi::Variant *Reference = Twin == Entrants.end() ? nullptr : *Twin;
+  const bool IsTimed = Gpu.hasClock() && !Reference;
+  if (!IsTimed && Entrants.size() == (Reference ? 1 : 0))
+    return false;
+
+  Replays Repeated(Gpu, Launch);
+  if (const char *Obstacle = Repeated.begin(Asked, Kernel)) {
+    Note(SkippedWord, Obstacle);
+    return Repeated.hasLaunched();
+  }
+  Contest Field(Repeated, Reference, IsTimed, Kernel.OrderMatters);
+  std::vector<uint64_t> Times = {Repeated.first().Nanoseconds};
+  for (const abi::Variant *Tried : Entrants) {
+    if (Gpu.seconds() > Asked.StopAt)
+      return false;
+    if (Tried == Reference)
+      continue;
+    Note(TryingWord, Tried->Name);
+    std::optional<Likeness> Found;
+    Times.push_back(Field.runVariant(*Tried, Found));
+    Note(Found ? LikenessWords[static_cast<size_t>(*Found)] : UnlaunchedWord,
+         Tried->Name);
+  }
+  Own.HasSample = true;
+  if (!IsTimed)
+    return false;
+  // The first run also paid for moving pages, and for waking the GPU.
+  Times[0] = std::min(Times[0], Field.runGeneric());
+  // A variant that cannot be launched leaves it to the generic kernel.
+  std::ranges::replace(Times, 0, uint64_t{Times[0]});
+  if (Times[0] != 0)
     Own.Latest = std::move(Times);
-  });
-  Own.SecondsSpent += Gpu.seconds() - Start;
-  Own.NextSample *= Own.SecondsSpent < CheapSeconds ? 2 : CostlyGapFactor;
+  return false;
 }
 
-void Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
+bool Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
+  const std::scoped_lock Held(Lock);
+  const KernelPlan &Kernel = Asked.Kernels[Launch.Of->Symbol];
+  if (Kernel.Unrepeatable)
+    return false;
   std::vector<std::string> Names = {Launch.Of->Symbol};
-  std::vector<const abi::Variant *> Entrants = {nullptr};
-  for (const abi::Variant *Each : variantsThatTake(Launch)) {
-    Names.emplace_back(Each->Name);
-    Entrants.push_back(Each);
-  }
+  std::vector<const abi::Variant *> Entrants;
+  for (abi::Variant &Each :
+       std::span(Launch.Of->Variants, Launch.Of->NumVariants))
+    if (!Kernel.LeftOut.contains(Each.Name) && Launch.Takes(Launch, Each)) {
+      Names.emplace_back(Each.Name);
+      Entrants.push_back(&Each);
+    }
+
   Kind &Own = Kinds[std::move(Names)];
-  if (++Own.Launches == Own.NextSample && Gpu.seconds() <= Deadline)
-    sample(Launch, Entrants, Own);
+  const double Start = Gpu.seconds();
+  bool Launched = false;
+  const bool IsDue =
+      ++Own.Launches == Own.NextSample &&
+      Start <= (Own.HasSample ? Asked.RepeatUntil : Asked.StopAt);
+  if (Kernel.Doubtful.contains(++NumLaunches[Launch.Of->Symbol]) || IsDue)
+    Launched = sample(Launch, Kernel, Entrants, Own);
+  Own.SecondsSpent += Gpu.seconds() - Start;
+  if (IsDue)
+    Own.NextSample *= Own.SecondsSpent < CheapSeconds ? 2 : CostlyGapFactor;
   Own.Totals.resize(Own.Latest.size());
   std::ranges::transform(Own.Totals, Own.Latest, Own.Totals.begin(),
                          std::plus());
+  return Launched;
 }
 
-std::string Rehearser::report() const {
+std::string Rehearser::report() {
+  const std::scoped_lock Held(Lock);
   std::string Text;
   for (const auto &[Names, Own] : Kinds) {
     Text += std::to_string(Own.Launches);

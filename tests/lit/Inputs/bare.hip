@@ -3,7 +3,9 @@
 // threads, and s does so in a stream of device 1; 0 and 1 choose a device; n
 // makes a launch that fails and prints the error; r resets; d dumps; m loads
 // module.co, launches 100 threads and unloads it; o calls another file, if
-// OTHER is defined. That is this one, with KERNEL for a name.
+// OTHER is defined. That is this one, with KERNEL for a name. b launches on a
+// buffer, and prints whether that is right; x launches in a stream and destroys
+// it; c launches while another stream is being captured.
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)
 #include "warpheat.h"
@@ -21,6 +23,7 @@ int hipLaunchKernel(const void *Kernel, dim3 Grid, dim3 Block, void **Arguments,
                     Size Shared, void *Stream);
 int hipDeviceReset();
 int hipGetLastError();
+int hipMalloc(int **Start, Size Bytes);
 int hipModuleGetFunction(void **Kernel, void *Module, const char *Name);
 int hipModuleLaunchKernel(void *Kernel, unsigned GridX, unsigned GridY,
                           unsigned GridZ, unsigned BlockX, unsigned BlockY,
@@ -29,6 +32,9 @@ int hipModuleLaunchKernel(void *Kernel, unsigned GridX, unsigned GridY,
 int hipModuleLoad(void **Module, const char *Path);
 int hipModuleUnload(void *Module);
 int hipSetDevice(int Device);
+int hipStreamBeginCapture(void *Stream, int Mode);
+int hipStreamDestroy(void *Stream);
+int hipStreamEndCapture(void *Stream, void **Graph);
 int puts(const char *Line);
 void other();
 
@@ -36,12 +42,35 @@ void other();
 __attribute__((global)) void KERNEL(int *Out, int Value) { *Out = Value; }
 void other() { KERNEL<<<2, 64>>>(nullptr, 3); }
 #else
-__attribute__((global)) void fill(int *Out, int Value) { *Out = Value; }
+__attribute__((global)) void fill(int *Out, int Value) {
+#ifdef WAITS
+  while (*static_cast<volatile int *>(Out) < 0) {
+  }
+#endif
+  *Out = Value;
+}
 
 static void take(char Step) {
   void *Module = nullptr;
   void *Kernel = nullptr;
+  int *Buffer = nullptr;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  void *Stream = reinterpret_cast<void *>(20);
   switch (Step) {
+  case 'b':
+    hipMalloc(&Buffer, sizeof(int));
+    fill<<<2, 64>>>(Buffer, 7);
+    puts(*Buffer == 7 ? "right" : "wrong");
+    return;
+  case 'x':
+    fill<<<2, 64, 0, Stream>>>(nullptr, 7);
+    hipStreamDestroy(Stream);
+    return;
+  case 'c':
+    hipStreamBeginCapture(Stream, 0);
+    fill<<<2, 64>>>(nullptr, 7);
+    hipStreamEndCapture(Stream, nullptr);
+    return;
   case 'l':
     return fill<<<2, 64>>>(nullptr, 7);
   case 's':

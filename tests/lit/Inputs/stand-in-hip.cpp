@@ -4,6 +4,10 @@
 // the last error, an unknown kernel aborts, and memory outside a variable that
 // was asked for cannot be reached.
 //
+// A kernel also adds its second argument to where its first points, unless that
+// is null. The variant that STAND_IN_WRONG names adds nothing, and is the
+// fastest. Fewer blocks of a variant fit on a device than of a generic kernel.
+//
 // STAND_IN_GPUS names the devices, such as "gfx90a gfx1100".
 
 #include "abi/HipApi.h"
@@ -53,12 +57,19 @@ struct Entry {
   size_t Size;
 };
 
+struct Event {
+  float Time;
+  void *Stream;
+};
+
 } // namespace
 
 static Entry *Entries;
 static int Current;
 static int LastError;
 static float Clock;
+static void *DestroyedStream;
+static bool Captures;
 
 template <typename T> static T at(const char *Bytes, size_t Offset) {
   T Value;
@@ -181,13 +192,31 @@ static int largestBlock(const Loaded &Code, const char *Kernel) {
   }
 }
 
-/// A stream is its device's number, plus 10.
+/// A stream is its device's number, plus a multiple of 10.
 static int deviceOf(void *Stream) {
   const auto Number = static_cast<int>(reinterpret_cast<uintptr_t>(Stream));
-  return Number < 10 ? Current : Number - 10;
+  return Number < 10 ? Current : Number % 10;
 }
 
-static int launch(const void *Kernel, Dim3 Grid, Dim3 Block, void *Stream) {
+static bool isVariant(const Entry &Kernel) {
+  return strstr(Kernel.Name, "__warpheat_");
+}
+
+static void run(const Entry &Kernel, void **Arguments) {
+  // A variant's handle is its record, which starts with its name.
+  const char *Wrong = getenv("STAND_IN_WRONG");
+  if (Wrong && isVariant(Kernel) &&
+      strcmp(*static_cast<const char *const *>(Kernel.Handle), Wrong) == 0) {
+    Clock += 0.125F;
+    return;
+  }
+  if (int *Out = Arguments ? *static_cast<int **>(Arguments[0]) : nullptr)
+    *Out += *static_cast<int *>(Arguments[1]);
+  Clock += isVariant(Kernel) ? 0.5F : 1.0F;
+}
+
+static int launch(const void *Kernel, Dim3 Grid, Dim3 Block, void *Stream,
+                  void **Arguments = nullptr) {
   const Entry &Known = find(Kernel);
   const Loaded *Code = load(*Known.Home, deviceOf(Stream));
   if (!Code)
@@ -204,7 +233,7 @@ static int launch(const void *Kernel, Dim3 Grid, Dim3 Block, void *Stream) {
       static_cast<uint64_t *>(Counted->Table)[Slot] +=
           uint64_t{Grid.X} * Block.X;
   }
-  Clock += strstr(Known.Name, "__warpheat_") ? 0.5F : 1.0F;
+  run(Known, Arguments);
   return LastError = 0;
 }
 
@@ -258,20 +287,24 @@ int __hipPopCallConfiguration(Dim3 *Grid, Dim3 *Block, size_t *Shared,
   return give(Grid, PushedGrid) + give(Block, PushedBlock) + give(Shared, 0) +
          give(Stream, PushedStream);
 }
-int hipLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block,
-                    void ** /*Arguments*/, size_t /*Shared*/, void *Stream) {
-  return launch(Kernel, Grid, Block, Stream);
+int hipLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block, void **Arguments,
+                    size_t /*Shared*/, void *Stream) {
+  return launch(Kernel, Grid, Block, Stream, Arguments);
 }
 int hipLaunchKernel_spt(const void *Kernel, Dim3 Grid, Dim3 Block) {
   return launch(Kernel, Grid, Block, nullptr);
 }
 int hipExtLaunchKernel(const void *Kernel, Dim3 Grid, Dim3 Block,
-                       void ** /*Arguments*/, size_t /*Shared*/, void *Stream,
-                       float *Start, float *End) {
-  *Start = Clock;
-  launch(Kernel, Grid, Block, Stream);
-  *End = Clock;
+                       void **Arguments, size_t /*Shared*/, void *Stream,
+                       Event *Start, Event *End) {
+  *Start = {Clock, Stream};
+  launch(Kernel, Grid, Block, Stream, Arguments);
+  *End = {Clock, Stream};
   return LastError;
+}
+int hipOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
+                                                 const void *Kernel) {
+  return give(Blocks, isVariant(find(Kernel)) ? 3 : 4);
 }
 int hipFuncGetAttributes(hip::FunctionAttributes *Of, const void *Kernel) {
   const Entry &Known = find(Kernel);
@@ -322,8 +355,10 @@ int hipGetSymbolAddress(void **Address, const void *Handle) {
   require(Result != hip::NotFound, "a registered variable is missing");
   return Result;
 }
-int hipMemcpyAsync(void *To, const void *From, size_t Size) {
-  requireReachable(From, Size);
+int hipMemcpyAsync(void *To, const void *From, size_t Size, int Direction) {
+  constexpr int FromDevice = 2;
+  if (Direction == FromDevice)
+    requireReachable(From, Size);
   memcpy(To, From, Size);
   return LastError = 0;
 }
@@ -332,7 +367,17 @@ int hipMemsetAsync(void *To, int Byte, size_t Size) {
   memset(To, Byte, Size);
   return LastError = 0;
 }
-int hipMemGetAddressRange() { return LastError = hip::NotFound; }
+int hipMalloc(void **Start, size_t Size) {
+  add(*Start = calloc(Size, 1), nullptr, "allocated", Size);
+  return LastError = 0;
+}
+int hipMemGetAddressRange(const void **Start, size_t *Size,
+                          const void *Address) {
+  for (const Entry *Each = Entries; Each; Each = Each->Next)
+    if (Each->Handle == Address && strcmp(Each->Name, "allocated") == 0)
+      return give(Start, Address) + give(Size, Each->Size);
+  return LastError = hip::NotFound;
+}
 int hipMemGetAccess() { return LastError = 1; }
 int hipPointerGetAttributes() { return LastError = 1; }
 
@@ -348,8 +393,14 @@ int hipGetDevice(int *Device) { return give(Device, Current); }
 int hipSetDevice(int Device) { return give(&Current, Device); }
 int hipGetStreamDeviceId(void *Stream) { return deviceOf(Stream); }
 int hipDeviceReset() { return LastError = 0; }
-int hipDeviceSynchronize() { return LastError = 0; }
+int hipDeviceSynchronize() {
+  require(!Captures, "a wait during a capture");
+  return LastError = 0;
+}
 int hipStreamSynchronize() { return LastError = 0; }
+int hipStreamDestroy(void *Stream) { return give(&DestroyedStream, Stream); }
+int hipStreamBeginCapture() { return give(&Captures, true); }
+int hipStreamEndCapture() { return give(&Captures, false); }
 int hipStreamGetCaptureInfo() { return LastError = 0; }
 int hipThreadExchangeStreamCaptureMode() { return LastError = 0; }
 int hipPeekAtLastError() { return LastError; }
@@ -360,15 +411,20 @@ int hipGetLastError() {
 }
 const char *hipGetErrorString() { return "an error"; }
 
-int hipEventCreate(void **Event) { return give(Event, malloc(sizeof(float))); }
-int hipEventDestroy(void *Event) {
-  free(Event);
+int hipEventCreate(void **Made) { return give(Made, malloc(sizeof(Event))); }
+int hipEventDestroy(void *Made) {
+  free(Made);
   return LastError = 0;
 }
-int hipEventQuery() { return LastError = 0; }
-int hipEventSynchronize() { return LastError = 0; }
-int hipEventElapsedTime(float *Elapsed, const float *Start, const float *End) {
-  return give(Elapsed, *End - *Start);
+int hipEventQuery(const Event *Asked) {
+  require(!Asked->Stream || Asked->Stream != DestroyedStream,
+          "an event whose stream was destroyed");
+  require(!Captures, "a question about an event during a capture");
+  return LastError = 0;
+}
+int hipEventSynchronize(const Event *Asked) { return hipEventQuery(Asked); }
+int hipEventElapsedTime(float *Elapsed, const Event *Start, const Event *End) {
+  return give(Elapsed, End->Time - Start->Time);
 }
 }
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)

@@ -1,0 +1,96 @@
+#include "cli/Rehearse.h"
+
+#include "launcher/Variants.h"
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral TwinsBuild = "twins";
+/// Launches are sampled again for as long as a run for each candidate would
+/// take, and this for each kernel.
+static constexpr Seconds RepeatsPerKernel{2};
+/// The first sample of each kind of launch may take this many times as long.
+static constexpr double FirstSampleFactor = 20;
+/// Each crash costs a run.
+static constexpr size_t MaxCrashesPerKernel = 3;
+static constexpr unsigned MaxAttempts = 8;
+/// For the copies that may be under way, besides the kernels.
+static constexpr Seconds BacklogAllowance{0.25};
+
+Rehearsing::Rehearsing(Experiment &Lab, const BuiltKernels &Kernels,
+                       const KernelTimes &Plain)
+    : Results(Kernels, Lab.UserCheck), Lab(Lab), Kernels(Kernels) {
+  for (const auto &Kernel : make_second_range(Plain))
+    KernelTime += std::chrono::nanoseconds(Kernel.Nanoseconds);
+}
+
+Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
+                                       Seconds Allowed, Selection LeftOut) {
+  size_t MostCandidates = 0;
+  for (const auto &Candidates : make_second_range(Names))
+    MostCandidates = std::max(MostCandidates, Candidates.size());
+  const Seconds Usual =
+      (Lab.RunTime * MostCandidates) + (RepeatsPerKernel * Names.size());
+  Allowed = std::min(Allowed, Usual * FirstSampleFactor);
+  Lab.limitTime(Allowed);
+  Expected<RehearsalRun> Ran = rehearseKernels(
+      [&](const Environment &Variables) {
+        return Lab.runWithTimers(Build, Variables);
+      },
+      {Kernels, std::min(Usual, Allowed).count(), Allowed.count(),
+       ((2 * KernelTime) + BacklogAllowance).count(), std::move(LeftOut),
+       Doubtful});
+  Lab.limitTime({});
+  if (Ran && Ran->Crashed.empty() && !Ran->Failure.empty())
+    say("      the rehearsal failed: {0}",
+        StringRef(Ran->Failure).split('\n').first);
+  return Ran;
+}
+
+Expected<Rehearsals> Rehearsing::tryVariants(StringRef Build,
+                                             const Selection &Names,
+                                             Seconds Allowed) {
+  Selection LeftOut;
+  for (unsigned Attempt = 1;; ++Attempt) {
+    Expected<RehearsalRun> Ran = run(Build, Names, Allowed, LeftOut);
+    if (!Ran)
+      return Ran.takeError();
+    if (Ran->Crashed.empty() && Ran->Failure.empty()) {
+      Results.noteVariants(*Ran);
+      Doubtful = Ran->Doubtful;
+      return std::move(Ran->Times);
+    }
+    // A run that ended early may not have reached a launch that differs.
+    Ran->Compared.clear();
+    const bool GivesUp = Ran->Crashed.empty() || Attempt == MaxAttempts;
+    for (const auto &[Kernel, Crashed] : Ran->Crashed) {
+      say("      {0} of {1} crashed or hung", Crashed.front(),
+          readableName(Kernel));
+      append_range(LeftOut[Kernel], Crashed);
+    }
+    for (const auto &[Kernel, All] : Names)
+      if (GivesUp || LeftOut[Kernel].size() >= MaxCrashesPerKernel) {
+        LeftOut[Kernel] = All;
+        Ran->Skipped[Kernel] = "its rehearsals failed";
+      }
+    Results.noteVariants(*Ran);
+    if (GivesUp)
+      return Rehearsals();
+  }
+}
+
+Error Rehearsing::tryTwins(const Selection &Names) {
+  RehearsalRun Ran;
+  if (Error Failure =
+          Lab.makeWithProfile(TwinsBuild, {{BuildTwinsVariable, "1"}}))
+    say("{0}", toString(std::move(Failure)));
+  else if (Error Failure =
+               run(TwinsBuild, Names, Seconds::max(), {}).moveInto(Ran))
+    return Failure;
+  Results.noteTwins(Names, Ran.Failure.empty() ? Ran : RehearsalRun());
+  return Error::success();
+}
+
+} // namespace warpheat

@@ -1,0 +1,40 @@
+#ifndef WARPHEAT_CLI_REHEARSE_H
+#define WARPHEAT_CLI_REHEARSE_H
+
+#include "cli/Experiment.h"
+#include "tune/Checks.h"
+
+namespace warpheat {
+
+/// Makes the runs in which candidates are compared with the generic kernels.
+class Rehearsing {
+public:
+  /// \p Kernels are those that the program launches, and must outlive this.
+  Rehearsing(Experiment &Lab, const BuiltKernels &Kernels,
+             const KernelTimes &Plain);
+
+  /// Rehearses \p Names, which the build of that name has, in about \p Allowed
+  /// at most. Returns their times, as far as they are known.
+  llvm::Expected<Rehearsals>
+  tryVariants(llvm::StringRef Build, const Selection &Names, Seconds Allowed);
+  /// Builds and compares the twins of the variants that the profile has, which
+  /// are \p Names.
+  llvm::Error tryTwins(const Selection &Names);
+
+  Checks Results;
+
+private:
+  llvm::Expected<RehearsalRun> run(llvm::StringRef Build,
+                                   const Selection &Names, Seconds Allowed,
+                                   Selection LeftOut);
+
+  Experiment &Lab;
+  const BuiltKernels &Kernels;
+  Seconds KernelTime{};
+  /// Twins must be compared on the very launches that raised the doubt.
+  LaunchNumbers Doubtful;
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,373 @@
+// `optimize` repeats some launches, and puts memory back after each. This finds
+// what would keep that from being harmless: output, the device heap, memory
+// that cannot be saved, and above all waiting. A kernel that waits for what the
+// host does next would never end if the host waited for it first.
+//
+// To wait, a thread must read memory afresh in a loop:
+//
+//   while (*(volatile int *)flag == 0) {}        waits
+//   while (atomicCAS(lock, 0, 1) != 0) {}        waits
+//   while (atomicAdd(arrived, 0) < blocks) {}    waits
+//   while (atomicAdd(next, 1) < items) {...}     takes tickets, and goes on
+//   do old = atomicCAS(sum, old, old + x); ...   tries again with a new value
+
+#include "passes/variants/SideEffects.h"
+
+#include "passes/variants/Cooperation.h"
+#include "ptx/Operation.h"
+#include "support/LiftedMarks.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/CycleAnalysis.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// NVPTX and AMDGPU both give this number to a thread's own memory.
+static constexpr unsigned LocalAddressSpace = 5;
+
+static bool allocates(StringRef Name) {
+  return is_contained({"malloc", "free", "calloc", "realloc", "aligned_alloc",
+                       "omp_alloc", "omp_free", "__kmpc_alloc", "__kmpc_free"},
+                      Name) ||
+         startsWithAny(Name, {"_Znw", "_Zna", "_Zdl", "_Zda", "__ockl_dm_",
+                              "__nv_aligned_device_malloc"});
+}
+
+static bool prints(StringRef Name) {
+  return is_contained({"vprintf", "printf", "puts", "putchar",
+                       "__llvm_omp_vprintf", "__printf_alloc"},
+                      Name) ||
+         startsWithAny(Name, {"__ockl_printf", "__ockl_fprintf"});
+}
+
+/// The runtimes of the languages, and what ends the whole kernel.
+static bool isHarmless(const Function &Callee) {
+  return startsWithAny(Callee.getName(),
+                       {"__kmpc_", "omp_", "ompx_", "__nv_", "__ocml_",
+                        "__assert", "__ockl_get_", "__ockl_hostcall"});
+}
+
+/// True for an update that can leave memory as it is, however often it is made.
+static bool mayOnlyRead(const AtomicRMWInst &Update) {
+  using enum AtomicRMWInst::BinOp;
+  if (!is_contained({Add, Sub, FAdd, FSub, Xor, UIncWrap, UDecWrap},
+                    Update.getOperation()))
+    return true;
+  const auto *Amount = dyn_cast<Constant>(Update.getValOperand());
+  return Amount && Amount->isZeroValue();
+}
+
+/// True if what is computed from the loaded value may choose an address, or
+/// keep a loop going.
+static bool maySteer(const LoadInst &Load,
+                     const DenseSet<const BasicBlock *> &LoopExits) {
+  SetVector<const Value *> Derived;
+  Derived.insert(&Load);
+  for (size_t I = 0; I < Derived.size(); ++I)
+    for (const User *By : Derived[I]->users()) {
+      const auto &Next = *cast<Instruction>(By);
+      const bool IsFloat = Derived[I]->getType()->isFPOrFPVectorTy();
+      if (Next.isTerminator() ? LoopExits.contains(Next.getParent())
+                              : IsFloat && Next.getType()->isIntegerTy() &&
+                                    !isa<BitCastInst, FCmpInst>(Next))
+        return true;
+      Derived.insert(By);
+    }
+  return false;
+}
+
+namespace {
+
+class EffectFinder {
+public:
+  EffectFinder(Function &Kernel, const GpuTarget &Target)
+      : Kernel(Kernel), Target(Target),
+        Library(Kernel.getParent()->getTargetTriple()) {}
+
+  KernelEffects run();
+
+private:
+  /// Where an instruction is, as far as repeating it goes.
+  struct Place {
+    /// The innermost loop around it in its own function; or null.
+    const Cycle *Loop;
+    bool MayRepeat;
+
+    bool changes(const Value *Operand) const {
+      const auto *Computed = dyn_cast<Instruction>(Operand);
+      return Loop && Computed && Loop->contains(Computed->getParent());
+    }
+  };
+
+  void visit(Function &F, bool MayRepeat);
+  void visit(Instruction &Next, Place At);
+  void visitCall(CallBase &Call, Place At);
+  void visitCallee(Function &Callee, Place At);
+  void visitIndirectCall(Place At);
+  void visitInlinePtx(const CallBase &Call, Place At);
+  void visitIntrinsic(const CallBase &Call, Place At);
+  void visitUpdate(const AtomicRMWInst &Update, Place At);
+  void noteWrite(const Value *Address);
+  void noteWrites(const CallBase &Call);
+  void noteFreshRead(Place At) { Found.MayWait |= At.MayRepeat; }
+  void refuse(StringRef Reason) { Found.add({.Unrepeatable = Reason.str()}); }
+  bool isInBlock(const Value *Address) const;
+  bool steersBySums() const;
+
+  Function &Kernel;
+  const GpuTarget &Target;
+  const TargetLibraryInfoImpl Library;
+  KernelEffects Found;
+  /// Each function, and whether it may be called in a loop.
+  SetVector<std::pair<Function *, unsigned>> Reached;
+  SmallVector<const LoadInst *> Loads;
+  DenseSet<const BasicBlock *> LoopExits;
+  bool SumsInBlock = false;
+  bool SumsInGrid = false;
+  bool Synchronizes = false;
+};
+
+} // namespace
+
+/// True if no other block can reach it.
+bool EffectFinder::isInBlock(const Value *Address) const {
+  const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/0);
+  return isa<AllocaInst>(Object) ||
+         (!Kernel.getParent()->getTargetTriple().isGPU()
+              ? false
+              : any_of(ArrayRef({Address, Object}), [&](const Value *Pointer) {
+                  return is_contained(
+                      {Target.sharedAddressSpace(), LocalAddressSpace},
+                      Pointer->getType()->getPointerAddressSpace());
+                }));
+}
+
+/// A callee's own arguments are accounted for at the call.
+void EffectFinder::noteWrite(const Value *Address) {
+  if (isInBlock(Address))
+    return;
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
+  for (const Value *Object : Objects) {
+    if (isInBlock(Object) || isa<Argument, ConstantData, Function>(Object))
+      continue;
+    const auto *Load = dyn_cast<LoadInst>(Object);
+    const auto *Holder = Load ? dyn_cast<Argument>(getUnderlyingObject(
+                                    Load->getPointerOperand(), /*MaxLookup=*/0))
+                              : nullptr;
+    if (const auto *Variable = dyn_cast<GlobalVariable>(Object))
+      Found.WritesVariables |= !Variable->isConstant();
+    else if (!Holder || Holder->getParent() != &Kernel ||
+             !Holder->hasPointeeInMemoryValueAttr())
+      Found.WritesIndirectly = true;
+  }
+}
+
+void EffectFinder::noteWrites(const CallBase &Call) {
+  for (const auto [Index, Given] : enumerate(Call.args()))
+    if (Given->getType()->isPointerTy() && !Call.onlyReadsMemory(Index))
+      noteWrite(Given);
+}
+
+void EffectFinder::visitUpdate(const AtomicRMWInst &Update, Place At) {
+  using enum AtomicRMWInst::BinOp;
+  const bool InBlock = isInBlock(Update.getPointerOperand());
+  noteWrite(Update.getPointerOperand());
+  if (!Update.use_empty() && !InBlock && mayOnlyRead(Update))
+    noteFreshRead(At);
+  const bool Adds = is_contained({FAdd, FSub}, Update.getOperation());
+  if (Adds && Update.use_empty() &&
+      (Update.getType()->isFloatTy() || Update.getType()->isDoubleTy()))
+    (InBlock ? SumsInBlock : SumsInGrid) = true;
+  else if (Adds || !Update.use_empty() || Update.getOperation() == Xchg)
+    Found.OrderMatters = true;
+}
+
+void EffectFinder::visitInlinePtx(const CallBase &Call, Place At) {
+  const ptx::Fragment Code(
+      cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
+  // A loop may lie within the one statement.
+  At.MayRepeat |= any_of(Code.statements(), [](const ptx::Statement &Next) {
+    return Next.is("bra");
+  });
+  for (const ptx::Statement &Next : Code.statements()) {
+    if (Next.What != ptx::Statement::Instruction)
+      continue;
+    const ptx::Operation Does = ptx::Operation::of(Next);
+    const auto IsAny = [&](std::initializer_list<StringRef> Opcodes) {
+      return is_contained(Opcodes, Does.Opcode);
+    };
+    const bool InBlock = Does.hasAny({"shared", "shared::cta", "local"});
+    if (IsAny({"sust", "sured"}))
+      refuse("it writes to a surface");
+    if (IsAny({"call", "multimem"}))
+      refuse("its inline assembly may do anything");
+    const bool IsFloat =
+        Does.hasAny({"f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64"});
+    Found.UsesFloats |= IsFloat;
+    Found.OrderMatters |= IsAny({"atom"}) || (IsAny({"red"}) && IsFloat);
+    if (InBlock && !IsAny({"cp"}))
+      continue;
+    if ((IsAny({"ld"}) &&
+         Does.hasAny({"volatile", "relaxed", "acquire", "cv", "mmio", "cg"})) ||
+        (IsAny({"atom"}) && !Call.use_empty()) ||
+        IsAny({"fence", "membar", "nanosleep"}))
+      noteFreshRead(At);
+    const bool CopiesToBlock = IsAny({"cp"}) && !Does.has("bulk_group");
+    if (!IsAny({"st", "atom", "red", "cp"}) || CopiesToBlock)
+      continue;
+    noteWrites(Call);
+    Found.WritesIndirectly |= none_of(Call.args(), [](const Value *Given) {
+      return Given->getType()->isPointerTy();
+    });
+  }
+}
+
+void EffectFinder::visitIntrinsic(const CallBase &Call, Place At) {
+  const StringRef Name = Call.getCalledFunction()->getName();
+  if (startsWithAny(Name, {"llvm.nvvm.sust", "llvm.amdgcn.image.store",
+                           "llvm.amdgcn.image.atomic"}))
+    refuse("it writes to a surface");
+  const bool IsAtomic = Name.contains(".atomic.");
+  Found.OrderMatters |= IsAtomic;
+  if ((IsAtomic && !Call.use_empty()) ||
+      startsWithAny(Name, {"llvm.nvvm.membar", "llvm.nvvm.fence",
+                           "llvm.nvvm.nanosleep", "llvm.amdgcn.s.sleep"}))
+    noteFreshRead(At);
+  if (!Call.onlyReadsMemory() && !Call.isLifetimeStartOrEnd())
+    noteWrites(Call);
+}
+
+void EffectFinder::visitCallee(Function &Callee, Place At) {
+  if (allocates(Callee.getName())) {
+    Found.UsesHeap = true;
+    return refuse("it uses the device heap");
+  }
+  if (prints(Callee.getName())) {
+    Found.Prints = true;
+    return;
+  }
+  LibFunc Known = {};
+  if (isHarmless(Callee))
+    return;
+  if (!Callee.isDeclaration()) {
+    Reached.insert({&Callee, At.MayRepeat});
+  } else if (!Callee.onlyAccessesArgMemory() &&
+             !(TargetLibraryInfo(Library).getLibFunc(Callee, Known) &&
+               Callee.getReturnType()->isFloatingPointTy())) {
+    refuse("it calls a function that is defined elsewhere");
+    Found.MayWait = true;
+  }
+}
+
+void EffectFinder::visitIndirectCall(Place At) {
+  Found.WritesIndirectly = true;
+  // A lifted module has only what the kernel names.
+  if (Kernel.hasFnAttribute(LiftedAttribute)) {
+    refuse("it calls through a pointer");
+    Found.MayWait = true;
+    return;
+  }
+  for (Function &Callee : *Kernel.getParent())
+    if (!Callee.hasKernelCallingConv() && Callee.hasAddressTaken() &&
+        !Callee.getName().starts_with("__cxa_"))
+      visitCallee(Callee, At);
+}
+
+void EffectFinder::visitCall(CallBase &Call, Place At) {
+  Synchronizes |=
+      isGpuOperation(Call) && reachOf(Call, Target) != Reach::Thread;
+  Function *Callee = Call.getCalledFunction();
+  if (Call.isInlineAsm()) {
+    if (Kernel.getParent()->getTargetTriple().isNVPTX())
+      visitInlinePtx(Call, At);
+    else if (reachOf(Call, Target) == Reach::Anything)
+      noteFreshRead(At);
+    return;
+  }
+  if (!Callee)
+    return visitIndirectCall(At);
+  if (Callee->isIntrinsic())
+    return visitIntrinsic(Call, At);
+  visitCallee(*Callee, At);
+  if (!isHarmless(*Callee) && !prints(Callee->getName()))
+    return noteWrites(Call);
+  // OpenMP's runtime is handed the functions that hold a region's code.
+  Synchronizes |= Callee->getName().contains("barrier");
+  for (Value *Given : Call.args())
+    if (auto *Outlined = dyn_cast<Function>(Given))
+      visitCallee(*Outlined, At);
+}
+
+void EffectFinder::visit(Instruction &Next, Place At) {
+  Found.UsesFloats |= isa<BinaryOperator, CallBase, AtomicRMWInst>(Next) &&
+                      Next.getType()->isFPOrFPVectorTy();
+  if (auto *Call = dyn_cast<CallBase>(&Next)) {
+    visitCall(*Call, At);
+  } else if (const auto *Load = dyn_cast<LoadInst>(&Next)) {
+    Loads.push_back(Load);
+    if (!Load->isSimple() && !isInBlock(Load->getPointerOperand()))
+      noteFreshRead(At);
+  } else if (const auto *Store = dyn_cast<StoreInst>(&Next)) {
+    noteWrite(Store->getPointerOperand());
+  } else if (const auto *Update = dyn_cast<AtomicRMWInst>(&Next)) {
+    visitUpdate(*Update, At);
+  } else if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&Next)) {
+    const Value *Address = Swap->getPointerOperand();
+    noteWrite(Address);
+    Found.OrderMatters = true;
+    if (!isInBlock(Address) && !At.changes(Swap->getCompareOperand()) &&
+        !At.changes(Address->stripPointerCasts()))
+      noteFreshRead(At);
+  } else if (isa<FenceInst>(Next)) {
+    Synchronizes = true;
+    if (reachOf(Next, Target) == Reach::Anything)
+      noteFreshRead(At);
+  }
+}
+
+void EffectFinder::visit(Function &F, bool MayRepeat) {
+  CycleInfo Loops;
+  Loops.compute(F);
+  for (BasicBlock &Block : F) {
+    const Cycle *Loop = Loops.getCycle(&Block);
+    if (Loop && any_of(successors(&Block), [&](const BasicBlock *Following) {
+          return !Loop->contains(Following);
+        }))
+      LoopExits.insert(&Block);
+    for (Instruction &Next : Block)
+      visit(Next, {Loop, MayRepeat || Loop});
+  }
+}
+
+/// A thread can rely on a sum only after it has synchronized with the others.
+bool EffectFinder::steersBySums() const {
+  return Synchronizes && any_of(Loads, [&](const LoadInst *Load) {
+           const Value *Address = Load->getPointerOperand();
+           return (isInBlock(Address) ? SumsInBlock : SumsInGrid) &&
+                  maySteer(*Load, LoopExits);
+         });
+}
+
+KernelEffects EffectFinder::run() {
+  Reached.insert({&Kernel, false});
+  for (size_t I = 0; I < Reached.size(); ++I)
+    visit(*Reached[I].first, Reached[I].second != 0);
+  if (SumsInBlock || SumsInGrid)
+    (steersBySums() ? Found.OrderMatters : Found.SumsFloats) = true;
+  if (Found.MayWait)
+    refuse("it may wait for the host or for another kernel");
+  return Found;
+}
+
+KernelEffects findEffects(Function &Kernel, const GpuTarget &Target) {
+  return EffectFinder(Kernel, Target).run();
+}
+
+} // namespace warpheat

@@ -1,0 +1,148 @@
+// A right variant may leave other bits than the generic kernel, for two
+// reasons. To tell that from a wrong one, `optimize` builds a *twin* of each,
+// in which neither reason holds, and demands equal bits of the twins.
+//
+// The compiler may fuse other multiplies and adds. In a twin, it fuses none.
+//
+// Atomics may add floats in another order. A twin adds their bits as integers
+// instead. That total means nothing, but it is the same in any order, and it
+// changes if a single term does. No tolerance is needed.
+//
+// ptx/Twins.cpp does the same for nvcc's kernels.
+
+#include "passes/variants/Twins.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static void replace(Instruction &Old, Value *New) {
+  Old.replaceAllUsesWith(New);
+  Old.eraseFromParent();
+}
+
+void dropFastMath(Function &Twin) {
+  for (Instruction &Next : make_early_inc_range(instructions(Twin))) {
+    if (!isa<FPMathOperator>(Next))
+      continue;
+    // An approximate operation is another instruction, and no freedom.
+    FastMathFlags Kept;
+    Kept.setApproxFunc(Next.hasApproxFunc());
+    Next.copyFastMathFlags(Kept);
+    if (const auto *Call = dyn_cast<IntrinsicInst>(&Next);
+        Call && Call->getIntrinsicID() == Intrinsic::fmuladd) {
+      IRBuilder<> B(&Next);
+      replace(Next,
+              B.CreateFAdd(B.CreateFMul(Next.getOperand(0), Next.getOperand(1)),
+                           Next.getOperand(2)));
+    }
+  }
+}
+
+/// ptxas fuses too, unless an instruction names its rounding.
+static void roundInPtx(Instruction &Arithmetic) {
+  Type *Of = Arithmetic.getType();
+  const bool Flushes =
+      Of->isFloatTy() && Arithmetic.getFunction()->getDenormalMode(
+                             Of->getFltSemantics()) != DenormalMode::getIEEE();
+  auto *Rounded = InlineAsm::get(
+      FunctionType::get(Of, {Of, Of}, /*isVarArg=*/false),
+      formatv("{0}.rn{1}.f{2} $0, $1, $2;",
+              StringRef(Arithmetic.getOpcodeName()).drop_front(),
+              Flushes ? ".ftz" : "", Of->getScalarSizeInBits())
+          .str(),
+      Of->isFloatTy() ? "=f,f,f" : "=d,d,d", /*hasSideEffects=*/false);
+  CallInst *Call = IRBuilder<>(&Arithmetic)
+                       .CreateCall(Rounded, {Arithmetic.getOperand(0),
+                                             Arithmetic.getOperand(1)});
+  Call->setDoesNotAccessMemory();
+  replace(Arithmetic, Call);
+}
+
+static void roundByItself(Instruction &Arithmetic) {
+  Type *Of = Arithmetic.getType();
+  if (Arithmetic.getModule()->getTargetTriple().isNVPTX()) {
+    if (Of->isFloatTy() || Of->isDoubleTy())
+      roundInPtx(Arithmetic);
+    return;
+  }
+  if (Arithmetic.getOpcode() != Instruction::FMul)
+    return;
+  CallInst *Fence = IRBuilder<>(Arithmetic.getNextNode())
+                        .CreateArithmeticFence(&Arithmetic, Of);
+  Arithmetic.replaceUsesWithIf(
+      Fence, [&](const Use &Used) { return Used.getUser() != Fence; });
+}
+
+static void addAsIntegers(AtomicRMWInst &Update) {
+  IRBuilder<> B(&Update);
+  B.CreateAtomicRMW(
+      AtomicRMWInst::Add, Update.getPointerOperand(),
+      B.CreateBitCast(Update.getValOperand(),
+                      B.getIntNTy(Update.getType()->getScalarSizeInBits())),
+      Update.getAlign(), Update.getOrdering(), Update.getSyncScopeID());
+  Update.eraseFromParent();
+}
+
+static bool isFloatSum(const Instruction &Next) {
+  const auto *Update = dyn_cast<AtomicRMWInst>(&Next);
+  return Update && Update->use_empty() &&
+         (Next.getType()->isFloatTy() || Next.getType()->isDoubleTy()) &&
+         is_contained({AtomicRMWInst::FAdd, AtomicRMWInst::FSub},
+                      Update->getOperation());
+}
+
+/// The generic kernel must keep its own callees. OpenMP's runtime is left
+/// alone, but the functions that are handed to it are copied too.
+static SmallVector<Function *> copyCallees(Function &Twin) {
+  SmallVector<Function *> Own = {&Twin};
+  DenseMap<Function *, Function *> CopyOf;
+  for (size_t I = 0; I < Own.size(); ++I)
+    for (Instruction &Next : instructions(Own[I])) {
+      const auto *Call = dyn_cast<CallBase>(&Next);
+      if (!Call)
+        continue;
+      const bool CallsRuntime =
+          Call->getCalledOperand()->getName().starts_with("__kmpc_");
+      for (Use &Operand : Next.operands()) {
+        auto *Callee = dyn_cast<Function>(Operand);
+        if (!Callee || Callee->isDeclaration() ||
+            Call->isCallee(&Operand) == CallsRuntime)
+          continue;
+        Function *&Copy = CopyOf[Callee];
+        if (!Copy) {
+          ValueToValueMapTy Map;
+          Copy = Own.emplace_back(CloneFunction(Callee, Map));
+          Copy->setLinkage(GlobalValue::InternalLinkage);
+          Copy->setComdat(nullptr);
+        }
+        Operand.set(Copy);
+      }
+    }
+  return Own;
+}
+
+void fixRounding(Function &Twin, bool ExactSums) {
+  for (Function *F : copyCallees(Twin)) {
+    dropFastMath(*F);
+    for (Instruction &Next : make_early_inc_range(instructions(F))) {
+      if (is_contained(
+              {Instruction::FAdd, Instruction::FSub, Instruction::FMul},
+              Next.getOpcode()))
+        roundByItself(Next);
+      else if (ExactSums && isFloatSum(Next))
+        addAsIntegers(cast<AtomicRMWInst>(Next));
+    }
+  }
+}
+
+} // namespace warpheat

@@ -1,0 +1,56 @@
+#ifndef WARPHEAT_PROFILE_KERNELEFFECTS_H
+#define WARPHEAT_PROFILE_KERNELEFFECTS_H
+
+#include <string>
+
+namespace warpheat {
+
+/// What a kernel, or anything that it calls, may do besides writing to the
+/// buffers that it is given. That decides whether a launch can be repeated and
+/// undone, and how closely the results of two launches must agree.
+struct KernelEffects {
+  /// Why no launch of it can be repeated; empty if one can.
+  std::string Unrepeatable;
+  /// It may wait for another block, another kernel or the host.
+  bool MayWait = false;
+  bool UsesHeap = false;
+  bool Prints = false;
+  bool WritesVariables = false;
+  /// It writes through a pointer that does not come from its arguments.
+  bool WritesIndirectly = false;
+  bool UsesFloats = false;
+  /// It adds floats atomically, and never decides anything by those sums.
+  bool SumsFloats = false;
+  /// The order of its other atomics may change what it leaves in memory.
+  bool OrderMatters = false;
+
+  /// Adds the effects of the same kernel as another compile saw it.
+  void add(const KernelEffects &Other) {
+    if (Unrepeatable.empty())
+      Unrepeatable = Other.Unrepeatable;
+    MayWait |= Other.MayWait;
+    UsesHeap |= Other.UsesHeap;
+    Prints |= Other.Prints;
+    WritesVariables |= Other.WritesVariables;
+    WritesIndirectly |= Other.WritesIndirectly;
+    UsesFloats |= Other.UsesFloats;
+    SumsFloats |= Other.SumsFloats;
+    OrderMatters |= Other.OrderMatters;
+  }
+
+  void members(auto &Map) {
+    Map("unrepeatable", Unrepeatable);
+    Map("may_wait", MayWait);
+    Map("uses_heap", UsesHeap);
+    Map("prints", Prints);
+    Map("writes_variables", WritesVariables);
+    Map("writes_indirectly", WritesIndirectly);
+    Map("uses_floats", UsesFloats);
+    Map("sums_floats", SumsFloats);
+    Map("order_matters", OrderMatters);
+  }
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,115 @@
+#include "tune/RehearsalRun.h"
+
+#include "abi/Rehearsal.h"
+#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <ctime>
+
+using namespace llvm;
+
+namespace warpheat {
+
+static void printKernel(raw_ostream &Plan, const BuiltKernel &Kernel) {
+  const KernelEffects &Does = Kernel.Effects;
+  for (const auto &[Holds, Fact] :
+       {std::pair(!Does.Unrepeatable.empty(), "unrepeatable"),
+        {Does.UsesHeap, "heap"},
+        {Does.Prints, "prints"},
+        {Does.WritesVariables, "writes-variables"},
+        {Does.WritesIndirectly, "writes-indirectly"},
+        {Does.OrderMatters, "order-matters"}})
+    if (Holds)
+      Plan << Fact << '\n';
+  for (const Field &Next : Kernel.Fields)
+    if (Next.Kind == abi::FieldKind::Pointer)
+      Plan << formatv("pointer {0} {1}\n", Next.Argument, Next.Offset);
+}
+
+static std::string printPlan(const RehearsalOrder &Order) {
+  const auto Now = static_cast<double>(std::time(nullptr) + 1);
+  std::string Text;
+  raw_string_ostream Plan(Text);
+  Plan << formatv("times {0:F3} {1:F3} {2:F3}\n", Now + Order.SecondsToRepeat,
+                  Now + Order.SecondsToStop, Order.Backlog);
+  for (const auto &[Name, Kernel] : Order.Kernels) {
+    Plan << "kernel " << Name << '\n';
+    printKernel(Plan, Kernel);
+    if (Order.LeftOut.contains(Name))
+      for (const std::string &Variant : Order.LeftOut.at(Name))
+        Plan << "leave-out " << Variant << '\n';
+    if (Order.Doubtful.contains(Name))
+      for (const uint64_t Launch : Order.Doubtful.at(Name))
+        Plan << "doubtful " << Launch << '\n';
+  }
+  return Text;
+}
+
+static bool addTimes(StringRef Line, Rehearsals &All) {
+  const SmallVector<StringRef> Words(split(Line, ' '));
+  if (Words.size() < 3 || Words.size() % 2 == 0)
+    return false;
+  RehearsedLaunches &Kind = All[Words[1].str()].emplace_back();
+  bool Whole = to_integer(Words[0], Kind.Launches, 10) &&
+               to_integer(Words[2], Kind.GenericNs, 10);
+  for (size_t I = 3; I < Words.size(); I += 2)
+    Whole &= to_integer(Words[I + 1], Kind.ByVariant[Words[I].str()], 10);
+  return Whole;
+}
+
+static bool addComparison(StringRef Line, RehearsalRun &Found) {
+  const SmallVector<std::string> Words(split(Line, '\t'));
+  uint64_t Launch = 0;
+  if (Words.size() != 4 || !to_integer(Words[2], Launch, 10))
+    return false;
+  const auto &[Word, Kernel, Rest] = std::tie(Words[0], Words[1], Words[3]);
+  if (Word == SkippedWord) {
+    Found.Skipped.emplace(Kernel, Rest);
+    return true;
+  }
+  // A variant counts as crashed until its process says how it did.
+  std::vector<std::string> &Running = Found.Crashed[Kernel];
+  if (Word == TryingWord) {
+    Running.push_back(Rest);
+    return true;
+  }
+  if (!Running.empty() && Running.back() == Rest)
+    Running.pop_back();
+  const auto *Known = find(LikenessWords, Word);
+  if (Known == std::end(LikenessWords))
+    return Word == UnlaunchedWord;
+  const auto Result = static_cast<Likeness>(Known - LikenessWords);
+  Likeness &Worst = Found.Compared[Kernel][Rest];
+  Worst = std::max(Worst, Result);
+  if (Result > Likeness::Reordered)
+    Found.Doubtful[Kernel].insert(Launch);
+  return true;
+}
+
+Expected<RehearsalRun> rehearseKernels(RunWith Run,
+                                       const RehearsalOrder &Order) {
+  Expected<ScratchFolder> Folder = ScratchFolder::create();
+  if (!Folder)
+    return Folder.takeError();
+  if (Error Failure = writeFile(Folder->file(PlanFile), printPlan(Order)))
+    return Failure;
+  Environment Variables = timerVariables(*Folder);
+  Variables[abi::RehearseVariable] = "1";
+
+  RehearsalRun Found = {.Failure = toString(Run(Variables))};
+  if (Error Failure =
+          joinErrors(readLines(*Folder, RehearsedSuffix,
+                               [&](StringRef Line) {
+                                 return addTimes(Line, Found.Times);
+                               }),
+                     readLines(*Folder, ComparedSuffix, [&](StringRef Line) {
+                       return addComparison(Line, Found);
+                     })))
+    return Failure;
+  std::erase_if(Found.Crashed,
+                [](const auto &Kernel) { return Kernel.second.empty(); });
+  return Found;
+}
+
+} // namespace warpheat

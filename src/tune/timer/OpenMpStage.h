@@ -1,0 +1,22 @@
+#ifndef WARPHEAT_TUNE_TIMER_OPENMPSTAGE_H
+#define WARPHEAT_TUNE_TIMER_OPENMPSTAGE_H
+
+#include "abi/OpenMpApi.h"
+
+#include <dlfcn.h>
+
+namespace warpheat {
+
+/// By its file, which an interpreter may have loaded out of others' sight.
+template <typename Function> Function *inOmpTarget(const char *Name) {
+  static void *Library = dlopen("libomptarget.so.22.1", RTLD_LAZY);
+  return reinterpret_cast<Function *>(dlsym(Library, Name));
+}
+
+/// Rehearsals must know of each of the program's libraries, and of each launch.
+void noteLibrary(const abi::openmp::Descriptor &Library);
+void noteLaunch(const abi::openmp::KernelArguments &Given);
+
+} // namespace warpheat
+
+#endif

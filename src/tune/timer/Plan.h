@@ -1,0 +1,48 @@
+#ifndef WARPHEAT_TUNE_TIMER_PLAN_H
+#define WARPHEAT_TUNE_TIMER_PLAN_H
+
+#include "abi/Launches.h"
+
+#include <istream>
+#include <limits>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+/// What the compiler found out about a kernel; see profile/KernelEffects.h.
+struct KernelPlan {
+  bool Unrepeatable = false;
+  bool Prints = false;
+  bool WritesVariables = false;
+  bool WritesIndirectly = false;
+  bool OrderMatters = false;
+  /// The pointers among its arguments.
+  std::vector<abi::Field> Pointers;
+  /// The variants that have crashed or hung in an earlier run.
+  std::set<std::string> LeftOut;
+  /// The launches, from 1, on which an earlier run saw results differ.
+  std::set<uint64_t> Doubtful;
+};
+
+/// What `optimize` asks of a run with rehearsals. Its file has a line for each
+/// fact, whose first word says which; tune/RehearsalRun.cpp writes it.
+struct Plan {
+  static Plan read(std::istream &File);
+
+  /// Each kind of launch is sampled again only until this time, and for the
+  /// first time until the second; in seconds since 1970.
+  double RepeatUntil = std::numeric_limits<double>::infinity();
+  double StopAt = std::numeric_limits<double>::infinity();
+  /// How long, in seconds, earlier work may keep the GPU busy.
+  double Backlog = 10;
+  /// Some kernel uses the device heap, which cannot be saved.
+  bool HasHeap = false;
+  std::map<std::string, KernelPlan> Kernels;
+};
+
+} // namespace warpheat
+
+#endif

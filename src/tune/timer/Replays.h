@@ -1,0 +1,57 @@
+#ifndef WARPHEAT_TUNE_TIMER_REPLAYS_H
+#define WARPHEAT_TUNE_TIMER_REPLAYS_H
+
+#include "tune/timer/Compare.h"
+#include "tune/timer/Plan.h"
+#include "tune/timer/Stage.h"
+
+namespace warpheat {
+
+/// Makes one launch again and again, from the same memory. The program is held
+/// still for as long as this lives.
+class Replays {
+public:
+  struct Outcome {
+    uint64_t Nanoseconds = 0;
+    Result Left;
+  };
+
+  Replays(Stage &Gpu, const abi::Rehearsal &Launch)
+      : Gpu(Gpu), Launch(Launch) {}
+  Replays(const Replays &) = delete;
+  Replays &operator=(const Replays &) = delete;
+  ~Replays();
+
+  /// Saves memory, and runs the generic kernel once. Returns null, or else why
+  /// this launch cannot be replayed.
+  const char *begin(const Plan &Asked, const KernelPlan &Kernel);
+  /// What that run did.
+  const Outcome &first() const { return First; }
+  /// True if that run could not be undone, and is now the program's own.
+  bool hasLaunched() const { return Launched; }
+
+  /// Runs a variant, or for null the generic kernel, and puts memory back.
+  /// Returns nothing if it cannot be launched. If it crashes or hangs, this
+  /// kills the process, which must not go on from memory that is not its own.
+  std::optional<Outcome> run(const abi::Variant *Tried);
+
+private:
+  bool reachesUnsaved(const KernelPlan &Kernel, bool HasHeap,
+                      const std::vector<Region> &Known);
+  const char *runFirst(const KernelPlan &Kernel,
+                       const std::vector<Region> &Contested);
+  void putBack(const Result &Left);
+
+  Stage &Gpu;
+  const abi::Rehearsal &Launch;
+  std::vector<Region> Saved;
+  Result Before;
+  Outcome First;
+  Patience FirstTook{};
+  bool Paused = false;
+  bool Launched = false;
+};
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,53 @@
+#include "tune/timer/Stage.h"
+
+#include "tune/timer/Gate.h"
+
+#include <cstring>
+#include <unistd.h>
+
+namespace warpheat {
+
+bool Stage::isAlone() { return !hasOtherThreads(); }
+
+double Stage::seconds() {
+  return Patience(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+bool fitsOnHost(uint64_t Bytes) {
+  return Bytes / sysconf(_SC_PAGESIZE) <
+         static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) / 4);
+}
+
+bool HostCopyStage::save(const std::vector<Region> &Regions) {
+  uint64_t Total = 0;
+  for (const Region &Each : Regions)
+    Total += Each.Size;
+  if (!fitsOnHost(Total))
+    return false;
+  for (const Region &Each : Regions)
+    if (!read(Copies.emplace_back(Each, std::vector<char>(Each.Size))
+                  .second.data(),
+              Each))
+      return false;
+  return true;
+}
+
+bool HostCopyStage::restore(size_t Index) {
+  return write(Copies[Index].first, Copies[Index].second.data());
+}
+
+Digests HostCopyStage::digest(const std::vector<Region> &Regions) {
+  std::vector<Digest> All;
+  std::vector<uint32_t> Words;
+  for (const Region &Each : Regions) {
+    Words.assign((Each.Size + sizeof(uint32_t) - 1) / sizeof(uint32_t), 0);
+    if (!read(reinterpret_cast<char *>(Words.data()), Each))
+      return std::nullopt;
+    Digest &Sum = All.emplace_back();
+    for (size_t I = 0; I < Words.size(); ++I)
+      Sum.add(Words[I], I);
+  }
+  return All;
+}
+
+} // namespace warpheat

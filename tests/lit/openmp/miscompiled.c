@@ -1,0 +1,50 @@
+// A candidate of each region has lost a store. It is dropped before it can take
+// a real launch, and the rehearsal leaves both the host's and the device's data
+// as they were. Three rounds add 0 + 1 + ... + 63 = 2016 each.
+//
+// RUN: %scratch && export WARPHEAT_DEBUG_MISCOMPILE=size1
+// RUN: warpheat optimize --run './app >> printed' -- %omp-clang %omp-target -O2 %s -o app | FileCheck %s
+// RUN: sort -u printed | diff - <(echo 6048 6048 3024.0)
+//
+// CHECK-COUNT-3: dropped, because its results differ from the generic kernel's:
+// size1{{$}}
+
+#include <stdio.h>
+
+enum { Size = 64 };
+
+static void addToCopied(int *Data, int Count) {
+#pragma omp target teams distribute parallel for map(tofrom : Data[0 : Count])
+  for (int I = 0; I < Count; ++I)
+    Data[I] += I;
+}
+
+static void addToResident(int *Data, int Count) {
+#pragma omp target teams distribute parallel for
+  for (int I = 0; I < Count; ++I)
+    Data[I] += I;
+}
+
+static void addHalves(float *Data, int Count, float Factor) {
+#pragma omp target teams distribute parallel for map(tofrom : Data[0 : Count])
+  for (int I = 0; I < Count; ++I)
+    Data[I] += (float)I * Factor;
+}
+
+int main(void) {
+  static int Copied[Size];
+  static int Resident[Size];
+  static float Halves[Size];
+#pragma omp target data map(tofrom : Resident)
+  for (int Round = 0; Round < 3; ++Round) {
+    addToCopied(Copied, Size);
+    addToResident(Resident, Size);
+    addHalves(Halves, Size, 0.5F);
+  }
+  for (int I = 1; I < Size; ++I) {
+    Copied[0] += Copied[I];
+    Resident[0] += Resident[I];
+    Halves[0] += Halves[I];
+  }
+  printf("%d %d %.1f\n", Copied[0], Resident[0], Halves[0]);
+}
