@@ -219,6 +219,10 @@ target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 add_library(openmp-timer MODULE tune/timer/OpenMpStage.cpp tune/timer/OpenMpTimer.cpp)
 target_link_libraries(openmp-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 
+add_library(thread-names MODULE tune/timer/ThreadNames.cpp)
+target_compile_options(thread-names PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
+target_link_options(thread-names PRIVATE -nostdlib++ -fno-sanitize=all)
+
 add_library(intercept MODULE launcher/Intercept.cpp)
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
@@ -229,4 +233,4 @@ add_executable(warpheat
   cli/Rehearse.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
-                 ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin timer)
+                 ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)

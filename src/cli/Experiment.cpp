@@ -22,8 +22,7 @@ void Experiment::limitTime(Seconds Extra) {
 Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
   if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
     addPreload(Variables, Scratch.library("hip-timer.so"));
-  if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)) ||
-      Variables.contains(abi::RehearseVariable))
+  if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))
     addPreload(Variables, Scratch.library("openmp-timer.so"));
   return alone([&] {
     const Stopwatch Watch;

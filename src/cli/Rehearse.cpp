@@ -2,6 +2,7 @@
 
 #include "launcher/Variants.h"
 #include "support/Messages.h"
+#include "support/RegionName.h"
 
 using namespace llvm;
 
@@ -36,8 +37,12 @@ Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
   Allowed = std::min(Allowed, Usual * FirstSampleFactor);
   Lab.limitTime(Allowed);
   Expected<RehearsalRun> Ran = rehearseKernels(
-      [&](const Environment &Variables) {
-        return Lab.runWithTimers(Build, Variables);
+      [&](Environment Variables) {
+        addPreload(Variables, Lab.Scratch.library("thread-names.so"));
+        // On NVIDIA's GPUs, other runs do without it.
+        if (any_of(make_first_range(Names), isRegion))
+          addPreload(Variables, Lab.Scratch.library("openmp-timer.so"));
+        return Lab.runWithTimers(Build, std::move(Variables));
       },
       {Kernels, std::min(Usual, Allowed).count(), Allowed.count(),
        ((2 * KernelTime) + BacklogAllowance).count(), std::move(LeftOut),

@@ -45,6 +45,7 @@ BuiltKernels listFields(const ptx::Module &Ptx) {
     BuiltKernel &Record = Records[Index] = withoutVariants(*Kernels[Index]);
     for (unsigned I = 0; I < abi::NumShapeFields; ++I)
       Record.Fields.push_back({abi::shapeField(I)});
+    // This stands if the kernel cannot be lifted.
     Record.Effects.UsesHeap = Ptx.find("malloc") != nullptr;
     LLVMContext Context;
     Expected<std::unique_ptr<Module>> Lifted =
@@ -54,11 +55,7 @@ BuiltKernels listFields(const ptx::Module &Ptx) {
     const BuiltKernel Found = warpheat::listFields(**Lifted, nvptxTarget())
                                   .at(Kernels[Index]->Name.str());
     Record.Fields = Found.Fields;
-    // What a pointer calls is not lifted with the kernel.
-    const bool MayUseHeap =
-        Record.Effects.UsesHeap && !Found.Effects.Unrepeatable.empty();
     Record.Effects = Found.Effects;
-    Record.Effects.UsesHeap |= MayUseHeap;
     return Error::success();
   });
   BuiltKernels Listed;

@@ -117,6 +117,10 @@ private:
   void noteWrites(const CallBase &Call);
   void noteFreshRead(Place At) { Found.MayWait |= At.MayRepeat; }
   void refuse(StringRef Reason) { Found.add({.Unrepeatable = Reason.str()}); }
+  void noteUnknownCode(StringRef Reason) {
+    Found.add(
+        {.Unrepeatable = Reason.str(), .MayWait = true, .UsesHeap = true});
+  }
   bool isInBlock(const Value *Address) const;
   bool steersBySums() const;
 
@@ -261,19 +265,15 @@ void EffectFinder::visitCallee(Function &Callee, Place At) {
   } else if (!Callee.onlyAccessesArgMemory() &&
              !(TargetLibraryInfo(Library).getLibFunc(Callee, Known) &&
                Callee.getReturnType()->isFloatingPointTy())) {
-    refuse("it calls a function that is defined elsewhere");
-    Found.MayWait = true;
+    noteUnknownCode("it calls a function that is defined elsewhere");
   }
 }
 
 void EffectFinder::visitIndirectCall(Place At) {
   Found.WritesIndirectly = true;
   // A lifted module has only what the kernel names.
-  if (Kernel.hasFnAttribute(LiftedAttribute)) {
-    refuse("it calls through a pointer");
-    Found.MayWait = true;
-    return;
-  }
+  if (Kernel.hasFnAttribute(LiftedAttribute))
+    return noteUnknownCode("it calls through a pointer");
   for (Function &Callee : *Kernel.getParent())
     if (!Callee.hasKernelCallingConv() && Callee.hasAddressTaken() &&
         !Callee.getName().starts_with("__cxa_"))

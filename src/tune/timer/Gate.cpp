@@ -1,5 +1,7 @@
 #include "tune/timer/Gate.h"
 
+#include "tune/timer/ThreadNames.h"
+
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -80,16 +82,21 @@ void Gate::open() {
   Changed.notify_all();
 }
 
+/// CUDA renames two of its threads.
+static bool isDrivers(const std::string &Name) {
+  return Name == DriverThreadName || Name == "cuda-EvtHandlr" ||
+         Name.starts_with("cuda0000");
+}
+
 bool hasOtherThreads() {
   std::error_code Failure;
   for (const auto &Thread :
        std::filesystem::directory_iterator("/proc/self/task", Failure)) {
     // One that has no name has just ended.
-    if (std::string Name;
-        Thread.path().filename() != std::to_string(gettid()) &&
+    std::string Name;
+    if (Thread.path().filename() != std::to_string(gettid()) &&
         std::getline(std::ifstream(Thread.path() / "comm"), Name) &&
-        (!Name.starts_with(DriverThreadName) ||
-         std::string_view(program_invocation_short_name).starts_with(Name)))
+        !isDrivers(Name))
       return true;
   }
   return static_cast<bool>(Failure);

@@ -48,9 +48,7 @@ public:
   ~ThroughGate() { gate().leave(); }
 };
 
-/// CUDA starts the names of its own threads with this.
-constexpr char DriverThreadName[] = "cuda";
-/// True if the process has a thread besides the caller and CUDA's own.
+/// True if the process has a thread besides the caller and the driver's own.
 bool hasOtherThreads();
 
 } // namespace warpheat

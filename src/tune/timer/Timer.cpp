@@ -4,12 +4,10 @@
 
 #include "tune/timer/Activity.h"
 #include "tune/timer/CudaStage.h"
-#include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"
 
 #include <cstdio>
 #include <cstdlib>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 using namespace warpheat;
@@ -27,16 +25,6 @@ static void writeTotals() {
   saveForTuner(activity().ByKernel);
 }
 
-/// A thread inherits its name, and CUPTI's must not pass for the program's.
-static CUptiResult startCupti() {
-  char Name[16] = "";
-  prctl(PR_GET_NAME, Name);
-  prctl(PR_SET_NAME, DriverThreadName);
-  const CUptiResult Result = watchProgram(Rehearsals != nullptr);
-  prctl(PR_SET_NAME, Name);
-  return Result;
-}
-
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage): CUDA
 // and the runtime look for these names.
 extern "C" __attribute__((visibility("default"))) bool
@@ -48,7 +36,7 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   Process = getpid();
   if (std::getenv(warpheat::abi::RehearseVariable))
     Rehearsals = new Rehearser(cudaStage());
-  const CUptiResult Result = startCupti();
+  const CUptiResult Result = watchProgram(Rehearsals != nullptr);
   if (Result == CUPTI_SUCCESS)
     return std::atexit(writeTotals) == 0 ? 1 : 0;
   Rehearsals = nullptr;

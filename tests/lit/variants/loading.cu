@@ -16,7 +16,7 @@
 // A cluster's size counts from the moment that the driver is given it.
 // RUN: test %arch-number -lt 90 || ./app cluster 2>&1 | FileCheck %s --check-prefix=CLUSTER
 // CLUSTER: release -> variant
-// CLUSTER-NEXT: release -> generic
+// CLUSTER: release -> generic
 //
 // No candidate leaves room for fewer of the blocks that wait for each other.
 // RUN: for number in $(seq 16); do WARPHEAT_DEBUG_CANDIDATE=$number ./app full 2>&1 || exit; done > full

@@ -1,0 +1,38 @@
+// A library that is preloaded into a run with rehearsals. Those must know
+// whether the program has threads of its own, so this gives a name to each
+// thread that a GPU's driver or tools start.
+
+#include "tune/timer/ThreadNames.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+static bool isInDriver(const void *Code) {
+  static constexpr const char *Libraries[] = {
+      "/libamdhip64.", "/libcuda.", "/libcupti.", "/libhsa-runtime64."};
+  Dl_info Where = {};
+  if (dladdr(Code, &Where) != 0 && Where.dli_fname)
+    for (const char *Library : Libraries)
+      if (strstr(Where.dli_fname, Library))
+        return true;
+  return false;
+}
+
+/// A thread starts with the name of the one that creates it.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+__attribute__((visibility("default"))) int
+pthread_create(pthread_t *Thread, const pthread_attr_t *Attributes,
+               void *(*Start)(void *), void *Argument) noexcept {
+  auto *Create = reinterpret_cast<decltype(&pthread_create)>(
+      dlsym(RTLD_NEXT, "pthread_create"));
+  if (!isInDriver(reinterpret_cast<void *>(Start)))
+    return Create(Thread, Attributes, Start, Argument);
+  char Name[16] = "";
+  prctl(PR_GET_NAME, Name);
+  prctl(PR_SET_NAME, warpheat::DriverThreadName);
+  const int Result = Create(Thread, Attributes, Start, Argument);
+  prctl(PR_SET_NAME, Name);
+  return Result;
+}

@@ -1,0 +1,89 @@
+// What each kernel may do, as rehearsals must know it. Both routes agree.
+//
+// REQUIRES: cuda
+// RUN: %scratch && mkdir clang nvcc
+// DEFINE: %{effects} = python3 -c 'import json, sys; [print(name + ":", *sorted(k for k, v in \
+// DEFINE:   kernel["effects"].items() if v)) for name, kernel in sorted(json.load(sys.stdin).items())]'
+// RUN: WARPHEAT_DEBUG_KERNELS_FOLDER=clang warpheat %clang -O2 -fprofile-generate-gpu -c %s
+// RUN: cat clang/* | %{effects} | FileCheck %s --match-full-lines
+// RUN: %if nvcc %{ WARPHEAT_DEBUG_KERNELS_FOLDER=nvcc warpheat %nvcc -fprofile-generate-gpu -c %s %}
+// RUN: %if nvcc %{ cat nvcc/* | %{effects} | FileCheck %s --match-full-lines %}
+
+#include <cstdio>
+
+#define KERNEL extern "C" __global__ void
+
+struct Buffers {
+  int *Out;
+  int Size;
+};
+
+__device__ int Variable;
+
+// CHECK: a:
+KERNEL a(Buffers Given, int *Counts) {
+  for (int I = 0; I < Given.Size; ++I)
+    atomicAdd(Counts + Given.Out[I]++, 1);
+}
+
+// CHECK-NEXT: b: writes_indirectly writes_variables
+KERNEL b(int **Rows) { *Rows[threadIdx.x] = Variable++; }
+
+// CHECK-NEXT: c: may_wait unrepeatable
+KERNEL c(const volatile int *Flag) {
+  while (*Flag == 0) {
+  }
+}
+
+static __device__ __noinline__ int peek(int *Count) {
+  return atomicAdd(Count, 0);
+}
+
+// CHECK-NEXT: d: may_wait order_matters unrepeatable{{.*}}
+KERNEL d(int *Arrived) {
+  while (peek(Arrived) < gridDim.x) {
+  }
+}
+
+// CHECK-NEXT: e: may_wait order_matters unrepeatable
+KERNEL e(int *Lock) {
+  while (atomicCAS(Lock, 0, 1) != 0) {
+  }
+}
+
+// Neither tickets nor a retry with a new value wait for anything.
+// CHECK-NEXT: f: order_matters
+KERNEL f(int *Next, int *Product, int Items) {
+  for (int Item = atomicAdd(Next, 1); Item < Items; Item = atomicAdd(Next, 1))
+    for (int Old = *Product, Seen = Old + 1; Old != Seen;) {
+      Seen = Old;
+      Old = atomicCAS(Product, Seen, Seen * Item);
+    }
+}
+
+// CHECK-NEXT: g: sums_floats uses_floats
+KERNEL g(float *Total, const float *Terms) {
+  __shared__ float Part;
+  Part = 0;
+  __syncthreads();
+  atomicAdd(&Part, Terms[threadIdx.x]);
+  __syncthreads();
+  atomicAdd(Total, Part);
+}
+
+// With the sum of the terms' bits for an index, this one could crash.
+// CHECK-NEXT: h: order_matters uses_floats
+KERNEL h(int *Table, const float *Terms) {
+  __shared__ float Part;
+  Part = 0;
+  __syncthreads();
+  atomicAdd(&Part, Terms[threadIdx.x]);
+  __syncthreads();
+  Table[static_cast<int>(Part)] = 1;
+}
+
+// CHECK-NEXT: i: prints unrepeatable uses_heap
+KERNEL i() { printf("%p\n", malloc(4)); }
+
+// CHECK-NEXT: j: unrepeatable{{.*}}
+KERNEL j(cudaSurfaceObject_t Image) { surf2Dwrite(1, Image, 0, 0); }
