@@ -14,7 +14,8 @@ enum Status : uint16_t {
   NoBinaryForGpu = 209,
   InvalidKernelFile = 218,
   FileNotFound = 301,
-  NotFound = 500
+  NotFound = 500,
+  NotReady = 600
 };
 
 struct FunctionAttributes {

@@ -48,6 +48,7 @@ int hipPointerGetAttributes(warpheat::abi::hip::PointerAttributes *Attributes,
                             const void *Address);
 int hipSetDevice(int Device);
 int hipStreamGetCaptureInfo(void *Stream, int *Status, uint64_t *Id);
+int hipStreamQuery(void *Stream);
 int hipStreamSynchronize(void *Stream);
 int hipThreadExchangeStreamCaptureMode(int *Mode);
 }

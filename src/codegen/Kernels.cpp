@@ -3,6 +3,8 @@
 #include "codegen/Compiler.h"
 #include "lift/Lift.h"
 #include "passes/variants/BuildVariants.h"
+#include "passes/variants/SideEffects.h"
+#include "ptx/Effects.h"
 #include "ptx/Twins.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
@@ -62,6 +64,28 @@ BuiltKernels listFields(const ptx::Module &Ptx) {
   for (auto [Kernel, Record] : zip_equal(Kernels, Records))
     Listed[Kernel->Name.str()] = std::move(Record);
   return Listed;
+}
+
+bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel) {
+  // Lifting takes time, and few kernels read memory afresh at all.
+  if (none_of(Kernel.Body, [](const ptx::Statement &Next) {
+        return Next.is("call") || Next.is("atom") ||
+               (Next.What == ptx::Statement::Instruction &&
+                ptx::effectsOf(ptx::Operation::of(Next)).Concerns ==
+                    Reach::Anything);
+      }))
+    return false;
+  bool Waits = true;
+  forEachKernel(1, [&](size_t /*Index*/) {
+    LLVMContext Context;
+    Expected<std::unique_ptr<Module>> Lifted =
+        lift::KernelLifter(Ptx).lift(Kernel, Context);
+    if (Lifted)
+      Waits = findEffects(*(*Lifted)->getFunction(Kernel.Name), nvptxTarget())
+                  .MayWait;
+    return Lifted.takeError();
+  });
+  return Waits;
 }
 
 void CompiledVariants::decline(StringRef Reason) {

@@ -17,6 +17,9 @@ BuiltKernel withoutVariants(const ptx::Symbol &Kernel);
 /// only its launch's shape.
 BuiltKernels listFields(const ptx::Module &Ptx);
 
+/// True if the kernel's blocks may wait for each other.
+bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel);
+
 struct VariantOrder {
   const ptx::Symbol *Kernel = nullptr;
   /// The name that the profile has for it.

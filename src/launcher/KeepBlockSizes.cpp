@@ -5,26 +5,48 @@
 // above 64, the plain device code is compiled too, and those that would lose a
 // block size are assembled again with a limit. That compile starts from the
 // source, because Clang does not give the same code from saved bitcode.
+//
+// A kernel whose blocks may wait for each other needs more: as many blocks must
+// fit on the GPU as in the plain build, or it could hang. So it gets no more
+// registers than it has there.
 
 #include "launcher/KeepBlockSizes.h"
 
+#include "codegen/Kernels.h"
 #include "launcher/PlainReplay.h"
 #include "launcher/Ptxas.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-static Expected<RegisterCounts> findLimits(RegisterCounts Used,
-                                           const ptx::Module &Ptx,
-                                           PlainAssembler AssemblePlain,
-                                           const ScratchFolder &Scratch) {
-  std::erase_if(Used, [&](const auto &Kernel) {
-    return Kernel.second <= registerLimitLike(0) ||
-           hasLaunchBounds(Ptx, Kernel.first);
+static bool hasCalls(const ptx::Symbol &Kernel) {
+  return any_of(Kernel.Body,
+                [](const ptx::Statement &Next) { return Next.is("call"); });
+}
+
+/// Registers are handed out in eights, and a GPU is full of threads with 32.
+static unsigned limitForOccupancy(unsigned Registers) {
+  return std::min<unsigned>(alignTo(std::max(Registers, 32U), 8), 255);
+}
+
+static Expected<RegisterCounts>
+findLimits(RegisterCounts Used, const ptx::Module &Ptx, bool Relocatable,
+           PlainAssembler AssemblePlain, const ScratchFolder &Scratch) {
+  StringSet<> Waiting;
+  std::erase_if(Used, [&](const auto &Entry) {
+    const auto &[Name, Registers] = Entry;
+    const ptx::Symbol *Kernel = Ptx.find(Name);
+    // The device link refuses a limit that a callee does not keep to.
+    if (!Kernel || !Kernel->isKernel() || (Relocatable && hasCalls(*Kernel)))
+      return true;
+    if (Registers > limitForOccupancy(0) && codegen::mayWait(Ptx, *Kernel))
+      return !Waiting.insert(Name).second;
+    return Registers <= registerLimitLike(0) || hasLaunchBounds(Ptx, Name);
   });
   RegisterCounts Limits;
   if (Used.empty())
@@ -42,7 +64,9 @@ static Expected<RegisterCounts> findLimits(RegisterCounts Used,
 
   RegisterCounts PlainUsed = PtxasReport::parse(*Printed).Registers;
   for (const auto &[Kernel, Registers] : Used)
-    if (const unsigned Limit = registerLimitLike(PlainUsed[Kernel]);
+    if (const unsigned Limit =
+            (Waiting.contains(Kernel) ? limitForOccupancy
+                                      : registerLimitLike)(PlainUsed[Kernel]);
         Registers > Limit)
       Limits[Kernel] = Limit;
   return Limits;
@@ -52,10 +76,6 @@ Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
                                         StringRef PtxPath,
                                         PlainAssembler AssemblePlain,
                                         const ScratchFolder &Scratch) {
-  // Relocatable code gets its registers at the link.
-  if (Ptxas.has("-c") || Ptxas.has("--compile-only"))
-    return run(Ptxas.Words);
-
   Command Verbose = Ptxas.Words;
   Verbose.emplace_back("-v");
   Expected<Logged> Ran =
@@ -69,7 +89,9 @@ Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
 
   const PtxasReport Report = PtxasReport::parse(Printed);
   Expected<RegisterCounts> Limits =
-      Status == 0 ? findLimits(Report.Registers, *Ptx, AssemblePlain, Scratch)
+      Status == 0 ? findLimits(Report.Registers, *Ptx,
+                               Ptxas.has("-c") || Ptxas.has("--compile-only"),
+                               AssemblePlain, Scratch)
                   : RegisterCounts();
   if (!Limits)
     return Limits.takeError();

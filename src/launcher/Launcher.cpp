@@ -171,10 +171,10 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
         is_contained(Step.withAdded(), "-fcoverage-mcdc"))
       say("Clang 22 crashes on MC/DC for && or || in an OpenMP region; leave "
           "MC/DC out, or move the decision to a function");
+    if (Status && *Status == 0)
+      Status = undoNewRecursion(Step, Listing.Jobs, Scratch);
     if (!Status || *Status != 0)
       return Status;
-    if (Error Failure = reportNewRecursion(Step, Listing.Jobs, Scratch))
-      return Failure;
   }
   return 0;
 }

@@ -6,11 +6,12 @@
 
 namespace warpheat {
 
-/// After \p Step, one of \p Jobs, has run: names the functions that call
-/// themselves where the plain build has a loop. A counter after the call does
-/// that, and a GPU's stack is small.
-llvm::Error reportNewRecursion(const Job &Step, llvm::ArrayRef<Job> Jobs,
-                               const ScratchFolder &Scratch);
+/// A counter after a recursive call keeps Clang from making a loop of it, and a
+/// GPU's stack is small. After \p Step, one of \p Jobs, has run, this runs it
+/// again without counters in any such function, and names those. Returns the
+/// exit status.
+llvm::Expected<int> undoNewRecursion(const Job &Step, llvm::ArrayRef<Job> Jobs,
+                                     const ScratchFolder &Scratch);
 
 } // namespace warpheat
 

@@ -36,6 +36,11 @@ bool keepsContext(int Device, uint64_t Context);
 bool isCapturing(void *Stream);
 
 const char *waitForKernels();
+/// Where the plain program would not wait, a kernel may never end, or may be
+/// waiting for the host. These wait for ten seconds at most, and return false
+/// if the device's work, or the stream's, is known to go on.
+bool kernelsEndSoon();
+bool endsSoon(void *Stream);
 
 // These work in a stream, and wait for that alone.
 const char *waitFor(void *Stream);

@@ -24,6 +24,8 @@ public:
   }
 
   const char *take(const Occasion &Now, const abi::HostModule *Modules) {
+    if (Now.Cause == Occasion::Exit && !backend::kernelsEndSoon())
+      return "a kernel is still running, ten seconds after the program ended";
     if (const char *Failure = Now.Cause == Occasion::Launch
                                   ? backend::waitFor(Now.Stream)
                                   : backend::waitForKernels())

@@ -151,7 +151,7 @@ void runtime::noteStarted(void *Stream) {
     setNoted(Device, true);
     if (Shared->Contexts[Device] == 0)
       Shared->Contexts[Device] = backend::currentContext();
-  } else if (!backend::isCapturing(Stream)) {
+  } else if (!backend::isCapturing(Stream) && backend::endsSoon(Stream)) {
     drainAll({Occasion::Launch, Device, Stream});
   }
 }

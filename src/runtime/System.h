@@ -39,6 +39,20 @@ char *absolutePath(const char *Path);
 /// null path stands for the program and what was loaded with it.
 void *findInLoaded(const char *Path, const char *Name);
 
+/// On a clock that only goes forward.
+uint64_t milliseconds();
+/// Lets other threads run for a moment.
+void yieldToOthers();
+
+/// Asks until \p Condition holds, for ten seconds at most.
+bool holdsSoon(auto Condition) {
+  constexpr uint64_t Patience = 10000;
+  for (const uint64_t Start = milliseconds(); !Condition(); yieldToOthers())
+    if (milliseconds() - Start > Patience)
+      return false;
+  return true;
+}
+
 /// Which runtimes an exit handler can drain.
 enum class Ending : uint8_t { Own, All, None };
 Ending endingNow();

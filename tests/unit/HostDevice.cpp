@@ -68,6 +68,7 @@ namespace warpheat::runtime::backend {
 ThreadState enterDevice(int /*Device*/) { return {}; }
 void leaveDevice(ThreadState /*Before*/) {}
 const char *waitForKernels() { return nullptr; }
+bool kernelsEndSoon() { return true; }
 const char *waitFor(void * /*Stream*/) { return nullptr; }
 
 const char *readPointer(const void *Symbol, const char *&Value,

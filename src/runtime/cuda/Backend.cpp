@@ -3,11 +3,13 @@
 
 #include "runtime/Backend.h"
 
+#include "runtime/System.h"
 #include "runtime/cuda/Driver.h"
 #include "runtime/cuda/Variants.h"
 
 extern "C" {
 int cudaDeviceSynchronize();
+int cudaFree(void *Start);
 int cudaGetDevice(int *Device);
 const char *cudaGetErrorString(int Error);
 int cudaGetLastError();
@@ -28,6 +30,7 @@ abi::RuntimeKind kind() { return abi::RuntimeKind::Cuda; }
 
 static constexpr int DeviceToHost = 2;
 static constexpr int RelaxedCapture = 2;
+static constexpr int NotReady = 600;
 static constexpr int NoKernelImageForDevice = 209;
 
 static const char *describe(int Error) {
@@ -74,7 +77,7 @@ uint64_t currentContext() {
 bool keepsContext(int Device, uint64_t Context) {
   const ThreadState Before = enterDevice(Device);
   // That also makes the context current.
-  const uint64_t Now = waitForKernels() ? 0 : currentContext();
+  const uint64_t Now = cudaFree(nullptr) != 0 ? 0 : currentContext();
   leaveDevice(Before);
   return Now == 0 || Now == Context;
 }
@@ -92,6 +95,32 @@ bool isKnownNotCapturing(void *Stream) {
 }
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
+
+bool endsSoon(void *Stream) {
+  static DriverFunction<void *> Query = {"cuStreamQuery"};
+  return os::holdsSoon([&] { return Query.status(Stream) != NotReady; });
+}
+
+/// Before CUDA 12.5, the driver can be asked only about blocking streams.
+bool kernelsEndSoon() {
+  static DriverFunction<void **> GetContext = {"cuCtxGetCurrent"};
+  static DriverFunction<void **, unsigned> Create = {"cuEventCreate"};
+  static DriverFunction<void *, void *> Record = {"cuCtxRecordEvent"};
+  static DriverFunction<void *> Query = {"cuEventQuery"};
+  static DriverFunction<void *> Destroy = {"cuEventDestroy_v2"};
+  constexpr unsigned WithoutTiming = 2;
+  void *Context = nullptr;
+  void *Event = nullptr;
+  if (cudaFree(nullptr) != 0 || !GetContext(&Context) ||
+      !Create(&Event, WithoutTiming))
+    return true;
+  const bool Ends =
+      Record(Context, Event)
+          ? os::holdsSoon([&] { return Query.status(Event) != NotReady; })
+          : endsSoon(nullptr);
+  Destroy(Event);
+  return Ends;
+}
 
 const char *waitFor(void *Stream) {
   return describe(cudaStreamSynchronize(Stream));

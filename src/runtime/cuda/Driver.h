@@ -17,14 +17,17 @@ template <typename... Parameters> struct DriverFunction {
   void *Address = nullptr;
 
   /// True if it is there, and succeeds.
-  bool operator()(Parameters... Arguments) {
+  bool operator()(Parameters... Arguments) { return status(Arguments...) == 0; }
+
+  /// Returns its status, or -1 if it is not there.
+  int status(Parameters... Arguments) {
     void *Found = __atomic_load_n(&Address, __ATOMIC_RELAXED);
     if (!Found) {
       Found = findInDriver(Name);
       __atomic_store_n(&Address, Found, __ATOMIC_RELAXED);
     }
-    return Found &&
-           reinterpret_cast<int (*)(Parameters...)>(Found)(Arguments...) == 0;
+    return Found ? reinterpret_cast<int (*)(Parameters...)>(Found)(Arguments...)
+                 : -1;
   }
 };
 

@@ -10,6 +10,7 @@
 #include "runtime/Backend.h"
 
 #include "abi/HipCalls.h"
+#include "runtime/System.h"
 #include "runtime/hip/LastError.h"
 
 namespace warpheat::runtime::backend {
@@ -70,6 +71,18 @@ bool isCapturing(void *Stream) {
 }
 
 const char *waitForKernels() { return describe(hipDeviceSynchronize()); }
+
+bool endsSoon(void *Stream) {
+  const bool HadError = hasError();
+  const bool Ends = os::holdsSoon(
+      [&] { return hipStreamQuery(Stream) != abi::hip::NotReady; });
+  if (!HadError)
+    clearError();
+  return Ends;
+}
+
+/// HIP can be asked only about blocking streams.
+bool kernelsEndSoon() { return endsSoon(nullptr); }
 
 const char *waitFor(void *Stream) {
   return describe(hipStreamSynchronize(Stream));

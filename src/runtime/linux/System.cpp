@@ -8,6 +8,7 @@
 #include <stdarg.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 // Older C libraries have these only in libdl, which a program need not link.
@@ -49,6 +50,14 @@ void *findInLoaded(const char *Path, const char *Name) {
   void *Library = dlopen ? dlopen(Path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   return Library ? dlsym(Library, Name) : nullptr;
 }
+
+uint64_t milliseconds() {
+  timespec Now = {};
+  clock_gettime(CLOCK_MONOTONIC, &Now);
+  return (Now.tv_sec * 1000) + (Now.tv_nsec / 1000000);
+}
+
+void yieldToOthers() { sched_yield(); }
 
 void hostName(char *Name, unsigned Room) { gethostname(Name, Room); }
 void makeFolder(const char *Path) { mkdir(Path, 0777); }

@@ -39,6 +39,8 @@ IMPORT void *GetCurrentProcess();
 IMPORT uint32_t GetCurrentProcessId();
 IMPORT uint32_t GetCurrentThreadId();
 IMPORT int GetFileSizeEx(void *File, uint64_t *Size);
+IMPORT uint64_t GetTickCount64();
+IMPORT int SwitchToThread();
 IMPORT uint32_t GetFullPathNameA(const char *Path, uint32_t Room, char *To,
                                  char **Last);
 IMPORT uint32_t GetLastError();

@@ -21,6 +21,9 @@ void *findInLoaded(const char * /*Path*/, const char * /*Name*/) {
   return nullptr;
 }
 
+uint64_t milliseconds() { return GetTickCount64(); }
+void yieldToOthers() { SwitchToThread(); }
+
 void hostName(char *Name, unsigned Room) {
   constexpr int FullDnsName = 3;
   GetComputerNameExA(FullDnsName, Name, &Room);

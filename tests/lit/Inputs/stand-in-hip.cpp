@@ -8,6 +8,7 @@
 // is null. The variant that STAND_IN_WRONG names adds nothing, and is the
 // fastest. Fewer blocks of a variant fit on a device than of a generic kernel.
 //
+// With STAND_IN_SPINS, a kernel never ends.
 // STAND_IN_GPUS names the devices, such as "gfx90a gfx1100".
 
 #include "abi/HipApi.h"
@@ -395,7 +396,11 @@ int hipGetStreamDeviceId(void *Stream) { return deviceOf(Stream); }
 int hipDeviceReset() { return LastError = 0; }
 int hipDeviceSynchronize() {
   require(!Captures, "a wait during a capture");
+  require(!getenv("STAND_IN_SPINS"), "a wait that would never end");
   return LastError = 0;
+}
+int hipStreamQuery() {
+  return LastError = getenv("STAND_IN_SPINS") ? hip::NotReady : 0;
 }
 int hipStreamSynchronize() { return LastError = 0; }
 int hipStreamDestroy(void *Stream) { return give(&DestroyedStream, Stream); }

@@ -28,7 +28,8 @@ static_assert(+own::InvalidImage == +hipErrorInvalidImage &&
               +own::NoBinaryForGpu == +hipErrorNoBinaryForGpu &&
               +own::InvalidKernelFile == +hipErrorInvalidKernelFile &&
               +own::FileNotFound == +hipErrorFileNotFound &&
-              +own::NotFound == +hipErrorNotFound);
+              +own::NotFound == +hipErrorNotFound &&
+              +own::NotReady == +hipErrorNotReady);
 static_assert(hipMemcpyDeviceToHost == 2 && hipStreamCaptureModeRelaxed == 2 &&
               hipMemLocationTypeDevice == 1);
 

@@ -1,6 +1,11 @@
-// RUN: warpheat %clang -O3 -fprofile-generate -c %s -o %t.o -Xclang -llvm-verify-each 2>&1 | FileCheck %s --implicit-check-not=warpheat:
+// A function that counters would make recursive is left without them, and
+// named.
+//
+// RUN: warpheat %clang -O3 -fprofile-generate %s %device-ptx -o %t.ptx -Xclang -llvm-verify-each 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=warpheat:
+// RUN: grep -A1 call.uni %t.ptx > %t.calls && grep tree %t.calls && not grep positives %t.calls
 
-// CHECK: warpheat: new-recursion.cu: positives(int const*, int) is a loop in the plain build, but recursive
+// CHECK: warpheat: new-recursion.cu: positives(int const*, int) is not counted, since
 __device__ int positives(const int *Nodes, int At) {
   if (At < 0)
     return 0;
