@@ -68,7 +68,8 @@ add_custom_command(
           > cudart-symbols.txt
   DEPENDS CUDA::cudart_static)
 
-add_library(warpheat-support STATIC support/Files.cpp support/Pipeline.cpp support/Process.cpp support/Text.cpp)
+add_library(warpheat-support STATIC support/Files.cpp support/Outputs.cpp support/Pipeline.cpp support/Process.cpp
+                                    support/Text.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)

@@ -205,9 +205,9 @@ Error Coverer::run() {
 
 Error cover(Subject Given, const CoverOptions &Options,
             const PathFilter &Wanted) {
-  if (Error Failure = chooseDevice(Given.Build.Device))
+  if (Error Failure = Options.check(Given.Build.Program))
     return Failure;
-  if (Error Failure = Options.prepare())
+  if (Error Failure = chooseDevice(Given.Build.Device))
     return Failure;
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)

@@ -5,32 +5,48 @@
 #include "support/Files.h"
 #include "support/Messages.h"
 
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
+#include <set>
 
 using namespace llvm;
 
 namespace warpheat {
+namespace {
 
-Error CoverageOutputs::prepare() const {
-  for (const std::string *File : {&Lcov, &Cobertura, &Json}) {
-    if (sys::fs::is_directory(*File))
-      return failure("{0} is a folder; name a file to write", *File);
-    if (sys::path::has_parent_path(*File))
-      if (Error Failure = makeFolder(sys::path::parent_path(*File)))
-        return Failure;
-  }
-  return HtmlFolder.empty() ? Error::success() : makeFolder(HtmlFolder);
+struct ReportFile {
+  StringRef Path;
+  const OutputKind *Kind;
+  void (*Print)(raw_ostream &, const CoverageReport &);
+};
+
+} // namespace
+
+static std::vector<ReportFile> filesOf(const CoverageOutputs &Given) {
+  std::vector<ReportFile> Files = {
+      {Given.Lcov, &LcovKind, printLcov},
+      {Given.Cobertura, &CoberturaKind, printCobertura},
+      {Given.Json, &JsonKind, printJson}};
+  erase_if(Files, [](const ReportFile &File) { return File.Path.empty(); });
+  return Files;
 }
 
-static Error write(const std::string &Path, const CoverageReport &Report,
-                   void (*Print)(raw_ostream &, const CoverageReport &)) {
-  if (Path.empty())
-    return Error::success();
-  std::string Text;
-  raw_string_ostream Out(Text);
-  Print(Out, Report);
-  return writeFile(Path, Text);
+Error CoverageOutputs::check(StringRef Program) const {
+  std::set<std::string> Taken = {normalPath(Program)};
+  auto Take = [&](StringRef Path) {
+    return Taken.insert(normalPath(Path)).second
+               ? Error::success()
+               : failure("{0} is named for two outputs; give each its own",
+                         Path);
+  };
+  if (!HtmlFolder.empty())
+    if (Error Failure = joinErrors(checkSite(HtmlFolder), Take(HtmlFolder)))
+      return Failure;
+  for (const ReportFile &File : filesOf(*this)) {
+    if (Error Failure = checkOutput(File.Path, *File.Kind))
+      return Failure;
+    if (Error Failure = isStream(File.Path) ? Error::success() : Take(File.Path))
+      return Failure;
+  }
+  return Error::success();
 }
 
 Error CoverageOutputs::deliver(const CoverageReport &Report) const {
@@ -42,9 +58,12 @@ Error CoverageOutputs::deliver(const CoverageReport &Report) const {
   auto Note = [&](Error More) {
     All = joinErrors(std::move(All), std::move(More));
   };
-  Note(write(Lcov, Report, printLcov));
-  Note(write(Cobertura, Report, printCobertura));
-  Note(write(Json, Report, printJson));
+  for (const ReportFile &File : filesOf(*this)) {
+    std::string Text;
+    raw_string_ostream Out(Text);
+    File.Print(Out, Report);
+    Note(writeOutput(File.Path, *File.Kind, Text));
+  }
 
   const Summary Sum = Report.summary();
   for (const auto [Name, Own, Wanted] : zip_equal(MeasureNames, Sum, Least))

@@ -16,8 +16,9 @@ struct CoverageOutputs {
   /// In percent, by Measure.
   std::array<double, MeasureNames.size()> Least = {};
 
-  /// Makes their folders, so that a bad path fails before a long run.
-  llvm::Error prepare() const;
+  /// Fails for a path that cannot or must not be written, so that this is known
+  /// before a long run. \p Program is the file that the build will make.
+  llvm::Error check(llvm::StringRef Program) const;
   /// Prints the tables and writes every file that can be written. A missed
   /// threshold is a failure too.
   llvm::Error deliver(const CoverageReport &Report) const;

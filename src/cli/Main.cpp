@@ -8,6 +8,7 @@
 #include "report/coverage/Heat.h"
 #include "report/html/Site.h"
 #include "support/Messages.h"
+#include "support/Outputs.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -257,6 +258,8 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
 }
 
 static Error mergeCommand(const Arguments &Given) {
+  if (Error Failure = checkWritable(Given.ProfileFolder))
+    return Failure;
   Expected<Profile> Merged = merge(Given.Inputs, Given.SkipBad);
   if (!Merged)
     return Merged.takeError();
@@ -278,6 +281,8 @@ static Error showCommand(const Arguments &Given) {
 }
 
 static Error reportCommand(const Arguments &Given) {
+  if (Error Failure = checkSite(Given.Output))
+    return Failure;
   Expected<Profile> Contents = readProfile(Given.ProfileFolder);
   if (!Contents)
     return Contents.takeError();
@@ -287,12 +292,16 @@ static Error reportCommand(const Arguments &Given) {
         "optimize`, or put --heat or --divergence before the compiler",
         Given.ProfileFolder);
   Heat.nameStaleSources();
-  if (Error Failure = makeFolder(Given.Output))
-    return Failure;
   return writeSite(Given.Output, Heat, &*Contents);
 }
 
 static Error extractCommand(const Arguments &Given) {
+  // This is how the format of `llvm-cov convert-for-testing` starts.
+  constexpr OutputKind Kind = {"a file of coverage mappings", [](StringRef Bytes) {
+                                 return Bytes.starts_with("llvmcovm");
+                               }};
+  if (Error Failure = checkOutput(Given.Output, Kind))
+    return Failure;
   Expected<std::vector<Mapping>> All = readMappings(Given.Program);
   if (!All)
     return All.takeError();
@@ -310,7 +319,7 @@ static Error extractCommand(const Arguments &Given) {
                    Given.Program, join(Targets, ", "));
   Expected<std::string> Joined = joinMappings(
       *All, Given.Target.empty() ? *Targets.begin() : Given.Target);
-  return Joined ? writeFile(Given.Output, *Joined) : Joined.takeError();
+  return Joined ? writeOutput(Given.Output, Kind, *Joined) : Joined.takeError();
 }
 
 static int runWorkflow(StringRef Name, const Arguments &Given,

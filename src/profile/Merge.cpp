@@ -240,7 +240,7 @@ Error Merger::addProfile(StringRef Folder) {
 Error Merger::addPath(StringRef Path) {
   if (!sys::fs::is_directory(Path))
     return queue(Path);
-  if (isProfile(Path))
+  if (isOwnProfile(Path))
     return addProfile(Path);
 
   Expected<std::vector<std::string>> Files = findFiles(Path, ".profraw");
@@ -251,6 +251,9 @@ Error Merger::addPath(StringRef Path) {
   if (!Facts)
     return Facts.takeError();
   append_range(*Files, *Facts);
+  // Reading it as a profile says what is wrong with its kernels.json.
+  if (Files->empty() && isProfile(Path))
+    return addProfile(Path);
   if (const std::vector<std::string> Runs = unsavedRuns(Path); !Runs.empty())
     say("device counts were lost: {0} ended without saving them, unless still "
         "running; WARPHEAT_CONTINUOUS=1 saves them after each kernel; to "

@@ -9,16 +9,14 @@
 #include "profile/KernelsFile.h"
 #include "support/Files.h"
 #include "support/Messages.h"
+#include "support/Outputs.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 using namespace llvm;
 
@@ -38,6 +36,30 @@ bool isProfile(StringRef Folder) {
 
 std::string countsPath(StringRef Folder, StringRef Target) {
   return joinPath(Folder, Target + ".profdata");
+}
+
+bool isOwnProfile(StringRef Folder) {
+  std::optional<std::string> Text =
+      expectedToOptional(readFile(kernelsPath(Folder)));
+  if (!Text)
+    return false;
+  if (const std::optional<json::Value> Root =
+          expectedToOptional(parseJson(*Text))) {
+    // This holds for a profile of any version.
+    const json::Object *Keys = Root->getAsObject();
+    const json::Object *Targets = Keys ? Keys->getObject("targets") : nullptr;
+    return Targets && !Targets->empty() && Keys->getInteger("version") &&
+           all_of(*Targets, [](const auto &Target) {
+             const json::Object *Entry = Target.second.getAsObject();
+             return Entry && Entry->getString("checksum") &&
+                    Entry->get("tuning");
+           });
+  }
+  // A profile that was cut short, or has a merge conflict, can be trained again.
+  constexpr StringLiteral Start = R"({"targets":{)";
+  erase_if(*Text, isSpace);
+  return Start.starts_with(StringRef(*Text).take_front(Start.size())) &&
+         sys::fs::exists(countsPath(Folder, HostTarget));
 }
 
 std::vector<std::string> deviceTargets(const Profile &Contents) {
@@ -78,13 +100,22 @@ static void moveStagedCounts(StringRef Folder, const KernelsFile &Entries) {
                                     countsPath(Folder, Target));
 }
 
+/// Returns true for the names that stagedPath and writeFile give to files that
+/// have yet to take their places.
+static bool isStaged(StringRef Name) {
+  static const Regex Pattern(formatv(
+      R"(^(kernels\.json|[^.]+\.profdata{0}[0-9a-f]{{16})({0}[0-9]+)?$)",
+      Regex::escape(StagedInfix)).str());
+  return Name.contains(StagedInfix) && Pattern.match(Name);
+}
+
 /// The files in the folder itself that a writer left there, or the others.
 static std::vector<std::string> filesIn(StringRef Folder, bool Staged) {
   std::vector<std::string> Paths;
   std::error_code Cause;
   for (sys::fs::directory_iterator Entry(Folder, Cause), End;
        !Cause && Entry != End; Entry.increment(Cause))
-    if (sys::path::filename(Entry->path()).contains(StagedInfix) == Staged)
+    if (isStaged(sys::path::filename(Entry->path())) == Staged)
       Paths.push_back(Entry->path());
   return Paths;
 }
@@ -112,25 +143,29 @@ Expected<Profile> readProfile(StringRef Folder) {
 }
 
 Error checkWritable(StringRef Folder) {
-  StringRef Existing = Folder;
-  while (!Existing.empty() && !sys::fs::exists(Existing))
-    Existing = sys::path::parent_path(Existing);
-  if (Existing.empty())
-    Existing = ".";
-  if (!sys::fs::is_directory(Existing))
-    return failure("cannot write {0}: {1} is a file, and a profile is a folder",
-                   Folder, Existing);
-  if (const std::error_code Cause =
-          sys::fs::access(Existing, sys::fs::AccessMode::Write))
-    return failure("cannot write {0}: {1}", Folder, Cause.message());
-
+  if (Error Failure = checkFolder(Folder, Folder))
+    return Failure;
   // In this order, since another writer may be making it a profile.
-  if (Existing == Folder && !filesIn(Folder, /*Staged=*/false).empty() &&
-      !isProfile(Folder))
-    return failure(
-        "cannot write {0}: it is a folder of other files; name a new "
-        "one, such as app.heat",
-        Folder);
+  if (filesIn(Folder, /*Staged=*/false).empty() || isOwnProfile(Folder))
+    return Error::success();
+  return failure("cannot write {0}: it is a folder of other files{1}; name a "
+                 "new one, such as app.heat",
+                 Folder,
+                 isProfile(Folder)
+                     ? ", and its kernels.json is not one that Warpheat wrote"
+                     : "");
+}
+
+/// Counts that the profile does not list were put beside it by the user.
+static Error checkUnlisted(StringRef Folder, const KernelsFile &Listed,
+                           const Profile &Contents) {
+  for (const auto &[Target, Part] : Contents)
+    if (const std::string Path = countsPath(Folder, Target);
+        !Listed.contains(Target) && sys::fs::exists(Path) &&
+        expectedToOptional(readFile(Path)) != Part.Counts)
+      return failure("will not overwrite {0}, which is not part of that "
+                     "profile; name another output, or remove it",
+                     Path);
   return Error::success();
 }
 
@@ -139,12 +174,13 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
     return Failure;
   if (Error Failure = makeFolder(Folder))
     return Failure;
-  // Writers take turns, where the file system can lock a folder.
-  const int Turn = open(Folder.str().c_str(), O_RDONLY | O_CLOEXEC);
-  const scope_exit EndTurn([Turn] { close(Turn); });
-  flock(Turn, LOCK_EX);
+  const WritersTurn Turn(Folder);
   const KernelsFile Replaced =
       expectedToOptional(readKernelsFile(Folder)).value_or(KernelsFile());
+  // A damaged profile cannot say which counts are its own.
+  if (!Replaced.empty())
+    if (Error Failure = checkUnlisted(Folder, Replaced, Contents))
+      return Failure;
 
   moveStagedCounts(Folder, Replaced);
   bool AreNeeded = false;
@@ -169,9 +205,12 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
     return Failure;
   }
 
-  for (const std::string &Target : make_first_range(Replaced))
-    if (!Contents.contains(Target))
-      std::ignore = sys::fs::remove(countsPath(Folder, Target));
+  for (const auto &[Target, Entry] : Replaced)
+    if (const std::string Path = countsPath(Folder, Target);
+        !Contents.contains(Target) &&
+        checksum(expectedToOptional(readFile(Path)).value_or("")) ==
+            Entry.Checksum)
+      std::ignore = sys::fs::remove(Path);
   return Error::success();
 }
 

@@ -109,7 +109,10 @@ struct TargetProfile {
 /// By target, the host's among them.
 using Profile = std::map<std::string, TargetProfile, std::less<>>;
 
+/// Returns true if the folder has a kernels.json, whoever wrote that.
 bool isProfile(llvm::StringRef Folder);
+/// Returns true if Warpheat wrote it, even if it has been damaged since.
+bool isOwnProfile(llvm::StringRef Folder);
 std::string kernelsPath(llvm::StringRef Folder);
 std::string countsPath(llvm::StringRef Folder, llvm::StringRef Target);
 std::vector<std::string> deviceTargets(const Profile &Contents);

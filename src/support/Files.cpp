@@ -7,6 +7,10 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
+#include <fcntl.h>
+#include <filesystem>
+#include <unistd.h>
+
 using namespace llvm;
 
 namespace warpheat {
@@ -34,6 +38,32 @@ StringRef shortPath(StringRef Absolute) {
   if (!sys::fs::current_path(Here))
     Absolute.consume_front((Here + "/").str());
   return Absolute;
+}
+
+std::string followLinks(StringRef Path) {
+  // Linux follows no more than this, so a longer chain is a loop.
+  constexpr unsigned MaxLinks = 40;
+  std::filesystem::path End = Path.str();
+  for (unsigned I = 0; I < MaxLinks; ++I) {
+    std::error_code NoLink;
+    const auto Next = std::filesystem::read_symlink(End, NoLink);
+    if (NoLink)
+      break;
+    End = End.parent_path() / Next;
+  }
+  return End;
+}
+
+std::optional<int> descriptorNamed(StringRef Path) {
+  if (Path == "-" || Path == "/dev/stdout")
+    return STDOUT_FILENO;
+  if (Path == "/dev/stderr")
+    return STDERR_FILENO;
+  if (int Number = 0; (Path.consume_front("/dev/fd/") ||
+                       Path.consume_front("/proc/self/fd/")) &&
+                      to_integer(Path, Number, 10))
+    return Number;
+  return std::nullopt;
 }
 
 Error makeFolder(StringRef Path) {
@@ -80,32 +110,48 @@ Expected<std::string> readFile(StringRef Path) {
   return (*Buffer)->getBuffer().str();
 }
 
-static std::error_code writeInPlace(StringRef Path, StringRef Contents) {
-  std::error_code Cause;
-  raw_fd_ostream Out(Path, Cause);
-  if (Cause)
-    return Cause;
+/// Takes the result of `open` or `dup`, and closes it.
+static std::error_code writeAndClose(int Descriptor, StringRef Contents) {
+  if (Descriptor < 0)
+    return errnoAsErrorCode();
+  raw_fd_ostream Out(Descriptor, /*shouldClose=*/true);
   Out << Contents;
-  Out.close();
-  Cause = Out.error();
+  Out.flush();
+  std::error_code Cause = Out.error();
+  if (!Cause && Descriptor > STDERR_FILENO) {
+    Out.close();
+    Cause = Out.error();
+  }
   Out.clear_error();
   return Cause;
 }
 
+static std::error_code writeAnywhere(const std::string &Path,
+                                     StringRef Contents) {
+  // Opening /dev/stderr again would empty the log that it is redirected to.
+  if (const std::optional<int> Descriptor = descriptorNamed(Path))
+    return writeAndClose(dup(*Descriptor), Contents);
+  auto WriteTo = [&](const std::string &File) {
+    return writeAndClose(
+        open(File.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
+        Contents);
+  };
+  sys::fs::file_status Earlier;
+  const bool Exists = !sys::fs::status(Path, Earlier);
+  if (Exists && !sys::fs::is_regular_file(Earlier))
+    return WriteTo(Path);
+  return replaceFile(followLinks(Path), [&](const std::string &Staged) {
+    const std::error_code Cause = WriteTo(Staged);
+    if (!Cause && Exists)
+      std::ignore = sys::fs::setPermissions(Staged, Earlier.permissions());
+    return Cause;
+  });
+}
+
 Error writeFile(StringRef Path, StringRef Contents) {
-  if (Path == "-") {
+  if (descriptorNamed(Path) == STDOUT_FILENO)
     outs() << Contents;
-    return Error::success();
-  }
-  sys::fs::file_status Status;
-  // A link, such as /dev/stdout, a device or a pipe must stay what it is.
-  const bool IsSpecial = !sys::fs::status(Path, Status, /*follow=*/false) &&
-                         !sys::fs::is_regular_file(Status);
-  if (const std::error_code Cause =
-          IsSpecial ? writeInPlace(Path, Contents)
-                    : replaceFile(Path.str(), [&](const std::string &Staged) {
-                        return writeInPlace(Staged, Contents);
-                      }))
+  else if (const std::error_code Cause = writeAnywhere(Path.str(), Contents))
     return failure("cannot write {0}: {1}", Path, Cause.message());
   return Error::success();
 }

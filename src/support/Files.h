@@ -4,6 +4,7 @@
 #include "llvm/Support/Chrono.h"
 #include "llvm/Support/Error.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,12 +23,18 @@ std::string normalPath(llvm::StringRef Path);
 /// From the current folder, if it lies below that.
 llvm::StringRef shortPath(llvm::StringRef Absolute);
 
+/// Returns where a chain of symbolic links ends, even if nothing is there.
+std::string followLinks(llvm::StringRef Path);
+/// Returns the descriptor that a name such as `-` or /dev/stdout stands for.
+std::optional<int> descriptorNamed(llvm::StringRef Path);
+
 /// With its parents, unless it is there.
 llvm::Error makeFolder(llvm::StringRef Path);
 /// With the permissions, and whole or not at all.
 llvm::Error copyFile(const std::string &From, const std::string &To);
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
-/// Whole or not at all, unless \p Path is a link or a device.
+/// Writes a file whole or not at all, keeping its permissions and any symbolic
+/// link to it. For a path that the user gave, see support/Outputs.h.
 llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
 
 /// Of a regular file; else the start of 1970.

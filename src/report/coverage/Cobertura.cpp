@@ -8,6 +8,7 @@
 #include "support/Messages.h"
 
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 #include <ctime>
 
@@ -92,5 +93,16 @@ void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
   }
   Out << "</packages>\n</coverage>\n";
 }
+
+/// Other tools that write this format order and indent it differently.
+static bool isOwnCobertura(StringRef Text) {
+  constexpr size_t HeadBytes = 512;
+  return Regex(R"(^<\?xml [^>]*>[[:space:]]+<coverage line-rate=[^>]* )"
+               R"(complexity="0" lines-covered=[^>]* timestamp="[0-9]+">)"
+               R"([[:space:]]+<sources><source>)")
+      .match(Text.take_front(HeadBytes));
+}
+
+const OutputKind CoberturaKind = {"a Cobertura file", isOwnCobertura};
 
 } // namespace warpheat

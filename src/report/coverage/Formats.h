@@ -4,6 +4,7 @@
 #define WARPHEAT_REPORT_COVERAGE_FORMATS_H
 
 #include "report/coverage/Coverage.h"
+#include "support/Outputs.h"
 
 #include "llvm/Support/raw_ostream.h"
 
@@ -17,6 +18,12 @@ void printJson(llvm::raw_ostream &Stream, const CoverageReport &Report);
 // These two have one count for a line, so host and device are added up.
 void printLcov(llvm::raw_ostream &Out, const CoverageReport &Report);
 void printCobertura(llvm::raw_ostream &Out, const CoverageReport &Report);
+
+// These recognize what the functions above print, and printed in earlier
+// versions.
+extern const OutputKind JsonKind;
+extern const OutputKind LcovKind;
+extern const OutputKind CoberturaKind;
 
 } // namespace warpheat
 

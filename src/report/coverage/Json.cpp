@@ -4,6 +4,7 @@
 #include "support/Text.h"
 
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -93,5 +94,13 @@ void printJson(raw_ostream &Stream, const CoverageReport &Report) {
   });
   Stream << '\n';
 }
+
+static bool isOwnJson(StringRef Text) {
+  constexpr size_t HeadBytes = 64;
+  return Regex(R"(^\{"version":[0-9]+,"summary":\{"lines":\{"covered":)")
+      .match(Text.take_front(HeadBytes));
+}
+
+const OutputKind JsonKind = {"a JSON coverage report", isOwnJson};
 
 } // namespace warpheat

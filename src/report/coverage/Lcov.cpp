@@ -48,4 +48,23 @@ void printLcov(raw_ostream &Out, const CoverageReport &Report) {
   }
 }
 
+/// An lcov file has no place for its writer's name. But lcov itself adds other
+/// keys, and llvm-cov puts these in another order.
+static bool isOwnLcov(StringRef Text) {
+  constexpr StringLiteral Keys[] = {"SF",  "FN",  "FNDA", "FNF", "FNH", "BRDA",
+                                    "BRF", "BRH", "DA",   "LF",  "LH"};
+  const StringLiteral *Last = Keys;
+  for (StringRef Line : split(Text.rtrim(), '\n')) {
+    Line = Line.rtrim('\r');
+    Last = Line == "end_of_record"
+               ? Keys
+               : std::find(Last, std::end(Keys), Line.split(':').first);
+    if (Last == std::end(Keys))
+      return false;
+  }
+  return Text.starts_with("SF:");
+}
+
+const OutputKind LcovKind = {"an lcov file", isOwnLcov};
+
 } // namespace warpheat

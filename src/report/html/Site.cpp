@@ -6,6 +6,7 @@
 #include "report/html/Listing.h"
 #include "support/Files.h"
 #include "support/Messages.h"
+#include "support/Outputs.h"
 
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
@@ -21,6 +22,25 @@ static constexpr unsigned char Script[] = {
 #embed "report.js"
 };
 static constexpr size_t HotLinesShown = 10;
+
+// These tell Warpheat's files from the user's, so they must go on matching what
+// earlier versions wrote.
+static constexpr OutputKind PageKind = {
+    "a page", [](StringRef Text) {
+      return Text.starts_with("<!doctype html>") &&
+             Text.contains("</title><link rel=stylesheet href=report.css>"
+                           "<script defer src=report.js></script>");
+    }};
+static constexpr OutputKind StyleKind = {
+    "a style sheet", [](StringRef Text) {
+      return Text.starts_with(":root {") &&
+             Text.contains("--page: light-dark(#ffffff, #15171c);");
+    }};
+static constexpr OutputKind ScriptKind = {
+    "a script", [](StringRef Text) {
+      return Text.starts_with(
+          "// Sorting, keys, and the counts of one instantiation.");
+    }};
 
 namespace {
 
@@ -50,7 +70,7 @@ static Error writePage(const std::string &File, StringRef Title,
       << "</title><link rel=stylesheet href=report.css>"
          "<script defer src=report.js></script>\n";
   PrintBody(Out);
-  return writeFile(File, Page);
+  return writeOutput(File, PageKind, Page);
 }
 
 static void printTally(raw_ostream &Out, const Tally &Own) {
@@ -193,8 +213,24 @@ static void printSource(raw_ostream &Out, StringRef Title,
          "<kbd>u</kbd> all files</footer>\n";
 }
 
+Error checkSite(StringRef Folder) {
+  if (Error Failure = checkFolder(Folder, Folder))
+    return Failure;
+  for (const auto &[Name, Kind] : {std::pair{"index.html", PageKind},
+                                   {"report.css", StyleKind},
+                                   {"report.js", ScriptKind}})
+    if (Error Failure = checkOutput(joinPath(Folder, Name), Kind))
+      return Failure;
+  return Error::success();
+}
+
 Error writeSite(StringRef Folder, const CoverageReport &Report,
                 const Profile *Trained) {
+  if (Error Failure = checkSite(Folder))
+    return Failure;
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  const WritersTurn Turn(Folder);
   const StringRef Title = Trained ? "Profile" : "Coverage";
   if (Error Failure = joinErrors(writeFile(joinPath(Folder, "report.css"),
                                            toStringRef(ArrayRef(Style))),

@@ -1,0 +1,49 @@
+// An option that names an output is easy to get wrong: `--lcov app.cu`. So an
+// output replaces only what is missing, empty, or an earlier output of the same
+// kind.
+
+#ifndef WARPHEAT_SUPPORT_OUTPUTS_H
+#define WARPHEAT_SUPPORT_OUTPUTS_H
+
+#include "llvm/Support/Error.h"
+
+namespace warpheat {
+
+struct OutputKind {
+  /// For messages, such as "an lcov file".
+  llvm::StringLiteral Name;
+  /// Tells whether a file with these contents is an output of this kind.
+  bool (*Recognizes)(llvm::StringRef Contents);
+};
+
+/// Returns true for `-`, a descriptor such as /dev/stdout, a terminal or a
+/// pipe. Writing to those replaces nothing.
+bool isStream(llvm::StringRef Path);
+
+/// Fails unless the folder can be written to, or can be made. Messages name
+/// \p Output as what cannot be written. Changes nothing.
+llvm::Error checkFolder(llvm::StringRef Folder, llvm::StringRef Output);
+
+/// Fails if writeOutput would, but for a full disk. Changes nothing.
+llvm::Error checkOutput(llvm::StringRef Path, const OutputKind &Kind);
+
+/// Writes a file whole or not at all, and makes its folder. A symbolic link
+/// stays one, and a file keeps its permissions.
+llvm::Error writeOutput(llvm::StringRef Path, const OutputKind &Kind,
+                        llvm::StringRef Contents);
+
+/// While this lives, other writers of the folder wait. It does nothing on a
+/// file system that cannot lock a folder.
+class WritersTurn {
+public:
+  explicit WritersTurn(llvm::StringRef Folder);
+  WritersTurn(const WritersTurn &) = delete;
+  ~WritersTurn();
+
+private:
+  const int Descriptor;
+};
+
+} // namespace warpheat
+
+#endif
