@@ -69,7 +69,7 @@ add_custom_command(
   DEPENDS CUDA::cudart_static)
 
 add_library(warpheat-support STATIC support/Files.cpp support/Outputs.cpp support/Pipeline.cpp support/Process.cpp
-                                    support/Text.cpp)
+                                    support/Signals.cpp support/Text.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)
@@ -224,14 +224,15 @@ add_library(thread-names MODULE tune/timer/ThreadNames.cpp)
 target_compile_options(thread-names PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(thread-names PRIVATE -nostdlib++ -fno-sanitize=all)
 
-add_library(intercept MODULE launcher/Intercept.cpp)
+add_library(intercept MODULE launcher/Intercept.cpp launcher/intercept/Generators.cpp
+                             launcher/intercept/Products.cpp launcher/intercept/Requests.cpp)
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_executable(warpheat
-  cli/Builds.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp cli/Main.cpp
-  cli/Manuals.cpp cli/Optimize.cpp cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp
-  cli/Rehearse.cpp)
+  cli/Builds.cpp cli/Claims.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp
+  cli/GeneratedFiles.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp cli/Rehearse.cpp cli/SetAside.cpp
+  cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)

@@ -1,5 +1,8 @@
 #include "cli/Builds.h"
 
+#include "cli/SetAside.h"
+#include "launcher/InterceptProtocol.h"
+#include "launcher/Orders.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/Variants.h"
 #include "launcher/nvcc/Options.h"
@@ -7,7 +10,7 @@
 
 #include "llvm/Support/FileSystem.h"
 
-#include <filesystem>
+#include <unistd.h>
 
 using namespace llvm;
 
@@ -55,16 +58,28 @@ Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
 
 static constexpr StringLiteral LogName = "build.log";
 
+Builds::Builds(BuildCommand Given, const ScratchFolder &Scratch)
+    : Given(std::move(Given)), Scratch(Scratch) {
+  // This command may be a step of another's --build, whose orders are not meant
+  // for the compiles of this one.
+  unsetenv(OrdersVariable);
+  for (const char *Variable : InterceptVariables)
+    unsetenv(Variable);
+}
+
 Error Builds::runQuietly(StringRef Name, const Command &Words,
-                         Environment Variables, StringRef Shown) const {
+                         Environment Variables, StringRef Shown,
+                         bool Restores) const {
   Variables.insert({{ProfileVariable, ""},
                     {BuildAllVariable, ""},
                     {DeviceVariable, Given.Device},
                     // A build may run what it has built.
                     {"LLVM_PROFILE_FILE", "/dev/null"}});
   const std::string Log = Scratch.file(LogName);
-  Expected<Logged> Ran =
-      runLogged(Words, {.Variables = Variables, .Output = Log, .Errors = Log});
+  Expected<Logged> Ran = runLogged(Words, {.Variables = Variables,
+                                           .Output = Log,
+                                           .Errors = Log,
+                                           .Restores = Restores});
   if (!Ran)
     return Ran.takeError();
   const auto &[Status, Printed] = *Ran;
@@ -77,28 +92,21 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                  Shown);
 }
 
-/// So that make does not take an old program for a new one.
-static Error copyWithTime(const std::string &From, const std::string &To) {
-  if (Error Failure = copyFile(From, To))
-    return Failure;
-  std::error_code Cause;
-  std::filesystem::last_write_time(
-      To, std::filesystem::last_write_time(From, Cause), Cause);
-  return errorCodeToError(Cause);
-}
-
 namespace {
 
-/// Of one compiler command, whose output is copied aside and back.
+/// The builds of one compiler command. A copy of each is kept, to go back to.
 class ProgramBuilds final : public Builds {
 public:
   ProgramBuilds(const BuildCommand &Given, const ScratchFolder &Scratch)
       : Builds(Given, Scratch) {}
+  ~ProgramBuilds() override {
+    if (Error Failure = undo())
+      say("{0}", toString(std::move(Failure)));
+  }
 
   Error make(StringRef Name, const Recipe &How) override {
-    if (!std::exchange(Started, true) && sys::fs::exists(Given.Program))
-      if (Error Failure = copyWithTime(Given.Program, saved(Earlier)))
-        return Failure;
+    if (Error Failure = Earlier ? Error::success() : begin())
+      return Failure;
     Command Words = Given.Compiler;
     Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
     const std::string Shown = quoted(Words);
@@ -110,7 +118,8 @@ public:
     Words.insert(
         Words.begin(),
         {warpheatPath(), "--counter-update=" + How.Options.CounterUpdate});
-    if (Error Failure = runQuietly(Name, Words, How.Variables, Shown))
+    if (Error Failure = Earlier->replace(
+            [&] { return runQuietly(Name, Words, How.Variables, Shown); }))
       return Failure;
     // The compiler's warnings, which the other builds would repeat.
     if (How.Flags.empty())
@@ -122,7 +131,8 @@ public:
 
   Error install(StringRef Name) override {
     Current = Name;
-    return copyFile(saved(Name), Given.Program);
+    return Earlier->replace(
+        [&] { return copyFile(saved(Name), Given.Program); });
   }
 
   Expected<std::vector<Mapping>> mappings() override {
@@ -135,21 +145,36 @@ public:
   }
 
   Error undo() override {
-    if (sys::fs::exists(saved(Earlier)))
-      return copyWithTime(saved(Earlier), Given.Program);
-    if (!Current.empty())
-      std::ignore = sys::fs::remove(Given.Program);
-    return Error::success();
+    return Earlier ? std::exchange(Earlier, nullptr)->putBack()
+                   : Error::success();
+  }
+
+  void keep() override {
+    if (Earlier)
+      std::exchange(Earlier, nullptr)->discard();
   }
 
 private:
-  static constexpr StringLiteral Earlier = "earlier";
+  Error begin() {
+    // No other command claims the second name. It only keeps a --build out of
+    // this folder, whose objects the compiler may read.
+    if (Error Failure =
+            Claimed.take({Given.Program, "warpheat-" + itostr(getpid())}))
+      return Failure;
+    auto Aside =
+        std::make_unique<SetAside>(Given.Program, Claimed.depth(Given.Program));
+    if (Error Failure = Aside->begin())
+      return Failure;
+    Earlier = std::move(Aside);
+    return Error::success();
+  }
 
   std::string saved(StringRef Name) const {
     return Scratch.file(Name + ".build");
   }
 
-  bool Started = false;
+  /// The user's own program, from the first build until undo or keep.
+  std::unique_ptr<SetAside> Earlier;
   std::string Current;
 };
 

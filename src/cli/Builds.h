@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_CLI_BUILDS_H
 #define WARPHEAT_CLI_BUILDS_H
 
+#include "cli/Claims.h"
 #include "launcher/Launcher.h"
 #include "profile/Mappings.h"
 #include "support/Files.h"
@@ -34,7 +35,7 @@ struct Recipe {
 };
 
 /// Named builds of the user's program. They take turns in its own place, since
-/// that is where the user's commands look.
+/// that is where the user's commands look. The first build claims that place.
 class Builds {
 public:
   static std::unique_ptr<Builds> of(const BuildCommand &Given,
@@ -52,18 +53,23 @@ public:
   virtual llvm::Expected<std::vector<std::string>> objects() = 0;
   /// Takes away what was built, and puts back what can be.
   virtual llvm::Error undo() = 0;
+  /// Leaves the build that is in place to the user. Without this, a compiler
+  /// command's earlier output is put back in the end.
+  virtual void keep() {}
 
 protected:
-  Builds(BuildCommand Given, const ScratchFolder &Scratch)
-      : Given(std::move(Given)), Scratch(Scratch) {}
+  Builds(BuildCommand Given, const ScratchFolder &Scratch);
 
   /// Unless the build fails, only Warpheat's own messages are shown of what
   /// \p Words print. \p Shown is the command as the user knows it.
+  /// \p Restores is as in RunOptions.
   llvm::Error runQuietly(llvm::StringRef Name, const Command &Words,
-                         Environment Variables, llvm::StringRef Shown) const;
+                         Environment Variables, llvm::StringRef Shown,
+                         bool Restores = false) const;
 
   const BuildCommand Given;
   const ScratchFolder &Scratch;
+  Claims Claimed;
 };
 
 /// The file that a command links; an error if it does not link. \p Workflow is

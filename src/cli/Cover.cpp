@@ -4,6 +4,7 @@
 #include "profile/Mappings.h"
 #include "report/coverage/Heat.h"
 #include "support/Messages.h"
+#include "support/Signals.h"
 #include "tune/Gpu.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -73,7 +74,7 @@ Error Coverer::build() {
     How.Flags.emplace_back("-fprofile-update=atomic");
   if (Error Failure = Runs.Program->make(CoverageBuild, How))
     return joinErrors(std::move(Failure),
-                      Options.DeviceOnly
+                      Options.DeviceOnly || numSignals() != 0
                           ? Error::success()
                           : failure("if it is the counters in host code that "
                                     "it cannot take, try --device-only"));
@@ -212,7 +213,6 @@ Error cover(Subject Given, const CoverOptions &Options,
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  stopCleanlyOnSignals();
   Coverer Job(Given, Options, Wanted, *Scratch);
   Error Failure = Job.run();
   return joinErrors(std::move(Failure), Job.Runs.Program->undo());

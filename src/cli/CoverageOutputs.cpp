@@ -43,7 +43,8 @@ Error CoverageOutputs::check(StringRef Program) const {
   for (const ReportFile &File : filesOf(*this)) {
     if (Error Failure = checkOutput(File.Path, *File.Kind))
       return Failure;
-    if (Error Failure = isStream(File.Path) ? Error::success() : Take(File.Path))
+    if (Error Failure =
+            isStream(File.Path) ? Error::success() : Take(File.Path))
       return Failure;
   }
   return Error::success();

@@ -9,6 +9,7 @@
 #include "report/html/Site.h"
 #include "support/Messages.h"
 #include "support/Outputs.h"
+#include "support/Signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -263,6 +264,7 @@ static Error mergeCommand(const Arguments &Given) {
   Expected<Profile> Merged = merge(Given.Inputs, Given.SkipBad);
   if (!Merged)
     return Merged.takeError();
+  deferSignals();
   if (Error Failure = writeProfile(Given.ProfileFolder, *Merged))
     return Failure;
   if (deviceTargets(*Merged).empty())
@@ -292,14 +294,15 @@ static Error reportCommand(const Arguments &Given) {
         "optimize`, or put --heat or --divergence before the compiler",
         Given.ProfileFolder);
   Heat.nameStaleSources();
+  deferSignals();
   return writeSite(Given.Output, Heat, &*Contents);
 }
 
 static Error extractCommand(const Arguments &Given) {
   // This is how the format of `llvm-cov convert-for-testing` starts.
-  constexpr OutputKind Kind = {"a file of coverage mappings", [](StringRef Bytes) {
-                                 return Bytes.starts_with("llvmcovm");
-                               }};
+  constexpr OutputKind Kind = {
+      "a file of coverage mappings",
+      [](StringRef Bytes) { return Bytes.starts_with("llvmcovm"); }};
   if (Error Failure = checkOutput(Given.Output, Kind))
     return Failure;
   Expected<std::vector<Mapping>> All = readMappings(Given.Program);
@@ -319,6 +322,7 @@ static Error extractCommand(const Arguments &Given) {
                    Given.Program, join(Targets, ", "));
   Expected<std::string> Joined = joinMappings(
       *All, Given.Target.empty() ? *Targets.begin() : Given.Target);
+  deferSignals();
   return Joined ? writeOutput(Given.Output, Kind, *Joined) : Joined.takeError();
 }
 
@@ -370,6 +374,7 @@ static int dispatch(Command Words) {
     return report(reportCommand(Given));
   if (App.got_subcommand("extract"))
     return report(extractCommand(Given));
+  deferSignals();
   if (App.got_subcommand("doctor"))
     return report(doctor(Given.Compiler));
   if (Error Failure = readDeviceVariable(Given.Launch.Device))
@@ -397,16 +402,20 @@ static int dispatch(Command Words) {
       sys::Process::GetEnv(OrdersVariable);
   Expected<int> Status = Ordered ? launchUnderOrders(Compiler, *Ordered)
                                  : launch(Compiler, Given.Launch);
+  // A compiler dies of a signal, and make and shells look for that.
+  raiseDeferredSignal();
   return Status ? *Status : report(Status.takeError());
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): CLI11 throws only on our misuse.
 int main(int Count, char **Words) {
-  const int Status = dispatch(Command(Words + 1, Words + Count));
+  int Status = dispatch(Command(Words + 1, Words + Count));
   outs().flush();
-  const std::error_code Cause = outs().error();
+  // A reader such as `head` has seen all that it wanted.
+  if (const std::error_code Cause = outs().error();
+      Cause && Cause != std::errc::broken_pipe)
+    Status = report(failure("cannot write the output: {0}", Cause.message()));
   outs().clear_error();
-  return Cause
-             ? report(failure("cannot write the output: {0}", Cause.message()))
-             : Status;
+  errs().clear_error();
+  return Status;
 }

@@ -5,6 +5,7 @@
 #include "report/Decisions.h"
 #include "report/Show.h"
 #include "support/Messages.h"
+#include "support/Signals.h"
 
 using namespace llvm;
 
@@ -51,6 +52,9 @@ Error Optimizer::optimizeFromPlain() {
           : tuneVariants(*this, *Plain, Seconds(Options.BudgetSeconds));
   if (!Tuned)
     return Tuned.takeError();
+  // The search takes a run that was interrupted for a candidate that failed.
+  if (Error Failure = checkInterrupt())
+    return Failure;
 
   decide(*Tuned);
   if (Error Failure = Runs.Program->install(Tuned->changesBuild() ? TunedBuild
@@ -102,13 +106,16 @@ Error Optimizer::run() {
     return joinErrors(std::move(Failure),
                       Build.onCpu() ? Runs.Program->undo() : Error::success());
   Error Failure = isTimed(Build) ? optimizeFromPlain() : optimizeUntimed();
-  if (!Failure)
+  if (!Failure) {
+    Runs.Program->keep();
     return Failure;
+  }
   if (Error Stuck = Runs.Program->install(PlainBuild))
     return joinErrors(
         std::move(Failure),
         failure("{0} may be instrumented, so build it again ({1})",
                 Build.Program, toString(std::move(Stuck))));
+  Runs.Program->keep();
   return joinErrors(std::move(Failure),
                     failure("{0} is the plain build", Build.Program));
 }
@@ -134,7 +141,6 @@ Error optimize(const Subject &Given, const OptimizeOptions &Options) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  stopCleanlyOnSignals();
   return Optimizer(Given, Options, std::move(Gpus), *Scratch).run();
 }
 

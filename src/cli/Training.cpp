@@ -2,8 +2,7 @@
 
 #include "profile/Merge.h"
 #include "support/Messages.h"
-
-#include <csignal>
+#include "support/Signals.h"
 
 using namespace llvm;
 
@@ -11,25 +10,17 @@ namespace warpheat {
 
 static constexpr StringLiteral RawFolder = "raw";
 
-static volatile std::sig_atomic_t Interrupted = 0;
-
-void stopCleanlyOnSignals() {
-  for (const int Signal : {SIGINT, SIGTERM, SIGHUP})
-    std::ignore = std::signal(Signal, [](int Received) {
-      Interrupted = 1;
-      signalRunningChild(Received);
-    });
-}
-
 Error Training::run(StringRef Build, Environment Variables) {
-  Error Failure = Interrupted ? Error::success() : Program->install(Build);
-  if (!Failure && !Interrupted) {
+  if (Error Failure = checkInterrupt())
+    return Failure;
+  Error Failure = Program->install(Build);
+  if (!Failure) {
     Program->addVariables(Variables);
     Failure = Commands.run(Variables);
   }
-  if (Interrupted) {
+  if (Error Interrupt = checkInterrupt()) {
     consumeError(std::move(Failure));
-    return failure("interrupted");
+    return Interrupt;
   }
   if (Failure)
     return failure("with the {0} build, {1}", Build,

@@ -15,10 +15,6 @@ struct Subject {
   Workload::Options Commands;
 };
 
-/// From now on a signal stops the running step, and fails it and all later
-/// runs.
-void stopCleanlyOnSignals();
-
 class Training {
 public:
   Training(const Subject &Given, const ScratchFolder &Scratch)

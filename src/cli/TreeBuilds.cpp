@@ -2,16 +2,19 @@
 // becomes the launcher (launcher/Intercept.cpp), which follows orders
 // (launcher/Orders.h).
 //
-// The first build compiles everything, and tells which objects depend on the
-// flags. To change the flags is then to remove those, to make their sources
-// look changed, and to build again. Where that is not enough, --clean comes
-// first.
+// The first build runs the command as it is, which brings the tree up to date.
+// It then runs it again with the compiled files that need the flags looking out
+// of date, and so learns which objects those are. To change the flags is then
+// to remove those, to make their sources look changed, and to build again.
+// Where that is not enough, --clean comes first.
 
 #include "cli/Builds.h"
 
+#include "cli/GeneratedFiles.h"
 #include "launcher/InterceptProtocol.h"
 #include "launcher/Orders.h"
 #include "support/Messages.h"
+#include "support/Signals.h"
 
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
@@ -37,7 +40,11 @@ public:
       : Builds(Given, Scratch) {}
 
   Error make(StringRef Name, const Recipe &How) override;
-  Error install(StringRef Name) override;
+  Error install(StringRef Name) override {
+    // After a signal, only `optimize` asks, to put the plain build back.
+    Restores = numSignals() != 0;
+    return switchTo(Name);
+  }
   void addVariables(Environment &Variables) const override;
   Expected<std::vector<Mapping>> mappings() override;
   Expected<std::vector<std::string>> objects() override {
@@ -49,9 +56,17 @@ private:
   /// The keys of some compiles of device code.
   using Keys = std::set<std::string>;
 
+  Error claimTree();
+  void addWatch(Environment &Variables) const;
   Expected<size_t> removeOutputs();
-  Error runShell(const Environment &Variables);
+  Expected<Keys> compiled();
+  Error runShell(Environment Variables, const Environment &More);
+  Error runProtected(function_ref<Error(const Environment &)> Run);
+  Error buildAll();
+  Error buildAgain();
   Expected<Keys> build(bool Forced);
+  Error switchTo(StringRef Name);
+  Error buildAsUser();
 
   std::map<std::string, std::pair<Orders, Environment>, std::less<>> Known;
   std::string Current;
@@ -63,6 +78,9 @@ private:
   bool HasCodeObject = false;
   const std::string StartedAt = now();
   std::set<std::string> Sources;
+  GeneratedFiles Generated{Scratch};
+  /// As in RunOptions.
+  bool Restores = false;
 };
 
 } // namespace
@@ -71,10 +89,33 @@ static std::string extended(const char *Variable, const Twine &Added) {
   return (sys::Process::GetEnv(Variable).value_or("") + " " + Added).str();
 }
 
+/// Claims the folders that are known before the build starts. It asks for the
+/// others itself, but a step such as `rm -rf ../build` does not ask.
+Error TreeBuilds::claimTree() {
+  std::vector<std::string> Folders = {"./"};
+  for (const std::string &Word : splitWords(Given.Shell + " " + Given.Clean))
+    if (const StringRef Path = StringRef(Word).rtrim(';');
+        sys::fs::is_directory(Path))
+      Folders.push_back((Path + "/").str());
+  if (Error Failure = Claimed.take(Folders))
+    return Failure;
+  return Claimed.serve(Scratch.file("requests"));
+}
+
+/// Preloads the library, which by itself changes no compile.
+void TreeBuilds::addWatch(Environment &Variables) const {
+  addPreload(Variables, Scratch.library("intercept.so"));
+  Variables.insert(
+      {{RequestsVariable, Scratch.file("requests")},
+       {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")}});
+}
+
+static std::string asText(Outdated Which) { return {static_cast<char>(Which)}; }
+
 void TreeBuilds::addVariables(Environment &Variables) const {
   const auto &[Own, Extra] = Known.at(Current);
   Variables.insert(Extra.begin(), Extra.end());
-  addPreload(Variables, Scratch.library("intercept.so"));
+  addWatch(Variables);
   // The program that loads it may come from any compiler.
   if (HasCodeObject)
     addPreload(Variables, Scratch.library("hip-modules.so"));
@@ -89,7 +130,8 @@ void TreeBuilds::addVariables(Environment &Variables) const {
        {LinkAlsoVariable, joinPath(Own.Store, ProfileRuntimeName)},
        // A run may build too, as `make check` does.
        {ChangedAtVariable, StartedAt},
-       {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")},
+       {OutdatedVariable,
+        asText(Own.CoversHost ? Outdated::ClangFiles : Outdated::GpuFiles)},
        // It cannot see the flags, so it must neither answer nor learn.
        {"CCACHE_DISABLE", "1"}});
 }
@@ -116,29 +158,8 @@ Expected<size_t> TreeBuilds::removeOutputs() {
   return Removed;
 }
 
-Error TreeBuilds::runShell(const Environment &Variables) {
-  Environment All = Variables;
-  addVariables(All);
-  return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, All, Given.Shell);
-}
-
-Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
-  if (Error Failure = removeOutputs().takeError())
-    return Failure;
-  Environment Changed = {{ChangedAtVariable, now()}};
-  if (!Forced) {
-    Changed[ChangedNamesVariable] = "/" + join(Sources, "/") + "/";
-  } else if (Error Failure =
-                 Given.Clean.empty()
-                     // A generated source must not look new while it is stale.
-                     ? runShell({{ChangedAtVariable, "0"}})
-                     : runQuietly("clean", {"/bin/sh", "-c", Given.Clean}, {},
-                                  Given.Clean)) {
-    return Failure;
-  }
-  if (Error Failure = runShell(Changed))
-    return Failure;
-
+/// Returns the compiles of device code since the outputs were last removed.
+Expected<TreeBuilds::Keys> TreeBuilds::compiled() {
   Expected<std::vector<Receipt>> Receipts =
       readReceipts(Scratch.file("receipts"));
   if (!Receipts)
@@ -152,7 +173,78 @@ Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
   return Seen;
 }
 
-Error TreeBuilds::install(StringRef Name) {
+Error TreeBuilds::runShell(Environment Variables, const Environment &More) {
+  Variables.insert(More.begin(), More.end());
+  addVariables(Variables);
+  return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, Variables,
+                    Given.Shell, Restores);
+}
+
+Error TreeBuilds::runProtected(function_ref<Error(const Environment &)> Run) {
+  const std::vector<std::string> Before = Generated.skipped();
+  // Of a rule with several targets, make names only one that is out of date. So
+  // the build is repeated until all of them have been marked as new.
+  for (size_t NumSkipped = Before.size(), Pass = 0;; ++Pass) {
+    if (Error Failure = Generated.protect(Run))
+      return Failure;
+    const size_t Last = std::exchange(NumSkipped, Generated.skipped().size());
+    if (NumSkipped == 0 || (NumSkipped == Last && Pass != 0))
+      break;
+  }
+  for (const std::string &File : Generated.skipped())
+    if (!is_contained(Before, File))
+      say("did not generate {0} again, since it may have been edited",
+          shortPath(File));
+  return Error::success();
+}
+
+/// Has everything compiled that depends on the flags.
+Error TreeBuilds::buildAll() {
+  const Environment Changed = {{ChangedAtVariable, now()}};
+  if (!Given.Clean.empty()) {
+    Environment Watched;
+    addWatch(Watched);
+    if (Error Failure = runQuietly("clean", {"/bin/sh", "-c", Given.Clean},
+                                   Watched, Given.Clean, Restores))
+      return Failure;
+    return Generated.observe(
+        [&](const Environment &More) { return runShell(Changed, More); });
+  }
+  if (Error Failure = Generated.observe([&](const Environment &More) {
+        return runShell({{ChangedAtVariable, "0"}}, More);
+      }))
+    return Failure;
+  Environment Forcing = Changed;
+  auto Force = [&](const Environment &More) { return runShell(Forcing, More); };
+  if (Error Failure = runProtected(Force))
+    return Failure;
+  Expected<Keys> Seen = compiled();
+  if (!Seen || !Seen->empty())
+    return Seen.takeError();
+  // A makefile may know only a stamp, and not the object.
+  Forcing[ChangedNamesVariable] = "/*.cu/*.hip/";
+  return runProtected(Force);
+}
+
+/// Has the objects compiled again that removeOutputs removed.
+Error TreeBuilds::buildAgain() {
+  const Environment Changed = {
+      {ChangedAtVariable, now()},
+      {OutdatedVariable, asText(Outdated::GpuLinks)},
+      {ChangedNamesVariable, "/" + join(Sources, "/") + "/"}};
+  return runProtected(
+      [&](const Environment &More) { return runShell(Changed, More); });
+}
+
+Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
+  if (Error Failure = removeOutputs().takeError())
+    return Failure;
+  if (Error Failure = Forced ? buildAll() : buildAgain())
+    return Failure;
+  return compiled();
+}
+
+Error TreeBuilds::switchTo(StringRef Name) {
   if (IsWhole && Current == Name)
     return Error::success();
   Current = Name;
@@ -180,6 +272,8 @@ Error TreeBuilds::install(StringRef Name) {
 }
 
 Error TreeBuilds::make(StringRef Name, const Recipe &How) {
+  if (Error Failure = NumMade == 0 ? claimTree() : Error::success())
+    return Failure;
   Orders Own = {.Flags = How.Flags,
                 .CoversHost = How.CoversHost,
                 .Options = How.Options,
@@ -190,7 +284,8 @@ Error TreeBuilds::make(StringRef Name, const Recipe &How) {
     return Failure;
   Known[Name.str()] = {Own, How.Variables};
   IsWhole = false;
-  return install(Name);
+  Restores = false;
+  return switchTo(Name);
 }
 
 Expected<std::vector<Mapping>> TreeBuilds::mappings() {
@@ -200,10 +295,26 @@ Expected<std::vector<Mapping>> TreeBuilds::mappings() {
   return decodeMappings(*Bytes);
 }
 
+/// Runs the command with no launcher, as the user would.
+Error TreeBuilds::buildAsUser() {
+  return runProtected([&](Environment Variables) {
+    addWatch(Variables);
+    for (const char *Own : {ProfileVariable, DeviceVariable})
+      Variables[Own] = sys::Process::GetEnv(Own).value_or("");
+    return runQuietly("plain", {"/bin/sh", "-c", Given.Shell}, Variables,
+                      Given.Shell, /*Restores=*/true);
+  });
+}
+
 Error TreeBuilds::undo() {
   Expected<size_t> Removed = removeOutputs();
   if (!Removed)
     return Removed.takeError();
+  // The user's next build would rebuild the generators, and run their rules.
+  if (!Generated.skipped().empty()) {
+    say("building plainly again, so that the generated files stay as they are");
+    return buildAsUser();
+  }
   if (!Usual.empty() || *Removed != 0)
     say("removed {0}; what was linked from such files is instrumented until "
         "you build again, from clean if the build finds nothing to do",

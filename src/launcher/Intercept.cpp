@@ -5,29 +5,37 @@
 // Where host code is covered, it adds Clang's runtime to the links that other
 // compilers start.
 //
-// It also makes source files look changed to make and ninja. `make -B` would
-// run every rule, and some of those overwrite what the user has edited.
+// It also makes the compiled files that need new flags look out of date to make
+// and ninja. `make -B` would run every rule, and so would a change to every
+// source; some of those rules overwrite what the user has edited.
 
 #include "launcher/InterceptProtocol.h"
+#include "launcher/intercept/Generators.h"
+#include "launcher/intercept/Products.h"
+#include "launcher/intercept/Requests.h"
+#include "launcher/intercept/Strings.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static constexpr long Billion = 1000000000;
-/// Zero in any other program.
-static long ChangedAt;
-static const char *ChangedNames;
+using namespace warpheat;
 
-static bool matches(const char *Pattern, const char *Text) {
-  return fnmatch(Pattern, Text, FNM_EXTMATCH) == 0;
-}
+static constexpr long Billion = 1000000000;
+
+/// What is known of this process, if it is make or ninja.
+static struct {
+  char Program[PATH_MAX];
+  int Count;
+  char **Words;
+  /// It has yet to look at a file, and so may yet change its folder.
+  bool IsStarting;
+  long ChangedAt;
+  Outdated Which;
+} Tool;
 
 [[noreturn]] static void become(const char *Program, char **Words) {
   execvp(Program, Words);
@@ -57,7 +65,7 @@ static void becomeLauncher(char *Launcher, int Count, char **Words) {
 /// The runtime goes before the C library, or else last. A link takes from it
 /// only if one of its objects has counters.
 static void linkWithRuntime(const char *Linker, int Count, char **Words) {
-  char *Runtime = getenv(warpheat::LinkAlsoVariable);
+  char *Runtime = getenv(LinkAlsoVariable);
   if (!Runtime || access(Runtime, R_OK) != 0)
     return;
   int Gap = Count;
@@ -68,25 +76,35 @@ static void linkWithRuntime(const char *Linker, int Count, char **Words) {
   }
   char **Longer = widened(Count, Words, Gap);
   Longer[Gap] = Runtime;
-  unsetenv(warpheat::LinkAlsoVariable);
+  unsetenv(LinkAlsoVariable);
   become(Linker, Longer);
 }
 
-static bool looksChanged(const char *Path) {
-  if (!ChangedNames)
-    return matches("*.@(c|cc|cpp|cxx|cu|hip|C)", Path);
-  char Name[NAME_MAX + 3];
-  (void)snprintf(Name, sizeof(Name), "/%s/", basename(Path));
-  return strstr(ChangedNames, Name) != nullptr;
+static bool isOutdated(const char *Path) {
+  const Product File = Product::at(Path);
+  if (File.What == Product::Object && Tool.Which == Outdated::GpuLinks)
+    return false;
+  return File.UsesGpu || (File.IsClangs && Tool.Which == Outdated::ClangFiles);
 }
 
 static int statusOf(const char *Path, struct stat *Status) {
+  if (Tool.IsStarting) {
+    Tool.IsStarting = false;
+    claim("");
+    if (matches("*/ninja*([!/])", Tool.Program))
+      recordNinja(Tool.Program, Tool.Count, Tool.Words);
+  }
   const int Result = fstatat(AT_FDCWD, Path, Status, 0);
-  if (Result == 0 && ChangedAt != 0 && S_ISREG(Status->st_mode) &&
-      (Status->st_mtim.tv_sec * Billion) + Status->st_mtim.tv_nsec <
-          ChangedAt &&
-      looksChanged(Path))
-    Status->st_mtim = {ChangedAt / Billion, ChangedAt % Billion};
+  if (Result != 0 || Tool.ChangedAt == 0 || !S_ISREG(Status->st_mode) ||
+      Status->st_mtim.tv_sec > Tool.ChangedAt / Billion ||
+      (Status->st_mtim.tv_sec * Billion) + Status->st_mtim.tv_nsec >=
+          Tool.ChangedAt)
+    return Result;
+  if (isNamedAsChanged(Path))
+    Status->st_mtim = {Tool.ChangedAt / Billion, Tool.ChangedAt % Billion};
+  else if (isOutdated(Path))
+    // To ninja, a time of 0 means that the file is missing.
+    Status->st_mtim = {0, 1};
   return Result;
 }
 
@@ -106,23 +124,42 @@ REPLACE(__xstat, int)
 REPLACE(__xstat64, int)
 // NOLINTEND(misc-use-internal-linkage)
 
+static void startTool(const char *Program, int Count, char **Words) {
+  (void)snprintf(Tool.Program, sizeof(Tool.Program), "%s", Program);
+  Tool.Count = Count;
+  Tool.Words = Words;
+  Tool.IsStarting = true;
+  const char *When = getenv(ChangedAtVariable);
+  const char *Which = getenv(OutdatedVariable);
+  if (When && Which) {
+    Tool.ChangedAt = strtol(When, nullptr, 10);
+    Tool.Which = static_cast<Outdated>(*Which);
+  }
+}
+
 __attribute__((constructor)) static void intercept(int Count, char **Words) {
-  char *Launcher = getenv(warpheat::InterceptVariable);
   char Program[PATH_MAX] = "";
-  if (!Launcher || readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
+  if (readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
     return;
+  skipNeedlessRule(Count, Words);
+  if (matches("*/@(?(g)make|ninja?(-build))", Program))
+    startTool(Program, Count, Words);
   const char *First = Count > 1 ? Words[1] : "-";
-  if (matches("*/@(clang?(++)?(-+([0-9.]))|nvcc)", Program) &&
-      !matches("-cc1*", First))
+  const bool IsCompiler =
+      matches("*/@(clang?(++)?(-+([0-9.]))|nvcc)", Program) &&
+      !matches("-cc1*", First);
+  const bool IsLinker = matches("*/@(?(*-)ld?(.*)|lld|mold)", Program);
+  char *Launcher = getenv(InterceptVariable);
+  if (!Launcher)
+    return;
+  if (IsCompiler || IsLinker)
+    claimOutput(Count, Words);
+  if (IsCompiler)
     becomeLauncher(Launcher, Count, Words);
   // These would compile in another process, or on another machine.
   if (matches("*/@(sccache|distcc|icecc)", Program) &&
       matches("*@(clang|nvcc)*", First))
     become(First, Words + 1);
-  if (matches("*/@(?(*-)ld?(.*)|lld|mold)", Program))
+  if (IsLinker)
     linkWithRuntime(Program, Count, Words);
-  const char *When = getenv(warpheat::ChangedAtVariable);
-  if (When && matches("*/@(?(g)make|ninja?(-build))", Program))
-    ChangedAt = strtol(When, nullptr, 10);
-  ChangedNames = getenv(warpheat::ChangedNamesVariable);
 }

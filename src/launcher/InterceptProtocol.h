@@ -1,3 +1,5 @@
+// What --build tells the library that it preloads (launcher/Intercept.cpp).
+
 #ifndef WARPHEAT_LAUNCHER_INTERCEPTPROTOCOL_H
 #define WARPHEAT_LAUNCHER_INTERCEPTPROTOCOL_H
 
@@ -5,13 +7,66 @@ namespace warpheat {
 
 /// The path of the launcher to put before each Clang that starts.
 constexpr char InterceptVariable[] = "WARPHEAT_DEBUG_INTERCEPT";
-/// A time, in nanoseconds since 1970, at which make and ninja are to believe
-/// that every older source file was changed.
-constexpr char ChangedAtVariable[] = "WARPHEAT_DEBUG_CHANGED_AT";
-/// Narrows that to some names: "/a.cu/b.cpp/".
-constexpr char ChangedNamesVariable[] = "WARPHEAT_DEBUG_CHANGED_NAMES";
 /// The runtime for host counters, for each link to take, once it is there.
 constexpr char LinkAlsoVariable[] = "WARPHEAT_DEBUG_LINK_ALSO";
+
+/// A time, in nanoseconds since 1970. The next two variables apply to files
+/// that are older than it; if it is 0, to none.
+constexpr char ChangedAtVariable[] = "WARPHEAT_DEBUG_CHANGED_AT";
+/// A digit for the Outdated files.
+constexpr char OutdatedVariable[] = "WARPHEAT_DEBUG_OUTDATED";
+/// The sources that make and ninja are to believe were changed at that time, by
+/// name or suffix: "/a.cpp/*.cu/".
+constexpr char ChangedNamesVariable[] = "WARPHEAT_DEBUG_CHANGED_NAMES";
+
+/// Which compiled files make and ninja are to believe are out of date. Each
+/// includes those before it.
+enum class Outdated : char {
+  /// Programs and libraries that hold or call GPU code.
+  GpuLinks = '1',
+  /// Objects that do.
+  GpuFiles = '2',
+  /// Whatever Clang compiled.
+  ClangFiles = '3',
+};
+
+/// The folder in which processes ask for claims (cli/Claims.h).
+constexpr char RequestsVariable[] = "WARPHEAT_DEBUG_REQUESTS";
+/// In that folder: a file that holds a path, and is removed when it is
+/// answered; a file that says why a claim was refused; and a locked file that
+/// is named for the machine on which Warpheat runs.
+constexpr char RequestSuffix[] = ".request";
+constexpr char RefusalName[] = "refusal";
+constexpr char PresencePrefix[] = "present-on-";
+
+/// The folder of cli/GeneratedFiles.h.
+constexpr char GeneratedVariable[] = "WARPHEAT_DEBUG_GENERATED";
+/// In that folder: a file that exists while generator rules are to be skipped,
+/// and is as old as that; a link to each file whose rule was skipped; the
+/// folder, program and build file of each ninja; and ninja's rules, by
+/// hashOfRule.
+constexpr char SkippingName[] = "skipping";
+constexpr char SkippedSuffix[] = ".skipped";
+constexpr char NinjaSuffix[] = ".ninja";
+constexpr char RuleSuffix[] = ".rule";
+/// make sets this for each recipe: its target, a line break, and the
+/// prerequisites that are newer. A rule of ninja's has tabs between its
+/// targets, and a line for each input.
+constexpr char RuleVariable[] = "WARPHEAT_DEBUG_RULE";
+
+/// This is FNV-1a, since the library cannot use LLVM.
+inline unsigned long hashOfRule(const char *Folder, const char *Command) {
+  unsigned long Hash = 0xcbf29ce484222325;
+  const char *const Parts[] = {Folder, Command};
+  for (const char *Text : Parts)
+    for (; *Text; ++Text)
+      Hash = (Hash ^ static_cast<unsigned char>(*Text)) * 0x100000001b3;
+  return Hash;
+}
+
+constexpr const char *InterceptVariables[] = {
+    InterceptVariable,    LinkAlsoVariable, ChangedAtVariable, OutdatedVariable,
+    ChangedNamesVariable, RequestsVariable, GeneratedVariable};
 
 } // namespace warpheat
 

@@ -9,6 +9,7 @@
 #include "launcher/nvcc/Options.h"
 #include "profile/Mappings.h"
 #include "support/Messages.h"
+#include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -21,14 +22,29 @@ namespace warpheat {
 
 static constexpr StringLiteral ReceiptSuffix = ".json";
 
+/// JSON holds only UTF-8, and a path may be any bytes. So a receipt's file has
+/// each as a C literal.
+static Receipt withPaths(Receipt Made, std::string (*Convert)(StringRef)) {
+  for (std::string &Path : concat<std::string>(Made.Sources, Made.Outputs))
+    Path = Convert(Path);
+  Made.Depfile = Convert(Made.Depfile);
+  return Made;
+}
+
+static Expected<Receipt> readReceipt(StringRef File) {
+  Expected<Receipt> Written = readJson<Receipt>(File);
+  if (!Written)
+    return Written;
+  return withPaths(std::move(*Written), unquoted);
+}
+
 Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
   Expected<std::vector<std::string>> Files = findFiles(Folder, ReceiptSuffix);
   if (!Files)
     return Files.takeError();
   std::vector<Receipt> Receipts;
   for (const std::string &File : *Files)
-    if (Error Failure =
-            readJson<Receipt>(File).moveInto(Receipts.emplace_back()))
+    if (Error Failure = readReceipt(File).moveInto(Receipts.emplace_back()))
       return Failure;
   return Receipts;
 }
@@ -74,8 +90,9 @@ bool OrderedCompile::isFresh(const Receipt &Earlier) const {
 }
 
 Error OrderedCompile::sign(StringRef Folder) const {
-  return writeFile(joinPath(Folder, Done.Key + ReceiptSuffix),
-                   formatv("{0}", json::Value(Done)).str());
+  return writeFile(
+      joinPath(Folder, Done.Key + ReceiptSuffix),
+      formatv("{0}", json::Value(withPaths(Done, cLiteral))).str());
 }
 
 Error OrderedCompile::restore() {
@@ -138,7 +155,7 @@ Error OrderedCompile::store(const Compiled &Made,
 
 Expected<int> OrderedCompile::run() {
   if (std::optional<Receipt> Earlier =
-          expectedToOptional(readJson<Receipt>(stored(ReceiptSuffix)));
+          expectedToOptional(readReceipt(stored(ReceiptSuffix)));
       Earlier && isFresh(*Earlier)) {
     Done = *Earlier;
     if (Error Failure = restore())

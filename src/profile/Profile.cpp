@@ -55,7 +55,8 @@ bool isOwnProfile(StringRef Folder) {
                     Entry->get("tuning");
            });
   }
-  // A profile that was cut short, or has a merge conflict, can be trained again.
+  // A profile that was cut short, or has a merge conflict, can be trained
+  // again.
   constexpr StringLiteral Start = R"({"targets":{)";
   erase_if(*Text, isSpace);
   return Start.starts_with(StringRef(*Text).take_front(Start.size())) &&
@@ -103,9 +104,11 @@ static void moveStagedCounts(StringRef Folder, const KernelsFile &Entries) {
 /// Returns true for the names that stagedPath and writeFile give to files that
 /// have yet to take their places.
 static bool isStaged(StringRef Name) {
-  static const Regex Pattern(formatv(
-      R"(^(kernels\.json|[^.]+\.profdata{0}[0-9a-f]{{16})({0}[0-9]+)?$)",
-      Regex::escape(StagedInfix)).str());
+  static const Regex Pattern(
+      formatv(
+          R"(^(kernels\.json|[^.]+\.profdata{0}[0-9a-f]{{16})({0}[0-9]+)?$)",
+          Regex::escape(StagedInfix))
+          .str());
   return Name.contains(StagedInfix) && Pattern.match(Name);
 }
 

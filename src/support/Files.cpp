@@ -189,16 +189,34 @@ std::string libraryPath(StringRef Name) {
                   "lib/warpheat/" + Name);
 }
 
+static bool isPlain(StringRef Path) {
+  return all_of(Path, [](char Letter) {
+    return isAlnum(Letter) || StringRef("+-./_").contains(Letter);
+  });
+}
+
 Expected<ScratchFolder> ScratchFolder::create() {
-  SmallString<128> Path;
-  std::error_code Cause = sys::fs::createUniqueDirectory("warpheat", Path);
-  if (!Cause)
-    Cause = sys::fs::make_absolute(Path);
-  if (Cause)
-    return failure("cannot make a temporary folder: {0}; set TMPDIR to a "
-                   "writable folder",
-                   Cause.message());
-  return ScratchFolder(Path);
+  SmallString<128> Parent;
+  sys::path::system_temp_directory(/*ErasedOnReboot=*/true, Parent);
+  // LLVM's own function would replace each % in TMPDIR too.
+  std::string Folder = joinPath(absolutePath(Parent), "warpheat-XXXXXX");
+  if (!mkdtemp(Folder.data()))
+    return failure("cannot make a temporary folder in {0}: {1}; set TMPDIR to "
+                   "a writable folder",
+                   Parent, errnoAsErrorCode().message());
+  ScratchFolder Scratch(Folder);
+  if (isPlain(Folder))
+    return Scratch;
+  for (const char *Place : {"/tmp", "/var/tmp", "/dev/shm"})
+    if (const std::string Link = joinPath(Place, sys::path::filename(Folder));
+        !sys::fs::create_link(Folder, Link)) {
+      Scratch.Path = Link;
+      return Scratch;
+    }
+  return failure("cannot use {0} for temporary files, since its path has "
+                 "special characters and /tmp cannot hold a link to it; set "
+                 "TMPDIR to a folder with a plainer path",
+                 Parent);
 }
 
 std::string ScratchFolder::library(StringRef Name) const {
@@ -208,8 +226,11 @@ std::string ScratchFolder::library(StringRef Name) const {
 }
 
 ScratchFolder::~ScratchFolder() {
-  if (!Path.empty())
-    std::ignore = sys::fs::remove_directories(Path);
+  if (Folder.empty())
+    return;
+  if (Path != Folder)
+    std::ignore = sys::fs::remove(Path);
+  std::ignore = sys::fs::remove_directories(Folder);
 }
 
 } // namespace warpheat

@@ -49,12 +49,13 @@ std::string warpheatPath();
 /// A file that was built or installed with this program.
 std::string libraryPath(llvm::StringRef Name);
 
-/// A temporary folder, removed with all that it holds.
+/// A temporary folder, removed with all that it holds. Its path is safe in a
+/// shell command, in LD_PRELOAD and in LLVM_PROFILE_FILE, whatever TMPDIR is.
 class ScratchFolder {
 public:
   static llvm::Expected<ScratchFolder> create();
   ScratchFolder(ScratchFolder &&Other) noexcept
-      : Path(std::exchange(Other.Path, {})) {}
+      : Folder(std::exchange(Other.Folder, {})), Path(std::move(Other.Path)) {}
   ~ScratchFolder();
 
   const std::string &path() const { return Path; }
@@ -66,7 +67,10 @@ public:
   std::string library(llvm::StringRef Name) const;
 
 private:
-  explicit ScratchFolder(llvm::StringRef Path) : Path(Path) {}
+  explicit ScratchFolder(llvm::StringRef Folder)
+      : Folder(Folder), Path(Folder) {}
+  std::string Folder;
+  /// The same, or a link to it that has a plainer name.
   std::string Path;
 };
 

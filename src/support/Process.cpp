@@ -2,6 +2,7 @@
 
 #include "support/Files.h"
 #include "support/Messages.h"
+#include "support/Signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -9,8 +10,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Program.h"
 
-#include <atomic>
-#include <csignal>
 #include <cstring>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,13 +17,6 @@
 using namespace llvm;
 
 namespace warpheat {
-
-static std::atomic<pid_t> RunningChild = sys::ProcessInfo::InvalidPid;
-
-void signalRunningChild(int Signal) {
-  if (const pid_t Child = RunningChild; Child != sys::ProcessInfo::InvalidPid)
-    kill(Child, Signal);
-}
 
 static std::vector<std::string> environmentWith(const Environment &Changes) {
   std::vector<std::string> Entries;
@@ -37,6 +29,10 @@ static std::vector<std::string> environmentWith(const Environment &Changes) {
 }
 
 Expected<int> run(const Command &Words, const RunOptions &Options) {
+  const unsigned EarlierSignals = Options.Restores ? numSignals() : 0;
+  auto IsInterrupted = [&] { return numSignals() != EarlierSignals; };
+  if (IsInterrupted())
+    return checkInterrupt();
   const ErrorOr<std::string> Program = sys::findProgramByName(Words.front());
   if (!Program)
     return failure("cannot run {0}: {1}", Words.front(),
@@ -57,10 +53,19 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
   if (Child.Pid == sys::ProcessInfo::InvalidPid)
     return failure("cannot run {0}: {1}", Words.front(), Cause);
   // LLVM's wait would take a shell's status 127 for a failure to start it.
-  RunningChild = Child.Pid;
   int Status = 0;
-  const pid_t Ended = sys::RetryAfterSignal(-1, waitpid, Child.Pid, &Status, 0);
-  RunningChild = sys::ProcessInfo::InvalidPid;
+  pid_t Ended = -1;
+  while (!IsInterrupted()) {
+    Ended = waitpid(Child.Pid, &Status, 0);
+    if (Ended >= 0 || errno != EINTR)
+      break;
+  }
+  if (IsInterrupted()) {
+    // Or else they would write files while the caller cleans up.
+    stopDescendants(Child.Pid);
+    waitpid(Child.Pid, nullptr, WNOHANG);
+    return checkInterrupt();
+  }
   if (Ended < 0 || WIFSIGNALED(Status))
     return failure("{0} failed: {1}", Words.front(),
                    Ended < 0 ? sys::StrError() : strsignal(WTERMSIG(Status)));
@@ -84,6 +89,8 @@ void addPreload(Environment &Variables, StringRef Libraries) {
 }
 
 Error execute(const Command &Words) {
+  if (Error Failure = checkInterrupt())
+    return Failure;
   std::vector<char *> Arguments;
   for (const std::string &Word : Words)
     Arguments.push_back(const_cast<char *>(Word.c_str()));

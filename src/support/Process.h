@@ -22,6 +22,8 @@ struct RunOptions {
   std::optional<std::string> Input;
   std::optional<std::string> Output;
   std::optional<std::string> Errors;
+  /// The command puts something back, so it runs even after a signal.
+  bool Restores = false;
 };
 
 constexpr char PreloadVariable[] = "LD_PRELOAD";
@@ -30,7 +32,8 @@ constexpr char PreloadVariable[] = "LD_PRELOAD";
 /// process already do.
 void addPreload(Environment &Variables, llvm::StringRef Libraries);
 
-/// Returns the exit status. Not starting, or dying of a signal, is an error.
+/// Returns the exit status. Not starting, dying of a signal, or being
+/// interrupted (support/Signals.h) is an error.
 llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});
 
 struct Logged {
@@ -41,9 +44,6 @@ struct Logged {
 /// The same, and reads the file that \p Options name for standard error.
 llvm::Expected<Logged> runLogged(const Command &Words,
                                  const RunOptions &Options);
-
-/// Passes a signal to the command that `run` is waiting for; safe in a handler.
-void signalRunningChild(int Signal);
 
 /// Becomes the command; returns only if it cannot.
 llvm::Error execute(const Command &Words);

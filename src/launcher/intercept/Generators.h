@@ -1,0 +1,20 @@
+// The part of cli/GeneratedFiles.h that runs in the processes of the build.
+
+#ifndef WARPHEAT_LAUNCHER_INTERCEPT_GENERATORS_H
+#define WARPHEAT_LAUNCHER_INTERCEPT_GENERATORS_H
+
+namespace warpheat {
+
+/// Returns true if make and ninja are to believe that this source has changed.
+bool isNamedAsChanged(const char *Path);
+
+/// Records that this process, a ninja, builds in the current folder.
+void recordNinja(const char *Program, int Count, char **Words);
+
+/// Exits with 0 if this process is a rule that would write a generated file
+/// again only because Warpheat had something rebuilt.
+void skipNeedlessRule(int Count, char **Words);
+
+} // namespace warpheat
+
+#endif

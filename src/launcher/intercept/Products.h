@@ -1,0 +1,21 @@
+// Tells what a compiler or linker made from every other file, by its contents.
+
+#ifndef WARPHEAT_LAUNCHER_INTERCEPT_PRODUCTS_H
+#define WARPHEAT_LAUNCHER_INTERCEPT_PRODUCTS_H
+
+namespace warpheat {
+
+struct Product {
+  enum Kind : char { Text, OtherData, Object, Archive, Linked };
+  Kind What = OtherData;
+  /// It holds GPU code, or calls CUDA, HIP or OpenMP's offloading.
+  bool UsesGpu = false;
+  bool IsClangs = false;
+
+  static Product at(const char *Path);
+  bool isCompiled() const { return What >= Object; }
+};
+
+} // namespace warpheat
+
+#endif
