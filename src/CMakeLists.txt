@@ -225,7 +225,8 @@ target_compile_options(thread-names PRIVATE -nostdinc++ -fno-exceptions -fno-san
 target_link_options(thread-names PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_library(intercept MODULE launcher/Intercept.cpp launcher/intercept/Generators.cpp
-                             launcher/intercept/Products.cpp launcher/intercept/Requests.cpp)
+                             launcher/intercept/Originals.cpp launcher/intercept/Products.cpp
+                             launcher/intercept/Requests.cpp)
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 

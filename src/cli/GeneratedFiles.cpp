@@ -8,6 +8,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 
+#include <filesystem>
+
 using namespace llvm;
 
 namespace warpheat {
@@ -94,7 +96,7 @@ Error GeneratedFiles::recordRules(StringRef Ninja) const {
           return Lines.contains(Next) || Inputs[Next] != Inputs[*First];
         });
     const std::string Name =
-        utostr(hashOfRule(Tree.str().c_str(), Line.c_str())) + RuleSuffix;
+        utostr(hashOf(Tree.str().c_str(), Line.c_str())) + RuleSuffix;
     if (Error Failure = writeFile(joinPath(Folder, Name),
                                   join(First, End, "\t") + Inputs[*First]))
       return Failure;
@@ -102,10 +104,23 @@ Error GeneratedFiles::recordRules(StringRef Ninja) const {
   return Error::success();
 }
 
-Error GeneratedFiles::observe(function_ref<Error(const Environment &)> Build) {
+void GeneratedFiles::addVariables(Environment &Variables) const {
+  // make expands a variable from its flags anew for each recipe. The text is in
+  // a second one, since some makefiles pass their flags through a shell. A long
+  // list of objects would not fit in the environment.
+  constexpr char FlagsVariable[] = "GNUMAKEFLAGS";
+  constexpr char TextVariable[] = "WARPHEAT_DEBUG_RULE_TEXT";
+  Variables.insert(
+      {{GeneratedVariable, Folder},
+       {TextVariable, "$@\n$(wordlist 1,200,$?)"},
+       {FlagsVariable, sys::Process::GetEnv(FlagsVariable).value_or("") + " " +
+                           RuleVariable + "=$${" + TextVariable + "}"}});
+}
+
+Error GeneratedFiles::observe(function_ref<Error()> Build) {
   if (Error Failure = makeFolder(Folder))
     return Failure;
-  if (Error Failure = Build({{GeneratedVariable, Folder}}))
+  if (Error Failure = Build())
     return Failure;
   for (const std::string &Record : filesIn(Folder, NinjaSuffix))
     if (Error Failure =
@@ -114,30 +129,49 @@ Error GeneratedFiles::observe(function_ref<Error(const Environment &)> Build) {
   return Error::success();
 }
 
-Error GeneratedFiles::protect(function_ref<Error(const Environment &)> Build) {
-  const std::string Skipping = joinPath(Folder, SkippingName);
-  if (Error Failure = writeFile(Skipping, ""))
+/// Names the files whose rules have been skipped since the last call. Returns
+/// true if there are any.
+bool GeneratedFiles::reportSkipped() {
+  std::set<std::string> Files;
+  for (const std::string &Mark : filesIn(Folder, SkippedSuffix))
+    if (const std::string File = followLinks(Mark);
+        Reported.insert(File).second)
+      Files.insert(File);
+  for (const std::string &File : Files)
+    say("did not generate {0} again, since it may have been edited",
+        shortPath(File));
+  return !Files.empty();
+}
+
+Error GeneratedFiles::protect(function_ref<Error()> Build) {
+  const std::string Marking = joinPath(Folder, MarkingName);
+  if (Error Failure = writeFile(Marking, ""))
     return Failure;
-  // make expands a variable from its flags anew for each recipe. The text is in
-  // a second one, since some makefiles pass their flags through a shell. A long
-  // list of objects would not fit in the environment.
-  constexpr char FlagsVariable[] = "GNUMAKEFLAGS";
-  constexpr char TextVariable[] = "WARPHEAT_DEBUG_RULE_TEXT";
-  Error Failure = Build(
-      {{GeneratedVariable, Folder},
-       {TextVariable, "$@\n$(wordlist 1,200,$?)"},
-       {FlagsVariable, sys::Process::GetEnv(FlagsVariable).value_or("") + " " +
-                           RuleVariable + "=$${" + TextVariable + "}"}});
-  std::ignore = sys::fs::remove(Skipping);
+  Error Failure = Build();
+  bool Repeats = reportSkipped() || HasProtected;
+  HasProtected = Repeats;
+  // Of a rule with several targets, make names only one that is out of date. So
+  // the build is repeated until all of them have been marked as new.
+  for (; !Failure && Repeats; Repeats = reportSkipped())
+    Failure = Build();
+  std::ignore = sys::fs::remove(Marking);
   return Failure;
 }
 
-std::vector<std::string> GeneratedFiles::skipped() const {
-  std::vector<std::string> Files;
-  for (const std::string &Mark : filesIn(Folder, SkippedSuffix))
-    Files.push_back(followLinks(Mark));
-  sort(Files);
-  return Files;
+Error GeneratedFiles::restoreOriginals() {
+  reportSkipped();
+  for (const std::string &Link : filesIn(Folder, OriginalSuffix)) {
+    const std::string Copy = StringRef(Link).rsplit('.').first.str();
+    const std::string File = followLinks(Link);
+    if (changeTime(File) == changeTime(Copy))
+      continue;
+    if (Error Failure = copyFile(Copy, File))
+      return Failure;
+    std::error_code Cause;
+    std::filesystem::last_write_time(
+        File, std::filesystem::last_write_time(Copy, Cause), Cause);
+  }
+  return Error::success();
 }
 
 } // namespace warpheat

@@ -6,16 +6,17 @@
 //
 // --build leaves most such programs alone. But one that has GPU code, or whose
 // host code is covered, must be rebuilt, and then the rule would run and erase
-// the edits. So once the tree is up to date, such a rule is skipped, and its
-// target is marked as new. launcher/intercept/Generators.cpp decides that as a
-// rule starts. This class gives it each rule's target and inputs: make expands
-// them into a variable, and ninja is asked beforehand.
+// the edits. So such a rule is skipped. launcher/intercept/Generators.cpp
+// decides that as a rule starts. This class gives it each rule's target and
+// inputs: make expands them into a variable, and ninja is asked beforehand.
 
 #ifndef WARPHEAT_CLI_GENERATEDFILES_H
 #define WARPHEAT_CLI_GENERATEDFILES_H
 
 #include "support/Files.h"
 #include "support/Process.h"
+
+#include <set>
 
 namespace warpheat {
 
@@ -24,21 +25,26 @@ public:
   explicit GeneratedFiles(const ScratchFolder &Scratch)
       : Folder(Scratch.file("generated")) {}
 
-  /// Calls \p Build with the variables that it needs, and lets every rule run.
-  /// That shows where ninja builds.
-  llvm::Error
-  observe(llvm::function_ref<llvm::Error(const Environment &)> Build);
-  /// Calls \p Build, and skips the needless rules. The tree must be up to date
-  /// but for what Warpheat has done to it.
-  llvm::Error
-  protect(llvm::function_ref<llvm::Error(const Environment &)> Build);
-  /// Returns the files whose rules have been skipped, sorted.
-  std::vector<std::string> skipped() const;
+  /// Adds what every build and run needs.
+  void addVariables(Environment &Variables) const;
+  /// Calls \p Build, and lets every rule run. That shows where ninja builds.
+  llvm::Error observe(llvm::function_ref<llvm::Error()> Build);
+  /// Calls \p Build, which skips the needless rules and marks their targets as
+  /// new. The tree must be up to date but for what Warpheat has done to it.
+  llvm::Error protect(llvm::function_ref<llvm::Error()> Build);
+  /// Returns true if that has skipped a rule.
+  bool hasProtected() const { return HasProtected; }
+  /// Puts back the files without GPU code that were rebuilt to be covered; see
+  /// launcher/intercept/Originals.h.
+  llvm::Error restoreOriginals();
 
 private:
   llvm::Error recordRules(llvm::StringRef Ninja) const;
+  bool reportSkipped();
 
   const std::string Folder;
+  std::set<std::string> Reported;
+  bool HasProtected = false;
 };
 
 } // namespace warpheat

@@ -5,8 +5,9 @@
 // The first build runs the command as it is, which brings the tree up to date.
 // It then runs it again with the compiled files that need the flags looking out
 // of date, and so learns which objects those are. To change the flags is then
-// to remove those, to make their sources look changed, and to build again.
-// Where that is not enough, --clean comes first.
+// to remove those and to build again. Where make knows only a stamp, and would
+// not miss the object, its source looks changed. Where that is not enough,
+// --clean comes first.
 
 #include "cli/Builds.h"
 
@@ -26,6 +27,8 @@
 using namespace llvm;
 
 namespace warpheat {
+
+static constexpr char GpuSources[] = "/*.cu/*.hip/";
 
 static std::string now() {
   return itostr(std::chrono::system_clock::now().time_since_epoch() /
@@ -60,8 +63,7 @@ private:
   void addWatch(Environment &Variables) const;
   Expected<size_t> removeOutputs();
   Expected<Keys> compiled();
-  Error runShell(Environment Variables, const Environment &More);
-  Error runProtected(function_ref<Error(const Environment &)> Run);
+  Error runShell(Environment Variables);
   Error buildAll();
   Error buildAgain();
   Expected<Keys> build(bool Forced);
@@ -75,6 +77,7 @@ private:
   unsigned NumMade = 0;
   Keys Usual;
   bool MustForce = false;
+  bool HasStamps = false;
   bool HasCodeObject = false;
   const std::string StartedAt = now();
   std::set<std::string> Sources;
@@ -105,6 +108,7 @@ Error TreeBuilds::claimTree() {
 /// Preloads the library, which by itself changes no compile.
 void TreeBuilds::addWatch(Environment &Variables) const {
   addPreload(Variables, Scratch.library("intercept.so"));
+  Generated.addVariables(Variables);
   Variables.insert(
       {{RequestsVariable, Scratch.file("requests")},
        {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")}});
@@ -173,57 +177,36 @@ Expected<TreeBuilds::Keys> TreeBuilds::compiled() {
   return Seen;
 }
 
-Error TreeBuilds::runShell(Environment Variables, const Environment &More) {
-  Variables.insert(More.begin(), More.end());
+Error TreeBuilds::runShell(Environment Variables) {
   addVariables(Variables);
   return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, Variables,
                     Given.Shell, Restores);
 }
 
-Error TreeBuilds::runProtected(function_ref<Error(const Environment &)> Run) {
-  const std::vector<std::string> Before = Generated.skipped();
-  // Of a rule with several targets, make names only one that is out of date. So
-  // the build is repeated until all of them have been marked as new.
-  for (size_t NumSkipped = Before.size(), Pass = 0;; ++Pass) {
-    if (Error Failure = Generated.protect(Run))
-      return Failure;
-    const size_t Last = std::exchange(NumSkipped, Generated.skipped().size());
-    if (NumSkipped == 0 || (NumSkipped == Last && Pass != 0))
-      break;
-  }
-  for (const std::string &File : Generated.skipped())
-    if (!is_contained(Before, File))
-      say("did not generate {0} again, since it may have been edited",
-          shortPath(File));
-  return Error::success();
-}
-
 /// Has everything compiled that depends on the flags.
 Error TreeBuilds::buildAll() {
-  const Environment Changed = {{ChangedAtVariable, now()}};
+  Environment Changed = {{ChangedAtVariable, now()}};
+  auto Force = [&] { return runShell(Changed); };
   if (!Given.Clean.empty()) {
     Environment Watched;
     addWatch(Watched);
     if (Error Failure = runQuietly("clean", {"/bin/sh", "-c", Given.Clean},
                                    Watched, Given.Clean, Restores))
       return Failure;
-    return Generated.observe(
-        [&](const Environment &More) { return runShell(Changed, More); });
+    return Generated.observe(Force);
   }
-  if (Error Failure = Generated.observe([&](const Environment &More) {
-        return runShell({{ChangedAtVariable, "0"}}, More);
-      }))
+  if (Error Failure = Generated.observe(
+          [&] { return runShell({{ChangedAtVariable, "0"}}); }))
     return Failure;
-  Environment Forcing = Changed;
-  auto Force = [&](const Environment &More) { return runShell(Forcing, More); };
-  if (Error Failure = runProtected(Force))
+  if (Error Failure = Generated.protect(Force))
     return Failure;
   Expected<Keys> Seen = compiled();
   if (!Seen || !Seen->empty())
     return Seen.takeError();
   // A makefile may know only a stamp, and not the object.
-  Forcing[ChangedNamesVariable] = "/*.cu/*.hip/";
-  return runProtected(Force);
+  HasStamps = true;
+  Changed[ChangedNamesVariable] = GpuSources;
+  return Generated.protect(Force);
 }
 
 /// Has the objects compiled again that removeOutputs removed.
@@ -231,9 +214,9 @@ Error TreeBuilds::buildAgain() {
   const Environment Changed = {
       {ChangedAtVariable, now()},
       {OutdatedVariable, asText(Outdated::GpuLinks)},
-      {ChangedNamesVariable, "/" + join(Sources, "/") + "/"}};
-  return runProtected(
-      [&](const Environment &More) { return runShell(Changed, More); });
+      {ChangedNamesVariable,
+       "/" + join(Sources, "/") + (HasStamps ? GpuSources : "/")}};
+  return Generated.protect([&] { return runShell(Changed); });
 }
 
 Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
@@ -297,10 +280,11 @@ Expected<std::vector<Mapping>> TreeBuilds::mappings() {
 
 /// Runs the command with no launcher, as the user would.
 Error TreeBuilds::buildAsUser() {
-  return runProtected([&](Environment Variables) {
-    addWatch(Variables);
-    for (const char *Own : {ProfileVariable, DeviceVariable})
-      Variables[Own] = sys::Process::GetEnv(Own).value_or("");
+  Environment Variables;
+  addWatch(Variables);
+  for (const char *Own : {ProfileVariable, DeviceVariable})
+    Variables[Own] = sys::Process::GetEnv(Own).value_or("");
+  return Generated.protect([&] {
     return runQuietly("plain", {"/bin/sh", "-c", Given.Shell}, Variables,
                       Given.Shell, /*Restores=*/true);
   });
@@ -310,8 +294,10 @@ Error TreeBuilds::undo() {
   Expected<size_t> Removed = removeOutputs();
   if (!Removed)
     return Removed.takeError();
+  if (Error Failure = Generated.restoreOriginals())
+    return Failure;
   // The user's next build would rebuild the generators, and run their rules.
-  if (!Generated.skipped().empty()) {
+  if (Generated.hasProtected()) {
     say("building plainly again, so that the generated files stay as they are");
     return buildAsUser();
   }

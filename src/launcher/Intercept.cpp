@@ -11,9 +11,10 @@
 
 #include "launcher/InterceptProtocol.h"
 #include "launcher/intercept/Generators.h"
+#include "launcher/intercept/Originals.h"
+#include "launcher/intercept/Paths.h"
 #include "launcher/intercept/Products.h"
 #include "launcher/intercept/Requests.h"
-#include "launcher/intercept/Strings.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -80,11 +81,17 @@ static void linkWithRuntime(const char *Linker, int Count, char **Words) {
   become(Linker, Longer);
 }
 
-static bool isOutdated(const char *Path) {
+/// Returns true if the file is to look out of date, and saves it if need be.
+static bool outdate(const char *Path) {
   const Product File = Product::at(Path);
   if (File.What == Product::Object && Tool.Which == Outdated::GpuLinks)
     return false;
-  return File.UsesGpu || (File.IsClangs && Tool.Which == Outdated::ClangFiles);
+  if (File.UsesGpu || File.IsCovered)
+    return true;
+  if (!File.IsClangs || Tool.Which != Outdated::ClangFiles)
+    return false;
+  saveOriginal(Path);
+  return true;
 }
 
 static int statusOf(const char *Path, struct stat *Status) {
@@ -102,7 +109,7 @@ static int statusOf(const char *Path, struct stat *Status) {
     return Result;
   if (isNamedAsChanged(Path))
     Status->st_mtim = {Tool.ChangedAt / Billion, Tool.ChangedAt % Billion};
-  else if (isOutdated(Path))
+  else if (outdate(Path))
     // To ninja, a time of 0 means that the file is missing.
     Status->st_mtim = {0, 1};
   return Result;
@@ -137,6 +144,23 @@ static void startTool(const char *Program, int Count, char **Words) {
   }
 }
 
+/// Prepares for a compiler or linker to write its output.
+static void startWriter(int Count, char **Words) {
+  const char *Output = nullptr;
+  bool Compiles = false;
+  for (int I = 1; I < Count; ++I) {
+    Compiles |= matches("@(-c|-dc|@*)", Words[I]);
+    if (matches("@(-o|--output?(-file))", Words[I]) && I + 1 < Count)
+      Output = Words[++I];
+  }
+  if (Output && !matches("@(-|/dev/null|/dev/std*)", Output)) {
+    claim(Output);
+    forgetStaleOriginal(Output, Count, Words);
+  } else if (!Output && Compiles) {
+    claim("");
+  }
+}
+
 __attribute__((constructor)) static void intercept(int Count, char **Words) {
   char Program[PATH_MAX] = "";
   if (readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
@@ -153,7 +177,7 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   if (!Launcher)
     return;
   if (IsCompiler || IsLinker)
-    claimOutput(Count, Words);
+    startWriter(Count, Words);
   if (IsCompiler)
     becomeLauncher(Launcher, Count, Words);
   // These would compile in another process, or on another machine.

@@ -41,23 +41,25 @@ constexpr char PresencePrefix[] = "present-on-";
 
 /// The folder of cli/GeneratedFiles.h.
 constexpr char GeneratedVariable[] = "WARPHEAT_DEBUG_GENERATED";
-/// In that folder: a file that exists while generator rules are to be skipped,
-/// and is as old as that; a link to each file whose rule was skipped; the
-/// folder, program and build file of each ninja; and ninja's rules, by
-/// hashOfRule.
-constexpr char SkippingName[] = "skipping";
+/// In that folder: a file that exists while the targets of skipped rules are to
+/// be marked as new, and is as old as that; a link to each such target; the
+/// folder, program and build file of each ninja; ninja's rules; and beside each
+/// saved original, a link to its place.
+constexpr char MarkingName[] = "marking";
 constexpr char SkippedSuffix[] = ".skipped";
 constexpr char NinjaSuffix[] = ".ninja";
 constexpr char RuleSuffix[] = ".rule";
+constexpr char OriginalSuffix[] = ".original";
 /// make sets this for each recipe: its target, a line break, and the
 /// prerequisites that are newer. A rule of ninja's has tabs between its
 /// targets, and a line for each input.
 constexpr char RuleVariable[] = "WARPHEAT_DEBUG_RULE";
 
-/// This is FNV-1a, since the library cannot use LLVM.
-inline unsigned long hashOfRule(const char *Folder, const char *Command) {
+/// Names a rule or an original. This is FNV-1a, since the library cannot use
+/// LLVM.
+inline unsigned long hashOf(const char *Folder, const char *Name) {
   unsigned long Hash = 0xcbf29ce484222325;
-  const char *const Parts[] = {Folder, Command};
+  const char *const Parts[] = {Folder, Name};
   for (const char *Text : Parts)
     for (; *Text; ++Text)
       Hash = (Hash ^ static_cast<unsigned char>(*Text)) * 0x100000001b3;

@@ -132,6 +132,13 @@ Error OrderedCompile::store(const Compiled &Made,
                                none_of(Done.Outputs, mayCallGpu)))
     return Error::success();
 
+  // Unless make's target is a stamp, removing the outputs has it compile again.
+  const char *Target = getenv(RuleVariable);
+  if (!Target || any_of(Done.Outputs, [&](StringRef Output) {
+        return sys::path::filename(Output) == sys::path::filename(Target);
+      }))
+    Done.Sources.clear();
+
   if (Given.CoversHost)
     offerProfileRuntime(Made, Given.Store);
 

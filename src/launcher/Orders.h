@@ -40,7 +40,8 @@ struct Orders {
   }
 };
 
-/// Of a compile whose outputs depend on the flags.
+/// Records a compile whose outputs depend on the flags. It lists sources only
+/// if those must look changed for the compile to run again.
 struct Receipt : Compiled {
   /// The same whenever this command runs in this folder.
   std::string Key;

@@ -1,8 +1,9 @@
 #include "launcher/intercept/Generators.h"
 
 #include "launcher/InterceptProtocol.h"
+#include "launcher/intercept/Originals.h"
+#include "launcher/intercept/Paths.h"
 #include "launcher/intercept/Products.h"
-#include "launcher/intercept/Strings.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -28,9 +29,9 @@ void recordNinja(const char *Program, int Count, char **Words) {
   for (int I = 1; I + 1 < Count; ++I)
     if (strcmp(Words[I], "-f") == 0)
       BuildFile = Words[I + 1];
-  if (FILE *Out = fopen(PathText("%s/%lu%s", Folder,
-                                 hashOfRule(Here, BuildFile), NinjaSuffix),
-                        "we")) {
+  if (FILE *Out = fopen(
+          PathText("%s/%lu%s", Folder, hashOf(Here, BuildFile), NinjaSuffix),
+          "we")) {
     (void)fprintf(Out, "%s\n%s\n%s", Program, BuildFile, Here);
     (void)fclose(Out);
   }
@@ -46,10 +47,7 @@ struct Node {
              SkippedSuffix) {}
 
   bool isNewerThan(const Node &Other) const {
-    const timespec &Own = Status.st_mtim;
-    const timespec &Others = Other.Status.st_mtim;
-    return Own.tv_sec != Others.tv_sec ? Own.tv_sec > Others.tv_sec
-                                       : Own.tv_nsec > Others.tv_nsec;
+    return isNewer(Status, Other.Status);
   }
   bool wasSkipped() const { return Exists && access(Mark, F_OK) == 0; }
 
@@ -73,22 +71,33 @@ static bool allOf(const char *List, char Separator, Predicate Test) {
   }
 }
 
+/// A run must still start its tests, and a rule may start one to make these.
+static bool looksLikeResult(const char *Target, bool IsText) {
+  return matches("*.@(log|out|trs|tap|xml|ok|pass?(ed)|res?(ult))", Target) ||
+         (!IsText && matches("*@(test|check)*", basename(Target)));
+}
+
 /// Returns true if a rule for \p Target is a generator's, and has no reason to
 /// run but Warpheat. Any doubt lets it run.
 static bool isNeedless(const char *Folder, const char *Target,
                        const char *Inputs, char Separator) {
-  const Node Start(Folder, PathText("%s/%s", Folder, SkippingName));
+  // Without this file, the rule is part of a run, and the tree may not be up to
+  // date. Then only an original shows that a tool was rebuilt for Warpheat.
+  const Node Start(Folder, PathText("%s/%s", Folder, MarkingName));
   const Node Output(Folder, Target);
+  if (!Output.Exists || !S_ISREG(Output.Status.st_mode))
+    return false;
   // The first line of a recipe may just have made the file.
-  if (!Start.Exists || !Output.Exists || !S_ISREG(Output.Status.st_mode) ||
-      (!Start.isNewerThan(Output) && !Output.wasSkipped()))
+  if (Start.Exists && !Start.isNewerThan(Output) && !Output.wasSkipped())
     return false;
   const Product Made = Product::at(Target);
   if (Made.isCompiled())
     return false;
   // An empty stamp or an archive may stand for a step that passes GPU code on.
   const bool IsText = Made.What == Product::Text;
-  bool IsOurDoing = Output.wasSkipped();
+  if (!Start.Exists && looksLikeResult(Target, IsText))
+    return false;
+  bool IsOurDoing = Start.Exists && Output.wasSkipped();
   const bool HasNoOtherReason = allOf(Inputs, Separator, [&](const char *Path) {
     const Node Input(Folder, Path);
     if (Input.wasSkipped()) {
@@ -98,7 +107,9 @@ static bool isNeedless(const char *Folder, const char *Target,
     if (Input.isNewerThan(Output)) {
       IsOurDoing = true;
       const Product Tool = Product::at(Path);
-      return Tool.What == Product::Linked && (IsText || !Tool.UsesGpu);
+      return Tool.What == Product::Linked &&
+             (Start.Exists ? IsText || !Tool.UsesGpu
+                           : isOriginalNoNewer(Path, Output.Status));
     }
     if (isNamedAsChanged(Path)) {
       IsOurDoing = true;
@@ -109,12 +120,14 @@ static bool isNeedless(const char *Folder, const char *Target,
   return IsOurDoing && HasNoOtherReason;
 }
 
-/// Gives the file the time that its rule would have, or else the user's next
-/// build would run the rule.
-static bool markAsNew(const char *Folder, const char *Target) {
+/// Records that the file's rule was skipped. In a build, the file also gets the
+/// time that the rule would have given it, or else the user's next build would
+/// run the rule.
+static bool markSkipped(const char *Folder, const char *Target) {
   if (char Whole[PATH_MAX]; realpath(Target, Whole))
     (void)symlink(Whole, Node(Folder, Target).Mark);
-  return utimensat(AT_FDCWD, Target, nullptr, 0) == 0;
+  return access(PathText("%s/%s", Folder, MarkingName), F_OK) != 0 ||
+         utimensat(AT_FDCWD, Target, nullptr, 0) == 0;
 }
 
 static char *ruleOfNinja(const char *Folder, int Count, char **Words) {
@@ -122,8 +135,7 @@ static char *ruleOfNinja(const char *Folder, int Count, char **Words) {
   if (Count != 3 || strcmp(Words[1], "-c") != 0 || !getcwd(Here, sizeof(Here)))
     return nullptr;
   FILE *In = fopen(
-      PathText("%s/%lu%s", Folder, hashOfRule(Here, Words[2]), RuleSuffix),
-      "re");
+      PathText("%s/%lu%s", Folder, hashOf(Here, Words[2]), RuleSuffix), "re");
   if (!In)
     return nullptr;
   char *Rule = nullptr;
@@ -137,17 +149,19 @@ void skipNeedlessRule(int Count, char **Words) {
   const char *Folder = getenv(GeneratedVariable);
   if (!Folder)
     return;
-  const char *Recipe = getenv(RuleVariable);
-  char *Rule = Recipe ? strdup(Recipe) : ruleOfNinja(Folder, Count, Words);
-  // The decision is for the recipe's first process alone.
-  unsetenv(RuleVariable);
+  char *Recipe = getenv(RuleVariable);
+  char *EndOfTarget = Recipe ? strchr(Recipe, '\n') : nullptr;
+  char *Rule = EndOfTarget ? strdup(Recipe) : ruleOfNinja(Folder, Count, Words);
+  // The recipe's first process decides, and the others see only the target.
+  if (EndOfTarget)
+    *EndOfTarget = '\0';
   char *Inputs = Rule;
   const char *Targets = strsep(&Inputs, "\n");
   if (Inputs && allOf(Targets, '\t', [&](const char *Target) {
-        return isNeedless(Folder, Target, Inputs, Recipe ? ' ' : '\n');
+        return isNeedless(Folder, Target, Inputs, EndOfTarget ? ' ' : '\n');
       })) {
     if (allOf(Targets, '\t',
-              [&](const char *Target) { return markAsNew(Folder, Target); }))
+              [&](const char *Target) { return markSkipped(Folder, Target); }))
       _exit(EXIT_SUCCESS);
   }
   free(Rule);

@@ -1,6 +1,6 @@
 #include "launcher/intercept/Products.h"
 
-#include "launcher/intercept/Strings.h"
+#include "launcher/intercept/Paths.h"
 
 #include <ctype.h>
 #include <elf.h>
@@ -39,6 +39,7 @@ struct Bytes {
 
 static void addMarks(Product &Found, Bytes Names) {
   Found.IsClangs |= Names.has("clang version");
+  Found.IsCovered |= Names.has("__llvm_covfun");
   Found.UsesGpu |= Names.hasCall("cuda") || Names.hasCall("hip") ||
                    Names.has("nv_fatbin") || Names.has("nv_relfatbin") ||
                    Names.has("hip_fatbin") || Names.has(".llvm.offloading") ||

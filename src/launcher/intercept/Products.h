@@ -11,6 +11,8 @@ struct Product {
   /// It holds GPU code, or calls CUDA, HIP or OpenMP's offloading.
   bool UsesGpu = false;
   bool IsClangs = false;
+  /// Its host code is covered, as it is after a `cover` that was killed.
+  bool IsCovered = false;
 
   static Product at(const char *Path);
   bool isCompiled() const { return What >= Object; }

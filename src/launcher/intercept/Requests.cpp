@@ -1,11 +1,10 @@
 #include "launcher/intercept/Requests.h"
 
 #include "launcher/InterceptProtocol.h"
-#include "launcher/intercept/Strings.h"
+#include "launcher/intercept/Paths.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -53,18 +52,6 @@ void claim(const char *Path) {
     (void)fread(Reason, 1, sizeof(Reason) - 1, In);
     stop(Reason);
   }
-}
-
-void claimOutput(int Count, char **Words) {
-  const char *Output = nullptr;
-  bool Compiles = false;
-  for (int I = 1; I < Count; ++I) {
-    Compiles |= matches("@(-c|-dc|@*)", Words[I]);
-    if (matches("@(-o|--output?(-file))", Words[I]) && I + 1 < Count)
-      Output = Words[++I];
-  }
-  if (Output ? !matches("@(-|/dev/null|/dev/std*)", Output) : Compiles)
-    claim(Output ? Output : "");
 }
 
 } // namespace warpheat

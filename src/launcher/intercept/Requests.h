@@ -11,9 +11,6 @@ namespace warpheat {
 /// the claim is refused, or if the command has been killed.
 void claim(const char *Path);
 
-/// Claims the output of a compiler or linker with these arguments.
-void claimOutput(int Count, char **Words);
-
 } // namespace warpheat
 
 #endif
