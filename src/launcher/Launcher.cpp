@@ -158,6 +158,8 @@ static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
   const bool DryRun = is_contained(Driver, "-###");
   const bool Verbose = DryRun || is_contained(Driver, "-v");
   errs() << (Verbose ? Listing.Banner : "") << Listing.Messages;
+  // Some steps leave their own temporary files when they are interrupted.
+  setenv("TMPDIR", Scratch.path().c_str(), /*overwrite=*/1);
   for (const Job &Step : Listing.Jobs) {
     if (Verbose)
       errs() << ' ' << quoted(Step.withAdded()) << '\n';
