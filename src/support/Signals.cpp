@@ -18,7 +18,7 @@ namespace warpheat {
 
 /// Lists the Warpheat processes above a process, as in "12,34". Unlike the
 /// chain of parents, it survives the death of a shell in between.
-static constexpr StringLiteral StartedByVariable = "WARPHEAT_DEBUG_STARTED_BY";
+static constexpr char StartedByVariable[] = "WARPHEAT_DEBUG_STARTED_BY";
 
 static std::atomic<unsigned> NumSignals = 0;
 static std::atomic<int> LastSignal = 0;
@@ -46,8 +46,8 @@ void deferSignals() {
     });
   for (const int Signal : {SIGPIPE, SIGXFSZ})
     handle(Signal, [](int) {});
-  const char *Above = getenv(StartedByVariable.data());
-  setenv(StartedByVariable.data(),
+  const char *Above = getenv(StartedByVariable);
+  setenv(StartedByVariable,
          formatv("{0},{1}", Above ? Above : "", getpid()).str().c_str(),
          /*overwrite=*/1);
 }
@@ -90,7 +90,7 @@ static std::vector<pid_t> lineage(pid_t Process) {
 static std::vector<pid_t> startedBy(pid_t Process) {
   const std::string Variables = '\0' + readProcFile(Process, "environ");
   const StringRef List = StringRef(Variables)
-                             .split('\0' + StartedByVariable.str() + "=")
+                             .split('\0' + std::string(StartedByVariable) + "=")
                              .second.split('\0')
                              .first;
   std::vector<pid_t> Commands;
