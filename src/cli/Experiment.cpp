@@ -28,7 +28,7 @@ Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
     const Stopwatch Watch;
     Error Failure = Runs.run(Name, Variables);
     LastRunTime = Watch.elapsed();
-    LastRunFailed = static_cast<bool>(Failure);
+    LastRunWentWrong = Failure && Name != PlainBuild;
     return Failure;
   });
 }
@@ -44,12 +44,17 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
   });
 }
 
+Error Experiment::repairResults() {
+  return LastRunWentWrong ? runWithTimers(PlainBuild, {}) : Error::success();
+}
+
 Error Experiment::train() {
   if (Error Failure = Runs.Program->make(
           InstrumentedBuild,
           {.Flags = {"-fprofile-generate-gpu"},
            .Options = {.Heat = true, .Divergence = Divergence}}))
     return Failure;
+  LastRunWentWrong = true;
   if (Error Failure =
           alone([&] { return Runs.runCounting(InstrumentedBuild); }))
     return Failure;
@@ -60,6 +65,7 @@ Error Experiment::train() {
         "training left no device counts; the command must compile the "
         "kernels' source, and --run must run {0} to a normal exit",
         Program);
+  LastRunWentWrong = false;
   return Error::success();
 }
 

@@ -46,6 +46,9 @@ public:
   llvm::Error runWithTimers(llvm::StringRef Name, Environment Variables);
   llvm::Expected<KernelTimes> time(llvm::StringRef Name,
                                    const Environment &Variables = {});
+  /// If the last run was of a changed build and went wrong, runs the plain one,
+  /// so that the program's files end with the right results.
+  llvm::Error repairResults();
   /// Makes that build, and races it against the plain one.
   llvm::Expected<Race> raceWithProfile(llvm::StringRef Name);
   /// Records the decision for each trained target, and names the GPU in it.
@@ -59,14 +62,13 @@ public:
   Seconds RunTime{};
   /// The options with which the user has each run judged; empty for none.
   const std::string UserCheck;
-  /// If so, what that run wrote may be wrong or cut short.
-  bool LastRunFailed = false;
 
 private:
   /// Calls \p Run when it can have the GPU to itself.
   llvm::Error alone(llvm::function_ref<llvm::Error()> Run) const;
 
   Seconds LastRunTime{};
+  bool LastRunWentWrong = false;
   std::string Program;
   bool Divergence;
   std::vector<Gpu> Gpus;

@@ -55,6 +55,8 @@ Error Optimizer::optimizeFromPlain() {
   // The search takes a run that was interrupted for a candidate that failed.
   if (Error Failure = checkInterrupt())
     return Failure;
+  if (Error Failure = repairResults())
+    return Failure;
 
   decide(*Tuned);
   if (Error Failure = Runs.Program->install(Tuned->changesBuild() ? TunedBuild
@@ -110,6 +112,8 @@ Error Optimizer::run() {
     Runs.Program->keep();
     return Failure;
   }
+  // The first failure is the one to tell.
+  consumeError(repairResults());
   if (Error Stuck = Runs.Program->install(PlainBuild))
     return joinErrors(
         std::move(Failure),

@@ -364,12 +364,7 @@ Expected<Tuning> VariantTuner::run() {
 
 Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,
                               Seconds Budget) {
-  Expected<Tuning> Tuned = VariantTuner(Lab, Plain, Budget).run();
-  // The user's files must end with what a sound run writes.
-  if (Tuned && Lab.LastRunFailed)
-    if (Error Failure = Lab.time(PlainBuild).takeError())
-      return Failure;
-  return Tuned;
+  return VariantTuner(Lab, Plain, Budget).run();
 }
 
 } // namespace warpheat
