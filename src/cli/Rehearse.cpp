@@ -27,6 +27,16 @@ Rehearsing::Rehearsing(Experiment &Lab, const BuiltKernels &Kernels,
     KernelTime += std::chrono::nanoseconds(Kernel.Nanoseconds);
 }
 
+/// No work can be queued for longer than a whole run takes. But a kernel that
+/// waits for the program's next step may give up, and must be kept waiting no
+/// longer than the kernels' own times explain.
+Seconds Rehearsing::longestBacklog() const {
+  const bool MayWait =
+      any_of(make_second_range(Kernels),
+             [](const auto &Kernel) { return Kernel.Effects.MayWait; });
+  return (2 * (MayWait ? KernelTime : Lab.RunTime)) + BacklogAllowance;
+}
+
 Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
                                        Seconds Allowed, Selection LeftOut) {
   size_t MostCandidates = 0;
@@ -45,8 +55,7 @@ Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
         return Lab.runWithTimers(Build, std::move(Variables));
       },
       {Kernels, std::min(Usual, Allowed).count(), Allowed.count(),
-       ((2 * KernelTime) + BacklogAllowance).count(), std::move(LeftOut),
-       Doubtful});
+       longestBacklog().count(), std::move(LeftOut), Doubtful});
   Lab.limitTime({});
   if (Ran && Ran->Crashed.empty() && !Ran->Failure.empty())
     say("      the rehearsal failed: {0}",

@@ -24,6 +24,7 @@ public:
   Checks Results;
 
 private:
+  Seconds longestBacklog() const;
   llvm::Expected<RehearsalRun> run(llvm::StringRef Build,
                                    const Selection &Names, Seconds Allowed,
                                    Selection LeftOut);

@@ -170,7 +170,8 @@ bool Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
     Launched = sample(Launch, Kernel, Entrants, Own);
   Own.SecondsSpent += Gpu.seconds() - Start;
   if (IsDue)
-    Own.NextSample *= Own.SecondsSpent < CheapSeconds ? 2 : CostlyGapFactor;
+    Own.NextSample *=
+        Own.SecondsSpent < CheapSeconds || !Own.HasSample ? 2 : CostlyGapFactor;
   Own.Totals.resize(Own.Latest.size());
   std::ranges::transform(Own.Totals, Own.Latest, Own.Totals.begin(),
                          std::plus());
