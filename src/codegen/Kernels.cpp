@@ -121,12 +121,12 @@ static bool namesManagedVariable(const Module &Lifted) {
 /// Replaces each variant with its twin, and the lifted copy that stands for the
 /// reference with one of the original text.
 static Error makeTwins(const ptx::Module &Ptx, const ptx::Symbol &Kernel,
-                       CompiledVariants &Result) {
+                       const ptx::Module &Compiled, CompiledVariants &Result) {
   const BuiltVariant &Reference = Result.Built.Variants.front();
   if (!Reference.Declined.empty())
     return failure("{0}", Reference.Declined);
-  ptx::Edits Swap(*Result.Ptx);
-  Swap.replace(Result.Ptx->find(Reference.Symbol)->Text,
+  ptx::Edits Swap(Compiled);
+  Swap.replace(Compiled.find(Reference.Symbol)->Text,
                ptx::copyKernel(Ptx, Kernel, Reference.Symbol));
   Expected<ptx::Module> Twins = ptx::Module::parse(std::move(Swap).apply());
   if (!Twins)
@@ -173,12 +173,12 @@ static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
   Expected<ptx::Module> Compiled = ptx::Module::parse(*Text);
   if (!Compiled)
     return Compiled.takeError();
-  if (Error Failure = checkParameters(*Order.Kernel,
-                                      Result.Ptx.emplace(std::move(*Compiled))))
+  if (Error Failure = checkParameters(*Order.Kernel, *Compiled))
     return Failure;
-  return Order.Wanted.front().isReference()
-             ? makeTwins(Ptx, *Order.Kernel, Result)
-             : Error::success();
+  if (Order.Wanted.front().isReference())
+    return makeTwins(Ptx, *Order.Kernel, *Compiled, Result);
+  Result.Ptx = std::move(*Compiled);
+  return Error::success();
 }
 
 std::vector<CompiledVariants> compileVariants(const ptx::Module &Ptx,

@@ -10,6 +10,7 @@ namespace warpheat::runtime {
 /// were preloaded. It never loads a library.
 inline abi::RehearseFunction *findRehearser(const char *Path,
                                             const char *Name) {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it starts as null.
   static void *Known;
   void *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
   if (!Found) {

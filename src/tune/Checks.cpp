@@ -110,7 +110,7 @@ std::string Checks::describe(const std::string &Kernel,
   if (needsUserCheck(Kernel, Name))
     return UserCheck;
   const Evidence Own = evidenceOf(Kernel, Name);
-  const std::string Result =
+  std::string Result =
       Own.best() == Likeness::Same ? "same bits" : "same values, reordered";
   if (!Own.OfTwin)
     return Result;

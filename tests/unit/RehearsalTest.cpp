@@ -21,6 +21,7 @@ namespace {
 /// A GPU on which the generic kernel takes `Work` ns, "half" half of that, and
 /// "odd" a third, though its guard holds only if `Work` is odd. Each runs
 /// `Code` on two regions of two words.
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 class Rehearsing : public testing::Test, protected HostCopyStage {
 protected:
   using Memory = std::array<uint32_t, 4>;
@@ -40,13 +41,6 @@ protected:
     return {{0, 8, Region::OnlyKernels}, {8, 8, Region::HostThreads}};
   }
   bool hidesMemory() override { return false; }
-  char *bytes() { return reinterpret_cast<char *>(Words.data()); }
-  bool read(char *To, const Region &From) override {
-    return std::memcpy(To, bytes() + From.Start, From.Size);
-  }
-  bool write(const Region &To, const char *From) override {
-    return std::memcpy(bytes() + To.Start, From, To.Size);
-  }
   std::optional<uint64_t> finish() override {
     Clock += SecondsPerReplay;
     return HasCrashed ? std::nullopt : std::optional(Taken);
@@ -109,6 +103,15 @@ protected:
   bool IsAlone = true;
   bool HasCrashed = false;
   bool VariantsStart = true;
+
+private:
+  char *bytes() { return reinterpret_cast<char *>(Words.data()); }
+  bool read(char *To, const Region &From) override {
+    return std::memcpy(To, bytes() + From.Start, From.Size);
+  }
+  bool write(const Region &To, const char *From) override {
+    return std::memcpy(bytes() + To.Start, From, To.Size);
+  }
 };
 
 } // namespace

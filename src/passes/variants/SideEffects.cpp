@@ -357,6 +357,7 @@ bool EffectFinder::steersBySums() const {
 
 KernelEffects EffectFinder::run() {
   Reached.insert({&Kernel, false});
+  // NOLINTNEXTLINE(modernize-loop-convert): each visit may add more.
   for (size_t I = 0; I < Reached.size(); ++I)
     visit(*Reached[I].first, Reached[I].second != 0);
   if (SumsInBlock || SumsInGrid)

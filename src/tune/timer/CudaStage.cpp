@@ -253,9 +253,11 @@ bool CudaStage::save(const std::vector<Region> &Regions) {
     OnHost.resize(Total);
     Base = reinterpret_cast<CUdeviceptr>(OnHost.data());
   }
-  for (auto &[Each, Copy] : Copies)
-    if (!SUCCEEDS(cuMemcpyAsync, Copy += Base, Each.Start, Each.Size, nullptr))
+  for (auto &[Each, Copy] : Copies) {
+    Copy += Base;
+    if (!SUCCEEDS(cuMemcpyAsync, Copy, Each.Start, Each.Size, nullptr))
       return false;
+  }
   return SUCCEEDS(cuCtxSynchronize);
 }
 

@@ -30,7 +30,9 @@ void Gate::enter() {
 
 void Gate::leave() {
   // The timer may have been loaded in the middle of this call.
-  if (Depth == 0 || --Depth != 0)
+  if (Depth == 0)
+    return;
+  if (--Depth != 0)
     return;
   const std::scoped_lock Held(Lock);
   --NumInside;

@@ -2,7 +2,7 @@
 
 #include "tune/timer/Gate.h"
 
-#include <cstring>
+#include <algorithm>
 #include <unistd.h>
 
 namespace warpheat {
@@ -22,14 +22,11 @@ bool HostCopyStage::save(const std::vector<Region> &Regions) {
   uint64_t Total = 0;
   for (const Region &Each : Regions)
     Total += Each.Size;
-  if (!fitsOnHost(Total))
-    return false;
-  for (const Region &Each : Regions)
-    if (!read(Copies.emplace_back(Each, std::vector<char>(Each.Size))
-                  .second.data(),
-              Each))
-      return false;
-  return true;
+  return fitsOnHost(Total) &&
+         std::ranges::all_of(Regions, [&](const Region &Each) {
+           Copies.emplace_back(Each, std::vector<char>(Each.Size));
+           return read(Copies.back().second.data(), Each);
+         });
 }
 
 bool HostCopyStage::restore(size_t Index) {

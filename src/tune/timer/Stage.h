@@ -75,11 +75,12 @@ public:
   Digests digest(const std::vector<Region> &Regions) override;
 
 protected:
-  virtual bool read(char *To, const Region &From) = 0;
-  virtual bool write(const Region &To, const char *From) = 0;
   void dropCopies() { Copies.clear(); }
 
 private:
+  virtual bool read(char *To, const Region &From) = 0;
+  virtual bool write(const Region &To, const char *From) = 0;
+
   std::vector<std::pair<Region, std::vector<char>>> Copies;
 };
 

@@ -21,10 +21,12 @@ static bool isInDriver(const void *Code) {
 }
 
 /// A thread starts with the name of the one that creates it.
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(misc-use-internal-linkage)
 __attribute__((visibility("default"))) int
-pthread_create(pthread_t *Thread, const pthread_attr_t *Attributes,
-               void *(*Start)(void *), void *Argument) noexcept {
+createThread(pthread_t *Thread, const pthread_attr_t *Attributes,
+             void *(*Start)(void *), void *Argument) asm("pthread_create");
+int createThread(pthread_t *Thread, const pthread_attr_t *Attributes,
+                 void *(*Start)(void *), void *Argument) {
   auto *Create = reinterpret_cast<decltype(&pthread_create)>(
       dlsym(RTLD_NEXT, "pthread_create"));
   if (!isInDriver(reinterpret_cast<void *>(Start)))
@@ -36,3 +38,4 @@ pthread_create(pthread_t *Thread, const pthread_attr_t *Attributes,
   prctl(PR_SET_NAME, Name);
   return Result;
 }
+// NOLINTEND(misc-use-internal-linkage)

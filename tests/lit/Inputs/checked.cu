@@ -54,7 +54,7 @@ static long long launch(const char *Name) {
   std::fprintf(stderr, "launching %s\n", Name);
   int *Out = onDevice<int>(N);
   if (std::strcmp(Name, "sums") == 0) {
-    float *Total = onDevice<float>(1);
+    auto *Total = onDevice<float>(1);
     sums<<<4, 64>>>(Total, N);
     return totalOf(Total, 1);
   }

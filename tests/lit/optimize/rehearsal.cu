@@ -24,6 +24,7 @@
 
 #include "Test.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <thread>
@@ -100,10 +101,7 @@ static int *onDevice() {
 static bool areAll(const int *Memory, int Value) {
   int Copy[Threads];
   cudaMemcpy(Copy, Memory, sizeof(Copy), cudaMemcpyDefault);
-  for (const int Each : Copy)
-    if (Each != Value)
-      return false;
-  return true;
+  return std::count(Copy, Copy + Threads, Value) == Threads;
 }
 
 /// \p Pinned has room for one more number than there are threads.

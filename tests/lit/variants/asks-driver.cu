@@ -4,7 +4,8 @@
 //
 // REQUIRES: cuda
 // RUN: %scratch && export WARPHEAT_DEVICE=cpu WARPHEAT_LOG=launches WARPHEAT_DEBUG_CANDIDATE=1
-// DEFINE: %{compile} = warpheat %clang -O2 %s -DCPU_LIBRARY=\"%libraries/cpu.so\" %cudart -o app
+// RUN: export CPU_LIBRARY=%libraries/cpu.so
+// DEFINE: %{compile} = warpheat %clang -O2 %s %cudart -o app
 // RUN: %{compile} -fprofile-generate-gpu && ./app usual && warpheat merge . -o app.heat
 // RUN: WARPHEAT_DEBUG_BUILD_ALL=1 %{compile} -fprofile-use-gpu=app.heat
 // RUN: ./app usual 2>&1 | grep 'waits -> variant'
@@ -20,7 +21,7 @@
 
 static std::string Answer;
 
-__global__ void waits(volatile int *Flag) {
+__global__ void waits(const volatile int *Flag) {
   while (*Flag != 0) {
   }
 }
@@ -29,8 +30,8 @@ __global__ void waits(volatile int *Flag) {
 extern "C" void *__warpheat_cpu_find(const char *Library, const char *Name);
 
 static void *realFunction(const char *Name) {
-  return reinterpret_cast<void *(*)(const char *)>(
-      __warpheat_cpu_find(CPU_LIBRARY, "__warpheat_cpu_driver"))(Name);
+  return reinterpret_cast<void *(*)(const char *)>(__warpheat_cpu_find(
+      std::getenv("CPU_LIBRARY"), "__warpheat_cpu_driver"))(Name);
 }
 
 static int getAttribute(int *Value, int Which, void *Kernel) {

@@ -41,7 +41,7 @@ static __device__ __noinline__ int peek(int *Count) {
 
 // CHECK-NEXT: d: may_wait order_matters unrepeatable{{.*}}
 KERNEL d(int *Arrived) {
-  while (peek(Arrived) < gridDim.x) {
+  while (peek(Arrived) < 100) {
   }
 }
 

@@ -37,7 +37,7 @@ static __device__ bool awaits(const volatile int *Count, int Wanted) {
 
 __global__ void wait(int *Flags) { Flags[1] = awaits(Flags, 1); }
 
-__global__ void release(int *Flags, int Count) {
+__global__ void release(int *Flags, unsigned Count) {
   if (blockIdx.x * blockDim.x + threadIdx.x < Count)
     atomicMax(Flags, 1);
 }

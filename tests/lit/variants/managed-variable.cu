@@ -14,6 +14,7 @@
 
 constexpr int Size = 128;
 
+// NOLINTNEXTLINE(clang-diagnostic-ignored-attributes): only nvcc has these.
 __device__ __managed__ int Counts[Size];
 
 __global__ void copyAndCount(const int *In, int *Out) {
