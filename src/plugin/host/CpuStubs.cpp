@@ -23,6 +23,9 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
+// ccache does not notice when a file that is embedded here changes, unless it
+// has to preprocess this one. A mention of __TIME__ makes it do that.
+
 using namespace llvm;
 
 namespace warpheat {

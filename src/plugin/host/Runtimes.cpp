@@ -1,5 +1,8 @@
 #include "plugin/host/Runtimes.h"
 
+// ccache does not notice when a file that is embedded here changes, unless it
+// has to preprocess this one. A mention of __TIME__ makes it do that.
+
 using namespace llvm;
 
 namespace warpheat {

@@ -11,6 +11,9 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
 
+// ccache does not notice when a file that is embedded here changes, unless it
+// has to preprocess this one. A mention of __TIME__ makes it do that.
+
 using namespace llvm;
 
 namespace warpheat {
