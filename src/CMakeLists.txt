@@ -99,7 +99,7 @@ add_part(lift USES ptx
   SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
           Opaque.cpp Pointers.cpp Signatures.cpp SourceLines.cpp Symbols.cpp Translator.cpp)
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
-add_part(codegen USES lift passes SOURCES Approximate.cpp Compiler.cpp Kernels.cpp ShortSigns.cpp Unrounded.cpp)
+add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp Unrounded.cpp)
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
@@ -139,8 +139,8 @@ add_part(passes USES ptx
           target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
           use/DivergentBranches.cpp use/StaleProfile.cpp
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
-          variants/CopyKernel.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp variants/FoldHazards.cpp
-          variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp
+          variants/CopyKernel.cpp variants/Distances.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp
+          variants/HardwareMeaning.cpp variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp variants/Pins.cpp
           variants/Partings.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
           variants/SideEffects.cpp variants/Twins.cpp variants/Weighted.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)

@@ -83,6 +83,19 @@ struct Condition {
   int64_t Max;
 };
 
+/// A field that the kernel adds to a pointer, Bytes for each unit. One such
+/// step must be no longer than the pointer's allocation, nor end in another
+/// buffer.
+struct Distance {
+  Field Of;
+  /// Not zero if something is subtracted too, as in `data[count - 1 - i]`. The
+  /// step may then end in a neighbouring buffer.
+  uint16_t CountsBack;
+  int32_t Bytes;
+};
+
+constexpr unsigned MaxDistances = 8;
+
 /// A pointer that must be the start of an allocation. It must be apart from
 /// those of other groups, unless neither group is written.
 struct Buffer {
@@ -91,6 +104,8 @@ struct Buffer {
   bool Written;
   /// Nothing below it is accessed, so it cannot be another buffer's end.
   bool Forward;
+  uint16_t NumDistances = 0;
+  Distance Distances[MaxDistances] = {};
 };
 
 /// Each of the blocks in one has its dynamic shared memory at a multiple of

@@ -1,12 +1,12 @@
 #include "codegen/Compiler.h"
 
-#include "codegen/Approximate.h"
 #include "codegen/ShortSigns.h"
 #include "codegen/Unrounded.h"
 #include "passes/target/GenericAddresses.h"
 #include "passes/target/LoopAlignment.h"
 #include "passes/target/PackedLoads.h"
 #include "passes/target/PtxDivisions.h"
+#include "passes/variants/Pins.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
 
@@ -87,6 +87,7 @@ Compiler::Compiler(const ptx::Module &Original)
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(ExpandPtxDivisions());
         Passes.addPass(JoinPackedLoads());
+        Passes.addPass(ReleasePins());
       });
   Builder.registerOptimizerLastEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
@@ -103,7 +104,7 @@ void Compiler::prepare(Module &M) {
     if (F.isDeclaration())
       continue;
     InstSimplifyPass().run(F, Results.Functions);
-    markOriginalConstants(F);
+    pinFloatOperations(F, nvptxTarget());
     if (!F.hasKernelCallingConv())
       Simplify.run(F, Results.Functions);
   }
@@ -143,6 +144,7 @@ Expected<std::string> Compiler::finish(Module &M, StringRef Suffix) {
                                        ThinOrFullLTOPhase::None)
       .run(M, Results.Modules);
 
+  lowerPins(M, nvptxTarget());
   for (GlobalObject &Object : M.global_objects())
     if (Object.hasLocalLinkage())
       Object.setName(Object.getName() + Suffix);
@@ -151,7 +153,7 @@ Expected<std::string> Compiler::finish(Module &M, StringRef Suffix) {
     F.removeFnAttr(Attribute::NoImplicitFloat);
     if (!F.isDeclaration()) {
       KeepAddressesGeneric::run(F, Results.Functions);
-      hideNewConstants(F);
+      hideUndefinedDivisors(F);
       leaveFusingToPtxas(F);
       keepLoopsRolled(F);
     }

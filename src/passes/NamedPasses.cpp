@@ -14,6 +14,8 @@
 #include "passes/use/DivergentBranches.h"
 #include "passes/use/StaleProfile.h"
 #include "passes/variants/BuildVariants.h"
+#include "passes/variants/HardwareMeaning.h"
+#include "passes/variants/Pins.h"
 #include "passes/variants/Weighted.h"
 #include "support/Files.h"
 #include "support/Messages.h"
@@ -192,6 +194,27 @@ static Error onFunctions(Module &M, ModuleAnalysisManager &MAM) {
   return Error::success();
 }
 
+static Body onDeviceFunctions(void (*Run)(Function &, const GpuTarget &)) {
+  return onDevice(
+      [Run](Module &M, const GpuTarget &Target, ModuleAnalysisManager &) {
+        for (Function &F : M)
+          if (!F.isDeclaration())
+            Run(F, Target);
+        return Error::success();
+      });
+}
+
+static void addMeaningPasses(NamedPasses &Passes) {
+  Passes["hardware-meaning"] = onDeviceFunctions(giveHardwareMeaning);
+  Passes["protect-from-inlining"] = onDeviceFunctions(protectFromInlining);
+  Passes["release-pins"] = onFunctions<ReleasePins>;
+  Passes["finish-variants"] =
+      onDevice([](Module &M, const GpuTarget &Target, ModuleAnalysisManager &) {
+        finishVariants(M, Target);
+        return Error::success();
+      });
+}
+
 static void addLiftedCodePasses(NamedPasses &Passes) {
   Passes["expand-ptx-divisions"] = onFunctions<ExpandPtxDivisions>;
   Passes["join-packed-loads"] = onFunctions<JoinPackedLoads>;
@@ -205,6 +228,7 @@ NamedPasses namedPasses(const PassOptions &Options, PassBuilder &Builder) {
   addOpenMpPasses(Passes, Options);
   addProfilePasses(Passes, Options);
   addVariantPasses(Passes, Options, Builder);
+  addMeaningPasses(Passes);
   addLiftedCodePasses(Passes);
   return Passes;
 }

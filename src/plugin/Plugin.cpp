@@ -7,6 +7,7 @@
 //
 // Variants are made between inlining and the last optimizations.
 
+#include "passes/variants/Pins.h"
 #include "plugin/Options.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
@@ -50,6 +51,13 @@ public:
           ModuleAnalysisManager None;
           Added.run(*const_cast<Module *>(any_cast<const Module *>(Unit)),
                     None);
+        });
+  }
+
+  template <typename Pass> void amongPeepholes() {
+    Builder.registerPeepholeEPCallback(
+        [](FunctionPassManager &Pipeline, OptimizationLevel) {
+          Pipeline.addPass(Pass());
         });
   }
 
@@ -119,6 +127,27 @@ static void addProfileUse(ClangPipeline &Clang, const PluginOptions &Options) {
     Clang.after<PGOInstrumentationUse>("report-stale");
 }
 
+static void addVariants(ClangPipeline &Clang, const PluginOptions &Options) {
+  const bool Builds = !Options.CandidatesFile.empty();
+  const bool IsWeighted = !Options.SaveWeighted.empty();
+  if (!Options.KernelsFile.empty())
+    Clang.afterInlining(Builds ? "build-variants" : "list-fields");
+  if (!Options.Placeholders.empty())
+    Clang.afterInlining("add-placeholders");
+  if (Builds || IsWeighted)
+    Clang.amongPeepholes<ReleasePins>();
+  if (Builds)
+    Clang.last("finish-variants");
+  if (!IsWeighted)
+    return;
+  // LLVM's counts fit only the code that they were taken from.
+  if (Options.UsedProfile.empty())
+    Clang.atStart("protect-from-inlining");
+  else
+    Clang.after<PGOInstrumentationUse>("protect-from-inlining");
+  Clang.afterInlining("move-weighted");
+}
+
 static void addToClang(ClangPipeline Clang, const PluginOptions &Options) {
   if (!Options.OpenMpSymbol.empty())
     Clang.atStart("add-openmp-symbol");
@@ -126,13 +155,7 @@ static void addToClang(ClangPipeline Clang, const PluginOptions &Options) {
     Clang.atStart("remap-openmp");
   if (Options.UniqueNames)
     Clang.atStart("unique-names");
-  if (!Options.KernelsFile.empty())
-    Clang.afterInlining(Options.CandidatesFile.empty() ? "list-fields"
-                                                       : "build-variants");
-  if (!Options.Placeholders.empty())
-    Clang.afterInlining("add-placeholders");
-  if (!Options.SaveWeighted.empty())
-    Clang.afterInlining("move-weighted");
+  addVariants(Clang, Options);
   if (!Options.CountTarget.empty())
     addCounting(Clang, Options);
   if (!Options.RawPattern.empty() || Options.Trains || Options.Dispatch)

@@ -58,9 +58,15 @@ VariantRecord::VariantRecord(const BuiltVariant &Built) {
   for (const Condition &Held : Built.Assumed.Conditions)
     Conditions.push_back({Held.Of, static_cast<uint16_t>(Held.Multiple - 1),
                           Held.Min, Held.Max});
-  for (const Buffer &Held : Built.Assumed.Buffers)
-    Buffers.push_back({Held.Of, static_cast<uint16_t>(Held.Group), Held.Written,
-                       Held.Forward});
+  for (const Buffer &Held : Built.Assumed.Buffers) {
+    abi::Buffer Checked = {Held.Of, static_cast<uint16_t>(Held.Group),
+                           Held.Written, Held.Forward};
+    for (const auto &[Slot, Added] : zip(Checked.Distances, Held.Distances)) {
+      Slot = {Added.Of, Added.CountsBack, static_cast<int32_t>(Added.Bytes)};
+      ++Checked.NumDistances;
+    }
+    Buffers.push_back(Checked);
+  }
   Record = {.NumConditions = static_cast<uint32_t>(Conditions.size()),
             .NumBuffers = static_cast<uint32_t>(Buffers.size()),
             .Number = Built.Number,

@@ -37,18 +37,33 @@ struct Condition : Range {
   }
 };
 
+/// As abi::Distance.
+struct Distance {
+  Field Of = {};
+  int64_t Bytes = 0;
+  bool CountsBack = false;
+
+  void members(auto &Map) {
+    Map("of", Of);
+    Map("bytes", Bytes);
+    Map("counts_back", CountsBack);
+  }
+};
+
 /// As abi::Buffer.
 struct Buffer {
   Field Of = {};
   unsigned Group = 0;
   bool Written = false;
   bool Forward = false;
+  std::vector<Distance> Distances;
 
   void members(auto &Map) {
     Map("of", Of);
     Map("group", Group);
     Map("written", Written);
     Map("forward", Forward);
+    Map.optional("distances", Distances);
   }
 };
 

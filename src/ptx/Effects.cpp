@@ -51,6 +51,7 @@ static constexpr Row Table[] = {
     {"wgmma.mma_async tcgen05.ld", {.KeepsRegistersBusy = true}},
     {"wgmma.wait_group tcgen05.wait::ld", {.WaitsForRegisters = true}},
     {"setmaxnreg", {.MovesRegisters = true}},
+    {"clusterlaunchcontrol.try_cancel", {.CancelsBlocks = true}},
     // In inline PTX, a return from a kernel ends the thread too.
     {"exit ret", {.EndsThread = true}},
 
@@ -117,6 +118,7 @@ static void add(InlineEffects &All, const Effects &Next) {
   All.UsesCarry |= Next.UsesCarry;
   All.IsApproximate |= Next.IsApproximate;
   All.EndsThread |= Next.EndsThread;
+  All.CancelsBlocks |= Next.CancelsBlocks;
 }
 
 InlineEffects effectsOfInlinePtx(StringRef Text) {
@@ -136,10 +138,12 @@ InlineEffects effectsOfInlinePtx(StringRef Text) {
     else if (Declares && !Next.Name.starts_with(".reg"))
       add(All, {});
   }
+  All.DeclaresNames |= !Balanced || Depth != 0;
+  All.ScopesOpened = Depth;
   // Empty assembly is there to hold the compiler back. The rest of these share
   // state with code outside the call; a '%' may name a special register.
   if (Code.statements().empty() || Text.contains('%') || All.UsesCarry ||
-      All.DeclaresNames || !Balanced || Depth != 0)
+      All.DeclaresNames)
     add(All, {});
   return All;
 }

@@ -29,6 +29,9 @@ enum class RegisterUse : uint8_t {
   Any
 };
 
+/// sm_100 brought clusterlaunchcontrol.
+constexpr unsigned FirstTargetThatCancels = 100;
+
 struct Effects {
   Reach Concerns = Reach::Anything;
   MemoryUse Memory = MemoryUse::Any;
@@ -42,6 +45,8 @@ struct Effects {
   /// ptxas may round it otherwise when its operands are constants.
   bool IsApproximate = false;
   bool EndsThread = false;
+  /// Blocks of the launch that have not started may then never run.
+  bool CancelsBlocks = false;
 
   bool isPure() const {
     return Concerns == Reach::Thread && Memory == MemoryUse::None;
@@ -53,8 +58,11 @@ Effects effectsOf(const Operation &Instruction);
 /// What all the statements of an inline assembly call do together. The members
 /// that describe single operands are left at their worst.
 struct InlineEffects : Effects {
-  /// It declares a name outside any braces, so a function can have it once.
+  /// It declares a name outside any braces, or shares a scope with other
+  /// statements. So a function can have it once.
   bool DeclaresNames = false;
+  /// How many more braces it opens than it closes.
+  int ScopesOpened = 0;
 };
 
 /// \p Text is in LLVM's form, with $0, $1... for the operands.

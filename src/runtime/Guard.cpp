@@ -9,6 +9,9 @@
 // still be the end of the one before, which matters if the kernel has both, and
 // was not proved to stay at or above the pointer.
 //
+// An argument may also be the distance from one buffer to another; see
+// passes/variants/Distances.cpp.
+//
 // Nothing is remembered between launches, since memory may be freed by code
 // that Warpheat never saw.
 
@@ -24,6 +27,33 @@ static bool holds(const abi::Condition &Wanted, const Launch &Given) {
          (Value & Wanted.LowBits) == 0;
 }
 
+static bool mustBeApart(const abi::Buffer &A, const abi::Buffer &B) {
+  return A.Group != B.Group && (A.Written || B.Written);
+}
+
+/// True if no argument takes the pointer of Buffers[I] to another allocation.
+static bool staysInside(const abi::Buffer *Buffers, uint32_t Count, uint32_t I,
+                        const uint64_t *Starts, const uint64_t *Ends,
+                        const Launch &Given) {
+  const auto Size = static_cast<int64_t>(Ends[I] - Starts[I]);
+  for (uint32_t K = 0; K < Buffers[I].NumDistances; ++K) {
+    const abi::Distance &Added = Buffers[I].Distances[K];
+    const int64_t Units = Given.valueOf(Added.Of);
+    int64_t Bytes = 0;
+    if (__builtin_mul_overflow(Units, Added.Bytes, &Bytes) || Bytes > Size ||
+        Bytes < -Size)
+      return false;
+    if (Added.CountsBack && Units >= 0)
+      continue;
+    const uint64_t Reached = Starts[I] + Bytes;
+    for (uint32_t J = 0; J < Count; ++J)
+      if (Reached >= Starts[J] && Reached < Ends[J] &&
+          mustBeApart(Buffers[I], Buffers[J]))
+        return false;
+  }
+  return true;
+}
+
 static bool areApart(const abi::Buffer *Buffers, uint32_t Count,
                      const Launch &Given) {
   uint64_t Starts[abi::MaxFields];
@@ -36,13 +66,16 @@ static bool areApart(const abi::Buffer *Buffers, uint32_t Count,
       return false;
     for (uint32_t J = 0; J < I; ++J) {
       const abi::Buffer &Other = Buffers[J];
-      if (Own.Group == Other.Group || (!Own.Written && !Other.Written))
+      if (!mustBeApart(Own, Other))
         continue;
       if (Starts[I] == Starts[J] || (Starts[I] == Ends[J] && !Own.Forward) ||
           (Starts[J] == Ends[I] && !Other.Forward))
         return false;
     }
   }
+  for (uint32_t I = 0; I < Count; ++I)
+    if (!staysInside(Buffers, Count, I, Starts, Ends, Given))
+      return false;
   return true;
 }
 

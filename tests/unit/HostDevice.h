@@ -51,6 +51,9 @@ public:
   bool isApproximate(const llvm::CallBase & /*Call*/) const override {
     return true;
   }
+  llvm::Value *unknownZero(llvm::IRBuilderBase & /*B*/) const override {
+    return nullptr;
+  }
   bool runsInClusters(const llvm::Function & /*Kernel*/) const override {
     return false;
   }

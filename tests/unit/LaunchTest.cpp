@@ -68,6 +68,26 @@ TEST_F(Launches, APointerThatMayGoBackMustNotBeAnothersEnd) {
   EXPECT_FALSE(areApart(First, Second));
 }
 
+TEST_F(Launches, AnArgumentMustNotLeadToAnotherBuffer) {
+  Buffers[0].NumDistances = 1;
+  Buffers[0].Distances[0] = {.Of = Fields[2], .Bytes = 4};
+  // The first allocation has room for 0x1000 / 4 elements, and Second follows
+  // it.
+  Size = 0x3ff;
+  EXPECT_TRUE(areApart(First, Second));
+  Size = 0x400;
+  EXPECT_FALSE(areApart(First, Second));
+  EXPECT_TRUE(areApart(First, Third));
+  Size = 0x401;
+  EXPECT_FALSE(areApart(First, Third));
+  Size = -1;
+  EXPECT_FALSE(areApart(Second, First));
+
+  Buffers[0].Distances[0].CountsBack = 1;
+  Size = 0x400;
+  EXPECT_TRUE(areApart(First, Second));
+}
+
 TEST_F(Launches, BuffersThatAreOnlyReadMayBeOne) {
   Buffers[1].Written = false;
   EXPECT_TRUE(areApart(First, First));

@@ -111,9 +111,10 @@ static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
 static Value *lowerAssembly(IRBuilderBase &B, const CallInst &Call,
                             const InlineAsm &Asm) {
   const StringRef Text = Asm.getAsmString().trim();
+  // A constant must not show until the arithmetic on it has a GPU's meaning.
   if (Text.empty() && Call.arg_size() == 1 &&
       Call.getArgOperand(0)->getType() == Call.getType())
-    return Call.getArgOperand(0);
+    return B.CreateFreeze(Call.getArgOperand(0));
   const bool OnlyWaits =
       Text.empty() || (Text.starts_with("s_waitcnt") && !Text.contains('\n'));
   if (!Call.getType()->isVoidTy() || !OnlyWaits)

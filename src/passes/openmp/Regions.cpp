@@ -12,6 +12,8 @@
 
 #include "passes/openmp/OpenMp.h"
 #include "passes/variants/CopyKernel.h"
+#include "passes/variants/HardwareMeaning.h"
+#include "passes/variants/Pins.h"
 #include "passes/variants/Steps.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
@@ -60,7 +62,7 @@ public:
               FunctionAnalysisManager &FAM)
       : Variant(Variant), Job(Job), FAM(FAM) {}
 
-  void specialize(Function &Body, const FixedValues &Fixed);
+  Error specialize(Function &Body, const FixedValues &Fixed);
 
   bool Unrolled = false;
   bool Weighed = false;
@@ -116,22 +118,21 @@ static std::optional<Fork> forkIn(Instruction &Step) {
               SmallVector<Value *>(drop_begin(Call->args(), 3))};
 }
 
-/// No argument is free to hide constants behind, so a variable is.
-static Instruction *loadZero(Function &Body) {
-  Module &M = *Body.getParent();
-  IRBuilder<> B(&Body.getEntryBlock(),
-                Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  constexpr StringLiteral Name = "warpheat_zero";
-  GlobalVariable *Zero = M.getOrInsertGlobal(Name, B.getInt32Ty(), [&] {
-    return new GlobalVariable(
-        M, B.getInt32Ty(), /*isConstant=*/false, GlobalValue::InternalLinkage,
-        B.getInt32(0), Name, nullptr, GlobalValue::NotThreadLocal,
-        gpuTargetOf(M)->globalAddressSpace(), /*isExternallyInitialized=*/true);
-  });
-  LoadInst *Load = B.CreateLoad(B.getInt32Ty(), Zero);
-  Load->setMetadata(LLVMContext::MD_invariant_load,
-                    MDNode::get(M.getContext(), {}));
-  return Load;
+/// Returns the constant that \p Passed is made of fixed values, or else null.
+static Constant *evaluate(Value *Passed, const FixedValues &Fixed) {
+  if (Constant *Known = Fixed.lookup(Passed))
+    return Known;
+  auto *Made = dyn_cast_or_null<Instruction>(Passed);
+  if (!Made || !isa<CastInst, BinaryOperator>(Made))
+    return nullptr;
+  SmallVector<Constant *> Operands;
+  for (Value *Operand : Made->operands()) {
+    Operands.push_back(isa<Constant>(Operand) ? cast<Constant>(Operand)
+                                              : evaluate(Operand, Fixed));
+    if (!Operands.back())
+      return nullptr;
+  }
+  return ConstantFoldInstOperands(Made, Operands, Made->getDataLayout());
 }
 
 Function &Specializer::copyOutlined(Function &Original) {
@@ -150,36 +151,40 @@ Function &Specializer::copyOutlined(Function &Original) {
   return *CloneFunction(&Original, Map);
 }
 
-void Specializer::specialize(Function &Body, const FixedValues &Fixed) {
+Error Specializer::specialize(Function &Body, const FixedValues &Fixed) {
+  if (Error Declined = checkAssembly(Body, Variant.Target))
+    return Declined;
   SmallVector<Fork> Forks;
   for (Instruction &Step : instructions(Body))
     if (std::optional<Fork> Found = forkIn(Step))
       Forks.push_back(std::move(*Found));
 
-  Draft Own = {Body, Variant.Wanted, Variant.Target, Variant.Built, true};
-  const FixedValues Known = hideFromFolding(Own, Fixed, *loadZero(Body));
   for (const Fork &Next : Forks) {
     Function &Copy = copyOutlined(*cast<Function>(Next.Outlined->get()));
+    giveHardwareMeaning(Copy, Variant.Target);
     FixedValues Passed;
     for (auto [Parameter, Given] :
          zip(drop_begin(Copy.args(), ParallelCall::FirstCapture),
              Next.Captures))
-      if (Constant *Bits = Known.lookup(Given);
+      if (Constant *Bits = Given ? evaluate(unpinned(Given), Fixed) : nullptr;
           Bits && Parameter.getType()->isIntegerTy(64))
         Passed[&Parameter] = ConstantFoldLoadFromConst(
             Bits, Parameter.getType(), Body.getDataLayout());
     Passed.remove_if([](const auto &Pair) { return !Pair.second; });
     Next.Outlined->set(&Copy);
-    specialize(Copy, Passed);
+    if (Error Declined = specialize(Copy, Passed))
+      return Declined;
   }
 
   for (const auto &[Read, Bits] : Fixed)
     Read->replaceAllUsesWith(Bits);
   FAM.invalidate(Body, PreservedAnalyses::none());
   Job.Simplify->run(Body, FAM);
+  Draft Own = {Body, Variant.Wanted, Variant.Target, Variant.Built, true};
   // A loop around a fork only deals out chunks.
   if (Variant.Wanted.Unroll && Forks.empty())
     Unrolled |= !errorToBool(unrollLoops(Own, FAM));
+  return Error::success();
 }
 
 Error specializeRegion(Draft &Variant, const VariantJob &Job,
@@ -188,8 +193,11 @@ Error specializeRegion(Draft &Variant, const VariantJob &Job,
     return decline("an OpenMP region has no such choice");
   KernelFields Fields = findFields(Variant.Body, 0, Variant.Target);
   Fields.remove_if([](const auto &Field) { return isShapeField(Field.first); });
+  giveHardwareMeaning(Variant.Body, Variant.Target);
   Specializer Steps(Variant, Job, FAM);
-  Steps.specialize(Variant.Body, assumeFields(Variant, Fields));
+  if (Error Declined =
+          Steps.specialize(Variant.Body, assumeFields(Variant, Fields)))
+    return Declined;
   if (Variant.Wanted.Weights && !Steps.Weighed)
     return decline("it has no parallel region with counts that fit it");
   if (Variant.Wanted.Unroll && !Steps.Unrolled)

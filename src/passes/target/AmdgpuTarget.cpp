@@ -174,6 +174,11 @@ public:
            !cast<InlineAsm>(Call->getCalledOperand())->getAsmString().empty();
   }
 
+  /// In a scalar register, it leaves a uniform value uniform.
+  Value *unknownZero(IRBuilderBase &B) const override {
+    return throughAssembly(B, B.getInt32(0), "", "=s,0");
+  }
+
   bool runsInClusters(const Function &Kernel) const override {
     const StringRef Sizes =
         Kernel.getFnAttribute("amdgpu-cluster-dims").getValueAsString();

@@ -11,12 +11,11 @@
 
 #include "passes/target/GenericAddresses.h"
 
+#include "passes/target/GpuTarget.h"
 #include "support/InsertionPoint.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -71,11 +70,7 @@ static bool wouldBeNarrowed(const Value *Origin) {
 
 static Value *moveOf(Value *Origin, Function &F) {
   IRBuilder<> B(&*firstPlaceAfter(*Origin, F));
-  Type *Pointer = Origin->getType();
-  return B.CreateCall(
-      InlineAsm::get(FunctionType::get(Pointer, Pointer, /*isVarArg=*/false),
-                     "mov.b64 $0, $1;", "=l,l", /*hasSideEffects=*/false),
-      Origin);
+  return throughAssembly(B, Origin, "mov.b64 $0, $1;", "=l,l");
 }
 
 PreservedAnalyses KeepAddressesGeneric::run(Function &F,

@@ -4,6 +4,7 @@
 #include "support/Reach.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"
 
 namespace warpheat {
@@ -55,6 +56,22 @@ public:
   virtual bool isApproximate(const llvm::CallBase &Call) const = 0;
   /// True for inline assembly that a function can have only once.
   virtual bool declaresNames(const llvm::Instruction &Step) const = 0;
+  /// How many more scopes inline assembly opens than it closes.
+  virtual int scopesOpenedBy(const llvm::Instruction & /*Step*/) const {
+    return 0;
+  }
+  /// True if it may keep blocks of its launch from ever starting.
+  virtual bool mayCancelBlocks(const llvm::CallBase & /*Call*/) const {
+    return false;
+  }
+  /// Returns an i32 that is zero, which no compiler or assembler can tell.
+  virtual llvm::Value *unknownZero(llvm::IRBuilderBase &B) const = 0;
+  /// Returns a copy of \p Number that costs nothing, and that LLVM cannot see
+  /// through; or null if there is no such thing.
+  virtual llvm::Value *opaqueMove(llvm::IRBuilderBase & /*B*/,
+                                  llvm::Value & /*Number*/) const {
+    return nullptr;
+  }
   /// True if it hands registers to other warps, or leaves them in use.
   virtual bool managesRegisters(const llvm::Instruction & /*Step*/) const {
     return false;
@@ -82,6 +99,22 @@ inline const GpuTarget *gpuTargetOf(const llvm::Module &M) {
   if (M.getTargetTriple().isNVPTX())
     return &nvptxTarget();
   return isOpenMpDevice(M) ? &hostDeviceTarget() : nullptr;
+}
+
+/// Passes \p Input through inline assembly that has no other effect.
+inline llvm::Value *throughAssembly(llvm::IRBuilderBase &B, llvm::Value *Input,
+                                    llvm::StringRef Text,
+                                    llvm::StringRef Constraints) {
+  llvm::Type *Number = Input->getType();
+  llvm::CallInst *Call = B.CreateCall(
+      llvm::InlineAsm::get(
+          llvm::FunctionType::get(Number, Number, /*isVarArg=*/false), Text,
+          Constraints, /*hasSideEffects=*/false),
+      Input);
+  Call->setDoesNotAccessMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(llvm::Attribute::WillReturn);
+  return Call;
 }
 
 inline bool startsWithAny(llvm::StringRef Name,

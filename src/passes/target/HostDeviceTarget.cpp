@@ -44,6 +44,9 @@ public:
   bool declaresNames(const Instruction & /*Step*/) const override {
     return false;
   }
+  Value *unknownZero(IRBuilderBase &B) const override {
+    return throughAssembly(B, B.getInt32(0), "", "=r,0");
+  }
   bool runsInClusters(const Function & /*Kernel*/) const override {
     return false;
   }

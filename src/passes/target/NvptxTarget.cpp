@@ -52,6 +52,15 @@ static bool attributesAgree(const CallBase &Call, const ptx::Effects &Does) {
   llvm_unreachable("no such use of memory");
 }
 
+/// Returns 90 for sm_90, and zero if \p F names no target.
+static unsigned versionOf(const Function &F) {
+  StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
+  unsigned Version = 0;
+  return Name.consume_front("sm_") && !Name.consumeInteger(10, Version)
+             ? Version
+             : 0;
+}
+
 namespace {
 
 class NvptxTarget : public GpuTarget {
@@ -63,10 +72,7 @@ public:
   }
 
   bool hasWarpSum(const Function &F) const override {
-    StringRef Name = F.getFnAttribute("target-cpu").getValueAsString();
-    unsigned Version = 0;
-    return Name.consume_front("sm_") && !Name.consumeInteger(10, Version) &&
-           Version >= 80;
+    return versionOf(F) >= 80;
   }
 
   unsigned counterRegisters() const override { return UINT_MAX; }
@@ -142,6 +148,42 @@ public:
   bool declaresNames(const Instruction &Step) const override {
     const auto Does = inlineEffectsOf(Step);
     return Does && Does->DeclaresNames;
+  }
+
+  int scopesOpenedBy(const Instruction &Step) const override {
+    const auto Does = inlineEffectsOf(Step);
+    return Does ? Does->ScopesOpened : 0;
+  }
+
+  bool mayCancelBlocks(const CallBase &Call) const override {
+    if (const auto Does = inlineEffectsOf(Call))
+      return Does->CancelsBlocks;
+    const Function *Callee = Call.getCalledFunction();
+    if (Callee && Callee->isIntrinsic())
+      return Callee->getName().contains("clusterlaunchcontrol.try_cancel");
+    // Another file may have the instruction.
+    return (!Callee || Callee->isDeclaration()) &&
+           versionOf(*Call.getFunction()) >= ptx::FirstTargetThatCancels;
+  }
+
+  Value *unknownZero(IRBuilderBase &B) const override {
+    // Its top bit is never set. With only two values to choose from, the
+    // compiler would try each, so that bit is shifted.
+    Value *Bytes = B.CreateIntrinsic(dynamicSharedSize(), {});
+    Value *TopBit = B.CreateLShr(Bytes, 31);
+    return B.CreateShl(TopBit, B.CreateAnd(Bytes, 31));
+  }
+
+  Value *opaqueMove(IRBuilderBase &B, Value &Number) const override {
+    const unsigned Width = Number.getType()->getPrimitiveSizeInBits();
+    if (!is_contained({16U, 32U, 64U}, Width))
+      return nullptr;
+    static constexpr StringLiteral Constraints[] = {"=h,h", "=r,r", "=l,l"};
+    return B.CreateBitCast(
+        throughAssembly(B, B.CreateBitCast(&Number, B.getIntNTy(Width)),
+                        "mov.b" + utostr(Width) + " $0, $1;",
+                        Constraints[Width / 32]),
+        Number.getType());
   }
 
   bool managesRegisters(const Instruction &Step) const override {

@@ -5,6 +5,7 @@
 
 #include "passes/target/PtxDivisions.h"
 
+#include "passes/target/GpuTarget.h"
 #include "ptx/Numbers.h"
 #include "ptx/Operation.h"
 
@@ -54,20 +55,42 @@ static Value *expand(CallInst &Call, StringRef Text) {
                                         Dividend, Divisor);
 }
 
+/// Returns an empty string unless \p Next is a division in inline PTX.
+static StringRef divisionIn(const Instruction &Next) {
+  const auto *Call = dyn_cast<CallInst>(&Next);
+  if (!Call || !Call->isInlineAsm())
+    return "";
+  const StringRef Text =
+      cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
+  return startsWithAny(Text, {"div.", "rem."}) ? Text : "";
+}
+
+void hideUndefinedDivisors(Function &F) {
+  for (Instruction &Next : instructions(F)) {
+    // The last operand may be a literal of the generic kernel instead.
+    const StringRef Text = divisionIn(Next);
+    if (!Text.rsplit(',').second.contains('$'))
+      continue;
+    Use &Divisor = *std::prev(cast<CallInst>(Next).arg_end());
+    if (!isa<ConstantInt>(Divisor) || Text.contains(".f"))
+      continue;
+    IRBuilder<> B(&Next);
+    Divisor.set(
+        B.CreateXor(Divisor, B.CreateZExtOrTrunc(nvptxTarget().unknownZero(B),
+                                                 Divisor->getType())));
+  }
+}
+
 PreservedAnalyses ExpandPtxDivisions::run(Function &F,
                                           FunctionAnalysisManager & /*FAM*/) {
   PreservedAnalyses Kept = PreservedAnalyses::all();
   for (Instruction &Next : make_early_inc_range(instructions(F))) {
-    auto *Call = dyn_cast<CallInst>(&Next);
-    if (!Call || !Call->isInlineAsm())
+    const StringRef Text = divisionIn(Next);
+    if (Text.empty())
       continue;
-    const StringRef Text =
-        cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
-    if (!Text.starts_with("div.") && !Text.starts_with("rem."))
-      continue;
-    if (Value *Result = expand(*Call, Text)) {
-      Call->replaceAllUsesWith(Result);
-      Call->eraseFromParent();
+    if (Value *Result = expand(cast<CallInst>(Next), Text)) {
+      Next.replaceAllUsesWith(Result);
+      Next.eraseFromParent();
       Kept = PreservedAnalyses::allInSet<CFGAnalyses>();
     }
   }

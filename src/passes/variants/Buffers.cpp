@@ -1,7 +1,7 @@
 // The guard checks that some pointers start different allocations (see
-// runtime/Guard.cpp). A kernel stays inside the buffers that it is given, so
-// accesses that derive from those pointers cannot overlap each other, or any
-// variable. Each gets an alias scope that says so.
+// runtime/Guard.cpp), and that no argument leads from one to another (see
+// Distances.cpp). So accesses that derive from those pointers cannot overlap
+// each other, or any variable. Each gets an alias scope that says so.
 //
 // `noalias` on the argument would say more than that: also that no other
 // thread, and no pointer loaded from memory, reaches the buffer. A scope speaks
@@ -39,6 +39,8 @@ struct Pointer {
   bool Accessed = false;
   /// The programmer has said as much.
   bool Restricted = false;
+  /// A number from memory may take it to another buffer.
+  bool MayStray = false;
 };
 
 /// What an address may derive from.
@@ -60,6 +62,7 @@ public:
 private:
   void findPointers();
   bool isShortStep(const SCEV *Bytes) const;
+  bool isShortIndex(Value *Index, Instruction &At) const;
   bool staysAbove(Value *Address, Instruction &At,
                   SmallPtrSetImpl<Value *> &Seen);
   bool isApart(const Value &Object) const;
@@ -83,26 +86,41 @@ private:
 
 void Separation::findPointers() {
   for (const auto &[Name, Found] : Variant.fields()) {
-    if (!Variant.Wanted.Buffers.contains(Name) ||
+    const Distances &Added = Variant.Added[Name];
+    if (!Variant.Wanted.Buffers.contains(Name) || Added.Unchecked ||
         Found.Of.Kind != abi::FieldKind::Pointer ||
         Pointers.size() == abi::MaxFields)
       continue;
     for (const Value *Read : Found.Reads)
       PointerOf[Read] = Pointers.size();
     const auto *Given = dyn_cast<Argument>(Found.Reads.front());
-    Pointers.push_back({.Name = Name,
-                        .Claim = {.Of = Found.Of, .Forward = true},
-                        .Restricted = Given && Given->hasNoAliasAttr()});
+    Pointers.push_back(
+        {.Name = Name,
+         .Claim = {.Of = Found.Of, .Forward = true, .Distances = Added.Given},
+         .Restricted = Given && Given->hasNoAliasAttr(),
+         .MayStray = Added.LoadsSetting});
   }
 }
 
-/// Lifted code has no `inbounds` to say that an address does not wrap. But the
-/// guard bounds many indices, and steps this short are far from wrapping.
+/// A copy has no `inbounds` to say that an address does not wrap. But the guard
+/// bounds many indices, and steps this short are far from wrapping.
+static constexpr unsigned MaxStepBits = 40;
+
 bool Separation::isShortStep(const SCEV *Bytes) const {
-  constexpr unsigned MaxStepBits = 40;
   return !isa<SCEVCouldNotCompute>(Bytes) &&
          Evolution.getUnsignedRangeMax(Bytes).isIntN(MaxStepBits) &&
          Evolution.isKnownNonNegative(Bytes);
+}
+
+/// A branch before \p At may show that a narrow index is not negative.
+bool Separation::isShortIndex(Value *Index, Instruction &At) const {
+  const DataLayout &Layout = At.getDataLayout();
+  return Evolution.isSCEVable(Index->getType()) &&
+         ComputeMaxSignificantBits(Index, Layout) <= MaxStepBits &&
+         (isKnownNonNegative(Index, {Layout, &Dominators, nullptr, &At}) ||
+          Evolution.isKnownPredicateAt(
+              ICmpInst::ICMP_SGE, Evolution.getSCEV(Index),
+              Evolution.getZero(Index->getType()), &At));
 }
 
 /// True if each step from a pointer's origin to \p Address adds to it.
@@ -124,26 +142,17 @@ bool Separation::staysAbove(Value *Address, Instruction &At,
   auto *Step = dyn_cast<GetElementPtrInst>(Address);
   if (!Step)
     return false;
-  if (!Step->isInBounds()) {
-    // An unrolled loop steps past its elements, and reaches back for them.
-    const SCEV *Whole = Evolution.getSCEV(Step);
-    const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole));
-    if (Base && isShortStep(Evolution.removePointerBase(Whole)))
-      return Stays(Base->getValue());
-    Value *Earlier = Step->getPointerOperand();
-    return isShortStep(
-               Evolution.getMinusSCEV(Whole, Evolution.getSCEV(Earlier))) &&
-           Stays(Earlier);
-  }
-  const SimplifyQuery Context(At.getDataLayout(), &Dominators, nullptr, &At);
-  return Stays(Step->getPointerOperand()) &&
-         all_of(Step->indices(), [&](Value *Index) {
-           return isKnownNonNegative(Index, Context) ||
-                  (Evolution.isSCEVable(Index->getType()) &&
-                   Evolution.isKnownPredicateAt(
-                       ICmpInst::ICMP_SGE, Evolution.getSCEV(Index),
-                       Evolution.getZero(Index->getType()), &At));
-         });
+  // An unrolled loop steps past its elements, and reaches back for them.
+  const SCEV *Whole = Evolution.getSCEV(Step);
+  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole));
+  if (Base && isShortStep(Evolution.removePointerBase(Whole)))
+    return Stays(Base->getValue());
+  Value *Earlier = Step->getPointerOperand();
+  return (isShortStep(
+              Evolution.getMinusSCEV(Whole, Evolution.getSCEV(Earlier))) ||
+          all_of(Step->indices(),
+                 [&](Value *Index) { return isShortIndex(Index, At); })) &&
+         Stays(Earlier);
 }
 
 /// True for a variable that no buffer can be.
@@ -173,10 +182,13 @@ Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
     From.Pointers.push_back(Found->second);
     Pointer &Own = Pointers[Found->second];
     SmallPtrSet<Value *, 8> Seen;
+    // Nor is it known what a callee adds to it.
+    const auto *Call = dyn_cast<CallBase>(&At);
+    From.Unknown |= Own.MayStray ||
+                    (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call));
     Own.Accessed = true;
     Own.Claim.Written |= Writes;
-    Own.Claim.Forward = Own.Claim.Forward &&
-                        (!isa<CallBase>(At) || isa<MemIntrinsic>(At)) &&
+    Own.Claim.Forward = Own.Claim.Forward && (!Call || isa<MemIntrinsic>(At)) &&
                         staysAbove(Address, At, Seen);
   }
   WritesAnywhere |= Writes && From.Unknown;

@@ -4,6 +4,7 @@
 #include "passes/openmp/OpenMp.h"
 #include "passes/openmp/Regions.h"
 #include "passes/variants/CopyKernel.h"
+#include "passes/variants/HardwareMeaning.h"
 #include "passes/variants/SideEffects.h"
 #include "passes/variants/Steps.h"
 #include "passes/variants/Twins.h"
@@ -31,7 +32,7 @@ static bool isKernel(const Function &F) {
   return F.hasKernelCallingConv() && !F.isDeclaration();
 }
 
-static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
+static Error checkCopyable(Function &Kernel, const GpuTarget &Target) {
   uint64_t Bytes = 0;
   for (const Argument &Given : Kernel.args()) {
     Type *Own = Given.hasPointeeInMemoryValueAttr()
@@ -47,9 +48,7 @@ static Error checkCopyable(const Function &Kernel, const GpuTarget &Target) {
   // Clang writes a limit on teams as one on clusters.
   if (Target.runsInClusters(Kernel) && !isRegionKernel(Kernel))
     return decline("it runs in clusters");
-  if (any_of(instructions(Kernel), [&](const Instruction &Next) {
-        return Target.managesRegisters(Next);
-      }))
+  if (Cooperation::of(Kernel, Target).ManagesRegisters)
     return decline("it manages its own registers, with wgmma or setmaxnreg");
   if (Kernel.arg_size() > abi::MaxArguments ||
       alignTo(Bytes, 4) + 4 > MaxArgumentBytes)
@@ -165,12 +164,16 @@ static bool hasBranches(const Function &Body) {
 /// Takes the steps that decide what code one thread runs.
 Error Builder::specialize(Draft &Variant) {
   const Candidate &Wanted = Variant.Wanted;
+  giveHardwareMeaning(Variant.Body, Target);
   if (Wanted.PromoteCalls)
     if (Error Declined = promoteCalls(Variant, *Job.Weighted))
       return Declined;
   if (Wanted.Inline)
     if (Error Declined = inlineCalls(Variant))
       return Declined;
+  if (Error Declined = checkAssembly(Variant.Body, Target))
+    return Declined;
+  Variant.Added = findDistances(Variant.Body, Variant.fields(), Target);
   if (Error Declined = assumeValues(Variant))
     return Declined;
   // What follows sees only the code that those values leave.
@@ -192,11 +195,11 @@ Error Builder::transform(Draft &Variant) {
     return Declined;
   const Candidate &Wanted = Variant.Wanted;
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
+  if (Error Declined = separateBuffers(Variant, Threads, FAM))
+    return Declined;
   const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
-  if (Error Declined = separateBuffers(Variant, Threads, FAM))
-    return Declined;
   if (Threads.MayRecurse &&
       (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
     return decline("it may recurse, and so has no stack to spare");

@@ -8,6 +8,7 @@
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
@@ -17,6 +18,23 @@ namespace warpheat {
 bool isGpuOperation(const CallBase &Call) {
   const Function *Callee = Call.getCalledFunction();
   return Call.isInlineAsm() || (Callee && Callee->isTargetIntrinsic());
+}
+
+bool hidesEffects(const CallBase &Call, const GpuTarget &Target) {
+  const auto *Assembly = dyn_cast<InlineAsm>(Call.getCalledOperand());
+  return Assembly && Target.reachOf(Call) == Reach::Anything &&
+         (!Assembly->hasSideEffects() ||
+          Call.getMemoryEffects() != MemoryEffects::unknown());
+}
+
+static bool hidesAccess(const CallBase &Call, const GpuTarget &Target) {
+  return hidesEffects(Call, Target) &&
+         (cast<InlineAsm>(Call.getCalledOperand())
+              ->getAsmString()
+              .contains('[') ||
+          any_of(Call.args(), [](const Value *Operand) {
+            return Operand->getType()->isPointerTy();
+          }));
 }
 
 /// Such as the mask of active lanes.
@@ -58,6 +76,7 @@ public:
           for (Instruction &Step : *Block)
             // A callee may be called in a loop.
             visit(Step, /*MayRepeat=*/I != 0 || Blocks.hasCycle());
+    Found.Synchronizes |= Found.MayWait;
     Found.MayRecurse =
         any_of(Reached, [&](Function *F) { return callsItself(*F); });
   }
@@ -93,7 +112,11 @@ private:
   }
 
   void visitOperation(const CallBase &Call) {
-    switch (reachOf(Call, Target)) {
+    const Reach Concerns = reachOf(Call, Target);
+    Found.Synchronizes |= Concerns != Reach::Thread;
+    Found.ManagesRegisters |= Target.managesRegisters(Call);
+    Found.CalleeHidesAccess |= isInCallee(Call) && hidesAccess(Call, Target);
+    switch (Concerns) {
     case Reach::Thread:
       return;
     case Reach::Warp:
@@ -148,6 +171,7 @@ private:
                Variable.getInitializer()->needsRelocation())
         Found.NamesVariables = true;
     });
+    Found.Synchronizes |= Step.isAtomic();
     const bool Updates = isa<AtomicRMWInst, AtomicCmpXchgInst>(Step);
     if (Updates ? MayRepeat && !Step.use_empty()
                 : Step.isAtomic() || Step.isVolatile())

@@ -16,6 +16,13 @@ struct Cooperation {
   llvm::StringRef KeepsWarps;
   /// It may wait for memory to change, or do what cannot be seen.
   bool MayWait = false;
+  /// It has a barrier, a fence, an atomic or a warp's operation, or may wait.
+  bool Synchronizes = false;
+  /// It has wgmma or setmaxnreg.
+  bool ManagesRegisters = false;
+  /// A callee has assembly that accesses memory without saying so. What LLVM
+  /// has inferred of that callee is then false.
+  bool CalleeHidesAccess = false;
   bool HasCalls = false;
   bool MayRecurse = false;
   /// It may use a variable that outlives the launch.
@@ -26,6 +33,9 @@ struct Cooperation {
 
 /// True for inline assembly and the target's intrinsics.
 bool isGpuOperation(const llvm::CallBase &Call);
+
+/// True for inline assembly that may do more than its call tells LLVM.
+bool hidesEffects(const llvm::CallBase &Call, const GpuTarget &Target);
 
 /// What \p Step concerns. Of a call to a function, anything.
 Reach reachOf(const llvm::Instruction &Step, const GpuTarget &Target);

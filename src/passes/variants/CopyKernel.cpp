@@ -72,10 +72,6 @@ Function &copyKernel(Function &Kernel, const Twine &Name,
   copySharedVariables(Kernel, *Kernel.getParent(), Target, Map);
   copyBody(Kernel, *Copy, Map, nullptr);
   Copy->addParamAttr(Kernel.arg_size(), Attribute::NoUndef);
-  // The plain build may have had no cause to unroll the loop around it.
-  for (Instruction &Step : instructions(Copy))
-    if (Target.declaresNames(Step))
-      cast<CallBase>(Step).setCannotDuplicate();
   return *Copy;
 }
 

@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_PASSES_VARIANTS_DRAFT_H
 #define WARPHEAT_PASSES_VARIANTS_DRAFT_H
 
-#include "passes/variants/Fields.h"
+#include "passes/variants/Distances.h"
 
 namespace warpheat {
 
@@ -21,6 +21,8 @@ struct Draft {
   int64_t MaxGridWidth = INT32_MAX;
   /// The width is just that.
   bool HasExactGrid = false;
+  /// What the kernel added to each pointer before any of it was a constant.
+  DistancesByPointer Added = {};
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
   /// The argument that holds that width.

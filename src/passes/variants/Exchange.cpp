@@ -8,7 +8,8 @@
 // read, from a buffer that the kernel writes, of a place that is not plainly
 // the thread's own: a place that depends on the thread's index, and that it
 // writes, or a member of the same array element. An access of unknown origin
-// may be to any buffer.
+// may be to any buffer, and so may one through a pointer that the guard does
+// not check: pieces of a pool can be equal, or overlap.
 
 #include "passes/variants/Steps.h"
 
@@ -75,14 +76,11 @@ public:
   }
 
 private:
-  /// True for a variable, and for a pointer that the launch gives.
-  static bool isKnownOrigin(const Value &Origin) {
-    if (const auto *Member = dyn_cast<LoadInst>(&Origin)) {
-      const auto *Within =
-          dyn_cast<Argument>(getUnderlyingObject(Member->getPointerOperand()));
-      return Within && Within->hasPointeeInMemoryValueAttr();
-    }
-    return isa<Argument, GlobalVariable>(Origin);
+  /// True if no other origin leads to the same memory.
+  bool isKnownOrigin(const Value &Origin) const {
+    const auto *Given = dyn_cast<Argument>(&Origin);
+    return isa<GlobalVariable>(Origin) || Guarded.contains(&Origin) ||
+           (Given && Given->hasNoAliasAttr());
   }
 
   bool meetsUnknown() const {
@@ -98,15 +96,17 @@ private:
     return false;
   }
 
-  /// Pointers that were equal in training are one buffer.
+  /// The pointers of one of the guard's groups may be equal.
   void joinBuffers(const Draft &Variant) {
     const KernelFields Fields = Variant.fields();
-    for (const auto &[Name, Seen] : Variant.Wanted.Buffers)
-      for (const std::string &Other : Seen.Shares)
-        if (Fields.contains(Name) && Fields.contains(Other))
-          for (const Value *Own : Fields.at(Name).Reads)
-            for (const Value *Same : Fields.at(Other).Reads)
-              Joined.unionSets(Own, Same);
+    SmallDenseMap<unsigned, const Value *> FirstOfGroup;
+    for (const Buffer &Checked : Variant.Built.Assumed.Buffers)
+      for (const Value *Read :
+           Fields.at(abi::FieldName(Checked.Of).Text).Reads) {
+        Guarded.insert(Read);
+        Joined.unionSets(
+            FirstOfGroup.try_emplace(Checked.Group, Read).first->second, Read);
+      }
   }
 
   void visitCall(CallBase &Call) {
@@ -185,6 +185,7 @@ private:
 
   ScalarEvolution &Evolution;
   SetVector<const Value *> ByThread;
+  DenseSet<const Value *> Guarded;
   EquivalenceClasses<const Value *> Joined;
   DenseMap<const Value *, Accesses> ByBuffer;
 };

@@ -9,6 +9,7 @@
 
 #include "passes/variants/Steps.h"
 
+#include "passes/variants/Pins.h"
 #include "support/LiftedMarks.h"
 
 #include "llvm/ADT/SetOperations.h"
@@ -66,7 +67,7 @@ static std::optional<Arms> findArms(ArrayRef<BasicBlock *> Order,
     // An arm that leaves the loop, or goes back, would still be ahead.
     if (Next == Found.Join)
       return Ahead.empty() ? std::optional(Found) : std::nullopt;
-    Size += Next->size();
+    Size += sizeWithoutPins(*Next);
     if (Size > MaxInstructions || !all_of(*Next, canRunAnyway) ||
         !set_is_subset(
             SmallPtrSet<BasicBlock *, 4>(from_range, predecessors(Next)),

@@ -1,9 +1,12 @@
 // What a variant assumes stops at a call, and calls with an argument in common
 // cannot share their work. So callees that the compiler left alone, because
-// they are large or marked so, are inlined. Inlining keeps a program's meaning,
-// but for the folding of constant arguments, which FoldHazards.cpp must see.
+// they are large or marked so, are inlined. The inliner folds constant
+// arguments as it copies, so what it is given is a copy with the hardware's
+// meaning.
 
 #include "passes/variants/Steps.h"
+
+#include "passes/variants/HardwareMeaning.h"
 
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/IR/InstIterator.h"
@@ -29,15 +32,6 @@ static bool canBeRepeated(const Function &Callee, const GpuTarget &Target) {
   return Can;
 }
 
-/// A constant stays behind its freeze, where FoldHazards.cpp can hide it.
-static void unwrapUnlessConstant(FreezeInst &Wrapper) {
-  if (Value *Inside = Wrapper.getOperand(0);
-      !isa<Constant>(Inside) || isa<UndefValue>(Inside)) {
-    Wrapper.replaceAllUsesWith(Inside);
-    Wrapper.eraseFromParent();
-  }
-}
-
 bool inlineCall(CallBase &Call, const GpuTarget &Target) {
   Function *Callee = Call.getCalledFunction();
   if (!Callee || Callee->isDeclaration() || Callee->isInterposable() ||
@@ -45,30 +39,14 @@ bool inlineCall(CallBase &Call, const GpuTarget &Target) {
       !canBeRepeated(*Callee, Target))
     return false;
 
-  // The inliner folds as it copies, so it is shown no argument.
-  auto Blank = [](Type *Of, BasicBlock::iterator Before) {
-    return new FreezeInst(PoisonValue::get(Of), "", Before);
-  };
-  SmallVector<std::pair<FreezeInst *, Value *>> Arguments;
-  for (Use &Given : Call.args()) {
-    Arguments.emplace_back(Blank(Given->getType(), Call.getIterator()), Given);
-    Given.set(Arguments.back().first);
-  }
-  FreezeInst *Result = nullptr;
-  if (!Call.use_empty()) {
-    Result = Blank(Call.getType(), std::next(Call.getIterator()));
-    Call.replaceAllUsesWith(Result);
-    Result->setOperand(0, &Call);
-  }
-
+  ValueToValueMapTy Map;
+  Function *Copy = CloneFunction(Callee, Map);
+  giveHardwareMeaning(*Copy, Target);
+  Call.setCalledFunction(Copy);
   InlineFunctionInfo Unused;
   const bool Inlined = InlineFunction(Call, Unused).isSuccess();
-  for (const auto [Wrapper, Given] : Arguments) {
-    Wrapper->setOperand(0, Given);
-    unwrapUnlessConstant(*Wrapper);
-  }
-  if (Result)
-    unwrapUnlessConstant(*Result);
+  Copy->replaceAllUsesWith(Callee);
+  Copy->eraseFromParent();
   return Inlined;
 }
 

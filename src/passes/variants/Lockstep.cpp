@@ -19,6 +19,7 @@
 
 #include "passes/variants/Draft.h"
 #include "passes/variants/Partings.h"
+#include "passes/variants/Pins.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
@@ -69,7 +70,8 @@ static bool fits(const Function &Body, size_t NumThreads) {
     if (const auto *Local = dyn_cast<AllocaInst>(&Step))
       Frame += Local->getAllocationSize(Body.getDataLayout())
                    .value_or(TypeSize::getZero());
-  return Body.getInstructionCount() * NumThreads <= MaxInstructions &&
+  return sum_of(map_range(Body, sizeWithoutPins)) * NumThreads <=
+             MaxInstructions &&
          Frame * NumThreads <= MaxFrameBytes;
 }
 

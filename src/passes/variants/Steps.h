@@ -2,14 +2,15 @@
 #define WARPHEAT_PASSES_VARIANTS_STEPS_H
 
 #include "passes/variants/Cooperation.h"
-#include "passes/variants/FoldHazards.h"
+#include "passes/variants/Draft.h"
 
 #include "llvm/IR/PassManager.h"
 
 namespace warpheat {
 
 // The steps that make a variant, in their order. Each has a file of its own,
-// which argues that it is sound.
+// which argues that it is sound. Before them all, the copy gets the hardware's
+// meaning; see HardwareMeaning.cpp.
 
 /// Inlines the usual targets of indirect calls. \p Counted has the same
 /// functions, with counts.
@@ -22,6 +23,8 @@ bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
 
 /// Builds in the launch's shape, and the values and ranges of fields.
 llvm::Error assumeValues(Draft &Variant);
+/// What is about to take the place of each value.
+using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
 /// The part of that which concerns \p Fields. The constants are yet to be put
 /// in.
 FixedValues assumeFields(Draft &Variant, const KernelFields &Fields);
@@ -38,6 +41,7 @@ llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
                             llvm::FunctionAnalysisManager &FAM);
 
 /// True if a thread may read what another writes, with nothing to order them.
+/// Only the buffers that separateBuffers put in the guard count as apart.
 bool mayExchangeValues(const Draft &Variant,
                        llvm::FunctionAnalysisManager &FAM);
 

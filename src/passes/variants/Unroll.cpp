@@ -3,6 +3,8 @@
 
 #include "passes/variants/Steps.h"
 
+#include "passes/variants/Pins.h"
+
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -33,7 +35,7 @@ static unsigned mark(Loop &Own, bool IsDeep, ScalarEvolution &Evolution,
   unsigned Size = 0;
   for (const BasicBlock *Block : Own.blocks())
     if (none_of(Own, [&](Loop *Inner) { return Inner->contains(Block); }))
-      Size += Block->size();
+      Size += sizeWithoutPins(*Block);
   for (Loop *Inner : Own)
     Size += mark(*Inner, IsDeep, Evolution, Marked);
   if (hasUnrollTransformation(&Own) != TM_Unspecified ||

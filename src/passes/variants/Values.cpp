@@ -130,7 +130,6 @@ Error assumeValues(Draft &Variant) {
       bound(cast<CallInst>(&Step), Limit);
   }
 
-  hideFromFolding(Variant, Fixed, Variant.gridWidth());
   for (const auto &[Read, Known] : Fixed)
     Read->replaceAllUsesWith(Known);
   return Error::success();

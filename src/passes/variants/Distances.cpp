@@ -1,0 +1,218 @@
+// A kernel can reach one buffer from the pointer to another, if it is told how
+// far apart they are. Interfaces for strided batches invite that:
+//
+//   scale<<<grid, block>>>(a, /*stride=*/b - a, b);
+//   ... a[blockIdx.y * stride + i] ...
+//
+// Nothing in the kernel tells such a stride from the width of a row. So each
+// argument that is a term or a factor of an index is noted, with the bytes that
+// one unit of it moves the pointer. The guard then checks that this step stays
+// within the pointer's own allocation, as a row's width does.
+//
+// No guard can check a number that comes from memory, or from the address of
+// another buffer. With 64 bits, it may take a pointer anywhere. With 32 it is
+// nearly always a size, but a pointer that gets one is given no alias scope.
+// The exception is a number of up to 32 bits that each thread loads from a
+// place of its own, which is how a gather's indices are stored.
+
+#include "passes/variants/Distances.h"
+
+#include "passes/variants/Cooperation.h"
+#include "passes/variants/Pins.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace warpheat {
+namespace {
+
+/// Follows one index back to the numbers that it is made of.
+class Tracer {
+public:
+  Tracer(Function &Body, const KernelFields &Fields, const GpuTarget &Target);
+
+  Distances trace(const GEPOperator &Address, const DataLayout &Layout);
+
+private:
+  void follow(Value *Number, int64_t Scale);
+  void visit(Instruction &Made, int64_t Scale);
+  void noteSource(const Instruction &Source);
+
+  const GpuTarget &Target;
+  DenseMap<const Value *, Field> FieldOf;
+  /// The values that differ among the threads of a block.
+  SetVector<const Value *> ByThread;
+  /// Each value, with the bytes that one unit of it is worth.
+  SetVector<std::pair<Value *, int64_t>> Terms;
+  Distances Found;
+  bool Subtracts = false;
+};
+
+} // namespace
+
+Tracer::Tracer(Function &Body, const KernelFields &Fields,
+               const GpuTarget &Target)
+    : Target(Target) {
+  for (const auto &[Name, Reads] : Fields)
+    if (!isShapeField(Name) && Reads.Of.Kind == abi::FieldKind::Integer)
+      for (const Value *Read : Reads.Reads)
+        FieldOf[Read] = Reads.Of;
+  for (const Instruction &Next : instructions(Body))
+    if (const std::optional<Index> Read = Target.indexIn(Next);
+        (Read && Read->Of == Index::Thread) || Next.isAtomic() ||
+        isa<AllocaInst>(Next))
+      ByThread.insert(&Next);
+  for (size_t I = 0; I < ByThread.size(); ++I)
+    ByThread.insert_range(ByThread[I]->users());
+}
+
+void Tracer::follow(Value *Number, int64_t Scale) {
+  const auto *Known = dyn_cast<ConstantInt>(Number);
+  Subtracts |= Scale < 0 || (Known && Known->isNegative());
+  // A loop that multiplies its counter has a new scale in each iteration.
+  constexpr unsigned MaxScales = 8;
+  if (Scale != 0 && isInt<32>(Scale) && !isa<Constant>(Number) &&
+      (!isa<PHINode>(Number) ||
+       count(make_first_range(Terms), Number) < MaxScales))
+    Terms.insert({Number, Scale});
+}
+
+/// \p Source makes a number that cannot be followed further.
+void Tracer::noteSource(const Instruction &Source) {
+  // Such as the inline PTX that divides, in lifted code.
+  const auto *Call = dyn_cast<CallBase>(&Source);
+  if (Target.indexIn(Source) || (Call && Call->doesNotAccessMemory() &&
+                                 reachOf(Source, Target) == Reach::Thread))
+    return;
+  const unsigned Bits = Source.getType()->getScalarSizeInBits();
+  const auto *Load = dyn_cast<LoadInst>(&Source);
+  Found.Unchecked |= Bits > 32;
+  Found.LoadsSetting |=
+      Bits == 32 && Load && !ByThread.contains(Load) &&
+      Load->getPointerAddressSpace() != Target.sharedAddressSpace();
+}
+
+void Tracer::visit(Instruction &Made, int64_t Scale) {
+  Value *Left = nullptr;
+  Value *Right = nullptr;
+  const APInt *Known = nullptr;
+  auto Small = [&](unsigned Bits) { return Known->isSignedIntN(Bits); };
+  if (match(&Made, m_Sub(m_Value(Left), m_Value(Right)))) {
+    follow(Left, Scale);
+    follow(Right, -Scale);
+  } else if (match(&Made, m_Mul(m_Value(Left), m_APInt(Known))) && Small(32)) {
+    follow(Left, Scale * Known->getSExtValue());
+  } else if (const APInt *Up = nullptr;
+             match(&Made,
+                   m_Shr(m_Shl(m_Value(Left), m_APInt(Up)), m_APInt(Known))) &&
+             (*Up - *Known).ult(32)) {
+    // This extends the low half, and scales it.
+    follow(Left, Scale * (int64_t{1} << (*Up - *Known).getZExtValue()));
+  } else if (match(&Made, m_Shl(m_Value(Left), m_APInt(Known))) &&
+             Known->ult(32)) {
+    follow(Left, Scale * (int64_t{1} << Known->getZExtValue()));
+  } else if (match(&Made, m_Shr(m_Value(Left), m_APInt(Known))) &&
+             Known->ult(32)) {
+    follow(Left, Scale / (int64_t{1} << Known->getZExtValue()));
+  } else if (match(&Made, m_Not(m_Value(Left)))) {
+    follow(Left, -Scale);
+  } else if (match(&Made, m_IDiv(m_Value(Left), m_APInt(Known))) && Small(32) &&
+             !Known->isZero()) {
+    follow(Left, Scale / Known->getSExtValue());
+  } else if (match(&Made, m_And(m_Value(Left), m_APInt(Known)))) {
+    // Such a mask only aligns.
+    if (Known->isNegative())
+      follow(Left, Scale);
+  } else if (is_contained({Instruction::Add, Instruction::Mul, Instruction::Or},
+                          Made.getOpcode()) ||
+             isa<SExtInst, ZExtInst, TruncInst, FreezeInst, PHINode,
+                 SelectInst>(Made) ||
+             isPin(Made)) {
+    for (Value *Operand : drop_begin(Made.operands(), isa<SelectInst>(Made)))
+      follow(Operand, Scale);
+  } else if (isa<PtrToIntInst, PtrToAddrInst>(Made)) {
+    Found.Unchecked = true;
+  } else if (isa<LoadInst, CallBase, ExtractElementInst, ExtractValueInst,
+                 BitCastInst, AtomicRMWInst>(Made)) {
+    noteSource(Made);
+  }
+}
+
+Distances Tracer::trace(const GEPOperator &Address, const DataLayout &Layout) {
+  Terms.clear();
+  Found = {};
+  const unsigned Bits = Layout.getIndexTypeSizeInBits(Address.getType());
+  SmallMapVector<Value *, APInt, 4> Indices;
+  APInt Offset(Bits, 0);
+  for (const GEPOperator *Sum = &Address; Sum;
+       Sum = dyn_cast<GEPOperator>(Sum->getPointerOperand()))
+    Found.Unchecked |= !Sum->collectOffset(Layout, Bits, Indices, Offset);
+  Subtracts = Offset.isNegative();
+  for (const auto &[Number, Scale] : Indices)
+    follow(Number, Scale.getSExtValue());
+  // NOLINTNEXTLINE(modernize-loop-convert): each visit may add terms.
+  for (size_t I = 0; I < Terms.size(); ++I) {
+    const auto [Number, Scale] = Terms[I];
+    if (const auto Given = FieldOf.find(Number); Given != FieldOf.end())
+      Found.Given.push_back({Given->second, Scale});
+    else if (auto *Made = dyn_cast<Instruction>(Number))
+      visit(*Made, Scale);
+  }
+  for (Distance &Given : Found.Given)
+    Given.CountsBack = Subtracts;
+  return Found;
+}
+
+/// Of a field's steps, the guard checks the shortest: an unrolled loop steps by
+/// several rows at once, also where the buffer has only one.
+static void add(Distances &All, const Distances &More) {
+  All.Unchecked |= More.Unchecked;
+  All.LoadsSetting |= More.LoadsSetting;
+  for (const Distance &Next : More.Given) {
+    const auto Same = find_if(All.Given, [&](const Distance &Earlier) {
+      return Earlier.Of.Argument == Next.Of.Argument &&
+             Earlier.Of.Offset == Next.Of.Offset;
+    });
+    if (Same == All.Given.end()) {
+      All.Given.push_back(Next);
+      continue;
+    }
+    Same->CountsBack &= Next.CountsBack;
+    if (std::pair(std::abs(Next.Bytes), -Next.Bytes) <
+        std::pair(std::abs(Same->Bytes), -Same->Bytes))
+      Same->Bytes = Next.Bytes;
+  }
+  All.Unchecked |= All.Given.size() > abi::MaxDistances;
+}
+
+DistancesByPointer findDistances(Function &Body, const KernelFields &Fields,
+                                 const GpuTarget &Target) {
+  DenseMap<const Value *, StringRef> PointerOf;
+  for (const auto &[Name, Reads] : Fields)
+    if (Reads.Of.Kind == abi::FieldKind::Pointer)
+      for (const Value *Read : Reads.Reads)
+        PointerOf[Read] = Name;
+
+  Tracer Indices(Body, Fields, Target);
+  DistancesByPointer ByPointer;
+  for (const Instruction &Next : instructions(Body)) {
+    const auto *Address = dyn_cast<GEPOperator>(&Next);
+    if (!Address || all_of(Address->users(), IsaPred<GEPOperator>))
+      continue;
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
+    for (const Value *Object : Objects)
+      if (PointerOf.contains(Object))
+        add(ByPointer[PointerOf.at(Object).str()],
+            Indices.trace(*Address, Body.getDataLayout()));
+  }
+  return ByPointer;
+}
+
+} // namespace warpheat

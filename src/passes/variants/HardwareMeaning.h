@@ -1,0 +1,24 @@
+#ifndef WARPHEAT_PASSES_VARIANTS_HARDWAREMEANING_H
+#define WARPHEAT_PASSES_VARIANTS_HARDWAREMEANING_H
+
+#include "passes/target/GpuTarget.h"
+
+namespace warpheat {
+
+/// Makes \p Copy mean to LLVM what its machine code does. Call it before
+/// anything is assumed, and call finishVariants after the last optimization.
+void giveHardwareMeaning(llvm::Function &Copy, const GpuTarget &Target);
+
+/// The part of that for a compile that has yet to inline, and may inline more
+/// than the plain build does.
+void protectFromInlining(llvm::Function &F, const GpuTarget &Target);
+
+/// Declines if \p Copy has inline assembly that cannot be given that meaning.
+llvm::Error checkAssembly(llvm::Function &Copy, const GpuTarget &Target);
+
+/// Readies the functions that got that meaning for the back end.
+void finishVariants(llvm::Module &M, const GpuTarget &Target);
+
+} // namespace warpheat
+
+#endif

@@ -1,0 +1,459 @@
+// A variant has constants where the generic kernel has none, and compilers do
+// not work out all operations as the GPU does:
+//
+//   1 << 32, x / 0   LLVM deletes the code around them; a GPU gives a number
+//   unsigned(-2.0f)  the same, where a GPU gives 0
+//   rsqrtf(3.0f)     ptxas rounds a constant's root better than the GPU does
+//   x * 1.0f         the GPU flushes denormals, and makes every NaN the same
+//   0.0f / 0.0f      they pick different NaNs
+//
+// Nobody can tell beforehand which operands will become constants, since
+// unrolling, known bits and reshaping all make new ones. So before anything is
+// assumed, each such operand goes through a *pin*: a call that returns its
+// argument, which LLVM does not know.
+//
+//   shl i32 %x, %n    ->    shl i32 (pin %x), (pin %n)
+//
+// LLVM learns nothing of the operation, whatever it learns of %n. It is still
+// the generic kernel's operation, and gets the same machine instruction. So no
+// model of any GPU is needed: NVIDIA's shifts go on clamping, and AMD's
+// masking.
+//
+// Between LLVM's passes, an operation that has become provably safe loses its
+// pins, and is then optimized like any other. The last pins become moves that
+// the back end cannot see through. Where ptxas must not see a constant either,
+// they become an XOR with a zero that is known only when the kernel runs.
+
+#include "passes/variants/Pins.h"
+
+#include "passes/variants/Cooperation.h"
+
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace warpheat {
+namespace {
+
+/// Why an operand is pinned.
+enum class Hazard : uint8_t {
+  /// LLVM leaves the operation undefined for some values.
+  Undefined,
+  /// Any constant may round otherwise, in LLVM or in ptxas.
+  Approximate,
+  /// The operation is exact, but for denormals and the bits of a NaN.
+  SpecialFloat
+};
+
+/// How far the optimizer has come, which decides what may still be folded.
+enum class Stage : uint8_t { BeforeAssuming, Optimizing, Finished };
+
+} // namespace
+
+/// With LLVM's prefix, its cost models count a pin as one instruction, and not
+/// as a call.
+static constexpr StringLiteral PinNames[] = {"llvm.warpheat.pin.undefined.",
+                                             "llvm.warpheat.pin.approximate.",
+                                             "llvm.warpheat.pin.special."};
+
+static std::optional<Hazard> hazardOfPin(const Function &Callee) {
+  for (const auto [Index, Name] : enumerate(PinNames))
+    if (Callee.getName().starts_with(Name))
+      return static_cast<Hazard>(Index);
+  return std::nullopt;
+}
+
+static std::optional<Hazard> hazardOf(const Value &Pin) {
+  const auto *Call = dyn_cast<CallInst>(&Pin);
+  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  return Callee ? hazardOfPin(*Callee) : std::nullopt;
+}
+
+bool isPin(const Value &Value) { return hazardOf(Value).has_value(); }
+
+unsigned sizeWithoutPins(const BasicBlock &Block) {
+  return count_if(Block, std::not_fn(isPin));
+}
+
+Value *unpinned(Value *Operand) {
+  while (isPin(*Operand))
+    Operand = cast<CallInst>(Operand)->getArgOperand(0);
+  return Operand;
+}
+
+static void pin(Use &Operand, Hazard Reason) {
+  Type *Number = Operand->getType();
+  if (hazardOf(*Operand) == Reason ||
+      !(Number->isIntOrIntVectorTy() || Number->isFPOrFPVectorTy()))
+    return;
+  IRBuilder<> B(cast<Instruction>(Operand.getUser()));
+  std::string Name = PinNames[static_cast<unsigned>(Reason)].str();
+  raw_string_ostream(Name) << *Number;
+  erase_if(Name, [](char Letter) { return is_contained("< >", Letter); });
+  auto *Pin = cast<Function>(B.GetInsertBlock()
+                                 ->getModule()
+                                 ->getOrInsertFunction(Name, Number, Number)
+                                 .getCallee());
+  Pin->setDoesNotAccessMemory();
+  for (const Attribute::AttrKind Harmless :
+       {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
+        Attribute::NoFree, Attribute::NoCallback, Attribute::Speculatable})
+    Pin->addFnAttr(Harmless);
+  Operand.set(B.CreateCall(Pin, Operand.get()));
+}
+
+static User::op_range inputsOf(Instruction &Operation) {
+  auto *Call = dyn_cast<CallBase>(&Operation);
+  return Call ? Call->args() : Operation.operands();
+}
+
+static bool isCastInRange(const Instruction &Cast, Value *Float) {
+  auto *Known = dyn_cast<Constant>(Float);
+  const Constant *Result =
+      Known ? ConstantFoldCastOperand(Cast.getOpcode(), Known, Cast.getType(),
+                                      Cast.getDataLayout())
+            : nullptr;
+  return Result && isGuaranteedNotToBeUndefOrPoison(Result);
+}
+
+/// True if \p Operation is defined for all that its operands can be. What only
+/// a branch proves does not count, since LLVM may move the operation above it.
+static bool isDefined(Instruction &Operation) {
+  const DataLayout &Layout = Operation.getDataLayout();
+  auto Input = [&](unsigned Index) {
+    return unpinned(Operation.getOperand(Index));
+  };
+  if (Operation.isShift())
+    return computeKnownBits(Input(1), Layout)
+        .getMaxValue()
+        .ult(Operation.getType()->getScalarSizeInBits());
+  if (isa<FPToSIInst, FPToUIInst>(Operation))
+    return isCastInRange(Operation, Input(0));
+  if (match(&Operation, m_Intrinsic<Intrinsic::ctlz>(m_Value(), m_One())) ||
+      match(&Operation, m_Intrinsic<Intrinsic::cttz>(m_Value(), m_One())))
+    return isKnownNonZero(Input(0), Layout);
+  if (!Operation.isIntDivRem())
+    return true;
+  // The least integer divided by -1 overflows.
+  const bool MayOverflow =
+      is_contained({Instruction::SDiv, Instruction::SRem},
+                   Operation.getOpcode()) &&
+      computeKnownBits(Input(1), Layout).Zero.isZero() &&
+      computeKnownBits(Input(0), Layout).getSignedMinValue().isMinSignedValue();
+  return !MayOverflow && isKnownNonZero(Input(1), Layout);
+}
+
+void pinUndefinedOperations(Function &F) {
+  for (Instruction &Operation : instructions(F))
+    if (!isDefined(Operation))
+      for (Use &Operand : inputsOf(Operation))
+        // A flag of an intrinsic must stay a literal.
+        if (!isa<CallBase>(Operation) || Operand.getOperandNo() == 0)
+          pin(Operand, Hazard::Undefined);
+}
+
+using Values = DenseSet<const Value *>;
+
+static bool mayBeConstant(const Value *Operand, const Values &Found) {
+  return isa<Constant>(Operand) || Found.contains(Operand);
+}
+
+/// True if \p Given, or what it points to, may yet be replaced.
+static bool mayBeReplaced(const Argument &Given, Stage Now) {
+  return Now == Stage::BeforeAssuming ||
+         (Now == Stage::Optimizing &&
+          !Given.getParent()->hasKernelCallingConv());
+}
+
+static bool mayGiveConstant(const Instruction &Made, const Values &Found,
+                            Stage Now) {
+  auto May = [&](const Value *Operand) {
+    return isa<InlineAsm>(Operand) || mayBeConstant(Operand, Found);
+  };
+  // Folding a branch or unrolling a loop can pick one arm of a choice.
+  if (isa<PHINode, SelectInst>(Made))
+    return any_of(drop_begin(Made.operands(), isa<SelectInst>(Made)), May);
+  // Ranges and known bits can make a constant of any integer.
+  if (isa<SIToFPInst, UIToFPInst>(Made) && Now != Stage::Finished)
+    return true;
+  if (const auto *Load = dyn_cast<LoadInst>(&Made)) {
+    // A local array may become registers, and a table may be read early.
+    const Value *Object = getUnderlyingObject(Load->getPointerOperand(), 0);
+    if (const auto *Table = dyn_cast<GlobalVariable>(Object))
+      return Table->isConstant() &&
+             (Now != Stage::Finished || May(Load->getPointerOperand()));
+    if (const auto *Given = dyn_cast<Argument>(Object))
+      return mayBeReplaced(*Given, Now) &&
+             (Given->hasPointeeInMemoryValueAttr() ||
+              !Given->getParent()->hasKernelCallingConv());
+    return isa<AllocaInst>(Object);
+  }
+  // A call without arguments reads an index, which may be assumed.
+  if (const auto *Call = dyn_cast<CallBase>(&Made); Call && Call->arg_empty())
+    return Now != Stage::Finished;
+  return all_of(Made.operands(), May);
+}
+
+/// Returns the values that a later pass, or ptxas, may make constants of.
+static Values findMayBeConstant(Function &F, Stage Now) {
+  Values Found;
+  for (const Argument &Given : F.args())
+    if (mayBeReplaced(Given, Now))
+      Found.insert(&Given);
+  for (bool Grew = true; std::exchange(Grew, false);)
+    for (const Instruction &Made : instructions(F))
+      if (!Found.contains(&Made) && mayGiveConstant(Made, Found, Now))
+        Grew = Found.insert(&Made).second;
+  return Found;
+}
+
+static bool isApproximate(const Instruction &Operation,
+                          const GpuTarget &Target) {
+  const auto *Call = dyn_cast<CallBase>(&Operation);
+  if (isa<FPMathOperator>(Operation) && Operation.hasApproxFunc() &&
+      (Call || Operation.getOpcode() == Instruction::FDiv))
+    return true;
+  if (Operation.hasMetadata(LLVMContext::MD_fpmath))
+    return true;
+  // ptxas or the link may inline a callee.
+  return Call && (!(isGpuOperation(*Call) || isa<IntrinsicInst>(Call)) ||
+                  Target.isApproximate(*Call));
+}
+
+static bool isAssembly(const Instruction &Operation) {
+  const auto *Call = dyn_cast<CallBase>(&Operation);
+  return Call && Call->isInlineAsm();
+}
+
+/// Lifted code has inline PTX for what flushes denormals, or rounds otherwise.
+static bool isFloatArithmetic(const Instruction &Operation) {
+  return Operation.getType()->isFPOrFPVectorTy() &&
+         !Operation.mayReadOrWriteMemory() && !isPin(Operation) &&
+         (isAssembly(Operation) || isa<BinaryOperator, UnaryOperator, FPExtInst,
+                                       FPTruncInst, IntrinsicInst>(Operation));
+}
+
+static bool hasElement(const Constant &Numbers,
+                       function_ref<bool(const APFloat &)> Fits) {
+  if (const auto *Number = dyn_cast<ConstantFP>(&Numbers))
+    return Fits(Number->getValue());
+  if (const auto *Vector = dyn_cast<FixedVectorType>(Numbers.getType()))
+    return any_of(seq(Vector->getNumElements()), [&](unsigned Index) {
+      const Constant *Element = Numbers.getAggregateElement(Index);
+      return !Element || hasElement(*Element, Fits);
+    });
+  return isa<UndefValue>(Numbers);
+}
+
+/// With -ffast-math, LLVM takes an infinity to be undefined.
+static bool isSpecial(const Constant &Numbers, const Instruction &Operation) {
+  return hasElement(Numbers, [&](const APFloat &Number) {
+    return Number.isNaN() || Number.isDenormal() ||
+           (Number.isInfinity() && isa<FPMathOperator>(Operation) &&
+            Operation.hasNoInfs());
+  });
+}
+
+/// True if \p Known is special, or would let LLVM drop the operation.
+static bool isHarmful(const Constant &Known, const Use &Operand) {
+  const auto &Operation = *cast<Instruction>(Operand.getUser());
+  return isSpecial(Known, Operation) ||
+         hasElement(Known, [&](const APFloat &Number) {
+           const bool IsRight = Operand.getOperandNo() == 1;
+           const bool IsOne = abs(Number).isExactlyValue(1);
+           switch (Operation.getOpcode()) {
+           case Instruction::FAdd:
+             return Number.isNegZero();
+           case Instruction::FSub:
+             return IsRight ? Number.isPosZero() : Number.isNegZero();
+           case Instruction::FMul:
+             return IsOne;
+           case Instruction::FDiv:
+             return IsRight && IsOne;
+           default:
+             return IsOne && isAssembly(Operation);
+           }
+         });
+}
+
+/// True if each constant that \p Operand can become is known, and is harmless
+/// beside an operand that varies. A sum that starts at zero is like that.
+static bool staysHarmless(const Use &Operand, const Values &MayBeConstant) {
+  SmallSetVector<Value *, 8> Choices;
+  Choices.insert(unpinned(Operand));
+  for (size_t I = 0; I < Choices.size(); ++I) {
+    Value *Next = Choices[I];
+    if (!mayBeConstant(Next, MayBeConstant))
+      continue;
+    if (isa<PHINode, SelectInst>(Next))
+      Choices.insert_range(drop_begin(cast<User>(Next)->operand_values(),
+                                      isa<SelectInst>(Next)));
+    else if (!isa<Constant>(Next) || isHarmful(*cast<Constant>(Next), Operand))
+      return false;
+  }
+  return true;
+}
+
+/// True if all operands are constants, and folding gives the GPU's result.
+static bool foldsExactly(Instruction &Operation) {
+  // Here ptxas folds, and it takes a zero or an infinity to make a NaN.
+  if (isAssembly(Operation))
+    return all_of(inputsOf(Operation), [](Value *Input) {
+      const auto *Known = dyn_cast<Constant>(unpinned(Input));
+      return Known && !hasElement(*Known, std::not_fn(&APFloat::isNormal));
+    });
+  SmallVector<Constant *> Operands;
+  for (Value *Operand : Operation.operands()) {
+    auto *Known = dyn_cast<Constant>(unpinned(Operand));
+    if (!Known || isSpecial(*Known, Operation))
+      return false;
+    Operands.push_back(Known);
+  }
+  const Constant *Result =
+      ConstantFoldInstOperands(&Operation, Operands, Operation.getDataLayout());
+  return !Result || !isSpecial(*Result, Operation);
+}
+
+/// For an operand of exact floating-point arithmetic.
+static bool needsPin(const Use &Operand, const Values &MayBeConstant) {
+  auto &Operation = *cast<Instruction>(Operand.getUser());
+  if (any_of(inputsOf(Operation), [&](Value *Input) {
+        return !mayBeConstant(unpinned(Input), MayBeConstant);
+      }))
+    return !staysHarmless(Operand, MayBeConstant);
+  // The pin of an operand that is not yet known is enough to stop the folding.
+  const auto *Known = dyn_cast<Constant>(unpinned(Operand));
+  if (Known && !isHarmful(*Known, Operand) &&
+      any_of(inputsOf(Operation), [](Value *Input) {
+        return isPin(*Input) && !isa<Constant>(unpinned(Input));
+      }))
+    return false;
+  return !foldsExactly(Operation);
+}
+
+void pinFloatOperations(Function &F, const GpuTarget &Target) {
+  const Values MayBeConstant = findMayBeConstant(F, Stage::BeforeAssuming);
+  SmallVector<std::pair<Use *, Hazard>> Wanted;
+  for (Instruction &Operation : instructions(F)) {
+    const bool Approximate = isApproximate(Operation, Target);
+    if (isPin(Operation) || !(Approximate || isFloatArithmetic(Operation)))
+      continue;
+    for (Use &Operand : inputsOf(Operation)) {
+      // The generic kernel has its literals folded too.
+      if (isa<Constant>(Operand) ||
+          (!Operand->getType()->isFPOrFPVectorTy() &&
+           (!Approximate || isa<IntrinsicInst>(Operation))))
+        continue;
+      if (Approximate)
+        Wanted.emplace_back(&Operand, Hazard::Approximate);
+      else if (needsPin(Operand, MayBeConstant))
+        Wanted.emplace_back(&Operand, Hazard::SpecialFloat);
+    }
+  }
+  for (const auto [Operand, Reason] : Wanted)
+    pin(*Operand, Reason);
+}
+
+static bool canRelease(const Use &Operand, const Values &MayBeConstant) {
+  auto &Operation = *cast<Instruction>(Operand.getUser());
+  // LLVM tests a sum for NaN by testing its terms, which no pin need prevent.
+  if (hazardOf(*Operand) == Hazard::SpecialFloat)
+    return isa<FCmpInst>(Operation) ||
+           (isFloatArithmetic(Operation) && !needsPin(Operand, MayBeConstant));
+  // LLVM may have put a choice between a pin and its operation.
+  return hazardOf(*Operand) == Hazard::Undefined &&
+         (Operation.isShift() || Operation.isIntDivRem() ||
+          isa<FPToSIInst, FPToUIInst, IntrinsicInst>(Operation)) &&
+         isDefined(Operation);
+}
+
+static void release(Function &F, const Values &MayBeConstant) {
+  SmallVector<WeakTrackingVH> Replaced;
+  // In this order, one run follows a constant through a chain of operations.
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+    for (Instruction &Operation : *Block) {
+      for (Use &Operand : Operation.operands())
+        if (canRelease(Operand, MayBeConstant)) {
+          Replaced.emplace_back(Operand.get());
+          Operand.set(cast<CallInst>(Operand)->getArgOperand(0));
+        }
+      if (Constant *Result =
+              ConstantFoldInstruction(&Operation, F.getDataLayout())) {
+        Replaced.emplace_back(&Operation);
+        Operation.replaceAllUsesWith(Result);
+      }
+    }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
+}
+
+PreservedAnalyses ReleasePins::run(Function &F,
+                                   FunctionAnalysisManager & /*FAM*/) {
+  if (none_of(instructions(F), isPin))
+    return PreservedAnalyses::all();
+  release(F, findMayBeConstant(F, Stage::Optimizing));
+  return PreservedAnalyses::allInSet<CFGAnalyses>();
+}
+
+/// Returns the value of \p Pin's operand, in a form that no compiler can tell.
+static Value *hide(CallInst &Pin, const GpuTarget &Target) {
+  Value *Operand = Pin.getArgOperand(0);
+  IRBuilder<> B(&Pin);
+  Type *Bits = B.getIntNTy(Operand->getType()->getPrimitiveSizeInBits());
+  // LLVM could tell from a wide number's upper bits that it is out of range.
+  Value *Zero = B.CreateIntCast(Target.unknownZero(B), Bits,
+                                hazardOf(Pin) == Hazard::Undefined);
+  return B.CreateBitCast(B.CreateXor(B.CreateBitCast(Operand, Bits), Zero),
+                         Operand->getType());
+}
+
+static Value *lowered(CallInst &Pin, const Values &MayBeConstant,
+                      const GpuTarget &Target) {
+  Value *Operand = Pin.getArgOperand(0);
+  if (hazardOf(Pin) == Hazard::Approximate)
+    return mayBeConstant(Operand, MayBeConstant) ? hide(Pin, Target) : Operand;
+  if (hazardOf(Pin) == Hazard::SpecialFloat)
+    return isa<Constant>(Operand) ? hide(Pin, Target) : Operand;
+  // PTX defines a shift by any amount, so ptxas may fold that.
+  if (isa<Constant>(Operand) && any_of(Pin.uses(), [](const Use &Used) {
+        const auto &By = *cast<Instruction>(Used.getUser());
+        return By.isIntDivRem() ? Used.getOperandNo() == 1 : !By.isShift();
+      }))
+    return hide(Pin, Target);
+  IRBuilder<> B(&Pin);
+  Value *Moved = Target.opaqueMove(B, *Operand);
+  return Moved ? Moved : hide(Pin, Target);
+}
+
+void lowerPins(Module &M, const GpuTarget &Target) {
+  for (Function &F : M) {
+    if (none_of(instructions(F), isPin))
+      continue;
+    // Only LLVM drops exact operations, and it makes no more constants.
+    release(F, {});
+    const Values MayBeConstant = findMayBeConstant(F, Stage::Finished);
+    // An operand may be another pin, so none is replaced before all are judged.
+    SmallVector<std::pair<Instruction *, WeakTrackingVH>> Replacements;
+    for (Instruction &Pin : make_filter_range(instructions(F), isPin))
+      Replacements.emplace_back(
+          &Pin, lowered(cast<CallInst>(Pin), MayBeConstant, Target));
+    for (const auto &[Pin, Replacement] : Replacements) {
+      Pin->replaceAllUsesWith(Replacement);
+      Pin->eraseFromParent();
+    }
+  }
+  for (Function &F : make_early_inc_range(M))
+    if (hazardOfPin(F))
+      F.eraseFromParent();
+}
+
+} // namespace warpheat
