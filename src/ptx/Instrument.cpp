@@ -8,6 +8,7 @@
 #include "ptx/Instrument.h"
 
 #include "profile/Sources.h"
+#include "ptx/Effects.h"
 #include "ptx/Emit.h"
 #include "support/Files.h"
 #include "support/Messages.h"
@@ -72,6 +73,27 @@ static DenseSet<StringRef> findHazards(const Module &M) {
   return Hazards;
 }
 
+/// Returns the functions that may keep blocks of the launch from starting.
+static DenseSet<StringRef> findCancelling(const Module &M) {
+  StringMap<SmallVector<StringRef>> Callers;
+  DenseSet<StringRef> Found;
+  if (M.Target < FirstTargetThatCancels)
+    return Found;
+  for (const Symbol &Function : M.symbols())
+    for (const Statement &Next : Function.Body) {
+      if (Next.What != Statement::Instruction)
+        continue;
+      const Symbol *Callee = Next.is("call") ? M.find(Next.callee()) : nullptr;
+      // A function that is not seen here may have the instruction.
+      if (Callee && !Callee->Body.empty())
+        Callers[Callee->Name].push_back(Function.Name);
+      else if (Next.is("call") || effectsOf(Operation::of(Next)).CancelsBlocks)
+        Found.insert(Function.Name);
+    }
+  addCallers(Found, Callers);
+  return Found;
+}
+
 namespace {
 
 /// How one function counts: in registers, or with a slot for each worth.
@@ -106,6 +128,7 @@ static void emitCounters(const Module &M, const Counters &Counted,
                          CounterUpdate Update, Twins &Shared, SlotTable &Table,
                          Edits &Changes) {
   const DenseSet<StringRef> Hazards = findHazards(M);
+  const DenseSet<StringRef> Cancelling = findCancelling(M);
   const bool IsPlain = Update != CounterUpdate::Registers;
   std::vector<std::pair<const CountedFunction *, Method>> Methods;
   for (const CountedFunction &Function : Counted.Functions) {
@@ -113,8 +136,10 @@ static void emitCounters(const Module &M, const Counters &Counted,
     if (Worths.empty())
       continue;
     Method Own = {.FirstSlot = Table.NumSlots};
-    if (!IsPlain && !Hazards.contains(Function.Code.function().Name))
-      Own.Planned = Plan::inRegisters(Function, Shared);
+    const StringRef Name = Function.Code.function().Name;
+    if (!IsPlain && !Hazards.contains(Name))
+      Own.Planned =
+          Plan::inRegisters(Function, !Cancelling.contains(Name), Shared);
     if (Own.Planned)
       addSlots(*Own.Planned, Table);
     else if (!IsPlain)

@@ -88,7 +88,7 @@ Plan Planner::finish(Weights PerThread) && {
 }
 
 std::optional<Plan> Plan::inRegisters(const CountedFunction &Function,
-                                      Twins &Shared) {
+                                      bool RunsEveryBlock, Twins &Shared) {
   const Blocks &Code = Function.Code;
   if (hasCycleThatIsNoLoop(Code))
     return std::nullopt;
@@ -114,7 +114,8 @@ std::optional<Plan> Plan::inRegisters(const CountedFunction &Function,
       Planned.add({Block, Increment::Splits},
                   {{First + Divergence::SplitsAt, 1}});
   }
-  if (!Code.function().isKernel() && !Moved->PerCall.empty())
+  if (!(Code.function().isKernel() && RunsEveryBlock) &&
+      !Moved->PerCall.empty())
     Planned.add({}, std::exchange(Moved->PerCall, {}));
   return std::move(Planned).finish(std::move(Moved->PerCall));
 }

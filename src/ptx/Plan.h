@@ -35,9 +35,10 @@ struct Slot {
 };
 
 struct Plan {
-  /// Nothing if the function must add to the table at each block.
+  /// Nothing if the function must add to the table at each block. A kernel
+  /// counts its own entries unless \p RunsEveryBlock.
   static std::optional<Plan> inRegisters(const CountedFunction &Function,
-                                         Twins &Shared);
+                                         bool RunsEveryBlock, Twins &Shared);
 
   /// A field in a loop is emptied once it reaches this.
   static constexpr uint32_t Full = FieldLayout::wideLimit(WarpSize) / 2;

@@ -134,3 +134,23 @@ TEST(PtxCounting, CoverageIsExact) {
   for (unsigned Seed = 100; Seed < 200 && !HasFailure(); ++Seed)
     expectExact(Seed, /*Coverage=*/true);
 }
+
+TEST(PtxCounting, AKernelThatCancelsBlocksCountsItsOwnEntries) {
+  auto TakesEntriesFromGrid = [](StringRef InCallee) {
+    const ptx::Module Plain = cantFail(ptx::Module::parse(
+        (".version 8.6\n.target sm_100\n.func steal()\n{\n" + InCallee +
+         "ret;\n}\n.visible .entry f()\n{\n.loc 1 1 0\ncall steal;\nret;\n}\n"
+         ".file 1 \"/dev/null\"\n")
+            .str()));
+    const ptx::Instrumented Counted = cantFail(
+        ptx::instrument(Plain, {.Target = "sm_100",
+                                .ModuleSymbol = "module",
+                                .Update = CounterUpdate::Registers,
+                                .IsSystemFile = [](StringRef) { return false; },
+                                .NameOf = std::mem_fn(&StringRef::str)}));
+    return StringRef(Counted.Ptx).contains("%nctaid.x");
+  };
+  EXPECT_TRUE(TakesEntriesFromGrid(""));
+  EXPECT_FALSE(TakesEntriesFromGrid(
+      "clusterlaunchcontrol.try_cancel.async.b128 [answer], [arrived];\n"));
+}

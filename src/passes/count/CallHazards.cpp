@@ -9,12 +9,30 @@ using namespace llvm;
 
 namespace warpheat {
 
+/// Adds all of \p Group to both sets, if one of its functions is among \p Nodes
+/// or calls one that is.
+static void spread(ArrayRef<CallGraphNode *> Group,
+                   DenseSet<const CallGraphNode *> &Nodes,
+                   DenseSet<const Function *> &Functions) {
+  if (none_of(Group, [&](const CallGraphNode *Node) {
+        return Nodes.contains(Node) || any_of(*Node, [&](const auto &Call) {
+                 return Nodes.contains(Call.second);
+               });
+      }))
+    return;
+  for (const CallGraphNode *Node : Group) {
+    Nodes.insert(Node);
+    Functions.insert(Node->getFunction());
+  }
+}
+
 CallHazards::CallHazards(Module &M, const GpuTarget &Target) {
   // LLVM's own graph sends indirect calls to a dead end. Here they go through
   // one node to every function whose address is taken.
   CallGraph Graph(M);
   CallGraphNode Indirect(&Graph, nullptr);
   DenseSet<const CallGraphNode *> Ending;
+  DenseSet<const CallGraphNode *> Cancelling;
   for (Function &F : M) {
     CallGraphNode *Node = Graph[&F];
     Graph.getExternalCallingNode()->addCalledFunction(nullptr, Node);
@@ -26,24 +44,18 @@ CallHazards::CallHazards(Module &M, const GpuTarget &Target) {
         Node->addCalledFunction(nullptr, &Indirect);
       else if (Call && Target.endsThread(*Call))
         Ending.insert(Node);
+      if (Call && Target.mayCancelBlocks(*Call))
+        Cancelling.insert(Node);
     }
   }
 
   // Callees come before their callers.
   for (auto Group = scc_begin(&Graph); !Group.isAtEnd(); ++Group) {
-    const bool Ends = any_of(*Group, [&](const CallGraphNode *Node) {
-      return Ending.contains(Node) || any_of(*Node, [&](const auto &Call) {
-               return Ending.contains(Call.second);
-             });
-    });
-    for (const CallGraphNode *Node : *Group) {
-      if (Ends) {
-        Ending.insert(Node);
-        MayEndThread.insert(Node->getFunction());
-      }
-      if (Group.hasCycle())
+    spread(*Group, Ending, MayEndThread);
+    spread(*Group, Cancelling, MayCancelBlocks);
+    if (Group.hasCycle())
+      for (const CallGraphNode *Node : *Group)
         MayRecurse.insert(Node->getFunction());
-    }
   }
   Indirect.removeAllCalledFunctions();
 }

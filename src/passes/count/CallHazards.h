@@ -14,12 +14,17 @@ public:
 
   /// Why \p F cannot, or empty if it can.
   llvm::StringRef reasonFor(const llvm::Function &F) const;
+  /// False if some blocks of a launch may be cancelled, and so never enter it.
+  bool runsEveryBlock(const llvm::Function &Kernel) const {
+    return !MayCancelBlocks.contains(&Kernel);
+  }
 
 private:
   /// The counts would be lost.
   llvm::DenseSet<const llvm::Function *> MayEndThread;
   /// The counts would deepen every frame of a stack that has a fixed size.
   llvm::DenseSet<const llvm::Function *> MayRecurse;
+  llvm::DenseSet<const llvm::Function *> MayCancelBlocks;
 };
 
 } // namespace warpheat

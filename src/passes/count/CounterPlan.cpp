@@ -137,7 +137,8 @@ static void appendInPieces(Slots &To, const PlannedSlot &Slot) {
   }
 }
 
-CounterPlan planCounters(Function &F, FunctionAnalysisManager &FAM) {
+CounterPlan planCounters(Function &F, bool RunsEveryBlock,
+                         FunctionAnalysisManager &FAM) {
   const std::vector<Tally> Marked = tallyMarkers(F, /*SplitAtCalls=*/false);
   Slots Chosen = shareByPlaces(Marked);
   CounterPlan Plan;
@@ -155,7 +156,7 @@ CounterPlan planCounters(Function &F, FunctionAnalysisManager &FAM) {
     Weights &PerCall = Moved->PerCall;
     for (const unsigned Counter : KeepPlaces)
       PerCall.erase(Counter);
-    if (F.hasKernelCallingConv() && !mayBeMirrored(F))
+    if (F.hasKernelCallingConv() && RunsEveryBlock && !mayBeMirrored(F))
       Plan.PerThread = PerCall;
     else if (!PerCall.empty())
       Chosen.push_back({{{{F.getEntryBlock().getTerminator()}}}, PerCall});

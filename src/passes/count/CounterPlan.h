@@ -31,8 +31,10 @@ struct CounterPlan {
 constexpr uint32_t MaxSlotAmount = 256;
 
 /// For a function that its threads leave only by returning. Its loops must be
-/// in simplified form.
-CounterPlan planCounters(llvm::Function &F, llvm::FunctionAnalysisManager &FAM);
+/// in simplified form. A kernel counts its own entries unless \p
+/// RunsEveryBlock.
+CounterPlan planCounters(llvm::Function &F, bool RunsEveryBlock,
+                         llvm::FunctionAnalysisManager &FAM);
 
 /// Merges only markers with no call between them; right for any function.
 /// Every amount is one.

@@ -70,7 +70,7 @@ void Lowering::countInRegisters(Function &F) {
   FAM.invalidate(F, LoopSimplifyPass().run(F, FAM));
 
   const unsigned WarpSize = Library.target().warpSize();
-  const CounterPlan Plan = planCounters(F, FAM);
+  const CounterPlan Plan = planCounters(F, Hazards.runsEveryBlock(F), FAM);
   const Placement Places =
       placeCounters(F, Plan, FieldLayout::wideLimit(WarpSize), FAM);
   const FieldLayout Layout(Places.Bounds, WarpSize);
