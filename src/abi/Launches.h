@@ -92,6 +92,9 @@ struct Distance {
   /// step may then end in a neighbouring buffer.
   uint16_t CountsBack;
   int32_t Bytes;
+  /// A second field that it is multiplied by, unless its size is zero.
+  Field Times;
+  uint16_t Unused;
 };
 
 constexpr unsigned MaxDistances = 8;

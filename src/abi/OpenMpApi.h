@@ -33,6 +33,8 @@ struct KernelArguments {
 };
 
 struct Launch {
+  /// In the source.
+  void *Place;
   int64_t Device;
   const KernelArguments *Given;
 };

@@ -58,6 +58,8 @@ BuiltKernels listFields(const ptx::Module &Ptx) {
                                   .at(Kernels[Index]->Name.str());
     Record.Fields = Found.Fields;
     Record.Effects = Found.Effects;
+    Record.Pointers = Found.Pointers;
+    Record.Outputs = Found.Outputs;
     return Error::success();
   });
   BuiltKernels Listed;

@@ -62,7 +62,8 @@ VariantRecord::VariantRecord(const BuiltVariant &Built) {
     abi::Buffer Checked = {Held.Of, static_cast<uint16_t>(Held.Group),
                            Held.Written, Held.Forward};
     for (const auto &[Slot, Added] : zip(Checked.Distances, Held.Distances)) {
-      Slot = {Added.Of, Added.CountsBack, static_cast<int32_t>(Added.Bytes)};
+      Slot = {Added.Of, Added.CountsBack, static_cast<int32_t>(Added.Bytes),
+              Added.Times, 0};
       ++Checked.NumDistances;
     }
     Buffers.push_back(Checked);

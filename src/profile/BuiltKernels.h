@@ -42,11 +42,13 @@ struct Distance {
   Field Of = {};
   int64_t Bytes = 0;
   bool CountsBack = false;
+  Field Times = {};
 
   void members(auto &Map) {
     Map("of", Of);
     Map("bytes", Bytes);
     Map("counts_back", CountsBack);
+    Map("times", Times);
   }
 };
 
@@ -127,6 +129,10 @@ struct BuiltKernel {
   /// It is nvcc's, and its variants are grafted into its PTX.
   bool Grafted = false;
   KernelEffects Effects;
+  /// All the pointers that a launch gives it, whether recorded or not.
+  std::vector<Field> Pointers;
+  /// Those through which it reads nothing are here instead.
+  std::vector<Field> Outputs;
 
   void members(auto &Map) {
     Map("fields", Fields);
@@ -135,6 +141,8 @@ struct BuiltKernel {
     Map("names_variables", NamesVariables);
     Map("grafted", Grafted);
     Map("effects", Effects);
+    Map.optional("pointers", Pointers);
+    Map.optional("outputs", Outputs);
   }
 };
 

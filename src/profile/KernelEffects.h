@@ -19,7 +19,7 @@ struct KernelEffects {
   /// It writes through a pointer that does not come from its arguments.
   bool WritesIndirectly = false;
   bool UsesFloats = false;
-  /// It adds floats atomically, and never decides anything by those sums.
+  /// It adds floats atomically, and computes nothing from those sums.
   bool SumsFloats = false;
   /// The order of its other atomics may change what it leaves in memory.
   bool OrderMatters = false;

@@ -61,18 +61,20 @@ static bool isFloatSum(const Operation &Does) {
 /// The old value is dropped, since a kernel with exact sums uses none.
 static std::string addAsIntegers(const Statement &Update,
                                  const Operation &Does) {
-  const StringRef Width = Does.has("f32") ? "32" : "64";
+  const unsigned Width = Does.has("f32") ? 32 : 64;
   std::string Space;
   for (const StringRef Modifier : Does.Modifiers)
     if (Modifier == "global" || Modifier.starts_with("shared"))
       Space = ("." + Modifier).str();
   const ArrayRef Operands = ArrayRef(Does.Operands).take_back(2);
   return formatv(
-      "{{ .reg .b{0} term; mov.b{0} term, {1}; {2} red{3}.add.u{0} "
-      "{4}, term; }",
+      "{{ .reg .b{0} term, high; mov.b{0} term, {1}; "
+      "shr.b{0} high, term, {5}; xor.b{0} term, term, high; "
+      "mul.lo.u{0} term, term, 0x1e3779b1; or.b{0} term, term, 1; "
+      "{2} red{3}.add.u{0} {4}, term; }",
       Width, Operands[1],
       StringRef(Update.Text.begin(), Update.Name.begin() - Update.Text.begin()),
-      Space, Operands[0]);
+      Space, Operands[0], Width / 2);
 }
 
 std::string fixRounding(const Module &Twins, bool ExactSums) {

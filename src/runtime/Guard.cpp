@@ -38,16 +38,21 @@ static bool staysInside(const abi::Buffer *Buffers, uint32_t Count, uint32_t I,
   const auto Size = static_cast<int64_t>(Ends[I] - Starts[I]);
   for (uint32_t K = 0; K < Buffers[I].NumDistances; ++K) {
     const abi::Distance &Added = Buffers[I].Distances[K];
-    const int64_t Units = Given.valueOf(Added.Of);
+    const int64_t Factor =
+        Added.Times.Size != 0 ? Given.valueOf(Added.Times) : 1;
+    int64_t Units = 0;
     int64_t Bytes = 0;
-    if (__builtin_mul_overflow(Units, Added.Bytes, &Bytes) || Bytes > Size ||
+    if (__builtin_mul_overflow(Given.valueOf(Added.Of), Factor, &Units) ||
+        __builtin_mul_overflow(Units, Added.Bytes, &Bytes) || Bytes > Size ||
         Bytes < -Size)
       return false;
-    if (Added.CountsBack && Units >= 0)
-      continue;
+    // `data[i - width]` steps into a neighbour only on paper. But a step back
+    // to the very start of one is a distance.
+    const bool MayReachIn = Added.CountsBack && Units >= 0;
     const uint64_t Reached = Starts[I] + Bytes;
     for (uint32_t J = 0; J < Count; ++J)
-      if (Reached >= Starts[J] && Reached < Ends[J] &&
+      if ((MayReachIn ? Bytes < 0 && Reached == Starts[J]
+                      : Reached >= Starts[J] && Reached < Ends[J]) &&
           mustBeApart(Buffers[I], Buffers[J]))
         return false;
   }

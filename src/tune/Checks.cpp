@@ -29,9 +29,11 @@ void Checks::noteTwins(const Selection &Tried, const RehearsalRun &Run) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
       Known[Kernel][Name].TriedTwin = true;
+  // A launch that was passed over may be the one that differed.
   for (const auto &[Kernel, Variants] : Run.Compared)
     for (const auto &[Name, Result] : Variants)
-      Known[Kernel][Name].OfTwin = Result;
+      if (!Run.Unsettled.contains(Kernel))
+        Known[Kernel][Name].OfTwin = Result;
 }
 
 Checks::Evidence Checks::evidenceOf(const std::string &Kernel,

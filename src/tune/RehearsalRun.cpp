@@ -22,9 +22,10 @@ static void printKernel(raw_ostream &Plan, const BuiltKernel &Kernel) {
         {Does.OrderMatters, "order-matters"}})
     if (Holds)
       Plan << Fact << '\n';
-  for (const Field &Next : Kernel.Fields)
-    if (Next.Kind == abi::FieldKind::Pointer)
-      Plan << formatv("pointer {0} {1}\n", Next.Argument, Next.Offset);
+  for (const Field &Next : Kernel.Pointers)
+    Plan << formatv("pointer {0} {1}\n", Next.Argument, Next.Offset);
+  for (const Field &Next : Kernel.Outputs)
+    Plan << formatv("output {0} {1}\n", Next.Argument, Next.Offset);
 }
 
 static std::string printPlan(const RehearsalOrder &Order) {
@@ -58,7 +59,8 @@ static bool addTimes(StringRef Line, Rehearsals &All) {
   return Whole;
 }
 
-static bool addComparison(StringRef Line, RehearsalRun &Found) {
+static bool addComparison(StringRef Line, const RehearsalOrder &Order,
+                          RehearsalRun &Found) {
   const SmallVector<std::string> Words(split(Line, '\t'));
   uint64_t Launch = 0;
   if (Words.size() != 4 || !to_integer(Words[2], Launch, 10))
@@ -66,6 +68,9 @@ static bool addComparison(StringRef Line, RehearsalRun &Found) {
   const auto &[Word, Kernel, Rest] = std::tie(Words[0], Words[1], Words[3]);
   if (Word == SkippedWord) {
     Found.Skipped.emplace(Kernel, Rest);
+    if (Order.Doubtful.contains(Kernel) &&
+        Order.Doubtful.at(Kernel).contains(Launch))
+      Found.Unsettled.insert(Kernel);
     return true;
   }
   // A variant counts as crashed until its process says how it did.
@@ -104,7 +109,7 @@ Expected<RehearsalRun> rehearseKernels(RunWith Run,
                                  return addTimes(Line, Found.Times);
                                }),
                      readLines(*Folder, ComparedSuffix, [&](StringRef Line) {
-                       return addComparison(Line, Found);
+                       return addComparison(Line, Order, Found);
                      })))
     return Failure;
   std::erase_if(Found.Crashed,

@@ -43,6 +43,8 @@ struct RehearsalRun {
   LaunchNumbers Doubtful;
   /// By kernel: why some launch could not be rehearsed.
   std::map<std::string, std::string> Skipped;
+  /// The kernels with a doubtful launch of the order's that could not be.
+  std::set<std::string> Unsettled;
   /// The variants that were running when their process ended.
   Selection Crashed;
   /// Why the run failed; empty if it did not.

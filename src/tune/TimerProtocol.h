@@ -21,7 +21,7 @@ constexpr char RehearsedSuffix[] = ".rehearsed";
 ///
 ///   trying KERNEL N VARIANT       The variant is about to take launch N.
 ///   LIKENESS KERNEL N VARIANT     It has, with this result.
-///   unlaunched KERNEL N VARIANT   It could not be launched.
+///   unlaunched KERNEL N VARIANT   It could not start, or had no work.
 ///   skipped KERNEL N REASON       The launch could not be rehearsed.
 constexpr char ComparedSuffix[] = ".compared";
 constexpr char TryingWord[] = "trying";

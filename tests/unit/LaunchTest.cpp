@@ -86,6 +86,19 @@ TEST_F(Launches, AnArgumentMustNotLeadToAnotherBuffer) {
   Buffers[0].Distances[0].CountsBack = 1;
   Size = 0x400;
   EXPECT_TRUE(areApart(First, Second));
+
+  // A step back may reach into the buffer before, but not to its start.
+  Buffers[0].Distances[0].Bytes = -4;
+  EXPECT_FALSE(areApart(Second, First));
+  Size = 0x3ff;
+  EXPECT_TRUE(areApart(Second, First));
+
+  // A square of 0x20 elements a side fills the allocation.
+  Buffers[0].Distances[0] = {.Of = Fields[2], .Bytes = 4, .Times = Fields[2]};
+  Size = 0x20;
+  EXPECT_TRUE(areApart(First, Third));
+  Size = 0x21;
+  EXPECT_FALSE(areApart(First, Third));
 }
 
 TEST_F(Launches, BuffersThatAreOnlyReadMayBeOne) {

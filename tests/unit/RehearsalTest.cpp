@@ -71,7 +71,7 @@ protected:
     bool Made = false;
     for (unsigned I = 0; I < Times; ++I)
       Made = Results->noteLaunch(
-          Launch{{&Kernel, nullptr, nullptr, takes, start}, *this});
+          Launch{{&Kernel, Arguments, nullptr, takes, start}, *this});
     return Made;
   }
   std::string report() { return Results ? Results->report() : ""; }
@@ -92,8 +92,13 @@ protected:
   Plan Asked = {.RepeatUntil = 100, .StopAt = 150};
   std::optional<Rehearser> Results;
   std::string Journal;
+  /// The one argument points into the second region.
+  uint64_t Pointer = 8;
+  void *Arguments[1] = {&Pointer};
   Memory Words = {};
-  std::function<void(bool IsVariant)> Code = [](bool /*IsVariant*/) {};
+  std::function<void(bool IsVariant)> Code = [this](bool /*IsVariant*/) {
+    ++Words[0];
+  };
   uint64_t Work = 0;
   uint64_t Taken = 0;
   double Clock = 0;
@@ -146,6 +151,21 @@ TEST_F(Rehearsing, WhatDoesNotVaryMustStillAgree) {
               return Memory{++Noise, 2, 3, IsVariant};
             }),
             "differs");
+}
+
+TEST_F(Rehearsing, ALaunchThatChangesNothingProvesNothing) {
+  // The generic kernel stores the zero that is there, and the variant is empty.
+  auto Stores = [&](bool IsVariant) {
+    Memory Left = Words;
+    Left[2] = IsVariant ? Left[2] : 0;
+    return Left;
+  };
+  EXPECT_EQ(compared(Stores), "unlaunched");
+  Asked.Kernels["k"].Outputs = {{}};
+  EXPECT_EQ(compared(Stores), "differs");
+  // What it also reads must be left as it is.
+  Asked.Kernels["k"].Pointers = {{}};
+  EXPECT_EQ(compared(Stores), "unlaunched");
 }
 
 TEST_F(Rehearsing, WhatCannotBeUndoneBecomesTheRealLaunch) {

@@ -351,9 +351,21 @@ BuiltKernels listFields(Module &M, const GpuTarget &Target) {
     Built.NumArguments = Kernel.arg_size();
     Built.Effects = findEffects(Kernel, Target);
     for (const auto &[Name, Found] :
-         findFields(Kernel, Kernel.arg_size(), Target))
+         findFields(Kernel, Kernel.arg_size(), Target)) {
       if (Built.Fields.size() < abi::MaxFields)
         Built.Fields.push_back(Found.Of);
+      if (Found.Of.Kind == abi::FieldKind::Pointer)
+        (all_of(make_pointee_range(Found.Reads), isOnlyWrittenThrough)
+             ? Built.Outputs
+             : Built.Pointers)
+            .push_back(Found.Of);
+    }
+    // A region's pointers are no fields. Its first is libomptarget's own.
+    for (const Argument &Given : Kernel.args())
+      if (isRegionKernel(Kernel) && Given.getArgNo() != 0 &&
+          Given.getType()->isPointerTy())
+        Built.Pointers.push_back({{static_cast<uint16_t>(Given.getArgNo()), 0,
+                                   sizeof(void *), abi::FieldKind::Pointer}});
   }
   return Kernels;
 }

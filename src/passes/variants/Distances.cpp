@@ -7,7 +7,9 @@
 // Nothing in the kernel tells such a stride from the width of a row. So each
 // argument that is a term or a factor of an index is noted, with the bytes that
 // one unit of it moves the pointer. The guard then checks that this step stays
-// within the pointer's own allocation, as a row's width does.
+// within the pointer's own allocation, as a row's width does. So it does
+// for the product of two arguments. An operation that is not understood passes
+// on whatever it is given.
 //
 // No guard can check a number that comes from memory, or from the address of
 // another buffer. With 64 bits, it may take a pointer anywhere. With 32 it is
@@ -22,6 +24,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
@@ -42,7 +45,9 @@ public:
 private:
   void follow(Value *Number, int64_t Scale);
   void visit(Instruction &Made, int64_t Scale);
+  void visitOther(Instruction &Made, int64_t Scale);
   void noteSource(const Instruction &Source);
+  std::optional<Field> fieldIn(Value *Number) const;
 
   const GpuTarget &Target;
   DenseMap<const Value *, Field> FieldOf;
@@ -77,25 +82,74 @@ void Tracer::follow(Value *Number, int64_t Scale) {
   Subtracts |= Scale < 0 || (Known && Known->isNegative());
   // A loop that multiplies its counter has a new scale in each iteration.
   constexpr unsigned MaxScales = 8;
-  if (Scale != 0 && isInt<32>(Scale) && !isa<Constant>(Number) &&
+  // Where a division has rounded the scale away, a unit counts as a byte.
+  if (Scale == 0 || !isInt<32>(Scale))
+    Scale = Scale < 0 ? -1 : 1;
+  if (Number->getType()->isIntegerTy() && !isa<Constant>(Number) &&
       (!isa<PHINode>(Number) ||
        count(make_first_range(Terms), Number) < MaxScales))
     Terms.insert({Number, Scale});
 }
 
+/// Returns the field that \p Number is, in any width.
+std::optional<Field> Tracer::fieldIn(Value *Number) const {
+  while (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(Number) ||
+         isPin(*Number))
+    Number = cast<Instruction>(Number)->getOperand(0);
+  const auto Given = FieldOf.find(Number);
+  return Given == FieldOf.end() ? std::nullopt : std::optional(Given->second);
+}
+
 /// \p Source makes a number that cannot be followed further.
 void Tracer::noteSource(const Instruction &Source) {
-  // Such as the inline PTX that divides, in lifted code.
-  const auto *Call = dyn_cast<CallBase>(&Source);
-  if (Target.indexIn(Source) || (Call && Call->doesNotAccessMemory() &&
-                                 reachOf(Source, Target) == Reach::Thread))
-    return;
   const unsigned Bits = Source.getType()->getScalarSizeInBits();
-  const auto *Load = dyn_cast<LoadInst>(&Source);
   Found.Unchecked |= Bits > 32;
-  Found.LoadsSetting |=
-      Bits == 32 && Load && !ByThread.contains(Load) &&
-      Load->getPointerAddressSpace() != Target.sharedAddressSpace();
+  Found.LoadsSetting |= Bits == 32 && !ByThread.contains(&Source);
+}
+
+/// Returns the opcode of an instruction, or the one that inline PTX starts
+/// with.
+static StringRef operationOf(const Instruction &Made) {
+  const auto *Call = dyn_cast<CallBase>(&Made);
+  if (!Call)
+    return Made.getOpcodeName();
+  if (const auto *Code = dyn_cast<InlineAsm>(Call->getCalledOperand()))
+    return StringRef(Code->getAsmString()).ltrim("{ \t\n").split('.').first;
+  StringRef Name = Call->getCalledOperand()->getName();
+  Name.consume_front("llvm.");
+  return Name.split('.').first;
+}
+
+/// For arithmetic that is not a sum, a product or a scaling by a constant.
+void Tracer::visitOther(Instruction &Made, int64_t Scale) {
+  const auto *Call = dyn_cast<CallBase>(&Made);
+  SmallVector<Value *> Inputs(Call ? Call->args() : Made.operands());
+  const StringRef Name = operationOf(Made);
+  auto KeepOnly = [&](auto Bounds) {
+    if (any_of(Inputs, Bounds))
+      erase_if(Inputs, std::not_fn(Bounds));
+  };
+  auto Varies = [&](const Value *Input) { return ByThread.contains(Input); };
+  if (Inputs.size() == 2 && Name.ends_with("rem")) {
+    Inputs = {Inputs[1]};
+  } else if (Inputs.size() == 2 && Name == "shl") {
+    // No one field says how far a shifted argument leads.
+    Found.Unchecked |= fieldIn(Inputs[0]).has_value();
+    Inputs.pop_back();
+  } else if (Inputs.size() == 2 &&
+             (Name.ends_with("div") || Name.ends_with("shr"))) {
+    Inputs.pop_back();
+  } else if (Name.ends_with("min")) {
+    KeepOnly(Varies);
+  } else if (Name == "and") {
+    // A mask bounds the result, unless it only aligns or selects.
+    KeepOnly([](Value *Input) {
+      return !match(Input, m_CombineOr(m_Not(m_Value()), m_Neg(m_Value())));
+    });
+    KeepOnly(std::not_fn(Varies));
+  }
+  for (Value *Input : Inputs)
+    follow(Input, Scale);
 }
 
 void Tracer::visit(Instruction &Made, int64_t Scale) {
@@ -136,8 +190,19 @@ void Tracer::visit(Instruction &Made, int64_t Scale) {
              isPin(Made)) {
     for (Value *Operand : drop_begin(Made.operands(), isa<SelectInst>(Made)))
       follow(Operand, Scale);
+    if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
+      if (const auto First = fieldIn(Left), Second = fieldIn(Right);
+          First && Second)
+        Found.Given.push_back({.Of = *First, .Bytes = Scale, .Times = *Second});
   } else if (isa<PtrToIntInst, PtrToAddrInst>(Made)) {
     Found.Unchecked = true;
+  } else if (const auto *Call = dyn_cast<CallBase>(&Made);
+             Call ? isGpuOperation(*Call) || isa<IntrinsicInst>(Call)
+                  : isa<BinaryOperator>(Made)) {
+    if (Made.mayReadFromMemory() && reachOf(Made, Target) != Reach::Warp)
+      noteSource(Made);
+    else
+      visitOther(Made, Scale);
   } else if (isa<LoadInst, CallBase, ExtractElementInst, ExtractValueInst,
                  BitCastInst, AtomicRMWInst>(Made)) {
     noteSource(Made);
@@ -169,6 +234,10 @@ Distances Tracer::trace(const GEPOperator &Address, const DataLayout &Layout) {
   return Found;
 }
 
+static bool areSame(Field A, Field B) {
+  return A.Argument == B.Argument && A.Offset == B.Offset && A.Size == B.Size;
+}
+
 /// Of a field's steps, the guard checks the shortest: an unrolled loop steps by
 /// several rows at once, also where the buffer has only one.
 static void add(Distances &All, const Distances &More) {
@@ -176,8 +245,7 @@ static void add(Distances &All, const Distances &More) {
   All.LoadsSetting |= More.LoadsSetting;
   for (const Distance &Next : More.Given) {
     const auto Same = find_if(All.Given, [&](const Distance &Earlier) {
-      return Earlier.Of.Argument == Next.Of.Argument &&
-             Earlier.Of.Offset == Next.Of.Offset;
+      return areSame(Earlier.Of, Next.Of) && areSame(Earlier.Times, Next.Times);
     });
     if (Same == All.Given.end()) {
       All.Given.push_back(Next);

@@ -38,6 +38,10 @@ struct Accesses {
   SmallVector<Place> Reads;
   /// False if every read is of memory that no thread may write.
   bool ReadsWritable = false;
+  /// It is accessed by an index that a thread loads, as in `out[next[i]]`, and
+  /// by one that it computes. Then one thread's place may be another's.
+  bool ByLoadedIndex = false;
+  bool ByComputedIndex = false;
   /// The offsets that are written, by what varies.
   DenseMap<const SCEV *, SmallVector<int64_t>> Writes;
 };
@@ -52,6 +56,9 @@ public:
         ByThread.insert(&Step);
     for (size_t I = 0; I < ByThread.size(); ++I)
       ByThread.insert_range(ByThread[I]->users());
+    Loaded.insert_range(make_filter_range(ByThread, IsaPred<LoadInst>));
+    for (size_t I = 0; I < Loaded.size(); ++I)
+      Loaded.insert_range(Loaded[I]->users());
     joinBuffers(Variant);
   }
 
@@ -70,7 +77,8 @@ public:
     return meetsUnknown() ||
            any_of(make_second_range(ByBuffer), [&](const Accesses &Own) {
              return !Own.Writes.empty() && !all_of(Own.Reads, [&](Place Read) {
-               return isOwn(Read, Own.Writes.lookup(Read.Varying));
+               return !(Own.ByLoadedIndex && Own.ByComputedIndex) &&
+                      isOwn(Read, Own.Writes.lookup(Read.Varying));
              });
            });
   }
@@ -146,6 +154,8 @@ private:
       Buffer.Writes[At.Varying].push_back(At.Offset);
     else
       Buffer.Reads.push_back(At);
+    (Loaded.contains(Address) ? Buffer.ByLoadedIndex : Buffer.ByComputedIndex) =
+        true;
     Buffer.ReadsWritable |= !Writes && !IsInvariant;
   }
 
@@ -185,6 +195,8 @@ private:
 
   ScalarEvolution &Evolution;
   SetVector<const Value *> ByThread;
+  /// What is computed from the values that each thread loads for itself.
+  SetVector<const Value *> Loaded;
   DenseSet<const Value *> Guarded;
   EquivalenceClasses<const Value *> Joined;
   DenseMap<const Value *, Accesses> ByBuffer;

@@ -23,6 +23,7 @@
 #include "passes/variants/Cooperation.h"
 #include "passes/variants/Draft.h"
 #include "passes/variants/Pins.h"
+#include "passes/variants/WideIndices.h"
 #include "support/LiftedMarks.h"
 
 #include "llvm/Analysis/ValueTracking.h"
@@ -170,6 +171,7 @@ void giveHardwareMeaning(Function &Copy, const GpuTarget &Target) {
   if (!Copy.hasFnAttribute(LiftedAttribute)) {
     // An address may be a null pointer plus a number.
     Copy.addFnAttr(Attribute::NullPointerIsValid);
+    widenAsBackEndWould(Copy);
     forgetInferredRanges(Copy);
     defineMissingReturns(Copy);
     for (Instruction &Next : instructions(Copy)) {

@@ -153,13 +153,39 @@ static bool isDefined(Instruction &Operation) {
   return !MayOverflow && isKnownNonZero(Input(1), Layout);
 }
 
+/// Returns the operand that picks a vector's element, or null.
+static Use *elementIndexOf(Instruction &Operation) {
+  return isa<ExtractElementInst, InsertElementInst>(Operation) &&
+                 !isa<Constant>(Operation.operands().end()[-1])
+             ? Operation.op_end() - 1
+             : nullptr;
+}
+
+/// LLVM infers a range for a function's result from the promises in its body.
+static void hideInferredRange(CallInst &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee || Callee->isDeclaration() ||
+      !(Callee->hasRetAttribute(Attribute::Range) ||
+        Callee->hasRetAttribute(Attribute::NoFPClass)))
+    return;
+  auto *Hidden = new FreezeInst(&Call, "", std::next(Call.getIterator()));
+  Call.replaceUsesWithIf(
+      Hidden, [&](const Use &Used) { return Used.getUser() != Hidden; });
+  pin(Hidden->getOperandUse(0), Hazard::Undefined);
+}
+
 void pinUndefinedOperations(Function &F) {
-  for (Instruction &Operation : instructions(F))
+  for (Instruction &Operation : instructions(F)) {
+    if (Use *Index = elementIndexOf(Operation))
+      pin(*Index, Hazard::Undefined);
+    if (auto *Call = dyn_cast<CallInst>(&Operation))
+      hideInferredRange(*Call);
     if (!isDefined(Operation))
       for (Use &Operand : inputsOf(Operation))
         // A flag of an intrinsic must stay a literal.
         if (!isa<CallBase>(Operation) || Operand.getOperandNo() == 0)
           pin(Operand, Hazard::Undefined);
+  }
 }
 
 using Values = DenseSet<const Value *>;
@@ -341,7 +367,23 @@ static bool needsPin(const Use &Operand, const Values &MayBeConstant) {
   return !foldsExactly(Operation);
 }
 
+/// Returns what is computed from literals alone, as `__expf(rsqrtf(0.5f))` is.
+/// LLVM may leave that, but ptxas then works it out for the generic kernel too.
+static Values findLiteralResults(Function &F) {
+  Values Found;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+    for (Instruction &Made : *Block)
+      if (!isa<PHINode, AllocaInst>(Made) && !Made.mayReadOrWriteMemory() &&
+          !isPin(Made) && !inputsOf(Made).empty() &&
+          all_of(inputsOf(Made), [&](const Value *Input) {
+            return mayBeConstant(Input, Found);
+          }))
+        Found.insert(&Made);
+  return Found;
+}
+
 void pinFloatOperations(Function &F, const GpuTarget &Target) {
+  const Values FromLiterals = findLiteralResults(F);
   const Values MayBeConstant = findMayBeConstant(F, Stage::BeforeAssuming);
   SmallVector<std::pair<Use *, Hazard>> Wanted;
   for (Instruction &Operation : instructions(F)) {
@@ -350,7 +392,7 @@ void pinFloatOperations(Function &F, const GpuTarget &Target) {
       continue;
     for (Use &Operand : inputsOf(Operation)) {
       // The generic kernel has its literals folded too.
-      if (isa<Constant>(Operand) ||
+      if (mayBeConstant(Operand, FromLiterals) ||
           (!Operand->getType()->isFPOrFPVectorTy() &&
            (!Approximate || isa<IntrinsicInst>(Operation))))
         continue;

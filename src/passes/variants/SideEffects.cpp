@@ -8,12 +8,14 @@
 //   while (*(volatile int *)flag == 0) {}        waits
 //   while (atomicCAS(lock, 0, 1) != 0) {}        waits
 //   while (atomicAdd(arrived, 0) < blocks) {}    waits
+//   while (*flag == 0) __syncthreads();          waits
 //   while (atomicAdd(next, 1) < items) {...}     takes tickets, and goes on
 //   do old = atomicCAS(sum, old, old + x); ...   tries again with a new value
 
 #include "passes/variants/SideEffects.h"
 
 #include "passes/variants/Cooperation.h"
+#include "passes/variants/Fields.h"
 #include "ptx/Operation.h"
 #include "support/LiftedMarks.h"
 
@@ -53,33 +55,41 @@ static bool isHarmless(const Function &Callee) {
                         "__assert", "__ockl_get_", "__ockl_hostcall"});
 }
 
-/// True for an update that can leave memory as it is, however often it is made.
-static bool mayOnlyRead(const AtomicRMWInst &Update) {
-  using enum AtomicRMWInst::BinOp;
-  if (!is_contained({Add, Sub, FAdd, FSub, Xor, UIncWrap, UDecWrap},
-                    Update.getOperation()))
-    return true;
-  const auto *Amount = dyn_cast<Constant>(Update.getValOperand());
-  return Amount && Amount->isZeroValue();
+/// True for an update that only counts up, and so hands out tickets.
+static bool takesTicket(const AtomicRMWInst &Update) {
+  const auto *Amount = dyn_cast<ConstantInt>(Update.getValOperand());
+  return Update.getOperation() == AtomicRMWInst::UIncWrap ||
+         (Update.getOperation() == AtomicRMWInst::Add && Amount &&
+          Amount->getValue().isStrictlyPositive());
 }
 
-/// True if what is computed from the loaded value may choose an address, or
-/// keep a loop going.
-static bool maySteer(const LoadInst &Load,
-                     const DenseSet<const BasicBlock *> &LoopExits) {
-  SetVector<const Value *> Derived;
-  Derived.insert(&Load);
-  for (size_t I = 0; I < Derived.size(); ++I)
-    for (const User *By : Derived[I]->users()) {
-      const auto &Next = *cast<Instruction>(By);
-      const bool IsFloat = Derived[I]->getType()->isFPOrFPVectorTy();
-      if (Next.isTerminator() ? LoopExits.contains(Next.getParent())
-                              : IsFloat && Next.getType()->isIntegerTy() &&
-                                    !isa<BitCastInst, FCmpInst>(Next))
-        return true;
-      Derived.insert(By);
-    }
-  return false;
+/// Returns the instructions of \p Loop that decide when it ends.
+static SetVector<const Instruction *> findDeciders(const Cycle &Loop) {
+  SmallVector<BasicBlock *> Exiting;
+  Loop.getExitingBlocks(Exiting);
+  SetVector<const Instruction *> Deciders;
+  for (const BasicBlock *Block : Exiting)
+    Deciders.insert(Block->getTerminator());
+  for (size_t I = 0; I < Deciders.size(); ++I)
+    for (const Value *Operand : Deciders[I]->operands())
+      if (const auto *Computed = dyn_cast<Instruction>(Operand);
+          Computed && Loop.contains(Computed->getParent()))
+        Deciders.insert(Computed);
+  return Deciders;
+}
+
+/// True if the loaded value is only stored, or added to another sum.
+static bool isOnlyPassedOn(const LoadInst &Load) {
+  SetVector<const Value *> Copies;
+  Copies.insert(&Load);
+  for (size_t I = 0; I < Copies.size(); ++I)
+    for (const User *By : Copies[I]->users())
+      if (isa<BitCastInst, FreezeInst, PHINode, ExtractElementInst,
+              InsertElementInst>(By))
+        Copies.insert(By);
+      else if (!isa<StoreInst, AtomicRMWInst>(By))
+        return false;
+  return true;
 }
 
 namespace {
@@ -122,19 +132,21 @@ private:
         {.Unrepeatable = Reason.str(), .MayWait = true, .UsesHeap = true});
   }
   bool isInBlock(const Value *Address) const;
-  bool steersBySums() const;
+  bool mayOverlap(const Value *First, const Value *Second) const;
+  bool computesWithSums() const;
+  bool endsOnlyByMemory(const Cycle &Loop) const;
 
   Function &Kernel;
   const GpuTarget &Target;
   const TargetLibraryInfoImpl Library;
   KernelEffects Found;
+  /// For each read of a field, the first read of that field.
+  DenseMap<const Value *, const Value *> FieldReads;
   /// Each function, and whether it may be called in a loop.
   SetVector<std::pair<Function *, unsigned>> Reached;
   SmallVector<const LoadInst *> Loads;
-  DenseSet<const BasicBlock *> LoopExits;
-  bool SumsInBlock = false;
-  bool SumsInGrid = false;
-  bool Synchronizes = false;
+  /// The addresses of floats that are added to atomically.
+  SmallVector<const Value *> Sums;
 };
 
 } // namespace
@@ -161,14 +173,9 @@ void EffectFinder::noteWrite(const Value *Address) {
   for (const Value *Object : Objects) {
     if (isInBlock(Object) || isa<Argument, ConstantData, Function>(Object))
       continue;
-    const auto *Load = dyn_cast<LoadInst>(Object);
-    const auto *Holder = Load ? dyn_cast<Argument>(getUnderlyingObject(
-                                    Load->getPointerOperand(), /*MaxLookup=*/0))
-                              : nullptr;
     if (const auto *Variable = dyn_cast<GlobalVariable>(Object))
       Found.WritesVariables |= !Variable->isConstant();
-    else if (!Holder || Holder->getParent() != &Kernel ||
-             !Holder->hasPointeeInMemoryValueAttr())
+    else if (!FieldReads.contains(Object))
       Found.WritesIndirectly = true;
   }
 }
@@ -183,12 +190,16 @@ void EffectFinder::visitUpdate(const AtomicRMWInst &Update, Place At) {
   using enum AtomicRMWInst::BinOp;
   const bool InBlock = isInBlock(Update.getPointerOperand());
   noteWrite(Update.getPointerOperand());
-  if (!Update.use_empty() && !InBlock && mayOnlyRead(Update))
+  // A sum that is only used as a place in a queue decides no loop.
+  const bool OnlyPlaces = Update.getOperation() == Add && At.Loop &&
+                          !findDeciders(*At.Loop).contains(&Update) &&
+                          !isa<Constant>(Update.getValOperand());
+  if (!Update.use_empty() && !InBlock && !takesTicket(Update) && !OnlyPlaces)
     noteFreshRead(At);
   const bool Adds = is_contained({FAdd, FSub}, Update.getOperation());
   if (Adds && Update.use_empty() &&
       (Update.getType()->isFloatTy() || Update.getType()->isDoubleTy()))
-    (InBlock ? SumsInBlock : SumsInGrid) = true;
+    Sums.push_back(Update.getPointerOperand());
   else if (Adds || !Update.use_empty() || Update.getOperation() == Xchg)
     Found.OrderMatters = true;
 }
@@ -281,8 +292,6 @@ void EffectFinder::visitIndirectCall(Place At) {
 }
 
 void EffectFinder::visitCall(CallBase &Call, Place At) {
-  Synchronizes |=
-      isGpuOperation(Call) && reachOf(Call, Target) != Reach::Thread;
   Function *Callee = Call.getCalledFunction();
   if (Call.isInlineAsm()) {
     if (Kernel.getParent()->getTargetTriple().isNVPTX())
@@ -299,7 +308,6 @@ void EffectFinder::visitCall(CallBase &Call, Place At) {
   if (!isHarmless(*Callee) && !prints(Callee->getName()))
     return noteWrites(Call);
   // OpenMP's runtime is handed the functions that hold a region's code.
-  Synchronizes |= Callee->getName().contains("barrier");
   for (Value *Given : Call.args())
     if (auto *Outlined = dyn_cast<Function>(Given))
       visitCallee(*Outlined, At);
@@ -322,14 +330,27 @@ void EffectFinder::visit(Instruction &Next, Place At) {
     const Value *Address = Swap->getPointerOperand();
     noteWrite(Address);
     Found.OrderMatters = true;
-    if (!isInBlock(Address) && !At.changes(Swap->getCompareOperand()) &&
+    const bool Retries = At.changes(Swap->getCompareOperand()) &&
+                         Swap->getCompareOperand() != Swap->getNewValOperand();
+    if (!isInBlock(Address) && !Retries &&
         !At.changes(Address->stripPointerCasts()))
       noteFreshRead(At);
   } else if (isa<FenceInst>(Next)) {
-    Synchronizes = true;
     if (reachOf(Next, Target) == Reach::Anything)
       noteFreshRead(At);
   }
+}
+
+/// True if the loop has no counter, and ends only when other memory changes. A
+/// barrier in it is enough to make a plain load fresh.
+bool EffectFinder::endsOnlyByMemory(const Cycle &Loop) const {
+  const SetVector<const Instruction *> Deciders = findDeciders(Loop);
+  return none_of(Deciders,
+                 IsaPred<PHINode, AtomicRMWInst, AtomicCmpXchgInst>) &&
+         any_of(Deciders, [&](const Instruction *Decider) {
+           const auto *Load = dyn_cast<LoadInst>(Decider);
+           return Load && !isInBlock(Load->getPointerOperand());
+         });
 }
 
 void EffectFinder::visit(Function &F, bool MayRepeat) {
@@ -337,34 +358,73 @@ void EffectFinder::visit(Function &F, bool MayRepeat) {
   Loops.compute(F);
   for (BasicBlock &Block : F) {
     const Cycle *Loop = Loops.getCycle(&Block);
-    if (Loop && any_of(successors(&Block), [&](const BasicBlock *Following) {
-          return !Loop->contains(Following);
-        }))
-      LoopExits.insert(&Block);
+    if (Loop && Loop->getHeader() == &Block)
+      Found.MayWait |= endsOnlyByMemory(*Loop);
     for (Instruction &Next : Block)
       visit(Next, {Loop, MayRepeat || Loop});
   }
 }
 
-/// A thread can rely on a sum only after it has synchronized with the others.
-bool EffectFinder::steersBySums() const {
-  return Synchronizes && any_of(Loads, [&](const LoadInst *Load) {
-           const Value *Address = Load->getPointerOperand();
-           return (isInBlock(Address) ? SumsInBlock : SumsInGrid) &&
-                  maySteer(*Load, LoopExits);
-         });
+/// Two arguments are taken to be apart. A kernel that read a sum through
+/// another would race with the other blocks.
+bool EffectFinder::mayOverlap(const Value *First, const Value *Second) const {
+  auto Origin = [&](const Value *Address) -> const Value * {
+    const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/0);
+    const auto *Given = dyn_cast<Argument>(Object);
+    if (FieldReads.contains(Object))
+      return FieldReads.at(Object);
+    return isa<GlobalVariable, AllocaInst>(Object) ||
+                   (Given && Given->getParent() == &Kernel)
+               ? Object
+               : nullptr;
+  };
+  if (Origin(First) && Origin(Second))
+    return Origin(First) == Origin(Second);
+  return isInBlock(First) == isInBlock(Second);
+}
+
+/// A twin's sums mean nothing. Arithmetic could swallow a difference in them,
+/// and a branch could skip the code that differs.
+bool EffectFinder::computesWithSums() const {
+  return any_of(Sums, [&](const Value *Sum) {
+    return any_of(Loads, [&](const LoadInst *Load) {
+      return mayOverlap(Load->getPointerOperand(), Sum) &&
+             !isOnlyPassedOn(*Load);
+    });
+  });
 }
 
 KernelEffects EffectFinder::run() {
+  for (const auto &[Name, Field] :
+       findFields(Kernel, Kernel.arg_size(), Target))
+    for (const Value *Read : Field.Reads)
+      FieldReads[Read] = Field.Reads.front();
   Reached.insert({&Kernel, false});
   // NOLINTNEXTLINE(modernize-loop-convert): each visit may add more.
   for (size_t I = 0; I < Reached.size(); ++I)
     visit(*Reached[I].first, Reached[I].second != 0);
-  if (SumsInBlock || SumsInGrid)
-    (steersBySums() ? Found.OrderMatters : Found.SumsFloats) = true;
+  if (!Sums.empty())
+    (computesWithSums() ? Found.OrderMatters : Found.SumsFloats) = true;
   if (Found.MayWait)
     refuse("it may wait for the host or for another kernel");
   return Found;
+}
+
+bool isOnlyWrittenThrough(const Value &Pointer) {
+  SetVector<const Value *> Addresses;
+  Addresses.insert(&Pointer);
+  for (size_t I = 0; I < Addresses.size(); ++I)
+    for (const Use &Used : Addresses[I]->uses()) {
+      const User *By = Used.getUser();
+      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(By))
+        Addresses.insert(By);
+      else if (!isa<ICmpInst>(By) &&
+               !(isa<StoreInst>(By) &&
+                 Used.getOperandNo() == StoreInst::getPointerOperandIndex()) &&
+               !(isa<MemIntrinsic>(By) && Used.getOperandNo() == 0))
+        return false;
+    }
+  return true;
 }
 
 KernelEffects findEffects(Function &Kernel, const GpuTarget &Target) {

@@ -8,6 +8,9 @@ namespace warpheat {
 
 KernelEffects findEffects(llvm::Function &Kernel, const GpuTarget &Target);
 
+/// True if nothing is read through \p Pointer, and it is not passed on.
+bool isOnlyWrittenThrough(const llvm::Value &Pointer);
+
 } // namespace warpheat
 
 #endif

@@ -4,9 +4,9 @@
 //
 // The compiler may fuse other multiplies and adds. In a twin, it fuses none.
 //
-// Atomics may add floats in another order. A twin adds their bits as integers
-// instead. That total means nothing, but it is the same in any order, and it
-// changes if a single term does. No tolerance is needed.
+// Atomics may add floats in another order. A twin adds hashes of their bits
+// as integers instead. That total means nothing, but it is the same in any
+// order, and it changes if a single term does. No tolerance is needed.
 //
 // ptx/Twins.cpp does the same for nvcc's kernels.
 
@@ -83,13 +83,18 @@ static void roundByItself(Instruction &Arithmetic) {
       Fence, [&](const Use &Used) { return Used.getUser() != Fence; });
 }
 
+/// The bits of round numbers end in zeros, and a few such would add up to zero.
+/// So each term is hashed to an odd number.
 static void addAsIntegers(AtomicRMWInst &Update) {
   IRBuilder<> B(&Update);
-  B.CreateAtomicRMW(
-      AtomicRMWInst::Add, Update.getPointerOperand(),
-      B.CreateBitCast(Update.getValOperand(),
-                      B.getIntNTy(Update.getType()->getScalarSizeInBits())),
-      Update.getAlign(), Update.getOrdering(), Update.getSyncScopeID());
+  const unsigned Width = Update.getType()->getScalarSizeInBits();
+  Value *Bits = B.CreateBitCast(Update.getValOperand(), B.getIntNTy(Width));
+  Value *Folded = B.CreateXor(Bits, B.CreateLShr(Bits, Width / 2));
+  Value *Hash =
+      B.CreateOr(B.CreateMul(Folded, B.getIntN(Width, 0x1e3779b1)), 1);
+  B.CreateAtomicRMW(AtomicRMWInst::Add, Update.getPointerOperand(), Hash,
+                    Update.getAlign(), Update.getOrdering(),
+                    Update.getSyncScopeID());
   Update.eraseFromParent();
 }
 

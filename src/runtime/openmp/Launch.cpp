@@ -63,7 +63,7 @@ extern "C" int __warpheat___tgt_target_kernel(void *Place, int64_t Device,
   abi::RehearseFunction *Timer =
       HasVariants && rehearses() ? findRehearser(nullptr, abi::RehearseOpenMp)
                                  : nullptr;
-  abi::openmp::Launch Where = {Device, Given};
+  abi::openmp::Launch Where = {Place, Device, Given};
   const bool Made =
       Timer &&
       rehearse(

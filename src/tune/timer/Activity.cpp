@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 namespace warpheat {
 
@@ -61,6 +62,19 @@ std::unique_lock<std::mutex> catchUp() {
   return std::unique_lock(activity().Lock);
 }
 
+/// True if other processes may have mapped the same host memory.
+static bool isInSharedMapping(uint64_t Address) {
+  std::ifstream Mappings("/proc/self/maps");
+  uint64_t Start = 0;
+  uint64_t End = 0;
+  char Dash = 0;
+  std::string Rest;
+  while (std::getline(Mappings >> std::hex >> Start >> Dash >> End, Rest))
+    if (Address >= Start && Address < End)
+      return Rest.at(4) == 's';
+  return false;
+}
+
 /// Goes by the name without its prefix, which covers cudart, the driver, and
 /// all versions of a call. Each parameter that is read here fills a word.
 static void noteCall(const CUpti_CallbackData &Call) {
@@ -85,6 +99,9 @@ static void noteCall(const CUpti_CallbackData &Call) {
     activity().Contexts.insert(Call.context);
   if (Name == "MemMap" || IsAny({"MemHostRegister", "HostRegister"}))
     activity().AllocatedForAll.insert(Parameter(0));
+  if (IsAny({"MemHostRegister", "HostRegister"}) &&
+      isInSharedMapping(Parameter(0)))
+    activity().Exported.insert(Parameter(0));
   if (IsAny({"IpcGetMemHandle", "MemPoolExportPointer"}))
     activity().Exported.insert(Parameter(1));
   // A network card is given memory after this call.

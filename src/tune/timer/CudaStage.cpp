@@ -104,6 +104,10 @@ public:
   bool isUnlisted(uint64_t Address) override;
   bool save(const std::vector<Region> &Regions) override;
   bool restore(size_t Index) override;
+  bool fill(const Region &Part, uint8_t Byte) override {
+    return SUCCEEDS(cuMemsetD8, Part.Start, Byte, Part.Size) &&
+           SUCCEEDS(cuCtxSynchronize);
+  }
   Digests digest(const std::vector<Region> &Regions) override;
   std::optional<uint64_t> finish() override;
   bool hasClock() override { return true; }

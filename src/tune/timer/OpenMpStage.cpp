@@ -1,9 +1,11 @@
 // Rehearsals with OpenMP. One call of libomptarget maps a region's data, runs
-// it, and copies the results back, and a replay repeats all of that. So it can
-// write to two kinds of memory: the host's, where the region maps that `from`
-// the device, and the device's, where data was there already.
+// it, and copies the results back. Around the replays, this maps that data
+// once, as a `target data` construct would. Each replay then finds it on the
+// device with its pointers attached, and copies nothing unless it says
+// `always`.
 //
-// To know the second kind, this stands before the calls that put data there.
+// To know what else is on the device, this stands before the calls that put
+// data there.
 
 #include "tune/timer/OpenMpStage.h"
 
@@ -12,7 +14,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
+#include <utility>
 
 using namespace warpheat;
 using abi::openmp::KernelArguments;
@@ -59,6 +61,8 @@ public:
   const char *pause(const abi::Rehearsal &Launch, Patience Limit) override;
   void resume() override {
     dropCopies();
+    if (std::exchange(HoldsData, false))
+      passData(OMP_CALL(__tgt_target_data_end_mapper));
     gate().open();
   }
   std::vector<Region> memory() override;
@@ -81,6 +85,10 @@ private:
     return OMP_CALL(omp_target_memcpy)(addressOf(To.Start), From, To.Size, 0, 0,
                                        homeOf(To), Host) == 0;
   }
+  void passData(DataCall *To) const {
+    To(Place, Device, static_cast<int32_t>(Given.Count), Given.Bases,
+       Given.Starts, Given.Sizes, Given.Types, Given.Names, Given.Mappers);
+  }
   int homeOf(const Region &Part) const {
     return OnHost.contains(Part.Start) ? Host : Device;
   }
@@ -95,6 +103,8 @@ private:
 
   // These describe the launch that is being rehearsed.
   KernelArguments Given = {};
+  void *Place = nullptr;
+  bool HoldsData = false;
   int Device = 0;
   int Host = 0;
   std::set<uint64_t> OnHost;
@@ -110,6 +120,7 @@ static bool hasMapper(uint32_t Count, void **Mappers) {
 const char *OpenMpStage::pause(const abi::Rehearsal &Launch, Patience Limit) {
   const auto &Where = *static_cast<const abi::openmp::Launch *>(Launch.Where);
   Given = *Where.Given;
+  Place = Where.Place;
   Device = Where.Device == abi::openmp::DefaultDevice
                ? OMP_CALL(omp_get_default_device)()
                : static_cast<int>(Where.Device);
@@ -119,7 +130,11 @@ const char *OpenMpStage::pause(const abi::Rehearsal &Launch, Patience Limit) {
     return Obstacle;
   if (HasNoWait)
     return "the program uses nowait";
-  return hasMapper(Given.Count, Given.Mappers) ? "it has a mapper" : nullptr;
+  if (hasMapper(Given.Count, Given.Mappers))
+    return "it has a mapper";
+  passData(OMP_CALL(__tgt_target_data_begin_mapper));
+  HoldsData = true;
+  return nullptr;
 }
 
 uint64_t OpenMpStage::deviceAddressOf(const char *Start, uint64_t Size) const {
@@ -140,9 +155,9 @@ std::vector<Region> OpenMpStage::memory() {
   for (const auto &[Start, Size] : Mapped)
     if (const uint64_t Copy = deviceAddressOf(Start, Size))
       All.push_back({Copy, Size, Region::OnlyKernels});
-  for (const auto &[Place, Size] : Allocated)
-    if (Place.first == Device && Size != 0)
-      All.push_back({numberOf(Place.second), Size, Region::OnlyKernels});
+  for (const auto &[Key, Size] : Allocated)
+    if (Key.first == Device && Size != 0)
+      All.push_back({numberOf(Key.second), Size, Region::OnlyKernels});
   for (uint32_t I = 0; I < Given.Count; ++I) {
     const auto *Start = static_cast<const char *>(Given.Starts[I]);
     const auto Size = static_cast<uint64_t>(Given.Sizes[I]);
@@ -155,8 +170,7 @@ std::vector<Region> OpenMpStage::memory() {
       All.push_back({Copy, Size, Region::OnlyKernels});
     // With unified memory, the device's address is the host's.
     if (Copy == numberOf(Start) ||
-        ((Type & KernelArguments::From) &&
-         (Copy == 0 || (Type & KernelArguments::Always)))) {
+        ((Type & KernelArguments::From) && (Type & KernelArguments::Always))) {
       All.push_back({numberOf(Start), Size, Region::OnlyKernels});
       OnHost.insert(numberOf(Start));
     }
@@ -260,11 +274,27 @@ void omp_target_free(void *Start, int Device) {
   OMP_CALL(omp_target_free)(Start, Device);
 }
 
-__attribute__((visibility("default"))) int
-omp_target_memcpy(void *To, const void *From, size_t Bytes, size_t ToOffset,
-                  size_t FromOffset, int ToDevice, int FromDevice) {
-  const ThroughGate Passing;
-  return OMP_CALL(omp_target_memcpy)(To, From, Bytes, ToOffset, FromOffset,
-                                     ToDevice, FromDevice);
-}
+/// These take up to thirteen arguments, all of which are integers or pointers.
+#define STAND_BEFORE_COPY(Name, EndsLater)                                     \
+  __attribute__((visibility("default"),                                        \
+                 no_sanitize("address", "function"))) void *                   \
+  before_##Name(void *A, void *B, void *C, void *D, void *E, void *F, void *G, \
+                void *H, void *I, void *J, void *K, void *L,                   \
+                void *M) asm(#Name);                                           \
+  void *before_##Name(void *A, void *B, void *C, void *D, void *E, void *F,    \
+                      void *G, void *H, void *I, void *J, void *K, void *L,    \
+                      void *M) {                                               \
+    const ThroughGate Passing;                                                 \
+    if (EndsLater)                                                             \
+      stage().HasNoWait = true;                                                \
+    return inOmpTarget<decltype(before_##Name)>(#Name)(A, B, C, D, E, F, G, H, \
+                                                       I, J, K, L, M);         \
+  }
+
+STAND_BEFORE_COPY(omp_target_memcpy, false)
+STAND_BEFORE_COPY(omp_target_memcpy_async, true)
+STAND_BEFORE_COPY(omp_target_memcpy_rect, false)
+STAND_BEFORE_COPY(omp_target_memcpy_rect_async, true)
+STAND_BEFORE_COPY(omp_target_memset, false)
+STAND_BEFORE_COPY(omp_target_memset_async, true)
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)

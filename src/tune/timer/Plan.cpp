@@ -9,9 +9,9 @@ static void readFact(std::istream &File, const std::string &Fact,
   Kernel.WritesVariables |= Fact == "writes-variables";
   Kernel.WritesIndirectly |= Fact == "writes-indirectly";
   Kernel.OrderMatters |= Fact == "order-matters";
-  if (abi::Field Pointer = {};
-      Fact == "pointer" && File >> Pointer.Argument >> Pointer.Offset)
-    Kernel.Pointers.push_back(Pointer);
+  if (abi::Field Pointer = {}; (Fact == "pointer" || Fact == "output") &&
+                               File >> Pointer.Argument >> Pointer.Offset)
+    (Fact == "output" ? Kernel.Outputs : Kernel.Pointers).push_back(Pointer);
   if (std::string Variant; Fact == "leave-out" && File >> Variant)
     Kernel.LeftOut.insert(Variant);
   if (uint64_t Launch = 0; Fact == "doubtful" && File >> Launch)

@@ -19,8 +19,9 @@ struct KernelPlan {
   bool WritesVariables = false;
   bool WritesIndirectly = false;
   bool OrderMatters = false;
-  /// The pointers among its arguments.
+  /// The pointers among its arguments through which it may read, and the rest.
   std::vector<abi::Field> Pointers;
+  std::vector<abi::Field> Outputs;
   /// The variants that have crashed or hung in an earlier run.
   std::set<std::string> LeftOut;
   /// The launches, from 1, on which an earlier run saw results differ.

@@ -131,10 +131,14 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
     Note(TryingWord, Tried->Name);
     std::optional<Likeness> Found;
     Times.push_back(Field.runVariant(*Tried, Found));
+    if (!Repeated.showsWork() && Found == Likeness::Same)
+      Found.reset();
     Note(Found ? LikenessWords[static_cast<size_t>(*Found)] : UnlaunchedWord,
          Tried->Name);
   }
-  Own.HasSample = true;
+  Own.HasSample |= Repeated.showsWork();
+  if (!Repeated.showsWork())
+    Note(SkippedWord, "it changed no memory");
   if (!IsTimed)
     return false;
   // The first run also paid for moving pages, and for waking the GPU.

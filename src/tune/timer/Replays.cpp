@@ -91,23 +91,30 @@ Replays::~Replays() {
     Gpu.resume();
 }
 
+uint64_t Replays::addressIn(abi::Field Pointer) const {
+  uint64_t Address = 0;
+  std::memcpy(&Address,
+              static_cast<char *>(Launch.Arguments[Pointer.Argument]) +
+                  Pointer.Offset,
+              sizeof(Address));
+  return Address;
+}
+
 bool Replays::reachesUnsaved(const KernelPlan &Kernel, bool HasHeap,
                              const std::vector<Region> &Known) {
   if ((Kernel.WritesVariables && !Gpu.listsVariables()) ||
       (Kernel.WritesIndirectly && (HasHeap || Gpu.hidesMemory())))
     return true;
-  return std::ranges::any_of(Kernel.Pointers, [&](abi::Field Pointer) {
-    uint64_t Address = 0;
-    std::memcpy(&Address,
-                static_cast<char *>(Launch.Arguments[Pointer.Argument]) +
-                    Pointer.Offset,
-                sizeof(Address));
+  auto IsUnsaved = [&](abi::Field Pointer) {
+    const uint64_t Address = addressIn(Pointer);
     return Address != 0 &&
            std::ranges::none_of(
                Known,
-               [&](const Region &Each) { return Each.isNear(Address); }) &&
+               [&](const Region &Each) { return Each.holds(Address); }) &&
            (HasHeap || Gpu.isUnlisted(Address));
-  });
+  };
+  return std::ranges::any_of(Kernel.Pointers, IsUnsaved) ||
+         std::ranges::any_of(Kernel.Outputs, IsUnsaved);
 }
 
 const char *Replays::begin(const Plan &Asked, const KernelPlan &Kernel) {
@@ -154,7 +161,39 @@ const char *Replays::runFirst(const KernelPlan &Kernel,
   First = {*Took, std::move(*Left)};
   putBack(First.Left);
   Launched = false;
+  ShowsWork = First.Left != Before;
+  if (!ShowsWork)
+    spoilOutputs(Kernel);
   return nullptr;
+}
+
+void Replays::fillSpoiled() {
+  constexpr uint8_t Unlikely = 0xa5;
+  for (const Region &Each : Spoiled)
+    if (!Gpu.fill(Each, Unlikely))
+      abandonProcess();
+}
+
+/// A launch that repeats an earlier one finds its results there already. So the
+/// buffers that it only writes are overwritten, and it runs again.
+void Replays::spoilOutputs(const KernelPlan &Kernel) {
+  for (const Region &Each : Saved) {
+    auto LeadsThere = [&](abi::Field Pointer) {
+      return Each.holds(addressIn(Pointer));
+    };
+    if (std::ranges::any_of(Kernel.Outputs, LeadsThere) &&
+        std::ranges::none_of(Kernel.Pointers, LeadsThere))
+      Spoiled.push_back(Each);
+  }
+  if (Spoiled.empty())
+    return;
+  fillSpoiled();
+  const Digests Filled = Gpu.digest(Saved);
+  // That also puts memory back.
+  if (std::optional<Outcome> Again = run(nullptr)) {
+    First.Left = std::move(Again->Left);
+    ShowsWork = Filled && First.Left != *Filled;
+  }
 }
 
 void Replays::putBack(const Result &Left) {
@@ -166,6 +205,7 @@ void Replays::putBack(const Result &Left) {
 std::optional<Replays::Outcome> Replays::run(const abi::Variant *Tried) {
   std::optional<uint64_t> Took;
   bool Started = false;
+  fillSpoiled();
   {
     const Watchdog Limit((FirstTook * HangFactor) + HangAllowance);
     // With OpenMP, a kernel that crashes looks like one that cannot start.

@@ -27,6 +27,8 @@ public:
   const char *begin(const Plan &Asked, const KernelPlan &Kernel);
   /// What that run did.
   const Outcome &first() const { return First; }
+  /// False if it changed no memory, so that an empty variant would agree.
+  bool showsWork() const { return ShowsWork; }
   /// True if that run could not be undone, and is now the program's own.
   bool hasLaunched() const { return Launched; }
 
@@ -40,12 +42,18 @@ private:
                       const std::vector<Region> &Known);
   const char *runFirst(const KernelPlan &Kernel,
                        const std::vector<Region> &Contested);
+  uint64_t addressIn(abi::Field Pointer) const;
+  void spoilOutputs(const KernelPlan &Kernel);
+  void fillSpoiled();
   void putBack(const Result &Left);
 
   Stage &Gpu;
   const abi::Rehearsal &Launch;
   std::vector<Region> Saved;
   Result Before;
+  /// The saved regions that are overwritten before each replay.
+  std::vector<Region> Spoiled;
+  bool ShowsWork = false;
   Outcome First;
   Patience FirstTook{};
   bool Paused = false;

@@ -33,6 +33,10 @@ bool HostCopyStage::restore(size_t Index) {
   return write(Copies[Index].first, Copies[Index].second.data());
 }
 
+bool HostCopyStage::fill(const Region &Part, uint8_t Byte) {
+  return write(Part, std::vector(Part.Size, static_cast<char>(Byte)).data());
+}
+
 Digests HostCopyStage::digest(const std::vector<Region> &Regions) {
   std::vector<Digest> All;
   std::vector<uint32_t> Words;

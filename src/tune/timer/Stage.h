@@ -19,11 +19,7 @@ struct Region {
   uint64_t Size;
   Writers WrittenBy;
 
-  /// An array that counts from 1 has its pointer a little outside.
-  bool isNear(uint64_t Address) const {
-    constexpr uint64_t Slack = 4096;
-    return Address + Slack >= Start && Address <= Start + Size + Slack;
-  }
+  bool holds(uint64_t Address) const { return Address - Start < Size; }
 };
 
 /// One for each region; nothing if they could not be read.
@@ -48,7 +44,7 @@ public:
   virtual bool hidesMemory() = 0;
   /// True if those regions include the variables of device code.
   virtual bool listsVariables() { return false; }
-  /// For a pointer that is near none of them: true if a kernel can use it, and
+  /// For a pointer into none of them: true if a kernel can use it, and
   /// it is no other name for one of them.
   virtual bool isUnlisted(uint64_t /*Address*/) { return true; }
 
@@ -56,6 +52,8 @@ public:
   virtual bool save(const std::vector<Region> &Regions) = 0;
   /// Puts back the saved region with that index.
   virtual bool restore(size_t Index) = 0;
+  /// Sets each byte of the region to \p Byte.
+  virtual bool fill(const Region &Part, uint8_t Byte) = 0;
   virtual Digests digest(const std::vector<Region> &Regions) = 0;
 
   /// Waits for the launch. Returns its time in nanoseconds, zero if that is not
@@ -72,6 +70,7 @@ class HostCopyStage : public Stage {
 public:
   bool save(const std::vector<Region> &Regions) override;
   bool restore(size_t Index) override;
+  bool fill(const Region &Part, uint8_t Byte) override;
   Digests digest(const std::vector<Region> &Regions) override;
 
 protected:

@@ -21,6 +21,12 @@ extern "C" __global__ void sums(float *Total, int Count) {
     atomicAdd(Total, 1.0F / static_cast<float>(1 + (me() * 97 % N)));
 }
 
+/// The bits of these 256 terms add up to zero.
+extern "C" __global__ void halves(float *Total, int Count) {
+  if (me() < Count)
+    atomicAdd(Total, 0.5F);
+}
+
 extern "C" __global__ void queues(int *Size, int *Queue, int Count) {
   if (me() < Count && me() % 3 == 0)
     Queue[atomicAdd(Size, 1)] = me();
@@ -53,9 +59,10 @@ template <typename T> static long long totalOf(const T *Memory, int Count) {
 static long long launch(const char *Name) {
   std::fprintf(stderr, "launching %s\n", Name);
   int *Out = onDevice<int>(N);
-  if (std::strcmp(Name, "sums") == 0) {
+  const bool Halves = std::strcmp(Name, "halves") == 0;
+  if (Halves || std::strcmp(Name, "sums") == 0) {
     auto *Total = onDevice<float>(1);
-    sums<<<4, 64>>>(Total, N);
+    (Halves ? halves : sums)<<<4, 64>>>(Total, N);
     return totalOf(Total, 1);
   }
   if (std::strcmp(Name, "squares") == 0)

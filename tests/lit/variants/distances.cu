@@ -23,6 +23,14 @@ __global__ void strided(int *Base, ptrdiff_t Stride, int *Out) {
   overwrite(Base + (Stride * gridDim.y), Out);
 }
 
+// However it is worked out, the distance comes from an argument.
+__global__ void computed(int *Base, ptrdiff_t Halves, int Two, ptrdiff_t Least,
+                         int *Out) {
+  overwrite(Base + max(static_cast<long long>(Halves / Two),
+                       static_cast<long long>(Least)),
+            Out);
+}
+
 __global__ void fromMemory(int *Base, const ptrdiff_t *Stride, int *Out) {
   overwrite(Base + *Stride, Out);
 }
@@ -43,6 +51,12 @@ __global__ void rotate(const int *In, int *Out) {
   Out[threadIndex()] = In[threadIndex() ^ 31];
 }
 
+// CHECK-DAG: scatter has no variant size1+2x128, because a thread may read what another writes
+__global__ void scatter(int *Out, const int *Order) {
+  Out[threadIndex()] = 1;
+  Out[Order[threadIndex()]] += 10;
+}
+
 int main(int NumWords, char ** /*Words*/) {
   int *Base = buffer<int>(256);
   int *Out = buffer<int>(128);
@@ -58,6 +72,8 @@ int main(int NumWords, char ** /*Words*/) {
     EXPECT(Result("in bytes") == Wanted);
     strided<<<2, 64>>>(Base, Stride, Out);
     EXPECT(Result("strided") == Wanted);
+    computed<<<2, 64>>>(Base, Stride * 2, 2, Stride < 0 ? Stride : 0, Out);
+    EXPECT(Result("computed") == Wanted);
     *Stored = Stride;
     fromMemory<<<2, 64>>>(Base, Stored, Out);
     EXPECT(Result("from memory") == Wanted);
@@ -66,17 +82,25 @@ int main(int NumWords, char ** /*Words*/) {
   };
   // CHECK: in bytes: size1 any-size
   // CHECK-NEXT: strided: size1 any-size
+  // CHECK-NEXT: computed: size1 any-size
   // CHECK-NEXT: from memory: size1 any-size
   // CHECK-NEXT: in a callee: size1 any-size
-  LaunchAll(128, 2);
+  LaunchAll(64, 2);
   // CHECK-NEXT: in a pool: size1
   rotate<<<2, 32>>>(Base + 64, Base + 64);
   launched("in a pool");
+  int *Order = shared<int>(64);
+  for (int I = 0; I < 64; ++I)
+    Order[I] = I;
+  // CHECK-NEXT: scattered: size1
+  scatter<<<2, 32>>>(Out, Order);
+  launched("scattered");
   endTraining(NumWords);
 
   // No guard can see a distance in memory, so the variant must be right for it.
   // CHECK-NEXT: in bytes: generic
   // CHECK-NEXT: strided: generic
+  // CHECK-NEXT: computed: generic
   // CHECK-NEXT: from memory: size1 any-size
   LaunchAll(Out - Base, 6);
 }

@@ -71,7 +71,7 @@ KERNEL g(float *Total, const float *Terms) {
   atomicAdd(Total, Part);
 }
 
-// With the sum of the terms' bits for an index, this one could crash.
+// This one computes with its sum, which in a twin would mean nothing.
 // CHECK-NEXT: h: order_matters uses_floats
 KERNEL h(int *Table, const float *Terms) {
   __shared__ float Part;
@@ -87,3 +87,32 @@ KERNEL i() { printf("%p\n", malloc(4)); }
 
 // CHECK-NEXT: j: unrepeatable{{.*}}
 KERNEL j(cudaSurfaceObject_t Image) { surf2Dwrite(1, Image, 0, 0); }
+
+// CHECK-NEXT: k: may_wait unrepeatable
+KERNEL k(const int *Flag) {
+  while (*Flag == 0)
+    __syncthreads();
+}
+
+// CHECK-NEXT: l: may_wait order_matters unrepeatable
+KERNEL l(int *Semaphore) {
+  while (atomicSub(Semaphore, 1) <= 0)
+    atomicAdd(Semaphore, 1);
+}
+
+// A branch on a sum is a computation too.
+// CHECK-NEXT: m: order_matters uses_floats
+KERNEL m(float *Total, int *Out) {
+  atomicAdd(Total, 1);
+  __syncthreads();
+  if (*Total > 2)
+    Out[threadIdx.x] = 1;
+}
+
+struct Table {
+  int *Rows[4];
+};
+
+// No launch shows which of these pointers is used.
+// CHECK-NEXT: n: writes_indirectly
+KERNEL n(Table Given) { ++Given.Rows[blockIdx.x][threadIdx.x]; }
