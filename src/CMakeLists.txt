@@ -226,7 +226,8 @@ target_link_options(thread-names PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_library(intercept MODULE launcher/Intercept.cpp launcher/intercept/Generators.cpp
                              launcher/intercept/Originals.cpp launcher/intercept/Products.cpp
-                             launcher/intercept/Requests.cpp)
+                             launcher/intercept/Requests.cpp launcher/intercept/Writes.cpp)
+target_link_libraries(intercept PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 

@@ -112,7 +112,9 @@ void GeneratedFiles::addVariables(Environment &Variables) const {
   constexpr char TextVariable[] = "WARPHEAT_DEBUG_RULE_TEXT";
   Variables.insert(
       {{GeneratedVariable, Folder},
-       {TextVariable, "$@\n$(wordlist 1,200,$?)"},
+       {KeptVariable, NothingKept},
+       {TextVariable,
+        "$(if $(filter /%,$@),,$(CURDIR)/)$@\n$(wordlist 1,200,$?)"},
        {FlagsVariable, sys::Process::GetEnv(FlagsVariable).value_or("") + " " +
                            RuleVariable + "=$${" + TextVariable + "}"}});
 }
@@ -120,6 +122,10 @@ void GeneratedFiles::addVariables(Environment &Variables) const {
 Error GeneratedFiles::observe(function_ref<Error()> Build) {
   if (Error Failure = makeFolder(Folder))
     return Failure;
+  if (const std::string Started = joinPath(Folder, StartedName);
+      !sys::fs::exists(Started))
+    if (Error Failure = writeFile(Started, ""))
+      return Failure;
   if (Error Failure = Build())
     return Failure;
   for (const std::string &Record : filesIn(Folder, NinjaSuffix))
@@ -129,18 +135,40 @@ Error GeneratedFiles::observe(function_ref<Error()> Build) {
   return Error::success();
 }
 
-/// Names the files whose rules have been skipped since the last call. Returns
-/// true if there are any.
-bool GeneratedFiles::reportSkipped() {
+/// Returns where the links in \p Folder that end in \p Suffix lead.
+static std::set<std::string> linkedFiles(StringRef Folder, StringRef Suffix) {
   std::set<std::string> Files;
-  for (const std::string &Mark : filesIn(Folder, SkippedSuffix))
-    if (const std::string File = followLinks(Mark);
-        Reported.insert(File).second)
-      Files.insert(File);
-  for (const std::string &File : Files)
-    say("did not generate {0} again, since it may have been edited",
-        shortPath(File));
-  return !Files.empty();
+  for (const std::string &Link : filesIn(Folder, Suffix))
+    Files.insert(normalPath(followLinks(Link)));
+  return Files;
+}
+
+std::set<std::string> GeneratedFiles::written() const {
+  return linkedFiles(Folder, WrittenSuffix);
+}
+
+void GeneratedFiles::reportLeftOut() {
+  for (const std::string &File : linkedFiles(Folder, LeftOutSuffix))
+    // The libraries of a toolkit are no part of the project.
+    if (const StringRef Name = shortPath(File);
+        Name != File && Reported.insert(File).second)
+      say("left out the GPU code in {0}, which was linked but not compiled; if "
+          "the build can make it, give a --clean that removes it",
+          Name);
+}
+
+bool GeneratedFiles::reportKept() {
+  auto Report = [&](StringRef Suffix) {
+    const size_t Before = Reported.size();
+    for (const std::string &File : linkedFiles(Folder, Suffix))
+      if (Reported.insert(File).second)
+        say("did not generate {0} again, since it may have been edited",
+            shortPath(File));
+    return Reported.size() != Before;
+  };
+  const bool HasSkipped = Report(SkippedSuffix);
+  Report(KeptSuffix);
+  return HasSkipped;
 }
 
 Error GeneratedFiles::protect(function_ref<Error()> Build) {
@@ -148,18 +176,17 @@ Error GeneratedFiles::protect(function_ref<Error()> Build) {
   if (Error Failure = writeFile(Marking, ""))
     return Failure;
   Error Failure = Build();
-  bool Repeats = reportSkipped() || HasProtected;
+  bool Repeats = reportKept() || HasProtected;
   HasProtected = Repeats;
   // Of a rule with several targets, make names only one that is out of date. So
   // the build is repeated until all of them have been marked as new.
-  for (; !Failure && Repeats; Repeats = reportSkipped())
+  for (; !Failure && Repeats; Repeats = reportKept())
     Failure = Build();
   std::ignore = sys::fs::remove(Marking);
   return Failure;
 }
 
 Error GeneratedFiles::restoreOriginals() {
-  reportSkipped();
   for (const std::string &Link : filesIn(Folder, OriginalSuffix)) {
     const std::string Copy = StringRef(Link).rsplit('.').first.str();
     const std::string File = followLinks(Link);

@@ -9,6 +9,7 @@
 // the edits. So such a rule is skipped. launcher/intercept/Generators.cpp
 // decides that as a rule starts. This class gives it each rule's target and
 // inputs: make expands them into a variable, and ninja is asked beforehand.
+// For a rule that has to run, see launcher/intercept/Writes.h.
 
 #ifndef WARPHEAT_CLI_GENERATEDFILES_H
 #define WARPHEAT_CLI_GENERATEDFILES_H
@@ -34,13 +35,19 @@ public:
   llvm::Error protect(llvm::function_ref<llvm::Error()> Build);
   /// Returns true if that has skipped a rule.
   bool hasProtected() const { return HasProtected; }
-  /// Puts back the files without GPU code that were rebuilt to be covered; see
+  /// Puts back the compiled files that were rebuilt for Warpheat; see
   /// launcher/intercept/Originals.h.
   llvm::Error restoreOriginals();
+  /// Returns the files that compilers and linkers wrote under orders.
+  std::set<std::string> written() const;
+  /// Names the files that have been kept since the last call. Returns true if
+  /// the rule of one was skipped.
+  bool reportKept();
+  /// Names the files with GPU code that were linked as the user had built them.
+  void reportLeftOut();
 
 private:
   llvm::Error recordRules(llvm::StringRef Ninja) const;
-  bool reportSkipped();
 
   const std::string Folder;
   std::set<std::string> Reported;

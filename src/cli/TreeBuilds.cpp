@@ -8,6 +8,9 @@
 // to remove those and to build again. Where make knows only a stamp, and would
 // not miss the object, its source looks changed. Where that is not enough,
 // --clean comes first.
+//
+// To undo it all is to put back the files that were rebuilt, and to run the
+// command as the user would, which makes the rest and whatever copies them.
 
 #include "cli/Builds.h"
 
@@ -23,12 +26,11 @@
 #include "llvm/Support/Process.h"
 
 #include <set>
+#include <sys/time.h>
 
 using namespace llvm;
 
 namespace warpheat {
-
-static constexpr char GpuSources[] = "/*.cu/*.hip/";
 
 static std::string now() {
   return itostr(std::chrono::system_clock::now().time_since_epoch() /
@@ -54,6 +56,7 @@ public:
     return findFiles(Known.at(Current).first.Store, StoredOutputSuffix);
   }
   Error undo() override;
+  void keep() override { Generated.reportKept(); }
 
 private:
   /// The keys of some compiles of device code.
@@ -61,7 +64,9 @@ private:
 
   Error claimTree();
   void addWatch(Environment &Variables) const;
-  Expected<size_t> removeOutputs();
+  Error removeOutputs();
+  Error clean();
+  Environment changesToRebuild() const;
   Expected<Keys> compiled();
   Error runShell(Environment Variables);
   Error buildAll();
@@ -69,6 +74,7 @@ private:
   Expected<Keys> build(bool Forced);
   Error switchTo(StringRef Name);
   Error buildAsUser();
+  void removeInstrumented(sys::TimePoint<> Before) const;
 
   std::map<std::string, std::pair<Orders, Environment>, std::less<>> Known;
   std::string Current;
@@ -77,10 +83,16 @@ private:
   unsigned NumMade = 0;
   Keys Usual;
   bool MustForce = false;
-  bool HasStamps = false;
   bool HasCodeObject = false;
-  const std::string StartedAt = now();
+  const sys::TimePoint<> Started = std::chrono::system_clock::now();
+  /// Set once a build has brought the tree up to date.
+  bool WasUpToDate = false;
+  /// Set once an output has depended on the flags.
+  bool HasCompiled = false;
+  /// The sources of the outputs that make or ninja may know only by a stamp.
   std::set<std::string> Sources;
+  /// make's stamp for each such output.
+  std::map<std::string, std::string> Stamps;
   GeneratedFiles Generated{Scratch};
   /// As in RunOptions.
   bool Restores = false;
@@ -133,33 +145,40 @@ void TreeBuilds::addVariables(Environment &Variables) const {
        {OrdersVariable, formatv("{0}", json::Value(Own))},
        {LinkAlsoVariable, joinPath(Own.Store, ProfileRuntimeName)},
        // A run may build too, as `make check` does.
-       {ChangedAtVariable, StartedAt},
+       {ChangedAtVariable, itostr(Started.time_since_epoch().count())},
        {OutdatedVariable,
         asText(Own.CoversHost ? Outdated::ClangFiles : Outdated::GpuFiles)},
        // It cannot see the flags, so it must neither answer nor learn.
        {"CCACHE_DISABLE", "1"}});
 }
 
-Expected<size_t> TreeBuilds::removeOutputs() {
+Error TreeBuilds::removeOutputs() {
   const std::string Folder = Scratch.file("receipts");
   if (Error Failure = makeFolder(Folder))
     return Failure;
   Expected<std::vector<Receipt>> Receipts = readReceipts(Folder);
   if (!Receipts)
     return Receipts.takeError();
-  size_t Removed = 0;
   for (const Receipt &Made : *Receipts) {
+    HasCompiled = true;
     Sources.insert(Made.Sources.begin(), Made.Sources.end());
     for (const std::string &Output : Made.Outputs) {
-      Removed += sys::fs::exists(Output) ? 1 : 0;
+      if (!Made.Stamp.empty() && sys::fs::exists(Output))
+        Stamps[Output] = Made.Stamp;
       if (const std::error_code Cause = sys::fs::remove(Output))
         return failure("cannot remove {0}: {1}", Output, Cause.message());
     }
   }
   std::ignore = sys::fs::remove_directories(Folder);
-  if (Error Failure = makeFolder(Folder))
-    return Failure;
-  return Removed;
+  return makeFolder(Folder);
+}
+
+/// Returns the variables that have a build make the removed outputs again. Each
+/// link runs too, since its recipe may also copy the program.
+Environment TreeBuilds::changesToRebuild() const {
+  return {{ChangedAtVariable, now()},
+          {OutdatedVariable, asText(Outdated::GpuLinks)},
+          {ChangedNamesVariable, "/" + join(Sources, "/") + "/"}};
 }
 
 /// Returns the compiles of device code since the outputs were last removed.
@@ -183,44 +202,39 @@ Error TreeBuilds::runShell(Environment Variables) {
                     Given.Shell, Restores);
 }
 
+Error TreeBuilds::clean() {
+  Environment Watched;
+  addWatch(Watched);
+  return runQuietly("clean", {"/bin/sh", "-c", Given.Clean}, Watched,
+                    Given.Clean, Restores);
+}
+
 /// Has everything compiled that depends on the flags.
 Error TreeBuilds::buildAll() {
-  Environment Changed = {{ChangedAtVariable, now()}};
+  const Environment Changed = {{ChangedAtVariable, now()}};
   auto Force = [&] { return runShell(Changed); };
   if (!Given.Clean.empty()) {
-    Environment Watched;
-    addWatch(Watched);
-    if (Error Failure = runQuietly("clean", {"/bin/sh", "-c", Given.Clean},
-                                   Watched, Given.Clean, Restores))
+    if (Error Failure = clean())
       return Failure;
-    return Generated.observe(Force);
+    Error Failure = Generated.observe(Force);
+    WasUpToDate = !Failure;
+    return Failure;
   }
   if (Error Failure = Generated.observe(
           [&] { return runShell({{ChangedAtVariable, "0"}}); }))
     return Failure;
-  if (Error Failure = Generated.protect(Force))
-    return Failure;
-  Expected<Keys> Seen = compiled();
-  if (!Seen || !Seen->empty())
-    return Seen.takeError();
-  // A makefile may know only a stamp, and not the object.
-  HasStamps = true;
-  Changed[ChangedNamesVariable] = GpuSources;
+  WasUpToDate = true;
   return Generated.protect(Force);
 }
 
 /// Has the objects compiled again that removeOutputs removed.
 Error TreeBuilds::buildAgain() {
-  const Environment Changed = {
-      {ChangedAtVariable, now()},
-      {OutdatedVariable, asText(Outdated::GpuLinks)},
-      {ChangedNamesVariable,
-       "/" + join(Sources, "/") + (HasStamps ? GpuSources : "/")}};
+  const Environment Changed = changesToRebuild();
   return Generated.protect([&] { return runShell(Changed); });
 }
 
 Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
-  if (Error Failure = removeOutputs().takeError())
+  if (Error Failure = removeOutputs())
     return Failure;
   if (Error Failure = Forced ? buildAll() : buildAgain())
     return Failure;
@@ -249,6 +263,7 @@ Error TreeBuilds::switchTo(StringRef Name) {
         "kernels on this machine, and needs --clean unless it runs "
         "make or ninja",
         Given.Shell);
+  Generated.reportLeftOut();
   Usual = std::move(Seen);
   IsWhole = true;
   return Error::success();
@@ -280,31 +295,68 @@ Expected<std::vector<Mapping>> TreeBuilds::mappings() {
 
 /// Runs the command with no launcher, as the user would.
 Error TreeBuilds::buildAsUser() {
-  Environment Variables;
-  addWatch(Variables);
-  for (const char *Own : {ProfileVariable, DeviceVariable})
-    Variables[Own] = sys::Process::GetEnv(Own).value_or("");
-  return Generated.protect([&] {
+  auto Build = [&](Environment Variables) {
+    addWatch(Variables);
+    for (const char *Own : {ProfileVariable, DeviceVariable})
+      Variables[Own] = sys::Process::GetEnv(Own).value_or("");
     return runQuietly("plain", {"/bin/sh", "-c", Given.Shell}, Variables,
                       Given.Shell, /*Restores=*/true);
-  });
+  };
+  if (!Given.Clean.empty()) {
+    if (Error Failure = clean())
+      return Failure;
+    return Build({});
+  }
+  const Environment Changed = changesToRebuild();
+  if (Error Failure =
+          joinErrors(Generated.protect([&] { return Build(Changed); }),
+                     Generated.restoreOriginals()))
+    return Failure;
+  // The target of a skipped rule is newer than what has been put back.
+  return Generated.hasProtected() ? Generated.protect([&] { return Build({}); })
+                                  : Error::success();
+}
+
+/// Removes the programs with counters that nothing has replaced since \p
+/// Before, such as those that only the run builds.
+void TreeBuilds::removeInstrumented(sys::TimePoint<> Before) const {
+  // A stamp must not stand for an object that has been removed.
+  for (const auto &[Output, Stamp] : Stamps)
+    if (!sys::fs::exists(Output) && changeTime(Stamp) > Started) {
+      const timeval LongAgo[] = {{.tv_sec = 1}, {.tv_sec = 1}};
+      utimes(Stamp.c_str(), LongAgo);
+    }
+  size_t Removed = 0;
+  for (const std::string &File : Generated.written())
+    if (changeTime(File) > Started && changeTime(File) <= Before &&
+        StringRef(expectedToOptional(readFile(File)).value_or(""))
+            .contains("profraw"))
+      Removed += sys::fs::remove(File) ? 0 : 1;
+  if (Removed != 0)
+    say("removed {0}, which your next build will make again",
+        counted(Removed, "instrumented file"));
 }
 
 Error TreeBuilds::undo() {
-  Expected<size_t> Removed = removeOutputs();
-  if (!Removed)
-    return Removed.takeError();
+  if (Error Failure = removeOutputs())
+    return Failure;
+  Generated.reportKept();
+  Generated.reportLeftOut();
   if (Error Failure = Generated.restoreOriginals())
     return Failure;
-  // The user's next build would rebuild the generators, and run their rules.
-  if (Generated.hasProtected()) {
-    say("building plainly again, so that the generated files stay as they are");
-    return buildAsUser();
+  sys::TimePoint<> LastWritten;
+  for (const std::string &File : Generated.written())
+    LastWritten = std::max(LastWritten, changeTime(File));
+  // Or else the user would wait for a build that failed, or that they stopped.
+  if (WasUpToDate && HasCompiled) {
+    say("putting your own build back");
+    // The report stands, even if the plain build needs a GPU and has none.
+    if (Error Failure = buildAsUser())
+      say("{0}; build from clean, since a copy of the program may be "
+          "instrumented",
+          toString(std::move(Failure)));
   }
-  if (!Usual.empty() || *Removed != 0)
-    say("removed {0}; what was linked from such files is instrumented until "
-        "you build again, from clean if the build finds nothing to do",
-        counted(*Removed, "instrumented file"));
+  removeInstrumented(LastWritten);
   return Error::success();
 }
 

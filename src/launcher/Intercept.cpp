@@ -15,6 +15,7 @@
 #include "launcher/intercept/Paths.h"
 #include "launcher/intercept/Products.h"
 #include "launcher/intercept/Requests.h"
+#include "launcher/intercept/Writes.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -81,16 +82,15 @@ static void linkWithRuntime(const char *Linker, int Count, char **Words) {
   become(Linker, Longer);
 }
 
-/// Returns true if the file is to look out of date, and saves it if need be.
+/// Returns true if the file is to look out of date.
 static bool outdate(const char *Path) {
   const Product File = Product::at(Path);
   if (File.What == Product::Object && Tool.Which == Outdated::GpuLinks)
     return false;
-  if (File.UsesGpu || File.IsCovered)
-    return true;
-  if (!File.IsClangs || Tool.Which != Outdated::ClangFiles)
+  if (!File.UsesGpu && !File.IsCovered &&
+      (!File.IsClangs || Tool.Which != Outdated::ClangFiles))
     return false;
-  saveOriginal(Path);
+  noteOutdated(Path);
   return true;
 }
 
@@ -142,22 +142,39 @@ static void startTool(const char *Program, int Count, char **Words) {
     Tool.ChangedAt = strtol(When, nullptr, 10);
     Tool.Which = static_cast<Outdated>(*Which);
   }
+  // This holds for ninja's compiles, whose rules are not known.
+  setKept(isProtecting() ? Kept::Sources : Kept::Nothing, "");
 }
 
-/// Prepares for a compiler or linker to write its output.
-static void startWriter(int Count, char **Words) {
+/// Returns the file that a compiler, assembler or linker writes, if it is
+/// named.
+static const char *outputOf(int Count, char **Words) {
   const char *Output = nullptr;
-  bool Compiles = false;
-  for (int I = 1; I < Count; ++I) {
-    Compiles |= matches("@(-c|-dc|@*)", Words[I]);
-    if (matches("@(-o|--output?(-file))", Words[I]) && I + 1 < Count)
+  for (int I = 1; I + 1 < Count; ++I)
+    if (matches("@(-o|--output?(-file))", Words[I]))
       Output = Words[++I];
-  }
+  return Output;
+}
+
+/// Prepares for a compiler or linker to write its output under orders.
+static void startWriter(int Count, char **Words) {
+  const char *Output = outputOf(Count, Words);
+  bool Compiles = false;
+  for (int I = 1; I < Count; ++I)
+    Compiles |= matches("@(-c|-dc|@*)", Words[I]);
   if (Output && !matches("@(-|/dev/null|/dev/std*)", Output)) {
     claim(Output);
+    saveOriginal(Output);
     forgetStaleOriginal(Output, Count, Words);
+    noteWritten(Output);
+    noteLeftOut(Output, Count, Words);
   } else if (!Output && Compiles) {
     claim("");
+    // Each object is then named after its source.
+    for (int I = 1; I < Count; ++I)
+      if (const char *Name = basename(Words[I]); isSourceName(Name))
+        saveOriginal(PathText(
+            "%.*s.o", static_cast<int>(strrchr(Name, '.') - Name), Name));
   }
 }
 
@@ -165,7 +182,8 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   char Program[PATH_MAX] = "";
   if (readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
     return;
-  skipNeedlessRule(Count, Words);
+  inheritKept();
+  startRule(Count, Words);
   if (matches("*/@(?(g)make|ninja?(-build))", Program))
     startTool(Program, Count, Words);
   const char *First = Count > 1 ? Words[1] : "-";
@@ -174,10 +192,12 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
       !matches("-cc1*", First);
   const bool IsLinker = matches("*/@(?(*-)ld?(.*)|lld|mold)", Program);
   char *Launcher = getenv(InterceptVariable);
+  if (Launcher && (IsCompiler || IsLinker || matches("*/?(*-)as", Program)))
+    startWriter(Count, Words);
+  if (IsCompiler)
+    noteCompiler(Count, Words);
   if (!Launcher)
     return;
-  if (IsCompiler || IsLinker)
-    startWriter(Count, Words);
   if (IsCompiler)
     becomeLauncher(Launcher, Count, Words);
   // These would compile in another process, or on another machine.

@@ -16,7 +16,8 @@ constexpr char ChangedAtVariable[] = "WARPHEAT_DEBUG_CHANGED_AT";
 /// A digit for the Outdated files.
 constexpr char OutdatedVariable[] = "WARPHEAT_DEBUG_OUTDATED";
 /// The sources that make and ninja are to believe were changed at that time, by
-/// name or suffix: "/a.cpp/*.cu/".
+/// name: "/a.cpp/b.cu/". So were all that hold GPU code, unless only links are
+/// Outdated.
 constexpr char ChangedNamesVariable[] = "WARPHEAT_DEBUG_CHANGED_NAMES";
 
 /// Which compiled files make and ninja are to believe are out of date. Each
@@ -41,17 +42,28 @@ constexpr char PresencePrefix[] = "present-on-";
 
 /// The folder of cli/GeneratedFiles.h.
 constexpr char GeneratedVariable[] = "WARPHEAT_DEBUG_GENERATED";
-/// In that folder: a file that exists while the targets of skipped rules are to
-/// be marked as new, and is as old as that; a link to each such target; the
-/// folder, program and build file of each ninja; ninja's rules; and beside each
-/// saved original, a link to its place.
+/// In that folder: a file that is as old as the command; one that exists while
+/// the targets of skipped rules are to be marked as new, and is as old as that;
+/// a link to each such target; a link to each file whose new contents were
+/// discarded; the folder, program and build file of each ninja; ninja's rules;
+/// beside each saved original, a link to its place; a link to each file that a
+/// compiler or linker wrote under orders; and one to each old file of GPU code
+/// that a linker read.
+constexpr char StartedName[] = "started";
 constexpr char MarkingName[] = "marking";
 constexpr char SkippedSuffix[] = ".skipped";
+constexpr char KeptSuffix[] = ".kept";
 constexpr char NinjaSuffix[] = ".ninja";
 constexpr char RuleSuffix[] = ".rule";
 constexpr char OriginalSuffix[] = ".original";
-/// make sets this for each recipe: its target, a line break, and the
-/// prerequisites that are newer. A rule of ninja's has tabs between its
+constexpr char WrittenSuffix[] = ".written";
+constexpr char LeftOutSuffix[] = ".left-out";
+/// The files that a recipe may not replace (launcher/intercept/Writes.h). Its
+/// first value has room for any other.
+constexpr char KeptVariable[] = "WARPHEAT_DEBUG_KEPT";
+constexpr char NothingKept[] = "-0000000000000000";
+/// make sets this for each recipe: its target's absolute path, a line break,
+/// and the prerequisites that are newer. A rule of ninja's has tabs between its
 /// targets, and a line for each input.
 constexpr char RuleVariable[] = "WARPHEAT_DEBUG_RULE";
 
@@ -68,7 +80,7 @@ inline unsigned long hashOf(const char *Folder, const char *Name) {
 
 constexpr const char *InterceptVariables[] = {
     InterceptVariable,    LinkAlsoVariable, ChangedAtVariable, OutdatedVariable,
-    ChangedNamesVariable, RequestsVariable, GeneratedVariable};
+    ChangedNamesVariable, RequestsVariable, GeneratedVariable, KeptVariable};
 
 } // namespace warpheat
 

@@ -28,6 +28,7 @@ static Receipt withPaths(Receipt Made, std::string (*Convert)(StringRef)) {
   for (std::string &Path : concat<std::string>(Made.Sources, Made.Outputs))
     Path = Convert(Path);
   Made.Depfile = Convert(Made.Depfile);
+  Made.Stamp = Convert(Made.Stamp);
   return Made;
 }
 
@@ -133,11 +134,16 @@ Error OrderedCompile::store(const Compiled &Made,
     return Error::success();
 
   // Unless make's target is a stamp, removing the outputs has it compile again.
+  // ninja does not name its target, but CMake never hides an object.
   const char *Target = getenv(RuleVariable);
-  if (!Target || any_of(Done.Outputs, [&](StringRef Output) {
-        return sys::path::filename(Output) == sys::path::filename(Target);
+  if (any_of(Done.Outputs, [&](StringRef Output) {
+        return Output.contains("/CMakeFiles/") ||
+               (Target &&
+                sys::path::filename(Output) == sys::path::filename(Target));
       }))
     Done.Sources.clear();
+  else if (Target)
+    Done.Stamp = Target;
 
   if (Given.CoversHost)
     offerProfileRuntime(Made, Given.Store);

@@ -45,9 +45,12 @@ struct Orders {
 struct Receipt : Compiled {
   /// The same whenever this command runs in this folder.
   std::string Key;
+  /// make's target, if that stands for the outputs and is not one of them.
+  std::string Stamp;
 
   void members(auto &Map) {
     Map("key", Key);
+    Map("stamp", Stamp);
     Map("sources", Sources);
     Map("outputs", Outputs);
     Map("depfile", Depfile);

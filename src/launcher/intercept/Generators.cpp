@@ -4,6 +4,7 @@
 #include "launcher/intercept/Originals.h"
 #include "launcher/intercept/Paths.h"
 #include "launcher/intercept/Products.h"
+#include "launcher/intercept/Writes.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,9 +16,11 @@ namespace warpheat {
 
 bool isNamedAsChanged(const char *Path) {
   const char *Names = getenv(ChangedNamesVariable);
-  const char *Suffix = strrchr(Path, '.');
-  return Names && (strstr(Names, PathText("/%s/", basename(Path))) ||
-                   (Suffix && strstr(Names, PathText("/*%s/", Suffix))));
+  const char *Which = getenv(OutdatedVariable);
+  // A makefile may know only a stamp, and not the object.
+  return (Names && strstr(Names, PathText("/%s/", basename(Path)))) ||
+         (Which && static_cast<Outdated>(*Which) != Outdated::GpuLinks &&
+          isGpuSource(Path));
 }
 
 void recordNinja(const char *Program, int Count, char **Words) {
@@ -93,7 +96,7 @@ static bool isNeedless(const char *Folder, const char *Target,
   const Product Made = Product::at(Target);
   if (Made.isCompiled())
     return false;
-  // An empty stamp or an archive may stand for a step that passes GPU code on.
+  // A stamp or an archive may stand for a step that passes GPU code on.
   const bool IsText = Made.What == Product::Text;
   if (!Start.Exists && looksLikeResult(Target, IsText))
     return false;
@@ -108,16 +111,50 @@ static bool isNeedless(const char *Folder, const char *Target,
       IsOurDoing = true;
       const Product Tool = Product::at(Path);
       return Tool.What == Product::Linked &&
-             (Start.Exists ? IsText || !Tool.UsesGpu
-                           : isOriginalNoNewer(Path, Output.Status));
+             (Start.Exists
+                  ? IsText || !Tool.UsesGpu
+                  : !Tool.UsesGpu && isOriginalNoNewer(Path, Output.Status));
     }
     if (isNamedAsChanged(Path)) {
       IsOurDoing = true;
-      return IsText;
+      return isSourceName(Target);
     }
     return Input.Exists;
   });
   return IsOurDoing && HasNoOtherReason;
+}
+
+/// Returns the files that the rule for \p Target must leave as they are, which
+/// is none if it has a reason of its own to run.
+static Kept keptBy(const char *Folder, const char *Target, const char *Inputs,
+                   char Separator) {
+  // The first build, which brings the tree up to date, is all the user's.
+  if (const char *When = getenv(ChangedAtVariable); !When || *When == '0')
+    return Kept::Nothing;
+  const Node Output(Folder, Target);
+  // A change of flags removes the objects.
+  if (!Output.Exists && !isProtecting())
+    return Kept::Nothing;
+  const bool IsCompile = !Output.Exists || Product::at(Target).isCompiled();
+  bool ReadsChangedSource = false;
+  const bool IsOurDoing = allOf(Inputs, Separator, [&](const char *Path) {
+    const Node Input(Folder, Path);
+    if (!Input.Exists)
+      return *Path == '\0' || (IsCompile && isProtecting());
+    if (Input.wasSkipped())
+      return true;
+    if (Output.Exists ? !Input.isNewerThan(Output) : isOld(Path)) {
+      ReadsChangedSource |= isNamedAsChanged(Path);
+      return true;
+    }
+    // What is made of an object, such as an array of its bytes, must follow it.
+    const Product Tool = Product::at(Path);
+    return (IsCompile ? Tool.isCompiled() : Tool.What == Product::Linked) &&
+           (isProtecting() || isOriginalNoNewer(Path, Output.Status));
+  });
+  if (!IsOurDoing)
+    return Kept::Nothing;
+  return ReadsChangedSource && !IsCompile ? Kept::Text : Kept::Sources;
 }
 
 /// Records that the file's rule was skipped. In a build, the file also gets the
@@ -126,8 +163,7 @@ static bool isNeedless(const char *Folder, const char *Target,
 static bool markSkipped(const char *Folder, const char *Target) {
   if (char Whole[PATH_MAX]; realpath(Target, Whole))
     (void)symlink(Whole, Node(Folder, Target).Mark);
-  return access(PathText("%s/%s", Folder, MarkingName), F_OK) != 0 ||
-         utimensat(AT_FDCWD, Target, nullptr, 0) == 0;
+  return !isProtecting() || utimensat(AT_FDCWD, Target, nullptr, 0) == 0;
 }
 
 static char *ruleOfNinja(const char *Folder, int Count, char **Words) {
@@ -145,7 +181,7 @@ static char *ruleOfNinja(const char *Folder, int Count, char **Words) {
   return WasRead ? Rule : nullptr;
 }
 
-void skipNeedlessRule(int Count, char **Words) {
+void startRule(int Count, char **Words) {
   const char *Folder = getenv(GeneratedVariable);
   if (!Folder)
     return;
@@ -157,12 +193,19 @@ void skipNeedlessRule(int Count, char **Words) {
     *EndOfTarget = '\0';
   char *Inputs = Rule;
   const char *Targets = strsep(&Inputs, "\n");
-  if (Inputs && allOf(Targets, '\t', [&](const char *Target) {
-        return isNeedless(Folder, Target, Inputs, EndOfTarget ? ' ' : '\n');
-      })) {
-    if (allOf(Targets, '\t',
-              [&](const char *Target) { return markSkipped(Folder, Target); }))
+  const char Separator = EndOfTarget ? ' ' : '\n';
+  auto IsNeedless = [&](const char *Target) {
+    return isNeedless(Folder, Target, Inputs, Separator);
+  };
+  auto Skip = [&](const char *Target) { return markSkipped(Folder, Target); };
+  if (Inputs) {
+    if (allOf(Targets, '\t', IsNeedless) && allOf(Targets, '\t', Skip))
       _exit(EXIT_SUCCESS);
+    allOf(Targets, '\t', [&](const char *Target) {
+      setKept(keptBy(Folder, Target, Inputs, Separator), Target);
+      saveOriginal(Target);
+      return true;
+    });
   }
   free(Rule);
 }

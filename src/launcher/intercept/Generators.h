@@ -12,8 +12,9 @@ bool isNamedAsChanged(const char *Path);
 void recordNinja(const char *Program, int Count, char **Words);
 
 /// Exits with 0 if this process is a rule that would write a generated file
-/// again only because Warpheat had something rebuilt.
-void skipNeedlessRule(int Count, char **Words);
+/// again only because Warpheat had something rebuilt. If it is any other rule,
+/// decides which files that keeps (Writes.h), and saves its targets.
+void startRule(int Count, char **Words);
 
 } // namespace warpheat
 

@@ -2,6 +2,8 @@
 
 #include "launcher/InterceptProtocol.h"
 #include "launcher/intercept/Paths.h"
+#include "launcher/intercept/Products.h"
+#include "launcher/intercept/Writes.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,28 +17,91 @@ namespace warpheat {
 /// receives the file's real path.
 static PathText copyOf(const char *Path, char *Whole) {
   const char *Folder = getenv(GeneratedVariable);
-  // make looks at the system's libraries too, which it never rebuilds.
-  if (!Folder || !realpath(Path, Whole) || matches("/usr/lib*", Whole))
+  if (!Folder || !realpath(Path, Whole))
     return PathText("%s", "");
   return PathText("%s/%lu", Folder, hashOf("", Whole));
+}
+
+static bool isOlder(const char *Path, const char *Other) {
+  struct stat First, Second;
+  return fstatat(AT_FDCWD, Path, &First, 0) == 0 && S_ISREG(First.st_mode) &&
+         fstatat(AT_FDCWD, Other, &Second, 0) == 0 && isNewer(Second, First);
+}
+
+bool isOld(const char *Path) {
+  const char *Folder = getenv(GeneratedVariable);
+  return Folder && isOlder(Path, PathText("%s/%s", Folder, StartedName));
+}
+
+bool isProtecting() {
+  const char *Folder = getenv(GeneratedVariable);
+  return Folder && access(PathText("%s/%s", Folder, MarkingName), F_OK) == 0;
+}
+
+static PathText outdatedMarkOf(const PathText &Copy) {
+  return PathText("%s.outdated", Copy.text());
+}
+
+void noteOutdated(const char *Path) {
+  char Whole[PATH_MAX];
+  if (const PathText Copy = copyOf(Path, Whole); *Copy.text())
+    (void)symlink(Whole, outdatedMarkOf(Copy));
+}
+
+/// Leaves a link to a file, which need not exist yet, for the command to find.
+static void linkTo(const char *Path, const char *Suffix) {
+  const char *Folder = getenv(GeneratedVariable);
+  char Here[PATH_MAX] = "";
+  if (Folder && (Path[0] == '/' || getcwd(Here, sizeof(Here))))
+    (void)symlink(PathText("%s/%s", Here, Path),
+                  PathText("%s/%lu%s", Folder, hashOf(Here, Path), Suffix));
+}
+
+void noteWritten(const char *Path) { linkTo(Path, WrittenSuffix); }
+
+void noteLeftOut(const char *Output, int Count, char **Words) {
+  // The first build links what the second has yet to compile.
+  if (const char *When = getenv(ChangedAtVariable); !When || *When == '0')
+    return;
+  for (int I = 1; I < Count; ++I)
+    if (Words[I] != Output && isOld(Words[I]) &&
+        Product::at(Words[I]).HoldsKernels)
+      linkTo(Words[I], LeftOutSuffix);
+}
+
+bool copyWithTimes(const char *Path, const char *Copy) {
+  struct stat Status;
+  if (fstatat(AT_FDCWD, Path, &Status, 0) != 0 || access(Copy, F_OK) == 0)
+    return false;
+  const int From = open(Path, O_RDONLY | O_CLOEXEC);
+  const int To = open(Copy, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+  off_t Copied = 0;
+  while (sendfile(To, From, &Copied, Status.st_size) > 0) {
+  }
+  const timespec Times[] = {Status.st_atim, Status.st_mtim};
+  const bool IsWhole = Copied == Status.st_size &&
+                       fchmod(To, Status.st_mode) == 0 &&
+                       futimens(To, Times) == 0;
+  close(From);
+  close(To);
+  return IsWhole;
 }
 
 void saveOriginal(const char *Path) {
   char Whole[PATH_MAX];
   const PathText Copy = copyOf(Path, Whole);
-  const int From = open(Path, O_RDONLY | O_CLOEXEC);
-  const int To = open(Copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  if (struct stat Status; To >= 0 && fstat(From, &Status) == 0) {
-    off_t Copied = 0;
-    while (sendfile(To, From, &Copied, Status.st_size) > 0) {
-    }
-    const timespec Times[] = {Status.st_atim, Status.st_mtim};
-    if (Copied == Status.st_size && fchmod(To, Status.st_mode) == 0 &&
-        futimens(To, Times) == 0)
-      (void)symlink(Whole, PathText("%s%s", Copy.text(), OriginalSuffix));
-  }
-  close(From);
-  close(To);
+  // An object behind a stamp is rebuilt though make has never looked at it.
+  if (!isOld(Path) ||
+      (access(outdatedMarkOf(Copy), F_OK) != 0 && kept() == Kept::Nothing))
+    return;
+  // ninja would take the old file to have been built with the newest flags.
+  if (!isProtecting() && isOlder(Path, "build.ninja"))
+    return;
+  if (const Product File = Product::at(Path);
+      !File.isCompiled() || File.IsCovered)
+    return;
+  if (copyWithTimes(Path, Copy))
+    (void)symlink(Whole, PathText("%s%s", Copy.text(), OriginalSuffix));
 }
 
 static PathText linkOf(const char *Path) {
@@ -61,7 +126,7 @@ bool isOriginalNoNewer(const char *Tool, const struct stat &Output) {
 
 void forgetStaleOriginal(const char *Output, int Count, char **Words) {
   struct stat Original;
-  if (!findOriginal(Output, Original))
+  if (isProtecting() || !findOriginal(Output, Original))
     return;
   for (int I = 1; I < Count; ++I)
     if (struct stat Input; fstatat(AT_FDCWD, Words[I], &Input, 0) == 0 &&

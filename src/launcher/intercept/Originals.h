@@ -1,6 +1,6 @@
-// To cover host code, --build rebuilds files that have no GPU code, and a
-// generator may be among them. If it were left looking new, the user's next
-// build would run it. So each such file is saved first, and put back with its
+// `cover` rebuilds the user's objects and programs with counters. If it left
+// them so, or left a generator looking new, the user's next build would go
+// wrong. So each file is saved just before it is rebuilt, and put back with its
 // time at the end (cli/GeneratedFiles.h).
 
 #ifndef WARPHEAT_LAUNCHER_INTERCEPT_ORIGINALS_H
@@ -10,8 +10,22 @@
 
 namespace warpheat {
 
-/// Saves a file that is about to look out of date.
+/// Returns true if this is a regular file from before the command began.
+bool isOld(const char *Path);
+/// Returns true while the tree is up to date but for what Warpheat has done.
+bool isProtecting();
+
+/// Copies a file to a place where there is none yet.
+bool copyWithTimes(const char *Path, const char *Copy);
+
+/// Records that the file has been made to look out of date.
+void noteOutdated(const char *Path);
+/// Saves a file that is about to be rebuilt, if that is Warpheat's doing.
 void saveOriginal(const char *Path);
+/// Records that a compiler or linker writes this file under orders.
+void noteWritten(const char *Path);
+/// Records each old file of GPU code among a compiler's or linker's inputs.
+void noteLeftOut(const char *Output, int Count, char **Words);
 
 /// Returns true if \p Tool is rebuilt only because Warpheat wants that, and
 /// \p Output was up to date with it before.

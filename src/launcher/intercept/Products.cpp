@@ -39,11 +39,13 @@ struct Bytes {
 
 static void addMarks(Product &Found, Bytes Names) {
   Found.IsClangs |= Names.has("clang version");
-  Found.IsCovered |= Names.has("__llvm_covfun");
-  Found.UsesGpu |= Names.hasCall("cuda") || Names.hasCall("hip") ||
-                   Names.has("nv_fatbin") || Names.has("nv_relfatbin") ||
-                   Names.has("hip_fatbin") || Names.has(".llvm.offloading") ||
-                   Names.has("__tgt_") || Names.has("OFFLOAD_BUNDLE");
+  Found.IsCovered |= Names.has("__llvm_covfun") || Names.has("__warpheat_dump");
+  Found.HoldsKernels |= Names.has("nv_fatbin") || Names.has("nv_relfatbin") ||
+                        Names.has("hip_fatbin") ||
+                        Names.has(".llvm.offloading");
+  Found.UsesGpu |= Found.HoldsKernels || Names.hasCall("cuda") ||
+                   Names.hasCall("hip") || Names.has("__tgt_") ||
+                   Names.has("OFFLOAD_BUNDLE");
 }
 
 /// Reads only the names and the compilers' signatures, since make also looks at
@@ -96,6 +98,31 @@ static Product ofBytes(Bytes File) {
               : Product::Text};
 }
 
+/// Returns what \p Read makes of the file, or else a default value.
+template <typename Result>
+static Result readMapped(const char *Path, Result (*Read)(Bytes)) {
+  const int File = open(Path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (File < 0)
+    return {};
+  const auto Size = static_cast<size_t>(lseek(File, 0, SEEK_END));
+  void *Data = mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, File, 0);
+  close(File);
+  if (Data == MAP_FAILED)
+    return {};
+  const Result Found = Read({static_cast<const char *>(Data), Size});
+  munmap(Data, Size);
+  return Found;
+}
+
+bool isGpuSource(const char *Path) {
+  return matches("*.@(cu|hip)", Path) ||
+         (matches("*.@(c|cc|cpp|cxx|C)", Path) &&
+          readMapped<bool>(Path, [](Bytes File) {
+            return File.has("__global__") || File.has("__device__") ||
+                   File.has("omp target") || File.has("declare target");
+          }));
+}
+
 Product Product::at(const char *Path) {
   // Libtool shows make only a note, which stands for the object.
   if (matches("*.lo", Path)) {
@@ -108,17 +135,7 @@ Product Product::at(const char *Path) {
     // If both are missing, `cover` has removed them.
     return Found.isCompiled() ? Found : Product{Object, /*UsesGpu=*/true};
   }
-  const int File = open(Path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (File < 0)
-    return {};
-  const auto Size = static_cast<size_t>(lseek(File, 0, SEEK_END));
-  void *Data = mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, File, 0);
-  close(File);
-  if (Data == MAP_FAILED)
-    return {};
-  const Product Found = ofBytes({static_cast<const char *>(Data), Size});
-  munmap(Data, Size);
-  return Found;
+  return readMapped(Path, ofBytes);
 }
 
 } // namespace warpheat

@@ -11,12 +11,17 @@ struct Product {
   /// It holds GPU code, or calls CUDA, HIP or OpenMP's offloading.
   bool UsesGpu = false;
   bool IsClangs = false;
-  /// Its host code is covered, as it is after a `cover` that was killed.
+  /// It holds kernels that a compiler has put beside host code.
+  bool HoldsKernels = false;
+  /// It has Warpheat's counters, as it may after a `cover` that was killed.
   bool IsCovered = false;
 
   static Product at(const char *Path);
   bool isCompiled() const { return What >= Object; }
 };
+
+/// Returns true if the file is a source that a compiler makes GPU code of.
+bool isGpuSource(const char *Path);
 
 } // namespace warpheat
 
