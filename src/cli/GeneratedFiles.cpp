@@ -198,6 +198,15 @@ Error GeneratedFiles::restoreOriginals() {
     std::filesystem::last_write_time(
         File, std::filesystem::last_write_time(Copy, Cause), Cause);
   }
+  for (const std::string &Link : filesIn(Folder, SymlinkSuffix)) {
+    std::error_code Cause;
+    const auto Place = std::filesystem::read_symlink(Link, Cause);
+    if (!std::filesystem::is_symlink(Place, Cause) &&
+        std::filesystem::is_symlink(Link + SymlinkTextSuffix, Cause)) {
+      std::filesystem::remove(Place, Cause);
+      std::filesystem::copy_symlink(Link + SymlinkTextSuffix, Place, Cause);
+    }
+  }
   return Error::success();
 }
 

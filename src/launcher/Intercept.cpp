@@ -167,7 +167,7 @@ static void startWriter(int Count, char **Words) {
     saveOriginal(Output);
     forgetStaleOriginal(Output, Count, Words);
     noteWritten(Output);
-    noteLeftOut(Output, Count, Words);
+    noteLeftOut(Count, Words);
   } else if (!Output && Compiles) {
     claim("");
     // Each object is then named after its source.

@@ -58,6 +58,10 @@ constexpr char RuleSuffix[] = ".rule";
 constexpr char OriginalSuffix[] = ".original";
 constexpr char WrittenSuffix[] = ".written";
 constexpr char LeftOutSuffix[] = ".left-out";
+/// For an original that was a symbolic link: a link to its place, and beside
+/// that, a copy of it.
+constexpr char SymlinkSuffix[] = ".symlink";
+constexpr char SymlinkTextSuffix[] = ".text";
 /// The files that a recipe may not replace (launcher/intercept/Writes.h). Its
 /// first value has room for any other.
 constexpr char KeptVariable[] = "WARPHEAT_DEBUG_KEPT";

@@ -23,7 +23,8 @@ static PathText copyOf(const char *Path, char *Whole) {
 }
 
 static bool isOlder(const char *Path, const char *Other) {
-  struct stat First, Second;
+  struct stat First;
+  struct stat Second;
   return fstatat(AT_FDCWD, Path, &First, 0) == 0 && S_ISREG(First.st_mode) &&
          fstatat(AT_FDCWD, Other, &Second, 0) == 0 && isNewer(Second, First);
 }
@@ -49,23 +50,26 @@ void noteOutdated(const char *Path) {
 }
 
 /// Leaves a link to a file, which need not exist yet, for the command to find.
-static void linkTo(const char *Path, const char *Suffix) {
+/// Returns the link's own path.
+static PathText linkTo(const char *Path, const char *Suffix) {
   const char *Folder = getenv(GeneratedVariable);
   char Here[PATH_MAX] = "";
-  if (Folder && (Path[0] == '/' || getcwd(Here, sizeof(Here))))
-    (void)symlink(PathText("%s/%s", Here, Path),
-                  PathText("%s/%lu%s", Folder, hashOf(Here, Path), Suffix));
+  if (!Folder || (Path[0] != '/' && !getcwd(Here, sizeof(Here))))
+    return PathText("%s", "");
+  const PathText Link("%s/%lu%s", Folder, hashOf(Here, Path), Suffix);
+  (void)symlink(PathText("%s/%s", Here, Path), Link);
+  return Link;
 }
 
 void noteWritten(const char *Path) { linkTo(Path, WrittenSuffix); }
 
-void noteLeftOut(const char *Output, int Count, char **Words) {
+void noteLeftOut(int Count, char **Words) {
   // The first build links what the second has yet to compile.
   if (const char *When = getenv(ChangedAtVariable); !When || *When == '0')
     return;
   for (int I = 1; I < Count; ++I)
-    if (Words[I] != Output && isOld(Words[I]) &&
-        Product::at(Words[I]).HoldsKernels)
+    if (!matches("@(-o|--output?(-file)|-MT|-MQ)", Words[I - 1]) &&
+        isOld(Words[I]) && Product::at(Words[I]).HoldsKernels)
       linkTo(Words[I], LeftOutSuffix);
 }
 
@@ -100,6 +104,12 @@ void saveOriginal(const char *Path) {
   if (const Product File = Product::at(Path);
       !File.isCompiled() || File.IsCovered)
     return;
+  // A linker replaces a symbolic link, and leaves the file that it leads to.
+  if (char Text[PATH_MAX] = ""; readlink(Path, Text, PATH_MAX - 1) > 0) {
+    const PathText Place = linkTo(Path, SymlinkSuffix);
+    if (*Place.text())
+      (void)symlink(Text, PathText("%s%s", Place.text(), SymlinkTextSuffix));
+  }
   if (copyWithTimes(Path, Copy))
     (void)symlink(Whole, PathText("%s%s", Copy.text(), OriginalSuffix));
 }

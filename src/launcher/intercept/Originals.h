@@ -25,7 +25,7 @@ void saveOriginal(const char *Path);
 /// Records that a compiler or linker writes this file under orders.
 void noteWritten(const char *Path);
 /// Records each old file of GPU code among a compiler's or linker's inputs.
-void noteLeftOut(const char *Output, int Count, char **Words);
+void noteLeftOut(int Count, char **Words);
 
 /// Returns true if \p Tool is rebuilt only because Warpheat wants that, and
 /// \p Output was up to date with it before.

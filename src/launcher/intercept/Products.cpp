@@ -115,6 +115,9 @@ static Result readMapped(const char *Path, Result (*Read)(Bytes)) {
 }
 
 bool isGpuSource(const char *Path) {
+  // CMake would configure again if the source of its own probe changed.
+  if (matches("CMake*Compiler*", basename(Path)))
+    return false;
   return matches("*.@(cu|hip)", Path) ||
          (matches("*.@(c|cc|cpp|cxx|C)", Path) &&
           readMapped<bool>(Path, [](Bytes File) {

@@ -79,7 +79,8 @@ static bool isKeptName(int Folder, const char *Path, char *Whole) {
   // The build tools' own records must follow what they do.
   return (isSourceName(Whole) ||
           (kept() == Kept::Text && access(releaseOf(Kept::Text), F_OK) != 0)) &&
-         !matches("@(*/CMakeFiles/*|*/.ninja_*|*.@(d|log|Po|Plo|rsp))",
+         !matches("@(*/CMake@(Files/*|Cache.txt)|*/.ninja_*|"
+                  "*.@(ninja|cmake|d|log|Po|Plo|rsp))",
                   Whole) &&
          access(releaseOf(Kept::Sources), F_OK) != 0;
 }
@@ -97,11 +98,13 @@ static bool isUsersText(const char *Whole) {
 /// A recipe may remove a file before it writes that anew. The removal has to
 /// happen, or `rm -r` would fail; so the file is saved for mustKeep.
 static void beforeRemoval(int Folder, const char *Path) {
-  if (char Whole[PATH_MAX];
-      isKeptName(Folder, Path, Whole) && isUsersText(Whole)) {
-    (void)remove(recordOf(Whole, ".removed"));
-    copyWithTimes(Whole, recordOf(Whole, ".removed"));
-  }
+  char Whole[PATH_MAX];
+  if (!isKeptName(Folder, Path, Whole) || access(Whole, F_OK) != 0)
+    return;
+  const PathText Copy = recordOf(Whole, ".removed");
+  (void)remove(Copy);
+  if (isUsersText(Whole))
+    copyWithTimes(Whole, Copy);
 }
 
 /// Returns true if a file that is about to be written is to stay as it was, and
