@@ -471,6 +471,11 @@ static Value *lowered(CallInst &Pin, const Values &MayBeConstant,
         return By.isIntDivRem() ? Used.getOperandNo() == 1 : !By.isShift();
       }))
     return hide(Pin, Target);
+  // Whoever inlines the callee later could still see through a move.
+  if (const auto *Call = dyn_cast<CallBase>(Operand);
+      Call && Call->getCalledFunction() &&
+      !Call->getCalledFunction()->isDeclaration())
+    return hide(Pin, Target);
   IRBuilder<> B(&Pin);
   Value *Moved = Target.opaqueMove(B, *Operand);
   return Moved ? Moved : hide(Pin, Target);

@@ -58,7 +58,7 @@ __global__ void scatter(int *Out, const int *Order) {
 }
 
 int main(int NumWords, char ** /*Words*/) {
-  int *Base = buffer<int>(256);
+  int *Base = buffer<int>(512);
   int *Out = buffer<int>(128);
   auto *Stored = shared<ptrdiff_t>(1);
   auto Result = [&](const char *Label) {
@@ -85,7 +85,7 @@ int main(int NumWords, char ** /*Words*/) {
   // CHECK-NEXT: computed: size1 any-size
   // CHECK-NEXT: from memory: size1 any-size
   // CHECK-NEXT: in a callee: size1 any-size
-  LaunchAll(64, 2);
+  LaunchAll(128, 2);
   // CHECK-NEXT: in a pool: size1
   rotate<<<2, 32>>>(Base + 64, Base + 64);
   launched("in a pool");

@@ -117,10 +117,12 @@ __global__ void splitScope(int *Out, int Rounds) {
 }
 #endif
 
-__device__ __noinline__ int square(int Number) { return Number * Number; }
-// 50,000 squared wraps to a negative number, though C++ says that no square is.
-__global__ void squareInCallee(int *Out, int Number, int Limit) {
-  Out[threadIndex()] = square(Number + threadIndex()) < Limit ? 1 : 2;
+// This wraps to a negative number, though LLVM notes that it never returns one.
+__device__ __noinline__ int following(int Number) {
+  return (Number & INT32_MAX) + 1;
+}
+__global__ void wrapsInCallee(int *Out, int Number, int Limit) {
+  Out[threadIndex()] = following(Number - threadIndex()) < Limit ? 1 : 2;
 }
 
 // The back end multiplies in 64 bits here, so nothing wraps.
@@ -160,9 +162,9 @@ int main() {
   // CHECK-NEXT: overflow: size1
   overflow<<<4, 64>>>(Out, INT32_MAX - 5);
   EXPECT(Result("overflow", 6) == 1);
-  // CHECK-NEXT: square in a callee: size1
-  squareInCallee<<<4, 64>>>(Out, 50000, 0);
-  EXPECT(Result("square in a callee") == 1);
+  // CHECK-NEXT: wraps in a callee: size1
+  wrapsInCallee<<<4, 64>>>(Out, INT32_MAX, 0);
+  EXPECT(Result("wraps in a callee") == 1);
 #ifndef __HIP__
   // CUDA-NEXT: wide product: size1
   wideProduct<<<2, 64>>>(reinterpret_cast<long long *>(Out), 1 << 27);

@@ -29,7 +29,7 @@ static __device__ __noinline__ float scaled(float X, float Factor) {
 }
 
 extern "C" __global__ void dot(float *Total, const float *In, float Factor) {
-  const float X = In[(blockIdx.x * blockDim.x) + threadIdx.x];
+  const float X = In[(blockIdx.x * blockDim.x) + threadIdx.x] + 1;
   atomicAdd(Total, ((X * X) + Factor) * scaled(X, Factor));
 }
 
