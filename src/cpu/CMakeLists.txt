@@ -10,8 +10,10 @@ add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
   cudart/Allocations.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp cudart/Entry.cpp
-  cudart/Errors.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp cudart/Properties.cpp
-  cudart/Registry.cpp cudart/Streams.cpp
+  cudart/Errors.cpp cudart/GraphNodes.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp
+  cudart/Properties.cpp cudart/Registry.cpp cudart/Streams.cpp
+  driver/Contexts.cpp driver/Copy.cpp driver/Functions.cpp driver/Images.cpp driver/Libraries.cpp
+  driver/Memory.cpp driver/Modules.cpp driver/Streams.cpp
   hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp
   lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp
   lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
@@ -23,3 +25,15 @@ target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)
 target_compile_options(cpu PRIVATE -fno-c++-static-destructors)
 # Its calls to itself must not reach the program's stubs of the same names.
 target_link_options(cpu PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+
+# The driver's library has a folder of its own, so that only programs that ask for it find it.
+if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
+  target_sources(cpu PRIVATE driver/Graphs.cpp driver/Nodes.cpp)
+  add_library(cpu-driver SHARED driver/Forwarders.cpp)
+  set_target_properties(cpu-driver PROPERTIES
+    OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${library_folder}/cpu-driver)
+  target_link_libraries(cpu-driver PRIVATE CUDA::toolkit ${CMAKE_DL_LIBS})
+  # A library in front of the driver must not see the driver's calls to itself.
+  target_link_options(cpu-driver PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:--no-undefined)
+  add_dependencies(cpu-driver cpu)
+endif()

@@ -108,6 +108,9 @@ static void *findCudaCall(void *Own, StringRef Plain) {
   if (Plain == "__cudaRegisterFatBinaryEnd" ||
       Plain == "__cudaUnregisterFatBinary")
     return address(doNothing);
+  // The rest of the program's driver calls would go to NVIDIA's driver.
+  if (Plain.starts_with("cu") && !Plain.starts_with("cuda"))
+    return nullptr;
   return dlsym(Own, Plain.str().c_str());
 }
 

@@ -3,32 +3,10 @@
 
 #include "cpu/cudart/Graphs.h"
 
-#include "cpu/cudart/Registry.h"
-
-#include <cstring>
-#include <deque>
+#include "cpu/cudart/GraphNodes.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
-
-// NOLINTBEGIN(readability-identifier-naming): CUDA's handles point to these.
-struct CUgraphNode_st {
-  /// Empty for a kernel.
-  std::function<cudaError_t()> Work;
-  cudaKernelNodeParams Kernel = {};
-  /// Never changed once made, so copies of the node share them.
-  std::shared_ptr<std::pair<std::vector<char>, std::vector<void *>>> Arguments;
-  /// In an executable graph, the node that it is a copy of.
-  cudaGraphNode_t Original = nullptr;
-};
-
-struct CUgraph_st {
-  std::deque<CUgraphNode_st> Nodes;
-  bool Ruined = false;
-};
-
-struct CUgraphExec_st : CUgraph_st {};
-// NOLINTEND(readability-identifier-naming)
 
 static std::map<const void *, cudaGraph_t> Captures;
 
@@ -40,29 +18,30 @@ static const void *keyOf(cudaStream_t Stream) {
                                                  : static_cast<void *>(&Own);
 }
 
-static cudaError_t setKernel(CUgraphNode_st *Node,
-                             const cudaKernelNodeParams *Given) {
-  return onDevice([&](Device &Own) {
-    if (!Node || !Given || Node->Work)
-      return cudaErrorInvalidValue;
-    const Program::Kernel *Found = findKernel(Own, Given->func);
-    if (!Found)
-      return cudaErrorInvalidDeviceFunction;
-    const KernelShape &Shape = Found->Shape;
-    if (!Given->kernelParams && !Shape.Parameters.empty())
-      return cudaErrorInvalidValue;
-    auto Kept = std::make_shared<decltype(Node->Arguments)::element_type>();
-    auto &[Bytes, Addresses] = *Kept;
-    Bytes.resize(Shape.ArgumentBytes);
-    for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
-      Addresses.push_back(std::memcpy(&Bytes[Parameter.Offset],
-                                      Given->kernelParams[Index],
-                                      Parameter.Size));
-    Node->Kernel = *Given;
-    Node->Kernel.kernelParams = Addresses.data();
-    Node->Arguments = std::move(Kept);
-    return cudaSuccess;
-  });
+/// A captured node depends on the one before it, whatever their streams.
+static cudaError_t capture(cudaGraph_t Graph, const CUgraphNode_st &Node) {
+  const auto Held = lockRuntime();
+  cudaGraphNode_t Last = Graph->Nodes.empty() ? nullptr : &Graph->Nodes.back();
+  cudaGraphNode_t Unused = nullptr;
+  return addNode(&Unused, Graph, &Last, Last ? 1 : 0, Node);
+}
+
+static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
+  for (const CUgraphNode_st &Node : Graph.Nodes) {
+    const cudaKernelNodeParams &Kernel = Node.Kernel;
+    cudaError_t Failure = cudaSuccess;
+    if (Node.Work)
+      Failure = Node.Work();
+    else if (Node.Child)
+      Failure = run(*Node.Child, Stream);
+    else if (Node.Type == CU_GRAPH_NODE_TYPE_KERNEL)
+      Failure =
+          cudaLaunchKernel(Kernel.func, Kernel.gridDim, Kernel.blockDim,
+                           Kernel.kernelParams, Kernel.sharedMemBytes, Stream);
+    if (Failure)
+      return Failure;
+  }
+  return cudaSuccess;
 }
 
 namespace warpheat::cpu {
@@ -96,12 +75,15 @@ cudaError_t checkWait(std::optional<cudaStream_t> Stream) {
   return Result;
 }
 
+cudaError_t enqueueNode(cudaStream_t Stream, const CUgraphNode_st &Node) {
+  if (const auto Held = lockRuntime(); cudaGraph_t Graph = captureOf(Stream))
+    return capture(Graph, Node);
+  return Node.Work();
+}
+
 cudaError_t enqueue(cudaStream_t Stream, std::function<cudaError_t()> Work) {
-  if (const auto Held = lockRuntime(); cudaGraph_t Graph = captureOf(Stream)) {
-    Graph->Nodes.push_back({.Work = std::move(Work)});
-    return cudaSuccess;
-  }
-  return Work();
+  return enqueueNode(
+      Stream, {.Type = CU_GRAPH_NODE_TYPE_HOST, .Work = std::move(Work)});
 }
 
 std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
@@ -115,8 +97,9 @@ std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
       .blockDim = Config.blockDim,
       .sharedMemBytes = static_cast<unsigned>(Config.dynamicSmemBytes),
       .kernelParams = Arguments};
-  cudaGraphNode_t Unused = nullptr;
-  return cudaGraphAddKernelNode(&Unused, Graph, nullptr, 0, &Given);
+  CUgraphNode_st Node;
+  const cudaError_t Refused = setKernel(&Node, &Given);
+  return Refused ? Refused : capture(Graph, Node);
 }
 
 } // namespace warpheat::cpu
@@ -161,14 +144,13 @@ cudaError_t cudaGraphDestroy(cudaGraph_t Graph) {
 }
 
 cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                   const cudaGraphNode_t * /*Earlier*/,
-                                   size_t /*NumEarlier*/,
+                                   const cudaGraphNode_t *Earlier,
+                                   size_t NumEarlier,
                                    const cudaKernelNodeParams *Given) {
   CUgraphNode_st Node;
   if (const cudaError_t Refused = setKernel(Graph ? &Node : nullptr, Given))
     return Refused;
-  return onDevice(
-      [&](Device &) { return give(Made, &Graph->Nodes.emplace_back(Node)); });
+  return addNode(Made, Graph, Earlier, NumEarlier, std::move(Node));
 }
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
@@ -183,8 +165,9 @@ cudaError_t cudaGraphGetNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t Node,
                                          cudaKernelNodeParams *Result) {
-  return record(Node && !Node->Work ? give(Result, Node->Kernel)
-                                    : cudaErrorInvalidValue);
+  return record(Node && Node->Type == CU_GRAPH_NODE_TYPE_KERNEL
+                    ? give(Result, Node->Kernel)
+                    : cudaErrorInvalidValue);
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t Node,
@@ -197,20 +180,17 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *Made,
                                           unsigned long long /*Flags*/) {
   if (!Made || !Graph)
     return record(cudaErrorInvalidValue);
-  *Made = new CUgraphExec_st;
-  for (CUgraphNode_st &Node : Graph->Nodes)
-    (*Made)->Nodes.emplace_back(Node).Original = &Node;
-  return cudaSuccess;
+  auto Ready = std::make_unique<CUgraphExec_st>();
+  const cudaError_t Refused = copyGraph(*Ready, *Graph);
+  if (!Refused)
+    *Made = Ready.release();
+  return Refused;
 }
 
 cudaError_t
 cudaGraphExecKernelNodeSetParams(cudaGraphExec_t Ready, cudaGraphNode_t Node,
                                  const cudaKernelNodeParams *Given) {
-  if (Ready)
-    for (CUgraphNode_st &Own : Ready->Nodes)
-      if (Own.Original == Node)
-        return setKernel(&Own, Given);
-  return record(cudaErrorInvalidValue);
+  return setKernel(findCopy(Ready, Node), Given);
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Ready) {
@@ -221,16 +201,7 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Ready) {
 cudaError_t cudaGraphLaunch(cudaGraphExec_t Ready, cudaStream_t Stream) {
   if (!Ready || captureOf(Stream))
     return record(Ready ? checkWait(Stream) : cudaErrorInvalidValue);
-  for (const CUgraphNode_st &Node : Ready->Nodes) {
-    const cudaKernelNodeParams &Own = Node.Kernel;
-    if (const cudaError_t Failure =
-            Node.Work ? Node.Work()
-                      : cudaLaunchKernel(Own.func, Own.gridDim, Own.blockDim,
-                                         Own.kernelParams, Own.sharedMemBytes,
-                                         Stream))
-      return Failure;
-  }
-  return cudaSuccess;
+  return run(*Ready, Stream);
 }
 
 cudaError_t cudaMemcpyAsync(void *To, const void *From, size_t Size,

@@ -1,11 +1,12 @@
-// Nothing is unregistered. A library that is loaded again registers again, and
-// its new entries replace the old.
+// Only modules that a program unloads itself are unregistered. A library that
+// is loaded again registers again, and its new entries replace the old.
 
 #include "cpu/cudart/Registry.h"
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/run/Stop.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
 
 #include <deque>
@@ -28,11 +29,15 @@ struct Unit {
   SmallVector<std::pair<StringRef, void *>> Managed;
   /// nvcc's __managed__ variables, each with the host's pointer to it.
   SmallVector<std::pair<StringRef, void **>> ManagedPointers;
+  /// The kernels that were asked for by name. An entry's address is its stub.
+  StringSet<> Named;
+  bool IsRemoved = false;
 };
 
 struct Symbol {
   Unit *Home = nullptr;
   StringRef Name;
+  bool IsCompiled = false;
 };
 
 } // namespace
@@ -125,8 +130,12 @@ static Program &load(Device &On, const Symbol &Wanted) {
 }
 
 const Program::Kernel *findKernel(Device &On, const void *Stub) {
-  const Symbol Found = Kernels.lookup(Stub);
-  return Found.Home ? load(On, Found).findKernel(Found.Name) : nullptr;
+  const auto Found = Kernels.find(Stub);
+  if (Found == Kernels.end())
+    return nullptr;
+  Symbol &Kernel = Found->second;
+  Kernel.IsCompiled = true;
+  return load(On, Kernel).findKernel(Kernel.Name);
 }
 
 MutableArrayRef<char> findVariable(Device &On, const void *Shadow) {
@@ -147,24 +156,43 @@ static StringRef keep(StringRef Text) {
   return {Kept, Text.size()};
 }
 
-void *addModule(StringRef Bitcode) {
+void *addModule(StringRef Code, unsigned ComputeCapability) {
   Unit &Added = Units.emplace_back();
-  Added.Codes.push_back(keep(Bitcode));
+  Added.Codes.push_back(keep(Code));
+  Added.ComputeCapability = ComputeCapability;
   return &Added;
 }
 
+bool isModule(const void *Handle) {
+  return any_of(Units, [&](const Unit &Each) {
+    return &Each == Handle && !Each.IsRemoved;
+  });
+}
+
 void removeModule(Device &On, void *Handle) {
-  for (const MutableArrayRef<char> Bytes :
-       load(On, {static_cast<Unit *>(Handle), ""}).variables())
-    release(Bytes.data(), MemoryKind::Variable);
+  Unit &Home = *static_cast<Unit *>(Handle);
+  Home.IsRemoved = true;
+  for (const auto &Entry : Home.Named)
+    Kernels.erase(&Entry);
+  if (const auto Loaded = On.Programs.find(Home.Loaded.get());
+      Loaded != On.Programs.end())
+    for (const MutableArrayRef<char> Bytes : Loaded->second->variables())
+      release(Bytes.data(), MemoryKind::Variable);
+}
+
+const void *stubFor(void *Handle, StringRef Name) {
+  auto *Home = static_cast<Unit *>(Handle);
+  const auto &Entry = *Home->Named.insert(Name).first;
+  Kernels.try_emplace(&Entry, Symbol{Home, Entry.getKey()});
+  return &Entry;
 }
 
 const void *addKernelOf(Device &On, void *Handle, StringRef Name) {
-  const Symbol Wanted = {static_cast<Unit *>(Handle), Name};
-  const Program::Kernel *Found = load(On, Wanted).findKernel(Name);
-  if (Found)
-    Kernels[Found] = {Wanted.Home, Found->Prototype.Kernel};
-  return Found;
+  if (!load(On, {static_cast<Unit *>(Handle), Name}).findKernel(Name))
+    return nullptr;
+  const void *Stub = stubFor(Handle, Name);
+  Kernels[Stub].IsCompiled = true;
+  return Stub;
 }
 
 MutableArrayRef<char> findVariableOf(Device &On, void *Handle, StringRef Name) {
@@ -180,6 +208,10 @@ const Image *firstHipImage() {
 }
 
 const void *moduleOf(const void *Stub) { return Kernels.lookup(Stub).Home; }
+
+const char *nameOf(const void *Stub) { return Kernels.at(Stub).Name.data(); }
+
+bool isCompiled(const void *Stub) { return Kernels.at(Stub).IsCompiled; }
 
 unsigned computeCapabilityOf(const void *Stub) {
   return Kernels.at(Stub).Home->ComputeCapability;

@@ -17,8 +17,13 @@ llvm::MutableArrayRef<char> findVariable(Device &On, const void *Shadow);
 void addManaged(void *Handle, llvm::StringRef Name, void *Address);
 
 // Code that the program loads as it runs. These take the handle that it gets.
-void *addModule(llvm::StringRef Bitcode);
+/// The code is HIP's bitcode, or PTX for the given compute capability.
+void *addModule(llvm::StringRef Code, unsigned ComputeCapability = 0);
+/// Returns false for a module that was removed, and for any other address.
+bool isModule(const void *Handle);
 void removeModule(Device &On, void *Handle);
+/// Returns a stub for a kernel that the module has, without compiling it.
+const void *stubFor(void *Handle, llvm::StringRef Name);
 /// Returns what serves as the kernel's stub, or null.
 const void *addKernelOf(Device &On, void *Handle, llvm::StringRef Name);
 llvm::MutableArrayRef<char> findVariableOf(Device &On, void *Handle,
@@ -29,6 +34,11 @@ const Image *firstHipImage();
 
 /// The same for kernels that share their variables; null for no kernel.
 const void *moduleOf(const void *Stub);
+
+/// Returns the kernel's mangled name.
+const char *nameOf(const void *Stub);
+/// Returns true once any device has compiled the kernel.
+bool isCompiled(const void *Stub);
 
 /// What the kernel was compiled for, such as 90.
 unsigned computeCapabilityOf(const void *Stub);

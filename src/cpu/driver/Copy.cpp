@@ -1,0 +1,179 @@
+// Copies and fills linear memory. Each call is first described as a graph's
+// node would be, since its stream may be in a capture.
+
+#include "cpu/driver/Copy.h"
+
+#include <cstring>
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+static cudaMemcpyKind directionOf(const CUDA_MEMCPY3D &Copy) {
+  const bool FromDevice = Copy.srcMemoryType == CU_MEMORYTYPE_DEVICE;
+  if (Copy.dstMemoryType == CU_MEMORYTYPE_DEVICE)
+    return FromDevice ? cudaMemcpyDeviceToDevice : cudaMemcpyHostToDevice;
+  return FromDevice ? cudaMemcpyDeviceToHost : cudaMemcpyDefault;
+}
+
+static cudaError_t runCopy(const CUDA_MEMCPY3D &Copy) {
+  // No call makes an array here.
+  if (Copy.srcMemoryType == CU_MEMORYTYPE_ARRAY ||
+      Copy.dstMemoryType == CU_MEMORYTYPE_ARRAY)
+    return cudaErrorInvalidValue;
+  // A pitch or a height of zero stands for that of the copy.
+  auto Box = [&](CUmemorytype Type, const void *Host, CUdeviceptr Address,
+                 size_t Pitch, size_t Height) {
+    return cudaPitchedPtr{Type == CU_MEMORYTYPE_HOST ? const_cast<void *>(Host)
+                                                     : asPointer(Address),
+                          Pitch != 0 ? Pitch : Copy.WidthInBytes,
+                          Copy.WidthInBytes,
+                          Height != 0 ? Height : Copy.Height};
+  };
+  const cudaMemcpy3DParms Translated = {
+      .srcPos = {Copy.srcXInBytes, Copy.srcY, Copy.srcZ},
+      .srcPtr = Box(Copy.srcMemoryType, Copy.srcHost, Copy.srcDevice,
+                    Copy.srcPitch, Copy.srcHeight),
+      .dstPos = {Copy.dstXInBytes, Copy.dstY, Copy.dstZ},
+      .dstPtr = Box(Copy.dstMemoryType, Copy.dstHost, Copy.dstDevice,
+                    Copy.dstPitch, Copy.dstHeight),
+      .extent = {Copy.WidthInBytes, Copy.Height, Copy.Depth},
+      .kind = directionOf(Copy)};
+  return cudaMemcpy3D(&Translated);
+}
+
+static cudaError_t runFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
+  auto *Start = static_cast<char *>(asPointer(Fill.dst));
+  const size_t Width = SaturatingMultiply<size_t>(Fill.width, Fill.elementSize);
+  const size_t Pitch = Fill.height > 1 ? Fill.pitch : Width;
+  // This checks the bounds, and is all that a fill with bytes needs.
+  const cudaError_t Refused = cudaMemset2D(
+      Start, Pitch, static_cast<uint8_t>(Fill.value), Width, Fill.height);
+  if (Refused || Fill.elementSize == 1)
+    return Refused;
+  for (size_t Y = 0; Y < Fill.height; ++Y)
+    for (size_t X = 0; X < Width; X += Fill.elementSize)
+      std::memcpy(Start + (Y * Pitch) + X, &Fill.value, Fill.elementSize);
+  return cudaSuccess;
+}
+
+namespace warpheat::cpu {
+
+CUgraphNode_st copyNode(const CUDA_MEMCPY3D &Copy) {
+  return {.Type = CU_GRAPH_NODE_TYPE_MEMCPY,
+          .Work = [=] { return runCopy(Copy); },
+          .Transfer = Copy};
+}
+
+CUgraphNode_st fillNode(const CUDA_MEMSET_NODE_PARAMS &Fill) {
+  return {.Type = CU_GRAPH_NODE_TYPE_MEMSET,
+          .Work = [=] { return runFill(Fill); },
+          .Transfer = Fill};
+}
+
+bool isValidFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
+  return is_contained({1U, 2U, 4U}, Fill.elementSize) &&
+         Fill.dst % Fill.elementSize == 0;
+}
+
+} // namespace warpheat::cpu
+
+static CUresult submit(CUstream Stream, const CUgraphNode_st &Node) {
+  return inContext([&] {
+    const cudaError_t Refused = checkStreamHandle(Stream);
+    return Refused ? Refused : enqueueNode(Stream, Node);
+  });
+}
+
+/// Describes a copy of \p Size bytes in a row.
+static CUDA_MEMCPY3D linearCopy(CUmemorytype ToType, CUdeviceptr To,
+                                CUmemorytype FromType, CUdeviceptr From,
+                                size_t Size) {
+  const bool FromHost = FromType == CU_MEMORYTYPE_HOST;
+  const bool ToHost = ToType == CU_MEMORYTYPE_HOST;
+  return {.srcMemoryType = FromType,
+          .srcHost = FromHost ? asPointer(From) : nullptr,
+          .srcDevice = FromHost ? 0 : From,
+          .dstMemoryType = ToType,
+          .dstHost = ToHost ? asPointer(To) : nullptr,
+          .dstDevice = ToHost ? 0 : To,
+          .WidthInBytes = Size,
+          .Height = 1,
+          .Depth = 1};
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *Copy, CUstream Stream) {
+  return Copy ? submit(Stream, copyNode(*Copy)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr To, const void *From, size_t Size,
+                           CUstream Stream) {
+  return submit(
+      Stream, copyNode(linearCopy(CU_MEMORYTYPE_DEVICE, To, CU_MEMORYTYPE_HOST,
+                                  asAddress(From), Size)));
+}
+
+CUresult cuMemcpyDtoHAsync(void *To, CUdeviceptr From, size_t Size,
+                           CUstream Stream) {
+  return submit(Stream, copyNode(linearCopy(CU_MEMORYTYPE_HOST, asAddress(To),
+                                            CU_MEMORYTYPE_DEVICE, From, Size)));
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr To, CUdeviceptr From, size_t Size,
+                           CUstream Stream) {
+  return submit(Stream, copyNode(linearCopy(CU_MEMORYTYPE_DEVICE, To,
+                                            CU_MEMORYTYPE_DEVICE, From, Size)));
+}
+
+CUresult cuMemcpyHtoD(CUdeviceptr To, const void *From, size_t Size) {
+  return inContext([&] {
+    return cudaMemcpy(asPointer(To), From, Size, cudaMemcpyHostToDevice);
+  });
+}
+
+CUresult cuMemcpyDtoH(void *To, CUdeviceptr From, size_t Size) {
+  return inContext([&] {
+    return cudaMemcpy(To, asPointer(From), Size, cudaMemcpyDeviceToHost);
+  });
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr To, CUdeviceptr From, size_t Size) {
+  return inContext([&] {
+    return cudaMemcpy(asPointer(To), asPointer(From), Size,
+                      cudaMemcpyDeviceToDevice);
+  });
+}
+
+CUresult cuMemsetD8(CUdeviceptr To, unsigned char Value, size_t Count) {
+  return inContext([&] { return cudaMemset(asPointer(To), Value, Count); });
+}
+
+static CUresult submitFill(CUstream Stream,
+                           const CUDA_MEMSET_NODE_PARAMS &Fill) {
+  return isValidFill(Fill) ? submit(Stream, fillNode(Fill))
+                           : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemsetD2D8Async(CUdeviceptr To, size_t Pitch, unsigned char Value,
+                           size_t Width, size_t Height, CUstream Stream) {
+  return submitFill(Stream, {To, Pitch, Value, sizeof(Value), Width, Height});
+}
+
+CUresult cuMemsetD2D16Async(CUdeviceptr To, size_t Pitch, unsigned short Value,
+                            size_t Width, size_t Height, CUstream Stream) {
+  return submitFill(Stream, {To, Pitch, Value, sizeof(Value), Width, Height});
+}
+
+CUresult cuMemsetD2D32Async(CUdeviceptr To, size_t Pitch, unsigned Value,
+                            size_t Width, size_t Height, CUstream Stream) {
+  return submitFill(Stream, {To, Pitch, Value, sizeof(Value), Width, Height});
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr To, unsigned char Value, size_t Count,
+                         CUstream Stream) {
+  return cuMemsetD2D8Async(To, 0, Value, Count, 1, Stream);
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr To, unsigned Value, size_t Count,
+                          CUstream Stream) {
+  return cuMemsetD2D32Async(To, 0, Value, Count, 1, Stream);
+}

@@ -1,0 +1,16 @@
+#ifndef WARPHEAT_CPU_DRIVER_COPY_H
+#define WARPHEAT_CPU_DRIVER_COPY_H
+
+#include "cpu/cudart/GraphNodes.h"
+
+namespace warpheat::cpu {
+
+/// These return a node that does the work, and remembers its description.
+CUgraphNode_st copyNode(const CUDA_MEMCPY3D &Copy);
+CUgraphNode_st fillNode(const CUDA_MEMSET_NODE_PARAMS &Fill);
+
+bool isValidFill(const CUDA_MEMSET_NODE_PARAMS &Fill);
+
+} // namespace warpheat::cpu
+
+#endif

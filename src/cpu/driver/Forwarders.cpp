@@ -1,0 +1,133 @@
+// All of libcuda.so.1: it passes each call on to the function of the same name
+// in cpu.so, which holds the state of the CPU device.
+//
+// It opens cpu.so itself, at the first call. A RUNPATH could not find that
+// through a symbolic link, since $ORIGIN would be the folder of the link. This
+// also keeps cpu.so's functions of the runtime out of the program's sight.
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <dlfcn.h>
+#include <filesystem>
+#include <string_view>
+
+// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
+#define EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace {
+
+/// The values of CUresult that are given here. This file does without cuda.h,
+/// whose macros and prototypes allow only one version of each function.
+enum Result : uint16_t {
+  Success = 0,
+  InvalidValue = 1,
+  NotFound = 500,
+  NotSupported = 801
+};
+
+/// The values of CUdriverProcAddressQueryResult.
+enum Lookup : uint8_t { Found, NoSuchSymbol, VersionTooOld };
+
+struct Export {
+  std::string_view Name;
+  int Since;
+  bool IsPerThread;
+  void *Address;
+};
+
+} // namespace
+
+static const std::string &deviceLibraryPath() {
+  static const auto *Path = [] {
+    Dl_info Self = {};
+    dladdr(reinterpret_cast<void *>(&deviceLibraryPath), &Self);
+    std::error_code Ignored;
+    return new std::string(std::filesystem::canonical(Self.dli_fname, Ignored)
+                               .parent_path()
+                               .parent_path() /
+                           "cpu.so");
+  }();
+  return *Path;
+}
+
+/// This library's own path may be relative to a folder that the program leaves.
+__attribute__((constructor)) static void findDeviceLibrary() {
+  deviceLibraryPath();
+}
+
+/// Returns null for a function that is newer than the toolkit of this build.
+static void *findInDevice(const char *Symbol) {
+  void *Library = dlopen(deviceLibraryPath().c_str(), RTLD_NOW | RTLD_NODELETE);
+  if (!Library) {
+    (void)std::fprintf(stderr,
+                       "warpheat: cannot load the CPU device: %s; link to its "
+                       "libcuda.so.1 instead of copying that\n",
+                       dlerror());
+    std::_Exit(EXIT_FAILURE);
+  }
+  return dlsym(Library, Symbol);
+}
+
+template <typename... Words>
+static int forward(std::atomic<void *> &Target, const char *Symbol,
+                   Words... Arguments) {
+  if (!Target)
+    Target = findInDevice(Symbol);
+  auto *Function = reinterpret_cast<int (*)(Words...)>(Target.load());
+  return Function ? Function(Arguments...) : NotSupported;
+}
+
+// Each of these functions takes at most eleven integers or pointers. So one
+// signature serves for all, and a function ignores the words beyond its own.
+#define FORWARD(Exported, Symbol)                                              \
+  EXPORT int Exported(void *A, void *B, void *C, void *D, void *E, void *F,    \
+                      void *G, void *H, void *I, void *J, void *K) {           \
+    static std::atomic<void *> Target;                                         \
+    return forward(Target, #Symbol, A, B, C, D, E, F, G, H, I, J, K);          \
+  }
+#define CALL(Name, Suffix, Since) FORWARD(Name##Suffix, Name##Suffix)
+// The CPU device treats both kinds of default stream alike.
+#define TWIN(Name, Suffix, Since, End) FORWARD(Name##Suffix##End, Name##Suffix)
+#include "cpu/driver/Calls.def"
+
+EXPORT int cuGetProcAddress(const char *Name, void **Address, int Version,
+                            uint64_t Flags);
+
+EXPORT int cuGetProcAddress_v2(const char *Name, void **Address, int Version,
+                               uint64_t Flags, int *Status) {
+#define CALL(Name, Suffix, Since)                                              \
+  {#Name, Since, false, reinterpret_cast<void *>(Name##Suffix)},
+#define TWIN(Name, Suffix, Since, End)                                         \
+  {#Name, Since, true, reinterpret_cast<void *>(Name##Suffix##End)},
+  static const Export Exports[] = {CALL(cuGetProcAddress, , 11030)
+                                       CALL(cuGetProcAddress, _v2, 12000)
+#include "cpu/driver/Calls.def"
+  };
+  constexpr uint64_t PerThreadDefaultStream = 2;
+  if (!Name || !Address || Flags > PerThreadDefaultStream)
+    return InvalidValue;
+  *Address = nullptr;
+  Lookup Outcome = NoSuchSymbol;
+  for (const Export &Each : Exports) {
+    if (Each.Name != Name ||
+        (Each.IsPerThread && Flags != PerThreadDefaultStream))
+      continue;
+    if (Each.Since <= Version)
+      *Address = Each.Address;
+    Outcome = *Address ? Found : VersionTooOld;
+  }
+  if (Status)
+    *Status = Outcome;
+  return Success;
+}
+
+/// Only this older form fails for a function that it does not find.
+EXPORT int cuGetProcAddress(const char *Name, void **Address, int Version,
+                            uint64_t Flags) {
+  if (const int Failure =
+          cuGetProcAddress_v2(Name, Address, Version, Flags, nullptr))
+    return Failure;
+  return *Address ? Success : NotFound;
+}
+// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)

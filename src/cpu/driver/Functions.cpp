@@ -1,0 +1,168 @@
+// Launches functions, and answers questions about them.
+
+#include "cpu/driver/Functions.h"
+
+#include "cpu/cudart/Registry.h"
+#include "cpu/driver/Libraries.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+/// Reads a list of keys and values, and returns the buffer that it describes.
+static MutableArrayRef<char> bufferOf(void **Extra) {
+  enum : uint8_t { PointerKey = 1, SizeKey = 2 };
+  char *Start = nullptr;
+  const size_t *Size = nullptr;
+  for (; Extra && Extra[0]; Extra += 2) {
+    if (asAddress(Extra[0]) == PointerKey)
+      Start = static_cast<char *>(Extra[1]);
+    else if (asAddress(Extra[0]) == SizeKey)
+      Size = static_cast<const size_t *>(Extra[1]);
+    else
+      return {};
+  }
+  return {Start, Start && Size ? *Size : 0};
+}
+
+cudaError_t warpheat::cpu::findArguments(CUfunction Function, void **Separate,
+                                         void **Extra,
+                                         SmallVectorImpl<void *> &Arguments) {
+  return onDevice([&](Device &On) {
+    const Program::Kernel *Found = findKernel(On, Function);
+    if (!Found)
+      return cudaErrorInvalidDeviceFunction;
+    const KernelShape &Shape = Found->Shape;
+    const MutableArrayRef<char> Buffer = bufferOf(Extra);
+    if (Separate ? Extra != nullptr : Buffer.size() < Shape.ArgumentBytes)
+      return cudaErrorInvalidValue;
+    for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
+      Arguments.push_back(Separate ? Separate[Index]
+                                   : &Buffer[Parameter.Offset]);
+    return cudaSuccess;
+  });
+}
+
+static CUresult withFunction(CUfunction Function,
+                             function_ref<cudaError_t()> Use) {
+  return asDriver([&] {
+    const auto Held = lockRuntime();
+    return moduleOf(Function) ? Use() : cudaErrorInvalidDeviceFunction;
+  });
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Handle,
+                          void **Separate, void **Extra) {
+  static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
+  return inContext([&] {
+    if (!Config || (!Config->attrs && Config->numAttrs != 0))
+      return cudaErrorInvalidValue;
+    if (const cudaError_t Refused = checkStreamHandle(Config->hStream))
+      return Refused;
+    CUfunction Function = asFunction(Handle);
+    SmallVector<void *> Arguments;
+    if (const cudaError_t Refused =
+            findArguments(Function, Separate, Extra, Arguments))
+      return Refused;
+    const cudaLaunchConfig_t Translated = {
+        {Config->gridDimX, Config->gridDimY, Config->gridDimZ},
+        {Config->blockDimX, Config->blockDimY, Config->blockDimZ},
+        Config->sharedMemBytes,
+        Config->hStream,
+        reinterpret_cast<cudaLaunchAttribute *>(Config->attrs),
+        Config->numAttrs};
+    return cudaLaunchKernelExC(&Translated, Function, Arguments.data());
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction Handle, unsigned GridX, unsigned GridY,
+                        unsigned GridZ, unsigned BlockX, unsigned BlockY,
+                        unsigned BlockZ, unsigned SharedBytes, CUstream Stream,
+                        void **Separate, void **Extra) {
+  const CUlaunchConfig Config = {GridX,  GridY,       GridZ,  BlockX,  BlockY,
+                                 BlockZ, SharedBytes, Stream, nullptr, 0};
+  return cuLaunchKernelEx(&Config, Handle, Separate, Extra);
+}
+
+CUresult cuFuncGetModule(CUmodule *Module, CUfunction Function) {
+  return withFunction(Function, [&] {
+    return give(Module,
+                static_cast<CUmodule>(const_cast<void *>(moduleOf(Function))));
+  });
+}
+
+WARPHEAT_DRIVER_EXPORT CUresult cuFuncGetName(const char **Name,
+                                              CUfunction Function) {
+  return withFunction(Function, [&] { return give(Name, nameOf(Function)); });
+}
+
+#if CUDA_VERSION >= 12040
+CUresult cuFuncIsLoaded(CUfunctionLoadingState *State, CUfunction Function) {
+  return withFunction(Function, [&] {
+    return give(State, isCompiled(Function)
+                           ? CU_FUNCTION_LOADING_STATE_LOADED
+                           : CU_FUNCTION_LOADING_STATE_UNLOADED);
+  });
+}
+#endif
+
+CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
+                            CUfunction Function) {
+  return inContext([&] {
+    cudaFuncAttributes All = {};
+    if (const cudaError_t Failure = cudaFuncGetAttributes(&All, Function))
+      return Failure;
+    switch (Which) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+      return give(Value, All.maxThreadsPerBlock);
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+      return give(Value, static_cast<int>(All.sharedSizeBytes));
+    case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES:
+      return give(Value, static_cast<int>(All.constSizeBytes));
+    case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+      return give(Value, static_cast<int>(All.localSizeBytes));
+    case CU_FUNC_ATTRIBUTE_NUM_REGS:
+      return give(Value, All.numRegs);
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+      return give(Value, All.ptxVersion);
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
+      return give(Value, All.binaryVersion);
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+      return give(Value, All.maxDynamicSharedSizeBytes);
+    case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+      return give(Value, All.preferredShmemCarveout);
+    case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
+      return give(Value, All.clusterDimMustBeSet);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
+      return give(Value, All.requiredClusterWidth);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
+      return give(Value, All.requiredClusterHeight);
+    case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
+      return give(Value, All.requiredClusterDepth);
+    default:
+      return cudaErrorNotSupported;
+    }
+  });
+}
+
+CUresult cuFuncSetAttribute(CUfunction Function, CUfunction_attribute Which,
+                            int Value) {
+  return inContext([&] {
+    return cudaFuncSetAttribute(Function, static_cast<cudaFuncAttribute>(Which),
+                                Value);
+  });
+}
+
+/// This is only a hint.
+CUresult cuFuncSetCacheConfig(CUfunction Function, CUfunc_cache /*Config*/) {
+  return withFunction(Function, [] { return cudaSuccess; });
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
+                                                     CUfunction Handle,
+                                                     int Threads,
+                                                     size_t SharedBytes) {
+  return inContext([&] {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        Blocks, asFunction(Handle), Threads, SharedBytes);
+  });
+}

@@ -1,0 +1,15 @@
+#ifndef WARPHEAT_CPU_DRIVER_FUNCTIONS_H
+#define WARPHEAT_CPU_DRIVER_FUNCTIONS_H
+
+#include "cpu/driver/Api.h"
+
+namespace warpheat::cpu {
+
+/// Points \p Arguments at a launch's arguments, which the program gave either
+/// one by one in \p Separate, or in one buffer that \p Extra describes.
+cudaError_t findArguments(CUfunction Function, void **Separate, void **Extra,
+                          llvm::SmallVectorImpl<void *> &Arguments);
+
+} // namespace warpheat::cpu
+
+#endif

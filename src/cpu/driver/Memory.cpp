@@ -1,0 +1,94 @@
+// Allocates and frees memory, and answers questions about addresses.
+
+#include "cpu/cudart/Allocations.h"
+#include "cpu/driver/Api.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+/// Unlike the runtime, the driver refuses to allocate nothing.
+static CUresult allocateWith(function_ref<cudaError_t(void **)> Allocate,
+                             CUdeviceptr *Address, size_t Size) {
+  return inContext([&] {
+    if (!Address || Size == 0)
+      return cudaErrorInvalidValue;
+    void *Start = nullptr;
+    const cudaError_t Failure = Allocate(&Start);
+    return Failure ? Failure : give(Address, asAddress(Start));
+  });
+}
+
+CUresult cuMemAlloc(CUdeviceptr *Address, size_t Size) {
+  return allocateWith([&](void **Start) { return cudaMalloc(Start, Size); },
+                      Address, Size);
+}
+
+CUresult cuMemAllocManaged(CUdeviceptr *Address, size_t Size, unsigned Flags) {
+  return allocateWith(
+      [&](void **Start) { return cudaMallocManaged(Start, Size, Flags); },
+      Address, Size);
+}
+
+CUresult cuMemFree(CUdeviceptr Address) {
+  return asDriver([&] { return cudaFree(asPointer(Address)); });
+}
+
+CUresult cuMemAllocHost(void **Start, size_t Size) {
+  return inContext([&] { return cudaMallocHost(Start, Size); });
+}
+
+CUresult cuMemFreeHost(void *Start) {
+  return asDriver([&] { return cudaFreeHost(Start); });
+}
+
+CUresult cuMemGetInfo(size_t *Free, size_t *Total) {
+  return inContext([&] { return cudaMemGetInfo(Free, Total); });
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *Start, size_t *Size,
+                              CUdeviceptr Address) {
+  return inContext([&] {
+    const auto Held = lockRuntime();
+    const Allocation *Holder = findAllocation(asPointer(Address));
+    if (!Holder)
+      return cudaErrorSymbolNotFound;
+    give(Start, asAddress(Holder->Bytes.data()));
+    give(Size, Holder->Bytes.size());
+    return cudaSuccess;
+  });
+}
+
+static bool answer(CUpointer_attribute Attribute, const Allocation &Holder,
+                   void *To) {
+  switch (Attribute) {
+  case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
+    *static_cast<void **>(To) = Holder.Bytes.data();
+    return true;
+  case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
+    *static_cast<size_t *>(To) = Holder.Bytes.size();
+    return true;
+  case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+    *static_cast<unsigned *>(To) = Holder.Kind == MemoryKind::Device;
+    return true;
+  case CU_POINTER_ATTRIBUTE_IS_MANAGED:
+    *static_cast<unsigned *>(To) = Holder.Kind == MemoryKind::Managed;
+    return true;
+  case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
+    *static_cast<void **>(To) = nullptr;
+    return true;
+  default:
+    return false;
+  }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): cuda.h declares it so.
+CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Attributes,
+                                void **Answers, CUdeviceptr Address) {
+  const auto Held = lockRuntime();
+  const Allocation *Holder = findAllocation(asPointer(Address));
+  const Allocation None = {{}, MemoryKind::Registered, 0};
+  for (unsigned I = 0; I < Count; ++I)
+    if (!answer(Attributes[I], Holder ? *Holder : None, Answers[I]))
+      return CUDA_ERROR_NOT_SUPPORTED;
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,27 @@
+// Code that a program loads through the driver. These need the runtime's lock.
+
+#ifndef WARPHEAT_CPU_DRIVER_MODULES_H
+#define WARPHEAT_CPU_DRIVER_MODULES_H
+
+#include "cpu/driver/Api.h"
+
+namespace warpheat::cpu {
+
+/// Who unloads a module. A library's module outlives the reset of a context.
+enum class ModuleOwner : uint8_t { Context, Library };
+
+/// Loads a fat binary, a cubin or PTX text, whose header tells its size.
+cudaError_t loadImage(Device &On, CUmodule *Made, const void *Image,
+                      ModuleOwner Owner);
+cudaError_t loadFile(Device &On, CUmodule *Made, const char *Path,
+                     ModuleOwner Owner);
+cudaError_t unloadModule(Device &On, CUmodule Module, ModuleOwner Owner);
+/// Unloads the modules that the device's context owns.
+cudaError_t unloadModulesOf(Device &On);
+
+/// Returns the functions of a module that was loaded here.
+llvm::ArrayRef<CUfunction> functionsOf(CUmodule Module);
+
+} // namespace warpheat::cpu
+
+#endif

@@ -1,0 +1,88 @@
+// Streams, their capture, and events.
+
+#include "cpu/cudart/Graphs.h"
+#include "cpu/driver/Api.h"
+
+using namespace warpheat::cpu;
+
+cudaError_t warpheat::cpu::checkStreamHandle(CUstream Stream) {
+  unsigned Unused = 0;
+  return cudaStreamGetFlags(Stream, &Unused);
+}
+
+CUresult cuStreamCreate(CUstream *Made, unsigned Flags) {
+  return inContext([&] { return cudaStreamCreateWithFlags(Made, Flags); });
+}
+
+CUresult cuStreamDestroy(CUstream Stream) {
+  return asDriver([&] { return cudaStreamDestroy(Stream); });
+}
+
+CUresult cuStreamSynchronize(CUstream Stream) {
+  return asDriver([&] { return cudaStreamSynchronize(Stream); });
+}
+
+CUresult cuStreamQuery(CUstream Stream) {
+  return asDriver([&] { return cudaStreamQuery(Stream); });
+}
+
+CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Status) {
+  return asDriver([&] {
+    return give(Status, captureOf(Stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                          : CU_STREAM_CAPTURE_STATUS_NONE);
+  });
+}
+
+CUresult cuStreamBeginCapture(CUstream Stream, CUstreamCaptureMode Mode) {
+  return inContext([&] {
+    if (const cudaError_t Refused = checkStreamHandle(Stream))
+      return Refused;
+    return cudaStreamBeginCapture(Stream,
+                                  static_cast<cudaStreamCaptureMode>(Mode));
+  });
+}
+
+CUresult cuStreamEndCapture(CUstream Stream, CUgraph *Made) {
+  return asDriver([&] { return cudaStreamEndCapture(Stream, Made); });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
+  return asDriver([&] {
+    if (!Mode)
+      return cudaErrorInvalidValue;
+    auto Exchanged = static_cast<cudaStreamCaptureMode>(*Mode);
+    cudaThreadExchangeStreamCaptureMode(&Exchanged);
+    return give(Mode, static_cast<CUstreamCaptureMode>(Exchanged));
+  });
+}
+
+CUresult cuLaunchHostFunc(CUstream Stream, CUhostFn Function, void *Data) {
+  return inContext([&] {
+    return Function ? cudaLaunchHostFunc(Stream, Function, Data)
+                    : cudaErrorInvalidValue;
+  });
+}
+
+CUresult cuEventCreate(CUevent *Made, unsigned Flags) {
+  return inContext([&] { return cudaEventCreateWithFlags(Made, Flags); });
+}
+
+CUresult cuEventDestroy(CUevent Event) {
+  return asDriver([&] { return cudaEventDestroy(Event); });
+}
+
+CUresult cuEventRecord(CUevent Event, CUstream Stream) {
+  return asDriver([&] { return cudaEventRecord(Event, Stream); });
+}
+
+CUresult cuEventQuery(CUevent Event) {
+  return asDriver([&] { return cudaEventQuery(Event); });
+}
+
+CUresult cuEventSynchronize(CUevent Event) {
+  return asDriver([&] { return cudaEventSynchronize(Event); });
+}
+
+CUresult cuStreamWaitEvent(CUstream Stream, CUevent Event, unsigned Flags) {
+  return asDriver([&] { return cudaStreamWaitEvent(Stream, Event, Flags); });
+}
