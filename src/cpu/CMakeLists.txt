@@ -32,7 +32,7 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
   add_library(cpu-driver SHARED driver/Forwarders.cpp)
   set_target_properties(cpu-driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${library_folder}/cpu-driver)
-  target_link_libraries(cpu-driver PRIVATE CUDA::toolkit ${CMAKE_DL_LIBS})
+  target_link_libraries(cpu-driver PRIVATE ${CMAKE_DL_LIBS})
   # A library in front of the driver must not see the driver's calls to itself.
   target_link_options(cpu-driver PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:--no-undefined)
   add_dependencies(cpu-driver cpu)

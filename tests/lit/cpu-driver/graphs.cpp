@@ -33,7 +33,7 @@ int main() {
   CUgraphNode Nodes[2] = {};
   size_t NumNodes = 2;
   MUST(cuGraphGetNodes(Graph, Nodes, &NumNodes));
-  const auto [Fill, Kernel] = Nodes;
+  auto [Fill, Kernel] = Nodes;
   CUgraphExec Ready = nullptr;
   MUST(cuGraphInstantiate(&Ready, Graph, 0));
   EXPECT(sumAfter(Ready, Data) == 64 * (300 + 1 + 5));
@@ -70,11 +70,12 @@ int main() {
   EXPECT(sumAfter(Ready, Data) == 64 * (7 + 1 + 5));
 
   // The clone leaves 600, the child 307, and a last kernel doubles that.
+  CUgraph Inner = Graph;
   CUgraphNode Child = nullptr;
   CUgraphNode Last = nullptr;
-  MUST(cuGraphAddChildGraphNode(&Child, Clone, &Cloned, 1, Graph));
+  MUST(cuGraphAddChildGraphNode(&Child, Clone, &Cloned, 1, Inner));
   MUST(cuGraphAddKernelNode(&Last, Clone, &Child, 1, &Twice));
-  MUST(cuGraphDestroy(Graph));
+  MUST(cuGraphDestroy(Inner));
   EXPECT(cuGraphExecUpdate(Ready, Clone, &Info) ==
          CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
   EXPECT(Info.result == CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED);
@@ -82,12 +83,13 @@ int main() {
 
   // The same graph then copies its result.
   const CUdeviceptr Result = zeros();
-  CUDA_MEMCPY3D Copy = {};
-  Copy.srcMemoryType = Copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-  Copy.srcDevice = Data;
-  Copy.dstDevice = Result;
-  Copy.WidthInBytes = Count * sizeof(int);
-  Copy.Height = Copy.Depth = 1;
+  const CUDA_MEMCPY3D Copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .srcDevice = Data,
+                              .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                              .dstDevice = Result,
+                              .WidthInBytes = Count * sizeof(int),
+                              .Height = 1,
+                              .Depth = 1};
   MUST(cuGraphAddMemcpyNode(&Child, Clone, &Last, 1, &Copy, Context));
   CUDA_GRAPH_INSTANTIATE_PARAMS Params = {};
   MUST(cuGraphInstantiateWithParams(&Ready, Clone, &Params));

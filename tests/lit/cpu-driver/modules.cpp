@@ -82,7 +82,7 @@ static void kernelsOfLibrariesLaunch() {
                    CU_LAUNCH_PARAM_END};
   // NOLINTEND(performance-no-int-to-ptr)
   CUlaunchAttribute Overlap = {
-      CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+      .id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
   Overlap.value.programmaticStreamSerializationAllowed = 1;
   const CUlaunchConfig Config = {2, 1, 1, 32, 1, 1, 0, nullptr, &Overlap, 1};
   MUST(cuLaunchKernelEx(&Config, Function, nullptr, Extra));
