@@ -29,6 +29,7 @@ set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost REQUIRED COMPONENTS context CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CUDAToolkit 11.8 REQUIRED)
+find_library(WARPHEAT_LZ4 lz4 REQUIRED)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)

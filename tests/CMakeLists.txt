@@ -4,6 +4,7 @@ find_program(WARPHEAT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 add_executable(unit-tests
   unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
   unit/NvccTest.cpp unit/ProfileTest.cpp unit/PtxCountingTest.cpp unit/PtxTest.cpp unit/PtxThread.cpp
+  unit/DetachTest.cpp unit/FingerprintTest.cpp unit/ImagesTest.cpp
   unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
   unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-passes
@@ -25,6 +26,7 @@ set(readers launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryR
             profile/IndexedBounds profile/Json profile/KernelsFile profile/LaunchFacts profile/Mappings
             profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage
             ptx/Effects ptx/Graft ptx/Labels ptx/Location ptx/Module ptx/Numbers ptx/Operation ptx/Places
+            ptx/Detach ptx/Fingerprint ptx/Images ptx/Names
             runtime/FileName runtime/linux/System support/Text)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
 add_executable(fuzz fuzz/Fuzz.cpp ${readers})

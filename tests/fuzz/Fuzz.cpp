@@ -14,8 +14,11 @@
 #include "profile/NvccNames.h"
 #include "profile/Propose.h"
 #include "profile/RawShape.h"
+#include "ptx/Detach.h"
 #include "ptx/Effects.h"
+#include "ptx/Fingerprint.h"
 #include "ptx/Graft.h"
+#include "ptx/Images.h"
 #include "ptx/Instrument.h"
 #include "runtime/FileName.h"
 #include "support/Messages.h"
@@ -47,6 +50,13 @@ static void readPtx(StringRef Text) {
                                         .NameOf = stableName})
                      .takeError());
   ptx::graft(*Ptx, {&*Ptx});
+  consumeError(ptx::detach(*Ptx, *Ptx).takeError());
+  for (const ptx::Symbol *Kernel : Ptx->kernels())
+    ptx::fingerprint(*Ptx, *Kernel);
+}
+
+static void readImage(StringRef Bytes) {
+  consumeError(ptx::findPtx(Bytes, 90).takeError());
 }
 
 static void checkLifted(Expected<std::unique_ptr<Module>> Lifted) {
@@ -143,6 +153,7 @@ static Reader chosenReader() {
   const std::map<std::string, Reader> Readers = {
       {"clang-text", readClangText},
       {"dry-run", readDryRun},
+      {"image", readImage},
       {"inline-ptx", readInlinePtx},
       {"kernels-json", readKernelsFile},
       {"launches", readLaunches},

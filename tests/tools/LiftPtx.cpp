@@ -4,10 +4,17 @@
 //   lift-ptx --whole FILE   the IR that the CPU device gets
 //   lift-ptx --graft FILE   the PTX, with a copy of each kernel that has been
 //                           lifted, optimized and compiled again
+//   lift-ptx --detach FILE  those copies in a module of their own
+//   lift-ptx --hash FILE    each kernel's fingerprint
+//   lift-ptx --find=90 FILE the PTX for sm_90 in a fat binary or a cubin
 
 #include "codegen/Compiler.h"
 #include "lift/Lift.h"
+#include "ptx/Detach.h"
+#include "ptx/Fingerprint.h"
 #include "ptx/Graft.h"
+#include "ptx/Images.h"
+#include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/IR/Verifier.h"
@@ -21,6 +28,10 @@ using namespace warpheat;
 static cl::opt<std::string> Path(cl::Positional, cl::Required);
 static cl::opt<bool> Whole("whole", cl::desc("Lift the module as one"));
 static cl::opt<bool> Graft("graft", cl::desc("Add recompiled kernels"));
+static cl::opt<bool> Detach("detach",
+                            cl::desc("Print only recompiled kernels"));
+static cl::opt<bool> Hash("hash", cl::desc("Print fingerprints"));
+static cl::opt<unsigned> Find("find", cl::desc("Extract the PTX for this GPU"));
 
 static Error print(Expected<std::unique_ptr<Module>> Lifted) {
   if (!Lifted)
@@ -43,10 +54,33 @@ static Error recompile(const ptx::Module &Ptx, const ptx::Symbol &Kernel,
               : Text.takeError();
 }
 
+static Error printDetached(const ptx::Module &Ptx,
+                           ArrayRef<const ptx::Module *> Copies) {
+  // Grafting onto an empty module joins the copies.
+  const ptx::Module Empty = cantFail(ptx::Module::parse(Ptx.Preamble));
+  Expected<ptx::Detached> Alone =
+      ptx::detach(Ptx, cantFail(ptx::Module::parse(ptx::graft(Empty, Copies))));
+  if (!Alone)
+    return Alone.takeError();
+  outs() << "// Globals: " << join(Alone->Globals, " ") << '\n'
+         << "// Constants: " << join(Alone->Constants, " ") << '\n'
+         << Alone->Text;
+  return Error::success();
+}
+
 int main(int NumWords, char **Words) {
   cl::ParseCommandLineOptions(NumWords, Words);
   const ExitOnError Check("lift-ptx: ");
+  if (Find != 0) {
+    outs() << Check(ptx::findPtx(Check(readFile(Path)), Find));
+    return 0;
+  }
   const ptx::Module Ptx = Check(ptx::Module::read(Path));
+  if (Hash) {
+    for (const ptx::Symbol *Kernel : Ptx.kernels())
+      outs() << ptx::fingerprint(Ptx, *Kernel) << ' ' << Kernel->Name << '\n';
+    return 0;
+  }
   LLVMContext Context;
   if (Whole) {
     Check(print(lift::liftModule(Ptx, Context)));
@@ -57,15 +91,17 @@ int main(int NumWords, char **Words) {
   int Status = 0;
   for (const ptx::Symbol *Kernel : Ptx.kernels()) {
     Expected<std::unique_ptr<Module>> Lifted = Lifter.lift(*Kernel, Context);
-    if (Error Failure = Graft && Lifted
+    if (Error Failure = (Graft || Detach) && Lifted
                             ? recompile(Ptx, *Kernel, **Lifted, Copies)
                             : print(std::move(Lifted))) {
       errs() << Kernel->Name << ": " << toString(std::move(Failure)) << '\n';
       Status = 1;
     }
   }
+  const SmallVector<const ptx::Module *> All(make_pointer_range(Copies));
   if (Graft)
-    outs() << ptx::graft(
-        Ptx, SmallVector<const ptx::Module *>(make_pointer_range(Copies)));
+    outs() << ptx::graft(Ptx, All);
+  if (Detach)
+    Check(printDetached(Ptx, All));
   return Status;
 }

@@ -1,0 +1,26 @@
+#ifndef WARPHEAT_PTX_DETACH_H
+#define WARPHEAT_PTX_DETACH_H
+
+#include "ptx/Module.h"
+
+namespace warpheat::ptx {
+
+/// Variants in a module of their own, to be loaded beside the program's.
+struct Detached {
+  std::string Text;
+  /// The original's global variables that they use. The module has a constant
+  /// array, named abi::AddressTable, that must be given their addresses in this
+  /// order. It has none if this is empty.
+  std::vector<std::string> Globals;
+  /// The original's constant variables of which it has a copy, with the same
+  /// name and initial value.
+  std::vector<std::string> Constants;
+};
+
+/// Returns the kernels of \p Variants with all that they need of \p Original.
+/// An error says, as a clause, why they cannot run outside that module.
+llvm::Expected<Detached> detach(const Module &Original, const Module &Variants);
+
+} // namespace warpheat::ptx
+
+#endif
