@@ -94,7 +94,9 @@ struct Distance {
   int32_t Bytes;
   /// A second field that it is multiplied by, unless its size is zero.
   Field Times;
-  uint16_t Unused;
+  /// If not zero, it is also multiplied by the block's index along this axis,
+  /// counted from 1. A grid that is one block long there takes no such step.
+  uint16_t BlockAxis;
 };
 
 constexpr unsigned MaxDistances = 8;

@@ -38,6 +38,8 @@ static bool staysInside(const abi::Buffer *Buffers, uint32_t Count, uint32_t I,
   const auto Size = static_cast<int64_t>(Ends[I] - Starts[I]);
   for (uint32_t K = 0; K < Buffers[I].NumDistances; ++K) {
     const abi::Distance &Added = Buffers[I].Distances[K];
+    if (Added.BlockAxis != 0 && Given.Shape.Grid[Added.BlockAxis - 1] == 1)
+      continue;
     const int64_t Factor =
         Added.Times.Size != 0 ? Given.valueOf(Added.Times) : 1;
     int64_t Units = 0;

@@ -93,6 +93,13 @@ TEST_F(Launches, AnArgumentMustNotLeadToAnotherBuffer) {
   Size = 0x3ff;
   EXPECT_TRUE(areApart(Second, First));
 
+  // A step for each block is never taken in a grid that is one block deep.
+  Size = 0x400;
+  Buffers[0].Distances[0] = {.Of = Fields[2], .Bytes = 4, .BlockAxis = 3};
+  EXPECT_TRUE(areApart(First, Second));
+  Buffers[0].Distances[0].BlockAxis = 1;
+  EXPECT_FALSE(areApart(First, Second));
+
   // A square of 0x20 elements a side fills the allocation.
   Buffers[0].Distances[0] = {.Of = Fields[2], .Bytes = 4, .Times = Fields[2]};
   Size = 0x20;

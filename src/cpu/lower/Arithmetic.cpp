@@ -118,15 +118,24 @@ static void defineConversion(Instruction &I, Vendor Made) {
   I.eraseFromParent();
 }
 
-/// LLVM's may take either of two zeros.
-static void orderZeros(IntrinsicInst &Call) {
+/// A GPU orders the two zeros, and passes over any NaN. LLVM's minnum may take
+/// either zero, and with AVX-512 its minimumnum returns a signaling NaN.
+static void defineExtreme(IntrinsicInst &Call) {
   const Intrinsic::ID Kind = Call.getIntrinsicID();
-  if (Kind == Intrinsic::minnum || Kind == Intrinsic::maxnum)
-    Call.setCalledFunction(Intrinsic::getOrInsertDeclaration(
-        Call.getModule(),
-        Kind == Intrinsic::minnum ? Intrinsic::minimumnum
-                                  : Intrinsic::maximumnum,
-        Call.getType()));
+  const bool IsMin =
+      is_contained({Intrinsic::minnum, Intrinsic::minimumnum}, Kind);
+  if (!IsMin && !is_contained({Intrinsic::maxnum, Intrinsic::maximumnum}, Kind))
+    return;
+  IRBuilder<> B(&Call);
+  for (const unsigned Index : {0, 1}) {
+    Value *Operand = Call.getArgOperand(Index);
+    Call.setArgOperand(Index,
+                       B.CreateSelect(B.CreateFCmpUNO(Operand, Operand),
+                                      Call.getArgOperand(1 - Index), Operand));
+  }
+  Call.setCalledFunction(Intrinsic::getOrInsertDeclaration(
+      Call.getModule(), IsMin ? Intrinsic::minimum : Intrinsic::maximum,
+      Call.getType()));
 }
 
 void defineArithmetic(Function &F, Vendor Made) {
@@ -138,7 +147,7 @@ void defineArithmetic(Function &F, Vendor Made) {
     else if (isa<FPToSIInst, FPToUIInst>(I))
       defineConversion(*I, Made);
     else if (auto *Call = dyn_cast<IntrinsicInst>(I))
-      orderZeros(*Call);
+      defineExtreme(*Call);
   }
 }
 

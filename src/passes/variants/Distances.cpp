@@ -46,6 +46,7 @@ private:
   void follow(Value *Number, int64_t Scale);
   void visit(Instruction &Made, int64_t Scale);
   void visitOther(Instruction &Made, int64_t Scale);
+  void noteBlockIndex(Value *Factor);
   void noteSource(const Instruction &Source);
   std::optional<Field> fieldIn(Value *Number) const;
 
@@ -53,8 +54,10 @@ private:
   DenseMap<const Value *, Field> FieldOf;
   /// The values that differ among the threads of a block.
   SetVector<const Value *> ByThread;
-  /// Each value, with the bytes that one unit of it is worth.
-  SetVector<std::pair<Value *, int64_t>> Terms;
+  /// Each value, with the bytes that one unit of it is worth, and BlockAxis.
+  SetVector<std::tuple<Value *, int64_t, unsigned>> Terms;
+  /// As in abi::Distance, for the term that is being visited.
+  unsigned BlockAxis = 0;
   Distances Found;
   bool Subtracts = false;
 };
@@ -86,18 +89,30 @@ void Tracer::follow(Value *Number, int64_t Scale) {
   if (Scale == 0 || !isInt<32>(Scale))
     Scale = Scale < 0 ? -1 : 1;
   if (Number->getType()->isIntegerTy() && !isa<Constant>(Number) &&
-      (!isa<PHINode>(Number) ||
-       count(make_first_range(Terms), Number) < MaxScales))
-    Terms.insert({Number, Scale});
+      (!isa<PHINode>(Number) || count_if(Terms, [&](const auto &Term) {
+                                  return std::get<Value *>(Term) == Number;
+                                }) < MaxScales))
+    Terms.insert({Number, Scale, BlockAxis});
+}
+
+static Value *inAnyWidth(Value *Number) {
+  while (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(Number) ||
+         isPin(*Number))
+    Number = cast<Instruction>(Number)->getOperand(0);
+  return Number;
 }
 
 /// Returns the field that \p Number is, in any width.
 std::optional<Field> Tracer::fieldIn(Value *Number) const {
-  while (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(Number) ||
-         isPin(*Number))
-    Number = cast<Instruction>(Number)->getOperand(0);
-  const auto Given = FieldOf.find(Number);
+  const auto Given = FieldOf.find(inAnyWidth(Number));
   return Given == FieldOf.end() ? std::nullopt : std::optional(Given->second);
+}
+
+void Tracer::noteBlockIndex(Value *Factor) {
+  if (const auto *Made = dyn_cast<Instruction>(inAnyWidth(Factor)))
+    if (const std::optional<Index> Read = Target.indexIn(*Made);
+        Read && Read->Of == Index::Block)
+      BlockAxis = Read->Axis + 1;
 }
 
 /// \p Source makes a number that cannot be followed further.
@@ -188,12 +203,18 @@ void Tracer::visit(Instruction &Made, int64_t Scale) {
              isa<SExtInst, ZExtInst, TruncInst, FreezeInst, PHINode,
                  SelectInst>(Made) ||
              isPin(Made)) {
+    if (Made.getOpcode() == Instruction::Mul)
+      for (Value *Factor : Made.operands())
+        noteBlockIndex(Factor);
     for (Value *Operand : drop_begin(Made.operands(), isa<SelectInst>(Made)))
       follow(Operand, Scale);
     if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
       if (const auto First = fieldIn(Left), Second = fieldIn(Right);
           First && Second)
-        Found.Given.push_back({.Of = *First, .Bytes = Scale, .Times = *Second});
+        Found.Given.push_back({.Of = *First,
+                               .Bytes = Scale,
+                               .Times = *Second,
+                               .BlockAxis = BlockAxis});
   } else if (isa<PtrToIntInst, PtrToAddrInst>(Made)) {
     Found.Unchecked = true;
   } else if (const auto *Call = dyn_cast<CallBase>(&Made);
@@ -212,6 +233,7 @@ void Tracer::visit(Instruction &Made, int64_t Scale) {
 Distances Tracer::trace(const GEPOperator &Address, const DataLayout &Layout) {
   Terms.clear();
   Found = {};
+  BlockAxis = 0;
   const unsigned Bits = Layout.getIndexTypeSizeInBits(Address.getType());
   SmallMapVector<Value *, APInt, 4> Indices;
   APInt Offset(Bits, 0);
@@ -223,9 +245,11 @@ Distances Tracer::trace(const GEPOperator &Address, const DataLayout &Layout) {
     follow(Number, Scale.getSExtValue());
   // NOLINTNEXTLINE(modernize-loop-convert): each visit may add terms.
   for (size_t I = 0; I < Terms.size(); ++I) {
-    const auto [Number, Scale] = Terms[I];
+    const auto [Number, Scale, Axis] = Terms[I];
+    BlockAxis = Axis;
     if (const auto Given = FieldOf.find(Number); Given != FieldOf.end())
-      Found.Given.push_back({Given->second, Scale});
+      Found.Given.push_back(
+          {.Of = Given->second, .Bytes = Scale, .BlockAxis = Axis});
     else if (auto *Made = dyn_cast<Instruction>(Number))
       visit(*Made, Scale);
   }
@@ -252,6 +276,8 @@ static void add(Distances &All, const Distances &More) {
       continue;
     }
     Same->CountsBack &= Next.CountsBack;
+    if (Same->BlockAxis != Next.BlockAxis)
+      Same->BlockAxis = 0;
     if (std::pair(std::abs(Next.Bytes), -Next.Bytes) <
         std::pair(std::abs(Same->Bytes), -Same->Bytes))
       Same->Bytes = Next.Bytes;

@@ -52,7 +52,9 @@ enum class Hazard : uint8_t {
   /// Any constant may round otherwise, in LLVM or in ptxas.
   Approximate,
   /// The operation is exact, but for denormals and the bits of a NaN.
-  SpecialFloat
+  SpecialFloat,
+  /// LLVM must not know which load the number comes from.
+  Copied
 };
 
 /// How far the optimizer has come, which decides what may still be folded.
@@ -62,9 +64,9 @@ enum class Stage : uint8_t { BeforeAssuming, Optimizing, Finished };
 
 /// With LLVM's prefix, its cost models count a pin as one instruction, and not
 /// as a call.
-static constexpr StringLiteral PinNames[] = {"llvm.warpheat.pin.undefined.",
-                                             "llvm.warpheat.pin.approximate.",
-                                             "llvm.warpheat.pin.special."};
+static constexpr StringLiteral PinNames[] = {
+    "llvm.warpheat.pin.undefined.", "llvm.warpheat.pin.approximate.",
+    "llvm.warpheat.pin.special.", "llvm.warpheat.pin.copied."};
 
 static std::optional<Hazard> hazardOfPin(const Function &Callee) {
   for (const auto [Index, Name] : enumerate(PinNames))
@@ -110,6 +112,10 @@ static void pin(Use &Operand, Hazard Reason) {
         Attribute::NoFree, Attribute::NoCallback, Attribute::Speculatable})
     Pin->addFnAttr(Harmless);
   Operand.set(B.CreateCall(Pin, Operand.get()));
+}
+
+void pinStoredValue(StoreInst &Store) {
+  pin(Store.getOperandUse(0), Hazard::Copied);
 }
 
 static User::op_range inputsOf(Instruction &Operation) {
@@ -466,7 +472,8 @@ static Value *lowered(CallInst &Pin, const Values &MayBeConstant,
   if (hazardOf(Pin) == Hazard::SpecialFloat)
     return isa<Constant>(Operand) ? hide(Pin, Target) : Operand;
   // PTX defines a shift by any amount, so ptxas may fold that.
-  if (isa<Constant>(Operand) && any_of(Pin.uses(), [](const Use &Used) {
+  if (hazardOf(Pin) == Hazard::Undefined && isa<Constant>(Operand) &&
+      any_of(Pin.uses(), [](const Use &Used) {
         const auto &By = *cast<Instruction>(Used.getUser());
         return By.isIntDivRem() ? Used.getOperandNo() == 1 : !By.isShift();
       }))

@@ -15,6 +15,9 @@ void pinUndefinedOperations(llvm::Function &F);
 /// out to other bits than the GPU.
 void pinFloatOperations(llvm::Function &F, const GpuTarget &Target);
 
+/// Hides from LLVM where the value that is stored comes from.
+void pinStoredValue(llvm::StoreInst &Store);
+
 /// True for the call that is a pin. Its result is its operand.
 bool isPin(const llvm::Value &Value);
 /// Returns what is behind any pins on \p Operand.

@@ -319,7 +319,9 @@ void EffectFinder::visit(Instruction &Next, Place At) {
   if (auto *Call = dyn_cast<CallBase>(&Next)) {
     visitCall(*Call, At);
   } else if (const auto *Load = dyn_cast<LoadInst>(&Next)) {
-    Loads.push_back(Load);
+    // AMD's kernels load their launch's shape, from an intrinsic's address.
+    if (!isa<IntrinsicInst>(getUnderlyingObject(Load->getPointerOperand())))
+      Loads.push_back(Load);
     if (!Load->isSimple() && !isInBlock(Load->getPointerOperand()))
       noteFreshRead(At);
   } else if (const auto *Store = dyn_cast<StoreInst>(&Next)) {

@@ -29,6 +29,11 @@ using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
 /// in.
 FixedValues assumeFields(Draft &Variant, const KernelFields &Fields);
 
+/// Keeps LLVM from dropping a copy that seems to repeat an earlier one. Call it
+/// before each simplification.
+void keepRepeatedCopies(llvm::Function &Body,
+                        llvm::FunctionAnalysisManager &FAM);
+
 /// Gives a constant trip count to each loop that every thread runs equally
 /// often. False if there is none.
 bool fixTripCounts(llvm::Function &Body, llvm::FunctionAnalysisManager &FAM);

@@ -67,7 +67,10 @@ namespace {
 class DeviceBuffer {
 public:
   explicit DeviceBuffer(size_t Size) {
-    if (!SUCCEEDS(cuMemAlloc, &Start, Size))
+    // A smaller one shares its page with the program's small buffers, and
+    // programs get away with writing past the ends of those.
+    constexpr size_t PageBytes = 2 << 20;
+    if (!SUCCEEDS(cuMemAlloc, &Start, std::max(Size, PageBytes)))
       Start = 0;
   }
   DeviceBuffer(const DeviceBuffer &) = delete;

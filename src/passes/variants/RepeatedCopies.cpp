@@ -1,0 +1,71 @@
+// For a single thread, this loop does the same in every round, whether the two
+// pointers are equal or not. LLVM knows that, and drops rounds:
+//
+//   for (int round = 0; round < rounds; ++round)
+//     out[lane] = in[(lane + 1) % 32];
+//
+// But in a warp whose lanes run together, and with equal pointers, each round
+// passes the values on. Training may never show that, since it may use two
+// buffers. So where a thread copies from a place that it reads again, the
+// copied value is pinned, and LLVM no longer sees a copy.
+
+#include "passes/variants/Pins.h"
+#include "passes/variants/Steps.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/InstructionSimplify.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// Looks through arithmetic that has just lost its effect, such as adding zero.
+static LoadInst *loadBehind(Value *Stored, const DataLayout &Layout) {
+  while (auto *Made = dyn_cast_if_present<Instruction>(Stored)) {
+    if (auto *Load = dyn_cast<LoadInst>(Made))
+      return Load;
+    if (isa<PHINode>(Made))
+      break;
+    Stored = isa<BitCastInst>(Made) ? Made->getOperand(0)
+                                    : simplifyInstruction(Made, Layout);
+  }
+  return nullptr;
+}
+
+static bool mayMeet(const LoadInst &Load, const StoreInst &Store) {
+  const Value *From = getUnderlyingObject(Load.getPointerOperand());
+  const Value *To = getUnderlyingObject(Store.getPointerOperand());
+  return !isa<AllocaInst>(From) && !isa<AllocaInst>(To) &&
+         !Load.hasMetadata(LLVMContext::MD_invariant_load) &&
+         (From == To || !(isIdentifiedObject(From) || isIdentifiedObject(To)));
+}
+
+void keepRepeatedCopies(Function &Body, FunctionAnalysisManager &FAM) {
+  auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(Body);
+  const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(Body);
+  DenseMap<const SCEV *, unsigned> NumLoads;
+  for (Instruction &Next : instructions(Body))
+    if (auto *Load = dyn_cast<LoadInst>(&Next))
+      ++NumLoads[Evolution.getSCEV(Load->getPointerOperand())];
+
+  for (Instruction &Next : instructions(Body)) {
+    auto *Store = dyn_cast<StoreInst>(&Next);
+    LoadInst *Load =
+        Store ? loadBehind(Store->getValueOperand(), Body.getDataLayout())
+              : nullptr;
+    if (!Load || !mayMeet(*Load, *Store))
+      continue;
+    const SCEV *Source = Evolution.getSCEV(Load->getPointerOperand());
+    const Loop *Around = Loops.getLoopFor(Load->getParent());
+    if (NumLoads.lookup(Source) > 1 ||
+        (Around && Evolution.isLoopInvariant(Source, Around)))
+      pinStoredValue(*Store);
+  }
+  FAM.invalidate(Body, PreservedAnalyses::allInSet<CFGAnalyses>());
+}
+
+} // namespace warpheat
