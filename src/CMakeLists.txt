@@ -43,7 +43,8 @@ set(runtime_hip runtime/Dispatch.cpp runtime/hip/Backend.cpp runtime/hip/CodeObj
 set(runtime_options -Os -fno-threadsafe-statics)
 add_bitcode(runtime-cuda
   SOURCES ${runtime_core} ${runtime_linux} runtime/Dispatch.cpp runtime/cuda/Backend.cpp
-          runtime/cuda/Driver.cpp runtime/cuda/Functions.cpp runtime/cuda/Launch.cpp runtime/cuda/Variants.cpp
+          runtime/cuda/Driver.cpp runtime/cuda/Functions.cpp runtime/cuda/Launch.cpp runtime/cuda/Queries.cpp
+          runtime/cuda/Variants.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-openmp
   SOURCES ${runtime_core} ${runtime_linux} runtime/openmp/Backend.cpp runtime/openmp/Launch.cpp
@@ -68,8 +69,8 @@ add_custom_command(
           > cudart-symbols.txt
   DEPENDS CUDA::cudart_static)
 
-add_library(warpheat-support STATIC support/Files.cpp support/Outputs.cpp support/Pipeline.cpp support/Process.cpp
-                                    support/Signals.cpp support/Text.cpp)
+add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/Outputs.cpp support/Pipeline.cpp
+                                    support/Process.cpp support/Signals.cpp support/Text.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)
@@ -87,19 +88,20 @@ endfunction()
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
           LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
-          RunFile.cpp Sources.cpp)
+          RunFile.cpp Sources.cpp Wanted.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
   SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
           Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Places.cpp Plan.cpp
-          Sites.cpp Twins.cpp)
+          Detach.cpp Fingerprint.cpp Images.cpp Names.cpp Sites.cpp Twins.cpp)
+target_link_libraries(warpheat-ptx PUBLIC ${WARPHEAT_LZ4})
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
 add_part(lift USES ptx
   SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
           Opaque.cpp Pointers.cpp Signatures.cpp SourceLines.cpp Symbols.cpp Translator.cpp)
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
-add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp Unrounded.cpp)
+add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ModuleTables.cpp ShortSigns.cpp Unrounded.cpp)
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
@@ -113,8 +115,8 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile
-  SOURCES Checks.cpp Gpu.cpp KernelTimes.cpp RehearsalRun.cpp Rehearsed.cpp Search.cpp
-          Tuner.cpp Workload.cpp)
+  SOURCES Checks.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp RehearsalRun.cpp Rehearse.cpp Rehearsed.cpp Search.cpp
+          TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 
 # Lets the sources of a part #embed files that are built here.
@@ -141,7 +143,7 @@ add_part(passes USES ptx
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
           variants/CopyKernel.cpp variants/Distances.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp
           variants/HardwareMeaning.cpp variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp variants/Pins.cpp
-          variants/Partings.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
+          variants/Partings.cpp variants/RepeatedCopies.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
           variants/SideEffects.cpp variants/Twins.cpp variants/Weighted.cpp variants/WideIndices.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 embed_in(passes SOURCES target/Bitcode.cpp FILES device-amdgpu.bc device-host.bc device-nvptx.bc)
@@ -220,6 +222,24 @@ target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 add_library(openmp-timer MODULE tune/timer/OpenMpStage.cpp tune/timer/OpenMpTimer.cpp)
 target_link_libraries(openmp-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 
+# It is linked against an empty library, in whose place each run puts a link to the real driver.
+file(CONFIGURE OUTPUT Empty.c CONTENT "")
+add_library(real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
+set_target_properties(real-driver PROPERTIES
+  OUTPUT_NAME cuda.real LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_library(driver MODULE
+  driver/GraphCalls.cpp driver/GraphSteps.cpp driver/GraphVariants.cpp driver/Image.cpp driver/Instance.cpp
+  driver/Job.cpp driver/LaunchCalls.cpp driver/Lookup.cpp driver/ModuleCalls.cpp driver/Modules.cpp driver/Spawn.cpp
+  profile/NvccNames.cpp runtime/Dispatch.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Kernels.cpp
+  runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp runtime/cuda/Queries.cpp runtime/cuda/Variants.cpp
+  runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
+target_compile_options(driver PRIVATE -fno-sanitize=all -fvisibility-inlines-hidden)
+target_link_options(driver PRIVATE
+  -fno-sanitize=all -static-libstdc++ LINKER:--exclude-libs,ALL,-Bsymbolic,--no-undefined,--no-as-needed
+  LINKER:-soname,libcuda.so.1 "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.txt")
+target_link_libraries(driver PRIVATE real-driver ${CMAKE_DL_LIBS})
+set_target_properties(driver PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+
 add_library(thread-names MODULE tune/timer/ThreadNames.cpp)
 target_compile_options(thread-names PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(thread-names PRIVATE -nostdlib++ -fno-sanitize=all)
@@ -232,9 +252,12 @@ target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-saniti
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_executable(warpheat
-  cli/Builds.cpp cli/Claims.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp cli/Experiment.cpp
-  cli/GeneratedFiles.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp cli/Rehearse.cpp cli/SetAside.cpp
-  cli/Training.cpp cli/TreeBuilds.cpp cli/TuneVariants.cpp cli/TuneWeights.cpp)
+  cli/Builds.cpp cli/Claims.cpp cli/CompiledProgram.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp
+  cli/DriverJobs.cpp cli/GeneratedFiles.cpp cli/LoadedProgram.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp
+  cli/Run.cpp cli/SetAside.cpp cli/Training.cpp cli/TreeBuilds.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
+add_dependencies(warpheat cpu driver cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)
+if(TARGET cpu-driver)
+  add_dependencies(warpheat cpu-driver)
+endif()

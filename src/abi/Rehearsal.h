@@ -12,6 +12,8 @@ namespace warpheat::abi {
 constexpr char InjectionVariable[] = "CUDA_INJECTION64_PATH";
 /// Asks for rehearsals, if it is set.
 constexpr char RehearseVariable[] = "WARPHEAT_DEBUG_REHEARSE";
+/// Set by tests that tune on the CPU device, with times of their own.
+constexpr char TuneOnCpuVariable[] = "WARPHEAT_DEBUG_TUNE_ON_CPU";
 
 /// In a build of twins, the variant with this name is the generic kernel's.
 constexpr char ReferenceName[] = "reference";

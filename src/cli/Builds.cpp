@@ -6,6 +6,7 @@
 #include "launcher/ProfileFlags.h"
 #include "launcher/Variants.h"
 #include "launcher/nvcc/Options.h"
+#include "support/Heartbeat.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -76,6 +77,7 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                     // A build may run what it has built.
                     {"LLVM_PROFILE_FILE", "/dev/null"}});
   const std::string Log = Scratch.file(LogName);
+  const Heartbeat Alive("making the " + Name.str() + " build");
   Expected<Logged> Ran = runLogged(Words, {.Variables = Variables,
                                            .Output = Log,
                                            .Errors = Log,

@@ -21,6 +21,7 @@ struct BuildCommand {
   /// For the builds that have counters.
   bool Divergence = false;
 
+  bool isGiven() const { return !Compiler.empty() || !Shell.empty(); }
   bool onCpu() const { return Device == "cpu"; }
 };
 

@@ -1,7 +1,9 @@
 #include "cli/Cover.h"
 #include "cli/Doctor.h"
+#include "cli/DriverJobs.h"
 #include "cli/Manuals.h"
 #include "cli/Optimize.h"
+#include "cli/Run.h"
 #include "launcher/Orders.h"
 #include "profile/Merge.h"
 #include "report/Show.h"
@@ -25,7 +27,13 @@ using namespace warpheat;
 
 namespace {
 
-enum ExitStatus : uint8_t { Success = 0, Failed = 1, WrongUsage = 2 };
+enum ExitStatus : uint8_t {
+  Success = 0,
+  Failed = 1,
+  WrongUsage = 2,
+  /// As from a shell.
+  CannotStart = 127
+};
 
 struct Arguments {
   LaunchOptions Launch;
@@ -173,6 +181,9 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
   CLI::App *Optimize = addWorkflow(
       App, Given, "optimize",
       "Train a program, and keep the profiled build if it is faster");
+  Optimize->footer(Optimize->get_footer() +
+                   "\nWith neither, a built CUDA program is tuned as it is, "
+                   "for `warpheat run`.");
   Optimize->add_option("--check", Given.Commands.Check,
                        "Shell command that checks the result of each run");
   Optimize->add_flag("--compare-output", Given.Commands.CompareOutput,
@@ -192,7 +203,12 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       ->excludes(NoVariants);
   Optimize->add_option(
       "-o,--output", Given.Optimize.ProfileFolder,
-      "The profile to write; PROGRAM.heat or build.heat by default");
+      "The profile to write; PROGRAM.heat, build.heat or run.heat by default");
+
+  CLI::App *Run = App.add_subcommand(
+      "run", "Run a built CUDA program with a profile's variants");
+  Run->add_option("PROFILE", Given.ProfileFolder, "From optimize")->required();
+  Run->footer("The command comes last:\n  -- PROGRAM ARGS...");
   describeCover(
       *addWorkflow(
           App, Given, "cover",
@@ -249,8 +265,9 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
   if (First != Words.end() &&
       any_of(App.get_subcommands({}),
              [&](const CLI::App *Sub) { return Sub->check_name(*First); }))
-    First = *First == "optimize" || *First == "cover" ? find(Words, "--")
-                                                      : Words.end();
+    First = is_contained({"optimize", "cover", "run"}, StringRef(*First))
+                ? find(Words, "--")
+                : Words.end();
 
   Command Compiler(First != Words.end() && *First == "--" ? First + 1 : First,
                    Words.end());
@@ -354,7 +371,31 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
   return report(optimize(Chosen, Options));
 }
 
+static int optimizeWithoutBuild(const Arguments &Given) {
+  OptimizeOptions Options = Given.Optimize;
+  if (Options.WeightsOnly || Given.Launch.Divergence ||
+      Given.Launch.Device == "cpu")
+    return report(
+        failure("--no-variants, --divergence and the CPU device need "
+                "a build; give --build, or a compiler command after --"),
+        WrongUsage);
+  if (Options.ProfileFolder.empty())
+    Options.ProfileFolder = "run.heat";
+  return report(optimize({{}, Given.Commands}, Options));
+}
+
+static int runCommand(const Arguments &Given, const Command &Words) {
+  if (Words.empty())
+    return report(failure("the command is missing; it comes after --, as in "
+                          "`warpheat run app.heat -- ./app`"),
+                  WrongUsage);
+  return report(runWithProfile(Given.ProfileFolder, Words), CannotStart);
+}
+
 static int dispatch(Command Words) {
+  // Only the library in front of the driver gives this command.
+  if (Words.size() == 2 && Words[0] == abi::CompileCommand)
+    return report(compileModule(Words[1]));
   CLI::App App("Profile-guided optimization and coverage for GPU code",
                "warpheat");
   Arguments Given;
@@ -374,6 +415,8 @@ static int dispatch(Command Words) {
     return report(reportCommand(Given));
   if (App.got_subcommand("extract"))
     return report(extractCommand(Given));
+  if (App.got_subcommand("run"))
+    return runCommand(Given, Compiler);
   deferSignals();
   if (App.got_subcommand("doctor"))
     return report(doctor(Given.Compiler));
@@ -385,6 +428,8 @@ static int dispatch(Command Words) {
                              {})
                : report(failure("give --build or a compiler command, not both"),
                         WrongUsage);
+  if (Compiler.empty() && App.got_subcommand("optimize"))
+    return optimizeWithoutBuild(Given);
   if (Compiler.empty() || Compiler.front().empty()) {
     errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
     return WrongUsage;

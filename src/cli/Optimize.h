@@ -12,7 +12,8 @@ struct OptimizeOptions {
 };
 
 /// Leaves the program built the fastest way; on failure, built plainly. On the
-/// CPU device nothing is timed, and the profile is applied as it is.
+/// CPU device nothing is timed, and the profile is applied as it is. With no
+/// build command, it tunes the code that the program loads.
 llvm::Error optimize(const Subject &Given, const OptimizeOptions &Options);
 
 } // namespace warpheat

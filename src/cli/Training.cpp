@@ -2,7 +2,6 @@
 
 #include "profile/Merge.h"
 #include "support/Messages.h"
-#include "support/Signals.h"
 
 using namespace llvm;
 
@@ -11,21 +10,12 @@ namespace warpheat {
 static constexpr StringLiteral RawFolder = "raw";
 
 Error Training::run(StringRef Build, Environment Variables) {
-  if (Error Failure = checkInterrupt())
-    return Failure;
-  Error Failure = Program->install(Build);
-  if (!Failure) {
+  return runBuild(Build, [&] {
+    if (Error Failure = Program->install(Build))
+      return Failure;
     Program->addVariables(Variables);
-    Failure = Commands.run(Variables);
-  }
-  if (Error Interrupt = checkInterrupt()) {
-    consumeError(std::move(Failure));
-    return Interrupt;
-  }
-  if (Failure)
-    return failure("with the {0} build, {1}", Build,
-                   toString(std::move(Failure)));
-  return Error::success();
+    return Commands.run(Variables);
+  });
 }
 
 Error Training::runCounting(StringRef Build) {

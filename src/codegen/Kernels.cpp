@@ -5,6 +5,7 @@
 #include "passes/variants/BuildVariants.h"
 #include "passes/variants/SideEffects.h"
 #include "ptx/Effects.h"
+#include "ptx/Fingerprint.h"
 #include "ptx/Twins.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
@@ -39,8 +40,8 @@ BuiltKernel withoutVariants(const ptx::Symbol &Kernel) {
           .Grafted = true};
 }
 
-BuiltKernels listFields(const ptx::Module &Ptx) {
-  const SmallVector<const ptx::Symbol *> Kernels = Ptx.kernels();
+BuiltKernels listFields(const ptx::Module &Ptx,
+                        ArrayRef<const ptx::Symbol *> Kernels) {
   std::vector<BuiltKernel> Records(Kernels.size());
   const lift::KernelLifter Lifter(Ptx);
   forEachKernel(Kernels.size(), [&](size_t Index) -> Error {
@@ -88,6 +89,17 @@ bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel) {
     return Lifted.takeError();
   });
   return Waits;
+}
+
+StringRef whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild) {
+  if (IsDebugBuild)
+    return "it is built with -G";
+  if (Wanted.needsCounts())
+    return "nvcc's kernels do not get branch weights or direct calls";
+  if (Wanted.Chosen && !Wanted.Grafted)
+    return "it was not tried against nvcc's kernel; run `warpheat optimize` "
+           "with nvcc";
+  return "";
 }
 
 void CompiledVariants::decline(StringRef Reason) {
@@ -138,9 +150,11 @@ static Error makeTwins(const ptx::Module &Ptx, const ptx::Symbol &Kernel,
       .moveInto(Result.Ptx);
 }
 
-static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
+static Error compile(const lift::KernelLifter &Lifter,
                      const VariantOrder &Order, VariantJob Job,
                      CompiledVariants &Result) {
+  const ptx::Module &Ptx = *Order.Ptx;
+  Result.Built.Fingerprints = {ptx::fingerprint(Ptx, *Order.Kernel)};
   LLVMContext Context;
   std::unique_ptr<Module> M;
   if (Error Failure = Lifter.lift(*Order.Kernel, Context).moveInto(M))
@@ -183,21 +197,21 @@ static Error compile(const ptx::Module &Ptx, const lift::KernelLifter &Lifter,
   return Error::success();
 }
 
-std::vector<CompiledVariants> compileVariants(const ptx::Module &Ptx,
-                                              ArrayRef<VariantOrder> Orders,
+std::vector<CompiledVariants> compileVariants(ArrayRef<VariantOrder> Orders,
                                               StringRef Suffix,
                                               bool Relocatable) {
   std::vector<CompiledVariants> Results(Orders.size());
+  std::map<const ptx::Module *, lift::KernelLifter> Lifters;
   for (auto [Order, Result] : zip_equal(Orders, Results)) {
+    Lifters.try_emplace(Order.Ptx, *Order.Ptx);
     Result.Built = withoutVariants(*Order.Kernel);
     for (const Candidate &Wanted : Order.Wanted)
       Result.Built.Variants.push_back(
           {.Name = Wanted.Name, .Chosen = Wanted.Chosen});
   }
-  const lift::KernelLifter Lifter(Ptx);
   const std::vector<std::string> Failures =
       forEachKernel(Orders.size(), [&](size_t Index) {
-        return compile(Ptx, Lifter, Orders[Index],
+        return compile(Lifters.at(Orders[Index].Ptx), Orders[Index],
                        {.Suffix = Suffix.str(), .Relocatable = Relocatable},
                        Results[Index]);
       });

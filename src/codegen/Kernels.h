@@ -13,14 +13,19 @@ namespace warpheat::codegen {
 /// Returns the kernel's record, as yet with no fields or variants.
 BuiltKernel withoutVariants(const ptx::Symbol &Kernel);
 
-/// Returns each kernel's fields, by its symbol. One that cannot be lifted has
+/// Returns the fields of \p Kernels, by symbol. One that cannot be lifted has
 /// only its launch's shape.
-BuiltKernels listFields(const ptx::Module &Ptx);
+BuiltKernels listFields(const ptx::Module &Ptx,
+                        llvm::ArrayRef<const ptx::Symbol *> Kernels);
 
 /// True if the kernel's blocks may wait for each other.
 bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel);
 
+/// Returns why a candidate is not even tried on a kernel's PTX; or nothing.
+llvm::StringRef whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild);
+
 struct VariantOrder {
+  const ptx::Module *Ptx = nullptr;
   const ptx::Symbol *Kernel = nullptr;
   /// The name that the profile has for it.
   std::string Name;
@@ -39,8 +44,8 @@ struct CompiledVariants {
 /// Returns a result for each order. \p Suffix and \p Relocatable are as in a
 /// VariantJob.
 std::vector<CompiledVariants>
-compileVariants(const ptx::Module &Ptx, llvm::ArrayRef<VariantOrder> Orders,
-                llvm::StringRef Suffix, bool Relocatable);
+compileVariants(llvm::ArrayRef<VariantOrder> Orders, llvm::StringRef Suffix,
+                bool Relocatable);
 
 } // namespace warpheat::codegen
 

@@ -208,7 +208,8 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
                                       regionsOf(Compile, Jobs, Scratch), Path))
       return Failure;
   const TargetProfile &Part = Contents.find(Target)->second;
-  const Candidates Wanted = wantedVariants(Contents, Target);
+  const Candidates Wanted =
+      wantedVariants(Contents, Target, variantSetOfBuild());
   // A device link makes another, and then aborts at having two.
   if (Compile.isOpenMpDeviceCompile() ||
       (Compile.isHipDeviceCompile() && Compile.has("-fgpu-rdc")))

@@ -2,7 +2,6 @@
 
 #include "launcher/Plugin.h"
 #include "profile/BuiltKernels.h"
-#include "profile/Propose.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Process.h"
@@ -15,27 +14,11 @@ bool buildsAllCandidates() {
   return sys::Process::GetEnv(BuildAllVariable) == "1";
 }
 
-Candidates wantedVariants(const Profile &Contents, StringRef Target) {
-  Candidates Wanted;
+VariantSet variantSetOfBuild() {
   if (buildsAllCandidates())
-    Wanted = propose(launchFacts(Contents));
-  const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned;
-  if (!Tuned)
-    return Wanted;
-  const bool BuildsTwins = sys::Process::GetEnv(BuildTwinsVariable) == "1";
-  for (const KernelResult &Kernel : Tuned->Kernels) {
-    if (BuildsTwins && !Kernel.Variants.empty())
-      Wanted[Kernel.Name].push_back({.Name = abi::ReferenceName, .Twin = true});
-    for (Candidate Kept : Kernel.Variants) {
-      Kept.Twin = BuildsTwins;
-      Kept.Chosen = !BuildsTwins;
-      std::vector<Candidate> &Own = Wanted[Kernel.Name];
-      const auto Same = find_if(
-          Own, [&](const Candidate &Other) { return Other.Name == Kept.Name; });
-      (Same == Own.end() ? Own.emplace_back() : *Same) = std::move(Kept);
-    }
-  }
-  return Wanted;
+    return VariantSet::All;
+  return sys::Process::GetEnv(BuildTwinsVariable) == "1" ? VariantSet::Twins
+                                                         : VariantSet::Chosen;
 }
 
 /// The same compile, made quiet, and stopped once it has inlined.

@@ -2,7 +2,7 @@
 #define WARPHEAT_LAUNCHER_VARIANTS_H
 
 #include "launcher/Job.h"
-#include "profile/Profile.h"
+#include "profile/Wanted.h"
 #include "support/Files.h"
 
 namespace warpheat {
@@ -14,9 +14,8 @@ constexpr char BuildAllVariable[] = "WARPHEAT_DEBUG_BUILD_ALL";
 constexpr char BuildTwinsVariable[] = "WARPHEAT_DEBUG_BUILD_TWINS";
 
 bool buildsAllCandidates();
-
-/// What a build with this profile makes for \p Target.
-Candidates wantedVariants(const Profile &Contents, llvm::StringRef Target);
+/// Returns what those two variables ask for.
+VariantSet variantSetOfBuild();
 
 /// Has \p Device build them, and its host compile register them. If they need
 /// counts, returns a compile to run first, which needs the profile's flags.

@@ -63,7 +63,7 @@ VariantRecord::VariantRecord(const BuiltVariant &Built) {
                            Held.Written, Held.Forward};
     for (const auto &[Slot, Added] : zip(Checked.Distances, Held.Distances)) {
       Slot = {Added.Of, Added.CountsBack, static_cast<int32_t>(Added.Bytes),
-              Added.Times, 0};
+              Added.Times, static_cast<uint16_t>(Added.BlockAxis)};
       ++Checked.NumDistances;
     }
     Buffers.push_back(Checked);
@@ -107,22 +107,29 @@ static void addVariant(std::vector<BuiltVariant> &Known,
   Same->Chosen |= Added.Chosen;
 }
 
+void addKernels(BuiltKernels &All, const BuiltKernels &More) {
+  for (const auto &[Name, Kernel] : More) {
+    const auto [Known, IsNew] = All.try_emplace(Name, Kernel);
+    if (IsNew)
+      continue;
+    for (const BuiltVariant &Variant : Kernel.Variants)
+      addVariant(Known->second.Variants, Variant);
+    Known->second.NamesVariables |= Kernel.NamesVariables;
+    Known->second.Grafted |= Kernel.Grafted;
+    Known->second.Effects.add(Kernel.Effects);
+    for (const std::string &Next : Kernel.Fingerprints)
+      if (!is_contained(Known->second.Fingerprints, Next))
+        Known->second.Fingerprints.push_back(Next);
+  }
+}
+
 Expected<BuiltKernels> readBuiltKernels(ArrayRef<std::string> Paths) {
   BuiltKernels All;
   for (const std::string &Path : Paths) {
     Expected<BuiltKernels> Read = readJson<BuiltKernels>(Path);
     if (!Read)
       return Read.takeError();
-    for (const auto &[Name, Kernel] : *Read) {
-      const auto [Known, IsNew] = All.try_emplace(Name, Kernel);
-      if (IsNew)
-        continue;
-      for (const BuiltVariant &Variant : Kernel.Variants)
-        addVariant(Known->second.Variants, Variant);
-      Known->second.NamesVariables |= Kernel.NamesVariables;
-      Known->second.Grafted |= Kernel.Grafted;
-      Known->second.Effects.add(Kernel.Effects);
-    }
+    addKernels(All, *Read);
   }
   return All;
 }

@@ -43,12 +43,14 @@ struct Distance {
   int64_t Bytes = 0;
   bool CountsBack = false;
   Field Times = {};
+  unsigned BlockAxis = 0;
 
   void members(auto &Map) {
     Map("of", Of);
     Map("bytes", Bytes);
     Map("counts_back", CountsBack);
     Map("times", Times);
+    Map("block_axis", BlockAxis);
   }
 };
 
@@ -133,6 +135,8 @@ struct BuiltKernel {
   std::vector<Field> Pointers;
   /// Those through which it reads nothing are here instead.
   std::vector<Field> Outputs;
+  /// Of its PTX, in each module that has it; see ptx/Fingerprint.h.
+  std::vector<std::string> Fingerprints;
 
   void members(auto &Map) {
     Map("fields", Fields);
@@ -143,6 +147,7 @@ struct BuiltKernel {
     Map("effects", Effects);
     Map.optional("pointers", Pointers);
     Map.optional("outputs", Outputs);
+    Map.optional("fingerprints", Fingerprints);
   }
 };
 
@@ -158,8 +163,10 @@ std::string variantSymbol(llvm::StringRef Kernel, llvm::StringRef CandidateName,
 /// Returns a hash of the variant's guard, and of how it is launched.
 std::string guardId(const BuiltVariant &Built);
 
-/// Of several files, such as one for each target; a kernel gets the variants
-/// of all.
+/// A kernel that both have gets the variants of both.
+void addKernels(BuiltKernels &All, const BuiltKernels &More);
+
+/// Adds up several files, such as one for each target.
 llvm::Expected<BuiltKernels>
 readBuiltKernels(llvm::ArrayRef<std::string> Paths);
 llvm::Error writeBuiltKernels(llvm::StringRef Path,

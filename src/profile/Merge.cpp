@@ -270,6 +270,16 @@ Error Merger::addPath(StringRef Path) {
   return Error::success();
 }
 
+/// An empty file of IR counters is the kind that Clang takes without a warning.
+std::string emptyCounts() {
+  InstrProfWriter Writer;
+  cantFail(Writer.mergeProfileKind(InstrProfKind::IRInstrumentation));
+  std::string Bytes;
+  raw_string_ostream Out(Bytes);
+  cantFail(Writer.write(Out));
+  return Bytes;
+}
+
 Expected<Profile> Merger::finish() {
   if (Error Failure = addQueued())
     return Failure;
@@ -281,16 +291,11 @@ Expected<Profile> Merger::finish() {
   if (NumSkipped != 0)
     say("skipped {0}", counted(NumSkipped, "bad file"));
 
-  // An empty file of IR counters is the kind that Clang takes without a
-  // warning.
-  if (TargetSum &Host = Sums[HostTarget.str()]; Host.FirstPath.empty())
-    cantFail(Host.Writer.mergeProfileKind(InstrProfKind::IRInstrumentation));
-
-  Profile Merged;
+  Profile Merged = {{HostTarget.str(), {.Counts = emptyCounts()}}};
   for (auto &[Target, Sum] : Sums) {
-    if (Sum.FirstPath.empty() && Target != HostTarget)
+    if (Sum.FirstPath.empty())
       continue;
-    Merged[Target].BySource = std::move(Sum.BySource);
+    Merged[Target] = {.BySource = std::move(Sum.BySource)};
     raw_string_ostream Out(Merged[Target].Counts);
     if (Error Failure = Sum.Writer.write(Out))
       return failure("cannot merge {0}: {1}", Sum.FirstPath,

@@ -15,6 +15,9 @@ llvm::Expected<Profile> merge(llvm::ArrayRef<std::string> Paths,
 /// The files left at any depth by runs that have not saved their counts.
 std::vector<std::string> unsavedRuns(llvm::StringRef Folder);
 
+/// Returns the bytes of an indexed profile that has no functions.
+std::string emptyCounts();
+
 } // namespace warpheat
 
 #endif

@@ -1,44 +1,59 @@
 #include "profile/NvccNames.h"
 
-#include "llvm/ADT/StringExtras.h"
-
-using namespace llvm;
+#include <algorithm>
+#include <cctype>
+#include <charconv>
 
 namespace warpheat {
+
+static std::string_view after(std::string_view Text, size_t Count) {
+  return Text.substr(std::min(Count, Text.size()));
+}
+
+/// Takes a number off the start of \p Text. Returns false if there is none.
+static bool takeNumber(std::string_view &Text, size_t &Number) {
+  const auto [End, Failure] = std::from_chars(Text.begin(), Text.end(), Number);
+  Text = {End, Text.end()};
+  return Failure == std::errc();
+}
 
 /// Such a part is its length, \p Marker, and then as in "1751c1ad_4_a_cu_main":
 /// a hash, the file's name with its length, and more. The name before it may
 /// end with a digit, so its length is the shortest that can hold all that.
-static std::string withoutIds(StringRef Symbol, StringRef Marker,
-                              StringRef Replacement) {
+static std::string withoutIds(std::string_view Symbol, std::string_view Marker,
+                              std::string_view Replacement) {
   constexpr size_t HashAndLine = 9;
   std::string Kept;
-  for (size_t At = 0; (At = Symbol.find(Marker)) != StringRef::npos;) {
+  for (size_t At = 0; (At = Symbol.find(Marker)) != std::string_view::npos;) {
     size_t Least = 0;
-    const bool HasId = !Symbol.substr(At + Marker.size() + HashAndLine)
-                            .consumeInteger(10, Least);
+    std::string_view Rest = after(Symbol, At + Marker.size() + HashAndLine);
+    const bool HasId = takeNumber(Rest, Least);
     Least += Marker.size() + HashAndLine;
     size_t Start = At;
     size_t Length = 0;
-    while (HasId && Length <= Least && Start > 0 && isDigit(Symbol[Start - 1]))
-      to_integer(Symbol.slice(--Start, At), Length, 10);
+    while (HasId && Length <= Least && Start > 0 &&
+           std::isdigit(static_cast<unsigned char>(Symbol[Start - 1]))) {
+      std::string_view Digits = Symbol.substr(--Start);
+      takeNumber(Digits, Length);
+    }
     if (Length > Least) {
-      Kept += (Symbol.take_front(Start) + Replacement).str();
-      Symbol = Symbol.substr(At + Length);
+      Kept.append(Symbol, 0, Start).append(Replacement);
+      Symbol = after(after(Symbol, At), Length);
     } else {
-      Kept += Symbol.take_front(At + 1);
-      Symbol = Symbol.substr(At + 1);
+      Kept.append(Symbol, 0, At + 1);
+      Symbol = after(Symbol, At + 1);
     }
   }
   return Kept += Symbol;
 }
 
-std::string stableName(StringRef Symbol) {
+std::string stableName(std::string_view Symbol) {
   // In relocatable code: __nv_static_LENGTH_ID_SYMBOL.
+  constexpr std::string_view Static = "__nv_static_";
   size_t Length = 0;
-  if (StringRef Rest = Symbol;
-      Rest.consume_front("__nv_static_") && !Rest.consumeInteger(10, Length))
-    Symbol = Rest.substr(Length + 2);
+  if (std::string_view Rest = after(Symbol, Static.size());
+      Symbol.starts_with(Static) && takeNumber(Rest, Length))
+    Symbol = after(Rest, Length + 2);
   return withoutIds(withoutIds(Symbol, "_GLOBAL__N__", "12_GLOBAL__N_1"),
                     "_INTERNAL_", "9_INTERNAL");
 }

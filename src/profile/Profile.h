@@ -62,6 +62,8 @@ struct KernelResult {
   std::vector<Candidate> Variants;
   /// By candidate.
   std::map<std::string, Verdict> Verdicts;
+  /// Of the PTX from which those variants were made, if they were.
+  std::vector<std::string> Fingerprints;
 
   void members(auto &Map) {
     Map("name", Name);
@@ -70,6 +72,7 @@ struct KernelResult {
     Map("after_ns", AfterNs);
     Map.optional("variants", Variants);
     Map.optional("verdicts", Verdicts);
+    Map.optional("fingerprints", Fingerprints);
   }
 };
 
@@ -80,6 +83,10 @@ struct Tuning {
   std::string Reason;
   /// Sorted by name.
   std::vector<KernelResult> Kernels;
+  /// The wall time of the user's commands, with the plain build and with the
+  /// one that was kept. Zero in the profiles of earlier versions.
+  uint64_t RunBeforeNs = 0;
+  uint64_t RunAfterNs = 0;
 
   bool hasVariants() const {
     return llvm::any_of(Kernels, [](const KernelResult &Kernel) {
@@ -93,6 +100,8 @@ struct Tuning {
     Map("branch_weights", BranchWeights);
     Map("reason", Reason);
     Map("kernels", Kernels);
+    Map.optional("run_before_ns", RunBeforeNs);
+    Map.optional("run_after_ns", RunAfterNs);
   }
 };
 

@@ -9,6 +9,8 @@
 
 #include "profile/Propose.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 #include "support/RegionName.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -39,9 +41,11 @@ static constexpr uint64_t FewThreads = 1 << 16;
 static constexpr uint64_t ShortNs = 10000;
 static constexpr unsigned WarpThreads = 32;
 
+static constexpr StringLiteral MultiplesTier = "multiples";
+static constexpr StringLiteral SettingsTier = "settings";
+
 namespace {
 
-enum class Tier : uint8_t { General, Multiples, Settings, Exact };
 enum class Suits : uint8_t { Any, FewThreads, ManyThreads, Short };
 
 struct Offer {
@@ -262,13 +266,21 @@ static std::vector<Candidate> proposeFor(ArrayRef<LaunchClass> Classes,
     for (const auto [Index, Size] : enumerate(Sizes))
       Add("size" + Twine(Index + 1), Size, Tier::Exact);
     Add(GeneralTier, Common, Tier::General);
-    Add("settings", Common, Tier::Settings);
+    Add(SettingsTier, Common, Tier::Settings);
     // Multiples are for wide loads.
     if (&Next == Offers || Chosen.Adjacent ||
         (Chosen.Deep && !Chosen.Flatten && Chosen.Threads == 0))
-      Add("multiples", Common, Tier::Multiples);
+      Add(MultiplesTier, Common, Tier::Multiples);
   }
   return Proposed;
+}
+
+Tier kindOfTier(StringRef CandidateName) {
+  return StringSwitch<Tier>(tierOf(CandidateName))
+      .Case(GeneralTier, Tier::General)
+      .Case(MultiplesTier, Tier::Multiples)
+      .Case(SettingsTier, Tier::Settings)
+      .Default(Tier::Exact);
 }
 
 Candidates propose(const LaunchFacts &Facts) {

@@ -8,6 +8,10 @@ namespace warpheat {
 /// The tier whose facts survive a new problem size.
 constexpr llvm::StringLiteral GeneralTier = "any-size";
 
+/// From the one that assumes least to the one that assumes most.
+enum class Tier : uint8_t { General, Multiples, Settings, Exact };
+Tier kindOfTier(llvm::StringRef CandidateName);
+
 /// The candidates of the hot kernels, the likeliest to win first.
 Candidates propose(const LaunchFacts &Facts);
 

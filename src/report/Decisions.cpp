@@ -16,6 +16,7 @@ namespace warpheat {
 /// Of the timed candidates that a kernel did not keep, and of its launch
 /// classes.
 static constexpr size_t BestShown = 3;
+static constexpr size_t RowsInSummary = 8;
 
 std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs) {
   return formatv("{0:F2}x",
@@ -67,30 +68,42 @@ static void printLosers(raw_ostream &Out, const KernelResult &Kernel) {
   Out << '\n';
 }
 
-/// A choice is mostly declined in every tier alike, so it is named once.
+/// Returns a line for each reason for which candidates had that outcome. A
+/// choice is mostly declined in every tier alike, so it is named once.
+static std::vector<std::string> linesFor(const KernelResult &Kernel,
+                                         StringRef Outcome, size_t MostNames) {
+  std::map<StringRef, std::set<StringRef>> ByReason;
+  for (const auto &[Name, Own] : Kernel.Verdicts)
+    if (const StringRef Choices = StringRef(Name).split('+').second;
+        Own.Outcome == Outcome)
+      ByReason[Own.Reason].insert(
+          Outcome == Verdict::Declined && !Choices.empty() ? Choices : Name);
+  std::vector<std::string> Lines;
+  for (const auto &[Reason, Names] : ByReason)
+    if (Outcome == Verdict::Uncompared)
+      Lines.push_back(
+          formatv("{0} {1}, because {2}; with --check or "
+                  "--compare-output, whole runs would vouch for them",
+                  counted(Names.size(), "candidate"), Outcome, Reason));
+    else
+      Lines.push_back(formatv("{0}, because {1}: {2}", Outcome, Reason,
+                              Names.size() > MostNames
+                                  ? counted(Names.size(), "candidate")
+                                  : join(Names, ", ")));
+  return Lines;
+}
+
 void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
   Out << '\n' << formatFunction(Kernel.Name) << ":\n";
-  std::map<std::string, std::set<StringRef>> ByReason;
-  std::map<StringRef, size_t> NumUncompared;
-  for (const auto &[Name, Own] : Kernel.Verdicts) {
-    const StringRef Choices = StringRef(Name).split('+').second;
+  for (const auto &[Name, Own] : Kernel.Verdicts)
     if (Own.Outcome == Verdict::Kept)
       Out << formatv("  kept {0} ({1} alone), for {2}\n", Name,
                      formatSpeedup(Own.BeforeNs, Own.AfterNs), Own.Reason);
-    else if (Own.Outcome == Verdict::Uncompared)
-      ++NumUncompared[Own.Reason];
-    else if (Own.Outcome != Verdict::Lost)
-      ByReason[Own.Outcome + ", because " + Own.Reason].insert(
-          Own.Outcome == Verdict::Declined && !Choices.empty() ? Choices
-                                                               : Name);
-  }
   printLosers(Out, Kernel);
-  for (const auto &[Reason, Count] : NumUncompared)
-    Out << formatv("  {0} {1}, because {2}; with --check or --compare-output, "
-                   "whole runs would vouch for them\n",
-                   counted(Count, "candidate"), Verdict::Uncompared, Reason);
-  for (const auto &[Reason, Names] : ByReason)
-    Out << "  " << Reason << ": " << join(Names, ", ") << '\n';
+  for (const char *Outcome : {Verdict::Uncompared, Verdict::Declined,
+                              Verdict::Dropped, Verdict::Untimed})
+    for (const std::string &Line : linesFor(Kernel, Outcome, SIZE_MAX))
+      Out << "  " << Line << '\n';
 }
 
 std::vector<KernelResult> kernelsByTime(const Tuning &Tuned) {
@@ -101,15 +114,35 @@ std::vector<KernelResult> kernelsByTime(const Tuning &Tuned) {
   return Kernels;
 }
 
-void printTuning(raw_ostream &Out, const Tuning &Tuned) {
+static void printWholeRun(raw_ostream &Out, const Tuning &Tuned,
+                          uint64_t KernelNs) {
+  if (Tuned.RunBeforeNs == 0)
+    return;
+  Out << formatv("The whole run took {0}, with kernels {1:P0} of that",
+                 formatTime(Tuned.RunBeforeNs),
+                 static_cast<double>(KernelNs) /
+                     static_cast<double>(Tuned.RunBeforeNs));
+  if (Tuned.changesBuild())
+    Out << formatv(", and now takes {0} ({1})", formatTime(Tuned.RunAfterNs),
+                   formatSpeedup(Tuned.RunBeforeNs, Tuned.RunAfterNs));
+  Out << ".\n";
+}
+
+/// With \p IsBrief, a row names only the variant that is tried first.
+static void printKernels(raw_ostream &Out, const Tuning &Tuned, bool IsBrief) {
   const std::vector<KernelResult> Kernels = kernelsByTime(Tuned);
   std::vector<Row> Rows = {{"Kernel", "Launches", "Before", "After", "Speedup",
                             "Done", Tuned.hasVariants() ? "Checked" : ""}};
   KernelResult Total;
   for (const KernelResult &Kernel : Kernels) {
-    if (Rows.size() <= RowsShown)
-      Rows.push_back(kernelRow(Kernel, formatFunction(Kernel.Name),
-                               whatWasDone(Tuned, Kernel)));
+    const size_t NumVariants = Kernel.Variants.size();
+    if (Rows.size() <= (IsBrief ? RowsInSummary : RowsShown))
+      Rows.push_back(
+          kernelRow(Kernel, formatFunction(Kernel.Name),
+                    IsBrief && NumVariants > 1
+                        ? formatv("{0}, and {1} more",
+                                  Kernel.Variants.front().Name, NumVariants - 1)
+                        : whatWasDone(Tuned, Kernel)));
     Total.Launches += Kernel.Launches;
     Total.BeforeNs += Kernel.BeforeNs;
     Total.AfterNs += Kernel.AfterNs;
@@ -121,9 +154,27 @@ void printTuning(raw_ostream &Out, const Tuning &Tuned) {
   Out << "Kernel time on " << Tuned.Gpu << ":\n";
   printTable(Out, "lrrrrll", Rows);
   Out << Tuned.Reason << '\n';
-  for (const KernelResult &Kernel : ArrayRef(Kernels).take_front(RowsShown))
+  printWholeRun(Out, Tuned, Total.BeforeNs);
+}
+
+void printTuning(raw_ostream &Out, const Tuning &Tuned) {
+  printKernels(Out, Tuned, /*IsBrief=*/false);
+  for (const KernelResult &Kernel : kernelsByTime(Tuned))
     if (!Kernel.Verdicts.empty())
       printVerdicts(Out, Kernel);
+}
+
+void printSummary(raw_ostream &Out, const Tuning &Tuned) {
+  printKernels(Out, Tuned, /*IsBrief=*/true);
+  std::vector<std::string> Lines;
+  for (const char *Outcome : {Verdict::Dropped, Verdict::Uncompared})
+    for (const KernelResult &Kernel : kernelsByTime(Tuned))
+      for (const std::string &Line : linesFor(Kernel, Outcome, BestShown))
+        Lines.push_back(formatFunction(Kernel.Name) + ": " + Line);
+  for (const std::string &Line : ArrayRef(Lines).take_front(RowsInSummary))
+    Out << "  " << Line << '\n';
+  if (Lines.size() > RowsInSummary)
+    Out << formatv("  and {0} more such lines\n", Lines.size() - RowsInSummary);
 }
 
 static std::string describeSizes(const LaunchClass &Class,

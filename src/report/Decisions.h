@@ -15,6 +15,9 @@ void printVerdicts(llvm::raw_ostream &Out, const KernelResult &Kernel);
 /// The kernels by time: before, after, and what was done; then what became of
 /// their candidates.
 void printTuning(llvm::raw_ostream &Out, const Tuning &Tuned);
+/// The same in one screen: fewer kernels, and of the candidates only those
+/// whose results differed or could not be compared.
+void printSummary(llvm::raw_ostream &Out, const Tuning &Tuned);
 
 /// Prints nothing if there are none.
 void printLaunchFacts(llvm::raw_ostream &Out, const LaunchFacts &Facts);

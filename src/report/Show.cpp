@@ -81,8 +81,11 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
         readTarget(countsPath(Folder, Target), Part.Counts);
     if (!Read)
       return Read.takeError();
-    if (Read->Functions.empty())
+    if (Read->Functions.empty()) {
+      if (Part.Tuned)
+        printTuning(Out << BlankLine, *Part.Tuned);
       continue;
+    }
 
     const ArrayRef<FunctionCounts> Ran =
         ArrayRef(Read->Functions)

@@ -38,9 +38,36 @@ std::string formatTime(uint64_t Nanoseconds) {
                     : formatv("{0:F2} s", Time / 1e9);
 }
 
+/// Drops from the end of \p Text the brackets that close there, if any do.
+static StringRef withoutBrackets(StringRef Text, char Opening, char Closing) {
+  for (int Depth = 0; Text.ends_with(Closing) || (Depth > 0 && !Text.empty());
+       Text = Text.drop_back())
+    Depth += int{Text.back() == Closing} - int{Text.back() == Opening};
+  return Text;
+}
+
+/// The kernels that one template makes of many lambdas differ only far into
+/// their names. So "each<step(int)::'lambda0'(int)>" becomes "each<step, lambda
+/// 2>", for the second lambda of its kind in that function.
+static std::string nameByLambda(StringRef Name) {
+  const auto [Before, After] = Name.split("::'lambda");
+  StringRef Holder = Before;
+  Holder.consume_back(" const");
+  Holder = withoutBrackets(withoutBrackets(Holder, '(', ')'), '<', '>');
+  if (After.empty() || !Holder.contains('<'))
+    return Name.str();
+  unsigned Number = 0;
+  const bool IsFirst = StringRef(After).consumeInteger(10, Number);
+  return formatv("{0}<{1}, lambda {2}>", Name.split('<').first,
+                 Holder.substr(Holder.find_last_of("<: ") + 1),
+                 IsFirst ? 1 : Number + 2);
+}
+
 std::string formatFunction(StringRef Name) {
   constexpr size_t MaxWidth = 56;
-  const std::string Readable = readableName(symbolOf(Name));
+  std::string Readable = readableName(symbolOf(Name));
+  if (Readable.size() > MaxWidth)
+    Readable = nameByLambda(Readable);
   // Template arguments tell kernels apart, where their namespaces seldom do.
   StringRef Shown = Readable;
   while (Shown.size() > MaxWidth && Shown.split('<').first.contains("::"))

@@ -46,21 +46,29 @@ static bool keepsOccupancy(const abi::Kernel &Generic,
          backend::occupancy(Generic, &Variant, Threads, SharedBytes) >= Needed;
 }
 
-bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
-           const Launch &Given, LaunchConfig Config) {
-  if (!keepsOccupancy(Generic, Variant, Given, Config.SharedBytes))
+bool VariantLaunch::bind(const abi::Kernel &Generic,
+                         const abi::Variant &Variant, const Launch &Given,
+                         const LaunchConfig &Original) {
+  if (!keepsOccupancy(Generic, Variant, Given, Original.SharedBytes))
     return false;
-  void *Arguments[abi::MaxArguments + 1];
   for (unsigned I = 0; I < Generic.NumArguments; ++I)
     Arguments[I] = Given.Arguments[I];
-  uint32_t GridWidth = Config.Grid.X;
+  GridWidth = Original.Grid.X;
   Arguments[Generic.NumArguments] = &GridWidth;
 
   const auto [Grid, Block] = shapeFor(Variant, Given);
+  Config = Original;
   Config.Grid = {Grid[0], Grid[1], Grid[2]};
   Config.Block = {Block[0], Block[1], Block[2]};
   Config.SharedBytes = sharedBytesFor(Variant, Config.SharedBytes);
-  return backend::launch(Generic, Variant, Config, Arguments);
+  return true;
+}
+
+bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
+           const Launch &Given, LaunchConfig Config) {
+  VariantLaunch Bound;
+  return Bound.bind(Generic, Variant, Given, Config) &&
+         backend::launch(Generic, Variant, Bound.Config, Bound.Arguments);
 }
 
 const abi::Variant *startVariant(const abi::Kernel &Generic,

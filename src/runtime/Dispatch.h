@@ -1,7 +1,7 @@
 // A launch goes to the kernel's first variant whose guard holds, and else goes
 // on as the program made it. The generic kernel also takes what a guard cannot
 // vouch for: a captured launch, whose arguments may be changed later, and a
-// launch with attributes that tie blocks or kernels to each other.
+// launch with attributes that tie blocks to each other.
 
 #ifndef WARPHEAT_RUNTIME_DISPATCH_H
 #define WARPHEAT_RUNTIME_DISPATCH_H
@@ -59,6 +59,18 @@ void *streamIn(void *Given, uint32_t Form);
 uint64_t deviceBit(const abi::Kernel &Of);
 bool isUsable(const abi::Kernel &Generic, abi::Variant &Variant,
               const Launch &Given, uint64_t Bit);
+
+/// The launch with which a variant does the work of the program's.
+struct VariantLaunch {
+  /// False if the variant must not, although its guard holds.
+  bool bind(const abi::Kernel &Generic, const abi::Variant &Variant,
+            const Launch &Given, const LaunchConfig &Original);
+
+  LaunchConfig Config;
+  void *Arguments[abi::MaxArguments + 1];
+  uint32_t GridWidth;
+};
+
 bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
            const Launch &Given, LaunchConfig Config);
 /// Returns the variant that was launched, or null.

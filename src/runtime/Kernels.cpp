@@ -47,11 +47,11 @@ void addKernel(abi::Kernel &Added) {
   }
   enableVariants(Added);
   Added.Next = bucketOf(Added.Stub);
-  bucketOf(Added.Stub) = &Added;
+  __atomic_store_n(&bucketOf(Added.Stub), &Added, __ATOMIC_RELEASE);
 }
 
 abi::Kernel *findKernel(const void *Stub) {
-  abi::Kernel *Found = bucketOf(Stub);
+  abi::Kernel *Found = __atomic_load_n(&bucketOf(Stub), __ATOMIC_ACQUIRE);
   while (Found && Found->Stub != Stub)
     Found = Found->Next;
   return Found;

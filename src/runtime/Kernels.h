@@ -7,7 +7,7 @@
 
 namespace warpheat::runtime {
 
-/// From constructors only, so that the other calls need no lock.
+/// One thread at a time may call this. The other calls need no lock.
 void addKernel(abi::Kernel &Added);
 
 /// Null if it has no record.

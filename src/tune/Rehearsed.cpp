@@ -6,6 +6,8 @@
 
 #include "tune/Rehearsed.h"
 
+#include "profile/Propose.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -62,16 +64,15 @@ withGuards(std::vector<RehearsedLaunches> All, const std::string &Kernel,
 }
 
 static std::vector<std::string> choose(ArrayRef<std::string> Names, Kinds All) {
-  std::map<StringRef, std::vector<std::string>> ByTier;
+  std::map<std::pair<Tier, StringRef>, std::vector<std::string>> ByTier;
   for (const std::string &Name : Names)
-    ByTier[tierOf(Name)].push_back(Name);
+    ByTier[{kindOfTier(Name), tierOf(Name)}].push_back(Name);
 
-  // The tiers' names are in order, from the widest to the narrowest.
   std::vector<std::string> Chosen;
-  for (const auto &Tier : make_second_range(ByTier)) {
+  for (const auto &Rivals : make_second_range(ByTier)) {
     const std::string *Best = nullptr;
     uint64_t BestGain = 0;
-    for (const std::string &Name : Tier) {
+    for (const std::string &Name : Rivals) {
       const Margin Own = marginOf(Name, Chosen, All);
       if (Own.Wins && Own.BeforeNs - Own.AfterNs > BestGain) {
         Best = &Name;

@@ -2,6 +2,7 @@
 
 #include "support/Messages.h"
 #include "support/Process.h"
+#include "support/Signals.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -93,6 +94,20 @@ Error Workload::run(const Environment &Variables) {
   const auto Differs = std::ranges::mismatch(Output, *FirstOutput).in1;
   return failure("line {0} of its output differs from the first plain run's",
                  1 + std::count(Output.begin(), Differs, '\n'));
+}
+
+Error runBuild(StringRef Build, function_ref<Error()> Run) {
+  if (Error Failure = checkInterrupt())
+    return Failure;
+  Error Failure = Run();
+  if (Error Interrupt = checkInterrupt()) {
+    consumeError(std::move(Failure));
+    return Interrupt;
+  }
+  if (Failure)
+    return failure("with the {0} build, {1}", Build,
+                   toString(std::move(Failure)));
+  return Error::success();
 }
 
 } // namespace warpheat

@@ -50,6 +50,11 @@ private:
   unsigned TimeLimit = 0;
 };
 
+/// Calls \p Run unless the user has interrupted, and names the build in its
+/// failure.
+llvm::Error runBuild(llvm::StringRef Build,
+                     llvm::function_ref<llvm::Error()> Run);
+
 } // namespace warpheat
 
 #endif

@@ -68,6 +68,8 @@ if os.path.exists(hipcc):
     config.environment["HIP_ROCCLR_HOME"] = f"{build}/hipcc/usr"
 if not wave and os.path.exists(f"{cuda}/nvvm/bin/cicc"):
     config.available_features.add("nvcc")
+if os.path.exists(f"{build}/lib/warpheat/cpu-driver/libcuda.so.1"):
+    config.available_features.add("cpu-driver")
 if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):
     config.available_features.add("wine")
 if shutil.which("mpirun") and shutil.which("mpicc"):
@@ -116,7 +118,14 @@ plugin = f"{build}/lib/warpheat/plugin.so"
 for script in (*scripts, "entries", "make-profile", "profdata"):
     command = shlex.join(["bash", os.path.join(inputs, script)])
     config.substitutions.append((f"%{script}", command))
+cpu_driver = f"{build}/lib/warpheat/cpu-driver"
+on_cpu = [f"LD_LIBRARY_PATH={cpu_driver}", "WARPHEAT_DEBUG_TUNE_ON_CPU=1"]
+use_driver = "true" if found else shlex.join(["export", *on_cpu])
+# It links with either driver's library, since both have the same name.
+driver_program = [clang, "-std=c++20", f"-I{cuda}/include", f"-L{cpu_driver}", "-lcuda"]
 config.substitutions += [
+    ("%use-driver", use_driver),
+    ("%driver-program", shlex.join(driver_program)),
     ("%scratch", "rm -rf %t.d && mkdir -p %t.d && cd %t.d"),
     ("%has-gpu", "true" if found else "false"),
     ("%use-device", f"export WARPHEAT_DEVICE={'gpu' if found else 'cpu'}"),

@@ -58,7 +58,7 @@ protected:
     Rehearsing &Test = static_cast<const Launch &>(Self).Test;
     if (Tried && !Test.VariantsStart)
       return false;
-    Test.Taken = Test.Work / (Tried ? Tried->Number : 1);
+    Test.Taken = Tried ? Test.Work * Test.Handicap / Tried->Number : Test.Work;
     Test.Code(Tried != nullptr);
     return true;
   }
@@ -101,6 +101,8 @@ protected:
   };
   uint64_t Work = 0;
   uint64_t Taken = 0;
+  /// Multiplies the variants' times.
+  uint64_t Handicap = 1;
   double Clock = 0;
   double SecondsPerReplay = 0;
   unsigned Samples = 0;
@@ -199,6 +201,16 @@ TEST_F(Rehearsing, CostlySamplesAreRareButADoubtIsFollowedUp) {
   EXPECT_THAT(Journal, HasSubstr("same\tk\t77\thalf\n"));
 }
 
+TEST_F(Rehearsing, AFarSlowerCandidateIsTriedOnlyOnce) {
+  // It takes 4 / 2 of the generic kernel's time, which is taken to stay so.
+  Handicap = 4;
+  launch(1, 200000);
+  launch(1, 400000);
+  EXPECT_EQ(report(), "2 k 600000 half 1200000\n");
+  EXPECT_THAT(Journal, HasSubstr("same\tk\t1\thalf\n"));
+  EXPECT_THAT(Journal, Not(HasSubstr("\t2\thalf\n")));
+}
+
 TEST_F(Rehearsing, NothingIsMadeUp) {
   IsBusy = true;
   launch(1, 10);
@@ -227,6 +239,13 @@ TEST(Gate, HoldsOtherThreadsUntilItOpens) {
   IsOpen = true;
   gate().open();
   EXPECT_TRUE(Other.get());
+}
+
+TEST(Gate, DoesNotWaitForTheCallThatRehearses) {
+  const ThroughGate InLaunch;
+  const OutsideGate Rehearsing;
+  EXPECT_EQ(gate().close(10s, [] { return true; }), nullptr);
+  gate().open();
 }
 
 TEST(Gate, GivesUpOnAGpuThatWaitsForTheProgram) {

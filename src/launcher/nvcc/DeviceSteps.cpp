@@ -25,7 +25,7 @@ Error DeviceSteps::readProfiles() {
       return Failure;
     if (!Contents)
       continue;
-    Own = wantedVariants(*Contents, Target);
+    Own = wantedVariants(*Contents, Target, variantSetOfBuild());
     const std::optional<Tuning> &Tuned = Contents->at(Target).Tuned;
     if (!Tuned && !buildsAllCandidates())
       say("{0} changes nothing for {1}, since nvcc takes no branch weights; "

@@ -21,23 +21,15 @@ static constexpr unsigned FirstWithSplitCompile = 88;
 
 BuiltKernels describeKernels(const ptx::Module &Ptx) {
   BuiltKernels Kernels;
-  for (auto &[Symbol, Kernel] : codegen::listFields(Ptx))
+  for (auto &[Symbol, Kernel] : codegen::listFields(Ptx, Ptx.kernels()))
     Kernels[stableName(Symbol)] = std::move(Kernel);
   return Kernels;
 }
 
 static StringRef whyNotTried(const NvccDeviceCompile &Device,
                              const Candidate &Wanted) {
-  if (Device.Cicc.has("-g"))
-    return "it is built with -G";
-  if (Device.isLto())
-    return "it is built with device LTO";
-  if (Wanted.needsCounts())
-    return "nvcc's kernels do not get branch weights or direct calls";
-  if (Wanted.Chosen && !Wanted.Grafted)
-    return "it was not tried against nvcc's kernel; run `warpheat optimize` "
-           "with nvcc";
-  return "";
+  return Device.isLto() ? "it is built with device LTO"
+                        : codegen::whyNotFromPtx(Wanted, Device.Cicc.has("-g"));
 }
 
 /// ptxas also checks PTX that only a driver will compile, since a fault in a
@@ -137,7 +129,8 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
     const auto Listed = Wanted.find(stableName(Kernel->Name));
     if (Listed == Wanted.end())
       continue;
-    codegen::VariantOrder Order = {.Kernel = Kernel, .Name = Listed->first};
+    codegen::VariantOrder Order = {
+        .Ptx = &Ptx, .Kernel = Kernel, .Name = Listed->first};
     BuiltKernel &Built = Kernels[Order.Name] =
         codegen::withoutVariants(*Kernel);
     for (const Candidate &Next : Listed->second)
@@ -155,7 +148,7 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
     if (!Suffix)
       return Suffix.takeError();
     std::vector<CompiledVariants> Compiled = codegen::compileVariants(
-        Ptx, Orders, Device.target() + *Suffix, Device.isRelocatable());
+        Orders, Device.target() + *Suffix, Device.isRelocatable());
     Assembled = graft(*this, Compiled);
     if (!Assembled)
       if (Error Failure = writeFile(Device.ptxPath(), Ptx.source()))
@@ -164,6 +157,7 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
       BuiltKernel &Built = Kernels[Order.Name];
       Built.NamesVariables = Result.Built.NamesVariables;
       Built.Effects = Result.Built.Effects;
+      Built.Fingerprints = Result.Built.Fingerprints;
       append_range(Built.Variants, Result.Built.Variants);
     }
   }

@@ -135,6 +135,7 @@ Expected<Function &> Builder::sourceFor(const Candidate &Wanted) {
 
 void Builder::simplify(Function &Body) {
   FAM.invalidate(Body, PreservedAnalyses::none());
+  keepRepeatedCopies(Body, FAM);
   Job.Simplify->run(Body, FAM);
 }
 
@@ -173,6 +174,7 @@ Error Builder::specialize(Draft &Variant) {
       return Declined;
   if (Error Declined = checkAssembly(Variant.Body, Target))
     return Declined;
+  keepLoadsAfterWait(Variant.Body, Target);
   Variant.Added = findDistances(Variant.Body, Variant.fields(), Target);
   if (Error Declined = assumeValues(Variant))
     return Declined;

@@ -115,6 +115,10 @@ private:
     const Reach Concerns = reachOf(Call, Target);
     Found.Synchronizes |= Concerns != Reach::Thread;
     Found.ManagesRegisters |= Target.managesRegisters(Call);
+    const auto *Code = dyn_cast<InlineAsm>(Call.getCalledOperand());
+    Found.StartsEarly |=
+        (Code ? Code->getAsmString() : Call.getCalledOperand()->getName())
+            .contains("griddepcontrol.wait");
     Found.CalleeHidesAccess |= isInCallee(Call) && hidesAccess(Call, Target);
     switch (Concerns) {
     case Reach::Thread:

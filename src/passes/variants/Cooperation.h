@@ -18,6 +18,8 @@ struct Cooperation {
   bool MayWait = false;
   /// It has a barrier, a fence, an atomic or a warp's operation, or may wait.
   bool Synchronizes = false;
+  /// It may start while the kernel before it still writes, and wait for that.
+  bool StartsEarly = false;
   /// It has wgmma or setmaxnreg.
   bool ManagesRegisters = false;
   /// A callee has assembly that accesses memory without saying so. What LLVM

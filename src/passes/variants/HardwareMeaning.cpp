@@ -183,6 +183,12 @@ void giveHardwareMeaning(Function &Copy, const GpuTarget &Target) {
   pinFloatOperations(Copy, Target);
 }
 
+void keepLoadsAfterWait(Function &Copy, const GpuTarget &Target) {
+  if (Cooperation::of(Copy, Target).StartsEarly)
+    for (Instruction &Next : instructions(Copy))
+      Next.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+}
+
 Error checkAssembly(Function &Copy, const GpuTarget &Target) {
   // The back end may lay blocks out in any order, and a variant may lose some.
   for (const BasicBlock &Block : Copy)

@@ -13,6 +13,10 @@ void giveHardwareMeaning(llvm::Function &Copy, const GpuTarget &Target);
 /// than the plain build does.
 void protectFromInlining(llvm::Function &F, const GpuTarget &Target);
 
+/// In a kernel with a programmatic dependency, no memory is read-only before
+/// its wait. This takes that mark off its loads, so that none moves above it.
+void keepLoadsAfterWait(llvm::Function &Copy, const GpuTarget &Target);
+
 /// Declines if \p Copy has inline assembly that cannot be given that meaning.
 llvm::Error checkAssembly(llvm::Function &Copy, const GpuTarget &Target);
 

@@ -5,7 +5,6 @@
 
 #include "runtime/System.h"
 #include "runtime/cuda/Driver.h"
-#include "runtime/cuda/Variants.h"
 
 extern "C" {
 int cudaDeviceSynchronize();
@@ -68,30 +67,12 @@ void leaveDevice(ThreadState Before) {
   forgetError(Before.HadError);
 }
 
-uint64_t currentContext() {
-  static DriverFunction<void *, uint64_t *> GetId = {"cuCtxGetId"};
-  uint64_t Id = 0;
-  return GetId(nullptr, &Id) ? Id + 1 : 0;
-}
-
 bool keepsContext(int Device, uint64_t Context) {
   const ThreadState Before = enterDevice(Device);
   // That also makes the context current.
   const uint64_t Now = cudaFree(nullptr) != 0 ? 0 : currentContext();
   leaveDevice(Before);
   return Now == 0 || Now == Context;
-}
-
-static DriverFunction<void *, int *> GetCaptureStatus = {"cuStreamIsCapturing"};
-
-bool isCapturing(void *Stream) {
-  int Status = 0;
-  return GetCaptureStatus(Stream, &Status) && Status != 0;
-}
-
-bool isKnownNotCapturing(void *Stream) {
-  int Status = 0;
-  return GetCaptureStatus(Stream, &Status) && Status == 0;
 }
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
@@ -144,28 +125,6 @@ const char *read(void *To, const void *From, size_t Bytes, void *Stream) {
 
 const char *zero(void *To, size_t Bytes, void *Stream) {
   return finish(cudaMemsetAsync(To, 0, Bytes, Stream), Stream);
-}
-
-/// Only the three ordinary allocators count. That leaves out host memory, and
-/// ranges from cuMemMap, which may show one piece of memory twice.
-size_t allocationAt(uint64_t Address) {
-  static DriverFunction<unsigned, const int *, void **, uint64_t>
-      GetAttributes = {"cuPointerGetAttributes"};
-  enum : uint8_t {
-    Managed = 8,
-    FromMalloc = 10,
-    Start = 11,
-    Size = 12,
-    Pool = 17
-  };
-  static constexpr int Attributes[] = {Start, Size, FromMalloc, Managed, Pool};
-  uint64_t Values[5] = {};
-  void *Answers[] = {Values, Values + 1, Values + 2, Values + 3, Values + 4};
-  if (Address == 0 || !GetAttributes(5, Attributes, Answers, Address))
-    return 0;
-  return Values[0] == Address && (Values[2] | Values[3] | Values[4]) != 0
-             ? Values[1]
-             : 0;
 }
 
 } // namespace warpheat::runtime::backend

@@ -17,6 +17,7 @@
 #include "runtime/Kernels.h"
 #include "runtime/Support.h"
 #include "runtime/cuda/Driver.h"
+#include "runtime/cuda/Variants.h"
 
 // These fail only where the program's own call would fail with the same error.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -138,6 +139,16 @@ const Functions *functionsOf(const abi::Kernel &Kernel) {
   }
   Loading.unlock();
   return Found;
+}
+
+/// Any file may set a cluster's size through the driver at any time, so each
+/// launch asks.
+bool runsInClusters(const abi::Kernel &Kernel) {
+  static DriverFunction<int *, int, void *> GetAttribute = {
+      "cuFuncGetAttribute"};
+  int Width = 0;
+  return GetAttribute(&Width, ClusterWidth, functionsOf(Kernel)->Generic) &&
+         Width != 0;
 }
 
 } // namespace warpheat::runtime

@@ -23,6 +23,9 @@ struct Functions {
 /// loads them, so it must come where the program would load the generic kernel.
 const Functions *functionsOf(const abi::Kernel &Kernel);
 
+/// True if the program has given the generic kernel a cluster's size.
+bool runsInClusters(const abi::Kernel &Kernel);
+
 } // namespace warpheat::runtime
 
 #endif

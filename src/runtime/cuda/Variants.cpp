@@ -5,35 +5,18 @@
 
 namespace warpheat::runtime {
 
-// CUDA's own structures, whose headers need a C++ library.
-struct LaunchAttribute {
-  uint32_t Id;
-  uint32_t Padding;
-  uint32_t Value[16];
-};
-
-namespace {
-
-struct DriverLaunchConfig {
-  Dim3 Grid;
-  Dim3 Block;
-  unsigned SharedBytes;
-  void *Stream;
-  const LaunchAttribute *Attributes;
-  unsigned NumAttributes;
-};
-
-} // namespace
-
+/// A kernel that starts early waits for the one before it by itself, and a
+/// variant moves no access across that wait.
 static bool changesOnlySpeed(const LaunchAttribute &Attribute) {
   enum : uint8_t {
     Ignored = 0,
     CacheWindow = 1,
     Cooperative = 2,
+    StartsEarly = 6,
     Priority = 8
   };
   return Attribute.Id == Ignored || Attribute.Id == CacheWindow ||
-         Attribute.Id == Priority ||
+         Attribute.Id == StartsEarly || Attribute.Id == Priority ||
          (Attribute.Id == Cooperative && Attribute.Value[0] == 0);
 }
 
@@ -41,14 +24,6 @@ static backend::DriverFunction<int *, int, void *> GetAttribute = {
     "cuFuncGetAttribute"};
 
 bool backend::load(const abi::Kernel &Generic) { return functionsOf(Generic); }
-
-/// Any file may set a cluster's size through the driver at any time, so each
-/// launch asks.
-static bool runsInClusters(const abi::Kernel &Generic) {
-  int Width = 0;
-  return GetAttribute(&Width, ClusterWidth, functionsOf(Generic)->Generic) &&
-         Width != 0;
-}
 
 bool backend::allowsVariants(const abi::Kernel &Generic,
                              const LaunchConfig &Config) {

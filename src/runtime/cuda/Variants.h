@@ -5,6 +5,22 @@
 
 namespace warpheat::runtime {
 
+// CUDA's own structures, whose headers need a C++ library.
+struct LaunchAttribute {
+  uint32_t Id;
+  uint32_t Padding;
+  uint32_t Value[16];
+};
+
+struct DriverLaunchConfig {
+  Dim3 Grid;
+  Dim3 Block;
+  unsigned SharedBytes;
+  void *Stream;
+  const LaunchAttribute *Attributes;
+  unsigned NumAttributes;
+};
+
 /// The driver's numbers.
 enum FunctionAttribute : uint8_t {
   MaxThreadsPerBlock = 0,

@@ -84,6 +84,16 @@ void Gate::open() {
   Changed.notify_all();
 }
 
+OutsideGate::OutsideGate() : NumCalls(Depth) {
+  while (Depth != 0)
+    gate().leave();
+}
+
+OutsideGate::~OutsideGate() {
+  while (Depth != NumCalls)
+    gate().enter();
+}
+
 /// CUDA renames two of its threads.
 static bool isDrivers(const std::string &Name) {
   return Name == DriverThreadName || Name == "cuda-EvtHandlr" ||

@@ -48,6 +48,20 @@ public:
   ~ThroughGate() { gate().leave(); }
 };
 
+/// Takes this thread out of any calls that it is in, and back in at its end.
+/// The library in front of the driver starts a rehearsal in the middle of
+/// cudart's call, and the gate must not wait for that call to end.
+class OutsideGate {
+public:
+  OutsideGate();
+  OutsideGate(const OutsideGate &) = delete;
+  OutsideGate &operator=(const OutsideGate &) = delete;
+  ~OutsideGate();
+
+private:
+  unsigned NumCalls;
+};
+
 /// True if the process has a thread besides the caller and the driver's own.
 bool hasOtherThreads();
 

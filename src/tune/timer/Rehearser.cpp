@@ -31,6 +31,15 @@ static bool isReference(const abi::Variant *Variant) {
   return std::string_view(Variant->Name) == abi::ReferenceName;
 }
 
+/// True if an earlier sample, whose first time is the generic kernel's, found
+/// that candidate far slower. Such candidates take most of a rehearsal's time.
+/// A short launch says too little, since a later one may have more work.
+static bool isHopeless(const std::vector<uint64_t> &Times, size_t Index) {
+  constexpr uint64_t TellingNs = 100000;
+  return Index < Times.size() && Times[0] >= TellingNs &&
+         2 * Times[Index] >= 3 * Times[0];
+}
+
 namespace {
 
 /// Tries variants on one launch.
@@ -128,6 +137,11 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
       return false;
     if (Tried == Reference)
       continue;
+    if (IsTimed && isHopeless(Own.Latest, Times.size())) {
+      Times.push_back(Times[0] *
+                      (Own.Latest[Times.size()] * 100 / Own.Latest[0]) / 100);
+      continue;
+    }
     Note(TryingWord, Tried->Name);
     std::optional<Likeness> Found;
     Times.push_back(Field.runVariant(*Tried, Found));

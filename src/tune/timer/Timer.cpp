@@ -4,6 +4,7 @@
 
 #include "tune/timer/Activity.h"
 #include "tune/timer/CudaStage.h"
+#include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"
 
 #include <cstdio>
@@ -29,6 +30,7 @@ static void writeTotals() {
 // and the runtime look for these names.
 extern "C" __attribute__((visibility("default"))) bool
 warpheatRehearseCuda(const warpheat::abi::Rehearsal &Launch) {
+  const OutsideGate Meanwhile;
   return Rehearsals && Rehearsals->noteLaunch(Launch);
 }
 

@@ -5,7 +5,8 @@
 // DEFINE: %{compile} = %clang -O2 %s %cudart -lpthread -o app
 // DEFINE: %{verdicts} = sed -n '/^[a-zA-Z]*:$/{N;s/\n//p}' | sort
 // RUN: %scratch
-// RUN: %optimize-run './app alone >> printed' -- %{compile} | %{verdicts} | FileCheck %s
+// RUN: %optimize-run './app alone >> printed' -- %{compile}
+// RUN: warpheat show app.heat | %{verdicts} | FileCheck %s
 // RUN: sort -u results | diff - <(echo 'all is well')
 // RUN: test $(grep -c '^thread 5 was here$' printed) = $(wc -l < results)
 //
@@ -17,8 +18,8 @@
 // CHECK: waits: {{.*}} not compared, because it may wait for the host or for another kernel
 //
 // Here another thread keeps counting in the same piece of pinned memory.
-// RUN: rm results && HAS_THREADS=1 %optimize-run './app threaded' -o threads.heat -- %{compile} \
-// RUN:   | %{verdicts} | FileCheck %s --check-prefix=THREADS
+// RUN: rm results && HAS_THREADS=1 %optimize-run './app threaded' -o threads.heat -- %{compile}
+// RUN: warpheat show threads.heat | %{verdicts} | FileCheck %s --check-prefix=THREADS
 // RUN: sort -u results | diff - <(echo 'all is well')
 // THREADS: everywhere: {{.*}} not compared, because it may write to memory that another thread
 

@@ -1,7 +1,5 @@
-#include "cli/Rehearse.h"
+#include "tune/Rehearse.h"
 
-#include "launcher/Instrument.h"
-#include "launcher/Variants.h"
 #include "profile/BuiltKernels.h"
 #include "profile/Counts.h"
 #include "profile/Merge.h"
@@ -31,9 +29,6 @@ public:
 
 private:
   uint64_t runsLeft() const;
-  Expected<BuiltKernels>
-  makeAndDescribe(function_ref<Error(const Environment &)> Make,
-                  StringRef Build) const;
   Error recordLaunches();
   Expected<Selection> buildCandidates();
   Expected<KernelTimes> timeCandidates(const Selection &Tried);
@@ -72,31 +67,9 @@ uint64_t VariantTuner::runsLeft() const {
   return static_cast<uint64_t>(std::clamp(Runs - RunsToConfirm, 0.0, 1e9));
 }
 
-/// Returns what the compiles of \p Make, given some variables, say of kernels.
-Expected<BuiltKernels>
-VariantTuner::makeAndDescribe(function_ref<Error(const Environment &)> Make,
-                              StringRef Build) const {
-  const std::string Folder = Lab.Scratch.file(Build + "-kernels");
-  if (Error Failure = makeFolder(Folder))
-    return Failure;
-  if (Error Failure = Make({{KernelsFolderVariable, Folder}}))
-    return Failure;
-  Expected<std::vector<std::string>> Files =
-      findFiles(Folder, BuiltKernelsSuffix);
-  if (!Files)
-    return Files.takeError();
-  return readBuiltKernels(*Files);
-}
-
-/// Counters can change what occupancy queries answer, and so the launches.
 Error VariantTuner::recordLaunches() {
-  auto Make = [&](const Environment &Variables) {
-    return Lab.Runs.Program->make(RecordingBuild,
-                                  {.Flags = {"-fprofile-generate-gpu"},
-                                   .Variables = Variables,
-                                   .Options = {.CounterUpdate = NoCounters}});
-  };
-  if (Error Failure = makeAndDescribe(Make, RecordingBuild).moveInto(Launched))
+  if (Error Failure =
+          Lab.Subject.makeRecording(RecordingBuild).moveInto(Launched))
     return Failure;
   const std::string Folder = Lab.Scratch.file("launches");
   Expected<KernelTimes> Times = Lab.time(
@@ -122,12 +95,9 @@ Error VariantTuner::recordLaunches() {
 }
 
 Expected<Selection> VariantTuner::buildCandidates() {
-  auto Make = [&](Environment Variables) {
-    Variables[BuildAllVariable] = "1";
-    return Lab.makeWithProfile(CandidatesBuild, Variables);
-  };
   const Stopwatch Watch;
-  if (Error Failure = makeAndDescribe(Make, CandidatesBuild).moveInto(Built))
+  if (Error Failure =
+          Lab.makeWithProfile(CandidatesBuild, VariantSet::All).moveInto(Built))
     return Failure;
   BuildTime = Watch.elapsed();
 
@@ -218,6 +188,7 @@ Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
       Kernel.Verdicts = Found.at(Kernel.Name);
     if (!Kept.contains(Kernel.Name))
       continue;
+    Kernel.Fingerprints = Built.at(Kernel.Name).Fingerprints;
     for (const std::string &Name : Kept.at(Kernel.Name)) {
       auto IsIt = [&](const auto &Other) { return Other.Name == Name; };
       Kernel.Variants.push_back(*find_if(Proposed.at(Kernel.Name), IsIt));
@@ -237,14 +208,14 @@ Tuning VariantTuner::conclude(const Selection &Kept, std::string Reason) const {
 Error VariantTuner::leaveOutLosers(const Selection &Winners) {
   Tuning Planned = conclude(Winners, "");
   Lab.decide(Planned);
-  if (Error Failure = Lab.makeWithProfile(TunedBuild))
+  if (Error Failure = Lab.makeWithProfile(TunedBuild).takeError())
     return Failure;
   return Lab.time(TunedBuild).takeError();
 }
 
 Expected<Tuning> VariantTuner::confirm(Selection Winners) {
-  say("[4/4] confirming the variants of {0} with the final build",
-      counted(Winners.size(), "kernel"));
+  Lab.announce(formatv("confirming the variants of {0} with the final build",
+                       counted(Winners.size(), "kernel")));
   Tuning Planned = conclude(Winners, "");
   Lab.decide(Planned);
   Expected<Race> Raced = Lab.raceWithProfile(TunedBuild);
@@ -289,6 +260,13 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
     return keepPlain(
         formatv("with variants, all kernels together measured {0:F3}x",
                 Total.speedup()));
+  Expected<std::optional<double>> Slowdown = Lab.findSlowdown(TunedBuild);
+  if (!Slowdown)
+    return Slowdown.takeError();
+  if (*Slowdown)
+    return keepPlain(formatv("with variants, kernels measured {0:F3}x, but the "
+                             "whole command {1:F3}x",
+                             Total.speedup(), **Slowdown));
   if (NumLost != 0)
     if (Error Failure = leaveOutLosers(Winners))
       return Failure;
@@ -314,7 +292,7 @@ Expected<Tuning> VariantTuner::choose(const Selection &Untried,
   runUserCheck(Winners);
   if (!Winners.empty())
     return confirm(std::move(Winners));
-  say("[4/4] no win to confirm");
+  Lab.announce("no win to confirm");
   return keepPlain(runsLeft() == 0 ? "the budget ran out before a clear win"
                                    : "no candidate was a clear win");
 }
@@ -323,7 +301,7 @@ Expected<Tuning> VariantTuner::run() {
   Lab.limitTime({});
   if (runsLeft() == 0)
     return keepPlain("the budget is too short to time a candidate");
-  say("[3/4] recording launches, and building the candidates");
+  Lab.announce("recording launches, and building the candidates");
   if (Error Failure = recordLaunches())
     return Failure;
   Expected<Selection> Names = buildCandidates();

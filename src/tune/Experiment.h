@@ -1,17 +1,17 @@
 // The builds and timed runs from which `optimize` decides.
 
-#ifndef WARPHEAT_CLI_EXPERIMENT_H
-#define WARPHEAT_CLI_EXPERIMENT_H
+#ifndef WARPHEAT_TUNE_EXPERIMENT_H
+#define WARPHEAT_TUNE_EXPERIMENT_H
 
-#include "cli/Training.h"
 #include "tune/Gpu.h"
+#include "tune/Program.h"
 #include "tune/Tuner.h"
 
 #include <chrono>
+#include <set>
 
 namespace warpheat {
 
-constexpr llvm::StringLiteral PlainBuild = "plain";
 constexpr llvm::StringLiteral ProfiledBuild = "profiled";
 constexpr llvm::StringLiteral TunedBuild = "tuned";
 
@@ -28,17 +28,23 @@ private:
 
 class Experiment {
 public:
-  Experiment(const Subject &Given, std::vector<Gpu> Gpus,
-             const ScratchFolder &Scratch)
-      : Runs(Given, Scratch), Scratch(Scratch),
-        UserCheck(Given.Commands.checks()), Program(Given.Build.Program),
-        Divergence(Given.Build.Divergence), Gpus(std::move(Gpus)) {}
+  /// \p UserCheck names the options with which the user has each run judged.
+  Experiment(Program &Subject, std::string UserCheck, std::vector<Gpu> Gpus,
+             unsigned NumSteps, const ScratchFolder &Scratch)
+      : Subject(Subject), Scratch(Scratch), UserCheck(std::move(UserCheck)),
+        Gpus(std::move(Gpus)), NumSteps(NumSteps) {}
 
-  /// Builds with counters and runs, which gives the profile.
-  llvm::Error train();
+  /// Tells the user that the next step begins.
+  void announce(const llvm::Twine &Step);
+  /// Calls \p Run, which runs the named build, when it can have the GPU to
+  /// itself.
+  llvm::Error runAlone(llvm::StringRef Name,
+                       llvm::function_ref<llvm::Error()> Run);
   /// With the profile as it stands.
-  llvm::Error makeWithProfile(llvm::StringRef Name,
-                              const Environment &Variables = {});
+  llvm::Expected<BuiltKernels>
+  makeWithProfile(llvm::StringRef Name, VariantSet Which = VariantSet::Chosen) {
+    return Subject.makeWithProfile(Name, Trained, Which);
+  }
   /// From now on a run that takes far longer than it should, and \p Extra more,
   /// is taken to hang.
   void limitTime(Seconds Extra);
@@ -51,10 +57,15 @@ public:
   llvm::Error repairResults();
   /// Makes that build, and races it against the plain one.
   llvm::Expected<Race> raceWithProfile(llvm::StringRef Name);
+  /// After a race: returns the whole command's speedup with that build if the
+  /// command is clearly slower with it. That may take more runs to tell.
+  llvm::Expected<std::optional<double>> findSlowdown(llvm::StringRef Name);
+  /// Gives \p Tuned the wall times of the plain build and of the one it keeps.
+  void noteRunTimes(Tuning &Tuned) const;
   /// Records the decision for each trained target, and names the GPU in it.
   void decide(Tuning &Tuned);
 
-  Training Runs;
+  Program &Subject;
   Profile Trained;
   const ScratchFolder &Scratch;
   const Stopwatch SinceStart;
@@ -64,14 +75,13 @@ public:
   const std::string UserCheck;
 
 private:
-  /// Calls \p Run when it can have the GPU to itself.
-  llvm::Error alone(llvm::function_ref<llvm::Error()> Run) const;
-
   Seconds LastRunTime{};
   bool LastRunWentWrong = false;
-  std::string Program;
-  bool Divergence;
+  /// By build: the wall times of its timed runs, fastest first.
+  std::map<std::string, std::multiset<Seconds>, std::less<>> RunTimes;
   std::vector<Gpu> Gpus;
+  const unsigned NumSteps;
+  unsigned StepsBegun = 0;
 };
 
 // The two ways to tune a trained program. If the result changes the build, the

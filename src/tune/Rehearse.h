@@ -1,8 +1,8 @@
-#ifndef WARPHEAT_CLI_REHEARSE_H
-#define WARPHEAT_CLI_REHEARSE_H
+#ifndef WARPHEAT_TUNE_REHEARSE_H
+#define WARPHEAT_TUNE_REHEARSE_H
 
-#include "cli/Experiment.h"
 #include "tune/Checks.h"
+#include "tune/Experiment.h"
 
 namespace warpheat {
 

@@ -1,4 +1,4 @@
-#include "cli/Experiment.h"
+#include "tune/Experiment.h"
 
 #include "support/Messages.h"
 
@@ -20,18 +20,19 @@ static Tuning keepPlain(const Race &Lost, StringRef When) {
 }
 
 Expected<Tuning> tuneWeights(Experiment &Lab) {
-  say("[3/4] building with the profile, and timing both builds up to {0} times",
-      RoundsPerRace);
+  Lab.announce(formatv(
+      "building with the profile, and timing both builds up to {0} times",
+      RoundsPerRace));
   Expected<Race> First = Lab.raceWithProfile(ProfiledBuild);
   if (!First)
     return First.takeError();
   if (!First->Winner) {
-    say("[4/4] no win to confirm");
+    Lab.announce("no win to confirm");
     return keepPlain(*First, "");
   }
 
   const double Speedup = First->Trials.front().Total.speedup();
-  say("[4/4] confirming {0:F3}x with the final build", Speedup);
+  Lab.announce(formatv("confirming {0:F3}x with the final build", Speedup));
   Tuning Tuned = {.BranchWeights = true};
   Lab.decide(Tuned);
   Expected<Race> Second = Lab.raceWithProfile(TunedBuild);
@@ -39,6 +40,18 @@ Expected<Tuning> tuneWeights(Experiment &Lab) {
     return Second.takeError();
   if (!Second->Winner)
     return keepPlain(*Second, " when timed again");
+  Expected<std::optional<double>> Slowdown = Lab.findSlowdown(TunedBuild);
+  if (!Slowdown)
+    return Slowdown.takeError();
+  if (*Slowdown) {
+    for (KernelResult &Kernel : Second->Kernels)
+      Kernel.AfterNs = Kernel.BeforeNs;
+    return Tuning{.Reason =
+                      formatv("Kept the plain build: with branch weights, "
+                              "the whole command measured {0:F3}x.",
+                              **Slowdown),
+                  .Kernels = Second->Kernels};
+  }
   Tuned.Reason = formatv("Kept branch weights: they measured {0:F3}x, and "
                          "{1:F3}x when timed again.",
                          Speedup, Second->Trials.front().Total.speedup());

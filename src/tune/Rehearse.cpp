@@ -1,6 +1,5 @@
-#include "cli/Rehearse.h"
+#include "tune/Rehearse.h"
 
-#include "launcher/Variants.h"
 #include "support/Messages.h"
 #include "support/RegionName.h"
 
@@ -98,7 +97,7 @@ Expected<Rehearsals> Rehearsing::tryVariants(StringRef Build,
 Error Rehearsing::tryTwins(const Selection &Names) {
   RehearsalRun Ran;
   if (Error Failure =
-          Lab.makeWithProfile(TwinsBuild, {{BuildTwinsVariable, "1"}}))
+          Lab.makeWithProfile(TwinsBuild, VariantSet::Twins).takeError())
     say("{0}", toString(std::move(Failure)));
   else if (Error Failure =
                run(TwinsBuild, Names, Seconds::max(), {}).moveInto(Ran))

@@ -1,0 +1,48 @@
+#ifndef WARPHEAT_DRIVER_GRAPHS_H
+#define WARPHEAT_DRIVER_GRAPHS_H
+
+#include "abi/Launches.h"
+
+#include <functional>
+#include <vector>
+
+namespace warpheat::driver {
+
+/// The driver's CUDA_KERNEL_NODE_PARAMS, since CUDA 12.
+struct KernelNode {
+  void *Function;
+  abi::Dim3 Grid;
+  abi::Dim3 Block;
+  unsigned SharedBytes;
+  void **Pointers;
+  void **Extra;
+  /// These stand in for a null Function.
+  void *Kernel;
+  void *Context;
+};
+
+/// The driver's numbers.
+enum class NodeType : uint8_t { Kernel, Memcpy, Memset, Host, Child, Empty };
+
+std::vector<void *> nodesOf(void *Graph);
+bool hasType(void *Node, NodeType Wanted);
+/// False if its blocks are tied to each other, if device code may change it, or
+/// if it belongs to another context.
+bool isPlainLaunch(void *Node, const KernelNode &Given);
+
+/// Makes \p Call while variants stand in the graph's nodes, and then puts the
+/// generic kernels back. If it fails, it is made again without them, so that
+/// the program sees the plain program's error.
+int withVariants(void *Graph, const std::function<int()> &Call);
+/// The same for new parameters of one node.
+int withVariant(void *Node, const KernelNode &Given,
+                const std::function<int(const KernelNode &)> &Call);
+
+/// True if launchStepByStep would do just what the graph does.
+bool canLaunchStepByStep(void *Graph);
+/// Puts each node into the stream, after those that it depends on.
+int launchStepByStep(void *Graph, void *Stream);
+
+} // namespace warpheat::driver
+
+#endif

@@ -1,0 +1,173 @@
+// A variant lives in a side module, but must use the variables of the program's
+// module. It reaches global ones through a table of their addresses.
+//
+// Constant variables are fast only in the module's own constant bank, so the
+// side module has copies, with the same initial values. The program can change
+// an original only after it has asked for its address. From then on, each
+// launch is preceded by a copy in the same stream, which holds however the
+// program wrote the original.
+
+#include "driver/Instance.h"
+
+#include "driver/Driver.h"
+#include "runtime/cuda/Variants.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace warpheat {
+
+const runtime::Functions *runtime::functionsOf(const abi::Kernel &Kernel) {
+  return &driver::Instance::of(Kernel).Loaded;
+}
+
+bool runtime::runsInClusters(const abi::Kernel &Kernel) {
+  return driver::Instance::of(Kernel).runsInClusters();
+}
+
+int runtime::backend::currentDevice() {
+  int Device = -1;
+  return SUCCEEDS(cuCtxGetDevice, &Device) ? Device : -1;
+}
+
+namespace driver {
+
+std::atomic<bool> &exposureOf(const std::string &Variable) {
+  static auto &Lock = *new std::mutex;
+  static auto &ByName = *new std::map<std::string, std::atomic<bool>>;
+  const std::scoped_lock Held(Lock);
+  return ByName[Variable];
+}
+
+static bool findVariable(void *Module, const std::string &Name,
+                         uint64_t &Address, size_t &Size) {
+  return SUCCEEDS(cuModuleGetGlobal_v2, &Address, &Size, Module, Name.c_str());
+}
+
+/// The copy has a stream of its own, so that it waits for none of the
+/// program's work.
+static bool passAddresses(const abi::SideModule &Side, void *Original,
+                          void *Module) {
+  std::vector<uint64_t> Addresses;
+  size_t Size = 0;
+  for (const std::string &Name : Side.Globals)
+    if (!findVariable(Original, Name, Addresses.emplace_back(), Size))
+      return false;
+  if (Addresses.empty())
+    return true;
+  constexpr unsigned NonBlocking = 1;
+  uint64_t Table = 0;
+  void *Stream = nullptr;
+  if (!findVariable(Module, abi::AddressTable, Table, Size) ||
+      !SUCCEEDS(cuStreamCreate, &Stream, NonBlocking))
+    return false;
+  const bool Passed = SUCCEEDS(cuMemcpyHtoDAsync_v2, Table, Addresses.data(),
+                               Addresses.size() * sizeof(uint64_t), Stream) &&
+                      SUCCEEDS(cuStreamSynchronize, Stream);
+  CALL_REAL(cuStreamDestroy_v2, Stream);
+  return Passed;
+}
+
+void *Instance::load(const abi::SideModule &Side, void *Original) {
+  void *Module = nullptr;
+  if (!SUCCEEDS(cuModuleLoadData, &Module, Side.Code.c_str()))
+    return nullptr;
+  std::vector<ConstantCopy> Added;
+  auto FindCopy = [&](const std::string &Name) {
+    ConstantCopy &Next = Added.emplace_back();
+    Next.IsExposed = &exposureOf(Name);
+    return findVariable(Original, Name, Next.Original, Next.Size) &&
+           findVariable(Module, Name, Next.Copy, Next.Size);
+  };
+  if (!passAddresses(Side, Original, Module) ||
+      !std::ranges::all_of(Side.Constants, FindCopy)) {
+    CALL_REAL(cuModuleUnload, Module);
+    return nullptr;
+  }
+  Constants.insert(Constants.end(), Added.begin(), Added.end());
+  return Module;
+}
+
+Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
+                   void *Generic)
+    : Entry(Entry) {
+  // The thread may be capturing a graph, which these calls must not end.
+  constexpr int Relaxed = 2;
+  int CaptureMode = Relaxed;
+  CALL_REAL(cuThreadExchangeStreamCaptureMode, &CaptureMode);
+  void *Original = nullptr;
+  CALL_REAL(cuFuncGetModule, &Original, Generic);
+  for (const abi::SideModule &Side : Entry.Modules)
+    SideModules.push_back(load(Side, Original));
+  for (const abi::VariantEntry &Next : Entry.Variants) {
+    abi::Variant &Variant = Variants.emplace_back(Next.Record);
+    Variant.Name = Next.Name.c_str();
+    Variant.Id = Next.Id.c_str();
+    Variant.Symbol = Next.Symbol.c_str();
+    Variant.Conditions = Next.Conditions.data();
+    Variant.Buffers = Next.Buffers.data();
+    void *Function = nullptr;
+    const bool Found = SideModules[Next.Module] &&
+                       SUCCEEDS(cuModuleGetFunction, &Function,
+                                SideModules[Next.Module], Variant.Symbol);
+    VariantFunctions.push_back(Found ? Function : nullptr);
+  }
+  CALL_REAL(cuThreadExchangeStreamCaptureMode, &CaptureMode);
+  if (std::ranges::count(VariantFunctions, nullptr) != 0)
+    WARPHEAT_WARN("%s runs without some variants: the driver cannot load them",
+                  Entry.ReadableName.c_str());
+
+  Loaded = {nullptr, Context, Generic, VariantFunctions.data()};
+  Record = {.Stub = this,
+            .Symbol = Entry.StableName.c_str(),
+            .Name = Entry.ReadableName.c_str(),
+            .Fields = Entry.Fields.data(),
+            .Variants = Variants.data(),
+            .NumFields = static_cast<uint32_t>(Entry.Fields.size()),
+            .NumVariants = static_cast<uint32_t>(Variants.size()),
+            .NumArguments = static_cast<uint32_t>(Entry.Parameters.size()),
+            .MayWait = Entry.MayWait};
+}
+
+void Instance::forgetAttributes(int CachePreference) {
+  ClusterWidth = -1;
+  Record.CachePreference = CachePreference;
+  runtime::forgetPreparation(Record);
+}
+
+/// This library sees each attribute being set, so most launches need not ask.
+bool Instance::runsInClusters() const {
+  if (int Width = 0; ClusterWidth < 0) {
+    CALL_REAL(cuFuncGetAttribute, &Width, int{runtime::ClusterWidth},
+              Loaded.Generic);
+    ClusterWidth = Width;
+  }
+  return ClusterWidth != 0;
+}
+
+void Instance::unload() {
+  if (runtime::backend::currentContext() != Loaded.Context)
+    return;
+  std::ranges::fill(VariantFunctions, nullptr);
+  for (void *Module : std::exchange(SideModules, {}))
+    if (Module)
+      CALL_REAL(cuModuleUnload, Module);
+}
+
+bool Instance::refreshConstants(void *Stream) const {
+  return std::ranges::all_of(Constants, [&](const ConstantCopy &Next) {
+    return !*Next.IsExposed || (runtime::backend::isKnownNotCapturing(Stream) &&
+                                SUCCEEDS(cuMemcpyDtoDAsync_v2, Next.Copy,
+                                         Next.Original, Next.Size, Stream));
+  });
+}
+
+bool Instance::fitsInGraphs(const abi::Variant &Variant) const {
+  return Entry.Modules[Entry.Variants[&Variant - Variants.data()].Module]
+      .Constants.empty();
+}
+
+} // namespace driver
+} // namespace warpheat

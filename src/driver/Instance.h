@@ -1,0 +1,65 @@
+#ifndef WARPHEAT_DRIVER_INSTANCE_H
+#define WARPHEAT_DRIVER_INSTANCE_H
+
+#include "abi/DriverJob.h"
+#include "runtime/cuda/Functions.h"
+
+#include <atomic>
+
+namespace warpheat::driver {
+
+/// Becomes true once the program has asked for a variable's address. Until then
+/// it cannot have written to a constant one.
+/// A program can come by a module's handle in many ways, so this goes by the
+/// variable's name alone.
+std::atomic<bool> &exposureOf(const std::string &Variable);
+
+/// One of the program's kernels in one context, with its variants loaded. The
+/// runtime keeps a pointer to it for good, so it is never destroyed.
+class Instance {
+public:
+  /// \p Entry must last as long as the process.
+  Instance(const abi::KernelEntry &Entry, uint64_t Context, void *Generic);
+
+  static const Instance &of(const abi::Kernel &Record) {
+    return *static_cast<const Instance *>(Record.Stub);
+  }
+
+  /// Call it after the program has set any attribute of the generic kernel.
+  void forgetAttributes(int CachePreference);
+  bool runsInClusters() const;
+  /// Frees the variants, if their context is current.
+  void unload();
+
+  /// Brings the variants' copies of constant variables up to date for a launch
+  /// in that stream. Returns false if no variant may take it.
+  bool refreshConstants(void *Stream) const;
+  /// A graph has no place for those copies.
+  bool fitsInGraphs(const abi::Variant &Variant) const;
+
+  const abi::KernelEntry &Entry;
+  abi::Kernel Record = {};
+  runtime::Functions Loaded = {};
+
+private:
+  struct ConstantCopy {
+    uint64_t Original = 0;
+    uint64_t Copy = 0;
+    size_t Size = 0;
+    const std::atomic<bool> *IsExposed = nullptr;
+  };
+
+  void *load(const abi::SideModule &Side, void *Original);
+
+  std::vector<abi::Variant> Variants;
+  std::vector<void *> VariantFunctions;
+  /// Null for one that could not be loaded.
+  std::vector<void *> SideModules;
+  std::vector<ConstantCopy> Constants;
+  /// Negative until the driver has been asked.
+  mutable std::atomic<int> ClusterWidth = -1;
+};
+
+} // namespace warpheat::driver
+
+#endif

@@ -1,0 +1,116 @@
+#include "driver/Job.h"
+
+#include "abi/Packed.h"
+#include "driver/Spawn.h"
+#include "profile/NvccNames.h"
+#include "runtime/System.h"
+
+#include <algorithm>
+#include <fcntl.h>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <sys/file.h>
+#include <unistd.h>
+
+namespace warpheat::driver {
+
+/// The program may change its environment, so this is read as it starts.
+static const char *const Folder = [] {
+  const char *Named = getenv(abi::DriverJobVariable);
+  return Named ? strdup(Named) : nullptr;
+}();
+
+// Nothing here is ever destroyed, since the program's own destructors may
+// still call the driver.
+const abi::DriverJob *job() {
+  static const abi::DriverJob *Given = []() -> const abi::DriverJob * {
+    if (!Folder)
+      return nullptr;
+    const std::string Path = std::string(Folder) + "/" + abi::JobFile;
+    if (auto Read = abi::unpack<abi::DriverJob>(contentsOf(Path)))
+      return new abi::DriverJob(std::move(*Read));
+    WARPHEAT_WARN("running without variants: cannot read %s", Path.c_str());
+    return nullptr;
+  }();
+  return Given;
+}
+
+bool jobConcerns(const char *Symbol) {
+  return job() &&
+         (job()->For == abi::Purpose::Survey ||
+          std::ranges::binary_search(job()->Kernels, stableName(Symbol)));
+}
+
+std::string stemOf(const std::string &Bytes, unsigned Architecture) {
+  char Name[64];
+  (void)snprintf(Name, sizeof(Name), "/%016zx%zx-%u", abi::hashOf(Bytes),
+                 Bytes.size(), Architecture);
+  return Folder + std::string(Name);
+}
+
+/// Returns the path of a new file that no other process writes, or nothing.
+static std::string writeAside(const std::string &Stem,
+                              const std::string &Bytes) {
+  std::string Path = Stem + ".XXXXXX";
+  const int File = mkostemp(Path.data(), O_CLOEXEC);
+  if (File < 0)
+    return "";
+  close(File);
+  if (std::ofstream(Path, std::ios::binary) << Bytes << std::flush)
+    return Path;
+  unlink(Path.c_str());
+  return "";
+}
+
+void saveImage(const std::string &Stem, const std::string &Bytes) {
+  const std::string Path = Stem + abi::ImageSuffix;
+  if (access(Path.c_str(), F_OK) != 0 &&
+      rename(writeAside(Stem, Bytes).c_str(), Path.c_str()) != 0)
+    WARPHEAT_WARN("cannot write %s; free some space in TMPDIR", Path.c_str());
+}
+
+void saveUse(const std::string &Stem, const std::string &Symbol,
+             const std::string &Origin) {
+  std::ofstream(Stem + abi::KernelsSuffix, std::ios::app)
+      << Symbol + "\t" + Origin + "\n";
+}
+
+static std::optional<abi::ModuleTable> readTable(const std::string &Stem) {
+  return abi::unpack<abi::ModuleTable>(contentsOf(Stem + abi::TableSuffix));
+}
+
+/// The lock only saves the ranks of one job from all compiling the same. A
+/// table appears whole or not at all, so it is safe where locks do not work.
+static abi::ModuleTable compile(const std::string &Stem,
+                                const std::string &Bytes) {
+  const int Lock =
+      open((Stem + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
+  flock(Lock, LOCK_EX);
+  std::optional<abi::ModuleTable> Table = readTable(Stem);
+  if (const std::string Saved = Table ? "" : writeAside(Stem, Bytes);
+      !Saved.empty()) {
+    runUnseen({job()->Tool, abi::CompileCommand, Saved});
+    unlink(Saved.c_str());
+    Table = readTable(Stem);
+  }
+  close(Lock);
+  return Table.value_or(
+      abi::ModuleTable{.Obstacle = "its variants could not be compiled into " +
+                                   std::string(Folder)});
+}
+
+const abi::ModuleTable &tableOf(const std::string &Stem,
+                                const std::string &Bytes) {
+  static auto &Lock = *new std::mutex;
+  static auto &Tables = *new std::map<std::string, abi::ModuleTable>;
+  const std::scoped_lock Held(Lock);
+  const auto [Known, IsNew] = Tables.try_emplace(Stem);
+  if (IsNew) {
+    std::optional<abi::ModuleTable> Cached = readTable(Stem);
+    Known->second = Cached ? std::move(*Cached) : compile(Stem, Bytes);
+  }
+  return Known->second;
+}
+
+} // namespace warpheat::driver

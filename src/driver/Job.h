@@ -1,0 +1,32 @@
+// This process's side of abi/DriverJob.h.
+
+#ifndef WARPHEAT_DRIVER_JOB_H
+#define WARPHEAT_DRIVER_JOB_H
+
+#include "abi/DriverJob.h"
+#include "driver/Image.h"
+
+namespace warpheat::driver {
+
+/// Null if there is none, and then all calls just go to the driver.
+const abi::DriverJob *job();
+inline bool jobIs(abi::Purpose Wanted) { return job() && job()->For == Wanted; }
+bool jobConcerns(const char *Symbol);
+
+/// Returns the path of the module's files, without a suffix. \p Architecture is
+/// a compute capability, such as 90.
+std::string stemOf(const std::string &Bytes, unsigned Architecture);
+
+/// Saves an image for a survey, and then each kernel that is used of it.
+void saveImage(const std::string &Stem, const std::string &Bytes);
+void saveUse(const std::string &Stem, const std::string &Symbol,
+             const std::string &Origin);
+
+/// Returns the module's table, which lasts as long as the process. If no
+/// process has had it compiled, this one does. It is empty if that fails.
+const abi::ModuleTable &tableOf(const std::string &Stem,
+                                const std::string &Bytes);
+
+} // namespace warpheat::driver
+
+#endif

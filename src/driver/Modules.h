@@ -1,0 +1,34 @@
+// What the program has loaded, by the handles that the driver gave it.
+
+#ifndef WARPHEAT_DRIVER_MODULES_H
+#define WARPHEAT_DRIVER_MODULES_H
+
+#include "driver/Image.h"
+#include "driver/Instance.h"
+
+namespace warpheat::driver {
+
+/// A module and its functions belong to one context. A library and its kernels
+/// serve all, and give a module or a function in each.
+enum class Scope : uint8_t { OneContext, AllContexts };
+
+void addModule(void *Handle, Scope Serves, std::optional<Image> Code);
+void addModuleOfLibrary(void *Module, void *Library);
+void removeModule(void *Handle);
+
+/// Notes a kernel that the program has looked up, and loads its variants.
+void addKernel(void *Handle, Scope Serves, void *Module, const char *Symbol);
+void addFunctionOfKernel(void *Function, void *Kernel);
+
+/// Returns the kernel's instance in the current context, which it loads at
+/// first; or null if the job has nothing for that kernel.
+Instance *findInstance(void *Handle);
+
+void noteAttributeChange(void *Handle);
+void noteCachePreference(void *Handle, int Preference);
+/// From now on a kernel may be running.
+void noteLaunch();
+
+} // namespace warpheat::driver
+
+#endif

@@ -1,0 +1,63 @@
+// A child that has called exec always signals its parent when it ends. So the
+// command is started by a go-between that shares this process's memory, never
+// calls exec, and is created with no signal to send.
+
+#include "driver/Spawn.h"
+
+#include <csignal>
+#include <cstddef>
+#include <sched.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace warpheat::driver {
+namespace {
+
+struct Command {
+  std::vector<char *> Words;
+  std::vector<char *> Variables;
+  posix_spawnattr_t Attributes;
+};
+
+} // namespace
+
+static int goBetween(void *Given) {
+  const auto &[Words, Variables, Attributes] = *static_cast<Command *>(Given);
+  // If the program ignores this signal, no child could be waited for.
+  (void)signal(SIGCHLD, SIG_DFL);
+  if (pid_t Child = 0; posix_spawn(&Child, Words[0], nullptr, &Attributes,
+                                   Words.data(), Variables.data()) == 0)
+    waitpid(Child, nullptr, 0);
+  return 0;
+}
+
+void runUnseen(std::vector<std::string> Words) {
+  Command Wanted;
+  for (std::string &Word : Words)
+    Wanted.Words.push_back(Word.data());
+  Wanted.Words.push_back(nullptr);
+  for (char **Variable = environ; Variable && *Variable; ++Variable)
+    if (!std::string_view(*Variable).starts_with("LD_PRELOAD="))
+      Wanted.Variables.push_back(*Variable);
+  Wanted.Variables.push_back(nullptr);
+
+  // The program's signal handlers must not run in the go-between.
+  sigset_t Signals;
+  sigemptyset(&Signals);
+  posix_spawnattr_init(&Wanted.Attributes);
+  posix_spawnattr_setsigmask(&Wanted.Attributes, &Signals);
+  posix_spawnattr_setflags(&Wanted.Attributes, POSIX_SPAWN_SETSIGMASK);
+  sigset_t Before;
+  sigfillset(&Signals);
+  pthread_sigmask(SIG_SETMASK, &Signals, &Before);
+  std::vector<std::max_align_t> Stack(4096);
+  const pid_t Child = clone(goBetween, Stack.data() + Stack.size(),
+                            CLONE_VM | CLONE_VFORK, &Wanted);
+  if (Child > 0)
+    waitpid(Child, nullptr, __WCLONE);
+  pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+  posix_spawnattr_destroy(&Wanted.Attributes);
+}
+
+} // namespace warpheat::driver

@@ -1,0 +1,106 @@
+#include "tune/Experiment.h"
+
+#include "support/Heartbeat.h"
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+void Experiment::announce(const Twine &Step) {
+  // The last step is taken again if its build fails.
+  StepsBegun = std::min(StepsBegun + 1, NumSteps);
+  say("[{0}/{1}] {2}", StepsBegun, NumSteps, Step);
+}
+
+Error Experiment::runAlone(StringRef Name, function_ref<Error()> Run) {
+  auto Watched = [&] {
+    const Heartbeat Alive("running the " + Name.str() + " build");
+    const Stopwatch Watch;
+    Error Failure = Run();
+    LastRunTime = Watch.elapsed();
+    LastRunWentWrong = Failure && Name != PlainBuild;
+    return Failure;
+  };
+  return Gpus.empty() ? Watched() : takeTurn(Gpus.front(), Watched);
+}
+
+void Experiment::limitTime(Seconds Extra) {
+  constexpr double HangFactor = 10;
+  constexpr Seconds HangAllowance{5};
+  Subject.limitTime(static_cast<unsigned>(
+      ((RunTime * HangFactor) + HangAllowance + Extra).count()));
+}
+
+Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
+  if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
+    addPreload(Variables, Scratch.library("hip-timer.so"));
+  if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))
+    addPreload(Variables, Scratch.library("openmp-timer.so"));
+  return runAlone(Name, [&] { return Subject.run(Name, Variables); });
+}
+
+Expected<KernelTimes> Experiment::time(StringRef Name,
+                                       const Environment &Variables) {
+  return timeKernels([&](Environment All) {
+    All.insert(Variables.begin(), Variables.end());
+    Error Failure = runWithTimers(Name, std::move(All));
+    if (!Failure) {
+      RunTime = LastRunTime;
+      RunTimes[Name.str()].insert(RunTime);
+    }
+    return Failure;
+  });
+}
+
+Error Experiment::repairResults() {
+  return LastRunWentWrong ? runWithTimers(PlainBuild, {}) : Error::success();
+}
+
+Expected<Race> Experiment::raceWithProfile(StringRef Name) {
+  if (Error Failure = makeWithProfile(Name).takeError())
+    return Failure;
+  // Earlier runs were made under other conditions, the first with cold caches.
+  RunTimes.clear();
+  return race([&] { return time(PlainBuild); }, {[&] { return time(Name); }});
+}
+
+/// Starting CUDA and reading files vary by more than most kernels take. So the
+/// command counts as slower only if every one of its runs is, by a margin.
+Expected<std::optional<double>> Experiment::findSlowdown(StringRef Name) {
+  // The CPU device takes time to compile each variant that it loads.
+  const Seconds Allowance{std::getenv(abi::TuneOnCpuVariable) ? 2 : 0.02};
+  const auto &Before = RunTimes[PlainBuild.str()];
+  const auto &After = RunTimes[Name.str()];
+  while (*After.begin() > (*Before.rbegin() * MinSpeedup) + Allowance) {
+    if (After.size() >= RoundsPerRace)
+      return *Before.begin() / *After.begin();
+    for (const StringRef Build : {StringRef(PlainBuild), Name})
+      if (Error Failure = time(Build).takeError())
+        return Failure;
+  }
+  return std::nullopt;
+}
+
+void Experiment::noteRunTimes(Tuning &Tuned) const {
+  auto Fastest = [&](StringRef Build) {
+    const auto Known = RunTimes.find(Build);
+    return std::chrono::duration_cast<std::chrono::nanoseconds>(
+               Known == RunTimes.end() ? RunTime : *Known->second.begin())
+        .count();
+  };
+  Tuned.RunBeforeNs = Fastest(PlainBuild);
+  Tuned.RunAfterNs = Fastest(Tuned.changesBuild() ? TunedBuild : PlainBuild);
+}
+
+void Experiment::decide(Tuning &Tuned) {
+  for (const std::string &Target : deviceTargets(Trained)) {
+    const auto Used = find_if(Gpus, [&](const Gpu &Candidate) {
+      return StringRef(Target).starts_with(Candidate.Target);
+    });
+    Tuned.Gpu = (Used != Gpus.end() ? *Used : Gpus.front()).Name;
+    Trained[Target].Tuned = Tuned;
+  }
+}
+
+} // namespace warpheat

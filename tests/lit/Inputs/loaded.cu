@@ -1,0 +1,26 @@
+// The kernels that loads-kernels.cpp loads.
+
+#ifndef EXTRA
+#define EXTRA 0
+#endif
+
+__constant__ int Step = 2;
+__device__ int Total;
+
+static __device__ unsigned me() {
+  return (blockIdx.x * blockDim.x) + threadIdx.x;
+}
+
+extern "C" __global__ void scale(const int *In, int *Out, int Factor) {
+  Out[me()] = (In[me()] * Factor) + EXTRA;
+}
+
+extern "C" __global__ void tally(const int *In) {
+  atomicAdd(&Total, In[me()] * Step);
+}
+
+/// It may start while the kernel before it still writes In.
+extern "C" __global__ void follow(const int *In, int *Out, int Factor) {
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  Out[me()] = In[me()] * Factor;
+}
