@@ -27,6 +27,8 @@ constexpr char ImageSuffix[] = ".image";
 /// A line for each kernel that the program looked up: its symbol, a tab, and
 /// the file that the module came from.
 constexpr char KernelsSuffix[] = ".used";
+/// A line for each variable whose address the program asked for, in a survey.
+constexpr char VariablesFile[] = "variables";
 /// Given this and the path of an image, `warpheat` writes its table beside it.
 constexpr char CompileCommand[] = "compile-module";
 

@@ -28,6 +28,9 @@ struct Rehearsal {
   bool (*Takes)(const Rehearsal &Self, Variant &Tried);
   /// Makes the launch with that variant, or for null with the generic kernel.
   bool (*Start)(const Rehearsal &Self, const Variant *Tried);
+  /// Writes the variant's own memory as its launch would, so that this is not
+  /// taken for a result. It comes before memory is saved, and may be null.
+  void (*Ready)(const Rehearsal &Self, const Variant &Tried) = nullptr;
 };
 
 /// Returns true if the generic kernel has run and could not be undone. That

@@ -18,6 +18,12 @@ Error LoadedProgram::makeSurvey() {
 
 Error LoadedProgram::readSurvey(const KernelTimes &Times) {
   Plain = Times;
+  const std::string Variables =
+      expectedToOptional(
+          readFile(joinPath(folderOf(SurveyBuild), abi::VariablesFile)))
+          .value_or("");
+  for (const StringRef Name : split(Variables, '\n'))
+    Exposed.emplace_back(Name);
   Expected<std::vector<std::string>> Lists =
       findFiles(folderOf(SurveyBuild), "-" + Architecture + abi::KernelsSuffix);
   if (!Lists)
@@ -100,6 +106,7 @@ Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
                                                       const Profile &Contents,
                                                       VariantSet Which) {
   TableOrders Orders = ordersFor(Contents, Which);
+  Orders[Architecture].Exposed = Exposed;
   // A build may be made again, with other variants.
   std::ignore = sys::fs::remove_directories(folderOf(Build));
   if (Error Failure =

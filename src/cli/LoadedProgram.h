@@ -59,6 +59,8 @@ private:
   const std::string Architecture;
   const ScratchFolder &Scratch;
   KernelTimes Plain;
+  /// As in a TableOrder.
+  std::vector<std::string> Exposed;
   /// The builds with variants.
   std::set<std::string> NotYetRun;
   /// By the path of the saved image.

@@ -58,9 +58,10 @@ public:
   Expected<std::vector<CompiledTable>> finish() &&;
 
 private:
-  void addKernel(size_t Table, const ptx::Symbol &Kernel);
-  void addBatches(size_t Table, const ptx::Symbol &Kernel,
-                  ArrayRef<Candidate> Wanted);
+  void addKernel(size_t Table, const ptx::Module &Ptx,
+                 const ptx::Symbol &Kernel);
+  void addBatches(size_t Table, const ptx::Module &Ptx,
+                  const ptx::Symbol &Kernel, ArrayRef<Candidate> Wanted);
   Error assemble(Batch &Own, const std::string &Ptxas) const;
   void enter(Batch &Own);
 
@@ -92,11 +93,12 @@ static std::vector<abi::Parameter> parametersOf(const ptx::Symbol &Kernel) {
   return All;
 }
 
-void TableCompiler::addBatches(size_t Table, const ptx::Symbol &Kernel,
+void TableCompiler::addBatches(size_t Table, const ptx::Module &Ptx,
+                               const ptx::Symbol &Kernel,
                                ArrayRef<Candidate> Wanted) {
   auto &[Made, Kernels] = Results[Table];
   const std::string &Name = Made.Kernels.back().StableName;
-  const bool IsDebug = Modules[Table]->Preamble.contains("debug");
+  const bool IsDebug = Ptx.Preamble.contains("debug");
   std::vector<Candidate> Tried;
   for (const Candidate &Next : Wanted)
     if (const StringRef Reason = whyNotFromPtx(Next, IsDebug); Reason.empty())
@@ -108,18 +110,18 @@ void TableCompiler::addBatches(size_t Table, const ptx::Symbol &Kernel,
   const size_t Size =
       !Tried.empty() && Tried.front().Twin ? Tried.size() : CandidatesPerModule;
   for (size_t I = 0; I < Tried.size(); I += Size)
-    Batches.push_back({{&*Modules[Table], &Kernel, Name,
-                        ArrayRef(Tried).drop_front(I).take_front(Size)},
-                       Table,
-                       Made.Kernels.size() - 1});
+    Batches.push_back(
+        {{&Ptx, &Kernel, Name, ArrayRef(Tried).drop_front(I).take_front(Size)},
+         Table,
+         Made.Kernels.size() - 1});
 }
 
-void TableCompiler::addKernel(size_t Table, const ptx::Symbol &Kernel) {
+void TableCompiler::addKernel(size_t Table, const ptx::Module &Ptx,
+                              const ptx::Symbol &Kernel) {
   const std::string Name = stableName(Kernel.Name);
   const bool IsRecorded = is_contained(Order.Recorded, Name);
   if (!IsRecorded && !Order.Wanted.contains(Name))
     return;
-  const ptx::Module &Ptx = *Modules[Table];
   BuiltKernel &Built = Results[Table].Kernels[Name] =
       IsRecorded ? listFields(Ptx, &Kernel).begin()->second
                  : withoutVariants(Kernel);
@@ -128,6 +130,7 @@ void TableCompiler::addKernel(size_t Table, const ptx::Symbol &Kernel) {
   Entry = {.Symbol = Kernel.Name.str(),
            .StableName = Name,
            .ReadableName = readableName(Name),
+           .MayWait = Built.Effects.MayWait,
            .Parameters = parametersOf(Kernel),
            .Fields = {Built.Fields.begin(), Built.Fields.end()}};
   if (IsRecorded)
@@ -139,7 +142,7 @@ void TableCompiler::addKernel(size_t Table, const ptx::Symbol &Kernel) {
                     " has changed since it was tuned, and runs without "
                     "variants; run `warpheat optimize` again";
   else
-    addBatches(Table, Kernel, Order.Wanted.at(Name));
+    addBatches(Table, Ptx, Kernel, Order.Wanted.at(Name));
 }
 
 /// Declines the batch if its code is at fault.
@@ -169,6 +172,10 @@ Error TableCompiler::assemble(Batch &Own, const std::string &Ptxas) const {
                 {.Errors = Scratch->file("ptxas.log")});
   if (!Ran)
     return Ran.takeError();
+  // It compiled when it was tuned, so the cache must not keep this refusal.
+  if (Ran->Status != 0 && Own.Order.Wanted.front().Chosen)
+    return failure("{0} refuses a variant: {1}", Ptxas,
+                   StringRef(Ran->Printed).split('\n').first);
   if (Ran->Status != 0)
     Own.Compiled.decline(
         "ptxas refuses it: " +
@@ -187,6 +194,9 @@ void TableCompiler::enter(Batch &Own) {
   for (BuiltVariant &Next : Own.Compiled.Built.Variants) {
     if (Next.Declined.empty()) {
       Next.Number = Entry.Variants.size() + 1;
+      Next.NumCopies = count_if(Own.Side.Constants, [&](StringRef Name) {
+        return is_contained(Order.Exposed, Name);
+      });
       const VariantRecord Guard(Next);
       Entry.Variants.push_back(
           {Next.Name, variantId(Entry.StableName, Next.Name), Next.Symbol,
@@ -211,7 +221,7 @@ Expected<std::vector<CompiledTable>> TableCompiler::finish() && {
   for (const auto &[Table, Ptx] : enumerate(Modules))
     if (Ptx)
       for (const ptx::Symbol *Kernel : Ptx->kernels())
-        addKernel(Table, *Kernel);
+        addKernel(Table, *Ptx, *Kernel);
   std::string Ptxas;
   if (!Batches.empty())
     if (Error Failure = findPtxas().moveInto(Ptxas))

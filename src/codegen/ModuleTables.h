@@ -16,6 +16,8 @@ struct TableOrder {
   /// A kernel that is listed here gets variants only if its code is one of
   /// those that were tuned.
   std::map<std::string, std::vector<std::string>> Fingerprints;
+  /// The variables whose addresses the program is known to ask for.
+  std::vector<std::string> Exposed;
 
   void members(auto &Map) {
     Map("recorded", Recorded);

@@ -22,6 +22,8 @@ namespace {
 struct Shadow {
   /// Null until the whole graph is next updated.
   std::shared_ptr<void> Graph;
+  /// Null unless that can be launched step by step.
+  std::shared_ptr<Step> Steps;
   /// The stream in which its nodes were last launched one by one.
   std::optional<void *> LastStream;
 };
@@ -64,6 +66,15 @@ private:
 
 } // namespace
 
+static void setShadow(void *Executable, const std::shared_ptr<void> &Graph) {
+  Step All = Graph ? stepByStep(Graph.get()) : nullptr;
+  const auto Steps = All ? std::make_shared<Step>(std::move(All)) : nullptr;
+  Shadows::all().change(Executable, [&](Shadow &Own) {
+    Own.Graph = Graph;
+    Own.Steps = Steps;
+  });
+}
+
 /// \p Graph is what the executable graph now holds; null if that is not known.
 static void follow(void *Executable, void *Graph) {
   void *Clone = nullptr;
@@ -71,7 +82,7 @@ static void follow(void *Executable, void *Graph) {
   if (Graph && jobIs(abi::Purpose::Study) &&
       SUCCEEDS(cuGraphClone, &Clone, Graph))
     Copy = {Clone, [](void *Gone) { CALL_REAL(cuGraphDestroy, Gone); }};
-  Shadows::all().change(Executable, [&](Shadow &Own) { Own.Graph = Copy; });
+  setShadow(Executable, Copy);
 }
 
 static int instantiate(void **Executable, void *Graph, const auto &Call) {
@@ -95,11 +106,12 @@ static int setKernel(void *Executable, void *Node, const KernelNode &Given,
                      const auto &Call) {
   const int Status = withVariant(Node, Given, Call);
   const Shadow Own = Shadows::all().get(Executable);
-  if (void *Twin = nullptr;
-      Status == 0 && Own.Graph &&
-      !(SUCCEEDS(cuGraphNodeFindInClone, &Twin, Node, Own.Graph.get()) &&
-        SUCCEEDS(cuGraphKernelNodeSetParams_v2, Twin, &Given)))
-    follow(Executable, nullptr);
+  if (void *Twin = nullptr; Status == 0 && Own.Graph)
+    setShadow(Executable,
+              SUCCEEDS(cuGraphNodeFindInClone, &Twin, Node, Own.Graph.get()) &&
+                      SUCCEEDS(cuGraphKernelNodeSetParams_v2, Twin, &Given)
+                  ? Own.Graph
+                  : nullptr);
   return Status;
 }
 
@@ -115,9 +127,7 @@ static int launch(void *Executable, void *Stream, const auto &LaunchWhole) {
     CALL_REAL(cuCtxSynchronize);
   Shadows::all().change(Executable,
                         [&](Shadow &Next) { Next.LastStream = Stream; });
-  return Own.Graph && canLaunchStepByStep(Own.Graph.get())
-             ? launchStepByStep(Own.Graph.get(), Stream)
-             : LaunchWhole();
+  return Own.Steps ? (*Own.Steps)(Stream) : LaunchWhole();
 }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)

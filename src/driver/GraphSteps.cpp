@@ -6,6 +6,7 @@
 #include "driver/Driver.h"
 #include "driver/Graphs.h"
 #include "driver/Launches.h"
+#include "driver/Modules.h"
 
 #include <algorithm>
 #include <map>
@@ -42,9 +43,6 @@ struct HostNode {
   void (*Function)(void *);
   void *Argument;
 };
-
-/// Puts one node into a stream.
-using Step = std::function<int(void *Stream)>;
 
 } // namespace
 
@@ -84,7 +82,7 @@ static Step stepFor(void *Node) {
       isPlainLaunch(Node, Launch))
     return [=](void *Stream) {
       return launchKernel(
-          Launch.Kernel ? Launch.Kernel : Launch.Function,
+          Launch.handle(),
           {Launch.Grid, Launch.Block, Launch.SharedBytes, Stream, nullptr, 0},
           Launch.Pointers, Launch.Extra);
     };
@@ -104,9 +102,8 @@ static Step stepFor(void *Node) {
     };
   if (void *Child = nullptr;
       hasType(Node, NodeType::Child) &&
-      SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child) &&
-      canLaunchStepByStep(Child))
-    return [=](void *Stream) { return launchStepByStep(Child, Stream); };
+      SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child))
+    return stepByStep(Child);
   if (hasType(Node, NodeType::Empty))
     return [](void * /*Stream*/) { return 0; };
   return nullptr;
@@ -130,7 +127,22 @@ static std::optional<std::vector<void *>> dependenciesOf(void *Node) {
   return Nodes;
 }
 
-static std::optional<std::vector<Step>> stepsOf(void *Graph) {
+/// A kernel may be waiting for one in a branch beside its own.
+static bool mayWait(void *Node) {
+  if (void *Child = nullptr;
+      hasType(Node, NodeType::Child) &&
+      SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child))
+    return std::ranges::any_of(nodesOf(Child), mayWait);
+  KernelNode Launch = {};
+  const Instance *Known =
+      hasType(Node, NodeType::Kernel) &&
+              SUCCEEDS(cuGraphKernelNodeGetParams_v2, Node, &Launch)
+          ? findInstance(Launch.handle())
+          : nullptr;
+  return Known && Known->Entry.MayWait;
+}
+
+Step stepByStep(void *Graph) {
   const std::vector<void *> Nodes = nodesOf(Graph);
   std::map<void *, size_t> NumAwaited;
   std::map<void *, std::vector<void *>> Dependents;
@@ -138,7 +150,7 @@ static std::optional<std::vector<Step>> stepsOf(void *Graph) {
   for (void *Node : Nodes) {
     const auto Before = dependenciesOf(Node);
     if (!Before)
-      return std::nullopt;
+      return nullptr;
     NumAwaited[Node] = Before->size();
     for (void *Earlier : *Before)
       Dependents[Earlier].push_back(Node);
@@ -146,25 +158,24 @@ static std::optional<std::vector<Step>> stepsOf(void *Graph) {
       Ready.push_back(Node);
   }
   std::vector<Step> Steps;
+  bool HasBranches = false;
   for (size_t I = 0; I < Ready.size(); ++I) {
+    HasBranches |= Ready.size() > I + 1;
     if (!Steps.emplace_back(stepFor(Ready[I])))
-      return std::nullopt;
+      return nullptr;
     for (void *Later : Dependents[Ready[I]])
       if (--NumAwaited[Later] == 0)
         Ready.push_back(Later);
   }
-  if (Steps.empty() || Steps.size() != Nodes.size())
-    return std::nullopt;
-  return Steps;
-}
-
-bool canLaunchStepByStep(void *Graph) { return stepsOf(Graph).has_value(); }
-
-int launchStepByStep(void *Graph, void *Stream) {
-  for (const Step &Next : stepsOf(Graph).value_or(std::vector<Step>()))
-    if (const int Status = Next(Stream); Status != 0)
-      return Status;
-  return 0;
+  if (Steps.empty() || Steps.size() != Nodes.size() ||
+      (HasBranches && std::ranges::any_of(Nodes, mayWait)))
+    return nullptr;
+  return [Steps = std::move(Steps)](void *Stream) {
+    for (const Step &Next : Steps)
+      if (const int Status = Next(Stream); Status != 0)
+        return Status;
+    return 0;
+  };
 }
 
 } // namespace warpheat::driver

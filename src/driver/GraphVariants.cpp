@@ -52,7 +52,7 @@ namespace {
 class Replacement {
 public:
   /// Returns false if the generic kernel must stay.
-  bool find(void *Node, const KernelNode &Given);
+  bool find(void *Changed, const KernelNode &Given);
 
   void *Node = nullptr;
   KernelNode Generic = {};

@@ -19,6 +19,10 @@ struct KernelNode {
   /// These stand in for a null Function.
   void *Kernel;
   void *Context;
+
+  /// cudart may never have asked for a kernel's function, so the kernel is the
+  /// handle that is surely known.
+  void *handle() const { return Kernel ? Kernel : Function; }
 };
 
 /// The driver's numbers.
@@ -38,10 +42,12 @@ int withVariants(void *Graph, const std::function<int()> &Call);
 int withVariant(void *Node, const KernelNode &Given,
                 const std::function<int(const KernelNode &)> &Call);
 
-/// True if launchStepByStep would do just what the graph does.
-bool canLaunchStepByStep(void *Graph);
-/// Puts each node into the stream, after those that it depends on.
-int launchStepByStep(void *Graph, void *Stream);
+/// Puts some work into a stream, and returns the driver's status.
+using Step = std::function<int(void *Stream)>;
+/// Returns what puts each node into a stream, after those that it depends on.
+/// That is empty unless it does just what the graph does, and lasts until the
+/// graph changes.
+Step stepByStep(void *Graph);
 
 } // namespace warpheat::driver
 

@@ -40,8 +40,11 @@ struct FatBinaryHeader {
 static bool copySafely(void *To, const void *From, size_t Size) {
   const iovec Local = {To, Size};
   const iovec Remote = {const_cast<void *>(From), Size};
-  return process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0) ==
-         static_cast<ssize_t>(Size);
+  const ssize_t Copied = process_vm_readv(getpid(), &Local, 1, &Remote, 1, 0);
+  // Some containers forbid that call. The driver has just read the image.
+  if (Copied < 0 && errno != EFAULT)
+    return std::memcpy(To, From, Size);
+  return Copied == static_cast<ssize_t>(Size);
 }
 
 /// Zero if that cannot be told.

@@ -5,7 +5,8 @@
 // side module has copies, with the same initial values. The program can change
 // an original only after it has asked for its address. From then on, each
 // launch is preceded by a copy in the same stream, which holds however the
-// program wrote the original.
+// program wrote the original. Only one stream does so, since another's copy of
+// older values could land just before this one's kernel reads them.
 
 #include "driver/Instance.h"
 
@@ -15,6 +16,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <unistd.h>
 #include <utility>
 
 namespace warpheat {
@@ -25,6 +27,12 @@ const runtime::Functions *runtime::functionsOf(const abi::Kernel &Kernel) {
 
 bool runtime::runsInClusters(const abi::Kernel &Kernel) {
   return driver::Instance::of(Kernel).runsInClusters();
+}
+
+bool runtime::backend::refreshVariables(const abi::Kernel &Generic,
+                                        const abi::Variant &Variant,
+                                        void *Stream) {
+  return driver::Instance::of(Generic).refreshConstants(Variant, Stream);
 }
 
 int runtime::backend::currentDevice() {
@@ -70,24 +78,22 @@ static bool passAddresses(const abi::SideModule &Side, void *Original,
   return Passed;
 }
 
-void *Instance::load(const abi::SideModule &Side, void *Original) {
-  void *Module = nullptr;
-  if (!SUCCEEDS(cuModuleLoadData, &Module, Side.Code.c_str()))
-    return nullptr;
-  std::vector<ConstantCopy> Added;
+Instance::LoadedModule Instance::load(const abi::SideModule &Side,
+                                      void *Original) {
+  LoadedModule Made;
+  if (!SUCCEEDS(cuModuleLoadData, &Made.Handle, Side.Code.c_str()))
+    return {};
   auto FindCopy = [&](const std::string &Name) {
-    ConstantCopy &Next = Added.emplace_back();
+    ConstantCopy &Next = Made.Constants.emplace_back();
     Next.IsExposed = &exposureOf(Name);
     return findVariable(Original, Name, Next.Original, Next.Size) &&
-           findVariable(Module, Name, Next.Copy, Next.Size);
+           findVariable(Made.Handle, Name, Next.Copy, Next.Size);
   };
-  if (!passAddresses(Side, Original, Module) ||
-      !std::ranges::all_of(Side.Constants, FindCopy)) {
-    CALL_REAL(cuModuleUnload, Module);
-    return nullptr;
-  }
-  Constants.insert(Constants.end(), Added.begin(), Added.end());
-  return Module;
+  if (passAddresses(Side, Original, Made.Handle) &&
+      std::ranges::all_of(Side.Constants, FindCopy))
+    return Made;
+  CALL_REAL(cuModuleUnload, Made.Handle);
+  return {};
 }
 
 Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
@@ -109,9 +115,9 @@ Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
     Variant.Conditions = Next.Conditions.data();
     Variant.Buffers = Next.Buffers.data();
     void *Function = nullptr;
-    const bool Found = SideModules[Next.Module] &&
-                       SUCCEEDS(cuModuleGetFunction, &Function,
-                                SideModules[Next.Module], Variant.Symbol);
+    void *Module = SideModules[Next.Module].Handle;
+    const bool Found = Module && SUCCEEDS(cuModuleGetFunction, &Function,
+                                          Module, Variant.Symbol);
     VariantFunctions.push_back(Found ? Function : nullptr);
   }
   CALL_REAL(cuThreadExchangeStreamCaptureMode, &CaptureMode);
@@ -151,22 +157,29 @@ void Instance::unload() {
   if (runtime::backend::currentContext() != Loaded.Context)
     return;
   std::ranges::fill(VariantFunctions, nullptr);
-  for (void *Module : std::exchange(SideModules, {}))
-    if (Module)
-      CALL_REAL(cuModuleUnload, Module);
+  for (LoadedModule &Module : SideModules)
+    if (Module.Handle)
+      CALL_REAL(cuModuleUnload, std::exchange(Module, {}).Handle);
 }
 
-bool Instance::refreshConstants(void *Stream) const {
-  return std::ranges::all_of(Constants, [&](const ConstantCopy &Next) {
-    return !*Next.IsExposed || (runtime::backend::isKnownNotCapturing(Stream) &&
-                                SUCCEEDS(cuMemcpyDtoDAsync_v2, Next.Copy,
-                                         Next.Original, Next.Size, Stream));
-  });
+bool Instance::ownsCopies(void *Stream) const {
+  // One handle names each thread's own stream, and two name the legacy stream.
+  enum : uint8_t { Legacy = 1, PerThread = 2 };
+  auto Name = std::max<uintptr_t>(reinterpret_cast<uintptr_t>(Stream), Legacy);
+  if (Name == PerThread)
+    Name = (uintptr_t{1} << 63) | gettid();
+  uintptr_t Owner = 0;
+  return CopiesOwner.compare_exchange_strong(Owner, Name) || Owner == Name;
 }
 
-bool Instance::fitsInGraphs(const abi::Variant &Variant) const {
-  return Entry.Modules[Entry.Variants[&Variant - Variants.data()].Module]
-      .Constants.empty();
+bool Instance::refreshConstants(const abi::Variant &Variant,
+                                void *Stream) const {
+  return std::ranges::all_of(
+      moduleOf(Variant).Constants, [&](const ConstantCopy &Next) {
+        return !*Next.IsExposed || (ownsCopies(Stream) &&
+                                    SUCCEEDS(cuMemcpyDtoDAsync_v2, Next.Copy,
+                                             Next.Original, Next.Size, Stream));
+      });
 }
 
 } // namespace driver

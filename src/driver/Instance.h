@@ -31,11 +31,12 @@ public:
   /// Frees the variants, if their context is current.
   void unload();
 
-  /// Brings the variants' copies of constant variables up to date for a launch
-  /// in that stream. Returns false if no variant may take it.
-  bool refreshConstants(void *Stream) const;
+  /// Does runtime::backend::refreshVariables.
+  bool refreshConstants(const abi::Variant &Variant, void *Stream) const;
   /// A graph has no place for those copies.
-  bool fitsInGraphs(const abi::Variant &Variant) const;
+  bool fitsInGraphs(const abi::Variant &Variant) const {
+    return moduleOf(Variant).Constants.empty();
+  }
 
   const abi::KernelEntry &Entry;
   abi::Kernel Record = {};
@@ -49,13 +50,23 @@ private:
     const std::atomic<bool> *IsExposed = nullptr;
   };
 
-  void *load(const abi::SideModule &Side, void *Original);
+  struct LoadedModule {
+    /// Null if it could not be loaded.
+    void *Handle = nullptr;
+    std::vector<ConstantCopy> Constants;
+  };
+
+  static LoadedModule load(const abi::SideModule &Side, void *Original);
+  const LoadedModule &moduleOf(const abi::Variant &Variant) const {
+    return SideModules[Entry.Variants[&Variant - Variants.data()].Module];
+  }
+  bool ownsCopies(void *Stream) const;
 
   std::vector<abi::Variant> Variants;
   std::vector<void *> VariantFunctions;
-  /// Null for one that could not be loaded.
-  std::vector<void *> SideModules;
-  std::vector<ConstantCopy> Constants;
+  std::vector<LoadedModule> SideModules;
+  /// Stands for the one stream that uses the copies; zero until there is one.
+  mutable std::atomic<uintptr_t> CopiesOwner = 0;
   /// Negative until the driver has been asked.
   mutable std::atomic<int> ClusterWidth = -1;
 };

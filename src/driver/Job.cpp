@@ -76,6 +76,11 @@ void saveUse(const std::string &Stem, const std::string &Symbol,
       << Symbol + "\t" + Origin + "\n";
 }
 
+void saveVariable(const std::string &Name) {
+  std::ofstream(std::string(Folder) + "/" + abi::VariablesFile, std::ios::app)
+      << Name + "\n";
+}
+
 static std::optional<abi::ModuleTable> readTable(const std::string &Stem) {
   return abi::unpack<abi::ModuleTable>(contentsOf(Stem + abi::TableSuffix));
 }

@@ -21,6 +21,7 @@ std::string stemOf(const std::string &Bytes, unsigned Architecture);
 void saveImage(const std::string &Stem, const std::string &Bytes);
 void saveUse(const std::string &Stem, const std::string &Symbol,
              const std::string &Origin);
+void saveVariable(const std::string &Name);
 
 /// Returns the module's table, which lasts as long as the process. If no
 /// process has had it compiled, this one does. It is empty if that fails.

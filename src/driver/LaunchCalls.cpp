@@ -43,8 +43,7 @@ static int launch(void *Function, const DriverLaunchConfig &Config,
   if (!Known)
     return StartGeneric();
   driver::Arguments Given(Known->Entry, Pointers, Extra);
-  if (!Given.areUnderstood() ||
-      !Known->refreshConstants(resolve(Config.Stream, Default)))
+  if (!Given.areUnderstood())
     return StartGeneric();
   return dispatch(Known,
                   {Config.Grid, Config.Block, Config.SharedBytes, Config.Stream,

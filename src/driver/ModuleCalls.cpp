@@ -23,6 +23,12 @@ static int afterLoad(int Status, void **Handle, Scope Serves, const void *Code,
   });
 }
 
+static void expose(const char *Variable) {
+  if (!exposureOf(Variable).exchange(true) &&
+      jobIs(warpheat::abi::Purpose::Survey))
+    saveVariable(Variable);
+}
+
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
 DRIVER_ENTRY cuModuleLoad(void **Module, const char *Path) {
   return andThen(CALL_REAL(cuModuleLoad, Module, Path), [&] {
@@ -86,13 +92,13 @@ DRIVER_ENTRY cuLibraryGetModule(void **Module, void *Library) {
 DRIVER_ENTRY cuModuleGetGlobal_v2(uint64_t *Address, size_t *Size, void *Module,
                                   const char *Name) {
   return andThen(CALL_REAL(cuModuleGetGlobal_v2, Address, Size, Module, Name),
-                 [&] { exposureOf(Name) = true; });
+                 [&] { expose(Name); });
 }
 
 DRIVER_ENTRY cuLibraryGetGlobal(uint64_t *Address, size_t *Size, void *Library,
                                 const char *Name) {
   return andThen(CALL_REAL(cuLibraryGetGlobal, Address, Size, Library, Name),
-                 [&] { exposureOf(Name) = true; });
+                 [&] { expose(Name); });
 }
 
 DRIVER_ENTRY cuModuleGetFunction(void **Function, void *Module,

@@ -99,6 +99,8 @@ struct BuiltVariant {
   unsigned Lanes = 0;
   unsigned Threads = 0;
   unsigned Blocks = 1;
+  /// The constant variables that are copied before each of its launches.
+  unsigned NumCopies = 0;
 
   void members(auto &Map) {
     Map("name", Name);

@@ -68,6 +68,7 @@ bool start(const abi::Kernel &Generic, const abi::Variant &Variant,
            const Launch &Given, LaunchConfig Config) {
   VariantLaunch Bound;
   return Bound.bind(Generic, Variant, Given, Config) &&
+         backend::refreshVariables(Generic, Variant, Config.Stream) &&
          backend::launch(Generic, Variant, Bound.Config, Bound.Arguments);
 }
 

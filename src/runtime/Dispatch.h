@@ -38,6 +38,10 @@ bool allowsVariants(const abi::Kernel &Generic, const LaunchConfig &Config);
 /// all launches of a variant.
 bool prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
              const Launch &Given);
+/// Comes before each launch of a variant, which may have copies of variables.
+/// False if they cannot be brought up to date in that stream.
+bool refreshVariables(const abi::Kernel &Generic, const abi::Variant &Variant,
+                      void *Stream);
 bool launch(const abi::Kernel &Generic, const abi::Variant &Variant,
             const LaunchConfig &Config, void **Arguments);
 /// How many blocks of the variant, or for null of the generic kernel, fit on
@@ -93,6 +97,9 @@ bool rehearse(const abi::Kernel &Of, const Launch &Given,
              [&](const abi::Variant *Tried) {
                return Tried ? start(Of, *Tried, Given, Config)
                             : StartGeneric() == 0;
+             },
+             [](const abi::Rehearsal &Self, const abi::Variant &Tried) {
+               backend::refreshVariables(*Self.Of, Tried, Self.Where);
              });
 }
 

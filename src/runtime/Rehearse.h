@@ -20,10 +20,11 @@ inline abi::RehearseFunction *findRehearser(const char *Path,
   return reinterpret_cast<abi::RehearseFunction *>(Found);
 }
 
-/// Hands a launch to \p Timer, with the two functions of an abi::Rehearsal.
+/// Hands a launch to \p Timer, with the functions of an abi::Rehearsal.
 template <typename Guard, typename Starter>
 bool rehearse(abi::RehearseFunction &Timer, const abi::Kernel &Of,
-              void **Arguments, void *Where, Guard Takes, Starter Start) {
+              void **Arguments, void *Where, Guard Takes, Starter Start,
+              decltype(abi::Rehearsal::Ready) Ready = nullptr) {
   struct Handed : abi::Rehearsal {
     Guard &Accepts;
     Starter &Launches;
@@ -35,7 +36,8 @@ bool rehearse(abi::RehearseFunction &Timer, const abi::Kernel &Of,
               },
               [](const abi::Rehearsal &Self, const abi::Variant *Tried) {
                 return static_cast<const Handed &>(Self).Launches(Tried);
-              }},
+              },
+              Ready},
              Takes,
              Start});
 }

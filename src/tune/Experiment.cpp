@@ -48,6 +48,7 @@ Expected<KernelTimes> Experiment::time(StringRef Name,
     if (!Failure) {
       RunTime = LastRunTime;
       RunTimes[Name.str()].insert(RunTime);
+      FirstRunTime = FirstRunTime.value_or(RunTime);
     }
     return Failure;
   });
@@ -67,7 +68,7 @@ Expected<Race> Experiment::raceWithProfile(StringRef Name) {
 
 /// Starting CUDA and reading files vary by more than most kernels take. So the
 /// command counts as slower only if every one of its runs is, by a margin.
-Expected<std::optional<double>> Experiment::findSlowdown(StringRef Name) {
+Expected<double> Experiment::findSlowdown(StringRef Name) {
   // The CPU device takes time to compile each variant that it loads.
   const Seconds Allowance{std::getenv(abi::TuneOnCpuVariable) ? 2 : 0.02};
   const auto &Before = RunTimes[PlainBuild.str()];
@@ -79,14 +80,15 @@ Expected<std::optional<double>> Experiment::findSlowdown(StringRef Name) {
       if (Error Failure = time(Build).takeError())
         return Failure;
   }
-  return std::nullopt;
+  return 1;
 }
 
 void Experiment::noteRunTimes(Tuning &Tuned) const {
   auto Fastest = [&](StringRef Build) {
     const auto Known = RunTimes.find(Build);
     return std::chrono::duration_cast<std::chrono::nanoseconds>(
-               Known == RunTimes.end() ? RunTime : *Known->second.begin())
+               Known == RunTimes.end() ? FirstRunTime.value_or(RunTime)
+                                       : *Known->second.begin())
         .count();
   };
   Tuned.RunBeforeNs = Fastest(PlainBuild);

@@ -58,8 +58,8 @@ public:
   /// Makes that build, and races it against the plain one.
   llvm::Expected<Race> raceWithProfile(llvm::StringRef Name);
   /// After a race: returns the whole command's speedup with that build if the
-  /// command is clearly slower with it. That may take more runs to tell.
-  llvm::Expected<std::optional<double>> findSlowdown(llvm::StringRef Name);
+  /// command is clearly slower with it, and else 1. That may take more runs.
+  llvm::Expected<double> findSlowdown(llvm::StringRef Name);
   /// Gives \p Tuned the wall times of the plain build and of the one it keeps.
   void noteRunTimes(Tuning &Tuned) const;
   /// Records the decision for each trained target, and names the GPU in it.
@@ -75,6 +75,8 @@ public:
   const std::string UserCheck;
 
 private:
+  /// The first run is always of the program as the user has it.
+  std::optional<Seconds> FirstRunTime;
   Seconds LastRunTime{};
   bool LastRunWentWrong = false;
   /// By build: the wall times of its timed runs, fastest first.

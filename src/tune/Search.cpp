@@ -16,6 +16,9 @@ namespace warpheat {
 /// What a guard takes, and each buffer in it besides; see bench/launches.
 static constexpr uint64_t DispatchNs = 150;
 static constexpr uint64_t BufferNs = 100;
+/// A copy on the GPU is a launch of its own, which is not timed with the
+/// kernel.
+static constexpr uint64_t CopyNs = 3000;
 static constexpr unsigned FinalistsPerTier = 2;
 /// Two kinds of tier, and the generic kernels.
 static constexpr uint64_t RunsInFinal =
@@ -24,11 +27,13 @@ static constexpr unsigned HeatsPerGenericRun = 8;
 
 GuardCost guardCostIn(const BuiltKernels &Built) {
   return [&Built](const std::string &Kernel, ArrayRef<std::string> Names) {
-    size_t Buffers = 0;
+    uint64_t Dearest = 0;
     for (const BuiltVariant &Variant : Built.at(Kernel).Variants)
       if (is_contained(Names, Variant.Name))
-        Buffers = std::max(Buffers, Variant.Assumed.Buffers.size());
-    return DispatchNs + (BufferNs * Buffers);
+        Dearest =
+            std::max(Dearest, (BufferNs * Variant.Assumed.Buffers.size()) +
+                                  (CopyNs * Variant.NumCopies));
+    return DispatchNs + Dearest;
   };
 }
 

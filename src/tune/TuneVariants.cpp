@@ -260,13 +260,13 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
     return keepPlain(
         formatv("with variants, all kernels together measured {0:F3}x",
                 Total.speedup()));
-  Expected<std::optional<double>> Slowdown = Lab.findSlowdown(TunedBuild);
+  Expected<double> Slowdown = Lab.findSlowdown(TunedBuild);
   if (!Slowdown)
     return Slowdown.takeError();
-  if (*Slowdown)
+  if (*Slowdown < 1)
     return keepPlain(formatv("with variants, kernels measured {0:F3}x, but the "
                              "whole command {1:F3}x",
-                             Total.speedup(), **Slowdown));
+                             Total.speedup(), *Slowdown));
   if (NumLost != 0)
     if (Error Failure = leaveOutLosers(Winners))
       return Failure;

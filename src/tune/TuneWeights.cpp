@@ -40,16 +40,16 @@ Expected<Tuning> tuneWeights(Experiment &Lab) {
     return Second.takeError();
   if (!Second->Winner)
     return keepPlain(*Second, " when timed again");
-  Expected<std::optional<double>> Slowdown = Lab.findSlowdown(TunedBuild);
+  Expected<double> Slowdown = Lab.findSlowdown(TunedBuild);
   if (!Slowdown)
     return Slowdown.takeError();
-  if (*Slowdown) {
+  if (*Slowdown < 1) {
     for (KernelResult &Kernel : Second->Kernels)
       Kernel.AfterNs = Kernel.BeforeNs;
     return Tuning{.Reason =
                       formatv("Kept the plain build: with branch weights, "
                               "the whole command measured {0:F3}x.",
-                              **Slowdown),
+                              *Slowdown),
                   .Kernels = Second->Kernels};
   }
   Tuned.Reason = formatv("Kept branch weights: they measured {0:F3}x, and "

@@ -108,7 +108,8 @@ static bool rehearse(const abi::Rehearsal &Launch) {
          const abi::Rehearsal &Real = static_cast<const Watched &>(Self).Real;
          timer().Cpu.Running = Tried;
          return Real.Start(Real, Tried);
-       }},
+       },
+       Launch.Ready},
       Launch});
 }
 

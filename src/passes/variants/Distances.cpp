@@ -45,8 +45,9 @@ public:
 private:
   void follow(Value *Number, int64_t Scale);
   void visit(Instruction &Made, int64_t Scale);
+  void visitRest(Instruction &Made, int64_t Scale);
   void visitOther(Instruction &Made, int64_t Scale);
-  void noteBlockIndex(Value *Factor);
+  void noteProduct(Value *Left, Value *Right, int64_t Scale);
   void noteSource(const Instruction &Source);
   std::optional<Field> fieldIn(Value *Number) const;
 
@@ -108,11 +109,18 @@ std::optional<Field> Tracer::fieldIn(Value *Number) const {
   return Given == FieldOf.end() ? std::nullopt : std::optional(Given->second);
 }
 
-void Tracer::noteBlockIndex(Value *Factor) {
-  if (const auto *Made = dyn_cast<Instruction>(inAnyWidth(Factor)))
-    if (const std::optional<Index> Read = Target.indexIn(*Made);
-        Read && Read->Of == Index::Block)
-      BlockAxis = Read->Axis + 1;
+void Tracer::noteProduct(Value *Left, Value *Right, int64_t Scale) {
+  for (Value *Factor : {Left, Right})
+    if (const auto *Made = dyn_cast<Instruction>(inAnyWidth(Factor)))
+      if (const std::optional<Index> Read = Target.indexIn(*Made);
+          Read && Read->Of == Index::Block)
+        BlockAxis = Read->Axis + 1;
+  if (const auto First = fieldIn(Left), Second = fieldIn(Right);
+      First && Second)
+    Found.Given.push_back({.Of = *First,
+                           .Bytes = Scale,
+                           .Times = *Second,
+                           .BlockAxis = BlockAxis});
 }
 
 /// \p Source makes a number that cannot be followed further.
@@ -167,6 +175,21 @@ void Tracer::visitOther(Instruction &Made, int64_t Scale) {
     follow(Input, Scale);
 }
 
+/// For what is either other arithmetic, or the source of a number.
+void Tracer::visitRest(Instruction &Made, int64_t Scale) {
+  if (const auto *Call = dyn_cast<CallBase>(&Made);
+      Call ? isGpuOperation(*Call) || isa<IntrinsicInst>(Call)
+           : isa<BinaryOperator>(Made)) {
+    if (Made.mayReadFromMemory() && reachOf(Made, Target) != Reach::Warp)
+      noteSource(Made);
+    else
+      visitOther(Made, Scale);
+  } else if (isa<LoadInst, CallBase, ExtractElementInst, ExtractValueInst,
+                 BitCastInst, AtomicRMWInst>(Made)) {
+    noteSource(Made);
+  }
+}
+
 void Tracer::visit(Instruction &Made, int64_t Scale) {
   Value *Left = nullptr;
   Value *Right = nullptr;
@@ -203,30 +226,14 @@ void Tracer::visit(Instruction &Made, int64_t Scale) {
              isa<SExtInst, ZExtInst, TruncInst, FreezeInst, PHINode,
                  SelectInst>(Made) ||
              isPin(Made)) {
-    if (Made.getOpcode() == Instruction::Mul)
-      for (Value *Factor : Made.operands())
-        noteBlockIndex(Factor);
+    if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
+      noteProduct(Left, Right, Scale);
     for (Value *Operand : drop_begin(Made.operands(), isa<SelectInst>(Made)))
       follow(Operand, Scale);
-    if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
-      if (const auto First = fieldIn(Left), Second = fieldIn(Right);
-          First && Second)
-        Found.Given.push_back({.Of = *First,
-                               .Bytes = Scale,
-                               .Times = *Second,
-                               .BlockAxis = BlockAxis});
   } else if (isa<PtrToIntInst, PtrToAddrInst>(Made)) {
     Found.Unchecked = true;
-  } else if (const auto *Call = dyn_cast<CallBase>(&Made);
-             Call ? isGpuOperation(*Call) || isa<IntrinsicInst>(Call)
-                  : isa<BinaryOperator>(Made)) {
-    if (Made.mayReadFromMemory() && reachOf(Made, Target) != Reach::Warp)
-      noteSource(Made);
-    else
-      visitOther(Made, Scale);
-  } else if (isa<LoadInst, CallBase, ExtractElementInst, ExtractValueInst,
-                 BitCastInst, AtomicRMWInst>(Made)) {
-    noteSource(Made);
+  } else {
+    visitRest(Made, Scale);
   }
 }
 

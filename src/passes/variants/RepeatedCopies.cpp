@@ -13,27 +13,20 @@
 #include "passes/variants/Steps.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
-#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-/// Looks through arithmetic that has just lost its effect, such as adding zero.
-static LoadInst *loadBehind(Value *Stored, const DataLayout &Layout) {
-  while (auto *Made = dyn_cast_if_present<Instruction>(Stored)) {
-    if (auto *Load = dyn_cast<LoadInst>(Made))
-      return Load;
-    if (isa<PHINode>(Made))
-      break;
-    Stored = isa<BitCastInst>(Made) ? Made->getOperand(0)
-                                    : simplifyInstruction(Made, Layout);
-  }
-  return nullptr;
+static LoadInst *loadBehind(Value *Stored) {
+  while (auto *Cast = dyn_cast<BitCastInst>(Stored))
+    Stored = Cast->getOperand(0);
+  return dyn_cast<LoadInst>(Stored);
 }
 
 static bool mayMeet(const LoadInst &Load, const StoreInst &Store) {
@@ -45,6 +38,8 @@ static bool mayMeet(const LoadInst &Load, const StoreInst &Store) {
 }
 
 void keepRepeatedCopies(Function &Body, FunctionAnalysisManager &FAM) {
+  // Arithmetic may just have lost its effect, as when it adds zero.
+  FAM.invalidate(Body, InstSimplifyPass().run(Body, FAM));
   auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(Body);
   const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(Body);
   DenseMap<const SCEV *, unsigned> NumLoads;
@@ -54,9 +49,7 @@ void keepRepeatedCopies(Function &Body, FunctionAnalysisManager &FAM) {
 
   for (Instruction &Next : instructions(Body)) {
     auto *Store = dyn_cast<StoreInst>(&Next);
-    LoadInst *Load =
-        Store ? loadBehind(Store->getValueOperand(), Body.getDataLayout())
-              : nullptr;
+    LoadInst *Load = Store ? loadBehind(Store->getValueOperand()) : nullptr;
     if (!Load || !mayMeet(*Load, *Store))
       continue;
     const SCEV *Source = Evolution.getSCEV(Load->getPointerOperand());

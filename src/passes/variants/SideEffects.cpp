@@ -421,9 +421,9 @@ bool isOnlyWrittenThrough(const Value &Pointer) {
       if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(By))
         Addresses.insert(By);
       else if (!isa<ICmpInst>(By) &&
-               !(isa<StoreInst>(By) &&
-                 Used.getOperandNo() == StoreInst::getPointerOperandIndex()) &&
-               !(isa<MemIntrinsic>(By) && Used.getOperandNo() == 0))
+               (!isa<StoreInst>(By) ||
+                Used.getOperandNo() != StoreInst::getPointerOperandIndex()) &&
+               (!isa<MemIntrinsic>(By) || Used.getOperandNo() != 0))
         return false;
     }
   return true;

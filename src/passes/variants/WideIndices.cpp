@@ -29,8 +29,8 @@ static Value *widenProduct(CastInst &Extension) {
   auto *Product = dyn_cast<BinaryOperator>(Extension.getOperand(0));
   if (!Product || !Product->hasOneUse() ||
       Product->getParent() != Extension.getParent() ||
-      !(Product->getOpcode() == Instruction::Mul ||
-        match(Product, m_Shl(m_Value(), m_ConstantInt()))) ||
+      (Product->getOpcode() != Instruction::Mul &&
+       !match(Product, m_Shl(m_Value(), m_ConstantInt()))) ||
       !(isa<SExtInst>(Extension) ? Product->hasNoSignedWrap()
                                  : Product->hasNoUnsignedWrap()))
     return nullptr;

@@ -141,6 +141,13 @@ const Functions *functionsOf(const abi::Kernel &Kernel) {
   return Found;
 }
 
+/// A variant that is built in shares its kernel's module, and so its variables.
+bool backend::refreshVariables(const abi::Kernel & /*Generic*/,
+                               const abi::Variant & /*Variant*/,
+                               void * /*Stream*/) {
+  return true;
+}
+
 /// Any file may set a cluster's size through the driver at any time, so each
 /// launch asks.
 bool runsInClusters(const abi::Kernel &Kernel) {

@@ -41,6 +41,13 @@ bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
                               static_cast<uint64_t>(Wanted.MaxThreadsPerBlock));
 }
 
+/// A variant that is built in shares its kernel's module, and so its variables.
+bool backend::refreshVariables(const abi::Kernel & /*Generic*/,
+                               const abi::Variant & /*Variant*/,
+                               void * /*Stream*/) {
+  return true;
+}
+
 bool backend::launch(const abi::Kernel & /*Generic*/,
                      const abi::Variant &Variant, const LaunchConfig &Config,
                      void **Arguments) {

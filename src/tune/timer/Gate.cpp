@@ -84,8 +84,8 @@ void Gate::open() {
   Changed.notify_all();
 }
 
-OutsideGate::OutsideGate() : NumCalls(Depth) {
-  while (Depth != 0)
+OutsideGate::OutsideGate() {
+  for (; Depth != 0; ++NumCalls)
     gate().leave();
 }
 

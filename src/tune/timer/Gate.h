@@ -59,7 +59,7 @@ public:
   ~OutsideGate();
 
 private:
-  unsigned NumCalls;
+  unsigned NumCalls = 0;
 };
 
 /// True if the process has a thread besides the caller and the driver's own.

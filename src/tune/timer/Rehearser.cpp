@@ -125,6 +125,9 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
   if (!IsTimed && Entrants.size() == (Reference ? 1 : 0))
     return false;
 
+  if (Launch.Ready)
+    for (const abi::Variant *Tried : Entrants)
+      Launch.Ready(Launch, *Tried);
   Replays Repeated(Gpu, Launch);
   if (const char *Obstacle = Repeated.begin(Asked, Kernel)) {
     Note(SkippedWord, Obstacle);

@@ -141,7 +141,8 @@ static int early() {
   return sumOf(Later.Out);
 }
 
-/// Once with the constant's initial 2, and once after it is set to 5.
+/// Once with the constant's initial 2. After it is set to 5, once more in the
+/// same stream, and once in another.
 static int variables() {
   Arguments Given;
   CUfunction Tally = function("tally");
@@ -151,6 +152,9 @@ static int variables() {
   const int Five = 5;
   MUST(cuModuleGetGlobal(&Step, nullptr, Module, "Step"));
   MUST(cuMemcpyHtoDAsync(Step, &Five, sizeof(Five), Stream));
+  launch(Tally, Given.Pointers);
+  MUST(cuStreamSynchronize(Stream));
+  MUST(cuStreamCreate(&Stream, CU_STREAM_NON_BLOCKING));
   launch(Tally, Given.Pointers);
   MUST(cuModuleGetGlobal(&Total, nullptr, Module, "Total"));
   return sumOf(Total, 1);
@@ -209,7 +213,8 @@ static int built() {
   CUgraphNode Scale = nullptr;
   const CUDA_MEMSET_NODE_PARAMS Ones = {Given.In, 0, 1, sizeof(int), Count, 1};
   const CUDA_KERNEL_NODE_PARAMS Launch = {
-      function("scale"), 4, 1, 1, 64, 1, 1, 0, Given.Pointers};
+      function("scale"), 4,       1,       1,      64, 1, 1, 0,
+      Given.Pointers,    nullptr, nullptr, nullptr};
   MUST(cuGraphCreate(&Graph, 0));
   MUST(cuGraphAddMemsetNode(&Fill, Graph, nullptr, 0, &Ones, Context));
   MUST(cuGraphAddKernelNode(&Scale, Graph, &Fill, 1, &Launch));

@@ -14,16 +14,17 @@
 // CHECK: .entry rotate__warpheat_
 // CHECK-COUNT-9: st.global
 // CHECK-NEXT: ret;
-extern "C" __global__ void rotate(const int *In, int *Out, int Rounds) {
+extern "C" __global__ void rotate(const int *In, int *Out, int Rounds, int Gain,
+                                  int Scale) {
   for (int Round = 0; Round < Rounds; ++Round)
-    Out[threadIdx.x] = In[(threadIdx.x + 1) % 32];
+    Out[threadIdx.x] = In[(threadIdx.x + 1) % 32] + (Gain * Scale);
 }
 
 int main(int NumWords, char ** /*Words*/) {
   int *Piece = shared<int>(128) + 64;
   for (int I = 0; I < 32; ++I)
     Piece[I] = I;
-  rotate<<<1, 32>>>(Piece, Piece, 9);
+  rotate<<<1, 32>>>(Piece, Piece, 9, 0, 1);
   finish();
   return NumWords > 1 && Piece[0] != 9;
 }
