@@ -4,8 +4,9 @@
 //
 // REQUIRES: gpu && nvcc
 // RUN: %scratch && export WARPHEAT_CACHE=$PWD/cache
-// RUN: %nvcc %s -o app & %nvcc -cudart shared -default-stream per-thread %s %cudart -o shared & \
-// RUN:   %nvcc-any-arch -gencode arch=compute_%arch-number,code=%arch %s -o bare & wait
+// RUN: %nvcc %s -o app
+// RUN: %nvcc -cudart shared -default-stream per-thread -Xlinker -rpath=%cuda-bin/../lib64 %s -o shared
+// RUN: %nvcc-any-arch -gencode arch=compute_%arch-number,code=%arch %s -o bare
 // RUN: warpheat optimize --run ./app -o app.heat
 // RUN: export WARPHEAT_DEBUG_BUILD_ALL=1 WARPHEAT_DEBUG_CANDIDATE=1 WARPHEAT_LOG=launches
 // RUN: for app in app shared; do warpheat run app.heat -- ./$app 2>&1 | FileCheck %s || exit; done

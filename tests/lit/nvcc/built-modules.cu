@@ -5,7 +5,7 @@
 // RUN: %scratch
 // RUN: %nvcc-any-arch -arch=sm_80 -ptx %s -o plain.ptx
 // RUN: %lift-ptx --hash plain.ptx > plain.hash
-// RUN: grep ' uses_all$' plain.hash
+// RUN: grep ' usesAll$' plain.hash
 //
 // Toolkits before 12.8 have no modes, and compress with LZ4.
 // RUN: bash -c 'for mode in none speed size; do \
@@ -26,40 +26,47 @@
 //
 // RUN: %lift-ptx --detach moved.ptx > detached.ptx
 // RUN: %cuda-bin/ptxas -arch=sm_80 detached.ptx -o /dev/null
-// RUN: FileCheck %s < detached.ptx --implicit-check-not='.global {{.*}} counters'
+// RUN: FileCheck %s < detached.ptx --implicit-check-not='.global {{.*}} Counters'
 // CHECK: Globals:
-// CHECK-DAG: counters
-// CHECK-DAG: managed
-// CHECK-DAG: calls
-// CHECK: Constants: weights{{$}}
-// CHECK: .entry uses_all_lifted
+// CHECK-DAG: Counters
+// CHECK-DAG: Unified
+// CHECK-DAG: Calls
+// CHECK: Constants: Weights{{$}}
+// CHECK: .entry usesAll_lifted
 
 #include <cstdio>
+
+// Only nvcc has managed variables, and the linter is Clang.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wignored-attributes"
+#endif
 
 #ifdef EARLIER
 extern "C" __global__ void earlier(int Count) { printf("first %d\n", Count); }
 #endif
 
-__device__ int counters[4] = {1, 2, 3, 4};
-__managed__ int managed;
-__constant__ float weights[8] = {1, 2};
-static __device__ int calls;
+__device__ int Counters[4] = {1, 2, 3, 4};
+__managed__ int Unified;
+__constant__ float Weights[8] = {1, 2};
+static __device__ int Calls;
 
+// nvcc gives what is in this namespace a name that depends on the file's path.
 namespace {
+// NOLINTNEXTLINE(llvm-prefer-static-over-anonymous-namespace)
 __noinline__ __device__ float weigh(float Value, int Index) {
-  ++calls;
-  return Value * weights[Index & 7] + counters[1];
+  ++Calls;
+  return Value * Weights[Index & 7] + Counters[1];
 }
 } // namespace
 
-extern "C" __global__ void uses_all(float *Data, int Count) {
+extern "C" __global__ void usesAll(float *Data, int Count) {
   __shared__ float Fixed[32];
   extern __shared__ float Dynamic[];
   Fixed[threadIdx.x] = Dynamic[threadIdx.x] = Data[threadIdx.x];
   __syncthreads();
   if (Count > 3)
     printf("%s %d\n", "count", Count);
-  managed = atomicAdd(&counters[2], 1);
+  Unified = atomicAdd(&Counters[2], 1);
   Data[0] = weigh(Fixed[Count] + Dynamic[Count], Count) + sinf(Data[1]) +
-            weights[Count];
+            Weights[Count];
 }

@@ -22,8 +22,8 @@ __device__ int Variable;
 
 // CHECK: a:
 KERNEL a(Buffers Given, int *Counts) {
-  for (int I = 0; I < Given.Size; ++I)
-    atomicAdd(Counts + Given.Out[I]++, 1);
+  for (int Index = 0; Index < Given.Size; ++Index)
+    atomicAdd(Counts + Given.Out[Index]++, 1);
 }
 
 // CHECK-NEXT: b: writes_indirectly writes_variables

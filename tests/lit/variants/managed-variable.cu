@@ -14,7 +14,10 @@
 
 constexpr int Size = 128;
 
-// NOLINTNEXTLINE(clang-diagnostic-ignored-attributes): only nvcc has these.
+// Only nvcc has managed variables, and the linter is Clang.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wignored-attributes"
+#endif
 __device__ __managed__ int Counts[Size];
 
 __global__ void copyAndCount(const int *In, int *Out) {
