@@ -88,13 +88,13 @@ endfunction()
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
           LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
-          RunFile.cpp Sources.cpp Wanted.cpp)
+          Lambdas.cpp RunFile.cpp Sources.cpp Wanted.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
   SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
           Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Places.cpp Plan.cpp
-          Detach.cpp Fingerprint.cpp Images.cpp Names.cpp Sites.cpp Twins.cpp)
+          Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp Sites.cpp Twins.cpp)
 target_link_libraries(warpheat-ptx PUBLIC ${WARPHEAT_LZ4})
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
 add_part(lift USES ptx

@@ -77,6 +77,25 @@ const LaunchFacts &launchFacts(const Profile &Contents) {
   return Host == Contents.end() ? None : Host->second.Launches;
 }
 
+unsigned lambdaLine(const Profile &Contents, StringRef Kernel) {
+  for (const TargetProfile &Part : make_second_range(Contents)) {
+    if (Part.Tuned)
+      for (const KernelResult &Result : Part.Tuned->Kernels)
+        if (Result.Name == Kernel && Result.Line != 0)
+          return Result.Line;
+    for (const SourceCounts &File : make_second_range(Part.BySource))
+      if (const unsigned Line = findLambda(File.Lambdas, Kernel))
+        return Line;
+  }
+  return 0;
+}
+
+void addLambdaLines(Tuning &Tuned, const Profile &Contents) {
+  for (KernelResult &Kernel : Tuned.Kernels)
+    if (Kernel.Line == 0)
+      Kernel.Line = lambdaLine(Contents, Kernel.Name);
+}
+
 static Expected<KernelsFile> readKernelsFile(StringRef Folder) {
   if (!isProfile(Folder))
     return failure(

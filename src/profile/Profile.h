@@ -64,6 +64,8 @@ struct KernelResult {
   std::map<std::string, Verdict> Verdicts;
   /// Of the PTX from which those variants were made, if they were.
   std::vector<std::string> Fingerprints;
+  /// The line of the lambda that the kernel was made for; zero if not known.
+  unsigned Line = 0;
 
   void members(auto &Map) {
     Map("name", Name);
@@ -73,6 +75,7 @@ struct KernelResult {
     Map.optional("variants", Variants);
     Map.optional("verdicts", Verdicts);
     Map.optional("fingerprints", Fingerprints);
+    Map.optional("line", Line);
   }
 };
 
@@ -126,6 +129,11 @@ std::string kernelsPath(llvm::StringRef Folder);
 std::string countsPath(llvm::StringRef Folder, llvm::StringRef Target);
 std::vector<std::string> deviceTargets(const Profile &Contents);
 const LaunchFacts &launchFacts(const Profile &Contents);
+/// Returns the line of the lambda that a kernel was made for, from a tuning or
+/// else from the heat. Returns zero if neither has it.
+unsigned lambdaLine(const Profile &Contents, llvm::StringRef Kernel);
+/// Gives each kernel that has no line the one that \p Contents knows.
+void addLambdaLines(Tuning &Tuned, const Profile &Contents);
 
 llvm::Expected<Profile> readProfile(llvm::StringRef Folder);
 

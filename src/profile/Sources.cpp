@@ -50,6 +50,11 @@ bool addSources(Sources &Sum, const Sources &Added) {
     if (Into.Checksum != Own.Checksum)
       return false;
     Into.Optimized |= Own.Optimized;
+    // The result must not depend on the order in which files are merged.
+    for (const auto &[Type, Line] : Own.Lambdas) {
+      unsigned &First = Into.Lambdas.try_emplace(Type, Line).first->second;
+      First = std::min(First, Line);
+    }
     for (const auto &[Line, Count] : Own.Lines)
       Into.Lines[Line] = SaturatingAdd(Into.Lines[Line], Count);
     for (const auto &[Where, Branch] : Own.Branches)
@@ -62,6 +67,7 @@ static bool count(const FileSites &File, ArrayRef<uint64_t> Counters,
                   SourceCounts &Into) {
   Into.Checksum = File.Checksum;
   Into.Optimized = File.Optimized;
+  Into.Lambdas = File.Lambdas;
   for (const ArrayRef<unsigned> Line : File.Lines) {
     if (Line.size() < 2 || *max_element(Line.drop_front()) >= Counters.size())
       return false;

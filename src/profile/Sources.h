@@ -9,6 +9,7 @@
 #define WARPHEAT_PROFILE_SOURCES_H
 
 #include "profile/Json.h"
+#include "profile/Lambdas.h"
 
 namespace warpheat {
 
@@ -49,12 +50,14 @@ struct SourceCounts {
   std::map<std::string, Divergence> Branches;
   /// The lines are those of optimized code, which merges and unrolls them.
   bool Optimized = false;
+  LambdaLines Lambdas;
 
   void members(auto &Map) {
     Map("checksum", Checksum);
     Map("lines", Lines);
     Map.optional("branches", Branches);
     Map.optional("optimized", Optimized);
+    Map.optional("lambdas", Lambdas);
   }
 };
 
@@ -69,12 +72,14 @@ struct FileSites {
   /// Each is a line, a column, and the first of the branch's counters.
   std::vector<std::vector<unsigned>> Branches;
   bool Optimized = false;
+  LambdaLines Lambdas;
 
   void members(auto &Map) {
     Map("checksum", Checksum);
     Map("lines", Lines);
     Map("branches", Branches);
     Map.optional("optimized", Optimized);
+    Map.optional("lambdas", Lambdas);
   }
 };
 

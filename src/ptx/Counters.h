@@ -83,7 +83,7 @@ llvm::Expected<std::string> countCoverage(const Module &M, Counters &Counted);
 
 /// Adds the counters of profile/Sources.h. With \p Lines, each function has its
 /// entries and its lines' counts under its own name too.
-void countSites(Counters &Counted, bool Lines, bool Branches);
+void countSites(const Module &M, Counters &Counted, bool Lines, bool Branches);
 
 } // namespace warpheat::ptx
 

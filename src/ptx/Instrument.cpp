@@ -215,7 +215,7 @@ Expected<Instrumented> instrument(const Module &M,
   if (Options.Coverage)
     if (Error Failure = countCoverage(M, Counted).moveInto(Result.Mapping))
       return Failure;
-  countSites(Counted, /*Lines=*/!Options.Coverage, Options.Divergence);
+  countSites(M, Counted, /*Lines=*/!Options.Coverage, Options.Divergence);
   if (Counted.Layout.NumCounters == 0)
     return Instrumented{.Ptx = withoutManifest(M, Options.ModuleSymbol)};
 

@@ -4,6 +4,7 @@
 
 #include "profile/Sources.h"
 #include "ptx/Counters.h"
+#include "ptx/LambdaLine.h"
 
 #include "llvm/Support/xxhash.h"
 
@@ -60,7 +61,7 @@ static bool mayDiverge(const Block &Own) {
   return Own.branches() ? !Own.Jump->is("trap") : Own.Targets.size() > 1;
 }
 
-void countSites(Counters &Counted, bool Lines, bool Branches) {
+void countSites(const Module &M, Counters &Counted, bool Lines, bool Branches) {
   const std::vector<LineSums> Sums =
       Lines ? countLines(Counted) : std::vector<LineSums>();
   CounterLayout &Layout = Counted.Layout;
@@ -91,6 +92,13 @@ void countSites(Counters &Counted, bool Lines, bool Branches) {
       for (unsigned Vote = 1; Vote < Divergence::NumCounters; ++Vote)
         BlockSum().appendTo(Layout);
     }
+  std::map<unsigned, LambdaLines> Lambdas;
+  if (Lines)
+    for (const CountedFunction &Function : Counted.Functions)
+      noteLambdas(M, Function.Code.function(), Lambdas);
+  for (auto &[File, InFile] : Lambdas)
+    if (Counted.Files.contains(File) && !InFile.empty())
+      FileOf({.File = File}).Lambdas.merge(InFile);
   if (Found.empty())
     Layout.Functions.pop_back();
   else

@@ -94,7 +94,7 @@ static std::vector<std::string> linesFor(const KernelResult &Kernel,
 }
 
 void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
-  Out << '\n' << formatFunction(Kernel.Name) << ":\n";
+  Out << '\n' << formatFunction(Kernel.Name, Kernel.Line) << ":\n";
   for (const auto &[Name, Own] : Kernel.Verdicts)
     if (Own.Outcome == Verdict::Kept)
       Out << formatv("  kept {0} ({1} alone), for {2}\n", Name,
@@ -138,7 +138,7 @@ static void printKernels(raw_ostream &Out, const Tuning &Tuned, bool IsBrief) {
     const size_t NumVariants = Kernel.Variants.size();
     if (Rows.size() <= (IsBrief ? RowsInSummary : RowsShown))
       Rows.push_back(
-          kernelRow(Kernel, formatFunction(Kernel.Name),
+          kernelRow(Kernel, formatFunction(Kernel.Name, Kernel.Line),
                     IsBrief && NumVariants > 1
                         ? formatv("{0}, and {1} more",
                                   Kernel.Variants.front().Name, NumVariants - 1)
@@ -170,7 +170,7 @@ void printSummary(raw_ostream &Out, const Tuning &Tuned) {
   for (const char *Outcome : {Verdict::Dropped, Verdict::Uncompared})
     for (const KernelResult &Kernel : kernelsByTime(Tuned))
       for (const std::string &Line : linesFor(Kernel, Outcome, BestShown))
-        Lines.push_back(formatFunction(Kernel.Name) + ": " + Line);
+        Lines.push_back(formatFunction(Kernel.Name, Kernel.Line) + ": " + Line);
   for (const std::string &Line : ArrayRef(Lines).take_front(RowsInSummary))
     Out << "  " << Line << '\n';
   if (Lines.size() > RowsInSummary)
@@ -214,7 +214,8 @@ static std::string describeArguments(const LaunchClass &Class) {
   return join(make_second_range(Parts), ", ");
 }
 
-void printLaunchFacts(raw_ostream &Out, const LaunchFacts &Facts) {
+void printLaunchFacts(raw_ostream &Out, const LaunchFacts &Facts,
+                      const Profile &Contents) {
   std::vector<std::pair<uint64_t, StringRef>> ByThreads;
   for (const auto &[Kernel, Classes] : Facts)
     ByThreads.emplace_back(
@@ -228,7 +229,8 @@ void printLaunchFacts(raw_ostream &Out, const LaunchFacts &Facts) {
        make_second_range(ArrayRef(ByThreads).take_front(RowsShown)))
     for (const LaunchClass &Class :
          ArrayRef(Facts.at(Kernel.str())).take_front(BestShown))
-      Rows.push_back({formatFunction(Kernel), formatCount(Class.Launches),
+      Rows.push_back({formatFunction(Kernel, lambdaLine(Contents, Kernel)),
+                      formatCount(Class.Launches),
                       describeSizes(Class, ArrayRef(ShapeFields).take_front(3)),
                       describeSizes(Class, ArrayRef(ShapeFields).drop_front(3)),
                       describeArguments(Class)});

@@ -19,8 +19,9 @@ void printTuning(llvm::raw_ostream &Out, const Tuning &Tuned);
 /// whose results differed or could not be compared.
 void printSummary(llvm::raw_ostream &Out, const Tuning &Tuned);
 
-/// Prints nothing if there are none.
-void printLaunchFacts(llvm::raw_ostream &Out, const LaunchFacts &Facts);
+/// Prints nothing if there are none. \p Contents gives the lines of lambdas.
+void printLaunchFacts(llvm::raw_ostream &Out, const LaunchFacts &Facts,
+                      const Profile &Contents);
 
 } // namespace warpheat
 

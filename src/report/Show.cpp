@@ -51,7 +51,8 @@ static Expected<TargetCounts> readTarget(StringRef Path, StringRef Bytes) {
 }
 
 static void printHotFunctions(raw_ostream &Out,
-                              ArrayRef<FunctionCounts> Functions) {
+                              ArrayRef<FunctionCounts> Functions,
+                              const Profile &Contents) {
   double Total = 0;
   for (const FunctionCounts &Function : Functions)
     Total += static_cast<double>(Function.Sum);
@@ -60,7 +61,8 @@ static void printHotFunctions(raw_ostream &Out,
       {"Function", "Share", "Sum of counts", "Largest count"}};
   for (const FunctionCounts &Function : Functions.take_front(RowsShown))
     Rows.push_back(
-        {formatFunction(Function.Name),
+        {formatFunction(Function.Name,
+                        lambdaLine(Contents, symbolOf(Function.Name))),
          formatv("{0:P1}", static_cast<double>(Function.Sum) / Total),
          formatCount(Function.Sum),
          formatCount(*max_element(Function.Counters))});
@@ -98,14 +100,14 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
                    Read->Functions.size(),
                    Read->FromFrontEnd ? "front-end" : "IR");
     if (!Ran.empty())
-      printHotFunctions(Out, Ran);
+      printHotFunctions(Out, Ran, Contents);
     if (Part.Tuned)
       printTuning(Out, *Part.Tuned);
     else if (Target != HostTarget)
       Out << "Not tuned: -fprofile-use applies branch weights, unmeasured.\n";
   }
   printDivergence(Out, heatOf(Contents));
-  printLaunchFacts(Out, launchFacts(Contents));
+  printLaunchFacts(Out, launchFacts(Contents), Contents);
   return Error::success();
 }
 

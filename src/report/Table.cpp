@@ -47,9 +47,10 @@ static StringRef withoutBrackets(StringRef Text, char Opening, char Closing) {
 }
 
 /// The kernels that one template makes of many lambdas differ only far into
-/// their names. So "each<step(int)::'lambda0'(int)>" becomes "each<step, lambda
-/// 2>", for the second lambda of its kind in that function.
-static std::string nameByLambda(StringRef Name) {
+/// their names. So "each<step(int)::'lambda0'(int)>" becomes "each<step, line
+/// 40>". With no line it becomes "each<step, lambda 2>", for the second lambda
+/// of its kind in that function.
+static std::string nameByLambda(StringRef Name, unsigned Line) {
   const auto [Before, After] = Name.split("::'lambda");
   StringRef Holder = Before;
   Holder.consume_back(" const");
@@ -58,16 +59,17 @@ static std::string nameByLambda(StringRef Name) {
     return Name.str();
   unsigned Number = 0;
   const bool IsFirst = StringRef(After).consumeInteger(10, Number);
-  return formatv("{0}<{1}, lambda {2}>", Name.split('<').first,
+  const unsigned Ordinal = IsFirst ? 1 : Number + 2;
+  return formatv("{0}<{1}, {2} {3}>", Name.split('<').first,
                  Holder.substr(Holder.find_last_of("<: ") + 1),
-                 IsFirst ? 1 : Number + 2);
+                 Line != 0 ? "line" : "lambda", Line != 0 ? Line : Ordinal);
 }
 
-std::string formatFunction(StringRef Name) {
+std::string formatFunction(StringRef Name, unsigned LambdaLine) {
   constexpr size_t MaxWidth = 56;
   std::string Readable = readableName(symbolOf(Name));
-  if (Readable.size() > MaxWidth)
-    Readable = nameByLambda(Readable);
+  if (LambdaLine != 0 || Readable.size() > MaxWidth)
+    Readable = nameByLambda(Readable, LambdaLine);
   // Template arguments tell kernels apart, where their namespaces seldom do.
   StringRef Shown = Readable;
   while (Shown.size() > MaxWidth && Shown.split('<').first.contains("::"))

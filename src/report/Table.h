@@ -20,8 +20,10 @@ void printTable(llvm::raw_ostream &Out, llvm::StringRef Alignments,
 std::string formatCount(uint64_t Count);
 /// Such as "1.23 ms".
 std::string formatTime(uint64_t Nanoseconds);
-/// A mangled name, perhaps after "file;", demangled and cut to fit a table.
-std::string formatFunction(llvm::StringRef Name);
+/// A mangled name, perhaps after "file;", demangled and cut to fit a table. A
+/// kernel that was made for a lambda is named by \p LambdaLine, unless that is
+/// zero.
+std::string formatFunction(llvm::StringRef Name, unsigned LambdaLine = 0);
 
 } // namespace warpheat
 

@@ -1,5 +1,6 @@
 #include "ptx/Effects.h"
 #include "ptx/Graft.h"
+#include "ptx/LambdaLine.h"
 #include "ptx/Numbers.h"
 
 #include <gmock/gmock.h>
@@ -103,4 +104,35 @@ TEST(Graft, AddsOnlyWhatTheOriginalLacks) {
                 "\n.func copy() ;\n.extern .shared .b8 dynamic[];\n"
                 ".entry v() { st.global.u32 [g], 1; call f; call copy; }\n"
                 ".func copy() { ret; }\n");
+}
+
+/// each<step(int)::'lambda0'(int)>, and the call operator of that lambda.
+static const std::string LambdaKernel = "_Z4eachIZ4stepiEUliE0_EvT_";
+static const std::string Lambda = "_ZZ4stepiENKUliE0_clEi";
+
+static unsigned lineWith(const std::string &Body,
+                         const std::string &Before = "") {
+  const Module Ptx =
+      parsed(Before + ".entry " + LambdaKernel + "() {\n" + Body + "ret;\n}\n");
+  return lambdaLine(Ptx, *Ptx.find(LambdaKernel));
+}
+
+static std::string inlined(const std::string &Function, unsigned Line) {
+  return ".loc 1 " + std::to_string(Line) + " 5, function_name " + Function +
+         ", inlined_at 2 4 5\n";
+}
+
+TEST(PtxLambdas, TheLineIsTheFirstOfTheKernelsOwnLambda) {
+  const std::string Helper = "_ZZ4stepiENKUliE_clEi";
+  EXPECT_EQ(lineWith(".loc 2 3 1\n" + inlined(Lambda, 42) + inlined(Lambda, 0) +
+                     inlined(Helper, 30) + inlined(Lambda, 41)),
+            41U);
+  EXPECT_EQ(lineWith(".loc 2 3 1\n" + inlined(Helper, 30)), 0U);
+  EXPECT_EQ(lineWith(""), 0U);
+}
+
+TEST(PtxLambdas, ALambdaThatIsCalledIsFoundToo) {
+  EXPECT_EQ(lineWith(".loc 2 3 1\ncall " + Lambda + ";\n",
+                     ".func " + Lambda + "() {\n.loc 1 40 0\nret;\n}\n"),
+            40U);
 }

@@ -27,7 +27,8 @@ static void printBar(raw_ostream &Out, StringRef When, uint64_t Nanoseconds,
 }
 
 static void printTuned(raw_ostream &Out, const Tuning &Tuned,
-                       const LaunchFacts &Facts) {
+                       const Profile &Contents) {
+  const LaunchFacts &Facts = launchFacts(Contents);
   Out << "<h2>Kernels on " << escaped(Tuned.Gpu) << "</h2><p>"
       << escaped(Tuned.Reason)
       << "</p><table class=kernels><thead><tr><th>Kernel<th>Launches"
@@ -38,7 +39,7 @@ static void printTuned(raw_ostream &Out, const Tuning &Tuned,
   for (const KernelResult &Kernel : kernelsByTime(Tuned)) {
     Out << formatv(R"(<tbody><tr><td title="{0}">{1}<td>{2}<td>)",
                    escaped(demangle(Kernel.Name)),
-                   escaped(formatFunction(Kernel.Name)),
+                   escaped(formatFunction(Kernel.Name, Kernel.Line)),
                    formatCount(Kernel.Launches));
     printBar(Out, "before", Kernel.BeforeNs, Longest);
     printBar(Out, "after", Kernel.AfterNs, Longest);
@@ -48,7 +49,7 @@ static void printTuned(raw_ostream &Out, const Tuning &Tuned,
            "</summary>";
     printAsText(Out, [&](raw_ostream &Text) {
       if (const auto Own = Facts.find(Kernel.Name); Own != Facts.end())
-        printLaunchFacts(Text, {*Own});
+        printLaunchFacts(Text, {*Own}, Contents);
       if (!Kernel.Verdicts.empty())
         printVerdicts(Text, Kernel);
     });
@@ -62,14 +63,15 @@ void printKernels(raw_ostream &Out, const Profile &Contents) {
   bool IsTuned = false;
   for (const TargetProfile &Part : make_second_range(Contents)) {
     if (Part.Tuned)
-      printTuned(Out, *Part.Tuned, Facts);
+      printTuned(Out, *Part.Tuned, Contents);
     IsTuned |= Part.Tuned.has_value();
   }
   if (IsTuned || Facts.empty())
     return;
   Out << "<h2>Kernels</h2><p>Not timed; <code>warpheat optimize</code> does "
          "that, on a GPU.</p>";
-  printAsText(Out, [&](raw_ostream &Text) { printLaunchFacts(Text, Facts); });
+  printAsText(
+      Out, [&](raw_ostream &Text) { printLaunchFacts(Text, Facts, Contents); });
 }
 
 } // namespace warpheat
