@@ -1,10 +1,11 @@
 #include "driver/Image.h"
 
+#include "abi/CudaImage.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <dlfcn.h>
-#include <elf.h>
 #include <fstream>
 #include <sstream>
 #include <sys/uio.h>
@@ -14,26 +15,6 @@ namespace warpheat::driver {
 
 /// A larger image is taken to be damaged.
 static constexpr size_t MaxImageBytes = size_t{1} << 30;
-
-namespace {
-
-/// What cudart passes in place of a fat binary.
-struct Wrapper {
-  static constexpr uint32_t Expected = 0x466243b1;
-  uint32_t Magic;
-  uint32_t Version;
-  const char *FatBinary;
-};
-
-struct FatBinaryHeader {
-  static constexpr uint32_t Expected = 0xba55ed50;
-  uint32_t Magic;
-  uint16_t Version;
-  uint16_t HeaderBytes;
-  uint64_t EntryBytes;
-};
-
-} // namespace
 
 /// The driver is never told an image's size, and a header may claim more than
 /// there is. This fails where a plain copy would crash.
@@ -45,22 +26,6 @@ static bool copySafely(void *To, const void *From, size_t Size) {
   if (Copied < 0 && errno != EFAULT)
     return std::memcpy(To, From, Size);
   return Copied == static_cast<ssize_t>(Size);
-}
-
-/// Zero if that cannot be told.
-static size_t sizeOf(const char *Start) {
-  if (FatBinaryHeader Header = {}; copySafely(&Header, Start, sizeof(Header)) &&
-                                   Header.Magic == FatBinaryHeader::Expected)
-    return Header.HeaderBytes + Header.EntryBytes;
-  if (std::strncmp(Start, ELFMAG, SELFMAG) != 0)
-    return std::strlen(Start);
-  // A cubin ends with its tables of sections and segments.
-  Elf64_Ehdr Header = {};
-  if (!copySafely(&Header, Start, sizeof(Header)))
-    return 0;
-  return std::max(
-      Header.e_shoff + (size_t{Header.e_shnum} * Header.e_shentsize),
-      Header.e_phoff + (size_t{Header.e_phnum} * Header.e_phentsize));
 }
 
 /// Returns the name of the program or library at that address, or nothing.
@@ -83,16 +48,12 @@ static bool isNvidias(std::string_view File) {
 
 std::optional<Image> Image::inMemory(const void *Given, const void *Caller) {
   Image Found;
-  Wrapper Outer = {};
-  Found.Start = copySafely(&Outer, Given, sizeof(Outer)) &&
-                        Outer.Magic == Wrapper::Expected
-                    ? Outer.FatBinary
-                    : static_cast<const char *>(Given);
+  Found.Start = abi::unwrapImage(Given, copySafely);
   const std::string Holder = fileAt(Found.Start);
   Found.Origin = Holder.empty() ? fileAt(Caller) : Holder;
   if (isNvidias(Found.Origin))
     return std::nullopt;
-  Found.Size = sizeOf(Found.Start);
+  Found.Size = abi::sizeOfImage(Found.Start, copySafely);
   if (Found.Size == 0 || Found.Size > MaxImageBytes)
     return std::nullopt;
   // A program may also fill one static buffer with one image after another.

@@ -2,13 +2,10 @@
 
 #include "cpu/driver/Images.h"
 
-#include "abi/CpuImage.h"
+#include "abi/CudaImage.h"
 #include "cpu/lower/SharedLayout.h"
 #include "lift/Lift.h"
 #include "support/Messages.h"
-
-#include "llvm/BinaryFormat/ELF.h"
-#include "llvm/Support/Endian.h"
 
 #include <cstring>
 
@@ -16,37 +13,18 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-static constexpr StringLiteral WrapperMagic = "\xb1\x43\x62\x46";
-static constexpr StringLiteral FatBinaryMagic = "\x50\xed\x55\xba";
-static constexpr StringLiteral CubinMagic = "\177ELF";
-
-/// A cubin ends with its table of sections or its table of segments.
-static size_t sizeOfCubin(const char *Start) {
-  ELF::Elf64_Ehdr Header = {};
-  std::memcpy(&Header, Start, sizeof(Header));
-  return std::max<size_t>(
-      {sizeof(Header),
-       Header.e_shoff + (size_t{Header.e_shnum} * Header.e_shentsize),
-       Header.e_phoff + (size_t{Header.e_phnum} * Header.e_phentsize)});
+static bool copyPlainly(void *To, const void *From, size_t Size) {
+  std::memcpy(To, From, Size);
+  return true;
 }
 
 StringRef imageAt(const void *Address) {
-  const auto *Start = static_cast<const char *>(Address);
-  // Text may be shorter than a magic number.
-  const StringRef Magic(Start, Start ? strnlen(Start, 4) : 0);
-  if (Magic == WrapperMagic)
-    return imageAt(static_cast<const abi::FatbinWrapper *>(Address)->Image);
-  // The header's own size is at byte 6, and the size of the rest at byte 8.
-  if (Magic == FatBinaryMagic)
-    return {Start, support::endian::read16le(Start + 6) +
-                       support::endian::read64le(Start + 8)};
-  if (Magic == CubinMagic)
-    return {Start, sizeOfCubin(Start)};
-  return Start;
+  const char *Start = abi::unwrapImage(Address, copyPlainly);
+  return {Start, abi::sizeOfImage(Start, copyPlainly)};
 }
 
 bool isBinaryImage(StringRef Image) {
-  return Image.starts_with(FatBinaryMagic) || Image.starts_with(CubinMagic);
+  return Image.starts_with(abi::FatBinaryMagic) || Image.starts_with(ELFMAG);
 }
 
 Expected<warpheat::ptx::Module> parseLoadable(StringRef Text) {
