@@ -19,6 +19,15 @@ using namespace warpheat::driver;
 
 namespace {
 
+/// The driver's CUgraphNodeParams, as it is for a kernel node.
+struct AnyNode {
+  int Type;
+  int Reserved[3];
+  KernelNode Kernel;
+  char Padding[168];
+};
+static_assert(sizeof(AnyNode) == 256);
+
 struct Shadow {
   /// Null until the whole graph is next updated.
   std::shared_ptr<void> Graph;
@@ -127,7 +136,12 @@ static int launch(void *Executable, void *Stream, const auto &LaunchWhole) {
     CALL_REAL(cuCtxSynchronize);
   Shadows::all().change(Executable,
                         [&](Shadow &Next) { Next.LastStream = Stream; });
-  return Own.Steps ? (*Own.Steps)(Stream) : LaunchWhole();
+  if (Own.Steps)
+    return (*Own.Steps)(Stream);
+  const int Status = LaunchWhole();
+  if (Status == 0 && Own.Graph)
+    recordLaunches(Own.Graph.get());
+  return Status;
 }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
@@ -193,7 +207,23 @@ DRIVER_ENTRY cuGraphExecChildGraphNodeSetParams(void *Executable, void *Node,
   });
 }
 
-// If one of these sets a kernel, the node gets the generic kernel.
+DRIVER_ENTRY cuGraphExecNodeSetParams(void *Executable, void *Node,
+                                      AnyNode *Given) {
+  auto Call = [&](AnyNode *Set) {
+    return CALL_REAL(cuGraphExecNodeSetParams, Executable, Node, Set);
+  };
+  if (!Given || Given->Type != static_cast<int>(NodeType::Kernel)) {
+    follow(Executable, nullptr);
+    return Call(Given);
+  }
+  return setKernel(Executable, Node, Given->Kernel, [&](const KernelNode &Set) {
+    AnyNode Changed = *Given;
+    Changed.Kernel = Set;
+    return Call(&Changed);
+  });
+}
+
+// The second is the form of CUDA 11, whose node gets the generic kernel.
 #define UNFOLLOWED_CALL(Name)                                                  \
   DRIVER_ENTRY Name(void *Executable, void *Node, void *Given) {               \
     follow(Executable, nullptr);                                               \
@@ -201,7 +231,6 @@ DRIVER_ENTRY cuGraphExecChildGraphNodeSetParams(void *Executable, void *Node,
   }
 UNFOLLOWED_CALL(cuGraphExecHostNodeSetParams)
 UNFOLLOWED_CALL(cuGraphExecKernelNodeSetParams)
-UNFOLLOWED_CALL(cuGraphExecNodeSetParams)
 
 DRIVER_ENTRY cuGraphExecMemcpyNodeSetParams(void *Executable, void *Node,
                                             void *Given, void *Context) {

@@ -1,7 +1,8 @@
 // A rehearsal must stop before a kernel, and no one can stop inside a graph. So
 // while launches are studied, a graph's nodes are put into the stream one by
 // one. CUDA may run any graph in such an order. A graph with a node that has no
-// exact counterpart in a stream is launched whole, and is not studied.
+// exact counterpart in a stream is launched whole. Its launches are recorded,
+// but not rehearsed.
 
 #include "driver/Driver.h"
 #include "driver/Graphs.h"
@@ -176,6 +177,29 @@ Step stepByStep(void *Graph) {
         return Status;
     return 0;
   };
+}
+
+void recordLaunches(void *Graph) {
+  for (void *Node : nodesOf(Graph)) {
+    if (void *Child = nullptr;
+        hasType(Node, NodeType::Child) &&
+        SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child))
+      recordLaunches(Child);
+    KernelNode Launch = {};
+    Instance *Known =
+        hasType(Node, NodeType::Kernel) &&
+                SUCCEEDS(cuGraphKernelNodeGetParams_v2, Node, &Launch)
+            ? findInstance(Launch.handle())
+            : nullptr;
+    if (!Known || Known->Record.NumFields == 0)
+      continue;
+    const auto &[Grid, Block] = std::pair(Launch.Grid, Launch.Block);
+    if (Arguments Given(Known->Entry, Launch.Pointers, Launch.Extra);
+        Given.areUnderstood())
+      runtime::recordLaunch(Known->Record, {{{Grid.X, Grid.Y, Grid.Z},
+                                             {Block.X, Block.Y, Block.Z}},
+                                            Given.pointers()});
+  }
 }
 
 } // namespace warpheat::driver

@@ -144,8 +144,13 @@ int withVariants(void *Graph, const std::function<int()> &Call) {
 
 int withVariant(void *Node, const KernelNode &Given,
                 const std::function<int(const KernelNode &)> &Call) {
+  // The driver ignores a kernel beside a function. A program that has read a
+  // node's parameters, and changed the function, leaves the old kernel there.
+  KernelNode Meant = Given;
+  if (Meant.Function)
+    Meant.Kernel = nullptr;
   Replacement Found;
-  return Found.find(Node, Given) && Call(Found.Variant) == 0 ? 0 : Call(Given);
+  return Found.find(Node, Meant) && Call(Found.Variant) == 0 ? 0 : Call(Given);
 }
 
 } // namespace warpheat::driver

@@ -48,6 +48,9 @@ using Step = std::function<int(void *Stream)>;
 /// That is empty unless it does just what the graph does, and lasts until the
 /// graph changes.
 Step stepByStep(void *Graph);
+/// Adds the kernels of a graph that was launched whole to the launch facts,
+/// from which candidates are made.
+void recordLaunches(void *Graph);
 
 } // namespace warpheat::driver
 

@@ -63,6 +63,19 @@ CUresult cuGraphExecKernelNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
   });
 }
 
+#if CUDA_VERSION >= 12020
+CUresult cuGraphExecNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
+                                  CUgraphNodeParams *Given) {
+  if (!Given)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (Given->type != CU_GRAPH_NODE_TYPE_KERNEL)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  // The two versions of the structure have the same members.
+  const auto Kernel = bit_cast<CUDA_KERNEL_NODE_PARAMS>(Given->kernel);
+  return cuGraphExecKernelNodeSetParams(Ready, Node, &Kernel);
+}
+#endif
+
 CUresult cuGraphKernelNodeGetParams(CUgraphNode Node,
                                     CUDA_KERNEL_NODE_PARAMS *Result) {
   if (!hasType(Node, CU_GRAPH_NODE_TYPE_KERNEL) || !Result)

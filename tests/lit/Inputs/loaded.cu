@@ -15,12 +15,23 @@ extern "C" __global__ void scale(const int *In, int *Out, int Factor) {
   Out[me()] = (In[me()] * Factor) + EXTRA;
 }
 
+extern "C" __global__ void shift(const int *In, int *Out, int Amount) {
+  Out[me()] = In[me()] + Amount;
+}
+
+extern "C" __global__ void waits(const volatile int *Flags) {
+  while (Flags[1] == 0) {
+  }
+}
+
 extern "C" __global__ void tally(const int *In) {
   atomicAdd(&Total, In[me()] * Step);
 }
 
 /// It may start while the kernel before it still writes In.
 extern "C" __global__ void follow(const int *In, int *Out, int Factor) {
+#if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
   Out[me()] = In[me()] * Factor;
 }

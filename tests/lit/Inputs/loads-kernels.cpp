@@ -16,6 +16,7 @@
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 #include <vector>
 
 #define MUST(Call)                                                             \
@@ -228,6 +229,72 @@ static int built() {
   return First + sumOf(Given.Out);
 }
 
+static CUDA_KERNEL_NODE_PARAMS nodeOf(const char *Kernel, Arguments &Given) {
+  return {function(Kernel), 4,       1,       1,      64, 1, 1, 0,
+          Given.Pointers,   nullptr, nullptr, nullptr};
+}
+
+/// Sets a node through the call for nodes of any type. It scales by 3 into a
+/// new buffer, and then in place by 7.
+static int anyNode() {
+  Arguments First;
+  Arguments Given;
+  CUgraph Graph = nullptr;
+  CUgraphNode Node = nullptr;
+  const CUDA_KERNEL_NODE_PARAMS Launch = nodeOf("scale", First);
+  MUST(cuGraphCreate(&Graph, 0));
+  MUST(cuGraphAddKernelNode(&Node, Graph, nullptr, 0, &Launch));
+  CUgraphExec Executable = instantiate(Graph);
+  CUgraphNodeParams Set = {.type = CU_GRAPH_NODE_TYPE_KERNEL};
+  Set.kernel = {Launch.func,    4,       1,       1,      64, 1, 1, 0,
+                Given.Pointers, nullptr, nullptr, nullptr};
+  MUST(cuGraphExecNodeSetParams(Executable, Node, &Set));
+  MUST(cuGraphLaunch(Executable, Stream));
+  const int Sum = sumOf(Given.Out);
+  Given.Factor = 7;
+  Given.Out = Given.In;
+  MUST(cuGraphExecNodeSetParams(Executable, Node, &Set));
+  MUST(cuGraphLaunch(Executable, Stream));
+  return Set.kernel.func == Launch.func ? Sum + sumOf(Given.Out) : -1;
+}
+
+/// Gives a node another function, which adds 3. The handle of the old kernel
+/// stays in the parameters, where the driver ignores it.
+static int replaced() {
+  Arguments Given;
+  CUlibrary Library = nullptr;
+  CUgraph Graph = nullptr;
+  CUgraphNode Node = nullptr;
+  CUDA_KERNEL_NODE_PARAMS Launch = nodeOf("shift", Given);
+  CUfunction Shift = std::exchange(Launch.func, nullptr);
+  MUST(cuLibraryLoadData(&Library, Image.c_str(), nullptr, nullptr, 0, nullptr,
+                         nullptr, 0));
+  MUST(cuLibraryGetKernel(&Launch.kern, Library, "scale"));
+  MUST(cuGraphCreate(&Graph, 0));
+  MUST(cuGraphAddKernelNode(&Node, Graph, nullptr, 0, &Launch));
+  CUgraphExec Executable = instantiate(Graph);
+  Launch.func = Shift;
+  MUST(cuGraphExecKernelNodeSetParams(Executable, Node, &Launch));
+  MUST(cuGraphLaunch(Executable, Stream));
+  return sumOf(Given.Out);
+}
+
+/// Launches a graph of "scale" and \p Other, which share no memory.
+static int pair(const char *Other, bool IsBranched) {
+  Arguments Given;
+  Arguments Apart;
+  CUgraph Graph = nullptr;
+  CUgraphNode Nodes[2] = {};
+  const CUDA_KERNEL_NODE_PARAMS First = nodeOf("scale", Given);
+  const CUDA_KERNEL_NODE_PARAMS Second = nodeOf(Other, Apart);
+  MUST(cuGraphCreate(&Graph, 0));
+  MUST(cuGraphAddKernelNode(&Nodes[0], Graph, nullptr, 0, &First));
+  MUST(cuGraphAddKernelNode(&Nodes[1], Graph, Nodes, IsBranched ? 0 : 1,
+                            &Second));
+  MUST(cuGraphLaunch(instantiate(Graph), Stream));
+  return sumOf(Given.Out);
+}
+
 int main(int NumWords, char **Words) {
   std::ostringstream File;
   File << std::ifstream(Words[1]).rdbuf();
@@ -239,10 +306,21 @@ int main(int NumWords, char **Words) {
   // The image is freed before any kernel of it is used.
   MUST(cuModuleLoadData(&Module, std::string(Image).c_str()));
   const std::map<std::string, std::function<int()>> Steps = {
-      {"plain", plain},         {"packed", packed},     {"library", library},
-      {"threads", threads},     {"children", children}, {"early", early},
-      {"variables", variables}, {"captured", captured}, {"updated", updated},
-      {"built", built}};
+      {"plain", plain},
+      {"packed", packed},
+      {"library", library},
+      {"threads", threads},
+      {"children", children},
+      {"early", early},
+      {"variables", variables},
+      {"captured", captured},
+      {"updated", updated},
+      {"built", built},
+      {"any-node", anyNode},
+      {"replaced", replaced},
+      {"beside-shift", [] { return pair("shift", true); }},
+      {"beside-waits", [] { return pair("waits", true); }},
+      {"before-waits", [] { return pair("waits", false); }}};
   for (int I = 2; I < NumWords; ++I) {
     const int Sum = Steps.at(Words[I])();
     (void)std::printf("%s=%d\n", Words[I], Sum);
