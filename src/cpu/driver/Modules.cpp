@@ -39,12 +39,26 @@ static cudaError_t refuse(Error Reason, cudaError_t Code) {
   return Code;
 }
 
+/// A GPU prefers its own machine code to PTX for an earlier GPU. The CPU device
+/// cannot run machine code, and so takes that PTX.
+static Expected<std::string> findRunnablePtx(StringRef Image) {
+  const unsigned Own = deviceComputeCapability();
+  Expected<std::string> Text = warpheat::ptx::findPtx(Image, Own);
+  if (Text)
+    return Text;
+  std::optional<std::string> Earlier =
+      expectedToOptional(warpheat::ptx::findPtx(Image, Own - 1));
+  if (!Earlier)
+    return Text;
+  consumeError(Text.takeError());
+  return std::move(*Earlier);
+}
+
 static cudaError_t load(Device &On, CUmodule *Made, StringRef Image,
                         ModuleOwner Owner) {
   // The driver's name for this error is CUDA_ERROR_INVALID_IMAGE.
   constexpr cudaError_t Invalid = cudaErrorInvalidKernelImage;
-  Expected<std::string> Text =
-      warpheat::ptx::findPtx(Image, deviceComputeCapability());
+  Expected<std::string> Text = findRunnablePtx(Image);
   if (!Text)
     return refuse(Text.takeError(), isBinaryImage(Image)
                                         ? cudaErrorNoKernelImageForDevice
