@@ -101,7 +101,7 @@ add_part(lift USES ptx
   SOURCES Calls.cpp Float.cpp FunctionLifter.cpp Initializers.cpp Integer.cpp Lift.cpp Memory.cpp Move.cpp
           Opaque.cpp Pointers.cpp Signatures.cpp SourceLines.cpp Symbols.cpp Translator.cpp)
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
-add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ModuleTables.cpp ShortSigns.cpp Unrounded.cpp)
+add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp SideModules.cpp Unrounded.cpp)
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
@@ -254,7 +254,7 @@ target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 add_executable(warpheat
   cli/Builds.cpp cli/Claims.cpp cli/CompiledProgram.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp
   cli/DriverJobs.cpp cli/GeneratedFiles.cpp cli/LoadedProgram.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp
-  cli/Run.cpp cli/SetAside.cpp cli/Training.cpp cli/TreeBuilds.cpp)
+  cli/ReusedObjects.cpp cli/Run.cpp cli/SetAside.cpp cli/Survey.cpp cli/Training.cpp cli/TreeBuilds.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat cpu driver cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)

@@ -33,6 +33,9 @@ struct Recipe {
   LaunchOptions Options = {};
   /// As in Orders.
   bool CoversHost = false;
+  /// If it is not empty, the flags matter only to the files that define or use
+  /// one of these names. Each has a text that stands for what it gets.
+  std::map<std::string, std::string> Changes;
 };
 
 /// Named builds of the user's program. They take turns in its own place, since

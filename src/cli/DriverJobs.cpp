@@ -1,6 +1,8 @@
 #include "cli/DriverJobs.h"
 
 #include "abi/Packed.h"
+#include "profile/NvccNames.h"
+#include "ptx/Images.h"
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
 
@@ -19,21 +21,24 @@ static constexpr StringLiteral OrdersFile = "orders.json";
 static constexpr StringLiteral LibraryLink = "libwarpheat-driver.so";
 static constexpr char CacheVariable[] = "WARPHEAT_CACHE";
 
+codegen::TableOrder orderFor(const Profile &Contents, StringRef Target,
+                             VariantSet Which) {
+  codegen::TableOrder Order = {.Wanted =
+                                   wantedVariants(Contents, Target, Which)};
+  if (const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned)
+    for (const KernelResult &Kernel : Tuned->Kernels)
+      if (!Kernel.Fingerprints.empty())
+        Order.Fingerprints[Kernel.Name] = Kernel.Fingerprints;
+  return Order;
+}
+
 TableOrders ordersFor(const Profile &Contents, VariantSet Which) {
   TableOrders Orders;
-  for (const auto &[Target, Part] : Contents) {
-    StringRef Number = Target;
-    if (!Number.consume_front("sm_"))
-      continue;
-    codegen::TableOrder Order = {.Wanted =
-                                     wantedVariants(Contents, Target, Which)};
-    if (Part.Tuned)
-      for (const KernelResult &Kernel : Part.Tuned->Kernels)
-        if (!Kernel.Fingerprints.empty())
-          Order.Fingerprints[Kernel.Name] = Kernel.Fingerprints;
-    if (!Order.Wanted.empty())
-      Orders.emplace(Number.take_while(isDigit), std::move(Order));
-  }
+  for (const StringRef Target : make_first_range(Contents))
+    if (StringRef Number = Target; Number.consume_front("sm_"))
+      if (codegen::TableOrder Order = orderFor(Contents, Target, Which);
+          !Order.Wanted.empty())
+        Orders.emplace(Number.take_while(isDigit), std::move(Order));
   return Orders;
 }
 
@@ -133,55 +138,67 @@ void useJob(StringRef Folder, Environment &Variables) {
   addPreload(Variables, LibraryLink);
 }
 
-/// The name of a module's file says which GPU it is for.
-static StringRef architectureOf(StringRef Path) {
-  return sys::path::stem(Path).rsplit('-').second;
-}
-
-/// All of \p ImagePaths are for one GPU.
-static Expected<std::vector<codegen::CompiledTable>>
-compileFor(StringRef Architecture, const TableOrders &Orders,
-           ArrayRef<std::string> ImagePaths) {
+unsigned architectureOf(StringRef Path) {
   unsigned Number = 0;
-  const auto Order = Orders.find(Architecture.str());
-  if (Order == Orders.end() || !to_integer(Architecture, Number, 10))
-    return std::vector(
-        ImagePaths.size(),
-        codegen::CompiledTable{
-            {.Obstacle = formatv("the profile has no variants for sm_{0}; run "
-                                 "`warpheat optimize` on this GPU",
-                                 Architecture)},
-            {}});
-  std::vector<std::string> Images;
-  for (const std::string &Path : ImagePaths)
-    if (Error Failure = readFile(Path).moveInto(Images.emplace_back()))
-      return Failure;
-  const Heartbeat Alive("compiling variants");
-  return codegen::compileTables(Images, Number, Order->second);
+  to_integer(sys::path::stem(Path).rsplit('-').second, Number, 10);
+  return Number;
 }
 
-Expected<std::vector<codegen::CompiledTable>>
-addTables(StringRef Folder, const TableOrders &Orders,
-          ArrayRef<std::string> ImagePaths) {
-  if (ImagePaths.empty())
-    return std::vector<codegen::CompiledTable>();
-  Expected<std::vector<codegen::CompiledTable>> Tables =
-      compileFor(architectureOf(ImagePaths.front()), Orders, ImagePaths);
-  if (Tables)
-    for (const auto &[Path, Made] : zip_equal(ImagePaths, *Tables))
-      if (Error Failure = writeFile(
-              joinPath(Folder, sys::path::stem(Path) + abi::TableSuffix),
-              abi::pack(Made.Table)))
-        return Failure;
-  return Tables;
+Expected<ptx::Module> ptxInImage(StringRef Path, StringRef Image) {
+  Expected<std::string> Text = ptx::findPtx(Image, architectureOf(Path));
+  if (!Text)
+    return Text.takeError();
+  return ptx::Module::parse(*Text);
+}
+
+Error writeTable(StringRef Folder, StringRef ImagePath,
+                 const abi::ModuleTable &Table) {
+  return writeFile(
+      joinPath(Folder, sys::path::stem(ImagePath) + abi::TableSuffix),
+      abi::pack(Table));
+}
+
+static Expected<abi::ModuleTable> compileTable(StringRef ImagePath,
+                                               const TableOrders &Orders) {
+  const unsigned Architecture = architectureOf(ImagePath);
+  const auto Order = Orders.find(utostr(Architecture));
+  if (Order == Orders.end())
+    return abi::ModuleTable{
+        .Obstacle = formatv("the profile has no variants for sm_{0}; run "
+                            "`warpheat optimize` on this GPU",
+                            Architecture)};
+  Expected<std::string> Image = readFile(ImagePath);
+  if (!Image)
+    return Image.takeError();
+  Expected<ptx::Module> Ptx = ptxInImage(ImagePath, *Image);
+  if (!Ptx)
+    return abi::ModuleTable{.Obstacle = toString(Ptx.takeError())};
+
+  std::vector<codegen::LoadedKernel> Kernels;
+  for (const ptx::Symbol *Kernel : Ptx->kernels())
+    if (const std::string Name = stableName(Kernel->Name);
+        Order->second.Wanted.contains(Name) ||
+        is_contained(Order->second.Recorded, Name))
+      Kernels.push_back({&*Ptx, Kernel});
+  const Heartbeat Alive("compiling variants");
+  Expected<std::vector<codegen::CompiledKernel>> Compiled =
+      codegen::SideCompiler(Architecture).compile(Kernels, Order->second);
+  if (!Compiled)
+    return Compiled.takeError();
+  abi::ModuleTable Table;
+  for (codegen::CompiledKernel &Kernel : *Compiled)
+    Table.Kernels.push_back(std::move(Kernel.Entry));
+  return Table;
 }
 
 Error compileModule(StringRef ImagePath) {
   const StringRef Folder = sys::path::parent_path(ImagePath);
   Expected<TableOrders> Orders =
       readJson<TableOrders>(joinPath(Folder, OrdersFile));
-  return Orders ? addTables(Folder, *Orders, ImagePath.str()).takeError()
-                : Orders.takeError();
+  if (!Orders)
+    return Orders.takeError();
+  Expected<abi::ModuleTable> Table = compileTable(ImagePath, *Orders);
+  return Table ? writeTable(Folder, ImagePath, *Table) : Table.takeError();
 }
 
 } // namespace warpheat

@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_CLI_DRIVERJOBS_H
 #define WARPHEAT_CLI_DRIVERJOBS_H
 
-#include "codegen/ModuleTables.h"
+#include "codegen/SideModules.h"
 #include "profile/Wanted.h"
 #include "support/Process.h"
 
@@ -12,6 +12,8 @@ namespace warpheat {
 /// By compute capability, such as "90".
 using TableOrders = std::map<std::string, codegen::TableOrder>;
 
+codegen::TableOrder orderFor(const Profile &Contents, llvm::StringRef Target,
+                             VariantSet Which);
 /// Returns an order for each of the profile's NVIDIA GPUs that has variants.
 TableOrders ordersFor(const Profile &Contents, VariantSet Which);
 
@@ -24,11 +26,14 @@ llvm::Expected<std::string> cachedJob(const TableOrders &Orders);
 /// Has the programs that are run with \p Variables do that job.
 void useJob(llvm::StringRef Folder, Environment &Variables);
 
-/// Adds to a job the tables for images that a survey has saved, so that no run
-/// waits for them.
-llvm::Expected<std::vector<codegen::CompiledTable>>
-addTables(llvm::StringRef Folder, const TableOrders &Orders,
-          llvm::ArrayRef<std::string> ImagePaths);
+/// Returns the compute capability in the name of a module's file.
+unsigned architectureOf(llvm::StringRef Path);
+/// Returns the PTX in a saved image. An error is as from ptx::findPtx.
+llvm::Expected<ptx::Module> ptxInImage(llvm::StringRef Path,
+                                       llvm::StringRef Image);
+/// Adds to the job in \p Folder the table for the image with that path.
+llvm::Error writeTable(llvm::StringRef Folder, llvm::StringRef ImagePath,
+                       const abi::ModuleTable &Table);
 /// Does abi::CompileCommand.
 llvm::Error compileModule(llvm::StringRef ImagePath);
 

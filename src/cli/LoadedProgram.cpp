@@ -1,6 +1,8 @@
 #include "cli/LoadedProgram.h"
 
+#include "cli/DriverJobs.h"
 #include "profile/NvccNames.h"
+#include "support/Heartbeat.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/Path.h"
@@ -9,127 +11,90 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// A smaller share of the kernels' time is not worth a line.
-static constexpr double LeastShareToName = 0.01;
-
 Error LoadedProgram::makeSurvey() {
   return writeJob(folderOf(SurveyBuild), abi::Purpose::Survey, {});
 }
 
-Error LoadedProgram::readSurvey(const KernelTimes &Times) {
-  Plain = Times;
-  const std::string Variables =
-      expectedToOptional(
-          readFile(joinPath(folderOf(SurveyBuild), abi::VariablesFile)))
-          .value_or("");
-  for (const StringRef Name : split(Variables, '\n'))
-    Exposed.emplace_back(Name);
-  Expected<std::vector<std::string>> Lists =
-      findFiles(folderOf(SurveyBuild), "-" + Architecture + abi::KernelsSuffix);
-  if (!Lists)
-    return Lists.takeError();
-  for (const StringRef Path : *Lists) {
-    Expected<std::string> Lines = readFile(Path);
-    if (!Lines)
-      return Lines.takeError();
-    for (const StringRef Line : split(*Lines, '\n')) {
-      const auto [Symbol, Origin] = Line.split('\t');
-      if (!Times.contains(stableName(Symbol)))
-        continue;
-      UsedModule &Own = Used[(Path.rsplit('.').first + abi::ImageSuffix).str()];
-      Own.Origin = Origin;
-      Own.Kernels.insert(stableName(Symbol));
-    }
-  }
+Error LoadedProgram::readSurvey(StringRef Target, const KernelTimes &Times) {
+  if (Error Failure =
+          Survey::read(folderOf(SurveyBuild), Target, Times).moveInto(Seen))
+    return Failure;
+  Compiler = std::make_unique<codegen::SideCompiler>(Seen.Architecture);
   return Error::success();
 }
 
-std::vector<std::string> LoadedProgram::imagesWith(
-    function_ref<bool(const std::string &)> IsWanted) const {
-  std::vector<std::string> Paths;
-  for (const auto &[Path, Own] : Used)
-    if (any_of(Own.Kernels, IsWanted))
-      Paths.push_back(Path);
-  return Paths;
-}
+Expected<BuiltKernels>
+LoadedProgram::makeJob(StringRef Build, abi::Purpose For,
+                       const codegen::TableOrder &Order) {
+  // A build may be made again, with other variants.
+  const std::string Folder = folderOf(Build);
+  std::ignore = sys::fs::remove_directories(Folder);
+  if (Error Failure =
+          writeJob(Folder, For, {{utostr(Seen.Architecture), Order}}))
+    return Failure;
 
-void LoadedProgram::sayWhatIsOutOfReach(
-    ArrayRef<std::string> Images,
-    ArrayRef<codegen::CompiledTable> Tables) const {
-  std::map<std::string, std::string> WhyNot;
-  for (const std::string &Kernel : make_first_range(Plain))
-    WhyNot[Kernel] = "in NVIDIA's libraries, or loaded without a call that "
-                     "Warpheat sees";
-  for (const auto &[Path, Made] : zip_equal(Images, Tables))
-    for (const std::string &Kernel : Used.at(Path).Kernels)
-      WhyNot[Kernel] =
-          Made.Table.Obstacle.empty()
-              ? ""
-              : "in " + Used.at(Path).Origin + ": " + Made.Table.Obstacle;
-
-  double Total = 0;
-  std::map<std::string, std::pair<double, size_t>> ByReason;
-  for (const auto &[Kernel, Time] : Plain) {
-    Total += static_cast<double>(Time.Nanoseconds);
-    auto &[Nanoseconds, Count] = ByReason[WhyNot[Kernel]];
-    Nanoseconds += static_cast<double>(Time.Nanoseconds);
-    ++Count;
+  std::map<StringRef, abi::ModuleTable> Tables;
+  std::vector<codegen::LoadedKernel> Kernels;
+  std::vector<abi::ModuleTable *> Homes;
+  for (const Survey::UsedModule &Used : Seen.Modules) {
+    abi::ModuleTable &Table = Tables[Used.Path];
+    Table.Obstacle = Compiled ? "" : Used.Obstacle;
+    for (const auto &[Symbol, Kernel] : Used.Kernels)
+      if (Kernel && (!Order.Recorded.empty() ||
+                     Order.Wanted.contains(stableName(Symbol)))) {
+        Kernels.push_back(*Kernel);
+        Homes.push_back(&Table);
+      }
   }
-  for (const auto &[Reason, Sum] : ByReason)
-    if (!Reason.empty() && Sum.first >= LeastShareToName * Total)
-      say("      cannot tune {0} with {1:P0} of the time, {2}",
-          counted(Sum.second, "kernel"), Sum.first / Total, Reason);
-}
+  const Heartbeat Alive("compiling variants");
+  Expected<std::vector<codegen::CompiledKernel>> Results =
+      Compiler->compile(Kernels, Order);
+  if (!Results)
+    return Results.takeError();
 
-static BuiltKernels kernelsOf(ArrayRef<codegen::CompiledTable> Tables) {
   BuiltKernels All;
-  for (const codegen::CompiledTable &Made : Tables)
-    addKernels(All, Made.Kernels);
+  for (auto [Home, Result] : zip_equal(Homes, *Results)) {
+    addKernels(All, {{Result.Entry.StableName, Result.Built}});
+    Home->Kernels.push_back(std::move(Result.Entry));
+  }
+  for (const auto &[Path, Table] : Tables)
+    if (Error Failure = writeTable(Folder, Path, Table))
+      return Failure;
   return All;
 }
 
 Expected<BuiltKernels> LoadedProgram::makeRecording(StringRef Build) {
-  // Even a kernel that takes no time may fill the device heap, or wait.
-  TableOrders Orders;
-  append_range(Orders[Architecture].Recorded, make_first_range(Plain));
-  if (Error Failure = writeJob(folderOf(Build), abi::Purpose::Study, Orders))
-    return Failure;
-  const auto Images = imagesWith([](const std::string &) { return true; });
-  auto Tables = addTables(folderOf(Build), Orders, Images);
-  if (!Tables)
-    return Tables.takeError();
-  sayWhatIsOutOfReach(Images, *Tables);
-  return kernelsOf(*Tables);
+  Seen.sayWhatIsOutOfReach();
+  return makeJob(Build, abi::Purpose::Study,
+                 {.Recorded = hotKernelsIn(Seen.Times)});
 }
 
 Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
                                                       const Profile &Contents,
                                                       VariantSet Which) {
-  TableOrders Orders = ordersFor(Contents, Which);
-  Orders[Architecture].Exposed = Exposed;
-  // A build may be made again, with other variants.
-  std::ignore = sys::fs::remove_directories(folderOf(Build));
-  if (Error Failure =
-          writeJob(folderOf(Build),
-                   Which == VariantSet::Chosen ? abi::Purpose::Apply
-                                               : abi::Purpose::Study,
-                   Orders))
-    return Failure;
+  codegen::TableOrder Order =
+      orderFor(Contents, deviceTargets(Contents).front(), Which);
+  // Variants that are built in have no copies to pay for.
+  if (!Compiled)
+    Order.Exposed = Seen.Exposed;
   NotYetRun.insert(Build.str());
-  const Candidates &Wanted = Orders[Architecture].Wanted;
-  auto Tables = addTables(folderOf(Build), Orders,
-                          imagesWith([&](const std::string &Kernel) {
-                            return Wanted.contains(Kernel);
-                          }));
-  if (!Tables)
-    return Tables.takeError();
-  return kernelsOf(*Tables);
+  return makeJob(Build,
+                 Which == VariantSet::Chosen ? abi::Purpose::Apply
+                                             : abi::Purpose::Study,
+                 Order);
 }
 
 Error LoadedProgram::run(StringRef Build, Environment Variables) {
   if (Build != PlainBuild)
     useJob(folderOf(Build), Variables);
-  Error Failure = runBuild(Build, [&] { return Commands.run(Variables); });
+  Error Failure = runBuild(Build, [&] {
+    if (Compiled) {
+      if (Error Missing = Compiled->install(PlainBuild))
+        return Missing;
+      Compiled->addVariables(Variables);
+    }
+    return Commands.run(Variables);
+  });
   // The library may have had trouble with that build's variants.
   if (NotYetRun.erase(Build.str()))
     relayMessages(Commands.errors());

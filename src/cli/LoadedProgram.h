@@ -1,7 +1,8 @@
 #ifndef WARPHEAT_CLI_LOADEDPROGRAM_H
 #define WARPHEAT_CLI_LOADEDPROGRAM_H
 
-#include "cli/DriverJobs.h"
+#include "cli/Builds.h"
+#include "cli/Survey.h"
 #include "tune/Program.h"
 #include "tune/Workload.h"
 
@@ -12,19 +13,19 @@ namespace warpheat {
 /// Runs as the plain build does, and saves the modules that it uses.
 constexpr llvm::StringLiteral SurveyBuild = "surveyed";
 
-/// A program that is never compiled. Its builds are jobs for the library in
+/// A program that is not compiled again. Its builds are jobs for the library in
 /// front of the driver, with variants of the PTX that it loads.
 class LoadedProgram final : public Program {
 public:
-  /// \p Target is the GPU's, such as "sm_90".
-  LoadedProgram(const Workload::Options &Commands, llvm::StringRef Target,
+  /// \p Compiled has the plain build; it is null if the user has built that.
+  LoadedProgram(Workload &Commands, Builds *Compiled,
                 const ScratchFolder &Scratch)
-      : Commands(Commands, Scratch), Architecture(Target.split('_').second),
-        Scratch(Scratch) {}
+      : Commands(Commands), Compiled(Compiled), Scratch(Scratch) {}
 
   llvm::Error makeSurvey();
   /// Takes in what a run of that build has saved, and the times of that run.
-  llvm::Error readSurvey(const KernelTimes &Times);
+  /// \p Target is as for Survey::read.
+  llvm::Error readSurvey(llvm::StringRef Target, const KernelTimes &Times);
 
   llvm::Expected<BuiltKernels> makeRecording(llvm::StringRef Build) override;
   llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
@@ -37,34 +38,22 @@ public:
   /// finds them there. It is no fault if that fails.
   void cache(llvm::StringRef Build, const Profile &Contents) const;
 
-private:
-  struct UsedModule {
-    /// The file that it came from.
-    std::string Origin;
-    /// The stable names of those that were launched.
-    std::set<std::string> Kernels;
-  };
+  Survey Seen;
 
+private:
   std::string folderOf(llvm::StringRef Build) const {
     return Scratch.file(Build + "-job");
   }
-  /// Returns the paths of the images that have a kernel for which \p IsWanted
-  /// holds.
-  std::vector<std::string>
-  imagesWith(llvm::function_ref<bool(const std::string &)> IsWanted) const;
-  void sayWhatIsOutOfReach(llvm::ArrayRef<std::string> Images,
-                           llvm::ArrayRef<codegen::CompiledTable> Tables) const;
+  /// Writes the job with all of its tables, so that no run waits for one.
+  llvm::Expected<BuiltKernels> makeJob(llvm::StringRef Build, abi::Purpose For,
+                                       const codegen::TableOrder &Order);
 
-  Workload Commands;
-  const std::string Architecture;
+  Workload &Commands;
+  Builds *Compiled;
   const ScratchFolder &Scratch;
-  KernelTimes Plain;
-  /// As in a TableOrder.
-  std::vector<std::string> Exposed;
+  std::unique_ptr<codegen::SideCompiler> Compiler;
   /// The builds with variants.
   std::set<std::string> NotYetRun;
-  /// By the path of the saved image.
-  std::map<std::string, UsedModule> Used;
 };
 
 } // namespace warpheat

@@ -51,10 +51,8 @@ private:
 /// Builds with counters and runs, which gives the profile.
 Error Optimizer::train() {
   constexpr StringLiteral InstrumentedBuild = "instrumented";
-  if (Error Failure = Runs.Program->make(
-          InstrumentedBuild,
-          {.Flags = {"-fprofile-generate-gpu"},
-           .Options = {.Heat = true, .Divergence = Build.Divergence}}))
+  if (Error Failure =
+          Compiled.makeCounting(InstrumentedBuild, Build.Divergence))
     return Failure;
   return Lab.runAlone(InstrumentedBuild, [&]() -> Error {
     if (Error Failure = Runs.runCounting(InstrumentedBuild))
@@ -85,6 +83,7 @@ static Expected<Tuning> tune(Experiment &Lab, const KernelTimes &Plain,
   if (Error Failure = Lab.repairResults())
     return Failure;
   Lab.noteRunTimes(*Tuned);
+  addLambdaLines(*Tuned, Lab.Trained);
   Lab.decide(*Tuned);
   return Tuned;
 }
@@ -97,7 +96,7 @@ static void sayWhereDetailsAre(StringRef ProfileFolder) {
 
 Error Optimizer::optimizeFromPlain() {
   // This run also warms the caches, and gives the output to compare with.
-  Expected<KernelTimes> Plain = Lab.time(PlainBuild);
+  Expected<KernelTimes> Plain = Compiled.survey(Lab, Lab.gpu().Target);
   if (!Plain)
     return Plain.takeError();
   Lab.announce("building with counters, and training");
@@ -151,7 +150,7 @@ Error Optimizer::optimizeUntimed() {
 
 Error Optimizer::run() {
   Lab.announce("building plainly, and running once");
-  if (Error Failure = Runs.Program->make(PlainBuild, {}))
+  if (Error Failure = Compiled.makePlain(/*KeepsPtx=*/isTimed(Build)))
     // Half a build for the CPU device is not the user's own.
     return joinErrors(std::move(Failure),
                       Build.onCpu() ? Runs.Program->undo() : Error::success());
@@ -180,13 +179,15 @@ static Error optimizeLoaded(const Workload::Options &Commands,
     return failure("without a build, optimize tunes only CUDA programs; give "
                    "--build or a compiler command");
   const std::string &Target = Gpus.front().Target;
-  LoadedProgram Loaded(Commands, Target, Scratch);
+  Workload Runs(Commands, Scratch);
+  LoadedProgram Loaded(Runs, /*Compiled=*/nullptr, Scratch);
   Experiment Lab(Loaded, Commands.checks(), Gpus, /*NumSteps=*/3, Scratch);
   Lab.announce("running once, to see which code the program loads");
   if (Error Failure = Loaded.makeSurvey())
     return Failure;
   Expected<KernelTimes> Plain = Lab.time(SurveyBuild);
-  if (Error Failure = Plain ? Loaded.readSurvey(*Plain) : Plain.takeError())
+  if (Error Failure =
+          Plain ? Loaded.readSurvey(Target, *Plain) : Plain.takeError())
     return Failure;
   Lab.Trained[HostTarget.str()].Counts = emptyCounts();
   Lab.Trained[Target].Counts = emptyCounts();

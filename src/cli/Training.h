@@ -28,15 +28,13 @@ public:
   /// What those runs have counted; empty if nothing.
   llvm::Expected<Profile> counts() const;
 
-  void limitTime(unsigned Seconds) { Commands.limitTime(Seconds); }
-
   /// True if the last run did not save its counts.
   bool lostCounts() const;
 
   const std::unique_ptr<Builds> Program;
+  Workload Commands;
 
 private:
-  Workload Commands;
   const ScratchFolder &Scratch;
 };
 

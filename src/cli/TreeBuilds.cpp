@@ -15,6 +15,7 @@
 #include "cli/Builds.h"
 
 #include "cli/GeneratedFiles.h"
+#include "cli/ReusedObjects.h"
 #include "launcher/InterceptProtocol.h"
 #include "launcher/Orders.h"
 #include "support/Messages.h"
@@ -94,6 +95,7 @@ private:
   /// make's stamp for each such output.
   std::map<std::string, std::string> Stamps;
   GeneratedFiles Generated{Scratch};
+  ReusedObjects Reused;
   /// As in RunOptions.
   bool Restores = false;
 };
@@ -279,6 +281,8 @@ Error TreeBuilds::make(StringRef Name, const Recipe &How) {
                 .Receipts = Scratch.file("receipts")};
   Own.Options.Device = Given.Device;
   if (Error Failure = makeFolder(Own.Store))
+    return Failure;
+  if (Error Failure = Reused.prepare(How, Own.Store))
     return Failure;
   Known[Name.str()] = {Own, How.Variables};
   IsWhole = false;

@@ -5,7 +5,6 @@
 #include "passes/variants/BuildVariants.h"
 #include "passes/variants/SideEffects.h"
 #include "ptx/Effects.h"
-#include "ptx/Fingerprint.h"
 #include "ptx/Twins.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
@@ -20,19 +19,23 @@ namespace warpheat::codegen {
 /// LLVM's analyses recurse along the long chains of unrolled code.
 static constexpr unsigned StackBytes = 256 << 20;
 
-/// Runs \p Work for each number below \p Count, and returns what went wrong
-/// with each. A fault in LLVM costs one kernel its variants, and not the build.
-static std::vector<std::string>
-forEachKernel(size_t Count, function_ref<Error(size_t)> Work) {
-  std::vector<std::string> Failures(Count);
+/// Runs \p Work for each number below \p Count, in that order on all cores, and
+/// then tells \p Finish what went wrong with it. A fault in LLVM costs one
+/// kernel its variants, and not the build.
+static void forEachKernel(size_t Count, function_ref<Error(size_t)> Work,
+                          function_ref<void(size_t, StringRef)> Finish = {}) {
   CrashRecoveryContext::Enable();
-  parallelFor(0, Count, [&](size_t Index) {
+  std::atomic<size_t> NumBegun = 0;
+  parallelFor(0, Count, [&](size_t /*Turn*/) {
+    const size_t Index = NumBegun++;
+    std::string Failure;
     if (!CrashRecoveryContext().RunSafelyOnThread(
-            [&] { Failures[Index] = toString(Work(Index)); }, StackBytes))
-      Failures[Index] = "LLVM crashed on it; please report this";
+            [&] { Failure = toString(Work(Index)); }, StackBytes))
+      Failure = "LLVM crashed on it; please report this";
+    if (Finish)
+      Finish(Index, Failure);
   });
   CrashRecoveryContext::Disable();
-  return Failures;
 }
 
 BuiltKernel withoutVariants(const ptx::Symbol &Kernel) {
@@ -69,14 +72,17 @@ BuiltKernels listFields(const ptx::Module &Ptx,
   return Listed;
 }
 
+bool isSelfContained(const ptx::Symbol &Kernel) {
+  return none_of(Kernel.Body, [](const ptx::Statement &Next) {
+    return Next.is("call") || Next.is("atom") ||
+           (Next.What == ptx::Statement::Instruction &&
+            ptx::effectsOf(ptx::Operation::of(Next)).Concerns ==
+                Reach::Anything);
+  });
+}
+
 bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel) {
-  // Lifting takes time, and few kernels read memory afresh at all.
-  if (none_of(Kernel.Body, [](const ptx::Statement &Next) {
-        return Next.is("call") || Next.is("atom") ||
-               (Next.What == ptx::Statement::Instruction &&
-                ptx::effectsOf(ptx::Operation::of(Next)).Concerns ==
-                    Reach::Anything);
-      }))
+  if (isSelfContained(Kernel))
     return false;
   bool Waits = true;
   forEachKernel(1, [&](size_t /*Index*/) {
@@ -154,7 +160,6 @@ static Error compile(const lift::KernelLifter &Lifter,
                      const VariantOrder &Order, VariantJob Job,
                      CompiledVariants &Result) {
   const ptx::Module &Ptx = *Order.Ptx;
-  Result.Built.Fingerprints = {ptx::fingerprint(Ptx, *Order.Kernel)};
   LLVMContext Context;
   std::unique_ptr<Module> M;
   if (Error Failure = Lifter.lift(*Order.Kernel, Context).moveInto(M))
@@ -197,9 +202,9 @@ static Error compile(const lift::KernelLifter &Lifter,
   return Error::success();
 }
 
-std::vector<CompiledVariants> compileVariants(ArrayRef<VariantOrder> Orders,
-                                              StringRef Suffix,
-                                              bool Relocatable) {
+void compileVariants(ArrayRef<VariantOrder> Orders, StringRef Suffix,
+                     bool Relocatable,
+                     function_ref<void(size_t, CompiledVariants &)> Take) {
   std::vector<CompiledVariants> Results(Orders.size());
   std::map<const ptx::Module *, lift::KernelLifter> Lifters;
   for (auto [Order, Result] : zip_equal(Orders, Results)) {
@@ -209,16 +214,25 @@ std::vector<CompiledVariants> compileVariants(ArrayRef<VariantOrder> Orders,
       Result.Built.Variants.push_back(
           {.Name = Wanted.Name, .Chosen = Wanted.Chosen});
   }
-  const std::vector<std::string> Failures =
-      forEachKernel(Orders.size(), [&](size_t Index) {
+  // The largest go first, so that the cores finish together.
+  auto Queue = to_vector(seq(Orders.size()));
+  sort(Queue, [&](size_t A, size_t B) {
+    return Orders[A].Kernel->Body.size() > Orders[B].Kernel->Body.size();
+  });
+  forEachKernel(
+      Queue.size(),
+      [&](size_t Turn) {
+        const size_t Index = Queue[Turn];
         return compile(Lifters.at(Orders[Index].Ptx), Orders[Index],
                        {.Suffix = Suffix.str(), .Relocatable = Relocatable},
                        Results[Index]);
+      },
+      [&](size_t Turn, StringRef Failure) {
+        CompiledVariants Result = std::move(Results[Queue[Turn]]);
+        if (!Failure.empty())
+          Result.decline(Failure);
+        Take(Queue[Turn], Result);
       });
-  for (auto [Failure, Result] : zip_equal(Failures, Results))
-    if (!Failure.empty())
-      Result.decline(Failure);
-  return Results;
 }
 
 } // namespace warpheat::codegen

@@ -18,6 +18,9 @@ BuiltKernel withoutVariants(const ptx::Symbol &Kernel);
 BuiltKernels listFields(const ptx::Module &Ptx,
                         llvm::ArrayRef<const ptx::Symbol *> Kernels);
 
+/// True if the kernel makes no call, and never reads memory afresh. That can be
+/// told without lifting it.
+bool isSelfContained(const ptx::Symbol &Kernel);
 /// True if the kernel's blocks may wait for each other.
 bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel);
 
@@ -41,11 +44,16 @@ struct CompiledVariants {
   void decline(llvm::StringRef Reason);
 };
 
-/// Returns a result for each order. \p Suffix and \p Relocatable are as in a
-/// VariantJob.
-std::vector<CompiledVariants>
-compileVariants(llvm::ArrayRef<VariantOrder> Orders, llvm::StringRef Suffix,
-                bool Relocatable);
+/// Gives \p Take the index and the result of each order, on the thread that has
+/// compiled it. \p Suffix and \p Relocatable are as in a VariantJob.
+void compileVariants(llvm::ArrayRef<VariantOrder> Orders,
+                     llvm::StringRef Suffix, bool Relocatable,
+                     llvm::function_ref<void(size_t, CompiledVariants &)> Take);
+
+/// Returns the first cause in what ptxas has printed, without its place.
+inline llvm::StringRef firstPtxasError(llvm::StringRef Printed) {
+  return Printed.split('\n').first.rsplit(": ").second;
+}
 
 } // namespace warpheat::codegen
 

@@ -41,6 +41,11 @@ struct Compiled {
   bool HasDeviceCode = false;
   /// HIP code without its host side, for a program to load.
   bool HasCodeObject = false;
+  /// It links nothing, and defines no kernels but those with these stable
+  /// names.
+  bool ListsKernels = false;
+  std::vector<std::string> Kernels;
+  bool IsRelocatable = false;
   /// Where Clang has its runtime for host counters, and for which processor.
   std::string ResourceFolder;
   std::string HostArchitecture;

@@ -39,6 +39,10 @@ static Expected<Receipt> readReceipt(StringRef File) {
   return withPaths(std::move(*Written), unquoted);
 }
 
+std::string storedOutput(StringRef Store, StringRef Key, size_t Index) {
+  return joinPath(Store, Key + "." + Twine(Index) + StoredOutputSuffix);
+}
+
 Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
   Expected<std::vector<std::string>> Files = findFiles(Folder, ReceiptSuffix);
   if (!Files)
@@ -67,6 +71,7 @@ private:
     return joinPath(Given.Store, Done.Key + Suffix);
   }
   bool isFresh(const Receipt &Earlier) const;
+  bool findStored();
   Error restore();
   Error store(const Compiled &Made, const ScratchFolder &Scratch);
   Error sign(StringRef Folder) const;
@@ -99,7 +104,7 @@ Error OrderedCompile::sign(StringRef Folder) const {
 Error OrderedCompile::restore() {
   for (const auto [Index, Output] : enumerate(Done.Outputs))
     if (Error Failure =
-            copyFile(stored("." + Twine(Index) + StoredOutputSuffix), Output))
+            copyFile(storedOutput(Given.Store, Done.Key, Index), Output))
       return Failure;
   if (!Done.Depfile.empty())
     if (Error Failure = copyFile(stored(".d"), Done.Depfile))
@@ -153,7 +158,7 @@ Error OrderedCompile::store(const Compiled &Made,
     return Failure;
   for (const auto [Index, Output] : enumerate(Done.Outputs))
     if (Error Failure =
-            copyFile(Output, stored("." + Twine(Index) + StoredOutputSuffix)))
+            copyFile(Output, storedOutput(Given.Store, Done.Key, Index)))
       return Failure;
   if (!Done.Depfile.empty())
     if (Error Failure = copyFile(Done.Depfile, stored(".d")))
@@ -166,15 +171,26 @@ Error OrderedCompile::store(const Compiled &Made,
                     sign(Given.Store));
 }
 
+/// True if the store has outputs that are up to date. Takes their receipt.
+bool OrderedCompile::findStored() {
+  const std::optional<Receipt> Earlier =
+      expectedToOptional(readReceipt(stored(ReceiptSuffix)));
+  if (!Earlier || !isFresh(*Earlier))
+    return false;
+  Done = *Earlier;
+  return true;
+}
+
 Expected<int> OrderedCompile::run() {
-  if (std::optional<Receipt> Earlier =
-          expectedToOptional(readReceipt(stored(ReceiptSuffix)));
-      Earlier && isFresh(*Earlier)) {
-    Done = *Earlier;
-    if (Error Failure = restore())
-      return Failure;
-    return 0;
-  }
+  Orders Elsewhere = Given;
+  Elsewhere.Store =
+      expectedToOptional(readFile(stored(ReuseSuffix))).value_or(Given.Store);
+  OrderedCompile Reused(Words, std::move(Elsewhere));
+  for (OrderedCompile *Compile : {this, &Reused})
+    if (Compile->findStored()) {
+      Error Failure = Compile->restore();
+      return Failure ? Expected<int>(std::move(Failure)) : 0;
+    }
   std::ignore = sys::fs::remove(stored(ReceiptSuffix));
   if (Error Failure = writeFile(stored(".started"), ""))
     return Failure;

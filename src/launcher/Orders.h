@@ -15,6 +15,12 @@ constexpr char OrdersVariable[] = "WARPHEAT_DEBUG_ORDERS";
 /// host counters.
 constexpr char StoredOutputSuffix[] = ".output";
 constexpr char ProfileRuntimeName[] = "profile-runtime.a";
+/// After a compile's key: holds the path of another store, whose outputs for
+/// that compile serve this build too.
+constexpr char ReuseSuffix[] = ".reuse";
+
+std::string storedOutput(llvm::StringRef Store, llvm::StringRef Key,
+                         size_t Index);
 
 struct Orders {
   /// In place of the build's own profile flags for device code.
@@ -56,6 +62,9 @@ struct Receipt : Compiled {
     Map("depfile", Depfile);
     Map("has_device_code", HasDeviceCode);
     Map("has_code_object", HasCodeObject);
+    Map("lists_kernels", ListsKernels);
+    Map("kernels", Kernels);
+    Map("relocatable", IsRelocatable);
   }
 };
 

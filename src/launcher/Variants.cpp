@@ -10,15 +10,25 @@ using namespace llvm;
 
 namespace warpheat {
 
-bool buildsAllCandidates() {
-  return sys::Process::GetEnv(BuildAllVariable) == "1";
-}
+static constexpr std::pair<const char *, VariantSet> SetsByVariable[] = {
+    {BuildAllVariable, VariantSet::All},
+    {BuildTrialsVariable, VariantSet::Trials},
+    {BuildTwinsVariable, VariantSet::Twins}};
+
+bool buildsAllCandidates() { return variantSetOfBuild() == VariantSet::All; }
 
 VariantSet variantSetOfBuild() {
-  if (buildsAllCandidates())
-    return VariantSet::All;
-  return sys::Process::GetEnv(BuildTwinsVariable) == "1" ? VariantSet::Twins
-                                                         : VariantSet::Chosen;
+  for (const auto &[Variable, Which] : SetsByVariable)
+    if (sys::Process::GetEnv(Variable) == "1")
+      return Which;
+  return VariantSet::Chosen;
+}
+
+Environment variablesFor(VariantSet Which) {
+  Environment Variables;
+  for (const auto &[Variable, Meant] : SetsByVariable)
+    Variables[Variable] = Meant == Which ? "1" : "";
+  return Variables;
 }
 
 /// The same compile, made quiet, and stopped once it has inlined.

@@ -12,10 +12,13 @@ constexpr char BuildAllVariable[] = "WARPHEAT_DEBUG_BUILD_ALL";
 /// Set to 1, a build has twins in place of the chosen variants, and never runs
 /// them unless a rehearsal does.
 constexpr char BuildTwinsVariable[] = "WARPHEAT_DEBUG_BUILD_TWINS";
+/// Set to 1, the chosen variants run only when they are asked for.
+constexpr char BuildTrialsVariable[] = "WARPHEAT_DEBUG_BUILD_TRIALS";
 
 bool buildsAllCandidates();
-/// Returns what those two variables ask for.
+/// Returns what those variables ask for.
 VariantSet variantSetOfBuild();
+Environment variablesFor(VariantSet Which);
 
 /// Has \p Device build them, and its host compile register them. If they need
 /// counts, returns a compile to run first, which needs the profile's flags.

@@ -139,6 +139,8 @@ struct BuiltKernel {
   std::vector<Field> Outputs;
   /// Of its PTX, in each module that has it; see ptx/Fingerprint.h.
   std::vector<std::string> Fingerprints;
+  /// As in a KernelResult.
+  unsigned Line = 0;
 
   void members(auto &Map) {
     Map("fields", Fields);
@@ -150,6 +152,7 @@ struct BuiltKernel {
     Map.optional("pointers", Pointers);
     Map.optional("outputs", Outputs);
     Map.optional("fingerprints", Fingerprints);
+    Map.optional("line", Line);
   }
 };
 

@@ -19,8 +19,6 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// A kernel with less of the time cannot repay the runs that tune it.
-static constexpr double MinKernelShare = 0.01;
 static constexpr size_t MaxKernels = 64;
 static constexpr size_t MaxSizes = 8;
 /// Of its kernel's time, and of the program's.

@@ -5,6 +5,9 @@
 
 namespace warpheat {
 
+/// A kernel with less of the time cannot repay the runs that tune it.
+constexpr double MinKernelShare = 0.01;
+
 /// The tier whose facts survive a new problem size.
 constexpr llvm::StringLiteral GeneralTier = "any-size";
 

@@ -20,7 +20,7 @@ Candidates wantedVariants(const Profile &Contents, StringRef Target,
       Wanted[Kernel.Name].push_back({.Name = abi::ReferenceName, .Twin = true});
     for (Candidate Kept : Kernel.Variants) {
       Kept.Twin = BuildsTwins;
-      Kept.Chosen = !BuildsTwins;
+      Kept.Chosen = !BuildsTwins && Which != VariantSet::Trials;
       std::vector<Candidate> &Own = Wanted[Kernel.Name];
       const auto Same = find_if(
           Own, [&](const Candidate &Other) { return Other.Name == Kept.Name; });

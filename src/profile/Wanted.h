@@ -10,6 +10,8 @@ enum class VariantSet : uint8_t {
   Chosen,
   /// Every candidate besides. Those run only when they are asked for.
   All,
+  /// Those that the profile keeps, to run only when they are asked for.
+  Trials,
   /// The twins of the chosen ones, which only a rehearsal runs.
   Twins
 };

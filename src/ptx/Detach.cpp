@@ -33,7 +33,7 @@ class Detacher {
 public:
   Detacher(const Module &Original, const Module &Variants)
       : Original(Original), Variants(Variants) {}
-  Expected<Detached> run() &&;
+  Expected<Detached> run(ArrayRef<const Symbol *> Kernels) &&;
 
 private:
   bool isOriginal(const Symbol &Named) const {
@@ -225,10 +225,10 @@ static SmallVector<StringRef> argumentsOf(const Module &Ptx,
   return wordsOf(Ptx.Preamble.split(Directive).second.split('\n').first);
 }
 
-Expected<Detached> Detacher::run() && {
+Expected<Detached> Detacher::run(ArrayRef<const Symbol *> Kernels) && {
   if (!is_contained(argumentsOf(Original, ".address_size"), "64"))
     return failure("its module has 32-bit addresses");
-  Reached.insert_range(Variants.kernels());
+  Reached.insert_range(Kernels);
   for (size_t Done = 0; Done < Reached.size();) {
     const Symbol &Next = *Reached[Done++];
     if (Error Failure =
@@ -252,7 +252,11 @@ Expected<Detached> Detacher::run() && {
 }
 
 Expected<Detached> detach(const Module &Original, const Module &Variants) {
-  return Detacher(Original, Variants).run();
+  return Detacher(Original, Variants).run(Variants.kernels());
+}
+
+Error checkDetachable(const Module &Original, const Symbol &Kernel) {
+  return Detacher(Original, Original).run(&Kernel).takeError();
 }
 
 } // namespace warpheat::ptx

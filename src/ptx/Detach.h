@@ -20,6 +20,8 @@ struct Detached {
 /// Returns the kernels of \p Variants with all that they need of \p Original.
 /// An error says, as a clause, why they cannot run outside that module.
 llvm::Expected<Detached> detach(const Module &Original, const Module &Variants);
+/// Fails as detach would for a variant that is just like \p Kernel.
+llvm::Error checkDetachable(const Module &Original, const Symbol &Kernel);
 
 } // namespace warpheat::ptx
 

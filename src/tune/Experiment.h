@@ -65,6 +65,8 @@ public:
   /// Records the decision for each trained target, and names the GPU in it.
   void decide(Tuning &Tuned);
 
+  const Gpu &gpu() const { return Gpus.front(); }
+
   Program &Subject;
   Profile Trained;
   const ScratchFolder &Scratch;

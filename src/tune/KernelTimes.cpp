@@ -2,6 +2,7 @@
 
 #include "abi/Rehearsal.h"
 #include "profile/NvccNames.h"
+#include "profile/Propose.h"
 #include "support/Messages.h"
 #include "tune/TimerProtocol.h"
 
@@ -11,6 +12,18 @@
 using namespace llvm;
 
 namespace warpheat {
+
+std::vector<std::string> hotKernelsIn(const KernelTimes &Times) {
+  double Total = 0;
+  for (const KernelTime &Time : make_second_range(Times))
+    Total += static_cast<double>(Time.Nanoseconds);
+  std::vector<std::string> Hot;
+  // Another run may give a kernel a little more.
+  for (const auto &[Kernel, Time] : Times)
+    if (static_cast<double>(Time.Nanoseconds) >= 0.9 * MinKernelShare * Total)
+      Hot.push_back(Kernel);
+  return Hot;
+}
 
 static std::string timerPath() { return libraryPath("timer.so"); }
 

@@ -23,6 +23,10 @@ struct KernelTime {
 /// By mangled name; a kernel's variants count as the kernel.
 using KernelTimes = std::map<std::string, KernelTime>;
 
+/// Returns the kernels that take enough of the time to get candidates, or
+/// nearly enough.
+std::vector<std::string> hotKernelsIn(const KernelTimes &Times);
+
 /// Runs the workload with these variables set.
 using RunWith = llvm::function_ref<llvm::Error(const Environment &)>;
 

@@ -19,8 +19,7 @@ public:
 
   /// Makes a build that records launch facts. Returns its kernels.
   virtual llvm::Expected<BuiltKernels> makeRecording(llvm::StringRef Build) = 0;
-  /// Makes a build with variants. For all candidates, it returns what became of
-  /// each.
+  /// Makes a build with variants. For trials, it returns what became of each.
   virtual llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
                                                        const Profile &Contents,
                                                        VariantSet Which) = 0;

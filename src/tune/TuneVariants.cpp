@@ -88,6 +88,8 @@ Error VariantTuner::recordLaunches() {
       addTime(Classes, isRegion(Kernel) ? ArrayRef<int64_t>() : Shape,
               Nanoseconds);
   Proposed = propose(Facts);
+  for (KernelResult &Kernel : Results)
+    Kernel.Line = Launched[Kernel.Name].Line;
   std::erase_if(Launched, [&](const auto &Kernel) {
     return !Times->contains(Kernel.first);
   });
@@ -96,8 +98,13 @@ Error VariantTuner::recordLaunches() {
 
 Expected<Selection> VariantTuner::buildCandidates() {
   const Stopwatch Watch;
-  if (Error Failure =
-          Lab.makeWithProfile(CandidatesBuild, VariantSet::All).moveInto(Built))
+  Tuning Planned = {.Kernels = Results};
+  for (KernelResult &Kernel : Planned.Kernels)
+    if (Proposed.contains(Kernel.Name))
+      Kernel.Variants = Proposed.at(Kernel.Name);
+  Lab.decide(Planned);
+  if (Error Failure = Lab.makeWithProfile(CandidatesBuild, VariantSet::Trials)
+                          .moveInto(Built))
     return Failure;
   BuildTime = Watch.elapsed();
 

@@ -8,7 +8,10 @@
 #include "launcher/nvcc/Counters.h"
 #include "launcher/nvcc/Grafts.h"
 #include "profile/Mappings.h"
+#include "profile/NvccNames.h"
 #include "support/Messages.h"
+
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -93,6 +96,15 @@ Error DeviceSteps::addKernels(const NvccUnit &Unit,
   return writeBuiltKernels(Files.back(), Kernels);
 }
 
+Error DeviceSteps::keepAside(const ptx::Module &Ptx) {
+  ++NumKept;
+  for (const ptx::Symbol *Kernel : Ptx.kernels())
+    KeptKernels.push_back(stableName(Kernel->Name));
+  return writeFile(
+      joinPath(PtxFolder, utohexstr(xxh3_64bits(Ptx.source())) + ".ptx"),
+      Ptx.source());
+}
+
 static Error addCounters(const CountedCompile &Counted, const ptx::Module &Ptx,
                          StubAdditions &Added) {
   Expected<std::string> Suffix = Counted.Device.fileSuffix();
@@ -121,6 +133,9 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
     Expected<ptx::Module> Ptx = ptx::Module::read(Device.ptxPath());
     if (!Ptx)
       return Ptx.takeError();
+    if (!PtxFolder.empty() && !Device.isLto())
+      if (Error Failure = keepAside(*Ptx))
+        return Failure;
     if (Error Failure = addKernels(Unit, Device, *Ptx, Assembled))
       return Failure;
     if (counts(Unit))

@@ -25,6 +25,13 @@ public:
   /// After all of the unit's compiles.
   llvm::Error editStub(const NvccUnit &Unit);
 
+  /// Where to keep the PTX aside; or empty.
+  std::string PtxFolder;
+  /// The number of compiles whose PTX was kept, and their kernels' stable
+  /// names.
+  size_t NumKept = 0;
+  std::vector<std::string> KeptKernels;
+
 private:
   struct Progress {
     StubAdditions Added;
@@ -32,6 +39,7 @@ private:
   };
 
   llvm::Error readProfiles();
+  llvm::Error keepAside(const ptx::Module &Ptx);
   void warnOfUnit(const NvccUnit &Unit) const;
   bool counts(const NvccUnit &Unit) const;
   llvm::Expected<int> compile(const NvccUnit &Unit,

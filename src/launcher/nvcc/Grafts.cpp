@@ -6,6 +6,7 @@
 
 #include "codegen/Kernels.h"
 #include "profile/NvccNames.h"
+#include "ptx/Fingerprint.h"
 #include "ptx/Graft.h"
 #include "support/Messages.h"
 
@@ -75,9 +76,8 @@ static Expected<std::string> assemble(const GraftedCompile &Compile,
     if (!Ran)
       return Ran.takeError();
     if (Ran->Status != 0)
-      return failure(
-          "ptxas refuses the file with its variants: {0}",
-          StringRef(Ran->Printed).split('\n').first.rsplit(": ").second);
+      return failure("ptxas refuses the file with its variants: {0}",
+                     codegen::firstPtxasError(Ran->Printed));
     AllPrinted += Ran->Printed;
   }
   return Device.Assemblers.empty() ? "" : AllPrinted;
@@ -147,8 +147,12 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
     Expected<std::string> Suffix = Device.fileSuffix();
     if (!Suffix)
       return Suffix.takeError();
-    std::vector<CompiledVariants> Compiled = codegen::compileVariants(
-        Orders, Device.target() + *Suffix, Device.isRelocatable());
+    std::vector<CompiledVariants> Compiled(Orders.size());
+    codegen::compileVariants(Orders, Device.target() + *Suffix,
+                             Device.isRelocatable(),
+                             [&](size_t Index, CompiledVariants &Result) {
+                               Compiled[Index] = std::move(Result);
+                             });
     Assembled = graft(*this, Compiled);
     if (!Assembled)
       if (Error Failure = writeFile(Device.ptxPath(), Ptx.source()))
@@ -157,7 +161,7 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
       BuiltKernel &Built = Kernels[Order.Name];
       Built.NamesVariables = Result.Built.NamesVariables;
       Built.Effects = Result.Built.Effects;
-      Built.Fingerprints = Result.Built.Fingerprints;
+      Built.Fingerprints = {ptx::fingerprint(Ptx, *Order.Kernel)};
       append_range(Built.Variants, Result.Built.Variants);
     }
   }

@@ -29,6 +29,7 @@ struct NvccBuild {
   Expected<int> runLine(const NvccStep &Step) const;
   Expected<int> compileHost(const NvccStep &Step);
   bool followsCicc(const NvccStep &Ptxas) const;
+  Compiled summarize() const;
 
   const DryRun &Run;
   const NvccOptions &Given;
@@ -134,8 +135,23 @@ Expected<int> NvccBuild::runAll() {
   return 0;
 }
 
-static Compiled summarize(const DryRun &Run, const ScratchFolder &Scratch) {
-  Compiled Made = {.HasDeviceCode = !Run.Units.empty()};
+static bool hasStep(const DryRun &Run, NvccStep::Kind What) {
+  return any_of(Run.Steps,
+                [&](const NvccStep &Step) { return Step.What == What; });
+}
+
+Compiled NvccBuild::summarize() const {
+  Compiled Made = {.HasDeviceCode = !Run.Units.empty(),
+                   .Kernels = Device.KeptKernels};
+  size_t NumCompiles = 0;
+  for (const NvccUnit &Unit : Run.Units) {
+    NumCompiles += Unit.Devices.size();
+    Made.IsRelocatable |=
+        any_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isRelocatable));
+  }
+  Made.ListsKernels = Device.NumKept == NumCompiles &&
+                      !hasStep(Run, NvccStep::Link) &&
+                      !hasStep(Run, NvccStep::Nvlink);
   for (const NvccStep &Step : Run.Steps) {
     const NvccUnit *Unit = Run.unitOf(Step);
     if (Step.What == NvccStep::HostCompile)
@@ -162,11 +178,6 @@ static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
   if (!Ran)
     return Ran.takeError();
   return Ran->Status == 0 ? DryRun::parse(Ran->Printed) : DryRun();
-}
-
-static bool hasStep(const DryRun &Run, NvccStep::Kind What) {
-  return any_of(Run.Steps,
-                [&](const NvccStep &Step) { return Step.What == What; });
 }
 
 static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
@@ -208,10 +219,15 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
     Build.Runtime = HostRuntime::Trains;
   else if (*Dispatches)
     Build.Runtime = HostRuntime::Dispatches;
+  if (!Run->Units.empty())
+    Build.Device.PtxFolder =
+        sys::Process::GetEnv(PtxFolderVariable).value_or("");
   Expected<int> Status =
-      needsLauncher(*Run, Flags, Options) ? Build.runAll() : run(Words);
+      !Build.Device.PtxFolder.empty() || needsLauncher(*Run, Flags, Options)
+          ? Build.runAll()
+          : run(Words);
   if (Status && *Status == 0 && Finished)
-    if (Error Failure = Finished(summarize(*Run, *Scratch), *Scratch))
+    if (Error Failure = Finished(Build.summarize(), *Scratch))
       return Failure;
   return Status;
 }

@@ -101,6 +101,8 @@ static void takeVariables(Module &M, CounterLayout &Layout) {
 
 void markCounters(Module &M, const GpuTarget &Target, CounterUpdate Update,
                   CounterLayout &Layout, const SiteOptions &Sites) {
+  if (Sites.Lines)
+    keepSymbolsInLines(M);
   SmallVector<InstrProfInstBase *> Calls;
   FunctionsByName Functions;
   for (Function &F : M)

@@ -20,6 +20,7 @@
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/UniformityAnalysis.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
 
@@ -55,6 +56,7 @@ public:
 private:
   FileSites *fileOf(const DILocation &Where);
   bool isOnDirective(const Instruction &Branch);
+  void noteLambdas(const Function &F);
 
   const SiteOptions &Wanted;
   const unsigned FirstCounter;
@@ -75,6 +77,17 @@ FileSites *SiteMarker::fileOf(const DILocation &Where) {
       }))
     return nullptr;
   return Entry->second = &sitesOfFile(Found, Path);
+}
+
+void SiteMarker::noteLambdas(const Function &F) {
+  DenseSet<const DISubprogram *> Seen;
+  for (const Instruction &Step : instructions(F))
+    for (const DILocation *Where = Step.getDebugLoc(); Where;
+         Where = Where->getInlinedAt())
+      if (const DISubprogram *Source = Where->getScope()->getSubprogram();
+          Seen.insert(Source).second && fileOf(*Where))
+        noteLambda(fileOf(*Where)->Lambdas, Source->getLinkageName(),
+                   Source->getLine());
 }
 
 void SiteMarker::markLines(Function &F) {
@@ -106,6 +119,7 @@ void SiteMarker::markLines(Function &F) {
       Marker::create(B, FirstCounter + NumCounters++, B.getTrue());
     }
   }
+  noteLambdas(F);
   for (auto &[Key, Counters] : Blocks) {
     const auto [File, Line, Caller] = Key;
     Counters.insert(Counters.begin(), Line);
@@ -134,6 +148,13 @@ void SiteMarker::markBranch(Instruction &Branch) {
       ->setConvergent();
   File->Branches.push_back({Where->getLine(), Where->getColumn(), NumCounters});
   NumCounters += Divergence::NumCounters;
+}
+
+void keepSymbolsInLines(Module &M) {
+  for (Function &F : M)
+    if (DISubprogram *Source = F.getSubprogram();
+        Source && Source->getLinkageName().empty())
+      Source->replaceLinkageName(MDString::get(M.getContext(), F.getName()));
 }
 
 void markSites(Module &M, const SiteOptions &Wanted, CounterLayout &Layout) {

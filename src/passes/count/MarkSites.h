@@ -15,6 +15,10 @@ struct SiteOptions {
   llvm::ArrayRef<std::string> SystemFolders;
 };
 
+/// Line tables leave out a function's symbol, so a lambda could not be told
+/// from others once it is inlined. This puts the symbols in, before that.
+void keepSymbolsInLines(llvm::Module &M);
+
 /// Adds the markers and counters of profile/Sources.h.
 void markSites(llvm::Module &M, const SiteOptions &Wanted,
                CounterLayout &Layout);

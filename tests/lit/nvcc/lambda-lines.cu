@@ -5,7 +5,12 @@
 // RUN: %scratch && %use-device
 // RUN: warpheat --heat %nvcc --extended-lambda -fprofile-generate=raw %s -o app
 // RUN: ./app && warpheat merge raw -o app.heat
-// RUN: warpheat show app.heat | sed '1,/^Launch facts/d' | FileCheck %s
+// RUN: warpheat show app.heat | sed '1,/^Launch facts/d' | FileCheck %s -D#LATER=1
+//
+// Clang knows the line on which the lambda starts.
+// RUN: warpheat --heat %clang -O2 -fprofile-generate=clang %s %cudart -o app
+// RUN: ./app && warpheat merge clang -o clang.heat
+// RUN: warpheat show clang.heat | sed '1,/^Launch facts/d' | FileCheck %s -D#LATER=0
 
 template <typename Lambda> __global__ void each(Lambda Body) {
   Body(static_cast<int>(threadIdx.x));
@@ -20,7 +25,7 @@ static __device__ int square(int X) { return X * X; }
 static void step(int *Data) {
   // CHECK-DAG: each<step, line [[#@LINE+1]]>
   each<<<1, 64>>>([=] __host__ __device__(int I) { Data[I] = I; });
-  // CHECK-DAG: each<step, line [[#@LINE+2]]>
+  // CHECK-DAG: each<step, line [[#@LINE+1+LATER]]>
   each<<<1, 64>>>([=] __device__(int I) {
     const int Square = square(Data[I]);
     Data[I] += Square;
