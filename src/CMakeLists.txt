@@ -115,8 +115,8 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile
-  SOURCES Checks.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp RehearsalRun.cpp Rehearse.cpp Rehearsed.cpp Search.cpp
-          TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
+  SOURCES Checks.cpp Choose.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp Refine.cpp RehearsalRun.cpp Rehearse.cpp
+          Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 
 # Lets the sources of a part #embed files that are built here.
@@ -142,7 +142,8 @@ add_part(passes USES ptx
           use/DivergentBranches.cpp use/StaleProfile.cpp
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
           variants/CopyKernel.cpp variants/Distances.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp
-          variants/HardwareMeaning.cpp variants/Inline.cpp variants/Lockstep.cpp variants/MergeBlocks.cpp variants/Pins.cpp
+          variants/HardwareMeaning.cpp variants/Inline.cpp variants/ListFields.cpp variants/Lockstep.cpp
+          variants/Memory.cpp variants/MemoryFields.cpp variants/MergeBlocks.cpp variants/Pins.cpp variants/Steering.cpp
           variants/Partings.cpp variants/RepeatedCopies.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
           variants/SideEffects.cpp variants/Twins.cpp variants/Weighted.cpp variants/WideIndices.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
@@ -193,8 +194,8 @@ add_custom_command(
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
 add_library(warpheat-rehearser STATIC
-  tune/timer/Compare.cpp tune/timer/Gate.cpp tune/timer/Plan.cpp tune/timer/Rehearser.cpp
-  tune/timer/Replays.cpp tune/timer/Stage.cpp tune/timer/Totals.cpp)
+  tune/timer/Compare.cpp tune/timer/Gate.cpp tune/timer/Pieces.cpp tune/timer/Plan.cpp tune/timer/Rehearser.cpp
+  tune/timer/Replays.cpp tune/timer/Settings.cpp tune/timer/Stage.cpp tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
 target_link_options(warpheat-rehearser INTERFACE
   "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:-static-libstdc++;LINKER:--exclude-libs,ALL>")

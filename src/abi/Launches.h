@@ -111,6 +111,8 @@ struct Buffer {
   bool Forward;
   uint16_t NumDistances = 0;
   Distance Distances[MaxDistances] = {};
+  /// The variant reads that far, even where the generic kernel would not.
+  uint32_t LeastBytes = 0;
 };
 
 /// Each of the blocks in one has its dynamic shared memory at a multiple of

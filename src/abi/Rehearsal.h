@@ -31,6 +31,9 @@ struct Rehearsal {
   /// Writes the variant's own memory as its launch would, so that this is not
   /// taken for a result. It comes before memory is saved, and may be null.
   void (*Ready)(const Rehearsal &Self, const Variant &Tried) = nullptr;
+  /// These return zero where that is not known, and may be null.
+  uint64_t (*FindVariable)(const Kernel &Of, const char *Symbol) = nullptr;
+  int (*CountRegisters)(const Kernel &Of, const Variant &Tried) = nullptr;
 };
 
 /// Returns true if the generic kernel has run and could not be undone. That

@@ -30,6 +30,7 @@ public:
   llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
                                                const Profile &Contents,
                                                VariantSet Which) override;
+  bool compilesVariantsIn() const override { return true; }
   llvm::Error run(llvm::StringRef Build, Environment Variables) override;
   void limitTime(unsigned Seconds) override {
     Runs.Commands.limitTime(Seconds);

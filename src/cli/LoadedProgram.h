@@ -31,6 +31,7 @@ public:
   llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
                                                const Profile &Contents,
                                                VariantSet Which) override;
+  bool compilesVariantsIn() const override { return false; }
   llvm::Error run(llvm::StringRef Build, Environment Variables) override;
   void limitTime(unsigned Seconds) override { Commands.limitTime(Seconds); }
 

@@ -58,12 +58,9 @@ BuiltKernels listFields(const ptx::Module &Ptx,
         Lifter.lift(*Kernels[Index], Context);
     if (!Lifted)
       return Lifted.takeError();
-    const BuiltKernel Found = warpheat::listFields(**Lifted, nvptxTarget())
-                                  .at(Kernels[Index]->Name.str());
-    Record.Fields = Found.Fields;
-    Record.Effects = Found.Effects;
-    Record.Pointers = Found.Pointers;
-    Record.Outputs = Found.Outputs;
+    Record = warpheat::listFields(**Lifted, nvptxTarget())
+                 .at(Kernels[Index]->Name.str());
+    Record.Grafted = true;
     return Error::success();
   });
   BuiltKernels Listed;

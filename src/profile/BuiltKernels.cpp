@@ -1,5 +1,6 @@
 #include "profile/BuiltKernels.h"
 
+#include "profile/NvccNames.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 #include "support/RegionName.h"
@@ -12,6 +13,16 @@
 using namespace llvm;
 
 namespace warpheat {
+
+std::string MemoryField::source() const {
+  return Variable.empty()
+             ? StringRef(abi::FieldName(Pointer).Text).split(':').first.str()
+             : stableName(Variable);
+}
+
+std::string MemoryField::name() const {
+  return formatv("{0}@{1}:i{2}", source(), Offset, 8 * Size);
+}
 
 std::string describe(StringRef FieldName, const Range &Values) {
   auto Show = [&](int64_t Bits) -> std::string {
@@ -51,6 +62,12 @@ std::string describe(const Guard &Assumed) {
     Parts.push_back(Groups.size() == 1
                         ? "1 buffer apart from variables"
                         : std::to_string(Groups.size()) + " buffers apart");
+  std::map<StringRef, size_t> BySource;
+  for (const StringRef Name : Assumed.OnDevice)
+    ++BySource[Name.split('@').first];
+  for (const auto &[Source, Count] : BySource)
+    Parts.push_back(
+        formatv("{0} in {1}", counted(Count, "setting"), readableName(Source)));
   return Parts.empty() ? "one thread" : join(Parts, ", ");
 }
 
@@ -66,6 +83,7 @@ VariantRecord::VariantRecord(const BuiltVariant &Built) {
               Added.Times, static_cast<uint16_t>(Added.BlockAxis)};
       ++Checked.NumDistances;
     }
+    Checked.LeastBytes = Held.LeastBytes;
     Buffers.push_back(Checked);
   }
   Record = {.NumConditions = static_cast<uint32_t>(Conditions.size()),

@@ -27,6 +27,28 @@ struct Field : abi::Field {
   }
 };
 
+/// A number that a kernel reads from a fixed place in a variable, or behind a
+/// pointer among its arguments.
+struct MemoryField {
+  /// The variable's symbol; empty for a pointer.
+  std::string Variable;
+  Field Pointer = {};
+  unsigned Offset = 0;
+  unsigned Size = 0;
+
+  /// Such as "Settings", "arg2" or "arg0+8".
+  std::string source() const;
+  /// Such as "Settings@24:i32", whatever the number's type.
+  std::string name() const;
+
+  void members(auto &Map) {
+    Map("variable", Variable);
+    Map("pointer", Pointer);
+    Map("offset", Offset);
+    Map("size", Size);
+  }
+};
+
 /// As abi::Condition.
 struct Condition : Range {
   Field Of = {};
@@ -61,6 +83,7 @@ struct Buffer {
   bool Written = false;
   bool Forward = false;
   std::vector<Distance> Distances;
+  unsigned LeastBytes = 0;
 
   void members(auto &Map) {
     Map("of", Of);
@@ -68,16 +91,20 @@ struct Buffer {
     Map("written", Written);
     Map("forward", Forward);
     Map.optional("distances", Distances);
+    Map.optional("least_bytes", LeastBytes);
   }
 };
 
 struct Guard {
   std::vector<Condition> Conditions;
   std::vector<Buffer> Buffers;
+  /// The memory fields that the variant checks by itself, as it starts.
+  std::vector<std::string> OnDevice;
 
   void members(auto &Map) {
     Map("conditions", Conditions);
     Map("buffers", Buffers);
+    Map.optional("on_device", OnDevice);
   }
 };
 
@@ -137,6 +164,10 @@ struct BuiltKernel {
   std::vector<Field> Pointers;
   /// Those through which it reads nothing are here instead.
   std::vector<Field> Outputs;
+  /// The names of the fields that steer it, as in FieldFacts.
+  std::vector<std::string> Steering;
+  /// Those that are worth reading before its launches.
+  std::vector<MemoryField> MemoryFields;
   /// Of its PTX, in each module that has it; see ptx/Fingerprint.h.
   std::vector<std::string> Fingerprints;
   /// As in a KernelResult.
@@ -151,6 +182,8 @@ struct BuiltKernel {
     Map("effects", Effects);
     Map.optional("pointers", Pointers);
     Map.optional("outputs", Outputs);
+    Map.optional("steering", Steering);
+    Map.optional("memory_fields", MemoryFields);
     Map.optional("fingerprints", Fingerprints);
     Map.optional("line", Line);
   }

@@ -23,6 +23,18 @@ struct Neighbours {
   }
 };
 
+/// What a variant assumes of the settings that its kernel reads from memory.
+/// Each level includes those before it.
+enum MemoryLevel : uint8_t {
+  NoMemory,
+  /// Which way the branches go that depend on them alone.
+  MemoryFlags,
+  /// Small trip counts, and divisors.
+  MemoryCounts,
+  /// Every value.
+  MemoryValues
+};
+
 struct Choices {
   /// The size of the blocks to launch in place of the program's; or zero.
   unsigned Threads = 0;
@@ -44,13 +56,16 @@ struct Choices {
   bool MayOverlap = false;
   /// The most for each thread; or zero.
   unsigned Registers = 0;
+  /// A MemoryLevel.
+  unsigned Memory = NoMemory;
 
+  bool operator==(const Choices &) const = default;
   bool needsCounts() const { return Weights || PromoteCalls; }
   /// An OpenMP region's launch is libomptarget's, and its callees and registers
   /// are settled by the link.
   bool suitsRegions() const {
     return Threads == 0 && Blocks == 1 && Registers == 0 && !Inline &&
-           !Flatten && !PromoteCalls && !MayOverlap;
+           !Flatten && !PromoteCalls && !MayOverlap && Memory == NoMemory;
   }
 };
 
@@ -79,6 +94,8 @@ struct Candidate : Choices {
       return "blocks is not from 1 to 16, or is given with threads";
     if (Registers != 0 && (Registers < 24 || Registers > 255))
       return "registers is not from 24 to 255";
+    if (Memory > MemoryValues)
+      return "memory is above 3";
     return "";
   }
   void members(auto &Map) {
@@ -97,6 +114,7 @@ struct Candidate : Choices {
     Map.optional("promote_calls", PromoteCalls);
     Map.optional("may_overlap", MayOverlap);
     Map.optional("registers", Registers);
+    Map.optional("memory", Memory);
     Map.optional("chosen", Chosen);
     Map.optional("grafted", Grafted);
     Map.optional("twin", Twin);
@@ -105,6 +123,14 @@ struct Candidate : Choices {
 
 inline llvm::StringRef tierOf(llvm::StringRef CandidateName) {
   return CandidateName.split('+').first;
+}
+
+/// Returns null if there is none with that name.
+inline const Candidate *findCandidate(llvm::ArrayRef<Candidate> All,
+                                      llvm::StringRef Name) {
+  const Candidate *Found = llvm::find_if(
+      All, [&](const Candidate &Next) { return Next.Name == Name; });
+  return Found == All.end() ? nullptr : Found;
 }
 
 /// By kernel.

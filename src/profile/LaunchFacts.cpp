@@ -31,6 +31,7 @@ void LaunchClass::join(const LaunchClass &Other) {
     Own.Max = std::max(Own.Max, Added.Max);
     Own.Multiple = std::min(Own.Multiple, Added.Multiple);
     Own.Loose |= Added.Loose;
+    Own.Steers |= Added.Steers;
     unite(Own.Shares, Added.Shares);
     unite(Own.Follows, Added.Follows);
   }

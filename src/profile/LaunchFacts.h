@@ -20,6 +20,8 @@ inline bool isBlockField(llvm::StringRef Name) {
 inline bool isShapeField(llvm::StringRef Name) {
   return isBlockField(Name) || Name.starts_with("grid.");
 }
+/// True for a number that the kernel reads from memory; see MemoryField.
+inline bool isMemoryField(llvm::StringRef Name) { return Name.contains('@'); }
 inline bool isPointerField(llvm::StringRef Name) {
   return Name.ends_with(":ptr");
 }
@@ -56,12 +58,15 @@ struct FieldFacts : Range {
   /// where this one starts. Sorted.
   std::vector<std::string> Shares;
   std::vector<std::string> Follows;
+  /// It decides a branch, bounds a loop, or is a divisor.
+  bool Steers = false;
 
   void members(auto &Map) {
     Range::members(Map);
     Map.optional("loose", Loose);
     Map.optional("shares", Shares);
     Map.optional("follows", Follows);
+    Map.optional("steers", Steers);
   }
 };
 

@@ -3,16 +3,17 @@
 // The tiers "size1" and on assume every value that stayed the same in one kind
 // of launch. The general tier assumes only what is likely to hold at any
 // problem size: the block, that sizes are neither negative nor huge, and where
-// pointers lie. Two tiers lie between: "settings" adds the values that do not
-// look like sizes, and "multiples" that sizes divide by 4. No choice wins
-// everywhere, so each that suits the launch is offered, and the clock decides.
+// pointers lie. Three tiers lie between: "multiples" adds that sizes divide by
+// 4, "settings" the values that do not look like sizes, and "flags" only those
+// of them that steer the kernel. No choice wins everywhere, so each that suits
+// the launch is offered, and the clock decides.
 
 #include "profile/Propose.h"
 
-#include "llvm/ADT/StringSwitch.h"
-
 #include "support/RegionName.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -40,7 +41,11 @@ static constexpr uint64_t ShortNs = 10000;
 static constexpr unsigned WarpThreads = 32;
 
 static constexpr StringLiteral MultiplesTier = "multiples";
+static constexpr StringLiteral FlagsTier = "flags";
 static constexpr StringLiteral SettingsTier = "settings";
+
+static constexpr unsigned MaxGroups = 4;
+static constexpr StringLiteral LeftOpenPrefix = "+fewer-facts-";
 
 namespace {
 
@@ -81,6 +86,9 @@ static constexpr Offer Offers[] = {
     {{.Threads = 128, .Work = 4, .Weights = true}, Suits::ManyThreads},
     {{.Registers = 128}},
     {{.Registers = 32}, Suits::ManyThreads},
+    {{.Memory = MemoryFlags}},
+    {{.Memory = MemoryCounts}},
+    {{.Memory = MemoryValues}},
 };
 
 /// Launches that were not timed are offered everything.
@@ -190,11 +198,15 @@ static Range widthsFor(const Choices &Chosen, const Range &Seen,
 static Candidate assume(const LaunchClass &Class, Tier Level, bool IsRegion) {
   Candidate Made;
   for (const auto &[Name, Seen] : Class.Fields) {
+    if (isMemoryField(Name))
+      continue;
     const bool IsInteger = StringRef(Name).contains(":i");
     const bool IsStable = !IsInteger || IsRegion ||
                           (Seen.Min > -StableLimit && Seen.Max < StableLimit);
-    const bool IsFixed = Level == Tier::Exact ||
-                         (Level == Tier::Settings && isSetting(Name, Class));
+    const bool IsFixed =
+        Level == Tier::Exact ||
+        ((Level == Tier::Settings || (Level == Tier::Flags && Seen.Steers)) &&
+         isSetting(Name, Class));
     if (isPointerField(Name))
       assumePointer(Made, Name, Seen);
     else if (Seen.isExact() && (isBlockField(Name) || (IsFixed && IsStable)))
@@ -217,6 +229,9 @@ static Candidate choose(Candidate Made, const Choices &Chosen,
       Width != Class.Fields.end() && Width->second.Max < Limit)
     Made.Values.try_emplace(Width->first,
                             widthsFor(Chosen, Width->second, Limit));
+  for (const auto &[Name, Seen] : Class.Fields)
+    if (isMemoryField(Name) && Chosen.Memory != NoMemory)
+      Made.Values[Name] = {Seen.Min, Seen.Max};
   return Made;
 }
 
@@ -235,40 +250,100 @@ static std::string nameOf(std::string Name, const Choices &Chosen) {
   Name += Chosen.MayOverlap ? "+may-overlap" : "";
   if (Chosen.Registers != 0)
     Name += formatv("+{0}-registers", Chosen.Registers);
-  return Name;
+  constexpr const char *MemoryNames[] = {"", "+memory-flags", "+memory-counts",
+                                         "+memory-values"};
+  return Name + MemoryNames[Chosen.Memory];
 }
 
-static std::vector<Candidate> proposeFor(ArrayRef<LaunchClass> Classes,
-                                         double ProgramNs, bool IsRegion) {
-  const std::vector<LaunchClass> Sizes = findSizes(Classes, ProgramNs);
+Proposer::Proposer(ArrayRef<LaunchClass> Classes, double ProgramNs,
+                   bool IsRegion)
+    : IsRegion(IsRegion) {
+  if (ProgramNs > 0)
+    Share = weight(Classes, /*Timed=*/true) / ProgramNs;
+  for (LaunchClass &Size : findSizes(Classes, ProgramNs))
+    Tiers.push_back({formatv("size{0}", Tiers.size() + 1), std::move(Size)});
   const LaunchClass Common =
       group(Classes, ProgramNs > 0, isBlockField).front();
-  const Candidate General = assume(Common, Tier::General, IsRegion);
+  std::vector<std::map<std::string, Range>> Known;
+  for (const StringRef Name :
+       {GeneralTier, SettingsTier, FlagsTier, MultiplesTier})
+    if (auto Values = assume(Common, kindOfTier(Name), IsRegion).Values;
+        !is_contained(Known, Values)) {
+      Known.push_back(std::move(Values));
+      Tiers.push_back({Name.str(), Common});
+    }
+}
+
+const Proposer::Basis &Proposer::basisOf(StringRef TierName) const {
+  return *find_if(Tiers,
+                  [&](const Basis &Next) { return Next.Name == TierName; });
+}
+
+/// Returns the arguments whose exact values \p Made assumes.
+static std::vector<std::string> exactArguments(const Candidate &Made) {
+  std::vector<std::string> Names;
+  for (const auto &[Name, Values] : Made.Values)
+    if (Values.isExact() && !isShapeField(Name) && !isPointerField(Name))
+      Names.push_back(Name);
+  return Names;
+}
+
+unsigned Proposer::numGroups(StringRef TierName) const {
+  return std::min<unsigned>(
+      exactArguments(
+          assume(basisOf(TierName).Class, kindOfTier(TierName), IsRegion))
+          .size(),
+      MaxGroups);
+}
+
+std::optional<Candidate> Proposer::make(StringRef TierName,
+                                        const Choices &Chosen,
+                                        unsigned LeftOpen) const {
+  const LaunchClass &Class = basisOf(TierName).Class;
+  const bool KeepsShape = Chosen.Work == 1 && Chosen.Threads != 0 &&
+                          Chosen.Threads == threadsPerBlock(Class);
+  if (KeepsShape || (IsRegion && !Chosen.suitsRegions()) ||
+      (Chosen.Memory != NoMemory &&
+       none_of(make_first_range(Class.Fields), isMemoryField)))
+    return std::nullopt;
+
+  Candidate Made = assume(Class, kindOfTier(TierName), IsRegion);
+  const Candidate General = assume(Class, Tier::General, IsRegion);
+  const std::vector<std::string> Exact = exactArguments(Made);
+  const size_t NumGroups = std::min<size_t>(Exact.size(), MaxGroups);
+  for (const auto &[Index, Name] : enumerate(Exact))
+    if ((LeftOpen >> (Index * NumGroups / Exact.size())) & 1) {
+      Made.Values.erase(Name);
+      if (const auto Wider = General.Values.find(Name);
+          Wider != General.Values.end())
+        Made.Values.insert(*Wider);
+    }
+  Made = choose(std::move(Made), Chosen, Class);
+  if (!Made.fault().empty())
+    return std::nullopt;
+  Made.Name = nameOf(TierName.str(), Chosen);
+  if (LeftOpen != 0)
+    Made.Name += formatv("{0}{1}", LeftOpenPrefix, LeftOpen);
+  return Made;
+}
+
+unsigned groupsLeftOpen(StringRef CandidateName) {
+  unsigned Groups = 0;
+  to_integer(CandidateName.split(LeftOpenPrefix).second, Groups);
+  return Groups;
+}
+
+std::vector<Candidate> Proposer::offers() const {
   std::vector<Candidate> Proposed;
-  for (const Offer &Next : Offers) {
-    const Choices &Chosen = Next.Chosen;
-    if (IsRegion && !Chosen.suitsRegions())
-      continue;
-    auto Add = [&](const Twine &Name, const LaunchClass &Class, Tier Level) {
-      const Candidate Assumed = assume(Class, Level, IsRegion);
-      const bool AddsNothing =
-          (Level == Tier::Settings || Level == Tier::Multiples) &&
-          Assumed.Values == General.Values;
-      const bool KeepsShape = Chosen.Work == 1 && Chosen.Threads != 0 &&
-                              Chosen.Threads == threadsPerBlock(Class);
-      if (AddsNothing || KeepsShape || !suits(Next.Launches, Class))
-        return;
-      Proposed.push_back(choose(Assumed, Chosen, Class));
-      Proposed.back().Name = nameOf(Name.str(), Chosen);
-    };
-    for (const auto [Index, Size] : enumerate(Sizes))
-      Add("size" + Twine(Index + 1), Size, Tier::Exact);
-    Add(GeneralTier, Common, Tier::General);
-    Add(SettingsTier, Common, Tier::Settings);
+  for (const auto &[Chosen, Launches] : Offers) {
     // Multiples are for wide loads.
-    if (&Next == Offers || Chosen.Adjacent ||
-        (Chosen.Deep && !Chosen.Flatten && Chosen.Threads == 0))
-      Add(MultiplesTier, Common, Tier::Multiples);
+    const bool LoadsWide =
+        Chosen == Choices() || Chosen.Adjacent ||
+        (Chosen.Deep && !Chosen.Flatten && Chosen.Threads == 0);
+    for (const auto &[Name, Class] : Tiers)
+      if (suits(Launches, Class) && (LoadsWide || Name != MultiplesTier))
+        if (std::optional<Candidate> Made = make(Name, Chosen))
+          Proposed.push_back(std::move(*Made));
   }
   return Proposed;
 }
@@ -277,11 +352,12 @@ Tier kindOfTier(StringRef CandidateName) {
   return StringSwitch<Tier>(tierOf(CandidateName))
       .Case(GeneralTier, Tier::General)
       .Case(MultiplesTier, Tier::Multiples)
+      .Case(FlagsTier, Tier::Flags)
       .Case(SettingsTier, Tier::Settings)
       .Default(Tier::Exact);
 }
 
-Candidates propose(const LaunchFacts &Facts) {
+std::map<std::string, Proposer> proposersFor(const LaunchFacts &Facts) {
   double Time = 0;
   for (const auto &Classes : make_second_range(Facts))
     Time += weight(Classes, /*Timed=*/true);
@@ -293,9 +369,16 @@ Candidates propose(const LaunchFacts &Facts) {
         Weight > 0 && Weight >= MinKernelShare * Time)
       Hot.emplace_back(-Weight, Kernel);
   sort(Hot);
-  Candidates Proposed;
+  std::map<std::string, Proposer> Proposers;
   for (const auto &[Weight, Kernel] : ArrayRef(Hot).take_front(MaxKernels))
-    Proposed[Kernel] = proposeFor(Facts.at(Kernel), Time, isRegion(Kernel));
+    Proposers.try_emplace(Kernel, Facts.at(Kernel), Time, isRegion(Kernel));
+  return Proposers;
+}
+
+Candidates propose(const LaunchFacts &Facts) {
+  Candidates Proposed;
+  for (const auto &[Kernel, Maker] : proposersFor(Facts))
+    Proposed[Kernel] = Maker.offers();
   return Proposed;
 }
 

@@ -123,8 +123,11 @@ static void printWholeRun(raw_ostream &Out, const Tuning &Tuned,
                  static_cast<double>(KernelNs) /
                      static_cast<double>(Tuned.RunBeforeNs));
   if (Tuned.changesBuild())
-    Out << formatv(", and now takes {0} ({1})", formatTime(Tuned.RunAfterNs),
-                   formatSpeedup(Tuned.RunBeforeNs, Tuned.RunAfterNs));
+    Out << formatv(", and now takes {0} ({1}{2})", formatTime(Tuned.RunAfterNs),
+                   formatSpeedup(Tuned.RunBeforeNs, Tuned.RunAfterNs),
+                   Tuned.RunAfterNs > Tuned.RunBeforeNs
+                       ? ", which is within the noise between runs"
+                       : "");
   Out << ".\n";
 }
 
@@ -204,7 +207,7 @@ static std::string describePointer(StringRef Name, const FieldFacts &Seen) {
 static std::string describeArguments(const LaunchClass &Class) {
   std::vector<std::pair<StringRef, std::string>> Parts;
   for (const auto &[Name, Seen] : Class.Fields)
-    if (!isShapeField(Name))
+    if (!isShapeField(Name) && !isMemoryField(Name))
       Parts.emplace_back(Name, isPointerField(Name)
                                    ? describePointer(Name, Seen)
                                    : describe(Name, Seen));

@@ -22,9 +22,12 @@ inline abi::RehearseFunction *findRehearser(const char *Path,
 
 /// Hands a launch to \p Timer, with the functions of an abi::Rehearsal.
 template <typename Guard, typename Starter>
-bool rehearse(abi::RehearseFunction &Timer, const abi::Kernel &Of,
-              void **Arguments, void *Where, Guard Takes, Starter Start,
-              decltype(abi::Rehearsal::Ready) Ready = nullptr) {
+bool rehearse(
+    abi::RehearseFunction &Timer, const abi::Kernel &Of, void **Arguments,
+    void *Where, Guard Takes, Starter Start,
+    decltype(abi::Rehearsal::Ready) Ready = nullptr,
+    decltype(abi::Rehearsal::FindVariable) FindVariable = nullptr,
+    decltype(abi::Rehearsal::CountRegisters) CountRegisters = nullptr) {
   struct Handed : abi::Rehearsal {
     Guard &Accepts;
     Starter &Launches;
@@ -37,7 +40,7 @@ bool rehearse(abi::RehearseFunction &Timer, const abi::Kernel &Of,
               [](const abi::Rehearsal &Self, const abi::Variant *Tried) {
                 return static_cast<const Handed &>(Self).Launches(Tried);
               },
-              Ready},
+              Ready, FindVariable, CountRegisters},
              Takes,
              Start});
 }

@@ -23,6 +23,8 @@ void Checks::noteVariants(const RehearsalRun &Run) {
     for (const std::string &Name : Names)
       Known[Kernel][Name].Crashed = true;
   Skipped.insert(Run.Skipped.begin(), Run.Skipped.end());
+  for (const std::string &Kernel : make_first_range(Run.Times))
+    Offered.insert(Kernel);
 }
 
 void Checks::noteTwins(const Selection &Tried, const RehearsalRun &Run) {
@@ -89,6 +91,8 @@ std::optional<Verdict> Checks::objection(const std::string &Kernel,
     Cause = "the generic kernel's own results vary";
   else if (Cause.empty() && Skipped.contains(Kernel))
     Cause = Skipped.at(Kernel);
+  else if (Cause.empty() && !Offered.contains(Kernel))
+    Cause = "no rehearsal can stop before its launches";
   else if (Cause.empty())
     return Verdict{.Outcome = Verdict::Untimed,
                    .Reason = "no rehearsed launch passed its guard"};

@@ -50,6 +50,8 @@ private:
   /// By kernel and candidate.
   std::map<std::string, std::map<std::string, Evidence>> Known;
   std::map<std::string, std::string> Skipped;
+  /// The kernels of which a rehearsal was offered a launch.
+  std::set<std::string> Offered;
 };
 
 } // namespace warpheat

@@ -58,12 +58,13 @@ Error Experiment::repairResults() {
   return LastRunWentWrong ? runWithTimers(PlainBuild, {}) : Error::success();
 }
 
-Expected<Race> Experiment::raceWithProfile(StringRef Name) {
+Expected<Race> Experiment::raceWithProfile(StringRef Name, double FirstGap) {
   if (Error Failure = makeWithProfile(Name).takeError())
     return Failure;
   // Earlier runs were made under other conditions, the first with cold caches.
   RunTimes.clear();
-  return race([&] { return time(PlainBuild); }, {[&] { return time(Name); }});
+  return race([&] { return time(PlainBuild); }, {[&] { return time(Name); }},
+              FirstGap);
 }
 
 /// Starting CUDA and reading files vary by more than most kernels take. So the

@@ -56,7 +56,8 @@ public:
   /// so that the program's files end with the right results.
   llvm::Error repairResults();
   /// Makes that build, and races it against the plain one.
-  llvm::Expected<Race> raceWithProfile(llvm::StringRef Name);
+  llvm::Expected<Race> raceWithProfile(llvm::StringRef Name,
+                                       double FirstGap = ClearGap);
   /// After a race: returns the whole command's speedup with that build if the
   /// command is clearly slower with it, and else 1. That may take more runs.
   llvm::Expected<double> findSlowdown(llvm::StringRef Name);

@@ -44,16 +44,16 @@ Environment timerVariables(const ScratchFolder &Folder) {
 }
 
 Error readLines(const ScratchFolder &Folder, StringRef Suffix,
-                function_ref<bool(StringRef)> Take) {
+                function_ref<bool(StringRef, unsigned)> Take) {
   Expected<std::vector<std::string>> Files = findFiles(Folder.path(), Suffix);
   if (!Files)
     return Files.takeError();
-  for (const std::string &Path : *Files) {
+  for (const auto &[Process, Path] : enumerate(*Files)) {
     Expected<std::string> Text = readFile(Path);
     if (!Text)
       return Text.takeError();
     for (StringRef Rest = *Text; !Rest.empty(); Rest = Rest.split('\n').second)
-      if (!Rest.contains('\n') || !Take(Rest.split('\n').first))
+      if (!Rest.contains('\n') || !Take(Rest.split('\n').first, Process))
         return failure("{0} was cut short; free some space in TMPDIR", Path);
   }
   return Error::success();
@@ -86,9 +86,10 @@ Expected<KernelTimes> timeKernels(RunWith Run) {
   if (Error Failure = Run(timerVariables(*Folder)))
     return Failure;
   KernelTimes Times;
-  if (Error Failure = readLines(*Folder, TimesSuffix, [&](StringRef Line) {
-        return addTimes(to_vector(split(Line, ' ')), Times);
-      }))
+  if (Error Failure = readLines(
+          *Folder, TimesSuffix, [&](StringRef Line, unsigned /*Process*/) {
+            return addTimes(to_vector(split(Line, ' ')), Times);
+          }))
     return Failure;
   if (Times.empty())
     return failure("the run timed no kernel; check that it launches one, and "

@@ -41,8 +41,9 @@ llvm::Expected<KernelTimes> timeKernels(RunWith Run);
 Environment timerVariables(const ScratchFolder &Folder);
 /// Passes each line that a process wrote to a file with \p Suffix there. \p
 /// Take returns false if it makes no sense.
-llvm::Error readLines(const ScratchFolder &Folder, llvm::StringRef Suffix,
-                      llvm::function_ref<bool(llvm::StringRef)> Take);
+llvm::Error readLines(
+    const ScratchFolder &Folder, llvm::StringRef Suffix,
+    llvm::function_ref<bool(llvm::StringRef Line, unsigned Process)> Take);
 
 } // namespace warpheat
 

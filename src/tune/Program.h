@@ -23,6 +23,8 @@ public:
   virtual llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
                                                        const Profile &Contents,
                                                        VariantSet Which) = 0;
+  /// False if variants stay apart from each other and from the program's code.
+  virtual bool compilesVariantsIn() const = 0;
   /// Runs the user's commands with that build.
   virtual llvm::Error run(llvm::StringRef Build, Environment Variables) = 0;
   /// From now on a command that takes longer is stopped, and fails.

@@ -37,6 +37,12 @@ static std::string printPlan(const RehearsalOrder &Order) {
   for (const auto &[Name, Kernel] : Order.Kernels) {
     Plan << "kernel " << Name << '\n';
     printKernel(Plan, Kernel);
+    if (Order.ReadsSettings)
+      for (const MemoryField &Next : Kernel.MemoryFields)
+        Plan << formatv("setting {0} {1} {2} {3} {4} {5}\n", Next.name(),
+                        Next.Variable.empty() ? NoVariable : Next.Variable,
+                        Next.Pointer.Argument, Next.Pointer.Offset, Next.Offset,
+                        Next.Size);
     if (Order.LeftOut.contains(Name))
       for (const std::string &Variant : Order.LeftOut.at(Name))
         Plan << "leave-out " << Variant << '\n';
@@ -47,16 +53,30 @@ static std::string printPlan(const RehearsalOrder &Order) {
   return Text;
 }
 
-static bool addTimes(StringRef Line, Rehearsals &All) {
+static bool addTimes(StringRef Line, unsigned Process, Timings &All) {
   const SmallVector<StringRef> Words(split(Line, ' '));
   if (Words.size() < 3 || Words.size() % 2 == 0)
     return false;
-  RehearsedLaunches &Kind = All[Words[1].str()].emplace_back();
+  LaunchKind &Kind = All[Words[1].str()].emplace_back();
+  Kind.Process = Process;
   bool Whole = to_integer(Words[0], Kind.Launches, 10) &&
                to_integer(Words[2], Kind.GenericNs, 10);
   for (size_t I = 3; I < Words.size(); I += 2)
     Whole &= to_integer(Words[I + 1], Kind.ByVariant[Words[I].str()], 10);
   return Whole;
+}
+
+static bool addSetting(StringRef Text, std::map<std::string, FieldFacts> &All) {
+  const auto [Name, Digits] = Text.rsplit(' ');
+  int64_t Value = 0;
+  if (!to_integer(Digits, Value, 10))
+    return false;
+  Range &Seen =
+      All.try_emplace(Name.str(), FieldFacts{{Value, Value}, {}, {}, {}})
+          .first->second;
+  Seen.Min = std::min(Seen.Min, Value);
+  Seen.Max = std::max(Seen.Max, Value);
+  return true;
 }
 
 static bool addComparison(StringRef Line, const RehearsalOrder &Order,
@@ -66,6 +86,11 @@ static bool addComparison(StringRef Line, const RehearsalOrder &Order,
   if (Words.size() != 4 || !to_integer(Words[2], Launch, 10))
     return false;
   const auto &[Word, Kernel, Rest] = std::tie(Words[0], Words[1], Words[3]);
+  if (Word == SettingWord)
+    return addSetting(Rest, Found.Settings[Kernel]);
+  if (const auto [Variant, Count] = StringRef(Rest).rsplit(' ');
+      Word == RegistersWord)
+    return to_integer(Count, Found.Registers[Kernel][Variant.str()], 10);
   if (Word == SkippedWord) {
     Found.Skipped.emplace(Kernel, Rest);
     if (Order.Doubtful.contains(Kernel) &&
@@ -105,12 +130,13 @@ Expected<RehearsalRun> rehearseKernels(RunWith Run,
   RehearsalRun Found = {.Failure = toString(Run(Variables))};
   if (Error Failure =
           joinErrors(readLines(*Folder, RehearsedSuffix,
-                               [&](StringRef Line) {
-                                 return addTimes(Line, Found.Times);
+                               [&](StringRef Line, unsigned Process) {
+                                 return addTimes(Line, Process, Found.Times);
                                }),
-                     readLines(*Folder, ComparedSuffix, [&](StringRef Line) {
-                       return addComparison(Line, Order, Found);
-                     })))
+                     readLines(*Folder, ComparedSuffix,
+                               [&](StringRef Line, unsigned /*Process*/) {
+                                 return addComparison(Line, Order, Found);
+                               })))
     return Failure;
   std::erase_if(Found.Crashed,
                 [](const auto &Kernel) { return Kernel.second.empty(); });

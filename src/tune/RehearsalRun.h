@@ -1,27 +1,22 @@
 #ifndef WARPHEAT_TUNE_REHEARSALRUN_H
 #define WARPHEAT_TUNE_REHEARSALRUN_H
 
-#include "tune/Search.h"
+#include "profile/BuiltKernels.h"
+#include "tune/KernelTimes.h"
 #include "tune/TimerProtocol.h"
+#include "tune/Timings.h"
 
 #include <set>
 
 namespace warpheat {
 
-/// Launches of one kernel that the same variants may take, and what each of
-/// those would need for them all.
-struct RehearsedLaunches {
-  uint64_t Launches = 0;
-  /// Zero if they were not timed.
-  uint64_t GenericNs = 0;
-  std::map<std::string, uint64_t> ByVariant;
-};
-
-/// By kernel.
-using Rehearsals = std::map<std::string, std::vector<RehearsedLaunches>>;
-
 /// By kernel: some of its launches, counted from 1 in each process.
 using LaunchNumbers = std::map<std::string, std::set<uint64_t>>;
+
+/// By kernel, and then by field.
+using SettingFacts = std::map<std::string, std::map<std::string, FieldFacts>>;
+/// By kernel, and then by variant.
+using RegisterCounts = std::map<std::string, std::map<std::string, unsigned>>;
 
 /// Becomes the timers' Plan, whose members have the same meanings.
 struct RehearsalOrder {
@@ -32,11 +27,14 @@ struct RehearsalOrder {
   double Backlog;
   Selection LeftOut;
   LaunchNumbers Doubtful;
+  bool ReadsSettings;
 };
 
 /// What a run with rehearsals found, in all of its processes.
 struct RehearsalRun {
-  Rehearsals Times;
+  Timings Times;
+  SettingFacts Settings;
+  RegisterCounts Registers;
   /// By kernel and variant: the worst result of any launch.
   std::map<std::string, std::map<std::string, Likeness>> Compared;
   /// The launches on which any result differed or varied.

@@ -37,7 +37,8 @@ Seconds Rehearsing::longestBacklog() const {
 }
 
 Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
-                                       Seconds Allowed, Selection LeftOut) {
+                                       Seconds Allowed, Selection LeftOut,
+                                       LaunchNumbers Repeated) {
   size_t MostCandidates = 0;
   for (const auto &Candidates : make_second_range(Names))
     MostCandidates = std::max(MostCandidates, Candidates.size());
@@ -54,7 +55,8 @@ Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
         return Lab.runWithTimers(Build, std::move(Variables));
       },
       {Kernels, std::min(Usual, Allowed).count(), Allowed.count(),
-       longestBacklog().count(), std::move(LeftOut), Doubtful});
+       longestBacklog().count(), std::move(LeftOut), std::move(Repeated),
+       /*ReadsSettings=*/!HasRehearsed});
   Lab.limitTime({});
   if (Ran && Ran->Crashed.empty() && !Ran->Failure.empty())
     say("      the rehearsal failed: {0}",
@@ -62,17 +64,22 @@ Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
   return Ran;
 }
 
-Expected<Rehearsals> Rehearsing::tryVariants(StringRef Build,
-                                             const Selection &Names,
-                                             Seconds Allowed) {
-  Selection LeftOut;
+Expected<Timings> Rehearsing::tryVariants(StringRef Build,
+                                          const Selection &Names,
+                                          Selection LeftOut, Seconds Allowed) {
+  std::map<std::string, size_t> NumCrashes;
   for (unsigned Attempt = 1;; ++Attempt) {
-    Expected<RehearsalRun> Ran = run(Build, Names, Allowed, LeftOut);
+    Expected<RehearsalRun> Ran = run(Build, Names, Allowed, LeftOut, {});
     if (!Ran)
       return Ran.takeError();
     if (Ran->Crashed.empty() && Ran->Failure.empty()) {
       Results.noteVariants(*Ran);
-      Doubtful = Ran->Doubtful;
+      for (auto &[Kernel, Launches] : Ran->Doubtful)
+        Doubtful[Kernel].merge(Launches);
+      for (auto &[Kernel, Counts] : Ran->Registers)
+        Registers[Kernel].merge(Counts);
+      Settings.merge(Ran->Settings);
+      HasRehearsed = true;
       return std::move(Ran->Times);
     }
     // A run that ended early may not have reached a launch that differs.
@@ -82,15 +89,16 @@ Expected<Rehearsals> Rehearsing::tryVariants(StringRef Build,
       say("      {0} of {1} crashed or hung", Crashed.front(),
           readableName(Kernel));
       append_range(LeftOut[Kernel], Crashed);
+      NumCrashes[Kernel] += Crashed.size();
     }
     for (const auto &[Kernel, All] : Names)
-      if (GivesUp || LeftOut[Kernel].size() >= MaxCrashesPerKernel) {
-        LeftOut[Kernel] = All;
+      if (GivesUp || NumCrashes[Kernel] >= MaxCrashesPerKernel) {
+        append_range(LeftOut[Kernel], All);
         Ran->Skipped[Kernel] = "its rehearsals failed";
       }
     Results.noteVariants(*Ran);
     if (GivesUp)
-      return Rehearsals();
+      return Timings();
   }
 }
 
@@ -99,8 +107,8 @@ Error Rehearsing::tryTwins(const Selection &Names) {
   if (Error Failure =
           Lab.makeWithProfile(TwinsBuild, VariantSet::Twins).takeError())
     say("{0}", toString(std::move(Failure)));
-  else if (Error Failure =
-               run(TwinsBuild, Names, Seconds::max(), {}).moveInto(Ran))
+  else if (Error Failure = run(TwinsBuild, Names, Seconds::max(), {}, Doubtful)
+                               .moveInto(Ran))
     return Failure;
   Results.noteTwins(Names, Ran.Failure.empty() ? Ran : RehearsalRun());
   return Error::success();

@@ -1,251 +1,328 @@
-// Kernels are timed apart, so one run tries a candidate of every kernel, and
-// the number of runs does not grow with the number of kernels.
-//
-// The *heats* give each candidate one run. The best of many single runs is
-// partly luck, so the *final* races the best two of each tier, several times
-// over. Exact values are fragile, and must also beat the general tier.
+// The best candidates of each round are built and timed again in the next. So
+// the last round alone decides, and a winner has been measured more than once.
+// Refine.cpp says what is new in each round.
 
 #include "tune/Search.h"
 
-#include "profile/Propose.h"
+#include "support/Messages.h"
+#include "tune/Refine.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-/// What a guard takes, and each buffer in it besides; see bench/launches.
-static constexpr uint64_t DispatchNs = 150;
-static constexpr uint64_t BufferNs = 100;
-/// A copy on the GPU is a launch of its own, which is not timed with the
-/// kernel.
-static constexpr uint64_t CopyNs = 3000;
-static constexpr unsigned FinalistsPerTier = 2;
-/// Two kinds of tier, and the generic kernels.
-static constexpr uint64_t RunsInFinal =
-    uint64_t{(2 * FinalistsPerTier) + 1} * RoundsPerRace;
-static constexpr unsigned HeatsPerGenericRun = 8;
+static constexpr unsigned MaxRounds = 3;
+/// The last round is left out if the search would then take longer than this,
+/// and than that many runs.
+static constexpr Seconds UsualSearchTime{40};
+static constexpr double UsualSearchRuns = 20;
+static constexpr uint64_t RunsToConfirm = 2 * uint64_t{RoundsPerRace};
+/// For each level of facts about memory, and for each group of other facts.
+static constexpr double HandicapPerMemoryLevel = 0.02;
+static constexpr double HandicapPerGroup = 0.004;
 
-GuardCost guardCostIn(const BuiltKernels &Built) {
-  return [&Built](const std::string &Kernel, ArrayRef<std::string> Names) {
-    uint64_t Dearest = 0;
-    for (const BuiltVariant &Variant : Built.at(Kernel).Variants)
-      if (is_contained(Names, Variant.Name))
-        Dearest =
-            std::max(Dearest, (BufferNs * Variant.Assumed.Buffers.size()) +
-                                  (CopyNs * Variant.NumCopies));
-    return DispatchNs + Dearest;
-  };
+Search::Search(Experiment &Lab, const BuiltKernels &Launched,
+               const KernelTimes &Plain, Seconds Budget)
+    : Results(compareKernels(Plain, Plain)), Lab(Lab), Budget(Budget),
+      Rehearsed(Lab, Launched, Plain),
+      Trials({[this](const Selection &Tried) { return timeWith(Tried); },
+              [this] { return runsLeft(); }},
+             facts(), Proposed, Found) {}
+
+uint64_t Search::runsLeft() const {
+  const double Runs =
+      (Budget - Lab.SinceStart.elapsed() - BuildTime) / Lab.RunTime;
+  return static_cast<uint64_t>(std::clamp(Runs - RunsToConfirm, 0.0, 1e9));
 }
 
-bool repaysDispatch(const Margin &Measured, uint64_t GuardNs) {
-  return Measured.Wins && Measured.VariantLaunches != 0 &&
-         Measured.BeforeNs - Measured.AfterNs >=
-             GuardNs * Measured.VariantLaunches;
+Tuning Search::conclude(const Selection &Kept) const {
+  Tuning Tuned = {.Kernels = Results};
+  for (KernelResult &Kernel : Tuned.Kernels) {
+    if (Found.contains(Kernel.Name))
+      Kernel.Verdicts = Found.at(Kernel.Name);
+    if (!Kept.contains(Kernel.Name))
+      continue;
+    const BuiltKernel Code =
+        Built.contains(Kernel.Name) ? Built.at(Kernel.Name) : BuiltKernel();
+    Kernel.Fingerprints = Code.Fingerprints;
+    for (const std::string &Name : Kept.at(Kernel.Name)) {
+      Kernel.Variants.push_back(*findCandidate(Proposed.at(Kernel.Name), Name));
+      Kernel.Variants.back().Grafted = Code.Grafted;
+      Verdict &Fate = Kernel.Verdicts[Name];
+      Fate.Outcome = Verdict::Kept;
+      Fate.Checked = Rehearsed.Results.describe(Kernel.Name, Name);
+      for (const BuiltVariant &Variant : Code.Variants)
+        if (Variant.Name == Name && Variant.Declined.empty())
+          Fate.Reason = describe(Variant.Assumed);
+    }
+  }
+  return Tuned;
 }
 
-static bool isGeneral(StringRef Name) { return tierOf(Name) == GeneralTier; }
-
-namespace {
-
-class Searcher {
-public:
-  Searcher(const Selection &Built, const Testbed &Bed, Verdicts &Found)
-      : Built(Built), Bed(Bed), Found(Found) {}
-
-  Error runHeats();
-  Expected<Selection> runFinal();
-
-private:
-  Error runGeneric();
-  void runHeat(const Selection &Tried);
-  std::vector<std::string> ranked(const std::string &Kernel, unsigned Place,
-                                  bool WithExact) const;
-  std::vector<Selection> finalists() const;
-  std::vector<std::string> pick(const std::string &Kernel,
-                                ArrayRef<Selection> Entrants,
-                                ArrayRef<Trial> Trials);
-
-  const Selection &Built;
-  const Testbed &Bed;
-  Verdicts &Found;
-  std::vector<KernelTimes> Generic;
-  std::vector<std::pair<Selection, KernelTimes>> Heats;
-};
-
-} // namespace
-
-Error Searcher::runGeneric() {
-  return Bed.Run({}).moveInto(Generic.emplace_back());
+void Search::plan(const Selection &Kept) {
+  Tuning Planned = conclude(Kept);
+  Lab.decide(Planned);
 }
 
-void drop(const Selection &Tried, StringRef Failure, Verdicts &Found) {
+Error Search::build(const Selection &Wanted) {
+  const std::string Name =
+      NumRounds == 0 ? "candidates" : "candidates-" + utostr(NumRounds + 1);
+  const Stopwatch Watch;
+  plan(Wanted);
+  Expected<BuiltKernels> Made = Lab.makeWithProfile(Name, VariantSet::Trials);
+  if (!Made)
+    return Made.takeError();
+  BuildTime = Watch.elapsed();
+  Build = Name;
+  ++NumRounds;
+  addKernels(Built, *Made);
+
+  Running.clear();
+  for (const auto &[Kernel, Code] : *Made)
+    for (const BuiltVariant &Variant : Code.Variants)
+      if (!Variant.Declined.empty())
+        Found[Kernel][Variant.Name] = {.Outcome = Verdict::Declined,
+                                       .Reason = Variant.Declined};
+      else if (!is_contained(Running[Kernel], Variant.Name))
+        Running[Kernel].push_back(Variant.Name);
+  return Error::success();
+}
+
+Expected<KernelTimes> Search::timeWith(const Selection &Tried) {
+  // An empty value would count as none.
+  std::string Listed = ",";
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
-      Found[Kernel][Name] = {.Outcome = Verdict::Dropped,
-                             .Reason = Failure.split('\n').first.str()};
+      Listed += variantId(Kernel, Name) + ",";
+  return Lab.time(Build, {{abi::TrialVariable, Listed}});
 }
 
-/// A failure is traced to its kernel by halving.
-void Searcher::runHeat(const Selection &Tried) {
-  if (Bed.RunsLeft() == 0)
-    return;
-  Expected<KernelTimes> Times = Bed.Run(Tried);
-  if (Times) {
-    Heats.emplace_back(Tried, std::move(*Times));
-    return;
-  }
-  const std::string Failure = toString(Times.takeError());
-  if (Tried.size() == 1)
-    return drop(Tried, Failure, Found);
-  const auto Middle = std::next(Tried.begin(), std::ssize(Tried) / 2);
-  runHeat({Tried.begin(), Middle});
-  runHeat({Middle, Tried.end()});
-}
-
-Error Searcher::runHeats() {
-  for (const auto &[Kernel, Names] : Built)
-    for (const std::string &Name : Names)
-      Found[Kernel][Name] = {.Outcome = Verdict::Untimed,
-                             .Reason = "the budget ran out"};
-
-  const uint64_t Reserved = 1 + std::min(RunsInFinal, Bed.RunsLeft() / 2);
-  for (unsigned Turn = 0; Bed.RunsLeft() > Reserved; ++Turn) {
-    Selection Tried;
-    for (const auto &[Kernel, Names] : Built)
-      if (Turn < Names.size())
-        Tried[Kernel] = {Names[Turn]};
-    if (Tried.empty())
-      break;
-    if (Turn % HeatsPerGenericRun == 0)
-      if (Error Failure = runGeneric())
-        return Failure;
-    runHeat(Tried);
-  }
-  if (Generic.empty())
+Error Search::compareTwins(const Selection &Doubtful) {
+  if (Doubtful.empty())
     return Error::success();
-  if (Error Failure = runGeneric())
-    return Failure;
+  say("      comparing variants of {0} again, with nothing fused",
+      counted(Doubtful.size(), "kernel"));
+  plan(Doubtful);
+  return Rehearsed.tryTwins(Doubtful);
+}
 
-  for (const auto &[Tried, Times] : Heats) {
-    for (const auto &[Kernel, Names] : Tried) {
-      const Margin Measured = marginOf(Kernel, Generic, Times);
-      Found[Kernel][Names.front()] =
-          Measured.VariantLaunches == 0
-              ? Verdict{.Outcome = Verdict::Untimed,
-                        .Reason = "no launch passed its guard"}
-              : Measured.verdict(Verdict::Lost);
-    }
+/// There a candidate takes the generic kernel's place, so no doubt may be left.
+Error Search::timeInWholeRuns(Selection Names) {
+  if (Error Failure = compareTwins(Rehearsed.Results.needingTwins(Names)))
+    return Failure;
+  for (const std::string &Kernel : make_first_range(Names))
+    Running.erase(Kernel);
+  Rehearsed.Results.removeUnfit(Names, Found);
+  Expected<Timings> Times = Trials.time(Names);
+  if (!Times)
+    return Times.takeError();
+  for (auto &[Kernel, Kinds] : *Times) {
+    Measured[Kernel] = std::move(Kinds);
+    Running[Kernel] = Names.at(Kernel);
   }
   return Error::success();
 }
 
-/// Those that took a place, from 0, in their tiers' heats. Behind exact tiers
-/// stands the best of the general one, for the launches that they leave.
-std::vector<std::string> Searcher::ranked(const std::string &Kernel,
-                                          unsigned Place,
-                                          bool WithExact) const {
-  std::map<StringRef, std::vector<std::pair<double, std::string>>> ByTier;
-  for (const auto &[Name, Heat] : Found.at(Kernel))
-    if (Heat.AfterNs < Heat.BeforeNs && isGeneral(Name) != WithExact)
-      ByTier[tierOf(Name)].emplace_back(-Heat.speedup(), Name);
-
-  std::vector<std::string> Names;
-  bool HasPlace = false;
-  for (auto &Tier : make_second_range(ByTier)) {
-    sort(Tier);
-    HasPlace |= Place < Tier.size();
-    Names.push_back(Tier[Place < Tier.size() ? Place : 0].second);
-  }
-  if (!HasPlace)
-    return {};
-  if (WithExact)
-    append_range(Names, ranked(Kernel, 0, /*WithExact=*/false));
-  return Names;
-}
-
-/// The likeliest to win first.
-std::vector<Selection> Searcher::finalists() const {
-  std::vector<Selection> Entrants;
-  for (unsigned Place = 0; Place < FinalistsPerTier; ++Place) {
-    for (const bool WithExact : {true, false}) {
-      Selection Entrant;
-      for (const std::string &Kernel : make_first_range(Built))
-        if (auto Names = ranked(Kernel, Place, WithExact); !Names.empty())
-          Entrant[Kernel] = std::move(Names);
-      if (!Entrant.empty())
-        Entrants.push_back(std::move(Entrant));
+Error Search::measure() {
+  size_t Total = 0;
+  Selection LeftOut;
+  const auto Proposers = proposersFor(facts());
+  for (auto &[Kernel, Names] : Running) {
+    // Later rounds have kept to that limit as they proposed.
+    while (NumRounds == 1 &&
+           Names.size() > mostCandidates(Proposers.at(Kernel))) {
+      Found[Kernel][Names.back()] = {.Outcome = Verdict::Untimed,
+                                     .Reason = "its launches are too long"};
+      LeftOut[Kernel].push_back(Names.back());
+      Names.pop_back();
     }
+    Total += Names.size();
   }
-  return Entrants;
+  say("      round {0}: timing {1} of {2}; a run takes {3:F1} s", NumRounds,
+      counted(Total, "candidate"), counted(Running.size(), "kernel"),
+      Lab.RunTime.count());
+  if (Error Failure =
+          Rehearsed
+              .tryVariants(Build, Running, std::move(LeftOut),
+                           Lab.RunTime * static_cast<double>(runsLeft()))
+              .moveInto(Measured))
+    return Failure;
+  Rehearsed.Results.removeUnfit(Running, Found);
+
+  // The launches that are missing may be those that matter.
+  Selection Untimed = Running;
+  std::erase_if(Untimed, [&](const auto &Kernel) {
+    return Measured.contains(Kernel.first) &&
+           all_of(Measured.at(Kernel.first),
+                  [](const LaunchKind &Kind) { return Kind.GenericNs != 0; });
+  });
+  return timeInWholeRuns(std::move(Untimed));
 }
 
-std::vector<std::string> Searcher::pick(const std::string &Kernel,
-                                        ArrayRef<Selection> Entrants,
-                                        ArrayRef<Trial> Trials) {
-  struct Best {
-    std::vector<std::string> Names;
-    double Speedup = 1;
-  } General, Exact;
-  for (const auto &[Entrant, Result] : zip_equal(Entrants, Trials)) {
-    if (!Entrant.contains(Kernel) || !Result.Kernels.contains(Kernel))
-      continue;
-    const std::vector<std::string> &Names = Entrant.at(Kernel);
-    const Margin &Measured = Result.Kernels.at(Kernel);
-    if (any_of(Names, [&](const std::string &Name) {
-          return Found[Kernel][Name].Outcome == Verdict::Dropped;
-        }))
-      continue;
-    const bool IsGeneral = isGeneral(Names.front());
-    if (IsGeneral)
-      Found[Kernel][Names.front()] = Measured.verdict(Verdict::Lost);
-    Best &Own = IsGeneral ? General : Exact;
-    if (repaysDispatch(Measured, Bed.GuardNs(Kernel, Names)) &&
-        Measured.speedup() > Own.Speedup)
-      Own = {Names, Measured.speedup()};
-  }
-  if (Exact.Speedup < General.Speedup * MinSpeedup)
-    return General.Names;
-  erase_if(Exact.Names, isGeneral);
-  append_range(Exact.Names, General.Names);
-  return Exact.Names;
+Entrant Search::entrantFor(const std::string &Kernel, const std::string &Name) {
+  const Candidate &Tried = *findCandidate(Proposed.at(Kernel), Name);
+  Entrant Next = {.Name = Name,
+                  .GuardNs = guardNs(Built.at(Kernel), Name),
+                  .Handicap =
+                      (HandicapPerMemoryLevel * Tried.Memory) -
+                      (HandicapPerGroup * popcount(groupsLeftOpen(Name)))};
+  // If memory is not as assumed, the launch runs the code of the candidate that
+  // assumes nothing of it.
+  if (const auto Fallback =
+          Found[Kernel].find(StringRef(Name).split("+memory-").first.str());
+      Tried.Memory != NoMemory && Fallback != Found[Kernel].end() &&
+      Fallback->second.BeforeNs != 0)
+    Next.Risk = std::max((1 / Fallback->second.speedup()) - 1, 0.0);
+  return Next;
 }
 
-Expected<Selection> Searcher::runFinal() {
-  std::vector<Selection> Entrants = finalists();
-  const uint64_t Affordable = Bed.RunsLeft() / RoundsPerRace;
-  // The race that confirms the winners is then the only one.
-  if (Entrants.empty() || Affordable < 3) {
-    Selection Likeliest;
-    for (const Selection &Entrant : Entrants)
-      Likeliest.insert(Entrant.begin(), Entrant.end());
-    return Likeliest;
-  }
-  Entrants.resize(std::min<uint64_t>(Entrants.size(), Affordable - 1));
-
-  std::vector<TimedRun> Runs;
-  Runs.reserve(Entrants.size());
-  for (const Selection &Entrant : Entrants)
-    Runs.emplace_back([&] { return Bed.Run(Entrant); });
-  Expected<Race> Final = race([&] { return Bed.Run({}); }, Runs);
-  if (!Final)
-    return Final.takeError();
-  for (const auto &[Entrant, Result] : zip_equal(Entrants, Final->Trials))
-    if (!Result.Failure.empty())
-      drop(Entrant, Result.Failure, Found);
-
+Selection Search::choose() {
+  Rehearsed.Results.removeUnfit(Running, Found);
   Selection Winners;
-  for (const std::string &Kernel : make_first_range(Built))
-    if (auto Names = pick(Kernel, Entrants, Final->Trials); !Names.empty())
-      Winners[Kernel] = std::move(Names);
+  for (const auto &[Kernel, Names] : Running) {
+    for (const std::string &Name : Names)
+      Found[Kernel][Name] = verdictOf(Name, Measured.at(Kernel));
+    std::vector<Entrant> Entrants;
+    for (const std::string &Name : Names)
+      Entrants.push_back(entrantFor(Kernel, Name));
+    if (auto Chosen = chooseVariants(Entrants, Measured.at(Kernel));
+        !Chosen.empty())
+      Winners[Kernel] = std::move(Chosen);
+  }
   return Winners;
 }
 
-Expected<Selection> search(const Selection &Built, const Testbed &Bed,
-                           Verdicts &Found) {
-  Searcher Tournament(Built, Bed, Found);
-  if (Error Failure = Tournament.runHeats())
+/// Returns the winners, each tier's best, and what that is measured against.
+static std::vector<std::string>
+worthTimingAgain(ArrayRef<std::string> Names, ArrayRef<std::string> Winners,
+                 const std::map<std::string, Verdict> &Found, bool IsBrief) {
+  std::map<StringRef, std::pair<double, StringRef>> BestByTier;
+  for (const std::string &Name : Names)
+    if (auto &Best = BestByTier[tierOf(Name)];
+        Found.at(Name).speedup() > Best.first)
+      Best = {Found.at(Name).speedup(), Name};
+  std::vector<std::string> Again;
+  copy_if(Names, std::back_inserter(Again), [&](const std::string &Name) {
+    const bool IsBest = BestByTier[tierOf(Name)].second == Name;
+    return is_contained(Winners, Name) ||
+           (IsBrief ? IsBest && tierOf(Name) == GeneralTier
+                    : IsBest || tierOf(Name) == Name);
+  });
+  return Again;
+}
+
+/// Returns nothing if no candidate is new.
+Selection Search::nextRound(const Selection &Winners) {
+  for (const auto &[Kernel, Settings] : std::exchange(Rehearsed.Settings, {}))
+    for (LaunchClass &Class : facts()[Kernel])
+      Class.Fields.insert(Settings.begin(), Settings.end());
+
+  Selection Wanted;
+  bool HasNew = false;
+  for (const auto &[Kernel, Maker] : proposersFor(facts())) {
+    if (!Running.contains(Kernel))
+      continue;
+    const auto Best = Winners.contains(Kernel) ? ArrayRef(Winners.at(Kernel))
+                                               : ArrayRef<std::string>();
+    const std::vector<Candidate> New = nextCandidates(
+        Maker, {Proposed.at(Kernel), Running.at(Kernel), Measured.at(Kernel),
+                Best, Rehearsed.Registers[Kernel]});
+    Wanted[Kernel] = worthTimingAgain(
+        Running.at(Kernel), Best, Found.at(Kernel),
+        /*IsBrief=*/Running.at(Kernel).size() >= mostCandidates(Maker));
+    append_range(Wanted[Kernel], map_range(New, std::mem_fn(&Candidate::Name)));
+    append_range(Proposed[Kernel], New);
+    HasNew |= !New.empty();
+  }
+  return HasNew ? Wanted : Selection();
+}
+
+bool Search::hasTimeForRound(Seconds LastRoundTook) const {
+  const bool HasBudget = std::isfinite(Budget.count());
+  return NumRounds < MaxRounds &&
+         Lab.RunTime * static_cast<double>(runsLeft()) > LastRoundTook &&
+         (NumRounds + 1 < MaxRounds || HasBudget ||
+          SinceStart.elapsed() + LastRoundTook <
+              std::max(UsualSearchTime, Lab.RunTime * UsualSearchRuns));
+}
+
+/// A variant that stands behind another may get no launch in the final build.
+/// So one that only the user's check can vouch for gets a run by itself.
+void Search::runUserCheck(Selection &Winners) {
+  for (auto &[Kernel, Names] : Winners) {
+    if (Names.size() == 1)
+      continue;
+    erase_if(Names, [&](const std::string &Name) {
+      if (!Rehearsed.Results.needsUserCheck(Kernel, Name))
+        return false;
+      const Selection Alone = {{Kernel, {Name}}};
+      Expected<KernelTimes> Times = timeWith(Alone);
+      if (Times && (*Times)[Kernel].VariantLaunches != 0)
+        return false;
+      drop(Alone,
+           Times ? "no launch passed its guard" : toString(Times.takeError()),
+           Found);
+      return true;
+    });
+  }
+  std::erase_if(Winners,
+                [](const auto &Winner) { return Winner.second.empty(); });
+}
+
+/// Twins take a build, so at first only the winners get them. If one of those
+/// is wrong, so do all that could take its place.
+Expected<Selection> Search::chooseChecked() {
+  for (bool IsFirst = true;; IsFirst = false) {
+    Selection Winners = choose();
+    Selection Doubtful = Rehearsed.Results.needingTwins(Winners);
+    if (Doubtful.empty()) {
+      runUserCheck(Winners);
+      return Winners;
+    }
+    for (auto &[Kernel, Names] : Doubtful)
+      Names = IsFirst ? Names : Running.at(Kernel);
+    if (Error Failure = compareTwins(Rehearsed.Results.needingTwins(Doubtful)))
+      return Failure;
+  }
+}
+
+Expected<Selection> Search::run() {
+  Selection Wanted;
+  for (const auto &[Kernel, Maker] : proposersFor(facts())) {
+    Proposed[Kernel] = firstCandidates(Maker);
+    append_range(Wanted[Kernel],
+                 map_range(Proposed[Kernel], std::mem_fn(&Candidate::Name)));
+  }
+  WhyNone = "no kernel has a candidate that could be built";
+  while (!Wanted.empty()) {
+    const Stopwatch Round;
+    if (Error Failure = build(Wanted)) {
+      say("{0}", toString(std::move(Failure)));
+      WhyNone = "the build with the candidates failed";
+      // That fails too if the user has interrupted.
+      if (Error Interrupt = Lab.time(PlainBuild).takeError())
+        return Interrupt;
+      break;
+    }
+    if (Running.empty())
+      break;
+    if (Error Failure = measure())
+      return Failure;
+    WhyNone = "no candidate was a clear win";
+    if (runsLeft() == 0)
+      WhyNone = "the budget ran out before a clear win";
+    else if (Running.empty())
+      WhyNone = "no candidate was shown to give the same results";
+    Wanted =
+        hasTimeForRound(Round.elapsed()) ? nextRound(choose()) : Selection();
+  }
+  return chooseChecked();
+}
+
+Expected<Selection> Search::runEachAlone() {
+  if (Error Failure = timeInWholeRuns(Running))
     return Failure;
-  return Tournament.runFinal();
+  return chooseChecked();
 }
 
 } // namespace warpheat

@@ -1,43 +1,70 @@
 #ifndef WARPHEAT_TUNE_SEARCH_H
 #define WARPHEAT_TUNE_SEARCH_H
 
-#include "profile/BuiltKernels.h"
-#include "tune/Tuner.h"
+#include "profile/Counts.h"
+#include "profile/Propose.h"
+#include "tune/Choose.h"
+#include "tune/Rehearse.h"
+#include "tune/TrialRuns.h"
 
 namespace warpheat {
 
-/// The names of some candidates, by kernel.
-using Selection = std::map<std::string, std::vector<std::string>>;
-/// By kernel, and then by candidate.
-using Verdicts = std::map<std::string, std::map<std::string, Verdict>>;
+/// Finds the best variants of each hot kernel, in rounds. Each round builds
+/// some candidates, checks and times them, and chooses among them.
+class Search {
+public:
+  /// \p Launched are the kernels that \p Plain has launched. They must outlive
+  /// this, and get their values only before run is called.
+  Search(Experiment &Lab, const BuiltKernels &Launched,
+         const KernelTimes &Plain, Seconds Budget);
 
-/// The host's time for the dearest guard among these variants of a kernel.
-using GuardCost = std::function<uint64_t(const std::string &Kernel,
-                                         llvm::ArrayRef<std::string> Names)>;
-/// \p Built must outlive the result.
-GuardCost guardCostIn(const BuiltKernels &Built);
+  /// Returns the winners. If there are none, it may set WhyNone.
+  llvm::Expected<Selection> run();
+  /// Chooses again among the last round's candidates, from a whole run with
+  /// each.
+  llvm::Expected<Selection> runEachAlone();
+  /// Besides the final build and its race.
+  uint64_t runsLeft() const;
 
-/// A build that has all candidates.
-struct Testbed {
-  /// Times the workload, letting only these run.
-  std::function<llvm::Expected<KernelTimes>(const Selection &)> Run;
-  /// How many more times the budget allows that.
-  std::function<uint64_t()> RunsLeft;
-  GuardCost GuardNs;
+  /// Returns what is known of each kernel, with \p Kept as its variants.
+  Tuning conclude(const Selection &Kept) const;
+  /// Puts that into the experiment's profile, for the next build.
+  void plan(const Selection &Kept);
+
+  std::vector<KernelResult> Results;
+  BuiltKernels Built;
+  Verdicts Found;
+  std::string WhyNone;
+
+private:
+  LaunchFacts &facts() { return Lab.Trained[HostTarget.str()].Launches; }
+  llvm::Error build(const Selection &Wanted);
+  llvm::Error measure();
+  llvm::Error timeInWholeRuns(Selection Names);
+  llvm::Error compareTwins(const Selection &Doubtful);
+  llvm::Expected<KernelTimes> timeWith(const Selection &Tried);
+  Entrant entrantFor(const std::string &Kernel, const std::string &Name);
+  Selection choose();
+  Selection nextRound(const Selection &Winners);
+  bool hasTimeForRound(Seconds LastRoundTook) const;
+  llvm::Expected<Selection> chooseChecked();
+  void runUserCheck(Selection &Winners);
+
+  Experiment &Lab;
+  const Seconds Budget;
+  const Stopwatch SinceStart;
+  Rehearsing Rehearsed;
+  /// All of every round.
+  Candidates Proposed;
+  TrialRuns Trials;
+  unsigned NumRounds = 0;
+  /// The last round's build, and its time. The final build takes no longer.
+  std::string Build;
+  Seconds BuildTime{};
+  /// The candidates of that build that may still win, and their times.
+  Selection Running;
+  Timings Measured;
 };
-
-/// True if a kernel's variants gain clearly, and more than their guards cost
-/// the host.
-bool repaysDispatch(const Margin &Measured, uint64_t GuardNs);
-
-/// Notes that a run with these failed.
-void drop(const Selection &Tried, llvm::StringRef Failure, Verdicts &Found);
-
-/// Returns the winners among \p Built, in the order in which to try their
-/// guards, and says in \p Found how each candidate did. Only a failure of the
-/// generic kernels is an error.
-llvm::Expected<Selection> search(const Selection &Built, const Testbed &Bed,
-                                 Verdicts &Found);
 
 } // namespace warpheat
 

@@ -14,6 +14,8 @@ constexpr char TimesSuffix[] = ".times";
 
 /// Tells a run with rehearsals what to do; see timer/Plan.h.
 constexpr char PlanFile[] = "plan";
+/// Stands there for the variable of a setting that lies behind a pointer.
+constexpr char NoVariable[] = "-";
 /// Such a run leaves the candidates' times in a file with this suffix.
 constexpr char RehearsedSuffix[] = ".rehearsed";
 /// As it goes, it also adds lines to a file with this one. Their words are
@@ -23,10 +25,16 @@ constexpr char RehearsedSuffix[] = ".rehearsed";
 ///   LIKENESS KERNEL N VARIANT     It has, with this result.
 ///   unlaunched KERNEL N VARIANT   It could not start, or had no work.
 ///   skipped KERNEL N REASON       The launch could not be rehearsed.
+///   setting KERNEL N NAME VALUE   Memory held that value before the launch.
+///   registers KERNEL N VARIANT R  Each of its threads has R registers.
+///
+/// In the last two, a space comes before the number.
 constexpr char ComparedSuffix[] = ".compared";
 constexpr char TryingWord[] = "trying";
 constexpr char UnlaunchedWord[] = "unlaunched";
 constexpr char SkippedWord[] = "skipped";
+constexpr char SettingWord[] = "setting";
+constexpr char RegistersWord[] = "registers";
 
 /// How a variant's result compares with the generic kernel's, best first.
 enum class Likeness : uint8_t {

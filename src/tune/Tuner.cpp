@@ -13,9 +13,8 @@ namespace warpheat {
 
 using Runs = ArrayRef<KernelTimes>;
 
-/// Between the nearest runs of two builds, after two rounds. With more rounds,
-/// a smaller gap says as much.
-static constexpr double ClearGap = 0.1;
+/// No race goes on for a kernel whose runs differ by less of the time of all.
+static constexpr double LeastShareAtStake = 0.005;
 
 /// A kernel's time at the reference run's number of launches, so that a program
 /// that runs until a deadline or until it converges compares fairly.
@@ -45,7 +44,8 @@ static uint64_t median(ArrayRef<double> Sorted) {
   return static_cast<uint64_t>(Sorted[(Sorted.size() - 1) / 2]);
 }
 
-static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed) {
+static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed,
+                    double FirstGap = ClearGap) {
   const std::vector<double> Before = sortedTotals(Plain, Kernels);
   const std::vector<double> After = sortedTotals(Changed, Kernels);
   Margin Measured = {.BeforeNs = median(Before), .AfterNs = median(After)};
@@ -57,12 +57,12 @@ static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed) {
   }
   if (After.size() < 2)
     return Measured;
-  const double Gap = ClearGap / std::pow(After.size() - 1, 2);
+  const double Gap = FirstGap / std::pow(After.size() - 1, 2);
   const bool IsClear = After.back() * (1 + Gap) < Before.front();
   Measured.Wins = Measured.speedup() >= MinSpeedup &&
                   (IsClear || (After.size() >= RoundsPerRace &&
                                After[After.size() - 2] < Before[1]));
-  Measured.IsSettled = IsClear || After.front() > Before.back();
+  Measured.IsSettled = IsClear || After.front() * MinSpeedup > Before.back();
   return Measured;
 }
 
@@ -81,19 +81,25 @@ std::vector<KernelResult> compareKernels(Runs Plain, Runs Changed) {
 
 /// True if more rounds would tell nothing new. Variants are judged kernel by
 /// kernel, and anything else as a whole.
-static bool score(Trial &Candidate, Runs Plain, Runs Changed) {
-  Candidate.Total = judge(Plain.front(), Plain, Changed);
+static bool score(Trial &Candidate, Runs Plain, Runs Changed, double FirstGap) {
+  Candidate.Total = judge(Plain.front(), Plain, Changed, FirstGap);
   bool IsSettled =
       Candidate.Total.VariantLaunches != 0 || Candidate.Total.IsSettled;
-  for (const std::string &Kernel : make_first_range(Plain.front())) {
-    const Margin &Own = Candidate.Kernels[Kernel] =
-        marginOf(Kernel, Plain, Changed);
-    IsSettled &= Own.VariantLaunches == 0 || Own.IsSettled;
+  for (const auto &Kernel : Plain.front()) {
+    const Margin &Part = Candidate.Kernels[Kernel.first] =
+        judge({Kernel}, Plain, Changed, FirstGap);
+    const double AtStake = sortedTotals(Plain, {Kernel}).back() -
+                           sortedTotals(Changed, {Kernel}).front();
+    IsSettled &= Part.VariantLaunches == 0 || Part.IsSettled ||
+                 (Changed.size() >= 2 &&
+                  AtStake < LeastShareAtStake *
+                                static_cast<double>(Candidate.Total.BeforeNs));
   }
   return IsSettled;
 }
 
-Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates) {
+Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates,
+                    double FirstGap) {
   Race Result;
   Result.Trials.resize(Candidates.size());
   // The plain build is the last entrant.
@@ -115,8 +121,8 @@ Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates) {
     }
     IsSettled = true;
     for (auto [Candidate, Own] : zip_first(Result.Trials, Times))
-      IsSettled &=
-          !Candidate.Failure.empty() || score(Candidate, Times.back(), Own);
+      IsSettled &= !Candidate.Failure.empty() ||
+                   score(Candidate, Times.back(), Own, FirstGap);
   }
 
   for (auto [Index, Candidate] : enumerate(Result.Trials)) {

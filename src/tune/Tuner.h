@@ -63,10 +63,17 @@ struct Race {
 /// At most.
 constexpr unsigned RoundsPerRace = 5;
 
+/// A race ends after two rounds if the nearest runs of the builds lie this far
+/// apart. With more rounds, a smaller gap says as much.
+constexpr double ClearGap = 0.1;
+/// The same for variants that have won before, on the very same launches.
+constexpr double ConfirmingGap = 0.01;
+
 /// Times the plain build and each candidate in turn, round after round. Only a
 /// failure of the plain build is an error.
 llvm::Expected<Race> race(const TimedRun &Plain,
-                          llvm::ArrayRef<TimedRun> Candidates);
+                          llvm::ArrayRef<TimedRun> Candidates,
+                          double FirstGap = ClearGap);
 
 } // namespace warpheat
 

@@ -109,7 +109,7 @@ static bool rehearse(const abi::Rehearsal &Launch) {
          timer().Cpu.Running = Tried;
          return Real.Start(Real, Tried);
        },
-       Launch.Ready},
+       Launch.Ready, Launch.FindVariable, Launch.CountRegisters},
       Launch});
 }
 

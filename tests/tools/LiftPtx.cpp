@@ -6,9 +6,11 @@
 //                           lifted, optimized and compiled again
 //   lift-ptx --detach FILE  those copies in a module of their own
 //   lift-ptx --hash FILE    each kernel's fingerprint
+//   lift-ptx --describe FILE  what the tuner is told of each kernel
 //   lift-ptx --find=90 FILE the PTX for sm_90 in a fat binary or a cubin
 
 #include "codegen/Compiler.h"
+#include "codegen/Kernels.h"
 #include "lift/Lift.h"
 #include "ptx/Detach.h"
 #include "ptx/Fingerprint.h"
@@ -31,6 +33,7 @@ static cl::opt<bool> Graft("graft", cl::desc("Add recompiled kernels"));
 static cl::opt<bool> Detach("detach",
                             cl::desc("Print only recompiled kernels"));
 static cl::opt<bool> Hash("hash", cl::desc("Print fingerprints"));
+static cl::opt<bool> Describe("describe", cl::desc("Print fields and effects"));
 static cl::opt<unsigned> Find("find", cl::desc("Extract the PTX for this GPU"));
 
 static Error print(Expected<std::unique_ptr<Module>> Lifted) {
@@ -79,6 +82,11 @@ int main(int NumWords, char **Words) {
   if (Hash) {
     for (const ptx::Symbol *Kernel : Ptx.kernels())
       outs() << ptx::fingerprint(Ptx, *Kernel) << ' ' << Kernel->Name << '\n';
+    return 0;
+  }
+  if (Describe) {
+    outs() << formatv("{0:1}\n",
+                      asJson(codegen::listFields(Ptx, Ptx.kernels())));
     return 0;
   }
   LLVMContext Context;

@@ -1,5 +1,4 @@
 #include "tune/Checks.h"
-#include "tune/Rehearsed.h"
 #include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"
 
@@ -10,11 +9,8 @@
 
 using namespace warpheat;
 using namespace std::chrono_literals;
-using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::IsEmpty;
 using testing::Not;
-using testing::Pair;
 
 namespace {
 
@@ -41,6 +37,7 @@ protected:
     return {{0, 8, Region::OnlyKernels}, {8, 8, Region::HostThreads}};
   }
   bool hidesMemory() override { return false; }
+  Room room() override { return {RoomBytes, 0}; }
   std::optional<uint64_t> finish() override {
     Clock += SecondsPerReplay;
     return HasCrashed ? std::nullopt : std::optional(Taken);
@@ -99,6 +96,7 @@ protected:
   std::function<void(bool IsVariant)> Code = [this](bool /*IsVariant*/) {
     ++Words[0];
   };
+  uint64_t RoomBytes = 16;
   uint64_t Work = 0;
   uint64_t Taken = 0;
   /// Multiplies the variants' times.
@@ -176,6 +174,47 @@ TEST_F(Rehearsing, WhatCannotBeUndoneBecomesTheRealLaunch) {
   EXPECT_TRUE(launch(1, 10));
   EXPECT_EQ(Words, (Memory{1, 0, 0, 1}));
   EXPECT_THAT(Journal, Not(HasSubstr("trying")));
+}
+
+TEST_F(Rehearsing, WithLittleRoomItSavesWhatTheKernelWrites) {
+  // There is room for one region, and the kernel writes the other.
+  RoomBytes = 8;
+  Asked.Kernels["k"].Pointers = {{}};
+  EXPECT_TRUE(launch(1, 10));
+  EXPECT_THAT(Journal, HasSubstr("no room to save the memory that it writes"));
+  EXPECT_FALSE(launch(1, 10));
+  EXPECT_THAT(Journal, HasSubstr("same\tk\t2\thalf"));
+  EXPECT_EQ(Words, (Memory{1, 0, 0, 0}));
+}
+
+TEST_F(Rehearsing, AWriteToWhatWasNotSavedEndsTheProcess) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  RoomBytes = 8;
+  Asked.Kernels["k"].Pointers = {{}};
+  Code = [this](bool IsVariant) { ++Words[IsVariant ? 0 : 2]; };
+  EXPECT_EXIT(launch(1, 10), testing::KilledBySignal(SIGKILL), "");
+}
+
+TEST_F(Rehearsing, SettingsAreReadBeforeSomeLaunches) {
+  // The second lies past the end of the buffer.
+  Asked.Kernels["k"].Settings = {{"a", "-", {}, 4, 4}, {"b", "-", {}, 8, 4}};
+  Words[3] = -7;
+  launch(4, 10);
+  for (const char *Launch : {"1", "2", "4"})
+    EXPECT_THAT(Journal,
+                HasSubstr("setting\tk\t" + std::string(Launch) + "\ta -7\n"));
+  EXPECT_THAT(Journal, Not(HasSubstr("\tb ")));
+}
+
+TEST(Pieces, APoolIsSavedFromItsPointerUpwards) {
+  constexpr uint64_t Piece = MaxPieceBytes;
+  const Pieces Chosen({{0, 4 * Piece, Region::OnlyKernels},
+                       {8 * Piece, Piece, Region::OnlyKernels}},
+                      {.Quick = Piece, .Slow = Piece}, {}, {Piece + 8});
+  ASSERT_EQ(Chosen.NumSaved, 2U);
+  EXPECT_EQ(Chosen.All[0].Start, Piece);
+  EXPECT_EQ(Chosen.All[1].Start, 2 * Piece);
+  EXPECT_EQ(Chosen.All.size(), 5U);
 }
 
 TEST_F(Rehearsing, ACrashEndsTheProcessBeforeItCanWriteResults) {
@@ -292,56 +331,4 @@ TEST(Checks, WhatCannotBeComparedNeedsTheUsersCheck) {
   EXPECT_EQ(fateOf(Waits, "--check", std::nullopt), "--check");
   EXPECT_EQ(fateOf({}, "", Likeness::Varies), "not compared");
   EXPECT_EQ(fateOf({}, "--check", Likeness::Varies), "--check");
-}
-
-static Selection winners(const std::vector<RehearsedLaunches> &Kinds) {
-  Selection Built = {{"other", {"any-size"}}};
-  for (const RehearsedLaunches &Kind : Kinds)
-    llvm::append_range(Built["k"], llvm::make_first_range(Kind.ByVariant));
-  Verdicts Found;
-  const Selection Winners = chooseRehearsed(
-      {{"k", Kinds}},
-      [](const std::string &, llvm::ArrayRef<std::string> Names) {
-        return Names.front().ends_with("overlap") ? 100 : 400;
-      },
-      Built, Found);
-  EXPECT_THAT(Built, ElementsAre(Pair("other", testing::_)));
-  return Winners;
-}
-
-TEST(Rehearsed, ANarrowerTierMustBeatThoseBehindIt) {
-  // size1 would only tie, size2 takes what nothing else does, and settings
-  // wins.
-  EXPECT_THAT(
-      winners({{1,
-                100000,
-                {{"any-size", 90000},
-                 {"any-size+x", 80000},
-                 {"settings", 60000},
-                 {"size1", 59900}}},
-               {1, 50000, {{"size2", 45000}}}}),
-      ElementsAre(Pair("k", ElementsAre("size2", "settings", "any-size+x"))));
-}
-
-TEST(Rehearsed, AVariantIsJudgedOnAllThatItTakes) {
-  EXPECT_THAT(winners({{1, 100000, {{"any-size", 50000}, {"size1", 100000}}},
-                       {1, 100000, {{"any-size", 160000}}}}),
-              IsEmpty());
-}
-
-TEST(Rehearsed, AKernelWithUntimedLaunchesIsLeftToTry) {
-  Selection Built = {{"k", {"any-size"}}};
-  Verdicts Found;
-  EXPECT_THAT(chooseRehearsed(
-                  {{"k", {{1, 9000, {{"any-size", 10}}}, {5, 0, {}}}}},
-                  [](auto &&...) { return 0; }, Built, Found),
-              IsEmpty());
-  EXPECT_TRUE(Built.contains("k"));
-}
-
-TEST(Rehearsed, AGuardCountsAgainstItsVariant) {
-  EXPECT_THAT(winners({{10, 20000, {{"size1", 16500}}}}), IsEmpty());
-  EXPECT_THAT(
-      winners({{10, 20000, {{"size1", 15000}, {"size1+may-overlap", 16500}}}}),
-      ElementsAre(Pair("k", ElementsAre("size1+may-overlap"))));
 }

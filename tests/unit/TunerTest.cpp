@@ -49,7 +49,7 @@ TEST(Tuner, OneStrayRunDoesNotDecide) {
 
 TEST(Tuner, AClearResultEndsTheRace) {
   for (const auto [Time, Rounds] :
-       {std::pair(500U, 2U), {950, 3}, {998, 5}, {1000, 5}, {1100, 2}}) {
+       {std::pair(500U, 2U), {950, 3}, {980, 4}, {998, 2}, {1100, 2}}) {
     unsigned Runs = 0;
     const Race Result = cantFail(race(steady(1000), {[&] {
                                         ++Runs;

@@ -40,6 +40,7 @@ void *__warpheat_cpu_driver(const char *Name) {
       .Case("cuLaunchKernel", Is(cuLaunchKernel))
       .Case("cuLaunchKernelEx", Is(cuLaunchKernelEx))
       .Case("cuModuleGetFunction", Is(cuModuleGetFunction))
+      .Case("cuModuleGetGlobal_v2", Is(cuModuleGetGlobal))
       .Case("cuOccupancyMaxActiveBlocksPerMultiprocessor",
             Is(cuOccupancyMaxActiveBlocksPerMultiprocessor))
       .Case("cuPointerGetAttributes", Is(cuPointerGetAttributes))

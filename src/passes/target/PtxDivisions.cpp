@@ -65,14 +65,18 @@ static StringRef divisionIn(const Instruction &Next) {
   return startsWithAny(Text, {"div.", "rem."}) ? Text : "";
 }
 
+bool isPtxIntegerDivision(const Instruction &Next) {
+  // The last operand may be a literal of the generic kernel instead.
+  const StringRef Text = divisionIn(Next);
+  return Text.rsplit(',').second.contains('$') && !Text.contains(".f");
+}
+
 void hideUndefinedDivisors(Function &F) {
   for (Instruction &Next : instructions(F)) {
-    // The last operand may be a literal of the generic kernel instead.
-    const StringRef Text = divisionIn(Next);
-    if (!Text.rsplit(',').second.contains('$'))
+    if (!isPtxIntegerDivision(Next))
       continue;
     Use &Divisor = *std::prev(cast<CallInst>(Next).arg_end());
-    if (!isa<ConstantInt>(Divisor) || Text.contains(".f"))
+    if (!isa<ConstantInt>(Divisor))
       continue;
     IRBuilder<> B(&Next);
     Divisor.set(

@@ -11,6 +11,10 @@ struct ExpandPtxDivisions : llvm::PassInfoMixin<ExpandPtxDivisions> {
                                      llvm::FunctionAnalysisManager &FAM);
 };
 
+/// True for an integer division or remainder in inline PTX, whose divisor is
+/// the call's last argument.
+bool isPtxIntegerDivision(const llvm::Instruction &Next);
+
 /// Hides the constant divisors of the divisions that are left, which are 0 or
 /// -1, from ptxas. Call it after the last optimization.
 void hideUndefinedDivisors(llvm::Function &F);

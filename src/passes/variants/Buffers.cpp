@@ -71,6 +71,7 @@ private:
   void note(Instruction &Step);
   unsigned formGroups();
   void annotate(unsigned NumGroups, bool MayWait);
+  void listUnchanged();
 
   Draft &Variant;
   DominatorTree &Dominators;
@@ -80,6 +81,8 @@ private:
   /// Plain loads and stores of known origin.
   SmallVector<std::pair<Instruction *, Origins>> Accesses;
   bool WritesAnywhere = false;
+  /// The variables that no buffer can be, and whether each is written.
+  DenseMap<const GlobalVariable *, bool> Variables;
 };
 
 } // namespace
@@ -177,6 +180,9 @@ Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
     const auto Found = PointerOf.find(Object);
     if (Found == PointerOf.end()) {
       (isApart(*Object) ? From.Variables : From.Unknown) = true;
+      if (const auto *Variable = dyn_cast<GlobalVariable>(Object);
+          Variable && isApart(*Variable))
+        Variables[Variable] |= Writes;
       continue;
     }
     From.Pointers.push_back(Found->second);
@@ -287,12 +293,23 @@ void Separation::annotate(unsigned NumGroups, bool MayWait) {
   }
 }
 
+void Separation::listUnchanged() {
+  for (const Pointer &Next : Pointers)
+    if (Next.Accessed && !Next.Claim.Written)
+      Variant.Unchanged.insert(MemoryField{.Pointer = Next.Claim.Of}.source());
+  for (const auto &[Variable, IsWritten] : Variables)
+    if (!IsWritten)
+      Variant.Unchanged.insert(
+          MemoryField{.Variable = Variable->getName().str()}.source());
+}
+
 Error Separation::run(bool MayWait) {
   findPointers();
   for (Instruction &Step : instructions(Variant.Body))
     note(Step);
   // Each pointer costs every launch a question to the driver.
-  if (none_of(Pointers, [](const Pointer &Own) {
+  if (Variant.Wanted.Memory == NoMemory &&
+      none_of(Pointers, [](const Pointer &Own) {
         return Own.Accessed && !Own.Restricted;
       }))
     return Variant.Wanted.MayOverlap
@@ -304,6 +321,8 @@ Error Separation::run(bool MayWait) {
   for (const Pointer &Own : Pointers)
     if (Own.Accessed)
       Variant.Built.Assumed.Buffers.push_back(Own.Claim);
+  if (!WritesAnywhere && !MayWait)
+    listUnchanged();
   return Error::success();
 }
 

@@ -26,7 +26,7 @@ static constexpr size_t InstructionBudget = 150000;
 static constexpr uint64_t MaxArgumentBytes = 4096;
 static constexpr unsigned RegistersPerBlock = 65536;
 
-static bool isKernel(const Function &F) {
+bool isKernel(const Function &F) {
   if (isOpenMpDevice(*F.getParent()))
     return isRegionKernel(F);
   return F.hasKernelCallingConv() && !F.isDeclaration();
@@ -101,6 +101,7 @@ private:
   Error transform(Draft &Variant);
   Error limit(Draft &Variant, const Cooperation &Threads) const;
   void simplify(Function &Body);
+  void fold(Function &Body);
   void explain(const BuiltVariant &Built) const;
 
   Function &Kernel;
@@ -137,6 +138,13 @@ void Builder::simplify(Function &Body) {
   FAM.invalidate(Body, PreservedAnalyses::none());
   keepRepeatedCopies(Body, FAM);
   Job.Simplify->run(Body, FAM);
+}
+
+/// Works out what follows from new constants.
+void Builder::fold(Function &Body) {
+  simplify(Body);
+  if (fixTripCounts(Body, FAM))
+    simplify(Body);
 }
 
 Error Builder::limit(Draft &Variant, const Cooperation &Threads) const {
@@ -179,9 +187,7 @@ Error Builder::specialize(Draft &Variant) {
   if (Error Declined = assumeValues(Variant))
     return Declined;
   // What follows sees only the code that those values leave.
-  simplify(Variant.Body);
-  if (fixTripCounts(Variant.Body, FAM))
-    simplify(Variant.Body);
+  fold(Variant.Body);
   if (Wanted.Flatten) {
     if (Error Declined = flattenLoops(Variant, FAM))
       return Declined;
@@ -199,6 +205,9 @@ Error Builder::transform(Draft &Variant) {
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
   if (Error Declined = separateBuffers(Variant, Threads, FAM))
     return Declined;
+  if (Wanted.Memory != NoMemory)
+    if (Error Declined = assumeMemory(Variant, [&] { fold(Variant.Body); }))
+      return Declined;
   const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
@@ -344,32 +353,6 @@ void addPlaceholders(Module &M, const Candidates &Others, StringRef Suffix) {
         copyRegion(*Kernel, Symbol);
     }
   }
-}
-
-BuiltKernels listFields(Module &M, const GpuTarget &Target) {
-  BuiltKernels Kernels;
-  for (Function &Kernel : make_filter_range(M, isKernel)) {
-    BuiltKernel &Built = Kernels[Kernel.getName().str()];
-    Built.NumArguments = Kernel.arg_size();
-    Built.Effects = findEffects(Kernel, Target);
-    for (const auto &[Name, Found] :
-         findFields(Kernel, Kernel.arg_size(), Target)) {
-      if (Built.Fields.size() < abi::MaxFields)
-        Built.Fields.push_back(Found.Of);
-      if (Found.Of.Kind == abi::FieldKind::Pointer)
-        (all_of(make_pointee_range(Found.Reads), isOnlyWrittenThrough)
-             ? Built.Outputs
-             : Built.Pointers)
-            .push_back(Found.Of);
-    }
-    // A region's pointers are no fields. Its first is libomptarget's own.
-    for (const Argument &Given : Kernel.args())
-      if (isRegionKernel(Kernel) && Given.getArgNo() != 0 &&
-          Given.getType()->isPointerTy())
-        Built.Pointers.push_back({{static_cast<uint16_t>(Given.getArgNo()), 0,
-                                   sizeof(void *), abi::FieldKind::Pointer}});
-  }
-  return Kernels;
 }
 
 } // namespace warpheat

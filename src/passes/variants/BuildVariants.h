@@ -20,6 +20,9 @@ struct VariantJob {
   llvm::FunctionPassManager *Simplify = nullptr;
 };
 
+/// True for a kernel that can have variants: with OpenMP, a target region.
+bool isKernel(const llvm::Function &F);
+
 /// Adds the candidates that can be proved right to the module. Each is a
 /// remark, whether built or declined.
 BuiltKernels buildVariants(llvm::Module &M, const GpuTarget &Target,

@@ -3,6 +3,8 @@
 
 #include "passes/variants/Distances.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace warpheat {
 
 /// A variant in the making. Each step that assumes something adds to its guard.
@@ -23,6 +25,9 @@ struct Draft {
   bool HasExactGrid = false;
   /// What the kernel added to each pointer before any of it was a constant.
   DistancesByPointer Added = {};
+  /// The variables and buffers in global memory that the guard proves unchanged
+  /// while the kernel runs, each named as the source of a MemoryField.
+  llvm::StringSet<> Unchanged = {};
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
   /// The argument that holds that width.

@@ -92,6 +92,16 @@ static bool isOnlyPassedOn(const LoadInst &Load) {
   return true;
 }
 
+/// True for the read in `Counter[0] += 1`, which no other code sees.
+static bool isOnlyUpdated(const LoadInst &Load) {
+  const auto *Sum =
+      Load.hasOneUse() ? dyn_cast<BinaryOperator>(Load.user_back()) : nullptr;
+  const auto *Store =
+      Sum && Sum->hasOneUse() ? dyn_cast<StoreInst>(Sum->user_back()) : nullptr;
+  return Store && Store->getPointerOperand()->stripPointerCasts() ==
+                      Load.getPointerOperand()->stripPointerCasts();
+}
+
 namespace {
 
 class EffectFinder {
@@ -190,13 +200,14 @@ void EffectFinder::visitUpdate(const AtomicRMWInst &Update, Place At) {
   using enum AtomicRMWInst::BinOp;
   const bool InBlock = isInBlock(Update.getPointerOperand());
   noteWrite(Update.getPointerOperand());
-  // A sum that is only used as a place in a queue decides no loop.
-  const bool OnlyPlaces = Update.getOperation() == Add && At.Loop &&
+  const bool Adds = is_contained({FAdd, FSub}, Update.getOperation());
+  // A sum that is only used as a place in a queue, or to notice an overflow,
+  // decides no loop.
+  const bool OnlyPlaces = (Update.getOperation() == Add || Adds) && At.Loop &&
                           !findDeciders(*At.Loop).contains(&Update) &&
                           !isa<Constant>(Update.getValOperand());
   if (!Update.use_empty() && !InBlock && !takesTicket(Update) && !OnlyPlaces)
     noteFreshRead(At);
-  const bool Adds = is_contained({FAdd, FSub}, Update.getOperation());
   if (Adds && Update.use_empty() &&
       (Update.getType()->isFloatTy() || Update.getType()->isDoubleTy()))
     Sums.push_back(Update.getPointerOperand());
@@ -322,7 +333,8 @@ void EffectFinder::visit(Instruction &Next, Place At) {
     // AMD's kernels load their launch's shape, from an intrinsic's address.
     if (!isa<IntrinsicInst>(getUnderlyingObject(Load->getPointerOperand())))
       Loads.push_back(Load);
-    if (!Load->isSimple() && !isInBlock(Load->getPointerOperand()))
+    if (!Load->isSimple() && !isInBlock(Load->getPointerOperand()) &&
+        !isOnlyUpdated(*Load))
       noteFreshRead(At);
   } else if (const auto *Store = dyn_cast<StoreInst>(&Next)) {
     noteWrite(Store->getPointerOperand());

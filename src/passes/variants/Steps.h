@@ -23,6 +23,8 @@ bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
 
 /// Builds in the launch's shape, and the values and ranges of fields.
 llvm::Error assumeValues(Draft &Variant);
+/// Returns the number of that type with those bits, or a null pointer.
+llvm::Constant *constantOf(llvm::Type *Scalar, int64_t Bits);
 /// What is about to take the place of each value.
 using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
 /// The part of that which concerns \p Fields. The constants are yet to be put
@@ -44,6 +46,10 @@ llvm::Error flattenLoops(Draft &Variant, llvm::FunctionAnalysisManager &FAM);
 /// Tells the optimizer which pointers lead to different memory.
 llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
                             llvm::FunctionAnalysisManager &FAM);
+
+/// Builds in settings that the kernel reads from memory, behind a check that
+/// each thread makes. \p Simplify is called on the body after each change.
+llvm::Error assumeMemory(Draft &Variant, llvm::function_ref<void()> Simplify);
 
 /// True if a thread may read what another writes, with nothing to order them.
 /// Only the buffers that separateBuffers put in the guard count as apart.

@@ -18,7 +18,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-static Constant *constantOf(Type *Scalar, int64_t Bits) {
+Constant *constantOf(Type *Scalar, int64_t Bits) {
   if (Scalar->isPointerTy())
     return Constant::getNullValue(Scalar);
   return ConstantExpr::getBitCast(

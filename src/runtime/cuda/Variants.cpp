@@ -95,6 +95,25 @@ bool backend::launch(const abi::Kernel &Generic, const abi::Variant &Variant,
   return StartWithAttributes(&Whole, Function, Arguments, nullptr);
 }
 
+uint64_t backend::findVariable(const abi::Kernel &Generic, const char *Symbol) {
+  static DriverFunction<void **, void *> GetModule = {"cuFuncGetModule"};
+  static DriverFunction<uint64_t *, size_t *, void *, const char *> GetGlobal =
+      {"cuModuleGetGlobal_v2"};
+  void *Module = nullptr;
+  uint64_t Address = 0;
+  return GetModule(&Module, functionsOf(Generic)->Generic) &&
+                 GetGlobal(&Address, nullptr, Module, Symbol)
+             ? Address
+             : 0;
+}
+
+int backend::countRegisters(const abi::Kernel &Generic,
+                            const abi::Variant &Variant) {
+  void *Function = functionsOf(Generic)->of(Generic, Variant);
+  int Count = 0;
+  return Function && GetAttribute(&Count, NumRegisters, Function) ? Count : 0;
+}
+
 abi::RehearseFunction *backend::rehearser() {
   return findRehearser(getenv(abi::InjectionVariable), abi::RehearseCuda);
 }

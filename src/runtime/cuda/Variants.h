@@ -24,6 +24,7 @@ struct DriverLaunchConfig {
 /// The driver's numbers.
 enum FunctionAttribute : uint8_t {
   MaxThreadsPerBlock = 0,
+  NumRegisters = 4,
   MaxDynamicShared = 8,
   Carveout = 9,
   ClusterWidth = 11

@@ -66,6 +66,18 @@ int backend::occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
              : 0;
 }
 
+/// HIP finds a variable only by its address on the host.
+uint64_t backend::findVariable(const abi::Kernel & /*Generic*/,
+                               const char * /*Symbol*/) {
+  return 0;
+}
+
+/// The steps of occupancy that the tuner knows are NVIDIA's.
+int backend::countRegisters(const abi::Kernel & /*Generic*/,
+                            const abi::Variant & /*Variant*/) {
+  return 0;
+}
+
 abi::RehearseFunction *backend::rehearser() {
   return findRehearser(nullptr, abi::RehearseHip);
 }

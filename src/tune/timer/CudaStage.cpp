@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cuda.h>
 #include <dlfcn.h>
+#include <memory>
 #include <sys/uio.h>
 #include <unistd.h>
 #include <utility>
@@ -105,8 +106,12 @@ public:
   bool hidesMemory() override;
   bool listsVariables() override { return true; }
   bool isUnlisted(uint64_t Address) override;
+  Room room() override;
   bool save(const std::vector<Region> &Regions) override;
   bool restore(size_t Index) override;
+  bool read(char *To, const Region &From) override {
+    return SUCCEEDS(cuMemcpyDtoH, To, From.Start, From.Size);
+  }
   bool fill(const Region &Part, uint8_t Byte) override {
     return SUCCEEDS(cuMemsetD8, Part.Start, Byte, Part.Size) &&
            SUCCEEDS(cuCtxSynchronize);
@@ -125,7 +130,7 @@ private:
   /// Each saved region, and the address of its copy.
   std::vector<std::pair<Region, CUdeviceptr>> Copies;
   std::optional<DeviceBuffer> OnGpu;
-  std::vector<char> OnHost;
+  std::unique_ptr<char[]> OnHost;
 };
 
 } // namespace
@@ -186,7 +191,7 @@ void CudaStage::resume() {
   Hashers.clear();
   Copies.clear();
   OnGpu.reset();
-  OnHost = std::vector<char>();
+  OnHost.reset();
   gate().open();
 }
 
@@ -247,21 +252,35 @@ bool CudaStage::isUnlisted(uint64_t Address) {
            errno != EFAULT));
 }
 
+Stage::Room CudaStage::room() {
+  // For hashes, and for the stacks of variants.
+  constexpr size_t Spared = size_t{1} << 30;
+  size_t Free = 0;
+  size_t Total = 0;
+  DRIVER_CALL(cuMemGetInfo)(&Free, &Total);
+  return {Free - std::min(Free / 2, Spared), roomOnHost()};
+}
+
+/// The first regions are saved on the GPU, and those that do not fit there on
+/// the host.
 bool CudaStage::save(const std::vector<Region> &Regions) {
+  const uint64_t Quick = room().Quick;
   uint64_t Total = 0;
+  uint64_t TotalOnGpu = 0;
   for (const Region &Each : Regions) {
     Copies.emplace_back(Each, Total);
     Total += (Each.Size + Alignment - 1) / Alignment * Alignment;
+    TotalOnGpu = Total <= Quick ? Total : TotalOnGpu;
   }
-  CUdeviceptr Base = OnGpu.emplace(Total + Alignment).Start;
-  if (Base == 0) {
-    if (!fitsOnHost(Total))
-      return false;
-    OnHost.resize(Total);
-    Base = reinterpret_cast<CUdeviceptr>(OnHost.data());
-  }
+  if (OnGpu.emplace(TotalOnGpu).Start == 0)
+    TotalOnGpu = 0;
+  if (Total - TotalOnGpu > 2 * roomOnHost())
+    return false;
+  OnHost = std::make_unique_for_overwrite<char[]>(Total - TotalOnGpu);
   for (auto &[Each, Copy] : Copies) {
-    Copy += Base;
+    Copy += Copy < TotalOnGpu
+                ? OnGpu->Start
+                : reinterpret_cast<CUdeviceptr>(OnHost.get()) - TotalOnGpu;
     if (!SUCCEEDS(cuMemcpyAsync, Copy, Each.Start, Each.Size, nullptr))
       return false;
   }

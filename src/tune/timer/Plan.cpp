@@ -12,6 +12,11 @@ static void readFact(std::istream &File, const std::string &Fact,
   if (abi::Field Pointer = {}; (Fact == "pointer" || Fact == "output") &&
                                File >> Pointer.Argument >> Pointer.Offset)
     (Fact == "output" ? Kernel.Outputs : Kernel.Pointers).push_back(Pointer);
+  if (PlannedSetting Next;
+      Fact == "setting" && File >> Next.Name >> Next.Variable >>
+                               Next.Pointer.Argument >> Next.Pointer.Offset >>
+                               Next.Offset >> Next.Size)
+    Kernel.Settings.push_back(Next);
   if (std::string Variant; Fact == "leave-out" && File >> Variant)
     Kernel.LeftOut.insert(Variant);
   if (uint64_t Launch = 0; Fact == "doubtful" && File >> Launch)

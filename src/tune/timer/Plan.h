@@ -12,6 +12,15 @@
 
 namespace warpheat {
 
+/// As a MemoryField.
+struct PlannedSetting {
+  std::string Name;
+  std::string Variable;
+  abi::Field Pointer = {};
+  uint64_t Offset = 0;
+  uint64_t Size = 0;
+};
+
 /// What the compiler found out about a kernel; see profile/KernelEffects.h.
 struct KernelPlan {
   bool Unrepeatable = false;
@@ -22,7 +31,10 @@ struct KernelPlan {
   /// The pointers among its arguments through which it may read, and the rest.
   std::vector<abi::Field> Pointers;
   std::vector<abi::Field> Outputs;
-  /// The variants that have crashed or hung in an earlier run.
+  /// The numbers in memory whose values are to be noted.
+  std::vector<PlannedSetting> Settings;
+  /// The variants not to try, such as those that have crashed in an earlier
+  /// run.
   std::set<std::string> LeftOut;
   /// The launches, from 1, on which an earlier run saw results differ.
   std::set<uint64_t> Doubtful;

@@ -10,6 +10,7 @@
 
 #include "tune/timer/Rehearser.h"
 
+#include "tune/timer/Settings.h"
 #include "tune/timer/Totals.h"
 
 #include <algorithm>
@@ -112,13 +113,30 @@ Rehearser::Rehearser(Stage &Gpu)
         saveForTuner(ComparedSuffix, Line);
       }) {}
 
+void Rehearser::note(const abi::Rehearsal &Launch, const char *Word,
+                     const std::string &Rest) {
+  Write(std::string(Word) + "\t" + Launch.Of->Symbol + "\t" +
+        std::to_string(Histories[Launch.Of->Symbol].Launches) + "\t" + Rest +
+        "\n");
+}
+
+void Rehearser::noteSettings(const abi::Rehearsal &Launch,
+                             const KernelPlan &Kernel) {
+  History &Past = Histories[Launch.Of->Symbol];
+  if (Kernel.Settings.empty() || Past.Launches != Past.NextReading)
+    return;
+  const auto Values =
+      readSettings(Gpu, Launch, Kernel.Settings, Patience(Asked.Backlog));
+  // Gaps that doubled would miss a value that alternates.
+  Past.NextReading = Values ? Past.Launches + 1 + (Past.Launches / 2) : 0;
+  if (Values)
+    for (const auto &[Name, Value] : *Values)
+      note(Launch, SettingWord, Name + " " + std::to_string(Value));
+}
+
 bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
                        const std::vector<const abi::Variant *> &Entrants,
                        Kind &Own) {
-  auto Note = [&](const char *Word, const char *Rest) {
-    Write(std::string(Word) + "\t" + Launch.Of->Symbol + "\t" +
-          std::to_string(NumLaunches[Launch.Of->Symbol]) + "\t" + Rest + "\n");
-  };
   const auto Twin = std::ranges::find_if(Entrants, isReference);
   const abi::Variant *Reference = Twin == Entrants.end() ? nullptr : *Twin;
   const bool IsTimed = Gpu.hasClock() && !Reference;
@@ -128,9 +146,9 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
   if (Launch.Ready)
     for (const abi::Variant *Tried : Entrants)
       Launch.Ready(Launch, *Tried);
-  Replays Repeated(Gpu, Launch);
+  Replays Repeated(Gpu, Launch, Histories[Launch.Of->Symbol].Written);
   if (const char *Obstacle = Repeated.begin(Asked, Kernel)) {
-    Note(SkippedWord, Obstacle);
+    note(Launch, SkippedWord, Obstacle);
     return Repeated.hasLaunched();
   }
   Contest Field(Repeated, Reference, IsTimed, Kernel.OrderMatters);
@@ -145,17 +163,22 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
                       (Own.Latest[Times.size()] * 100 / Own.Latest[0]) / 100);
       continue;
     }
-    Note(TryingWord, Tried->Name);
+    if (Launch.CountRegisters && !Own.HasSample)
+      note(Launch, RegistersWord,
+           Tried->Name + (" " + std::to_string(Launch.CountRegisters(*Launch.Of,
+                                                                     *Tried))));
+    note(Launch, TryingWord, Tried->Name);
     std::optional<Likeness> Found;
     Times.push_back(Field.runVariant(*Tried, Found));
     if (!Repeated.showsWork() && Found == Likeness::Same)
       Found.reset();
-    Note(Found ? LikenessWords[static_cast<size_t>(*Found)] : UnlaunchedWord,
+    note(Launch,
+         Found ? LikenessWords[static_cast<size_t>(*Found)] : UnlaunchedWord,
          Tried->Name);
   }
   Own.HasSample |= Repeated.showsWork();
   if (!Repeated.showsWork())
-    Note(SkippedWord, "it changed no memory");
+    note(Launch, SkippedWord, "it changed no memory");
   if (!IsTimed)
     return false;
   // The first run also paid for moving pages, and for waking the GPU.
@@ -170,6 +193,8 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
 bool Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
   const std::scoped_lock Held(Lock);
   const KernelPlan &Kernel = Asked.Kernels[Launch.Of->Symbol];
+  const uint64_t Number = ++Histories[Launch.Of->Symbol].Launches;
+  noteSettings(Launch, Kernel);
   if (Kernel.Unrepeatable)
     return false;
   std::vector<std::string> Names = {Launch.Of->Symbol};
@@ -187,7 +212,7 @@ bool Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
   const bool IsDue =
       ++Own.Launches == Own.NextSample &&
       Start <= (Own.HasSample ? Asked.RepeatUntil : Asked.StopAt);
-  if (Kernel.Doubtful.contains(++NumLaunches[Launch.Of->Symbol]) || IsDue)
+  if (Kernel.Doubtful.contains(Number) || IsDue)
     Launched = sample(Launch, Kernel, Entrants, Own);
   Own.SecondsSpent += Gpu.seconds() - Start;
   if (IsDue)

@@ -38,6 +38,18 @@ private:
     std::vector<uint64_t> Totals;
   };
 
+  /// What holds for all launches of a kernel.
+  struct History {
+    uint64_t Launches = 0;
+    /// The launch before which its settings are next read; zero for none.
+    uint64_t NextReading = 1;
+    /// As for Replays.
+    std::set<uint64_t> Written;
+  };
+
+  void note(const abi::Rehearsal &Launch, const char *Word,
+            const std::string &Rest);
+  void noteSettings(const abi::Rehearsal &Launch, const KernelPlan &Kernel);
   /// Returns what noteLaunch does.
   bool sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
               const std::vector<const abi::Variant *> &Entrants, Kind &Own);
@@ -49,7 +61,7 @@ private:
   /// By the kernel's name, and then the variants'.
   std::map<std::vector<std::string>, Kind> Kinds;
   /// By kernel.
-  std::map<std::string, uint64_t> NumLaunches;
+  std::map<std::string, History> Histories;
 };
 
 } // namespace warpheat

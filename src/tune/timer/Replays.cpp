@@ -5,7 +5,8 @@
 // The first replay is the generic kernel's, and so is just what the program
 // asked for. If that turns out to have done something that cannot be undone, it
 // stays, as the program's own launch. That is so if it prints, or if it changes
-// memory that another thread or process could be writing at the same moment.
+// memory that another thread or process could be writing at the same moment, or
+// that there was no room to save. The next replay then saves that memory first.
 //
 // A variant that crashes or hangs takes the process with it, before the program
 // can write a result.
@@ -16,7 +17,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <ctime>
 
 namespace warpheat {
@@ -91,22 +91,13 @@ Replays::~Replays() {
     Gpu.resume();
 }
 
-uint64_t Replays::addressIn(abi::Field Pointer) const {
-  uint64_t Address = 0;
-  std::memcpy(&Address,
-              static_cast<char *>(Launch.Arguments[Pointer.Argument]) +
-                  Pointer.Offset,
-              sizeof(Address));
-  return Address;
-}
-
 bool Replays::reachesUnsaved(const KernelPlan &Kernel, bool HasHeap,
                              const std::vector<Region> &Known) {
   if ((Kernel.WritesVariables && !Gpu.listsVariables()) ||
       (Kernel.WritesIndirectly && (HasHeap || Gpu.hidesMemory())))
     return true;
   auto IsUnsaved = [&](abi::Field Pointer) {
-    const uint64_t Address = addressIn(Pointer);
+    const uint64_t Address = addressIn(Launch, Pointer);
     return Address != 0 &&
            std::ranges::none_of(
                Known,
@@ -128,16 +119,27 @@ const char *Replays::begin(const Plan &Asked, const KernelPlan &Kernel) {
   const Region::Writers Others =
       Gpu.isAlone() ? Region::OtherProcesses : Region::HostThreads;
   std::vector<Region> Contested;
+  std::vector<Region> Private;
   for (const Region &Each : Known)
-    (Each.WrittenBy >= Others ? Contested : Saved).push_back(Each);
-  if (!Gpu.save(Saved))
+    (Each.WrittenBy >= Others ? Contested : Private).push_back(Each);
+  std::vector<uint64_t> Pointers;
+  for (const auto *Fields : {&Kernel.Outputs, &Kernel.Pointers})
+    for (const abi::Field Pointer : *Fields)
+      Pointers.push_back(addressIn(Launch, Pointer));
+  const Pieces Chosen(Private, Gpu.room(), Written, Pointers);
+  Watched = Chosen.All;
+  NumSaved = Chosen.NumSaved;
+  if (!Gpu.save(Chosen.saved()))
     return "there was no room to save the GPU's memory";
-  return runFirst(Kernel, Contested);
+  const char *Obstacle = runFirst(Kernel, Contested);
+  if (!Obstacle && !ShowsWork)
+    spoilOutputs(Kernel, Private);
+  return Obstacle;
 }
 
 const char *Replays::runFirst(const KernelPlan &Kernel,
                               const std::vector<Region> &Contested) {
-  Digests Start = Gpu.digest(Saved);
+  Digests Start = Gpu.digest(Watched);
   const Digests ContestedBefore = Gpu.digest(Contested);
   if (!Start || !ContestedBefore)
     return "the GPU's memory could not be read";
@@ -150,20 +152,26 @@ const char *Replays::runFirst(const KernelPlan &Kernel,
   Launched = Launch.Start(Launch, nullptr);
   const std::optional<uint64_t> Took = Launched ? Gpu.finish() : std::nullopt;
   FirstTook = Patience(Gpu.seconds() - Started);
-  Digests Left = Took ? Gpu.digest(Saved) : std::nullopt;
+  Digests Left = Took ? Gpu.digest(Watched) : std::nullopt;
   if (!Took || !Left)
     return "the generic kernel failed";
   if (Output && OutputWatch::Printed)
     return "it prints";
   if (Gpu.digest(Contested) != ContestedBefore)
     return "it may write to memory that another thread or process also writes";
+  bool IsUndoable = true;
+  for (size_t I = 0; I < Watched.size(); ++I)
+    if ((*Left)[I] != Before[I]) {
+      Written.insert(Watched[I].Start);
+      IsUndoable &= I < NumSaved;
+    }
+  if (!IsUndoable)
+    return "there was no room to save the memory that it writes";
 
   First = {*Took, std::move(*Left)};
   putBack(First.Left);
   Launched = false;
   ShowsWork = First.Left != Before;
-  if (!ShowsWork)
-    spoilOutputs(Kernel);
   return nullptr;
 }
 
@@ -176,19 +184,23 @@ void Replays::fillSpoiled() {
 
 /// A launch that repeats an earlier one finds its results there already. So the
 /// buffers that it only writes are overwritten, and it runs again.
-void Replays::spoilOutputs(const KernelPlan &Kernel) {
-  for (const Region &Each : Saved) {
+void Replays::spoilOutputs(const KernelPlan &Kernel,
+                           const std::vector<Region> &Known) {
+  for (const Region &Each : Known) {
     auto LeadsThere = [&](abi::Field Pointer) {
-      return Each.holds(addressIn(Pointer));
+      return Each.holds(addressIn(Launch, Pointer));
     };
-    if (std::ranges::any_of(Kernel.Outputs, LeadsThere) &&
+    const bool IsSaved = std::none_of(
+        Watched.begin() + static_cast<ptrdiff_t>(NumSaved), Watched.end(),
+        [&](const Region &Part) { return Each.holds(Part.Start); });
+    if (IsSaved && std::ranges::any_of(Kernel.Outputs, LeadsThere) &&
         std::ranges::none_of(Kernel.Pointers, LeadsThere))
       Spoiled.push_back(Each);
   }
   if (Spoiled.empty())
     return;
   fillSpoiled();
-  const Digests Filled = Gpu.digest(Saved);
+  const Digests Filled = Gpu.digest(Watched);
   // That also puts memory back.
   if (std::optional<Outcome> Again = run(nullptr)) {
     First.Left = std::move(Again->Left);
@@ -198,7 +210,7 @@ void Replays::spoilOutputs(const KernelPlan &Kernel) {
 
 void Replays::putBack(const Result &Left) {
   for (size_t I = 0; I < Left.size(); ++I)
-    if (Left[I] != Before[I] && !Gpu.restore(I))
+    if (Left[I] != Before[I] && (I >= NumSaved || !Gpu.restore(I)))
       abandonProcess();
 }
 
@@ -212,7 +224,7 @@ std::optional<Replays::Outcome> Replays::run(const abi::Variant *Tried) {
     Started = Launch.Start(Launch, Tried);
     Took = Gpu.finish();
   }
-  Digests Left = Took ? Gpu.digest(Saved) : std::nullopt;
+  Digests Left = Took ? Gpu.digest(Watched) : std::nullopt;
   if (!Took || !Left)
     abandonProcess();
   putBack(*Left);

@@ -2,8 +2,8 @@
 #define WARPHEAT_TUNE_TIMER_REPLAYS_H
 
 #include "tune/timer/Compare.h"
+#include "tune/timer/Pieces.h"
 #include "tune/timer/Plan.h"
-#include "tune/timer/Stage.h"
 
 namespace warpheat {
 
@@ -16,8 +16,10 @@ public:
     Result Left;
   };
 
-  Replays(Stage &Gpu, const abi::Rehearsal &Launch)
-      : Gpu(Gpu), Launch(Launch) {}
+  /// \p Written has the starts of the pieces of memory that the kernel's
+  /// earlier launches have changed, and gets those of this one.
+  Replays(Stage &Gpu, const abi::Rehearsal &Launch, std::set<uint64_t> &Written)
+      : Gpu(Gpu), Launch(Launch), Written(Written) {}
   Replays(const Replays &) = delete;
   Replays &operator=(const Replays &) = delete;
   ~Replays();
@@ -42,14 +44,16 @@ private:
                       const std::vector<Region> &Known);
   const char *runFirst(const KernelPlan &Kernel,
                        const std::vector<Region> &Contested);
-  uint64_t addressIn(abi::Field Pointer) const;
-  void spoilOutputs(const KernelPlan &Kernel);
+  void spoilOutputs(const KernelPlan &Kernel, const std::vector<Region> &Known);
   void fillSpoiled();
   void putBack(const Result &Left);
 
   Stage &Gpu;
   const abi::Rehearsal &Launch;
-  std::vector<Region> Saved;
+  std::set<uint64_t> &Written;
+  /// The pieces that are hashed, of which the first are saved.
+  std::vector<Region> Watched;
+  size_t NumSaved = 0;
   Result Before;
   /// The saved regions that are overwritten before each replay.
   std::vector<Region> Spoiled;

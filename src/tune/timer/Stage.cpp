@@ -3,6 +3,7 @@
 #include "tune/timer/Gate.h"
 
 #include <algorithm>
+#include <cstring>
 #include <unistd.h>
 
 namespace warpheat {
@@ -13,20 +14,25 @@ double Stage::seconds() {
   return Patience(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-bool fitsOnHost(uint64_t Bytes) {
-  return Bytes / sysconf(_SC_PAGESIZE) <
-         static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) / 4);
+uint64_t roomOnHost() {
+  return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) / 4) *
+         sysconf(_SC_PAGESIZE);
+}
+
+uint64_t addressIn(const abi::Rehearsal &Launch, abi::Field Pointer) {
+  uint64_t Address = 0;
+  std::memcpy(&Address,
+              static_cast<char *>(Launch.Arguments[Pointer.Argument]) +
+                  Pointer.Offset,
+              sizeof(Address));
+  return Address;
 }
 
 bool HostCopyStage::save(const std::vector<Region> &Regions) {
-  uint64_t Total = 0;
-  for (const Region &Each : Regions)
-    Total += Each.Size;
-  return fitsOnHost(Total) &&
-         std::ranges::all_of(Regions, [&](const Region &Each) {
-           Copies.emplace_back(Each, std::vector<char>(Each.Size));
-           return read(Copies.back().second.data(), Each);
-         });
+  return std::ranges::all_of(Regions, [&](const Region &Each) {
+    Copies.emplace_back(Each, std::vector<char>(Each.Size));
+    return read(Copies.back().second.data(), Each);
+  });
 }
 
 bool HostCopyStage::restore(size_t Index) {

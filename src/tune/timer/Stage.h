@@ -48,10 +48,17 @@ public:
   /// it is no other name for one of them.
   virtual bool isUnlisted(uint64_t /*Address*/) { return true; }
 
+  /// How many bytes can be saved: quickly, and if need be besides those.
+  struct Room {
+    uint64_t Quick;
+    uint64_t Slow;
+  };
+  virtual Room room() = 0;
   /// Keeps a copy of these until resume. False if there is no room.
   virtual bool save(const std::vector<Region> &Regions) = 0;
   /// Puts back the saved region with that index.
   virtual bool restore(size_t Index) = 0;
+  virtual bool read(char *To, const Region &From) = 0;
   /// Sets each byte of the region to \p Byte.
   virtual bool fill(const Region &Part, uint8_t Byte) = 0;
   virtual Digests digest(const std::vector<Region> &Regions) = 0;
@@ -65,9 +72,15 @@ public:
   virtual double seconds();
 };
 
+/// Returns how large a copy leaves the host plenty of memory.
+uint64_t roomOnHost();
+/// Returns the value of a pointer among the launch's arguments.
+uint64_t addressIn(const abi::Rehearsal &Launch, abi::Field Pointer);
+
 /// A stage that saves and hashes memory on the host.
 class HostCopyStage : public Stage {
 public:
+  Room room() override { return {roomOnHost(), 0}; }
   bool save(const std::vector<Region> &Regions) override;
   bool restore(size_t Index) override;
   bool fill(const Region &Part, uint8_t Byte) override;
@@ -77,14 +90,10 @@ protected:
   void dropCopies() { Copies.clear(); }
 
 private:
-  virtual bool read(char *To, const Region &From) = 0;
   virtual bool write(const Region &To, const char *From) = 0;
 
   std::vector<std::pair<Region, std::vector<char>>> Copies;
 };
-
-/// True if a copy of that size leaves the host plenty of memory.
-bool fitsOnHost(uint64_t Bytes);
 
 } // namespace warpheat
 

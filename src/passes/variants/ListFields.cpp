@@ -1,0 +1,121 @@
+// Tells the tuner what to record of a kernel's launches. There is room for only
+// so many fields, so the most useful go first.
+
+#include "passes/variants/BuildVariants.h"
+
+#include "passes/openmp/OpenMp.h"
+#include "passes/variants/MemoryFields.h"
+#include "passes/variants/SideEffects.h"
+#include "passes/variants/Steering.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr size_t MaxMemoryFields = 256;
+
+/// Returns those of \p Inputs that steer \p Body.
+static SetVector<Value *> findSteering(Function &Body,
+                                       ArrayRef<Value *> Inputs) {
+  const Steering Found(Body, Inputs);
+  SmallVector<Value *> Results(Found.Conditions.getArrayRef());
+  append_range(Results, Found.Bounds);
+  append_range(Results, Found.Divisors);
+  return Found.inputsOf(Results);
+}
+
+static void listArguments(Function &Kernel, const KernelFields &Fields,
+                          BuiltKernel &Built) {
+  SmallVector<Value *> Inputs;
+  for (const auto &[Name, Found] : Fields)
+    append_range(Inputs, Found.Reads);
+  const SetVector<Value *> Steers = findSteering(Kernel, Inputs);
+
+  // Buffers are told apart only if all that are written are known.
+  enum Use : uint8_t { Shape, Pointer, Steerer, Integer, Float };
+  std::multimap<Use, size_t> ByUse;
+  for (const auto &[Index, Entry] : enumerate(Fields)) {
+    const auto &[Name, Found] = Entry;
+    Use Kind = Found.Of.Kind == abi::FieldKind::Float ? Float : Integer;
+    if (isShapeField(Name))
+      Kind = Shape;
+    else if (Found.Of.Kind == abi::FieldKind::Pointer)
+      Kind = Pointer;
+    else if (any_of(Found.Reads,
+                    [&](Value *Read) { return Steers.contains(Read); }))
+      Kind = Steerer;
+    ByUse.emplace(Kind, Index);
+    if (Kind == Steerer)
+      Built.Steering.push_back(Name);
+    if (Kind == Pointer)
+      (all_of(make_pointee_range(Found.Reads), isOnlyWrittenThrough)
+           ? Built.Outputs
+           : Built.Pointers)
+          .push_back(Found.Of);
+  }
+  auto Recorded = to_vector(make_second_range(ByUse));
+  Recorded.truncate(std::min<size_t>(Recorded.size(), abi::MaxFields));
+  sort(Recorded);
+  for (const size_t Index : Recorded)
+    Built.Fields.push_back(Fields.begin()[Index].second.Of);
+}
+
+/// Lists all that is read from a variable or a buffer, if any of it steers the
+/// kernel or a function that it calls.
+static void listMemory(Function &Kernel, const KernelFields &Fields,
+                       const GpuTarget &Target, BuiltKernel &Built) {
+  MapVector<std::string, std::pair<MemoryField, bool>, StringMap<unsigned>> All;
+  StringSet<> Sources;
+  SetVector<Function *> Reached;
+  Reached.insert(&Kernel);
+  for (size_t I = 0; I < Reached.size(); ++I) {
+    Function &Body = *Reached[I];
+    for (Instruction &Next : instructions(Body))
+      if (auto *Call = dyn_cast<CallBase>(&Next);
+          Call && Call->getCalledFunction() &&
+          !Call->getCalledFunction()->empty())
+        Reached.insert(Call->getCalledFunction());
+    const MemoryReads Reads =
+        findMemoryReads(Body, I == 0 ? Fields : KernelFields(), Target);
+    const SetVector<Value *> Steers =
+        findSteering(Body, to_vector_of<Value *>(make_first_range(Reads)));
+    for (const auto &[Load, Read] : Reads)
+      for (const MemoryField &Place : Read.Elements) {
+        auto &[Known, IsSteering] = All[Place.name()];
+        Known = Place;
+        IsSteering |= Steers.contains(Load);
+        if (IsSteering)
+          Sources.insert(Place.source());
+      }
+  }
+  for (const bool Wanted : {true, false})
+    for (const auto &[Place, IsSteering] : make_second_range(All))
+      if (IsSteering == Wanted && Sources.contains(Place.source()) &&
+          Built.MemoryFields.size() < MaxMemoryFields)
+        Built.MemoryFields.push_back(Place);
+}
+
+BuiltKernels listFields(Module &M, const GpuTarget &Target) {
+  BuiltKernels Kernels;
+  for (Function &Kernel : make_filter_range(M, isKernel)) {
+    BuiltKernel &Built = Kernels[Kernel.getName().str()];
+    Built.NumArguments = Kernel.arg_size();
+    Built.Effects = findEffects(Kernel, Target);
+    const KernelFields Fields = findFields(Kernel, Kernel.arg_size(), Target);
+    listArguments(Kernel, Fields, Built);
+    if (!isRegionKernel(Kernel)) {
+      listMemory(Kernel, Fields, Target, Built);
+      continue;
+    }
+    // A region's pointers are no fields. Its first is libomptarget's own.
+    for (const Argument &Given : Kernel.args())
+      if (Given.getArgNo() != 0 && Given.getType()->isPointerTy())
+        Built.Pointers.push_back({{static_cast<uint16_t>(Given.getArgNo()), 0,
+                                   sizeof(void *), abi::FieldKind::Pointer}});
+  }
+  return Kernels;
+}
+
+} // namespace warpheat

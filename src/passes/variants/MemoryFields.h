@@ -1,0 +1,28 @@
+#ifndef WARPHEAT_PASSES_VARIANTS_MEMORYFIELDS_H
+#define WARPHEAT_PASSES_VARIANTS_MEMORYFIELDS_H
+
+#include "passes/variants/Fields.h"
+
+namespace warpheat {
+
+/// A load from a fixed place in a variable, or behind a pointer field.
+struct MemoryRead {
+  /// The variable, or the value of that pointer.
+  llvm::Value *Base;
+  /// One for each element of a vector.
+  llvm::SmallVector<MemoryField, 1> Elements;
+};
+
+using MemoryReads = llvm::MapVector<llvm::LoadInst *, MemoryRead>;
+
+/// Finds the plain loads of numbers that are such reads. \p Fields are those of
+/// \p Body, or empty if it is not a kernel.
+MemoryReads findMemoryReads(llvm::Function &Body, const KernelFields &Fields,
+                            const GpuTarget &Target);
+
+/// True for a variable that no kernel can write.
+bool isInConstantMemory(const llvm::Value &Base);
+
+} // namespace warpheat
+
+#endif

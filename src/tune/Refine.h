@@ -1,0 +1,34 @@
+#ifndef WARPHEAT_TUNE_REFINE_H
+#define WARPHEAT_TUNE_REFINE_H
+
+#include "profile/Propose.h"
+#include "tune/Timings.h"
+
+namespace warpheat {
+
+/// Returns the candidates with which the search of a kernel starts.
+std::vector<Candidate> firstCandidates(const Proposer &Kernel);
+
+/// What the search of one kernel has found so far.
+struct Standings {
+  /// All that were ever proposed.
+  llvm::ArrayRef<Candidate> Tried;
+  /// The names and the times of those that are still in the running.
+  llvm::ArrayRef<std::string> Running;
+  llvm::ArrayRef<LaunchKind> Kinds;
+  llvm::ArrayRef<std::string> Winners;
+  /// By candidate, as far as that is known: a thread's registers.
+  std::map<std::string, unsigned> Registers;
+};
+
+/// Returns the new candidates for the next round, the most promising first.
+std::vector<Candidate> nextCandidates(const Proposer &Kernel,
+                                      const Standings &SoFar);
+
+/// Returns how many candidates a round has time for. Each takes at least one
+/// launch, which may be long.
+size_t mostCandidates(const Proposer &Kernel);
+
+} // namespace warpheat
+
+#endif
