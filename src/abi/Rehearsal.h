@@ -18,6 +18,12 @@ constexpr char TuneOnCpuVariable[] = "WARPHEAT_DEBUG_TUNE_ON_CPU";
 /// In a build of twins, the variant with this name is the generic kernel's.
 constexpr char ReferenceName[] = "reference";
 
+/// The candidate with this name only counts; see passes/variants/Sites.cpp.
+constexpr char CountingName[] = "any-size+counting";
+/// Follows its symbol in that of an array of 64-bit words: the number of
+/// counts, and then the counts.
+constexpr char CountsSuffix[] = "_counts";
+
 /// A launch that the program is about to make.
 struct Rehearsal {
   const Kernel *Of;
@@ -31,8 +37,10 @@ struct Rehearsal {
   /// Writes the variant's own memory as its launch would, so that this is not
   /// taken for a result. It comes before memory is saved, and may be null.
   void (*Ready)(const Rehearsal &Self, const Variant &Tried) = nullptr;
-  /// These return zero where that is not known, and may be null.
-  uint64_t (*FindVariable)(const Kernel &Of, const char *Symbol) = nullptr;
+  /// These return zero where that is not known, and may be null. A variable is
+  /// sought in the module of a variant, or for null of the generic kernel.
+  uint64_t (*FindVariable)(const Kernel &Of, const Variant *Beside,
+                           const char *Symbol) = nullptr;
   int (*CountRegisters)(const Kernel &Of, const Variant &Tried) = nullptr;
 };
 

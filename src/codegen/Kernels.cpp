@@ -97,8 +97,8 @@ bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel) {
 StringRef whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild) {
   if (IsDebugBuild)
     return "it is built with -G";
-  if (Wanted.needsCounts())
-    return "nvcc's kernels do not get branch weights or direct calls";
+  if (Wanted.needsCounts() && Wanted.SiteCounts.empty())
+    return "no rehearsal has counted its branches";
   if (Wanted.Chosen && !Wanted.Grafted)
     return "it was not tried against nvcc's kernel; run `warpheat optimize` "
            "with nvcc";

@@ -2,6 +2,7 @@
 
 #include "lift/FunctionLifter.h"
 #include "lift/Pointers.h"
+#include "lift/Signatures.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
 #include "support/Pipeline.h"
@@ -69,14 +70,33 @@ static std::unique_ptr<Module> emptyModule(LLVMContext &Context) {
 }
 
 KernelLifter::KernelLifter(const ptx::Module &Ptx)
-    : Ptx(Ptx), Unique(findUniqueSymbols(Ptx)) {}
+    : Ptx(Ptx), Unique(findUniqueSymbols(Ptx)),
+      PointerTargets(findPointerTargets(Ptx)) {}
+
+static Error liftCopy(const ptx::Symbol &Target, Symbols &Named, Module &M) {
+  if (Target.Body.empty() || declaresSharedMemory(Target))
+    return failure("{0} cannot be copied", Target.Name);
+  if (Error Failure = Named.get(Target).takeError())
+    return Failure;
+  Expected<Function *> Copy = declareFunction(Target, Named.Ptx, M);
+  if (!Copy)
+    return Copy.takeError();
+  (*Copy)->setName(Target.Name + "_copy");
+  (*Copy)->setLinkage(GlobalValue::InternalLinkage);
+  (*Copy)->addFnAttr(CopyOfAttribute, Target.Name);
+  return FunctionLifter(Target, **Copy, Named, nullptr).run();
+}
 
 Expected<std::unique_ptr<Module>>
-KernelLifter::lift(const ptx::Symbol &Kernel, LLVMContext &Context) const {
+KernelLifter::lift(const ptx::Symbol &Kernel, LLVMContext &Context,
+                   ArrayRef<const ptx::Symbol *> Copied) const {
   std::unique_ptr<Module> M = emptyModule(Context);
   Symbols Named(Ptx, *M, &Unique);
   if (Error Failure = Named.require(Kernel))
     return Failure;
+  for (const ptx::Symbol *Target : Copied)
+    if (Error Failure = liftCopy(*Target, Named, *M))
+      return Failure;
   for (;;) {
     const auto [Source, F] = Named.takePending();
     if (!Source)
@@ -86,6 +106,26 @@ KernelLifter::lift(const ptx::Symbol &Kernel, LLVMContext &Context) const {
   }
   tidy(*M);
   return M;
+}
+
+static bool callsThroughPointer(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &Next) {
+    const auto *Call = dyn_cast<CallBase>(&Next);
+    return Call && Call->isIndirectCall();
+  });
+}
+
+Expected<std::unique_ptr<Module>>
+KernelLifter::lift(const ptx::Symbol &Kernel, LLVMContext &Context) const {
+  // Each candidate pays for lifting them.
+  constexpr size_t MaxPointerTargets = 64;
+  Expected<std::unique_ptr<Module>> Alone = lift(Kernel, Context, {});
+  if (Alone && PointerTargets.size() <= MaxPointerTargets &&
+      any_of(**Alone, callsThroughPointer))
+    if (auto WithTargets =
+            expectedToOptional(lift(Kernel, Context, PointerTargets)))
+      return std::move(*WithTargets);
+  return Alone;
 }
 
 static void replaceWithStop(Function &F, Error Cause) {

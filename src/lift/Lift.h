@@ -31,14 +31,20 @@ class KernelLifter {
 public:
   explicit KernelLifter(const ptx::Module &Ptx);
 
-  /// Returns a module with the kernel and what it calls.
+  /// Returns a module with the kernel and what it calls. If that calls through
+  /// a pointer, it also has a copy of each possible target, or else of none.
   llvm::Expected<std::unique_ptr<llvm::Module>>
   lift(const ptx::Symbol &Kernel, llvm::LLVMContext &Context) const;
 
 private:
+  llvm::Expected<std::unique_ptr<llvm::Module>>
+  lift(const ptx::Symbol &Kernel, llvm::LLVMContext &Context,
+       llvm::ArrayRef<const ptx::Symbol *> Copied) const;
+
   const ptx::Module &Ptx;
   /// The functions and shared variables that must not be copied.
   llvm::DenseSet<const ptx::Symbol *> Unique;
+  std::vector<const ptx::Symbol *> PointerTargets;
 };
 
 /// Lifts all of \p Ptx to a module that stands alone, with its variables and

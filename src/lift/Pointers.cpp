@@ -14,6 +14,8 @@
 
 #include "lift/Pointers.h"
 
+#include "support/LiftedMarks.h"
+
 #include "support/InsertionPoint.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -375,7 +377,8 @@ void retypeArguments(Module &M) {
   SetVector<Function *> Pending(from_range, make_pointer_range(M));
   while (!Pending.empty()) {
     Function &F = *Pending.pop_back_val();
-    const bool HasUnseenCallers = !F.hasLocalLinkage() || F.hasAddressTaken();
+    const bool HasUnseenCallers = !F.hasLocalLinkage() || F.hasAddressTaken() ||
+                                  F.hasFnAttribute(CopyOfAttribute);
     if (F.isDeclaration() || (HasUnseenCallers && !F.hasKernelCallingConv()))
       continue;
     const Addresses Found(F);

@@ -171,28 +171,34 @@ forEachNamed(const ptx::Module &Ptx, const ptx::Symbol &User,
       Scan(Next.Operands, Next.is("call") ? Next.callee() : "");
 }
 
+bool declaresSharedMemory(const ptx::Symbol &Function) {
+  return any_of(Function.Body, [](const ptx::Statement &Declares) {
+    return Declares.Name.starts_with(".shared");
+  });
+}
+
+std::vector<const ptx::Symbol *> findPointerTargets(const ptx::Module &Ptx) {
+  SetVector<const ptx::Symbol *> Targets;
+  for (const ptx::Symbol &Next : Ptx.symbols())
+    forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool IsCalled) {
+      if (Named.Space == ".func" && !IsCalled)
+        Targets.insert(&Named);
+    });
+  return {Targets.begin(), Targets.end()};
+}
+
 /// A grafted kernel reaches the original's code through pointers, and through
 /// other files. So it must use the functions that a pointer may name, and the
 /// shared memory that any of that code uses.
 DenseSet<const ptx::Symbol *> findUniqueSymbols(const ptx::Module &Ptx) {
-  DenseSet<const ptx::Symbol *> Unique;
-  SetVector<const ptx::Symbol *> Reachable;
-  for (const ptx::Symbol &Next : Ptx.symbols()) {
+  SetVector<const ptx::Symbol *> Reachable(from_range, findPointerTargets(Ptx));
+  DenseSet<const ptx::Symbol *> Unique(from_range, Reachable);
+  for (const ptx::Symbol &Next : Ptx.symbols())
     if (!Next.isKernel() && !Next.Linkage.empty())
       Reachable.insert(&Next);
-    forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool IsCalled) {
-      if (Named.Space == ".func" && !IsCalled) {
-        Unique.insert(&Named);
-        Reachable.insert(&Named);
-      }
-    });
-  }
   for (size_t I = 0; I < Reachable.size(); ++I) {
     const ptx::Symbol &Next = *Reachable[I];
-    if (Next.Space == ".shared" ||
-        any_of(Next.Body, [](const ptx::Statement &Declares) {
-          return Declares.Name.starts_with(".shared");
-        }))
+    if (Next.Space == ".shared" || declaresSharedMemory(Next))
       Unique.insert(&Next);
     forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool) {
       if (!Named.isKernel())

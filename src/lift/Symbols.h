@@ -53,6 +53,9 @@ private:
 /// Fails unless LLVM can hold a variable of that size and alignment.
 llvm::Error checkLayout(const ptx::Declaration &Variable);
 
+bool declaresSharedMemory(const ptx::Symbol &Function);
+/// Finds the functions whose addresses are taken.
+std::vector<const ptx::Symbol *> findPointerTargets(const ptx::Module &Ptx);
 /// Finds the functions and shared variables of which a second copy could be
 /// told from the first.
 llvm::DenseSet<const ptx::Symbol *> findUniqueSymbols(const ptx::Module &Ptx);

@@ -75,6 +75,10 @@ struct Candidate : Choices {
   std::map<std::string, Range> Values;
   /// Pointers that were the starts of allocations.
   std::map<std::string, Neighbours> Buffers;
+  /// For a lifted kernel; see passes/variants/Sites.cpp. If the first is not
+  /// zero, one in that many threads counts. The second is what they counted.
+  unsigned CountsEvery = 0;
+  std::vector<uint64_t> SiteCounts;
   /// It runs without being asked for.
   bool Chosen = false;
   /// It was tried in place of nvcc's kernel.
@@ -115,6 +119,8 @@ struct Candidate : Choices {
     Map.optional("may_overlap", MayOverlap);
     Map.optional("registers", Registers);
     Map.optional("memory", Memory);
+    Map.optional("counts_every", CountsEvery);
+    Map.optional("site_counts", SiteCounts);
     Map.optional("chosen", Chosen);
     Map.optional("grafted", Grafted);
     Map.optional("twin", Twin);

@@ -322,8 +322,22 @@ std::optional<Candidate> Proposer::make(StringRef TierName,
   if (!Made.fault().empty())
     return std::nullopt;
   Made.Name = nameOf(TierName.str(), Chosen);
+  if (Chosen.needsCounts())
+    Made.SiteCounts = SiteCounts;
   if (LeftOpen != 0)
     Made.Name += formatv("{0}{1}", LeftOpenPrefix, LeftOpen);
+  return Made;
+}
+
+Candidate Proposer::counting() const {
+  // More threads would only queue for the counters.
+  constexpr uint64_t SampledThreads = 256;
+  const LaunchClass &Class = basisOf(GeneralTier).Class;
+  Candidate Made = choose(assume(Class, Tier::General, IsRegion), {}, Class);
+  Made.Name = abi::CountingName;
+  Made.CountsEvery = std::clamp<uint64_t>(
+      Class.Threads / std::max<uint64_t>(Class.Launches, 1) / SampledThreads, 1,
+      UINT32_MAX);
   return Made;
 }
 

@@ -36,11 +36,15 @@ public:
   /// that is not to be assumed.
   std::optional<Candidate> make(llvm::StringRef TierName, const Choices &Chosen,
                                 unsigned LeftOpen = 0) const;
+  /// Returns the candidate that gives a lifted kernel its SiteCounts.
+  Candidate counting() const;
   /// Returns how many such groups the tier has.
   unsigned numGroups(llvm::StringRef TierName) const;
 
   /// The kernel's share of the time of all.
   double Share = 1;
+  /// As in a Candidate, for those that need them.
+  std::vector<uint64_t> SiteCounts;
 
 private:
   const Basis &basisOf(llvm::StringRef TierName) const;

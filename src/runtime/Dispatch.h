@@ -48,8 +48,9 @@ bool launch(const abi::Kernel &Generic, const abi::Variant &Variant,
 /// one multiprocessor; zero if that is not known.
 int occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
               int Threads, size_t SharedBytes);
-/// As in an abi::Rehearsal. The variable is one of the kernel's module.
-uint64_t findVariable(const abi::Kernel &Generic, const char *Symbol);
+/// As in an abi::Rehearsal.
+uint64_t findVariable(const abi::Kernel &Generic, const abi::Variant *Beside,
+                      const char *Symbol);
 int countRegisters(const abi::Kernel &Generic, const abi::Variant &Variant);
 /// The timer's function, or null.
 abi::RehearseFunction *rehearser();

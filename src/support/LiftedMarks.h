@@ -11,6 +11,9 @@ namespace warpheat {
 constexpr llvm::StringLiteral LiftedAttribute = "warpheat-lifted";
 /// Holds the reason why a function could not be.
 constexpr llvm::StringLiteral NotLiftedAttribute = "warpheat-not-lifted";
+/// Marks a copy of a function that a pointer may name, and holds the name of
+/// the original. That is only declared, since its address must stay its own.
+constexpr llvm::StringLiteral CopyOfAttribute = "warpheat-copy-of";
 /// Marks a __managed__ variable, whose address the host may pass as a buffer.
 constexpr llvm::StringLiteral ManagedAttribute = "warpheat-managed";
 /// Marks a loop that ptxas must not unroll, if LLVM leaves it a loop.

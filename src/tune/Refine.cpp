@@ -6,7 +6,8 @@
 // - Choices that each gained are combined.
 // - A winner's neighbours are tried: twice or half the block or the work, other
 //   unrolling, and the steps of occupancy around its registers.
-// - Settings in memory, which the first round has read, are assumed.
+// - What the first round has found out is used: settings in memory, and the
+//   counts of a lifted kernel's branches.
 // - Groups of facts are left out, to find those that give the gain.
 
 #include "tune/Refine.h"
@@ -21,6 +22,7 @@ namespace warpheat {
 
 /// A kernel with this share of the time is searched most widely.
 static constexpr double MajorShare = 0.1;
+static constexpr double LeastShareToCount = 0.03;
 /// The new candidates of a round: some for each kernel, and these shared out by
 /// time.
 static constexpr size_t NewForEach = 6;
@@ -43,7 +45,7 @@ size_t mostCandidates(const Proposer &Kernel) {
                   static_cast<size_t>(RoundNs / static_cast<double>(Longest)));
 }
 
-std::vector<Candidate> firstCandidates(const Proposer &Kernel) {
+std::vector<Candidate> firstCandidates(const Proposer &Kernel, bool IsLifted) {
   std::vector<Candidate> First = Kernel.offers();
   const Proposer::Basis &Largest = Kernel.tiers().front();
   const Proposer::Basis &General =
@@ -55,11 +57,15 @@ std::vector<Candidate> firstCandidates(const Proposer &Kernel) {
       Kernel.Share >= MajorShare && First.size() <= 2 * mostCandidates(Kernel);
   erase_if(First, [&](const Candidate &Next) {
     const StringRef Name = tierOf(Next.Name);
+    if (IsLifted && Next.needsCounts())
+      return true;
     if (Name == Next.Name || kindOfTier(Name) == Tier::Multiples)
       return false;
     return TriesBoth ? Name != Largest.Name && Name != GeneralTier
                      : Name != (HasMainSize ? Largest : General).Name;
   });
+  if (IsLifted && Kernel.Share >= LeastShareToCount)
+    First.insert(First.begin(), Kernel.counting());
   return First;
 }
 
@@ -228,6 +234,11 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
     add(0.3 * Level, TierName, combine(Best, {.Memory = Level}));
   if (Best != Choices())
     add(1, TierName, {.Memory = MemoryFlags});
+  if (Kernel.SiteCounts.empty())
+    return;
+  add(1.2, TierName, combine(Best, {.Weights = true}));
+  add(1.2, TierName, combine(Best, {.PromoteCalls = true}));
+  add(2.2, TierName, combine(Best, {.Weights = true, .Unroll = true}));
 }
 
 std::vector<Candidate> Refiner::run() {

@@ -7,7 +7,7 @@
 namespace warpheat {
 
 /// Returns the candidates with which the search of a kernel starts.
-std::vector<Candidate> firstCandidates(const Proposer &Kernel);
+std::vector<Candidate> firstCandidates(const Proposer &Kernel, bool IsLifted);
 
 /// What the search of one kernel has found so far.
 struct Standings {

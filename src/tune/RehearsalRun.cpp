@@ -79,6 +79,18 @@ static bool addSetting(StringRef Text, std::map<std::string, FieldFacts> &All) {
   return true;
 }
 
+static bool addCounts(StringRef Text, std::vector<uint64_t> &Sums) {
+  const SmallVector<StringRef> Numbers(split(Text, ' '));
+  Sums.resize(Numbers.size());
+  for (auto [Number, Sum] : zip_equal(Numbers, Sums)) {
+    uint64_t Count = 0;
+    if (!to_integer(Number, Count, 10))
+      return false;
+    Sum += Count;
+  }
+  return true;
+}
+
 static bool addComparison(StringRef Line, const RehearsalOrder &Order,
                           RehearsalRun &Found) {
   const SmallVector<std::string> Words(split(Line, '\t'));
@@ -86,6 +98,8 @@ static bool addComparison(StringRef Line, const RehearsalOrder &Order,
   if (Words.size() != 4 || !to_integer(Words[2], Launch, 10))
     return false;
   const auto &[Word, Kernel, Rest] = std::tie(Words[0], Words[1], Words[3]);
+  if (Word == CountsWord)
+    return addCounts(Rest, Found.Counts[Kernel]);
   if (Word == SettingWord)
     return addSetting(Rest, Found.Settings[Kernel]);
   if (const auto [Variant, Count] = StringRef(Rest).rsplit(' ');

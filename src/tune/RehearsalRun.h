@@ -17,6 +17,8 @@ using LaunchNumbers = std::map<std::string, std::set<uint64_t>>;
 using SettingFacts = std::map<std::string, std::map<std::string, FieldFacts>>;
 /// By kernel, and then by variant.
 using RegisterCounts = std::map<std::string, std::map<std::string, unsigned>>;
+/// By kernel; as in a Candidate.
+using SiteCounts = std::map<std::string, std::vector<uint64_t>>;
 
 /// Becomes the timers' Plan, whose members have the same meanings.
 struct RehearsalOrder {
@@ -35,6 +37,7 @@ struct RehearsalRun {
   Timings Times;
   SettingFacts Settings;
   RegisterCounts Registers;
+  SiteCounts Counts;
   /// By kernel and variant: the worst result of any launch.
   std::map<std::string, std::map<std::string, Likeness>> Compared;
   /// The launches on which any result differed or varied.

@@ -79,6 +79,7 @@ Expected<Timings> Rehearsing::tryVariants(StringRef Build,
       for (auto &[Kernel, Counts] : Ran->Registers)
         Registers[Kernel].merge(Counts);
       Settings.merge(Ran->Settings);
+      Counts.merge(Ran->Counts);
       HasRehearsed = true;
       return std::move(Ran->Times);
     }

@@ -27,6 +27,7 @@ public:
   /// What the first rehearsal has read from memory.
   SettingFacts Settings;
   RegisterCounts Registers;
+  SiteCounts Counts;
 
 private:
   Seconds longestBacklog() const;

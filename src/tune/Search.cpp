@@ -23,8 +23,8 @@ static constexpr double HandicapPerGroup = 0.004;
 
 Search::Search(Experiment &Lab, const BuiltKernels &Launched,
                const KernelTimes &Plain, Seconds Budget)
-    : Results(compareKernels(Plain, Plain)), Lab(Lab), Budget(Budget),
-      Rehearsed(Lab, Launched, Plain),
+    : Results(compareKernels(Plain, Plain)), Lab(Lab), Launched(Launched),
+      Budget(Budget), Rehearsed(Lab, Launched, Plain),
       Trials({[this](const Selection &Tried) { return timeWith(Tried); },
               [this] { return runsLeft(); }},
              facts(), Proposed, Found) {}
@@ -147,6 +147,10 @@ Error Search::measure() {
                            Lab.RunTime * static_cast<double>(runsLeft()))
               .moveInto(Measured))
     return Failure;
+  for (auto &[Kernel, Names] : Running)
+    erase(Names, abi::CountingName);
+  for (auto &Fates : make_second_range(Found))
+    Fates.erase(abi::CountingName);
   Rehearsed.Results.removeUnfit(Running, Found);
 
   // The launches that are missing may be those that matter.
@@ -219,9 +223,10 @@ Selection Search::nextRound(const Selection &Winners) {
 
   Selection Wanted;
   bool HasNew = false;
-  for (const auto &[Kernel, Maker] : proposersFor(facts())) {
+  for (auto &[Kernel, Maker] : proposersFor(facts())) {
     if (!Running.contains(Kernel))
       continue;
+    Maker.SiteCounts = Rehearsed.Counts[Kernel];
     const auto Best = Winners.contains(Kernel) ? ArrayRef(Winners.at(Kernel))
                                                : ArrayRef<std::string>();
     const std::vector<Candidate> New = nextCandidates(
@@ -289,7 +294,8 @@ Expected<Selection> Search::chooseChecked() {
 Expected<Selection> Search::run() {
   Selection Wanted;
   for (const auto &[Kernel, Maker] : proposersFor(facts())) {
-    Proposed[Kernel] = firstCandidates(Maker);
+    Proposed[Kernel] = firstCandidates(Maker, Launched.contains(Kernel) &&
+                                                  Launched.at(Kernel).Grafted);
     append_range(Wanted[Kernel],
                  map_range(Proposed[Kernel], std::mem_fn(&Candidate::Name)));
   }

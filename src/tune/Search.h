@@ -51,6 +51,7 @@ private:
   void runUserCheck(Selection &Winners);
 
   Experiment &Lab;
+  const BuiltKernels &Launched;
   const Seconds Budget;
   const Stopwatch SinceStart;
   Rehearsing Rehearsed;

@@ -27,14 +27,16 @@ constexpr char RehearsedSuffix[] = ".rehearsed";
 ///   skipped KERNEL N REASON       The launch could not be rehearsed.
 ///   setting KERNEL N NAME VALUE   Memory held that value before the launch.
 ///   registers KERNEL N VARIANT R  Each of its threads has R registers.
+///   counts KERNEL N COUNT...      What the counting candidate has counted.
 ///
-/// In the last two, a space comes before the number.
+/// In the last three, spaces separate what follows N.
 constexpr char ComparedSuffix[] = ".compared";
 constexpr char TryingWord[] = "trying";
 constexpr char UnlaunchedWord[] = "unlaunched";
 constexpr char SkippedWord[] = "skipped";
 constexpr char SettingWord[] = "setting";
 constexpr char RegistersWord[] = "registers";
+constexpr char CountsWord[] = "counts";
 
 /// How a variant's result compares with the generic kernel's, best first.
 enum class Likeness : uint8_t {

@@ -9,6 +9,8 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr StringLiteral RecordingBuild = "recording";
+/// The host's time at each launch, even of a kernel without variants.
+static constexpr uint64_t LookupNs = 40;
 
 namespace {
 
@@ -142,12 +144,14 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
       Kernel.BeforeNs = Measured.BeforeNs;
       Kernel.AfterNs = HasLost ? Measured.BeforeNs : Measured.AfterNs;
     }
+    Total.Launches += Kernel.Launches;
     Total.BeforeNs += Kernel.BeforeNs;
     Total.AfterNs += Kernel.AfterNs;
   }
-  if (Total.speedup() <= 1)
+  if (Total.AfterNs + (Total.Launches * LookupNs) >= Total.BeforeNs)
     return keepPlain(
-        formatv("with variants, all kernels together measured {0:F3}x",
+        formatv("with variants, all kernels together measured {0:F3}x, which "
+                "does not repay looking for them at each launch",
                 Total.speedup()));
   Expected<double> Slowdown = Lab.findSlowdown(TunedBuild);
   if (!Slowdown)

@@ -1,6 +1,7 @@
 // Holds real rehearsals on the CPU device, with made-up times: 1 ms for a
-// generic kernel, 0.1 ms for the candidate that was miscompiled on purpose, 0.5
-// ms for "any-size", and 0.9 ms for any other. Inputs/tune-on-cpu loads it.
+// generic kernel, 0.1 ms for the candidate that was miscompiled on purpose or
+// that FASTEST names, 0.5 ms for "any-size", and 0.9 ms for any other.
+// Inputs/tune-on-cpu loads it.
 
 #include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"
@@ -60,7 +61,8 @@ public:
       return std::nullopt;
     if (!Running)
       return 1000000;
-    if (Running->Name == variable("WARPHEAT_DEBUG_MISCOMPILE"))
+    if (Running->Name == variable("WARPHEAT_DEBUG_MISCOMPILE") ||
+        Running->Name == variable("FASTEST"))
       return 100000;
     return Running->Name == std::string_view("any-size") ? 500000 : 900000;
   }

@@ -190,7 +190,7 @@ protected:
                                  const std::string &Winner) {
     const Proposer Kernel(Class, 1e6, /*IsRegion=*/false);
     if (Tried.empty())
-      Tried = firstCandidates(Kernel);
+      Tried = firstCandidates(Kernel, /*IsLifted=*/false);
     const auto Running = to_vector_of<std::string>(make_first_range(Times));
     const LaunchKind Kind = {1, 1000, Times};
     std::vector<std::string> Names;

@@ -94,7 +94,9 @@ public:
   BuiltVariant build(const Candidate &Wanted);
 
 private:
+  bool isLifted() const { return Kernel.hasFnAttribute(LiftedAttribute); }
   Expected<Function &> sourceFor(const Candidate &Wanted);
+  Error useCounts(Draft &Variant);
   Error add(const Candidate &Wanted, BuiltVariant &Built);
   Error make(Draft &Variant);
   Error specialize(Draft &Variant);
@@ -118,7 +120,7 @@ private:
 } // namespace
 
 Expected<Function &> Builder::sourceFor(const Candidate &Wanted) {
-  if (!Wanted.needsCounts() || isRegionKernel(Kernel))
+  if (!Wanted.needsCounts() || isRegionKernel(Kernel) || isLifted())
     return Kernel;
   Function *Counted =
       Job.Weighted ? Job.Weighted->getFunction(Kernel.getName()) : nullptr;
@@ -170,13 +172,22 @@ static bool hasBranches(const Function &Body) {
   });
 }
 
+Error Builder::useCounts(Draft &Variant) {
+  const Candidate &Wanted = Variant.Wanted;
+  if (!isLifted())
+    return Wanted.PromoteCalls ? promoteCalls(Variant, *Job.Weighted)
+                               : Error::success();
+  if (Wanted.CountsEvery != 0)
+    return countSites(Variant);
+  return Wanted.needsCounts() ? useSiteCounts(Variant) : Error::success();
+}
+
 /// Takes the steps that decide what code one thread runs.
 Error Builder::specialize(Draft &Variant) {
   const Candidate &Wanted = Variant.Wanted;
   giveHardwareMeaning(Variant.Body, Target);
-  if (Wanted.PromoteCalls)
-    if (Error Declined = promoteCalls(Variant, *Job.Weighted))
-      return Declined;
+  if (Error Declined = useCounts(Variant))
+    return Declined;
   if (Wanted.Inline)
     if (Error Declined = inlineCalls(Variant))
       return Declined;
@@ -231,7 +242,7 @@ Error Builder::transform(Draft &Variant) {
 Error Builder::make(Draft &Variant) {
   const Candidate &Wanted = Variant.Wanted;
   // The twins of lifted code are made later, from PTX.
-  const bool IsTwin = Wanted.Twin && !Kernel.hasFnAttribute(LiftedAttribute);
+  const bool IsTwin = Wanted.Twin && !isLifted();
   if (IsTwin)
     dropFastMath(Variant.Body);
   if (!Wanted.isReference())
@@ -268,12 +279,16 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
   if (Error Declined = make(Variant)) {
     FAM.clear(Body, Body.getName());
     Body.eraseFromParent();
+    if (Variant.Counters)
+      Variant.Counters->setLinkage(GlobalValue::InternalLinkage);
     return Declined;
   }
   Spent += Body.getInstructionCount();
   if (Target.findsVariantsByName() && !IsRegion)
     Body.setName(Symbol + "_" + guardId(Built));
   Built.Symbol = Body.getName();
+  if (Variant.Counters)
+    Variant.Counters->setName(Built.Symbol + abi::CountsSuffix);
   Built.Number = ++NumBuilt;
   return Error::success();
 }

@@ -40,10 +40,25 @@ static SmallPtrSet<const Value *, 8> virtualTargets(const CallBase &Call) {
   return Found;
 }
 
+SmallVector<Function *> usualTargets(SmallVector<CountedTarget> Possible) {
+  sort(Possible, [](const auto &A, const auto &B) {
+    return std::pair(B.first, A.second->getName()) <
+           std::pair(A.first, B.second->getName());
+  });
+
+  const double Total = sum_of(make_first_range(Possible));
+  SmallVector<Function *> Likely;
+  for (const auto &[Entries, Target] :
+       ArrayRef(Possible).take_front(MaxTargets))
+    if (Entries >= MinShare * Total)
+      Likely.push_back(Target);
+  return Likely;
+}
+
 static SmallVector<Function *> likelyTargets(CallBase &Call,
                                              const Module &Counted) {
   const SmallPtrSet<const Value *, 8> Virtual = virtualTargets(Call);
-  SmallVector<std::pair<double, Function *>> Possible;
+  SmallVector<CountedTarget> Possible;
   for (Function &Target : *Call.getModule()) {
     const Function *Same = Counted.getFunction(Target.getName());
     if (Target.getFunctionType() != Call.getFunctionType() || !Same ||
@@ -59,18 +74,7 @@ static SmallVector<Function *> likelyTargets(CallBase &Call,
   };
   if (any_of(Possible, InSlot))
     erase_if(Possible, std::not_fn(InSlot));
-  sort(Possible, [](const auto &A, const auto &B) {
-    return std::pair(B.first, A.second->getName()) <
-           std::pair(A.first, B.second->getName());
-  });
-
-  const double Total = sum_of(make_first_range(Possible));
-  SmallVector<Function *> Likely;
-  for (const auto &[Entries, Target] :
-       ArrayRef(Possible).take_front(MaxTargets))
-    if (Entries >= MinShare * Total)
-      Likely.push_back(Target);
-  return Likely;
+  return usualTargets(std::move(Possible));
 }
 
 Error promoteCalls(Draft &Variant, const Module &Counted) {

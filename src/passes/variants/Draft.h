@@ -28,6 +28,8 @@ struct Draft {
   /// The variables and buffers in global memory that the guard proves unchanged
   /// while the kernel runs, each named as the source of a MemoryField.
   llvm::StringSet<> Unchanged = {};
+  /// Null unless the variant counts.
+  llvm::GlobalVariable *Counters = nullptr;
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
   /// The argument that holds that width.

@@ -293,12 +293,16 @@ void EffectFinder::visitCallee(Function &Callee, Place At) {
 
 void EffectFinder::visitIndirectCall(Place At) {
   Found.WritesIndirectly = true;
-  // A lifted module has only what the kernel names.
-  if (Kernel.hasFnAttribute(LiftedAttribute))
+  auto IsCopy = [](const Function &F) {
+    return F.hasFnAttribute(CopyOfAttribute);
+  };
+  const bool IsLifted = Kernel.hasFnAttribute(LiftedAttribute);
+  if (IsLifted && none_of(*Kernel.getParent(), IsCopy))
     return noteUnknownCode("it calls through a pointer");
   for (Function &Callee : *Kernel.getParent())
-    if (!Callee.hasKernelCallingConv() && Callee.hasAddressTaken() &&
-        !Callee.getName().starts_with("__cxa_"))
+    if (IsLifted ? IsCopy(Callee)
+                 : !Callee.hasKernelCallingConv() && Callee.hasAddressTaken() &&
+                       !Callee.getName().starts_with("__cxa_"))
       visitCallee(Callee, At);
 }
 

@@ -16,6 +16,17 @@ namespace warpheat {
 /// functions, with counts.
 llvm::Error promoteCalls(Draft &Variant, const llvm::Module &Counted);
 
+/// A function, and how often it was called.
+using CountedTarget = std::pair<double, llvm::Function *>;
+/// Returns the few that are worth a comparison each.
+llvm::SmallVector<llvm::Function *>
+usualTargets(llvm::SmallVector<CountedTarget> Possible);
+
+/// These stand in for that step, and for branch weights, in a lifted kernel.
+/// The first makes it count, and the second applies the candidate's counts.
+llvm::Error countSites(Draft &Variant);
+llvm::Error useSiteCounts(Draft &Variant);
+
 /// Inlines all that the kernel calls, as far as there is room.
 llvm::Error inlineCalls(Draft &Variant);
 /// False if it cannot be.

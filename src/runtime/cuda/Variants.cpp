@@ -95,13 +95,16 @@ bool backend::launch(const abi::Kernel &Generic, const abi::Variant &Variant,
   return StartWithAttributes(&Whole, Function, Arguments, nullptr);
 }
 
-uint64_t backend::findVariable(const abi::Kernel &Generic, const char *Symbol) {
+uint64_t backend::findVariable(const abi::Kernel &Generic,
+                               const abi::Variant *Beside, const char *Symbol) {
   static DriverFunction<void **, void *> GetModule = {"cuFuncGetModule"};
   static DriverFunction<uint64_t *, size_t *, void *, const char *> GetGlobal =
       {"cuModuleGetGlobal_v2"};
   void *Module = nullptr;
   uint64_t Address = 0;
-  return GetModule(&Module, functionsOf(Generic)->Generic) &&
+  const Functions &Loaded = *functionsOf(Generic);
+  void *Function = Beside ? Loaded.of(Generic, *Beside) : Loaded.Generic;
+  return Function && GetModule(&Module, Function) &&
                  GetGlobal(&Address, nullptr, Module, Symbol)
              ? Address
              : 0;

@@ -68,6 +68,7 @@ int backend::occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
 
 /// HIP finds a variable only by its address on the host.
 uint64_t backend::findVariable(const abi::Kernel & /*Generic*/,
+                               const abi::Variant * /*Beside*/,
                                const char * /*Symbol*/) {
   return 0;
 }

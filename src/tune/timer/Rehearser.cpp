@@ -134,6 +134,41 @@ void Rehearser::noteSettings(const abi::Rehearsal &Launch,
       note(Launch, SettingWord, Name + " " + std::to_string(Value));
 }
 
+/// Returns nothing if they cannot be read.
+static std::vector<uint64_t> readCounts(Stage &Gpu, uint64_t Address) {
+  auto Read = [&](uint64_t *To, uint64_t From, uint64_t Count) {
+    return Gpu.read(reinterpret_cast<char *>(To),
+                    {From, Count * sizeof(uint64_t), Region::OnlyKernels});
+  };
+  uint64_t Size = 0;
+  if (Address == 0 || !Read(&Size, Address, 1))
+    return {};
+  std::vector<uint64_t> Counts(Size);
+  if (!Read(Counts.data(), Address + sizeof(Size), Size))
+    return {};
+  return Counts;
+}
+
+void Rehearser::noteCounts(const abi::Rehearsal &Launch,
+                           const abi::Variant &Counting, Replays &Repeated) {
+  const std::string Symbol = std::string(Counting.Symbol) + abi::CountsSuffix;
+  const uint64_t Address =
+      Launch.FindVariable(*Launch.Of, &Counting, Symbol.c_str());
+  // The counters may or may not be among the memory that is put back.
+  const std::vector<uint64_t> Before = readCounts(Gpu, Address);
+  if (Before.empty())
+    return;
+  std::vector<uint64_t> After;
+  note(Launch, TryingWord, Counting.Name);
+  Repeated.run(&Counting, [&] { After = readCounts(Gpu, Address); });
+  note(Launch, UnlaunchedWord, Counting.Name);
+  std::string Text;
+  for (size_t I = 0; I < After.size(); ++I)
+    Text += (I == 0 ? "" : " ") + std::to_string(After[I] - Before[I]);
+  if (!Text.empty())
+    note(Launch, CountsWord, Text);
+}
+
 bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
                        const std::vector<const abi::Variant *> &Entrants,
                        Kind &Own) {
@@ -158,6 +193,11 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
       return false;
     if (Tried == Reference)
       continue;
+    if (std::string_view(Tried->Name) == abi::CountingName) {
+      noteCounts(Launch, *Tried, Repeated);
+      Times.push_back(0);
+      continue;
+    }
     if (IsTimed && isHopeless(Own.Latest, Times.size())) {
       Times.push_back(Times[0] *
                       (Own.Latest[Times.size()] * 100 / Own.Latest[0]) / 100);

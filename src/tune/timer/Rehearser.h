@@ -50,6 +50,8 @@ private:
   void note(const abi::Rehearsal &Launch, const char *Word,
             const std::string &Rest);
   void noteSettings(const abi::Rehearsal &Launch, const KernelPlan &Kernel);
+  void noteCounts(const abi::Rehearsal &Launch, const abi::Variant &Counting,
+                  Replays &Repeated);
   /// Returns what noteLaunch does.
   bool sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
               const std::vector<const abi::Variant *> &Entrants, Kind &Own);

@@ -214,7 +214,8 @@ void Replays::putBack(const Result &Left) {
       abandonProcess();
 }
 
-std::optional<Replays::Outcome> Replays::run(const abi::Variant *Tried) {
+std::optional<Replays::Outcome>
+Replays::run(const abi::Variant *Tried, const std::function<void()> &Inspect) {
   std::optional<uint64_t> Took;
   bool Started = false;
   fillSpoiled();
@@ -227,6 +228,8 @@ std::optional<Replays::Outcome> Replays::run(const abi::Variant *Tried) {
   Digests Left = Took ? Gpu.digest(Watched) : std::nullopt;
   if (!Took || !Left)
     abandonProcess();
+  if (Inspect)
+    Inspect();
   putBack(*Left);
   if (!Started)
     return std::nullopt;

@@ -5,6 +5,8 @@
 #include "tune/timer/Pieces.h"
 #include "tune/timer/Plan.h"
 
+#include <functional>
+
 namespace warpheat {
 
 /// Makes one launch again and again, from the same memory. The program is held
@@ -37,7 +39,9 @@ public:
   /// Runs a variant, or for null the generic kernel, and puts memory back.
   /// Returns nothing if it cannot be launched. If it crashes or hangs, this
   /// kills the process, which must not go on from memory that is not its own.
-  std::optional<Outcome> run(const abi::Variant *Tried);
+  /// \p Inspect is called while memory is as the launch left it.
+  std::optional<Outcome> run(const abi::Variant *Tried,
+                             const std::function<void()> &Inspect = {});
 
 private:
   bool reachesUnsaved(const KernelPlan &Kernel, bool HasHeap,

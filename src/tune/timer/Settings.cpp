@@ -14,7 +14,7 @@ static uint64_t addressOf(const PlannedSetting &Wanted,
   if (Wanted.Variable != NoVariable) {
     const uint64_t Start =
         Launch.FindVariable
-            ? Launch.FindVariable(*Launch.Of, Wanted.Variable.c_str())
+            ? Launch.FindVariable(*Launch.Of, nullptr, Wanted.Variable.c_str())
             : 0;
     return Start == 0 ? 0 : Start + Wanted.Offset;
   }
