@@ -2,26 +2,28 @@
 
 #include "launcher/Orders.h"
 
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Object/ObjectFile.h"
+
 using namespace llvm;
 
 namespace warpheat {
 
-/// Returns a text that stands for what the recipe changes in that compile.
-static Expected<std::string> changesIn(const Receipt &Made, const Recipe &How,
-                                       StringRef Store) {
-  std::string Objects;
+/// Returns the names that a compile defines as kernels, or takes from elsewhere.
+/// Fails for an output that is not an object file.
+static Expected<StringSet<>> namesIn(const Receipt &Made, StringRef Store) {
+  StringSet<> Names(from_range, Made.Kernels);
   for (size_t Index = 0; Index < Made.Outputs.size(); ++Index) {
-    Expected<std::string> Bytes =
-        readFile(storedOutput(Store, Made.Key, Index));
-    if (!Bytes)
-      return Bytes.takeError();
-    Objects += *Bytes;
+    auto Object = object::ObjectFile::createObjectFile(
+        storedOutput(Store, Made.Key, Index));
+    if (!Object)
+      return Object.takeError();
+    for (const object::SymbolRef &Symbol : Object->getBinary()->symbols())
+      if (expectedToOptional(Symbol.getFlags()).value_or(0) &
+          object::SymbolRef::SF_Undefined)
+        Names.insert(expectedToOptional(Symbol.getName()).value_or(""));
   }
-  std::string Changes;
-  for (const auto &[Name, Change] : How.Changes)
-    if (is_contained(Made.Kernels, Name) || StringRef(Objects).contains(Name))
-      Changes += Name + " " + Change + "\n";
-  return Changes;
+  return Names;
 }
 
 Error ReusedObjects::prepare(const Recipe &How, const std::string &Store) {
@@ -36,11 +38,16 @@ Error ReusedObjects::prepare(const Recipe &How, const std::string &Store) {
     // Another file's kernel may run the lines of relocatable code.
     if (!Made.ListsKernels || (Made.IsRelocatable && How.Options.Heat))
       continue;
-    Expected<std::string> Changes = changesIn(Made, How, FirstStore);
-    if (!Changes)
-      return Changes.takeError();
+    const std::optional<StringSet<>> Names =
+        expectedToOptional(namesIn(Made, FirstStore));
+    if (!Names)
+      continue;
+    std::string Changes;
+    for (const auto &[Name, Change] : How.Changes)
+      if (Names->contains(Name))
+        Changes += Name + " " + Change + "\n";
     const auto [Known, IsNew] = Stores.try_emplace(
-        {Made.Key, *Changes}, Changes->empty() ? FirstStore : Store);
+        {Made.Key, Changes}, Changes.empty() ? FirstStore : Store);
     if (Known->second != Store)
       if (Error Failure =
               writeFile(joinPath(Store, Made.Key + ReuseSuffix), Known->second))
