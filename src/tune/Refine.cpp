@@ -217,7 +217,16 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
   if (!Leads)
     return;
 
-  const Choices &Best = *Closest;
+  // What has won on another tier is likely better than all that this one has
+  // had.
+  Choices Best = *Closest;
+  if (const auto Moved = Gaining.empty()
+                             ? std::nullopt
+                             : Kernel.make(TierName, Gaining.front());
+      Moved && !findCandidate(SoFar.Tried, Moved->Name)) {
+    Best = Gaining.front();
+    Closest = Ranked.begin()->second;
+  }
   double Priority = 1;
   for (const Choices &Other : Gaining)
     if (const Choices Both = combine(Best, Other); Both != Best)
@@ -231,9 +240,9 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
     Priority += 0.5;
   }
   for (const unsigned Level : {MemoryFlags, MemoryCounts, MemoryValues})
-    add(0.3 * Level, TierName, combine(Best, {.Memory = Level}));
+    add((1.1 * Level) - 1, TierName, combine(Best, {.Memory = Level}));
   if (Best != Choices())
-    add(1, TierName, {.Memory = MemoryFlags});
+    add(2, TierName, {.Memory = MemoryFlags});
   if (Kernel.SiteCounts.empty())
     return;
   add(1.2, TierName, combine(Best, {.Weights = true}));

@@ -94,8 +94,10 @@ bool VariantTuner::isConfirmed(const std::string &Kernel,
     Searched.Found[Kernel][Name] =
         Measured.VariantLaunches != 0
             ? Measured.verdict(Verdict::Lost)
-            : Verdict{.Outcome = Verdict::Untimed,
-                      .Reason = "no launch of the final build reached it"};
+            : Verdict{.Outcome = Verdict::Dropped,
+                      .Reason =
+                          "no launch of the final build reached it (a graph's "
+                          "kernels need `warpheat run`)"};
   return false;
 }
 
