@@ -4,13 +4,14 @@
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-/// Returns the names that a compile defines as kernels, or takes from elsewhere.
-/// Fails for an output that is not an object file.
+/// Returns the names that a compile defines as kernels, or takes from
+/// elsewhere. Fails for an output that is not an object file.
 static Expected<StringSet<>> namesIn(const Receipt &Made, StringRef Store) {
   StringSet<> Names(from_range, Made.Kernels);
   for (size_t Index = 0; Index < Made.Outputs.size(); ++Index) {
@@ -45,7 +46,7 @@ Error ReusedObjects::prepare(const Recipe &How, const std::string &Store) {
     std::string Changes;
     for (const auto &[Name, Change] : How.Changes)
       if (Names->contains(Name))
-        Changes += Name + " " + Change + "\n";
+        Changes += formatv("{0} {1}\n", Name, Change);
     const auto [Known, IsNew] = Stores.try_emplace(
         {Made.Key, Changes}, Changes.empty() ? FirstStore : Store);
     if (Known->second != Store)

@@ -89,14 +89,15 @@ Expected<bool> Survey::addBuild(StringRef Folder) {
   std::map<std::string, std::vector<codegen::LoadedKernel>> BySymbol;
   std::set<std::string> Unseen;
   for (const std::string &Path : *Files) {
-    std::optional<ptx::Module> &Ptx = AllPtx.emplace_back();
-    if (Error Failure = ptx::Module::read(Path).moveInto(Ptx))
-      return Failure;
+    Expected<ptx::Module> Read = ptx::Module::read(Path);
+    if (!Read)
+      return Read.takeError();
+    const ptx::Module *Ptx = &AllPtx.emplace_back().emplace(std::move(*Read));
     bool IsUsed = false;
     for (const ptx::Symbol *Kernel : Ptx->kernels())
       if (const std::string Name = stableName(Kernel->Name);
           Times.contains(Name) && Ptx->Target <= Architecture) {
-        BySymbol[Kernel->Name.str()].push_back({&*Ptx, Kernel});
+        BySymbol[Kernel->Name.str()].push_back({Ptx, Kernel});
         Unseen.insert(Name);
         IsUsed = true;
       }

@@ -69,9 +69,21 @@ static std::unique_ptr<Module> emptyModule(LLVMContext &Context) {
   return M;
 }
 
+/// True if another file may be linked with it, and so a pointer may name one of
+/// that file's functions. Whole programs show nothing but their kernels.
+static bool mayBeLinked(const ptx::Module &Ptx) {
+  return any_of(Ptx.symbols(), [](const ptx::Symbol &Next) {
+    return (Next.Linkage == ".visible" && !Next.isKernel()) ||
+           (Next.Linkage == ".extern" &&
+            is_contained({".global", ".const"}, Next.Space));
+  });
+}
+
 KernelLifter::KernelLifter(const ptx::Module &Ptx)
-    : Ptx(Ptx), Unique(findUniqueSymbols(Ptx)),
-      PointerTargets(findPointerTargets(Ptx)) {}
+    : Ptx(Ptx), Unique(findUniqueSymbols(Ptx)) {
+  if (!mayBeLinked(Ptx))
+    PointerTargets = findPointerTargets(Ptx);
+}
 
 static Error liftCopy(const ptx::Symbol &Target, Symbols &Named, Module &M) {
   if (Target.Body.empty() || declaresSharedMemory(Target))

@@ -15,9 +15,10 @@ using namespace llvm;
 namespace warpheat {
 
 std::string MemoryField::source() const {
-  return Variable.empty()
-             ? StringRef(abi::FieldName(Pointer).Text).split(':').first.str()
-             : stableName(Variable);
+  return Variable.empty() ? "*" + StringRef(abi::FieldName(Pointer).Text)
+                                      .split(':')
+                                      .first.str()
+                          : stableName(Variable);
 }
 
 std::string MemoryField::name() const {

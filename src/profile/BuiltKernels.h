@@ -36,7 +36,7 @@ struct MemoryField {
   unsigned Offset = 0;
   unsigned Size = 0;
 
-  /// Such as "Settings", "arg2" or "arg0+8".
+  /// Such as "Settings", "*arg2" or "*arg0+8".
   std::string source() const;
   /// Such as "Settings@24:i32", whatever the number's type.
   std::string name() const;

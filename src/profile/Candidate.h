@@ -50,6 +50,9 @@ struct Choices {
   bool Deep = false;
   /// Runs both arms of the branches in loops, and selects the results.
   bool Flatten = false;
+  /// Keeps in registers the elements of local arrays that have constant
+  /// indices.
+  bool SplitArrays = false;
   bool Inline = false;
   bool PromoteCalls = false;
   /// Assumes nothing of which buffers overlap, for a cheaper guard.
@@ -65,7 +68,8 @@ struct Choices {
   /// are settled by the link.
   bool suitsRegions() const {
     return Threads == 0 && Blocks == 1 && Registers == 0 && !Inline &&
-           !Flatten && !PromoteCalls && !MayOverlap && Memory == NoMemory;
+           !Flatten && !SplitArrays && !PromoteCalls && !MayOverlap &&
+           Memory == NoMemory;
   }
 };
 
@@ -114,6 +118,7 @@ struct Candidate : Choices {
     Map.optional("unroll", Unroll);
     Map.optional("deep", Deep);
     Map.optional("flatten", Flatten);
+    Map.optional("split_arrays", SplitArrays);
     Map.optional("inline", Inline);
     Map.optional("promote_calls", PromoteCalls);
     Map.optional("may_overlap", MayOverlap);

@@ -86,6 +86,7 @@ static constexpr Offer Offers[] = {
     {{.Threads = 128, .Work = 4, .Weights = true}, Suits::ManyThreads},
     {{.Registers = 128}},
     {{.Registers = 32}, Suits::ManyThreads},
+    {{.SplitArrays = true}},
     {{.Memory = MemoryFlags}},
     {{.Memory = MemoryCounts}},
     {{.Memory = MemoryValues}},
@@ -245,6 +246,7 @@ static std::string nameOf(std::string Name, const Choices &Chosen) {
   Name += Chosen.Unroll ? "+unroll" : "";
   Name += Chosen.Deep ? "-deep" : "";
   Name += Chosen.Flatten ? "+flatten" : "";
+  Name += Chosen.SplitArrays ? "+split-arrays" : "";
   Name += Chosen.Inline ? "+inline" : "";
   Name += Chosen.PromoteCalls ? "+direct-calls" : "";
   Name += Chosen.MayOverlap ? "+may-overlap" : "";

@@ -52,6 +52,9 @@ const char *zero(void *To, size_t Bytes, void *Stream);
 /// The size of the allocation that starts at \p Address. Zero if none does, or
 /// if its memory may be reached at other addresses too.
 size_t allocationAt(uint64_t Address);
+/// False for an allocation of another GPU, which this one may be unable to
+/// read.
+bool isOnCurrentDevice(uint64_t Address);
 
 } // namespace warpheat::runtime::backend
 

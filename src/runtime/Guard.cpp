@@ -69,7 +69,8 @@ static bool areApart(const abi::Buffer *Buffers, uint32_t Count,
     const abi::Buffer &Own = Buffers[I];
     Starts[I] = Given.valueOf(Own.Of);
     Ends[I] = Starts[I] + backend::allocationAt(Starts[I]);
-    if (Ends[I] == Starts[I] || Ends[I] - Starts[I] < Own.LeastBytes)
+    if (Ends[I] == Starts[I] || Ends[I] - Starts[I] < Own.LeastBytes ||
+        (Own.LeastBytes != 0 && !backend::isOnCurrentDevice(Starts[I])))
       return false;
     for (uint32_t J = 0; J < I; ++J) {
       const abi::Buffer &Other = Buffers[J];

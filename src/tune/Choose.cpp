@@ -24,8 +24,6 @@ static constexpr double MinChosenSpeedup = 1.02;
 /// No process notices a smaller loss.
 static constexpr uint64_t LeastLossNs = 100000;
 
-using Kinds = ArrayRef<LaunchKind>;
-
 uint64_t guardNs(const BuiltKernel &Kernel, StringRef Name) {
   uint64_t Dearest = 0;
   for (const BuiltVariant &Variant : Kernel.Variants)
@@ -47,7 +45,7 @@ static uint64_t timeOf(const LaunchKind &Kind, ArrayRef<std::string> Names) {
 /// Returns the effect of putting \p Name before \p Others, on the launches that
 /// it takes. It wins only if it slows no process down.
 static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
-                       Kinds All) {
+                       ArrayRef<LaunchKind> All) {
   Margin Total;
   std::map<unsigned, Margin> ByProcess;
   for (const LaunchKind &Kind : All) {
@@ -67,12 +65,12 @@ static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
   return Total;
 }
 
-Verdict verdictOf(const std::string &Name, Kinds All) {
-  if (marginOf(Name, {}, All).Launches == 0)
+Verdict verdictOf(const std::string &Name, ArrayRef<LaunchKind> Kinds) {
+  if (marginOf(Name, {}, Kinds).Launches == 0)
     return {.Outcome = Verdict::Untimed,
             .Reason = "no launch passed its guard"};
   Verdict Alone = {.Outcome = Verdict::Lost};
-  for (const LaunchKind &Kind : All) {
+  for (const LaunchKind &Kind : Kinds) {
     Alone.BeforeNs += Kind.GenericNs;
     Alone.AfterNs += timeOf(Kind, Name);
   }
@@ -92,8 +90,8 @@ static std::vector<LaunchKind> withCosts(std::vector<LaunchKind> All,
 }
 
 std::vector<std::string> chooseVariants(ArrayRef<Entrant> Entrants,
-                                        Kinds Measured) {
-  const std::vector<LaunchKind> All = withCosts(Measured, Entrants);
+                                        ArrayRef<LaunchKind> Kinds) {
+  const std::vector<LaunchKind> All = withCosts(Kinds, Entrants);
   std::map<std::pair<Tier, StringRef>, std::vector<const Entrant *>> ByTier;
   for (const Entrant &Next : Entrants)
     ByTier[{kindOfTier(Next.Name), tierOf(Next.Name)}].push_back(&Next);

@@ -78,7 +78,8 @@ static Choices combine(Choices Both, const Choices &Other) {
   }
   for (bool Choices::*Switch :
        {&Choices::Weights, &Choices::Unroll, &Choices::Deep, &Choices::Flatten,
-        &Choices::Inline, &Choices::PromoteCalls, &Choices::MayOverlap})
+        &Choices::SplitArrays, &Choices::Inline, &Choices::PromoteCalls,
+        &Choices::MayOverlap})
     Both.*Switch |= Other.*Switch;
   if (Both.Registers == 0)
     Both.Registers = Other.Registers;
@@ -243,6 +244,15 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
     add((1.1 * Level) - 1, TierName, combine(Best, {.Memory = Level}));
   if (Best != Choices())
     add(2, TierName, {.Memory = MemoryFlags});
+  // The elements need registers, and more loops unrolled free more of them.
+  if (any_of(SoFar.Running,
+             [](StringRef Name) { return Name.contains("split-arrays"); })) {
+    Choices Split = combine(Best, {.SplitArrays = true});
+    add(0.5, TierName, Split);
+    Split.Registers = std::end(RegisterSteps)[-1];
+    add(1.1, TierName, Split);
+    add(1.6, TierName, combine(Split, {.Unroll = true, .Deep = true}));
+  }
   if (Kernel.SiteCounts.empty())
     return;
   add(1.2, TierName, combine(Best, {.Weights = true}));

@@ -93,6 +93,7 @@ std::vector<LaunchKind> TrialRuns::kindsOf(const std::string &Kernel,
       static_cast<double>(marginOf(Kernel, Generic, Generic).BeforeNs) /
       sum_of(map_range(Classes, WeightOf));
   std::vector<LaunchKind> Kinds;
+  Kinds.reserve(Classes.size());
   for (const LaunchClass &Class : Classes)
     Kinds.push_back({.Launches = Class.Launches,
                      .GenericNs = std::max<uint64_t>(

@@ -70,7 +70,6 @@ public:
 
   const abi::Variant *Running = nullptr;
 
-private:
   // NOLINTBEGIN(performance-no-int-to-ptr)
   bool read(char *To, const Region &From) override {
     return std::memcpy(To, reinterpret_cast<void *>(From.Start), From.Size);

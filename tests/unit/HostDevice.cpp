@@ -87,6 +87,8 @@ const char *zero(void *To, size_t Bytes, void * /*Stream*/) {
   return nullptr;
 }
 
+bool isOnCurrentDevice(uint64_t /*Address*/) { return true; }
+
 size_t allocationAt(uint64_t Address) {
   const auto Found = test::allocations().find(Address);
   return Found == test::allocations().end() ? 0 : Found->second;

@@ -109,14 +109,15 @@ protected:
   bool HasCrashed = false;
   bool VariantsStart = true;
 
-private:
-  char *bytes() { return reinterpret_cast<char *>(Words.data()); }
   bool read(char *To, const Region &From) override {
     return std::memcpy(To, bytes() + From.Start, From.Size);
   }
   bool write(const Region &To, const char *From) override {
     return std::memcpy(bytes() + To.Start, From, To.Size);
   }
+
+private:
+  char *bytes() { return reinterpret_cast<char *>(Words.data()); }
 };
 
 } // namespace

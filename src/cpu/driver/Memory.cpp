@@ -64,6 +64,9 @@ static bool answer(CUpointer_attribute Attribute, const Allocation &Holder,
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
     *static_cast<void **>(To) = Holder.Bytes.data();
     return true;
+  case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+    *static_cast<int *>(To) = 0;
+    return true;
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
     *static_cast<size_t *>(To) = Holder.Bytes.size();
     return true;

@@ -96,7 +96,10 @@ Error DeviceSteps::addKernels(const NvccUnit &Unit,
   return writeBuiltKernels(Files.back(), Kernels);
 }
 
-Error DeviceSteps::keepAside(const ptx::Module &Ptx) {
+Error DeviceSteps::keepAside(const NvccDeviceCompile &Device,
+                             const ptx::Module &Ptx) {
+  if (PtxFolder.empty() || Device.isLto())
+    return Error::success();
   ++NumKept;
   for (const ptx::Symbol *Kernel : Ptx.kernels())
     KeptKernels.push_back(stableName(Kernel->Name));
@@ -133,9 +136,8 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
     Expected<ptx::Module> Ptx = ptx::Module::read(Device.ptxPath());
     if (!Ptx)
       return Ptx.takeError();
-    if (!PtxFolder.empty() && !Device.isLto())
-      if (Error Failure = keepAside(*Ptx))
-        return Failure;
+    if (Error Failure = keepAside(Device, *Ptx))
+      return Failure;
     if (Error Failure = addKernels(Unit, Device, *Ptx, Assembled))
       return Failure;
     if (counts(Unit))

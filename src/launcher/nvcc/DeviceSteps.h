@@ -39,7 +39,8 @@ private:
   };
 
   llvm::Error readProfiles();
-  llvm::Error keepAside(const ptx::Module &Ptx);
+  llvm::Error keepAside(const NvccDeviceCompile &Device,
+                        const ptx::Module &Ptx);
   void warnOfUnit(const NvccUnit &Unit) const;
   bool counts(const NvccUnit &Unit) const;
   llvm::Expected<int> compile(const NvccUnit &Unit,

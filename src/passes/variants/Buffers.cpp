@@ -81,6 +81,7 @@ private:
   /// Plain loads and stores of known origin.
   SmallVector<std::pair<Instruction *, Origins>> Accesses;
   bool WritesAnywhere = false;
+  bool Acquires = false;
   /// The variables that no buffer can be, and whether each is written.
   DenseMap<const GlobalVariable *, bool> Variables;
 };
@@ -226,6 +227,11 @@ void Separation::note(Instruction &Step) {
   if (!Step.mayReadOrWriteMemory() ||
       reachOf(Step, Variant.Target) == Reach::Block)
     return;
+  // After it has acquired, a thread sees what another kernel has written.
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&Step))
+    Acquires |=
+        !Update->use_empty() && isAcquireOrStronger(Update->getOrdering());
+  Acquires |= isa<AtomicCmpXchgInst>(Step);
   const std::optional<MemoryLocation> Place = MemoryLocation::getOrNone(&Step);
   if (!Place) {
     WritesAnywhere = true;
@@ -321,7 +327,7 @@ Error Separation::run(bool MayWait) {
   for (const Pointer &Own : Pointers)
     if (Own.Accessed)
       Variant.Built.Assumed.Buffers.push_back(Own.Claim);
-  if (!WritesAnywhere && !MayWait)
+  if (!WritesAnywhere && !MayWait && !Acquires)
     listUnchanged();
   return Error::success();
 }

@@ -100,6 +100,7 @@ private:
   Error add(const Candidate &Wanted, BuiltVariant &Built);
   Error make(Draft &Variant);
   Error specialize(Draft &Variant);
+  Error splitArrays(Function &Body);
   Error transform(Draft &Variant);
   Error limit(Draft &Variant, const Cooperation &Threads) const;
   void simplify(Function &Body);
@@ -209,22 +210,32 @@ Error Builder::specialize(Draft &Variant) {
   return Error::success();
 }
 
+Error Builder::splitArrays(Function &Body) {
+  if (!splitLocalArrays(Body, FAM))
+    return decline("it has no local array with elements to take out");
+  simplify(Body);
+  return Error::success();
+}
+
 Error Builder::transform(Draft &Variant) {
   if (Error Declined = specialize(Variant))
     return Declined;
   const Candidate &Wanted = Variant.Wanted;
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
+  Threads.MayWait |= Effects.MayWait;
   if (Error Declined = separateBuffers(Variant, Threads, FAM))
     return Declined;
-  if (Wanted.Memory != NoMemory)
-    if (Error Declined = assumeMemory(Variant, [&] { fold(Variant.Body); }))
-      return Declined;
   const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
   if (Threads.MayRecurse &&
       (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
     return decline("it may recurse, and so has no stack to spare");
+  // What has been found so far holds for each arm that this makes.
+  if (Wanted.Memory != NoMemory)
+    if (Error Declined =
+            assumeMemory(Variant, Threads, [&] { fold(Variant.Body); }))
+      return Declined;
   if (Wanted.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))
       return Declined;
@@ -235,7 +246,7 @@ Error Builder::transform(Draft &Variant) {
   if (Error Declined = limit(Variant, Threads))
     return Declined;
   simplify(Variant.Body);
-  return Error::success();
+  return Wanted.SplitArrays ? splitArrays(Variant.Body) : Error::success();
 }
 
 /// Turns the copy of the kernel into the variant, or into its twin.

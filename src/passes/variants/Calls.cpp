@@ -77,6 +77,11 @@ static SmallVector<Function *> likelyTargets(CallBase &Call,
   return usualTargets(std::move(Possible));
 }
 
+void inlineTarget(CallBase &Call, const GpuTarget &Target) {
+  if (none_of(instructions(*Call.getCalledFunction()), IsaPred<AllocaInst>))
+    inlineCall(Call, Target);
+}
+
 Error promoteCalls(Draft &Variant, const Module &Counted) {
   SmallVector<CallBase *> Indirect;
   for (Instruction &Step : instructions(Variant.Body))
@@ -86,7 +91,7 @@ Error promoteCalls(Draft &Variant, const Module &Counted) {
   bool Promoted = false;
   for (CallBase *Call : Indirect) {
     for (Function *Target : likelyTargets(*Call, Counted)) {
-      inlineCall(promoteCallWithIfThenElse(*Call, Target), Variant.Target);
+      inlineTarget(promoteCallWithIfThenElse(*Call, Target), Variant.Target);
       Promoted = true;
     }
   }

@@ -253,6 +253,33 @@ static Function *setAside(Function &Body) {
   return Copy;
 }
 
+/// Gathers the local variables of both arms at the start of \p Entry. A thread
+/// runs only one arm, so those of one type can have one place.
+static void shareLocals(BasicBlock &Entry, BasicBlock &Other) {
+  auto LocalsIn = [](BasicBlock &Block) {
+    SmallVector<AllocaInst *> Found;
+    for (Instruction &Next : Block)
+      if (auto *Local = dyn_cast<AllocaInst>(&Next);
+          Local && Local->isStaticAlloca())
+        Found.push_back(Local);
+    return Found;
+  };
+  SmallVector<AllocaInst *> Free = LocalsIn(Entry);
+  for (AllocaInst *Local : Free)
+    Local->moveBefore(Entry.begin());
+  for (AllocaInst *Local : LocalsIn(Other)) {
+    auto *Same = find_if(
+        Free, [&](AllocaInst *Next) { return Next->isIdenticalTo(Local); });
+    if (Same == Free.end()) {
+      Local->moveBefore(Entry.begin());
+      continue;
+    }
+    Local->replaceAllUsesWith(*Same);
+    Local->eraseFromParent();
+    Free.erase(Same);
+  }
+}
+
 /// Moves \p Fallback into the kernel, to run if any of its tests so far fails.
 static void join(Function &Body, Function &Fallback, Function &Marker) {
   SmallVector<CallInst *> Tests;
@@ -260,12 +287,7 @@ static void join(Function &Body, Function &Fallback, Function &Marker) {
     if (cast<CallInst>(By)->getFunction() == &Body)
       Tests.push_back(cast<CallInst>(By));
   BasicBlock &Start = Fallback.getEntryBlock();
-  // A variable's place is fixed only if it is made in the first block.
-  for (BasicBlock *Block : {&Body.getEntryBlock(), &Start})
-    for (Instruction &Next : make_early_inc_range(*Block))
-      if (auto *Variable = dyn_cast<AllocaInst>(&Next);
-          Variable && Variable->isStaticAlloca())
-        Variable->moveBefore(Body.getEntryBlock().begin());
+  shareLocals(Body.getEntryBlock(), Start);
   Body.splice(Body.end(), &Fallback);
   for (auto [Old, New] : zip_equal(Fallback.args(), Body.args()))
     Old.replaceAllUsesWith(&New);
@@ -297,12 +319,17 @@ static bool assumeLevel(Draft &Variant, unsigned Level, Function &Marker,
   return true;
 }
 
-Error assumeMemory(Draft &Variant, function_ref<void()> Simplify) {
+Error assumeMemory(Draft &Variant, const Cooperation &Threads,
+                   function_ref<void()> Simplify) {
   Function &Body = Variant.Body;
   if (any_of(instructions(Body), [&](const Instruction &Next) {
         return Variant.Target.declaresNames(Next);
       }))
     return decline("its inline assembly cannot be repeated");
+  // The arms may not be able to share all of their local arrays.
+  if (Threads.HasCalls && (Threads.MayRecurse || Threads.MayWait) &&
+      any_of(instructions(Body), IsaPred<AllocaInst>))
+    return decline("it may recurse, and so has no stack to spare");
 
   // It may not return, so nothing with an effect is moved before it.
   IRBuilder<> B(Body.getContext());

@@ -142,6 +142,7 @@ private:
         {.Unrepeatable = Reason.str(), .MayWait = true, .UsesHeap = true});
   }
   bool isInBlock(const Value *Address) const;
+  bool decidesNoLoop(const AtomicRMWInst &Update, const Cycle &Innermost) const;
   bool mayOverlap(const Value *First, const Value *Second) const;
   bool computesWithSums() const;
   bool endsOnlyByMemory(const Cycle &Loop) const;
@@ -196,16 +197,44 @@ void EffectFinder::noteWrites(const CallBase &Call) {
       noteWrite(Given);
 }
 
+/// True if the old sum is kept nowhere and ends no loop, as when it only shows
+/// that a float is about to lose precision.
+bool EffectFinder::decidesNoLoop(const AtomicRMWInst &Update,
+                                 const Cycle &Innermost) const {
+  SetVector<const Instruction *> Results;
+  Results.insert(&Update);
+  for (size_t I = 0; I < Results.size(); ++I)
+    for (const User *By : Results[I]->users()) {
+      const auto *Next = cast<Instruction>(By);
+      if (isa<ReturnInst>(Next) ||
+          (Next->mayWriteToMemory() && !isa<AtomicRMWInst>(Next)))
+        return false;
+      Results.insert(Next);
+    }
+  for (const Cycle *Loop = &Innermost; Loop; Loop = Loop->getParentCycle()) {
+    if (findDeciders(*Loop).contains(&Update))
+      return false;
+    // With a barrier, one thread's branch could end the loop for all.
+    for (const BasicBlock *Block : Loop->blocks())
+      if (any_of(*Block, [&](const Instruction &Next) {
+            return reachOf(Next, Target) == Reach::Block;
+          }))
+        return false;
+  }
+  return true;
+}
+
 void EffectFinder::visitUpdate(const AtomicRMWInst &Update, Place At) {
   using enum AtomicRMWInst::BinOp;
   const bool InBlock = isInBlock(Update.getPointerOperand());
   noteWrite(Update.getPointerOperand());
   const bool Adds = is_contained({FAdd, FSub}, Update.getOperation());
-  // A sum that is only used as a place in a queue, or to notice an overflow,
-  // decides no loop.
-  const bool OnlyPlaces = (Update.getOperation() == Add || Adds) && At.Loop &&
-                          !findDeciders(*At.Loop).contains(&Update) &&
-                          !isa<Constant>(Update.getValOperand());
+  // A sum that is only used as a place in a queue decides no loop.
+  const bool OnlyPlaces =
+      At.Loop && !isa<Constant>(Update.getValOperand()) &&
+      (Adds ? decidesNoLoop(Update, *At.Loop)
+            : Update.getOperation() == Add &&
+                  !findDeciders(*At.Loop).contains(&Update));
   if (!Update.use_empty() && !InBlock && !takesTicket(Update) && !OnlyPlaces)
     noteFreshRead(At);
   if (Adds && Update.use_empty() &&

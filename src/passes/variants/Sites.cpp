@@ -129,7 +129,7 @@ static bool promote(const Site &Call, ArrayRef<uint64_t> Counts,
         versionCallSite(*cast<CallBase>(Call.At), originalOf(*Copy),
                         /*BranchWeights=*/nullptr);
     Direct.setCalledFunction(Copy);
-    inlineCall(Direct, Target);
+    inlineTarget(Direct, Target);
   }
   return !Usual.empty();
 }

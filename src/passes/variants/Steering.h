@@ -9,7 +9,7 @@ namespace warpheat {
 /// The values that a kernel computes from some of its inputs alone, and that
 /// decide what code it runs.
 struct Steering {
-  Steering(llvm::Function &Body, llvm::ArrayRef<llvm::Value *> Inputs);
+  Steering(llvm::Function &Body, llvm::ArrayRef<llvm::Value *> Given);
 
   /// Returns the inputs from which \p Results are computed.
   llvm::SetVector<llvm::Value *>

@@ -22,6 +22,10 @@ using CountedTarget = std::pair<double, llvm::Function *>;
 llvm::SmallVector<llvm::Function *>
 usualTargets(llvm::SmallVector<CountedTarget> Possible);
 
+/// Inlines such a target, unless that would make the stack deeper for the
+/// others.
+void inlineTarget(llvm::CallBase &Call, const GpuTarget &Target);
+
 /// These stand in for that step, and for branch weights, in a lifted kernel.
 /// The first makes it count, and the second applies the candidate's counts.
 llvm::Error countSites(Draft &Variant);
@@ -51,6 +55,10 @@ void keepRepeatedCopies(llvm::Function &Body,
 /// often. False if there is none.
 bool fixTripCounts(llvm::Function &Body, llvm::FunctionAnalysisManager &FAM);
 
+/// Takes out of local arrays the elements that only constant indices reach, so
+/// that they can live in registers. False if there are none.
+bool splitLocalArrays(llvm::Function &Body, llvm::FunctionAnalysisManager &FAM);
+
 /// Replaces the branches in innermost loops with selects.
 llvm::Error flattenLoops(Draft &Variant, llvm::FunctionAnalysisManager &FAM);
 
@@ -60,7 +68,8 @@ llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
 
 /// Builds in settings that the kernel reads from memory, behind a check that
 /// each thread makes. \p Simplify is called on the body after each change.
-llvm::Error assumeMemory(Draft &Variant, llvm::function_ref<void()> Simplify);
+llvm::Error assumeMemory(Draft &Variant, const Cooperation &Threads,
+                         llvm::function_ref<void()> Simplify);
 
 /// True if a thread may read what another writes, with nothing to order them.
 /// Only the buffers that separateBuffers put in the guard count as apart.

@@ -24,11 +24,20 @@ bool isKnownNotCapturing(void *Stream) {
   return GetCaptureStatus(Stream, &Status) && Status == 0;
 }
 
+static DriverFunction<unsigned, const int *, void **, uint64_t> GetAttributes =
+    {"cuPointerGetAttributes"};
+
+bool isOnCurrentDevice(uint64_t Address) {
+  static constexpr int DeviceNumber = 9;
+  int Owner = -1;
+  void *Answer = &Owner;
+  return GetAttributes(1, &DeviceNumber, &Answer, Address) &&
+         Owner == currentDevice();
+}
+
 /// Only the three ordinary allocators count. That leaves out host memory, and
 /// ranges from cuMemMap, which may show one piece of memory twice.
 size_t allocationAt(uint64_t Address) {
-  static DriverFunction<unsigned, const int *, void **, uint64_t>
-      GetAttributes = {"cuPointerGetAttributes"};
   enum : uint8_t {
     Managed = 8,
     FromMalloc = 10,

@@ -137,4 +137,13 @@ size_t allocationAt(uint64_t Address) {
   return Counts ? Size : 0;
 }
 
+bool isOnCurrentDevice(uint64_t Address) {
+  abi::hip::PointerAttributes Of = {};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  void *Pointer = reinterpret_cast<void *>(Address);
+  const bool IsKnown = hipPointerGetAttributes(&Of, Pointer) == 0;
+  clearError();
+  return IsKnown && Of.Device == currentDevice();
+}
+
 } // namespace warpheat::runtime::backend

@@ -58,12 +58,6 @@ public:
     return hipDeviceSynchronize() == 0 ? std::optional(0) : std::nullopt;
   }
 
-private:
-  static bool copy(void *To, const void *From, size_t Size) {
-    constexpr int AnyDirection = 4;
-    return hipMemcpyAsync(To, From, Size, AnyDirection, nullptr) == 0 &&
-           hipStreamSynchronize(nullptr) == 0;
-  }
   // NOLINTBEGIN(performance-no-int-to-ptr)
   bool read(char *To, const Region &From) override {
     return copy(To, reinterpret_cast<void *>(From.Start), From.Size);
@@ -72,6 +66,13 @@ private:
     return copy(reinterpret_cast<void *>(To.Start), From, To.Size);
   }
   // NOLINTEND(performance-no-int-to-ptr)
+
+private:
+  static bool copy(void *To, const void *From, size_t Size) {
+    constexpr int AnyDirection = 4;
+    return hipMemcpyAsync(To, From, Size, AnyDirection, nullptr) == 0 &&
+           hipStreamSynchronize(nullptr) == 0;
+  }
 
   std::mutex Lock;
   /// Some may have been freed.

@@ -76,7 +76,6 @@ public:
   /// Nothing tells when such work has ended.
   std::atomic<bool> HasNoWait = false;
 
-private:
   bool read(char *To, const Region &From) override {
     return OMP_CALL(omp_target_memcpy)(To, addressOf(From.Start), From.Size, 0,
                                        0, Host, homeOf(From)) == 0;
@@ -85,6 +84,8 @@ private:
     return OMP_CALL(omp_target_memcpy)(addressOf(To.Start), From, To.Size, 0, 0,
                                        homeOf(To), Host) == 0;
   }
+
+private:
   void passData(DataCall *To) const {
     To(Place, Device, static_cast<int32_t>(Given.Count), Given.Bases,
        Given.Starts, Given.Sizes, Given.Types, Given.Names, Given.Mappers);

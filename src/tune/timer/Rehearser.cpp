@@ -169,6 +169,16 @@ void Rehearser::noteCounts(const abi::Rehearsal &Launch,
     note(Launch, CountsWord, Text);
 }
 
+void Rehearser::prepare(const abi::Rehearsal &Launch,
+                        const abi::Variant &Tried) {
+  if (Launch.Ready)
+    Launch.Ready(Launch, Tried);
+  if (Launch.CountRegisters && Described.insert(&Tried).second)
+    note(Launch, RegistersWord,
+         Tried.Name +
+             (" " + std::to_string(Launch.CountRegisters(*Launch.Of, Tried))));
+}
+
 bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
                        const std::vector<const abi::Variant *> &Entrants,
                        Kind &Own) {
@@ -178,9 +188,8 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
   if (!IsTimed && Entrants.size() == (Reference ? 1 : 0))
     return false;
 
-  if (Launch.Ready)
-    for (const abi::Variant *Tried : Entrants)
-      Launch.Ready(Launch, *Tried);
+  for (const abi::Variant *Tried : Entrants)
+    prepare(Launch, *Tried);
   Replays Repeated(Gpu, Launch, Histories[Launch.Of->Symbol].Written);
   if (const char *Obstacle = Repeated.begin(Asked, Kernel)) {
     note(Launch, SkippedWord, Obstacle);
@@ -203,10 +212,6 @@ bool Rehearser::sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
                       (Own.Latest[Times.size()] * 100 / Own.Latest[0]) / 100);
       continue;
     }
-    if (Launch.CountRegisters && !Own.HasSample)
-      note(Launch, RegistersWord,
-           Tried->Name + (" " + std::to_string(Launch.CountRegisters(*Launch.Of,
-                                                                     *Tried))));
     note(Launch, TryingWord, Tried->Name);
     std::optional<Likeness> Found;
     Times.push_back(Field.runVariant(*Tried, Found));

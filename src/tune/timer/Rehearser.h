@@ -52,6 +52,7 @@ private:
   void noteSettings(const abi::Rehearsal &Launch, const KernelPlan &Kernel);
   void noteCounts(const abi::Rehearsal &Launch, const abi::Variant &Counting,
                   Replays &Repeated);
+  void prepare(const abi::Rehearsal &Launch, const abi::Variant &Tried);
   /// Returns what noteLaunch does.
   bool sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
               const std::vector<const abi::Variant *> &Entrants, Kind &Own);
@@ -64,6 +65,8 @@ private:
   std::map<std::vector<std::string>, Kind> Kinds;
   /// By kernel.
   std::map<std::string, History> Histories;
+  /// The variants whose registers have been noted.
+  std::set<const abi::Variant *> Described;
 };
 
 } // namespace warpheat

@@ -85,13 +85,12 @@ public:
   bool restore(size_t Index) override;
   bool fill(const Region &Part, uint8_t Byte) override;
   Digests digest(const std::vector<Region> &Regions) override;
+  virtual bool write(const Region &To, const char *From) = 0;
 
 protected:
   void dropCopies() { Copies.clear(); }
 
 private:
-  virtual bool write(const Region &To, const char *From) = 0;
-
   std::vector<std::pair<Region, std::vector<char>>> Copies;
 };
 

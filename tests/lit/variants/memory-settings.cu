@@ -9,8 +9,8 @@
 // In memory: Constant@12:i32=5
 // In memory: Variable@0:i32=2 Variable@4:i32=3 Variable@8:i32=7
 // In memory: Variable@12:i32=5
-// In memory: arg0@0:i32=2 arg0@4:i32=3 arg0@8:i32=7 arg0@12:i32=5
-// In memory: arg0@4096:i32=0
+// In memory: *arg0@0:i32=2 *arg0@4:i32=3 *arg0@8:i32=7 *arg0@12:i32=5
+// In memory: *arg0@4096:i32=0 arg0@0:i32=2 Flag@0:i32=0
 
 #include "Launches.h"
 
@@ -42,7 +42,7 @@ __global__ void inConstant(int *Data) { apply(Constant, Data); }
 // CHECK-DAG: inVariable has variant any-size+memory-counts, for {{.*}}3 settings in Variable
 __global__ void inVariable(int *Data) { apply(Variable, Data); }
 
-// CHECK-DAG: behindPointer has variant any-size+memory-counts, for {{.*}}3 settings in arg0
+// CHECK-DAG: behindPointer has variant any-size+memory-counts, for {{.*}}3 settings in *arg0
 __global__ void behindPointer(const Settings *Given, int *Data) {
   apply(*Given, Data);
 }
@@ -65,10 +65,32 @@ __global__ void writesAnywhere(const Settings *Given, int **Where, int *Data) {
 }
 
 // The variant reads the flag even if the kernel does not.
-// CHECK-DAG: farFlag has variant any-size+memory-flags, for {{.*}}1 setting in arg0
+// CHECK-DAG: farFlag has variant any-size+memory-flags, for {{.*}}1 setting in *arg0
 __global__ void farFlag(const int *Flags, int *Data) {
   if (Data[threadIndex()] < 0 && Flags[1024] != 0)
     Data[threadIndex()] = 0;
+  Data[threadIndex()] += 1;
+}
+
+// A variable is not the buffer that has its name.
+// NOLINTNEXTLINE(readability-identifier-naming)
+__device__ int arg0;
+// CHECK-DAG: namesake has no variant any-size+memory-flags, because it has no more such settings
+__global__ void namesake(const int *In, int *Data) {
+  if (threadIdx.x == 0)
+    arg0 = In[1 + Data[200]];
+  __syncthreads();
+  if (arg0 == 2)
+    Data[threadIndex()] = 0;
+}
+
+// Another kernel may set what this one waits for.
+__device__ int Flag;
+// CHECK-DAG: waits has no variant any-size+memory-flags, because it has no more such settings
+__global__ void waits(int Wait, int *Data) {
+  if (Wait != 0)
+    while (Flag == 0)
+      __syncthreads();
   Data[threadIndex()] += 1;
 }
 
@@ -110,6 +132,10 @@ int main(int NumWords, char ** /*Words*/) {
     launched("short buffer");
   }
   LaunchAll({2, 3, 7, 5});
+  namesake<<<1, 64>>>(Flags, buffer<int>(256));
+  launched("namesake");
+  waits<<<1, 64>>>(0, Data);
+  launched("waits");
   endTraining(NumWords);
 
   // Each of these fails one more level of the check.

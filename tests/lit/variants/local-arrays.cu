@@ -1,0 +1,46 @@
+// Elements with constant indices leave their array, but none that a variable
+// index can reach. nvcc/grafts.test runs these kernels too.
+//
+// REQUIRES: cuda
+// RUN: %scratch && %use-device
+// RUN: %check-variants %clang %s %cudart | FileCheck %s
+
+#include "Launches.h"
+
+// With a count of 16, the index reaches the elements 8 to 23.
+// CHECK-DAG: bounded has variant size1+split-arrays
+// CHECK-DAG: bounded has no variant any-size+split-arrays, because it has no local array with elements to take out
+__global__ void bounded(int Count, int *Data) {
+  int Local[40];
+#pragma unroll
+  for (int I = 0; I < 40; ++I)
+    Local[I] = Data[threadIndex()] + I;
+#pragma unroll 1
+  for (int I = 0; I < Count; ++I) {
+    Local[8 + I] += Local[1];
+    Local[1] += Local[23] + Local[24];
+    Local[24] ^= Local[39]++;
+  }
+  Data[64 + threadIndex()] = Local[1] + Local[7] + Local[8] + Local[23];
+}
+
+__device__ __noinline__ void bump(int *Element) { Element[3] += 1; }
+
+// CHECK-DAG: passedOn has no variant size1+split-arrays, because it has no local array
+__global__ void passedOn(int *Data) {
+  int Local[8] = {Data[0], 1, 2, 3, 4, 5, 6, 7};
+  bump(&Local[Data[1] & 1]);
+  Data[64 + threadIndex()] = Local[3] + Local[4];
+}
+
+int main(int NumWords, char ** /*Words*/) {
+  int *Data = buffer<int>(128);
+  bounded<<<1, 64>>>(16, Data);
+  // CHECK: bounded: {{.*}}size1+split-arrays
+  launched("bounded");
+  passedOn<<<1, 64>>>(Data);
+  launched("passed on");
+  endTraining(NumWords);
+  bounded<<<1, 64>>>(32, Data);
+  launched("longer");
+}
