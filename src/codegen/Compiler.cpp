@@ -7,6 +7,7 @@
 #include "passes/target/PackedLoads.h"
 #include "passes/target/PtxDivisions.h"
 #include "passes/variants/Pins.h"
+#include "passes/variants/SizeLimit.h"
 #include "support/LiftedMarks.h"
 #include "support/Messages.h"
 
@@ -83,6 +84,7 @@ Compiler::Compiler(const ptx::Module &Original)
   Hooks.registerShouldRunOptionalPassCallback([](StringRef Pass, const Any &) {
     return Pass != VectorCombinePass::name();
   });
+  SizeLimit::enforce(Hooks);
   Builder.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(ExpandPtxDivisions());

@@ -8,6 +8,7 @@
 // Variants are made between inlining and the last optimizations.
 
 #include "passes/variants/Pins.h"
+#include "passes/variants/SizeLimit.h"
 #include "plugin/Options.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
@@ -175,6 +176,7 @@ static void registerPasses(PassBuilder &Builder) {
   const PluginOptions &Options = pluginOptions();
   NamedPasses Passes = namedPasses(Options, Builder);
   addHostPasses(Passes, Options);
+  SizeLimit::enforce(*Builder.getPassInstrumentationCallbacks());
   addToClang({Passes, Builder}, Options);
   acceptNames(std::move(Passes), Builder);
 }

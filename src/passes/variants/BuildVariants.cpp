@@ -6,6 +6,7 @@
 #include "passes/variants/CopyKernel.h"
 #include "passes/variants/HardwareMeaning.h"
 #include "passes/variants/SideEffects.h"
+#include "passes/variants/SizeLimit.h"
 #include "passes/variants/Steps.h"
 #include "passes/variants/Twins.h"
 #include "support/LiftedMarks.h"
@@ -218,6 +219,7 @@ Error Builder::splitArrays(Function &Body) {
 }
 
 Error Builder::transform(Draft &Variant) {
+  const SizeLimit Size(Variant.Body);
   if (Error Declined = specialize(Variant))
     return Declined;
   const Candidate &Wanted = Variant.Wanted;
@@ -246,6 +248,8 @@ Error Builder::transform(Draft &Variant) {
   if (Error Declined = limit(Variant, Threads))
     return Declined;
   simplify(Variant.Body);
+  if (Size.isExceeded())
+    return decline("it would grow too large");
   return Wanted.SplitArrays ? splitArrays(Variant.Body) : Error::success();
 }
 

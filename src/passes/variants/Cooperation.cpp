@@ -149,6 +149,7 @@ private:
     if (Callee && Callee->isIntrinsic())
       return;
     Found.HasCalls = true;
+    Found.CallsThroughPointer |= !Callee;
     if (Callee && !Callee->isDeclaration() && !Callee->isInterposable()) {
       Callees[Call.getFunction()].insert(Callee);
       Reached.insert(Callee);

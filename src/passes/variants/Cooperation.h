@@ -26,6 +26,7 @@ struct Cooperation {
   /// has inferred of that callee is then false.
   bool CalleeHidesAccess = false;
   bool HasCalls = false;
+  bool CallsThroughPointer = false;
   bool MayRecurse = false;
   /// It may use a variable that outlives the launch.
   bool NamesVariables = false;

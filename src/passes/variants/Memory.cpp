@@ -327,7 +327,8 @@ Error assumeMemory(Draft &Variant, const Cooperation &Threads,
       }))
     return decline("its inline assembly cannot be repeated");
   // The arms may not be able to share all of their local arrays.
-  if (Threads.HasCalls && (Threads.MayRecurse || Threads.MayWait) &&
+  if ((Threads.MayRecurse || Threads.CallsThroughPointer ||
+       (Threads.HasCalls && Variant.Relocatable)) &&
       any_of(instructions(Body), IsaPred<AllocaInst>))
     return decline("it may recurse, and so has no stack to spare");
 

@@ -37,7 +37,12 @@ __device__ __forceinline__ void apply(const Settings &Given, int *Data) {
 // CHECK-DAG: inConstant has variant any-size+memory-flags, for {{.*}}2 settings in Constant
 // CHECK-DAG: inConstant has variant any-size+memory-counts, for {{.*}}3 settings in Constant
 // CHECK-DAG: inConstant has variant any-size+memory-values, for {{.*}}4 settings in Constant
-__global__ void inConstant(int *Data) { apply(Constant, Data); }
+__global__ void inConstant(int *Data) {
+  apply(Constant, Data);
+  // That takes some stack, but cannot recurse.
+  if (Data[threadIndex()] == 123456789)
+    printf("%d\n", threadIndex());
+}
 
 // CHECK-DAG: inVariable has variant any-size+memory-counts, for {{.*}}3 settings in Variable
 __global__ void inVariable(int *Data) { apply(Variable, Data); }
