@@ -131,21 +131,32 @@ static void printWholeRun(raw_ostream &Out, const Tuning &Tuned,
   Out << ".\n";
 }
 
-/// With \p IsBrief, a row names only the variant that is tried first.
+/// Names only the variant that is tried first, and only its first choices.
+static std::string whatWasDoneBriefly(const Tuning &Tuned,
+                                      const KernelResult &Kernel) {
+  constexpr size_t MostLetters = 40;
+  if (Kernel.Variants.empty())
+    return whatWasDone(Tuned, Kernel);
+  const StringRef Name = Kernel.Variants.front().Name;
+  std::string Done =
+      Name.size() <= MostLetters
+          ? Name.str()
+          : Name.take_front(MostLetters - 3).rsplit('+').first.str() + "+...";
+  if (Kernel.Variants.size() > 1)
+    Done += formatv(", and {0} more", Kernel.Variants.size() - 1);
+  return Done;
+}
+
 static void printKernels(raw_ostream &Out, const Tuning &Tuned, bool IsBrief) {
   const std::vector<KernelResult> Kernels = kernelsByTime(Tuned);
   std::vector<Row> Rows = {{"Kernel", "Launches", "Before", "After", "Speedup",
                             "Done", Tuned.hasVariants() ? "Checked" : ""}};
   KernelResult Total;
   for (const KernelResult &Kernel : Kernels) {
-    const size_t NumVariants = Kernel.Variants.size();
     if (Rows.size() <= (IsBrief ? RowsInSummary : RowsShown))
-      Rows.push_back(
-          kernelRow(Kernel, formatFunction(Kernel.Name, Kernel.Line),
-                    IsBrief && NumVariants > 1
-                        ? formatv("{0}, and {1} more",
-                                  Kernel.Variants.front().Name, NumVariants - 1)
-                        : whatWasDone(Tuned, Kernel)));
+      Rows.push_back(kernelRow(
+          Kernel, formatFunction(Kernel.Name, Kernel.Line),
+          (IsBrief ? whatWasDoneBriefly : whatWasDone)(Tuned, Kernel)));
     Total.Launches += Kernel.Launches;
     Total.BeforeNs += Kernel.BeforeNs;
     Total.AfterNs += Kernel.AfterNs;

@@ -30,7 +30,7 @@ int main(int NumWords, char ** /*Words*/) {
     cudaMemcpy(&Got, Out, sizeof(int), cudaMemcpyDefault);
     return Got;
   };
-  // CHECK: one block: size1
+  // CHECK: one block: {{.*}}any-size
   EXPECT(Launch("one block", 1, Out - Base) == 2);
   endTraining(NumWords);
   // CHECK-NEXT: two blocks: generic

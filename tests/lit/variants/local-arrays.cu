@@ -7,21 +7,21 @@
 
 #include "Launches.h"
 
-// With a count of 16, the index reaches the elements 8 to 23.
+// With a count of 128, the index reaches the elements 8 to 135.
 // CHECK-DAG: bounded has variant size1+split-arrays
 // CHECK-DAG: bounded has no variant any-size+split-arrays, because it has no local array with elements to take out
 __global__ void bounded(int Count, int *Data) {
-  int Local[40];
+  int Local[152];
 #pragma unroll
-  for (int I = 0; I < 40; ++I)
+  for (int I = 0; I < 152; ++I)
     Local[I] = Data[threadIndex()] + I;
 #pragma unroll 1
   for (int I = 0; I < Count; ++I) {
     Local[8 + I] += Local[1];
-    Local[1] += Local[23] + Local[24];
-    Local[24] ^= Local[39]++;
+    Local[1] += Local[135] + Local[136];
+    Local[136] ^= Local[151]++;
   }
-  Data[64 + threadIndex()] = Local[1] + Local[7] + Local[8] + Local[23];
+  Data[64 + threadIndex()] = Local[1] + Local[7] + Local[8] + Local[135];
 }
 
 __device__ __noinline__ void bump(int *Element) { Element[3] += 1; }
@@ -35,12 +35,12 @@ __global__ void passedOn(int *Data) {
 
 int main(int NumWords, char ** /*Words*/) {
   int *Data = buffer<int>(128);
-  bounded<<<1, 64>>>(16, Data);
+  bounded<<<1, 64>>>(128, Data);
   // CHECK: bounded: {{.*}}size1+split-arrays
   launched("bounded");
   passedOn<<<1, 64>>>(Data);
   launched("passed on");
   endTraining(NumWords);
-  bounded<<<1, 64>>>(32, Data);
+  bounded<<<1, 64>>>(144, Data);
   launched("longer");
 }
