@@ -17,14 +17,11 @@ __constant__ Options Settings;
 __host__ __device__ int confine(int Place, int Kind, int Width) {
   if (Kind == Wraps)
     return (Place % Width + Width) % Width;
-  if (Kind == Sticks) {
-    if (Place < 0)
-      return 0;
-    return Place >= Width ? Width - 1 : Place;
-  }
-  if (Place < 0)
-    return -Place;
-  return Place >= Width ? 2 * Width - 2 - Place : Place;
+  // NOLINTBEGIN(readability-avoid-nested-conditional-operator)
+  if (Kind == Sticks)
+    return Place < 0 ? 0 : Place >= Width ? Width - 1 : Place;
+  return Place < 0 ? -Place : Place >= Width ? 2 * Width - 2 - Place : Place;
+  // NOLINTEND(readability-avoid-nested-conditional-operator)
 }
 
 /// Returns the cell in which the walker ends.
