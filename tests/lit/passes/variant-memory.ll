@@ -4,6 +4,9 @@
 ; RUN: %opt -passes=warpheat-build-variants -warpheat-candidates=candidates.json \
 ; RUN:   -warpheat-save-kernels=built.json -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
+; After an acquiring exchange, a variable may have another kernel's value.
+; CHECK: acquire has no variant flags, because it has no more such settings in memory
+; CHECK-NOT: relaxed has no variant
 ; CHECK: swap has no variant reshaped, because a thread may read what another writes
 
 ; The two arms share their array, so the stack is no deeper.
@@ -16,6 +19,34 @@
 target triple = "nvptx64-nvidia-cuda"
 
 @Shift = addrspace(4) externally_initialized global i32 0, align 4
+
+@Mode = addrspace(1) externally_initialized global i32 0, align 4
+
+define ptx_kernel void @acquire(ptr %ready) {
+entry:
+  %old = atomicrmw xchg ptr %ready, i32 0 acquire
+  %mode = load i32, ptr addrspace(1) @Mode
+  %set = icmp eq i32 %mode, 1
+  br i1 %set, label %keep, label %done
+keep:
+  store i32 %old, ptr %ready
+  br label %done
+done:
+  ret void
+}
+
+define ptx_kernel void @relaxed(ptr %ready) {
+entry:
+  %old = atomicrmw xchg ptr %ready, i32 0 monotonic
+  %mode = load i32, ptr addrspace(1) @Mode
+  %set = icmp eq i32 %mode, 1
+  br i1 %set, label %keep, label %done
+keep:
+  store i32 %old, ptr %ready
+  br label %done
+done:
+  ret void
+}
 
 define ptx_kernel void @swap(ptr %data) {
   %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
@@ -42,7 +73,13 @@ entry:
 }
 
 ;--- candidates.json
-{"swap": [{"name": "reshaped", "work": 2, "threads": 128, "adjacent": true, "memory": 3, "values": {
+{"acquire": [{"name": "flags", "work": 1, "memory": 1, "buffers": {"arg0:ptr": {}}, "values": {
+  "Mode@0:i32": {"min": 1, "max": 1, "multiple": 1}, "block.x": {"min": 64, "max": 64, "multiple": 1},
+  "block.y": {"min": 1, "max": 1, "multiple": 1}, "block.z": {"min": 1, "max": 1, "multiple": 1}}}],
+ "relaxed": [{"name": "flags", "work": 1, "memory": 1, "buffers": {"arg0:ptr": {}}, "values": {
+  "Mode@0:i32": {"min": 1, "max": 1, "multiple": 1}, "block.x": {"min": 64, "max": 64, "multiple": 1},
+  "block.y": {"min": 1, "max": 1, "multiple": 1}, "block.z": {"min": 1, "max": 1, "multiple": 1}}}],
+ "swap": [{"name": "reshaped", "work": 2, "threads": 128, "adjacent": true, "memory": 3, "values": {
   "Shift@0:i32": {"min": 0, "max": 0, "multiple": 1}, "block.x": {"min": 64, "max": 64, "multiple": 1},
   "block.y": {"min": 1, "max": 1, "multiple": 1}, "block.z": {"min": 1, "max": 1, "multiple": 1},
   "grid.x": {"min": 1, "max": 1000, "multiple": 1}}}],
