@@ -206,6 +206,11 @@ static int updated() {
   return First + sumOf(Given.Out);
 }
 
+static CUDA_KERNEL_NODE_PARAMS nodeOf(const char *Kernel, Arguments &Given) {
+  return {function(Kernel), 4,       1,       1,      64, 1, 1, 0,
+          Given.Pointers,   nullptr, nullptr, nullptr};
+}
+
 /// Fills the input with ones and scales it by 3, and then in place by 7.
 static int built() {
   Arguments Given;
@@ -213,9 +218,7 @@ static int built() {
   CUgraphNode Fill = nullptr;
   CUgraphNode Scale = nullptr;
   const CUDA_MEMSET_NODE_PARAMS Ones = {Given.In, 0, 1, sizeof(int), Count, 1};
-  const CUDA_KERNEL_NODE_PARAMS Launch = {
-      function("scale"), 4,       1,       1,      64, 1, 1, 0,
-      Given.Pointers,    nullptr, nullptr, nullptr};
+  const CUDA_KERNEL_NODE_PARAMS Launch = nodeOf("scale", Given);
   MUST(cuGraphCreate(&Graph, 0));
   MUST(cuGraphAddMemsetNode(&Fill, Graph, nullptr, 0, &Ones, Context));
   MUST(cuGraphAddKernelNode(&Scale, Graph, &Fill, 1, &Launch));
@@ -227,11 +230,6 @@ static int built() {
   MUST(cuGraphExecKernelNodeSetParams(Executable, Scale, &Launch));
   MUST(cuGraphLaunch(Executable, Stream));
   return First + sumOf(Given.Out);
-}
-
-static CUDA_KERNEL_NODE_PARAMS nodeOf(const char *Kernel, Arguments &Given) {
-  return {function(Kernel), 4,       1,       1,      64, 1, 1, 0,
-          Given.Pointers,   nullptr, nullptr, nullptr};
 }
 
 /// Sets a node through the call for nodes of any type. It scales by 3 into a
