@@ -101,6 +101,12 @@ __global__ void waits(int Wait, int *Data) {
 
 __global__ void set(Settings *Where, Settings Values) { *Where = Values; }
 
+/// Each launch needs a label, but launched() would wait for this one.
+static void launchSet(Settings *Where, Settings Values) {
+  set<<<1, 1>>>(Where, Values);
+  std::puts("set:");
+}
+
 int main(int NumWords, char ** /*Words*/) {
   int *Data = buffer<int>(128);
   int *Flags = buffer<int>(1025);
@@ -115,10 +121,10 @@ int main(int NumWords, char ** /*Words*/) {
     cudaMemcpyToSymbolAsync(Constant, &Values, sizeof(Values));
     inConstant<<<2, 64>>>(Data);
     launched("in a constant");
-    set<<<1, 1>>>(InVariable, Values);
+    launchSet(InVariable, Values);
     inVariable<<<2, 64>>>(Data);
     launched("in a variable");
-    set<<<1, 1>>>(Stored, Values);
+    launchSet(Stored, Values);
     behindPointer<<<2, 64>>>(Stored, Data);
     launched("behind a pointer");
     changesVariable<<<1, 128>>>(Data);
@@ -136,6 +142,8 @@ int main(int NumWords, char ** /*Words*/) {
     // CHECK-NEXT: in a constant: {{.*}}any-size+memory-flags
     launched("short buffer");
   }
+  // CHECK: in a variable: {{.*}}any-size+memory-values
+  // CHECK: behind a pointer: {{.*}}any-size+memory-values
   LaunchAll({2, 3, 7, 5});
   namesake<<<1, 64>>>(Flags, buffer<int>(256));
   launched("namesake");
@@ -147,8 +155,25 @@ int main(int NumWords, char ** /*Words*/) {
   LaunchAll({2, 3, 7, 6});
   LaunchAll({2, 4, 9, 5});
   LaunchAll({1, 0, 7, 5});
+  // A graph puts the trained settings back, or changes them.
+  cudaStream_t Stream = nullptr;
+  cudaStreamCreate(&Stream);
+  for (const Settings Values : {Settings{2, 3, 7, 5}, Settings{1, 5, 3, 9}}) {
+    cudaGraph_t Graph = nullptr;
+    cudaGraphExec_t Ready = nullptr;
+    cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal);
+    cudaMemcpyAsync(Stored, InVariable, sizeof(Values), cudaMemcpyDefault,
+                    Stream);
+    cudaStreamEndCapture(Stream, &Graph);
+    EXPECT(cudaGraphInstantiateWithFlags(&Ready, Graph, 0) == cudaSuccess);
+    cudaMemcpyToSymbol(Variable, &Values, sizeof(Values));
+    EXPECT(cudaGraphLaunch(Ready, Stream) == cudaSuccess);
+    behindPointer<<<2, 64, 0, Stream>>>(Stored, Data);
+    launched("after a graph");
+  }
+  // CHECK-COUNT-2: after a graph: {{.*}}any-size+memory-values
   // The settings are the very buffer that is written.
-  set<<<1, 1>>>(Stored, {2, 3, 7, 5});
+  launchSet(Stored, {2, 3, 7, 5});
   behindPointer<<<1, 1>>>(Stored, &Stored->Mode);
   launched("in place");
 }
