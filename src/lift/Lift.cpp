@@ -93,7 +93,9 @@ static Error liftCopy(const ptx::Symbol &Target, Symbols &Named, Module &M) {
   Expected<Function *> Copy = declareFunction(Target, Named.Ptx, M);
   if (!Copy)
     return Copy.takeError();
-  (*Copy)->setName(Target.Name + "_copy");
+  // PTX names have no dots. If a symbol that is declared later had this name,
+  // LLVM would rename that symbol.
+  (*Copy)->setName(Target.Name + ".copy");
   (*Copy)->setLinkage(GlobalValue::InternalLinkage);
   (*Copy)->addFnAttr(CopyOfAttribute, Target.Name);
   return FunctionLifter(Target, **Copy, Named, nullptr).run();
