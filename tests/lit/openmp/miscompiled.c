@@ -14,29 +14,39 @@
 
 enum { Size = 64 };
 
+#pragma omp declare target
+/// Returns its argument, since the sequence repeats after 64 steps. It takes
+/// long enough that each region has 1% of the time, also on a busy machine.
+static int slowly(int Number) {
+  for (int Step = 0; Step < Size * 2000; ++Step)
+    Number = ((Number * 5) + 1) % Size;
+  return Number;
+}
+#pragma omp end declare target
+
 static void addToCopied(int *Data, int Count) {
 #pragma omp target teams distribute parallel for map(tofrom : Data[0 : Count])
   for (int I = 0; I < Count; ++I)
-    Data[I] += I;
+    Data[I] += slowly(I);
 }
 
 static void addToResident(int *Data, int Count) {
 #pragma omp target teams distribute parallel for
   for (int I = 0; I < Count; ++I)
-    Data[I] += I;
+    Data[I] += slowly(I);
 }
 
 static void addHalves(float *Data, int Count, float Factor) {
 #pragma omp target teams distribute parallel for map(tofrom : Data[0 : Count])
   for (int I = 0; I < Count; ++I)
-    Data[I] += (float)I * Factor;
+    Data[I] += (float)slowly(I) * Factor;
 }
 
 /// Whatever an earlier replay left on the device must not pass for a result.
 static void fill(int *Data, int Count) {
 #pragma omp target teams distribute parallel for map(from : Data[0 : Count])
   for (int I = 0; I < Count; ++I)
-    Data[I] = I + 1;
+    Data[I] = slowly(I) + 1;
 }
 
 struct Vector {
@@ -48,7 +58,7 @@ static void addThroughMember(struct Vector *Numbers, int Count) {
 #pragma omp target teams distribute parallel for map(                          \
         tofrom : Numbers->Data[0 : Count])
   for (int I = 0; I < Count; ++I)
-    Numbers->Data[I] += I;
+    Numbers->Data[I] += slowly(I);
 }
 
 int main(void) {
