@@ -218,6 +218,20 @@ Error Builder::splitArrays(Function &Body) {
   return Error::success();
 }
 
+/// True if the variant's frame may grow, while the stack's depth is unknown.
+static bool mayOverflowStack(const Draft &Variant, const Cooperation &Threads) {
+  const Candidate &Wanted = Variant.Wanted;
+  if (Threads.MayRecurse &&
+      (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
+    return true;
+  // The arms for settings may not be able to share all of their local arrays,
+  // and elements that leave an array may be spilled beside it.
+  return (Wanted.Memory != NoMemory || Wanted.SplitArrays) &&
+         (Threads.MayRecurse || Threads.CallsThroughPointer ||
+          (Threads.HasCalls && Variant.Relocatable)) &&
+         any_of(instructions(Variant.Body), IsaPred<AllocaInst>);
+}
+
 Error Builder::transform(Draft &Variant) {
   const SizeLimit Size(Variant.Body);
   if (Error Declined = specialize(Variant))
@@ -230,13 +244,11 @@ Error Builder::transform(Draft &Variant) {
   const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
-  if (Threads.MayRecurse &&
-      (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
+  if (mayOverflowStack(Variant, Threads))
     return decline("it may recurse, and so has no stack to spare");
   // What has been found so far holds for each arm that this makes.
   if (Wanted.Memory != NoMemory)
-    if (Error Declined =
-            assumeMemory(Variant, Threads, [&] { fold(Variant.Body); }))
+    if (Error Declined = assumeMemory(Variant, [&] { fold(Variant.Body); }))
       return Declined;
   if (Wanted.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))

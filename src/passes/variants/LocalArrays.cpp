@@ -125,6 +125,7 @@ bool ArraySplitter::run() {
     return false;
   sort(Accesses,
        [](const Access &A, const Access &B) { return A.Begin < B.Begin; });
+  const auto Size = static_cast<int64_t>(*Array.getAllocationSize(Layout));
   bool Moved = false;
   for (ArrayRef<Access> Left = Accesses; !Left.empty();) {
     int64_t End = Left.front().End;
@@ -133,7 +134,10 @@ bool ArraySplitter::run() {
       End = std::max(End, Left[Count].End);
     const ArrayRef<Access> Group = Left.take_front(Count);
     Left = Left.drop_front(Count);
-    if (all_of(Group, std::mem_fn(&Access::IsFixed))) {
+    // Code that never runs with the variant's values may reach far outside the
+    // array, and must not set the size of a new variable.
+    if (Group.front().Begin >= 0 && End <= Size &&
+        all_of(Group, std::mem_fn(&Access::IsFixed))) {
       moveOut(Group, End);
       Moved = true;
     }

@@ -27,6 +27,7 @@
 
 #include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
@@ -253,6 +254,10 @@ static Function *setAside(Function &Body) {
   return Copy;
 }
 
+static bool hasLifetimeMarkers(const AllocaInst *Local) {
+  return any_of(Local->users(), IsaPred<LifetimeIntrinsic>);
+}
+
 /// Gathers the local variables of both arms at the start of \p Entry. A thread
 /// runs only one arm, so those of one type can have one place.
 static void shareLocals(BasicBlock &Entry, BasicBlock &Other) {
@@ -268,8 +273,12 @@ static void shareLocals(BasicBlock &Entry, BasicBlock &Other) {
   for (AllocaInst *Local : Free)
     Local->moveBefore(Entry.begin());
   for (AllocaInst *Local : LocalsIn(Other)) {
-    auto *Same = find_if(
-        Free, [&](AllocaInst *Next) { return Next->isIdenticalTo(Local); });
+    // With only one arm's markers, the variable would count as dead throughout
+    // the other arm, and the back end would give its place to another.
+    auto *Same = find_if(Free, [&](AllocaInst *Next) {
+      return Next->isIdenticalTo(Local) &&
+             hasLifetimeMarkers(Next) == hasLifetimeMarkers(Local);
+    });
     if (Same == Free.end()) {
       Local->moveBefore(Entry.begin());
       continue;
@@ -319,18 +328,12 @@ static bool assumeLevel(Draft &Variant, unsigned Level, Function &Marker,
   return true;
 }
 
-Error assumeMemory(Draft &Variant, const Cooperation &Threads,
-                   function_ref<void()> Simplify) {
+Error assumeMemory(Draft &Variant, function_ref<void()> Simplify) {
   Function &Body = Variant.Body;
   if (any_of(instructions(Body), [&](const Instruction &Next) {
         return Variant.Target.declaresNames(Next);
       }))
     return decline("its inline assembly cannot be repeated");
-  // The arms may not be able to share all of their local arrays.
-  if ((Threads.MayRecurse || Threads.CallsThroughPointer ||
-       (Threads.HasCalls && Variant.Relocatable)) &&
-      any_of(instructions(Body), IsaPred<AllocaInst>))
-    return decline("it may recurse, and so has no stack to spare");
 
   // It may not return, so nothing with an effect is moved before it.
   IRBuilder<> B(Body.getContext());

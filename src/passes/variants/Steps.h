@@ -68,8 +68,7 @@ llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
 
 /// Builds in settings that the kernel reads from memory, behind a check that
 /// each thread makes. \p Simplify is called on the body after each change.
-llvm::Error assumeMemory(Draft &Variant, const Cooperation &Threads,
-                         llvm::function_ref<void()> Simplify);
+llvm::Error assumeMemory(Draft &Variant, llvm::function_ref<void()> Simplify);
 
 /// True if a thread may read what another writes, with nothing to order them.
 /// Only the buffers that separateBuffers put in the guard count as apart.

@@ -33,6 +33,40 @@ __global__ void passedOn(int *Data) {
   Data[64 + threadIndex()] = Local[3] + Local[4];
 }
 
+// Only short messages are staged. A variant for a long one has a copy that
+// never runs, and that would need more than the whole stack.
+// CHECK-DAG: staged has no variant size1+split-arrays, because it has no local array
+__global__ void staged(size_t Bytes, const int *In, int *Data) {
+  struct {
+    int Counts[8];
+    char Stage[100];
+  } Local;
+  for (int I = 0; I < 8; ++I)
+    Local.Counts[I] = I;
+  Local.Counts[In[threadIndex()] & 7] += threadIndex();
+  if (Bytes <= static_cast<size_t>(In[0])) {
+    memcpy(Local.Stage, In, Bytes);
+    Data[threadIndex()] = 1;
+    __syncthreads();
+    memcpy(&Data[64], Local.Stage, Bytes);
+  }
+  Data[threadIndex()] = Local.Counts[In[threadIndex() + 1] & 7];
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+__device__ __noinline__ int descend(int Depth) {
+  return Depth < 2 ? Depth : descend(Depth - 1) + descend(Depth - 2);
+}
+
+// CHECK-DAG: recurses has no variant size1+split-arrays, because it may recurse
+__global__ void recurses(int *Data) {
+  int Local[16];
+  for (int I = 0; I < 16; ++I)
+    Local[I] = Data[I] + I;
+  const int Depth = Local[Data[threadIndex()] & 7] & 3;
+  Data[64 + threadIndex()] = descend(Depth) + Local[15];
+}
+
 int main(int NumWords, char ** /*Words*/) {
   int *Data = buffer<int>(128);
   bounded<<<1, 64>>>(128, Data);
@@ -40,6 +74,10 @@ int main(int NumWords, char ** /*Words*/) {
   launched("bounded");
   passedOn<<<1, 64>>>(Data);
   launched("passed on");
+  staged<<<1, 64>>>(2000000, buffer<int>(128), Data);
+  launched("staged");
+  recurses<<<1, 64>>>(Data);
+  launched("recurses");
   endTraining(NumWords);
   bounded<<<1, 64>>>(144, Data);
   launched("longer");

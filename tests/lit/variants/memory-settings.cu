@@ -99,6 +99,30 @@ __global__ void waits(int Wait, int *Data) {
   Data[threadIndex()] += 1;
 }
 
+// The goto leaves History without lifetime markers. Where the mode is 2, only
+// Work is left, which has them. Elsewhere both arrays are in use at once.
+// CHECK-DAG: twoArrays has variant any-size+memory-flags
+__global__ void twoArrays(const int *In, int *Data) {
+  const int Thread = threadIndex();
+  int Result = 0;
+  if (In[Thread] < 0)
+    goto Done;
+  int History[16];
+  {
+    int Work[16];
+    for (int I = 0; I < 16; ++I)
+      Work[I] = In[Thread + I];
+    if (Constant.Mode != 2) {
+      for (int I = 0; I < 16; ++I)
+        History[I] = 1000 + I;
+      Result = History[In[Thread + 1] & 15];
+    }
+    Result += Work[In[Thread + 2] & 15];
+  }
+Done:
+  Data[Thread] = Result;
+}
+
 __global__ void set(Settings *Where, Settings Values) { *Where = Values; }
 
 /// Each launch needs a label, but launched() would wait for this one.
@@ -121,6 +145,8 @@ int main(int NumWords, char ** /*Words*/) {
     cudaMemcpyToSymbolAsync(Constant, &Values, sizeof(Values));
     inConstant<<<2, 64>>>(Data);
     launched("in a constant");
+    twoArrays<<<1, 64>>>(Flags, Data);
+    launched("two arrays");
     launchSet(InVariable, Values);
     inVariable<<<2, 64>>>(Data);
     launched("in a variable");
