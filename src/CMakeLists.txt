@@ -108,9 +108,9 @@ add_part(launcher USES codegen
           Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp
           nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
 add_part(report USES profile
-  SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
-          coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Tables.cpp
-          html/Kernels.cpp html/Listing.cpp html/Site.cpp)
+  SOURCES Decisions.cpp Markup.cpp Show.cpp SourceText.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
+          coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
+          coverage/Tables.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")

@@ -5,7 +5,7 @@ add_executable(unit-tests
   unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
   unit/NvccTest.cpp unit/ProfileTest.cpp unit/PtxCountingTest.cpp unit/PtxTest.cpp unit/PtxThread.cpp
   unit/DetachTest.cpp unit/FingerprintTest.cpp unit/ImagesTest.cpp unit/OutputTest.cpp unit/PackedTest.cpp
-  unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
+  unit/CoverageTest.cpp unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
   unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-passes
                                          warpheat-rehearser warpheat-report warpheat-runtime warpheat-tune

@@ -9,6 +9,9 @@ namespace warpheat::abi {
 
 /// Ends the name of a file that is there while a run has counts to save.
 constexpr char UnsavedSuffix[] = ".unsaved";
+/// `cover` builds in a pattern that ends so. It holds whatever a test does to
+/// LLVM_PROFILE_FILE, so that all counts reach the report.
+constexpr char FixedPatternEnd[] = "/%m.cover.profraw";
 
 /// One for each instrumented source file, in that file's object.
 struct HostModule {
@@ -44,8 +47,8 @@ struct RuntimeNote {
 extern "C" {
 /// Runs from a constructor of each object that has the runtime, before the
 /// GPU's API is initialized. \p DefaultPattern names the raw file unless
-/// LLVM_PROFILE_FILE does, and is null in a build that does not train. \p
-/// Module may be null.
+/// LLVM_PROFILE_FILE does (but see FixedPatternEnd), and is null in a build
+/// that does not train. \p Module may be null.
 ///
 /// The number changes with the layout of those tables. The linker keeps one
 /// runtime for each number, so none reads tables of another layout.

@@ -68,6 +68,10 @@ Builds::Builds(BuildCommand Given, const ScratchFolder &Scratch)
     unsetenv(Variable);
 }
 
+std::string Builds::log() const {
+  return expectedToOptional(readFile(Scratch.file(LogName))).value_or("");
+}
+
 Error Builds::runQuietly(StringRef Name, const Command &Words,
                          Environment Variables, StringRef Shown,
                          bool Restores) const {
@@ -125,8 +129,7 @@ public:
       return Failure;
     // The compiler's warnings, which the other builds would repeat.
     if (How.Flags.empty())
-      errs()
-          << expectedToOptional(readFile(Scratch.file(LogName))).value_or("");
+      errs() << log();
     Current = Name;
     return copyFile(Given.Program, saved(Name));
   }

@@ -60,6 +60,8 @@ public:
   /// Leaves the build that is in place to the user. Without this, a compiler
   /// command's earlier output is put back in the end.
   virtual void keep() {}
+  /// Returns what the last build printed.
+  std::string log() const;
 
 protected:
   Builds(BuildCommand Given, const ScratchFolder &Scratch);

@@ -3,12 +3,13 @@
 #include "profile/Counts.h"
 #include "profile/Mappings.h"
 #include "report/coverage/Heat.h"
+#include "report/coverage/Trim.h"
 #include "support/Messages.h"
-#include "support/Signals.h"
 #include "tune/Gpu.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -53,15 +54,27 @@ private:
   const PathFilter &Wanted;
   const ScratchFolder &Scratch;
   Profile Counted;
+  bool HasDeviceCounts = false;
   CoverageReport Report;
 };
 
 } // namespace
 
+/// True if a failed build's output names LLVM's profile runtime, or a flag that
+/// conflicts with the counters.
+static bool blamesCounters(StringRef Log) {
+  return Log.contains("__llvm_profile") || Log.contains("host code has both") ||
+         Regex("(cannot (find|open)|no such file)[^\n]*libclang_rt\\.profile|"
+               "not allowed with '-fprofile-",
+               Regex::IgnoreCase)
+             .match(Log);
+}
+
 Error Coverer::build() {
   Recipe How = {
       .Options = {.Divergence = Build.Divergence, .UniqueNames = true}};
-  Command Flags = {"-fprofile-instr-generate", "-fcoverage-mapping"};
+  Command Flags = {"-fprofile-instr-generate=" + Runs.fixedPattern(),
+                   "-fcoverage-mapping"};
   if (Options.Mcdc)
     Flags.emplace_back("-fcoverage-mcdc");
   for (const std::string &Flag : Flags) {
@@ -74,10 +87,10 @@ Error Coverer::build() {
     How.Flags.emplace_back("-fprofile-update=atomic");
   if (Error Failure = Runs.Program->make(CoverageBuild, How))
     return joinErrors(std::move(Failure),
-                      Options.DeviceOnly || numSignals() != 0
+                      Options.DeviceOnly || !blamesCounters(Runs.Program->log())
                           ? Error::success()
-                          : failure("if it is the counters in host code that "
-                                    "it cannot take, try --device-only"));
+                          : failure("the build cannot take counters in host "
+                                    "code; --device-only leaves those out"));
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
     return Mappings.takeError();
@@ -120,12 +133,9 @@ Error Coverer::addDevice(bool RunFailed) {
   // Zeros would say that nothing ran.
   if (Targets.empty() && RunFailed)
     return failure("no device counts were saved, so there is no table");
-  if (Targets.empty()) {
-    say("the run left no device counts; it must launch kernels of {0}, and "
-        "exit normally",
-        Build.Program);
+  HasDeviceCounts = !Targets.empty();
+  if (Targets.empty())
     Targets.push_back(Mappings.front().Target);
-  }
   Report.Device = formatv("{0}, run on {1}", join(Targets, " and "),
                           placeOf(Targets.front(), Build));
 
@@ -184,12 +194,20 @@ Error Coverer::report(bool RunFailed) {
     return Objects.takeError();
   if (Error Failure = Options.DeviceOnly ? Error::success() : addHost(*Objects))
     return Failure;
-  if (Report.Files.empty())
-    return failure("no file is left to report; check --include and --exclude, "
-                   "and that the kernels are not in system headers");
   addDivergence(Report, Counted);
+  Report.mergeLinkedFiles();
   findStaleSources(*Objects);
-  return Options.deliver(Report);
+  trimToSources(Report);
+  if (Report.Files.empty())
+    return failure("no file is left to report; check --include, --exclude and "
+                   "the sources' markers, and that the kernels are not in "
+                   "system headers");
+  return joinErrors(Options.deliver(Report),
+                    HasDeviceCounts
+                        ? Error::success()
+                        : failure("the run left no device counts; it must "
+                                  "launch kernels of {0}, and exit normally",
+                                  Build.Program));
 }
 
 Error Coverer::run() {

@@ -1,7 +1,10 @@
 #include "cli/Training.h"
 
+#include "abi/HostHooks.h"
 #include "profile/Merge.h"
 #include "support/Messages.h"
+
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -18,7 +21,13 @@ Error Training::run(StringRef Build, Environment Variables) {
   });
 }
 
+std::string Training::fixedPattern() const {
+  return Scratch.file(RawFolder) + abi::FixedPatternEnd;
+}
+
 Error Training::runCounting(StringRef Build) {
+  // The build may have run what it built.
+  std::ignore = sys::fs::remove_directories(Scratch.file(RawFolder));
   if (Error Failure =
           run(Build, {{"LLVM_PROFILE_FILE",
                        joinPath(Scratch.file(RawFolder), "%m.profraw")}}))

@@ -25,6 +25,8 @@ public:
   llvm::Error run(llvm::StringRef Build, Environment Variables = {});
   /// The same for a build with counters. Passes on the runtime's messages.
   llvm::Error runCounting(llvm::StringRef Build);
+  /// For a build whose counts must arrive whatever its environment is.
+  std::string fixedPattern() const;
   /// What those runs have counted; empty if nothing.
   llvm::Expected<Profile> counts() const;
 

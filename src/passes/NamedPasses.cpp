@@ -70,10 +70,10 @@ static void addCountingPasses(NamedPasses &Passes, const PassOptions &Options,
                               PassBuilder &Builder) {
   // Marking fills the layout, and the later passes read it.
   auto Layout = std::make_shared<CounterLayout>();
-  Passes["unique-names"] = infallible([](Module &M) {
+  Passes["unique-names"] = infallible([&](Module &M) {
     makeNamesUnique(M);
     if (!gpuTargetOf(M))
-      needProfileRuntime(M);
+      needProfileRuntime(M, Options.RawPattern);
   });
   Passes["mark-counters"] = infallible([&, Layout](Module &M) {
     if (const GpuTarget *Target = gpuTargetOf(M))

@@ -23,6 +23,7 @@ struct PassOptions {
   bool CountLines = false;
   bool CountDivergence = false;
   std::vector<std::string> SystemFolders;
+  std::string RawPattern;
   std::string MappingFile;
   std::vector<std::string> MappingFiles;
 

@@ -11,7 +11,6 @@ struct PluginOptions : PassOptions {
   bool OwnDeviceRuntime = false;
   bool NoCallGraph = false;
 
-  std::string RawPattern;
   bool Trains = false;
   bool Dispatch = false;
   std::vector<std::string> KernelsFiles;

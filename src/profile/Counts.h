@@ -27,6 +27,20 @@ inline llvm::StringRef symbolOf(llvm::StringRef CounterName) {
   return CounterName.substr(CounterName.find_last_of(";:") + 1);
 }
 
+/// For `cover`, the counters of a function are named after its file and its
+/// regions too, so that those of other programs and configurations stay apart.
+/// The name does not start with the path, since LLVM's reader would strip that.
+inline std::string coveredName(llvm::StringRef Name, llvm::StringRef Path,
+                               uint64_t RegionsHash, bool IsKernel) {
+  return ((IsKernel ? "kernel in " : "in ") + Path + "#" +
+          llvm::Twine::utohexstr(RegionsHash) + ":" + Name)
+      .str();
+}
+
+inline bool namesKernel(llvm::StringRef CoveredName) {
+  return CoveredName.starts_with("kernel in ");
+}
+
 struct Counts {
   llvm::InstrProfKind Kind = llvm::InstrProfKind::Unknown;
   bool Indexed = false;

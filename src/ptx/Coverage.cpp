@@ -2,11 +2,13 @@
 // record for each source function, with all its inlined copies added up, and a
 // region of one column for each statement.
 
+#include "profile/Counts.h"
 #include "profile/Mappings.h"
 #include "ptx/Conditions.h"
 #include "ptx/Counters.h"
 #include "support/Files.h"
 
+#include "llvm/IR/CFG.h"
 #include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/Regex.h"
@@ -41,22 +43,25 @@ private:
   Record &recordOf(const Place &Own) {
     return Records[{Own.At.File, Own.In->Name}];
   }
+  StringRef textAt(const Position &At);
   bool isStatement(const Position &At);
+  bool followsOnlyReturns(const CountedFunction &Function, const Place &Where);
   void addCopy(CountedFunction &Function, const Copy &Own);
   std::string encode(unsigned File, StringRef Symbol, const Record &Own);
 
   Counters &Counted;
   std::map<std::pair<unsigned, StringRef>, Record> Records;
+  DenseSet<StringRef> Kernels;
   std::map<unsigned, std::vector<std::string>> Texts;
   const Regex NoStatement =
       Regex("^([}]|(case .*|default *):[ \t\r]*(//.*)?$)");
+  const Regex Return = Regex("^return([^[:alnum:]_]|$)");
 };
 
 } // namespace
 
-/// The jump at a closing brace, or from one case into the next, runs less often
-/// than a reader takes that line to run.
-bool Mapper::isStatement(const Position &At) {
+/// Returns the rest of that source line, if it can be read.
+StringRef Mapper::textAt(const Position &At) {
   const auto [Text, IsNew] = Texts.try_emplace(At.File);
   if (IsNew) {
     const std::string Whole =
@@ -64,10 +69,30 @@ bool Mapper::isStatement(const Position &At) {
     for (const StringRef Line : split(Whole, '\n'))
       Text->second.push_back(Line.str());
   }
-  return At.Column != 0 &&
-         (At.Line > Text->second.size() ||
-          !NoStatement.match(
-              StringRef(Text->second[At.Line - 1]).substr(At.Column - 1)));
+  return At.Line - 1 < Text->second.size()
+             ? StringRef(Text->second[At.Line - 1]).substr(At.Column - 1)
+             : "";
+}
+
+/// The jump at a closing brace, or from one case into the next, runs less often
+/// than a reader takes that line to run.
+bool Mapper::isStatement(const Position &At) {
+  return At.Column != 0 && !NoStatement.match(textAt(At));
+}
+
+/// If a function's last statement is dead, as after `if constexpr (C) return;`,
+/// nvcc gives its position to the code that all returns share.
+bool Mapper::followsOnlyReturns(const CountedFunction &Function,
+                                const Place &Where) {
+  if (Where.Blocks.size() != 1 || Where.Blocks.front() == 0)
+    return false;
+  const auto Before = predecessors(Function.Code[Where.Blocks.front()].Twin);
+  return !Before.empty() && all_of(Before, [&](const BasicBlock *Twin) {
+    const unsigned Block = Function.Code.indexOf(Twin);
+    const Place *Last = Function.Source.atEndOf(Block);
+    return Last && Last->In == Where.In && is_contained(Last->Blocks, Block) &&
+           Return.match(textAt(Last->At));
+  });
 }
 
 /// The line of a loop runs as often as its condition.
@@ -91,7 +116,7 @@ void Mapper::addCopy(CountedFunction &Function, const Copy &Own) {
     Record &Into = recordOf(*Where);
     Into.FirstLine = std::min(Into.FirstLine, At.Line);
     append_range(Held[&Into], Where->Blocks);
-    if (isStatement(At))
+    if (isStatement(At) && !followsOnlyReturns(Function, *Where))
       Into.Statements[{At.Line, At.Column}].add(
           Function, startsOf(Function.Code, *Where));
   }
@@ -100,6 +125,8 @@ void Mapper::addCopy(CountedFunction &Function, const Copy &Own) {
 }
 
 void Mapper::add(CountedFunction &Function) {
+  if (Function.Code.function().isKernel())
+    Kernels.insert(Function.Code.function().Name);
   for (const Copy &Own : Function.Source.copies())
     addCopy(Function, Own);
   DenseMap<const Place *, unsigned> NumSeen;
@@ -147,8 +174,8 @@ std::string Mapper::encode(unsigned File, StringRef Symbol, const Record &Own) {
   // Another file may have other copies of this function, with other regions.
   FunctionCounters &Function = Counted.Layout.Functions.back();
   Function.Hash = xxh3_64bits(Bytes) >> 8;
-  Function.Name = formatv("in {0}#{1:x-}:{2}", Counted.Files[File],
-                          Function.Hash, Counted.NameOf(Symbol));
+  Function.Name = coveredName(Counted.NameOf(Symbol), Counted.Files[File],
+                              Function.Hash, Kernels.contains(Symbol));
   return Bytes;
 }
 

@@ -51,7 +51,8 @@ void addOwn(abi::HostModule *Module, bool HasKernels,
   if (Pattern || !DefaultPattern)
     return;
   const char *Chosen = getenv("LLVM_PROFILE_FILE");
-  Pattern = Chosen && *Chosen ? Chosen : DefaultPattern;
+  const bool IsFixed = strstr(DefaultPattern, abi::FixedPatternEnd);
+  Pattern = Chosen && *Chosen && !IsFixed ? Chosen : DefaultPattern;
   const char *Wanted = getenv("WARPHEAT_CONTINUOUS");
   Continuous = Wanted && *Wanted && strcmp(Wanted, "0") != 0;
 }

@@ -5,13 +5,14 @@
 
 namespace warpheat {
 
-/// Puts the path of the file that defines each function before the name of its
-/// front-end counters, in its coverage mapping too.
+/// Gives each function's front-end counters their coveredName, in its coverage
+/// mapping too.
 void makeNamesUnique(llvm::Module &M);
 
 /// Makes a host object with counters need Clang's runtime, which on Linux only
-/// Clang's own link command asks for.
-void needProfileRuntime(llvm::Module &M);
+/// Clang's own link command asks for. A pattern that is fixed overrides
+/// LLVM_PROFILE_FILE there too.
+void needProfileRuntime(llvm::Module &M, llvm::StringRef RawPattern);
 
 } // namespace warpheat
 

@@ -21,6 +21,11 @@ static std::string rates(const Summary &Sum) {
                  Sum[Lines].share(), Sum[Branches].share());
 }
 
+/// Jenkins reads a larger number as zero.
+static uint64_t hits(uint64_t Count) {
+  return std::min<uint64_t>(Count, INT32_MAX);
+}
+
 static void printLine(raw_ostream &Out, unsigned Line, uint64_t Count,
                       const CodeCounts &Code) {
   Tally Taken;
@@ -30,8 +35,8 @@ static void printLine(raw_ostream &Out, unsigned Line, uint64_t Count,
     for (const std::optional<uint64_t> Way : Branch->second)
       if (Way)
         Taken.add(*Way != 0);
-  Out << formatv(R"(<line number="{0}" hits="{1}" branch="{2}")", Line, Count,
-                 Taken.Total != 0);
+  Out << formatv(R"(<line number="{0}" hits="{1}" branch="{2}")", Line,
+                 hits(Count), Taken.Total != 0);
   if (Taken.Total != 0)
     Out << formatv(R"x( condition-coverage="{0}% ({1}/{2})")x",
                    Taken.Covered * 100 / Taken.Total, Taken.Covered,
@@ -52,7 +57,7 @@ static void printClass(raw_ostream &Out, StringRef Path,
                    R"(<line number="{3}" hits="{4}"/></lines></method>)",
                    escaped(readableName(Function.name())),
                    escaped(Function.name()), rates(Entered), Start.Line,
-                   Function.Count)
+                   hits(Function.Count))
         << '\n';
   }
   Out << "</methods>\n<lines>\n";

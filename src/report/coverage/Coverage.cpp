@@ -2,6 +2,8 @@
 
 #include "support/Messages.h"
 
+#include "llvm/Support/FileSystem.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -28,7 +30,9 @@ static void addCounts(std::map<Key, uint64_t> &Sum,
 void CodeCounts::addFunction(Place Start, const FunctionCoverage &Added) {
   FunctionCoverage &Sum = Functions[Start];
   Sum.Count += Added.Count;
-  Sum.LastLine = Added.LastLine;
+  Sum.LastLine = std::max(Sum.LastLine, Added.LastLine);
+  Sum.IsCompiled |= Added.IsCompiled;
+  Sum.IsKernel |= Added.IsKernel;
   for (const auto &[Name, Own] : Added.Instantiations) {
     Sum.Instantiations[Name].Count += Own.Count;
     addCounts(Sum.Instantiations[Name].Lines, Own.Lines);
@@ -94,6 +98,23 @@ Summary CoverageReport::summary() const {
   return Sum;
 }
 
+Summary CoverageReport::summaryOf(CodeCounts FileCoverage::*Side) const {
+  Summary Sum;
+  for (const FileCoverage &File : make_second_range(Files))
+    Sum.add((File.*Side).summary());
+  return Sum;
+}
+
+std::vector<CoverageReport::Kernel>
+CoverageReport::kernelsNeverLaunched() const {
+  std::vector<Kernel> Found;
+  for (const auto &[Path, File] : Files)
+    for (const auto &[Start, Function] : File.Device.Functions)
+      if (Function.IsKernel && Function.Count == 0)
+        Found.push_back({Path, Start.Line, Function.name()});
+  return Found;
+}
+
 std::vector<CoverageReport::DivergentBranch>
 CoverageReport::mostDivergent(size_t Most) const {
   std::vector<DivergentBranch> Found;
@@ -107,6 +128,28 @@ CoverageReport::mostDivergent(size_t Most) const {
   });
   Found.resize(std::min(Found.size(), Most));
   return Found;
+}
+
+void CoverageReport::mergeLinkedFiles() {
+  std::map<sys::fs::UniqueID, std::vector<std::string>> Aliases;
+  for (const std::string &Path : make_first_range(Files))
+    if (sys::fs::UniqueID Id; !sys::fs::getUniqueID(Path, Id))
+      Aliases[Id].push_back(Path);
+  for (std::vector<std::string> &Paths : make_second_range(Aliases)) {
+    // The path without links is the one that a repository knows.
+    partition(Paths, [](const std::string &Path) {
+      SmallString<128> Real;
+      return !sys::fs::real_path(Path, Real) && Real == Path;
+    });
+    FileCoverage &Sum = Files.at(Paths.front());
+    for (const std::string &Path : drop_begin(Paths)) {
+      const FileCoverage Added = std::move(Files.extract(Path).mapped());
+      Sum.Host.add(Added.Host);
+      Sum.Device.add(Added.Device);
+      for (const auto &[Where, Warps] : Added.Warps)
+        Sum.Warps[Where].add(Warps);
+    }
+  }
 }
 
 void CoverageReport::nameStaleSources() const {

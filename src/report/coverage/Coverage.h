@@ -47,6 +47,9 @@ struct Instantiation {
 struct FunctionCoverage {
   uint64_t Count = 0;
   unsigned LastLine = 0;
+  /// False if this side has no use for it, so that only its extent is known.
+  bool IsCompiled = false;
+  bool IsKernel = false;
   /// By mangled name; never empty.
   std::map<std::string, Instantiation> Instantiations;
 
@@ -126,6 +129,15 @@ struct CoverageReport {
   }
   /// Of host and device together.
   Summary summary() const;
+  Summary summaryOf(CodeCounts FileCoverage::*Side) const;
+
+  struct Kernel {
+    llvm::StringRef Path;
+    unsigned Line;
+    llvm::StringRef Symbol;
+  };
+  /// A template is among them only if none of its instantiations was launched.
+  std::vector<Kernel> kernelsNeverLaunched() const;
 
   struct DivergentBranch {
     llvm::StringRef Path;
@@ -134,6 +146,8 @@ struct CoverageReport {
   };
   /// Those that split most warps first.
   std::vector<DivergentBranch> mostDivergent(size_t Most) const;
+  /// Makes one file of those that are the same through links.
+  void mergeLinkedFiles();
   void nameStaleSources() const;
 };
 

@@ -44,6 +44,7 @@ static json::Value functionAt(Place Start, const FunctionCoverage &Function) {
                                           {"count", Own.Count}});
   return json::Object{{"line", Start.Line},
                       {"count", Function.Count},
+                      {"kernel", Function.IsKernel},
                       {"instantiations", std::move(Instantiations)}};
 }
 

@@ -1,10 +1,8 @@
 #include "report/coverage/Load.h"
 
 #include "profile/Counts.h"
-#include "report/Table.h"
 #include "support/Messages.h"
 
-#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ProfileData/Coverage/CoverageMapping.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -86,28 +84,72 @@ private:
 
 } // namespace
 
-static void addLines(LineCounts &Lines, const CoverageData &Data) {
+static LineCounts linesOf(const CoverageData &Data) {
+  LineCounts Lines;
   for (const LineCoverageStats &Line : getLineCoverageStats(Data))
     if (Line.isMapped())
-      Lines[Line.getLine()] += Line.getExecutionCount();
+      Lines[Line.getLine()] = Line.getExecutionCount();
+  return Lines;
 }
 
-static void addFunctions(CodeCounts &Sum, const CoverageMapping &Mapping,
-                         StringRef Path) {
-  for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path)) {
-    FunctionCoverage Function = {.Count = Group.getTotalExecutionCount()};
-    for (const FunctionRecord *Record : Group.getInstantiations()) {
-      Instantiation &Own =
-          Function.Instantiations[symbolOf(Record->Name).str()];
-      Own.Count += Record->ExecutionCount;
-      if (!Group.hasName())
-        addLines(Own.Lines, Mapping.getCoverageForFunction(*Record));
-      for (const CountedRegion &Region : Record->CountedRegions)
-        if (Region.FileID == Record->CountedRegions.front().FileID)
-          Function.LastLine = std::max(Function.LastLine, Region.LineEnd);
+/// Clang maps a function that a file has no use for as one region, which has no
+/// counter.
+static bool isCompiled(const FunctionRecord *Record) {
+  return Record->CountedRegions.size() != 1 ||
+         !Record->CountedRegions.front().Count.isZero();
+}
+
+/// Adds the function, and returns its lines.
+static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
+                              const InstantiationGroup &Group) {
+  FunctionCoverage Function = {
+      .Count = Group.getTotalExecutionCount(),
+      .IsCompiled = any_of(Group.getInstantiations(), isCompiled)};
+  LineCounts AllLines;
+  for (const FunctionRecord *Record : Group.getInstantiations()) {
+    if (Function.IsCompiled && !isCompiled(Record))
+      continue;
+    Function.IsKernel |= namesKernel(Record->Name);
+    Instantiation &Copy = Function.Instantiations[symbolOf(Record->Name).str()];
+    Copy.Count += Record->ExecutionCount;
+    for (const auto [Line, Count] :
+         linesOf(Mapping.getCoverageForFunction(*Record))) {
+      AllLines[Line] += Count;
+      Copy.Lines[Line] += Count;
     }
-    Sum.addFunction({Group.getLine(), Group.getColumn()}, Function);
+    for (const CountedRegion &Region : Record->CountedRegions)
+      if (Region.FileID == Record->CountedRegions.front().FileID)
+        Function.LastLine = std::max(Function.LastLine, Region.LineEnd);
   }
+  if (Function.Instantiations.size() == 1)
+    Function.Instantiations.begin()->second.Lines.clear();
+  Sum.addFunction({Group.getLine(), Group.getColumn()}, Function);
+  return AllLines;
+}
+
+/// LLVM lays all of a file's regions over each other, and takes the innermost.
+/// That is wrong where copies of a function have different regions, through
+/// `if constexpr` or `#if`: a gap in one hides the others' counts. So each
+/// function's lines are worked out again, copy by copy. LLVM's stay for macros,
+/// and for nvcc's statements, which do not nest.
+static void addLinesAndFunctions(CodeCounts &Sum,
+                                 const CoverageMapping &Mapping,
+                                 StringRef Path) {
+  LineCounts Lines = linesOf(Mapping.getCoverageForFile(Path));
+  // They come in the order of their starts, so a lambda follows its function.
+  for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path)) {
+    const LineCounts Inside = addFunction(Sum, Mapping, Group);
+    const CountedRegion &Body =
+        Group.getInstantiations().front()->CountedRegions.front();
+    if (Body.LineStart != Group.getLine() || Body.LineEnd <= Body.LineStart)
+      continue;
+    Lines.erase(Lines.upper_bound(Body.LineStart),
+                Lines.upper_bound(Body.LineEnd));
+    for (const auto [Line, Count] : Inside)
+      Lines[Line] = std::max(Lines[Line], Count);
+  }
+  for (const auto [Line, Count] : Lines)
+    Sum.Lines[Line] += Count;
 }
 
 static void addRegions(CodeCounts &Sum, const FunctionRecord &Function) {
@@ -142,21 +184,11 @@ Error addCoverage(CoverageReport &Report, CodeCounts FileCoverage::*Side,
                                        CountsFile, *vfs::getRealFileSystem());
   if (!Mapping)
     return Mapping.takeError();
-  // A hash of zero stands for a function that one file has no use for.
-  const auto Others =
-      filter_to_vector((*Mapping)->getHashMismatches(),
-                       [](const auto &Own) { return Own.second != 0; });
-  if (!Others.empty())
-    say("left out {0}, such as {1}, which did not run as built in one place, "
-        "and is built otherwise elsewhere",
-        counted(Others.size(), "function"),
-        formatFunction(Others.front().first));
   for (const StringRef Path : (*Mapping)->getUniqueSourceFiles()) {
     if (!Wanted.admits(Path))
       continue;
     CodeCounts &Sum = Report.Files[Path.str()].*Side;
-    addLines(Sum.Lines, (*Mapping)->getCoverageForFile(Path));
-    addFunctions(Sum, **Mapping, Path);
+    addLinesAndFunctions(Sum, **Mapping, Path);
     for (const FunctionRecord &Function : (*Mapping)->getCoveredFunctions(Path))
       addRegions(Sum, Function);
   }

@@ -88,9 +88,24 @@ void printDivergence(raw_ostream &Out, const CoverageReport &Report) {
   printTable(Out, "lrrr", Rows);
 }
 
+static void printNeverLaunched(raw_ostream &Out, const CoverageReport &Report) {
+  const std::vector<CoverageReport::Kernel> All = Report.kernelsNeverLaunched();
+  if (All.empty())
+    return;
+  std::vector<Row> Rows;
+  for (const auto &[Path, Line, Symbol] : ArrayRef(All).take_front(RowsShown))
+    Rows.push_back(
+        {formatFunction(Symbol), formatv("{0}:{1}", shortPath(Path), Line)});
+  if (All.size() > RowsShown)
+    Rows.push_back({formatv("and {0} more", All.size() - RowsShown), ""});
+  Out << "\nKernels that were never launched:\n";
+  printTable(Out, "ll", Rows);
+}
+
 void printTables(raw_ostream &Out, const CoverageReport &Report) {
   const bool HasDevice = printSide(Out, "Device code for " + Report.Device,
                                    Report, &FileCoverage::Device);
+  printNeverLaunched(Out, Report);
   if (!printSide(Out, "Host code", Report, &FileCoverage::Host) || !HasDevice)
     return;
   const Summary All = Report.summary();

@@ -4,6 +4,7 @@
 #include "report/html/Listing.h"
 
 #include "report/Markup.h"
+#include "report/SourceText.h"
 #include "report/Table.h"
 #include "support/Messages.h"
 
@@ -14,18 +15,6 @@
 using namespace llvm;
 
 namespace warpheat {
-
-/// As Clang counts them, so that "\r" alone ends one too.
-static std::vector<StringRef> splitLines(StringRef Text) {
-  std::vector<StringRef> Lines;
-  while (!Text.empty()) {
-    Lines.push_back(Text.take_front(Text.find_first_of("\r\n")));
-    Text = Text.drop_front(Lines.back().size());
-    if (!Text.consume_front("\r\n"))
-      Text = Text.substr(1);
-  }
-  return Lines;
-}
 
 /// The entries of a map by Span that start on a line.
 static auto startingOn(const auto &BySpan, unsigned Line) {
@@ -40,15 +29,16 @@ public:
   Listing(raw_ostream &Out, const FileCoverage &File, uint64_t Hottest)
       : Out(Out), File(File), Both(File.together()), Hottest(Hottest) {}
 
-  void print(ArrayRef<StringRef> Source);
+  void print(const SourceText &Source);
 
 private:
   void printCount(const CodeCounts &Side, unsigned Line);
   void printWarps(unsigned Line);
   std::string notesOn(unsigned Line, bool &Lacks) const;
   BitVector missedIn(StringRef Text, unsigned Line) const;
-  void printText(StringRef Text, unsigned Line, const BitVector &Missed);
-  void printLine(StringRef Text, unsigned Line);
+  void printColoured(SourceLine Source, size_t Begin, size_t End);
+  void printText(SourceLine Source, unsigned Line, const BitVector &Missed);
+  void printLine(SourceLine Source, unsigned Line);
   void printInstantiations(const FunctionCoverage &Function, StringRef Side);
 
   raw_ostream &Out;
@@ -133,21 +123,55 @@ BitVector Listing::missedIn(StringRef Text, unsigned Line) const {
   return Missed;
 }
 
-void Listing::printText(StringRef Text, unsigned Line,
+/// Returns the class in report.css, or nothing if the text has no colour.
+static StringRef styleOf(Syntax Kind) {
+  switch (Kind) {
+  case Syntax::Comment:
+    return "comment";
+  case Syntax::Directive:
+    return "directive";
+  case Syntax::Keyword:
+    return "keyword";
+  case Syntax::Literal:
+    return "literal";
+  default:
+    return "";
+  }
+}
+
+void Listing::printColoured(SourceLine Source, size_t Begin, size_t End) {
+  while (Begin < End) {
+    const StringRef Style = styleOf(Source.Kinds[Begin]);
+    size_t Change = Begin + 1;
+    while (Change < End && styleOf(Source.Kinds[Change]) == Style)
+      ++Change;
+    const std::string Piece =
+        escaped(Source.Text.slice(std::exchange(Begin, Change), Change));
+    if (Style.empty())
+      Out << Piece;
+    else
+      Out << "<span class=" << Style << '>' << Piece << "</span>";
+  }
+}
+
+void Listing::printText(SourceLine Source, unsigned Line,
                         const BitVector &Missed) {
+  const StringRef Text = Source.Text;
   // Columns count a byte-order mark.
   size_t At = Line == 1 && Text.starts_with("\uFEFF") ? 3 : 0;
   while (At < Text.size()) {
     const int Change =
         Missed[At] ? Missed.find_next_unset(At) : Missed.find_next(At);
     const size_t End = Change < 0 ? Text.size() : Change;
-    Out << (Missed[At] ? "<mark>" : "") << escaped(Text.slice(At, End))
-        << (Missed[At] ? "</mark>" : "");
+    Out << (Missed[At] ? "<mark>" : "");
+    printColoured(Source, At, End);
+    Out << (Missed[At] ? "</mark>" : "");
     At = End;
   }
 }
 
-void Listing::printLine(StringRef Text, unsigned Line) {
+void Listing::printLine(SourceLine Source, unsigned Line) {
+  const StringRef Text = Source.Text;
   const auto Counted = Both.Lines.find(Line);
   const bool IsMissed = Counted != Both.Lines.end() && Counted->second == 0;
   const BitVector Missed =
@@ -166,7 +190,7 @@ void Listing::printLine(StringRef Text, unsigned Line) {
   if (!Notes.empty())
     Out << " title=\"" << Notes << '"';
   Out << "><td class=code>";
-  printText(Text, Line, Missed);
+  printText(Source, Line, Missed);
   if (IsPartial && !Notes.empty())
     Out << "<small>" << Notes << "</small>";
   Out << "</tr>\n";
@@ -198,16 +222,16 @@ void Listing::printInstantiations(const FunctionCoverage &Function,
   Out << "</details>\n";
 }
 
-void Listing::print(ArrayRef<StringRef> Source) {
+void Listing::print(const SourceText &Source) {
   Out << "<table class=listing><thead><tr><th>Line"
       << (File.Device.Lines.empty() ? "" : "<th>Device")
       << (File.Host.Lines.empty() ? "" : "<th>Host")
       << (File.Warps.empty() ? "" : "<th>Divergent <small>lanes</small>")
       << "<th><th>Source<tbody>\n";
   const unsigned Last = std::max<unsigned>(
-      Source.size(), Both.Lines.empty() ? 0 : Both.Lines.rbegin()->first);
+      Source.numLines(), Both.Lines.empty() ? 0 : Both.Lines.rbegin()->first);
   for (unsigned Line = 1; Line <= Last; ++Line) {
-    printLine(Line <= Source.size() ? Source[Line - 1] : "", Line);
+    printLine(Source.line(Line), Line);
     for (const CodeCounts *Side : {&File.Device, &File.Host})
       for (auto Own = Side->Functions.lower_bound({Line, 0});
            Own != Side->Functions.end() && Own->first.Line == Line; ++Own)
@@ -219,7 +243,7 @@ void Listing::print(ArrayRef<StringRef> Source) {
 
 void printListing(raw_ostream &Out, StringRef Source, const FileCoverage &File,
                   uint64_t Hottest) {
-  Listing(Out, File, Hottest).print(splitLines(Source));
+  Listing(Out, File, Hottest).print(SourceText(Source));
 }
 
 } // namespace warpheat

@@ -25,6 +25,8 @@ static constexpr unsigned char Script[] = {
 #embed "report.js"
 };
 static constexpr size_t HotLinesShown = 10;
+/// genhtml and gcovr draw the line here too.
+static constexpr double PoorShare = 0.75;
 
 // These tell Warpheat's files from the user's, so they must go on matching what
 // earlier versions wrote.
@@ -76,27 +78,32 @@ static Error writePage(const std::string &File, StringRef Title,
   return writeOutput(File, PageKind, Page);
 }
 
-static void printTally(raw_ostream &Out, const Tally &Own) {
-  if (Own.Total == 0)
+/// If \p IsJudged, a low share is marked.
+static void printTally(raw_ostream &Out, const Tally &Ran, bool IsJudged) {
+  if (Ran.Total == 0)
     Out << "<td data-value=2>–";
   else
     Out << formatv(R"(<td data-value={0:F6} style="--share:{0:F3}" )"
-                   "class=share>{1} <small>{2}/{3}</small>",
-                   Own.share(), Own.percent(), formatCount(Own.Covered),
-                   formatCount(Own.Total));
+                   R"(class="share{4}">{1} <small>{2}/{3}</small>)",
+                   Ran.share(), Ran.percent(), formatCount(Ran.Covered),
+                   formatCount(Ran.Total),
+                   IsJudged && Ran.share() < PoorShare ? " poor" : "");
 }
 
 static void printTotals(raw_ostream &Out, const CoverageReport &Report,
-                        const Summary &Sum) {
-  Out << "<dl class=totals>";
+                        const Twine &Heading, const Summary &Sum) {
+  if (Sum[Lines].Total == 0)
+    return;
+  Out << "<section><p>" << escaped(Heading.str()) << "</p><dl class=totals>";
   for (const auto [Name, Own] : zip(Report.measures(), Sum))
     Out << formatv("<div><dt>{0}<dd>{1} <small>{2}/{3}</small></div>", Name,
                    Own.Total == 0 ? "–" : Own.percent(),
                    formatCount(Own.Covered), formatCount(Own.Total));
-  Out << "</dl>\n";
+  Out << "</dl></section>\n";
 }
 
-static void printFiles(raw_ostream &Out, const CoverageReport &Report) {
+static void printFiles(raw_ostream &Out, const CoverageReport &Report,
+                       bool IsJudged) {
   const bool HasHost =
       any_of(make_second_range(Report.Files),
              [](const FileCoverage &File) { return !File.Host.Lines.empty(); });
@@ -117,16 +124,30 @@ static void printFiles(raw_ostream &Out, const CoverageReport &Report) {
     for (const uint64_t Count : make_second_range(File.Device.Lines))
       Most = std::max(Most, Count);
     Out << "<td data-value=" << Most << '>' << formatCount(Most);
-    printTally(Out, File.Device.summary()[Lines]);
+    printTally(Out, File.Device.summary()[Lines], IsJudged);
     if (HasHost)
-      printTally(Out, File.Host.summary()[Lines]);
+      printTally(Out, File.Host.summary()[Lines], IsJudged);
     const Summary Both = File.together().summary();
     for (const Tally &Own : ArrayRef<Tally>(Both)
                                 .take_front(Report.measures().size())
                                 .drop_front())
-      printTally(Out, Own);
+      printTally(Out, Own, IsJudged);
     Out << '\n';
   }
+  Out << "</table>\n";
+}
+
+static void printNeverLaunched(raw_ostream &Out, const CoverageReport &Report) {
+  const std::vector<CoverageReport::Kernel> All = Report.kernelsNeverLaunched();
+  if (All.empty())
+    return;
+  Out << "<h2>Kernels that were never launched</h2><table class=unlaunched>"
+         "<thead><tr><th>Kernel<th>Source<tbody>\n";
+  for (const auto &[Path, Line, Symbol] : All)
+    Out << formatv(R"(<tr><td>{0}<td><a href="{1}#L{2}">{3}:{2}</a>)",
+                   escaped(formatFunction(Symbol)), pageOf(Path), Line,
+                   escaped(shortPath(Path)))
+        << '\n';
   Out << "</table>\n";
 }
 
@@ -183,15 +204,21 @@ static void printHot(raw_ostream &Out, ArrayRef<HotLine> Hot) {
 static void printIndex(raw_ostream &Out, StringRef Title,
                        const CoverageReport &Report, ArrayRef<HotLine> Hot,
                        const Profile *Trained) {
-  Out << "<header><h1>" << Title << "</h1><p>Device code for "
-      << escaped(Report.Device) << ".</p>";
-  if (!Trained)
-    printTotals(Out, Report, Report.summary());
+  Out << "<header><h1>" << Title << "</h1>";
+  const std::string Heading = "Device code for " + Report.Device;
+  if (Trained) {
+    Out << "<p>" << escaped(Heading) << "</p>";
+  } else {
+    printTotals(Out, Report, Heading, Report.summaryOf(&FileCoverage::Device));
+    printTotals(Out, Report, "Host code",
+                Report.summaryOf(&FileCoverage::Host));
+  }
   Out << "</header><main>\n";
   if (Trained)
     printKernels(Out, *Trained);
   if (!Report.Files.empty())
-    printFiles(Out, Report);
+    printFiles(Out, Report, /*IsJudged=*/!Trained);
+  printNeverLaunched(Out, Report);
   printHot(Out, Hot);
   printDivergent(Out, Report);
   Out << "</main><footer><kbd>j</kbd> <kbd>k</kbd> next and previous link · "
@@ -203,7 +230,8 @@ static void printSource(raw_ostream &Out, StringRef Title,
                         const FileCoverage &File, uint64_t Hottest) {
   Out << "<header><h1><a href=index.html>" << Title << "</a> / "
       << escaped(shortPath(Path)) << "</h1>";
-  printTotals(Out, Report, File.together().summary());
+  printTotals(Out, Report, "Device code", File.Device.summary());
+  printTotals(Out, Report, "Host code", File.Host.summary());
   const std::optional<std::string> Source =
       File.Stale.empty() ? expectedToOptional(readFile(Path)) : std::nullopt;
   if (!Source)

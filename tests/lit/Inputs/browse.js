@@ -13,6 +13,7 @@ window.addEventListener("load", () => {
     note("line 4", "#L4 .code");
     note("missed", ".missed th, .missed .code");
     note("marked", "mark");
+    note("colours", "#L9 .keyword, #L9 .literal");
     note("line 7", "#L7 .device, #L7 .warps");
     note("line 6", "#L6 .device, #L6 .warps");
     for (const key of "jjkh") {
@@ -28,6 +29,9 @@ window.addEventListener("load", () => {
     note("kernels", ".kernels td:not([colspan])");
     lines.push(`bars: ${Array.from(document.querySelectorAll(".kernels span"), (bar) => bar.offsetWidth).join(" ")}`);
   } else {
+    note("totals", "header p, .totals div:first-child dd");
+    note("poor", ".poor");
+    note("never launched", ".unlaunched td");
     for (let turn = 0; turn < 2; ++turn) {
       click(".sortable th button", 2);
       note("by device lines", ".sortable td a");

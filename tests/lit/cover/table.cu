@@ -16,16 +16,19 @@
 // LOST: device counts were lost
 // LOST: there is no table
 
-// RUN: warpheat cover --run true -- %{compile} 2>&1 | FileCheck %s --check-prefix=IDLE
-// IDLE: the run left no device counts
+// RUN: not warpheat cover --run true -- %{compile} 2>&1 | FileCheck %s --check-prefix=IDLE
 // IDLE: table.cu 0/10 0.0% 0/6 0.0% 0/3 0.0% 0/2 0.0%
+// IDLE: the run left no device counts
 // RUN: mkfifo pipe && not warpheat cover --run true -- %{compile} -o pipe 2>&1 | grep 'pipe is not a file' && test -p pipe
 // RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --device gpu --run ./app -- %{compile} 2>&1 | grep 'no GPU'
 
 // Of 5 + 1 + 4 lines, the first return and the unused kernel do not run. The
 // template counts once, and its branch goes one way. The regions are the three
 // bodies, the condition, and each return.
-// CHECK: table.cu 8/10 80.0% 4/6 66.6% 2/3 66.6% 1/2 50.0% [[@LINE+4]], [[@LINE+8]]
+// CHECK: table.cu 8/10 80.0% 4/6 66.6% 2/3 66.6% 1/2 50.0% [[@LINE+7]], [[@LINE+11]]
+// CHECK: Kernels that were never launched:
+// CHECK-NEXT: unused {{.*}}table.cu:[[@LINE+9]]
+// CHECK-NOT: {{^ *}}used
 // FAILED: `./app; rm app; exit 3` exited with status 3
 template <typename T> __device__ T magnitude(T Value) {
   if (Value < 0)

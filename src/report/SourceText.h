@@ -1,0 +1,55 @@
+// A C, C++, CUDA or HIP source file, read just far enough to tell its code from
+// its comments and directives.
+
+#ifndef WARPHEAT_REPORT_SOURCETEXT_H
+#define WARPHEAT_REPORT_SOURCETEXT_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+#include <vector>
+
+namespace warpheat {
+
+/// What a byte belongs to. A macro's definition is code after its `#define`.
+enum class Syntax : uint8_t {
+  Blank,
+  Comment,
+  Directive,
+  Keyword,
+  Literal,
+  Plain
+};
+
+struct SourceLine {
+  llvm::StringRef Text;
+  /// For each byte of the text.
+  llvm::ArrayRef<Syntax> Kinds;
+
+  bool hasCode() const;
+  /// Returns the bytes of that kind, joined.
+  std::string only(Syntax Kind) const;
+};
+
+class SourceText {
+public:
+  /// The text must outlive it.
+  explicit SourceText(llvm::StringRef Text);
+  SourceText(const SourceText &) = delete;
+  SourceText &operator=(const SourceText &) = delete;
+
+  unsigned numLines() const { return Lines.size(); }
+  /// Lines count from 1. One that the file lacks is empty.
+  SourceLine line(unsigned Number) const {
+    return Number - 1 < Lines.size() ? Lines[Number - 1] : SourceLine();
+  }
+
+private:
+  std::vector<Syntax> Kinds;
+  std::vector<SourceLine> Lines;
+};
+
+} // namespace warpheat
+
+#endif
