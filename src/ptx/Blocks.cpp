@@ -57,7 +57,7 @@ static Block blockOf(ArrayRef<Statement> Statements, const Statement *Jump) {
   return Made;
 }
 
-Error Blocks::split() {
+Error Blocks::split(bool AfterCalls) {
   const ArrayRef<Statement> Body = Source->Body;
   const Labels Named(Body);
   DenseMap<unsigned, SmallVector<unsigned, 1>> Targets;
@@ -72,7 +72,9 @@ Error Blocks::split() {
   }
 
   unsigned Start = 1;
+  bool HasCall = false;
   auto EndAt = [&](unsigned End, const Statement *Jump) {
+    HasCall = false;
     All.push_back(blockOf(Body.slice(Start, End - Start), Jump));
     Start = End;
   };
@@ -84,7 +86,10 @@ Error Blocks::split() {
       BlockAt[Index] = All.size();
     } else if (namesLabels(Step) || returns(Step) || Step.is("trap")) {
       EndAt(Index + 1, &Step);
+    } else if (AfterCalls && HasCall && Step.Name == ".loc") {
+      EndAt(Index, nullptr);
     }
+    HasCall |= Step.is("call");
   }
   EndAt(Body.size() - 1, nullptr);
 
@@ -128,10 +133,11 @@ void Blocks::addTwins(Twins &Shared) {
   Loops = &Shared.Analyses.getResult<LoopAnalysis>(*Twin);
 }
 
-Expected<Blocks> Blocks::of(const Symbol &Function, Twins &Shared) {
+Expected<Blocks> Blocks::of(const Symbol &Function, Twins &Shared,
+                            bool SplitsAfterCalls) {
   Blocks Made;
   Made.Source = &Function;
-  if (Error Failure = Made.split())
+  if (Error Failure = Made.split(SplitsAfterCalls))
     return failure("{0} {1}", readableName(Function.Name),
                    toString(std::move(Failure)));
   Made.addTwins(Shared);

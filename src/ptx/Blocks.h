@@ -43,8 +43,11 @@ struct Twins {
 
 class Blocks {
 public:
-  /// The first block is empty, and nothing jumps to it.
-  static llvm::Expected<Blocks> of(const Symbol &Function, Twins &Shared);
+  /// The first block is empty, and nothing jumps to it. With \p
+  /// SplitsAfterCalls, the source position after each call starts a block,
+  /// since fewer threads may reach it.
+  static llvm::Expected<Blocks> of(const Symbol &Function, Twins &Shared,
+                                   bool SplitsAfterCalls);
 
   const Symbol &function() const { return *Source; }
   llvm::Function &twin() const { return *All.front().Twin->getParent(); }
@@ -75,7 +78,7 @@ public:
   llvm::SmallVector<unsigned> outermost(llvm::ArrayRef<unsigned> Some) const;
 
 private:
-  llvm::Error split();
+  llvm::Error split(bool AfterCalls);
   void addTwins(Twins &Shared);
 
   const Symbol *Source = nullptr;

@@ -125,9 +125,9 @@ static std::vector<Weights> worthsOf(const CountedFunction &Function) {
 }
 
 static void emitCounters(const Module &M, const Counters &Counted,
+                         const DenseSet<StringRef> &Hazards,
                          CounterUpdate Update, Twins &Shared, SlotTable &Table,
                          Edits &Changes) {
-  const DenseSet<StringRef> Hazards = findHazards(M);
   const DenseSet<StringRef> Cancelling = findCancelling(M);
   const bool IsPlain = Update != CounterUpdate::Registers;
   std::vector<std::pair<const CountedFunction *, Method>> Methods;
@@ -202,10 +202,12 @@ Expected<Instrumented> instrument(const Module &M,
   for (const auto &[Number, Path] : M.Files)
     if (std::string Normal = normalPath(Path); !Options.IsSystemFile(Normal))
       Counted.Files[Number] = std::move(Normal);
+  const DenseSet<StringRef> Hazards = findHazards(M);
   for (const Symbol &Function : M.symbols()) {
     if (Function.Body.empty())
       continue;
-    Expected<Blocks> Code = Blocks::of(Function, Shared);
+    Expected<Blocks> Code = Blocks::of(
+        Function, Shared, Options.Coverage && Hazards.contains(Function.Name));
     if (!Code)
       return Code.takeError();
     Counted.Functions.emplace_back(M, std::move(*Code), !Options.Coverage);
@@ -221,7 +223,7 @@ Expected<Instrumented> instrument(const Module &M,
 
   SlotTable Table;
   Edits Changes(M);
-  emitCounters(M, Counted, Options.Update, Shared, Table, Changes);
+  emitCounters(M, Counted, Hazards, Options.Update, Shared, Table, Changes);
   Expected<std::vector<uint64_t>> Manifest =
       Table.manifest(Options.Target, Counted.Layout);
   if (!Manifest)
