@@ -134,8 +134,9 @@ add_part(passes USES ptx
   SOURCES NamedPasses.cpp
           count/CallHazards.cpp count/CounterPlan.cpp count/DeviceLibrary.cpp count/EmitManifest.cpp
           count/Flush.cpp count/LowerCounters.cpp count/MappingRecords.cpp count/MarkCounters.cpp
-          count/MarkSites.cpp count/MoveMappings.cpp count/Placement.cpp count/PureCallees.cpp
-          count/RegisterCounters.cpp count/SourceLines.cpp count/UniqueNames.cpp
+          count/MarkSites.cpp count/MoveMappings.cpp count/NewMapping.cpp count/Placement.cpp
+          count/PureCallees.cpp count/RegisterCounters.cpp count/RemapMiscounted.cpp
+          count/SourceLines.cpp count/UniqueNames.cpp
           openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
           target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp

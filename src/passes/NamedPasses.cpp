@@ -3,6 +3,7 @@
 #include "passes/count/EmitManifest.h"
 #include "passes/count/MarkCounters.h"
 #include "passes/count/MoveMappings.h"
+#include "passes/count/RemapMiscounted.h"
 #include "passes/count/UniqueNames.h"
 #include "passes/openmp/InlineRegions.h"
 #include "passes/openmp/OpenMp.h"
@@ -75,6 +76,9 @@ static void addCountingPasses(NamedPasses &Passes, const PassOptions &Options,
     if (!gpuTargetOf(M))
       needProfileRuntime(M, Options.RawPattern);
   });
+  Passes["remap-miscounted"] = [](Module &M, ModuleAnalysisManager &) {
+    return remapMiscounted(M);
+  };
   Passes["mark-counters"] = infallible([&, Layout](Module &M) {
     if (const GpuTarget *Target = gpuTargetOf(M))
       markCounters(

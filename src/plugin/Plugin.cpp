@@ -154,8 +154,10 @@ static void addToClang(ClangPipeline Clang, const PluginOptions &Options) {
     Clang.atStart("add-openmp-symbol");
   if (Options.UniqueNames || !Options.MappingFile.empty())
     Clang.atStart("remap-openmp");
-  if (Options.UniqueNames)
+  if (Options.UniqueNames) {
+    Clang.atStart("remap-miscounted");
     Clang.atStart("unique-names");
+  }
   addVariants(Clang, Options);
   if (!Options.CountTarget.empty())
     addCounting(Clang, Options);

@@ -14,6 +14,9 @@ public:
 
   /// Why \p F cannot, or empty if it can.
   llvm::StringRef reasonFor(const llvm::Function &F) const;
+  bool mayEndThread(const llvm::Function &F) const {
+    return MayEndThread.contains(&F);
+  }
   /// False if some blocks of a launch may be cancelled, and so never enter it.
   bool runsEveryBlock(const llvm::Function &Kernel) const {
     return !MayCancelBlocks.contains(&Kernel);

@@ -3,227 +3,22 @@
 // no regions within a nested construct; and it adds all that it has no counter
 // for to the function's first.
 //
-// So such a function gets a new mapping, from the source positions in its code.
-// A region is the part of one line that one basic block has, and a branch is a
-// condition with a position of its own. Their counters follow Clang's, which
-// stay for profile use, without those stray additions.
-//
-// Clang's scaffolding is left out by where it claims to be: on a directive, in
-// the header of its loop, or at a position that the code before it had already.
+// So such a function gets a new mapping, and loses those stray additions.
 
 #include "passes/openmp/RemapOpenMp.h"
 
 #include "passes/SourcePath.h"
-#include "passes/count/MappingRecords.h"
-#include "passes/count/SourceLines.h"
+#include "passes/count/NewMapping.h"
 #include "passes/target/GpuTarget.h"
 #include "support/RegionName.h"
 
-#include "llvm/ADT/SetVector.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/ProfileData/Coverage/CoverageMappingReader.h"
-#include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
-#include "llvm/Support/LEB128.h"
+#include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
-using namespace llvm::coverage;
 
 namespace warpheat {
-namespace {
-
-using Region = CounterMappingRegion;
-
-class Remapper {
-public:
-  Remapper(Function &F, InstrProfIncrementInst &Model,
-           const SourceLines &Source)
-      : F(F), Model(Model), Source(Source), Dominators(F),
-        NumCounters(Model.getNumCounters()->getZExtValue()) {}
-
-  /// False if no code is left to map.
-  Expected<bool> run(const MappingRecord &Record, unsigned NumFiles);
-
-private:
-  std::optional<LineColPair> placeOf(const Value &Made) const;
-  Counter count(Instruction &Before, Value *Holds = nullptr);
-  Counter countOf(BasicBlock &Block);
-  void addPieces();
-  void addBranches(Instruction &Branch);
-  void keepDecision(const Region &Decision);
-
-  Function &F;
-  InstrProfIncrementInst &Model;
-  const SourceLines &Source;
-  const DominatorTree Dominators;
-  unsigned NumCounters;
-
-  std::vector<Region> Old;
-  std::vector<Region> New;
-  std::map<LineColPair, SmallSetVector<BasicBlock *, 2>> Blocks;
-  DenseMap<BasicBlock *, Counter> Counted;
-};
-
-} // namespace
-
-std::optional<LineColPair> Remapper::placeOf(const Value &Made) const {
-  const auto *Step = dyn_cast<Instruction>(&Made);
-  const DILocation *Where = Step ? Step->getDebugLoc().get() : nullptr;
-  if (!Where || Where->getFile() != F.getSubprogram()->getFile() ||
-      Where->getLine() < Old.front().LineStart || isa<PHINode>(Step))
-    return std::nullopt;
-  const StringRef There =
-      Source[Where->getLine()].substr(Where->getColumn() - 1);
-  // Of the jumps, only these are statements.
-  if (There.empty() || startsWithAny(There, {" ", "}"}) ||
-      (Step->isTerminator() &&
-       !startsWithAny(There, {"break", "continue", "goto", "return"})))
-    return std::nullopt;
-  return LineColPair(Where->getLine(), Where->getColumn());
-}
-
-Counter Remapper::count(Instruction &Before, Value *Holds) {
-  IRBuilder<> B(&Before);
-  B.SetCurrentDebugLocation(Model.getDebugLoc());
-  B.CreateIntrinsic(
-      Intrinsic::instrprof_increment_step, {},
-      {Model.getArgOperand(0), Model.getHash(), Model.getNumCounters(),
-       B.getInt32(NumCounters),
-       B.CreateZExt(Holds ? Holds : B.getTrue(), B.getInt64Ty())});
-  return Counter::getCounter(NumCounters++);
-}
-
-Counter Remapper::countOf(BasicBlock &Block) {
-  if (!Counted.contains(&Block))
-    Counted[&Block] = count(*Block.getFirstNonPHIOrDbgOrAlloca());
-  return Counted[&Block];
-}
-
-void Remapper::addPieces() {
-  BasicBlock *Last = nullptr;
-  for (const auto &[Place, Having] : Blocks) {
-    BasicBlock *First = Having.front();
-    for (BasicBlock *Other : Having)
-      First = Dominators.dominates(Other, First) ? Other : First;
-    const auto [Line, Column] = Place;
-    const bool StartsLine = New.empty() || New.back().LineStart != Line;
-    if (std::exchange(Last, First) == First && !StartsLine)
-      continue;
-    if (!StartsLine)
-      New.back().ColumnEnd = Column;
-    const StringRef Text = Source[Line];
-    New.push_back(Region::makeRegion(
-        countOf(*First), 0, Line,
-        StartsLine ? Text.size() - Text.ltrim().size() + 1 : Column, Line,
-        Text.size() + 1));
-  }
-}
-
-void Remapper::addBranches(Instruction &Branch) {
-  Value &Condition = *Branch.getOperand(0);
-  const std::optional<LineColPair> Place = placeOf(Condition);
-  if (!Place || Blocks.at(*Place).size() != 1)
-    return;
-  auto Add = [&](Counter True, Counter False) {
-    New.push_back(Region::makeBranchRegion(True, False, 0, Place->first,
-                                           Place->second, Place->first,
-                                           Place->second + 1));
-  };
-  IRBuilder<> B(&Branch);
-  auto *Switch = dyn_cast<SwitchInst>(&Branch);
-  if (!Switch) {
-    const Counter True = count(Branch, &Condition);
-    return Add(True, count(Branch, B.CreateNot(&Condition)));
-  }
-  // As in Clang, each case is a branch with one way.
-  Value *IsDefault = B.getTrue();
-  for (const auto Case : Switch->cases()) {
-    Value *IsIt = B.CreateICmpEQ(&Condition, Case.getCaseValue());
-    IsDefault = B.CreateAnd(B.CreateNot(IsIt), IsDefault);
-    Add(count(Branch, IsIt), Counter::getZero());
-    // Or the report would take them for one.
-    New.back().ColumnEnd += Case.getCaseIndex() + 1;
-  }
-  Add(count(Branch, IsDefault), Counter::getZero());
-}
-
-static bool holds(const Region &Outer, const Region &Inner) {
-  return Outer.FileID == Inner.FileID && Outer.startLoc() <= Inner.startLoc() &&
-         Inner.endLoc() <= Outer.endLoc();
-}
-
-/// Clang's record of the conditions that were tried is right. It stays, if each
-/// condition has one new branch to take its counts from.
-void Remapper::keepDecision(const Region &Decision) {
-  SmallVector<std::pair<Region *, Region>> Conditions;
-  for (const Region &Condition : Old) {
-    if (Condition.Kind != Region::MCDCBranchRegion ||
-        !holds(Decision, Condition))
-      continue;
-    auto IsIt = [&](const Region &Own) {
-      return Own.Kind == Region::BranchRegion && holds(Condition, Own);
-    };
-    if (count_if(New, IsIt) == 1)
-      Conditions.emplace_back(&*find_if(New, IsIt), Condition);
-  }
-  if (Conditions.size() != Decision.getDecisionParams().NumConditions)
-    return;
-  for (auto &[Own, Condition] : Conditions) {
-    Condition.Count = Own->Count;
-    Condition.FalseCount = Own->FalseCount;
-    *Own = Condition;
-  }
-  New.push_back(Decision);
-}
-
-Expected<bool> Remapper::run(const MappingRecord &Record, unsigned NumFiles) {
-  // Only the files' numbers matter.
-  std::vector<std::string> Numbers(NumFiles);
-  for (auto [File, Number] : enumerate(Numbers))
-    Number = utostr(File);
-  ArrayRef<std::string> AllFiles = Numbers;
-  std::vector<StringRef> Files;
-  std::vector<CounterExpression> Expressions;
-  if (Error Failure =
-          RawCoverageMappingReader(
-              cast<ConstantDataArray>(Record.get(MappingRecord::Regions))
-                  ->getAsString(),
-              AllFiles, Files, Expressions, Old)
-              .read())
-    return Failure;
-
-  for (Instruction &Step : instructions(F))
-    if (const auto Place = placeOf(Step);
-        Place && Dominators.isReachableFromEntry(Step.getParent()))
-      Blocks[*Place].insert(Step.getParent());
-  addPieces();
-  for (BasicBlock &Block : F)
-    if (Instruction *Last = Block.getTerminator();
-        isa<BranchInst, SwitchInst>(Last) && Last->getNumSuccessors() > 1 &&
-        Dominators.isReachableFromEntry(&Block))
-      addBranches(*Last);
-  for (const Region &Decision : Old)
-    if (Decision.Kind == Region::MCDCDecisionRegion)
-      keepDecision(Decision);
-
-  IRBuilder<> B(F.getContext());
-  for (Instruction &Step : make_early_inc_range(instructions(F))) {
-    auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step);
-    if (Increment && Increment->getIndex()->isZero() && Increment != &Model)
-      Increment->eraseFromParent();
-    else if (Increment)
-      Increment->setArgOperand(2, B.getInt32(NumCounters));
-  }
-  std::string Bytes;
-  raw_string_ostream Out(Bytes);
-  const unsigned File = std::stoi(Files.front().str());
-  CoverageMappingWriter(File, {}, New).write(Out);
-  Record.set(MappingRecord::Size, B.getInt32(Bytes.size()));
-  Record.set(MappingRecord::Regions,
-             ConstantDataArray::getString(F.getContext(), Bytes, false));
-  return !New.empty();
-}
 
 static bool hasConstructs(Function &F) {
   unsigned OfFirstCounter = 0;
@@ -238,14 +33,6 @@ static bool hasConstructs(Function &F) {
   }
   return OfFirstCounter != 1 || F.getName().contains("omp_outlined") ||
          isRegion(F.getName());
-}
-
-static unsigned numFilesIn(const Module &M) {
-  const GlobalVariable *Header = M.getNamedGlobal(getCoverageMappingVarName());
-  return decodeULEB128(
-      cast<ConstantDataArray>(Header->getInitializer()->getAggregateElement(1))
-          ->getAsString()
-          .bytes_begin());
 }
 
 Error remapOpenMp(Module &M) {
@@ -270,8 +57,8 @@ Error remapOpenMp(Module &M) {
     const std::string Path = pathOf(*F.getSubprogram());
     if (Stays)
       if (Error Failure =
-              Remapper(F, *Model, Sources.try_emplace(Path, Path).first->second)
-                  .run(Record, numFilesIn(M))
+              mapAnew(F, Record, Sources.try_emplace(Path, Path).first->second,
+                      /*KeepsExtent=*/false)
                   .moveInto(Stays))
         return Failure;
     if (!Stays)

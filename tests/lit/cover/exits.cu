@@ -4,6 +4,8 @@
 // RUN: %scratch && %use-device
 // RUN: warpheat cover --lcov out.info --run ./app -- %nvcc %s -o app
 // RUN: FileCheck %s --match-full-lines < out.info
+// RUN: warpheat cover --lcov out.info --run ./app -- %clang -O2 %s %cudart -o app
+// RUN: FileCheck %s --match-full-lines < out.info
 
 __device__ void leaveIf(bool Leaves) {
   if (Leaves)
