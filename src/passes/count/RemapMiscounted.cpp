@@ -87,7 +87,7 @@ Error remapMiscounted(Module &M) {
              .starts_with("{"))
       continue;
     const SmallVector<CallInst *> Exits =
-        Target ? findExits(F, *Target, *Hazards) : SmallVector<CallInst *>();
+        Hazards ? findExits(F, *Target, *Hazards) : SmallVector<CallInst *>();
     if (Exits.empty() && !lacksHandler(F, *Regions, Source))
       continue;
     for (CallInst *Call : Exits)

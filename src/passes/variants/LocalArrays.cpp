@@ -125,7 +125,8 @@ bool ArraySplitter::run() {
     return false;
   sort(Accesses,
        [](const Access &A, const Access &B) { return A.Begin < B.Begin; });
-  const auto Size = static_cast<int64_t>(*Array.getAllocationSize(Layout));
+  const auto Size = static_cast<int64_t>(
+      Array.getAllocationSize(Layout).value_or(TypeSize::getZero()));
   bool Moved = false;
   for (ArrayRef<Access> Left = Accesses; !Left.empty();) {
     int64_t End = Left.front().End;

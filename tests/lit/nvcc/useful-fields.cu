@@ -22,10 +22,11 @@ struct Job {
 };
 
 extern "C" __global__ void weigh(Job Given) {
-  auto Sum = static_cast<float>((threadIdx.x / Given.Divisor) + Given.Added);
+  const unsigned Start = (threadIdx.x / Given.Divisor) + Given.Added;
+  auto Sum = static_cast<float>(Start);
 #pragma unroll
-  for (int I = 0; I < 70; ++I)
-    Sum = (Sum * Sum) + Given.Weights[I];
+  for (const float Weight : Given.Weights)
+    Sum = (Sum * Sum) + Weight;
   for (int Round = 0; Round < Given.Rounds; ++Round)
     Sum *= Sum;
   if (Given.Mode == 2)
