@@ -1,7 +1,7 @@
 # The scheduler, which knows nothing of CUDA.
 add_library(warpheat-cpu-run OBJECT
-  run/Block.cpp run/Calls.cpp run/Faults.cpp run/Launch.cpp run/Print.cpp run/Rounding.cpp run/Stop.cpp
-  run/Warp.cpp)
+  run/Block.cpp run/Calls.cpp run/Faults.cpp run/Launch.cpp run/LaunchCounts.cpp run/Print.cpp
+  run/Rounding.cpp run/Stop.cpp run/Warp.cpp)
 target_link_libraries(warpheat-cpu-run PUBLIC warpheat-support Boost::context)
 # ASan cannot follow bare contexts from stack to stack.
 target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-fno-sanitize=address>)
@@ -11,14 +11,16 @@ add_library(cpu MODULE
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
   cudart/Allocations.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp cudart/Entry.cpp
   cudart/Errors.cpp cudart/GraphNodes.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp
-  cudart/Properties.cpp cudart/Registry.cpp cudart/Streams.cpp
+  cudart/Properties.cpp cudart/Registry.cpp cudart/SaveCounts.cpp cudart/Streams.cpp
   driver/Contexts.cpp driver/Copy.cpp driver/Functions.cpp driver/Images.cpp driver/Libraries.cpp
   driver/Memory.cpp driver/Modules.cpp driver/Streams.cpp
   hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp
-  lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Emit.cpp lower/LibraryCalls.cpp
-  lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp lower/WaitLoops.cpp
+  lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Counters.cpp lower/Emit.cpp
+  lower/LibraryCalls.cpp lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp
+  lower/WaitLoops.cpp
   ptx/Bits.cpp ptx/Collective.cpp ptx/Float.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Nvptx.cpp
-  ptx/SpecialRegisters.cpp ptx/Translator.cpp)
+  ptx/SpecialRegisters.cpp ptx/Translator.cpp
+  ../runtime/linux/System.cpp)
 target_link_libraries(cpu PRIVATE warpheat-cpu-run warpheat-lift CUDA::toolkit)
 target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)
 # Programs call the runtime from their own destructors.

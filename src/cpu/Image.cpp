@@ -95,7 +95,7 @@ static std::unique_ptr<Module> load(ArrayRef<StringRef> Codes,
 
 Image::Image(ArrayRef<StringRef> Codes, TargetMachine &Host)
     : Host(Host), Whole(load(Codes, Context)), Made(Vendor::of(*Whole)),
-      Shared(*Whole) {}
+      Shared(*Whole), Tables(*Whole) {}
 
 std::vector<const GlobalVariable *> Image::variables() const {
   std::vector<const GlobalVariable *> Found;
@@ -124,7 +124,7 @@ bool Image::hasKernel(StringRef Name) const {
 std::unique_ptr<MemoryBuffer> Image::compile(Module &Piece) {
   Piece.setTargetTriple(Host.getTargetTriple());
   Piece.setDataLayout(Host.createDataLayout());
-  lowerForHost(Piece, Made, Shared, NextStep, Host);
+  lowerForHost(Piece, Made, Shared, Tables, NextStep, Host);
   std::string Flaws;
   if (raw_string_ostream Out(Flaws); verifyModule(Piece, &Out))
     stopOnError(createStringError(Flaws));

@@ -2,6 +2,7 @@
 #define WARPHEAT_CPU_IMAGE_H
 
 #include "cpu/Vendor.h"
+#include "cpu/lower/Counters.h"
 #include "cpu/lower/SharedLayout.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -37,6 +38,7 @@ public:
   /// Those in global and constant memory.
   std::vector<const llvm::GlobalVariable *> variables() const;
   const SharedLayout &sharedLayout() const { return Shared; }
+  const TableLayout &tableLayout() const { return Tables; }
   Vendor vendor() const { return Made; }
   /// Such as "gfx90a"; empty if it has no function.
   llvm::StringRef architecture() const;
@@ -61,6 +63,7 @@ private:
   std::unique_ptr<llvm::Module> Whole;
   Vendor Made;
   SharedLayout Shared;
+  TableLayout Tables;
   llvm::StringMap<void *> Managed;
   uint64_t NextStep = 0;
 };

@@ -1,5 +1,6 @@
 #include "cpu/Program.h"
 
+#include "abi/Manifest.h"
 #include "cpu/run/Rounding.h"
 #include "cpu/run/Stop.h"
 
@@ -87,6 +88,37 @@ Program::Program(Image &Code) : Code(Code), Library(newLibrary()) {
     if (!Defined->getInitializer()->isNullValue())
       Loaded.Initial.assign(Loaded.Bytes.begin(), Loaded.Bytes.end());
   }
+  findTables();
+}
+
+/// Counters in registers are packed into shards and derived from one another.
+/// Those that are added at once each have the slot of their own number.
+static bool countsAtOnce(const abi::Manifest &Header) {
+  const ArrayRef Terms(reinterpret_cast<const abi::Term *>(&Header + 1),
+                       Header.NumTerms);
+  return Header.NumShards == 1 && all_of(Terms, [](const abi::Term &Term) {
+           return Term.Counter == Term.Slot && Term.Weight == 1;
+         });
+}
+
+void Program::findTables() {
+  SmallVector<const abi::Manifest *> Manifests;
+  for (const auto &[Name, Loaded] : Variables)
+    if (Name.starts_with(abi::ModuleSymbolPrefix))
+      if (const auto *Header =
+              *reinterpret_cast<const abi::Manifest **>(Loaded.Bytes.data()))
+        Manifests.push_back(Header);
+  for (const StringRef Name : Code.tableLayout().Offsets.keys()) {
+    const MutableArrayRef<char> Bytes =
+        findVariable(Name.drop_front(DefinedPrefix.size()));
+    Tables.push_back(
+        {.Words = {reinterpret_cast<uint64_t *>(Bytes.data()),
+                   Bytes.size() / sizeof(uint64_t)},
+         .CountsAtOnce = all_of(Manifests, [&](const abi::Manifest *Header) {
+           return Header->Table < Bytes.begin() ||
+                  Header->Table >= Bytes.end() || countsAtOnce(*Header);
+         })});
+  }
 }
 
 const Program::Kernel *Program::findKernel(StringRef Name) {
@@ -102,7 +134,8 @@ const Program::Kernel *Program::findKernel(StringRef Name) {
                                 .toPtr<decltype(Launch::Entry)>(),
                         .Kernel = Key,
                         .WarpWidth = Code.vendor().WarpWidth,
-                        .StaticShared = Code.sharedLayout().ranges()};
+                        .StaticShared = Code.sharedLayout().ranges(),
+                        .Tables = Tables};
   return &Compiled;
 }
 

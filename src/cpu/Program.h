@@ -36,10 +36,13 @@ private:
     std::string Initial;
   };
 
+  void findTables();
+
   Image &Code;
   llvm::orc::JITDylib &Library;
   llvm::StringMap<Variable> Variables;
   llvm::StringMap<Kernel> Kernels;
+  std::vector<CounterTable> Tables;
 };
 
 } // namespace warpheat::cpu

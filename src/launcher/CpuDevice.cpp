@@ -10,6 +10,13 @@ namespace warpheat {
 
 static constexpr StringLiteral FatbinFlag = "-fcuda-include-gpubinary";
 
+LaunchOptions optionsForCpu(LaunchOptions Options) {
+  if (Options.UniqueNames && Options.CounterUpdate == "registers")
+    Options.CounterUpdate =
+        Options.Heat || Options.Divergence ? "warp-atomics" : "thread-atomics";
+  return Options;
+}
+
 Command commandForCpu(Command Words) {
   const bool IsHip = any_of(Words, namesHip);
   for (std::string &Word : Words)

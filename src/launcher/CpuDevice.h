@@ -1,9 +1,13 @@
 #ifndef WARPHEAT_LAUNCHER_CPUDEVICE_H
 #define WARPHEAT_LAUNCHER_CPUDEVICE_H
 
-#include "launcher/Job.h"
+#include "launcher/Launcher.h"
 
 namespace warpheat {
+
+/// The CPU device may stop in the middle of a kernel, and counts that are in
+/// registers then are lost. So for `cover`, threads add theirs at once.
+LaunchOptions optionsForCpu(LaunchOptions Options);
 
 /// The driver command whose jobs retargetToCpu takes.
 Command commandForCpu(Command Words);

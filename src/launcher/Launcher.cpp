@@ -233,8 +233,10 @@ static Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
 /// \p Otherwise.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
                                       const Command &Otherwise,
-                                      const LaunchOptions &Options,
+                                      LaunchOptions Options,
                                       CompileObserver Finished) {
+  if (Options.onCpu() && !offloadsOpenMp(Flags.hostCommand()))
+    Options = optionsForCpu(std::move(Options));
   if (isNvcc(Flags.hostCommand()))
     return compileWithNvcc(Flags, Options, Finished);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();

@@ -102,15 +102,17 @@ static void changeHeap(Slot &Request) {
 
 void serveHostCalls() {
   static std::mutex Lock;
-  const std::scoped_lock Held(Lock);
+  std::unique_lock Held(Lock);
   Buffer &All = buffer();
   for (uint64_t Next = All.Ready.exchange(0); Next != 0;) {
     const uint64_t Index = Next & All.IndexMask;
     Header &Packet = All.Headers[Index];
     Next = Packet.Next;
-    if (Packet.Service != Print && Packet.Service != Memory)
+    if (Packet.Service != Print && Packet.Service != Memory) {
+      Held.unlock();
       stop("the CPU device does not support the host's service " +
            Twine(Packet.Service));
+    }
     for (uint64_t Rest = Packet.Lanes; Rest != 0; Rest &= Rest - 1)
       (Packet.Service == Print ? takePiece : changeHeap)(
           All.Payloads[Index][countr_zero(Rest)]);

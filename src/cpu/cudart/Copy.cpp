@@ -3,6 +3,7 @@
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Device.h"
 #include "cpu/cudart/Registry.h"
+#include "cpu/run/Stop.h"
 
 #include <cstring>
 
@@ -107,6 +108,9 @@ static cudaError_t
 withSymbol(const void *Symbol, size_t Offset,
            function_ref<cudaError_t(MutableArrayRef<char>)> Use) {
   return onDevice([&](Device &Own) {
+    // Code that is not loaded has no counts, and loading it may be what failed.
+    if (isStopping() && !isLoaded(Own, Symbol))
+      return cudaErrorNoKernelImageForDevice;
     const MutableArrayRef<char> Bytes = findVariable(Own, Symbol);
     if (Bytes.empty())
       return cudaErrorInvalidSymbol;

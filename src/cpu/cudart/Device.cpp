@@ -4,6 +4,7 @@
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Graphs.h"
+#include "cpu/cudart/SaveCounts.h"
 #include "cpu/run/Stop.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -23,9 +24,27 @@ static bool Forked = false;
 
 namespace warpheat::cpu {
 
-std::unique_lock<std::recursive_mutex> lockRuntime() {
-  static std::recursive_mutex Lock;
-  return std::unique_lock(Lock);
+static std::mutex RuntimeLock;
+static thread_local unsigned TimesLocked = 0;
+
+void RuntimeMutex::lock() {
+  if (TimesLocked++ == 0)
+    RuntimeLock.lock();
+}
+
+void RuntimeMutex::unlock() {
+  if (--TimesLocked == 0)
+    RuntimeLock.unlock();
+}
+
+void RuntimeMutex::unlockAll() {
+  if (std::exchange(TimesLocked, 0) != 0)
+    RuntimeLock.unlock();
+}
+
+std::unique_lock<RuntimeMutex> lockRuntime() {
+  static RuntimeMutex Mutex;
+  return std::unique_lock(Mutex);
 }
 
 int numDevices() {
@@ -34,9 +53,10 @@ int numDevices() {
     unsigned Number = 1;
     if (!Wanted.empty() &&
         (!to_integer(Wanted, Number, 10) || Number > MostDevices))
-      stop("WARPHEAT_CPU_DEVICES is '" + Wanted +
-           "'; give a number from 0 to " + Twine(MostDevices));
+      stopAtOnce("WARPHEAT_CPU_DEVICES is '" + Wanted +
+                 "'; give a number from 0 to " + Twine(MostDevices));
     pthread_atfork(nullptr, nullptr, [] { Forked = true; });
+    saveCountsOnStop(saveDeviceCounts);
     return static_cast<int>(Number);
   }();
   return Count;

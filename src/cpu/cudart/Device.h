@@ -28,8 +28,15 @@ struct Device : Context {
   llvm::DenseMap<const Image *, std::unique_ptr<Program>> Programs;
 };
 
-/// Guards all of the runtime's state.
-std::unique_lock<std::recursive_mutex> lockRuntime();
+/// Guards all of the runtime's state. A thread may lock it again.
+struct RuntimeMutex {
+  static void lock();
+  static void unlock();
+  /// For a thread that will never return to the calls that hold it.
+  static void unlockAll();
+};
+
+std::unique_lock<RuntimeMutex> lockRuntime();
 
 int numDevices();
 /// Success if \p Number names a device.

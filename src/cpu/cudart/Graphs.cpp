@@ -4,6 +4,7 @@
 #include "cpu/cudart/Graphs.h"
 
 #include "cpu/cudart/GraphNodes.h"
+#include "cpu/run/Stop.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
@@ -66,6 +67,9 @@ bool isAnyCapturing() {
 cudaError_t checkWait(std::optional<cudaStream_t> Stream) {
   const auto Held = lockRuntime();
   cudaError_t Result = cudaSuccess;
+  // A capture that will never end must not keep the counts from being read.
+  if (isStopping())
+    Captures.clear();
   for (const auto &[Key, Graph] : Captures) {
     if (!Stream || Key == keyOf(*Stream)) {
       Graph->Ruined = true;

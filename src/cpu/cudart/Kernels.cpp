@@ -61,6 +61,7 @@ static cudaError_t errorFor(Fault Cause) {
   switch (Cause) {
   case Fault::None:
     return cudaSuccess;
+  case Fault::Stop:
   case Fault::Trap:
     return cudaErrorLaunchFailure;
   case Fault::Assert:

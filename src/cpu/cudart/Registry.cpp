@@ -134,14 +134,24 @@ const Program::Kernel *findKernel(Device &On, const void *Stub) {
   if (Found == Kernels.end())
     return nullptr;
   Symbol &Kernel = Found->second;
+  // Exit handlers run after a stop, and some of LLVM's may have come first.
+  if (isStopping() && !Kernel.IsCompiled)
+    return nullptr;
+  const Program::Kernel *Compiled = load(On, Kernel).findKernel(Kernel.Name);
   Kernel.IsCompiled = true;
-  return load(On, Kernel).findKernel(Kernel.Name);
+  return Compiled;
 }
 
 MutableArrayRef<char> findVariable(Device &On, const void *Shadow) {
   const Symbol Found = Variables.lookup(Shadow);
   return Found.Home ? load(On, Found).findVariable(Found.Name)
                     : MutableArrayRef<char>();
+}
+
+bool isLoaded(const Device &On, const void *Shadow) {
+  const Unit *Home = Variables.lookup(Shadow).Home;
+  const auto Found = On.Programs.find(Home ? Home->Loaded.get() : nullptr);
+  return Found != On.Programs.end() && Found->second;
 }
 
 void addManaged(void *Handle, StringRef Name, void *Address) {

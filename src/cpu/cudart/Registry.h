@@ -12,6 +12,8 @@ namespace warpheat::cpu {
 const Program::Kernel *findKernel(Device &On, const void *Stub);
 /// Empty if there is none.
 llvm::MutableArrayRef<char> findVariable(Device &On, const void *Shadow);
+/// Returns true if the device has loaded the code that defines the variable.
+bool isLoaded(const Device &On, const void *Shadow);
 
 /// The device variable of that name is to hold \p Address.
 void addManaged(void *Handle, llvm::StringRef Name, void *Address);

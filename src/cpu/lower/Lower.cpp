@@ -74,7 +74,8 @@ static void checkStack(Function &F) {
 }
 
 void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
-                  uint64_t &NextStep, TargetMachine &Host) {
+                  const TableLayout &Tables, uint64_t &NextStep,
+                  TargetMachine &Host) {
   auto Defined = [&] {
     return make_filter_range(M, [](Function &F) { return !F.empty(); });
   };
@@ -106,6 +107,7 @@ void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
   }
   lowerSharedMemory(M, Layout);
   for (Function &F : Defined()) {
+    countByWorker(F, Tables);
     forgetAlignment(F);
     checkStack(F);
   }

@@ -4,6 +4,7 @@
 #define WARPHEAT_CPU_LOWER_PASSES_H
 
 #include "cpu/Vendor.h"
+#include "cpu/lower/Counters.h"
 #include "cpu/lower/SharedLayout.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -25,7 +26,8 @@ void lowerSharedMemory(llvm::Module &M, const SharedLayout &Layout);
 
 /// All of the above. \p NextStep numbers places across the modules of an image.
 void lowerForHost(llvm::Module &M, Vendor Made, const SharedLayout &Layout,
-                  uint64_t &NextStep, llvm::TargetMachine &Host);
+                  const TableLayout &Tables, uint64_t &NextStep,
+                  llvm::TargetMachine &Host);
 
 /// Zero, with the sign, in place of a denormal.
 llvm::Value *flushed(llvm::IRBuilderBase &B, llvm::Value *Float);

@@ -58,6 +58,8 @@ void Block::prepare(const Launch &NewJob, SpinReport Report) {
   Facts.DynamicSharedBytes = Job->DynamicSharedBytes;
   Facts.GridBarrier = Job->GridBarrier;
   Facts.Records = Job->Records;
+  Facts.Counts = Counts.prepare(Job->Tables);
+  StopMessage.clear();
   Barriers = {};
 
   const unsigned Count = Job->BlockSize.count();
@@ -265,6 +267,11 @@ void Block::abandon(Fault Cause) {
   Running = nullptr;
   jump_fcontext(Home, nullptr);
   llvm_unreachable("an abandoned thread was resumed");
+}
+
+void Block::abandonToStop(std::string Message) {
+  StopMessage = std::move(Message);
+  abandon(Fault::Stop);
 }
 
 static std::string coordinates(Extent At) {

@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_CPU_RUN_BLOCK_H
 #define WARPHEAT_CPU_RUN_BLOCK_H
 
-#include "cpu/run/Launch.h"
+#include "cpu/run/LaunchCounts.h"
 #include "cpu/run/Warp.h"
 
 #include <boost/context/detail/fcontext.hpp>
@@ -39,6 +39,11 @@ public:
   void pause(Thread &Self, bool OnlyWaiting);
   [[noreturn]] void exit(Thread &Self);
   [[noreturn]] void abandon(Fault Cause);
+  [[noreturn]] void abandonToStop(std::string Message);
+
+  /// Says why the block was abandoned to stop; empty if it was not.
+  const std::string &stopMessage() const { return StopMessage; }
+  void commitCounts(bool RanToEnd) { Counts.commit(Job->Tables, RanToEnd); }
 
   /// Such as "kernel f, block (1,0,0), thread (7,0,0)".
   std::string describe(const Thread &Self) const;
@@ -75,6 +80,8 @@ private:
   std::vector<char *> FreeStacks;
   void *Home = nullptr;
   Fault Outcome = Fault::None;
+  std::string StopMessage;
+  LaunchCounts Counts;
   unsigned Spins = 0;
   bool Progressed = false;
 };

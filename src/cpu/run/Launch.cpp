@@ -8,7 +8,9 @@
 
 #include "cpu/run/Block.h"
 #include "cpu/run/Faults.h"
+#include "cpu/run/Stop.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Threading.h"
 
 #include <atomic>
@@ -35,7 +37,8 @@ namespace {
 
 class Workers {
 public:
-  Fault run(const Launch &NewJob);
+  /// Sets \p StopMessage if a thread has asked to stop the program.
+  Fault run(const Launch &NewJob, std::string &StopMessage);
 
 private:
   using Guard = std::unique_lock<std::mutex>;
@@ -50,6 +53,8 @@ private:
   std::mutex Lock;
   std::condition_variable Invited, AllLeft;
   std::vector<Block *> SpareBlocks;
+  SetVector<Block *> UsedBlocks;
+  std::string FirstStop;
   unsigned NumBlocks = 0, IdleHelpers = 0, Seats = 0, Working = 0;
 
   const Launch *Job = nullptr;
@@ -104,7 +109,7 @@ void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
     Spinning.abandon(Outcome);
   if (!Progressed)
     std::this_thread::yield();
-  const Guard Held(Lock);
+  Guard Held(Lock);
   if (const uint64_t Next = NextBlock; std::exchange(StalledAt, Next) != Next)
     StalledSince = Clock::now();
   else if (Clock::now() - StalledSince > StallToGrow)
@@ -115,8 +120,10 @@ void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
     return;
   startRound(QuietRounds + 1);
   if (QuietRounds >= QuietRoundsToGrow && !grow() &&
-      Clock::now() - QuietSince > Patience)
+      Clock::now() - QuietSince > Patience) {
+    Held.unlock();
     Spinning.stopForDeadlock();
+  }
 }
 
 void Workers::work(Guard &Held) {
@@ -143,12 +150,15 @@ void Workers::work(Guard &Held) {
 
   Held.lock();
   SpareBlocks.push_back(Own);
+  UsedBlocks.insert(Own);
+  if (FirstStop.empty())
+    FirstStop = Own->stopMessage();
   startRound(0);
   if (--Working == 0)
     AllLeft.notify_one();
 }
 
-Fault Workers::run(const Launch &NewJob) {
+Fault Workers::run(const Launch &NewJob, std::string &StopMessage) {
   static const unsigned Cores = hardware_concurrency().compute_thread_count();
   Guard Held(Lock);
   Job = &NewJob;
@@ -158,6 +168,9 @@ Fault Workers::run(const Launch &NewJob) {
   work(Held);
   AllLeft.wait(Held, [&] { return Working == 0; });
   Seats = 0;
+  for (Block *Used : UsedBlocks.takeVector())
+    Used->commitCounts(/*RanToEnd=*/Outcome == Fault::None);
+  StopMessage = std::exchange(FirstStop, "");
   return Outcome;
 }
 
@@ -166,8 +179,16 @@ Fault runKernel(const Launch &Job) {
   // Never destroyed, since its threads never end.
   static auto *Pool = new Workers;
   static std::mutex OneAtATime;
-  const std::scoped_lock Turn(OneAtATime);
-  return Pool->run(Job);
+  std::unique_lock Turn(OneAtATime);
+  std::string StopMessage;
+  const Fault Outcome = Pool->run(Job, StopMessage);
+  Turn.unlock();
+  if (StopMessage.empty())
+    return Outcome;
+  if (!all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce)))
+    StopMessage += "\n  this launch is left out of the counts, since its "
+                   "threads had them in registers";
+  stop(StopMessage);
 }
 
 } // namespace warpheat::cpu

@@ -18,6 +18,13 @@ struct SharedRange {
   uint64_t Size;
 };
 
+/// A variable that holds counters. See run/LaunchCounts.h.
+struct CounterTable {
+  llvm::MutableArrayRef<uint64_t> Words;
+  /// Its counts are true even if threads do not reach their end.
+  bool CountsAtOnce = false;
+};
+
 struct Launch {
   /// Ends by calling exitThread.
   void (*Entry)(Thread *, const void *Arguments) = nullptr;
@@ -34,10 +41,12 @@ struct Launch {
   const void *Records = nullptr;
   /// In order of offset.
   llvm::ArrayRef<SharedRange> StaticShared;
+  llvm::ArrayRef<CounterTable> Tables;
 };
 
-/// The ways in which a kernel fails on a GPU too.
-enum class Fault : uint8_t { None, Trap, Assert, IllegalAddress };
+/// The ways in which a kernel fails on a GPU too; and a stop, after which
+/// runKernel does not return.
+enum class Fault : uint8_t { None, Trap, Assert, IllegalAddress, Stop };
 
 /// Runs a kernel to its end, on all cores. Launches take turns.
 Fault runKernel(const Launch &Job);

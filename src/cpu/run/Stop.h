@@ -8,7 +8,14 @@ namespace warpheat::cpu {
 
 /// Ends the program, for what the CPU device cannot run as a GPU would. An
 /// error code would not do: many programs ignore those, and print a result.
+/// The counts so far are saved.
 [[noreturn]] void stop(const llvm::Twine &Message);
+/// Ends the program without running its exit handlers.
+[[noreturn]] void stopAtOnce(const llvm::Twine &Message);
+
+/// Makes each thread that stops call \p Save, outside any kernel.
+void saveCountsOnStop(void (*Save)());
+bool isStopping();
 
 inline void stopOnError(llvm::Error Failure) {
   if (Failure)

@@ -55,6 +55,8 @@ struct BlockFacts {
   const void *Records = nullptr;
   /// Shared addresses are offsets from here.
   char *SharedWindow = nullptr;
+  /// The block counts here. See LaunchCounts.h.
+  uint64_t *Counts = nullptr;
 };
 
 struct Thread {
