@@ -68,6 +68,8 @@ add_custom_command(
   COMMAND llvm-nm --extern-only --defined-only --just-symbol-name $<TARGET_FILE:CUDA::cudart_static>
           > cudart-symbols.txt
   DEPENDS CUDA::cudart_static)
+include(${PROJECT_SOURCE_DIR}/cmake/LibraryCalls.cmake)
+write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt)
 
 add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/Outputs.cpp support/Pipeline.cpp
                                     support/Process.cpp support/Signals.cpp support/Text.cpp)
@@ -156,7 +158,8 @@ add_part(plugin USES passes
           host/Runtimes.cpp)
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 embed_in(plugin SOURCES host/CpuStubs.cpp host/Runtimes.cpp
-  FILES cpu-loader.bc cudart-symbols.txt runtime-cuda.bc runtime-hip.bc runtime-openmp.bc runtime-windows.bc)
+  FILES cpu-loader.bc cudart-symbols.txt library-calls.txt runtime-cuda.bc runtime-hip.bc runtime-openmp.bc
+        runtime-windows.bc)
 
 add_subdirectory(cpu)
 

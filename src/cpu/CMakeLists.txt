@@ -9,12 +9,13 @@ target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-
 add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
-  cudart/Allocations.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp cudart/Entry.cpp
-  cudart/Errors.cpp cudart/GraphNodes.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp
+  cudart/Allocations.cpp cudart/CallSite.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp
+  cudart/Entry.cpp cudart/Errors.cpp cudart/GraphNodes.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp
   cudart/Properties.cpp cudart/Registry.cpp cudart/SaveCounts.cpp cudart/Streams.cpp
   driver/Contexts.cpp driver/Copy.cpp driver/Functions.cpp driver/Images.cpp driver/Libraries.cpp
   driver/Memory.cpp driver/Modules.cpp driver/Streams.cpp
   hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp
+  libraries/Handles.cpp libraries/Nvml.cpp libraries/Transfers.cpp
   lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Counters.cpp lower/Emit.cpp
   lower/LibraryCalls.cpp lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp
   lower/WaitLoops.cpp
@@ -23,6 +24,9 @@ add_library(cpu MODULE
   ../runtime/linux/System.cpp)
 target_link_libraries(cpu PRIVATE warpheat-cpu-run warpheat-lift CUDA::toolkit)
 target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)
+set_source_files_properties(libraries/Handles.cpp PROPERTIES
+  COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR}/..;-Wno-c23-extensions"
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/../library-calls.txt)
 # Programs call the runtime from their own destructors.
 target_compile_options(cpu PRIVATE -fno-c++-static-destructors)
 # Its calls to itself must not reach the program's stubs of the same names.

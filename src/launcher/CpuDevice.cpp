@@ -17,6 +17,11 @@ LaunchOptions optionsForCpu(LaunchOptions Options) {
   return Options;
 }
 
+bool namesNvml(StringRef Word) {
+  return Word == "-lnvidia-ml" ||
+         (!Word.starts_with("-") && Word.ends_with("libnvidia-ml.so"));
+}
+
 Command commandForCpu(Command Words) {
   const bool IsHip = any_of(Words, namesHip);
   for (std::string &Word : Words)
@@ -24,6 +29,9 @@ Command commandForCpu(Command Words) {
       Word = IsHip ? "--offload-arch=gfx90a" : "--offload-arch=sm_90";
   if (is_contained(Words, "-E"))
     return Words;
+  for (auto Word = Words.begin(); Word != Words.end(); ++Word)
+    if (namesNvml(*Word))
+      Word = Words.insert(Words.insert(Word, BeforeNvml) + 2, AfterNvml);
   // The older driver finishes each file's device code before its host code,
   // and leaves nothing for the link. The host has one size of pointer.
   Words.insert(find(Words, "--"),

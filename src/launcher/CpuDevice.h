@@ -9,6 +9,14 @@ namespace warpheat {
 /// registers then are lost. So for `cover`, threads add theirs at once.
 LaunchOptions optionsForCpu(LaunchOptions Options);
 
+/// NVML's library comes with the driver, and a program that needs it cannot
+/// start without one. The CPU device has stubs for its functions, so between
+/// these two flags the linker leaves the library out.
+constexpr char BeforeNvml[] = "-Wl,--push-state,--as-needed";
+constexpr char AfterNvml[] = "-Wl,--pop-state";
+/// Returns true if this word of a link names NVML's library.
+bool namesNvml(llvm::StringRef Word);
+
 /// The driver command whose jobs retargetToCpu takes.
 Command commandForCpu(Command Words);
 

@@ -68,6 +68,9 @@ if os.path.exists(hipcc):
     config.environment["HIP_ROCCLR_HOME"] = f"{build}/hipcc/usr"
 if not wave and os.path.exists(f"{cuda}/nvvm/bin/cicc"):
     config.available_features.add("nvcc")
+libraries = ("cublas_v2.h", "curand.h", "cusolverDn.h", "cusparse.h")
+if all(os.path.exists(f"{cuda}/include/{header}") for header in libraries):
+    config.available_features.add("cuda-libraries")
 if os.path.exists(f"{build}/lib/warpheat/cpu-driver/libcuda.so.1"):
     config.available_features.add("cpu-driver")
 if shutil.which("wine") and shutil.which("x86_64-w64-mingw32-ld"):

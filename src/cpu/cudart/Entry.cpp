@@ -2,18 +2,17 @@
 // with its own arguments, of which the function may take only the first few.
 
 #include "abi/CpuHipCalls.h"
+#include "cpu/cudart/CallSite.h"
 #include "cpu/cudart/Graphs.h"
 #include "cpu/hip/Hip.h"
-#include "cpu/run/Stop.h"
+#include "cpu/libraries/Libraries.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/DebugInfo/Symbolize/Symbolize.h"
 #include "llvm/Support/Path.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 using namespace llvm;
 using namespace warpheat;
@@ -36,28 +35,6 @@ static constexpr StringLiteral Hints[] = {"cudaCtxResetPersistingL2Cache",
 
 static thread_local const char *Called;
 
-/// "file:line: " for the call that returns to \p Address, past CUDA's wrappers.
-static std::string callSite(const void *Address) {
-  Dl_info Unused = {};
-  link_map *Library = nullptr;
-  if (!dladdr1(Address, &Unused, reinterpret_cast<void **>(&Library),
-               RTLD_DL_LINKMAP))
-    return "";
-  const std::string Path =
-      *Library->l_name ? Library->l_name : "/proc/self/exe";
-  const DIInliningInfo Frames =
-      expectedToOptional(symbolize::LLVMSymbolizer().symbolizeInlinedCode(
-                             Path, {reinterpret_cast<uintptr_t>(Address) -
-                                    Library->l_addr - 1}))
-          .value_or(DIInliningInfo());
-  for (unsigned I = 0; I < Frames.getNumberOfFrames(); ++I)
-    if (const DILineInfo &At = Frames.getFrame(I);
-        At.Line != 0 && !is_contained({"cuda_runtime.h", "hip_runtime_api.h"},
-                                      sys::path::filename(At.FileName)))
-      return formatv("{0}:{1}: ", At.FileName, At.Line);
-  return "";
-}
-
 static cudaError_t failUnsupported() {
   static StringSet<> Said;
   const auto Held = lockRuntime();
@@ -67,10 +44,8 @@ static cudaError_t failUnsupported() {
   return record(cudaErrorNotSupported);
 }
 
-/// Each library has error codes of its own.
 static void stopForLibrary() {
-  stop(callSite(__builtin_return_address(0)) +
-       "the CPU device does not support the library of " + Called);
+  stopForLibraryCall(Called, __builtin_return_address(0));
 }
 
 /// Calls from files without device code go to the first library that has them.
@@ -88,26 +63,22 @@ static void warnOfRealRuntime(bool IsHip) {
 
 static void doNothing() {}
 
-template <typename Function> static void *address(Function *Of) {
-  return reinterpret_cast<void *>(Of);
-}
-
 /// Null if there is none. Outside a capture, one stream is like another, and it
 /// is the last argument of an Async form.
 static void *findCudaCall(void *Own, StringRef Plain) {
   if (is_contained(Hints, Plain.split("_v2").first))
-    return address(checkContext);
+    return addressOf(checkContext);
   if (Plain.ends_with("Async") && !isAnyCapturing())
     Plain.consume_back("Async");
   if (Plain == "cudaGraphInstantiate")
-    return address(cudaGraphInstantiateWithFlags);
+    return addressOf(cudaGraphInstantiateWithFlags);
   if (Plain == "cudaThreadSynchronize")
-    return address(cudaDeviceSynchronize);
+    return addressOf(cudaDeviceSynchronize);
   if (Plain == "cudaThreadExit")
-    return address(cudaDeviceReset);
+    return addressOf(cudaDeviceReset);
   if (Plain == "__cudaRegisterFatBinaryEnd" ||
       Plain == "__cudaUnregisterFatBinary")
-    return address(doNothing);
+    return addressOf(doNothing);
   // The rest of the program's driver calls would go to NVIDIA's driver.
   if (Plain.starts_with("cu") && !Plain.starts_with("cuda"))
     return nullptr;
@@ -136,9 +107,12 @@ void *__warpheat_cpu_entry(const char *Library, const char *Name) {
     Plain.consume_back(Suffix);
   if (void *Found = (IsHip ? findHipCall : findCudaCall)(Own, Plain))
     return Found;
+  for (const auto Find : {findNvmlCall, findTransferCall, findHandleCall})
+    if (void *Found = Find(Name))
+      return Found;
   Called = Name;
   // The runtimes' names go on with a capital, and their libraries' do not.
   const StringRef Rest = Plain.ltrim('_').drop_front(IsHip ? 3 : 0);
   const bool IsOwn = IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda");
-  return IsOwn ? address(failUnsupported) : address(stopForLibrary);
+  return IsOwn ? addressOf(failUnsupported) : addressOf(stopForLibrary);
 }

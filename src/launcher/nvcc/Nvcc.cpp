@@ -114,7 +114,8 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
                                   "/dev/null", "-o", Step.output().str()})
                            : runLine(Step);
   case NvccStep::Link:
-    return runLine(Step.with(hostProfileRuntime()));
+    return runLine(
+        (Options.onCpu() ? linkForCpu(Step) : Step).with(hostProfileRuntime()));
   default:
     return runLine(Step);
   }

@@ -1,10 +1,12 @@
 #include "launcher/nvcc/OnCpu.h"
 
 #include "abi/CpuImage.h"
+#include "launcher/CpuDevice.h"
 #include "ptx/Module.h"
 #include "support/Messages.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
 
@@ -21,6 +23,15 @@ Command nvccCommandForCpu(Command Words) {
     while (LtoTarget.match(Word))
       Word = LtoTarget.sub("\\1compute_\\2", Word);
   return Words;
+}
+
+NvccStep linkForCpu(NvccStep Link) {
+  SmallVector<std::string> Parts(split(Link.Line, ' '));
+  for (std::string &Part : Parts)
+    if (!StringRef(Part).contains('"') && namesNvml(Part))
+      Part = formatv("{0} {1} {2}", BeforeNvml, Part, AfterNvml);
+  Link.Line = join(Parts, " ");
+  return Link;
 }
 
 /// Functions that the driver or NVIDIA's device runtime supplies.

@@ -13,6 +13,9 @@ namespace warpheat {
 /// Returns the nvcc command without device LTO, which would leave no PTX.
 Command nvccCommandForCpu(Command Words);
 
+/// Returns the link step, changed so that the program starts without NVML.
+NvccStep linkForCpu(NvccStep Link);
+
 /// Writes the source file that nvcc's stub includes for its fat binary. Of
 /// several architectures, the newest is kept.
 llvm::Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch);

@@ -9,6 +9,9 @@
 // stub for each of its exports, supported or not, and a check at start-up.
 // HIP's library is always shared, so it needs stubs only for what is supported
 // or called.
+//
+// The CPU device also makes the handles of cuBLAS and its like. The real
+// library must never see one, so each function that takes one has a stub too.
 
 #include "plugin/host/CpuStubs.h"
 
@@ -38,29 +41,47 @@ static constexpr char CudartSymbols[] = {
 #embed "cudart-symbols.txt" suffix(, 0)
 };
 
+/// A name on each line. See cmake/LibraryCalls.cmake.
+static constexpr char LibraryCalls[] = {
+#embed "library-calls.txt" suffix(, 0)
+};
+
+/// These functions of cuBLAS use the device without a handle.
+static constexpr StringLiteral CublasTransfers[] = {
+    "cublasGetMatrix", "cublasGetVector", "cublasSetMatrix", "cublasSetVector"};
+
 /// The ways into the driver and NVIDIA's libraries, which would look for a GPU.
 static constexpr StringLiteral LibraryEntries[] = {
-    "cuInit",           "cublasCreate_v2",       "cublasLtCreate",
-    "cublasXtCreate",   "cudnnCreate",           "cufftCreate",
-    "cufftPlan1d",      "cufftPlan2d",           "cufftPlan3d",
-    "cufftPlanMany",    "curandCreateGenerator", "cusolverDnCreate",
-    "cusolverSpCreate", "cusparseCreate",        "cutensorCreate",
-    "ncclCommInitAll",  "ncclCommInitRank"};
+    "cuInit",           "cublasInit",       "cublasCreate_v2",
+    "cublasLtCreate",   "cublasXtCreate",   "cudnnCreate",
+    "cufftCreate",      "cufftPlan1d",      "cufftPlan2d",
+    "cufftPlan3d",      "cufftPlanMany",    "curandCreateGenerator",
+    "cusolverDnCreate", "cusolverSpCreate", "cusparseCreate",
+    "cutensorCreate",   "ncclCommInitAll",  "ncclCommInitRank"};
 
 static constexpr StringLiteral HipLibraryEntries[] = {
     "hipblasCreate",         "hipfftCreate",           "hiprandCreateGenerator",
     "hipsolverCreate",       "hipsparseCreate",        "hiprtcCreateProgram",
     "rocblas_create_handle", "rocsparse_create_handle"};
 
-/// A variadic thunk passes on whatever arguments it was given.
+/// Most functions of the libraries compute, and so only stop the program.
+static bool onlyStops(StringRef Name) {
+  return (Name.starts_with("cublas") || Name.starts_with("cusolver") ||
+          Name.starts_with("cusparse")) &&
+         none_of(std::array{"Create", "Destroy", "Get", "Set"},
+                 [&](StringRef Verb) { return Name.contains(Verb); });
+}
+
+/// A variadic thunk passes on whatever arguments it was given. That takes much
+/// code, so a stub that has no use for them is not variadic.
 static Function *defineStub(Module &M, StringRef Name, Constant *Library,
                             StringRef Group = FindName) {
   GlobalValue *Existing = M.getNamedValue(Name);
   if (Existing && !Existing->isDeclaration())
     return nullptr;
   IRBuilder<> B(M.getContext());
-  Function *Stub =
-      createInternal(M, FunctionType::get(B.getVoidTy(), true), Name);
+  Function *Stub = createInternal(
+      M, FunctionType::get(B.getVoidTy(), !onlyStops(Name)), Name);
   if (Existing) {
     Existing->replaceAllUsesWith(Stub);
     Stub->takeName(Existing);
@@ -72,6 +93,7 @@ static Function *defineStub(Module &M, StringRef Name, Constant *Library,
   Stub->setComdat(M.getOrInsertComdat(Group));
   Stub->addFnAttr("thunk");
   // These make its code quick to generate.
+  Stub->setSection(".text.warpheat");
   Stub->addFnAttr(Attribute::NoInline);
   Stub->addFnAttr(Attribute::OptimizeNone);
 
@@ -200,6 +222,12 @@ static Error addCudaStubs(Module &M, Constant *Path) {
   defineStub(M, "__warpheat_cpu_driver", Path);
   for (const StringRef Name : LibraryEntries)
     defineStub(M, Name, Path);
+  for (const StringRef Name : split(StringRef(LibraryCalls).trim(), '\n'))
+    defineStub(M, Name, Path);
+  for (const StringRef Name : CublasTransfers) {
+    defineStub(M, Name, Path);
+    defineStub(M, (Name + "Async").str(), Path);
+  }
   for (const StringRef Name : split(CudartSymbols, '\n'))
     if (Name.ltrim('_').starts_with("cuda"))
       if (Function *Stub = defineStub(M, Name, Path);

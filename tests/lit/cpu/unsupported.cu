@@ -13,7 +13,7 @@
 #include <mma.h>
 
 extern "C" int
-cublasCreate_v2(void **Handle); // NOLINT(readability-identifier-naming)
+cufftCreate(void **Handle); // NOLINT(readability-identifier-naming)
 
 __global__ void reach(char Step, float *Out) {
   // PTX: unsupported.cu:[[@LINE+3]]: the CPU device does not support the PTX instruction pmevent
@@ -35,9 +35,9 @@ int main(int /*Count*/, char **Words) {
   reach<<<1, 32>>>(Step, shared<float>(256));
   finish();
   void *Handle = nullptr;
-  // LIBRARY: unsupported.cu:[[@LINE+2]]: the CPU device does not support the library of cublasCreate
+  // LIBRARY: unsupported.cu:[[@LINE+2]]: the CPU device does not support cufftCreate
   if (Step == 'l')
-    cublasCreate_v2(&Handle);
+    cufftCreate(&Handle);
   // CALL: unsupported.cu:[[@LINE+2]]: the CPU device does not support cudaFreeArray
   if (Step == 'c')
     EXPECT(cudaFreeArray(nullptr) == cudaErrorNotSupported);

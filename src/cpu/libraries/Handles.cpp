@@ -1,0 +1,176 @@
+// The handles of cuBLAS, cuRAND, cuSOLVER and cuSPARSE. A handle only remembers
+// its settings. All of these libraries return zero for success.
+
+#include "cpu/cudart/CallSite.h"
+#include "cpu/cudart/Device.h"
+#include "cpu/libraries/Libraries.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <dlfcn.h>
+
+using namespace llvm;
+
+namespace warpheat::cpu {
+namespace {
+
+struct Library {
+  StringLiteral Prefix;
+  /// These two names follow the prefix.
+  StringLiteral Create, Destroy;
+  /// Its status for a handle or a pointer that is not valid.
+  int NotInitialized;
+};
+
+/// What a program may set, and then get under the same name.
+struct Setting {
+  StringLiteral Name;
+  unsigned Bytes;
+  uint64_t Default;
+};
+
+using Handle = SmallDenseMap<const Setting *, uint64_t>;
+
+} // namespace
+
+/// The functions that have stubs, a line each.
+static constexpr char LibraryCalls[] = {
+#embed "library-calls.txt" suffix(, 0)
+};
+
+/// A prefix comes before any shorter one that it starts with.
+static constexpr Library Libraries[] = {
+    {"cublasLt", "Create", "Destroy", 1},
+    {"cublas", "Create_v2", "Destroy_v2", 1},
+    {"curand", "CreateGenerator", "DestroyGenerator", 101},
+    {"cusolverDn", "Create", "Destroy", 1},
+    {"cusolverSp", "Create", "Destroy", 1},
+    {"cusparse", "Create", "Destroy", 1}};
+
+static constexpr Setting Settings[] = {
+    {"AtomicsMode", sizeof(int), 0},
+    {"DeterministicMode", sizeof(int), 1},
+    {"EmulationStrategy", sizeof(int), 0},
+    {"GeneratorOffset", sizeof(uint64_t), 0},
+    {"GeneratorOrdering", sizeof(int), 0},
+    {"MathMode", sizeof(int), 0},
+    {"PointerMode", sizeof(int), 0},
+    {"PseudoRandomGeneratorSeed", sizeof(uint64_t), 0},
+    {"QuasiRandomGeneratorDimensions", sizeof(int), 0},
+    {"SmCountTarget", sizeof(int), 0},
+    {"Stream", sizeof(void *), 0},
+    {"Workspace", sizeof(void *), 0}};
+
+static DenseMap<const void *, std::unique_ptr<Handle>> Handles;
+
+// These describe the call that this thread is making.
+static thread_local const Library *CalledLibrary;
+static thread_local const Setting *CalledSetting;
+static thread_local const char *CalledName;
+
+static int statusFor(bool Valid) {
+  return Valid ? 0 : CalledLibrary->NotInitialized;
+}
+
+static Handle *findHandle(const void *Key) {
+  const auto Found = Handles.find(Key);
+  return Found == Handles.end() ? nullptr : Found->second.get();
+}
+
+static int create(void **Made) {
+  if (!Made || checkContext() != cudaSuccess)
+    return statusFor(false);
+  const auto Held = lockRuntime();
+  auto Created = std::make_unique<Handle>();
+  *Made = Created.get();
+  Handles[*Made] = std::move(Created);
+  return 0;
+}
+
+static int destroy(const void *Key) {
+  const auto Held = lockRuntime();
+  return statusFor(Handles.erase(Key));
+}
+
+static int set(const void *Key, uint64_t Value) {
+  const auto Held = lockRuntime();
+  Handle *Found = findHandle(Key);
+  if (Found)
+    (*Found)[CalledSetting] = Value;
+  return statusFor(Found);
+}
+
+static int get(const void *Key, void *Result) {
+  const auto Held = lockRuntime();
+  const Handle *Found = findHandle(Key);
+  if (!Found || !Result)
+    return statusFor(false);
+  const uint64_t Value =
+      Found->lookup_or(CalledSetting, CalledSetting->Default);
+  std::memcpy(Result, &Value, CalledSetting->Bytes);
+  return 0;
+}
+
+/// Returns null for a function that would compute.
+static void *findHarmless(StringRef Action) {
+  if (Action == CalledLibrary->Destroy)
+    return addressOf(destroy);
+  Action.consume_back("_v2");
+  const bool Sets = Action.consume_front("Set");
+  if (!Sets && !Action.consume_front("Get"))
+    return nullptr;
+  CalledSetting = find_if(
+      Settings, [&](const Setting &Known) { return Known.Name == Action; });
+  if (CalledSetting == std::end(Settings))
+    return nullptr;
+  return Sets ? addressOf(set) : addressOf(get);
+}
+
+/// Returns cuRAND's own function of that name, and not the program's stub.
+static void *findInCurand(const char *Name) {
+  Dl_info Curand = {};
+  return dladdr(dlsym(RTLD_DEFAULT, "curandCreateGeneratorHost"), &Curand)
+             ? dlsym(dlopen(Curand.dli_fname, RTLD_LAZY | RTLD_NOLOAD), Name)
+             : nullptr;
+}
+
+/// A generator that runs on the host is cuRAND's own, and needs no GPU. No
+/// function of cuRAND has more integers or floating-point numbers than this
+/// one, so their registers are passed on as they came.
+static int callCurand(void *Generator, void *A, void *B, void *C, void *D,
+                      void *E, double X, double Y) {
+  const bool IsOnDevice = [&] {
+    const auto Held = lockRuntime();
+    return findHandle(Generator) != nullptr;
+  }();
+  void *Callee = IsOnDevice
+                     ? findHarmless(CalledName + CalledLibrary->Prefix.size())
+                     : findInCurand(CalledName);
+  if (Callee)
+    return reinterpret_cast<decltype(&callCurand)>(Callee)(Generator, A, B, C,
+                                                           D, E, X, Y);
+  if (IsOnDevice)
+    stopForLibraryCall(CalledName, __builtin_return_address(0));
+  return statusFor(false);
+}
+
+void *findHandleCall(StringRef Name) {
+  CalledName = Name.data();
+  CalledLibrary = find_if(Libraries, [&](const Library &Known) {
+    return Name.starts_with(Known.Prefix);
+  });
+  if (CalledLibrary == std::end(Libraries))
+    return nullptr;
+  const StringRef Action = Name.drop_front(CalledLibrary->Prefix.size());
+  if (Action != CalledLibrary->Create)
+    return CalledLibrary->Prefix == "curand" ? addressOf(callCurand)
+                                             : findHarmless(Action);
+  // If Warpheat was built without the library's header, its other functions
+  // have no stubs, and would take the handle for one of their own.
+  return is_contained(split(LibraryCalls, '\n'),
+                      (CalledLibrary->Prefix + CalledLibrary->Destroy).str())
+             ? addressOf(create)
+             : nullptr;
+}
+
+} // namespace warpheat::cpu
