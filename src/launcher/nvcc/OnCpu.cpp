@@ -3,6 +3,7 @@
 #include "abi/CpuImage.h"
 #include "launcher/CpuDevice.h"
 #include "ptx/Module.h"
+#include "support/DeviceSymbols.h"
 #include "support/Messages.h"
 #include "support/Text.h"
 
@@ -34,25 +35,11 @@ NvccStep linkForCpu(NvccStep Link) {
   return Link;
 }
 
-/// Functions that the driver or NVIDIA's device runtime supplies.
-static bool isSuppliedByCuda(StringRef Name) {
-  return is_contained({"vprintf", "malloc", "free"}, Name) ||
-         Name.starts_with("cuda") || Name.starts_with("__");
-}
-
-/// nvlink takes from a static library the objects whose device code is used. To
-/// make the host's linker do so, each device symbol gets a host symbol.
 static std::string linkerSymbols(const ptx::Module &Ptx) {
   std::string Directives;
-  for (const ptx::Symbol &Next : Ptx.symbols()) {
-    if (Next.Linkage.empty() || Next.Space == ".shared" ||
-        isSuppliedByCuda(Next.Name))
-      continue;
-    const std::string Name = ("__warpheat_device_" + Next.Name).str();
-    Directives += Next.Linkage == ".extern"
-                      ? ".globl " + Name + "\n"
-                      : formatv(".weak {0}\n.hidden {0}\n{0}:\n", Name).str();
-  }
+  for (const ptx::Symbol &Symbol : Ptx.symbols())
+    if (!Symbol.Linkage.empty() && Symbol.Space != ".shared")
+      Directives += hostSymbolFor(Symbol.Name, Symbol.Linkage != ".extern");
   return Directives;
 }
 

@@ -19,8 +19,10 @@
 #include "abi/CpuImage.h"
 #include "plugin/host/CarriedCode.h"
 #include "plugin/host/Runtimes.h"
+#include "support/DeviceSymbols.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -151,8 +153,27 @@ static void defineLinkedRegistration(Function &Linked) {
   runEarliest(*cast<CallBase>(Linked.user_back())->getFunction());
 }
 
-static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
-                           bool Relocatable) {
+static Error addLinkerSymbols(Module &Host, StringRef Bitcode) {
+  // Both vendors give shared memory this number.
+  constexpr unsigned SharedAddressSpace = 3;
+  LLVMContext Context;
+  Expected<std::unique_ptr<Module>> Device =
+      getLazyBitcodeModule({Bitcode, "device code"}, Context);
+  if (!Device)
+    return Device.takeError();
+  std::string Directives;
+  for (const GlobalValue &Symbol : (*Device)->global_values())
+    if (!Symbol.hasLocalLinkage() && !Symbol.hasExternalWeakLinkage() &&
+        !Symbol.getName().starts_with("llvm.") &&
+        Symbol.getAddressSpace() != SharedAddressSpace)
+      Directives += hostSymbolFor(Symbol.getName(), !Symbol.isDeclaration());
+  Host.appendModuleInlineAsm(".pushsection .rodata\n" + Directives +
+                             ".popsection");
+  return Error::success();
+}
+
+static Error addImageHeader(GlobalVariable &Wrapper, StringRef Target,
+                            bool Relocatable) {
   auto &Image = cast<GlobalVariable>(*Wrapper.getInitializer()->getOperand(2));
   const StringRef Bitcode =
       cast<ConstantDataArray>(Image.getInitializer())->getRawDataValues();
@@ -160,6 +181,10 @@ static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
   abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
                           .CodeSize = alignDown(Bitcode.size(), 4),
                           .Relocatable = Relocatable};
+  if (Relocatable)
+    if (Error Failure = addLinkerSymbols(*Wrapper.getParent(),
+                                         Bitcode.take_front(Header.CodeSize)))
+      return Failure;
   if (Target.consume_front("sm_"))
     Target.consumeInteger(10, Header.ComputeCapability);
   const StringRef Bytes(reinterpret_cast<const char *>(&Header),
@@ -173,6 +198,7 @@ static void addImageHeader(GlobalVariable &Wrapper, StringRef Target,
   for (User *Alias : Wrapper.users())
     if (isa<GlobalAlias>(Alias))
       cast<GlobalAlias>(Alias)->setLinkage(GlobalValue::PrivateLinkage);
+  return Error::success();
 }
 
 /// Relocatable HIP leaves the variable for its handle to the device link.
@@ -192,7 +218,8 @@ static bool defineHipHandle(Module &M) {
 static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
   const bool Relocatable = defineHipHandle(M);
   if (GlobalVariable *Wrapper = M.getNamedGlobal("__hip_fatbin_wrapper"))
-    addImageHeader(*Wrapper, Target, Relocatable);
+    if (Error Failure = addImageHeader(*Wrapper, Target, Relocatable))
+      return Failure;
   if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
     return Failure;
 
@@ -251,7 +278,8 @@ Error addCpuStubs(Module &M, StringRef Library, StringRef Target) {
   });
   const bool Relocatable = Linked != M.end();
   if (GlobalVariable *Wrapper = M.getNamedGlobal("__cuda_fatbin_wrapper"))
-    addImageHeader(*Wrapper, Target, Relocatable);
+    if (Error Failure = addImageHeader(*Wrapper, Target, Relocatable))
+      return Failure;
   if (Relocatable)
     defineLinkedRegistration(*Linked);
   return addCudaStubs(
