@@ -37,7 +37,7 @@ void *allocate(size_t Size, MemoryKind Kind, int Device) {
     return nullptr;
   char *Start = static_cast<char *>(Mapped) + Slack;
   BytesInUse += Size;
-  noteAllocation({{Start, Size}, Kind, Device});
+  noteAllocation({.Bytes = {Start, Size}, .Kind = Kind, .Device = Device});
   return Start;
 }
 
@@ -50,23 +50,25 @@ bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
   const auto Found = Known.find(Start);
   if (Found == Known.end() || !is_contained(Kinds, Found->second.Kind))
     return false;
-  if (const auto &[Bytes, Kind, Device] = Found->second;
-      Kind < MemoryKind::Registered) {
+  const MutableArrayRef<char> Bytes = Found->second.Bytes;
+  if (Found->second.Kind < MemoryKind::Registered) {
     munmap(Bytes.data() - Slack, Bytes.size() + (2 * Slack));
     BytesInUse -= Bytes.size();
   }
+  if (Found->second.Pool)
+    Found->second.Pool->Bytes -= Bytes.size();
   Known.erase(Found);
   return true;
 }
 
 void releaseAllOf(int Device) {
   for (const auto &[Start, Made] : make_early_inc_range(Known))
-    if (Made.Device == Device)
+    if (Made.Device == Device && !Made.BelongsToGraph)
       release(Start, {MemoryKind::Device, MemoryKind::Managed,
                       MemoryKind::Pinned, MemoryKind::Registered});
 }
 
-const Allocation *findAllocation(const void *Address) {
+Allocation *findAllocation(const void *Address) {
   const auto Below = Known.lower_bound(Address);
   return Below != Known.end() && Address < Below->second.Bytes.end()
              ? &Below->second

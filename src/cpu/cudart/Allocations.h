@@ -7,6 +7,8 @@
 
 #include "llvm/ADT/ArrayRef.h"
 
+#include <memory>
+
 namespace warpheat::cpu {
 
 enum class MemoryKind : uint8_t {
@@ -18,10 +20,22 @@ enum class MemoryKind : uint8_t {
   Variable
 };
 
+/// The bytes that a pool, or a device's graphs, have given out.
+struct Usage {
+  uint64_t Bytes = 0;
+  uint64_t MostBytes = 0;
+
+  void add(uint64_t More) { MostBytes = std::max(MostBytes, Bytes += More); }
+};
+
 struct Allocation {
   llvm::MutableArrayRef<char> Bytes;
   MemoryKind Kind;
   int Device;
+  /// Null unless it came from a pool, which it may outlive.
+  std::shared_ptr<Usage> Pool;
+  /// A graph keeps its memory's address, so only that graph releases it.
+  bool BelongsToGraph = false;
 };
 
 /// Of each device: the host's.
@@ -33,11 +47,11 @@ void *allocate(size_t Size, MemoryKind Kind, int Device);
 void noteAllocation(const Allocation &Made);
 /// False unless an allocation of one of \p Kinds starts there.
 bool release(const void *Start, llvm::ArrayRef<MemoryKind> Kinds);
-/// All but variables.
+/// All but variables and graphs' memory.
 void releaseAllOf(int Device);
 
 /// The allocation that holds this byte, or null.
-const Allocation *findAllocation(const void *Address);
+Allocation *findAllocation(const void *Address);
 void forEachAllocation(llvm::function_ref<void(const Allocation &)> Visit);
 
 } // namespace warpheat::cpu

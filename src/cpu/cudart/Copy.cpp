@@ -1,5 +1,7 @@
 // Copying and filling memory. Each form is a case of the 3-D one.
 
+#include "cpu/cudart/Copy.h"
+
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Device.h"
 #include "cpu/cudart/Registry.h"
@@ -31,44 +33,59 @@ static bool holds(cudaPitchedPtr Box, cudaExtent Size, bool OnDevice) {
   return SaturatingMultiplyAdd(LastRow, Box.pitch, Size.width) <= Room;
 }
 
-static cudaError_t copyBox(cudaPitchedPtr To, cudaPitchedPtr From,
-                           cudaExtent Size, cudaMemcpyKind Kind) {
-  return onDevice([&](Device &) {
-    if (Kind > cudaMemcpyDefault)
-      return cudaErrorInvalidMemcpyDirection;
-    if (isEmpty(Size))
-      return cudaSuccess;
-    if (Size.width > std::min(To.pitch, From.pitch))
-      return cudaErrorInvalidPitchValue;
-    const bool Within = Kind == cudaMemcpyDeviceToDevice;
-    if (!holds(To, Size, Within || Kind == cudaMemcpyHostToDevice) ||
-        !holds(From, Size, Within || Kind == cudaMemcpyDeviceToHost))
-      return cudaErrorInvalidValue;
-    for (size_t Z = 0; Z < Size.depth; ++Z)
-      for (size_t Y = 0; Y < Size.height; ++Y)
-        std::memmove(rowOf(To, Y, Z), rowOf(From, Y, Z), Size.width);
+static cudaPitchedPtr startingAt(cudaPitchedPtr Box, cudaPos Corner) {
+  Box.ptr = rowOf(Box, Corner.y, Corner.z) + Corner.x;
+  return Box;
+}
+
+cudaError_t warpheat::cpu::checkCopy(const cudaMemcpy3DParms *Copy) {
+  // No call makes an array here.
+  if (!Copy || Copy->srcArray || Copy->dstArray)
+    return cudaErrorInvalidValue;
+  const cudaMemcpyKind Kind = Copy->kind;
+  const cudaExtent Size = Copy->extent;
+  if (Kind > cudaMemcpyDefault)
+    return cudaErrorInvalidMemcpyDirection;
+  if (isEmpty(Size))
     return cudaSuccess;
-  });
+  if (Size.width > std::min(Copy->dstPtr.pitch, Copy->srcPtr.pitch))
+    return cudaErrorInvalidPitchValue;
+  const bool Within = Kind == cudaMemcpyDeviceToDevice;
+  return invalidUnless(holds(startingAt(Copy->dstPtr, Copy->dstPos), Size,
+                             Within || Kind == cudaMemcpyHostToDevice) &&
+                       holds(startingAt(Copy->srcPtr, Copy->srcPos), Size,
+                             Within || Kind == cudaMemcpyDeviceToHost));
+}
+
+cudaError_t warpheat::cpu::checkFill(const cudaMemsetParams &Fill) {
+  const size_t Width = SaturatingMultiply<size_t>(Fill.width, Fill.elementSize);
+  const cudaExtent Size = {Width, Fill.height, 1};
+  return invalidUnless(isEmpty(Size) ||
+                       holds({Fill.dst, Fill.height > 1 ? Fill.pitch : Width,
+                              Width, Fill.height},
+                             Size, /*OnDevice=*/true));
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *Copy) {
-  // No call makes an array here.
-  if (!Copy || Copy->srcArray || Copy->dstArray)
-    return record(cudaErrorInvalidValue);
-  auto From = [](cudaPitchedPtr Box, cudaPos Corner) {
-    Box.ptr = rowOf(Box, Corner.y, Corner.z) + Corner.x;
-    return Box;
-  };
-  return copyBox(From(Copy->dstPtr, Copy->dstPos),
-                 From(Copy->srcPtr, Copy->srcPos), Copy->extent, Copy->kind);
+  return onDevice([&](Device &) {
+    if (const cudaError_t Refused = checkCopy(Copy);
+        Refused || isEmpty(Copy->extent))
+      return Refused;
+    const cudaPitchedPtr To = startingAt(Copy->dstPtr, Copy->dstPos);
+    const cudaPitchedPtr From = startingAt(Copy->srcPtr, Copy->srcPos);
+    for (size_t Z = 0; Z < Copy->extent.depth; ++Z)
+      for (size_t Y = 0; Y < Copy->extent.height; ++Y)
+        std::memmove(rowOf(To, Y, Z), rowOf(From, Y, Z), Copy->extent.width);
+    return cudaSuccess;
+  });
 }
 
 cudaError_t cudaMemcpy2D(void *To, size_t ToPitch, const void *From,
                          size_t FromPitch, size_t Width, size_t Height,
                          cudaMemcpyKind Kind) {
-  return copyBox({To, ToPitch, Width, Height},
-                 {const_cast<void *>(From), FromPitch, Width, Height},
-                 {Width, Height, 1}, Kind);
+  const cudaMemcpy3DParms Copy =
+      planeCopy(To, ToPitch, From, FromPitch, Width, Height, Kind);
+  return cudaMemcpy3D(&Copy);
 }
 
 cudaError_t cudaMemcpy(void *To, const void *From, size_t Size,
@@ -134,10 +151,15 @@ cudaError_t cudaMemcpyFromSymbol(void *To, const void *Symbol, size_t Size,
   });
 }
 
-cudaError_t cudaGetSymbolAddress(void **Address, const void *Symbol) {
-  return withSymbol(Symbol, 0, [&](MutableArrayRef<char> Bytes) {
+cudaError_t warpheat::cpu::findInSymbol(void **Address, const void *Symbol,
+                                        size_t Offset) {
+  return withSymbol(Symbol, Offset, [&](MutableArrayRef<char> Bytes) {
     return give(Address, Bytes.data());
   });
+}
+
+cudaError_t cudaGetSymbolAddress(void **Address, const void *Symbol) {
+  return findInSymbol(Address, Symbol, 0);
 }
 
 cudaError_t cudaGetSymbolSize(size_t *Size, const void *Symbol) {

@@ -86,6 +86,12 @@ cudaError_t onDevice(function_ref<cudaError_t(Device &)> Body) {
   return record(Current.Failure ? Current.Failure : Body(Current));
 }
 
+cudaError_t forDevice(int Number, function_ref<cudaError_t()> Body) {
+  const cudaError_t Missing = checkDevice(Number);
+  const auto Held = lockRuntime();
+  return record(Missing ? Missing : Body());
+}
+
 cudaError_t checkContext() {
   return onDevice([](Device &) { return cudaSuccess; });
 }
@@ -150,14 +156,6 @@ cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache Cache) {
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *Cache) {
   return onDevice([&](Device &Own) { return give(Cache, Own.Cache); });
-}
-
-/// Only hints take a pool, so any handle will do.
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *Pool, int Number) {
-  const cudaError_t Missing = checkDevice(Number);
-  return record(
-      Missing ? Missing
-              : give(Pool, reinterpret_cast<cudaMemPool_t>(&Devices[Number])));
 }
 
 #if CUDART_VERSION >= 12000

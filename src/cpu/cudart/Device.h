@@ -59,6 +59,8 @@ template <typename T, typename From> cudaError_t give(T *To, From Value) {
 /// Runs a call that needs this thread's device in working order, under the
 /// lock, and records its error.
 cudaError_t onDevice(llvm::function_ref<cudaError_t(Device &)> Body);
+/// Runs a call about the device \p Number in the same way, if there is one.
+cudaError_t forDevice(int Number, llvm::function_ref<cudaError_t()> Body);
 /// For a call that has nothing to do.
 cudaError_t checkContext();
 

@@ -20,12 +20,12 @@ using namespace warpheat::cpu;
 
 /// They can change only how fast a program runs.
 static constexpr StringLiteral Hints[] = {"cudaCtxResetPersistingL2Cache",
+                                          "cudaDeviceGraphMemTrim",
                                           "cudaDeviceSetSharedMemConfig",
                                           "cudaFuncSetCacheConfig",
                                           "cudaFuncSetSharedMemConfig",
                                           "cudaGraphUpload",
                                           "cudaMemAdvise",
-                                          "cudaMemPoolSetAttribute",
                                           "cudaMemPoolTrimTo",
                                           "cudaMemPrefetchAsync",
                                           "cudaProfilerStart",
@@ -68,7 +68,8 @@ static void doNothing() {}
 static void *findCudaCall(void *Own, StringRef Plain) {
   if (is_contained(Hints, Plain.split("_v2").first))
     return addressOf(checkContext);
-  if (Plain.ends_with("Async") && !isAnyCapturing())
+  if (Plain.ends_with("Async") && !dlsym(Own, Plain.str().c_str()) &&
+      !isAnyCapturing())
     Plain.consume_back("Async");
   if (Plain == "cudaGraphInstantiate")
     return addressOf(cudaGraphInstantiateWithFlags);

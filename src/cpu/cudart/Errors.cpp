@@ -57,6 +57,9 @@ static Wording wordingOf(cudaError_t Error) {
     WORDING(cudaErrorMisalignedAddress, "misaligned address");
     WORDING(cudaErrorLaunchFailure, "unspecified launch failure");
     WORDING(cudaErrorNotSupported, "operation not supported");
+    WORDING(cudaErrorGraphExecUpdateFailure,
+            "the graph update was not performed because it included changes "
+            "which violated constraints specific to instantiated graph update");
     WORDING(cudaErrorUnknown, "unknown error");
   default:
     return {"unrecognized error code", "unrecognized error code"};

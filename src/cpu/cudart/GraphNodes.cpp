@@ -5,6 +5,7 @@
 #include "cpu/cudart/Registry.h"
 
 #include <cstring>
+#include <set>
 
 using namespace llvm;
 
@@ -42,21 +43,55 @@ cudaError_t addNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
     if (!Made || !Graph || (!Earlier && NumEarlier != 0))
       return cudaErrorInvalidValue;
     Node.Index = Graph->Nodes.size();
+    Node.Graph = Graph;
     Node.Dependencies.assign(Earlier, Earlier + NumEarlier);
     for (cudaGraphNode_t Dependency : Node.Dependencies)
-      if (!Dependency || Dependency->Index >= Node.Index ||
-          Dependency != &Graph->Nodes[Dependency->Index])
+      if (!Dependency || Dependency->Graph != Graph)
         return cudaErrorInvalidValue;
     return give(Made, &Graph->Nodes.emplace_back(std::move(Node)));
   });
 }
 
+std::vector<const CUgraphNode_st *> runningOrder(const CUgraph_st &Graph) {
+  const auto Nodes = to_vector(make_pointer_range(Graph.Nodes));
+  std::vector<SmallVector<size_t, 2>> Dependents(Nodes.size());
+  std::vector<size_t> NumAwaited;
+  std::set<size_t> Ready;
+  for (const CUgraphNode_st *Node : Nodes) {
+    NumAwaited.push_back(Node->Dependencies.size());
+    for (const CUgraphNode_st *Earlier : Node->Dependencies)
+      Dependents[Earlier->Index].push_back(Node->Index);
+    if (Node->Dependencies.empty())
+      Ready.insert(Node->Index);
+  }
+  std::vector<const CUgraphNode_st *> Order;
+  while (!Ready.empty()) {
+    Order.push_back(Nodes[Ready.extract(Ready.begin()).value()]);
+    for (const size_t Later : Dependents[Order.back()->Index])
+      if (--NumAwaited[Later] == 0)
+        Ready.insert(Later);
+  }
+  return Order;
+}
+
+cudaError_t giveNodes(ArrayRef<cudaGraphNode_t> All, cudaGraphNode_t *Nodes,
+                      size_t *Count) {
+  if (!Count)
+    return record(cudaErrorInvalidValue);
+  for (size_t I = 0; Nodes && I < *Count; ++I)
+    Nodes[I] = I < All.size() ? All[I] : nullptr;
+  return give(Count, Nodes ? std::min(*Count, All.size()) : All.size());
+}
+
 cudaError_t copyGraph(CUgraph_st &To, CUgraph_st &From) {
+  To.Nodes = From.Nodes;
+  const auto Copies = to_vector(make_pointer_range(To.Nodes));
   for (CUgraphNode_st &Node : From.Nodes) {
-    CUgraphNode_st &Copy = To.Nodes.emplace_back(Node);
+    CUgraphNode_st &Copy = *Copies[Node.Index];
+    Copy.Graph = &To;
     Copy.Original = &Node;
     for (cudaGraphNode_t &Dependency : Copy.Dependencies)
-      Dependency = &To.Nodes[Dependency->Index];
+      Dependency = Copies[Dependency->Index];
     cudaError_t Refused = cudaSuccess;
     if (Node.Child) {
       Copy.Child = std::make_shared<CUgraph_st>();

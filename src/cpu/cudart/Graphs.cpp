@@ -1,5 +1,5 @@
-// A node can depend only on nodes that exist. So a graph is a list, and running
-// it in the order in which it was made is one of the orders that it allows.
+// Captures, instantiates and launches graphs. A launch runs one node at a time,
+// in one of the orders that the graph allows.
 
 #include "cpu/cudart/Graphs.h"
 
@@ -27,8 +27,18 @@ static cudaError_t capture(cudaGraph_t Graph, const CUgraphNode_st &Node) {
   return addNode(&Unused, Graph, &Last, Last ? 1 : 0, Node);
 }
 
+static bool hasCycle(const CUgraph_st &Graph) {
+  return runningOrder(Graph).size() != Graph.Nodes.size() ||
+         any_of(Graph.Nodes, [](const CUgraphNode_st &Node) {
+           return Node.Child && hasCycle(*Node.Child);
+         });
+}
+
 static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
-  for (const CUgraphNode_st &Node : Graph.Nodes) {
+  const std::vector<const CUgraphNode_st *> Order = runningOrder(Graph);
+  for (const CUgraphNode_st &Node : make_pointee_range(Order)) {
+    if (!Node.IsEnabled)
+      continue;
     const cudaKernelNodeParams &Kernel = Node.Kernel;
     cudaError_t Failure = cudaSuccess;
     if (Node.Work)
@@ -83,11 +93,6 @@ cudaError_t enqueueNode(cudaStream_t Stream, const CUgraphNode_st &Node) {
   if (const auto Held = lockRuntime(); cudaGraph_t Graph = captureOf(Stream))
     return capture(Graph, Node);
   return Node.Work();
-}
-
-cudaError_t enqueue(cudaStream_t Stream, std::function<cudaError_t()> Work) {
-  return enqueueNode(
-      Stream, {.Type = CU_GRAPH_NODE_TYPE_HOST, .Work = std::move(Work)});
 }
 
 std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
@@ -147,55 +152,55 @@ cudaError_t cudaGraphDestroy(cudaGraph_t Graph) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                   const cudaGraphNode_t *Earlier,
-                                   size_t NumEarlier,
-                                   const cudaKernelNodeParams *Given) {
-  CUgraphNode_st Node;
-  if (const cudaError_t Refused = setKernel(Graph ? &Node : nullptr, Given))
-    return Refused;
-  return addNode(Made, Graph, Earlier, NumEarlier, std::move(Node));
-}
-
-cudaError_t cudaGraphGetNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
-                              size_t *Count) {
-  if (!Graph || !Count)
+cudaError_t cudaGraphClone(cudaGraph_t *Made, cudaGraph_t Graph) {
+  if (!Made || !Graph)
     return record(cudaErrorInvalidValue);
-  const size_t Size = Graph->Nodes.size();
-  for (size_t I = 0; Nodes && I < *Count; ++I)
-    Nodes[I] = I < Size ? &Graph->Nodes[I] : nullptr;
-  return give(Count, Nodes ? std::min(*Count, Size) : Size);
+  auto Clone = std::make_unique<CUgraph_st>();
+  const cudaError_t Refused = copyGraph(*Clone, *Graph);
+  if (!Refused)
+    *Made = Clone.release();
+  return Refused;
 }
 
-cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t Node,
-                                         cudaKernelNodeParams *Result) {
-  return record(Node && Node->Type == CU_GRAPH_NODE_TYPE_KERNEL
-                    ? give(Result, Node->Kernel)
-                    : cudaErrorInvalidValue);
-}
-
-cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t Node,
-                                         const cudaKernelNodeParams *Given) {
-  return setKernel(Node, Given);
+cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *Found,
+                                     cudaGraphNode_t Original,
+                                     cudaGraph_t Clone) {
+  cudaGraphNode_t Copy = findCopy(Clone, Original);
+  return record(Copy ? give(Found, Copy) : cudaErrorInvalidValue);
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *Made,
                                           cudaGraph_t Graph,
-                                          unsigned long long /*Flags*/) {
-  if (!Made || !Graph)
+                                          unsigned long long Flags) {
+  if (!Made || !Graph || hasCycle(*Graph))
     return record(cudaErrorInvalidValue);
   auto Ready = std::make_unique<CUgraphExec_st>();
+  Ready->Flags = Flags;
   const cudaError_t Refused = copyGraph(*Ready, *Graph);
   if (!Refused)
     *Made = Ready.release();
   return Refused;
 }
 
-cudaError_t
-cudaGraphExecKernelNodeSetParams(cudaGraphExec_t Ready, cudaGraphNode_t Node,
-                                 const cudaKernelNodeParams *Given) {
-  return setKernel(findCopy(Ready, Node), Given);
+#if CUDART_VERSION >= 12000
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *Made,
+                                           cudaGraph_t Graph,
+                                           cudaGraphInstantiateParams *Params) {
+  if (!Params)
+    return record(cudaErrorInvalidValue);
+  const cudaError_t Refused =
+      cudaGraphInstantiateWithFlags(Made, Graph, Params->flags);
+  Params->errNode_out = nullptr;
+  Params->result_out =
+      Refused ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
+  return Refused;
 }
+
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t Ready,
+                                  unsigned long long *Flags) {
+  return record(Ready ? give(Flags, Ready->Flags) : cudaErrorInvalidValue);
+}
+#endif
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Ready) {
   delete Ready;
@@ -205,23 +210,9 @@ cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Ready) {
 cudaError_t cudaGraphLaunch(cudaGraphExec_t Ready, cudaStream_t Stream) {
   if (!Ready || captureOf(Stream))
     return record(Ready ? checkWait(Stream) : cudaErrorInvalidValue);
+  if ((Ready->Flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0)
+    for (const CUgraphNode_st &Node : Ready->Nodes)
+      if (Node.Memory)
+        Node.Memory->free();
   return run(*Ready, Stream);
-}
-
-cudaError_t cudaMemcpyAsync(void *To, const void *From, size_t Size,
-                            cudaMemcpyKind Kind, cudaStream_t Stream) {
-  return enqueue(Stream, [=] { return cudaMemcpy(To, From, Size, Kind); });
-}
-
-cudaError_t cudaMemcpyFromSymbolAsync(void *To, const void *Symbol, size_t Size,
-                                      size_t Offset, cudaMemcpyKind Kind,
-                                      cudaStream_t Stream) {
-  return enqueue(Stream, [=] {
-    return cudaMemcpyFromSymbol(To, Symbol, Size, Offset, Kind);
-  });
-}
-
-cudaError_t cudaMemsetAsync(void *To, int Byte, size_t Size,
-                            cudaStream_t Stream) {
-  return enqueue(Stream, [=] { return cudaMemset(To, Byte, Size); });
 }

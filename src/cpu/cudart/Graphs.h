@@ -3,12 +3,10 @@
 
 #include "cpu/cudart/Device.h"
 
-#include <functional>
+#include <optional>
 
 namespace warpheat::cpu {
 
-/// Does \p Work now, unless the stream is being captured.
-cudaError_t enqueue(cudaStream_t Stream, std::function<cudaError_t()> Work);
 /// Nothing, unless the stream is being captured.
 std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
                                          const void *Stub, void **Arguments);

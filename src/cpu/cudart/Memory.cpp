@@ -2,6 +2,7 @@
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Device.h"
+#include "cpu/cudart/GraphMemory.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
@@ -56,6 +57,9 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr *Box, cudaExtent Size) {
 }
 
 cudaError_t cudaFree(void *Start) {
+  if (const auto Held = lockRuntime();
+      const auto Memory = GraphMemory::at(Start))
+    return record(Memory->free());
   return releaseOnDevice(Start, {MemoryKind::Device, MemoryKind::Managed});
 }
 
@@ -69,9 +73,9 @@ cudaError_t cudaHostRegister(void *Start, size_t Size, unsigned /*Flags*/) {
       return cudaErrorInvalidValue;
     if (findAllocation(Start))
       return cudaErrorHostMemoryAlreadyRegistered;
-    noteAllocation({{static_cast<char *>(Start), Size},
-                    MemoryKind::Registered,
-                    Own.Number});
+    noteAllocation({.Bytes = {static_cast<char *>(Start), Size},
+                    .Kind = MemoryKind::Registered,
+                    .Device = Own.Number});
     return cudaSuccess;
   });
 }

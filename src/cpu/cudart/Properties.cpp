@@ -63,10 +63,13 @@ static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
   Visit(cudaDevAttrCooperativeLaunch, All.cooperativeLaunch, 1);
 #if CUDART_VERSION < 12000
   int CanRegister = 0;
+  int HasPools = 0;
 #else
+  int &HasPools = All.memoryPoolsSupported;
   int &CanRegister = All.hostRegisterSupported;
 #endif
   Visit(cudaDevAttrHostRegisterSupported, CanRegister, 1);
+  Visit(cudaDevAttrMemoryPoolsSupported, HasPools, 1);
 #if CUDART_VERSION < 13000
   int &Clock = All.clockRate;
   int &MemoryClock = All.memoryClockRate;

@@ -119,7 +119,8 @@ static Program &load(Device &On, const Symbol &Wanted) {
   if (!Loaded) {
     Loaded = std::make_unique<Program>(*Home.Loaded);
     for (const MutableArrayRef<char> Bytes : Loaded->variables())
-      noteAllocation({Bytes, MemoryKind::Variable, On.Number});
+      noteAllocation(
+          {.Bytes = Bytes, .Kind = MemoryKind::Variable, .Device = On.Number});
     for (const auto &[Name, Address] : Home.Managed)
       if (const MutableArrayRef<char> Pointer = Loaded->findVariable(Name);
           Pointer.size() == sizeof(Address))

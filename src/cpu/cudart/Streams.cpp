@@ -1,5 +1,6 @@
 // Streams and events. Work is done when it is queued, so nothing ever waits.
 
+#include "cpu/cudart/GraphNodes.h"
 #include "cpu/cudart/Graphs.h"
 
 #include <chrono>
@@ -126,10 +127,10 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t Handle, cudaHostFn_t Function,
                                void *Data) {
   if (const cudaError_t Failure = checkStream(Handle))
     return Failure;
-  return enqueue(Handle, [=] {
-    Function(Data);
-    return cudaSuccess;
-  });
+  const cudaHostNodeParams Call = {Function, Data};
+  CUgraphNode_st Node;
+  const cudaError_t Refused = describeHostCall(Node, &Call);
+  return Refused ? record(Refused) : enqueueNode(Handle, Node);
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t Handle,
@@ -162,8 +163,12 @@ cudaError_t cudaEventRecord(cudaEvent_t Handle, cudaStream_t In) {
 }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t Handle, cudaStream_t In,
-                                     unsigned /*Flags*/) {
-  return cudaEventRecord(Handle, In);
+                                     unsigned Flags) {
+  if (Flags != cudaEventRecordExternal)
+    return cudaEventRecord(Handle, In);
+  CUgraphNode_st Node;
+  const cudaError_t Refused = describeRecord(Node, Handle);
+  return Refused ? record(Refused) : enqueueNode(In, Node);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t Handle) {
@@ -175,8 +180,11 @@ cudaError_t cudaEventQuery(cudaEvent_t Handle) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t Handle, cudaEvent_t Awaited,
-                                unsigned /*Flags*/) {
+                                unsigned Flags) {
   return Events.with(Awaited, [&](const Event &Own) {
+    if (CUgraphNode_st Node;
+        Flags == cudaEventWaitExternal && !describeWait(Node, Awaited))
+      return enqueueNode(Handle, Node);
     joinCapture(Handle, Own.Capture);
     return checkStream(Handle);
   });

@@ -61,13 +61,13 @@ namespace warpheat::cpu {
 CUgraphNode_st copyNode(const CUDA_MEMCPY3D &Copy) {
   return {.Type = CU_GRAPH_NODE_TYPE_MEMCPY,
           .Work = [=] { return runCopy(Copy); },
-          .Transfer = Copy};
+          .Description = Copy};
 }
 
 CUgraphNode_st fillNode(const CUDA_MEMSET_NODE_PARAMS &Fill) {
   return {.Type = CU_GRAPH_NODE_TYPE_MEMSET,
           .Work = [=] { return runFill(Fill); },
-          .Transfer = Fill};
+          .Description = Fill};
 }
 
 bool isValidFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {

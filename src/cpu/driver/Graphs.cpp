@@ -18,22 +18,13 @@ CUresult cuGraphGetNodes(CUgraph Graph, CUgraphNode *Nodes, size_t *Count) {
 }
 
 CUresult cuGraphClone(CUgraph *Made, CUgraph Graph) {
-  return asDriver([&] {
-    if (!Made || !Graph)
-      return cudaErrorInvalidValue;
-    auto Clone = std::make_unique<CUgraph_st>();
-    const cudaError_t Refused = copyGraph(*Clone, *Graph);
-    if (!Refused)
-      *Made = Clone.release();
-    return Refused;
-  });
+  return asDriver([&] { return cudaGraphClone(Made, Graph); });
 }
 
 CUresult cuGraphNodeFindInClone(CUgraphNode *Found, CUgraphNode Original,
                                 CUgraph Clone) {
-  CUgraphNode Copy = findCopy(Clone, Original);
   return asDriver(
-      [&] { return Copy ? give(Found, Copy) : cudaErrorInvalidValue; });
+      [&] { return cudaGraphNodeFindInClone(Found, Original, Clone); });
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *Made, CUgraph Graph,
@@ -65,51 +56,15 @@ CUresult cuGraphExecDestroy(CUgraphExec Ready) {
   return asDriver([&] { return cudaGraphExecDestroy(Ready); });
 }
 
-/// Says why \p New cannot update \p Old. Nodes are paired in the order in which
-/// they were added.
-static CUgraphExecUpdateResultInfo compare(const CUgraph_st &Old,
-                                           CUgraph_st &New) {
-  if (Old.Nodes.size() != New.Nodes.size())
-    return {.result = CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED};
-  for (auto [Before, After] : zip(Old.Nodes, New.Nodes)) {
-    if (Before.Type != After.Type)
-      return {CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, &After, nullptr};
-    if (!llvm::equal(
-            Before.Dependencies, After.Dependencies,
-            [](CUgraphNode A, CUgraphNode B) { return A->Index == B->Index; }))
-      return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, &After, nullptr};
-    if (Before.Child)
-      if (const auto Inner = compare(*Before.Child, *After.Child); Inner.result)
-        return Inner;
-  }
-  return {.result = CU_GRAPH_EXEC_UPDATE_SUCCESS};
-}
-
-/// After an update, a program still names an executable graph's nodes by those
-/// of the graph that it instantiated.
-static void keepOriginals(CUgraph_st &New, const CUgraph_st &Old) {
-  for (auto [After, Before] : zip(New.Nodes, Old.Nodes)) {
-    After.Original = Before.Original;
-    if (After.Child)
-      keepOriginals(*After.Child, *Before.Child);
-  }
-}
-
+/// The runtime's structure and the driver's have the same members.
 CUresult cuGraphExecUpdate(CUgraphExec Ready, CUgraph Graph,
                            CUgraphExecUpdateResultInfo *Info) {
   return asDriver([&] {
     if (!Ready || !Graph || !Info)
       return cudaErrorInvalidValue;
-    *Info = compare(*Ready, *Graph);
-    if (Info->result != CU_GRAPH_EXEC_UPDATE_SUCCESS)
-      return cudaErrorGraphExecUpdateFailure;
-    CUgraph_st Updated;
-    if (const cudaError_t Refused = copyGraph(Updated, *Graph)) {
-      Info->result = CU_GRAPH_EXEC_UPDATE_ERROR;
-      return Refused;
-    }
-    keepOriginals(Updated, *Ready);
-    Ready->Nodes.swap(Updated.Nodes);
-    return cudaSuccess;
+    cudaGraphExecUpdateResultInfo Outcome = {};
+    const cudaError_t Refused = cudaGraphExecUpdate(Ready, Graph, &Outcome);
+    *Info = bit_cast<CUgraphExecUpdateResultInfo>(Outcome);
+    return Refused;
   });
 }

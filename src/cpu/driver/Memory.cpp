@@ -89,7 +89,7 @@ CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Attributes,
                                 void **Answers, CUdeviceptr Address) {
   const auto Held = lockRuntime();
   const Allocation *Holder = findAllocation(asPointer(Address));
-  const Allocation None = {{}, MemoryKind::Registered, 0};
+  const Allocation None = {.Kind = MemoryKind::Registered};
   for (unsigned I = 0; I < Count; ++I)
     if (!answer(Attributes[I], Holder ? *Holder : None, Answers[I]))
       return CUDA_ERROR_NOT_SUPPORTED;

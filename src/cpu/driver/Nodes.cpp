@@ -36,7 +36,8 @@ static bool hasType(CUgraphNode Node, CUgraphNodeType Type) {
 
 template <typename Description>
 static CUresult getTransfer(CUgraphNode Node, Description *Result) {
-  const auto *Kept = Node ? std::get_if<Description>(&Node->Transfer) : nullptr;
+  const auto *Kept =
+      Node ? std::get_if<Description>(&Node->Description) : nullptr;
   return asDriver(
       [&] { return Kept ? give(Result, *Kept) : cudaErrorInvalidValue; });
 }
@@ -143,35 +144,26 @@ CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
   if (!hasType(Copy, CU_GRAPH_NODE_TYPE_MEMSET) || !Fill || !isValidFill(*Fill))
     return CUDA_ERROR_INVALID_VALUE;
   Copy->Work = fillNode(*Fill).Work;
-  Copy->Transfer = *Fill;
+  Copy->Description = *Fill;
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphAddEmptyNode(CUgraphNode *Made, CUgraph Graph,
                              const CUgraphNode *Earlier, size_t NumEarlier) {
-  return asDriver([&] {
-    return addNode(Made, Graph, Earlier, NumEarlier,
-                   {.Type = CU_GRAPH_NODE_TYPE_EMPTY});
-  });
+  return asDriver(
+      [&] { return cudaGraphAddEmptyNode(Made, Graph, Earlier, NumEarlier); });
 }
 
 CUresult cuGraphAddChildGraphNode(CUgraphNode *Made, CUgraph Graph,
                                   const CUgraphNode *Earlier, size_t NumEarlier,
                                   CUgraph Child) {
   return asDriver([&] {
-    const auto Clone = std::make_shared<CUgraph_st>();
-    if (const cudaError_t Refused =
-            Child ? copyGraph(*Clone, *Child) : cudaErrorInvalidValue)
-      return Refused;
-    return addNode(Made, Graph, Earlier, NumEarlier,
-                   {.Type = CU_GRAPH_NODE_TYPE_GRAPH, .Child = Clone});
+    return cudaGraphAddChildGraphNode(Made, Graph, Earlier, NumEarlier, Child);
   });
 }
 
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode Node, CUgraph *Child) {
-  if (!hasType(Node, CU_GRAPH_NODE_TYPE_GRAPH))
-    return CUDA_ERROR_INVALID_VALUE;
-  return asDriver([&] { return give(Child, Node->Child.get()); });
+  return asDriver([&] { return cudaGraphChildGraphNodeGetGraph(Node, Child); });
 }
 
 CUresult cuGraphNodeGetType(CUgraphNode Node, CUgraphNodeType *Type) {
@@ -183,13 +175,10 @@ CUresult cuGraphNodeGetType(CUgraphNode Node, CUgraphNodeType *Type) {
 WARPHEAT_DRIVER_EXPORT CUresult cuGraphNodeGetDependencies(CUgraphNode Node,
                                                            CUgraphNode *Earlier,
                                                            size_t *Count) {
-  if (!Node || !Count)
-    return CUDA_ERROR_INVALID_VALUE;
-  const size_t Size = Node->Dependencies.size();
-  for (size_t I = 0; Earlier && I < *Count; ++I)
-    Earlier[I] = I < Size ? Node->Dependencies[I] : nullptr;
-  *Count = Earlier ? std::min(*Count, Size) : Size;
-  return CUDA_SUCCESS;
+  return asDriver([&] {
+    return Node ? giveNodes(Node->Dependencies, Earlier, Count)
+                : cudaErrorInvalidValue;
+  });
 }
 
 #if CUDA_VERSION >= 12030

@@ -1,7 +1,7 @@
 // cuBLAS's copies of vectors and matrices, which take no handle. Sizes and
 // strides are in elements, and a matrix is stored by columns.
 
-#include "cpu/cudart/Graphs.h"
+#include "cpu/cudart/Api.h"
 #include "cpu/libraries/Libraries.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -21,10 +21,9 @@ static int copyMatrixAsync(int Rows, int Columns, int ElementBytes,
       ToStride <= 0)
     return InvalidValue;
   const size_t Bytes = ElementBytes;
-  const cudaError_t Failure = enqueue(Stream, [=] {
-    return cudaMemcpy2D(To, ToStride * Bytes, From, FromStride * Bytes,
-                        Rows * Bytes, Columns, cudaMemcpyDefault);
-  });
+  const cudaError_t Failure =
+      cudaMemcpy2DAsync(To, ToStride * Bytes, From, FromStride * Bytes,
+                        Rows * Bytes, Columns, cudaMemcpyDefault, Stream);
   return Failure ? MappingError : 0;
 }
 

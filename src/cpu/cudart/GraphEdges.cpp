@@ -1,0 +1,130 @@
+// Reads and changes which nodes of a graph depend on which. Since CUDA 13 these
+// calls also take data for each edge. It only lets a kernel start early, so all
+// edges here are ordinary ones, whose data is zeros.
+
+#include "cpu/cudart/GraphNodes.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+static SmallVector<cudaGraphNode_t>
+nodesWhere(CUgraph_st &Graph,
+           function_ref<bool(const CUgraphNode_st &)> Holds) {
+  return to_vector_of<cudaGraphNode_t>(
+      make_pointer_range(make_filter_range(Graph.Nodes, Holds)));
+}
+
+#if CUDART_VERSION >= 13000
+static void clearEdges(cudaGraphEdgeData *Edges, const size_t *Count) {
+  if (Edges && Count)
+    std::fill_n(Edges, *Count, cudaGraphEdgeData{});
+}
+#define EDGES_GIVEN const cudaGraphEdgeData *,
+#define EDGES_WANTED cudaGraphEdgeData *Edges,
+#define CLEAR_EDGES(Count) clearEdges(Edges, Count)
+#else
+#define EDGES_GIVEN
+#define EDGES_WANTED
+#define CLEAR_EDGES(Count)
+#endif
+
+cudaError_t cudaGraphGetNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
+                              size_t *Count) {
+  return Graph ? giveNodes(to_vector(make_pointer_range(Graph->Nodes)), Nodes,
+                           Count)
+               : record(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaGraphGetRootNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
+                                  size_t *Count) {
+  auto IsRoot = [](const CUgraphNode_st &Node) {
+    return Node.Dependencies.empty();
+  };
+  return Graph ? giveNodes(nodesWhere(*Graph, IsRoot), Nodes, Count)
+               : record(cudaErrorInvalidValue);
+}
+
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t Node,
+                                         cudaGraphNode_t *Earlier,
+                                         EDGES_WANTED size_t *Count) {
+  if (!Node)
+    return record(cudaErrorInvalidValue);
+  CLEAR_EDGES(Count);
+  return giveNodes(Node->Dependencies, Earlier, Count);
+}
+
+cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t Node,
+                                           cudaGraphNode_t *Later,
+                                           EDGES_WANTED size_t *Count) {
+  if (!Node)
+    return record(cudaErrorInvalidValue);
+  CLEAR_EDGES(Count);
+  auto Depends = [&](const CUgraphNode_st &Other) {
+    return is_contained(Other.Dependencies, Node);
+  };
+  return giveNodes(nodesWhere(*Node->Graph, Depends), Later, Count);
+}
+
+cudaError_t cudaGraphGetEdges(cudaGraph_t Graph, cudaGraphNode_t *From,
+                              cudaGraphNode_t *To, EDGES_WANTED size_t *Count) {
+  if (!Graph || !Count || !From != !To)
+    return record(cudaErrorInvalidValue);
+  CLEAR_EDGES(Count);
+  SmallVector<cudaGraphNode_t> Starts;
+  SmallVector<cudaGraphNode_t> Ends;
+  for (CUgraphNode_st &Node : Graph->Nodes) {
+    append_range(Starts, Node.Dependencies);
+    Ends.append(Node.Dependencies.size(), &Node);
+  }
+  size_t Room = *Count;
+  giveNodes(Starts, From, &Room);
+  return giveNodes(Ends, To, Count);
+}
+
+/// Changes nothing unless each edge joins two nodes of the graph, and is there
+/// exactly if it is to be removed.
+static cudaError_t changeEdges(cudaGraph_t Graph, const cudaGraphNode_t *From,
+                               const cudaGraphNode_t *To, size_t Count,
+                               bool Removes) {
+  if (!Graph || (Count != 0 && (!From || !To)))
+    return record(cudaErrorInvalidValue);
+  const auto Edges = zip(ArrayRef(From, Count), ArrayRef(To, Count));
+  for (const auto [Earlier, Later] : Edges)
+    if (!Earlier || !Later || Earlier == Later || Earlier->Graph != Graph ||
+        Later->Graph != Graph ||
+        is_contained(Later->Dependencies, Earlier) != Removes)
+      return record(cudaErrorInvalidValue);
+  for (const auto [Earlier, Later] : Edges)
+    if (Removes)
+      erase(Later->Dependencies, Earlier);
+    else
+      Later->Dependencies.push_back(Earlier);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphAddDependencies(cudaGraph_t Graph,
+                                     const cudaGraphNode_t *From,
+                                     const cudaGraphNode_t *To,
+                                     EDGES_GIVEN size_t Count) {
+  return changeEdges(Graph, From, To, Count, /*Removes=*/false);
+}
+
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t Graph,
+                                        const cudaGraphNode_t *From,
+                                        const cudaGraphNode_t *To,
+                                        EDGES_GIVEN size_t Count) {
+  return changeEdges(Graph, From, To, Count, /*Removes=*/true);
+}
+
+cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Node) {
+  if (!Node)
+    return record(cudaErrorInvalidValue);
+  std::list<CUgraphNode_st> &Nodes = Node->Graph->Nodes;
+  const auto Place =
+      std::next(Nodes.begin(), static_cast<ptrdiff_t>(Node->Index));
+  for (CUgraphNode_st &Other : Nodes)
+    erase(Other.Dependencies, Node);
+  for (CUgraphNode_st &Later : make_range(Nodes.erase(Place), Nodes.end()))
+    --Later.Index;
+  return cudaSuccess;
+}

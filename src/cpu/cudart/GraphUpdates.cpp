@@ -1,0 +1,60 @@
+// Gives an executable graph the parameters of another graph of the same shape.
+
+#include "cpu/cudart/GraphNodes.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+/// Says why \p New cannot update \p Old. Nodes are paired in the order in which
+/// they were added.
+static GraphUpdate compare(const CUgraph_st &Old, CUgraph_st &New) {
+  if (Old.Nodes.size() != New.Nodes.size())
+    return {.Result = cudaGraphExecUpdateErrorTopologyChanged};
+  for (auto [Before, After] : zip(Old.Nodes, New.Nodes)) {
+    if (Before.Type != After.Type)
+      return {cudaGraphExecUpdateErrorNodeTypeChanged, &After};
+    if (!llvm::equal(
+            Before.Dependencies, After.Dependencies,
+            [](CUgraphNode A, CUgraphNode B) { return A->Index == B->Index; }))
+      return {cudaGraphExecUpdateErrorTopologyChanged, &After};
+    if (Before.Child)
+      if (const auto Inner = compare(*Before.Child, *After.Child); Inner.Result)
+        return Inner;
+  }
+  return {};
+}
+
+/// After an update, a program still names an executable graph's nodes by those
+/// of the graph that it instantiated, and those that it disabled stay so.
+static void keepOriginals(CUgraph_st &New, const CUgraph_st &Old) {
+  for (auto [After, Before] : zip(New.Nodes, Old.Nodes)) {
+    After.Original = Before.Original;
+    After.IsEnabled = Before.IsEnabled;
+    if (After.Child)
+      keepOriginals(*After.Child, *Before.Child);
+  }
+}
+
+GraphUpdate warpheat::cpu::updateGraph(CUgraph_st &Old, CUgraph_st &New) {
+  if (const GraphUpdate Compared = compare(Old, New); Compared.Result)
+    return Compared;
+  CUgraph_st Updated;
+  if (copyGraph(Updated, New))
+    return {.Result = cudaGraphExecUpdateError};
+  keepOriginals(Updated, Old);
+  Old.Nodes.swap(Updated.Nodes);
+  for (CUgraphNode_st &Node : Old.Nodes)
+    Node.Graph = &Old;
+  return {};
+}
+
+#if CUDART_VERSION >= 12000
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Ready, cudaGraph_t Graph,
+                                cudaGraphExecUpdateResultInfo *Info) {
+  if (!Ready || !Graph || !Info)
+    return record(cudaErrorInvalidValue);
+  const GraphUpdate Done = updateGraph(*Ready, *Graph);
+  *Info = {Done.Result, Done.Refused, nullptr};
+  return record(Done.Result ? cudaErrorGraphExecUpdateFailure : cudaSuccess);
+}
+#endif

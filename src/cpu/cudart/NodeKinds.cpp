@@ -1,0 +1,90 @@
+// What each kind of node does, apart from kernels. These need the runtime's
+// lock.
+
+#include "cpu/cudart/Copy.h"
+#include "cpu/driver/Copy.h"
+
+namespace warpheat::cpu {
+
+cudaError_t describeCopy(CUgraphNode_st &Node, const cudaMemcpy3DParms *Copy) {
+  if (const cudaError_t Refused = checkCopy(Copy))
+    return Refused;
+  Node = {.Type = CU_GRAPH_NODE_TYPE_MEMCPY,
+          .Work = [Kept = *Copy] { return cudaMemcpy3D(&Kept); },
+          .Description = *Copy};
+  return cudaSuccess;
+}
+
+cudaError_t describeFill(CUgraphNode_st &Node, const cudaMemsetParams *Fill) {
+  if (!Fill)
+    return cudaErrorInvalidValue;
+  // The runtime's structure and the driver's have the same members.
+  const auto ForDriver = llvm::bit_cast<CUDA_MEMSET_NODE_PARAMS>(*Fill);
+  Node = fillNode(ForDriver);
+  return isValidFill(ForDriver) ? checkFill(*Fill) : cudaErrorInvalidValue;
+}
+
+cudaError_t describeHostCall(CUgraphNode_st &Node,
+                             const cudaHostNodeParams *Call) {
+  if (!Call || !Call->fn)
+    return cudaErrorInvalidValue;
+  Node = {.Type = CU_GRAPH_NODE_TYPE_HOST,
+          .Work =
+              [Kept = *Call] {
+                Kept.fn(Kept.userData);
+                return cudaSuccess;
+              },
+          .Description = *Call};
+  return cudaSuccess;
+}
+
+cudaError_t describeChild(CUgraphNode_st &Node, cudaGraph_t Child) {
+  Node = {.Type = CU_GRAPH_NODE_TYPE_GRAPH,
+          .Child = std::make_shared<CUgraph_st>()};
+  return Child ? copyGraph(*Node.Child, *Child) : cudaErrorInvalidValue;
+}
+
+cudaError_t describeRecord(CUgraphNode_st &Node, cudaEvent_t Event) {
+  Node = {.Type = CU_GRAPH_NODE_TYPE_EVENT_RECORD,
+          .Work = [=] { return cudaEventRecord(Event, cudaStreamLegacy); },
+          .Description = Event};
+  return invalidUnless(cudaEventQuery(Event) == cudaSuccess);
+}
+
+cudaError_t describeWait(CUgraphNode_st &Node, cudaEvent_t Event) {
+  Node = {.Type = CU_GRAPH_NODE_TYPE_WAIT_EVENT,
+          .Work = [=] { return cudaEventSynchronize(Event); },
+          .Description = Event};
+  return invalidUnless(cudaEventQuery(Event) == cudaSuccess);
+}
+
+cudaError_t describeAllocation(CUgraphNode_st &Node,
+                               cudaMemAllocNodeParams *Wanted) {
+  if (!Wanted || Wanted->bytesize == 0 ||
+      checkDevice(Wanted->poolProps.location.id))
+    return cudaErrorInvalidValue;
+  const auto Memory =
+      GraphMemory::reserve(Wanted->bytesize, Wanted->poolProps.location.id);
+  if (!Memory)
+    return cudaErrorMemoryAllocation;
+  Wanted->dptr = Memory->start();
+  // The program may free its list of peers, and all devices have access anyway.
+  cudaMemAllocNodeParams Kept = *Wanted;
+  Kept.accessDescs = nullptr;
+  Kept.accessDescCount = 0;
+  Node = {.Type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
+          .Work = [=] { return record(Memory->allocate()); },
+          .Description = Kept,
+          .Memory = Memory};
+  return cudaSuccess;
+}
+
+cudaError_t describeFree(CUgraphNode_st &Node, void *Start) {
+  const auto Memory = GraphMemory::at(Start);
+  Node = {.Type = CU_GRAPH_NODE_TYPE_MEM_FREE,
+          .Work = [=] { return record(Memory->free()); },
+          .Description = Start};
+  return invalidUnless(Memory != nullptr);
+}
+
+} // namespace warpheat::cpu
