@@ -34,7 +34,7 @@ static LaneMask activeAt(Thread &Self, uint64_t Step) {
   const struct {
     Place Header;
     uint64_t Step;
-  } Here = {{nullptr, 1}, Step};
+  } Here = {{nullptr, 1, 0}, Step};
   Self.At = &Here.Header;
   const LaneMask Active = calls::converge(Self, "", true);
   Self.At = nullptr;

@@ -103,6 +103,7 @@ void PlaceTracker::run(uint64_t &NextStep) {
     B.CreateStore(Caller, Field(Own, offsetof(Place, Caller)));
     B.CreateStore(B.getInt64(Path.size()),
                   Field(Own, offsetof(Place, NumSteps)));
+    B.CreateStore(B.getInt64(0), Field(Own, offsetof(Place, EndInPath)));
     for (const auto [Index, Step] : enumerate(Path))
       B.CreateStore(Step,
                     Field(Own, sizeof(Place) + (Index * sizeof(uint64_t))));

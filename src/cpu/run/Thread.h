@@ -3,6 +3,8 @@
 #ifndef WARPHEAT_CPU_RUN_THREAD_H
 #define WARPHEAT_CPU_RUN_THREAD_H
 
+#include "cpu/run/Path.h"
+
 #include <cstdint>
 
 namespace warpheat::cpu {
@@ -21,13 +23,6 @@ struct Extent {
             static_cast<uint32_t>(Number / X % Y),
             static_cast<uint32_t>(Number / X / Y)};
   }
-};
-
-/// How far a thread has come in one function. See lower/Convergence.cpp.
-struct Place {
-  const Place *Caller;
-  uint64_t NumSteps;
-  // The steps follow, each a uint64_t.
 };
 
 /// What lanes do together. Lanes meet only if they ask for the same.
@@ -66,6 +61,8 @@ struct Thread {
   const BlockFacts *Facts = nullptr;
   Block *Owner = nullptr;
   const Place *At = nullptr;
+  /// Leads to that place. It is kept only while places are in called functions.
+  Path FromKernel;
   /// The lowest address that device code may take its stack to.
   char *StackLimit = nullptr;
   /// Null until the thread first waits, and after it ends.

@@ -10,7 +10,6 @@
 #include "cpu/run/Warp.h"
 
 #include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/SmallVector.h"
 
 #include <algorithm>
 
@@ -92,33 +91,26 @@ void Warp::completeMeetings() {
   }
 }
 
-static ArrayRef<uint64_t> stepsOf(const Place &At) {
-  return {reinterpret_cast<const uint64_t *>(&At + 1), At.NumSteps};
-}
-
-static SmallVector<uint64_t, 32> stepsFromKernel(const Place *At) {
-  SmallVector<uint64_t, 32> Steps;
-  for (; At; At = At->Caller)
-    append_range(Steps, reverse(stepsOf(*At)));
-  std::reverse(Steps.begin(), Steps.end());
-  return Steps;
-}
-
-static std::strong_ordering order(ArrayRef<uint64_t> A, ArrayRef<uint64_t> B) {
-  return std::lexicographical_compare_three_way(A.begin(), A.end(), B.begin(),
-                                                B.end());
+/// Says which of two threads is further behind.
+static std::strong_ordering order(Thread &A, Thread &B) {
+  if (!A.At->Caller && !B.At->Caller) {
+    const ArrayRef<uint64_t> Left = A.At->steps();
+    const ArrayRef<uint64_t> Right = B.At->steps();
+    return std::lexicographical_compare_three_way(Left.begin(), Left.end(),
+                                                  Right.begin(), Right.end());
+  }
+  A.FromKernel.update(*A.At);
+  B.FromKernel.update(*B.At);
+  return A.FromKernel.compare(B.FromKernel);
 }
 
 void Warp::releaseHindmost() {
-  const Place *Hindmost = first(Converging).At;
+  Thread *Hindmost = &first(Converging);
   LaneMask Group = 0;
-  forEach(Converging, [&](const Thread &T) {
-    const std::strong_ordering Order =
-        T.At->Caller || Hindmost->Caller
-            ? order(stepsFromKernel(T.At), stepsFromKernel(Hindmost))
-            : order(stepsOf(*T.At), stepsOf(*Hindmost));
+  forEach(Converging, [&](Thread &T) {
+    const std::strong_ordering Order = order(T, *Hindmost);
     if (Order < 0) {
-      Hindmost = T.At;
+      Hindmost = &T;
       Group = 0;
     }
     if (Order <= 0)
