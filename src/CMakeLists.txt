@@ -3,6 +3,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${library_folder})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_SHARED_MODULE_PREFIX "")
 configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
+configure_file(abi/Hip5.h ${library_folder}/hip5.h COPYONLY)
 configure_file(abi/CpuToolkit.cuh.in ${library_folder}/CpuToolkit.cuh @ONLY)
 
 # Code that the plugin adds to users' modules, as one bitcode file each.

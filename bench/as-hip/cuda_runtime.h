@@ -7,32 +7,9 @@
 
 #pragma clang system_header
 
-// Older headers of HIP expect this of the compiler.
-#ifndef __AMDGCN_WAVEFRONT_SIZE
-#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
-#define __AMDGCN_WAVEFRONT_SIZE 32
-#else
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#endif
-#endif
+#include "../../src/abi/Hip5.h"
 
 #include <hip/hip_runtime.h>
-
-#if HIP_VERSION_MAJOR < 6
-/// And this of the device libraries, which have since dropped it.
-extern "C" __device__ __forceinline__ void
-__atomic_work_item_fence(__cl_mem_fence_flags, __memory_order Order,
-                         __memory_scope Scope) {
-  if (Scope != __memory_scope_work_group)
-    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
-  else if (Order == __memory_order_release)
-    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
-  else if (Order == __memory_order_acquire)
-    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
-  else
-    __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "workgroup");
-}
-#endif
 
 // HIP's errors must be looked at, and its older headers take this for nothing.
 #pragma clang diagnostic ignored "-Wunused-value"

@@ -50,6 +50,16 @@ static void addLineTables(Job &Compile) {
                                            "-dwarf-version=4"});
 }
 
+static void supportOlderHip(Job &Compile) {
+  if (!Compile.valueOf("-x").starts_with("hip"))
+    return;
+  // The header cannot see that flag.
+  if (Compile.has("+wavefrontsize64"))
+    Compile.Added.emplace_back("-D__AMDGCN_WAVEFRONT_SIZE=64");
+  append_range(Compile.Added, Command{"-DWARPHEAT_HIP5_HAS_FENCE", "-include",
+                                      libraryPath("hip5.h")});
+}
+
 bool deferDeviceLink(Command &Driver, ArrayRef<Job> Jobs) {
   if (none_of(Jobs, [](const Job &Step) {
         return Step.isHipDeviceCompile() && Step.has("-fgpu-rdc");
@@ -165,6 +175,7 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
   erase_if(Jobs, [](const Job &Step) { return Step.Words.empty(); });
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     addLineTables(Compile);
+    supportOlderHip(Compile);
     append_range(Compile.Added,
                  Command{"-include", libraryPath("CpuToolkit.cuh")});
   }

@@ -110,7 +110,10 @@ static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
 /// Empty assembly only holds the compiler back, and may pass a value through.
 static Value *lowerAssembly(IRBuilderBase &B, const CallInst &Call,
                             const InlineAsm &Asm) {
-  const StringRef Text = Asm.getAsmString().trim();
+  StringRef Text = Asm.getAsmString().trim();
+  // Older device libraries write theirs as a comment.
+  if (Text.starts_with(';') && !Text.contains('\n'))
+    Text = "";
   // A constant must not show until the arithmetic on it has a GPU's meaning.
   if (Text.empty() && Call.arg_size() == 1 &&
       Call.getArgOperand(0)->getType() == Call.getType())

@@ -177,7 +177,13 @@ Value *Lanes::acrossRows(bool Crosses) const {
   Value *Column = B.CreateAnd(
       B.CreateLShr(Choices, B.CreateShl(B.CreateAnd(lane(), 7), 2)), 15);
   Value *Row = B.CreateXor(B.CreateAnd(lane(), ~15U), Crosses ? 16 : 0);
-  return shuffle(operand(1), B.CreateOr(Row, Column));
+  Value *Source = B.CreateOr(Row, Column);
+  Value *Moved = shuffle(operand(1), Source);
+  // An inactive source leaves the old value, unless the last flag asks for
+  // zero.
+  return !Moved || constant(5) != 0
+             ? Moved
+             : B.CreateSelect(hasBit(lanesMet(B), Source), Moved, operand(0));
 }
 
 Value *Lanes::lower() {
@@ -198,6 +204,8 @@ Value *Lanes::lower() {
     const Metadata *Name = cast<MetadataAsValue>(operand(0))->getMetadata();
     const StringRef Text =
         cast<MDString>(cast<MDNode>(Name)->getOperand(0))->getString();
+    if (Text == "exec_hi")
+      return B.CreateTrunc(B.CreateLShr(vote(B.getTrue()), 32), Call.getType());
     return Text == "exec" || Text == "exec_lo" ? ballot(B.getTrue()) : nullptr;
   }
   case Intrinsic::amdgcn_readfirstlane: {

@@ -34,6 +34,9 @@ static Value *lowerCall(CallBase &Call, const Function &Callee) {
         callHost(B, std::malloc, Call.getArgOperand(0)), Call.getType());
   if (Name == "free")
     return callHost(B, std::free, Address(0));
+  // HIP 5's barriers call this, from a library that Clang no longer links.
+  if (Name == "__atomic_work_item_fence")
+    return B.CreateFence(AtomicOrdering::SequentiallyConsistent);
   if (Name == "__assertfail")
     return callHost(B, calls::failAssertion, Address(0), Address(1),
                     Call.getArgOperand(2), Address(3));
