@@ -1,5 +1,6 @@
 #include "launcher/CpuDevice.h"
 
+#include "launcher/OpenMp.h"
 #include "launcher/Plugin.h"
 #include "support/Files.h"
 #include "support/Messages.h"
@@ -10,11 +11,12 @@ namespace warpheat {
 
 static constexpr StringLiteral FatbinFlag = "-fcuda-include-gpubinary";
 
-LaunchOptions optionsForCpu(LaunchOptions Options) {
-  if (Options.UniqueNames && Options.CounterUpdate == "registers")
+void chooseCountersForCpu(LaunchOptions &Options, const Command &Words) {
+  const bool IsForCover = Options.UniqueNames;
+  if (IsForCover && Options.onCpu() && Options.CounterUpdate == "registers" &&
+      !offloadsOpenMp(Words))
     Options.CounterUpdate =
         Options.Heat || Options.Divergence ? "warp-atomics" : "thread-atomics";
-  return Options;
 }
 
 bool namesNvml(StringRef Word) {

@@ -7,7 +7,8 @@ namespace warpheat {
 
 /// The CPU device may stop in the middle of a kernel, and counts that are in
 /// registers then are lost. So for `cover`, threads add theirs at once.
-LaunchOptions optionsForCpu(LaunchOptions Options);
+/// This changes nothing for a GPU, or for OpenMP.
+void chooseCountersForCpu(LaunchOptions &Options, const Command &Words);
 
 /// NVML's library comes with the driver, and a program that needs it cannot
 /// start without one. The CPU device has stubs for its functions, so between

@@ -235,8 +235,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
                                       const Command &Otherwise,
                                       LaunchOptions Options,
                                       CompileObserver Finished) {
-  if (Options.onCpu() && !offloadsOpenMp(Flags.hostCommand()))
-    Options = optionsForCpu(std::move(Options));
+  chooseCountersForCpu(Options, Flags.hostCommand());
   if (isNvcc(Flags.hostCommand()))
     return compileWithNvcc(Flags, Options, Finished);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();

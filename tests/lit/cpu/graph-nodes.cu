@@ -201,7 +201,8 @@ static void addByDescription() {
   int Value = 0;
   cudaGraph_t Graph = newGraph();
   cudaGraphNode_t Node = nullptr;
-  cudaGraphNodeParams Described = {cudaGraphNodeTypeHost};
+  cudaGraphNodeParams Described = {};
+  Described.type = cudaGraphNodeTypeHost;
   Described.host = {addOne, &Value};
   EXPECT(!cudaGraphAddNode(&Node, Graph, nullptr, NO_EDGE_DATA 0, &Described));
   cudaGraphExec_t Ready = instantiate(Graph);
