@@ -33,7 +33,8 @@ using Handle = SmallDenseMap<const Setting *, uint64_t>;
 
 } // namespace
 
-/// The functions that have stubs, a line each.
+/// The functions that have stubs, a line each. A mention of __TIME__ makes
+/// ccache notice when they change.
 static constexpr char LibraryCalls[] = {
 #embed "library-calls.txt" suffix(, 0)
 };
