@@ -55,7 +55,8 @@ private:
   std::map<unsigned, std::vector<std::string>> Texts;
   const Regex NoStatement =
       Regex("^([}]|(case .*|default *):[ \t\r]*(//.*)?$)");
-  const Regex Return = Regex("^return([^[:alnum:]_]|$)");
+  const Regex Return =
+      Regex("^(if +constexpr *[(].*[)] *[{]? *)?return([^[:alnum:]_]|$)");
 };
 
 } // namespace
@@ -80,17 +81,36 @@ bool Mapper::isStatement(const Position &At) {
   return At.Column != 0 && !NoStatement.match(textAt(At));
 }
 
+/// Inlined, such code leaves no instruction, and so no position.
+static bool onlyPassesValues(ArrayRef<Statement> Code) {
+  return all_of(Code, [](const Statement &Next) {
+    return Next.What != Statement::Instruction || Next.is("mov") ||
+           Next.is("ret") || (Next.is("bra") && Next.Guard.empty()) ||
+           Next.Name.contains(".param");
+  });
+}
+
+/// Returns the statements that belong to a block's first position.
+static ArrayRef<Statement> firstPositionOf(const Block &Code) {
+  unsigned NumPositions = 0;
+  return Code.Statements.take_until([&](const Statement &Next) {
+    return Next.Name == ".loc" && ++NumPositions == 2;
+  });
+}
+
 /// If a function's last statement is dead, as after `if constexpr (C) return;`,
 /// nvcc gives its position to the code that all returns share.
 bool Mapper::followsOnlyReturns(const CountedFunction &Function,
                                 const Place &Where) {
-  if (Where.Blocks.size() != 1 || Where.Blocks.front() == 0)
+  if (Where.Blocks.size() != 1 || Where.Blocks.front() == 0 ||
+      !onlyPassesValues(firstPositionOf(Function.Code[Where.Blocks.front()])))
     return false;
   const auto Before = predecessors(Function.Code[Where.Blocks.front()].Twin);
   return !Before.empty() && all_of(Before, [&](const BasicBlock *Twin) {
     const unsigned Block = Function.Code.indexOf(Twin);
     const Place *Last = Function.Source.atEndOf(Block);
-    return Last && Last->In == Where.In && is_contained(Last->Blocks, Block) &&
+    return Last && Last->In == Where.In &&
+           Function.Code.dominates(Last->Blocks.front(), Block) &&
            Return.match(textAt(Last->At));
   });
 }
@@ -215,14 +235,6 @@ Expected<std::string> Mapper::finish() {
                          : packMapping(Counted.Layout, Files, Functions);
 }
 
-/// Inlined, it leaves no instruction, and so no position.
-static bool onlyPassesValues(const Symbol &Function) {
-  return all_of(Function.Body, [](const Statement &Step) {
-    return Step.What != Statement::Instruction || Step.is("mov") ||
-           Step.is("ret") || Step.Name.contains(".param");
-  });
-}
-
 /// A function that is always inlined may be there once more, uncalled. That
 /// copy has positions that the others lack, which would seem never to run.
 static DenseSet<StringRef> findLeftovers(const Module &M,
@@ -243,7 +255,7 @@ static DenseSet<StringRef> findLeftovers(const Module &M,
   for (const CountedFunction &Function : Counted.Functions)
     if (const Symbol &Own = Function.Code.function();
         !Own.isKernel() && !Called.contains(Own.Name) &&
-        (Inlined.contains(Own.Name) || onlyPassesValues(Own)))
+        (Inlined.contains(Own.Name) || onlyPassesValues(Own.Body)))
       Leftovers.insert(Own.Name);
   return Leftovers;
 }

@@ -24,6 +24,12 @@ Copy &Places::copyFor(Place &Call, StringRef Name, Position At) {
 
 Place *Places::placeOf(const Statement &Loc) {
   const auto [At, Caller, Name] = Location::parse(Loc, M);
+  // When nvcc comes back from line 0 to an inlined statement, as it does for
+  // the constant in `if (C) return 0;`, it leaves out the caller.
+  if (const auto Earlier = Latest.find(At); !Optimized && !Caller && Current &&
+                                            Current->At.Line == 0 &&
+                                            Earlier != Latest.end())
+    return Earlier->second;
   Copy *In = &Copies.front();
   if (Caller) {
     Place *&Call = Latest[*Caller];

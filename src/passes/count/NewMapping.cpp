@@ -190,7 +190,7 @@ Expected<bool> Remapper::run(const MappingRecord &Record, bool KeepsExtent) {
       keepDecision(Decision);
   if (KeepsExtent) {
     // What lies between the pieces has no count.
-    const Region &Body = Old.front();
+    const Region &Body = bodyAmong(Old);
     New.push_back(Body);
     New.push_back(Region::makeSkipped(0, Body.LineStart, Body.ColumnStart + 1,
                                       Body.LineEnd, Body.ColumnEnd));
@@ -240,6 +240,14 @@ Expected<std::vector<Region>> readRegions(const MappingRecord &Record,
     return Failure;
   MainFile = std::stoi(Files.front().str());
   return Regions;
+}
+
+const Region &bodyAmong(ArrayRef<Region> Regions) {
+  const Region *Body = &Regions.front();
+  for (const Region &Next : Regions)
+    if (Next.FileID == 0 && Next.endLoc() > Body->endLoc())
+      Body = &Next;
+  return *Body;
 }
 
 Expected<bool> mapAnew(Function &F, const MappingRecord &Record,

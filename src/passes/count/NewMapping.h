@@ -13,8 +13,12 @@ namespace warpheat {
 llvm::Expected<std::vector<llvm::coverage::CounterMappingRegion>>
 readRegions(const MappingRecord &Record, unsigned &MainFile);
 
+/// Returns the first region, unless a constructor's initializers come before.
+const llvm::coverage::CounterMappingRegion &
+bodyAmong(llvm::ArrayRef<llvm::coverage::CounterMappingRegion> Regions);
+
 /// Replaces the mapping of \p F, which must have counters. With \p KeepsExtent,
-/// its first region stays, by which a report knows its other copies. Returns
+/// its body's region stays, by which a report knows its other copies. Returns
 /// false if no code is left to map.
 llvm::Expected<bool> mapAnew(llvm::Function &F, const MappingRecord &Record,
                              const SourceLines &Source, bool KeepsExtent);

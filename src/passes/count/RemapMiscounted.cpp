@@ -12,33 +12,56 @@
 #include "passes/SourcePath.h"
 #include "passes/count/CallHazards.h"
 #include "passes/count/NewMapping.h"
+#include "support/Text.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Regex.h"
+
+#include <set>
 
 using namespace llvm;
 using Region = coverage::CounterMappingRegion;
 
 namespace warpheat {
 
-/// True if a handler's body has a counter that nothing adds to.
-static bool lacksHandler(Function &F, ArrayRef<Region> Regions,
+static bool isHandler(const Region &Body, const SourceLines &Source) {
+  static const Regex Head(
+      "(^|[^[:alnum:]_])catch[[:space:]]*[(][^{};]*[)][[:space:]]*$");
+  return Head.match(
+      withoutComments((Source[Body.LineStart - 1] + "\n" +
+                       Source[Body.LineStart].take_front(Body.ColumnStart - 1))
+                          .str()));
+}
+
+/// True if nothing adds to the counter of a handler, or to that of a region
+/// with code. Only the second shows where the `try` statement is in a macro.
+static bool lacksCounter(Function &F, ArrayRef<Region> Regions,
                          const SourceLines &Source) {
   DenseSet<uint64_t> Incremented;
-  for (const Instruction &Next : instructions(F))
+  std::set<coverage::LineColPair> Code;
+  for (const Instruction &Next : instructions(F)) {
     if (const auto *Increment = dyn_cast<InstrProfIncrementInst>(&Next))
       Incremented.insert(Increment->getIndex()->getZExtValue());
-  static const Regex Handler(
-      "(^|[^[:alnum:]_])catch[[:space:]]*[(][^{};]*[)][[:space:]]*$");
-  return any_of(Regions, [&](const Region &Body) {
-    return Body.FileID == 0 && Body.Kind == Region::CodeRegion &&
-           Body.Count.getKind() == coverage::Counter::CounterValueReference &&
-           !Incremented.contains(Body.Count.getCounterID()) &&
-           Handler.match(
-               (Source[Body.LineStart - 1] + " " +
-                Source[Body.LineStart].take_front(Body.ColumnStart - 1))
-                   .str());
+    else if (const DILocation *Where = Next.getDebugLoc();
+             Where && Next.mayWriteToMemory() && !isa<IntrinsicInst>(Next))
+      Code.emplace(Where->getLine(), Where->getColumn());
+  }
+  return any_of(Regions, [&](const Region &Next) {
+    if (Next.FileID != 0 || Next.Kind != Region::CodeRegion ||
+        Next.Count.getKind() != coverage::Counter::CounterValueReference ||
+        Incremented.contains(Next.Count.getCounterID()))
+      return false;
+    const auto First = Code.lower_bound(Next.startLoc());
+    return (First != Code.end() && *First < Next.endLoc()) ||
+           isHandler(Next, Source);
   });
+}
+
+/// False for a function that a macro defines, whose code has only one position.
+static bool isWrittenOut(const Function &F, const Region &Body,
+                         const SourceLines &Source) {
+  return Body.LineStart >= F.getSubprogram()->getLine() &&
+         Source[Body.LineStart].substr(Body.ColumnStart - 1).starts_with("{");
 }
 
 /// Returns the calls after which fewer threads may go on.
@@ -79,16 +102,11 @@ Error remapMiscounted(Module &M) {
       return Regions.takeError();
     const std::string Path = pathOf(*F.getSubprogram());
     const SourceLines &Source = Sources.try_emplace(Path, Path).first->second;
-    // The code of a function that a macro defines has only one position.
-    if (Regions->empty() ||
-        Regions->front().LineStart < F.getSubprogram()->getLine() ||
-        !Source[Regions->front().LineStart]
-             .substr(Regions->front().ColumnStart - 1)
-             .starts_with("{"))
+    if (Regions->empty() || !isWrittenOut(F, bodyAmong(*Regions), Source))
       continue;
     const SmallVector<CallInst *> Exits =
         Hazards ? findExits(F, *Target, *Hazards) : SmallVector<CallInst *>();
-    if (Exits.empty() && !lacksHandler(F, *Regions, Source))
+    if (Exits.empty() && !lacksCounter(F, *Regions, Source))
       continue;
     for (CallInst *Call : Exits)
       Call->getParent()->splitBasicBlock(Call->getNextNode());

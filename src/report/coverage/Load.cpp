@@ -3,6 +3,7 @@
 #include "profile/Counts.h"
 #include "support/Messages.h"
 
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/ProfileData/Coverage/CoverageMapping.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -99,16 +100,37 @@ static bool isCompiled(const FunctionRecord *Record) {
          !Record->CountedRegions.front().Count.isZero();
 }
 
+static bool isConstructor(StringRef CounterName) {
+  const std::string Symbol = symbolOf(CounterName).str();
+  ItaniumPartialDemangler Name;
+  return !Name.partialDemangle(Symbol.c_str()) && Name.isCtorOrDtor();
+}
+
+/// A constructor's initializers come before its body, but only in the files
+/// that compile it.
+static const CountedRegion &bodyOf(const FunctionRecord &Record) {
+  const CountedRegion *Body = &Record.CountedRegions.front();
+  if (!isConstructor(Record.Name))
+    return *Body;
+  // nvcc's statements are one column wide, and none of them is a body.
+  for (const CountedRegion &Region : Record.CountedRegions)
+    if (Region.FileID == Body->FileID && Region.endLoc() > Body->endLoc() &&
+        Region.endLoc() !=
+            LineColPair(Region.LineStart, Region.ColumnStart + 1))
+      Body = &Region;
+  return *Body;
+}
+
 /// Adds the function, and returns its lines.
 static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
-                              const InstantiationGroup &Group) {
-  FunctionCoverage Function = {
-      .Count = Group.getTotalExecutionCount(),
-      .IsCompiled = any_of(Group.getInstantiations(), isCompiled)};
+                              Place Start,
+                              ArrayRef<const FunctionRecord *> Copies) {
+  FunctionCoverage Function = {.IsCompiled = any_of(Copies, isCompiled)};
   LineCounts AllLines;
-  for (const FunctionRecord *Record : Group.getInstantiations()) {
+  for (const FunctionRecord *Record : Copies) {
     if (Function.IsCompiled && !isCompiled(Record))
       continue;
+    Function.Count += Record->ExecutionCount;
     Function.IsKernel |= namesKernel(Record->Name);
     Instantiation &Copy = Function.Instantiations[symbolOf(Record->Name).str()];
     Copy.Count += Record->ExecutionCount;
@@ -123,7 +145,7 @@ static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
   }
   if (Function.Instantiations.size() == 1)
     Function.Instantiations.begin()->second.Lines.clear();
-  Sum.addFunction({Group.getLine(), Group.getColumn()}, Function);
+  Sum.addFunction(Start, Function);
   return AllLines;
 }
 
@@ -135,17 +157,18 @@ static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
 static void addLinesAndFunctions(CodeCounts &Sum,
                                  const CoverageMapping &Mapping,
                                  StringRef Path) {
+  // In this order, a lambda follows the function that holds it.
+  std::map<Place, SmallVector<const FunctionRecord *>> ByStart;
+  for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path))
+    for (const FunctionRecord *Record : Group.getInstantiations()) {
+      const CountedRegion &Body = bodyOf(*Record);
+      ByStart[{Body.LineStart, Body.ColumnStart}].push_back(Record);
+    }
   LineCounts Lines = linesOf(Mapping.getCoverageForFile(Path));
-  // They come in the order of their starts, so a lambda follows its function.
-  for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path)) {
-    const LineCounts Inside = addFunction(Sum, Mapping, Group);
-    const CountedRegion &Body =
-        Group.getInstantiations().front()->CountedRegions.front();
-    if (Body.LineStart != Group.getLine() || Body.LineEnd <= Body.LineStart)
-      continue;
-    Lines.erase(Lines.upper_bound(Body.LineStart),
-                Lines.upper_bound(Body.LineEnd));
-    for (const auto [Line, Count] : Inside)
+  for (const auto &[Start, Copies] : ByStart) {
+    Lines.erase(Lines.upper_bound(Start.Line),
+                Lines.upper_bound(bodyOf(*Copies.front()).LineEnd));
+    for (const auto [Line, Count] : addFunction(Sum, Mapping, Start, Copies))
       Lines[Line] = std::max(Lines[Line], Count);
   }
   for (const auto [Line, Count] : Lines)
