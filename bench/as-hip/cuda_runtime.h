@@ -7,6 +7,9 @@
 
 #pragma clang system_header
 
+// The variant passes must see a barrier's fences as they do in a GPU's code,
+// and not as calls to the CPU device.
+#undef WARPHEAT_HIP5_HAS_FENCE
 #include "../../src/abi/Hip5.h"
 
 #include <hip/hip_runtime.h>
