@@ -42,6 +42,65 @@ static void prepareVariable(GlobalVariable &Variable) {
        demangle(Variable.getName()));
 }
 
+static unsigned maxThreads(const Function &Kernel) {
+  StringRef Bounds = Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
+  if (Bounds.empty())
+    Bounds = Kernel.getFnAttribute("amdgpu-flat-work-group-size")
+                 .getValueAsString()
+                 .split(',')
+                 .second;
+  uint64_t Threads = Bounds.empty() ? MaxThreadsPerBlock : 1;
+  for (const StringRef Bound : split(Bounds, ','))
+    if (unsigned Count = 0; to_integer(Bound, Count))
+      Threads *= Count;
+  return std::min<uint64_t>(Threads, MaxThreadsPerBlock);
+}
+
+/// Says where the arguments lie in a packed buffer, and how large a block may
+/// be.
+static KernelShape shapeOf(const Function &Kernel) {
+  const DataLayout &Layout = Kernel.getDataLayout();
+  KernelShape Shape;
+  Shape.MaxThreads = maxThreads(Kernel);
+  for (const Argument &Formal : Kernel.args()) {
+    const bool InMemory = Formal.hasPointeeInMemoryValueAttr();
+    Type *Stored =
+        InMemory ? Formal.getPointeeInMemoryValueType() : Formal.getType();
+    const Align Alignment =
+        std::max(Layout.getABITypeAlign(Stored),
+                 InMemory ? Formal.getParamAlign().valueOrOne() : Align());
+    const uint64_t Offset = alignTo(Shape.ArgumentBytes, Alignment);
+    const uint64_t Size = Layout.getTypeAllocSize(Stored);
+    Shape.Parameters.push_back({Offset, Size});
+    Shape.ArgumentBytes = Offset + Size;
+    Shape.ArgumentAlignment = std::max(Shape.ArgumentAlignment, Alignment);
+  }
+  return Shape;
+}
+
+/// Device code takes a kernel's address only to launch it, so that address
+/// becomes a LaunchableKernel's.
+static void describeLaunchableKernels(Module &M) {
+  Type *Word = Type::getInt32Ty(M.getContext());
+  for (Function &Kernel : M) {
+    Kernel.removeDeadConstantUsers();
+    if (!Kernel.hasKernelCallingConv() || Kernel.empty() || Kernel.use_empty())
+      continue;
+    const KernelShape Shape = shapeOf(Kernel);
+    Constant *Record = ConstantStruct::getAnon(
+        {ConstantInt::get(Word, Shape.ArgumentBytes),
+         ConstantInt::get(Word, Shape.MaxThreads),
+         ConstantDataArray::getString(M.getContext(), Kernel.getName())});
+    auto *Described =
+        new GlobalVariable(M, Record->getType(), /*isConstant=*/false,
+                           GlobalValue::InternalLinkage, Record, "launchable");
+    Kernel.replaceUsesWithIf(Described, [](const Use &Used) {
+      const auto *Call = dyn_cast<CallBase>(Used.getUser());
+      return !Call || !Call->isCallee(&Used);
+    });
+  }
+}
+
 /// Leaves external what pieces must share: variables, and functions that a
 /// pointer may name. Every piece gets its own copy of the other functions.
 static void prepareSymbols(Module &M) {
@@ -58,6 +117,7 @@ static void prepareSymbols(Module &M) {
     // The host writes to constant memory, and a reset writes to all.
     Variable.setConstant(false);
   }
+  describeLaunchableKernels(M);
   for (GlobalObject &Object : M.global_objects()) {
     if (Object.isDeclaration())
       continue;
@@ -141,7 +201,8 @@ std::unique_ptr<MemoryBuffer> Image::compileData() {
 }
 
 /// Adds a function that calls \p Kernel with arguments from a packed buffer.
-static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
+static void addEntry(Function &Kernel, StringRef Name,
+                     const KernelShape &Shape) {
   Module &M = *Kernel.getParent();
   IRBuilder<> B(M.getContext());
   Function *Entry = Function::Create(
@@ -152,23 +213,12 @@ static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
 
   SmallVector<Value *> Arguments;
-  for (const Argument &Formal : Kernel.args()) {
-    const bool InMemory = Formal.hasPointeeInMemoryValueAttr();
-    Type *Stored =
-        InMemory ? Formal.getPointeeInMemoryValueType() : Formal.getType();
-    const Align Alignment =
-        std::max(M.getDataLayout().getABITypeAlign(Stored),
-                 InMemory ? Formal.getParamAlign().valueOrOne() : Align());
-    const uint64_t Offset = alignTo(Shape.ArgumentBytes, Alignment);
-    const uint64_t Size = M.getDataLayout().getTypeAllocSize(Stored);
-    Shape.Parameters.push_back({Offset, Size});
-    Shape.ArgumentBytes = Offset + Size;
-    Shape.ArgumentAlignment = std::max(Shape.ArgumentAlignment, Alignment);
+  for (const auto [Formal, Place] : zip(Kernel.args(), Shape.Parameters)) {
     Value *Address =
-        B.CreateInBoundsPtrAdd(Entry->getArg(1), B.getInt64(Offset));
-    Arguments.push_back(InMemory
+        B.CreateInBoundsPtrAdd(Entry->getArg(1), B.getInt64(Place.Offset));
+    Arguments.push_back(Formal.hasPointeeInMemoryValueAttr()
                             ? B.CreateAddrSpaceCast(Address, Formal.getType())
-                            : B.CreateLoad(Stored, Address));
+                            : B.CreateLoad(Formal.getType(), Address));
   }
   B.CreateCall(&Kernel, Arguments)
       ->setAttributes(
@@ -177,28 +227,14 @@ static void addEntry(Function &Kernel, StringRef Name, KernelShape &Shape) {
   B.CreateUnreachable();
 }
 
-static unsigned maxThreads(const Function &Kernel) {
-  StringRef Bounds = Kernel.getFnAttribute("nvvm.maxntid").getValueAsString();
-  if (Bounds.empty())
-    Bounds = Kernel.getFnAttribute("amdgpu-flat-work-group-size")
-                 .getValueAsString()
-                 .split(',')
-                 .second;
-  uint64_t Threads = Bounds.empty() ? MaxThreadsPerBlock : 1;
-  for (const StringRef Bound : split(Bounds, ','))
-    if (unsigned Count = 0; to_integer(Bound, Count))
-      Threads *= Count;
-  return std::min<uint64_t>(Threads, MaxThreadsPerBlock);
-}
-
 std::unique_ptr<MemoryBuffer> Image::compileKernel(StringRef Name,
                                                    KernelShape &Shape) {
   Function *Original = Whole->getFunction((DefinedPrefix + Name).str());
   const std::unique_ptr<Module> Piece = copyPiece(*Whole, {Original});
   Function &Kernel = *Piece->getFunction(Original->getName());
   Kernel.setLinkage(GlobalValue::InternalLinkage);
+  Shape = shapeOf(Kernel);
   addEntry(Kernel, Name, Shape);
-  Shape.MaxThreads = maxThreads(Kernel);
   Shape.IsAmd = Made.IsAmd;
   for (const GlobalVariable &Variable : Piece->globals())
     if (const SharedRange *Range = Shared.find(Variable.getName()))

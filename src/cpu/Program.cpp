@@ -136,6 +136,7 @@ const Program::Kernel *Program::findKernel(StringRef Name) {
                         .WarpWidth = Code.vendor().WarpWidth,
                         .StaticShared = Code.sharedLayout().ranges(),
                         .Tables = Tables};
+  Compiled.Home = this;
   return &Compiled;
 }
 

@@ -18,6 +18,7 @@ public:
     KernelShape Shape;
     /// All but what the host chooses at each launch.
     Launch Prototype;
+    Program *Home = nullptr;
   };
 
   explicit Program(Image &Code);

@@ -1,6 +1,7 @@
 // Launching kernels, and their attributes.
 
 #include "cpu/amdgpu/Records.h"
+#include "cpu/cudart/DeviceRuntime.h"
 #include "cpu/cudart/Graphs.h"
 #include "cpu/cudart/Limits.h"
 #include "cpu/cudart/Registry.h"
@@ -52,11 +53,6 @@ static uint64_t maxDynamicShared(const Device &On, const void *Stub,
                                                        DefaultSharedPerBlock));
 }
 
-static bool fits(Extent Size, Extent Most) {
-  return Size.count() != 0 && Size.X <= Most.X && Size.Y <= Most.Y &&
-         Size.Z <= Most.Z;
-}
-
 static cudaError_t errorFor(Fault Cause) {
   switch (Cause) {
   case Fault::None:
@@ -105,6 +101,8 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
   const size_t SharedBytes = Config.dynamicSmemBytes;
   uint64_t GridBarrier = 0;
   Launch Job;
+  Program *Home = nullptr;
+  int DeviceNumber = 0;
   amdgpu::Records Records;
   BumpPtrAllocator Memory;
   auto Prepare = [&](Device &Own, const Program::Kernel &Kernel) {
@@ -116,6 +114,8 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
         Memory.Allocate(Shape.ArgumentBytes, Shape.ArgumentAlignment));
     for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
       std::memcpy(Packed + Parameter.Offset, Arguments[Index], Parameter.Size);
+    Home = Kernel.Home;
+    DeviceNumber = Own.Number;
     Job = Kernel.Prototype;
     Job.Arguments = Packed;
     Job.GridSize = {Grid.x, Grid.y, Grid.z};
@@ -135,7 +135,8 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
     return *Captured;
   // Without the lock, since the kernel may wait for another thread's copy. As
   // on a GPU, it is the next call that fails.
-  const cudaError_t Outcome = errorFor(runKernel(Job));
+  const cudaError_t Outcome =
+      errorFor(runWithChildren(Job, *Home, DeviceNumber));
   return onDevice([&](Device &Own) { return give(&Own.Failure, Outcome); });
 }
 

@@ -20,6 +20,11 @@ constexpr unsigned AmdSharedPerBlock = 64 << 10;
 constexpr unsigned MaxSharedPerBlock =
     SharedPerMultiprocessor - ReservedSharedPerBlock;
 
+inline bool fits(Extent Size, Extent Most) {
+  return Size.count() != 0 && Size.X <= Most.X && Size.Y <= Most.Y &&
+         Size.Z <= Most.Z;
+}
+
 } // namespace warpheat::cpu
 
 #endif

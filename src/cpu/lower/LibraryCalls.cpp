@@ -1,4 +1,5 @@
 #include "cpu/Image.h"
+#include "cpu/cudart/DeviceRuntime.h"
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 #include "support/LiftedMarks.h"
@@ -11,6 +12,42 @@
 using namespace llvm;
 
 namespace warpheat::cpu {
+
+/// Returns the arguments as 64-bit words, with one for each member of a dim3.
+static SmallVector<Value *> wordsOf(IRBuilderBase &B, const CallBase &Call) {
+  SmallVector<Value *> Words;
+  auto Add = [&](Value *Scalar) {
+    Words.push_back(Scalar->getType()->isPointerTy()
+                        ? B.CreatePtrToInt(Scalar, B.getInt64Ty())
+                        : B.CreateZExt(Scalar, B.getInt64Ty()));
+  };
+  for (const Use &Given : Call.args()) {
+    Type *InMemory = Call.getParamByValType(Given.getOperandNo());
+    Value *Argument = InMemory ? B.CreateLoad(InMemory, Given) : Given.get();
+    if (!Argument->getType()->isAggregateType())
+      Add(Argument);
+    else
+      for (const unsigned Axis : {0, 1, 2})
+        Add(B.CreateExtractValue(Argument, Axis));
+  }
+  return Words;
+}
+
+/// Returns null if the call has other arguments than the runtime's.
+static Value *callDeviceRuntime(IRBuilderBase &B, CallBase &Call,
+                                DeviceRuntimeCall Known) {
+  const SmallVector<Value *> Words = wordsOf(B, Call);
+  if (Words.size() != Known.NumWords || Call.getType()->isVoidTy())
+    return nullptr;
+  Value *Packed = IRBuilder<>(&Call.getFunction()->getEntryBlock().front())
+                      .CreateAlloca(B.getInt64Ty(), B.getInt32(Words.size()));
+  for (const auto [Index, Word] : enumerate(Words))
+    B.CreateStore(Word, B.CreateConstGEP1_32(B.getInt64Ty(), Packed, Index));
+  Value *Result = callHost(B, Known.Run, self(B), Packed);
+  return Call.getType()->isPointerTy()
+             ? B.CreateIntToPtr(Result, Call.getType())
+             : B.CreateTrunc(Result, Call.getType());
+}
 
 /// Returns the call's value, or null if it is no call of the library.
 static Value *lowerCall(CallBase &Call, const Function &Callee) {
@@ -40,6 +77,9 @@ static Value *lowerCall(CallBase &Call, const Function &Callee) {
   if (Name == "__assertfail")
     return callHost(B, calls::failAssertion, Address(0), Address(1),
                     Call.getArgOperand(2), Address(3));
+  if (const DeviceRuntimeCall Known = findDeviceRuntimeCall(Name); Known.Run)
+    if (Value *Result = callDeviceRuntime(B, Call, Known))
+      return Result;
 
   if (Callee.getIntrinsicID() == Intrinsic::vastart)
     emitUnsupported(B, "device functions with variable arguments");

@@ -25,6 +25,9 @@ struct CounterTable {
   bool CountsAtOnce = false;
 };
 
+/// See cudart/DeviceRuntime.cpp.
+struct DeviceRequests;
+
 struct Launch {
   /// Ends by calling exitThread.
   void (*Entry)(Thread *, const void *Arguments) = nullptr;
@@ -39,6 +42,7 @@ struct Launch {
   uint64_t *GridBarrier = nullptr;
   /// What else the kernel reads of its launch, in its GPU's own layout.
   const void *Records = nullptr;
+  DeviceRequests *Requests = nullptr;
   /// In order of offset.
   llvm::ArrayRef<SharedRange> StaticShared;
   llvm::ArrayRef<CounterTable> Tables;

@@ -1,0 +1,34 @@
+// The runtime's calls that device code makes, for dynamic parallelism.
+
+#ifndef WARPHEAT_CPU_CUDART_DEVICERUNTIME_H
+#define WARPHEAT_CPU_CUDART_DEVICERUNTIME_H
+
+#include "cpu/Program.h"
+
+namespace warpheat::cpu {
+
+/// What a kernel's address points to in device code, which can only launch it.
+/// The kernel's name follows, and ends with a zero.
+struct LaunchableKernel {
+  uint32_t ArgumentBytes;
+  uint32_t MaxThreads;
+
+  const char *name() const { return reinterpret_cast<const char *>(this + 1); }
+};
+
+struct DeviceRuntimeCall {
+  /// Each scalar argument is one word, and each dim3 is three.
+  uint64_t (*Run)(Thread &Self, const uint64_t *Words) = nullptr;
+  unsigned NumWords = 0;
+};
+
+/// The result has no function if \p Name is no call that the CPU device has.
+DeviceRuntimeCall findDeviceRuntimeCall(llvm::StringRef Name);
+
+/// Runs a kernel of \p Home on the device \p DeviceNumber, and then all the
+/// work that its threads have asked for. Does not need the runtime's lock.
+Fault runWithChildren(const Launch &Job, Program &Home, int DeviceNumber);
+
+} // namespace warpheat::cpu
+
+#endif
