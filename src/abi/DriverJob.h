@@ -4,7 +4,7 @@
 #ifndef WARPHEAT_ABI_DRIVERJOB_H
 #define WARPHEAT_ABI_DRIVERJOB_H
 
-#include "abi/Launches.h"
+#include "abi/Bounds.h"
 
 #include <string>
 #include <vector>
@@ -71,12 +71,13 @@ struct VariantEntry {
   std::string Symbol;
   std::vector<Condition> Conditions;
   std::vector<Buffer> Buffers;
+  std::vector<BoundStep> Bounds;
   Variant Record = {};
   /// An index among its kernel's side modules.
   uint32_t Module = 0;
 
   void members(auto &Visit) {
-    Visit(Name, Id, Symbol, Conditions, Buffers, Record, Module);
+    Visit(Name, Id, Symbol, Conditions, Buffers, Bounds, Record, Module);
   }
 };
 

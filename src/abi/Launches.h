@@ -101,8 +101,9 @@ struct Distance {
 
 constexpr unsigned MaxDistances = 8;
 
-/// A pointer that must be the start of an allocation. It must be apart from
-/// those of other groups, unless neither group is written.
+/// A pointer that must be apart from those of other groups, unless neither
+/// group is written. It must be the start of an allocation, unless it has a
+/// range. Either all of a variant's buffers have one, or none has.
 struct Buffer {
   Field Of;
   uint16_t Group;
@@ -113,7 +114,13 @@ struct Buffer {
   Distance Distances[MaxDistances] = {};
   /// The variant reads that far, even where the generic kernel would not.
   uint32_t LeastBytes = 0;
+  /// If not zero, the variant's step with this number, counted from 1, gives
+  /// the offsets of all the bytes that are touched through the pointer.
+  uint32_t RangeStep = 0;
 };
+
+/// See abi/Bounds.h.
+struct BoundStep;
 
 /// Each of the blocks in one has its dynamic shared memory at a multiple of
 /// this.
@@ -126,6 +133,7 @@ struct Variant {
   const char *Symbol;
   const Condition *Conditions;
   const Buffer *Buffers;
+  const BoundStep *Bounds;
 
   uint32_t NumConditions;
   uint32_t NumBuffers;

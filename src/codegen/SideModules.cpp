@@ -196,7 +196,7 @@ static void enter(const VariantOrder &Asked, const SideVariants &Made,
     const VariantRecord Guard(Next);
     Entry.Variants.push_back({Next.Name, variantId(Entry.StableName, Next.Name),
                               Next.Symbol, Guard.Conditions, Guard.Buffers,
-                              Guard.Record,
+                              Guard.Bounds, Guard.Record,
                               static_cast<uint32_t>(Entry.Modules.size())});
   }
   if (Made.Side)

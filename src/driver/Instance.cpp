@@ -114,6 +114,7 @@ Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
     Variant.Symbol = Next.Symbol.c_str();
     Variant.Conditions = Next.Conditions.data();
     Variant.Buffers = Next.Buffers.data();
+    Variant.Bounds = Next.Bounds.data();
     void *Function = nullptr;
     void *Module = SideModules[Next.Module].Handle;
     const bool Found = Module && SUCCEEDS(cuModuleGetFunction, &Function,

@@ -59,7 +59,9 @@ std::string describe(const Guard &Assumed) {
   std::set<unsigned> Groups;
   for (const Buffer &Held : Assumed.Buffers)
     Groups.insert(Held.Group);
-  if (!Groups.empty())
+  if (!Assumed.Bounds.empty())
+    Parts.push_back(counted(Groups.size(), "range") + " apart");
+  else if (!Groups.empty())
     Parts.push_back(Groups.size() == 1
                         ? "1 buffer apart from variables"
                         : std::to_string(Groups.size()) + " buffers apart");
@@ -72,7 +74,8 @@ std::string describe(const Guard &Assumed) {
   return Parts.empty() ? "one thread" : join(Parts, ", ");
 }
 
-VariantRecord::VariantRecord(const BuiltVariant &Built) {
+VariantRecord::VariantRecord(const BuiltVariant &Built)
+    : Bounds(Built.Assumed.Bounds.begin(), Built.Assumed.Bounds.end()) {
   for (const Condition &Held : Built.Assumed.Conditions)
     Conditions.push_back({Held.Of, static_cast<uint16_t>(Held.Multiple - 1),
                           Held.Min, Held.Max});
@@ -85,6 +88,7 @@ VariantRecord::VariantRecord(const BuiltVariant &Built) {
       ++Checked.NumDistances;
     }
     Checked.LeastBytes = Held.LeastBytes;
+    Checked.RangeStep = Held.RangeStep;
     Buffers.push_back(Checked);
   }
   Record = {.NumConditions = static_cast<uint32_t>(Conditions.size()),

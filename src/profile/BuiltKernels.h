@@ -4,7 +4,7 @@
 #ifndef WARPHEAT_PROFILE_BUILTKERNELS_H
 #define WARPHEAT_PROFILE_BUILTKERNELS_H
 
-#include "abi/Launches.h"
+#include "abi/Bounds.h"
 #include "profile/Candidate.h"
 #include "profile/KernelEffects.h"
 
@@ -84,6 +84,7 @@ struct Buffer {
   bool Forward = false;
   std::vector<Distance> Distances;
   unsigned LeastBytes = 0;
+  unsigned RangeStep = 0;
 
   void members(auto &Map) {
     Map("of", Of);
@@ -92,18 +93,34 @@ struct Buffer {
     Map("forward", Forward);
     Map.optional("distances", Distances);
     Map.optional("least_bytes", LeastBytes);
+    Map.optional("range_step", RangeStep);
+  }
+};
+
+struct BoundStep : abi::BoundStep {
+  BoundStep(const abi::BoundStep &Record = {}) : abi::BoundStep(Record) {}
+
+  void members(auto &Map) {
+    auto Words = std::bit_cast<std::array<int64_t, 4>>(abi::BoundStep(*this));
+    std::vector<int64_t> Listed(Words.begin(), Words.end());
+    Map("words", Listed);
+    Listed.resize(Words.size());
+    llvm::copy(Listed, Words.begin());
+    *this = std::bit_cast<abi::BoundStep>(Words);
   }
 };
 
 struct Guard {
   std::vector<Condition> Conditions;
   std::vector<Buffer> Buffers;
+  std::vector<BoundStep> Bounds;
   /// The memory fields that the variant checks by itself, as it starts.
   std::vector<std::string> OnDevice;
 
   void members(auto &Map) {
     Map("conditions", Conditions);
     Map("buffers", Buffers);
+    Map.optional("bounds", Bounds);
     Map.optional("on_device", OnDevice);
   }
 };
@@ -148,6 +165,7 @@ struct VariantRecord {
 
   std::vector<abi::Condition> Conditions;
   std::vector<abi::Buffer> Buffers;
+  std::vector<abi::BoundStep> Bounds;
   abi::Variant Record;
 };
 

@@ -57,6 +57,9 @@ struct Choices {
   bool PromoteCalls = false;
   /// Assumes nothing of which buffers overlap, for a cheaper guard.
   bool MayOverlap = false;
+  /// Tells buffers apart by the ranges that the kernel touches, and not by
+  /// their allocations.
+  bool ByRange = false;
   /// The most for each thread; or zero.
   unsigned Registers = 0;
   /// A MemoryLevel.
@@ -69,7 +72,7 @@ struct Choices {
   bool suitsRegions() const {
     return Threads == 0 && Blocks == 1 && Registers == 0 && !Inline &&
            !Flatten && !SplitArrays && !PromoteCalls && !MayOverlap &&
-           Memory == NoMemory;
+           !ByRange && Memory == NoMemory;
   }
 };
 
@@ -77,7 +80,7 @@ struct Candidate : Choices {
   /// The tier, and then each choice after a '+': "size1+4x128".
   std::string Name;
   std::map<std::string, Range> Values;
-  /// Pointers that were the starts of allocations.
+  /// Pointers that were the starts of allocations, or with ByRange, not null.
   std::map<std::string, Neighbours> Buffers;
   /// For a lifted kernel; see passes/variants/Sites.cpp. If the first is not
   /// zero, one in that many threads counts. The second is what they counted.
@@ -122,6 +125,7 @@ struct Candidate : Choices {
     Map.optional("inline", Inline);
     Map.optional("promote_calls", PromoteCalls);
     Map.optional("may_overlap", MayOverlap);
+    Map.optional("by_range", ByRange);
     Map.optional("registers", Registers);
     Map.optional("memory", Memory);
     Map.optional("counts_every", CountsEvery);

@@ -62,6 +62,8 @@ struct Offer {
 static constexpr Offer Offers[] = {
     {{}},
     {{.Threads = 128, .Work = 4}, Suits::ManyThreads},
+    {{.ByRange = true}},
+    {{.Threads = 128, .Work = 4, .ByRange = true}, Suits::ManyThreads},
     {{.Unroll = true, .Deep = true}},
     {{.Blocks = 4}, Suits::ManyThreads},
     {{.Weights = true}},
@@ -86,6 +88,10 @@ static constexpr Offer Offers[] = {
     {{.Threads = 128, .Work = 4, .Weights = true}, Suits::ManyThreads},
     {{.Registers = 128}},
     {{.Registers = 32}, Suits::ManyThreads},
+    {{.Threads = 128, .Work = 2, .ByRange = true}},
+    {{.Threads = 128, .Work = VectorWidth, .Adjacent = true, .ByRange = true},
+     Suits::ManyThreads},
+    {{.Unroll = true, .Deep = true, .ByRange = true}},
     {{.SplitArrays = true}},
     {{.Memory = MemoryFlags}},
     {{.Memory = MemoryCounts}},
@@ -233,6 +239,8 @@ static Candidate choose(Candidate Made, const Choices &Chosen,
   for (const auto &[Name, Seen] : Class.Fields)
     if (isMemoryField(Name) && Chosen.Memory != NoMemory)
       Made.Values[Name] = {Seen.Min, Seen.Max};
+    else if (isPointerField(Name) && Chosen.ByRange && Seen.Min != 0)
+      Made.Buffers[Name] = {.Shares = Seen.Shares};
   return Made;
 }
 
@@ -250,6 +258,7 @@ static std::string nameOf(std::string Name, const Choices &Chosen) {
   Name += Chosen.Inline ? "+inline" : "";
   Name += Chosen.PromoteCalls ? "+direct-calls" : "";
   Name += Chosen.MayOverlap ? "+may-overlap" : "";
+  Name += Chosen.ByRange ? "+by-range" : "";
   if (Chosen.Registers != 0)
     Name += formatv("+{0}-registers", Chosen.Registers);
   constexpr const char *MemoryNames[] = {"", "+memory-flags", "+memory-counts",
@@ -304,7 +313,12 @@ std::optional<Candidate> Proposer::make(StringRef TierName,
   const LaunchClass &Class = basisOf(TierName).Class;
   const bool KeepsShape = Chosen.Work == 1 && Chosen.Threads != 0 &&
                           Chosen.Threads == threadsPerBlock(Class);
-  if (KeepsShape || (IsRegion && !Chosen.suitsRegions()) ||
+  // Where each pointer starts an allocation, ranges could tell no more apart.
+  const bool NeedsNoRanges =
+      Chosen.ByRange &&
+      (Chosen.MayOverlap || none_of(make_second_range(Class.Fields),
+                                    std::mem_fn(&FieldFacts::Loose)));
+  if (KeepsShape || NeedsNoRanges || (IsRegion && !Chosen.suitsRegions()) ||
       (Chosen.Memory != NoMemory &&
        none_of(make_first_range(Class.Fields), isMemoryField)))
     return std::nullopt;

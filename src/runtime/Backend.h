@@ -49,9 +49,20 @@ const char *readPointer(const void *Symbol, const char *&Value, void *Stream);
 const char *read(void *To, const void *From, size_t Bytes, void *Stream);
 const char *zero(void *To, size_t Bytes, void *Stream);
 
-/// The size of the allocation that starts at \p Address. Zero if none does, or
+struct Allocation {
+  uint64_t Start = 0;
+  uint64_t Size = 0;
+};
+
+/// Returns the allocation that holds \p Address. It is empty if none does, or
 /// if its memory may be reached at other addresses too.
-size_t allocationAt(uint64_t Address);
+Allocation allocationAround(uint64_t Address);
+
+/// Returns the size of such an allocation if it starts at \p Address, or zero.
+inline size_t allocationAt(uint64_t Address) {
+  const Allocation Around = allocationAround(Address);
+  return Around.Start == Address ? Around.Size : 0;
+}
 /// False for an allocation of another GPU, which this one may be unable to
 /// read.
 bool isOnCurrentDevice(uint64_t Address);

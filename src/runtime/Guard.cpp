@@ -12,11 +12,15 @@
 // An argument may also be the distance from one buffer to another; see
 // passes/variants/Distances.cpp.
 //
+// A variant for the pieces of a pool comes with the ranges that it touches
+// through each pointer instead; see abi/Bounds.h.
+//
 // Nothing is remembered between launches, since memory may be freed by code
 // that Warpheat never saw.
 
 #include "runtime/Guard.h"
 
+#include "abi/Bounds.h"
 #include "runtime/Backend.h"
 
 namespace warpheat::runtime {
@@ -87,10 +91,59 @@ static bool areApart(const abi::Buffer *Buffers, uint32_t Count,
   return true;
 }
 
+/// Runs the steps from \p Done up to \p Count.
+static void computeBounds(const abi::BoundStep *Steps, uint32_t &Done,
+                          uint32_t Count, const Launch &Given,
+                          abi::Interval *Results) {
+  for (; Done < Count; ++Done) {
+    const abi::BoundStep &Step = Steps[Done];
+    if (Step.Op == abi::BoundOp::Constant)
+      Results[Done] = Step.Constant;
+    else if (Step.Op == abi::BoundOp::Field)
+      Results[Done] = {Given.valueOf(Step.Of), Given.valueOf(Step.Of)};
+    else
+      Results[Done] = abi::apply(Step, Results[Step.Left], Results[Step.Right]);
+  }
+}
+
+/// Each range must lie in an ordinary allocation, so that it holds no variable
+/// and has no second address. The pointers of a group may meet, but only if
+/// they are equal, as the starts of allocations would be.
+static bool areRangesApart(const abi::Variant &Variant, const Launch &Given) {
+  abi::Interval Results[abi::MaxBoundSteps];
+  abi::Interval Touched[abi::MaxFields];
+  uint32_t Done = 0;
+  backend::Allocation Pool;
+  for (uint32_t I = 0; I < Variant.NumBuffers; ++I) {
+    const abi::Buffer &Next = Variant.Buffers[I];
+    computeBounds(Variant.Bounds, Done, Next.RangeStep, Given, Results);
+    const int64_t Pointer = Given.valueOf(Next.Of);
+    const auto [First, Last] = Touched[I] =
+        abi::bounds::add({Pointer, Pointer}, Results[Next.RangeStep - 1]);
+    auto Holds = [&](uint64_t Address) {
+      return Address - Pool.Start < Pool.Size;
+    };
+    if (First > 0 && !Holds(First))
+      Pool = backend::allocationAround(First);
+    if (!Holds(First) || !Holds(Last))
+      return false;
+    for (uint32_t J = 0; J < I; ++J) {
+      const abi::Buffer &Other = Variant.Buffers[J];
+      if (First <= Touched[J].High && Touched[J].Low <= Last &&
+          (Next.Written || Other.Written) &&
+          (Next.Group != Other.Group || Pointer != Given.valueOf(Other.Of)))
+        return false;
+    }
+  }
+  return true;
+}
+
 bool guardHolds(const abi::Variant &Variant, const Launch &Given) {
   for (uint32_t I = 0; I < Variant.NumConditions; ++I)
     if (!holds(Variant.Conditions[I], Given))
       return false;
+  if (Variant.NumBuffers != 0 && Variant.Buffers[0].RangeStep != 0)
+    return areRangesApart(Variant, Given);
   return areApart(Variant.Buffers, Variant.NumBuffers, Given);
 }
 

@@ -31,11 +31,11 @@ static void describe(const abi::Kernel &Launched, const Launch &Given,
     Starts[I] = Value;
     Ends[I] = Starts[I] + backend::allocationAt(Starts[I]);
     Own.Loose = Ends[I] == Starts[I];
-    if (Own.Loose)
-      continue;
     for (uint64_t Left = Placed; Left != 0; Left &= Left - 1) {
       const unsigned J = __builtin_ctzll(Left);
       Own.Shares |= Starts[I] == Starts[J] ? bit(J) : 0;
+      if (Own.Loose || Fields[J].Loose)
+        continue;
       Own.Follows |= Starts[I] == Ends[J] ? bit(J) : 0;
       Fields[J].Follows |= Starts[J] == Ends[I] ? bit(I) : 0;
     }

@@ -16,6 +16,7 @@ namespace warpheat {
 /// What a guard takes, and each buffer in it besides; see bench/launches.
 static constexpr uint64_t DispatchNs = 150;
 static constexpr uint64_t BufferNs = 100;
+static constexpr uint64_t BoundStepNs = 4;
 /// A copy on the GPU is a launch of its own, which is not timed with the
 /// kernel.
 static constexpr uint64_t CopyNs = 3000;
@@ -28,8 +29,10 @@ uint64_t guardNs(const BuiltKernel &Kernel, StringRef Name) {
   uint64_t Dearest = 0;
   for (const BuiltVariant &Variant : Kernel.Variants)
     if (Variant.Name == Name)
-      Dearest = std::max(Dearest, (BufferNs * Variant.Assumed.Buffers.size()) +
-                                      (CopyNs * Variant.NumCopies));
+      Dearest =
+          std::max(Dearest, (BufferNs * Variant.Assumed.Buffers.size()) +
+                                (BoundStepNs * Variant.Assumed.Bounds.size()) +
+                                (CopyNs * Variant.NumCopies));
   return DispatchNs + Dearest;
 }
 

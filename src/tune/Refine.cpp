@@ -8,6 +8,8 @@
 //   unrolling, and the steps of occupancy around its registers.
 // - What the first round has found out is used: settings in memory, and the
 //   counts of a lifted kernel's branches.
+// - If no launch passed a guard, the candidates are tried without its check of
+//   buffers, which an argument that only looks like a distance can fail.
 // - Groups of facts are left out, to find those that give the gain.
 
 #include "tune/Refine.h"
@@ -79,7 +81,7 @@ static Choices combine(Choices Both, const Choices &Other) {
   for (bool Choices::*Switch :
        {&Choices::Weights, &Choices::Unroll, &Choices::Deep, &Choices::Flatten,
         &Choices::SplitArrays, &Choices::Inline, &Choices::PromoteCalls,
-        &Choices::MayOverlap})
+        &Choices::MayOverlap, &Choices::ByRange})
     Both.*Switch |= Other.*Switch;
   if (Both.Registers == 0)
     Both.Registers = Other.Registers;
@@ -137,6 +139,7 @@ private:
 
   Ranking rankFor(StringRef TierName) const;
   void refine(StringRef TierName, const Ranking &Ranked, bool Leads);
+  void retryWithoutBuffers();
   void leaveOutFacts(const Candidate &Winner, const Ranking &Ranked);
   void add(double Priority, StringRef TierName, const Choices &Chosen,
            unsigned LeftOpen = 0);
@@ -260,7 +263,22 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
   add(2.2, TierName, combine(Best, {.Weights = true, .Unroll = true}));
 }
 
+/// A tier's values were those of its launches, so only buffers can fail them.
+void Refiner::retryWithoutBuffers() {
+  auto TookLaunches = [&](StringRef Name) {
+    return any_of(SoFar.Kinds, [&](const LaunchKind &Kind) {
+      return Kind.ByVariant.contains(Name.str());
+    });
+  };
+  for (const std::string &Name : SoFar.Running)
+    if (const StringRef Bare = tierOf(Name);
+        is_contained(SoFar.Running, Bare) && !TookLaunches(Bare))
+      add(Name == Bare ? 0 : 1, Bare,
+          combine(*findCandidate(SoFar.Tried, Name), {.MayOverlap = true}));
+}
+
 std::vector<Candidate> Refiner::run() {
+  retryWithoutBuffers();
   for (const auto &[Name, Class] : Kernel.tiers()) {
     const Ranking Ranked = rankFor(Name);
     const std::string *Winner = find_if(

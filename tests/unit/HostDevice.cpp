@@ -89,9 +89,11 @@ const char *zero(void *To, size_t Bytes, void * /*Stream*/) {
 
 bool isOnCurrentDevice(uint64_t /*Address*/) { return true; }
 
-size_t allocationAt(uint64_t Address) {
-  const auto Found = test::allocations().find(Address);
-  return Found == test::allocations().end() ? 0 : Found->second;
+Allocation allocationAround(uint64_t Address) {
+  for (const auto &[Start, Size] : test::allocations())
+    if (Address - Start < Size)
+      return {Start, Size};
+  return {};
 }
 
 } // namespace warpheat::runtime::backend

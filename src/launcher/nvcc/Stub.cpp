@@ -95,7 +95,7 @@ std::string Registration::variants(StringRef Name, const BuiltKernel &Kernel,
         wordsOf(Own.Record,
                 {cLiteral(Built.Name), cLiteral(variantId(Name, Built.Name)),
                  cLiteral(Built.Symbol), array(ArrayRef(Own.Conditions)),
-                 array(ArrayRef(Own.Buffers))});
+                 array(ArrayRef(Own.Buffers)), array(ArrayRef(Own.Bounds))});
     VariantSymbols += Built.Symbol + '\0';
     ++Count;
   }

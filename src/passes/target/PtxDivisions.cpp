@@ -32,37 +32,60 @@ static Value *operandOf(const CallInst &Call, StringRef Text) {
   return Input && Input->getType() == Of ? Input : nullptr;
 }
 
-static Value *expand(CallInst &Call, StringRef Text) {
-  const ptx::Fragment Code(Text);
-  if (Code.statements().size() != 1)
-    return nullptr;
-  const auto [Opcode, Modifiers, Operands] =
-      ptx::Operation::of(Code.statements().front());
-  if (Modifiers.size() != 1 || Operands.size() != 3 ||
-      Modifiers[0].find_first_of("su") != 0 ||
-      !Call.getType()->isIntegerTy(
-          8 * ptx::bytesOfType(("." + Modifiers[0]).str())))
-    return nullptr;
-  const bool IsSigned = Modifiers[0].front() == 's';
-  Value *Dividend = operandOf(Call, Operands[1]);
-  auto *Divisor = dyn_cast_or_null<ConstantInt>(operandOf(Call, Operands[2]));
-  if (!Dividend || !Divisor || Divisor->isZero() ||
-      (IsSigned && Divisor->isMinusOne()))
-    return nullptr;
-  const auto Quotient = IsSigned ? Instruction::SDiv : Instruction::UDiv;
-  const auto Remainder = IsSigned ? Instruction::SRem : Instruction::URem;
-  return IRBuilder<>(&Call).CreateBinOp(Opcode == "div" ? Quotient : Remainder,
-                                        Dividend, Divisor);
-}
-
 /// Returns an empty string unless \p Next is a division in inline PTX.
-static StringRef divisionIn(const Instruction &Next) {
+static StringRef divisionIn(const Value &Next) {
   const auto *Call = dyn_cast<CallInst>(&Next);
   if (!Call || !Call->isInlineAsm())
     return "";
   const StringRef Text =
       cast<InlineAsm>(Call->getCalledOperand())->getAsmString();
   return startsWithAny(Text, {"div.", "rem."}) ? Text : "";
+}
+
+static std::optional<IntegerDivision> ptxDivision(const Value &Next) {
+  const StringRef Text = divisionIn(Next);
+  if (Text.empty())
+    return std::nullopt;
+  const auto &Call = cast<CallInst>(Next);
+  const ptx::Fragment Code(Text);
+  if (Code.statements().size() != 1)
+    return std::nullopt;
+  const auto [Opcode, Modifiers, Operands] =
+      ptx::Operation::of(Code.statements().front());
+  if (Modifiers.size() != 1 || Operands.size() != 3 ||
+      Modifiers[0].find_first_of("su") != 0 ||
+      !Call.getType()->isIntegerTy(
+          8 * ptx::bytesOfType(("." + Modifiers[0]).str())))
+    return std::nullopt;
+  const IntegerDivision Found = {.Dividend = operandOf(Call, Operands[1]),
+                                 .Divisor = operandOf(Call, Operands[2]),
+                                 .IsRemainder = Opcode == "rem",
+                                 .IsSigned = Modifiers[0].front() == 's'};
+  return Found.Dividend && Found.Divisor ? std::optional(Found) : std::nullopt;
+}
+
+std::optional<IntegerDivision> integerDivision(const Value &Next) {
+  const auto *Made = dyn_cast<Instruction>(&Next);
+  if (!Made || !Made->isIntDivRem())
+    return ptxDivision(Next);
+  const unsigned Opcode = Made->getOpcode();
+  return IntegerDivision{
+      Made->getOperand(0), Made->getOperand(1),
+      Opcode == Instruction::URem || Opcode == Instruction::SRem,
+      Opcode == Instruction::SDiv || Opcode == Instruction::SRem};
+}
+
+static Value *expand(Instruction &Next) {
+  const std::optional<IntegerDivision> Found = ptxDivision(Next);
+  auto *Divisor = Found ? dyn_cast<ConstantInt>(Found->Divisor) : nullptr;
+  if (!Found || !Divisor || Divisor->isZero() ||
+      (Found->IsSigned && Divisor->isMinusOne()))
+    return nullptr;
+  const auto Quotient = Found->IsSigned ? Instruction::SDiv : Instruction::UDiv;
+  const auto Remainder =
+      Found->IsSigned ? Instruction::SRem : Instruction::URem;
+  return IRBuilder<>(&Next).CreateBinOp(
+      Found->IsRemainder ? Remainder : Quotient, Found->Dividend, Divisor);
 }
 
 bool isPtxIntegerDivision(const Instruction &Next) {
@@ -89,10 +112,7 @@ PreservedAnalyses ExpandPtxDivisions::run(Function &F,
                                           FunctionAnalysisManager & /*FAM*/) {
   PreservedAnalyses Kept = PreservedAnalyses::all();
   for (Instruction &Next : make_early_inc_range(instructions(F))) {
-    const StringRef Text = divisionIn(Next);
-    if (Text.empty())
-      continue;
-    if (Value *Result = expand(cast<CallInst>(Next), Text)) {
+    if (Value *Result = expand(Next)) {
       Next.replaceAllUsesWith(Result);
       Next.eraseFromParent();
       Kept = PreservedAnalyses::allInSet<CFGAnalyses>();

@@ -11,6 +11,16 @@ struct ExpandPtxDivisions : llvm::PassInfoMixin<ExpandPtxDivisions> {
                                      llvm::FunctionAnalysisManager &FAM);
 };
 
+struct IntegerDivision {
+  llvm::Value *Dividend;
+  llvm::Value *Divisor;
+  bool IsRemainder;
+  bool IsSigned = false;
+};
+
+/// Takes apart a division or a remainder, be it LLVM's or inline PTX.
+std::optional<IntegerDivision> integerDivision(const llvm::Value &Next);
+
 /// True for an integer division or remainder in inline PTX, whose divisor is
 /// the call's last argument.
 bool isPtxIntegerDivision(const llvm::Instruction &Next);

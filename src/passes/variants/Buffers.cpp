@@ -1,7 +1,9 @@
 // The guard checks that some pointers start different allocations (see
 // runtime/Guard.cpp), and that no argument leads from one to another (see
-// Distances.cpp). So accesses that derive from those pointers cannot overlap
-// each other, or any variable. Each gets an alias scope that says so.
+// Distances.cpp). Or it checks that the ranges which the kernel touches through
+// them do not meet (see Bounds.cpp). So accesses that derive from those
+// pointers cannot overlap each other, or any variable. Each gets an alias scope
+// that says so.
 //
 // `noalias` on the argument would say more than that: also that no other
 // thread, and no pointer loaded from memory, reaches the buffer. A scope speaks
@@ -15,6 +17,7 @@
 
 #include "passes/variants/Steps.h"
 
+#include "passes/variants/Bounds.h"
 #include "support/LiftedMarks.h"
 
 #include "llvm/ADT/IntEqClasses.h"
@@ -54,6 +57,8 @@ class Separation {
 public:
   Separation(Draft &Variant, FunctionAnalysisManager &FAM)
       : Variant(Variant),
+        Ranges(Variant.Wanted.ByRange ? findTouchedRanges(Variant, FAM)
+                                      : TouchedRanges()),
         Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
         Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {}
 
@@ -74,6 +79,7 @@ private:
   void listUnchanged();
 
   Draft &Variant;
+  TouchedRanges Ranges;
   DominatorTree &Dominators;
   ScalarEvolution &Evolution;
   SmallVector<Pointer> Pointers;
@@ -90,8 +96,12 @@ private:
 
 void Separation::findPointers() {
   for (const auto &[Name, Found] : Variant.fields()) {
-    const Distances &Added = Variant.Added[Name];
+    const auto Range = Ranges.ByPointer.find(Name);
+    const bool HasRange = Range != Ranges.ByPointer.end();
+    // A range includes whatever is added to the pointer.
+    const Distances Added = HasRange ? Distances() : Variant.Added[Name];
     if (!Variant.Wanted.Buffers.contains(Name) || Added.Unchecked ||
+        HasRange != Variant.Wanted.ByRange ||
         Found.Of.Kind != abi::FieldKind::Pointer ||
         Pointers.size() == abi::MaxFields)
       continue;
@@ -100,7 +110,10 @@ void Separation::findPointers() {
     const auto *Given = dyn_cast<Argument>(Found.Reads.front());
     Pointers.push_back(
         {.Name = Name,
-         .Claim = {.Of = Found.Of, .Forward = true, .Distances = Added.Given},
+         .Claim = {.Of = Found.Of,
+                   .Forward = true,
+                   .Distances = Added.Given,
+                   .RangeStep = HasRange ? Range->second + 1 : 0},
          .Restricted = Given && Given->hasNoAliasAttr(),
          .MayStray = Added.LoadsSetting});
   }
@@ -300,8 +313,9 @@ void Separation::annotate(unsigned NumGroups, bool MayWait) {
 }
 
 void Separation::listUnchanged() {
+  // A variant may read settings outside the range that the kernel touches.
   for (const Pointer &Next : Pointers)
-    if (Next.Accessed && !Next.Claim.Written)
+    if (Next.Accessed && !Next.Claim.Written && !Variant.Wanted.ByRange)
       Variant.Unchanged.insert(MemoryField{.Pointer = Next.Claim.Of}.source());
   for (const auto &[Variable, IsWritten] : Variables)
     if (!IsWritten)
@@ -313,11 +327,16 @@ Error Separation::run(bool MayWait) {
   findPointers();
   for (Instruction &Step : instructions(Variant.Body))
     note(Step);
+  auto IsWorthChecking = [](const Pointer &Own) {
+    return Own.Accessed && !Own.Restricted;
+  };
+  if (Variant.Wanted.ByRange && Pointers.size() < 2)
+    return decline("fewer than two of its buffers are touched within ranges "
+                   "that a guard can work out");
+  if (Variant.Wanted.ByRange && none_of(Pointers, IsWorthChecking))
+    return decline("its guard checks no buffer as it is");
   // Each pointer costs every launch a question to the driver.
-  if (Variant.Wanted.Memory == NoMemory &&
-      none_of(Pointers, [](const Pointer &Own) {
-        return Own.Accessed && !Own.Restricted;
-      }))
+  if (Variant.Wanted.Memory == NoMemory && none_of(Pointers, IsWorthChecking))
     return Variant.Wanted.MayOverlap
                ? decline("its guard checks no buffer as it is")
                : Error::success();
@@ -327,6 +346,7 @@ Error Separation::run(bool MayWait) {
   for (const Pointer &Own : Pointers)
     if (Own.Accessed)
       Variant.Built.Assumed.Buffers.push_back(Own.Claim);
+  Variant.Built.Assumed.Bounds = Ranges.Steps;
   if (!WritesAnywhere && !MayWait && !Acquires)
     listUnchanged();
   return Error::success();

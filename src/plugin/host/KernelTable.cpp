@@ -90,7 +90,8 @@ static Constant *variantRecord(Module &M, StringRef Kernel,
       M, Own.Record,
       {emitString(M, Built.Name), emitString(M, variantId(Kernel, Built.Name)),
        emitString(M, Built.Symbol), emitArray(M, ArrayRef(Own.Conditions)),
-       emitArray(M, ArrayRef(Own.Buffers))});
+       emitArray(M, ArrayRef(Own.Buffers)),
+       emitArray(M, ArrayRef(Own.Bounds))});
 }
 
 void KernelStubs::registerLike(const Registration &Generic, Constant *Handle,

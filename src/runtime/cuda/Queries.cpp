@@ -37,7 +37,7 @@ bool isOnCurrentDevice(uint64_t Address) {
 
 /// Only the three ordinary allocators count. That leaves out host memory, and
 /// ranges from cuMemMap, which may show one piece of memory twice.
-size_t allocationAt(uint64_t Address) {
+Allocation allocationAround(uint64_t Address) {
   enum : uint8_t {
     Managed = 8,
     FromMalloc = 10,
@@ -49,10 +49,10 @@ size_t allocationAt(uint64_t Address) {
   uint64_t Values[5] = {};
   void *Answers[] = {Values, Values + 1, Values + 2, Values + 3, Values + 4};
   if (Address == 0 || !GetAttributes(5, Attributes, Answers, Address))
-    return 0;
-  return Values[0] == Address && (Values[2] | Values[3] | Values[4]) != 0
-             ? Values[1]
-             : 0;
+    return {};
+  return (Values[2] | Values[3] | Values[4]) != 0
+             ? Allocation{Values[0], Values[1]}
+             : Allocation();
 }
 
 } // namespace warpheat::runtime::backend

@@ -118,23 +118,23 @@ const char *zero(void *To, size_t Bytes, void *Stream) {
 /// That leaves out host memory, and ranges from hipMemMap, which may show one
 /// piece of memory twice. Only those have access flags; but before ROCm 6.1,
 /// HIP claims some for any address, and then no allocation counts.
-size_t allocationAt(uint64_t Address) {
+Allocation allocationAround(uint64_t Address) {
   if (Address == 0 || hasError())
-    return 0;
+    return {};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void *Pointer = reinterpret_cast<void *>(Address);
   void *Start = nullptr;
   size_t Size = 0;
   abi::hip::PointerAttributes Of = {};
   bool Counts = hipMemGetAddressRange(&Start, &Size, Pointer) == 0 &&
-                Start == Pointer &&
                 hipPointerGetAttributes(&Of, Pointer) == 0 &&
                 (!Of.HostPointer || Of.IsManaged);
   uint64_t Flags = 0;
   const abi::hip::MemoryLocation From = {.Device = Of.Device};
   Counts = Counts && hipMemGetAccess(&Flags, &From, Pointer) != 0;
   clearError();
-  return Counts ? Size : 0;
+  return Counts ? Allocation{reinterpret_cast<uint64_t>(Start), Size}
+                : Allocation();
 }
 
 bool isOnCurrentDevice(uint64_t Address) {

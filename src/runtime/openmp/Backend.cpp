@@ -64,7 +64,7 @@ const char *zero(void *To, size_t Bytes, void * /*Stream*/) {
 }
 
 /// A region's pointers are the host's until libomptarget has mapped them.
-size_t allocationAt(uint64_t /*Address*/) { return 0; }
+Allocation allocationAround(uint64_t /*Address*/) { return {}; }
 bool isOnCurrentDevice(uint64_t /*Address*/) { return false; }
 
 } // namespace warpheat::runtime::backend

@@ -1,0 +1,178 @@
+// The bytes that a launch can reach through a pointer depend on its arguments
+// and its grid. So a variant comes with a short list of steps in interval
+// arithmetic, which its guard runs at each launch. The compiler writes them
+// (passes/variants/Bounds.cpp), and runs those whose inputs it knows.
+//
+// An interval holds every value that an integer of the kernel may have, read as
+// signed. Where arithmetic may wrap, or is not understood, the result is every
+// value of its type. So no step fails; the range only gets too wide to be of
+// use.
+
+#ifndef WARPHEAT_ABI_BOUNDS_H
+#define WARPHEAT_ABI_BOUNDS_H
+
+#include "abi/Launches.h"
+
+namespace warpheat::abi {
+
+/// Both ends belong to it.
+struct Interval {
+  int64_t Low;
+  int64_t High;
+
+  /// Every value of an integer with that many bits.
+  static constexpr Interval all(unsigned Bits) {
+    return {INT64_MIN >> (64 - Bits), INT64_MAX >> (64 - Bits)};
+  }
+  constexpr bool isPoint() const { return Low == High; }
+  constexpr bool contains(Interval Inner) const {
+    return Low <= Inner.Low && Inner.High <= High;
+  }
+};
+
+enum class BoundOp : uint8_t {
+  Constant,
+  Field,
+  Add,
+  Subtract,
+  Multiply,
+  /// These two are the same for signed and for unsigned numbers, since they
+  /// know nothing of negative ones.
+  Divide,
+  Remainder,
+  /// Keeps the sign. The right operand is a constant.
+  ShiftRight,
+  And,
+  /// The value is one of the two.
+  Either,
+  /// These narrow the left operand by a comparison that is known to hold.
+  AtMost,
+  AtLeast,
+  AtMostUnsigned,
+  AtLeastUnsigned,
+  NotEqual,
+  /// The left operand is a guess for a loop's variable, and the right one is
+  /// its next value under that guess. A guess that contains it always holds.
+  Invariant
+};
+
+struct BoundStep {
+  Interval Constant;
+  Field Of;
+  /// The positions of earlier steps.
+  uint16_t Left;
+  uint16_t Right;
+  BoundOp Op;
+  /// The width of the result.
+  uint8_t Bits;
+  uint32_t Unused;
+};
+
+constexpr unsigned MaxBoundSteps = 512;
+
+namespace bounds {
+
+constexpr Interval Unknown = Interval::all(64);
+
+constexpr int64_t least(int64_t A, int64_t B) { return A < B ? A : B; }
+constexpr int64_t most(int64_t A, int64_t B) { return A < B ? B : A; }
+
+constexpr Interval either(Interval A, Interval B) {
+  return {least(A.Low, B.Low), most(A.High, B.High)};
+}
+
+constexpr Interval add(Interval A, Interval B) {
+  return __builtin_add_overflow(A.Low, B.Low, &A.Low) ||
+                 __builtin_add_overflow(A.High, B.High, &A.High)
+             ? Unknown
+             : A;
+}
+
+constexpr Interval subtract(Interval A, Interval B) {
+  return __builtin_sub_overflow(A.Low, B.High, &A.Low) ||
+                 __builtin_sub_overflow(A.High, B.Low, &A.High)
+             ? Unknown
+             : A;
+}
+
+constexpr Interval scale(Interval A, int64_t Factor) {
+  return __builtin_mul_overflow(A.Low, Factor, &A.Low) ||
+                 __builtin_mul_overflow(A.High, Factor, &A.High)
+             ? Unknown
+             : Interval{least(A.Low, A.High), most(A.Low, A.High)};
+}
+
+constexpr Interval bitwiseAnd(Interval A, Interval B) {
+  if (A.isPoint() && B.isPoint())
+    return {A.Low & B.Low, A.Low & B.Low};
+  if (B.Low < 0)
+    return A.Low < 0 ? Unknown : Interval{0, A.High};
+  const auto Mask = static_cast<uint64_t>(B.Low);
+  if (A.Low >= 0 && A.High <= B.Low && B.isPoint() && (Mask & (Mask + 1)) == 0)
+    return A;
+  return {0, A.Low < 0 ? B.High : least(A.High, B.High)};
+}
+
+/// If nothing is left, the code behind the comparison does not run, and so any
+/// value will do.
+constexpr Interval narrow(Interval A, int64_t Low, int64_t High) {
+  const Interval Left = {most(A.Low, Low), least(A.High, High)};
+  return Left.Low <= Left.High ? Left : Interval{A.Low, A.Low};
+}
+
+constexpr Interval exclude(Interval A, Interval B) {
+  if (A.isPoint() || !B.isPoint())
+    return A;
+  return {A.Low + (A.Low == B.Low), A.High - (A.High == B.Low)};
+}
+
+constexpr Interval compute(BoundOp Op, Interval A, Interval B) {
+  const bool CanDivide = A.Low >= 0 && B.Low > 0;
+  switch (Op) {
+  case BoundOp::Add:
+    return add(A, B);
+  case BoundOp::Subtract:
+    return subtract(A, B);
+  case BoundOp::Multiply:
+    return either(scale(A, B.Low), scale(A, B.High));
+  case BoundOp::Divide:
+    return CanDivide ? Interval{A.Low / B.High, A.High / B.Low} : Unknown;
+  case BoundOp::Remainder:
+    if (CanDivide && A.isPoint() && B.isPoint())
+      return {A.Low % B.Low, A.Low % B.Low};
+    return CanDivide ? Interval{0, least(A.High, B.High - 1)} : Unknown;
+  case BoundOp::ShiftRight:
+    return {A.Low >> B.Low, A.High >> B.Low};
+  case BoundOp::And:
+    return bitwiseAnd(A, B);
+  case BoundOp::Either:
+    return either(A, B);
+  case BoundOp::AtMost:
+    return narrow(A, INT64_MIN, B.High);
+  case BoundOp::AtLeast:
+    return narrow(A, B.Low, INT64_MAX);
+  case BoundOp::AtMostUnsigned:
+    return B.Low >= 0 ? narrow(A, 0, B.High) : A;
+  case BoundOp::AtLeastUnsigned:
+    return A.Low >= 0 && B.Low >= 0 ? narrow(A, B.Low, INT64_MAX) : A;
+  case BoundOp::NotEqual:
+    return exclude(A, B);
+  case BoundOp::Invariant:
+    return A.contains(B) ? A : Unknown;
+  default:
+    return Unknown;
+  }
+}
+
+} // namespace bounds
+
+/// Runs a step that has two operands.
+constexpr Interval apply(const BoundStep &Step, Interval Left, Interval Right) {
+  const Interval Exact = bounds::compute(Step.Op, Left, Right);
+  const Interval OfType = Interval::all(Step.Bits);
+  return OfType.contains(Exact) ? Exact : OfType;
+}
+
+} // namespace warpheat::abi
+
+#endif

@@ -1,0 +1,547 @@
+// The pieces of a pool lie in one allocation, so the driver cannot say where
+// one ends. But most kernels say how far they go:
+//
+//   int i = blockIdx.x * blockDim.x + threadIdx.x;
+//   if (i < n) out[i] = in[i] + in[i + 1];
+//
+// Here `out` is touched at the bytes from 0 to 4 * n - 1, and `in` to 4 * n
+// + 3. Each address is followed back to fields and indices, and the arithmetic
+// on the way becomes steps in interval arithmetic, which the guard runs for
+// each launch. A number is narrowed by the branches that must have been taken
+// to reach the access. Nothing is taken on trust: a number from memory may be
+// any number, and sums may wrap.
+//
+// A loop's variable is bounded in one of two ways. If the loop compares it with
+// a limit, the guess is that it lies between its start and that limit, and the
+// guard checks that one more iteration keeps it there. Otherwise it must grow
+// by equal steps, in a loop whose trip count is known.
+
+#include "passes/variants/Bounds.h"
+
+#include "passes/target/PtxDivisions.h"
+#include "passes/variants/BoundsProgram.h"
+#include "passes/variants/Pins.h"
+
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/MemoryLocation.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <deque>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+using warpheat::abi::BoundOp;
+
+namespace warpheat {
+
+/// These keep a kernel with deep nests of loops from taking long, or the stack.
+static constexpr unsigned MaxVisits = 100000;
+static constexpr unsigned MaxDepth = 200;
+
+namespace {
+
+using Bound = BoundsProgram::Bound;
+
+/// What is known at some place: that a comparison held, and the earlier facts.
+struct Fact {
+  CmpInst::Predicate Holds;
+  Value *Left;
+  Value *Right;
+  const Fact *Earlier;
+};
+
+class Bounder {
+public:
+  Bounder(const Draft &Variant, const KernelFields &Fields,
+          FunctionAnalysisManager &FAM);
+
+  /// Bounds an integer, or a pointer's distance from its origin.
+  Bound bound(Value *Number, const Fact *Known);
+  const Fact *factsAt(const BasicBlock *Block);
+
+  BoundsProgram Program;
+
+private:
+  const Fact *assume(Value *Condition, bool IsTrue, const Fact *Earlier);
+  const Fact *factsOnEdge(const BasicBlock *From, const BasicBlock *To);
+  Bound narrow(Bound Values, CmpInst::Predicate Holds, Bound Other);
+  Bound compute(Value *Number, const Fact *Known);
+  Bound boundIndex(Index Read);
+  Bound boundAddress(GEPOperator &Address, const Fact *Known);
+  Bound boundArithmetic(Instruction &Made, const Fact *Known);
+  Bound boundChoice(Instruction &Made, const Fact *Known);
+  Bound boundPhi(PHINode &Phi);
+  std::optional<Bound> boundByLimit(PHINode &Phi, Bound Start,
+                                    const BasicBlock *Latch);
+  Bound boundByTripCount(PHINode &Phi, Bound Start, const Loop &Around);
+  Bound boundEvolution(const SCEV *Number, const Fact *Known);
+  Bound widenWithZeros(Bound Values, unsigned Bits);
+
+  const Draft &Variant;
+  DominatorTree &Dominators;
+  LoopInfo &Loops;
+  ScalarEvolution &Evolution;
+  DenseMap<const Value *, Field> FieldOf;
+  std::deque<Fact> Facts;
+  DenseMap<const BasicBlock *, const Fact *> FactsAt;
+  /// These hold under the guesses in Assumed, and are dropped with them.
+  DenseMap<std::pair<const Value *, const Fact *>, Bound> Bounds;
+  /// For each phi that is being bounded, what it is taken to be meanwhile.
+  DenseMap<const Value *, Bound> Assumed;
+  unsigned NumVisits = 0;
+  unsigned Depth = 0;
+};
+
+} // namespace
+
+Bounder::Bounder(const Draft &Variant, const KernelFields &Fields,
+                 FunctionAnalysisManager &FAM)
+    : Variant(Variant),
+      Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
+      Loops(FAM.getResult<LoopAnalysis>(Variant.Body)),
+      Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {
+  for (const auto &[Name, Found] : Fields)
+    for (const Value *Read : Found.Reads)
+      FieldOf[Read] = Found.Of;
+}
+
+/// Returns zero for a type that intervals cannot describe.
+static unsigned widthOf(const Type *Of) {
+  if (Of->isPointerTy())
+    return 64;
+  return Of->isIntegerTy() && Of->getIntegerBitWidth() <= 64
+             ? Of->getIntegerBitWidth()
+             : 0;
+}
+
+const Fact *Bounder::assume(Value *Condition, bool IsTrue,
+                            const Fact *Earlier) {
+  Value *Left = nullptr;
+  Value *Right = nullptr;
+  if (IsTrue ? match(Condition, m_LogicalAnd(m_Value(Left), m_Value(Right)))
+             : match(Condition, m_LogicalOr(m_Value(Left), m_Value(Right))))
+    return assume(Right, IsTrue, assume(Left, IsTrue, Earlier));
+  const auto *Compare = dyn_cast<ICmpInst>(Condition);
+  if (!Compare || !Compare->getOperand(0)->getType()->isIntegerTy() ||
+      widthOf(Compare->getOperand(0)->getType()) == 0)
+    return Earlier;
+  return &Facts.emplace_back(
+      IsTrue ? Compare->getPredicate() : Compare->getInversePredicate(),
+      Compare->getOperand(0), Compare->getOperand(1), Earlier);
+}
+
+const Fact *Bounder::factsOnEdge(const BasicBlock *From, const BasicBlock *To) {
+  const auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
+  if (!Branch || !Branch->isConditional() || From->getUniqueSuccessor())
+    return factsAt(From);
+  return assume(Branch->getCondition(), Branch->getSuccessor(0) == To,
+                factsAt(From));
+}
+
+const Fact *Bounder::factsAt(const BasicBlock *Block) {
+  // Not by recursion, since a long kernel has a long chain of dominators.
+  SmallVector<const DomTreeNode *> Chain;
+  for (const DomTreeNode *Node = Dominators.getNode(Block);
+       Node && Node->getIDom() && !FactsAt.contains(Node->getBlock());
+       Node = Node->getIDom())
+    Chain.push_back(Node);
+  for (const DomTreeNode *Node : reverse(Chain)) {
+    const BasicBlock *Above = Node->getIDom()->getBlock();
+    const BasicBlock *Here = Node->getBlock();
+    const bool TookEdge = count(successors(Above), Here) == 1 &&
+                          Dominators.dominates({Above, Here}, Here);
+    const Fact *Known = TookEdge ? factsOnEdge(Above, Here) : factsAt(Above);
+    FactsAt[Here] = Known;
+  }
+  return FactsAt.lookup(Block);
+}
+
+Bound Bounder::narrow(Bound Values, CmpInst::Predicate Holds, Bound Other) {
+  if (Holds == CmpInst::ICMP_NE)
+    return Program.apply(BoundOp::NotEqual, Values, Other);
+  if (Holds == CmpInst::ICMP_EQ)
+    return narrow(narrow(Values, CmpInst::ICMP_SLE, Other), CmpInst::ICMP_SGE,
+                  Other);
+  const bool IsBelow = ICmpInst::isLT(Holds) || ICmpInst::isLE(Holds);
+  if (CmpInst::isStrictPredicate(Holds))
+    Other =
+        Program.apply(BoundOp::Add, Other, Program.number(IsBelow ? -1 : 1));
+  if (CmpInst::isSigned(Holds))
+    return Program.apply(IsBelow ? BoundOp::AtMost : BoundOp::AtLeast, Values,
+                         Other);
+  return Program.apply(IsBelow ? BoundOp::AtMostUnsigned
+                               : BoundOp::AtLeastUnsigned,
+                       Values, Other);
+}
+
+/// Returns the number with the same signed value that \p Number was made from.
+static Value *beforeWidening(Value *Number) {
+  Value *Narrow = nullptr;
+  while (match(Number, m_SExtLike(m_Value(Narrow))))
+    Number = Narrow;
+  return Number;
+}
+
+/// If \p Known compares \p Number with something, returns how, and with what.
+static std::optional<std::pair<CmpInst::Predicate, Value *>>
+comparisonOf(const Value *Number, const Fact &Known) {
+  auto Is = [&](Value *Side) {
+    return Side == Number || beforeWidening(Side) == Number;
+  };
+  if (Is(Known.Left))
+    return std::pair(Known.Holds, Known.Right);
+  if (Is(Known.Right))
+    return std::pair(CmpInst::getSwappedPredicate(Known.Holds), Known.Left);
+  return std::nullopt;
+}
+
+Bound Bounder::bound(Value *Number, const Fact *Known) {
+  const unsigned Bits = widthOf(Number->getType());
+  if (const auto *Given = dyn_cast<ConstantInt>(Number); Given && Bits != 0)
+    return Program.number(Given->getSExtValue());
+  if (const auto Found = Bounds.find({Number, Known}); Found != Bounds.end())
+    return Found->second;
+  if (Bits == 0 || ++NumVisits > MaxVisits || Depth > MaxDepth)
+    return Program.unknown(Bits == 0 ? 64 : Bits);
+  const SaveAndRestore Deeper(Depth, Depth + 1);
+  Bound Values = compute(Number, Known);
+  // A field has one value, which the guard knows.
+  for (const Fact *Next = Known; Next && !FieldOf.contains(Number);
+       Next = Next->Earlier)
+    if (const auto Compared = comparisonOf(Number, *Next))
+      Values = narrow(Values, Compared->first,
+                      bound(Compared->second, Next->Earlier));
+  return Bounds[{Number, Known}] = Values;
+}
+
+Bound Bounder::boundIndex(Index Read) {
+  const int64_t Threads = Variant.Block[Read.Axis];
+  if (Read.Of == Index::Thread)
+    return Program.constant({0, Threads - 1});
+  if (Read.Of == Index::BlockSize)
+    return Program.number(Threads);
+  const auto Fixed = Variant.Wanted.Values.find(ShapeFields[Read.Axis]);
+  const Bound Blocks =
+      Fixed != Variant.Wanted.Values.end() && Fixed->second.isExact()
+          ? Program.number(Fixed->second.Min)
+          : Program.field(abi::shapeField(Read.Axis));
+  if (Read.Of == Index::GridSize)
+    return Blocks;
+  return Program.apply(BoundOp::Either, Program.number(0),
+                       Program.apply(BoundOp::Add, Blocks, Program.number(-1)));
+}
+
+Bound Bounder::widenWithZeros(Bound Values, unsigned Bits) {
+  return Bits >= 64 ? Values
+                    : Program.apply(BoundOp::And, Values,
+                                    Program.number(maxIntN(Bits + 1)));
+}
+
+Bound Bounder::boundAddress(GEPOperator &Address, const Fact *Known) {
+  SmallMapVector<Value *, APInt, 4> Indices;
+  APInt Offset(64, 0);
+  const DataLayout &Layout = Variant.Body.getDataLayout();
+  if (Layout.getIndexTypeSizeInBits(Address.getType()) != 64 ||
+      !Address.collectOffset(Layout, 64, Indices, Offset))
+    return Program.unknown(64);
+  Bound Sum = bound(Address.getPointerOperand(), Known);
+  for (const auto &[Number, Scale] : Indices)
+    Sum = Program.apply(BoundOp::Add, Sum,
+                        Program.apply(BoundOp::Multiply, bound(Number, Known),
+                                      Program.number(Scale.getSExtValue())));
+  return Offset.isZero() ? Sum
+                         : Program.apply(BoundOp::Add, Sum,
+                                         Program.number(Offset.getSExtValue()));
+}
+
+/// Also finds a remainder that is written as `a - a / b * b`, whose two halves
+/// must not be bounded apart.
+static std::optional<IntegerDivision> divisionOrRemainder(Instruction &Made) {
+  Value *Whole = nullptr;
+  Value *Left = nullptr;
+  Value *Right = nullptr;
+  auto Multiplies = [&](Value *Quotient, Value *Divisor) {
+    const std::optional<IntegerDivision> Inner = integerDivision(*Quotient);
+    return Inner && !Inner->IsRemainder &&
+           unpinned(Inner->Dividend) == unpinned(Whole) &&
+           unpinned(Inner->Divisor) == unpinned(Divisor);
+  };
+  if (match(&Made, m_Sub(m_Value(Whole), m_Mul(m_Value(Left), m_Value(Right)))))
+    for (const auto &[Quotient, Divisor] :
+         {std::pair(Left, Right), std::pair(Right, Left)})
+      if (Multiplies(Quotient, Divisor))
+        return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
+  if (const APInt *Negated = nullptr;
+      match(&Made,
+            m_c_Add(m_Mul(m_Value(Left), m_APInt(Negated)), m_Value(Whole))))
+    if (Value *Divisor = ConstantInt::get(Made.getType(), -*Negated);
+        Multiplies(Left, Divisor))
+      return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
+  return integerDivision(Made);
+}
+
+Bound Bounder::boundArithmetic(Instruction &Made, const Fact *Known) {
+  const unsigned Bits = widthOf(Made.getType());
+  auto Apply = [&](BoundOp Op, Value *Left, Value *Right) {
+    const Bound First = bound(Left, Known);
+    return Program.apply(Op, First, bound(Right, Known), Bits);
+  };
+  auto WithNumber = [&](BoundOp Op, Value *Left, int64_t Right) {
+    const Bound First = bound(Left, Known);
+    return Program.apply(Op, First, Program.number(Right), Bits);
+  };
+  Value *Left = nullptr;
+  Value *Right = nullptr;
+  uint64_t Shift = 0;
+  if (const auto Division = divisionOrRemainder(Made))
+    return Apply(Division->IsRemainder ? BoundOp::Remainder : BoundOp::Divide,
+                 Division->Dividend, Division->Divisor);
+  if (match(&Made, m_AddLike(m_Value(Left), m_Value(Right))))
+    return Apply(BoundOp::Add, Left, Right);
+  if (match(&Made, m_Sub(m_Value(Left), m_Value(Right))))
+    return Apply(BoundOp::Subtract, Left, Right);
+  if (match(&Made, m_Not(m_Value(Left))))
+    return Apply(BoundOp::Subtract, Constant::getAllOnesValue(Made.getType()),
+                 Left);
+  if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
+    return Apply(BoundOp::Multiply, Left, Right);
+  if (match(&Made, m_And(m_Value(Left), m_Value(Right))))
+    return Apply(BoundOp::And, Left, Right);
+  if (match(&Made, m_Shift(m_Value(Left), m_ConstantInt(Shift))) &&
+      Shift < std::min(Bits, 63U)) {
+    if (Made.getOpcode() == Instruction::AShr)
+      return WithNumber(BoundOp::ShiftRight, Left, static_cast<int64_t>(Shift));
+    return WithNumber(Made.getOpcode() == Instruction::Shl ? BoundOp::Multiply
+                                                           : BoundOp::Divide,
+                      Left, int64_t{1} << Shift);
+  }
+  if (match(&Made, m_Trunc(m_Value(Left))))
+    return WithNumber(BoundOp::Add, Left, 0);
+  if (match(&Made, m_SExt(m_Value(Left))))
+    return bound(Left, Known);
+  if (match(&Made, m_ZExt(m_Value(Left))))
+    return widenWithZeros(bound(Left, Known), widthOf(Left->getType()));
+  return Program.unknown(Bits);
+}
+
+/// For a select, a minimum or a maximum.
+Bound Bounder::boundChoice(Instruction &Made, const Fact *Known) {
+  if (auto *Select = dyn_cast<SelectInst>(&Made)) {
+    Value *Condition = Select->getCondition();
+    const Bound IfTrue =
+        bound(Select->getTrueValue(), assume(Condition, true, Known));
+    return Program.apply(
+        BoundOp::Either, IfTrue,
+        bound(Select->getFalseValue(), assume(Condition, false, Known)));
+  }
+  const auto &Extreme = cast<MinMaxIntrinsic>(Made);
+  const CmpInst::Predicate Holds =
+      CmpInst::getNonStrictPredicate(Extreme.getPredicate());
+  const Bound Left = bound(Extreme.getLHS(), Known);
+  const Bound Right = bound(Extreme.getRHS(), Known);
+  return narrow(
+      narrow(Program.apply(BoundOp::Either, Left, Right), Holds, Left), Holds,
+      Right);
+}
+
+Bound Bounder::compute(Value *Number, const Fact *Known) {
+  if (const auto Guess = Assumed.find(Number); Guess != Assumed.end())
+    return Guess->second;
+  auto *Made = dyn_cast<Instruction>(Number);
+  if (const auto Read = Made ? Variant.Target.indexIn(*Made) : std::nullopt)
+    return boundIndex(*Read);
+  const bool IsPointer = Number->getType()->isPointerTy();
+  if (const auto Given = FieldOf.find(Number); Given != FieldOf.end())
+    return IsPointer ? Program.number(0) : Program.field(Given->second);
+  if (auto *Address = dyn_cast<GEPOperator>(Number))
+    return boundAddress(*Address, Known);
+  if (!Made)
+    return Program.unknown(widthOf(Number->getType()));
+  if (isa<AddrSpaceCastInst, FreezeInst>(Made) || isPin(*Made))
+    return bound(Made->getOperand(0), Known);
+  if (auto *Phi = dyn_cast<PHINode>(Made))
+    return boundPhi(*Phi);
+  if (isa<SelectInst, MinMaxIntrinsic>(Made))
+    return boundChoice(*Made, Known);
+  return IsPointer ? Program.unknown(64) : boundArithmetic(*Made, Known);
+}
+
+Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
+  const unsigned Bits = widthOf(Number->getType());
+  if (Bits == 0 || Number->getType()->isPointerTy())
+    return Program.unknown(64);
+  if (const auto *Given = dyn_cast<SCEVConstant>(Number))
+    return bound(Given->getValue(), Known);
+  if (const auto *Opaque = dyn_cast<SCEVUnknown>(Number))
+    return bound(Opaque->getValue(), Known);
+  auto Fold = [&](BoundOp Op) {
+    Bound Result = boundEvolution(Number->operands().front(), Known);
+    for (const SCEV *Next : Number->operands().drop_front())
+      Result = Program.apply(Op, Result, boundEvolution(Next, Known), Bits);
+    return Result;
+  };
+  switch (Number->getSCEVType()) {
+  case scAddExpr:
+  case scSignExtend:
+    return Fold(BoundOp::Add);
+  case scMulExpr:
+    return Fold(BoundOp::Multiply);
+  case scUDivExpr:
+    return Fold(BoundOp::Divide);
+  case scSMaxExpr:
+  case scSMinExpr:
+  case scUMaxExpr:
+  case scUMinExpr:
+  case scSequentialUMinExpr:
+    return Fold(BoundOp::Either);
+  case scTruncate:
+    return Program.apply(BoundOp::Add, Fold(BoundOp::Add), Program.number(0),
+                         Bits);
+  case scZeroExtend:
+    return widenWithZeros(Fold(BoundOp::Add),
+                          widthOf(Number->operands().front()->getType()));
+  default:
+    return Program.unknown(Bits);
+  }
+}
+
+Bound Bounder::boundByTripCount(PHINode &Phi, Bound Start, const Loop &Around) {
+  const unsigned Bits = widthOf(Phi.getType());
+  const auto *Grows = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi));
+  const SCEV *Repeats = Evolution.getSymbolicMaxBackedgeTakenCount(&Around);
+  if (!Grows || Grows->getLoop() != &Around || !Grows->isAffine() ||
+      isa<SCEVCouldNotCompute>(Repeats) || widthOf(Repeats->getType()) == 0)
+    return Program.unknown(Bits);
+  const Fact *Known = factsAt(Around.getHeader());
+  // The count is unsigned, and the division makes a negative one unknown.
+  const Bound Most =
+      Program.apply(BoundOp::Divide,
+                    widenWithZeros(boundEvolution(Repeats, Known),
+                                   widthOf(Repeats->getType())),
+                    Program.number(1));
+  const Bound Steps = Program.apply(BoundOp::Either, Program.number(0), Most);
+  const Bound Size = boundEvolution(Grows->getOperand(1), Known);
+  return Program.apply(BoundOp::Add, Start,
+                       Program.apply(BoundOp::Multiply, Steps, Size), Bits);
+}
+
+std::optional<Bound> Bounder::boundByLimit(PHINode &Phi, Bound Start,
+                                           const BasicBlock *Latch) {
+  Value *Following = Phi.getIncomingValueForBlock(Latch);
+  const Fact *Repeats = factsOnEdge(Latch, Phi.getParent());
+  for (const Fact *Next = Repeats; Next; Next = Next->Earlier) {
+    const auto Compared = comparisonOf(Following, *Next);
+    if (!Compared || CmpInst::isEquality(Compared->first))
+      continue;
+    // This takes the last value that the comparison lets through.
+    const auto [Holds, Other] = *Compared;
+    const int64_t Inward = ICmpInst::isLT(Holds) ? -1 : ICmpInst::isGT(Holds);
+    const Bound Limit = bound(Other, Next->Earlier);
+    const Bound Guess = Program.apply(
+        BoundOp::Either, Start,
+        Program.apply(BoundOp::Add, Limit, Program.number(Inward)));
+    Assumed[&Phi] = Guess;
+    Bounds.clear();
+    return Program.apply(BoundOp::Invariant, Guess, bound(Following, Repeats),
+                         widthOf(Phi.getType()));
+  }
+  return std::nullopt;
+}
+
+Bound Bounder::boundPhi(PHINode &Phi) {
+  const Loop *Around = Loops.getLoopFor(Phi.getParent());
+  const BasicBlock *Latch = Around && Around->getHeader() == Phi.getParent()
+                                ? Around->getLoopLatch()
+                                : nullptr;
+  // What is found under a guess must not outlast it.
+  decltype(Bounds) Outside;
+  if (Latch)
+    Bounds.swap(Outside);
+  Bound Values = Assumed[&Phi] = Program.unknown(widthOf(Phi.getType()));
+  bool IsFirst = true;
+  for (const auto [From, Incoming] : zip(Phi.blocks(), Phi.incoming_values()))
+    if (From != Latch) {
+      const Bound Next = bound(Incoming, factsOnEdge(From, Phi.getParent()));
+      Values = std::exchange(IsFirst, false)
+                   ? Next
+                   : Program.apply(BoundOp::Either, Values, Next);
+    }
+  if (Latch) {
+    const std::optional<Bound> Limited = boundByLimit(Phi, Values, Latch);
+    Values = Limited ? *Limited : boundByTripCount(Phi, Values, *Around);
+    Bounds.swap(Outside);
+  }
+  Assumed.erase(&Phi);
+  return Values;
+}
+
+/// Returns the addresses through which \p Access may touch memory, each with
+/// the bytes that it touches there, or zero if that is not known.
+static SmallVector<std::pair<Value *, int64_t>, 2>
+placesOf(Instruction &Access) {
+  SmallVector<std::pair<Value *, int64_t>, 2> Places;
+  if (!Access.mayReadOrWriteMemory())
+    return Places;
+  if (const auto Plain = MemoryLocation::getOrNone(&Access))
+    Places.emplace_back(
+        const_cast<Value *>(Plain->Ptr),
+        Plain->Size.hasValue() ? Plain->Size.getValue().getFixedValue() : 0);
+  else
+    for (Value *Given : Access.operands())
+      if (Given->getType()->isPtrOrPtrVectorTy())
+        Places.emplace_back(Given, 0);
+  return Places;
+}
+
+TouchedRanges findTouchedRanges(const Draft &Variant,
+                                FunctionAnalysisManager &FAM) {
+  const KernelFields Fields = Variant.fields();
+  DenseMap<const Value *, std::string> PointerOf;
+  for (const auto &[Name, Found] : Fields)
+    if (Variant.Wanted.Buffers.contains(Name))
+      for (const Value *Read : Found.Reads)
+        PointerOf[Read] = Name;
+
+  Bounder Offsets(Variant, Fields, FAM);
+  BoundsProgram &Program = Offsets.Program;
+  std::map<std::string, Bound> Ranges;
+  for (Instruction &Access : instructions(Variant.Body))
+    for (const auto &[Address, Bytes] : placesOf(Access)) {
+      SmallVector<const Value *> Origins;
+      getUnderlyingObjects(Address, Origins, nullptr, /*MaxLookup=*/0);
+      erase_if(Origins,
+               [&](const Value *Next) { return !PointerOf.contains(Next); });
+      if (Origins.empty())
+        continue;
+      const Bound First =
+          Bytes == 0
+              ? Program.unknown(64)
+              : Offsets.bound(Address, Offsets.factsAt(Access.getParent()));
+      const Bound Touched =
+          Program.apply(BoundOp::Add, First,
+                        Program.constant({0, std::max<int64_t>(Bytes, 1) - 1}));
+      for (const Value *Origin : Origins) {
+        Bound &All =
+            Ranges.try_emplace(PointerOf.at(Origin), Touched).first->second;
+        All = Program.apply(BoundOp::Either, All, Touched);
+      }
+    }
+
+  std::erase_if(Ranges, [&](const auto &Range) {
+    return Program.isHopeless(Range.second);
+  });
+  auto Positions = to_vector(make_second_range(Ranges));
+  TouchedRanges Found = {.Steps = Program.extract(Positions)};
+  if (Found.Steps.size() <= abi::MaxBoundSteps)
+    for (const auto &[Name, At] : zip(make_first_range(Ranges), Positions))
+      Found.ByPointer[Name] = At;
+  return Found;
+}
+
+} // namespace warpheat

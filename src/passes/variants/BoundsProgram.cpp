@@ -1,0 +1,86 @@
+#include "passes/variants/BoundsProgram.h"
+
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+using warpheat::abi::BoundOp;
+
+namespace warpheat {
+
+BoundsProgram::Bound BoundsProgram::add(const Step &Next) {
+  const abi::BoundStep &Record = Next.Record;
+  std::array<int64_t, 4> Key = {static_cast<int64_t>(Record.Op), Record.Bits,
+                                Next.Left, Next.Right};
+  if (Next.isConstant())
+    Key = {Key[0], 0, Record.Constant.Low, Record.Constant.High};
+  else if (!Next.hasOperands())
+    Key = {Key[0], Record.Of.Argument, Record.Of.Offset, Record.Of.Size};
+  const auto [Found, IsNew] = Known.try_emplace(Key, Steps.size());
+  if (IsNew)
+    Steps.push_back(Next);
+  return Found->second;
+}
+
+BoundsProgram::Bound BoundsProgram::constant(abi::Interval Values) {
+  const bool IsAnyInt = Values.contains(abi::Interval::all(32));
+  return add({.Record = {.Constant = Values, .Op = BoundOp::Constant},
+              .IsHopeless = IsAnyInt});
+}
+
+BoundsProgram::Bound BoundsProgram::field(abi::Field Of) {
+  return add({.Record = {.Of = Of, .Op = BoundOp::Field}});
+}
+
+BoundsProgram::Bound BoundsProgram::apply(BoundOp Op, Bound Left, Bound Right,
+                                          unsigned Bits) {
+  const Step &A = Steps[Left];
+  const Step &B = Steps[Right];
+  if (Op == BoundOp::Either && Left == Right)
+    return Left;
+  Step Made = {.Record = {.Op = Op, .Bits = static_cast<uint8_t>(Bits)},
+               .Left = Left,
+               .Right = Right,
+               .IsHopeless = A.IsHopeless || B.IsHopeless};
+  const bool IsNarrowMask =
+      Op == BoundOp::And && B.isConstant() &&
+      abi::Interval{0, INT32_MAX}.contains(B.Record.Constant);
+  if (IsNarrowMask || Op == BoundOp::AtMost || Op == BoundOp::AtMostUnsigned)
+    Made.IsHopeless = A.IsHopeless && B.IsHopeless;
+  else if (Op >= BoundOp::AtLeast && Op <= BoundOp::NotEqual)
+    Made.IsHopeless = A.IsHopeless;
+  if (!A.isConstant() || !B.isConstant())
+    return add(Made);
+
+  const bool WasHopeless = Made.IsHopeless;
+  const abi::Interval Values =
+      abi::apply(Made.Record, A.Record.Constant, B.Record.Constant);
+  const Bound Folded = constant(Values);
+  // Such as an unknown number that was widened with zeros.
+  Steps[Folded].IsHopeless |= WasHopeless && Values.High >= INT32_MAX;
+  return Folded;
+}
+
+std::vector<BoundStep>
+BoundsProgram::extract(MutableArrayRef<Bound> Results) const {
+  BitVector Needed(Steps.size());
+  for (const Bound Result : Results)
+    Needed.set(Result);
+  for (const size_t I : reverse(seq(Steps.size())))
+    if (Needed[I] && Steps[I].hasOperands())
+      Needed.set(Steps[I].Left).set(Steps[I].Right);
+
+  std::vector<BoundStep> Kept;
+  std::vector<Bound> Position(Steps.size());
+  for (const unsigned I : Needed.set_bits()) {
+    Position[I] = Kept.size();
+    BoundStep &Next = Kept.emplace_back(Steps[I].Record);
+    Next.Left = Position[Steps[I].Left];
+    Next.Right = Position[Steps[I].Right];
+  }
+  for (Bound &Result : Results)
+    Result = Position[Result];
+  return Kept;
+}
+
+} // namespace warpheat
