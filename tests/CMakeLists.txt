@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_program(WARPHEAT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
 
 add_executable(unit-tests
-  unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
+  unit/BoundsTest.cpp unit/CountingTest.cpp unit/FieldLayoutTest.cpp unit/HostDevice.cpp unit/LauncherTest.cpp unit/LaunchTest.cpp
   unit/NvccTest.cpp unit/ProfileTest.cpp unit/PtxCountingTest.cpp unit/PtxTest.cpp unit/PtxThread.cpp
   unit/DetachTest.cpp unit/FingerprintTest.cpp unit/ImagesTest.cpp unit/OutputTest.cpp unit/PackedTest.cpp
   unit/CoverageTest.cpp unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp

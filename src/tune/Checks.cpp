@@ -95,7 +95,7 @@ std::optional<Verdict> Checks::objection(const std::string &Kernel,
     Cause = "no rehearsal can stop before its launches";
   else if (Cause.empty())
     return Verdict{.Outcome = Verdict::Untimed,
-                   .Reason = "no rehearsed launch passed its guard"};
+                   .Reason = "no rehearsed " + FailedGuard.str()};
   return Verdict{.Outcome = Verdict::Uncompared, .Reason = Cause};
 }
 

@@ -70,8 +70,7 @@ static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
 
 Verdict verdictOf(const std::string &Name, ArrayRef<LaunchKind> Kinds) {
   if (marginOf(Name, {}, Kinds).Launches == 0)
-    return {.Outcome = Verdict::Untimed,
-            .Reason = "no launch passed its guard"};
+    return {.Outcome = Verdict::Untimed, .Reason = "no " + FailedGuard.str()};
   Verdict Alone = {.Outcome = Verdict::Lost};
   for (const LaunchKind &Kind : Kinds) {
     Alone.BeforeNs += Kind.GenericNs;

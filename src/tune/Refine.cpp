@@ -263,18 +263,16 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
   add(2.2, TierName, combine(Best, {.Weights = true, .Unroll = true}));
 }
 
-/// A tier's values were those of its launches, so only buffers can fail them.
+/// The general tier's values are those of most launches, so only its buffers
+/// can have failed them all.
 void Refiner::retryWithoutBuffers() {
-  auto TookLaunches = [&](StringRef Name) {
-    return any_of(SoFar.Kinds, [&](const LaunchKind &Kind) {
-      return Kind.ByVariant.contains(Name.str());
-    });
-  };
-  for (const std::string &Name : SoFar.Running)
-    if (const StringRef Bare = tierOf(Name);
-        is_contained(SoFar.Running, Bare) && !TookLaunches(Bare))
-      add(Name == Bare ? 0 : 1, Bare,
-          combine(*findCandidate(SoFar.Tried, Name), {.MayOverlap = true}));
+  if (!is_contained(SoFar.NeverRan, GeneralTier))
+    return;
+  for (const Candidate &Next : SoFar.Tried)
+    if (const StringRef TierName = tierOf(Next.Name);
+        is_contained(SoFar.NeverRan, Next.Name) && Next.CountsEvery == 0)
+      add(Next.Name == TierName ? 0 : 1, TierName,
+          combine(Next, {.MayOverlap = true}));
 }
 
 std::vector<Candidate> Refiner::run() {

@@ -19,6 +19,8 @@ struct Standings {
   llvm::ArrayRef<std::string> Winners;
   /// By candidate, as far as that is known: a thread's registers.
   std::map<std::string, unsigned> Registers;
+  /// Those whose guard no launch has passed.
+  llvm::ArrayRef<std::string> NeverRan = {};
 };
 
 /// Returns the new candidates for the next round, the most promising first.

@@ -224,17 +224,24 @@ Selection Search::nextRound(const Selection &Winners) {
   Selection Wanted;
   bool HasNew = false;
   for (auto &[Kernel, Maker] : proposersFor(facts())) {
-    if (!Running.contains(Kernel))
+    std::vector<std::string> NeverRan;
+    for (const auto &[Name, Fate] : Found[Kernel])
+      if (Fate.Outcome == Verdict::Untimed &&
+          StringRef(Fate.Reason).ends_with(FailedGuard))
+        NeverRan.push_back(Name);
+    const auto Names = Running.contains(Kernel) ? ArrayRef(Running.at(Kernel))
+                                                : ArrayRef<std::string>();
+    if (Names.empty() && !is_contained(NeverRan, GeneralTier))
       continue;
     Maker.SiteCounts = Rehearsed.Counts[Kernel];
     const auto Best = Winners.contains(Kernel) ? ArrayRef(Winners.at(Kernel))
                                                : ArrayRef<std::string>();
-    const std::vector<Candidate> New = nextCandidates(
-        Maker, {Proposed.at(Kernel), Running.at(Kernel), Measured.at(Kernel),
-                Best, Rehearsed.Registers[Kernel]});
-    Wanted[Kernel] = worthTimingAgain(
-        Running.at(Kernel), Best, Found.at(Kernel),
-        /*IsBrief=*/Running.at(Kernel).size() >= mostCandidates(Maker));
+    const std::vector<Candidate> New =
+        nextCandidates(Maker, {Proposed.at(Kernel), Names, Measured[Kernel],
+                               Best, Rehearsed.Registers[Kernel], NeverRan});
+    Wanted[Kernel] =
+        worthTimingAgain(Names, Best, Found.at(Kernel),
+                         /*IsBrief=*/Names.size() >= mostCandidates(Maker));
     append_range(Wanted[Kernel], map_range(New, std::mem_fn(&Candidate::Name)));
     append_range(Proposed[Kernel], New);
     HasNew |= !New.empty();
@@ -265,7 +272,7 @@ void Search::runUserCheck(Selection &Winners) {
       if (Times && (*Times)[Kernel].VariantLaunches != 0)
         return false;
       drop(Alone,
-           Times ? "no launch passed its guard" : toString(Times.takeError()),
+           Times ? "no " + FailedGuard.str() : toString(Times.takeError()),
            Found);
       return true;
     });

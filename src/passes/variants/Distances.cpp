@@ -45,6 +45,7 @@ public:
 private:
   void follow(Value *Number, int64_t Scale);
   void visit(Instruction &Made, int64_t Scale);
+  bool visitQuotient(Instruction &Made, int64_t Scale);
   void visitRest(Instruction &Made, int64_t Scale);
   void visitOther(Instruction &Made, int64_t Scale);
   void noteProduct(Value *Left, Value *Right, int64_t Scale);
@@ -190,7 +191,37 @@ void Tracer::visitRest(Instruction &Made, int64_t Scale) {
   }
 }
 
+/// Returns the factors if \p Made is the upper half of their product.
+static SmallVector<Value *, 2> factorsOfUpperHalf(Instruction &Made) {
+  if (const auto *Call = dyn_cast<CallBase>(&Made);
+      Call &&
+      Call->getCalledOperand()->getName().starts_with("llvm.nvvm.mulhi."))
+    return SmallVector<Value *, 2>(Call->args());
+  Value *Left = nullptr;
+  Value *Right = nullptr;
+  uint64_t Shift = 0;
+  if (match(&Made, m_Shr(m_Mul(m_Value(Left), m_Value(Right)),
+                         m_ConstantInt(Shift))) &&
+      2 * Shift >= Made.getType()->getScalarSizeInBits())
+    return {Left, Right};
+  return {};
+}
+
+/// A program that divides by an argument often passes a multiplier for it, and
+/// takes the upper half of the product. That is no more than the dividend, and
+/// the multiplier is no distance. Returns false if \p Made is no such quotient.
+bool Tracer::visitQuotient(Instruction &Made, int64_t Scale) {
+  SmallVector<Value *, 2> Factors = factorsOfUpperHalf(Made);
+  erase_if(Factors, [&](Value *Factor) { return fieldIn(Factor).has_value(); });
+  if (Factors.size() != 1 || isa<Constant>(Factors.front()))
+    return false;
+  follow(Factors.front(), Scale);
+  return true;
+}
+
 void Tracer::visit(Instruction &Made, int64_t Scale) {
+  if (visitQuotient(Made, Scale))
+    return;
   Value *Left = nullptr;
   Value *Right = nullptr;
   const APInt *Known = nullptr;

@@ -57,6 +57,11 @@ __global__ void scatter(int *Out, const int *Order) {
   Out[Order[threadIndex()]] += 10;
 }
 
+// The multiplier, which stands for a division by 16, is no distance.
+__global__ void divided(const int *In, int *Out, unsigned Multiplier) {
+  Out[threadIndex()] = In[__umulhi(threadIndex(), Multiplier)];
+}
+
 int main(int NumWords, char ** /*Words*/) {
   int *Base = buffer<int>(512);
   int *Out = buffer<int>(128);
@@ -95,6 +100,9 @@ int main(int NumWords, char ** /*Words*/) {
   // CHECK-NEXT: scattered: size1
   scatter<<<2, 32>>>(Out, Order);
   launched("scattered");
+  // CHECK-NEXT: divided: size1 any-size
+  divided<<<2, 32>>>(Base, Out, 1U << 28);
+  launched("divided");
   endTraining(NumWords);
 
   // No guard can see a distance in memory, so the variant must be right for it.
