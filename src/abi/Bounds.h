@@ -24,6 +24,7 @@ struct Interval {
   static constexpr Interval all(unsigned Bits) {
     return {INT64_MIN >> (64 - Bits), INT64_MAX >> (64 - Bits)};
   }
+  bool operator==(const Interval &) const = default;
   constexpr bool isPoint() const { return Low == High; }
   constexpr bool contains(Interval Inner) const {
     return Low <= Inner.Low && Inner.High <= High;
@@ -170,6 +171,11 @@ constexpr Interval compute(BoundOp Op, Interval A, Interval B) {
 constexpr Interval apply(const BoundStep &Step, Interval Left, Interval Right) {
   const Interval Exact = bounds::compute(Step.Op, Left, Right);
   const Interval OfType = Interval::all(Step.Bits);
+  if (Exact.isPoint()) {
+    const unsigned Above = 64 - Step.Bits;
+    const int64_t Wrapped = (Exact.Low << Above) >> Above;
+    return {Wrapped, Wrapped};
+  }
   return OfType.contains(Exact) ? Exact : OfType;
 }
 

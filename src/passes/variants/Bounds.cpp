@@ -71,6 +71,7 @@ private:
   const Fact *assume(Value *Condition, bool IsTrue, const Fact *Earlier);
   const Fact *factsOnEdge(const BasicBlock *From, const BasicBlock *To);
   Bound narrow(Bound Values, CmpInst::Predicate Holds, Bound Other);
+  Bound narrowBy(const Fact &Known, Value *Number, Bound Values);
   Bound compute(Value *Number, const Fact *Known);
   Bound boundIndex(Index Read);
   Bound boundAddress(GEPOperator &Address, const Fact *Known);
@@ -201,6 +202,22 @@ comparisonOf(const Value *Number, const Fact &Known) {
   return std::nullopt;
 }
 
+Bound Bounder::narrowBy(const Fact &Known, Value *Number, Bound Values) {
+  if (const auto Compared = comparisonOf(Number, Known))
+    return narrow(Values, Compared->first,
+                  bound(Compared->second, Known.Earlier));
+  // LLVM writes `x > 0 && x < 19` as one comparison, of `x - 1`.
+  const APInt *Added = nullptr;
+  if (!match(Known.Left, m_Add(m_Specific(Number), m_APInt(Added))))
+    return Values;
+  const unsigned Bits = Added->getBitWidth();
+  const Bound Sum = narrow(Program.unknown(Bits), Known.Holds,
+                           bound(Known.Right, Known.Earlier));
+  const Bound Allowed = Program.apply(
+      BoundOp::Subtract, Sum, Program.number(Added->getSExtValue()), Bits);
+  return narrow(Values, CmpInst::ICMP_EQ, Allowed);
+}
+
 Bound Bounder::bound(Value *Number, const Fact *Known) {
   const unsigned Bits = widthOf(Number->getType());
   if (const auto *Given = dyn_cast<ConstantInt>(Number); Given && Bits != 0)
@@ -214,9 +231,7 @@ Bound Bounder::bound(Value *Number, const Fact *Known) {
   // A field has one value, which the guard knows.
   for (const Fact *Next = Known; Next && !FieldOf.contains(Number);
        Next = Next->Earlier)
-    if (const auto Compared = comparisonOf(Number, *Next))
-      Values = narrow(Values, Compared->first,
-                      bound(Compared->second, Next->Earlier));
+    Values = narrowBy(*Next, Number, Values);
   return Bounds[{Number, Known}] = Values;
 }
 
@@ -435,20 +450,27 @@ std::optional<Bound> Bounder::boundByLimit(PHINode &Phi, Bound Start,
                                            const BasicBlock *Latch) {
   Value *Following = Phi.getIncomingValueForBlock(Latch);
   const Fact *Repeats = factsOnEdge(Latch, Phi.getParent());
+  auto Iterate = [&](Bound Guess) {
+    Assumed[&Phi] = Guess;
+    Bounds.clear();
+    return bound(Following, Repeats);
+  };
   for (const Fact *Next = Repeats; Next; Next = Next->Earlier) {
-    const auto Compared = comparisonOf(Following, *Next);
+    const auto OfCurrent = comparisonOf(&Phi, *Next);
+    const auto Compared =
+        OfCurrent ? OfCurrent : comparisonOf(Following, *Next);
     if (!Compared || CmpInst::isEquality(Compared->first))
       continue;
     // This takes the last value that the comparison lets through.
     const auto [Holds, Other] = *Compared;
     const int64_t Inward = ICmpInst::isLT(Holds) ? -1 : ICmpInst::isGT(Holds);
     const Bound Limit = bound(Other, Next->Earlier);
-    const Bound Guess = Program.apply(
+    Bound Guess = Program.apply(
         BoundOp::Either, Start,
         Program.apply(BoundOp::Add, Limit, Program.number(Inward)));
-    Assumed[&Phi] = Guess;
-    Bounds.clear();
-    return Program.apply(BoundOp::Invariant, Guess, bound(Following, Repeats),
+    if (OfCurrent)
+      Guess = Program.apply(BoundOp::Either, Start, Iterate(Guess));
+    return Program.apply(BoundOp::Invariant, Guess, Iterate(Guess),
                          widthOf(Phi.getType()));
   }
   return std::nullopt;

@@ -23,7 +23,8 @@ BoundsProgram::Bound BoundsProgram::add(const Step &Next) {
 }
 
 BoundsProgram::Bound BoundsProgram::constant(abi::Interval Values) {
-  const bool IsAnyInt = Values.contains(abi::Interval::all(32));
+  const bool IsAnyInt =
+      Values == abi::Interval::all(32) || Values == abi::Interval::all(64);
   return add({.Record = {.Constant = Values, .Op = BoundOp::Constant},
               .IsHopeless = IsAnyInt});
 }
