@@ -108,9 +108,10 @@ constexpr Interval bitwiseAnd(Interval A, Interval B) {
     return {A.Low & B.Low, A.Low & B.Low};
   if (B.Low < 0)
     return A.Low < 0 ? Unknown : Interval{0, A.High};
-  const auto Mask = static_cast<uint64_t>(B.Low);
-  if (A.Low >= 0 && A.High <= B.Low && B.isPoint() && (Mask & (Mask + 1)) == 0)
-    return A;
+  const bool KeepsLowBits =
+      B.isPoint() && (B.Low & (static_cast<uint64_t>(B.Low) + 1)) == 0;
+  if (KeepsLowBits && (A.Low & ~B.Low) == (A.High & ~B.Low))
+    return {A.Low & B.Low, A.High & B.Low};
   return {0, A.Low < 0 ? B.High : least(A.High, B.High)};
 }
 
@@ -155,6 +156,8 @@ constexpr Interval compute(BoundOp Op, Interval A, Interval B) {
   case BoundOp::AtMostUnsigned:
     return B.Low >= 0 ? narrow(A, 0, B.High) : A;
   case BoundOp::AtLeastUnsigned:
+    if (B.High < 0)
+      return narrow(A, B.Low, -1);
     return A.Low >= 0 && B.Low >= 0 ? narrow(A, B.Low, INT64_MAX) : A;
   case BoundOp::NotEqual:
     return exclude(A, B);

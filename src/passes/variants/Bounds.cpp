@@ -292,13 +292,17 @@ static std::optional<IntegerDivision> divisionOrRemainder(Instruction &Made) {
          {std::pair(Left, Right), std::pair(Right, Left)})
       if (Multiplies(Quotient, Divisor))
         return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
-  if (const APInt *Negated = nullptr;
-      match(&Made,
-            m_c_Add(m_Mul(m_Value(Left), m_APInt(Negated)), m_Value(Whole))))
-    if (Value *Divisor = ConstantInt::get(Made.getType(), -*Negated);
-        Multiplies(Left, Divisor))
-      return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
-  return integerDivision(Made);
+  const APInt *Negated = nullptr;
+  if (!match(&Made,
+             m_c_Add(m_Mul(m_Value(Left), m_APInt(Negated)), m_Value(Whole))))
+    return integerDivision(Made);
+  Value *Divisor = ConstantInt::get(Made.getType(), -*Negated);
+  // LLVM divides in fewer bits where the dividend has room in them.
+  if (Multiplies(Left, Divisor) ||
+      match(Left, m_ZExt(m_UDiv(m_NUWTrunc(m_Specific(Whole)),
+                                m_SpecificInt(-*Negated)))))
+    return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
+  return std::nullopt;
 }
 
 Bound Bounder::boundArithmetic(Instruction &Made, const Fact *Known) {
