@@ -72,8 +72,8 @@ add_custom_command(
 include(${PROJECT_SOURCE_DIR}/cmake/LibraryCalls.cmake)
 write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt)
 
-add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/Outputs.cpp support/Pipeline.cpp
-                                    support/Process.cpp support/Signals.cpp support/Text.cpp)
+add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
+                                    support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/Text.cpp)
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)
@@ -89,7 +89,7 @@ function(add_part name)
 endfunction()
 
 add_part(profile USES support
-  SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
+  SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp GcovCompile.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
           LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
           Lambdas.cpp RunFile.cpp Sources.cpp Wanted.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
@@ -109,9 +109,11 @@ add_part(launcher USES codegen
   SOURCES CpuDevice.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
           Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp
-          nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
+          nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp
+          nvcc/HostSource.cpp gcc/Gcov.cpp gcc/Steps.cpp gcc/Toolchain.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp SourceText.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
+          coverage/Gcov.cpp coverage/GcovFile.cpp coverage/LcovRecord.cpp
           coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
           coverage/Tables.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
@@ -200,6 +202,14 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
+# What the launcher joins with GCC's objects.
+add_custom_command(
+  OUTPUT ${library_folder}/gcov-files.o
+  COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Os -fPIC -fno-exceptions -fno-addrsig -nostdinc++ -I${CMAKE_CURRENT_SOURCE_DIR}
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime/GcovFiles.cpp -o ${library_folder}/gcov-files.o
+  DEPENDS runtime/GcovFiles.cpp abi/GcovFolder.h VERBATIM)
+add_custom_target(gcov-files DEPENDS ${library_folder}/gcov-files.o)
+
 add_library(warpheat-rehearser STATIC
   tune/timer/Compare.cpp tune/timer/Gate.cpp tune/timer/Pieces.cpp tune/timer/Plan.cpp tune/timer/Rehearser.cpp
   tune/timer/Replays.cpp tune/timer/Settings.cpp tune/timer/Stage.cpp tune/timer/Totals.cpp)
@@ -264,7 +274,7 @@ add_executable(warpheat
   cli/DriverJobs.cpp cli/GeneratedFiles.cpp cli/LoadedProgram.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp
   cli/ReusedObjects.cpp cli/Run.cpp cli/SetAside.cpp cli/Survey.cpp cli/Training.cpp cli/TreeBuilds.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu driver cpu-hip hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
+add_dependencies(warpheat cpu driver cpu-hip gcov-files hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)
 if(TARGET cpu-driver)
   add_dependencies(warpheat cpu-driver)

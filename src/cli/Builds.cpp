@@ -10,6 +10,7 @@
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
 
 #include <unistd.h>
 
@@ -98,6 +99,17 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                  Shown);
 }
 
+/// The libraries of a toolkit, outside this folder, are no part of the project.
+static bool holdsUncoveredKernels(StringRef Path) {
+  const std::string Whole = normalPath(Path);
+  if (shortPath(Whole) == Whole || !Regex(R"(\.(o|a|so)$)").match(Path))
+    return false;
+  const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
+  auto Has = [&](StringRef Name) { return StringRef(Bytes).contains(Name); };
+  return (Has("nv_fatbin") || Has("nv_relfatbin") || Has("hip_fatbin")) &&
+         !Has(MappingSection);
+}
+
 namespace {
 
 /// The builds of one compiler command. A copy of each is kept, to go back to.
@@ -119,6 +131,12 @@ public:
     Words.insert(Words.begin(), How.Options.Heat ? "--heat" : "--no-heat");
     if (How.Options.UniqueNames)
       Words.insert(Words.begin(), "--unique-names");
+    if (!How.Options.CoverFolder.empty())
+      Words.insert(Words.begin(), "--cover-folder=" + How.Options.CoverFolder);
+    if (How.Options.CoversHost)
+      Words.insert(Words.begin(), "--cover-host");
+    if (How.Options.OptimizesHost)
+      Words.insert(Words.begin(), "--optimize-host");
     if (How.Options.Divergence)
       Words.insert(Words.begin(), "--divergence");
     Words.insert(
@@ -147,6 +165,16 @@ public:
 
   Expected<std::vector<std::string>> objects() override {
     return std::vector{saved(Current)};
+  }
+
+  std::vector<LeftOutFile> leftOut() const override {
+    std::vector<LeftOutFile> Files;
+    for (const std::string &Word : drop_begin(Given.Compiler))
+      if (Word != Given.Program && holdsUncoveredKernels(Word))
+        Files.push_back({normalPath(Word), DeviceSide,
+                         "the command only links it; give it the source, or "
+                         "use --build"});
+    return Files;
   }
 
   Error undo() override {

@@ -5,6 +5,7 @@
 #include "launcher/Launcher.h"
 #include "profile/Mappings.h"
 #include "support/Files.h"
+#include "support/LeftOut.h"
 
 namespace warpheat {
 
@@ -31,8 +32,6 @@ struct Recipe {
   Environment Variables;
   /// But for the device, which is the BuildCommand's.
   LaunchOptions Options = {};
-  /// As in Orders.
-  bool CoversHost = false;
   /// If it is not empty, the flags matter only to the files that define or use
   /// one of these names. Each has a text that stands for what it gets.
   std::map<std::string, std::string> Changes;
@@ -55,6 +54,9 @@ public:
   virtual llvm::Expected<std::vector<Mapping>> mappings() = 0;
   /// Copies of what Clang wrote for that build.
   virtual llvm::Expected<std::vector<std::string>> objects() = 0;
+  /// Returns the files with GPU code that were linked as the user had built
+  /// them.
+  virtual std::vector<LeftOutFile> leftOut() const = 0;
   /// Takes away what was built, and puts back what can be.
   virtual llvm::Error undo() = 0;
   /// Leaves the build that is in place to the user. Without this, a compiler

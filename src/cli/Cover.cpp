@@ -1,10 +1,13 @@
 #include "cli/Cover.h"
 
+#include "abi/GcovFolder.h"
 #include "profile/Counts.h"
 #include "profile/Mappings.h"
+#include "report/coverage/Gcov.h"
 #include "report/coverage/Heat.h"
 #include "report/coverage/Trim.h"
 #include "support/Messages.h"
+#include "support/Signals.h"
 #include "tune/Gpu.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -42,10 +45,15 @@ public:
   Training Runs;
 
 private:
+  std::string coverFolder() const { return Scratch.file("cover"); }
+  bool mayNeedOptimization() const;
+  Error make(const Recipe &How);
   Error build();
   Error add(StringRef Target, ArrayRef<std::string> Objects);
   Error addDevice(bool RunFailed);
   Error addHost(ArrayRef<std::string> Objects);
+  Error addGccHost();
+  Error addLeftOut();
   void findStaleSources(ArrayRef<std::string> Objects);
   Error report(bool RunFailed);
 
@@ -70,9 +78,29 @@ static bool blamesCounters(StringRef Log) {
              .match(Log);
 }
 
+/// True if a failed build's output fits code that relies on being optimized, as
+/// a use of an undefined `static const` member does.
+bool Coverer::mayNeedOptimization() const {
+  return Regex("undefined (reference|symbol)|immediate|impossible constraint|"
+               "declared with attribute|#error")
+             .match(Runs.Program->log()) &&
+         any_of(expectedToOptional(GcovCompile::readAll(coverFolder()))
+                    .value_or(std::vector<GcovCompile>()),
+                std::mem_fn(&GcovCompile::IsOptimized));
+}
+
+Error Coverer::make(const Recipe &How) {
+  std::ignore = sys::fs::remove_directories(coverFolder());
+  if (Error Failure = makeFolder(coverFolder()))
+    return Failure;
+  return Runs.Program->make(CoverageBuild, How);
+}
+
 Error Coverer::build() {
-  Recipe How = {
-      .Options = {.Divergence = Build.Divergence, .UniqueNames = true}};
+  Recipe How = {.Options = {.Divergence = Build.Divergence,
+                            .UniqueNames = true,
+                            .CoverFolder = coverFolder(),
+                            .CoversHost = !Options.DeviceOnly}};
   Command Flags = {"-fprofile-instr-generate=" + Runs.fixedPattern(),
                    "-fcoverage-mapping"};
   if (Options.Mcdc)
@@ -82,10 +110,16 @@ Error Coverer::build() {
       How.Flags.emplace_back("-Xarch_device");
     How.Flags.push_back(Flag);
   }
-  How.CoversHost = !Options.DeviceOnly;
-  if (How.CoversHost)
+  if (!Options.DeviceOnly)
     How.Flags.emplace_back("-fprofile-update=atomic");
-  if (Error Failure = Runs.Program->make(CoverageBuild, How))
+  Error Failure = make(How);
+  if (Failure && numSignals() == 0 && mayNeedOptimization()) {
+    consumeError(std::move(Failure));
+    say("that build had GCC's optimization turned off; building again with it");
+    How.Options.OptimizesHost = true;
+    Failure = make(How);
+  }
+  if (Failure)
     return joinErrors(std::move(Failure),
                       Options.DeviceOnly || !blamesCounters(Runs.Program->log())
                           ? Error::success()
@@ -98,6 +132,13 @@ Error Coverer::build() {
     return failure("{0} has no device code to cover; the command must compile "
                    "the kernels' source",
                    Build.Program);
+  // The build may have run what it built.
+  Expected<std::vector<std::string>> Counts =
+      findFiles(coverFolder(), abi::GcovCountsSuffix);
+  if (!Counts)
+    return Counts.takeError();
+  for (const std::string &File : *Counts)
+    std::ignore = sys::fs::remove(File);
   return Error::success();
 }
 
@@ -165,8 +206,33 @@ Error Coverer::addHost(ArrayRef<std::string> Objects) {
       return Failure;
   if (HasCounts)
     return add(HostTarget, Mapped);
-  say("left out host code, since no process saved its counts; that takes a "
-      "normal exit");
+  say("left out host code, since {0}", NoHostCounts);
+  CoverageReport Uncounted;
+  if (Error Failure = addCoverage(Uncounted, &FileCoverage::Host, Mapped,
+                                  std::nullopt, Wanted))
+    return Failure;
+  for (const std::string &Path : make_first_range(Uncounted.Files))
+    Report.LeftOut.insert({Path, HostSide, NoHostCounts});
+  return Error::success();
+}
+
+Error Coverer::addGccHost() {
+  Expected<std::vector<GcovCompile>> Compiles =
+      GcovCompile::readAll(coverFolder());
+  return Compiles ? addGcovCoverage(Report, *Compiles, Wanted, Scratch)
+                  : Compiles.takeError();
+}
+
+Error Coverer::addLeftOut() {
+  Expected<std::vector<LeftOutFile>> Noted = readLeftOut(coverFolder());
+  if (!Noted)
+    return Noted.takeError();
+  append_range(*Noted, Runs.Program->leftOut());
+  Report.LeftOut.insert(Noted->begin(), Noted->end());
+  // A configure step removes its trial programs.
+  std::erase_if(Report.LeftOut, [&](const LeftOutFile &File) {
+    return !Wanted.admits(File.Path) || !sys::fs::exists(File.Path);
+  });
   return Error::success();
 }
 
@@ -193,6 +259,10 @@ Error Coverer::report(bool RunFailed) {
   if (!Objects)
     return Objects.takeError();
   if (Error Failure = Options.DeviceOnly ? Error::success() : addHost(*Objects))
+    return Failure;
+  if (Error Failure = addGccHost())
+    return Failure;
+  if (Error Failure = addLeftOut())
     return Failure;
   addDivergence(Report, Counted);
   Report.mergeLinkedFiles();

@@ -147,14 +147,22 @@ std::set<std::string> GeneratedFiles::written() const {
   return linkedFiles(Folder, WrittenSuffix);
 }
 
-void GeneratedFiles::reportLeftOut() {
+std::vector<LeftOutFile> GeneratedFiles::leftOut() const {
+  std::vector<LeftOutFile> Files;
   for (const std::string &File : linkedFiles(Folder, LeftOutSuffix))
     // The libraries of a toolkit are no part of the project.
-    if (const StringRef Name = shortPath(File);
-        Name != File && Reported.insert(File).second)
-      say("left out the GPU code in {0}, which was linked but not compiled; if "
-          "the build can make it, give a --clean that removes it",
-          Name);
+    if (shortPath(File) != File)
+      Files.push_back({File, DeviceSide,
+                       "it was linked but not compiled; if the build can make "
+                       "it, give a --clean that removes it"});
+  return Files;
+}
+
+void GeneratedFiles::reportLeftOut() {
+  for (const LeftOutFile &File : leftOut())
+    if (Reported.insert(File.Path).second)
+      say("left out the GPU code in {0}, since {1}", shortPath(File.Path),
+          File.Reason);
 }
 
 bool GeneratedFiles::reportKept() {

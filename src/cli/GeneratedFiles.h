@@ -15,6 +15,7 @@
 #define WARPHEAT_CLI_GENERATEDFILES_H
 
 #include "support/Files.h"
+#include "support/LeftOut.h"
 #include "support/Process.h"
 
 #include <set>
@@ -43,7 +44,10 @@ public:
   /// Names the files that have been kept since the last call. Returns true if
   /// the rule of one was skipped.
   bool reportKept();
-  /// Names the files with GPU code that were linked as the user had built them.
+  /// Returns the files with GPU code that were linked as the user had built
+  /// them.
+  std::vector<LeftOutFile> leftOut() const;
+  /// Names those that are new since the last call.
   void reportLeftOut();
 
 private:

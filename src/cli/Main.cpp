@@ -151,8 +151,11 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
           {"registers", "warp-atomics", "thread-atomics", "none"}));
   addDeviceOption(App, Given);
   addDivergenceOption(App, Given);
-  // Only `cover` gives it, so it is hidden.
+  // Only `cover` gives these, so they are hidden.
   App.add_flag("--unique-names", Given.Launch.UniqueNames)->group("");
+  App.add_option("--cover-folder", Given.Launch.CoverFolder)->group("");
+  App.add_flag("--cover-host", Given.Launch.CoversHost)->group("");
+  App.add_flag("--optimize-host", Given.Launch.OptimizesHost)->group("");
   CLI::Option *Heat = App.add_flag(
       "--heat,!--no-heat", Given.Launch.Heat,
       "Count by source line too, for `report`; the default with --divergence");

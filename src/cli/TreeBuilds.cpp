@@ -1,6 +1,6 @@
 // Builds by the user's own shell command. Each Clang or nvcc that it starts
 // becomes the launcher (launcher/Intercept.cpp), which follows orders
-// (launcher/Orders.h).
+// (launcher/Orders.h). Where host code is covered, so does each GCC.
 //
 // The first build runs the command as it is, which brings the tree up to date.
 // It then runs it again with the compiled files that need the flags looking out
@@ -14,6 +14,7 @@
 
 #include "cli/Builds.h"
 
+#include "abi/GcovFolder.h"
 #include "cli/GeneratedFiles.h"
 #include "cli/ReusedObjects.h"
 #include "launcher/InterceptProtocol.h"
@@ -55,6 +56,9 @@ public:
   Expected<std::vector<Mapping>> mappings() override;
   Expected<std::vector<std::string>> objects() override {
     return findFiles(Known.at(Current).first.Store, StoredOutputSuffix);
+  }
+  std::vector<LeftOutFile> leftOut() const override {
+    return Generated.leftOut();
   }
   Error undo() override;
   void keep() override { Generated.reportKept(); }
@@ -142,14 +146,16 @@ void TreeBuilds::addVariables(Environment &Variables) const {
     Scratch.library("cpu.so");
     addPreload(Variables, Scratch.library("cpu-hip.so"));
   }
+  if (Own.Options.CoversHost)
+    Variables.insert({InterceptGccVariable, "1"});
   Variables.insert(
       {{InterceptVariable, warpheatPath()},
        {OrdersVariable, formatv("{0}", json::Value(Own))},
        {LinkAlsoVariable, joinPath(Own.Store, ProfileRuntimeName)},
        // A run may build too, as `make check` does.
        {ChangedAtVariable, itostr(Started.time_since_epoch().count())},
-       {OutdatedVariable,
-        asText(Own.CoversHost ? Outdated::ClangFiles : Outdated::GpuFiles)},
+       {OutdatedVariable, asText(Own.Options.CoversHost ? Outdated::HostFiles
+                                                        : Outdated::GpuFiles)},
        // It cannot see the flags, so it must neither answer nor learn.
        {"CCACHE_DISABLE", "1"}});
 }
@@ -275,7 +281,6 @@ Error TreeBuilds::make(StringRef Name, const Recipe &How) {
   if (Error Failure = NumMade == 0 ? claimTree() : Error::success())
     return Failure;
   Orders Own = {.Flags = How.Flags,
-                .CoversHost = How.CoversHost,
                 .Options = How.Options,
                 .Store = Scratch.file("store" + utostr(++NumMade)),
                 .Receipts = Scratch.file("receipts")};
@@ -321,6 +326,12 @@ Error TreeBuilds::buildAsUser() {
                                   : Error::success();
 }
 
+static bool hasCounters(StringRef Path) {
+  const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
+  return StringRef(Bytes).contains("profraw") ||
+         StringRef(Bytes).contains(abi::GcovNotesName);
+}
+
 /// Removes the programs with counters that nothing has replaced since \p
 /// Before, such as those that only the run builds.
 void TreeBuilds::removeInstrumented(sys::TimePoint<> Before) const {
@@ -333,8 +344,7 @@ void TreeBuilds::removeInstrumented(sys::TimePoint<> Before) const {
   size_t Removed = 0;
   for (const std::string &File : Generated.written())
     if (changeTime(File) > Started && changeTime(File) <= Before &&
-        StringRef(expectedToOptional(readFile(File)).value_or(""))
-            .contains("profraw"))
+        hasCounters(File))
       Removed += sys::fs::remove(File) ? 0 : 1;
   if (Removed != 0)
     say("removed {0}, which your next build will make again",

@@ -2,8 +2,8 @@
 // new process, before main, and so does not care how that was started, or by
 // what name. It uses only the C library.
 //
-// Where host code is covered, it adds Clang's runtime to the links that other
-// compilers start.
+// Where host code is covered, it also puts the launcher before GCC, and adds
+// Clang's runtime to the links that other compilers start.
 //
 // It also makes the compiled files that need new flags look out of date to make
 // and ninja. `make -B` would run every rule, and so would a change to every
@@ -88,7 +88,7 @@ static bool outdate(const char *Path) {
   if (File.What == Product::Object && Tool.Which == Outdated::GpuLinks)
     return false;
   if (!File.UsesGpu && !File.IsCovered &&
-      (!File.IsClangs || Tool.Which != Outdated::ClangFiles))
+      (!File.HasHostCode || Tool.Which != Outdated::HostFiles))
     return false;
   noteOutdated(Path);
   return true;
@@ -198,11 +198,13 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
     noteCompiler(Count, Words);
   if (!Launcher)
     return;
-  if (IsCompiler)
+  const bool CoversGcc = getenv(InterceptGccVariable) != nullptr;
+  if (IsCompiler || (CoversGcc && matches(GccPattern, Program)))
     becomeLauncher(Launcher, Count, Words);
   // These would compile in another process, or on another machine.
   if (matches("*/@(sccache|distcc|icecc)", Program) &&
-      matches("*@(clang|nvcc)*", First))
+      (matches("*@(clang|nvcc)*", First) ||
+       (CoversGcc && matches(GccPattern, PathText("/%s", First)))))
     become(First, Words + 1);
   if (IsLinker)
     linkWithRuntime(Program, Count, Words);

@@ -7,6 +7,10 @@ namespace warpheat {
 
 /// The path of the launcher to put before each Clang that starts.
 constexpr char InterceptVariable[] = "WARPHEAT_DEBUG_INTERCEPT";
+/// If this is set, the launcher is put before each GCC too.
+constexpr char InterceptGccVariable[] = "WARPHEAT_DEBUG_INTERCEPT_GCC";
+/// The paths of GCC's drivers for C and C++, as an extended glob.
+constexpr char GccPattern[] = "*/?(*([!/])-)@(gcc|g++|cc|c++)?(-+([0-9.]))";
 /// The runtime for host counters, for each link to take, once it is there.
 constexpr char LinkAlsoVariable[] = "WARPHEAT_DEBUG_LINK_ALSO";
 
@@ -27,8 +31,8 @@ enum class Outdated : char {
   GpuLinks = '1',
   /// Objects that do.
   GpuFiles = '2',
-  /// Whatever Clang compiled.
-  ClangFiles = '3',
+  /// Whatever Clang or GCC compiled.
+  HostFiles = '3',
 };
 
 /// The folder in which processes ask for claims (cli/Claims.h).
@@ -83,8 +87,9 @@ inline unsigned long hashOf(const char *Folder, const char *Name) {
 }
 
 constexpr const char *InterceptVariables[] = {
-    InterceptVariable,    LinkAlsoVariable, ChangedAtVariable, OutdatedVariable,
-    ChangedNamesVariable, RequestsVariable, GeneratedVariable, KeptVariable};
+    InterceptVariable, LinkAlsoVariable,     ChangedAtVariable,
+    OutdatedVariable,  ChangedNamesVariable, RequestsVariable,
+    GeneratedVariable, KeptVariable,         InterceptGccVariable};
 
 } // namespace warpheat
 

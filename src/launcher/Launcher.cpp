@@ -12,9 +12,11 @@
 #include "launcher/UseProfile.h"
 #include "launcher/nvcc/Nvcc.h"
 #include "launcher/nvcc/Options.h"
+#include "support/LeftOut.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -229,6 +231,22 @@ static Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
   return Made;
 }
 
+static bool isBitcodeFile(StringRef Path) {
+  file_magic Kind;
+  return !identify_magic(Path, Kind) && Kind == file_magic::bitcode;
+}
+
+static Error leaveOutHostCode(ArrayRef<Job> Jobs, const LaunchOptions &Options,
+                              const std::string &Reason) {
+  for (const Job &Step : Jobs)
+    if (Options.CoversHost && Step.runsPasses() && !Step.isDeviceCompile())
+      if (Error Failure =
+              noteLeftOut(Options.CoverFolder,
+                          {normalPath(Step.sourcePath()), HostSide, Reason}))
+        return Failure;
+  return Error::success();
+}
+
 /// \p Finished is null except in a --build. A compiler that is not meant runs
 /// \p Otherwise.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
@@ -255,6 +273,11 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
     if (Error Refusal = refuseIfMeant(Driver, Listing, Flags, Options,
                                       /*InBuild=*/static_cast<bool>(Finished)))
       return Refusal;
+    if (Error Failure = leaveOutHostCode(
+            Listing.Jobs, Options,
+            formatv("Clang {0} compiles it; use Clang {1} or GCC",
+                    Listing.ClangVersion.getMajor(), LLVM_VERSION_MAJOR)))
+      return Failure;
     return run(Otherwise);
   }
   if (Error Failure = relistForDeviceLink(Driver, Options, *Scratch, Listing))
@@ -278,10 +301,18 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   const bool Unchanged = *Status != 0 || Listing.Jobs == Listed;
   Expected<int> Result =
       Unchanged ? run(Driver) : runJobs(Listing, Driver, *Scratch);
-  if (Result && *Result == 0 && Finished)
-    if (Error Failure = Finished(summarize(Listing.Jobs, *Scratch), *Scratch))
+  if (!Result || *Result != 0 || !Finished)
+    return Result;
+  const Compiled Made = summarize(Listing.Jobs, *Scratch);
+  // LLVM's reader finds no coverage mappings in bitcode.
+  if (Options.CoversHost && any_of(Made.Outputs, isBitcodeFile))
+    if (Error Failure =
+            leaveOutHostCode(Listing.Jobs, Options,
+                             "it is built with -flto; build without that"))
       return Failure;
-  return Result;
+  if (Error Failure = Finished(Made, *Scratch))
+    return Failure;
+  return 0;
 }
 
 Expected<int> compileInBuild(const Command &Words, const Command &Found,

@@ -22,6 +22,13 @@ struct LaunchOptions {
   bool Divergence = false;
   /// For `cover`, whose one profile is of many programs.
   bool UniqueNames = false;
+  /// Where `cover` hears of the files that are left out, and of those that GCC
+  /// counts. It is empty for any other command.
+  std::string CoverFolder;
+  /// Host code gets counters too, and what those must be linked with.
+  bool CoversHost = false;
+  /// GCC keeps the user's optimization level for that.
+  bool OptimizesHost = false;
 
   bool onCpu() const { return Device == "cpu"; }
 };

@@ -6,6 +6,8 @@
 #include "launcher/Orders.h"
 
 #include "launcher/InterceptProtocol.h"
+#include "launcher/gcc/Gcov.h"
+#include "launcher/gcc/Toolchain.h"
 #include "launcher/nvcc/Options.h"
 #include "profile/Mappings.h"
 #include "support/Messages.h"
@@ -54,6 +56,10 @@ Expected<std::vector<Receipt>> readReceipts(StringRef Folder) {
   return Receipts;
 }
 
+static bool coversWithGcc(const Command &Words, const Orders &Given) {
+  return Given.Options.CoversHost && namesGcc(withoutCache(Words));
+}
+
 namespace {
 
 class OrderedCompile {
@@ -73,6 +79,7 @@ private:
   bool isFresh(const Receipt &Earlier) const;
   bool findStored();
   Error restore();
+  Expected<int> compileWithGcc();
   Error store(const Compiled &Made, const ScratchFolder &Scratch);
   Error sign(StringRef Folder) const;
 
@@ -134,8 +141,9 @@ static void offerProfileRuntime(const Compiled &Made, StringRef Store) {
 Error OrderedCompile::store(const Compiled &Made,
                             const ScratchFolder &Scratch) {
   static_cast<Compiled &>(Done) = Made;
-  if (Done.Outputs.empty() || (!Done.HasDeviceCode && !Given.CoversHost &&
-                               none_of(Done.Outputs, mayCallGpu)))
+  if (Done.Outputs.empty() ||
+      (!Done.HasDeviceCode && !Given.Options.CoversHost &&
+       none_of(Done.Outputs, mayCallGpu)))
     return Error::success();
 
   // Unless make's target is a stamp, removing the outputs has it compile again.
@@ -150,7 +158,7 @@ Error OrderedCompile::store(const Compiled &Made,
   else if (Target)
     Done.Stamp = Target;
 
-  if (Given.CoversHost)
+  if (Given.Options.CoversHost)
     offerProfileRuntime(Made, Given.Store);
 
   // First, so that the outputs are removed even if the rest fails.
@@ -181,6 +189,19 @@ bool OrderedCompile::findStored() {
   return true;
 }
 
+Expected<int> OrderedCompile::compileWithGcc() {
+  Expected<ScratchFolder> Scratch = ScratchFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  Compiled Made;
+  Expected<int> Status =
+      compileWithGcov(Words, {}, Given.Options, *Scratch, Made);
+  if (Status && *Status == 0)
+    if (Error Failure = store(Made, *Scratch))
+      return Failure;
+  return Status;
+}
+
 Expected<int> OrderedCompile::run() {
   Orders Elsewhere = Given;
   Elsewhere.Store =
@@ -194,6 +215,8 @@ Expected<int> OrderedCompile::run() {
   std::ignore = sys::fs::remove(stored(ReceiptSuffix));
   if (Error Failure = writeFile(stored(".started"), ""))
     return Failure;
+  if (coversWithGcc(Words, Given))
+    return compileWithGcc();
 
   Command Flags = {"-Xarch_device", "-fno-profile-generate",
                    "-Xarch_device", "-fno-profile-instr-generate",
@@ -221,10 +244,17 @@ Expected<int> launchUnderOrders(const Command &Words, StringRef OrdersText) {
   Expected<Orders> Given = parseJsonAs<Orders>(OrdersText);
   if (!Given)
     return Given.takeError();
-  unsetenv(InterceptVariable);
-  unsetenv(OrdersVariable);
+  unsetenv(InterceptGccVariable);
+  // GCC's assembler and linker are still watched, as they are without `cover`.
+  const bool IsGcc = coversWithGcc(Words, *Given);
+  if (!IsGcc) {
+    unsetenv(InterceptVariable);
+    unsetenv(OrdersVariable);
+  }
   if (isCmakeProbe(absolutePath("")))
-    return launch(Words, isNvcc(Words) ? LaunchOptions() : Given->Options);
+    return IsGcc ? Expected<int>(execute(Words))
+                 : launch(Words,
+                          isNvcc(Words) ? LaunchOptions() : Given->Options);
   Expected<Command> Expanded = expandResponseFiles(withoutCache(Words));
   if (!Expanded)
     return Expanded.takeError();

@@ -25,8 +25,6 @@ std::string storedOutput(llvm::StringRef Store, llvm::StringRef Key,
 struct Orders {
   /// In place of the build's own profile flags for device code.
   Command Flags;
-  /// They change host code too, and what it must be linked with.
-  bool CoversHost = false;
   LaunchOptions Options;
   /// The folder for what is compiled under these flags.
   std::string Store;
@@ -35,12 +33,14 @@ struct Orders {
 
   void members(auto &Map) {
     Map("flags", Flags);
-    Map("covers_host", CoversHost);
     Map("device", Options.Device);
     Map("counter_update", Options.CounterUpdate);
     Map("heat", Options.Heat);
     Map("divergence", Options.Divergence);
     Map("unique_names", Options.UniqueNames);
+    Map("cover_folder", Options.CoverFolder);
+    Map("covers_host", Options.CoversHost);
+    Map("optimizes_host", Options.OptimizesHost);
     Map("store", Store);
     Map("receipts", Receipts);
   }

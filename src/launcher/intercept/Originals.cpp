@@ -101,8 +101,14 @@ void saveOriginal(const char *Path) {
   // ninja would take the old file to have been built with the newest flags.
   if (!isProtecting() && isOlder(Path, "build.ninja"))
     return;
-  if (const Product File = Product::at(Path);
-      !File.isCompiled() || File.IsCovered)
+  const Product File = Product::at(Path);
+  if (!File.isCompiled() || File.IsCovered)
+    return;
+  // The compile replaces the user's gcov notes, which fit only their own
+  // object.
+  if (const char *Which = getenv(OutdatedVariable);
+      File.UsesGcov && Which &&
+      static_cast<Outdated>(*Which) == Outdated::HostFiles)
     return;
   // A linker replaces a symbolic link, and leaves the file that it leads to.
   if (char Text[PATH_MAX] = ""; readlink(Path, Text, PATH_MAX - 1) > 0) {

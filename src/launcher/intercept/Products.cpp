@@ -1,5 +1,6 @@
 #include "launcher/intercept/Products.h"
 
+#include "abi/GcovFolder.h"
 #include "launcher/intercept/Paths.h"
 
 #include <ctype.h>
@@ -38,8 +39,11 @@ struct Bytes {
 } // namespace
 
 static void addMarks(Product &Found, Bytes Names) {
-  Found.IsClangs |= Names.has("clang version");
-  Found.IsCovered |= Names.has("__llvm_covfun") || Names.has("__warpheat_dump");
+  Found.HasHostCode |= Names.has("clang version") || Names.has("GCC: (");
+  Found.UsesGcov |= Names.has("__gcov_init");
+  Found.IsCovered |= Names.has("__llvm_covfun") ||
+                     Names.has("__warpheat_dump") ||
+                     Names.has(WARPHEAT_GCOV_FOLDER);
   Found.HoldsKernels |= Names.has("nv_fatbin") || Names.has("nv_relfatbin") ||
                         Names.has("hip_fatbin") ||
                         Names.has(".llvm.offloading");
@@ -88,7 +92,7 @@ static Product ofBytes(Bytes File) {
   if (IsBitcode || File.startsWith("!<arch>\n") ||
       File.startsWith("!<thin>\n")) {
     Product Found = {.What = IsBitcode ? Product::Object : Product::Archive,
-                     .IsClangs = IsBitcode};
+                     .HasHostCode = IsBitcode};
     addMarks(Found, File);
     return Found;
   }

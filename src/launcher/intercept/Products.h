@@ -10,11 +10,14 @@ struct Product {
   Kind What = OtherData;
   /// It holds GPU code, or calls CUDA, HIP or OpenMP's offloading.
   bool UsesGpu = false;
-  bool IsClangs = false;
+  /// Clang or GCC compiled it.
+  bool HasHostCode = false;
   /// It holds kernels that a compiler has put beside host code.
   bool HoldsKernels = false;
   /// It has Warpheat's counters, as it may after a `cover` that was killed.
   bool IsCovered = false;
+  /// It has counters for gcov.
+  bool UsesGcov = false;
 
   static Product at(const char *Path);
   bool isCompiled() const { return What >= Object; }

@@ -9,6 +9,7 @@
 #include "launcher/nvcc/Grafts.h"
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
+#include "support/LeftOut.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/xxhash.h"
@@ -44,19 +45,23 @@ bool DeviceSteps::counts(const NvccUnit &Unit) const {
          none_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isLto));
 }
 
-void DeviceSteps::warnOfUnit(const NvccUnit &Unit) const {
+Error DeviceSteps::warnOfUnit(const NvccUnit &Unit) const {
   if (Flags.rawPattern().empty() || Options.CounterUpdate == NoCounters ||
       counts(Unit))
-    return;
-  say("{0} is not instrumented, since {1}", shortPath(Unit.Source),
+    return Error::success();
+  const std::string Reason =
       Unit.Stub.empty() ? "it is compiled without its host code"
                         : "device LTO compiles it at the link; leave out "
-                          "-dlto and code=lto_NN");
+                          "-dlto and code=lto_NN";
+  say("{0} is not instrumented, since {1}", shortPath(Unit.Source), Reason);
+  return noteLeftOut(Options.CoverFolder,
+                     {normalPath(Unit.Source), DeviceSide, Reason});
 }
 
 Error DeviceSteps::prepare() {
   for (const NvccUnit &Unit : Run.Units) {
-    warnOfUnit(Unit);
+    if (Error Failure = warnOfUnit(Unit))
+      return Failure;
     for (const NvccDeviceCompile &Device : Unit.Devices)
       Wanted[Device.target()];
   }

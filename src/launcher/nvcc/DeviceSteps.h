@@ -41,7 +41,7 @@ private:
   llvm::Error readProfiles();
   llvm::Error keepAside(const NvccDeviceCompile &Device,
                         const ptx::Module &Ptx);
-  void warnOfUnit(const NvccUnit &Unit) const;
+  llvm::Error warnOfUnit(const NvccUnit &Unit) const;
   bool counts(const NvccUnit &Unit) const;
   llvm::Expected<int> compile(const NvccUnit &Unit,
                               const NvccDeviceCompile &Device);

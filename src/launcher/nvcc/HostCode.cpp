@@ -44,6 +44,7 @@ static Error joinAdditions(const std::string &Object, HostAdditions Added,
 }
 
 Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
+                              HostCompiler Compile,
                               const ScratchFolder &Scratch) {
   std::string Pragmas;
   if (Added.Runtime != HostRuntime::None)
@@ -55,10 +56,8 @@ Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
     return Failure;
   // Since CUDA 13, <<<>>> otherwise launches by a handle of its own.
   Expected<int> Status =
-      run(HostCompile
-              .with({"-include", Header, "-D__NV_LEGACY_LAUNCH", "-fno-lto",
-                     "-Wno-pragmas"})
-              .shellCommand());
+      Compile(HostCompile.with({"-include", Header, "-D__NV_LEGACY_LAUNCH",
+                                "-fno-lto", "-Wno-pragmas"}));
   if (!Status || *Status != 0)
     return Status;
   const std::string Object = HostCompile.output().str();

@@ -18,9 +18,13 @@ struct HostAdditions {
   bool CpuStubs = false;
 };
 
-/// Runs \p HostCompile, and adds to its object. Returns the exit status.
+/// Runs a step of the host's compiler, and returns its exit status.
+using HostCompiler = llvm::function_ref<llvm::Expected<int>(const NvccStep &)>;
+
+/// Has \p Compile run \p HostCompile, and adds to its object. Returns the exit
+/// status.
 llvm::Expected<int> compileHostCode(const NvccStep &HostCompile,
-                                    HostAdditions Added,
+                                    HostAdditions Added, HostCompiler Compile,
                                     const ScratchFolder &Scratch);
 
 } // namespace warpheat

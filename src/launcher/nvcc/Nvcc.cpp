@@ -7,9 +7,11 @@
 
 #include "launcher/InterceptProtocol.h"
 #include "launcher/UseProfile.h"
+#include "launcher/gcc/Gcov.h"
 #include "launcher/nvcc/Depfile.h"
 #include "launcher/nvcc/DeviceSteps.h"
 #include "launcher/nvcc/HostCode.h"
+#include "launcher/nvcc/HostSource.h"
 #include "launcher/nvcc/OnCpu.h"
 #include "support/Messages.h"
 
@@ -28,6 +30,9 @@ struct NvccBuild {
   Expected<int> runStep(const NvccStep &Step);
   Expected<int> runLine(const NvccStep &Step) const;
   Expected<int> compileHost(const NvccStep &Step);
+  Expected<int> coverHost(const NvccStep &Step, StringRef Source) const;
+  NvccStep withLastingNotes(const NvccStep &Step, StringRef Source) const;
+  bool preprocessesForGcov(const NvccStep &Preprocess) const;
   bool followsCicc(const NvccStep &Ptxas) const;
   Compiled summarize() const;
 
@@ -63,19 +68,74 @@ Expected<int> NvccBuild::runLine(const NvccStep &Step) const {
   return run({"/bin/sh", Script});
 }
 
+static constexpr StringLiteral GcovFlags[] = {
+    "--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage"};
+
+/// The program would make the temporary folder again, to save counts in it.
+static NvccStep withoutGcovFlags(NvccStep Step) {
+  for (const StringRef Flag : GcovFlags)
+    if (Step.has(Flag))
+      Step = Step.without(Flag);
+  return Step;
+}
+
+/// The files of the user's gcov flags are named after the object. If that is
+/// temporary, they get the names that GCC gives them when it links, such as
+/// app-main.gcno.
+NvccStep NvccBuild::withLastingNotes(const NvccStep &Step,
+                                     StringRef Source) const {
+  const std::string Program = Given.valueOf("-o", "--output-file");
+  if (!Step.output().starts_with(Scratch.path()) || Step.has("-dumpbase") ||
+      sys::path::filename(Step.Words.front()).contains("clang") ||
+      none_of(GcovFlags, [&](StringRef Flag) { return Step.has(Flag); }))
+    return Step;
+  return Step.with({"-dumpbase", absolutePath(Program.empty() ? "a" : Program) +
+                                     "-" + sys::path::stem(Source).str()});
+}
+
+Expected<int> NvccBuild::coverHost(const NvccStep &Step,
+                                   StringRef Source) const {
+  // The steps that GCC lists for a response file name files that are gone.
+  Expected<Command> Words = expandResponseFiles(Step.Words);
+  if (!Words)
+    return Words.takeError();
+  if (*Words == Step.Words)
+    *Words = {"/bin/sh", "-c", Step.Line + R"( "$@")", "sh"};
+  Compiled Unused;
+  return compileWithGcov(*Words, {Source.str(), generatedFiles()}, Options,
+                         Scratch, Unused);
+}
+
+/// Headers for optimized code do not compile without optimization.
+bool NvccBuild::preprocessesForGcov(const NvccStep &Preprocess) const {
+  return Options.CoversHost && !Options.OptimizesHost &&
+         any_of(Run.Steps, [&](const NvccStep &Split) {
+           return Split.What == NvccStep::Split && !Split.has("--clang") &&
+                  Split.has(Preprocess.output());
+         });
+}
+
 Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
   const NvccUnit *Unit = Run.unitOf(Step);
+  const StringRef Source = Unit ? StringRef(Unit->Source) : Step.input();
+  auto Compile = [&](const NvccStep &Edited) {
+    const NvccStep Named = withLastingNotes(Edited, Source);
+    return Options.CoversHost ? coverHost(Named, Source) : runLine(Named);
+  };
   const HostAdditions Added = {.Runtime = Runtime,
                                .CpuStubs = Unit && Options.onCpu()};
   if (Runtime == HostRuntime::None && !Added.CpuStubs)
-    return runLine(Step);
+    return Compile(Step);
   if (Unit && Runtime != HostRuntime::None)
     if (Error Failure = Device.editStub(*Unit))
       return Failure;
   if (Added.CpuStubs)
     if (Error Failure = embedPtx(*Unit, Scratch))
       return Failure;
-  return compileHostCode(Step, Added, Scratch);
+  if (Unit && Options.CoversHost)
+    if (Error Failure = separateGeneratedCode(*Unit))
+      return Failure;
+  return compileHostCode(Step, Added, Compile, Scratch);
 }
 
 /// DeviceSteps runs each ptxas together with the cicc before it.
@@ -90,6 +150,9 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
     return Failure ? Expected<int>(std::move(Failure)) : 0;
   };
   switch (Step.What) {
+  case NvccStep::Preprocess:
+    return runLine(preprocessesForGcov(Step) ? Step.with(unoptimizedFlags())
+                                             : Step);
   case NvccStep::Dependencies:
     return Done(writeDepfile(Step, Run, Given, Profiles));
   case NvccStep::OptionsFile:
@@ -112,7 +175,7 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
   case NvccStep::LinkStub:
     return Options.onCpu() ? run({Step.Words.front(), "-c", "-x", "c++",
                                   "/dev/null", "-o", Step.output().str()})
-                           : runLine(Step);
+                           : runLine(withoutGcovFlags(Step));
   case NvccStep::Link:
     return runLine(
         (Options.onCpu() ? linkForCpu(Step) : Step).with(hostProfileRuntime()));
@@ -223,10 +286,13 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
   if (!Run->Units.empty())
     Build.Device.PtxFolder =
         sys::Process::GetEnv(PtxFolderVariable).value_or("");
-  Expected<int> Status =
-      !Build.Device.PtxFolder.empty() || needsLauncher(*Run, Flags, Options)
-          ? Build.runAll()
-          : run(Words);
+  const bool RunsSteps =
+      !Build.Device.PtxFolder.empty() || needsLauncher(*Run, Flags, Options);
+  // This names the files that get no counters.
+  if (!RunsSteps && !Options.CoverFolder.empty())
+    if (Error Failure = Build.Device.prepare())
+      return Failure;
+  Expected<int> Status = RunsSteps ? Build.runAll() : run(Words);
   if (Status && *Status == 0 && Finished)
     if (Error Failure = Finished(Build.summarize(), *Scratch))
       return Failure;

@@ -29,10 +29,8 @@ static uint64_t hits(uint64_t Count) {
 static void printLine(raw_ostream &Out, unsigned Line, uint64_t Count,
                       const CodeCounts &Code) {
   Tally Taken;
-  for (auto Branch = Code.Branches.lower_bound({.Start = {Line, 0}});
-       Branch != Code.Branches.end() && Branch->first.Start.Line == Line;
-       ++Branch)
-    for (const std::optional<uint64_t> Way : Branch->second)
+  for (const auto &[Condition, Ways] : startingOn(Code.Branches, Line))
+    for (const std::optional<uint64_t> Way : Ways)
       if (Way)
         Taken.add(*Way != 0);
   Out << formatv(R"(<line number="{0}" hits="{1}" branch="{2}")", Line,
@@ -96,7 +94,16 @@ void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
         << "\n<classes>\n"
         << Classes << "</classes>\n</package>\n";
   }
-  Out << "</packages>\n</coverage>\n";
+  Out << "</packages>\n";
+  // The format has no element for these, and a comment cannot hold "--".
+  for (const auto &[Path, Side, Reason] : Report.LeftOut) {
+    const std::string Text =
+        escaped(formatv("The {0} code of {1} is left out, since {2}.", Side,
+                        shortPath(Path), Reason)
+                    .str());
+    Out << "<!-- " << join(split(Text, "--"), "&#45;&#45;") << " -->\n";
+  }
+  Out << "</coverage>\n";
 }
 
 /// Other tools that write this format order and indent it differently.

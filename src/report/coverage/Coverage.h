@@ -6,6 +6,7 @@
 #define WARPHEAT_REPORT_COVERAGE_COVERAGE_H
 
 #include "profile/Sources.h"
+#include "support/LeftOut.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringRef.h"
@@ -13,6 +14,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +39,12 @@ struct Span {
 };
 
 using LineCounts = std::map<unsigned, uint64_t>;
+
+/// Returns the entries of a map by Span that start on a line.
+auto startingOn(const auto &BySpan, unsigned Line) {
+  return llvm::make_range(BySpan.lower_bound({.Start = {Line, 0}}),
+                          BySpan.lower_bound({.Start = {Line + 1, 0}}));
+}
 
 struct Instantiation {
   uint64_t Count = 0;
@@ -104,6 +112,8 @@ struct CodeCounts {
 
 constexpr char SourceMissing[] = "is missing";
 constexpr char SourceChanged[] = "has changed since the build";
+constexpr char NoHostCounts[] =
+    "no process saved its counts; that takes a normal exit";
 
 struct FileCoverage {
   CodeCounts Host;
@@ -119,6 +129,8 @@ struct FileCoverage {
 struct CoverageReport {
   /// By absolute path.
   std::map<std::string, FileCoverage> Files;
+  /// The files with code that the figures lack.
+  std::set<LeftOutFile> LeftOut;
   /// Such as "sm_90, run on a GPU".
   std::string Device;
   /// The first so many were measured.

@@ -92,6 +92,12 @@ void printJson(raw_ostream &Stream, const CoverageReport &Report) {
         Out.objectEnd();
       }
     });
+    Out.attributeArray("left_out", [&] {
+      for (const auto &[Path, Side, Reason] : Report.LeftOut)
+        Out.value(json::Object{{"path", validUtf8(Path)},
+                               {"side", Side},
+                               {"reason", validUtf8(Reason)}});
+    });
   });
   Stream << '\n';
 }

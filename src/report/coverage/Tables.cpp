@@ -102,17 +102,31 @@ static void printNeverLaunched(raw_ostream &Out, const CoverageReport &Report) {
   printTable(Out, "ll", Rows);
 }
 
+static void printLeftOut(raw_ostream &Out, const CoverageReport &Report) {
+  // One cause may hold for a whole project.
+  std::map<std::pair<StringRef, StringRef>, std::vector<StringRef>> ByCause;
+  for (const auto &[Path, Side, Reason] : Report.LeftOut)
+    ByCause[{Side, Reason}].push_back(shortPath(Path));
+  for (const auto &[Cause, Paths] : ByCause) {
+    Out << formatv("\nThe {0} code of these files is left out, since {1}:\n",
+                   Cause.first, Cause.second);
+    for (const StringRef Path : Paths)
+      Out << "  " << Path << '\n';
+  }
+}
+
 void printTables(raw_ostream &Out, const CoverageReport &Report) {
   const bool HasDevice = printSide(Out, "Device code for " + Report.Device,
                                    Report, &FileCoverage::Device);
   printNeverLaunched(Out, Report);
-  if (!printSide(Out, "Host code", Report, &FileCoverage::Host) || !HasDevice)
-    return;
-  const Summary All = Report.summary();
-  Out << formatv("\nTogether: {0} of lines, {1} of functions and {2} of "
-                 "branches.\n",
-                 All[Lines].percent(), All[Functions].percent(),
-                 All[Branches].percent());
+  if (printSide(Out, "Host code", Report, &FileCoverage::Host) && HasDevice) {
+    const Summary All = Report.summary();
+    Out << formatv("\nTogether: {0} of lines, {1} of functions and {2} of "
+                   "branches.\n",
+                   All[Lines].percent(), All[Functions].percent(),
+                   All[Branches].percent());
+  }
+  printLeftOut(Out, Report);
 }
 
 } // namespace warpheat

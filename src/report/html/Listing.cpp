@@ -16,12 +16,6 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The entries of a map by Span that start on a line.
-static auto startingOn(const auto &BySpan, unsigned Line) {
-  return make_range(BySpan.lower_bound({.Start = {Line, 0}}),
-                    BySpan.lower_bound({.Start = {Line + 1, 0}}));
-}
-
 namespace {
 
 class Listing {

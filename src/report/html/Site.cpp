@@ -151,6 +151,16 @@ static void printNeverLaunched(raw_ostream &Out, const CoverageReport &Report) {
   Out << "</table>\n";
 }
 
+static void printLeftOut(raw_ostream &Out, const CoverageReport &Report) {
+  if (Report.LeftOut.empty())
+    return;
+  Out << "<h2>Left out of these figures</h2><ul class=warning>\n";
+  for (const auto &[Path, Side, Reason] : Report.LeftOut)
+    Out << formatv("<li>The {0} code of <b>{1}</b>, since {2}.\n", Side,
+                   escaped(shortPath(Path)), escaped(Reason));
+  Out << "</ul>\n";
+}
+
 /// Of a run of lines with one count, the first.
 static std::vector<HotLine> hottestLines(const CoverageReport &Report) {
   std::vector<HotLine> Hot;
@@ -218,6 +228,7 @@ static void printIndex(raw_ostream &Out, StringRef Title,
     printKernels(Out, *Trained);
   if (!Report.Files.empty())
     printFiles(Out, Report, /*IsJudged=*/!Trained);
+  printLeftOut(Out, Report);
   printNeverLaunched(Out, Report);
   printHot(Out, Hot);
   printDivergent(Out, Report);

@@ -1,0 +1,107 @@
+#include "launcher/gcc/Toolchain.h"
+
+#include "launcher/InterceptProtocol.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
+
+#include <fnmatch.h>
+
+using namespace llvm;
+
+namespace warpheat {
+
+static std::string pathOfProgram(StringRef Name) {
+  const ErrorOr<std::string> Path = sys::findProgramByName(Name);
+  return Path ? absolutePath(*Path) : "";
+}
+
+bool namesGcc(const Command &Words) {
+  const std::string Named = pathOfProgram(Words.front());
+  const std::string Real = followLinks(Named);
+  // ccache stands in for the compiler that its link is named after.
+  const bool IsCache = sys::path::filename(Real) == "ccache";
+  return fnmatch(GccPattern, (IsCache ? Named : Real).c_str(), FNM_EXTMATCH) ==
+         0;
+}
+
+/// Returns all that a command prints, or nothing if it fails.
+static std::string ask(const Command &Words, const ScratchFolder &Scratch) {
+  const std::string Answer = Scratch.file("answer");
+  const std::optional<Logged> Ran = expectedToOptional(
+      runLogged(Words, {.Variables = {{"LC_ALL", "C"}, {"CPATH", ""}},
+                        .Input = "",
+                        .Output = Answer,
+                        .Errors = Answer}));
+  return Ran && Ran->Status == 0 ? Ran->Printed : "";
+}
+
+Expected<std::string> findGcov(const GccSteps &Gcc,
+                               const ScratchFolder &Scratch) {
+  // gcov prints such as "gcov (Debian 12.2.0-14) 12.2.0".
+  const std::string Version = formatv(") {0}.{1}.", Gcc.Version.getMajor(),
+                                      Gcc.Version.getMinor().value_or(0));
+  // Beside x86_64-linux-gnu-g++-12 is x86_64-linux-gnu-gcov-12.
+  const Regex Driver(R"((gcc|g\+\+|cc|c\+\+)(-[0-9.]+)?$)");
+  const std::string Named = pathOfProgram(Gcc.Driver);
+  Command Candidates = {Driver.sub("gcov\\2", followLinks(Named)),
+                        Driver.sub("gcov\\2", Named),
+                        "gcov-" + utostr(Gcc.Version.getMajor()), "gcov"};
+  const std::string Chosen = sys::Process::GetEnv("GCOV").value_or("");
+  if (!Chosen.empty())
+    Candidates = {Chosen};
+  for (const std::string &Name : Candidates)
+    if (const std::string Printed = ask({Name, "--version"}, Scratch);
+        StringRef(Printed).starts_with("gcov") &&
+        StringRef(Printed).contains(Version))
+      return pathOfProgram(Name);
+  if (!Chosen.empty())
+    return failure("GCOV names {0}, which is not the gcov of GCC {1}", Chosen,
+                   Gcc.Version.getAsString());
+  return failure("the gcov of GCC {0} was not found; install it, or set GCOV "
+                 "to its path",
+                 Gcc.Version.getAsString());
+}
+
+Expected<std::string> findLibgcov(const GccSteps &Gcc,
+                                  const ScratchFolder &Scratch) {
+  const std::string Printed =
+      ask({Gcc.Driver, "-print-file-name=libgcov.a"}, Scratch);
+  const StringRef Path = StringRef(Printed).rtrim('\n');
+  if (!sys::fs::is_regular_file(Path))
+    return failure("{0} has no libgcov.a; install it", Gcc.Driver);
+  return Path.str();
+}
+
+std::vector<std::string> systemFolders(const GccSteps &Gcc,
+                                       const GccStep &Compiler,
+                                       const ScratchFolder &Scratch) {
+  const bool IsCpp = StringRef(Compiler.Words.front()).ends_with("plus");
+  Command Asking = {Gcc.Driver,          "-E",       "-v", "-x",
+                    IsCpp ? "c++" : "c", "/dev/null"};
+  std::vector<std::string> Folders;
+  for (const auto [Flag, Folder] :
+       zip(Compiler.Words, drop_begin(Compiler.Words))) {
+    if (Flag == "-isysroot")
+      append_range(Asking, Command{Flag, Folder});
+    // nvcc, and many a makefile, name the toolkit's headers with -I.
+    if (Flag == "-isystem" || Flag == "-idirafter" ||
+        (Flag == "-I" && sys::fs::exists(joinPath(Folder, "cuda_runtime.h"))))
+      Folders.push_back(Folder);
+  }
+  const std::string Printed = ask(Asking, Scratch);
+  const StringRef List = StringRef(Printed)
+                             .split("<...> search starts here:\n")
+                             .second.split("End of search list")
+                             .first;
+  for (StringRef Line : split(List, '\n'))
+    if (Line.consume_front(" "))
+      Folders.push_back(Line.str());
+  return Folders;
+}
+
+} // namespace warpheat

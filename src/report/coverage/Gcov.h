@@ -1,0 +1,21 @@
+// Reads the counts of the host code that GCC compiled.
+
+#ifndef WARPHEAT_REPORT_COVERAGE_GCOV_H
+#define WARPHEAT_REPORT_COVERAGE_GCOV_H
+
+#include "profile/GcovCompile.h"
+#include "report/coverage/Load.h"
+#include "support/Files.h"
+
+namespace warpheat {
+
+/// Adds to the host side of \p Report, which must have all its other counts.
+/// A source whose counts cannot be read is named there as left out.
+llvm::Error addGcovCoverage(CoverageReport &Report,
+                            llvm::ArrayRef<GcovCompile> Compiles,
+                            const PathFilter &Wanted,
+                            const ScratchFolder &Scratch);
+
+} // namespace warpheat
+
+#endif

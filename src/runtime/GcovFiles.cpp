@@ -1,0 +1,88 @@
+// Joined with each object that GCC compiles for `cover`, beside that object's
+// own copy of libgcov. It decides where libgcov saves the counts.
+//
+// They go to the object's folder, whatever GCOV_PREFIX says. But if the user's
+// own flags ask for counts, libgcov has its way, and the folder gets a link.
+
+#include "abi/GcovFolder.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace warpheat;
+
+// NOLINTBEGIN(misc-use-internal-linkage)
+#pragma GCC visibility push(hidden)
+extern const char Folder[] asm(WARPHEAT_GCOV_FOLDER);
+extern const bool IsUsers asm(WARPHEAT_GCOV_IS_USERS);
+int openCounts(const char *Path, int Flags, ...) asm(WARPHEAT_GCOV_OPEN);
+/// One serves all the objects of a program or library.
+inline bool HandlesForks asm("__gcov_warpheat_handles_forks");
+#pragma GCC visibility pop
+void resetCounts() asm("__gcov_reset");
+// NOLINTEND(misc-use-internal-linkage)
+
+static constexpr mode_t ForEveryone = 0666;
+
+/// GCC gives each compile a stamp, which notes and counts have at one offset.
+static uint32_t stampOf(int File) {
+  constexpr off_t Offset = 8;
+  uint32_t Stamp = 0;
+  return pread(File, &Stamp, sizeof(Stamp), Offset) > 0 ? Stamp : 0;
+}
+
+/// Since GCC 12, libgcov would add to the counts of an earlier build.
+static void forgetEarlierBuild(int Counts) {
+  char Path[PATH_MAX];
+  (void)snprintf(Path, sizeof(Path), "%s/%s", Folder, abi::GcovNotesName);
+  const int Notes = open(Path, O_RDONLY | O_CLOEXEC);
+  if (Notes < 0)
+    return;
+  // libgcov takes the same lock, and gives it up when it has written the file.
+  const struct flock Whole = {.l_type = F_WRLCK};
+  if (fcntl(Counts, F_SETLKW, &Whole) == 0 && stampOf(Counts) != stampOf(Notes))
+    (void)ftruncate(Counts, 0);
+  close(Notes);
+}
+
+/// A hard link is best, since a test may remove the file.
+static void linkToUsersFile(int Counts, const char *Path) {
+  struct stat Status;
+  char Real[PATH_MAX];
+  char Link[PATH_MAX];
+  if (fstat(Counts, &Status) != 0 || !realpath(Path, Real))
+    return;
+  (void)snprintf(Link, sizeof(Link), "%s/%lu-%lu%s", Folder, Status.st_dev,
+                 Status.st_ino, abi::GcovCountsSuffix);
+  if (link(Real, Link) != 0)
+    (void)symlink(Real, Link);
+}
+
+// NOLINTNEXTLINE(cert-dcl50-cpp,modernize-avoid-variadic-functions)
+int openCounts(const char *Path, int Flags, ...) {
+  if (!IsUsers) {
+    char Own[PATH_MAX];
+    (void)snprintf(Own, sizeof(Own), "%s/all%s", Folder, abi::GcovCountsSuffix);
+    return open(Own, Flags, ForEveryone);
+  }
+  const int Counts = open(Path, Flags, ForEveryone);
+  if (Counts >= 0) {
+    forgetEarlierBuild(Counts);
+    linkToUsersFile(Counts, Path);
+  }
+  return Counts;
+}
+
+/// A child must not count again what ran before the fork. GCC sees to that only
+/// in its GNU dialects, and only for a fork in code that it counts.
+__attribute__((constructor)) static void handleForks() {
+  if (!HandlesForks)
+    pthread_atfork(nullptr, nullptr, resetCounts);
+  HandlesForks = true;
+}
