@@ -110,10 +110,10 @@ add_part(launcher USES codegen
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
           Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp
           nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp
-          nvcc/HostSource.cpp gcc/Gcov.cpp gcc/Steps.cpp gcc/Toolchain.cpp)
+          nvcc/HostSource.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/Object.cpp gcov/GccSteps.cpp gcov/Toolchain.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp SourceText.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
-          coverage/Gcov.cpp coverage/GcovFile.cpp coverage/LcovRecord.cpp
+          coverage/ClangNotes.cpp coverage/Gcov.cpp coverage/GcovJson.cpp coverage/GcovFile.cpp coverage/LcovRecord.cpp
           coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
           coverage/Tables.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
@@ -202,7 +202,7 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
-# What the launcher joins with GCC's objects.
+# What the launcher joins with objects that have gcov's counters.
 add_custom_command(
   OUTPUT ${library_folder}/gcov-files.o
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Os -fPIC -fno-exceptions -fno-addrsig -nostdinc++ -I${CMAKE_CURRENT_SOURCE_DIR}

@@ -1,5 +1,5 @@
-// `cover` gives each object that GCC compiles a folder. The launcher makes it
-// (launcher/gcc/Gcov.cpp), the program saves its counts there
+// `cover` gives each object with gcov's counters a folder. The launcher makes
+// it (launcher/gcov/Object.cpp), the program saves its counts there
 // (runtime/GcovFiles.cpp), and the report reads it (report/coverage/Gcov.cpp).
 
 #ifndef WARPHEAT_ABI_GCOVFOLDER_H

@@ -6,8 +6,8 @@
 #include "launcher/Orders.h"
 
 #include "launcher/InterceptProtocol.h"
-#include "launcher/gcc/Gcov.h"
-#include "launcher/gcc/Toolchain.h"
+#include "launcher/gcov/Gcc.h"
+#include "launcher/gcov/Toolchain.h"
 #include "launcher/nvcc/Options.h"
 #include "profile/Mappings.h"
 #include "support/Messages.h"

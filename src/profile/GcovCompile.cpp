@@ -15,7 +15,8 @@ static constexpr StringLiteral RecordName = "compile.json";
 static GcovCompile withPaths(GcovCompile Compile,
                              std::string (*Convert)(StringRef)) {
   for (std::string *Text :
-       {&Compile.Folder, &Compile.Source, &Compile.Reader, &Compile.Excluded})
+       {&Compile.Folder, &Compile.Source, &Compile.WorkingFolder,
+        &Compile.Reader, &Compile.Excluded})
     *Text = Convert(*Text);
   return Compile;
 }

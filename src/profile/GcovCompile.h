@@ -1,4 +1,4 @@
-// What the launcher tells `cover` of an object that GCC compiled with counters.
+// What the launcher tells `cover` of an object with gcov's counters.
 
 #ifndef WARPHEAT_PROFILE_GCOVCOMPILE_H
 #define WARPHEAT_PROFILE_GCOVCOMPILE_H
@@ -15,7 +15,9 @@ struct GcovCompile {
   std::string Folder;
   /// Absolute.
   std::string Source;
-  /// The gcov of the same version as the compiler.
+  /// Where the compiler ran.
+  std::string WorkingFolder;
+  /// The gcov of the same version as GCC; empty if Clang compiled the object.
   std::string Reader;
   /// Regular expressions for the files that are not the user's code, joined by
   /// semicolons, as -fprofile-exclude-files takes them.
@@ -26,6 +28,7 @@ struct GcovCompile {
   void members(auto &Map) {
     Map("folder", Folder);
     Map("source", Source);
+    Map("working_folder", WorkingFolder);
     Map("reader", Reader);
     Map("excluded", Excluded);
     Map("optimized", IsOptimized);

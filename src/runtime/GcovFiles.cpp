@@ -1,4 +1,4 @@
-// Joined with each object that GCC compiles for `cover`, beside that object's
+// Joined with each object that has gcov's counters for `cover`, beside its
 // own copy of libgcov. It decides where libgcov saves the counts.
 //
 // They go to the object's folder, whatever GCOV_PREFIX says. But if the user's

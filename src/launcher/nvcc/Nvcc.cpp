@@ -7,7 +7,9 @@
 
 #include "launcher/InterceptProtocol.h"
 #include "launcher/UseProfile.h"
-#include "launcher/gcc/Gcov.h"
+#include "launcher/gcov/Clang.h"
+#include "launcher/gcov/Gcc.h"
+#include "launcher/gcov/Toolchain.h"
 #include "launcher/nvcc/Depfile.h"
 #include "launcher/nvcc/DeviceSteps.h"
 #include "launcher/nvcc/HostCode.h"
@@ -95,6 +97,9 @@ NvccStep NvccBuild::withLastingNotes(const NvccStep &Step,
 
 Expected<int> NvccBuild::coverHost(const NvccStep &Step,
                                    StringRef Source) const {
+  const GeneratedSource Generated = {Source.str(), generatedFiles()};
+  if (!isGcc(Step.Words.front(), Scratch))
+    return compileWithClangsGcov(Step, Generated, Options, Scratch);
   // The steps that GCC lists for a response file name files that are gone.
   Expected<Command> Words = expandResponseFiles(Step.Words);
   if (!Words)
@@ -102,15 +107,14 @@ Expected<int> NvccBuild::coverHost(const NvccStep &Step,
   if (*Words == Step.Words)
     *Words = {"/bin/sh", "-c", Step.Line + R"( "$@")", "sh"};
   Compiled Unused;
-  return compileWithGcov(*Words, {Source.str(), generatedFiles()}, Options,
-                         Scratch, Unused);
+  return compileWithGcov(*Words, Generated, Options, Scratch, Unused);
 }
 
 /// Headers for optimized code do not compile without optimization.
 bool NvccBuild::preprocessesForGcov(const NvccStep &Preprocess) const {
   return Options.CoversHost && !Options.OptimizesHost &&
          any_of(Run.Steps, [&](const NvccStep &Split) {
-           return Split.What == NvccStep::Split && !Split.has("--clang") &&
+           return Split.What == NvccStep::Split &&
                   Split.has(Preprocess.output());
          });
 }
@@ -151,8 +155,7 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
   };
   switch (Step.What) {
   case NvccStep::Preprocess:
-    return runLine(preprocessesForGcov(Step) ? Step.with(unoptimizedFlags())
-                                             : Step);
+    return runLine(preprocessesForGcov(Step) ? Step.with({"-O0", "-w"}) : Step);
   case NvccStep::Dependencies:
     return Done(writeDepfile(Step, Run, Given, Profiles));
   case NvccStep::OptionsFile:

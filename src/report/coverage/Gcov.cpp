@@ -1,10 +1,9 @@
 #include "report/coverage/Gcov.h"
 
 #include "abi/GcovFolder.h"
-#include "profile/Json.h"
 #include "report/coverage/GcovFile.h"
+#include "report/coverage/GcovObject.h"
 #include "support/Messages.h"
-#include "support/Process.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -14,73 +13,6 @@ using namespace llvm;
 
 namespace warpheat {
 namespace {
-
-// These are what `gcov --json-format` prints.
-
-struct Edge {
-  int64_t Count = 0;
-  bool FallsThrough = false;
-  bool Throws = false;
-
-  void members(auto &Map) {
-    Map("count", Count);
-    Map("fallthrough", FallsThrough);
-    Map("throw", Throws);
-  }
-};
-
-struct PrintedLine {
-  unsigned Number = 0;
-  int64_t Count = 0;
-  std::string Function;
-  std::vector<Edge> Edges;
-
-  void members(auto &Map) {
-    Map("line_number", Number);
-    Map("count", Count);
-    Map.optional("function_name", Function);
-    Map("branches", Edges);
-  }
-};
-
-struct PrintedFunction {
-  std::string Symbol;
-  unsigned FirstLine = 0;
-  unsigned LastLine = 0;
-  int64_t Count = 0;
-
-  void members(auto &Map) {
-    Map("name", Symbol);
-    Map("start_line", FirstLine);
-    Map("end_line", LastLine);
-    Map("execution_count", Count);
-  }
-};
-
-struct PrintedFile {
-  std::string Name;
-  std::vector<PrintedFunction> Functions;
-  std::vector<PrintedLine> Lines;
-
-  void members(auto &Map) {
-    Map("file", Name);
-    Map("functions", Functions);
-    Map("lines", Lines);
-  }
-};
-
-struct PrintedObject {
-  std::string Folder;
-  std::vector<PrintedFile> Files;
-
-  void members(auto &Map) {
-    Map.optional("current_working_directory", Folder);
-    Map("files", Files);
-  }
-};
-
-// A vector of those looks for it in this namespace.
-using warpheat::fromJSON; // NOLINT(misc-unused-using-decls)
 
 class GcovReader {
 public:
@@ -94,40 +26,13 @@ public:
   std::map<std::string, GcovFile> Files;
 
 private:
-  Expected<PrintedObject> print(const GcovCompile &Compile,
-                                StringRef CountsFile) const;
-  void add(const GcovCompile &Compile, const PrintedObject &Object);
+  void add(const GcovCompile &Compile, const NotedObject &Object);
 
   const PathFilter &Wanted;
   const ScratchFolder &Scratch;
 };
 
 } // namespace
-
-/// gcov prints a path's bytes as they are, and JSON holds only UTF-8. So they
-/// pass through the parser as Latin-1.
-static std::string fromLatin1(StringRef Bytes) {
-  std::string Text;
-  for (const unsigned char Byte : Bytes)
-    if (isASCII(static_cast<char>(Byte)))
-      Text += static_cast<char>(Byte);
-    else
-      Text += formatv("\\u{0:x-4}", unsigned{Byte});
-  return Text;
-}
-
-static std::string toLatin1(StringRef Text) {
-  std::string Bytes;
-  for (size_t I = 0; I < Text.size(); ++I)
-    if (isASCII(Text[I]) || I + 1 == Text.size()) {
-      Bytes += Text[I];
-    } else {
-      const unsigned High = static_cast<unsigned char>(Text[I]) & 3U;
-      Bytes += static_cast<char>(
-          (High << 6U) | (static_cast<unsigned char>(Text[++I]) & 0x3fU));
-    }
-  return Bytes;
-}
 
 /// gcov works out most counts from others. If a thread was still running when
 /// they were saved, one may come out below zero.
@@ -138,7 +43,7 @@ static uint64_t atLeastZero(int64_t Count) {
 /// A call that may throw has an edge for its return and one for its exception,
 /// and is no branch. A condition has two edges, of which one falls through.
 /// Each other edge is an arm of a switch.
-static void addEdges(GcovFile::Line &Sum, ArrayRef<Edge> Edges) {
+static void addEdges(GcovFile::Line &Sum, ArrayRef<NotedEdge> Edges) {
   for (size_t I = 0, NumBranches = 0; I < Edges.size(); ++I) {
     BranchWays Ways = {atLeastZero(Edges[I].Count)};
     bool Throws = Edges[I].Throws;
@@ -165,10 +70,10 @@ static bool isDeletingDestructor(StringRef Symbol) {
          StringRef(baseName(Symbol.str())).starts_with('~');
 }
 
-static void addFile(GcovFile &Sum, const PrintedFile &Printed) {
+static void addFile(GcovFile &Sum, const NotedFile &Noted) {
   StringMap<Instantiation *> Copies;
-  for (const PrintedFunction &Function : Printed.Functions) {
-    const std::string Symbol = toLatin1(Function.Symbol);
+  for (const NotedFunction &Function : Noted.Functions) {
+    const std::string &Symbol = Function.Symbol;
     if (isDeletingDestructor(Symbol))
       continue;
     FunctionCoverage &All =
@@ -181,7 +86,7 @@ static void addFile(GcovFile &Sum, const PrintedFile &Printed) {
     Copy.Count += atLeastZero(Function.Count);
     Copies[Function.Symbol] = &Copy;
   }
-  for (const PrintedLine &Line : Printed.Lines) {
+  for (const NotedLine &Line : Noted.Lines) {
     if (isDeletingDestructor(Line.Function))
       continue;
     GcovFile::Line &All = Sum.Lines[Line.Number];
@@ -192,11 +97,11 @@ static void addFile(GcovFile &Sum, const PrintedFile &Printed) {
   }
 }
 
-void GcovReader::add(const GcovCompile &Compile, const PrintedObject &Object) {
+void GcovReader::add(const GcovCompile &Compile, const NotedObject &Object) {
   const Regex Excluded(join(split(Compile.Excluded, ';'), "|"));
-  for (const PrintedFile &Printed : Object.Files) {
-    SmallString<128> Named(toLatin1(Printed.Name));
-    sys::path::make_absolute(toLatin1(Object.Folder), Named);
+  for (const NotedFile &Noted : Object.Files) {
+    SmallString<128> Named(Noted.Name);
+    sys::path::make_absolute(Compile.WorkingFolder, Named);
     SmallString<128> Real;
     if (sys::fs::real_path(Named, Real))
       Real = Named;
@@ -205,44 +110,17 @@ void GcovReader::add(const GcovCompile &Compile, const PrintedObject &Object) {
     if (Real != Named && !sys::fs::equivalent(Path, Real))
       Path = Real.str();
     if (!Excluded.match(Real) && Wanted.admits(Path))
-      addFile(Files[Path], Printed);
+      addFile(Files[Path], Noted);
   }
-}
-
-/// Without \p CountsFile, every count is zero.
-Expected<PrintedObject> GcovReader::print(const GcovCompile &Compile,
-                                          StringRef CountsFile) const {
-  const std::string Notes = joinPath(Compile.Folder, abi::GcovNotesName);
-  // gcov looks for the counts under the name of the notes.
-  SmallString<128> Input(CountsFile.empty() ? StringRef(Notes) : CountsFile);
-  sys::path::replace_extension(Input, "gcno");
-  std::ignore = sys::fs::create_link(Notes, Input);
-  const std::string Output = Scratch.file("gcov.json");
-  Expected<Logged> Ran =
-      runLogged({Compile.Reader, "--json-format", "--stdout",
-                 "--branch-probabilities", Input.str().str()},
-                {.Variables = {{"LC_ALL", "C"}},
-                 .Output = Output,
-                 .Errors = Scratch.file("gcov.log"),
-                 // A run that was interrupted has a report too.
-                 .Restores = true});
-  if (!Ran)
-    return Ran.takeError();
-  const StringRef Complaint = StringRef(Ran->Printed).split('\n').first;
-  if (Ran->Status != 0 || Complaint.contains("mismatch"))
-    return failure("gcov cannot read its counts ({0})",
-                   Complaint.rsplit(':').second.trim());
-  Expected<std::string> Text = readFile(Output);
-  if (!Text)
-    return Text.takeError();
-  if (Text->empty())
-    return PrintedObject();
-  return parseJsonAs<PrintedObject>(fromLatin1(*Text));
 }
 
 Error GcovReader::read(const GcovCompile &Compile,
                        ArrayRef<std::string> CountsFiles) {
-  std::vector<PrintedObject> Objects;
+  auto Read = [&](StringRef File) {
+    return Compile.Reader.empty() ? readClangsNotes(Compile, File)
+                                  : readWithGcov(Compile, File, Scratch);
+  };
+  std::vector<NotedObject> Objects;
   std::set<sys::fs::UniqueID> Seen;
   for (const std::string &File : CountsFiles) {
     sys::fs::UniqueID Id;
@@ -251,13 +129,13 @@ Error GcovReader::read(const GcovCompile &Compile,
       return failure("the run removed the counts that your own gcov flags "
                      "wrote to {0}; keep them, or leave the flags out",
                      shortPath(followLinks(File)));
-    if (Error Failure = print(Compile, File).moveInto(Objects.emplace_back()))
+    if (Error Failure = Read(File).moveInto(Objects.emplace_back()))
       return Failure;
   }
   if (Objects.empty())
-    if (Error Failure = print(Compile, "").moveInto(Objects.emplace_back()))
+    if (Error Failure = Read("").moveInto(Objects.emplace_back()))
       return Failure;
-  for (const PrintedObject &Object : Objects)
+  for (const NotedObject &Object : Objects)
     add(Compile, Object);
   return Error::success();
 }

@@ -1,4 +1,4 @@
-// Reads the counts of the host code that GCC compiled.
+// Reads the counts of the host code that has gcov's counters.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_GCOV_H
 #define WARPHEAT_REPORT_COVERAGE_GCOV_H

@@ -1,4 +1,4 @@
-#include "launcher/gcc/Steps.h"
+#include "launcher/gcov/GccSteps.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -32,13 +32,6 @@ std::string GccStep::outputStem() const {
   StringRef Base = valueOf("-dumpbase");
   Base.consume_back(valueOf("-dumpbase-ext"));
   return ((Base.contains('/') ? "" : valueOf("-dumpdir")) + Base).str();
-}
-
-bool GccStep::optimizes() const {
-  for (const StringRef Word : reverse(Words))
-    if (Word.starts_with("-O"))
-      return Word != "-O0";
-  return false;
 }
 
 /// Takes a line off \p Text. A line break between quotes belongs to the line.

@@ -1,7 +1,7 @@
 // Has GCC count host code for `cover`.
 
-#ifndef WARPHEAT_LAUNCHER_GCC_GCOV_H
-#define WARPHEAT_LAUNCHER_GCC_GCOV_H
+#ifndef WARPHEAT_LAUNCHER_GCOV_GCC_H
+#define WARPHEAT_LAUNCHER_GCOV_GCC_H
 
 #include "launcher/Launcher.h"
 
@@ -14,9 +14,6 @@ struct GeneratedSource {
   /// Regular expressions for the names of the files that nvcc adds.
   std::vector<std::string> AddedFiles;
 };
-
-/// Returns the flags that turn optimization off for coverage.
-Command unoptimizedFlags();
 
 /// Runs a GCC command with counters in each object, or else notes why its
 /// sources are left out. Returns the exit status. \p Made receives what the

@@ -1,7 +1,7 @@
 // The steps that `gcc -###` lists.
 
-#ifndef WARPHEAT_LAUNCHER_GCC_STEPS_H
-#define WARPHEAT_LAUNCHER_GCC_STEPS_H
+#ifndef WARPHEAT_LAUNCHER_GCOV_GCCSTEPS_H
+#define WARPHEAT_LAUNCHER_GCOV_GCCSTEPS_H
 
 #include "launcher/Invocation.h"
 #include "support/Files.h"
@@ -21,7 +21,6 @@ struct GccStep : Invocation {
   llvm::StringRef source() const;
   /// Returns the path that a compiler's other outputs have, but for the suffix.
   std::string outputStem() const;
-  bool optimizes() const;
 };
 
 struct GccSteps {

@@ -1,4 +1,4 @@
-#include "launcher/gcc/Toolchain.h"
+#include "launcher/gcov/Toolchain.h"
 
 #include "launcher/InterceptProtocol.h"
 #include "support/Messages.h"
@@ -40,6 +40,10 @@ static std::string ask(const Command &Words, const ScratchFolder &Scratch) {
   return Ran && Ran->Status == 0 ? Ran->Printed : "";
 }
 
+bool isGcc(const std::string &Driver, const ScratchFolder &Scratch) {
+  return StringRef(ask({Driver, "-v"}, Scratch)).contains("\ngcc version ");
+}
+
 Expected<std::string> findGcov(const GccSteps &Gcc,
                                const ScratchFolder &Scratch) {
   // gcov prints such as "gcov (Debian 12.2.0-14) 12.2.0".
@@ -77,21 +81,47 @@ Expected<std::string> findLibgcov(const GccSteps &Gcc,
   return Path.str();
 }
 
-std::vector<std::string> systemFolders(const GccSteps &Gcc,
-                                       const GccStep &Compiler,
+Expected<std::string> findClangsRuntime(const std::string &Driver,
+                                        const ScratchFolder &Scratch) {
+  const std::string Printed =
+      ask({Driver, "-###", "--coverage", "-x", "c++", "/dev/null"}, Scratch);
+  if (!StringRef(Printed).contains("clang version"))
+    return failure(
+        "{0} is neither GCC nor Clang; name one of those with -ccbin", Driver);
+  for (const std::string &Word :
+       splitWords(StringRef(Printed).rtrim().rsplit('\n').second))
+    if (StringRef(Word).contains("libclang_rt.profile") &&
+        sys::fs::is_regular_file(Word))
+      return Word;
+  return failure("{0} has no libclang_rt.profile; install its compiler-rt",
+                 Driver);
+}
+
+bool optimizes(const Command &Compile) {
+  for (const StringRef Word : reverse(Compile))
+    if (Word.starts_with("-O"))
+      return Word != "-O0";
+  return false;
+}
+
+std::vector<std::string> systemFolders(const std::string &Driver,
+                                       const Command &Compile, bool IsCpp,
                                        const ScratchFolder &Scratch) {
-  const bool IsCpp = StringRef(Compiler.Words.front()).ends_with("plus");
-  Command Asking = {Gcc.Driver,          "-E",       "-v", "-x",
-                    IsCpp ? "c++" : "c", "/dev/null"};
+  Command Asking = {Driver, "-E", "-v", "-x", IsCpp ? "c++" : "c", "/dev/null"};
   std::vector<std::string> Folders;
-  for (const auto [Flag, Folder] :
-       zip(Compiler.Words, drop_begin(Compiler.Words))) {
+  for (const auto [Word, Next] : zip(Compile, drop_begin(Compile))) {
+    StringRef Flag = Word;
     if (Flag == "-isysroot")
-      append_range(Asking, Command{Flag, Folder});
+      append_range(Asking, Command{Word, Next});
+    else if (Flag.starts_with("-stdlib=") || Flag.starts_with("--sysroot="))
+      Asking.push_back(Word);
+    else if (Flag == "-isystem" || Flag == "-idirafter")
+      Folders.push_back(Next);
     // nvcc, and many a makefile, name the toolkit's headers with -I.
-    if (Flag == "-isystem" || Flag == "-idirafter" ||
-        (Flag == "-I" && sys::fs::exists(joinPath(Folder, "cuda_runtime.h"))))
-      Folders.push_back(Folder);
+    else if (Flag.consume_front("-I"))
+      if (const StringRef Folder = Flag.empty() ? StringRef(Next) : Flag;
+          sys::fs::exists(joinPath(Folder, "cuda_runtime.h")))
+        Folders.push_back(Folder.str());
   }
   const std::string Printed = ask(Asking, Scratch);
   const StringRef List = StringRef(Printed)

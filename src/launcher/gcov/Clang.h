@@ -1,0 +1,20 @@
+// Has Clang count host code for `cover`, where it is nvcc's host compiler.
+
+#ifndef WARPHEAT_LAUNCHER_GCOV_CLANG_H
+#define WARPHEAT_LAUNCHER_GCOV_CLANG_H
+
+#include "launcher/Invocation.h"
+#include "launcher/gcov/Gcc.h"
+
+namespace warpheat {
+
+/// Runs a command that compiles one source to an object, with counters, or else
+/// notes why the source is left out. Returns the exit status.
+llvm::Expected<int> compileWithClangsGcov(const Invocation &Compile,
+                                          const GeneratedSource &Generated,
+                                          const LaunchOptions &Options,
+                                          const ScratchFolder &Scratch);
+
+} // namespace warpheat
+
+#endif

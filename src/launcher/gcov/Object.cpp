@@ -1,0 +1,152 @@
+// `--coverage` alone would not do. It writes into the user's tree, every link
+// would need it too, and a program has only one libgcov, which refuses the
+// objects of another version. nvcc often uses an older GCC than the rest of a
+// project does.
+//
+// So each object gets a folder (abi/GcovFolder.h), and is joined with a private
+// copy of its compiler's library, which saves the counts there. Any link then
+// works unchanged.
+
+#include "launcher/gcov/Object.h"
+
+#include "abi/GcovFolder.h"
+#include "support/Messages.h"
+#include "support/Text.h"
+
+#include "llvm/ObjCopy/ConfigManager.h"
+#include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// Through these, the copies of a library find each other, so that one call of
+/// __gcov_dump saves all the counts. The last three are Clang's.
+static constexpr StringLiteral SharedSymbols[] = {
+    "__gcov_dump",          "__gcov_reset",   "__gcov_master",
+    "__gcov_indirect_call", "llvm_gcov_init", "llvm_reset_counters",
+    "llvm_writeout_files"};
+
+static std::string realPath(StringRef Path) {
+  SmallString<128> Real;
+  return sys::fs::real_path(Path, Real) ? Path.str() : Real.str().str();
+}
+
+std::string excludedFiles(const Command &Words, StringRef Source,
+                          std::vector<std::string> SystemFolders,
+                          ArrayRef<std::string> GeneratedFiles) {
+  SystemFolders.push_back(libraryPath(""));
+  std::set<std::string> Patterns(GeneratedFiles.begin(), GeneratedFiles.end());
+  for (const std::string &Folder : SystemFolders) {
+    const std::string Real = realPath(Folder);
+    if (StringRef(realPath(Source)).starts_with(Real + "/"))
+      continue;
+    // A compiler names a header by either path.
+    for (const StringRef Path : {Folder, Real}) {
+      std::string Pattern = "^" + Regex::escape(Path.rtrim('/')) + "/";
+      std::ranges::replace(Pattern, ';', '.');
+      Patterns.insert(Pattern);
+    }
+  }
+  for (StringRef Word : Words)
+    if (Word.consume_front("-fprofile-exclude-files=") && !Word.empty())
+      Patterns.insert(Word.str());
+  return join(Patterns, ";");
+}
+
+Error startGcovObject(GcovCompile &Record, const LaunchOptions &Options) {
+  SmallString<128> Folder;
+  if (const std::error_code Cause = sys::fs::createUniqueDirectory(
+          joinPath(Options.CoverFolder, "gcov"), Folder))
+    return createFileError(Options.CoverFolder, Cause);
+  Record.Folder = Folder.str();
+  Record.WorkingFolder = absolutePath("");
+  return Record.write();
+}
+
+/// Does as objcopy would, to an object or an archive.
+static Error copyChanged(StringRef From, StringRef To,
+                         objcopy::ConfigManager &Changes) {
+  auto Input = object::createBinary(From);
+  if (!Input)
+    return createFileError(From, Input.takeError());
+  Changes.Common.InputFilename = From;
+  Changes.Common.OutputFilename = To;
+  if (const auto *Archive = dyn_cast<object::Archive>(Input->getBinary()))
+    return objcopy::executeObjcopyOnArchive(Changes, *Archive);
+  return writeToOutput(To, [&](raw_ostream &Out) {
+    return objcopy::executeObjcopyOnBinary(Changes, *Input->getBinary(), Out);
+  });
+}
+
+/// Keeps the library that \p Joined holds to that object.
+static Error hideLibrary(StringRef Library, StringRef Joined, StringRef To) {
+  auto Bytes = errorOrToExpected(MemoryBuffer::getFile(Library));
+  if (!Bytes)
+    return createFileError(Library, Bytes.takeError());
+  auto Archive = object::Archive::create(**Bytes);
+  if (!Archive)
+    return createFileError(Library, Archive.takeError());
+  SmallVector<StringRef> Names = {WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS,
+                                  WARPHEAT_GCOV_OPEN};
+  for (const object::Archive::Symbol &Symbol : (*Archive)->symbols())
+    Names.push_back(Symbol.getName());
+  objcopy::ConfigManager Changes;
+  for (const StringRef Name : Names)
+    cantFail((is_contained(SharedSymbols, Name)
+                  ? Changes.Common.SymbolsToWeaken
+                  : Changes.Common.SymbolsToLocalize)
+                 .addMatcher(objcopy::NameOrPattern::create(
+                     Name, objcopy::MatchStyle::Literal, nullptr)));
+  return copyChanged(Joined, To, Changes);
+}
+
+static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
+                         const ScratchFolder &Scratch) {
+  const std::string Assembly = Scratch.file("gcov-settings.s");
+  const std::string Settings = Scratch.file("gcov-settings.o");
+  const std::string Library = Scratch.file("gcov.a");
+  const std::string Joined = Scratch.file("with-gcov.o");
+  const std::string Text =
+      formatv(".section .note.GNU-stack, \"\"\n.section .rodata\n"
+              ".globl {0}, {1}\n{0}: .asciz {2}\n{1}: .byte {3}\n",
+              WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS,
+              cLiteral(Runtime.Folder), Runtime.IsUsers ? 1 : 0);
+  objcopy::ConfigManager Renaming;
+  for (const StringRef Name : {"open", "open64"})
+    Renaming.Common.SymbolsToRename[Name] = WARPHEAT_GCOV_OPEN;
+  if (Error Failure =
+          joinErrors(writeFile(Assembly, Text),
+                     copyChanged(Runtime.Archive, Library, Renaming)))
+    return Failure;
+  // The runtime calls __gcov_dump when a signal ends the program.
+  for (const Command &Words :
+       {Command{"as", Assembly, "-o", Settings},
+        Command{"ld", "-r", "-u", "__gcov_dump", "-o", Joined, Object, Settings,
+                libraryPath("gcov-files.o"), Library}}) {
+    Expected<int> Status = run(Words);
+    if (!Status)
+      return Status.takeError();
+    if (*Status != 0)
+      return failure("{0} could not add {1} to {2}", Words.front(),
+                     Runtime.Archive, Object);
+  }
+  return hideLibrary(Runtime.Archive, Joined, Object);
+}
+
+Error GcovRuntime::addTo(const std::string &Object,
+                         const ScratchFolder &Scratch) const {
+  if (!sys::fs::is_regular_file(Object))
+    return Error::success();
+  Error Failure = joinRuntime(*this, Object, Scratch);
+  if (Failure)
+    std::ignore = sys::fs::remove(Object);
+  return Failure;
+}
+
+} // namespace warpheat
