@@ -1,51 +1,76 @@
 #include "report/coverage/Formats.h"
 
+#include "report/coverage/LcovRecord.h"
+#include "support/Files.h"
 #include "support/Messages.h"
 
 using namespace llvm;
 
 namespace warpheat {
 
-static void printBranches(raw_ostream &Out, const CodeCounts &Code) {
-  unsigned Line = 0;
-  unsigned Block = 0;
-  for (const auto &[Condition, Ways] : Code.Branches) {
-    Block = std::exchange(Line, Condition.Start.Line) == Condition.Start.Line
-                ? Block + 1
-                : 0;
-    const bool WasReached = Ways[0].value_or(0) + Ways[1].value_or(0) != 0;
-    for (const auto [Way, Count] : enumerate(Ways))
-      if (Count)
-        Out << formatv("BRDA:{0},{1},{2},{3}\n", Line, Block, Way,
-                       WasReached ? utostr(*Count) : "-");
-  }
+static void printTally(raw_ostream &Out, StringRef Key, const Tally &Sum) {
+  Out << formatv("{0}F:{1}\n{0}H:{2}\n", Key, Sum.Total, Sum.Covered);
 }
 
-void printLcov(raw_ostream &Out, const CoverageReport &Report) {
-  for (const auto &[Path, File] : Report.Files) {
-    if (StringRef(Path).find_first_of("\r\n") != StringRef::npos) {
-      say("left {0} out of the lcov file, which cannot hold a line break",
-          Path);
-      continue;
-    }
-    const CodeCounts Code = File.together();
-    const Summary Sum = Code.summary();
-    auto PrintTally = [&](StringRef Key, const Tally &Own) {
-      Out << formatv("{0}F:{1}\n{0}H:{2}\n", Key, Own.Total, Own.Covered);
-    };
-    Out << "SF:" << Path << '\n';
-    for (const auto &[Start, Function] : Code.Functions)
-      Out << "FN:" << Start.Line << ',' << Function.name() << '\n';
-    for (const FunctionCoverage &Function : make_second_range(Code.Functions))
-      Out << "FNDA:" << Function.Count << ',' << Function.name() << '\n';
-    PrintTally("FN", Sum[Functions]);
-    printBranches(Out, Code);
-    PrintTally("BR", Sum[Branches]);
-    for (const auto &[Line, Count] : Code.Lines)
-      Out << "DA:" << Line << ',' << Count << '\n';
-    PrintTally("L", Sum[Lines]);
-    Out << "end_of_record\n";
+static void printFunctions(raw_ostream &Out, const LcovRecord &Record) {
+  for (const auto &[Line, Function] : Record.Functions)
+    Out << "FN:" << Line << ',' << Function.Name << '\n';
+  Tally Sum;
+  for (const auto &[Name, Count] : make_second_range(Record.Functions)) {
+    Out << "FNDA:" << Count << ',' << Name << '\n';
+    Sum.add(Count != 0);
   }
+  printTally(Out, "FN", Sum);
+}
+
+static void printBranches(raw_ostream &Out, const LcovRecord &Record) {
+  Tally Sum;
+  unsigned LastLine = 0;
+  unsigned Block = 0;
+  for (const auto &[Line, Ways] : Record.Branches) {
+    Block = std::exchange(LastLine, Line) == Line ? Block + 1 : 0;
+    for (const auto [Way, Count] : enumerate(Ways))
+      if (Count) {
+        Out << formatv("BRDA:{0},{1},{2},{3}\n", Line, Block, Way,
+                       wasReached(Ways) ? utostr(*Count) : "-");
+        Sum.add(*Count != 0);
+      }
+  }
+  printTally(Out, "BR", Sum);
+}
+
+static void printLines(raw_ostream &Out, const LcovRecord &Record) {
+  Tally Sum;
+  for (const auto &[Line, Count] : Record.Lines) {
+    Out << "DA:" << Line << ',' << Count << '\n';
+    Sum.add(Count != 0);
+  }
+  printTally(Out, "L", Sum);
+}
+
+/// Returns why lcov cannot take the file, or else nothing.
+static StringRef printRecord(raw_ostream &Out, StringRef Path,
+                             const FileCoverage &File) {
+  if (Path.find_first_of("\r\n") != StringRef::npos)
+    return "which cannot hold a line break";
+  const std::optional<std::string> Text = expectedToOptional(readFile(Path));
+  if (!Text)
+    return "since genhtml refuses a source that it cannot read";
+  const LcovRecord Record = LcovRecord::of(
+      File.together(), count(*Text, '\n') + (Text->ends_with('\n') ? 0 : 1));
+  Out << "SF:" << Path << '\n';
+  printFunctions(Out, Record);
+  printBranches(Out, Record);
+  printLines(Out, Record);
+  Out << "end_of_record\n";
+  return "";
+}
+
+/// It cannot name the files that are left out, since lcov 2.0 has no comments.
+void printLcov(raw_ostream &Out, const CoverageReport &Report) {
+  for (const auto &[Path, File] : Report.Files)
+    if (const StringRef Cause = printRecord(Out, Path, File); !Cause.empty())
+      say("left {0} out of the lcov file, {1}", Path, Cause);
 }
 
 /// An lcov file has no place for its writer's name. But lcov itself adds other

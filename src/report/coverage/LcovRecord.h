@@ -1,0 +1,30 @@
+// One source file's counts, arranged so that lcov 2 accepts them.
+
+#ifndef WARPHEAT_REPORT_COVERAGE_LCOVRECORD_H
+#define WARPHEAT_REPORT_COVERAGE_LCOVRECORD_H
+
+#include "report/coverage/Coverage.h"
+
+namespace warpheat {
+
+struct LcovRecord {
+  struct Function {
+    /// Mangled, and unique in the record.
+    std::string Name;
+    uint64_t Count = 0;
+  };
+
+  /// \p NumLines is the length of the file as it is now.
+  static LcovRecord of(const CodeCounts &Code, unsigned NumLines);
+
+  LineCounts Lines;
+  /// These two are by line.
+  std::multimap<unsigned, Function> Functions;
+  std::multimap<unsigned, BranchWays> Branches;
+};
+
+bool wasReached(const BranchWays &Ways);
+
+} // namespace warpheat
+
+#endif
