@@ -11,6 +11,9 @@
 #define WARPHEAT_GCOV_IS_USERS "__gcov_warpheat_is_users"
 /// What the object's libgcov calls in place of open.
 #define WARPHEAT_GCOV_OPEN "__gcov_warpheat_open"
+/// Its functions that save and that reset the counts of this object alone.
+#define WARPHEAT_GCOV_DUMP "__gcov_warpheat_dump"
+#define WARPHEAT_GCOV_RESET "__gcov_warpheat_reset"
 
 namespace warpheat::abi {
 

@@ -1,5 +1,6 @@
-// Joined with each object that has gcov's counters for `cover`, beside its
-// own copy of libgcov. It decides where libgcov saves the counts.
+// Joined with each object that has gcov's counters for `cover`, beside its own
+// copy of libgcov. It lists the objects, so that one call can save them all,
+// and decides where the counts are saved.
 //
 // They go to the object's folder, whatever GCOV_PREFIX says. But if the user's
 // own flags ask for counts, libgcov has its way, and the folder gets a link.
@@ -17,16 +18,31 @@
 
 using namespace warpheat;
 
+namespace warpheat {
+
+struct CountedObject {
+  void (*Dump)();
+  void (*Reset)();
+  CountedObject *Next;
+};
+
+} // namespace warpheat
+
 // NOLINTBEGIN(misc-use-internal-linkage)
 #pragma GCC visibility push(hidden)
 extern const char Folder[] asm(WARPHEAT_GCOV_FOLDER);
 extern const bool IsUsers asm(WARPHEAT_GCOV_IS_USERS);
 int openCounts(const char *Path, int Flags, ...) asm(WARPHEAT_GCOV_OPEN);
-/// One serves all the objects of a program or library.
-inline bool HandlesForks asm("__gcov_warpheat_handles_forks");
+void dumpOwn() asm(WARPHEAT_GCOV_DUMP);
+void resetOwn() asm(WARPHEAT_GCOV_RESET);
 #pragma GCC visibility pop
-void resetCounts() asm("__gcov_reset");
+// One of each serves all the objects of a process.
+__attribute__((weak)) CountedObject *Objects asm("__gcov_warpheat_objects");
+__attribute__((weak)) void dumpAll() asm("__gcov_dump");
+__attribute__((weak)) void resetAll() asm("__gcov_reset");
 // NOLINTEND(misc-use-internal-linkage)
+
+static CountedObject Own;
 
 static constexpr mode_t ForEveryone = 0666;
 
@@ -79,10 +95,29 @@ int openCounts(const char *Path, int Flags, ...) {
   return Counts;
 }
 
-/// A child must not count again what ran before the fork. GCC sees to that only
-/// in its GNU dialects, and only for a fork in code that it counts.
-__attribute__((constructor)) static void handleForks() {
-  if (!HandlesForks)
-    pthread_atfork(nullptr, nullptr, resetCounts);
-  HandlesForks = true;
+/// The runtime calls this when a signal ends the program, and a test may too.
+void dumpAll() {
+  for (const CountedObject *Object = Objects; Object; Object = Object->Next)
+    Object->Dump();
+}
+
+void resetAll() {
+  for (const CountedObject *Object = Objects; Object; Object = Object->Next)
+    Object->Reset();
+}
+
+__attribute__((constructor)) static void addObject() {
+  Own = {dumpOwn, resetOwn, Objects};
+  Objects = &Own;
+  // A child must not count again what ran before the fork. GCC sees to that
+  // only in its GNU dialects, and only for a fork in code that it counts.
+  pthread_atfork(nullptr, nullptr, resetOwn);
+}
+
+__attribute__((destructor)) static void removeObject() {
+  for (CountedObject **Link = &Objects; *Link; Link = &(*Link)->Next)
+    if (*Link == &Own) {
+      *Link = Own.Next;
+      return;
+    }
 }

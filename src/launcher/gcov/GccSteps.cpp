@@ -69,6 +69,16 @@ static void replacePipes(MutableArrayRef<GccStep> Steps,
   }
 }
 
+/// A GCC that has been moved, as conda's has, needs a variable that the driver
+/// does not list. Its -iprefix is that folder, the target and the version.
+static void addExecPrefix(MutableArrayRef<GccStep> Steps) {
+  for (GccStep &Step : Steps)
+    if (const StringRef Prefix = Step.valueOf("-iprefix").rtrim('/');
+        Step.isCompiler() && !Prefix.empty())
+      Step.Variables["GCC_EXEC_PREFIX"] =
+          (sys::path::parent_path(sys::path::parent_path(Prefix)) + "/").str();
+}
+
 Expected<GccSteps> GccSteps::list(Command Words, const ScratchFolder &Scratch) {
   Words.emplace_back("-###");
   Expected<Logged> Ran = runLogged(
@@ -96,6 +106,7 @@ Expected<GccSteps> GccSteps::list(Command Words, const ScratchFolder &Scratch) {
     return GccSteps();
   Listed.Driver = Variables["COLLECT_GCC"];
   replacePipes(Listed.Steps, Scratch);
+  addExecPrefix(Listed.Steps);
   return Listed;
 }
 

@@ -25,12 +25,10 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Through these, the copies of a library find each other, so that one call of
-/// __gcov_dump saves all the counts. The last three are Clang's.
-static constexpr StringLiteral SharedSymbols[] = {
-    "__gcov_dump",          "__gcov_reset",   "__gcov_master",
-    "__gcov_indirect_call", "llvm_gcov_init", "llvm_reset_counters",
-    "llvm_writeout_files"};
+/// All the objects of a process share these, and runtime/GcovFiles.cpp replaces
+/// the two functions.
+static constexpr StringLiteral SharedSymbols[] = {"__gcov_dump", "__gcov_reset",
+                                                  "__gcov_indirect_call"};
 
 static std::string realPath(StringRef Path) {
   SmallString<128> Real;
@@ -84,6 +82,11 @@ static Error copyChanged(StringRef From, StringRef To,
   });
 }
 
+static void addName(objcopy::NameMatcher &Names, StringRef Name) {
+  cantFail(Names.addMatcher(objcopy::NameOrPattern::create(
+      Name, objcopy::MatchStyle::Literal, nullptr)));
+}
+
 /// Keeps the library that \p Joined holds to that object.
 static Error hideLibrary(StringRef Library, StringRef Joined, StringRef To) {
   auto Bytes = errorOrToExpected(MemoryBuffer::getFile(Library));
@@ -92,17 +95,14 @@ static Error hideLibrary(StringRef Library, StringRef Joined, StringRef To) {
   auto Archive = object::Archive::create(**Bytes);
   if (!Archive)
     return createFileError(Library, Archive.takeError());
-  SmallVector<StringRef> Names = {WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS,
-                                  WARPHEAT_GCOV_OPEN};
-  for (const object::Archive::Symbol &Symbol : (*Archive)->symbols())
-    Names.push_back(Symbol.getName());
   objcopy::ConfigManager Changes;
-  for (const StringRef Name : Names)
-    cantFail((is_contained(SharedSymbols, Name)
-                  ? Changes.Common.SymbolsToWeaken
-                  : Changes.Common.SymbolsToLocalize)
-                 .addMatcher(objcopy::NameOrPattern::create(
-                     Name, objcopy::MatchStyle::Literal, nullptr)));
+  for (const StringRef Name :
+       {WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS, WARPHEAT_GCOV_OPEN,
+        WARPHEAT_GCOV_DUMP, WARPHEAT_GCOV_RESET})
+    addName(Changes.Common.SymbolsToLocalize, Name);
+  for (const object::Archive::Symbol &Symbol : (*Archive)->symbols())
+    if (!is_contained(SharedSymbols, Symbol.getName()))
+      addName(Changes.Common.SymbolsToLocalize, Symbol.getName());
   return copyChanged(Joined, To, Changes);
 }
 
@@ -117,18 +117,25 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
               ".globl {0}, {1}\n{0}: .asciz {2}\n{1}: .byte {3}\n",
               WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS,
               cLiteral(Runtime.Folder), Runtime.IsUsers ? 1 : 0);
-  objcopy::ConfigManager Renaming;
+  objcopy::ConfigManager Changes;
   for (const StringRef Name : {"open", "open64"})
-    Renaming.Common.SymbolsToRename[Name] = WARPHEAT_GCOV_OPEN;
+    Changes.Common.SymbolsToRename[Name] = WARPHEAT_GCOV_OPEN;
+  for (const StringRef Name : SharedSymbols)
+    addName(Changes.Common.SymbolsToWeaken, Name);
+  const bool IsClangs = StringRef(Runtime.Archive).contains("libclang_rt");
+  const std::string Dump = IsClangs ? "llvm_writeout_files" : "__gcov_dump_int";
+  const std::string Reset =
+      IsClangs ? "llvm_reset_counters" : "__gcov_reset_int";
   if (Error Failure =
           joinErrors(writeFile(Assembly, Text),
-                     copyChanged(Runtime.Archive, Library, Renaming)))
+                     copyChanged(Runtime.Archive, Library, Changes)))
     return Failure;
-  // The runtime calls __gcov_dump when a signal ends the program.
   for (const Command &Words :
        {Command{"as", Assembly, "-o", Settings},
-        Command{"ld", "-r", "-u", "__gcov_dump", "-o", Joined, Object, Settings,
-                libraryPath("gcov-files.o"), Library}}) {
+        Command{"ld", "-r", "-u", Dump, "-u", Reset,
+                "--defsym=" WARPHEAT_GCOV_DUMP "=" + Dump,
+                "--defsym=" WARPHEAT_GCOV_RESET "=" + Reset, "-o", Joined,
+                Object, Settings, libraryPath("gcov-files.o"), Library}}) {
     Expected<int> Status = run(Words);
     if (!Status)
       return Status.takeError();
@@ -136,7 +143,7 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
       return failure("{0} could not add {1} to {2}", Words.front(),
                      Runtime.Archive, Object);
   }
-  return hideLibrary(Runtime.Archive, Joined, Object);
+  return hideLibrary(Library, Joined, Object);
 }
 
 Error GcovRuntime::addTo(const std::string &Object,
