@@ -247,6 +247,28 @@ static Error leaveOutHostCode(ArrayRef<Job> Jobs, const LaunchOptions &Options,
   return Error::success();
 }
 
+static Expected<int> runOtherCompiler(const Command &Words,
+                                      const JobListing &Listing,
+                                      const LaunchOptions &Options) {
+  if (Error Failure = leaveOutHostCode(
+          Listing.Jobs, Options,
+          formatv("Clang {0} compiles it; use Clang {1} or GCC",
+                  Listing.ClangVersion.getMajor(), LLVM_VERSION_MAJOR)))
+    return Failure;
+  return run(Words);
+}
+
+static Error announce(ArrayRef<Job> Jobs, const LaunchOptions &Options,
+                      const ScratchFolder &Scratch, CompileObserver Finished) {
+  const Compiled Made = summarize(Jobs, Scratch);
+  // LLVM's reader finds no coverage mappings in bitcode.
+  if (Options.CoversHost && any_of(Made.Outputs, isBitcodeFile))
+    if (Error Failure = leaveOutHostCode(
+            Jobs, Options, "it is built with -flto; build without that"))
+      return Failure;
+  return Finished(Made, Scratch);
+}
+
 /// \p Finished is null except in a --build. A compiler that is not meant runs
 /// \p Otherwise.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
@@ -273,12 +295,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
     if (Error Refusal = refuseIfMeant(Driver, Listing, Flags, Options,
                                       /*InBuild=*/static_cast<bool>(Finished)))
       return Refusal;
-    if (Error Failure = leaveOutHostCode(
-            Listing.Jobs, Options,
-            formatv("Clang {0} compiles it; use Clang {1} or GCC",
-                    Listing.ClangVersion.getMajor(), LLVM_VERSION_MAJOR)))
-      return Failure;
-    return run(Otherwise);
+    return runOtherCompiler(Otherwise, Listing, Options);
   }
   if (Error Failure = relistForDeviceLink(Driver, Options, *Scratch, Listing))
     return Failure;
@@ -303,14 +320,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
       Unchanged ? run(Driver) : runJobs(Listing, Driver, *Scratch);
   if (!Result || *Result != 0 || !Finished)
     return Result;
-  const Compiled Made = summarize(Listing.Jobs, *Scratch);
-  // LLVM's reader finds no coverage mappings in bitcode.
-  if (Options.CoversHost && any_of(Made.Outputs, isBitcodeFile))
-    if (Error Failure =
-            leaveOutHostCode(Listing.Jobs, Options,
-                             "it is built with -flto; build without that"))
-      return Failure;
-  if (Error Failure = Finished(Made, *Scratch))
+  if (Error Failure = announce(Listing.Jobs, Options, *Scratch, Finished))
     return Failure;
   return 0;
 }

@@ -18,17 +18,13 @@
 
 using namespace warpheat;
 
-namespace warpheat {
-
+// NOLINTBEGIN(misc-use-internal-linkage)
 struct CountedObject {
   void (*Dump)();
   void (*Reset)();
   CountedObject *Next;
 };
 
-} // namespace warpheat
-
-// NOLINTBEGIN(misc-use-internal-linkage)
 #pragma GCC visibility push(hidden)
 extern const char Folder[] asm(WARPHEAT_GCOV_FOLDER);
 extern const bool IsUsers asm(WARPHEAT_GCOV_IS_USERS);

@@ -29,6 +29,7 @@ struct GcovBuild {
   std::string sourceOf(const GccStep &Compiler) const;
   Error findTools();
   Expected<int> compile(const GccStep &Compiler);
+  void describe(const GccStep &Step, Compiled &Made) const;
   Expected<int> runAll(Compiled &Made);
 
   const GccSteps &Gcc;
@@ -133,6 +134,19 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   return 0;
 }
 
+void GcovBuild::describe(const GccStep &Step, Compiled &Made) const {
+  if (!Step.isCompiler()) {
+    // The driver does not tell the linker its default.
+    const bool Links = sys::path::filename(Step.Words.front()) == "collect2";
+    Made.addOutput(Links && !Step.has("-o") ? "a.out" : Step.output(), Scratch);
+    return;
+  }
+  Made.Sources.emplace_back(sys::path::filename(Step.source()));
+  for (const StringRef Flag : {"-MD", "-MMD", "-MF"})
+    if (sys::fs::is_regular_file(Step.valueOf(Flag)))
+      Made.Depfile = absolutePath(Step.valueOf(Flag));
+}
+
 Expected<int> GcovBuild::runAll(Compiled &Made) {
   const GccStep *Assembler = nullptr;
   for (const GccStep &Step : Gcc.Steps) {
@@ -145,21 +159,12 @@ Expected<int> GcovBuild::runAll(Compiled &Made) {
                                : run(Words, {.Variables = Step.Variables});
     if (!Status || *Status != 0)
       return Status;
-    if (counts(Step)) {
+    if (counts(Step))
       Assembler = Gcc.assemblerOf(Step);
-      Made.Sources.emplace_back(sys::path::filename(Step.source()));
-      for (const StringRef Flag : {"-MD", "-MMD", "-MF"})
-        if (sys::fs::is_regular_file(Step.valueOf(Flag)))
-          Made.Depfile = absolutePath(Step.valueOf(Flag));
-    }
     if (&Step == Assembler)
       if (Error Failure = Runtime.addTo(Step.output().str(), Scratch))
         return Failure;
-    if (!Step.isCompiler())
-      Made.addOutput(Step.output(), Scratch);
-    // The driver does not tell the linker its default.
-    if (sys::path::filename(Words.front()) == "collect2" && !Step.has("-o"))
-      Made.addOutput("a.out", Scratch);
+    describe(Step, Made);
   }
   return 0;
 }

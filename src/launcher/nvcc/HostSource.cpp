@@ -77,27 +77,42 @@ static std::string withoutFileMarkers(StringRef Text) {
 static void moveLastFunction(std::string &Text) {
   const StringRef Code = StringRef(Text).rtrim();
   const size_t Start = startOfLastFunction(Code);
-  Text.replace(
-      Start, std::string::npos,
-      ("\n" + GeneratedMarker + "\n" + withoutFileMarkers(Code.substr(Start)))
-          .str());
+  const std::string Function = withoutFileMarkers(Code.substr(Start));
+  Text.resize(Start);
+  Text += ("\n" + GeneratedMarker + "\n" + Function).str();
+}
+
+/// Replaces \p Old wherever it is not in a literal.
+static void replaceInCode(std::string &Line, StringRef Old, StringRef New) {
+  if (!StringRef(Line).contains(Old))
+    return;
+  char Quote = 0;
+  for (size_t At = 0; At < Line.size(); ++At) {
+    if (Quote != 0 && Line[At] == '\\') {
+      ++At;
+    } else if (Quote != 0) {
+      Quote = Line[At] == Quote ? '\0' : Quote;
+    } else if (Line[At] == '"' || Line[At] == '\'') {
+      Quote = Line[At];
+    } else if (StringRef(Line).substr(At).starts_with(Old)) {
+      Line.replace(At, Old.size(), New);
+    }
+  }
 }
 
 /// Takes out the branches that cudafe++ adds to the user's statements.
 static std::string withoutAddedBranches(StringRef Line, bool IsSystem) {
   std::string Edited = Line.str();
-  auto Replace = [&](StringRef Old, StringRef New) {
-    if (StringRef(Edited).contains(Old))
-      Edited = join(split(Edited, Old), New);
-  };
   // If this call fails, the launch that follows reports it.
-  Replace("(__cudaPushCallConfiguration(", "(0 & __cudaPushCallConfiguration(");
+  replaceInCode(Edited, "(__cudaPushCallConfiguration(",
+                "(0 & __cudaPushCallConfiguration(");
   // Each use of a managed variable has this test, which the callee repeats.
-  Replace("__nv_inited_managed_rt ? (void)0: __nv_init_managed_rt()",
-          "__nv_init_managed_rt()");
+  replaceInCode(Edited,
+                "__nv_inited_managed_rt ? (void)0: __nv_init_managed_rt()",
+                "__nv_init_managed_rt()");
   // A function that is inlined before it gets counters has no count of its own.
   if (!IsSystem)
-    Replace("__attribute((always_inline))", "");
+    replaceInCode(Edited, "__attribute((always_inline))", " ");
   return Edited;
 }
 
