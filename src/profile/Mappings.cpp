@@ -96,11 +96,7 @@ Expected<std::string> joinMappings(ArrayRef<Mapping> All, StringRef Target) {
 std::vector<std::string> withHostMappings(ArrayRef<std::string> Paths) {
   const std::string Wanted = getInstrProfSectionName(IPSK_covfun, Triple::ELF);
   std::vector<std::string> Found;
-  size_t NumUnread = 0;
   for (const std::string &Path : Paths) {
-    file_magic Kind;
-    NumUnread +=
-        !identify_magic(Path, Kind) && Kind == file_magic::bitcode ? 1 : 0;
     const auto Object =
         expectedToOptional(object::ObjectFile::createObjectFile(Path));
     if (Object && any_of(Object->getBinary()->sections(),
@@ -110,9 +106,6 @@ std::vector<std::string> withHostMappings(ArrayRef<std::string> Paths) {
                          }))
       Found.push_back(Path);
   }
-  if (NumUnread != 0)
-    say("left out the host code of {0} built with -flto; build without it",
-        counted(NumUnread, "file"));
   return Found;
 }
 

@@ -39,8 +39,7 @@ llvm::Expected<std::string> gatherMappings(llvm::StringRef Folder);
 llvm::Expected<std::string> joinMappings(llvm::ArrayRef<Mapping> All,
                                          llvm::StringRef Target);
 
-/// Those of the files in which that reader finds mappings of host code. It says
-/// if there are objects of link-time optimization, which it cannot read.
+/// Those of the files in which that reader finds mappings of host code.
 std::vector<std::string> withHostMappings(llvm::ArrayRef<std::string> Paths);
 
 /// Those of an object, executable or shared library.
