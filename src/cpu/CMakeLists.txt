@@ -10,7 +10,7 @@ add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
   cudart/Allocations.cpp cudart/CallSite.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp
-  cudart/DeviceRuntime.cpp
+  cudart/Captures.cpp cudart/DeviceRuntime.cpp
   cudart/Entry.cpp cudart/Errors.cpp cudart/GraphEdges.cpp cudart/GraphMemory.cpp cudart/GraphNodes.cpp
   cudart/GraphUpdates.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp cudart/NodeCalls.cpp
   cudart/NodeKinds.cpp cudart/Pools.cpp cudart/Properties.cpp cudart/Registry.cpp cudart/SaveCounts.cpp

@@ -11,7 +11,7 @@
 
 #include "cpu/cudart/DeviceRuntime.h"
 
-#include "cpu/cudart/Device.h"
+#include "cpu/cudart/GraphNodes.h"
 #include "cpu/cudart/Limits.h"
 #include "cpu/run/Block.h"
 
@@ -184,6 +184,11 @@ static uint64_t succeed(Thread & /*Self*/, const uint64_t * /*Words*/) {
   return cudaSuccess;
 }
 
+static uint64_t setCondition(Thread & /*Self*/, const uint64_t *Words) {
+  pointerFrom<GraphCondition>(Words[0])->Value = Words[1];
+  return cudaSuccess;
+}
+
 static uint64_t getDevice(Thread &Self, const uint64_t *Words) {
   return finish(
       Self, give(pointerFrom<int>(Words[0]), requestsOf(Self).DeviceNumber));
@@ -212,6 +217,7 @@ DeviceRuntimeCall findDeviceRuntimeCall(StringRef Name) {
       {"GetLastError", {lastError<true>, 0}},
       {"GetParameterBuffer", {getBuffer, 2}},
       {"GetParameterBufferV2", {getShapedBuffer, 8}},
+      {"GraphSetConditional", {setCondition, 2}},
       {"LaunchDevice", {launchBuffer, 10}},
       {"LaunchDeviceV2", {launchShapedBuffer, 2}},
       {"Malloc", {allocateMemory, 2}},

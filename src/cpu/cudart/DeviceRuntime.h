@@ -1,4 +1,4 @@
-// The runtime's calls that device code makes, for dynamic parallelism.
+// The runtime's calls that device code makes, mostly for dynamic parallelism.
 
 #ifndef WARPHEAT_CPU_CUDART_DEVICERUNTIME_H
 #define WARPHEAT_CPU_CUDART_DEVICERUNTIME_H

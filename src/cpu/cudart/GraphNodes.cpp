@@ -85,6 +85,7 @@ cudaError_t giveNodes(ArrayRef<cudaGraphNode_t> All, cudaGraphNode_t *Nodes,
 
 cudaError_t copyGraph(CUgraph_st &To, CUgraph_st &From) {
   To.Nodes = From.Nodes;
+  To.Conditions = From.Conditions;
   const auto Copies = to_vector(make_pointer_range(To.Nodes));
   for (CUgraphNode_st &Node : From.Nodes) {
     CUgraphNode_st &Copy = *Copies[Node.Index];

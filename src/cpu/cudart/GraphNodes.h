@@ -6,9 +6,32 @@
 #include "cpu/cudart/GraphMemory.h"
 #include "cpu/driver/Api.h"
 
+#include <atomic>
 #include <functional>
 #include <list>
+#include <optional>
 #include <variant>
+
+namespace warpheat::cpu {
+
+/// What a conditional handle points to. Kernels set its value.
+struct GraphCondition {
+  std::atomic<unsigned> Value = 0;
+  std::optional<unsigned> AtLaunch;
+};
+
+/// The child graph of a conditional node has a child graph for each body.
+struct Conditional {
+  /// These are numbered as CUDA numbers them.
+  enum : uint8_t { If, While, Switch };
+
+  unsigned Kind = If;
+  const GraphCondition *By = nullptr;
+  /// The list that the program is given, so that it can fill the bodies.
+  std::vector<cudaGraph_t> Bodies;
+};
+
+} // namespace warpheat::cpu
 
 // NOLINTBEGIN(readability-identifier-naming): CUDA's handles point to these.
 struct CUgraphNode_st {
@@ -28,6 +51,7 @@ struct CUgraphNode_st {
   /// The context that was current when the kernel was set.
   CUcontext Context = nullptr;
   std::shared_ptr<CUgraph_st> Child;
+  std::shared_ptr<warpheat::cpu::Conditional> Choice;
   bool IsEnabled = true;
   cudaGraph_t Graph = nullptr;
   /// The node's position in its graph.
@@ -39,6 +63,15 @@ struct CUgraphNode_st {
 
 struct CUgraph_st {
   std::list<CUgraphNode_st> Nodes;
+  /// Copies of the graph share these.
+  std::vector<std::shared_ptr<warpheat::cpu::GraphCondition>> Conditions;
+
+  // These matter only while it is being captured.
+  uint64_t CaptureId = 0;
+  /// The nodes that the next one will depend on.
+  std::vector<cudaGraphNode_t> LastCaptured;
+  /// The program made the graph, and so owns it even if the capture fails.
+  bool WasGivenToCapture = false;
   bool Ruined = false;
 };
 
@@ -60,6 +93,9 @@ cudaError_t describeHostCall(CUgraphNode_st &Node,
 cudaError_t describeChild(CUgraphNode_st &Node, cudaGraph_t Child);
 cudaError_t describeRecord(CUgraphNode_st &Node, cudaEvent_t Event);
 cudaError_t describeWait(CUgraphNode_st &Node, cudaEvent_t Event);
+/// Gives the node that many empty bodies.
+cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Choice,
+                                unsigned NumBodies);
 /// Sets the address in \p Wanted.
 cudaError_t describeAllocation(CUgraphNode_st &Node,
                                cudaMemAllocNodeParams *Wanted);

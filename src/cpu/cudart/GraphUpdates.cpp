@@ -43,6 +43,7 @@ GraphUpdate warpheat::cpu::updateGraph(CUgraph_st &Old, CUgraph_st &New) {
     return {.Result = cudaGraphExecUpdateError};
   keepOriginals(Updated, Old);
   Old.Nodes.swap(Updated.Nodes);
+  Old.Conditions.swap(Updated.Conditions);
   for (CUgraphNode_st &Node : Old.Nodes)
     Node.Graph = &Old;
   return {};

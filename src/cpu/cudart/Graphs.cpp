@@ -1,31 +1,12 @@
-// Captures, instantiates and launches graphs. A launch runs one node at a time,
+// Instantiates and launches graphs. A launch runs one node at a time,
 // in one of the orders that the graph allows.
 
 #include "cpu/cudart/Graphs.h"
 
 #include "cpu/cudart/GraphNodes.h"
-#include "cpu/run/Stop.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
-
-static std::map<const void *, cudaGraph_t> Captures;
-
-/// The legacy stream cannot be captured, nor used while this thread's own is,
-/// so null can stand for the latter.
-static const void *keyOf(cudaStream_t Stream) {
-  static thread_local char Own;
-  return Stream && Stream != cudaStreamPerThread ? Stream
-                                                 : static_cast<void *>(&Own);
-}
-
-/// A captured node depends on the one before it, whatever their streams.
-static cudaError_t capture(cudaGraph_t Graph, const CUgraphNode_st &Node) {
-  const auto Held = lockRuntime();
-  cudaGraphNode_t Last = Graph->Nodes.empty() ? nullptr : &Graph->Nodes.back();
-  cudaGraphNode_t Unused = nullptr;
-  return addNode(&Unused, Graph, &Last, Last ? 1 : 0, Node);
-}
 
 static bool hasCycle(const CUgraph_st &Graph) {
   return runningOrder(Graph).size() != Graph.Nodes.size() ||
@@ -34,7 +15,29 @@ static bool hasCycle(const CUgraph_st &Graph) {
          });
 }
 
+static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream);
+
+static cudaError_t runConditional(const CUgraphNode_st &Node,
+                                  cudaStream_t Stream) {
+  const Conditional &Choice = *Node.Choice;
+  const std::list<CUgraphNode_st> &Bodies = Node.Child->Nodes;
+  if (Choice.Kind == Conditional::While) {
+    cudaError_t Failure = cudaSuccess;
+    while (!Failure && Choice.By->Value != 0)
+      Failure = run(*Bodies.front().Child, Stream);
+    return Failure;
+  }
+  const unsigned Value = Choice.By->Value;
+  const unsigned Chosen = Choice.Kind == Conditional::If ? Value == 0 : Value;
+  return Chosen < Bodies.size()
+             ? run(*std::next(Bodies.begin(), Chosen)->Child, Stream)
+             : cudaSuccess;
+}
+
 static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
+  for (const std::shared_ptr<GraphCondition> &Condition : Graph.Conditions)
+    if (Condition->AtLaunch)
+      Condition->Value = *Condition->AtLaunch;
   const std::vector<const CUgraphNode_st *> Order = runningOrder(Graph);
   for (const CUgraphNode_st &Node : make_pointee_range(Order)) {
     if (!Node.IsEnabled)
@@ -43,6 +46,8 @@ static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
     cudaError_t Failure = cudaSuccess;
     if (Node.Work)
       Failure = Node.Work();
+    else if (Node.Choice)
+      Failure = runConditional(Node, Stream);
     else if (Node.Child)
       Failure = run(*Node.Child, Stream);
     else if (Node.Type == CU_GRAPH_NODE_TYPE_KERNEL)
@@ -53,94 +58,6 @@ static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
       return Failure;
   }
   return cudaSuccess;
-}
-
-namespace warpheat::cpu {
-
-cudaGraph_t captureOf(cudaStream_t Stream) {
-  const auto Held = lockRuntime();
-  const auto Found = Captures.find(keyOf(Stream));
-  return Found == Captures.end() ? nullptr : Found->second;
-}
-
-void joinCapture(cudaStream_t Stream, cudaGraph_t Graph) {
-  const auto Held = lockRuntime();
-  if (is_contained(make_second_range(Captures), Graph))
-    Captures[keyOf(Stream)] = Graph;
-}
-
-bool isAnyCapturing() {
-  const auto Held = lockRuntime();
-  return !Captures.empty();
-}
-
-cudaError_t checkWait(std::optional<cudaStream_t> Stream) {
-  const auto Held = lockRuntime();
-  cudaError_t Result = cudaSuccess;
-  // A capture that will never end must not keep the counts from being read.
-  if (isStopping())
-    Captures.clear();
-  for (const auto &[Key, Graph] : Captures) {
-    if (!Stream || Key == keyOf(*Stream)) {
-      Graph->Ruined = true;
-      Result = cudaErrorStreamCaptureUnsupported;
-    }
-  }
-  return Result;
-}
-
-cudaError_t enqueueNode(cudaStream_t Stream, const CUgraphNode_st &Node) {
-  if (const auto Held = lockRuntime(); cudaGraph_t Graph = captureOf(Stream))
-    return capture(Graph, Node);
-  return Node.Work();
-}
-
-std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
-                                         const void *Stub, void **Arguments) {
-  cudaGraph_t Graph = captureOf(Config.stream);
-  if (!Graph)
-    return std::nullopt;
-  const cudaKernelNodeParams Given = {
-      .func = const_cast<void *>(Stub),
-      .gridDim = Config.gridDim,
-      .blockDim = Config.blockDim,
-      .sharedMemBytes = static_cast<unsigned>(Config.dynamicSmemBytes),
-      .kernelParams = Arguments};
-  CUgraphNode_st Node;
-  const cudaError_t Refused = setKernel(&Node, &Given);
-  return Refused ? Refused : capture(Graph, Node);
-}
-
-} // namespace warpheat::cpu
-
-cudaError_t cudaStreamBeginCapture(cudaStream_t Stream,
-                                   cudaStreamCaptureMode /*Mode*/) {
-  return onDevice([&](Device &) {
-    if (captureOf(Stream))
-      return cudaErrorIllegalState;
-    return cudaGraphCreate(&Captures[keyOf(Stream)], 0);
-  });
-}
-
-cudaError_t cudaStreamEndCapture(cudaStream_t Stream, cudaGraph_t *Made) {
-  return onDevice([&](Device &) {
-    cudaGraph_t Graph = captureOf(Stream);
-    if (!Graph)
-      return cudaErrorIllegalState;
-    std::erase_if(Captures, [&](auto &Entry) { return Entry.second == Graph; });
-    if (!Graph->Ruined)
-      return give(Made, Graph);
-    delete Graph;
-    give(Made, nullptr);
-    return cudaErrorStreamCaptureInvalidated;
-  });
-}
-
-cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *Mode) {
-  static thread_local cudaStreamCaptureMode Own = cudaStreamCaptureModeGlobal;
-  if (Mode)
-    std::swap(*Mode, Own);
-  return record(invalidUnless(Mode));
 }
 
 cudaError_t cudaGraphCreate(cudaGraph_t *Made, unsigned /*Flags*/) {
@@ -199,6 +116,21 @@ cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *Made,
 cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t Ready,
                                   unsigned long long *Flags) {
   return record(Ready ? give(Flags, Ready->Flags) : cudaErrorInvalidValue);
+}
+#endif
+
+#if CUDART_VERSION >= 12030
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *Made,
+                                             cudaGraph_t Graph,
+                                             unsigned AtLaunch,
+                                             unsigned Flags) {
+  if (!Made || !Graph)
+    return record(cudaErrorInvalidValue);
+  GraphCondition &Added =
+      *Graph->Conditions.emplace_back(std::make_shared<GraphCondition>());
+  if ((Flags & cudaGraphCondAssignDefault) != 0)
+    Added.AtLaunch = AtLaunch;
+  return give(Made, bit_cast<cudaGraphConditionalHandle>(&Added));
 }
 #endif
 

@@ -288,9 +288,21 @@ static cudaError_t describeAny(CUgraphNode_st &Node,
   }
   case cudaGraphNodeTypeMemFree:
     return describeFree(Node, Given->free.dptr);
+#if CUDART_VERSION >= 12030
+  case cudaGraphNodeTypeConditional: {
+    auto &From = Given->conditional;
+    const cudaError_t Refused = describeConditional(
+        Node,
+        {.Kind = From.type,
+         .By = bit_cast<const GraphCondition *>(From.handle)},
+        From.size);
+    From.phGraph_out = Refused ? nullptr : Node.Choice->Bodies.data();
+    return Refused;
+  }
+#endif
   default:
-    warpheat::say("the CPU device does not support conditional nodes or "
-                  "external semaphores in a graph");
+    warpheat::say(
+        "the CPU device does not support external semaphores in a graph");
     return cudaErrorNotSupported;
   }
 }

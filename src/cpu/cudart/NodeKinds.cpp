@@ -44,6 +44,27 @@ cudaError_t describeChild(CUgraphNode_st &Node, cudaGraph_t Child) {
   return Child ? copyGraph(*Node.Child, *Child) : cudaErrorInvalidValue;
 }
 
+cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Choice,
+                                unsigned NumBodies) {
+  // Only the headers of CUDA 12.3 and later have a name for it.
+  constexpr auto ConditionalType = static_cast<CUgraphNodeType>(13);
+  constexpr unsigned MostBodies[] = {2, 1, UINT16_MAX};
+  if (!Choice.By || Choice.Kind > Conditional::Switch || NumBodies == 0 ||
+      NumBodies > MostBodies[Choice.Kind])
+    return cudaErrorInvalidValue;
+  Node = {.Type = ConditionalType, .Child = std::make_shared<CUgraph_st>()};
+  for (size_t I = 0; I < NumBodies; ++I)
+    Choice.Bodies.push_back(Node.Child->Nodes
+                                .emplace_back(CUgraphNode_st{
+                                    .Type = CU_GRAPH_NODE_TYPE_GRAPH,
+                                    .Child = std::make_shared<CUgraph_st>(),
+                                    .Graph = Node.Child.get(),
+                                    .Index = I})
+                                .Child.get());
+  Node.Choice = std::make_shared<Conditional>(std::move(Choice));
+  return cudaSuccess;
+}
+
 cudaError_t describeRecord(CUgraphNode_st &Node, cudaEvent_t Event) {
   Node = {.Type = CU_GRAPH_NODE_TYPE_EVENT_RECORD,
           .Work = [=] { return cudaEventRecord(Event, cudaStreamLegacy); },

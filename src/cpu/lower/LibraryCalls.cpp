@@ -37,13 +37,15 @@ static SmallVector<Value *> wordsOf(IRBuilderBase &B, const CallBase &Call) {
 static Value *callDeviceRuntime(IRBuilderBase &B, CallBase &Call,
                                 DeviceRuntimeCall Known) {
   const SmallVector<Value *> Words = wordsOf(B, Call);
-  if (Words.size() != Known.NumWords || Call.getType()->isVoidTy())
+  if (Words.size() != Known.NumWords)
     return nullptr;
   Value *Packed = IRBuilder<>(&Call.getFunction()->getEntryBlock().front())
                       .CreateAlloca(B.getInt64Ty(), B.getInt32(Words.size()));
   for (const auto [Index, Word] : enumerate(Words))
     B.CreateStore(Word, B.CreateConstGEP1_32(B.getInt64Ty(), Packed, Index));
   Value *Result = callHost(B, Known.Run, self(B), Packed);
+  if (Call.getType()->isVoidTy())
+    return Result;
   return Call.getType()->isPointerTy()
              ? B.CreateIntToPtr(Result, Call.getType())
              : B.CreateTrunc(Result, Call.getType());
