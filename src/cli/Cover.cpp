@@ -6,6 +6,7 @@
 #include "report/coverage/Gcov.h"
 #include "report/coverage/Heat.h"
 #include "report/coverage/Trim.h"
+#include "support/Heartbeat.h"
 #include "support/Messages.h"
 #include "support/Signals.h"
 #include "tune/Gpu.h"
@@ -62,7 +63,7 @@ private:
   const PathFilter &Wanted;
   const ScratchFolder &Scratch;
   Profile Counted;
-  bool HasDeviceCounts = false;
+  bool LacksDeviceCounts = true;
   CoverageReport Report;
 };
 
@@ -166,6 +167,13 @@ Error Coverer::addDevice(bool RunFailed) {
   std::vector<Mapping> Mappings;
   if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
     return Failure;
+  std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
+  if (Mappings.empty()) {
+    say("all of the kernels are in system headers, so there is no device code "
+        "to report");
+    LacksDeviceCounts = false;
+    return Error::success();
+  }
   std::vector<std::string> Targets = deviceTargets(Counted);
   erase_if(Targets, [&](StringRef Target) {
     return none_of(Mappings,
@@ -174,7 +182,7 @@ Error Coverer::addDevice(bool RunFailed) {
   // Zeros would say that nothing ran.
   if (Targets.empty() && RunFailed)
     return failure("no device counts were saved, so there is no table");
-  HasDeviceCounts = !Targets.empty();
+  LacksDeviceCounts = Targets.empty();
   if (Targets.empty())
     Targets.push_back(Mappings.front().Target);
   Report.Device = formatv("{0}, run on {1}", join(Targets, " and "),
@@ -273,11 +281,11 @@ Error Coverer::report(bool RunFailed) {
                    "the sources' markers, and that the kernels are not in "
                    "system headers");
   return joinErrors(Options.deliver(Report),
-                    HasDeviceCounts
-                        ? Error::success()
-                        : failure("the run left no device counts; it must "
+                    LacksDeviceCounts
+                        ? failure("the run left no device counts; it must "
                                   "launch kernels of {0}, and exit normally",
-                                  Build.Program));
+                                  Build.Program)
+                        : Error::success());
 }
 
 Error Coverer::run() {
@@ -285,7 +293,10 @@ Error Coverer::run() {
   if (Error Failure = build())
     return Failure;
   say("[2/2] running");
-  Error RunFailure = Runs.runCounting(CoverageBuild);
+  Error RunFailure = [&] {
+    const Heartbeat Alive("running");
+    return Runs.runCounting(CoverageBuild);
+  }();
   if (!RunFailure && Runs.lostCounts())
     RunFailure = failure("some device code ran without being counted");
   const bool Failed = static_cast<bool>(RunFailure);

@@ -72,7 +72,7 @@ Expected<std::string> joinMappings(ArrayRef<Mapping> All, StringRef Target) {
   std::string Files;
   std::string Functions;
   for (const Mapping &Entry : All) {
-    if (Entry.Target != Target)
+    if (Entry.Target != Target || Entry.Bytes.empty())
       continue;
     DataExtractor Data(Entry.Bytes, /*IsLittleEndian=*/true, sizeof(void *));
     DataExtractor::Cursor At(MagicAndVersionBytes);

@@ -76,8 +76,12 @@ CountedCompile::addCounters(const ptx::Module &Ptx,
     return createFileError(Device.Preprocess.input(), Counted.takeError());
   if (Error Failure = writeFile(Device.ptxPath(), Counted->Ptx))
     return Failure;
-  return Counted->Mapping.empty() ? ""
-                                  : encode({Device.target(), Counted->Mapping});
+  // An empty mapping says that all of the kernels are in system headers.
+  const bool HasMapping =
+      !Counted->Mapping.empty() ||
+      (Mode.mapsCoverage() &&
+       any_of(Ptx.symbols(), std::mem_fn(&ptx::Symbol::isKernel)));
+  return HasMapping ? encode({Device.target(), Counted->Mapping}) : "";
 }
 
 Expected<int> CountedCompile::assemble(const NvccStep &Ptxas,
