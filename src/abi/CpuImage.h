@@ -44,6 +44,9 @@ void __warpheat_cpu_displaced();
 void *__warpheat_cpu_driver(const char *Name);
 /// In the library: the function to jump to for the call \p Name.
 void *__warpheat_cpu_entry(const char *Library, const char *Name);
+/// In the library: ends the kernel that is running, and keeps its counts. No
+/// launch returns afterwards.
+void __warpheat_cpu_interrupt();
 }
 
 #endif

@@ -30,7 +30,13 @@ constexpr unsigned StreamFormBits = 8;
 
 /// Only runtimes of one kind share anything. The numbers change with its
 /// layout.
-enum class RuntimeKind : uint32_t { Cuda = 1, Hip = 0x10001, OpenMp = 0x20001 };
+enum class RuntimeKind : uint32_t {
+  Cuda = 1,
+  Hip = 0x10001,
+  OpenMp = 0x20001,
+  /// The part that saves counts on a signal, which belongs to no GPU API.
+  Signals = 0x30001
+};
 
 /// An ELF note, by which the runtimes of a process find each other.
 struct RuntimeNote {
@@ -38,7 +44,7 @@ struct RuntimeNote {
   uint32_t ContentSize = sizeof(int32_t);
   RuntimeKind Kind;
   char Name[12] = "Warpheat";
-  /// From this member to __warpheat_process.
+  /// From this member to __warpheat_process, or to __warpheat_part.
   int32_t Offset = 0;
 };
 
@@ -59,6 +65,11 @@ void __warpheat_register_v2(warpheat::abi::HostModule *Module,
 void __warpheat_before_launch();
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form);
 void __warpheat_before_reset();
+/// Takes the place of LLVM 23's __llvm_profile_hip_collect_device_data.
+int __warpheat_collect_device_data();
+/// Runs from a constructor of each object with counters, on Linux. From then
+/// on, a signal that asks the program to end saves the counts first.
+void __warpheat_catch_v1();
 }
 
 #endif

@@ -37,10 +37,12 @@ bool isCapturing(void *Stream);
 
 const char *waitForKernels();
 /// Where the plain program would not wait, a kernel may never end, or may be
-/// waiting for the host. These wait for ten seconds at most, and return false
-/// if the device's work, or the stream's, is known to go on.
-bool kernelsEndSoon();
-bool endsSoon(void *Stream);
+/// waiting for the host. These wait for \p Patience milliseconds at most, and
+/// return false if the device's work, or the stream's, is known to go on.
+bool kernelsEndSoon(uint64_t Patience);
+bool endsSoon(void *Stream, uint64_t Patience);
+/// Returns a new stream that waits for no other; or null.
+void *makeStreamBeside();
 
 // These work in a stream, and wait for that alone.
 const char *waitFor(void *Stream);

@@ -10,6 +10,37 @@ inline void *operator new(size_t /*Size*/,
 }
 
 namespace warpheat::runtime {
+
+/// Even an idle GPU takes a moment to say so.
+static uint64_t timeUntil(uint64_t Deadline) {
+  constexpr uint64_t Least = 100;
+  const uint64_t Time = os::milliseconds();
+  return Deadline > Time + Least ? Deadline - Time : Least;
+}
+
+/// Waits until the tables can be read in \p Stream, which it may replace.
+static const char *waitForCounts(const Occasion &Now, void *&Stream) {
+  if (Now.Cause == Occasion::Launch)
+    return backend::waitFor(Stream);
+  if (Now.Cause == Occasion::Exit &&
+      !backend::kernelsEndSoon(os::UsualPatience))
+    return "a kernel is still running, ten seconds after the program ended";
+  if (Now.Cause != Occasion::Signal)
+    return backend::waitForKernels();
+  // The first question is answered even while another thread waits in a copy.
+  if (backend::endsSoon(nullptr, timeUntil(Now.Deadline)) &&
+      backend::kernelsEndSoon(timeUntil(Now.Deadline)))
+    return backend::waitForKernels();
+  if (!Stream)
+    Stream = backend::makeStreamBeside();
+  if (!Stream)
+    return "a kernel is still running";
+  WARPHEAT_WARN("device counts were lost: a kernel is still running on GPU %d, "
+                "so only those of the launches before it are exact",
+                Now.Device);
+  return nullptr;
+}
+
 namespace {
 
 /// The counts of all modules that are instrumented for the current device.
@@ -24,11 +55,8 @@ public:
   }
 
   const char *take(const Occasion &Now, const abi::HostModule *Modules) {
-    if (Now.Cause == Occasion::Exit && !backend::kernelsEndSoon())
-      return "a kernel is still running, ten seconds after the program ended";
-    if (const char *Failure = Now.Cause == Occasion::Launch
-                                  ? backend::waitFor(Now.Stream)
-                                  : backend::waitForKernels())
+    void *Stream = Now.Stream;
+    if (const char *Failure = waitForCounts(Now, Stream))
       return Failure;
     for (const abi::HostModule *Module = Modules; Module;
          Module = Module->Next) {
@@ -36,7 +64,8 @@ public:
         return OutOfMemory;
       auto *Counts = new (end() - 1) ModuleCounts;
       if (const char *Failure =
-              Counts->take(Module->Symbol, Now.Stream, Now.ByAddress))
+              Counts->take(Module->Symbol, Stream, Now.ByAddress,
+                           /*Zeroes=*/Now.Cause != Occasion::Signal))
         return Failure;
     }
     return nullptr;
@@ -84,6 +113,16 @@ static bool save(const DeviceCounts &All, const char *Target,
     WARPHEAT_WARN("device counts were lost: cannot write %s: %s", Name.Path,
                   Failure);
   return !Failure;
+}
+
+void *prepareForSignal(int Device, const abi::HostModule *Modules) {
+  const backend::ThreadState Before = backend::enterDevice(Device);
+  void *Stream = backend::makeStreamBeside();
+  for (const char *Manifest = nullptr; Stream && Modules;
+       Modules = Modules->Next)
+    backend::readPointer(Modules->Symbol, Manifest, Stream);
+  backend::leaveDevice(Before);
+  return Stream;
 }
 
 bool drain(const Occasion &Now, const abi::HostModule *Modules,

@@ -7,16 +7,22 @@ namespace warpheat::runtime {
 
 /// Why a device is drained.
 struct Occasion {
-  enum Kind : uint8_t { Exit, DeviceReset, Dump, Discard, Launch };
+  enum Kind : uint8_t { Exit, DeviceReset, Dump, Discard, Launch, Signal };
 
   Kind Cause;
   int Device;
-  /// Of a Launch, which waits for that stream alone.
-  void *Stream;
+  /// A Launch waits for this stream alone. A Signal may bring one to read in.
+  void *Stream = nullptr;
   /// The modules' symbols are addresses on the device, and not the host's
   /// names.
   bool ByAddress = false;
+  /// After a Signal, kernels may run until os::milliseconds gives this.
+  uint64_t Deadline = 0;
 };
+
+/// While a kernel hangs, the driver loads no module, and may make no stream. So
+/// this does both beforehand, and returns the stream for a Signal; or null.
+void *prepareForSignal(int Device, const abi::HostModule *Modules);
 
 /// Moves the counts of a list of modules from a device to raw files named by
 /// \p Pattern, and says what stood for %m in those names. A failure is one line

@@ -133,6 +133,11 @@ void __warpheat_register_v2(abi::HostModule *Module, abi::Kernel *Kernels,
 
 void __warpheat_before_launch() {
   join();
+  if (needsPreparing()) {
+    const Locked Held;
+    if (const int Device = backend::currentDevice(); isTracked(Device))
+      prepareOwn(Device, /*IsIdle=*/!Shared->Noted[Device]);
+  }
   if (isContinuous())
     Shared->Launching.lock();
   else
@@ -151,7 +156,8 @@ void runtime::noteStarted(void *Stream) {
     setNoted(Device, true);
     if (Shared->Contexts[Device] == 0)
       Shared->Contexts[Device] = backend::currentContext();
-  } else if (!backend::isCapturing(Stream) && backend::endsSoon(Stream)) {
+  } else if (!backend::isCapturing(Stream) &&
+             backend::endsSoon(Stream, os::UsualPatience)) {
     drainAll({Occasion::Launch, Device, Stream});
   }
 }
@@ -195,6 +201,10 @@ static int drainEveryDevice(Occasion::Kind Cause) {
   }
   Shared->Launching.unlock();
   return Whole ? 0 : -1;
+}
+
+int __warpheat_collect_device_data() {
+  return drainEveryDevice(Occasion::Dump);
 }
 
 // NOLINTBEGIN(misc-use-internal-linkage): include/warpheat.h calls these.

@@ -30,8 +30,8 @@ const char *ModuleCounts::sumShards(uint64_t *Slots, void *Stream) const {
   return nullptr;
 }
 
-const char *ModuleCounts::take(const void *Symbol, void *Stream,
-                               bool ByAddress) {
+const char *ModuleCounts::take(const void *Symbol, void *Stream, bool ByAddress,
+                               bool Zeroes) {
   const char *Manifest = nullptr;
   if (const char *Failure =
           ByAddress ? backend::read(static_cast<void *>(&Manifest), Symbol,
@@ -70,6 +70,8 @@ const char *ModuleCounts::take(const void *Symbol, void *Stream,
     Counters.at<uint64_t>()[Term.Counter] +=
         static_cast<uint64_t>(Term.Weight) * Slots.at<uint64_t>()[Term.Slot];
   }
+  if (!Zeroes)
+    return nullptr;
   return backend::zero(
       Header.Table, Bitmap.size() + (Header.NumShards * Slots.size()), Stream);
 }

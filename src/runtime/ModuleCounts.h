@@ -10,9 +10,10 @@ namespace warpheat::runtime {
 /// The counts of one device module, taken off the current device.
 class ModuleCounts {
 public:
-  /// Reads the table and zeroes it, so that nothing is counted twice. Returns
-  /// null, or why it failed.
-  const char *take(const void *Symbol, void *Stream, bool ByAddress = false);
+  /// Reads the table and usually zeroes it, so that nothing is counted twice.
+  /// Returns null, or why it failed.
+  const char *take(const void *Symbol, void *Stream, bool ByAddress = false,
+                   bool Zeroes = true);
 
   /// True for a module that was not instrumented for this device.
   bool empty() const { return Header.NumCounters == 0; }

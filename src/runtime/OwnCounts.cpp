@@ -30,6 +30,7 @@ static abi::HostModule *Modules;
 static LoadedModule *Loaded;
 static const char *Pattern;
 static bool HasAnything;
+static bool IsForCover;
 static bool Continuous;
 static bool LastFailed;
 static uint64_t Signature;
@@ -40,6 +41,9 @@ static unsigned NumUnsaved;
 static char *Marker;
 /// The process whose exit handler is waiting, or zero.
 static unsigned WaitingProcess;
+/// The device that prepareOwn has seen, or -1; and its stream, or null.
+static int PreparedDevice = -1;
+static void *PreparedStream;
 
 void addOwn(abi::HostModule *Module, bool HasKernels,
             const char *DefaultPattern) {
@@ -51,8 +55,8 @@ void addOwn(abi::HostModule *Module, bool HasKernels,
   if (Pattern || !DefaultPattern)
     return;
   const char *Chosen = getenv("LLVM_PROFILE_FILE");
-  const bool IsFixed = strstr(DefaultPattern, abi::FixedPatternEnd);
-  Pattern = Chosen && *Chosen && !IsFixed ? Chosen : DefaultPattern;
+  IsForCover = strstr(DefaultPattern, abi::FixedPatternEnd);
+  Pattern = Chosen && *Chosen && !IsForCover ? Chosen : DefaultPattern;
   const char *Wanted = getenv("WARPHEAT_CONTINUOUS");
   Continuous = Wanted && *Wanted && strcmp(Wanted, "0") != 0;
 }
@@ -87,6 +91,17 @@ static void setUse(int Device, Use Now) {
     free(Marker);
     Marker = nullptr;
   }
+}
+
+bool needsPreparing() {
+  return IsForCover && __atomic_load_n(&PreparedDevice, __ATOMIC_RELAXED) < 0;
+}
+
+void prepareOwn(int Device, bool IsIdle) {
+  if (!needsPreparing())
+    return;
+  PreparedStream = IsIdle ? prepareForSignal(Device, Modules) : nullptr;
+  __atomic_store_n(&PreparedDevice, Device, __ATOMIC_RELAXED);
 }
 
 bool noteOwnLaunch(int Device) {
@@ -141,7 +156,12 @@ void removeLoaded(const void *Handle, bool Drains) {
   }
 }
 
-bool drainOwn(const Occasion &Now) {
+bool drainOwn(const Occasion &Given) {
+  Occasion Now = Given;
+  if (Now.Device == PreparedDevice && Now.Cause == Occasion::Signal)
+    Now.Stream = PreparedStream;
+  if (Now.Device == PreparedDevice && Now.Cause == Occasion::DeviceReset)
+    __atomic_store_n(&PreparedDevice, -1, __ATOMIC_RELAXED);
   if (Now.Cause == Occasion::DeviceReset)
     for (abi::Kernel *Next = nextKernel(); Next; Next = nextKernel(Next))
       forgetPreparation(*Next);

@@ -22,6 +22,12 @@ void removeLoaded(const void *Handle, bool Drains);
 
 bool hasUnsaved();
 
+/// True under `cover`, until prepareOwn has run. It needs no lock.
+bool needsPreparing();
+/// Does prepareForSignal, but only if no kernel has been launched, since one
+/// might be waiting for the host.
+void prepareOwn(int Device, bool IsIdle);
+
 /// True if an exit handler is now needed.
 bool noteOwnLaunch(int Device);
 /// For that handler. False in a forked child, which inherits the handler but
@@ -29,7 +35,7 @@ bool noteOwnLaunch(int Device);
 bool takeExitDuty();
 
 /// False if counts were lost.
-bool drainOwn(const Occasion &Now);
+bool drainOwn(const Occasion &Given);
 
 } // namespace warpheat::runtime
 

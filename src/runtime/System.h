@@ -44,9 +44,11 @@ uint64_t milliseconds();
 /// Lets other threads run for a moment.
 void yieldToOthers();
 
-/// Asks until \p Condition holds, for ten seconds at most.
-bool holdsSoon(auto Condition) {
-  constexpr uint64_t Patience = 10000;
+/// In milliseconds.
+constexpr uint64_t UsualPatience = 10000;
+
+/// Asks until \p Condition holds, for \p Patience milliseconds at most.
+bool holdsSoon(auto Condition, uint64_t Patience) {
   for (const uint64_t Start = milliseconds(); !Condition(); yieldToOthers())
     if (milliseconds() - Start > Patience)
       return false;
@@ -75,6 +77,8 @@ class SharedMutex {
 public:
   void reset();
   void lock();
+  /// Gives up after that time. Only Linux has it.
+  void lockWithin(uint64_t Milliseconds);
   void lockShared();
   void unlock();
 

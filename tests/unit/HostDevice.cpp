@@ -68,7 +68,9 @@ namespace warpheat::runtime::backend {
 ThreadState enterDevice(int /*Device*/) { return {}; }
 void leaveDevice(ThreadState /*Before*/) {}
 const char *waitForKernels() { return nullptr; }
-bool kernelsEndSoon() { return true; }
+bool kernelsEndSoon(uint64_t /*Patience*/) { return true; }
+bool endsSoon(void * /*Stream*/, uint64_t /*Patience*/) { return true; }
+void *makeStreamBeside() { return nullptr; }
 const char *waitFor(void * /*Stream*/) { return nullptr; }
 
 const char *readPointer(const void *Symbol, const char *&Value,

@@ -6,42 +6,13 @@
 
 #include "cpu/cudart/SaveCounts.h"
 
+#include "abi/CpuImage.h"
 #include "cpu/cudart/Device.h"
-#include "runtime/Process.h"
-
-#include "llvm/ADT/SetVector.h"
-
-#include <link.h>
+#include "cpu/run/Interrupt.h"
+#include "runtime/linux/Notes.h"
 
 using namespace llvm;
 using namespace warpheat;
-
-/// CUDA's runtimes share one, and HIP's another.
-using Processes = SmallSetVector<runtime::Process *, 2>;
-
-static void findInNotes(StringRef Notes, Processes &Found) {
-  constexpr size_t HeaderBytes = offsetof(abi::RuntimeNote, Offset);
-  for (const auto Kind : {abi::RuntimeKind::Cuda, abi::RuntimeKind::Hip}) {
-    const abi::RuntimeNote Wanted = {.Kind = Kind};
-    const size_t Start =
-        Notes.find({reinterpret_cast<const char *>(&Wanted), HeaderBytes});
-    if (Start == StringRef::npos)
-      continue;
-    const char *Field = &Notes.begin()[Start + HeaderBytes];
-    if (auto *Shared = *reinterpret_cast<runtime::Process *const *>(
-            Field + *reinterpret_cast<const int32_t *>(Field)))
-      Found.insert(Shared);
-  }
-}
-
-static int findInLibrary(dl_phdr_info *Library, size_t /*Size*/, void *Found) {
-  for (const auto &Segment : ArrayRef(Library->dlpi_phdr, Library->dlpi_phnum))
-    if (Segment.p_type == PT_NOTE)
-      findInNotes({bit_cast<const char *>(Library->dlpi_addr + Segment.p_vaddr),
-                   Segment.p_memsz},
-                  *static_cast<Processes *>(Found));
-  return 0;
-}
 
 static void drain(runtime::Process &Shared, int CurrentDevice) {
   // If this thread has the lock, it has stopped in the middle of a drain.
@@ -62,8 +33,13 @@ void cpu::saveDeviceCounts() {
   int CurrentDevice = 0;
   if (cudaGetDevice(&CurrentDevice) != cudaSuccess)
     return;
-  Processes Found;
-  dl_iterate_phdr(findInLibrary, &Found);
-  for (runtime::Process *Shared : Found)
-    drain(*Shared, CurrentDevice);
+  for (const auto Kind : {abi::RuntimeKind::Cuda, abi::RuntimeKind::Hip})
+    if (runtime::Process *Shared = runtime::findProcess(Kind))
+      drain(*Shared, CurrentDevice);
+}
+
+__attribute__((visibility("default"))) void __warpheat_cpu_interrupt() {
+  // A forked child has none of the threads that ran a kernel.
+  if (cpu::checkDevice(0) == cudaSuccess)
+    cpu::interruptKernels();
 }

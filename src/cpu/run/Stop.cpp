@@ -57,6 +57,15 @@ void stop(const llvm::Twine &Message) {
     ::pause();
 }
 
+void stopForSignal(llvm::function_ref<void()> Saved) {
+  Stopping = true;
+  if (SaveCounts)
+    SaveCounts();
+  Saved();
+  for (;;)
+    ::pause();
+}
+
 void stopAtOnce(const llvm::Twine &Message) {
   say("{0}", Message.str());
   std::_Exit(EXIT_FAILURE);

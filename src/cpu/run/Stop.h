@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_CPU_RUN_STOP_H
 #define WARPHEAT_CPU_RUN_STOP_H
 
+#include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
 
@@ -12,6 +13,9 @@ namespace warpheat::cpu {
 [[noreturn]] void stop(const llvm::Twine &Message);
 /// Ends the program without running its exit handlers.
 [[noreturn]] void stopAtOnce(const llvm::Twine &Message);
+
+/// Saves the counts, calls \p Saved, and waits for a signal to end the program.
+[[noreturn]] void stopForSignal(llvm::function_ref<void()> Saved);
 
 /// Makes each thread that stops call \p Save, outside any kernel.
 void saveCountsOnStop(void (*Save)());

@@ -58,12 +58,16 @@ static bool isLiteral(const GlobalObject &Object) {
          !Variable->getInitializer()->needsRelocation();
 }
 
-Error carry(Module &M, StringRef Bitcode, StringRef Prefix, StringRef Leader) {
+bool canCarry(const Module &M) {
   const Triple &Host = M.getTargetTriple();
-  if (Host.getArchName() != WARPHEAT_HOST_ARCH || !Host.isOSLinux())
+  return Host.getArchName() == WARPHEAT_HOST_ARCH && Host.isOSLinux();
+}
+
+Error carry(Module &M, StringRef Bitcode, StringRef Prefix, StringRef Leader) {
+  if (!canCarry(M))
     return createStringError(
         "the runtime is built for " WARPHEAT_HOST_ARCH " Linux, not " +
-        Host.str() + "; build Warpheat on that kind of machine");
+        M.getTargetTriple().str() + "; build Warpheat on that kind of machine");
   std::unique_ptr<Module> Runtime = loadBitcodeFor(M, Bitcode);
   Comdat *Group = Runtime->getOrInsertComdat((Prefix + Leader).str());
   for (GlobalObject &Object : Runtime->global_objects()) {

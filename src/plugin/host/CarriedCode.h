@@ -13,6 +13,10 @@ constexpr int EarliestPriority = 101;
 llvm::Function *createInternal(llvm::Module &M, llvm::FunctionType *Type,
                                const llvm::Twine &Name);
 
+/// True if the module is for the system that Warpheat's host code was built
+/// for.
+bool canCarry(const llvm::Module &M);
+
 /// Adds host code of Warpheat's own to \p M. Only its functions named
 /// __warpheat_* can be called, and the hidden ones get \p Prefix for that
 /// start. The one that ends in \p Leader names its comdat group.

@@ -8,6 +8,7 @@
 #include "plugin/host/Runtimes.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -119,26 +120,27 @@ static void registerAtStartUp(Module &M, const HostApi &Api,
 }
 
 /// C++ cannot write the distance between two symbols as a constant.
-static void addRuntimeNote(Module &M, const HostApi &Api) {
+static void addNote(Module &M, abi::RuntimeKind Kind, const Twine &Name,
+                    GlobalVariable &Target) {
   IRBuilder<> B(M.getContext());
-  const abi::RuntimeNote Blank = {.Kind = Api.Kind};
+  const abi::RuntimeNote Blank = {.Kind = Kind};
   constexpr size_t Fixed = offsetof(abi::RuntimeNote, Offset);
   Constant *Start = ConstantDataArray::get(
       M.getContext(),
       ArrayRef(reinterpret_cast<const uint8_t *>(&Blank), Fixed));
   auto *Note = new GlobalVariable(
       M, StructType::get(Start->getType(), B.getInt32Ty()), /*isConstant=*/true,
-      GlobalValue::WeakAnyLinkage, nullptr, Api.hook("note"));
-  Value *Distance = B.CreateSub(
-      B.CreatePtrToInt(M.getNamedGlobal(Api.hook("process")), B.getInt64Ty()),
-      B.CreatePtrToInt(B.CreatePtrAdd(Note, B.getInt64(Fixed)),
-                       B.getInt64Ty()));
+      GlobalValue::WeakAnyLinkage, nullptr, Name);
+  Value *Distance =
+      B.CreateSub(B.CreatePtrToInt(&Target, B.getInt64Ty()),
+                  B.CreatePtrToInt(B.CreatePtrAdd(Note, B.getInt64(Fixed)),
+                                   B.getInt64Ty()));
   Note->setInitializer(ConstantStruct::getAnon(
       {Start, cast<Constant>(B.CreateTrunc(Distance, B.getInt32Ty()))}));
   Note->setVisibility(GlobalValue::HiddenVisibility);
   Note->setSection(".note.warpheat");
   Note->setAlignment(Align(4));
-  Note->setComdat(M.getOrInsertComdat(Api.hook(RegisterHook)));
+  Note->setComdat(Target.getComdat());
   appendToUsed(M, Note);
 }
 
@@ -148,8 +150,34 @@ static Error addRuntime(Module &M, const HostApi &Api) {
     return carryOnWindows(M, windowsRuntimeBitcode(), Api.Prefix);
   if (Error Failure = carry(M, Api.RuntimeBitcode(), Api.Prefix, RegisterHook))
     return Failure;
-  addRuntimeNote(M, Api);
+  addNote(M, Api.Kind, Api.hook("note"),
+          *M.getNamedGlobal(Api.hook("process")));
   return Error::success();
+}
+
+/// Adds runtime/linux/Signals.cpp.
+static Error catchSignals(Module &M) {
+  constexpr StringLiteral Prefix = "__warpheat_signals_";
+  constexpr StringLiteral Hook = "catch_v1";
+  if (Error Failure = carry(M, signalsBitcode(), Prefix, Hook))
+    return Failure;
+  addNote(M, abi::RuntimeKind::Signals, Prefix + "note",
+          *M.getNamedGlobal((Prefix + "part").str()));
+  appendToGlobalCtors(M, M.getFunction((Prefix + Hook).str()),
+                      EarliestPriority);
+  return Error::success();
+}
+
+/// LLVM 23's runtime has this call, by which a program saves its device counts.
+static bool replaceCollectCall(Module &M) {
+  Function *Called = M.getFunction("__llvm_profile_hip_collect_device_data");
+  if (!isCalledApi(Called))
+    return false;
+  Called->replaceAllUsesWith(
+      M.getOrInsertFunction(Hip.hook("collect_device_data"),
+                            Called->getFunctionType())
+          .getCallee());
+  return true;
 }
 
 static Error addHooksOf(const HostApi &Api, Module &M, bool Trains,
@@ -175,6 +203,7 @@ static Error addHooksOf(const HostApi &Api, Module &M, bool Trains,
         replace(M.getFunction(Name), Api, SeesAll ? nullptr : &Stubs);
   for (const StringRef Name : Api.ModuleCalls)
     NeedsRuntime |= Trains && replace(M.getFunction(Name), Api, &Stubs);
+  NeedsRuntime |= Trains && &Api == &Hip && replaceCollectCall(M);
   if (!NeedsRuntime)
     return Error::success();
   registerAtStartUp(M, Api, Symbol, Table, DefaultPattern);
@@ -183,10 +212,15 @@ static Error addHooksOf(const HostApi &Api, Module &M, bool Trains,
 
 Error addHostHooks(Module &M, bool Trains, StringRef DefaultPattern,
                    const BuiltKernels &Kernels) {
-  for (const HostApi *Api : {&Cuda, &Hip, &OpenMp})
+  // Under `cover`, a file without device code has counts to save too.
+  bool HasCounts = DefaultPattern.ends_with(abi::FixedPatternEnd) &&
+                   M.getNamedGlobal(getCoverageMappingVarName());
+  for (const HostApi *Api : {&Cuda, &Hip, &OpenMp}) {
     if (Error Failure = addHooksOf(*Api, M, Trains, DefaultPattern, Kernels))
       return Failure;
-  return Error::success();
+    HasCounts |= Trains && M.getFunction(Api->hook(RegisterHook));
+  }
+  return HasCounts && canCarry(M) ? catchSignals(M) : Error::success();
 }
 
 } // namespace warpheat

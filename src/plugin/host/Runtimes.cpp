@@ -35,6 +35,13 @@ StringRef windowsRuntimeBitcode() {
   return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
 }
 
+StringRef signalsBitcode() {
+  alignas(4) static const unsigned char Bytes[] = {
+#embed "runtime-signals.bc"
+  };
+  return {reinterpret_cast<const char *>(Bytes), sizeof(Bytes)};
+}
+
 StringRef cpuLoaderBitcode() {
   alignas(4) static const unsigned char Bytes[] = {
 #embed "cpu-loader.bc"

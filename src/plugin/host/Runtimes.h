@@ -12,6 +12,7 @@ llvm::StringRef hipRuntimeBitcode();
 llvm::StringRef openMpRuntimeBitcode();
 /// HIP's, for x86-64.
 llvm::StringRef windowsRuntimeBitcode();
+llvm::StringRef signalsBitcode();
 llvm::StringRef cpuLoaderBitcode();
 
 } // namespace warpheat

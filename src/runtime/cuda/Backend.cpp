@@ -36,12 +36,18 @@ static const char *describe(int Error) {
   return Error == 0 ? nullptr : cudaGetErrorString(Error);
 }
 
+/// False if the thread has no context.
+static bool findContextsDevice(int &Device) {
+  static DriverFunction<int *> GetDevice = {"cuCtxGetDevice"};
+  return GetDevice(&Device);
+}
+
 /// Each launch asks this. The driver answers sooner than the runtime, once the
 /// thread has a context.
 int currentDevice() {
-  static DriverFunction<int *> GetDevice = {"cuCtxGetDevice"};
   int Device = -1;
-  return GetDevice(&Device) || cudaGetDevice(&Device) == 0 ? Device : -1;
+  return findContextsDevice(Device) || cudaGetDevice(&Device) == 0 ? Device
+                                                                   : -1;
 }
 
 int deviceOf(void * /*Stream*/) { return currentDevice(); }
@@ -54,7 +60,7 @@ static void forgetError(bool HadError) {
 ThreadState enterDevice(int Device) {
   ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice(),
                         RelaxedCapture};
-  if (Device != Before.Device)
+  if (int Own = -1; Device != Before.Device || !findContextsDevice(Own))
     cudaSetDevice(Device);
   cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
   return Before;
@@ -77,13 +83,14 @@ bool keepsContext(int Device, uint64_t Context) {
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
 
-bool endsSoon(void *Stream) {
+bool endsSoon(void *Stream, uint64_t Patience) {
   static DriverFunction<void *> Query = {"cuStreamQuery"};
-  return os::holdsSoon([&] { return Query.status(Stream) != NotReady; });
+  return os::holdsSoon([&] { return Query.status(Stream) != NotReady; },
+                       Patience);
 }
 
 /// Before CUDA 12.5, the driver can be asked only about blocking streams.
-bool kernelsEndSoon() {
+bool kernelsEndSoon(uint64_t Patience) {
   static DriverFunction<void **> GetContext = {"cuCtxGetCurrent"};
   static DriverFunction<void **, unsigned> Create = {"cuEventCreate"};
   static DriverFunction<void *, void *> Record = {"cuCtxRecordEvent"};
@@ -97,10 +104,19 @@ bool kernelsEndSoon() {
     return true;
   const bool Ends =
       Record(Context, Event)
-          ? os::holdsSoon([&] { return Query.status(Event) != NotReady; })
-          : endsSoon(nullptr);
+          ? os::holdsSoon([&] { return Query.status(Event) != NotReady; },
+                          Patience)
+          : endsSoon(nullptr, Patience);
   Destroy(Event);
   return Ends;
+}
+
+void *makeStreamBeside() {
+  static DriverFunction<void **, unsigned> Create = {"cuStreamCreate"};
+  constexpr unsigned NonBlocking = 1;
+  void *Stream = nullptr;
+  // The CPU device ends its kernels instead.
+  return !isOnCpu() && Create(&Stream, NonBlocking) ? Stream : nullptr;
 }
 
 const char *waitFor(void *Stream) {

@@ -8,6 +8,8 @@
 
 namespace warpheat::runtime::backend {
 
+bool isOnCpu() { return __warpheat_cpu_driver; }
+
 void *findInDriver(const char *Name) {
   return __warpheat_cpu_driver ? __warpheat_cpu_driver(Name)
                                : os::findInLoaded("libcuda.so.1", Name);

@@ -11,6 +11,9 @@ namespace warpheat::runtime::backend {
 /// function.
 void *findInDriver(const char *Name);
 
+/// True in a program for the CPU device.
+bool isOnCpu();
+
 /// A function of the driver, which the program need not have linked.
 template <typename... Parameters> struct DriverFunction {
   const char *Name;

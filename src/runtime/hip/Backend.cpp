@@ -72,17 +72,26 @@ bool isCapturing(void *Stream) {
 
 const char *waitForKernels() { return describe(hipDeviceSynchronize()); }
 
-bool endsSoon(void *Stream) {
+bool endsSoon(void *Stream, uint64_t Patience) {
   const bool HadError = hasError();
   const bool Ends = os::holdsSoon(
-      [&] { return hipStreamQuery(Stream) != abi::hip::NotReady; });
+      [&] { return hipStreamQuery(Stream) != abi::hip::NotReady; }, Patience);
   if (!HadError)
     clearError();
   return Ends;
 }
 
 /// HIP can be asked only about blocking streams.
-bool kernelsEndSoon() { return endsSoon(nullptr); }
+bool kernelsEndSoon(uint64_t Patience) { return endsSoon(nullptr, Patience); }
+
+/// It is looked up, so that a program needs it only once it is interrupted.
+void *makeStreamBeside() {
+  auto *Create = reinterpret_cast<int (*)(void **, unsigned)>(
+      os::findInLoaded(nullptr, "hipStreamCreateWithFlags"));
+  constexpr unsigned NonBlocking = 1;
+  void *Stream = nullptr;
+  return Create && Create(&Stream, NonBlocking) == 0 ? Stream : nullptr;
+}
 
 const char *waitFor(void *Stream) {
   return describe(hipStreamSynchronize(Stream));

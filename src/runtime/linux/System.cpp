@@ -72,6 +72,14 @@ void SharedMutex::reset() {
   Native = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 }
 void SharedMutex::lock() { pthread_rwlock_wrlock(&Native); }
+void SharedMutex::lockWithin(uint64_t Milliseconds) {
+  timespec End = {};
+  clock_gettime(CLOCK_REALTIME, &End);
+  const auto Nanoseconds =
+      End.tv_nsec + static_cast<time_t>(Milliseconds * 1000000);
+  End = {End.tv_sec + (Nanoseconds / 1000000000), Nanoseconds % 1000000000};
+  pthread_rwlock_timedwrlock(&Native, &End);
+}
 void SharedMutex::lockShared() { pthread_rwlock_rdlock(&Native); }
 void SharedMutex::unlock() { pthread_rwlock_unlock(&Native); }
 

@@ -33,8 +33,9 @@ bool isCapturing(void * /*Stream*/) { return false; }
 
 /// A launch returns when its kernel has ended, but for a region with nowait.
 const char *waitForKernels() { return nullptr; }
-bool kernelsEndSoon() { return true; }
-bool endsSoon(void * /*Stream*/) { return true; }
+bool kernelsEndSoon(uint64_t /*Patience*/) { return true; }
+void *makeStreamBeside() { return nullptr; }
+bool endsSoon(void * /*Stream*/, uint64_t /*Patience*/) { return true; }
 const char *waitFor(void * /*Stream*/) { return nullptr; }
 
 static const char *copy(void *To, int ToDevice, const void *From,
