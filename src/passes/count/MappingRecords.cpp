@@ -15,15 +15,21 @@ void MappingRecord::set(Member Which, Constant *Value) const {
       ConstantStruct::getAnon(Members, /*Packed=*/true));
 }
 
-MappingRecords findMappings(Module &M) {
+std::vector<MappedFunction> findMappings(Module &M) {
+  DenseMap<uint64_t, Function *> ByNameHash;
+  for (Function &F : M)
+    if (const InstrProfIncrementInst *Counter = firstIncrement(F))
+      ByNameHash.try_emplace(
+          MD5Hash(getPGOFuncNameVarInitializer(Counter->getName())), &F);
   const std::string Section = getInstrProfSectionName(IPSK_covfun, Triple::ELF);
-  MappingRecords Found;
+  std::vector<MappedFunction> Found;
   for (GlobalVariable &Variable : M.globals())
     if (const MappingRecord Record = {&Variable};
         Variable.getSection() == Section)
-      Found[Record.get(MappingRecord::NameHash)
-                ->getUniqueInteger()
-                .getZExtValue()] = Record;
+      Found.push_back({ByNameHash.lookup(Record.get(MappingRecord::NameHash)
+                                             ->getUniqueInteger()
+                                             .getZExtValue()),
+                       Record});
   return Found;
 }
 

@@ -19,9 +19,14 @@ struct MappingRecord {
   void set(Member Which, llvm::Constant *Value) const;
 };
 
-/// By the hash of the function's name.
-using MappingRecords = llvm::DenseMap<uint64_t, MappingRecord>;
-MappingRecords findMappings(llvm::Module &M);
+struct MappedFunction {
+  /// Null for a function that this side has no use for.
+  llvm::Function *Code = nullptr;
+  MappingRecord Record;
+};
+
+/// Returns each record once, with the first function that has its counters.
+std::vector<MappedFunction> findMappings(llvm::Module &M);
 
 /// Null if it has no front-end counters.
 llvm::InstrProfIncrementInst *firstIncrement(llvm::Function &F);

@@ -16,9 +16,6 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/ProfileData/Coverage/CoverageMappingReader.h"
-#include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
-#include "llvm/Support/LEB128.h"
 
 using namespace llvm;
 using namespace llvm::coverage;
@@ -35,8 +32,7 @@ public:
       : F(F), Model(Model), Source(Source), Dominators(F),
         NumCounters(Model.getNumCounters()->getZExtValue()) {}
 
-  /// False if no code is left to map.
-  Expected<bool> run(const MappingRecord &Record, bool KeepsExtent);
+  void run(FunctionMapping &Mapping);
 
 private:
   std::optional<LineColPair> placeOf(const Value &Made) const;
@@ -170,11 +166,8 @@ void Remapper::keepDecision(const Region &Decision) {
   New.push_back(Decision);
 }
 
-Expected<bool> Remapper::run(const MappingRecord &Record, bool KeepsExtent) {
-  unsigned File = 0;
-  if (Error Failure = readRegions(Record, File).moveInto(Old))
-    return Failure;
-
+void Remapper::run(FunctionMapping &Mapping) {
+  Old = Mapping.Regions;
   for (Instruction &Step : instructions(F))
     if (const auto Place = placeOf(Step);
         Place && Dominators.isReachableFromEntry(Step.getParent()))
@@ -188,13 +181,6 @@ Expected<bool> Remapper::run(const MappingRecord &Record, bool KeepsExtent) {
   for (const Region &Decision : Old)
     if (Decision.Kind == Region::MCDCDecisionRegion)
       keepDecision(Decision);
-  if (KeepsExtent) {
-    // What lies between the pieces has no count.
-    const Region &Body = bodyAmong(Old);
-    New.push_back(Body);
-    New.push_back(Region::makeSkipped(0, Body.LineStart, Body.ColumnStart + 1,
-                                      Body.LineEnd, Body.ColumnEnd));
-  }
 
   IRBuilder<> B(F.getContext());
   for (Instruction &Step : make_early_inc_range(instructions(F))) {
@@ -204,55 +190,11 @@ Expected<bool> Remapper::run(const MappingRecord &Record, bool KeepsExtent) {
     else if (Increment)
       Increment->setArgOperand(2, B.getInt32(NumCounters));
   }
-  std::string Bytes;
-  raw_string_ostream Out(Bytes);
-  CoverageMappingWriter(File, {}, New).write(Out);
-  Record.set(MappingRecord::Size, B.getInt32(Bytes.size()));
-  Record.set(MappingRecord::Regions,
-             ConstantDataArray::getString(F.getContext(), Bytes, false));
-  return !New.empty();
+  Mapping = {.Files = {Mapping.Files.front()}, .Regions = std::move(New)};
 }
 
-static unsigned numFilesIn(const Module &M) {
-  const GlobalVariable *Header = M.getNamedGlobal(getCoverageMappingVarName());
-  return decodeULEB128(
-      cast<ConstantDataArray>(Header->getInitializer()->getAggregateElement(1))
-          ->getAsString()
-          .bytes_begin());
-}
-
-Expected<std::vector<Region>> readRegions(const MappingRecord &Record,
-                                          unsigned &MainFile) {
-  // Only the files' numbers matter.
-  std::vector<std::string> Numbers(numFilesIn(*Record.Variable->getParent()));
-  for (auto [File, Number] : enumerate(Numbers))
-    Number = utostr(File);
-  ArrayRef<std::string> AllFiles = Numbers;
-  std::vector<StringRef> Files;
-  std::vector<CounterExpression> Expressions;
-  std::vector<Region> Regions;
-  if (Error Failure =
-          RawCoverageMappingReader(
-              cast<ConstantDataArray>(Record.get(MappingRecord::Regions))
-                  ->getAsString(),
-              AllFiles, Files, Expressions, Regions)
-              .read())
-    return Failure;
-  MainFile = std::stoi(Files.front().str());
-  return Regions;
-}
-
-const Region &bodyAmong(ArrayRef<Region> Regions) {
-  const Region *Body = &Regions.front();
-  for (const Region &Next : Regions)
-    if (Next.FileID == 0 && Next.endLoc() > Body->endLoc())
-      Body = &Next;
-  return *Body;
-}
-
-Expected<bool> mapAnew(Function &F, const MappingRecord &Record,
-                       const SourceLines &Source, bool KeepsExtent) {
-  return Remapper(F, *firstIncrement(F), Source).run(Record, KeepsExtent);
+void mapAnew(Function &F, FunctionMapping &Mapping, const SourceLines &Source) {
+  Remapper(F, *firstIncrement(F), Source).run(Mapping);
 }
 
 } // namespace warpheat

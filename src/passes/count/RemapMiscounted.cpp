@@ -1,118 +1,226 @@
-// Clang works most counts out from a few counters, and that fails in two cases.
-//
-// It takes every call to return. But a GPU thread may exit in a callee, or in
-// inline assembly, and is then counted in all the lines that follow.
-//
-// And if nothing in a `try` block can throw, it leaves out the handlers, and
-// with them the counter for what follows the statement. That code then seems
-// never to run.
+// Clang's mapping shows some lines as run that did not. Most have a wrong
+// count, which Recount.cpp mends. Some have no code at all, and are taken out
+// here: the handlers of a `try` block that cannot throw, and what follows an
+// `if constexpr` that always jumps. And in a macro's definition, Clang leaves
+// out the gaps that give an arm's first line the arm's count.
 
 #include "passes/count/RemapMiscounted.h"
 
-#include "passes/SourcePath.h"
-#include "passes/count/CallHazards.h"
-#include "passes/count/NewMapping.h"
-#include "support/Text.h"
+#include "passes/count/Recount.h"
 
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/Regex.h"
 
 #include <set>
 
 using namespace llvm;
-using Region = coverage::CounterMappingRegion;
+using coverage::LineColPair;
 
 namespace warpheat {
 
-static bool isHandler(const Region &Body, const SourceLines &Source) {
-  static const Regex Head(
-      "(^|[^[:alnum:]_])catch[[:space:]]*[(][^{};]*[)][[:space:]]*$");
-  return Head.match(
-      withoutComments((Source[Body.LineStart - 1] + "\n" +
-                       Source[Body.LineStart].take_front(Body.ColumnStart - 1))
-                          .str()));
+using Span = std::pair<LineColPair, LineColPair>;
+
+static bool isOwnCode(const MappedRegion &Region) {
+  return Region.FileID == 0 && Region.Kind == MappedRegion::CodeRegion;
 }
 
-/// True if nothing adds to the counter of a handler, or to that of a region
-/// with code. Only the second shows where the `try` statement is in a macro.
-static bool lacksCounter(Function &F, ArrayRef<Region> Regions,
-                         const SourceLines &Source) {
-  DenseSet<uint64_t> Incremented;
-  std::set<coverage::LineColPair> Code;
-  for (const Instruction &Next : instructions(F)) {
-    if (const auto *Increment = dyn_cast<InstrProfIncrementInst>(&Next))
-      Incremented.insert(Increment->getIndex()->getZExtValue());
-    else if (const DILocation *Where = Next.getDebugLoc();
-             Where && Next.mayWriteToMemory() && !isa<IntrinsicInst>(Next))
-      Code.emplace(Where->getLine(), Where->getColumn());
+/// Returns where the handler starts, if \p Body is one's. That is at its
+/// `catch` if nothing comes before that on the line.
+static std::optional<LineColPair> findHandler(const MappedRegion &Body,
+                                              const CodeLines &Source) {
+  static const Regex Head(
+      "(^|[^[:alnum:]_])catch[[:space:]]*[(][^{};]*[)][[:space:]]*$");
+  const StringRef Before =
+      Source[Body.LineStart].take_front(Body.ColumnStart - 1);
+  const unsigned Line = Body.LineStart - (Before.trim().empty() ? 1 : 0);
+  const StringRef Text = Line == Body.LineStart ? Before : Source[Line];
+  if (!Text.contains("catch") || !Head.match(Text))
+    return std::nullopt;
+  return Text.ltrim().starts_with("catch") ? LineColPair(Line, 1)
+                                           : Body.startLoc();
+}
+
+/// Gives each `catch` its handler's count. Returns the handlers without code.
+static std::vector<Span> mapHandlers(FunctionMapping &Mapping,
+                                     const TrueCounts &Counts,
+                                     const CodeLines &Source) {
+  std::vector<Span> Dead;
+  for (const MappedRegion &Region : std::vector(Mapping.Regions)) {
+    const std::optional<LineColPair> Start =
+        isOwnCode(Region) ? findHandler(Region, Source) : std::nullopt;
+    if (Start && !Counts.missingFrom(Region.Count).empty())
+      Dead.emplace_back(*Start, Region.endLoc());
+    else if (Start && *Start != Region.startLoc())
+      Mapping.addGap(Region.Count, 0, endOfLine(Start->first - 1),
+                     Region.startLoc());
   }
-  return any_of(Regions, [&](const Region &Next) {
-    if (Next.FileID != 0 || Next.Kind != Region::CodeRegion ||
-        Next.Count.getKind() != coverage::Counter::CounterValueReference ||
-        Incremented.contains(Next.Count.getCounterID()))
-      return false;
-    const auto First = Code.lower_bound(Next.startLoc());
-    return (First != Code.end() && *First < Next.endLoc()) ||
-           isHandler(Next, Source);
+  return Dead;
+}
+
+/// Clang skips the head of each.
+static std::set<LineColPair> findConstexprIfs(const FunctionMapping &Mapping,
+                                              const CodeLines &Source) {
+  std::set<LineColPair> Found;
+  for (const MappedRegion &Region : Mapping.Regions)
+    if (StringRef Text = Source.from(Region.startLoc()).ltrim();
+        Region.FileID == 0 && Region.Kind == MappedRegion::SkippedRegion &&
+        Text.consume_front("if") && Text.ltrim().starts_with("constexpr"))
+      Found.insert(Region.startLoc());
+  return Found;
+}
+
+/// Returns the positions that have code, other than closing braces. Returns
+/// nothing if an #include or a #line has put some elsewhere.
+static std::optional<std::set<LineColPair>>
+findCode(const Function &F, const MappedRegion &Body, const CodeLines &Source) {
+  std::set<LineColPair> Found;
+  for (const Instruction &Step : instructions(F)) {
+    const DILocation *Where = Step.getDebugLoc().get();
+    if (Where && (Where->getFile() != F.getSubprogram()->getFile() ||
+                  Where->getLine() > Body.LineEnd))
+      return std::nullopt;
+    if (const std::optional<LineColPair> Position = positionOf(Step);
+        Position && !Source.from(*Position).starts_with("}"))
+      Found.insert(*Position);
+  }
+  return Found;
+}
+
+/// Returns the last position within the region; or none.
+static std::optional<LineColPair> lastIn(const MappedRegion &Region,
+                                         const std::set<LineColPair> &Among) {
+  const auto After = Among.lower_bound(Region.endLoc());
+  if (After == Among.begin() || *std::prev(After) < Region.startLoc())
+    return std::nullopt;
+  return *std::prev(After);
+}
+
+/// Returns the statements without code that end \p Region, after an
+/// `if constexpr`.
+static std::optional<Span> findDeadEnd(const FunctionMapping &Mapping,
+                                       const MappedRegion &Region,
+                                       const std::set<LineColPair> &Ifs,
+                                       const std::set<LineColPair> &Code,
+                                       const CodeLines &Source) {
+  const auto FirstIf = Ifs.lower_bound(Region.startLoc());
+  if (FirstIf == Ifs.end() || *FirstIf >= Region.endLoc())
+    return std::nullopt;
+  const LineColPair Live =
+      std::max(*FirstIf, lastIn(Region, Code).value_or(*FirstIf));
+  for (unsigned Line = Live.first + 1; Line <= Region.LineEnd; ++Line) {
+    const LineColPair Start = {Line, 1};
+    auto IsInnerAround = [&](const MappedRegion &Other) {
+      return Other.FileID == 0 && Other.Kind != MappedRegion::GapRegion &&
+             Region.startLoc() < Other.startLoc() && Other.startLoc() < Start &&
+             Start < Other.endLoc();
+    };
+    if (Source.startsStatement(Line) &&
+        !Source[Line].ltrim().starts_with("}") &&
+        !Source[Line].ltrim().starts_with("else") &&
+        none_of(Mapping.Regions, IsInnerAround))
+      return Span(Start, Region.endLoc());
+  }
+  return std::nullopt;
+}
+
+/// After a jump in an `if constexpr`, Clang adds a gap as if the next statement
+/// were dead, but starts no region there. That hides the statement's first
+/// line.
+static void eraseLooseGaps(FunctionMapping &Mapping, LineColPair From) {
+  std::set<LineColPair> Starts;
+  for (const MappedRegion &Region :
+       make_filter_range(Mapping.Regions, isOwnCode))
+    Starts.insert(Region.startLoc());
+  std::erase_if(Mapping.Regions, [&](const MappedRegion &Gap) {
+    return Gap.FileID == 0 && Gap.Kind == MappedRegion::GapRegion &&
+           Gap.startLoc() > From && !Starts.contains(Gap.endLoc());
   });
 }
 
 /// False for a function that a macro defines, whose code has only one position.
-static bool isWrittenOut(const Function &F, const Region &Body,
-                         const SourceLines &Source) {
+static bool isWrittenOut(const Function &F, const MappedRegion &Body,
+                         const CodeLines &Source) {
+  const StringRef Text = Source.from(Body.startLoc());
   return Body.LineStart >= F.getSubprogram()->getLine() &&
-         Source[Body.LineStart].substr(Body.ColumnStart - 1).starts_with("{");
+         (Text.starts_with("{") || Text.starts_with("try"));
 }
 
-/// Returns the calls after which fewer threads may go on.
-static SmallVector<CallInst *> findExits(Function &F, const GpuTarget &Target,
-                                         const CallHazards &Hazards) {
-  SmallVector<CallInst *> Exits;
-  if (!Hazards.mayEndThread(F))
-    return Exits;
-  for (Instruction &Next : instructions(F))
-    if (auto *Call = dyn_cast<CallInst>(&Next);
-        Call && !Call->isMustTailCall() &&
-        (Target.endsThread(*Call) || Call->isIndirectCall() ||
-         (Call->getCalledFunction() &&
-          Hazards.mayEndThread(*Call->getCalledFunction()))))
-      Exits.push_back(Call);
-  return Exits;
+/// True if functions that Clang outlined from this one add to its counters.
+static bool sharesCounters(Function &F) {
+  return any_of(firstIncrement(F)->getName()->users(), [&](const User *Next) {
+    const auto *Step = dyn_cast<Instruction>(Next);
+    return Step && Step->getFunction() != &F;
+  });
+}
+
+static void correctCounts(Function &F, FunctionMapping &Mapping,
+                          UnsureCalls &Unsure, const CodeLines &Source) {
+  if (!isWrittenOut(F, Mapping.body(), Source) || F.isPresplitCoroutine() ||
+      sharesCounters(F))
+    return;
+  TrueCounts Counts(F, Mapping, Unsure);
+  std::vector<Span> Dead = mapHandlers(Mapping, Counts, Source);
+  const std::set<LineColPair> Ifs = findConstexprIfs(Mapping, Source);
+  if (const auto Code =
+          Ifs.empty() ? std::nullopt : findCode(F, Mapping.body(), Source))
+    for (const MappedRegion &Region :
+         make_filter_range(Mapping.Regions, isOwnCode))
+      if (const auto End = findDeadEnd(Mapping, Region, Ifs, *Code, Source))
+        Dead.push_back(*End);
+  // An outer part then replaces those within it.
+  sort(Dead, std::greater());
+  for (const auto &[Start, End] : Dead)
+    Mapping.skip(Start, End);
+  const LineColPair FirstDoubt =
+      Ifs.empty() ? Mapping.body().endLoc() : *Ifs.begin();
+  eraseLooseGaps(Mapping, FirstDoubt);
+  recount(Mapping, Counts, Source, FirstDoubt);
+}
+
+static void addGapsInMacros(FunctionMapping &Mapping,
+                            function_ref<const CodeLines &(unsigned)> Read) {
+  std::map<unsigned, unsigned> LastLines;
+  for (const MappedRegion &Region : std::vector(Mapping.Regions)) {
+    if (Region.FileID == 0 || Region.Kind != MappedRegion::CodeRegion)
+      continue;
+    // Only the first region of each line but the macro's first needs one.
+    unsigned &LastLine =
+        LastLines.try_emplace(Region.FileID, Region.LineStart).first->second;
+    if (std::exchange(LastLine, Region.LineStart) == Region.LineStart)
+      continue;
+    const CodeLines &Source = Read(Mapping.Files[Region.FileID]);
+    const StringRef Before =
+        Source[Region.LineStart].take_front(Region.ColumnStart - 1).trim();
+    if (!Before.empty() && Before != "else")
+      continue;
+    const bool FollowsElse = Source[Region.LineStart - 1].trim() == "else";
+    Mapping.addGap(Region.Count, Region.FileID,
+                   endOfLine(Region.LineStart - (FollowsElse ? 2 : 1)),
+                   Region.startLoc());
+  }
 }
 
 Error remapMiscounted(Module &M) {
-  const GpuTarget *Target = gpuTargetOf(M);
-  std::optional<CallHazards> Hazards;
-  if (Target)
-    Hazards.emplace(M, *Target);
-  MappingRecords Records = findMappings(M);
-  std::map<std::string, SourceLines> Sources;
-  for (Function &F : M) {
-    const auto *Counter = F.getSubprogram() ? firstIncrement(F) : nullptr;
-    const auto Found = Records.find(
-        Counter ? MD5Hash(getPGOFuncNameVarInitializer(Counter->getName()))
-                : 0);
-    if (Found == Records.end())
+  Expected<std::vector<std::string>> Files = readMappedFiles(M);
+  if (!Files)
+    return Files.takeError();
+  std::map<unsigned, CodeLines> Sources;
+  auto Read = [&](unsigned File) -> const CodeLines & {
+    return Sources.try_emplace(File, (*Files)[File]).first->second;
+  };
+  UnsureCalls Unsure;
+  for (const auto &[F, Record] : findMappings(M)) {
+    if (!F || !F->getSubprogram())
       continue;
-    const MappingRecord Record = Found->second;
-    Records.erase(Found);
-    unsigned File = 0;
-    Expected<std::vector<Region>> Regions = readRegions(Record, File);
-    if (!Regions)
-      return Regions.takeError();
-    const std::string Path = pathOf(*F.getSubprogram());
-    const SourceLines &Source = Sources.try_emplace(Path, Path).first->second;
-    if (Regions->empty() || !isWrittenOut(F, bodyAmong(*Regions), Source))
+    Expected<FunctionMapping> Mapping = FunctionMapping::read(Record, *Files);
+    if (!Mapping)
+      return Mapping.takeError();
+    if (Mapping->Regions.empty())
       continue;
-    const SmallVector<CallInst *> Exits =
-        Hazards ? findExits(F, *Target, *Hazards) : SmallVector<CallInst *>();
-    if (Exits.empty() && !lacksCounter(F, *Regions, Source))
-      continue;
-    for (CallInst *Call : Exits)
-      Call->getParent()->splitBasicBlock(Call->getNextNode());
-    if (Error Failure =
-            mapAnew(F, Record, Source, /*KeepsExtent=*/true).takeError())
-      return Failure;
+    correctCounts(*F, *Mapping, Unsure, Read(Mapping->Files.front()));
+    addGapsInMacros(*Mapping, Read);
+    Mapping->write(Record);
   }
   return Error::success();
 }

@@ -6,8 +6,8 @@
 
 namespace warpheat {
 
-/// Gives a new coverage mapping to each function in which Clang's would show
-/// lines as run that did not, or the reverse.
+/// Corrects each function's coverage mapping where Clang's would show lines as
+/// run that did not, or the reverse.
 llvm::Error remapMiscounted(llvm::Module &M);
 
 } // namespace warpheat

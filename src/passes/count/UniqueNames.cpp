@@ -37,16 +37,12 @@ static uint64_t hashRegions(const MappingRecord &Mapping) {
 }
 
 void makeNamesUnique(Module &M) {
-  const MappingRecords Mappings = findMappings(M);
-  for (Function &F : M) {
-    const auto *Counter = F.getSubprogram() ? firstIncrement(F) : nullptr;
-    if (!Counter)
+  for (const auto &[Code, Mapping] : findMappings(M)) {
+    if (!Code || !Code->getSubprogram())
       continue;
+    Function &F = *Code;
+    const InstrProfIncrementInst *Counter = firstIncrement(F);
     const StringRef Old = getPGOFuncNameVarInitializer(Counter->getName());
-    // Not found if another function with these counters has renamed them.
-    const MappingRecord Mapping = Mappings.lookup(MD5Hash(Old));
-    if (!Mapping.Variable)
-      continue;
     const std::string New =
         coveredName(Old, pathOf(*F.getSubprogram()), hashRegions(Mapping),
                     F.hasKernelCallingConv());
@@ -79,11 +75,35 @@ static void fixRawFile(Module &M, StringRef Pattern) {
   appendToGlobalCtors(M, Constructor, /*Priority=*/1);
 }
 
+/// Or else what ran before a fork would count in both processes. The
+/// constructor's group makes it one for each executable or library.
+static void resetCountsInChild(Module &M) {
+  IRBuilder<> B(M.getContext());
+  auto *Procedure = FunctionType::get(B.getVoidTy(), /*isVarArg=*/false);
+  Function *Constructor =
+      Function::Create(Procedure, GlobalValue::LinkOnceODRLinkage,
+                       "__warpheat_reset_in_child", M);
+  Constructor->setVisibility(GlobalValue::HiddenVisibility);
+  Constructor->setComdat(M.getOrInsertComdat(Constructor->getName()));
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Constructor));
+  Value *Null = ConstantPointerNull::get(B.getPtrTy());
+  B.CreateCall(
+      M.getOrInsertFunction("pthread_atfork", B.getInt32Ty(), B.getPtrTy(),
+                            B.getPtrTy(), B.getPtrTy()),
+      {Null, Null,
+       M.getOrInsertFunction("__llvm_profile_reset_counters", Procedure)
+           .getCallee()});
+  B.CreateRetVoid();
+  appendToGlobalCtors(M, Constructor, /*Priority=*/1, Constructor);
+}
+
 void needProfileRuntime(Module &M, StringRef RawPattern) {
   if (none_of(M, firstIncrement))
     return;
   if (RawPattern.ends_with(abi::FixedPatternEnd))
     fixRawFile(M, RawPattern);
+  if (M.getTargetTriple().isOSLinux())
+    resetCountsInChild(M);
   GlobalVariable *Runtime = M.getOrInsertGlobal(
       getInstrProfRuntimeHookVarName(), Type::getInt32Ty(M.getContext()));
   Runtime->setVisibility(GlobalValue::HiddenVisibility);

@@ -13,7 +13,6 @@
 #include "support/RegionName.h"
 
 #include "llvm/IR/InstIterator.h"
-#include "llvm/ProfileData/InstrProf.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
@@ -38,36 +37,33 @@ static bool hasConstructs(Function &F) {
 Error remapOpenMp(Module &M) {
   if (!M.getModuleFlag("openmp"))
     return Error::success();
-  MappingRecords Records = findMappings(M);
+  Expected<std::vector<std::string>> Files = readMappedFiles(M);
+  if (!Files)
+    return Files.takeError();
   const bool Offloads = M.getFunction("__tgt_target_kernel");
   std::map<std::string, SourceLines> Sources;
   SmallPtrSet<Constant *, 16> Dropped;
-  for (Function &F : M) {
-    InstrProfIncrementInst *Model = firstIncrement(F);
-    const auto Found = Records.find(
-        Model ? MD5Hash(getPGOFuncNameVarInitializer(Model->getName())) : 0);
-    if (Found == Records.end())
-      continue;
-    const MappingRecord Record = Found->second;
-    Records.erase(Found);
-    if (!F.getSubprogram() || !hasConstructs(F))
+  for (const auto &[F, Record] : findMappings(M)) {
+    // To the device's compile, all of the host's functions are unused ones.
+    if (!F && isOpenMpDevice(M))
+      Dropped.insert(Record.Variable);
+    if (!F || !F->getSubprogram() || !hasConstructs(*F))
       continue;
     // The host has each target region too, for when there is no device.
-    bool Stays = !Offloads || !isRegion(F.getName());
-    const std::string Path = pathOf(*F.getSubprogram());
-    if (Stays)
-      if (Error Failure =
-              mapAnew(F, Record, Sources.try_emplace(Path, Path).first->second,
-                      /*KeepsExtent=*/false)
-                  .moveInto(Stays))
-        return Failure;
-    if (!Stays)
+    if (Offloads && isRegion(F->getName())) {
       Dropped.insert(Record.Variable);
+      continue;
+    }
+    Expected<FunctionMapping> Mapping = FunctionMapping::read(Record, *Files);
+    if (!Mapping)
+      return Mapping.takeError();
+    const std::string Path = pathOf(*F->getSubprogram());
+    mapAnew(*F, *Mapping, Sources.try_emplace(Path, Path).first->second);
+    if (Mapping->Regions.empty())
+      Dropped.insert(Record.Variable);
+    else
+      Mapping->write(Record);
   }
-  // To the device's compile, all of the host's functions are unused ones.
-  if (isOpenMpDevice(M))
-    for (const MappingRecord &Unused : make_second_range(Records))
-      Dropped.insert(Unused.Variable);
 
   removeFromUsedLists(M,
                       [&](Constant *Used) { return Dropped.contains(Used); });

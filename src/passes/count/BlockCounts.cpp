@@ -1,0 +1,213 @@
+// A block runs as often as its counter says, or else as all its edges together.
+// Of a branch's edges, all but one have a counter at their end, and the last
+// takes the remainder.
+//
+// Clang also emits branches that the source does not show, and gives them no
+// counters. Where they only skip some code, as `delete` does for null, an
+// unknown stands for the edge, and cancels out where the ways meet again. The
+// other kind ends a scope: each jump out of it stores a number, runs the shared
+// destructors, and switches on that number. Such an edge runs as often as the
+// stores of its number.
+
+#include "passes/count/BlockCounts.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/CFG.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr unsigned FirstUnknown = 1U << 30;
+
+CounterSum plus(CounterSum Left, const CounterSum &Right, int Weight) {
+  for (const auto [Counter, Times] : Right)
+    if ((Left[Counter] += Weight * Times) == 0)
+      Left.erase(Counter);
+  return Left;
+}
+
+static bool hasOneWay(const BasicBlock &Block) {
+  return isa<InvokeInst>(Block.getTerminator()) || Block.getUniqueSuccessor();
+}
+
+bool BlockCounts::isCountedWay(const BasicBlock &To) const {
+  return Counted.contains(&To) && To.getUniquePredecessor();
+}
+
+CounterSum BlockCounts::countedWays(const BasicBlock &Block) const {
+  CounterSum Ways;
+  for (const BasicBlock *To : successors(&Block))
+    if (isCountedWay(*To))
+      Ways[Counted.at(To)] = 1;
+  return Ways;
+}
+
+/// Returns the variable that the block switches on, if it ends a scope.
+const Value *BlockCounts::cleanupSlotOf(const BasicBlock &Block) const {
+  const auto *Switch = dyn_cast<SwitchInst>(Block.getTerminator());
+  const auto *Load =
+      Switch ? dyn_cast<LoadInst>(Switch->getCondition()) : nullptr;
+  auto HoldsNumbers = [](const User *Access) {
+    const auto *Store = dyn_cast<StoreInst>(Access);
+    return isa<LoadInst>(Access) ||
+           (Store && isa<ConstantInt>(Store->getValueOperand()));
+  };
+  const Value *Slot = Load ? Load->getPointerOperand() : nullptr;
+  return Slot && isa<AllocaInst>(Slot->stripPointerCasts()) &&
+                 all_of(Slot->users(), HoldsNumbers) &&
+                 (!AsClangDoes || countedWays(Block).empty())
+             ? Slot
+             : nullptr;
+}
+
+static const Value *lastStored(const BasicBlock &Block, const Value *Slot) {
+  for (const Instruction &Next : reverse(Block))
+    if (const auto *Store = dyn_cast<StoreInst>(&Next);
+        Store && Store->getPointerOperand() == Slot)
+      return Store->getValueOperand();
+  return nullptr;
+}
+
+std::optional<CounterSum> BlockCounts::ofCleanupCase(const SwitchInst &Switch,
+                                                     const ConstantInt &Case) {
+  const Value *Slot = cleanupSlotOf(*Switch.getParent());
+  CounterSum Total;
+  SmallSetVector<const BasicBlock *, 8> Reaching;
+  Reaching.insert(Switch.getParent());
+  for (size_t I = 0; I < Reaching.size(); ++I) {
+    const BasicBlock *Block = Reaching[I];
+    const Value *Stored = lastStored(*Block, Slot);
+    if (Stored == &Case) {
+      const std::optional<CounterSum> Count = solve(*Block);
+      if (!Count)
+        return std::nullopt;
+      Total = plus(std::move(Total), *Count);
+    }
+    if (Stored)
+      continue;
+    for (const BasicBlock *Before : predecessors(Block))
+      if (cleanupSlotOf(*Before) != Slot ||
+          cast<SwitchInst>(Before->getTerminator())
+                  ->findCaseValue(&Case)
+                  ->getCaseSuccessor() == Block)
+        Reaching.insert(Before);
+  }
+  return Total;
+}
+
+/// Returns the successor that takes what the others leave. A loop's exit is
+/// preferred, since the loop's own count depends on the other edges.
+const BasicBlock *BlockCounts::findRemainder(const BasicBlock &From) const {
+  const Loop *Around = Loops.getLoopFor(&From);
+  const BasicBlock *Found = nullptr;
+  for (const BasicBlock *To : successors(&From)) {
+    if (isCountedWay(*To))
+      continue;
+    // That is the default of its switch.
+    if (cleanupSlotOf(From) || (Around && !Around->contains(To)))
+      return To;
+    Found = To;
+  }
+  return Found;
+}
+
+/// For any edge of a branch but its remainder.
+std::optional<CounterSum> BlockCounts::ofWay(const BasicBlock &From,
+                                             const BasicBlock &To) {
+  if (isCountedWay(To))
+    return CounterSum{{Counted.at(&To), 1}};
+  if (!cleanupSlotOf(From)) {
+    const unsigned Next = FirstUnknown + Unknowns.size();
+    return CounterSum{
+        {Unknowns.try_emplace({&From, &To}, Next).first->second, 1}};
+  }
+  const auto &Switch = cast<SwitchInst>(*From.getTerminator());
+  CounterSum Total;
+  for (const auto Case : Switch.cases()) {
+    if (Case.getCaseSuccessor() != &To)
+      continue;
+    const std::optional<CounterSum> Count =
+        ofCleanupCase(Switch, *Case.getCaseValue());
+    if (!Count)
+      return std::nullopt;
+    Total = plus(std::move(Total), *Count);
+  }
+  return Total;
+}
+
+static bool neverReturns(const Instruction &Step) {
+  const auto *Call = dyn_cast<CallBase>(&Step);
+  return Call && Call->doesNotReturn();
+}
+
+std::optional<CounterSum> BlockCounts::ofEdge(const BasicBlock &From,
+                                              const BasicBlock &To) {
+  if (any_of(From, neverReturns))
+    return CounterSum();
+  if (hasOneWay(From))
+    return solve(From);
+  if (&To != findRemainder(From))
+    return ofWay(From, To);
+  std::optional<CounterSum> Rest = solve(From);
+  for (const BasicBlock *Other :
+       SmallSetVector<const BasicBlock *, 4>(from_range, successors(&From))) {
+    if (Other == &To)
+      continue;
+    const std::optional<CounterSum> Taken = ofWay(From, *Other);
+    if (!Rest || !Taken)
+      return std::nullopt;
+    Rest = plus(std::move(*Rest), *Taken, -1);
+  }
+  return Rest;
+}
+
+std::optional<CounterSum> BlockCounts::workOut(const BasicBlock &Block) {
+  if (const auto Own = Counted.find(&Block); Own != Counted.end()) {
+    const BasicBlock *Before = Block.getUniquePredecessor();
+    const std::optional<CounterSum> Inherited =
+        AsClangDoes && Before && hasOneWay(*Before) ? of(*Before)
+                                                    : std::nullopt;
+    return Inherited.value_or(CounterSum{{Own->second, 1}});
+  }
+  return ofEdgesTo(Block);
+}
+
+std::optional<CounterSum> BlockCounts::ofEdgesTo(const BasicBlock &Block) {
+  if (Block.isEHPad() || Block.isEntryBlock())
+    return std::nullopt;
+  CounterSum Total;
+  for (const BasicBlock *Before : SmallSetVector<const BasicBlock *, 4>(
+           from_range, predecessors(&Block))) {
+    const std::optional<CounterSum> Count = ofEdge(*Before, Block);
+    if (!Count)
+      return std::nullopt;
+    Total = plus(std::move(Total), *Count);
+  }
+  return Total;
+}
+
+/// The result may hold unknowns. A block that depends on itself has none.
+std::optional<CounterSum> BlockCounts::solve(const BasicBlock &Block) {
+  if (Solved.try_emplace(&Block).second) {
+    std::optional<CounterSum> Count = workOut(Block);
+    Solved[&Block] = std::move(Count);
+  }
+  return Solved[&Block];
+}
+
+static std::optional<CounterSum> ifKnown(std::optional<CounterSum> Count) {
+  if (Count && Count->lower_bound(FirstUnknown) != Count->end())
+    return std::nullopt;
+  return Count;
+}
+
+std::optional<CounterSum> BlockCounts::of(const BasicBlock &Block) {
+  return ifKnown(solve(Block));
+}
+
+std::optional<CounterSum> BlockCounts::into(const BasicBlock &Block) {
+  return ifKnown(ofEdgesTo(Block));
+}
+
+} // namespace warpheat
