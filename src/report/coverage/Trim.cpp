@@ -6,6 +6,7 @@
 #include "report/coverage/Trim.h"
 
 #include "report/SourceText.h"
+#include "report/coverage/Lambdas.h"
 #include "report/coverage/Markers.h"
 #include "support/Files.h"
 
@@ -87,13 +88,30 @@ static void trimSide(CodeCounts &Code, const SourceText &Source,
   }
 }
 
+/// Counts that were read while threads ran do not quite add up, so a difference
+/// between two may have wrapped around.
+static void clampDifferences(CodeCounts &Code) {
+  auto Clamp = [](uint64_t &Count) { Count = Count > INT64_MAX ? 0 : Count; };
+  for_each(make_second_range(Code.Lines), Clamp);
+  for_each(make_second_range(Code.Regions), Clamp);
+  for (BranchWays &Ways : make_second_range(Code.Branches))
+    for (std::optional<uint64_t> &Way : Ways)
+      if (Way)
+        Clamp(*Way);
+  for (FunctionCoverage &Function : make_second_range(Code.Functions))
+    Clamp(Function.Count);
+}
+
 void trimToSources(CoverageReport &Report) {
   for (auto &[Path, File] : Report.Files) {
+    clampDifferences(File.Host);
+    clampDifferences(File.Device);
     const std::optional<std::string> Text =
         File.Stale.empty() ? expectedToOptional(readFile(Path)) : std::nullopt;
     if (!Text)
       continue;
     const SourceText Source(*Text);
+    correctLambdas(File, Source);
     const Markers Excluded = findMarkers(Path, Source, File);
     trimSide(File.Host, Source, Excluded, /*IsDevice=*/false);
     trimSide(File.Device, Source, Excluded, /*IsDevice=*/true);

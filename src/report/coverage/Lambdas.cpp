@@ -1,0 +1,181 @@
+// Clang maps a lambda only on a side that calls it. Elsewhere its lines have
+// the count of the code around them, so a __device__ lambda seems to run on the
+// host, and one that nothing calls seems to run too. The other side's functions
+// show where the first kind is, and only the source's text shows the second.
+
+#include "report/coverage/Lambdas.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace warpheat {
+namespace {
+
+/// A name, or one byte of anything else.
+struct Token {
+  StringRef Text;
+  Place Where;
+  /// For an opening bracket, the index of the one that closes it; or zero.
+  size_t Close = 0;
+};
+
+} // namespace
+
+static bool isInName(char Byte) { return isAlnum(Byte) || Byte == '_'; }
+
+static std::vector<Token> tokenize(const SourceText &Source) {
+  std::vector<Token> Tokens;
+  SmallVector<size_t> Open;
+  for (unsigned Number = 1; Number <= Source.numLines(); ++Number) {
+    const auto [Text, Kinds] = Source.line(Number);
+    for (unsigned At = 0; At < Text.size(); ++At) {
+      if (Kinds[At] != Syntax::Plain && Kinds[At] != Syntax::Keyword)
+        continue;
+      const StringRef Name = Text.substr(At).take_while(isInName);
+      const StringRef Word = Name.empty() ? Text.substr(At, 1) : Name;
+      if (is_contained({"(", "[", "{"}, Word))
+        Open.push_back(Tokens.size());
+      else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
+        Tokens[Open.pop_back_val()].Close = Tokens.size();
+      Tokens.push_back({Word, {Number, At + 1}});
+      At += Word.size() - 1;
+    }
+  }
+  return Tokens;
+}
+
+/// Returns the index of the body's brace, if a lambda starts at \p Start.
+static std::optional<size_t> findBody(ArrayRef<Token> Tokens, size_t Start) {
+  // After anything else, a bracket is a subscript, a bound or an attribute.
+  if (Tokens[Start].Text != "[" || Tokens[Start].Close == 0 ||
+      Tokens[Start + 1].Text == "[" ||
+      !is_contained({"=", "(", ",", "{", "}", ";", "?", ":", "+", "return"},
+                    Tokens[Start - 1].Text))
+    return std::nullopt;
+  for (size_t I = Tokens[Start].Close + 1; I < Tokens.size(); ++I) {
+    if (is_contained({";", ")", "]", "}", "="}, Tokens[I].Text))
+      break;
+    if (Tokens[I].Text == "{")
+      return Tokens[I].Close != 0 ? std::optional(I) : std::nullopt;
+    I = std::max(I, Tokens[I].Close);
+  }
+  return std::nullopt;
+}
+
+static auto regionFrom(const CodeCounts &Code, Place Start) {
+  return Code.Regions.lower_bound({.Start = Start});
+}
+
+static bool hasFunctionIn(const CodeCounts &Code, Place Start, Place End) {
+  return Code.Functions.lower_bound(Start) != Code.Functions.upper_bound(End);
+}
+
+/// True if the body of another function holds this one. Only Clang gives a
+/// body a region; the others' functions start at the start of a line.
+static bool isNested(const CodeCounts &Code, Place Start, unsigned LastLine) {
+  // The enclosing function is the last to start before, but for other lambdas.
+  auto Holder = Code.Functions.lower_bound(Start);
+  do {
+    if (Holder == Code.Functions.begin())
+      return false;
+  } while ((--Holder)->second.LastLine < LastLine);
+  const Place Brace = Holder->first;
+  return std::any_of(
+      regionFrom(Code, Brace), regionFrom(Code, {Brace.Line, Brace.Column + 1}),
+      [&](const auto &Entry) {
+        const Place End = Entry.first.End;
+        return End > Start && (End.Line > Brace.Line || Brace.Column > 1);
+      });
+}
+
+/// Clang places a lambda among a macro's arguments in that macro. It does not
+/// map the macros of system headers, so their names have to tell.
+static bool isMacro(const Token &Name, const CodeCounts &Code) {
+  if (!isInName(Name.Text.front()))
+    return false;
+  const auto First = regionFrom(Code, Name.Where);
+  return Name.Text == "assert" || none_of(Name.Text, isLower) ||
+         (First != Code.Regions.end() && First->first.Start == Name.Where &&
+          First->first.Piece != 0);
+}
+
+/// Calls \p Change for the lines of a lambda that only the enclosing function
+/// has given a count.
+static void changeLines(CodeCounts &Code, Place Start, unsigned LastLine,
+                        function_ref<void(LineCounts &, unsigned)> Change) {
+  for (unsigned Line = Start.Line + 1; Line <= LastLine; ++Line) {
+    if (const auto Inner = Code.Functions.lower_bound({Line});
+        Inner != Code.Functions.end() && Inner->first.Line == Line)
+      Line = std::max(Line, Inner->second.LastLine);
+    else if (Code.Lines.contains(Line))
+      Change(Code.Lines, Line);
+  }
+}
+
+static void eraseLine(LineCounts &Lines, unsigned Line) { Lines.erase(Line); }
+
+static void addUncalled(CodeCounts &Code, const CodeCounts &Other,
+                        ArrayRef<Token> Tokens) {
+  for (size_t I = 1; I < Tokens.size(); ++I) {
+    if (Tokens[I].Text == "(" && isMacro(Tokens[I - 1], Code))
+      I = std::max(I, Tokens[I].Close);
+    const std::optional<size_t> Body = findBody(Tokens, I);
+    if (!Body)
+      continue;
+    const size_t Close = Tokens[*Body].Close;
+    const Place Start = Tokens[*Body].Where;
+    const Place End = Tokens[Close].Where;
+    if (hasFunctionIn(Code, Start, End) || hasFunctionIn(Other, Start, End) ||
+        !Code.Lines.contains(Start.Line) || !isNested(Code, Start, End.Line))
+      continue;
+    // One that is called where it stands was evaluated by the compiler.
+    if (Close + 1 < Tokens.size() && Tokens[Close + 1].Text == "(") {
+      changeLines(Code, Start, End.Line, eraseLine);
+      continue;
+    }
+    changeLines(Code, Start, End.Line,
+                [](LineCounts &Lines, unsigned Line) { Lines[Line] = 0; });
+    Code.Regions[{Start, {End.Line, End.Column + 1}}] = 0;
+    FunctionCoverage &Added = Code.Functions[Start];
+    Added.LastLine = End.Line;
+    Added.Instantiations[formatv("lambda@{0}:{1}", Start.Line, Start.Column)];
+  }
+}
+
+/// Both sides see each instantiation of a generic lambda, and a side that does
+/// not even have the function around it maps it as unused.
+static void dropStrays(CodeCounts &Code, const CodeCounts &Other) {
+  std::vector<Place> Strays;
+  for (const auto &[Start, Function] : Code.Functions)
+    if (!Function.IsCompiled && Other.Functions.contains(Start) &&
+        isNested(Other, Start, Function.LastLine) &&
+        !isNested(Code, Start, Function.LastLine))
+      Strays.push_back(Start);
+  for (const Place Start : Strays) {
+    const unsigned LastLine = Code.Functions.extract(Start).mapped().LastLine;
+    Code.Regions.erase(regionFrom(Code, Start),
+                       regionFrom(Code, {Start.Line, Start.Column + 1}));
+    changeLines(Code, {Start.Line - 1}, LastLine, eraseLine);
+  }
+}
+
+static void dropOtherSides(CodeCounts &Code, const CodeCounts &Other) {
+  for (const auto &[Start, Function] : Other.Functions)
+    if (!Code.Functions.contains(Start) &&
+        isNested(Code, Start, Function.LastLine))
+      changeLines(Code, Start, Function.LastLine, eraseLine);
+}
+
+void correctLambdas(FileCoverage &File, const SourceText &Source) {
+  const std::vector<Token> Tokens = tokenize(Source);
+  for (const auto Step : {dropStrays, dropOtherSides}) {
+    Step(File.Host, File.Device);
+    Step(File.Device, File.Host);
+  }
+  addUncalled(File.Device, File.Host, Tokens);
+  addUncalled(File.Host, File.Device, Tokens);
+}
+
+} // namespace warpheat

@@ -1,0 +1,15 @@
+#ifndef WARPHEAT_REPORT_COVERAGE_LAMBDAS_H
+#define WARPHEAT_REPORT_COVERAGE_LAMBDAS_H
+
+#include "report/SourceText.h"
+#include "report/coverage/Coverage.h"
+
+namespace warpheat {
+
+/// Lists each lambda only on the sides that have it, and one that nothing calls
+/// as missed.
+void correctLambdas(FileCoverage &File, const SourceText &Source);
+
+} // namespace warpheat
+
+#endif
