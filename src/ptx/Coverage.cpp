@@ -57,6 +57,8 @@ private:
       Regex("^([}]|(case .*|default *):[ \t\r]*(//.*)?$)");
   const Regex Return =
       Regex("^(if +constexpr *[(].*[)] *[{]? *)?return([^[:alnum:]_]|$)");
+  const Regex HasReturn =
+      Regex("^([^/]*[^[:alnum:]_/])?return([^[:alnum:]_]|$)");
 };
 
 } // namespace
@@ -106,12 +108,16 @@ bool Mapper::followsOnlyReturns(const CountedFunction &Function,
       !onlyPassesValues(firstPositionOf(Function.Code[Where.Blocks.front()])))
     return false;
   const auto Before = predecessors(Function.Code[Where.Blocks.front()].Twin);
+  // Were it live, a `return` that shares a block with others would have one of
+  // its own too. Those others may have the position of their `if` or `case`.
+  const bool IsShared =
+      range_size(Before) > 1 && Return.match(textAt(Where.At));
   return !Before.empty() && all_of(Before, [&](const BasicBlock *Twin) {
     const unsigned Block = Function.Code.indexOf(Twin);
     const Place *Last = Function.Source.atEndOf(Block);
     return Last && Last->In == Where.In &&
            Function.Code.dominates(Last->Blocks.front(), Block) &&
-           Return.match(textAt(Last->At));
+           (IsShared ? HasReturn : Return).match(textAt(Last->At));
   });
 }
 
