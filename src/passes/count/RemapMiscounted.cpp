@@ -124,6 +124,27 @@ static std::optional<Span> findDeadEnd(const FunctionMapping &Mapping,
   return std::nullopt;
 }
 
+/// In `return;;`, Clang takes the empty statement for dead code, up to the end
+/// of its block.
+static void eraseEmptyStatements(FunctionMapping &Mapping,
+                                 const CodeLines &Source) {
+  auto IsEmpty = [&](const MappedRegion &Region) {
+    for (unsigned Line = Region.LineStart; Line <= Region.LineEnd; ++Line) {
+      const StringRef Text =
+          Source[Line]
+              .take_front(Line == Region.LineEnd ? Region.ColumnEnd - 1
+                                                 : StringRef::npos)
+              .substr(Line == Region.LineStart ? Region.ColumnStart - 1 : 0);
+      if (!Text.ltrim(" \t;}").empty())
+        return false;
+    }
+    return true;
+  };
+  std::erase_if(Mapping.Regions, [&](const MappedRegion &Region) {
+    return isOwnCode(Region) && Region.Count.isZero() && IsEmpty(Region);
+  });
+}
+
 /// After a jump in an `if constexpr`, Clang adds a gap as if the next statement
 /// were dead, but starts no region there. That hides the statement's first
 /// line.
@@ -159,6 +180,7 @@ static void correctCounts(Function &F, FunctionMapping &Mapping,
   if (!isWrittenOut(F, Mapping.body(), Source) || F.isPresplitCoroutine() ||
       sharesCounters(F))
     return;
+  eraseEmptyStatements(Mapping, Source);
   TrueCounts Counts(F, Mapping, Unsure);
   std::vector<Span> Dead = mapHandlers(Mapping, Counts, Source);
   const std::set<LineColPair> Ifs = findConstexprIfs(Mapping, Source);
