@@ -21,9 +21,12 @@ namespace warpheat {
 static constexpr unsigned FirstUnknown = 1U << 30;
 
 CounterSum plus(CounterSum Left, const CounterSum &Right, int Weight) {
-  for (const auto [Counter, Times] : Right)
-    if ((Left[Counter] += Weight * Times) == 0)
-      Left.erase(Counter);
+  for (const auto [Counter, Times] : Right) {
+    const auto Term = Left.try_emplace(Counter).first;
+    Term->second += Weight * Times;
+    if (Term->second == 0)
+      Left.erase(Term);
+  }
   return Left;
 }
 
@@ -33,14 +36,6 @@ static bool hasOneWay(const BasicBlock &Block) {
 
 bool BlockCounts::isCountedWay(const BasicBlock &To) const {
   return Counted.contains(&To) && To.getUniquePredecessor();
-}
-
-CounterSum BlockCounts::countedWays(const BasicBlock &Block) const {
-  CounterSum Ways;
-  for (const BasicBlock *To : successors(&Block))
-    if (isCountedWay(*To))
-      Ways[Counted.at(To)] = 1;
-  return Ways;
 }
 
 /// Returns the variable that the block switches on, if it ends a scope.
@@ -53,10 +48,11 @@ const Value *BlockCounts::cleanupSlotOf(const BasicBlock &Block) const {
     return isa<LoadInst>(Access) ||
            (Store && isa<ConstantInt>(Store->getValueOperand()));
   };
+  auto IsCounted = [&](const BasicBlock *To) { return isCountedWay(*To); };
   const Value *Slot = Load ? Load->getPointerOperand() : nullptr;
   return Slot && isa<AllocaInst>(Slot->stripPointerCasts()) &&
                  all_of(Slot->users(), HoldsNumbers) &&
-                 (!AsClangDoes || countedWays(Block).empty())
+                 (!AsClangDoes || none_of(successors(&Block), IsCounted))
              ? Slot
              : nullptr;
 }

@@ -36,9 +36,6 @@ public:
   /// not.
   std::optional<CounterSum> into(const llvm::BasicBlock &Block);
 
-  /// Returns the sum of the successors' counters that only \p Block leads to.
-  CounterSum countedWays(const llvm::BasicBlock &Block) const;
-
 private:
   std::optional<CounterSum> solve(const llvm::BasicBlock &Block);
   std::optional<CounterSum> workOut(const llvm::BasicBlock &Block);

@@ -97,8 +97,9 @@ std::optional<LineColPair> positionOf(const Instruction &Step) {
 
 Recounter::Recounter(FunctionMapping &Mapping, TrueCounts &Counts,
                      const CodeLines &Source, LineColPair FirstDoubt)
-    : Mapping(Mapping), Counts(Counts), Source(Source), FirstDoubt(FirstDoubt),
-      Body(Mapping.body()), Old(Mapping.Regions), Readings(Old.size()) {
+    : Mapping(Mapping), Counts(Counts), Source(Source),
+      FirstDoubt(std::move(FirstDoubt)), Body(Mapping.body()),
+      Old(Mapping.Regions), Readings(Old.size()) {
   for (const auto [Index, Block] : enumerate(Counts.blocks())) {
     Points &Alike = ByAssumed[Counts.assumed(*Block)];
     for (const Instruction &Step : *Block)
@@ -200,32 +201,19 @@ void Recounter::replace(Counter &Count, CounterSum Actual) {
     Count = Counts.use(Actual);
 }
 
-/// One way of a branch has a counter, which leads to the branch's instruction,
-/// in a macro too. The other way is the remainder.
+/// One way of a branch has counters, which lead to the branch's instruction, in
+/// a macro too. The other way is the remainder.
 bool Recounter::recountDecision(MappedRegion &Branch) {
-  auto DecisionFor = [&](Counter Way) {
-    return Way.getKind() == Counter::CounterValueReference
-               ? Counts.decisionFor(Way.getCounterID())
-               : std::nullopt;
-  };
-  Counter *Remainder = &Branch.FalseCount;
-  std::optional<TrueCounts::Decision> Found = DecisionFor(Branch.Count);
-  if (!Found) {
-    Remainder = &Branch.Count;
-    Found = DecisionFor(Branch.FalseCount);
-  }
-  // The default that a switch leaves out has no other way, and subtracts the
-  // counters of the cases.
-  if (const CounterSum Terms = Counts.termsOf(Branch.Count);
-      Branch.FalseCount.isZero() && !Terms.empty() &&
-      Terms.rbegin()->second < 0)
-    Found = Counts.decisionFor(Terms.rbegin()->first);
-  if (!Found || Remainder->isZero() ||
-      (Counts.assumed(*Remainder) != Found->Remainder &&
-       !isInDoubt(Branch, *Remainder)))
+  const bool CountsTrue = Counts.findDecision(Branch.Count);
+  const Counter Counted = CountsTrue ? Branch.Count : Branch.FalseCount;
+  Counter &Remainder = CountsTrue ? Branch.FalseCount : Branch.Count;
+  const BasicBlock *Block = Counts.findDecision(Counted);
+  if (!Block || Remainder.isZero() ||
+      (plus(Counts.assumed(Counted), Counts.assumed(Remainder)) !=
+           Counts.assumed(*Block) &&
+       !isInDoubt(Branch, Remainder)))
     return false;
-  replace(*Remainder,
-          plus(Counts.actual(*Found->Block), Found->CountedWays, -1));
+  replace(Remainder, plus(Counts.actual(*Block), Counts.termsOf(Counted), -1));
   return true;
 }
 

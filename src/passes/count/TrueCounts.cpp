@@ -179,21 +179,29 @@ CounterSum TrueCounts::missingFrom(Counter Count) const {
   return Terms;
 }
 
-std::optional<TrueCounts::Decision> TrueCounts::decisionFor(unsigned Counter) {
+const BasicBlock *TrueCounts::decisionFor(unsigned Counter) const {
   const InstrProfIncrementInst *Increment = Increments.lookup(Counter);
   if (!Increment)
-    return std::nullopt;
-  auto Describe = [&](const BasicBlock &Block, const CounterSum &Ways) {
-    return Decision{&Block, Ways, reduce(plus(assumed(Block), Ways, -1))};
-  };
+    return nullptr;
   if (isa<InstrProfIncrementInstStep>(Increment))
-    return Describe(*Increment->getParent(), {{Counter, 1}});
+    return Increment->getParent();
   const BasicBlock *Before = Increment->getParent()->getUniquePredecessor();
-  if (!Before || Before->getUniqueSuccessor() ||
-      isa<InvokeInst>(Before->getTerminator()) ||
-      Clangs.lookup(Increment->getParent()) != Counter)
-    return std::nullopt;
-  return Describe(*Before, Assumed.countedWays(*Before));
+  return Before && !Before->getUniqueSuccessor() &&
+                 !isa<InvokeInst>(Before->getTerminator()) &&
+                 Clangs.lookup(Increment->getParent()) == Counter
+             ? Before
+             : nullptr;
+}
+
+const BasicBlock *TrueCounts::findDecision(Counter Way) const {
+  const BasicBlock *Found = nullptr;
+  for (const auto [Number, Weight] : termsOf(Way)) {
+    const BasicBlock *Block = decisionFor(Number);
+    if (Weight != 1 || !Block || (Found && Block != Found))
+      return nullptr;
+    Found = Block;
+  }
+  return Found;
 }
 
 unsigned TrueCounts::place(unsigned Counter) {

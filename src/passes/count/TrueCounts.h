@@ -40,15 +40,9 @@ public:
   /// Returns those of its terms that nothing adds to.
   CounterSum missingFrom(llvm::coverage::Counter Count) const;
 
-  /// A branch, or a select, and the counters that its ways have.
-  struct Decision {
-    const llvm::BasicBlock *Block;
-    CounterSum CountedWays;
-    /// The count of its last way, as Clang assumes it.
-    CounterSum Remainder;
-  };
-  /// Returns the one that decides whether the counter is added to.
-  std::optional<Decision> decisionFor(unsigned Counter);
+  /// Returns the block whose branch, switch or select decides whether each of
+  /// the counters in \p Way is added to; or null.
+  const llvm::BasicBlock *findDecision(llvm::coverage::Counter Way) const;
 
   /// Returns a count for the mapping, and adds the counters that it needs.
   llvm::coverage::Counter use(const CounterSum &Sum);
@@ -59,6 +53,7 @@ private:
   void findClangsCounters(const llvm::DominatorTree &Dominators);
   void findIdentities();
   CounterSum reduce(CounterSum Sum) const;
+  const llvm::BasicBlock *decisionFor(unsigned Counter) const;
   unsigned numberFor(const llvm::BasicBlock &Block);
   unsigned place(unsigned Counter);
 
