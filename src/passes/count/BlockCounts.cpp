@@ -20,14 +20,41 @@ namespace warpheat {
 
 static constexpr unsigned FirstUnknown = 1U << 30;
 
-CounterSum plus(CounterSum Left, const CounterSum &Right, int Weight) {
-  for (const auto [Counter, Times] : Right) {
-    const auto Term = Left.try_emplace(Counter).first;
-    Term->second += Weight * Times;
-    if (Term->second == 0)
-      Left.erase(Term);
+static void append(CounterSum &Sum, unsigned Number, int Weight) {
+  if (Sum.empty() || Sum.back().first != Number)
+    Sum.emplace_back(Number, 0);
+  Sum.back().second += Weight;
+  if (Sum.back().second == 0)
+    Sum.pop_back();
+}
+
+CounterSum collect(CounterSum Terms) {
+  std::ranges::sort(Terms);
+  return plus({}, Terms);
+}
+
+CounterSum plus(const CounterSum &Left, const CounterSum &Right, int Weight) {
+  CounterSum Sum;
+  Sum.reserve(std::max(Left.size(), Right.size()) + 1);
+  const auto *Next = Left.data();
+  const auto *End = Next + Left.size();
+  for (const auto &[Number, Times] : Right) {
+    for (; Next != End && Next->first <= Number; ++Next)
+      Sum.push_back(*Next);
+    append(Sum, Number, Weight * Times);
   }
-  return Left;
+  Sum.insert(Sum.end(), Next, End);
+  return Sum;
+}
+
+CounterSum substitute(CounterSum Sum, unsigned Number,
+                      const CounterSum &Value) {
+  const auto Term = lower_bound(Sum, std::pair(Number, INT_MIN));
+  if (Term == Sum.end() || Term->first != Number)
+    return Sum;
+  const int Weight = Term->second;
+  Sum.erase(Term);
+  return plus(Sum, Value, Weight);
 }
 
 static bool hasOneWay(const BasicBlock &Block) {
@@ -78,7 +105,7 @@ std::optional<CounterSum> BlockCounts::ofCleanupCase(const SwitchInst &Switch,
       const std::optional<CounterSum> Count = solve(*Block);
       if (!Count)
         return std::nullopt;
-      Total = plus(std::move(Total), *Count);
+      Total = plus(Total, *Count);
     }
     if (Stored)
       continue;
@@ -127,7 +154,7 @@ std::optional<CounterSum> BlockCounts::ofWay(const BasicBlock &From,
         ofCleanupCase(Switch, *Case.getCaseValue());
     if (!Count)
       return std::nullopt;
-    Total = plus(std::move(Total), *Count);
+    Total = plus(Total, *Count);
   }
   return Total;
 }
@@ -153,7 +180,7 @@ std::optional<CounterSum> BlockCounts::ofEdge(const BasicBlock &From,
     const std::optional<CounterSum> Taken = ofWay(From, *Other);
     if (!Rest || !Taken)
       return std::nullopt;
-    Rest = plus(std::move(*Rest), *Taken, -1);
+    Rest = plus(*Rest, *Taken, -1);
   }
   return Rest;
 }
@@ -178,7 +205,7 @@ std::optional<CounterSum> BlockCounts::ofEdgesTo(const BasicBlock &Block) {
     const std::optional<CounterSum> Count = ofEdge(*Before, Block);
     if (!Count)
       return std::nullopt;
-    Total = plus(std::move(Total), *Count);
+    Total = plus(Total, *Count);
   }
   return Total;
 }
@@ -193,7 +220,7 @@ std::optional<CounterSum> BlockCounts::solve(const BasicBlock &Block) {
 }
 
 static std::optional<CounterSum> ifKnown(std::optional<CounterSum> Count) {
-  if (Count && Count->lower_bound(FirstUnknown) != Count->end())
+  if (Count && !Count->empty() && Count->back().first >= FirstUnknown)
     return std::nullopt;
   return Count;
 }

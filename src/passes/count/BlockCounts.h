@@ -4,16 +4,21 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Instructions.h"
 
-#include <map>
 #include <optional>
+#include <vector>
 
 namespace warpheat {
 
-/// A weighted sum of counters, as the weight of each counter's number.
-using CounterSum = std::map<unsigned, int>;
+/// A weighted sum of counters: their numbers, in order, each with its weight.
+using CounterSum = std::vector<std::pair<unsigned, int>>;
 
+/// Returns the sum of terms that come in any order, and may repeat.
+CounterSum collect(CounterSum Terms);
 /// Returns \p Left + \p Weight * \p Right.
-CounterSum plus(CounterSum Left, const CounterSum &Right, int Weight = 1);
+CounterSum plus(const CounterSum &Left, const CounterSum &Right,
+                int Weight = 1);
+/// Returns \p Sum with \p Value in the place of the counter \p Number.
+CounterSum substitute(CounterSum Sum, unsigned Number, const CounterSum &Value);
 
 /// How often each block of a function runs, given that whatever enters a block
 /// also leaves it, and not by an exception. It is for code as Clang emits it.

@@ -195,8 +195,7 @@ void Recounter::solveForMissing(Counter Count, const CounterSum &Actual) {
 
 void Recounter::replace(Counter &Count, CounterSum Actual) {
   for (const auto &[Number, Value] : Missing)
-    if (const auto Term = Actual.extract(Number))
-      Actual = plus(std::move(Actual), Value, Term.mapped());
+    Actual = substitute(std::move(Actual), Number, Value);
   if (Actual != Counts.termsOf(Count))
     Count = Counts.use(Actual);
 }

@@ -111,18 +111,16 @@ void TrueCounts::findIdentities() {
     if (!Edges)
       continue;
     const CounterSum Zero = plus(reduce(*Edges), assumed(*Block), -1);
-    if (!Zero.empty() && std::abs(Zero.rbegin()->second) == 1)
-      Identities.emplace_back(Zero.rbegin()->first,
-                              plus({}, Zero, Zero.rbegin()->second));
+    if (!Zero.empty() && std::abs(Zero.back().second) == 1)
+      Identities.emplace_back(
+          Zero.back().first,
+          plus({{Zero.back().first, 1}}, Zero, -Zero.back().second));
   }
 }
 
 CounterSum TrueCounts::reduce(CounterSum Sum) const {
-  for (const auto &[Number, Zero] : Identities)
-    if (const auto Term = Sum.find(Number); Term != Sum.end()) {
-      const int Weight = Term->second;
-      Sum = plus(std::move(Sum), Zero, -Weight);
-    }
+  for (const auto &[Number, Value] : Identities)
+    Sum = substitute(std::move(Sum), Number, Value);
   return Sum;
 }
 
@@ -142,22 +140,24 @@ CounterSum TrueCounts::termsOf(Counter Count) const {
       Open.emplace_back(Right,
                         Kind == CounterExpression::Add ? Weight : -Weight);
     } else if (!Next.isZero()) {
-      Sum = plus(std::move(Sum), {{Next.getCounterID(), Weight}});
+      Sum.emplace_back(Next.getCounterID(), Weight);
     }
   }
-  return Sum;
+  return collect(std::move(Sum));
 }
 
 CounterSum TrueCounts::assumed(Counter Count) {
   CounterSum Sum;
-  for (const auto [Number, Weight] : termsOf(Count))
-    if (const InstrProfIncrementInst *Increment = Increments.lookup(Number))
-      Sum = plus(std::move(Sum),
-                 isa<InstrProfIncrementInstStep>(Increment)
-                     ? CounterSum{{Number, 1}}
-                     : assumed(*Increment->getParent()),
-                 Weight);
-  return reduce(std::move(Sum));
+  for (const auto &[Number, Weight] : termsOf(Count)) {
+    const InstrProfIncrementInst *Increment = Increments.lookup(Number);
+    if (isa_and_present<InstrProfIncrementInstStep>(Increment))
+      Sum.emplace_back(Number, Weight);
+    else if (Increment)
+      for (const auto &[Inner, Times] :
+           Assumed.of(*Increment->getParent()).value_or(CounterSum()))
+        Sum.emplace_back(Inner, Weight * Times);
+  }
+  return reduce(collect(std::move(Sum)));
 }
 
 CounterSum TrueCounts::assumed(const BasicBlock &Block) {
@@ -195,7 +195,7 @@ const BasicBlock *TrueCounts::decisionFor(unsigned Counter) const {
 
 const BasicBlock *TrueCounts::findDecision(Counter Way) const {
   const BasicBlock *Found = nullptr;
-  for (const auto [Number, Weight] : termsOf(Way)) {
+  for (const auto &[Number, Weight] : termsOf(Way)) {
     const BasicBlock *Block = decisionFor(Number);
     if (Weight != 1 || !Block || (Found && Block != Found))
       return nullptr;
@@ -221,7 +221,7 @@ unsigned TrueCounts::place(unsigned Counter) {
 
 Counter TrueCounts::use(const CounterSum &Sum) {
   Counter Total;
-  for (const auto [Number, Weight] : Sum)
+  for (const auto &[Number, Weight] : Sum)
     for (int I = 0; I < std::abs(Weight); ++I) {
       const Counter Term = Counter::getCounter(place(Number));
       if (Total.isZero() && Weight > 0) {

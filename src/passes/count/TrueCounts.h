@@ -68,7 +68,7 @@ private:
   BlockCounts::Counters All;
   BlockCounts Assumed;
   BlockCounts Actual;
-  /// Sums that Clang takes to be zero, each with the counter that it replaces.
+  /// Counters that others determine, each with its value.
   std::vector<std::pair<unsigned, CounterSum>> Identities;
   /// The blocks that may get a counter, whose numbers follow Clang's.
   llvm::UniqueVector<const llvm::BasicBlock *> Planned;
