@@ -64,8 +64,10 @@ static std::optional<size_t> findBody(ArrayRef<Token> Tokens, size_t Start) {
   return std::nullopt;
 }
 
-static auto regionFrom(const CodeCounts &Code, Place Start) {
-  return Code.Regions.lower_bound({.Start = Start});
+static auto regionsAt(const CodeCounts &Code, Place Start) {
+  return make_range(
+      Code.Regions.lower_bound({.Start = Start}),
+      Code.Regions.lower_bound({.Start = {Start.Line, Start.Column + 1}}));
 }
 
 static bool hasFunctionIn(const CodeCounts &Code, Place Start, Place End) {
@@ -82,12 +84,11 @@ static bool isNested(const CodeCounts &Code, Place Start, unsigned LastLine) {
       return false;
   } while ((--Holder)->second.LastLine < LastLine);
   const Place Brace = Holder->first;
-  return std::any_of(
-      regionFrom(Code, Brace), regionFrom(Code, {Brace.Line, Brace.Column + 1}),
-      [&](const auto &Entry) {
-        const Place End = Entry.first.End;
-        return End > Start && (End.Line > Brace.Line || Brace.Column > 1);
-      });
+  return any_of(make_first_range(regionsAt(Code, Brace)),
+                [&](const Span &Body) {
+                  return Body.End > Start &&
+                         (Body.End.Line > Brace.Line || Brace.Column > 1);
+                });
 }
 
 /// Clang places a lambda among a macro's arguments in that macro. It does not
@@ -95,10 +96,9 @@ static bool isNested(const CodeCounts &Code, Place Start, unsigned LastLine) {
 static bool isMacro(const Token &Name, const CodeCounts &Code) {
   if (!isInName(Name.Text.front()))
     return false;
-  const auto First = regionFrom(Code, Name.Where);
   return Name.Text == "assert" || none_of(Name.Text, isLower) ||
-         (First != Code.Regions.end() && First->first.Start == Name.Where &&
-          First->first.Piece != 0);
+         any_of(make_first_range(regionsAt(Code, Name.Where)),
+                [](const Span &Region) { return Region.Piece != 0; });
 }
 
 /// Calls \p Change for the lines of a lambda that only the enclosing function
@@ -155,8 +155,8 @@ static void dropStrays(CodeCounts &Code, const CodeCounts &Other) {
       Strays.push_back(Start);
   for (const Place Start : Strays) {
     const unsigned LastLine = Code.Functions.extract(Start).mapped().LastLine;
-    Code.Regions.erase(regionFrom(Code, Start),
-                       regionFrom(Code, {Start.Line, Start.Column + 1}));
+    const auto Own = regionsAt(Code, Start);
+    Code.Regions.erase(Own.begin(), Own.end());
     changeLines(Code, {Start.Line - 1}, LastLine, eraseLine);
   }
 }
@@ -170,12 +170,12 @@ static void dropOtherSides(CodeCounts &Code, const CodeCounts &Other) {
 
 void correctLambdas(FileCoverage &File, const SourceText &Source) {
   const std::vector<Token> Tokens = tokenize(Source);
-  for (const auto Step : {dropStrays, dropOtherSides}) {
-    Step(File.Host, File.Device);
-    Step(File.Device, File.Host);
-  }
+  dropStrays(File.Host, File.Device);
+  dropStrays(File.Device, File.Host);
   addUncalled(File.Device, File.Host, Tokens);
   addUncalled(File.Host, File.Device, Tokens);
+  dropOtherSides(File.Host, File.Device);
+  dropOtherSides(File.Device, File.Host);
 }
 
 } // namespace warpheat
