@@ -18,10 +18,11 @@ static uint64_t timeUntil(uint64_t Deadline) {
   return Deadline > Time + Least ? Deadline - Time : Least;
 }
 
-/// Waits until the tables can be read in \p Stream, which it may replace.
-static const char *waitForCounts(const Occasion &Now, void *&Stream) {
+/// Waits until the tables can be read. If that must be done beside a kernel
+/// that hangs, it sets \p Beside to the stream for it.
+static const char *waitForCounts(const Occasion &Now, void *&Beside) {
   if (Now.Cause == Occasion::Launch)
-    return backend::waitFor(Stream);
+    return backend::waitFor(Now.Stream);
   if (Now.Cause == Occasion::Exit &&
       !backend::kernelsEndSoon(os::UsualPatience))
     return "a kernel is still running, ten seconds after the program ended";
@@ -31,14 +32,8 @@ static const char *waitForCounts(const Occasion &Now, void *&Stream) {
   if (backend::endsSoon(nullptr, timeUntil(Now.Deadline)) &&
       backend::kernelsEndSoon(timeUntil(Now.Deadline)))
     return backend::waitForKernels();
-  if (!Stream)
-    Stream = backend::makeStreamBeside();
-  if (!Stream)
-    return "a kernel is still running";
-  WARPHEAT_WARN("device counts were lost: a kernel is still running on GPU %d, "
-                "so only those of the launches before it are exact",
-                Now.Device);
-  return nullptr;
+  Beside = Now.Stream ? Now.Stream : backend::makeStreamBeside();
+  return Beside ? nullptr : "a kernel is still running";
 }
 
 namespace {
@@ -55,9 +50,10 @@ public:
   }
 
   const char *take(const Occasion &Now, const abi::HostModule *Modules) {
-    void *Stream = Now.Stream;
-    if (const char *Failure = waitForCounts(Now, Stream))
+    void *Beside = nullptr;
+    if (const char *Failure = waitForCounts(Now, Beside))
       return Failure;
+    void *Stream = Beside ? Beside : Now.Stream;
     for (const abi::HostModule *Module = Modules; Module;
          Module = Module->Next) {
       if (!Storage.grow(sizeof(ModuleCounts)))
@@ -68,6 +64,10 @@ public:
                            /*Zeroes=*/Now.Cause != Occasion::Signal))
         return Failure;
     }
+    if (Beside)
+      WARPHEAT_WARN("device counts were lost: a kernel is still running on GPU "
+                    "%d, so only those of the launches before it are exact",
+                    Now.Device);
     return nullptr;
   }
 
