@@ -53,6 +53,9 @@ add_bitcode(runtime-openmp
 add_bitcode(runtime-hip
   SOURCES ${runtime_core} ${runtime_linux} ${runtime_hip} runtime/hip/Modules.cpp
   OPTIONS ${runtime_options})
+add_bitcode(runtime-signals
+  SOURCES runtime/linux/SaveAll.cpp runtime/linux/Signals.cpp runtime/linux/System.cpp
+  OPTIONS ${runtime_options})
 add_bitcode(runtime-windows
   SOURCES ${runtime_core} ${runtime_hip} runtime/hip/Modules.cpp runtime/windows/Format.cpp
           runtime/windows/LockedFile.cpp runtime/windows/Process.cpp runtime/windows/System.cpp
@@ -114,7 +117,7 @@ add_part(launcher USES codegen
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp SourceText.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
           coverage/ClangNotes.cpp coverage/Gcov.cpp coverage/GcovJson.cpp coverage/GcovFile.cpp coverage/LcovRecord.cpp
-          coverage/Heat.cpp coverage/Json.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
+          coverage/Heat.cpp coverage/Json.cpp coverage/Lambdas.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
           coverage/Tables.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
@@ -142,6 +145,7 @@ add_part(passes USES ptx
           count/MarkSites.cpp count/MoveMappings.cpp count/NewMapping.cpp count/Placement.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp count/RemapMiscounted.cpp
           count/SourceLines.cpp count/UniqueNames.cpp
+          count/BlockCounts.cpp count/FunctionMapping.cpp count/Recount.cpp count/TrueCounts.cpp
           openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
           target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
@@ -163,7 +167,7 @@ add_part(plugin USES passes
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 embed_in(plugin SOURCES host/CpuStubs.cpp host/Runtimes.cpp
   FILES cpu-loader.bc cudart-symbols.txt library-calls.txt runtime-cuda.bc runtime-hip.bc runtime-openmp.bc
-        runtime-windows.bc)
+        runtime-signals.bc runtime-windows.bc)
 
 add_subdirectory(cpu)
 

@@ -8,7 +8,9 @@
 
 #include "cpu/run/Block.h"
 #include "cpu/run/Faults.h"
+#include "cpu/run/Interrupt.h"
 #include "cpu/run/Stop.h"
+#include "support/Messages.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Threading.h"
@@ -139,6 +141,7 @@ void Workers::work(Guard &Held) {
   std::fenv_t HostEnvironment;
   std::ignore = std::fegetenv(&HostEnvironment);
   std::ignore = std::fesetenv(FE_DFL_ENV);
+  const Interruptible ThisThread;
   uint64_t ReportedIn = 0;
   Own->prepare(
       *Job, [&](bool Progressed) { noteSpin(*Own, ReportedIn, Progressed); });
@@ -174,18 +177,31 @@ Fault Workers::run(const Launch &NewJob, std::string &StopMessage) {
   return Outcome;
 }
 
+static std::mutex OneAtATime;
+
+void waitForLaunch() { const std::scoped_lock Turn(OneAtATime); }
+
 Fault runKernel(const Launch &Job) {
   catchFaults();
   // Never destroyed, since its threads never end.
   static auto *Pool = new Workers;
-  static std::mutex OneAtATime;
   std::unique_lock Turn(OneAtATime);
   std::string StopMessage;
-  const Fault Outcome = Pool->run(Job, StopMessage);
+  const Fault Outcome =
+      isInterrupted() ? Fault::None : Pool->run(Job, StopMessage);
+  const bool LosesCounts =
+      Outcome != Fault::None &&
+      !all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce));
+  if (isInterrupted()) {
+    if (LosesCounts)
+      say("device counts were lost: the interrupted launch is left out, since "
+          "its threads had its counts in registers");
+    stopForSignal([&] { Turn.unlock(); });
+  }
   Turn.unlock();
   if (StopMessage.empty())
     return Outcome;
-  if (!all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce)))
+  if (LosesCounts)
     StopMessage += "\n  this launch is left out of the counts, since its "
                    "threads had them in registers";
   stop(StopMessage);

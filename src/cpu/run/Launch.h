@@ -54,6 +54,8 @@ enum class Fault : uint8_t { None, Trap, Assert, IllegalAddress, Stop };
 
 /// Runs a kernel to its end, on all cores. Launches take turns.
 Fault runKernel(const Launch &Job);
+/// Returns once the launch that is running has had its turn.
+void waitForLaunch();
 
 } // namespace warpheat::cpu
 
