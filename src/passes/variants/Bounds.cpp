@@ -70,9 +70,12 @@ public:
 private:
   const Fact *assume(Value *Condition, bool IsTrue, const Fact *Earlier);
   const Fact *factsOnEdge(const BasicBlock *From, const BasicBlock *To);
+  /// Counts one more visit, and returns true if the search has gone too far.
+  bool isExhausted() { return ++NumVisits > MaxVisits || Depth > MaxDepth; }
   Bound narrow(Bound Values, CmpInst::Predicate Holds, Bound Other);
   Bound narrowBy(const Fact &Known, Value *Number, Bound Values);
   Bound compute(Value *Number, const Fact *Known);
+  Bound boundField(Field Of, const Value &Read);
   Bound boundIndex(Index Read);
   Bound boundAddress(GEPOperator &Address, const Fact *Known);
   Bound boundArithmetic(Instruction &Made, const Fact *Known);
@@ -123,6 +126,9 @@ static unsigned widthOf(const Type *Of) {
 
 const Fact *Bounder::assume(Value *Condition, bool IsTrue,
                             const Fact *Earlier) {
+  if (isExhausted())
+    return Earlier;
+  const SaveAndRestore Deeper(Depth, Depth + 1);
   Value *Left = nullptr;
   Value *Right = nullptr;
   if (IsTrue ? match(Condition, m_LogicalAnd(m_Value(Left), m_Value(Right)))
@@ -224,7 +230,7 @@ Bound Bounder::bound(Value *Number, const Fact *Known) {
     return Program.number(Given->getSExtValue());
   if (const auto Found = Bounds.find({Number, Known}); Found != Bounds.end())
     return Found->second;
-  if (Bits == 0 || ++NumVisits > MaxVisits || Depth > MaxDepth)
+  if (Bits == 0 || isExhausted())
     return Program.unknown(Bits == 0 ? 64 : Bits);
   const SaveAndRestore Deeper(Depth, Depth + 1);
   Bound Values = compute(Number, Known);
@@ -233,6 +239,14 @@ Bound Bounder::bound(Value *Number, const Fact *Known) {
        Next = Next->Earlier)
     Values = narrowBy(*Next, Number, Values);
   return Bounds[{Number, Known}] = Values;
+}
+
+Bound Bounder::boundField(Field Of, const Value &Read) {
+  const unsigned Bits = widthOf(Read.getType());
+  // A bool has one bit of its byte, so that true is -1 when read as signed.
+  return Bits == 8U * Of.Size ? Program.field(Of)
+                              : Program.apply(BoundOp::Add, Program.field(Of),
+                                              Program.number(0), Bits);
 }
 
 Bound Bounder::boundIndex(Index Read) {
@@ -377,7 +391,7 @@ Bound Bounder::compute(Value *Number, const Fact *Known) {
     return boundIndex(*Read);
   const bool IsPointer = Number->getType()->isPointerTy();
   if (const auto Given = FieldOf.find(Number); Given != FieldOf.end())
-    return IsPointer ? Program.number(0) : Program.field(Given->second);
+    return IsPointer ? Program.number(0) : boundField(Given->second, *Number);
   if (auto *Address = dyn_cast<GEPOperator>(Number))
     return boundAddress(*Address, Known);
   if (!Made)
@@ -393,8 +407,9 @@ Bound Bounder::compute(Value *Number, const Fact *Known) {
 
 Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
   const unsigned Bits = widthOf(Number->getType());
-  if (Bits == 0 || Number->getType()->isPointerTy())
-    return Program.unknown(64);
+  if (Bits == 0 || Number->getType()->isPointerTy() || isExhausted())
+    return Program.unknown(Bits == 0 ? 64 : Bits);
+  const SaveAndRestore Deeper(Depth, Depth + 1);
   if (const auto *Given = dyn_cast<SCEVConstant>(Number))
     return bound(Given->getValue(), Known);
   if (const auto *Opaque = dyn_cast<SCEVUnknown>(Number))

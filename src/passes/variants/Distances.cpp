@@ -191,31 +191,30 @@ void Tracer::visitRest(Instruction &Made, int64_t Scale) {
   }
 }
 
-/// Returns the factors if \p Made is the upper half of their product.
-static SmallVector<Value *, 2> factorsOfUpperHalf(Instruction &Made) {
+/// A program that divides by an argument often passes a multiplier for it, and
+/// shifts the product right by the multiplier's width. The result is no more
+/// than the dividend, so the multiplier is no distance. Returns false if \p
+/// Made is no such quotient.
+bool Tracer::visitQuotient(Instruction &Made, int64_t Scale) {
+  Value *Dividend = nullptr;
+  Value *Multiplier = nullptr;
+  uint64_t Shift = Made.getType()->getScalarSizeInBits();
   if (const auto *Call = dyn_cast<CallBase>(&Made);
       Call &&
-      Call->getCalledOperand()->getName().starts_with("llvm.nvvm.mulhi."))
-    return SmallVector<Value *, 2>(Call->args());
-  Value *Left = nullptr;
-  Value *Right = nullptr;
-  uint64_t Shift = 0;
-  if (match(&Made, m_Shr(m_Mul(m_Value(Left), m_Value(Right)),
-                         m_ConstantInt(Shift))) &&
-      2 * Shift >= Made.getType()->getScalarSizeInBits())
-    return {Left, Right};
-  return {};
-}
-
-/// A program that divides by an argument often passes a multiplier for it, and
-/// takes the upper half of the product. That is no more than the dividend, and
-/// the multiplier is no distance. Returns false if \p Made is no such quotient.
-bool Tracer::visitQuotient(Instruction &Made, int64_t Scale) {
-  SmallVector<Value *, 2> Factors = factorsOfUpperHalf(Made);
-  erase_if(Factors, [&](Value *Factor) { return fieldIn(Factor).has_value(); });
-  if (Factors.size() != 1 || isa<Constant>(Factors.front()))
+      Call->getCalledOperand()->getName().starts_with("llvm.nvvm.mulhi.")) {
+    Dividend = Call->getArgOperand(0);
+    Multiplier = Call->getArgOperand(1);
+  } else if (!match(&Made, m_Shr(m_Mul(m_Value(Dividend), m_Value(Multiplier)),
+                                 m_ConstantInt(Shift)))) {
     return false;
-  follow(Factors.front(), Scale);
+  }
+  if (fieldIn(Dividend))
+    std::swap(Dividend, Multiplier);
+  const std::optional<Field> Given = fieldIn(Multiplier);
+  if (!Given || uint64_t{8} * Given->Size > Shift || fieldIn(Dividend) ||
+      isa<Constant>(Dividend))
+    return false;
+  follow(Dividend, Scale);
   return true;
 }
 

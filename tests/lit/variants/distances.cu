@@ -31,6 +31,11 @@ __global__ void computed(int *Base, ptrdiff_t Halves, int Two, ptrdiff_t Least,
             Out);
 }
 
+// This looks like a division by a multiplier, but the step has 64 bits.
+__global__ void fixedPoint(int *Base, long long Step, int *Out) {
+  overwrite(Base + (((threadIdx.y + 1) * Step) >> 32), Out);
+}
+
 __global__ void fromMemory(int *Base, const ptrdiff_t *Stride, int *Out) {
   overwrite(Base + *Stride, Out);
 }
@@ -103,6 +108,9 @@ int main(int NumWords, char ** /*Words*/) {
   // CHECK-NEXT: divided: size1 any-size
   divided<<<2, 32>>>(Base, Out, 1U << 28);
   launched("divided");
+  // CHECK-NEXT: fixed point: generic
+  fixedPoint<<<2, 32>>>(Base, 128LL << 32, Out);
+  launched("fixed point");
   endTraining(NumWords);
 
   // No guard can see a distance in memory, so the variant must be right for it.

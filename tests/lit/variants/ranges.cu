@@ -48,6 +48,25 @@ __global__ void scatter(const int *Places, int *Out) {
   Out[Places[threadIdx.x]] = 7;
 }
 
+// Clang reads the bool as a signed number of one bit.
+__global__ void stepBack(const int *In, int *Out, bool Back) {
+  const int *From = In - static_cast<int>(Back);
+  *Out = *From + 1000;
+  *Out += *From;
+}
+
+// Each level of this stride's expression uses the one below twice, which must
+// not take the compiler 2^32 steps.
+__global__ void deepStride(const int *In, int *Out, unsigned Stride,
+                           int Count) {
+#pragma unroll
+  for (int Round = 0; Round < 32; ++Round)
+    Stride -= Stride >> 4;
+#pragma unroll 1
+  for (int I = 0; I < Count; ++I, In += Stride)
+    *Out += *In;
+}
+
 int main(int NumWords, char **) {
   int *Pool = buffer<int>(4096) + 4;
   int *Places = buffer<int>(128) + 4;
@@ -65,10 +84,18 @@ int main(int NumWords, char **) {
   launched("columns");
   scatter<<<1, 64>>>(Places, Pool);
   launched("scatter");
+  // TAKEN-NEXT: stepBack
+  // TAKEN-NEXT: stepBack
+  for (const bool Back : {false, true}) {
+    stepBack<<<1, 1>>>(Pool, Pool + 64, Back);
+    launched("stepBack");
+  }
+  deepStride<<<1, 1>>>(Pool, Pool + 2000, 100, 3);
+  launched("deepStride");
   endTraining(NumWords);
 
   // Where ranges meet, only one thread uses each element that they share.
-  // TAKEN-NEXT: pairs, touching
+  // TAKEN: pairs, touching
   pairs<<<3, 64>>>(Pool, Pool + 132, 131);
   launched("pairs, touching");
   pairs<<<1, 64>>>(Pool, Pool, 1);
@@ -90,4 +117,6 @@ int main(int NumWords, char **) {
   launched("columns, touching");
   columns<<<1, 64>>>(Pool, Pool + 128, 3);
   launched("columns, meets");
+  stepBack<<<1, 1>>>(Pool + 2, Pool + 1, true);
+  launched("stepBack, meets");
 }
