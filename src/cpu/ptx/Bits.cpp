@@ -2,6 +2,7 @@
 // has them and LLVM does not.
 
 #include "cpu/ptx/Translator.h"
+#include "cpu/ptx/Video.h"
 
 #include "llvm/ADT/StringSwitch.h"
 
@@ -170,7 +171,7 @@ bool translateBits(Translator &T) {
                              .Case("sad", &Op::absoluteDifference)
                              .Default(nullptr);
   if (!Translate || T.hasFloatType())
-    return false;
+    return translateVideo(T);
   T.write((Op(T).*Translate)());
   return true;
 }

@@ -1,5 +1,6 @@
 // What the lanes of a warp, or the threads of a block, do together.
 
+#include "cpu/ptx/Matrix.h"
 #include "cpu/ptx/Translator.h"
 
 #include "llvm/ADT/StringSwitch.h"
@@ -133,16 +134,19 @@ static void translateEnd(Translator &T) {
 }
 
 bool translateCollective(Translator &T) {
-  auto *Translate = StringSwitch<void (*)(Translator &)>(T.opcode())
-                        .Case("shfl", translateShuffle)
-                        .Case("vote", translateVote)
-                        .Case("match", translateMatch)
-                        .Case("redux", translateReduction)
-                        .Case("elect", translateElection)
-                        .Cases({"bar", "barrier"}, translateBarrier)
-                        .Case("activemask", translateActiveMask)
-                        .Cases({"exit", "trap"}, translateEnd)
-                        .Default(nullptr);
+  auto *Translate =
+      StringSwitch<void (*)(Translator &)>(T.opcode())
+          .Case("shfl", translateShuffle)
+          .Case("vote", translateVote)
+          .Case("match", translateMatch)
+          .Case("redux", translateReduction)
+          .Case("elect", translateElection)
+          .Cases({"bar", "barrier"}, translateBarrier)
+          .Cases({"wmma", "mma", "ldmatrix", "stmatrix", "movmatrix"},
+                 translateMatrix)
+          .Case("activemask", translateActiveMask)
+          .Cases({"exit", "trap"}, translateEnd)
+          .Default(nullptr);
   if (Translate)
     Translate(T);
   return Translate;

@@ -2,6 +2,8 @@
 // the exact result, rounded, which is within the error that PTX allows.
 
 #include "cpu/lower/Passes.h"
+#include "cpu/ptx/Modifiers.h"
+#include "cpu/ptx/NarrowFloats.h"
 #include "cpu/ptx/Translator.h"
 #include "cpu/run/Rounding.h"
 
@@ -13,7 +15,7 @@ namespace warpheat::cpu::ptx {
 
 using calls::FloatOp;
 
-static RoundingMode takeRounding(Translator &T) {
+RoundingMode takeRounding(Translator &T) {
   return StringSwitch<RoundingMode>(
              T.takeOneOf({"rn", "rz", "rm", "rp", "approx", "full"}))
       .Case("rz", RoundingMode::TowardZero)
@@ -172,6 +174,8 @@ static Value *convertToFloat(IRBuilderBase &B, Value *From, bool Signed,
 }
 
 static void translateConversion(Translator &T) {
+  if (translateNarrowConversion(T))
+    return;
   IRBuilderBase &B = T.B;
   const PtxType To = T.takeType();
   const PtxType From = T.takeType();

@@ -1,6 +1,7 @@
 // An NVVM intrinsic is one PTX instruction, or a few, under another name. So it
 // is spelled as PTX here, and each instruction's meaning is written down once.
 
+#include "cpu/ptx/Matrix.h"
 #include "cpu/ptx/Nvptx.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -67,6 +68,7 @@ static constexpr std::pair<StringLiteral, StringLiteral> Spellings[] = {
     {R"(d2i\.hi)", "mov.b64 {_, $0}, $1"},
     {R"(lohi\.i2d)", "mov.b64 $0, {$1, $2}"},
     {R"(ff?2(b?f16(x2)?)((\.(r[nz]|relu))*))", R"(cvt\3.\1.f32 *)"},
+    {R"(f2tf32(\..*))", R"(cvt\1.tf32.f32 *)"},
 };
 
 static std::string typeName(const Type *Of) {
@@ -114,6 +116,8 @@ static std::string spell(StringRef Name) {
 }
 
 std::string ptxForIntrinsic(const Function &Intrinsic) {
+  if (std::string Text = ptx::ptxForMatrixIntrinsic(Intrinsic); !Text.empty())
+    return Text;
   const Type *Result = Intrinsic.getReturnType();
   SmallVector<std::string> Operands;
   for (size_t I = 0; I < Intrinsic.arg_size() + !Result->isVoidTy(); ++I)

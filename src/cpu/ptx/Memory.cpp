@@ -1,5 +1,6 @@
 // Loads, stores, atomics and copies. Asynchronous copies are done at once.
 
+#include "cpu/ptx/Modifiers.h"
 #include "cpu/ptx/Translator.h"
 #include "cpu/run/PhaseBarrier.h"
 
@@ -21,7 +22,7 @@ static bool takeShared(Translator &T) {
   return !T.takeOneOf({"shared", "shared::cta", "shared::cluster"}).empty();
 }
 
-static Value *takeAddress(Translator &T, unsigned Index) {
+Value *takeAddress(Translator &T, unsigned Index) {
   T.ignore({"global", "const", "local"});
   return T.readAddress(Index, takeShared(T));
 }

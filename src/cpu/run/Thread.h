@@ -36,7 +36,9 @@ enum class WarpOp : uint8_t {
   Max,
   And,
   Or,
-  Xor
+  Xor,
+  /// The lanes read each other's values themselves. See matrix/Instruction.h.
+  Matrix
 };
 
 /// The same for all threads of a block.

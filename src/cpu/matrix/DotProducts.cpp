@@ -1,0 +1,107 @@
+// A tensor core does not add products one by one. It takes the exact products
+// and the addend, aligns them all to the largest exponent among them, cuts each
+// off 25 bits below that, and adds what is left. Only then is the sum rounded:
+// toward zero for f32, and to nearest for f16. So
+//
+//   1 + 2^-26 + 2^-26 + ... + 2^-26
+//
+// is 1 however many terms it has. A product's exponent is the sum of its
+// factors' exponents, even if their significands multiply to 2 or more.
+//
+// PTX leaves all of this open, and other GPUs differ. These rules were measured
+// on an H100, as were the ways in which ptxas builds the other instructions.
+
+#include "cpu/matrix/DotProducts.h"
+
+#include "cpu/run/Rounding.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <cmath>
+
+using namespace llvm;
+
+namespace warpheat::cpu::matrix {
+
+static constexpr int BitsKept = 25;
+/// Terms are aligned to this if all of them are smaller.
+static constexpr int LeastExponent = -133;
+
+double dotInOneStep(const Real *Row, const Real *Column, unsigned Length,
+                    Real Addend, const ElementType &SumType) {
+  int Largest = std::max(Addend.Exponent, LeastExponent);
+  double Unaligned = Addend.Value;
+  for (unsigned I = 0; I < Length; ++I) {
+    Largest = std::max(Largest, Row[I].Exponent + Column[I].Exponent);
+    Unaligned += Row[I].Value * Column[I].Value;
+  }
+  if (!std::isfinite(Unaligned))
+    return Unaligned;
+  const double Scale = powerOfTwo(BitsKept - Largest);
+  auto Units = static_cast<int64_t>(Addend.Value * Scale);
+  for (unsigned I = 0; I < Length; ++I)
+    Units += static_cast<int64_t>(Row[I].Value * Column[I].Value * Scale);
+  const double Sum =
+      SumType.round(static_cast<double>(Units) * powerOfTwo(Largest - BitsKept),
+                    SumType.Width == 16 ? RoundingMode::NearestTiesToEven
+                                        : RoundingMode::TowardZero);
+  // A zero is never negative.
+  return Sum == 0 ? 0 : Sum;
+}
+
+double dotInTwoSteps(const Real *Row, const Real *Column, unsigned Length,
+                     Real Addend, const ElementType &SumType) {
+  const unsigned Half = Length / 2;
+  const double Sum = dotInOneStep(Row, Column, Half, Addend, SumType);
+  return dotInOneStep(Row + Half, Column + Half, Half, Real::of(Sum, SumType),
+                      SumType);
+}
+
+/// One step takes the lower two bytes of each register, and one the upper two.
+/// An ordinary addition then brings in the addend.
+double dotOfBytes(const Real *Row, const Real *Column, unsigned Length,
+                  Real Addend, const ElementType &SumType) {
+  SmallVector<Real, 32> Left;
+  SmallVector<Real, 32> Right;
+  for (const unsigned First : {0, 2})
+    for (unsigned I = First; I < Length; I += 4) {
+      Left.append(Row + I, Row + I + 2);
+      Right.append(Column + I, Column + I + 2);
+    }
+  return Addend.Value + dotInTwoSteps(Left.data(), Right.data(), Length,
+                                      Real::of(0, SumType), SumType);
+}
+
+/// This runs on the ordinary f32 units, where a product of halves is exact.
+double dotInQuadPair(const Real *Row, const Real *Column, unsigned Length,
+                     Real Addend, const ElementType &SumType) {
+  float Sum = SumType.Width == 16 ? -0.0F : 0.0F;
+  for (unsigned I = 0; I < Length; ++I)
+    Sum += static_cast<float>(Row[I].Value * Column[I].Value);
+  return Sum + static_cast<float>(Addend.Value);
+}
+
+double dotOfDoubles(const double *Row, const double *Column, unsigned Length,
+                    double Addend, RoundingMode Mode) {
+  constexpr uint64_t Quiet = uint64_t{1} << 51;
+  constexpr uint64_t Invalid = 0xfff8000000000000;
+  for (unsigned I = 0; I < Length; ++I) {
+    const double Sum = Mode == RoundingMode::NearestTiesToEven
+                           ? std::fma(Row[I], Column[I], Addend)
+                           : calls::computeRounded(calls::FloatOp::Fma, Mode,
+                                                   Row[I], Column[I], Addend);
+    if (!std::isnan(Sum)) {
+      Addend = Sum;
+      continue;
+    }
+    // Of several NaNs, a host may pass on another than the GPU does.
+    const double Sources[] = {Column[I], Addend, Row[I],
+                              std::bit_cast<double>(Invalid)};
+    const double *First =
+        find_if(Sources, [](double One) { return std::isnan(One); });
+    Addend = std::bit_cast<double>(std::bit_cast<uint64_t>(*First) | Quiet);
+  }
+  return Addend;
+}
+
+} // namespace warpheat::cpu::matrix

@@ -1,0 +1,48 @@
+#include "cpu/matrix/Instruction.h"
+
+#include "cpu/run/Calls.h"
+
+#include <string>
+#include <utility>
+
+namespace warpheat::cpu::matrix {
+
+void Lane::checkAccess(uint64_t Bytes) const {
+  const uint64_t Offset = reinterpret_cast<uintptr_t>(Address) -
+                          reinterpret_cast<uintptr_t>(Self.Facts->SharedWindow);
+  if (Offset < SharedWindowBytes)
+    calls::checkShared(Self, OutOfRange, Offset, Bytes);
+}
+
+/// On a GPU the result would be undefined.
+static void stopForMissingLanes(Thread &Self, const char *Where) {
+  const std::string Message =
+      std::string(Where) + " must be run by all 32 lanes of a warp together";
+  calls::stopAt(Self, Message.c_str());
+}
+
+void execute(Thread &Self, const char *Where, const Instruction &What,
+             uint32_t *Words, char *Address, uint32_t Stride,
+             const char *OutOfRange) {
+  constexpr LaneMask Everyone = UINT32_MAX;
+  Lane Own = {Self, &What, Words, Address, Stride, OutOfRange};
+  calls::meet(Self, Where, WarpOp::Matrix, Everyone,
+              std::bit_cast<int64_t>(&Own), 0);
+  if (!Own.Awaited)
+    return;
+
+  // This lane is the first to go on, so the others still show what they
+  // brought.
+  if (Self.Met != Everyone)
+    return stopForMissingLanes(Self, Where);
+  const Thread *Threads = &Self - Self.Lane;
+  Lanes Warp;
+  for (unsigned I = 0; I < NumLanes; ++I) {
+    Warp[I] = std::bit_cast<Lane *>(Threads[I].Value);
+    if (std::exchange(Warp[I]->Awaited, nullptr) != &What)
+      return stopForMissingLanes(Self, Where);
+  }
+  What.run(Warp);
+}
+
+} // namespace warpheat::cpu::matrix

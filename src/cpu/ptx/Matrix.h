@@ -1,0 +1,16 @@
+#ifndef WARPHEAT_CPU_PTX_MATRIX_H
+#define WARPHEAT_CPU_PTX_MATRIX_H
+
+#include "cpu/ptx/Translator.h"
+
+namespace warpheat::cpu::ptx {
+
+/// Translates wmma, mma, ldmatrix, stmatrix or movmatrix.
+void translateMatrix(Translator &T);
+
+/// Returns PTX for an NVVM intrinsic that is one of those, and else nothing.
+std::string ptxForMatrixIntrinsic(const llvm::Function &Intrinsic);
+
+} // namespace warpheat::cpu::ptx
+
+#endif
