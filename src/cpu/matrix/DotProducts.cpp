@@ -73,12 +73,16 @@ double dotOfBytes(const Real *Row, const Real *Column, unsigned Length,
 }
 
 /// This runs on the ordinary f32 units, where a product of halves is exact.
-double dotInQuadPair(const Real *Row, const Real *Column, unsigned Length,
+double dotInQuadPair(const Real *Row, const Real *Column, unsigned /*Length*/,
                      Real Addend, const ElementType &SumType) {
-  float Sum = SumType.Width == 16 ? -0.0F : 0.0F;
-  for (unsigned I = 0; I < Length; ++I)
-    Sum += static_cast<float>(Row[I].Value * Column[I].Value);
-  return Sum + static_cast<float>(Addend.Value);
+  auto Term = [&](unsigned I) {
+    return static_cast<float>(Row[I].Value * Column[I].Value);
+  };
+  const auto Given = static_cast<float>(Addend.Value);
+  if (SumType.Width == 16)
+    return (Term(0) + Term(1) + Given) + (Term(2) + Term(3));
+  // Starting from zero loses the sign of a sum of negative zeros.
+  return 0.0F + Term(0) + Term(1) + Term(2) + Term(3) + Given;
 }
 
 double dotOfDoubles(const double *Row, const double *Column, unsigned Length,

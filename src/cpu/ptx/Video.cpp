@@ -187,7 +187,7 @@ Value *VideoOp::combine(StringRef Secondary, Value *First) {
     return B.CreateAdd(First, Second);
   // These results are cut to a signed word before they are compared.
   if (Operation == "add" || Operation == "sub" ||
-      (Operation == "shl" && Saturates))
+      (Operation.starts_with("sh") && Saturates))
     First = extract(First, Part(), /*Signed=*/true);
   return B.CreateBinaryIntrinsic(extreme(Secondary, Signed), First, Second);
 }
