@@ -22,8 +22,11 @@ add_library(cpu MODULE
   lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Counters.cpp lower/Emit.cpp
   lower/LibraryCalls.cpp lower/Lockstep.cpp lower/Lower.cpp lower/SharedLayout.cpp lower/SharedMemory.cpp
   lower/WaitLoops.cpp
+  matrix/DotProducts.cpp matrix/Elements.cpp matrix/Fragments.cpp matrix/Instruction.cpp
+  matrix/Moves.cpp matrix/Product.cpp
   ptx/Bits.cpp ptx/Collective.cpp ptx/Float.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Nvptx.cpp
   ptx/SpecialRegisters.cpp ptx/Translator.cpp
+  ptx/Matrix.cpp ptx/MatrixIntrinsics.cpp ptx/NarrowFloats.cpp ptx/Video.cpp
   ../runtime/linux/System.cpp)
 target_link_libraries(cpu PRIVATE warpheat-cpu-run warpheat-lift CUDA::toolkit)
 target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)

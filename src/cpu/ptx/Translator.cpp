@@ -1,6 +1,7 @@
 #include "cpu/ptx/Translator.h"
 
 #include "cpu/lower/Passes.h"
+#include "cpu/ptx/Video.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -43,7 +44,8 @@ void Translator::translateOperation(const Operation &Next) {
     declareRegisters();
   else if (!translateMove(*this) && !translateMemory(*this) &&
            !translateCollective(*this) && !translateFloat(*this) &&
-           !translateInteger(*this) && !translateBits(*this))
+           !translateIntegerPair(*this) && !translateInteger(*this) &&
+           !translateBits(*this))
     reject();
   if (!isUnderstood())
     emitUnsupported(B, "the PTX instruction " + Name);
