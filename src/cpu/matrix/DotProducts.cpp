@@ -9,7 +9,7 @@
 // factors' exponents, even if their significands multiply to 2 or more.
 //
 // PTX leaves all of this open, and other GPUs differ. These rules were measured
-// on an H100, as were the ways in which ptxas builds the other instructions.
+// on an H200, as were the ways in which ptxas builds the other instructions.
 
 #include "cpu/matrix/DotProducts.h"
 

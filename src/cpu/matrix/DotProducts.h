@@ -1,4 +1,4 @@
-// How an H100 makes one element of a product of floating-point matrices.
+// How an H200 makes one element of a product of floating-point matrices.
 
 #ifndef WARPHEAT_CPU_MATRIX_DOTPRODUCTS_H
 #define WARPHEAT_CPU_MATRIX_DOTPRODUCTS_H

@@ -8,7 +8,7 @@
 //
 // So layouts differ only in the order of their tiles. PTX documents that order
 // for mma. For wmma it does not, but programs index fragment.x[] all the same,
-// so the order here is the one measured on an H100.
+// so the order here is the one measured on an H200.
 
 #include "cpu/matrix/Fragments.h"
 

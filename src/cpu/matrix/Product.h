@@ -12,7 +12,7 @@ struct Arithmetic {
   bool Saturates = false;
   /// Single bits are combined with xor, in place of their product.
   bool CountsDifferences = false;
-  /// An H100 builds wmma from mma instructions, which shows in the rounding.
+  /// An H200 builds wmma from mma instructions, which shows in the rounding.
   bool IsWmma = false;
 };
 

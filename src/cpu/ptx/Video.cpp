@@ -8,9 +8,9 @@
 // range of d's part, and the rest of d comes from c. vadd2 and vadd4 do so for
 // each half or byte, and their selectors have a digit for each.
 //
-// An H100 has no scalar video instructions, and the code that ptxas puts in
+// An H200 has no scalar video instructions, and the code that ptxas puts in
 // their place departs from the PTX manual at the edges. The results here are
-// the H100's, and a comment marks each departure.
+// the H200's, and a comment marks each departure.
 
 #include "cpu/ptx/Video.h"
 

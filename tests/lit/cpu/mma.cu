@@ -1,5 +1,5 @@
 // The matrix instructions that programs write as inline PTX. The digests were
-// recorded on an H100.
+// recorded on an H200.
 
 // RUN: %scratch && %use-device
 // RUN: test %arch = sm_90 || export WARPHEAT_DEVICE=cpu

@@ -1,5 +1,5 @@
 // The SIMD intrinsics, and PTX's video instructions. The digests were recorded
-// on an H100.
+// on an H200.
 
 // RUN: %scratch && %use-device
 // RUN: test %arch = sm_90 || export WARPHEAT_DEVICE=cpu

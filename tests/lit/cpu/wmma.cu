@@ -1,4 +1,4 @@
-// The digests were recorded on an H100. They cover which elements each lane
+// The digests were recorded on an H200. They cover which elements each lane
 // holds, since programs index fragment.x[], and every bit of the products.
 
 // RUN: %scratch && %use-device
