@@ -9,6 +9,7 @@ target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-
 add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
+  cudart/ArrayCopies.cpp cudart/Arrays.cpp cudart/TextureObjects.cpp
   cudart/Allocations.cpp cudart/CallSite.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp
   cudart/Captures.cpp cudart/DeviceRuntime.cpp
   cudart/Entry.cpp cudart/Errors.cpp cudart/GraphEdges.cpp cudart/GraphMemory.cpp cudart/GraphNodes.cpp
@@ -25,8 +26,10 @@ add_library(cpu MODULE
   matrix/DotProducts.cpp matrix/Elements.cpp matrix/Fragments.cpp matrix/Instruction.cpp
   matrix/Moves.cpp matrix/Product.cpp
   ptx/Bits.cpp ptx/Collective.cpp ptx/Float.cpp ptx/Intrinsics.cpp ptx/Memory.cpp ptx/Nvptx.cpp
-  ptx/SpecialRegisters.cpp ptx/Translator.cpp
   ptx/Matrix.cpp ptx/MatrixIntrinsics.cpp ptx/NarrowFloats.cpp ptx/Video.cpp
+  ptx/SpecialRegisters.cpp ptx/Textures.cpp ptx/Translator.cpp
+  texture/Calls.cpp texture/Cubemap.cpp texture/Fetch.cpp texture/Handles.cpp
+  texture/LevelOfDetail.cpp texture/Texels.cpp
   ../runtime/linux/System.cpp)
 target_link_libraries(cpu PRIVATE warpheat-cpu-run warpheat-lift CUDA::toolkit)
 target_precompile_headers(cpu PRIVATE <llvm/IR/IRBuilder.h>)

@@ -3,6 +3,7 @@
 #include "cpu/cudart/Copy.h"
 
 #include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Arrays.h"
 #include "cpu/cudart/Device.h"
 #include "cpu/cudart/Registry.h"
 #include "cpu/run/Stop.h"
@@ -38,23 +39,74 @@ static cudaPitchedPtr startingAt(cudaPitchedPtr Box, cudaPos Corner) {
   return Box;
 }
 
-cudaError_t warpheat::cpu::checkCopy(const cudaMemcpy3DParms *Copy) {
-  // No call makes an array here.
-  if (!Copy || Copy->srcArray || Copy->dstArray)
+/// Makes one end of a copy with an array count in bytes, and checks its bounds.
+/// \p Size is in bytes already.
+static cudaError_t resolveEnd(cudaArray_t Array, cudaPitchedPtr &Box,
+                              cudaPos &Corner, cudaExtent Size,
+                              size_t TexelBytes) {
+  Corner.x = SaturatingMultiply(Corner.x, TexelBytes);
+  const size_t Right = SaturatingAdd(Corner.x, Size.width);
+  const size_t Bottom = SaturatingAdd(Corner.y, Size.height);
+  const size_t Back = SaturatingAdd(Corner.z, Size.depth);
+  if (Array) {
+    if (Box.ptr || Array->Texel.bytes() != TexelBytes ||
+        Back > std::max<size_t>(Array->Size.depth, 1))
+      return cudaErrorInvalidValue;
+    Box = memoryOf(*Array);
+  } else if (Back > 1 && Box.ysize < Size.height) {
+    return cudaErrorInvalidPitchValue;
+  } else if (Back == 1) {
+    // A single slice needs no height, and a single row no pitch.
+    Box.ysize = Bottom;
+    if (Bottom == 1 && Box.pitch == 0)
+      Box.pitch = Right;
+  }
+  return invalidUnless(Right <= Box.pitch && Bottom <= Box.ysize);
+}
+
+/// Puts the arrays' memory in their place.
+static cudaError_t resolveArrays(cudaMemcpy3DParms &Copy) {
+  for (const cudaArray *Array : {Copy.srcArray, Copy.dstArray})
+    if (Array && !exists(Array))
+      return cudaErrorInvalidResourceHandle;
+  if (Copy.srcArray && Copy.kind < cudaMemcpyDeviceToHost)
     return cudaErrorInvalidValue;
-  const cudaMemcpyKind Kind = Copy->kind;
-  const cudaExtent Size = Copy->extent;
+  const size_t TexelBytes =
+      (Copy.srcArray ? Copy.srcArray : Copy.dstArray)->Texel.bytes();
+  Copy.extent.width = SaturatingMultiply(Copy.extent.width, TexelBytes);
+  const cudaError_t Refused = resolveEnd(Copy.srcArray, Copy.srcPtr,
+                                         Copy.srcPos, Copy.extent, TexelBytes);
+  return Refused ? Refused
+                 : resolveEnd(Copy.dstArray, Copy.dstPtr, Copy.dstPos,
+                              Copy.extent, TexelBytes);
+}
+
+/// Checks a copy, and leaves it as one between two pointers.
+static cudaError_t resolve(cudaMemcpy3DParms &Copy) {
+  const cudaMemcpyKind Kind = Copy.kind;
   if (Kind > cudaMemcpyDefault)
     return cudaErrorInvalidMemcpyDirection;
-  if (isEmpty(Size))
+  if (isEmpty(Copy.extent))
     return cudaSuccess;
-  if (Size.width > std::min(Copy->dstPtr.pitch, Copy->srcPtr.pitch))
+  if (Copy.srcArray || Copy.dstArray)
+    if (const cudaError_t Refused = resolveArrays(Copy))
+      return Refused;
+  const cudaExtent Size = Copy.extent;
+  if (Size.width > std::min(Copy.dstPtr.pitch, Copy.srcPtr.pitch))
     return cudaErrorInvalidPitchValue;
+  Copy.dstPtr = startingAt(Copy.dstPtr, Copy.dstPos);
+  Copy.srcPtr = startingAt(Copy.srcPtr, Copy.srcPos);
   const bool Within = Kind == cudaMemcpyDeviceToDevice;
-  return invalidUnless(holds(startingAt(Copy->dstPtr, Copy->dstPos), Size,
-                             Within || Kind == cudaMemcpyHostToDevice) &&
-                       holds(startingAt(Copy->srcPtr, Copy->srcPos), Size,
-                             Within || Kind == cudaMemcpyDeviceToHost));
+  return invalidUnless(
+      holds(Copy.dstPtr, Size, Within || Kind == cudaMemcpyHostToDevice) &&
+      holds(Copy.srcPtr, Size, Within || Kind == cudaMemcpyDeviceToHost));
+}
+
+cudaError_t warpheat::cpu::checkCopy(const cudaMemcpy3DParms *Copy) {
+  if (!Copy)
+    return cudaErrorInvalidValue;
+  cudaMemcpy3DParms Resolved = *Copy;
+  return resolve(Resolved);
 }
 
 cudaError_t warpheat::cpu::checkFill(const cudaMemsetParams &Fill) {
@@ -68,16 +120,25 @@ cudaError_t warpheat::cpu::checkFill(const cudaMemsetParams &Fill) {
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *Copy) {
   return onDevice([&](Device &) {
-    if (const cudaError_t Refused = checkCopy(Copy);
-        Refused || isEmpty(Copy->extent))
+    if (!Copy)
+      return cudaErrorInvalidValue;
+    cudaMemcpy3DParms Plain = *Copy;
+    if (const cudaError_t Refused = resolve(Plain);
+        Refused || isEmpty(Plain.extent))
       return Refused;
-    const cudaPitchedPtr To = startingAt(Copy->dstPtr, Copy->dstPos);
-    const cudaPitchedPtr From = startingAt(Copy->srcPtr, Copy->srcPos);
-    for (size_t Z = 0; Z < Copy->extent.depth; ++Z)
-      for (size_t Y = 0; Y < Copy->extent.height; ++Y)
-        std::memmove(rowOf(To, Y, Z), rowOf(From, Y, Z), Copy->extent.width);
+    for (size_t Z = 0; Z < Plain.extent.depth; ++Z)
+      for (size_t Y = 0; Y < Plain.extent.height; ++Y)
+        std::memmove(rowOf(Plain.dstPtr, Y, Z), rowOf(Plain.srcPtr, Y, Z),
+                     Plain.extent.width);
     return cudaSuccess;
   });
+}
+
+cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms *Copy) {
+  if (!Copy)
+    return record(cudaErrorInvalidValue);
+  const cudaMemcpy3DParms Plain = peerCopy(*Copy);
+  return cudaMemcpy3D(&Plain);
 }
 
 cudaError_t cudaMemcpy2D(void *To, size_t ToPitch, const void *From,

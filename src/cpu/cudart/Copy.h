@@ -23,6 +23,11 @@ inline cudaMemcpy3DParms linearCopy(void *To, const void *From, size_t Size,
   return planeCopy(To, Size, From, Size, Size, 1, Kind);
 }
 
+inline cudaMemcpy3DParms peerCopy(const cudaMemcpy3DPeerParms &Copy) {
+  return {Copy.srcArray, Copy.srcPos, Copy.srcPtr, Copy.dstArray,
+          Copy.dstPos,   Copy.dstPtr, Copy.extent, cudaMemcpyDeviceToDevice};
+}
+
 /// Finds the byte at \p Offset in a variable.
 cudaError_t findInSymbol(void **Address, const void *Symbol, size_t Offset);
 

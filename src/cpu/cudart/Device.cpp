@@ -3,9 +3,11 @@
 #include "cpu/cudart/Device.h"
 
 #include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/Arrays.h"
 #include "cpu/cudart/Graphs.h"
 #include "cpu/cudart/SaveCounts.h"
 #include "cpu/run/Stop.h"
+#include "cpu/texture/Handles.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -134,6 +136,8 @@ cudaError_t cudaDeviceReset() {
   Device &Current = Devices[CurrentDevice];
   static_cast<Context &>(Current) = Context();
   ++Current.Resets;
+  texture::removeObjectsOf(CurrentDevice);
+  releaseArraysOf(CurrentDevice);
   releaseAllOf(CurrentDevice);
   for (const auto &[Code, Loaded] : Current.Programs)
     if (!Code->vendor().IsAmd)

@@ -25,6 +25,11 @@ static Wording wordingOf(cudaError_t Error) {
     WORDING(cudaErrorInvalidConfiguration, "invalid configuration argument");
     WORDING(cudaErrorInvalidPitchValue, "invalid pitch argument");
     WORDING(cudaErrorInvalidSymbol, "invalid device symbol");
+    WORDING(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor");
+    WORDING(cudaErrorInvalidFilterSetting,
+            "linear filtering not supported for non-float type");
+    WORDING(cudaErrorInvalidNormSetting,
+            "read as normalized float not supported for data type");
     WORDING(cudaErrorInvalidMemcpyDirection,
             "invalid copy direction for memcpy");
     WORDING(cudaErrorInsufficientDriver,

@@ -20,6 +20,19 @@ constexpr unsigned AmdSharedPerBlock = 64 << 10;
 constexpr unsigned MaxSharedPerBlock =
     SharedPerMultiprocessor - ReservedSharedPerBlock;
 
+constexpr Extent MaxTexture2D = {131072, 65536, 0};
+constexpr Extent MaxTexture3D = {16384, 16384, 16384};
+constexpr Extent MaxDeepTexture3D = {8192, 8192, 32768};
+/// For mipmaps, layers, cubemaps, gathers and 1-D surfaces.
+constexpr unsigned MaxTextureSide = 32768;
+constexpr unsigned MaxTextureLayers = 2048;
+constexpr unsigned MaxPitchedTextureHeight = 65000;
+constexpr unsigned MaxTexturePitch = 2097120;
+constexpr uint64_t MaxLinearTexels = 1 << 30;
+constexpr uint64_t MaxLinearTextureBytes = uint64_t{1} << 32;
+constexpr unsigned TextureAlignment = 512;
+constexpr unsigned TexturePitchAlignment = 32;
+
 inline bool fits(Extent Size, Extent Most) {
   return Size.count() != 0 && Size.X <= Most.X && Size.Y <= Most.Y &&
          Size.Z <= Most.Z;

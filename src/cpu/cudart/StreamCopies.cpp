@@ -16,6 +16,14 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *Copy,
   });
 }
 
+cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms *Copy,
+                                  cudaStream_t Stream) {
+  if (!Copy)
+    return record(cudaErrorInvalidValue);
+  const cudaMemcpy3DParms Plain = peerCopy(*Copy);
+  return cudaMemcpy3DAsync(&Plain, Stream);
+}
+
 cudaError_t cudaMemcpy2DAsync(void *To, size_t ToPitch, const void *From,
                               size_t FromPitch, size_t Width, size_t Height,
                               cudaMemcpyKind Kind, cudaStream_t Stream) {

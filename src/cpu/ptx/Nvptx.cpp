@@ -89,9 +89,10 @@ void lowerNvptx(Function &F) {
       continue;
     }
     const Function &Intrinsic = *Call->getCalledFunction();
-    if (!Spelled.contains(&Intrinsic))
-      Spelled[&Intrinsic] = ptxForIntrinsic(Intrinsic);
-    const std::string &Text = Spelled[&Intrinsic];
+    std::string &Text = Spelled[&Intrinsic];
+    for (const auto Spell : {ptxForIntrinsic, ptxForTextureIntrinsic})
+      if (Text.empty())
+        Text = Spell(Intrinsic);
     // Its own name will do for an opcode that is not supported.
     replace(*Call, T,
             Text.empty() ? Intrinsic.getName().split("llvm.nvvm.").second

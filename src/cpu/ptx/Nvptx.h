@@ -15,6 +15,7 @@ void lowerNvptx(llvm::Function &F);
 /// PTX for an intrinsic, with $0, $1... for its results and then its arguments;
 /// empty if there is none.
 std::string ptxForIntrinsic(const llvm::Function &Intrinsic);
+std::string ptxForTextureIntrinsic(const llvm::Function &Intrinsic);
 
 } // namespace warpheat::cpu
 

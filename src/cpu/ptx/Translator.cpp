@@ -43,8 +43,8 @@ void Translator::translateOperation(const Operation &Next) {
   if (opcode() == "reg")
     declareRegisters();
   else if (!translateMove(*this) && !translateMemory(*this) &&
-           !translateCollective(*this) && !translateFloat(*this) &&
-           !translateIntegerPair(*this) && !translateInteger(*this) &&
+           !translateCollective(*this) && !translateTexture(*this) &&
+           !translateFloat(*this) && !translateIntegerPair(*this) && !translateInteger(*this) &&
            !translateBits(*this))
     reject();
   if (!isUnderstood())

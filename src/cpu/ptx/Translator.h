@@ -16,6 +16,7 @@ using lift::PtxType;
 /// function, as they do on a GPU.
 class Translator final : public lift::Translator {
 public:
+  using lift::Translator::makeSlot;
   using lift::Translator::Translator;
 
   /// Emits \p Text before \p At, with $0, $1... for the outputs and then the
@@ -48,6 +49,7 @@ bool translateFloat(Translator &T);
 bool translateBits(Translator &T);
 bool translateMemory(Translator &T);
 bool translateCollective(Translator &T);
+bool translateTexture(Translator &T);
 
 /// Such as "%tid.x"; null if there is no such register here.
 llvm::Value *readSpecialRegister(llvm::IRBuilderBase &B, llvm::StringRef Name);

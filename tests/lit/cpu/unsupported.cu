@@ -3,14 +3,11 @@
 // RUN: %scratch && warpheat --device cpu %clang-any-arch --offload-arch=sm_80 -O2 %s %cudart -o app
 // RUN: ./app - 2>&1 | count 0
 // RUN: not ./app p 2>&1 | FileCheck %s --check-prefix=PTX
-// RUN: not ./app w 2>&1 | FileCheck %s --check-prefix=TENSOR
 // RUN: not ./app t 2>&1 | FileCheck %s --check-prefix=TEXTURE
 // RUN: not ./app l 2>&1 | FileCheck %s --check-prefix=LIBRARY
 // RUN: ./app c 2>&1 | FileCheck %s --check-prefix=CALL
 
 #include "Test.h"
-
-#include <mma.h>
 
 extern "C" int
 cufftCreate(void **Handle); // NOLINT(readability-identifier-naming)
@@ -20,12 +17,7 @@ __global__ void reach(char Step, float *Out) {
   // PTX-NEXT: in kernel reach(char, float*), block (0,0,0), thread (5,0,0)
   if (Step == 'p' && threadIdx.x == 5)
     asm volatile("pmevent 1;");
-  using namespace nvcuda::wmma;
-  const fragment<accumulator, 16, 16, 16, float> Tile = {};
-  // TENSOR: unsupported.cu:[[@LINE+2]]: the CPU device does not support {{.*}}wmma
-  if (Step == 'w')
-    store_matrix_sync(Out, Tile, 16, mem_row_major);
-  // TEXTURE: unsupported.cu:[[@LINE+2]]: the CPU device does not support {{.*}}tex.1d
+  // TEXTURE: unsupported.cu:[[@LINE+2]]: tex.1d{{.*}} was given 1, which is not a texture object
   if (Step == 't')
     *Out = tex1Dfetch<float>(1, 0);
 }
@@ -38,7 +30,7 @@ int main(int /*Count*/, char **Words) {
   // LIBRARY: unsupported.cu:[[@LINE+2]]: the CPU device does not support cufftCreate
   if (Step == 'l')
     cufftCreate(&Handle);
-  // CALL: unsupported.cu:[[@LINE+2]]: the CPU device does not support cudaFreeArray
+  // CALL: unsupported.cu:[[@LINE+2]]: the CPU device does not support cudaIpcCloseMemHandle
   if (Step == 'c')
-    EXPECT(cudaFreeArray(nullptr) == cudaErrorNotSupported);
+    EXPECT(cudaIpcCloseMemHandle(nullptr) == cudaErrorNotSupported);
 }

@@ -1,0 +1,173 @@
+// The copies to, from and between arrays that count in bytes. Each is a case of
+// the 3-D copy, and reaches only an array's first slice or layer.
+
+#include "cpu/cudart/Arrays.h"
+#include "cpu/cudart/Copy.h"
+#include "cpu/cudart/Device.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+namespace {
+
+/// A place in an array, or else memory with its pitch.
+struct End {
+  std::optional<cudaArray_const_t> Array;
+  cudaPos Corner = {};
+  cudaPitchedPtr Memory = {};
+};
+
+} // namespace
+
+static End inArray(cudaArray_const_t Array, size_t X, size_t Y) {
+  return {.Array = Array, .Corner = {X, Y, 0}};
+}
+
+static End inMemory(const void *Start, size_t Pitch = 0) {
+  return {.Memory = {const_cast<void *>(Start), Pitch, 0, 0}};
+}
+
+/// Finds the memory of an array, and checks that it has room. Without
+/// \p Height, the copy is a run of bytes that goes on from row to row.
+static cudaError_t locate(End &Side, size_t Width,
+                          std::optional<size_t> Height) {
+  if (!Side.Array) {
+    const size_t Pitch = Side.Memory.pitch;
+    Side.Memory = {Side.Memory.ptr, Height > 1 || Pitch != 0 ? Pitch : Width,
+                   Width, Height.value_or(1)};
+    if (Side.Memory.pitch >= Width)
+      return cudaSuccess;
+    return Height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue;
+  }
+  if (!exists(*Side.Array))
+    return cudaErrorInvalidResourceHandle;
+  const auto [Start, Pitch, RowBytes, Rows] = memoryOf(**Side.Array);
+  const auto [X, Y, Z] = Side.Corner;
+  if (X > RowBytes || Y >= Rows)
+    return cudaErrorInvalidValue;
+  Side.Memory = {static_cast<char *>(Start) + (Y * Pitch) + X,
+                 Height ? Pitch : Width, Width, Rows};
+  return invalidUnless(Height ? Width <= RowBytes - X && Height <= Rows - Y
+                              : Width <= ((Rows - Y) * RowBytes) - X);
+}
+
+/// A graph shows its copies to the program, so they should name their arrays.
+/// They can if they consist of whole texels, all of one size.
+static void nameArrays(cudaMemcpy3DParms &Copy, const End &To,
+                       const End &From) {
+  const size_t Bytes = (To.Array ? *To.Array : *From.Array)->Texel.bytes();
+  if ((Copy.extent.width | To.Corner.x | From.Corner.x) % Bytes != 0 ||
+      (From.Array && (*From.Array)->Texel.bytes() != Bytes))
+    return;
+  auto Name = [&](const End &Side, cudaArray_t &Array, cudaPos &Corner,
+                  cudaPitchedPtr &Memory) {
+    if (!Side.Array)
+      return;
+    Array = const_cast<cudaArray_t>(*Side.Array);
+    Corner = {Side.Corner.x / Bytes, Side.Corner.y, 0};
+    Memory = {};
+  };
+  Name(To, Copy.dstArray, Copy.dstPos, Copy.dstPtr);
+  Name(From, Copy.srcArray, Copy.srcPos, Copy.srcPtr);
+  Copy.extent.width /= Bytes;
+}
+
+static bool suitsArrays(cudaMemcpyKind Kind, const End &To, const End &From) {
+  return Kind == cudaMemcpyDefault || Kind == cudaMemcpyDeviceToDevice ||
+         (Kind == cudaMemcpyHostToDevice && !From.Array) ||
+         (Kind == cudaMemcpyDeviceToHost && !To.Array);
+}
+
+static cudaError_t copyBytes(End To, End From, size_t Width,
+                             std::optional<size_t> Height, cudaMemcpyKind Kind,
+                             std::optional<cudaStream_t> Stream = {}) {
+  return onDevice([&](Device &) {
+    if (Width == 0 || Height == 0)
+      return cudaSuccess;
+    if (!suitsArrays(Kind, To, From))
+      return cudaErrorInvalidMemcpyDirection;
+    for (End *Side : {&To, &From})
+      if (const cudaError_t Refused = locate(*Side, Width, Height))
+        return Refused;
+    cudaMemcpy3DParms Copy = {.srcPtr = From.Memory,
+                              .dstPtr = To.Memory,
+                              .extent = {Width, Height.value_or(1), 1},
+                              .kind = Kind};
+    if (Height)
+      nameArrays(Copy, To, From);
+    return Stream ? cudaMemcpy3DAsync(&Copy, *Stream) : cudaMemcpy3D(&Copy);
+  });
+}
+
+cudaError_t cudaMemcpy2DToArray(cudaArray_t To, size_t X, size_t Y,
+                                const void *From, size_t Pitch, size_t Width,
+                                size_t Height, cudaMemcpyKind Kind) {
+  return copyBytes(inArray(To, X, Y), inMemory(From, Pitch), Width, Height,
+                   Kind);
+}
+
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t To, size_t X, size_t Y,
+                                     const void *From, size_t Pitch,
+                                     size_t Width, size_t Height,
+                                     cudaMemcpyKind Kind, cudaStream_t Stream) {
+  return copyBytes(inArray(To, X, Y), inMemory(From, Pitch), Width, Height,
+                   Kind, Stream);
+}
+
+cudaError_t cudaMemcpy2DFromArray(void *To, size_t Pitch,
+                                  cudaArray_const_t From, size_t X, size_t Y,
+                                  size_t Width, size_t Height,
+                                  cudaMemcpyKind Kind) {
+  return copyBytes(inMemory(To, Pitch), inArray(From, X, Y), Width, Height,
+                   Kind);
+}
+
+cudaError_t cudaMemcpy2DFromArrayAsync(void *To, size_t Pitch,
+                                       cudaArray_const_t From, size_t X,
+                                       size_t Y, size_t Width, size_t Height,
+                                       cudaMemcpyKind Kind,
+                                       cudaStream_t Stream) {
+  return copyBytes(inMemory(To, Pitch), inArray(From, X, Y), Width, Height,
+                   Kind, Stream);
+}
+
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t To, size_t ToX, size_t ToY,
+                                     cudaArray_const_t From, size_t FromX,
+                                     size_t FromY, size_t Width, size_t Height,
+                                     cudaMemcpyKind Kind) {
+  return copyBytes(inArray(To, ToX, ToY), inArray(From, FromX, FromY), Width,
+                   Height, Kind);
+}
+
+cudaError_t cudaMemcpyToArray(cudaArray_t To, size_t X, size_t Y,
+                              const void *From, size_t Size,
+                              cudaMemcpyKind Kind) {
+  return copyBytes(inArray(To, X, Y), inMemory(From), Size, std::nullopt, Kind);
+}
+
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t To, size_t X, size_t Y,
+                                   const void *From, size_t Size,
+                                   cudaMemcpyKind Kind, cudaStream_t Stream) {
+  return copyBytes(inArray(To, X, Y), inMemory(From), Size, std::nullopt, Kind,
+                   Stream);
+}
+
+cudaError_t cudaMemcpyFromArray(void *To, cudaArray_const_t From, size_t X,
+                                size_t Y, size_t Size, cudaMemcpyKind Kind) {
+  return copyBytes(inMemory(To), inArray(From, X, Y), Size, std::nullopt, Kind);
+}
+
+cudaError_t cudaMemcpyFromArrayAsync(void *To, cudaArray_const_t From, size_t X,
+                                     size_t Y, size_t Size, cudaMemcpyKind Kind,
+                                     cudaStream_t Stream) {
+  return copyBytes(inMemory(To), inArray(From, X, Y), Size, std::nullopt, Kind,
+                   Stream);
+}
+
+cudaError_t cudaMemcpyArrayToArray(cudaArray_t To, size_t ToX, size_t ToY,
+                                   cudaArray_const_t From, size_t FromX,
+                                   size_t FromY, size_t Size,
+                                   cudaMemcpyKind Kind) {
+  return copyBytes(inArray(To, ToX, ToY), inArray(From, FromX, FromY), Size,
+                   std::nullopt, Kind);
+}

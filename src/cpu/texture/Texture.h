@@ -1,0 +1,61 @@
+// What a kernel knows of a texture or a surface.
+
+#ifndef WARPHEAT_CPU_TEXTURE_TEXTURE_H
+#define WARPHEAT_CPU_TEXTURE_TEXTURE_H
+
+#include <array>
+#include <cstdint>
+#include <texture_types.h>
+#include <vector>
+
+namespace warpheat::cpu::texture {
+
+/// Weights, places between texels and levels of detail all count in 256ths.
+constexpr int One = 256;
+constexpr unsigned WidestTexel = 16;
+constexpr unsigned CubeFaces = 6;
+
+/// The four channels that a fetch returns, as floats or as integers.
+using Channels = std::array<uint32_t, 4>;
+
+struct Format {
+  enum Number : uint8_t { Signed, Unsigned, Float };
+
+  Number Kind = Unsigned;
+  unsigned ChannelBits = 0;
+  unsigned NumChannels = 0;
+
+  unsigned bytes() const { return NumChannels * ChannelBits / 8; }
+};
+
+/// The texels of one mipmap level.
+struct Image {
+  char *Start = nullptr;
+  /// An axis that the image lacks has size 1.
+  std::array<int, 3> Size = {1, 1, 1};
+  /// Each face of a cube counts as a layer.
+  unsigned NumLayers = 1;
+  size_t Pitch = 0;
+
+  char *row(size_t Y, size_t Z, size_t Layer) const {
+    return Start + (((((Layer * Size[2]) + Z) * Size[1]) + Y) * Pitch);
+  }
+};
+
+struct Texture {
+  bool IsSurface = false;
+  Format Texel;
+  std::vector<Image> Levels;
+  cudaResourceDesc Resource = {};
+  cudaTextureDesc Settings = {};
+  /// The border colour, stored as a texel is.
+  std::array<char, WidestTexel> Border = {};
+
+  bool isMipmapped() const {
+    return Resource.resType == cudaResourceTypeMipmappedArray;
+  }
+};
+
+} // namespace warpheat::cpu::texture
+
+#endif
