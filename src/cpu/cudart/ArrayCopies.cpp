@@ -55,7 +55,8 @@ static cudaError_t locate(End &Side, size_t Width,
 /// They can if they consist of whole texels, all of one size.
 static void nameArrays(cudaMemcpy3DParms &Copy, const End &To,
                        const End &From) {
-  const size_t Bytes = (To.Array ? *To.Array : *From.Array)->Texel.bytes();
+  const size_t Bytes =
+      To.Array.value_or(From.Array.value_or(nullptr))->Texel.bytes();
   if ((Copy.extent.width | To.Corner.x | From.Corner.x) % Bytes != 0 ||
       (From.Array && (*From.Array)->Texel.bytes() != Bytes))
     return;

@@ -238,7 +238,30 @@ static Channels readIndexed(const Texture &From, const Fetch &Request) {
                                  std::min(Request.Layer, Level.NumLayers - 1)));
 }
 
+/// Most fetches take one texel from inside a plain texture, which needs no
+/// Sampler and so takes a fraction of the time. Returns null for the others.
+static const char *findPlainTexel(const Texture &From, const Fetch &Request) {
+  if (Request.Kind != FetchKind::Base || Request.Shape.IsCube ||
+      From.Settings.filterMode != cudaFilterModePoint ||
+      From.Settings.normalizedCoords || From.isMipmapped())
+    return nullptr;
+  const Image &Level = From.Levels.front();
+  std::array<int, 3> Indices = {};
+  for (const unsigned Axis : {0, 1, 2}) {
+    const float Position = Request.Coordinates[Axis];
+    const bool IsInside =
+        Position >= 0 && Position < static_cast<float>(Level.Size[Axis]);
+    if (!IsInside || Request.Offsets[Axis] != 0)
+      return nullptr;
+    Indices[Axis] = static_cast<int>(Position);
+  }
+  return address(From, Level, Indices[0], Indices[1], Indices[2],
+                 std::min(Request.Layer, Level.NumLayers - 1));
+}
+
 Channels fetch(const Texture &From, const Fetch &Request) {
+  if (const char *Texel = findPlainTexel(From, Request))
+    return readTexel(From, Texel);
   if (Request.Kind == FetchKind::Indices)
     return readIndexed(From, Request);
   const Sampler Unit(From, Request);

@@ -2,12 +2,14 @@
 // are those that GPU_NAME gave, with CUDA 13.0.
 
 // RUN: %scratch && %use-device
-// RUN: warpheat %nvcc -O2 -w %s -o app && ./app
-// RUN: warpheat %clang -O2 -w %s %cudart -o app && ./app
+// RUN: warpheat %nvcc -O2 %s -o app && ./app
+// RUN: warpheat %clang -O2 %s %cudart -o app && ./app
 
 #include "Test.h"
 
 #include <initializer_list>
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 constexpr cudaChannelFormatDesc Ints = {32, 0, 0, 0,
                                         cudaChannelFormatKindSigned};
@@ -131,7 +133,10 @@ static void describeTextures() {
   cudaResourceDesc Resource = resourceOf(makePlane());
   cudaTextureObject_t Texture = 0;
   auto Create = [&](cudaTextureFilterMode Filter, cudaTextureReadMode Read) {
-    const cudaTextureDesc Settings = {{cudaAddressModeBorder}, Filter, Read};
+    cudaTextureDesc Settings = {};
+    Settings.addressMode[0] = cudaAddressModeBorder;
+    Settings.filterMode = Filter;
+    Settings.readMode = Read;
     return cudaCreateTextureObject(&Texture, &Resource, &Settings, nullptr);
   };
   EXPECT(Create(cudaFilterModeLinear, {}) == cudaErrorInvalidFilterSetting);
@@ -148,7 +153,7 @@ static void describeTextures() {
   EXPECT(cudaGetTextureObjectResourceDesc(&Bound, Texture) ==
          cudaErrorInvalidValue);
 
-  Resource = {cudaResourceTypeLinear};
+  Resource.resType = cudaResourceTypeLinear;
   Resource.res.linear = {shared<int>(8) + 1, Ints, Row};
   EXPECT(Create({}, {}) == cudaErrorInvalidValue);
 }

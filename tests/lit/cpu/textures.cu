@@ -77,18 +77,18 @@ constexpr Format Formats[] = {{32, 2, cudaChannelFormatKindFloat},
                               {8, 4, cudaChannelFormatKindUnsigned, true}};
 
 constexpr Case Cases[] = {
-    {"1d point", Fetch::Line, {37}, Clamp, 0},
-    {"1d wrap", Fetch::Line, {1000}, Wrap, Linear | Normalized},
-    {"1d border", Fetch::Line, {37}, Border, Linear},
-    {"2d point", Fetch::Plane, {37, 21}, Mirror, Normalized},
-    {"2d integers", Fetch::Plane, {37, 21}, Border, Integers},
-    {"2d clamp", Fetch::Plane, {37, 21}, Clamp, Linear},
-    {"2d wrap", Fetch::Plane, {37, 21}, Wrap, Linear | Normalized},
-    {"2d wrap in texels", Fetch::Plane, {37, 21}, Wrap, Linear},
-    {"2d mirror", Fetch::Plane, {9001, 3}, Mirror, Linear | Normalized},
-    {"2d border", Fetch::Plane, {5, 4}, Border, Linear | Normalized},
-    {"2d pitched", Fetch::Plane, {37, 21}, Clamp, Linear | Pitched},
-    {"2d offset", Fetch::Offset, {37, 21}, Wrap, Linear | Normalized},
+    {"1d point", Fetch::Line, {37, 0, 0}, Clamp, 0},
+    {"1d wrap", Fetch::Line, {1000, 0, 0}, Wrap, Linear | Normalized},
+    {"1d border", Fetch::Line, {37, 0, 0}, Border, Linear},
+    {"2d point", Fetch::Plane, {37, 21, 0}, Mirror, Normalized},
+    {"2d integers", Fetch::Plane, {37, 21, 0}, Border, Integers},
+    {"2d clamp", Fetch::Plane, {37, 21, 0}, Clamp, Linear},
+    {"2d wrap", Fetch::Plane, {37, 21, 0}, Wrap, Linear | Normalized},
+    {"2d wrap in texels", Fetch::Plane, {37, 21, 0}, Wrap, Linear},
+    {"2d mirror", Fetch::Plane, {9001, 3, 0}, Mirror, Linear | Normalized},
+    {"2d border", Fetch::Plane, {5, 4, 0}, Border, Linear | Normalized},
+    {"2d pitched", Fetch::Plane, {37, 21, 0}, Clamp, Linear | Pitched},
+    {"2d offset", Fetch::Offset, {37, 21, 0}, Wrap, Linear | Normalized},
     {"3d point", Fetch::Volume, {7, 5, 11}, Border, 0},
     {"3d clamp", Fetch::Volume, {7, 5, 11}, Clamp, Linear},
     {"3d wrap", Fetch::Volume, {7, 5, 11}, Wrap, Linear | Normalized},
@@ -108,15 +108,23 @@ constexpr Case Cases[] = {
      Clamp,
      Linear | Normalized,
      Cubemap | Layered},
-    {"1d level", Fetch::LineLevel, {37}, Mirror, Trilinear},
+    {"1d level", Fetch::LineLevel, {37, 0, 0}, Mirror, Trilinear},
     {"2d nearest level",
      Fetch::PlaneLevel,
-     {37, 21},
+     {37, 21, 0},
      Wrap,
      Normalized | Mipmapped},
-    {"2d two levels", Fetch::PlaneLevel, {37, 21}, Wrap, Trilinear & ~Linear},
-    {"2d level", Fetch::PlaneLevel, {37, 21}, Border, Trilinear},
-    {"2d biased level", Fetch::PlaneLevel, {37, 21}, Clamp, Trilinear | Biased},
+    {"2d two levels",
+     Fetch::PlaneLevel,
+     {37, 21, 0},
+     Wrap,
+     Trilinear & ~Linear},
+    {"2d level", Fetch::PlaneLevel, {37, 21, 0}, Border, Trilinear},
+    {"2d biased level",
+     Fetch::PlaneLevel,
+     {37, 21, 0},
+     Clamp,
+     Trilinear | Biased},
     {"3d level", Fetch::VolumeLevel, {9, 12, 8}, Wrap, Trilinear},
     {"2d layers level",
      Fetch::PlanesLevel,
@@ -125,22 +133,22 @@ constexpr Case Cases[] = {
      Trilinear,
      Layered},
     {"cube level", Fetch::CubeLevel, {8, 8, 6}, Clamp, Trilinear, Cubemap},
-    {"1d gradients", Fetch::LineGradients, {64}, Wrap, Trilinear},
-    {"2d gradients", Fetch::PlaneGradients, {64, 32}, Wrap, Trilinear},
+    {"1d gradients", Fetch::LineGradients, {64, 0, 0}, Wrap, Trilinear},
+    {"2d gradients", Fetch::PlaneGradients, {64, 32, 0}, Wrap, Trilinear},
     {"2d odd gradients",
      Fetch::PlaneGradients,
-     {50, 37},
+     {50, 37, 0},
      Wrap,
      Trilinear | Biased},
-    {"gather", Fetch::Gather, {9, 5}, Clamp, 0, cudaArrayTextureGather},
+    {"gather", Fetch::Gather, {9, 5, 0}, Clamp, 0, cudaArrayTextureGather},
     {"gather integers",
      Fetch::Gather,
-     {9, 5},
+     {9, 5, 0},
      Border,
      Integers,
      cudaArrayTextureGather},
-    {"index", Fetch::Index, {100}, Clamp, 0},
-    {"index integers", Fetch::Index, {100}, Clamp, Integers}};
+    {"index", Fetch::Index, {100, 0, 0}, Clamp, 0},
+    {"index integers", Fetch::Index, {100, 0, 0}, Clamp, Integers}};
 
 /// A texture returns what its settings say, whatever type the fetch asks for.
 static __device__ float4 fetch(cudaTextureObject_t From, Fetch How,
@@ -249,7 +257,8 @@ static cudaResourceDesc makeResource(const Case &Tried, const Format &Texel) {
     Made.res.pitch2D = {Memory, Channels, Tried.Size.width, Tried.Size.height,
                         320};
     if (Tried.How == Fetch::Index) {
-      Made = {cudaResourceTypeLinear};
+      Made = {};
+      Made.resType = cudaResourceTypeLinear;
       Made.res.linear = {Memory, Channels, Tried.Size.width * Bytes};
     }
   } else if (Tried.Options & Mipmapped) {
@@ -274,8 +283,10 @@ static cudaTextureDesc settingsFor(const Case &Tried, const Format &Texel) {
   auto Filter = [&](unsigned Option) {
     return Tried.Options & Option ? cudaFilterModeLinear : cudaFilterModePoint;
   };
-  cudaTextureDesc Settings = {{Tried.Mode, Tried.Mode, Tried.Mode},
-                              Filter(Linear)};
+  cudaTextureDesc Settings = {};
+  for (cudaTextureAddressMode &Mode : Settings.addressMode)
+    Mode = Tried.Mode;
+  Settings.filterMode = Filter(Linear);
   if (Texel.Kind != cudaChannelFormatKindFloat && !(Tried.Options & Integers))
     Settings.readMode = cudaReadModeNormalizedFloat;
   Settings.sRGB = Texel.IsSrgb;
@@ -311,7 +322,8 @@ static uint32_t digestOf(const Case &Tried, const Format &Texel) {
                   randomAround(3),
                   {Slope(), -Slope()},
                   {Slope(), Slope()},
-                  static_cast<int>(randomBits() % 4)};
+                  static_cast<int>(randomBits() % 4),
+                  {}};
   fetchAll<<<1, NumSamples>>>(Texture, Tried.How, Samples);
   finish();
   EXPECT(!cudaDestroyTextureObject(Texture));
