@@ -9,13 +9,12 @@ target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-
 add_library(cpu MODULE
   Image.cpp Piece.cpp Program.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
-  cudart/ArrayCopies.cpp cudart/Arrays.cpp cudart/TextureObjects.cpp
-  cudart/Allocations.cpp cudart/CallSite.cpp cudart/Copy.cpp cudart/Device.cpp cudart/Driver.cpp
-  cudart/Captures.cpp cudart/DeviceRuntime.cpp
+  cudart/Allocations.cpp cudart/ArrayCopies.cpp cudart/Arrays.cpp cudart/CallSite.cpp cudart/Copy.cpp
+  cudart/Captures.cpp cudart/Device.cpp cudart/DeviceRuntime.cpp cudart/Driver.cpp
   cudart/Entry.cpp cudart/Errors.cpp cudart/GraphEdges.cpp cudart/GraphMemory.cpp cudart/GraphNodes.cpp
   cudart/GraphUpdates.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp cudart/NodeCalls.cpp
   cudart/NodeKinds.cpp cudart/Pools.cpp cudart/Properties.cpp cudart/Registry.cpp cudart/SaveCounts.cpp
-  cudart/StreamCopies.cpp cudart/Streams.cpp
+  cudart/StreamCopies.cpp cudart/Streams.cpp cudart/TextureObjects.cpp
   driver/Contexts.cpp driver/Copy.cpp driver/Functions.cpp driver/Images.cpp driver/Libraries.cpp
   driver/Memory.cpp driver/Modules.cpp driver/Streams.cpp
   hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp

@@ -44,6 +44,7 @@ static cudaPitchedPtr startingAt(cudaPitchedPtr Box, cudaPos Corner) {
 static cudaError_t resolveEnd(cudaArray_t Array, cudaPitchedPtr &Box,
                               cudaPos &Corner, cudaExtent Size,
                               size_t TexelBytes) {
+  // CUDA counts a pointer's position in texels too, whatever its manual says.
   Corner.x = SaturatingMultiply(Corner.x, TexelBytes);
   const size_t Right = SaturatingAdd(Corner.x, Size.width);
   const size_t Bottom = SaturatingAdd(Corner.y, Size.height);
@@ -53,12 +54,13 @@ static cudaError_t resolveEnd(cudaArray_t Array, cudaPitchedPtr &Box,
         Back > std::max<size_t>(Array->Size.depth, 1))
       return cudaErrorInvalidValue;
     Box = memoryOf(*Array);
-  } else if (Back > 1 && Box.ysize < Size.height) {
+  } else if (Size.depth > 1 && Box.ysize < Size.height) {
     return cudaErrorInvalidPitchValue;
-  } else if (Back == 1) {
+  } else {
     // A single slice needs no height, and a single row no pitch.
-    Box.ysize = Bottom;
-    if (Bottom == 1 && Box.pitch == 0)
+    if (Box.ysize == 0)
+      Box.ysize = Bottom;
+    if (Bottom == 1 && Back == 1 && Box.pitch == 0)
       Box.pitch = Right;
   }
   return invalidUnless(Right <= Box.pitch && Bottom <= Box.ysize);

@@ -15,22 +15,44 @@ static size_t mostLinearTexels(const Format &Texel) {
   return std::min(MaxLinearTexels, MaxLinearTextureBytes / Texel.bytes());
 }
 
+static cudaError_t checkReadMode(const Texture &Made,
+                                 cudaChannelFormatKind Kind) {
+  return !Made.IsSurface && isNormalizedKind(Kind) && !Made.givesFloats()
+             ? cudaErrorInvalidNormSetting
+             : cudaSuccess;
+}
+
+static void takeShape(Texture &Made, const cudaArray &Base) {
+  auto [Width, Height, Depth] = Base.Size;
+  const bool IsLayered = Base.Flags & cudaArrayLayered;
+  if (Base.Flags & cudaArrayCubemap) {
+    Made.Shape = Layout::Cube;
+    if (!Made.IsSurface)
+      Depth = IsLayered ? Depth / CubeFaces : 0;
+  } else if (IsLayered && Height == 0) {
+    Made.Shape = Layout::Layered1D;
+    std::swap(Height, Depth);
+  } else if (!IsLayered && Depth != 0) {
+    Made.Shape = Layout::Volume;
+  }
+  Made.ReportedSize = {Width, Height == 0 && !Made.IsSurface ? 1 : Height,
+                       Depth};
+}
+
 static cudaError_t bindArrays(Texture &Made, ArrayRef<cudaArray> Levels) {
+  takeShape(Made, Levels.front());
   Made.Texel = Levels.front().Texel;
   for (const cudaArray &Level : Levels)
     Made.Levels.push_back(Level.Data);
-  return !Made.IsSurface && isNormalizedKind(Levels.front().Description.f) &&
-                 Made.Settings.readMode != cudaReadModeNormalizedFloat
-             ? cudaErrorInvalidNormSetting
-             : cudaSuccess;
+  return checkReadMode(Made, Levels.front().Description.f);
 }
 
 static cudaError_t bindMemory(Texture &Made) {
   const auto &Linear = Made.Resource.res.linear;
   const auto &Pitched = Made.Resource.res.pitch2D;
   const bool IsLinear = Made.Resource.resType == cudaResourceTypeLinear;
-  const std::optional<Format> Texel =
-      formatOf(IsLinear ? Linear.desc : Pitched.desc);
+  const cudaChannelFormatDesc &Given = IsLinear ? Linear.desc : Pitched.desc;
+  const std::optional<Format> Texel = formatOf(Given);
   if (!Texel)
     return cudaErrorInvalidChannelDescriptor;
   auto *Start = static_cast<char *>(IsLinear ? Linear.devPtr : Pitched.devPtr);
@@ -39,10 +61,14 @@ static cudaError_t bindMemory(Texture &Made) {
   const size_t Height = IsLinear ? 1 : Pitched.height;
   const size_t Pitch = IsLinear ? 0 : Pitched.pitchInBytes;
   Made.Texel = *Texel;
+  Made.Shape = IsLinear ? Layout::Linear : Layout::Flat;
+  Made.ReportedSize = {Width, IsLinear ? 0 : Height, 0};
   Made.Levels = {
       {.Start = Start,
        .Size = {static_cast<int>(Width), static_cast<int>(Height), 1},
        .Pitch = Pitch}};
+  if (const cudaError_t Refused = checkReadMode(Made, Given.f))
+    return Refused;
   return invalidUnless(
       Start && isAddrAligned(Align(TextureAlignment), Start) &&
       Width <= (IsLinear ? mostLinearTexels(*Texel) : MaxTexture2D.X) &&

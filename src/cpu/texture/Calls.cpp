@@ -50,6 +50,8 @@ const char *calls::locateInSurface(Thread &Self, const char *Where,
   const int NearestX = std::max(std::min(X, LastX), 0);
   const int NearestY = std::clamp(Y, 0, Level.Size[1] - 1);
   const int NearestZ = std::clamp(Z, 0, Level.Size[2] - 1);
+  // The hardware takes only 16 bits of it.
+  Layer &= UINT16_MAX;
   const uint32_t NearestLayer = std::min(Layer, Level.NumLayers - 1);
   const bool IsInside =
       X == NearestX && Y == NearestY && Z == NearestZ && Layer == NearestLayer;
@@ -62,9 +64,9 @@ const char *calls::locateInSurface(Thread &Self, const char *Where,
   return Stores ? Discarded : Zeros;
 }
 
-int32_t calls::textureSize(Thread &Self, const char *Where, uint64_t Handle,
-                           bool IsSurface, uint32_t Axis) {
-  return objectOrStop(Self, Where, Handle, IsSurface).Levels.front().Size[Axis];
+uint32_t calls::textureSize(Thread &Self, const char *Where, uint64_t Handle,
+                            bool IsSurface, uint32_t Axis) {
+  return objectOrStop(Self, Where, Handle, IsSurface).ReportedSize[Axis];
 }
 
 } // namespace warpheat::cpu

@@ -25,8 +25,8 @@ const char *locateInSurface(Thread &Self, const char *Where, uint64_t Handle,
                             texture::Boundary Mode, bool Stores, int32_t Bytes,
                             int32_t X, int32_t Y, int32_t Z, uint32_t Layer);
 
-int32_t textureSize(Thread &Self, const char *Where, uint64_t Handle,
-                    bool IsSurface, uint32_t Axis);
+uint32_t textureSize(Thread &Self, const char *Where, uint64_t Handle,
+                     bool IsSurface, uint32_t Axis);
 
 } // namespace warpheat::cpu::calls
 

@@ -28,7 +28,7 @@ FacePoint projectOntoFace(std::array<float, 3> Direction) {
   const float Scale = 1 / std::abs(Direction[Major]);
   auto Along = [&](Heading Way) {
     const float FromCentre = Way.Sign * Direction[Way.Axis] * Scale;
-    return (FromCentre + 1) / 2;
+    return (FromCentre + 1.0) / 2;
   };
   return {Face, Along(Headings[Face][0]), Along(Headings[Face][1])};
 }

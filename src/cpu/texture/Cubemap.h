@@ -10,7 +10,7 @@ namespace warpheat::cpu::texture {
 struct FacePoint {
   unsigned Face;
   /// These run from 0 to 1.
-  float S, T;
+  double S, T;
 };
 
 struct FaceTexel {

@@ -15,6 +15,7 @@
 #include "llvm/ADT/SmallVector.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 using namespace llvm;
@@ -47,7 +48,7 @@ private:
 
   const Texture &From;
   const Fetch &Request;
-  std::array<float, 3> Coordinates;
+  std::array<double, 3> Coordinates;
   std::array<cudaTextureAddressMode, 3> Modes;
   unsigned NumAxes;
   unsigned Layer = 0;
@@ -63,14 +64,15 @@ static const char *address(const Texture &From, const Image &Level, size_t X,
 }
 
 Sampler::Sampler(const Texture &From, const Fetch &Request)
-    : From(From), Request(Request), Coordinates(Request.Coordinates),
+    : From(From), Request(Request),
       // The hardware samples a 1-D texture as a 2-D one, at y = 0.
       NumAxes(std::max(Request.Shape.Axes, Request.Shape.IsLayered ? 1U : 2U)),
       IsNormalized(From.Settings.normalizedCoords || From.isMipmapped()) {
+  copy(Request.Coordinates, Coordinates.begin());
+  const bool CanRepeat = From.Settings.normalizedCoords || Request.Shape.IsCube;
   for (const auto [Mode, Wanted] : zip(Modes, From.Settings.addressMode))
-    Mode = From.Settings.normalizedCoords || Wanted == cudaAddressModeBorder
-               ? Wanted
-               : cudaAddressModeClamp;
+    Mode = CanRepeat || Wanted == cudaAddressModeBorder ? Wanted
+                                                        : cudaAddressModeClamp;
   if (Request.Shape.IsCube)
     projectOntoCube();
   else
@@ -79,19 +81,17 @@ Sampler::Sampler(const Texture &From, const Fetch &Request)
 
 /// Turns a direction into a face and two coordinates.
 void Sampler::projectOntoCube() {
-  const auto [Face, S, T] = projectOntoFace(Coordinates);
+  const auto [Face, S, T] = projectOntoFace(Request.Coordinates);
   Coordinates = {S, T, 0};
   NumAxes = 2;
   IsNormalized = true;
   const bool IsFiltered = From.Settings.filterMode == cudaFilterModeLinear ||
                           Request.Kind == FetchKind::Gather;
   CrossesFaces = IsFiltered && From.Settings.seamlessCubemap;
-  if (!IsFiltered && !From.isMipmapped())
+  if (From.Settings.seamlessCubemap)
     Modes.fill(cudaAddressModeClamp);
-  const unsigned NumLayers = From.Levels.front().NumLayers;
-  const unsigned LastCube = (NumLayers - 1) / CubeFaces;
-  Layer = std::min((std::min(Request.Layer, LastCube) * CubeFaces) + Face,
-                   NumLayers - 1);
+  const unsigned LastCube = (From.Levels.front().NumLayers / CubeFaces) - 1;
+  Layer = (std::min(Request.Layer, LastCube) * CubeFaces) + Face;
 }
 
 static bool repeats(cudaTextureAddressMode Mode) {
@@ -100,12 +100,14 @@ static bool repeats(cudaTextureAddressMode Mode) {
 
 /// Returns a coordinate in texels.
 double Sampler::positionIn(const Image &Level, unsigned Axis) const {
-  const float Given = Coordinates[Axis];
-  double Position = std::isnormal(Given) || std::isinf(Given) ? Given : 0;
+  // A NaN fails the comparison too.
+  double Position =
+      std::abs(Coordinates[Axis]) >= FLT_MIN ? Coordinates[Axis] : 0;
   // Floats beyond this are even numbers, and outside any texture.
   Position = std::clamp(Position, -0x1p31, 0x1p31);
   if (IsNormalized) {
-    const int Size = From.Levels.front().Size[Axis];
+    // A normalized coordinate keeps 21 bits, or more in a very large image.
+    const int Size = *max_element(Level.Size);
     const double Steps = 1 << (21 + (Size > 8192) + (Size > 65536));
     Position = std::floor(Position * Steps) / Steps;
     if (repeats(Modes[Axis]))
@@ -156,8 +158,7 @@ const char *Sampler::texelAt(const Image &Level, int X, int Y, int Z) const {
   if (CrossesFaces) {
     const FaceTexel Found = crossEdge({Layer % CubeFaces, X, Y}, Level.Size[0]);
     return address(From, Level, Found.X, Found.Y, 0,
-                   std::min(Layer - (Layer % CubeFaces) + Found.Face,
-                            Level.NumLayers - 1));
+                   Layer - (Layer % CubeFaces) + Found.Face);
   }
   return X < 0 || Y < 0 || Z < 0 ? From.Border.data()
                                  : address(From, Level, X, Y, Z, Layer);
@@ -168,6 +169,23 @@ const char *Sampler::texelAt(const Image &Level, int X, int Y, int Z) const {
 static std::array<int, 2> split(int Weight, int Fraction, unsigned RoundedUp) {
   const int Second = ((Weight * Fraction) + (One / 2) - (RoundedUp == 0)) / One;
   return {Weight - Second, Second};
+}
+
+/// Only three texels meet at a corner of a cube. Each gets a third of the
+/// weight that the fourth would have.
+static void shareOutCorner(Footprint &Square, Span X, Span Y, int Size) {
+  auto Crosses = [&](Span Along) {
+    return Along.Indices[0] < 0 || Along.Indices[1] == Size;
+  };
+  if (!Crosses(X) || !Crosses(Y))
+    return;
+  const unsigned Missing =
+      (Y.Indices[0] < 0 ? 0 : 2) + (X.Indices[0] < 0 ? 0 : 1);
+  const int Weight = std::exchange(Square[Missing].Weight, 0);
+  const int Third = (Weight + 1) / 3;
+  Square[Missing ^ 1].Weight += Third;
+  Square[Missing ^ 2].Weight += Third;
+  Square[Missing ^ 3].Weight += Weight - (2 * Third);
 }
 
 void Sampler::addFootprints(const Image &Level, int Weight,
@@ -186,17 +204,18 @@ void Sampler::addFootprints(const Image &Level, int Weight,
       for (const unsigned J : {0, 1})
         Square[(2 * J) + I] = {
             texelAt(Level, X.Indices[I], Y.Indices[J], Z.Indices[K]),
-            split(Columns[I], Y.Fraction, I)[J]};
+            split(Columns[I], Y.Fraction, I)[J],
+            (I == 0 || X.Fraction != 0) && (J == 0 || Y.Fraction != 0)};
+    if (CrossesFaces)
+      shareOutCorner(Square, X, Y, Level.Size[0]);
   }
 }
 
 Channels Sampler::sample() const {
   const int Detail = From.isMipmapped() ? levelOfDetail(From, Request) : 0;
   const Image &Level = From.Levels[Detail / One];
-  const bool BlendsLevels =
-      From.isMipmapped() &&
-      From.Settings.mipmapFilterMode == cudaFilterModeLinear;
-  if (From.Settings.filterMode == cudaFilterModePoint && !BlendsLevels) {
+  if (!From.givesFloats() || (From.Settings.filterMode == cudaFilterModePoint &&
+                              !From.blendsLevels())) {
     auto Index = [&](unsigned Axis) {
       return locate(Level, Axis, /*IsLinear=*/false).Indices[0];
     };
@@ -214,14 +233,12 @@ Channels Sampler::gather() const {
   const Image &Level = From.Levels.front();
   const auto [Left, Right] = locate(Level, 0, /*IsLinear=*/true).Indices;
   const auto [Low, High] = locate(Level, 1, /*IsLinear=*/true).Indices;
-  const bool GivesFloats = From.Texel.Kind == Format::Float ||
-                           From.Settings.readMode != cudaReadModeElementType;
   auto Read = [&](int X, int Y) {
     const char *Bytes = texelAt(Level, X, Y, 0);
     // Floats pass through the filter, each by itself.
     const Footprint Alone = {{{Bytes, One}, {Bytes}, {Bytes}, {Bytes}}};
-    return (GivesFloats ? blend(From, Alone)
-                        : readTexel(From, Bytes))[Request.Channel];
+    return (From.givesFloats() ? blend(From, Alone)
+                               : readTexel(From, Bytes))[Request.Channel];
   };
   return {Read(Left, High), Read(Right, High), Read(Right, Low),
           Read(Left, Low)};
@@ -234,8 +251,9 @@ static Channels readIndexed(const Texture &From, const Fetch &Request) {
     if (Index < 0 || Index >= Size)
       return {};
   const auto [X, Y, Z] = Request.Offsets;
-  return readTexel(From, address(From, Level, X, Y, Z,
-                                 std::min(Request.Layer, Level.NumLayers - 1)));
+  return Request.Layer < Level.NumLayers
+             ? readTexel(From, address(From, Level, X, Y, Z, Request.Layer))
+             : Channels();
 }
 
 /// Most fetches take one texel from inside a plain texture, which needs no
@@ -259,7 +277,21 @@ static const char *findPlainTexel(const Texture &From, const Fetch &Request) {
                  std::min(Request.Layer, Level.NumLayers - 1));
 }
 
+static Layout layoutFor(const Fetch &Request) {
+  const Geometry Shape = Request.Shape;
+  if (Shape.IsCube)
+    return Layout::Cube;
+  if (Shape.Axes == 1 && Shape.IsLayered)
+    return Layout::Layered1D;
+  if (Shape.Axes == 1 && Request.Kind == FetchKind::Indices)
+    return Layout::Linear;
+  return Shape.Axes == 3 ? Layout::Volume : Layout::Flat;
+}
+
 Channels fetch(const Texture &From, const Fetch &Request) {
+  // tex1Dfetch finds nothing in an array, and tex1D nothing in linear memory.
+  if (layoutFor(Request) != From.Shape)
+    return {};
   if (const char *Texel = findPlainTexel(From, Request))
     return readTexel(From, Texel);
   if (Request.Kind == FetchKind::Indices)
@@ -269,11 +301,15 @@ Channels fetch(const Texture &From, const Fetch &Request) {
 }
 
 const char *findUnsupported(const Texture &From, const Fetch &Request) {
+  const Layout Wanted = layoutFor(Request);
+  if (Wanted != From.Shape && Wanted != Layout::Linear &&
+      From.Shape != Layout::Linear)
+    return "a fetch whose dimensions are not those of its texture";
+  if (From.blendsLevels() && !From.givesFloats() && From.Levels.size() > 1 &&
+      levelOfDetail(From, Request) % One != 0)
+    return "blending the mipmap levels of a texture that is read as integers";
   const bool HasGradients = Request.Kind == FetchKind::Gradients;
-  if (From.Settings.maxAnisotropy > 1 &&
-      (HasGradients ||
-       (Request.Kind == FetchKind::Level && From.isMipmapped() &&
-        From.Settings.mipmapFilterMode == cudaFilterModeLinear)))
+  if (HasGradients && From.Settings.maxAnisotropy > 1)
     return "anisotropic filtering";
   if (HasGradients && Request.Shape.Axes == 3 && From.isMipmapped())
     return "gradients in a mipmapped 3-D texture or cubemap";

@@ -12,6 +12,8 @@ namespace warpheat::cpu::texture {
 struct WeightedTexel {
   const char *Bytes = nullptr;
   int Weight = 0;
+  /// A weight that was only rounded to zero still passes on a NaN or infinity.
+  bool TakesPart = true;
 };
 
 /// A 2x2 square of texels, which is what the hardware blends in one step.

@@ -42,17 +42,32 @@ struct Image {
   }
 };
 
+/// Which fetches fit a texture. Those for 1-D, 2-D and layered 2-D textures can
+/// stand in for each other, and so can those for cubemaps with or without
+/// layers.
+enum class Layout : uint8_t { Linear, Flat, Layered1D, Volume, Cube };
+
 struct Texture {
   bool IsSurface = false;
   Format Texel;
+  Layout Shape = Layout::Flat;
   std::vector<Image> Levels;
+  /// The width, height and depth that txq or suq gives.
+  std::array<size_t, 3> ReportedSize = {};
   cudaResourceDesc Resource = {};
   cudaTextureDesc Settings = {};
   /// The border colour, stored as a texel is.
   std::array<char, WidestTexel> Border = {};
 
+  bool givesFloats() const {
+    return Texel.Kind == Format::Float ||
+           Settings.readMode == cudaReadModeNormalizedFloat;
+  }
   bool isMipmapped() const {
     return Resource.resType == cudaResourceTypeMipmappedArray;
+  }
+  bool blendsLevels() const {
+    return isMipmapped() && Settings.mipmapFilterMode == cudaFilterModeLinear;
   }
 };
 

@@ -1,5 +1,5 @@
 // CUDA arrays, their copies, surfaces, and the errors of each. The error codes
-// are those that GPU_NAME gave, with CUDA 13.0.
+// are those that an H200 gave, with CUDA 13.0.
 
 // RUN: %scratch && %use-device
 // RUN: warpheat %nvcc -O2 %s -o app && ./app
@@ -179,14 +179,15 @@ static __device__ void storeInLayer(cudaSurfaceObject_t Surface, int Layer,
 __global__ void touch(cudaSurfaceObject_t Plane, cudaSurfaceObject_t Volume,
                       cudaSurfaceObject_t Layers, int *Out) {
   Out[0] = loadFromPlane(Plane, 4, 2);
-  Out[1] = surf2Dread<int>(Plane, 400, -1, cudaBoundaryModeClamp);
+  Out[1] = surf2Dread<int>(Plane, 24, -1, cudaBoundaryModeClamp);
   Out[2] = surf2Dread<int>(Plane, Row, 0, cudaBoundaryModeZero);
-  Out[3] = surf2Dread<int2>(Plane, 400, 1, cudaBoundaryModeClamp).x;
-  Out[4] = surf2Dread<uchar4>(Plane, 8, 0).x;
+  const int2 Pair = surf2Dread<int2>(Plane, 24, 1, cudaBoundaryModeClamp);
+  Out[3] = Pair.x;
+  Out[4] = Pair.y;
   surf2Dwrite(-1, Plane, -4, 9, cudaBoundaryModeClamp);
   surf2Dwrite(-2, Plane, 0, 3, cudaBoundaryModeZero);
   surf2Dwrite(short2{1, 1}, Plane, 4, 1);
-  surf3Dwrite(int4{21, 22, 23, 24}, Volume, 0, 1, 2);
+  surf3Dwrite(23, Volume, 8, 1, 2);
   storeInLayer(Layers, 2, 4, 1, 30);
 }
 
@@ -218,7 +219,11 @@ static void useSurfaces() {
   touch<<<1, 1>>>(surfaceOf(Plane), Volume, Layers, Out);
   readBack<<<1, 1>>>(Volume, Layers, 8, Out);
   finish();
-  EXPECT(equal(Out, {10, 4, 0, 7, 3, 23, 30}));
+  // Clamping finds the last place in the row where the whole access fits.
+  EXPECT(equal(Out, {10, 4, 0}));
+  EXPECT(equal(Out + 3, {7, 8}));
+  EXPECT(Out[5] == 23);
+  EXPECT(Out[6] == 30);
   EXPECT(holds(Plane, {1, 2, 3, 4, 5, 0x10001, 7, 8, -1, 10, 11, 12}));
 
   // A reset takes the objects away.

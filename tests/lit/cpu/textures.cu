@@ -1,12 +1,47 @@
 // Textures give the hardware's bits. Each line of output is one way of
 // fetching, with a digest of 512 random fetches for each format in `Formats`.
-// The digests were recorded from GPU_NAME, with CUDA 13.0.
+// The digests were recorded from an H200, with CUDA 13.0.
 
 // RUN: %scratch && %use-device
 // RUN: warpheat %nvcc -O2 %s -o app && ./app | FileCheck %s --match-full-lines
 // RUN: warpheat %clang -O2 %s %cudart -o app && ./app | FileCheck %s --match-full-lines
 
-// DIGESTS
+// CHECK: 1d point: bec106 8cddb6 710748 ce8625 9dd039 a9eff0 f76055
+// CHECK: 1d wrap: 2adf7a 4597c2 fd004d b8312e 872d31 011cad bef862
+// CHECK: 1d border: 8bfb56 5dcc1f 2f8c7e 54afbc e9cb6c eef791 a71f81
+// CHECK: 2d point: a42956 7caa03 6ff431 eb3c38 56150a 24805d 2e3c48
+// CHECK: 2d integers: 20bed3 c911d5 27c004 a3dd06 855d61 38b967 27c004
+// CHECK: 2d clamp: d0c557 74c5fe e33e63 febb41 0fbbcc 27e669 7965ac
+// CHECK: 2d wrap: d709ad 0f07cf 2955c6 71087b 17c1e4 dd98ec bc856e
+// CHECK: 2d wrap in texels: d0c557 74c5fe e33e63 febb41 0fbbcc 27e669 7965ac
+// CHECK: 2d mirror: e264d7 6e0f74 506303 2bc94d c1e221 a22f6c a5ea6c
+// CHECK: 2d border: becafa eb18c5 41536d cba995 ed1a85 9de05a cbc62f
+// CHECK: 2d pitched: e85645 43de3a 25f175 ae69ed c4d03f 600539 4e22eb
+// CHECK: 2d offset: f2e2c8 22302c 5c4984 044585 00ed35 f4b808 2288f7
+// CHECK: 3d point: 0c4e79 1d8d2a 7a5b7c 1e03dd 0b7d0b 2d350e ec4266
+// CHECK: 3d clamp: f53aa8 ce636f ab183b e1d4f1 418d13 38e884 74c88f
+// CHECK: 3d wrap: be18cd fc2b4d ba6aea 4caa66 33ebb6 80f89c 3a3ce7
+// CHECK: 1d layers: 69c785 f72847 378de5 1fdda7 3684a5 2e8dd9 a7ff32
+// CHECK: 2d layers: d113e8 b096ec e95a96 a764ce f1532b 33f5e8 732d48
+// CHECK: cube point: aa3044 32c455 c27c8e 1d7707 641888 bf3f5d 6b91fe
+// CHECK: cube: 46b812 8a6749 fb4c68 a71648 cf298a d97704 c4e7e1
+// CHECK: cube seamless: f793bd ce4d65 e1a74a b679a3 62cf10 19b4aa 19db5b
+// CHECK: cube layers: b5b544 8a3f13 ee0257 bebf79 54f131 2d62ca ecab23
+// CHECK: 1d level: 7a184b 8e0106 6f956a 1e6f9b 3cde19 3e317c 39362f
+// CHECK: 2d nearest level: 6add71 eb2cd1 70c7f5 fbfb1a 5bd68a 9754be bc5141
+// CHECK: 2d two levels: 3278b1 4ee928 f10783 2d5311 c79e49 d5c885 e73e7b
+// CHECK: 2d level: aa9bd1 f7b677 947975 fdf36f e05168 a48cd9 4affdf
+// CHECK: 2d biased level: 3ab5ed 4d164b 7678b9 b13e1f b515b9 2a47a9 962cd8
+// CHECK: 3d level: baab2e 8b4a2a 552a3b 0213ad 5d3d67 82da6c a6ffdc
+// CHECK: 2d layers level: 861967 1ecd1d 32a5ad 1303a9 5bc001 0a42a4 083105
+// CHECK: cube level: be2208 fa471b e697f2 8fa87b d82761 911198 3c9227
+// CHECK: 1d gradients: 31fc1a 66a7d3 bc8d6f 5f1922 fece30 dd806d 5a3748
+// CHECK: 2d gradients: b28a4e 07acea d58731 be4ef3 efe1ca 7c831d 946c45
+// CHECK: 2d odd gradients: 8487fb 9bd70f 7c7cbf 55e193 8666b9 92f356 7f5696
+// CHECK: gather: b4f5bd a2387b a9c6d2 041817 5126ff a4ab13 73d765
+// CHECK: gather integers: eff90e 41d99c 318479 a4b79f 4cf677 be5e79 318479
+// CHECK: index: e52c4c f47838 6a37fa b4e714 d8312c 9c7270 b027e6
+// CHECK: index integers: e52c4c f47838 d90c7e a55909 5ce3d4 5233b0 d90c7e
 
 #include "Test.h"
 
