@@ -151,6 +151,9 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *Handle,
       return Refused;
     if (const cudaError_t Refused = checkSettings(Made))
       return Refused;
+#if CUDART_VERSION >= 12000
+    Made.IsSeamless = Settings->seamlessCubemap;
+#endif
     encodeBorder(Made);
     return publish(*Handle, std::move(Made), Own);
   });

@@ -28,6 +28,9 @@ static const Texture &objectOrStop(Thread &Self, const char *Where,
 
 void calls::fetchTexture(Thread &Self, const char *Where, uint64_t Handle,
                          Fetch &Request) {
+  // On a GPU the null handle gives zeros, which the result holds already.
+  if (Handle == 0)
+    return;
   const Texture &From = objectOrStop(Self, Where, Handle, /*IsSurface=*/false);
   if (const char *Feature = findUnsupported(From, Request))
     stopAt(Self,

@@ -87,8 +87,8 @@ void Sampler::projectOntoCube() {
   IsNormalized = true;
   const bool IsFiltered = From.Settings.filterMode == cudaFilterModeLinear ||
                           Request.Kind == FetchKind::Gather;
-  CrossesFaces = IsFiltered && From.Settings.seamlessCubemap;
-  if (From.Settings.seamlessCubemap)
+  CrossesFaces = IsFiltered && From.IsSeamless;
+  if (From.IsSeamless)
     Modes.fill(cudaAddressModeClamp);
   const unsigned LastCube = (From.Levels.front().NumLayers / CubeFaces) - 1;
   Layer = (std::min(Request.Layer, LastCube) * CubeFaces) + Face;

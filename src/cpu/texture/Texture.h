@@ -56,6 +56,8 @@ struct Texture {
   std::array<size_t, 3> ReportedSize = {};
   cudaResourceDesc Resource = {};
   cudaTextureDesc Settings = {};
+  /// The settings of CUDA 11.8 have no field for this.
+  bool IsSeamless = false;
   /// The border colour, stored as a texel is.
   std::array<char, WidestTexel> Border = {};
 

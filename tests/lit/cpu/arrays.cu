@@ -194,6 +194,7 @@ __global__ void touch(cudaSurfaceObject_t Plane, cudaSurfaceObject_t Volume,
 __global__ void readBack(cudaSurfaceObject_t Volume, cudaSurfaceObject_t Layers,
                          int X, int *Out) {
   Out[5] = surf3Dread<int>(Volume, X, 1, 2);
+  Out[7] = 1 + static_cast<int>(tex2D<float>(0, 1, 1));
   Out[6] = surf2DLayeredread<int>(Layers, 4, 1, 7, cudaBoundaryModeClamp);
 }
 
@@ -215,7 +216,7 @@ static void useSurfaces() {
   cudaArray_t Plane = makePlane();
   const cudaSurfaceObject_t Volume = makeDeepSurface(0);
   const cudaSurfaceObject_t Layers = makeDeepSurface(cudaArrayLayered);
-  int *Out = shared<int>(7);
+  int *Out = shared<int>(8);
   touch<<<1, 1>>>(surfaceOf(Plane), Volume, Layers, Out);
   readBack<<<1, 1>>>(Volume, Layers, 8, Out);
   finish();
@@ -224,6 +225,8 @@ static void useSurfaces() {
   EXPECT(equal(Out + 3, {7, 8}));
   EXPECT(Out[5] == 23);
   EXPECT(Out[6] == 30);
+  // The null texture reads as zero.
+  EXPECT(Out[7] == 1);
   EXPECT(holds(Plane, {1, 2, 3, 4, 5, 0x10001, 7, 8, -1, 10, 11, 12}));
 
   // A reset takes the objects away.
@@ -233,7 +236,7 @@ static void useSurfaces() {
   EXPECT(cudaGetSurfaceObjectResourceDesc(&Resource, Volume) != cudaSuccess);
 
   readBack<<<1, 1>>>(makeDeepSurface(0), makeDeepSurface(cudaArrayLayered), Row,
-                     shared<int>(7));
+                     shared<int>(8));
   EXPECT(cudaDeviceSynchronize() == cudaErrorIllegalAddress);
 }
 
