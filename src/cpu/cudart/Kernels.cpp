@@ -64,6 +64,8 @@ static cudaError_t errorFor(Fault Cause) {
     return cudaErrorAssert;
   case Fault::IllegalAddress:
     return cudaErrorIllegalAddress;
+  case Fault::Misaligned:
+    return cudaErrorMisalignedAddress;
   }
   llvm_unreachable("no such fault");
 }

@@ -50,7 +50,14 @@ struct Launch {
 
 /// The ways in which a kernel fails on a GPU too; and a stop, after which
 /// runKernel does not return.
-enum class Fault : uint8_t { None, Trap, Assert, IllegalAddress, Stop };
+enum class Fault : uint8_t {
+  None,
+  Trap,
+  Assert,
+  IllegalAddress,
+  Misaligned,
+  Stop
+};
 
 /// Runs a kernel to its end, on all cores. Launches take turns.
 Fault runKernel(const Launch &Job);

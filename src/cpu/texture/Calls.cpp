@@ -48,7 +48,7 @@ const char *calls::locateInSurface(Thread &Self, const char *Where,
       objectOrStop(Self, Where, Handle, /*IsSurface=*/true);
   const Image &Level = Surface.Levels.front();
   if (X % Bytes != 0)
-    Self.Owner->abandon(Fault::IllegalAddress);
+    Self.Owner->abandon(Fault::Misaligned);
   const int LastX = (static_cast<int>(Level.Pitch) / Bytes * Bytes) - Bytes;
   const int NearestX = std::max(std::min(X, LastX), 0);
   const int NearestY = std::clamp(Y, 0, Level.Size[1] - 1);
