@@ -135,6 +135,10 @@ static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
         ReservedSharedPerBlock);
   Visit(cudaDevAttrTotalConstantMemory, All.totalConstMem, 64 << 10);
   Visit(cudaDevAttrL2CacheSize, All.l2CacheSize, 50 << 20);
+  Visit(cudaDevAttrMaxPersistingL2CacheSize, All.persistingL2CacheMaxSize,
+        32000 << 10);
+  Visit(cudaDevAttrMaxAccessPolicyWindowSize, All.accessPolicyMaxWindowSize,
+        128 << 20);
   Visit(cudaDevAttrGlobalMemoryBusWidth, All.memoryBusWidth, 5120);
   Visit(cudaDevAttrMaxPitch, All.memPitch, INT32_MAX);
   forEachTextureLimit(All, Visit);

@@ -44,8 +44,8 @@ void Translator::translateOperation(const Operation &Next) {
     declareRegisters();
   else if (!translateMove(*this) && !translateMemory(*this) &&
            !translateCollective(*this) && !translateTexture(*this) &&
-           !translateFloat(*this) && !translateIntegerPair(*this) && !translateInteger(*this) &&
-           !translateBits(*this))
+           !translateFloat(*this) && !translateIntegerPair(*this) &&
+           !translateInteger(*this) && !translateBits(*this))
     reject();
   if (!isUnderstood())
     emitUnsupported(B, "the PTX instruction " + Name);
