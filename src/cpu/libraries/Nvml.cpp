@@ -1,10 +1,11 @@
-// NVML, whose library comes with the driver. It lists and names the devices.
-// Every other query is answered as by a GPU that lacks that sensor, which
-// programs have to expect.
+// NVML, whose library comes with the driver. It lists and names the devices,
+// and gives the clocks that the runtime claims. Every other query is answered
+// as by a GPU that lacks that sensor, which programs have to expect.
 
 #include "cpu/cudart/Device.h"
 #include "cpu/libraries/Libraries.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
@@ -15,6 +16,7 @@ namespace warpheat::cpu {
 static constexpr int Success = 0;
 static constexpr int InvalidArgument = 2;
 static constexpr int NotSupported = 3;
+static constexpr int NotFound = 6;
 static constexpr int InsufficientSize = 7;
 
 static int succeed() { return Success; }
@@ -28,6 +30,8 @@ static const char *errorString(int Status) {
     return "Invalid Argument";
   case NotSupported:
     return "Not Supported";
+  case NotFound:
+    return "Not Found";
   case InsufficientSize:
     return "Insufficient Size";
   default:
@@ -56,6 +60,34 @@ static int getName(uintptr_t Handle, char *Name, unsigned Room) {
              : InsufficientSize;
 }
 
+/// The address is "domain:bus:device.function", and only the bus differs.
+static int getHandleByBus(const char *Address, uintptr_t *Handle) {
+  const StringRef Bus =
+      StringRef(Address ? Address : "").rsplit(':').first.rsplit(':').second;
+  int Wanted = 0;
+  if (!to_integer(Bus, Wanted, 16))
+    return InvalidArgument;
+  for (int Number = 0; Number < numDevices(); ++Number)
+    if (int Own = 0;
+        !cudaDeviceGetAttribute(&Own, cudaDevAttrPciBusId, Number) &&
+        Own == Wanted)
+      return getHandle(Number, Handle);
+  return NotFound;
+}
+
+static int getClock(uintptr_t Handle, int Kind, unsigned *Megahertz) {
+  constexpr int MemoryClock = 2;
+  const int Number = static_cast<int>(Handle) - 1;
+  int Kilohertz = 0;
+  if (checkDevice(Number) ||
+      cudaDeviceGetAttribute(&Kilohertz,
+                             Kind == MemoryClock ? cudaDevAttrMemoryClockRate
+                                                 : cudaDevAttrClockRate,
+                             Number))
+    return InvalidArgument;
+  return give(Megahertz, Kilohertz / 1000) ? InvalidArgument : Success;
+}
+
 void *findNvmlCall(StringRef Name) {
   if (!Name.consume_front("nvml"))
     return nullptr;
@@ -63,6 +95,9 @@ void *findNvmlCall(StringRef Name) {
       .Cases({"Init", "InitWithFlags", "Shutdown"}, addressOf(succeed))
       .Case("DeviceGetCount", addressOf(getCount))
       .Case("DeviceGetHandleByIndex", addressOf(getHandle))
+      .Case("DeviceGetHandleByPciBusId", addressOf(getHandleByBus))
+      .Cases({"DeviceGetClockInfo", "DeviceGetMaxClockInfo"},
+             addressOf(getClock))
       .Case("DeviceGetName", addressOf(getName))
       .Case("ErrorString", addressOf(errorString))
       .Default(addressOf(refuse));
