@@ -67,7 +67,7 @@ __global__ void deepStride(const int *In, int *Out, unsigned Stride,
     *Out += *In;
 }
 
-int main(int NumWords, char **) {
+int main(int NumWords, char ** /*Words*/) {
   int *Pool = buffer<int>(4096) + 4;
   int *Places = buffer<int>(128) + 4;
   // TAKEN: pairs
