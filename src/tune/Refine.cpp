@@ -263,10 +263,15 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
   add(2.2, TierName, combine(Best, {.Weights = true, .Unroll = true}));
 }
 
-/// The general tier's values are those of most launches, so only its buffers
-/// can have failed them all.
+/// The general tier's values are those of most launches. So if it never ran,
+/// nor any other candidate that checks allocations, that check is the cause.
 void Refiner::retryWithoutBuffers() {
-  if (!is_contained(SoFar.NeverRan, GeneralTier))
+  auto ChecksAllocations = [&](StringRef Name) {
+    const Candidate &Ran = *findCandidate(SoFar.Tried, Name);
+    return !Ran.MayOverlap && !Ran.ByRange;
+  };
+  if (!is_contained(SoFar.NeverRan, GeneralTier) ||
+      any_of(SoFar.Running, ChecksAllocations))
     return;
   for (const Candidate &Next : SoFar.Tried)
     if (const StringRef TierName = tierOf(Next.Name);
