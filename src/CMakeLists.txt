@@ -45,7 +45,7 @@ set(runtime_options -Os -fno-threadsafe-statics)
 add_bitcode(runtime-cuda
   SOURCES ${runtime_core} ${runtime_linux} runtime/Dispatch.cpp runtime/cuda/Backend.cpp
           runtime/cuda/Driver.cpp runtime/cuda/Functions.cpp runtime/cuda/Launch.cpp runtime/cuda/Queries.cpp
-          runtime/cuda/Variants.cpp
+          runtime/cuda/Variants.cpp runtime/cuda/Waiting.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-openmp
   SOURCES ${runtime_core} ${runtime_linux} runtime/openmp/Backend.cpp runtime/openmp/Launch.cpp
@@ -113,7 +113,7 @@ add_part(launcher USES codegen
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
           Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp
           nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp
-          nvcc/HostSource.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/Object.cpp gcov/GccSteps.cpp gcov/Toolchain.cpp)
+          nvcc/HostSource.cpp nvcc/LoadedModules.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/Object.cpp gcov/GccSteps.cpp gcov/Toolchain.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp SourceText.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
           coverage/ClangNotes.cpp coverage/Gcov.cpp coverage/GcovJson.cpp coverage/GcovFile.cpp coverage/LcovRecord.cpp
@@ -255,12 +255,17 @@ add_library(driver MODULE
   profile/NvccNames.cpp runtime/Dispatch.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Kernels.cpp
   runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp runtime/cuda/Queries.cpp runtime/cuda/Variants.cpp
   runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
-target_compile_options(driver PRIVATE -fno-sanitize=all -fvisibility-inlines-hidden)
-target_link_options(driver PRIVATE
-  -fno-sanitize=all -static-libstdc++ LINKER:--exclude-libs,ALL,-Bsymbolic,--no-undefined,--no-as-needed
-  LINKER:-soname,libcuda.so.1 "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.txt")
-target_link_libraries(driver PRIVATE real-driver ${CMAKE_DL_LIBS})
-set_target_properties(driver PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+add_library(counting-driver MODULE
+  driver/Image.cpp driver/Lookup.cpp driver/count/Calls.cpp driver/count/Contexts.cpp driver/count/CountedModules.cpp
+  ${runtime_core} ${runtime_linux} runtime/cuda/Queries.cpp runtime/cuda/Waiting.cpp)
+foreach(library driver counting-driver)
+  target_compile_options(${library} PRIVATE -fno-sanitize=all -fvisibility-inlines-hidden)
+  target_link_options(${library} PRIVATE
+    -fno-sanitize=all -static-libstdc++ LINKER:--exclude-libs,ALL,-Bsymbolic,--no-undefined,--no-as-needed
+    LINKER:-soname,libcuda.so.1 "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.txt")
+  target_link_libraries(${library} PRIVATE real-driver ${CMAKE_DL_LIBS})
+  set_target_properties(${library} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+endforeach()
 
 add_library(thread-names MODULE tune/timer/ThreadNames.cpp)
 target_compile_options(thread-names PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
@@ -275,10 +280,11 @@ target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
 add_executable(warpheat
   cli/Builds.cpp cli/Claims.cpp cli/CompiledProgram.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp
+  cli/CoveredModules.cpp
   cli/DriverJobs.cpp cli/GeneratedFiles.cpp cli/LoadedProgram.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp
   cli/ReusedObjects.cpp cli/Run.cpp cli/SetAside.cpp cli/Survey.cpp cli/Training.cpp cli/TreeBuilds.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
-add_dependencies(warpheat cpu driver cpu-hip gcov-files hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
+add_dependencies(warpheat counting-driver cpu driver cpu-hip gcov-files hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)
 if(TARGET cpu-driver)
   add_dependencies(warpheat cpu-driver)

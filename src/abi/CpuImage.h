@@ -10,6 +10,9 @@ namespace warpheat::abi {
 
 constexpr uint64_t CpuImageMagic = 0x3130757063687721; // "!whcpu01"
 
+/// What the CPU device's libcuda.so.1 calls each device.
+constexpr char CpuDeviceName[] = "the CPU device";
+
 /// An nvcc object defines this as the path of the library, for its stubs.
 constexpr char CpuLibrarySymbol[] = "__warpheat_cpu_library";
 
@@ -44,6 +47,9 @@ void __warpheat_cpu_displaced();
 void *__warpheat_cpu_driver(const char *Name);
 /// In the library: the function to jump to for the call \p Name.
 void *__warpheat_cpu_entry(const char *Library, const char *Name);
+/// In the library, and in its libcuda.so.1. While \p Reads is nonzero, this
+/// thread may read counts from a device on which a kernel has failed.
+int warpheatReadCounts(int Reads);
 /// In the library: ends the kernel that is running, and keeps its counts. No
 /// launch returns afterwards.
 void __warpheat_cpu_interrupt();

@@ -35,7 +35,9 @@ enum class RuntimeKind : uint32_t {
   Hip = 0x10001,
   OpenMp = 0x20001,
   /// The part that saves counts on a signal, which belongs to no GPU API.
-  Signals = 0x30001
+  Signals = 0x30001,
+  /// The library that counts in modules which a program loads by itself.
+  CudaDriver = 0x40001
 };
 
 /// An ELF note, by which the runtimes of a process find each other.

@@ -1,6 +1,8 @@
 #include "cli/Cover.h"
 
+#include "abi/CpuImage.h"
 #include "abi/GcovFolder.h"
+#include "cli/CoveredModules.h"
 #include "profile/Counts.h"
 #include "profile/Mappings.h"
 #include "report/coverage/Gcov.h"
@@ -24,7 +26,11 @@ static constexpr StringLiteral CoverageBuild = "coverage";
 static Error chooseDevice(std::string &Device) {
   if (Device == "cpu")
     return Error::success();
-  Error Missing = findGpus().takeError();
+  Expected<std::vector<Gpu>> Gpus = findGpus();
+  // This command may be a step of another's run on the CPU device.
+  Error Missing = Gpus && Gpus->front().Name == abi::CpuDeviceName
+                      ? failure("no GPU: libcuda.so.1 is the CPU device's")
+                      : Gpus.takeError();
   if (!Missing || Device == "gpu")
     return Missing;
   say("using the CPU device, since there is {0}", toString(std::move(Missing)));
@@ -62,6 +68,8 @@ private:
   const CoverOptions &Options;
   const PathFilter &Wanted;
   const ScratchFolder &Scratch;
+  const CoveredModules Modules{coverFolder(), Build.onCpu()};
+  std::vector<LeftOutFile> NeverLoaded;
   Profile Counted;
   bool LacksDeviceCounts = true;
   CoverageReport Report;
@@ -129,7 +137,7 @@ Error Coverer::build() {
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
     return Mappings.takeError();
-  if (Mappings->empty())
+  if (Mappings->empty() && !Modules.exist())
     return failure("{0} has no device code to cover; the command must compile "
                    "the kernels' source",
                    Build.Program);
@@ -167,6 +175,10 @@ Error Coverer::addDevice(bool RunFailed) {
   std::vector<Mapping> Mappings;
   if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
     return Failure;
+  if (Error Failure = Modules.collect(Mappings, NeverLoaded))
+    return Failure;
+  if (Mappings.empty() && !NeverLoaded.empty())
+    return Error::success();
   std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
   if (Mappings.empty()) {
     say("all of the kernels are in system headers, so there is no device code "
@@ -236,6 +248,7 @@ Error Coverer::addLeftOut() {
   if (!Noted)
     return Noted.takeError();
   append_range(*Noted, Runs.Program->leftOut());
+  append_range(*Noted, NeverLoaded);
   Report.LeftOut.insert(Noted->begin(), Noted->end());
   // A configure step removes its trial programs.
   std::erase_if(Report.LeftOut, [&](const LeftOutFile &File) {
@@ -292,10 +305,13 @@ Error Coverer::run() {
   say("[1/2] building with counters");
   if (Error Failure = build())
     return Failure;
+  Environment Variables;
+  if (Error Failure = Modules.prepareRun(Runs.fixedPattern(), Variables))
+    return Failure;
   say("[2/2] running");
   Error RunFailure = [&] {
     const Heartbeat Alive("running");
-    return Runs.runCounting(CoverageBuild);
+    return Runs.runCounting(CoverageBuild, Variables);
   }();
   if (!RunFailure && Runs.lostCounts())
     RunFailure = failure("some device code ran without being counted");

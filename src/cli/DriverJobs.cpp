@@ -43,7 +43,7 @@ TableOrders ordersFor(const Profile &Contents, VariantSet Which) {
 }
 
 /// This process may itself run with the library in front of the driver.
-static Expected<std::string> findRealDriver() {
+Expected<std::string> findRealDriver() {
   void *Driver = dlopen(abi::RealDriverName, RTLD_LAZY | RTLD_NOLOAD);
   if (!Driver)
     Driver = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -63,6 +63,11 @@ static Error addLink(StringRef Folder, StringRef Name, StringRef To) {
                                                   : Error::success();
 }
 
+Error linkBeforeDriver(StringRef Folder, StringRef Library, StringRef Driver) {
+  return joinErrors(addLink(Folder, abi::RealDriverName, Driver),
+                    addLink(Folder, LibraryLink, libraryPath(Library)));
+}
+
 static std::string printOrders(const TableOrders &Orders) {
   return formatv("{0}", asJson(Orders));
 }
@@ -80,8 +85,7 @@ Error writeJob(StringRef Folder, abi::Purpose For, const TableOrders &Orders) {
   if (Error Failure = makeFolder(Folder))
     return Failure;
   if (Error Failure = joinErrors(
-          joinErrors(addLink(Folder, abi::RealDriverName, *Driver),
-                     addLink(Folder, LibraryLink, libraryPath("driver.so"))),
+          linkBeforeDriver(Folder, "driver.so", *Driver),
           writeFile(joinPath(Folder, OrdersFile), printOrders(Orders))))
     return Failure;
   // This file comes last, and so shows that the job is whole.
@@ -126,16 +130,25 @@ Expected<std::string> cachedJob(const TableOrders &Orders) {
   return Folder;
 }
 
-void useJob(StringRef Folder, Environment &Variables) {
-  Variables[abi::DriverJobVariable] = Folder;
+void addLibraryFolder(Environment &Variables, StringRef Folder) {
+  constexpr char PathVariable[] = "LD_LIBRARY_PATH";
+  const char *Own = std::getenv(PathVariable);
+  std::string &Path =
+      Variables.try_emplace(PathVariable, Own ? Own : "").first->second;
+  Path = Path.empty() ? Folder.str() : (Folder + ":" + Path).str();
+}
+
+void preloadBeforeDriver(StringRef Folder, Environment &Variables) {
   if (!Folder.contains(' '))
     return addPreload(Variables, joinPath(Folder, LibraryLink));
   // LD_PRELOAD cannot hold a space, but the search path can.
-  constexpr char PathVariable[] = "LD_LIBRARY_PATH";
-  const char *Own = std::getenv(PathVariable);
-  Variables[PathVariable] =
-      Own && *Own ? (Folder + ":" + Own).str() : Folder.str();
+  addLibraryFolder(Variables, Folder);
   addPreload(Variables, LibraryLink);
+}
+
+void useJob(StringRef Folder, Environment &Variables) {
+  Variables[abi::DriverJobVariable] = Folder;
+  preloadBeforeDriver(Folder, Variables);
 }
 
 unsigned architectureOf(StringRef Path) {

@@ -37,6 +37,16 @@ llvm::Error writeTable(llvm::StringRef Folder, llvm::StringRef ImagePath,
 /// Does abi::CompileCommand.
 llvm::Error compileModule(llvm::StringRef ImagePath);
 
+llvm::Expected<std::string> findRealDriver();
+/// Makes the links in \p Folder that put one of Warpheat's libraries in front
+/// of
+/// \p Driver. The next function has a run preload it from there.
+llvm::Error linkBeforeDriver(llvm::StringRef Folder, llvm::StringRef Library,
+                             llvm::StringRef Driver);
+void preloadBeforeDriver(llvm::StringRef Folder, Environment &Variables);
+/// Has a run look for libraries in \p Folder first.
+void addLibraryFolder(Environment &Variables, llvm::StringRef Folder);
+
 } // namespace warpheat
 
 #endif

@@ -25,12 +25,12 @@ std::string Training::fixedPattern() const {
   return Scratch.file(RawFolder) + abi::FixedPatternEnd;
 }
 
-Error Training::runCounting(StringRef Build) {
+Error Training::runCounting(StringRef Build, Environment Variables) {
   // The build may have run what it built.
   std::ignore = sys::fs::remove_directories(Scratch.file(RawFolder));
-  if (Error Failure =
-          run(Build, {{"LLVM_PROFILE_FILE",
-                       joinPath(Scratch.file(RawFolder), "%m.profraw")}}))
+  Variables["LLVM_PROFILE_FILE"] =
+      joinPath(Scratch.file(RawFolder), "%m.profraw");
+  if (Error Failure = run(Build, std::move(Variables)))
     return Failure;
   relayMessages(Commands.errors());
   return Error::success();

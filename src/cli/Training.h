@@ -24,7 +24,7 @@ public:
   /// Installs the named build, and runs the user's commands.
   llvm::Error run(llvm::StringRef Build, Environment Variables = {});
   /// The same for a build with counters. Passes on the runtime's messages.
-  llvm::Error runCounting(llvm::StringRef Build);
+  llvm::Error runCounting(llvm::StringRef Build, Environment Variables = {});
   /// For a build whose counts must arrive whatever its environment is.
   std::string fixedPattern() const;
   /// What those runs have counted; empty if nothing.

@@ -14,9 +14,10 @@ add_library(cpu MODULE
   cudart/Entry.cpp cudart/Errors.cpp cudart/GraphEdges.cpp cudart/GraphMemory.cpp cudart/GraphNodes.cpp
   cudart/GraphUpdates.cpp cudart/Graphs.cpp cudart/Kernels.cpp cudart/Memory.cpp cudart/NodeCalls.cpp
   cudart/NodeKinds.cpp cudart/Pools.cpp cudart/Properties.cpp cudart/Registry.cpp cudart/SaveCounts.cpp
-  cudart/StreamCopies.cpp cudart/Streams.cpp cudart/TextureObjects.cpp
+  cudart/Sharing.cpp cudart/StreamCopies.cpp cudart/Streams.cpp cudart/TextureObjects.cpp
   driver/Contexts.cpp driver/Copy.cpp driver/Functions.cpp driver/Images.cpp driver/Libraries.cpp
   driver/Memory.cpp driver/Modules.cpp driver/Streams.cpp
+  driver/Devices.cpp driver/Errors.cpp driver/Links.cpp driver/Textures.cpp driver/VirtualMemory.cpp
   hip/Calls.cpp hip/Modules.cpp hip/Properties.cpp
   libraries/Handles.cpp libraries/Nvml.cpp libraries/Transfers.cpp
   lower/Accesses.cpp lower/Arithmetic.cpp lower/Convergence.cpp lower/Counters.cpp lower/Emit.cpp
@@ -43,7 +44,10 @@ target_link_options(cpu PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINK
 # The driver's library has a folder of its own, so that only programs that ask for it find it.
 if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
   target_sources(cpu PRIVATE driver/Graphs.cpp driver/Nodes.cpp)
-  add_library(cpu-driver SHARED driver/Forwarders.cpp)
+  include(${PROJECT_SOURCE_DIR}/cmake/DriverFunctions.cmake)
+  write_driver_functions(${CMAKE_CURRENT_BINARY_DIR}/DriverFunctions.def)
+  add_library(cpu-driver SHARED driver/Forwarders.cpp driver/Unsupported.cpp)
+  target_include_directories(cpu-driver SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   set_target_properties(cpu-driver PROPERTIES
     OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${library_folder}/cpu-driver)
   target_link_libraries(cpu-driver PRIVATE ${CMAKE_DL_LIBS})

@@ -5,12 +5,9 @@
 
 #include "driver/Image.h"
 #include "driver/Instance.h"
+#include "driver/Scope.h"
 
 namespace warpheat::driver {
-
-/// A module and its functions belong to one context. A library and its kernels
-/// serve all, and give a module or a function in each.
-enum class Scope : uint8_t { OneContext, AllContexts };
 
 void addModule(void *Handle, Scope Serves, std::optional<Image> Code);
 void addModuleOfLibrary(void *Module, void *Library);

@@ -55,6 +55,8 @@ bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
     munmap(Bytes.data() - Slack, Bytes.size() + (2 * Slack));
     BytesInUse -= Bytes.size();
   }
+  if (Found->second.SharedFile >= 0)
+    close(Found->second.SharedFile);
   if (Found->second.Pool)
     Found->second.Pool->Bytes -= Bytes.size();
   Known.erase(Found);

@@ -15,9 +15,11 @@ enum class MemoryKind : uint8_t {
   Device,
   Managed,
   Pinned,
-  /// These two belong to others, and are only noted.
+  /// These three belong to others, and are only noted.
   Registered,
-  Variable
+  Variable,
+  /// Device memory of another process, or at addresses that the program chose.
+  Mapped
 };
 
 /// The bytes that a pool, or a device's graphs, have given out.
@@ -36,6 +38,8 @@ struct Allocation {
   std::shared_ptr<Usage> Pool;
   /// A graph keeps its memory's address, so only that graph releases it.
   bool BelongsToGraph = false;
+  /// The file that holds it, once it is shared with other processes; or -1.
+  int SharedFile = -1;
 };
 
 /// Of each device: the host's.

@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <atomic>
 #include <pthread.h>
 
 using namespace llvm;
@@ -23,6 +24,8 @@ static thread_local cudaError_t LastError = cudaSuccess;
 static std::array<Device, MostDevices> Devices;
 /// As with a GPU, a child of a process that used the device cannot use it.
 static bool Forked = false;
+static std::atomic<bool> UsesRuntime = false;
+static thread_local bool ReadsCounts = false;
 
 namespace warpheat::cpu {
 
@@ -48,6 +51,11 @@ std::unique_lock<RuntimeMutex> lockRuntime() {
   static RuntimeMutex Mutex;
   return std::unique_lock(Mutex);
 }
+
+bool usesRuntime() { return UsesRuntime; }
+void noteRuntimeCall() { UsesRuntime = true; }
+
+int currentDevice() { return CurrentDevice; }
 
 int numDevices() {
   static const int Count = [] {
@@ -85,7 +93,8 @@ cudaError_t onDevice(function_ref<cudaError_t(Device &)> Body) {
   const auto Held = lockRuntime();
   Device &Current = Devices[CurrentDevice];
   Current.Number = CurrentDevice;
-  return record(Current.Failure ? Current.Failure : Body(Current));
+  const bool Fails = Current.Failure && !(ReadsCounts && Current.KeepsCounts);
+  return record(Fails ? Current.Failure : Body(Current));
 }
 
 cudaError_t forDevice(int Number, function_ref<cudaError_t()> Body) {
@@ -98,7 +107,25 @@ cudaError_t checkContext() {
   return onDevice([](Device &) { return cudaSuccess; });
 }
 
+void resetDevice() {
+  const auto Held = lockRuntime();
+  Device &Current = Devices[CurrentDevice];
+  static_cast<Context &>(Current) = Context();
+  ++Current.Resets;
+  texture::removeObjectsOf(CurrentDevice);
+  releaseArraysOf(CurrentDevice);
+  releaseAllOf(CurrentDevice);
+  for (const auto &[Code, Loaded] : Current.Programs)
+    if (!Code->vendor().IsAmd)
+      Loaded->resetVariables();
+}
+
 } // namespace warpheat::cpu
+
+int warpheatReadCounts(int Reads) {
+  ReadsCounts = Reads != 0;
+  return 0;
+}
 
 cudaError_t cudaPeekAtLastError() { return LastError; }
 
@@ -132,16 +159,8 @@ cudaError_t cudaDeviceSynchronize() {
 cudaError_t cudaDeviceReset() {
   if (const cudaError_t Missing = checkDevice(CurrentDevice))
     return record(Missing);
-  const auto Held = lockRuntime();
-  Device &Current = Devices[CurrentDevice];
-  static_cast<Context &>(Current) = Context();
-  ++Current.Resets;
-  texture::removeObjectsOf(CurrentDevice);
-  releaseArraysOf(CurrentDevice);
-  releaseAllOf(CurrentDevice);
-  for (const auto &[Code, Loaded] : Current.Programs)
-    if (!Code->vendor().IsAmd)
-      Loaded->resetVariables();
+  saveLoadedCounts();
+  resetDevice();
   return cudaSuccess;
 }
 

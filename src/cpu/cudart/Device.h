@@ -13,6 +13,8 @@ namespace warpheat::cpu {
 struct Context {
   /// After a kernel fails, every call gives its error.
   cudaError_t Failure = cudaSuccess;
+  /// False if the kernel that failed has dropped its counts.
+  bool KeepsCounts = true;
   unsigned Flags = 0;
   cudaFuncCache Cache = cudaFuncCachePreferNone;
   std::map<cudaLimit, size_t> Limits = {{cudaLimitStackSize, 1 << 10},
@@ -38,7 +40,14 @@ struct RuntimeMutex {
 
 std::unique_lock<RuntimeMutex> lockRuntime();
 
+/// True once the program has called the runtime, and not only the driver.
+bool usesRuntime();
+void noteRuntimeCall();
+
 int numDevices();
+int currentDevice();
+/// Takes away all that this thread's device holds, counts included.
+void resetDevice();
 /// Success if \p Number names a device.
 cudaError_t checkDevice(int Number);
 

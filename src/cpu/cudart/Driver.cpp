@@ -24,7 +24,9 @@ static void visitAllocations(void (*Visit)(void *Context, char *Start,
   const auto Held = lockRuntime();
   forEachAllocation([&](const Allocation &Each) {
     Visit(Context, Each.Bytes.data(), Each.Bytes.size(),
-          is_contained({MemoryKind::Device, MemoryKind::Variable}, Each.Kind));
+          is_contained(
+              {MemoryKind::Device, MemoryKind::Variable, MemoryKind::Mapped},
+              Each.Kind));
   });
 }
 
@@ -45,6 +47,7 @@ void *__warpheat_cpu_driver(const char *Name) {
             Is(cuOccupancyMaxActiveBlocksPerMultiprocessor))
       .Case("cuPointerGetAttributes", Is(cuPointerGetAttributes))
       .Case("cuStreamIsCapturing", Is(cuStreamIsCapturing))
+      .Case("warpheatReadCounts", Is(warpheatReadCounts))
       .Case("warpheatVisitAllocations", Is(visitAllocations))
       .Default(nullptr);
 }

@@ -6,6 +6,7 @@
 #include "cpu/cudart/Graphs.h"
 #include "cpu/hip/Hip.h"
 #include "cpu/libraries/Libraries.h"
+#include "runtime/System.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -63,6 +64,10 @@ static void warnOfRealRuntime(bool IsHip) {
 
 static void doNothing() {}
 
+static bool linksCpuDriver() {
+  return runtime::os::findInLoaded("libcuda.so.1", "warpheatReadCounts");
+}
+
 /// Null if there is none. Outside a capture, one stream is like another, and it
 /// is the last argument of an Async form.
 static void *findCudaCall(void *Own, StringRef Plain) {
@@ -80,8 +85,9 @@ static void *findCudaCall(void *Own, StringRef Plain) {
   if (Plain == "__cudaRegisterFatBinaryEnd" ||
       Plain == "__cudaUnregisterFatBinary")
     return addressOf(doNothing);
-  // The rest of the program's driver calls would go to NVIDIA's driver.
-  if (Plain.starts_with("cu") && !Plain.starts_with("cuda"))
+  // The rest of the program's driver calls must not go to NVIDIA's driver.
+  if (Plain.starts_with("cu") && !Plain.starts_with("cuda") &&
+      !(Plain == "cuInit" && linksCpuDriver()))
     return nullptr;
   return dlsym(Own, Plain.str().c_str());
 }
@@ -102,6 +108,7 @@ void *__warpheat_cpu_entry(const char *Library, const char *Name) {
   const bool IsHip = Plain.ltrim('_').starts_with("hip");
   static void *Own = [&] {
     warnOfRealRuntime(IsHip);
+    noteRuntimeCall();
     return dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
   }();
   for (const StringRef Suffix : {"_ptsz", "_ptds", "_spt"})

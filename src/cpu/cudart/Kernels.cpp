@@ -139,7 +139,11 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
   // on a GPU, it is the next call that fails.
   const cudaError_t Outcome =
       errorFor(runWithChildren(Job, *Home, DeviceNumber));
-  return onDevice([&](Device &Own) { return give(&Own.Failure, Outcome); });
+  return onDevice([&](Device &Own) {
+    Own.KeepsCounts =
+        all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce));
+    return give(&Own.Failure, Outcome);
+  });
 }
 
 cudaError_t cudaLaunchKernel(const void *Stub, dim3 Grid, dim3 Block,

@@ -3,6 +3,7 @@
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Device.h"
 #include "cpu/cudart/GraphMemory.h"
+#include "cpu/cudart/Sharing.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
@@ -60,6 +61,9 @@ cudaError_t cudaFree(void *Start) {
   if (const auto Held = lockRuntime();
       const auto Memory = GraphMemory::at(Start))
     return record(Memory->free());
+  // Memory from another process's pool is freed like any other.
+  if (const auto Held = lockRuntime(); closeSharedMemory(Start))
+    return cudaSuccess;
   return releaseOnDevice(Start, {MemoryKind::Device, MemoryKind::Managed});
 }
 
@@ -107,9 +111,9 @@ cudaError_t cudaMemGetInfo(size_t *Free, size_t *Total) {
 static cudaMemoryType typeOf(MemoryKind Kind) {
   if (Kind == MemoryKind::Managed)
     return cudaMemoryTypeManaged;
-  return Kind == MemoryKind::Device || Kind == MemoryKind::Variable
-             ? cudaMemoryTypeDevice
-             : cudaMemoryTypeHost;
+  return Kind == MemoryKind::Pinned || Kind == MemoryKind::Registered
+             ? cudaMemoryTypeHost
+             : cudaMemoryTypeDevice;
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Attributes,

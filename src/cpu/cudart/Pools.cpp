@@ -5,6 +5,7 @@
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/GraphNodes.h"
 #include "cpu/cudart/Graphs.h"
+#include "cpu/cudart/Sharing.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
@@ -77,8 +78,7 @@ cudaError_t cudaMemPoolCreate(cudaMemPool_t *Made,
   return onDevice([&](Device &Current) {
     if (!Made || !Wanted || Wanted->location.type == cudaMemLocationTypeInvalid)
       return cudaErrorInvalidValue;
-    // No other process could map this memory.
-    if (Wanted->handleTypes != cudaMemHandleTypeNone)
+    if ((Wanted->handleTypes & ~cudaMemHandleTypePosixFileDescriptor) != 0)
       return cudaErrorNotSupported;
     const bool IsOnDevice = Wanted->location.type == cudaMemLocationTypeDevice;
     Pool Described = {
@@ -166,6 +166,47 @@ cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags *Flags,
     return give(Flags, From->id == Handle->Device
                            ? cudaMemAccessFlagsProtReadWrite
                            : Handle->PeerAccess[From->id]);
+  });
+}
+
+/// Each allocation is shared by itself, so the pool's file stands for nothing.
+cudaError_t cudaMemPoolExportToShareableHandle(void *File, cudaMemPool_t Handle,
+                                               cudaMemAllocationHandleType Type,
+                                               unsigned /*Flags*/) {
+  return withPool(Handle, [&] {
+    return File && Type == cudaMemHandleTypePosixFileDescriptor
+               ? give(static_cast<int *>(File), makeMemoryFile(0))
+               : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t
+cudaMemPoolImportFromShareableHandle(cudaMemPool_t *Made, void * /*File*/,
+                                     cudaMemAllocationHandleType Type,
+                                     unsigned /*Flags*/) {
+  return onDevice([&](Device &Current) {
+    return Made && Type == cudaMemHandleTypePosixFileDescriptor
+               ? give(Made, addPool({.Device = Current.Number}))
+               : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData *Shared,
+                                     void *Start) {
+  return onDevice([&](Device &) {
+    Allocation *Holder = findAllocation(Start);
+    return Shared && Holder && Holder->Pool
+               ? shareMemory(*Holder, reinterpret_cast<char *>(Shared))
+               : cudaErrorInvalidValue;
+  });
+}
+
+cudaError_t cudaMemPoolImportPointer(void **Start, cudaMemPool_t Handle,
+                                     cudaMemPoolPtrExportData *Shared) {
+  return withPool(Handle, [&] {
+    return Shared ? openSharedMemory(Start, reinterpret_cast<char *>(Shared),
+                                     Handle->Device)
+                  : cudaErrorInvalidValue;
   });
 }
 

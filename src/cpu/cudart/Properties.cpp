@@ -152,12 +152,16 @@ static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
 #if CUDART_VERSION < 12000
   int CanRegister = 0;
   int HasPools = 0;
+  unsigned PoolHandles = 0;
 #else
   int &HasPools = All.memoryPoolsSupported;
+  unsigned &PoolHandles = All.memoryPoolSupportedHandleTypes;
   int &CanRegister = All.hostRegisterSupported;
 #endif
   Visit(cudaDevAttrHostRegisterSupported, CanRegister, 1);
   Visit(cudaDevAttrMemoryPoolsSupported, HasPools, 1);
+  Visit(cudaDevAttrMemoryPoolSupportedHandleTypes, PoolHandles,
+        cudaMemHandleTypePosixFileDescriptor);
 #if CUDART_VERSION < 13000
   int &Clock = All.clockRate;
   int &MemoryClock = All.memoryClockRate;

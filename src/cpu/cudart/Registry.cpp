@@ -167,9 +167,9 @@ static StringRef keep(StringRef Text) {
   return {Kept, Text.size()};
 }
 
-void *addModule(StringRef Code, unsigned ComputeCapability) {
+void *addModule(ArrayRef<StringRef> Codes, unsigned ComputeCapability) {
   Unit &Added = Units.emplace_back();
-  Added.Codes.push_back(keep(Code));
+  append_range(Added.Codes, map_range(Codes, keep));
   Added.ComputeCapability = ComputeCapability;
   return &Added;
 }

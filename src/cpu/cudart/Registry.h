@@ -20,7 +20,9 @@ void addManaged(void *Handle, llvm::StringRef Name, void *Address);
 
 // Code that the program loads as it runs. These take the handle that it gets.
 /// The code is HIP's bitcode, or PTX for the given compute capability.
-void *addModule(llvm::StringRef Code, unsigned ComputeCapability = 0);
+/// Several pieces are linked.
+void *addModule(llvm::ArrayRef<llvm::StringRef> Codes,
+                unsigned ComputeCapability = 0);
 /// Returns false for a module that was removed, and for any other address.
 bool isModule(const void *Handle);
 void removeModule(Device &On, void *Handle);

@@ -28,8 +28,20 @@ static void drain(runtime::Process &Shared, int CurrentDevice) {
   Shared.Lock.unlock();
 }
 
+void cpu::saveLoadedCounts() {
+  runtime::Process *Shared = runtime::findProcess(abi::RuntimeKind::CudaDriver);
+  if (!Shared || !Shared->Lock.lock())
+    return;
+  for (int Context = 0; Context < runtime::MaxDevices; ++Context)
+    Shared->Peers->Drain({runtime::Occasion::Dump, Context, nullptr});
+  std::ranges::fill(Shared->Noted, false);
+  std::ranges::fill(Shared->Contexts, 0);
+  Shared->Lock.unlock();
+}
+
 void cpu::saveDeviceCounts() {
   RuntimeMutex::unlockAll();
+  saveLoadedCounts();
   int CurrentDevice = 0;
   if (cudaGetDevice(&CurrentDevice) != cudaSuccess)
     return;

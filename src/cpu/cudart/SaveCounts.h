@@ -7,6 +7,10 @@ namespace warpheat::cpu {
 /// is stopping the program, and gives up that thread's lock on the runtime.
 void saveDeviceCounts();
 
+/// Saves the counts of the modules that the program has loaded through the
+/// driver, before a call of the runtime takes them away.
+void saveLoadedCounts();
+
 } // namespace warpheat::cpu
 
 #endif

@@ -22,6 +22,9 @@ extern "C" CUresult cuCtxGetId(CUcontext Context, unsigned long long *Id);
 
 namespace warpheat::cpu {
 
+/// Returns null if the thread has none.
+CUcontext currentContext();
+
 /// Makes a call of the runtime on the driver's behalf, and translates its
 /// error. The runtime does not remember that error.
 CUresult asDriver(llvm::function_ref<cudaError_t()> Call);
@@ -35,6 +38,10 @@ cudaError_t checkStreamHandle(CUstream Stream);
 
 inline void *asPointer(CUdeviceptr Address) {
   return llvm::bit_cast<void *>(Address);
+}
+
+inline cudaArray_t asArray(CUarray Array) {
+  return reinterpret_cast<cudaArray_t>(Array);
 }
 
 inline CUdeviceptr asAddress(const void *Pointer) {

@@ -1,9 +1,9 @@
-// Devices and their primary contexts, which are the only contexts here.
+// Contexts. Each owns its modules, but those of one device share its memory,
+// its streams and its errors. The device is reset when the last of them ends.
 
 #include "cpu/driver/Modules.h"
 
-#include <atomic>
-#include <cstdio>
+#include <list>
 
 using namespace llvm;
 using namespace warpheat::cpu;
@@ -11,18 +11,32 @@ using namespace warpheat::cpu;
 // NOLINTNEXTLINE(readability-identifier-naming): CUDA's handle points to it.
 struct CUctx_st {
   CUdevice Number = 0;
+  bool IsPrimary = false;
+  /// A context that the program created has one user, until it is destroyed.
   unsigned Users = 0;
+  /// A reset keeps a primary context's handle, and changes this.
+  uint64_t Id = 0;
 };
 
-static std::map<CUdevice, CUctx_st> Primaries;
-static thread_local CUcontext Current = nullptr;
-/// A program that never calls cuInit uses the runtime, which needs no context.
-static std::atomic<bool> ManagesContexts = false;
+/// Destroyed contexts stay here, since other threads may still name them.
+static std::list<CUctx_st> Contexts;
+static uint64_t NextId = 0;
+/// The last is the thread's current context.
+static thread_local SmallVector<CUcontext> Stack;
 
-static bool isContext(CUcontext Context) {
+static CUcontext primaryOf(CUdevice Number) {
   const auto Held = lockRuntime();
-  return any_of(Primaries,
-                [&](const auto &Entry) { return &Entry.second == Context; });
+  for (CUctx_st &Context : Contexts)
+    if (Context.IsPrimary && Context.Number == Number)
+      return &Context;
+  return &Contexts.emplace_back(CUctx_st{Number, true, 0, NextId++});
+}
+
+static bool isLive(CUcontext Context) {
+  const auto Held = lockRuntime();
+  return any_of(Contexts, [&](const CUctx_st &Known) {
+    return &Known == Context && (Known.IsPrimary || Known.Users != 0);
+  });
 }
 
 /// Runs \p Call in \p Context, or in the current context if that is null.
@@ -30,11 +44,20 @@ static CUresult withContext(CUcontext Context,
                             function_ref<cudaError_t()> Call) {
   if (!Context)
     return inContext(Call);
-  return isContext(Context) ? withDevice(Context->Number, Call)
-                            : CUDA_ERROR_INVALID_CONTEXT;
+  return isLive(Context) ? withDevice(Context->Number, Call)
+                         : CUDA_ERROR_INVALID_CONTEXT;
 }
 
 namespace warpheat::cpu {
+
+/// The runtime makes the primary context of its device current, unless the
+/// thread has another context on that device.
+CUcontext currentContext() {
+  CUcontext Top = Stack.empty() ? nullptr : Stack.back();
+  if (!usesRuntime() || (Top && Top->Number == currentDevice()))
+    return Top;
+  return primaryOf(currentDevice());
+}
 
 CUresult asDriver(function_ref<cudaError_t()> Call) {
   const cudaError_t Earlier = cudaGetLastError();
@@ -54,8 +77,10 @@ CUresult asDriver(function_ref<cudaError_t()> Call) {
 }
 
 CUresult inContext(function_ref<cudaError_t()> Call) {
-  return ManagesContexts && !Current ? CUDA_ERROR_INVALID_CONTEXT
-                                     : asDriver(Call);
+  CUcontext Current = currentContext();
+  if (!Current)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  return isLive(Current) ? asDriver(Call) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 CUresult withDevice(CUdevice Number, function_ref<cudaError_t()> Call) {
@@ -72,47 +97,19 @@ CUresult withDevice(CUdevice Number, function_ref<cudaError_t()> Call) {
 
 } // namespace warpheat::cpu
 
-CUresult cuInit(unsigned Flags) {
-  ManagesContexts = true;
-  return asDriver(
-      [&] { return Flags == 0 ? checkDevice(0) : cudaErrorInvalidValue; });
-}
-
-CUresult cuDriverGetVersion(int *Version) {
-  return asDriver([&] { return cudaDriverGetVersion(Version); });
-}
-
-CUresult cuDeviceGetCount(int *Count) {
-  return asDriver([&] { return cudaGetDeviceCount(Count); });
-}
-
-CUresult cuDeviceGet(CUdevice *Result, int Number) {
-  return withDevice(Number, [&] { return give(Result, Number); });
-}
-
-CUresult cuDeviceGetName(char *Name, int Size, CUdevice Number) {
-  return withDevice(Number, [&] {
-    return invalidUnless(Name && Size > 0 &&
-                         std::snprintf(Name, Size, "the CPU device") > 0);
-  });
-}
-
-CUresult cuDeviceGetUuid_v2(CUuuid *Id, CUdevice Number) {
-  CUuuid Made = {"warpheat-cpu"};
-  Made.bytes[sizeof(Made.bytes) - 1] = static_cast<char>(Number);
-  return withDevice(Number, [&] { return give(Id, Made); });
-}
-
-#undef cuDeviceGetUuid
-WARPHEAT_DRIVER_EXPORT CUresult cuDeviceGetUuid(CUuuid *Id, CUdevice Number) {
-  return cuDeviceGetUuid_v2(Id, Number);
-}
-
-CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which,
-                              CUdevice Number) {
-  return asDriver([&] {
-    return cudaDeviceGetAttribute(Value, static_cast<cudaDeviceAttr>(Which),
-                                  Number);
+static CUresult endContext(CUcontext Context) {
+  return withDevice(Context->Number, [&] {
+    const auto Held = lockRuntime();
+    const bool IsShared = (usesRuntime() && !Context->IsPrimary) ||
+                          any_of(Contexts, [&](const CUctx_st &Other) {
+                            return &Other != Context &&
+                                   Other.Number == Context->Number &&
+                                   Other.Users != 0;
+                          });
+    if (!IsShared)
+      resetDevice();
+    Context->Id = NextId++;
+    return onDevice([&](Device &On) { return unloadModulesOf(On, Context); });
   });
 }
 
@@ -121,37 +118,102 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *Context, CUdevice Number) {
     if (!Context)
       return cudaErrorInvalidValue;
     const auto Held = lockRuntime();
-    CUctx_st &Primary = Primaries[Number];
-    Primary = {Number, Primary.Users + 1};
-    return give(Context, &Primary);
+    *Context = primaryOf(Number);
+    ++(*Context)->Users;
+    return cudaSuccess;
   });
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice Number) {
-  return withDevice(Number, [] {
-    const cudaError_t Failure = cudaDeviceReset();
-    return Failure ? Failure : onDevice(unloadModulesOf);
-  });
+  return endContext(primaryOf(Number));
 }
 
 CUresult cuDevicePrimaryCtxRelease(CUdevice Number) {
   const auto Held = lockRuntime();
-  const auto Found = Primaries.find(Number);
-  if (Found == Primaries.end() || Found->second.Users == 0)
+  CUcontext Primary = primaryOf(Number);
+  if (Primary->Users == 0)
     return CUDA_ERROR_INVALID_CONTEXT;
-  return --Found->second.Users == 0 ? cuDevicePrimaryCtxReset(Number)
-                                    : CUDA_SUCCESS;
+  // The runtime is one more user.
+  return --Primary->Users != 0 || usesRuntime() ? CUDA_SUCCESS
+                                                : endContext(Primary);
+}
+
+/// Makes the device of the thread's new context its device in the runtime too.
+static CUresult followStack() {
+  return asDriver(
+      [] { return cudaSetDevice(Stack.empty() ? 0 : Stack.back()->Number); });
+}
+
+CUresult cuCtxPushCurrent(CUcontext Context) {
+  if (!isLive(Context))
+    return CUDA_ERROR_INVALID_CONTEXT;
+  if (CUcontext Implied = currentContext();
+      Implied && (Stack.empty() || Stack.back() != Implied))
+    cuCtxSetCurrent(Implied);
+  Stack.push_back(Context);
+  return followStack();
+}
+
+CUresult cuCtxPopCurrent(CUcontext *Popped) {
+  CUcontext Current = currentContext();
+  if (!Current)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  give(Popped, Current);
+  return cuCtxSetCurrent(nullptr);
 }
 
 CUresult cuCtxSetCurrent(CUcontext Context) {
-  if (Context && !isContext(Context))
+  if (Context && !isLive(Context))
     return CUDA_ERROR_INVALID_CONTEXT;
-  Current = Context;
-  return asDriver([&] { return cudaSetDevice(Context ? Context->Number : 0); });
+  if (!Stack.empty())
+    Stack.pop_back();
+  if (Context)
+    Stack.push_back(Context);
+  return followStack();
 }
 
 CUresult cuCtxGetCurrent(CUcontext *Context) {
-  return asDriver([&] { return give(Context, Current); });
+  return asDriver([&] { return give(Context, currentContext()); });
+}
+
+// cuda.h declares only its own version of cuCtxCreate. Their other parameters
+// choose how to wait, and on which multiprocessors to run.
+WARPHEAT_DRIVER_EXPORT CUresult createContext2(CUcontext *, unsigned,
+                                               CUdevice) asm("cuCtxCreate_v2");
+WARPHEAT_DRIVER_EXPORT CUresult createContext3(CUcontext *, void *, int,
+                                               unsigned,
+                                               CUdevice) asm("cuCtxCreate_v3");
+WARPHEAT_DRIVER_EXPORT CUresult createContext4(CUcontext *, void *, unsigned,
+                                               CUdevice) asm("cuCtxCreate_v4");
+
+CUresult createContext2(CUcontext *Made, unsigned /*Flags*/, CUdevice Number) {
+  const CUresult Failure = withDevice(Number, [&] {
+    const auto Held = lockRuntime();
+    return Made ? give(Made, &Contexts.emplace_back(
+                                 CUctx_st{Number, false, 1, NextId++}))
+                : cudaErrorInvalidValue;
+  });
+  return Failure ? Failure : cuCtxPushCurrent(*Made);
+}
+
+CUresult createContext3(CUcontext *Made, void * /*Affinities*/, int /*Count*/,
+                        unsigned Flags, CUdevice Number) {
+  return createContext2(Made, Flags, Number);
+}
+
+CUresult createContext4(CUcontext *Made, void * /*Parameters*/, unsigned Flags,
+                        CUdevice Number) {
+  return createContext2(Made, Flags, Number);
+}
+
+CUresult cuCtxDestroy(CUcontext Context) {
+  const auto Held = lockRuntime();
+  if (!isLive(Context) || Context->IsPrimary)
+    return CUDA_ERROR_INVALID_CONTEXT;
+  if (currentContext() == Context)
+    cuCtxSetCurrent(nullptr);
+  Context->Users = 0;
+  return endContext(Context);
 }
 
 WARPHEAT_DRIVER_EXPORT CUresult cuCtxGetDevice_v2(CUdevice *Number,
@@ -163,13 +225,30 @@ CUresult cuCtxGetDevice(CUdevice *Number) {
   return cuCtxGetDevice_v2(Number, nullptr);
 }
 
-/// A reset keeps a context's handle, and changes its number.
 CUresult cuCtxGetId(CUcontext Context, unsigned long long *Id) {
+  CUcontext Asked = Context ? Context : currentContext();
   return withContext(Context, [&] {
     return onDevice([&](Device &On) {
-      return give(Id, (On.Resets * numDevices()) + On.Number);
+      return give(Id, Asked->Id + (Asked->IsPrimary ? On.Resets << 32 : 0));
     });
   });
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext Peer, unsigned Flags) {
+  if (!isLive(Peer))
+    return CUDA_ERROR_INVALID_CONTEXT;
+  return inContext(
+      [&] { return cudaDeviceEnablePeerAccess(Peer->Number, Flags); });
+}
+
+CUresult cuCtxGetLimit(size_t *Value, CUlimit Limit) {
+  return inContext(
+      [&] { return cudaDeviceGetLimit(Value, static_cast<cudaLimit>(Limit)); });
+}
+
+CUresult cuCtxSetLimit(CUlimit Limit, size_t Value) {
+  return inContext(
+      [&] { return cudaDeviceSetLimit(static_cast<cudaLimit>(Limit), Value); });
 }
 
 WARPHEAT_DRIVER_EXPORT CUresult cuCtxSynchronize_v2(CUcontext Context) {

@@ -1,7 +1,9 @@
-// Copies and fills linear memory. Each call is first described as a graph's
+// Copies and fills memory. Each call is first described as a graph's
 // node would be, since its stream may be in a capture.
 
 #include "cpu/driver/Copy.h"
+
+#include "cpu/cudart/Arrays.h"
 
 #include <cstring>
 
@@ -16,13 +18,13 @@ static cudaMemcpyKind directionOf(const CUDA_MEMCPY3D &Copy) {
 }
 
 static cudaError_t runCopy(const CUDA_MEMCPY3D &Copy) {
-  // No call makes an array here.
-  if (Copy.srcMemoryType == CU_MEMORYTYPE_ARRAY ||
-      Copy.dstMemoryType == CU_MEMORYTYPE_ARRAY)
-    return cudaErrorInvalidValue;
+  const auto Held = lockRuntime();
   // A pitch or a height of zero stands for that of the copy.
   auto Box = [&](CUmemorytype Type, const void *Host, CUdeviceptr Address,
-                 size_t Pitch, size_t Height) {
+                 CUarray Array, size_t Pitch, size_t Height) {
+    if (Type == CU_MEMORYTYPE_ARRAY)
+      return exists(asArray(Array)) ? memoryOf(*asArray(Array))
+                                    : cudaPitchedPtr{.pitch = SIZE_MAX};
     return cudaPitchedPtr{Type == CU_MEMORYTYPE_HOST ? const_cast<void *>(Host)
                                                      : asPointer(Address),
                           Pitch != 0 ? Pitch : Copy.WidthInBytes,
@@ -32,10 +34,10 @@ static cudaError_t runCopy(const CUDA_MEMCPY3D &Copy) {
   const cudaMemcpy3DParms Translated = {
       .srcPos = {Copy.srcXInBytes, Copy.srcY, Copy.srcZ},
       .srcPtr = Box(Copy.srcMemoryType, Copy.srcHost, Copy.srcDevice,
-                    Copy.srcPitch, Copy.srcHeight),
+                    Copy.srcArray, Copy.srcPitch, Copy.srcHeight),
       .dstPos = {Copy.dstXInBytes, Copy.dstY, Copy.dstZ},
       .dstPtr = Box(Copy.dstMemoryType, Copy.dstHost, Copy.dstDevice,
-                    Copy.dstPitch, Copy.dstHeight),
+                    Copy.dstArray, Copy.dstPitch, Copy.dstHeight),
       .extent = {Copy.WidthInBytes, Copy.Height, Copy.Depth},
       .kind = directionOf(Copy)};
   return cudaMemcpy3D(&Translated);
@@ -103,6 +105,55 @@ static CUDA_MEMCPY3D linearCopy(CUmemorytype ToType, CUdeviceptr To,
 
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *Copy, CUstream Stream) {
   return Copy ? submit(Stream, copyNode(*Copy)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemcpy3D(const CUDA_MEMCPY3D *Copy) {
+  return inContext(
+      [&] { return Copy ? runCopy(*Copy) : cudaErrorInvalidValue; });
+}
+
+static CUDA_MEMCPY3D inOneSlice(const CUDA_MEMCPY2D &Copy) {
+  return {.srcXInBytes = Copy.srcXInBytes,
+          .srcY = Copy.srcY,
+          .srcMemoryType = Copy.srcMemoryType,
+          .srcHost = Copy.srcHost,
+          .srcDevice = Copy.srcDevice,
+          .srcArray = Copy.srcArray,
+          .srcPitch = Copy.srcPitch,
+          .dstXInBytes = Copy.dstXInBytes,
+          .dstY = Copy.dstY,
+          .dstMemoryType = Copy.dstMemoryType,
+          .dstHost = Copy.dstHost,
+          .dstDevice = Copy.dstDevice,
+          .dstArray = Copy.dstArray,
+          .dstPitch = Copy.dstPitch,
+          .WidthInBytes = Copy.WidthInBytes,
+          .Height = Copy.Height,
+          .Depth = 1};
+}
+
+CUresult cuMemcpy2D(const CUDA_MEMCPY2D *Copy) {
+  return inContext([&] {
+    return Copy ? runCopy(inOneSlice(*Copy)) : cudaErrorInvalidValue;
+  });
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *Copy, CUstream Stream) {
+  return Copy ? submit(Stream, copyNode(inOneSlice(*Copy)))
+              : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemcpy(CUdeviceptr To, CUdeviceptr From, size_t Size) {
+  return inContext([&] {
+    return cudaMemcpy(asPointer(To), asPointer(From), Size, cudaMemcpyDefault);
+  });
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr To, CUdeviceptr From, size_t Size,
+                       CUstream Stream) {
+  return submit(Stream,
+                copyNode(linearCopy(CU_MEMORYTYPE_UNIFIED, To,
+                                    CU_MEMORYTYPE_UNIFIED, From, Size)));
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr To, const void *From, size_t Size,
@@ -176,4 +227,12 @@ CUresult cuMemsetD8Async(CUdeviceptr To, unsigned char Value, size_t Count,
 CUresult cuMemsetD32Async(CUdeviceptr To, unsigned Value, size_t Count,
                           CUstream Stream) {
   return cuMemsetD2D32Async(To, 0, Value, Count, 1, Stream);
+}
+
+CUresult cuMemsetD16(CUdeviceptr To, unsigned short Value, size_t Count) {
+  return cuMemsetD2D16Async(To, 0, Value, Count, 1, nullptr);
+}
+
+CUresult cuMemsetD32(CUdeviceptr To, unsigned Value, size_t Count) {
+  return cuMemsetD32Async(To, Value, Count, nullptr);
 }

@@ -2,8 +2,10 @@
 
 #include "cpu/driver/Functions.h"
 
+#include "cpu/cudart/Limits.h"
 #include "cpu/cudart/Registry.h"
 #include "cpu/driver/Libraries.h"
+#include "cpu/ptx/Nvptx.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
@@ -81,6 +83,19 @@ CUresult cuLaunchKernel(CUfunction Handle, unsigned GridX, unsigned GridY,
   const CUlaunchConfig Config = {GridX,  GridY,       GridZ,  BlockX,  BlockY,
                                  BlockZ, SharedBytes, Stream, nullptr, 0};
   return cuLaunchKernelEx(&Config, Handle, Separate, Extra);
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction Handle, unsigned GridX,
+                                   unsigned GridY, unsigned GridZ,
+                                   unsigned BlockX, unsigned BlockY,
+                                   unsigned BlockZ, unsigned SharedBytes,
+                                   CUstream Stream, void **Separate) {
+  CUlaunchAttribute Cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
+                                   .value = {.cooperative = 1}};
+  const CUlaunchConfig Config = {GridX,        GridY,  GridZ,       BlockX,
+                                 BlockY,       BlockZ, SharedBytes, Stream,
+                                 &Cooperative, 1};
+  return cuLaunchKernelEx(&Config, Handle, Separate, nullptr);
 }
 
 CUresult cuFuncGetModule(CUmodule *Module, CUfunction Function) {
@@ -165,4 +180,30 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(
         Blocks, asFunction(Handle), Threads, SharedBytes);
   });
+}
+
+/// Of the block sizes that fill a multiprocessor best, this takes the largest.
+CUresult cuOccupancyMaxPotentialBlockSize(int *GridSize, int *BlockSize,
+                                          CUfunction Handle,
+                                          CUoccupancyB2DSize SharedBytesFor,
+                                          size_t SharedBytes, int Limit) {
+  constexpr int Warp = warpheat::cpu::ptx::WarpWidth;
+  int Most = 0;
+  if (const CUresult Failure = cuFuncGetAttribute(
+          &Most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, asFunction(Handle)))
+    return Failure;
+  if (!GridSize || !BlockSize || Limit < 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  *GridSize = *BlockSize = 0;
+  for (int Threads = Limit != 0 ? std::min(Limit, Most) : Most; Threads > 0;
+       Threads = (Threads - 1) / Warp * Warp) {
+    int Blocks = 0;
+    cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &Blocks, Handle, Threads,
+        SharedBytesFor ? SharedBytesFor(Threads) : SharedBytes);
+    Blocks *= NumMultiprocessors;
+    if (Blocks * Threads > *GridSize * *BlockSize)
+      std::tie(*GridSize, *BlockSize) = std::pair(Blocks, Threads);
+  }
+  return CUDA_SUCCESS;
 }

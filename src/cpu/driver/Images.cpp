@@ -3,8 +3,10 @@
 #include "cpu/driver/Images.h"
 
 #include "abi/CudaImage.h"
+#include "cpu/cudart/Registry.h"
 #include "cpu/lower/SharedLayout.h"
 #include "lift/Lift.h"
+#include "ptx/Images.h"
 #include "support/Messages.h"
 
 #include <cstring>
@@ -23,11 +25,41 @@ StringRef imageAt(const void *Address) {
   return {Start, abi::sizeOfImage(Start, copyPlainly)};
 }
 
-bool isBinaryImage(StringRef Image) {
-  return Image.starts_with(abi::FatBinaryMagic) || Image.starts_with(ELFMAG);
+cudaError_t refuseImage(Error Reason, cudaError_t Code) {
+  say("the CPU device cannot load an image: {0}", toString(std::move(Reason)));
+  return Code;
 }
 
-Expected<warpheat::ptx::Module> parseLoadable(StringRef Text) {
+/// A GPU prefers its own machine code to PTX for an earlier GPU. The CPU device
+/// cannot run machine code, and so takes that PTX.
+cudaError_t findRunnablePtx(StringRef Image, std::string &Text) {
+  const unsigned Own = deviceComputeCapability();
+  Error Missing = warpheat::ptx::findPtx(Image, Own).moveInto(Text);
+  if (!Missing)
+    return cudaSuccess;
+  if (!errorToBool(warpheat::ptx::findPtx(Image, Own - 1).moveInto(Text))) {
+    consumeError(std::move(Missing));
+    return cudaSuccess;
+  }
+  const bool IsBinary =
+      Image.starts_with(abi::FatBinaryMagic) || Image.starts_with(ELFMAG);
+  return refuseImage(std::move(Missing), IsBinary
+                                             ? cudaErrorNoKernelImageForDevice
+                                             : cudaErrorInvalidKernelImage);
+}
+
+void clearLogs(ArrayRef<CUjit_option> Options, void **Values) {
+  auto ValueOf = [&](CUjit_option Wanted) -> void * {
+    const size_t Index = find(Options, Wanted) - Options.begin();
+    return Index < Options.size() ? Values[Index] : nullptr;
+  };
+  if (ValueOf(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES))
+    give(static_cast<char *>(ValueOf(CU_JIT_INFO_LOG_BUFFER)), '\0');
+  if (ValueOf(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES))
+    give(static_cast<char *>(ValueOf(CU_JIT_ERROR_LOG_BUFFER)), '\0');
+}
+
+Expected<warpheat::ptx::Module> parseLoadable(StringRef Text, bool IsAlone) {
   Expected<warpheat::ptx::Module> Ptx = warpheat::ptx::Module::parse(Text);
   if (!Ptx)
     return Ptx;
@@ -38,7 +70,7 @@ Expected<warpheat::ptx::Module> parseLoadable(StringRef Text) {
   if (!Lifted)
     return Lifted.takeError();
   for (const GlobalVariable &Variable : (*Lifted)->globals())
-    if (Variable.isDeclaration() && !isShared(Variable) &&
+    if (IsAlone && Variable.isDeclaration() && !isShared(Variable) &&
         !Variable.hasExternalWeakLinkage() && !Variable.use_empty())
       return failure("it uses the variable {0}, and does not define it",
                      demangle(Variable.getName()));

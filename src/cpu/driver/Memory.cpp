@@ -37,6 +37,45 @@ CUresult cuMemAllocHost(void **Start, size_t Size) {
   return inContext([&] { return cudaMallocHost(Start, Size); });
 }
 
+CUresult cuMemHostAlloc(void **Start, size_t Size, unsigned /*Flags*/) {
+  return cuMemAllocHost(Start, Size);
+}
+
+CUresult cuMemHostRegister(void *Start, size_t Size, unsigned Flags) {
+  return inContext([&] { return cudaHostRegister(Start, Size, Flags); });
+}
+
+CUresult cuMemHostUnregister(void *Start) {
+  return inContext([&] { return cudaHostUnregister(Start); });
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *Mapped, void *Address,
+                                   unsigned Flags) {
+  return inContext([&] {
+    return cudaHostGetDevicePointer(reinterpret_cast<void **>(Mapped), Address,
+                                    Flags);
+  });
+}
+
+CUresult cuMemAllocPitch(CUdeviceptr *Address, size_t *Pitch, size_t Width,
+                         size_t Height, unsigned /*ElementBytes*/) {
+  return allocateWith(
+      [&](void **Start) {
+        return cudaMallocPitch(Start, Pitch, Width, Height);
+      },
+      Address, std::min(Width, Height));
+}
+
+CUresult cuMemAllocAsync(CUdeviceptr *Address, size_t Size, CUstream Stream) {
+  return inContext([&] {
+    return cudaMallocAsync(reinterpret_cast<void **>(Address), Size, Stream);
+  });
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr Address, CUstream Stream) {
+  return inContext([&] { return cudaFreeAsync(asPointer(Address), Stream); });
+}
+
 CUresult cuMemFreeHost(void *Start) {
   return asDriver([&] { return cudaFreeHost(Start); });
 }

@@ -5,8 +5,8 @@
 
 #include "cpu/cudart/Registry.h"
 #include "cpu/driver/Images.h"
-#include "ptx/Images.h"
-#include "support/Messages.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 using namespace warpheat;
@@ -16,7 +16,7 @@ namespace {
 
 struct LoadedModule {
   ModuleOwner Owner;
-  int Device;
+  CUcontext Context;
   std::vector<CUfunction> Functions;
 };
 
@@ -34,45 +34,29 @@ static bool loadsEagerly() {
   return IsEager;
 }
 
-static cudaError_t refuse(Error Reason, cudaError_t Code) {
-  say("the CPU device cannot load an image: {0}", toString(std::move(Reason)));
-  return Code;
-}
-
-/// A GPU prefers its own machine code to PTX for an earlier GPU. The CPU device
-/// cannot run machine code, and so takes that PTX.
-static Expected<std::string> findRunnablePtx(StringRef Image) {
-  const unsigned Own = deviceComputeCapability();
-  Expected<std::string> Text = warpheat::ptx::findPtx(Image, Own);
-  if (Text)
-    return Text;
-  std::optional<std::string> Earlier =
-      expectedToOptional(warpheat::ptx::findPtx(Image, Own - 1));
-  if (!Earlier)
-    return Text;
-  consumeError(Text.takeError());
-  return std::move(*Earlier);
-}
-
 static cudaError_t load(Device &On, CUmodule *Made, StringRef Image,
                         ModuleOwner Owner) {
-  // The driver's name for this error is CUDA_ERROR_INVALID_IMAGE.
-  constexpr cudaError_t Invalid = cudaErrorInvalidKernelImage;
-  Expected<std::string> Text = findRunnablePtx(Image);
-  if (!Text)
-    return refuse(Text.takeError(), isBinaryImage(Image)
-                                        ? cudaErrorNoKernelImageForDevice
-                                        : Invalid);
-  Expected<warpheat::ptx::Module> Ptx = parseLoadable(*Text);
-  if (!Ptx)
-    return refuse(Ptx.takeError(), Invalid);
-  *Made = static_cast<CUmodule>(addModule(*Text, Ptx->Target));
-  LoadedModule &Loaded = Modules[*Made] = {Owner, On.Number, {}};
-  for (const warpheat::ptx::Symbol *Kernel : Ptx->kernels()) {
-    Loaded.Functions.push_back(asHandle(stubFor(*Made, Kernel->Name)));
-    if (loadsEagerly())
-      findKernel(On, Loaded.Functions.back());
+  std::string Text;
+  if (const cudaError_t Refused = findRunnablePtx(Image, Text))
+    return Refused;
+  const SmallVector<StringRef> Parts(split(Text, LinkedPartStart));
+  std::vector<warpheat::ptx::Module> Parsed;
+  for (const StringRef Part : Parts) {
+    Expected<warpheat::ptx::Module> Ptx =
+        parseLoadable(Part, /*IsAlone=*/Parts.size() == 1);
+    // The driver's name for this error is CUDA_ERROR_INVALID_IMAGE.
+    if (!Ptx)
+      return refuseImage(Ptx.takeError(), cudaErrorInvalidKernelImage);
+    Parsed.push_back(std::move(*Ptx));
   }
+  *Made = static_cast<CUmodule>(addModule(Parts, Parsed.front().Target));
+  LoadedModule &Loaded = Modules[*Made] = {Owner, currentContext(), {}};
+  for (const warpheat::ptx::Module &Ptx : Parsed)
+    for (const warpheat::ptx::Symbol *Kernel : Ptx.kernels()) {
+      Loaded.Functions.push_back(asHandle(stubFor(*Made, Kernel->Name)));
+      if (loadsEagerly())
+        findKernel(On, Loaded.Functions.back());
+    }
   return cudaSuccess;
 }
 
@@ -113,9 +97,9 @@ cudaError_t unloadModule(Device &On, CUmodule Module, ModuleOwner Owner) {
   return cudaSuccess;
 }
 
-cudaError_t unloadModulesOf(Device &On) {
+cudaError_t unloadModulesOf(Device &On, CUcontext Context) {
   for (const auto &[Module, Loaded] : make_early_inc_range(Modules))
-    if (Loaded.Device == On.Number)
+    if (Loaded.Context == Context)
       unloadModule(On, Module, ModuleOwner::Context);
   return cudaSuccess;
 }
@@ -144,20 +128,12 @@ CUresult cuModuleLoadData(CUmodule *Made, const void *Image) {
   });
 }
 
-/// The options steer NVIDIA's compiler, which does not run. Its logs are empty.
 CUresult cuModuleLoadDataEx(CUmodule *Made, const void *Image,
                             unsigned NumOptions, CUjit_option *Options,
                             void **Values) {
   if (NumOptions != 0 && (!Options || !Values))
     return CUDA_ERROR_INVALID_VALUE;
-  auto ValueOf = [&](CUjit_option Wanted) -> void * {
-    const size_t Index = find(ArrayRef(Options, NumOptions), Wanted) - Options;
-    return Index < NumOptions ? Values[Index] : nullptr;
-  };
-  if (ValueOf(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES))
-    give(static_cast<char *>(ValueOf(CU_JIT_INFO_LOG_BUFFER)), '\0');
-  if (ValueOf(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES))
-    give(static_cast<char *>(ValueOf(CU_JIT_ERROR_LOG_BUFFER)), '\0');
+  clearLogs({Options, NumOptions}, Values);
   return cuModuleLoadData(Made, Image);
 }
 

@@ -16,8 +16,7 @@ cudaError_t loadImage(Device &On, CUmodule *Made, const void *Image,
 cudaError_t loadFile(Device &On, CUmodule *Made, const char *Path,
                      ModuleOwner Owner);
 cudaError_t unloadModule(Device &On, CUmodule Module, ModuleOwner Owner);
-/// Unloads the modules that the device's context owns.
-cudaError_t unloadModulesOf(Device &On);
+cudaError_t unloadModulesOf(Device &On, CUcontext Context);
 
 /// Returns the functions of a module that was loaded here.
 llvm::ArrayRef<CUfunction> functionsOf(CUmodule Module);

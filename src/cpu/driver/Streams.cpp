@@ -14,6 +14,12 @@ CUresult cuStreamCreate(CUstream *Made, unsigned Flags) {
   return inContext([&] { return cudaStreamCreateWithFlags(Made, Flags); });
 }
 
+CUresult cuStreamCreateWithPriority(CUstream *Made, unsigned Flags,
+                                    int Priority) {
+  return inContext(
+      [&] { return cudaStreamCreateWithPriority(Made, Flags, Priority); });
+}
+
 CUresult cuStreamDestroy(CUstream Stream) {
   return asDriver([&] { return cudaStreamDestroy(Stream); });
 }
@@ -81,6 +87,21 @@ CUresult cuEventQuery(CUevent Event) {
 
 CUresult cuEventSynchronize(CUevent Event) {
   return asDriver([&] { return cudaEventSynchronize(Event); });
+}
+
+// cuda.h declares only its own version.
+WARPHEAT_DRIVER_EXPORT CUresult elapsedTime1(float *, CUevent,
+                                             CUevent) asm("cuEventElapsedTime");
+WARPHEAT_DRIVER_EXPORT CUresult
+elapsedTime2(float *, CUevent, CUevent) asm("cuEventElapsedTime_v2");
+
+CUresult elapsedTime1(float *Milliseconds, CUevent Start, CUevent End) {
+  return asDriver(
+      [&] { return cudaEventElapsedTime(Milliseconds, Start, End); });
+}
+
+CUresult elapsedTime2(float *Milliseconds, CUevent Start, CUevent End) {
+  return elapsedTime1(Milliseconds, Start, End);
 }
 
 CUresult cuStreamWaitEvent(CUstream Stream, CUevent Event, unsigned Flags) {

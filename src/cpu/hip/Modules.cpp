@@ -44,7 +44,7 @@ int loadModuleData(void **Module, const char *Image) {
            "compile it through warpheat with WARPHEAT_DEVICE=cpu, as a bundle");
     if (!StartsWith("BC\xc0\xde"))
       return asError(abi::hip::InvalidImage);
-    Live.insert(*Module = addModule({Image, sizeOfBitcode(Image)}));
+    Live.insert(*Module = addModule(StringRef(Image, sizeOfBitcode(Image))));
     return cudaSuccess;
   });
 }

@@ -7,6 +7,7 @@
 #include "launcher/Variants.h"
 #include "launcher/nvcc/Counters.h"
 #include "launcher/nvcc/Grafts.h"
+#include "launcher/nvcc/LoadedModules.h"
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
 #include "support/LeftOut.h"
@@ -39,20 +40,25 @@ Error DeviceSteps::readProfiles() {
   return Finder.reportMissing();
 }
 
+bool DeviceSteps::wantsCounters() const {
+  return !Flags.rawPattern().empty() && Options.CounterUpdate != NoCounters;
+}
+
+std::string DeviceSteps::obstacleToCounters(const NvccUnit &Unit) const {
+  if (any_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isLto)))
+    return "device LTO compiles it at the link; leave out -dlto and "
+           "code=lto_NN";
+  return Unit.Stub.empty() ? LoadedModule{Unit, Run, Options}.obstacle() : "";
+}
+
 bool DeviceSteps::counts(const NvccUnit &Unit) const {
-  return !Flags.rawPattern().empty() && Options.CounterUpdate != NoCounters &&
-         !Unit.Stub.empty() &&
-         none_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isLto));
+  return wantsCounters() && obstacleToCounters(Unit).empty();
 }
 
 Error DeviceSteps::warnOfUnit(const NvccUnit &Unit) const {
-  if (Flags.rawPattern().empty() || Options.CounterUpdate == NoCounters ||
-      counts(Unit))
+  const std::string Reason = obstacleToCounters(Unit);
+  if (!wantsCounters() || Reason.empty())
     return Error::success();
-  const std::string Reason =
-      Unit.Stub.empty() ? "it is compiled without its host code"
-                        : "device LTO compiles it at the link; leave out "
-                          "-dlto and code=lto_NN";
   say("{0} is not instrumented, since {1}", shortPath(Unit.Source), Reason);
   return noteLeftOut(Options.CoverFolder,
                      {normalPath(Unit.Source), DeviceSide, Reason});
@@ -125,6 +131,20 @@ static Error addCounters(const CountedCompile &Counted, const ptx::Module &Ptx,
   return Mapping.takeError();
 }
 
+Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
+                                     const CountedCompile &Counted) {
+  const LoadedModule Module = {Unit, Run, Options};
+  Expected<ptx::Module> Ptx = ptx::Module::read(Counted.Device.ptxPath());
+  if (!Ptx)
+    return Ptx.takeError();
+  Expected<std::string> Mapping = Counted.addCounters(*Ptx, Module.symbol());
+  if (!Mapping)
+    return Mapping.takeError();
+  const std::string &Mappings = Units[&Unit].Added.Mappings += *Mapping;
+  return &Counted.Device == &Unit.Devices.back() ? Module.finish(Mappings)
+                                                 : Error::success();
+}
+
 Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
                                    const NvccDeviceCompile &Device) {
   const ProfileMode Plain;
@@ -149,6 +169,9 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
       if (Error Failure = addCounters(Counted, *Ptx, Units[&Unit].Added))
         return Failure;
   }
+  if (Unit.Stub.empty() && counts(Unit))
+    if (Error Failure = addToLoadedModule(Unit, Counted))
+      return Failure;
   if (Assembled || Options.onCpu())
     return 0;
   for (const NvccStep &Ptxas : Device.Assemblers)

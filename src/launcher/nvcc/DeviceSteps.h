@@ -11,6 +11,8 @@
 
 namespace warpheat {
 
+struct CountedCompile;
+
 class DeviceSteps {
 public:
   DeviceSteps(const DryRun &Run, const ProfileFlags &Flags,
@@ -24,6 +26,8 @@ public:
   llvm::Expected<int> compile(const NvccStep &Cicc);
   /// After all of the unit's compiles.
   llvm::Error editStub(const NvccUnit &Unit);
+
+  bool counts(const NvccUnit &Unit) const;
 
   /// Where to keep the PTX aside; or empty.
   std::string PtxFolder;
@@ -42,7 +46,10 @@ private:
   llvm::Error keepAside(const NvccDeviceCompile &Device,
                         const ptx::Module &Ptx);
   llvm::Error warnOfUnit(const NvccUnit &Unit) const;
-  bool counts(const NvccUnit &Unit) const;
+  bool wantsCounters() const;
+  std::string obstacleToCounters(const NvccUnit &Unit) const;
+  llvm::Error addToLoadedModule(const NvccUnit &Unit,
+                                const CountedCompile &Counted);
   llvm::Expected<int> compile(const NvccUnit &Unit,
                               const NvccDeviceCompile &Device);
   llvm::Error addKernels(const NvccUnit &Unit, const NvccDeviceCompile &Device,

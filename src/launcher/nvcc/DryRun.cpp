@@ -91,6 +91,14 @@ Expected<std::string> NvccDeviceCompile::fileSuffix() const {
   return suffixFor(*Id);
 }
 
+const NvccDeviceCompile &NvccUnit::newestDevice() const {
+  // "sm_90a" comes after "sm_90".
+  return *max_element(
+      Devices, [](const NvccDeviceCompile &A, const NvccDeviceCompile &B) {
+        return StringRef(A.target()).compare_numeric(B.target()) < 0;
+      });
+}
+
 static Error unknownShape(const NvccStep &Step, StringRef Fault) {
   return failure("this nvcc builds in a way that is not known: its {0} step "
                  "{1}; CUDA 12 and 13 are supported",

@@ -71,6 +71,9 @@ struct NvccUnit {
   /// Both are empty if there is no host code, as with -ptx.
   std::string HostSource;
   std::string Stub;
+
+  /// Returns the compile for the newest architecture.
+  const NvccDeviceCompile &newestDevice() const;
 };
 
 struct DryRun {

@@ -14,6 +14,7 @@
 #include "launcher/nvcc/DeviceSteps.h"
 #include "launcher/nvcc/HostCode.h"
 #include "launcher/nvcc/HostSource.h"
+#include "launcher/nvcc/LoadedModules.h"
 #include "launcher/nvcc/OnCpu.h"
 #include "support/Messages.h"
 
@@ -36,6 +37,7 @@ struct NvccBuild {
   NvccStep withLastingNotes(const NvccStep &Step, StringRef Source) const;
   bool preprocessesForGcov(const NvccStep &Preprocess) const;
   bool followsCicc(const NvccStep &Ptxas) const;
+  bool countsLoadedModules() const;
   Compiled summarize() const;
 
   const DryRun &Run;
@@ -149,6 +151,12 @@ bool NvccBuild::followsCicc(const NvccStep &Ptxas) const {
   });
 }
 
+bool NvccBuild::countsLoadedModules() const {
+  return !Run.Units.empty() && all_of(Run.Units, [&](const NvccUnit &Unit) {
+    return Unit.Stub.empty() && Device.counts(Unit);
+  });
+}
+
 Expected<int> NvccBuild::runStep(const NvccStep &Step) {
   auto Done = [](Error Failure) {
     return Failure ? Expected<int>(std::move(Failure)) : 0;
@@ -173,6 +181,9 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
     return compileHost(Step);
   // The CPU device links relocatable code as it loads it.
   case NvccStep::Fatbinary:
+    if (!Options.onCpu() && countsLoadedModules())
+      return runLine(withoutCompression(Step));
+    [[fallthrough]];
   case NvccStep::Nvlink:
     return Options.onCpu() ? 0 : runLine(Step);
   case NvccStep::LinkStub:
@@ -229,6 +240,11 @@ Compiled NvccBuild::summarize() const {
     if (Step.What == NvccStep::Dependencies)
       Made.Depfile = absolutePath(Step.output());
   }
+  if (countsLoadedModules())
+    for (const NvccUnit &Unit : Run.Units) {
+      Made.Sources.emplace_back(sys::path::filename(Unit.Source));
+      Made.addOutput(LoadedModule{Unit, Run, Options}.imagePath(), Scratch);
+    }
   return Made.Sources.empty() ? Compiled() : Made;
 }
 
@@ -289,8 +305,9 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
   if (!Run->Units.empty())
     Build.Device.PtxFolder =
         sys::Process::GetEnv(PtxFolderVariable).value_or("");
-  const bool RunsSteps =
-      !Build.Device.PtxFolder.empty() || needsLauncher(*Run, Flags, Options);
+  const bool RunsSteps = !Build.Device.PtxFolder.empty() ||
+                         Build.countsLoadedModules() ||
+                         needsLauncher(*Run, Flags, Options);
   // This names the files that get no counters.
   if (!RunsSteps && !Options.CoverFolder.empty())
     if (Error Failure = Build.Device.prepare())

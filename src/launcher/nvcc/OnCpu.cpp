@@ -67,11 +67,7 @@ static const struct {{ int Magic, Version; const char *Image; }
 {4})";
 
 Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch) {
-  // "sm_90a" comes after "sm_90".
-  const NvccDeviceCompile &Newest = *max_element(
-      Unit.Devices, [](const NvccDeviceCompile &A, const NvccDeviceCompile &B) {
-        return StringRef(A.target()).compare_numeric(B.target()) < 0;
-      });
+  const NvccDeviceCompile &Newest = Unit.newestDevice();
   if (Newest.Cicc.has("-lto"))
     return failure("{0}: the CPU device needs PTX, and device LTO leaves none; "
                    "take -dlto and code=lto_NN out of the options file",

@@ -3,8 +3,8 @@
 
 #include "runtime/Backend.h"
 
-#include "runtime/System.h"
 #include "runtime/cuda/Driver.h"
+#include "runtime/cuda/Waiting.h"
 
 extern "C" {
 int cudaDeviceSynchronize();
@@ -29,7 +29,6 @@ abi::RuntimeKind kind() { return abi::RuntimeKind::Cuda; }
 
 static constexpr int DeviceToHost = 2;
 static constexpr int RelaxedCapture = 2;
-static constexpr int NotReady = 600;
 static constexpr int NoKernelImageForDevice = 209;
 
 static const char *describe(int Error) {
@@ -63,10 +62,12 @@ ThreadState enterDevice(int Device) {
   if (int Own = -1; Device != Before.Device || !findContextsDevice(Own))
     cudaSetDevice(Device);
   cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
+  allowReadsAfterFailure(true);
   return Before;
 }
 
 void leaveDevice(ThreadState Before) {
+  allowReadsAfterFailure(false);
   cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
   if (Before.Device >= 0 && Before.Device != currentDevice())
     cudaSetDevice(Before.Device);
@@ -83,40 +84,9 @@ bool keepsContext(int Device, uint64_t Context) {
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
 
-bool endsSoon(void *Stream, uint64_t Patience) {
-  static DriverFunction<void *> Query = {"cuStreamQuery"};
-  return os::holdsSoon([&] { return Query.status(Stream) != NotReady; },
-                       Patience);
-}
-
-/// Before CUDA 12.5, the driver can be asked only about blocking streams.
 bool kernelsEndSoon(uint64_t Patience) {
-  static DriverFunction<void **> GetContext = {"cuCtxGetCurrent"};
-  static DriverFunction<void **, unsigned> Create = {"cuEventCreate"};
-  static DriverFunction<void *, void *> Record = {"cuCtxRecordEvent"};
-  static DriverFunction<void *> Query = {"cuEventQuery"};
-  static DriverFunction<void *> Destroy = {"cuEventDestroy_v2"};
-  constexpr unsigned WithoutTiming = 2;
-  void *Context = nullptr;
-  void *Event = nullptr;
-  if (cudaFree(nullptr) != 0 || !GetContext(&Context) ||
-      !Create(&Event, WithoutTiming))
-    return true;
-  const bool Ends =
-      Record(Context, Event)
-          ? os::holdsSoon([&] { return Query.status(Event) != NotReady; },
-                          Patience)
-          : endsSoon(nullptr, Patience);
-  Destroy(Event);
-  return Ends;
-}
-
-void *makeStreamBeside() {
-  static DriverFunction<void **, unsigned> Create = {"cuStreamCreate"};
-  constexpr unsigned NonBlocking = 1;
-  void *Stream = nullptr;
-  // The CPU device ends its kernels instead.
-  return !isOnCpu() && Create(&Stream, NonBlocking) ? Stream : nullptr;
+  // That makes the context current.
+  return cudaFree(nullptr) != 0 || contextEndsWorkSoon(Patience);
 }
 
 const char *waitFor(void *Stream) {

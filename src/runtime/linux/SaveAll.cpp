@@ -87,7 +87,7 @@ void saveAllCounts() {
   saveEveryHostPart();
   const bool IsOnCpu = interruptCpuDevice();
   using enum abi::RuntimeKind;
-  static constexpr abi::RuntimeKind Kinds[] = {Cuda, Hip, OpenMp};
+  static constexpr abi::RuntimeKind Kinds[] = {Cuda, CudaDriver, Hip, OpenMp};
   for (const abi::RuntimeKind Kind : Kinds)
     if (Process *Shared = findProcess(Kind))
       saveDevices(*Shared, /*StopsLaunches=*/!IsOnCpu);

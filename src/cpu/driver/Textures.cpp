@@ -1,0 +1,149 @@
+// Arrays, textures and surfaces, which are the runtime's under other names.
+
+#include "cpu/driver/Api.h"
+
+using namespace llvm;
+using namespace warpheat::cpu;
+
+static cudaChannelFormatDesc texelOf(CUarray_format Format, unsigned Channels) {
+  auto Made = [&](cudaChannelFormatKind Kind, int Bits) {
+    auto Width = [&](unsigned Index) { return Index < Channels ? Bits : 0; };
+    return cudaChannelFormatDesc{Width(0), Width(1), Width(2), Width(3), Kind};
+  };
+  switch (Format) {
+  case CU_AD_FORMAT_UNSIGNED_INT8:
+  case CU_AD_FORMAT_UNSIGNED_INT16:
+  case CU_AD_FORMAT_UNSIGNED_INT32:
+    return Made(cudaChannelFormatKindUnsigned,
+                8 << (Format - CU_AD_FORMAT_UNSIGNED_INT8));
+  case CU_AD_FORMAT_SIGNED_INT8:
+  case CU_AD_FORMAT_SIGNED_INT16:
+  case CU_AD_FORMAT_SIGNED_INT32:
+    return Made(cudaChannelFormatKindSigned,
+                8 << (Format - CU_AD_FORMAT_SIGNED_INT8));
+  case CU_AD_FORMAT_HALF:
+    return Made(cudaChannelFormatKindFloat, 16);
+  case CU_AD_FORMAT_FLOAT:
+    return Made(cudaChannelFormatKindFloat, 32);
+  default:
+    return Made(cudaChannelFormatKindNone, 0);
+  }
+}
+
+CUresult cuArray3DCreate(CUarray *Made, const CUDA_ARRAY3D_DESCRIPTOR *Wanted) {
+  return inContext([&] {
+    if (!Wanted)
+      return cudaErrorInvalidValue;
+    const cudaChannelFormatDesc Texel =
+        texelOf(Wanted->Format, Wanted->NumChannels);
+    return cudaMalloc3DArray(reinterpret_cast<cudaArray_t *>(Made), &Texel,
+                             {Wanted->Width, Wanted->Height, Wanted->Depth},
+                             Wanted->Flags);
+  });
+}
+
+CUresult cuArrayCreate(CUarray *Made, const CUDA_ARRAY_DESCRIPTOR *Wanted) {
+  if (!Wanted)
+    return CUDA_ERROR_INVALID_VALUE;
+  const CUDA_ARRAY3D_DESCRIPTOR Flat = {.Width = Wanted->Width,
+                                        .Height = Wanted->Height,
+                                        .Format = Wanted->Format,
+                                        .NumChannels = Wanted->NumChannels};
+  return cuArray3DCreate(Made, &Flat);
+}
+
+CUresult cuArrayDestroy(CUarray Array) {
+  return inContext([&] { return cudaFreeArray(asArray(Array)); });
+}
+
+static cudaResourceDesc resourceOf(const CUDA_RESOURCE_DESC &Given) {
+  cudaResourceDesc Resource = {
+      .resType = static_cast<cudaResourceType>(Given.resType)};
+  const auto &Linear = Given.res.linear;
+  const auto &Pitched = Given.res.pitch2D;
+  if (Given.resType == CU_RESOURCE_TYPE_ARRAY)
+    Resource.res.array = {asArray(Given.res.array.hArray)};
+  else if (Given.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY)
+    Resource.res.mipmap = {reinterpret_cast<cudaMipmappedArray_t>(
+        Given.res.mipmap.hMipmappedArray)};
+  else if (Given.resType == CU_RESOURCE_TYPE_LINEAR)
+    Resource.res.linear = {asPointer(Linear.devPtr),
+                           texelOf(Linear.format, Linear.numChannels),
+                           Linear.sizeInBytes};
+  else
+    Resource.res.pitch2D = {
+        asPointer(Pitched.devPtr), texelOf(Pitched.format, Pitched.numChannels),
+        Pitched.width, Pitched.height, Pitched.pitchInBytes};
+  return Resource;
+}
+
+/// Unless it is told otherwise, the driver reads integers of 8 and 16 bits as
+/// normalized floats.
+static bool holdsNarrowIntegers(const cudaResourceDesc &Resource) {
+  cudaChannelFormatDesc Texel = {};
+  cudaArray_t Array = Resource.res.array.array;
+  if (Resource.resType == cudaResourceTypeMipmappedArray)
+    cudaGetMipmappedArrayLevel(&Array, Resource.res.mipmap.mipmap, 0);
+  if (Resource.resType == cudaResourceTypeLinear)
+    Texel = Resource.res.linear.desc;
+  else if (Resource.resType == cudaResourceTypePitch2D)
+    Texel = Resource.res.pitch2D.desc;
+  else
+    cudaGetChannelDesc(&Texel, Array);
+  return Texel.f != cudaChannelFormatKindFloat && Texel.x < 32;
+}
+
+CUresult cuTexObjectCreate(CUtexObject *Made, const CUDA_RESOURCE_DESC *Source,
+                           const CUDA_TEXTURE_DESC *Wanted,
+                           const CUDA_RESOURCE_VIEW_DESC *View) {
+  return inContext([&] {
+    if (!Source || !Wanted)
+      return cudaErrorInvalidValue;
+    const cudaResourceDesc Resource = resourceOf(*Source);
+    auto Has = [&](unsigned Flag) {
+      return (Wanted->flags & Flag) != 0 ? 1 : 0;
+    };
+    cudaTextureDesc Settings = {
+        .filterMode = static_cast<cudaTextureFilterMode>(Wanted->filterMode),
+        .readMode =
+            Has(CU_TRSF_READ_AS_INTEGER) == 0 && holdsNarrowIntegers(Resource)
+                ? cudaReadModeNormalizedFloat
+                : cudaReadModeElementType,
+        .sRGB = Has(CU_TRSF_SRGB),
+        .normalizedCoords = Has(CU_TRSF_NORMALIZED_COORDINATES),
+        .maxAnisotropy = Wanted->maxAnisotropy,
+        .mipmapFilterMode =
+            static_cast<cudaTextureFilterMode>(Wanted->mipmapFilterMode),
+        .mipmapLevelBias = Wanted->mipmapLevelBias,
+        .minMipmapLevelClamp = Wanted->minMipmapLevelClamp,
+        .maxMipmapLevelClamp = Wanted->maxMipmapLevelClamp,
+        .disableTrilinearOptimization =
+            Has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION)};
+    copy(Wanted->borderColor, Settings.borderColor);
+    transform(Wanted->addressMode, Settings.addressMode,
+              [](CUaddress_mode Mode) {
+                return static_cast<cudaTextureAddressMode>(Mode);
+              });
+    return cudaCreateTextureObject(
+        Made, &Resource, &Settings,
+        reinterpret_cast<const cudaResourceViewDesc *>(View));
+  });
+}
+
+CUresult cuTexObjectDestroy(CUtexObject Texture) {
+  return inContext([&] { return cudaDestroyTextureObject(Texture); });
+}
+
+CUresult cuSurfObjectCreate(CUsurfObject *Made,
+                            const CUDA_RESOURCE_DESC *Source) {
+  return inContext([&] {
+    if (!Source)
+      return cudaErrorInvalidValue;
+    const cudaResourceDesc Resource = resourceOf(*Source);
+    return cudaCreateSurfaceObject(Made, &Resource);
+  });
+}
+
+CUresult cuSurfObjectDestroy(CUsurfObject Surface) {
+  return inContext([&] { return cudaDestroySurfaceObject(Surface); });
+}

@@ -1,0 +1,24 @@
+// The rest of the functions in cuda.h, for libcuda.so.1. Without them the
+// loader would end the program, and its counts would be lost. Those that
+// Forwarders.cpp defines take the place of these weak ones.
+
+#include <atomic>
+#include <cstdio>
+
+static int failUnsupported(const char *Name, std::atomic_flag &WasSaid) {
+  constexpr int NotSupported = 801;
+  if (!WasSaid.test_and_set())
+    (void)std::fprintf(
+        stderr, "warpheat: the CPU device does not support the driver's %s\n",
+        Name);
+  return NotSupported;
+}
+
+// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
+#define DECLARED(Name)                                                         \
+  extern "C" __attribute__((weak, visibility("default"))) int Name() {         \
+    static std::atomic_flag WasSaid;                                           \
+    return failUnsupported(#Name, WasSaid);                                    \
+  }
+#include "DriverFunctions.def"
+// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)

@@ -1,0 +1,141 @@
+// The driver's calls that load, run or take away a module with counters. This
+// library stands in front of the driver as the one in driver/Driver.h does.
+
+#include "driver/Driver.h"
+#include "driver/count/Contexts.h"
+#include "driver/count/CountedModules.h"
+#include "runtime/cuda/Variants.h"
+
+#include <bit>
+
+using namespace warpheat;
+using namespace warpheat::driver;
+
+static int afterLoad(int Status, void **Handle, Scope Serves,
+                     const void *Code) {
+  if (Status == 0)
+    addCountedModule(*Handle, Serves, Image::inMemory(Code, nullptr));
+  return Status;
+}
+
+static int afterFileLoad(int Status, void **Handle, Scope Serves,
+                         const char *Path) {
+  if (Status == 0)
+    addCountedModule(*Handle, Serves, Image::inFile(Path));
+  return Status;
+}
+
+// NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
+DRIVER_ENTRY cuModuleLoad(void **Module, const char *Path) {
+  return afterFileLoad(CALL_REAL(cuModuleLoad, Module, Path), Module,
+                       Scope::OneContext, Path);
+}
+
+DRIVER_ENTRY cuModuleLoadData(void **Module, const void *Code) {
+  return afterLoad(CALL_REAL(cuModuleLoadData, Module, Code), Module,
+                   Scope::OneContext, Code);
+}
+
+DRIVER_ENTRY cuModuleLoadDataEx(void **Module, const void *Code, unsigned Count,
+                                int *Options, void **Values) {
+  return afterLoad(
+      CALL_REAL(cuModuleLoadDataEx, Module, Code, Count, Options, Values),
+      Module, Scope::OneContext, Code);
+}
+
+DRIVER_ENTRY cuModuleLoadFatBinary(void **Module, const void *Code) {
+  return afterLoad(CALL_REAL(cuModuleLoadFatBinary, Module, Code), Module,
+                   Scope::OneContext, Code);
+}
+
+DRIVER_ENTRY cuLibraryLoadData(void **Library, const void *Code,
+                               int *JitOptions, void **JitValues,
+                               unsigned JitCount, int *Options, void **Values,
+                               unsigned Count) {
+  return afterLoad(CALL_REAL(cuLibraryLoadData, Library, Code, JitOptions,
+                             JitValues, JitCount, Options, Values, Count),
+                   Library, Scope::AllContexts, Code);
+}
+
+DRIVER_ENTRY cuLibraryLoadFromFile(void **Library, const char *Path,
+                                   int *JitOptions, void **JitValues,
+                                   unsigned JitCount, int *Options,
+                                   void **Values, unsigned Count) {
+  return afterFileLoad(CALL_REAL(cuLibraryLoadFromFile, Library, Path,
+                                 JitOptions, JitValues, JitCount, Options,
+                                 Values, Count),
+                       Library, Scope::AllContexts, Path);
+}
+
+#define UNLOAD_CALL(Name)                                                      \
+  DRIVER_ENTRY Name(void *Handle) {                                            \
+    removeCountedModule(Handle);                                               \
+    return CALL_REAL(Name, Handle);                                            \
+  }
+UNLOAD_CALL(cuModuleUnload)
+UNLOAD_CALL(cuLibraryUnload)
+
+// Each of these has a first version, and a second that does the same here.
+#define ENDING_CALLS(Suffix)                                                   \
+  DRIVER_ENTRY cuCtxDestroy##Suffix(void *Context) {                           \
+    return endContexts(contextsWithHandle(Context), [&] {                      \
+      return CALL_REAL(cuCtxDestroy##Suffix, Context);                         \
+    });                                                                        \
+  }                                                                            \
+  DRIVER_ENTRY cuDevicePrimaryCtxRelease##Suffix(int Device) {                 \
+    return endContexts(contextsOnDevice(Device), [&] {                         \
+      return CALL_REAL(cuDevicePrimaryCtxRelease##Suffix, Device);             \
+    });                                                                        \
+  }                                                                            \
+  DRIVER_ENTRY cuDevicePrimaryCtxReset##Suffix(int Device) {                   \
+    return endContexts(contextsOnDevice(Device), [&] {                         \
+      return CALL_REAL(cuDevicePrimaryCtxReset##Suffix, Device);               \
+    });                                                                        \
+  }
+ENDING_CALLS()
+ENDING_CALLS(_v2)
+
+/// Names the stream as a call without _ptsz would.
+static void *perThread(void *Stream) {
+  constexpr uintptr_t PerThreadStream = 2;
+  return Stream ? Stream : std::bit_cast<void *>(PerThreadStream);
+}
+
+// Each of these has a twin whose default stream is the thread's own.
+#define LAUNCH_CALLS(Suffix, StreamOf)                                         \
+  DRIVER_ENTRY cuLaunchKernel##Suffix(                                         \
+      void *Kernel, unsigned GridX, unsigned GridY, unsigned GridZ,            \
+      unsigned BlockX, unsigned BlockY, unsigned BlockZ, unsigned Shared,      \
+      void *Stream, void **Pointers, void **Extra) {                           \
+    return launchCounted(StreamOf(Stream), [&] {                               \
+      return CALL_REAL(cuLaunchKernel##Suffix, Kernel, GridX, GridY, GridZ,    \
+                       BlockX, BlockY, BlockZ, Shared, Stream, Pointers,       \
+                       Extra);                                                 \
+    });                                                                        \
+  }                                                                            \
+  DRIVER_ENTRY cuLaunchCooperativeKernel##Suffix(                              \
+      void *Kernel, unsigned GridX, unsigned GridY, unsigned GridZ,            \
+      unsigned BlockX, unsigned BlockY, unsigned BlockZ, unsigned Shared,      \
+      void *Stream, void **Pointers) {                                         \
+    return launchCounted(StreamOf(Stream), [&] {                               \
+      return CALL_REAL(cuLaunchCooperativeKernel##Suffix, Kernel, GridX,       \
+                       GridY, GridZ, BlockX, BlockY, BlockZ, Shared, Stream,   \
+                       Pointers);                                              \
+    });                                                                        \
+  }                                                                            \
+  DRIVER_ENTRY cuLaunchKernelEx##Suffix(                                       \
+      const runtime::DriverLaunchConfig *Config, void *Kernel,                 \
+      void **Pointers, void **Extra) {                                         \
+    return launchCounted(StreamOf(Config ? Config->Stream : nullptr), [&] {    \
+      return CALL_REAL(cuLaunchKernelEx##Suffix, Config, Kernel, Pointers,     \
+                       Extra);                                                 \
+    });                                                                        \
+  }                                                                            \
+  DRIVER_ENTRY cuGraphLaunch##Suffix(void *Graph, void *Stream) {              \
+    return launchCounted(StreamOf(Stream), [&] {                               \
+      return CALL_REAL(cuGraphLaunch##Suffix, Graph, Stream);                  \
+    });                                                                        \
+  }
+LAUNCH_CALLS(, )
+LAUNCH_CALLS(_ptsz, perThread)
+// NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)

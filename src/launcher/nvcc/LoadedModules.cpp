@@ -1,0 +1,72 @@
+#include "launcher/nvcc/LoadedModules.h"
+
+#include "abi/LoadedModules.h"
+#include "launcher/Plugin.h"
+#include "profile/Mappings.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+std::string LoadedModule::imagePath() const {
+  const NvccDeviceCompile &Device = Unit.Devices.front();
+  StringRef Made = Device.ptxPath();
+  if (!Device.Assemblers.empty() && !Device.Assemblers.front().output().empty())
+    Made = Device.Assemblers.front().output();
+  for (const NvccStep &Step : Run.Steps)
+    if (Step.What == NvccStep::Fatbinary && StringRef(Step.Line).contains(Made))
+      return absolutePath(Step.joinedValueOf("--create="));
+  return absolutePath(Made);
+}
+
+static bool hasOptixHeaders(StringRef Option) {
+  Option.consume_front("-I");
+  return sys::fs::exists(joinPath(Option, "optix_device.h"));
+}
+
+std::string LoadedModule::obstacle() const {
+  const NvccDeviceCompile &Device = Unit.Devices.front();
+  if (Options.CoverFolder.empty())
+    return "it is compiled without its host code, which only `cover` counts";
+  if (Device.Cicc.has("--emit-optix-ir") ||
+      any_of(Device.Preprocess.Words, hasOptixHeaders))
+    return "it is compiled for OptiX, which allows no counters";
+  if (Options.onCpu() && Device.isRelocatable() &&
+      imagePath() != absolutePath(Device.ptxPath()))
+    return "the CPU device cannot link machine code; compile it with -ptx";
+  return "";
+}
+
+std::string LoadedModule::symbol() const {
+  return abi::LoadedSymbolPrefix + suffixFor(Unit.Source + " " + imagePath());
+}
+
+Error LoadedModule::finish(StringRef Mappings) const {
+  const StringRef Newest = Unit.newestDevice().ptxPath();
+  if (Options.onCpu() && imagePath() != absolutePath(Newest)) {
+    // A program that expects a binary image does not end it with a zero.
+    Expected<std::string> Ptx = readFile(Newest);
+    if (Error Failure =
+            Ptx ? writeFile(imagePath(), *Ptx + '\0') : Ptx.takeError())
+      return Failure;
+  }
+  const std::string Folder = joinPath(Options.CoverFolder, abi::ModulesFolder);
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  const std::string Stem = joinPath(Folder, symbol());
+  return joinErrors(
+      writeFile(Stem + MappingsSuffix.str(), Mappings),
+      writeFile(Stem + abi::ModuleSourceSuffix, normalPath(Unit.Source)));
+}
+
+NvccStep withoutCompression(const NvccStep &Fatbinary) {
+  NvccStep Plain = Fatbinary;
+  for (const StringRef Word : Fatbinary.Words)
+    if (Word.ltrim('-').starts_with("compress"))
+      Plain = Plain.without(Word);
+  return Plain.with({"--compress=false"});
+}
+
+} // namespace warpheat
