@@ -5,6 +5,7 @@
 
 #include "launcher/Orders.h"
 
+#include "launcher/CudartStubs.h"
 #include "launcher/InterceptProtocol.h"
 #include "launcher/gcov/Gcc.h"
 #include "launcher/gcov/Toolchain.h"
@@ -79,7 +80,7 @@ private:
   bool isFresh(const Receipt &Earlier) const;
   bool findStored();
   Error restore();
-  Expected<int> compileWithGcc();
+  Expected<int> compileWithGcc(const Command &Run);
   Error store(const Compiled &Made, const ScratchFolder &Scratch);
   Error sign(StringRef Folder) const;
 
@@ -189,13 +190,13 @@ bool OrderedCompile::findStored() {
   return true;
 }
 
-Expected<int> OrderedCompile::compileWithGcc() {
+Expected<int> OrderedCompile::compileWithGcc(const Command &Run) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
   Compiled Made;
   Expected<int> Status =
-      compileWithGcov(Words, {}, Given.Options, *Scratch, Made);
+      compileWithGcov(Run, {}, Given.Options, *Scratch, Made);
   if (Status && *Status == 0)
     if (Error Failure = store(Made, *Scratch))
       return Failure;
@@ -215,8 +216,19 @@ Expected<int> OrderedCompile::run() {
   std::ignore = sys::fs::remove(stored(ReceiptSuffix));
   if (Error Failure = writeFile(stored(".started"), ""))
     return Failure;
+  Expected<ScratchFolder> ForStubs = ScratchFolder::create();
+  if (!ForStubs)
+    return ForStubs.takeError();
+  Command Changed = Words;
+  if (auto Cudart = find_if(Changed, namesCudart);
+      Cudart != Changed.end() && Given.Options.onCpu() && !isNvcc(Words)) {
+    Expected<Command> Stubs = cudartStubsFor(Words, *ForStubs);
+    if (!Stubs)
+      return Stubs.takeError();
+    Changed.insert(Cudart, Stubs->begin(), Stubs->end());
+  }
   if (coversWithGcc(Words, Given))
-    return compileWithGcc();
+    return compileWithGcc(Changed);
 
   Command Flags = {"-Xarch_device", "-fno-profile-generate",
                    "-Xarch_device", "-fno-profile-instr-generate",
@@ -224,7 +236,6 @@ Expected<int> OrderedCompile::run() {
                    "-Xarch_device", "-fno-coverage-mapping",
                    "-Xarch_device", "-fno-coverage-mcdc"};
   append_range(Flags, Given.Flags);
-  Command Changed = Words;
   Changed.insert(find(Changed, "--"), Flags.begin(), Flags.end());
   return compileInBuild(
       Changed, Words, Given.Options,

@@ -190,9 +190,11 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
     return Options.onCpu() ? run({Step.Words.front(), "-c", "-x", "c++",
                                   "/dev/null", "-o", Step.output().str()})
                            : runLine(withoutGcovFlags(Step));
-  case NvccStep::Link:
-    return runLine(
-        (Options.onCpu() ? linkForCpu(Step) : Step).with(hostProfileRuntime()));
+  case NvccStep::Link: {
+    Expected<NvccStep> Link =
+        Options.onCpu() ? linkForCpu(Step, Scratch) : Step;
+    return Link ? runLine(Link->with(hostProfileRuntime())) : Link.takeError();
+  }
   default:
     return runLine(Step);
   }

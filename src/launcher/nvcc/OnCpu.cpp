@@ -2,6 +2,7 @@
 
 #include "abi/CpuImage.h"
 #include "launcher/CpuDevice.h"
+#include "launcher/CudartStubs.h"
 #include "ptx/Module.h"
 #include "support/DeviceSymbols.h"
 #include "support/Messages.h"
@@ -26,8 +27,16 @@ Command nvccCommandForCpu(Command Words) {
   return Words;
 }
 
-NvccStep linkForCpu(NvccStep Link) {
+Expected<NvccStep> linkForCpu(NvccStep Link, const ScratchFolder &Scratch) {
   SmallVector<std::string> Parts(split(Link.Line, ' '));
+  // nvcc names its own cudart last.
+  if (auto Cudart = find_if(reverse(Parts), namesCudart);
+      Cudart != Parts.rend()) {
+    Expected<Command> Stubs = cudartStubsFor(Link.Words, Scratch);
+    if (!Stubs)
+      return Stubs.takeError();
+    *Cudart = quoted(*Stubs) + " " + *Cudart;
+  }
   for (std::string &Part : Parts)
     if (!StringRef(Part).contains('"') && namesNvml(Part))
       Part = formatv("{0} {1} {2}", BeforeNvml, Part, AfterNvml);

@@ -14,7 +14,8 @@ namespace warpheat {
 Command nvccCommandForCpu(Command Words);
 
 /// Returns the link step, changed so that the program starts without NVML.
-NvccStep linkForCpu(NvccStep Link);
+llvm::Expected<NvccStep> linkForCpu(NvccStep Link,
+                                    const ScratchFolder &Scratch);
 
 /// Writes the source file that nvcc's stub includes for its fat binary. Of
 /// several architectures, the newest is kept.

@@ -102,7 +102,7 @@ static void lookupsGiveTheExportedFunctions() {
   void *PerThread =
       Find("cuLaunchKernel", CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
   EXPECT(PerThread && PerThread != Find("cuLaunchKernel", 0));
-  EXPECT(!Find("cuTexObjectCreate", 0));
+  EXPECT(!Find("cuDestroyExternalMemory", 0));
 }
 
 static void badImagesAreRefused() {

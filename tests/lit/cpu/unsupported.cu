@@ -30,7 +30,7 @@ int main(int /*Count*/, char **Words) {
   // LIBRARY: unsupported.cu:[[@LINE+2]]: the CPU device does not support cufftCreate
   if (Step == 'l')
     cufftCreate(&Handle);
-  // CALL: unsupported.cu:[[@LINE+2]]: the CPU device does not support cudaIpcCloseMemHandle
+  // CALL: unsupported.cu:[[@LINE+2]]: the CPU device does not support cudaDestroyExternalMemory
   if (Step == 'c')
-    EXPECT(cudaIpcCloseMemHandle(nullptr) == cudaErrorNotSupported);
+    EXPECT(cudaDestroyExternalMemory(nullptr) == cudaErrorNotSupported);
 }
