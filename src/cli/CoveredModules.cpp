@@ -9,6 +9,8 @@ using namespace llvm;
 
 namespace warpheat {
 
+static constexpr StringLiteral CountingLibrary = "counting-driver.so";
+
 CoveredModules::CoveredModules(StringRef CoverFolder, bool IsOnCpu)
     : Folder(joinPath(CoverFolder, abi::ModulesFolder)), IsOnCpu(IsOnCpu) {}
 
@@ -26,7 +28,12 @@ Error CoveredModules::prepareRun(StringRef RawPattern,
   if (!Driver)
     return Driver.takeError();
   preloadBeforeDriver(Folder, Variables);
-  return joinErrors(linkBeforeDriver(Folder, "counting-driver.so", *Driver),
+  // Some programs open the driver by this name.
+  addLibraryFolder(Variables, Folder);
+  if (const std::error_code Cause = sys::fs::create_link(
+          libraryPath(CountingLibrary), joinPath(Folder, "libcuda.so")))
+    return createFileError(Folder, Cause);
+  return joinErrors(linkBeforeDriver(Folder, CountingLibrary, *Driver),
                     writeFile(joinPath(Folder, abi::PatternFile), RawPattern));
 }
 
@@ -61,7 +68,8 @@ Error CoveredModules::collect(std::vector<Mapping> &Mappings,
     if (!IsLoaded)
       LeftOut.push_back({Source, DeviceSide,
                          "no program loaded the module that was built with "
-                         "counters; if the build embeds it, give --clean"});
+                         "counters; if the build embeds it, give --clean, and "
+                         "if the run builds it, build it with --build"});
   return Error::success();
 }
 

@@ -38,8 +38,7 @@ llvm::Error writeTable(llvm::StringRef Folder, llvm::StringRef ImagePath,
 llvm::Error compileModule(llvm::StringRef ImagePath);
 
 llvm::Expected<std::string> findRealDriver();
-/// Makes the links in \p Folder that put one of Warpheat's libraries in front
-/// of
+/// Makes the links in \p Folder that put a library of Warpheat's in front of
 /// \p Driver. The next function has a run preload it from there.
 llvm::Error linkBeforeDriver(llvm::StringRef Folder, llvm::StringRef Library,
                              llvm::StringRef Driver);

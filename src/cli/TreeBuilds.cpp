@@ -15,6 +15,7 @@
 #include "cli/Builds.h"
 
 #include "abi/GcovFolder.h"
+#include "abi/LoadedModules.h"
 #include "cli/GeneratedFiles.h"
 #include "cli/ReusedObjects.h"
 #include "launcher/InterceptProtocol.h"
@@ -329,7 +330,8 @@ Error TreeBuilds::buildAsUser() {
 static bool hasCounters(StringRef Path) {
   const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
   return StringRef(Bytes).contains("profraw") ||
-         StringRef(Bytes).contains(abi::GcovNotesName);
+         StringRef(Bytes).contains(abi::GcovNotesName) ||
+         StringRef(Bytes).contains(abi::LoadedSymbolPrefix);
 }
 
 /// Removes the programs with counters that nothing has replaced since \p

@@ -11,9 +11,10 @@ using namespace llvm;
 namespace warpheat {
 
 bool namesCudart(StringRef Word) {
+  const StringRef Name = sys::path::filename(Word);
   return Word == "-lcudart" || Word == "-lcudart_static" ||
          (!Word.starts_with("-") &&
-          sys::path::filename(Word).starts_with("libcudart"));
+          (Name == "libcudart_static.a" || Name.starts_with("libcudart.so")));
 }
 
 Expected<Command> cudartStubsFor(const Command &Link,

@@ -221,10 +221,12 @@ Expected<int> OrderedCompile::run() {
     return ForStubs.takeError();
   Command Changed = Words;
   if (auto Cudart = find_if(Changed, namesCudart);
-      Cudart != Changed.end() && Given.Options.onCpu() && !isNvcc(Words)) {
+      Cudart != Changed.end() && Cudart[-1] != "-o" && Given.Options.onCpu() &&
+      !isNvcc(Words)) {
     Expected<Command> Stubs = cudartStubsFor(Words, *ForStubs);
     if (!Stubs)
       return Stubs.takeError();
+    Cudart -= Cudart[-1] == "-Xlinker" ? 1 : 0;
     Changed.insert(Cudart, Stubs->begin(), Stubs->end());
   }
   if (coversWithGcc(Words, Given))

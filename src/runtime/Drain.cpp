@@ -54,14 +54,16 @@ public:
     if (const char *Failure = waitForCounts(Now, Beside))
       return Failure;
     void *Stream = Beside ? Beside : Now.Stream;
+    // The process ends after a signal, but two contexts may share a module.
+    const bool Zeroes =
+        Now.Cause != Occasion::Signal || (Now.ByAddress && !Beside);
     for (const abi::HostModule *Module = Modules; Module;
          Module = Module->Next) {
       if (!Storage.grow(sizeof(ModuleCounts)))
         return OutOfMemory;
       auto *Counts = new (end() - 1) ModuleCounts;
       if (const char *Failure =
-              Counts->take(Module->Symbol, Stream, Now.ByAddress,
-                           /*Zeroes=*/Now.Cause != Occasion::Signal))
+              Counts->take(Module->Symbol, Stream, Now.ByAddress, Zeroes))
         return Failure;
     }
     if (Beside)

@@ -32,8 +32,9 @@ void cpu::saveLoadedCounts() {
   runtime::Process *Shared = runtime::findProcess(abi::RuntimeKind::CudaDriver);
   if (!Shared || !Shared->Lock.lock())
     return;
-  for (int Context = 0; Context < runtime::MaxDevices; ++Context)
-    Shared->Peers->Drain({runtime::Occasion::Dump, Context, nullptr});
+  for (const runtime::Peer *Each = Shared->Peers; Each; Each = Each->Next)
+    for (int Context = 0; Context < runtime::MaxDevices; ++Context)
+      Each->Drain({runtime::Occasion::Dump, Context, nullptr});
   std::ranges::fill(Shared->Noted, false);
   std::ranges::fill(Shared->Contexts, 0);
   Shared->Lock.unlock();

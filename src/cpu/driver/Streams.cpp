@@ -24,6 +24,11 @@ CUresult cuStreamDestroy(CUstream Stream) {
   return asDriver([&] { return cudaStreamDestroy(Stream); });
 }
 
+/// The contexts of a device share its streams.
+CUresult cuStreamGetCtx(CUstream /*Stream*/, CUcontext *Context) {
+  return inContext([&] { return give(Context, currentContext()); });
+}
+
 CUresult cuStreamSynchronize(CUstream Stream) {
   return asDriver([&] { return cudaStreamSynchronize(Stream); });
 }

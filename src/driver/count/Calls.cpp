@@ -7,9 +7,40 @@
 #include "runtime/cuda/Variants.h"
 
 #include <bit>
+#include <map>
+#include <mutex>
 
 using namespace warpheat;
 using namespace warpheat::driver;
+
+namespace {
+
+struct PrimaryContext {
+  void *Handle = nullptr;
+  /// There may be more, since cudart has private ways into the driver.
+  unsigned Retains = 0;
+};
+
+} // namespace
+
+static std::mutex PrimariesLock;
+
+/// By device. The program's destructors may still use it.
+static std::map<int, PrimaryContext> &primaries() {
+  static auto &Known = *new std::map<int, PrimaryContext>;
+  return Known;
+}
+
+/// Returns the contexts that the release may end. Reading their counts waits
+/// for their kernels, which a release that is not the last must not do.
+static std::vector<int> noteRelease(int Device) {
+  const std::scoped_lock Held(PrimariesLock);
+  PrimaryContext &Primary = primaries()[Device];
+  if (Primary.Retains == 0)
+    return contextsOnDevice(Device);
+  return --Primary.Retains == 0 ? contextsWithHandle(Primary.Handle)
+                                : std::vector<int>();
+}
 
 static int afterLoad(int Status, void **Handle, Scope Serves,
                      const void *Code) {
@@ -75,20 +106,35 @@ DRIVER_ENTRY cuLibraryLoadFromFile(void **Library, const char *Path,
 UNLOAD_CALL(cuModuleUnload)
 UNLOAD_CALL(cuLibraryUnload)
 
+DRIVER_ENTRY cuDevicePrimaryCtxRetain(void **Context, int Device) {
+  const int Status = CALL_REAL(cuDevicePrimaryCtxRetain, Context, Device);
+  const std::scoped_lock Held(PrimariesLock);
+  if (Status == 0)
+    primaries()[Device] = {*Context, primaries()[Device].Retains + 1};
+  return Status;
+}
+
+DRIVER_ENTRY cuGreenCtxDestroy(void *Green) {
+  void *Context = nullptr;
+  CALL_REAL(cuCtxFromGreenCtx, &Context, Green);
+  return endContexts(contextsWithHandle(Context), Ending::Certain,
+                     [&] { return CALL_REAL(cuGreenCtxDestroy, Green); });
+}
+
 // Each of these has a first version, and a second that does the same here.
 #define ENDING_CALLS(Suffix)                                                   \
   DRIVER_ENTRY cuCtxDestroy##Suffix(void *Context) {                           \
-    return endContexts(contextsWithHandle(Context), [&] {                      \
+    return endContexts(contextsWithHandle(Context), Ending::Certain, [&] {     \
       return CALL_REAL(cuCtxDestroy##Suffix, Context);                         \
     });                                                                        \
   }                                                                            \
   DRIVER_ENTRY cuDevicePrimaryCtxRelease##Suffix(int Device) {                 \
-    return endContexts(contextsOnDevice(Device), [&] {                         \
+    return endContexts(noteRelease(Device), Ending::Possible, [&] {            \
       return CALL_REAL(cuDevicePrimaryCtxRelease##Suffix, Device);             \
     });                                                                        \
   }                                                                            \
   DRIVER_ENTRY cuDevicePrimaryCtxReset##Suffix(int Device) {                   \
-    return endContexts(contextsOnDevice(Device), [&] {                         \
+    return endContexts(contextsOnDevice(Device), Ending::Possible, [&] {       \
       return CALL_REAL(cuDevicePrimaryCtxReset##Suffix, Device);               \
     });                                                                        \
   }

@@ -20,7 +20,6 @@ struct Context {
   /// Null if the number is free.
   void *Handle = nullptr;
   int Device = 0;
-  uint64_t Id = 0;
 };
 
 } // namespace
@@ -31,12 +30,6 @@ static std::array<Context, MaxDevices> Contexts;
 static Context contextAt(int Number) {
   const std::scoped_lock Held(Lock);
   return Contexts[Number];
-}
-
-/// Zero if the context has ended, or if the driver is older than CUDA 12.
-static uint64_t idOf(void *Handle) {
-  uint64_t Id = 0;
-  return SUCCEEDS(cuCtxGetId, Handle, &Id) ? Id + 1 : 0;
 }
 
 static std::vector<int> contextsWhere(const auto &Holds) {
@@ -67,7 +60,6 @@ int numberCurrentContext() {
   const int Free = numberOf(nullptr);
   if (Free < 0 || !SUCCEEDS(cuCtxGetDevice, &Current.Device))
     return -1;
-  Current.Id = idOf(Current.Handle);
   Contexts[Free] = Current;
   return Free;
 }
@@ -87,9 +79,9 @@ std::vector<int> contextsWithHandle(void *Handle) {
       [&](const Context &Known) { return Known.Handle == Handle; });
 }
 
-bool contextLives(int Number) {
-  const Context Known = contextAt(Number);
-  return Known.Id != 0 && idOf(Known.Handle) == Known.Id;
+uint64_t idOfContext(int Number) {
+  uint64_t Id = 0;
+  return SUCCEEDS(cuCtxGetId, contextAt(Number).Handle, &Id) ? Id + 1 : 0;
 }
 
 } // namespace warpheat::driver
@@ -131,7 +123,7 @@ void leaveDevice(ThreadState Before) {
     CALL_REAL(cuCtxPopCurrent_v2, &Popped);
 }
 
-/// This library sees each call that ends a context, and drains it first.
+/// This library drains a context before the call that ends it.
 bool keepsContext(int /*Device*/, uint64_t /*Context*/) { return true; }
 
 static const char *describe(int Status) {

@@ -5,6 +5,7 @@
 #ifndef WARPHEAT_DRIVER_COUNT_CONTEXTS_H
 #define WARPHEAT_DRIVER_COUNT_CONTEXTS_H
 
+#include <cstdint>
 #include <vector>
 
 namespace warpheat::driver {
@@ -19,8 +20,9 @@ void forgetContext(int Number);
 std::vector<int> contextsOnDevice(int Device);
 std::vector<int> contextsWithHandle(void *Handle);
 
-/// Returns false once the context has been destroyed or reset.
-bool contextLives(int Number);
+/// Returns what changes when the context is reset. That is zero if it has
+/// ended, or if the driver is older than CUDA 12.
+uint64_t idOfContext(int Number);
 
 } // namespace warpheat::driver
 

@@ -36,6 +36,7 @@ struct CountedModule {
 
 static std::mutex Lock;
 static std::atomic<bool> HasCounted = false;
+static std::atomic<bool> HasLibrary = false;
 
 /// It is never destroyed, since the program's destructors may call the driver.
 static std::map<void *, CountedModule> &modules() {
@@ -56,12 +57,23 @@ __attribute__((used)) static void defineNote() {
       "i"(Note.ContentSize), "i"(Note.Kind));
 }
 
-static std::string inSharedFolder(const std::string &Name) {
-  Dl_info Self = {};
-  dladdr(reinterpret_cast<void *>(&modules), &Self);
-  const std::string Path = Self.dli_fname;
-  return Path.substr(0, Path.rfind('/') + 1) + Name;
+/// Joins the runtime, and returns the folder that is shared with `cover`.
+static const std::string &sharedFolder() {
+  static const std::string &Folder = *[] {
+    Dl_info Self = {};
+    dladdr(reinterpret_cast<void *>(&modules), &Self);
+    const std::string Path = Self.dli_fname;
+    const auto *Found = new std::string(Path.substr(0, Path.rfind('/') + 1));
+    __warpheat_register_v2(
+        nullptr, nullptr, 0,
+        strdup(contentsOf(*Found + abi::PatternFile).c_str()));
+    return Found;
+  }();
+  return Folder;
 }
+
+/// The runtime then outlasts the program's exit handlers, which may launch.
+__attribute__((constructor)) static void joinEarly() { sharedFolder(); }
 
 static std::set<std::string> symbolsIn(const std::string &Bytes) {
   constexpr size_t Length =
@@ -84,19 +96,56 @@ static void findInCurrentContext(void *Handle, CountedModule &Module) {
   const int Context = numberCurrentContext();
   if (Context < 0 || Module.Addresses.contains(Context))
     return;
-  std::vector<const void *> &Addresses = Module.Addresses[Context];
+  constexpr int NotFound = 500;
+  std::vector<const void *> Addresses;
   for (const std::string &Symbol : Module.Symbols) {
     void *Address = nullptr;
     size_t Size = 0;
     const char *Name = Symbol.c_str();
-    if (Module.Serves == Scope::OneContext
-            ? !SUCCEEDS(cuModuleGetGlobal_v2, &Address, &Size, Handle, Name)
-            : !SUCCEEDS(cuLibraryGetGlobal, &Address, &Size, Handle, Name))
+    const int Status =
+        Module.Serves == Scope::OneContext
+            ? CALL_REAL(cuModuleGetGlobal_v2, &Address, &Size, Handle, Name)
+            : CALL_REAL(cuLibraryGetGlobal, &Address, &Size, Handle, Name);
+    if (Status == NotFound)
       continue;
+    // A library is tried again at the next launch.
+    if (Status != 0)
+      return;
     Addresses.push_back(Address);
-    const std::ofstream Marker(inSharedFolder(Symbol + abi::WasLoadedSuffix));
+    const std::ofstream Marker(sharedFolder() + Symbol + abi::WasLoadedSuffix);
   }
-  noteAddresses(Addresses);
+  noteAddresses(Module.Addresses[Context] = std::move(Addresses));
+}
+
+/// Any library may be used in the context of a launch, so each is loaded there.
+static void findLibraries() {
+  const std::scoped_lock Held(Lock);
+  for (auto &[Handle, Module] : modules())
+    if (Module.Serves == Scope::AllContexts)
+      findInCurrentContext(Handle, Module);
+}
+
+/// A library's kernel runs in its stream's context, whichever one is current.
+static void inContextOf(void *Stream, const auto &Steps) {
+  void *Context = nullptr;
+  const bool Entered = HasLibrary &&
+                       SUCCEEDS(cuStreamGetCtx, Stream, &Context) &&
+                       SUCCEEDS(cuCtxPushCurrent_v2, Context);
+  Steps();
+  if (Entered)
+    CALL_REAL(cuCtxPopCurrent_v2, &Context);
+}
+
+static void inContext(int Number, const auto &Steps) {
+  const auto Before = runtime::backend::enterDevice(Number);
+  Steps();
+  runtime::backend::leaveDevice(Before);
+}
+
+static void forEachModuleIn(int Number, const auto &Visit) {
+  for (const auto &[Handle, Module] : modules())
+    if (Module.Addresses.contains(Number))
+      Visit(Module.Addresses.at(Number));
 }
 
 namespace warpheat::driver {
@@ -106,12 +155,10 @@ void addCountedModule(void *Handle, Scope Serves,
   std::set<std::string> Symbols = symbolsIn(Code ? Code->bytes() : "");
   if (Symbols.empty())
     return;
-  const std::scoped_lock Held(Lock);
-  if (!HasCounted)
-    __warpheat_register_v2(
-        nullptr, nullptr, 0,
-        strdup(contentsOf(inSharedFolder(abi::PatternFile)).c_str()));
+  sharedFolder();
   HasCounted = true;
+  HasLibrary = HasLibrary || Serves == Scope::AllContexts;
+  const std::scoped_lock Held(Lock);
   findInCurrentContext(Handle,
                        modules()[Handle] = {Serves, std::move(Symbols), {}});
 }
@@ -129,44 +176,35 @@ void removeCountedModule(void *Handle) {
 int launchCounted(void *Stream, const std::function<int()> &Call) {
   if (!HasCounted)
     return Call();
-  {
-    // A library comes to a context only when it is used there.
-    const std::scoped_lock Held(Lock);
-    for (auto &[Handle, Module] : modules())
-      if (Module.Serves == Scope::AllContexts)
-        findInCurrentContext(Handle, Module);
-  }
-  __warpheat_before_launch();
+  inContextOf(Stream, [] {
+    findLibraries();
+    __warpheat_before_launch();
+  });
   const int Status = Call();
   if (Status == 0)
-    runtime::noteStarted(Stream);
+    inContextOf(Stream, [&] { runtime::noteStarted(Stream); });
   runtime::endLaunch();
   return Status;
 }
 
-/// Calls \p Visit in that context, with the addresses of each of its modules.
-static void inContext(int Number, void (*First)(),
-                      void (*Visit)(const std::vector<const void *> &)) {
-  const auto Before = runtime::backend::enterDevice(Number);
-  First();
-  for (const auto &[Handle, Module] : modules())
-    if (Module.Addresses.contains(Number))
-      Visit(Module.Addresses.at(Number));
-  runtime::backend::leaveDevice(Before);
-}
-
-int endContexts(const std::vector<int> &Numbers,
+int endContexts(const std::vector<int> &Numbers, Ending Kind,
                 const std::function<int()> &Call) {
   if (Numbers.empty())
     return Call();
   const std::scoped_lock Held(Lock);
-  for (const int Number : Numbers)
-    inContext(Number, __warpheat_before_reset,
-              [](const auto &Addresses) { runtime::beforeUnload(&Addresses); });
-  const int Status = Call();
+  std::map<int, uint64_t> Ids;
   for (const int Number : Numbers) {
-    if (contextLives(Number)) {
-      inContext(Number, [] {}, noteAddresses);
+    Ids[Number] = idOfContext(Number);
+    inContext(Number, __warpheat_before_reset);
+    forEachModuleIn(Number, [](const auto &Addresses) {
+      runtime::beforeUnload(&Addresses);
+    });
+  }
+  const int Status = Call();
+  for (const auto [Number, Id] : Ids) {
+    if (Status != 0 ||
+        (Kind == Ending::Possible && Id != 0 && idOfContext(Number) == Id)) {
+      inContext(Number, [&] { forEachModuleIn(Number, noteAddresses); });
       continue;
     }
     forgetContext(Number);

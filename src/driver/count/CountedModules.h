@@ -18,10 +18,13 @@ void addCountedModule(void *Handle, Scope Serves,
 /// Saves the counts of a module that is about to be unloaded.
 void removeCountedModule(void *Handle);
 
+/// A primary context may outlive a call, and its handle always does.
+enum class Ending : uint8_t { Certain, Possible };
+
 /// These make a call of the driver, and return its status. The first may start
 /// kernels, and the second may end any of the numbered contexts.
 int launchCounted(void *Stream, const std::function<int()> &Call);
-int endContexts(const std::vector<int> &Numbers,
+int endContexts(const std::vector<int> &Numbers, Ending Kind,
                 const std::function<int()> &Call);
 
 } // namespace warpheat::driver

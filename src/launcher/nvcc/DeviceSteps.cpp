@@ -169,9 +169,13 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
       if (Error Failure = addCounters(Counted, *Ptx, Units[&Unit].Added))
         return Failure;
   }
-  if (Unit.Stub.empty() && counts(Unit))
+  if (Unit.Stub.empty() && counts(Unit)) {
     if (Error Failure = addToLoadedModule(Unit, Counted))
       return Failure;
+    // The build may pack a cubin itself, so it stays one, and carries its PTX.
+    if (Options.onCpu() && LoadedModule{Unit, Run, Options}.isCubin())
+      return run(Device.Assemblers.front().with({"-lineinfo"}).shellCommand());
+  }
   if (Assembled || Options.onCpu())
     return 0;
   for (const NvccStep &Ptxas : Device.Assemblers)

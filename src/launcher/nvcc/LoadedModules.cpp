@@ -43,9 +43,15 @@ std::string LoadedModule::symbol() const {
   return abi::LoadedSymbolPrefix + suffixFor(Unit.Source + " " + imagePath());
 }
 
+bool LoadedModule::isCubin() const {
+  return any_of(Unit.Devices.front().Assemblers, [&](const NvccStep &Ptxas) {
+    return absolutePath(Ptxas.output()) == imagePath();
+  });
+}
+
 Error LoadedModule::finish(StringRef Mappings) const {
   const StringRef Newest = Unit.newestDevice().ptxPath();
-  if (Options.onCpu() && imagePath() != absolutePath(Newest)) {
+  if (Options.onCpu() && !isCubin() && imagePath() != absolutePath(Newest)) {
     // A program that expects a binary image does not end it with a zero.
     Expected<std::string> Ptx = readFile(Newest);
     if (Error Failure =

@@ -15,8 +15,10 @@ struct LoadedModule {
   /// Returns why it can get no counters, or nothing if it can.
   std::string obstacle() const;
   std::string symbol() const;
+  /// True if ptxas writes the image.
+  bool isCubin() const;
   /// Tells `cover` of it, once all of its PTX has counters. For the CPU device,
-  /// this also writes the image, which is the newest architecture's PTX.
+  /// this also writes the newest architecture's PTX in place of a fat binary.
   llvm::Error finish(llvm::StringRef Mappings) const;
 
   const NvccUnit &Unit;
