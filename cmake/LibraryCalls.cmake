@@ -1,6 +1,6 @@
 # Lists the functions of NVIDIA's libraries that the CPU device answers, a line each: those that take a
-# handle, which it makes itself, and all of NVML's. They are read from the toolkit's headers.
-function(write_library_calls path)
+# handle, which it makes itself, and all of NVML's. They are read from the headers in `folders`.
+function(write_library_calls path folders)
   set(handle "(cublas|cublasLt|cusparse|cusolverDn|cusolverSp)Handle_t|curandGenerator_t")
   set(space "[ \t\r\n]*")
   # A program that links NVML must start even if the toolkit of this build has no header for it.
@@ -16,15 +16,15 @@ function(write_library_calls path)
 
   foreach(name cublas_api.h cublasLt.h curand.h cusolverDn.h cusolverSp.h cusolverSp_LOWLEVEL_PREVIEW.h
                cusparse.h nvml.h)
-    find_file(header ${name} PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE)
-    if(header)
+    list(TRANSFORM folders APPEND /${name} OUTPUT_VARIABLE candidates)
+    file(GLOB headers ${candidates})
+    foreach(header IN LISTS headers)
       file(READ ${header} text)
       string(REGEX MATCHALL "cu[A-Za-z0-9_]+${space}\\(${space}(const )?(${handle})|DECLDIR nvml[A-Za-z0-9_]+"
              found "${text}")
       list(TRANSFORM found REPLACE "DECLDIR |${space}\\(.*" "")
       list(APPEND calls ${found})
-    endif()
-    unset(header)
+    endforeach()
   endforeach()
   # The real library makes this kind of generator, which needs no GPU.
   list(REMOVE_ITEM calls curandCreateGeneratorHost)

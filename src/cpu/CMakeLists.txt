@@ -55,3 +55,6 @@ if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)
   target_link_options(cpu-driver PRIVATE LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:--no-undefined)
   add_dependencies(cpu-driver cpu)
 endif()
+
+# No other source may depend on CUDA's headers; tests/lit/install/toolkits.test checks that.
+build_for_more_toolkits(cpu "cudart/|driver/|hip/|libraries/|texture/|ptx/Textures")

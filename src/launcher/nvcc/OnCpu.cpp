@@ -4,6 +4,7 @@
 #include "launcher/CpuDevice.h"
 #include "launcher/CudartStubs.h"
 #include "ptx/Module.h"
+#include "support/CudaVersions.h"
 #include "support/DeviceSymbols.h"
 #include "support/Messages.h"
 #include "support/Text.h"
@@ -64,16 +65,24 @@ __attribute__((constructor(101))) static void __warpheat_add_image() {
 )";
 
 static constexpr char ImageSource[] = R"(#pragma GCC system_header
-#include "{0}"
-__asm__({1});
+__asm__({0});
 extern "C" {{
 extern const char __warpheat_image[];
-extern const char {2}[] __attribute__((weak, visibility("hidden")));
-const char {2}[] = {3};
+extern const char {1}[] __attribute__((weak, visibility("hidden")));
+const char {1}[] = {2};
 }
 static const struct {{ int Magic, Version; const char *Image; }
     __fatDeviceText = {{0, 0, __warpheat_image};
-{4})";
+{3})";
+
+/// Returns the major version, which nvcc tells its preprocessor.
+static std::optional<unsigned> cudaVersionOf(const NvccDeviceCompile &Compile) {
+  unsigned Major = 0;
+  return to_integer(Compile.Preprocess.joinedValueOf("-D__CUDACC_VER_MAJOR__="),
+                    Major)
+             ? std::optional(Major)
+             : std::nullopt;
+}
 
 Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch) {
   const NvccDeviceCompile &Newest = Unit.newestDevice();
@@ -81,6 +90,9 @@ Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch) {
     return failure("{0}: the CPU device needs PTX, and device LTO leaves none; "
                    "take -dlto and code=lto_NN out of the options file",
                    shortPath(Unit.Source));
+  Expected<std::string> Library = cpuLibraryFor(cudaVersionOf(Newest));
+  if (!Library)
+    return Library.takeError();
   Expected<ptx::Module> Ptx = ptx::Module::read(Newest.ptxPath());
   if (!Ptx)
     return Ptx.takeError();
@@ -102,9 +114,8 @@ Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch) {
               IsRelocatable ? linkerSymbols(*Ptx) : "", cLiteral(Image));
   return writeFile(joinPath(sys::path::parent_path(Unit.Stub),
                             Newest.Cicc.valueOf("--include_file_name")),
-                   formatv(ImageSource, libraryPath("CpuToolkit.cuh"),
-                           cLiteral(Assembly), abi::CpuLibrarySymbol,
-                           cLiteral(libraryPath("cpu.so")),
+                   formatv(ImageSource, cLiteral(Assembly),
+                           abi::CpuLibrarySymbol, cLiteral(*Library),
                            IsRelocatable ? RegisterRelocatable : "")
                        .str());
 }
