@@ -11,27 +11,13 @@
 #include "ptx/Fingerprint.h"
 #include "ptx/LambdaLine.h"
 #include "support/Messages.h"
-#include "support/Process.h"
+#include "support/Toolkits.h"
 
 #include "llvm/Support/Parallel.h"
-#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
 namespace warpheat::codegen {
-
-static Expected<std::string> findPtxas() {
-  if (ErrorOr<std::string> InPath = sys::findProgramByName("ptxas"))
-    return *InPath;
-  const char *Home = std::getenv("CUDA_HOME");
-  const std::string Path =
-      joinPath(Home ? Home : "/usr/local/cuda", "bin/ptxas");
-  if (sys::fs::can_execute(Path))
-    return Path;
-  return failure("variants are compiled with ptxas, which is neither in PATH "
-                 "nor at {0}; put the CUDA toolkit's bin folder in PATH",
-                 Path);
-}
 
 static std::vector<abi::Parameter> parametersOf(const ptx::Symbol &Kernel) {
   std::vector<abi::Parameter> All;
@@ -113,10 +99,31 @@ static std::pair<const ptx::Symbol *, std::string> keyOf(VariantOrder Order) {
   return {Order.Kernel, formatv("{0}", asJson(Order.Wanted))};
 }
 
+/// Runs each ptxas of this machine in turn, until one knows the version of the
+/// PTX and the GPU. Sets \p Ptxas to the last that ran.
+static Expected<Logged> runPtxas(const Command &Arguments,
+                                 const std::string &Log, std::string &Ptxas) {
+  Logged Last;
+  std::string Cause;
+  auto Knows = [&](const std::string &Path) {
+    Command Words = {Path};
+    append_range(Words, Arguments);
+    Last = {};
+    Cause = toString(runLogged(Words, {.Errors = Log}).moveInto(Last));
+    const StringRef Printed = Last.Printed;
+    return !Printed.contains("Unsupported .version") &&
+           !Printed.contains("is not defined for option 'gpu-name'");
+  };
+  if (Error Failure = findPtxas(Knows).moveInto(Ptxas))
+    return Failure;
+  if (!Cause.empty())
+    return failure("{0}", Cause);
+  return Last;
+}
+
 /// Declines the variants if their code is at fault.
 static Error assemble(const VariantOrder &Order, CompiledVariants &Compiled,
-                      const std::string &Ptxas, unsigned Architecture,
-                      abi::SideModule &Side) {
+                      unsigned Architecture, abi::SideModule &Side) {
   if (!Compiled.Ptx)
     return Error::success();
   Expected<ptx::Detached> Alone = ptx::detach(*Order.Ptx, *Compiled.Ptx);
@@ -136,9 +143,9 @@ static Error assemble(const VariantOrder &Order, CompiledVariants &Compiled,
   const std::string Target = Order.Ptx->Target == Architecture
                                  ? Order.Ptx->TargetName.str()
                                  : "sm_" + utostr(Architecture);
-  Expected<Logged> Ran =
-      runLogged({Ptxas, "-arch=" + Target, Source, "-o", Cubin},
-                {.Errors = Scratch->file("ptxas.log")});
+  std::string Ptxas;
+  Expected<Logged> Ran = runPtxas({"-arch=" + Target, Source, "-o", Cubin},
+                                  Scratch->file("ptxas.log"), Ptxas);
   if (!Ran)
     return Ran.takeError();
   // It compiled when it was tuned, so the cache must not keep this refusal.
@@ -159,15 +166,14 @@ compileAll(ArrayRef<VariantOrder> Orders, unsigned Architecture) {
   std::vector<SideVariants> Results(Orders.size());
   if (Orders.empty())
     return Results;
-  Expected<std::string> Ptxas = findPtxas();
-  if (!Ptxas)
-    return Ptxas.takeError();
+  if (Error Missing = findPtxas().takeError())
+    return Missing;
   std::vector<std::string> Failures(Orders.size());
   compileVariants(Orders, "sm_" + utostr(Architecture), /*Relocatable=*/false,
                   [&](size_t Index, CompiledVariants &Compiled) {
                     abi::SideModule Side;
-                    Failures[Index] = toString(assemble(
-                        Orders[Index], Compiled, *Ptxas, Architecture, Side));
+                    Failures[Index] = toString(
+                        assemble(Orders[Index], Compiled, Architecture, Side));
                     Results[Index].Built = Compiled.Built;
                     if (Compiled.Ptx)
                       Results[Index].Side = std::move(Side);

@@ -2,6 +2,7 @@
 
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
+#include "tune/TimerProtocol.h"
 
 using namespace llvm;
 
@@ -33,6 +34,8 @@ void Experiment::limitTime(Seconds Extra) {
 }
 
 Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
+  if (gpu().isNvidia() && Variables.contains(TimesFolderVariable))
+    Variables[abi::InjectionVariable] = gpu().Timer;
   if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
     addPreload(Variables, Scratch.library("hip-timer.so"));
   if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))

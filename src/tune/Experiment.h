@@ -48,7 +48,7 @@ public:
   /// From now on a run that takes far longer than it should, and \p Extra more,
   /// is taken to hang.
   void limitTime(Seconds Extra);
-  /// Runs the named build with the timers that CUDA does not load by itself.
+  /// Runs the named build with the timers for its GPUs.
   llvm::Error runWithTimers(llvm::StringRef Name, Environment Variables);
   llvm::Expected<KernelTimes> time(llvm::StringRef Name,
                                    const Environment &Variables = {});

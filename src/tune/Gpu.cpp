@@ -34,6 +34,8 @@ static Expected<std::vector<Gpu>> findNvidiaGpus() {
                    "and CUDA_VISIBLE_DEVICES)",
                    static_cast<int>(Result));
 
+  int Version = 0;
+  DRIVER_CALL(cuDriverGetVersion)(&Version);
   std::vector<Gpu> Gpus;
   for (int Index = 0; Index < Count; ++Index) {
     CUdevice Device = 0;
@@ -48,7 +50,8 @@ static Expected<std::vector<Gpu>> findNvidiaGpus() {
     CUuuid Uuid = {};
     DRIVER_CALL(cuDeviceGetUuid)(&Uuid, Device);
     Gpus.push_back({Name, formatv("sm_{0}{1}", Major, Minor),
-                    toHex(StringRef(Uuid.bytes, sizeof(Uuid.bytes)))});
+                    toHex(StringRef(Uuid.bytes, sizeof(Uuid.bytes))),
+                    static_cast<unsigned>(Version / 1000)});
   }
   return Gpus;
 }

@@ -14,6 +14,10 @@ struct Gpu {
   std::string Target;
   /// The same in every process.
   std::string Uuid;
+  /// For NVIDIA's: the newest major version of CUDA that the driver supports.
+  unsigned DriverCuda = 0;
+  /// For NVIDIA's: the timer that was chosen for it; see tune/CudaTimer.h.
+  std::string Timer = {};
 
   bool isNvidia() const { return Target.starts_with("sm_"); }
   bool isAmd() const { return Target.starts_with("gfx"); }

@@ -7,7 +7,6 @@
 #include "tune/TimerProtocol.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/DynamicLibrary.h"
 
 using namespace llvm;
 
@@ -25,22 +24,8 @@ std::vector<std::string> hotKernelsIn(const KernelTimes &Times) {
   return Hot;
 }
 
-static std::string timerPath() { return libraryPath("timer.so"); }
-
-Error checkTimer() {
-  std::string Cause;
-  if (sys::DynamicLibrary::getPermanentLibrary(timerPath().c_str(), &Cause)
-          .isValid())
-    return Error::success();
-  return failure(
-      "cannot time kernels: {0}; put the CUDA toolkit's CUPTI folder "
-      "in LD_LIBRARY_PATH",
-      Cause);
-}
-
 Environment timerVariables(const ScratchFolder &Folder) {
-  return {{abi::InjectionVariable, timerPath()},
-          {TimesFolderVariable, Folder.path()}};
+  return {{TimesFolderVariable, Folder.path()}};
 }
 
 Error readLines(const ScratchFolder &Folder, StringRef Suffix,

@@ -30,11 +30,8 @@ std::vector<std::string> hotKernelsIn(const KernelTimes &Times);
 /// Runs the workload with these variables set.
 using RunWith = llvm::function_ref<llvm::Error(const Environment &)>;
 
-/// Fails if the timer, or the CUPTI that it needs, does not load.
-llvm::Error checkTimer();
-
-/// Calls \p Run with the variables that make CUDA programs time their kernels,
-/// and adds up what every process measured.
+/// Calls \p Run, which loads the timers, with the variables that tell them
+/// where to write. Adds up what every process measured.
 llvm::Expected<KernelTimes> timeKernels(RunWith Run);
 
 /// Returns the variables that make timers write to \p Folder.

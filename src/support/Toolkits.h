@@ -1,0 +1,34 @@
+// Finds NVIDIA's files on the user's machine, since Warpheat comes with none.
+// The toolkits are tried in this order:
+//
+// - that of the user's compiler command;
+// - those whose ptxas or nvcc is in PATH;
+// - CUDA_HOME, CUDA_PATH and CONDA_PREFIX, and the prefix of Warpheat itself;
+// - without CUDA_HOME, /usr/local/cuda and /usr/local/cuda-VERSION;
+// - NVIDIA's wheels, for the Python of the user's command and that in PATH.
+
+#ifndef WARPHEAT_SUPPORT_TOOLKITS_H
+#define WARPHEAT_SUPPORT_TOOLKITS_H
+
+#include "support/Process.h"
+
+namespace warpheat {
+
+/// Adds the toolkits and Python environments that \p Words name to the search,
+/// in this process and in those that it starts.
+void noteToolkitsOf(const Command &Words);
+
+/// Returns the folder of the toolkit that has \p Program, or else nothing.
+std::string toolkitOf(llvm::StringRef Program);
+
+using AcceptsFile = llvm::function_ref<bool(const std::string &Path)>;
+
+/// Returns the first ptxas that \p Accepts. If it takes none, returns the last.
+llvm::Expected<std::string> findPtxas(AcceptsFile Accepts = nullptr);
+
+/// Returns the first library called \p Name that \p Accepts, or else nothing.
+std::string findToolkitLibrary(llvm::StringRef Name, AcceptsFile Accepts);
+
+} // namespace warpheat
+
+#endif
