@@ -10,7 +10,7 @@ namespace warpheat {
 std::string defaultCompiler();
 
 /// Tries each step of Warpheat's work on a small kernel, and prints what works
-/// and the mend for what does not. Having no GPU is not a failure.
+/// and the mend for what does not. Having no GPU or no OpenMP is not a failure.
 llvm::Error doctor(const std::string &Compiler);
 
 } // namespace warpheat
