@@ -4,7 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_SHARED_MODULE_PREFIX "")
 configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
 configure_file(abi/Hip5.h ${library_folder}/hip5.h COPYONLY)
-configure_file(abi/CpuToolkit.cuh.in ${library_folder}/CpuToolkit.cuh @ONLY)
+include(${PROJECT_SOURCE_DIR}/cmake/CudaToolkits.cmake)
 
 # Code that the plugin adds to users' modules, as one bitcode file each.
 function(add_bitcode name)
@@ -69,14 +69,16 @@ target_link_options(hip-modules PRIVATE -nostdlib++ -fno-sanitize=all LINKER:-z,
 add_bitcode(cpu-loader SOURCES runtime/CpuLoader.cpp OPTIONS -Os)
 add_custom_command(
   OUTPUT cudart-symbols.txt
-  COMMAND llvm-nm --extern-only --defined-only --just-symbol-name $<TARGET_FILE:CUDA::cudart_static>
-          > cudart-symbols.txt
-  DEPENDS CUDA::cudart_static)
+  COMMAND llvm-nm --extern-only --defined-only --just-symbol-name ${cudart_archives} > cudart-symbols.txt
+  DEPENDS ${cudart_archives})
 include(${PROJECT_SOURCE_DIR}/cmake/LibraryCalls.cmake)
-write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt)
+write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt "${cuda_header_folders}")
 
 add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
-                                    support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/Text.cpp)
+                                    support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/Text.cpp
+                                    support/CudaVersions.cpp support/Toolkits.cpp)
+set_source_files_properties(support/CudaVersions.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPHEAT_MAIN_CUDA=${CUDAToolkit_VERSION_MAJOR})
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warpheat-support PUBLIC LLVM)
@@ -124,7 +126,7 @@ set_source_files_properties(report/html/Site.cpp PROPERTIES
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile
   SOURCES Checks.cpp Choose.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp Refine.cpp RehearsalRun.cpp Rehearse.cpp
-          Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
+          Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp CudaTimer.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 
 # Lets the sources of a part #embed files that are built here.
@@ -235,8 +237,15 @@ set_source_files_properties(tune/timer/CudaStage.cpp PROPERTIES
   COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/digest.ptx)
 target_link_libraries(timer PRIVATE warpheat-rehearser CUDA::cupti ${CMAKE_DL_LIBS})
-# For a package, on a machine whose toolkit is not where this one's is.
-set_target_properties(timer PROPERTIES BUILD_RPATH "/usr/local/cuda/lib64;/usr/local/cuda/extras/CUPTI/lib64")
+# tune/CudaTimer.cpp puts a link to the user's CUPTI in $ORIGIN.
+set_target_properties(timer PROPERTIES
+  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN;/usr/local/cuda/lib64;/usr/local/cuda/extras/CUPTI/lib64")
+build_for_more_toolkits(timer tune/timer/)
+# Unless it is for a package, the timer also knows the CUPTI that it was built with.
+if(NOT CMAKE_SKIP_BUILD_RPATH)
+  cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_folder)
+  set_property(TARGET timer APPEND PROPERTY INSTALL_RPATH ${cupti_folder})
+endif()
 add_library(hip-timer MODULE tune/timer/HipStage.cpp tune/timer/HipTimer.cpp)
 target_link_libraries(hip-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
@@ -282,10 +291,14 @@ add_executable(warpheat
   cli/Builds.cpp cli/Claims.cpp cli/CompiledProgram.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp
   cli/CoveredModules.cpp
   cli/DriverJobs.cpp cli/GeneratedFiles.cpp cli/LoadedProgram.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp
-  cli/ReusedObjects.cpp cli/Run.cpp cli/SetAside.cpp cli/Survey.cpp cli/Training.cpp cli/TreeBuilds.cpp)
+  cli/ReusedObjects.cpp cli/Run.cpp cli/SetAside.cpp cli/Survey.cpp cli/Training.cpp cli/TreeBuilds.cpp
+  cli/MissingPieces.cpp)
 target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
 add_dependencies(warpheat counting-driver cpu driver cpu-hip gcov-files hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)
+foreach(major IN LISTS more_cuda_versions)
+  add_dependencies(warpheat cpu-cuda${major} timer-cuda${major})
+endforeach()
 if(TARGET cpu-driver)
   add_dependencies(warpheat cpu-driver)
 endif()

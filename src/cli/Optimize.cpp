@@ -9,6 +9,8 @@
 #include "report/Show.h"
 #include "support/Messages.h"
 #include "support/Signals.h"
+#include "support/Toolkits.h"
+#include "tune/CudaTimer.h"
 #include "tune/Experiment.h"
 
 using namespace llvm;
@@ -228,13 +230,20 @@ Error optimize(const Subject &Given, const OptimizeOptions &Options) {
                      toString(std::move(Missing)),
                      Given.Build.isGiven() ? "; --device cpu trains without one"
                                            : "");
-    if (Gpus.front().isNvidia())
-      if (Error Failure = checkTimer())
-        return Failure;
   }
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
+  for (const Command &Words : map_range(Given.Commands.Runs, splitWords))
+    noteToolkitsOf(Words);
+  noteToolkitsOf(Given.Build.Compiler);
+  noteToolkitsOf(splitWords(Given.Build.Shell));
+  if (!Gpus.empty() && Gpus.front().isNvidia()) {
+    Expected<CudaTimer> Timer = chooseCudaTimer(Gpus, *Scratch);
+    if (!Timer)
+      return Timer.takeError();
+    Gpus.front().Timer = Timer->Path;
+  }
   if (!Given.Build.isGiven())
     return optimizeLoaded(Given.Commands, Options, Gpus, *Scratch);
   return Optimizer(Given, Options, std::move(Gpus), *Scratch).run();

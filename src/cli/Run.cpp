@@ -3,6 +3,7 @@
 #include "cli/DriverJobs.h"
 #include "launcher/Variants.h"
 #include "support/Messages.h"
+#include "support/Toolkits.h"
 
 using namespace llvm;
 
@@ -26,6 +27,7 @@ static Error applyProfile(StringRef ProfileFolder) {
 }
 
 Error runWithProfile(StringRef ProfileFolder, const Command &Words) {
+  noteToolkitsOf(Words);
   if (Error Failure = applyProfile(ProfileFolder))
     say("running without variants: {0}", toString(std::move(Failure)));
   return execute(Words);

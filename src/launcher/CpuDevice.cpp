@@ -2,6 +2,7 @@
 
 #include "launcher/OpenMp.h"
 #include "launcher/Plugin.h"
+#include "support/CudaVersions.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 
@@ -117,13 +118,36 @@ static void emitBitcode(Job &Device) {
     Device.Words.erase(Hides - 1, Hides + 1);
 }
 
-static void addStubs(Job &Host, StringRef Target) {
-  addPlugin(Host, {"-warpheat-cpu-library=" + libraryPath("cpu.so"),
+/// Returns the major version of the cuda.h that these jobs include. Clang's own
+/// flag for that is of no use for a toolkit that is newer than Clang.
+static std::optional<unsigned> cudaVersionOf(ArrayRef<Job> Jobs) {
+  for (const Job &Step :
+       make_filter_range(Jobs, std::mem_fn(&Job::isCudaDeviceCompile)))
+    for (const auto &[Flag, Folder] : zip(Step.Words, drop_begin(Step.Words))) {
+      if (Flag != "-I" && !StringRef(Flag).ends_with("-isystem"))
+        continue;
+      const std::string Header =
+          expectedToOptional(readFile(joinPath(Folder, "cuda.h"))).value_or("");
+      StringRef Defined =
+          StringRef(Header).split("#define CUDA_VERSION ").second;
+      if (unsigned Version = 0; !Defined.consumeInteger(10, Version))
+        return Version / 1000;
+    }
+  return std::nullopt;
+}
+
+Expected<std::string> cpuLibraryOfJobs(ArrayRef<Job> Jobs) {
+  return cpuLibraryFor(cudaVersionOf(Jobs));
+}
+
+static void addStubs(Job &Host, StringRef Target, const std::string &Library) {
+  addPlugin(Host, {"-warpheat-cpu-library=" + Library,
                    ("-warpheat-cpu-target=" + Target).str()});
 }
 
 /// Adds the jobs that are no longer needed to \p Dropped.
 static void retarget(Job &Packer, MutableArrayRef<Job> Jobs,
+                     const std::string &Library,
                      SmallVectorImpl<Job *> &Dropped) {
   const StringRef FatBinary = fatBinaryOf(Packer);
   Job *Host = find_if(Jobs, [&](const Job &Step) {
@@ -155,10 +179,13 @@ static void retarget(Job &Packer, MutableArrayRef<Job> Jobs,
   for (Job &Later : make_range(Host, Jobs.end()))
     if (Later.isCompile() && !Later.isDeviceCompile() &&
         (&Later == Host || Later.has(Host->valueOf("-o"))))
-      addStubs(Later, Device.valueOf("-target-cpu"));
+      addStubs(Later, Device.valueOf("-target-cpu"), Library);
 }
 
 Error retargetToCpu(std::vector<Job> &Jobs) {
+  Expected<std::string> Library = cpuLibraryOfJobs(Jobs);
+  if (!Library)
+    return Library.takeError();
   SmallVector<Job *> Dropped;
   for (Job &Step : Jobs) {
     if (Step.isOtherDeviceCompile())
@@ -167,7 +194,7 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
           "for {1}",
           Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
     if (!fatBinaryOf(Step).empty())
-      retarget(Step, Jobs, Dropped);
+      retarget(Step, Jobs, *Library, Dropped);
   }
   if (Dropped.empty())
     return Error::success();
@@ -178,8 +205,6 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     addLineTables(Compile);
     supportOlderHip(Compile);
-    append_range(Compile.Added,
-                 Command{"-include", libraryPath("CpuToolkit.cuh")});
   }
   return Error::success();
 }

@@ -18,6 +18,9 @@ constexpr char AfterNvml[] = "-Wl,--pop-state";
 /// Returns true if this word of a link names NVML's library.
 bool namesNvml(llvm::StringRef Word);
 
+/// Returns the CPU device's library for the toolkit that \p Jobs use.
+llvm::Expected<std::string> cpuLibraryOfJobs(llvm::ArrayRef<Job> Jobs);
+
 /// The driver command whose jobs retargetToCpu takes.
 Command commandForCpu(Command Words);
 

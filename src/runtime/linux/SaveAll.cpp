@@ -58,7 +58,7 @@ static bool interruptCpuDevice() {
   const char *Path = nullptr;
   forEachLibrary([&](const dl_phdr_info &Library) {
     const char *Name = strrchr(Library.dlpi_name, '/');
-    if (Name && strcmp(Name, "/cpu.so") == 0)
+    if (Name && (strcmp(Name, "/cpu.so") == 0 || strstr(Name, "/cpu-cuda")))
       Path = Library.dlpi_name;
     return Path != nullptr;
   });
