@@ -6,13 +6,17 @@ the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
 With `-Dwave=32` or `64`, `%clang` compiles CUDA sources as HIP, and only the tests
 run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 
+A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
+
 CI has little time, so `REQUIRES: slow`, and most counts at -O0, take `-Dslow` or a GPU.
 """
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import lit.formats
 
@@ -58,6 +62,17 @@ if wave:
 else:
     config.available_features.add("cuda")
     usual = "sm_90"
+with open(f"{cuda}/include/cuda.h") as header:
+    major = re.findall(r"#define CUDA_VERSION (\d\d)", header.read())[0]
+cpu_library = f"{build}/lib/warpheat/cpu-cuda{major}.so"
+if os.path.exists(cpu_library):
+    config.available_features.add("further-toolkit")
+    config.name += f"-cuda{major}"
+    config.test_exec_root += f"-cuda{major}"
+else:
+    cpu_library = f"{build}/lib/warpheat/cpu.so"
+config.environment["CPU_LIBRARY"] = cpu_library
+config.available_features.add(f"cuda-{major}")
 arch = found[0].split(":")[0] if found else usual
 config.available_features.add("gpu" if found else "no-gpu")
 hipcc = f"{build}/hipcc/usr/bin/hipcc"
@@ -145,6 +160,8 @@ config.substitutions += [
     ("%cudart-static", shlex.join(static)),
     ("%cudart", shlex.join(shared)),
     ("%cmake-cuda", shlex.join(f"-DCMAKE_CUDA_{setting}" for setting in for_cmake)),
+    ("%cuda-major", major),
+    ("%python", shlex.quote(sys.executable)),
     ("%cuda-bin", shlex.quote(f"{cuda}/bin")),
     ("%device-ptx", "--cuda-device-only -S -o -"),
     ("%arch-number", arch[3:]),

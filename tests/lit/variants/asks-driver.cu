@@ -4,7 +4,6 @@
 //
 // REQUIRES: cuda
 // RUN: %scratch && export WARPHEAT_DEVICE=cpu WARPHEAT_LOG=launches WARPHEAT_DEBUG_CANDIDATE=1
-// RUN: export CPU_LIBRARY=%libraries/cpu.so
 // DEFINE: %{compile} = warpheat %clang -O2 %s %cudart -o app
 // RUN: %{compile} -fprofile-generate-gpu && ./app usual && warpheat merge . -o app.heat
 // RUN: WARPHEAT_DEBUG_BUILD_ALL=1 %{compile} -fprofile-use-gpu=app.heat
