@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <utility>
 
@@ -168,7 +169,7 @@ bool Instance::ownsCopies(void *Stream) const {
   enum : uint8_t { Legacy = 1, PerThread = 2 };
   auto Name = std::max<uintptr_t>(reinterpret_cast<uintptr_t>(Stream), Legacy);
   if (Name == PerThread)
-    Name = (uintptr_t{1} << 63) | gettid();
+    Name = (uintptr_t{1} << 63) | syscall(SYS_gettid);
   uintptr_t Owner = 0;
   return CopiesOwner.compare_exchange_strong(Owner, Name) || Owner == Name;
 }

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <future>
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
 
@@ -106,7 +107,7 @@ bool hasOtherThreads() {
        std::filesystem::directory_iterator("/proc/self/task", Failure)) {
     // One that has no name has just ended.
     std::string Name;
-    if (Thread.path().filename() != std::to_string(gettid()) &&
+    if (Thread.path().filename() != std::to_string(syscall(SYS_gettid)) &&
         std::getline(std::ifstream(Thread.path() / "comm"), Name) &&
         !isDrivers(Name))
       return true;
