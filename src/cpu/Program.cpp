@@ -27,9 +27,16 @@ TargetMachine &hostMachine() {
 }
 
 /// LLVM calls these, and the C++ compiler's support library may be too old.
-template <typename From> static __bf16 truncateToBfloat(From Value) {
-  return bit_cast<__bf16>(static_cast<uint16_t>(calls::narrowRounded(
-      Value, &APFloat::BFloat(), RoundingMode::NearestTiesToEven)));
+template <typename To, typename From> static To narrow(From Value) {
+  const fltSemantics &Format =
+      std::is_same_v<To, __bf16> ? APFloat::BFloat() : APFloat::IEEEhalf();
+  return bit_cast<To>(static_cast<uint16_t>(
+      calls::narrowRounded(Value, &Format, RoundingMode::NearestTiesToEven)));
+}
+
+static float widenHalf(_Float16 Value) {
+  return APFloat(APFloat::IEEEhalf(), APInt(16, bit_cast<uint16_t>(Value)))
+      .convertToFloat();
 }
 
 /// Generated code calls the C, maths and support libraries that this one uses.
@@ -46,8 +53,11 @@ static Expected<orc::JITDylibSP> findHostLibraries(orc::LLJIT &Jit) {
         orc::ExecutorSymbolDef::fromPtr(Function, JITSymbolFlags::Exported));
   };
   orc::SymbolMap Supplied;
-  Supplied.insert(Symbol("__truncsfbf2", truncateToBfloat<float>));
-  Supplied.insert(Symbol("__truncdfbf2", truncateToBfloat<double>));
+  Supplied.insert(Symbol("__truncsfbf2", narrow<__bf16, float>));
+  Supplied.insert(Symbol("__truncdfbf2", narrow<__bf16, double>));
+  Supplied.insert(Symbol("__truncsfhf2", narrow<_Float16, float>));
+  Supplied.insert(Symbol("__truncdfhf2", narrow<_Float16, double>));
+  Supplied.insert(Symbol("__extendhfsf2", widenHalf));
   if (Error Failure = Host.define(orc::absoluteSymbols(Supplied)))
     return Failure;
   return &Host;
