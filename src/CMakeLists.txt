@@ -81,7 +81,7 @@ set_source_files_properties(support/CudaVersions.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPHEAT_MAIN_CUDA=${CUDAToolkit_VERSION_MAJOR})
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 target_compile_definitions(warpheat-support PUBLIC WARPHEAT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(warpheat-support PUBLIC LLVM)
+target_link_libraries(warpheat-support PUBLIC warpheat-llvm)
 target_precompile_headers(warpheat-support
   INTERFACE <llvm/Support/FileSystem.h> <llvm/Support/FormatVariadic.h> <llvm/Support/JSON.h>)
 
@@ -175,6 +175,7 @@ add_subdirectory(cpu)
 
 add_library(plugin MODULE plugin/Options.cpp plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
+set_target_properties(plugin PROPERTIES WARPHEAT_LOADED_BY_CLANG ON)
 
 if(WARPHEAT_SANITIZE)
   set(with_plugin env LD_PRELOAD=${sanitizer_library})
