@@ -209,7 +209,8 @@ Expected<std::string> Doctor::checkBuild(StringRef Device) {
     append_range(Build, IsAmd ? Command{"-frtlib-add-rpath"}
                               : Command{"-L" + joinPath(Toolkit, "lib64"),
                                         "-L" + joinPath(Toolkit, "lib"),
-                                        "-lcudart_static"});
+                                        "-lcudart_static", "-ldl", "-lrt",
+                                        "-lpthread"});
   if (Error Failure = build(Build))
     return Failure;
   return "device code for " + Target + " builds with counters";

@@ -1,10 +1,12 @@
 #include "launcher/CudartStubs.h"
 
 #include "abi/CpuImage.h"
+#include "support/CudaVersions.h"
 #include "support/Messages.h"
 #include "support/Text.h"
 
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -17,16 +19,50 @@ bool namesCudart(StringRef Word) {
           (Name == "libcudart_static.a" || Name.starts_with("libcudart.so")));
 }
 
+/// Returns the folders in which the link may find cudart, in its own order.
+static std::vector<std::string> libraryFolders(const Command &Link) {
+  std::vector<std::string> Folders;
+  for (const auto &[Before, Word] : zip(Link, drop_begin(Link))) {
+    if (namesCudart(Word) && !Word.starts_with("-"))
+      return {sys::path::parent_path(absolutePath(Word)).str()};
+    if (Before == "-L")
+      Folders.push_back(Word);
+    else if (Word.starts_with("-L") && Word != "-L")
+      Folders.push_back(Word.substr(2));
+  }
+  const std::string Searched = sys::Process::GetEnv("LIBRARY_PATH").value_or("");
+  for (const StringRef Folder : split(Searched, ':'))
+    Folders.emplace_back(Folder);
+  return Folders;
+}
+
+/// The static library's name has no version, but the shared one lies beside it.
+static std::optional<unsigned> cudartVersionOf(const Command &Link) {
+  for (const std::string &Folder : libraryFolders(Link)) {
+    std::error_code Failure;
+    for (sys::fs::directory_iterator File(Folder, Failure), End;
+         File != End && !Failure; File.increment(Failure)) {
+      StringRef Name = sys::path::filename(File->path());
+      if (unsigned Major = 0; Name.consume_front("libcudart.so.") &&
+                              !Name.consumeInteger(10, Major))
+        return Major;
+    }
+  }
+  return std::nullopt;
+}
+
 Expected<Command> cudartStubsFor(const Command &Link,
                                  const ScratchFolder &Scratch) {
-  (void)Link;
+  Expected<std::string> Library = cpuLibraryFor(cudartVersionOf(Link));
+  if (!Library)
+    return Library.takeError();
   const std::string Assembly = Scratch.file("cpu-library.s");
   const std::string Object = Scratch.file("cpu-library.o");
   if (Error Failure = writeFile(
           Assembly,
           formatv(".section .note.GNU-stack, \"\"\n.section .rodata\n"
                   ".weak {0}\n.hidden {0}\n{0}: .asciz {1}\n",
-                  abi::CpuLibrarySymbol, cLiteral(libraryPath("cpu.so")))
+                  abi::CpuLibrarySymbol, cLiteral(*Library))
               .str()))
     return Failure;
   Expected<int> Status = run({"as", Assembly, "-o", Object});

@@ -18,6 +18,7 @@
 #include "launcher/intercept/Writes.h"
 
 #include <fcntl.h>
+#include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -80,6 +81,30 @@ static void linkWithRuntime(const char *Linker, int Count, char **Words) {
   Longer[Gap] = Runtime;
   unsetenv(LinkAlsoVariable);
   become(Linker, Longer);
+}
+
+/// Warpheat's runtime calls libdl and libpthread, which are part of the C
+/// library only since glibc 2.34. A link with the shared cudart or with HIP has
+/// had no need to name them.
+static void linkWithSplitLibraries(const char *Linker, int Count,
+                                   char **Words) {
+  auto Find = [&](const char *Pattern) {
+    for (int I = Count - 1; I > 0; --I)
+      if (matches(Pattern, Words[I]))
+        return I;
+    return 0;
+  };
+  const int Gap = Find("-lc");
+  if (strverscmp(gnu_get_libc_version(), "2.34") >= 0 || Gap == 0 ||
+      Find("@(-l|*lib)@(cudart|amdhip64)?(.so*)") == 0)
+    return;
+  static char Libraries[][sizeof("-lpthread")] = {"-ldl", "-lpthread"};
+  for (char *Library : Libraries)
+    if (Find(Library) == 0) {
+      char **Longer = widened(Count, Words, Gap);
+      Longer[Gap] = Library;
+      become(Linker, Longer);
+    }
 }
 
 /// Returns true if the file is to look out of date.
@@ -206,6 +231,8 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
       (matches("*@(clang|nvcc)*", First) ||
        (CoversGcc && matches(GccPattern, PathText("/%s", First)))))
     become(First, Words + 1);
-  if (IsLinker)
+  if (IsLinker) {
+    linkWithSplitLibraries(Program, Count, Words);
     linkWithRuntime(Program, Count, Words);
+  }
 }

@@ -53,11 +53,17 @@ struct NvccBuild {
 
 } // namespace
 
-/// For Clang's host counters in a --build; see Intercept.cpp.
-static Command hostProfileRuntime() {
-  const std::optional<std::string> Library =
+/// Returns what a link needs besides the user's libraries; Intercept.cpp says
+/// why, and adds the same to the other links of a --build.
+static Command addedLibraries(const NvccStep &Link) {
+  Command Added;
+  const std::optional<std::string> HostCounters =
       sys::Process::GetEnv(LinkAlsoVariable);
-  return Library && sys::fs::exists(*Library) ? Command{*Library} : Command();
+  if (HostCounters && sys::fs::exists(*HostCounters))
+    Added.push_back(*HostCounters);
+  if (Link.has("-lcudart"))
+    append_range(Added, Command{"-ldl", "-lpthread"});
+  return Added;
 }
 
 /// Linux limits one argument to 128 KiB, and a link may list thousands of
@@ -193,7 +199,7 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
   case NvccStep::Link: {
     Expected<NvccStep> Link =
         Options.onCpu() ? linkForCpu(Step, Scratch) : Step;
-    return Link ? runLine(Link->with(hostProfileRuntime())) : Link.takeError();
+    return Link ? runLine(Link->with(addedLibraries(Step))) : Link.takeError();
   }
   default:
     return runLine(Step);
@@ -267,7 +273,9 @@ static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
 
 static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
                           const LaunchOptions &Options) {
-  if (hasStep(Run, NvccStep::Link) && !hostProfileRuntime().empty())
+  if (any_of(Run.Steps, [](const NvccStep &Step) {
+        return Step.What == NvccStep::Link && !addedLibraries(Step).empty();
+      }))
     return true;
   if (Options.onCpu())
     return hasStep(Run, NvccStep::HostCompile) ||
