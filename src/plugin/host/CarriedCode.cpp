@@ -78,7 +78,8 @@ Error carry(Module &M, StringRef Bitcode, StringRef Prefix, StringRef Leader) {
     // inlined out of a group that is then discarded.
     if (nameAsHook(Object, Prefix))
       Object.setLinkage(GlobalValue::WeakAnyLinkage);
-    else if (!Object.hasLocalLinkage())
+    // What is weak already stands in for a function of the C library.
+    else if (!Object.hasLocalLinkage() && !Object.hasWeakAnyLinkage())
       Object.setLinkage(GlobalValue::InternalLinkage);
   }
   return link(M, std::move(Runtime));
