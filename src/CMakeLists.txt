@@ -54,7 +54,7 @@ add_bitcode(runtime-hip
   SOURCES ${runtime_core} ${runtime_linux} ${runtime_hip} runtime/hip/Modules.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-signals
-  SOURCES runtime/linux/SaveAll.cpp runtime/linux/Signals.cpp runtime/linux/System.cpp
+  SOURCES runtime/linux/HiddenHandler.cpp runtime/linux/SaveAll.cpp runtime/linux/Signals.cpp runtime/linux/System.cpp
   OPTIONS ${runtime_options})
 add_bitcode(runtime-windows
   SOURCES ${runtime_core} ${runtime_hip} runtime/hip/Modules.cpp runtime/windows/Format.cpp

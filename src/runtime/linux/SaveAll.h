@@ -9,6 +9,10 @@ struct HostPart {
   void (*SaveCounts)();
   /// True if it has the thread that waits for signals.
   bool (*HasSaver)();
+  /// Wakes that thread.
+  void (*Handler)(int Signal);
+  /// Sets the handler, if the signal's default action would lose the counts.
+  void (*ReplaceDefault)(int Signal);
 };
 
 /// Saves the host's counts of this executable or library alone.

@@ -9,11 +9,10 @@
 // while it held a lock that the saver needs. So if the saver makes no progress,
 // the handler returns, and the thread runs until its next launch or its exit.
 
+#include "runtime/linux/HiddenHandler.h"
 #include "runtime/linux/Notes.h"
-#include "runtime/linux/SaveAll.h"
 
 #include <semaphore.h>
-#include <signal.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
@@ -59,12 +58,12 @@ static void setHandler(int Signal, void (*Handler)(int)) {
   Action.sa_handler = Handler;
   Action.sa_flags = SA_RESTART;
   sigfillset(&Action.sa_mask);
-  sigaction(Signal, &Action, nullptr);
+  trueSigaction(Signal, &Action, nullptr);
 }
 
 static bool hasHandler(int Signal, void (*Handler)(int)) {
   struct sigaction Action = {};
-  return sigaction(Signal, nullptr, &Action) == 0 &&
+  return trueSigaction(Signal, nullptr, &Action) == 0 &&
          Action.sa_handler == Handler;
 }
 
@@ -176,19 +175,41 @@ static void stopSaver() {
     dieOf(received());
 }
 
-static bool isServed() {
-  bool Found = false;
-  forEachLibrary([&](const dl_phdr_info &Library) {
-    const auto *Part = static_cast<const HostPart *>(
-        findNote(Library, abi::RuntimeKind::Signals));
-    Found = Part && Part->HasSaver && Part->HasSaver();
-    return Found;
-  });
-  return Found;
+static void replaceDefault(int Signal) {
+  for (const int Ending : EndingSignals)
+    if (Signal == Ending && hasHandler(Signal, SIG_DFL) && hasSaver())
+      setHandler(Signal, onSignal);
 }
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the plugin's note points here.
 HostPart OwnPart asm("__warpheat_part");
+
+static const HostPart *partOf(const dl_phdr_info &Library) {
+  return static_cast<const HostPart *>(
+      findNote(Library, abi::RuntimeKind::Signals));
+}
+
+/// Returns the part that has the saver, or null.
+static const HostPart *findServer() {
+  const HostPart *Found = nullptr;
+  forEachLibrary([&](const dl_phdr_info &Library) {
+    if (const HostPart *Part = partOf(Library);
+        Part && Part->HasSaver && Part->HasSaver())
+      Found = Part;
+    return Found != nullptr;
+  });
+  return Found;
+}
+
+/// The loader lists the executable first.
+static bool isInExecutable() {
+  const HostPart *First = nullptr;
+  forEachLibrary([&](const dl_phdr_info &Library) {
+    First = partOf(Library);
+    return true;
+  });
+  return First == &OwnPart;
+}
 
 /// The counts are about to be written, and must not be added twice.
 static void leave() {
@@ -199,20 +220,24 @@ static void leave() {
 static void catchSignals() {
   if (OwnPart.HasSaver)
     return;
-  OwnPart = {saveHostCounts, hasSaver};
+  OwnPart = {saveHostCounts, hasSaver, onSignal, replaceDefault};
   saveHostCountsLast();
+  const HostPart *Server = findServer();
+  // That library's `sigaction` may be out of the program's sight. A library
+  // that has started before the executable is never unloaded.
+  if (Server && isInExecutable())
+    hideHandlerOf(*Server);
   // No signal's default action ends the first process of a container.
-  if (atexit(leave) != 0 || !pthread_create || os::processId() == 1 ||
-      isServed() ||
+  if (atexit(leave) != 0 || !pthread_create || os::processId() == 1 || Server ||
       pthread_key_create(&ThreadEnd, [](void *) { stopSaver(); }) != 0)
     return;
   if (syscall(SYS_gettid) == os::processId())
     pthread_setspecific(ThreadEnd, &Saver);
   startSaver();
   pthread_atfork(nullptr, nullptr, restartInChild);
+  hideHandlerOf(OwnPart);
   for (const int Signal : EndingSignals)
-    if (hasHandler(Signal, SIG_DFL))
-      setHandler(Signal, onSignal);
+    replaceDefault(Signal);
 }
 
 } // namespace warpheat::runtime
