@@ -74,6 +74,14 @@ Error CoverageOutputs::deliver(const CoverageReport &Report) const {
                    "for {4}%",
                    Own.percent(), Name.lower(), Own.Covered, Own.Total,
                    formatv("{0}", format("%g", Wanted))));
+  // A share of the rest says nothing of the whole, which a gate is there to
+  // check.
+  if (!Report.LeftOut.empty() &&
+      any_of(Least, [](double Wanted) { return Wanted > 0; }))
+    Note(failure("--fail-under needs figures for all of the code, and some "
+                 "files are left out, such as {0}; fix their cause, or name "
+                 "them with --exclude",
+                 shortPath(Report.LeftOut.begin()->Path)));
   return All;
 }
 
