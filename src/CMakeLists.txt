@@ -100,7 +100,7 @@ add_part(profile USES support
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
-  SOURCES Blocks.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
+  SOURCES Blocks.cpp ClangCode.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
           Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Places.cpp Plan.cpp
           Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp Sites.cpp Twins.cpp)
 target_link_libraries(warpheat-ptx PUBLIC ${WARPHEAT_LZ4})
@@ -112,8 +112,10 @@ target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/D
 add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp SideModules.cpp Unrounded.cpp)
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp CudartStubs.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
+          Grafts.cpp HostAdditions.cpp PtxSteps.cpp Registration.cpp clang/Driver.cpp clang/HostCounters.cpp
+          clang/HostObject.cpp clang/PluginFit.cpp clang/ThroughPtx.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
-          Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/Grafts.cpp
+          Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp
           nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp
           nvcc/HostSource.cpp nvcc/LoadedModules.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/Object.cpp gcov/GccSteps.cpp gcov/Toolchain.cpp)
 add_part(report USES profile

@@ -94,14 +94,16 @@ bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel) {
   return Waits;
 }
 
-StringRef whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild) {
+std::string whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild,
+                          StringRef Compiler) {
   if (IsDebugBuild)
     return "it is built with -G";
   if (Wanted.needsCounts() && Wanted.SiteCounts.empty())
     return "no rehearsal has counted its branches";
   if (Wanted.Chosen && !Wanted.Grafted)
-    return "it was not tried against nvcc's kernel; run `warpheat optimize` "
-           "with nvcc";
+    return formatv("it was not tried against {0}'s kernel; run `warpheat "
+                   "optimize` with {0}",
+                   Compiler);
   return "";
 }
 

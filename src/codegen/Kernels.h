@@ -24,8 +24,10 @@ bool isSelfContained(const ptx::Symbol &Kernel);
 /// True if the kernel's blocks may wait for each other.
 bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel);
 
-/// Returns why a candidate is not even tried on a kernel's PTX; or nothing.
-llvm::StringRef whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild);
+/// Returns why a candidate is not even tried on the PTX that \p Compiler made
+/// of a kernel; or nothing.
+std::string whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild,
+                          llvm::StringRef Compiler = "nvcc");
 
 struct VariantOrder {
   const ptx::Module *Ptx = nullptr;

@@ -80,9 +80,10 @@ plan(LoadedKernel Kernel, const TableOrder &Order, CompiledKernel &Result) {
     return Orders;
   const bool IsDebug = Kernel.Ptx->Preamble.contains("debug");
   for (const Candidate &Next : Order.Wanted.at(Name)) {
-    if (const StringRef Reason = whyNotFromPtx(Next, IsDebug); !Reason.empty())
+    if (const std::string Reason = whyNotFromPtx(Next, IsDebug);
+        !Reason.empty())
       Result.Built.Variants.push_back(
-          {.Name = Next.Name, .Chosen = Next.Chosen, .Declined = Reason.str()});
+          {.Name = Next.Name, .Chosen = Next.Chosen, .Declined = Reason});
     // A twin is made together with the reference, which comes first.
     else if (Next.Twin && !Orders.empty())
       Orders.back().Wanted.push_back(Next);

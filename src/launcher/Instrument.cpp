@@ -24,8 +24,7 @@ static void addOpenMpSymbol(MutableArrayRef<Job> Jobs, Job &Device,
   addToHost(Jobs, Device, Option);
 }
 
-/// A report must find the sources, whatever a release is to call them.
-static void useRealPaths(Job &Compile) {
+void useRealPaths(Job &Compile) {
   trackLocations(Compile);
   erase_if(Compile.Words, [](StringRef Word) {
     return Word.starts_with("-fdebug-prefix-map=") ||
@@ -40,13 +39,9 @@ static void addSites(Job &Compile, const LaunchOptions &Options) {
     addPlugin(Compile, {"-warpheat-lines"});
   if (Options.Divergence)
     addPlugin(Compile, {"-warpheat-divergence"});
-  for (const auto [Flag, Folder] :
-       zip(Compile.Words, drop_begin(Compile.Words)))
-    if (is_contained(
-            {"-isystem", "-internal-isystem", "-internal-externc-isystem"},
-            Flag))
-      addPlugin(Compile, {"-warpheat-system=" +
-                          StringRef(normalPath(Folder)).rtrim('/').str()});
+  for (const std::string &Folder : Compile.systemFolders())
+    addPlugin(Compile, {"-warpheat-system=" +
+                        StringRef(normalPath(Folder)).rtrim('/').str()});
 }
 
 static void addCounters(Job &Compile, const ProfileMode &Mode,

@@ -11,6 +11,10 @@ namespace warpheat {
 /// launch facts only.
 constexpr char NoCounters[] = "none";
 
+/// Has a compile keep source positions, and name its files as they are. A
+/// report must find the sources, whatever a release is to call them.
+void useRealPaths(Job &Compile);
+
 /// Adds counters to the device compiles that \p Flags ask for, and the runtime
 /// to the host compiles.
 void instrument(llvm::MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,

@@ -47,6 +47,16 @@ bool Job::isDeviceCompile() const {
                          has("-fopenmp-is-target-device"));
 }
 
+std::vector<std::string> Job::systemFolders() const {
+  std::vector<std::string> Folders;
+  for (const auto [Flag, Folder] : zip(Words, drop_begin(Words)))
+    if (is_contained(
+            {"-isystem", "-internal-isystem", "-internal-externc-isystem"},
+            Flag))
+      Folders.push_back(Folder);
+  return Folders;
+}
+
 bool Job::runsPasses() const {
   return isCompile() && !has("-E") && !has("-disable-llvm-passes");
 }

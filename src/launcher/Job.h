@@ -33,6 +33,8 @@ struct Job : Invocation {
   }
   /// True if both compile one source file, for the host or for any target.
   bool hasSameSource(const Job &Other) const;
+  /// Of a compile: the folders of the headers that are not the user's.
+  std::vector<std::string> systemFolders() const;
   /// False for a job of -E, or of the first stages of -save-temps.
   bool runsPasses() const;
   /// True if what was added makes the generic kernels other than plain.

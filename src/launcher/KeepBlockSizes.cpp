@@ -112,8 +112,14 @@ Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
   });
   if (Compile == Jobs.end() || !Compile->changesKernels())
     return run(Ptxas.Words);
+  return assembleKeepingBlockSizes(Ptxas, *Compile, Jobs, Scratch);
+}
+
+Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, const Job &Compile,
+                                        ArrayRef<Job> Jobs,
+                                        const ScratchFolder &Scratch) {
   return assembleKeepingBlockSizes(
-      Ptxas, Compile->valueOf("-o"),
+      Ptxas, Compile.valueOf("-o"),
       [&](const Command &Added) {
         Job Plain = Ptxas;
         append_range(Plain.Words, Added);

@@ -18,7 +18,13 @@ llvm::Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
                                               PlainAssembler AssemblePlain,
                                               const ScratchFolder &Scratch);
 
-/// The same for one of Clang's \p Jobs.
+/// The same for one of Clang's \p Jobs, which assembles what \p Compile made.
+llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
+                                              const Job &Compile,
+                                              llvm::ArrayRef<Job> Jobs,
+                                              const ScratchFolder &Scratch);
+
+/// The same, if the plugin's options have changed the kernels.
 llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
                                               llvm::ArrayRef<Job> Jobs,
                                               const ScratchFolder &Scratch);

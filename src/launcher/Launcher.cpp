@@ -10,6 +10,9 @@
 #include "launcher/NewRecursion.h"
 #include "launcher/OpenMp.h"
 #include "launcher/UseProfile.h"
+#include "launcher/clang/Driver.h"
+#include "launcher/clang/PluginFit.h"
+#include "launcher/clang/ThroughPtx.h"
 #include "launcher/nvcc/Nvcc.h"
 #include "launcher/nvcc/Options.h"
 #include "support/LeftOut.h"
@@ -49,23 +52,6 @@ Command withoutCache(const Command &Words) {
   return {Words.begin() + (HasCache ? 1 : 0), Words.end()};
 }
 
-/// The driver names its temporary files in \p Scratch.
-static Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
-                              JobListing &Listing) {
-  Words.insert(Words.begin() + 1, "-###");
-  if (sys::Process::StandardErrHasColors() &&
-      sys::Process::GetEnv("NO_COLOR").value_or("").empty())
-    Words.insert(Words.begin() + 1, "-fcolor-diagnostics");
-  Expected<Logged> Ran =
-      runLogged(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
-                        .Output = "",
-                        .Errors = Scratch.file("jobs")});
-  if (!Ran)
-    return Ran.takeError();
-  Listing = JobListing::parse(Ran->Printed);
-  return Ran->Status;
-}
-
 /// The driver reads a .profdata itself, and may crash on a damaged one.
 static Expected<int> orDamagedProfile(Expected<int> Status,
                                       const ProfileFlags &Flags) {
@@ -96,36 +82,6 @@ static Error relistForDeviceLink(Command &Driver, const LaunchOptions &Options,
              : writeFile(Assembler->glueFile(), Listing.Glue);
 }
 
-/// ROCm's Clang may have the major version, from before that was released.
-static bool loadsPlugin(const JobListing &Listing) {
-  return Listing.ClangVersion.getMajor() == LLVM_VERSION_MAJOR &&
-         Listing.ClangVersion.getMinor() == LLVM_VERSION_MINOR &&
-         !StringRef(Listing.Banner).contains("AMD clang");
-}
-
-static Error wrongCompiler(StringRef Compiler, const JobListing &Listing,
-                           StringRef Wanted) {
-  const bool IsAmds = StringRef(Listing.Banner).contains("AMD clang");
-  const bool IsHipcc = sys::path::filename(Compiler).starts_with("hipcc");
-  const std::string Found =
-      Listing.ClangVersion.empty()
-          ? "not Clang"
-          : formatv("{0}Clang {1}", IsAmds ? "ROCm's " : "",
-                    Listing.ClangVersion.getMajor())
-                .str();
-  return failure(
-      "{0} {1} {2}, and {3} {4}Clang {5}; {6}", Compiler,
-      IsHipcc && !Listing.ClangVersion.empty() ? "runs" : "is", Found, Wanted,
-      IsAmds ? "LLVM's own " : "", LLVM_VERSION_MAJOR,
-      IsHipcc ? formatv("set HIP_CLANG_PATH to the folder of its clang++, or "
-                        "build with clang++-{0} -x hip",
-                        LLVM_VERSION_MAJOR)
-                    .str()
-              : formatv("build with clang++-{0}{1}", LLVM_VERSION_MAJOR,
-                        IsAmds ? " --rocm-path=ROCM" : "")
-                    .str());
-}
-
 static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                        const LaunchOptions &Options,
                        const ScratchFolder &Scratch) {
@@ -135,14 +91,7 @@ static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                      "profiled, and this is for {1}; put the profile flags "
                      "behind -Xarch_host",
                      Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
-  const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
-  for (const std::string &Target : Flags.namedTargets())
-    if (HasDeviceCode && none_of(Jobs, [&](const Job &Step) {
-          return Step.valueOf("-target-cpu") == Target;
-        }))
-      say("the profile flags behind -Xarch_{0} do nothing, since there is no "
-          "--offload-arch={0}",
-          Target);
+  sayUnusedTargets(Jobs, Flags);
   instrument(Jobs, Flags, Options, Scratch);
   return useProfiles(Jobs, Flags, Scratch);
 }
@@ -155,80 +104,24 @@ static Expected<int> runJob(const Job &Step, ArrayRef<Job> Jobs,
                                   : run(Step.withAdded());
 }
 
-static Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
-                             const ScratchFolder &Scratch) {
-  const bool DryRun = is_contained(Driver, "-###");
-  const bool Verbose = DryRun || is_contained(Driver, "-v");
-  errs() << (Verbose ? Listing.Banner : "") << Listing.Messages;
-  // Some steps leave their own temporary files when they are interrupted.
-  setenv("TMPDIR", Scratch.path().c_str(), /*overwrite=*/1);
-  for (const Job &Step : Listing.Jobs) {
-    if (Verbose)
-      errs() << ' ' << quoted(Step.withAdded()) << '\n';
-    if (DryRun)
-      continue;
+static Expected<int> runWithPlugin(const JobListing &Listing,
+                                   const Command &Driver,
+                                   const ScratchFolder &Scratch) {
+  return runJobs(Listing, Driver, Scratch, [&](const Job &Step) {
     Expected<int> Status = runJob(Step, Listing.Jobs, Scratch);
-    if (Status && *Status != 0 && !Step.isCompile())
-      say("{0} failed with exit status {1}",
-          sys::path::filename(Step.Words.front()), *Status);
     if (!Status && Step.has("-fopenmp") &&
         is_contained(Step.withAdded(), "-fcoverage-mcdc"))
       say("Clang 22 crashes on MC/DC for && or || in an OpenMP region; leave "
           "MC/DC out, or move the decision to a function");
     if (Status && *Status == 0)
       Status = undoNewRecursion(Step, Listing.Jobs, Scratch);
-    if (!Status || *Status != 0)
-      return Status;
-  }
-  return 0;
-}
-
-/// A variable or a --build reaches every compiler, and is not meant for all.
-static Error refuseIfMeant(const Command &Driver, const JobListing &Listing,
-                           const ProfileFlags &Flags,
-                           const LaunchOptions &Options, bool InBuild) {
-  if (none_of(Driver, namesGpuSource) &&
-      (!Flags.concernDevice() || Flags.empty() || InBuild))
-    return Error::success();
-  return wrongCompiler(Driver.front(), Listing,
-                       Options.onCpu() && !Flags.concernDevice()
-                           ? "the CPU device needs"
-                           : "profile flags for device code need");
+    return Status;
+  });
 }
 
 void Compiled::addOutput(StringRef Path, const ScratchFolder &Scratch) {
   if (sys::fs::is_regular_file(Path) && !Path.starts_with(Scratch.path()))
     Outputs.push_back(absolutePath(Path));
-}
-
-static Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
-  const Job *Compile = find_if(Jobs, std::mem_fn(&Job::runsPasses));
-  if (Compile == Jobs.end())
-    return {};
-  Compiled Made = {
-      .ResourceFolder = Compile->valueOf("-resource-dir").str(),
-      .HostArchitecture =
-          Compile
-              ->valueOf(Compile->isDeviceCompile() ? "-aux-triple" : "-triple")
-              .split('-')
-              .first.str()};
-  for (const Job &Step : Jobs) {
-    Made.HasDeviceCode |= Step.isDeviceCompile();
-    if (Step.isCompile())
-      Made.Sources.push_back(Step.valueOf("-main-file-name").str());
-    Made.HasCodeObject |=
-        Step.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
-          return Host.hasSameSource(Step) && !Host.isDeviceCompile();
-        });
-    for (const StringRef Path :
-         {Step.valueOf("-o"), Step.valueOf("--output-file"),
-          Step.valueOf("--create"), Step.joinedValueOf("-output=")})
-      Made.addOutput(Path, Scratch);
-    if (const StringRef Path = Step.valueOf("-dependency-file");
-        sys::fs::is_regular_file(Path))
-      Made.Depfile = absolutePath(Path);
-  }
-  return Made;
 }
 
 static bool isBitcodeFile(StringRef Path) {
@@ -247,15 +140,30 @@ static Error leaveOutHostCode(ArrayRef<Job> Jobs, const LaunchOptions &Options,
   return Error::success();
 }
 
-static Expected<int> runOtherCompiler(const Command &Words,
+/// Runs the command \p Otherwise, unless that would leave out device code that
+/// was meant to change. A variable or a --build reaches every compiler, and is
+/// not meant for all.
+static Expected<int> runOtherCompiler(const ProfileFlags &Flags,
+                                      const Command &Otherwise,
                                       const JobListing &Listing,
-                                      const LaunchOptions &Options) {
+                                      const LaunchOptions &Options,
+                                      bool InBuild) {
+  const Command Driver = withoutCache(Flags.hostCommand());
+  const bool HasDeviceCode =
+      any_of(Driver, namesGpuSource) ||
+      (any_of(Listing.Jobs, std::mem_fn(&Job::isOpenMpDeviceCompile)) &&
+       (Flags.concernDevice() || Options.onCpu()));
+  if (HasDeviceCode || (Flags.concernDevice() && !Flags.empty() && !InBuild))
+    return wrongCompiler(Driver, Listing,
+                         Options.onCpu() && !Flags.concernDevice()
+                             ? "the CPU device needs"
+                             : "profile flags for device code need");
   if (Error Failure = leaveOutHostCode(
           Listing.Jobs, Options,
           formatv("Clang {0} compiles it; use Clang {1} or GCC",
                   Listing.ClangVersion.getMajor(), LLVM_VERSION_MAJOR)))
     return Failure;
-  return run(Words);
+  return run(Otherwise);
 }
 
 static Error announce(ArrayRef<Job> Jobs, const LaunchOptions &Options,
@@ -291,12 +199,11 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
       orDamagedProfile(listJobs(Driver, *Scratch, Listing), Flags);
   if (!Status)
     return Status;
-  if (!loadsPlugin(Listing)) {
-    if (Error Refusal = refuseIfMeant(Driver, Listing, Flags, Options,
-                                      /*InBuild=*/static_cast<bool>(Finished)))
-      return Refusal;
-    return runOtherCompiler(Otherwise, Listing, Options);
-  }
+  if (!loadsPlugin(Listing))
+    return goesThroughPtx(Host, Listing)
+               ? compileThroughPtx(Flags, Options, *Scratch, Finished)
+               : runOtherCompiler(Flags, Otherwise, Listing, Options,
+                                  /*InBuild=*/static_cast<bool>(Finished));
   if (Error Failure = relistForDeviceLink(Driver, Options, *Scratch, Listing))
     return Failure;
   if (deferCodeGeneration(Driver, Listing.Jobs, Flags.concernDevice()))
@@ -317,7 +224,7 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
   // The driver tells its own errors best, and runs what needs nothing added.
   const bool Unchanged = *Status != 0 || Listing.Jobs == Listed;
   Expected<int> Result =
-      Unchanged ? run(Driver) : runJobs(Listing, Driver, *Scratch);
+      Unchanged ? run(Driver) : runWithPlugin(Listing, Driver, *Scratch);
   if (!Result || *Result != 0 || !Finished)
     return Result;
   if (Error Failure = announce(Listing.Jobs, Options, *Scratch, Finished))

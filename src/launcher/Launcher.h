@@ -13,6 +13,10 @@ constexpr char ProfileVariable[] = "WARPHEAT_PROFILE";
 /// Says where kernels run in a build that has no --device.
 constexpr char DeviceVariable[] = "WARPHEAT_DEVICE";
 
+/// Where set, the launcher leaves in that folder a copy of the PTX of each
+/// compiler that does not load the plugin.
+constexpr char PtxFolderVariable[] = "WARPHEAT_DEBUG_PTX_FOLDER";
+
 struct LaunchOptions {
   /// "gpu", "cpu", or empty if nothing says.
   std::string Device;

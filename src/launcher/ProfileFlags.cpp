@@ -81,9 +81,9 @@ void ProfileFlags::split(const Command &Words) {
     } else if (isProfileFlag(Word)) {
       Flags.push_back({Unnamed, Word.str()});
     } else {
-      Host.push_back(Word.str());
+      Bare.push_back(Word.str());
       if (HasValue)
-        Host.push_back(Words[++I]);
+        Bare.push_back(Words[++I]);
     }
   }
 }
@@ -154,6 +154,7 @@ Error ProfileFlags::addHostFlags() {
         (HostMode->mapsCoverage() ||
          !StringRef(Text).starts_with("-fcoverage-")))
       Kept.push_back(spellForHost(Text));
+  Host = Bare;
   if (isNvcc(Host)) {
     for (std::string &Word : Kept)
       Word.insert(0, "-Xcompiler=");
@@ -175,6 +176,21 @@ Expected<ProfileFlags> ProfileFlags::parse(const Command &Words,
   if (Error Failure = Parsed.addHostFlags())
     return Failure;
   return Parsed;
+}
+
+Expected<ProfileFlags> ProfileFlags::unsharedWithHost() const {
+  ProfileFlags Narrowed = *this;
+  for (auto &[Scope, Text] : Narrowed.Flags) {
+    ProfileMode Alone;
+    applyFlag(Text, Alone);
+    const bool IsTaken = Alone.Use.empty() ? !rawPattern().empty()
+                                           : usedProfiles().contains(Alone.Use);
+    if (Scope.empty() && IsTaken && !StringRef(Text).starts_with("-fno-"))
+      Scope = DeviceScope;
+  }
+  if (Error Failure = Narrowed.addHostFlags())
+    return Failure;
+  return Narrowed;
 }
 
 bool ProfileFlags::concernDevice() const {

@@ -40,6 +40,10 @@ public:
   /// The command with only the flags for host code, which the compiler handles.
   const Command &hostCommand() const { return Host; }
 
+  /// Returns these flags, but those that device code takes no longer apply to
+  /// host code too, unless they name it.
+  llvm::Expected<ProfileFlags> unsharedWithHost() const;
+
   const ProfileMode &deviceMode(llvm::StringRef Target) const;
   /// Those that follow an -Xarch_, such as "sm_90".
   std::vector<std::string> namedTargets() const;
@@ -62,6 +66,8 @@ private:
                                       llvm::StringRef Target) const;
 
   std::vector<Flag> Flags;
+  /// The command without any of them.
+  Command Bare;
   Command Host;
   /// By the scopes that flags name; "device" is for any other target.
   std::map<std::string, ProfileMode, std::less<>> DeviceModes;

@@ -105,7 +105,8 @@ static bool jumpsIfFalse(const Blocks &Code, unsigned Index) {
   });
 }
 
-std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index) {
+std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index,
+                                   std::optional<bool> JumpsIfFalse) {
   const Block &Own = Code[Index];
   if (!Own.branches() || !Own.Jump->is("bra"))
     return std::nullopt;
@@ -117,7 +118,7 @@ std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index) {
     return std::nullopt;
   Outcomes Ways = {edge(Code, Index, Target), edge(Code, Index, Index + 1)};
   discount(Code, Index, Jumps, Ways, 0);
-  if (jumpsIfFalse(Code, Index))
+  if (JumpsIfFalse.value_or(jumpsIfFalse(Code, Index)))
     std::swap(Ways.True, Ways.False);
   return Ways;
 }

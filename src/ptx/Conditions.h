@@ -20,8 +20,10 @@ struct Outcomes {
 };
 
 /// Of the branch that ends a block. Nothing if it has none, if its condition is
-/// constant, or if both ways do nothing.
-std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index);
+/// constant, or if both ways do nothing. Unless \p JumpsIfFalse says which way
+/// is which, that is worked out from nvcc's code.
+std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index,
+                                   std::optional<bool> JumpsIfFalse);
 
 } // namespace warpheat::ptx
 

@@ -79,7 +79,8 @@ struct Counters {
 /// Adds counters for line, function and branch coverage of unoptimized code.
 /// Returns their mapping as profile/Mappings.h holds it, or nothing if no line
 /// counts.
-llvm::Expected<std::string> countCoverage(const Module &M, Counters &Counted);
+llvm::Expected<std::string> countCoverage(const Module &M, Counters &Counted,
+                                          bool IsFromClang);
 
 /// Adds the counters of profile/Sources.h. With \p Lines, each function has its
 /// entries and its lines' counts under its own name too.

@@ -4,6 +4,7 @@
 
 #include "profile/Counts.h"
 #include "profile/Mappings.h"
+#include "ptx/ClangCode.h"
 #include "ptx/Conditions.h"
 #include "ptx/Counters.h"
 #include "support/Files.h"
@@ -13,6 +14,8 @@
 #include "llvm/Support/EndianStream.h"
 #include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
+
+#include <set>
 
 using namespace llvm;
 using coverage::Counter;
@@ -37,6 +40,7 @@ public:
   explicit Mapper(Counters &Counted) : Counted(Counted) {}
 
   void add(CountedFunction &Function);
+  void addFromClang(CountedFunction &Function, const Module &M);
   Expected<std::string> finish();
 
 private:
@@ -47,6 +51,7 @@ private:
   bool isStatement(const Position &At);
   bool followsOnlyReturns(const CountedFunction &Function, const Place &Where);
   void addCopy(CountedFunction &Function, const Copy &Own);
+  void addConditions(CountedFunction &Function, const ClangCode *Clangs);
   std::string encode(unsigned File, StringRef Symbol, const Record &Own);
 
   Counters &Counted;
@@ -57,6 +62,9 @@ private:
       Regex("^([}]|(case .*|default *):[ \t\r]*(//.*)?$)");
   const Regex Return =
       Regex("^(if +constexpr *[(].*[)] *[{]? *)?return([^[:alnum:]_]|$)");
+  const Regex Jump = Regex("^(break|continue|goto|return)([^[:alnum:]_]|$)");
+  const Regex ClassHead =
+      Regex("^(.*[^[:alnum:]_])?(class|struct|union) [^(]*$");
   const Regex HasReturn =
       Regex("^([^/]*[^[:alnum:]_/])?return([^[:alnum:]_]|$)");
 };
@@ -155,13 +163,57 @@ void Mapper::add(CountedFunction &Function) {
     Kernels.insert(Function.Code.function().Name);
   for (const Copy &Own : Function.Source.copies())
     addCopy(Function, Own);
+  addConditions(Function, /*Clangs=*/nullptr);
+}
+
+/// Nothing is inlined there. A line gets one region for each of its parts that
+/// may run a different number of times.
+void Mapper::addFromClang(CountedFunction &Function, const Module &M) {
+  const Symbol &Defined = Function.Code.function();
+  const Copy &Own = Function.Source.copies().front();
+  // The members that Clang writes by itself are on the line of their class.
+  const bool IsImplicit =
+      any_of(make_first_range(Own.Places), [&](Position At) {
+        return At.Column == 0 && Counted.counts(At) &&
+               ClassHead.match(textAt({At.File, At.Line, 1}));
+      });
+  if (IsImplicit || delegatesToItself(Defined))
+    return;
+  if (Defined.isKernel())
+    Kernels.insert(Defined.Name);
+  const ClangCode Clangs(M, Function.Code);
+  SmallPtrSet<Record *, 2> Entered;
+  std::set<std::pair<Position, SmallVector<unsigned>>> Listed;
+  for (const auto &[At, Where] : Own.Places) {
+    if (!Counted.counts(At))
+      continue;
+    Record &Into = recordOf(*Where);
+    Into.FirstLine = std::min(Into.FirstLine, At.Line);
+    if (Entered.insert(&Into).second)
+      Into.Entries.add(Function, ArrayRef(0U));
+    if (!isStatement(At))
+      continue;
+    Place Working = {At, Where->In, to_vector<2>(Clangs.blocksWithWork(At))};
+    if (Working.Blocks.empty() && Jump.match(textAt(At)))
+      Working.Blocks = {Where->Blocks.front()};
+    const SmallVector<unsigned> Starts = startsOf(Function.Code, Working);
+    if (!Starts.empty() && Listed.insert({{At.File, At.Line}, Starts}).second)
+      Into.Statements[{At.Line, At.Column}].add(Function, Starts);
+  }
+  addConditions(Function, &Clangs);
+}
+
+void Mapper::addConditions(CountedFunction &Function, const ClangCode *Clangs) {
   DenseMap<const Place *, unsigned> NumSeen;
   for (unsigned Block = 0; Block < Function.Code.size(); ++Block) {
     const Place *Where = Function.Source.atEndOf(Block);
     if (!Where || !Counted.counts(Where->At))
       continue;
-    const std::optional<Outcomes> Ways = outcomesOf(Function.Code, Block);
-    if (!Ways)
+    const std::optional<bool> JumpsIfFalse =
+        Clangs ? Clangs->jumpsIfFalse(Block) : std::nullopt;
+    const std::optional<Outcomes> Ways =
+        outcomesOf(Function.Code, Block, JumpsIfFalse);
+    if (!Ways || (Clangs && !JumpsIfFalse))
       continue;
     auto &All =
         recordOf(*Where)
@@ -266,12 +318,15 @@ static DenseSet<StringRef> findLeftovers(const Module &M,
   return Leftovers;
 }
 
-Expected<std::string> countCoverage(const Module &M, Counters &Counted) {
+Expected<std::string> countCoverage(const Module &M, Counters &Counted,
+                                    bool IsFromClang) {
   const DenseSet<StringRef> Leftovers =
       Counted.WholeProgram ? findLeftovers(M, Counted) : DenseSet<StringRef>();
   Mapper Mapping(Counted);
   for (CountedFunction &Function : Counted.Functions)
-    if (!Leftovers.contains(Function.Code.function().Name))
+    if (IsFromClang)
+      Mapping.addFromClang(Function, M);
+    else if (!Leftovers.contains(Function.Code.function().Name))
       Mapping.add(Function);
   return Mapping.finish();
 }

@@ -215,7 +215,8 @@ Expected<Instrumented> instrument(const Module &M,
 
   Instrumented Result;
   if (Options.Coverage)
-    if (Error Failure = countCoverage(M, Counted).moveInto(Result.Mapping))
+    if (Error Failure = countCoverage(M, Counted, Options.IsFromClang)
+                            .moveInto(Result.Mapping))
       return Failure;
   countSites(M, Counted, /*Lines=*/!Options.Coverage, Options.Divergence);
   if (Counted.Layout.NumCounters == 0)

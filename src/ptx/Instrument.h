@@ -21,6 +21,8 @@ struct InstrumentOptions {
   /// Which of Clang's two kinds of counters these can be merged with.
   bool LikeFrontEnd = false;
   CounterUpdate Update = CounterUpdate::Registers;
+  /// Clang has made the PTX; for coverage, as ptx/ClangCode.h describes.
+  bool IsFromClang = false;
   /// Code from such a file counts for the line that calls it.
   llvm::function_ref<bool(llvm::StringRef Path)> IsSystemFile;
   /// A function's name in a profile.

@@ -2,14 +2,7 @@
 
 #include "launcher/KeepBlockSizes.h"
 #include "launcher/PlainReplay.h"
-#include "launcher/Ptxas.h"
 #include "launcher/nvcc/Preprocessed.h"
-#include "profile/Mappings.h"
-#include "profile/NvccNames.h"
-#include "ptx/Instrument.h"
-#include "support/Messages.h"
-
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
@@ -31,57 +24,15 @@ NvccStep CountedCompile::cicc() const {
   return Device.Cicc.with(Added);
 }
 
-Expected<std::string>
-CountedCompile::addCounters(const ptx::Module &Ptx,
-                            StringRef ModuleSymbol) const {
-  if (Mode.Counters == CounterKind::None) {
-    if (Error Failure = writeFile(Device.ptxPath(),
-                                  ptx::withoutManifest(Ptx, ModuleSymbol)))
-      return Failure;
-    return "";
-  }
+Expected<StringSet<>> CountedCompile::systemFiles() const {
   Expected<std::string> Preprocessed = readFile(Device.Preprocess.output());
   if (!Preprocessed)
-    return Preprocessed;
-  StringSet<> SystemFiles;
+    return Preprocessed.takeError();
+  StringSet<> Paths;
   for (const IncludedFile &File : includedFiles(*Preprocessed))
     if (File.IsSystem)
-      SystemFiles.insert(normalPath(File.Path));
-
-  if (Mode.mapsCoverage() && !Device.Cicc.has("-O0"))
-    for (const std::string &Name : functionsThatCallThemselves(Ptx))
-      say("{0} is recursive, and needs more stack in a coverage build, which "
-          "is not optimized; if it goes deep, raise cudaLimitStackSize",
-          readableName(stableName(Name)));
-
-  Expected<ptx::Instrumented> Counted = ptx::instrument(
-      Ptx, {.Target = Device.target(),
-            .ModuleSymbol = ModuleSymbol.str(),
-            .Coverage = Mode.mapsCoverage(),
-            .Divergence = Options.Divergence,
-            .WholeProgram = !Device.isRelocatable(),
-            .LikeFrontEnd = Mode.Counters == CounterKind::FrontEnd,
-            .Update = StringSwitch<CounterUpdate>(Options.CounterUpdate)
-                          .Case("warp-atomics", CounterUpdate::WarpAtomics)
-                          .Case("thread-atomics", CounterUpdate::ThreadAtomics)
-                          .Default(CounterUpdate::Registers),
-            .IsSystemFile =
-                [&](StringRef Path) {
-                  const std::string Normal = normalPath(Path);
-                  return SystemFiles.contains(Normal) ||
-                         isInToolkit(Normal, Toolkit);
-                },
-            .NameOf = stableName});
-  if (!Counted)
-    return createFileError(Device.Preprocess.input(), Counted.takeError());
-  if (Error Failure = writeFile(Device.ptxPath(), Counted->Ptx))
-    return Failure;
-  // An empty mapping says that all of the kernels are in system headers.
-  const bool HasMapping =
-      !Counted->Mapping.empty() ||
-      (Mode.mapsCoverage() &&
-       any_of(Ptx.symbols(), std::mem_fn(&ptx::Symbol::isKernel)));
-  return HasMapping ? encode({Device.target(), Counted->Mapping}) : "";
+      Paths.insert(normalPath(File.Path));
+  return Paths;
 }
 
 Expected<int> CountedCompile::assemble(const NvccStep &Ptxas,

@@ -4,7 +4,8 @@
 #include "launcher/Launcher.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/nvcc/DryRun.h"
-#include "ptx/Module.h"
+
+#include "llvm/ADT/StringSet.h"
 
 namespace warpheat {
 
@@ -13,14 +14,11 @@ struct CountedCompile {
   const NvccDeviceCompile &Device;
   const ProfileMode &Mode;
   const LaunchOptions &Options;
-  llvm::StringRef Toolkit;
 
   /// cicc's step, with what counters need of it.
   NvccStep cicc() const;
-  /// Defines \p ModuleSymbol in the PTX, with counters if the mode has any.
-  /// Returns an entry for the MappingSection, or nothing.
-  llvm::Expected<std::string> addCounters(const ptx::Module &Ptx,
-                                          llvm::StringRef ModuleSymbol) const;
+  /// Returns the normal paths of the system's headers that it has included.
+  llvm::Expected<llvm::StringSet<>> systemFiles() const;
   llvm::Expected<int> assemble(const NvccStep &Ptxas,
                                const ScratchFolder &Scratch) const;
 };

@@ -1,48 +1,15 @@
 #include "launcher/nvcc/DeviceSteps.h"
 
 #include "abi/Manifest.h"
-#include "launcher/Instrument.h"
-#include "launcher/Plugin.h"
-#include "launcher/UseProfile.h"
-#include "launcher/Variants.h"
-#include "launcher/nvcc/Counters.h"
-#include "launcher/nvcc/Grafts.h"
 #include "launcher/nvcc/LoadedModules.h"
-#include "profile/Mappings.h"
+#include "launcher/nvcc/Preprocessed.h"
+#include "launcher/nvcc/Stub.h"
 #include "profile/NvccNames.h"
-#include "support/LeftOut.h"
 #include "support/Messages.h"
-
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
 namespace warpheat {
-
-Error DeviceSteps::readProfiles() {
-  ProfileFinder Finder("-arch");
-  for (auto &[Target, Own] : Wanted) {
-    const std::string &Path = Flags.deviceMode(Target).Use;
-    if (Path.empty())
-      continue;
-    std::optional<Profile> Contents;
-    if (Error Failure = Finder.find(Path, Target).moveInto(Contents))
-      return Failure;
-    if (!Contents)
-      continue;
-    Own = wantedVariants(*Contents, Target, variantSetOfBuild());
-    const std::optional<Tuning> &Tuned = Contents->at(Target).Tuned;
-    if (!Tuned && !buildsAllCandidates())
-      say("{0} changes nothing for {1}, since nvcc takes no branch weights; "
-          "`warpheat optimize` makes a profile with variants",
-          Path, Target);
-  }
-  return Finder.reportMissing();
-}
-
-bool DeviceSteps::wantsCounters() const {
-  return !Flags.rawPattern().empty() && Options.CounterUpdate != NoCounters;
-}
 
 std::string DeviceSteps::obstacleToCounters(const NvccUnit &Unit) const {
   if (any_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isLto)))
@@ -59,9 +26,7 @@ Error DeviceSteps::warnOfUnit(const NvccUnit &Unit) const {
   const std::string Reason = obstacleToCounters(Unit);
   if (!wantsCounters() || Reason.empty())
     return Error::success();
-  say("{0} is not instrumented, since {1}", shortPath(Unit.Source), Reason);
-  return noteLeftOut(Options.CoverFolder,
-                     {normalPath(Unit.Source), DeviceSide, Reason});
+  return leaveOut(Unit.Source, Reason);
 }
 
 Error DeviceSteps::prepare() {
@@ -81,54 +46,59 @@ Error DeviceSteps::prepare() {
                Flags.deviceMode(Target).Mcdc;
       }))
     say("MC/DC is not measured in code that nvcc compiles");
-  return readProfiles();
+  return readProfiles("nvcc", "-arch");
 }
 
-Error DeviceSteps::addKernels(const NvccUnit &Unit,
-                              const NvccDeviceCompile &Device,
-                              const ptx::Module &Ptx, bool &Assembled) {
-  const ProfileMode &Mode = Flags.deviceMode(Device.target());
-  const GraftedCompile Grafts = {Device, Ptx, Scratch};
-  BuiltKernels Kernels;
-  if (Mode.Counters == CounterKind::None && !counts(Unit)) {
-    if (Error Failure = Grafts.addVariants(Wanted[Device.target()], Assembled)
-                            .moveInto(Kernels))
+static PtxFile ptxFileOf(const NvccDeviceCompile &Device, std::string Suffix) {
+  auto Assemblers = [&Device](const Command &Added) {
+    std::vector<Command> Commands;
+    for (const NvccStep &Ptxas : Device.Assemblers)
+      Commands.push_back(Ptxas.with(Added).shellCommand());
+    return Commands;
+  };
+  return PtxFile{.Compiler = "nvcc",
+                 .Source = Device.Preprocess.input().str(),
+                 .Path = Device.ptxPath().str(),
+                 .Target = Device.target(),
+                 .IsRelocatable = Device.isRelocatable(),
+                 .Suffix = std::move(Suffix),
+                 .IsDebugBuild = Device.Cicc.has("-g"),
+                 .WhyNoVariants =
+                     Device.isLto() ? "it is built with device LTO" : "",
+                 .Assemblers = Assemblers};
+}
+
+Error DeviceSteps::editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
+                           const ptx::Module &Ptx, bool &Assembled) {
+  const NvccDeviceCompile &Device = Counted.Device;
+  if (!PtxFolder.empty() && !Device.isLto()) {
+    ++NumKept;
+    for (const ptx::Symbol *Kernel : Ptx.kernels())
+      KeptKernels.push_back(stableName(Kernel->Name));
+    if (Error Failure = keepAside(Ptx))
       return Failure;
-  } else if (Mode.Counters != CounterKind::None &&
-             !(counts(Unit) && Mode.mapsCoverage())) {
-    Kernels = describeKernels(Ptx);
   }
-  if (Kernels.empty())
-    return Error::success();
-  std::vector<std::string> &Files = Units[&Unit].KernelFiles;
-  Files.push_back(placeForKernels(
-      Scratch.file(formatv("{0}-{1}{2}", &Unit - Run.Units.data(), Files.size(),
-                           BuiltKernelsSuffix))));
-  return writeBuiltKernels(Files.back(), Kernels);
-}
-
-Error DeviceSteps::keepAside(const NvccDeviceCompile &Device,
-                             const ptx::Module &Ptx) {
-  if (PtxFolder.empty() || Device.isLto())
-    return Error::success();
-  ++NumKept;
-  for (const ptx::Symbol *Kernel : Ptx.kernels())
-    KeptKernels.push_back(stableName(Kernel->Name));
-  return writeFile(
-      joinPath(PtxFolder, utohexstr(xxh3_64bits(Ptx.source())) + ".ptx"),
-      Ptx.source());
-}
-
-static Error addCounters(const CountedCompile &Counted, const ptx::Module &Ptx,
-                         StubAdditions &Added) {
-  Expected<std::string> Suffix = Counted.Device.fileSuffix();
+  Expected<std::string> Suffix = Device.fileSuffix();
   if (!Suffix)
     return Suffix.takeError();
-  Added.ModuleSymbol = abi::ModuleSymbolPrefix + *Suffix;
-  Expected<std::string> Mapping = Counted.addCounters(Ptx, Added.ModuleSymbol);
-  if (Mapping)
-    Added.Mappings += *Mapping;
-  return Mapping.takeError();
+  const PtxFile File = ptxFileOf(Device, *Suffix);
+  if (Error Failure =
+          addKernels(File, Ptx, counts(Unit), Units[&Unit], Assembled))
+    return Failure;
+  return counts(Unit) ? count(Unit, Counted, File, Ptx) : Error::success();
+}
+
+Error DeviceSteps::count(const NvccUnit &Unit, const CountedCompile &Counted, const PtxFile &File, const ptx::Module &Ptx) {
+  Expected<StringSet<>> SystemFiles = Counted.systemFiles();
+  if (!SystemFiles)
+    return SystemFiles.takeError();
+  if (Counted.Mode.mapsCoverage() && !Counted.Device.Cicc.has("-O0"))
+    warnOfRecursion(Ptx);
+  auto IsSystemFile = [&](StringRef Path) {
+    const std::string Normal = normalPath(Path);
+    return SystemFiles->contains(Normal) || isInToolkit(Normal, Toolkit);
+  };
+  return addCounters(File, Ptx, {.IsSystemFile = IsSystemFile}, Units[&Unit]);
 }
 
 Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
@@ -137,11 +107,10 @@ Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
   Expected<ptx::Module> Ptx = ptx::Module::read(Counted.Device.ptxPath());
   if (!Ptx)
     return Ptx.takeError();
-  Expected<std::string> Mapping = Counted.addCounters(*Ptx, Module.symbol());
-  if (!Mapping)
-    return Mapping.takeError();
-  const std::string &Mappings = Units[&Unit].Added.Mappings += *Mapping;
-  return &Counted.Device == &Unit.Devices.back() ? Module.finish(Mappings)
+  const std::string Suffix = Module.symbol().substr(strlen(abi::ModuleSymbolPrefix));
+  if (Error Failure = count(Unit, Counted, ptxFileOf(Counted.Device, Suffix), *Ptx))
+    return Failure;
+  return &Counted.Device == &Unit.Devices.back() ? Module.finish(Units[&Unit].Added.Mappings)
                                                  : Error::success();
 }
 
@@ -149,8 +118,8 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
                                    const NvccDeviceCompile &Device) {
   const ProfileMode Plain;
   const CountedCompile Counted = {
-      Device, counts(Unit) ? Flags.deviceMode(Device.target()) : Plain, Options,
-      Toolkit};
+      Device, counts(Unit) ? Flags.deviceMode(Device.target()) : Plain,
+      Options};
   Expected<int> Status = run(Counted.cicc().shellCommand());
   if (!Status || *Status != 0)
     return Status;
@@ -161,13 +130,8 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
     Expected<ptx::Module> Ptx = ptx::Module::read(Device.ptxPath());
     if (!Ptx)
       return Ptx.takeError();
-    if (Error Failure = keepAside(Device, *Ptx))
+    if (Error Failure = editPtx(Unit, Counted, *Ptx, Assembled))
       return Failure;
-    if (Error Failure = addKernels(Unit, Device, *Ptx, Assembled))
-      return Failure;
-    if (counts(Unit))
-      if (Error Failure = addCounters(Counted, *Ptx, Units[&Unit].Added))
-        return Failure;
   }
   if (Unit.Stub.empty() && counts(Unit)) {
     if (Error Failure = addToLoadedModule(Unit, Counted))
@@ -193,25 +157,21 @@ Expected<int> DeviceSteps::compile(const NvccStep &Cicc) {
 }
 
 Error DeviceSteps::editStub(const NvccUnit &Unit) {
-  auto &[Added, KernelFiles] = Units[&Unit];
-  if (Error Failure = readBuiltKernels(KernelFiles).moveInto(Added.Kernels))
+  DeviceResults &Results = Units[&Unit];
+  if (Error Failure = finishTables(Results))
     return Failure;
+  Results.Added.Relocatable = Unit.Devices.front().isRelocatable();
   std::string Host;
   if (Error Failure = readFile(Unit.HostSource).moveInto(Host))
     return Failure;
-  Added.PerThreadStreams = StringRef(Host).contains(" cudaLaunchKernel_ptsz(");
-  Added.Relocatable = Unit.Devices.front().isRelocatable();
-  Added.RawPattern = Flags.rawPattern();
-  if (!Added.Mappings.empty())
-    if (Error Failure = writeFile(
-            Scratch.file(Twine(&Unit - Run.Units.data()) + MappingsSuffix),
-            Added.Mappings))
-      return Failure;
+  const bool PerThreadStreams =
+      StringRef(Host).contains(" cudaLaunchKernel_ptsz(");
 
   Expected<std::string> Stub = readFile(Unit.Stub);
   if (!Stub)
     return Stub.takeError();
-  Expected<std::string> Extended = extendStub(*Stub, Added);
+  Expected<std::string> Extended =
+      extendStub(*Stub, Results.Added, PerThreadStreams);
   return Extended ? writeFile(Unit.Stub, *Extended) : Extended.takeError();
 }
 

@@ -3,22 +3,16 @@
 #ifndef WARPHEAT_LAUNCHER_NVCC_DEVICESTEPS_H
 #define WARPHEAT_LAUNCHER_NVCC_DEVICESTEPS_H
 
-#include "launcher/Launcher.h"
-#include "launcher/ProfileFlags.h"
-#include "launcher/nvcc/DryRun.h"
-#include "launcher/nvcc/Stub.h"
-#include "ptx/Module.h"
+#include "launcher/PtxSteps.h"
+#include "launcher/nvcc/Counters.h"
 
 namespace warpheat {
 
-struct CountedCompile;
-
-class DeviceSteps {
+class DeviceSteps : public PtxSteps {
 public:
   DeviceSteps(const DryRun &Run, const ProfileFlags &Flags,
               const LaunchOptions &Options, const ScratchFolder &Scratch)
-      : Run(Run), Flags(Flags), Options(Options), Scratch(Scratch),
-        Toolkit(Run.toolkit()) {}
+      : PtxSteps(Flags, Options, Scratch), Run(Run), Toolkit(Run.toolkit()) {}
 
   /// Reads the profiles, and says which flags will not work.
   llvm::Error prepare();
@@ -29,40 +23,25 @@ public:
 
   bool counts(const NvccUnit &Unit) const;
 
-  /// Where to keep the PTX aside; or empty.
-  std::string PtxFolder;
   /// The number of compiles whose PTX was kept, and their kernels' stable
   /// names.
   size_t NumKept = 0;
   std::vector<std::string> KeptKernels;
 
 private:
-  struct Progress {
-    StubAdditions Added;
-    std::vector<std::string> KernelFiles;
-  };
-
-  llvm::Error readProfiles();
-  llvm::Error keepAside(const NvccDeviceCompile &Device,
-                        const ptx::Module &Ptx);
   llvm::Error warnOfUnit(const NvccUnit &Unit) const;
-  bool wantsCounters() const;
   std::string obstacleToCounters(const NvccUnit &Unit) const;
+  llvm::Error count(const NvccUnit &Unit, const CountedCompile &Counted, const PtxFile &File, const ptx::Module &Ptx);
   llvm::Error addToLoadedModule(const NvccUnit &Unit,
                                 const CountedCompile &Counted);
   llvm::Expected<int> compile(const NvccUnit &Unit,
                               const NvccDeviceCompile &Device);
-  llvm::Error addKernels(const NvccUnit &Unit, const NvccDeviceCompile &Device,
-                         const ptx::Module &Ptx, bool &Assembled);
+  llvm::Error editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
+                      const ptx::Module &Ptx, bool &Assembled);
 
   const DryRun &Run;
-  const ProfileFlags &Flags;
-  const LaunchOptions &Options;
-  const ScratchFolder &Scratch;
   const std::string Toolkit;
-  /// By target.
-  std::map<std::string, Candidates> Wanted;
-  std::map<const NvccUnit *, Progress> Units;
+  std::map<const NvccUnit *, DeviceResults> Units;
 };
 
 } // namespace warpheat

@@ -5,7 +5,6 @@
 
 #include "launcher/nvcc/HostCode.h"
 
-#include "abi/ForwardedCalls.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -14,43 +13,20 @@ using namespace llvm;
 
 namespace warpheat {
 
-#define NAME_OF(Name, Parameters, Arguments) #Name,
-static constexpr const char *ForwardedCalls[] = {
-    WARPHEAT_FORWARDED_CALLS(NAME_OF)};
-
-/// Names the runtime's object, and the functions in it.
-static StringRef purposeOf(HostRuntime Runtime) {
-  return Runtime == HostRuntime::Trains ? "trains" : "dispatch";
-}
-
-static Error joinAdditions(const std::string &Object, HostAdditions Added,
-                           const ScratchFolder &Scratch) {
+static Error joinIfUsed(const std::string &Object, HostAdditions Added,
+                        const ScratchFolder &Scratch) {
   Expected<std::string> Bytes = readFile(Object);
   if (!Bytes || !StringRef(*Bytes).contains("__warpheat_"))
     return Bytes.takeError();
-  const std::string Joined = Scratch.file("joined.o");
-  Command Link = {"ld", "-r", "-o", Joined, Object};
-  if (Added.Runtime != HostRuntime::None)
-    Link.push_back(
-        libraryPath(formatv("nvcc-{0}.o", purposeOf(Added.Runtime)).str()));
-  if (Added.CpuStubs)
-    Link.push_back(libraryPath("nvcc-cpu.o"));
-  Expected<int> Status = run(Link);
-  if (!Status)
-    return Status.takeError();
-  if (*Status != 0)
-    return failure("ld could not add the runtime to {0}", Object);
-  return copyFile(Joined, Object);
+  return joinAdditions(Object, Added, {}, Scratch);
 }
 
 Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
                               HostCompiler Compile,
                               const ScratchFolder &Scratch) {
   std::string Pragmas;
-  if (Added.Runtime != HostRuntime::None)
-    for (const char *Name : ForwardedCalls)
-      Pragmas += formatv("#pragma redefine_extname {0} __warpheat_{1}_{0}\n",
-                         Name, purposeOf(Added.Runtime));
+  for (const auto &[Call, Forwarder] : forwardersOf(Added.Runtime))
+    Pragmas += formatv("#pragma redefine_extname {0} {1}\n", Call, Forwarder);
   const std::string Header = Scratch.file("renames.h");
   if (Error Failure = writeFile(Header, Pragmas))
     return Failure;
@@ -63,7 +39,7 @@ Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
   const std::string Object = HostCompile.output().str();
   if (!sys::fs::is_regular_file(Object))
     return 0;
-  if (Error Failure = joinAdditions(Object, Added, Scratch)) {
+  if (Error Failure = joinIfUsed(Object, Added, Scratch)) {
     // A build tool would take it for done.
     std::ignore = sys::fs::remove(Object);
     return Failure;

@@ -4,19 +4,10 @@
 #ifndef WARPHEAT_LAUNCHER_NVCC_HOSTCODE_H
 #define WARPHEAT_LAUNCHER_NVCC_HOSTCODE_H
 
+#include "launcher/HostAdditions.h"
 #include "launcher/nvcc/DryRun.h"
-#include "support/Files.h"
 
 namespace warpheat {
-
-enum class HostRuntime : uint8_t { None, Dispatches, Trains };
-
-struct HostAdditions {
-  /// What the object's launches go through.
-  HostRuntime Runtime = HostRuntime::None;
-  /// The object gets the stubs that stand for cudart on the CPU device.
-  bool CpuStubs = false;
-};
 
 /// Runs a step of the host's compiler, and returns its exit status.
 using HostCompiler = llvm::function_ref<llvm::Expected<int>(const NvccStep &)>;

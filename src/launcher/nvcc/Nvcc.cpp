@@ -301,17 +301,12 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
   Expected<DryRun> Run = listSteps(Words, *Scratch);
   if (!Run)
     return Run.takeError();
-  Expected<bool> Dispatches = needsDispatch(Flags);
-  if (!Dispatches)
-    return Dispatches.takeError();
 
   NvccBuild Build = {*Run, *Given, Flags, Options, *Scratch,
                      // The profiles of a --build do not outlive it.
                      Finished ? Command() : profileDependencies(Flags)};
-  if (!Flags.rawPattern().empty())
-    Build.Runtime = HostRuntime::Trains;
-  else if (*Dispatches)
-    Build.Runtime = HostRuntime::Dispatches;
+  if (Error Failure = hostRuntimeFor(Flags).moveInto(Build.Runtime))
+    return Failure;
   if (!Run->Units.empty())
     Build.Device.PtxFolder =
         sys::Process::GetEnv(PtxFolderVariable).value_or("");

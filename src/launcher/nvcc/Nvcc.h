@@ -5,9 +5,6 @@
 
 namespace warpheat {
 
-/// Where set, the launcher leaves a copy of nvcc's PTX in that folder.
-constexpr char PtxFolderVariable[] = "WARPHEAT_DEBUG_PTX_FOLDER";
-
 /// Runs an nvcc command with its profile flags working. \p Finished is null
 /// except in a --build. Returns the exit status.
 llvm::Expected<int> compileWithNvcc(const ProfileFlags &Flags,

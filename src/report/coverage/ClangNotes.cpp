@@ -32,8 +32,9 @@ static void addFunction(NotedObject &Object, const GCOVFunction &Function) {
         for (const unsigned Line : Location.lines)
           ByLine[Line].insert(&Block);
   const std::string Symbol = Function.Name.str();
-  // Clang makes these for constructors of variables.
+  // Clang makes these for constructors of variables, and to launch kernels.
   if (ByLine.empty() || Function.startLine == 0 ||
+      Function.Name.contains("__device_stub__") ||
       Symbol.starts_with("__cxx_global") || Symbol.starts_with("_GLOBAL__"))
     return;
   NotedFile &File = Object.Files[Function.srcIdx];

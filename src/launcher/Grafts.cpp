@@ -1,16 +1,14 @@
-// nvcc's kernel stays the generic one. Its variants are made from its PTX, and
-// grafted into that. Whatever goes wrong with a kernel declines its variants
-// with the reason, and leaves nvcc's code as it was.
+// The compiler's kernel stays the generic one. Its variants are made from its
+// PTX, and grafted into that. Whatever goes wrong with a kernel declines its
+// variants with the reason, and leaves the compiler's code as it was.
 
-#include "launcher/nvcc/Grafts.h"
+#include "launcher/Grafts.h"
 
 #include "codegen/Kernels.h"
 #include "profile/NvccNames.h"
 #include "ptx/Fingerprint.h"
 #include "ptx/Graft.h"
 #include "support/Messages.h"
-
-#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
 using warpheat::codegen::CompiledVariants;
@@ -27,33 +25,29 @@ BuiltKernels describeKernels(const ptx::Module &Ptx) {
   return Kernels;
 }
 
-static StringRef whyNotTried(const NvccDeviceCompile &Device,
-                             const Candidate &Wanted) {
-  return Device.isLto() ? "it is built with device LTO"
-                        : codegen::whyNotFromPtx(Wanted, Device.Cicc.has("-g"));
+static std::string whyNotTried(const PtxFile &File, const Candidate &Wanted) {
+  return File.WhyNoVariants.empty()
+             ? codegen::whyNotFromPtx(Wanted, File.IsDebugBuild, File.Compiler)
+             : File.WhyNoVariants;
 }
 
 /// ptxas also checks PTX that only a driver will compile, since a fault in a
 /// variant would stop all of the file's kernels from loading.
-static Command checkingCommand(const NvccDeviceCompile &Device) {
-  return {"ptxas",
-          "--compile-only",
-          "-arch=" + Device.target(),
-          Device.ptxPath().str(),
-          "-o",
-          "/dev/null"};
+static Command checkingCommand(const PtxFile &File) {
+  return {"ptxas", "--compile-only", "-arch=" + File.Target, File.Path,
+          "-o",    "/dev/null"};
 }
 
 /// Writes the PTX with those variants, and assembles it. Returns what ptxas
 /// printed for the user.
 static Expected<std::string> assemble(const GraftedCompile &Compile,
                                       ArrayRef<CompiledVariants> Kernels) {
-  const auto &[Device, Ptx, Scratch] = Compile;
+  const auto &[File, Ptx, Scratch] = Compile;
   SmallVector<const ptx::Module *> Additions;
   for (const CompiledVariants &Kernel : Kernels)
     if (Kernel.Ptx)
       Additions.push_back(&*Kernel.Ptx);
-  if (Error Failure = writeFile(Device.ptxPath(), ptx::graft(Ptx, Additions)))
+  if (Error Failure = writeFile(File.Path, ptx::graft(Ptx, Additions)))
     return Failure;
 
   // All of a kernel's candidates would take minutes on one core.
@@ -62,13 +56,11 @@ static Expected<std::string> assemble(const GraftedCompile &Compile,
                             return !all_of(Kernel.Built.Variants,
                                            std::mem_fn(&BuiltVariant::Chosen));
                           });
-  auto Commands =
-      map_to_vector<1>(Device.Assemblers, [&](const NvccStep &Ptxas) {
-        return (SplitsWork ? Ptxas.with({"--split-compile=0"}) : Ptxas)
-            .shellCommand();
-      });
-  if (Commands.empty())
-    Commands.push_back(checkingCommand(Device));
+  std::vector<Command> Commands =
+      File.Assemblers(SplitsWork ? Command{"--split-compile=0"} : Command());
+  const bool OnlyChecks = Commands.empty();
+  if (OnlyChecks)
+    Commands.push_back(checkingCommand(File));
   std::string AllPrinted;
   for (const Command &Words : Commands) {
     Expected<Logged> Ran =
@@ -80,7 +72,7 @@ static Expected<std::string> assemble(const GraftedCompile &Compile,
                      codegen::firstPtxasError(Ran->Printed));
     AllPrinted += Ran->Printed;
   }
-  return Device.Assemblers.empty() ? "" : AllPrinted;
+  return OnlyChecks ? "" : AllPrinted;
 }
 
 static bool hasCode(const CompiledVariants &Kernel) {
@@ -110,14 +102,14 @@ static bool graft(const GraftedCompile &Compile,
   return false;
 }
 
-static void sayWhatIsLost(const BuiltKernels &Kernels) {
+static void sayWhatIsLost(const BuiltKernels &Kernels, StringRef Compiler) {
   for (const auto &[Name, Kernel] : Kernels) {
     StringSet<> Said;
     for (const BuiltVariant &Variant : Kernel.Variants)
       if (Variant.Chosen && !Variant.Declined.empty() &&
           Said.insert(Variant.Declined).second)
-        say("{0} stays as nvcc built it, without its variant {1}: {2}",
-            readableName(Name), Variant.Name, Variant.Declined);
+        say("{0} stays as {1} built it, without its variant {2}: {3}",
+            readableName(Name), Compiler, Variant.Name, Variant.Declined);
   }
 }
 
@@ -134,28 +126,24 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
     BuiltKernel &Built = Kernels[Order.Name] =
         codegen::withoutVariants(*Kernel);
     for (const Candidate &Next : Listed->second)
-      if (const StringRef Reason = whyNotTried(Device, Next); Reason.empty())
+      if (const std::string Reason = whyNotTried(File, Next); Reason.empty())
         Order.Wanted.push_back(Next);
       else
-        Built.Variants.push_back({.Name = Next.Name,
-                                  .Chosen = Next.Chosen,
-                                  .Declined = Reason.str()});
+        Built.Variants.push_back(
+            {.Name = Next.Name, .Chosen = Next.Chosen, .Declined = Reason});
     if (!Order.Wanted.empty())
       Orders.push_back(std::move(Order));
   }
   if (!Orders.empty()) {
-    Expected<std::string> Suffix = Device.fileSuffix();
-    if (!Suffix)
-      return Suffix.takeError();
     std::vector<CompiledVariants> Compiled(Orders.size());
-    codegen::compileVariants(Orders, Device.target() + *Suffix,
-                             Device.isRelocatable(),
+    codegen::compileVariants(Orders, File.Target + File.Suffix,
+                             File.IsRelocatable,
                              [&](size_t Index, CompiledVariants &Result) {
                                Compiled[Index] = std::move(Result);
                              });
     Assembled = graft(*this, Compiled);
     if (!Assembled)
-      if (Error Failure = writeFile(Device.ptxPath(), Ptx.source()))
+      if (Error Failure = writeFile(File.Path, Ptx.source()))
         return Failure;
     for (const auto &[Order, Result] : zip_equal(Orders, Compiled)) {
       BuiltKernel &Built = Kernels[Order.Name];
@@ -165,7 +153,7 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
       append_range(Built.Variants, Result.Built.Variants);
     }
   }
-  sayWhatIsLost(Kernels);
+  sayWhatIsLost(Kernels, File.Compiler);
   return Kernels;
 }
 

@@ -1,0 +1,57 @@
+#include "launcher/HostAdditions.h"
+
+#include "abi/ForwardedCalls.h"
+#include "launcher/UseProfile.h"
+#include "support/Messages.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+#define NAME_OF(Name, Parameters, Arguments) #Name,
+static constexpr const char *ForwardedCalls[] = {
+    WARPHEAT_FORWARDED_CALLS(NAME_OF)};
+
+/// Names the runtime's object, and the functions in it.
+static StringRef purposeOf(HostRuntime Runtime) {
+  return Runtime == HostRuntime::Trains ? "trains" : "dispatch";
+}
+
+Expected<HostRuntime> hostRuntimeFor(const ProfileFlags &Flags) {
+  Expected<bool> Dispatches = needsDispatch(Flags);
+  if (!Dispatches)
+    return Dispatches.takeError();
+  if (!Flags.rawPattern().empty())
+    return HostRuntime::Trains;
+  return *Dispatches ? HostRuntime::Dispatches : HostRuntime::None;
+}
+
+std::map<std::string, std::string> forwardersOf(HostRuntime Runtime) {
+  std::map<std::string, std::string> Forwarders;
+  if (Runtime != HostRuntime::None)
+    for (const char *Name : ForwardedCalls)
+      Forwarders[Name] =
+          formatv("__warpheat_{0}_{1}", purposeOf(Runtime), Name);
+  return Forwarders;
+}
+
+Error joinAdditions(const std::string &Object, HostAdditions Added,
+                    ArrayRef<std::string> Others,
+                    const ScratchFolder &Scratch) {
+  const std::string Joined = Scratch.file("joined.o");
+  Command Link = {"ld", "-r", "-o", Joined, Object};
+  append_range(Link, Others);
+  if (Added.Runtime != HostRuntime::None)
+    Link.push_back(
+        libraryPath(formatv("nvcc-{0}.o", purposeOf(Added.Runtime)).str()));
+  if (Added.CpuStubs)
+    Link.push_back(libraryPath("nvcc-cpu.o"));
+  Expected<int> Status = run(Link);
+  if (!Status)
+    return Status.takeError();
+  if (*Status != 0)
+    return failure("ld could not add the runtime to {0}", Object);
+  return copyFile(Joined, Object);
+}
+
+} // namespace warpheat

@@ -1,0 +1,20 @@
+// Has a Clang that does not load the plugin count host code for `cover`.
+
+#ifndef WARPHEAT_LAUNCHER_CLANG_HOSTCOUNTERS_H
+#define WARPHEAT_LAUNCHER_CLANG_HOSTCOUNTERS_H
+
+#include "launcher/Launcher.h"
+
+namespace warpheat {
+
+/// Runs a job that compiles one source to an object, with counters, or else
+/// notes why the source is left out. \p Driver is the program that listed the
+/// job. Returns the exit status.
+llvm::Expected<int> compileWithHostCounters(Job Compile,
+                                            const std::string &Driver,
+                                            const LaunchOptions &Options,
+                                            const ScratchFolder &Scratch);
+
+} // namespace warpheat
+
+#endif

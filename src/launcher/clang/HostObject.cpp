@@ -1,0 +1,194 @@
+// Clang writes the code that registers and launches kernels straight into the
+// object, so there is no text to edit, as there is with nvcc. The object's
+// calls of CUDA are renamed instead, and it is joined with the runtime, which
+// defines the new names.
+//
+// The runtime must also know each kernel's stub, which may be a local symbol.
+// But the object's constructor tells CUDA of them all:
+//
+//   handle = __cudaRegisterFatBinary(...);
+//   __cudaRegisterFunction(handle, stub, "_Z6kernelPf", ...);
+//   __cudaRegisterFatBinaryEnd(handle);
+//
+// So the last two calls are renamed too, and lead to a small generated file
+// that notes the stubs and then registers the tables.
+
+#include "launcher/clang/HostObject.h"
+
+#include "abi/CpuImage.h"
+#include "abi/Launches.h"
+#include "support/Messages.h"
+#include "support/Text.h"
+
+#include "llvm/ObjCopy/ConfigManager.h"
+#include "llvm/ObjCopy/ObjCopy.h"
+#include "llvm/Object/ObjectFile.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+using Renames = std::map<std::string, std::string>;
+
+/// Each object has its own functions of the new names.
+static const Renames RegisteringCalls = {
+    {"__cudaRegisterFunction", "__warpheat_note_stub"},
+    {"__cudaRegisterFatBinaryEnd", "__warpheat_end_registration"}};
+
+/// The names are sorted. A kernel that only device code instantiates is never
+/// registered, and the runtime does not hear of it.
+static constexpr char RegistrationSource[] = R"(
+typedef __SIZE_TYPE__ size_t;
+extern "C" {{
+void __cudaRegisterFunction(void **, const void *, const char *, const char *,
+                            int, void *, void *, void *, void *, void *);
+void __cudaRegisterVar(void **, char *, char *, const char *, int, size_t, int, int);
+void __cudaRegisterFatBinaryEnd(void **);
+void __warpheat_register_v2(void *, void *, unsigned, const char *);
+
+static const char *const Names[] = {{{0}0};
+static const unsigned NumNames = sizeof(Names) / sizeof(*Names) - 1;
+static const void *Stubs[NumNames + 1];
+
+void __warpheat_note_stub(void **Handle, const void *Stub, const char *Address,
+                          const char *Name, int Limit, void *A, void *B, void *C,
+                          void *D, void *E) {{
+  __cudaRegisterFunction(Handle, Stub, Address, Name, Limit, A, B, C, D, E);
+  for (unsigned Low = 0, High = NumNames; Low < High;) {{
+    const unsigned Middle = (Low + High) / 2;
+    const int Order = __builtin_strcmp(Name, Names[Middle]);
+    if (Order == 0)
+      Stubs[Middle] = Stub;
+    if (Order <= 0)
+      High = Middle;
+    else
+      Low = Middle + 1;
+  }
+}
+
+static void registerNoted(void *Module, void *Kernels, unsigned, const char *Pattern) {{
+  __warpheat_register_v2(Module, 0, 0, Pattern);
+  for (unsigned I = 0; I < NumNames; ++I)
+    if (Stubs[I])
+      __warpheat_register_v2(0, (char *)Kernels + I * {1}, 1, Pattern);
+}
+
+__attribute__((retain)) void __warpheat_end_registration(void **__handle) {{
+{2}
+  __cudaRegisterFatBinaryEnd(__handle);
+}
+}
+)";
+
+static constexpr char LibraryPathSource[] = R"(
+extern "C" const char {0}[] __attribute__((weak, visibility("hidden"))) = {1};
+)";
+
+static std::string registrationOf(const HostTables &Tables) {
+  Registration Records;
+  std::string Names;
+  for (const auto &[Index, Name, Kernel] :
+       enumerate(make_first_range(Tables.Kernels),
+                 make_second_range(Tables.Kernels))) {
+    Names += cLiteral(Name) + ",";
+    Records.addKernel(Name, "Stubs[" + utostr(Index) + "]", Kernel);
+  }
+  return formatv(RegistrationSource, Names, sizeof(abi::Kernel),
+                 Records.finish(Tables, "registerNoted"));
+}
+
+/// Compiles \p Text with the same Clang as \p Like, but with none of the user's
+/// flags.
+static Error compileGenerated(const Job &Like, StringRef Text,
+                              const std::string &Object,
+                              const ScratchFolder &Scratch) {
+  const std::string Source = Scratch.file("generated.cpp");
+  if (Error Failure = writeFile(Source, Text))
+    return Failure;
+  Expected<int> Status =
+      run({Like.Words.front(), "-cc1", "-triple", Like.valueOf("-triple").str(),
+           "-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2",
+           "-fno-threadsafe-statics", "-w", Source, "-o", Object});
+  if (!Status || *Status == 0)
+    return Status.takeError();
+  return failure("{0} could not compile the tables for {1}; please report this",
+                 Like.Words.front(), Like.valueOf("-main-file-name"));
+}
+
+/// Does as objcopy would, in place. \p Choose says what to change.
+static Error editObject(
+    const std::string &Path,
+    function_ref<void(const object::ObjectFile &, objcopy::CommonConfig &)>
+        Choose) {
+  auto Input = object::ObjectFile::createObjectFile(Path);
+  if (!Input)
+    return createFileError(Path, Input.takeError());
+  objcopy::ConfigManager Changes;
+  Choose(*Input->getBinary(), Changes.Common);
+  std::string Edited;
+  raw_string_ostream Out(Edited);
+  if (Error Failure =
+          objcopy::executeObjcopyOnBinary(Changes, *Input->getBinary(), Out))
+    return createFileError(Path, std::move(Failure));
+  return writeFile(Path, Edited);
+}
+
+/// A function that the object defines itself keeps its name.
+static Error renameCalls(const std::string &Path, const Renames &Calls) {
+  return editObject(Path, [&](const object::ObjectFile &Object,
+                              objcopy::CommonConfig &Changes) {
+    for (const object::SymbolRef &Symbol : Object.symbols()) {
+      const auto Call =
+          Calls.find(expectedToOptional(Symbol.getName()).value_or("").str());
+      if (Call != Calls.end() &&
+          (expectedToOptional(Symbol.getFlags()).value_or(0) &
+           object::SymbolRef::SF_Undefined))
+        Changes.SymbolsToRename[Call->first] = Call->second;
+    }
+  });
+}
+
+static Error hideRegistration(const std::string &Path) {
+  return editObject(
+      Path, [](const object::ObjectFile &, objcopy::CommonConfig &Changes) {
+        for (const std::string &Name : make_second_range(RegisteringCalls))
+          cantFail(Changes.SymbolsToLocalize.addMatcher(
+              objcopy::NameOrPattern::create(Name, objcopy::MatchStyle::Literal,
+                                             nullptr)));
+      });
+}
+
+bool callsForwarded(StringRef Path, HostRuntime Runtime) {
+  const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
+  return any_of(forwardersOf(Runtime), [&](const auto &Call) {
+    return StringRef(Bytes).contains(Call.first);
+  });
+}
+
+Error extendObject(const Job &Compile, HostAdditions Added,
+                   const HostTables *Tables, const ScratchFolder &Scratch) {
+  const std::string Object = Compile.valueOf("-o").str();
+  const bool Registers = Tables && Added.Runtime != HostRuntime::None;
+  Renames Calls = forwardersOf(Added.Runtime);
+  std::string Generated;
+  if (Registers) {
+    Calls.insert(RegisteringCalls.begin(), RegisteringCalls.end());
+    Generated = registrationOf(*Tables);
+  }
+  if (Added.CpuStubs)
+    Generated += formatv(LibraryPathSource, abi::CpuLibrarySymbol,
+                         cLiteral(libraryPath("cpu.so")));
+  std::vector<std::string> Others;
+  if (!Generated.empty())
+    if (Error Failure = compileGenerated(
+            Compile, Generated,
+            Others.emplace_back(Scratch.file("generated.o")), Scratch))
+      return Failure;
+  if (Error Failure = renameCalls(Object, Calls))
+    return Failure;
+  if (Error Failure = joinAdditions(Object, Added, Others, Scratch))
+    return Failure;
+  return Registers ? hideRegistration(Object) : Error::success();
+}
+
+} // namespace warpheat

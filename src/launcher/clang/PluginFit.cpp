@@ -1,0 +1,102 @@
+#include "launcher/clang/PluginFit.h"
+
+#include "launcher/OpenMp.h"
+#include "launcher/Plugin.h"
+#include "support/Messages.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/Triple.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static bool isAmds(const JobListing &Listing) {
+  return StringRef(Listing.Banner).contains("AMD clang");
+}
+
+/// ROCm's Clang may have the major version, from before that was released.
+static bool hasPluginsVersion(const JobListing &Listing) {
+  return Listing.ClangVersion.getMajor() == LLVM_VERSION_MAJOR &&
+         Listing.ClangVersion.getMinor() == LLVM_VERSION_MINOR &&
+         !isAmds(Listing);
+}
+
+/// A Clang that has LLVM linked in, or another build of its library, fails or
+/// crashes as it loads the plugin. Only trying it tells.
+static bool compilesWithPlugin(const std::string &Clang) {
+  Job Trial = {{{Clang, "-cc1", "-emit-llvm-only", "-x", "c", "/dev/null"}}, {}};
+  addPlugin(Trial, {"-warpheat-unique-names"});
+  return expectedToOptional(
+             run(Trial.withAdded(), {.Output = "", .Errors = ""})) == 0;
+}
+
+bool loadsPlugin(const JobListing &Listing) {
+  if (!hasPluginsVersion(Listing) || !sys::fs::exists(libraryPath("plugin.so")))
+    return false;
+  // The Clang that built Warpheat need not spend time on the trial.
+  if (StringRef(Listing.Banner)
+          .contains("clang version " __clang_version__ "\n"))
+    return true;
+  const auto Compile = find_if(Listing.Jobs, std::mem_fn(&Job::isCompile));
+  return Compile == Listing.Jobs.end() ||
+         compilesWithPlugin(Compile->Words.front());
+}
+
+/// The runtime's objects are built for Warpheat's own system.
+static bool isForThisMachine(const JobListing &Listing) {
+  const Triple Host(Triple::normalize(
+      StringRef(Listing.Banner).split("Target: ").second.split('\n').first));
+  return Host.isOSLinux() &&
+         Host.getArch() == Triple(sys::getProcessTriple()).getArch();
+}
+
+static bool hasOnlyCuda(const Command &Driver, const JobListing &Listing) {
+  return none_of(Driver, namesHip) && !offloadsOpenMp(Driver) &&
+         all_of(Listing.Jobs, [](const Job &Step) {
+           return !Step.isDeviceCompile() || Step.isCudaDeviceCompile();
+         });
+}
+
+bool goesThroughPtx(const Command &Driver, const JobListing &Listing) {
+  return Listing.ClangVersion.getMajor() >= OldestClang &&
+         hasOnlyCuda(Driver, Listing) && isForThisMachine(Listing);
+}
+
+Error wrongCompiler(const Command &Driver, const JobListing &Listing,
+                    StringRef Wanted) {
+  const StringRef Compiler = Driver.front();
+  const unsigned Major = Listing.ClangVersion.getMajor();
+  const bool IsHipcc = sys::path::filename(Compiler).starts_with("hipcc");
+  const std::string Found =
+      Listing.ClangVersion.empty()
+          ? "is not Clang"
+          : formatv("{0} {1}Clang {2}", IsHipcc ? "runs" : "is",
+                    isAmds(Listing) ? "ROCm's " : "", Major)
+                .str();
+  if (hasOnlyCuda(Driver, Listing) && Major < OldestClang)
+    return failure("{0} {1}, and {2} nvcc, or Clang {3} or later", Compiler,
+                   Found, Wanted, OldestClang);
+  if (hasPluginsVersion(Listing))
+    return failure("{0} cannot load {1}, and {2} that plugin, unless it is "
+                   "CUDA for this machine; build the plugin against that "
+                   "Clang's LLVM",
+                   Compiler, libraryPath("plugin.so"), Wanted);
+  const std::string Fix =
+      IsHipcc ? formatv("set HIP_CLANG_PATH to the folder of its clang++, or "
+                        "build with clang++-{0} -x hip",
+                        LLVM_VERSION_MAJOR)
+                    .str()
+              : formatv("build with clang++-{0}{1}", LLVM_VERSION_MAJOR,
+                        isAmds(Listing) ? " --rocm-path=ROCM" : "")
+                    .str();
+  return failure("{0} {1}, and {2} {3}Clang {4}; {5}, since other versions "
+                 "work only for CUDA on this kind of machine",
+                 Compiler, Found, Wanted, isAmds(Listing) ? "LLVM's own " : "",
+                 LLVM_VERSION_MAJOR, Fix);
+}
+
+} // namespace warpheat

@@ -1,0 +1,408 @@
+// A plugin works only in the LLVM that it was built for. But any Clang compiles
+// a CUDA file in the same steps, and what passes between the first two is text:
+//
+//   device compile -> PTX -> ptxas -> fatbinary -> host compile -> object
+//
+// So the launcher edits that PTX as it does nvcc's, and then adds the runtime
+// to the finished object. For the CPU device, the PTX takes the place of the
+// fat binary.
+
+#include "launcher/clang/ThroughPtx.h"
+
+#include "launcher/CpuDevice.h"
+#include "launcher/Instrument.h"
+#include "launcher/KeepBlockSizes.h"
+#include "launcher/PtxSteps.h"
+#include "launcher/UseProfile.h"
+#include "launcher/clang/Driver.h"
+#include "launcher/clang/HostCounters.h"
+#include "launcher/clang/HostObject.h"
+#include "launcher/gcov/Object.h"
+#include "launcher/gcov/Toolchain.h"
+#include "support/Messages.h"
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral FatbinFlag = "-fcuda-include-gpubinary";
+
+namespace {
+
+/// A CUDA source file whose PTX is edited.
+struct Unit {
+  /// One compile for each target.
+  std::vector<const Job *> Devices;
+  DeviceResults Results;
+};
+
+class PtxBuild : PtxSteps {
+public:
+  PtxBuild(const ProfileFlags &Flags, const LaunchOptions &Options,
+           const ScratchFolder &Scratch, std::string Driver,
+           JobListing &Listing)
+      : PtxSteps(Flags, Options, Scratch), Driver(std::move(Driver)),
+        Compiler("Clang " + utostr(Listing.ClangVersion.getMajor())),
+        Jobs(Listing.Jobs) {
+    PtxFolder = sys::Process::GetEnv(PtxFolderVariable).value_or("");
+  }
+
+  /// False if the driver can run the command by itself.
+  bool changesAnything() const;
+  /// Reads the profiles, adds to the jobs, and says what will be left out.
+  Error prepare();
+  Expected<int> runJob(const Job &Step);
+
+private:
+  Job *hostOf(const Job &Device) const;
+  Error addUnit(Job &Device);
+  Error passOver(const Job &Device, const std::string &Reason) const;
+  void addDeviceFlags(Job &Device) const;
+  const ProfileMode &modeOf(const Job &Device) const;
+  PtxFile ptxFileOf(const Job &Device) const;
+  const Job *assemblerOf(const Job &Device) const;
+  Expected<int> compileDevice(const Job &Device, Unit &Source);
+  Error instrumentPtx(const Job &Device, const PtxFile &File,
+                      const ptx::Module &Ptx, Unit &Source) const;
+  Expected<int> assemble(const Job &Device) const;
+  Expected<int> compileHost(const Job &Host);
+  Expected<int> compileToObject(Job Host) const;
+
+  const std::string Driver;
+  /// Such as "Clang 19".
+  const std::string Compiler;
+  MutableArrayRef<Job> Jobs;
+  HostRuntime Runtime = HostRuntime::None;
+  /// By host compile.
+  std::map<const Job *, Unit> Units;
+};
+
+} // namespace
+
+/// True if the compile writes an object, or bitcode that stands for one.
+static bool makesObject(const Job &Compile) {
+  return Compile.runsPasses() && (Compile.has("-emit-obj") ||
+                                  (Compile.has("-emit-llvm-bc") &&
+                                   !Compile.joinedValueOf("-flto=").empty()));
+}
+
+static bool makesCode(const Job &Compile) {
+  return Compile.runsPasses() &&
+         any_of(std::array{"-S", "-emit-obj", "-emit-llvm", "-emit-llvm-bc"},
+                [&](StringRef Action) { return Compile.has(Action); });
+}
+
+Job *PtxBuild::hostOf(const Job &Device) const {
+  Job *Host = find_if(Jobs, [&](const Job &Later) {
+    return &Later > &Device && !Later.isDeviceCompile() &&
+           Later.hasSameSource(Device);
+  });
+  return Host != Jobs.end() ? Host : nullptr;
+}
+
+const Job *PtxBuild::assemblerOf(const Job &Device) const {
+  const Job *Ptxas = find_if(Jobs, [&](const Job &Later) {
+    return Later.isPtxas() && Later.has(Device.valueOf("-o"));
+  });
+  return Ptxas != Jobs.end() ? Ptxas : nullptr;
+}
+
+const ProfileMode &PtxBuild::modeOf(const Job &Device) const {
+  static const ProfileMode Plain;
+  return wantsCounters() ? Flags.deviceMode(Device.target()) : Plain;
+}
+
+/// Returns why the launcher cannot work on a device compile; or nothing.
+static std::string obstacleTo(const Job &Device, const Job *Host,
+                              StringRef Compiler) {
+  if (Device.has("-fgpu-rdc") || !Device.joinedValueOf("-flto=").empty())
+    return formatv(
+        "{0} does not load the plugin, which -fgpu-rdc and "
+        "-foffload-lto need; leave those out, or use nvcc or Clang {1}",
+        Compiler, LLVM_VERSION_MAJOR);
+  if (!Host)
+    return "it is compiled without its host code";
+  if (!makesObject(*Host) || !Host->has(FatbinFlag))
+    return "it is not compiled straight to an object; leave out -S, "
+           "-emit-llvm, -save-temps and -fno-integrated-as";
+  return "";
+}
+
+/// Tells the user what the device compile does without.
+Error PtxBuild::passOver(const Job &Device, const std::string &Reason) const {
+  const std::string Source = normalPath(Device.sourcePath());
+  if (Options.onCpu() && hostOf(Device))
+    return failure("{0} cannot be built for the CPU device, since {1}",
+                   shortPath(Source), Reason);
+  if (!Flags.rawPattern().empty())
+    return leaveOut(Source, Reason);
+  if (Flags.concernDevice())
+    say("{0} gets no variants, since {1}", shortPath(Source), Reason);
+  return Error::success();
+}
+
+void PtxBuild::addDeviceFlags(Job &Device) const {
+  const ProfileMode &Mode = modeOf(Device);
+  if (Mode.Counters == CounterKind::None && !Options.onCpu())
+    return;
+  // The CPU device's messages name source lines too.
+  useRealPaths(Device);
+  Device.Added.push_back("-fdebug-compilation-dir=" + absolutePath(""));
+  if (Device.joinedValueOf("-debug-info-kind=").empty())
+    append_range(Device.Added,
+                 std::array{"-debug-info-kind=line-directives-only",
+                            "-dwarf-version=2"});
+  if (!Mode.mapsCoverage())
+    return;
+  // Before Clang 23, PTX does not say where code was inlined, so not even
+  // __forceinline__ may. See also ptx/ClangCode.h.
+  append_range(Device.Added, std::array{"-O0", "-disable-llvm-passes"});
+  erase_if(Device.Words, [](StringRef Word) {
+    return Word == "-discard-value-names" || Word == "-fno-verbose-asm" ||
+           Word == "-gno-column-info";
+  });
+}
+
+Error PtxBuild::addUnit(Job &Device) {
+  Job *Host = hostOf(Device);
+  if (const std::string Reason = obstacleTo(Device, Host, Compiler);
+      !Reason.empty()) {
+    // The file's other targets have the same obstacle.
+    const bool IsFirst = none_of(Jobs, [&](const Job &Earlier) {
+      return &Earlier < &Device && makesCode(Earlier) &&
+             Earlier.hasSameSource(Device);
+    });
+    return IsFirst ? passOver(Device, Reason) : Error::success();
+  }
+  if (Options.onCpu() && !Units.contains(Host))
+    append_range(Host->Added,
+                 Command{"-include", libraryPath("CpuToolkit.cuh")});
+  Units[Host].Devices.push_back(&Device);
+  Wanted[Device.target().str()];
+  addDeviceFlags(Device);
+  return Error::success();
+}
+
+Error PtxBuild::prepare() {
+  for (Job &Step : Jobs)
+    if (Step.isDeviceCompile() && makesCode(Step))
+      if (Error Failure = addUnit(Step))
+        return Failure;
+  sayUnusedTargets(Jobs, Flags);
+  if (any_of(make_first_range(Wanted), [&](StringRef Target) {
+        return Flags.deviceMode(Target).mapsCoverage();
+      }))
+    say("{0} does not load the plugin, so coverage comes from its PTX, without "
+        "Clang's regions and MC/DC",
+        Compiler);
+  if (Error Failure = readProfiles(Compiler, "--offload-arch"))
+    return Failure;
+  return hostRuntimeFor(Flags).moveInto(Runtime);
+}
+
+bool PtxBuild::changesAnything() const {
+  if (!Units.empty() && (Options.onCpu() || !PtxFolder.empty()))
+    return true;
+  return Flags.concernDevice() && any_of(Jobs, std::mem_fn(&Job::isCompile));
+}
+
+PtxFile PtxBuild::ptxFileOf(const Job &Device) const {
+  const Job *Ptxas = assemblerOf(Device);
+  auto Assemblers = [Ptxas](const Command &Added) {
+    std::vector<Command> Commands;
+    if (Ptxas)
+      append_range(Commands.emplace_back(Ptxas->Words), Added);
+    return Commands;
+  };
+  return {
+      .Compiler = Compiler,
+      .Source = Device.Words.back(),
+      .Path = Device.valueOf("-o").str(),
+      .Target = Device.target().str(),
+      .WhyNoVariants =
+          Ptxas && Ptxas->has("-g")
+              ? "it is built for the debugger, with -g and without optimization"
+              : "",
+      .Assemblers = Assemblers};
+}
+
+Error PtxBuild::instrumentPtx(const Job &Device, const PtxFile &File,
+                              const ptx::Module &Ptx, Unit &Source) const {
+  if (modeOf(Device).mapsCoverage() && optimizes(Device.Words))
+    warnOfRecursion(Ptx);
+  const Regex SystemFiles(join(
+      split(excludedFiles({}, Device.sourcePath(), Device.systemFolders(), {}),
+            ';'),
+      "|"));
+  auto IsSystemFile = [&](StringRef Path) {
+    SmallString<128> Real;
+    return SystemFiles.match(Path) ||
+           (!sys::fs::real_path(Path, Real) && SystemFiles.match(Real));
+  };
+  return addCounters(File, Ptx,
+                     {.IsFromClang = true, .IsSystemFile = IsSystemFile},
+                     Source.Results);
+}
+
+Expected<int> PtxBuild::assemble(const Job &Device) const {
+  const Job *Ptxas = assemblerOf(Device);
+  if (!Ptxas || Options.onCpu())
+    return 0;
+  if (modeOf(Device).Counters == CounterKind::None)
+    return run(Ptxas->Words);
+  return assembleKeepingBlockSizes(*Ptxas, Device, Jobs, Scratch);
+}
+
+/// Also runs the ptxas that follows.
+Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
+  Expected<int> Status = run(Device.withAdded());
+  if (!Status || *Status != 0)
+    return Status;
+  const PtxFile File = ptxFileOf(Device);
+  Expected<ptx::Module> Ptx = ptx::Module::read(File.Path);
+  if (!Ptx)
+    return createFileError(File.Source, Ptx.takeError());
+  if (Error Failure = PtxFolder.empty() ? Error::success() : keepAside(*Ptx))
+    return Failure;
+  bool Assembled = false;
+  if (Error Failure =
+          addKernels(File, *Ptx, wantsCounters(), Source.Results, Assembled))
+    return Failure;
+  if (wantsCounters())
+    if (Error Failure = instrumentPtx(Device, File, *Ptx, Source))
+      return Failure;
+  return Assembled ? 0 : assemble(Device);
+}
+
+/// Of several architectures, the newest is kept.
+static Error writeCpuImage(const Job &Host, const Unit &Source) {
+  const Job *Newest =
+      *max_element(Source.Devices, [](const Job *A, const Job *B) {
+        return A->target().compare_numeric(B->target()) < 0;
+      });
+  Expected<ptx::Module> Ptx = ptx::Module::read(Newest->valueOf("-o"));
+  if (!Ptx)
+    return Ptx.takeError();
+  return writeFile(Host.valueOf(FatbinFlag),
+                   cpuImageOf(*Ptx, /*IsRelocatable=*/false));
+}
+
+/// Only machine code can be joined with other objects, and `ld -r` would leave
+/// the table of significant addresses wrong.
+Expected<int> PtxBuild::compileToObject(Job Host) const {
+  std::ranges::replace(Host.Words, std::string("-emit-llvm-bc"), "-emit-obj");
+  erase_if(Host.Words, [](StringRef Word) {
+    return Word.starts_with("-flto") ||
+           is_contained({"-faddrsig", "-ffat-lto-objects", "-fsplit-lto-unit",
+                         "-fvirtual-function-elimination",
+                         "-fwhole-program-vtables"},
+                        Word);
+  });
+  return Options.CoversHost && Runtime == HostRuntime::Trains
+             ? compileWithHostCounters(std::move(Host), Driver, Options,
+                                       Scratch)
+             : run(Host.withAdded());
+}
+
+Expected<int> PtxBuild::compileHost(const Job &Host) {
+  const StringRef Object = Host.valueOf("-o");
+  const auto Found = Units.find(&Host);
+  Unit *Source = Found != Units.end() ? &Found->second : nullptr;
+  const HostAdditions Added = {.Runtime = Runtime,
+                               .CpuStubs = Source && Options.onCpu()};
+  if (Added.Runtime == HostRuntime::None && !Added.CpuStubs)
+    return run(Host.withAdded());
+  if (Error Failure = Source ? finishTables(Source->Results) : Error::success())
+    return Failure;
+  if (Error Failure =
+          Added.CpuStubs ? writeCpuImage(Host, *Source) : Error::success())
+    return Failure;
+
+  // A file that turns out not to need the runtime keeps its -flto.
+  const bool IsJoined = Source || Options.CoversHost;
+  Expected<int> Status =
+      IsJoined ? compileToObject(Host) : run(Host.withAdded());
+  if (!Status || *Status != 0 || !sys::fs::is_regular_file(Object) ||
+      (!Source && !callsForwarded(Object, Runtime)))
+    return Status;
+  if (!IsJoined && !Host.has("-emit-obj"))
+    if (Status = compileToObject(Host); !Status || *Status != 0)
+      return Status;
+  if (Error Failure = extendObject(
+          Host, Added, Source ? &Source->Results.Added : nullptr, Scratch)) {
+    // A build tool would take it for done.
+    std::ignore = sys::fs::remove(Object);
+    return Failure;
+  }
+  return 0;
+}
+
+Expected<int> PtxBuild::runJob(const Job &Step) {
+  for (auto &[Host, Source] : Units) {
+    if (is_contained(Source.Devices, &Step))
+      return compileDevice(Step, Source);
+    const bool HasRun =
+        Step.isPtxas() && any_of(Source.Devices, [&](const Job *Device) {
+          return assemblerOf(*Device) == &Step;
+        });
+    if (HasRun || (Options.onCpu() &&
+                   Step.valueOf("--create") == Host->valueOf(FatbinFlag)))
+      return 0;
+  }
+  return !Step.isDeviceCompile() && makesObject(Step) ? compileHost(Step)
+                                                      : run(Step.withAdded());
+}
+
+Expected<int> compileThroughPtx(const ProfileFlags &Given,
+                                const LaunchOptions &Options,
+                                const ScratchFolder &Scratch,
+                                CompileObserver Finished) {
+  // LLVM neither reads another version's raw files, nor writes its profiles.
+  Expected<ProfileFlags> Flags = Given.unsharedWithHost();
+  if (!Flags)
+    return Flags.takeError();
+  Command Driver = withoutCache(Flags->hostCommand());
+  if (Options.onCpu())
+    Driver = commandForCpu(std::move(Driver));
+  JobListing Listing;
+  Expected<int> Status = listJobs(Driver, Scratch, Listing);
+  if (!Status)
+    return Status;
+  // The driver tells its own errors best.
+  if (*Status != 0)
+    return run(Driver);
+  if (!Finished && Options.CoverFolder.empty() &&
+      Flags->hostCommand() != Given.hostCommand() &&
+      any_of(Listing.Jobs, makesCode))
+    say("Clang {0} does not load the plugin, so the profile flags apply only "
+        "to "
+        "device code; their -gpu forms say that, and -Xarch_host gives host "
+        "code its own",
+        Listing.ClangVersion.getMajor());
+
+  PtxBuild Build(*Flags, Options, Scratch, Driver.front(), Listing);
+  if (Error Failure = Build.prepare())
+    return Failure;
+  // The profiles of a --build do not outlive it.
+  if (!Finished)
+    dependOnProfiles(Listing.Jobs, *Flags);
+  Status = Build.changesAnything()
+               ? runJobs(Listing, Driver, Scratch,
+                         [&](const Job &Step) { return Build.runJob(Step); })
+               : run(Driver);
+  if (!Status || *Status != 0 || !Finished)
+    return Status;
+  Compiled Made = summarize(Listing.Jobs, Scratch);
+  // This Clang's profile runtime would not fit the objects of the plugin's.
+  Made.ResourceFolder.clear();
+  if (Error Failure = Finished(Made, Scratch))
+    return Failure;
+  return 0;
+}
+
+} // namespace warpheat

@@ -1,0 +1,18 @@
+#ifndef WARPHEAT_LAUNCHER_CLANG_THROUGHPTX_H
+#define WARPHEAT_LAUNCHER_CLANG_THROUGHPTX_H
+
+#include "launcher/Launcher.h"
+
+namespace warpheat {
+
+/// Runs a command of a Clang that does not load the plugin, with its profile
+/// flags working for CUDA. \p Finished is null except in a --build. Returns the
+/// exit status.
+llvm::Expected<int> compileThroughPtx(const ProfileFlags &Given,
+                                      const LaunchOptions &Options,
+                                      const ScratchFolder &Scratch,
+                                      CompileObserver Finished);
+
+} // namespace warpheat
+
+#endif
