@@ -20,7 +20,7 @@ static StringRef nameAfter(const Statement &Label, const Module &M) {
 }
 
 ClangCode::ClangCode(const Module &M, const Blocks &Code)
-    : Code(Code), Names(Code.size()) {
+    : Code(Code), Conditions(Code.size()), Names(Code.size()) {
   // The steps of a switch repeat the name of the block that it is in.
   StringSet<> Seen;
   Position Current;
@@ -33,17 +33,18 @@ ClangCode::ClangCode(const Module &M, const Blocks &Code)
       } else if (Next.Name == ".loc") {
         Current = Location::parse(Next, M).At;
       } else if (Next.What == Statement::Instruction && !onlyJumps(Next)) {
-        auto &Held = Working[Current];
-        if (Held.empty() || Held.back() != Index)
-          Held.push_back(Index);
+        FirstBlocks.try_emplace(Current, Index);
+        if (Current.Line != 0 &&
+            (!Next.is("bra") || Conditions[Index].Line == 0))
+          Conditions[Index] = Current;
       }
     }
 }
 
-ArrayRef<unsigned> ClangCode::blocksWithWork(const Position &At) const {
-  const auto Found = Working.find(At);
-  return Found != Working.end() ? ArrayRef<unsigned>(Found->second)
-                                : ArrayRef<unsigned>();
+std::optional<unsigned> ClangCode::firstBlockOf(const Position &At) const {
+  const auto Found = FirstBlocks.find(At);
+  return Found != FirstBlocks.end() ? std::optional(Found->second)
+                                    : std::nullopt;
 }
 
 std::optional<bool> ClangCode::jumpsIfFalse(unsigned Block) const {

@@ -20,9 +20,12 @@ class ClangCode {
 public:
   ClangCode(const Module &M, const Blocks &Code);
 
-  /// Returns the blocks in which a position has more than a jump. Where paths
-  /// join, Clang gives the next jump whichever position it used last.
-  llvm::ArrayRef<unsigned> blocksWithWork(const Position &At) const;
+  /// Returns the first block in which a position has more than a jump. Where
+  /// paths join, Clang gives the next jump whichever position it used last.
+  std::optional<unsigned> firstBlockOf(const Position &At) const;
+  /// Returns where the condition is that a block has worked out. Its branch may
+  /// have the position of the whole statement.
+  Position conditionOf(unsigned Block) const { return Conditions[Block]; }
 
   /// Says whether the branch that ends a block is taken if its condition is
   /// false. Returns nothing if it is no condition of the source: a step of a
@@ -31,7 +34,8 @@ public:
 
 private:
   const Blocks &Code;
-  std::map<Position, llvm::SmallVector<unsigned, 2>> Working;
+  std::map<Position, unsigned> FirstBlocks;
+  std::vector<Position> Conditions;
   /// By block: the name that starts there, such as "if.then"; or empty.
   std::vector<llvm::StringRef> Names;
 };

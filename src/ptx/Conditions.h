@@ -23,7 +23,7 @@ struct Outcomes {
 /// constant, or if both ways do nothing. Unless \p JumpsIfFalse says which way
 /// is which, that is worked out from nvcc's code.
 std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index,
-                                   std::optional<bool> JumpsIfFalse);
+                                   std::optional<bool> JumpsIfFalse = {});
 
 } // namespace warpheat::ptx
 

@@ -9,6 +9,7 @@
 #include "ptx/Counters.h"
 #include "support/Files.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
 #include "llvm/Support/EndianStream.h"
@@ -51,7 +52,8 @@ private:
   bool isStatement(const Position &At);
   bool followsOnlyReturns(const CountedFunction &Function, const Place &Where);
   void addCopy(CountedFunction &Function, const Copy &Own);
-  void addConditions(CountedFunction &Function, const ClangCode *Clangs);
+  bool isImplicit(const Copy &Own);
+  void addClangsLines(CountedFunction &Function, const ClangCode &Clangs);
   std::string encode(unsigned File, StringRef Symbol, const Record &Own);
 
   Counters &Counted;
@@ -63,8 +65,8 @@ private:
   const Regex Return =
       Regex("^(if +constexpr *[(].*[)] *[{]? *)?return([^[:alnum:]_]|$)");
   const Regex Jump = Regex("^(break|continue|goto|return)([^[:alnum:]_]|$)");
-  const Regex ClassHead =
-      Regex("^(.*[^[:alnum:]_])?(class|struct|union) [^(]*$");
+  const Regex BeforeClassName =
+      Regex("(^|[^[:alnum:]_])(class|struct|union) [^{;]*$");
   const Regex HasReturn =
       Regex("^([^/]*[^[:alnum:]_/])?return([^[:alnum:]_]|$)");
 };
@@ -163,57 +165,13 @@ void Mapper::add(CountedFunction &Function) {
     Kernels.insert(Function.Code.function().Name);
   for (const Copy &Own : Function.Source.copies())
     addCopy(Function, Own);
-  addConditions(Function, /*Clangs=*/nullptr);
-}
-
-/// Nothing is inlined there. A line gets one region for each of its parts that
-/// may run a different number of times.
-void Mapper::addFromClang(CountedFunction &Function, const Module &M) {
-  const Symbol &Defined = Function.Code.function();
-  const Copy &Own = Function.Source.copies().front();
-  // The members that Clang writes by itself are on the line of their class.
-  const bool IsImplicit =
-      any_of(make_first_range(Own.Places), [&](Position At) {
-        return At.Column == 0 && Counted.counts(At) &&
-               ClassHead.match(textAt({At.File, At.Line, 1}));
-      });
-  if (IsImplicit || delegatesToItself(Defined))
-    return;
-  if (Defined.isKernel())
-    Kernels.insert(Defined.Name);
-  const ClangCode Clangs(M, Function.Code);
-  SmallPtrSet<Record *, 2> Entered;
-  std::set<std::pair<Position, SmallVector<unsigned>>> Listed;
-  for (const auto &[At, Where] : Own.Places) {
-    if (!Counted.counts(At))
-      continue;
-    Record &Into = recordOf(*Where);
-    Into.FirstLine = std::min(Into.FirstLine, At.Line);
-    if (Entered.insert(&Into).second)
-      Into.Entries.add(Function, ArrayRef(0U));
-    if (!isStatement(At))
-      continue;
-    Place Working = {At, Where->In, to_vector<2>(Clangs.blocksWithWork(At))};
-    if (Working.Blocks.empty() && Jump.match(textAt(At)))
-      Working.Blocks = {Where->Blocks.front()};
-    const SmallVector<unsigned> Starts = startsOf(Function.Code, Working);
-    if (!Starts.empty() && Listed.insert({{At.File, At.Line}, Starts}).second)
-      Into.Statements[{At.Line, At.Column}].add(Function, Starts);
-  }
-  addConditions(Function, &Clangs);
-}
-
-void Mapper::addConditions(CountedFunction &Function, const ClangCode *Clangs) {
   DenseMap<const Place *, unsigned> NumSeen;
   for (unsigned Block = 0; Block < Function.Code.size(); ++Block) {
     const Place *Where = Function.Source.atEndOf(Block);
     if (!Where || !Counted.counts(Where->At))
       continue;
-    const std::optional<bool> JumpsIfFalse =
-        Clangs ? Clangs->jumpsIfFalse(Block) : std::nullopt;
-    const std::optional<Outcomes> Ways =
-        outcomesOf(Function.Code, Block, JumpsIfFalse);
-    if (!Ways || (Clangs && !JumpsIfFalse))
+    const std::optional<Outcomes> Ways = outcomesOf(Function.Code, Block);
+    if (!Ways)
       continue;
     auto &All =
         recordOf(*Where)
@@ -222,6 +180,71 @@ void Mapper::addConditions(CountedFunction &Function, const ClangCode *Clangs) {
     All.resize(std::max<size_t>(All.size(), Number + 1));
     All[Number][0].add(Function, Ways->True);
     All[Number][1].add(Function, Ways->False);
+  }
+}
+
+/// A member that Clang writes by itself has only the position of its class's
+/// name.
+bool Mapper::isImplicit(const Copy &Own) {
+  const auto Statements =
+      filter_to_vector(make_first_range(Own.Places), [&](const Position &At) {
+        return At.Column != 0 && Counted.counts(At);
+      });
+  if (Statements.size() != 1)
+    return false;
+  const auto [File, Line, Column] = Statements.front();
+  return BeforeClassName.match(textAt({File, Line, 1}).take_front(Column - 1));
+}
+
+/// Nothing is inlined or copied there. A line gets a region for each block that
+/// has a part of it.
+void Mapper::addClangsLines(CountedFunction &Function,
+                            const ClangCode &Clangs) {
+  SmallPtrSet<Record *, 2> Entered;
+  std::set<std::pair<Position, unsigned>> Listed;
+  for (const auto &[At, Where] : Function.Source.copies().front().Places) {
+    if (!Counted.counts(At))
+      continue;
+    Record &Into = recordOf(*Where);
+    Into.FirstLine = std::min(Into.FirstLine, At.Line);
+    if (Entered.insert(&Into).second)
+      Into.Entries.add(Function, ArrayRef(0U));
+    if (!isStatement(At))
+      continue;
+    std::optional<unsigned> Block = Clangs.firstBlockOf(At);
+    if (Jump.match(textAt(At)))
+      Block = Where->Blocks.front();
+    if (Block && Listed.insert({{At.File, At.Line}, *Block}).second)
+      Into.Statements[{At.Line, At.Column}].add(Function, ArrayRef(*Block));
+  }
+}
+
+void Mapper::addFromClang(CountedFunction &Function, const Module &M) {
+  const Symbol &Defined = Function.Code.function();
+  if (isImplicit(Function.Source.copies().front()) ||
+      delegatesToItself(Defined))
+    return;
+  if (Defined.isKernel())
+    Kernels.insert(Defined.Name);
+  const ClangCode Clangs(M, Function.Code);
+  addClangsLines(Function, Clangs);
+  // A line's conditions stay in their order, at the column of the first.
+  std::map<Position, unsigned> Columns;
+  for (unsigned Block = 0; Block < Function.Code.size(); ++Block) {
+    const Position At = Clangs.conditionOf(Block);
+    const std::optional<bool> JumpsIfFalse = Clangs.jumpsIfFalse(Block);
+    const std::optional<Outcomes> Ways =
+        outcomesOf(Function.Code, Block, JumpsIfFalse);
+    if (!JumpsIfFalse || !Ways || !Counted.counts(At))
+      continue;
+    const unsigned Column =
+        Columns.try_emplace({At.File, At.Line}, std::max(At.Column, 1U))
+            .first->second;
+    auto &[True, False] = Records[{At.File, Defined.Name}]
+                              .Conditions[{At.Line, Column}]
+                              .emplace_back();
+    True.add(Function, Ways->True);
+    False.add(Function, Ways->False);
   }
 }
 

@@ -8,6 +8,9 @@ run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 
 A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
 
+With `-Dother-clang=CLANG`, `%clang` is that one, which must not load the plugin, and
+only the tests run that have `REQUIRES: other-clang`.
+
 CI has little time, so `REQUIRES: slow`, and most counts at -O0, take `-Dslow` or a GPU.
 """
 
@@ -125,6 +128,19 @@ if wave:
     # The driver links HIP's library itself.
     toolkit, shared, static = [*as_hip, "-x", "hip"], [], []
 toolkit += [f"-I{inputs}", f"-I{root}/include"]
+other_clang = lit_config.params.get("other-clang")
+if other_clang:
+    clang_major = output_of(other_clang, "-dumpversion")[0].split(".")[0]
+    config.name += f"-clang{clang_major}"
+    config.test_exec_root += f"-clang{clang_major}"
+    config.limit_to_features = {"other-clang"}
+    config.available_features.add("other-clang")
+    plugin_clang = shlex.join([clang, *toolkit, f"--offload-arch={arch}"])
+    config.substitutions.append(("%plugin-clang", plugin_clang))
+    clang = other_clang
+    # conda-forge's Clang has no clang-linker-wrapper, which the newer driver links with.
+    for libraries in (shared, static):
+        libraries += ["--no-offload-new-driver", "-Qunused-arguments"]
 # CMake 3.25 cannot tell this Clang with CUDA 13.
 for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
 for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]

@@ -166,7 +166,8 @@ bool callsForwarded(StringRef Path, HostRuntime Runtime) {
 }
 
 Error extendObject(const Job &Compile, HostAdditions Added,
-                   const HostTables *Tables, const ScratchFolder &Scratch) {
+                   const HostTables *Tables, StringRef CpuLibrary,
+                   const ScratchFolder &Scratch) {
   const std::string Object = Compile.valueOf("-o").str();
   const bool Registers = Tables && Added.Runtime != HostRuntime::None;
   Renames Calls = forwardersOf(Added.Runtime);
@@ -176,8 +177,8 @@ Error extendObject(const Job &Compile, HostAdditions Added,
     Generated = registrationOf(*Tables);
   }
   if (Added.CpuStubs)
-    Generated += formatv(LibraryPathSource, abi::CpuLibrarySymbol,
-                         cLiteral(libraryPath("cpu.so")));
+    Generated +=
+        formatv(LibraryPathSource, abi::CpuLibrarySymbol, cLiteral(CpuLibrary));
   std::vector<std::string> Others;
   if (!Generated.empty())
     if (Error Failure = compileGenerated(

@@ -14,9 +14,10 @@ namespace warpheat {
 bool callsForwarded(llvm::StringRef Path, HostRuntime Runtime);
 
 /// Adds to the object that \p Compile has made. \p Tables describe its device
-/// code, and are null if it has none that the launcher has worked on.
+/// code, and are null if it has none that the launcher has worked on. The CPU
+/// device's stubs load \p CpuLibrary.
 llvm::Error extendObject(const Job &Compile, HostAdditions Added,
-                         const HostTables *Tables,
+                         const HostTables *Tables, llvm::StringRef CpuLibrary,
                          const ScratchFolder &Scratch);
 
 } // namespace warpheat

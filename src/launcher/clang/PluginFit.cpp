@@ -28,7 +28,8 @@ static bool hasPluginsVersion(const JobListing &Listing) {
 /// A Clang that has LLVM linked in, or another build of its library, fails or
 /// crashes as it loads the plugin. Only trying it tells.
 static bool compilesWithPlugin(const std::string &Clang) {
-  Job Trial = {{{Clang, "-cc1", "-emit-llvm-only", "-x", "c", "/dev/null"}}, {}};
+  Job Trial = {{{Clang, "-cc1", "-emit-llvm-only", "-x", "c", "/dev/null"}},
+               {}};
   addPlugin(Trial, {"-warpheat-unique-names"});
   return expectedToOptional(
              run(Trial.withAdded(), {.Output = "", .Errors = ""})) == 0;

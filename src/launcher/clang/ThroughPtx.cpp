@@ -78,6 +78,7 @@ private:
   const std::string Compiler;
   MutableArrayRef<Job> Jobs;
   HostRuntime Runtime = HostRuntime::None;
+  std::string CpuLibrary;
   /// By host compile.
   std::map<const Job *, Unit> Units;
 };
@@ -179,9 +180,6 @@ Error PtxBuild::addUnit(Job &Device) {
     });
     return IsFirst ? passOver(Device, Reason) : Error::success();
   }
-  if (Options.onCpu() && !Units.contains(Host))
-    append_range(Host->Added,
-                 Command{"-include", libraryPath("CpuToolkit.cuh")});
   Units[Host].Devices.push_back(&Device);
   Wanted[Device.target().str()];
   addDeviceFlags(Device);
@@ -193,6 +191,9 @@ Error PtxBuild::prepare() {
     if (Step.isDeviceCompile() && makesCode(Step))
       if (Error Failure = addUnit(Step))
         return Failure;
+  if (Options.onCpu() && !Units.empty())
+    if (Error Failure = cpuLibraryOfJobs(Jobs).moveInto(CpuLibrary))
+      return Failure;
   sayUnusedTargets(Jobs, Flags);
   if (any_of(make_first_range(Wanted), [&](StringRef Target) {
         return Flags.deviceMode(Target).mapsCoverage();
@@ -333,8 +334,9 @@ Expected<int> PtxBuild::compileHost(const Job &Host) {
   if (!IsJoined && !Host.has("-emit-obj"))
     if (Status = compileToObject(Host); !Status || *Status != 0)
       return Status;
-  if (Error Failure = extendObject(
-          Host, Added, Source ? &Source->Results.Added : nullptr, Scratch)) {
+  if (Error Failure =
+          extendObject(Host, Added, Source ? &Source->Results.Added : nullptr,
+                       CpuLibrary, Scratch)) {
     // A build tool would take it for done.
     std::ignore = sys::fs::remove(Object);
     return Failure;
