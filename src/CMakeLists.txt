@@ -75,8 +75,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/LibraryCalls.cmake)
 write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt "${cuda_header_folders}")
 
 add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
-                                    support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/Text.cpp
-                                    support/CudaVersions.cpp support/Toolkits.cpp)
+                                    support/CudaVersions.cpp support/Pipeline.cpp support/Process.cpp support/Signals.cpp
+                                    support/SourceText.cpp support/Text.cpp support/Tokens.cpp support/Toolkits.cpp)
 set_source_files_properties(support/CudaVersions.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPHEAT_MAIN_CUDA=${CUDAToolkit_VERSION_MAJOR})
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -119,8 +119,9 @@ add_part(launcher USES codegen
           nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp
           nvcc/HostSource.cpp nvcc/LoadedModules.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/Object.cpp gcov/GccSteps.cpp gcov/Toolchain.cpp)
 add_part(report USES profile
-  SOURCES Decisions.cpp Markup.cpp Show.cpp SourceText.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
-          coverage/ClangNotes.cpp coverage/Gcov.cpp coverage/GcovJson.cpp coverage/GcovFile.cpp coverage/LcovRecord.cpp
+  SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
+          coverage/Conditions.cpp coverage/Gcov.cpp coverage/GcovFile.cpp coverage/GcovFunction.cpp
+          coverage/GcovNotes.cpp coverage/LcovRecord.cpp coverage/Statements.cpp
           coverage/Heat.cpp coverage/Json.cpp coverage/Lambdas.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
           coverage/Tables.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
@@ -148,7 +149,7 @@ add_part(passes USES ptx
           count/Flush.cpp count/LowerCounters.cpp count/MappingRecords.cpp count/MarkCounters.cpp
           count/MarkSites.cpp count/MoveMappings.cpp count/NewMapping.cpp count/Placement.cpp
           count/PureCallees.cpp count/RegisterCounters.cpp count/RemapMiscounted.cpp
-          count/SourceLines.cpp count/UniqueNames.cpp
+          count/LineGaps.cpp count/MacroArguments.cpp count/SourceLines.cpp count/UniqueNames.cpp
           count/BlockCounts.cpp count/FunctionMapping.cpp count/Recount.cpp count/TrueCounts.cpp
           openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
@@ -217,7 +218,12 @@ add_custom_command(
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Os -fPIC -fno-exceptions -fno-addrsig -nostdinc++ -I${CMAKE_CURRENT_SOURCE_DIR}
           -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime/GcovFiles.cpp -o ${library_folder}/gcov-files.o
   DEPENDS runtime/GcovFiles.cpp abi/GcovFolder.h VERBATIM)
-add_custom_target(gcov-files DEPENDS ${library_folder}/gcov-files.o)
+add_custom_command(
+  OUTPUT ${library_folder}/gcov-signals.o
+  COMMAND ${with_plugin} ${CMAKE_C_COMPILER} -Os -fPIC -fno-addrsig -c -x c /dev/null -o ${library_folder}/gcov-signals.o
+          -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-catch-signals
+  DEPENDS plugin VERBATIM)
+add_custom_target(gcov-files DEPENDS ${library_folder}/gcov-files.o ${library_folder}/gcov-signals.o)
 
 add_library(warpheat-rehearser STATIC
   tune/timer/Compare.cpp tune/timer/Gate.cpp tune/timer/Pieces.cpp tune/timer/Plan.cpp tune/timer/Rehearser.cpp

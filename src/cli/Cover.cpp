@@ -239,7 +239,7 @@ Error Coverer::addHost(ArrayRef<std::string> Objects) {
 Error Coverer::addGccHost() {
   Expected<std::vector<GcovCompile>> Compiles =
       GcovCompile::readAll(coverFolder());
-  return Compiles ? addGcovCoverage(Report, *Compiles, Wanted, Scratch)
+  return Compiles ? addGcovCoverage(Report, *Compiles, Wanted)
                   : Compiles.takeError();
 }
 

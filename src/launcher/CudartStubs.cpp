@@ -30,7 +30,8 @@ static std::vector<std::string> libraryFolders(const Command &Link) {
     else if (Word.starts_with("-L") && Word != "-L")
       Folders.push_back(Word.substr(2));
   }
-  const std::string Searched = sys::Process::GetEnv("LIBRARY_PATH").value_or("");
+  const std::string Searched =
+      sys::Process::GetEnv("LIBRARY_PATH").value_or("");
   for (const StringRef Folder : split(Searched, ':'))
     Folders.emplace_back(Folder);
   return Folders;
@@ -59,11 +60,10 @@ Expected<Command> cudartStubsFor(const Command &Link,
   const std::string Assembly = Scratch.file("cpu-library.s");
   const std::string Object = Scratch.file("cpu-library.o");
   if (Error Failure = writeFile(
-          Assembly,
-          formatv(".section .note.GNU-stack, \"\"\n.section .rodata\n"
-                  ".weak {0}\n.hidden {0}\n{0}: .asciz {1}\n",
-                  abi::CpuLibrarySymbol, cLiteral(*Library))
-              .str()))
+          Assembly, formatv(".section .note.GNU-stack, \"\"\n.section .rodata\n"
+                            ".weak {0}\n.hidden {0}\n{0}: .asciz {1}\n",
+                            abi::CpuLibrarySymbol, cLiteral(*Library))
+                        .str()))
     return Failure;
   Expected<int> Status = run({"as", Assembly, "-o", Object});
   if (!Status)

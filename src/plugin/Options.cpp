@@ -100,5 +100,8 @@ static Flag<std::string>
 static Flag<bool>
     NvccStubs("warpheat-nvcc-stubs", cl::location(Given.NvccStubs),
               cl::desc("Add the CPU device's stubs, for nvcc's objects"));
+static Flag<bool>
+    CatchesSignals("warpheat-catch-signals", cl::location(Given.CatchesSignals),
+                   cl::desc("Save the counts on a signal, for GCC's objects"));
 
 } // namespace warpheat

@@ -18,6 +18,7 @@ struct PluginOptions : PassOptions {
   std::string CpuLibrary;
   std::string CpuTarget;
   bool NvccStubs = false;
+  bool CatchesSignals = false;
 };
 
 /// Returns what the -warpheat-* flags of this process say.

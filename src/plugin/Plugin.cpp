@@ -101,6 +101,9 @@ static void addHostPasses(NamedPasses &Passes, const PluginOptions &Options) {
   Passes["add-nvcc-stubs"] = [](Module &M, ModuleAnalysisManager &) {
     return addNvccStubs(M);
   };
+  Passes["catch-signals"] = [](Module &M, ModuleAnalysisManager &) {
+    return catchSignals(M);
+  };
 }
 
 static void addCounting(ClangPipeline &Clang, const PluginOptions &Options) {
@@ -169,6 +172,8 @@ static void addToClang(ClangPipeline Clang, const PluginOptions &Options) {
     Clang.last("add-cpu-stubs");
   if (Options.NvccStubs)
     Clang.last("add-nvcc-stubs");
+  if (Options.CatchesSignals)
+    Clang.last("catch-signals");
   if (Options.OwnDeviceRuntime)
     Clang.last("separate-nested-calls");
   addProfileUse(Clang, Options);

@@ -14,9 +14,8 @@ static constexpr StringLiteral RecordName = "compile.json";
 /// JSON holds only UTF-8, and a path may be any bytes.
 static GcovCompile withPaths(GcovCompile Compile,
                              std::string (*Convert)(StringRef)) {
-  for (std::string *Text :
-       {&Compile.Folder, &Compile.Source, &Compile.WorkingFolder,
-        &Compile.Reader, &Compile.Excluded})
+  for (std::string *Text : {&Compile.Folder, &Compile.Source,
+                            &Compile.WorkingFolder, &Compile.Excluded})
     *Text = Convert(*Text);
   return Compile;
 }

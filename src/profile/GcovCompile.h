@@ -17,8 +17,8 @@ struct GcovCompile {
   std::string Source;
   /// Where the compiler ran.
   std::string WorkingFolder;
-  /// The gcov of the same version as GCC; empty if Clang compiled the object.
-  std::string Reader;
+  /// Or else Clang compiled the object.
+  bool IsGccs = false;
   /// Regular expressions for the files that are not the user's code, joined by
   /// semicolons, as -fprofile-exclude-files takes them.
   std::string Excluded;
@@ -29,7 +29,7 @@ struct GcovCompile {
     Map("folder", Folder);
     Map("source", Source);
     Map("working_folder", WorkingFolder);
-    Map("reader", Reader);
+    Map("gcc", IsGccs);
     Map("excluded", Excluded);
     Map("optimized", IsOptimized);
   }

@@ -64,6 +64,8 @@ struct Counters {
   /// A function's name in a profile, from its symbol.
   llvm::function_ref<std::string(llvm::StringRef)> NameOf;
   bool WholeProgram = false;
+  /// As in InstrumentOptions.
+  llvm::function_ref<bool(llvm::StringRef, unsigned)> IsAlwaysInlined;
   CounterLayout Layout;
 
   void startFunction(std::string Name, uint64_t Hash) {

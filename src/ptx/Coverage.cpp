@@ -8,8 +8,10 @@
 #include "ptx/Conditions.h"
 #include "ptx/Counters.h"
 #include "support/Files.h"
+#include "support/SourceText.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/ProfileData/Coverage/CoverageMappingWriter.h"
 #include "llvm/Support/EndianStream.h"
@@ -60,34 +62,33 @@ private:
   std::map<std::pair<unsigned, StringRef>, Record> Records;
   DenseSet<StringRef> Kernels;
   std::map<unsigned, std::vector<std::string>> Texts;
-  const Regex NoStatement =
-      Regex("^([}]|(case .*|default *):[ \t\r]*(//.*)?$)");
+  const Regex NoStatement = Regex("^([}]|(case .*|[[:alnum:]_]+ *):$)");
   const Regex Return =
       Regex("^(if +constexpr *[(].*[)] *[{]? *)?return([^[:alnum:]_]|$)");
   const Regex Jump = Regex("^(break|continue|goto|return)([^[:alnum:]_]|$)");
   const Regex BeforeClassName =
       Regex("(^|[^[:alnum:]_])(class|struct|union) [^{;]*$");
-  const Regex HasReturn =
-      Regex("^([^/]*[^[:alnum:]_/])?return([^[:alnum:]_]|$)");
+  const Regex HasReturn = Regex("(^|[^[:alnum:]_])return([^[:alnum:]_]|$)");
 };
 
 } // namespace
 
-/// Returns the rest of that source line, if it can be read.
+/// Returns the rest of the code on that source line, if it can be read.
 StringRef Mapper::textAt(const Position &At) {
   const auto [Text, IsNew] = Texts.try_emplace(At.File);
   if (IsNew) {
     const std::string Whole =
         expectedToOptional(readFile(Counted.Files[At.File])).value_or("");
-    for (const StringRef Line : split(Whole, '\n'))
-      Text->second.push_back(Line.str());
+    const SourceText Source(Whole);
+    for (unsigned Line = 1; Line <= Source.numLines(); ++Line)
+      Text->second.push_back(Source.line(Line).code());
   }
   return At.Line - 1 < Text->second.size()
              ? StringRef(Text->second[At.Line - 1]).substr(At.Column - 1)
              : "";
 }
 
-/// The jump at a closing brace, or from one case into the next, runs less often
+/// The jump at a closing brace, or on to a label, runs less often
 /// than a reader takes that line to run.
 bool Mapper::isStatement(const Position &At) {
   return At.Column != 0 && !NoStatement.match(textAt(At));
@@ -316,8 +317,25 @@ Expected<std::string> Mapper::finish() {
                          : packMapping(Counted.Layout, Files, Functions);
 }
 
+static bool isAlwaysInlined(const CountedFunction &Function,
+                            const Counters &Counted) {
+  const auto &Places = Function.Source.copies().front().Places;
+  return any_of(make_first_range(Places), [&](const Position &At) {
+    return At.Column == 0 && Counted.counts(At) && Counted.IsAlwaysInlined &&
+           Counted.IsAlwaysInlined(Counted.Files.at(At.File), At.Line);
+  });
+}
+
+/// nvcc makes several functions of each, and inlines one into the next.
+static bool isConstructorOrDestructor(StringRef Symbol) {
+  const std::string Terminated = Symbol.str();
+  ItaniumPartialDemangler Name;
+  return !Name.partialDemangle(Terminated.c_str()) && Name.isCtorOrDtor();
+}
+
 /// A function that is always inlined may be there once more, uncalled. That
-/// copy has positions that the others lack, which would seem never to run.
+/// copy has positions that the others lack, which would seem never to run. The
+/// others may even have none, if their code has folded away.
 static DenseSet<StringRef> findLeftovers(const Module &M,
                                          const Counters &Counted) {
   DenseSet<StringRef> Inlined;
@@ -336,7 +354,8 @@ static DenseSet<StringRef> findLeftovers(const Module &M,
   for (const CountedFunction &Function : Counted.Functions)
     if (const Symbol &Own = Function.Code.function();
         !Own.isKernel() && !Called.contains(Own.Name) &&
-        (Inlined.contains(Own.Name) || onlyPassesValues(Own.Body)))
+        (Inlined.contains(Own.Name) || isAlwaysInlined(Function, Counted) ||
+         (isConstructorOrDestructor(Own.Name) && onlyPassesValues(Own.Body))))
       Leftovers.insert(Own.Name);
   return Leftovers;
 }

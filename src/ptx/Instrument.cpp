@@ -196,7 +196,8 @@ Expected<Instrumented> instrument(const Module &M,
 
   Twins Shared;
   Counters Counted = {.NameOf = Options.NameOf,
-                      .WholeProgram = Options.WholeProgram};
+                      .WholeProgram = Options.WholeProgram,
+                      .IsAlwaysInlined = Options.IsAlwaysInlined};
   if (!Options.LikeFrontEnd)
     Counted.Layout.Version |= VARIANT_MASK_IR_PROF;
   for (const auto &[Number, Path] : M.Files)

@@ -27,6 +27,10 @@ struct InstrumentOptions {
   llvm::function_ref<bool(llvm::StringRef Path)> IsSystemFile;
   /// A function's name in a profile.
   llvm::function_ref<std::string(llvm::StringRef Symbol)> NameOf;
+  /// Whether the function that is named on that line is `__forceinline__`. It
+  /// may be null.
+  llvm::function_ref<bool(llvm::StringRef Path, unsigned Line)>
+      IsAlwaysInlined = nullptr;
 };
 
 struct Instrumented {

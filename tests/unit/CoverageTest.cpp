@@ -1,5 +1,5 @@
-#include "report/SourceText.h"
 #include "report/coverage/Formats.h"
+#include "support/SourceText.h"
 
 #include <gmock/gmock.h>
 

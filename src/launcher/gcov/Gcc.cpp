@@ -36,7 +36,6 @@ struct GcovBuild {
   const GeneratedSource &Generated;
   const LaunchOptions &Options;
   const ScratchFolder &Scratch;
-  std::string Gcov = {};
   /// For the object whose source was compiled last.
   GcovRuntime Runtime = {};
 };
@@ -67,8 +66,6 @@ Error GcovBuild::findTools() {
          {"-m16", "-m32", "-mx32", "-ffreestanding", "-nostdinc"})
       if (counts(Step) && Step.has(Flag))
         return failure("it is compiled with {0}", Flag);
-  if (Error Failure = findGcov(Gcc, Scratch).moveInto(Gcov))
-    return Failure;
   return findLibgcov(Gcc, Scratch).moveInto(Runtime.Archive);
 }
 
@@ -91,7 +88,7 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   const bool IsCpp = StringRef(Compiler.Words.front()).ends_with("plus");
   GcovCompile Record = {
       .Source = Source,
-      .Reader = Gcov,
+      .IsGccs = true,
       .Excluded = excludedFiles(
           Compiler.Words, Source,
           systemFolders(Gcc.Driver, Compiler.Words, IsCpp, Scratch),
@@ -100,6 +97,7 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   if (Error Failure = startGcovObject(Record, Options))
     return Failure;
   Runtime.Folder = Record.Folder;
+  Runtime.CatchesSignals = Generated.Original.empty();
   const std::string Notes = joinPath(Record.Folder, abi::GcovNotesName);
   Runtime.IsUsers = any_of(Compiler.Words, [](StringRef Word) {
     return Word == "-fprofile-arcs" || Word.starts_with("-fprofile-generate");

@@ -130,12 +130,14 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
           joinErrors(writeFile(Assembly, Text),
                      copyChanged(Runtime.Archive, Library, Changes)))
     return Failure;
-  for (const Command &Words :
-       {Command{"as", Assembly, "-o", Settings},
-        Command{"ld", "-r", "-u", Dump, "-u", Reset,
-                "--defsym=" WARPHEAT_GCOV_DUMP "=" + Dump,
-                "--defsym=" WARPHEAT_GCOV_RESET "=" + Reset, "-o", Joined,
-                Object, Settings, libraryPath("gcov-files.o"), Library}}) {
+  Command Link = {"ld", "-r", "-u", Dump, "-u", Reset, "-o", Joined};
+  Link.push_back("--defsym=" WARPHEAT_GCOV_DUMP "=" + Dump);
+  Link.push_back("--defsym=" WARPHEAT_GCOV_RESET "=" + Reset);
+  append_range(Link,
+               Command{Object, Settings, libraryPath("gcov-files.o"), Library});
+  if (Runtime.CatchesSignals)
+    Link.push_back(libraryPath("gcov-signals.o"));
+  for (const Command &Words : {Command{"as", Assembly, "-o", Settings}, Link}) {
     Expected<int> Status = run(Words);
     if (!Status)
       return Status.takeError();

@@ -24,6 +24,8 @@ struct GcovRuntime {
   std::string Folder;
   /// The user's own flags ask for a file of counts.
   bool IsUsers = false;
+  /// Nothing else adds the code that saves the counts on a signal.
+  bool CatchesSignals = false;
 
   /// Removes the object if it fails, or a build tool would take that for done.
   llvm::Error addTo(const std::string &Object,

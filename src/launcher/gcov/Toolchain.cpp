@@ -5,9 +5,7 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Regex.h"
 
 #include <fnmatch.h>
 
@@ -42,33 +40,6 @@ static std::string ask(const Command &Words, const ScratchFolder &Scratch) {
 
 bool isGcc(const std::string &Driver, const ScratchFolder &Scratch) {
   return StringRef(ask({Driver, "-v"}, Scratch)).contains("\ngcc version ");
-}
-
-Expected<std::string> findGcov(const GccSteps &Gcc,
-                               const ScratchFolder &Scratch) {
-  // gcov prints such as "gcov (Debian 12.2.0-14) 12.2.0".
-  const std::string Version = formatv(") {0}.{1}.", Gcc.Version.getMajor(),
-                                      Gcc.Version.getMinor().value_or(0));
-  // Beside x86_64-linux-gnu-g++-12 is x86_64-linux-gnu-gcov-12.
-  const Regex Driver(R"((gcc|g\+\+|cc|c\+\+)(-[0-9.]+)?$)");
-  const std::string Named = pathOfProgram(Gcc.Driver);
-  Command Candidates = {Driver.sub("gcov\\2", followLinks(Named)),
-                        Driver.sub("gcov\\2", Named),
-                        "gcov-" + utostr(Gcc.Version.getMajor()), "gcov"};
-  const std::string Chosen = sys::Process::GetEnv("GCOV").value_or("");
-  if (!Chosen.empty())
-    Candidates = {Chosen};
-  for (const std::string &Name : Candidates)
-    if (const std::string Printed = ask({Name, "--version"}, Scratch);
-        StringRef(Printed).starts_with("gcov") &&
-        StringRef(Printed).contains(Version))
-      return pathOfProgram(Name);
-  if (!Chosen.empty())
-    return failure("GCOV names {0}, which is not the gcov of GCC {1}", Chosen,
-                   Gcc.Version.getAsString());
-  return failure("the gcov of GCC {0} was not found; install it, or set GCOV "
-                 "to its path",
-                 Gcc.Version.getAsString());
 }
 
 Expected<std::string> findLibgcov(const GccSteps &Gcc,

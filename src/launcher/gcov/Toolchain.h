@@ -14,9 +14,7 @@ bool namesGcc(const Command &Words);
 /// True if the program says that it is GCC.
 bool isGcc(const std::string &Driver, const ScratchFolder &Scratch);
 
-// The errors of these three can follow "since".
-llvm::Expected<std::string> findGcov(const GccSteps &Gcc,
-                                     const ScratchFolder &Scratch);
+// The errors of these two can follow "since".
 llvm::Expected<std::string> findLibgcov(const GccSteps &Gcc,
                                         const ScratchFolder &Scratch);
 llvm::Expected<std::string> findClangsRuntime(const std::string &Driver,

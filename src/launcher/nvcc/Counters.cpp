@@ -24,17 +24,6 @@ NvccStep CountedCompile::cicc() const {
   return Device.Cicc.with(Added);
 }
 
-Expected<StringSet<>> CountedCompile::systemFiles() const {
-  Expected<std::string> Preprocessed = readFile(Device.Preprocess.output());
-  if (!Preprocessed)
-    return Preprocessed.takeError();
-  StringSet<> Paths;
-  for (const IncludedFile &File : includedFiles(*Preprocessed))
-    if (File.IsSystem)
-      Paths.insert(normalPath(File.Path));
-  return Paths;
-}
-
 Expected<int> CountedCompile::assemble(const NvccStep &Ptxas,
                                        const ScratchFolder &Scratch) const {
   // ptxas only checks the PTX for a virtual architecture.

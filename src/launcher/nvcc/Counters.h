@@ -5,8 +5,6 @@
 #include "launcher/ProfileFlags.h"
 #include "launcher/nvcc/DryRun.h"
 
-#include "llvm/ADT/StringSet.h"
-
 namespace warpheat {
 
 /// A device compile of nvcc, with counters put in between cicc and ptxas.
@@ -17,8 +15,6 @@ struct CountedCompile {
 
   /// cicc's step, with what counters need of it.
   NvccStep cicc() const;
-  /// Returns the normal paths of the system's headers that it has included.
-  llvm::Expected<llvm::StringSet<>> systemFiles() const;
   llvm::Expected<int> assemble(const NvccStep &Ptxas,
                                const ScratchFolder &Scratch) const;
 };

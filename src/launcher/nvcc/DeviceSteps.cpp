@@ -7,6 +7,8 @@
 #include "profile/NvccNames.h"
 #include "support/Messages.h"
 
+#include "llvm/ADT/StringSet.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -88,17 +90,32 @@ Error DeviceSteps::editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
   return counts(Unit) ? count(Unit, Counted, File, Ptx) : Error::success();
 }
 
-Error DeviceSteps::count(const NvccUnit &Unit, const CountedCompile &Counted, const PtxFile &File, const ptx::Module &Ptx) {
-  Expected<StringSet<>> SystemFiles = Counted.systemFiles();
-  if (!SystemFiles)
-    return SystemFiles.takeError();
+Error DeviceSteps::count(const NvccUnit &Unit, const CountedCompile &Counted,
+                         const PtxFile &File, const ptx::Module &Ptx) {
+  Expected<std::string> Preprocessed =
+      readFile(Counted.Device.Preprocess.output());
+  if (!Preprocessed)
+    return Preprocessed.takeError();
+  StringSet<> SystemFiles;
+  for (const IncludedFile &Included : includedFiles(*Preprocessed))
+    if (Included.IsSystem)
+      SystemFiles.insert(normalPath(Included.Path));
+  const SourceLineSet Forced = Counted.Mode.mapsCoverage()
+                                   ? headsOfForcedInlines(*Preprocessed)
+                                   : SourceLineSet();
   if (Counted.Mode.mapsCoverage() && !Counted.Device.Cicc.has("-O0"))
     warnOfRecursion(Ptx);
   auto IsSystemFile = [&](StringRef Path) {
     const std::string Normal = normalPath(Path);
-    return SystemFiles->contains(Normal) || isInToolkit(Normal, Toolkit);
+    return SystemFiles.contains(Normal) || isInToolkit(Normal, Toolkit);
   };
-  return addCounters(File, Ptx, {.IsSystemFile = IsSystemFile}, Units[&Unit]);
+  auto IsAlwaysInlined = [&](StringRef Path, unsigned Line) {
+    return Forced.contains({Path.str(), Line});
+  };
+  return addCounters(
+      File, Ptx,
+      {.IsSystemFile = IsSystemFile, .IsAlwaysInlined = IsAlwaysInlined},
+      Units[&Unit]);
 }
 
 Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
@@ -107,11 +124,14 @@ Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
   Expected<ptx::Module> Ptx = ptx::Module::read(Counted.Device.ptxPath());
   if (!Ptx)
     return Ptx.takeError();
-  const std::string Suffix = Module.symbol().substr(strlen(abi::ModuleSymbolPrefix));
-  if (Error Failure = count(Unit, Counted, ptxFileOf(Counted.Device, Suffix), *Ptx))
+  const std::string Suffix =
+      Module.symbol().substr(strlen(abi::ModuleSymbolPrefix));
+  if (Error Failure =
+          count(Unit, Counted, ptxFileOf(Counted.Device, Suffix), *Ptx))
     return Failure;
-  return &Counted.Device == &Unit.Devices.back() ? Module.finish(Units[&Unit].Added.Mappings)
-                                                 : Error::success();
+  return &Counted.Device == &Unit.Devices.back()
+             ? Module.finish(Units[&Unit].Added.Mappings)
+             : Error::success();
 }
 
 Expected<int> DeviceSteps::compile(const NvccUnit &Unit,

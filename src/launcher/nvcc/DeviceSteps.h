@@ -31,7 +31,8 @@ public:
 private:
   llvm::Error warnOfUnit(const NvccUnit &Unit) const;
   std::string obstacleToCounters(const NvccUnit &Unit) const;
-  llvm::Error count(const NvccUnit &Unit, const CountedCompile &Counted, const PtxFile &File, const ptx::Module &Ptx);
+  llvm::Error count(const NvccUnit &Unit, const CountedCompile &Counted,
+                    const PtxFile &File, const ptx::Module &Ptx);
   llvm::Error addToLoadedModule(const NvccUnit &Unit,
                                 const CountedCompile &Counted);
   llvm::Expected<int> compile(const NvccUnit &Unit,

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringRef.h"
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,13 @@ struct IncludedFile {
 
 /// Each once, the source first.
 std::vector<IncludedFile> includedFiles(llvm::StringRef Preprocessed);
+
+/// Each is an absolute path and a line.
+using SourceLineSet = std::set<std::pair<std::string, unsigned>>;
+
+/// Returns the lines from each `__forceinline__` to its function's body,
+/// whichever macro has put it there.
+SourceLineSet headsOfForcedInlines(llvm::StringRef Preprocessed);
 
 /// True if the absolute \p Path is in the toolkit's folder.
 bool isInToolkit(llvm::StringRef Path, llvm::StringRef Toolkit);

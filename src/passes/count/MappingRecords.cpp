@@ -2,6 +2,7 @@
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/ProfileData/InstrProf.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -15,12 +16,15 @@ void MappingRecord::set(Member Which, Constant *Value) const {
       ConstantStruct::getAnon(Members, /*Packed=*/true));
 }
 
+static uint64_t hashOfName(const InstrProfIncrementInst &Counter) {
+  return MD5Hash(getPGOFuncNameVarInitializer(Counter.getName()));
+}
+
 std::vector<MappedFunction> findMappings(Module &M) {
   DenseMap<uint64_t, Function *> ByNameHash;
   for (Function &F : M)
     if (const InstrProfIncrementInst *Counter = firstIncrement(F))
-      ByNameHash.try_emplace(
-          MD5Hash(getPGOFuncNameVarInitializer(Counter->getName())), &F);
+      ByNameHash.try_emplace(hashOfName(*Counter), &F);
   const std::string Section = getInstrProfSectionName(IPSK_covfun, Triple::ELF);
   std::vector<MappedFunction> Found;
   for (GlobalVariable &Variable : M.globals())
@@ -31,6 +35,22 @@ std::vector<MappedFunction> findMappings(Module &M) {
                                              .getZExtValue()),
                        Record});
   return Found;
+}
+
+MappingRecord addRecord(Function &F, const MappingRecord &Model) {
+  const MappingRecord Added = {
+      new GlobalVariable(*F.getParent(), Model.Variable->getValueType(),
+                         /*isConstant=*/true, GlobalValue::InternalLinkage,
+                         Model.Variable->getInitializer(), "warpheat.mapping")};
+  Added.Variable->setSection(Model.Variable->getSection());
+  Added.Variable->setAlignment(Model.Variable->getAlign());
+  appendToUsed(*F.getParent(), Added.Variable);
+  const InstrProfIncrementInst &Counter = *firstIncrement(F);
+  Added.set(
+      MappingRecord::NameHash,
+      ConstantInt::get(Counter.getHash()->getType(), hashOfName(Counter)));
+  Added.set(MappingRecord::FunctionHash, Counter.getHash());
+  return Added;
 }
 
 InstrProfIncrementInst *firstIncrement(Function &F) {

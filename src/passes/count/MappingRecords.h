@@ -28,6 +28,10 @@ struct MappedFunction {
 /// Returns each record once, with the first function that has its counters.
 std::vector<MappedFunction> findMappings(llvm::Module &M);
 
+/// Gives \p F, which has counters, a record without regions. \p Model is any
+/// record of its module.
+MappingRecord addRecord(llvm::Function &F, const MappingRecord &Model);
+
 /// Null if it has no front-end counters.
 llvm::InstrProfIncrementInst *firstIncrement(llvm::Function &F);
 

@@ -39,6 +39,7 @@ private:
   Counter count(Instruction &Before, Value *Holds = nullptr);
   Counter countOf(BasicBlock &Block);
   void addPieces();
+  SmallVector<SelectInst *> findChoices() const;
   void addBranches(Instruction &Branch);
   void keepDecision(const Region &Decision);
 
@@ -107,6 +108,19 @@ void Remapper::addPieces() {
         StartsLine ? Text.size() - Text.ltrim().size() + 1 : Column, Line,
         Text.size() + 1));
   }
+}
+
+/// Clang needs no branch for `?:` between two constants.
+SmallVector<SelectInst *> Remapper::findChoices() const {
+  SmallVector<SelectInst *> Choices;
+  for (Instruction &Step : instructions(F))
+    if (auto *Choice = dyn_cast<SelectInst>(&Step);
+        Choice && Choice->getCondition()->getType()->isIntegerTy() &&
+        Dominators.isReachableFromEntry(Step.getParent()))
+      if (const auto Place = placeOf(*Choice->getCondition());
+          Place && Source[Place->first].substr(Place->second).contains('?'))
+        Choices.push_back(Choice);
+  return Choices;
 }
 
 void Remapper::addBranches(Instruction &Branch) {
@@ -178,6 +192,8 @@ void Remapper::run(FunctionMapping &Mapping) {
         isa<BranchInst, SwitchInst>(Last) && Last->getNumSuccessors() > 1 &&
         Dominators.isReachableFromEntry(&Block))
       addBranches(*Last);
+  for (SelectInst *Choice : findChoices())
+    addBranches(*Choice);
   for (const Region &Decision : Old)
     if (Decision.Kind == Region::MCDCDecisionRegion)
       keepDecision(Decision);

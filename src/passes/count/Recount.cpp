@@ -15,10 +15,11 @@
 // does return, even if a position misleads. A gap then gives each later line of
 // the region its own count.
 //
-// In two cases Clang's count is wrong in every run, so no point may have it.
+// In three cases Clang's count is wrong in every run, so no point may have it.
 // Only there is a region's first point taken on trust. Clang overlooks jumps
-// out of an `if constexpr`. And if nothing in a `try` block can throw, it
-// leaves out the counter for what follows the statement.
+// out of an `if constexpr`, and all statements among a macro's arguments. And
+// if nothing in a `try` block can throw, it leaves out the counter for what
+// follows the statement.
 
 #include "passes/count/Recount.h"
 

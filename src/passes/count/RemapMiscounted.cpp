@@ -1,11 +1,13 @@
 // Clang's mapping shows some lines as run that did not. Most have a wrong
 // count, which Recount.cpp mends. Some have no code at all, and are taken out
 // here: the handlers of a `try` block that cannot throw, and what follows an
-// `if constexpr` that always jumps. And in a macro's definition, Clang leaves
-// out the gaps that give an arm's first line the arm's count.
+// `if constexpr` that always jumps. Others lack a gap (LineGaps.cpp), or are
+// mapped to the wrong text (MacroArguments.cpp).
 
 #include "passes/count/RemapMiscounted.h"
 
+#include "passes/count/LineGaps.h"
+#include "passes/count/MacroArguments.h"
 #include "passes/count/Recount.h"
 
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -197,30 +199,10 @@ static void correctCounts(Function &F, FunctionMapping &Mapping,
   const LineColPair FirstDoubt =
       Ifs.empty() ? Mapping.body().endLoc() : *Ifs.begin();
   eraseLooseGaps(Mapping, FirstDoubt);
-  recount(Mapping, Counts, Source, FirstDoubt);
-}
-
-static void addGapsInMacros(FunctionMapping &Mapping,
-                            function_ref<const CodeLines &(unsigned)> Read) {
-  std::map<unsigned, unsigned> LastLines;
-  for (const MappedRegion &Region : std::vector(Mapping.Regions)) {
-    if (Region.FileID == 0 || Region.Kind != MappedRegion::CodeRegion)
-      continue;
-    // Only the first region of each line but the macro's first needs one.
-    unsigned &LastLine =
-        LastLines.try_emplace(Region.FileID, Region.LineStart).first->second;
-    if (std::exchange(LastLine, Region.LineStart) == Region.LineStart)
-      continue;
-    const CodeLines &Source = Read(Mapping.Files[Region.FileID]);
-    const StringRef Before =
-        Source[Region.LineStart].take_front(Region.ColumnStart - 1).trim();
-    if (!Before.empty() && Before != "else")
-      continue;
-    const bool FollowsElse = Source[Region.LineStart - 1].trim() == "else";
-    Mapping.addGap(Region.Count, Region.FileID,
-                   endOfLine(Region.LineStart - (FollowsElse ? 2 : 1)),
-                   Region.startLoc());
-  }
+  recount(
+      Mapping, Counts, Source,
+      std::min(FirstDoubt,
+               findStatementsInMacro(Mapping, Source).value_or(FirstDoubt)));
 }
 
 Error remapMiscounted(Module &M) {
@@ -232,8 +214,12 @@ Error remapMiscounted(Module &M) {
     return Sources.try_emplace(File, (*Files)[File]).first->second;
   };
   UnsureCalls Unsure;
+  Expected<SmallPtrSet<const Function *, 4>> Remapped =
+      remapMacroArguments(M, *Files, Read);
+  if (!Remapped)
+    return Remapped.takeError();
   for (const auto &[F, Record] : findMappings(M)) {
-    if (!F || !F->getSubprogram())
+    if (!F || !F->getSubprogram() || Remapped->contains(F))
       continue;
     Expected<FunctionMapping> Mapping = FunctionMapping::read(Record, *Files);
     if (!Mapping)
@@ -241,7 +227,7 @@ Error remapMiscounted(Module &M) {
     if (Mapping->Regions.empty())
       continue;
     correctCounts(*F, *Mapping, Unsure, Read(Mapping->Files.front()));
-    addGapsInMacros(*Mapping, Read);
+    addMissingGaps(*Mapping, Read);
     Mapping->write(Record);
   }
   return Error::success();

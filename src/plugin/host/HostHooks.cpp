@@ -155,8 +155,7 @@ static Error addRuntime(Module &M, const HostApi &Api) {
   return Error::success();
 }
 
-/// Adds runtime/linux/Signals.cpp.
-static Error catchSignals(Module &M) {
+Error catchSignals(Module &M) {
   constexpr StringLiteral Prefix = "__warpheat_signals_";
   constexpr StringLiteral Hook = "catch_v1";
   if (Error Failure = carry(M, signalsBitcode(), Prefix, Hook))

@@ -15,6 +15,9 @@ llvm::Error addHostHooks(llvm::Module &M, bool Trains,
                          llvm::StringRef DefaultPattern,
                          const BuiltKernels &Kernels);
 
+/// Adds runtime/linux/Signals.cpp alone.
+llvm::Error catchSignals(llvm::Module &M);
+
 } // namespace warpheat
 
 #endif

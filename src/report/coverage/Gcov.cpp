@@ -1,8 +1,8 @@
 #include "report/coverage/Gcov.h"
 
 #include "abi/GcovFolder.h"
-#include "report/coverage/GcovFile.h"
-#include "report/coverage/GcovObject.h"
+#include "report/coverage/GcovFunction.h"
+#include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -16,8 +16,7 @@ namespace {
 
 class GcovReader {
 public:
-  GcovReader(const PathFilter &Wanted, const ScratchFolder &Scratch)
-      : Wanted(Wanted), Scratch(Scratch) {}
+  explicit GcovReader(const PathFilter &Wanted) : Wanted(Wanted) {}
 
   /// An error can follow "since".
   Error read(const GcovCompile &Compile, ArrayRef<std::string> CountsFiles);
@@ -26,101 +25,36 @@ public:
   std::map<std::string, GcovFile> Files;
 
 private:
-  void add(const GcovCompile &Compile, const NotedObject &Object);
+  GcovFile *find(const GcovCompile &Compile, const Regex &Excluded,
+                 StringRef Name);
 
   const PathFilter &Wanted;
-  const ScratchFolder &Scratch;
 };
 
 } // namespace
 
-/// gcov works out most counts from others. If a thread was still running when
-/// they were saved, one may come out below zero.
-static uint64_t atLeastZero(int64_t Count) {
-  return std::max<int64_t>(Count, 0);
-}
-
-/// A call that may throw has an edge for its return and one for its exception,
-/// and is no branch. A condition has two edges, of which one falls through.
-/// Each other edge is an arm of a switch.
-static void addEdges(GcovFile::Line &Sum, ArrayRef<NotedEdge> Edges) {
-  for (size_t I = 0, NumBranches = 0; I < Edges.size(); ++I) {
-    BranchWays Ways = {atLeastZero(Edges[I].Count)};
-    bool Throws = Edges[I].Throws;
-    if (I + 1 < Edges.size() &&
-        (Edges[I + 1].Throws ||
-         (!Throws && Edges[I].FallsThrough != Edges[I + 1].FallsThrough))) {
-      Ways[1] = atLeastZero(Edges[++I].Count);
-      Throws |= Edges[I].Throws;
-    }
-    Sum.MayThrow |= Throws;
-    if (Throws)
-      continue;
-    Sum.Branches.resize(std::max(Sum.Branches.size(), ++NumBranches));
-    for (auto [Total, Way] : zip_equal(Sum.Branches[NumBranches - 1], Ways))
-      if (Way)
-        Total = Total.value_or(0) + *Way;
-  }
-}
-
-/// GCC makes a second virtual destructor, which calls the first and then frees
-/// the object.
-static bool isDeletingDestructor(StringRef Symbol) {
-  return Symbol.starts_with("_Z") && Symbol.ends_with("D0Ev") &&
-         StringRef(baseName(Symbol.str())).starts_with('~');
-}
-
-static void addFile(GcovFile &Sum, const NotedFile &Noted) {
-  StringMap<Instantiation *> Copies;
-  for (const NotedFunction &Function : Noted.Functions) {
-    const std::string &Symbol = Function.Symbol;
-    if (isDeletingDestructor(Symbol))
-      continue;
-    FunctionCoverage &All =
-        Sum.Functions[{Function.FirstLine, baseName(Symbol)}];
-    All.IsCompiled = true;
-    All.Count += atLeastZero(Function.Count);
-    All.LastLine =
-        std::max({All.LastLine, Function.FirstLine, Function.LastLine});
-    Instantiation &Copy = All.Instantiations[Symbol];
-    Copy.Count += atLeastZero(Function.Count);
-    Copies[Function.Symbol] = &Copy;
-  }
-  for (const NotedLine &Line : Noted.Lines) {
-    if (isDeletingDestructor(Line.Function))
-      continue;
-    GcovFile::Line &All = Sum.Lines[Line.Number];
-    All.Count += atLeastZero(Line.Count);
-    addEdges(All, Line.Edges);
-    if (Instantiation *Copy = Copies.lookup(Line.Function))
-      Copy->Lines[Line.Number] += atLeastZero(Line.Count);
-  }
-}
-
-void GcovReader::add(const GcovCompile &Compile, const NotedObject &Object) {
-  const Regex Excluded(join(split(Compile.Excluded, ';'), "|"));
-  for (const NotedFile &Noted : Object.Files) {
-    SmallString<128> Named(Noted.Name);
-    sys::path::make_absolute(Compile.WorkingFolder, Named);
-    SmallString<128> Real;
-    if (sys::fs::real_path(Named, Real))
-      Real = Named;
-    // A ".." after a symbolic link does not lead where it seems to.
-    std::string Path = normalPath(Named);
-    if (Real != Named && !sys::fs::equivalent(Path, Real))
-      Path = Real.str();
-    if (!Excluded.match(Real) && Wanted.admits(Path))
-      addFile(Files[Path], Noted);
-  }
+/// Returns null for a file that is not to be reported.
+GcovFile *GcovReader::find(const GcovCompile &Compile, const Regex &Excluded,
+                           StringRef Name) {
+  SmallString<128> Named(Name);
+  sys::path::make_absolute(Compile.WorkingFolder, Named);
+  SmallString<128> Real;
+  if (sys::fs::real_path(Named, Real))
+    Real = Named;
+  // A ".." after a symbolic link does not lead where it seems to.
+  std::string Path = normalPath(Named);
+  if (Real != Named && !sys::fs::equivalent(Path, Real))
+    Path = Real.str();
+  if (Excluded.match(Real) || !Wanted.admits(Path))
+    return nullptr;
+  if (!Files.contains(Path))
+    Files.try_emplace(Path, expectedToOptional(readFile(Path)).value_or(""));
+  return &Files.at(Path);
 }
 
 Error GcovReader::read(const GcovCompile &Compile,
                        ArrayRef<std::string> CountsFiles) {
-  auto Read = [&](StringRef File) {
-    return Compile.Reader.empty() ? readClangsNotes(Compile, File)
-                                  : readWithGcov(Compile, File, Scratch);
-  };
-  std::vector<NotedObject> Objects;
+  std::vector<std::string> Counts;
   std::set<sys::fs::UniqueID> Seen;
   for (const std::string &File : CountsFiles) {
     sys::fs::UniqueID Id;
@@ -129,14 +63,34 @@ Error GcovReader::read(const GcovCompile &Compile,
       return failure("the run removed the counts that your own gcov flags "
                      "wrote to {0}; keep them, or leave the flags out",
                      shortPath(followLinks(File)));
-    if (Error Failure = Read(File).moveInto(Objects.emplace_back()))
+    if (Error Failure = readFile(File).moveInto(Counts.emplace_back()))
       return Failure;
   }
-  if (Objects.empty())
-    if (Error Failure = Read("").moveInto(Objects.emplace_back()))
+  if (Counts.empty())
+    Counts.emplace_back();
+  const std::optional<std::string> Notes = expectedToOptional(
+      readFile(joinPath(Compile.Folder, abi::GcovNotesName)));
+  // A compile that fails leaves no notes, and no code either.
+  if (!Notes)
+    return CountsFiles.empty() ? Error::success()
+                               : failure("its notes for gcov have gone");
+  std::vector<std::vector<NotedFunction>> Runs;
+  for (const std::string &Bytes : Counts)
+    if (Error Failure =
+            readGcovNotes(*Notes, Bytes).moveInto(Runs.emplace_back()))
       return Failure;
-  for (const NotedObject &Object : Objects)
-    add(Compile, Object);
+
+  const Regex Excluded(join(split(Compile.Excluded, ';'), "|"));
+  StringMap<GcovFile *> ByName;
+  auto Find = [&](StringRef Name) {
+    const auto [Entry, IsNew] = ByName.try_emplace(Name);
+    if (IsNew)
+      Entry->second = find(Compile, Excluded, Name);
+    return Entry->second;
+  };
+  for (const std::vector<NotedFunction> &Functions : Runs)
+    for (const NotedFunction &Function : Functions)
+      addGcovFunction(Function, Compile.IsGccs, Find);
   return Error::success();
 }
 
@@ -151,7 +105,7 @@ knownPath(const std::string &Path,
 }
 
 Error addGcovCoverage(CoverageReport &Report, ArrayRef<GcovCompile> Compiles,
-                      const PathFilter &Wanted, const ScratchFolder &Scratch) {
+                      const PathFilter &Wanted) {
   std::vector<std::vector<std::string>> Counts;
   for (const GcovCompile &Compile : Compiles)
     if (Error Failure = findFiles(Compile.Folder, abi::GcovCountsSuffix)
@@ -160,7 +114,7 @@ Error addGcovCoverage(CoverageReport &Report, ArrayRef<GcovCompile> Compiles,
   // Zeros would say that nothing ran.
   const bool HasCounts =
       !all_of(Counts, std::mem_fn(&std::vector<std::string>::empty));
-  GcovReader Reader(Wanted, Scratch);
+  GcovReader Reader(Wanted);
   for (const auto [Compile, CountsFiles] : zip_equal(Compiles, Counts)) {
     // A configure step removes its trial programs.
     if (CountsFiles.empty() && !sys::fs::exists(Compile.Source))
@@ -176,8 +130,7 @@ Error addGcovCoverage(CoverageReport &Report, ArrayRef<GcovCompile> Compiles,
     if (sys::fs::UniqueID Id; !sys::fs::getUniqueID(Path, Id))
       Known[Id] = Path;
   for (const auto &[Path, Counted] : Reader.Files)
-    addGcovFile(Report.Files[knownPath(Path, Known)], Counted,
-                expectedToOptional(readFile(Path)).value_or(""));
+    addGcovFile(Report.Files[knownPath(Path, Known)], Counted);
   return Error::success();
 }
 

@@ -5,7 +5,6 @@
 
 #include "profile/GcovCompile.h"
 #include "report/coverage/Load.h"
-#include "support/Files.h"
 
 namespace warpheat {
 
@@ -13,8 +12,7 @@ namespace warpheat {
 /// A source whose counts cannot be read is named there as left out.
 llvm::Error addGcovCoverage(CoverageReport &Report,
                             llvm::ArrayRef<GcovCompile> Compiles,
-                            const PathFilter &Wanted,
-                            const ScratchFolder &Scratch);
+                            const PathFilter &Wanted);
 
 } // namespace warpheat
 

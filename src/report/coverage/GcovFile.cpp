@@ -1,24 +1,51 @@
-// gcov describes GCC's flow graph, and knows the source only by line. That has
-// two consequences.
+// A function that several compilers build must count once, as it does when
+// Clang builds both sides. So a function, branch or region with gcov's counts
+// takes the place of the one that the report has from nvcc or Clang.
 //
-// The graph has code that nobody wrote. A closing brace holds the destructors
-// that run when an exception passes, and `delete` tests for null. No test suite
-// could cover those, so the source's text is used to take them out.
+// Each compiler also lists other lines of it. Of
 //
-// And a function that both sides compile must count once, as it does with
-// Clang. So a host function, branch or region takes the place of the device's.
+//   return Scale *
+//          Value;
+//
+// GCC may list the first and nvcc the second, and Clang lists braces too. If
+// only one side ran the function, the other's lines would seem to be missed. So
+// the host takes the lines that the report has.
 
 #include "report/coverage/GcovFile.h"
 
-#include "report/SourceText.h"
-
-#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
 namespace warpheat {
+namespace {
+
+class Merger {
+public:
+  Merger(const FileCoverage &File, const GcovFile &Counted)
+      : Known(File.together()), Counted(Counted), Source(Counted.Source) {}
+
+  CodeCounts run();
+
+private:
+  Span spanOfLine(unsigned Line) const;
+  void addLine(unsigned Line,
+               const std::map<GcovFile::FunctionKey, uint64_t> &Counts);
+  void addBranches(const Statement &Code, ArrayRef<GcovFile::Branch> Branches);
+  std::optional<uint64_t> countOfPart(const Statement &Code,
+                                      unsigned Line) const;
+  std::optional<uint64_t> inferCount(unsigned Line, unsigned LastLine) const;
+  void shareLines(const GcovFile::FunctionKey &Key, Place Start);
+  Place placeOf(const GcovFile::FunctionKey &Key) const;
+
+  const CodeCounts Known;
+  const GcovFile &Counted;
+  const Statements &Source;
+  CodeCounts Host;
+};
+
+} // namespace
 
 std::string baseName(const std::string &Symbol) {
   ItaniumPartialDemangler Name;
@@ -29,76 +56,181 @@ std::string baseName(const std::string &Symbol) {
   return Base.get();
 }
 
-/// Returns the line with blanks for its comments, and quotes for its literals.
-static std::string codeOf(SourceLine Line) {
-  std::string Code = Line.Text.str();
-  for (auto [Byte, Kind] : zip(Code, Line.Kinds))
-    if (Kind == Syntax::Comment || Kind == Syntax::Blank)
-      Byte = ' ';
-    else if (Kind == Syntax::Literal)
-      Byte = '"';
-  return Code;
+Span Merger::spanOfLine(unsigned Line) const {
+  const ArrayRef<Token> Words = Source.tokens().on(Line);
+  return Words.empty() ? Span{{Line, 1}, {Line, 1}} : spanOf(Words);
 }
 
-static std::string anyWordOf(const Twine &Words) {
-  return ("(^|[^[:alnum:]_])(" + Words + ")([^[:alnum:]_]|$)").str();
+/// A closing brace holds the destructors that run when an exception passes,
+/// which no test suite could cover.
+static bool isOnlyBraces(ArrayRef<Token> Words) {
+  return any_of(Words, [](const Token &Word) { return Word.is("}"); }) &&
+         all_of(Words, [](const Token &Word) {
+           return Word.isAny({"{", "}", ")", ";"});
+         });
 }
 
-static bool isOnlyBraces(StringRef Code) {
-  return Code.contains('}') && Code.trim(" }{);").empty();
+static uint64_t timesReached(const BranchWays &Ways) {
+  return Ways[0].value_or(0) + Ways[1].value_or(0);
 }
 
-/// True if only the compiler can have put branches on the line. A name in
-/// capitals that is called is taken for a macro, which may hold any.
-static bool hasOnlyAddedBranches(StringRef Code, StringRef Before,
-                                 bool MayThrow) {
-  static const Regex Written(
-      anyWordOf("if|for|while|switch|and|or|[A-Z][A-Z0-9_]+ *[(].*") +
-      "|[?]|&&|[|][|]");
-  static const Regex Added(anyWordOf("new|delete|static|thread_local|catch"));
-  Before = Before.rtrim();
-  return (MayThrow || Added.match(Code)) && !Written.match(Code) &&
-         !Before.ends_with("&&") && !Before.ends_with("||");
-}
-
-/// gcov lists first the way that leads to the earlier code. That is the true
-/// way, except to the left of `||`.
-static void putTrueWayFirst(MutableArrayRef<BranchWays> Branches,
-                            StringRef Code) {
-  for (BranchWays &Ways : Branches) {
-    const size_t Operator = std::min(Code.find("&&"), Code.find("||"));
-    Code = Code.substr(Operator);
-    if (Code.starts_with("||") && Ways[1])
+void Merger::addBranches(const Statement &Code,
+                         ArrayRef<GcovFile::Branch> Branches) {
+  // Each compiler has other branches for a switch, so these would not be
+  // covered by the other side's.
+  if (const auto Other = Known.Lines.find(Code.firstLine());
+      Other != Known.Lines.end() && Other->second != 0 &&
+      Code.Code.front().is("switch") &&
+      none_of(Branches, [](const GcovFile::Branch &Arm) {
+        return timesReached(Arm.Ways) != 0;
+      }))
+    return;
+  const bool IsWritten =
+      !Code.HidesBranches && Branches.size() == Code.Conditions.size();
+  std::vector<std::pair<Condition, BranchWays>> Placed;
+  for (const auto [Index, Branch] : enumerate(Branches)) {
+    auto &[Tested, Ways] = Placed.emplace_back(
+        IsWritten
+            ? Code.Conditions[Index]
+            : Condition{.Where = spanOfLine(Branch.Line), .IsGuess = true},
+        Branch.Ways);
+    // A process that fails an assertion saves no counts.
+    if (Branches.size() == 1 && Code.Code.front().is("assert"))
+      Tested.IsInverted = Ways[0] < Ways[1];
+    if (Tested.IsInverted && Ways[1])
       std::swap(Ways[0], Ways[1]);
-    Code = Code.substr(2);
   }
-}
-
-/// \p Whole is the span of the line's code.
-static void addBranches(CodeCounts &Host, const CodeCounts &Known, Span Whole,
-                        std::vector<BranchWays> Branches, StringRef Code) {
-  putTrueWayFirst(Branches, Code);
-  auto Others = startingOn(Known.Branches, Whole.Start.Line);
-  auto Other = Others.begin();
-  for (BranchWays &Ways : Branches) {
-    if (Other == Others.end() || !Ways[1]) {
-      ++Whole.Piece;
-      Host.addBranch(Whole, Ways);
+  if (IsWritten)
+    sort(Placed, [](const auto &Left, const auto &Right) {
+      return Left.first.Where < Right.first.Where;
+    });
+  auto Other = startingOn(Known.Branches, Code.firstLine()).begin();
+  const auto LastOther = startingOn(Known.Branches, Code.lastLine()).end();
+  for (auto &[Tested, Ways] : Placed) {
+    if (Other == LastOther || !Ways[1]) {
+      while (Host.Branches.contains(Tested.Where))
+        ++Tested.Where.Piece;
+      Host.addBranch(Tested.Where, Ways);
       continue;
     }
-    // GCC may swap the arms of `?:`. A wrong guess must not cover a way.
-    const auto &[Condition, OtherWays] = *Other++;
-    if (Code.contains('?') &&
+    // A wrong guess must not cover a way.
+    const auto &[Where, OtherWays] = *Other++;
+    if (Tested.IsGuess && OtherWays[0] != OtherWays[1] &&
         (Ways[0] > Ways[1]) != (OtherWays[0] > OtherWays[1]))
       std::swap(Ways[0], Ways[1]);
-    Host.addBranch(Condition, Ways);
+    Host.addBranch(Where, Ways);
   }
+}
+
+/// Returns what the statement's branches tell of one of its later lines.
+std::optional<uint64_t> Merger::countOfPart(const Statement &Code,
+                                            unsigned Line) const {
+  const Token *First = Source.tokens().from(Line);
+  const Token *Operator =
+      First->isAny({"?", ":", "&&", "||"}) ? First : First - 1;
+  const auto All =
+      make_range(startingOn(Host.Branches, Code.firstLine()).begin(),
+                 startingOn(Host.Branches, Code.lastLine()).end());
+  if (Line == Code.firstLine() || All.empty())
+    return std::nullopt;
+  if (const auto Own = startingOn(Host.Branches, Line);
+      !Own.empty() && Operator->isAny({"&&", "||"}))
+    return timesReached(Own.begin()->second);
+  if (hasSingleElement(All) && Operator->isAny({"?", ":"}) &&
+      All.begin()->first.Start.Line < Line && Code.hasAny({"?"}))
+    return All.begin()->second[Operator->is("?") ? 0 : 1];
+  return std::nullopt;
+}
+
+void Merger::addLine(unsigned Line,
+                     const std::map<GcovFile::FunctionKey, uint64_t> &Counts) {
+  const ArrayRef<Token> Words = Source.tokens().on(Line);
+  if (isOnlyBraces(Words))
+    return;
+  // The first line of a lambda is also one of the function around it.
+  uint64_t Inlined = 0;
+  uint64_t Most = 0;
+  for (const auto &[Function, Count] : Counts)
+    if (Function.first == 0)
+      Inlined = Count;
+    else
+      Most = std::max(Most, Count);
+  // GCC gives an operator's line the code of both its operands.
+  const Statement *Code = Source.at(Line);
+  if (const auto Count = Code ? countOfPart(*Code, Line) : std::nullopt)
+    Host.Lines[Line] = *Count;
+  else if (Words.empty() || !Words.front().is("?"))
+    Host.Lines[Line] = Inlined + Most;
+}
+
+/// True for such as `else`, a label, or a declaration without a value.
+static bool isWithoutCode(const Statement &Code) {
+  return Code.Conditions.empty() &&
+         (Code.Code.front().isAny({"constexpr", "using", "typedef",
+                                   "static_assert", "while", "for"}) ||
+          !Code.hasAny({"=", "(", "++", "--", "return", "break", "continue",
+                        "goto", "throw"}));
+}
+
+/// Returns the count of a line that GCC does not list, in a function that ends
+/// at \p LastLine. Returns nothing if GCC has left its code out.
+std::optional<uint64_t> Merger::inferCount(unsigned Line,
+                                           unsigned LastLine) const {
+  const Statement *Code = Source.at(Line);
+  if (!Code)
+    return std::nullopt;
+  const auto Next = Host.Lines.upper_bound(Line);
+  const bool HasLast = Next != Host.Lines.begin();
+  if (const std::optional<uint64_t> Count = countOfPart(*Code, Line))
+    return Count;
+  if (HasLast && std::prev(Next)->first >= Code->firstLine())
+    return std::prev(Next)->second;
+  const unsigned NextLine = Next == Host.Lines.end() ? ~0U : Next->first;
+  if (NextLine <= Code->lastLine())
+    return Next->second;
+  if (!isWithoutCode(*Code))
+    return std::nullopt;
+  if (NextLine <= LastLine && !isOnlyBraces(Code->Code))
+    return Next->second;
+  return HasLast ? std::optional(std::prev(Next)->second) : std::nullopt;
+}
+
+/// The report has the same function at \p Start.
+void Merger::shareLines(const GcovFile::FunctionKey &Key, Place Start) {
+  const FunctionCoverage &Other = Known.Functions.at(Start);
+  const unsigned FirstLine = Key.first;
+  const unsigned LastLine =
+      std::max(Other.LastLine, Counted.Functions.at(Key).LastLine);
+  const ArrayRef<Token> Words(Source.tokens().from(FirstLine),
+                              Source.tokens().from(LastLine + 1));
+  const bool MayDiscard = any_of(Words, [](const Token &Word) {
+    return Word.is("if") && (&Word)[1].is("constexpr");
+  });
+  // Each side may have other arms of an #if.
+  const auto Common =
+      make_filter_range(seq_inclusive(FirstLine, LastLine), [&](unsigned Line) {
+        return Source.conditionalDepth(Line) <=
+               Source.conditionalDepth(FirstLine);
+      });
+  for (const unsigned Line : Common)
+    if (Known.Lines.contains(Line) && !Host.Lines.contains(Line))
+      if (const std::optional<uint64_t> Count = inferCount(Line, LastLine))
+        Host.Lines[Line] = *Count;
+  // The other side may have run these without any code for them.
+  for (const unsigned Line : Common)
+    if (const auto Own = Counted.Lines.find(Line);
+        Other.Count != 0 && !Known.Lines.contains(Line) &&
+        Own != Counted.Lines.end() && Own->second.contains(Key) &&
+        (!MayDiscard || Line <= Start.Line))
+      if (const auto Listed = Host.Lines.find(Line);
+          Listed != Host.Lines.end() && Listed->second == 0)
+        Host.Lines.erase(Listed);
 }
 
 /// Other compilers start a function at its brace, or at its first statement.
-static Place placeOf(const FunctionCoverage &Function, unsigned Line,
-                     StringRef Name, const CodeCounts &Known,
-                     const CodeCounts &Host) {
+Place Merger::placeOf(const GcovFile::FunctionKey &Key) const {
+  const auto &[Line, Name] = Key;
+  const FunctionCoverage &Function = Counted.Functions.at(Key);
   for (const auto &[Start, Other] :
        make_range(Known.Functions.lower_bound({Line, 0}),
                   Known.Functions.lower_bound({Function.LastLine + 1, 0})))
@@ -113,42 +245,35 @@ static Place placeOf(const FunctionCoverage &Function, unsigned Line,
   return Free;
 }
 
-void addGcovFile(FileCoverage &File, const GcovFile &Counted, StringRef Text) {
-  const SourceText Source(Text);
-  const CodeCounts Known = File.together();
-  CodeCounts Host;
-  for (const auto &[Line, Counts] : Counted.Lines) {
-    const std::string Code = codeOf(Source.line(Line));
-    if (isOnlyBraces(Code))
-      continue;
-    // gcov gives a block of code to its last line, so it may take a lambda's
-    // first line for one that did not run.
-    uint64_t Count = Counts.Count;
-    for (auto Function = Counted.Functions.lower_bound({Line, ""});
-         Function != Counted.Functions.end() && Function->first.first == Line;
-         ++Function)
-      Count = std::max(Count, Function->second.Count);
-    Host.Lines[Line] = Count;
-    const unsigned End = StringRef(Code).rtrim().size() + 1;
-    const unsigned Length = StringRef(Code).trim().size();
-    const Span Whole = {{Line, End - Length}, {Line, End}};
-    const auto Regions = startingOn(Known.Regions, Line);
-    Host.Regions[Regions.empty() ? Whole : Regions.begin()->first] = Count;
-    if (!Counts.Branches.empty() &&
-        !hasOnlyAddedBranches(Code, codeOf(Source.line(Line - 1)),
-                              Counts.MayThrow))
-      addBranches(Host, Known, Whole, Counts.Branches, Code);
-  }
+CodeCounts Merger::run() {
+  for (const auto &[Key, Branches] : Counted.Branches)
+    addBranches(*Key.first, Branches);
+  for (const auto &[Line, Counts] : Counted.Lines)
+    addLine(Line, Counts);
+  // A condition may be all that a line has.
+  for (const auto &[Tested, Ways] : Host.Branches)
+    Host.Lines.try_emplace(Tested.Start.Line, timesReached(Ways));
   for (auto [Key, Function] : Counted.Functions) {
+    const Place Start = placeOf(Key);
+    if (Known.Functions.contains(Start))
+      shareLines(Key, Start);
     for (Instantiation &Copy : make_second_range(Function.Instantiations))
       std::erase_if(Copy.Lines, [&](const auto &Entry) {
         return Function.Instantiations.size() == 1 ||
                !Host.Lines.contains(Entry.first);
       });
-    Host.addFunction(placeOf(Function, Key.first, Key.second, Known, Host),
-                     Function);
+    Host.addFunction(Start, Function);
   }
-  File.Host.add(Host);
+  for (const auto [Line, Count] : Host.Lines)
+    if (const auto Regions = startingOn(Known.Regions, Line); !Regions.empty())
+      Host.Regions[Regions.begin()->first] = Count;
+    else if (Counted.Lines.contains(Line) || !Known.Lines.contains(Line))
+      Host.Regions[spanOfLine(Line)] = Count;
+  return std::move(Host);
+}
+
+void addGcovFile(FileCoverage &File, const GcovFile &Counted) {
+  File.Host.add(Merger(File, Counted).run());
 }
 
 } // namespace warpheat

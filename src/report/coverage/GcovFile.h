@@ -1,32 +1,40 @@
-// What gcov tells of one source file, and how that becomes its host counts.
+// What gcov's counters tell of one source file, and how that becomes its host
+// counts.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_GCOVFILE_H
 #define WARPHEAT_REPORT_COVERAGE_GCOVFILE_H
 
-#include "report/coverage/Coverage.h"
+#include "report/coverage/Statements.h"
 
 namespace warpheat {
 
 /// The sum over all the objects that have code of the file.
 struct GcovFile {
-  struct Line {
-    uint64_t Count = 0;
-    /// In the order of their code, and without the edges of exceptions.
-    std::vector<BranchWays> Branches;
-    bool MayThrow = false;
+  /// A function's first line and its baseName. Columns differ between nvcc's
+  /// compiles and GCC's. Code that was inlined has the default.
+  using FunctionKey = std::pair<unsigned, std::string>;
+
+  struct Branch {
+    unsigned Line = 0;
+    BranchWays Ways;
   };
-  std::map<unsigned, Line> Lines;
-  /// By line and baseName. Columns differ between nvcc's compiles and GCC's.
-  std::map<std::pair<unsigned, std::string>, FunctionCoverage> Functions;
+
+  explicit GcovFile(std::string Text) : Source(std::move(Text)) {}
+
+  Statements Source;
+  std::map<unsigned, std::map<FunctionKey, uint64_t>> Lines;
+  /// In the order of their code.
+  std::map<std::pair<const Statement *, FunctionKey>, std::vector<Branch>>
+      Branches;
+  std::map<FunctionKey, FunctionCoverage> Functions;
 };
 
 /// Returns a function's name without its scope, template arguments or
 /// parameters.
 std::string baseName(const std::string &Symbol);
 
-/// Adds \p Counted to the host side of \p File, whose text is \p Text.
-void addGcovFile(FileCoverage &File, const GcovFile &Counted,
-                 llvm::StringRef Text);
+/// Adds \p Counted to the host side of \p File.
+void addGcovFile(FileCoverage &File, const GcovFile &Counted);
 
 } // namespace warpheat
 

@@ -5,64 +5,13 @@
 
 #include "report/coverage/Lambdas.h"
 
-#include "llvm/ADT/StringExtras.h"
+#include "support/Tokens.h"
+
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
 namespace warpheat {
-namespace {
-
-/// A name, or one byte of anything else.
-struct Token {
-  StringRef Text;
-  Place Where;
-  /// For an opening bracket, the index of the one that closes it; or zero.
-  size_t Close = 0;
-};
-
-} // namespace
-
-static bool isInName(char Byte) { return isAlnum(Byte) || Byte == '_'; }
-
-static std::vector<Token> tokenize(const SourceText &Source) {
-  std::vector<Token> Tokens;
-  SmallVector<size_t> Open;
-  for (unsigned Number = 1; Number <= Source.numLines(); ++Number) {
-    const auto [Text, Kinds] = Source.line(Number);
-    for (unsigned At = 0; At < Text.size(); ++At) {
-      if (Kinds[At] != Syntax::Plain && Kinds[At] != Syntax::Keyword)
-        continue;
-      const StringRef Name = Text.substr(At).take_while(isInName);
-      const StringRef Word = Name.empty() ? Text.substr(At, 1) : Name;
-      if (is_contained({"(", "[", "{"}, Word))
-        Open.push_back(Tokens.size());
-      else if (is_contained({")", "]", "}"}, Word) && !Open.empty())
-        Tokens[Open.pop_back_val()].Close = Tokens.size();
-      Tokens.push_back({Word, {Number, At + 1}});
-      At += Word.size() - 1;
-    }
-  }
-  return Tokens;
-}
-
-/// Returns the index of the body's brace, if a lambda starts at \p Start.
-static std::optional<size_t> findBody(ArrayRef<Token> Tokens, size_t Start) {
-  // After anything else, a bracket is a subscript, a bound or an attribute.
-  if (Tokens[Start].Text != "[" || Tokens[Start].Close == 0 ||
-      Tokens[Start + 1].Text == "[" ||
-      !is_contained({"=", "(", ",", "{", "}", ";", "?", ":", "+", "return"},
-                    Tokens[Start - 1].Text))
-    return std::nullopt;
-  for (size_t I = Tokens[Start].Close + 1; I < Tokens.size(); ++I) {
-    if (is_contained({";", ")", "]", "}", "="}, Tokens[I].Text))
-      break;
-    if (Tokens[I].Text == "{")
-      return Tokens[I].Close != 0 ? std::optional(I) : std::nullopt;
-    I = std::max(I, Tokens[I].Close);
-  }
-  return std::nullopt;
-}
 
 static auto regionsAt(const CodeCounts &Code, Place Start) {
   return make_range(
@@ -91,16 +40,6 @@ static bool isNested(const CodeCounts &Code, Place Start, unsigned LastLine) {
                 });
 }
 
-/// Clang places a lambda among a macro's arguments in that macro. It does not
-/// map the macros of system headers, so their names have to tell.
-static bool isMacro(const Token &Name, const CodeCounts &Code) {
-  if (!isInName(Name.Text.front()))
-    return false;
-  return Name.Text == "assert" || none_of(Name.Text, isLower) ||
-         any_of(make_first_range(regionsAt(Code, Name.Where)),
-                [](const Span &Region) { return Region.Piece != 0; });
-}
-
 /// Calls \p Change for the lines of a lambda that only the enclosing function
 /// has given a count.
 static void changeLines(CodeCounts &Code, Place Start, unsigned LastLine,
@@ -117,21 +56,19 @@ static void changeLines(CodeCounts &Code, Place Start, unsigned LastLine,
 static void eraseLine(LineCounts &Lines, unsigned Line) { Lines.erase(Line); }
 
 static void addUncalled(CodeCounts &Code, const CodeCounts &Other,
-                        ArrayRef<Token> Tokens) {
-  for (size_t I = 1; I < Tokens.size(); ++I) {
-    if (Tokens[I].Text == "(" && isMacro(Tokens[I - 1], Code))
-      I = std::max(I, Tokens[I].Close);
-    const std::optional<size_t> Body = findBody(Tokens, I);
+                        const Tokens &Words) {
+  for (const Token &Word : Words) {
+    const Token *Body = findLambdaBody(&Word);
     if (!Body)
       continue;
-    const size_t Close = Tokens[*Body].Close;
-    const Place Start = Tokens[*Body].Where;
-    const Place End = Tokens[Close].Where;
+    const Token *Close = &Body->closing();
+    const Place Start = {Body->Line, Body->Column};
+    const Place End = {Close->Line, Close->Column};
     if (hasFunctionIn(Code, Start, End) || hasFunctionIn(Other, Start, End) ||
         !Code.Lines.contains(Start.Line) || !isNested(Code, Start, End.Line))
       continue;
     // One that is called where it stands was evaluated by the compiler.
-    if (Close + 1 < Tokens.size() && Tokens[Close + 1].Text == "(") {
+    if (Close[1].is("(")) {
       changeLines(Code, Start, End.Line, eraseLine);
       continue;
     }
@@ -169,11 +106,11 @@ static void dropOtherSides(CodeCounts &Code, const CodeCounts &Other) {
 }
 
 void correctLambdas(FileCoverage &File, const SourceText &Source) {
-  const std::vector<Token> Tokens = tokenize(Source);
+  const Tokens Words(Source);
   dropStrays(File.Host, File.Device);
   dropStrays(File.Device, File.Host);
-  addUncalled(File.Device, File.Host, Tokens);
-  addUncalled(File.Host, File.Device, Tokens);
+  addUncalled(File.Device, File.Host, Words);
+  addUncalled(File.Host, File.Device, Words);
   dropOtherSides(File.Host, File.Device);
   dropOtherSides(File.Device, File.Host);
 }

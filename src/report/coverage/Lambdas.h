@@ -1,8 +1,8 @@
 #ifndef WARPHEAT_REPORT_COVERAGE_LAMBDAS_H
 #define WARPHEAT_REPORT_COVERAGE_LAMBDAS_H
 
-#include "report/SourceText.h"
 #include "report/coverage/Coverage.h"
+#include "support/SourceText.h"
 
 namespace warpheat {
 

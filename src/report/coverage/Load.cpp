@@ -58,6 +58,11 @@ bool PathFilter::admits(StringRef Absolute) const {
          none_of(Exclude, Matches);
 }
 
+/// Clang puts all the regions of a system's macro at the start of its use.
+static bool isSystemMacro(const CounterMappingRegion &Region) {
+  return Region.startLoc() == Region.endLoc();
+}
+
 namespace {
 
 /// Places one kind of a function's regions in its own file.
@@ -73,14 +78,16 @@ public:
     const CounterMappingRegion *Outer = &Region;
     while (const CounterMappingRegion *Use = Uses.lookup(Outer->FileID))
       Outer = Use;
-    return {{Outer->LineStart, Outer->ColumnStart},
-            {Outer->LineEnd, Outer->ColumnEnd},
-            Outer == &Region ? 0 : ++NumPieces[Outer]};
+    Span Found = {{Outer->LineStart, Outer->ColumnStart},
+                  {Outer->LineEnd, Outer->ColumnEnd}};
+    if (Outer != &Region || isSystemMacro(Region))
+      Found.Piece = ++NumPieces[Found];
+    return Found;
   }
 
 private:
   DenseMap<unsigned, const CounterMappingRegion *> Uses;
-  DenseMap<const CounterMappingRegion *, unsigned> NumPieces;
+  std::map<Span, unsigned> NumPieces;
 };
 
 } // namespace
@@ -181,7 +188,9 @@ static void addRegions(CodeCounts &Sum, const FunctionRecord &Function) {
   Spans OfDecisions = OfRegions;
   for (const CountedRegion &Region : Function.CountedRegions)
     if (Region.Kind == CounterMappingRegion::CodeRegion)
-      Sum.Regions[OfRegions.of(Region)] += Region.ExecutionCount;
+      if (const Span Where = OfRegions.of(Region);
+          Where.Piece == 1 || !isSystemMacro(Region))
+        Sum.Regions[Where] += Region.ExecutionCount;
   for (const CountedRegion &Branch : Function.CountedBranchRegions) {
     BranchWays Ways;
     if (!Branch.TrueFolded)

@@ -3,8 +3,8 @@
 #ifndef WARPHEAT_REPORT_COVERAGE_MARKERS_H
 #define WARPHEAT_REPORT_COVERAGE_MARKERS_H
 
-#include "report/SourceText.h"
 #include "report/coverage/Coverage.h"
+#include "support/SourceText.h"
 
 #include "llvm/ADT/DenseSet.h"
 

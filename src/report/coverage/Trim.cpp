@@ -5,10 +5,10 @@
 
 #include "report/coverage/Trim.h"
 
-#include "report/SourceText.h"
 #include "report/coverage/Lambdas.h"
 #include "report/coverage/Markers.h"
 #include "support/Files.h"
+#include "support/SourceText.h"
 
 using namespace llvm;
 

@@ -4,9 +4,9 @@
 #include "report/html/Listing.h"
 
 #include "report/Markup.h"
-#include "report/SourceText.h"
 #include "report/Table.h"
 #include "support/Messages.h"
+#include "support/SourceText.h"
 
 #include "llvm/ADT/BitVector.h"
 

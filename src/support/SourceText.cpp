@@ -1,4 +1,4 @@
-#include "report/SourceText.h"
+#include "support/SourceText.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -30,7 +30,7 @@ static bool isKeyword(StringRef Word) {
 
 static bool isLineEnd(char Byte) { return Byte == '\r' || Byte == '\n'; }
 
-static bool isInName(char Byte) {
+bool isInName(char Byte) {
   return isAlnum(Byte) || Byte == '_' || !isASCII(Byte);
 }
 
@@ -126,6 +126,15 @@ static std::vector<Syntax> classify(StringRef Text) {
 
 bool SourceLine::hasCode() const {
   return any_of(Kinds, [](Syntax Kind) { return Kind >= Syntax::Keyword; });
+}
+
+std::string SourceLine::code() const {
+  std::string Code = Text.str();
+  for (auto [Byte, Kind] : zip_equal(Code, Kinds))
+    if (Kind < Syntax::Keyword)
+      Byte = ' ';
+  Code.resize(StringRef(Code).rtrim().size());
+  return Code;
 }
 
 std::string SourceLine::only(Syntax Kind) const {

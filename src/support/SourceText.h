@@ -1,8 +1,8 @@
 // A C, C++, CUDA or HIP source file, read just far enough to tell its code from
 // its comments and directives.
 
-#ifndef WARPHEAT_REPORT_SOURCETEXT_H
-#define WARPHEAT_REPORT_SOURCETEXT_H
+#ifndef WARPHEAT_SUPPORT_SOURCETEXT_H
+#define WARPHEAT_SUPPORT_SOURCETEXT_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
@@ -22,12 +22,16 @@ enum class Syntax : uint8_t {
   Plain
 };
 
+bool isInName(char Byte);
+
 struct SourceLine {
   llvm::StringRef Text;
   /// For each byte of the text.
   llvm::ArrayRef<Syntax> Kinds;
 
   bool hasCode() const;
+  /// Returns the text up to the end of its code, with blanks for all else.
+  std::string code() const;
   /// Returns the bytes of that kind, joined.
   std::string only(Syntax Kind) const;
 };

@@ -1,0 +1,128 @@
+// Clang maps a lambda among a macro's arguments to the macro's parameter:
+//
+//   #define TIMED(Work) measure(Work)       <- all its regions are at `Work`
+//   TIMED([&] {
+//     if (Fails)                            <- these have the caller's count
+//       report();
+//   });
+//
+// If the macro is a system's, the lambda is not mapped at all. But its
+// instructions have their true positions, so it gets a new mapping from those.
+
+#include "passes/count/MacroArguments.h"
+
+#include "passes/SourcePath.h"
+#include "passes/count/NewMapping.h"
+#include "passes/count/Recount.h"
+
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+using coverage::Counter;
+
+namespace warpheat {
+
+/// Returns the opening brace of the function's body, if that is written where
+/// its code claims to be. The code of a macro's own function claims to be at
+/// the macro's name.
+static const Token *findBody(const Function &F, const Tokens &Code) {
+  const Token *First = Code.end();
+  const Token *Last = Code.begin();
+  bool EndsInText = true;
+  for (const Instruction &Step : instructions(F))
+    if (const auto Position = positionOf(Step)) {
+      const Token *At = Code.from(Position->first, Position->second);
+      First = std::min(First, At);
+      Last = std::max(Last, At);
+      EndsInText &= !isa<ReturnInst>(Step) || At->isAny({"}", "return"});
+    }
+  if (!EndsInText || First == Code.end())
+    return nullptr;
+  // Of several on the line, it is the innermost that holds all the code.
+  for (const Token &Brace : reverse(Code.on(F.getSubprogram()->getScopeLine())))
+    if (Brace.is("{") && &Brace <= First && &Brace.closing() >= Last)
+      return &Brace;
+  return nullptr;
+}
+
+/// True if Clang has mapped the function to a name, and not to a body.
+static bool isAtParameter(const FunctionMapping &Mapping, SourceReader Read) {
+  if (Mapping.Regions.empty())
+    return true;
+  const MappedRegion &Body = Mapping.body();
+  const Token &First = *Read(Mapping.Files.front())
+                            .tokens()
+                            .from(Body.LineStart, Body.ColumnStart);
+  return First.isName() && Body.LineEnd == First.Line &&
+         Body.ColumnEnd <= First.Column + First.Text.size();
+}
+
+static FunctionMapping mapBody(Function &F, unsigned File, const Token &Open,
+                               const SourceLines &Lines) {
+  const Token &Close = Open.closing();
+  const MappedRegion Body =
+      MappedRegion::makeRegion(Counter::getCounter(0), 0, Open.Line,
+                               Open.Column, Close.Line, Close.Column + 1);
+  FunctionMapping Mapping = {.Files = {File}, .Regions = {Body}};
+  mapAnew(F, Mapping, Lines);
+  // The new regions take whole lines, of which the body may have only a part.
+  for (MappedRegion &Region : Mapping.Regions) {
+    std::tie(Region.LineStart, Region.ColumnStart) =
+        std::max(Region.startLoc(), {Open.Line, Open.Column + 1});
+    std::tie(Region.LineEnd, Region.ColumnEnd) =
+        std::max(std::min(Region.endLoc(), Body.endLoc()), Region.startLoc());
+  }
+  Mapping.Regions.insert(Mapping.Regions.begin(), Body);
+  // Or the lines between them would have the count of the body.
+  if (Close.Line > Open.Line + 1)
+    Mapping.Regions.push_back(MappedRegion::makeSkipped(
+        0, Open.Line, endOfLine(Open.Line).second, Close.Line - 1,
+        endOfLine(Close.Line - 1).second));
+  return Mapping;
+}
+
+Expected<SmallPtrSet<const Function *, 4>>
+remapMacroArguments(Module &M, ArrayRef<std::string> Files, SourceReader Read) {
+  SmallPtrSet<const Function *, 4> Remapped;
+  const std::vector<MappedFunction> Mapped = findMappings(M);
+  if (Mapped.empty())
+    return Remapped;
+  DenseMap<const Function *, MappingRecord> Records;
+  for (const auto &[F, Record] : Mapped)
+    Records[F] = Record;
+  StringMap<unsigned> Numbers;
+  for (const auto [Number, Path] : enumerate(Files))
+    Numbers[normalPath(Path)] = Number;
+  std::map<unsigned, SourceLines> Lines;
+
+  for (Function &F : M) {
+    const DISubprogram *Subprogram = F.getSubprogram();
+    if (!Subprogram || !firstIncrement(F) || F.isPresplitCoroutine())
+      continue;
+    MappingRecord Record = Records.lookup(&F);
+    if (Record.Variable) {
+      Expected<FunctionMapping> Old = FunctionMapping::read(Record, Files);
+      if (!Old)
+        return Old.takeError();
+      if (!isAtParameter(*Old, Read))
+        continue;
+    } else if (!Subprogram->getName().starts_with("operator()")) {
+      continue;
+    }
+    const auto File = Numbers.find(pathOf(*Subprogram));
+    const Token *Body = File == Numbers.end()
+                            ? nullptr
+                            : findBody(F, Read(File->second).tokens());
+    if (!Body)
+      continue;
+    if (!Record.Variable)
+      Record = addRecord(F, Mapped.front().Record);
+    mapBody(F, File->second, *Body,
+            Lines.try_emplace(File->second, Files[File->second]).first->second)
+        .write(Record);
+    Remapped.insert(&F);
+  }
+  return Remapped;
+}
+
+} // namespace warpheat

@@ -1,0 +1,59 @@
+// The tokens of a source's code, with its brackets paired. Macros are not
+// expanded, and all arms of an #if are there.
+
+#ifndef WARPHEAT_SUPPORT_TOKENS_H
+#define WARPHEAT_SUPPORT_TOKENS_H
+
+#include "support/SourceText.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+#include <optional>
+
+namespace warpheat {
+
+struct Token {
+  llvm::StringRef Text;
+  /// These two count from 1, and columns are bytes.
+  unsigned Line = 0;
+  unsigned Column = 0;
+  Syntax Kind = Syntax::Plain;
+  /// For an opening bracket, how many tokens later it closes; or zero.
+  unsigned ToClose = 0;
+
+  bool is(llvm::StringRef Wanted) const { return Text == Wanted; }
+  bool isAny(std::initializer_list<llvm::StringRef> Wanted) const {
+    return llvm::is_contained(Wanted, Text);
+  }
+  /// False for a keyword.
+  bool isName() const;
+  /// Returns the bracket that closes this one, or else this token.
+  const Token &closing() const { return this[ToClose]; }
+};
+
+/// A token without text comes before and after these, so that each has two
+/// neighbours.
+class Tokens {
+public:
+  /// The text must outlive it.
+  explicit Tokens(const SourceText &Source);
+
+  const Token *begin() const { return &All[1]; }
+  const Token *end() const { return &All.back(); }
+  /// Returns the first token that starts there or later; or the end.
+  const Token *from(unsigned Line, unsigned Column = 0) const;
+  llvm::ArrayRef<Token> on(unsigned Line) const {
+    return {from(Line), from(Line + 1)};
+  }
+
+private:
+  std::vector<Token> All;
+};
+
+/// Returns the body's opening brace if a lambda starts at \p Start, or else
+/// null. \p Start must be one of a source's Tokens.
+const Token *findLambdaBody(const Token *Start);
+
+} // namespace warpheat
+
+#endif
