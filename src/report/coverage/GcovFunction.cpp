@@ -268,9 +268,10 @@ void addGcovFunction(const NotedFunction &Function, bool IsGccs,
   // function of GCC's.
   const bool IsOutlined =
       Symbol.contains("._omp_fn.") || Symbol.ends_with(".actor");
-  // Clang makes those two for the constructors of variables.
+  // Clang makes the last three to launch kernels and to construct variables.
   if ((Function.IsArtificial && !IsOutlined) || Function.Blocks.empty() ||
       Function.Start.Number == 0 || isDeletingDestructor(Symbol) ||
+      Symbol.contains("__device_stub__") ||
       Symbol.starts_with("__cxx_global") || Symbol.starts_with("_GLOBAL__"))
     return;
   FunctionAdder Adder(Function, FindFile);
