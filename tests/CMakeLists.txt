@@ -28,7 +28,8 @@ set(readers launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryR
             profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage
             ptx/Effects ptx/Graft ptx/Labels ptx/Location ptx/Module ptx/Numbers ptx/Operation ptx/Places
             ptx/Detach ptx/Fingerprint ptx/Images ptx/Names
-            runtime/FileName runtime/linux/System support/Text)
+            report/coverage/Conditions report/coverage/GcovNotes report/coverage/Statements
+            runtime/FileName runtime/linux/System support/SourceText support/Text support/Tokens)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
 add_executable(fuzz fuzz/Fuzz.cpp ${readers})
 target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)

@@ -143,22 +143,30 @@ static Expected<std::string> readText(StringRef Bytes, const char *Otherwise) {
   return Text.str();
 }
 
-static Expected<std::string> readPayload(const Entry &Ptx) {
-  const char *Unknown = "its module's PTX is stored in an unknown encoding";
-  if (!(Ptx.Flags & (Entry::Lz4 | Entry::Zstd)))
-    return readText(Ptx.Payload, Unknown);
-  size_t Size = Ptx.DecompressedBytes;
-  if (Error Failure = checkSize(std::max<uint64_t>(Size, Ptx.CompressedBytes)))
+using PayloadReader = Expected<std::string> (*)(StringRef);
+
+static Expected<std::string> readStoredText(StringRef Bytes) {
+  return readText(Bytes, "its module's PTX is stored in an unknown encoding");
+}
+
+static Expected<std::string> readPayload(const Entry &Stored,
+                                         PayloadReader Read) {
+  if (!(Stored.Flags & (Entry::Lz4 | Entry::Zstd)))
+    return Read(Stored.Payload);
+  size_t Size = Stored.DecompressedBytes;
+  if (Error Failure =
+          checkSize(std::max<uint64_t>(Size, Stored.CompressedBytes)))
     return Failure;
-  if (Ptx.CompressedBytes > Ptx.Payload.size())
+  if (Stored.CompressedBytes > Stored.Payload.size())
     return damaged("fat binary");
-  const StringRef Compressed = Ptx.Payload.take_front(Ptx.CompressedBytes);
+  const StringRef Compressed =
+      Stored.Payload.take_front(Stored.CompressedBytes);
   // A damaged size costs no memory, because the pages stay untouched.
-  SmallVector<char, 0> Text;
-  Text.resize_for_overwrite(Size);
-  if (Ptx.Flags & Entry::Lz4) {
+  SmallVector<char, 0> Bytes;
+  Bytes.resize_for_overwrite(Size);
+  if (Stored.Flags & Entry::Lz4) {
     // A failure is negative, and so differs from the size.
-    Size = LZ4_decompress_safe(Compressed.begin(), Text.data(),
+    Size = LZ4_decompress_safe(Compressed.begin(), Bytes.data(),
                                static_cast<int>(Compressed.size()),
                                static_cast<int>(Size));
   } else if (!compression::zstd::isAvailable()) {
@@ -166,12 +174,12 @@ static Expected<std::string> readPayload(const Entry &Ptx) {
                    "build it with --compress-mode=speed");
   } else if (errorToBool(compression::zstd::decompress(
                  arrayRefFromStringRef(Compressed),
-                 reinterpret_cast<uint8_t *>(Text.data()), Size))) {
+                 reinterpret_cast<uint8_t *>(Bytes.data()), Size))) {
     return damaged("fat binary");
   }
-  if (Size != Text.size())
+  if (Size != Bytes.size())
     return damaged("fat binary");
-  return readText({Text.data(), Size}, Unknown);
+  return Read({Bytes.data(), Size});
 }
 
 /// Returns null if no entry of that kind runs on the GPU.
@@ -183,30 +191,6 @@ static const Entry *bestOf(ArrayRef<Entry> Entries, unsigned Kind,
         (!Best || Next.rank() > Best->rank()))
       Best = &Next;
   return Best;
-}
-
-static Expected<std::string> readFatBinary(StringRef Image, unsigned Gpu) {
-  Expected<std::vector<Entry>> Entries = readEntries(Image);
-  if (!Entries)
-    return Entries.takeError();
-  const Entry *Run = bestOf(*Entries, Entry::MachineCode, Gpu);
-  if (!Run)
-    Run = bestOf(*Entries, Entry::Ptx, Gpu);
-  SmallVector<const Entry *> Matches;
-  for (const Entry &Next : *Entries)
-    if (Run && Next.Kind == Entry::Ptx && Next.rank() == Run->rank())
-      Matches.push_back(&Next);
-  if (Matches.size() == 1)
-    return readPayload(*Matches.front());
-  if (!Matches.empty())
-    return failure("its module has {0} pieces of PTX for the driver to link; "
-                   "build it without -rdc=true",
-                   Matches.size());
-  return failure("its module has no PTX for sm_{0}; build it with -gencode "
-                 "arch=compute_{0},code=compute_{0}{1}",
-                 Run ? Run->target() : utostr(Gpu),
-                 bestOf(*Entries, Entry::LtoIr, Gpu) ? " and without -dlto"
-                                                     : "");
 }
 
 static Expected<std::string> readCubin(StringRef Image) {
@@ -240,6 +224,33 @@ static Expected<std::string> readCubin(StringRef Image) {
     return readText(Text, "its module is a cubin whose PTX is damaged");
   }
   return failure("its module is a cubin with no PTX; build it with -lineinfo");
+}
+
+static Expected<std::string> readFatBinary(StringRef Image, unsigned Gpu) {
+  Expected<std::vector<Entry>> Entries = readEntries(Image);
+  if (!Entries)
+    return Entries.takeError();
+  const Entry *Run = bestOf(*Entries, Entry::MachineCode, Gpu);
+  if (!Run)
+    Run = bestOf(*Entries, Entry::Ptx, Gpu);
+  SmallVector<const Entry *> Matches;
+  for (const Entry &Next : *Entries)
+    if (Run && Next.Kind == Entry::Ptx && Next.rank() == Run->rank())
+      Matches.push_back(&Next);
+  if (Matches.size() == 1)
+    return readPayload(*Matches.front(), readStoredText);
+  if (!Matches.empty())
+    return failure("its module has {0} pieces of PTX for the driver to link; "
+                   "build it without -rdc=true",
+                   Matches.size());
+  if (auto Kept =
+          Run ? expectedToOptional(readPayload(*Run, readCubin)) : std::nullopt)
+    return std::move(*Kept);
+  return failure("its module has no PTX for sm_{0}; build it with -gencode "
+                 "arch=compute_{0},code=compute_{0}{1}",
+                 Run ? Run->target() : utostr(Gpu),
+                 bestOf(*Entries, Entry::LtoIr, Gpu) ? " and without -dlto"
+                                                     : "");
 }
 
 Expected<std::string> findPtx(StringRef Image, unsigned Architecture) {

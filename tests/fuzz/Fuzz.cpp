@@ -20,6 +20,8 @@
 #include "ptx/Graft.h"
 #include "ptx/Images.h"
 #include "ptx/Instrument.h"
+#include "report/coverage/GcovNotes.h"
+#include "report/coverage/Statements.h"
 #include "runtime/FileName.h"
 #include "support/Messages.h"
 #include "support/Text.h"
@@ -147,12 +149,26 @@ static void readPattern(StringRef Text) {
   runtime::nameBeside(Text.str().c_str(), 1, ".launches", Name);
 }
 
+/// The counts follow the notes, and start with their magic number.
+static void readGcovFiles(StringRef Bytes) {
+  const size_t Counts = Bytes.find("adcg");
+  consumeError(readGcovNotes(Bytes.take_front(Counts), Bytes.substr(Counts))
+                   .takeError());
+}
+
+static void readSource(StringRef Text) {
+  const Statements Source(Text.str());
+  for (const Token &Word : Source.tokens())
+    findLambdaBody(&Word);
+}
+
 using Reader = void (*)(StringRef);
 
 static Reader chosenReader() {
   const std::map<std::string, Reader> Readers = {
       {"clang-text", readClangText},
       {"dry-run", readDryRun},
+      {"gcov", readGcovFiles},
       {"image", readImage},
       {"inline-ptx", readInlinePtx},
       {"kernels-json", readKernelsFile},
@@ -164,7 +180,8 @@ static Reader chosenReader() {
       {"profdata", readIndexed},
       {"ptx", readPtx},
       {"raw", readRawShape},
-      {"sites", readSitesName}};
+      {"sites", readSitesName},
+      {"source", readSource}};
   const auto Found = Readers.find(sys::Process::GetEnv("READER").value_or(""));
   if (Found != Readers.end())
     return Found->second;

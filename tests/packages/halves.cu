@@ -18,7 +18,7 @@ int main() {
   cudaMallocManaged(&In, Threads * sizeof(double));
   cudaMallocManaged(&Out, Threads * sizeof(float));
   for (int I = 0; I < Threads; ++I)
-    In[I] = 2049.5 + I;
+    In[I] = 2049.5 + I; // Each element, on the host.
   toHalves<<<1, Threads>>>(In, Out);
   cudaDeviceSynchronize();
   // Halves are 2 apart from 2048 on, so 2049.5 becomes 2050.

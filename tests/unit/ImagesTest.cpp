@@ -36,9 +36,10 @@ static std::string compressed(const std::string &Text, unsigned Flags) {
 }
 
 static std::string entry(unsigned Kind, unsigned Architecture,
-                         unsigned Flags = 0) {
+                         unsigned Flags = 0, std::string Payload = "") {
   std::string Header(80, '\0');
-  std::string Payload = textFor(Architecture) + '\0';
+  if (Payload.empty())
+    Payload = textFor(Architecture) + '\0';
   if (Flags & (Lz4 | Zstd)) {
     support::endian::write64le(&Header[56], Payload.size());
     Payload = compressed(Payload, Flags);
@@ -129,6 +130,14 @@ TEST(Images, ReadsTheLinesInACubin) {
   EXPECT_EQ(found(cubin(".nv_debug_ptx_txt", {"\0.version 8.0\0", 14})),
             "\n.version 8.0\n");
   EXPECT_THAT(found(cubin(".text", "")), HasSubstr("with -lineinfo"));
+}
+
+TEST(Images, ReadsACubinInAFatBinaryThatHasNoPtx) {
+  const std::string Cubin = cubin(".nv_debug_ptx_txt", textFor(90));
+  for (const unsigned Flags : {0U, Lz4, Zstd})
+    EXPECT_EQ(
+        found(fatBinary(entry(Ptx, 80) + entry(MachineCode, 90, Flags, Cubin))),
+        textFor(90));
 }
 
 TEST(Images, ReturnsTextUpToItsEnd) {

@@ -19,8 +19,9 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The first with -fprofile-note.
-static constexpr unsigned OldestVersion = 10;
+static constexpr unsigned OldestVersion = 8;
+/// The first with both -fprofile-note and -fprofile-exclude-files.
+static constexpr unsigned VersionThatPlacesNotes = 10;
 
 namespace {
 
@@ -111,18 +112,30 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
     else if (!Word.starts_with("-fprofile-prefix-map="))
       Words.push_back(Word.str());
   append_range(Words, optimizationFlags(Options));
-  append_range(Words,
-               Command{"-fprofile-arcs", "-ftest-coverage",
-                       "-fprofile-update=atomic", "-fno-lto",
-                       "-fno-branch-probabilities", "-fprofile-note=" + Notes,
-                       "-fprofile-exclude-files=" + Record.Excluded});
+  append_range(Words, Command{"-fprofile-arcs", "-ftest-coverage",
+                              "-fprofile-update=atomic", "-fno-lto",
+                              "-fno-branch-probabilities"});
+  const bool PlacesNotes = Gcc.Version.getMajor() >= VersionThatPlacesNotes;
+  if (PlacesNotes)
+    append_range(Words, Command{"-fprofile-note=" + Notes,
+                                "-fprofile-exclude-files=" + Record.Excluded});
   // GCC may remove the file of counts that it expects the program to write.
   if (!Runtime.IsUsers)
     Words.push_back("-fprofile-dir=" + Record.Folder);
+  // An older GCC names its notes after this stem, but also the user's counts.
+  const bool MovesStem = !PlacesNotes && !Runtime.IsUsers;
+  if (MovesStem)
+    append_range(Words, Command{"-auxbase-strip", Notes});
   Expected<int> Status = run(Words, {.Variables = Compiler.Variables});
   if (!Status || *Status != 0)
     return Status;
 
+  if (!PlacesNotes && !MovesStem) {
+    const std::string Written = Compiler.outputStem() + ".gcno";
+    if (Error Failure = copyFile(Written, Notes))
+      return Failure;
+    std::ignore = sys::fs::remove(Written);
+  }
   if (Compiler.has("-ftest-coverage")) {
     const std::string Named = Compiler.joinedValueOf("-fprofile-note=").str();
     if (Error Failure = copyFile(

@@ -24,7 +24,7 @@ StringRef GccStep::source() const {
 }
 
 std::string GccStep::outputStem() const {
-  // Only GCC 10 has these two.
+  // GCC 11 dropped these two.
   if (has("-auxbase"))
     return valueOf("-auxbase").str();
   if (has("-auxbase-strip"))

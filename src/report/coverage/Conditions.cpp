@@ -26,12 +26,12 @@ class Scanner {
 public:
   void readStatements(Words Code);
 
-  std::vector<Condition> Found;
+  std::vector<WrittenCondition> Found;
 
 private:
   void readHead(const Token &Keyword, Words Head, Words Body);
   void readValue(Words Code);
-  void readTested(Words Code, Condition How);
+  void readTested(Words Code, WrittenCondition How);
 };
 
 } // namespace
@@ -115,7 +115,7 @@ static Type typeOf(const Token &Word) {
 }
 
 /// Returns how GCC tests the condition of `?:`.
-static Condition orderOfChoice(Words Tested, Words Then, Words Else) {
+static WrittenCondition orderOfChoice(Words Tested, Words Then, Words Else) {
   if (simplicityOf(Then) <= simplicityOf(Else))
     return {};
   Tested = withoutParentheses(Tested);
@@ -138,7 +138,7 @@ Span spanOf(Words Code) {
           {Last.Line, Last.Column + static_cast<unsigned>(Last.Text.size())}};
 }
 
-void Scanner::readTested(Words Code, Condition How) {
+void Scanner::readTested(Words Code, WrittenCondition How) {
   Code = withoutParentheses(Code);
   if (Code.empty() || (Code.size() == 1 && isLiteral(Code.front())))
     return;
@@ -237,7 +237,7 @@ void Scanner::readStatements(Words Code) {
   }
 }
 
-std::vector<Condition> findConditions(ArrayRef<Token> Code) {
+std::vector<WrittenCondition> findConditions(ArrayRef<Token> Code) {
   Scanner Reading;
   Reading.readStatements(Code);
   return std::move(Reading.Found);

@@ -8,7 +8,7 @@ namespace warpheat {
 
 /// What one branch tests: an operand of `&&` or `||`, or else a whole
 /// condition.
-struct Condition {
+struct WrittenCondition {
   Span Where;
   /// GCC tests its opposite.
   bool IsInverted = false;
@@ -20,7 +20,7 @@ struct Condition {
 Span spanOf(llvm::ArrayRef<Token> Code);
 
 /// Returns those of some whole lines, in the order in which GCC tests them.
-std::vector<Condition> findConditions(llvm::ArrayRef<Token> Code);
+std::vector<WrittenCondition> findConditions(llvm::ArrayRef<Token> Code);
 
 } // namespace warpheat
 

@@ -87,12 +87,12 @@ void Merger::addBranches(const Statement &Code,
     return;
   const bool IsWritten =
       !Code.HidesBranches && Branches.size() == Code.Conditions.size();
-  std::vector<std::pair<Condition, BranchWays>> Placed;
+  std::vector<std::pair<WrittenCondition, BranchWays>> Placed;
   for (const auto [Index, Branch] : enumerate(Branches)) {
     auto &[Tested, Ways] = Placed.emplace_back(
-        IsWritten
-            ? Code.Conditions[Index]
-            : Condition{.Where = spanOfLine(Branch.Line), .IsGuess = true},
+        IsWritten ? Code.Conditions[Index]
+                  : WrittenCondition{.Where = spanOfLine(Branch.Line),
+                                     .IsGuess = true},
         Branch.Ways);
     // A process that fails an assertion saves no counts.
     if (Branches.size() == 1 && Code.Code.front().is("assert"))

@@ -10,7 +10,7 @@ namespace warpheat {
 /// A line, together with the next lines if its last statement goes on there.
 struct Statement {
   llvm::ArrayRef<Token> Code;
-  std::vector<Condition> Conditions;
+  std::vector<WrittenCondition> Conditions;
   /// It has a switch or a macro, and so branches that are not among those.
   bool HidesBranches = false;
   /// Nothing leads into the middle of it, as a loop or a case does.
