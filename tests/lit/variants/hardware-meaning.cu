@@ -9,6 +9,15 @@
 
 #include "Launches.h"
 
+// An older Clang's headers lack it.
+#if defined(__clang__) && __clang_major__ < 20 && !defined(__NVCC__)
+static __device__ int __ldcg(const int *From) {
+  int Value = 0;
+  asm volatile("ld.global.cg.s32 %0, [%1];" : "=r"(Value) : "l"(From));
+  return Value;
+}
+#endif
+
 // Other threads reach the same memory through their own restricted pointers.
 __device__ __forceinline__ void spread(int *__restrict__ Cells,
                                        unsigned Count) {
