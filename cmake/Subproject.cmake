@@ -12,8 +12,8 @@ ExternalProject_Add(warpheat-build
   BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/build
   CMAKE_ARGS -DCMAKE_C_COMPILER=${WARPHEAT_CLANG} -DCMAKE_CXX_COMPILER=${WARPHEAT_CLANGXX}
              -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.. -DWARPHEAT_TESTS=OFF -DWARPHEAT_WERROR=OFF
-  # `optimize --build` must not take these compiles for the project's.
-  BUILD_COMMAND env -u WARPHEAT_DEBUG_INTERCEPT ${CMAKE_COMMAND} --build . --target warpheat --parallel ${cores}
+  # `optimize --build` and `cover --build` must not take these files for the project's, and build them again.
+  BUILD_COMMAND env -u LD_PRELOAD ${CMAKE_COMMAND} --build . --target warpheat --parallel ${cores}
   BUILD_ALWAYS ON
   INSTALL_COMMAND "")
 

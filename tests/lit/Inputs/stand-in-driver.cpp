@@ -10,6 +10,11 @@ int cuDeviceGetCount(int *Count) {
   return 0;
 }
 
+int cuDriverGetVersion(int *Version) {
+  *Version = 13000;
+  return 0;
+}
+
 int cuDeviceGet(int *Device, int Index) {
   *Device = Index;
   return 0;
