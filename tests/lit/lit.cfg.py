@@ -8,8 +8,8 @@ run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 
 A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
 
-With `-Dother-clang=CLANG`, `%clang` is that one, which must not load the plugin, and
-only the tests run that have `REQUIRES: other-clang`.
+With `-Dother-clang=CLANG`, `%clang` is that one. For CUDA it must not load the plugin,
+and only the tests run that have `REQUIRES: other-clang`.
 
 CI has little time, so `REQUIRES: slow`, and most counts at -O0, take `-Dslow` or a GPU.
 """
@@ -133,12 +133,17 @@ if other_clang:
     clang_major = output_of(other_clang, "-dumpversion")[0].split(".")[0]
     config.name += f"-clang{clang_major}"
     config.test_exec_root += f"-clang{clang_major}"
+if other_clang and wave:
+    clang = other_clang
+    # Or else conda-forge's Clang does not see the system's HIP.
+    toolkit += ["--no-default-config", "--sysroot=/"]
+elif other_clang:
     config.limit_to_features = {"other-clang"}
     config.available_features.add("other-clang")
     plugin_clang = shlex.join([clang, *toolkit, f"--offload-arch={arch}"])
     config.substitutions.append(("%plugin-clang", plugin_clang))
     clang = other_clang
-    # conda-forge's Clang has no clang-linker-wrapper, which the newer driver links with.
+    # The newer driver links with clang-linker-wrapper, which is in another package.
     for libraries in (shared, static):
         libraries += ["--no-offload-new-driver", "-Qunused-arguments"]
 # CMake 3.25 cannot tell this Clang with CUDA 13.
