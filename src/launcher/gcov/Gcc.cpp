@@ -125,7 +125,8 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   // An older GCC names its notes after this stem, but also the user's counts.
   const bool MovesStem = !PlacesNotes && !Runtime.IsUsers;
   if (MovesStem)
-    append_range(Words, Command{"-auxbase-strip", Notes});
+    append_range(Words,
+                 Command{"-auxbase", StringRef(Notes).rsplit('.').first.str()});
   Expected<int> Status = run(Words, {.Variables = Compiler.Variables});
   if (!Status || *Status != 0)
     return Status;

@@ -17,7 +17,9 @@
 #include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"
+#include "llvm/Support/StringSaver.h"
 
 #include <set>
 
@@ -87,8 +89,10 @@ static void addName(objcopy::NameMatcher &Names, StringRef Name) {
       Name, objcopy::MatchStyle::Literal, nullptr)));
 }
 
-/// Keeps the library that \p Joined holds to that object.
-static Error hideLibrary(StringRef Library, StringRef Joined, StringRef To) {
+/// Keeps the library that \p Joined holds to that object, whose counts go to \p
+/// Folder.
+static Error hideLibrary(StringRef Library, StringRef Joined, StringRef Folder,
+                         StringRef To) {
   auto Bytes = errorOrToExpected(MemoryBuffer::getFile(Library));
   if (!Bytes)
     return createFileError(Library, Bytes.takeError());
@@ -100,9 +104,17 @@ static Error hideLibrary(StringRef Library, StringRef Joined, StringRef To) {
        {WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS, WARPHEAT_GCOV_OPEN,
         WARPHEAT_GCOV_DUMP, WARPHEAT_GCOV_RESET})
     addName(Changes.Common.SymbolsToLocalize, Name);
-  for (const object::Archive::Symbol &Symbol : (*Archive)->symbols())
-    if (!is_contained(SharedSymbols, Symbol.getName()))
-      addName(Changes.Common.SymbolsToLocalize, Symbol.getName());
+  BumpPtrAllocator Memory;
+  StringSaver Names(Memory);
+  for (const object::Archive::Symbol &Symbol : (*Archive)->symbols()) {
+    const StringRef Name = Symbol.getName();
+    if (is_contained(SharedSymbols, Name))
+      continue;
+    addName(Changes.Common.SymbolsToLocalize, Name);
+    // Before GCC 10 it has common symbols, which cannot be local.
+    Changes.Common.SymbolsToRename[Name] =
+        Names.save(Name + "." + sys::path::filename(Folder));
+  }
   return copyChanged(Joined, To, Changes);
 }
 
@@ -145,7 +157,7 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
       return failure("{0} could not add {1} to {2}", Words.front(),
                      Runtime.Archive, Object);
   }
-  return hideLibrary(Library, Joined, Object);
+  return hideLibrary(Library, Joined, Runtime.Folder, Object);
 }
 
 Error GcovRuntime::addTo(const std::string &Object,

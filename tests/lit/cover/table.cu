@@ -12,9 +12,9 @@
 // RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; rm app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
 // RUN: grep -x earlier app && find app -mmin +60 | count 1
 
-// A GPU lets no counts be read after a bad address. The CPU device has the four
-// lines of `used`.
-// RUN: %if gpu %{not%} warpheat cover --run './app trap' -- %{compile} 2>&1 | FileCheck %s --check-prefix=%if gpu %{LOST --implicit-check-not=table.cu%} %else %{KEPT%}
+// A GPU lets no counts be read after a bad address. For CUDA, the CPU device
+// has the four lines of `used`.
+// RUN: %if gpu || hip %{not%} warpheat cover --run './app trap' -- %{compile} 2>&1 | FileCheck %s --check-prefix=%if gpu || hip %{LOST --implicit-check-not=table.cu%} %else %{KEPT%}
 // KEPT: table.cu 4/10
 // LOST: device counts were lost
 // LOST: there is no table
