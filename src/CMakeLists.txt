@@ -113,7 +113,7 @@ add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cp
 add_part(launcher USES codegen
   SOURCES CpuDevice.cpp CudartStubs.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
           Grafts.cpp HostAdditions.cpp PtxSteps.cpp Registration.cpp clang/Driver.cpp clang/HostCounters.cpp
-          clang/HostObject.cpp clang/PluginFit.cpp clang/ThroughPtx.cpp
+          clang/HostObject.cpp clang/PluginFit.cpp clang/ThroughPtx.cpp clang/Unoptimized.cpp
           OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
           Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp
           nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp

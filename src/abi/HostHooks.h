@@ -37,7 +37,10 @@ enum class RuntimeKind : uint32_t {
   /// The part that saves counts on a signal, which belongs to no GPU API.
   Signals = 0x30001,
   /// The library that counts in modules which a program loads by itself.
-  CudaDriver = 0x40001
+  CudaDriver = 0x40001,
+  /// The note points to the path of the CPU device that the program's stubs
+  /// load.
+  CpuDevice = 0x50001
 };
 
 /// An ELF note, by which the runtimes of a process find each other.

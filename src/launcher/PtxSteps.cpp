@@ -76,14 +76,21 @@ Error PtxSteps::addKernels(const PtxFile &File, const ptx::Module &Ptx,
   return writeBuiltKernels(Results.KernelFiles.back(), Kernels);
 }
 
+Error PtxSteps::addNoCounters(const PtxFile &File, const ptx::Module &Ptx,
+                              DeviceResults &Results) {
+  Results.Added.ModuleSymbol = abi::ModuleSymbolPrefix + File.Suffix;
+  return writeFile(File.Path,
+                   ptx::withoutManifest(Ptx, Results.Added.ModuleSymbol));
+}
+
 Error PtxSteps::addCounters(const PtxFile &File, const ptx::Module &Ptx,
                             ptx::InstrumentOptions Origin,
                             DeviceResults &Results) const {
   const ProfileMode &Mode = Flags.deviceMode(File.Target);
+  if (Mode.Counters == CounterKind::None)
+    return addNoCounters(File, Ptx, Results);
   HostTables &Added = Results.Added;
   Added.ModuleSymbol = abi::ModuleSymbolPrefix + File.Suffix;
-  if (Mode.Counters == CounterKind::None)
-    return writeFile(File.Path, ptx::withoutManifest(Ptx, Added.ModuleSymbol));
 
   ptx::InstrumentOptions Asked = std::move(Origin);
   Asked.Target = File.Target;

@@ -48,6 +48,9 @@ protected:
   llvm::Error addCounters(const PtxFile &File, const ptx::Module &Ptx,
                           ptx::InstrumentOptions Origin,
                           DeviceResults &Results) const;
+  /// Defines only the module's symbol.
+  static llvm::Error addNoCounters(const PtxFile &File, const ptx::Module &Ptx,
+                                   DeviceResults &Results);
   /// Completes the tables, after all of the source file's device compiles.
   llvm::Error finishTables(DeviceResults &Results);
 

@@ -66,10 +66,11 @@ std::optional<bool> ClangCode::jumpsIfFalse(unsigned Block) const {
 }
 
 /// The forms have different symbols, such as _ZN1AC1Ev and _ZN1AC2Ev, but read
-/// the same.
+/// the same. A form passes its work only to a higher number. A call in the
+/// other direction is for another object.
 bool delegatesToItself(const Symbol &Function) {
   return any_of(Function.Body, [&](const Statement &Next) {
-    return Next.is("call") && Next.callee() != Function.Name &&
+    return Next.is("call") && Next.callee() > Function.Name &&
            Next.callee().size() == Function.Name.size() &&
            demangle(Next.callee()) == demangle(Function.Name);
   });

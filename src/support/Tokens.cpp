@@ -1,5 +1,7 @@
 #include "support/Tokens.h"
 
+#include "llvm/ADT/StringSwitch.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -21,6 +23,16 @@ static size_t lengthOfFirst(StringRef Text, ArrayRef<Syntax> Kinds) {
              : 1;
 }
 
+/// Returns the operator for a word such as `and`.
+static StringRef usualSpelling(StringRef Text) {
+  return StringSwitch<StringRef>(Text)
+      .Case("and", "&&")
+      .Case("or", "||")
+      .Case("not", "!")
+      .Case("not_eq", "!=")
+      .Default(Text);
+}
+
 Tokens::Tokens(const SourceText &Source) : All(1) {
   SmallVector<size_t> Open;
   for (unsigned Line = 1; Line <= Source.numLines(); ++Line) {
@@ -28,9 +40,10 @@ Tokens::Tokens(const SourceText &Source) : All(1) {
     for (unsigned At = 0; At < Text.size(); ++At) {
       if (Kinds[At] < Syntax::Keyword)
         continue;
-      const Token Next = {
-          Text.substr(At, lengthOfFirst(Text.substr(At), Kinds.drop_front(At))),
-          Line, At + 1, Kinds[At]};
+      const size_t Length =
+          lengthOfFirst(Text.substr(At), Kinds.drop_front(At));
+      const Token Next = {usualSpelling(Text.substr(At, Length)), Line, At + 1,
+                          Kinds[At]};
       if (Next.isAny({"(", "[", "{"})) {
         Open.push_back(All.size());
       } else if (Next.isAny({")", "]", "}"}) && !Open.empty()) {
@@ -38,7 +51,7 @@ Tokens::Tokens(const SourceText &Source) : All(1) {
         Open.pop_back();
       }
       All.push_back(Next);
-      At += Next.Text.size() - 1;
+      At += Length - 1;
     }
   }
   All.emplace_back();

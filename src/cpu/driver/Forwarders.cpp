@@ -5,6 +5,8 @@
 // through a symbolic link, since $ORIGIN would be the folder of the link. This
 // also keeps cpu.so's functions of the runtime out of the program's sight.
 
+#include "runtime/linux/Notes.h"
+
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -56,9 +58,24 @@ __attribute__((constructor)) static void findDeviceLibrary() {
   deviceLibraryPath();
 }
 
+/// There is a CPU device for each major version of CUDA. A program that calls
+/// cudart too must have the same one behind both interfaces.
+static void *openDevice() {
+  using namespace warpheat;
+  const void *Named = nullptr;
+  runtime::forEachLibrary([&](const dl_phdr_info &Library) {
+    Named = runtime::findNote(Library, abi::RuntimeKind::CpuDevice);
+    return Named != nullptr;
+  });
+  return dlopen(Named ? static_cast<const char *>(Named)
+                      : deviceLibraryPath().c_str(),
+                RTLD_NOW | RTLD_NODELETE);
+}
+
 /// Returns null for a function that is newer than the toolkit of this build.
 static void *findInDevice(const char *Symbol) {
-  void *Library = dlopen(deviceLibraryPath().c_str(), RTLD_NOW | RTLD_NODELETE);
+  static std::atomic<void *> Opened;
+  void *Library = Opened ? Opened.load() : Opened = openDevice();
   if (!Library) {
     (void)std::fprintf(stderr,
                        "warpheat: cannot load the CPU device: %s; link to its "

@@ -17,6 +17,7 @@
 #include "launcher/clang/Driver.h"
 #include "launcher/clang/HostCounters.h"
 #include "launcher/clang/HostObject.h"
+#include "launcher/clang/Unoptimized.h"
 #include "launcher/gcov/Object.h"
 #include "launcher/gcov/Toolchain.h"
 #include "support/Messages.h"
@@ -158,15 +159,6 @@ void PtxBuild::addDeviceFlags(Job &Device) const {
     append_range(Device.Added,
                  std::array{"-debug-info-kind=line-directives-only",
                             "-dwarf-version=2"});
-  if (!Mode.mapsCoverage())
-    return;
-  // Before Clang 23, PTX does not say where code was inlined, so not even
-  // __forceinline__ may. See also ptx/ClangCode.h.
-  append_range(Device.Added, std::array{"-O0", "-disable-llvm-passes"});
-  erase_if(Device.Words, [](StringRef Word) {
-    return Word == "-discard-value-names" || Word == "-fno-verbose-asm" ||
-           Word == "-gno-column-info";
-  });
 }
 
 Error PtxBuild::addUnit(Job &Device) {
@@ -261,7 +253,11 @@ Expected<int> PtxBuild::assemble(const Job &Device) const {
 
 /// Also runs the ptxas that follows.
 Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
-  Expected<int> Status = run(Device.withAdded());
+  bool NeedsOptimization = false;
+  Expected<int> Status =
+      modeOf(Device).mapsCoverage()
+          ? compileUnoptimized(Device, Scratch, NeedsOptimization)
+          : run(Device.withAdded());
   if (!Status || *Status != 0)
     return Status;
   const PtxFile File = ptxFileOf(Device);
@@ -275,7 +271,14 @@ Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
           addKernels(File, *Ptx, wantsCounters(), Source.Results, Assembled))
     return Failure;
   if (wantsCounters())
-    if (Error Failure = instrumentPtx(Device, File, *Ptx, Source))
+    if (Error Failure =
+            NeedsOptimization
+                ? joinErrors(leaveOut(Device.sourcePath(),
+                                      "it compiles only when its functions are "
+                                      "inlined; use nvcc or Clang " +
+                                          utostr(LLVM_VERSION_MAJOR)),
+                             addNoCounters(File, *Ptx, Source.Results))
+                : instrumentPtx(Device, File, *Ptx, Source))
       return Failure;
   return Assembled ? 0 : assemble(Device);
 }

@@ -68,6 +68,26 @@ static bool hasStatements(ArrayRef<Token> Arguments) {
   return false;
 }
 
+static bool hasLambda(ArrayRef<Token> Arguments) {
+  return any_of(Arguments, [](const Token &Word) {
+    return findLambdaBody(&Word) != nullptr;
+  });
+}
+
+/// True if a use of a macro may leave some of its arguments out.
+static bool isConditional(const MappedRegion &Use, ArrayRef<Token> Arguments,
+                          ArrayRef<MappedRegion> Regions) {
+  const auto IsInnerBranch = [&](const MappedRegion &Inner) {
+    return Inner.FileID == Use.ExpandedFileID && Inner.isBranch() &&
+           !Inner.Count.isZero() && !Inner.FalseCount.isZero();
+  };
+  return any_of(
+             Arguments,
+             [](const Token &Word) { return Word.isAny({"?", "&&", "||"}); }) ||
+         (Use.Kind == MappedRegion::ExpansionRegion &&
+          any_of(Regions, IsInnerBranch));
+}
+
 std::optional<LineColPair> findStatementsInMacro(const FunctionMapping &Mapping,
                                                  const CodeLines &Source) {
   for (const MappedRegion &Region : Mapping.Regions)
@@ -128,8 +148,16 @@ static void addGapsInBody(FunctionMapping &Mapping, const CodeLines &Source) {
     if (isArmOnOwnLine(First))
       AddGap(endOfLine(First->Line - 1), Region.startLoc());
     if (const ArrayRef<Token> Arguments = findLongArguments(Region, Source);
-        !Arguments.empty() && !hasStatements(Arguments))
-      AddGap(endOfLine(First->Line), endOf(Arguments.back()));
+        !Arguments.empty() && !hasStatements(Arguments)) {
+      const LineColPair Start = endOfLine(First->Line);
+      const LineColPair End = endOf(Arguments.back());
+      // Nothing tells whether these lines ran, so they are not listed.
+      if (!isConditional(Region, Arguments, Regions) || hasLambda(Arguments))
+        AddGap(Start, End);
+      else if (Gaps.emplace(Start, End).second)
+        Mapping.Regions.push_back(MappedRegion::makeSkipped(
+            0, Start.first, Start.second, End.first, End.second));
+    }
     // A jump ends its region, which leaves the brace to that of another case.
     if (const Token *Close = findEndOfCase(First);
         Close && Close[-1].is(";") && Ends.contains(endOf(Close[-2])))

@@ -57,6 +57,26 @@ static bool isAtParameter(const FunctionMapping &Mapping, SourceReader Read) {
          Body.ColumnEnd <= First.Column + First.Text.size();
 }
 
+/// Making a lambda that captures nothing takes no code. Its first line would
+/// then have only the count of its calls.
+static void addNestedLambdas(FunctionMapping &Mapping, const Token &Open) {
+  std::map<unsigned, Counter> Counts;
+  for (const MappedRegion &Region : Mapping.Regions)
+    if (Region.Kind == MappedRegion::CodeRegion)
+      Counts.try_emplace(Region.LineStart, Region.Count);
+  for (const Token *Next = &Open + 1; Next < &Open.closing(); ++Next) {
+    const Token *Body = findLambdaBody(Next);
+    if (!Body)
+      continue;
+    if (const auto After = Counts.lower_bound(Next->Line);
+        After != Counts.end() && After->first != Next->Line)
+      Mapping.Regions.push_back(
+          MappedRegion::makeRegion(After->second, 0, Next->Line, Next->Column,
+                                   Next->Line, Next->Column + 1));
+    Next = &Body->closing();
+  }
+}
+
 static FunctionMapping mapBody(Function &F, unsigned File, const Token &Open,
                                const SourceLines &Lines) {
   const Token &Close = Open.closing();
@@ -72,6 +92,7 @@ static FunctionMapping mapBody(Function &F, unsigned File, const Token &Open,
     std::tie(Region.LineEnd, Region.ColumnEnd) =
         std::max(std::min(Region.endLoc(), Body.endLoc()), Region.startLoc());
   }
+  addNestedLambdas(Mapping, Open);
   Mapping.Regions.insert(Mapping.Regions.begin(), Body);
   // Or the lines between them would have the count of the body.
   if (Close.Line > Open.Line + 1)

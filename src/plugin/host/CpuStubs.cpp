@@ -18,6 +18,7 @@
 #include "abi/CpuHipCalls.h"
 #include "abi/CpuImage.h"
 #include "plugin/host/CarriedCode.h"
+#include "plugin/host/HostHooks.h"
 #include "plugin/host/Runtimes.h"
 #include "support/DeviceSymbols.h"
 
@@ -242,10 +243,12 @@ static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
   return Error::success();
 }
 
-static Error addCudaStubs(Module &M, Constant *Path) {
+static Error addCudaStubs(Module &M, GlobalVariable *Path) {
   // First, so that the stubs can join its group.
   if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
     return Failure;
+  addNote(M, abi::RuntimeKind::CpuDevice, "__warpheat_cpu_note", *Path)
+      .setComdat(M.getOrInsertComdat(FindName));
   defineStub(M, "__warpheat_cpu_driver", Path);
   for (const StringRef Name : LibraryEntries)
     defineStub(M, Name, Path);

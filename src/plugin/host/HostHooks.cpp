@@ -120,8 +120,8 @@ static void registerAtStartUp(Module &M, const HostApi &Api,
 }
 
 /// C++ cannot write the distance between two symbols as a constant.
-static void addNote(Module &M, abi::RuntimeKind Kind, const Twine &Name,
-                    GlobalVariable &Target) {
+GlobalVariable &addNote(Module &M, abi::RuntimeKind Kind, const Twine &Name,
+                        GlobalVariable &Target) {
   IRBuilder<> B(M.getContext());
   const abi::RuntimeNote Blank = {.Kind = Kind};
   constexpr size_t Fixed = offsetof(abi::RuntimeNote, Offset);
@@ -142,6 +142,7 @@ static void addNote(Module &M, abi::RuntimeKind Kind, const Twine &Name,
   Note->setAlignment(Align(4));
   Note->setComdat(Target.getComdat());
   appendToUsed(M, Note);
+  return *Note;
 }
 
 static Error addRuntime(Module &M, const HostApi &Api) {

@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_PLUGIN_HOST_HOSTHOOKS_H
 #define WARPHEAT_PLUGIN_HOST_HOSTHOOKS_H
 
+#include "abi/HostHooks.h"
 #include "profile/BuiltKernels.h"
 
 #include "llvm/IR/Module.h"
@@ -14,6 +15,11 @@ namespace warpheat {
 llvm::Error addHostHooks(llvm::Module &M, bool Trains,
                          llvm::StringRef DefaultPattern,
                          const BuiltKernels &Kernels);
+
+/// Adds an abi::RuntimeNote that points to \p Target, in that one's group.
+llvm::GlobalVariable &addNote(llvm::Module &M, abi::RuntimeKind Kind,
+                              const llvm::Twine &Name,
+                              llvm::GlobalVariable &Target);
 
 /// Adds runtime/linux/Signals.cpp alone.
 llvm::Error catchSignals(llvm::Module &M);

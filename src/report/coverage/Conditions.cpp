@@ -31,6 +31,7 @@ public:
 private:
   void readHead(const Token &Keyword, Words Head, Words Body);
   void readValue(Words Code);
+  void readArguments(Words Code);
   void readTested(Words Code, WrittenCondition How);
 };
 
@@ -75,16 +76,47 @@ static bool isLiteral(const Token &Word) {
          Word.isAny({"true", "false", "nullptr"});
 }
 
+/// Returns where the name was last declared before \p Word, or null.
+static const Token *findDeclaration(const Token &Word) {
+  constexpr unsigned Farthest = 5000;
+  for (const Token *Use = &Word;
+       Word.isName() && !Use->is("") && &Word - Use < Farthest; --Use) {
+    if (!Use->is(Word.Text))
+      continue;
+    const Token &Before = Use[Use[-1].isAny({"*", "&"}) ? -2 : -1];
+    if (Before.isName() ||
+        Before.isAny({"auto", "float", "double", "bool", "int", "unsigned",
+                      "long", "short", "char"}))
+      return Use;
+  }
+  return nullptr;
+}
+
+/// A name that is not declared nearby is known only by its capitals.
+static bool isConstant(const Token &Word) {
+  if (isLiteral(Word))
+    return true;
+  const Token *Name = findDeclaration(Word);
+  if (!Name)
+    return Word.isName() && none_of(Word.Text, isLower);
+  return !Name[-1].isAny({"*", "&"}) &&
+         (Name[-2].is("constexpr") ||
+          (Name[-2].is("const") && Name[1].is("=") && isLiteral(Name[2])));
+}
+
 static Simplicity simplicityOf(Words Arm) {
   Arm = withoutParentheses(Arm);
-  if (Arm.size() == 2 && Arm[0].is("-") && isLiteral(Arm[1]))
+  if (!Arm.empty() && Arm.front().is("sizeof") &&
+      withoutParentheses(Arm.drop_front()).size() + 3 == Arm.size())
     return Simplicity::Constant;
-  if (Arm.size() != 1)
-    return Simplicity::Other;
-  return isLiteral(Arm[0]) ||
-                 (Arm[0].Text.size() > 1 && none_of(Arm[0].Text, isLower))
-             ? Simplicity::Constant
-             : Simplicity::Variable;
+  if (any_of(
+          Arm,
+          [](const Token &Word) { return Word.isName() || isLiteral(Word); }) &&
+      all_of(Arm, [](const Token &Word) {
+        return Word.isAny({"+", "-", "*", "/"}) || isConstant(Word);
+      }))
+    return Simplicity::Constant;
+  return Arm.size() == 1 ? Simplicity::Variable : Simplicity::Other;
 }
 
 /// For a name, it is the type in the nearest declaration before it.
@@ -93,31 +125,26 @@ static Type typeOf(const Token &Word) {
     return isDigit(Word.Text.front()) && Word.Text.contains('.')
                ? Type::Float
                : Type::Unknown;
-  constexpr unsigned FarthestDeclaration = 5000;
-  for (const Token *Use = &Word;
-       Word.isName() && !Use->is("") && &Word - Use < FarthestDeclaration;
-       --Use) {
-    if (!Use->is(Word.Text))
-      continue;
-    const Token &Before = Use[Use[-1].isAny({"*", "&"}) ? -2 : -1];
-    if (Before.isAny({"float", "double"}))
-      return Type::Float;
-    if (Before.is("bool"))
-      return Type::Bool;
-    if (Before.isAny({"int", "unsigned", "long", "short", "char"}) ||
-        Before.Text.ends_with("size_t") || Before.Text.starts_with("int") ||
-        Before.Text.starts_with("uint"))
-      return Type::Integer;
-    if (Before.isName() || Before.is("auto"))
-      break;
-  }
-  return Type::Unknown;
+  const Token *Name = findDeclaration(Word);
+  if (!Name)
+    return Type::Unknown;
+  const Token &Before = Name[Name[-1].isAny({"*", "&"}) ? -2 : -1];
+  if (Before.isAny({"float", "double"}))
+    return Type::Float;
+  if (Before.is("bool"))
+    return Type::Bool;
+  const bool IsInteger = Before.isAny({"unsigned", "long", "short", "char"}) ||
+                         Before.Text.ends_with("size_t") ||
+                         Before.Text.starts_with("int") ||
+                         Before.Text.starts_with("uint");
+  return IsInteger ? Type::Integer : Type::Unknown;
 }
 
 /// Returns how GCC tests the condition of `?:`.
 static WrittenCondition orderOfChoice(Words Tested, Words Then, Words Else) {
+  // A conversion, which the text does not show, makes an arm less simple.
   if (simplicityOf(Then) <= simplicityOf(Else))
-    return {};
+    return {.IsGuess = true};
   Tested = withoutParentheses(Tested);
   if (Tested.empty() || hasOuter(Tested, {"&&", "||", "==", "!=", "!"}))
     return {.IsInverted = true};
@@ -173,6 +200,19 @@ static size_t findColon(Words Arms) {
   return At;
 }
 
+void Scanner::readArguments(Words Code) {
+  SmallVector<Words> Arguments;
+  while (!Code.empty())
+    std::tie(Arguments.emplace_back(), Code) =
+        splitAt(Code, findOuter(Code, {","}));
+#ifdef __x86_64__
+  // There GCC works out the last argument first.
+  std::ranges::reverse(Arguments);
+#endif
+  for (const Words Argument : Arguments)
+    readStatements(Argument);
+}
+
 void Scanner::readValue(Words Code) {
   // What ends at one of these is no part of a condition that follows.
   for (size_t End = 0;
@@ -192,9 +232,13 @@ void Scanner::readValue(Words Code) {
     readTested(Code, {});
   } else {
     while (hasOuter(Code, {"(", "[", "{"})) {
-      const auto [Inner, Rest] =
-          splitBracket(Code.drop_front(findOuter(Code, {"(", "[", "{"})));
-      readStatements(Inner);
+      Code = Code.drop_front(findOuter(Code, {"(", "[", "{"}));
+      const Token &Before = Code.data()[-1];
+      const auto [Inner, Rest] = splitBracket(Code);
+      if (Code.front().is("(") && (Before.isName() || Before.isAny({")", "]"})))
+        readArguments(Inner);
+      else
+        readStatements(Inner);
       Code = Rest;
     }
   }

@@ -4,6 +4,8 @@
 
 #include "llvm/Support/FileSystem.h"
 
+#include "llvm/Demangle/Demangle.h"
+
 using namespace llvm;
 
 namespace warpheat {
@@ -27,8 +29,33 @@ static void addCounts(std::map<Key, uint64_t> &Sum,
     Sum[Where] += Count;
 }
 
+std::string baseName(const std::string &Symbol) {
+  ItaniumPartialDemangler Name;
+  if (Name.partialDemangle(Symbol.c_str()) || !Name.isFunction())
+    return Symbol;
+  const std::unique_ptr<char, decltype(&std::free)> Base(
+      Name.getFunctionBaseName(nullptr, nullptr), std::free);
+  return Base.get();
+}
+
+/// Returns the place of the function with that name, or else a free one.
+static Place placeOnLine(const CodeCounts &Code, unsigned Line,
+                         StringRef Name) {
+  Place Free = {Line, 1};
+  for (auto Other = Code.Functions.lower_bound(Free);
+       Other != Code.Functions.end() && Other->first.Line == Line; ++Other) {
+    if (Other->second.NameOnLine == Name)
+      return Other->first;
+    Free.Column += Other->first == Free ? 1 : 0;
+  }
+  return Free;
+}
+
 void CodeCounts::addFunction(Place Start, const FunctionCoverage &Added) {
+  if (!Added.NameOnLine.empty())
+    Start = placeOnLine(*this, Start.Line, Added.NameOnLine);
   FunctionCoverage &Sum = Functions[Start];
+  Sum.NameOnLine = Added.NameOnLine;
   Sum.Count += Added.Count;
   Sum.LastLine = std::max(Sum.LastLine, Added.LastLine);
   Sum.IsCompiled |= Added.IsCompiled;

@@ -52,7 +52,14 @@ struct Instantiation {
   LineCounts Lines;
 };
 
+/// Returns a function's name without its scope, template arguments or
+/// parameters.
+std::string baseName(const std::string &Symbol);
+
 struct FunctionCoverage {
+  /// PTX tells only the line of a function. Then this is its baseName, which
+  /// tells it from the others on that line.
+  std::string NameOnLine = {};
   uint64_t Count = 0;
   unsigned LastLine = 0;
   /// False if this side has no use for it, so that only its extent is known.

@@ -14,7 +14,6 @@
 #include "report/coverage/GcovFile.h"
 
 #include "llvm/ADT/Sequence.h"
-#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 
@@ -47,15 +46,6 @@ private:
 
 } // namespace
 
-std::string baseName(const std::string &Symbol) {
-  ItaniumPartialDemangler Name;
-  if (Name.partialDemangle(Symbol.c_str()) || !Name.isFunction())
-    return Symbol;
-  const std::unique_ptr<char, decltype(&std::free)> Base(
-      Name.getFunctionBaseName(nullptr, nullptr), std::free);
-  return Base.get();
-}
-
 Span Merger::spanOfLine(unsigned Line) const {
   const ArrayRef<Token> Words = Source.tokens().on(Line);
   return Words.empty() ? Span{{Line, 1}, {Line, 1}} : spanOf(Words);
@@ -68,6 +58,14 @@ static bool isOnlyBraces(ArrayRef<Token> Words) {
          all_of(Words, [](const Token &Word) {
            return Word.isAny({"{", "}", ")", ";"});
          });
+}
+
+/// GCC gives such a line code of the handlers before it.
+static bool onlyStartsHandler(ArrayRef<Token> Words) {
+  if (!Words.empty() && Words.front().is("}"))
+    Words = Words.drop_front();
+  return Words.size() > 1 && Words.front().is("catch") &&
+         Words.back().isAny({")", "{"});
 }
 
 static uint64_t timesReached(const BranchWays &Ways) {
@@ -106,10 +104,13 @@ void Merger::addBranches(const Statement &Code,
     });
   auto Other = startingOn(Known.Branches, Code.firstLine()).begin();
   const auto LastOther = startingOn(Known.Branches, Code.lastLine()).end();
+  std::map<Span, unsigned> NextPieces;
   for (auto &[Tested, Ways] : Placed) {
     if (Other == LastOther || !Ways[1]) {
-      while (Host.Branches.contains(Tested.Where))
-        ++Tested.Where.Piece;
+      unsigned &Piece = NextPieces[Tested.Where];
+      do
+        Tested.Where.Piece = Piece++;
+      while (Host.Branches.contains(Tested.Where));
       Host.addBranch(Tested.Where, Ways);
       continue;
     }
@@ -120,6 +121,15 @@ void Merger::addBranches(const Statement &Code,
       std::swap(Ways[0], Ways[1]);
     Host.addBranch(Where, Ways);
   }
+}
+
+/// True for `A ? X : B ? Y : Z`, where each condition has one branch.
+static bool isChainOfChoices(const Statement &Code) {
+  size_t NumOperators = 0;
+  for (const Token &Word : Code.Code)
+    if (Word.isAny({"?", ":"}) && Word.is("?") != (NumOperators++ % 2 == 0))
+      return false;
+  return NumOperators == 2 * Code.Conditions.size();
 }
 
 /// Returns what the statement's branches tell of one of its later lines.
@@ -133,19 +143,27 @@ std::optional<uint64_t> Merger::countOfPart(const Statement &Code,
                  startingOn(Host.Branches, Code.lastLine()).end());
   if (Line == Code.firstLine() || All.empty())
     return std::nullopt;
-  if (const auto Own = startingOn(Host.Branches, Line);
-      !Own.empty() && Operator->isAny({"&&", "||"}))
+  const auto Own = startingOn(Host.Branches, Line);
+  const bool IsChain = isChainOfChoices(Code);
+  if (!Own.empty() &&
+      (Operator->isAny({"&&", "||"}) || (IsChain && Operator->is(":"))))
     return timesReached(Own.begin()->second);
-  if (hasSingleElement(All) && Operator->isAny({"?", ":"}) &&
-      All.begin()->first.Start.Line < Line && Code.hasAny({"?"}))
-    return All.begin()->second[Operator->is("?") ? 0 : 1];
+  if (Own.begin() == All.begin())
+    return std::nullopt;
+  const BranchWays &Before = std::prev(Own.begin())->second;
+  if (IsChain && Operator->isAny({"?", ":"}))
+    return Before[Operator->is("?") ? 0 : 1];
+  // That is a loop's step.
+  if (Code.Code.front().is("for") && Own.empty() && First[-1].is(";") &&
+      !Code.hasAny({"||"}))
+    return Before[0];
   return std::nullopt;
 }
 
 void Merger::addLine(unsigned Line,
                      const std::map<GcovFile::FunctionKey, uint64_t> &Counts) {
   const ArrayRef<Token> Words = Source.tokens().on(Line);
-  if (isOnlyBraces(Words))
+  if (isOnlyBraces(Words) || onlyStartsHandler(Words))
     return;
   // The first line of a lambda is also one of the function around it.
   uint64_t Inlined = 0;
@@ -255,8 +273,10 @@ CodeCounts Merger::run() {
     Host.Lines.try_emplace(Tested.Start.Line, timesReached(Ways));
   for (auto [Key, Function] : Counted.Functions) {
     const Place Start = placeOf(Key);
-    if (Known.Functions.contains(Start))
+    if (Known.Functions.contains(Start)) {
       shareLines(Key, Start);
+      Function.NameOnLine = Known.Functions.at(Start).NameOnLine;
+    }
     for (Instantiation &Copy : make_second_range(Function.Instantiations))
       std::erase_if(Copy.Lines, [&](const auto &Entry) {
         return Function.Instantiations.size() == 1 ||

@@ -29,10 +29,6 @@ struct GcovFile {
   std::map<FunctionKey, FunctionCoverage> Functions;
 };
 
-/// Returns a function's name without its scope, template arguments or
-/// parameters.
-std::string baseName(const std::string &Symbol);
-
 /// Adds \p Counted to the host side of \p File.
 void addGcovFile(FileCoverage &File, const GcovFile &Counted);
 

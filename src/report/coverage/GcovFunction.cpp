@@ -115,6 +115,11 @@ bool FunctionAdder::isCleanup(const Block &Code, StatementIn Where) const {
 /// as after a destructor, and so may a loop that the compiler has made there.
 uint64_t FunctionAdder::countOfLine(ArrayRef<unsigned> Holding,
                                     const Statement *Code) const {
+  // A handler's line has the test of the exception's type before its own code.
+  if (Code && Code->Code.front().is("catch"))
+    for (const unsigned Index : Holding)
+      if (Blocks[Index].Calls || Blocks[Index].Out.size() < 2)
+        return Blocks[Index].Count;
   if (Code && Code->StartsOnce)
     return Blocks[Holding.front()].Count;
   uint64_t Most = 0;
@@ -165,17 +170,29 @@ static void dropAddedBranches(std::vector<FoundBranch> &Branches,
     Next = Next->IsDoubtful ? Branches.erase(Next) : Next + 1;
   if (Branches.size() <= Wanted)
     return;
-  // These add a test before the conditions, and temporary objects after them.
-  if (Code.hasAny({"new", "static", "thread_local", "dynamic_cast", "catch"}))
-    Branches.erase(Branches.begin(),
-                   Branches.end() - static_cast<ptrdiff_t>(Wanted));
+  // These add tests where they stand, and temporary objects add them at the
+  // end.
+  const Token *Adding = find_if(Code.Code, [](const Token &Word) {
+    return Word.isAny(
+        {"new", "static", "thread_local", "dynamic_cast", "catch"});
+  });
+  if (Adding != Code.Code.end()) {
+    const auto First =
+        Branches.begin() +
+        count_if(Code.Conditions, [&](const WrittenCondition &Tested) {
+          return Tested.Where.End <= Place{Adding->Line, Adding->Column};
+        });
+    Branches.erase(First,
+                   First + static_cast<ptrdiff_t>(Branches.size() - Wanted));
+  }
   Branches.resize(Wanted);
 }
 
 /// Each arm of a switch is a branch with one way.
 static void addWays(std::vector<FoundBranch> &Branches, const Block &Code,
-                    unsigned Line, bool IsDoubtful) {
-  if (Code.Out.size() == 2) {
+                    const Statement &Text, unsigned Line, bool IsDoubtful) {
+  if (Code.Out.size() == 2 &&
+      !(Text.Code.front().is("switch") && Text.Conditions.empty())) {
     Branches.push_back(
         {{Line,
           {atLeastZero(Code.Out[0]->Count), atLeastZero(Code.Out[1]->Count)}},
@@ -217,7 +234,8 @@ void FunctionAdder::addBranches() {
         continue;
       }
       if (!isCleanup(Code, {File, Text}))
-        addWays(Found[{File, Text}], Code, Line.Number, &Line != &Lines.back());
+        addWays(Found[{File, Text}], Code, *Text, Line.Number,
+                &Line != &Lines.back());
       break;
     }
   }

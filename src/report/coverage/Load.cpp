@@ -130,9 +130,10 @@ static const CountedRegion &bodyOf(const FunctionRecord &Record) {
 
 /// Adds the function, and returns its lines.
 static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
-                              Place Start,
+                              Place Start, const std::string &NameOnLine,
                               ArrayRef<const FunctionRecord *> Copies) {
-  FunctionCoverage Function = {.IsCompiled = any_of(Copies, isCompiled)};
+  FunctionCoverage Function = {.NameOnLine = NameOnLine,
+                               .IsCompiled = any_of(Copies, isCompiled)};
   LineCounts AllLines;
   for (const FunctionRecord *Record : Copies) {
     if (Function.IsCompiled && !isCompiled(Record))
@@ -165,17 +166,24 @@ static void addLinesAndFunctions(CodeCounts &Sum,
                                  const CoverageMapping &Mapping,
                                  StringRef Path) {
   // In this order, a lambda follows the function that holds it.
-  std::map<Place, SmallVector<const FunctionRecord *>> ByStart;
+  std::map<std::pair<Place, std::string>, SmallVector<const FunctionRecord *>>
+      ByStart;
   for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path))
     for (const FunctionRecord *Record : Group.getInstantiations()) {
       const CountedRegion &Body = bodyOf(*Record);
-      ByStart[{Body.LineStart, Body.ColumnStart}].push_back(Record);
+      // A function of PTX has only the first column of its line.
+      const bool IsFromPtx = Body.endLoc() == LineColPair(Body.LineStart, 2);
+      ByStart[{{Body.LineStart, Body.ColumnStart},
+               IsFromPtx ? baseName(symbolOf(Record->Name).str()) : ""}]
+          .push_back(Record);
     }
   LineCounts Lines = linesOf(Mapping.getCoverageForFile(Path));
-  for (const auto &[Start, Copies] : ByStart) {
+  for (const auto &[Key, Copies] : ByStart) {
+    const auto &[Start, Name] = Key;
     Lines.erase(Lines.upper_bound(Start.Line),
                 Lines.upper_bound(bodyOf(*Copies.front()).LineEnd));
-    for (const auto [Line, Count] : addFunction(Sum, Mapping, Start, Copies))
+    for (const auto [Line, Count] :
+         addFunction(Sum, Mapping, Start, Name, Copies))
       Lines[Line] = std::max(Lines[Line], Count);
   }
   for (const auto [Line, Count] : Lines)

@@ -62,6 +62,10 @@ Statements::Statements(std::string Whole)
       All.back().Code = {All.back().Code.begin(), Words.end()};
     else
       All.push_back({.Code = Words});
+    // A jump may lead to a label.
+    All.back().StartsOnce &=
+        !(Words.size() > 1 && Words.data() == All.back().Code.data() &&
+          Words[0].isName() && Words[1].is(":"));
     for (const Token &Word : Words) {
       All.back().HidesBranches |= Word.is("switch") || isMacro(Word, Macros);
       All.back().StartsOnce &=

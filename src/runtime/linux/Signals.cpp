@@ -155,8 +155,11 @@ static void startSaver() {
 
 /// ThreadSanitizer allows no new thread there.
 static void restartInChild() {
-  if (SaversProcess != 0 && !__tsan_init)
-    startSaver();
+  if (SaversProcess == 0 || __tsan_init)
+    return;
+  // Whichever thread has forked is now the first.
+  pthread_setspecific(ThreadEnd, &Saver);
+  startSaver();
 }
 
 /// Runs at exit, when this library is unloaded, and if the first thread ends,

@@ -1,0 +1,20 @@
+// Compiles device code for coverage through PTX, which must not be optimized.
+
+#ifndef WARPHEAT_LAUNCHER_CLANG_UNOPTIMIZED_H
+#define WARPHEAT_LAUNCHER_CLANG_UNOPTIMIZED_H
+
+#include "launcher/Job.h"
+#include "support/Files.h"
+
+namespace warpheat {
+
+/// Runs \p Device so that its PTX has a function and a block for each of the
+/// source's. If the code compiles only when it is optimized, this compiles it
+/// as the user does, and sets \p NeedsOptimization.
+llvm::Expected<int> compileUnoptimized(const Job &Device,
+                                       const ScratchFolder &Scratch,
+                                       bool &NeedsOptimization);
+
+} // namespace warpheat
+
+#endif
