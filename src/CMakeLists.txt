@@ -74,9 +74,10 @@ add_custom_command(
 include(${PROJECT_SOURCE_DIR}/cmake/LibraryCalls.cmake)
 write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt "${cuda_header_folders}")
 
-add_library(warpheat-support STATIC support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
-                                    support/CudaVersions.cpp support/Pipeline.cpp support/Process.cpp support/Signals.cpp
-                                    support/SourceText.cpp support/Text.cpp support/Tokens.cpp support/Toolkits.cpp)
+add_library(warpheat-support STATIC
+  support/CudaVersions.cpp support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
+  support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/SourceText.cpp support/Text.cpp
+  support/Tokens.cpp support/Toolkits.cpp)
 set_source_files_properties(support/CudaVersions.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPHEAT_MAIN_CUDA=${CUDAToolkit_VERSION_MAJOR})
 target_include_directories(warpheat-support SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
@@ -111,25 +112,25 @@ add_part(lift USES ptx
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
 add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp SideModules.cpp Unrounded.cpp)
 add_part(launcher USES codegen
-  SOURCES CpuDevice.cpp CudartStubs.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp Launcher.cpp NewRecursion.cpp
-          Grafts.cpp HostAdditions.cpp PtxSteps.cpp Registration.cpp clang/Driver.cpp clang/HostCounters.cpp
-          clang/HostObject.cpp clang/PluginFit.cpp clang/ThroughPtx.cpp clang/Unoptimized.cpp
-          OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp Ptxas.cpp UseProfile.cpp
-          Variants.cpp nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp
-          nvcc/HostCode.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp
-          nvcc/HostSource.cpp nvcc/LoadedModules.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/Object.cpp gcov/GccSteps.cpp gcov/Toolchain.cpp)
+  SOURCES CpuDevice.cpp CudartStubs.cpp Grafts.cpp HostAdditions.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp
+          Launcher.cpp NewRecursion.cpp OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp PtxSteps.cpp
+          Ptxas.cpp Registration.cpp UseProfile.cpp Variants.cpp clang/Driver.cpp clang/HostCounters.cpp
+          clang/HostObject.cpp clang/PluginFit.cpp clang/ThroughPtx.cpp clang/Unoptimized.cpp gcov/Clang.cpp
+          gcov/Gcc.cpp gcov/GccSteps.cpp gcov/Object.cpp gcov/Toolchain.cpp nvcc/Counters.cpp nvcc/Depfile.cpp
+          nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/HostCode.cpp nvcc/HostSource.cpp nvcc/LoadedModules.cpp
+          nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
 add_part(report USES profile
-  SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Coverage.cpp
-          coverage/Conditions.cpp coverage/Gcov.cpp coverage/GcovFile.cpp coverage/GcovFunction.cpp
-          coverage/GcovNotes.cpp coverage/LcovRecord.cpp coverage/Statements.cpp
-          coverage/Heat.cpp coverage/Json.cpp coverage/Lambdas.cpp coverage/Lcov.cpp coverage/Load.cpp coverage/Markers.cpp
-          coverage/Tables.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
+  SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Conditions.cpp
+          coverage/Coverage.cpp coverage/Gcov.cpp coverage/GcovFile.cpp coverage/GcovFunction.cpp
+          coverage/GcovNotes.cpp coverage/Heat.cpp coverage/Json.cpp coverage/Lambdas.cpp coverage/Lcov.cpp
+          coverage/LcovRecord.cpp coverage/Load.cpp coverage/Markers.cpp coverage/Statements.cpp coverage/Tables.cpp
+          coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
 add_part(tune USES profile
-  SOURCES Checks.cpp Choose.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp Refine.cpp RehearsalRun.cpp Rehearse.cpp
-          Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp CudaTimer.cpp)
+  SOURCES Checks.cpp Choose.cpp CudaTimer.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp Refine.cpp RehearsalRun.cpp
+          Rehearse.cpp Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
 
 # Lets the sources of a part #embed files that are built here.

@@ -58,7 +58,7 @@ Tokens::Tokens(const SourceText &Source) : All(1) {
 }
 
 const Token *Tokens::from(unsigned Line, unsigned Column) const {
-  return std::partition_point(begin(), end(), [&](const Token &Next) {
+  return partition_point(*this, [&](const Token &Next) {
     return std::pair(Next.Line, Next.Column) < std::pair(Line, Column);
   });
 }

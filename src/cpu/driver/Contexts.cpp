@@ -178,13 +178,14 @@ CUresult cuCtxGetCurrent(CUcontext *Context) {
 
 // cuda.h declares only its own version of cuCtxCreate. Their other parameters
 // choose how to wait, and on which multiprocessors to run.
-WARPHEAT_DRIVER_EXPORT CUresult createContext2(CUcontext *, unsigned,
-                                               CUdevice) asm("cuCtxCreate_v2");
-WARPHEAT_DRIVER_EXPORT CUresult createContext3(CUcontext *, void *, int,
-                                               unsigned,
-                                               CUdevice) asm("cuCtxCreate_v3");
-WARPHEAT_DRIVER_EXPORT CUresult createContext4(CUcontext *, void *, unsigned,
-                                               CUdevice) asm("cuCtxCreate_v4");
+WARPHEAT_DRIVER_EXPORT CUresult createContext2(
+    CUcontext *Made, unsigned Flags, CUdevice Number) asm("cuCtxCreate_v2");
+WARPHEAT_DRIVER_EXPORT CUresult
+createContext3(CUcontext *Made, void *Affinity, int Count, unsigned Flags,
+               CUdevice Number) asm("cuCtxCreate_v3");
+WARPHEAT_DRIVER_EXPORT CUresult
+createContext4(CUcontext *Made, void *Settings, unsigned Flags,
+               CUdevice Number) asm("cuCtxCreate_v4");
 
 CUresult createContext2(CUcontext *Made, unsigned /*Flags*/, CUdevice Number) {
   const CUresult Failure = withDevice(Number, [&] {

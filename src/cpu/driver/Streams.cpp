@@ -95,10 +95,11 @@ CUresult cuEventSynchronize(CUevent Event) {
 }
 
 // cuda.h declares only its own version.
-WARPHEAT_DRIVER_EXPORT CUresult elapsedTime1(float *, CUevent,
-                                             CUevent) asm("cuEventElapsedTime");
+WARPHEAT_DRIVER_EXPORT CUresult elapsedTime1(
+    float *Milliseconds, CUevent Start, CUevent End) asm("cuEventElapsedTime");
 WARPHEAT_DRIVER_EXPORT CUresult
-elapsedTime2(float *, CUevent, CUevent) asm("cuEventElapsedTime_v2");
+elapsedTime2(float *Milliseconds, CUevent Start,
+             CUevent End) asm("cuEventElapsedTime_v2");
 
 CUresult elapsedTime1(float *Milliseconds, CUevent Start, CUevent End) {
   return asDriver(

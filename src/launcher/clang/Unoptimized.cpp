@@ -48,13 +48,13 @@ Expected<int> compileUnoptimized(const Job &Device,
       std::find(BackEnd.rbegin(), BackEnd.rend(), Device.Words.back());
   Source[0] = Ir;
   Source[1] = "ir";
-  BackEnd.push_back("-O0");
+  BackEnd.emplace_back("-O0");
   Status = run(BackEnd, {.Errors = ""});
   NeedsOptimization = Status && *Status != 0;
   if (!NeedsOptimization)
     return Status;
   Command Plain = Device.withAdded();
-  Plain.push_back("-w");
+  Plain.emplace_back("-w");
   return run(Plain);
 }
 

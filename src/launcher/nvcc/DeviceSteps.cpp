@@ -54,6 +54,7 @@ Error DeviceSteps::prepare() {
 static PtxFile ptxFileOf(const NvccDeviceCompile &Device, std::string Suffix) {
   auto Assemblers = [&Device](const Command &Added) {
     std::vector<Command> Commands;
+    Commands.reserve(Device.Assemblers.size());
     for (const NvccStep &Ptxas : Device.Assemblers)
       Commands.push_back(Ptxas.with(Added).shellCommand());
     return Commands;

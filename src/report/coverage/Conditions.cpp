@@ -42,7 +42,7 @@ private:
 static size_t findOuter(Words Code, std::initializer_list<StringRef> Wanted) {
   for (size_t I = 0; I < Code.size(); ++I) {
     // That declares a reference.
-    if (Code[I].isAny(Wanted) && !(I != 0 && Code[I - 1].is("auto")))
+    if (Code[I].isAny(Wanted) && (I == 0 || !Code[I - 1].is("auto")))
       return I;
     if (I + Code[I].ToClose < Code.size())
       I += Code[I].ToClose;

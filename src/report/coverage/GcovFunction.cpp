@@ -42,7 +42,9 @@ public:
 
 private:
   using StatementIn = std::pair<GcovFile *, const Statement *>;
+  using BranchesByStatement = std::map<StatementIn, std::vector<FoundBranch>>;
 
+  BranchesByStatement findBranches() const;
   GcovFile::FunctionKey keyFor(const GcovFile *File, unsigned Line) const;
   bool isCleanup(const Block &Code, StatementIn Where) const;
   uint64_t countOfLine(ArrayRef<unsigned> Holding, const Statement *Code) const;
@@ -219,8 +221,8 @@ static void addUp(std::vector<GcovFile::Branch> &Sums,
   }
 }
 
-void FunctionAdder::addBranches() {
-  std::map<StatementIn, std::vector<FoundBranch>> Found;
+FunctionAdder::BranchesByStatement FunctionAdder::findBranches() const {
+  BranchesByStatement Found;
   for (const auto [Code, Lines] : zip_equal(Blocks, Function.Blocks)) {
     if (Code.Calls || Code.Out.size() < 2)
       continue;
@@ -239,7 +241,11 @@ void FunctionAdder::addBranches() {
       break;
     }
   }
-  for (auto &[Where, Branches] : Found) {
+  return Found;
+}
+
+void FunctionAdder::addBranches() {
+  for (auto &[Where, Branches] : findBranches()) {
     const auto [File, Text] = Where;
     const GcovFile::FunctionKey Owner = keyFor(File, Branches.front().Line);
     size_t PerCopy = Branches.size();

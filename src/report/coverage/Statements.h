@@ -28,7 +28,7 @@ struct Statement {
 
 class Statements {
 public:
-  explicit Statements(std::string Text);
+  explicit Statements(std::string Whole);
 
   const Tokens &tokens() const { return Code; }
   /// Returns null for a line without code.
