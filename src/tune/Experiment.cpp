@@ -34,7 +34,7 @@ void Experiment::limitTime(Seconds Extra) {
 }
 
 Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
-  if (gpu().isNvidia() && Variables.contains(TimesFolderVariable))
+  if (Variables.contains(TimesFolderVariable) && gpu().isNvidia())
     Variables[abi::InjectionVariable] = gpu().Timer;
   if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
     addPreload(Variables, Scratch.library("hip-timer.so"));

@@ -28,7 +28,7 @@ static uint64_t hits(uint64_t Count) {
 
 static void printLine(raw_ostream &Out, unsigned Line, uint64_t Count,
                       const CodeCounts &Code) {
-  Tally Taken;
+  CoveredShare Taken;
   for (const auto &[Condition, Ways] : startingOn(Code.Branches, Line))
     for (const std::optional<uint64_t> Way : Ways)
       if (Way)

@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-std::string Tally::percent() const {
+std::string CoveredShare::percent() const {
   const uint64_t Thousandths = Total == 0 ? 1000 : Covered * 1000 / Total;
   return formatv("{0}.{1}%", Thousandths / 10, Thousandths % 10);
 }

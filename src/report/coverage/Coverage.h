@@ -75,7 +75,7 @@ struct FunctionCoverage {
 /// count.
 using BranchWays = std::array<std::optional<uint64_t>, 2>;
 
-struct Tally {
+struct CoveredShare {
   uint64_t Covered = 0;
   uint64_t Total = 0;
 
@@ -97,7 +97,7 @@ enum Measure : uint8_t { Lines, Regions, Functions, Branches, Conditions };
 constexpr std::array<llvm::StringLiteral, 5> MeasureNames = {
     "Lines", "Regions", "Functions", "Branches", "MC/DC"};
 
-struct Summary : std::array<Tally, MeasureNames.size()> {
+struct Summary : std::array<CoveredShare, MeasureNames.size()> {
   void add(const Summary &Other);
 };
 

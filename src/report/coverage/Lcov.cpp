@@ -8,14 +8,15 @@ using namespace llvm;
 
 namespace warpheat {
 
-static void printTally(raw_ostream &Out, StringRef Key, const Tally &Sum) {
+static void printTally(raw_ostream &Out, StringRef Key,
+                       const CoveredShare &Sum) {
   Out << formatv("{0}F:{1}\n{0}H:{2}\n", Key, Sum.Total, Sum.Covered);
 }
 
 static void printFunctions(raw_ostream &Out, const LcovRecord &Record) {
   for (const auto &[Line, Function] : Record.Functions)
     Out << "FN:" << Line << ',' << Function.Name << '\n';
-  Tally Sum;
+  CoveredShare Sum;
   for (const auto &[Name, Count] : make_second_range(Record.Functions)) {
     Out << "FNDA:" << Count << ',' << Name << '\n';
     Sum.add(Count != 0);
@@ -24,7 +25,7 @@ static void printFunctions(raw_ostream &Out, const LcovRecord &Record) {
 }
 
 static void printBranches(raw_ostream &Out, const LcovRecord &Record) {
-  Tally Sum;
+  CoveredShare Sum;
   unsigned LastLine = 0;
   unsigned Block = 0;
   for (const auto &[Line, Ways] : Record.Branches) {
@@ -40,7 +41,7 @@ static void printBranches(raw_ostream &Out, const LcovRecord &Record) {
 }
 
 static void printLines(raw_ostream &Out, const LcovRecord &Record) {
-  Tally Sum;
+  CoveredShare Sum;
   for (const auto &[Line, Count] : Record.Lines) {
     Out << "DA:" << Line << ',' << Count << '\n';
     Sum.add(Count != 0);

@@ -33,8 +33,8 @@ static std::string missedLines(const LineCounts &Lines) {
 static Row rowOf(const CoverageReport &Report, StringRef Name,
                  const Summary &Sum, StringRef Missed) {
   Row Cells = {Name.str()};
-  for (const Tally &Own :
-       ArrayRef<Tally>(Sum).take_front(Report.measures().size()))
+  for (const CoveredShare &Own :
+       ArrayRef<CoveredShare>(Sum).take_front(Report.measures().size()))
     Cells.push_back(Own.Total == 0 ? "-"
                                    : formatv("{0}/{1} {2,6}", Own.Covered,
                                              Own.Total, Own.percent())

@@ -79,7 +79,8 @@ static Error writePage(const std::string &File, StringRef Title,
 }
 
 /// If \p IsJudged, a low share is marked.
-static void printTally(raw_ostream &Out, const Tally &Ran, bool IsJudged) {
+static void printTally(raw_ostream &Out, const CoveredShare &Ran,
+                       bool IsJudged) {
   if (Ran.Total == 0)
     Out << "<td data-value=2>–";
   else
@@ -128,9 +129,9 @@ static void printFiles(raw_ostream &Out, const CoverageReport &Report,
     if (HasHost)
       printTally(Out, File.Host.summary()[Lines], IsJudged);
     const Summary Both = File.together().summary();
-    for (const Tally &Own : ArrayRef<Tally>(Both)
-                                .take_front(Report.measures().size())
-                                .drop_front())
+    for (const CoveredShare &Own : ArrayRef<CoveredShare>(Both)
+                                       .take_front(Report.measures().size())
+                                       .drop_front())
       printTally(Out, Own, IsJudged);
     Out << '\n';
   }
