@@ -31,11 +31,16 @@ set(readers launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryR
             report/coverage/Conditions report/coverage/GcovNotes report/coverage/Statements
             runtime/FileName runtime/linux/System support/SourceText support/Text support/Tokens)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)
-add_executable(fuzz fuzz/Fuzz.cpp ${readers})
-target_compile_options(fuzz PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-target_precompile_headers(fuzz PRIVATE <llvm/Analysis/LoopInfo.h> <llvm/IR/IRBuilder.h>)
+add_library(fuzzed-readers OBJECT ${readers})
+target_compile_options(fuzzed-readers
+  PUBLIC -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_precompile_headers(fuzzed-readers PRIVATE <llvm/Analysis/LoopInfo.h> <llvm/IR/IRBuilder.h>)
+target_link_libraries(fuzzed-readers PUBLIC warpheat-launcher)
+# Or else clang-tidy would check each of them twice.
+set_target_properties(fuzzed-readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_executable(fuzz fuzz/Fuzz.cpp)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
-target_link_libraries(fuzz PRIVATE warpheat-launcher)
+target_link_libraries(fuzz PRIVATE fuzzed-readers)
 add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz> 1)
 
 # Not from nvcc's folder, which in a conda toolkit holds nothing else.

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cuda_fp16.h>
 
-__global__ void toHalves(const double *In, float *Out) {
+static __global__ void toHalves(const double *In, float *Out) {
   const unsigned I = threadIdx.x;
   if (I % 4 == 0)
     Out[I] = __half2float(__double2half(In[I])); // Every fourth thread.
