@@ -22,7 +22,7 @@
 // Between LLVM's passes, an operation that has become provably safe loses its
 // pins, and is then optimized like any other. The last pins become moves that
 // the back end cannot see through. Where ptxas must not see a constant either,
-// they become an XOR with a zero that is known only when the kernel runs.
+// they mix in a zero that is known only when the kernel runs.
 
 #include "passes/variants/Pins.h"
 
@@ -460,8 +460,11 @@ static Value *hide(CallInst &Pin, const GpuTarget &Target) {
   // LLVM could tell from a wide number's upper bits that it is out of range.
   Value *Zero = B.CreateIntCast(Target.unknownZero(B), Bits,
                                 hazardOf(Pin) == Hazard::Undefined);
-  return B.CreateBitCast(B.CreateXor(B.CreateBitCast(Operand, Bits), Zero),
-                         Operand->getType());
+  // The operand may come from another pin, and a second XOR would undo its XOR.
+  const auto Mix = isa<Constant>(Operand) ? Instruction::Xor : Instruction::Add;
+  return B.CreateBitCast(
+      B.CreateBinOp(Mix, B.CreateBitCast(Operand, Bits), Zero),
+      Operand->getType());
 }
 
 static Value *lowered(CallInst &Pin, const Values &MayBeConstant,
