@@ -68,7 +68,9 @@ struct Sphere {
 class Material {
 public:
   __device__ explicit Material(Vec Color) : Color(Color) {}
-  __device__ virtual ~Material() = default;
+  // With `= default`, nvcc 12 leaves the destructors out of the virtual tables.
+  // NOLINTNEXTLINE(modernize-use-equals-default)
+  __device__ virtual ~Material() {}
 
   /// Turns Direction into that of the next ray, or returns false to end the
   /// path. Normal points out of the object.
