@@ -206,8 +206,11 @@ private:
 
 bool mayExchangeValues(const Draft &Variant, FunctionAnalysisManager &FAM) {
   Survey Memory(Variant, FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body));
+  // On AMD GPUs, the launch's sizes are loaded from memory that no thread
+  // writes.
   for (Instruction &Step : instructions(Variant.Body))
-    Memory.visit(Step);
+    if (!Variant.Target.indexIn(Step))
+      Memory.visit(Step);
   return Memory.findsExchange();
 }
 

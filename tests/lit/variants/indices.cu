@@ -2,8 +2,7 @@
 //
 // REQUIRES: cuda || (wave64 && slow)
 // RUN: %scratch && %use-device
-// RUN: %check-variants %clang %s %cudart | FileCheck %s \
-// RUN:   --check-prefixes=CHECK,%api --allow-unused-prefixes
+// RUN: %check-variants %clang %s %cudart | FileCheck %s
 
 #include "Launches.h"
 
@@ -34,8 +33,7 @@ __global__ void leavesEarly(int Count, int *Out) {
   Out[I] *= 2;
 }
 
-// With HIP, its threads are not proved apart for every grid.
-// CUDA-DAG: everyIndex has variant any-size+2x128
+// CHECK-DAG: everyIndex has variant any-size+2x128
 __global__ void everyIndex(unsigned *Out) {
   const unsigned Block =
       (((blockIdx.z * gridDim.y) + blockIdx.y) * gridDim.x) + blockIdx.x;
@@ -69,8 +67,7 @@ int main(int NumWords, char ** /*Words*/) {
   endTraining(NumWords);
 
   everyIndex<<<dim3(5, 4, 3), dim3(6, 5, 2)>>>(Places);
-  // CHECK: another grid:
-  // CUDA-SAME: any-size+2x128
+  // CHECK: another grid: {{.*}}any-size+2x128
   launched("another grid");
   strides<<<1, 64>>>(1999, Out);
   // CHECK-NEXT: longer strides: {{.*}}any-size+8x128
