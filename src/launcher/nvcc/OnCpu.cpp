@@ -3,6 +3,7 @@
 #include "abi/CpuImage.h"
 #include "launcher/CpuDevice.h"
 #include "launcher/CudartStubs.h"
+#include "launcher/PtxSteps.h"
 #include "ptx/Module.h"
 #include "support/CudaVersions.h"
 #include "support/DeviceSymbols.h"
@@ -97,16 +98,8 @@ Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch) {
   if (!Ptx)
     return Ptx.takeError();
   const bool IsRelocatable = Newest.isRelocatable();
-  const abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
-                                .CodeSize = Ptx->source().size(),
-                                .ComputeCapability = Ptx->Target,
-                                .Relocatable = IsRelocatable};
   const std::string Image = Scratch.file("cpu.image");
-  if (Error Failure = writeFile(
-          Image,
-          (StringRef(reinterpret_cast<const char *>(&Header), sizeof(Header)) +
-           Ptx->source())
-              .str()))
+  if (Error Failure = writeFile(Image, cpuImageOf(*Ptx, IsRelocatable)))
     return Failure;
   const std::string Assembly =
       formatv(".pushsection .rodata\n.balign 8\n{0}__warpheat_image:\n.incbin "
