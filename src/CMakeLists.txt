@@ -76,7 +76,7 @@ write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt "${cuda_header
 
 add_library(warpheat-support STATIC
   support/CudaVersions.cpp support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
-  support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/SourceText.cpp support/Text.cpp
+  support/JobFiles.cpp support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/SourceText.cpp support/Text.cpp
   support/Tokens.cpp support/Toolkits.cpp)
 set_source_files_properties(support/CudaVersions.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPHEAT_MAIN_CUDA=${CUDAToolkit_VERSION_MAJOR})
@@ -97,7 +97,7 @@ endfunction()
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp GcovCompile.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
           LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
-          Lambdas.cpp RunFile.cpp Sources.cpp Wanted.cpp)
+          Descriptor.cpp Lambdas.cpp RunFile.cpp Sources.cpp Wanted.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
@@ -112,13 +112,18 @@ add_part(lift USES ptx
 target_precompile_headers(warpheat-lift PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/DIBuilder.h>)
 add_part(codegen USES lift passes SOURCES Compiler.cpp Kernels.cpp ShortSigns.cpp SideModules.cpp Unrounded.cpp)
 add_part(launcher USES codegen
-  SOURCES CpuDevice.cpp CudartStubs.cpp Grafts.cpp HostAdditions.cpp Instrument.cpp Job.cpp KeepBlockSizes.cpp
-          Launcher.cpp NewRecursion.cpp OpenMp.cpp Orders.cpp PlainReplay.cpp Plugin.cpp ProfileFlags.cpp PtxSteps.cpp
-          Ptxas.cpp Registration.cpp UseProfile.cpp Variants.cpp clang/Driver.cpp clang/HostCounters.cpp
-          clang/HostObject.cpp clang/PluginFit.cpp clang/ThroughPtx.cpp clang/Unoptimized.cpp gcov/Clang.cpp
-          gcov/Gcc.cpp gcov/GccSteps.cpp gcov/Object.cpp gcov/Toolchain.cpp nvcc/Counters.cpp nvcc/Depfile.cpp
-          nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/HostCode.cpp nvcc/HostSource.cpp nvcc/LoadedModules.cpp
-          nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp nvcc/Preprocessed.cpp nvcc/Stub.cpp)
+  SOURCES Compiled.cpp Compilers.cpp CpuLink.cpp Grafts.cpp HostAdditions.cpp KeepBlockSizes.cpp Launcher.cpp
+          ObjectFiles.cpp ProfileFlags.cpp Profiles.cpp PtxSteps.cpp Ptxas.cpp Registration.cpp clang/Clang.cpp
+          clang/Driver.cpp clang/HostCounters.cpp clang/HostObject.cpp clang/Instrument.cpp clang/Job.cpp
+          clang/NewRecursion.cpp clang/OnCpu.cpp clang/OpenMp.cpp clang/PlainReplay.cpp clang/Plugin.cpp
+          clang/PluginFit.cpp clang/ThroughPtx.cpp clang/Unoptimized.cpp clang/UseProfile.cpp clang/Variants.cpp
+          clang/WithPlugin.cpp gcov/Clang.cpp gcov/Gcc.cpp gcov/GccSteps.cpp gcov/Object.cpp gcov/Toolchain.cpp
+          nvcc/Counters.cpp nvcc/Depfile.cpp nvcc/DeviceSteps.cpp nvcc/DryRun.cpp nvcc/HostCode.cpp
+          nvcc/HostSource.cpp nvcc/LoadedModules.cpp nvcc/Nvcc.cpp nvcc/OnCpu.cpp nvcc/Options.cpp
+          nvcc/Preprocessed.cpp nvcc/Stub.cpp)
+add_part(build USES launcher
+  SOURCES BuildJob.cpp Builds.cpp Claims.cpp GeneratedFiles.cpp ProgramBuilds.cpp ReusedObjects.cpp SetAside.cpp
+          Store.cpp TreeBuilds.cpp intercept/Products.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Conditions.cpp
           coverage/Coverage.cpp coverage/Gcov.cpp coverage/GcovFile.cpp coverage/GcovFunction.cpp
@@ -132,6 +137,9 @@ add_part(tune USES profile
   SOURCES Checks.cpp Choose.cpp CudaTimer.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp Refine.cpp RehearsalRun.cpp
           Rehearse.cpp Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
+add_part(workflow USES build report tune
+  SOURCES CompiledProgram.cpp Cover.cpp CoverageOutputs.cpp CoveredModules.cpp Doctor.cpp DriverJobs.cpp
+          LoadedProgram.cpp MissingPieces.cpp Optimize.cpp ProfileCommands.cpp Run.cpp Survey.cpp Training.cpp)
 
 # Lets the sources of a part #embed files that are built here.
 function(embed_in name)
@@ -177,7 +185,7 @@ embed_in(plugin SOURCES host/CpuStubs.cpp host/Runtimes.cpp
 
 add_subdirectory(cpu)
 
-add_library(plugin MODULE plugin/Options.cpp plugin/Plugin.cpp)
+add_library(plugin MODULE plugin/Plugin.cpp)
 target_link_libraries(plugin PRIVATE warpheat-plugin)
 set_target_properties(plugin PROPERTIES WARPHEAT_LOADED_BY_CLANG ON)
 
@@ -185,31 +193,41 @@ if(WARPHEAT_SANITIZE)
   set(with_plugin env LD_PRELOAD=${sanitizer_library})
 endif()
 
+# Sets `with_job` to the flags that load the plugin, with a job of these lines (passes/CompileJob.h).
+function(plugin_job name)
+  list(JOIN ARGN "\n" lines)
+  file(CONFIGURE OUTPUT ${name}.job CONTENT "${lines}\n" @ONLY)
+  set(with_job -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-job=${CMAKE_CURRENT_BINARY_DIR}/${name}.job
+      PARENT_SCOPE)
+endfunction()
+
 # The CPU device's stubs alone, to preload into a program that has no HIP file.
+plugin_job(cpu-hip cpu-stubs=clang target=gfx cpu-library=$ORIGIN/cpu.so)
 add_custom_command(
   OUTPUT ${library_folder}/cpu-hip.so
   COMMAND ${with_plugin} ${CMAKE_C_COMPILER} -shared -fPIC -x c /dev/null -o ${library_folder}/cpu-hip.so
-          -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-cpu-target=gfx
-          -mllvm "-warpheat-cpu-library=$ORIGIN/cpu.so"
+          ${with_job}
   DEPENDS plugin VERBATIM)
 add_custom_target(cpu-hip DEPENDS ${library_folder}/cpu-hip.so)
 
-# What the launcher joins with nvcc's objects; named for the plugin's option.
+# What the launcher joins with nvcc's objects, for each kind of runtime.
 foreach(purpose trains dispatch)
+  plugin_job(nvcc-${purpose} runtime=${purpose})
   add_custom_command(
     OUTPUT ${library_folder}/nvcc-${purpose}.o
     COMMAND ${with_plugin} ${CMAKE_CXX_COMPILER} -std=c++20 -O2 -fPIC -fvisibility=hidden -fno-exceptions -fno-addrsig
             -I${CMAKE_CURRENT_SOURCE_DIR} -DPREFIX=__warpheat_${purpose}_
-            -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-${purpose}
+            ${with_job}
             -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime/cuda/Forwarders.cpp -o ${library_folder}/nvcc-${purpose}.o
     DEPENDS plugin runtime/cuda/Forwarders.cpp abi/ForwardedCalls.h VERBATIM)
   add_custom_target(nvcc-${purpose} DEPENDS ${library_folder}/nvcc-${purpose}.o)
 endforeach()
 
+plugin_job(nvcc-cpu cpu-stubs=nvcc)
 add_custom_command(
   OUTPUT ${library_folder}/nvcc-cpu.o
   COMMAND ${with_plugin} ${CMAKE_C_COMPILER} -fPIC -fno-addrsig -c -x c /dev/null -o ${library_folder}/nvcc-cpu.o
-          -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-nvcc-stubs
+          ${with_job}
   DEPENDS plugin VERBATIM)
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
@@ -219,10 +237,11 @@ add_custom_command(
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Os -fPIC -fno-exceptions -fno-addrsig -nostdinc++ -I${CMAKE_CURRENT_SOURCE_DIR}
           -c ${CMAKE_CURRENT_SOURCE_DIR}/runtime/GcovFiles.cpp -o ${library_folder}/gcov-files.o
   DEPENDS runtime/GcovFiles.cpp abi/GcovFolder.h VERBATIM)
+plugin_job(gcov-signals catches-signals=1)
 add_custom_command(
   OUTPUT ${library_folder}/gcov-signals.o
   COMMAND ${with_plugin} ${CMAKE_C_COMPILER} -Os -fPIC -fno-addrsig -c -x c /dev/null -o ${library_folder}/gcov-signals.o
-          -fpass-plugin=$<TARGET_FILE:plugin> -mllvm -warpheat-catch-signals
+          ${with_job}
   DEPENDS plugin VERBATIM)
 add_custom_target(gcov-files DEPENDS ${library_folder}/gcov-files.o ${library_folder}/gcov-signals.o)
 
@@ -290,20 +309,15 @@ add_library(thread-names MODULE tune/timer/ThreadNames.cpp)
 target_compile_options(thread-names PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(thread-names PRIVATE -nostdlib++ -fno-sanitize=all)
 
-add_library(intercept MODULE launcher/Intercept.cpp launcher/intercept/Generators.cpp
-                             launcher/intercept/Originals.cpp launcher/intercept/Products.cpp
-                             launcher/intercept/Requests.cpp launcher/intercept/Writes.cpp)
+add_library(intercept MODULE build/intercept/Intercept.cpp build/intercept/Generators.cpp
+                             build/intercept/Originals.cpp build/intercept/Products.cpp
+                             build/intercept/Requests.cpp build/intercept/Writes.cpp)
 target_link_libraries(intercept PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(intercept PRIVATE -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(intercept PRIVATE -nostdlib++ -fno-sanitize=all)
 
-add_executable(warpheat
-  cli/Builds.cpp cli/Claims.cpp cli/CompiledProgram.cpp cli/Cover.cpp cli/CoverageOutputs.cpp cli/Doctor.cpp
-  cli/CoveredModules.cpp
-  cli/DriverJobs.cpp cli/GeneratedFiles.cpp cli/LoadedProgram.cpp cli/Main.cpp cli/Manuals.cpp cli/Optimize.cpp
-  cli/ReusedObjects.cpp cli/Run.cpp cli/SetAside.cpp cli/Survey.cpp cli/Training.cpp cli/TreeBuilds.cpp
-  cli/MissingPieces.cpp)
-target_link_libraries(warpheat PRIVATE warpheat-launcher warpheat-report warpheat-tune CLI11::CLI11)
+add_executable(warpheat cli/Main.cpp cli/Manuals.cpp)
+target_link_libraries(warpheat PRIVATE warpheat-workflow CLI11::CLI11)
 add_dependencies(warpheat counting-driver cpu driver cpu-hip gcov-files hip-modules hip-timer intercept nvcc-cpu nvcc-dispatch nvcc-trains
                  ompdevice-amdgcn-amd-amdhsa ompdevice-nvptx64-nvidia-cuda openmp-timer plugin thread-names timer)
 foreach(major IN LISTS more_cuda_versions)

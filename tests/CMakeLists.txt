@@ -21,7 +21,7 @@ add_executable(lift-ptx tools/LiftPtx.cpp)
 target_link_libraries(lift-ptx PRIVATE warpheat-codegen)
 
 # The readers are compiled again, so that the fuzzer sees their branches.
-set(readers launcher/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun launcher/nvcc/Preprocessed
+set(readers launcher/clang/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun launcher/nvcc/Preprocessed
             launcher/nvcc/Stub lift/Calls lift/Float lift/FunctionLifter lift/Initializers lift/Integer
             lift/Memory lift/Move lift/Opaque lift/Pointers lift/Signatures lift/Symbols lift/Translator
             profile/IndexedBounds profile/Json profile/KernelsFile profile/LaunchFacts profile/Mappings

@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_ABI_HOSTHOOKS_H
 #define WARPHEAT_ABI_HOSTHOOKS_H
 
-#include "abi/Launches.h"
+#include "abi/Descriptor.h"
 
 namespace warpheat::abi {
 
@@ -63,9 +63,9 @@ extern "C" {
 ///
 /// The number changes with the layout of those tables. The linker keeps one
 /// runtime for each number, so none reads tables of another layout.
-void __warpheat_register_v2(warpheat::abi::HostModule *Module,
-                            warpheat::abi::Kernel *Kernels, uint32_t NumKernels,
-                            const char *DefaultPattern);
+void __warpheat_register_v3(warpheat::abi::HostModule *Module,
+                            const warpheat::abi::RegisteredKernel *Kernels,
+                            uint32_t NumKernels, const char *DefaultPattern);
 /// These surround each call that may start a kernel.
 void __warpheat_before_launch();
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form);

@@ -1,6 +1,6 @@
-// What the host runtime knows of a kernel: where its launch facts lie, and its
-// variants with their guards. The plugin writes these records into the host's
-// object. Pointers come first in each, so that the rest is plain bytes to it.
+// What the runtime knows of a kernel: where its launch facts lie, and its
+// variants with their guards. These records reach it in a descriptor
+// (abi/Descriptor.h).
 
 #ifndef WARPHEAT_ABI_LAUNCHES_H
 #define WARPHEAT_ABI_LAUNCHES_H
@@ -13,8 +13,6 @@ constexpr unsigned LaunchesVersion = 1;
 /// Takes the place of ".profraw" in the name of the file of launch facts.
 constexpr char LaunchesSuffix[] = ".launches";
 
-/// Lists the IDs of the only variants that may run; `optimize` sets it.
-constexpr char TrialVariable[] = "WARPHEAT_DEBUG_VARIANTS";
 /// Follows the kernel's name in a variant's symbol.
 constexpr char VariantInfix[] = "__warpheat_";
 

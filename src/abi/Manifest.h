@@ -25,6 +25,9 @@ namespace warpheat::abi {
 constexpr char ModuleSymbolPrefix[] = "__warpheat_module";
 constexpr unsigned ModuleSymbolDigits = 16;
 
+/// The section of a host object that holds its device coverage mappings.
+constexpr char MappingSection[] = "warpheat_coverage";
+
 constexpr uint64_t ManifestMagic = 0x7461656870726177; // "warpheat"
 constexpr uint32_t ManifestVersion = 1;
 

@@ -1,4 +1,4 @@
-// The files of DriverJob.h are read inside the user's program, which must not
+// The files of ModuleTable.h are read inside the user's program, which must not
 // load LLVM for its JSON. So a record is its members' bytes in order, each list
 // follows its length, and a hash of it all comes last. Only the build of
 // Warpheat that wrote a file reads it.

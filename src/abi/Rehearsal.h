@@ -10,8 +10,6 @@ namespace warpheat::abi {
 
 /// Names CUDA's timer. The others are preloaded.
 constexpr char InjectionVariable[] = "CUDA_INJECTION64_PATH";
-/// Asks for rehearsals, if it is set.
-constexpr char RehearseVariable[] = "WARPHEAT_DEBUG_REHEARSE";
 /// Set by tests that tune on the CPU device, with times of their own.
 constexpr char TuneOnCpuVariable[] = "WARPHEAT_DEBUG_TUNE_ON_CPU";
 

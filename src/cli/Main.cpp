@@ -1,17 +1,13 @@
-#include "cli/Cover.h"
-#include "cli/Doctor.h"
-#include "cli/DriverJobs.h"
+#include "build/BuildJob.h"
 #include "cli/Manuals.h"
-#include "cli/Optimize.h"
-#include "cli/Run.h"
-#include "launcher/Orders.h"
-#include "profile/Merge.h"
-#include "report/Show.h"
-#include "report/coverage/Heat.h"
-#include "report/html/Site.h"
 #include "support/Messages.h"
-#include "support/Outputs.h"
 #include "support/Signals.h"
+#include "workflow/Cover.h"
+#include "workflow/Doctor.h"
+#include "workflow/DriverJobs.h"
+#include "workflow/Optimize.h"
+#include "workflow/ProfileCommands.h"
+#include "workflow/Run.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -19,8 +15,6 @@
 #include "llvm/Support/Program.h"
 
 #include <CLI/CLI.hpp>
-
-#include <set>
 
 using namespace llvm;
 using namespace warpheat;
@@ -37,6 +31,7 @@ enum ExitStatus : uint8_t {
 
 struct Arguments {
   LaunchOptions Launch;
+  std::string DeviceName;
   BuildCommand Build;
   Workload::Options Commands;
   OptimizeOptions Optimize;
@@ -66,7 +61,7 @@ static int report(Error Failure, ExitStatus Status = Failed) {
 }
 
 static void addDeviceOption(CLI::App &App, Arguments &Given) {
-  App.add_option("--device", Given.Launch.Device,
+  App.add_option("--device", Given.DeviceName,
                  "Where the program's kernels run; as WARPHEAT_DEVICE")
       ->check(CLI::IsMember({"gpu", "cpu"}));
 }
@@ -102,12 +97,16 @@ static CLI::App *addWorkflow(CLI::App &App, Arguments &Given, const char *Name,
   return Workflow;
 }
 
-static Error readDeviceVariable(std::string &Device) {
-  if (Device.empty())
-    Device = sys::Process::GetEnv(DeviceVariable).value_or("");
-  if (!is_contained({"", "gpu", "cpu"}, Device))
-    return failure("{0} is '{1}'; set it to gpu or cpu", DeviceVariable,
-                   Device);
+static Error readDevice(Arguments &Given) {
+  const std::string Name =
+      Given.DeviceName.empty()
+          ? sys::Process::GetEnv(DeviceVariable).value_or("")
+          : Given.DeviceName;
+  const auto *Known = find(DeviceNames, Name);
+  if (Known == std::end(DeviceNames))
+    return failure("{0} is '{1}'; set it to gpu or cpu", DeviceVariable, Name);
+  Given.Build.RunsOn = static_cast<Device>(Known - DeviceNames);
+  Given.Launch.OnCpu = Given.Build.onCpu();
   return Error::success();
 }
 
@@ -143,26 +142,27 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       "To compile, put warpheat before the compiler; Clang's profile flags "
       "then work for device code:\n"
       "  warpheat [OPTIONS] clang++ -fprofile-generate ARGS...");
-  App.add_option(
-         "--counter-update", Given.Launch.CounterUpdate,
+  App.add_option_function<std::string>(
+         "--counter-update",
+         [&Given](const std::string &Name) {
+           Given.Launch.OnlyLaunchFacts = Name == "none";
+           if (!Given.Launch.OnlyLaunchFacts)
+             Given.Launch.Update = static_cast<CounterUpdate>(
+                 find(CounterUpdateNames, Name) - CounterUpdateNames);
+         },
          "How device code updates counters; the atomics are slow references, "
          "and none records only launch facts")
       ->check(CLI::IsMember(
           {"registers", "warp-atomics", "thread-atomics", "none"}));
   addDeviceOption(App, Given);
   addDivergenceOption(App, Given);
-  // Only `cover` gives these, so they are hidden.
-  App.add_flag("--unique-names", Given.Launch.UniqueNames)->group("");
-  App.add_option("--cover-folder", Given.Launch.CoverFolder)->group("");
-  App.add_flag("--cover-host", Given.Launch.CoversHost)->group("");
-  App.add_flag("--optimize-host", Given.Launch.OptimizesHost)->group("");
   CLI::Option *Heat = App.add_flag(
       "--heat,!--no-heat", Given.Launch.Heat,
       "Count by source line too, for `report`; the default with --divergence");
   App.final_callback([&Given, Heat] {
     Given.Launch.Heat |= Given.Launch.Divergence && Heat->count() == 0;
     if ((Given.Launch.Heat || Given.Launch.Divergence) &&
-        Given.Launch.CounterUpdate == "thread-atomics")
+        Given.Launch.Update == CounterUpdate::ThreadAtomics)
       throw CLI::ValidationError(
           "--heat and --divergence do not go with thread-atomics");
   });
@@ -278,79 +278,10 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
   return Compiler;
 }
 
-static Error mergeCommand(const Arguments &Given) {
-  if (Error Failure = checkWritable(Given.ProfileFolder))
-    return Failure;
-  Expected<Profile> Merged = merge(Given.Inputs, Given.SkipBad);
-  if (!Merged)
-    return Merged.takeError();
-  deferSignals();
-  if (Error Failure = writeProfile(Given.ProfileFolder, *Merged))
-    return Failure;
-  if (deviceTargets(*Merged).empty())
-    say("{0} has no counts for device code; build with warpheat before the "
-        "compiler, and run on a GPU or with WARPHEAT_DEVICE=cpu",
-        Given.ProfileFolder);
-  return Error::success();
-}
-
-static Error showCommand(const Arguments &Given) {
-  Expected<Profile> Contents = readProfile(Given.ProfileFolder);
-  if (!Contents)
-    return Contents.takeError();
-  return (Given.Json ? printProfileAsJson
-                     : printProfile)(outs(), Given.ProfileFolder, *Contents);
-}
-
-static Error reportCommand(const Arguments &Given) {
-  if (Error Failure = checkSite(Given.Output))
-    return Failure;
-  Expected<Profile> Contents = readProfile(Given.ProfileFolder);
-  if (!Contents)
-    return Contents.takeError();
-  const CoverageReport Heat = heatOf(*Contents);
-  if (Heat.Files.empty())
-    say("{0} has no counts by source line; for those, train with `warpheat "
-        "optimize`, or put --heat or --divergence before the compiler",
-        Given.ProfileFolder);
-  Heat.nameStaleSources();
-  deferSignals();
-  return writeSite(Given.Output, Heat, &*Contents);
-}
-
-static Error extractCommand(const Arguments &Given) {
-  // This is how the format of `llvm-cov convert-for-testing` starts.
-  constexpr OutputKind Kind = {
-      "a file of coverage mappings",
-      [](StringRef Bytes) { return Bytes.starts_with("llvmcovm"); }};
-  if (Error Failure = checkOutput(Given.Output, Kind))
-    return Failure;
-  Expected<std::vector<Mapping>> All = readMappings(Given.Program);
-  if (!All)
-    return All.takeError();
-  std::set<std::string> Targets;
-  for (const Mapping &Entry : *All)
-    Targets.insert(Entry.Target);
-  if (Targets.empty())
-    return failure("{0} has no device coverage mappings; build it with "
-                   "warpheat before the compiler, "
-                   "and -fprofile-instr-generate -fcoverage-mapping",
-                   Given.Program);
-  if (Given.Target.empty() ? Targets.size() > 1
-                           : !Targets.contains(Given.Target))
-    return failure("{0} has mappings for {1}; name one of them with --target",
-                   Given.Program, join(Targets, ", "));
-  Expected<std::string> Joined = joinMappings(
-      *All, Given.Target.empty() ? *Targets.begin() : Given.Target);
-  deferSignals();
-  return Joined ? writeOutput(Given.Output, Kind, *Joined) : Joined.takeError();
-}
-
 static int runWorkflow(StringRef Name, const Arguments &Given,
                        const Command &Compiler) {
   Subject Chosen = {Given.Build, Given.Commands};
   Chosen.Build.Compiler = Compiler;
-  Chosen.Build.Device = Given.Launch.Device;
   Chosen.Build.Divergence = Given.Launch.Divergence;
   if (Compiler.empty())
     Chosen.Build.Program = "what `" + Given.Build.Shell + "` made";
@@ -376,8 +307,7 @@ static int runWorkflow(StringRef Name, const Arguments &Given,
 
 static int optimizeWithoutBuild(const Arguments &Given) {
   OptimizeOptions Options = Given.Optimize;
-  if (Options.WeightsOnly || Given.Launch.Divergence ||
-      Given.Launch.Device == "cpu")
+  if (Options.WeightsOnly || Given.Launch.Divergence || Given.Build.onCpu())
     return report(
         failure("--no-variants, --divergence and the CPU device need "
                 "a build; give --build, or a compiler command after --"),
@@ -411,19 +341,20 @@ static int dispatch(Command Words) {
   }
 
   if (App.got_subcommand("merge"))
-    return report(mergeCommand(Given));
+    return report(
+        mergeIntoProfile(Given.Inputs, Given.ProfileFolder, Given.SkipBad));
   if (App.got_subcommand("show"))
-    return report(showCommand(Given));
+    return report(showProfile(Given.ProfileFolder, Given.Json));
   if (App.got_subcommand("report"))
-    return report(reportCommand(Given));
+    return report(reportProfile(Given.ProfileFolder, Given.Output));
   if (App.got_subcommand("extract"))
-    return report(extractCommand(Given));
+    return report(extractMappings(Given.Program, Given.Target, Given.Output));
   if (App.got_subcommand("run"))
     return runCommand(Given, Compiler);
   deferSignals();
   if (App.got_subcommand("doctor"))
     return report(doctor(Given.Compiler));
-  if (Error Failure = readDeviceVariable(Given.Launch.Device))
+  if (Error Failure = readDevice(Given))
     return report(std::move(Failure), WrongUsage);
   if (!Given.Build.Shell.empty())
     return Compiler.empty()
@@ -446,10 +377,8 @@ static int dispatch(Command Words) {
   if (!App.get_subcommands().empty())
     return runWorkflow(App.get_subcommands().front()->get_name(), Given,
                        Compiler);
-  const std::optional<std::string> Ordered =
-      sys::Process::GetEnv(OrdersVariable);
-  Expected<int> Status = Ordered ? launchUnderOrders(Compiler, *Ordered)
-                                 : launch(Compiler, Given.Launch);
+  Given.Launch.Variants = variantSetOfUser();
+  Expected<int> Status = launchInAnyBuild(Compiler, Given.Launch);
   // A compiler dies of a signal, and make and shells look for that.
   raiseDeferredSignal();
   return Status ? *Status : report(Status.takeError());

@@ -6,6 +6,7 @@
 #include "codegen/SideModules.h"
 
 #include "codegen/Kernels.h"
+#include "profile/Descriptor.h"
 #include "profile/NvccNames.h"
 #include "ptx/Detach.h"
 #include "ptx/Fingerprint.h"
@@ -35,16 +36,15 @@ static std::vector<abi::Parameter> parametersOf(const ptx::Symbol &Kernel) {
 static CompiledKernel describe(LoadedKernel Kernel, const TableOrder &Order) {
   const auto &[Ptx, Symbol] = Kernel;
   const std::string Name = stableName(Symbol->Name);
-  CompiledKernel Made = {{.Symbol = Symbol->Name.str(),
-                          .StableName = Name,
-                          .ReadableName = readableName(Name),
-                          .Parameters = parametersOf(*Symbol)},
-                         withoutVariants(*Symbol)};
+  CompiledKernel Made = {
+      Name,
+      {.Symbol = Symbol->Name.str(), .Parameters = parametersOf(*Symbol)},
+      withoutVariants(*Symbol)};
   Made.Built.Fingerprints = {ptx::fingerprint(*Ptx, *Symbol)};
   if (const auto Tuned = Order.Fingerprints.find(Name);
       Tuned != Order.Fingerprints.end() &&
       !is_contained(Tuned->second, Made.Built.Fingerprints.front()))
-    Made.Entry.Warning = Made.Entry.ReadableName +
+    Made.Entry.Warning = readableName(Name) +
                          " has changed since it was tuned, and runs without "
                          "variants; run `warpheat optimize` again";
   return Made;
@@ -65,8 +65,6 @@ static void addFields(ArrayRef<LoadedKernel> Kernels, const TableOrder &Order,
         continue;
       Result.Built = Listed.at(Result.Entry.Symbol);
       Result.Built.Line = ptx::lambdaLine(*Ptx, *Kernel.Symbol);
-      Result.Entry.MayWait = Result.Built.Effects.MayWait;
-      append_range(Result.Entry.Fields, Result.Built.Fields);
     }
   }
 }
@@ -74,7 +72,7 @@ static void addFields(ArrayRef<LoadedKernel> Kernels, const TableOrder &Order,
 /// Returns an order for each side module, and declines what cannot be tried.
 static std::vector<VariantOrder>
 plan(LoadedKernel Kernel, const TableOrder &Order, CompiledKernel &Result) {
-  const std::string &Name = Result.Entry.StableName;
+  const std::string &Name = Result.StableName;
   std::vector<VariantOrder> Orders;
   if (!Order.Wanted.contains(Name) || !Result.Entry.Warning.empty())
     return Orders;
@@ -187,24 +185,19 @@ compileAll(ArrayRef<VariantOrder> Orders, unsigned Architecture) {
 
 static void enter(const VariantOrder &Asked, const SideVariants &Made,
                   ArrayRef<std::string> Exposed, CompiledKernel &Into) {
-  auto &[Entry, Built] = Into;
+  auto &[Name, Entry, Built] = Into;
   Built.Effects.add(Made.Built.Effects);
-  Entry.MayWait = Built.Effects.MayWait;
   for (const auto &[Wanted, Result] :
        zip_equal(Asked.Wanted, Made.Built.Variants)) {
     BuiltVariant &Next = Built.Variants.emplace_back(Result);
     Next.Chosen = Wanted.Chosen;
     if (!Made.Side || !Next.Declined.empty())
       continue;
-    Next.Number = Entry.Variants.size() + 1;
+    Next.Number = Entry.ModuleOfVariant.size() + 1;
     Next.NumCopies = count_if(Made.Side->Constants, [&](StringRef Name) {
       return is_contained(Exposed, Name);
     });
-    const VariantRecord Guard(Next);
-    Entry.Variants.push_back({Next.Name, variantId(Entry.StableName, Next.Name),
-                              Next.Symbol, Guard.Conditions, Guard.Buffers,
-                              Guard.Bounds, Guard.Record,
-                              static_cast<uint32_t>(Entry.Modules.size())});
+    Entry.ModuleOfVariant.push_back(Entry.Modules.size());
   }
   if (Made.Side)
     Entry.Modules.push_back(*Made.Side);
@@ -235,11 +228,12 @@ SideCompiler::compile(ArrayRef<LoadedKernel> Kernels, const TableOrder &Order) {
   for (auto [Plan, Result] : zip_equal(Plans, Results)) {
     for (const VariantOrder &Asked : Plan)
       enter(Asked, Known.at(keyOf(Asked)), Order.Exposed, Result);
+    Result.Entry.Descriptor = descriptorOf(Result.StableName, Result.Built);
     for (const BuiltVariant &Next : Result.Built.Variants)
       if (Next.Chosen && !Next.Declined.empty())
         Result.Entry.Warning =
             formatv("{0} runs without its variant {1}: {2}",
-                    Result.Entry.ReadableName, Next.Name, Next.Declined);
+                    readableName(Result.StableName), Next.Name, Next.Declined);
   }
   return Results;
 }

@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_CODEGEN_SIDEMODULES_H
 #define WARPHEAT_CODEGEN_SIDEMODULES_H
 
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
 #include "profile/BuiltKernels.h"
 #include "ptx/Module.h"
 
@@ -38,6 +38,7 @@ struct LoadedKernel {
 /// A kernel as the library in front of the driver sees it, and as the tuner
 /// does.
 struct CompiledKernel {
+  std::string StableName;
   abi::KernelEntry Entry;
   BuiltKernel Built;
 };

@@ -88,7 +88,7 @@ static void setShadow(void *Executable, const std::shared_ptr<void> &Graph) {
 static void follow(void *Executable, void *Graph) {
   void *Clone = nullptr;
   std::shared_ptr<void> Copy;
-  if (Graph && jobIs(abi::Purpose::Study) &&
+  if (Graph && mode() == abi::DriverMode::Study &&
       SUCCEEDS(cuGraphClone, &Clone, Graph))
     Copy = {Clone, [](void *Gone) { CALL_REAL(cuGraphDestroy, Gone); }};
   setShadow(Executable, Copy);
@@ -96,7 +96,7 @@ static void follow(void *Executable, void *Graph) {
 
 static int instantiate(void **Executable, void *Graph, const auto &Call) {
   const int Status = withVariants(Graph, Call);
-  if (Status == 0 && jobIs(abi::Purpose::Study)) {
+  if (Status == 0 && mode() == abi::DriverMode::Study) {
     Shadows::all().remove(*Executable);
     Shadows::all().add(*Executable);
     follow(*Executable, Graph);
@@ -126,7 +126,7 @@ static int setKernel(void *Executable, void *Node, const KernelNode &Given,
 
 static int launch(void *Executable, void *Stream, const auto &LaunchWhole) {
   noteLaunch();
-  if (!jobIs(abi::Purpose::Study))
+  if (mode() != abi::DriverMode::Study)
     return LaunchWhole();
   const Shadow Own = Shadows::all().get(Executable);
   if (!runtime::backend::isKnownNotCapturing(Stream))

@@ -140,7 +140,7 @@ static bool mayWait(void *Node) {
               SUCCEEDS(cuGraphKernelNodeGetParams_v2, Node, &Launch)
           ? findInstance(Launch.handle())
           : nullptr;
-  return Known && Known->Entry.MayWait;
+  return Known && Known->Record.MayWait != 0;
 }
 
 Step stepByStep(void *Graph) {

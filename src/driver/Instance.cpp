@@ -16,6 +16,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <span>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <utility>
@@ -99,7 +100,8 @@ Instance::LoadedModule Instance::load(const abi::SideModule &Side,
 
 Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
                    void *Generic)
-    : Entry(Entry) {
+    : Entry(Entry), Descriptor(Entry.Descriptor),
+      Record(abi::openDescriptor({this, Descriptor.data()})) {
   // The thread may be capturing a graph, which these calls must not end.
   constexpr int Relaxed = 2;
   int CaptureMode = Relaxed;
@@ -108,16 +110,10 @@ Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
   CALL_REAL(cuFuncGetModule, &Original, Generic);
   for (const abi::SideModule &Side : Entry.Modules)
     SideModules.push_back(load(Side, Original));
-  for (const abi::VariantEntry &Next : Entry.Variants) {
-    abi::Variant &Variant = Variants.emplace_back(Next.Record);
-    Variant.Name = Next.Name.c_str();
-    Variant.Id = Next.Id.c_str();
-    Variant.Symbol = Next.Symbol.c_str();
-    Variant.Conditions = Next.Conditions.data();
-    Variant.Buffers = Next.Buffers.data();
-    Variant.Bounds = Next.Bounds.data();
+  for (const abi::Variant &Variant :
+       std::span(Record.Variants, Record.NumVariants)) {
     void *Function = nullptr;
-    void *Module = SideModules[Next.Module].Handle;
+    void *Module = moduleOf(Variant).Handle;
     const bool Found = Module && SUCCEEDS(cuModuleGetFunction, &Function,
                                           Module, Variant.Symbol);
     VariantFunctions.push_back(Found ? Function : nullptr);
@@ -125,18 +121,9 @@ Instance::Instance(const abi::KernelEntry &Entry, uint64_t Context,
   CALL_REAL(cuThreadExchangeStreamCaptureMode, &CaptureMode);
   if (std::ranges::count(VariantFunctions, nullptr) != 0)
     WARPHEAT_WARN("%s runs without some variants: the driver cannot load them",
-                  Entry.ReadableName.c_str());
+                  Record.Name);
 
   Loaded = {nullptr, Context, Generic, VariantFunctions.data()};
-  Record = {.Stub = this,
-            .Symbol = Entry.StableName.c_str(),
-            .Name = Entry.ReadableName.c_str(),
-            .Fields = Entry.Fields.data(),
-            .Variants = Variants.data(),
-            .NumFields = static_cast<uint32_t>(Entry.Fields.size()),
-            .NumVariants = static_cast<uint32_t>(Variants.size()),
-            .NumArguments = static_cast<uint32_t>(Entry.Parameters.size()),
-            .MayWait = Entry.MayWait};
 }
 
 void Instance::forgetAttributes(int CachePreference) {

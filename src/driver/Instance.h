@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_DRIVER_INSTANCE_H
 #define WARPHEAT_DRIVER_INSTANCE_H
 
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
 #include "runtime/cuda/Functions.h"
 
 #include <atomic>
@@ -39,7 +39,9 @@ public:
   }
 
   const abi::KernelEntry &Entry;
-  abi::Kernel Record = {};
+  /// A copy of the entry's descriptor, for this context. It holds Record.
+  std::string Descriptor;
+  abi::Kernel &Record;
   runtime::Functions Loaded = {};
 
 private:
@@ -58,11 +60,10 @@ private:
 
   static LoadedModule load(const abi::SideModule &Side, void *Original);
   const LoadedModule &moduleOf(const abi::Variant &Variant) const {
-    return SideModules[Entry.Variants[&Variant - Variants.data()].Module];
+    return SideModules[Entry.ModuleOfVariant[&Variant - Record.Variants]];
   }
   bool ownsCopies(void *Stream) const;
 
-  std::vector<abi::Variant> Variants;
   std::vector<void *> VariantFunctions;
   std::vector<LoadedModule> SideModules;
   /// Stands for the one stream that uses the copies; zero until there is one.

@@ -5,7 +5,6 @@
 #include "profile/NvccNames.h"
 #include "runtime/System.h"
 
-#include <algorithm>
 #include <fcntl.h>
 #include <fstream>
 #include <map>
@@ -16,37 +15,26 @@
 namespace warpheat::driver {
 
 /// The program may change its environment, so this is read as it starts.
-static const char *const Folder = [] {
-  const char *Named = getenv(abi::DriverJobVariable);
-  return Named ? strdup(Named) : nullptr;
-}();
+static const abi::RunJobView Job = abi::viewRunJob();
 
-// Nothing here is ever destroyed, since the program's own destructors may
-// still call the driver.
-const abi::DriverJob *job() {
-  static const abi::DriverJob *Given = []() -> const abi::DriverJob * {
-    if (!Folder)
-      return nullptr;
-    const std::string Path = std::string(Folder) + "/" + abi::JobFile;
-    if (auto Read = abi::unpack<abi::DriverJob>(contentsOf(Path)))
-      return new abi::DriverJob(std::move(*Read));
-    WARPHEAT_WARN("running without variants: cannot read %s", Path.c_str());
-    return nullptr;
-  }();
-  return Given;
-}
+abi::DriverMode mode() { return Job.Driver; }
 
 bool jobConcerns(const char *Symbol) {
-  return job() &&
-         (job()->For == abi::Purpose::Survey ||
-          std::ranges::binary_search(job()->Kernels, stableName(Symbol)));
+  return mode() == abi::DriverMode::Survey ||
+         Job.Kernels.contains(stableName(Symbol).c_str());
+}
+
+__attribute__((constructor)) static void warnOfLostJob() {
+  if (const char *Path = getenv(abi::RunJobVariable);
+      Path && access(Path, R_OK) != 0)
+    WARPHEAT_WARN("running without variants: cannot read %s", Path);
 }
 
 std::string stemOf(const std::string &Bytes, unsigned Architecture) {
   char Name[64];
   (void)snprintf(Name, sizeof(Name), "/%016zx%zx-%u", abi::hashOf(Bytes),
                  Bytes.size(), Architecture);
-  return Folder + std::string(Name);
+  return Job.TablesFolder + std::string(Name);
 }
 
 /// Returns the path of a new file that no other process writes, or nothing.
@@ -77,7 +65,8 @@ void saveUse(const std::string &Stem, const std::string &Symbol,
 }
 
 void saveVariable(const std::string &Name) {
-  std::ofstream(std::string(Folder) + "/" + abi::VariablesFile, std::ios::app)
+  std::ofstream(std::string(Job.TablesFolder) + "/" + abi::VariablesFile,
+                std::ios::app)
       << Name + "\n";
 }
 
@@ -95,18 +84,20 @@ static abi::ModuleTable compile(const std::string &Stem,
   std::optional<abi::ModuleTable> Table = readTable(Stem);
   if (const std::string Saved = Table ? "" : writeAside(Stem, Bytes);
       !Saved.empty()) {
-    runUnseen({job()->Tool, abi::CompileCommand, Saved});
+    runUnseen({Job.Tool, abi::CompileCommand, Saved});
     unlink(Saved.c_str());
     Table = readTable(Stem);
   }
   close(Lock);
   return Table.value_or(
       abi::ModuleTable{.Obstacle = "its variants could not be compiled into " +
-                                   std::string(Folder)});
+                                   std::string(Job.TablesFolder)});
 }
 
 const abi::ModuleTable &tableOf(const std::string &Stem,
                                 const std::string &Bytes) {
+  // These are never destroyed, since the program's own destructors may still
+  // call the driver.
   static auto &Lock = *new std::mutex;
   static auto &Tables = *new std::map<std::string, abi::ModuleTable>;
   const std::scoped_lock Held(Lock);

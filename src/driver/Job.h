@@ -1,16 +1,16 @@
-// This process's side of abi/DriverJob.h.
+// The driver library's side of abi/RunJob.h and abi/ModuleTable.h.
 
 #ifndef WARPHEAT_DRIVER_JOB_H
 #define WARPHEAT_DRIVER_JOB_H
 
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
+#include "abi/RunJob.h"
 #include "driver/Image.h"
 
 namespace warpheat::driver {
 
-/// Null if there is none, and then all calls just go to the driver.
-const abi::DriverJob *job();
-inline bool jobIs(abi::Purpose Wanted) { return job() && job()->For == Wanted; }
+abi::DriverMode mode();
+/// Returns true if the job may have something to do for this kernel.
 bool jobConcerns(const char *Symbol);
 
 /// Returns the path of the module's files, without a suffix. \p Architecture is

@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_DRIVER_LAUNCHES_H
 #define WARPHEAT_DRIVER_LAUNCHES_H
 
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
 #include "runtime/cuda/Variants.h"
 
 namespace warpheat::driver {

@@ -1,7 +1,7 @@
 // cudart takes only one function from the driver by its name, and asks that for
 // all the others.
 
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
 #include "driver/Driver.h"
 
 #include <dlfcn.h>

@@ -10,7 +10,7 @@ using namespace warpheat::driver;
 /// its status. The program's errno stays as the driver left it.
 static int andThen(int Status, const auto &Steps) {
   const int Error = errno;
-  if (Status == 0 && job())
+  if (Status == 0 && mode() != warpheat::abi::DriverMode::Off)
     Steps();
   errno = Error;
   return Status;
@@ -25,7 +25,7 @@ static int afterLoad(int Status, void **Handle, Scope Serves, const void *Code,
 
 static void expose(const char *Variable) {
   if (!exposureOf(Variable).exchange(true) &&
-      jobIs(warpheat::abi::Purpose::Survey))
+      mode() == warpheat::abi::DriverMode::Survey)
     saveVariable(Variable);
 }
 

@@ -124,7 +124,7 @@ static const abi::KernelEntry *findEntry(Module &Home,
                                          const std::string &Symbol) {
   const unsigned Architecture = currentArchitecture();
   auto &[Stem, Table] = Home.Files[Architecture];
-  const bool Surveys = jobIs(abi::Purpose::Survey);
+  const bool Surveys = mode() == abi::DriverMode::Survey;
   if (const std::string Bytes = Stem.empty() ? Home.Code.bytes() : "";
       !Bytes.empty()) {
     Stem = stemOf(Bytes, Architecture);
@@ -153,9 +153,9 @@ static Instance *createInstance(void *Handle, const KernelHandle &Known,
   void *Generic = Handle;
   if (Known.Context == 0 && !SUCCEEDS(cuKernelGetFunction, &Generic, Handle))
     return nullptr;
-  if (!Entry->Fields.empty())
-    saveFactsAtExit();
   auto *Added = new Instance(*Entry, Context, Generic);
+  if (Added->Record.NumFields != 0)
+    saveFactsAtExit();
   Added->forgetAttributes(Known.Named->second.CachePreference);
   return Added;
 }

@@ -1,8 +1,8 @@
 #include "launcher/HostAdditions.h"
 
 #include "abi/ForwardedCalls.h"
-#include "launcher/UseProfile.h"
 #include "support/Messages.h"
+#include "support/Process.h"
 
 using namespace llvm;
 
@@ -15,15 +15,6 @@ static constexpr const char *ForwardedCalls[] = {
 /// Names the runtime's object, and the functions in it.
 static StringRef purposeOf(HostRuntime Runtime) {
   return Runtime == HostRuntime::Trains ? "trains" : "dispatch";
-}
-
-Expected<HostRuntime> hostRuntimeFor(const ProfileFlags &Flags) {
-  Expected<bool> Dispatches = needsDispatch(Flags);
-  if (!Dispatches)
-    return Dispatches.takeError();
-  if (!Flags.rawPattern().empty())
-    return HostRuntime::Trains;
-  return *Dispatches ? HostRuntime::Dispatches : HostRuntime::None;
 }
 
 std::map<std::string, std::string> forwardersOf(HostRuntime Runtime) {
@@ -44,7 +35,7 @@ Error joinAdditions(const std::string &Object, HostAdditions Added,
   if (Added.Runtime != HostRuntime::None)
     Link.push_back(
         libraryPath(formatv("nvcc-{0}.o", purposeOf(Added.Runtime)).str()));
-  if (Added.CpuStubs)
+  if (Added.HasCpuStubs)
     Link.push_back(libraryPath("nvcc-cpu.o"));
   Expected<int> Status = run(Link);
   if (!Status)

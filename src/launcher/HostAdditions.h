@@ -4,22 +4,19 @@
 #ifndef WARPHEAT_LAUNCHER_HOSTADDITIONS_H
 #define WARPHEAT_LAUNCHER_HOSTADDITIONS_H
 
-#include "launcher/ProfileFlags.h"
+#include "passes/CompileJob.h"
 #include "support/Files.h"
 
-namespace warpheat {
+#include <map>
 
-enum class HostRuntime : uint8_t { None, Dispatches, Trains };
+namespace warpheat {
 
 struct HostAdditions {
   /// What the object's launches go through.
   HostRuntime Runtime = HostRuntime::None;
   /// The object gets the stubs that stand for cudart on the CPU device.
-  bool CpuStubs = false;
+  bool HasCpuStubs = false;
 };
-
-/// Returns the runtime that all host code needs under these flags.
-llvm::Expected<HostRuntime> hostRuntimeFor(const ProfileFlags &Flags);
 
 /// Returns the calls of CUDA that must go through the runtime, each with the
 /// function to call in its place.

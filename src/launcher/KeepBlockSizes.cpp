@@ -13,7 +13,6 @@
 #include "launcher/KeepBlockSizes.h"
 
 #include "codegen/Kernels.h"
-#include "launcher/PlainReplay.h"
 #include "launcher/Ptxas.h"
 #include "support/Messages.h"
 
@@ -23,6 +22,18 @@
 using namespace llvm;
 
 namespace warpheat {
+
+Expected<std::string> runPlainStep(const Command &Words,
+                                   const ScratchFolder &Scratch) {
+  const std::string Log = Scratch.file("plain.log");
+  Expected<Logged> Ran = runLogged(Words, {.Output = Log, .Errors = Log});
+  if (!Ran)
+    return Ran.takeError();
+  if (Ran->Status != 0)
+    return failure("the plain build of the device code failed:\n{0}",
+                   Ran->Printed);
+  return Ran->Printed;
+}
 
 static bool hasCalls(const ptx::Symbol &Kernel) {
   return any_of(Kernel.Body,
@@ -103,29 +114,6 @@ Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
   if (Error Failure = writeFile(PtxPath, withRegisterLimits(*Ptx, *Limits)))
     return Failure;
   return run(Ptxas.Words);
-}
-
-Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,
-                                        const ScratchFolder &Scratch) {
-  const Job *Compile = find_if(Jobs, [&](const Job &Other) {
-    return Other.isCompile() && Ptxas.has(Other.valueOf("-o"));
-  });
-  if (Compile == Jobs.end() || !Compile->changesKernels())
-    return run(Ptxas.Words);
-  return assembleKeepingBlockSizes(Ptxas, *Compile, Jobs, Scratch);
-}
-
-Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, const Job &Compile,
-                                        ArrayRef<Job> Jobs,
-                                        const ScratchFolder &Scratch) {
-  return assembleKeepingBlockSizes(
-      Ptxas, Compile.valueOf("-o"),
-      [&](const Command &Added) {
-        Job Plain = Ptxas;
-        append_range(Plain.Words, Added);
-        return replayPlain(Plain, Jobs, Scratch);
-      },
-      Scratch);
 }
 
 } // namespace warpheat

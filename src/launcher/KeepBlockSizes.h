@@ -1,10 +1,14 @@
 #ifndef WARPHEAT_LAUNCHER_KEEPBLOCKSIZES_H
 #define WARPHEAT_LAUNCHER_KEEPBLOCKSIZES_H
 
-#include "launcher/Job.h"
+#include "launcher/Invocation.h"
 #include "support/Files.h"
 
 namespace warpheat {
+
+/// Runs a step of the plain build, and returns what it printed.
+llvm::Expected<std::string> runPlainStep(const Command &Words,
+                                         const ScratchFolder &Scratch);
 
 /// Runs ptxas, with these words too, on the plain build's PTX. Returns what it
 /// printed.
@@ -16,17 +20,6 @@ using PlainAssembler =
 llvm::Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
                                               llvm::StringRef PtxPath,
                                               PlainAssembler AssemblePlain,
-                                              const ScratchFolder &Scratch);
-
-/// The same for one of Clang's \p Jobs, which assembles what \p Compile made.
-llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
-                                              const Job &Compile,
-                                              llvm::ArrayRef<Job> Jobs,
-                                              const ScratchFolder &Scratch);
-
-/// The same, if the plugin's options have changed the kernels.
-llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
-                                              llvm::ArrayRef<Job> Jobs,
                                               const ScratchFolder &Scratch);
 
 } // namespace warpheat

@@ -1,6 +1,6 @@
 #include "launcher/ProfileFlags.h"
 
-#include "launcher/nvcc/Options.h"
+#include "launcher/Compilers.h"
 #include "support/Files.h"
 #include "support/Messages.h"
 

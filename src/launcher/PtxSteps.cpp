@@ -2,17 +2,14 @@
 
 #include "abi/CpuImage.h"
 #include "abi/Manifest.h"
-#include "launcher/Instrument.h"
-#include "launcher/Plugin.h"
+#include "launcher/FileNames.h"
+#include "launcher/Profiles.h"
 #include "launcher/Ptxas.h"
-#include "launcher/UseProfile.h"
-#include "launcher/Variants.h"
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
 #include "support/LeftOut.h"
 #include "support/Messages.h"
 
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/xxhash.h"
 
 using namespace llvm;
@@ -20,7 +17,7 @@ using namespace llvm;
 namespace warpheat {
 
 bool PtxSteps::wantsCounters() const {
-  return !Flags.rawPattern().empty() && Options.CounterUpdate != NoCounters;
+  return !Flags.rawPattern().empty() && !Options.OnlyLaunchFacts;
 }
 
 Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
@@ -34,9 +31,9 @@ Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
       return Failure;
     if (!Contents)
       continue;
-    Own = wantedVariants(*Contents, Target, variantSetOfBuild());
+    Own = wantedVariants(*Contents, Target, Options.Variants);
     const std::optional<Tuning> &Tuned = Contents->at(Target).Tuned;
-    if (!Tuned && !buildsAllCandidates())
+    if (!Tuned && Options.Variants != VariantSet::All)
       say("{0} changes nothing for {1}, since {2} takes no branch weights; "
           "`warpheat optimize` makes a profile with variants",
           Path, Target, Compiler);
@@ -46,14 +43,15 @@ Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
 
 Error PtxSteps::leaveOut(StringRef Source, const std::string &Reason) const {
   say("{0} is not instrumented, since {1}", shortPath(Source), Reason);
-  return noteLeftOut(Options.CoverFolder,
-                     {normalPath(Source), DeviceSide, Reason});
+  return Options.noteLeftOut({normalPath(Source), DeviceSide, Reason});
 }
 
 Error PtxSteps::keepAside(const ptx::Module &Ptx) const {
-  return writeFile(
-      joinPath(PtxFolder, utohexstr(xxh3_64bits(Ptx.source())) + ".ptx"),
-      Ptx.source());
+  if (!Options.PtxFolder)
+    return Error::success();
+  return writeFile(joinPath(*Options.PtxFolder,
+                            utohexstr(xxh3_64bits(Ptx.source())) + ".ptx"),
+                   Ptx.source());
 }
 
 Error PtxSteps::addKernels(const PtxFile &File, const ptx::Module &Ptx,
@@ -72,7 +70,8 @@ Error PtxSteps::addKernels(const PtxFile &File, const ptx::Module &Ptx,
   }
   if (Kernels.empty())
     return Error::success();
-  Results.KernelFiles.push_back(placeForKernels(newFile(BuiltKernelsSuffix)));
+  Results.KernelFiles.push_back(
+      kernelsFileFor(newFile(BuiltKernelsSuffix), Options));
   return writeBuiltKernels(Results.KernelFiles.back(), Kernels);
 }
 
@@ -80,7 +79,7 @@ Error PtxSteps::addNoCounters(const PtxFile &File, const ptx::Module &Ptx,
                               DeviceResults &Results) {
   Results.Added.ModuleSymbol = abi::ModuleSymbolPrefix + File.Suffix;
   return writeFile(File.Path,
-                   ptx::withoutManifest(Ptx, Results.Added.ModuleSymbol));
+                   ptx::withoutManifest(Ptx, *Results.Added.ModuleSymbol));
 }
 
 Error PtxSteps::addCounters(const PtxFile &File, const ptx::Module &Ptx,
@@ -94,15 +93,12 @@ Error PtxSteps::addCounters(const PtxFile &File, const ptx::Module &Ptx,
 
   ptx::InstrumentOptions Asked = std::move(Origin);
   Asked.Target = File.Target;
-  Asked.ModuleSymbol = Added.ModuleSymbol;
+  Asked.ModuleSymbol = *Added.ModuleSymbol;
   Asked.Coverage = Mode.mapsCoverage();
   Asked.Divergence = Options.Divergence;
   Asked.WholeProgram = !File.IsRelocatable;
   Asked.LikeFrontEnd = Mode.Counters == CounterKind::FrontEnd;
-  Asked.Update = StringSwitch<CounterUpdate>(Options.CounterUpdate)
-                     .Case("warp-atomics", CounterUpdate::WarpAtomics)
-                     .Case("thread-atomics", CounterUpdate::ThreadAtomics)
-                     .Default(CounterUpdate::Registers);
+  Asked.Update = Options.Update;
   Asked.NameOf = stableName;
   Expected<ptx::Instrumented> Counted = ptx::instrument(Ptx, Asked);
   if (!Counted)
@@ -119,7 +115,8 @@ Error PtxSteps::finishTables(DeviceResults &Results) {
   auto &[Added, KernelFiles] = Results;
   if (Error Failure = readBuiltKernels(KernelFiles).moveInto(Added.Kernels))
     return Failure;
-  Added.RawPattern = Flags.rawPattern();
+  if (!Flags.rawPattern().empty())
+    Added.RawPattern = Flags.rawPattern();
   // A --build stores the mappings that it finds in the scratch folder.
   return Added.Mappings.empty()
              ? Error::success()

@@ -5,7 +5,8 @@
 #define WARPHEAT_LAUNCHER_PTXSTEPS_H
 
 #include "launcher/Grafts.h"
-#include "launcher/Launcher.h"
+#include "launcher/LaunchOptions.h"
+#include "launcher/ProfileFlags.h"
 #include "launcher/Registration.h"
 #include "ptx/Instrument.h"
 
@@ -24,9 +25,6 @@ public:
            const ScratchFolder &Scratch)
       : Flags(Flags), Options(Options), Scratch(Scratch) {}
 
-  /// Where to keep the PTX aside; or empty.
-  std::string PtxFolder;
-
 protected:
   /// True if the flags ask for counters in the code of some target.
   bool wantsCounters() const;
@@ -37,6 +35,7 @@ protected:
   /// Says that a source file gets no counters, also to `cover`.
   llvm::Error leaveOut(llvm::StringRef Source, const std::string &Reason) const;
 
+  /// Copies the PTX to the folder that the options name for it, if any.
   llvm::Error keepAside(const ptx::Module &Ptx) const;
   /// Describes the kernels for training, or grafts their variants. \p Counts
   /// says whether the source file gets counters. \p Assembled is set if ptxas

@@ -1,6 +1,6 @@
 #include "launcher/Registration.h"
 
-#include "abi/HostHooks.h"
+#include "profile/Descriptor.h"
 #include "profile/Mappings.h"
 #include "support/Messages.h"
 #include "support/Text.h"
@@ -16,19 +16,6 @@ static std::string byteList(StringRef Bytes) {
   return List;
 }
 
-/// \p Record, with \p Pointers in place of its first members.
-template <typename T>
-static std::string wordsOf(const T &Record, ArrayRef<std::string> Pointers) {
-  const auto Words =
-      std::bit_cast<std::array<uint64_t, sizeof(T) / sizeof(void *)>>(Record);
-  std::string List;
-  for (const auto [Index, Word] : enumerate(Words))
-    List += "(const void *)" +
-            (Index < Pointers.size() ? Pointers[Index] : utostr(Word) + "UL") +
-            ",";
-  return List + "\n";
-}
-
 static std::string inSection(StringRef Section, StringRef Name,
                              StringRef Bytes) {
   if (Bytes.empty())
@@ -40,76 +27,42 @@ static std::string inSection(StringRef Section, StringRef Name,
                  Name, cLiteral(Section), byteList(Bytes));
 }
 
-std::string Registration::define(StringRef Type, StringRef Items) {
-  if (Items.empty())
-    return "0";
-  const std::string Name = "__warpheat_table" + utostr(NumTables++);
-  Body += formatv("static {0} {1}[] __attribute__((aligned(8))) = {{{2}};\n",
-                  Type, Name, Items);
-  return Name;
-}
-
-template <typename T> std::string Registration::array(ArrayRef<T> Items) {
-  return define("const unsigned char",
-                byteList({reinterpret_cast<const char *>(Items.data()),
-                          Items.size() * sizeof(T)}));
-}
-
-std::string Registration::variants(StringRef Name, const BuiltKernel &Kernel,
-                                   uint32_t &Count) {
-  std::string Records;
-  for (const BuiltVariant &Built : Kernel.Variants) {
-    if (!Built.Declined.empty())
-      continue;
-    const VariantRecord Own(Built);
-    Records +=
-        wordsOf(Own.Record,
-                {cLiteral(Built.Name), cLiteral(variantId(Name, Built.Name)),
-                 cLiteral(Built.Symbol), array(ArrayRef(Own.Conditions)),
-                 array(ArrayRef(Own.Buffers)), array(ArrayRef(Own.Bounds))});
-    VariantSymbols += Built.Symbol + '\0';
-    ++Count;
+std::string registrationSource(StringRef Function, const HostTables &Tables,
+                               ArrayRef<KernelStub> Stubs) {
+  std::string Body;
+  std::string Kernels;
+  std::string VariantSymbols;
+  for (const auto &[Index, Stub] : enumerate(Stubs)) {
+    const BuiltKernel &Kernel = Tables.Kernels.at(Stub.Name.str());
+    Body += formatv("static char __descriptor{0}[] __attribute__((aligned(8)))"
+                    " = {1};\n",
+                    Index, cLiteral(descriptorOf(Stub.Name, Kernel)));
+    Kernels += formatv("(const void *){0}, __descriptor{1},\n", Stub.Expression,
+                       Index);
+    for (const BuiltVariant *Variant : variantsBuiltOf(Kernel))
+      VariantSymbols += Variant->Symbol + '\0';
   }
-  return define("const void *", Records);
-}
-
-void Registration::addKernel(StringRef Name, StringRef Stub,
-                             const BuiltKernel &Kernel) {
-  const SmallVector<abi::Field> Fields(Kernel.Fields.begin(),
-                                       Kernel.Fields.end());
-  abi::Kernel Record = {.NumFields = static_cast<uint32_t>(Fields.size()),
-                        .NumArguments = Kernel.NumArguments,
-                        .NamesVariables = Kernel.NamesVariables,
-                        .MayWait = Kernel.Effects.MayWait};
-  const std::string Variants = variants(Name, Kernel, Record.NumVariants);
-  Kernels +=
-      wordsOf(Record, {Stub.str(), cLiteral(Name), cLiteral(readableName(Name)),
-                       array(ArrayRef(Fields)), Variants});
-  ++NumKernels;
-}
-
-std::string Registration::finish(const HostTables &Added, StringRef Hook) {
-  std::string Module = "0";
-  if (!Added.ModuleSymbol.empty()) {
+  // These arrays are laid out as abi::RegisteredKernel and abi::HostModule.
+  Body += formatv("static const void *__kernels[] = {{{0}0};\n", Kernels);
+  if (Tables.ModuleSymbol)
     Body +=
-        formatv("static void *__symbol;\n"
+        formatv("static void *__symbol, *__module[] = {{0, &__symbol};\n"
                 "__cudaRegisterVar(__handle, (char *)&__symbol, (char *){0},"
                 " {0}, 0, sizeof(__symbol), 0, 0);\n",
-                cLiteral(Added.ModuleSymbol));
-    Module =
-        define("const void *", wordsOf(abi::HostModule(), {"0", "&__symbol"}));
-  }
-  const std::string Table = define("const void *", Kernels);
-  Body += formatv("{0}({1}, {2}, {3}, {4});\n", Hook, Module, Table, NumKernels,
-                  Added.RawPattern.empty() ? "0" : cLiteral(Added.RawPattern));
-  Body += inSection(MappingSection, "__mappings", Added.Mappings);
+                cLiteral(*Tables.ModuleSymbol));
+  Body += formatv("__warpheat_register_v3({0}, __kernels, {1}, {2});\n",
+                  Tables.ModuleSymbol ? "__module" : "0", Stubs.size(),
+                  Tables.RawPattern ? cLiteral(*Tables.RawPattern) : "0");
+  Body += inSection(MappingSection, "__mappings", Tables.Mappings);
   // The device link drops what these sections do not name.
-  if (Added.Relocatable)
-    Body +=
-        inSection(".nvHRKE", "__kernels", VariantSymbols) +
-        inSection(".nvHRDE", "__variables",
-                  Added.ModuleSymbol.empty() ? "" : Added.ModuleSymbol + '\0');
-  return Body;
+  if (Tables.Relocatable)
+    Body += inSection(".nvHRKE", "__kept_kernels", VariantSymbols) +
+            inSection(".nvHRDE", "__kept_variables",
+                      Tables.ModuleSymbol ? *Tables.ModuleSymbol + '\0' : "");
+  return formatv("extern \"C\" void __warpheat_register_v3(void *, void *, "
+                 "unsigned, const char *);\n"
+                 "static void {0}(void **__handle) {{\n{1}}\n",
+                 Function, Body);
 }
 
 } // namespace warpheat

@@ -18,7 +18,6 @@
 #include "passes/variants/HardwareMeaning.h"
 #include "passes/variants/Pins.h"
 #include "passes/variants/Weighted.h"
-#include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/Analysis/GlobalsModRef.h"
@@ -67,29 +66,28 @@ static FunctionPassManager simplification(PassBuilder &Builder) {
                                                      ThinOrFullLTOPhase::None);
 }
 
-static void addCountingPasses(NamedPasses &Passes, const PassOptions &Options,
+static void addCountingPasses(NamedPasses &Passes, const CompileJob &Job,
                               PassBuilder &Builder) {
   // Marking fills the layout, and the later passes read it.
   auto Layout = std::make_shared<CounterLayout>();
   Passes["unique-names"] = infallible([&](Module &M) {
     makeNamesUnique(M);
     if (!gpuTargetOf(M))
-      needProfileRuntime(M, Options.RawPattern);
+      needProfileRuntime(M, Job.RawPattern);
   });
   Passes["remap-miscounted"] = [](Module &M, ModuleAnalysisManager &) {
     return remapMiscounted(M);
   };
   Passes["mark-counters"] = infallible([&, Layout](Module &M) {
     if (const GpuTarget *Target = gpuTargetOf(M))
-      markCounters(
-          M, *Target, Options.Update, *Layout,
-          {Options.CountLines, Options.CountDivergence, Options.SystemFolders});
+      markCounters(M, *Target, Job.Update, *Layout,
+                   {Job.CountLines, Job.CountDivergence, Job.SystemFolders});
   });
   Passes["save-mappings"] = [&, Layout](Module &M, ModuleAnalysisManager &) {
-    return saveMappings(M, Options.CountTarget, *Layout, Options.MappingFile);
+    return saveMappings(M, Job.Target, *Layout, Job.SaveMappings.value_or(""));
   };
   Passes["embed-mappings"] = [&](Module &M, ModuleAnalysisManager &) {
-    return embedMappings(M, Options.MappingFiles);
+    return embedMappings(M, Job.EmbedMappings);
   };
   Passes["inline-regions"] = [&, Layout](Module &M,
                                          ModuleAnalysisManager &MAM) {
@@ -104,15 +102,15 @@ static void addCountingPasses(NamedPasses &Passes, const PassOptions &Options,
                            ModuleAnalysisManager &MAM) -> Error {
         if (Layout->Functions.empty())
           return Error::success();
-        const CounterTable Table = lowerCounters(
-            M, Target, Options.Update, *Layout, functionAnalyses(M, MAM));
-        return emitManifest(M, Target, Options.CountTarget, *Layout, Table);
+        const CounterTable Table = lowerCounters(M, Target, Job.Update, *Layout,
+                                                 functionAnalyses(M, MAM));
+        return emitManifest(M, Target, Job.Target, *Layout, Table);
       });
 }
 
-static void addOpenMpPasses(NamedPasses &Passes, const PassOptions &Options) {
-  Passes["add-openmp-symbol"] =
-      infallible([&](Module &M) { addOpenMpSymbol(M, Options.OpenMpSymbol); });
+static void addOpenMpPasses(NamedPasses &Passes, const CompileJob &Job) {
+  Passes["add-openmp-symbol"] = infallible(
+      [&](Module &M) { addOpenMpSymbol(M, Job.OpenMpSymbol.value_or("")); });
   Passes["remap-openmp"] = [](Module &M, ModuleAnalysisManager &) {
     return remapOpenMp(M);
   };
@@ -121,34 +119,31 @@ static void addOpenMpPasses(NamedPasses &Passes, const PassOptions &Options) {
   Passes["separate-nested-calls"] = infallible(separateNestedCalls);
 }
 
-static void addProfilePasses(NamedPasses &Passes, const PassOptions &Options) {
-  Passes["even-out-branches"] = [&](Module &M, ModuleAnalysisManager &) {
-    Expected<std::string> Places = readFile(Options.DivergentFile);
-    if (Places)
-      evenOutBranches(M, *Places);
-    return Places.takeError();
-  };
-  Passes["report-stale"] = infallible(
-      [&](Module &M) { reportStaleFunctions(M, Options.UsedProfile); });
+static void addProfilePasses(NamedPasses &Passes, const CompileJob &Job) {
+  Passes["even-out-branches"] =
+      infallible([&](Module &M) { evenOutBranches(M, Job.DivergentBranches); });
+  Passes["report-stale"] = infallible([&](Module &M) {
+    reportStaleFunctions(M, Job.UsedProfile.value_or(""));
+  });
 }
 
 static Error addVariants(Module &M, const GpuTarget &Target,
-                         const PassOptions &Options, ModuleAnalysisManager &MAM,
+                         const CompileJob &Job, ModuleAnalysisManager &MAM,
                          FunctionPassManager Simplify) {
-  VariantJob Job = {.Suffix = Options.VariantSuffix,
-                    .Relocatable = Options.Relocatable,
-                    .Simplify = &Simplify};
+  VariantJob Variants = {.Suffix = Job.VariantSuffix,
+                         .Relocatable = Job.Relocatable,
+                         .Simplify = &Simplify};
   if (Error Failure =
-          readCandidates(Options.CandidatesFile).moveInto(Job.Wanted))
+          readCandidates(Job.CandidatesFile).moveInto(Variants.Wanted))
     return Failure;
   std::unique_ptr<Module> Weighted;
-  if (!Options.WeightedFile.empty())
-    if (Error Failure = loadWeighted(Options.WeightedFile, M.getContext())
-                            .moveInto(Weighted))
+  if (Job.WeightedFile)
+    if (Error Failure =
+            loadWeighted(*Job.WeightedFile, M.getContext()).moveInto(Weighted))
       return Failure;
-  Job.Weighted = Weighted.get();
+  Variants.Weighted = Weighted.get();
   const BuiltKernels Built =
-      buildVariants(M, Target, Job, functionAnalyses(M, MAM));
+      buildVariants(M, Target, Variants, functionAnalyses(M, MAM));
   for (const auto &[Name, Kernel] : Built)
     for (const BuiltVariant &Variant : Kernel.Variants)
       if (Variant.Chosen && !Variant.Declined.empty())
@@ -159,12 +154,12 @@ static Error addVariants(Module &M, const GpuTarget &Target,
   // Imported code may take an address that nothing took before.
   if (Weighted)
     RecomputeGlobalsAAPass().run(M, MAM);
-  return writeBuiltKernels(Options.KernelsFile, Built);
+  return writeBuiltKernels(Job.KernelsFile, Built);
 }
 
-static Error addOtherTargets(Module &M, ArrayRef<std::string> Placeholders) {
-  for (const StringRef Other : Placeholders) {
-    const auto [Suffix, Path] = Other.split(',');
+static Error addOtherTargets(Module &M, const CompileJob &Job) {
+  for (const auto &[Suffix, Path] :
+       zip(Job.OtherSuffixes, Job.OtherCandidatesFiles)) {
     Expected<Candidates> Wanted = readCandidates(Path);
     if (!Wanted)
       return Wanted.takeError();
@@ -173,21 +168,21 @@ static Error addOtherTargets(Module &M, ArrayRef<std::string> Placeholders) {
   return Error::success();
 }
 
-static void addVariantPasses(NamedPasses &Passes, const PassOptions &Options,
+static void addVariantPasses(NamedPasses &Passes, const CompileJob &Job,
                              PassBuilder &Builder) {
   Passes["list-fields"] = onDevice(
       [&](Module &M, const GpuTarget &Target, ModuleAnalysisManager &) {
-        return writeBuiltKernels(Options.KernelsFile, listFields(M, Target));
+        return writeBuiltKernels(Job.KernelsFile, listFields(M, Target));
       });
   Passes["build-variants"] = onDevice(
       [&](Module &M, const GpuTarget &Target, ModuleAnalysisManager &MAM) {
-        return addVariants(M, Target, Options, MAM, simplification(Builder));
+        return addVariants(M, Target, Job, MAM, simplification(Builder));
       });
   Passes["add-placeholders"] = [&](Module &M, ModuleAnalysisManager &) {
-    return addOtherTargets(M, Options.Placeholders);
+    return addOtherTargets(M, Job);
   };
   Passes["move-weighted"] = [&](Module &M, ModuleAnalysisManager &) {
-    return saveWeighted(M, Options.SaveWeighted);
+    return saveWeighted(M, Job.WeightedFile.value_or(""));
   };
 }
 
@@ -226,12 +221,12 @@ static void addLiftedCodePasses(NamedPasses &Passes) {
   Passes["keep-addresses-generic"] = onFunctions<KeepAddressesGeneric>;
 }
 
-NamedPasses namedPasses(const PassOptions &Options, PassBuilder &Builder) {
+NamedPasses namedPasses(const CompileJob &Job, PassBuilder &Builder) {
   NamedPasses Passes;
-  addCountingPasses(Passes, Options, Builder);
-  addOpenMpPasses(Passes, Options);
-  addProfilePasses(Passes, Options);
-  addVariantPasses(Passes, Options, Builder);
+  addCountingPasses(Passes, Job, Builder);
+  addOpenMpPasses(Passes, Job);
+  addProfilePasses(Passes, Job);
+  addVariantPasses(Passes, Job, Builder);
   addMeaningPasses(Passes);
   addLiftedCodePasses(Passes);
   return Passes;

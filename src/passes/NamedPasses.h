@@ -4,7 +4,7 @@
 #ifndef WARPHEAT_PASSES_NAMEDPASSES_H
 #define WARPHEAT_PASSES_NAMEDPASSES_H
 
-#include "counting/CounterUpdate.h"
+#include "passes/CompileJob.h"
 
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/PassManager.h"
@@ -15,31 +15,6 @@ class PassBuilder;
 } // namespace llvm
 
 namespace warpheat {
-
-/// plugin/Options.cpp describes each member, and gives it a flag.
-struct PassOptions {
-  std::string CountTarget;
-  CounterUpdate Update = CounterUpdate::Registers;
-  bool CountLines = false;
-  bool CountDivergence = false;
-  std::vector<std::string> SystemFolders;
-  std::string RawPattern;
-  std::string MappingFile;
-  std::vector<std::string> MappingFiles;
-
-  std::string OpenMpSymbol;
-
-  std::string DivergentFile;
-  std::string UsedProfile;
-
-  std::string KernelsFile;
-  std::string CandidatesFile;
-  std::string VariantSuffix;
-  std::vector<std::string> Placeholders;
-  bool Relocatable = false;
-  std::string SaveWeighted;
-  std::string WeightedFile;
-};
 
 /// Runs at every optimization level, and reports a failure as a compiler error.
 class WarpheatPass : public llvm::PassInfoMixin<WarpheatPass> {
@@ -59,9 +34,9 @@ private:
 
 using NamedPasses = llvm::StringMap<WarpheatPass::Body>;
 
-/// Returns the passes for one module. \p Options and \p Builder must outlive
+/// Returns the passes for one module. \p Job and \p Builder must outlive
 /// them.
-NamedPasses namedPasses(const PassOptions &Options, llvm::PassBuilder &Builder);
+NamedPasses namedPasses(const CompileJob &Job, llvm::PassBuilder &Builder);
 
 /// Lets \p Builder parse "warpheat-NAME" in a pipeline.
 void acceptNames(NamedPasses Passes, llvm::PassBuilder &Builder);

@@ -7,14 +7,16 @@
 //
 // Variants are made between inlining and the last optimizations.
 
+#include "passes/NamedPasses.h"
 #include "passes/variants/Pins.h"
 #include "passes/variants/SizeLimit.h"
-#include "plugin/Options.h"
 #include "plugin/host/CpuStubs.h"
 #include "plugin/host/HostHooks.h"
+#include "support/JobFiles.h"
 
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Transforms/Instrumentation/CGProfile.h"
 #include "llvm/Transforms/Instrumentation/InstrProfiling.h"
 #include "llvm/Transforms/Instrumentation/PGOInstrumentation.h"
@@ -87,16 +89,15 @@ private:
 
 } // namespace
 
-static void addHostPasses(NamedPasses &Passes, const PluginOptions &Options) {
+static void addHostPasses(NamedPasses &Passes, const CompileJob &Job) {
   Passes["add-host-hooks"] = [&](Module &M, ModuleAnalysisManager &) {
-    Expected<BuiltKernels> Kernels = readBuiltKernels(Options.KernelsFiles);
-    return Kernels
-               ? addHostHooks(M, Options.Trains || !Options.RawPattern.empty(),
-                              Options.RawPattern, *Kernels)
-               : Kernels.takeError();
+    Expected<BuiltKernels> Kernels = readBuiltKernels(Job.DeviceKernelsFiles);
+    return Kernels ? addHostHooks(M, Job.Runtime == HostRuntime::Trains,
+                                  Job.RawPattern, *Kernels)
+                   : Kernels.takeError();
   };
   Passes["add-cpu-stubs"] = [&](Module &M, ModuleAnalysisManager &) {
-    return addCpuStubs(M, Options.CpuLibrary, Options.CpuTarget);
+    return addCpuStubs(M, Job.CpuLibrary, Job.Target);
   };
   Passes["add-nvcc-stubs"] = [](Module &M, ModuleAnalysisManager &) {
     return addNvccStubs(M);
@@ -106,37 +107,36 @@ static void addHostPasses(NamedPasses &Passes, const PluginOptions &Options) {
   };
 }
 
-static void addCounting(ClangPipeline &Clang, const PluginOptions &Options) {
+static void addCounting(ClangPipeline &Clang, const CompileJob &Job) {
   Clang.atStart("count-entry-after-init");
   Clang.atStart("mark-counters");
-  if (!Options.MappingFile.empty())
+  if (Job.SaveMappings)
     Clang.atStart("save-mappings");
   Clang.after<PGOInstrumentationGen>("mark-counters");
   Clang.skip<InstrProfilingLoweringPass>();
-  if (Options.OwnDeviceRuntime &&
-      Options.Update != CounterUpdate::ThreadAtomics)
+  if (Job.OwnDeviceRuntime && Job.Update != CounterUpdate::ThreadAtomics)
     Clang.afterInlining("inline-regions");
   Clang.afterInlining("lower-counters");
 }
 
-static void addProfileUse(ClangPipeline &Clang, const PluginOptions &Options) {
-  if (Options.NoCallGraph)
+static void addProfileUse(ClangPipeline &Clang, const CompileJob &Job) {
+  if (Job.NoCallGraph)
     Clang.skip<CGProfilePass>();
   // Clang's own weights are there at the start, and LLVM's after its pass.
-  if (!Options.DivergentFile.empty() && Options.UsedProfile.empty())
+  if (!Job.DivergentBranches.empty() && !Job.UsedProfile)
     Clang.atStart("even-out-branches");
-  else if (!Options.DivergentFile.empty())
+  else if (!Job.DivergentBranches.empty())
     Clang.after<PGOInstrumentationUse>("even-out-branches");
-  if (!Options.UsedProfile.empty())
+  if (Job.UsedProfile)
     Clang.after<PGOInstrumentationUse>("report-stale");
 }
 
-static void addVariants(ClangPipeline &Clang, const PluginOptions &Options) {
-  const bool Builds = !Options.CandidatesFile.empty();
-  const bool IsWeighted = !Options.SaveWeighted.empty();
-  if (!Options.KernelsFile.empty())
+static void addVariants(ClangPipeline &Clang, const CompileJob &Job) {
+  const bool Builds = Job.Kernels == KernelWork::BuildVariants;
+  const bool IsWeighted = Job.Kernels == KernelWork::SaveWeighted;
+  if (Builds || Job.Kernels == KernelWork::ListFields)
     Clang.afterInlining(Builds ? "build-variants" : "list-fields");
-  if (!Options.Placeholders.empty())
+  if (!Job.OtherSuffixes.empty())
     Clang.afterInlining("add-placeholders");
   if (Builds || IsWeighted)
     Clang.amongPeepholes<ReleasePins>();
@@ -145,46 +145,58 @@ static void addVariants(ClangPipeline &Clang, const PluginOptions &Options) {
   if (!IsWeighted)
     return;
   // LLVM's counts fit only the code that they were taken from.
-  if (Options.UsedProfile.empty())
+  if (!Job.UsedProfile)
     Clang.atStart("protect-from-inlining");
   else
     Clang.after<PGOInstrumentationUse>("protect-from-inlining");
   Clang.afterInlining("move-weighted");
 }
 
-static void addToClang(ClangPipeline Clang, const PluginOptions &Options) {
-  if (!Options.OpenMpSymbol.empty())
+static void addToClang(ClangPipeline Clang, const CompileJob &Job) {
+  if (Job.OpenMpSymbol)
     Clang.atStart("add-openmp-symbol");
-  if (Options.UniqueNames || !Options.MappingFile.empty())
+  if (Job.UniqueNames || Job.SaveMappings)
     Clang.atStart("remap-openmp");
-  if (Options.UniqueNames) {
+  if (Job.UniqueNames) {
     Clang.atStart("remap-miscounted");
     Clang.atStart("unique-names");
   }
-  addVariants(Clang, Options);
-  if (!Options.CountTarget.empty())
-    addCounting(Clang, Options);
-  if (!Options.RawPattern.empty() || Options.Trains || Options.Dispatch)
+  addVariants(Clang, Job);
+  if (Job.Counts)
+    addCounting(Clang, Job);
+  if (Job.Runtime != HostRuntime::None)
     Clang.last("add-host-hooks");
-  if (!Options.MappingFiles.empty())
+  if (!Job.EmbedMappings.empty())
     Clang.last("embed-mappings");
-  if (!Options.CpuLibrary.empty())
+  if (Job.Stubs == CpuStubs::Clang)
     Clang.last("add-cpu-stubs");
-  if (Options.NvccStubs)
+  if (Job.Stubs == CpuStubs::Nvcc)
     Clang.last("add-nvcc-stubs");
-  if (Options.CatchesSignals)
+  if (Job.CatchesSignals)
     Clang.last("catch-signals");
-  if (Options.OwnDeviceRuntime)
+  if (Job.OwnDeviceRuntime)
     Clang.last("separate-nested-calls");
-  addProfileUse(Clang, Options);
+  addProfileUse(Clang, Job);
+}
+
+static cl::opt<std::string>
+    JobPath("warpheat-job", cl::desc("The file that says what Warpheat does; "
+                                     "see passes/CompileJob.h"));
+
+static CompileJob readJob() {
+  CompileJob Job;
+  if (JobPath.getNumOccurrences() != 0)
+    ExitOnError("warpheat: ")(readJobFile(JobPath, Job));
+  return Job;
 }
 
 static void registerPasses(PassBuilder &Builder) {
-  const PluginOptions &Options = pluginOptions();
-  NamedPasses Passes = namedPasses(Options, Builder);
-  addHostPasses(Passes, Options);
+  // The file may be a pipe, and Clang may build more than one pipeline.
+  static const CompileJob Job = readJob();
+  NamedPasses Passes = namedPasses(Job, Builder);
+  addHostPasses(Passes, Job);
   SizeLimit::enforce(*Builder.getPassInstrumentationCallbacks());
-  addToClang({Passes, Builder}, Options);
+  addToClang({Passes, Builder}, Job);
   acceptNames(std::move(Passes), Builder);
 }
 

@@ -74,32 +74,6 @@ std::string describe(const Guard &Assumed) {
   return Parts.empty() ? "one thread" : join(Parts, ", ");
 }
 
-VariantRecord::VariantRecord(const BuiltVariant &Built)
-    : Bounds(Built.Assumed.Bounds.begin(), Built.Assumed.Bounds.end()) {
-  for (const Condition &Held : Built.Assumed.Conditions)
-    Conditions.push_back({Held.Of, static_cast<uint16_t>(Held.Multiple - 1),
-                          Held.Min, Held.Max});
-  for (const Buffer &Held : Built.Assumed.Buffers) {
-    abi::Buffer Checked = {Held.Of, static_cast<uint16_t>(Held.Group),
-                           Held.Written, Held.Forward};
-    for (const auto &[Slot, Added] : zip(Checked.Distances, Held.Distances)) {
-      Slot = {Added.Of, Added.CountsBack, static_cast<int32_t>(Added.Bytes),
-              Added.Times, static_cast<uint16_t>(Added.BlockAxis)};
-      ++Checked.NumDistances;
-    }
-    Checked.LeastBytes = Held.LeastBytes;
-    Checked.RangeStep = Held.RangeStep;
-    Buffers.push_back(Checked);
-  }
-  Record = {.NumConditions = static_cast<uint32_t>(Conditions.size()),
-            .NumBuffers = static_cast<uint32_t>(Buffers.size()),
-            .Number = Built.Number,
-            .Lanes = Built.Lanes,
-            .Threads = Built.Threads,
-            .Blocks = Built.Blocks,
-            .Enabled = Built.Chosen};
-}
-
 std::string variantId(StringRef Kernel, StringRef CandidateName) {
   return utohexstr(xxh3_64bits((Kernel + " " + CandidateName).str()),
                    /*LowerCase=*/true, /*Width=*/16);

@@ -10,8 +10,6 @@
 
 namespace warpheat {
 
-/// Where set, the launcher leaves these files in that folder.
-constexpr char KernelsFolderVariable[] = "WARPHEAT_DEBUG_KERNELS_FOLDER";
 constexpr char BuiltKernelsSuffix[] = ".kernels";
 
 struct Field : abi::Field {
@@ -157,16 +155,6 @@ struct BuiltVariant {
     Map("threads", Threads);
     Map("blocks", Blocks);
   }
-};
-
-/// What the runtime gets of a variant. The record's pointers are null.
-struct VariantRecord {
-  explicit VariantRecord(const BuiltVariant &Built);
-
-  std::vector<abi::Condition> Conditions;
-  std::vector<abi::Buffer> Buffers;
-  std::vector<abi::BoundStep> Bounds;
-  abi::Variant Record;
 };
 
 /// As abi::Kernel.

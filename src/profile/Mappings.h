@@ -11,7 +11,7 @@
 
 namespace warpheat {
 
-constexpr llvm::StringLiteral MappingSection = "warpheat_coverage";
+constexpr llvm::StringLiteral MappingSection = abi::MappingSection;
 
 /// Of a file of entries, as a device compile writes for its host compile.
 constexpr llvm::StringLiteral MappingsSuffix = ".mappings";

@@ -16,7 +16,7 @@
 
 #include "ptx/Detach.h"
 
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
 #include "ptx/Names.h"
 #include "ptx/Operation.h"
 #include "support/Messages.h"

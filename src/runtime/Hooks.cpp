@@ -119,7 +119,8 @@ static void join() {
   }
 }
 
-void __warpheat_register_v2(abi::HostModule *Module, abi::Kernel *Kernels,
+void __warpheat_register_v3(abi::HostModule *Module,
+                            const abi::RegisteredKernel *Kernels,
                             uint32_t NumKernels, const char *DefaultPattern) {
   join();
   const Locked Held;
@@ -128,7 +129,8 @@ void __warpheat_register_v2(abi::HostModule *Module, abi::Kernel *Kernels,
     setNoted(Device, false);
   addOwn(Module, NumKernels != 0, DefaultPattern);
   for (uint32_t I = 0; I < NumKernels; ++I)
-    addKernel(Kernels[I]);
+    if (Kernels[I].Stub)
+      addKernel(openDescriptor(Kernels[I]));
 }
 
 void __warpheat_before_launch() {

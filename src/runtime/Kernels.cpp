@@ -1,13 +1,14 @@
 #include "runtime/Kernels.h"
 
-#include "runtime/Support.h"
+#include "abi/RunJob.h"
 
 namespace warpheat::runtime {
 
 static constexpr unsigned BucketBits = 12;
 static abi::Kernel *Buckets[1 << BucketBits];
 static bool LogsLaunches;
-static bool Rehearses;
+static bool HasReadJob;
+static abi::RunJobView Job;
 
 static abi::Kernel *&bucketOf(const void *Stub) {
   constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
@@ -23,12 +24,11 @@ static const char *variable(const char *Name) {
 static void enableVariants(const abi::Kernel &Of) {
   if (Of.NumVariants == 0)
     return;
-  const char *Listed = variable(abi::TrialVariable);
   const char *Number = variable("WARPHEAT_DEBUG_CANDIDATE");
   for (uint32_t I = 0; I < Of.NumVariants; ++I) {
     abi::Variant &Variant = Of.Variants[I];
-    if (Listed)
-      Variant.Enabled = strstr(Listed, Variant.Id) != nullptr;
+    if (Job.SelectsVariants)
+      Variant.Enabled = Job.Variants.contains(Variant.Id);
     else if (Number)
       Variant.Enabled = strtoul(Number, nullptr, 10) == Variant.Number;
   }
@@ -37,7 +37,9 @@ static void enableVariants(const abi::Kernel &Of) {
 void addKernel(abi::Kernel &Added) {
   const char *Log = variable("WARPHEAT_LOG");
   LogsLaunches = Log && strcmp(Log, "launches") == 0;
-  Rehearses = variable(abi::RehearseVariable) != nullptr;
+  if (!HasReadJob)
+    Job = abi::viewRunJob();
+  HasReadJob = true;
 
   // A template's stub is shared by the files that instantiate it, and the API
   // does not say whose device code it launches.
@@ -72,7 +74,7 @@ void forgetPreparation(const abi::Kernel &Changed) {
     __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
 }
 
-bool rehearses() { return Rehearses; }
+bool rehearses() { return Job.Rehearses; }
 
 void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken) {
   if (LogsLaunches)

@@ -4,6 +4,7 @@
 #define WARPHEAT_RUNTIME_KERNELS_H
 
 #include "abi/Rehearsal.h"
+#include "runtime/System.h"
 
 namespace warpheat::runtime {
 

@@ -8,7 +8,7 @@
 
 namespace warpheat::runtime {
 
-/// As __warpheat_register_v2.
+/// As __warpheat_register_v3.
 void addOwn(abi::HostModule *Module, bool HasKernels,
             const char *DefaultPattern);
 

@@ -14,14 +14,10 @@ namespace warpheat {
 
 std::vector<unsigned> servedCudaVersions() {
   std::set<unsigned> Versions = {WARPHEAT_MAIN_CUDA};
-  std::error_code Failure;
-  for (sys::fs::directory_iterator File(libraryPath(""), Failure), End;
-       File != End && !Failure; File.increment(Failure)) {
-    StringRef Name = sys::path::filename(File->path());
+  for (StringRef Name : namesInFolder(libraryPath("")))
     if (unsigned Major = 0; Name.consume_front("cpu-cuda") &&
                             Name.consume_back(".so") && to_integer(Name, Major))
       Versions.insert(Major);
-  }
   return {Versions.rbegin(), Versions.rend()};
 }
 

@@ -163,6 +163,15 @@ sys::TimePoint<> changeTime(const Twine &Path) {
              : Status.getLastModificationTime();
 }
 
+std::vector<std::string> namesInFolder(StringRef Folder) {
+  std::vector<std::string> Names;
+  std::error_code Cause;
+  for (sys::fs::directory_iterator Entry(Folder, Cause), End;
+       !Cause && Entry != End; Entry.increment(Cause))
+    Names.emplace_back(sys::path::filename(Entry->path()));
+  return Names;
+}
+
 Expected<std::vector<std::string>> findFiles(StringRef Folder,
                                              StringRef Suffix) {
   std::vector<std::string> Found;

@@ -40,6 +40,8 @@ llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
 /// Of a regular file; else the start of 1970.
 llvm::sys::TimePoint<> changeTime(const llvm::Twine &Path);
 
+/// Returns the names in \p Folder, or none if it cannot be listed.
+std::vector<std::string> namesInFolder(llvm::StringRef Folder);
 /// The files at any depth below \p Folder whose names end in \p Suffix, sorted.
 llvm::Expected<std::vector<std::string>> findFiles(llvm::StringRef Folder,
                                                    llvm::StringRef Suffix);

@@ -12,8 +12,6 @@ namespace warpheat {
 static constexpr StringLiteral NoteSuffix = ".left-out";
 
 Error noteLeftOut(StringRef Folder, const LeftOutFile &File) {
-  if (Folder.empty())
-    return Error::success();
   const std::string Note = File.Path + '\0' + File.Side + '\0' + File.Reason;
   return writeFile(joinPath(Folder, utohexstr(xxh3_64bits(Note)) + NoteSuffix),
                    Note);

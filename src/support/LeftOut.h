@@ -25,7 +25,6 @@ struct LeftOutFile {
   auto operator<=>(const LeftOutFile &) const = default;
 };
 
-/// Does nothing if \p Folder is empty, as it is outside `cover`.
 llvm::Error noteLeftOut(llvm::StringRef Folder, const LeftOutFile &File);
 llvm::Expected<std::vector<LeftOutFile>> readLeftOut(llvm::StringRef Folder);
 

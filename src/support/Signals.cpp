@@ -18,7 +18,7 @@ namespace warpheat {
 
 /// Lists the Warpheat processes above a process, as in "12,34". Unlike the
 /// chain of parents, it survives the death of a shell in between.
-static constexpr char StartedByVariable[] = "WARPHEAT_DEBUG_STARTED_BY";
+static constexpr char StartedByVariable[] = "WARPHEAT_STARTED_BY";
 
 static std::atomic<unsigned> NumSignals = 0;
 static std::atomic<int> LastSignal = 0;

@@ -16,8 +16,10 @@ namespace warpheat {
 
 using Folders = std::vector<std::string>;
 
-/// A line for each toolkit's folder and each Python that a command named.
-static constexpr char NamedVariable[] = "WARPHEAT_DEBUG_TOOLKITS";
+Folders &namedToolkits() {
+  static Folders Named;
+  return Named;
+}
 
 static std::string variable(StringRef Name) {
   return sys::Process::GetEnv(Name).value_or("");
@@ -54,29 +56,24 @@ static std::string namedBy(StringRef Word) {
 }
 
 void noteToolkitsOf(const Command &Words) {
-  std::string Named = variable(NamedVariable);
   for (const std::string &Word : Words)
     if (const std::string Found = namedBy(Word); !Found.empty())
-      Named += Found + "\n";
-  if (!Named.empty())
-    setenv(NamedVariable, Named.c_str(), /*replace=*/1);
+      namedToolkits().push_back(Found);
 }
 
 /// Oldest first, since a driver loads the code of older toolkits.
 static Folders versionedToolkits() {
   Folders Found;
-  std::error_code Failure;
-  for (sys::fs::directory_iterator Entry("/usr/local", Failure), End;
-       Entry != End && !Failure; Entry.increment(Failure))
-    if (sys::path::filename(Entry->path()).starts_with("cuda-"))
-      Found.push_back(Entry->path());
+  for (const std::string &Name : namesInFolder("/usr/local"))
+    if (Name.starts_with("cuda-"))
+      Found.push_back("/usr/local/" + Name);
   sort(Found,
        [](StringRef A, StringRef B) { return A.compare_numeric(B) < 0; });
   return Found;
 }
 
 static Folders installedToolkits() {
-  Folders Found = partsOf(variable(NamedVariable), "\n");
+  Folders Found = namedToolkits();
   for (const StringRef Program : {"ptxas", "nvcc"})
     for (const std::string &Folder : partsOf(variable("PATH"), ":"))
       if (const std::string Path = joinPath(Folder, Program);
@@ -118,7 +115,7 @@ static Expected<Folders> toolkitsOfPython(const std::string &Python) {
 }
 
 static Folders pythonToolkits() {
-  Folders Pythons = partsOf(variable(NamedVariable), "\n");
+  Folders Pythons = namedToolkits();
   erase_if(Pythons, [](StringRef Path) { return sys::fs::is_directory(Path); });
   Pythons.emplace_back("python3");
   Folders Found;

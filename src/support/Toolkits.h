@@ -14,8 +14,10 @@
 
 namespace warpheat {
 
-/// Adds the toolkits and Python environments that \p Words name to the search,
-/// in this process and in those that it starts.
+/// Returns the toolkits' folders and the Python programs that the user's
+/// commands name. The search starts with these.
+std::vector<std::string> &namedToolkits();
+/// Adds those that \p Words name.
 void noteToolkitsOf(const Command &Words);
 
 /// Returns the folder of the toolkit that has \p Program, or else nothing.

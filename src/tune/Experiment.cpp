@@ -2,7 +2,6 @@
 
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
-#include "tune/TimerProtocol.h"
 
 using namespace llvm;
 
@@ -33,21 +32,21 @@ void Experiment::limitTime(Seconds Extra) {
       ((RunTime * HangFactor) + HangAllowance + Extra).count()));
 }
 
-Error Experiment::runWithTimers(StringRef Name, Environment Variables) {
-  if (Variables.contains(TimesFolderVariable) && gpu().isNvidia())
+Error Experiment::runWithTimers(StringRef Name, RunSettings Settings) {
+  Environment &Variables = Settings.Variables;
+  if (Settings.Job.TimesFolder && gpu().isNvidia())
     Variables[abi::InjectionVariable] = gpu().Timer;
   if (any_of(Gpus, std::mem_fn(&Gpu::isAmd)))
     addPreload(Variables, Scratch.library("hip-timer.so"));
   if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))
     addPreload(Variables, Scratch.library("openmp-timer.so"));
-  return runAlone(Name, [&] { return Subject.run(Name, Variables); });
+  return runAlone(Name, [&] { return Subject.run(Name, Settings); });
 }
 
-Expected<KernelTimes> Experiment::time(StringRef Name,
-                                       const Environment &Variables) {
-  return timeKernels([&](Environment All) {
-    All.insert(Variables.begin(), Variables.end());
-    Error Failure = runWithTimers(Name, std::move(All));
+Expected<KernelTimes> Experiment::time(StringRef Name, RunJob Job) {
+  return timeKernels([&](const RunSettings &Timed) {
+    Job.TimesFolder = Timed.Job.TimesFolder;
+    Error Failure = runWithTimers(Name, {Job});
     if (!Failure) {
       RunTime = LastRunTime;
       RunTimes[Name.str()].insert(RunTime);

@@ -49,9 +49,8 @@ public:
   /// is taken to hang.
   void limitTime(Seconds Extra);
   /// Runs the named build with the timers for its GPUs.
-  llvm::Error runWithTimers(llvm::StringRef Name, Environment Variables);
-  llvm::Expected<KernelTimes> time(llvm::StringRef Name,
-                                   const Environment &Variables = {});
+  llvm::Error runWithTimers(llvm::StringRef Name, RunSettings Settings);
+  llvm::Expected<KernelTimes> time(llvm::StringRef Name, RunJob Job = {});
   /// If the last run was of a changed build and went wrong, runs the plain one,
   /// so that the program's files end with the right results.
   llvm::Error repairResults();

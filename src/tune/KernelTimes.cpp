@@ -24,10 +24,6 @@ std::vector<std::string> hotKernelsIn(const KernelTimes &Times) {
   return Hot;
 }
 
-Environment timerVariables(const ScratchFolder &Folder) {
-  return {{TimesFolderVariable, Folder.path()}};
-}
-
 Error readLines(const ScratchFolder &Folder, StringRef Suffix,
                 function_ref<bool(StringRef, unsigned)> Take) {
   Expected<std::vector<std::string>> Files = findFiles(Folder.path(), Suffix);
@@ -68,7 +64,7 @@ Expected<KernelTimes> timeKernels(RunWith Run) {
   Expected<ScratchFolder> Folder = ScratchFolder::create();
   if (!Folder)
     return Folder.takeError();
-  if (Error Failure = Run(timerVariables(*Folder)))
+  if (Error Failure = Run({.Job = {.TimesFolder = Folder->path()}}))
     return Failure;
   KernelTimes Times;
   if (Error Failure = readLines(

@@ -2,7 +2,7 @@
 #define WARPHEAT_TUNE_KERNELTIMES_H
 
 #include "support/Files.h"
-#include "support/Process.h"
+#include "tune/RunSettings.h"
 
 #include <array>
 #include <map>
@@ -27,17 +27,12 @@ using KernelTimes = std::map<std::string, KernelTime>;
 /// nearly enough.
 std::vector<std::string> hotKernelsIn(const KernelTimes &Times);
 
-/// Runs the workload with these variables set.
-using RunWith = llvm::function_ref<llvm::Error(const Environment &)>;
-
-/// Calls \p Run, which loads the timers, with the variables that tell them
+/// Calls \p Run, which loads the timers, with a job that tells them
 /// where to write. Adds up what every process measured.
 llvm::Expected<KernelTimes> timeKernels(RunWith Run);
 
-/// Returns the variables that make timers write to \p Folder.
-Environment timerVariables(const ScratchFolder &Folder);
-/// Passes each line that a process wrote to a file with \p Suffix there. \p
-/// Take returns false if it makes no sense.
+/// Passes each line that a process wrote to a file with \p Suffix in \p Folder.
+/// \p Take returns false if it makes no sense.
 llvm::Error readLines(
     const ScratchFolder &Folder, llvm::StringRef Suffix,
     llvm::function_ref<bool(llvm::StringRef Line, unsigned Process)> Take);

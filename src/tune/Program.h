@@ -3,7 +3,7 @@
 
 #include "profile/BuiltKernels.h"
 #include "profile/Wanted.h"
-#include "support/Process.h"
+#include "tune/RunSettings.h"
 
 namespace warpheat {
 
@@ -26,7 +26,7 @@ public:
   /// False if variants stay apart from each other and from the program's code.
   virtual bool compilesVariantsIn() const = 0;
   /// Runs the user's commands with that build.
-  virtual llvm::Error run(llvm::StringRef Build, Environment Variables) = 0;
+  virtual llvm::Error run(llvm::StringRef Build, RunSettings Settings) = 0;
   /// From now on a command that takes longer is stopped, and fails.
   virtual void limitTime(unsigned Seconds) = 0;
 };

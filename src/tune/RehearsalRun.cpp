@@ -138,10 +138,8 @@ Expected<RehearsalRun> rehearseKernels(RunWith Run,
     return Folder.takeError();
   if (Error Failure = writeFile(Folder->file(PlanFile), printPlan(Order)))
     return Failure;
-  Environment Variables = timerVariables(*Folder);
-  Variables[abi::RehearseVariable] = "1";
-
-  RehearsalRun Found = {.Failure = toString(Run(Variables))};
+  const RunJob Job = {.TimesFolder = Folder->path(), .Rehearses = true};
+  RehearsalRun Found = {.Failure = toString(Run({Job}))};
   if (Error Failure =
           joinErrors(readLines(*Folder, RehearsedSuffix,
                                [&](StringRef Line, unsigned Process) {

@@ -47,12 +47,13 @@ Expected<RehearsalRun> Rehearsing::run(StringRef Build, const Selection &Names,
   Allowed = std::min(Allowed, Usual * FirstSampleFactor);
   Lab.limitTime(Allowed);
   Expected<RehearsalRun> Ran = rehearseKernels(
-      [&](Environment Variables) {
-        addPreload(Variables, Lab.Scratch.library("thread-names.so"));
+      [&](RunSettings Settings) {
+        addPreload(Settings.Variables, Lab.Scratch.library("thread-names.so"));
         // On NVIDIA's GPUs, other runs do without it.
         if (any_of(make_first_range(Names), isRegion))
-          addPreload(Variables, Lab.Scratch.library("openmp-timer.so"));
-        return Lab.runWithTimers(Build, std::move(Variables));
+          addPreload(Settings.Variables,
+                     Lab.Scratch.library("openmp-timer.so"));
+        return Lab.runWithTimers(Build, std::move(Settings));
       },
       {Kernels, std::min(Usual, Allowed).count(), Allowed.count(),
        longestBacklog().count(), std::move(LeftOut), std::move(Repeated),

@@ -89,12 +89,11 @@ Error Search::build(const Selection &Wanted) {
 }
 
 Expected<KernelTimes> Search::timeWith(const Selection &Tried) {
-  // An empty value would count as none.
-  std::string Listed = ",";
+  RunJob Job = {.SelectsVariants = true};
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
-      Listed += variantId(Kernel, Name) + ",";
-  return Lab.time(Build, {{abi::TrialVariable, Listed}});
+      Job.Variants.push_back(variantId(Kernel, Name));
+  return Lab.time(Build, std::move(Job));
 }
 
 Error Search::compareTwins(const Selection &Doubtful) {

@@ -1,5 +1,5 @@
 // What `optimize` and the timers in the program's processes tell each other,
-// through the files of one folder.
+// through the files in the TimesFolder of a RunJob.
 
 #ifndef WARPHEAT_TUNE_TIMERPROTOCOL_H
 #define WARPHEAT_TUNE_TIMERPROTOCOL_H
@@ -8,8 +8,7 @@
 
 namespace warpheat {
 
-/// The folder in which each timed process leaves a file with this suffix.
-constexpr char TimesFolderVariable[] = "WARPHEAT_TIMES_FOLDER";
+/// Each timed process leaves a file with this suffix.
 constexpr char TimesSuffix[] = ".times";
 
 /// Tells a run with rehearsals what to do; see timer/Plan.h.

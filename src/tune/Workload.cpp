@@ -71,7 +71,12 @@ Expected<std::string> Workload::runOne(const std::string &Line,
   return Output;
 }
 
-Error Workload::run(const Environment &Variables) {
+Error Workload::run(RunSettings Settings) {
+  auto &[Job, Variables] = Settings;
+  if (const std::string Text = printJob(Job); !Text.empty())
+    if (Error Failure = writeJobText(Scratch.path(), Text)
+                            .moveInto(Variables[abi::RunJobVariable]))
+      return Failure;
   Errors.clear();
   std::string Output;
   for (const std::string &Line : Commands.Runs) {

@@ -30,9 +30,9 @@ public:
   Workload(Options Commands, const ScratchFolder &Scratch)
       : Commands(std::move(Commands)), Scratch(Scratch) {}
 
-  /// Runs the commands with \p Variables set, and then the check, which is
+  /// Runs the commands with \p Settings, and then the check, which is
   /// neither timed nor counted.
-  llvm::Error run(const Environment &Variables);
+  llvm::Error run(RunSettings Settings);
   /// From now on a command that takes longer is stopped, and fails.
   void limitTime(unsigned Seconds) { TimeLimit = Seconds; }
   /// What the last run wrote to standard error.

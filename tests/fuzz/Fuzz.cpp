@@ -1,9 +1,9 @@
 // libFuzzer's targets: one for each reader of text or bytes that is written
 // here. READER names the one to run, and its folder in seeds/.
 
-#include "launcher/Job.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/Ptxas.h"
+#include "launcher/clang/Job.h"
 #include "launcher/nvcc/DryRun.h"
 #include "launcher/nvcc/Preprocessed.h"
 #include "launcher/nvcc/Stub.h"

@@ -1,5 +1,5 @@
-#include "launcher/Job.h"
 #include "launcher/Ptxas.h"
+#include "launcher/clang/Job.h"
 
 #include <gmock/gmock.h>
 

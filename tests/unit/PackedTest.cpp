@@ -1,5 +1,5 @@
 #include "abi/Packed.h"
-#include "abi/DriverJob.h"
+#include "abi/ModuleTable.h"
 
 #include <gmock/gmock.h>
 

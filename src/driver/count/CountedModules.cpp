@@ -64,7 +64,7 @@ static const std::string &sharedFolder() {
     dladdr(reinterpret_cast<void *>(&modules), &Self);
     const std::string Path = Self.dli_fname;
     const auto *Found = new std::string(Path.substr(0, Path.rfind('/') + 1));
-    __warpheat_register_v2(
+    __warpheat_register_v3(
         nullptr, nullptr, 0,
         strdup(contentsOf(*Found + abi::PatternFile).c_str()));
     return Found;

@@ -1,5 +1,6 @@
 #include "launcher/clang/Driver.h"
 
+#include "support/JobFiles.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -47,6 +48,10 @@ Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
   for (const Job &Step : Listing.Jobs) {
     if (Verbose)
       errs() << ' ' << quoted(Step.withAdded()) << '\n';
+    if (Verbose && Step.Plugin)
+      for (const std::string Text = printJob(*Step.Plugin);
+           const StringRef Line : split(StringRef(Text).rtrim('\n'), '\n'))
+        errs() << "#   " << Line << '\n';
     if (DryRun)
       continue;
     Expected<int> Status = Run(Step);
@@ -57,6 +62,16 @@ Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
       return Status;
   }
   return 0;
+}
+
+Error leaveOutHostCode(ArrayRef<Job> Jobs, const LaunchOptions &Options,
+                       const std::string &Reason) {
+  for (const Job &Step : Jobs)
+    if (Options.CoversHost && Step.runsPasses() && !Step.isDeviceCompile())
+      if (Error Failure = Options.noteLeftOut(
+              {normalPath(Step.sourcePath()), HostSide, Reason}))
+        return Failure;
+  return Error::success();
 }
 
 Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
@@ -73,7 +88,7 @@ Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
   for (const Job &Step : Jobs) {
     Made.HasDeviceCode |= Step.isDeviceCompile();
     if (Step.isCompile())
-      Made.Sources.push_back(Step.valueOf("-main-file-name").str());
+      Made.addSource(Step.sourcePath());
     Made.HasCodeObject |=
         Step.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
           return Host.hasSameSource(Step) && !Host.isDeviceCompile();

@@ -3,7 +3,10 @@
 #ifndef WARPHEAT_LAUNCHER_CLANG_DRIVER_H
 #define WARPHEAT_LAUNCHER_CLANG_DRIVER_H
 
-#include "launcher/Launcher.h"
+#include "launcher/Compiled.h"
+#include "launcher/LaunchOptions.h"
+#include "launcher/ProfileFlags.h"
+#include "launcher/clang/Job.h"
 
 namespace warpheat {
 
@@ -22,6 +25,11 @@ using JobRunner = llvm::function_ref<llvm::Expected<int>(const Job &)>;
 /// \p Driver would. Returns the exit status.
 llvm::Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
                             const ScratchFolder &Scratch, JobRunner Run);
+
+/// Records for `cover` that the jobs' host code gets no counters.
+llvm::Error leaveOutHostCode(llvm::ArrayRef<Job> Jobs,
+                             const LaunchOptions &Options,
+                             const std::string &Reason);
 
 /// Returns what the jobs have made.
 Compiled summarize(llvm::ArrayRef<Job> Jobs, const ScratchFolder &Scratch);

@@ -7,7 +7,7 @@
 #include "launcher/clang/HostCounters.h"
 
 #include "abi/GcovFolder.h"
-#include "launcher/Instrument.h"
+#include "launcher/clang/Instrument.h"
 #include "launcher/gcov/Object.h"
 #include "launcher/gcov/Toolchain.h"
 #include "support/LeftOut.h"
@@ -28,7 +28,7 @@ Expected<int> compileWithHostCounters(Job Compile, const std::string &Driver,
           findClangsRuntime(Driver, Scratch).moveInto(Runtime.Archive)) {
     const LeftOutFile Uncounted = {Record.Source, HostSide,
                                    toString(std::move(Missing))};
-    Error Failure = noteLeftOut(Options.CoverFolder, Uncounted);
+    Error Failure = Options.noteLeftOut(Uncounted);
     return Failure ? Expected<int>(std::move(Failure))
                    : run(Compile.withAdded());
   }

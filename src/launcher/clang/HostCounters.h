@@ -3,7 +3,8 @@
 #ifndef WARPHEAT_LAUNCHER_CLANG_HOSTCOUNTERS_H
 #define WARPHEAT_LAUNCHER_CLANG_HOSTCOUNTERS_H
 
-#include "launcher/Launcher.h"
+#include "launcher/LaunchOptions.h"
+#include "launcher/clang/Job.h"
 
 namespace warpheat {
 

@@ -16,13 +16,9 @@
 #include "launcher/clang/HostObject.h"
 
 #include "abi/CpuImage.h"
-#include "abi/Launches.h"
+#include "launcher/ObjectFiles.h"
 #include "support/Messages.h"
 #include "support/Text.h"
-
-#include "llvm/ObjCopy/ConfigManager.h"
-#include "llvm/ObjCopy/ObjCopy.h"
-#include "llvm/Object/ObjectFile.h"
 
 using namespace llvm;
 
@@ -44,7 +40,6 @@ void __cudaRegisterFunction(void **, const void *, const char *, const char *,
                             int, void *, void *, void *, void *, void *);
 void __cudaRegisterVar(void **, char *, char *, const char *, int, size_t, int, int);
 void __cudaRegisterFatBinaryEnd(void **);
-void __warpheat_register_v2(void *, void *, unsigned, const char *);
 
 static const char *const Names[] = {{{0}0};
 static const unsigned NumNames = sizeof(Names) / sizeof(*Names) - 1;
@@ -66,16 +61,10 @@ void __warpheat_note_stub(void **Handle, const void *Stub, const char *Address,
   }
 }
 
-static void registerNoted(void *Module, void *Kernels, unsigned, const char *Pattern) {{
-  __warpheat_register_v2(Module, 0, 0, Pattern);
-  for (unsigned I = 0; I < NumNames; ++I)
-    if (Stubs[I])
-      __warpheat_register_v2(0, (char *)Kernels + I * {1}, 1, Pattern);
-}
-
-__attribute__((retain)) void __warpheat_end_registration(void **__handle) {{
-{2}
-  __cudaRegisterFatBinaryEnd(__handle);
+{1}
+__attribute__((retain)) void __warpheat_end_registration(void **Handle) {{
+  registerTables(Handle);
+  __cudaRegisterFatBinaryEnd(Handle);
 }
 }
 )";
@@ -85,16 +74,14 @@ extern "C" const char {0}[] __attribute__((weak, visibility("hidden"))) = {1};
 )";
 
 static std::string registrationOf(const HostTables &Tables) {
-  Registration Records;
   std::string Names;
-  for (const auto &[Index, Name, Kernel] :
-       enumerate(make_first_range(Tables.Kernels),
-                 make_second_range(Tables.Kernels))) {
+  std::vector<KernelStub> Stubs;
+  for (const std::string &Name : make_first_range(Tables.Kernels)) {
     Names += cLiteral(Name) + ",";
-    Records.addKernel(Name, "Stubs[" + utostr(Index) + "]", Kernel);
+    Stubs.push_back({Name, "Stubs[" + utostr(Stubs.size()) + "]"});
   }
-  return formatv(RegistrationSource, Names, sizeof(abi::Kernel),
-                 Records.finish(Tables, "registerNoted"));
+  return formatv(RegistrationSource, Names,
+                 registrationSource("registerTables", Tables, Stubs));
 }
 
 /// Compiles \p Text with the same Clang as \p Like, but with none of the user's
@@ -115,49 +102,26 @@ static Error compileGenerated(const Job &Like, StringRef Text,
                  Like.Words.front(), Like.valueOf("-main-file-name"));
 }
 
-/// Does as objcopy would, in place. \p Choose says what to change.
-static Error editObject(
-    const std::string &Path,
-    function_ref<void(const object::ObjectFile &, objcopy::CommonConfig &)>
-        Choose) {
-  auto Input = object::ObjectFile::createObjectFile(Path);
-  if (!Input)
-    return createFileError(Path, Input.takeError());
-  objcopy::ConfigManager Changes;
-  Choose(*Input->getBinary(), Changes.Common);
-  std::string Edited;
-  raw_string_ostream Out(Edited);
-  if (Error Failure =
-          objcopy::executeObjcopyOnBinary(Changes, *Input->getBinary(), Out))
-    return createFileError(Path, std::move(Failure));
-  return writeFile(Path, Edited);
-}
-
 /// A function that the object defines itself keeps its name.
 static Error renameCalls(const std::string &Path, const Renames &Calls) {
-  return editObject(Path, [&](const object::ObjectFile &Object,
-                              objcopy::CommonConfig &Changes) {
-    for (const object::SymbolRef &Symbol : Object.symbols()) {
-      const auto Call =
-          Calls.find(expectedToOptional(Symbol.getName()).value_or("").str());
-      if (Call != Calls.end() &&
-          (expectedToOptional(Symbol.getFlags()).value_or(0) &
-           object::SymbolRef::SF_Undefined))
-        Changes.SymbolsToRename[Call->first] = Call->second;
-    }
-  });
+  Expected<StringSet<>> Called = undefinedSymbols(Path);
+  if (!Called)
+    return Called.takeError();
+  objcopy::ConfigManager Changes;
+  for (const auto &[Old, New] : Calls)
+    if (Called->contains(Old))
+      Changes.Common.SymbolsToRename[Old] = New;
+  return copyChanged(Path, Path, Changes);
 }
 
 static Error hideRegistration(const std::string &Path) {
-  return editObject(
-      Path, [](const object::ObjectFile &, objcopy::CommonConfig &Changes) {
-        for (const std::string &Name : make_second_range(RegisteringCalls))
-          cantFail(Changes.SymbolsToLocalize.addMatcher(
-              objcopy::NameOrPattern::create(Name, objcopy::MatchStyle::Literal,
-                                             nullptr)));
-      });
+  objcopy::ConfigManager Changes;
+  for (const std::string &Name : make_second_range(RegisteringCalls))
+    addName(Changes.Common.SymbolsToLocalize, Name);
+  return copyChanged(Path, Path, Changes);
 }
 
+/// The file may be bitcode that is too new for this LLVM to read its symbols.
 bool callsForwarded(StringRef Path, HostRuntime Runtime) {
   const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
   return any_of(forwardersOf(Runtime), [&](const auto &Call) {
@@ -176,7 +140,7 @@ Error extendObject(const Job &Compile, HostAdditions Added,
     Calls.insert(RegisteringCalls.begin(), RegisteringCalls.end());
     Generated = registrationOf(*Tables);
   }
-  if (Added.CpuStubs)
+  if (Added.HasCpuStubs)
     Generated +=
         formatv(LibraryPathSource, abi::CpuLibrarySymbol, cLiteral(CpuLibrary));
   std::vector<std::string> Others;

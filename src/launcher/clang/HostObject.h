@@ -5,8 +5,8 @@
 #define WARPHEAT_LAUNCHER_CLANG_HOSTOBJECT_H
 
 #include "launcher/HostAdditions.h"
-#include "launcher/Job.h"
 #include "launcher/Registration.h"
+#include "launcher/clang/Job.h"
 
 namespace warpheat {
 

@@ -1,7 +1,7 @@
 #include "launcher/clang/PluginFit.h"
 
-#include "launcher/OpenMp.h"
-#include "launcher/Plugin.h"
+#include "launcher/clang/OpenMp.h"
+#include "launcher/clang/Plugin.h"
 #include "support/Messages.h"
 
 #include "llvm/Config/llvm-config.h"
@@ -28,11 +28,11 @@ static bool hasPluginsVersion(const JobListing &Listing) {
 /// A Clang that has LLVM linked in, or another build of its library, fails or
 /// crashes as it loads the plugin. Only trying it tells.
 static bool compilesWithPlugin(const std::string &Clang) {
-  Job Trial = {{{Clang, "-cc1", "-emit-llvm-only", "-x", "c", "/dev/null"}},
-               {}};
-  addPlugin(Trial, {"-warpheat-unique-names"});
-  return expectedToOptional(
-             run(Trial.withAdded(), {.Output = "", .Errors = ""})) == 0;
+  Command Trial = {Clang, "-cc1", "-emit-llvm-only", "-x", "c", "/dev/null"};
+  append_range(Trial, pluginFlags());
+  // Only an option shows that Clang and the plugin share one LLVM.
+  append_values(Trial, "-mllvm", "-warpheat-job=/dev/null");
+  return expectedToOptional(run(Trial, {.Output = "", .Errors = ""})) == 0;
 }
 
 bool loadsPlugin(const JobListing &Listing) {

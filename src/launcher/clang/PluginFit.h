@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_LAUNCHER_CLANG_PLUGINFIT_H
 #define WARPHEAT_LAUNCHER_CLANG_PLUGINFIT_H
 
-#include "launcher/Job.h"
+#include "launcher/clang/Job.h"
 
 namespace warpheat {
 

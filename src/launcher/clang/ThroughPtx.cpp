@@ -9,22 +9,23 @@
 
 #include "launcher/clang/ThroughPtx.h"
 
-#include "launcher/CpuDevice.h"
-#include "launcher/Instrument.h"
-#include "launcher/KeepBlockSizes.h"
+#include "launcher/Compilers.h"
+#include "launcher/Profiles.h"
 #include "launcher/PtxSteps.h"
-#include "launcher/UseProfile.h"
 #include "launcher/clang/Driver.h"
 #include "launcher/clang/HostCounters.h"
 #include "launcher/clang/HostObject.h"
+#include "launcher/clang/Instrument.h"
+#include "launcher/clang/OnCpu.h"
+#include "launcher/clang/PlainReplay.h"
 #include "launcher/clang/Unoptimized.h"
+#include "launcher/clang/UseProfile.h"
 #include "launcher/gcov/Object.h"
 #include "launcher/gcov/Toolchain.h"
 #include "support/Messages.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Process.h"
 #include "llvm/Support/Regex.h"
 
 using namespace llvm;
@@ -49,9 +50,7 @@ public:
            JobListing &Listing)
       : PtxSteps(Flags, Options, Scratch), Driver(std::move(Driver)),
         Compiler("Clang " + utostr(Listing.ClangVersion.getMajor())),
-        Jobs(Listing.Jobs) {
-    PtxFolder = sys::Process::GetEnv(PtxFolderVariable).value_or("");
-  }
+        Jobs(Listing.Jobs) {}
 
   /// False if the driver can run the command by itself.
   bool changesAnything() const;
@@ -138,7 +137,7 @@ static std::string obstacleTo(const Job &Device, const Job *Host,
 /// Tells the user what the device compile does without.
 Error PtxBuild::passOver(const Job &Device, const std::string &Reason) const {
   const std::string Source = normalPath(Device.sourcePath());
-  if (Options.onCpu() && hostOf(Device))
+  if (Options.OnCpu && hostOf(Device))
     return failure("{0} cannot be built for the CPU device, since {1}",
                    shortPath(Source), Reason);
   if (!Flags.rawPattern().empty())
@@ -150,7 +149,7 @@ Error PtxBuild::passOver(const Job &Device, const std::string &Reason) const {
 
 void PtxBuild::addDeviceFlags(Job &Device) const {
   const ProfileMode &Mode = modeOf(Device);
-  if (Mode.Counters == CounterKind::None && !Options.onCpu())
+  if (Mode.Counters == CounterKind::None && !Options.OnCpu)
     return;
   // The CPU device's messages name source lines too.
   useRealPaths(Device);
@@ -183,7 +182,7 @@ Error PtxBuild::prepare() {
     if (Step.isDeviceCompile() && makesCode(Step))
       if (Error Failure = addUnit(Step))
         return Failure;
-  if (Options.onCpu() && !Units.empty())
+  if (Options.OnCpu && !Units.empty())
     if (Error Failure = cpuLibraryOfJobs(Jobs).moveInto(CpuLibrary))
       return Failure;
   sayUnusedTargets(Jobs, Flags);
@@ -195,11 +194,11 @@ Error PtxBuild::prepare() {
         Compiler);
   if (Error Failure = readProfiles(Compiler, "--offload-arch"))
     return Failure;
-  return hostRuntimeFor(Flags).moveInto(Runtime);
+  return hostRuntimeFor(Flags, Options).moveInto(Runtime);
 }
 
 bool PtxBuild::changesAnything() const {
-  if (!Units.empty() && (Options.onCpu() || !PtxFolder.empty()))
+  if (!Units.empty() && (Options.OnCpu || Options.PtxFolder))
     return true;
   return Flags.concernDevice() && any_of(Jobs, std::mem_fn(&Job::isCompile));
 }
@@ -244,7 +243,7 @@ Error PtxBuild::instrumentPtx(const Job &Device, const PtxFile &File,
 
 Expected<int> PtxBuild::assemble(const Job &Device) const {
   const Job *Ptxas = assemblerOf(Device);
-  if (!Ptxas || Options.onCpu())
+  if (!Ptxas || Options.OnCpu)
     return 0;
   if (modeOf(Device).Counters == CounterKind::None)
     return run(Ptxas->Words);
@@ -264,7 +263,7 @@ Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
   Expected<ptx::Module> Ptx = ptx::Module::read(File.Path);
   if (!Ptx)
     return createFileError(File.Source, Ptx.takeError());
-  if (Error Failure = PtxFolder.empty() ? Error::success() : keepAside(*Ptx))
+  if (Error Failure = keepAside(*Ptx))
     return Failure;
   bool Assembled = false;
   if (Error Failure =
@@ -318,13 +317,13 @@ Expected<int> PtxBuild::compileHost(const Job &Host) {
   const auto Found = Units.find(&Host);
   Unit *Source = Found != Units.end() ? &Found->second : nullptr;
   const HostAdditions Added = {.Runtime = Runtime,
-                               .CpuStubs = Source && Options.onCpu()};
-  if (Added.Runtime == HostRuntime::None && !Added.CpuStubs)
+                               .HasCpuStubs = Source && Options.OnCpu};
+  if (Added.Runtime == HostRuntime::None && !Added.HasCpuStubs)
     return run(Host.withAdded());
   if (Error Failure = Source ? finishTables(Source->Results) : Error::success())
     return Failure;
   if (Error Failure =
-          Added.CpuStubs ? writeCpuImage(Host, *Source) : Error::success())
+          Added.HasCpuStubs ? writeCpuImage(Host, *Source) : Error::success())
     return Failure;
 
   // A file that turns out not to need the runtime keeps its -flto.
@@ -355,7 +354,7 @@ Expected<int> PtxBuild::runJob(const Job &Step) {
         Step.isPtxas() && any_of(Source.Devices, [&](const Job *Device) {
           return assemblerOf(*Device) == &Step;
         });
-    if (HasRun || (Options.onCpu() &&
+    if (HasRun || (Options.OnCpu &&
                    Step.valueOf("--create") == Host->valueOf(FatbinFlag)))
       return 0;
   }
@@ -372,7 +371,7 @@ Expected<int> compileThroughPtx(const ProfileFlags &Given,
   if (!Flags)
     return Flags.takeError();
   Command Driver = withoutCache(Flags->hostCommand());
-  if (Options.onCpu())
+  if (Options.OnCpu)
     Driver = commandForCpu(std::move(Driver));
   JobListing Listing;
   Expected<int> Status = listJobs(Driver, Scratch, Listing);
@@ -381,7 +380,7 @@ Expected<int> compileThroughPtx(const ProfileFlags &Given,
   // The driver tells its own errors best.
   if (*Status != 0)
     return run(Driver);
-  if (!Finished && Options.CoverFolder.empty() &&
+  if (!Finished && !Options.ForCover &&
       Flags->hostCommand() != Given.hostCommand() &&
       any_of(Listing.Jobs, makesCode))
     say("Clang {0} does not load the plugin, so the profile flags apply only "

@@ -1,7 +1,9 @@
 #ifndef WARPHEAT_LAUNCHER_CLANG_THROUGHPTX_H
 #define WARPHEAT_LAUNCHER_CLANG_THROUGHPTX_H
 
-#include "launcher/Launcher.h"
+#include "launcher/Compiled.h"
+#include "launcher/LaunchOptions.h"
+#include "launcher/ProfileFlags.h"
 
 namespace warpheat {
 

@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_LAUNCHER_CLANG_UNOPTIMIZED_H
 #define WARPHEAT_LAUNCHER_CLANG_UNOPTIMIZED_H
 
-#include "launcher/Job.h"
+#include "launcher/clang/Job.h"
 #include "support/Files.h"
 
 namespace warpheat {

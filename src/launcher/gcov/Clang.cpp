@@ -28,9 +28,8 @@ Expected<int> compileWithClangsGcov(const Invocation &Compile,
   const std::string Source = normalPath(Generated.Original);
   Expected<std::string> Archive = findClangsRuntime(Driver, Scratch);
   if (!Archive) {
-    if (Error Failure =
-            noteLeftOut(Options.CoverFolder,
-                        {Source, HostSide, toString(Archive.takeError())}))
+    if (Error Failure = Options.noteLeftOut(
+            {Source, HostSide, toString(Archive.takeError())}))
       return Failure;
     return run(Compile.Words);
   }

@@ -153,7 +153,7 @@ void GcovBuild::describe(const GccStep &Step, Compiled &Made) const {
     Made.addOutput(Links && !Step.has("-o") ? "a.out" : Step.output(), Scratch);
     return;
   }
-  Made.Sources.emplace_back(sys::path::filename(Step.source()));
+  Made.addSource(Step.source());
   for (const StringRef Flag : {"-MD", "-MMD", "-MF"})
     if (sys::fs::is_regular_file(Step.valueOf(Flag)))
       Made.Depfile = absolutePath(Step.valueOf(Flag));
@@ -199,8 +199,7 @@ Expected<int> compileWithGcov(const Command &Words,
   if (Obstacle.empty())
     return Build.runAll(Made);
   for (const std::string &Source : Sources)
-    if (Error Failure =
-            noteLeftOut(Options.CoverFolder, {Source, HostSide, Obstacle}))
+    if (Error Failure = Options.noteLeftOut({Source, HostSide, Obstacle}))
       return Failure;
   return run(Words);
 }

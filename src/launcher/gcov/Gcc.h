@@ -3,7 +3,9 @@
 #ifndef WARPHEAT_LAUNCHER_GCOV_GCC_H
 #define WARPHEAT_LAUNCHER_GCOV_GCC_H
 
-#include "launcher/Launcher.h"
+#include "launcher/Compiled.h"
+#include "launcher/LaunchOptions.h"
+#include "support/Process.h"
 
 namespace warpheat {
 

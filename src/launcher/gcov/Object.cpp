@@ -10,11 +10,10 @@
 #include "launcher/gcov/Object.h"
 
 #include "abi/GcovFolder.h"
+#include "launcher/ObjectFiles.h"
 #include "support/Messages.h"
 #include "support/Text.h"
 
-#include "llvm/ObjCopy/ConfigManager.h"
-#include "llvm/ObjCopy/ObjCopy.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -69,26 +68,6 @@ Error startGcovObject(GcovCompile &Record, const LaunchOptions &Options) {
   return Record.write();
 }
 
-/// Does as objcopy would, to an object or an archive.
-static Error copyChanged(StringRef From, StringRef To,
-                         objcopy::ConfigManager &Changes) {
-  auto Input = object::createBinary(From);
-  if (!Input)
-    return createFileError(From, Input.takeError());
-  Changes.Common.InputFilename = From;
-  Changes.Common.OutputFilename = To;
-  if (const auto *Archive = dyn_cast<object::Archive>(Input->getBinary()))
-    return objcopy::executeObjcopyOnArchive(Changes, *Archive);
-  return writeToOutput(To, [&](raw_ostream &Out) {
-    return objcopy::executeObjcopyOnBinary(Changes, *Input->getBinary(), Out);
-  });
-}
-
-static void addName(objcopy::NameMatcher &Names, StringRef Name) {
-  cantFail(Names.addMatcher(objcopy::NameOrPattern::create(
-      Name, objcopy::MatchStyle::Literal, nullptr)));
-}
-
 /// Keeps the library that \p Joined holds to that object, whose counts go to \p
 /// Folder.
 static Error hideLibrary(StringRef Library, StringRef Joined, StringRef Folder,
@@ -120,13 +99,11 @@ static Error hideLibrary(StringRef Library, StringRef Joined, StringRef Folder,
 
 static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
                          const ScratchFolder &Scratch) {
-  const std::string Assembly = Scratch.file("gcov-settings.s");
   const std::string Settings = Scratch.file("gcov-settings.o");
   const std::string Library = Scratch.file("gcov.a");
   const std::string Joined = Scratch.file("with-gcov.o");
   const std::string Text =
-      formatv(".section .note.GNU-stack, \"\"\n.section .rodata\n"
-              ".globl {0}, {1}\n{0}: .asciz {2}\n{1}: .byte {3}\n",
+      formatv(".globl {0}, {1}\n{0}: .asciz {2}\n{1}: .byte {3}\n",
               WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS,
               cLiteral(Runtime.Folder), Runtime.IsUsers ? 1 : 0);
   objcopy::ConfigManager Changes;
@@ -139,7 +116,7 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
   const std::string Reset =
       IsClangs ? "llvm_reset_counters" : "__gcov_reset_int";
   if (Error Failure =
-          joinErrors(writeFile(Assembly, Text),
+          joinErrors(assembleData(Text, Settings),
                      copyChanged(Runtime.Archive, Library, Changes)))
     return Failure;
   Command Link = {"ld", "-r", "-u", Dump, "-u", Reset, "-o", Joined};
@@ -149,14 +126,11 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
                Command{Object, Settings, libraryPath("gcov-files.o"), Library});
   if (Runtime.CatchesSignals)
     Link.push_back(libraryPath("gcov-signals.o"));
-  for (const Command &Words : {Command{"as", Assembly, "-o", Settings}, Link}) {
-    Expected<int> Status = run(Words);
-    if (!Status)
-      return Status.takeError();
-    if (*Status != 0)
-      return failure("{0} could not add {1} to {2}", Words.front(),
-                     Runtime.Archive, Object);
-  }
+  Expected<int> Status = run(Link);
+  if (!Status)
+    return Status.takeError();
+  if (*Status != 0)
+    return failure("ld could not add {0} to {1}", Runtime.Archive, Object);
   return hideLibrary(Library, Joined, Runtime.Folder, Object);
 }
 

@@ -3,8 +3,9 @@
 #ifndef WARPHEAT_LAUNCHER_GCOV_OBJECT_H
 #define WARPHEAT_LAUNCHER_GCOV_OBJECT_H
 
-#include "launcher/Launcher.h"
+#include "launcher/LaunchOptions.h"
 #include "profile/GcovCompile.h"
+#include "support/Process.h"
 
 namespace warpheat {
 

@@ -1,6 +1,6 @@
 #include "launcher/gcov/Toolchain.h"
 
-#include "launcher/InterceptProtocol.h"
+#include "launcher/gcov/GccPattern.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"

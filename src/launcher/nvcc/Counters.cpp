@@ -1,7 +1,6 @@
 #include "launcher/nvcc/Counters.h"
 
 #include "launcher/KeepBlockSizes.h"
-#include "launcher/PlainReplay.h"
 #include "launcher/nvcc/Preprocessed.h"
 
 using namespace llvm;
@@ -10,7 +9,7 @@ namespace warpheat {
 
 NvccStep CountedCompile::cicc() const {
   // The CPU device's messages name source lines.
-  if (Mode.Counters == CounterKind::None && !Options.onCpu())
+  if (Mode.Counters == CounterKind::None && !Options.OnCpu)
     return Device.Cicc;
   Command Added;
   if (!Device.Cicc.has("-g") && !Device.Cicc.has("-generate-line-info"))

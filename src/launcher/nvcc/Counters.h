@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_LAUNCHER_NVCC_COUNTERS_H
 #define WARPHEAT_LAUNCHER_NVCC_COUNTERS_H
 
-#include "launcher/Launcher.h"
+#include "launcher/LaunchOptions.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/nvcc/DryRun.h"
 

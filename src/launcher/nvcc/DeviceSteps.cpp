@@ -74,7 +74,7 @@ static PtxFile ptxFileOf(const NvccDeviceCompile &Device, std::string Suffix) {
 Error DeviceSteps::editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
                            const ptx::Module &Ptx, bool &Assembled) {
   const NvccDeviceCompile &Device = Counted.Device;
-  if (!PtxFolder.empty() && !Device.isLto()) {
+  if (Options.PtxFolder && !Device.isLto()) {
     ++NumKept;
     for (const ptx::Symbol *Kernel : Ptx.kernels())
       KeptKernels.push_back(stableName(Kernel->Name));
@@ -158,10 +158,10 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
     if (Error Failure = addToLoadedModule(Unit, Counted))
       return Failure;
     // The build may pack a cubin itself, so it stays one, and carries its PTX.
-    if (Options.onCpu() && LoadedModule{Unit, Run, Options}.isCubin())
+    if (Options.OnCpu && LoadedModule{Unit, Run, Options}.isCubin())
       return run(Device.Assemblers.front().with({"-lineinfo"}).shellCommand());
   }
-  if (Assembled || Options.onCpu())
+  if (Assembled || Options.OnCpu)
     return 0;
   for (const NvccStep &Ptxas : Device.Assemblers)
     if (Expected<int> Own = Counted.assemble(Ptxas, Scratch); !Own || *Own != 0)

@@ -1,6 +1,6 @@
 #include "launcher/nvcc/DryRun.h"
 
-#include "launcher/Plugin.h"
+#include "launcher/FileNames.h"
 #include "support/Messages.h"
 
 #include "llvm/ADT/StringSwitch.h"

@@ -5,6 +5,7 @@
 
 #include "launcher/nvcc/HostCode.h"
 
+#include "launcher/ObjectFiles.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -15,9 +16,12 @@ namespace warpheat {
 
 static Error joinIfUsed(const std::string &Object, HostAdditions Added,
                         const ScratchFolder &Scratch) {
-  Expected<std::string> Bytes = readFile(Object);
-  if (!Bytes || !StringRef(*Bytes).contains("__warpheat_"))
-    return Bytes.takeError();
+  const StringSet<> Called =
+      expectedToOptional(undefinedSymbols(Object)).value_or(StringSet<>());
+  if (!Added.HasCpuStubs && none_of(Called.keys(), [](StringRef Name) {
+        return Name.starts_with("__warpheat_");
+      }))
+    return Error::success();
   return joinAdditions(Object, Added, {}, Scratch);
 }
 

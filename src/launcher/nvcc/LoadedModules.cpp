@@ -1,7 +1,7 @@
 #include "launcher/nvcc/LoadedModules.h"
 
 #include "abi/LoadedModules.h"
-#include "launcher/Plugin.h"
+#include "launcher/FileNames.h"
 #include "profile/Mappings.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -28,12 +28,12 @@ static bool hasOptixHeaders(StringRef Option) {
 
 std::string LoadedModule::obstacle() const {
   const NvccDeviceCompile &Device = Unit.Devices.front();
-  if (Options.CoverFolder.empty())
+  if (!Options.ForCover)
     return "it is compiled without its host code, which only `cover` counts";
   if (Device.Cicc.has("--emit-optix-ir") ||
       any_of(Device.Preprocess.Words, hasOptixHeaders))
     return "it is compiled for OptiX, which allows no counters";
-  if (Options.onCpu() && Device.isRelocatable() &&
+  if (Options.OnCpu && Device.isRelocatable() &&
       imagePath() != absolutePath(Device.ptxPath()))
     return "the CPU device cannot link machine code; compile it with -ptx";
   return "";
@@ -51,7 +51,7 @@ bool LoadedModule::isCubin() const {
 
 Error LoadedModule::finish(StringRef Mappings) const {
   const StringRef Newest = Unit.newestDevice().ptxPath();
-  if (Options.onCpu() && !isCubin() && imagePath() != absolutePath(Newest)) {
+  if (Options.OnCpu && !isCubin() && imagePath() != absolutePath(Newest)) {
     // A program that expects a binary image does not end it with a zero.
     Expected<std::string> Ptx = readFile(Newest);
     if (Error Failure =

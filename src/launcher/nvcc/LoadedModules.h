@@ -3,7 +3,7 @@
 #ifndef WARPHEAT_LAUNCHER_NVCC_LOADEDMODULES_H
 #define WARPHEAT_LAUNCHER_NVCC_LOADEDMODULES_H
 
-#include "launcher/Launcher.h"
+#include "launcher/LaunchOptions.h"
 #include "launcher/nvcc/DryRun.h"
 
 namespace warpheat {

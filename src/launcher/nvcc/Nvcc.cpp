@@ -5,8 +5,8 @@
 
 #include "launcher/nvcc/Nvcc.h"
 
-#include "launcher/InterceptProtocol.h"
-#include "launcher/UseProfile.h"
+#include "launcher/Compilers.h"
+#include "launcher/Profiles.h"
 #include "launcher/gcov/Clang.h"
 #include "launcher/gcov/Gcc.h"
 #include "launcher/gcov/Toolchain.h"
@@ -20,7 +20,6 @@
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
@@ -55,10 +54,10 @@ struct NvccBuild {
 
 /// Returns what a link needs besides the user's libraries; Intercept.cpp says
 /// why, and adds the same to the other links of a --build.
-static Command addedLibraries(const NvccStep &Link) {
+static Command addedLibraries(const NvccStep &Link,
+                              const LaunchOptions &Options) {
   Command Added;
-  const std::optional<std::string> HostCounters =
-      sys::Process::GetEnv(LinkAlsoVariable);
+  const std::optional<std::string> &HostCounters = Options.HostCounterRuntime;
   if (HostCounters && sys::fs::exists(*HostCounters))
     Added.push_back(*HostCounters);
   if (Link.has("-lcudart"))
@@ -135,13 +134,13 @@ Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
     return Options.CoversHost ? coverHost(Named, Source) : runLine(Named);
   };
   const HostAdditions Added = {.Runtime = Runtime,
-                               .CpuStubs = Unit && Options.onCpu()};
-  if (Runtime == HostRuntime::None && !Added.CpuStubs)
+                               .HasCpuStubs = Unit && Options.OnCpu};
+  if (Runtime == HostRuntime::None && !Added.HasCpuStubs)
     return Compile(Step);
   if (Unit && Runtime != HostRuntime::None)
     if (Error Failure = Device.editStub(*Unit))
       return Failure;
-  if (Added.CpuStubs)
+  if (Added.HasCpuStubs)
     if (Error Failure = embedPtx(*Unit, Scratch))
       return Failure;
   if (Unit && Options.CoversHost)
@@ -182,24 +181,24 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
   case NvccStep::Cicc:
     return Device.compile(Step);
   case NvccStep::Ptxas:
-    return Options.onCpu() || followsCicc(Step) ? 0 : runLine(Step);
+    return Options.OnCpu || followsCicc(Step) ? 0 : runLine(Step);
   case NvccStep::HostCompile:
     return compileHost(Step);
   // The CPU device links relocatable code as it loads it.
   case NvccStep::Fatbinary:
-    if (!Options.onCpu() && countsLoadedModules())
+    if (!Options.OnCpu && countsLoadedModules())
       return runLine(withoutCompression(Step));
     [[fallthrough]];
   case NvccStep::Nvlink:
-    return Options.onCpu() ? 0 : runLine(Step);
+    return Options.OnCpu ? 0 : runLine(Step);
   case NvccStep::LinkStub:
-    return Options.onCpu() ? run({Step.Words.front(), "-c", "-x", "c++",
-                                  "/dev/null", "-o", Step.output().str()})
-                           : runLine(withoutGcovFlags(Step));
+    return Options.OnCpu ? run({Step.Words.front(), "-c", "-x", "c++",
+                                "/dev/null", "-o", Step.output().str()})
+                         : runLine(withoutGcovFlags(Step));
   case NvccStep::Link: {
-    Expected<NvccStep> Link =
-        Options.onCpu() ? linkForCpu(Step, Scratch) : Step;
-    return Link ? runLine(Link->with(addedLibraries(Step))) : Link.takeError();
+    Expected<NvccStep> Link = Options.OnCpu ? linkForCpu(Step, Scratch) : Step;
+    return Link ? runLine(Link->with(addedLibraries(Step, Options)))
+                : Link.takeError();
   }
   default:
     return runLine(Step);
@@ -241,8 +240,7 @@ Compiled NvccBuild::summarize() const {
   for (const NvccStep &Step : Run.Steps) {
     const NvccUnit *Unit = Run.unitOf(Step);
     if (Step.What == NvccStep::HostCompile)
-      Made.Sources.emplace_back(
-          sys::path::filename(Unit ? StringRef(Unit->Source) : Step.input()));
+      Made.addSource(Unit ? StringRef(Unit->Source) : Step.input());
     if (Step.What == NvccStep::HostCompile || Step.What == NvccStep::Link)
       Made.addOutput(Step.output(), Scratch);
     if (Step.What == NvccStep::Dependencies)
@@ -250,7 +248,7 @@ Compiled NvccBuild::summarize() const {
   }
   if (countsLoadedModules())
     for (const NvccUnit &Unit : Run.Units) {
-      Made.Sources.emplace_back(sys::path::filename(Unit.Source));
+      Made.addSource(Unit.Source);
       Made.addOutput(LoadedModule{Unit, Run, Options}.imagePath(), Scratch);
     }
   return Made.Sources.empty() ? Compiled() : Made;
@@ -273,11 +271,12 @@ static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
 
 static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
                           const LaunchOptions &Options) {
-  if (any_of(Run.Steps, [](const NvccStep &Step) {
-        return Step.What == NvccStep::Link && !addedLibraries(Step).empty();
+  if (any_of(Run.Steps, [&](const NvccStep &Step) {
+        return Step.What == NvccStep::Link &&
+               !addedLibraries(Step, Options).empty();
       }))
     return true;
-  if (Options.onCpu())
+  if (Options.OnCpu)
     return hasStep(Run, NvccStep::HostCompile) ||
            hasStep(Run, NvccStep::LinkStub);
   return Flags.concernDevice() &&
@@ -288,7 +287,7 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
                               const LaunchOptions &Options,
                               CompileObserver Finished) {
   Command Words = withoutCache(Flags.hostCommand());
-  if (Options.onCpu())
+  if (Options.OnCpu)
     Words = nvccCommandForCpu(std::move(Words));
   Expected<NvccOptions> Given = NvccOptions::read(Words);
   if (!Given)
@@ -305,16 +304,13 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
   NvccBuild Build = {*Run, *Given, Flags, Options, *Scratch,
                      // The profiles of a --build do not outlive it.
                      Finished ? Command() : profileDependencies(Flags)};
-  if (Error Failure = hostRuntimeFor(Flags).moveInto(Build.Runtime))
+  if (Error Failure = hostRuntimeFor(Flags, Options).moveInto(Build.Runtime))
     return Failure;
-  if (!Run->Units.empty())
-    Build.Device.PtxFolder =
-        sys::Process::GetEnv(PtxFolderVariable).value_or("");
-  const bool RunsSteps = !Build.Device.PtxFolder.empty() ||
+  const bool RunsSteps = (Options.PtxFolder && !Run->Units.empty()) ||
                          Build.countsLoadedModules() ||
                          needsLauncher(*Run, Flags, Options);
   // This names the files that get no counters.
-  if (!RunsSteps && !Options.CoverFolder.empty())
+  if (!RunsSteps && Options.ForCover)
     if (Error Failure = Build.Device.prepare())
       return Failure;
   Expected<int> Status = RunsSteps ? Build.runAll() : run(Words);

@@ -1,8 +1,7 @@
 #include "launcher/nvcc/OnCpu.h"
 
 #include "abi/CpuImage.h"
-#include "launcher/CpuDevice.h"
-#include "launcher/CudartStubs.h"
+#include "launcher/CpuLink.h"
 #include "launcher/PtxSteps.h"
 #include "ptx/Module.h"
 #include "support/CudaVersions.h"

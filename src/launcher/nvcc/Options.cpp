@@ -1,9 +1,8 @@
 #include "launcher/nvcc/Options.h"
 
-#include "launcher/Launcher.h"
+#include "launcher/Compilers.h"
 #include "support/Messages.h"
 
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 using namespace llvm;
@@ -12,11 +11,6 @@ namespace warpheat {
 
 /// nvcc's own limit.
 static constexpr unsigned MaxOptionsFileDepth = 15;
-
-bool isNvcc(const Command &Words) {
-  return !Words.empty() &&
-         sys::path::filename(withoutCache(Words).front()) == "nvcc";
-}
 
 static bool isForOtherTool(StringRef Option) {
   return Option.starts_with("-X") ||

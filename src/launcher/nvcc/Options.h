@@ -8,9 +8,6 @@
 
 namespace warpheat {
 
-/// Also behind a compiler cache.
-bool isNvcc(const Command &Words);
-
 /// Of an nvcc command, its options files and NVCC_APPEND_FLAGS and the like.
 class NvccOptions {
 public:

@@ -9,26 +9,21 @@ namespace warpheat {
 
 static constexpr StringLiteral Callback = "__nv_cudaEntityRegisterCallback";
 static constexpr StringLiteral OwnCallback = "__warpheat_register_entities";
-
-static constexpr char OwnCallbackSource[] = R"(
-#pragma GCC system_header
-extern "C" void __warpheat_register_v2(void *, void *, unsigned, const char *);
-static void {0}(void **__handle) {{
-{1}(__handle);
-{2}}
-)";
+static constexpr StringLiteral TablesFunction = "__warpheat_register_tables";
 
 /// Each is "__cudaRegisterEntry(handle, stub, symbol, (-1));".
-static void addKernels(StringRef Stub, const BuiltKernels &Kernels,
-                       Registration &Into) {
+static std::vector<KernelStub> findStubs(StringRef Stub,
+                                         const BuiltKernels &Kernels) {
+  std::vector<KernelStub> Stubs;
   for (const StringRef Call : drop_begin(split(Stub, "__cudaRegisterEntry("))) {
     const StringRef Operands =
         Call.split(");").first.split(',').second.rsplit(',').first;
     const auto [Expression, Symbol] = Operands.rsplit(',');
     if (const auto Found = Kernels.find(stableName(Symbol.trim()));
         Found != Kernels.end())
-      Into.addKernel(Found->first, Expression.trim(), Found->second);
+      Stubs.push_back({Found->first, Expression.trim().str()});
   }
+  return Stubs;
 }
 
 /// At the last such place; false if there is none.
@@ -42,8 +37,6 @@ static bool insertAt(std::string &Text, StringRef Place, size_t Replaced,
 
 Expected<std::string> extendStub(StringRef Stub, const HostTables &Added,
                                  bool PerThreadStreams) {
-  Registration Own;
-  addKernels(Stub, Added.Kernels, Own);
   std::string Text = Stub.str();
   const StringRef Header = "#include \"crt/host_runtime.h\"\n";
   // The stub comes after the preprocessor has chosen between the two.
@@ -51,9 +44,11 @@ Expected<std::string> extendStub(StringRef Stub, const HostTables &Added,
       PerThreadStreams ? "#ifndef cudaLaunchKernel\n#define "
                          "cudaLaunchKernel cudaLaunchKernel_ptsz\n#endif\n"
                        : "";
-  const std::string Definition =
-      formatv(OwnCallbackSource, OwnCallback, Callback,
-              Own.finish(Added, "__warpheat_register_v2"));
+  const std::string Definition = formatv(
+      "\n#pragma GCC system_header\n{0}static void {1}(void **__handle)"
+      " {{\n{2}(__handle);\n{3}(__handle);\n}\n",
+      registrationSource(TablesFunction, Added, findStubs(Stub, Added.Kernels)),
+      OwnCallback, Callback, TablesFunction);
   if (!insertAt(Text, Callback, Callback.size(), OwnCallback) ||
       !insertAt(Text, "static void __sti____cudaRegisterAll(", 0, Definition) ||
       !insertAt(Text, Header, Header.size(), (Header + Launch).str()))

@@ -16,7 +16,7 @@ using namespace llvm;
 namespace warpheat {
 
 /// This hook also names the runtime's comdat group.
-static constexpr StringLiteral RegisterHook = "register_v2";
+static constexpr StringLiteral RegisterHook = "register_v3";
 
 static void callAfterLaunch(IRBuilder<> &B, const HostApi &Api,
                             CallInst &Launch) {

@@ -1,7 +1,8 @@
 #include "plugin/host/KernelTable.h"
 
+#include "abi/Descriptor.h"
 #include "plugin/host/HostApi.h"
-#include "support/Messages.h"
+#include "profile/Descriptor.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -46,57 +47,10 @@ static GlobalVariable *emitGlobal(Module &M, Constant *Contents,
   return Variable;
 }
 
-static Constant *emitString(Module &M, StringRef Text) {
-  return IRBuilder<>(M.getContext()).CreateGlobalString(Text, "", 0, &M);
-}
-
-static Constant *bytesOf(Module &M, const void *Start, size_t Size) {
-  return ConstantDataArray::get(
-      M.getContext(), ArrayRef(static_cast<const uint8_t *>(Start), Size));
-}
-
-template <typename T> static Constant *emitArray(Module &M, ArrayRef<T> Items) {
-  static_assert(std::has_unique_object_representations_v<T>, "has padding");
-  if (Items.empty())
-    return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
-  return emitGlobal(M, bytesOf(M, Items.data(), Items.size() * sizeof(T)),
-                    true);
-}
-
-/// \p Record, with \p Pointers in place of its first members.
-template <typename T>
-static Constant *recordOf(Module &M, const T &Record,
-                          SmallVector<Constant *> Pointers) {
-  static_assert(std::has_unique_object_representations_v<T>, "has padding");
-  const size_t Skipped = Pointers.size() * sizeof(void *);
-  Pointers.push_back(bytesOf(M,
-                             reinterpret_cast<const char *>(&Record) + Skipped,
-                             sizeof(T) - Skipped));
-  return ConstantStruct::getAnon(Pointers);
-}
-
-static GlobalVariable *emitRecords(Module &M, ArrayRef<Constant *> Records) {
-  return emitGlobal(
-      M,
-      ConstantArray::get(ArrayType::get(Records[0]->getType(), Records.size()),
-                         Records),
-      /*IsConstant=*/false);
-}
-
-static Constant *variantRecord(Module &M, StringRef Kernel,
-                               const BuiltVariant &Built) {
-  const VariantRecord Own(Built);
-  return recordOf(
-      M, Own.Record,
-      {emitString(M, Built.Name), emitString(M, variantId(Kernel, Built.Name)),
-       emitString(M, Built.Symbol), emitArray(M, ArrayRef(Own.Conditions)),
-       emitArray(M, ArrayRef(Own.Buffers)),
-       emitArray(M, ArrayRef(Own.Bounds))});
-}
-
 void KernelStubs::registerLike(const Registration &Generic, Constant *Handle,
                                StringRef Symbol) {
-  Constant *Name = emitString(M, Symbol);
+  Constant *Name =
+      IRBuilder<>(M.getContext()).CreateGlobalString(Symbol, "", 0, &M);
   if (auto *Call = dyn_cast<CallInst>(Generic.By)) {
     Instruction *Own = Call->clone();
     Own->insertAfter(Call->getIterator());
@@ -118,54 +72,39 @@ void KernelStubs::registerLike(const Registration &Generic, Constant *Handle,
   appendToUsed(M, Own);
 }
 
-Constant *KernelStubs::emitVariants(StringRef Name, const BuiltKernel &Kernel,
-                                    uint32_t &Count) {
-  auto Variants =
-      make_filter_range(Kernel.Variants, [](const BuiltVariant &Built) {
-        return Built.Declined.empty();
-      });
-  SmallVector<Constant *> Records;
-  for (const BuiltVariant &Built : Variants)
-    Records.push_back(variantRecord(M, Name, Built));
-  Count = Records.size();
-  if (Records.empty())
-    return ConstantPointerNull::get(PointerType::getUnqual(M.getContext()));
-
-  GlobalVariable *Table = emitRecords(M, Records);
+/// Returns an abi::RegisteredKernel.
+Constant *KernelStubs::emitKernel(StringRef Name, const BuiltKernel &Kernel,
+                                  const Registration &Generic) {
+  // HIP does not say which file's kernel a template's handle stands for.
+  const bool GenericOnly = isHip(M) && Kernel.NamesVariables &&
+                           cast<GlobalValue>(Generic.Stub)->isWeakForLinker();
+  GlobalVariable *Descriptor =
+      emitGlobal(M,
+                 ConstantDataArray::getString(
+                     M.getContext(), descriptorOf(Name, Kernel, GenericOnly)),
+                 /*IsConstant=*/false);
   IRBuilder<> B(M.getContext());
-  for (const auto &[Index, Built] : enumerate(Variants))
-    registerLike(Registered.at(Name),
-                 ConstantExpr::getInBoundsGetElementPtr(
-                     Records[0]->getType(), Table, B.getInt64(Index)),
-                 Built.Symbol);
-  return Table;
+  for (const auto [Index, Variant] : enumerate(variantsBuiltOf(Kernel)))
+    registerLike(
+        Generic,
+        ConstantExpr::getInBoundsGetElementPtr(
+            B.getInt8Ty(), Descriptor, B.getInt64(abi::variantOffset(Index))),
+        Variant->Symbol);
+  return ConstantStruct::getAnon({Generic.Stub, Descriptor});
 }
 
 GlobalVariable *KernelStubs::emitTable(const BuiltKernels &Kernels) {
-  const bool IsHip = isHip(M);
-  SmallVector<Constant *> Records;
-  for (const auto &[Name, Kernel] : Kernels) {
-    const auto Found = Registered.find(Name);
-    if (Found == Registered.end())
-      continue;
-    const SmallVector<abi::Field> Fields(Kernel.Fields.begin(),
-                                         Kernel.Fields.end());
-    abi::Kernel Record = {.NumFields = static_cast<uint32_t>(Fields.size()),
-                          .NumArguments = Kernel.NumArguments,
-                          .NamesVariables = Kernel.NamesVariables,
-                          .MayWait = Kernel.Effects.MayWait};
-    // HIP does not say which file's kernel a template's handle stands for.
-    Record.GenericOnly =
-        IsHip && Kernel.NamesVariables &&
-        cast<GlobalValue>(Found->second.Stub)->isWeakForLinker();
-    Constant *Variants = emitVariants(Name, Kernel, Record.NumVariants);
-    Records.push_back(recordOf(M, Record,
-                               {Found->second.Stub, emitString(M, Name),
-                                emitString(M, readableName(Name)),
-                                emitArray(M, ArrayRef(Fields)), Variants}));
-    LeftAlone.erase(Found->second.Stub);
-  }
-  return Records.empty() ? nullptr : emitRecords(M, Records);
+  SmallVector<Constant *> Rows;
+  for (const auto &[Name, Kernel] : Kernels)
+    if (const auto Generic = Registered.find(Name);
+        Generic != Registered.end()) {
+      Rows.push_back(emitKernel(Name, Kernel, Generic->second));
+      LeftAlone.erase(Generic->second.Stub);
+    }
+  if (Rows.empty())
+    return nullptr;
+  ArrayType *Table = ArrayType::get(Rows.front()->getType(), Rows.size());
+  return emitGlobal(M, ConstantArray::get(Table, Rows), /*IsConstant=*/true);
 }
 
 } // namespace warpheat

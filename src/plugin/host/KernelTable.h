@@ -12,9 +12,9 @@ class KernelStubs {
 public:
   explicit KernelStubs(llvm::Module &M);
 
-  /// Adds the records of abi/Launches.h, and registers each variant
-  /// as its kernel is. Returns an array of abi::Kernel, or null if it would be
-  /// empty.
+  /// Adds each kernel's descriptor, and registers each variant as its kernel is
+  /// registered. Returns an array of abi::RegisteredKernel, or null if it would
+  /// be empty.
   llvm::GlobalVariable *emitTable(const BuiltKernels &Kernels);
 
   /// True for the stub of a kernel that is not in that table.
@@ -29,8 +29,8 @@ private:
     llvm::User *By;
   };
 
-  llvm::Constant *emitVariants(llvm::StringRef Name, const BuiltKernel &Kernel,
-                               uint32_t &Count);
+  llvm::Constant *emitKernel(llvm::StringRef Name, const BuiltKernel &Kernel,
+                             const Registration &Generic);
   void registerLike(const Registration &Generic, llvm::Constant *Handle,
                     llvm::StringRef Symbol);
 

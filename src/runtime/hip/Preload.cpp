@@ -14,7 +14,7 @@ using namespace warpheat::runtime;
 /// Whichever comes first: another library's constructor may load a module.
 __attribute__((constructor)) static void startUp() {
   if (!hasPattern())
-    __warpheat_register_v2(nullptr, nullptr, 0, "default_%m.profraw");
+    __warpheat_register_v3(nullptr, nullptr, 0, "default_%m.profraw");
 }
 
 // NOLINTBEGIN(readability-identifier-naming)

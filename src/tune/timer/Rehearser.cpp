@@ -103,7 +103,7 @@ private:
 } // namespace
 
 static Plan readPlan() {
-  const char *Folder = std::getenv(TimesFolderVariable);
+  const char *Folder = runJob().TimesFolder;
   std::ifstream File(std::string(Folder ? Folder : "") + "/" + PlanFile);
   return Plan::read(File);
 }

@@ -36,7 +36,7 @@ warpheatRehearseCuda(const warpheat::abi::Rehearsal &Launch) {
 
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   Process = getpid();
-  if (std::getenv(warpheat::abi::RehearseVariable))
+  if (runJob().Rehearses)
     Rehearsals = new Rehearser(cudaStage());
   const CUptiResult Result = watchProgram(Rehearsals != nullptr);
   if (Result == CUPTI_SUCCESS)

@@ -8,8 +8,13 @@
 
 namespace warpheat {
 
+const abi::RunJobView &runJob() {
+  static const abi::RunJobView Job = abi::viewRunJob();
+  return Job;
+}
+
 void saveForTuner(const char *Suffix, const std::string &Text) {
-  const char *Folder = std::getenv(TimesFolderVariable);
+  const char *Folder = runJob().TimesFolder;
   if (!Folder)
     return;
   // The nodes of a cluster may share the folder.

@@ -1,12 +1,17 @@
 #ifndef WARPHEAT_TUNE_TIMER_TOTALS_H
 #define WARPHEAT_TUNE_TIMER_TOTALS_H
 
+#include "abi/RunJob.h"
+
 #include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 
 namespace warpheat {
+
+/// Returns what `optimize` asks of this process.
+const abi::RunJobView &runJob();
 
 struct Total {
   uint64_t Nanoseconds = 0;

@@ -5,7 +5,7 @@
 // DEFINE: %{compile} = warpheat %clang -O2 -g -Xarch_host -fsanitize=thread %s
 // DEFINE: %{link} = %host-clang -fsanitize=thread app.o %cudart -o app
 // RUN: %{compile} -fprofile-generate-gpu -S --cuda-host-only -emit-llvm -o - | FileCheck %s
-// CHECK: define {{.*}} @__warpheat_register_v2(
+// CHECK: define {{.*}} @__warpheat_register_v3(
 // CHECK-NOT: define
 // CHECK: call void @__tsan_func_entry
 // RUN: %{compile} -fprofile-generate-gpu -c -o app.o && %{link}

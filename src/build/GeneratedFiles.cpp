@@ -1,0 +1,220 @@
+#include "build/GeneratedFiles.h"
+
+#include "profile/Json.h"
+#include "support/Messages.h"
+#include "support/Text.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+
+#include <filesystem>
+
+using namespace llvm;
+
+namespace warpheat {
+namespace {
+
+/// An entry of `ninja -t compdb`.
+struct NinjaEdge {
+  std::string Line;
+  std::string Output;
+
+  void members(auto &Map) {
+    Map("command", Line);
+    Map("output", Output);
+  }
+};
+
+// A vector of those looks for it in this namespace.
+using warpheat::fromJSON; // NOLINT(misc-unused-using-decls)
+
+} // namespace
+
+static std::vector<std::string> filesIn(StringRef Folder, StringRef Suffix) {
+  return expectedToOptional(findFiles(Folder, Suffix))
+      .value_or(std::vector<std::string>());
+}
+
+/// Reads what `ninja -t query` prints. Each output's inputs come back on lines
+/// of their own, without those that only set the order.
+static std::map<std::string, std::string> inputsByOutput(StringRef Printed) {
+  std::map<std::string, std::string> Inputs;
+  StringRef Output;
+  bool ListsInputs = false;
+  for (StringRef Line : split(Printed, '\n')) {
+    if (Line.consume_front("    ")) {
+      Line.consume_front("| ");
+      if (ListsInputs && !Line.starts_with("|| "))
+        Inputs[Output.str()] += "\n" + Line.str();
+    } else if (Line.starts_with("  ")) {
+      ListsInputs = Line.starts_with("  input: ");
+    } else {
+      Output = Line.rtrim(':');
+    }
+  }
+  return Inputs;
+}
+
+/// \p Ninja is what recordNinja wrote. A folder that has gone, as a configure
+/// step's has, gives no rules.
+Error GeneratedFiles::recordRules(StringRef Ninja) const {
+  const auto [Program, Rest] = Ninja.split('\n');
+  const auto [BuildFile, Tree] = Rest.split('\n');
+  auto Ask = [&](StringRef Tool, ArrayRef<std::string> Targets) {
+    Command Words = {Program.str(),   "-C", Tree.str(), "-f",
+                     BuildFile.str(), "-t", Tool.str()};
+    append_range(Words, Targets);
+    const std::string Answer = joinPath(Folder, "answer");
+    consumeError(run(Words, {.Output = Answer, .Errors = ""}).takeError());
+    return expectedToOptional(readFile(Answer)).value_or("");
+  };
+  const std::vector<NinjaEdge> Edges =
+      expectedToOptional(
+          parseJsonAs<std::vector<NinjaEdge>>(validUtf8(Ask("compdb", {}))))
+          .value_or(std::vector<NinjaEdge>());
+  std::vector<std::string> Outputs;
+  const std::string Listed = Ask("targets", {"all"});
+  for (const StringRef Line : split(Listed, '\n'))
+    // Objects are most of a project, and would make the next command too long.
+    if (const auto [Output, Rule] = Line.rsplit(": ");
+        !Rule.empty() && Rule != "phony" && !Output.ends_with(".o"))
+      Outputs.push_back(Output.str());
+  std::map<std::string, std::string> Inputs =
+      inputsByOutput(Ask("query", Outputs));
+  StringMap<StringRef> Lines;
+  for (const NinjaEdge &Edge : Edges)
+    Lines[Edge.Output] = Edge.Line;
+
+  // A command is listed under its first output, and the others follow that.
+  for (auto First = Outputs.begin(); First != Outputs.end(); ++First) {
+    const std::string Line = Lines.lookup(*First).str();
+    if (Line.empty())
+      continue;
+    const auto End =
+        std::find_if(First + 1, Outputs.end(), [&](const std::string &Next) {
+          return Lines.contains(Next) || Inputs[Next] != Inputs[*First];
+        });
+    const std::string Name =
+        utostr(hashOf(Tree.str().c_str(), Line.c_str())) + RuleSuffix;
+    if (Error Failure = writeFile(joinPath(Folder, Name),
+                                  join(First, End, "\t") + Inputs[*First]))
+      return Failure;
+  }
+  return Error::success();
+}
+
+void GeneratedFiles::addTo(BuildJob &Job, Environment &Variables) const {
+  Job.Intercept.GeneratedFolder = Folder;
+  // make expands a variable from its flags anew for each recipe. The text is in
+  // a second one, since some makefiles pass their flags through a shell. A long
+  // list of objects would not fit in the environment.
+  constexpr char FlagsVariable[] = "GNUMAKEFLAGS";
+  constexpr char TextVariable[] = "WARPHEAT_RECIPE_TEXT";
+  Variables.insert(
+      {{KeptVariable, NothingKept},
+       {TextVariable,
+        "$(if $(filter /%,$@),,$(CURDIR)/)$@\n$(wordlist 1,200,$?)"},
+       {FlagsVariable, sys::Process::GetEnv(FlagsVariable).value_or("") + " " +
+                           RuleVariable + "=$${" + TextVariable + "}"}});
+}
+
+Error GeneratedFiles::observe(function_ref<Error()> Build) {
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  if (const std::string Started = joinPath(Folder, StartedName);
+      !sys::fs::exists(Started))
+    if (Error Failure = writeFile(Started, ""))
+      return Failure;
+  if (Error Failure = Build())
+    return Failure;
+  for (const std::string &Record : filesIn(Folder, NinjaSuffix))
+    if (Error Failure =
+            recordRules(expectedToOptional(readFile(Record)).value_or("")))
+      return Failure;
+  return Error::success();
+}
+
+/// Returns where the links in \p Folder that end in \p Suffix lead.
+static std::set<std::string> linkedFiles(StringRef Folder, StringRef Suffix) {
+  std::set<std::string> Files;
+  for (const std::string &Link : filesIn(Folder, Suffix))
+    Files.insert(normalPath(followLinks(Link)));
+  return Files;
+}
+
+std::set<std::string> GeneratedFiles::written() const {
+  return linkedFiles(Folder, WrittenSuffix);
+}
+
+std::vector<LeftOutFile> GeneratedFiles::leftOut() const {
+  std::vector<LeftOutFile> Files;
+  for (const std::string &File : linkedFiles(Folder, LeftOutSuffix))
+    // The libraries of a toolkit are no part of the project.
+    if (shortPath(File) != File)
+      Files.push_back({File, DeviceSide,
+                       "it was linked but not compiled; if the build can make "
+                       "it, give a --clean that removes it"});
+  return Files;
+}
+
+void GeneratedFiles::reportLeftOut() {
+  for (const LeftOutFile &File : leftOut())
+    if (Reported.insert(File.Path).second)
+      say("left out the GPU code in {0}, since {1}", shortPath(File.Path),
+          File.Reason);
+}
+
+bool GeneratedFiles::reportKept() {
+  auto Report = [&](StringRef Suffix) {
+    const size_t Before = Reported.size();
+    for (const std::string &File : linkedFiles(Folder, Suffix))
+      if (Reported.insert(File).second)
+        say("did not generate {0} again, since it may have been edited",
+            shortPath(File));
+    return Reported.size() != Before;
+  };
+  const bool HasSkipped = Report(SkippedSuffix);
+  Report(KeptSuffix);
+  return HasSkipped;
+}
+
+Error GeneratedFiles::protect(function_ref<Error()> Build) {
+  const std::string Marking = joinPath(Folder, MarkingName);
+  if (Error Failure = writeFile(Marking, ""))
+    return Failure;
+  Error Failure = Build();
+  bool Repeats = reportKept() || HasProtected;
+  HasProtected = Repeats;
+  // Of a rule with several targets, make names only one that is out of date. So
+  // the build is repeated until all of them have been marked as new.
+  for (; !Failure && Repeats; Repeats = reportKept())
+    Failure = Build();
+  std::ignore = sys::fs::remove(Marking);
+  return Failure;
+}
+
+Error GeneratedFiles::restoreOriginals() {
+  for (const std::string &Link : filesIn(Folder, OriginalSuffix)) {
+    const std::string Copy = StringRef(Link).rsplit('.').first.str();
+    const std::string File = followLinks(Link);
+    if (changeTime(File) == changeTime(Copy))
+      continue;
+    if (Error Failure = copyFile(Copy, File))
+      return Failure;
+    std::error_code Cause;
+    std::filesystem::last_write_time(
+        File, std::filesystem::last_write_time(Copy, Cause), Cause);
+  }
+  for (const std::string &Link : filesIn(Folder, SymlinkSuffix)) {
+    std::error_code Cause;
+    const auto Place = std::filesystem::read_symlink(Link, Cause);
+    if (!std::filesystem::is_symlink(Place, Cause) &&
+        std::filesystem::is_symlink(Link + SymlinkTextSuffix, Cause)) {
+      std::filesystem::remove(Place, Cause);
+      std::filesystem::copy_symlink(Link + SymlinkTextSuffix, Place, Cause);
+    }
+  }
+  return Error::success();
+}
+
+} // namespace warpheat

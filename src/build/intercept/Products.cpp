@@ -1,0 +1,223 @@
+#include "build/intercept/Products.h"
+
+#include "abi/GcovFolder.h"
+#include "abi/Manifest.h"
+#include "build/intercept/Paths.h"
+
+#include <ar.h>
+#include <ctype.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace warpheat {
+namespace {
+
+struct Bytes {
+  const char *Data;
+  size_t Size;
+
+  bool has(const char *Text) const {
+    return memmem(Data, Size, Text, strlen(Text)) != nullptr;
+  }
+  bool startsWith(const char *Text) const {
+    return Size >= strlen(Text) && memcmp(Data, Text, strlen(Text)) == 0;
+  }
+  /// Returns a part of the bytes, or none if that part lies outside them.
+  Bytes part(size_t Offset, size_t Count) const {
+    return Offset <= Size && Count <= Size - Offset
+               ? Bytes{Data + Offset, Count}
+               : Bytes{Data, 0};
+  }
+  /// Returns the record at \p Offset, or zeros if it lies outside the bytes.
+  template <typename T> T read(size_t Offset) const {
+    T Record = {};
+    const Bytes Source = part(Offset, sizeof(T));
+    memcpy(&Record, Source.Data, Source.Size);
+    return Record;
+  }
+  /// Returns the string at \p Offset of a string table.
+  Bytes stringAt(size_t Offset) const {
+    return part(Offset,
+                Offset < Size ? strnlen(Data + Offset, Size - Offset) : 0);
+  }
+};
+
+} // namespace
+
+/// Returns true for a function of CUDA or HIP, such as hipMalloc or
+/// __cudaRegisterVar, also under the name that the launcher gives it.
+static bool namesGpuCall(Bytes Name) {
+  for (size_t Start = 0; Start < Name.Size; ++Start) {
+    if (Start != 0 && Name.Data[Start - 1] != '_')
+      continue;
+    const Bytes Word = Name.part(Start, Name.Size - Start);
+    if ((Word.startsWith("cuda") && isupper(Word.read<unsigned char>(4))) ||
+        (Word.startsWith("hip") && isupper(Word.read<unsigned char>(3))))
+      return true;
+  }
+  return Name.startsWith("__tgt_");
+}
+
+static void addSymbol(Product &Found, Bytes Name) {
+  Found.UsesGpu |= namesGpuCall(Name);
+  Found.UsesGcov |= Name.startsWith("__gcov_init");
+  Found.IsCovered |= Name.startsWith("__warpheat_dump") ||
+                     Name.startsWith(WARPHEAT_GCOV_FOLDER);
+}
+
+static void addSection(Product &Found, Bytes Name) {
+  Found.IsCovered |= Name.has("__llvm_covfun");
+  Found.HasDeviceMappings |= Name.has(abi::MappingSection);
+  Found.HoldsKernels |= Name.has("nv_fatbin") || Name.has("nv_relfatbin") ||
+                        Name.has("hip_fatbin") || Name.has(".llvm.offloading");
+  Found.UsesGpu |= Found.HoldsKernels || Name.has("OFFLOAD_BUNDLE");
+}
+
+/// Reads only the names and the compilers' signatures, since make also looks at
+/// libraries of a gigabyte.
+static void addElf(Product &Found, Bytes File) {
+  const auto Header = File.read<Elf64_Ehdr>(0);
+  if (Header.e_ident[EI_CLASS] != ELFCLASS64 || Header.e_shoff == 0)
+    return;
+  auto SectionAt = [&](size_t Index) {
+    return File.read<Elf64_Shdr>(Header.e_shoff + (Index * sizeof(Elf64_Shdr)));
+  };
+  auto ContentsOf = [&](const Elf64_Shdr &Section) {
+    return File.part(Section.sh_offset, Section.sh_size);
+  };
+  // Numbers that are too large for the header are in the first section.
+  const size_t Count = Header.e_shnum ? Header.e_shnum : SectionAt(0).sh_size;
+  const Bytes SectionNames = ContentsOf(
+      SectionAt(Header.e_shstrndx == SHN_XINDEX ? SectionAt(0).sh_link
+                                                : Header.e_shstrndx));
+  for (size_t I = 0; I < Count && I < File.Size / sizeof(Elf64_Shdr); ++I) {
+    const Elf64_Shdr Section = SectionAt(I);
+    const Bytes Name = SectionNames.stringAt(Section.sh_name);
+    const Bytes Contents = ContentsOf(Section);
+    addSection(Found, Name);
+    if (Name.startsWith(".comment"))
+      Found.HasHostCode |=
+          Contents.has("clang version") || Contents.has("GCC: (");
+    // GCC's link-time optimization keeps an object's real symbols here.
+    if (Name.startsWith(".gnu.lto_.symtab"))
+      for (size_t At = 0; At < Contents.Size;
+           At += Contents.stringAt(At).Size + 1)
+        addSymbol(Found, Contents.stringAt(At));
+    if (Section.sh_type != SHT_SYMTAB && Section.sh_type != SHT_DYNSYM)
+      continue;
+    const Bytes SymbolNames = ContentsOf(SectionAt(Section.sh_link));
+    for (size_t At = 0; At < Contents.Size; At += sizeof(Elf64_Sym))
+      if (const auto Symbol = Contents.read<Elf64_Sym>(At);
+          ELF64_ST_TYPE(Symbol.st_info) != STT_FILE)
+        addSymbol(Found, SymbolNames.stringAt(Symbol.st_name));
+  }
+}
+
+/// Bitcode has its names in one string, with nothing between them. Only LLVM
+/// could tell them apart, so here any part of the file may match.
+static void addBitcode(Product &Found, Bytes File) {
+  Found.HasHostCode = true;
+  addSection(Found, File);
+  Found.UsesGpu |= File.has("cuda") || File.has("hip") || File.has("__tgt_");
+  Found.UsesGcov |= File.has("__gcov_init");
+  Found.IsCovered |= File.has("__warpheat_dump");
+}
+
+static bool isBitcode(Bytes File) { return File.startsWith("BC\xc0\xde"); }
+
+/// A thin archive holds no members, but it too starts with an index of symbols.
+static void addArchive(Product &Found, Bytes File) {
+  for (size_t At = SARMAG; At + sizeof(ar_hdr) <= File.Size;) {
+    auto Header = File.read<ar_hdr>(At);
+    // This ends the digits of the size.
+    Header.ar_fmag[0] = '\0';
+    const Bytes Member =
+        File.part(At + sizeof(ar_hdr), strtoul(Header.ar_size, nullptr, 10));
+    if (Member.startsWith(ELFMAG))
+      addElf(Found, Member);
+    else if (isBitcode(Member))
+      addBitcode(Found, Member);
+    else if (At == SARMAG)
+      for (size_t Name = 0; Name < Member.Size;
+           Name += Member.stringAt(Name).Size + 1)
+        addSymbol(Found, Member.stringAt(Name));
+    if (!File.startsWith(ARMAG))
+      return;
+    At += sizeof(ar_hdr) + Member.Size + (Member.Size % 2);
+  }
+}
+
+static Product ofBytes(Bytes File) {
+  if (File.startsWith(ELFMAG) && File.Size >= sizeof(Elf64_Ehdr)) {
+    const auto Header = File.read<Elf64_Ehdr>(0);
+    if (Header.e_machine == EM_CUDA || Header.e_machine == EM_AMDGPU)
+      return {.What = Product::Object, .UsesGpu = true};
+    Product Found = {Header.e_type == ET_REL ? Product::Object
+                                             : Product::Linked};
+    addElf(Found, File);
+    return Found;
+  }
+  // These are Clang's bundles, plain and compressed, and a fat binary.
+  if (File.startsWith("__CLANG_OFFLOAD_BUNDLE__") || File.startsWith("CCOB") ||
+      File.startsWith("\x50\xed\x55\xba"))
+    return {.What = Product::Object, .UsesGpu = true};
+  if (isBitcode(File) || File.startsWith(ARMAG) ||
+      File.startsWith("!<thin>\n")) {
+    Product Found = {isBitcode(File) ? Product::Object : Product::Archive};
+    (isBitcode(File) ? addBitcode : addArchive)(Found, File);
+    return Found;
+  }
+  constexpr size_t HeadBytes = 1024;
+  return {memchr(File.Data, 0, File.Size < HeadBytes ? File.Size : HeadBytes)
+              ? Product::OtherData
+              : Product::Text};
+}
+
+/// Returns what \p Read makes of the file, or else a default value.
+template <typename Result>
+static Result readMapped(const char *Path, Result (*Read)(Bytes)) {
+  const int File = open(Path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (File < 0)
+    return {};
+  const auto Size = static_cast<size_t>(lseek(File, 0, SEEK_END));
+  void *Data = mmap(nullptr, Size, PROT_READ, MAP_PRIVATE, File, 0);
+  close(File);
+  if (Data == MAP_FAILED)
+    return {};
+  const Result Found = Read({static_cast<const char *>(Data), Size});
+  munmap(Data, Size);
+  return Found;
+}
+
+bool isGpuSource(const char *Path) {
+  // CMake would configure again if the source of its own probe changed.
+  if (matches("CMake*Compiler*", basename(Path)))
+    return false;
+  return matches("*.@(cu|hip)", Path) ||
+         (matches("*.@(c|cc|cpp|cxx|C)", Path) &&
+          readMapped<bool>(Path, [](Bytes File) {
+            return File.has("__global__") || File.has("__device__") ||
+                   File.has("omp target") || File.has("declare target");
+          }));
+}
+
+Product Product::at(const char *Path) {
+  // Libtool shows make only a note, which stands for the object.
+  if (matches("*.lo", Path)) {
+    const char *Name = basename(Path);
+    const int Stem = static_cast<int>(strlen(Name) - strlen(".lo"));
+    const int Folder = static_cast<int>(Name - Path);
+    Product Found = at(PathText("%.*s%.*s.o", Folder, Path, Stem, Name));
+    if (!Found.isCompiled())
+      Found = at(PathText("%.*s.libs/%.*s.o", Folder, Path, Stem, Name));
+    // If both are missing, `cover` has removed them.
+    return Found.isCompiled() ? Found : Product{Object, /*UsesGpu=*/true};
+  }
+  return readMapped(Path, ofBytes);
+}
+
+} // namespace warpheat

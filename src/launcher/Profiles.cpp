@@ -1,0 +1,108 @@
+#include "launcher/Profiles.h"
+
+#include "profile/Counts.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// A lone .profdata is for the target in its name, or else for any.
+static Expected<Profile> readEither(StringRef Path, StringRef Target) {
+  if (sys::fs::is_directory(Path))
+    return readProfile(Path);
+  const StringRef Folder = sys::path::parent_path(Path);
+  if (Path == countsPath(Folder, HostTarget) && isProfile(Folder))
+    return failure("{0} holds only host counts; name the folder that it is in",
+                   Path);
+  Expected<std::string> Bytes = readFile(Path);
+  if (!Bytes)
+    return Bytes.takeError();
+  const StringRef Named = targetOfFile(Path);
+  return Profile{{(Named == HostTarget ? Target : Named).str(),
+                  {.Counts = std::move(*Bytes)}}};
+}
+
+static std::string describeMissing(StringRef Path, StringRef Target,
+                                   const Profile &Contents,
+                                   StringRef TargetFlag) {
+  const std::vector<std::string> Others = deviceTargets(Contents);
+  if (Others.empty())
+    return formatv("{0} has no counts for device code; train on a GPU, or put "
+                   "the flag behind -Xarch_host",
+                   Path);
+  return formatv(
+      "{0} has no counts for {1} (it has {2}); train on that GPU, or "
+      "build with {3}={4}",
+      Path, Target, join(Others, ", "),
+      count(Others.front(), '-') > 1 && !Others.front().starts_with("gfx")
+          ? "-fopenmp-targets"
+          : TargetFlag,
+      Others.front());
+}
+
+Expected<std::optional<Profile>> ProfileFinder::find(StringRef Path,
+                                                     StringRef Target) {
+  Expected<Profile> Contents = readEither(Path, Target);
+  if (!Contents)
+    return Contents.takeError();
+  if (!Contents->contains(Target)) {
+    Missing.insert(describeMissing(Path, Target, *Contents, TargetFlag));
+    return std::nullopt;
+  }
+  AnyFound = true;
+  return std::move(*Contents);
+}
+
+Error ProfileFinder::reportMissing() const {
+  if (!AnyFound && !Missing.empty())
+    return createStringError(*Missing.begin());
+  for (const std::string &Message : Missing)
+    say("{0}", Message);
+  return Error::success();
+}
+
+Error checkProfileFiles(const ProfileFlags &Flags) {
+  for (const std::string &Path : Flags.usedProfiles()) {
+    if (!sys::fs::is_regular_file(Path))
+      continue;
+    Expected<std::string> Bytes = readFile(Path);
+    if (!Bytes)
+      return Bytes.takeError();
+    if (Error Failure =
+            readCounts(Path, *Bytes, [](NamedInstrProfRecord &) {}).takeError())
+      return Failure;
+  }
+  return Error::success();
+}
+
+std::vector<std::string> profileDependencies(const ProfileFlags &Flags) {
+  std::vector<std::string> Files;
+  for (const std::string &Path : Flags.usedProfiles())
+    // That file has a checksum of each of the others.
+    if (sys::fs::exists(Path))
+      Files.push_back(isProfile(Path) ? kernelsPath(Path) : Path);
+  return Files;
+}
+
+Expected<HostRuntime> hostRuntimeFor(const ProfileFlags &Flags,
+                                     const LaunchOptions &Options) {
+  bool HasVariants = Options.Variants == VariantSet::All;
+  for (const std::string &Path : Flags.usedProfiles()) {
+    if (!isProfile(Path))
+      continue;
+    Expected<Profile> Contents = readProfile(Path);
+    if (!Contents)
+      return Contents.takeError();
+    for (const TargetProfile &Part : make_second_range(*Contents))
+      HasVariants |= Part.Tuned && Part.Tuned->hasVariants();
+  }
+  if (!Flags.rawPattern().empty())
+    return HostRuntime::Trains;
+  return HasVariants ? HostRuntime::Dispatches : HostRuntime::None;
+}
+
+} // namespace warpheat

@@ -1,0 +1,22 @@
+#ifndef WARPHEAT_LAUNCHER_CLANG_INSTRUMENT_H
+#define WARPHEAT_LAUNCHER_CLANG_INSTRUMENT_H
+
+#include "launcher/LaunchOptions.h"
+#include "launcher/ProfileFlags.h"
+#include "launcher/clang/Job.h"
+#include "support/Files.h"
+
+namespace warpheat {
+
+/// Has a compile keep source positions, and name its files as they are. A
+/// report must find the sources, whatever a release is to call them.
+void useRealPaths(Job &Compile);
+
+/// Adds counters to the device compiles that \p Flags ask for, and the runtime
+/// to the host compiles.
+void instrument(llvm::MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
+                const LaunchOptions &Options, const ScratchFolder &Scratch);
+
+} // namespace warpheat
+
+#endif

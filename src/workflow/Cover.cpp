@@ -1,0 +1,336 @@
+#include "workflow/Cover.h"
+
+#include "abi/CpuImage.h"
+#include "abi/GcovFolder.h"
+#include "profile/Counts.h"
+#include "profile/Mappings.h"
+#include "report/coverage/Gcov.h"
+#include "report/coverage/Heat.h"
+#include "report/coverage/Trim.h"
+#include "support/Heartbeat.h"
+#include "support/Messages.h"
+#include "support/Signals.h"
+#include "tune/Gpu.h"
+#include "workflow/CoveredModules.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral CoverageBuild = "coverage";
+
+static Error chooseDevice(Device &RunsOn) {
+  if (RunsOn == Device::Cpu)
+    return Error::success();
+  Expected<std::vector<Gpu>> Gpus = findGpus();
+  // This command may be a step of another's run on the CPU device.
+  Error Missing = Gpus && Gpus->front().Name == abi::CpuDeviceName
+                      ? failure("no GPU: libcuda.so.1 is the CPU device's")
+                      : Gpus.takeError();
+  if (!Missing || RunsOn == Device::Gpu)
+    return Missing;
+  say("using the CPU device, since there is {0}", toString(std::move(Missing)));
+  RunsOn = Device::Cpu;
+  return Error::success();
+}
+
+namespace {
+
+class Coverer {
+public:
+  Coverer(const Subject &Given, const CoverOptions &Options,
+          const PathFilter &Wanted, const ScratchFolder &Scratch)
+      : Runs(Given, Scratch), Build(Given.Build), Options(Options),
+        Wanted(Wanted), Scratch(Scratch) {}
+
+  Error run();
+
+  Training Runs;
+
+private:
+  std::string coverFolder() const { return Scratch.file("cover"); }
+  bool mayNeedOptimization() const;
+  Error make(const Recipe &How);
+  Error build();
+  Error add(StringRef Target, ArrayRef<std::string> Objects);
+  Error addDevice(bool RunFailed);
+  Error addHost(ArrayRef<std::string> Objects);
+  Error addGccHost();
+  Error addLeftOut();
+  void findStaleSources(ArrayRef<std::string> Objects);
+  Error report(bool RunFailed);
+
+  const BuildCommand &Build;
+  const CoverOptions &Options;
+  const PathFilter &Wanted;
+  const ScratchFolder &Scratch;
+  const CoveredModules Modules{coverFolder(), Build.onCpu()};
+  std::vector<LeftOutFile> NeverLoaded;
+  Profile Counted;
+  bool LacksDeviceCounts = true;
+  CoverageReport Report;
+};
+
+} // namespace
+
+/// True if a failed build's output names LLVM's profile runtime, or a flag that
+/// conflicts with the counters.
+static bool blamesCounters(StringRef Log) {
+  return Log.contains("__llvm_profile") || Log.contains("host code has both") ||
+         Regex("(cannot (find|open)|no such file)[^\n]*libclang_rt\\.profile|"
+               "not allowed with '-fprofile-",
+               Regex::IgnoreCase)
+             .match(Log);
+}
+
+/// True if a failed build's output fits code that relies on being optimized, as
+/// a use of an undefined `static const` member does.
+bool Coverer::mayNeedOptimization() const {
+  return Regex("undefined (reference|symbol)|immediate|impossible constraint|"
+               "declared with attribute|#error")
+             .match(Runs.Program->log()) &&
+         any_of(expectedToOptional(GcovCompile::readAll(coverFolder()))
+                    .value_or(std::vector<GcovCompile>()),
+                std::mem_fn(&GcovCompile::IsOptimized));
+}
+
+Error Coverer::make(const Recipe &How) {
+  std::ignore = sys::fs::remove_directories(coverFolder());
+  if (Error Failure = makeFolder(coverFolder()))
+    return Failure;
+  return Runs.Program->make(CoverageBuild, How);
+}
+
+Error Coverer::build() {
+  Recipe How = {.Options = {.Divergence = Build.Divergence,
+                            .ForCover = true,
+                            .CoverFolder = coverFolder(),
+                            .CoversHost = !Options.DeviceOnly}};
+  Command Flags = {"-fprofile-instr-generate=" + Runs.fixedPattern(),
+                   "-fcoverage-mapping"};
+  if (Options.Mcdc)
+    Flags.emplace_back("-fcoverage-mcdc");
+  for (const std::string &Flag : Flags) {
+    if (Options.DeviceOnly)
+      How.Flags.emplace_back("-Xarch_device");
+    How.Flags.push_back(Flag);
+  }
+  if (!Options.DeviceOnly)
+    How.Flags.emplace_back("-fprofile-update=atomic");
+  Error Failure = make(How);
+  if (Failure && numSignals() == 0 && mayNeedOptimization()) {
+    consumeError(std::move(Failure));
+    say("that build had GCC's optimization turned off; building again with it");
+    How.Options.OptimizesHost = true;
+    Failure = make(How);
+  }
+  if (Failure)
+    return joinErrors(std::move(Failure),
+                      Options.DeviceOnly || !blamesCounters(Runs.Program->log())
+                          ? Error::success()
+                          : failure("the build cannot take counters in host "
+                                    "code; --device-only leaves those out"));
+  Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
+  if (!Mappings)
+    return Mappings.takeError();
+  if (Mappings->empty() && !Modules.exist())
+    return failure("{0} has no device code to cover; the command must compile "
+                   "the kernels' source",
+                   Build.Program);
+  // The build may have run what it built.
+  Expected<std::vector<std::string>> Counts =
+      findFiles(coverFolder(), abi::GcovCountsSuffix);
+  if (!Counts)
+    return Counts.takeError();
+  for (const std::string &File : *Counts)
+    std::ignore = sys::fs::remove(File);
+  return Error::success();
+}
+
+/// LLVM's reader takes only files.
+Error Coverer::add(StringRef Target, ArrayRef<std::string> Objects) {
+  std::optional<std::string> Counts;
+  if (const auto Found = Counted.find(Target); Found != Counted.end())
+    if (Error Failure = writeFile(Counts.emplace(Scratch.file("counts")),
+                                  Found->second.Counts))
+      return Failure;
+  return addCoverage(Report,
+                     Target == HostTarget ? &FileCoverage::Host
+                                          : &FileCoverage::Device,
+                     Objects, Counts, Wanted);
+}
+
+static StringRef placeOf(StringRef Target, const BuildCommand &Build) {
+  if (isHostDevice(Target))
+    return "OpenMP's host device";
+  return Build.onCpu() ? "the CPU device" : "a GPU";
+}
+
+Error Coverer::addDevice(bool RunFailed) {
+  // Only now, since the run may have compiled more.
+  std::vector<Mapping> Mappings;
+  if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
+    return Failure;
+  if (Error Failure = Modules.collect(Mappings, NeverLoaded))
+    return Failure;
+  if (Mappings.empty() && !NeverLoaded.empty())
+    return Error::success();
+  std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
+  if (Mappings.empty()) {
+    say("all of the kernels are in system headers, so there is no device code "
+        "to report");
+    LacksDeviceCounts = false;
+    return Error::success();
+  }
+  std::vector<std::string> Targets = deviceTargets(Counted);
+  erase_if(Targets, [&](StringRef Target) {
+    return none_of(Mappings,
+                   [&](const Mapping &M) { return M.Target == Target; });
+  });
+  // Zeros would say that nothing ran.
+  if (Targets.empty() && RunFailed)
+    return failure("no device counts were saved, so there is no table");
+  LacksDeviceCounts = Targets.empty();
+  if (Targets.empty())
+    Targets.push_back(Mappings.front().Target);
+  Report.Device = formatv("{0}, run on {1}", join(Targets, " and "),
+                          placeOf(Targets.front(), Build));
+
+  const std::string Path = Scratch.file("mappings");
+  for (const std::string &Target : Targets) {
+    Expected<std::string> Joined = joinMappings(Mappings, Target);
+    if (!Joined)
+      return Joined.takeError();
+    if (Error Failure = writeFile(Path, *Joined))
+      return Failure;
+    if (Error Failure = add(Target, Path))
+      return Failure;
+  }
+  return Error::success();
+}
+
+Error Coverer::addHost(ArrayRef<std::string> Objects) {
+  const std::vector<std::string> Mapped = withHostMappings(Objects);
+  if (Mapped.empty())
+    return Error::success();
+  bool HasCounts = false;
+  if (const auto Host = Counted.find(HostTarget); Host != Counted.end())
+    if (Error Failure =
+            readCounts("the host's profile", Host->second.Counts,
+                       [&](NamedInstrProfRecord &) { HasCounts = true; })
+                .takeError())
+      return Failure;
+  if (HasCounts)
+    return add(HostTarget, Mapped);
+  say("left out host code, since {0}", NoHostCounts);
+  CoverageReport Uncounted;
+  if (Error Failure = addCoverage(Uncounted, &FileCoverage::Host, Mapped,
+                                  std::nullopt, Wanted))
+    return Failure;
+  for (const std::string &Path : make_first_range(Uncounted.Files))
+    Report.LeftOut.insert({Path, HostSide, NoHostCounts});
+  return Error::success();
+}
+
+Error Coverer::addGccHost() {
+  Expected<std::vector<GcovCompile>> Compiles =
+      GcovCompile::readAll(coverFolder());
+  return Compiles ? addGcovCoverage(Report, *Compiles, Wanted)
+                  : Compiles.takeError();
+}
+
+Error Coverer::addLeftOut() {
+  Expected<std::vector<LeftOutFile>> Noted = readLeftOut(coverFolder());
+  if (!Noted)
+    return Noted.takeError();
+  append_range(*Noted, Runs.Program->leftOut());
+  append_range(*Noted, NeverLoaded);
+  Report.LeftOut.insert(Noted->begin(), Noted->end());
+  // A configure step removes its trial programs.
+  std::erase_if(Report.LeftOut, [&](const LeftOutFile &File) {
+    return !Wanted.admits(File.Path) || !sys::fs::exists(File.Path);
+  });
+  return Error::success();
+}
+
+void Coverer::findStaleSources(ArrayRef<std::string> Objects) {
+  sys::TimePoint<> Built;
+  for (const std::string &Object : Objects)
+    Built = std::max(Built, changeTime(Object));
+  for (auto &[Path, File] : Report.Files) {
+    if (!sys::fs::exists(Path))
+      File.Stale = SourceMissing;
+    else if (changeTime(Path) > Built)
+      File.Stale = SourceChanged;
+  }
+  Report.nameStaleSources();
+}
+
+Error Coverer::report(bool RunFailed) {
+  Report.NumMeasures += Options.Mcdc ? 1 : 0;
+  if (Error Failure = Runs.counts().moveInto(Counted))
+    return Failure;
+  if (Error Failure = addDevice(RunFailed))
+    return Failure;
+  Expected<std::vector<std::string>> Objects = Runs.Program->objects();
+  if (!Objects)
+    return Objects.takeError();
+  if (Error Failure = Options.DeviceOnly ? Error::success() : addHost(*Objects))
+    return Failure;
+  if (Error Failure = addGccHost())
+    return Failure;
+  if (Error Failure = addLeftOut())
+    return Failure;
+  addDivergence(Report, Counted);
+  Report.mergeLinkedFiles();
+  findStaleSources(*Objects);
+  trimToSources(Report);
+  if (Report.Files.empty())
+    return failure("no file is left to report; check --include, --exclude and "
+                   "the sources' markers, and that the kernels are not in "
+                   "system headers");
+  return joinErrors(Options.deliver(Report),
+                    LacksDeviceCounts
+                        ? failure("the run left no device counts; it must "
+                                  "launch kernels of {0}, and exit normally",
+                                  Build.Program)
+                        : Error::success());
+}
+
+Error Coverer::run() {
+  say("[1/2] building with counters");
+  if (Error Failure = build())
+    return Failure;
+  Environment Variables;
+  if (Error Failure = Modules.prepareRun(Runs.fixedPattern(), Variables))
+    return Failure;
+  say("[2/2] running");
+  Error RunFailure = [&] {
+    const Heartbeat Alive("running");
+    return Runs.runCounting(CoverageBuild, Variables);
+  }();
+  if (!RunFailure && Runs.lostCounts())
+    RunFailure = failure("some device code ran without being counted");
+  const bool Failed = static_cast<bool>(RunFailure);
+  return joinErrors(std::move(RunFailure), report(Failed));
+}
+
+Error cover(Subject Given, const CoverOptions &Options,
+            const PathFilter &Wanted) {
+  if (Error Failure = Options.check(Given.Build.Program))
+    return Failure;
+  if (Error Failure = chooseDevice(Given.Build.RunsOn))
+    return Failure;
+  Expected<ScratchFolder> Scratch = ScratchFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  Coverer Job(Given, Options, Wanted, *Scratch);
+  Error Failure = Job.run();
+  return joinErrors(std::move(Failure), Job.Runs.Program->undo());
+}
+
+} // namespace warpheat

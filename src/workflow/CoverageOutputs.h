@@ -1,0 +1,29 @@
+#ifndef WARPHEAT_WORKFLOW_COVERAGEOUTPUTS_H
+#define WARPHEAT_WORKFLOW_COVERAGEOUTPUTS_H
+
+#include "report/coverage/Coverage.h"
+
+#include "llvm/Support/Error.h"
+
+namespace warpheat {
+
+/// Where a report goes, and what it must reach. Each path may be empty.
+struct CoverageOutputs {
+  std::string HtmlFolder;
+  std::string Lcov;
+  std::string Cobertura;
+  std::string Json;
+  /// In percent, by Measure.
+  std::array<double, MeasureNames.size()> Least = {};
+
+  /// Fails for a path that cannot or must not be written, so that this is known
+  /// before a long run. \p Program is the file that the build will make.
+  llvm::Error check(llvm::StringRef Program) const;
+  /// Prints the tables and writes every file that can be written. A missed
+  /// threshold is a failure too.
+  llvm::Error deliver(const CoverageReport &Report) const;
+};
+
+} // namespace warpheat
+
+#endif

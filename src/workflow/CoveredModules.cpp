@@ -1,0 +1,76 @@
+#include "workflow/CoveredModules.h"
+
+#include "abi/LoadedModules.h"
+#include "workflow/DriverJobs.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral CountingLibrary = "counting-driver.so";
+
+CoveredModules::CoveredModules(StringRef CoverFolder, bool IsOnCpu)
+    : Folder(joinPath(CoverFolder, abi::ModulesFolder)), IsOnCpu(IsOnCpu) {}
+
+bool CoveredModules::exist() const { return sys::fs::exists(Folder); }
+
+Error CoveredModules::prepareRun(StringRef RawPattern,
+                                 Environment &Variables) const {
+  const std::string CpuDriverFolder = libraryPath("cpu-driver");
+  if (IsOnCpu)
+    addLibraryFolder(Variables, CpuDriverFolder);
+  if (!exist())
+    return Error::success();
+  Expected<std::string> Driver =
+      IsOnCpu ? joinPath(CpuDriverFolder, "libcuda.so.1") : findRealDriver();
+  if (!Driver)
+    return Driver.takeError();
+  preloadBeforeDriver(Folder, Variables);
+  // Some programs open the driver by this name.
+  addLibraryFolder(Variables, Folder);
+  if (const std::error_code Cause = sys::fs::create_link(
+          libraryPath(CountingLibrary), joinPath(Folder, "libcuda.so")))
+    return createFileError(Folder, Cause);
+  return joinErrors(linkBeforeDriver(Folder, CountingLibrary, *Driver),
+                    writeFile(joinPath(Folder, abi::PatternFile), RawPattern));
+}
+
+Error CoveredModules::collect(std::vector<Mapping> &Mappings,
+                              std::vector<LeftOutFile> &LeftOut) const {
+  if (!exist())
+    return Error::success();
+  Expected<std::vector<std::string>> Notes =
+      findFiles(Folder, abi::ModuleSourceSuffix);
+  if (!Notes)
+    return Notes.takeError();
+  // One source may be compiled to a file for each architecture.
+  std::map<std::string, bool> WasLoaded;
+  for (StringRef Stem : *Notes) {
+    Expected<std::string> Source = readFile(Stem);
+    if (!Source)
+      return Source.takeError();
+    Stem.consume_back(abi::ModuleSourceSuffix);
+    const bool IsLoaded = sys::fs::exists(Stem + abi::WasLoadedSuffix);
+    WasLoaded[*Source] |= IsLoaded;
+    if (!IsLoaded)
+      continue;
+    Expected<std::string> Entries = readFile(Stem.str() + MappingsSuffix.str());
+    Expected<std::vector<Mapping>> Decoded =
+        Entries ? decodeMappings(*Entries) : Entries.takeError();
+    if (!Decoded)
+      return Decoded.takeError();
+    append_range(Mappings, *Decoded);
+  }
+  // Zeros would be false if the program holds a copy that was not made again.
+  for (const auto &[Source, IsLoaded] : WasLoaded)
+    if (!IsLoaded)
+      LeftOut.push_back({Source, DeviceSide,
+                         "no program loaded the module that was built with "
+                         "counters; if the build embeds it, give --clean, and "
+                         "if the run builds it, build it with --build"});
+  return Error::success();
+}
+
+} // namespace warpheat

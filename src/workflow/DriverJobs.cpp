@@ -1,0 +1,223 @@
+#include "workflow/DriverJobs.h"
+
+#include "abi/Packed.h"
+#include "profile/NvccNames.h"
+#include "ptx/Images.h"
+#include "support/Heartbeat.h"
+#include "support/Messages.h"
+#include "support/Toolkits.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral OrdersFile = "orders.json";
+static constexpr StringLiteral LibraryLink = "libwarpheat-driver.so";
+static constexpr char CacheVariable[] = "WARPHEAT_CACHE";
+
+codegen::TableOrder orderFor(const Profile &Contents, StringRef Target,
+                             VariantSet Which) {
+  codegen::TableOrder Order = {.Wanted =
+                                   wantedVariants(Contents, Target, Which)};
+  if (const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned)
+    for (const KernelResult &Kernel : Tuned->Kernels)
+      if (!Kernel.Fingerprints.empty())
+        Order.Fingerprints[Kernel.Name] = Kernel.Fingerprints;
+  return Order;
+}
+
+TableOrders ordersFor(const Profile &Contents, VariantSet Which) {
+  TableOrders Orders;
+  for (const StringRef Target : make_first_range(Contents))
+    if (StringRef Number = Target; Number.consume_front("sm_"))
+      if (codegen::TableOrder Order = orderFor(Contents, Target, Which);
+          !Order.Wanted.empty())
+        Orders.emplace(Number.take_while(isDigit), std::move(Order));
+  return Orders;
+}
+
+/// This process may itself run with the library in front of the driver.
+Expected<std::string> findRealDriver() {
+  void *Driver = dlopen(abi::RealDriverName, RTLD_LAZY | RTLD_NOLOAD);
+  if (!Driver)
+    Driver = dlopen("libcuda.so.1", RTLD_LAZY);
+  link_map *Loaded = nullptr;
+  SmallString<128> Path;
+  if (!Driver ||
+      dlinfo(Driver, RTLD_DI_LINKMAP, static_cast<void *>(&Loaded)) != 0 ||
+      sys::fs::real_path(Loaded->l_name, Path))
+    return failure("NVIDIA's driver (libcuda.so.1) is not installed");
+  return std::string(Path);
+}
+
+static Error addLink(StringRef Folder, StringRef Name, StringRef To) {
+  const std::string Path = joinPath(Folder, Name);
+  const std::error_code Cause = sys::fs::create_link(To, Path);
+  return Cause && Cause != std::errc::file_exists ? createFileError(Path, Cause)
+                                                  : Error::success();
+}
+
+Error linkBeforeDriver(StringRef Folder, StringRef Library, StringRef Driver) {
+  return joinErrors(addLink(Folder, abi::RealDriverName, Driver),
+                    addLink(Folder, LibraryLink, libraryPath(Library)));
+}
+
+static std::string printOrders(const TableOrders &Orders) {
+  return formatv("{0}", asJson(Orders));
+}
+
+Error DriverJob::prepareFolder() const {
+  Expected<std::string> Driver = findRealDriver();
+  if (!Driver)
+    return Driver.takeError();
+  if (Error Failure = makeFolder(Folder))
+    return Failure;
+  return joinErrors(
+      linkBeforeDriver(Folder, "driver.so", *Driver),
+      writeFile(joinPath(Folder, OrdersFile), printOrders(Orders)));
+}
+
+static Expected<std::string> cacheFolder() {
+  if (const char *Named = std::getenv(CacheVariable); Named && *Named)
+    return absolutePath(Named);
+  SmallString<128> Path;
+  if (!sys::path::cache_directory(Path))
+    return failure("there is no folder for a cache; set {0}", CacheVariable);
+  return joinPath(Path, "warpheat");
+}
+
+Expected<DriverJob> DriverJob::cached(const TableOrders &Orders) {
+  std::string Cache;
+  std::string Driver;
+  if (Error Failure = joinErrors(cacheFolder().moveInto(Cache),
+                                 findRealDriver().moveInto(Driver)))
+    return Failure;
+  // Another build of Warpheat makes other variants, and other tables.
+  const std::string Key =
+      formatv("{0} {1} {2} {3}", printOrders(Orders), Driver, warpheatPath(),
+              changeTime(warpheatPath()).time_since_epoch().count());
+  const DriverJob Job = {
+      joinPath(Cache, utohexstr(xxh3_64bits(Key), /*LowerCase=*/true)),
+      abi::DriverMode::Apply, Orders};
+  // A cleaner of old files may have taken any part of the folder.
+  if (all_of(ArrayRef<StringRef>{abi::RealDriverName, LibraryLink, OrdersFile},
+             [&](StringRef Name) {
+               return sys::fs::exists(joinPath(Job.Folder, Name));
+             }))
+    return Job;
+  if (Error Failure = Job.prepareFolder())
+    return failure("{0}; set {1} to a folder that you can write",
+                   toString(std::move(Failure)), CacheVariable);
+  return Job;
+}
+
+void addLibraryFolder(Environment &Variables, StringRef Folder) {
+  constexpr char PathVariable[] = "LD_LIBRARY_PATH";
+  const char *Own = std::getenv(PathVariable);
+  std::string &Path =
+      Variables.try_emplace(PathVariable, Own ? Own : "").first->second;
+  Path = Path.empty() ? Folder.str() : (Folder + ":" + Path).str();
+}
+
+void preloadBeforeDriver(StringRef Folder, Environment &Variables) {
+  if (!Folder.contains(' '))
+    return addPreload(Variables, joinPath(Folder, LibraryLink));
+  // LD_PRELOAD cannot hold a space, but the search path can.
+  addLibraryFolder(Variables, Folder);
+  addPreload(Variables, LibraryLink);
+}
+
+void DriverJob::addTo(RunSettings &Settings) const {
+  std::set<std::string> Kernels;
+  for (const codegen::TableOrder &Order : make_second_range(Orders)) {
+    Kernels.insert(Order.Recorded.begin(), Order.Recorded.end());
+    for (const std::string &Name : make_first_range(Order.Wanted))
+      Kernels.insert(Name);
+  }
+  Settings.Job.Driver = Mode;
+  Settings.Job.TablesFolder = Folder;
+  Settings.Job.Tool = warpheatPath();
+  Settings.Job.Kernels.assign(Kernels.begin(), Kernels.end());
+  Settings.Job.Toolkits = namedToolkits();
+  preloadBeforeDriver(Folder, Settings.Variables);
+}
+
+unsigned architectureOf(StringRef Path) {
+  unsigned Number = 0;
+  to_integer(sys::path::stem(Path).rsplit('-').second, Number, 10);
+  return Number;
+}
+
+Expected<ptx::Module> ptxInImage(StringRef Path, StringRef Image) {
+  Expected<std::string> Text = ptx::findPtx(Image, architectureOf(Path));
+  if (!Text)
+    return Text.takeError();
+  return ptx::Module::parse(*Text);
+}
+
+Error writeTable(StringRef Folder, StringRef ImagePath,
+                 const abi::ModuleTable &Table) {
+  return writeFile(
+      joinPath(Folder, sys::path::stem(ImagePath) + abi::TableSuffix),
+      abi::pack(Table));
+}
+
+static Expected<abi::ModuleTable> compileTable(StringRef ImagePath,
+                                               const TableOrders &Orders) {
+  const unsigned Architecture = architectureOf(ImagePath);
+  const auto Order = Orders.find(utostr(Architecture));
+  if (Order == Orders.end())
+    return abi::ModuleTable{
+        .Obstacle = formatv("the profile has no variants for sm_{0}; run "
+                            "`warpheat optimize` on this GPU",
+                            Architecture)};
+  Expected<std::string> Image = readFile(ImagePath);
+  if (!Image)
+    return Image.takeError();
+  Expected<ptx::Module> Ptx = ptxInImage(ImagePath, *Image);
+  if (!Ptx)
+    return abi::ModuleTable{.Obstacle = toString(Ptx.takeError())};
+
+  std::vector<codegen::LoadedKernel> Kernels;
+  for (const ptx::Symbol *Kernel : Ptx->kernels())
+    if (const std::string Name = stableName(Kernel->Name);
+        Order->second.Wanted.contains(Name) ||
+        is_contained(Order->second.Recorded, Name))
+      Kernels.push_back({&*Ptx, Kernel});
+  const Heartbeat Alive("compiling variants");
+  Expected<std::vector<codegen::CompiledKernel>> Compiled =
+      codegen::SideCompiler(Architecture).compile(Kernels, Order->second);
+  if (!Compiled)
+    return Compiled.takeError();
+  abi::ModuleTable Table;
+  for (codegen::CompiledKernel &Kernel : *Compiled)
+    Table.Kernels.push_back(std::move(Kernel.Entry));
+  return Table;
+}
+
+RunJob inheritedRunJob() {
+  RunJob Job;
+  if (const char *Path = std::getenv(abi::RunJobVariable))
+    consumeError(readJobFile(Path, Job));
+  return Job;
+}
+
+Error compileModule(StringRef ImagePath) {
+  namedToolkits() = inheritedRunJob().Toolkits;
+  const StringRef Folder = sys::path::parent_path(ImagePath);
+  Expected<TableOrders> Orders =
+      readJson<TableOrders>(joinPath(Folder, OrdersFile));
+  if (!Orders)
+    return Orders.takeError();
+  Expected<abi::ModuleTable> Table = compileTable(ImagePath, *Orders);
+  return Table ? writeTable(Folder, ImagePath, *Table) : Table.takeError();
+}
+
+} // namespace warpheat

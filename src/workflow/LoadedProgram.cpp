@@ -1,0 +1,121 @@
+#include "workflow/LoadedProgram.h"
+
+#include "profile/NvccNames.h"
+#include "support/Heartbeat.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+Error LoadedProgram::addJob(StringRef Build, abi::DriverMode Mode,
+                            TableOrders Orders) {
+  DriverJob &Job = Jobs[Build.str()];
+  Job = {folderOf(Build), Mode, std::move(Orders)};
+  return Job.prepareFolder();
+}
+
+Error LoadedProgram::makeSurvey() {
+  return addJob(SurveyBuild, abi::DriverMode::Survey, {});
+}
+
+Error LoadedProgram::readSurvey(StringRef Target, const KernelTimes &Times) {
+  if (Error Failure =
+          Survey::read(folderOf(SurveyBuild), Target, Times).moveInto(Seen))
+    return Failure;
+  Compiler = std::make_unique<codegen::SideCompiler>(Seen.Architecture);
+  return Error::success();
+}
+
+Expected<BuiltKernels>
+LoadedProgram::makeJob(StringRef Build, abi::DriverMode For,
+                       const codegen::TableOrder &Order) {
+  // A build may be made again, with other variants.
+  const std::string Folder = folderOf(Build);
+  std::ignore = sys::fs::remove_directories(Folder);
+  if (Error Failure = addJob(Build, For, {{utostr(Seen.Architecture), Order}}))
+    return Failure;
+
+  std::map<StringRef, abi::ModuleTable> Tables;
+  std::vector<codegen::LoadedKernel> Kernels;
+  std::vector<abi::ModuleTable *> Homes;
+  for (const Survey::UsedModule &Used : Seen.Modules) {
+    abi::ModuleTable &Table = Tables[Used.Path];
+    Table.Obstacle = Compiled ? "" : Used.Obstacle;
+    for (const auto &[Symbol, Kernel] : Used.Kernels)
+      if (Kernel && (!Order.Recorded.empty() ||
+                     Order.Wanted.contains(stableName(Symbol)))) {
+        Kernels.push_back(*Kernel);
+        Homes.push_back(&Table);
+      }
+  }
+  const Heartbeat Alive("compiling variants");
+  Expected<std::vector<codegen::CompiledKernel>> Results =
+      Compiler->compile(Kernels, Order);
+  if (!Results)
+    return Results.takeError();
+
+  BuiltKernels All;
+  for (auto [Home, Result] : zip_equal(Homes, *Results)) {
+    addKernels(All, {{Result.StableName, Result.Built}});
+    Home->Kernels.push_back(std::move(Result.Entry));
+  }
+  for (const auto &[Path, Table] : Tables)
+    if (Error Failure = writeTable(Folder, Path, Table))
+      return Failure;
+  return All;
+}
+
+Expected<BuiltKernels> LoadedProgram::makeRecording(StringRef Build) {
+  Seen.sayWhatIsOutOfReach();
+  return makeJob(Build, abi::DriverMode::Study,
+                 {.Recorded = hotKernelsIn(Seen.Times)});
+}
+
+Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
+                                                      const Profile &Contents,
+                                                      VariantSet Which) {
+  codegen::TableOrder Order =
+      orderFor(Contents, deviceTargets(Contents).front(), Which);
+  // Variants that are built in have no copies to pay for.
+  if (!Compiled)
+    Order.Exposed = Seen.Exposed;
+  NotYetRun.insert(Build.str());
+  return makeJob(Build,
+                 Which == VariantSet::Chosen ? abi::DriverMode::Apply
+                                             : abi::DriverMode::Study,
+                 Order);
+}
+
+Error LoadedProgram::run(StringRef Build, RunSettings Settings) {
+  if (Build != PlainBuild)
+    Jobs.at(Build.str()).addTo(Settings);
+  Error Failure = runBuild(Build, [&] {
+    if (Compiled) {
+      if (Error Missing = Compiled->install(PlainBuild))
+        return Missing;
+      if (Error Unwritten = Compiled->addVariables(Settings.Variables))
+        return Unwritten;
+    }
+    return Commands.run(Settings);
+  });
+  // The library may have had trouble with that build's variants.
+  if (NotYetRun.erase(Build.str()))
+    relayMessages(Commands.errors());
+  return Failure;
+}
+
+void LoadedProgram::cache(StringRef Build, const Profile &Contents) const {
+  const auto Job = expectedToOptional(
+      DriverJob::cached(ordersFor(Contents, VariantSet::Chosen)));
+  const auto Tables =
+      expectedToOptional(findFiles(folderOf(Build), abi::TableSuffix));
+  if (Job && Tables)
+    for (const std::string &Path : *Tables)
+      consumeError(
+          copyFile(Path, joinPath(Job->Folder, sys::path::filename(Path))));
+}
+
+} // namespace warpheat

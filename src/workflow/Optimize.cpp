@@ -1,0 +1,252 @@
+#include "workflow/Optimize.h"
+
+#include "launcher/clang/OpenMp.h"
+#include "profile/Counts.h"
+#include "profile/Merge.h"
+#include "report/Decisions.h"
+#include "report/Show.h"
+#include "support/Messages.h"
+#include "support/Signals.h"
+#include "support/Toolkits.h"
+#include "tune/CudaTimer.h"
+#include "tune/Experiment.h"
+#include "workflow/CompiledProgram.h"
+#include "workflow/LoadedProgram.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static bool isTimed(const BuildCommand &Build) {
+  return !Build.onCpu() || std::getenv(abi::TuneOnCpuVariable);
+}
+
+namespace {
+
+class Optimizer {
+public:
+  Optimizer(const Subject &Given, const OptimizeOptions &Options,
+            std::vector<Gpu> Gpus, const ScratchFolder &Scratch)
+      : Compiled(Given, Scratch),
+        Lab(Compiled, Given.Commands.checks(), std::move(Gpus),
+            isTimed(Given.Build) ? 4 : 3, Scratch),
+        Build(Given.Build), Options(Options),
+        ProfileFolder(Options.ProfileFolder) {}
+
+  Error run();
+
+private:
+  Error train();
+  Error optimizeFromPlain();
+  Error optimizeUntimed();
+
+  CompiledProgram Compiled;
+  Training &Runs = Compiled.Runs;
+  Experiment Lab;
+  const BuildCommand &Build;
+  const OptimizeOptions &Options;
+  StringRef ProfileFolder;
+};
+
+} // namespace
+
+/// Builds with counters and runs, which gives the profile.
+Error Optimizer::train() {
+  constexpr StringLiteral InstrumentedBuild = "instrumented";
+  if (Error Failure =
+          Compiled.makeCounting(InstrumentedBuild, Build.Divergence))
+    return Failure;
+  return Lab.runAlone(InstrumentedBuild, [&]() -> Error {
+    if (Error Failure = Runs.runCounting(InstrumentedBuild))
+      return Failure;
+    if (Error Failure = Runs.counts().moveInto(Lab.Trained))
+      return Failure;
+    if (deviceTargets(Lab.Trained).empty())
+      return failure(
+          "training left no device counts; the command must compile the "
+          "kernels' source, and --run must run {0} to a normal exit",
+          Build.Program);
+    return Error::success();
+  });
+}
+
+/// Tunes, and puts the decision into the experiment's profile.
+static Expected<Tuning> tune(Experiment &Lab, const KernelTimes &Plain,
+                             const OptimizeOptions &Options) {
+  Expected<Tuning> Tuned =
+      Options.WeightsOnly
+          ? tuneWeights(Lab)
+          : tuneVariants(Lab, Plain, Seconds(Options.BudgetSeconds));
+  if (!Tuned)
+    return Tuned;
+  // The search takes a run that was interrupted for a candidate that failed.
+  if (Error Failure = checkInterrupt())
+    return Failure;
+  if (Error Failure = Lab.repairResults())
+    return Failure;
+  Lab.noteRunTimes(*Tuned);
+  addLambdaLines(*Tuned, Lab.Trained);
+  Lab.decide(*Tuned);
+  return Tuned;
+}
+
+static void sayWhereDetailsAre(StringRef ProfileFolder) {
+  outs() << formatv(
+      "`warpheat show {0}` says what was tried for each kernel.\n",
+      quoted({ProfileFolder.str()}));
+}
+
+Error Optimizer::optimizeFromPlain() {
+  // This run also warms the caches, and gives the output to compare with.
+  Expected<KernelTimes> Plain = Compiled.survey(Lab, Lab.gpu().Target);
+  if (!Plain)
+    return Plain.takeError();
+  Lab.announce("building with counters, and training");
+  if (Error Failure = train())
+    return Failure;
+  Expected<Tuning> Tuned = tune(Lab, *Plain, Options);
+  if (!Tuned)
+    return Tuned.takeError();
+  if (Error Failure = Runs.Program->install(Tuned->changesBuild() ? TunedBuild
+                                                                  : PlainBuild))
+    return Failure;
+  if (Error Failure = writeProfile(ProfileFolder, Lab.Trained))
+    return Failure;
+
+  outs() << '\n';
+  printSummary(outs(), *Tuned);
+  outs() << formatv(
+      "\n{0} is the {1} build, and {2} is its profile.\n", Build.Program,
+      Tuned->changesBuild() ? "optimized" : "plain", ProfileFolder);
+  sayWhereDetailsAre(ProfileFolder);
+  if (Tuned->changesBuild())
+    outs() << formatv("To keep the gain, build with `warpheat` before the "
+                      "compiler, and:\n  {0}={1}\n",
+                      ProfileVariable, quoted({absolutePath(ProfileFolder)}));
+  return Error::success();
+}
+
+Error Optimizer::optimizeUntimed() {
+  if (Error Failure = Runs.run(PlainBuild))
+    return Failure;
+  Lab.announce("building with counters, and training on the CPU device");
+  if (Error Failure = train())
+    return Failure;
+  Lab.announce("building with the profile, and running once");
+  if (Error Failure = Lab.makeWithProfile(ProfiledBuild).takeError())
+    return Failure;
+  if (Error Failure = Runs.run(ProfiledBuild))
+    return Failure;
+  if (Error Failure = writeProfile(ProfileFolder, Lab.Trained))
+    return Failure;
+
+  outs() << '\n';
+  if (Error Failure = printProfile(outs(), ProfileFolder, Lab.Trained))
+    return Failure;
+  outs() << formatv(
+      "\n{0} is built for the CPU device, with the profile {1}.\n"
+      "Nothing was timed. To learn what helps, run optimize on a GPU.\n",
+      Build.Program, ProfileFolder);
+  return Error::success();
+}
+
+Error Optimizer::run() {
+  Lab.announce("building plainly, and running once");
+  if (Error Failure = Compiled.makePlain(/*KeepsPtx=*/isTimed(Build)))
+    // Half a build for the CPU device is not the user's own.
+    return joinErrors(std::move(Failure),
+                      Build.onCpu() ? Runs.Program->undo() : Error::success());
+  Error Failure = isTimed(Build) ? optimizeFromPlain() : optimizeUntimed();
+  if (!Failure) {
+    Runs.Program->keep();
+    return Failure;
+  }
+  // The first failure is the one to tell.
+  consumeError(Lab.repairResults());
+  if (Error Stuck = Runs.Program->install(PlainBuild))
+    return joinErrors(
+        std::move(Failure),
+        failure("{0} may be instrumented, so build it again ({1})",
+                Build.Program, toString(std::move(Stuck))));
+  Runs.Program->keep();
+  return joinErrors(std::move(Failure),
+                    failure("{0} is the plain build", Build.Program));
+}
+
+static Error optimizeLoaded(const Workload::Options &Commands,
+                            const OptimizeOptions &Options,
+                            const std::vector<Gpu> &Gpus,
+                            const ScratchFolder &Scratch) {
+  if (!Gpus.front().isNvidia())
+    return failure("without a build, optimize tunes only CUDA programs; give "
+                   "--build or a compiler command");
+  const std::string &Target = Gpus.front().Target;
+  Workload Runs(Commands, Scratch);
+  LoadedProgram Loaded(Runs, /*Compiled=*/nullptr, Scratch);
+  Experiment Lab(Loaded, Commands.checks(), Gpus, /*NumSteps=*/3, Scratch);
+  Lab.announce("running once, to see which code the program loads");
+  if (Error Failure = Loaded.makeSurvey())
+    return Failure;
+  Expected<KernelTimes> Plain = Lab.time(SurveyBuild);
+  if (Error Failure =
+          Plain ? Loaded.readSurvey(Target, *Plain) : Plain.takeError())
+    return Failure;
+  Lab.Trained[HostTarget.str()].Counts = emptyCounts();
+  Lab.Trained[Target].Counts = emptyCounts();
+  Expected<Tuning> Tuned = tune(Lab, *Plain, Options);
+  if (!Tuned) {
+    // The first failure is the one to tell.
+    consumeError(Lab.repairResults());
+    return Tuned.takeError();
+  }
+  if (Error Failure = writeProfile(Options.ProfileFolder, Lab.Trained))
+    return Failure;
+
+  outs() << '\n';
+  printSummary(outs(), *Tuned);
+  outs() << formatv("\nThe profile is {0}.\n", Options.ProfileFolder);
+  sayWhereDetailsAre(Options.ProfileFolder);
+  if (!Tuned->changesBuild())
+    return Error::success();
+  Loaded.cache(TunedBuild, Lab.Trained);
+  outs() << formatv("To keep the gain, run the program with:\n"
+                    "  warpheat run {0} -- COMMAND\n",
+                    quoted({Options.ProfileFolder}));
+  return Error::success();
+}
+
+Error optimize(const Subject &Given, const OptimizeOptions &Options) {
+  if (Error Failure = checkWritable(Options.ProfileFolder))
+    return Failure;
+  std::vector<Gpu> Gpus;
+  const std::string HostDevice = hostDeviceIn(Given.Build.Compiler);
+  if (Given.Build.onCpu() && isTimed(Given.Build)) {
+    Gpus = {{"the CPU device, by a test's clock", "", "cpu"}};
+  } else if (!Given.Build.onCpu() && !HostDevice.empty()) {
+    Gpus = {{"OpenMP's host device", HostDevice, "host"}};
+  } else if (!Given.Build.onCpu()) {
+    if (Error Missing = findGpus().moveInto(Gpus))
+      return failure("optimize times kernels, and there is {0}{1}",
+                     toString(std::move(Missing)),
+                     Given.Build.isGiven() ? "; --device cpu trains without one"
+                                           : "");
+  }
+  Expected<ScratchFolder> Scratch = ScratchFolder::create();
+  if (!Scratch)
+    return Scratch.takeError();
+  for (const Command &Words : map_range(Given.Commands.Runs, splitWords))
+    noteToolkitsOf(Words);
+  noteToolkitsOf(Given.Build.Compiler);
+  noteToolkitsOf(splitWords(Given.Build.Shell));
+  if (!Gpus.empty() && Gpus.front().isNvidia()) {
+    Expected<CudaTimer> Timer = chooseCudaTimer(Gpus, *Scratch);
+    if (!Timer)
+      return Timer.takeError();
+    Gpus.front().Timer = Timer->Path;
+  }
+  if (!Given.Build.isGiven())
+    return optimizeLoaded(Given.Commands, Options, Gpus, *Scratch);
+  return Optimizer(Given, Options, std::move(Gpus), *Scratch).run();
+}
+
+} // namespace warpheat

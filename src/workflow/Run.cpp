@@ -1,0 +1,40 @@
+#include "workflow/Run.h"
+
+#include "launcher/LaunchOptions.h"
+#include "support/Messages.h"
+#include "support/Toolkits.h"
+#include "workflow/DriverJobs.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static Error applyProfile(StringRef ProfileFolder) {
+  Expected<Profile> Contents = readProfile(ProfileFolder);
+  if (!Contents)
+    return Contents.takeError();
+  const TableOrders Orders = ordersFor(*Contents, variantSetOfUser());
+  if (Orders.empty())
+    return failure("{0} has no variants of CUDA kernels", ProfileFolder);
+  Expected<DriverJob> Job = DriverJob::cached(Orders);
+  if (!Job)
+    return Job.takeError();
+  // A benchmark may be timing this command.
+  RunSettings Settings = {inheritedRunJob()};
+  Job->addTo(Settings);
+  if (Error Failure = writeJobFile(Job->Folder, Settings.Job)
+                          .moveInto(Settings.Variables[abi::RunJobVariable]))
+    return Failure;
+  for (const auto &[Name, Value] : Settings.Variables)
+    setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
+  return Error::success();
+}
+
+Error runWithProfile(StringRef ProfileFolder, const Command &Words) {
+  noteToolkitsOf(Words);
+  if (Error Failure = applyProfile(ProfileFolder))
+    say("running without variants: {0}", toString(std::move(Failure)));
+  return execute(Words);
+}
+
+} // namespace warpheat

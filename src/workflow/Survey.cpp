@@ -1,0 +1,148 @@
+#include "workflow/Survey.h"
+
+#include "profile/NvccNames.h"
+#include "ptx/Detach.h"
+#include "ptx/Fingerprint.h"
+#include "support/Messages.h"
+#include "workflow/DriverJobs.h"
+
+#include "llvm/Support/Parallel.h"
+
+#include <set>
+
+using namespace llvm;
+
+namespace warpheat {
+
+/// A smaller share of the kernels' time is not worth a line.
+static constexpr double LeastShareToName = 0.01;
+
+static void findKernels(Survey::UsedModule &Used,
+                        std::optional<ptx::Module> &Ptx) {
+  Expected<std::string> Image = readFile(Used.Path);
+  if (Error Failure = Image ? ptxInImage(Used.Path, *Image).moveInto(Ptx)
+                            : Image.takeError())
+    Used.Obstacle = toString(std::move(Failure));
+  for (auto &[Symbol, Kernel] : Used.Kernels)
+    if (Ptx && Ptx->find(Symbol))
+      Kernel = {&*Ptx, Ptx->find(Symbol)};
+}
+
+Expected<Survey> Survey::read(StringRef Folder, StringRef Target,
+                              KernelTimes Times) {
+  Survey Seen;
+  Seen.Times = std::move(Times);
+  const std::string Variables =
+      expectedToOptional(readFile(joinPath(Folder, abi::VariablesFile)))
+          .value_or("");
+  for (const StringRef Name : split(Variables, '\n'))
+    Seen.Exposed.emplace_back(Name);
+  Expected<std::vector<std::string>> Lists =
+      findFiles(Folder, (Target.split('_').second + abi::KernelsSuffix).str());
+  if (!Lists)
+    return Lists.takeError();
+
+  for (const StringRef Path : *Lists) {
+    Expected<std::string> Lines = readFile(Path);
+    if (!Lines)
+      return Lines.takeError();
+    UsedModule Used = {.Path =
+                           (Path.rsplit('.').first + abi::ImageSuffix).str()};
+    for (const StringRef Line : split(*Lines, '\n'))
+      if (const auto [Symbol, Origin] = Line.split('\t');
+          Seen.Times.contains(stableName(Symbol))) {
+        Used.Origin = Origin;
+        Used.Kernels[Symbol.str()];
+      }
+    if (!Used.Kernels.empty())
+      Seen.Modules.push_back(std::move(Used));
+    Seen.Architecture = architectureOf(Path);
+  }
+  Seen.AllPtx.resize(Seen.Modules.size());
+  const auto Slots = to_vector(make_pointer_range(Seen.AllPtx));
+  parallelFor(0, Slots.size(), [&](size_t Index) {
+    findKernels(Seen.Modules[Index], *Slots[Index]);
+  });
+  return Seen;
+}
+
+/// The GPU runs the code for the newest architecture. Static kernels of several
+/// files may share a symbol, and then there is no telling which was loaded.
+static std::optional<codegen::LoadedKernel>
+pickDefinition(std::vector<codegen::LoadedKernel> All) {
+  unsigned Newest = 0;
+  for (const codegen::LoadedKernel &Kernel : All)
+    Newest = std::max(Newest, Kernel.Ptx->Target);
+  erase_if(All,
+           [&](const auto &Kernel) { return Kernel.Ptx->Target < Newest; });
+  std::set<std::string> Fingerprints;
+  for (const auto &[Ptx, Symbol] : All)
+    Fingerprints.insert(ptx::fingerprint(*Ptx, *Symbol));
+  return Fingerprints.size() == 1 ? std::optional(All.front()) : std::nullopt;
+}
+
+Expected<bool> Survey::addBuild(StringRef Folder) {
+  Expected<std::vector<std::string>> Files = findFiles(Folder, ".ptx");
+  if (!Files)
+    return Files.takeError();
+  const std::vector<std::string> Hot = hotKernelsIn(Times);
+  std::map<std::string, std::vector<codegen::LoadedKernel>> BySymbol;
+  std::set<std::string> Unseen;
+  for (const std::string &Path : *Files) {
+    Expected<ptx::Module> Read = ptx::Module::read(Path);
+    if (!Read)
+      return Read.takeError();
+    const ptx::Module *Ptx = &AllPtx.emplace_back().emplace(std::move(*Read));
+    bool IsUsed = false;
+    for (const ptx::Symbol *Kernel : Ptx->kernels())
+      if (const std::string Name = stableName(Kernel->Name);
+          Times.contains(Name) && Ptx->Target <= Architecture) {
+        BySymbol[Kernel->Name.str()].push_back({Ptx, Kernel});
+        Unseen.insert(Name);
+        IsUsed = true;
+      }
+    if (!IsUsed)
+      AllPtx.pop_back();
+  }
+
+  bool StandsForBuild = !Modules.empty();
+  for (UsedModule &Used : Modules)
+    for (auto &[Symbol, Kernel] : Used.Kernels) {
+      if (!Kernel || !BySymbol.contains(Symbol))
+        Kernel = pickDefinition(BySymbol[Symbol]);
+      Unseen.erase(stableName(Symbol));
+      if (is_contained(Hot, stableName(Symbol)))
+        StandsForBuild &=
+            Kernel &&
+            !errorToBool(ptx::checkDetachable(*Kernel->Ptx, *Kernel->Symbol));
+    }
+  return StandsForBuild && none_of(Hot, [&](const std::string &Name) {
+           return Unseen.contains(Name);
+         });
+}
+
+void Survey::sayWhatIsOutOfReach() const {
+  std::map<std::string, std::string> WhyNot;
+  for (const std::string &Kernel : make_first_range(Times))
+    WhyNot[Kernel] = "in NVIDIA's libraries, or loaded without a call that "
+                     "Warpheat sees";
+  for (const UsedModule &Used : Modules)
+    for (const auto &[Symbol, Kernel] : Used.Kernels)
+      WhyNot[stableName(Symbol)] =
+          Kernel ? "" : "in " + Used.Origin + ": " + Used.Obstacle;
+
+  double Total = 0;
+  std::map<std::string, std::pair<double, size_t>> ByReason;
+  for (const auto &[Kernel, Time] : Times) {
+    Total += static_cast<double>(Time.Nanoseconds);
+    auto &[Nanoseconds, Count] = ByReason[WhyNot[Kernel]];
+    Nanoseconds += static_cast<double>(Time.Nanoseconds);
+    ++Count;
+  }
+  for (const auto &[Reason, Sum] : ByReason)
+    if (!Reason.empty() && Sum.first >= LeastShareToName * Total)
+      say("      cannot tune {0} with {1:P0} of the time, {2}",
+          counted(Sum.second, "kernel"), Sum.first / Total, Reason);
+}
+
+} // namespace warpheat

@@ -1,0 +1,57 @@
+#include "workflow/Training.h"
+
+#include "abi/HostHooks.h"
+#include "profile/Merge.h"
+#include "support/Messages.h"
+
+#include "llvm/Support/FileSystem.h"
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral RawFolder = "raw";
+
+Error Training::run(StringRef Build, RunSettings Settings) {
+  return runBuild(Build, [&] {
+    if (Error Failure = Program->install(Build))
+      return Failure;
+    if (Error Failure = Program->addVariables(Settings.Variables))
+      return Failure;
+    return Commands.run(Settings);
+  });
+}
+
+std::string Training::fixedPattern() const {
+  return Scratch.file(RawFolder) + abi::FixedPatternEnd;
+}
+
+Error Training::runCounting(StringRef Build, Environment Variables) {
+  // The build may have run what it built.
+  std::ignore = sys::fs::remove_directories(Scratch.file(RawFolder));
+  Variables["LLVM_PROFILE_FILE"] =
+      joinPath(Scratch.file(RawFolder), "%m.profraw");
+  if (Error Failure = run(Build, {.Variables = std::move(Variables)}))
+    return Failure;
+  relayMessages(Commands.errors());
+  return Error::success();
+}
+
+bool Training::lostCounts() const {
+  return StringRef(Commands.errors())
+             .contains("warpheat: device counts were lost") ||
+         !unsavedRuns(Scratch.file(RawFolder)).empty();
+}
+
+Expected<Profile> Training::counts() const {
+  const std::string Folder = Scratch.file(RawFolder);
+  if (const auto Files = expectedToOptional(findFiles(Folder, ".profraw"));
+      Files && !Files->empty())
+    return merge({Folder});
+  if (!unsavedRuns(Folder).empty())
+    say("device counts were lost: the run ended without saving them; "
+        "WARPHEAT_CONTINUOUS=1 saves them after each kernel");
+  return Profile();
+}
+
+} // namespace warpheat
