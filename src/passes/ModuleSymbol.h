@@ -7,7 +7,8 @@
 
 namespace warpheat {
 
-/// The variable of abi/ModuleSymbol.cuh, on the host or the device; or null.
+/// Returns the variable that abi/ModuleSymbol.cuh defines in a host or device
+/// module, or null.
 inline llvm::GlobalVariable *findModuleSymbol(llvm::Module &M) {
   for (llvm::GlobalVariable &Variable : M.globals())
     if (Variable.getName().starts_with(abi::ModuleSymbolPrefix))

@@ -8,7 +8,7 @@
 
 namespace warpheat {
 
-/// Of the file that it is in; absolute.
+/// Returns the absolute path of the file that contains \p Scope.
 inline std::string pathOf(const llvm::DIScope &Scope) {
   return normalPath(llvm::sys::path::is_absolute(Scope.getFilename())
                         ? Scope.getFilename().str()

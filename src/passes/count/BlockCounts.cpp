@@ -1,11 +1,11 @@
-// A block runs as often as its counter says, or else as all its edges together.
-// Of a branch's edges, all but one have a counter at their end, and the last
-// takes the remainder.
+// A block's count is its counter or, if it has none, the sum of its incoming
+// edges. All but one of a branch's edges have a counter at their end, and the
+// last gets the remainder.
 //
 // Clang also emits branches that the source does not show, and gives them no
 // counters. Where they only skip some code, as `delete` does for null, an
-// unknown stands for the edge, and cancels out where the ways meet again. The
-// other kind ends a scope: each jump out of it stores a number, runs the shared
+// unknown stands for the edge, and cancels out where the paths join. The other
+// kind ends a scope: each jump out of it stores a number, runs the shared
 // destructors, and switches on that number. Such an edge runs as often as the
 // stores of its number.
 
@@ -57,11 +57,11 @@ CounterSum substitute(CounterSum Sum, unsigned Number,
   return plus(Sum, Value, Weight);
 }
 
-static bool hasOneWay(const BasicBlock &Block) {
+static bool hasOneNormalSuccessor(const BasicBlock &Block) {
   return isa<InvokeInst>(Block.getTerminator()) || Block.getUniqueSuccessor();
 }
 
-bool BlockCounts::isCountedWay(const BasicBlock &To) const {
+bool BlockCounts::isCountedSuccessor(const BasicBlock &To) const {
   return Counted.contains(&To) && To.getUniquePredecessor();
 }
 
@@ -75,18 +75,20 @@ const Value *BlockCounts::cleanupSlotOf(const BasicBlock &Block) const {
     return isa<LoadInst>(Access) ||
            (Store && isa<ConstantInt>(Store->getValueOperand()));
   };
-  auto IsCounted = [&](const BasicBlock *To) { return isCountedWay(*To); };
+  auto IsCounted = [&](const BasicBlock *To) {
+    return isCountedSuccessor(*To);
+  };
   const Value *Slot = Load ? Load->getPointerOperand() : nullptr;
   return Slot && isa<AllocaInst>(Slot->stripPointerCasts()) &&
                  all_of(Slot->users(), HoldsNumbers) &&
-                 (!AsClangDoes || none_of(successors(&Block), IsCounted))
+                 (!MimicClang || none_of(successors(&Block), IsCounted))
              ? Slot
              : nullptr;
 }
 
 static const Value *lastStored(const BasicBlock &Block, const Value *Slot) {
-  for (const Instruction &Next : reverse(Block))
-    if (const auto *Store = dyn_cast<StoreInst>(&Next);
+  for (const Instruction &Inst : reverse(Block))
+    if (const auto *Store = dyn_cast<StoreInst>(&Inst);
         Store && Store->getPointerOperand() == Slot)
       return Store->getValueOperand();
   return nullptr;
@@ -109,12 +111,12 @@ std::optional<CounterSum> BlockCounts::ofCleanupCase(const SwitchInst &Switch,
     }
     if (Stored)
       continue;
-    for (const BasicBlock *Before : predecessors(Block))
-      if (cleanupSlotOf(*Before) != Slot ||
-          cast<SwitchInst>(Before->getTerminator())
+    for (const BasicBlock *Predecessor : predecessors(Block))
+      if (cleanupSlotOf(*Predecessor) != Slot ||
+          cast<SwitchInst>(Predecessor->getTerminator())
                   ->findCaseValue(&Case)
                   ->getCaseSuccessor() == Block)
-        Reaching.insert(Before);
+        Reaching.insert(Predecessor);
   }
   return Total;
 }
@@ -122,23 +124,23 @@ std::optional<CounterSum> BlockCounts::ofCleanupCase(const SwitchInst &Switch,
 /// Returns the successor that takes what the others leave. A loop's exit is
 /// preferred, since the loop's own count depends on the other edges.
 const BasicBlock *BlockCounts::findRemainder(const BasicBlock &From) const {
-  const Loop *Around = Loops.getLoopFor(&From);
-  const BasicBlock *Found = nullptr;
+  const Loop *Enclosing = Loops.getLoopFor(&From);
+  const BasicBlock *Remainder = nullptr;
   for (const BasicBlock *To : successors(&From)) {
-    if (isCountedWay(*To))
+    if (isCountedSuccessor(*To))
       continue;
-    // That is the default of its switch.
-    if (cleanupSlotOf(From) || (Around && !Around->contains(To)))
+    // In a cleanup switch, the first successor is the default.
+    if (cleanupSlotOf(From) || (Enclosing && !Enclosing->contains(To)))
       return To;
-    Found = To;
+    Remainder = To;
   }
-  return Found;
+  return Remainder;
 }
 
-/// For any edge of a branch but its remainder.
-std::optional<CounterSum> BlockCounts::ofWay(const BasicBlock &From,
-                                             const BasicBlock &To) {
-  if (isCountedWay(To))
+/// Returns the count of a branch's edge, which must not be the remainder.
+std::optional<CounterSum> BlockCounts::ofDirectEdge(const BasicBlock &From,
+                                                    const BasicBlock &To) {
+  if (isCountedSuccessor(To))
     return CounterSum{{Counted.at(&To), 1}};
   if (!cleanupSlotOf(From)) {
     const unsigned Next = FirstUnknown + Unknowns.size();
@@ -159,8 +161,8 @@ std::optional<CounterSum> BlockCounts::ofWay(const BasicBlock &From,
   return Total;
 }
 
-static bool neverReturns(const Instruction &Step) {
-  const auto *Call = dyn_cast<CallBase>(&Step);
+static bool neverReturns(const Instruction &Inst) {
+  const auto *Call = dyn_cast<CallBase>(&Inst);
   return Call && Call->doesNotReturn();
 }
 
@@ -168,16 +170,16 @@ std::optional<CounterSum> BlockCounts::ofEdge(const BasicBlock &From,
                                               const BasicBlock &To) {
   if (any_of(From, neverReturns))
     return CounterSum();
-  if (hasOneWay(From))
+  if (hasOneNormalSuccessor(From))
     return solve(From);
   if (&To != findRemainder(From))
-    return ofWay(From, To);
+    return ofDirectEdge(From, To);
   std::optional<CounterSum> Rest = solve(From);
   for (const BasicBlock *Other :
        SmallSetVector<const BasicBlock *, 4>(from_range, successors(&From))) {
     if (Other == &To)
       continue;
-    const std::optional<CounterSum> Taken = ofWay(From, *Other);
+    const std::optional<CounterSum> Taken = ofDirectEdge(From, *Other);
     if (!Rest || !Taken)
       return std::nullopt;
     Rest = plus(*Rest, *Taken, -1);
@@ -185,13 +187,14 @@ std::optional<CounterSum> BlockCounts::ofEdge(const BasicBlock &From,
   return Rest;
 }
 
-std::optional<CounterSum> BlockCounts::workOut(const BasicBlock &Block) {
-  if (const auto Own = Counted.find(&Block); Own != Counted.end()) {
-    const BasicBlock *Before = Block.getUniquePredecessor();
+std::optional<CounterSum> BlockCounts::computeCount(const BasicBlock &Block) {
+  if (const auto Entry = Counted.find(&Block); Entry != Counted.end()) {
+    const BasicBlock *Predecessor = Block.getUniquePredecessor();
     const std::optional<CounterSum> Inherited =
-        AsClangDoes && Before && hasOneWay(*Before) ? of(*Before)
-                                                    : std::nullopt;
-    return Inherited.value_or(CounterSum{{Own->second, 1}});
+        MimicClang && Predecessor && hasOneNormalSuccessor(*Predecessor)
+            ? of(*Predecessor)
+            : std::nullopt;
+    return Inherited.value_or(CounterSum{{Entry->second, 1}});
   }
   return ofEdgesTo(Block);
 }
@@ -200,9 +203,9 @@ std::optional<CounterSum> BlockCounts::ofEdgesTo(const BasicBlock &Block) {
   if (Block.isEHPad() || Block.isEntryBlock())
     return std::nullopt;
   CounterSum Total;
-  for (const BasicBlock *Before : SmallSetVector<const BasicBlock *, 4>(
+  for (const BasicBlock *Predecessor : SmallSetVector<const BasicBlock *, 4>(
            from_range, predecessors(&Block))) {
-    const std::optional<CounterSum> Count = ofEdge(*Before, Block);
+    const std::optional<CounterSum> Count = ofEdge(*Predecessor, Block);
     if (!Count)
       return std::nullopt;
     Total = plus(Total, *Count);
@@ -210,10 +213,11 @@ std::optional<CounterSum> BlockCounts::ofEdgesTo(const BasicBlock &Block) {
   return Total;
 }
 
-/// The result may hold unknowns. A block that depends on itself has none.
+/// Returns the block's count, which may contain unknowns. Returns nothing for a
+/// block whose count depends on itself.
 std::optional<CounterSum> BlockCounts::solve(const BasicBlock &Block) {
   if (Solved.try_emplace(&Block).second) {
-    std::optional<CounterSum> Count = workOut(Block);
+    std::optional<CounterSum> Count = computeCount(Block);
     Solved[&Block] = std::move(Count);
   }
   return Solved[&Block];

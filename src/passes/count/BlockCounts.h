@@ -20,21 +20,22 @@ CounterSum plus(const CounterSum &Left, const CounterSum &Right,
 /// Returns \p Sum with \p Value in the place of the counter \p Number.
 CounterSum substitute(CounterSum Sum, unsigned Number, const CounterSum &Value);
 
-/// How often each block of a function runs, given that whatever enters a block
-/// also leaves it, and not by an exception. It is for code as Clang emits it.
+/// Computes how often each block of a function runs, assuming that whatever
+/// enters a block also leaves it, and not by an exception. The code must be as
+/// Clang emits it.
 class BlockCounts {
 public:
-  /// The number of the counter that each of some blocks has.
+  /// Maps each block that has a counter to the counter's number.
   using Counters = llvm::DenseMap<const llvm::BasicBlock *, unsigned>;
 
-  /// With \p AsClangDoes, a counter in the middle of straight code is passed
-  /// over, so that all of that code has one sum.
+  /// With \p MimicClang, a counter in the middle of straight-line code is
+  /// ignored, so that all of that code has one sum.
   BlockCounts(const Counters &Counted, const llvm::LoopInfo &Loops,
-              bool AsClangDoes)
-      : Counted(Counted), Loops(Loops), AsClangDoes(AsClangDoes) {}
+              bool MimicClang)
+      : Counted(Counted), Loops(Loops), MimicClang(MimicClang) {}
 
-  /// Returns nothing if the counters do not tell. Ask in reverse post-order,
-  /// which keeps the recursion shallow.
+  /// Returns the block's count, or nothing if the counters do not determine it.
+  /// Query blocks in reverse post-order, which keeps the recursion shallow.
   std::optional<CounterSum> of(const llvm::BasicBlock &Block);
 
   /// Returns the sum of the edges into a block, whether it has a counter or
@@ -43,21 +44,21 @@ public:
 
 private:
   std::optional<CounterSum> solve(const llvm::BasicBlock &Block);
-  std::optional<CounterSum> workOut(const llvm::BasicBlock &Block);
+  std::optional<CounterSum> computeCount(const llvm::BasicBlock &Block);
   std::optional<CounterSum> ofEdgesTo(const llvm::BasicBlock &Block);
   std::optional<CounterSum> ofEdge(const llvm::BasicBlock &From,
                                    const llvm::BasicBlock &To);
-  std::optional<CounterSum> ofWay(const llvm::BasicBlock &From,
-                                  const llvm::BasicBlock &To);
+  std::optional<CounterSum> ofDirectEdge(const llvm::BasicBlock &From,
+                                         const llvm::BasicBlock &To);
   std::optional<CounterSum> ofCleanupCase(const llvm::SwitchInst &Switch,
                                           const llvm::ConstantInt &Case);
   const llvm::BasicBlock *findRemainder(const llvm::BasicBlock &From) const;
   const llvm::Value *cleanupSlotOf(const llvm::BasicBlock &Block) const;
-  bool isCountedWay(const llvm::BasicBlock &To) const;
+  bool isCountedSuccessor(const llvm::BasicBlock &To) const;
 
   const Counters &Counted;
   const llvm::LoopInfo &Loops;
-  const bool AsClangDoes;
+  const bool MimicClang;
   llvm::DenseMap<const llvm::BasicBlock *, std::optional<CounterSum>> Solved;
   llvm::DenseMap<std::pair<const llvm::BasicBlock *, const llvm::BasicBlock *>,
                  unsigned>

@@ -9,11 +9,11 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Adds all of \p Group to both sets, if one of its functions is among \p Nodes
-/// or calls one that is.
-static void spread(ArrayRef<CallGraphNode *> Group,
-                   DenseSet<const CallGraphNode *> &Nodes,
-                   DenseSet<const Function *> &Functions) {
+/// Adds all of \p Group to both sets, if any of its functions is in \p Nodes or
+/// calls a function in \p Nodes.
+static void propagateToCallers(ArrayRef<CallGraphNode *> Group,
+                               DenseSet<const CallGraphNode *> &Nodes,
+                               DenseSet<const Function *> &Functions) {
   if (none_of(Group, [&](const CallGraphNode *Node) {
         return Nodes.contains(Node) || any_of(*Node, [&](const auto &Call) {
                  return Nodes.contains(Call.second);
@@ -51,8 +51,8 @@ CallHazards::CallHazards(Module &M, const GpuTarget &Target) {
 
   // Callees come before their callers.
   for (auto Group = scc_begin(&Graph); !Group.isAtEnd(); ++Group) {
-    spread(*Group, Ending, MayEndThread);
-    spread(*Group, Cancelling, MayCancelBlocks);
+    propagateToCallers(*Group, Ending, MayEndThread);
+    propagateToCallers(*Group, Cancelling, MayCancelBlocks);
     if (Group.hasCycle())
       for (const CallGraphNode *Node : *Group)
         MayRecurse.insert(Node->getFunction());

@@ -12,20 +12,21 @@ class CallHazards {
 public:
   CallHazards(llvm::Module &M, const GpuTarget &Target);
 
-  /// Why \p F cannot, or empty if it can.
+  /// Returns why \p F cannot count in registers, or "" if it can.
   llvm::StringRef reasonFor(const llvm::Function &F) const;
   bool mayEndThread(const llvm::Function &F) const {
     return MayEndThread.contains(&F);
   }
-  /// False if some blocks of a launch may be cancelled, and so never enter it.
+  /// Returns false if some blocks of a launch may be cancelled, and so never
+  /// enter \p Kernel.
   bool runsEveryBlock(const llvm::Function &Kernel) const {
     return !MayCancelBlocks.contains(&Kernel);
   }
 
 private:
-  /// The counts would be lost.
+  /// A thread that exits would lose the counts in its registers.
   llvm::DenseSet<const llvm::Function *> MayEndThread;
-  /// The counts would deepen every frame of a stack that has a fixed size.
+  /// Saved counts would enlarge every frame, and the stack has a fixed size.
   llvm::DenseSet<const llvm::Function *> MayRecurse;
   llvm::DenseSet<const llvm::Function *> MayCancelBlocks;
 };

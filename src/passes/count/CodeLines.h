@@ -17,11 +17,11 @@ public:
   }
 
   const Tokens &tokens() const { return Code; }
-  /// Comments and directives are blank.
+  /// Returns a line, with its comments and directives blanked out.
   llvm::StringRef operator[](unsigned Number) const {
     return Number - 1 < Lines.size() ? llvm::StringRef(Lines[Number - 1]) : "";
   }
-  /// Returns the rest of the line, from that line and column on.
+  /// Returns the text from a line and column to the end of the line.
   llvm::StringRef from(std::pair<unsigned, unsigned> Position) const {
     return (*this)[Position.first].substr(Position.second - 1);
   }

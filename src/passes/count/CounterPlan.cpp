@@ -8,8 +8,8 @@
 //  - Counters that are marked at the same places read one slot. This suits an
 //    unrolled loop with a `break`, where each exit is worth something else.
 //
-// Each group of counters that edges tie together takes the way with the fewer
-// slots.
+// Each group of counters that edges tie together uses the method that needs
+// fewer slots.
 
 #include "passes/count/CounterPlan.h"
 
@@ -27,7 +27,8 @@ namespace warpheat {
 
 using Slots = std::vector<PlannedSlot>;
 
-/// One tally for the markers of a block that share a condition.
+/// Returns one tally for each group of markers that share a block and a
+/// condition.
 static std::vector<Tally> tallyMarkers(Function &F, bool SplitAtCalls) {
   std::vector<Tally> Tallies;
   for (BasicBlock &Block : F) {
@@ -45,11 +46,11 @@ static std::vector<Tally> tallyMarkers(Function &F, bool SplitAtCalls) {
         continue;
       if (isa<ConstantInt>(Condition))
         Condition = nullptr;
-      const auto [Found, IsNew] =
+      const auto [Entry, IsNew] =
           TallyOf.try_emplace(Condition, Tallies.size());
       if (IsNew)
         Tallies.push_back({{.At = Mark, .Condition = Condition}, {}});
-      ++Tallies[Found->second].Worth[Mark->counter()];
+      ++Tallies[Entry->second].Worth[Mark->counter()];
     }
   }
   return Tallies;
@@ -59,10 +60,10 @@ static Slots shareByWorth(ArrayRef<Tally> Tallies) {
   Slots Shared;
   std::map<Weights, size_t> SlotOf;
   for (const Tally &T : Tallies) {
-    const auto [Found, IsNew] = SlotOf.try_emplace(T.Worth, Shared.size());
+    const auto [Entry, IsNew] = SlotOf.try_emplace(T.Worth, Shared.size());
     if (IsNew)
       Shared.push_back({{}, T.Worth});
-    Shared[Found->second].Increments.push_back({T.When});
+    Shared[Entry->second].Increments.push_back({T.When});
   }
   return Shared;
 }
@@ -83,19 +84,20 @@ static Slots shareByPlaces(ArrayRef<Tally> Tallies) {
     for (int64_t &Weight : make_second_range(Marked))
       Weight /= Factor;
 
-    const auto [Found, IsNew] = SlotOf.try_emplace(Marked, Shared.size());
+    const auto [Entry, IsNew] = SlotOf.try_emplace(Marked, Shared.size());
     if (IsNew) {
       PlannedSlot &Slot = Shared.emplace_back();
       for (auto [Index, Weight] : Marked)
         Slot.Increments.push_back(
             {Tallies[Index].When, static_cast<uint32_t>(Weight)});
     }
-    Shared[Found->second].Worth[Counter] = Factor;
+    Shared[Entry->second].Worth[Counter] = Factor;
   }
   return Shared;
 }
 
-/// The counters for which \p ByPlaces takes fewer slots than \p ByEdges.
+/// Returns the counters for which \p ByPlaces needs fewer slots than
+/// \p ByEdges.
 static DenseSet<unsigned> cheaperByPlaces(const Slots &ByEdges,
                                           const Slots &ByPlaces) {
   EquivalenceClasses<unsigned> Tied;
@@ -117,23 +119,24 @@ static DenseSet<unsigned> cheaperByPlaces(const Slots &ByEdges,
   return Cheaper;
 }
 
-/// Appends a slot, as several if its amounts would pass MaxSlotAmount.
+/// Appends a slot, and splits it if its amounts add up to more than
+/// MaxSlotAmount.
 static void appendInPieces(Slots &To, const PlannedSlot &Slot) {
   uint32_t Room = 0;
   size_t Piece = 0;
-  for (const Increment &Step : Slot.Increments) {
-    if (Step.Amount > MaxSlotAmount) {
-      To.push_back({{{Step.When}}, {}});
-      addWeights(To.back().Worth, Slot.Worth, Step.Amount);
+  for (const Increment &Inc : Slot.Increments) {
+    if (Inc.Amount > MaxSlotAmount) {
+      To.push_back({{{Inc.When}}, {}});
+      addWeights(To.back().Worth, Slot.Worth, Inc.Amount);
       continue;
     }
-    if (Step.Amount > Room) {
+    if (Inc.Amount > Room) {
       Room = MaxSlotAmount;
       Piece = To.size();
       To.push_back({{}, Slot.Worth});
     }
-    Room -= Step.Amount;
-    To[Piece].Increments.push_back(Step);
+    Room -= Inc.Amount;
+    To[Piece].Increments.push_back(Inc);
   }
 }
 

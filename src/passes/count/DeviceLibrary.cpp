@@ -49,8 +49,8 @@ Value *DeviceLibrary::rank(Builder &B, Value *Lanes) const {
   return call(B, "__warpheat_rank", B.getInt32Ty(), Lanes);
 }
 
-Value *DeviceLibrary::any(Builder &B, Value *Lanes, Value *Holds) const {
-  return call(B, "__warpheat_any", B.getInt1Ty(), {Lanes, Holds});
+Value *DeviceLibrary::any(Builder &B, Value *Lanes, Value *Condition) const {
+  return call(B, "__warpheat_any", B.getInt1Ty(), {Lanes, Condition});
 }
 
 Value *DeviceLibrary::differ(Builder &B, Value *Lanes, Value *Value) const {
@@ -68,11 +68,12 @@ Value *DeviceLibrary::sum(Builder &B, Value *Lanes, Value *Value) const {
               B.getInt32Ty(), {Lanes, Value});
 }
 
-Value *DeviceLibrary::addIf(Builder &B, Value *Word, Value *Holds,
+Value *DeviceLibrary::addIf(Builder &B, Value *Word, Value *Condition,
                             Value *Amount) const {
   if (Word->getType()->isIntegerTy(32))
-    return call(B, "__warpheat_add_if", B.getInt32Ty(), {Word, Holds, Amount});
-  return B.CreateSelect(Holds, B.CreateAdd(Word, Amount), Word);
+    return call(B, "__warpheat_add_if", B.getInt32Ty(),
+                {Word, Condition, Amount});
+  return B.CreateSelect(Condition, B.CreateAdd(Word, Amount), Word);
 }
 
 Value *DeviceLibrary::slot(Builder &B, uint64_t Index) const {
@@ -80,14 +81,14 @@ Value *DeviceLibrary::slot(Builder &B, uint64_t Index) const {
       B.getInt64Ty(), call(B, ShardAddressName, tablePointerType()), Index);
 }
 
-Value *DeviceLibrary::threadCounts(Builder &B) {
+Value *DeviceLibrary::shouldCount(Builder &B) {
   return mayBeMirrored(*B.GetInsertBlock()->getParent()) ? emitIsOwnThread(B)
                                                          : nullptr;
 }
 
 void DeviceLibrary::add(Builder &B, Value *Slot, Value *Amount) const {
-  if (Value *Counts = threadCounts(B))
-    Amount = B.CreateSelect(Counts, Amount,
+  if (Value *ShouldCount = shouldCount(B))
+    Amount = B.CreateSelect(ShouldCount, Amount,
                             Constant::getNullValue(Amount->getType()));
   call(B, "__warpheat_add", B.getVoidTy(),
        {Slot, B.CreateZExt(Amount, B.getInt64Ty())});
@@ -98,8 +99,8 @@ void DeviceLibrary::addForWarp(Builder &B, Value *Slot, Value *Amount) const {
 }
 
 void DeviceLibrary::addLanes(Builder &B, Value *Slot, Value *Taken) const {
-  if (Value *Counts = threadCounts(B))
-    Taken = B.CreateAnd(Counts, Taken);
+  if (Value *ShouldCount = shouldCount(B))
+    Taken = B.CreateAnd(ShouldCount, Taken);
   call(B, "__warpheat_add_lanes", B.getVoidTy(), {Slot, Taken});
 }
 
@@ -127,7 +128,8 @@ void DeviceLibrary::defineShardAddress(const TableShape &Shape) const {
       B.CreatePtrAdd(declaredTable(), B.getInt64(Shape.BitmapBytes)), Offset));
 }
 
-/// By hand, since the inliner has run and at -O0 never does.
+/// Links the library in and inlines its calls. LLVM's inliner has already run,
+/// and at -O0 it would not inline them.
 void DeviceLibrary::inlineCalls() const {
   SmallVector<Function *> Library;
   if (Function *ShardAddress = M.getFunction(ShardAddressName))

@@ -22,21 +22,24 @@ public:
 
   llvm::Value *activeLanes(Builder &B) const;
   llvm::Value *rank(Builder &B, llvm::Value *Lanes) const;
-  llvm::Value *any(Builder &B, llvm::Value *Lanes, llvm::Value *Holds) const;
-  /// Of one bit, or of 32.
+  llvm::Value *any(Builder &B, llvm::Value *Lanes,
+                   llvm::Value *Condition) const;
+  /// Emits a test of whether \p Value, an i1 or an i32, differs among \p Lanes.
   llvm::Value *differ(Builder &B, llvm::Value *Lanes, llvm::Value *Value) const;
   llvm::Value *sum(Builder &B, llvm::Value *Lanes, llvm::Value *Value) const;
 
-  llvm::Value *addIf(Builder &B, llvm::Value *Word, llvm::Value *Holds,
+  llvm::Value *addIf(Builder &B, llvm::Value *Word, llvm::Value *Condition,
                      llvm::Value *Amount) const;
 
-  /// Null if every thread counts. Adding to a slot minds it, but for a warp.
-  static llvm::Value *threadCounts(Builder &B);
+  /// Emits a test of whether this thread should count, or returns null if every
+  /// thread should. `add` and `addLanes` apply the test, but `addForWarp` does
+  /// not.
+  static llvm::Value *shouldCount(Builder &B);
 
-  /// The address of a slot in the shard of the running multiprocessor.
+  /// Returns the address of a slot in the current multiprocessor's shard.
   llvm::Value *slot(Builder &B, uint64_t Index) const;
   void add(Builder &B, llvm::Value *Slot, llvm::Value *Amount) const;
-  /// For an amount that several lanes worked out together.
+  /// Adds an amount that several lanes computed together.
   void addForWarp(Builder &B, llvm::Value *Slot, llvm::Value *Amount) const;
   void addLanes(Builder &B, llvm::Value *Slot, llvm::Value *Taken) const;
   void addGrid(Builder &B, llvm::Value *Slot) const;

@@ -6,7 +6,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Makes the symbol's own variable hold all three, one after another.
+/// Moves the manifest and the table into the module symbol's variable, after
+/// its pointer.
 static void gatherInSymbol(GlobalVariable &Symbol, GlobalVariable &Manifest,
                            GlobalVariable &Table) {
   GlobalVariable *Parts[] = {&Symbol, &Manifest, &Table};

@@ -16,7 +16,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The sum for \p Slot, which counts from the first of \p Parts.
+/// Returns the sum for \p Slot, an index relative to the first slot of
+/// \p Parts.
 static Value *pickSum(IRBuilderBase &B, ArrayRef<WordPart> Parts,
                       ArrayRef<Value *> Sums, Value *Slot) {
   auto StartOf = [&](const WordPart &Part) {
@@ -41,7 +42,7 @@ static Value *pickSum(IRBuilderBase &B, ArrayRef<WordPart> Parts,
   return Picked;
 }
 
-static void keepRolled(Instruction *Latch) {
+static void disableUnrolling(Instruction *Latch) {
   LLVMContext &Context = Latch->getContext();
   MDNode *Loop = MDNode::getDistinct(
       Context,
@@ -56,14 +57,14 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
                        ArrayRef<WordPart> Parts, ArrayRef<Value *> Words,
                        uint64_t FirstSlot) {
   IRBuilder<> B(Before);
-  Value *Counted = B.getInt32(0);
+  Value *AllWords = B.getInt32(0);
   for (unsigned Word = Parts.front().Word; Word <= Parts.back().Word; ++Word)
-    Counted = B.CreateOr(Words[Word], Counted);
+    AllWords = B.CreateOr(Words[Word], AllWords);
   Value *Lanes = Library.activeLanes(B);
-  Instruction *Done = SplitBlockAndInsertIfThen(
-      Library.any(B, Lanes, B.CreateIsNotNull(Counted)), Before, false);
+  Instruction *FlushEnd = SplitBlockAndInsertIfThen(
+      Library.any(B, Lanes, B.CreateIsNotNull(AllWords)), Before, false);
 
-  B.SetInsertPoint(Done);
+  B.SetInsertPoint(FlushEnd);
   SmallVector<Value *> Sums;
   for (const WordPart &Part : Parts)
     Sums.push_back(Library.sum(
@@ -76,8 +77,8 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
   ConstantInt *NumSlots = B.getInt32(
       Parts.back().FirstSlot + Parts.back().NumSlots - Parts.front().FirstSlot);
 
-  Instruction *Enter =
-      SplitBlockAndInsertIfThen(B.CreateICmpULT(Rank, NumSlots), Done, false);
+  Instruction *Enter = SplitBlockAndInsertIfThen(
+      B.CreateICmpULT(Rank, NumSlots), FlushEnd, false);
   BasicBlock *Preheader = Enter->getParent();
   BasicBlock *Header = Preheader->splitBasicBlock(Enter);
   B.SetInsertPoint(Enter);
@@ -95,7 +96,7 @@ static void flushParts(Instruction *Before, const DeviceLibrary &Library,
   Slot->addIncoming(Next, Enter->getParent());
   Value *More =
       NumSlots->isOne() ? B.getFalse() : B.CreateICmpULT(Next, NumSlots);
-  keepRolled(B.CreateCondBr(More, Header, Enter->getSuccessor(0)));
+  disableUnrolling(B.CreateCondBr(More, Header, Enter->getSuccessor(0)));
   Enter->eraseFromParent();
 }
 
@@ -103,9 +104,9 @@ void emitFlush(Instruction *Before, const DeviceLibrary &Library,
                const FieldLayout &Layout, ArrayRef<Value *> Words,
                uint64_t FirstSlot) {
   IRBuilder<> B(Before);
-  if (Value *Counts =
-          Layout.Parts.empty() ? nullptr : DeviceLibrary::threadCounts(B))
-    Before = SplitBlockAndInsertIfThen(Counts, Before, false);
+  if (Value *ShouldCount =
+          Layout.Parts.empty() ? nullptr : DeviceLibrary::shouldCount(B))
+    Before = SplitBlockAndInsertIfThen(ShouldCount, Before, false);
   for (ArrayRef<WordPart> Rest = Layout.Parts; !Rest.empty();) {
     const ArrayRef<WordPart> Parts =
         partsForOneWarp(Rest, Library.target().warpSize());

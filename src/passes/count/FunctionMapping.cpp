@@ -40,8 +40,8 @@ FunctionMapping::read(const MappingRecord &Record,
 }
 
 void FunctionMapping::write(const MappingRecord &Record) const {
-  // The reader has given the use of a macro a count, and has taken from a gap
-  // the bit that marks it.
+  // Undo two changes by LLVM's reader: it gives each macro expansion a count,
+  // and clears the bit that marks a gap.
   std::vector<MappedRegion> Encoded = Regions;
   for (MappedRegion &Region : Encoded) {
     if (Region.Kind == MappedRegion::ExpansionRegion)
@@ -63,9 +63,9 @@ void FunctionMapping::write(const MappingRecord &Record) const {
 
 const MappedRegion &FunctionMapping::body() const {
   const MappedRegion *Body = &Regions.front();
-  for (const MappedRegion &Next : Regions)
-    if (Next.FileID == 0 && Next.endLoc() > Body->endLoc())
-      Body = &Next;
+  for (const MappedRegion &Region : Regions)
+    if (Region.FileID == 0 && Region.endLoc() > Body->endLoc())
+      Body = &Region;
   return *Body;
 }
 
@@ -77,7 +77,7 @@ void FunctionMapping::addGap(Counter Count, unsigned FileID, LineColPair Start,
 
 void FunctionMapping::skip(LineColPair Start, LineColPair End) {
   std::erase_if(Regions, [&](const MappedRegion &Region) {
-    // A gap may lead up to the part.
+    // A gap may start before the skipped range and reach into it.
     const LineColPair Inside =
         Region.Kind == MappedRegion::GapRegion && Region.endLoc() > Start
             ? std::max(Region.startLoc(), Start)

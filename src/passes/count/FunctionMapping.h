@@ -11,15 +11,15 @@ namespace warpheat {
 
 using MappedRegion = llvm::coverage::CounterMappingRegion;
 
-/// Returns the position past all that a line has.
+/// Returns a position past the last column of \p Line.
 inline llvm::coverage::LineColPair endOfLine(unsigned Line) {
   return {Line, 1U << 20};
 }
 
 struct FunctionMapping {
-  /// A region's FileID is an index into this, which gives the file's number in
-  /// the module's list. The first is the function's own, and each of the others
-  /// is one use of a macro.
+  /// A region's FileID is an index into this vector, which gives the file's
+  /// number in the module's list. The first entry is the function's own file,
+  /// and each other entry is one macro expansion.
   std::vector<unsigned> Files;
   std::vector<llvm::coverage::CounterExpression> Expressions;
   std::vector<MappedRegion> Regions;
@@ -28,13 +28,15 @@ struct FunctionMapping {
   read(const MappingRecord &Record, llvm::ArrayRef<std::string> ModuleFiles);
   void write(const MappingRecord &Record) const;
 
-  /// Returns the first region, unless a constructor's initializers come before.
+  /// Returns the region of the function's body. It is the first region, unless
+  /// a constructor's initializers come before it.
   const MappedRegion &body() const;
-  /// A gap gives lines a count, and is no region of the report.
+  /// Adds a gap, which gives lines a count but is not reported as a region.
   void addGap(llvm::coverage::Counter Count, unsigned FileID,
               llvm::coverage::LineColPair Start,
               llvm::coverage::LineColPair End);
-  /// Takes a part of the function's own file out, with the macros used there.
+  /// Marks a range of the function's own file as skipped, and removes the
+  /// regions and macro expansions in it.
   void skip(llvm::coverage::LineColPair Start, llvm::coverage::LineColPair End);
 };
 

@@ -1,7 +1,7 @@
 // A line has the count of the region that reaches into it from above, unless
 // one that starts on it has a greater count. So a line that did not run needs a
-// *gap*, which brings the right count to its start. Clang has those for the
-// arms of most statements. It lacks them for the lines that are marked here:
+// *gap*, which brings the right count to its start. Clang emits gaps for the
+// arms of most statements, but not for the lines that are marked here:
 //
 //   Size = IsSmall ? 1
 //                  : measure();          <-
@@ -13,7 +13,7 @@
 //     break;
 //   }                                    <-
 //
-// It also lacks them all in a macro's definition.
+// Clang also emits no gaps at all in a macro's definition.
 
 #include "passes/count/LineGaps.h"
 
@@ -26,14 +26,12 @@ using coverage::LineColPair;
 
 namespace warpheat {
 
-static LineColPair startOf(const Token &Word) {
-  return {Word.Line, Word.Column};
-}
-static LineColPair endOf(const Token &Word) {
-  return {Word.Line, Word.Column + Word.Text.size()};
+static LineColPair startOf(const Token &Tok) { return {Tok.Line, Tok.Column}; }
+static LineColPair endOf(const Token &Tok) {
+  return {Tok.Line, Tok.Column + Tok.Text.size()};
 }
 
-/// Returns the token at which a region of the function's own code starts; or
+/// Returns the token at which a region of the function's own code starts, or
 /// null.
 static const Token *firstTokenOf(const MappedRegion &Region,
                                  const CodeLines &Source) {
@@ -46,8 +44,8 @@ static const Token *firstTokenOf(const MappedRegion &Region,
 }
 
 /// Returns a macro's arguments with their parentheses, if the region is a use
-/// of one and they take several lines. The use of a system's macro has no
-/// extent.
+/// of a macro whose arguments span several lines. A macro from a system header
+/// has an empty region.
 static ArrayRef<Token> findLongArguments(const MappedRegion &Region,
                                          const CodeLines &Source) {
   const Token *Name = firstTokenOf(Region, Source);
@@ -58,7 +56,8 @@ static ArrayRef<Token> findLongArguments(const MappedRegion &Region,
   return {Name + 1, &Name[1].closing() + 1};
 }
 
-/// Those of a lambda are not the function's.
+/// Returns true if the arguments contain a statement. Statements in a lambda do
+/// not count, since they belong to another function.
 static bool hasStatements(ArrayRef<Token> Arguments) {
   for (const Token *Next = Arguments.begin(); Next < Arguments.end(); ++Next)
     if (const Token *Body = findLambdaBody(Next))
@@ -69,12 +68,12 @@ static bool hasStatements(ArrayRef<Token> Arguments) {
 }
 
 static bool hasLambda(ArrayRef<Token> Arguments) {
-  return any_of(Arguments, [](const Token &Word) {
-    return findLambdaBody(&Word) != nullptr;
+  return any_of(Arguments, [](const Token &Tok) {
+    return findLambdaBody(&Tok) != nullptr;
   });
 }
 
-/// True if a use of a macro may leave some of its arguments out.
+/// Returns true if a use of a macro may not evaluate all of its arguments.
 static bool isConditional(const MappedRegion &Use, ArrayRef<Token> Arguments,
                           ArrayRef<MappedRegion> Regions) {
   const auto IsInnerBranch = [&](const MappedRegion &Inner) {
@@ -83,7 +82,7 @@ static bool isConditional(const MappedRegion &Use, ArrayRef<Token> Arguments,
   };
   return any_of(
              Arguments,
-             [](const Token &Word) { return Word.isAny({"?", "&&", "||"}); }) ||
+             [](const Token &Tok) { return Tok.isAny({"?", "&&", "||"}); }) ||
          (Use.Kind == MappedRegion::ExpansionRegion &&
           any_of(Regions, IsInnerBranch));
 }
@@ -96,7 +95,8 @@ std::optional<LineColPair> findStatementsInMacro(const FunctionMapping &Mapping,
   return std::nullopt;
 }
 
-/// The use of a macro counts as the first region of its definition.
+/// Returns a region's count. A macro expansion has the count of the first
+/// region of the macro's definition.
 static Counter countOf(const MappedRegion &Region,
                        ArrayRef<MappedRegion> Regions) {
   if (Region.Kind == MappedRegion::ExpansionRegion)
@@ -106,14 +106,15 @@ static Counter countOf(const MappedRegion &Region,
   return Region.Count;
 }
 
-/// True for an arm of `?:` that has at most its operator before it on its line.
+/// Returns true if an arm of `?:` starts at \p First, with at most its operator
+/// before it on the line.
 static bool isArmOnOwnLine(const Token *First) {
   return First[-1].isAny({"?", ":"}) &&
          (First[-1].Line != First->Line || First[-2].Line != First->Line);
 }
 
-/// Returns the closing brace, if a case with a block starts here and that brace
-/// starts a line; or else null.
+/// Returns the closing brace, if a case with a block starts at \p First and
+/// that brace starts a line. Otherwise returns null.
 static const Token *findEndOfCase(const Token *First) {
   if (!First->isAny({"case", "default"}))
     return nullptr;
@@ -129,7 +130,7 @@ static const Token *findEndOfCase(const Token *First) {
 static void addGapsInBody(FunctionMapping &Mapping, const CodeLines &Source) {
   const std::vector<MappedRegion> Regions = Mapping.Regions;
   const LineColPair BodyStart = Mapping.body().startLoc();
-  // Two gaps with one extent would add up.
+  // The counts of two gaps with the same range would be added together.
   std::set<std::pair<LineColPair, LineColPair>> Gaps;
   std::set<LineColPair> Ends;
   for (const MappedRegion &Region : Regions)
@@ -151,14 +152,16 @@ static void addGapsInBody(FunctionMapping &Mapping, const CodeLines &Source) {
         !Arguments.empty() && !hasStatements(Arguments)) {
       const LineColPair Start = endOfLine(First->Line);
       const LineColPair End = endOf(Arguments.back());
-      // Nothing tells whether these lines ran, so they are not listed.
+      // No counter shows whether conditional arguments ran, so their lines are
+      // skipped.
       if (!isConditional(Region, Arguments, Regions) || hasLambda(Arguments))
         AddGap(Start, End);
       else if (Gaps.emplace(Start, End).second)
         Mapping.Regions.push_back(MappedRegion::makeSkipped(
             0, Start.first, Start.second, End.first, End.second));
     }
-    // A jump ends its region, which leaves the brace to that of another case.
+    // A jump ends the case's region, so the closing brace would get the count
+    // of another case.
     if (const Token *Close = findEndOfCase(First);
         Close && Close[-1].is(";") && Ends.contains(endOf(Close[-2])))
       AddGap(endOfLine(Close->Line - 1), endOf(*Close));
@@ -170,7 +173,8 @@ static void addGapsInMacros(FunctionMapping &Mapping, SourceReader Read) {
   for (const MappedRegion &Region : std::vector(Mapping.Regions)) {
     if (Region.FileID == 0 || Region.Kind != MappedRegion::CodeRegion)
       continue;
-    // Only the first region of each line but the macro's first needs one.
+    // Only the first region of a line needs a gap, and the macro's first line
+    // needs none.
     unsigned &LastLine =
         LastLines.try_emplace(Region.FileID, Region.LineStart).first->second;
     if (std::exchange(LastLine, Region.LineStart) == Region.LineStart)

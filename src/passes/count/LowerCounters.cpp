@@ -7,8 +7,8 @@
 //   RegisterCounters  the increments and checks
 //   Flush             one atomic for a warp, into its multiprocessor's shard
 //
-// A function that cannot wait for its return (CallHazards) adds to the shard
-// at each marker, once for the warp.
+// A function that cannot keep its counts until it returns (CallHazards) adds to
+// the shard at each marker, once for the warp.
 
 #include "passes/count/LowerCounters.h"
 
@@ -31,7 +31,7 @@ namespace warpheat {
 
 static constexpr char RemarkName[] = "warpheat";
 
-/// A few seconds of compiling.
+/// This many instructions take a few seconds to compile.
 static constexpr size_t MaxInlinedInstructions = 40000;
 
 namespace {
@@ -47,7 +47,7 @@ public:
 private:
   void countInRegisters(Function &F);
   void countInPlace(Function &F, StringRef Reason);
-  void inlineCrowded();
+  void inlineIntoKernels();
 
   DeviceLibrary Library;
   CallHazards Hazards;
@@ -55,14 +55,15 @@ private:
   SlotTable Table;
   /// Functions with too many counters for registers, such as a library's
   /// malloc.
-  SmallVector<Function *> Crowded;
+  SmallVector<Function *> OutOfRegisters;
 };
 
 } // namespace
 
 void Lowering::countInRegisters(Function &F) {
   removeUnreachableBlocks(F);
-  // The flush comes after such a call, and a GPU makes no tail calls anyway.
+  // The flush has to come after a musttail call, and a GPU makes no tail calls
+  // anyway.
   for (BasicBlock &Block : F)
     if (CallInst *Call = Block.getTerminatingMustTailCall())
       Call->setTailCallKind(CallInst::TCK_None);
@@ -71,14 +72,14 @@ void Lowering::countInRegisters(Function &F) {
 
   const unsigned WarpSize = Library.target().warpSize();
   const CounterPlan Plan = planCounters(F, Hazards.runsEveryBlock(F), FAM);
-  const Placement Places =
+  const Placement Placed =
       placeCounters(F, Plan, FieldLayout::wideLimit(WarpSize), FAM);
-  const FieldLayout Layout(Places.Bounds, WarpSize);
+  const FieldLayout Layout(Placed.Bounds, WarpSize);
   if (Layout.NumWords > Library.target().counterRegisters()) {
-    Crowded.push_back(&F);
+    OutOfRegisters.push_back(&F);
     return countInPlace(F, "it has more counters than registers to spare");
   }
-  emitRegisterCounters(F, Places, Layout, Library, Table.NumSlots);
+  emitRegisterCounters(F, Placed, Layout, Library, Table.NumSlots);
   for (auto [Planned, Packed] : zip_equal(Plan.Slots, Layout.Fields))
     Table.addTerms(Table.NumSlots + Packed.TableSlot, Planned.Worth);
   Table.NumSlots += Layout.NumTableSlots;
@@ -96,17 +97,17 @@ void Lowering::countInRegisters(Function &F) {
            << ore::NV("Function", &F) << " counts in registers: slots "
            << ore::NV("Slots", Plan.Slots.size()) << ", registers "
            << ore::NV("Registers", Layout.NumWords) << ", overflow checks "
-           << ore::NV("Checks", Places.Checks.size()) << ", tight loops "
-           << ore::NV("TightLoops", Places.TightLoops.size());
+           << ore::NV("Checks", Placed.Checks.size()) << ", tight loops "
+           << ore::NV("TightLoops", Placed.TightLoops.size());
   });
 }
 
 void Lowering::countInPlace(Function &F, StringRef Reason) {
   for (const PlannedSlot &Planned : planCountersInPlace(F).Slots) {
-    for (const Increment &Step : Planned.Increments) {
-      IRBuilder<> Builder(Step.When.At);
-      Value *Taken = Step.When.Condition
-                         ? Builder.CreateFreeze(Step.When.Condition)
+    for (const Increment &Inc : Planned.Increments) {
+      IRBuilder<> Builder(Inc.When.At);
+      Value *Taken = Inc.When.Condition
+                         ? Builder.CreateFreeze(Inc.When.Condition)
                          : Builder.getTrue();
       Library.addLanes(Builder, Library.slot(Builder, Table.NumSlots), Taken);
     }
@@ -140,7 +141,8 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
     countInRegisters(F);
   }
 
-  // Some may have gone with unreachable blocks.
+  // List the markers again, since some may have been erased with unreachable
+  // blocks.
   for (Marker *Mark : markersOf(F))
     Mark->eraseFromParent();
   F.removeFnAttr(Attribute::Memory);
@@ -148,17 +150,18 @@ void Lowering::lower(Function &F, CounterUpdate Update) {
   FAM.invalidate(F, PreservedAnalyses::none());
 }
 
-/// Such a function has no register left for its return address either, and
-/// would give scratch memory to a kernel that had none.
-void Lowering::inlineCrowded() {
-  for (Function *F : Crowded) {
+/// Inlines the functions that ran out of registers into the kernels that call
+/// them. Such a function has no register left for its return address either, so
+/// a call would make a kernel need scratch memory.
+void Lowering::inlineIntoKernels() {
+  for (Function *F : OutOfRegisters) {
     if (F->hasFnAttribute(Attribute::NoInline) || !F->hasLocalLinkage() ||
         size_t{F->getInstructionCount()} * F->getNumUses() >
             MaxInlinedInstructions ||
         !isInlineViable(*F).isSuccess())
       continue;
-    for (User *By : to_vector(F->users())) {
-      auto *Call = dyn_cast<CallBase>(By);
+    for (User *Caller : to_vector(F->users())) {
+      auto *Call = dyn_cast<CallBase>(Caller);
       InlineFunctionInfo Unused;
       if (Call && Call->getCalledFunction() == F &&
           Call->getFunction()->hasKernelCallingConv())
@@ -169,7 +172,7 @@ void Lowering::inlineCrowded() {
 
 CounterTable Lowering::finish(CounterUpdate Update,
                               const CounterLayout &Layout) && {
-  inlineCrowded();
+  inlineIntoKernels();
   Table.finish(Update, Layout);
   return {Library.define(Table.Shape), std::move(Table)};
 }

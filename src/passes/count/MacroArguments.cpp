@@ -6,8 +6,9 @@
 //       report();
 //   });
 //
-// If the macro is a system's, the lambda is not mapped at all. But its
-// instructions have their true positions, so it gets a new mapping from those.
+// If the macro is from a system header, the lambda is not mapped at all. But
+// its instructions have their true positions, so it gets a new mapping from
+// them.
 
 #include "passes/count/MacroArguments.h"
 
@@ -22,30 +23,31 @@ using coverage::Counter;
 
 namespace warpheat {
 
-/// Returns the opening brace of the function's body, if that is written where
-/// its code claims to be. The code of a macro's own function claims to be at
-/// the macro's name.
+/// Returns the opening brace of the function's body, if the body is written
+/// where its debug locations point. Returns null for a function that a macro
+/// defines, whose locations point at the macro's name.
 static const Token *findBody(const Function &F, const Tokens &Code) {
   const Token *First = Code.end();
   const Token *Last = Code.begin();
   bool EndsInText = true;
-  for (const Instruction &Step : instructions(F))
-    if (const auto Position = positionOf(Step)) {
+  for (const Instruction &Inst : instructions(F))
+    if (const auto Position = positionOf(Inst)) {
       const Token *At = Code.from(Position->first, Position->second);
       First = std::min(First, At);
       Last = std::max(Last, At);
-      EndsInText &= !isa<ReturnInst>(Step) || At->isAny({"}", "return"});
+      EndsInText &= !isa<ReturnInst>(Inst) || At->isAny({"}", "return"});
     }
   if (!EndsInText || First == Code.end())
     return nullptr;
-  // Of several on the line, it is the innermost that holds all the code.
+  // If the line has several braces, use the innermost that encloses all the
+  // code.
   for (const Token &Brace : reverse(Code.on(F.getSubprogram()->getScopeLine())))
     if (Brace.is("{") && &Brace <= First && &Brace.closing() >= Last)
       return &Brace;
   return nullptr;
 }
 
-/// True if Clang has mapped the function to a name, and not to a body.
+/// Returns true if Clang has mapped the function to a name, and not to a body.
 static bool isAtParameter(const FunctionMapping &Mapping, SourceReader Read) {
   if (Mapping.Regions.empty())
     return true;
@@ -57,8 +59,9 @@ static bool isAtParameter(const FunctionMapping &Mapping, SourceReader Read) {
          Body.ColumnEnd <= First.Column + First.Text.size();
 }
 
-/// Making a lambda that captures nothing takes no code. Its first line would
-/// then have only the count of its calls.
+/// Adds a region at the start of each nested lambda. Creating a lambda that
+/// captures nothing needs no code, so its first line would otherwise have only
+/// the count of its calls.
 static void addNestedLambdas(FunctionMapping &Mapping, const Token &Open) {
   std::map<unsigned, Counter> Counts;
   for (const MappedRegion &Region : Mapping.Regions)
@@ -84,8 +87,8 @@ static FunctionMapping mapBody(Function &F, unsigned File, const Token &Open,
       MappedRegion::makeRegion(Counter::getCounter(0), 0, Open.Line,
                                Open.Column, Close.Line, Close.Column + 1);
   FunctionMapping Mapping = {.Files = {File}, .Regions = {Body}};
-  mapAnew(F, Mapping, Lines);
-  // The new regions take whole lines, of which the body may have only a part.
+  rebuildMapping(F, Mapping, Lines);
+  // The new regions cover whole lines, so clip them to the body.
   for (MappedRegion &Region : Mapping.Regions) {
     std::tie(Region.LineStart, Region.ColumnStart) =
         std::max(Region.startLoc(), {Open.Line, Open.Column + 1});
@@ -94,7 +97,8 @@ static FunctionMapping mapBody(Function &F, unsigned File, const Token &Open,
   }
   addNestedLambdas(Mapping, Open);
   Mapping.Regions.insert(Mapping.Regions.begin(), Body);
-  // Or the lines between them would have the count of the body.
+  // Skip the lines between the new regions, which would otherwise get the count
+  // of the body.
   if (Close.Line > Open.Line + 1)
     Mapping.Regions.push_back(MappedRegion::makeSkipped(
         0, Open.Line, endOfLine(Open.Line).second, Close.Line - 1,

@@ -8,10 +8,10 @@ using namespace llvm;
 
 namespace warpheat {
 
-void MappingRecord::set(Member Which, Constant *Value) const {
+void MappingRecord::set(Member Index, Constant *Value) const {
   SmallVector<Constant *> Members;
   for (unsigned Next = NameHash; Next <= Regions; ++Next)
-    Members.push_back(Next == Which ? Value : get(static_cast<Member>(Next)));
+    Members.push_back(Next == Index ? Value : get(static_cast<Member>(Next)));
   Variable->replaceInitializer(
       ConstantStruct::getAnon(Members, /*Packed=*/true));
 }
@@ -26,15 +26,15 @@ std::vector<MappedFunction> findMappings(Module &M) {
     if (const InstrProfIncrementInst *Counter = firstIncrement(F))
       ByNameHash.try_emplace(hashOfName(*Counter), &F);
   const std::string Section = getInstrProfSectionName(IPSK_covfun, Triple::ELF);
-  std::vector<MappedFunction> Found;
+  std::vector<MappedFunction> Mappings;
   for (GlobalVariable &Variable : M.globals())
     if (const MappingRecord Record = {&Variable};
         Variable.getSection() == Section)
-      Found.push_back({ByNameHash.lookup(Record.get(MappingRecord::NameHash)
-                                             ->getUniqueInteger()
-                                             .getZExtValue()),
-                       Record});
-  return Found;
+      Mappings.push_back({ByNameHash.lookup(Record.get(MappingRecord::NameHash)
+                                                ->getUniqueInteger()
+                                                .getZExtValue()),
+                          Record});
+  return Mappings;
 }
 
 MappingRecord addRecord(Function &F, const MappingRecord &Model) {
@@ -54,8 +54,8 @@ MappingRecord addRecord(Function &F, const MappingRecord &Model) {
 }
 
 InstrProfIncrementInst *firstIncrement(Function &F) {
-  for (Instruction &Step : instructions(F))
-    if (auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step))
+  for (Instruction &Inst : instructions(F))
+    if (auto *Increment = dyn_cast<InstrProfIncrementInst>(&Inst))
       return Increment;
   return nullptr;
 }

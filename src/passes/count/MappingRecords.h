@@ -1,4 +1,4 @@
-// Clang's coverage mapping of each function, as it lies in a module.
+// Clang's coverage mapping of each function, as it is stored in a module.
 
 #ifndef WARPHEAT_PASSES_COUNT_MAPPINGRECORDS_H
 #define WARPHEAT_PASSES_COUNT_MAPPINGRECORDS_H
@@ -13,14 +13,14 @@ struct MappingRecord {
 
   llvm::GlobalVariable *Variable = nullptr;
 
-  llvm::Constant *get(Member Which) const {
-    return Variable->getInitializer()->getAggregateElement(Which);
+  llvm::Constant *get(Member Index) const {
+    return Variable->getInitializer()->getAggregateElement(Index);
   }
-  void set(Member Which, llvm::Constant *Value) const;
+  void set(Member Index, llvm::Constant *Value) const;
 };
 
 struct MappedFunction {
-  /// Null for a function that this side has no use for.
+  /// This is null if the function is unused on this side, host or device.
   llvm::Function *Code = nullptr;
   MappingRecord Record;
 };
@@ -32,7 +32,7 @@ std::vector<MappedFunction> findMappings(llvm::Module &M);
 /// record of its module.
 MappingRecord addRecord(llvm::Function &F, const MappingRecord &Model);
 
-/// Null if it has no front-end counters.
+/// Returns the first increment of a front-end counter in \p F, or null.
 llvm::InstrProfIncrementInst *firstIncrement(llvm::Function &F);
 
 } // namespace warpheat

@@ -36,14 +36,15 @@ static void describe(const InstrProfInstBase &Call,
   }
 }
 
-/// Every step that LLVM emits is one, or a condition widened to an integer.
-static Value *conditionOf(IRBuilderBase &Builder, Value *Step) {
+/// Returns the condition under which an increment adds one. LLVM's increments
+/// always add either one or a zero-extended condition.
+static Value *conditionOf(IRBuilderBase &Builder, Value *Amount) {
   using namespace PatternMatch;
   Value *Condition = nullptr;
-  if (match(Step, m_ZExt(m_Value(Condition))) &&
+  if (match(Amount, m_ZExt(m_Value(Condition))) &&
       Condition->getType()->isIntegerTy(1))
     return Condition;
-  return Builder.CreateIsNotNull(Step);
+  return Builder.CreateIsNotNull(Amount);
 }
 
 static void replace(InstrProfInstBase &Call, const FunctionCounters &Function,
@@ -52,7 +53,8 @@ static void replace(InstrProfInstBase &Call, const FunctionCounters &Function,
   if (auto *Increment = dyn_cast<InstrProfIncrementInst>(&Call)) {
     const unsigned Counter =
         Function.FirstCounter + Increment->getIndex()->getZExtValue();
-    // The reference skips markers, so that it checks them too.
+    // Per-thread atomics are the reference in tests. They bypass markers, so
+    // that the comparison checks markers too.
     if (Update == CounterUpdate::ThreadAtomics)
       Library.add(Builder, Library.slot(Builder, Counter),
                   Increment->getStep());
@@ -73,7 +75,8 @@ static void replace(InstrProfInstBase &Call, const FunctionCounters &Function,
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Operands);
 }
 
-/// Erases what only LLVM's own runtime would read.
+/// Erases the variables that only LLVM's own runtime would read, and keeps the
+/// unused names and the version in \p Layout.
 static void takeVariables(Module &M, CounterLayout &Layout) {
   if (GlobalVariable *Unused =
           M.getNamedGlobal(getCoverageUnusedNamesVarName())) {
@@ -102,7 +105,7 @@ static void takeVariables(Module &M, CounterLayout &Layout) {
 void markCounters(Module &M, const GpuTarget &Target, CounterUpdate Update,
                   CounterLayout &Layout, const SiteOptions &Sites) {
   if (Sites.Lines)
-    keepSymbolsInLines(M);
+    addLinkageNames(M);
   SmallVector<InstrProfInstBase *> Calls;
   FunctionsByName Functions;
   for (Function &F : M)

@@ -1,13 +1,13 @@
-// Each block with a source line gets a marker. Those cost little, since most of
-// their counts follow from Clang's.
+// Each block with a source line gets a marker. These markers cost little, since
+// most of their counts follow from Clang's.
 //
-// Each branch gets a marker that holds the way taken, and is convergent, so
-// that no pass copies it to where only some lanes go. Only after inlining does
-// it become a vote, and not even then if all lanes are known to agree:
+// Each branch gets a marker that holds the successor taken. The marker is
+// convergent, so that no pass copies it into divergent code. It becomes a warp
+// vote only after inlining, and only if the branch is not known to be uniform:
 //
 //   lanes = active lanes              first = this is the lowest of them
 //   mark LANES                        mark VISITS if first
-//   mark SPLITS if first and the lanes' ways differ
+//   mark SPLITS if first and the lanes' successors differ
 
 #include "passes/count/MarkSites.h"
 
@@ -26,67 +26,67 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// A number for each successor.
-static Value *wayTaken(SwitchInst &Switch, IRBuilderBase &B) {
-  SmallDenseMap<const BasicBlock *, unsigned> Ways = {
+/// Emits a number that identifies the successor that \p Switch takes.
+static Value *successorTaken(SwitchInst &Switch, IRBuilderBase &B) {
+  SmallDenseMap<const BasicBlock *, unsigned> Numbers = {
       {Switch.getDefaultDest(), 0}};
-  Value *Way = B.getInt32(0);
+  Value *Taken = B.getInt32(0);
   for (const auto Case : Switch.cases())
-    Way = B.CreateSelect(
+    Taken = B.CreateSelect(
         B.CreateICmpEQ(Switch.getCondition(), Case.getCaseValue()),
-        B.getInt32(Ways.try_emplace(Case.getCaseSuccessor(), Ways.size())
+        B.getInt32(Numbers.try_emplace(Case.getCaseSuccessor(), Numbers.size())
                        .first->second),
-        Way);
-  return Way;
+        Taken);
+  return Taken;
 }
 
 namespace {
 
 class SiteMarker {
 public:
-  SiteMarker(const SiteOptions &Wanted, unsigned FirstCounter)
-      : Wanted(Wanted), FirstCounter(FirstCounter) {}
+  SiteMarker(const SiteOptions &Options, unsigned FirstCounter)
+      : Options(Options), FirstCounter(FirstCounter) {}
 
   void markLines(Function &F);
   void markBranch(Instruction &Branch);
 
-  Sites Found;
+  Sites Collected;
   unsigned NumCounters = 0;
 
 private:
-  FileSites *fileOf(const DILocation &Where);
+  FileSites *fileOf(const DILocation &Loc);
   bool isOnDirective(const Instruction &Branch);
   void noteLambdas(const Function &F);
 
-  const SiteOptions &Wanted;
+  const SiteOptions &Options;
   const unsigned FirstCounter;
-  DenseMap<const DIFile *, FileSites *> Known;
+  DenseMap<const DIFile *, FileSites *> SitesByFile;
   std::map<std::string, SourceLines> Texts;
 };
 
 } // namespace
 
-/// Null for a system header.
-FileSites *SiteMarker::fileOf(const DILocation &Where) {
-  const auto [Entry, IsNew] = Known.try_emplace(Where.getFile());
-  if (!IsNew || !Where.getFile())
+/// Returns the sites of the location's file, or null for a system header.
+FileSites *SiteMarker::fileOf(const DILocation &Loc) {
+  const auto [Entry, IsNew] = SitesByFile.try_emplace(Loc.getFile());
+  if (!IsNew || !Loc.getFile())
     return Entry->second;
-  const std::string Path = pathOf(*Where.getScope());
-  if (any_of(Wanted.SystemFolders, [&](const std::string &Folder) {
+  const std::string Path = pathOf(*Loc.getScope());
+  if (any_of(Options.SystemFolders, [&](const std::string &Folder) {
         return Path.starts_with(Folder + "/");
       }))
     return nullptr;
-  return Entry->second = &sitesOfFile(Found, Path);
+  return Entry->second = &sitesOfFile(Collected, Path);
 }
 
 void SiteMarker::noteLambdas(const Function &F) {
   DenseSet<const DISubprogram *> Seen;
-  for (const Instruction &Step : instructions(F))
-    for (const DILocation *Where = Step.getDebugLoc(); Where;
-         Where = Where->getInlinedAt())
-      if (const DISubprogram *Source = Where->getScope()->getSubprogram();
-          Seen.insert(Source).second && fileOf(*Where))
-        noteLambda(fileOf(*Where)->Lambdas, Source->getLinkageName(),
+  for (const Instruction &Inst : instructions(F))
+    for (const DILocation *Loc = Inst.getDebugLoc(); Loc;
+         Loc = Loc->getInlinedAt())
+      if (const DISubprogram *Source = Loc->getScope()->getSubprogram();
+          Seen.insert(Source).second && fileOf(*Loc))
+        noteLambda(fileOf(*Loc)->Lambdas, Source->getLinkageName(),
                    Source->getLine());
 }
 
@@ -97,21 +97,21 @@ void SiteMarker::markLines(Function &F) {
       Blocks;
   for (BasicBlock &Block : F) {
     bool HasLine = false;
-    for (const Instruction &Step : Block) {
-      const DILocation *Where = Step.getDebugLoc();
-      while (Where && !fileOf(*Where))
-        Where = Where->getInlinedAt();
-      // A jump is put down to the statement that it leaves or repeats, and a
-      // bare return to the closing brace.
-      if (!Where || Where->getLine() == 0 ||
-          (Step.isTerminator() &&
-           Step.getNumOperands() == Step.getNumSuccessors()) ||
-          isa<Marker>(Step) || isAssumeLikeIntrinsic(&Step))
+    for (const Instruction &Inst : Block) {
+      const DILocation *Loc = Inst.getDebugLoc();
+      while (Loc && !fileOf(*Loc))
+        Loc = Loc->getInlinedAt();
+      // Ignore jumps: Clang attributes a jump to the statement that it leaves
+      // or repeats, and a bare return to the closing brace.
+      if (!Loc || Loc->getLine() == 0 ||
+          (Inst.isTerminator() &&
+           Inst.getNumOperands() == Inst.getNumSuccessors()) ||
+          isa<Marker>(Inst) || isAssumeLikeIntrinsic(&Inst))
         continue;
-      std::vector<unsigned> &Own =
-          Blocks[{fileOf(*Where), Where->getLine(), Where->getInlinedAt()}];
-      if (Own.empty() || Own.back() != NumCounters)
-        Own.push_back(NumCounters);
+      std::vector<unsigned> &LineCounters =
+          Blocks[{fileOf(*Loc), Loc->getLine(), Loc->getInlinedAt()}];
+      if (LineCounters.empty() || LineCounters.back() != NumCounters)
+        LineCounters.push_back(NumCounters);
       HasLine = true;
     }
     if (HasLine) {
@@ -128,49 +128,49 @@ void SiteMarker::markLines(Function &F) {
 }
 
 bool SiteMarker::isOnDirective(const Instruction &Branch) {
-  const DILocation &Where = *Branch.getDebugLoc();
+  const DILocation &Loc = *Branch.getDebugLoc();
   if (!isOpenMpDevice(*Branch.getModule()))
     return false;
-  const std::string Path = pathOf(*Where.getScope());
-  return Texts.try_emplace(Path, Path).first->second[Where.getLine()].empty();
+  const std::string Path = pathOf(*Loc.getScope());
+  return Texts.try_emplace(Path, Path).first->second[Loc.getLine()].empty();
 }
 
 void SiteMarker::markBranch(Instruction &Branch) {
-  const DILocation *Where = Branch.getDebugLoc();
-  FileSites *File = Where && Where->getLine() != 0 ? fileOf(*Where) : nullptr;
+  const DILocation *Loc = Branch.getDebugLoc();
+  FileSites *File = Loc && Loc->getLine() != 0 ? fileOf(*Loc) : nullptr;
   if (!File || Branch.getNumSuccessors() < 2 ||
       !isa<BranchInst, SwitchInst>(Branch) || isOnDirective(Branch))
     return;
   IRBuilder<> B(&Branch);
   auto *Switch = dyn_cast<SwitchInst>(&Branch);
   Marker::create(B, FirstCounter + NumCounters,
-                 Switch ? wayTaken(*Switch, B) : Branch.getOperand(0))
+                 Switch ? successorTaken(*Switch, B) : Branch.getOperand(0))
       ->setConvergent();
-  File->Branches.push_back({Where->getLine(), Where->getColumn(), NumCounters});
+  File->Branches.push_back({Loc->getLine(), Loc->getColumn(), NumCounters});
   NumCounters += Divergence::NumCounters;
 }
 
-void keepSymbolsInLines(Module &M) {
+void addLinkageNames(Module &M) {
   for (Function &F : M)
     if (DISubprogram *Source = F.getSubprogram();
         Source && Source->getLinkageName().empty())
       Source->replaceLinkageName(MDString::get(M.getContext(), F.getName()));
 }
 
-void markSites(Module &M, const SiteOptions &Wanted, CounterLayout &Layout) {
-  SiteMarker Sites(Wanted, Layout.NumCounters);
+void markSites(Module &M, const SiteOptions &Options, CounterLayout &Layout) {
+  SiteMarker Sites(Options, Layout.NumCounters);
   for (Function &F : M) {
     if (isReductionHelper(F))
       continue;
-    if (Wanted.Lines)
+    if (Options.Lines)
       Sites.markLines(F);
-    if (Wanted.Divergence)
+    if (Options.Divergence)
       for (BasicBlock &Block : F)
         Sites.markBranch(*Block.getTerminator());
   }
   if (Sites.NumCounters == 0)
     return;
-  Layout.Functions.push_back({.Name = nameOfSites(Sites.Found),
+  Layout.Functions.push_back({.Name = nameOfSites(Sites.Collected),
                               .FirstCounter = Layout.NumCounters,
                               .NumCounters = Sites.NumCounters,
                               .FirstBitmapByte = Layout.NumBitmapBytes});

@@ -11,19 +11,20 @@ namespace warpheat {
 struct SiteOptions {
   bool Lines = false;
   bool Divergence = false;
-  /// Code from below these counts for the line that calls it.
+  /// Code from these folders is attributed to the line that calls it.
   llvm::ArrayRef<std::string> SystemFolders;
 };
 
-/// Line tables leave out a function's symbol, so a lambda could not be told
-/// from others once it is inlined. This puts the symbols in, before that.
-void keepSymbolsInLines(llvm::Module &M);
+/// Adds each function's symbol to its debug info, and must run before inlining.
+/// Line tables leave symbols out, so inlined lambdas could not otherwise be
+/// told apart.
+void addLinkageNames(llvm::Module &M);
 
 /// Adds the markers and counters of profile/Sources.h.
-void markSites(llvm::Module &M, const SiteOptions &Wanted,
+void markSites(llvm::Module &M, const SiteOptions &Options,
                CounterLayout &Layout);
 
-/// Turns each marker of a branch into a vote, and ordinary markers.
+/// Replaces each branch's marker with a warp vote and ordinary markers.
 void lowerVotes(llvm::Function &F, const DeviceLibrary &Library,
                 llvm::FunctionAnalysisManager &FAM);
 

@@ -23,11 +23,11 @@ public:
   static llvm::CallInst *create(llvm::IRBuilderBase &Builder, unsigned Counter,
                                 llvm::Value *Taken) {
     llvm::Value *Null = llvm::ConstantPointerNull::get(Builder.getPtrTy());
-    llvm::CallInst *Made = Builder.CreateIntrinsic(
+    llvm::CallInst *Call = Builder.CreateIntrinsic(
         llvm::Intrinsic::annotation, {Taken->getType(), Null->getType()},
         {Taken, Null, Null, Builder.getInt32(Counter)});
-    Made->setCannotMerge();
-    return Made;
+    Call->setCannotMerge();
+    return Call;
   }
 
   llvm::Value *taken() const { return getArgOperand(0); }
@@ -35,7 +35,7 @@ public:
     return llvm::cast<llvm::ConstantInt>(getArgOperand(3))->getZExtValue();
   }
 
-  /// A user's own annotations always have a string.
+  /// A marker has a null pointer where a user's annotation always has a string.
   static bool classof(const llvm::Value *V) {
     const auto *Call = llvm::dyn_cast<llvm::IntrinsicInst>(V);
     return Call && Call->getIntrinsicID() == llvm::Intrinsic::annotation &&

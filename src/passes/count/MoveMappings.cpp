@@ -22,8 +22,8 @@ static void appendBytes(std::string &Bytes, const Constant &Value) {
     appendBytes(Bytes, *Part);
 }
 
-/// Erases a section's variables, and returns what the linker would make of
-/// them.
+/// Erases a section's variables, and returns the bytes that the linker would
+/// put in the section.
 static std::string takeSection(Module &M, InstrProfSectKind Kind) {
   const std::string Section = getInstrProfSectionName(Kind, Triple::ELF);
   removeFromUsedLists(M, [&](Constant *Used) {

@@ -11,7 +11,7 @@ namespace warpheat {
 llvm::Error saveMappings(llvm::Module &M, llvm::StringRef Target,
                          const CounterLayout &Layout, llvm::StringRef Path);
 
-/// Puts such files into a host module.
+/// Embeds the files that saveMappings wrote in a host module.
 llvm::Error embedMappings(llvm::Module &M, llvm::ArrayRef<std::string> Paths);
 
 } // namespace warpheat

@@ -1,11 +1,11 @@
 // Where Clang's mapping of a function is wrong, the function gets a new one,
 // from the source positions in its code. A region is the part of one line that
 // one basic block has, and a branch is a condition with a position of its own.
-// Their counters follow Clang's, which stay for profile use.
+// The new counters are numbered after Clang's, which stay for profile use.
 //
-// Clang's scaffolding is left out by where it claims to be: on a directive, in
-// the header of an OpenMP loop, or at a position that the code before it had
-// already.
+// Clang's own helper code is recognized by its debug location, and left out. It
+// is on a directive, in the header of an OpenMP loop, or at a position that
+// earlier code already had.
 
 #include "passes/count/NewMapping.h"
 
@@ -35,11 +35,11 @@ public:
   void run(FunctionMapping &Mapping);
 
 private:
-  std::optional<LineColPair> placeOf(const Value &Made) const;
-  Counter count(Instruction &Before, Value *Holds = nullptr);
+  std::optional<LineColPair> sourcePosition(const Value &V) const;
+  Counter count(Instruction &Before, Value *Condition = nullptr);
   Counter countOf(BasicBlock &Block);
-  void addPieces();
-  SmallVector<SelectInst *> findChoices() const;
+  void addCodeRegions();
+  SmallVector<SelectInst *> findTernaries() const;
   void addBranches(Instruction &Branch);
   void keepDecision(const Region &Decision);
 
@@ -57,30 +57,29 @@ private:
 
 } // namespace
 
-std::optional<LineColPair> Remapper::placeOf(const Value &Made) const {
-  const auto *Step = dyn_cast<Instruction>(&Made);
-  const DILocation *Where = Step ? Step->getDebugLoc().get() : nullptr;
-  if (!Where || Where->getFile() != F.getSubprogram()->getFile() ||
-      Where->getLine() < Old.front().LineStart || isa<PHINode>(Step))
+std::optional<LineColPair> Remapper::sourcePosition(const Value &V) const {
+  const auto *Inst = dyn_cast<Instruction>(&V);
+  const DILocation *Loc = Inst ? Inst->getDebugLoc().get() : nullptr;
+  if (!Loc || Loc->getFile() != F.getSubprogram()->getFile() ||
+      Loc->getLine() < Old.front().LineStart || isa<PHINode>(Inst))
     return std::nullopt;
-  const StringRef There =
-      Source[Where->getLine()].substr(Where->getColumn() - 1);
-  // Of the jumps, only these are statements.
-  if (There.empty() || startsWithAny(There, {" ", "}"}) ||
-      (Step->isTerminator() &&
-       !startsWithAny(There, {"break", "continue", "goto", "return"})))
+  const StringRef Text = Source[Loc->getLine()].substr(Loc->getColumn() - 1);
+  // A terminator counts only if the source has a jump statement there.
+  if (Text.empty() || startsWithAny(Text, {" ", "}"}) ||
+      (Inst->isTerminator() &&
+       !startsWithAny(Text, {"break", "continue", "goto", "return"})))
     return std::nullopt;
-  return LineColPair(Where->getLine(), Where->getColumn());
+  return LineColPair(Loc->getLine(), Loc->getColumn());
 }
 
-Counter Remapper::count(Instruction &Before, Value *Holds) {
+Counter Remapper::count(Instruction &Before, Value *Condition) {
   IRBuilder<> B(&Before);
   B.SetCurrentDebugLocation(Model.getDebugLoc());
   B.CreateIntrinsic(
       Intrinsic::instrprof_increment_step, {},
       {Model.getArgOperand(0), Model.getHash(), Model.getNumCounters(),
        B.getInt32(NumCounters),
-       B.CreateZExt(Holds ? Holds : B.getTrue(), B.getInt64Ty())});
+       B.CreateZExt(Condition ? Condition : B.getTrue(), B.getInt64Ty())});
   return Counter::getCounter(NumCounters++);
 }
 
@@ -90,13 +89,13 @@ Counter Remapper::countOf(BasicBlock &Block) {
   return Counted[&Block];
 }
 
-void Remapper::addPieces() {
+void Remapper::addCodeRegions() {
   BasicBlock *Last = nullptr;
-  for (const auto &[Place, Having] : Blocks) {
-    BasicBlock *First = Having.front();
-    for (BasicBlock *Other : Having)
+  for (const auto &[Position, BlocksHere] : Blocks) {
+    BasicBlock *First = BlocksHere.front();
+    for (BasicBlock *Other : BlocksHere)
       First = Dominators.dominates(Other, First) ? Other : First;
-    const auto [Line, Column] = Place;
+    const auto [Line, Column] = Position;
     const bool StartsLine = New.empty() || New.back().LineStart != Line;
     if (std::exchange(Last, First) == First && !StartsLine)
       continue;
@@ -110,28 +109,30 @@ void Remapper::addPieces() {
   }
 }
 
-/// Clang needs no branch for `?:` between two constants.
-SmallVector<SelectInst *> Remapper::findChoices() const {
-  SmallVector<SelectInst *> Choices;
-  for (Instruction &Step : instructions(F))
-    if (auto *Choice = dyn_cast<SelectInst>(&Step);
-        Choice && Choice->getCondition()->getType()->isIntegerTy() &&
-        Dominators.isReachableFromEntry(Step.getParent()))
-      if (const auto Place = placeOf(*Choice->getCondition());
-          Place && Source[Place->first].substr(Place->second).contains('?'))
-        Choices.push_back(Choice);
-  return Choices;
+/// Returns the selects that stand for `?:`. Clang emits a select, and no
+/// branch, when both arms are constants.
+SmallVector<SelectInst *> Remapper::findTernaries() const {
+  SmallVector<SelectInst *> Selects;
+  for (Instruction &Inst : instructions(F))
+    if (auto *Select = dyn_cast<SelectInst>(&Inst);
+        Select && Select->getCondition()->getType()->isIntegerTy() &&
+        Dominators.isReachableFromEntry(Inst.getParent()))
+      if (const auto Position = sourcePosition(*Select->getCondition());
+          Position &&
+          Source[Position->first].substr(Position->second).contains('?'))
+        Selects.push_back(Select);
+  return Selects;
 }
 
 void Remapper::addBranches(Instruction &Branch) {
   Value &Condition = *Branch.getOperand(0);
-  const std::optional<LineColPair> Place = placeOf(Condition);
-  if (!Place || Blocks.at(*Place).size() != 1)
+  const std::optional<LineColPair> Position = sourcePosition(Condition);
+  if (!Position || Blocks.at(*Position).size() != 1)
     return;
   auto Add = [&](Counter True, Counter False) {
-    New.push_back(Region::makeBranchRegion(True, False, 0, Place->first,
-                                           Place->second, Place->first,
-                                           Place->second + 1));
+    New.push_back(Region::makeBranchRegion(True, False, 0, Position->first,
+                                           Position->second, Position->first,
+                                           Position->second + 1));
   };
   IRBuilder<> B(&Branch);
   auto *Switch = dyn_cast<SwitchInst>(&Branch);
@@ -139,68 +140,69 @@ void Remapper::addBranches(Instruction &Branch) {
     const Counter True = count(Branch, &Condition);
     return Add(True, count(Branch, B.CreateNot(&Condition)));
   }
-  // As in Clang, each case is a branch with one way.
+  // As in Clang, each case is a branch that has only a true count.
   Value *IsDefault = B.getTrue();
   for (const auto Case : Switch->cases()) {
-    Value *IsIt = B.CreateICmpEQ(&Condition, Case.getCaseValue());
-    IsDefault = B.CreateAnd(B.CreateNot(IsIt), IsDefault);
-    Add(count(Branch, IsIt), Counter::getZero());
-    // Or the report would take them for one.
+    Value *IsCase = B.CreateICmpEQ(&Condition, Case.getCaseValue());
+    IsDefault = B.CreateAnd(B.CreateNot(IsCase), IsDefault);
+    Add(count(Branch, IsCase), Counter::getZero());
+    // Give each case its own range, or the report would merge the cases.
     New.back().ColumnEnd += Case.getCaseIndex() + 1;
   }
   Add(count(Branch, IsDefault), Counter::getZero());
 }
 
-static bool holds(const Region &Outer, const Region &Inner) {
+static bool encloses(const Region &Outer, const Region &Inner) {
   return Outer.FileID == Inner.FileID && Outer.startLoc() <= Inner.startLoc() &&
          Inner.endLoc() <= Outer.endLoc();
 }
 
-/// Clang's record of the conditions that were tried is right. It stays, if each
-/// condition has one new branch to take its counts from.
+/// Keeps one of Clang's MC/DC decisions, whose record of test vectors is
+/// correct. Each condition must have exactly one new branch to get its counts
+/// from.
 void Remapper::keepDecision(const Region &Decision) {
   SmallVector<std::pair<Region *, Region>> Conditions;
   for (const Region &Condition : Old) {
     if (Condition.Kind != Region::MCDCBranchRegion ||
-        !holds(Decision, Condition))
+        !encloses(Decision, Condition))
       continue;
-    auto IsIt = [&](const Region &Own) {
-      return Own.Kind == Region::BranchRegion && holds(Condition, Own);
+    auto IsInCondition = [&](const Region &Branch) {
+      return Branch.Kind == Region::BranchRegion && encloses(Condition, Branch);
     };
-    if (count_if(New, IsIt) == 1)
-      Conditions.emplace_back(&*find_if(New, IsIt), Condition);
+    if (count_if(New, IsInCondition) == 1)
+      Conditions.emplace_back(&*find_if(New, IsInCondition), Condition);
   }
   if (Conditions.size() != Decision.getDecisionParams().NumConditions)
     return;
-  for (auto &[Own, Condition] : Conditions) {
-    Condition.Count = Own->Count;
-    Condition.FalseCount = Own->FalseCount;
-    *Own = Condition;
+  for (auto &[Branch, Condition] : Conditions) {
+    Condition.Count = Branch->Count;
+    Condition.FalseCount = Branch->FalseCount;
+    *Branch = Condition;
   }
   New.push_back(Decision);
 }
 
 void Remapper::run(FunctionMapping &Mapping) {
   Old = Mapping.Regions;
-  for (Instruction &Step : instructions(F))
-    if (const auto Place = placeOf(Step);
-        Place && Dominators.isReachableFromEntry(Step.getParent()))
-      Blocks[*Place].insert(Step.getParent());
-  addPieces();
+  for (Instruction &Inst : instructions(F))
+    if (const auto Position = sourcePosition(Inst);
+        Position && Dominators.isReachableFromEntry(Inst.getParent()))
+      Blocks[*Position].insert(Inst.getParent());
+  addCodeRegions();
   for (BasicBlock &Block : F)
     if (Instruction *Last = Block.getTerminator();
         isa<BranchInst, SwitchInst>(Last) && Last->getNumSuccessors() > 1 &&
         Dominators.isReachableFromEntry(&Block))
       addBranches(*Last);
-  for (SelectInst *Choice : findChoices())
-    addBranches(*Choice);
+  for (SelectInst *Select : findTernaries())
+    addBranches(*Select);
   for (const Region &Decision : Old)
     if (Decision.Kind == Region::MCDCDecisionRegion)
       keepDecision(Decision);
 
   IRBuilder<> B(F.getContext());
-  for (Instruction &Step : make_early_inc_range(instructions(F))) {
-    auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step);
+  for (Instruction &Inst : make_early_inc_range(instructions(F))) {
+    auto *Increment = dyn_cast<InstrProfIncrementInst>(&Inst);
     if (Increment && Increment->getIndex()->isZero() && Increment != &Model)
       Increment->eraseFromParent();
     else if (Increment)
@@ -209,7 +211,8 @@ void Remapper::run(FunctionMapping &Mapping) {
   Mapping = {.Files = {Mapping.Files.front()}, .Regions = std::move(New)};
 }
 
-void mapAnew(Function &F, FunctionMapping &Mapping, const SourceLines &Source) {
+void rebuildMapping(Function &F, FunctionMapping &Mapping,
+                    const SourceLines &Source) {
   Remapper(F, *firstIncrement(F), Source).run(Mapping);
 }
 

@@ -6,10 +6,10 @@
 
 namespace warpheat {
 
-/// Replaces the regions of \p F, which must have counters. None are left if it
-/// has no code to map.
-void mapAnew(llvm::Function &F, FunctionMapping &Mapping,
-             const SourceLines &Source);
+/// Replaces the regions of \p F with regions built from its debug locations.
+/// \p F must have counters. No regions are left if it has no code to map.
+void rebuildMapping(llvm::Function &F, FunctionMapping &Mapping,
+                    const SourceLines &Source);
 
 } // namespace warpheat
 

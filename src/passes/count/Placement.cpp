@@ -30,7 +30,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Past these, whole integers cost more registers and code than a check does.
+/// Beyond these limits, whole integers cost more registers and code than a
+/// check does.
 static constexpr unsigned MaxTightLoopBits = 6 * 32;
 static constexpr unsigned MaxTightLoopExits = 4;
 
@@ -48,21 +49,21 @@ public:
 private:
   /// A site, and how much it can add in one trip of its open loop.
   struct LoopSite {
-    Site Where;
+    Site Update;
     uint64_t PerTrip = 0;
     bool OnBackEdge = false;
   };
 
-  Site siteOf(const Increment &Step, unsigned Slot);
+  Site siteOf(const Increment &Inc, unsigned Slot);
   void placeSlot(const PlannedSlot &Planned, unsigned Slot);
   std::optional<TightLoop> makeTight(Loop &L, ArrayRef<LoopSite> Sites) const;
-  void addChecked(Instruction *Check, const Site &Where);
+  void addChecked(Instruction *Check, const Site &Update);
 
   LoopInfo &Loops;
   DomTreeUpdater Dominators;
   uint32_t Limit;
   bool Irreducible = false;
-  /// UINT64_MAX where unknown.
+  /// Each loop's maximum trip count, or UINT64_MAX if that is unknown.
   DenseMap<const Loop *, uint64_t> MaxTrips;
   MapVector<Loop *, SmallVector<LoopSite>> OpenLoops;
   Placement Result;
@@ -87,49 +88,50 @@ Placer::Placer(Function &F, uint32_t Limit, FunctionAnalysisManager &FAM)
   }
 }
 
-Site Placer::siteOf(const Increment &Step, unsigned Slot) {
-  const Event &When = Step.When;
-  Site Where = {When.At, When.Condition, Slot, Step.Amount};
+Site Placer::siteOf(const Increment &Inc, unsigned Slot) {
+  const Event &When = Inc.When;
+  Site Update = {When.At, When.Condition, Slot, Inc.Amount};
   IRBuilder<> Builder(When.At);
-  // A select may ignore a poison condition, which here would spoil a word.
+  // A select may ignore a poison condition, which here would poison a whole
+  // word of counters.
   if (When.Condition)
-    Where.Condition = Builder.CreateFreeze(When.Condition);
+    Update.Condition = Builder.CreateFreeze(When.Condition);
   if (!When.Successor)
-    return Where;
+    return Update;
 
   BasicBlock *From = When.At->getParent();
   const Loop *L = Loops.getLoopFor(From);
   auto *Branch = dyn_cast<BranchInst>(When.At);
   if (Branch && (!L || L->contains(When.Successor))) {
-    Where.Condition = Branch->getSuccessor(0) == When.Successor
-                          ? Branch->getCondition()
-                          : Builder.CreateNot(Branch->getCondition());
+    Update.Condition = Branch->getSuccessor(0) == When.Successor
+                           ? Branch->getCondition()
+                           : Builder.CreateNot(Branch->getCondition());
   } else if (When.Successor->getUniquePredecessor()) {
-    Where.Before = startOf(When.Successor);
+    Update.Before = startOf(When.Successor);
   } else {
-    Where.Before = startOf(SplitBlockPredecessors(
+    Update.Before = startOf(SplitBlockPredecessors(
         When.Successor, From, ".count", &Dominators, &Loops));
   }
-  return Where;
+  return Update;
 }
 
-void Placer::addChecked(Instruction *Check, const Site &Where) {
-  Result.Sites.push_back(Where);
-  Result.Checks[Check].insert(Where.Slot);
+void Placer::addChecked(Instruction *Check, const Site &Update) {
+  Result.Sites.push_back(Update);
+  Result.Checks[Check].insert(Update.Slot);
 }
 
 void Placer::placeSlot(const PlannedSlot &Planned, unsigned Slot) {
   uint64_t Amounts = 0;
-  for (const Increment &Step : Planned.Increments)
-    Amounts += Step.Amount;
+  for (const Increment &Inc : Planned.Increments)
+    Amounts += Inc.Amount;
   const uint64_t MaxRepeats = Limit / 4 / Amounts;
 
   uint64_t Bound = 0;
-  for (const Increment &Step : Planned.Increments) {
-    const Site Where = siteOf(Step, Slot);
-    BasicBlock *Block = Where.Before->getParent();
+  for (const Increment &Inc : Planned.Increments) {
+    const Site Update = siteOf(Inc, Slot);
+    BasicBlock *Block = Update.Before->getParent();
     if (Irreducible && !Block->isEntryBlock()) {
-      addChecked(Where.Before, Where);
+      addChecked(Update.Before, Update);
       Bound = Limit;
       continue;
     }
@@ -139,12 +141,12 @@ void Placer::placeSlot(const PlannedSlot &Planned, unsigned Slot) {
     for (; L && MaxTrips[L] <= MaxRepeats / Repeats; L = L->getParentLoop())
       Repeats *= MaxTrips[L];
     if (L)
-      OpenLoops[L].push_back({Where, Repeats * Step.Amount,
-                              Step.When.Successor == L->getHeader() &&
-                                  Block == L->getLoopLatch()});
+      OpenLoops[L].push_back(
+          {Update, Repeats * Inc.Amount,
+           Inc.When.Successor == L->getHeader() && Block == L->getLoopLatch()});
     else
-      Result.Sites.push_back(Where);
-    Bound += L ? Limit : Repeats * Step.Amount;
+      Result.Sites.push_back(Update);
+    Bound += L ? Limit : Repeats * Inc.Amount;
   }
   Result.Bounds.push_back(std::min<uint64_t>(Bound, Limit - 1));
 }
@@ -165,22 +167,23 @@ std::optional<TightLoop> Placer::makeTight(Loop &L,
   Tight.Exits = map_to_vector<2>(Exits, startOf);
   SmallDenseMap<unsigned, uint64_t> PerTrip;
   for (const LoopSite &Open : Sites) {
-    Site Where = Open.Where;
-    TightLoop::Counter &Counter = Tight.CounterOfSlot[Where.Slot];
+    Site Update = Open.Update;
+    TightLoop::Counter &Counter = Tight.CounterOfSlot[Update.Slot];
     // An unconditional add is an induction variable, which unrolling folds.
     if (Open.OnBackEdge) {
-      Where.Before = startOf(L.getHeader());
-      Where.Condition = nullptr;
-      Counter.Start -= Where.Amount;
+      Update.Before = startOf(L.getHeader());
+      Update.Condition = nullptr;
+      Counter.Start -= Update.Amount;
     }
-    Tight.Sites.push_back(Where);
-    PerTrip[Where.Slot] += Open.PerTrip;
+    Tight.Sites.push_back(Update);
+    PerTrip[Update.Slot] += Open.PerTrip;
   }
 
   unsigned Bits = 0;
   for (auto &[Slot, Counter] : Tight.CounterOfSlot) {
-    const uint64_t Most = SaturatingMultiply(MaxTrips.at(&L), PerTrip[Slot]);
-    Counter.Bits = isUInt<32>(Most + Counter.Start) ? 32 : 64;
+    const uint64_t MaxTotal =
+        SaturatingMultiply(MaxTrips.at(&L), PerTrip[Slot]);
+    Counter.Bits = isUInt<32>(MaxTotal + Counter.Start) ? 32 : 64;
     Bits += Counter.Bits;
   }
   return Bits <= MaxTightLoopBits ? std::optional(Tight) : std::nullopt;
@@ -195,7 +198,7 @@ Placement Placer::place(const CounterPlan &Plan) && {
       Result.TightLoops.push_back(std::move(*Tight));
     else
       for (const LoopSite &Open : Sites)
-        addChecked(startOf(L->getHeader()), Open.Where);
+        addChecked(startOf(L->getHeader()), Open.Update);
   }
   return std::move(Result);
 }

@@ -8,7 +8,8 @@
 
 namespace warpheat {
 
-/// Before an instruction, and if a condition holds, a slot gains an amount.
+/// An update that adds Amount to Slot just before an instruction, if Condition
+/// is null or true.
 struct Site {
   llvm::Instruction *Before = nullptr;
   llvm::Value *Condition = nullptr;
@@ -20,7 +21,8 @@ struct Site {
 struct TightLoop {
   struct Counter {
     unsigned Bits = 64;
-    /// Negative where a back edge is counted in the header, once too often.
+    /// The initial value is negative if a back edge is counted in the header,
+    /// which runs once more than the edge.
     int64_t Start = 0;
   };
   llvm::Instruction *Entry = nullptr;
@@ -31,7 +33,7 @@ struct TightLoop {
 
 /// Where a function's slots are updated, and what keeps each inside its field.
 struct Placement {
-  /// These add straight to fields.
+  /// These sites add directly to bit fields.
   std::vector<Site> Sites;
   std::vector<TightLoop> TightLoops;
   /// Before each instruction, these slots are spilled if they are half full.
@@ -41,7 +43,8 @@ struct Placement {
   std::vector<uint32_t> Bounds;
 };
 
-/// May split edges. \p Limit is the first value that a field cannot hold.
+/// Decides where each increment of \p Plan goes, and may split edges to do so.
+/// \p Limit is the first value that a field cannot hold.
 Placement placeCounters(llvm::Function &F, const CounterPlan &Plan,
                         uint32_t Limit, llvm::FunctionAnalysisManager &FAM);
 

@@ -1,5 +1,5 @@
 // A marker makes its function impure, and then calls to it are neither merged
-// nor moved out of loops. Inlining mends that, but the core of libdevice's
+// nor moved out of loops. Inlining fixes that, but the core of libdevice's
 // `pow` is never inlined, and a loop with `pow(2.0, n)` in it would slow down
 // many times over. Such a function instead returns which of its markers it
 // passed:

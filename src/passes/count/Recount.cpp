@@ -1,5 +1,5 @@
-// Clang works most counts out from a few counters, and takes every call to
-// return once. In
+// Clang derives most counts from a few counters, and assumes that every call
+// returns once. In
 //
 //   prepare();    // Throws, exits, or is running when a signal comes.
 //   if (Ready)
@@ -10,16 +10,16 @@
 //
 // Clang's regions stay, and only their counts change. Each *point*, which is an
 // instruction with a source position, has the count that Clang assumes and a
-// true one. A region takes the true count of its first point among those that
-// Clang gives the region's count. So nothing changes in a run where every call
-// does return, even if a position misleads. A gap then gives each later line of
-// the region its own count.
+// true one. A region gets the true count of its first point whose assumed count
+// equals the region's. So nothing changes in a run where every call does
+// return, even if a position misleads. A gap then gives each later line of the
+// region its own count.
 //
 // In three cases Clang's count is wrong in every run, so no point may have it.
-// Only there is a region's first point taken on trust. Clang overlooks jumps
-// out of an `if constexpr`, and all statements among a macro's arguments. And
-// if nothing in a `try` block can throw, it leaves out the counter for what
-// follows the statement.
+// Only then is a region's first point used whatever its assumed count. Clang
+// overlooks jumps out of an `if constexpr`, and all statements among a macro's
+// arguments. And if nothing in a `try` block can throw, it leaves out the
+// counter for what follows the statement.
 
 #include "passes/count/Recount.h"
 
@@ -34,17 +34,17 @@ namespace {
 
 struct Point {
   LineColPair Position;
-  /// An index into TrueCounts::blocks, so the least runs first.
+  /// An index into TrueCounts::blocks, so the lowest runs first.
   unsigned Block;
 
   auto operator<=>(const Point &) const = default;
 };
 
-/// Sorted by position.
+/// A list of points, sorted by position.
 using Points = std::vector<Point>;
 
-/// What is known of a stretch of code.
-struct Reading {
+/// The count that Clang assumes for a stretch of code, and the true count.
+struct CountPair {
   CounterSum Assumed;
   CounterSum Actual;
 };
@@ -52,18 +52,20 @@ struct Reading {
 class Recounter {
 public:
   Recounter(FunctionMapping &Mapping, TrueCounts &Counts,
-            const CodeLines &Source, LineColPair FirstDoubt);
+            const CodeLines &Source, LineColPair UnreliableFrom);
   void run();
 
 private:
-  Reading readBlock(unsigned Block);
-  std::optional<Reading> readSpan(const CounterSum &Assumed, LineColPair Start,
-                                  LineColPair End, bool Trusts);
-  std::optional<Reading> readNear(const CounterSum &Assumed, LineColPair Start);
-  Reading read(const MappedRegion &Region, Counter Count);
-  std::optional<Reading> readLine(unsigned Line, const Reading &Before,
-                                  bool Trusts);
-  bool isInDoubt(const MappedRegion &Region, Counter Count) const;
+  CountPair countsOfBlock(unsigned Block);
+  std::optional<CountPair> countsOfSpan(const CounterSum &Assumed,
+                                        LineColPair Start, LineColPair End,
+                                        bool AcceptAnyPoint);
+  std::optional<CountPair> countsNear(const CounterSum &Assumed,
+                                      LineColPair Start);
+  CountPair countsOfRegion(const MappedRegion &Region, Counter Count);
+  std::optional<CountPair> countsOfLine(unsigned Line, const CountPair &Before,
+                                        bool AcceptAnyPoint);
+  bool isUnreliable(const MappedRegion &Region, Counter Count) const;
   void solveForMissing(Counter Count, const CounterSum &Actual);
   void replace(Counter &Count, CounterSum Actual);
   bool recountDecision(MappedRegion &Branch);
@@ -73,45 +75,46 @@ private:
   FunctionMapping &Mapping;
   TrueCounts &Counts;
   const CodeLines &Source;
-  const LineColPair FirstDoubt;
+  const LineColPair UnreliableFrom;
   const MappedRegion Body;
   const std::vector<MappedRegion> Old;
-  /// For each of those.
-  std::vector<Reading> Readings;
-  Points All;
+  /// The counts of each region in Old.
+  std::vector<CountPair> RegionCounts;
+  Points AllPoints;
   std::map<CounterSum, Points> ByAssumed;
   /// The values of counters that Clang left out.
   std::map<unsigned, CounterSum> Missing;
-  /// For each macro's file, its outermost use.
+  /// Maps the FileID of each macro expansion to the outermost macro use around
+  /// it.
   DenseMap<unsigned, const MappedRegion *> Uses;
 };
 
 } // namespace
 
-std::optional<LineColPair> positionOf(const Instruction &Step) {
-  const DILocation *Where = Step.getDebugLoc().get();
-  if (!Where || Where->getLine() == 0 || isa<InstrProfInstBase>(Step) ||
-      Where->getFile() != Step.getFunction()->getSubprogram()->getFile())
+std::optional<LineColPair> positionOf(const Instruction &Inst) {
+  const DILocation *Loc = Inst.getDebugLoc().get();
+  if (!Loc || Loc->getLine() == 0 || isa<InstrProfInstBase>(Inst) ||
+      Loc->getFile() != Inst.getFunction()->getSubprogram()->getFile())
     return std::nullopt;
-  return LineColPair(Where->getLine(), Where->getColumn());
+  return LineColPair(Loc->getLine(), Loc->getColumn());
 }
 
 Recounter::Recounter(FunctionMapping &Mapping, TrueCounts &Counts,
-                     const CodeLines &Source, LineColPair FirstDoubt)
+                     const CodeLines &Source, LineColPair UnreliableFrom)
     : Mapping(Mapping), Counts(Counts), Source(Source),
-      FirstDoubt(std::move(FirstDoubt)), Body(Mapping.body()),
-      Old(Mapping.Regions), Readings(Old.size()) {
+      UnreliableFrom(std::move(UnreliableFrom)), Body(Mapping.body()),
+      Old(Mapping.Regions), RegionCounts(Old.size()) {
   for (const auto [Index, Block] : enumerate(Counts.blocks())) {
-    Points &Alike = ByAssumed[Counts.assumed(*Block)];
-    for (const Instruction &Step : *Block)
-      if (const std::optional<LineColPair> Position = positionOf(Step)) {
-        All.push_back({*Position, static_cast<unsigned>(Index)});
-        Alike.push_back(All.back());
+    Points &SameAssumed = ByAssumed[Counts.assumed(*Block)];
+    for (const Instruction &Inst : *Block)
+      if (const std::optional<LineColPair> Position = positionOf(Inst)) {
+        AllPoints.push_back({*Position, static_cast<unsigned>(Index)});
+        SameAssumed.push_back(AllPoints.back());
       }
   }
-  sort(All);
-  for (Points &Alike : make_second_range(ByAssumed))
-    sort(Alike);
+  sort(AllPoints);
+  for (Points &SameAssumed : make_second_range(ByAssumed))
+    sort(SameAssumed);
   for (const MappedRegion &Region : Old)
     if (Region.Kind == MappedRegion::ExpansionRegion) {
       const MappedRegion *Outer = Uses.lookup(Region.FileID);
@@ -119,74 +122,77 @@ Recounter::Recounter(FunctionMapping &Mapping, TrueCounts &Counts,
     }
 }
 
-static std::optional<unsigned> firstToRun(const Points &Among,
+static std::optional<unsigned> firstToRun(const Points &Sorted,
                                           LineColPair Start, LineColPair End) {
   std::optional<unsigned> First;
-  for (auto Next = lower_bound(Among, Point{Start, 0});
-       Next != Among.end() && Next->Position < End; ++Next)
+  for (auto Next = lower_bound(Sorted, Point{Start, 0});
+       Next != Sorted.end() && Next->Position < End; ++Next)
     First = std::min(First.value_or(Next->Block), Next->Block);
   return First;
 }
 
-Reading Recounter::readBlock(unsigned Block) {
+CountPair Recounter::countsOfBlock(unsigned Block) {
   const BasicBlock &Code = *Counts.blocks()[Block];
   return {Counts.assumed(Code), Counts.actual(Code)};
 }
 
-std::optional<Reading> Recounter::readSpan(const CounterSum &Assumed,
-                                           LineColPair Start, LineColPair End,
-                                           bool Trusts) {
+std::optional<CountPair> Recounter::countsOfSpan(const CounterSum &Assumed,
+                                                 LineColPair Start,
+                                                 LineColPair End,
+                                                 bool AcceptAnyPoint) {
   std::optional<unsigned> Block = firstToRun(ByAssumed[Assumed], Start, End);
-  if (!Block && Trusts)
-    Block = firstToRun(All, Start, End);
-  return Block ? std::optional(readBlock(*Block)) : std::nullopt;
+  if (!Block && AcceptAnyPoint)
+    Block = firstToRun(AllPoints, Start, End);
+  return Block ? std::optional(countsOfBlock(*Block)) : std::nullopt;
 }
 
-/// Text without instructions runs with the next statement, or else the last.
-std::optional<Reading> Recounter::readNear(const CounterSum &Assumed,
-                                           LineColPair Start) {
-  const Points &Alike = ByAssumed[Assumed];
-  if (Alike.empty() || Assumed.empty())
+/// Returns the counts for text without instructions: those of the next
+/// statement with the same assumed count, or of the last if none follows.
+std::optional<CountPair> Recounter::countsNear(const CounterSum &Assumed,
+                                               LineColPair Start) {
+  const Points &SameAssumed = ByAssumed[Assumed];
+  if (SameAssumed.empty() || Assumed.empty())
     return std::nullopt;
-  if (const auto Next = lower_bound(Alike, Point{Start, 0});
-      Next != Alike.end())
-    return readSpan(Assumed, Start, endOfLine(Next->Position.first), false);
-  return readBlock(std::ranges::max(Alike, {}, &Point::Block).Block);
+  if (const auto Next = lower_bound(SameAssumed, Point{Start, 0});
+      Next != SameAssumed.end())
+    return countsOfSpan(Assumed, Start, endOfLine(Next->Position.first), false);
+  return countsOfBlock(std::ranges::max(SameAssumed, {}, &Point::Block).Block);
 }
 
-bool Recounter::isInDoubt(const MappedRegion &Region, Counter Count) const {
+bool Recounter::isUnreliable(const MappedRegion &Region, Counter Count) const {
   const MappedRegion *Use = Uses.lookup(Region.FileID);
-  return (Use ? *Use : Region).startLoc() > FirstDoubt ||
+  return (Use ? *Use : Region).startLoc() > UnreliableFrom ||
          !Counts.missingFrom(Count).empty();
 }
 
-Reading Recounter::read(const MappedRegion &Region, Counter Count) {
-  Reading Clangs = {Counts.assumed(Count), Counts.termsOf(Count)};
+CountPair Recounter::countsOfRegion(const MappedRegion &Region, Counter Count) {
+  CountPair FromClang = {Counts.assumed(Count), Counts.termsOf(Count)};
   if (Count.isZero())
-    return Clangs;
-  // All of a macro's code has one position. So its regions follow its start,
-  // as far as their counts are made from that one's.
+    return FromClang;
+  // All of a macro's code has one position. So where a region's count includes
+  // the count of the macro's use, only that part is corrected.
   if (const MappedRegion *Use = Uses.lookup(Region.FileID)) {
     const CounterSum Start = Counts.termsOf(Use->Count);
-    if (std::ranges::includes(Clangs.Actual, Start))
-      Clangs.Actual =
-          plus(plus(Clangs.Actual, Start, -1), read(*Use, Use->Count).Actual);
-    return Clangs;
+    if (std::ranges::includes(FromClang.Actual, Start))
+      FromClang.Actual = plus(plus(FromClang.Actual, Start, -1),
+                              countsOfRegion(*Use, Use->Count).Actual);
+    return FromClang;
   }
   if (Region.FileID != 0)
-    return Clangs;
-  std::optional<Reading> Found =
-      readSpan(Clangs.Assumed, Region.startLoc(), Region.endLoc(),
-               Region.Kind != MappedRegion::GapRegion && !Region.isBranch() &&
-                   isInDoubt(Region, Count));
-  if (Found && Found->Assumed != Clangs.Assumed)
-    solveForMissing(Count, Found->Actual);
-  if (!Found)
-    Found = readNear(Clangs.Assumed, Region.startLoc());
-  return Found.value_or(Clangs);
+    return FromClang;
+  std::optional<CountPair> Result =
+      countsOfSpan(FromClang.Assumed, Region.startLoc(), Region.endLoc(),
+                   Region.Kind != MappedRegion::GapRegion &&
+                       !Region.isBranch() && isUnreliable(Region, Count));
+  if (Result && Result->Assumed != FromClang.Assumed)
+    solveForMissing(Count, Result->Actual);
+  if (!Result)
+    Result = countsNear(FromClang.Assumed, Region.startLoc());
+  return Result.value_or(FromClang);
 }
 
-/// Regions without points, such as those in macros, need its value too.
+/// Derives the value of a counter that Clang left out. Regions without points,
+/// such as those in macros, need that value too.
 void Recounter::solveForMissing(Counter Count, const CounterSum &Actual) {
   const CounterSum Absent = Counts.missingFrom(Count);
   if (Absent.size() == 1 && Absent.begin()->second == 1)
@@ -201,8 +207,9 @@ void Recounter::replace(Counter &Count, CounterSum Actual) {
     Count = Counts.use(Actual);
 }
 
-/// One way of a branch has counters, which lead to the branch's instruction, in
-/// a macro too. The other way is the remainder.
+/// Corrects a branch's counts, or returns false if it cannot. One side has
+/// counters, which identify the branch instruction even in a macro. The other
+/// side gets the remainder.
 bool Recounter::recountDecision(MappedRegion &Branch) {
   const bool CountsTrue = Counts.findDecision(Branch.Count);
   const Counter Counted = CountsTrue ? Branch.Count : Branch.FalseCount;
@@ -211,7 +218,7 @@ bool Recounter::recountDecision(MappedRegion &Branch) {
   if (!Block || Remainder.isZero() ||
       (plus(Counts.assumed(Counted), Counts.assumed(Remainder)) !=
            Counts.assumed(*Block) &&
-       !isInDoubt(Branch, Remainder)))
+       !isUnreliable(Branch, Remainder)))
     return false;
   replace(Remainder, plus(Counts.actual(*Block), Counts.termsOf(Counted), -1));
   return true;
@@ -222,16 +229,16 @@ void Recounter::recountRegions() {
   for (const auto [Index, Region] : enumerate(Old)) {
     MappedRegion &New = Mapping.Regions[Index];
     if (Region.isBranch() && !recountDecision(New)) {
-      replace(New.Count, read(Region, Region.Count).Actual);
-      replace(New.FalseCount, read(Region, Region.FalseCount).Actual);
+      replace(New.Count, countsOfRegion(Region, Region.Count).Actual);
+      replace(New.FalseCount, countsOfRegion(Region, Region.FalseCount).Actual);
     }
     if (Region.Kind != MappedRegion::CodeRegion)
       continue;
     // The first region's count is the function's.
-    Readings[Index] = Index == 0 ? Reading{Counts.assumed(Region.Count),
-                                           Counts.termsOf(Region.Count)}
-                                 : read(Region, Region.Count);
-    replace(New.Count, Readings[Index].Actual);
+    RegionCounts[Index] = Index == 0 ? CountPair{Counts.assumed(Region.Count),
+                                                 Counts.termsOf(Region.Count)}
+                                     : countsOfRegion(Region, Region.Count);
+    replace(New.Count, RegionCounts[Index].Actual);
     if (Region.FileID == 0)
       Starts.try_emplace({Region.startLoc(), Region.Count}, Index);
   }
@@ -243,25 +250,28 @@ void Recounter::recountRegions() {
         Gap.FileID == 0 && Next != Starts.end())
       Count = Mapping.Regions[Next->second].Count;
     else
-      replace(Count, read(Gap, Gap.Count).Actual);
+      replace(Count, countsOfRegion(Gap, Gap.Count).Actual);
   }
 }
 
-/// A statement's first line has run once any part of the statement has.
-std::optional<Reading> Recounter::readLine(unsigned Line, const Reading &Before,
-                                           bool Trusts) {
+/// Returns the counts of a line. A statement's first line has run as soon as
+/// any part of the statement has.
+std::optional<CountPair> Recounter::countsOfLine(unsigned Line,
+                                                 const CountPair &Before,
+                                                 bool AcceptAnyPoint) {
   const bool Starts = Source.startsStatement(Line);
   unsigned Last = Line;
   while (Starts && Last < Body.LineEnd && !Source.endsStatement(Last))
     ++Last;
-  std::optional<Reading> Found =
-      readSpan(Before.Assumed, {Line, 0}, endOfLine(Last),
-               Trusts && Starts && !Source[Line].ltrim().starts_with("}"));
-  return Found || !Starts ? Found : readNear(Before.Assumed, {Line, 0});
+  std::optional<CountPair> Result = countsOfSpan(
+      Before.Assumed, {Line, 0}, endOfLine(Last),
+      AcceptAnyPoint && Starts && !Source[Line].ltrim().starts_with("}"));
+  return Result || !Starts ? Result : countsNear(Before.Assumed, {Line, 0});
 }
 
-/// A line has the count of the innermost region that reaches into it from
-/// above, unless one that starts on it has a greater count.
+/// Adds a gap wherever the true count changes between lines. A line has the
+/// count of the innermost region that reaches into it from above, unless one
+/// that starts on it has a greater count.
 void Recounter::recountLines() {
   std::vector<size_t> Waiting;
   for (const auto [Index, Region] : enumerate(Old))
@@ -270,7 +280,7 @@ void Recounter::recountLines() {
                       MappedRegion::SkippedRegion},
                      Region.Kind))
       Waiting.push_back(Index);
-  // The next to open is last.
+  // Sort in reverse, so that the next region to open is at the back.
   sort(Waiting, [&](size_t Left, size_t Right) {
     return std::tuple(Old[Right].startLoc(), Old[Left].endLoc(), Right) <
            std::tuple(Old[Left].startLoc(), Old[Right].endLoc(), Left);
@@ -289,16 +299,16 @@ void Recounter::recountLines() {
     const MappedRegion &Region = Old[Open.back()];
     if (Region.Kind != MappedRegion::CodeRegion || Region.Count.isZero())
       continue;
-    Reading &Current = Readings[Open.back()];
-    const std::optional<Reading> Found =
-        readLine(Line, Current, /*Trusts=*/Start > FirstDoubt);
-    if (!Found || std::exchange(Current, *Found).Actual == Found->Actual)
+    CountPair &Current = RegionCounts[Open.back()];
+    const std::optional<CountPair> Result =
+        countsOfLine(Line, Current, /*AcceptAnyPoint=*/Start > UnreliableFrom);
+    if (!Result || std::exchange(Current, *Result).Actual == Result->Actual)
       continue;
     if (const auto Last = LastGaps.find(Open.back()); Last != LastGaps.end())
       std::tie(Mapping.Regions[Last->second].LineEnd,
                Mapping.Regions[Last->second].ColumnEnd) = Start;
     LastGaps[Open.back()] = Mapping.Regions.size();
-    Mapping.addGap(Counts.use(Found->Actual), 0, Start, Region.endLoc());
+    Mapping.addGap(Counts.use(Result->Actual), 0, Start, Region.endLoc());
   }
 }
 
@@ -309,8 +319,8 @@ void Recounter::run() {
 }
 
 void recount(FunctionMapping &Mapping, TrueCounts &Counts,
-             const CodeLines &Source, LineColPair FirstDoubt) {
-  Recounter(Mapping, Counts, Source, FirstDoubt).run();
+             const CodeLines &Source, LineColPair UnreliableFrom) {
+  Recounter(Mapping, Counts, Source, UnreliableFrom).run();
 }
 
 } // namespace warpheat

@@ -7,14 +7,16 @@
 namespace warpheat {
 
 /// Gives the regions, branches and lines of a function their true counts.
-/// \p FirstDoubt is where Clang's counts may start to be wrong even if every
-/// call returns.
+/// \p UnreliableFrom is where Clang's counts may start to be wrong even if
+/// every call returns.
 void recount(FunctionMapping &Mapping, TrueCounts &Counts,
-             const CodeLines &Source, llvm::coverage::LineColPair FirstDoubt);
+             const CodeLines &Source,
+             llvm::coverage::LineColPair UnreliableFrom);
 
-/// Returns where the instruction is, if that is in its function's own file.
+/// Returns the instruction's line and column, if it is in its function's own
+/// file.
 std::optional<llvm::coverage::LineColPair>
-positionOf(const llvm::Instruction &Step);
+positionOf(const llvm::Instruction &Inst);
 
 } // namespace warpheat
 

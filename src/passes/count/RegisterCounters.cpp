@@ -23,16 +23,17 @@ public:
       : F(F), Layout(Layout), Library(Library), FirstSlot(FirstSlot),
         B(F.getContext()) {}
 
-  void emit(const Placement &Places);
+  void emit(const Placement &Placed);
 
 private:
-  /// What a tight loop counted, by slot; null for a slot that is only checked.
+  /// What a tight loop counted, by slot. The value is null for a slot that is
+  /// only checked.
   using Amounts = SmallMapVector<unsigned, Value *, 8>;
 
   AllocaInst *makeVariable(unsigned Bits);
   Value *load(AllocaInst *Variable);
   void addTo(AllocaInst *Variable, Value *Amount);
-  void emitSite(const Site &Where, AllocaInst *Variable, unsigned Shift);
+  void emitSite(const Site &Update, AllocaInst *Variable, unsigned Shift);
   void emitTightLoop(const TightLoop &Tight);
   void emitCheck(Instruction *Before, const Amounts &Checked);
   void emitSpill(ArrayRef<unsigned> SpilledWords, const Amounts &Checked);
@@ -63,13 +64,13 @@ void Emitter::addTo(AllocaInst *Variable, Value *Amount) {
   B.CreateStore(B.CreateAdd(load(Variable), Amount), Variable);
 }
 
-void Emitter::emitSite(const Site &Where, AllocaInst *Variable,
+void Emitter::emitSite(const Site &Update, AllocaInst *Variable,
                        unsigned Shift) {
-  B.SetInsertPoint(Where.Before);
+  B.SetInsertPoint(Update.Before);
   Type *Integer = Variable->getAllocatedType();
-  Value *Amount = ConstantInt::get(Integer, uint64_t{Where.Amount} << Shift);
-  if (Where.Condition)
-    B.CreateStore(Library.addIf(B, load(Variable), Where.Condition, Amount),
+  Value *Amount = ConstantInt::get(Integer, uint64_t{Update.Amount} << Shift);
+  if (Update.Condition)
+    B.CreateStore(Library.addIf(B, load(Variable), Update.Condition, Amount),
                   Variable);
   else
     addTo(Variable, Amount);
@@ -84,8 +85,8 @@ void Emitter::emitTightLoop(const TightLoop &Tight) {
         ConstantInt::getSigned(B.getIntNTy(Counter.Bits), Counter.Start),
         VariableOfSlot[Slot]);
   }
-  for (const Site &Where : Tight.Sites)
-    emitSite(Where, VariableOfSlot[Where.Slot], 0);
+  for (const Site &Update : Tight.Sites)
+    emitSite(Update, VariableOfSlot[Update.Slot], 0);
 
   for (Instruction *Exit : Tight.Exits) {
     B.SetInsertPoint(Exit);
@@ -96,7 +97,8 @@ void Emitter::emitTightLoop(const TightLoop &Tight) {
   }
 }
 
-/// Each thread for itself: this is rare enough not to need the warp.
+/// Adds the words to the table, and clears them. Spills are rare, so each
+/// thread uses its own atomics, without a warp reduction.
 void Emitter::emitSpill(ArrayRef<unsigned> SpilledWords,
                         const Amounts &Checked) {
   SmallDenseMap<unsigned, Value *> AmountOfTableSlot;
@@ -157,21 +159,21 @@ void Emitter::emitCheck(Instruction *Before, const Amounts &Checked) {
                         Layout.Fields[Slot].Shift));
 }
 
-void Emitter::emit(const Placement &Places) {
+void Emitter::emit(const Placement &Placed) {
   for (unsigned Word = 0; Word < Layout.NumWords; ++Word)
     Words.push_back(makeVariable(32));
 
-  for (const auto &[Before, Slots] : Places.Checks) {
+  for (const auto &[Before, Slots] : Placed.Checks) {
     Amounts Checked;
     for (const unsigned Slot : Slots)
       Checked[Slot] = nullptr;
     emitCheck(Before, Checked);
   }
-  for (const TightLoop &Tight : Places.TightLoops)
+  for (const TightLoop &Tight : Placed.TightLoops)
     emitTightLoop(Tight);
-  for (const Site &Where : Places.Sites) {
-    const PackedField &To = Layout.Fields[Where.Slot];
-    emitSite(Where, Words[To.Word], To.Shift);
+  for (const Site &Update : Placed.Sites) {
+    const PackedField &To = Layout.Fields[Update.Slot];
+    emitSite(Update, Words[To.Word], To.Shift);
   }
 
   for (Instruction *Return : returnsOf(F)) {
@@ -193,10 +195,10 @@ SmallVector<Instruction *> returnsOf(Function &F) {
   return Returns;
 }
 
-void emitRegisterCounters(Function &F, const Placement &Places,
+void emitRegisterCounters(Function &F, const Placement &Placed,
                           const FieldLayout &Layout,
                           const DeviceLibrary &Library, uint64_t FirstSlot) {
-  Emitter(F, Layout, Library, FirstSlot).emit(Places);
+  Emitter(F, Layout, Library, FirstSlot).emit(Placed);
 }
 
 } // namespace warpheat

@@ -9,7 +9,7 @@ namespace warpheat {
 
 /// Makes each thread count in registers, and flush them when \p F returns.
 /// The function's slots in the table start at \p FirstSlot.
-void emitRegisterCounters(llvm::Function &F, const Placement &Places,
+void emitRegisterCounters(llvm::Function &F, const Placement &Placed,
                           const FieldLayout &Layout,
                           const DeviceLibrary &Library, uint64_t FirstSlot);
 

@@ -1,5 +1,5 @@
 // Clang's mapping shows some lines as run that did not. Most have a wrong
-// count, which Recount.cpp mends. Some have no code at all, and are taken out
+// count, which Recount.cpp fixes. Some have no code at all, and are removed
 // here: the handlers of a `try` block that cannot throw, and what follows an
 // `if constexpr` that always jumps. Others lack a gap (LineGaps.cpp), or are
 // mapped to the wrong text (MacroArguments.cpp).
@@ -27,8 +27,9 @@ static bool isOwnCode(const MappedRegion &Region) {
   return Region.FileID == 0 && Region.Kind == MappedRegion::CodeRegion;
 }
 
-/// Returns where the handler starts, if \p Body is one's. That is at its
-/// `catch` if nothing comes before that on the line.
+/// Returns where a catch handler starts, if \p Body is the body of a handler.
+/// It starts at its `catch` if that is first on its line, and otherwise at
+/// \p Body.
 static std::optional<LineColPair> findHandler(const MappedRegion &Body,
                                               const CodeLines &Source) {
   static const Regex Head(
@@ -60,51 +61,52 @@ static std::vector<Span> mapHandlers(FunctionMapping &Mapping,
   return Dead;
 }
 
-/// Clang skips the head of each.
+/// Returns the position of each `if constexpr`, whose head Clang marks as
+/// skipped.
 static std::set<LineColPair> findConstexprIfs(const FunctionMapping &Mapping,
                                               const CodeLines &Source) {
-  std::set<LineColPair> Found;
+  std::set<LineColPair> Positions;
   for (const MappedRegion &Region : Mapping.Regions)
     if (StringRef Text = Source.from(Region.startLoc()).ltrim();
         Region.FileID == 0 && Region.Kind == MappedRegion::SkippedRegion &&
         Text.consume_front("if") && Text.ltrim().starts_with("constexpr"))
-      Found.insert(Region.startLoc());
-  return Found;
+      Positions.insert(Region.startLoc());
+  return Positions;
 }
 
 /// Returns the positions that have code, other than closing braces. Returns
 /// nothing if an #include or a #line has put some elsewhere.
 static std::optional<std::set<LineColPair>>
 findCode(const Function &F, const MappedRegion &Body, const CodeLines &Source) {
-  std::set<LineColPair> Found;
-  for (const Instruction &Step : instructions(F)) {
-    const DILocation *Where = Step.getDebugLoc().get();
-    if (Where && (Where->getFile() != F.getSubprogram()->getFile() ||
-                  Where->getLine() > Body.LineEnd))
+  std::set<LineColPair> Positions;
+  for (const Instruction &Inst : instructions(F)) {
+    const DILocation *Loc = Inst.getDebugLoc().get();
+    if (Loc && (Loc->getFile() != F.getSubprogram()->getFile() ||
+                Loc->getLine() > Body.LineEnd))
       return std::nullopt;
-    if (const std::optional<LineColPair> Position = positionOf(Step);
+    if (const std::optional<LineColPair> Position = positionOf(Inst);
         Position && !Source.from(*Position).starts_with("}"))
-      Found.insert(*Position);
+      Positions.insert(*Position);
   }
-  return Found;
+  return Positions;
 }
 
-/// Returns the last position within the region; or none.
-static std::optional<LineColPair> lastIn(const MappedRegion &Region,
-                                         const std::set<LineColPair> &Among) {
-  const auto After = Among.lower_bound(Region.endLoc());
-  if (After == Among.begin() || *std::prev(After) < Region.startLoc())
+/// Returns the last position within the region, if there is any.
+static std::optional<LineColPair>
+lastIn(const MappedRegion &Region, const std::set<LineColPair> &Positions) {
+  const auto After = Positions.lower_bound(Region.endLoc());
+  if (After == Positions.begin() || *std::prev(After) < Region.startLoc())
     return std::nullopt;
   return *std::prev(After);
 }
 
 /// Returns the statements without code that end \p Region, after an
 /// `if constexpr`.
-static std::optional<Span> findDeadEnd(const FunctionMapping &Mapping,
-                                       const MappedRegion &Region,
-                                       const std::set<LineColPair> &Ifs,
-                                       const std::set<LineColPair> &Code,
-                                       const CodeLines &Source) {
+static std::optional<Span> findDeadTail(const FunctionMapping &Mapping,
+                                        const MappedRegion &Region,
+                                        const std::set<LineColPair> &Ifs,
+                                        const std::set<LineColPair> &Code,
+                                        const CodeLines &Source) {
   const auto FirstIf = Ifs.lower_bound(Region.startLoc());
   if (FirstIf == Ifs.end() || *FirstIf >= Region.endLoc())
     return std::nullopt;
@@ -126,8 +128,8 @@ static std::optional<Span> findDeadEnd(const FunctionMapping &Mapping,
   return std::nullopt;
 }
 
-/// In `return;;`, Clang takes the empty statement for dead code, up to the end
-/// of its block.
+/// In `return;;`, Clang maps the empty statement as dead code, up to the end of
+/// its block.
 static void eraseEmptyStatements(FunctionMapping &Mapping,
                                  const CodeLines &Source) {
   auto IsEmpty = [&](const MappedRegion &Region) {
@@ -161,48 +163,52 @@ static void eraseLooseGaps(FunctionMapping &Mapping, LineColPair From) {
   });
 }
 
-/// False for a function that a macro defines, whose code has only one position.
-static bool isWrittenOut(const Function &F, const MappedRegion &Body,
-                         const CodeLines &Source) {
+/// Returns false for a function that a macro defines, whose code has only one
+/// position.
+static bool hasBodyInSource(const Function &F, const MappedRegion &Body,
+                            const CodeLines &Source) {
   const StringRef Text = Source.from(Body.startLoc());
   return Body.LineStart >= F.getSubprogram()->getLine() &&
          (Text.starts_with("{") || Text.starts_with("try"));
 }
 
-/// True if functions that Clang outlined from this one add to its counters.
+/// Returns true if functions that Clang outlined from this one add to its
+/// counters.
 static bool sharesCounters(Function &F) {
-  return any_of(firstIncrement(F)->getName()->users(), [&](const User *Next) {
-    const auto *Step = dyn_cast<Instruction>(Next);
-    return Step && Step->getFunction() != &F;
-  });
+  return any_of(firstIncrement(F)->getName()->users(),
+                [&](const User *NameUser) {
+                  const auto *Inst = dyn_cast<Instruction>(NameUser);
+                  return Inst && Inst->getFunction() != &F;
+                });
 }
 
 static void correctCounts(Function &F, FunctionMapping &Mapping,
-                          UnsureCalls &Unsure, const CodeLines &Source) {
-  if (!isWrittenOut(F, Mapping.body(), Source) || F.isPresplitCoroutine() ||
+                          UnreliableCalls &Unreliable,
+                          const CodeLines &Source) {
+  if (!hasBodyInSource(F, Mapping.body(), Source) || F.isPresplitCoroutine() ||
       sharesCounters(F))
     return;
   eraseEmptyStatements(Mapping, Source);
-  TrueCounts Counts(F, Mapping, Unsure);
+  TrueCounts Counts(F, Mapping, Unreliable);
   std::vector<Span> Dead = mapHandlers(Mapping, Counts, Source);
   const std::set<LineColPair> Ifs = findConstexprIfs(Mapping, Source);
   if (const auto Code =
           Ifs.empty() ? std::nullopt : findCode(F, Mapping.body(), Source))
     for (const MappedRegion &Region :
          make_filter_range(Mapping.Regions, isOwnCode))
-      if (const auto End = findDeadEnd(Mapping, Region, Ifs, *Code, Source))
+      if (const auto End = findDeadTail(Mapping, Region, Ifs, *Code, Source))
         Dead.push_back(*End);
-  // An outer part then replaces those within it.
+  // In this order, an outer range replaces the ranges within it.
   sort(Dead, std::greater());
   for (const auto &[Start, End] : Dead)
     Mapping.skip(Start, End);
-  const LineColPair FirstDoubt =
+  const LineColPair UnreliableFrom =
       Ifs.empty() ? Mapping.body().endLoc() : *Ifs.begin();
-  eraseLooseGaps(Mapping, FirstDoubt);
-  recount(
-      Mapping, Counts, Source,
-      std::min(FirstDoubt,
-               findStatementsInMacro(Mapping, Source).value_or(FirstDoubt)));
+  eraseLooseGaps(Mapping, UnreliableFrom);
+  recount(Mapping, Counts, Source,
+          std::min(
+              UnreliableFrom,
+              findStatementsInMacro(Mapping, Source).value_or(UnreliableFrom)));
 }
 
 Error remapMiscounted(Module &M) {
@@ -213,7 +219,7 @@ Error remapMiscounted(Module &M) {
   auto Read = [&](unsigned File) -> const CodeLines & {
     return Sources.try_emplace(File, (*Files)[File]).first->second;
   };
-  UnsureCalls Unsure;
+  UnreliableCalls Unreliable;
   Expected<SmallPtrSet<const Function *, 4>> Remapped =
       remapMacroArguments(M, *Files, Read);
   if (!Remapped)
@@ -226,7 +232,7 @@ Error remapMiscounted(Module &M) {
       return Mapping.takeError();
     if (Mapping->Regions.empty())
       continue;
-    correctCounts(*F, *Mapping, Unsure, Read(Mapping->Files.front()));
+    correctCounts(*F, *Mapping, Unreliable, Read(Mapping->Files.front()));
     addMissingGaps(*Mapping, Read);
     Mapping->write(Record);
   }

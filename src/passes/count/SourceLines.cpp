@@ -9,19 +9,19 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// How many loops the directive takes over.
+/// Returns how many nested loops an OpenMP directive applies to.
 static unsigned loopsOf(StringRef Directive) {
-  static const Regex Shares(
+  static const Regex LoopDirective(
       "^#[[:space:]]*pragma[[:space:]]+omp(.*[[:space:]]|[[:space:]])"
       "(for|distribute|simd|loop|taskloop)([[:space:]]|$)");
-  if (!Shares.match(Directive))
+  if (!LoopDirective.match(Directive))
     return 0;
   unsigned Loops = 1;
   Directive.split("collapse").second.ltrim(" (").consumeInteger(10, Loops);
   return Loops;
 }
 
-/// The length of `for (...)` at the start of \p Code; or zero.
+/// Returns the length of the `for (...)` at the start of \p Code, or zero.
 static size_t headerLength(StringRef Code) {
   if (!Code.starts_with("for") || !Code.drop_front(3).ltrim().starts_with("("))
     return 0;

@@ -9,7 +9,7 @@
 namespace warpheat {
 
 /// The lines of a source file. Directives, and the headers of the loops that
-/// OpenMP shares out, are blank: the code that Clang puts there is not the
+/// OpenMP distributes, are blank: the code that Clang puts there is not the
 /// programmer's.
 class SourceLines {
 public:

@@ -13,7 +13,7 @@ using coverage::CounterExpression;
 namespace warpheat {
 
 /// A block whose sum is longer gets a counter, to keep the mapping small.
-static constexpr size_t MostTerms = 6;
+static constexpr size_t MaxTerms = 6;
 
 static bool hasLoop(const Function &F) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> BackEdges;
@@ -21,34 +21,35 @@ static bool hasLoop(const Function &F) {
   return !BackEdges.empty();
 }
 
-bool UnsureCalls::contains(const Instruction &Step) {
-  const auto *Call = dyn_cast<CallBase>(&Step);
+bool UnreliableCalls::contains(const Instruction &Inst) {
+  const auto *Call = dyn_cast<CallBase>(&Inst);
   if (!Call || isa<InstrProfInstBase>(Call) ||
       (Call->willReturn() && Call->doesNotThrow()))
     return false;
   const Function *Callee = Call->getCalledFunction();
   if (!Callee || Callee->isDeclaration())
     return true;
-  // A function that is met again while it is looked at is recursive.
+  // The entry starts as true, so that a recursive function is unreliable.
   if (Callees.try_emplace(Callee, true).second) {
-    const bool IsUnsure =
+    const bool IsUnreliable =
         hasLoop(*Callee) ||
         any_of(instructions(Callee),
                [&](const Instruction &Inner) { return contains(Inner); });
-    Callees[Callee] = IsUnsure;
+    Callees[Callee] = IsUnreliable;
   }
   return Callees[Callee];
 }
 
-/// Returns the blocks that then start right after such a call.
+/// Splits blocks after each unreliable call, and returns the blocks that follow
+/// the calls.
 static SmallVector<BasicBlock *> splitAfterCalls(Function &F,
-                                                 UnsureCalls &Unsure) {
+                                                 UnreliableCalls &Unreliable) {
   SmallVector<CallBase *> Calls;
-  for (Instruction &Step : instructions(F))
-    if (Unsure.contains(Step))
-      Calls.push_back(cast<CallBase>(&Step));
+  for (Instruction &Inst : instructions(F))
+    if (Unreliable.contains(Inst))
+      Calls.push_back(cast<CallBase>(&Inst));
   SmallVector<BasicBlock *> Following;
-  // Backwards, each split moves only a few instructions.
+  // In reverse order, each split moves only a few instructions.
   for (CallBase *Call : reverse(Calls)) {
     if (Call->doesNotReturn() || Call->isMustTailCall() ||
         isa<CallBrInst>(Call))
@@ -59,41 +60,41 @@ static SmallVector<BasicBlock *> splitAfterCalls(Function &F,
     }
     Following.push_back(
         Call->getParent()->splitBasicBlock(Call->getNextNode()));
-    // The jump must not pass for the next statement.
+    // The new branch must not have the location of the next statement.
     Call->getNextNode()->setDebugLoc(Call->getDebugLoc());
   }
   return Following;
 }
 
 void TrueCounts::findClangsCounters(const DominatorTree &Dominators) {
-  for (const Instruction &Step : instructions(F))
-    if (const auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step)) {
+  for (const Instruction &Inst : instructions(F))
+    if (const auto *Increment = dyn_cast<InstrProfIncrementInst>(&Inst)) {
       const unsigned Number = Increment->getIndex()->getZExtValue();
       Increments[Number] = Increment;
-      // That of `do ... while (0)` is there, and never runs.
+      // The counter of `do ... while (0)` exists, but is unreachable.
       if (!isa<InstrProfIncrementInstStep>(Increment) &&
-          Dominators.isReachableFromEntry(Step.getParent()))
-        Clangs.try_emplace(Step.getParent(), Number);
+          Dominators.isReachableFromEntry(Inst.getParent()))
+        ClangCounters.try_emplace(Inst.getParent(), Number);
     }
 }
 
 TrueCounts::TrueCounts(Function &F, FunctionMapping &Mapping,
-                       UnsureCalls &Unsure)
+                       UnreliableCalls &Unreliable)
     : F(F), Mapping(Mapping), Model(*firstIncrement(F)),
-      NumClangs(Model.getNumCounters()->getZExtValue()),
-      Assumed(Clangs, Loops, /*AsClangDoes=*/true),
-      Actual(All, Loops, /*AsClangDoes=*/false) {
-  SmallVector<BasicBlock *> Recounted = splitAfterCalls(F, Unsure);
+      NumClangCounters(Model.getNumCounters()->getZExtValue()),
+      Assumed(ClangCounters, Loops, /*MimicClang=*/true),
+      Actual(AllCounters, Loops, /*MimicClang=*/false) {
+  SmallVector<BasicBlock *> Recounted = splitAfterCalls(F, Unreliable);
   const DominatorTree Dominators(F);
   Loops.analyze(Dominators);
   // The program may be stopped in a loop, too.
-  for (const Loop *Next : Loops.getLoopsInPreorder())
-    Next->getExitBlocks(Recounted);
+  for (const Loop *L : Loops.getLoopsInPreorder())
+    L->getExitBlocks(Recounted);
   findClangsCounters(Dominators);
-  All = Clangs;
+  AllCounters = ClangCounters;
   for (const BasicBlock *Block : Recounted)
-    if (!All.contains(Block) && !Block->isEHPad())
-      All[Block] = numberFor(*Block);
+    if (!AllCounters.contains(Block) && !Block->isEHPad())
+      AllCounters[Block] = numberFor(*Block);
   for (const BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
     Actual.of(*Block);
     if (Assumed.of(*Block))
@@ -102,12 +103,13 @@ TrueCounts::TrueCounts(Function &F, FunctionMapping &Mapping,
   findIdentities();
 }
 
-/// Some counters tell nothing new, such as that of `for (;;)`. A count can then
-/// be written in several ways, of which reduce chooses one.
+/// Finds the counters that other counters determine, such as the counter of
+/// `for (;;)`. A count can then be written in several ways, and `reduce`
+/// chooses one.
 void TrueCounts::findIdentities() {
   for (const BasicBlock *Block : Blocks) {
     const std::optional<CounterSum> Edges =
-        Clangs.contains(Block) ? Assumed.into(*Block) : std::nullopt;
+        ClangCounters.contains(Block) ? Assumed.into(*Block) : std::nullopt;
     if (!Edges)
       continue;
     const CounterSum Zero = plus(reduce(*Edges), assumed(*Block), -1);
@@ -125,7 +127,7 @@ CounterSum TrueCounts::reduce(CounterSum Sum) const {
 }
 
 unsigned TrueCounts::numberFor(const BasicBlock &Block) {
-  return NumClangs + Planned.insert(&Block);
+  return NumClangCounters + Planned.insert(&Block);
 }
 
 CounterSum TrueCounts::termsOf(Counter Count) const {
@@ -166,7 +168,7 @@ CounterSum TrueCounts::assumed(const BasicBlock &Block) {
 
 CounterSum TrueCounts::actual(const BasicBlock &Block) {
   if (std::optional<CounterSum> Sum = Actual.of(Block);
-      Sum && Sum->size() <= MostTerms)
+      Sum && Sum->size() <= MaxTerms)
     return std::move(*Sum);
   return {{numberFor(Block), 1}};
 }
@@ -174,7 +176,7 @@ CounterSum TrueCounts::actual(const BasicBlock &Block) {
 CounterSum TrueCounts::missingFrom(Counter Count) const {
   CounterSum Terms = termsOf(Count);
   std::erase_if(Terms, [&](const auto &Term) {
-    return Term.first >= NumClangs || Increments.contains(Term.first);
+    return Term.first >= NumClangCounters || Increments.contains(Term.first);
   });
   return Terms;
 }
@@ -185,32 +187,33 @@ const BasicBlock *TrueCounts::decisionFor(unsigned Counter) const {
     return nullptr;
   if (isa<InstrProfIncrementInstStep>(Increment))
     return Increment->getParent();
-  const BasicBlock *Before = Increment->getParent()->getUniquePredecessor();
-  return Before && !Before->getUniqueSuccessor() &&
-                 !isa<InvokeInst>(Before->getTerminator()) &&
-                 Clangs.lookup(Increment->getParent()) == Counter
-             ? Before
+  const BasicBlock *Predecessor =
+      Increment->getParent()->getUniquePredecessor();
+  return Predecessor && !Predecessor->getUniqueSuccessor() &&
+                 !isa<InvokeInst>(Predecessor->getTerminator()) &&
+                 ClangCounters.lookup(Increment->getParent()) == Counter
+             ? Predecessor
              : nullptr;
 }
 
-const BasicBlock *TrueCounts::findDecision(Counter Way) const {
-  const BasicBlock *Found = nullptr;
-  for (const auto &[Number, Weight] : termsOf(Way)) {
+const BasicBlock *TrueCounts::findDecision(Counter Count) const {
+  const BasicBlock *Decision = nullptr;
+  for (const auto &[Number, Weight] : termsOf(Count)) {
     const BasicBlock *Block = decisionFor(Number);
-    if (Weight != 1 || !Block || (Found && Block != Found))
+    if (Weight != 1 || !Block || (Decision && Block != Decision))
       return nullptr;
-    Found = Block;
+    Decision = Block;
   }
-  return Found;
+  return Decision;
 }
 
 unsigned TrueCounts::place(unsigned Counter) {
-  if (Counter < NumClangs)
+  if (Counter < NumClangCounters)
     return Counter;
   const auto [Entry, IsNew] =
-      Placed.try_emplace(Counter, NumClangs + Placed.size());
+      Placed.try_emplace(Counter, NumClangCounters + Placed.size());
   if (IsNew) {
-    auto *Block = const_cast<BasicBlock *>(Planned[Counter - NumClangs]);
+    auto *Block = const_cast<BasicBlock *>(Planned[Counter - NumClangCounters]);
     IRBuilder<> B(Block, Block->getFirstNonPHIOrDbgOrAlloca());
     auto *Increment = cast<CallInst>(B.Insert(Model.clone()));
     Increment->setArgOperand(3, B.getInt32(Entry->second));
@@ -237,11 +240,11 @@ Counter TrueCounts::use(const CounterSum &Sum) {
 }
 
 void TrueCounts::finish() {
-  for (Instruction &Step : instructions(F))
-    if (auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step))
+  for (Instruction &Inst : instructions(F))
+    if (auto *Increment = dyn_cast<InstrProfIncrementInst>(&Inst))
       Increment->setArgOperand(
           2, ConstantInt::get(Model.getNumCounters()->getType(),
-                              NumClangs + Placed.size()));
+                              NumClangCounters + Placed.size()));
 }
 
 } // namespace warpheat

@@ -10,43 +10,45 @@ namespace warpheat {
 
 /// Finds the calls that may not return exactly once: they may throw, exit,
 /// fork, or be running when the program is stopped.
-class UnsureCalls {
+class UnreliableCalls {
 public:
-  bool contains(const llvm::Instruction &Step);
+  bool contains(const llvm::Instruction &Inst);
 
 private:
   llvm::DenseMap<const llvm::Function *, bool> Callees;
 };
 
-/// How often each block of a function runs, in two ways: as Clang assumes, and
-/// truly. The second needs more counters, of which only those that are used
-/// are added to the function.
+/// Computes two counts for each block of a function: the count that Clang
+/// assumes, and the true count. True counts need more counters, which are added
+/// to the function only if they are used.
 class TrueCounts {
 public:
-  /// Ends a block after each of the \p Unsure calls.
-  TrueCounts(llvm::Function &F, FunctionMapping &Mapping, UnsureCalls &Unsure);
+  /// Splits the blocks of \p F after each of the \p Unreliable calls.
+  TrueCounts(llvm::Function &F, FunctionMapping &Mapping,
+             UnreliableCalls &Unreliable);
 
-  /// In reverse post-order, without those that only an exception reaches or
-  /// that the source does not show.
+  /// Returns the blocks in reverse post-order, except those that only an
+  /// exception reaches or that the source does not show.
   llvm::ArrayRef<const llvm::BasicBlock *> blocks() const { return Blocks; }
 
   /// Returns the counters that the mapping's count is made of.
   CounterSum termsOf(llvm::coverage::Counter Count) const;
-  /// These two are equal if Clang takes the count to be the block's.
+  /// Returns the sum that Clang assumes. A count and a block have equal sums if
+  /// Clang assumes that the block runs that often.
   CounterSum assumed(llvm::coverage::Counter Count);
   CounterSum assumed(const llvm::BasicBlock &Block);
   CounterSum actual(const llvm::BasicBlock &Block);
 
-  /// Returns those of its terms that nothing adds to.
+  /// Returns the terms of \p Count whose counters no instruction increments.
   CounterSum missingFrom(llvm::coverage::Counter Count) const;
 
   /// Returns the block whose branch, switch or select decides whether each of
-  /// the counters in \p Way is added to; or null.
-  const llvm::BasicBlock *findDecision(llvm::coverage::Counter Way) const;
+  /// the counters in \p Count is incremented, or null.
+  const llvm::BasicBlock *findDecision(llvm::coverage::Counter Count) const;
 
   /// Returns a count for the mapping, and adds the counters that it needs.
   llvm::coverage::Counter use(const CounterSum &Sum);
-  /// Call this after the last use.
+  /// Updates the function's number of counters. Call this after the last `use`.
   void finish();
 
 private:
@@ -60,19 +62,20 @@ private:
   llvm::Function &F;
   FunctionMapping &Mapping;
   llvm::InstrProfIncrementInst &Model;
-  const unsigned NumClangs;
+  const unsigned NumClangCounters;
   llvm::LoopInfo Loops;
   std::vector<const llvm::BasicBlock *> Blocks;
   llvm::DenseMap<unsigned, const llvm::InstrProfIncrementInst *> Increments;
-  BlockCounts::Counters Clangs;
-  BlockCounts::Counters All;
+  BlockCounts::Counters ClangCounters;
+  BlockCounts::Counters AllCounters;
   BlockCounts Assumed;
   BlockCounts Actual;
   /// Counters that others determine, each with its value.
   std::vector<std::pair<unsigned, CounterSum>> Identities;
-  /// The blocks that may get a counter, whose numbers follow Clang's.
+  /// The blocks that may get a counter. These counters are numbered after
+  /// Clang's.
   llvm::UniqueVector<const llvm::BasicBlock *> Planned;
-  /// The final numbers of those that have got one.
+  /// Maps each planned counter that was added to its final number.
   llvm::DenseMap<unsigned, unsigned> Placed;
 };
 

@@ -1,7 +1,7 @@
-// A profile knows a function by its name, but the programs of one project each
-// have a `main`, and often kernels of one name too. One program's counts would
-// be taken for another's. So would those of one source that is built in two
-// ways.
+// A profile identifies a function by its name, but the programs of one project
+// each have a `main`, and often kernels with the same name too. One program's
+// counts would be mistaken for another's. So would the counts of one source
+// that is built in two configurations.
 
 #include "passes/count/UniqueNames.h"
 
@@ -20,13 +20,14 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Equal in all files that compile the function alike.
+/// Returns a hash that is equal in all files that compile the function alike.
 static uint64_t hashRegions(const MappingRecord &Mapping) {
   const DataExtractor Bytes(
       cast<ConstantDataSequential>(Mapping.get(MappingRecord::Regions))
           ->getRawDataValues(),
       /*IsLittleEndian=*/true, sizeof(void *));
-  // They start with indices into a list of headers, which differs by file.
+  // The encoded regions start with indices into a list of headers, which
+  // differs by file.
   uint64_t Offset = 0;
   for (uint64_t NumFiles = Bytes.getULEB128(&Offset); NumFiles != 0; --NumFiles)
     Bytes.getULEB128(&Offset);
@@ -60,7 +61,7 @@ void makeNamesUnique(Module &M) {
   }
 }
 
-static void fixRawFile(Module &M, StringRef Pattern) {
+static void forceRawFileName(Module &M, StringRef Pattern) {
   IRBuilder<> B(M.getContext());
   Function *Constructor = Function::Create(
       FunctionType::get(B.getVoidTy(), /*isVarArg=*/false),
@@ -70,13 +71,14 @@ static void fixRawFile(Module &M, StringRef Pattern) {
                                      B.getVoidTy(), B.getPtrTy()),
                B.CreateGlobalString(Pattern));
   B.CreateRetVoid();
-  // LLVM's runtime starts later, and would make the file that the variable
-  // names.
+  // Run before LLVM's runtime starts, since it would create the file that
+  // LLVM_PROFILE_FILE names.
   appendToGlobalCtors(M, Constructor, /*Priority=*/1);
 }
 
-/// Or else what ran before a fork would count in both processes. The
-/// constructor's group makes it one for each executable or library.
+/// Resets the counters in a forked child, so that what ran before the fork does
+/// not count in both processes. The constructor is in a comdat, so each
+/// executable or library has one copy.
 static void resetCountsInChild(Module &M) {
   IRBuilder<> B(M.getContext());
   auto *Procedure = FunctionType::get(B.getVoidTy(), /*isVarArg=*/false);
@@ -97,11 +99,11 @@ static void resetCountsInChild(Module &M) {
   appendToGlobalCtors(M, Constructor, /*Priority=*/1, Constructor);
 }
 
-void needProfileRuntime(Module &M, StringRef RawPattern) {
+void requireProfileRuntime(Module &M, StringRef RawPattern) {
   if (none_of(M, firstIncrement))
     return;
   if (RawPattern.ends_with(abi::FixedPatternEnd))
-    fixRawFile(M, RawPattern);
+    forceRawFileName(M, RawPattern);
   if (M.getTargetTriple().isOSLinux())
     resetCountsInChild(M);
   GlobalVariable *Runtime = M.getOrInsertGlobal(

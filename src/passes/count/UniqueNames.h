@@ -5,14 +5,14 @@
 
 namespace warpheat {
 
-/// Gives each function's front-end counters their coveredName, in its coverage
-/// mapping too.
+/// Renames each function's front-end counters with coveredName, and updates its
+/// coverage mapping to match.
 void makeNamesUnique(llvm::Module &M);
 
-/// Makes a host object with counters need Clang's runtime, which on Linux only
-/// Clang's own link command asks for. A pattern that is fixed overrides
-/// LLVM_PROFILE_FILE there too.
-void needProfileRuntime(llvm::Module &M, llvm::StringRef RawPattern);
+/// Makes a host object with counters refer to Clang's profile runtime, which on
+/// Linux only Clang's own link command pulls in. If \p RawPattern ends in
+/// abi::FixedPatternEnd, it overrides LLVM_PROFILE_FILE in that runtime too.
+void requireProfileRuntime(llvm::Module &M, llvm::StringRef RawPattern);
 
 } // namespace warpheat
 

@@ -1,7 +1,7 @@
-// Weights count threads, but a GPU pays by the warp. A way that one lane in 32
-// takes looks cold, and yet every warp may run it. So where lanes often
-// disagreed, neither way is to be favoured. A loop's exit keeps its weights,
-// since they give its trip count.
+// Weights count threads, but a GPU pays by the warp. A path that one lane in 32
+// takes looks cold, and yet every warp may run it. So a branch that often
+// diverged gets equal weights. A loop's exit keeps its weights, since they give
+// its trip count.
 
 #include "passes/use/DivergentBranches.h"
 
@@ -19,21 +19,21 @@ using namespace llvm;
 
 namespace warpheat {
 
-void evenOutBranches(Module &M, StringRef Places) {
-  const StringSet<> Divergent(from_range, split(Places, '\n'));
+void evenOutBranches(Module &M, StringRef Locations) {
+  const StringSet<> Divergent(from_range, split(Locations, '\n'));
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
     const LoopInfo Loops{DominatorTree(F)};
     for (BasicBlock &Block : F) {
       Instruction &Branch = *Block.getTerminator();
-      const DILocation *Where = Branch.getDebugLoc();
-      const Loop *Around = Loops.getLoopFor(&Block);
-      if (!Where || !hasBranchWeightMD(Branch) ||
-          (Around && Around->isLoopExiting(&Block)) ||
+      const DILocation *Loc = Branch.getDebugLoc();
+      const Loop *Enclosing = Loops.getLoopFor(&Block);
+      if (!Loc || !hasBranchWeightMD(Branch) ||
+          (Enclosing && Enclosing->isLoopExiting(&Block)) ||
           !Divergent.contains(formatv("{0}:{1}:{2}",
-                                      sys::path::filename(Where->getFilename()),
-                                      Where->getLine(), Where->getColumn())
+                                      sys::path::filename(Loc->getFilename()),
+                                      Loc->getLine(), Loc->getColumn())
                                   .str()))
         continue;
       setBranchWeights(Branch,
@@ -41,8 +41,8 @@ void evenOutBranches(Module &M, StringRef Places) {
                        /*IsExpected=*/false);
       OptimizationRemarkEmitter(&F, nullptr).emit([&] {
         return OptimizationRemark("warpheat", "DivergentBranch", &Branch)
-               << "this branch has even weights, because its lanes often "
-                  "disagree";
+               << "this branch has even weights, because it is often "
+                  "divergent";
       });
     }
   }

@@ -5,9 +5,9 @@
 
 namespace warpheat {
 
-/// Gives even weights to the weighted branches at \p Places, which are lines of
-/// "FILENAME:LINE:COLUMN".
-void evenOutBranches(llvm::Module &M, llvm::StringRef Places);
+/// Gives even weights to the weighted branches at \p Locations, which are lines
+/// of "FILENAME:LINE:COLUMN".
+void evenOutBranches(llvm::Module &M, llvm::StringRef Locations);
 
 } // namespace warpheat
 

@@ -30,7 +30,7 @@ void reportStaleFunctions(const Module &M, StringRef Profile) {
     errs() << "warpheat: " << M.getSourceFileName() << ": " << Stale.size()
            << " of " << Profiled << " device functions no longer match "
            << Profile << " (first: " << demangle(Stale.front()->getName())
-           << "); they are built without it, so train again\n";
+           << "); they are built without the profile, so train again\n";
 }
 
 } // namespace warpheat

@@ -5,8 +5,9 @@
 
 namespace warpheat {
 
-/// Just after LLVM has applied \p Profile, says how many functions it did not
-/// fit. This is not a compiler warning, so that -Werror still builds.
+/// Reports how many functions do not match \p Profile. Call this just after
+/// LLVM has applied the profile. The report is not a compiler warning, so that
+/// -Werror still builds.
 void reportStaleFunctions(const llvm::Module &M, llvm::StringRef Profile);
 
 } // namespace warpheat
