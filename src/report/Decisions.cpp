@@ -13,8 +13,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Of the timed candidates that a kernel did not keep, and of its launch
-/// classes.
+/// The most losing candidates, or launch classes, to show for one kernel.
 static constexpr size_t BestShown = 3;
 static constexpr size_t RowsInSummary = 8;
 
@@ -23,27 +22,29 @@ std::string formatSpeedup(uint64_t BeforeNs, uint64_t AfterNs) {
                  static_cast<double>(BeforeNs) / static_cast<double>(AfterNs));
 }
 
-/// Earlier versions kept variants without comparing their results.
+/// Returns how the kept variants were checked. A profile from an earlier
+/// version may have variants whose results were never compared.
 static std::string howChecked(const KernelResult &Kernel) {
-  SetVector<StringRef> Ways;
-  for (const Verdict &Own : make_second_range(Kernel.Verdicts))
-    if (Own.Outcome == Verdict::Kept)
-      Ways.insert(Own.Checked.empty() ? StringRef("not checked") : Own.Checked);
-  return join(Ways, "; ");
+  SetVector<StringRef> Checks;
+  for (const Verdict &Result : make_second_range(Kernel.Verdicts))
+    if (Result.Outcome == Verdict::Kept)
+      Checks.insert(Result.Checked.empty() ? StringRef("not checked")
+                                           : Result.Checked);
+  return join(Checks, "; ");
 }
 
 static Row kernelRow(const KernelResult &Kernel, std::string Name,
-                     StringRef Done) {
+                     StringRef Changes) {
   return {std::move(Name),
           formatCount(Kernel.Launches),
           formatTime(Kernel.BeforeNs),
           formatTime(Kernel.AfterNs),
           formatSpeedup(Kernel.BeforeNs, Kernel.AfterNs),
-          Done.str(),
+          Changes.str(),
           howChecked(Kernel)};
 }
 
-std::string whatWasDone(const Tuning &Tuned, const KernelResult &Kernel) {
+std::string describeChanges(const Tuning &Tuned, const KernelResult &Kernel) {
   if (Tuned.BranchWeights)
     return "branch weights";
   if (Kernel.Variants.empty())
@@ -53,10 +54,11 @@ std::string whatWasDone(const Tuning &Tuned, const KernelResult &Kernel) {
 
 static void printLosers(raw_ostream &Out, const KernelResult &Kernel) {
   std::vector<std::pair<double, std::string>> Lost;
-  for (const auto &[Name, Own] : Kernel.Verdicts)
-    if (Own.Outcome == Verdict::Lost && Own.AfterNs != 0)
-      Lost.emplace_back(-Own.speedup(),
-                        Name + " " + formatSpeedup(Own.BeforeNs, Own.AfterNs));
+  for (const auto &[Name, Result] : Kernel.Verdicts)
+    if (Result.Outcome == Verdict::Lost && Result.AfterNs != 0)
+      Lost.emplace_back(-Result.speedup(),
+                        Name + " " +
+                            formatSpeedup(Result.BeforeNs, Result.AfterNs));
   if (Lost.empty())
     return;
   sort(Lost);
@@ -68,26 +70,27 @@ static void printLosers(raw_ostream &Out, const KernelResult &Kernel) {
   Out << '\n';
 }
 
-/// Returns a line for each reason for which candidates had that outcome. A
-/// choice is mostly declined in every tier alike, so it is named once.
-static std::vector<std::string> linesFor(const KernelResult &Kernel,
-                                         StringRef Outcome, size_t MostNames) {
+/// Returns one line for each reason why candidates had \p Outcome. A choice is
+/// usually declined in every tier for the same reason, so it is named once.
+static std::vector<std::string> describeOutcome(const KernelResult &Kernel,
+                                                StringRef Outcome,
+                                                size_t MaxNames) {
   std::map<StringRef, std::set<StringRef>> ByReason;
-  for (const auto &[Name, Own] : Kernel.Verdicts)
+  for (const auto &[Name, Result] : Kernel.Verdicts)
     if (const StringRef Choices = StringRef(Name).split('+').second;
-        Own.Outcome == Outcome)
-      ByReason[Own.Reason].insert(
+        Result.Outcome == Outcome)
+      ByReason[Result.Reason].insert(
           Outcome == Verdict::Declined && !Choices.empty() ? Choices : Name);
   std::vector<std::string> Lines;
   for (const auto &[Reason, Names] : ByReason)
     if (Outcome == Verdict::Uncompared)
-      Lines.push_back(
-          formatv("{0} {1}, because {2}; with --check or "
-                  "--compare-output, whole runs would vouch for them",
-                  counted(Names.size(), "candidate"), Outcome, Reason));
+      Lines.push_back(formatv("{0} {1}, because {2}; pass --check or "
+                              "--compare-output to check them by whole runs",
+                              counted(Names.size(), "candidate"), Outcome,
+                              Reason));
     else
       Lines.push_back(formatv("{0}, because {1}: {2}", Outcome, Reason,
-                              Names.size() > MostNames
+                              Names.size() > MaxNames
                                   ? counted(Names.size(), "candidate")
                                   : join(Names, ", ")));
   return Lines;
@@ -95,14 +98,15 @@ static std::vector<std::string> linesFor(const KernelResult &Kernel,
 
 void printVerdicts(raw_ostream &Out, const KernelResult &Kernel) {
   Out << '\n' << formatFunction(Kernel.Name, Kernel.Line) << ":\n";
-  for (const auto &[Name, Own] : Kernel.Verdicts)
-    if (Own.Outcome == Verdict::Kept)
+  for (const auto &[Name, Result] : Kernel.Verdicts)
+    if (Result.Outcome == Verdict::Kept)
       Out << formatv("  kept {0} ({1} alone), for {2}\n", Name,
-                     formatSpeedup(Own.BeforeNs, Own.AfterNs), Own.Reason);
+                     formatSpeedup(Result.BeforeNs, Result.AfterNs),
+                     Result.Reason);
   printLosers(Out, Kernel);
   for (const char *Outcome : {Verdict::Uncompared, Verdict::Declined,
                               Verdict::Dropped, Verdict::Untimed})
-    for (const std::string &Line : linesFor(Kernel, Outcome, SIZE_MAX))
+    for (const std::string &Line : describeOutcome(Kernel, Outcome, SIZE_MAX))
       Out << "  " << Line << '\n';
 }
 
@@ -132,19 +136,19 @@ static void printWholeRun(raw_ostream &Out, const Tuning &Tuned,
 }
 
 /// Names only the variant that is tried first, and only its first choices.
-static std::string whatWasDoneBriefly(const Tuning &Tuned,
-                                      const KernelResult &Kernel) {
-  constexpr size_t MostLetters = 40;
+static std::string describeChangesBriefly(const Tuning &Tuned,
+                                          const KernelResult &Kernel) {
+  constexpr size_t MaxLength = 40;
   if (Kernel.Variants.empty())
-    return whatWasDone(Tuned, Kernel);
+    return describeChanges(Tuned, Kernel);
   const StringRef Name = Kernel.Variants.front().Name;
-  std::string Done =
-      Name.size() <= MostLetters
+  std::string Changes =
+      Name.size() <= MaxLength
           ? Name.str()
-          : Name.take_front(MostLetters - 3).rsplit('+').first.str() + "+...";
+          : Name.take_front(MaxLength - 3).rsplit('+').first.str() + "+...";
   if (Kernel.Variants.size() > 1)
-    Done += formatv(", and {0} more", Kernel.Variants.size() - 1);
-  return Done;
+    Changes += formatv(", and {0} more", Kernel.Variants.size() - 1);
+  return Changes;
 }
 
 static void printKernels(raw_ostream &Out, const Tuning &Tuned, bool IsBrief) {
@@ -156,7 +160,7 @@ static void printKernels(raw_ostream &Out, const Tuning &Tuned, bool IsBrief) {
     if (Rows.size() <= (IsBrief ? RowsInSummary : RowsShown))
       Rows.push_back(kernelRow(
           Kernel, formatFunction(Kernel.Name, Kernel.Line),
-          (IsBrief ? whatWasDoneBriefly : whatWasDone)(Tuned, Kernel)));
+          (IsBrief ? describeChangesBriefly : describeChanges)(Tuned, Kernel)));
     Total.Launches += Kernel.Launches;
     Total.BeforeNs += Kernel.BeforeNs;
     Total.AfterNs += Kernel.AfterNs;
@@ -183,7 +187,8 @@ void printSummary(raw_ostream &Out, const Tuning &Tuned) {
   std::vector<std::string> Lines;
   for (const char *Outcome : {Verdict::Dropped, Verdict::Uncompared})
     for (const KernelResult &Kernel : kernelsByTime(Tuned))
-      for (const std::string &Line : linesFor(Kernel, Outcome, BestShown))
+      for (const std::string &Line :
+           describeOutcome(Kernel, Outcome, BestShown))
         Lines.push_back(formatFunction(Kernel.Name, Kernel.Line) + ": " + Line);
   for (const std::string &Line : ArrayRef(Lines).take_front(RowsInSummary))
     Out << "  " << Line << '\n';
@@ -195,33 +200,33 @@ static std::string describeSizes(const LaunchClass &Class,
                                  ArrayRef<const char *> Names) {
   std::vector<std::string> Sizes;
   for (const char *Name : Names)
-    if (const auto Seen = Class.Fields.find(Name); Seen != Class.Fields.end())
+    if (const auto Field = Class.Fields.find(Name); Field != Class.Fields.end())
       Sizes.push_back(
-          itostr(Seen->second.Min) +
-          (Seen->second.isExact() ? "" : ".." + itostr(Seen->second.Max)));
+          itostr(Field->second.Min) +
+          (Field->second.isExact() ? "" : ".." + itostr(Field->second.Max)));
   while (Sizes.size() > 1 && Sizes.back() == "1")
     Sizes.pop_back();
   return join(Sizes, " x ");
 }
 
-static std::string describePointer(StringRef Name, const FieldFacts &Seen) {
+static std::string describePointer(StringRef Name, const FieldFacts &Facts) {
   const StringRef Argument = Name.split(':').first;
-  if (Seen.Max == 0)
+  if (Facts.Max == 0)
     return formatv("{0} null", Argument);
-  if (!Seen.Shares.empty())
+  if (!Facts.Shares.empty())
     return formatv("{0} = {1}", Argument,
-                   StringRef(Seen.Shares.front()).split(':').first);
+                   StringRef(Facts.Shares.front()).split(':').first);
   return formatv("{0} {1}", Argument,
-                 Seen.Loose ? "not a buffer's start" : "a buffer");
+                 Facts.Loose ? "not at the start of a buffer" : "a buffer");
 }
 
 static std::string describeArguments(const LaunchClass &Class) {
   std::vector<std::pair<StringRef, std::string>> Parts;
-  for (const auto &[Name, Seen] : Class.Fields)
+  for (const auto &[Name, Facts] : Class.Fields)
     if (!isShapeField(Name) && !isMemoryField(Name))
       Parts.emplace_back(Name, isPointerField(Name)
-                                   ? describePointer(Name, Seen)
-                                   : describe(Name, Seen));
+                                   ? describePointer(Name, Facts)
+                                   : describe(Name, Facts));
   sort(Parts, [](const auto &A, const auto &B) {
     return A.first.compare_numeric(B.first) < 0;
   });

@@ -7,8 +7,8 @@
 
 namespace warpheat {
 
-/// Any bytes, as text for an element or a quoted attribute of XML or HTML. What
-/// those cannot hold becomes U+FFFD.
+/// Escapes \p Bytes for use in an element or a quoted attribute of XML or HTML.
+/// Bytes that those formats cannot hold become U+FFFD.
 std::string escaped(llvm::StringRef Bytes);
 
 } // namespace warpheat

@@ -78,14 +78,14 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
     Targets.emplace_back(HostTarget);
 
   for (ListSeparator BlankLine("\n"); const std::string &Target : Targets) {
-    const TargetProfile &Part = Contents.at(Target);
+    const TargetProfile &ForTarget = Contents.at(Target);
     Expected<TargetCounts> Read =
-        readTarget(countsPath(Folder, Target), Part.Counts);
+        readTarget(countsPath(Folder, Target), ForTarget.Counts);
     if (!Read)
       return Read.takeError();
     if (Read->Functions.empty()) {
-      if (Part.Tuned)
-        printTuning(Out << BlankLine, *Part.Tuned);
+      if (ForTarget.Tuned)
+        printTuning(Out << BlankLine, *ForTarget.Tuned);
       continue;
     }
 
@@ -101,10 +101,11 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
                    Read->FromFrontEnd ? "front-end" : "IR");
     if (!Ran.empty())
       printHotFunctions(Out, Ran, Contents);
-    if (Part.Tuned)
-      printTuning(Out, *Part.Tuned);
+    if (ForTarget.Tuned)
+      printTuning(Out, *ForTarget.Tuned);
     else if (Target != HostTarget)
-      Out << "Not tuned: -fprofile-use applies branch weights, unmeasured.\n";
+      Out << "Not tuned: -fprofile-use will apply branch weights, whose effect "
+             "has not been measured.\n";
   }
   printDivergence(Out, heatOf(Contents));
   printLaunchFacts(Out, launchFacts(Contents), Contents);
@@ -114,9 +115,9 @@ Error printProfile(raw_ostream &Out, StringRef Folder,
 Error printProfileAsJson(raw_ostream &Out, StringRef Folder,
                          const Profile &Contents) {
   json::Object Targets;
-  for (const auto &[Target, Part] : Contents) {
+  for (const auto &[Target, ForTarget] : Contents) {
     Expected<TargetCounts> Read =
-        readTarget(countsPath(Folder, Target), Part.Counts);
+        readTarget(countsPath(Folder, Target), ForTarget.Counts);
     if (!Read)
       return Read.takeError();
     json::Array Functions;
@@ -128,8 +129,8 @@ Error printProfileAsJson(raw_ostream &Out, StringRef Folder,
     Targets[Target] =
         json::Object{{"counters", Read->FromFrontEnd ? "front-end" : "ir"},
                      {"functions", std::move(Functions)},
-                     {"sources", asJson(Part.BySource)},
-                     {"tuning", Part.Tuned}};
+                     {"sources", asJson(ForTarget.BySource)},
+                     {"tuning", ForTarget.Tuned}};
   }
   Out << formatv("{0:2}\n", json::Value(json::Object{
                                 {"targets", std::move(Targets)},

@@ -5,11 +5,11 @@
 
 namespace warpheat {
 
-/// The hottest functions and the decisions of each target, and the launch
-/// facts.
+/// Prints each target's hottest functions and tuning decisions, and then the
+/// launch facts.
 llvm::Error printProfile(llvm::raw_ostream &Out, llvm::StringRef Folder,
                          const Profile &Contents);
-/// The same, with every function and its counters.
+/// Prints the profile as JSON, with every function and its counters.
 llvm::Error printProfileAsJson(llvm::raw_ostream &Out, llvm::StringRef Folder,
                                const Profile &Contents);
 

@@ -38,7 +38,7 @@ std::string formatTime(uint64_t Nanoseconds) {
                     : formatv("{0:F2} s", Time / 1e9);
 }
 
-/// Drops from the end of \p Text the brackets that close there, if any do.
+/// Removes the bracketed groups that \p Text ends with, if any.
 static StringRef withoutBrackets(StringRef Text, char Opening, char Closing) {
   for (int Depth = 0; Text.ends_with(Closing) || (Depth > 0 && !Text.empty());
        Text = Text.drop_back())
@@ -46,22 +46,22 @@ static StringRef withoutBrackets(StringRef Text, char Opening, char Closing) {
   return Text;
 }
 
-/// The kernels that one template makes of many lambdas differ only far into
-/// their names. So "each<step(int)::'lambda0'(int)>" becomes "each<step, line
-/// 40>". With no line it becomes "each<step, lambda 2>", for the second lambda
-/// of its kind in that function.
+/// Kernels that instantiate one template with different lambdas differ only far
+/// into their names. So "each<step(int)::'lambda0'(int)>" becomes "each<step,
+/// line 40>". With no line it becomes "each<step, lambda 2>", for the second
+/// lambda of its kind in that function.
 static std::string nameByLambda(StringRef Name, unsigned Line) {
   const auto [Before, After] = Name.split("::'lambda");
-  StringRef Holder = Before;
-  Holder.consume_back(" const");
-  Holder = withoutBrackets(withoutBrackets(Holder, '(', ')'), '<', '>');
-  if (After.empty() || !Holder.contains('<'))
+  StringRef Enclosing = Before;
+  Enclosing.consume_back(" const");
+  Enclosing = withoutBrackets(withoutBrackets(Enclosing, '(', ')'), '<', '>');
+  if (After.empty() || !Enclosing.contains('<'))
     return Name.str();
   unsigned Number = 0;
   const bool IsFirst = StringRef(After).consumeInteger(10, Number);
   const unsigned Ordinal = IsFirst ? 1 : Number + 2;
   return formatv("{0}<{1}, {2} {3}>", Name.split('<').first,
-                 Holder.substr(Holder.find_last_of("<: ") + 1),
+                 Enclosing.substr(Enclosing.find_last_of("<: ") + 1),
                  Line != 0 ? "line" : "lambda", Line != 0 ? Line : Ordinal);
 }
 
@@ -70,7 +70,8 @@ std::string formatFunction(StringRef Name, unsigned LambdaLine) {
   std::string Readable = readableName(symbolOf(Name));
   if (LambdaLine != 0 || Readable.size() > MaxWidth)
     Readable = nameByLambda(Readable, LambdaLine);
-  // Template arguments tell kernels apart, where their namespaces seldom do.
+  // Namespaces are dropped first, since they distinguish kernels less often
+  // than template arguments do.
   StringRef Shown = Readable;
   while (Shown.size() > MaxWidth && Shown.split('<').first.contains("::"))
     Shown = Shown.split("::").second;

@@ -16,13 +16,13 @@ using Row = std::vector<std::string>;
 void printTable(llvm::raw_ostream &Out, llvm::StringRef Alignments,
                 llvm::ArrayRef<Row> Rows);
 
-/// Such as "1,234,567".
+/// Returns text such as "1,234,567".
 std::string formatCount(uint64_t Count);
-/// Such as "1.23 ms".
+/// Returns text such as "1.23 ms".
 std::string formatTime(uint64_t Nanoseconds);
-/// A mangled name, perhaps after "file;", demangled and cut to fit a table. A
-/// kernel that was made for a lambda is named by \p LambdaLine, unless that is
-/// zero.
+/// Demangles \p Name, which may have a "file;" prefix, and shortens it to fit a
+/// table. A kernel that was instantiated for a lambda is identified by
+/// \p LambdaLine, unless that is zero.
 std::string formatFunction(llvm::StringRef Name, unsigned LambdaLine = 0);
 
 } // namespace warpheat

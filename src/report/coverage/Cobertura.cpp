@@ -21,7 +21,7 @@ static std::string rates(const Summary &Sum) {
                  Sum[Lines].share(), Sum[Branches].share());
 }
 
-/// Jenkins reads a larger number as zero.
+/// Clamps a count to INT32_MAX, since Jenkins reads a larger number as zero.
 static uint64_t hits(uint64_t Count) {
   return std::min<uint64_t>(Count, INT32_MAX);
 }
@@ -29,10 +29,10 @@ static uint64_t hits(uint64_t Count) {
 static void printLine(raw_ostream &Out, unsigned Line, uint64_t Count,
                       const CodeCounts &Code) {
   CoveredShare Taken;
-  for (const auto &[Condition, Ways] : startingOn(Code.Branches, Line))
-    for (const std::optional<uint64_t> Way : Ways)
-      if (Way)
-        Taken.add(*Way != 0);
+  for (const auto &[Condition, Counts] : startingOn(Code.Branches, Line))
+    for (const std::optional<uint64_t> Outcome : Counts)
+      if (Outcome)
+        Taken.add(*Outcome != 0);
   Out << formatv(R"(<line number="{0}" hits="{1}" branch="{2}")", Line,
                  hits(Count), Taken.Total != 0);
   if (Taken.Total != 0)
@@ -65,14 +65,14 @@ static void printClass(raw_ostream &Out, StringRef Path,
 }
 
 void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
-  const Summary All = Report.summary();
+  const Summary Total = Report.summary();
   Out << R"(<?xml version="1.0" encoding="UTF-8"?>)" << '\n'
       << formatv(R"(<coverage {0} lines-covered="{1}" lines-valid="{2}" )"
                  R"(branches-covered="{3}" branches-valid="{4}" )"
                  R"(version="{5}" timestamp="{6}">)",
-                 rates(All), All[Lines].Covered, All[Lines].Total,
-                 All[Branches].Covered, All[Branches].Total, WARPHEAT_VERSION,
-                 std::time(nullptr))
+                 rates(Total), Total[Lines].Covered, Total[Lines].Total,
+                 Total[Branches].Covered, Total[Branches].Total,
+                 WARPHEAT_VERSION, std::time(nullptr))
       << "\n<sources><source>"
       << escaped(StringRef(absolutePath("")).rtrim('/'))
       << "</source></sources>\n<packages>\n";
@@ -83,11 +83,11 @@ void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
   for (const auto &[Folder, Paths] : ByFolder) {
     Summary Sum;
     std::string Classes;
-    raw_string_ostream Into(Classes);
+    raw_string_ostream Stream(Classes);
     for (const StringRef Path : Paths) {
       const CodeCounts Code = Report.Files.at(Path.str()).together();
       Sum.add(Code.summary());
-      printClass(Into, shortPath(Path), Code);
+      printClass(Stream, shortPath(Path), Code);
     }
     Out << formatv(R"(<package name="{0}" {1}>)",
                    escaped(Folder.empty() ? "." : Folder), rates(Sum))
@@ -95,7 +95,8 @@ void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
         << Classes << "</classes>\n</package>\n";
   }
   Out << "</packages>\n";
-  // The format has no element for these, and a comment cannot hold "--".
+  // The format has no element for files that were left out, so they go in XML
+  // comments, which cannot contain "--".
   for (const auto &[Path, Side, Reason] : Report.LeftOut) {
     const std::string Text =
         escaped(formatv("The {0} code of {1} is left out, since {2}.", Side,
@@ -107,7 +108,7 @@ void printCobertura(raw_ostream &Out, const CoverageReport &Report) {
 }
 
 /// Other tools that write this format order and indent it differently.
-static bool isOwnCobertura(StringRef Text) {
+static bool isWarpheatCobertura(StringRef Text) {
   constexpr size_t HeadBytes = 512;
   return Regex(R"(^<\?xml [^>]*>[[:space:]]+<coverage line-rate=[^>]* )"
                R"(complexity="0" lines-covered=[^>]* timestamp="[0-9]+">)"
@@ -115,6 +116,6 @@ static bool isOwnCobertura(StringRef Text) {
       .match(Text.take_front(HeadBytes));
 }
 
-const OutputKind CoberturaKind = {"a Cobertura file", isOwnCobertura};
+const OutputKind CoberturaKind = {"a Cobertura file", isWarpheatCobertura};
 
 } // namespace warpheat

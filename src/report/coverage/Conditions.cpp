@@ -1,12 +1,13 @@
-// GCC's notes tell which line a branch is on, and which of its ways is the true
+// GCC's notes give the line of a branch, and which of its edges is the true
 // one. But by then GCC has rewritten two kinds of condition, even at -O0:
 //
 //   !(A && B)           becomes   !A || !B
 //   X > 0 ? 1 : f(X)    becomes   X <= 0 ? f(X) : 1
 //
-// It does the second if the first arm is the simpler one, and the comparison
-// has an opposite, which `>` between floats has not. This reads just enough of
-// a statement to list its conditions, and to tell which were inverted.
+// GCC makes the second change if the first arm is the simpler one and the
+// comparison can be negated, which `>` between floats cannot. This file parses
+// just enough of a statement to list its conditions, and to tell which were
+// inverted.
 
 #include "report/coverage/Conditions.h"
 
@@ -17,32 +18,34 @@ using namespace llvm;
 namespace warpheat {
 namespace {
 
-using Words = ArrayRef<Token>;
+using TokenRange = ArrayRef<Token>;
 
 enum class Simplicity : uint8_t { Other, Variable, Constant };
 enum class Type : uint8_t { Unknown, Bool, Integer, Float };
 
 class Scanner {
 public:
-  void readStatements(Words Code);
+  void readStatements(TokenRange Code);
 
-  std::vector<WrittenCondition> Found;
+  std::vector<WrittenCondition> Conditions;
 
 private:
-  void readHead(const Token &Keyword, Words Head, Words Body);
-  void readValue(Words Code);
-  void readArguments(Words Code);
-  void readTested(Words Code, WrittenCondition How);
+  void readIfOrLoop(const Token &Keyword, TokenRange Head, TokenRange Body);
+  void readValue(TokenRange Code);
+  void readArguments(TokenRange Code);
+  void readCondition(TokenRange Code, WrittenCondition Condition);
 };
 
 } // namespace
 
-/// Returns the index of the first of those tokens that is in no brackets; or
-/// the size. Brackets that close beyond the code do not count.
-static size_t findOuter(Words Code, std::initializer_list<StringRef> Wanted) {
+/// Returns the index of the first token that is one of \p Texts and is outside
+/// all brackets, or the size of \p Code if there is none. Brackets that close
+/// beyond \p Code are ignored.
+static size_t findOuter(TokenRange Code,
+                        std::initializer_list<StringRef> Texts) {
   for (size_t I = 0; I < Code.size(); ++I) {
-    // That declares a reference.
-    if (Code[I].isAny(Wanted) && (I == 0 || !Code[I - 1].is("auto")))
+    // `auto &&` declares a reference, and is not a logical operator.
+    if (Code[I].isAny(Texts) && (I == 0 || !Code[I - 1].is("auto")))
       return I;
     if (I + Code[I].ToClose < Code.size())
       I += Code[I].ToClose;
@@ -50,38 +53,38 @@ static size_t findOuter(Words Code, std::initializer_list<StringRef> Wanted) {
   return Code.size();
 }
 
-static bool hasOuter(Words Code, std::initializer_list<StringRef> Wanted) {
-  return findOuter(Code, Wanted) != Code.size();
+static bool hasOuter(TokenRange Code, std::initializer_list<StringRef> Texts) {
+  return findOuter(Code, Texts) != Code.size();
 }
 
-static std::pair<Words, Words> splitAt(Words Code, size_t Index) {
+static std::pair<TokenRange, TokenRange> splitAt(TokenRange Code,
+                                                 size_t Index) {
   return {Code.take_front(Index),
-          Index < Code.size() ? Code.drop_front(Index + 1) : Words()};
+          Index < Code.size() ? Code.drop_front(Index + 1) : TokenRange()};
 }
 
 /// Returns what the bracket at the start holds, and what follows it.
-static std::pair<Words, Words> splitBracket(Words Code) {
+static std::pair<TokenRange, TokenRange> splitBracket(TokenRange Code) {
   return splitAt(Code.drop_front(), Code.front().ToClose - size_t{1});
 }
 
-static Words withoutParentheses(Words Code) {
+static TokenRange withoutParentheses(TokenRange Code) {
   while (Code.size() > 1 && Code.front().is("(") &&
          Code.front().ToClose == Code.size() - 1)
     Code = Code.drop_front().drop_back();
   return Code;
 }
 
-static bool isLiteral(const Token &Word) {
-  return Word.Kind == Syntax::Literal ||
-         Word.isAny({"true", "false", "nullptr"});
+static bool isLiteral(const Token &Tok) {
+  return Tok.Kind == Syntax::Literal || Tok.isAny({"true", "false", "nullptr"});
 }
 
-/// Returns where the name was last declared before \p Word, or null.
-static const Token *findDeclaration(const Token &Word) {
-  constexpr unsigned Farthest = 5000;
-  for (const Token *Use = &Word;
-       Word.isName() && !Use->is("") && &Word - Use < Farthest; --Use) {
-    if (!Use->is(Word.Text))
+/// Returns where the name was last declared before \p Tok, or null.
+static const Token *findDeclaration(const Token &Tok) {
+  constexpr unsigned MaxDistance = 5000;
+  for (const Token *Use = &Tok;
+       Tok.isName() && !Use->is("") && &Tok - Use < MaxDistance; --Use) {
+    if (!Use->is(Tok.Text))
       continue;
     const Token &Before = Use[Use[-1].isAny({"*", "&"}) ? -2 : -1];
     if (Before.isName() ||
@@ -92,40 +95,40 @@ static const Token *findDeclaration(const Token &Word) {
   return nullptr;
 }
 
-/// A name that is not declared nearby is known only by its capitals.
-static bool isConstant(const Token &Word) {
-  if (isLiteral(Word))
+/// A name that is not declared nearby counts as a constant if it has no
+/// lower-case letters.
+static bool isConstant(const Token &Tok) {
+  if (isLiteral(Tok))
     return true;
-  const Token *Name = findDeclaration(Word);
+  const Token *Name = findDeclaration(Tok);
   if (!Name)
-    return Word.isName() && none_of(Word.Text, isLower);
+    return Tok.isName() && none_of(Tok.Text, isLower);
   return !Name[-1].isAny({"*", "&"}) &&
          (Name[-2].is("constexpr") ||
           (Name[-2].is("const") && Name[1].is("=") && isLiteral(Name[2])));
 }
 
-static Simplicity simplicityOf(Words Arm) {
+static Simplicity simplicityOf(TokenRange Arm) {
   Arm = withoutParentheses(Arm);
   if (!Arm.empty() && Arm.front().is("sizeof") &&
       withoutParentheses(Arm.drop_front()).size() + 3 == Arm.size())
     return Simplicity::Constant;
-  if (any_of(
-          Arm,
-          [](const Token &Word) { return Word.isName() || isLiteral(Word); }) &&
-      all_of(Arm, [](const Token &Word) {
-        return Word.isAny({"+", "-", "*", "/"}) || isConstant(Word);
+  if (any_of(Arm,
+             [](const Token &Tok) { return Tok.isName() || isLiteral(Tok); }) &&
+      all_of(Arm, [](const Token &Tok) {
+        return Tok.isAny({"+", "-", "*", "/"}) || isConstant(Tok);
       }))
     return Simplicity::Constant;
   return Arm.size() == 1 ? Simplicity::Variable : Simplicity::Other;
 }
 
-/// For a name, it is the type in the nearest declaration before it.
-static Type typeOf(const Token &Word) {
-  if (Word.Kind == Syntax::Literal)
-    return isDigit(Word.Text.front()) && Word.Text.contains('.')
-               ? Type::Float
-               : Type::Unknown;
-  const Token *Name = findDeclaration(Word);
+/// Returns the type of a literal, or of a name according to its nearest
+/// preceding declaration.
+static Type typeOf(const Token &Tok) {
+  if (Tok.Kind == Syntax::Literal)
+    return isDigit(Tok.Text.front()) && Tok.Text.contains('.') ? Type::Float
+                                                               : Type::Unknown;
+  const Token *Name = findDeclaration(Tok);
   if (!Name)
     return Type::Unknown;
   const Token &Before = Name[Name[-1].isAny({"*", "&"}) ? -2 : -1];
@@ -141,8 +144,10 @@ static Type typeOf(const Token &Word) {
 }
 
 /// Returns how GCC tests the condition of `?:`.
-static WrittenCondition orderOfChoice(Words Tested, Words Then, Words Else) {
-  // A conversion, which the text does not show, makes an arm less simple.
+static WrittenCondition classifyTernary(TokenRange Tested, TokenRange Then,
+                                        TokenRange Else) {
+  // An implicit conversion may make an arm less simple than it looks, so this
+  // is a guess.
   if (simplicityOf(Then) <= simplicityOf(Else))
     return {.IsGuess = true};
   Tested = withoutParentheses(Tested);
@@ -159,13 +164,13 @@ static WrittenCondition orderOfChoice(Words Tested, Words Then, Words Else) {
   return {.IsInverted = !IsFloat, .IsGuess = !IsFloat && Left == Type::Unknown};
 }
 
-Span spanOf(Words Code) {
+Span spanOf(TokenRange Code) {
   const Token &Last = Code.back();
   return {{Code.front().Line, Code.front().Column},
           {Last.Line, Last.Column + static_cast<unsigned>(Last.Text.size())}};
 }
 
-void Scanner::readTested(Words Code, WrittenCondition How) {
+void Scanner::readCondition(TokenRange Code, WrittenCondition Condition) {
   Code = withoutParentheses(Code);
   if (Code.empty() || (Code.size() == 1 && isLiteral(Code.front())))
     return;
@@ -173,23 +178,23 @@ void Scanner::readTested(Words Code, WrittenCondition How) {
   if (IsLogical && hasOuter(Code, {"&&", "||"})) {
     while (!Code.empty()) {
       const auto [Operand, Rest] = splitAt(Code, findOuter(Code, {"&&", "||"}));
-      readTested(Operand, How);
+      readCondition(Operand, Condition);
       Code = Rest;
     }
     return;
   }
-  if (const Words Operand = withoutParentheses(Code.drop_front());
+  if (const TokenRange Operand = withoutParentheses(Code.drop_front());
       IsLogical && Code.front().is("!") && hasOuter(Operand, {"&&", "||"})) {
-    How.IsInverted = !How.IsInverted;
-    return readTested(Operand, How);
+    Condition.IsInverted = !Condition.IsInverted;
+    return readCondition(Operand, Condition);
   }
   readValue(Code);
-  How.Where = spanOf(Code);
-  Found.push_back(How);
+  Condition.Where = spanOf(Code);
+  Conditions.push_back(Condition);
 }
 
 /// Returns the index of the colon between the arms of `?:`.
-static size_t findColon(Words Arms) {
+static size_t findColon(TokenRange Arms) {
   unsigned Depth = 0;
   size_t At = 0;
   for (; (At += findOuter(Arms.drop_front(At), {"?", ":"})) < Arms.size(); ++At)
@@ -200,21 +205,22 @@ static size_t findColon(Words Arms) {
   return At;
 }
 
-void Scanner::readArguments(Words Code) {
-  SmallVector<Words> Arguments;
+void Scanner::readArguments(TokenRange Code) {
+  SmallVector<TokenRange> Arguments;
   while (!Code.empty())
     std::tie(Arguments.emplace_back(), Code) =
         splitAt(Code, findOuter(Code, {","}));
 #ifdef __x86_64__
-  // There GCC works out the last argument first.
+  // On x86-64, GCC evaluates the last argument first.
   std::ranges::reverse(Arguments);
 #endif
-  for (const Words Argument : Arguments)
+  for (const TokenRange Argument : Arguments)
     readStatements(Argument);
 }
 
-void Scanner::readValue(Words Code) {
-  // What ends at one of these is no part of a condition that follows.
+void Scanner::readValue(TokenRange Code) {
+  // Code that ends at one of these tokens is not part of a condition that
+  // follows.
   for (size_t End = 0;
        (End = findOuter(Code, {"?", "=", ",", ":", "return", "else", "do"})) <
            Code.size() &&
@@ -224,12 +230,13 @@ void Scanner::readValue(Words Code) {
   if (hasOuter(Code, {"?"})) {
     const auto [Tested, Arms] = splitAt(Code, findOuter(Code, {"?"}));
     const auto [Then, Rest] = splitAt(Arms, findColon(Arms));
-    readTested(Tested, orderOfChoice(Tested, Then,
-                                     Rest.take_front(findOuter(Rest, {","}))));
+    readCondition(
+        Tested,
+        classifyTernary(Tested, Then, Rest.take_front(findOuter(Rest, {","}))));
     readValue(Then);
     readValue(Rest);
   } else if (hasOuter(Code, {"&&", "||"})) {
-    readTested(Code, {});
+    readCondition(Code, {});
   } else {
     while (hasOuter(Code, {"(", "[", "{"})) {
       Code = Code.drop_front(findOuter(Code, {"(", "[", "{"}));
@@ -244,27 +251,29 @@ void Scanner::readValue(Words Code) {
   }
 }
 
-void Scanner::readHead(const Token &Keyword, Words Head, Words Body) {
+void Scanner::readIfOrLoop(const Token &Keyword, TokenRange Head,
+                           TokenRange Body) {
   auto [First, Rest] = splitAt(Head, findOuter(Head, {";"}));
   const bool HasParts = First.size() != Head.size();
   if (HasParts)
     readValue(First);
-  const auto [Tested, Step] = HasParts ? splitAt(Rest, findOuter(Rest, {";"}))
-                                       : std::pair(Head, Words());
+  const auto [Tested, Increment] = HasParts
+                                       ? splitAt(Rest, findOuter(Rest, {";"}))
+                                       : std::pair(Head, TokenRange());
   // A loop's test comes after its body.
   const bool IsLoop = !Keyword.is("if");
   if (IsLoop)
     readStatements(Body);
-  readValue(Step);
+  readValue(Increment);
   if (Keyword.is("for") && hasOuter(Tested, {":"}) && !hasOuter(Tested, {"?"}))
-    Found.push_back({spanOf(Tested)});
+    Conditions.push_back({spanOf(Tested)});
   else
-    readTested(Tested, {});
+    readCondition(Tested, {});
   if (!IsLoop)
     readStatements(Body);
 }
 
-void Scanner::readStatements(Words Code) {
+void Scanner::readStatements(TokenRange Code) {
   while (!Code.empty()) {
     const size_t End = findOuter(Code, {";", "if", "while", "for"});
     const auto [Before, After] = splitAt(Code, End);
@@ -273,7 +282,7 @@ void Scanner::readStatements(Words Code) {
       return;
     if (!Code[End].is(";") && After.front().is("(")) {
       const auto [Head, Body] = splitBracket(After);
-      return readHead(Code[End], Head, Body);
+      return readIfOrLoop(Code[End], Head, Body);
     }
     const bool IsConstexpr =
         After.size() > 1 && After[0].is("constexpr") && After[1].is("(");
@@ -282,9 +291,9 @@ void Scanner::readStatements(Words Code) {
 }
 
 std::vector<WrittenCondition> findConditions(ArrayRef<Token> Code) {
-  Scanner Reading;
-  Reading.readStatements(Code);
-  return std::move(Reading.Found);
+  Scanner Scan;
+  Scan.readStatements(Code);
+  return std::move(Scan.Conditions);
 }
 
 } // namespace warpheat

@@ -6,20 +6,22 @@
 
 namespace warpheat {
 
-/// What one branch tests: an operand of `&&` or `||`, or else a whole
+/// The expression that one branch tests: an operand of `&&` or `||`, or a whole
 /// condition.
 struct WrittenCondition {
   Span Where;
-  /// GCC tests its opposite.
+  /// GCC tests the negation of the expression.
   bool IsInverted = false;
-  /// That depends on a type which the text does not show.
+  /// IsInverted may be wrong, since it depends on a type that the source text
+  /// does not show.
   bool IsGuess = false;
 };
 
 /// \p Code must not be empty.
 Span spanOf(llvm::ArrayRef<Token> Code);
 
-/// Returns those of some whole lines, in the order in which GCC tests them.
+/// Returns the conditions in \p Code, which must be whole lines, in the order
+/// in which GCC tests them.
 std::vector<WrittenCondition> findConditions(llvm::ArrayRef<Token> Code);
 
 } // namespace warpheat

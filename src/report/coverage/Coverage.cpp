@@ -38,10 +38,11 @@ std::string baseName(const std::string &Symbol) {
   return Base.get();
 }
 
-/// Returns the place of the function with that name, or else a free one.
-static Place placeOnLine(const CodeCounts &Code, unsigned Line,
-                         StringRef Name) {
-  Place Free = {Line, 1};
+/// Returns the position of the function \p Name on \p Line, or an unused
+/// position on that line if there is no such function.
+static LineColumn positionOnLine(const CodeCounts &Code, unsigned Line,
+                                 StringRef Name) {
+  LineColumn Free = {Line, 1};
   for (auto Other = Code.Functions.lower_bound(Free);
        Other != Code.Functions.end() && Other->first.Line == Line; ++Other) {
     if (Other->second.NameOnLine == Name)
@@ -51,35 +52,36 @@ static Place placeOnLine(const CodeCounts &Code, unsigned Line,
   return Free;
 }
 
-void CodeCounts::addFunction(Place Start, const FunctionCoverage &Added) {
+void CodeCounts::addFunction(LineColumn Start, const FunctionCoverage &Added) {
   if (!Added.NameOnLine.empty())
-    Start = placeOnLine(*this, Start.Line, Added.NameOnLine);
+    Start = positionOnLine(*this, Start.Line, Added.NameOnLine);
   FunctionCoverage &Sum = Functions[Start];
   Sum.NameOnLine = Added.NameOnLine;
   Sum.Count += Added.Count;
   Sum.LastLine = std::max(Sum.LastLine, Added.LastLine);
   Sum.IsCompiled |= Added.IsCompiled;
   Sum.IsKernel |= Added.IsKernel;
-  for (const auto &[Name, Own] : Added.Instantiations) {
-    Sum.Instantiations[Name].Count += Own.Count;
-    addCounts(Sum.Instantiations[Name].Lines, Own.Lines);
+  for (const auto &[Name, Instance] : Added.Instantiations) {
+    Sum.Instantiations[Name].Count += Instance.Count;
+    addCounts(Sum.Instantiations[Name].Lines, Instance.Lines);
   }
 }
 
-void CodeCounts::addBranch(Span Condition, const BranchWays &Added) {
+void CodeCounts::addBranch(Span Condition, const BranchCounts &Added) {
   if (!Added[0] && !Added[1])
     return;
-  for (auto [Sum, Way] : zip_equal(Branches[Condition], Added))
-    if (Way)
-      Sum = Sum.value_or(0) + *Way;
+  for (auto [Sum, Count] : zip_equal(Branches[Condition], Added))
+    if (Count)
+      Sum = Sum.value_or(0) + *Count;
 }
 
-void CodeCounts::addDecision(Span Whole, ArrayRef<std::optional<bool>> Added) {
-  std::vector<std::optional<bool>> &Sum = Decisions[Whole];
+void CodeCounts::addDecision(Span Decision,
+                             ArrayRef<std::optional<bool>> Added) {
+  std::vector<std::optional<bool>> &Sum = Decisions[Decision];
   Sum.resize(std::max(Sum.size(), Added.size()));
-  for (auto [Shown, Known] : zip(Added, Sum))
-    if (Shown)
-      Known = Known.value_or(false) || *Shown;
+  for (auto [IsCovered, Merged] : zip(Added, Sum))
+    if (IsCovered)
+      Merged = Merged.value_or(false) || *IsCovered;
 }
 
 void CodeCounts::add(const CodeCounts &Other) {
@@ -87,10 +89,10 @@ void CodeCounts::add(const CodeCounts &Other) {
   addCounts(Regions, Other.Regions);
   for (const auto &[Start, Function] : Other.Functions)
     addFunction(Start, Function);
-  for (const auto &[Condition, Ways] : Other.Branches)
-    addBranch(Condition, Ways);
-  for (const auto &[Whole, Shown] : Other.Decisions)
-    addDecision(Whole, Shown);
+  for (const auto &[Condition, Counts] : Other.Branches)
+    addBranch(Condition, Counts);
+  for (const auto &[Decision, Covered] : Other.Decisions)
+    addDecision(Decision, Covered);
 }
 
 Summary CodeCounts::summary() const {
@@ -101,14 +103,14 @@ Summary CodeCounts::summary() const {
     Sum[Measure::Regions].add(Count != 0);
   for (const FunctionCoverage &Function : make_second_range(Functions))
     Sum[Measure::Functions].add(Function.Count != 0);
-  for (const BranchWays &Ways : make_second_range(Branches))
-    for (const std::optional<uint64_t> Count : Ways)
+  for (const BranchCounts &Counts : make_second_range(Branches))
+    for (const std::optional<uint64_t> Count : Counts)
       if (Count)
         Sum[Measure::Branches].add(*Count != 0);
   for (const auto &Decision : make_second_range(Decisions))
-    for (const std::optional<bool> Shown : Decision)
-      if (Shown)
-        Sum[Conditions].add(*Shown);
+    for (const std::optional<bool> IsCovered : Decision)
+      if (IsCovered)
+        Sum[Conditions].add(*IsCovered);
   return Sum;
 }
 
@@ -134,27 +136,27 @@ Summary CoverageReport::summaryOf(CodeCounts FileCoverage::*Side) const {
 
 std::vector<CoverageReport::Kernel>
 CoverageReport::kernelsNeverLaunched() const {
-  std::vector<Kernel> Found;
+  std::vector<Kernel> Kernels;
   for (const auto &[Path, File] : Files)
     for (const auto &[Start, Function] : File.Device.Functions)
       if (Function.IsKernel && Function.Count == 0)
-        Found.push_back({Path, Start.Line, Function.name()});
-  return Found;
+        Kernels.push_back({Path, Start.Line, Function.name()});
+  return Kernels;
 }
 
 std::vector<CoverageReport::DivergentBranch>
-CoverageReport::mostDivergent(size_t Most) const {
-  std::vector<DivergentBranch> Found;
+CoverageReport::mostDivergent(size_t Limit) const {
+  std::vector<DivergentBranch> Divergent;
   for (const auto &[Path, File] : Files)
     for (const auto &[Where, Warps] : File.Warps)
       if (Warps.Splits != 0)
-        Found.push_back({Path, Where, Warps});
-  sort(Found, [](const DivergentBranch &A, const DivergentBranch &B) {
+        Divergent.push_back({Path, Where, Warps});
+  sort(Divergent, [](const DivergentBranch &A, const DivergentBranch &B) {
     return std::tie(B.Warps.Splits, A.Path, A.Where) <
            std::tie(A.Warps.Splits, B.Path, B.Where);
   });
-  Found.resize(std::min(Found.size(), Most));
-  return Found;
+  Divergent.resize(std::min(Divergent.size(), Limit));
+  return Divergent;
 }
 
 void CoverageReport::mergeLinkedFiles() {
@@ -163,7 +165,7 @@ void CoverageReport::mergeLinkedFiles() {
     if (sys::fs::UniqueID Id; !sys::fs::getUniqueID(Path, Id))
       Aliases[Id].push_back(Path);
   for (std::vector<std::string> &Paths : make_second_range(Aliases)) {
-    // The path without links is the one that a repository knows.
+    // Prefer the path without links, since that is the one in the repository.
     partition(Paths, [](const std::string &Path) {
       SmallString<128> Real;
       return !sys::fs::real_path(Path, Real) && Real == Path;
@@ -179,10 +181,10 @@ void CoverageReport::mergeLinkedFiles() {
   }
 }
 
-void CoverageReport::nameStaleSources() const {
+void CoverageReport::warnOfStaleSources() const {
   for (const auto &[Path, File] : Files)
     if (!File.Stale.empty())
-      say("{0} {1}; its counts are of the text that was compiled",
+      say("{0} {1}; its counts refer to the version that was compiled",
           shortPath(Path), File.Stale);
 }
 

@@ -1,6 +1,7 @@
-// What ran, by source file. Template instantiations, source files that include
-// one header, and GPU architectures are added up. Host and device are not,
-// since each may compile other arms of the same function.
+// Execution counts by source file. Counts are summed over template
+// instantiations, source files that include the same header, and GPU
+// architectures. Host and device are kept separate, since each may compile
+// different arms of the same function.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_COVERAGE_H
 #define WARPHEAT_REPORT_COVERAGE_COVERAGE_H
@@ -21,18 +22,19 @@
 namespace warpheat {
 
 /// Lines and columns count from 1, and columns are bytes.
-struct Place {
+struct LineColumn {
   unsigned Line = 0;
   unsigned Column = 0;
 
-  auto operator<=>(const Place &) const = default;
+  auto operator<=>(const LineColumn &) const = default;
 };
 
-/// End is just past it.
+/// A range of source text, which excludes End.
 struct Span {
-  Place Start;
-  Place End;
-  /// Tells apart the pieces of a macro, which are all where it is used.
+  LineColumn Start;
+  LineColumn End;
+  /// Distinguishes the regions of a macro expansion, which all have the range
+  /// of the macro's use.
   unsigned Piece = 0;
 
   auto operator<=>(const Span &) const = default;
@@ -40,7 +42,7 @@ struct Span {
 
 using LineCounts = std::map<unsigned, uint64_t>;
 
-/// Returns the entries of a map by Span that start on a line.
+/// Returns the entries that start on \p Line, from a map whose keys are Spans.
 auto startingOn(const auto &BySpan, unsigned Line) {
   return llvm::make_range(BySpan.lower_bound({.Start = {Line, 0}}),
                           BySpan.lower_bound({.Start = {Line + 1, 0}}));
@@ -48,7 +50,7 @@ auto startingOn(const auto &BySpan, unsigned Line) {
 
 struct Instantiation {
   uint64_t Count = 0;
-  /// Empty for a function that has no other.
+  /// This is empty if the function has only one instantiation.
   LineCounts Lines;
 };
 
@@ -57,23 +59,24 @@ struct Instantiation {
 std::string baseName(const std::string &Symbol);
 
 struct FunctionCoverage {
-  /// PTX tells only the line of a function. Then this is its baseName, which
-  /// tells it from the others on that line.
+  /// PTX gives a function's line but no column. For such a function this is the
+  /// baseName, which distinguishes it from others on the same line.
   std::string NameOnLine = {};
   uint64_t Count = 0;
   unsigned LastLine = 0;
-  /// False if this side has no use for it, so that only its extent is known.
+  /// False if this side never uses the function, so that only its extent is
+  /// known.
   bool IsCompiled = false;
   bool IsKernel = false;
-  /// By mangled name; never empty.
+  /// The keys are mangled names. There is at least one entry.
   std::map<std::string, Instantiation> Instantiations;
 
   const std::string &name() const { return Instantiations.begin()->first; }
 };
 
-/// How often it was true, and false. A way that a constant rules out has no
-/// count.
-using BranchWays = std::array<std::optional<uint64_t>, 2>;
+/// How often a condition was true, and how often false. An outcome that a
+/// constant rules out has no count.
+using BranchCounts = std::array<std::optional<uint64_t>, 2>;
 
 struct CoveredShare {
   uint64_t Covered = 0;
@@ -83,13 +86,14 @@ struct CoveredShare {
     Covered += Ran;
     ++Total;
   }
-  /// All of nothing counts as all.
+  /// Returns 1 if there is nothing to cover.
   double share() const {
     return Total == 0
                ? 1
                : static_cast<double>(Covered) / static_cast<double>(Total);
   }
-  /// Such as "66.6%": rounded down, so that only all is 100%.
+  /// Returns text such as "66.6%". It rounds down, so that only full coverage
+  /// shows as 100%.
   std::string percent() const;
 };
 
@@ -104,15 +108,15 @@ struct Summary : std::array<CoveredShare, MeasureNames.size()> {
 struct CodeCounts {
   LineCounts Lines;
   std::map<Span, uint64_t> Regions;
-  std::map<Place, FunctionCoverage> Functions;
-  std::map<Span, BranchWays> Branches;
-  /// For each condition of a decision, whether it was shown to decide it by
-  /// itself. A constant has no answer.
+  std::map<LineColumn, FunctionCoverage> Functions;
+  std::map<Span, BranchCounts> Branches;
+  /// MC/DC results: whether each condition of a decision was shown to decide it
+  /// independently. A constant condition has no value.
   std::map<Span, std::vector<std::optional<bool>>> Decisions;
 
-  void addFunction(Place Start, const FunctionCoverage &Added);
-  void addBranch(Span Condition, const BranchWays &Added);
-  void addDecision(Span Whole, llvm::ArrayRef<std::optional<bool>> Added);
+  void addFunction(LineColumn Start, const FunctionCoverage &Added);
+  void addBranch(Span Condition, const BranchCounts &Added);
+  void addDecision(Span Decision, llvm::ArrayRef<std::optional<bool>> Added);
   void add(const CodeCounts &Other);
   Summary summary() const;
 };
@@ -120,33 +124,33 @@ struct CodeCounts {
 constexpr char SourceMissing[] = "is missing";
 constexpr char SourceChanged[] = "has changed since the build";
 constexpr char NoHostCounts[] =
-    "no process saved its counts; that takes a normal exit";
+    "no process saved its counts, which requires a normal exit";
 
 struct FileCoverage {
   CodeCounts Host;
   CodeCounts Device;
-  /// Of the device's branches that ran, if that was measured.
-  std::map<Place, Divergence> Warps;
-  /// Why its text cannot be shown with these counts; or empty.
+  /// The divergence of each device branch that ran, if it was measured.
+  std::map<LineColumn, Divergence> Warps;
+  /// Why the source cannot be shown with these counts, or empty if it can.
   std::string Stale;
 
   CodeCounts together() const;
 };
 
 struct CoverageReport {
-  /// By absolute path.
+  /// The keys are absolute paths.
   std::map<std::string, FileCoverage> Files;
-  /// The files with code that the figures lack.
+  /// The files whose code is missing from the figures.
   std::set<LeftOutFile> LeftOut;
-  /// Such as "sm_90, run on a GPU".
+  /// A description such as "sm_90, run on a GPU".
   std::string Device;
-  /// The first so many were measured.
+  /// How many of MeasureNames, from the first, were measured.
   size_t NumMeasures = Conditions;
 
   llvm::ArrayRef<llvm::StringLiteral> measures() const {
     return llvm::ArrayRef(MeasureNames).take_front(NumMeasures);
   }
-  /// Of host and device together.
+  /// Returns the summary of host and device together.
   Summary summary() const;
   Summary summaryOf(CodeCounts FileCoverage::*Side) const;
 
@@ -155,19 +159,20 @@ struct CoverageReport {
     unsigned Line;
     llvm::StringRef Symbol;
   };
-  /// A template is among them only if none of its instantiations was launched.
+  /// A template is included only if none of its instantiations was launched.
   std::vector<Kernel> kernelsNeverLaunched() const;
 
   struct DivergentBranch {
     llvm::StringRef Path;
-    Place Where;
+    LineColumn Where;
     Divergence Warps;
   };
-  /// Those that split most warps first.
-  std::vector<DivergentBranch> mostDivergent(size_t Most) const;
-  /// Makes one file of those that are the same through links.
+  /// Returns up to \p Limit branches, starting with the one that diverged most
+  /// often.
+  std::vector<DivergentBranch> mostDivergent(size_t Limit) const;
+  /// Merges the entries whose paths lead to the same file through links.
   void mergeLinkedFiles();
-  void nameStaleSources() const;
+  void warnOfStaleSources() const;
 };
 
 } // namespace warpheat

@@ -1,4 +1,4 @@
-// The forms of a coverage report; docs/coverage.md describes them.
+// The output formats of a coverage report; docs/coverage.md describes them.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_FORMATS_H
 #define WARPHEAT_REPORT_COVERAGE_FORMATS_H
@@ -11,11 +11,11 @@
 namespace warpheat {
 
 void printTables(llvm::raw_ostream &Out, const CoverageReport &Report);
-/// Prints nothing if none was measured.
+/// Prints nothing if divergence was not measured.
 void printDivergence(llvm::raw_ostream &Out, const CoverageReport &Report);
 void printJson(llvm::raw_ostream &Stream, const CoverageReport &Report);
 
-// These two have one count for a line, so host and device are added up.
+// These two formats have one count per line, so host and device are summed.
 void printLcov(llvm::raw_ostream &Out, const CoverageReport &Report);
 void printCobertura(llvm::raw_ostream &Out, const CoverageReport &Report);
 

@@ -16,19 +16,19 @@ namespace {
 
 class GcovReader {
 public:
-  explicit GcovReader(const PathFilter &Wanted) : Wanted(Wanted) {}
+  explicit GcovReader(const PathFilter &Filter) : Filter(Filter) {}
 
-  /// An error can follow "since".
+  /// An error's message is worded to follow "left out, since".
   Error read(const GcovCompile &Compile, ArrayRef<std::string> CountsFiles);
 
-  /// By absolute path.
+  /// The keys are absolute paths.
   std::map<std::string, GcovFile> Files;
 
 private:
   GcovFile *find(const GcovCompile &Compile, const Regex &Excluded,
                  StringRef Name);
 
-  const PathFilter &Wanted;
+  const PathFilter &Filter;
 };
 
 } // namespace
@@ -45,7 +45,7 @@ GcovFile *GcovReader::find(const GcovCompile &Compile, const Regex &Excluded,
   std::string Path = normalPath(Named);
   if (Real != Named && !sys::fs::equivalent(Path, Real))
     Path = Real.str();
-  if (Excluded.match(Real) || !Wanted.admits(Path))
+  if (Excluded.match(Real) || !Filter.admits(Path))
     return nullptr;
   if (!Files.contains(Path))
     Files.try_emplace(Path, expectedToOptional(readFile(Path)).value_or(""));
@@ -73,8 +73,8 @@ Error GcovReader::read(const GcovCompile &Compile,
   // A compile that fails leaves no notes, and no code either.
   if (!Notes)
     return CountsFiles.empty() ? Error::success()
-                               : failure("its notes for gcov have gone");
-  std::vector<std::vector<NotedFunction>> Runs;
+                               : failure("its gcov notes (.gcno) are missing");
+  std::vector<std::vector<GcovFunction>> Runs;
   for (const std::string &Bytes : Counts)
     if (Error Failure =
             readGcovNotes(*Notes, Bytes).moveInto(Runs.emplace_back()))
@@ -88,35 +88,37 @@ Error GcovReader::read(const GcovCompile &Compile,
       Entry->second = find(Compile, Excluded, Name);
     return Entry->second;
   };
-  for (const std::vector<NotedFunction> &Functions : Runs)
-    for (const NotedFunction &Function : Functions)
+  for (const std::vector<GcovFunction> &Functions : Runs)
+    for (const GcovFunction &Function : Functions)
       addGcovFunction(Function, Compile.IsGccs, Find);
   return Error::success();
 }
 
-/// Returns the path under which the report has the same file, if it has.
+/// Returns the path that \p Known has for the same file, or \p Path if it has
+/// none.
 static std::string
 knownPath(const std::string &Path,
           const std::map<sys::fs::UniqueID, std::string> &Known) {
   sys::fs::UniqueID Id;
-  const auto Found =
+  const auto Entry =
       sys::fs::getUniqueID(Path, Id) ? Known.end() : Known.find(Id);
-  return Found == Known.end() ? Path : Found->second;
+  return Entry == Known.end() ? Path : Entry->second;
 }
 
 Error addGcovCoverage(CoverageReport &Report, ArrayRef<GcovCompile> Compiles,
-                      const PathFilter &Wanted) {
+                      const PathFilter &Filter) {
   std::vector<std::vector<std::string>> Counts;
   for (const GcovCompile &Compile : Compiles)
     if (Error Failure = findFiles(Compile.Folder, abi::GcovCountsSuffix)
                             .moveInto(Counts.emplace_back()))
       return Failure;
-  // Zeros would say that nothing ran.
+  // If no process saved counts, reporting zeros would wrongly suggest that
+  // nothing ran.
   const bool HasCounts =
       !all_of(Counts, std::mem_fn(&std::vector<std::string>::empty));
-  GcovReader Reader(Wanted);
+  GcovReader Reader(Filter);
   for (const auto [Compile, CountsFiles] : zip_equal(Compiles, Counts)) {
-    // A configure step removes its trial programs.
+    // Skip the test programs of a configure step, whose sources it has removed.
     if (CountsFiles.empty() && !sys::fs::exists(Compile.Source))
       continue;
     if (Error Failure = HasCounts ? Reader.read(Compile, CountsFiles)
@@ -129,8 +131,8 @@ Error addGcovCoverage(CoverageReport &Report, ArrayRef<GcovCompile> Compiles,
   for (const std::string &Path : make_first_range(Report.Files))
     if (sys::fs::UniqueID Id; !sys::fs::getUniqueID(Path, Id))
       Known[Id] = Path;
-  for (const auto &[Path, Counted] : Reader.Files)
-    addGcovFile(Report.Files[knownPath(Path, Known)], Counted);
+  for (const auto &[Path, File] : Reader.Files)
+    addGcovFile(Report.Files[knownPath(Path, Known)], File);
   return Error::success();
 }
 

@@ -8,11 +8,11 @@
 
 namespace warpheat {
 
-/// Adds to the host side of \p Report, which must have all its other counts.
-/// A source whose counts cannot be read is named there as left out.
+/// Adds to the host side of \p Report, which must already have all its other
+/// counts. A source whose counts cannot be read is added to Report.LeftOut.
 llvm::Error addGcovCoverage(CoverageReport &Report,
                             llvm::ArrayRef<GcovCompile> Compiles,
-                            const PathFilter &Wanted);
+                            const PathFilter &Filter);
 
 } // namespace warpheat
 

@@ -1,4 +1,4 @@
-// What gcov's counters tell of one source file, and how that becomes its host
+// gcov's counts for one source file, and their conversion to the report's host
 // counts.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_GCOVFILE_H
@@ -8,29 +8,30 @@
 
 namespace warpheat {
 
-/// The sum over all the objects that have code of the file.
+/// The counts summed over all the objects that contain code from the file.
 struct GcovFile {
-  /// A function's first line and its baseName. Columns differ between nvcc's
-  /// compiles and GCC's. Code that was inlined has the default.
+  /// A function's first line and its baseName. The column is not used, since it
+  /// differs between nvcc's compiles and GCC's. Inlined code has the default
+  /// key.
   using FunctionKey = std::pair<unsigned, std::string>;
 
   struct Branch {
     unsigned Line = 0;
-    BranchWays Ways;
+    BranchCounts Counts;
   };
 
   explicit GcovFile(std::string Text) : Source(std::move(Text)) {}
 
   Statements Source;
   std::map<unsigned, std::map<FunctionKey, uint64_t>> Lines;
-  /// In the order of their code.
+  /// Each statement's branches are in the order of the generated code.
   std::map<std::pair<const Statement *, FunctionKey>, std::vector<Branch>>
       Branches;
   std::map<FunctionKey, FunctionCoverage> Functions;
 };
 
-/// Adds \p Counted to the host side of \p File.
-void addGcovFile(FileCoverage &File, const GcovFile &Counted);
+/// Adds \p Gcov to the host side of \p File.
+void addGcovFile(FileCoverage &File, const GcovFile &Gcov);
 
 } // namespace warpheat
 

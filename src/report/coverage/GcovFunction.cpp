@@ -1,7 +1,7 @@
 // Turns a flow graph into counts of lines and branches. The graph has code that
-// nobody wrote: destructors for when an exception passes, a test for null in
-// `delete`, a loop that constructs an array. No test suite could cover all of
-// that, so the source's text is used to take it out.
+// nobody wrote: destructors for when an exception propagates, a test for null
+// in `delete`, a loop that constructs an array. No test suite could cover all
+// of that, so the source text is used to filter it out.
 
 #include "report/coverage/GcovFunction.h"
 
@@ -15,26 +15,27 @@ namespace {
 
 struct Block {
   uint64_t Count = 0;
-  /// Without fake edges.
-  SmallVector<const NotedEdge *, 2> In;
-  SmallVector<const NotedEdge *, 2> Out;
-  /// It ends in a call, so an edge that does not fall through is an
-  /// exception's.
-  bool Calls = false;
-  /// It can be reached without an exception.
+  /// These lists exclude fake edges.
+  SmallVector<const GcovEdge *, 2> In;
+  SmallVector<const GcovEdge *, 2> Out;
+  /// The block ends in a call, so an edge that does not fall through is an
+  /// exception edge.
+  bool EndsInCall = false;
+  /// The block can be reached without an exception.
   bool IsNormal = false;
 };
 
-struct FoundBranch : GcovFile::Branch {
-  /// Its block ends in other code, which may have had the test.
+struct GraphBranch : GcovFile::Branch {
+  /// The branch's block ends in code from another line, which the test may
+  /// belong to.
   bool IsDoubtful = false;
 };
 
 class FunctionAdder {
 public:
-  FunctionAdder(const NotedFunction &Function, GcovFileFinder FindFile);
+  FunctionAdder(const GcovFunction &Function, GcovFileFinder FindFile);
 
-  void addLines(Instantiation *Copy);
+  void addLines(Instantiation *Instance);
   void addBranches();
   uint64_t entries() const;
 
@@ -42,18 +43,19 @@ public:
 
 private:
   using StatementIn = std::pair<GcovFile *, const Statement *>;
-  using BranchesByStatement = std::map<StatementIn, std::vector<FoundBranch>>;
+  using BranchesByStatement = std::map<StatementIn, std::vector<GraphBranch>>;
 
   BranchesByStatement findBranches() const;
   GcovFile::FunctionKey keyFor(const GcovFile *File, unsigned Line) const;
   bool isCleanup(const Block &Code, StatementIn Where) const;
-  uint64_t countOfLine(ArrayRef<unsigned> Holding, const Statement *Code) const;
-  uint64_t countOfInlined(ArrayRef<unsigned> Holding, unsigned Line) const;
+  uint64_t countOfLine(ArrayRef<unsigned> LineBlocks,
+                       const Statement *Code) const;
+  uint64_t countOfInlined(ArrayRef<unsigned> LineBlocks, unsigned Line) const;
 
-  const NotedFunction &Function;
+  const GcovFunction &Function;
   GcovFileFinder FindFile;
   std::vector<Block> Blocks;
-  /// Those that have code which runs without an exception.
+  /// The statements that have code which is reachable without an exception.
   DenseSet<StatementIn> NormalStatements;
 };
 
@@ -63,29 +65,29 @@ static uint64_t atLeastZero(int64_t Count) {
   return std::max<int64_t>(Count, 0);
 }
 
-static std::vector<Block> blocksOf(const NotedFunction &Function) {
+static std::vector<Block> blocksOf(const GcovFunction &Function) {
   std::vector<Block> Blocks(Function.Blocks.size());
-  for (const NotedEdge &Edge : Function.Edges) {
-    Blocks[Edge.From].Calls |=
-        Edge.IsFake && Edge.From != NotedFunction::EntryBlock;
+  for (const GcovEdge &Edge : Function.Edges) {
+    Blocks[Edge.From].EndsInCall |=
+        Edge.IsFake && Edge.From != GcovFunction::EntryBlock;
     if (Edge.IsFake)
       continue;
     Blocks[Edge.From].Out.push_back(&Edge);
     Blocks[Edge.To].In.push_back(&Edge);
     Blocks[Edge.To].Count += atLeastZero(Edge.Count);
   }
-  for (SmallVector<Block *> Open = {&Blocks[NotedFunction::EntryBlock]};
-       !Open.empty();) {
-    Block &Next = *Open.pop_back_val();
+  for (SmallVector<Block *> Worklist = {&Blocks[GcovFunction::EntryBlock]};
+       !Worklist.empty();) {
+    Block &Next = *Worklist.pop_back_val();
     if (!std::exchange(Next.IsNormal, true))
-      for (const NotedEdge *Edge : Next.Out)
-        if (!Next.Calls || Edge->FallsThrough)
-          Open.push_back(&Blocks[Edge->To]);
+      for (const GcovEdge *Edge : Next.Out)
+        if (!Next.EndsInCall || Edge->FallsThrough)
+          Worklist.push_back(&Blocks[Edge->To]);
   }
   return Blocks;
 }
 
-FunctionAdder::FunctionAdder(const NotedFunction &Function,
+FunctionAdder::FunctionAdder(const GcovFunction &Function,
                              GcovFileFinder FindFile)
     : Key(Function.Start.Number, baseName(Function.Symbol.str())),
       Function(Function), FindFile(FindFile), Blocks(blocksOf(Function)) {
@@ -96,103 +98,111 @@ FunctionAdder::FunctionAdder(const NotedFunction &Function,
 }
 
 uint64_t FunctionAdder::entries() const {
-  const auto &Out = Blocks[NotedFunction::EntryBlock].Out;
+  const auto &Out = Blocks[GcovFunction::EntryBlock].Out;
   return Out.empty() ? 0 : atLeastZero(Out.front()->Count);
 }
 
 GcovFile::FunctionKey FunctionAdder::keyFor(const GcovFile *File,
                                             unsigned Line) const {
-  const bool IsOwn = File == FindFile(Function.Start.File) &&
-                     Line >= Function.Start.Number &&
-                     (Line <= Function.LastLine || Function.LastLine == 0);
-  return IsOwn ? Key : GcovFile::FunctionKey();
+  const bool IsInFunction =
+      File == FindFile(Function.Start.File) && Line >= Function.Start.Number &&
+      (Line <= Function.LastLine || Function.LastLine == 0);
+  return IsInFunction ? Key : GcovFile::FunctionKey();
 }
 
-/// The statements of a handler have only code that an exception reaches.
+/// Returns true if the block is a statement's exception cleanup. A handler's
+/// statements do not match, since all their code is reached only by an
+/// exception.
 bool FunctionAdder::isCleanup(const Block &Code, StatementIn Where) const {
   return !Code.IsNormal && Where.second && NormalStatements.contains(Where);
 }
 
-/// A line runs as often as its first block. Control may come to it more often,
-/// as after a destructor, and so may a loop that the compiler has made there.
-uint64_t FunctionAdder::countOfLine(ArrayRef<unsigned> Holding,
+/// Returns a line's count, which is normally that of its first block. Its other
+/// blocks may run more often, such as those after a destructor or in a loop
+/// that the compiler generated.
+uint64_t FunctionAdder::countOfLine(ArrayRef<unsigned> LineBlocks,
                                     const Statement *Code) const {
-  // A handler's line has the test of the exception's type before its own code.
+  // On a `catch` line, skip the test of the exception's type, which comes
+  // before the handler's own code.
   if (Code && Code->Code.front().is("catch"))
-    for (const unsigned Index : Holding)
-      if (Blocks[Index].Calls || Blocks[Index].Out.size() < 2)
+    for (const unsigned Index : LineBlocks)
+      if (Blocks[Index].EndsInCall || Blocks[Index].Out.size() < 2)
         return Blocks[Index].Count;
   if (Code && Code->StartsOnce)
-    return Blocks[Holding.front()].Count;
-  uint64_t Most = 0;
-  for (const unsigned Index : Holding)
-    Most = std::max(Most, Blocks[Index].Count);
-  return Most;
+    return Blocks[LineBlocks.front()].Count;
+  uint64_t MaxCount = 0;
+  for (const unsigned Index : LineBlocks)
+    MaxCount = std::max(MaxCount, Blocks[Index].Count);
+  return MaxCount;
 }
 
-/// Inlined code may be there several times, so each arrival at the line counts.
-uint64_t FunctionAdder::countOfInlined(ArrayRef<unsigned> Holding,
+/// A line may be inlined several times, so this counts each arrival at it.
+uint64_t FunctionAdder::countOfInlined(ArrayRef<unsigned> LineBlocks,
                                        unsigned Line) const {
   uint64_t Arrivals = 0;
-  for (const unsigned Index : Holding)
-    for (const NotedEdge *Edge : Blocks[Index].In)
-      if (!binary_search(Holding, Edge->From) || Edge->From >= Index ||
+  for (const unsigned Index : LineBlocks)
+    for (const GcovEdge *Edge : Blocks[Index].In)
+      if (!binary_search(LineBlocks, Edge->From) || Edge->From >= Index ||
           Function.Blocks[Index].front().Number != Line)
         Arrivals += atLeastZero(Edge->Count);
   return Arrivals;
 }
 
-void FunctionAdder::addLines(Instantiation *Copy) {
-  std::map<std::pair<GcovFile *, unsigned>, SmallVector<unsigned, 2>> Holding;
+void FunctionAdder::addLines(Instantiation *Instance) {
+  std::map<std::pair<GcovFile *, unsigned>, SmallVector<unsigned, 2>>
+      LineBlocks;
   for (const auto [Index, Code, Lines] : enumerate(Blocks, Function.Blocks))
     for (const auto [Name, Line] : Lines)
       if (GcovFile *File = FindFile(Name);
           File && !isCleanup(Code, {File, File->Source.at(Line)}))
-        if (auto &Indices = Holding[{File, Line}];
+        if (auto &Indices = LineBlocks[{File, Line}];
             Indices.empty() || Indices.back() != Index)
           Indices.push_back(Index);
-  for (const auto &[Where, Indices] : Holding) {
+  for (const auto &[Where, Indices] : LineBlocks) {
     const auto [File, Line] = Where;
     const GcovFile::FunctionKey Owner = keyFor(File, Line);
     const uint64_t Count = Owner == Key
                                ? countOfLine(Indices, File->Source.at(Line))
                                : countOfInlined(Indices, Line);
     File->Lines[Line][Owner] += Count;
-    if (Copy && Owner == Key)
-      Copy->Lines[Line] += Count;
+    if (Instance && Owner == Key)
+      Instance->Lines[Line] += Count;
   }
 }
 
-/// Leaves as many as the statement has conditions.
-static void dropAddedBranches(std::vector<FoundBranch> &Branches,
-                              const Statement &Code) {
-  const size_t Wanted = Code.Conditions.size();
+/// Removes branches that the compiler added, until there are no more than the
+/// statement has conditions.
+static void dropImplicitBranches(std::vector<GraphBranch> &Branches,
+                                 const Statement &Code) {
+  const size_t NumConditions = Code.Conditions.size();
   for (auto Next = Branches.begin();
-       Next != Branches.end() && Branches.size() > Wanted;)
+       Next != Branches.end() && Branches.size() > NumConditions;)
     Next = Next->IsDoubtful ? Branches.erase(Next) : Next + 1;
-  if (Branches.size() <= Wanted)
+  if (Branches.size() <= NumConditions)
     return;
-  // These add tests where they stand, and temporary objects add them at the
-  // end.
-  const Token *Adding = find_if(Code.Code, [](const Token &Word) {
-    return Word.isAny(
+  // These keywords add tests at their own position. Temporary objects add tests
+  // at the end of the statement.
+  const Token *Keyword = find_if(Code.Code, [](const Token &Tok) {
+    return Tok.isAny(
         {"new", "static", "thread_local", "dynamic_cast", "catch"});
   });
-  if (Adding != Code.Code.end()) {
+  if (Keyword != Code.Code.end()) {
     const auto First =
         Branches.begin() +
-        count_if(Code.Conditions, [&](const WrittenCondition &Tested) {
-          return Tested.Where.End <= Place{Adding->Line, Adding->Column};
+        count_if(Code.Conditions, [&](const WrittenCondition &Condition) {
+          return Condition.Where.End <=
+                 LineColumn{Keyword->Line, Keyword->Column};
         });
-    Branches.erase(First,
-                   First + static_cast<ptrdiff_t>(Branches.size() - Wanted));
+    Branches.erase(
+        First, First + static_cast<ptrdiff_t>(Branches.size() - NumConditions));
   }
-  Branches.resize(Wanted);
+  Branches.resize(NumConditions);
 }
 
-/// Each arm of a switch is a branch with one way.
-static void addWays(std::vector<FoundBranch> &Branches, const Block &Code,
-                    const Statement &Text, unsigned Line, bool IsDoubtful) {
+/// Adds the branch that ends a block. Each arm of a switch becomes a branch
+/// with one outcome.
+static void addOutcomes(std::vector<GraphBranch> &Branches, const Block &Code,
+                        const Statement &Text, unsigned Line, bool IsDoubtful) {
   if (Code.Out.size() == 2 &&
       !(Text.Code.front().is("switch") && Text.Conditions.empty())) {
     Branches.push_back(
@@ -202,32 +212,33 @@ static void addWays(std::vector<FoundBranch> &Branches, const Block &Code,
     return;
   }
   auto Arms = Code.Out;
-  sort(Arms, [](const NotedEdge *Left, const NotedEdge *Right) {
+  sort(Arms, [](const GcovEdge *Left, const GcovEdge *Right) {
     return Left->To < Right->To;
   });
-  for (const NotedEdge *Arm : Arms)
+  for (const GcovEdge *Arm : Arms)
     Branches.push_back({{Line, {atLeastZero(Arm->Count)}}, IsDoubtful});
 }
 
 static void addUp(std::vector<GcovFile::Branch> &Sums,
-                  ArrayRef<FoundBranch> Branches, size_t PerCopy) {
+                  ArrayRef<GraphBranch> Branches, size_t PerCopy) {
   Sums.resize(std::max(Sums.size(), PerCopy));
   for (const auto [Index, Branch] : enumerate(Branches)) {
     GcovFile::Branch &Sum = Sums[Index % PerCopy];
     Sum.Line = Branch.Line;
-    for (auto [Total, Way] : zip_equal(Sum.Ways, Branch.Ways))
-      if (Way)
-        Total = Total.value_or(0) + *Way;
+    for (auto [Total, Count] : zip_equal(Sum.Counts, Branch.Counts))
+      if (Count)
+        Total = Total.value_or(0) + *Count;
   }
 }
 
 FunctionAdder::BranchesByStatement FunctionAdder::findBranches() const {
-  BranchesByStatement Found;
+  BranchesByStatement Branches;
   for (const auto [Code, Lines] : zip_equal(Blocks, Function.Blocks)) {
-    if (Code.Calls || Code.Out.size() < 2)
+    if (Code.EndsInCall || Code.Out.size() < 2)
       continue;
-    // A line is not named again after a call that was inlined into it.
-    for (const NotedLine &Line : reverse(Lines)) {
+    // Search backwards, since the notes do not repeat a line after a call that
+    // was inlined into it.
+    for (const GcovLine &Line : reverse(Lines)) {
       GcovFile *File = FindFile(Line.File);
       const Statement *Text = File ? File->Source.at(Line.Number) : nullptr;
       if (!Text || !Text->mayBranch()) {
@@ -236,12 +247,12 @@ FunctionAdder::BranchesByStatement FunctionAdder::findBranches() const {
         continue;
       }
       if (!isCleanup(Code, {File, Text}))
-        addWays(Found[{File, Text}], Code, *Text, Line.Number,
-                &Line != &Lines.back());
+        addOutcomes(Branches[{File, Text}], Code, *Text, Line.Number,
+                    &Line != &Lines.back());
       break;
     }
   }
-  return Found;
+  return Branches;
 }
 
 void FunctionAdder::addBranches() {
@@ -251,7 +262,7 @@ void FunctionAdder::addBranches() {
     size_t PerCopy = Branches.size();
     if (!Text->HidesBranches) {
       if (Owner == Key)
-        dropAddedBranches(Branches, *Text);
+        dropImplicitBranches(Branches, *Text);
       PerCopy = std::min(Branches.size(), Text->Conditions.size());
     }
     // Only a function that starts in a statement can share it with another.
@@ -268,31 +279,32 @@ static bool isDeletingDestructor(StringRef Symbol) {
          StringRef(baseName(Symbol.str())).starts_with('~');
 }
 
-static Instantiation &addEntries(GcovFile &File, const NotedFunction &Function,
+static Instantiation &addEntries(GcovFile &File, const GcovFunction &Function,
                                  const FunctionAdder &Adder) {
-  FunctionCoverage &All = File.Functions[Adder.Key];
-  All.IsCompiled = true;
-  All.Count += Adder.entries();
-  All.LastLine =
-      std::max({All.LastLine, Function.Start.Number, Function.LastLine});
+  FunctionCoverage &Sum = File.Functions[Adder.Key];
+  Sum.IsCompiled = true;
+  Sum.Count += Adder.entries();
+  Sum.LastLine =
+      std::max({Sum.LastLine, Function.Start.Number, Function.LastLine});
   if (Function.LastLine == 0)
     for (const auto &Lines : Function.Blocks)
-      for (const NotedLine &Line : Lines)
+      for (const GcovLine &Line : Lines)
         if (Line.File == Function.Start.File)
-          All.LastLine = std::max(All.LastLine, Line.Number);
-  Instantiation &Copy = All.Instantiations[Function.Symbol.str()];
-  Copy.Count += Adder.entries();
-  return Copy;
+          Sum.LastLine = std::max(Sum.LastLine, Line.Number);
+  Instantiation &Instance = Sum.Instantiations[Function.Symbol.str()];
+  Instance.Count += Adder.entries();
+  return Instance;
 }
 
-void addGcovFunction(const NotedFunction &Function, bool IsGccs,
+void addGcovFunction(const GcovFunction &Function, bool IsGcc,
                      GcovFileFinder FindFile) {
   const StringRef Symbol = Function.Symbol;
-  // The body of an OpenMP construct or of a coroutine is the user's code, in a
-  // function of GCC's.
+  // The body of an OpenMP construct or of a coroutine is the user's code,
+  // although GCC outlines it into an artificial function.
   const bool IsOutlined =
       Symbol.contains("._omp_fn.") || Symbol.ends_with(".actor");
-  // Clang makes the last three to launch kernels and to construct variables.
+  // Clang generates the functions with the last three names, to launch kernels
+  // and to construct global variables.
   if ((Function.IsArtificial && !IsOutlined) || Function.Blocks.empty() ||
       Function.Start.Number == 0 || isDeletingDestructor(Symbol) ||
       Symbol.contains("__device_stub__") ||
@@ -301,7 +313,7 @@ void addGcovFunction(const NotedFunction &Function, bool IsGccs,
   FunctionAdder Adder(Function, FindFile);
   GcovFile *File = IsOutlined ? nullptr : FindFile(Function.Start.File);
   Adder.addLines(File ? &addEntries(*File, Function, Adder) : nullptr);
-  if (IsGccs)
+  if (IsGcc)
     Adder.addBranches();
 }
 

@@ -11,9 +11,9 @@ namespace warpheat {
 using GcovFileFinder = llvm::function_ref<GcovFile *(llvm::StringRef Name)>;
 
 /// Adds the function, and the lines of its blocks, to the files that they are
-/// in. Clang's notes do not tell an exception from a branch, so branches are
-/// added only with \p IsGccs.
-void addGcovFunction(const NotedFunction &Function, bool IsGccs,
+/// in. Clang's notes do not distinguish an exception edge from a branch, so
+/// branches are added only if \p IsGcc is set.
+void addGcovFunction(const GcovFunction &Function, bool IsGcc,
                      GcovFileFinder FindFile);
 
 } // namespace warpheat

@@ -1,9 +1,9 @@
-// The gcov program gives only its sums by line. Those count a line twice if a
+// The gcov program gives only sums by line. Those count a line twice if a
 // destructor runs in the middle of it, repeat a branch at each inlined call
-// before it, and do not tell which way is the true one. The files themselves
-// have all that is needed.
+// before it, and do not show which edge is the true one. The .gcno and .gcda
+// files themselves have all that is needed.
 //
-// Both are a header and then records, each a tag, a length and its contents.
+// Each file is a header followed by records: a tag, a length and the contents.
 // Records that are not needed are skipped, so a version matters only where it
 // changed the header or the unit of lengths.
 
@@ -28,10 +28,11 @@ enum Tag : uint32_t {
   CountersTag = 0x01a10000,
 };
 
-/// Reads a file or a record. Past its end, it gives zeros.
+/// Reads a file or a record. Reading past the end returns zeros and sets
+/// IsDamaged.
 struct Reader {
   StringRef Rest;
-  /// The major version of the GCC whose format it has.
+  /// The major version of GCC whose format the file uses.
   unsigned Version = 0;
   bool IsDamaged = false;
 
@@ -43,7 +44,8 @@ struct Reader {
     const StringRef Bytes = take(sizeof(uint32_t));
     return IsDamaged ? 0 : support::endian::read32le(Bytes.data());
   }
-  /// A length below zero stands for counters that are all zero, and left out.
+  /// Reads a length and that much data. A negative length stands for counters
+  /// that are all zero, and are omitted.
   StringRef sized() {
     const uint64_t Length = std::max(static_cast<int32_t>(word()), 0);
     return take(Version >= 12 ? Length : Length * sizeof(uint32_t));
@@ -53,14 +55,14 @@ struct Reader {
   uint32_t header(StringRef Magic);
 };
 
-/// By the number that the file of counts has for each.
+/// Maps a function's identifier in the .gcda file to its index.
 using FunctionIndices = DenseMap<uint64_t, size_t>;
 
 } // namespace
 
 uint32_t Reader::header(StringRef Magic) {
   IsDamaged |= take(Magic.size()) != Magic;
-  // Such as "B22*" for 12.2, and "408*" for 4.8.
+  // The version is text such as "B22*" for 12.2, or "408*" for 4.8.
   const uint32_t Letters = word();
   const unsigned First = Letters >> 24U;
   const unsigned Second = (Letters >> 16U) & 0xffU;
@@ -71,8 +73,8 @@ uint32_t Reader::header(StringRef Magic) {
   return Stamp;
 }
 
-static NotedFunction readFunction(Reader &Record) {
-  NotedFunction Function;
+static GcovFunction readFunction(Reader &Record) {
+  GcovFunction Function;
   // Two checksums come first.
   Record.take(2 * sizeof(uint32_t));
   Function.Symbol = Record.text();
@@ -86,13 +88,13 @@ static NotedFunction readFunction(Reader &Record) {
   return Function;
 }
 
-static unsigned readBlock(Reader &Record, const NotedFunction &Function) {
+static unsigned readBlock(Reader &Record, const GcovFunction &Function) {
   const unsigned Block = Record.word();
   Record.IsDamaged |= Block >= Function.Blocks.size();
   return Block;
 }
 
-static void readEdges(Reader &Record, NotedFunction &Function) {
+static void readEdges(Reader &Record, GcovFunction &Function) {
   const unsigned From = readBlock(Record, Function);
   while (!Record.Rest.empty()) {
     const unsigned To = readBlock(Record, Function);
@@ -105,8 +107,8 @@ static void readEdges(Reader &Record, NotedFunction &Function) {
   }
 }
 
-/// In the place of a line, zero says that a file's name follows.
-static void readLines(Reader &Record, NotedFunction &Function) {
+/// A line number of zero means that a file name follows.
+static void readLines(Reader &Record, GcovFunction &Function) {
   const unsigned Block = readBlock(Record, Function);
   StringRef File = Function.Start.File;
   while (!Record.Rest.empty() && !Record.IsDamaged)
@@ -116,9 +118,9 @@ static void readLines(Reader &Record, NotedFunction &Function) {
       File = Record.text();
 }
 
-static void readGraphs(Reader &Notes, std::vector<NotedFunction> &Functions,
+static void readGraphs(Reader &Notes, std::vector<GcovFunction> &Functions,
                        FunctionIndices &Indices) {
-  // The header goes on with the working folder and a flag.
+  // The header continues with the working directory and a flag.
   if (Notes.Version >= 9)
     Notes.text();
   if (Notes.Version >= 8)
@@ -137,7 +139,8 @@ static void readGraphs(Reader &Notes, std::vector<NotedFunction> &Functions,
       const size_t NumBlocks = Notes.Version >= 8
                                    ? Record.word()
                                    : Record.Rest.size() / sizeof(uint32_t);
-      // Each but the exit has a record of its edges.
+      // Every block but the exit has a record of its edges, which bounds their
+      // number.
       Record.IsDamaged |= NumBlocks < 2 || NumBlocks > Notes.Rest.size() ||
                           !Functions.back().Blocks.empty();
       Functions.back().Blocks.resize(Record.IsDamaged ? 0 : NumBlocks);
@@ -151,9 +154,9 @@ static void readGraphs(Reader &Notes, std::vector<NotedFunction> &Functions,
 }
 
 static void readCounters(Reader &Counts,
-                         MutableArrayRef<NotedFunction> Functions,
+                         MutableArrayRef<GcovFunction> Functions,
                          const FunctionIndices &Indices) {
-  NotedFunction *Function = nullptr;
+  GcovFunction *Function = nullptr;
   while (!Counts.Rest.empty() && !Counts.IsDamaged) {
     const uint32_t Tag = Counts.word();
     if (Tag == 0)
@@ -161,11 +164,11 @@ static void readCounters(Reader &Counts,
     Reader Record = {Counts.sized(), Counts.Version};
     // The record is empty if the linker chose another object's copy.
     if (Tag == FunctionTag) {
-      const auto Found =
+      const auto Entry =
           Record.Rest.empty() ? Indices.end() : Indices.find(Record.word());
-      Function = Found == Indices.end() ? nullptr : &Functions[Found->second];
+      Function = Entry == Indices.end() ? nullptr : &Functions[Entry->second];
     } else if (Tag == CountersTag && Function && !Record.Rest.empty()) {
-      for (NotedEdge &Edge : Function->Edges)
+      for (GcovEdge &Edge : Function->Edges)
         if (!Edge.IsDerived) {
           const uint64_t Low = Record.word();
           Edge.Count =
@@ -176,19 +179,21 @@ static void readCounters(Reader &Counts,
   }
 }
 
-/// The edges without counters are a tree, if entry and exit are taken for one
-/// block. What enters a block also leaves it, which gives the edge of a leaf.
-static void deriveCounts(NotedFunction &Function) {
+/// Computes the counts of the edges without counters. These edges form a tree
+/// if entry and exit are treated as one block. The flow into a block equals the
+/// flow out, which determines the count of a leaf's edge.
+static void deriveCounts(GcovFunction &Function) {
   struct Node {
-    /// What enters less what leaves, on the edges that are known.
+    /// The flow in minus the flow out, over the edges whose counts are known.
     uint64_t Surplus = 0;
     unsigned NumUnknown = 0;
-    /// The exclusive or of the unknown edges' indices, so a leaf's one edge.
+    /// The XOR of the unknown edges' indices. For a leaf, that is the index of
+    /// its one edge.
     size_t Unknown = 0;
   };
   std::vector<Node> Nodes(Function.Blocks.size());
   auto NodeOf = [&](unsigned Block) -> Node & {
-    return Nodes[Block == NotedFunction::ExitBlock ? 0 : Block];
+    return Nodes[Block == GcovFunction::ExitBlock ? 0 : Block];
   };
   for (const auto [Index, Edge] : enumerate(Function.Edges)) {
     NodeOf(Edge.From).Surplus -= Edge.Count;
@@ -201,11 +206,11 @@ static void deriveCounts(NotedFunction &Function) {
   }
   for (Node &Start : Nodes)
     for (Node *Leaf = &Start; Leaf->NumUnknown == 1;) {
-      NotedEdge &Edge = Function.Edges[Leaf->Unknown];
-      const bool Leaves = Leaf == &NodeOf(Edge.From);
+      GcovEdge &Edge = Function.Edges[Leaf->Unknown];
+      const bool IsOutgoing = Leaf == &NodeOf(Edge.From);
       Edge.Count =
-          static_cast<int64_t>(Leaves ? Leaf->Surplus : -Leaf->Surplus);
-      Node &Other = NodeOf(Leaves ? Edge.To : Edge.From);
+          static_cast<int64_t>(IsOutgoing ? Leaf->Surplus : -Leaf->Surplus);
+      Node &Other = NodeOf(IsOutgoing ? Edge.To : Edge.From);
       Other.Surplus += Leaf->Surplus;
       Other.Unknown ^= Leaf->Unknown;
       --Other.NumUnknown;
@@ -214,21 +219,21 @@ static void deriveCounts(NotedFunction &Function) {
     }
 }
 
-Expected<std::vector<NotedFunction>> readGcovNotes(StringRef NotesBytes,
-                                                   StringRef CountsBytes) {
-  std::vector<NotedFunction> Functions;
+Expected<std::vector<GcovFunction>> readGcovNotes(StringRef NotesBytes,
+                                                  StringRef CountsBytes) {
+  std::vector<GcovFunction> Functions;
   FunctionIndices Indices;
   Reader Notes = {NotesBytes};
   const uint32_t Stamp = Notes.header("oncg");
   readGraphs(Notes, Functions, Indices);
   if (Notes.IsDamaged)
-    return failure("the compiler's notes for gcov are damaged, or have a "
-                   "format that is not known");
+    return failure(
+        "its gcov notes (.gcno) are damaged or have an unknown format");
   if (CountsBytes.empty())
     return Functions;
   Reader Counts = {CountsBytes};
   if (Counts.header("adcg") != Stamp && !Counts.IsDamaged)
-    return failure("its counts are those of another build");
+    return failure("its counts are from a different build");
   readCounters(Counts, Functions, Indices);
   if (Counts.IsDamaged)
     return failure("its counts are damaged");

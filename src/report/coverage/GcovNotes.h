@@ -11,45 +11,48 @@
 
 namespace warpheat {
 
-struct NotedLine {
-  /// As the compiler spells it.
+struct GcovLine {
+  /// The path as the compiler spells it.
   llvm::StringRef File;
   unsigned Number = 0;
 };
 
-struct NotedEdge {
+struct GcovEdge {
   unsigned From = 0;
   unsigned To = 0;
-  /// It has no counter, so its count follows from the others.
+  /// The edge has no counter, so its count is derived from the other edges'.
   bool IsDerived = false;
-  /// It stands for a call that does not return, or for a second return.
+  /// The edge stands for a call that does not return, or for a second return.
   bool IsFake = false;
   bool FallsThrough = false;
-  /// Below zero if a thread was still running when the counts were saved.
+  /// This may be negative if a thread was still running when the counts were
+  /// saved.
   int64_t Count = 0;
 };
 
-struct NotedFunction {
+struct GcovFunction {
   static constexpr unsigned EntryBlock = 0;
   static constexpr unsigned ExitBlock = 1;
 
   llvm::StringRef Symbol;
-  NotedLine Start;
-  /// Zero if the compiler does not tell.
+  GcovLine Start;
+  /// This is zero if the compiler does not record it.
   unsigned LastLine = 0;
-  /// The compiler has made it up.
+  /// The compiler generated the function.
   bool IsArtificial = false;
-  /// The lines of each block, each once, in the order of their code.
-  std::vector<llvm::SmallVector<NotedLine, 2>> Blocks;
-  /// Those of one block are together. Of a condition's, the true one is first.
-  std::vector<NotedEdge> Edges;
+  /// The lines of each block, without repeats, in the order of the generated
+  /// code.
+  std::vector<llvm::SmallVector<GcovLine, 2>> Blocks;
+  /// The edges that leave one block are adjacent. A condition's true edge comes
+  /// first.
+  std::vector<GcovEdge> Edges;
 };
 
-/// Takes the bytes of a .gcno file, which must outlive the result, and of its
-/// .gcda file. If the second are empty, every count is zero. An error can
-/// follow "since".
-llvm::Expected<std::vector<NotedFunction>>
-readGcovNotes(llvm::StringRef Notes, llvm::StringRef Counts);
+/// Parses the bytes of a .gcno file, which must outlive the result, and of its
+/// .gcda file. If \p Counts is empty, every count is zero. An error's message
+/// is worded to follow "left out, since".
+llvm::Expected<std::vector<GcovFunction>> readGcovNotes(llvm::StringRef Notes,
+                                                        llvm::StringRef Counts);
 
 } // namespace warpheat
 

@@ -6,25 +6,26 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// No source is that long, and an edited profile must not make a page that is.
+/// No real source is this long. The limit keeps an edited profile from
+/// producing a huge page.
 static constexpr unsigned MaxLine = 10000000;
 
-/// From "LINE" or "LINE:COLUMN".
-static std::optional<Place> placeOf(StringRef Key) {
+/// Parses "LINE" or "LINE:COLUMN".
+static std::optional<LineColumn> parsePosition(StringRef Key) {
   const auto [Line, Column] = Key.split(':');
-  Place Found;
-  if (!to_integer(Line, Found.Line, 10) || Found.Line > MaxLine)
+  LineColumn Position;
+  if (!to_integer(Line, Position.Line, 10) || Position.Line > MaxLine)
     return std::nullopt;
-  to_integer(Column, Found.Column, 10);
-  return Found;
+  to_integer(Column, Position.Column, 10);
+  return Position;
 }
 
 void addDivergence(CoverageReport &Report, const Profile &Contents) {
-  for (const TargetProfile &Part : make_second_range(Contents)) {
-    for (const auto &[Path, Counted] : Part.BySource) {
+  for (const TargetProfile &Target : make_second_range(Contents)) {
+    for (const auto &[Path, Source] : Target.BySource) {
       const auto File = Report.Files.find(absolutePath(Path));
-      for (const auto &[Key, Branch] : Counted.Branches)
-        if (const std::optional<Place> Where = placeOf(Key);
+      for (const auto &[Key, Branch] : Source.Branches)
+        if (const std::optional<LineColumn> Where = parsePosition(Key);
             Where && File != Report.Files.end() && Branch.Visits != 0)
           File->second.Warps[*Where].add(Branch);
     }
@@ -35,15 +36,15 @@ CoverageReport heatOf(const Profile &Contents) {
   CoverageReport Report = {.Device = join(deviceTargets(Contents), " and "),
                            .NumMeasures = 1};
   bool Optimized = false;
-  for (const TargetProfile &Part : make_second_range(Contents)) {
-    for (const auto &[Path, Counted] : Part.BySource) {
+  for (const TargetProfile &Target : make_second_range(Contents)) {
+    for (const auto &[Path, Source] : Target.BySource) {
       FileCoverage &File = Report.Files[absolutePath(Path)];
-      Optimized |= Counted.Optimized;
-      if (const std::string Now = sourceChecksum(Path);
-          Now.empty() || Now != Counted.Checksum)
-        File.Stale = Now.empty() ? SourceMissing : SourceChanged;
-      for (const auto &[Key, Count] : Counted.Lines)
-        if (const std::optional<Place> Where = placeOf(Key))
+      Optimized |= Source.Optimized;
+      if (const std::string Checksum = sourceChecksum(Path);
+          Checksum.empty() || Checksum != Source.Checksum)
+        File.Stale = Checksum.empty() ? SourceMissing : SourceChanged;
+      for (const auto &[Key, Count] : Source.Lines)
+        if (const std::optional<LineColumn> Where = parsePosition(Key))
           File.Device.Lines[Where->Line] += Count;
     }
   }

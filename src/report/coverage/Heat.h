@@ -6,10 +6,11 @@
 
 namespace warpheat {
 
-/// Adds a profile's divergence to those files that \p Report has.
+/// Adds a profile's divergence counts to the files that are already in
+/// \p Report.
 void addDivergence(CoverageReport &Report, const Profile &Contents);
 
-/// The lines and divergence of a profile, for all of its targets.
+/// Returns a profile's line counts and divergence, summed over all its targets.
 CoverageReport heatOf(const Profile &Contents);
 
 } // namespace warpheat

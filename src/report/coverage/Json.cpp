@@ -21,27 +21,28 @@ static void printSummary(json::OStream &Out, const Summary &Sum) {
   constexpr const char *Keys[] = {"lines", "regions", "functions", "branches",
                                   "mcdc"};
   Out.attributeObject("summary", [&] {
-    for (const auto [Key, Own] : zip_equal(Keys, Sum))
-      Out.attribute(
-          Key, json::Object{{"covered", Own.Covered}, {"total", Own.Total}});
+    for (const auto [Key, Share] : zip_equal(Keys, Sum))
+      Out.attribute(Key, json::Object{{"covered", Share.Covered},
+                                      {"total", Share.Total}});
   });
 }
 
-/// An array, with what \p Make makes of each entry.
-static void printEach(json::OStream &Out, StringRef Key, const auto &Entries,
-                      auto Make) {
+/// Prints an array named \p Key, with the result of \p ToJson for each entry.
+static void printArray(json::OStream &Out, StringRef Key, const auto &Entries,
+                       auto ToJson) {
   Out.attributeArray(Key, [&] {
-    for (const auto &[Where, What] : Entries)
-      Out.value(Make(Where, What));
+    for (const auto &[Where, Entry] : Entries)
+      Out.value(ToJson(Where, Entry));
   });
 }
 
-static json::Value functionAt(Place Start, const FunctionCoverage &Function) {
+static json::Value functionAt(LineColumn Start,
+                              const FunctionCoverage &Function) {
   json::Array Instantiations;
-  for (const auto &[Name, Own] : Function.Instantiations)
+  for (const auto &[Name, Instance] : Function.Instantiations)
     Instantiations.push_back(json::Object{{"symbol", validUtf8(Name)},
                                           {"name", validUtf8(demangle(Name))},
-                                          {"count", Own.Count}});
+                                          {"count", Instance.Count}});
   return json::Object{{"line", Start.Line},
                       {"count", Function.Count},
                       {"kernel", Function.IsKernel},
@@ -50,22 +51,23 @@ static json::Value functionAt(Place Start, const FunctionCoverage &Function) {
 
 static void printSide(json::OStream &Out, const CodeCounts &Code) {
   printSummary(Out, Code.summary());
-  printEach(Out, "lines", Code.Lines, [](unsigned Line, uint64_t Count) {
+  printArray(Out, "lines", Code.Lines, [](unsigned Line, uint64_t Count) {
     return json::Object{{"line", Line}, {"count", Count}};
   });
-  printEach(Out, "regions", Code.Regions, [](Span Where, uint64_t Count) {
+  printArray(Out, "regions", Code.Regions, [](Span Where, uint64_t Count) {
     return json::Object{{"span", toJSON(Where)}, {"count", Count}};
   });
-  printEach(Out, "functions", Code.Functions, functionAt);
-  printEach(Out, "branches", Code.Branches, [](Span Where, BranchWays Ways) {
-    return json::Object{
-        {"span", toJSON(Where)}, {"true", Ways[0]}, {"false", Ways[1]}};
-  });
-  printEach(Out, "decisions", Code.Decisions,
-            [](Span Where, const std::vector<std::optional<bool>> &Shown) {
-              return json::Object{{"span", toJSON(Where)},
-                                  {"conditions", json::Array(Shown)}};
-            });
+  printArray(Out, "functions", Code.Functions, functionAt);
+  printArray(
+      Out, "branches", Code.Branches, [](Span Where, BranchCounts Counts) {
+        return json::Object{
+            {"span", toJSON(Where)}, {"true", Counts[0]}, {"false", Counts[1]}};
+      });
+  printArray(Out, "decisions", Code.Decisions,
+             [](Span Where, const std::vector<std::optional<bool>> &Covered) {
+               return json::Object{{"span", toJSON(Where)},
+                                   {"conditions", json::Array(Covered)}};
+             });
 }
 
 void printJson(raw_ostream &Stream, const CoverageReport &Report) {
@@ -81,14 +83,14 @@ void printJson(raw_ostream &Stream, const CoverageReport &Report) {
           Out.attribute("stale", File.Stale);
         Out.attributeObject("host", [&] { printSide(Out, File.Host); });
         Out.attributeObject("device", [&] { printSide(Out, File.Device); });
-        printEach(Out, "divergence", File.Warps,
-                  [](Place Where, const Divergence &Warps) {
-                    return json::Object{{"line", Where.Line},
-                                        {"column", Where.Column},
-                                        {"visits", Warps.Visits},
-                                        {"splits", Warps.Splits},
-                                        {"lanes", Warps.Lanes}};
-                  });
+        printArray(Out, "divergence", File.Warps,
+                   [](LineColumn Where, const Divergence &Warps) {
+                     return json::Object{{"line", Where.Line},
+                                         {"column", Where.Column},
+                                         {"visits", Warps.Visits},
+                                         {"splits", Warps.Splits},
+                                         {"lanes", Warps.Lanes}};
+                   });
         Out.objectEnd();
       }
     });
@@ -102,12 +104,12 @@ void printJson(raw_ostream &Stream, const CoverageReport &Report) {
   Stream << '\n';
 }
 
-static bool isOwnJson(StringRef Text) {
+static bool isWarpheatJson(StringRef Text) {
   constexpr size_t HeadBytes = 64;
   return Regex(R"(^\{"version":[0-9]+,"summary":\{"lines":\{"covered":)")
       .match(Text.take_front(HeadBytes));
 }
 
-const OutputKind JsonKind = {"a JSON coverage report", isOwnJson};
+const OutputKind JsonKind = {"a JSON coverage report", isWarpheatJson};
 
 } // namespace warpheat

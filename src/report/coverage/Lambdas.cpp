@@ -13,26 +13,30 @@ using namespace llvm;
 
 namespace warpheat {
 
-static auto regionsAt(const CodeCounts &Code, Place Start) {
+static auto regionsAt(const CodeCounts &Code, LineColumn Start) {
   return make_range(
       Code.Regions.lower_bound({.Start = Start}),
       Code.Regions.lower_bound({.Start = {Start.Line, Start.Column + 1}}));
 }
 
-static bool hasFunctionIn(const CodeCounts &Code, Place Start, Place End) {
+static bool hasFunctionIn(const CodeCounts &Code, LineColumn Start,
+                          LineColumn End) {
   return Code.Functions.lower_bound(Start) != Code.Functions.upper_bound(End);
 }
 
-/// True if the body of another function holds this one. Only Clang gives a
-/// body a region; the others' functions start at the start of a line.
-static bool isNested(const CodeCounts &Code, Place Start, unsigned LastLine) {
-  // The enclosing function is the last to start before, but for other lambdas.
-  auto Holder = Code.Functions.lower_bound(Start);
+/// Returns true if the function at \p Start is inside another function's body.
+/// Only Clang gives a body a region; other compilers' functions start in the
+/// first column.
+static bool isNested(const CodeCounts &Code, LineColumn Start,
+                     unsigned LastLine) {
+  // The enclosing function is the last one that starts earlier, not counting
+  // other lambdas.
+  auto Enclosing = Code.Functions.lower_bound(Start);
   do {
-    if (Holder == Code.Functions.begin())
+    if (Enclosing == Code.Functions.begin())
       return false;
-  } while ((--Holder)->second.LastLine < LastLine);
-  const Place Brace = Holder->first;
+  } while ((--Enclosing)->second.LastLine < LastLine);
+  const LineColumn Brace = Enclosing->first;
   return any_of(make_first_range(regionsAt(Code, Brace)),
                 [&](const Span &Body) {
                   return Body.End > Start &&
@@ -42,7 +46,7 @@ static bool isNested(const CodeCounts &Code, Place Start, unsigned LastLine) {
 
 /// Calls \p Change for the lines of a lambda that only the enclosing function
 /// has given a count.
-static void changeLines(CodeCounts &Code, Place Start, unsigned LastLine,
+static void changeLines(CodeCounts &Code, LineColumn Start, unsigned LastLine,
                         function_ref<void(LineCounts &, unsigned)> Change) {
   for (unsigned Line = Start.Line + 1; Line <= LastLine; ++Line) {
     if (const auto Inner = Code.Functions.lower_bound({Line});
@@ -56,18 +60,19 @@ static void changeLines(CodeCounts &Code, Place Start, unsigned LastLine,
 static void eraseLine(LineCounts &Lines, unsigned Line) { Lines.erase(Line); }
 
 static void addUncalled(CodeCounts &Code, const CodeCounts &Other,
-                        const Tokens &Words) {
-  for (const Token &Word : Words) {
-    const Token *Body = findLambdaBody(&Word);
+                        const Tokens &AllTokens) {
+  for (const Token &Tok : AllTokens) {
+    const Token *Body = findLambdaBody(&Tok);
     if (!Body)
       continue;
     const Token *Close = &Body->closing();
-    const Place Start = {Body->Line, Body->Column};
-    const Place End = {Close->Line, Close->Column};
+    const LineColumn Start = {Body->Line, Body->Column};
+    const LineColumn End = {Close->Line, Close->Column};
     if (hasFunctionIn(Code, Start, End) || hasFunctionIn(Other, Start, End) ||
         !Code.Lines.contains(Start.Line) || !isNested(Code, Start, End.Line))
       continue;
-    // One that is called where it stands was evaluated by the compiler.
+    // A lambda that is invoked immediately but has no mapping was evaluated at
+    // compile time.
     if (Close[1].is("(")) {
       changeLines(Code, Start, End.Line, eraseLine);
       continue;
@@ -81,24 +86,25 @@ static void addUncalled(CodeCounts &Code, const CodeCounts &Other,
   }
 }
 
-/// Both sides see each instantiation of a generic lambda, and a side that does
-/// not even have the function around it maps it as unused.
-static void dropStrays(CodeCounts &Code, const CodeCounts &Other) {
-  std::vector<Place> Strays;
+/// Removes lambdas whose enclosing function exists only on the other side. Both
+/// sides see each instantiation of a generic lambda, so even a side without the
+/// enclosing function maps it as unused.
+static void dropUnusedLambdas(CodeCounts &Code, const CodeCounts &Other) {
+  std::vector<LineColumn> Unused;
   for (const auto &[Start, Function] : Code.Functions)
     if (!Function.IsCompiled && Other.Functions.contains(Start) &&
         isNested(Other, Start, Function.LastLine) &&
         !isNested(Code, Start, Function.LastLine))
-      Strays.push_back(Start);
-  for (const Place Start : Strays) {
+      Unused.push_back(Start);
+  for (const LineColumn Start : Unused) {
     const unsigned LastLine = Code.Functions.extract(Start).mapped().LastLine;
-    const auto Own = regionsAt(Code, Start);
-    Code.Regions.erase(Own.begin(), Own.end());
+    const auto Regions = regionsAt(Code, Start);
+    Code.Regions.erase(Regions.begin(), Regions.end());
     changeLines(Code, {Start.Line - 1}, LastLine, eraseLine);
   }
 }
 
-static void dropOtherSides(CodeCounts &Code, const CodeCounts &Other) {
+static void dropOtherSideLambdas(CodeCounts &Code, const CodeCounts &Other) {
   for (const auto &[Start, Function] : Other.Functions)
     if (!Code.Functions.contains(Start) &&
         isNested(Code, Start, Function.LastLine))
@@ -106,13 +112,13 @@ static void dropOtherSides(CodeCounts &Code, const CodeCounts &Other) {
 }
 
 void correctLambdas(FileCoverage &File, const SourceText &Source) {
-  const Tokens Words(Source);
-  dropStrays(File.Host, File.Device);
-  dropStrays(File.Device, File.Host);
-  addUncalled(File.Device, File.Host, Words);
-  addUncalled(File.Host, File.Device, Words);
-  dropOtherSides(File.Host, File.Device);
-  dropOtherSides(File.Device, File.Host);
+  const Tokens AllTokens(Source);
+  dropUnusedLambdas(File.Host, File.Device);
+  dropUnusedLambdas(File.Device, File.Host);
+  addUncalled(File.Device, File.Host, AllTokens);
+  addUncalled(File.Host, File.Device, AllTokens);
+  dropOtherSideLambdas(File.Host, File.Device);
+  dropOtherSideLambdas(File.Device, File.Host);
 }
 
 } // namespace warpheat

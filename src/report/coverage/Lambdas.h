@@ -6,8 +6,8 @@
 
 namespace warpheat {
 
-/// Lists each lambda only on the sides that have it, and one that nothing calls
-/// as missed.
+/// Lists each lambda only on the sides that compile it, and lists a lambda that
+/// nothing calls as missed.
 void correctLambdas(FileCoverage &File, const SourceText &Source);
 
 } // namespace warpheat

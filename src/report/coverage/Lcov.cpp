@@ -8,8 +8,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-static void printTally(raw_ostream &Out, StringRef Key,
-                       const CoveredShare &Sum) {
+static void printTotals(raw_ostream &Out, StringRef Key,
+                        const CoveredShare &Sum) {
   Out << formatv("{0}F:{1}\n{0}H:{2}\n", Key, Sum.Total, Sum.Covered);
 }
 
@@ -21,23 +21,23 @@ static void printFunctions(raw_ostream &Out, const LcovRecord &Record) {
     Out << "FNDA:" << Count << ',' << Name << '\n';
     Sum.add(Count != 0);
   }
-  printTally(Out, "FN", Sum);
+  printTotals(Out, "FN", Sum);
 }
 
 static void printBranches(raw_ostream &Out, const LcovRecord &Record) {
   CoveredShare Sum;
   unsigned LastLine = 0;
   unsigned Block = 0;
-  for (const auto &[Line, Ways] : Record.Branches) {
+  for (const auto &[Line, Counts] : Record.Branches) {
     Block = std::exchange(LastLine, Line) == Line ? Block + 1 : 0;
-    for (const auto [Way, Count] : enumerate(Ways))
+    for (const auto [Outcome, Count] : enumerate(Counts))
       if (Count) {
-        Out << formatv("BRDA:{0},{1},{2},{3}\n", Line, Block, Way,
-                       wasReached(Ways) ? utostr(*Count) : "-");
+        Out << formatv("BRDA:{0},{1},{2},{3}\n", Line, Block, Outcome,
+                       wasReached(Counts) ? utostr(*Count) : "-");
         Sum.add(*Count != 0);
       }
   }
-  printTally(Out, "BR", Sum);
+  printTotals(Out, "BR", Sum);
 }
 
 static void printLines(raw_ostream &Out, const LcovRecord &Record) {
@@ -46,14 +46,15 @@ static void printLines(raw_ostream &Out, const LcovRecord &Record) {
     Out << "DA:" << Line << ',' << Count << '\n';
     Sum.add(Count != 0);
   }
-  printTally(Out, "L", Sum);
+  printTotals(Out, "L", Sum);
 }
 
-/// Returns why lcov cannot take the file, or else nothing.
+/// Prints the file's record and returns an empty string, or returns why the
+/// file must be left out.
 static StringRef printRecord(raw_ostream &Out, StringRef Path,
                              const FileCoverage &File) {
   if (Path.find_first_of("\r\n") != StringRef::npos)
-    return "which cannot hold a line break";
+    return "since its path contains a line break";
   const std::optional<std::string> Text = expectedToOptional(readFile(Path));
   if (!Text)
     return "since genhtml refuses a source that it cannot read";
@@ -67,16 +68,17 @@ static StringRef printRecord(raw_ostream &Out, StringRef Path,
   return "";
 }
 
-/// It cannot name the files that are left out, since lcov 2.0 has no comments.
+/// The output cannot name the files that are left out, since lcov 2.0 has no
+/// comments.
 void printLcov(raw_ostream &Out, const CoverageReport &Report) {
   for (const auto &[Path, File] : Report.Files)
     if (const StringRef Cause = printRecord(Out, Path, File); !Cause.empty())
       say("left {0} out of the lcov file, {1}", Path, Cause);
 }
 
-/// An lcov file has no place for its writer's name. But lcov itself adds other
-/// keys, and llvm-cov puts these in another order.
-static bool isOwnLcov(StringRef Text) {
+/// An lcov file does not record which tool wrote it. But lcov itself adds other
+/// keys, and llvm-cov puts these keys in another order.
+static bool isWarpheatLcov(StringRef Text) {
   constexpr StringLiteral Keys[] = {"SF",  "FN",  "FNDA", "FNF", "FNH", "BRDA",
                                     "BRF", "BRH", "DA",   "LF",  "LH"};
   const StringLiteral *Last = Keys;
@@ -91,6 +93,6 @@ static bool isOwnLcov(StringRef Text) {
   return Text.starts_with("SF:");
 }
 
-const OutputKind LcovKind = {"an lcov file", isOwnLcov};
+const OutputKind LcovKind = {"an lcov file", isWarpheatLcov};
 
 } // namespace warpheat

@@ -23,19 +23,20 @@ namespace warpheat {
 
 using LineSet = std::set<unsigned>;
 
-bool wasReached(const BranchWays &Ways) {
-  return Ways[0].value_or(0) != 0 || Ways[1].value_or(0) != 0;
+bool wasReached(const BranchCounts &Counts) {
+  return Counts[0].value_or(0) != 0 || Counts[1].value_or(0) != 0;
 }
 
 static LineSet linesThatRan(const LineCounts &Lines, bool Ran) {
-  LineSet Found;
+  LineSet Matching;
   for (const auto [Line, Count] : Lines)
     if ((Count != 0) == Ran)
-      Found.insert(Found.end(), Line);
-  return Found;
+      Matching.insert(Matching.end(), Line);
+  return Matching;
 }
 
-/// \p Lines must not be empty. Of two that are as near, this takes the later.
+/// Returns the member of \p Lines nearest to \p Line, or the later one in a
+/// tie. \p Lines must not be empty.
 static unsigned nearest(const LineSet &Lines, unsigned Line) {
   const auto After = Lines.lower_bound(Line);
   if (After == Lines.begin())
@@ -45,22 +46,24 @@ static unsigned nearest(const LineSet &Lines, unsigned Line) {
                                                                : *After;
 }
 
-/// A line has a branch that was reached if it ran and has any, and only then.
+/// lcov requires that a line with branches has a reached branch if and only if
+/// the line ran.
 static void addBranches(LcovRecord &Record, const CodeCounts &Code,
                         unsigned NumLines) {
   const LineSet Ran = linesThatRan(Record.Lines, true);
   LineSet ForUnreached = linesThatRan(Record.Lines, false);
-  for (const auto &[Condition, Ways] : Code.Branches)
-    if (wasReached(Ways) && Condition.Start.Line <= NumLines && !Ran.empty())
+  for (const auto &[Condition, Counts] : Code.Branches)
+    if (wasReached(Counts) && Condition.Start.Line <= NumLines && !Ran.empty())
       ForUnreached.insert(nearest(Ran, Condition.Start.Line));
-  for (const auto &[Condition, Ways] : Code.Branches)
-    if (const LineSet &Allowed = wasReached(Ways) ? Ran : ForUnreached;
+  for (const auto &[Condition, Counts] : Code.Branches)
+    if (const LineSet &Allowed = wasReached(Counts) ? Ran : ForUnreached;
         Condition.Start.Line <= NumLines && !Allowed.empty())
-      Record.Branches.insert({nearest(Allowed, Condition.Start.Line), Ways});
+      Record.Branches.insert({nearest(Allowed, Condition.Start.Line), Counts});
 }
 
-/// A function starts at a listed line, which ran if the function did. Two arms
-/// of an #if may define one name, and lcov allows it only one place.
+/// lcov requires a function to start at a listed line, which must have run if
+/// the function did. Two arms of an #if may define the same name, but lcov
+/// allows a name only one position, so repeats get a suffix.
 static void addFunctions(LcovRecord &Record, const CodeCounts &Code,
                          unsigned NumLines) {
   const LineSet Ran = linesThatRan(Record.Lines, true);
@@ -80,14 +83,16 @@ static void addFunctions(LcovRecord &Record, const CodeCounts &Code,
   }
 }
 
-/// With --demangle-cpp, lcov lets no such function end the one before it.
+/// With --demangle-cpp, lcov does not treat a lambda as the end of the function
+/// before it.
 static bool namesLambda(StringRef Symbol) {
   return Symbol.contains("Ul") &&
          StringRef(demangle(Symbol)).contains("'lambda");
 }
 
-/// No line may have run between an uncalled function and the next function. But
-/// lcov allows anything of functions that share a line with one that ran.
+/// lcov requires that no line ran between an uncalled function and the next
+/// function. It exempts functions that share a line with a called one, so
+/// offenders are moved to such a line.
 static void moveUncalledFunctions(LcovRecord &Record) {
   const LineSet Ran = linesThatRan(Record.Lines, true);
   LineSet Starts;

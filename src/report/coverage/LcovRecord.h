@@ -18,12 +18,12 @@ struct LcovRecord {
   static LcovRecord of(const CodeCounts &Code, unsigned NumLines);
 
   LineCounts Lines;
-  /// These two are by line.
+  /// The keys of these two maps are line numbers.
   std::multimap<unsigned, Function> Functions;
-  std::multimap<unsigned, BranchWays> Branches;
+  std::multimap<unsigned, BranchCounts> Branches;
 };
 
-bool wasReached(const BranchWays &Ways);
+bool wasReached(const BranchCounts &Counts);
 
 } // namespace warpheat
 

@@ -20,7 +20,7 @@ static Error compile(ArrayRef<std::string> Texts,
     Text.consume_back("/");
     Expected<GlobPattern> Pattern = GlobPattern::create(Text);
     if (!Pattern)
-      return failure("'{0}' is no pattern: {1}", Text,
+      return failure("'{0}' is not a valid glob: {1}", Text,
                      toString(Pattern.takeError()));
     Patterns.push_back(std::move(*Pattern));
   }
@@ -29,15 +29,15 @@ static Error compile(ArrayRef<std::string> Texts,
 
 Expected<PathFilter> PathFilter::create(ArrayRef<std::string> Include,
                                         ArrayRef<std::string> Exclude) {
-  PathFilter Made;
-  if (Error Failure = joinErrors(compile(Include, Made.Include),
-                                 compile(Exclude, Made.Exclude)))
+  PathFilter Filter;
+  if (Error Failure = joinErrors(compile(Include, Filter.Include),
+                                 compile(Exclude, Filter.Exclude)))
     return Failure;
-  return Made;
+  return Filter;
 }
 
-/// A pattern may name the file or a folder that holds it: from the root, or
-/// from any folder of the path as it is shown.
+/// A pattern may match the file or a folder that contains it, starting either
+/// at the root or at any folder of the path as the report shows it.
 static bool matches(const GlobPattern &Pattern, StringRef Absolute) {
   const size_t Hidden = Absolute.size() - shortPath(Absolute).size();
   for (StringRef Path = Absolute; Path.size() > 1;
@@ -53,22 +53,26 @@ static bool matches(const GlobPattern &Pattern, StringRef Absolute) {
 }
 
 bool PathFilter::admits(StringRef Absolute) const {
-  auto Matches = [&](const GlobPattern &Own) { return matches(Own, Absolute); };
+  auto Matches = [&](const GlobPattern &Pattern) {
+    return matches(Pattern, Absolute);
+  };
   return (Include.empty() || any_of(Include, Matches)) &&
          none_of(Exclude, Matches);
 }
 
-/// Clang puts all the regions of a system's macro at the start of its use.
+/// Clang puts all the regions of a system header's macro at the start of its
+/// use.
 static bool isSystemMacro(const CounterMappingRegion &Region) {
   return Region.startLoc() == Region.endLoc();
 }
 
 namespace {
 
-/// Places one kind of a function's regions in its own file.
-class Spans {
+/// Maps one kind of a function's regions to spans in the function's own file. A
+/// region inside a macro gets the span of the macro's use.
+class SpanMapper {
 public:
-  explicit Spans(const FunctionRecord &Function) {
+  explicit SpanMapper(const FunctionRecord &Function) {
     for (const CountedRegion &Region : Function.CountedRegions)
       if (Region.Kind == CounterMappingRegion::ExpansionRegion)
         Uses[Region.ExpandedFileID] = &Region;
@@ -78,11 +82,11 @@ public:
     const CounterMappingRegion *Outer = &Region;
     while (const CounterMappingRegion *Use = Uses.lookup(Outer->FileID))
       Outer = Use;
-    Span Found = {{Outer->LineStart, Outer->ColumnStart},
-                  {Outer->LineEnd, Outer->ColumnEnd}};
+    Span Result = {{Outer->LineStart, Outer->ColumnStart},
+                   {Outer->LineEnd, Outer->ColumnEnd}};
     if (Outer != &Region || isSystemMacro(Region))
-      Found.Piece = ++NumPieces[Found];
-    return Found;
+      Result.Piece = ++NumPieces[Result];
+    return Result;
   }
 
 private:
@@ -100,8 +104,8 @@ static LineCounts linesOf(const CoverageData &Data) {
   return Lines;
 }
 
-/// Clang maps a function that a file has no use for as one region, which has no
-/// counter.
+/// Clang maps a function that a source file never uses as a single region
+/// without a counter.
 static bool isCompiled(const FunctionRecord *Record) {
   return Record->CountedRegions.size() != 1 ||
          !Record->CountedRegions.front().Count.isZero();
@@ -113,8 +117,8 @@ static bool isConstructor(StringRef CounterName) {
   return !Name.partialDemangle(Symbol.c_str()) && Name.isCtorOrDtor();
 }
 
-/// A constructor's initializers come before its body, but only in the files
-/// that compile it.
+/// Returns the region of the function's body. A constructor's initializers have
+/// regions before the body, but only in the files that compile it.
 static const CountedRegion &bodyOf(const FunctionRecord &Record) {
   const CountedRegion *Body = &Record.CountedRegions.front();
   if (!isConstructor(Record.Name))
@@ -130,22 +134,23 @@ static const CountedRegion &bodyOf(const FunctionRecord &Record) {
 
 /// Adds the function, and returns its lines.
 static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
-                              Place Start, const std::string &NameOnLine,
-                              ArrayRef<const FunctionRecord *> Copies) {
+                              LineColumn Start, const std::string &NameOnLine,
+                              ArrayRef<const FunctionRecord *> Records) {
   FunctionCoverage Function = {.NameOnLine = NameOnLine,
-                               .IsCompiled = any_of(Copies, isCompiled)};
+                               .IsCompiled = any_of(Records, isCompiled)};
   LineCounts AllLines;
-  for (const FunctionRecord *Record : Copies) {
+  for (const FunctionRecord *Record : Records) {
     if (Function.IsCompiled && !isCompiled(Record))
       continue;
     Function.Count += Record->ExecutionCount;
     Function.IsKernel |= namesKernel(Record->Name);
-    Instantiation &Copy = Function.Instantiations[symbolOf(Record->Name).str()];
-    Copy.Count += Record->ExecutionCount;
+    Instantiation &Instance =
+        Function.Instantiations[symbolOf(Record->Name).str()];
+    Instance.Count += Record->ExecutionCount;
     for (const auto [Line, Count] :
          linesOf(Mapping.getCoverageForFunction(*Record))) {
       AllLines[Line] += Count;
-      Copy.Lines[Line] += Count;
+      Instance.Lines[Line] += Count;
     }
     for (const CountedRegion &Region : Record->CountedRegions)
       if (Region.FileID == Record->CountedRegions.front().FileID)
@@ -157,33 +162,35 @@ static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
   return AllLines;
 }
 
-/// LLVM lays all of a file's regions over each other, and takes the innermost.
-/// That is wrong where copies of a function have different regions, through
-/// `if constexpr` or `#if`: a gap in one hides the others' counts. So each
-/// function's lines are worked out again, copy by copy. LLVM's stay for macros,
-/// and for nvcc's statements, which do not nest.
+/// LLVM overlays all of a file's regions, and uses the innermost. That is wrong
+/// where copies of a function have different regions, through `if constexpr` or
+/// `#if`: a gap in one hides the others' counts. So each function's lines are
+/// recomputed, copy by copy. LLVM's line counts are kept for macros, and for
+/// nvcc's statements, which do not nest.
 static void addLinesAndFunctions(CodeCounts &Sum,
                                  const CoverageMapping &Mapping,
                                  StringRef Path) {
   // In this order, a lambda follows the function that holds it.
-  std::map<std::pair<Place, std::string>, SmallVector<const FunctionRecord *>>
+  std::map<std::pair<LineColumn, std::string>,
+           SmallVector<const FunctionRecord *>>
       ByStart;
   for (const InstantiationGroup &Group : Mapping.getInstantiationGroups(Path))
     for (const FunctionRecord *Record : Group.getInstantiations()) {
       const CountedRegion &Body = bodyOf(*Record);
-      // A function of PTX has only the first column of its line.
+      // The region of a function from PTX covers only the first column of its
+      // line.
       const bool IsFromPtx = Body.endLoc() == LineColPair(Body.LineStart, 2);
       ByStart[{{Body.LineStart, Body.ColumnStart},
                IsFromPtx ? baseName(symbolOf(Record->Name).str()) : ""}]
           .push_back(Record);
     }
   LineCounts Lines = linesOf(Mapping.getCoverageForFile(Path));
-  for (const auto &[Key, Copies] : ByStart) {
+  for (const auto &[Key, Records] : ByStart) {
     const auto &[Start, Name] = Key;
     Lines.erase(Lines.upper_bound(Start.Line),
-                Lines.upper_bound(bodyOf(*Copies.front()).LineEnd));
+                Lines.upper_bound(bodyOf(*Records.front()).LineEnd));
     for (const auto [Line, Count] :
-         addFunction(Sum, Mapping, Start, Name, Copies))
+         addFunction(Sum, Mapping, Start, Name, Records))
       Lines[Line] = std::max(Lines[Line], Count);
   }
   for (const auto [Line, Count] : Lines)
@@ -191,41 +198,41 @@ static void addLinesAndFunctions(CodeCounts &Sum,
 }
 
 static void addRegions(CodeCounts &Sum, const FunctionRecord &Function) {
-  Spans OfRegions(Function);
-  Spans OfBranches = OfRegions;
-  Spans OfDecisions = OfRegions;
+  SpanMapper RegionSpans(Function);
+  SpanMapper BranchSpans = RegionSpans;
+  SpanMapper DecisionSpans = RegionSpans;
   for (const CountedRegion &Region : Function.CountedRegions)
     if (Region.Kind == CounterMappingRegion::CodeRegion)
-      if (const Span Where = OfRegions.of(Region);
+      if (const Span Where = RegionSpans.of(Region);
           Where.Piece == 1 || !isSystemMacro(Region))
         Sum.Regions[Where] += Region.ExecutionCount;
   for (const CountedRegion &Branch : Function.CountedBranchRegions) {
-    BranchWays Ways;
+    BranchCounts Counts;
     if (!Branch.TrueFolded)
-      Ways[0] = Branch.ExecutionCount;
+      Counts[0] = Branch.ExecutionCount;
     if (!Branch.FalseFolded)
-      Ways[1] = Branch.FalseExecutionCount;
-    Sum.addBranch(OfBranches.of(Branch), Ways);
+      Counts[1] = Branch.FalseExecutionCount;
+    Sum.addBranch(BranchSpans.of(Branch), Counts);
   }
   for (const MCDCRecord &Decision : Function.MCDCRecords) {
-    std::vector<std::optional<bool>> Shown(Decision.getNumConditions());
-    for (auto [Index, Own] : enumerate(Shown))
+    std::vector<std::optional<bool>> Covered(Decision.getNumConditions());
+    for (auto [Index, IsCovered] : enumerate(Covered))
       if (!Decision.isCondFolded(Index))
-        Own = Decision.isConditionIndependencePairCovered(Index);
-    Sum.addDecision(OfDecisions.of(Decision.getDecisionRegion()), Shown);
+        IsCovered = Decision.isConditionIndependencePairCovered(Index);
+    Sum.addDecision(DecisionSpans.of(Decision.getDecisionRegion()), Covered);
   }
 }
 
 Error addCoverage(CoverageReport &Report, CodeCounts FileCoverage::*Side,
                   ArrayRef<std::string> Objects,
                   std::optional<StringRef> CountsFile,
-                  const PathFilter &Wanted) {
+                  const PathFilter &Filter) {
   auto Mapping = CoverageMapping::load(to_vector_of<StringRef>(Objects),
                                        CountsFile, *vfs::getRealFileSystem());
   if (!Mapping)
     return Mapping.takeError();
   for (const StringRef Path : (*Mapping)->getUniqueSourceFiles()) {
-    if (!Wanted.admits(Path))
+    if (!Filter.admits(Path))
       continue;
     CodeCounts &Sum = Report.Files[Path.str()].*Side;
     addLinesAndFunctions(Sum, **Mapping, Path);

@@ -11,7 +11,8 @@ namespace warpheat {
 /// Which source files to report.
 class PathFilter {
 public:
-  /// The patterns must outlive it. With none to include, all is included.
+  /// The patterns must outlive the filter. If \p Include is empty, every file
+  /// is included.
   static llvm::Expected<PathFilter> create(llvm::ArrayRef<std::string> Include,
                                            llvm::ArrayRef<std::string> Exclude);
   bool admits(llvm::StringRef Absolute) const;
@@ -26,7 +27,7 @@ private:
 llvm::Error addCoverage(CoverageReport &Report, CodeCounts FileCoverage::*Side,
                         llvm::ArrayRef<std::string> Objects,
                         std::optional<llvm::StringRef> CountsFile,
-                        const PathFilter &Wanted);
+                        const PathFilter &Filter);
 
 } // namespace warpheat
 

@@ -14,7 +14,7 @@ namespace {
 struct Sections {
   StringLiteral Prefix;
   DenseSet<unsigned> &Excluded;
-  /// The line of the section that is open; or zero.
+  /// The first line of the open section, or zero if none is open.
   unsigned Start = 0;
 
   void read(StringRef Marker, unsigned Line) {
@@ -33,20 +33,21 @@ struct Sections {
 
 /// Returns what follows the prefix of each marker, such as "BR_LINE".
 static SmallVector<StringRef> markersIn(StringRef Comment) {
-  SmallVector<StringRef> Found;
+  SmallVector<StringRef> Suffixes;
   while (Comment.contains("_EXCL_")) {
     const auto [Before, After] = Comment.split("_EXCL_");
     if (Before.ends_with("LCOV") || Before.ends_with("GCOV") ||
         Before.ends_with("GCOVR"))
-      Found.push_back(After.take_while(
+      Suffixes.push_back(After.take_while(
           [](char Byte) { return isUpper(Byte) || Byte == '_'; }));
     Comment = After;
   }
-  return Found;
+  return Suffixes;
 }
 
-/// With Clang a function starts at its brace, so this finds the first one that
-/// starts before its head is over.
+/// Excludes the function whose definition starts on \p Line. With Clang a
+/// function starts at its brace, so this finds the first function that starts
+/// by the end of the signature.
 static void excludeFunction(unsigned Line, const SourceText &Source,
                             const FileCoverage &File,
                             DenseSet<unsigned> &Excluded) {
@@ -75,7 +76,8 @@ Markers findMarkers(StringRef Path, const SourceText &Source,
         excludeFunction(Line, Source, File, Excluded.Lines);
     }
   }
-  // To leave out the rest of the file would raise its coverage by mistake.
+  // An unclosed section is ignored, since excluding the rest of the file would
+  // raise its coverage by mistake.
   for (const Sections &Kind : Kinds)
     if (Kind.Start != 0)
       say("{0}:{1}: this EXCL_{2}START marker has no EXCL_{2}STOP after it, "

@@ -1,4 +1,4 @@
-// The comments by which lcov and gcovr are told to leave code out.
+// The source comments that exclude code from lcov's and gcovr's reports.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_MARKERS_H
 #define WARPHEAT_REPORT_COVERAGE_MARKERS_H
@@ -11,12 +11,13 @@
 namespace warpheat {
 
 struct Markers {
-  /// The lines that are left out, and those of which only the branches are.
+  /// The lines that are excluded entirely, and the lines where only branches
+  /// are excluded.
   llvm::DenseSet<unsigned> Lines;
   llvm::DenseSet<unsigned> Branches;
 };
 
-/// Says which markers have no effect.
+/// Returns what the markers exclude, and warns of any START that has no STOP.
 Markers findMarkers(llvm::StringRef Path, const SourceText &Source,
                     const FileCoverage &File);
 

@@ -7,16 +7,17 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// True if \p First, which starts a line, goes on with the statement that has
-/// \p Before. \p Open is the innermost bracket around it, or null. In doubt it
-/// does not, as after a macro that may stand for the head of a loop.
+/// Returns true if \p First, which starts a line, continues the statement whose
+/// tokens so far are \p Before. \p Open is the innermost enclosing bracket, or
+/// null. Doubtful cases return false, as after a macro that may expand to the
+/// head of a loop.
 static bool continues(const Token *First, ArrayRef<Token> Before,
                       const Token *Open) {
   const Token &Last = First[-1];
   if (Open && !Open->is("{"))
     return !Last.isAny({";", "}"}) || Open[-1].isAny({"for", "if"});
   if (Last.is(":"))
-    return any_of(Before, [](const Token &Word) { return Word.is("?"); });
+    return any_of(Before, [](const Token &Tok) { return Tok.is("?"); });
   const std::initializer_list<StringRef> Infix = {
       "?", ":", "&&", "||", "+",  "-",  "/",  "%",  "<", "|",
       "^", ".", "->", "=",  "==", "!=", "<=", ">=", ","};
@@ -28,20 +29,21 @@ static bool continues(const Token *First, ArrayRef<Token> Before,
          Last.isAny({"*", "&", "return"});
 }
 
-/// Macros of other files are known only by their capitals.
-static bool isMacro(const Token &Word, const StringSet<> &Defined) {
-  if (!Word.isName())
+/// A macro that is defined in another file is recognized only by its upper-case
+/// name.
+static bool isMacro(const Token &Tok, const StringSet<> &Defined) {
+  if (!Tok.isName())
     return false;
-  const bool IsCalled = (&Word)[1].is("(");
+  const bool IsCalled = (&Tok)[1].is("(");
   const bool IsStatement =
-      (&Word)[1].is(";") && (&Word)[-1].isAny({";", "{", "}"});
+      (&Tok)[1].is(";") && (&Tok)[-1].isAny({";", "{", "}"});
   return (IsCalled || IsStatement) &&
-         (Defined.contains(Word.Text) ||
-          (Word.Text.size() > 1 && none_of(Word.Text, isLower)));
+         (Defined.contains(Tok.Text) ||
+          (Tok.Text.size() > 1 && none_of(Tok.Text, isLower)));
 }
 
-Statements::Statements(std::string Whole)
-    : Text(std::move(Whole)), Source(Text), Code(Source), Depths(1) {
+Statements::Statements(std::string Contents)
+    : Text(std::move(Contents)), Source(Text), Code(Source), Depths(1) {
   StringSet<> Macros = {"assert"};
   SmallVector<const Token *> Open;
   for (unsigned Line = 1; Line <= Source.numLines(); ++Line) {
@@ -52,38 +54,38 @@ Statements::Statements(std::string Whole)
     else if (Directive == "#endif" && Depths.back() != 0)
       --Depths.back();
 
-    const ArrayRef<Token> Words = Code.on(Line);
-    if (Words.empty())
+    const ArrayRef<Token> LineTokens = Code.on(Line);
+    if (LineTokens.empty())
       continue;
     if (Directive == "#define")
-      Macros.insert(Words.front().Text);
-    if (!All.empty() && continues(Words.data(), All.back().Code,
+      Macros.insert(LineTokens.front().Text);
+    if (!All.empty() && continues(LineTokens.data(), All.back().Code,
                                   Open.empty() ? nullptr : Open.back()))
-      All.back().Code = {All.back().Code.begin(), Words.end()};
+      All.back().Code = {All.back().Code.begin(), LineTokens.end()};
     else
-      All.push_back({.Code = Words});
+      All.push_back({.Code = LineTokens});
     // A jump may lead to a label.
-    All.back().StartsOnce &=
-        !(Words.size() > 1 && Words.data() == All.back().Code.data() &&
-          Words[0].isName() && Words[1].is(":"));
-    for (const Token &Word : Words) {
-      All.back().HidesBranches |= Word.is("switch") || isMacro(Word, Macros);
+    All.back().StartsOnce &= !(LineTokens.size() > 1 &&
+                               LineTokens.data() == All.back().Code.data() &&
+                               LineTokens[0].isName() && LineTokens[1].is(":"));
+    for (const Token &Tok : LineTokens) {
+      All.back().HidesBranches |= Tok.is("switch") || isMacro(Tok, Macros);
       All.back().StartsOnce &=
-          !Word.isAny({"for", "while", "case", "default", "else"});
-      if (Word.ToClose != 0)
-        Open.push_back(&Word);
-      else if (!Open.empty() && &Open.back()->closing() == &Word)
+          !Tok.isAny({"for", "while", "case", "default", "else"});
+      if (Tok.ToClose != 0)
+        Open.push_back(&Tok);
+      else if (!Open.empty() && &Open.back()->closing() == &Tok)
         Open.pop_back();
     }
   }
-  for (Statement &Next : All)
-    Next.Conditions = findConditions(Next.Code);
+  for (Statement &Entry : All)
+    Entry.Conditions = findConditions(Entry.Code);
 }
 
 const Statement *Statements::at(unsigned Line) const {
-  const auto Found = partition_point(
-      All, [&](const Statement &Next) { return Next.lastLine() < Line; });
-  return Found != All.end() && Found->firstLine() <= Line ? &*Found : nullptr;
+  const auto Match = partition_point(
+      All, [&](const Statement &Entry) { return Entry.lastLine() < Line; });
+  return Match != All.end() && Match->firstLine() <= Line ? &*Match : nullptr;
 }
 
 } // namespace warpheat

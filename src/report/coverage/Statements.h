@@ -1,4 +1,5 @@
-// What a source's text tells of its statements, for counts that come by line.
+// Splits source text into statements, to interpret counts that are given only
+// by line.
 
 #ifndef WARPHEAT_REPORT_COVERAGE_STATEMENTS_H
 #define WARPHEAT_REPORT_COVERAGE_STATEMENTS_H
@@ -7,28 +8,32 @@
 
 namespace warpheat {
 
-/// A line, together with the next lines if its last statement goes on there.
+/// A line, together with the following lines if its last statement continues
+/// there.
 struct Statement {
   llvm::ArrayRef<Token> Code;
   std::vector<WrittenCondition> Conditions;
-  /// It has a switch or a macro, and so branches that are not among those.
+  /// The statement has a switch or a macro, so it may have branches that are
+  /// not in Conditions.
   bool HidesBranches = false;
-  /// Nothing leads into the middle of it, as a loop or a case does.
+  /// Control enters the statement only at its start, unlike with a loop or a
+  /// case label.
   bool StartsOnce = true;
 
   unsigned firstLine() const { return Code.front().Line; }
   unsigned lastLine() const { return Code.back().Line; }
-  bool hasAny(std::initializer_list<llvm::StringRef> Words) const {
+  bool hasAny(std::initializer_list<llvm::StringRef> Texts) const {
     return llvm::any_of(Code,
-                        [&](const Token &Word) { return Word.isAny(Words); });
+                        [&](const Token &Tok) { return Tok.isAny(Texts); });
   }
-  /// False if only the compiler can have put branches there.
+  /// Returns false if any branch in the statement must be one that the compiler
+  /// added.
   bool mayBranch() const { return !Conditions.empty() || HidesBranches; }
 };
 
 class Statements {
 public:
-  explicit Statements(std::string Whole);
+  explicit Statements(std::string Contents);
 
   const Tokens &tokens() const { return Code; }
   /// Returns null for a line without code.

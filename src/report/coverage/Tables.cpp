@@ -11,7 +11,7 @@ namespace warpheat {
 
 static constexpr size_t RangesShown = 8;
 
-/// Such as "4, 9-12".
+/// Returns the lines that did not run, as text such as "4, 9-12".
 static std::string missedLines(const LineCounts &Lines) {
   SmallVector<std::pair<unsigned, unsigned>> Ranges;
   bool InRange = false;
@@ -33,12 +33,12 @@ static std::string missedLines(const LineCounts &Lines) {
 static Row rowOf(const CoverageReport &Report, StringRef Name,
                  const Summary &Sum, StringRef Missed) {
   Row Cells = {Name.str()};
-  for (const CoveredShare &Own :
+  for (const CoveredShare &Share :
        ArrayRef<CoveredShare>(Sum).take_front(Report.measures().size()))
-    Cells.push_back(Own.Total == 0 ? "-"
-                                   : formatv("{0}/{1} {2,6}", Own.Covered,
-                                             Own.Total, Own.percent())
-                                         .str());
+    Cells.push_back(Share.Total == 0 ? "-"
+                                     : formatv("{0}/{1} {2,6}", Share.Covered,
+                                               Share.Total, Share.percent())
+                                           .str());
   Cells.push_back(Missed.str());
   return Cells;
 }
@@ -51,19 +51,19 @@ static bool printSide(raw_ostream &Out, const Twine &Title,
   append_range(Rows[0], map_range(Report.measures(),
                                   [](StringRef Name) { return Name.str(); }));
   Rows[0].emplace_back("Lines that did not run");
-  Summary All;
+  Summary Total;
   for (const auto &[Path, File] : Report.Files) {
     if ((File.*Side).Lines.empty())
       continue;
-    const Summary Own = (File.*Side).summary();
-    All.add(Own);
-    Rows.push_back(
-        rowOf(Report, shortPath(Path), Own, missedLines((File.*Side).Lines)));
+    const Summary FileSummary = (File.*Side).summary();
+    Total.add(FileSummary);
+    Rows.push_back(rowOf(Report, shortPath(Path), FileSummary,
+                         missedLines((File.*Side).Lines)));
   }
   if (Rows.size() == 1)
     return false;
   if (Rows.size() > 2)
-    Rows.push_back(rowOf(Report, "All files", All, ""));
+    Rows.push_back(rowOf(Report, "All files", Total, ""));
   Out << '\n' << Title << ":\n";
   printTable(Out, "l" + std::string(Report.measures().size(), 'r') + "l", Rows);
   return true;
@@ -89,21 +89,23 @@ void printDivergence(raw_ostream &Out, const CoverageReport &Report) {
 }
 
 static void printNeverLaunched(raw_ostream &Out, const CoverageReport &Report) {
-  const std::vector<CoverageReport::Kernel> All = Report.kernelsNeverLaunched();
-  if (All.empty())
+  const std::vector<CoverageReport::Kernel> Kernels =
+      Report.kernelsNeverLaunched();
+  if (Kernels.empty())
     return;
   std::vector<Row> Rows;
-  for (const auto &[Path, Line, Symbol] : ArrayRef(All).take_front(RowsShown))
+  for (const auto &[Path, Line, Symbol] :
+       ArrayRef(Kernels).take_front(RowsShown))
     Rows.push_back(
         {formatFunction(Symbol), formatv("{0}:{1}", shortPath(Path), Line)});
-  if (All.size() > RowsShown)
-    Rows.push_back({formatv("and {0} more", All.size() - RowsShown), ""});
+  if (Kernels.size() > RowsShown)
+    Rows.push_back({formatv("and {0} more", Kernels.size() - RowsShown), ""});
   Out << "\nKernels that were never launched:\n";
   printTable(Out, "ll", Rows);
 }
 
 static void printLeftOut(raw_ostream &Out, const CoverageReport &Report) {
-  // One cause may hold for a whole project.
+  // Group the files by cause, since one cause may apply to a whole project.
   std::map<std::pair<StringRef, StringRef>, std::vector<StringRef>> ByCause;
   for (const auto &[Path, Side, Reason] : Report.LeftOut)
     ByCause[{Side, Reason}].push_back(shortPath(Path));
@@ -120,11 +122,11 @@ void printTables(raw_ostream &Out, const CoverageReport &Report) {
                                    Report, &FileCoverage::Device);
   printNeverLaunched(Out, Report);
   if (printSide(Out, "Host code", Report, &FileCoverage::Host) && HasDevice) {
-    const Summary All = Report.summary();
+    const Summary Total = Report.summary();
     Out << formatv("\nTogether: {0} of lines, {1} of functions and {2} of "
                    "branches.\n",
-                   All[Lines].percent(), All[Functions].percent(),
-                   All[Branches].percent());
+                   Total[Lines].percent(), Total[Functions].percent(),
+                   Total[Branches].percent());
   }
   printLeftOut(Out, Report);
 }

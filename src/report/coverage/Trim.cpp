@@ -1,7 +1,7 @@
 // A coverage mapping says where code lies only roughly. A function that a side
 // never uses, such as the host's copy of an inline __host__ __device__ one, is
 // a single region with its comments and disabled arms in it. A #line directive
-// can name lines that a file does not have. The source's text tells the rest.
+// can name lines that a file does not have. The source text corrects both.
 
 #include "report/coverage/Trim.h"
 
@@ -29,7 +29,7 @@ static std::optional<bool> evaluate(StringRef Condition, bool IsDevice) {
   return std::nullopt;
 }
 
-/// Takes out the arms of conditional directives that may be disabled.
+/// Removes the arms of conditional directives that may be disabled.
 static void trimArms(LineCounts &Lines, unsigned First, unsigned Last,
                      const SourceText &Source, bool IsDevice) {
   struct Group {
@@ -38,8 +38,8 @@ static void trimArms(LineCounts &Lines, unsigned First, unsigned Last,
   };
   SmallVector<Group> Open;
   for (unsigned Line = First; Line <= Last; ++Line) {
-    const std::string Words = Source.line(Line).only(Syntax::Directive);
-    StringRef Directive = Words;
+    const std::string DirectiveText = Source.line(Line).only(Syntax::Directive);
+    StringRef Directive = DirectiveText;
     const bool Opens = Directive.consume_front("#if");
     if (Opens)
       Open.emplace_back();
@@ -61,30 +61,30 @@ static void trimArms(LineCounts &Lines, unsigned First, unsigned Last,
 
 static void trimSide(CodeCounts &Code, const SourceText &Source,
                      const Markers &Excluded, bool IsDevice) {
-  auto IsGone = [&](unsigned Line) {
+  auto IsDropped = [&](unsigned Line) {
     return Line > Source.numLines() || Excluded.Lines.contains(Line);
   };
   auto IsNoCode = [&](const auto &Entry) {
-    return IsGone(Entry.first) || !Source.line(Entry.first).hasCode();
+    return IsDropped(Entry.first) || !Source.line(Entry.first).hasCode();
   };
   std::erase_if(Code.Lines, IsNoCode);
   std::erase_if(Code.Regions, [&](const auto &Entry) {
-    return IsGone(Entry.first.Start.Line);
+    return IsDropped(Entry.first.Start.Line);
   });
   auto HasNoBranches = [&](const auto &Entry) {
     const unsigned Line = Entry.first.Start.Line;
-    return IsGone(Line) || Excluded.Branches.contains(Line);
+    return IsDropped(Line) || Excluded.Branches.contains(Line);
   };
   std::erase_if(Code.Branches, HasNoBranches);
   std::erase_if(Code.Decisions, HasNoBranches);
   std::erase_if(Code.Functions,
-                [&](const auto &Entry) { return IsGone(Entry.first.Line); });
+                [&](const auto &Entry) { return IsDropped(Entry.first.Line); });
   for (auto &[Start, Function] : Code.Functions) {
     Function.LastLine = std::min(Function.LastLine, Source.numLines());
     if (!Function.IsCompiled)
       trimArms(Code.Lines, Start.Line, Function.LastLine, Source, IsDevice);
-    for (Instantiation &Copy : make_second_range(Function.Instantiations))
-      std::erase_if(Copy.Lines, IsNoCode);
+    for (Instantiation &Instance : make_second_range(Function.Instantiations))
+      std::erase_if(Instance.Lines, IsNoCode);
   }
 }
 
@@ -94,10 +94,10 @@ static void clampDifferences(CodeCounts &Code) {
   auto Clamp = [](uint64_t &Count) { Count = Count > INT64_MAX ? 0 : Count; };
   for_each(make_second_range(Code.Lines), Clamp);
   for_each(make_second_range(Code.Regions), Clamp);
-  for (BranchWays &Ways : make_second_range(Code.Branches))
-    for (std::optional<uint64_t> &Way : Ways)
-      if (Way)
-        Clamp(*Way);
+  for (BranchCounts &Counts : make_second_range(Code.Branches))
+    for (std::optional<uint64_t> &Count : Counts)
+      if (Count)
+        Clamp(*Count);
   for (FunctionCoverage &Function : make_second_range(Code.Functions))
     Clamp(Function.Count);
 }

@@ -5,8 +5,9 @@
 
 namespace warpheat {
 
-/// Takes out what the sources show to be no code, and what their markers
-/// exclude. Stale files stay as they are, and files with nothing left go.
+/// Removes the lines that the sources show to have no code, and whatever their
+/// markers exclude. Stale files are not trimmed. Files with no lines left are
+/// removed.
 void trimToSources(CoverageReport &Report);
 
 } // namespace warpheat

@@ -12,8 +12,8 @@ namespace warpheat {
 static void printAsText(raw_ostream &Out,
                         function_ref<void(raw_ostream &)> Print) {
   std::string Text;
-  raw_string_ostream Into(Text);
-  Print(Into);
+  raw_string_ostream Stream(Text);
+  Print(Stream);
   Out << "<pre>" << escaped(StringRef(Text).trim('\n')) << "</pre>";
 }
 
@@ -44,12 +44,12 @@ static void printTuned(raw_ostream &Out, const Tuning &Tuned,
     printBar(Out, "before", Kernel.BeforeNs, Longest);
     printBar(Out, "after", Kernel.AfterNs, Longest);
     Out << "<td><b>" << formatSpeedup(Kernel.BeforeNs, Kernel.AfterNs)
-        << "</b><td>" << escaped(whatWasDone(Tuned, Kernel))
+        << "</b><td>" << escaped(describeChanges(Tuned, Kernel))
         << "<tr><td colspan=5><details><summary>Launch facts and candidates"
            "</summary>";
     printAsText(Out, [&](raw_ostream &Text) {
-      if (const auto Own = Facts.find(Kernel.Name); Own != Facts.end())
-        printLaunchFacts(Text, {*Own}, Contents);
+      if (const auto Entry = Facts.find(Kernel.Name); Entry != Facts.end())
+        printLaunchFacts(Text, {*Entry}, Contents);
       if (!Kernel.Verdicts.empty())
         printVerdicts(Text, Kernel);
     });
@@ -61,10 +61,10 @@ static void printTuned(raw_ostream &Out, const Tuning &Tuned,
 void printKernels(raw_ostream &Out, const Profile &Contents) {
   const LaunchFacts &Facts = launchFacts(Contents);
   bool IsTuned = false;
-  for (const TargetProfile &Part : make_second_range(Contents)) {
-    if (Part.Tuned)
-      printTuned(Out, *Part.Tuned, Contents);
-    IsTuned |= Part.Tuned.has_value();
+  for (const TargetProfile &Target : make_second_range(Contents)) {
+    if (Target.Tuned)
+      printTuned(Out, *Target.Tuned, Contents);
+    IsTuned |= Target.Tuned.has_value();
   }
   if (IsTuned || Facts.empty())
     return;

@@ -5,8 +5,8 @@
 
 namespace warpheat {
 
-/// A section for each tuned target, with its kernels by time; or else one with
-/// the launch facts alone.
+/// Prints a section for each tuned target, with its slowest kernels first. If
+/// no target was tuned, prints one section with only the launch facts.
 void printKernels(llvm::raw_ostream &Out, const Profile &Contents);
 
 } // namespace warpheat

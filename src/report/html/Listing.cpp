@@ -1,5 +1,5 @@
-// Nothing is told by colour alone: heat is also a number and a bar's length,
-// and what did not run has a mark and an underline.
+// No information is conveyed by colour alone: heat is also a number and a bar's
+// length, and code that did not run has a mark and an underline.
 
 #include "report/html/Listing.h"
 
@@ -27,8 +27,8 @@ public:
 
 private:
   void printCount(const CodeCounts &Side, unsigned Line);
-  void printWarps(unsigned Line);
-  std::string notesOn(unsigned Line, bool &Lacks) const;
+  void printDivergenceCell(unsigned Line);
+  std::string notesOn(unsigned Line, bool &IsPartial) const;
   BitVector missedIn(StringRef Text, unsigned Line) const;
   void printColoured(SourceLine Source, size_t Begin, size_t End);
   void printText(SourceLine Source, unsigned Line, const BitVector &Missed);
@@ -48,28 +48,29 @@ void Listing::printCount(const CodeCounts &Side, unsigned Line) {
     return;
   const bool IsDevice = &Side == &File.Device;
   Out << "<td class=" << (IsDevice ? "device" : "host");
-  const auto Found = Side.Lines.find(Line);
-  if (IsDevice && Found != Side.Lines.end() && Found->second != 0)
+  const auto Entry = Side.Lines.find(Line);
+  if (IsDevice && Entry != Side.Lines.end() && Entry->second != 0)
     Out << formatv(R"( style="--heat:{0:F2}")",
-                   std::sqrt(Found->second) / std::sqrt(Hottest));
-  Out << '>' << (Found == Side.Lines.end() ? "" : formatCount(Found->second));
+                   std::sqrt(Entry->second) / std::sqrt(Hottest));
+  Out << '>' << (Entry == Side.Lines.end() ? "" : formatCount(Entry->second));
 }
 
-/// Of the line's branches, the one that split most warps.
-void Listing::printWarps(unsigned Line) {
+/// Shows the branch on the line that diverged most often. The tooltip lists all
+/// the line's branches.
+void Listing::printDivergenceCell(unsigned Line) {
   if (File.Warps.empty())
     return;
   const Divergence *Worst = nullptr;
   SmallVector<std::string> Notes;
-  for (const auto &[Where, Own] :
+  for (const auto &[Where, Branch] :
        make_range(File.Warps.lower_bound({Line, 0}),
                   File.Warps.lower_bound({Line + 1, 0}))) {
     Notes.push_back(formatv(
         "Column {0}: {1} warp visits, {2:P1} divergent, {3:F1} active lanes",
-        Where.Column, formatCount(Own.Visits), Own.splitShare(),
-        Own.meanLanes()));
-    if (!Worst || Own.Splits > Worst->Splits)
-      Worst = &Own;
+        Where.Column, formatCount(Branch.Visits), Branch.splitShare(),
+        Branch.meanLanes()));
+    if (!Worst || Branch.Splits > Worst->Splits)
+      Worst = &Branch;
   }
   Out << "<td class=warps";
   if (Worst)
@@ -79,32 +80,33 @@ void Listing::printWarps(unsigned Line) {
   Out << '>';
 }
 
-/// Sets \p Lacks if a way was never taken, or a condition never decided.
-std::string Listing::notesOn(unsigned Line, bool &Lacks) const {
+/// Returns notes on the line's branches and MC/DC decisions. Sets \p IsPartial
+/// if a branch outcome never occurred, or a condition never decided the result.
+std::string Listing::notesOn(unsigned Line, bool &IsPartial) const {
   SmallVector<std::string> Notes;
-  for (const auto &[Condition, Ways] : startingOn(Both.Branches, Line)) {
+  for (const auto &[Condition, Counts] : startingOn(Both.Branches, Line)) {
     auto Show = [&](std::optional<uint64_t> Count) {
-      Lacks |= Count == 0;
+      IsPartial |= Count == 0;
       return Count ? formatCount(*Count) : "never";
     };
     Notes.push_back(formatv("Column {0}: true {1}, false {2}",
-                            Condition.Start.Column, Show(Ways[0]),
-                            Show(Ways[1])));
+                            Condition.Start.Column, Show(Counts[0]),
+                            Show(Counts[1])));
   }
-  for (const auto &[Whole, Shown] : startingOn(Both.Decisions, Line)) {
-    for (const auto [Index, Decided] : enumerate(Shown)) {
-      if (Decided != false)
+  for (const auto &[Decision, Covered] : startingOn(Both.Decisions, Line)) {
+    for (const auto [Index, IsCovered] : enumerate(Covered)) {
+      if (IsCovered != false)
         continue;
-      Lacks = true;
+      IsPartial = true;
       Notes.push_back(
           formatv("Column {0}: condition {1} never decided the result alone",
-                  Whole.Start.Column, Index + 1));
+                  Decision.Start.Column, Index + 1));
     }
   }
   return join(Notes, "\n");
 }
 
-/// The bytes of a line that ran which are in a region that did not.
+/// Returns which bytes of an executed line are in a region that did not run.
 BitVector Listing::missedIn(StringRef Text, unsigned Line) const {
   BitVector Missed(Text.size());
   for (const auto &[Where, Count] : startingOn(Both.Regions, Line)) {
@@ -117,7 +119,7 @@ BitVector Listing::missedIn(StringRef Text, unsigned Line) const {
   return Missed;
 }
 
-/// Returns the class in report.css, or nothing if the text has no colour.
+/// Returns the class in report.css, or an empty string for text without colour.
 static StringRef styleOf(Syntax Kind) {
   switch (Kind) {
   case Syntax::Comment:
@@ -166,8 +168,8 @@ void Listing::printText(SourceLine Source, unsigned Line,
 
 void Listing::printLine(SourceLine Source, unsigned Line) {
   const StringRef Text = Source.Text;
-  const auto Counted = Both.Lines.find(Line);
-  const bool IsMissed = Counted != Both.Lines.end() && Counted->second == 0;
+  const auto Entry = Both.Lines.find(Line);
+  const bool IsMissed = Entry != Both.Lines.end() && Entry->second == 0;
   const BitVector Missed =
       IsMissed ? BitVector(Text.size()) : missedIn(Text, Line);
   bool IsPartial = Missed.any();
@@ -179,7 +181,7 @@ void Listing::printLine(SourceLine Source, unsigned Line) {
   Out << formatv(R"(><th><a href="#L{0}" tabindex=-1>{0}</a>)", Line);
   printCount(File.Device, Line);
   printCount(File.Host, Line);
-  printWarps(Line);
+  printDivergenceCell(Line);
   Out << "<td class=state";
   if (!Notes.empty())
     Out << " title=\"" << Notes << '"';
@@ -190,7 +192,8 @@ void Listing::printLine(SourceLine Source, unsigned Line) {
   Out << "</tr>\n";
 }
 
-/// Choosing one puts its counts in the gutter, so no source is repeated.
+/// Prints a button for each instantiation. A button puts its instantiation's
+/// counts in the gutter, so the source need not be repeated.
 void Listing::printInstantiations(const FunctionCoverage &Function,
                                   StringRef Side) {
   if (Function.Instantiations.size() < 2)
@@ -202,15 +205,15 @@ void Listing::printInstantiations(const FunctionCoverage &Function,
                          File.Warps.empty()},
                 false),
       counted(Function.Instantiations.size(), "instantiation"), Side);
-  for (const auto &[Name, Own] : Function.Instantiations) {
+  for (const auto &[Name, Instance] : Function.Instantiations) {
     Out << "<button aria-pressed=false data-side=" << Side << " data-lines=\"";
     interleave(
-        Own.Lines, Out,
+        Instance.Lines, Out,
         [&](const auto &Line) {
           Out << Line.first << ':' << formatCount(Line.second);
         },
         " ");
-    Out << "\"><b>" << formatCount(Own.Count) << "</b> "
+    Out << "\"><b>" << formatCount(Instance.Count) << "</b> "
         << escaped(demangle(Name)) << "</button>";
   }
   Out << "</details>\n";
@@ -227,9 +230,10 @@ void Listing::print(const SourceText &Source) {
   for (unsigned Line = 1; Line <= Last; ++Line) {
     printLine(Source.line(Line), Line);
     for (const CodeCounts *Side : {&File.Device, &File.Host})
-      for (auto Own = Side->Functions.lower_bound({Line, 0});
-           Own != Side->Functions.end() && Own->first.Line == Line; ++Own)
-        printInstantiations(Own->second,
+      for (auto Function = Side->Functions.lower_bound({Line, 0});
+           Function != Side->Functions.end() && Function->first.Line == Line;
+           ++Function)
+        printInstantiations(Function->second,
                             Side == &File.Device ? "device" : "host");
   }
   Out << "</table>\n";

@@ -7,9 +7,9 @@
 
 namespace warpheat {
 
-/// A table of the file's lines, with their counts in the gutter. Lines past the
-/// end of \p Source are shown without text. A device count of \p Hottest fills
-/// its bar.
+/// Prints a table of the file's lines, with their counts in the gutter. Lines
+/// past the end of \p Source are shown without text. \p Hottest is the device
+/// count that gets a full-length bar.
 void printListing(llvm::raw_ostream &Out, llvm::StringRef Source,
                   const FileCoverage &File, uint64_t Hottest);
 

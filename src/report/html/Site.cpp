@@ -25,11 +25,11 @@ static constexpr unsigned char Script[] = {
 #embed "report.js"
 };
 static constexpr size_t HotLinesShown = 10;
-/// genhtml and gcovr draw the line here too.
+/// Coverage below this is marked as poor, as in genhtml and gcovr.
 static constexpr double PoorShare = 0.75;
 
-// These tell Warpheat's files from the user's, so they must go on matching what
-// earlier versions wrote.
+// These distinguish Warpheat's files from the user's, so they must keep
+// matching what earlier versions wrote.
 static constexpr OutputKind PageKind = {
     "a page", [](StringRef Text) {
       return Text.starts_with("<!doctype html>") &&
@@ -57,7 +57,8 @@ struct HotLine {
 
 } // namespace
 
-/// Safe in a link, and different for each path.
+/// Returns the file name of a source's page. The name is safe in a link, and
+/// different for each path.
 static std::string pageOf(StringRef Path) {
   constexpr size_t MaxName = 64;
   std::string Name = sys::path::filename(Path).take_back(MaxName).str();
@@ -78,9 +79,9 @@ static Error writePage(const std::string &File, StringRef Title,
   return writeOutput(File, PageKind, Page);
 }
 
-/// If \p IsJudged, a low share is marked.
-static void printTally(raw_ostream &Out, const CoveredShare &Ran,
-                       bool IsJudged) {
+/// Prints a table cell. If \p MarkPoor is set, low coverage is highlighted.
+static void printShare(raw_ostream &Out, const CoveredShare &Ran,
+                       bool MarkPoor) {
   if (Ran.Total == 0)
     Out << "<td data-value=2>–";
   else
@@ -88,7 +89,7 @@ static void printTally(raw_ostream &Out, const CoveredShare &Ran,
                    R"(class="share{4}">{1} <small>{2}/{3}</small>)",
                    Ran.share(), Ran.percent(), formatCount(Ran.Covered),
                    formatCount(Ran.Total),
-                   IsJudged && Ran.share() < PoorShare ? " poor" : "");
+                   MarkPoor && Ran.share() < PoorShare ? " poor" : "");
 }
 
 static void printTotals(raw_ostream &Out, const CoverageReport &Report,
@@ -96,15 +97,15 @@ static void printTotals(raw_ostream &Out, const CoverageReport &Report,
   if (Sum[Lines].Total == 0)
     return;
   Out << "<section><p>" << escaped(Heading.str()) << "</p><dl class=totals>";
-  for (const auto [Name, Own] : zip(Report.measures(), Sum))
+  for (const auto [Name, Share] : zip(Report.measures(), Sum))
     Out << formatv("<div><dt>{0}<dd>{1} <small>{2}/{3}</small></div>", Name,
-                   Own.Total == 0 ? "–" : Own.percent(),
-                   formatCount(Own.Covered), formatCount(Own.Total));
+                   Share.Total == 0 ? "–" : Share.percent(),
+                   formatCount(Share.Covered), formatCount(Share.Total));
   Out << "</dl></section>\n";
 }
 
 static void printFiles(raw_ostream &Out, const CoverageReport &Report,
-                       bool IsJudged) {
+                       bool MarkPoor) {
   const bool HasHost =
       any_of(make_second_range(Report.Files),
              [](const FileCoverage &File) { return !File.Host.Lines.empty(); });
@@ -121,30 +122,31 @@ static void printFiles(raw_ostream &Out, const CoverageReport &Report,
         << "</a>";
     if (!File.Stale.empty())
       Out << " <small>" << File.Stale << "</small>";
-    uint64_t Most = 0;
+    uint64_t MaxCount = 0;
     for (const uint64_t Count : make_second_range(File.Device.Lines))
-      Most = std::max(Most, Count);
-    Out << "<td data-value=" << Most << '>' << formatCount(Most);
-    printTally(Out, File.Device.summary()[Lines], IsJudged);
+      MaxCount = std::max(MaxCount, Count);
+    Out << "<td data-value=" << MaxCount << '>' << formatCount(MaxCount);
+    printShare(Out, File.Device.summary()[Lines], MarkPoor);
     if (HasHost)
-      printTally(Out, File.Host.summary()[Lines], IsJudged);
+      printShare(Out, File.Host.summary()[Lines], MarkPoor);
     const Summary Both = File.together().summary();
-    for (const CoveredShare &Own : ArrayRef<CoveredShare>(Both)
-                                       .take_front(Report.measures().size())
-                                       .drop_front())
-      printTally(Out, Own, IsJudged);
+    for (const CoveredShare &Share : ArrayRef<CoveredShare>(Both)
+                                         .take_front(Report.measures().size())
+                                         .drop_front())
+      printShare(Out, Share, MarkPoor);
     Out << '\n';
   }
   Out << "</table>\n";
 }
 
 static void printNeverLaunched(raw_ostream &Out, const CoverageReport &Report) {
-  const std::vector<CoverageReport::Kernel> All = Report.kernelsNeverLaunched();
-  if (All.empty())
+  const std::vector<CoverageReport::Kernel> Kernels =
+      Report.kernelsNeverLaunched();
+  if (Kernels.empty())
     return;
   Out << "<h2>Kernels that were never launched</h2><table class=unlaunched>"
          "<thead><tr><th>Kernel<th>Source<tbody>\n";
-  for (const auto &[Path, Line, Symbol] : All)
+  for (const auto &[Path, Line, Symbol] : Kernels)
     Out << formatv(R"(<tr><td>{0}<td><a href="{1}#L{2}">{3}:{2}</a>)",
                    escaped(formatFunction(Symbol)), pageOf(Path), Line,
                    escaped(shortPath(Path)))
@@ -162,7 +164,8 @@ static void printLeftOut(raw_ostream &Out, const CoverageReport &Report) {
   Out << "</ul>\n";
 }
 
-/// Of a run of lines with one count, the first.
+/// Returns the hottest device lines. Consecutive lines with the same count are
+/// represented by the first.
 static std::vector<HotLine> hottestLines(const CoverageReport &Report) {
   std::vector<HotLine> Hot;
   for (const auto &[Path, File] : Report.Files) {
@@ -201,13 +204,14 @@ static void printHot(raw_ostream &Out, ArrayRef<HotLine> Hot) {
     return;
   Out << "<h2>Hottest device lines</h2><table><thead><tr><th>Line"
          "<th>Times run<tbody>\n";
-  for (const HotLine &Own : Hot)
+  for (const HotLine &Entry : Hot)
     Out << formatv(R"(<tr><td><a href="{0}#L{1}">{2}:{1}</a><td class=share )"
                    R"(style="--share:{3:F3}">{4})",
-                   pageOf(Own.Path), Own.Line, escaped(shortPath(Own.Path)),
-                   static_cast<double>(Own.Count) /
+                   pageOf(Entry.Path), Entry.Line,
+                   escaped(shortPath(Entry.Path)),
+                   static_cast<double>(Entry.Count) /
                        static_cast<double>(Hot.front().Count),
-                   formatCount(Own.Count))
+                   formatCount(Entry.Count))
         << '\n';
   Out << "</table>\n";
 }
@@ -228,7 +232,7 @@ static void printIndex(raw_ostream &Out, StringRef Title,
   if (Trained)
     printKernels(Out, *Trained);
   if (!Report.Files.empty())
-    printFiles(Out, Report, /*IsJudged=*/!Trained);
+    printFiles(Out, Report, /*MarkPoor=*/!Trained);
   printLeftOut(Out, Report);
   printNeverLaunched(Out, Report);
   printHot(Out, Hot);

@@ -8,12 +8,12 @@
 
 namespace warpheat {
 
-/// Fails if \p Folder cannot take the pages, or if they would replace a file
-/// that is not Warpheat's. Changes nothing.
+/// Fails if the pages cannot be written to \p Folder, or if they would replace
+/// a file that Warpheat did not write. Changes nothing.
 llvm::Error checkSite(llvm::StringRef Folder);
 
-/// Writes index.html in \p Folder, and a page for each source file. With a
-/// profile, it is a report of that, with its kernels.
+/// Writes index.html in \p Folder, and a page for each source file. If
+/// \p Trained is set, the pages report on that profile and include its kernels.
 llvm::Error writeSite(llvm::StringRef Folder, const CoverageReport &Report,
                       const Profile *Trained = nullptr);
 

@@ -1,4 +1,4 @@
-// Sorting, keys, and the counts of one instantiation. Pages read well without.
+// Sorting, keys, and the counts of one instantiation. The pages are readable without this script.
 "use strict";
 
 /**
@@ -53,10 +53,10 @@ function goTo(row) {
 }
 
 /**
- * In a listing, to the start of the next run of lines that lack something.
+ * Moves to the next link or, in a listing, to the next run of lines that are not fully covered.
  * @param {1 | -1} direction
  */
-function step(direction) {
+function goToNext(direction) {
   if (!document.querySelector(".listing")) {
     const links = all("main a");
     const next = links[links.findIndex((link) => link === document.activeElement) + direction];
@@ -78,8 +78,8 @@ function goToHottest() {
 
 /** @type {Record<string, () => void>} */
 const actions = {
-  j: () => step(1),
-  k: () => step(-1),
+  j: () => goToNext(1),
+  k: () => goToNext(-1),
   h: goToHottest,
   u: () => location.assign("index.html"),
 };
