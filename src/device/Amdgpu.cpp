@@ -5,7 +5,7 @@
 
 uint64_t warpheat::lowerLanes() { return (uint64_t{1} << __gpu_lane_id()) - 1; }
 
-/// Not blocks times threads, since a launch may end in a partial block.
+/// This is not blocks times threads, since a launch may end in a partial block.
 uint64_t warpheat::threadsInGrid() {
   return static_cast<uint64_t>(__builtin_amdgcn_grid_size_x()) *
          __builtin_amdgcn_grid_size_y() * __builtin_amdgcn_grid_size_z();
@@ -15,15 +15,16 @@ void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
   __warpheat_add(To, Amount);
 }
 
-/// When it optimizes, the back end takes the vote itself. It would take another
-/// after one here.
+/// When optimizing, the back end combines the lanes' atomics with a ballot of
+/// its own. A ballot here would only add a second one.
 void __warpheat_add_lanes(Slot *To, bool Taken) {
   if (Taken)
     __warpheat_add(To, 1);
 }
 
-/// The register that names a compute unit moves with each generation. Blocks
-/// that run at the same time are neighbours, which spreads them as well.
+/// The register that identifies a compute unit differs in each generation, so
+/// this uses the block index. Blocks that run at the same time have nearby
+/// indices, so they are spread over the shards just as well.
 uint32_t __warpheat_multiprocessor() {
   return __gpu_block_id_x() + (__gpu_block_id_y() * 11) +
          (__gpu_block_id_z() * 37);
@@ -37,21 +38,23 @@ template <unsigned Distance> static uint32_t addFromBelow(uint32_t Value) {
                                              /*BoundControl=*/true);
 }
 
-/// A trip for each value that differs, which is few. LLVM's own reduction will
-/// not do, since it takes the sum of a constant for that constant.
+/// Loops once for each distinct value, and there are few. LLVM's own wave
+/// reduction cannot be used, since it folds the sum of a constant to that
+/// constant.
 static uint32_t sumByValues(uint64_t Lanes, uint32_t Value) {
   uint32_t Sum = 0;
   for (uint64_t Rest = Lanes; Rest != 0;) {
-    const uint32_t Next = __builtin_amdgcn_readlane(static_cast<int>(Value),
-                                                    __builtin_ctzll(Rest));
-    const uint64_t Having = __gpu_ballot(Rest, Value == Next);
-    Sum += Next * __builtin_popcountll(Having);
-    Rest &= ~Having;
+    const uint32_t Distinct = __builtin_amdgcn_readlane(static_cast<int>(Value),
+                                                        __builtin_ctzll(Rest));
+    const uint64_t Matching = __gpu_ballot(Rest, Value == Distinct);
+    Sum += Distinct * __builtin_popcountll(Matching);
+    Rest &= ~Matching;
   }
   return Sum;
 }
 
-/// A shuffle would not do: on RDNA it stays within one half of a wave of 64.
+/// A shuffle cannot be used, since on RDNA it stays within one half of a wave
+/// of 64.
 uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value) {
   if (static_cast<uint32_t>(__builtin_popcountll(Lanes)) != __gpu_num_lanes())
     return sumByValues(Lanes, Value);

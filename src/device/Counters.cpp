@@ -7,7 +7,7 @@ extern "C" {
 
 uint64_t __warpheat_active_lanes() { return __gpu_lane_mask(); }
 
-/// The position of this lane among the active ones.
+/// Returns the position of this lane among \p Lanes.
 uint32_t __warpheat_rank(uint64_t Lanes) {
   return __builtin_popcountll(Lanes & warpheat::lowerLanes());
 }
@@ -17,8 +17,8 @@ bool __warpheat_any(uint64_t Lanes, bool Holds) {
 }
 
 bool __warpheat_disagree(uint64_t Lanes, bool Holds) {
-  const uint64_t Holding = __gpu_ballot(Lanes, Holds);
-  return Holding != 0 && Holding != Lanes;
+  const uint64_t TrueLanes = __gpu_ballot(Lanes, Holds);
+  return TrueLanes != 0 && TrueLanes != Lanes;
 }
 
 bool __warpheat_differ(uint64_t Lanes, uint32_t Value) {
@@ -46,7 +46,8 @@ void __warpheat_add(Slot *To, uint64_t Amount) {
                             __MEMORY_SCOPE_DEVICE);
 }
 
-/// Every thread of a launch enters the kernel, so the first can speak for all.
+/// Every thread of a launch enters the kernel, so the first thread adds the
+/// count for all.
 void __warpheat_add_grid(Slot *To) {
   if (__builtin_expect(__gpu_block_id_x() != 0, 1))
     return;
@@ -56,7 +57,8 @@ void __warpheat_add_grid(Slot *To) {
   __warpheat_add(To, warpheat::threadsInGrid());
 }
 
-/// A bit is set once and read ever after, so a stale read costs one atomic.
+/// A bit is set once and only read afterwards, so a stale read costs no more
+/// than one extra atomic.
 void __warpheat_set_bit(__gpu_global uint32_t *Bitmap, uint32_t Bit) {
   __gpu_global uint32_t *Word = Bitmap + (Bit / 32);
   const uint32_t Mask = 1U << (Bit % 32);

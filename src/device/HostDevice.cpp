@@ -9,7 +9,8 @@ extern "C" {
 uint64_t __warpheat_active_lanes() { return 1; }
 uint32_t __warpheat_rank(uint64_t /*Lanes*/) { return 0; }
 
-/// Threads' stacks are far apart.
+/// Hashes the stack address to pick a shard, since threads' stacks are far
+/// apart.
 uint32_t __warpheat_multiprocessor() {
   const uint32_t Stack =
       reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) >> 20;

@@ -12,9 +12,10 @@ uint64_t warpheat::threadsInGrid() {
   return Blocks * Threads;
 }
 
-/// ptxas takes a vote's result to be the same in all lanes, and so multiplies
-/// it by the number that reach the atomic together. But those may come from
-/// different votes. A zero that depends on the lane stops it.
+/// ptxas assumes that a vote's result is the same in all lanes, and so
+/// multiplies it by the number of lanes that reach the atomic together. But
+/// those lanes may come from different votes. ORing in a zero that depends on
+/// the lane prevents this.
 void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
   __warpheat_add(To, Amount | static_cast<uint32_t>(warpheat::lowerLanes() >>
                                                     (__gpu_num_lanes() - 1)));
@@ -22,12 +23,13 @@ void __warpheat_add_for_warp(Slot *To, uint32_t Amount) {
 
 void __warpheat_add_lanes(Slot *To, bool Taken) {
   const uint64_t Lanes = __gpu_lane_mask();
-  const uint64_t Takers = __gpu_ballot(Lanes, Taken);
-  if (Taken && __warpheat_rank(Takers) == 0)
-    __warpheat_add_for_warp(To, __builtin_popcountll(Takers));
+  const uint64_t TakenLanes = __gpu_ballot(Lanes, Taken);
+  if (Taken && __warpheat_rank(TakenLanes) == 0)
+    __warpheat_add_for_warp(To, __builtin_popcountll(TakenLanes));
 }
 
-/// Volatile, or the optimizer moves this slow read from rare paths to hot ones.
+/// The read is volatile because it is slow, and the optimizer would otherwise
+/// move it from rare paths to hot ones.
 uint32_t __warpheat_multiprocessor() {
   uint32_t Id = 0;
   asm volatile("mov.u32 %0, %%smid;" : "=r"(Id));
@@ -39,7 +41,8 @@ uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value) {
                                static_cast<int>(Lanes));
 }
 
-/// One predicated add; from a select, ptxas makes an add and a move.
+/// This is one predicated add. For a select, ptxas would emit an add and a
+/// move.
 uint32_t __warpheat_add_if(uint32_t Word, bool Holds, uint32_t Amount) {
   asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, %2; }"
       : "+r"(Word)

@@ -9,23 +9,24 @@
 using Slot = __gpu_global uint64_t;
 
 namespace warpheat {
-/// The mask of the lanes below this one.
+/// Returns the mask of the lanes below this one.
 uint64_t lowerLanes();
 uint64_t threadsInGrid();
 } // namespace warpheat
 
 extern "C" {
-// From Counters.cpp.
+// Counters.cpp defines these two.
 uint32_t __warpheat_rank(uint64_t Lanes);
 void __warpheat_add(Slot *To, uint64_t Amount);
 
 uint32_t __warpheat_multiprocessor();
-/// For the result of a vote or a sum.
+/// Adds \p Amount, which is the result of a warp vote or a warp sum.
 void __warpheat_add_for_warp(Slot *To, uint32_t Amount);
 /// Adds the number of active lanes for which \p Taken holds, in one atomic.
 void __warpheat_add_lanes(Slot *To, bool Taken);
 uint32_t __warpheat_add_if(uint32_t Word, bool Holds, uint32_t Amount);
-/// Without shuffles; the plugin calls it only for GPUs that can.
+/// Sums \p Value over \p Lanes without shuffles. The plugin calls this only for
+/// GPUs that support it.
 uint32_t __warpheat_sum_in_hardware(uint64_t Lanes, uint32_t Value);
 }
 

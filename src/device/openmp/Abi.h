@@ -8,17 +8,19 @@
 
 namespace warpheat::openmp {
 
-/// A place in the source. Most calls take one, and then a thread's number;
-/// neither is needed.
-struct Place;
+/// OpenMP's ident_t, a source location. Most entry points take one, followed by
+/// a thread number; this runtime needs neither.
+struct Ident;
 
 enum class Mode : uint8_t {
   /// One thread runs the team's sequential code, and the others wait for work.
   Generic = 1,
-  /// All threads run it, since it only leads to one parallel construct.
+  /// All threads run the sequential code, since it only leads to one parallel
+  /// construct.
   Spmd = 2,
-  /// It was generic, until the optimizer guarded its side effects.
-  MadeSpmd = 3
+  /// The optimizer converted a generic kernel to SPMD by guarding its side
+  /// effects.
+  GenericSpmd = 3
 };
 
 /// The start of each kernel's constant record.
@@ -26,17 +28,17 @@ struct KernelEnvironment {
   /// False if the optimizer has put the workers' loop in the kernel.
   bool NeedsWorkerLoop;
   bool MayNest;
-  Mode Runs;
+  Mode ExecMode;
 };
 
-/// Fresh for each launch of a kernel that reduces across teams.
+/// Each launch of a kernel that reduces across teams gets a new one of these.
 struct LaunchEnvironment {
   uint32_t FinishedTeams;
   uint32_t Unused;
   void *Records;
 };
 
-/// libomptarget fills it in, and checks its size.
+/// libomptarget fills in this structure, and checks its size.
 struct DeviceEnvironment {
   uint32_t DebugKind;
   uint32_t NumDevices;
@@ -59,7 +61,8 @@ enum class Schedule : uint8_t {
   Teams = 92
 };
 
-/// Modifiers are in the high bits, and ask for nothing that is not done anyway.
+/// Drops the schedule's modifiers, which are in the high bits. This runtime
+/// satisfies them all anyway.
 inline Schedule scheduleOf(int32_t Code) { return static_cast<Schedule>(Code); }
 
 } // namespace warpheat::openmp

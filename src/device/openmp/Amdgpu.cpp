@@ -2,8 +2,9 @@
 
 #include <gpuintrin.h>
 
-/// Tells the code that reads a block's size where to look. libomptarget takes
-/// no code object before version 5, and later ones have it in the same place.
+/// Tells the code that reads a block's size where to look. libomptarget accepts
+/// no code object before version 5, and later versions keep the size in the
+/// same place.
 extern "C" [[gnu::weak]] const __gpu_constant int __oclc_ABI_version = 500;
 
 namespace warpheat::openmp {

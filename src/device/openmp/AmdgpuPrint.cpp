@@ -1,5 +1,6 @@
-// libomptarget answers no call of an AMD GPU but those of LLVM's C library. A
-// link takes this file only if it needs printf, and has no such library.
+// On an AMD GPU, libomptarget serves only the host calls of LLVM's C library.
+// The linker pulls in this file only if the program needs printf and lacks that
+// library.
 
 [[gnu::noinline, gnu::warning("on an AMD GPU, printf prints nothing unless "
                               "LLVM's C library for GPUs is linked")]]

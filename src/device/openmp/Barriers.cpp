@@ -33,27 +33,28 @@ namespace warpheat::openmp {
     __gpu_sync_threads();
   else if (!trySyncFirst(Threads))
     syncInSoftware(Threads);
-  // They are as they were, which the optimizer cannot tell after a barrier.
+  // These stores change nothing, but let the optimizer know the values after
+  // the barrier.
   RegionThreads = Threads;
   Levels[hardwareThread()] = 1;
 }
 
 extern "C" {
 
-void __kmpc_barrier(const Place *, int32_t) { syncRegion(); }
+void __kmpc_barrier(const Ident *, int32_t) { syncRegion(); }
 
-void __kmpc_flush(const Place *) {
+void __kmpc_flush(const Ident *) {
   __scoped_atomic_thread_fence(__ATOMIC_SEQ_CST, __MEMORY_SCOPE_DEVICE);
 }
 
-int32_t __kmpc_masked(const Place *, int32_t, int32_t Filter) {
+int32_t __kmpc_masked(const Ident *, int32_t, int32_t Filter) {
   return static_cast<int32_t>(threadNumber()) == Filter;
 }
-int32_t __kmpc_master(const Place *, int32_t) { return threadNumber() == 0; }
-int32_t __kmpc_single(const Place *, int32_t) { return threadNumber() == 0; }
-void __kmpc_end_masked(const Place *, int32_t) {}
-void __kmpc_end_master(const Place *, int32_t) {}
-void __kmpc_end_single(const Place *, int32_t) {}
+int32_t __kmpc_master(const Ident *, int32_t) { return threadNumber() == 0; }
+int32_t __kmpc_single(const Ident *, int32_t) { return threadNumber() == 0; }
+void __kmpc_end_masked(const Ident *, int32_t) {}
+void __kmpc_end_master(const Ident *, int32_t) {}
+void __kmpc_end_single(const Ident *, int32_t) {}
 }
 
 } // namespace warpheat::openmp

@@ -9,9 +9,9 @@ function(add_device_runtime triple)
   add_library(${name} STATIC
     Barriers.cpp DynamicLoops.cpp Environment.cpp Kernel.cpp Locks.cpp ManyCaptures.cpp
     Parallel.cpp Queries.cpp Reductions.cpp SharedStack.cpp StaticLoops.cpp Tasks.cpp ${arg_SOURCES})
-  # As bitcode, which the link compiles for any GPU of that triple. With
-  # -ffreestanding it could not be inlined. With -flto's summaries, the link would drop the
-  # entries that LLVM's optimizer is yet to call, and that would lose a kernel's workers.
+  # The library is bitcode, which the link compiles for any GPU of that triple. With
+  # -ffreestanding it could not be inlined. With -flto's summaries, the link would drop entry
+  # points before LLVM's optimizer adds calls to them, and a kernel would lose its workers.
   target_compile_options(${name} PRIVATE
     --target=${triple} -emit-llvm -std=c++20 -O2 -g0 -nogpulib -nostdlibinc -fno-exceptions
     -fno-rtti -fno-sanitize=all -fvisibility=hidden ${arg_OPTIONS})

@@ -1,6 +1,7 @@
 // A parallel region is a function that takes a word for each variable that it
-// captures, and a GPU's call must have just the callee's parameters. So there
-// is a call for each number of them, of which the optimizer keeps one.
+// captures, and on a GPU a call must match the callee's parameters exactly. So
+// there is a call for each number of captures, and the optimizer keeps only
+// one.
 
 #ifndef WARPHEAT_DEVICE_OPENMP_CAPTURES_H
 #define WARPHEAT_DEVICE_OPENMP_CAPTURES_H
@@ -10,8 +11,8 @@
 namespace warpheat::openmp {
 
 constexpr unsigned MaxCaptures = 64;
-/// In one function, the calls with more would take all of a thread's usual
-/// stack.
+/// Calls with this many captures or more go through callWithMany. In one
+/// function, they would use up a thread's default stack.
 constexpr unsigned FewCaptures = 16;
 
 template <unsigned> using Word = void *;
@@ -28,12 +29,13 @@ template <unsigned... Index>
       &Thread, &Zero, Words[Index]...);
 }
 
-/// False unless \p NumWords is \p Least and one of those.
-template <unsigned Least, unsigned... More>
+/// Calls \p Region and returns true if \p NumWords is \p First plus some
+/// \p Offset. Otherwise returns false.
+template <unsigned First, unsigned... Offset>
 [[gnu::always_inline]] bool tryCall(void *Region, void **Words, size_t NumWords,
-                                    Indices<unsigned, More...>) {
-  return ((NumWords == Least + More &&
-           (callWith(Region, Words, Below<Least + More>()), true)) ||
+                                    Indices<unsigned, Offset...>) {
+  return ((NumWords == First + Offset &&
+           (callWith(Region, Words, Below<First + Offset>()), true)) ||
           ...);
 }
 

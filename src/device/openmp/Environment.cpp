@@ -1,4 +1,4 @@
-// What libomptarget tells the device of itself.
+// The facts about the device that libomptarget supplies.
 
 #include "Target.h"
 

@@ -12,9 +12,9 @@ WARPHEAT_SHARED uint32_t RegionThreads;
 WARPHEAT_SHARED uint32_t Arrivals;
 [[clang::loader_uninitialized]] void *__gpu_local Work;
 WARPHEAT_SHARED uint32_t StackBytes;
-WARPHEAT_SHARED uint32_t WantedThreads;
-WARPHEAT_SHARED uint32_t WantedSchedule;
-WARPHEAT_SHARED int32_t WantedChunk;
+WARPHEAT_SHARED uint32_t RequestedThreads;
+WARPHEAT_SHARED uint32_t RequestedSchedule;
+WARPHEAT_SHARED int32_t RequestedChunk;
 WARPHEAT_SHARED uint8_t Levels[MaxThreads];
 WARPHEAT_SHARED bool InFinalTask[MaxThreads];
 
@@ -38,9 +38,10 @@ extern "C" {
 
 /// Returns -1 to the threads that are to run the kernel's code.
 [[gnu::always_inline]] int32_t
-__kmpc_target_init(const KernelEnvironment *Kernel, LaunchEnvironment *Given) {
+__kmpc_target_init(const KernelEnvironment *Kernel,
+                   LaunchEnvironment *LaunchEnv) {
   const uint32_t Thread = hardwareThread();
-  KernelMode = Kernel->Runs;
+  KernelMode = Kernel->ExecMode;
   MayNest = Kernel->MayNest;
   Levels[Thread] = 0;
   InFinalTask[Thread] = false;
@@ -49,12 +50,13 @@ __kmpc_target_init(const KernelEnvironment *Kernel, LaunchEnvironment *Given) {
       runWorker();
     return static_cast<int32_t>(Thread);
   }
-  Launch = Given;
-  // With only a region's own store, LLVM gives a nested region its own size.
+  Launch = LaunchEnv;
+  // If a region's own store were the only one, LLVM would forward it, and give
+  // a nested region the wrong size.
   RegionThreads = blockThreads();
-  WantedThreads = 0;
-  WantedSchedule = 0;
-  WantedChunk = 0;
+  RequestedThreads = 0;
+  RequestedSchedule = 0;
+  RequestedChunk = 0;
   if (Thread == initialThread())
     StackBytes = 0;
   return -1;
@@ -79,15 +81,15 @@ void __kmpc_kernel_end_parallel() { Levels[hardwareThread()] = 0; }
 
 // The optimizer adds calls to these as it links, and counts on finding them
 // beside __kmpc_target_init.
-void __kmpc_barrier_simple_spmd(const Place *, int32_t) {
+void __kmpc_barrier_simple_spmd(const Ident *, int32_t) {
   __gpu_sync_threads();
 }
-void __kmpc_barrier_simple_generic(const Place *, int32_t) { syncBlock(); }
+void __kmpc_barrier_simple_generic(const Ident *, int32_t) { syncBlock(); }
 int8_t __kmpc_is_spmd_exec_mode() { return isSpmd() ? 1 : 0; }
 uint32_t __kmpc_get_hardware_thread_id_in_block() { return hardwareThread(); }
 uint32_t __kmpc_get_hardware_num_threads_in_block() { return blockThreads(); }
 uint32_t __kmpc_get_warp_size() { return __gpu_num_lanes(); }
-uint32_t __kmpc_global_thread_num(const Place *) { return hardwareThread(); }
+uint32_t __kmpc_global_thread_num(const Ident *) { return hardwareThread(); }
 }
 
 } // namespace warpheat::openmp

@@ -29,12 +29,12 @@ static void unlock(uint32_t *Lock) {
 
 extern "C" {
 
-void __kmpc_critical(const Place *, int32_t, uint32_t *Name) { lock(Name); }
-void __kmpc_critical_with_hint(const Place *, int32_t, uint32_t *Name,
+void __kmpc_critical(const Ident *, int32_t, uint32_t *Name) { lock(Name); }
+void __kmpc_critical_with_hint(const Ident *, int32_t, uint32_t *Name,
                                int32_t) {
   lock(Name);
 }
-void __kmpc_end_critical(const Place *, int32_t, uint32_t *Name) {
+void __kmpc_end_critical(const Ident *, int32_t, uint32_t *Name) {
   unlock(Name);
 }
 

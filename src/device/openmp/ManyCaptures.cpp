@@ -1,5 +1,5 @@
-// This file is left unoptimized. So each of its calls keeps a frame of its own,
-// unless the link optimizes.
+// This file is left unoptimized, so that each of its calls keeps a separate
+// stack frame unless the link optimizes.
 
 #include "Captures.h"
 

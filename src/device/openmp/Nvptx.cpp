@@ -1,4 +1,5 @@
-// CUDA's driver supplies malloc, free, and what Clang makes of printf.
+// CUDA's driver supplies malloc, free, and vprintf, which Clang lowers printf
+// to.
 
 #include "Target.h"
 
@@ -35,7 +36,8 @@ void pause() { asm volatile("nanosleep.u32 64;"); }
 uint64_t ticks() { return __builtin_readsteadycounter(); }
 uint64_t ticksPerSecond() { return 1000000000; }
 
-/// After a trap, what was printed would be lost.
+/// This fails an assertion rather than trapping, since a trap would lose
+/// printed output.
 void fail(const char *Reason) {
   __assertfail(Reason, "OpenMP", 0, "the device runtime", 1);
 }

@@ -39,46 +39,49 @@ void leaveSpmdRegion(uint32_t Threads) {
   syncBlock();
 }
 
-static uint32_t threadsFor(uint32_t Outer, int32_t IfClause, int32_t Clause,
-                           int32_t IsStrict) {
+static uint32_t threadsFor(uint32_t OuterLevel, int32_t IfClause,
+                           int32_t NumThreadsClause, int32_t IsStrict) {
   if (!IfClause)
     return 1;
-  const uint32_t Wanted = Clause > 0 ? Clause : WantedThreads;
-  const uint32_t Limit = Outer == 0 ? threadLimit() : 1;
-  if (IsStrict && Wanted > Limit)
-    fail("a parallel region cannot have the threads that it insists on");
-  return Wanted == 0 ? Limit : least(Wanted, Limit);
+  const uint32_t Requested =
+      NumThreadsClause > 0 ? NumThreadsClause : RequestedThreads;
+  const uint32_t Limit = OuterLevel == 0 ? threadLimit() : 1;
+  if (IsStrict && Requested > Limit)
+    fail("a parallel region cannot get the number of threads that "
+         "num_threads(strict: ...) requires");
+  return Requested == 0 ? Limit : least(Requested, Limit);
 }
 
-/// It calls the region in one place, so that that is inlined once.
-[[gnu::always_inline]] static void runRegion(uint32_t Outer, int32_t IfClause,
-                                             int32_t Clause, int32_t IsStrict,
-                                             void *Region, void *Wrapper,
-                                             void **Words, size_t NumWords) {
+/// This calls the region in only one place, so that the region is inlined once.
+[[gnu::always_inline]] static void
+runRegion(uint32_t OuterLevel, int32_t IfClause, int32_t NumThreadsClause,
+          int32_t IsStrict, void *Region, void *Wrapper, void **Words,
+          size_t NumWords) {
   if (NumWords > MaxCaptures)
     fail("a parallel region uses more than 64 variables from outside it; put "
          "some in a structure");
-  const uint32_t Threads = threadsFor(Outer, IfClause, Clause, IsStrict);
-  const bool IsForAll = Outer == 0 && isSpmd();
-  bool Runs = true;
-  if (IsForAll) {
-    Runs = enterSpmdRegion(Threads);
+  const uint32_t Threads =
+      threadsFor(OuterLevel, IfClause, NumThreadsClause, IsStrict);
+  const bool IsSpmdRegion = OuterLevel == 0 && isSpmd();
+  bool IsInRegion = true;
+  if (IsSpmdRegion) {
+    IsInRegion = enterSpmdRegion(Threads);
   } else {
-    if (Outer == 0)
+    if (OuterLevel == 0)
       RegionThreads = Threads;
     // Clang gives no wrapper to a region that only SPMD mode can reach.
     if (Threads > 1 && Wrapper)
       return handToWorkers(Wrapper, Words, NumWords);
-    if (Outer == UINT8_MAX)
+    if (OuterLevel == UINT8_MAX)
       fail("parallel regions are nested more than 255 deep");
-    Levels[hardwareThread()] = Outer + 1;
+    Levels[hardwareThread()] = OuterLevel + 1;
   }
-  if (Runs && !tryCall<0>(Region, Words, NumWords, Below<FewCaptures>()))
+  if (IsInRegion && !tryCall<0>(Region, Words, NumWords, Below<FewCaptures>()))
     callWithMany(Region, Words, NumWords);
-  if (IsForAll)
+  if (IsSpmdRegion)
     leaveSpmdRegion(Threads);
   else
-    Levels[hardwareThread()] = Outer;
+    Levels[hardwareThread()] = OuterLevel;
 }
 
 static void *opaque(void *Pointer) {
@@ -88,11 +91,12 @@ static void *opaque(void *Pointer) {
 
 extern "C" {
 
-// For a compiler that has itself inlined a region into an SPMD kernel, to be
-// run by as many threads as this returns.
+// A compiler calls these two around a region that it has itself inlined into an
+// SPMD kernel. The first returns how many threads are to run the region.
 [[gnu::always_inline]] uint32_t
-__warpheat_enter_region(int32_t IfClause, int32_t Clause, int32_t IsStrict) {
-  const uint32_t Threads = threadsFor(0, IfClause, Clause, IsStrict);
+__warpheat_enter_region(int32_t IfClause, int32_t NumThreadsClause,
+                        int32_t IsStrict) {
+  const uint32_t Threads = threadsFor(0, IfClause, NumThreadsClause, IsStrict);
   enterSpmdRegion(Threads);
   return Threads;
 }
@@ -101,23 +105,25 @@ __warpheat_enter_region(int32_t IfClause, int32_t Clause, int32_t IsStrict) {
 }
 
 [[gnu::always_inline]] void
-__kmpc_parallel_60(const Place *, int32_t, int32_t IfClause, int32_t Clause,
-                   int32_t /*Binding*/, void *Region, void *Wrapper,
-                   void **Words, size_t NumWords, int32_t IsStrict) {
-  runRegion(MayNest ? level() : 0, IfClause, Clause, IsStrict, Region, Wrapper,
-            Words, NumWords);
+__kmpc_parallel_60(const Ident *, int32_t, int32_t IfClause,
+                   int32_t NumThreadsClause, int32_t /*Binding*/, void *Region,
+                   void *Wrapper, void **Words, size_t NumWords,
+                   int32_t IsStrict) {
+  runRegion(MayNest ? level() : 0, IfClause, NumThreadsClause, IsStrict, Region,
+            Wrapper, Words, NumWords);
 }
 
-/// For a compiler to call in its place from within a region. The link inlines
-/// all regions into that entry, and then the entry into each kernel, which with
-/// recursion takes minutes. It cannot follow this one's pointer.
+/// A compiler calls this instead of __kmpc_parallel_60 from within a region.
+/// The link inlines all regions into that entry point, and then the entry point
+/// into each kernel, which takes minutes if there is recursion. Here the
+/// region's pointer is opaque, so the link cannot inline through it.
 [[gnu::noinline]] void
-__warpheat_nested_parallel(const Place *, int32_t, int32_t IfClause,
-                           int32_t Clause, int32_t /*Binding*/, void *Region,
-                           void *Wrapper, void **Words, size_t NumWords,
-                           int32_t IsStrict) {
-  runRegion(level(), IfClause, Clause, IsStrict, opaque(Region), Wrapper, Words,
-            NumWords);
+__warpheat_nested_parallel(const Ident *, int32_t, int32_t IfClause,
+                           int32_t NumThreadsClause, int32_t /*Binding*/,
+                           void *Region, void *Wrapper, void **Words,
+                           size_t NumWords, int32_t IsStrict) {
+  runRegion(level(), IfClause, NumThreadsClause, IsStrict, opaque(Region),
+            Wrapper, Words, NumWords);
 }
 
 void __kmpc_get_shared_variables(void ***Words) { *Words = (void **)Captures; }

@@ -1,9 +1,9 @@
-// OpenMP's routines about threads and teams. A setting counts if the team's
-// sequential code makes it; in a region it could only concern nested ones,
-// which have one thread.
+// OpenMP's routines about threads and teams. A setting takes effect only if the
+// team's sequential code makes it. Within a region it could only affect nested
+// regions, which have one thread.
 //
-// LLVM merges a function's calls of some of these, as if it were all in one
-// region. So those are always inlined.
+// LLVM merges a function's calls to some of these routines, as if the whole
+// function were in one region. So those routines are always inlined.
 
 #include "Team.h"
 
@@ -42,24 +42,24 @@ int omp_get_num_teams() { return asInt(__gpu_num_blocks_x()); }
 
 void omp_set_num_threads(int Threads) {
   if (level() == 0 && Threads > 0)
-    WantedThreads = Threads;
+    RequestedThreads = Threads;
 }
 
 int omp_get_max_threads() {
-  return asInt(WantedThreads != 0 ? WantedThreads : threadLimit());
+  return asInt(RequestedThreads != 0 ? RequestedThreads : threadLimit());
 }
 
 void omp_set_schedule(uint32_t Kind, int Chunk) {
   if (level() != 0)
     return;
-  WantedSchedule = Kind;
-  WantedChunk = Chunk;
+  RequestedSchedule = Kind;
+  RequestedChunk = Chunk;
 }
 
-/// By default, static with chunks of one.
+/// The default schedule is static, with chunks of one.
 void omp_get_schedule(uint32_t *Kind, int *Chunk) {
-  *Kind = WantedSchedule != 0 ? WantedSchedule : 1;
-  *Chunk = WantedSchedule != 0 ? WantedChunk : 1;
+  *Kind = RequestedSchedule != 0 ? RequestedSchedule : 1;
+  *Chunk = RequestedSchedule != 0 ? RequestedChunk : 1;
 }
 
 // The standard lets a runtime ignore these settings.

@@ -36,9 +36,10 @@ static void pop(void *Memory, size_t Bytes) {
 
 extern "C" {
 
-/// In SPMD mode, all threads run the sequential code, and get the one variable
-/// that it has. Else only one of them would see a lastprivate value. It is
-/// inlined with the regions, or LLVM would then give each thread its own.
+/// In SPMD mode, all threads run the sequential code, and must get the same
+/// variable. Otherwise only one of them would see a lastprivate value. This
+/// function is inlined with the regions, since LLVM would otherwise give each
+/// thread its own variable.
 [[gnu::always_inline]] void *__kmpc_alloc_shared(size_t Bytes) {
   if (level() != 0)
     return allocate(Bytes);

@@ -3,8 +3,8 @@
 
 #include "Team.h"
 
-/// Clang calls an entry for each type of a loop's counter.
-#define WARPHEAT_FOR_EACH_COUNTER(Define)                                      \
+/// Clang calls a different entry point for each type of loop index.
+#define WARPHEAT_FOR_EACH_INDEX_TYPE(Define)                                   \
   Define(4, int32_t) Define(4u, uint32_t) Define(8, int64_t)                   \
       Define(8u, uint64_t)
 
@@ -20,40 +20,42 @@ template <typename T> struct Share {
   T &Upper;
   T &Stride;
 
-  /// Narrows the whole loop to the one piece that is \p Own's.
-  void splitEvenly(uint32_t Own, uint32_t Takers) const {
+  /// Splits the loop evenly among \p NumOwners threads or teams, and narrows
+  /// the bounds to the piece of number \p Owner.
+  void splitEvenly(uint32_t Owner, uint32_t NumOwners) const {
     const Size Count = Upper - Lower + 1;
-    const Size Each = Count / Takers;
-    const Size Longer = Count % Takers;
-    const Size Length = Each + (Own < Longer ? 1 : 0);
+    const Size PerOwner = Count / NumOwners;
+    const Size Remainder = Count % NumOwners;
+    const Size Length = PerOwner + (Owner < Remainder ? 1 : 0);
     const T End = Upper;
-    Lower += (Own * Each) + least<Size>(Own, Longer);
+    Lower += (Owner * PerOwner) + least<Size>(Owner, Remainder);
     Upper = Lower + Length - 1;
     Stride = Count;
     HasLast = Length != 0 && Upper == End;
   }
 
-  /// Narrows it to the first of \p Own's chunks. No sum passes the loop's end
-  /// by more than the loop's length, however large the chunks are.
-  void dealChunks(uint32_t Own, uint32_t Takers, T Wanted) const {
+  /// Assigns chunks round-robin, and narrows the bounds to \p Owner's first
+  /// chunk. No sum passes the loop's end by more than the loop's length,
+  /// however large the chunks are.
+  void splitRoundRobin(uint32_t Owner, uint32_t NumOwners, T ChunkSize) const {
     const Size Count = Upper - Lower + 1;
-    if (Wanted <= 1) {
-      HasLast = (Count - 1) % Takers == Own;
-      Upper = Lower += Own;
-      Stride = Takers;
+    if (ChunkSize <= 1) {
+      HasLast = (Count - 1) % NumOwners == Owner;
+      Upper = Lower += Owner;
+      Stride = NumOwners;
       return;
     }
-    const Size Chunk = Wanted;
+    const Size Chunk = ChunkSize;
     auto UpTo = [&](uint32_t Chunks) {
       Size Length = 0;
       return __builtin_mul_overflow(Chunks, Chunk, &Length)
                  ? Count
                  : least(Length, Count);
     };
-    HasLast = (Count - 1) / Chunk % Takers == Own;
-    Lower += UpTo(Own);
+    HasLast = (Count - 1) / Chunk % NumOwners == Owner;
+    Lower += UpTo(Owner);
     Upper = Lower + UpTo(1) - 1;
-    Stride = UpTo(Takers);
+    Stride = UpTo(NumOwners);
   }
 };
 

@@ -9,14 +9,15 @@ namespace warpheat::openmp {
 
 /// Unlike __gpu_sync_threads, lets threads wait at different instructions.
 void syncBlock();
-/// Waits for the block's first \p Threads threads. False, at once, if the GPU
-/// has no barrier for those.
+/// Waits for the block's first \p Threads threads. Returns false at once if the
+/// GPU has no barrier for that subset.
 bool trySyncFirst(uint32_t Threads);
 
-/// The value of the lane that is \p Distance above; anything if there is none.
+/// Returns the value of the lane that is \p Distance above, or an unspecified
+/// value if there is no such lane.
 int32_t shuffleDown(uint64_t Lanes, int32_t Value, int32_t Distance);
 
-/// For a thread that spins.
+/// Backs off briefly in a spin loop.
 void pause();
 
 uint64_t ticks();

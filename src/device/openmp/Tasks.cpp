@@ -1,4 +1,4 @@
-// A task runs at once, on the thread that makes it. That meets every
+// A task runs at once, on the thread that creates it. That satisfies every
 // dependence, and leaves nothing to wait for.
 
 #include "Team.h"
@@ -6,9 +6,9 @@
 namespace warpheat::openmp {
 namespace {
 
-/// Clang's layout. Its private variables follow.
+/// Clang's layout of a task. The task's private variables follow it.
 struct Task {
-  using Routine = int32_t(int32_t Thread, Task *Own);
+  using Routine = int32_t(int32_t Thread, Task *TheTask);
 
   void *Shareds;
   Routine *Body;
@@ -17,59 +17,59 @@ struct Task {
   uint64_t Priority;
 };
 
-/// Follows the bounds of a taskloop's task.
+/// The fields of a taskloop's task, from the upper bound on.
 struct LoopEnd {
   uint64_t Upper;
   int64_t Step;
   int32_t HasLast;
 };
 
-/// Lies just before a task.
+/// This runtime's state for a task, which is stored just before the Task.
 struct alignas(16) Header {
   bool IsFinal;
   bool HasDestructor;
   bool IsRunning;
-  /// An untied task has asked to go on from its next part.
+  /// An untied task has asked to resume at its next part.
   bool Continues;
   bool WasInFinal;
 };
 
 } // namespace
 
-static Header &headerOf(Task *Own) {
-  return reinterpret_cast<Header *>(Own)[-1];
+static Header &headerOf(Task *TheTask) {
+  return reinterpret_cast<Header *>(TheTask)[-1];
 }
 
-static void begin(Task *Own) {
-  headerOf(Own).IsRunning = true;
-  headerOf(Own).WasInFinal = InFinalTask[hardwareThread()];
-  InFinalTask[hardwareThread()] = headerOf(Own).IsFinal;
+static void begin(Task *TheTask) {
+  headerOf(TheTask).IsRunning = true;
+  headerOf(TheTask).WasInFinal = InFinalTask[hardwareThread()];
+  InFinalTask[hardwareThread()] = headerOf(TheTask).IsFinal;
 }
 
-static void finish(Task *Own) {
-  Header &State = headerOf(Own);
+static void finish(Task *TheTask) {
+  Header &State = headerOf(TheTask);
   while (State.Continues) {
     State.Continues = false;
-    Own->Body(0, Own);
+    TheTask->Body(0, TheTask);
   }
   if (State.HasDestructor)
-    Own->Destructor(0, Own);
+    TheTask->Destructor(0, TheTask);
   InFinalTask[hardwareThread()] = State.WasInFinal;
   free(&State);
 }
 
-static int32_t run(Task *Own) {
-  headerOf(Own).Continues = true;
-  if (!headerOf(Own).IsRunning) {
-    begin(Own);
-    finish(Own);
+static int32_t run(Task *TheTask) {
+  headerOf(TheTask).Continues = true;
+  if (!headerOf(TheTask).IsRunning) {
+    begin(TheTask);
+    finish(TheTask);
   }
   return 0;
 }
 
 extern "C" {
 
-Task *__kmpc_omp_task_alloc(const Place *, int32_t, int32_t Flags,
+Task *__kmpc_omp_task_alloc(const Ident *, int32_t, int32_t Flags,
                             size_t TaskBytes, size_t SharedBytes,
                             Task::Routine *Body) {
   constexpr int32_t Final = 2;
@@ -79,42 +79,44 @@ Task *__kmpc_omp_task_alloc(const Place *, int32_t, int32_t Flags,
       static_cast<Header *>(allocate(sizeof(Header) + TaskBytes + SharedBytes));
   *State = {.IsFinal = (Flags & Final) || InFinalTask[hardwareThread()],
             .HasDestructor = (Flags & HasDestructor) != 0};
-  auto *Made = reinterpret_cast<Task *>(State + 1);
-  Made->Shareds = reinterpret_cast<char *>(Made) + TaskBytes;
-  Made->Body = Body;
-  Made->Part = 0;
-  return Made;
+  auto *NewTask = reinterpret_cast<Task *>(State + 1);
+  NewTask->Shareds = reinterpret_cast<char *>(NewTask) + TaskBytes;
+  NewTask->Body = Body;
+  NewTask->Part = 0;
+  return NewTask;
 }
 
-int32_t __kmpc_omp_task(const Place *, int32_t, Task *Own) { return run(Own); }
+int32_t __kmpc_omp_task(const Ident *, int32_t, Task *TheTask) {
+  return run(TheTask);
+}
 
-int32_t __kmpc_omp_task_with_deps(const Place *, int32_t, Task *Own, int32_t,
-                                  void *, int32_t, void *) {
-  return run(Own);
+int32_t __kmpc_omp_task_with_deps(const Ident *, int32_t, Task *TheTask,
+                                  int32_t, void *, int32_t, void *) {
+  return run(TheTask);
 }
 
 // Between these two, Clang calls the body itself.
-void __kmpc_omp_task_begin_if0(const Place *, int32_t, Task *Own) {
-  begin(Own);
+void __kmpc_omp_task_begin_if0(const Ident *, int32_t, Task *TheTask) {
+  begin(TheTask);
 }
-void __kmpc_omp_task_complete_if0(const Place *, int32_t, Task *Own) {
-  finish(Own);
+void __kmpc_omp_task_complete_if0(const Ident *, int32_t, Task *TheTask) {
+  finish(TheTask);
 }
 
-/// One task, which has the whole loop's bounds already.
-void __kmpc_taskloop(const Place *, int32_t, Task *Own, int32_t, uint64_t *,
+/// Runs the loop as one task, which already has the whole loop's bounds.
+void __kmpc_taskloop(const Ident *, int32_t, Task *TheTask, int32_t, uint64_t *,
                      uint64_t *Upper, int64_t, int32_t, int32_t, uint64_t,
                      void *) {
   reinterpret_cast<LoopEnd *>(Upper)->HasLast = 1;
-  run(Own);
+  run(TheTask);
 }
 
-int32_t __kmpc_omp_taskwait(const Place *, int32_t) { return 0; }
-int32_t __kmpc_omp_taskyield(const Place *, int32_t, int32_t) { return 0; }
-void __kmpc_omp_taskwait_deps_51(const Place *, int32_t, int32_t, void *,
+int32_t __kmpc_omp_taskwait(const Ident *, int32_t) { return 0; }
+int32_t __kmpc_omp_taskyield(const Ident *, int32_t, int32_t) { return 0; }
+void __kmpc_omp_taskwait_deps_51(const Ident *, int32_t, int32_t, void *,
                                  int32_t, void *, int32_t) {}
-void __kmpc_taskgroup(const Place *, int32_t) {}
-void __kmpc_end_taskgroup(const Place *, int32_t) {}
+void __kmpc_taskgroup(const Ident *, int32_t) {}
+void __kmpc_end_taskgroup(const Ident *, int32_t) {}
 
 [[gnu::always_inline]] int omp_in_final() {
   return InFinalTask[hardwareThread()];

@@ -3,9 +3,9 @@
 // itself is how many regions it is in.
 //
 // In SPMD mode, every thread writes the team's variables, with the same values.
-// That needs no barrier, and lets the optimizer carry them to their readers, so
-// that a simple kernel keeps none of this. Each is a variable of its own, to
-// take shared memory only in the kernels that read it.
+// That needs no barrier, and lets the optimizer forward the values to their
+// readers, so that a simple kernel keeps none of this state. The variables are
+// separate, so that each uses shared memory only in the kernels that read it.
 
 #ifndef WARPHEAT_DEVICE_OPENMP_TEAM_H
 #define WARPHEAT_DEVICE_OPENMP_TEAM_H
@@ -23,21 +23,22 @@ constexpr unsigned MaxThreads = 1024;
 extern __gpu_local Mode KernelMode;
 extern __gpu_local bool MayNest;
 extern LaunchEnvironment *__gpu_local Launch;
-/// Of the outermost parallel region, while there is one.
+/// The number of threads in the outermost parallel region, while there is one.
 extern __gpu_local uint32_t RegionThreads;
-/// The times that a warp of that region has come to a barrier in software.
+/// How many times that region's warps have arrived at a software barrier.
 extern __gpu_local uint32_t Arrivals;
-/// What the workers are to run; null when the kernel ends.
+/// The wrapper that the workers are to run, or null when the kernel ends.
 extern void *__gpu_local Work;
-/// Only the initial thread uses it.
+/// The bytes in use on the shared stack. Only the initial thread uses this.
 extern __gpu_local uint32_t StackBytes;
 
-// What the team's sequential code has set; or zero.
-extern __gpu_local uint32_t WantedThreads;
-extern __gpu_local uint32_t WantedSchedule;
-extern __gpu_local int32_t WantedChunk;
+// The settings that the team's sequential code has made, or zero for the
+// defaults.
+extern __gpu_local uint32_t RequestedThreads;
+extern __gpu_local uint32_t RequestedSchedule;
+extern __gpu_local int32_t RequestedChunk;
 
-// By thread.
+// These arrays are indexed by hardware thread.
 extern __gpu_local uint8_t Levels[MaxThreads];
 extern __gpu_local bool InFinalTask[MaxThreads];
 
@@ -62,7 +63,7 @@ inline uint32_t outermostThread() {
   return isSpmd() || RegionThreads > 1 ? hardwareThread() : 0;
 }
 
-// Of the innermost parallel region.
+// These two describe the innermost parallel region.
 inline uint32_t numThreads() { return level() == 1 ? RegionThreads : 1; }
 inline uint32_t threadNumber() { return level() == 1 ? outermostThread() : 0; }
 
@@ -70,7 +71,8 @@ inline bool isWholeWarpAmong(uint32_t Threads) {
   return (hardwareThread() | (__gpu_num_lanes() - 1)) < Threads;
 }
 
-/// Those of this warp, among the block's first \p Threads threads.
+/// Returns how many of this warp's lanes are among the block's first \p Threads
+/// threads.
 inline uint32_t lanesAmong(uint32_t Threads) {
   return isWholeWarpAmong(Threads) ? __gpu_num_lanes()
                                    : Threads % __gpu_num_lanes();
@@ -90,12 +92,13 @@ template <typename T> T greatest(T A, T B) { return A < B ? B : A; }
 /// Waits for the threads of the innermost parallel region.
 void syncRegion();
 
-/// For all threads of an SPMD kernel, in its sequential code. True for those
-/// that are in the region.
+/// All threads of an SPMD kernel call this from its sequential code. Returns
+/// true for the threads that are in the region.
 bool enterSpmdRegion(uint32_t Threads);
 void leaveSpmdRegion(uint32_t Threads);
 
-/// From the heap; it does not return if that is full.
+/// Allocates from the heap, and ends the kernel with an error if the heap is
+/// full.
 void *allocate(size_t Bytes);
 
 } // namespace warpheat::openmp
