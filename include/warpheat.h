@@ -2,8 +2,8 @@
  * project: it needs no library, and does nothing in a build without counters.
  *
  * Each function acts on every GPU and shared library of the process. It waits
- * for running kernels, so must not be called while a stream is being captured.
- * It returns 0, or -1 if counts were lost or there are no counters.
+ * for running kernels, so it must not be called during stream capture. It
+ * returns 0, or -1 if counts were lost or there are no counters.
  *
  * SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception */
 
@@ -18,7 +18,7 @@ extern "C" {
 __attribute__((weak, visibility("default"))) int __warpheat_dump(void);
 __attribute__((weak, visibility("default"))) int __warpheat_reset(void);
 
-/* Adds the counts so far to the raw files. Exit adds only later ones. */
+/* Adds the counts so far to the raw files. They are not added again at exit. */
 static __inline__ int warpheat_dump_counts(void) {
   return __warpheat_dump ? __warpheat_dump() : -1;
 }

@@ -10,16 +10,17 @@ namespace warpheat {
 /// A thread reaches an instruction, and any further condition holds.
 struct Event {
   llvm::Instruction *At = nullptr;
-  /// If set, this i1 is true.
+  /// If set, the event happens only when this i1 is true.
   llvm::Value *Condition = nullptr;
-  /// If set, At is a terminator and goes here.
+  /// If set, At is a terminator, and the event happens only when it branches to
+  /// this block.
   llvm::BasicBlock *Successor = nullptr;
 };
 
-/// How much each counter gains; holds no zeros.
+/// Maps a counter to the amount that it gains. No amount is zero.
 using Weights = std::map<unsigned, int64_t>;
 
-/// To += Factor * From, modulo 2^64 like the table.
+/// Computes To += Factor * From, modulo 2^64 like the counter table.
 inline void addWeights(Weights &To, const Weights &From, int64_t Factor) {
   for (auto [Counter, Weight] : From) {
     int64_t &Sum = To[Counter];

@@ -47,7 +47,7 @@ void FieldLayout::pack(ArrayRef<unsigned> Members, unsigned Bits,
     if (Position % PerWord == 0)
       ++NumWords;
     if (Position % PerPart == 0) {
-      // Every part but the last takes its full share of the table.
+      // Every part but the last occupies as many table slots as a full part.
       const unsigned FirstSlot =
           Parts.empty()
               ? 0

@@ -23,7 +23,7 @@ namespace warpheat {
 struct PackedField {
   unsigned Word = 0;
   unsigned Shift = 0;
-  /// Counted from the function's first slot in the table.
+  /// This is relative to the function's first slot in the table.
   unsigned TableSlot = 0;
 };
 
@@ -31,30 +31,32 @@ struct WordPart {
   unsigned Word = 0;
   unsigned Shift = 0;
   uint32_t Mask = 0;
-  /// 8 or 16.
+  /// The width of each sum, which is 8 or 16.
   unsigned SumBits = 0;
   unsigned FirstSlot = 0;
   unsigned NumSlots = 0;
 };
 
-/// The first of \p Parts, as many as have a slot for each lane.
+/// Returns the longest prefix of \p Parts whose slots number at most one per
+/// lane.
 llvm::ArrayRef<WordPart> partsForOneWarp(llvm::ArrayRef<WordPart> Parts,
                                          unsigned WarpSize);
 
 struct FieldLayout {
   static constexpr unsigned WideBits = 16;
 
-  /// A wide field stays below this, so that a warp's sum fits it too.
+  /// Returns the limit that a wide field stays below, so that its sum over a
+  /// warp also fits in the field.
   static constexpr uint32_t wideLimit(unsigned WarpSize) {
     return (1U << WideBits) / WarpSize;
   }
 
-  /// Lays out one field for each of \p Bounds, the largest values they hold.
-  /// Wide fields are paired in the order given.
+  /// Lays out one field for each of \p Bounds, which gives the largest value
+  /// that the field holds. Wide fields are paired in the order given.
   FieldLayout(llvm::ArrayRef<uint32_t> Bounds, unsigned WarpSize);
 
   std::vector<PackedField> Fields;
-  /// Those with 16-bit sums come first; a wide word is one part.
+  /// Parts with 16-bit sums come first. A word of wide fields is one part.
   std::vector<WordPart> Parts;
   unsigned NumWords = 0;
   unsigned NumTableSlots = 0;

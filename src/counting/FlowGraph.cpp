@@ -39,14 +39,14 @@ struct Edge {
   unsigned To = 0;
   unsigned LoopDepth = 0;
   double Frequency = 0;
-  /// Set on the back edge of a loop whose trip count is constant.
+  /// This is set on the back edge of a loop whose trip count is constant.
   const Loop *FixedLoop = nullptr;
   int64_t TimesTaken = 0;
   bool InTree = false;
 };
 
 struct Node {
-  /// Null for the node that all returns lead to.
+  /// This is null for the exit node, which all returns lead to.
   BasicBlock *Block = nullptr;
   Weights Worth;
   const Edge *ToParent = nullptr;
@@ -67,7 +67,8 @@ private:
 
   static constexpr unsigned Exit = 0;
   static constexpr unsigned Entry = 1;
-  /// Many early returns make long cycles, and quadratic work.
+  /// This limits the work, since many early returns make long cycles and so
+  /// quadratic time.
   static constexpr int64_t WorkPerElement = 256;
 
   std::vector<Node> Nodes;
@@ -118,8 +119,9 @@ void FlowGraph::addEdges(unsigned From, FunctionAnalysisManager &FAM) {
         (Runs * FAM.getResult<BranchProbabilityAnalysis>(F).getEdgeProbability(
                     Block, Successor))
             .getFrequency());
-    // Among equals, count at a branch, which leaves its arms free to become
-    // selects, and best on the side that skips work, which is the rarer.
+    // Among equally frequent edges, prefer to count at a branch, which leaves
+    // its arms free to become selects. The side that skips work is best, since
+    // it is the rarer.
     if (Successors.size() > 1)
       E.Frequency *= Successor->getUniquePredecessor() ? 0.9 : 0.8;
 
@@ -171,8 +173,8 @@ void FlowGraph::chooseTree() {
   }
 }
 
-/// Sends one thread over the edge and back through the tree. A block is
-/// charged to the edges that leave it.
+/// Returns what the counters gain if one thread takes the edge and comes back
+/// through the tree. A block's weights are charged to the edges that leave it.
 Weights FlowGraph::cycleWorth(unsigned From, unsigned To) {
   Weights Worth = Nodes[From].Worth;
   while (From != To && WorkLeft > 0) {

@@ -10,15 +10,16 @@
 
 namespace warpheat {
 
-/// The same counts as a function's markers give, from a few cold edges.
+/// Tallies on a few cold edges, which give the same counts as a function's
+/// markers.
 struct EdgeTallies {
   std::vector<Tally> Tallies;
   Weights PerCall;
 };
 
-/// \p Markers has at most one unconditional tally for each block; the
-/// conditional ones stay where they are. Gives nothing if the answer would be
-/// much larger than the function.
+/// Replaces \p Markers with tallies on edges. \p Markers has at most one
+/// unconditional tally for each block; the conditional ones stay where they
+/// are. Returns nothing if the result would be much larger than the function.
 std::optional<EdgeTallies> moveToEdges(llvm::Function &F,
                                        llvm::ArrayRef<Tally> Markers,
                                        llvm::FunctionAnalysisManager &FAM);

@@ -4,13 +4,14 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// About one for each multiprocessor of a large GPU.
+/// This allows about one shard for each multiprocessor of a large GPU.
 static constexpr uint32_t MaxShards = 128;
-/// Shards get this much for each source function, and this much at least. So
-/// 10,000 functions and their code fit 64 MiB, in one file or in hundreds.
+/// A table's shards may use BytesPerFunction for each source function, or
+/// MinTableBudget if that is more. So 10,000 functions and their code fit in 64
+/// MiB, whether in one file or in hundreds.
 static constexpr uint64_t BytesPerFunction = 2 << 10;
 static constexpr uint64_t MinTableBudget = 48 << 10;
-/// Atomics to one cache line queue up, so shards do not share one.
+/// Atomics to one cache line are serialized, so shards do not share a line.
 static constexpr uint64_t SlotsPerCacheLine = 16;
 
 void SlotTable::addTerms(uint64_t Slot, const Weights &Worth) {

@@ -23,11 +23,11 @@ struct SlotTable {
   TableShape Shape;
 
   void addTerms(uint64_t Slot, const Weights &Worth);
-  /// Chooses the shape. The plain ways to update have a slot for each counter.
+  /// Chooses the shape. Updates by plain atomics use one slot for each counter.
   void finish(CounterUpdate Update, const CounterLayout &Layout);
 
-  /// The manifest but for its first member, the table's address. As words,
-  /// which take an eighth of the PTX tokens that bytes would.
+  /// Returns the manifest without its first member, the table's address. It is
+  /// returned as words, which need an eighth as many PTX tokens as bytes would.
   llvm::Expected<std::vector<uint64_t>>
   manifest(llvm::StringRef Target, const CounterLayout &Layout) const;
 };
