@@ -38,7 +38,7 @@ set_source_files_properties(libraries/Handles.cpp PROPERTIES
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/../library-calls.txt)
 # Programs call the runtime from their own destructors.
 target_compile_options(cpu PRIVATE -fno-c++-static-destructors)
-# Its calls to itself must not reach the program's stubs of the same names.
+# The library's calls to itself must not reach the program's stubs of the same names.
 target_link_options(cpu PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
 # The driver's library has a folder of its own, so that only programs that ask for it find it.

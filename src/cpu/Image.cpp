@@ -34,7 +34,8 @@ static void stopOnErrors(const DiagnosticInfo *Info, void * /*Context*/) {
 static void prepareVariable(GlobalVariable &Variable) {
   if (!Variable.isDeclaration() || isShared(Variable))
     return;
-  // Such as threadIdx, of which unoptimized code takes only the address.
+  // Unoptimized code takes the address of built-in variables such as threadIdx,
+  // but never reads them.
   if (Variable.hasExternalWeakLinkage() || Variable.use_empty())
     return Variable.setInitializer(
         Constant::getNullValue(Variable.getValueType()));
@@ -56,8 +57,7 @@ static unsigned maxThreads(const Function &Kernel) {
   return std::min<uint64_t>(Threads, MaxThreadsPerBlock);
 }
 
-/// Says where the arguments lie in a packed buffer, and how large a block may
-/// be.
+/// Returns the layout of the packed arguments, and the largest block size.
 static KernelShape shapeOf(const Function &Kernel) {
   const DataLayout &Layout = Kernel.getDataLayout();
   KernelShape Shape;
@@ -78,8 +78,8 @@ static KernelShape shapeOf(const Function &Kernel) {
   return Shape;
 }
 
-/// Device code takes a kernel's address only to launch it, so that address
-/// becomes a LaunchableKernel's.
+/// Replaces each kernel's address with that of a LaunchableKernel, since device
+/// code uses the address only to launch the kernel.
 static void describeLaunchableKernels(Module &M) {
   Type *Word = Type::getInt32Ty(M.getContext());
   for (Function &Kernel : M) {
@@ -91,18 +91,19 @@ static void describeLaunchableKernels(Module &M) {
         {ConstantInt::get(Word, Shape.ArgumentBytes),
          ConstantInt::get(Word, Shape.MaxThreads),
          ConstantDataArray::getString(M.getContext(), Kernel.getName())});
-    auto *Described =
+    auto *Launchable =
         new GlobalVariable(M, Record->getType(), /*isConstant=*/false,
                            GlobalValue::InternalLinkage, Record, "launchable");
-    Kernel.replaceUsesWithIf(Described, [](const Use &Used) {
+    Kernel.replaceUsesWithIf(Launchable, [](const Use &Used) {
       const auto *Call = dyn_cast<CallBase>(Used.getUser());
       return !Call || !Call->isCallee(&Used);
     });
   }
 }
 
-/// Leaves external what pieces must share: variables, and functions that a
-/// pointer may name. Every piece gets its own copy of the other functions.
+/// Gives external linkage to what submodules must share: variables and
+/// address-taken functions. Each submodule gets its own copy of the other
+/// functions.
 static void prepareSymbols(Module &M) {
   for (GlobalAlias &Alias : make_early_inc_range(M.aliases())) {
     Alias.replaceAllUsesWith(Alias.getAliasee());
@@ -114,7 +115,7 @@ static void prepareSymbols(Module &M) {
       continue;
     }
     prepareVariable(Variable);
-    // The host writes to constant memory, and a reset writes to all.
+    // The host writes to constant memory, and a reset writes to every variable.
     Variable.setConstant(false);
   }
   describeLaunchableKernels(M);
@@ -144,25 +145,25 @@ static std::unique_ptr<Module> parse(StringRef Code, LLVMContext &Context) {
 static std::unique_ptr<Module> load(ArrayRef<StringRef> Codes,
                                     LLVMContext &Context) {
   Context.setDiagnosticHandlerCallBack(stopOnErrors);
-  std::unique_ptr<Module> Whole = parse(Codes.front(), Context);
-  Linker Links(*Whole);
+  std::unique_ptr<Module> FullModule = parse(Codes.front(), Context);
+  Linker ModuleLinker(*FullModule);
   for (const StringRef Code : Codes.drop_front())
-    Links.linkInModule(parse(Code, Context));
-  stripNonLineTableDebugInfo(*Whole);
-  prepareSymbols(*Whole);
-  return Whole;
+    ModuleLinker.linkInModule(parse(Code, Context));
+  stripNonLineTableDebugInfo(*FullModule);
+  prepareSymbols(*FullModule);
+  return FullModule;
 }
 
 Image::Image(ArrayRef<StringRef> Codes, TargetMachine &Host)
-    : Host(Host), Whole(load(Codes, Context)), Made(Vendor::of(*Whole)),
-      Shared(*Whole), Tables(*Whole) {}
+    : Host(Host), FullModule(load(Codes, Context)),
+      Gpu(Vendor::of(*FullModule)), Shared(*FullModule), Tables(*FullModule) {}
 
 std::vector<const GlobalVariable *> Image::variables() const {
-  std::vector<const GlobalVariable *> Found;
-  for (const GlobalVariable &Variable : Whole->globals())
+  std::vector<const GlobalVariable *> Variables;
+  for (const GlobalVariable &Variable : FullModule->globals())
     if (!isShared(Variable))
-      Found.push_back(&Variable);
-  return Found;
+      Variables.push_back(&Variable);
+  return Variables;
 }
 
 void Image::noteLoaded(const GlobalVariable &Variable, void *Address) {
@@ -171,33 +172,33 @@ void Image::noteLoaded(const GlobalVariable &Variable, void *Address) {
 }
 
 StringRef Image::architecture() const {
-  for (const Function &F : *Whole)
+  for (const Function &F : *FullModule)
     if (F.hasFnAttribute("target-cpu"))
       return F.getFnAttribute("target-cpu").getValueAsString();
   return "";
 }
 
 bool Image::hasKernel(StringRef Name) const {
-  return Whole->getFunction((DefinedPrefix + Name).str());
+  return FullModule->getFunction((DefinedPrefix + Name).str());
 }
 
-std::unique_ptr<MemoryBuffer> Image::compile(Module &Piece) {
-  Piece.setTargetTriple(Host.getTargetTriple());
-  Piece.setDataLayout(Host.createDataLayout());
-  lowerForHost(Piece, Made, Shared, Tables, NextStep, Host);
-  std::string Flaws;
-  if (raw_string_ostream Out(Flaws); verifyModule(Piece, &Out))
-    stopOnError(createStringError(Flaws));
-  return stopOnError(orc::SimpleCompiler(Host)(Piece));
+std::unique_ptr<MemoryBuffer> Image::compile(Module &Submodule) {
+  Submodule.setTargetTriple(Host.getTargetTriple());
+  Submodule.setDataLayout(Host.createDataLayout());
+  lowerForHost(Submodule, Gpu, Shared, Tables, NextOrdinal, Host);
+  std::string Problems;
+  if (raw_string_ostream Out(Problems); verifyModule(Submodule, &Out))
+    stopOnError(createStringError(Problems));
+  return stopOnError(orc::SimpleCompiler(Host)(Submodule));
 }
 
 std::unique_ptr<MemoryBuffer> Image::compileData() {
   SmallVector<GlobalObject *> Roots;
-  for (GlobalObject &Object : Whole->global_objects())
+  for (GlobalObject &Object : FullModule->global_objects())
     if (!Object.isDeclaration() && !Object.hasLocalLinkage() &&
         !isShared(Object) && !Managed.contains(Object.getName()))
       Roots.push_back(&Object);
-  return compile(*copyPiece(*Whole, Roots));
+  return compile(*copySubmodule(*FullModule, Roots));
 }
 
 /// Adds a function that calls \p Kernel with arguments from a packed buffer.
@@ -213,9 +214,9 @@ static void addEntry(Function &Kernel, StringRef Name,
   B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Entry));
 
   SmallVector<Value *> Arguments;
-  for (const auto [Formal, Place] : zip(Kernel.args(), Shape.Parameters)) {
+  for (const auto [Formal, Parameter] : zip(Kernel.args(), Shape.Parameters)) {
     Value *Address =
-        B.CreateInBoundsPtrAdd(Entry->getArg(1), B.getInt64(Place.Offset));
+        B.CreateInBoundsPtrAdd(Entry->getArg(1), B.getInt64(Parameter.Offset));
     Arguments.push_back(Formal.hasPointeeInMemoryValueAttr()
                             ? B.CreateAddrSpaceCast(Address, Formal.getType())
                             : B.CreateLoad(Formal.getType(), Address));
@@ -229,17 +230,18 @@ static void addEntry(Function &Kernel, StringRef Name,
 
 std::unique_ptr<MemoryBuffer> Image::compileKernel(StringRef Name,
                                                    KernelShape &Shape) {
-  Function *Original = Whole->getFunction((DefinedPrefix + Name).str());
-  const std::unique_ptr<Module> Piece = copyPiece(*Whole, {Original});
-  Function &Kernel = *Piece->getFunction(Original->getName());
+  Function *Original = FullModule->getFunction((DefinedPrefix + Name).str());
+  const std::unique_ptr<Module> Submodule =
+      copySubmodule(*FullModule, {Original});
+  Function &Kernel = *Submodule->getFunction(Original->getName());
   Kernel.setLinkage(GlobalValue::InternalLinkage);
   Shape = shapeOf(Kernel);
   addEntry(Kernel, Name, Shape);
-  Shape.IsAmd = Made.IsAmd;
-  for (const GlobalVariable &Variable : Piece->globals())
+  Shape.IsAmd = Gpu.IsAmd;
+  for (const GlobalVariable &Variable : Submodule->globals())
     if (const SharedRange *Range = Shared.find(Variable.getName()))
       Shape.StaticSharedBytes += Range->Size;
-  return compile(*Piece);
+  return compile(*Submodule);
 }
 
 } // namespace warpheat::cpu

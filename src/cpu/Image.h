@@ -10,8 +10,8 @@
 
 namespace warpheat::cpu {
 
-/// Starts the name of all that device code defines, so that a device's memcpy
-/// or sinf is not taken for the C library's.
+/// Prefixes every symbol that device code defines, so that a device's memcpy or
+/// sinf is not mistaken for the C library's.
 constexpr llvm::StringLiteral DefinedPrefix = "device.";
 
 /// What a launch must know of a kernel.
@@ -28,47 +28,50 @@ struct KernelShape {
   bool IsAmd = false;
 };
 
-/// One device module, or several linked, compiled for the host in pieces: the
-/// variables once, and each kernel when it is first wanted.
+/// One device module, or several linked together. It is compiled for the host
+/// in submodules: one for the variables, and one for each kernel on first use.
 class Image {
 public:
   /// Each of \p Codes is bitcode or PTX.
   Image(llvm::ArrayRef<llvm::StringRef> Codes, llvm::TargetMachine &Host);
 
-  /// Those in global and constant memory.
+  /// Returns the variables in global and constant memory.
   std::vector<const llvm::GlobalVariable *> variables() const;
   const SharedLayout &sharedLayout() const { return Shared; }
   const TableLayout &tableLayout() const { return Tables; }
-  Vendor vendor() const { return Made; }
-  /// Such as "gfx90a"; empty if it has no function.
+  Vendor vendor() const { return Gpu; }
+  /// Returns a name such as "gfx90a", or "" if no function names its target.
   llvm::StringRef architecture() const;
   bool hasKernel(llvm::StringRef Name) const;
 
-  /// All devices share a __managed__ variable, which the first one defines.
+  /// Records the address of \p Variable if it is __managed__. All devices share
+  /// such a variable, and the first to load the image defines it.
   void noteLoaded(const llvm::GlobalVariable &Variable, void *Address);
-  /// Returns the addresses of those that are defined so far, by their names.
+  /// Returns the addresses of the __managed__ variables defined so far, by
+  /// name.
   const llvm::StringMap<void *> &managed() const { return Managed; }
 
-  /// An object with the variables, and the functions that pointers can name.
+  /// Returns an object file with the variables and the address-taken functions.
   std::unique_ptr<llvm::MemoryBuffer> compileData();
-  /// An object that defines the kernel's entry.
+  /// Returns an object file with the kernel's entry function, and sets
+  /// \p Shape.
   std::unique_ptr<llvm::MemoryBuffer> compileKernel(llvm::StringRef Name,
                                                     KernelShape &Shape);
 
 private:
-  std::unique_ptr<llvm::MemoryBuffer> compile(llvm::Module &Piece);
+  std::unique_ptr<llvm::MemoryBuffer> compile(llvm::Module &Submodule);
 
   llvm::TargetMachine &Host;
   llvm::LLVMContext Context;
-  std::unique_ptr<llvm::Module> Whole;
-  Vendor Made;
+  std::unique_ptr<llvm::Module> FullModule;
+  Vendor Gpu;
   SharedLayout Shared;
   TableLayout Tables;
   llvm::StringMap<void *> Managed;
-  uint64_t NextStep = 0;
+  uint64_t NextOrdinal = 0;
 };
 
-/// The symbol of a kernel's entry.
+/// Returns the symbol of a kernel's entry function.
 inline std::string entryName(llvm::StringRef Kernel) {
   return ("entry." + Kernel).str();
 }

@@ -66,13 +66,13 @@ void Copier::run() {
   }
 }
 
-std::unique_ptr<Module> copyPiece(const Module &Whole,
-                                  ArrayRef<GlobalObject *> Roots) {
-  auto Piece =
-      std::make_unique<Module>(Whole.getSourceFileName(), Whole.getContext());
-  Piece->setDataLayout(Whole.getDataLayout());
-  Copier(*Piece, Roots).run();
-  return Piece;
+std::unique_ptr<Module> copySubmodule(const Module &FullModule,
+                                      ArrayRef<GlobalObject *> Roots) {
+  auto Submodule = std::make_unique<Module>(FullModule.getSourceFileName(),
+                                            FullModule.getContext());
+  Submodule->setDataLayout(FullModule.getDataLayout());
+  Copier(*Submodule, Roots).run();
+  return Submodule;
 }
 
 } // namespace warpheat::cpu

@@ -5,12 +5,12 @@
 
 namespace warpheat::cpu {
 
-/// A module that defines \p Roots and the internal functions that they call,
-/// and declares whatever else those use. It costs its own size, not the
-/// whole's.
+/// Returns a module that defines \p Roots and the internal functions that they
+/// call, and declares everything else that it uses. The cost depends on the
+/// size of the result, not of \p FullModule.
 std::unique_ptr<llvm::Module>
-copyPiece(const llvm::Module &Whole,
-          llvm::ArrayRef<llvm::GlobalObject *> Roots);
+copySubmodule(const llvm::Module &FullModule,
+              llvm::ArrayRef<llvm::GlobalObject *> Roots);
 
 } // namespace warpheat::cpu
 

@@ -26,7 +26,8 @@ TargetMachine &hostMachine() {
   return *Machine;
 }
 
-/// LLVM calls these, and the C++ compiler's support library may be too old.
+/// Code from LLVM calls this function and widenHalf for 16-bit floats. The C++
+/// compiler's support library may be too old to have them.
 template <typename To, typename From> static To narrow(From Value) {
   const fltSemantics &Format =
       std::is_same_v<To, __bf16> ? APFloat::BFloat() : APFloat::IEEEhalf();
@@ -39,13 +40,15 @@ static float widenHalf(_Float16 Value) {
       .convertToFloat();
 }
 
-/// Generated code calls the C, maths and support libraries that this one uses.
+/// Lets generated code call the C, maths and support libraries that cpu.so
+/// uses.
 static Expected<orc::JITDylibSP> findHostLibraries(orc::LLJIT &Jit) {
   orc::JITDylib &Host = Jit.getExecutionSession().createBareJITDylib("host");
-  Dl_info Own = {};
-  dladdr(reinterpret_cast<void *>(&hostMachine), &Own);
+  Dl_info ThisLibrary = {};
+  dladdr(reinterpret_cast<void *>(&hostMachine), &ThisLibrary);
   Host.addGenerator(std::make_unique<orc::DynamicLibrarySearchGenerator>(
-      sys::DynamicLibrary(dlopen(Own.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
+      sys::DynamicLibrary(
+          dlopen(ThisLibrary.dli_fname, RTLD_LAZY | RTLD_NOLOAD)),
       '\0'));
   auto Symbol = [&](StringRef Name, auto *Function) {
     return std::pair(
@@ -101,9 +104,10 @@ Program::Program(Image &Code) : Code(Code), Library(newLibrary()) {
   findTables();
 }
 
-/// Counters in registers are packed into shards and derived from one another.
-/// Those that are added at once each have the slot of their own number.
-static bool countsAtOnce(const abi::Manifest &Header) {
+/// Returns true if each increment goes straight to the table, where a counter
+/// has the slot of its own number. Counters in registers are instead packed
+/// into shards and derived from one another.
+static bool isUpdatedDirectly(const abi::Manifest &Header) {
   const ArrayRef Terms(reinterpret_cast<const abi::Term *>(&Header + 1),
                        Header.NumTerms);
   return Header.NumShards == 1 && all_of(Terms, [](const abi::Term &Term) {
@@ -121,19 +125,20 @@ void Program::findTables() {
   for (const StringRef Name : Code.tableLayout().Offsets.keys()) {
     const MutableArrayRef<char> Bytes =
         findVariable(Name.drop_front(DefinedPrefix.size()));
-    Tables.push_back(
-        {.Words = {reinterpret_cast<uint64_t *>(Bytes.data()),
-                   Bytes.size() / sizeof(uint64_t)},
-         .CountsAtOnce = all_of(Manifests, [&](const abi::Manifest *Header) {
-           return Header->Table < Bytes.begin() ||
-                  Header->Table >= Bytes.end() || countsAtOnce(*Header);
-         })});
+    Tables.push_back({.Words = {reinterpret_cast<uint64_t *>(Bytes.data()),
+                                Bytes.size() / sizeof(uint64_t)},
+                      .IsUpdatedDirectly =
+                          all_of(Manifests, [&](const abi::Manifest *Header) {
+                            return Header->Table < Bytes.begin() ||
+                                   Header->Table >= Bytes.end() ||
+                                   isUpdatedDirectly(*Header);
+                          })});
   }
 }
 
 const Program::Kernel *Program::findKernel(StringRef Name) {
-  if (const auto Found = Kernels.find(Name); Found != Kernels.end())
-    return &Found->second;
+  if (const auto Entry = Kernels.find(Name); Entry != Kernels.end())
+    return &Entry->second;
   if (!Code.hasKernel(Name))
     return nullptr;
   auto &[Key, Compiled] = *Kernels.try_emplace(Name).first;
@@ -146,14 +151,14 @@ const Program::Kernel *Program::findKernel(StringRef Name) {
                         .WarpWidth = Code.vendor().WarpWidth,
                         .StaticShared = Code.sharedLayout().ranges(),
                         .Tables = Tables};
-  Compiled.Home = this;
+  Compiled.Owner = this;
   return &Compiled;
 }
 
 MutableArrayRef<char> Program::findVariable(StringRef Name) const {
-  const auto Found = Variables.find(Name);
-  return Found == Variables.end() ? MutableArrayRef<char>()
-                                  : Found->second.Bytes;
+  const auto Entry = Variables.find(Name);
+  return Entry == Variables.end() ? MutableArrayRef<char>()
+                                  : Entry->second.Bytes;
 }
 
 std::vector<MutableArrayRef<char>> Program::variables() const {

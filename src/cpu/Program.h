@@ -16,16 +16,17 @@ class Program {
 public:
   struct Kernel {
     KernelShape Shape;
-    /// All but what the host chooses at each launch.
+    /// A launch with everything set except what the host chooses each time.
     Launch Prototype;
-    Program *Home = nullptr;
+    Program *Owner = nullptr;
   };
 
   explicit Program(Image &Code);
 
-  /// Null if there is none. The first call for a kernel compiles it.
+  /// Returns null if there is no such kernel. The first call for a kernel
+  /// compiles it.
   const Kernel *findKernel(llvm::StringRef Name);
-  /// Empty if there is none.
+  /// Returns no bytes if there is no such variable.
   llvm::MutableArrayRef<char> findVariable(llvm::StringRef Name) const;
   std::vector<llvm::MutableArrayRef<char>> variables() const;
   void resetVariables();
@@ -33,7 +34,7 @@ public:
 private:
   struct Variable {
     llvm::MutableArrayRef<char> Bytes;
-    /// Empty for zeros.
+    /// The initial bytes, or empty if they are all zero.
     std::string Initial;
   };
 

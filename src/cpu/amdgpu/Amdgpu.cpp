@@ -20,8 +20,9 @@ static Value *isWithin(IRBuilderBase &B, Value *Address, Value *Start,
                          B.getInt64(Bytes));
 }
 
-/// What a thread asks about itself and its launch.
-static Value *lowerQuestion(IRBuilderBase &B, CallInst &Call) {
+/// Lowers an intrinsic that queries the thread, its launch or the clock.
+/// Returns null for any other call.
+static Value *lowerQuery(IRBuilderBase &B, CallInst &Call) {
   const Intrinsic::ID Kind = Call.getIntrinsicID();
   auto Record = [&](size_t Offset) {
     return B.CreateAddrSpaceCast(
@@ -57,7 +58,7 @@ static Value *lowerQuestion(IRBuilderBase &B, CallInst &Call) {
                     threadField(B, B.getPtrTy(), offsetof(Thread, StackLimit)),
                     StackBytes - HostStackBytes);
   case Intrinsic::amdgcn_s_sendmsg_rtn:
-    // Of its questions, libraries ask only the time.
+    // Libraries use s_sendmsg_rtn only to read the clock.
   case Intrinsic::amdgcn_s_memrealtime:
   case Intrinsic::amdgcn_s_memtime:
   case Intrinsic::readcyclecounter:
@@ -69,17 +70,19 @@ static Value *lowerQuestion(IRBuilderBase &B, CallInst &Call) {
 }
 
 /// One thread of each block of a cooperative launch waits here for the others.
-static void awaitBlocks(Thread &Self, const char *Where, uint32_t Others) {
+static void awaitBlocks(Thread &Self, const char *Where,
+                        uint32_t NumOtherBlocks) {
   if (!Self.Facts->GridBarrier)
     calls::trap(Self);
   const std::atomic_ref Arrived(*Self.Facts->GridBarrier);
-  const uint64_t Enough = alignTo(++Arrived, uint64_t{Others} + 1);
-  while (Arrived < Enough)
+  const uint64_t ReleaseCount =
+      alignTo(++Arrived, uint64_t{NumOtherBlocks} + 1);
+  while (Arrived < ReleaseCount)
     calls::pause(Self, Where, /*OnlyWaiting=*/true);
 }
 
-/// False if it is no action that has no result.
-static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
+/// Lowers an intrinsic that has no result. Returns false for any other call.
+static bool lowerVoidIntrinsic(IRBuilderBase &B, const CallInst &Call) {
   switch (Call.getIntrinsicID()) {
   case Intrinsic::amdgcn_s_barrier:
     return callHost(B, calls::barrier, self(B), where(B, "a barrier"), 0, 0,
@@ -107,14 +110,15 @@ static bool lowerAction(IRBuilderBase &B, const CallInst &Call) {
   }
 }
 
-/// Empty assembly only holds the compiler back, and may pass a value through.
+/// Lowers s_waitcnt and empty assembly, which is only an optimization barrier
+/// and may pass a value through. Other assembly is not supported.
 static Value *lowerAssembly(IRBuilderBase &B, const CallInst &Call,
                             const InlineAsm &Asm) {
   StringRef Text = Asm.getAsmString().trim();
-  // Older device libraries write theirs as a comment.
+  // Older device libraries write empty assembly as a comment.
   if (Text.starts_with(';') && !Text.contains('\n'))
     Text = "";
-  // A constant must not show until the arithmetic on it has a GPU's meaning.
+  // The freeze keeps a constant from folding before defineArithmetic has run.
   if (Text.empty() && Call.arg_size() == 1 &&
       Call.getArgOperand(0)->getType() == Call.getType())
     return B.CreateFreeze(Call.getArgOperand(0));
@@ -137,9 +141,9 @@ static Value *lower(CallInst &Call, unsigned WaveSize) {
   IRBuilder<> B(&Call);
   if (const auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand()))
     return lowerAssembly(B, Call, *Asm);
-  if (lowerAction(B, Call))
+  if (lowerVoidIntrinsic(B, Call))
     return nullptr;
-  Value *Result = lowerQuestion(B, Call);
+  Value *Result = lowerQuery(B, Call);
   Result = Result ? Result : amdgpu::lowerLanes(B, Call, WaveSize);
   Result = Result ? Result : amdgpu::lowerMath(B, Call);
   if (!Result)
@@ -147,7 +151,8 @@ static Value *lower(CallInst &Call, unsigned WaveSize) {
   return Result;
 }
 
-/// The host takes any narrower scope for one thread's.
+/// Gives atomics and device-wide fences the system scope, since the host treats
+/// any narrower scope as single-threaded.
 static void widenScope(Instruction &I) {
   const std::optional<SyncScope::ID> Scope = getAtomicSyncScopeID(&I);
   if (!Scope)

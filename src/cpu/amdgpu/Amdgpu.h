@@ -9,8 +9,8 @@ namespace warpheat::cpu {
 void lowerAmdgpu(llvm::Function &F, unsigned WaveSize);
 
 namespace amdgpu {
-// Each emits what a call does and returns its value, or returns null if the
-// call is not of its kind.
+// Each of these functions emits code for \p Call and returns its value, or
+// returns null if it does not handle that call.
 llvm::Value *lowerLanes(llvm::IRBuilderBase &B, llvm::CallInst &Call,
                         unsigned WaveSize);
 llvm::Value *lowerMath(llvm::IRBuilderBase &B, llvm::CallInst &Call);

@@ -2,8 +2,9 @@
 // into the kernel, and asks the host through a buffer. To cut that code out
 // would change the kernel's counters. So it runs, and this is the host's side.
 //
-// A wave takes a packet from the free stack, fills a slot for each lane, moves
-// it to the ready stack, rings, and waits for the packet's ready bit to clear.
+// A wave pops a packet from the free stack, fills a slot for each lane, pushes
+// the packet on the ready stack, rings the doorbell, and waits for the packet's
+// ready bit to clear.
 
 #include "cpu/amdgpu/HostCalls.h"
 
@@ -32,17 +33,17 @@ struct Header {
 struct alignas(64) Doorbell {
   uint64_t Kind;
   uint64_t Value;
-  /// A wave interrupts the host only if there is one.
+  /// A wave interrupts the host only if this pointer is not null.
   uint64_t *Mailbox = &Mail;
   uint64_t Event;
   uint64_t Mail;
 };
 
-/// More than the waves that run at once.
+/// There are more packets than waves that run at once.
 constexpr uint64_t NumPackets = 1 << 14;
 
-/// A stack holds a packet's index, with a count of its uses above that. Zero is
-/// the end.
+/// Free and Ready are stacks. Each link has a packet's index in its low bits,
+/// and a count of the packet's uses above them. Zero ends a stack.
 struct Buffer {
   Header *Headers;
   Slot (*Payloads)[64];
@@ -57,11 +58,11 @@ enum Service : uint8_t { Print = 2, Memory = 3 };
 } // namespace
 
 static Buffer &buffer() {
-  static Buffer *Made = [] {
+  static Buffer *Instance = [] {
     auto *Headers = new Header[NumPackets]();
     for (uint64_t I = 2; I < NumPackets; ++I)
       Headers[I].Next = I - 1;
-    // Not zeroed, so that only the packets in use cost memory.
+    // The payloads are not zeroed, so that only packets in use cost memory.
     return new Buffer{Headers,
                       new Slot[NumPackets][64],
                       new Doorbell(),
@@ -69,29 +70,31 @@ static Buffer &buffer() {
                       0,
                       NumPackets - 1};
   }();
-  return *Made;
+  return *Instance;
 }
 
 void *hostCallBuffer() { return &buffer(); }
 
-/// A message comes in pieces of up to seven words, after one that describes it.
-static void takePiece(Slot &Piece) {
+/// Appends a chunk to its printf message, and prints the message at its end. A
+/// chunk is a descriptor word followed by up to seven words of data.
+static void appendChunk(Slot &Chunk) {
   enum : uint8_t { Begins = 1, Ends = 2, LengthShift = 5, IdShift = 8 };
   static DenseMap<uint64_t, std::vector<uint64_t>> Messages;
   static uint64_t NumBegun = 0;
-  if (Piece[0] & Begins)
-    Piece[0] = (++NumBegun << IdShift) | (Piece[0] & 0xff & ~Begins);
-  const uint64_t Id = Piece[0] >> IdShift;
+  if (Chunk[0] & Begins)
+    Chunk[0] = (++NumBegun << IdShift) | (Chunk[0] & 0xff & ~Begins);
+  const uint64_t Id = Chunk[0] >> IdShift;
   append_range(Messages[Id],
-               ArrayRef(Piece + 1, (Piece[0] >> LengthShift) & 7));
-  if (Piece[0] & Ends) {
-    Piece[0] = calls::printMessage(Messages[Id].data());
+               ArrayRef(Chunk + 1, (Chunk[0] >> LengthShift) & 7));
+  if (Chunk[0] & Ends) {
+    Chunk[0] = calls::printMessage(Messages[Id].data());
     Messages.erase(Id);
   }
 }
 
-/// An address to free, or else a size.
-static void changeHeap(Slot &Request) {
+/// Frees the address in the first word. If that is null, allocates as many
+/// bytes as the second word gives.
+static void allocateOrFree(Slot &Request) {
   constexpr size_t SlabAlignment = 2 << 20;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   if (auto *Freed = reinterpret_cast<void *>(Request[0]))
@@ -103,19 +106,19 @@ static void changeHeap(Slot &Request) {
 void serveHostCalls() {
   static std::mutex Lock;
   std::unique_lock Held(Lock);
-  Buffer &All = buffer();
-  for (uint64_t Next = All.Ready.exchange(0); Next != 0;) {
-    const uint64_t Index = Next & All.IndexMask;
-    Header &Packet = All.Headers[Index];
+  Buffer &Queue = buffer();
+  for (uint64_t Next = Queue.Ready.exchange(0); Next != 0;) {
+    const uint64_t Index = Next & Queue.IndexMask;
+    Header &Packet = Queue.Headers[Index];
     Next = Packet.Next;
     if (Packet.Service != Print && Packet.Service != Memory) {
       Held.unlock();
-      stop("the CPU device does not support the host's service " +
+      stop("the CPU device does not support AMD's hostcall service " +
            Twine(Packet.Service));
     }
     for (uint64_t Rest = Packet.Lanes; Rest != 0; Rest &= Rest - 1)
-      (Packet.Service == Print ? takePiece : changeHeap)(
-          All.Payloads[Index][countr_zero(Rest)]);
+      (Packet.Service == Print ? appendChunk : allocateOrFree)(
+          Queue.Payloads[Index][countr_zero(Rest)]);
     Packet.Ready = 0;
   }
 }

@@ -4,7 +4,7 @@
 namespace warpheat::cpu::amdgpu {
 
 void *hostCallBuffer();
-/// Answers every call that waits in it.
+/// Serves every call that is waiting in the buffer.
 void serveHostCalls();
 
 } // namespace warpheat::cpu::amdgpu

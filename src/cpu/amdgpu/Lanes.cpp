@@ -1,5 +1,5 @@
-// What the lanes of a wave do together. No operation names its lanes: each
-// takes those that are active, which here are those that come to it together.
+// Lowers cross-lane intrinsics. None has a lane mask: each uses the active
+// lanes, which here are the lanes that reach it together.
 
 #include "cpu/amdgpu/Amdgpu.h"
 #include "cpu/lower/Emit.h"
@@ -29,16 +29,17 @@ private:
   const char *here() const {
     return where(B, Call.getCalledFunction()->getName());
   }
-  Value *vote(Value *Holds) const {
-    return callHost(B, calls::converge, self(B), here(), Holds);
+  Value *vote(Value *Predicate) const {
+    return callHost(B, calls::converge, self(B), here(), Predicate);
   }
-  Value *ballot(Value *Holds) const {
-    return B.CreateZExtOrTrunc(vote(Holds), Call.getType());
+  Value *ballot(Value *Predicate) const {
+    return B.CreateZExtOrTrunc(vote(Predicate), Call.getType());
   }
-  Value *meet(WarpOp Op, Value *Active, Value *Own, Value *Source) const;
-  Value *shuffle(Value *Own, Value *Source) const {
-    return meet(WarpOp::Shuffle, vote(B.getTrue()), Own,
-                B.CreateAnd(Source, WaveSize - 1));
+  Value *collective(WarpOp Op, Value *Active, Value *Operand,
+                    Value *Source) const;
+  Value *shuffle(Value *Operand, Value *Source) const {
+    return collective(WarpOp::Shuffle, vote(B.getTrue()), Operand,
+                      B.CreateAnd(Source, WaveSize - 1));
   }
   Value *hasBit(Value *Mask, Value *Index) const {
     return B.CreateTrunc(
@@ -58,18 +59,20 @@ private:
 
 } // namespace
 
-Value *Lanes::meet(WarpOp Op, Value *Active, Value *Own, Value *Source) const {
-  Type *Of = Own->getType();
-  const uint64_t Size = Call.getDataLayout().getTypeSizeInBits(Of);
-  if (Size > 64 || Of->isAggregateType())
+Value *Lanes::collective(WarpOp Op, Value *Active, Value *Operand,
+                         Value *Source) const {
+  Type *Ty = Operand->getType();
+  const uint64_t Size = Call.getDataLayout().getTypeSizeInBits(Ty);
+  if (Size > 64 || Ty->isAggregateType())
     return nullptr;
   Type *Bits = B.getIntNTy(Size);
-  Value *Met = callHost(B, calls::meet, self(B), here(), Op, Active,
-                        B.CreateBitOrPointerCast(Own, Bits), Source);
-  return B.CreateBitOrPointerCast(B.CreateTrunc(Met, Bits), Of);
+  Value *Result = callHost(B, calls::collective, self(B), here(), Op, Active,
+                           B.CreateBitOrPointerCast(Operand, Bits), Source);
+  return B.CreateBitOrPointerCast(B.CreateTrunc(Result, Bits), Ty);
 }
 
-/// Adds the bits of a 32-bit part of a mask that are below this lane.
+/// Lowers mbcnt, which counts the bits below this lane in one half of a mask
+/// and adds its second operand.
 Value *Lanes::countBelow(unsigned Shift) const {
   Value *Below = B.CreateSub(
       B.CreateShl(B.getInt64(1), B.CreateZExt(lane(), B.getInt64Ty())),
@@ -80,10 +83,11 @@ Value *Lanes::countBelow(unsigned Shift) const {
       operand(1));
 }
 
-/// Each lane of a four takes the one that two bits of \p Choices name.
-static Value *inQuad(IRBuilderBase &B, Value *Lane, unsigned Choices) {
+/// Returns the source lane within a quad. \p Selectors has two bits for each
+/// lane of the quad.
+static Value *inQuad(IRBuilderBase &B, Value *Lane, unsigned Selectors) {
   Value *Chosen =
-      B.CreateLShr(B.getInt32(Choices), B.CreateShl(B.CreateAnd(Lane, 3), 1));
+      B.CreateLShr(B.getInt32(Selectors), B.CreateShl(B.CreateAnd(Lane, 3), 1));
   return B.CreateOr(B.CreateAnd(Lane, ~3U), B.CreateAnd(Chosen, 3));
 }
 
@@ -93,89 +97,95 @@ Value *Lanes::swizzle() const {
     return nullptr;
   if (Pattern >= 0x8000)
     return shuffle(operand(0), inQuad(B, lane(), Pattern));
-  // Masks for AND, OR and XOR, within 32 lanes.
+  // The pattern holds masks for AND, OR and XOR, which apply within 32 lanes.
   return shuffle(operand(0),
                  B.CreateXor(B.CreateOr(B.CreateAnd(lane(), Pattern | 32),
                                         (Pattern >> 5) & 31),
                              (Pattern >> 10) & 31));
 }
 
-/// The lane that a DPP move reads, and whether there is one. A row is 16 lanes.
+/// Returns the lane that a DPP move reads, and whether that lane exists. A row
+/// is 16 lanes.
 std::pair<Value *, Value *> Lanes::sourceOfMove(unsigned Control) const {
-  Value *Own = lane();
-  Value *Column = B.CreateAnd(Own, 15);
-  Value *Step = B.getInt32(Control % 16);
-  auto InRow = [&](Value *Wanted) {
-    return B.CreateOr(B.CreateAnd(Own, ~15U), B.CreateAnd(Wanted, 15));
+  Value *Lane = lane();
+  Value *Column = B.CreateAnd(Lane, 15);
+  Value *Amount = B.getInt32(Control % 16);
+  auto InRow = [&](Value *Source) {
+    return B.CreateOr(B.CreateAnd(Lane, ~15U), B.CreateAnd(Source, 15));
   };
-  auto IfIn = [&](Value *Wanted, unsigned Size) {
-    return B.CreateICmpULT(Wanted, B.getInt32(Size));
+  auto IsBelow = [&](Value *Source, unsigned Size) {
+    return B.CreateICmpULT(Source, B.getInt32(Size));
   };
-  auto InWave = [&](Value *Wanted) {
-    return std::pair(Wanted, IfIn(Wanted, WaveSize));
+  auto InWave = [&](Value *Source) {
+    return std::pair(Source, IsBelow(Source, WaveSize));
   };
   Value *Always = B.getTrue();
   if (Control < 0x100)
-    return {inQuad(B, Own, Control), Always};
+    return {inQuad(B, Lane, Control), Always};
   switch (Control / 16) {
   case 0x10:
-    return {B.CreateAdd(Own, Step), IfIn(B.CreateAdd(Column, Step), 16)};
+    return {B.CreateAdd(Lane, Amount),
+            IsBelow(B.CreateAdd(Column, Amount), 16)};
   case 0x11:
-    return {B.CreateSub(Own, Step), IfIn(B.CreateSub(Column, Step), 16)};
+    return {B.CreateSub(Lane, Amount),
+            IsBelow(B.CreateSub(Column, Amount), 16)};
   case 0x12:
-    return {InRow(B.CreateSub(Own, Step)), Always};
+    return {InRow(B.CreateSub(Lane, Amount)), Always};
   case 0x15:
-    return {InRow(Step), Always};
+    return {InRow(Amount), Always};
   case 0x16:
-    return {B.CreateXor(Own, Step), Always};
+    return {B.CreateXor(Lane, Amount), Always};
   default:
     break;
   }
   switch (Control) {
   case 0x130:
-    return InWave(B.CreateAdd(Own, B.getInt32(1)));
+    return InWave(B.CreateAdd(Lane, B.getInt32(1)));
   case 0x134:
-    return {B.CreateAdd(Own, B.getInt32(1)), Always};
+    return {B.CreateAdd(Lane, B.getInt32(1)), Always};
   case 0x138:
-    return InWave(B.CreateSub(Own, B.getInt32(1)));
+    return InWave(B.CreateSub(Lane, B.getInt32(1)));
   case 0x13c:
-    return {B.CreateSub(Own, B.getInt32(1)), Always};
+    return {B.CreateSub(Lane, B.getInt32(1)), Always};
   case 0x140:
-    return {B.CreateXor(Own, 15), Always};
+    return {B.CreateXor(Lane, 15), Always};
   case 0x141:
-    return {B.CreateXor(Own, 7), Always};
+    return {B.CreateXor(Lane, 7), Always};
   case 0x142:
-    return InWave(B.CreateSub(B.CreateAnd(Own, ~15U), B.getInt32(1)));
+    return InWave(B.CreateSub(B.CreateAnd(Lane, ~15U), B.getInt32(1)));
   case 0x143:
-    return InWave(B.CreateSub(B.CreateAnd(Own, ~31U), B.getInt32(1)));
+    return InWave(B.CreateSub(B.CreateAnd(Lane, ~31U), B.getInt32(1)));
   default:
     return {};
   }
 }
 
-/// From \p First on, the operands are the value, the control, masks of the rows
-/// and the fours that are written, and whether a missing source gives zero.
+/// Lowers a DPP move. From \p First on, the operands are the value, the
+/// control, the masks of the rows and banks to write, and whether a missing
+/// source gives zero.
 Value *Lanes::moveAcrossLanes(Value *Old, unsigned First) const {
   const auto [Source, Exists] = sourceOfMove(constant(First + 1));
   Value *Moved = Source ? shuffle(operand(First), Source) : nullptr;
   if (!Moved)
     return nullptr;
-  Value *Found = B.CreateAnd(
-      Exists, hasBit(lanesMet(B), B.CreateAnd(Source, WaveSize - 1)));
+  Value *HasSource = B.CreateAnd(
+      Exists, hasBit(participatingLanes(B), B.CreateAnd(Source, WaveSize - 1)));
   Value *Missing =
       constant(First + 4) ? Constant::getNullValue(Old->getType()) : Old;
   Value *Written = B.CreateAnd(
       hasBit(operand(First + 2), B.CreateLShr(lane(), 4)),
       hasBit(operand(First + 3), B.CreateAnd(B.CreateLShr(lane(), 2), 3)));
-  return B.CreateSelect(Written, B.CreateSelect(Found, Moved, Missing), Old);
+  return B.CreateSelect(Written, B.CreateSelect(HasSource, Moved, Missing),
+                        Old);
 }
 
-/// Four bits for each column name its source, in this row or its neighbour.
+/// Lowers permlane16 and permlanex16. Four bits for each column select its
+/// source, in this row or the neighbouring row.
 Value *Lanes::acrossRows(bool Crosses) const {
-  Value *Choices =
+  Value *Selectors =
       B.CreateSelect(hasBit(lane(), B.getInt32(3)), operand(3), operand(2));
   Value *Column = B.CreateAnd(
-      B.CreateLShr(Choices, B.CreateShl(B.CreateAnd(lane(), 7), 2)), 15);
+      B.CreateLShr(Selectors, B.CreateShl(B.CreateAnd(lane(), 7), 2)), 15);
   Value *Row = B.CreateXor(B.CreateAnd(lane(), ~15U), Crosses ? 16 : 0);
   Value *Source = B.CreateOr(Row, Column);
   Value *Moved = shuffle(operand(1), Source);
@@ -183,7 +193,8 @@ Value *Lanes::acrossRows(bool Crosses) const {
   // zero.
   return !Moved || constant(5) != 0
              ? Moved
-             : B.CreateSelect(hasBit(lanesMet(B), Source), Moved, operand(0));
+             : B.CreateSelect(hasBit(participatingLanes(B), Source), Moved,
+                              operand(0));
 }
 
 Value *Lanes::lower() {
@@ -210,8 +221,9 @@ Value *Lanes::lower() {
   }
   case Intrinsic::amdgcn_readfirstlane: {
     Value *Active = vote(B.getTrue());
-    return meet(WarpOp::Shuffle, Active, operand(0),
-                B.CreateBinaryIntrinsic(Intrinsic::cttz, Active, B.getTrue()));
+    return collective(
+        WarpOp::Shuffle, Active, operand(0),
+        B.CreateBinaryIntrinsic(Intrinsic::cttz, Active, B.getTrue()));
   }
   case Intrinsic::amdgcn_readlane:
     return shuffle(operand(0), operand(1));
@@ -228,7 +240,8 @@ Value *Lanes::lower() {
   case Intrinsic::amdgcn_permlanex16:
     return acrossRows(true);
   case Intrinsic::amdgcn_wave_reduce_add:
-    return meet(WarpOp::Add, vote(B.getTrue()), operand(0), B.getInt32(0));
+    return collective(WarpOp::Add, vote(B.getTrue()), operand(0),
+                      B.getInt32(0));
   default:
     return nullptr;
   }

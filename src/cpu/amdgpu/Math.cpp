@@ -1,4 +1,4 @@
-// An AMD GPU's own arithmetic. What it approximates is exact here.
+// Lowers AMD's arithmetic intrinsics. Approximate ones give exact results here.
 
 #include "cpu/amdgpu/Amdgpu.h"
 #include "cpu/lower/Emit.h"
@@ -14,7 +14,7 @@ namespace warpheat::cpu::amdgpu {
 
 static constexpr unsigned FractionBits = 1300;
 
-/// Its first bits, from pi = 16 atan(1/5) - 4 atan(1/239).
+/// Returns the leading bits of 2/pi, from pi = 16 atan(1/5) - 4 atan(1/239).
 static APInt twoOverPi() {
   const APInt One = APInt::getOneBitSet(3 * FractionBits, FractionBits);
   auto InverseTangent = [&](uint64_t Inverse) {
@@ -30,7 +30,8 @@ static APInt twoOverPi() {
       .udiv(InverseTangent(5) * 16 - InverseTangent(239) * 4);
 }
 
-/// 53 bits of 2/pi, from where they matter to the sine of \p Angle.
+/// Returns 53 bits of 2/pi. Segment 0 starts at the first bit that matters to
+/// the sine of \p Angle.
 static double segmentOfTwoOverPi(double Angle, uint32_t Segment) {
   static const APInt Bits = twoOverPi();
   const auto Exponent =
@@ -51,7 +52,7 @@ static Value *extractBits(IRBuilderBase &B, CallInst &Call, bool Signed) {
   };
   Value *Moved = B.CreateLShr(
       B.CreateIntCast(Call.getArgOperand(0), Wide, Signed), Operand(1));
-  // In two steps, since the width may be zero.
+  // Each shift is split in two, since a width of zero would shift by 64.
   Value *Above = B.CreateSub(B.getInt64(63), Operand(2));
   Value *Top = B.CreateShl(B.CreateShl(Moved, Above), 1);
   const auto Down = Signed ? Instruction::AShr : Instruction::LShr;
@@ -94,16 +95,16 @@ Value *lowerMath(IRBuilderBase &B, CallInst &Call) {
   auto Number = [&](double Value) {
     return ConstantFP::get(X->getType(), Value);
   };
-  auto Of = [&](Intrinsic::ID Function, Value *Operand) {
+  auto Apply = [&](Intrinsic::ID Function, Value *Operand) {
     return B.CreateUnaryIntrinsic(Function, Operand);
   };
-  auto Fraction = [&] { return B.CreateFSub(X, Of(Intrinsic::floor, X)); };
-  // These take their angle in whole turns.
-  auto OfTurns = [&](Intrinsic::ID Function) {
+  auto Fraction = [&] { return B.CreateFSub(X, Apply(Intrinsic::floor, X)); };
+  // AMD's sin and cos take their angle in turns, not radians.
+  auto ApplyToTurns = [&](Intrinsic::ID Function) {
     Value *Angle =
         B.CreateFMul(B.CreateFPExt(X, B.getDoubleTy()),
                      ConstantFP::get(B.getDoubleTy(), 2 * std::numbers::pi));
-    return B.CreateFPTrunc(Of(Function, Angle), X->getType());
+    return B.CreateFPTrunc(Apply(Function, Angle), X->getType());
   };
   auto Split = [&](unsigned Part) {
     return B.CreateExtractValue(
@@ -116,13 +117,13 @@ Value *lowerMath(IRBuilderBase &B, CallInst &Call) {
       return B.createIsFPClass(X, Classes->getZExtValue() & fcAllFlags);
     return nullptr;
   case Intrinsic::amdgcn_cos:
-    return OfTurns(Intrinsic::cos);
+    return ApplyToTurns(Intrinsic::cos);
   case Intrinsic::amdgcn_sin:
-    return OfTurns(Intrinsic::sin);
+    return ApplyToTurns(Intrinsic::sin);
   case Intrinsic::amdgcn_exp2:
-    return Of(Intrinsic::exp2, X);
+    return Apply(Intrinsic::exp2, X);
   case Intrinsic::amdgcn_log:
-    return Of(Intrinsic::log2, X);
+    return Apply(Intrinsic::log2, X);
   case Intrinsic::amdgcn_fmed3:
     return B.CreateMaxNum(
         B.CreateMinNum(X, Call.getArgOperand(1)),
@@ -142,9 +143,9 @@ Value *lowerMath(IRBuilderBase &B, CallInst &Call) {
   case Intrinsic::amdgcn_rcp:
     return B.CreateFDiv(Number(1), X);
   case Intrinsic::amdgcn_rsq:
-    return B.CreateFDiv(Number(1), Of(Intrinsic::sqrt, X));
+    return B.CreateFDiv(Number(1), Apply(Intrinsic::sqrt, X));
   case Intrinsic::amdgcn_sqrt:
-    return Of(Intrinsic::sqrt, X);
+    return Apply(Intrinsic::sqrt, X);
   default:
     return nullptr;
   }

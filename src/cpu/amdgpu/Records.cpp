@@ -5,7 +5,7 @@
 namespace warpheat::cpu::amdgpu {
 
 void Records::describe(const Launch &Job) {
-  /// The state of the device's malloc, which starts as zeros.
+  /// The state of the device's malloc starts as zeros.
   alignas(4096) static char Heap[256 << 10];
   const auto [X, Y, Z] = Job.BlockSize;
   const Extent Blocks = Job.GridSize;

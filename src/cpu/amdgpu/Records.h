@@ -6,12 +6,12 @@
 
 namespace warpheat::cpu::amdgpu {
 
-/// What HIP would have written for a launch.
+/// The data that HIP's runtime writes for a kernel to read about its launch.
 struct Records {
   abi::HiddenArguments Hidden;
   abi::DispatchPacket Packet;
 
-  /// For a barrier across the grid.
+  /// The state that a grid-wide barrier reads.
   struct {
     void *AcrossDevices;
     uint32_t GridNumber;

@@ -10,19 +10,19 @@ using namespace llvm;
 namespace warpheat::cpu {
 
 SmallVector<Access, 2> accessesOf(Instruction &I) {
-  auto Of = [&](unsigned Operand, const Value *Moved) {
+  auto AccessThrough = [&](unsigned Operand, const Value *Data) {
     return Access{
         &I.getOperandUse(Operand),
         ConstantInt::get(Type::getInt64Ty(I.getContext()),
-                         I.getDataLayout().getTypeStoreSize(Moved->getType())),
+                         I.getDataLayout().getTypeStoreSize(Data->getType())),
         !isa<LoadInst>(I)};
   };
   if (isa<LoadInst>(I))
-    return {Of(0, &I)};
+    return {AccessThrough(0, &I)};
   if (isa<StoreInst>(I))
-    return {Of(1, I.getOperand(0))};
+    return {AccessThrough(1, I.getOperand(0))};
   if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
-    return {Of(0, I.getOperand(1))};
+    return {AccessThrough(0, I.getOperand(1))};
   if (auto *Copy = dyn_cast<MemTransferInst>(&I))
     return {{&Copy->getRawSourceUse(), Copy->getLength(), false},
             {&Copy->getRawDestUse(), Copy->getLength(), true}};

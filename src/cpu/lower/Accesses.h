@@ -11,14 +11,15 @@ struct Access {
   bool Writes;
 };
 
-/// Of a load, a store, an atomic, a copy or a fill.
+/// Returns the memory accesses of a load, store, atomic, memcpy or memset.
 llvm::SmallVector<Access, 2> accessesOf(llvm::Instruction &I);
 
-/// True for a counter, a thread's own variable or state, or the kernel's
-/// arguments, none of which tell it anything of other threads.
+/// Returns true for the address of a counter, of a thread's own variable or
+/// state, or of the kernel's arguments. Threads do not communicate through any
+/// of these.
 bool isPrivate(const llvm::Value &Address);
 
-/// True for a pointer that the host passed to the kernel.
+/// Returns true for a pointer that the host passed to the kernel.
 bool isKernelArgument(const llvm::Value &Pointer);
 
 } // namespace warpheat::cpu

@@ -1,6 +1,6 @@
 // Dividing by zero, shifting by the whole width and converting a float that is
-// out of range are undefined, yet kernels do all three and get away with it: a
-// GPU does not trap, and it saturates, but for AMD's shifts, which wrap.
+// out of range are undefined, yet kernels do all three and get away with it. A
+// GPU does not trap, and it saturates, except that AMD's shift amounts wrap.
 
 #include "cpu/lower/Passes.h"
 
@@ -80,13 +80,13 @@ static void defineDivision(Instruction &I) {
   });
 }
 
-static void defineShift(Instruction &I, Vendor Made) {
+static void defineShift(Instruction &I, Vendor Gpu) {
   IRBuilder<> Before(&I);
   Value *Amount = I.getOperand(1);
   if (const unsigned Bits = I.getType()->getScalarSizeInBits();
-      Made.IsAmd && isPowerOf2_32(Bits))
+      Gpu.IsAmd && isPowerOf2_32(Bits))
     return I.setOperand(1, Before.CreateAnd(Amount, Bits - 1));
-  // PTX takes the amount in 32 bits.
+  // PTX uses only the low 32 bits of the amount.
   if (I.getType()->getScalarSizeInBits() == 64)
     I.setOperand(1, Amount = Before.CreateAnd(Amount, UINT32_MAX));
   Constant *Most =
@@ -100,16 +100,16 @@ static void defineShift(Instruction &I, Vendor Made) {
   });
 }
 
-static void defineConversion(Instruction &I, Vendor Made) {
+static void defineConversion(Instruction &I, Vendor Gpu) {
   Value *Float = I.getOperand(0);
   Type *Integer = I.getType();
   IRBuilder<> B(&I);
   Value *Result = B.CreateIntrinsic(isa<FPToSIInst>(I) ? Intrinsic::fptosi_sat
                                                        : Intrinsic::fptoui_sat,
                                     {Integer, Float->getType()}, {Float});
-  // With 64 bits on either side, NVIDIA's NaN gives the top bit and not zero.
+  // If either type has 64 bits, NVIDIA converts a NaN to the top bit, not zero.
   const unsigned Bits = Integer->getScalarSizeInBits();
-  if (!Made.IsAmd &&
+  if (!Gpu.IsAmd &&
       (Bits == 64 || Float->getType()->getScalarSizeInBits() == 64))
     Result = B.CreateSelect(B.CreateFCmpUNO(Float, Float),
                             ConstantInt::get(Integer, APInt::getSignMask(Bits)),
@@ -118,8 +118,9 @@ static void defineConversion(Instruction &I, Vendor Made) {
   I.eraseFromParent();
 }
 
-/// A GPU orders the two zeros, and passes over any NaN. LLVM's minnum may take
-/// either zero, and with AVX-512 its minimumnum returns a signaling NaN.
+/// Gives min and max a GPU's meaning: -0 is less than +0, and a NaN operand is
+/// ignored. LLVM's minnum may return either zero, and with AVX-512 its
+/// minimumnum returns a signaling NaN.
 static void defineExtreme(IntrinsicInst &Call) {
   const Intrinsic::ID Kind = Call.getIntrinsicID();
   const bool IsMin =
@@ -138,14 +139,14 @@ static void defineExtreme(IntrinsicInst &Call) {
       Call.getType()));
 }
 
-void defineArithmetic(Function &F, Vendor Made) {
+void defineArithmetic(Function &F, Vendor Gpu) {
   for (Instruction *I : snapshot(F)) {
     if (I->isIntDivRem() && !isa<Constant>(I->getOperand(1)))
       defineDivision(*I);
     else if (I->isShift() && !isa<Constant>(I->getOperand(1)))
-      defineShift(*I, Made);
+      defineShift(*I, Gpu);
     else if (isa<FPToSIInst, FPToUIInst>(I))
-      defineConversion(*I, Made);
+      defineConversion(*I, Gpu);
     else if (auto *Call = dyn_cast<IntrinsicInst>(I))
       defineExtreme(*Call);
   }

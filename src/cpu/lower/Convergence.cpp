@@ -1,17 +1,17 @@
-// On a GPU, lanes that part at a branch meet again where its paths join, and
-// stay on the same trip of a loop. Here lanes run apart, and meet only where it
-// can be seen. To tell which lanes belong together there, each says how far it
-// has come:
+// On a GPU, lanes that diverge at a branch reconverge where its paths join, and
+// stay on the same iteration of a loop. Here lanes run independently, and
+// reconverge only where the program can observe it. To show which lanes belong
+// together there, each lane records its program point:
 //
-//   for (...) {         // step 3, trip 0, 1, 2...
+//   for (...) {         // ordinal 3, iteration 0, 1, 2...
 //     if (odd)
-//       activemask();   // step 5: the place is [3, trip, 5]
-//     f();              // step 6: [3, trip, 6], and then the place within f
+//       activemask();   // ordinal 5: the point is [3, iteration, 5]
+//     f();              // ordinal 6: [3, iteration, 6], then the point in f
 //   }
-//   activemask();       // step 8: [8]
+//   activemask();       // ordinal 8: [8]
 //
-// Steps are numbered in reverse post-order, so places compare like words in a
-// dictionary, and a lane can only move to a later one.
+// Ordinals are assigned in reverse post-order, so program points compare
+// lexicographically, and a lane can only move to a later point.
 
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
@@ -24,60 +24,61 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-static bool needsPlace(const Instruction &I) {
+static bool needsProgramPoint(const Instruction &I) {
   return callsDeviceCode(I) ||
          (isa<CallBase>(I) && callsHost(cast<CallBase>(I), calls::converge));
 }
 
 namespace {
 
-class PlaceTracker {
+class PointTracker {
 public:
-  explicit PlaceTracker(Function &F) : F(F), Loops(DominatorTree(F)) {}
-  void run(uint64_t &NextStep);
+  explicit PointTracker(Function &F) : F(F), Loops(DominatorTree(F)) {}
+  void run(uint64_t &NextOrdinal);
 
 private:
-  Value *tripOf(const Loop &L);
-  SmallVector<Value *> stepsTo(const Instruction &Site);
+  Value *iterationOf(const Loop &L);
+  SmallVector<Value *> ordinalsOf(const Instruction &Site);
 
   Function &F;
   LoopInfo Loops;
-  DenseMap<const Value *, uint64_t> Steps;
-  DenseMap<const Loop *, PHINode *> Trips;
+  DenseMap<const Value *, uint64_t> Ordinals;
+  DenseMap<const Loop *, PHINode *> Iterations;
 };
 
 } // namespace
 
-Value *PlaceTracker::tripOf(const Loop &L) {
-  PHINode *&Trip = Trips[&L];
-  if (Trip)
-    return Trip;
+Value *PointTracker::iterationOf(const Loop &L) {
+  PHINode *&Iteration = Iterations[&L];
+  if (Iteration)
+    return Iteration;
   BasicBlock *Header = L.getHeader();
   IRBuilder<> B(Header, Header->getFirstNonPHIIt());
-  Trip = B.CreatePHI(B.getInt64Ty(), 2);
-  Value *Next = B.CreateAdd(Trip, B.getInt64(1));
+  Iteration = B.CreatePHI(B.getInt64Ty(), 2);
+  Value *Next = B.CreateAdd(Iteration, B.getInt64(1));
   for (BasicBlock *From : predecessors(Header))
-    Trip->addIncoming(L.contains(From) ? Next : B.getInt64(0), From);
-  return Trip;
+    Iteration->addIncoming(L.contains(From) ? Next : B.getInt64(0), From);
+  return Iteration;
 }
 
-SmallVector<Value *> PlaceTracker::stepsTo(const Instruction &Site) {
+SmallVector<Value *> PointTracker::ordinalsOf(const Instruction &Site) {
   Type *Word = Type::getInt64Ty(F.getContext());
-  SmallVector<Value *> Path = {ConstantInt::get(Word, Steps[&Site])};
+  SmallVector<Value *> Path = {ConstantInt::get(Word, Ordinals[&Site])};
   for (const Loop *L = Loops.getLoopFor(Site.getParent()); L;
        L = L->getParentLoop())
-    Path.append({tripOf(*L), ConstantInt::get(Word, Steps[L->getHeader()])});
+    Path.append(
+        {iterationOf(*L), ConstantInt::get(Word, Ordinals[L->getHeader()])});
   std::reverse(Path.begin(), Path.end());
   return Path;
 }
 
-void PlaceTracker::run(uint64_t &NextStep) {
+void PointTracker::run(uint64_t &NextOrdinal) {
   SmallVector<Instruction *> Sites;
   size_t Deepest = 0;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F)) {
-    Steps[Block] = NextStep++;
-    for (Instruction &I : make_filter_range(*Block, needsPlace)) {
-      Steps[&I] = NextStep++;
+    Ordinals[Block] = NextOrdinal++;
+    for (Instruction &I : make_filter_range(*Block, needsProgramPoint)) {
+      Ordinals[&I] = NextOrdinal++;
       Sites.push_back(&I);
       Deepest = std::max<size_t>(Deepest, Loops.getLoopDepth(Block));
     }
@@ -89,8 +90,9 @@ void PlaceTracker::run(uint64_t &NextStep) {
   auto Field = [&](Value *Object, size_t Offset) {
     return B.CreateInBoundsPtrAdd(Object, B.getInt64(Offset));
   };
-  Value *Own = B.CreateAlloca(ArrayType::get(
-      B.getInt64Ty(), (sizeof(Place) / sizeof(uint64_t)) + (2 * Deepest) + 1));
+  Value *Point = B.CreateAlloca(
+      ArrayType::get(B.getInt64Ty(), (sizeof(ProgramPoint) / sizeof(uint64_t)) +
+                                         (2 * Deepest) + 1));
   Value *Caller = ConstantPointerNull::get(B.getPtrTy());
   if (auto *Lookup = dyn_cast<Instruction>(self(B))) {
     B.SetInsertPoint(Lookup->getNextNode());
@@ -98,24 +100,25 @@ void PlaceTracker::run(uint64_t &NextStep) {
   }
 
   for (Instruction *Site : Sites) {
-    const SmallVector<Value *> Path = stepsTo(*Site);
+    const SmallVector<Value *> Path = ordinalsOf(*Site);
     B.SetInsertPoint(Site);
-    B.CreateStore(Caller, Field(Own, offsetof(Place, Caller)));
+    B.CreateStore(Caller, Field(Point, offsetof(ProgramPoint, Caller)));
     B.CreateStore(B.getInt64(Path.size()),
-                  Field(Own, offsetof(Place, NumSteps)));
-    B.CreateStore(B.getInt64(0), Field(Own, offsetof(Place, EndInPath)));
-    for (const auto [Index, Step] : enumerate(Path))
-      B.CreateStore(Step,
-                    Field(Own, sizeof(Place) + (Index * sizeof(uint64_t))));
-    B.CreateStore(Own, Field(self(B), offsetof(Thread, At)));
+                  Field(Point, offsetof(ProgramPoint, NumOrdinals)));
+    B.CreateStore(B.getInt64(0),
+                  Field(Point, offsetof(ProgramPoint, EndInPath)));
+    for (const auto [Index, Ordinal] : enumerate(Path))
+      B.CreateStore(Ordinal, Field(Point, sizeof(ProgramPoint) +
+                                              (Index * sizeof(uint64_t))));
+    B.CreateStore(Point, Field(self(B), offsetof(Thread, At)));
     // The callee reads this frame.
     cast<CallInst>(Site)->setTailCallKind(CallInst::TCK_None);
   }
 }
 
-void trackConvergence(Function &F, uint64_t &NextStep) {
+void trackConvergence(Function &F, uint64_t &NextOrdinal) {
 
-  PlaceTracker(F).run(NextStep);
+  PointTracker(F).run(NextOrdinal);
 }
 
 } // namespace warpheat::cpu

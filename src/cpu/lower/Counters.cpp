@@ -14,12 +14,12 @@ namespace warpheat::cpu {
 
 TableLayout::TableLayout(const Module &M) {
   // HIP's table is a part of the module's symbol.
-  const StringRef Wanted = Vendor::of(M).IsAmd
-                               ? StringRef(abi::ModuleSymbolPrefix)
-                               : StringRef(warpheat::ptx::TableName);
+  const StringRef TableName = Vendor::of(M).IsAmd
+                                  ? StringRef(abi::ModuleSymbolPrefix)
+                                  : StringRef(warpheat::ptx::TableName);
   uint64_t Offset = 0;
   for (const GlobalVariable &Variable : M.globals()) {
-    if (!Variable.getName().contains(Wanted))
+    if (!Variable.getName().contains(TableName))
       continue;
     Offsets[Variable.getName()] = Offset;
     Offset += alignDown(M.getDataLayout()
@@ -29,7 +29,7 @@ TableLayout::TableLayout(const Module &M) {
   }
 }
 
-void countByWorker(Function &F, const TableLayout &Layout) {
+void redirectCounters(Function &F, const TableLayout &Layout) {
   for (Instruction &I : make_early_inc_range(instructions(F))) {
     auto *Update = dyn_cast<AtomicRMWInst>(&I);
     if (!Update || Update->getOperation() != AtomicRMWInst::Add ||
@@ -38,17 +38,17 @@ void countByWorker(Function &F, const TableLayout &Layout) {
     Value *Slot = Update->getPointerOperand();
     auto *Table = dyn_cast<GlobalVariable>(
         const_cast<Value *>(getUnderlyingObjectAggressive(Slot)));
-    const auto *Found =
+    const auto *Entry =
         Table ? Layout.Offsets.find(Table->getName()) : Layout.Offsets.end();
-    if (Found == Layout.Offsets.end())
+    if (Entry == Layout.Offsets.end())
       continue;
     IRBuilder<> B(Update);
-    Value *Within = B.CreatePtrDiff(
+    Value *OffsetInTable = B.CreatePtrDiff(
         B.getInt8Ty(), Slot,
         B.CreatePointerBitCastOrAddrSpaceCast(Table, Slot->getType()));
     Value *Copy = B.CreatePtrAdd(
         blockField(B, B.getPtrTy(), offsetof(BlockFacts, Counts)),
-        B.CreateAdd(Within, B.getInt64(Found->second)));
+        B.CreateAdd(OffsetInTable, B.getInt64(Entry->second)));
     B.CreateStore(B.CreateAdd(B.CreateLoad(Update->getType(), Copy),
                               Update->getValOperand()),
                   Copy);

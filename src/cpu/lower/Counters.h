@@ -1,5 +1,5 @@
-// Sends what a kernel adds to its module's counters to the running worker's own
-// copy of them. See run/LaunchCounts.h.
+// Redirects a kernel's counter updates to the running worker's own copy of the
+// counters. See run/LaunchCounts.h.
 
 #ifndef WARPHEAT_CPU_LOWER_COUNTERS_H
 #define WARPHEAT_CPU_LOWER_COUNTERS_H
@@ -9,7 +9,7 @@
 
 namespace warpheat::cpu {
 
-/// Says where each table of counters lies in a worker's copy.
+/// The offset of each table of counters in a worker's copy.
 struct TableLayout {
   explicit TableLayout(const llvm::Module &M);
 
@@ -17,7 +17,7 @@ struct TableLayout {
   llvm::MapVector<llvm::StringRef, uint64_t> Offsets;
 };
 
-void countByWorker(llvm::Function &F, const TableLayout &Layout);
+void redirectCounters(llvm::Function &F, const TableLayout &Layout);
 
 } // namespace warpheat::cpu
 

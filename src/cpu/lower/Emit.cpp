@@ -61,10 +61,10 @@ Value *sharedWindow(IRBuilderBase &B) {
   return blockField(B, B.getPtrTy(), offsetof(BlockFacts, SharedWindow));
 }
 
-Value *lanesMet(IRBuilderBase &B) {
-  return B.CreateLoad(
-      B.getInt64Ty(),
-      B.CreateInBoundsPtrAdd(self(B), B.getInt64(offsetof(Thread, Met))));
+Value *participatingLanes(IRBuilderBase &B) {
+  return B.CreateLoad(B.getInt64Ty(),
+                      B.CreateInBoundsPtrAdd(
+                          self(B), B.getInt64(offsetof(Thread, Participants))));
 }
 
 static std::string position(const DILocation &At) {
@@ -73,21 +73,21 @@ static std::string position(const DILocation &At) {
              : (At.getFilename() + ":" + Twine(At.getLine())).str();
 }
 
-/// Much is inlined from headers. The user's line is the innermost one that is
-/// in the same file as the function that all of it was inlined into.
-const char *where(const IRBuilderBase &B, const Twine &What) {
+/// Much device code is inlined from headers. The user's line is the innermost
+/// location that is in the same file as the outermost function.
+const char *where(const IRBuilderBase &B, const Twine &Description) {
   static BumpPtrAllocator Memory;
   static UniqueStringSaver Saved(Memory);
   const DILocation *Innermost = B.getCurrentDebugLocation();
   if (!Innermost)
-    return Saved.save(What).data();
+    return Saved.save(Description).data();
   const StringRef File = Innermost->getInlinedAtScope()->getFilename();
-  const DILocation *Own = Innermost;
-  while (Own->getFilename() != File)
-    Own = Own->getInlinedAt();
+  const DILocation *UserLine = Innermost;
+  while (UserLine->getFilename() != File)
+    UserLine = UserLine->getInlinedAt();
   const std::string Inside =
-      Own == Innermost ? "" : " (from " + position(*Innermost) + ")";
-  return Saved.save(position(*Own) + ": " + What + Inside).data();
+      UserLine == Innermost ? "" : " (from " + position(*Innermost) + ")";
+  return Saved.save(position(*UserLine) + ": " + Description + Inside).data();
 }
 
 void emitUnsupported(IRBuilderBase &B, const Twine &Construct) {

@@ -1,5 +1,5 @@
-// How generated code reaches the runtime. It is compiled in the process that
-// runs it, so host functions and strings are plain addresses.
+// Helpers that let generated code reach the runtime. The code is compiled in
+// the process that runs it, so host functions and strings are plain addresses.
 
 #ifndef WARPHEAT_CPU_LOWER_EMIT_H
 #define WARPHEAT_CPU_LOWER_EMIT_H
@@ -29,23 +29,25 @@ template <typename T> llvm::Type *typeFor(llvm::IRBuilderBase &B) {
 
 /// Widens a value with zeros, or makes a constant of a host value.
 template <typename T>
-llvm::Value *argumentFor(llvm::IRBuilderBase &B, llvm::Type *Wanted, T Given) {
+llvm::Value *argumentFor(llvm::IRBuilderBase &B, llvm::Type *ParamType,
+                         T Argument) {
   if constexpr (std::is_convertible_v<T, llvm::Value *>)
-    return Wanted->isIntegerTy() ? B.CreateZExtOrTrunc(Given, Wanted) : Given;
+    return ParamType->isIntegerTy() ? B.CreateZExtOrTrunc(Argument, ParamType)
+                                    : Argument;
   else if constexpr (std::is_pointer_v<T>)
-    return hostAddress(B.getContext(), Given);
+    return hostAddress(B.getContext(), Argument);
   else
-    return llvm::ConstantInt::get(Wanted, static_cast<uint64_t>(Given));
+    return llvm::ConstantInt::get(ParamType, static_cast<uint64_t>(Argument));
 }
 
 template <typename Result, typename... Parameters, typename... Arguments>
 llvm::CallInst *callHost(llvm::IRBuilderBase &B,
-                         Result (*Callee)(Parameters...), Arguments... Given) {
+                         Result (*Callee)(Parameters...), Arguments... Args) {
   return B.CreateCall(
       llvm::FunctionType::get(typeFor<Result>(B), {typeFor<Parameters>(B)...},
                               false),
       hostAddress(B.getContext(), reinterpret_cast<const void *>(Callee)),
-      {argumentFor(B, typeFor<Parameters>(B), Given)...});
+      {argumentFor(B, typeFor<Parameters>(B), Args)...});
 }
 
 template <typename Signature>
@@ -54,21 +56,24 @@ bool callsHost(const llvm::CallBase &Call, Signature *Callee) {
          hostAddress(Call.getContext(), reinterpret_cast<const void *>(Callee));
 }
 
-/// True for a direct or indirect call of other device code.
+/// Returns true for a direct or indirect call of other device code.
 bool callsDeviceCode(const llvm::Instruction &I);
 
-/// The running thread, and its or its block's field at an offset.
+/// Returns a pointer to the running Thread.
 llvm::Value *self(llvm::IRBuilderBase &B);
+/// Loads a field of the running Thread.
 llvm::Value *threadField(llvm::IRBuilderBase &B, llvm::Type *Type,
                          size_t Offset);
+/// Loads a field of the running thread's BlockFacts.
 llvm::Value *blockField(llvm::IRBuilderBase &B, llvm::Type *Type,
                         size_t Offset);
 llvm::Value *sharedWindow(llvm::IRBuilderBase &B);
-/// The lanes that took part in this thread's last meeting.
-llvm::Value *lanesMet(llvm::IRBuilderBase &B);
+/// Returns the mask of the lanes in this thread's last warp-level operation.
+llvm::Value *participatingLanes(llvm::IRBuilderBase &B);
 
-/// "file:line: What", at the builder's location. The text is never freed.
-const char *where(const llvm::IRBuilderBase &B, const llvm::Twine &What);
+/// Returns "file:line: Description" for the builder's debug location. The text
+/// is never freed.
+const char *where(const llvm::IRBuilderBase &B, const llvm::Twine &Description);
 
 void emitUnsupported(llvm::IRBuilderBase &B, const llvm::Twine &Construct);
 

@@ -21,9 +21,10 @@ static SmallVector<Value *> wordsOf(IRBuilderBase &B, const CallBase &Call) {
                         ? B.CreatePtrToInt(Scalar, B.getInt64Ty())
                         : B.CreateZExt(Scalar, B.getInt64Ty()));
   };
-  for (const Use &Given : Call.args()) {
-    Type *InMemory = Call.getParamByValType(Given.getOperandNo());
-    Value *Argument = InMemory ? B.CreateLoad(InMemory, Given) : Given.get();
+  for (const Use &Operand : Call.args()) {
+    Type *InMemory = Call.getParamByValType(Operand.getOperandNo());
+    Value *Argument =
+        InMemory ? B.CreateLoad(InMemory, Operand) : Operand.get();
     if (!Argument->getType()->isAggregateType())
       Add(Argument);
     else
@@ -33,17 +34,17 @@ static SmallVector<Value *> wordsOf(IRBuilderBase &B, const CallBase &Call) {
   return Words;
 }
 
-/// Returns null if the call has other arguments than the runtime's.
+/// Returns null if the call's arguments do not fit \p RuntimeCall.
 static Value *callDeviceRuntime(IRBuilderBase &B, CallBase &Call,
-                                DeviceRuntimeCall Known) {
+                                DeviceRuntimeCall RuntimeCall) {
   const SmallVector<Value *> Words = wordsOf(B, Call);
-  if (Words.size() != Known.NumWords)
+  if (Words.size() != RuntimeCall.NumWords)
     return nullptr;
   Value *Packed = IRBuilder<>(&Call.getFunction()->getEntryBlock().front())
                       .CreateAlloca(B.getInt64Ty(), B.getInt32(Words.size()));
   for (const auto [Index, Word] : enumerate(Words))
     B.CreateStore(Word, B.CreateConstGEP1_32(B.getInt64Ty(), Packed, Index));
-  Value *Result = callHost(B, Known.Run, self(B), Packed);
+  Value *Result = callHost(B, RuntimeCall.Run, self(B), Packed);
   if (Call.getType()->isVoidTy())
     return Result;
   return Call.getType()->isPointerTy()
@@ -51,7 +52,7 @@ static Value *callDeviceRuntime(IRBuilderBase &B, CallBase &Call,
              : B.CreateTrunc(Result, Call.getType());
 }
 
-/// Returns the call's value, or null if it is no call of the library.
+/// Returns the call's replacement, or null if the call should stay.
 static Value *lowerCall(CallBase &Call, const Function &Callee) {
   IRBuilder<> B(&Call);
   // Lifted code passes addresses as integers.
@@ -79,8 +80,9 @@ static Value *lowerCall(CallBase &Call, const Function &Callee) {
   if (Name == "__assertfail")
     return callHost(B, calls::failAssertion, Address(0), Address(1),
                     Call.getArgOperand(2), Address(3));
-  if (const DeviceRuntimeCall Known = findDeviceRuntimeCall(Name); Known.Run)
-    if (Value *Result = callDeviceRuntime(B, Call, Known))
+  if (const DeviceRuntimeCall RuntimeCall = findDeviceRuntimeCall(Name);
+      RuntimeCall.Run)
+    if (Value *Result = callDeviceRuntime(B, Call, RuntimeCall))
       return Result;
 
   if (Callee.getIntrinsicID() == Intrinsic::vastart)

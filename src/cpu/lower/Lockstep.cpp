@@ -1,16 +1,16 @@
-// A GPU runs the lanes of a warp in step. CUDA does not promise it, yet much
-// code passes values between them with no __syncwarp:
+// A GPU runs the lanes of a warp in lockstep. CUDA does not promise it, yet
+// much code passes values between them with no __syncwarp:
 //
 //   if (t < 16) sums[t] = ...;
 //   if (t == 0) total = sums[0] + ... + sums[15];
 //
-// Here lane 0 would run ahead and read too early. So lanes meet before each
-// volatile access, and between two accesses to an object if either writes.
+// Here lane 0 would run ahead and read too early. So lanes synchronize before
+// each volatile access, and between two accesses to an object if either writes.
 //
-// A meeting costs as much as many instructions, so three cases that are nearly
-// always a lane's own business go without: two writes in a row; an update in
-// place outside shared memory; and, outside it too, one trip of a loop and the
-// next.
+// Synchronizing costs as much as many instructions, so it is skipped in three
+// cases that nearly always involve only one lane's data: two writes in a row;
+// an update in place outside shared memory; and, also outside shared memory,
+// accesses in different iterations of a loop.
 
 #include "cpu/lower/Accesses.h"
 #include "cpu/lower/Emit.h"
@@ -26,9 +26,9 @@ using namespace llvm;
 namespace warpheat::cpu {
 namespace {
 
-/// An access that other lanes can see, or a call that may make any.
-struct Touch {
-  /// Null if it may be any.
+/// An access that other lanes can see, or a call that may access anything.
+struct VisibleAccess {
+  /// Null if the object is unknown.
   const Value *Object = nullptr;
   const Value *Address = nullptr;
   bool Reads = true;
@@ -52,7 +52,7 @@ private:
   SmallDenseSet<const Value *> Members;
 };
 
-/// What lanes did in earlier blocks, since they last met.
+/// The objects accessed in earlier blocks, since the lanes last synchronized.
 struct Pending {
   Objects Read, Written;
 
@@ -60,11 +60,11 @@ struct Pending {
     Read.add(Others.Read, OnlyShared);
     Written.add(Others.Written, OnlyShared);
   }
-  void add(ArrayRef<Touch> Touches) {
-    for (const Touch &Made : Touches)
-      (Made.Writes ? Written : Read).add(Made.Object);
+  void add(ArrayRef<VisibleAccess> Accesses) {
+    for (const VisibleAccess &Visible : Accesses)
+      (Visible.Writes ? Written : Read).add(Visible.Object);
   }
-  bool conflictsWith(const Touch &Next) const {
+  bool conflictsWith(const VisibleAccess &Next) const {
     return Written.mayHold(Next.Object) ||
            (Next.Writes && Read.mayHold(Next.Object));
   }
@@ -73,28 +73,28 @@ struct Pending {
 } // namespace
 
 static const Value *objectOf(const Value *Address) {
-  SmallVector<const Value *> Found;
-  getUnderlyingObjects(Address, Found, nullptr, /*MaxLookup=*/0);
-  const Value *Object = Found.front();
-  return Found.size() == 1 &&
+  SmallVector<const Value *> Underlying;
+  getUnderlyingObjects(Address, Underlying, nullptr, /*MaxLookup=*/0);
+  const Value *Object = Underlying.front();
+  return Underlying.size() == 1 &&
                  (isa<GlobalVariable>(Object) || isKernelArgument(*Object))
              ? Object
              : nullptr;
 }
 
-static SmallVector<Touch, 2> touchesOf(Instruction &I) {
-  SmallVector<Touch, 2> Touches(callsDeviceCode(I) ? 1 : 0);
-  for (const Access &Made : accessesOf(I))
-    if (const Value *Address = *Made.Address; !isPrivate(*Address))
-      Touches.push_back(
+static SmallVector<VisibleAccess, 2> visibleAccessesOf(Instruction &I) {
+  SmallVector<VisibleAccess, 2> Accesses(callsDeviceCode(I) ? 1 : 0);
+  for (const Access &MemAccess : accessesOf(I))
+    if (const Value *Address = *MemAccess.Address; !isPrivate(*Address))
+      Accesses.push_back(
           {objectOf(Address), Address,
-           !Made.Writes || isa<AtomicRMWInst, AtomicCmpXchgInst>(I),
-           Made.Writes});
-  return Touches;
+           !MemAccess.Writes || isa<AtomicRMWInst, AtomicCmpXchgInst>(I),
+           MemAccess.Writes});
+  return Accesses;
 }
 
-/// For two in one block.
-static bool conflict(const Touch &First, const Touch &Second) {
+/// Returns true if lanes must synchronize between two accesses in one block.
+static bool conflict(const VisibleAccess &First, const VisibleAccess &Second) {
   if (First.Object && Second.Object && First.Object != Second.Object)
     return false;
   const bool InPlace = First.Address == Second.Address &&
@@ -118,8 +118,7 @@ private:
   void addPathsTo(const BasicBlock &Join, Pending &Before) const;
 
   struct Summary {
-    /// After its last barrier.
-    Pending Done;
+    Pending AfterLastBarrier;
     bool HasBarrier = false;
   };
   DominatorTree Dominators;
@@ -130,17 +129,18 @@ private:
 
 Lockstep::Lockstep(Function &F) : Dominators(F) {
   for (BasicBlock &Block : F) {
-    Summary &Own = Summaries[&Block];
+    Summary &Info = Summaries[&Block];
     for (Instruction &I : Block) {
       if (isBarrier(I))
-        Own = {.HasBarrier = true};
-      Own.Done.add(touchesOf(I));
+        Info = {.HasBarrier = true};
+      Info.AfterLastBarrier.add(visibleAccessesOf(I));
     }
   }
 }
 
-/// Lanes that took another path missed any meeting on this one, but for a
-/// barrier. So all that happens between a block and its dominator is pending.
+/// Adds to \p Before the accesses between \p Join and its immediate dominator.
+/// The search stops only at barriers, since lanes that took another path missed
+/// any other synchronization.
 void Lockstep::addPathsTo(const BasicBlock &Join, Pending &Before) const {
   const DomTreeNode *Fork = Dominators[&Join]->getIDom();
   SetVector<const BasicBlock *> Between(pred_begin(&Join), pred_end(&Join));
@@ -148,31 +148,33 @@ void Lockstep::addPathsTo(const BasicBlock &Join, Pending &Before) const {
     const BasicBlock *Block = Between[I];
     if (Block == Fork->getBlock() || !Dominators.isReachableFromEntry(Block))
       continue;
-    const Summary &Own = Summaries.at(Block);
-    Before.add(Own.Done, /*OnlyShared=*/Dominators.dominates(&Join, Block));
-    if (!Own.HasBarrier)
+    const Summary &Info = Summaries.at(Block);
+    Before.add(Info.AfterLastBarrier,
+               /*OnlyShared=*/Dominators.dominates(&Join, Block));
+    if (!Info.HasBarrier)
       Between.insert_range(predecessors(Block));
   }
 }
 
 /// Updates \p Earlier to what is pending at the block's end.
-static void addMeetings(BasicBlock &Block, Pending &Earlier) {
-  SmallVector<Touch> Recent;
+static void insertSyncs(BasicBlock &Block, Pending &Earlier) {
+  SmallVector<VisibleAccess> Recent;
   for (Instruction &I : Block) {
-    const SmallVector<Touch, 2> Touches = touchesOf(I);
-    const bool Meets = any_of(Touches, [&](const Touch &Next) {
+    const SmallVector<VisibleAccess, 2> Accesses = visibleAccessesOf(I);
+    const bool NeedsSync = any_of(Accesses, [&](const VisibleAccess &Next) {
       return I.isVolatile() || Earlier.conflictsWith(Next) ||
-             any_of(Recent,
-                    [&](const Touch &Last) { return conflict(Last, Next); });
+             any_of(Recent, [&](const VisibleAccess &Last) {
+               return conflict(Last, Next);
+             });
     });
-    if (IRBuilder<> B(&I); Meets)
+    if (IRBuilder<> B(&I); NeedsSync)
       callHost(B, calls::converge, self(B), where(B, "an access to memory"),
                false);
-    if (Meets || isBarrier(I)) {
+    if (NeedsSync || isBarrier(I)) {
       Earlier = {};
       Recent.clear();
     }
-    append_range(Recent, Touches);
+    append_range(Recent, Accesses);
   }
   Earlier.add(Recent);
 }
@@ -182,7 +184,7 @@ void Lockstep::run() {
   for (const DomTreeNode *Node : depth_first(Dominators.getRootNode())) {
     Pending Now = After.lookup(Node->getIDom());
     addPathsTo(*Node->getBlock(), Now);
-    addMeetings(*Node->getBlock(), Now);
+    insertSyncs(*Node->getBlock(), Now);
     After[Node] = std::move(Now);
   }
 }

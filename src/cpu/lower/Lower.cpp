@@ -14,15 +14,15 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-/// What was true of a function on the GPU, such as that it touches no memory,
-/// is false once it calls the scheduler.
-static void forgetGpuAttributes(Function &F) {
+/// Drops attributes that held on the GPU, such as that a function touches no
+/// memory. They are false once the function calls the scheduler.
+static void dropGpuAttributes(Function &F) {
   AttributeMask Stale;
   for (const Attribute::AttrKind Kind :
        {Attribute::NoAlias, Attribute::ReadNone, Attribute::ReadOnly,
         Attribute::WriteOnly})
     Stale.addAttribute(Kind);
-  auto Forget = [&](auto &Holder, unsigned NumArguments) {
+  auto Drop = [&](auto &Holder, unsigned NumArguments) {
     AttributeList Kept =
         Holder.getAttributes().removeFnAttributes(F.getContext());
     for (unsigned I = 0; I < NumArguments; ++I)
@@ -33,11 +33,11 @@ static void forgetGpuAttributes(Function &F) {
   };
   if (!F.isIntrinsic() && !F.hasFnAttribute(EntryAttribute) &&
       !F.hasFnAttribute(NotLiftedAttribute))
-    Forget(F, F.arg_size());
+    Drop(F, F.arg_size());
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I); callsDeviceCode(I)) {
-      Forget(*Call, Call->arg_size());
-      // The kernel, whose arguments the analyses then know.
+      Drop(*Call, Call->arg_size());
+      // Inlining the kernel lets the analyses recognize its arguments.
       if (F.hasFnAttribute(EntryAttribute))
         Call->addFnAttr(Attribute::AlwaysInline);
     }
@@ -45,7 +45,7 @@ static void forgetGpuAttributes(Function &F) {
 
 /// Libraries overstate the alignment of their local arrays, which a GPU keeps
 /// in registers. The host's vector moves would fault on them.
-static void forgetAlignment(Function &F) {
+static void dropAlignment(Function &F) {
   for (Instruction &I : instructions(F))
     if (isa<LoadInst, StoreInst>(I) && !I.isAtomic())
       setLoadStoreAlignment(&I, Align(1));
@@ -54,7 +54,8 @@ static void forgetAlignment(Function &F) {
         Call->removeParamAttr(Argument, Attribute::Alignment);
 }
 
-/// Guard pages would take two of the process's few mappings for each thread.
+/// Emits a check for stack overflow. Guard pages would cost two memory mappings
+/// for each thread, and a process has too few.
 static void checkStack(Function &F) {
   IRBuilder<> B(&*find_if(F.getEntryBlock(), [](const Instruction &I) {
     return callsDeviceCode(I) || I.isTerminator();
@@ -73,8 +74,8 @@ static void checkStack(Function &F) {
       /*Rare=*/true);
 }
 
-void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
-                  const TableLayout &Tables, uint64_t &NextStep,
+void lowerForHost(Module &M, Vendor Gpu, const SharedLayout &Layout,
+                  const TableLayout &Tables, uint64_t &NextOrdinal,
                   TargetMachine &Host) {
   auto Defined = [&] {
     return make_filter_range(M, [](Function &F) { return !F.empty(); });
@@ -84,31 +85,32 @@ void lowerForHost(Module &M, Vendor Made, const SharedLayout &Layout,
       flushDenormals(F);
     // Inlined with a constant argument, a shift that is too wide would fold.
     if (!F.hasKernelCallingConv())
-      defineArithmetic(F, Made);
-    forgetGpuAttributes(F);
+      defineArithmetic(F, Gpu);
+    dropGpuAttributes(F);
   }
   // Until convergence is explicit, no pass may reshape the control flow. These
-  // make unoptimized code fast, and show the analyses where pointers point.
+  // passes make unoptimized code fast, and show the analyses where pointers
+  // point.
   runPipeline(M, "cgscc(inline,function(sroa<preserve-cfg>,early-cse))", &Host);
   for (Function &F : Defined()) {
-    if (Made.IsAmd)
-      lowerAmdgpu(F, Made.WarpWidth);
+    if (Gpu.IsAmd)
+      lowerAmdgpu(F, Gpu.WarpWidth);
     else
       lowerNvptx(F);
     lowerLibraryCalls(F);
-    defineArithmetic(F, Made);
+    defineArithmetic(F, Gpu);
   }
   runPipeline(M, "function(sroa<preserve-cfg>,instsimplify)", &Host);
 
   pauseInWaitLoops(M);
   for (Function &F : Defined()) {
     keepInLockstep(F);
-    trackConvergence(F, NextStep);
+    trackConvergence(F, NextOrdinal);
   }
   lowerSharedMemory(M, Layout);
   for (Function &F : Defined()) {
-    countByWorker(F, Tables);
-    forgetAlignment(F);
+    redirectCounters(F, Tables);
+    dropAlignment(F);
     checkStack(F);
   }
 

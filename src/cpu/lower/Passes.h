@@ -1,4 +1,4 @@
-// The steps from a GPU module to one that the host can run, in their order.
+// The passes that turn a GPU module into host code, in the order they run.
 
 #ifndef WARPHEAT_CPU_LOWER_PASSES_H
 #define WARPHEAT_CPU_LOWER_PASSES_H
@@ -13,23 +13,24 @@
 
 namespace warpheat::cpu {
 
-/// For code that was compiled to flush single-precision denormals.
+/// Flushes single-precision denormals, for code that was compiled to do so.
 void flushDenormals(llvm::Function &F);
-/// Replaces calls of the device's C library, and of what is defined nowhere.
+/// Replaces calls of the device's C library, and of undefined functions.
 void lowerLibraryCalls(llvm::Function &F);
 /// Gives a GPU's results where LLVM's are undefined and the host's differ.
-void defineArithmetic(llvm::Function &F, Vendor Made);
+void defineArithmetic(llvm::Function &F, Vendor Gpu);
 void pauseInWaitLoops(llvm::Module &M);
 void keepInLockstep(llvm::Function &F);
-void trackConvergence(llvm::Function &F, uint64_t &NextStep);
+void trackConvergence(llvm::Function &F, uint64_t &NextOrdinal);
 void lowerSharedMemory(llvm::Module &M, const SharedLayout &Layout);
 
-/// All of the above. \p NextStep numbers places across the modules of an image.
-void lowerForHost(llvm::Module &M, Vendor Made, const SharedLayout &Layout,
-                  const TableLayout &Tables, uint64_t &NextStep,
+/// Runs all of the passes above. \p NextOrdinal numbers program points across
+/// the submodules of an image.
+void lowerForHost(llvm::Module &M, Vendor Gpu, const SharedLayout &Layout,
+                  const TableLayout &Tables, uint64_t &NextOrdinal,
                   llvm::TargetMachine &Host);
 
-/// Zero, with the sign, in place of a denormal.
+/// Returns \p Float, or a zero of the same sign if it is denormal.
 llvm::Value *flushed(llvm::IRBuilderBase &B, llvm::Value *Float);
 
 } // namespace warpheat::cpu

@@ -7,7 +7,7 @@ using namespace llvm;
 namespace warpheat::cpu {
 
 static constexpr uint64_t DynamicRoom = 1 << 20;
-/// Between variables, so that running off one is not taken for using the next.
+/// Separates variables, so that overrunning one does not land in the next.
 static constexpr uint64_t Gap = 4096;
 
 SharedLayout::SharedLayout(const Module &M) {
@@ -31,8 +31,8 @@ SharedLayout::SharedLayout(const Module &M) {
 }
 
 const SharedRange *SharedLayout::find(StringRef Variable) const {
-  const auto Found = Indices.find(Variable);
-  return Found == Indices.end() ? nullptr : &Ranges[Found->second];
+  const auto Entry = Indices.find(Variable);
+  return Entry == Indices.end() ? nullptr : &Ranges[Entry->second];
 }
 
 } // namespace warpheat::cpu

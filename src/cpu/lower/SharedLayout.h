@@ -8,10 +8,10 @@
 
 namespace warpheat::cpu {
 
-/// The same on NVIDIA's and AMD's GPUs.
+/// NVPTX and AMDGPU use the same number.
 constexpr unsigned SharedAddressSpace = 3;
 
-/// What CUDA keeps for itself in every block.
+/// The shared memory that CUDA reserves in every block.
 constexpr SharedRange ReservedShared = {1024, 1024};
 
 inline bool isShared(const llvm::Value &Pointer) {
@@ -24,7 +24,7 @@ class SharedLayout {
 public:
   explicit SharedLayout(const llvm::Module &M);
 
-  /// Null for dynamic shared memory.
+  /// Returns null for dynamic shared memory.
   const SharedRange *find(llvm::StringRef Variable) const;
   llvm::ArrayRef<SharedRange> ranges() const { return Ranges; }
 

@@ -33,22 +33,25 @@ static Value *offsetInWindow(IRBuilderBase &B, Value *Address) {
                            B.CreatePtrToInt(sharedWindow(B), B.getInt64Ty()));
 }
 
-static void check(const Access &Made, const SharedLayout &Layout) {
+static void check(const Access &MemAccess, const SharedLayout &Layout) {
   SmallVector<const Value *> Objects;
-  getUnderlyingObjects(Made.Address->get(), Objects, nullptr, /*MaxLookup=*/0);
+  getUnderlyingObjects(MemAccess.Address->get(), Objects, nullptr,
+                       /*MaxLookup=*/0);
   if (all_of(Objects, isNeverShared))
     return;
 
-  IRBuilder<> B(cast<Instruction>(Made.Address->getUser()));
-  Value *Offset = offsetInWindow(B, Made.Address->get());
-  // A byte is updated atomically through its word, which may jut out.
-  Value *Bytes = isa<AtomicRMWInst, AtomicCmpXchgInst>(Made.Address->getUser())
-                     ? B.getInt64(1)
-                     : B.CreateZExt(Made.Bytes, B.getInt64Ty());
+  IRBuilder<> B(cast<Instruction>(MemAccess.Address->getUser()));
+  Value *Offset = offsetInWindow(B, MemAccess.Address->get());
+  // An atomic on a byte uses the whole word, which may extend past the
+  // variable.
+  Value *Bytes =
+      isa<AtomicRMWInst, AtomicCmpXchgInst>(MemAccess.Address->getUser())
+          ? B.getInt64(1)
+          : B.CreateZExt(MemAccess.Bytes, B.getInt64Ty());
   const auto *Variable = dyn_cast<GlobalVariable>(Objects.front());
   if (Objects.size() > 1 || !Variable)
     return emitIf(B,
-                  isShared(**Made.Address)
+                  isShared(**MemAccess.Address)
                       ? B.getTrue()
                       : B.CreateICmpULT(Offset, B.getInt64(SharedWindowBytes)),
                   [&] {
@@ -98,9 +101,9 @@ static void moveIntoWindow(Instruction &I) {
   }
   // The pointer keeps its type, which an intrinsic's name depends on. To the
   // host, all address spaces are one.
-  for (const Access &Made : accessesOf(I))
-    if (Value *Address = *Made.Address; isShared(*Address))
-      Made.Address->set(
+  for (const Access &MemAccess : accessesOf(I))
+    if (Value *Address = *MemAccess.Address; isShared(*Address))
+      MemAccess.Address->set(
           B.CreateAddrSpaceCast(inWindow(B, Address), Address->getType()));
 }
 
@@ -115,8 +118,8 @@ void lowerSharedMemory(Module &M, const SharedLayout &Layout) {
   for (Function &F : M)
     append_range(Original, make_pointer_range(instructions(F)));
   for (Instruction *I : Original)
-    for (const Access &Made : accessesOf(*I))
-      check(Made, Layout);
+    for (const Access &MemAccess : accessesOf(*I))
+      check(MemAccess, Layout);
   for (Instruction *I : Original)
     moveIntoWindow(*I);
 

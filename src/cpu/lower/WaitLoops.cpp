@@ -1,6 +1,6 @@
 // A thread runs until it calls the scheduler, so one that spins on a flag would
 // never let the thread that sets it run. Each loop that polls memory or the
-// clock therefore pauses between trips.
+// clock therefore pauses between iterations.
 //
 // Some loops do nothing else: they write nothing, and whether they end depends
 // only on what they read. If all live threads stay in such loops, no one is
@@ -28,7 +28,7 @@ static bool isPrivateAccess(const Instruction &I) {
   return Address && isPrivate(*Address);
 }
 
-static bool pollsItself(const Instruction &I) {
+static bool pollsDirectly(const Instruction &I) {
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return callsHost(*Call, calls::nanoseconds);
   return (I.isVolatile() || I.isAtomic()) && !I.use_empty() &&
@@ -41,20 +41,21 @@ static const Function *knownCallee(const Instruction &Call) {
 }
 
 static DenseSet<const Function *> findPollingFunctions(Module &M) {
-  SetVector<const Function *> Found;
+  SetVector<const Function *> Polling;
   for (const Function &F : M)
     if (any_of(instructions(F), [](const Instruction &I) {
-          return pollsItself(I) || (callsDeviceCode(I) && !knownCallee(I));
+          return pollsDirectly(I) || (callsDeviceCode(I) && !knownCallee(I));
         }))
-      Found.insert(&F);
-  for (size_t I = 0; I < Found.size(); ++I)
-    for (const User *Caller : Found[I]->users())
+      Polling.insert(&F);
+  for (size_t I = 0; I < Polling.size(); ++I)
+    for (const User *Caller : Polling[I]->users())
       if (const auto *Call = dyn_cast<CallBase>(Caller))
-        Found.insert(Call->getFunction());
-  return {Found.begin(), Found.end()};
+        Polling.insert(Call->getFunction());
+  return {Polling.begin(), Polling.end()};
 }
 
-/// A failed attempt on a lock leaves it as it was.
+/// Returns true if \p I changes nothing that other threads can see. An attempt
+/// to take a lock counts, since a failed attempt leaves the lock as it was.
 static bool changesNothing(const Instruction &I) {
   if (const auto *Update = dyn_cast<AtomicRMWInst>(&I)) {
     const auto *Operand = dyn_cast<Constant>(Update->getValOperand());
@@ -65,7 +66,7 @@ static bool changesNothing(const Instruction &I) {
   if (const auto *Call = dyn_cast<CallBase>(&I))
     return isa<IntrinsicInst>(Call) ? !isa<MemIntrinsic>(Call)
                                     : callsHost(*Call, calls::converge) ||
-                                          callsHost(*Call, calls::meet);
+                                          callsHost(*Call, calls::collective);
   if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
     return isa<Constant>(Swap->getCompareOperand());
   return !I.mayWriteToMemory() || isa<LoadInst, FenceInst>(I) ||
@@ -85,7 +86,7 @@ static bool onlyWaits(const Loop &L, const LoopInfo &Loops,
     if (const auto *Phi = dyn_cast<PHINode>(Deciding[I])) {
       if (Loops.isLoopHeader(Phi->getParent()))
         return false;
-      // The branches that choose among its values decide too.
+      // The branches that select the phi's value also decide the exit.
       const DomTreeNode *Fork = Dominators[Phi->getParent()]->getIDom();
       for (const BasicBlock *From : Phi->blocks())
         for (const DomTreeNode *Node = Dominators[From];
@@ -103,7 +104,7 @@ static bool onlyWaits(const Loop &L, const LoopInfo &Loops,
 void pauseInWaitLoops(Module &M) {
   const DenseSet<const Function *> Polling = findPollingFunctions(M);
   auto Polls = [&](const Instruction &I) {
-    return pollsItself(I) ||
+    return pollsDirectly(I) ||
            (callsDeviceCode(I) &&
             (!knownCallee(I) || Polling.contains(knownCallee(I))));
   };
@@ -115,8 +116,9 @@ void pauseInWaitLoops(Module &M) {
     for (const Loop *L : Loops.getLoopsInPreorder()) {
       const Instruction *Poll = nullptr;
       for (const BasicBlock *Block : L->blocks())
-        if (const auto Found = find_if(*Block, Polls); Found != Block->end())
-          Poll = &*Found;
+        if (const auto FirstPoll = find_if(*Block, Polls);
+            FirstPoll != Block->end())
+          Poll = &*FirstPoll;
       const bool OnlyWaiting = onlyWaits(*L, Loops, Dominators);
       if (!Poll && !OnlyWaiting)
         continue;

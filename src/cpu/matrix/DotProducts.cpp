@@ -24,7 +24,7 @@ using namespace llvm;
 namespace warpheat::cpu::matrix {
 
 static constexpr int BitsKept = 25;
-/// Terms are aligned to this if all of them are smaller.
+/// Terms are aligned to this exponent if all of theirs are smaller.
 static constexpr int LeastExponent = -133;
 
 double dotInOneStep(const Real *Row, const Real *Column, unsigned Length,
@@ -57,8 +57,8 @@ double dotInTwoSteps(const Real *Row, const Real *Column, unsigned Length,
                       SumType);
 }
 
-/// One step takes the lower two bytes of each register, and one the upper two.
-/// An ordinary addition then brings in the addend.
+/// The first step uses the lower two bytes of each register, and the second the
+/// upper two. An ordinary addition then adds the addend.
 double dotOfBytes(const Real *Row, const Real *Column, unsigned Length,
                   Real Addend, const ElementType &SumType) {
   SmallVector<Real, 32> Left;
@@ -72,17 +72,18 @@ double dotOfBytes(const Real *Row, const Real *Column, unsigned Length,
                                       Real::of(0, SumType), SumType);
 }
 
-/// This runs on the ordinary f32 units, where a product of halves is exact.
+/// A GPU runs this on its ordinary f32 units, where a product of halves is
+/// exact.
 double dotInQuadPair(const Real *Row, const Real *Column, unsigned /*Length*/,
                      Real Addend, const ElementType &SumType) {
   auto Term = [&](unsigned I) {
     return static_cast<float>(Row[I].Value * Column[I].Value);
   };
-  const auto Given = static_cast<float>(Addend.Value);
+  const auto FloatAddend = static_cast<float>(Addend.Value);
   if (SumType.Width == 16)
-    return (Term(0) + Term(1) + Given) + (Term(2) + Term(3));
+    return (Term(0) + Term(1) + FloatAddend) + (Term(2) + Term(3));
   // Starting from zero loses the sign of a sum of negative zeros.
-  return 0.0F + Term(0) + Term(1) + Term(2) + Term(3) + Given;
+  return 0.0F + Term(0) + Term(1) + Term(2) + Term(3) + FloatAddend;
 }
 
 double dotOfDoubles(const double *Row, const double *Column, unsigned Length,
@@ -98,11 +99,11 @@ double dotOfDoubles(const double *Row, const double *Column, unsigned Length,
       Addend = Sum;
       continue;
     }
-    // Of several NaNs, a host may pass on another than the GPU does.
+    // With several NaNs, the host may not propagate the same one as the GPU.
     const double Sources[] = {Column[I], Addend, Row[I],
                               std::bit_cast<double>(Invalid)};
     const double *First =
-        find_if(Sources, [](double One) { return std::isnan(One); });
+        find_if(Sources, [](double Source) { return std::isnan(Source); });
     Addend = std::bit_cast<double>(std::bit_cast<uint64_t>(*First) | Quiet);
   }
   return Addend;

@@ -1,4 +1,4 @@
-// How an H200 makes one element of a product of floating-point matrices.
+// How an H200 computes one element of a product of floating-point matrices.
 
 #ifndef WARPHEAT_CPU_MATRIX_DOTPRODUCTS_H
 #define WARPHEAT_CPU_MATRIX_DOTPRODUCTS_H
@@ -9,7 +9,7 @@ namespace warpheat::cpu::matrix {
 
 struct Real {
   double Value;
-  /// As its type stores it, so all subnormal numbers have the same.
+  /// The stored exponent, which is the same for all subnormal numbers.
   int Exponent;
 
   static Real of(double Value, const ElementType &Type) {
@@ -25,16 +25,16 @@ struct Real {
 using DotProduct = double(const Real *Row, const Real *Column, unsigned Length,
                           Real Addend, const ElementType &SumType);
 
-/// What the tensor cores do by themselves.
+/// Models a single tensor-core operation.
 DotProduct dotInOneStep;
-/// For wmma on tf32.
+/// Models wmma on tf32.
 DotProduct dotInTwoSteps;
-/// For e4m3 and e5m2.
+/// Models products of e4m3 and e5m2.
 DotProduct dotOfBytes;
-/// For mma.m8n8k4 on halves.
+/// Models mma.m8n8k4 on halves.
 DotProduct dotInQuadPair;
 
-/// A chain of fused multiply-adds.
+/// Computes a dot product as a chain of fused multiply-adds.
 double dotOfDoubles(const double *Row, const double *Column, unsigned Length,
                     double Addend, llvm::RoundingMode Mode);
 

@@ -31,7 +31,7 @@ int32_t ElementType::toInteger(uint32_t Bits) const {
 
 double ElementType::toReal(uint32_t Bits) const {
   const unsigned Unused = Width - 1 - ExponentBits - FractionBits;
-  // These are the upper bits of a float.
+  // bf16, tf32 and f32 are the upper bits of a float.
   if (ExponentBits == 8)
     return std::bit_cast<float>(Bits >> Unused << (23 - FractionBits));
   const int Sign = 1 - (2 * static_cast<int>(Bits >> (Width - 1)));
@@ -53,10 +53,10 @@ double ElementType::round(double Value, RoundingMode Mode) const {
   const int LastBit = std::max(exponentOf(Value), minExponent()) -
                       static_cast<int>(FractionBits);
   const double Units = Value * powerOfTwo(-LastBit);
-  const double Whole = Mode == RoundingMode::TowardZero
-                           ? static_cast<int32_t>(Units)
-                           : std::rint(Units);
-  const double Rounded = Whole * powerOfTwo(LastBit);
+  const double RoundedUnits = Mode == RoundingMode::TowardZero
+                                  ? static_cast<int32_t>(Units)
+                                  : std::rint(Units);
+  const double Rounded = RoundedUnits * powerOfTwo(LastBit);
   return exponentOf(Rounded) > 1 - minExponent() ? Rounded * INFINITY : Rounded;
 }
 
@@ -73,7 +73,7 @@ uint32_t ElementType::fromReal(double Value) const {
   const int Exponent = std::max(exponentOf(Magnitude), minExponent());
   const auto Significand = static_cast<uint32_t>(
       Magnitude * powerOfTwo(static_cast<int>(FractionBits) - Exponent));
-  // The significand's leading one adds the last step to the exponent.
+  // The significand's leading one carries into the exponent field.
   return Sign | (((Exponent - minExponent()) << FractionBits) + Significand);
 }
 

@@ -11,7 +11,7 @@
 namespace warpheat::cpu::matrix {
 
 struct ElementType {
-  /// As PTX spells it.
+  /// The type's name in PTX.
   llvm::StringLiteral Name;
   unsigned Width;
   /// Both are zero for integers. A tf32 has unused bits below its fraction.
@@ -21,16 +21,16 @@ struct ElementType {
   static const ElementType *find(llvm::StringRef Name);
 
   bool isFloat() const { return ExponentBits != 0; }
-  /// The exponent of the smallest normal number, and of all subnormal ones.
+  /// Returns the exponent of the smallest normal number and of all subnormals.
   int minExponent() const { return 2 - (1 << (ExponentBits - 1)); }
 
   int32_t toInteger(uint32_t Bits) const;
-  /// For floating-point types of up to 32 bits.
+  /// Decodes a floating-point type of up to 32 bits.
   double toReal(uint32_t Bits) const;
-  /// These two are for f16 and f32. Whichever way a number is rounded, one that
-  /// is too large becomes infinite.
+  /// Rounds to this type, which must be f16 or f32. A number that is too large
+  /// becomes infinite in every rounding mode.
   double round(double Value, llvm::RoundingMode Mode) const;
-  /// Rounds to nearest.
+  /// Encodes an f16 or f32, rounding to nearest.
   uint32_t fromReal(double Value) const;
 };
 
@@ -38,7 +38,7 @@ inline double powerOfTwo(int Exponent) {
   return std::bit_cast<double>(static_cast<uint64_t>(Exponent + 1023) << 52);
 }
 
-/// Zero's is -1023, and that of an infinity or a NaN is 1024.
+/// Returns the exponent, which is -1023 for zero and 1024 for infinity or NaN.
 inline int exponentOf(double Value) {
   return static_cast<int>(std::bit_cast<uint64_t>(Value) >> 52 & 0x7ff) - 1023;
 }

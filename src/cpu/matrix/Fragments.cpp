@@ -16,17 +16,18 @@ using namespace llvm;
 
 namespace warpheat::cpu::matrix {
 
-/// \p Place gives the position of a lane's element.
-static Fragment tabulate(
-    Fragment Made, unsigned PerLane,
-    function_ref<std::pair<unsigned, unsigned>(unsigned, unsigned)> Place) {
+/// Fills in the positions by calling \p PositionOf for each lane and element.
+static Fragment
+tabulate(Fragment Result, unsigned PerLane,
+         function_ref<std::pair<unsigned, unsigned>(unsigned, unsigned)>
+             PositionOf) {
   for (unsigned Lane = 0; Lane < NumLanes; ++Lane)
     for (unsigned Element = 0; Element < PerLane; ++Element) {
-      const auto [Line, Index] = Place(Lane, Element);
-      Made.Positions.push_back(
+      const auto [Line, Index] = PositionOf(Lane, Element);
+      Result.Positions.push_back(
           {static_cast<uint16_t>(Line), static_cast<uint16_t>(Index)});
     }
-  return Made;
+  return Result;
 }
 
 /// The tiles go down \p BandLines lines, then across, and then on to the next
@@ -57,15 +58,15 @@ Fragment mmaFragment(Shape Size, Role Use, const ElementType &Type) {
 
 Fragment wmmaFragment(Shape Size, Role Use, const ElementType &Type) {
   if (Size.M < Size.N) {
-    // A GPU makes this product's transpose, in which A and B change places.
-    const Shape Turned = {Size.N, Size.M, Size.K};
+    // A GPU computes this product's transpose, which swaps A and B.
+    const Shape Transposed = {Size.N, Size.M, Size.K};
     if (Use != Role::Accumulator)
-      return wmmaFragment(Turned, Use == Role::A ? Role::B : Role::A, Type);
-    Fragment Made = wmmaFragment(Turned, Use, Type);
-    std::swap(Made.NumLines, Made.LineLength);
-    for (Position &At : Made.Positions)
+      return wmmaFragment(Transposed, Use == Role::A ? Role::B : Role::A, Type);
+    Fragment Result = wmmaFragment(Transposed, Use, Type);
+    std::swap(Result.NumLines, Result.LineLength);
+    for (Position &At : Result.Positions)
       std::swap(At.Line, At.Index);
-    return Made;
+    return Result;
   }
   Fragment Once = tiled(Size, Use, Type, Use == Role::B ? 8 : 16);
   if (Use == Role::Accumulator || Type.Name != "f16")

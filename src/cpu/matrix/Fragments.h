@@ -32,23 +32,23 @@ struct Position {
 struct Fragment {
   const ElementType *Type = nullptr;
   unsigned NumLines = 0, LineLength = 0;
-  /// Those of lane 0 in the order of its bits, then those of lane 1, and so on.
+  /// The positions of lane 0's elements in register order, then lane 1's, etc.
   std::vector<Position> Positions;
 
   unsigned perLane() const { return Positions.size() / NumLanes; }
-  /// How many words of 32 bits each lane holds.
+  /// Returns the number of 32-bit words that each lane holds.
   unsigned numWords() const { return perLane() * Type->Width / 32; }
   llvm::ArrayRef<Position> ofLane(size_t Lane) const {
     return llvm::ArrayRef(Positions).slice(Lane * perLane(), perLane());
   }
 };
 
-// Each of these takes a shape that PTX has for the type.
+// These functions require a shape that PTX allows for the type.
 
 Fragment wmmaFragment(Shape Size, Role Use, const ElementType &Type);
 Fragment mmaFragment(Shape Size, Role Use, const ElementType &Type);
-/// For mma.m8n8k4 on halves, in which a warp makes four products. Their lines
-/// follow one another.
+/// Returns a fragment of mma.m8n8k4 on halves, in which a warp computes four
+/// products. Their lines follow one another.
 Fragment quadPairFragment(Role Use, const ElementType &Type, bool RowMajor);
 
 } // namespace warpheat::cpu::matrix

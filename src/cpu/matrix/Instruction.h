@@ -13,7 +13,7 @@ namespace warpheat::cpu::matrix {
 
 class Instruction;
 
-/// What one lane brings to an instruction.
+/// One lane's operands for an instruction.
 struct Lane {
   Thread &Self;
   /// Null once the instruction is done.
@@ -21,12 +21,12 @@ struct Lane {
   /// Holds the source registers in order, and afterwards the results.
   uint32_t *Words;
   char *Address;
-  /// In elements.
+  /// The stride in elements.
   uint32_t Stride;
-  /// What to say of an access outside a shared variable.
+  /// The message for an access outside a shared variable.
   const char *OutOfRange;
 
-  /// Stops the program if so many bytes at the address overrun shared memory.
+  /// Stops the program if \p Bytes at Address overrun a shared variable.
   void checkAccess(uint64_t Bytes) const;
 };
 
@@ -37,12 +37,12 @@ public:
   virtual ~Instruction() = default;
   virtual void run(const Lanes &Warp) const = 0;
 
-  /// How many words each lane gives, and gets.
+  /// The number of words that each lane passes in and gets back.
   unsigned NumSources = 0, NumResults = 0;
 };
 
 /// Generated code calls this in each lane.
-void execute(Thread &Self, const char *Where, const Instruction &What,
+void execute(Thread &Self, const char *Where, const Instruction &Inst,
              uint32_t *Words, char *Address, uint32_t Stride,
              const char *OutOfRange);
 

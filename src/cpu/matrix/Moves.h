@@ -9,38 +9,38 @@ namespace warpheat::cpu::matrix {
 
 enum class Direction : uint8_t { Load, Store };
 
-/// wmma.load and wmma.store.
+/// Implements wmma.load and wmma.store.
 class FragmentMove final : public Instruction {
 public:
   /// \p ByLines says whether the elements of a line are adjacent in memory.
-  FragmentMove(Direction Way, Fragment Held, bool ByLines);
+  FragmentMove(Direction Dir, Fragment Frag, bool ByLines);
   void run(const Lanes &Warp) const override;
 
-  /// The stride of a matrix that has no gaps.
+  /// Returns the stride of a matrix that has no padding.
   unsigned leastStride() const {
-    return ByLines ? Held.LineLength : Held.NumLines;
+    return ByLines ? Frag.LineLength : Frag.NumLines;
   }
 
 private:
-  Direction Way;
-  Fragment Held;
+  Direction Dir;
+  Fragment Frag;
   bool ByLines;
 };
 
-/// ldmatrix and stmatrix. Each register is a tile of 8 by 8 elements of 16
-/// bits, and lane 8 * I + J has the address of row J of tile I.
+/// Implements ldmatrix and stmatrix. Each register is a tile of 8 by 8 elements
+/// of 16 bits, and lane 8 * I + J has the address of row J of tile I.
 class TileMove final : public Instruction {
 public:
-  TileMove(Direction Way, unsigned NumTiles, bool Transposes);
+  TileMove(Direction Dir, unsigned NumTiles, bool Transposes);
   void run(const Lanes &Warp) const override;
 
 private:
-  Direction Way;
+  Direction Dir;
   unsigned NumTiles;
   bool Transposes;
 };
 
-/// movmatrix.
+/// Implements movmatrix.
 class TileTranspose final : public Instruction {
 public:
   TileTranspose() { NumSources = NumResults = 1; }

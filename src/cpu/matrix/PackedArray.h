@@ -30,21 +30,21 @@ private:
   static constexpr uint64_t Mask = UINT64_MAX >> (64 - Width);
 };
 
-/// Calls \p Do with the PackedArray of this width.
-template <typename Action> void withWidth(unsigned Width, Action Do) {
+/// Calls \p Callback with the PackedArray of this width.
+template <typename Action> void withWidth(unsigned Width, Action Callback) {
   switch (Width) {
   case 1:
-    return Do(PackedArray<1>());
+    return Callback(PackedArray<1>());
   case 4:
-    return Do(PackedArray<4>());
+    return Callback(PackedArray<4>());
   case 8:
-    return Do(PackedArray<8>());
+    return Callback(PackedArray<8>());
   case 16:
-    return Do(PackedArray<16>());
+    return Callback(PackedArray<16>());
   case 32:
-    return Do(PackedArray<32>());
+    return Callback(PackedArray<32>());
   default:
-    return Do(PackedArray<64>());
+    return Callback(PackedArray<64>());
   }
 }
 

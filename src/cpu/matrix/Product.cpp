@@ -12,17 +12,17 @@ namespace warpheat::cpu::matrix {
 /// Collects a matrix, line by line, from the words that start at \p First in
 /// each lane.
 template <typename Element, typename Decoder>
-static SmallVector<Element, 256> gather(const Lanes &Warp, const Fragment &Held,
+static SmallVector<Element, 256> gather(const Lanes &Warp, const Fragment &Frag,
                                         unsigned First, Decoder Decode) {
   SmallVector<Element, 256> Matrix;
-  Matrix.resize_for_overwrite(size_t{Held.NumLines} * Held.LineLength);
-  withWidth(Held.Type->Width, [&]<typename Array>(Array) {
-    for (const auto [Number, Each] : enumerate(Warp))
-      // Of an element's copies, only the first counts.
+  Matrix.resize_for_overwrite(size_t{Frag.NumLines} * Frag.LineLength);
+  withWidth(Frag.Type->Width, [&]<typename Array>(Array) {
+    for (const auto [Number, Member] : enumerate(Warp))
+      // If a lane holds copies of an element, only the first is read.
       for (const auto [Index, At] :
-           enumerate(Held.ofLane(Number).take_front(Matrix.size() / NumLanes)))
-        Matrix[(At.Line * Held.LineLength) + At.Index] =
-            Decode(Held, Array::get(Each->Words + First, Index));
+           enumerate(Frag.ofLane(Number).take_front(Matrix.size() / NumLanes)))
+        Matrix[(At.Line * Frag.LineLength) + At.Index] =
+            Decode(Frag, Array::get(Member->Words + First, Index));
   });
   return Matrix;
 }
@@ -43,11 +43,11 @@ void Product::multiply(const Lanes &Warp, Decoder Decode,
   const auto Addends =
       gather<Factor>(Warp, C, A.numWords() + B.numWords(), Decode);
   withWidth(D.Type->Width, [&]<typename Array>(Array) {
-    for (const auto [Number, Each] : enumerate(Warp))
+    for (const auto [Number, Member] : enumerate(Warp))
       for (const auto [Index, At] : enumerate(D.ofLane(Number))) {
         // A warp may make several products, whose lines follow one another.
         const size_t Column = (At.Line / Size.M * Size.N) + At.Index;
-        Array::set(Each->Words, Index,
+        Array::set(Member->Words, Index,
                    Accumulate(&Rows[size_t{At.Line} * Size.K],
                               &Columns[Column * Size.K],
                               Addends[(At.Line * Size.N) + At.Index]));
@@ -58,8 +58,8 @@ void Product::multiply(const Lanes &Warp, Decoder Decode,
 void Product::multiplyIntegers(const Lanes &Warp) const {
   multiply<int32_t>(
       Warp,
-      [](const Fragment &Held, uint32_t Bits) {
-        return Held.Type->toInteger(Bits);
+      [](const Fragment &Frag, uint32_t Bits) {
+        return Frag.Type->toInteger(Bits);
       },
       [&](const int32_t *Row, const int32_t *Column, int64_t Addend) {
         int32_t Dot = 0;
@@ -97,11 +97,11 @@ void Product::multiplyReals(const Lanes &Warp) const {
     Dot = dotInTwoSteps;
   multiply<Real>(
       Warp,
-      [&](const Fragment &Held, uint32_t Bits) {
-        // Factors of 8 bits are first made halves.
-        const ElementType &Factor = Held.Type->Width == 8 ? Half : *Held.Type;
-        return Real::of(Held.Type->toReal(Bits),
-                        &Held == &C ? SumType : Factor);
+      [&](const Fragment &Frag, uint32_t Bits) {
+        // Factors of 8 bits are first converted to halves.
+        const ElementType &Factor = Frag.Type->Width == 8 ? Half : *Frag.Type;
+        return Real::of(Frag.Type->toReal(Bits),
+                        &Frag == &C ? SumType : Factor);
       },
       [&](const Real *Row, const Real *Column, Real Addend) {
         return D.Type->fromReal(Dot(Row, Column, Size.K, Addend, SumType));

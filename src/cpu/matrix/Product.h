@@ -7,16 +7,16 @@ namespace warpheat::cpu::matrix {
 
 /// The modifiers of a product.
 struct Arithmetic {
-  /// Only doubles have a choice.
+  /// Only a product of doubles has a rounding modifier.
   llvm::RoundingMode Rounding = llvm::RoundingMode::NearestTiesToEven;
   bool Saturates = false;
   /// Single bits are combined with xor, in place of their product.
   bool CountsDifferences = false;
-  /// An H200 builds wmma from mma instructions, which shows in the rounding.
+  /// An H200 builds wmma from mma instructions, which affects the rounding.
   bool IsWmma = false;
 };
 
-/// mma and wmma.mma.
+/// Implements mma and wmma.mma.
 class Product final : public Instruction {
 public:
   Product(Shape Size, Fragment A, Fragment B, Fragment C, Fragment D,

@@ -13,7 +13,7 @@ namespace {
 
 class IntegerOp {
 public:
-  explicit IntegerOp(Translator &T) : T(T), B(T.B), Of(T.takeType()) {}
+  explicit IntegerOp(Translator &T) : T(T), B(T.B), Ty(T.takeType()) {}
 
   Value *multiplyShort();
   Value *divide();
@@ -26,14 +26,14 @@ public:
   Value *absoluteDifference();
 
 private:
-  Value *in(unsigned Index) { return T.read(Index, Of.Bits); }
+  Value *in(unsigned Index) { return T.read(Index, Ty.Bits); }
   Value *constant(uint64_t Number) const {
-    return ConstantInt::get(Of.Bits, Number);
+    return ConstantInt::get(Ty.Bits, Number);
   }
 
   Translator &T;
   IRBuilderBase &B;
-  PtxType Of;
+  PtxType Ty;
 };
 
 } // namespace
@@ -41,25 +41,25 @@ private:
 Value *IntegerOp::multiplyShort() {
   auto Factor = [&](unsigned Index) {
     return B.CreateIntCast(T.read(Index, B.getIntNTy(24)), B.getInt64Ty(),
-                           Of.Signed);
+                           Ty.Signed);
   };
   Value *Product =
       B.CreateTrunc(B.CreateLShr(B.CreateMul(Factor(1), Factor(2)),
                                  T.takeOneOf({"lo", "hi"}) == "hi" ? 16 : 0),
-                    Of.Bits);
+                    Ty.Bits);
   return T.opcode() == "mad24" ? B.CreateAdd(Product, in(3)) : Product;
 }
 
 /// A later pass gives division by zero a GPU's result. The divisor is frozen so
 /// that a constant zero reaches that pass too.
 Value *IntegerOp::divide() {
-  const auto Quotient = Of.Signed ? Instruction::SDiv : Instruction::UDiv;
-  const auto Remainder = Of.Signed ? Instruction::SRem : Instruction::URem;
+  const auto Quotient = Ty.Signed ? Instruction::SDiv : Instruction::UDiv;
+  const auto Remainder = Ty.Signed ? Instruction::SRem : Instruction::URem;
   return B.CreateBinOp(T.opcode() == "div" ? Quotient : Remainder, in(1),
                        B.CreateFreeze(in(2)));
 }
 
-/// lop3: bit abc of the table is the result where the inputs are a, b and c.
+/// Translates lop3. Bit abc of the table is the result for input bits a, b, c.
 Value *IntegerOp::lookUp() {
   Value *Result = constant(0);
   for (unsigned Row = 0; Row < 8; ++Row) {
@@ -75,16 +75,17 @@ Value *IntegerOp::lookUp() {
 
 Value *IntegerOp::findTopBit() {
   Value *Bits = in(1);
-  if (Of.Signed)
-    Bits = B.CreateXor(Bits, B.CreateAShr(Bits, Of.width() - 1));
+  if (Ty.Signed)
+    Bits = B.CreateXor(Bits, B.CreateAShr(Bits, Ty.width() - 1));
   Value *Zeros = B.CreateBinaryIntrinsic(Intrinsic::ctlz, Bits, B.getFalse());
   return B.CreateSelect(
-      B.CreateIsNull(Bits), Constant::getAllOnesValue(Of.Bits),
+      B.CreateIsNull(Bits), Constant::getAllOnesValue(Ty.Bits),
       T.take("shiftamt") ? Zeros
-                         : B.CreateSub(constant(Of.width() - 1), Zeros));
+                         : B.CreateSub(constant(Ty.width() - 1), Zeros));
 }
 
-/// The position of the Nth set bit from \p Base, going down if N is negative.
+/// Returns the position of the Nth set bit from \p Base, going down if N is
+/// negative.
 static uint32_t nthSetBit(uint32_t Bits, uint32_t Base, int32_t N) {
   if (N == 0)
     return Base < 32 && (Bits >> Base & 1) != 0 ? Base : UINT32_MAX;
@@ -104,29 +105,30 @@ Value *IntegerOp::findSetBit() {
 Value *IntegerOp::mask() {
   const bool Wraps = T.takeOneOf({"wrap", "clamp"}) == "wrap";
   auto Count = [&](unsigned Index) {
-    return Wraps ? B.CreateAnd(T.read32(Index), Of.width() - 1)
+    return Wraps ? B.CreateAnd(T.read32(Index), Ty.width() - 1)
                  : T.read32(Index);
   };
   Value *Ones = B.CreateNot(lift::shift(
-      B, Instruction::Shl, Constant::getAllOnesValue(Of.Bits), Count(2)));
+      B, Instruction::Shl, Constant::getAllOnesValue(Ty.Bits), Count(2)));
   return lift::shift(B, Instruction::Shl, Ones, Count(1));
 }
 
-/// Each four bits choose one of eight bytes, or that byte's sign.
+/// Translates prmt. Each four bits of the selector choose one of eight bytes,
+/// or that byte's sign.
 Value *IntegerOp::permute() {
   Value *Bytes =
       B.CreateOr(B.CreateZExt(in(1), B.getInt64Ty()),
                  B.CreateShl(B.CreateZExt(in(2), B.getInt64Ty()), 32));
   Value *Result = constant(0);
   for (uint64_t I = 0; I < 4; ++I) {
-    Value *Choice = B.CreateLShr(T.read(3, B.getInt64Ty()), 4 * I);
+    Value *Selector = B.CreateLShr(T.read(3, B.getInt64Ty()), 4 * I);
     Value *Byte = B.CreateTrunc(
-        B.CreateLShr(Bytes, B.CreateShl(B.CreateAnd(Choice, 7), 3)),
+        B.CreateLShr(Bytes, B.CreateShl(B.CreateAnd(Selector, 7), 3)),
         B.getInt8Ty());
-    Byte = B.CreateSelect(B.CreateIsNull(B.CreateAnd(Choice, 8)), Byte,
+    Byte = B.CreateSelect(B.CreateIsNull(B.CreateAnd(Selector, 8)), Byte,
                           B.CreateAShr(Byte, 7));
     Result =
-        B.CreateOr(Result, B.CreateShl(B.CreateZExt(Byte, Of.Bits), 8 * I));
+        B.CreateOr(Result, B.CreateShl(B.CreateZExt(Byte, Ty.Bits), 8 * I));
   }
   return Result;
 }
@@ -140,18 +142,18 @@ Value *IntegerOp::dotProduct() {
     return B.CreateIntCast(
         B.CreateTrunc(B.CreateLShr(in(Index), Number * Width),
                       B.getIntNTy(Width)),
-        Of.Bits, Signed);
+        Ty.Bits, Signed);
   };
   Value *Sum = in(3);
   for (unsigned I = 0; I < Count; ++I)
-    Sum = B.CreateAdd(Sum, B.CreateMul(Part(1, I, 32 / Count, Of.Signed),
+    Sum = B.CreateAdd(Sum, B.CreateMul(Part(1, I, 32 / Count, Ty.Signed),
                                        Part(2, Skipped + I, 8, Second.Signed)));
   return Sum;
 }
 
 Value *IntegerOp::absoluteDifference() {
   Value *Less =
-      Of.Signed ? B.CreateICmpSLT(in(1), in(2)) : B.CreateICmpULT(in(1), in(2));
+      Ty.Signed ? B.CreateICmpSLT(in(1), in(2)) : B.CreateICmpULT(in(1), in(2));
   Value *Difference = B.CreateSub(in(1), in(2));
   return B.CreateAdd(in(3),
                      B.CreateSelect(Less, B.CreateNeg(Difference), Difference));

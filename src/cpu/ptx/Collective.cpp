@@ -1,4 +1,5 @@
-// What the lanes of a warp, or the threads of a block, do together.
+// The instructions that the lanes of a warp, or the threads of a block, run
+// together.
 
 #include "cpu/ptx/Matrix.h"
 #include "cpu/ptx/Translator.h"
@@ -13,68 +14,69 @@ static Value *activeLanes(Translator &T) {
   return callHost(T.B, calls::converge, self(T.B), where(T.B, T.name()), true);
 }
 
-/// The last operand names the lanes; in the old forms, they are the active
-/// ones.
+/// Returns the member mask, which is the last operand. The old forms without
+/// .sync use the active lanes.
 static Value *takeMembers(Translator &T) {
   return T.take("sync") ? T.read32(T.numOperands() - 1) : activeLanes(T);
 }
 
-static Value *meet(Translator &T, WarpOp Op, Value *Members, Value *Own,
-                   Value *Source = nullptr) {
+static Value *collective(Translator &T, WarpOp Op, Value *Members,
+                         Value *Operand, Value *Source = nullptr) {
   IRBuilderBase &B = T.B;
-  return callHost(B, calls::meet, self(B), where(B, T.name()), Op, Members, Own,
-                  Source ? Source : B.getInt32(0));
+  return callHost(B, calls::collective, self(B), where(B, T.name()), Op,
+                  Members, Operand, Source ? Source : B.getInt32(0));
 }
 
 static void translateShuffle(Translator &T) {
   IRBuilderBase &B = T.B;
   T.take("b32");
   Value *Lane = readSpecialRegister(B, "%laneid");
-  Value *Step = B.CreateAnd(T.read32(2), WarpWidth - 1);
+  Value *LaneOperand = B.CreateAnd(T.read32(2), WarpWidth - 1);
   Value *Segment = B.CreateAnd(B.CreateLShr(T.read32(3), 8), WarpWidth - 1);
   Value *Within = B.CreateXor(Segment, WarpWidth - 1);
   Value *First = B.CreateAnd(Lane, Segment);
   Value *Bound = B.CreateOr(First, B.CreateAnd(T.read32(3), Within));
 
   const StringRef Mode = T.takeOneOf({"up", "down", "bfly", "idx"});
-  Value *Source = StringSwitch<Value *>(Mode)
-                      .Case("up", B.CreateSub(Lane, Step))
-                      .Case("down", B.CreateAdd(Lane, Step))
-                      .Case("bfly", B.CreateXor(Lane, Step))
-                      .Default(B.CreateOr(First, B.CreateAnd(Step, Within)));
+  Value *Source =
+      StringSwitch<Value *>(Mode)
+          .Case("up", B.CreateSub(Lane, LaneOperand))
+          .Case("down", B.CreateAdd(Lane, LaneOperand))
+          .Case("bfly", B.CreateXor(Lane, LaneOperand))
+          .Default(B.CreateOr(First, B.CreateAnd(LaneOperand, Within)));
   Value *InRange = Mode == "up" ? B.CreateICmpSGE(Source, Bound)
                                 : B.CreateICmpSLE(Source, Bound);
-  T.writePair(meet(T, WarpOp::Shuffle, takeMembers(T), T.read32(1),
-                   B.CreateSelect(InRange, Source, Lane)),
+  T.writePair(collective(T, WarpOp::Shuffle, takeMembers(T), T.read32(1),
+                         B.CreateSelect(InRange, Source, Lane)),
               InRange);
 }
 
 static void translateVote(Translator &T) {
   IRBuilderBase &B = T.B;
   T.takeType();
-  Value *For =
-      meet(T, WarpOp::Ballot, takeMembers(T), T.read(1, B.getInt1Ty()));
-  Value *All = B.CreateICmpEQ(For, lanesMet(B));
+  Value *Ballot =
+      collective(T, WarpOp::Ballot, takeMembers(T), T.read(1, B.getInt1Ty()));
+  Value *All = B.CreateICmpEQ(Ballot, participatingLanes(B));
   T.write(StringSwitch<Value *>(T.takeOneOf({"all", "any", "uni", "ballot"}))
               .Case("all", All)
-              .Case("any", B.CreateIsNotNull(For))
-              .Case("uni", B.CreateOr(All, B.CreateIsNull(For)))
-              .Default(For));
+              .Case("any", B.CreateIsNotNull(Ballot))
+              .Case("uni", B.CreateOr(All, B.CreateIsNull(Ballot)))
+              .Default(Ballot));
 }
 
 static void translateMatch(Translator &T) {
   IRBuilderBase &B = T.B;
-  Value *Own = T.read(1, B.getIntNTy(T.takeType().width()));
-  Value *Equal = meet(T, WarpOp::Match, takeMembers(T), Own);
+  Value *Operand = T.read(1, B.getIntNTy(T.takeType().width()));
+  Value *Equal = collective(T, WarpOp::Match, takeMembers(T), Operand);
   if (T.takeOneOf({"any", "all"}) == "any")
     return T.write(Equal);
-  Value *All = B.CreateICmpEQ(Equal, lanesMet(B));
+  Value *All = B.CreateICmpEQ(Equal, participatingLanes(B));
   T.writePair(B.CreateSelect(All, Equal, B.getInt64(0)), All);
 }
 
 static void translateReduction(Translator &T) {
-  const PtxType Of = T.takeType();
-  if (Of.isFloat())
+  const PtxType Ty = T.takeType();
+  if (Ty.isFloat())
     return T.reject();
   const WarpOp Op = StringSwitch<WarpOp>(
                         T.takeOneOf({"add", "min", "max", "and", "or", "xor"}))
@@ -84,21 +86,22 @@ static void translateReduction(Translator &T) {
                         .Case("and", WarpOp::And)
                         .Case("or", WarpOp::Or)
                         .Default(WarpOp::Xor);
-  T.write(meet(T, Op, takeMembers(T),
-               T.B.CreateIntCast(T.read32(1), T.B.getInt64Ty(), Of.Signed)));
+  T.write(
+      collective(T, Op, takeMembers(T),
+                 T.B.CreateIntCast(T.read32(1), T.B.getInt64Ty(), Ty.Signed)));
 }
 
 static void translateElection(Translator &T) {
   Value *Lane = readSpecialRegister(T.B, "%laneid");
-  Value *Leader = T.B.CreateTrunc(meet(T, WarpOp::Min, takeMembers(T), Lane),
-                                  Lane->getType());
+  Value *Leader = T.B.CreateTrunc(
+      collective(T, WarpOp::Min, takeMembers(T), Lane), Lane->getType());
   T.writePair(Leader, T.B.CreateICmpEQ(Leader, Lane));
 }
 
 static void translateBarrier(Translator &T) {
   IRBuilderBase &B = T.B;
   if (T.take("warp")) {
-    meet(T, WarpOp::Sync, takeMembers(T), B.getInt64(0));
+    collective(T, WarpOp::Sync, takeMembers(T), B.getInt64(0));
     return;
   }
   T.ignore({"cta", "aligned", "u32", "pred"});

@@ -28,7 +28,7 @@ static bool isHalf(const Type *Float) {
   return Float->getScalarType()->is16bitFPTy();
 }
 
-/// Applies .sat and .relu. The first makes NaN zero, and the second keeps it.
+/// Applies .sat, which turns NaN into zero, or .relu, which keeps NaN.
 static Value *clamp(Translator &T, Value *Result) {
   IRBuilderBase &B = T.B;
   Constant *Zero = ConstantFP::get(Result->getType(), 0);
@@ -72,8 +72,9 @@ static Value *compute(Translator &T, FloatOp Op, SmallVector<Value *> In) {
   llvm_unreachable("no such operation");
 }
 
-/// For halves, in doubles. The product is exact, but the sum may be rounded to
-/// a tie between two halves; so it is nudged towards what was lost.
+/// Finishes an fma of halves, computed in doubles. The product is exact, but
+/// the sum may round to a tie between two halves, so it is nudged towards the
+/// exact sum.
 static Value *fuseHalves(IRBuilderBase &B, Value *Product, Value *Addend) {
   Value *Sum = B.CreateFAdd(Product, Addend);
   Value *Added = B.CreateFSub(Sum, Product);
@@ -86,7 +87,8 @@ static Value *fuseHalves(IRBuilderBase &B, Value *Product, Value *Addend) {
       B.CreateFAdd(Sum, Nudge), Sum);
 }
 
-/// \p In reads a source operand, from 1. Null for an unknown opcode.
+/// Returns the instruction's result, or null for an unknown opcode. \p In reads
+/// a source operand, numbered from 1.
 static Value *evaluate(Translator &T, function_ref<Value *(unsigned)> In) {
   IRBuilderBase &B = T.B;
   const StringRef Opcode = T.opcode();
@@ -132,24 +134,24 @@ static Value *evaluate(Translator &T, function_ref<Value *(unsigned)> In) {
 
 static void translateArithmetic(Translator &T) {
   IRBuilderBase &B = T.B;
-  Type *Of = T.takeType().Bits;
-  // A half is computed in a type wide enough to be rounded only once in effect.
-  Type *Working = isHalf(Of)
-                      ? Of->getWithNewType(T.opcode() == "fma" ? B.getDoubleTy()
+  Type *Ty = T.takeType().Bits;
+  // Halves are computed in a type so wide that rounding twice does no harm.
+  Type *Working = isHalf(Ty)
+                      ? Ty->getWithNewType(T.opcode() == "fma" ? B.getDoubleTy()
                                                                : B.getFloatTy())
-                      : Of;
+                      : Ty;
   const bool Flushes = T.take("ftz");
   auto Flush = [&](Value *V) { return Flushes ? flushed(B, V) : V; };
   auto In = [&](unsigned Index) {
-    return B.CreateFPExt(Flush(T.read(Index, Of)), Working);
+    return B.CreateFPExt(Flush(T.read(Index, Ty)), Working);
   };
-  Value *Result = isHalf(Of) && T.opcode() == "fma" && T.take("rn")
+  Value *Result = isHalf(Ty) && T.opcode() == "fma" && T.take("rn")
                       ? fuseHalves(B, B.CreateFMul(In(1), In(2)), In(3))
                       : evaluate(T, In);
   if (!Result ||
       (T.numOperands() > 3 && !is_contained({"fma", "mad"}, T.opcode())))
     return T.reject();
-  T.write(Flush(B.CreateFPTrunc(clamp(T, Result), Of)));
+  T.write(Flush(B.CreateFPTrunc(clamp(T, Result), Ty)));
 }
 
 static Value *convertToFloat(IRBuilderBase &B, Value *From, bool Signed,

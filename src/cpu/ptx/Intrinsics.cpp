@@ -12,8 +12,8 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-/// A name after "llvm.nvvm.", and its PTX. In the PTX, \1 is a group of the
-/// name, <> the result's type, and * all the operands in order.
+/// Maps the name after "llvm.nvvm." to PTX. In the PTX, \1 stands for a group
+/// of the regex, <> for the result's type, and * for all the operands in order.
 static constexpr std::pair<StringLiteral, StringLiteral> Spellings[] = {
     {R"(read\.ptx\.sreg\.(.*))", R"(mov.b64 $0, %\1)"},
     {"exit", "exit"},
@@ -71,15 +71,15 @@ static constexpr std::pair<StringLiteral, StringLiteral> Spellings[] = {
     {R"(f2tf32(\..*))", R"(cvt\1.tf32.f32 *)"},
 };
 
-static std::string typeName(const Type *Of) {
-  if (Of->isVectorTy())
-    return typeName(Of->getScalarType()) + "x2";
-  if (Of->isBFloatTy())
+static std::string typeName(const Type *Ty) {
+  if (Ty->isVectorTy())
+    return typeName(Ty->getScalarType()) + "x2";
+  if (Ty->isBFloatTy())
     return "bf16";
-  return (Of->isIntegerTy() ? "s" : "f") + utostr(Of->getScalarSizeInBits());
+  return (Ty->isIntegerTy() ? "s" : "f") + utostr(Ty->getScalarSizeInBits());
 }
 
-/// Such as "d2ull.rz".
+/// Returns the PTX for a conversion such as "d2ull.rz", or "" for other names.
 static std::string spellConversion(StringRef Name) {
   static const Regex Form(R"(^([a-z]+)2([a-z]+)(\.r[nzmp])(\.ftz)?$)");
   auto Named = [](StringRef Short) {

@@ -16,8 +16,8 @@ using namespace warpheat::cpu::matrix;
 namespace warpheat::cpu::ptx {
 namespace {
 
-/// The modifiers that describe matrices. A product's are in the order D, A, B,
-/// C.
+/// The modifiers that describe matrices. A product lists its types in the order
+/// D, A, B, C.
 struct Form {
   Shape Size;
   SmallVector<const ElementType *, 4> Types;
@@ -33,7 +33,7 @@ struct Operands {
 
 } // namespace
 
-/// Such as "m16n8k8". K may be left out.
+/// Parses a shape such as "m16n8k8". K may be left out.
 static std::optional<Shape> parseShape(StringRef Text) {
   Shape Size;
   if (!Text.consume_front("m") || Text.consumeInteger(10, Size.M) ||
@@ -45,23 +45,23 @@ static std::optional<Shape> parseShape(StringRef Text) {
 }
 
 static Form takeForm(Translator &T) {
-  Form Taken;
+  Form Matrices;
   for (const StringRef Modifier : split(T.name(), '.')) {
     if (const std::optional<Shape> Size = parseShape(Modifier))
-      Taken.Size = *Size;
+      Matrices.Size = *Size;
     else if (const ElementType *Type = ElementType::find(Modifier))
-      Taken.Types.push_back(Type);
+      Matrices.Types.push_back(Type);
     else if (Modifier == "row" || Modifier == "col")
-      Taken.RowMajor.push_back(Modifier == "row");
+      Matrices.RowMajor.push_back(Modifier == "row");
     else
       continue;
     T.take(Modifier);
   }
-  return Taken;
+  return Matrices;
 }
 
-/// Says whether the matrix consists of whole tiles, and is of a size that
-/// tensor cores take.
+/// Returns true if the matrix consists of whole tiles, and has a size that
+/// tensor cores support.
 static bool isTiled(Shape Size, Role Use, const ElementType &Type) {
   return is_contained({8U, 16U, 32U}, Size.M) &&
          is_contained({8U, 16U, 32U}, Size.N) &&
@@ -71,66 +71,68 @@ static bool isTiled(Shape Size, Role Use, const ElementType &Type) {
                     Size.K >= 4);
 }
 
-/// A product is of integers, of doubles, or of smaller floating-point numbers.
+/// Classifies a type as integer, double or smaller float. All types of a
+/// product must be in one class.
 static std::pair<bool, bool> kindOf(const ElementType *Type) {
   return {Type->isFloat(), Type->Width == 64};
 }
 
 static std::unique_ptr<matrix::Instruction> takeProduct(Translator &T,
-                                                        Form Of) {
+                                                        Form Matrices) {
   const bool IsWmma = T.opcode() == "wmma";
   // On halves, wmma names only the types of D and C.
-  if (IsWmma && Of.Types.size() == 2)
-    Of.Types.insert(Of.Types.begin() + 1, 2, ElementType::find("f16"));
-  if (Of.Types.size() != 4 || Of.RowMajor.size() != 2 ||
-      !all_equal(map_range(Of.Types, kindOf)))
+  if (IsWmma && Matrices.Types.size() == 2)
+    Matrices.Types.insert(Matrices.Types.begin() + 1, 2,
+                          ElementType::find("f16"));
+  if (Matrices.Types.size() != 4 || Matrices.RowMajor.size() != 2 ||
+      !all_equal(map_range(Matrices.Types, kindOf)))
     return nullptr;
   const bool InQuadPairs =
-      Of.Size == Shape{8, 8, 4} && Of.Types[1]->Name == "f16";
-  SmallVector<Fragment, 4> Held;
+      Matrices.Size == Shape{8, 8, 4} && Matrices.Types[1]->Name == "f16";
+  SmallVector<Fragment, 4> Fragments;
   for (const auto [Use, Type] :
        zip(std::array{Role::Accumulator, Role::A, Role::B, Role::Accumulator},
-           Of.Types)) {
+           Matrices.Types)) {
     if (InQuadPairs)
-      Held.push_back(quadPairFragment(Use, *Type, Of.RowMajor[Use == Role::B]));
-    else if (isTiled(Of.Size, Use, *Type))
-      Held.push_back(
-          (IsWmma ? wmmaFragment : mmaFragment)(Of.Size, Use, *Type));
+      Fragments.push_back(
+          quadPairFragment(Use, *Type, Matrices.RowMajor[Use == Role::B]));
+    else if (isTiled(Matrices.Size, Use, *Type))
+      Fragments.push_back(
+          (IsWmma ? wmmaFragment : mmaFragment)(Matrices.Size, Use, *Type));
     else
       return nullptr;
   }
   T.ignore({"and", "popc"});
   const Arithmetic Rules = {.Rounding = takeRounding(T),
-                            .Saturates =
-                                !Of.Types[0]->isFloat() && T.take("satfinite"),
+                            .Saturates = !Matrices.Types[0]->isFloat() &&
+                                         T.take("satfinite"),
                             .CountsDifferences = T.take("xor"),
                             .IsWmma = IsWmma};
-  return std::make_unique<Product>(Of.Size, Held[1], Held[2], Held[3], Held[0],
-                                   Rules);
+  return std::make_unique<Product>(Matrices.Size, Fragments[1], Fragments[2],
+                                   Fragments[3], Fragments[0], Rules);
 }
 
-static std::unique_ptr<matrix::Instruction> takeFragmentMove(Translator &T,
-                                                             const Form &Of,
-                                                             Direction Way,
-                                                             Operands &Given) {
+static std::unique_ptr<matrix::Instruction>
+takeFragmentMove(Translator &T, const Form &Matrices, Direction Dir,
+                 Operands &Ops) {
   const Role Use = StringSwitch<Role>(T.takeOneOf({"a", "b", "c", "d"}))
                        .Case("a", Role::A)
                        .Case("b", Role::B)
                        .Default(Role::Accumulator);
-  if (Of.Types.size() != 1 || Of.RowMajor.size() != 1 ||
-      !isTiled(Of.Size, Use, *Of.Types[0]))
+  if (Matrices.Types.size() != 1 || Matrices.RowMajor.size() != 1 ||
+      !isTiled(Matrices.Size, Use, *Matrices.Types[0]))
     return nullptr;
   auto Move = std::make_unique<FragmentMove>(
-      Way, wmmaFragment(Of.Size, Use, *Of.Types[0]),
-      Of.RowMajor[0] != (Use == Role::B));
-  Given.Stride =
+      Dir, wmmaFragment(Matrices.Size, Use, *Matrices.Types[0]),
+      Matrices.RowMajor[0] != (Use == Role::B));
+  Ops.Stride =
       T.numOperands() > 2 ? T.read32(2) : T.B.getInt32(Move->leastStride());
   return Move;
 }
 
 static std::unique_ptr<matrix::Instruction>
-takeTileMove(Translator &T, const Form &Of, Direction Way) {
-  if (Of.Size != Shape{8, 8, 0} || !T.take("b16"))
+takeTileMove(Translator &T, const Form &Matrices, Direction Dir) {
+  if (Matrices.Size != Shape{8, 8, 0} || !T.take("b16"))
     return nullptr;
   const bool Transposes = T.take("trans");
   if (T.opcode() == "movmatrix")
@@ -140,7 +142,7 @@ takeTileMove(Translator &T, const Form &Of, Direction Way) {
           .Case("x2", 2)
           .Case("x4", 4)
           .Default(1);
-  return std::make_unique<TileMove>(Way, NumTiles, Transposes);
+  return std::make_unique<TileMove>(Dir, NumTiles, Transposes);
 }
 
 static void appendRegisters(SmallVectorImpl<StringRef> &Registers,
@@ -152,41 +154,40 @@ static void appendRegisters(SmallVectorImpl<StringRef> &Registers,
 
 /// Returns null for an instruction that is not supported.
 static std::unique_ptr<matrix::Instruction>
-takeInstruction(Translator &T, const Form &Of, Operands &Given) {
+takeInstruction(Translator &T, const Form &Matrices, Operands &Ops) {
   const bool Multiplies = T.opcode() == "mma" || T.take("mma");
   if (Multiplies || T.opcode() == "movmatrix") {
-    appendRegisters(Given.Results, T.operand(0));
+    appendRegisters(Ops.Results, T.operand(0));
     for (unsigned I = 1; I < T.numOperands(); ++I)
-      appendRegisters(Given.Sources, T.operand(I));
-    return Multiplies ? takeProduct(T, Of)
-                      : takeTileMove(T, Of, Direction::Load);
+      appendRegisters(Ops.Sources, T.operand(I));
+    return Multiplies ? takeProduct(T, Matrices)
+                      : takeTileMove(T, Matrices, Direction::Load);
   }
   const bool Loads =
       T.opcode() == "ldmatrix" || T.takeOneOf({"load", "store"}) == "load";
-  appendRegisters(Loads ? Given.Results : Given.Sources,
-                  T.operand(Loads ? 0 : 1));
-  Given.Address = takeAddress(T, Loads ? 1 : 0);
-  const Direction Way = Loads ? Direction::Load : Direction::Store;
-  return T.opcode() == "wmma" ? takeFragmentMove(T, Of, Way, Given)
-                              : takeTileMove(T, Of, Way);
+  appendRegisters(Loads ? Ops.Results : Ops.Sources, T.operand(Loads ? 0 : 1));
+  Ops.Address = takeAddress(T, Loads ? 1 : 0);
+  const Direction Dir = Loads ? Direction::Load : Direction::Store;
+  return T.opcode() == "wmma" ? takeFragmentMove(T, Matrices, Dir, Ops)
+                              : takeTileMove(T, Matrices, Dir);
 }
 
-static void emitCall(Translator &T, const matrix::Instruction &What,
-                     const Operands &Given, Type *Register) {
+static void emitCall(Translator &T, const matrix::Instruction &Inst,
+                     const Operands &Ops, Type *Register) {
   IRBuilderBase &B = T.B;
   BasicBlock &Entry = B.GetInsertBlock()->getParent()->getEntryBlock();
   Value *Words =
       IRBuilder<>(&Entry, Entry.begin())
           .CreateAlloca(ArrayType::get(
-              Register, std::max(Given.Sources.size(), Given.Results.size())));
-  // This lets all of a kernel's instructions share one piece of its stack.
+              Register, std::max(Ops.Sources.size(), Ops.Results.size())));
+  // Lifetime markers let all of a kernel's instructions share one stack slot.
   B.CreateLifetimeStart(Words);
-  for (const auto [Index, Source] : enumerate(Given.Sources))
+  for (const auto [Index, Source] : enumerate(Ops.Sources))
     B.CreateStore(T.read(Source, Register),
                   B.CreateConstGEP1_64(Register, Words, Index));
-  callHost(B, execute, self(B), where(B, T.name()), &What, Words, Given.Address,
-           Given.Stride, where(B, "out-of-range access to shared memory"));
-  for (const auto [Index, Result] : enumerate(Given.Results))
+  callHost(B, execute, self(B), where(B, T.name()), &Inst, Words, Ops.Address,
+           Ops.Stride, where(B, "out-of-range access to shared memory"));
+  for (const auto [Index, Result] : enumerate(Ops.Results))
     T.write(Result, B.CreateLoad(Register,
                                  B.CreateConstGEP1_64(Register, Words, Index)));
   B.CreateLifetimeEnd(Words);
@@ -194,19 +195,20 @@ static void emitCall(Translator &T, const matrix::Instruction &What,
 
 void translateMatrix(Translator &T) {
   T.ignore({"sync", "aligned"});
-  const Form Of = takeForm(T);
-  Operands Given = {.Address = ConstantPointerNull::get(T.B.getPtrTy()),
-                    .Stride = T.B.getInt32(0)};
-  std::unique_ptr<matrix::Instruction> Made = takeInstruction(T, Of, Given);
-  const unsigned WordsEach =
-      is_contained(Of.Types, ElementType::find("f64")) ? 2 : 1;
-  if (!Made || Made->NumSources != WordsEach * Given.Sources.size() ||
-      Made->NumResults != WordsEach * Given.Results.size())
+  const Form Matrices = takeForm(T);
+  Operands Ops = {.Address = ConstantPointerNull::get(T.B.getPtrTy()),
+                  .Stride = T.B.getInt32(0)};
+  std::unique_ptr<matrix::Instruction> Inst = takeInstruction(T, Matrices, Ops);
+  const unsigned WordsPerRegister =
+      is_contained(Matrices.Types, ElementType::find("f64")) ? 2 : 1;
+  if (!Inst || Inst->NumSources != WordsPerRegister * Ops.Sources.size() ||
+      Inst->NumResults != WordsPerRegister * Ops.Results.size())
     return T.reject();
-  // Lanes at copies of one instruction must see that they belong together.
+  // Copies of one instruction share an object, so that lanes at different
+  // copies still match.
   static StringMap<std::unique_ptr<matrix::Instruction>> ByName;
-  emitCall(T, *ByName.try_emplace(T.name(), std::move(Made)).first->second,
-           Given, T.B.getIntNTy(32 * WordsEach));
+  emitCall(T, *ByName.try_emplace(T.name(), std::move(Inst)).first->second, Ops,
+           T.B.getIntNTy(32 * WordsPerRegister));
 }
 
 } // namespace warpheat::cpu::ptx

@@ -8,7 +8,7 @@ namespace warpheat::cpu::ptx {
 /// Translates wmma, mma, ldmatrix, stmatrix or movmatrix.
 void translateMatrix(Translator &T);
 
-/// Returns PTX for an NVVM intrinsic that is one of those, and else nothing.
+/// Returns PTX for a matrix intrinsic, or "" for any other intrinsic.
 std::string ptxForMatrixIntrinsic(const llvm::Function &Intrinsic);
 
 } // namespace warpheat::cpu::ptx

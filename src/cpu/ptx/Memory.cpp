@@ -13,7 +13,7 @@ namespace warpheat::cpu::ptx {
 static constexpr AtomicOrdering Strongest =
     AtomicOrdering::SequentiallyConsistent;
 
-/// Every scope is the whole machine here.
+/// Ignores the scope, since every scope is the whole machine here.
 static void ignoreScope(Translator &T) {
   T.ignore({"cta", "cluster", "gpu", "gl", "sys"});
 }
@@ -28,15 +28,15 @@ Value *takeAddress(Translator &T, unsigned Index) {
 }
 
 template <typename Access>
-static void setOrdering(Access &Made, StringRef Semantics, unsigned Bytes,
+static void setOrdering(Access &Inst, StringRef Semantics, unsigned Bytes,
                         AtomicOrdering Ordering) {
   if (Semantics.empty())
     return;
   // The host has no atomic of 16 bytes, but moves an aligned vector whole.
   if (Semantics == "volatile" || Bytes > sizeof(uint64_t))
-    Made.setVolatile(true);
+    Inst.setVolatile(true);
   else
-    Made.setAtomic(Ordering);
+    Inst.setAtomic(Ordering);
 }
 
 static void translateLoadOrStore(Translator &T) {
@@ -67,35 +67,37 @@ static void translateAtomic(Translator &T) {
   IRBuilderBase &B = T.B;
   ignoreScope(T);
   T.ignore({"relaxed", "acquire", "release", "acq_rel", "noftz"});
-  const PtxType Of = T.takeType();
+  const PtxType Ty = T.takeType();
   const unsigned First = T.opcode() == "atom" ? 1 : 0;
   Value *Address = takeAddress(T, First);
-  if (Of.width() > 64 || Of.width() < 16)
+  if (Ty.width() > 64 || Ty.width() < 16)
     return T.reject();
 
   Value *Old = nullptr;
-  if (!Of.isFloat() && T.take("cas")) {
-    Value *Expected = T.read(2, Of.Bits);
+  if (!Ty.isFloat() && T.take("cas")) {
+    Value *Expected = T.read(2, Ty.Bits);
     Old = B.CreateExtractValue(
-        B.CreateAtomicCmpXchg(Address, Expected, T.read(3, Of.Bits),
+        B.CreateAtomicCmpXchg(Address, Expected, T.read(3, Ty.Bits),
                               MaybeAlign(), Strongest, Strongest),
         0);
   } else {
-    const AtomicRMWInst::BinOp Op = takeAtomicUpdate(T, Of);
+    const AtomicRMWInst::BinOp Op = takeAtomicUpdate(T, Ty);
     if (Op == AtomicRMWInst::BAD_BINOP)
       return T.reject();
     // Only each element of a vector is atomic.
     const unsigned Length = T.takeVectorLength();
-    Type *Each = B.getIntNTy(Of.width());
-    Value *Operands = T.read(First + 1, FixedVectorType::get(Each, Length));
+    Type *ElementTy = B.getIntNTy(Ty.width());
+    Value *Operands =
+        T.read(First + 1, FixedVectorType::get(ElementTy, Length));
     Old = Operands;
     for (unsigned I = 0; I < Length; ++I) {
-      Value *Was = B.CreateAtomicRMW(
-          Op, B.CreateConstGEP1_32(Each, Address, I),
-          B.CreateBitCast(B.CreateExtractElement(Operands, I), Of.Bits),
+      Value *OldElement = B.CreateAtomicRMW(
+          Op, B.CreateConstGEP1_32(ElementTy, Address, I),
+          B.CreateBitCast(B.CreateExtractElement(Operands, I), Ty.Bits),
           MaybeAlign(), Strongest);
       if (First == 1)
-        Old = B.CreateInsertElement(Old, B.CreateBitCast(Was, Each), I);
+        Old = B.CreateInsertElement(Old, B.CreateBitCast(OldElement, ElementTy),
+                                    I);
     }
   }
   if (First == 1)
@@ -109,46 +111,49 @@ static void translateCopy(Translator &T) {
   if (!T.takeOneOf({"commit_group", "wait_group", "wait_all"}).empty())
     return;
   if (T.take("mbarrier") && T.take("arrive")) {
-    // Without .noinc it adds one pending arrival, and then makes it.
+    // Without .noinc the instruction adds a pending arrival and then arrives,
+    // which cancels out.
     T.take("b64");
-    Value *Gate = T.readAddress(0, takeShared(T));
-    callHost(B, calls::advancePhase, Gate, T.take("noinc"), 0);
+    Value *Barrier = T.readAddress(0, takeShared(T));
+    callHost(B, calls::updateMbarrier, Barrier, T.take("noinc"), 0);
     return;
   }
-  const bool Outward = T.take("bulk_group");
+  const bool ToGlobal = T.take("bulk_group");
   if (!takeShared(T) || !T.take("global"))
     return T.reject();
-  Value *To = T.readAddress(0, !Outward);
+  Value *To = T.readAddress(0, !ToGlobal);
   Value *Bytes = T.read32(2);
   Value *Copied = Bytes;
   if (!Bulk && T.numOperands() > 3) {
     Copied = T.read32(3);
     B.CreateMemSet(To, B.getInt8(0), Bytes, MaybeAlign());
   }
-  B.CreateMemCpy(To, MaybeAlign(), T.readAddress(1, Outward), MaybeAlign(),
+  B.CreateMemCpy(To, MaybeAlign(), T.readAddress(1, ToGlobal), MaybeAlign(),
                  Copied);
   if (T.take("mbarrier::complete_tx::bytes"))
-    callHost(B, calls::advancePhase, T.readAddress(3, true), 0,
+    callHost(B, calls::updateMbarrier, T.readAddress(3, true), 0,
              B.CreateNeg(Bytes));
 }
 
-static void translatePhaseBarrier(Translator &T) {
+static void translateMbarrier(Translator &T) {
   IRBuilderBase &B = T.B;
   ignoreScope(T);
   T.ignore({"relaxed", "acquire", "release", "b64", "noComplete"});
   const bool Shared = takeShared(T);
   if (T.take("init")) {
-    callHost(B, calls::initializePhase, T.readAddress(0, Shared), T.read32(1));
+    callHost(B, calls::initializeMbarrier, T.readAddress(0, Shared),
+             T.read32(1));
   } else if (T.take("arrive")) {
     Value *Count = T.numOperands() > 2 ? T.read32(2) : B.getInt32(1);
-    const bool OfBytes = T.take("expect_tx");
-    T.write(callHost(B, calls::advancePhase, T.readAddress(1, Shared),
-                     OfBytes ? B.getInt32(1) : Count,
-                     OfBytes ? Count : B.getInt32(0)));
+    const bool CountsBytes = T.take("expect_tx");
+    T.write(callHost(B, calls::updateMbarrier, T.readAddress(1, Shared),
+                     CountsBytes ? B.getInt32(1) : Count,
+                     CountsBytes ? Count : B.getInt32(0)));
   } else if (T.take("expect_tx")) {
-    callHost(B, calls::advancePhase, T.readAddress(0, Shared), 0, T.read32(1));
+    callHost(B, calls::updateMbarrier, T.readAddress(0, Shared), 0,
+             T.read32(1));
   } else if (!T.takeOneOf({"try_wait", "test_wait"}).empty()) {
-    // The state that an arrival returns is its parity too.
+    // An arrival returns the parity as its state, so both forms are the same.
     T.take("parity");
     T.write(callHost(B, calls::phaseEnded, self(B), where(B, "an mbarrier"),
                      T.readAddress(1, Shared), T.read32(2)));
@@ -196,7 +201,7 @@ static void translateFence(Translator &T) {
   T.B.CreateFence(Strongest);
 }
 
-/// Hints, and the overlap of kernels, which here run one after another.
+/// Accepts hints, and griddepcontrol, since kernels never overlap here.
 static void translateNothing(Translator &T) {
   T.ignore({"u32", "global", "local", "L1", "L2", "wait", "launch_dependents"});
 }
@@ -207,7 +212,7 @@ bool translateMemory(Translator &T) {
           .Cases({"ld", "ldu", "st"}, translateLoadOrStore)
           .Cases({"atom", "red"}, translateAtomic)
           .Case("cp", translateCopy)
-          .Case("mbarrier", translatePhaseBarrier)
+          .Case("mbarrier", translateMbarrier)
           .Case("cvta", translateAddressCast)
           .Case("isspacep", translateSpaceTest)
           .Cases({"fence", "membar"}, translateFence)

@@ -13,8 +13,8 @@ namespace warpheat::cpu::ptx {
 
 static constexpr unsigned UnusedTf32Bits = 13;
 
-/// Returns the bits of \p Value in another format. A NaN has all but its sign
-/// set.
+/// Returns the bits of \p Value in another format. A NaN has every bit set but
+/// the sign.
 static uint32_t narrow(float Value, const fltSemantics *To, RoundingMode Mode,
                        bool StaysFinite, bool StaysPositive) {
   APFloat Result(Value);
@@ -34,7 +34,8 @@ static float widen(uint32_t Byte, const fltSemantics *From) {
   return APFloat(*From, APInt(8, Byte)).convertToFloat();
 }
 
-/// A GPU does .rna with integers, which gives NaNs other bits than .rn does.
+/// A GPU implements .rna with integer arithmetic, so its NaNs have different
+/// bits from those of .rn.
 static uint32_t roundAwayToTf32(uint32_t Bits, bool StaysFinite) {
   constexpr uint32_t Unit = 1 << UnusedTf32Bits;
   auto IsFinite = [&] { return std::isfinite(std::bit_cast<float>(Bits)); };

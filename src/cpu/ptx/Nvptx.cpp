@@ -47,8 +47,8 @@ static void replace(CallInst &Call, ptx::Translator &T, StringRef Text) {
   Call.eraseFromParent();
 }
 
-/// A ballot among the active lanes, with which every instrumented kernel ends,
-/// takes one meeting and not two.
+/// Fuses activemask with a ballot on its result, so that the lanes synchronize
+/// once and not twice. Every instrumented kernel ends with that pair.
 static void fuseWithActiveMask(IntrinsicInst &Ballot) {
   auto *Mask = dyn_cast<IntrinsicInst>(Ballot.getArgOperand(0));
   if (!Mask || Mask->getIntrinsicID() != Intrinsic::nvvm_activemask ||
@@ -63,7 +63,8 @@ static void fuseWithActiveMask(IntrinsicInst &Ballot) {
   Value *Votes = callHost(B, calls::converge, self(B), where(B, "a ballot"),
                           Ballot.getArgOperand(1));
   Ballot.replaceAllUsesWith(B.CreateTrunc(Votes, Ballot.getType()));
-  Mask->replaceAllUsesWith(B.CreateTrunc(lanesMet(B), Mask->getType()));
+  Mask->replaceAllUsesWith(
+      B.CreateTrunc(participatingLanes(B), Mask->getType()));
   Ballot.eraseFromParent();
   Mask->eraseFromParent();
 }
@@ -93,7 +94,7 @@ void lowerNvptx(Function &F) {
     for (const auto Spell : {ptxForIntrinsic, ptxForTextureIntrinsic})
       if (Text.empty())
         Text = Spell(Intrinsic);
-    // Its own name will do for an opcode that is not supported.
+    // An unsupported intrinsic is reported under its own name.
     replace(*Call, T,
             Text.empty() ? Intrinsic.getName().split("llvm.nvvm.").second
                          : Text);

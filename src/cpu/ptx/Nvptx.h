@@ -12,8 +12,9 @@ constexpr unsigned WarpWidth = 32;
 /// Replaces inline PTX and NVVM intrinsics with code for the host.
 void lowerNvptx(llvm::Function &F);
 
-/// PTX for an intrinsic, with $0, $1... for its results and then its arguments;
-/// empty if there is none.
+/// These functions return PTX for an intrinsic, with $0, $1... for its results
+/// and then its arguments. They return "" for an intrinsic that they do not
+/// know.
 std::string ptxForIntrinsic(const llvm::Function &Intrinsic);
 std::string ptxForTextureIntrinsic(const llvm::Function &Intrinsic);
 

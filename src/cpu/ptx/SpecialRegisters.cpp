@@ -25,12 +25,12 @@ static Value *readCoordinate(IRBuilderBase &B, StringRef Name) {
 }
 
 static Value *readLaneMask(IRBuilderBase &B, StringRef Relation) {
-  Value *Own = B.CreateShl(
+  Value *LaneBit = B.CreateShl(
       B.getInt32(1), threadField(B, B.getInt32Ty(), offsetof(Thread, Lane)));
-  Value *Below = B.CreateSub(Own, B.getInt32(1));
-  Value *UpTo = B.CreateOr(Below, Own);
+  Value *Below = B.CreateSub(LaneBit, B.getInt32(1));
+  Value *UpTo = B.CreateOr(Below, LaneBit);
   return StringSwitch<Value *>(Relation)
-      .Case("eq", Own)
+      .Case("eq", LaneBit)
       .Case("lt", Below)
       .Case("le", UpTo)
       .Case("ge", B.CreateNot(Below))
@@ -57,7 +57,7 @@ Value *readSpecialRegister(IRBuilderBase &B, StringRef Name) {
     return blockField(B, Word, offsetof(BlockFacts, DynamicSharedBytes));
   if (Name == "reserved_smem_offset_1")
     return B.getInt32(ReservedShared.Offset);
-  // The upper and lower halves of its address.
+  // These hold the upper and lower halves of the grid barrier's address.
   if (Name == "envreg1" || Name == "envreg2")
     return blockField(B, Word,
                       offsetof(BlockFacts, GridBarrier) +

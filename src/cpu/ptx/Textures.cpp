@@ -57,13 +57,13 @@ static Location readLocation(Translator &T, unsigned Index, Geometry Shape,
                              Type *As) {
   auto [Handle, Vector] = T.operand(Index).trim("[]").split(',');
   Vector = Vector.trim();
-  Location Found = {T.read(Handle.trim(), T.B.getInt64Ty()), T.B.getInt32(0),
-                    readVector(T, Vector, Shape.IsLayered + Shape.Axes, As)};
+  Location Result = {T.read(Handle.trim(), T.B.getInt64Ty()), T.B.getInt32(0),
+                     readVector(T, Vector, Shape.IsLayered + Shape.Axes, As)};
   if (Shape.IsLayered) {
-    Found.Layer = readVector(T, Vector, 1, T.B.getInt32Ty()).front();
-    Found.Coordinates.erase(Found.Coordinates.begin());
+    Result.Layer = readVector(T, Vector, 1, T.B.getInt32Ty()).front();
+    Result.Coordinates.erase(Result.Coordinates.begin());
   }
-  return Found;
+  return Result;
 }
 
 static FetchKind takeFetchKind(Translator &T) {
@@ -90,7 +90,7 @@ static void translateFetch(Translator &T) {
     Form.Kind = FetchKind::Indices;
   }
 
-  // The request starts as a copy of what is constant, and gets the operands.
+  // The request's constant fields are stored first, and then the operands.
   Value *Request =
       T.makeSlot(ArrayType::get(B.getInt32Ty(), sizeof(Fetch) / 4));
   B.CreateStore(ConstantDataVector::get(
@@ -123,7 +123,7 @@ static void translateFetch(Translator &T) {
   if (Coordinate.isFloat() && T.numOperands() > Next &&
       T.operand(Next).starts_with("{"))
     SetFromNext(offsetof(Fetch, Offsets), Form.Shape.Axes, B.getInt32Ty());
-  // What is left is a depth to compare with.
+  // A remaining operand is a depth to compare with, which is not supported.
   if (T.numOperands() > Next)
     return T.reject();
 

@@ -12,8 +12,8 @@ using warpheat::ptx::Statement;
 namespace warpheat::cpu::ptx {
 
 void Translator::ignore(std::initializer_list<StringRef> Modifiers) {
-  erase_if(Current.Modifiers, [&](StringRef Given) {
-    return is_contained(Modifiers, Given.split("::").first);
+  erase_if(Current.Modifiers, [&](StringRef Modifier) {
+    return is_contained(Modifiers, Modifier.split("::").first);
   });
 }
 
@@ -59,8 +59,8 @@ void Translator::translateStatement(const Statement &Next) {
   const Operation Parts = Operation::of(Next);
   if (Next.Guard.empty())
     translateOperation(Parts);
-  else if (Value *Holds = readGuard(Next))
-    emitIf(B, B.CreateFreeze(Holds), [&] { translateOperation(Parts); });
+  else if (Value *Predicate = readGuard(Next))
+    emitIf(B, B.CreateFreeze(Predicate), [&] { translateOperation(Parts); });
   else
     emitUnsupported(B, "the PTX predicate " + Next.Guard);
 }
@@ -70,11 +70,11 @@ SmallVector<Value *> Translator::translate(Instruction &At, StringRef Text,
                                            unsigned NumOutputs) {
   B.SetInsertPoint(&At);
   SmallVector<AllocaInst *> Slots;
-  for (const auto [Index, Given] : enumerate(Initial)) {
+  for (const auto [Index, Operand] : enumerate(Initial)) {
     Type *Bits =
-        B.getIntNTy(F.getDataLayout().getTypeSizeInBits(Given->getType()));
+        B.getIntNTy(F.getDataLayout().getTypeSizeInBits(Operand->getType()));
     Slots.push_back(makeSlot(Bits));
-    B.CreateStore(convert(Given, Bits), Slots.back());
+    B.CreateStore(convert(Operand, Bits), Slots.back());
     bind("$" + utostr(Index), {Bits, Slots.back()});
   }
 

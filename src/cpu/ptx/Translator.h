@@ -1,5 +1,5 @@
-// Turns inline PTX into code for the host. An instruction that is not
-// understood becomes a stop that names it.
+// Turns inline PTX into code for the host. An unsupported instruction becomes a
+// call that stops the program and names the instruction.
 
 #ifndef WARPHEAT_CPU_PTX_TRANSLATOR_H
 #define WARPHEAT_CPU_PTX_TRANSLATOR_H
@@ -30,7 +30,7 @@ public:
   llvm::StringRef name() const { return Name; }
   /// Takes modifiers that mean nothing here, each also with a `::` suffix.
   void ignore(std::initializer_list<llvm::StringRef> Modifiers);
-  /// `[register + offset]`.
+  /// Reads an operand of the form `[register + offset]` as a host pointer.
   llvm::Value *readAddress(unsigned Index, bool Shared);
   llvm::Value *flushDenormal(llvm::Value *Float) override;
 
@@ -44,14 +44,14 @@ private:
   std::string Name;
 };
 
-/// Each returns false if the opcode is not of its kind.
+/// Each of these functions returns false if it does not handle the opcode.
 bool translateFloat(Translator &T);
 bool translateBits(Translator &T);
 bool translateMemory(Translator &T);
 bool translateCollective(Translator &T);
 bool translateTexture(Translator &T);
 
-/// Such as "%tid.x"; null if there is no such register here.
+/// Reads a register such as "%tid.x". Returns null if it is not supported.
 llvm::Value *readSpecialRegister(llvm::IRBuilderBase &B, llvm::StringRef Name);
 
 } // namespace warpheat::cpu::ptx

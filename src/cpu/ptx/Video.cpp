@@ -41,8 +41,8 @@ private:
   Value *word(unsigned Index);
   SmallVector<Part> selection(unsigned Index);
   Part onePart(unsigned Index);
-  Value *extract(Value *Bits, Part Which, bool Signed);
-  Value *insert(Value *Bits, Part Which, Value *Field);
+  Value *extract(Value *Bits, Part Selected, bool Signed);
+  Value *insert(Value *Bits, Part Selected, Value *Field);
   Value *saturate(Value *Exact, unsigned Width, bool Signed);
   Value *saturateScalar(Value *Exact, unsigned Width);
   Value *compute(Value *Left, Value *Right);
@@ -60,7 +60,7 @@ private:
 
 } // namespace
 
-/// \p Name is "min" or "max".
+/// Returns the intrinsic for \p Name, which is "min" or "max".
 static Intrinsic::ID extreme(StringRef Name, bool Signed) {
   if (Name == "min")
     return Signed ? Intrinsic::smin : Intrinsic::umin;
@@ -104,15 +104,16 @@ Part VideoOp::onePart(unsigned Index) {
   return Parts.empty() ? Part() : Parts.front();
 }
 
-Value *VideoOp::extract(Value *Bits, Part Which, bool Signed) {
-  Value *Shifted = B.CreateLShr(Bits, uint64_t{Which.Number} * Which.Width);
-  return B.CreateIntCast(B.CreateTrunc(Shifted, B.getIntNTy(Which.Width)),
+Value *VideoOp::extract(Value *Bits, Part Selected, bool Signed) {
+  Value *Shifted =
+      B.CreateLShr(Bits, uint64_t{Selected.Number} * Selected.Width);
+  return B.CreateIntCast(B.CreateTrunc(Shifted, B.getIntNTy(Selected.Width)),
                          B.getInt64Ty(), Signed);
 }
 
-Value *VideoOp::insert(Value *Bits, Part Which, Value *Field) {
-  const unsigned Start = Which.Number * Which.Width;
-  const uint64_t Mask = maxUIntN(Which.Width) << Start;
+Value *VideoOp::insert(Value *Bits, Part Selected, Value *Field) {
+  const unsigned Start = Selected.Number * Selected.Width;
+  const uint64_t Mask = maxUIntN(Selected.Width) << Start;
   return B.CreateOr(B.CreateAnd(Bits, ~Mask),
                     B.CreateAnd(B.CreateShl(Field, Start), Mask));
 }
@@ -169,7 +170,8 @@ Value *VideoOp::saturateScalar(Value *Exact, unsigned Width) {
   // A shift keeps 34 bits, and is clamped to a word whatever part it writes.
   if (Operation.starts_with("sh"))
     return saturate(extract(Exact, {34, 0}, /*Signed=*/true), 32, SignedResult);
-  // A part has only an upper limit, which negative numbers count as passing.
+  // A part is clamped only from above, and negative numbers clamp to that
+  // limit.
   if (Width < 32)
     return B.CreateBinaryIntrinsic(Intrinsic::umin, Exact,
                                    B.getInt64(maxUIntN(Width - SignedResult)));
@@ -231,8 +233,9 @@ Value *VideoOp::packed(unsigned Count) {
     }
     Value *First = extract(Sources, Left[Written.Number], SignedLeft);
     Value *Second = extract(Sources, Right[Written.Number], SignedRight);
-    Value *Each = saturate(compute(First, Second), Width, SignedResult);
-    Result = Sums ? B.CreateAdd(Result, Each) : insert(Result, Written, Each);
+    Value *PartResult = saturate(compute(First, Second), Width, SignedResult);
+    Result = Sums ? B.CreateAdd(Result, PartResult)
+                  : insert(Result, Written, PartResult);
   }
   return Result;
 }
@@ -246,8 +249,8 @@ Value *VideoOp::multiplyAdd() {
       SignedLeft || SignedRight || NegatesProduct || IsNegated(3);
   // A whole word counts as signed, whatever its type.
   auto Source = [&](unsigned Index, bool SignedPart) {
-    const Part Which = onePart(Index);
-    return extract(word(Index), Which, SignedPart || Which.Width == 32);
+    const Part Selected = onePart(Index);
+    return extract(word(Index), Selected, SignedPart || Selected.Width == 32);
   };
   Value *Left = Source(1, SignedLeft);
   Value *Product = B.CreateMul(Left, Source(2, SignedRight));

@@ -5,11 +5,11 @@
 
 namespace warpheat::cpu::ptx {
 
-// Each returns false, and takes nothing, if the instruction is not of its kind.
+// These functions return false, and take no modifier, for other instructions.
 
-/// Such as vadd, vmad and vabsdiff4.
+/// Translates instructions such as vadd, vmad and vabsdiff4.
 bool translateVideo(Translator &T);
-/// Such as max.s16x2.
+/// Translates instructions such as max.s16x2.
 bool translateIntegerPair(Translator &T);
 
 } // namespace warpheat::cpu::ptx

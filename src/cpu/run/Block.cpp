@@ -1,7 +1,8 @@
-// Each device thread is a fiber. One that must wait picks the next itself and
-// jumps straight to it: the next ready lane of its warp, or else of the next
-// warp that can run. A thread has a stack only while it lives, so the warps of
-// a kernel without barriers pass the same few stacks on, which stay in cache.
+// Each device thread is a fiber. A thread that must wait picks the next one and
+// jumps straight to it: the next ready lane of its warp, or failing that of the
+// next warp that can run. A thread has a stack only until it exits, so the
+// warps of a kernel without barriers reuse the same few stacks, which stay in
+// cache.
 //
 // This uses Boost's bare contexts and not its fibers, which can only be ended
 // early by unwinding, and generated code cannot be unwound.
@@ -22,16 +23,16 @@ using namespace boost::context::detail;
 
 namespace warpheat::cpu {
 
-/// The odd part keeps the tops of the stacks in different cache sets.
+/// The padding keeps the tops of the stacks in different cache sets.
 static constexpr uint64_t StackStride = StackBytes + 4096 + 320;
-/// Enough for every thread of a block to have looked several times.
+/// Lets every thread of a block poll several times between two reports.
 static constexpr unsigned SpinsPerReport = 4 * MaxThreadsPerBlock;
-/// A thread that has met others more often than this has left its wait loop.
-static constexpr unsigned MostMeetingsInSpin = 64;
+/// A thread that synchronizes more often between pauses has left its wait loop.
+static constexpr unsigned MaxSyncsInSpin = 64;
 
 [[gnu::tls_model("initial-exec")]] static thread_local Thread *Running;
 
-/// Address space, of which only the pages in use cost memory.
+/// Reserves address space. Only the pages in use cost memory.
 static char *reserve(uint64_t Bytes) {
   void *Start = mmap(nullptr, Bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -83,7 +84,7 @@ fcontext_t Block::newContext(Thread &Fresh) {
   return make_fcontext(Bottom + StackBytes, StackBytes, startThread);
 }
 
-/// A jump carries the place to save the context that it leaves.
+/// Saves the context that a jump left, at the address that the jump passed.
 static void saveContext(transfer_t From) {
   if (From.data)
     *static_cast<void **>(From.data) = From.fctx;
@@ -108,47 +109,47 @@ Fault Block::run(uint64_t BlockNumber) {
   LiveWarps = Warps.size();
   RunnableWarps = maskTrailingOnes<uint32_t>(LiveWarps) - 1;
   Current = Warps.data();
-  jump_fcontext(newContext(*next()), static_cast<void *>(&Home));
+  jump_fcontext(newContext(*next()), static_cast<void *>(&WorkerContext));
   return Outcome;
 }
 
-void Block::releaseIfFull(Barrier &Gate) {
-  if (Gate.Arrived <
-      (Gate.Expected != 0 ? Gate.Expected : LiveWarps * Job->WarpWidth))
+void Block::releaseIfFull(Barrier &Bar) {
+  if (Bar.Arrived <
+      (Bar.Expected != 0 ? Bar.Expected : LiveWarps * Job->WarpWidth))
     return;
-  for (uint32_t Rest = Gate.WaitingWarps; Rest != 0; Rest &= Rest - 1) {
+  for (uint32_t Rest = Bar.WaitingWarps; Rest != 0; Rest &= Rest - 1) {
     Warp &W = Warps[std::countr_zero(Rest)];
     W.Ready = W.Live;
-    W.forEach(W.Live, [&](Thread &T) { T.Result = Gate.Votes; });
+    W.forEach(W.Live, [&](Thread &T) { T.Result = Bar.Votes; });
   }
-  RunnableWarps |= Gate.WaitingWarps;
-  Gate = {};
+  RunnableWarps |= Bar.WaitingWarps;
+  Bar = {};
 }
 
-/// As on a GPU, a warp arrives whole, however few of its lanes live.
+/// As on a GPU, a warp counts as full, however many of its lanes have exited.
 void Block::arriveAtBarrier(Warp &W) {
   const Thread &Leader = W.first(W.Live);
   uint32_t Votes = 0;
   bool Agreed = true;
   W.forEach(W.Live, [&](const Thread &T) {
     Votes += T.Value;
-    Agreed &= T.Choice == Leader.Choice;
+    Agreed &= T.LaneOrBarrier == Leader.LaneOrBarrier;
   });
   if (!Agreed)
     return;
 
   W.AtBarrier = 0;
-  Barrier &Gate = Barriers[Leader.Choice % Barriers.size()];
-  Gate.Expected = Leader.Expected;
-  Gate.Arrived += Job->WarpWidth;
-  Gate.Votes += Votes;
+  Barrier &Bar = Barriers[Leader.LaneOrBarrier % Barriers.size()];
+  Bar.Expected = Leader.Expected;
+  Bar.Arrived += Job->WarpWidth;
+  Bar.Votes += Votes;
   if (!Leader.OnlyArrives) {
-    Gate.WaitingWarps |= 1U << Leader.Warp;
+    Bar.WaitingWarps |= 1U << Leader.Warp;
   } else {
     W.Ready = W.Live;
     RunnableWarps |= 1U << Leader.Warp;
   }
-  releaseIfFull(Gate);
+  releaseIfFull(Bar);
 }
 
 Thread *Block::nextAfterWarpStops() {
@@ -158,9 +159,9 @@ Thread *Block::nextAfterWarpStops() {
     return next();
   if (W.Live == 0) {
     --LiveWarps;
-    for (Barrier &Gate : Barriers)
-      if (Gate.WaitingWarps != 0)
-        releaseIfFull(Gate);
+    for (Barrier &Bar : Barriers)
+      if (Bar.WaitingWarps != 0)
+        releaseIfFull(Bar);
   } else if (W.AtBarrier == W.Live) {
     arriveAtBarrier(W);
   } else if (W.Paused != 0) {
@@ -182,7 +183,7 @@ Thread *Block::nextAfterWarpStops() {
   return next();
 }
 
-/// Makes a thread the running one; null when the block is done.
+/// Picks the next thread to run and returns it, or null when the block is done.
 inline Thread *Block::next() {
   Warp &W = *Current;
   if (W.Ready == 0)
@@ -219,15 +220,15 @@ inline int64_t Block::wait(Thread &Self) {
                        : jumpToNew(Self, newContext(Other));
 }
 
-int64_t Block::meet(Thread &Self) {
-  Progressed |= ++Self.MeetingsSinceSpin > MostMeetingsInSpin;
+int64_t Block::collective(Thread &Self) {
+  Progressed |= ++Self.SyncsSinceSpin > MaxSyncsInSpin;
   Self.Members |= maskOf(Self);
-  Current->Meeting |= maskOf(Self);
+  Current->InCollective |= maskOf(Self);
   return wait(Self);
 }
 
 int64_t Block::converge(Thread &Self) {
-  Progressed |= ++Self.MeetingsSinceSpin > MostMeetingsInSpin;
+  Progressed |= ++Self.SyncsSinceSpin > MaxSyncsInSpin;
   Current->Converging |= maskOf(Self);
   return wait(Self);
 }
@@ -240,7 +241,7 @@ int64_t Block::awaitBarrier(Thread &Self) {
 
 void Block::pause(Thread &Self, bool OnlyWaiting) {
   Progressed |= !OnlyWaiting;
-  Self.MeetingsSinceSpin = 0;
+  Self.SyncsSinceSpin = 0;
   if (++Spins % SpinsPerReport == 0)
     OnSpin(std::exchange(Progressed, false));
   Current->Paused |= maskOf(Self);
@@ -252,20 +253,20 @@ void Block::exit(Thread &Self) {
   Current->Live &= ~maskOf(Self);
   Self.Context = nullptr;
   Thread *Other = next();
-  // The stack is still in use, so it is freed after the next has taken its own.
+  // This stack is still in use, so the next thread must take its stack first.
   fcontext_t Fresh = Other && !Other->Context ? newContext(*Other) : nullptr;
   FreeStacks.push_back(Self.StackLimit - HostStackBytes);
   if (Other && !Fresh)
     ontop_fcontext(Other->Context, nullptr, resume);
   else
-    jump_fcontext(Other ? Fresh : Home, nullptr);
+    jump_fcontext(Other ? Fresh : WorkerContext, nullptr);
   llvm_unreachable("an ended thread was resumed");
 }
 
 void Block::abandon(Fault Cause) {
   Outcome = Cause;
   Running = nullptr;
-  jump_fcontext(Home, nullptr);
+  jump_fcontext(WorkerContext, nullptr);
   llvm_unreachable("an abandoned thread was resumed");
 }
 
@@ -291,7 +292,7 @@ void Block::stopForDeadlock() const {
       formatv("deadlock in kernel {0}, block {1}:", demangle(Job->Kernel),
               coordinates(Facts.Index));
   for (const auto &[Where, Group] : Waiting)
-    Message += formatv("\n  {0}: waited at by {1} of its threads, from {2}",
+    Message += formatv("\n  {0}: {1} thread(s) waiting here, the first is {2}",
                        Where, Group.size(), coordinates(Group.front()->Index));
   stop(Message);
 }

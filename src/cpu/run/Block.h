@@ -26,26 +26,27 @@ public:
   void prepare(const Launch &NewJob, SpinReport Report);
   Fault run(uint64_t BlockNumber);
 
-  /// The device thread that this host thread is in, or null.
+  /// Returns the device thread that this host thread is running, or null.
   static Thread *running();
   const Launch &job() const { return *Job; }
 
-  // For the running thread. Each returns the thread's result when its wait is
-  // over.
-  int64_t meet(Thread &Self);
+  // The running thread calls these functions. The first three return its result
+  // when its wait is over.
+  int64_t collective(Thread &Self);
   int64_t converge(Thread &Self);
   int64_t awaitBarrier(Thread &Self);
-  /// \p OnlyWaiting: the thread does nothing until another writes to memory.
+  /// Lets other threads run. \p OnlyWaiting means that this thread does nothing
+  /// until another writes to memory.
   void pause(Thread &Self, bool OnlyWaiting);
   [[noreturn]] void exit(Thread &Self);
   [[noreturn]] void abandon(Fault Cause);
   [[noreturn]] void abandonToStop(std::string Message);
 
-  /// Says why the block was abandoned to stop; empty if it was not.
+  /// Returns the message given to abandonToStop, or an empty string.
   const std::string &stopMessage() const { return StopMessage; }
   void commitCounts(bool RanToEnd) { Counts.commit(Job->Tables, RanToEnd); }
 
-  /// Such as "kernel f, block (1,0,0), thread (7,0,0)".
+  /// Returns text such as "kernel f, block (1,0,0), thread (7,0,0)".
   std::string describe(const Thread &Self) const;
   [[noreturn]] void stopForDeadlock() const;
 
@@ -61,7 +62,7 @@ private:
   Thread *next();
   Thread *nextAfterWarpStops();
   void arriveAtBarrier(Warp &W);
-  void releaseIfFull(Barrier &Gate);
+  void releaseIfFull(Barrier &Bar);
   void *newContext(Thread &Fresh);
   int64_t wait(Thread &Self);
 
@@ -76,9 +77,9 @@ private:
   unsigned LiveWarps = 0;
 
   char *Stacks;
-  /// The most recently used is last, and so is taken next.
+  /// The most recently used stack is last, and so is reused first.
   std::vector<char *> FreeStacks;
-  void *Home = nullptr;
+  void *WorkerContext = nullptr;
   Fault Outcome = Fault::None;
   std::string StopMessage;
   LaunchCounts Counts;

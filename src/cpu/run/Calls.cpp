@@ -12,14 +12,14 @@ namespace warpheat::cpu {
 
 Thread *calls::self() { return Block::running(); }
 
-int64_t calls::meet(Thread &Self, const char *Where, WarpOp Op,
-                    LaneMask Members, int64_t Value, uint32_t Source) {
+int64_t calls::collective(Thread &Self, const char *Where, WarpOp Op,
+                          LaneMask Members, int64_t Value, uint32_t Source) {
   Self.Where = Where;
   Self.Op = Op;
   Self.Members = Members;
   Self.Value = Value;
-  Self.Choice = Source;
-  return Self.Owner->meet(Self);
+  Self.LaneOrBarrier = Source;
+  return Self.Owner->collective(Self);
 }
 
 LaneMask calls::converge(Thread &Self, const char *Where, bool Vote) {
@@ -32,7 +32,7 @@ LaneMask calls::converge(Thread &Self, const char *Where, bool Vote) {
 uint32_t calls::barrier(Thread &Self, const char *Where, uint32_t Number,
                         uint32_t Expected, bool Vote, bool OnlyArrive) {
   Self.Where = Where;
-  Self.Choice = Number;
+  Self.LaneOrBarrier = Number;
   Self.Value = Vote;
   Self.Expected = Expected;
   Self.OnlyArrives = OnlyArrive;
@@ -67,16 +67,16 @@ void calls::stopAt(Thread &Self, const char *Where) {
 
 void calls::checkShared(Thread &Self, const char *Where, uint64_t Offset,
                         uint64_t Bytes) {
-  auto Holds = [&](SharedRange Range) {
+  auto Contains = [&](SharedRange Range) {
     return Offset >= Range.Offset && Bytes <= Range.Size &&
            Offset - Range.Offset <= Range.Size - Bytes;
   };
   const Launch &Job = Self.Owner->job();
-  if (Bytes == 0 || Holds({DynamicSharedOffset, Job.DynamicSharedBytes}))
+  if (Bytes == 0 || Contains({DynamicSharedOffset, Job.DynamicSharedBytes}))
     return;
   const auto *After = llvm::partition_point(
       Job.StaticShared, [&](SharedRange R) { return R.Offset <= Offset; });
-  if (After == Job.StaticShared.begin() || !Holds(After[-1]))
+  if (After == Job.StaticShared.begin() || !Contains(After[-1]))
     stopAt(Self, Where);
 }
 

@@ -1,5 +1,5 @@
-// What generated code calls. A `Where` is a source position, and says what is
-// there.
+// The host functions that generated code calls. Each `Where` is a source
+// position with a description of the code there, for messages.
 
 #ifndef WARPHEAT_CPU_RUN_CALLS_H
 #define WARPHEAT_CPU_RUN_CALLS_H
@@ -11,11 +11,11 @@ namespace warpheat::cpu::calls {
 Thread *self();
 
 /// Does \p Op with the lanes in \p Members. Only a shuffle has a \p Source.
-int64_t meet(Thread &Self, const char *Where, WarpOp Op, LaneMask Members,
-             int64_t Value, uint32_t Source);
-/// Takes a ballot among the lanes that come to this place together.
+int64_t collective(Thread &Self, const char *Where, WarpOp Op, LaneMask Members,
+                   int64_t Value, uint32_t Source);
+/// Returns a ballot among the lanes that reach this program point together.
 LaneMask converge(Thread &Self, const char *Where, bool Vote);
-/// Returns how many threads voted for.
+/// Returns the number of threads whose \p Vote was true.
 uint32_t barrier(Thread &Self, const char *Where, uint32_t Number,
                  uint32_t Expected, bool Vote, bool OnlyArrive);
 void pause(Thread &Self, const char *Where, bool OnlyWaiting);
@@ -31,7 +31,8 @@ void checkShared(Thread &Self, const char *Where, uint64_t Offset,
 uint64_t nanoseconds();
 /// \p Arguments are packed, each at its own alignment.
 int32_t print(const char *Format, const char *Arguments);
-/// An AMD GPU's: the stream, the format, and the arguments. Returns its length.
+/// Runs printf for an AMD GPU, and returns the number of bytes printed.
+/// \p Words holds the stream, the format and the arguments.
 uint64_t printMessage(const uint64_t *Words);
 
 } // namespace warpheat::cpu::calls

@@ -17,7 +17,7 @@ static void onFault(int Signal, siginfo_t *Info, void *Context) {
   if ((Host.sa_flags & SA_SIGINFO) != 0)
     return Host.sa_sigaction(Signal, Info, Context);
   sigaction(Signal, &Host, nullptr);
-  // A real fault recurs by itself.
+  // A real fault recurs when the handler returns, but a sent signal does not.
   if (Info->si_code <= 0)
     std::ignore = std::raise(Signal);
 }
@@ -27,7 +27,7 @@ void catchFaults() {
   std::call_once(Once, [] {
     struct sigaction Action = {};
     Action.sa_sigaction = onFault;
-    // The handler never returns to a kernel, so must leave no signal blocked.
+    // The handler never returns to a kernel, so it must block no signal.
     Action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK;
     for (const int Signal : {SIGSEGV, SIGBUS, SIGILL})
       sigaction(Signal, &Action, &Previous[Signal]);

@@ -3,8 +3,9 @@
 
 namespace warpheat::cpu {
 
-/// From now on a bad address in device code fails the kernel, as on a GPU, and
-/// not the process. Faults in host code go where they went before.
+/// Installs signal handlers so that a bad address in device code fails the
+/// kernel, as on a GPU, and not the process. Faults in host code go to the
+/// previous handlers.
 void catchFaults();
 
 } // namespace warpheat::cpu

@@ -1,7 +1,7 @@
 // A kernel may loop without ever calling the scheduler, so only a signal can
 // end it. The handler abandons the block, as after a fault. It does that only
-// in generated code, since any other may hold a lock, and so the signal is sent
-// again and again until each worker has been caught there.
+// in generated code, since other code may hold a lock. So the signal is sent
+// repeatedly, until each worker has been caught in generated code.
 
 #include "cpu/run/Interrupt.h"
 
@@ -16,7 +16,7 @@
 
 namespace warpheat::cpu {
 
-/// Few programs use this one, and it does no harm where it is not handled.
+/// Few programs use SIGURG, and it is ignored by default.
 static constexpr int StopSignal = SIGURG;
 
 static std::atomic<bool> Interrupted = false;
@@ -64,8 +64,9 @@ void interruptKernels() {
   Action.sa_flags = SA_SIGINFO | SA_RESTART;
   sigaction(StopSignal, &Action, nullptr);
   Interrupted = true;
-  // This thread must be seen to sleep. The thread that took the program's
-  // signal, which may be a worker, waits in that handler until then.
+  // Another thread sends the signals, because this thread must sleep. The
+  // thread that received the program's signal, which may be a worker, waits in
+  // its handler until it sees this thread asleep.
   std::thread(signalWorkers).detach();
   waitForLaunch();
 }

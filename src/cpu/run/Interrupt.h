@@ -3,7 +3,8 @@
 
 namespace warpheat::cpu {
 
-/// Lets interruptKernels reach the calling host thread, while this lives.
+/// Lets interruptKernels signal the calling host thread while the object
+/// exists.
 class Interruptible {
 public:
   Interruptible();
@@ -11,8 +12,8 @@ public:
   ~Interruptible();
 };
 
-/// For a program that a signal is ending. Stops the launch that is running, and
-/// returns once its counts are saved. Later launches stop at once.
+/// Stops the running launch when a signal is ending the program, and returns
+/// once its counts are saved. Later launches stop at once.
 void interruptKernels();
 bool isInterrupted();
 

@@ -1,8 +1,9 @@
 // Workers take blocks in order, so a block that waits for an earlier one, as in
 // a single-pass scan, always finds it running. A block may also wait for a
 // later one, which a GPU with room for both allows. So when every worker only
-// spins, more workers join; and if no block is left for them, it is a deadlock.
-// They also join, slowly, while blocks poll for long and none ends.
+// spins, more workers are added; and if no block is left for them, it is a
+// deadlock. Workers are also added, slowly, while blocks keep polling and none
+// ends.
 
 #include "cpu/run/Launch.h"
 
@@ -26,14 +27,14 @@ using Clock = std::chrono::steady_clock;
 
 namespace warpheat::cpu {
 
-/// More blocks than a GPU holds at once.
-static constexpr unsigned MostWorkers = 8192;
-/// In a round, each worker reports that it only spun. After three, each has
-/// seen what the others last wrote.
+/// Exceeds the number of blocks that can be resident on a GPU.
+static constexpr unsigned MaxWorkers = 8192;
+/// In a quiet round, every worker reports that it only spun. After three such
+/// rounds, each worker has seen what the others last wrote.
 static constexpr unsigned QuietRoundsToGrow = 3;
 static constexpr std::chrono::milliseconds StallToGrow(250);
-/// Long enough for another host thread to end the wait.
-static constexpr std::chrono::seconds Patience(5);
+/// Leaves another host thread enough time to end the wait.
+static constexpr std::chrono::seconds DeadlockTimeout(5);
 
 namespace {
 
@@ -45,7 +46,7 @@ public:
 private:
   using Guard = std::unique_lock<std::mutex>;
 
-  void invite(uint64_t Count);
+  void requestHelpers(uint64_t Count);
   [[noreturn]] void help();
   void work(Guard &Held);
   void noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed);
@@ -53,11 +54,11 @@ private:
   bool grow();
 
   std::mutex Lock;
-  std::condition_variable Invited, AllLeft;
+  std::condition_variable HelpRequested, AllFinished;
   std::vector<Block *> SpareBlocks;
   SetVector<Block *> UsedBlocks;
   std::string FirstStop;
-  unsigned NumBlocks = 0, IdleHelpers = 0, Seats = 0, Working = 0;
+  unsigned NumBlocks = 0, IdleHelpers = 0, HelpersRequested = 0, Working = 0;
 
   const Launch *Job = nullptr;
   std::atomic<uint64_t> NextBlock = 0;
@@ -72,18 +73,18 @@ private:
 
 } // namespace
 
-void Workers::invite(uint64_t Count) {
-  Seats = Count;
-  for (; IdleHelpers < Seats; ++IdleHelpers)
+void Workers::requestHelpers(uint64_t Count) {
+  HelpersRequested = Count;
+  for (; IdleHelpers < HelpersRequested; ++IdleHelpers)
     std::thread(&Workers::help, this).detach();
-  for (unsigned I = 0; I < Seats; ++I)
-    Invited.notify_one();
+  for (unsigned I = 0; I < HelpersRequested; ++I)
+    HelpRequested.notify_one();
 }
 
 void Workers::help() {
   for (Guard Held(Lock);; ++IdleHelpers) {
-    Invited.wait(Held, [&] { return Seats > 0; });
-    --Seats;
+    HelpRequested.wait(Held, [&] { return HelpersRequested > 0; });
+    --HelpersRequested;
     --IdleHelpers;
     work(Held);
   }
@@ -98,15 +99,15 @@ void Workers::startRound(unsigned Quiet) {
 }
 
 bool Workers::grow() {
-  if (NextBlock >= Job->GridSize.count() || Working >= MostWorkers)
+  if (NextBlock >= Job->GridSize.count() || Working >= MaxWorkers)
     return false;
   StalledSince = Clock::now();
-  invite(Working);
+  requestHelpers(Working);
   return true;
 }
 
 void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
-  // The block that it waits for may have failed.
+  // The block that the spinning block waits for may have failed.
   if (Outcome != Fault::None)
     Spinning.abandon(Outcome);
   if (!Progressed)
@@ -122,7 +123,7 @@ void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
     return;
   startRound(QuietRounds + 1);
   if (QuietRounds >= QuietRoundsToGrow && !grow() &&
-      Clock::now() - QuietSince > Patience) {
+      Clock::now() - QuietSince > DeadlockTimeout) {
     Held.unlock();
     Spinning.stopForDeadlock();
   }
@@ -131,34 +132,35 @@ void Workers::noteSpin(Block &Spinning, uint64_t &ReportedIn, bool Progressed) {
 void Workers::work(Guard &Held) {
   if (SpareBlocks.empty())
     SpareBlocks.push_back(new Block(NumBlocks++));
-  Block *Own = SpareBlocks.back();
+  Block *Runner = SpareBlocks.back();
   SpareBlocks.pop_back();
   ++Working;
   startRound(0);
   Held.unlock();
 
-  // The host may round, or flush to zero, in a way of its own.
+  // Host code may have changed the rounding mode or enabled flush-to-zero.
   std::fenv_t HostEnvironment;
   std::ignore = std::fegetenv(&HostEnvironment);
   std::ignore = std::fesetenv(FE_DFL_ENV);
   const Interruptible ThisThread;
   uint64_t ReportedIn = 0;
-  Own->prepare(
-      *Job, [&](bool Progressed) { noteSpin(*Own, ReportedIn, Progressed); });
+  Runner->prepare(*Job, [&](bool Progressed) {
+    noteSpin(*Runner, ReportedIn, Progressed);
+  });
   for (uint64_t Number = 0; Outcome == Fault::None &&
                             (Number = NextBlock++) < Job->GridSize.count();)
-    if (const Fault Result = Own->run(Number); Result != Fault::None)
+    if (const Fault Result = Runner->run(Number); Result != Fault::None)
       Outcome = Result;
   std::ignore = std::fesetenv(&HostEnvironment);
 
   Held.lock();
-  SpareBlocks.push_back(Own);
-  UsedBlocks.insert(Own);
+  SpareBlocks.push_back(Runner);
+  UsedBlocks.insert(Runner);
   if (FirstStop.empty())
-    FirstStop = Own->stopMessage();
+    FirstStop = Runner->stopMessage();
   startRound(0);
   if (--Working == 0)
-    AllLeft.notify_one();
+    AllFinished.notify_one();
 }
 
 Fault Workers::run(const Launch &NewJob, std::string &StopMessage) {
@@ -167,38 +169,38 @@ Fault Workers::run(const Launch &NewJob, std::string &StopMessage) {
   Job = &NewJob;
   NextBlock = StalledAt = 0;
   Outcome = Fault::None;
-  invite(std::min<uint64_t>(Cores, Job->GridSize.count()) - 1);
+  requestHelpers(std::min<uint64_t>(Cores, Job->GridSize.count()) - 1);
   work(Held);
-  AllLeft.wait(Held, [&] { return Working == 0; });
-  Seats = 0;
+  AllFinished.wait(Held, [&] { return Working == 0; });
+  HelpersRequested = 0;
   for (Block *Used : UsedBlocks.takeVector())
     Used->commitCounts(/*RanToEnd=*/Outcome == Fault::None);
   StopMessage = std::exchange(FirstStop, "");
   return Outcome;
 }
 
-static std::mutex OneAtATime;
+static std::mutex LaunchLock;
 
-void waitForLaunch() { const std::scoped_lock Turn(OneAtATime); }
+void waitForLaunch() { const std::scoped_lock Held(LaunchLock); }
 
 Fault runKernel(const Launch &Job) {
   catchFaults();
-  // Never destroyed, since its threads never end.
+  // The pool is never destroyed, since its threads never end.
   static auto *Pool = new Workers;
-  std::unique_lock Turn(OneAtATime);
+  std::unique_lock Held(LaunchLock);
   std::string StopMessage;
   const Fault Outcome =
       isInterrupted() ? Fault::None : Pool->run(Job, StopMessage);
   const bool LosesCounts =
       Outcome != Fault::None &&
-      !all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce));
+      !all_of(Job.Tables, std::mem_fn(&CounterTable::IsUpdatedDirectly));
   if (isInterrupted()) {
     if (LosesCounts)
       say("device counts were lost: the interrupted launch is left out, since "
-          "its threads had its counts in registers");
-    stopForSignal([&] { Turn.unlock(); });
+          "its threads still held the counts in registers");
+    stopForSignal([&] { Held.unlock(); });
   }
-  Turn.unlock();
+  Held.unlock();
   if (StopMessage.empty())
     return Outcome;
   if (LosesCounts)

@@ -8,8 +8,8 @@
 
 namespace warpheat::cpu {
 
-/// Dynamic shared memory, far enough into the window for negative indices to
-/// land in the window too.
+/// Dynamic shared memory starts far enough into the window that negative
+/// indices land in the window too.
 constexpr uint64_t DynamicSharedOffset = 64 << 20;
 
 /// A variable's part of the shared window.
@@ -21,34 +21,35 @@ struct SharedRange {
 /// A variable that holds counters. See run/LaunchCounts.h.
 struct CounterTable {
   llvm::MutableArrayRef<uint64_t> Words;
-  /// Its counts are true even if threads do not reach their end.
-  bool CountsAtOnce = false;
+  /// Each increment goes straight to the table, not to a register, so the
+  /// counts are valid even if threads do not finish.
+  bool IsUpdatedDirectly = false;
 };
 
 /// See cudart/DeviceRuntime.cpp.
 struct DeviceRequests;
 
 struct Launch {
-  /// Ends by calling exitThread.
+  /// The function that each thread runs. It ends by calling exitThread.
   void (*Entry)(Thread *, const void *Arguments) = nullptr;
   const void *Arguments = nullptr;
-  /// Mangled.
+  /// The kernel's mangled name.
   llvm::StringRef Kernel;
   Extent GridSize;
   Extent BlockSize;
   unsigned WarpWidth = 0;
   uint32_t DynamicSharedBytes = 0;
-  /// Only in a cooperative launch.
+  /// Null unless the launch is cooperative.
   uint64_t *GridBarrier = nullptr;
-  /// What else the kernel reads of its launch, in its GPU's own layout.
+  /// Other launch data that the kernel reads, in its GPU's own layout.
   const void *Records = nullptr;
   DeviceRequests *Requests = nullptr;
-  /// In order of offset.
+  /// The static shared variables, sorted by offset.
   llvm::ArrayRef<SharedRange> StaticShared;
   llvm::ArrayRef<CounterTable> Tables;
 };
 
-/// The ways in which a kernel fails on a GPU too; and a stop, after which
+/// How a launch failed. All but Stop also happen on a GPU. After Stop,
 /// runKernel does not return.
 enum class Fault : uint8_t {
   None,
@@ -59,9 +60,9 @@ enum class Fault : uint8_t {
   Stop
 };
 
-/// Runs a kernel to its end, on all cores. Launches take turns.
+/// Runs a kernel to its end, on all cores. Only one launch runs at a time.
 Fault runKernel(const Launch &Job);
-/// Returns once the launch that is running has had its turn.
+/// Waits until the running launch, if there is one, has ended.
 void waitForLaunch();
 
 } // namespace warpheat::cpu

@@ -18,9 +18,9 @@ uint64_t *LaunchCounts::prepare(ArrayRef<CounterTable> Tables) {
 void LaunchCounts::commit(ArrayRef<CounterTable> Tables, bool RanToEnd) {
   uint64_t *Counted = Words.data();
   for (const CounterTable &Table : Tables) {
-    const bool AreTrue = RanToEnd || Table.CountsAtOnce;
+    const bool AreValid = RanToEnd || Table.IsUpdatedDirectly;
     for (uint64_t &Total : Table.Words) {
-      if (*Counted != 0 && AreTrue)
+      if (*Counted != 0 && AreValid)
         std::atomic_ref(Total).fetch_add(*Counted, std::memory_order_relaxed);
       *Counted++ = 0;
     }

@@ -16,8 +16,8 @@ class LaunchCounts {
 public:
   /// Returns room for the words of all \p Tables, one after another.
   uint64_t *prepare(llvm::ArrayRef<CounterTable> Tables);
-  /// Moves the counts to their tables, except for those that are true only if
-  /// the launch \p RanToEnd.
+  /// Adds the counts to their tables and clears them. Unless the launch
+  /// \p RanToEnd, only tables that are updated directly get their counts.
   void commit(llvm::ArrayRef<CounterTable> Tables, bool RanToEnd);
 
 private:

@@ -7,19 +7,19 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-void Path::update(const Place &Innermost) {
-  // A caller cannot move on while its callee is there, so the places above an
-  // unchanged one are unchanged too.
-  SmallVector<const Place *> Changed;
-  const Place *Unchanged = &Innermost;
+void Path::update(const ProgramPoint &Innermost) {
+  // A caller cannot advance during a call, so the callers of an unchanged point
+  // are unchanged too.
+  SmallVector<const ProgramPoint *> Changed;
+  const ProgramPoint *Unchanged = &Innermost;
   for (; Unchanged && Unchanged->EndInPath == 0; Unchanged = Unchanged->Caller)
     Changed.push_back(Unchanged);
   Entries.resize(Unchanged ? Unchanged->EndInPath : 0);
-  for (const Place *Copied : reverse(Changed)) {
-    for (const uint64_t Step : Copied->steps())
+  for (const ProgramPoint *Copied : reverse(Changed)) {
+    for (const uint64_t Ordinal : Copied->ordinals())
       Entries.push_back(
-          {Step,
-           hash_combine(Entries.empty() ? 0 : Entries.back().HashSoFar, Step)});
+          {Ordinal, hash_combine(Entries.empty() ? 0 : Entries.back().HashSoFar,
+                                 Ordinal)});
     Copied->EndInPath = Entries.size();
   }
 }
@@ -31,8 +31,9 @@ std::strong_ordering Path::compare(const Path &Other) const {
   };
   if (Shorter == 0 || AgreeUpTo(Shorter - 1))
     return Entries.size() <=> Other.Entries.size();
-  const size_t Parting = *partition_point(seq(Shorter), AgreeUpTo);
-  return Entries[Parting].Step <=> Other.Entries[Parting].Step;
+  const size_t FirstDifference = *partition_point(seq(Shorter), AgreeUpTo);
+  return Entries[FirstDifference].Ordinal <=>
+         Other.Entries[FirstDifference].Ordinal;
 }
 
 } // namespace warpheat::cpu

@@ -14,7 +14,8 @@ namespace {
 
 class PackedArguments {
 public:
-  /// \p InWords: each takes eight bytes, and a string's own text is there.
+  /// With \p InWords, each argument takes eight bytes, and strings are stored
+  /// inline.
   PackedArguments(const char *Start, bool InWords)
       : Next(Start), InWords(InWords) {}
 

@@ -31,8 +31,8 @@ static int hostMode(RoundingMode Mode) {
   return Mode == RoundingMode::TowardPositive ? FE_UPWARD : FE_DOWNWARD;
 }
 
-/// In hardware, since libdevice's expf comes here. The volatile copies keep the
-/// arithmetic between the two changes of mode.
+/// Uses the host's FPU for speed, since libdevice's expf calls this function.
+/// The volatile copies keep the arithmetic between the two changes of mode.
 template <typename T>
 T computeRounded(FloatOp Op, RoundingMode Mode, T A, T B, T C) {
   std::ignore = std::fesetround(hostMode(Mode));

@@ -12,7 +12,7 @@ enum class FloatOp : uint8_t { Add, Subtract, Multiply, Divide, Fma, Sqrt };
 template <typename T>
 T computeRounded(FloatOp Op, llvm::RoundingMode Mode, T A, T B, T C);
 
-/// These return the bits of the result.
+/// These two functions return the bits of the result.
 uint64_t narrowRounded(double Value, const llvm::fltSemantics *To,
                        llvm::RoundingMode Mode);
 uint64_t convertRounded(uint64_t Integer, bool Signed,

@@ -57,11 +57,11 @@ void stop(const llvm::Twine &Message) {
     ::pause();
 }
 
-void stopForSignal(llvm::function_ref<void()> Saved) {
+void stopForSignal(llvm::function_ref<void()> OnSaved) {
   Stopping = true;
   if (SaveCounts)
     SaveCounts();
-  Saved();
+  OnSaved();
   for (;;)
     ::pause();
 }

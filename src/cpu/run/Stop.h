@@ -7,15 +7,16 @@
 
 namespace warpheat::cpu {
 
-/// Ends the program, for what the CPU device cannot run as a GPU would. An
-/// error code would not do: many programs ignore those, and print a result.
-/// The counts so far are saved.
+/// Saves the counts so far and ends the program, when the CPU device cannot run
+/// something as a GPU would. An error code would not do: many programs ignore
+/// errors and print a result anyway.
 [[noreturn]] void stop(const llvm::Twine &Message);
 /// Ends the program without running its exit handlers.
 [[noreturn]] void stopAtOnce(const llvm::Twine &Message);
 
-/// Saves the counts, calls \p Saved, and waits for a signal to end the program.
-[[noreturn]] void stopForSignal(llvm::function_ref<void()> Saved);
+/// Saves the counts, calls \p OnSaved, and waits for a signal to end the
+/// program.
+[[noreturn]] void stopForSignal(llvm::function_ref<void()> OnSaved);
 
 /// Makes each thread that stops call \p Save, outside any kernel.
 void saveCountsOnStop(void (*Save)());

@@ -17,7 +17,7 @@ struct Extent {
   uint32_t X = 1, Y = 1, Z = 1;
 
   uint64_t count() const { return uint64_t{X} * Y * Z; }
-  /// The coordinates of the element with this number.
+  /// Returns the coordinates of the element with this linear index.
   Extent locate(uint64_t Number) const {
     return {static_cast<uint32_t>(Number % X),
             static_cast<uint32_t>(Number / X % Y),
@@ -25,7 +25,7 @@ struct Extent {
   }
 };
 
-/// What lanes do together. Lanes meet only if they ask for the same.
+/// A warp-level operation. All participating lanes must ask for the same one.
 enum class WarpOp : uint8_t {
   Sync,
   Ballot,
@@ -41,7 +41,7 @@ enum class WarpOp : uint8_t {
   Matrix
 };
 
-/// The same for all threads of a block.
+/// The state that all threads of a block share.
 struct BlockFacts {
   Extent Index;
   Extent Size;
@@ -52,7 +52,7 @@ struct BlockFacts {
   const void *Records = nullptr;
   /// Shared addresses are offsets from here.
   char *SharedWindow = nullptr;
-  /// The block counts here. See LaunchCounts.h.
+  /// The worker's copy of the counters. See LaunchCounts.h.
   uint64_t *Counts = nullptr;
 };
 
@@ -62,8 +62,9 @@ struct Thread {
   uint32_t Warp = 0;
   const BlockFacts *Facts = nullptr;
   Block *Owner = nullptr;
-  const Place *At = nullptr;
-  /// Leads to that place. It is kept only while places are in called functions.
+  const ProgramPoint *At = nullptr;
+  /// The path to At. It is updated only when a called function's point is part
+  /// of a comparison.
   Path FromKernel;
   /// The lowest address that device code may take its stack to.
   char *StackLimit = nullptr;
@@ -76,23 +77,25 @@ struct Thread {
   LaneMask Members = 0;
   int64_t Value = 0;
   /// A shuffle's source lane, or a barrier's number.
-  uint32_t Choice = 0;
-  /// For a barrier: how many threads it takes, or zero for all.
+  uint32_t LaneOrBarrier = 0;
+  /// The number of threads that a barrier waits for, or zero for all.
   uint32_t Expected = 0;
   bool OnlyArrives = false;
-  unsigned MeetingsSinceSpin = 0;
+  unsigned SyncsSinceSpin = 0;
 
-  // What it gets.
+  // The results of the wait.
   int64_t Result = 0;
-  LaneMask Met = 0;
+  LaneMask Participants = 0;
 };
 
-/// Each thread's stack, a little of which is kept for calls to the host.
+/// The size of each thread's stack, of which HostStackBytes are kept for calls
+/// to the host.
 constexpr uint64_t StackBytes = 1 << 20;
 constexpr uint64_t HostStackBytes = 64 << 10;
 constexpr uint64_t SharedWindowBytes = 1 << 30;
 constexpr unsigned MaxThreadsPerBlock = 1024;
-/// An H100's. Grids are sized by it, so it must not depend on the host.
+/// The number in an H100. Programs size their grids by it, so it must not
+/// depend on the host.
 constexpr unsigned NumMultiprocessors = 132;
 
 } // namespace warpheat::cpu

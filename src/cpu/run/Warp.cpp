@@ -1,11 +1,11 @@
 // Lanes run one after another, each until it needs the others. When none can
 // run, the warp decides which go on:
 //
-// - An operation that names its lanes is done once all of them that live have
-//   come to one like it.
-// - An operation that takes "the active lanes" goes to the hindmost group: the
-//   lanes at the earliest place. Those further on stay, since the hindmost may
-//   yet join them. That is how a GPU reconverges after a branch or a loop.
+// - An operation with a lane mask completes once every lane in the mask has
+//   either exited or reached a matching operation.
+// - An operation on "the active lanes" runs for the lanes at the earliest
+//   program point. Lanes further on wait, since the others may yet catch up.
+//   That is how a GPU reconverges after a branch or a loop.
 
 #include "cpu/run/Warp.h"
 
@@ -17,10 +17,10 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-/// A paused lane may be spinning on one that waits for it to catch up. A GPU
-/// also gives up on reconverging then, until the lanes come together by
-/// themselves.
-static constexpr unsigned MostRoundsHeld = 64;
+/// Limits how long converging lanes wait for a paused lane, which may be
+/// spinning on one of them. A GPU also gives up on reconverging then, until the
+/// lanes come together by themselves.
+static constexpr unsigned MaxRoundsHeld = 64;
 
 static int64_t combine(WarpOp Op, int64_t Left, int64_t Right) {
   switch (Op) {
@@ -40,27 +40,29 @@ static int64_t combine(WarpOp Op, int64_t Left, int64_t Right) {
 }
 
 static void exchange(const Warp &W, LaneMask Group) {
-  auto LanesWhere = [&](auto Holds) {
-    LaneMask Found = 0;
+  auto LanesWhere = [&](auto Predicate) {
+    LaneMask Matching = 0;
     W.forEach(Group, [&](const Thread &T) {
-      Found |= LaneMask{Holds(T.Value)} << T.Lane;
+      Matching |= LaneMask{Predicate(T.Value)} << T.Lane;
     });
-    return static_cast<int64_t>(Found);
+    return static_cast<int64_t>(Matching);
   };
-  auto Give = [&](auto ResultFor) {
+  auto SetResults = [&](auto ResultFor) {
     W.forEach(Group, [&](Thread &T) {
       T.Result = ResultFor(T);
-      T.Met = Group;
+      T.Participants = Group;
     });
   };
 
   const WarpOp Op = W.first(Group).Op;
   if (Op == WarpOp::Shuffle)
-    return Give([&](const Thread &T) {
-      return (Group >> T.Choice & 1) != 0 ? W.Lanes[T.Choice].Value : 0;
+    return SetResults([&](const Thread &T) {
+      return (Group >> T.LaneOrBarrier & 1) != 0
+                 ? W.Lanes[T.LaneOrBarrier].Value
+                 : 0;
     });
   if (Op == WarpOp::Match)
-    return Give([&](const Thread &T) {
+    return SetResults([&](const Thread &T) {
       return LanesWhere([&](int64_t Value) { return Value == T.Value; });
     });
 
@@ -70,11 +72,11 @@ static void exchange(const Warp &W, LaneMask Group) {
   else
     W.forEach(Group & (Group - 1),
               [&](const Thread &T) { Result = combine(Op, Result, T.Value); });
-  Give([&](const Thread &) { return Result; });
+  SetResults([&](const Thread &) { return Result; });
 }
 
-void Warp::completeMeetings() {
-  for (LaneMask Rest = Meeting; Rest != 0;) {
+void Warp::completeCollectives() {
+  for (LaneMask Rest = InCollective; Rest != 0;) {
     const Thread &Leader = first(Rest);
     const LaneMask Needed = Leader.Members & Live;
     LaneMask Present = 0;
@@ -85,17 +87,17 @@ void Warp::completeMeetings() {
     Rest &= ~Present;
     if (Present == Needed) {
       exchange(*this, Present);
-      Meeting &= ~Present;
+      InCollective &= ~Present;
       Ready |= Present;
     }
   }
 }
 
-/// Says which of two threads is further behind.
+/// Compares two threads' program points. The thread further behind is less.
 static std::strong_ordering order(Thread &A, Thread &B) {
   if (!A.At->Caller && !B.At->Caller) {
-    const ArrayRef<uint64_t> Left = A.At->steps();
-    const ArrayRef<uint64_t> Right = B.At->steps();
+    const ArrayRef<uint64_t> Left = A.At->ordinals();
+    const ArrayRef<uint64_t> Right = B.At->ordinals();
     return std::lexicographical_compare_three_way(Left.begin(), Left.end(),
                                                   Right.begin(), Right.end());
   }
@@ -104,13 +106,13 @@ static std::strong_ordering order(Thread &A, Thread &B) {
   return A.FromKernel.compare(B.FromKernel);
 }
 
-void Warp::releaseHindmost() {
-  Thread *Hindmost = &first(Converging);
+void Warp::releaseEarliest() {
+  Thread *Earliest = &first(Converging);
   LaneMask Group = 0;
   forEach(Converging, [&](Thread &T) {
-    const std::strong_ordering Order = order(T, *Hindmost);
+    const std::strong_ordering Order = order(T, *Earliest);
     if (Order < 0) {
-      Hindmost = &T;
+      Earliest = &T;
       Group = 0;
     }
     if (Order <= 0)
@@ -122,12 +124,12 @@ void Warp::releaseHindmost() {
 }
 
 bool Warp::release() {
-  completeMeetings();
+  completeCollectives();
   if (Ready != 0)
     return true;
-  if (Converging == 0 || (Paused != 0 && ++RoundsHeld < MostRoundsHeld))
+  if (Converging == 0 || (Paused != 0 && ++RoundsHeld < MaxRoundsHeld))
     return false;
-  releaseHindmost();
+  releaseEarliest();
   if ((Paused | Converging) == 0)
     RoundsHeld = 0;
   return true;

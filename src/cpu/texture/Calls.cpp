@@ -15,15 +15,15 @@ namespace warpheat::cpu {
 
 static const Texture &objectOrStop(Thread &Self, const char *Where,
                                    uint64_t Handle, bool IsSurface) {
-  const Texture *Found = findObject(Handle, IsSurface);
-  if (!Found)
+  const Texture *Object = findObject(Handle, IsSurface);
+  if (!Object)
     calls::stopAt(Self,
                   formatv("{0} was given {1}, which is not a {2} object "
                           "or has been destroyed",
                           Where, Handle, IsSurface ? "surface" : "texture")
                       .str()
                       .c_str());
-  return *Found;
+  return *Object;
 }
 
 void calls::fetchTexture(Thread &Self, const char *Where, uint64_t Handle,
@@ -53,7 +53,7 @@ const char *calls::locateInSurface(Thread &Self, const char *Where,
   const int NearestX = std::max(std::min(X, LastX), 0);
   const int NearestY = std::clamp(Y, 0, Level.Size[1] - 1);
   const int NearestZ = std::clamp(Z, 0, Level.Size[2] - 1);
-  // The hardware takes only 16 bits of it.
+  // The hardware uses only 16 bits of the layer.
   Layer &= UINT16_MAX;
   const uint32_t NearestLayer = std::min(Layer, Level.NumLayers - 1);
   const bool IsInside =

@@ -1,5 +1,5 @@
-// What generated code calls for textures and surfaces. A `Where` is a source
-// position, with the name of the instruction there.
+// The host functions that generated code calls for textures and surfaces. Each
+// `Where` is a source position, with the name of the instruction there.
 
 #ifndef WARPHEAT_CPU_TEXTURE_CALLS_H
 #define WARPHEAT_CPU_TEXTURE_CALLS_H

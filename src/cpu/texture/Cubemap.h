@@ -22,7 +22,7 @@ FacePoint projectOntoFace(std::array<float, 3> Direction);
 
 /// Finds a texel that may lie one step beyond an edge of its face, which is
 /// \p Size texels wide.
-FaceTexel crossEdge(FaceTexel Given, int Size);
+FaceTexel crossEdge(FaceTexel Texel, int Size);
 
 } // namespace warpheat::cpu::texture
 

@@ -27,7 +27,7 @@ namespace {
 struct Span {
   /// An index outside the image stands for the border, or for another face.
   std::array<int, 2> Indices = {};
-  /// The share of the second texel.
+  /// The weight of the second texel, in 256ths.
   int Fraction = 0;
 };
 
@@ -70,9 +70,10 @@ Sampler::Sampler(const Texture &From, const Fetch &Request)
       IsNormalized(From.Settings.normalizedCoords || From.isMipmapped()) {
   copy(Request.Coordinates, Coordinates.begin());
   const bool CanRepeat = From.Settings.normalizedCoords || Request.Shape.IsCube;
-  for (const auto [Mode, Wanted] : zip(Modes, From.Settings.addressMode))
-    Mode = CanRepeat || Wanted == cudaAddressModeBorder ? Wanted
-                                                        : cudaAddressModeClamp;
+  for (const auto [Mode, Requested] : zip(Modes, From.Settings.addressMode))
+    Mode = CanRepeat || Requested == cudaAddressModeBorder
+               ? Requested
+               : cudaAddressModeClamp;
   if (Request.Shape.IsCube)
     projectOntoCube();
   else
@@ -103,13 +104,13 @@ double Sampler::positionIn(const Image &Level, unsigned Axis) const {
   // A NaN fails the comparison too.
   double Position =
       std::abs(Coordinates[Axis]) >= FLT_MIN ? Coordinates[Axis] : 0;
-  // Floats beyond this are even numbers, and outside any texture.
+  // Floats beyond 2^31 are even numbers, and outside any texture.
   Position = std::clamp(Position, -0x1p31, 0x1p31);
   if (IsNormalized) {
     // A normalized coordinate keeps 21 bits, or more in a very large image.
     const int Size = *max_element(Level.Size);
-    const double Steps = 1 << (21 + (Size > 8192) + (Size > 65536));
-    Position = std::floor(Position * Steps) / Steps;
+    const double Scale = 1 << (21 + (Size > 8192) + (Size > 65536));
+    Position = std::floor(Position * Scale) / Scale;
     if (repeats(Modes[Axis]))
       Position -= 2 * std::floor(Position / 2);
     Position = std::clamp(Position, -16., 16.) * Level.Size[Axis];
@@ -146,9 +147,10 @@ Span Sampler::locate(const Image &Level, unsigned Axis, bool IsLinear) const {
   // A texel's value holds at its centre.
   const int64_t Fixed =
       static_cast<int64_t>(std::floor((Position * One) + 0.5)) - (One / 2);
-  auto Index = [&](int64_t Given) {
-    return CrossesFaces ? static_cast<int>(std::clamp<int64_t>(Given, -1, Size))
-                        : applyMode(Mode, Given, Size);
+  auto Index = [&](int64_t Unbounded) {
+    return CrossesFaces
+               ? static_cast<int>(std::clamp<int64_t>(Unbounded, -1, Size))
+               : applyMode(Mode, Unbounded, Size);
   };
   return {{Index(Fixed >> 8), Index((Fixed >> 8) + 1)},
           static_cast<int>(Fixed & (One - 1))};
@@ -156,9 +158,10 @@ Span Sampler::locate(const Image &Level, unsigned Axis, bool IsLinear) const {
 
 const char *Sampler::texelAt(const Image &Level, int X, int Y, int Z) const {
   if (CrossesFaces) {
-    const FaceTexel Found = crossEdge({Layer % CubeFaces, X, Y}, Level.Size[0]);
-    return address(From, Level, Found.X, Found.Y, 0,
-                   Layer - (Layer % CubeFaces) + Found.Face);
+    const FaceTexel Crossed =
+        crossEdge({Layer % CubeFaces, X, Y}, Level.Size[0]);
+    return address(From, Level, Crossed.X, Crossed.Y, 0,
+                   Layer - (Layer % CubeFaces) + Crossed.Face);
   }
   return X < 0 || Y < 0 || Z < 0 ? From.Border.data()
                                  : address(From, Level, X, Y, Z, Layer);
@@ -244,7 +247,8 @@ Channels Sampler::gather() const {
           Read(Left, Low)};
 }
 
-/// Integer coordinates know no filter, no address mode and no border colour.
+/// Reads a texel by integer coordinates, which ignore the filter, the address
+/// mode and the border colour.
 static Channels readIndexed(const Texture &From, const Fetch &Request) {
   const Image &Level = From.Levels.front();
   for (const auto [Index, Size] : zip(Request.Offsets, Level.Size))
@@ -256,8 +260,9 @@ static Channels readIndexed(const Texture &From, const Fetch &Request) {
              : Channels();
 }
 
-/// Most fetches take one texel from inside a plain texture, which needs no
-/// Sampler and so takes a fraction of the time. Returns null for the others.
+/// Returns the texel of a fetch that reads just one from inside a plain
+/// texture, and null for other fetches. This common case needs no Sampler, and
+/// so is much faster.
 static const char *findPlainTexel(const Texture &From, const Fetch &Request) {
   if (Request.Kind != FetchKind::Base || Request.Shape.IsCube ||
       From.Settings.filterMode != cudaFilterModePoint ||
@@ -301,8 +306,8 @@ Channels fetch(const Texture &From, const Fetch &Request) {
 }
 
 const char *findUnsupported(const Texture &From, const Fetch &Request) {
-  const Layout Wanted = layoutFor(Request);
-  if (Wanted != From.Shape && Wanted != Layout::Linear &&
+  const Layout Requested = layoutFor(Request);
+  if (Requested != From.Shape && Requested != Layout::Linear &&
       From.Shape != Layout::Linear)
     return "a fetch whose dimensions are not those of its texture";
   if (From.blendsLevels() && !From.givesFloats() && From.Levels.size() > 1 &&

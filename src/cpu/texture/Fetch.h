@@ -31,7 +31,7 @@ struct Fetch {
   uint32_t Channel = 0;
   uint32_t Layer = 0;
   std::array<float, 3> Coordinates = {};
-  /// In whole texels. Integer coordinates are here too.
+  /// The offsets in whole texels, or the coordinates if they are integers.
   std::array<int32_t, 3> Offsets = {};
   float Level = 0;
   /// The gradients of the coordinates.
@@ -45,8 +45,7 @@ Channels fetch(const Texture &From, const Fetch &Request);
 /// Returns the mipmap level to sample, in 256ths.
 int levelOfDetail(const Texture &From, const Fetch &Request);
 
-/// Names the feature that keeps \p Request from being done as a GPU does it, or
-/// returns null.
+/// Returns the name of an unsupported feature that \p Request needs, or null.
 const char *findUnsupported(const Texture &From, const Fetch &Request);
 
 } // namespace warpheat::cpu::texture

@@ -7,20 +7,20 @@
 
 namespace warpheat::cpu::texture {
 
-/// What kernels read. It never moves, since one host thread may create an
-/// object while the kernel of another runs.
+/// The table that kernels read, by handle. It never moves, since one host
+/// thread may create an object while another thread's kernel runs.
 static std::array<std::atomic<const Texture *>, 1 << 20> Published;
 /// Each object with the number of its device.
 static std::map<uint64_t, std::pair<Texture, int>> Objects;
 static std::vector<uint64_t> FreedHandles;
 
 const Texture *findObject(uint64_t Handle, bool IsSurface) {
-  const Texture *Found =
+  const Texture *Object =
       Handle < Published.size() ? Published[Handle].load() : nullptr;
-  return Found && Found->IsSurface == IsSurface ? Found : nullptr;
+  return Object && Object->IsSurface == IsSurface ? Object : nullptr;
 }
 
-uint64_t addObject(Texture Made, int Device) {
+uint64_t addObject(Texture Object, int Device) {
   uint64_t Handle = Objects.size() + 1;
   if (Handle == Published.size())
     return 0;
@@ -28,7 +28,7 @@ uint64_t addObject(Texture Made, int Device) {
     Handle = FreedHandles.back();
     FreedHandles.pop_back();
   }
-  Published[Handle] = &(Objects[Handle] = {std::move(Made), Device}).first;
+  Published[Handle] = &(Objects[Handle] = {std::move(Object), Device}).first;
   return Handle;
 }
 

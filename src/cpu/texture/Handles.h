@@ -11,10 +11,10 @@ namespace warpheat::cpu::texture {
 /// Returns null if there is no such object. Kernels may call this at any time.
 const Texture *findObject(uint64_t Handle, bool IsSurface);
 
-// These need the runtime's lock.
+// The functions below need the runtime's lock.
 
 /// Returns the handle, or zero if they are all in use.
-uint64_t addObject(Texture Made, int Device);
+uint64_t addObject(Texture Object, int Device);
 void removeObject(uint64_t Handle);
 void removeObjectsOf(int Device);
 

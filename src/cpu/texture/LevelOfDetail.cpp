@@ -97,11 +97,11 @@ static int levelFromGradients(const Image &Base, const Fetch &Request) {
 
 /// In an anisotropic texture, the blend from one level to the next starts later
 /// and ends sooner.
-static int sharpenedLevel(const cudaTextureDesc &Settings, float Given) {
+static int sharpenedLevel(const cudaTextureDesc &Settings, float Requested) {
   const int Quarters =
       std::min(5 + static_cast<int>(llvm::Log2_32(Settings.maxAnisotropy)), 8);
   const double Start = (One / 2.0) - (2.0 * One / Quarters);
-  const int Level = toFixed(Given) +
+  const int Level = toFixed(Requested) +
                     static_cast<int>(scaled(Settings.mipmapLevelBias) - Start);
   return (Level & -One) + std::min((Level & (One - 1)) * Quarters / 4, One);
 }
@@ -118,12 +118,12 @@ static int unclampedLevel(const Texture &From, const Fetch &Request) {
 }
 
 int levelOfDetail(const Texture &From, const Fetch &Request) {
-  const int Wanted =
+  const int Clamped =
       std::max(std::min(unclampedLevel(From, Request),
                         toFixed(From.Settings.maxMipmapLevelClamp)),
                toFixed(From.Settings.minMipmapLevelClamp));
   const int Level =
-      std::clamp(Wanted, 0, static_cast<int>(From.Levels.size() - 1) * One);
+      std::clamp(Clamped, 0, static_cast<int>(From.Levels.size() - 1) * One);
   return From.blendsLevels() ? Level : (Level + (One / 2)) / One * One;
 }
 

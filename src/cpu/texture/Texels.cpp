@@ -21,7 +21,7 @@ namespace {
 
 /// How floats of one format are blended.
 struct Precision {
-  /// Of the result, with its leading one.
+  /// The significant bits of the result, including the leading one.
   int ResultBits;
   /// How many bits a texel keeps below the largest one's leading bit.
   int AlignedBits;
@@ -123,13 +123,13 @@ static float blendIntegers(const Format &Texel, ArrayRef<Footprint> Footprints,
                            unsigned Channel) {
   int64_t Sum = 0;
   for (const Footprint &Square : Footprints)
-    for (const WeightedTexel &Each : Square)
-      Sum += Each.Weight * codeOf(Texel, Each.Bytes, Channel);
+    for (const WeightedTexel &Weighted : Square)
+      Sum += Weighted.Weight * codeOf(Texel, Weighted.Bytes, Channel);
   const bool IsSigned = Texel.Kind == Format::Signed;
   const int Largest = IsSigned ? INT16_MAX : UINT16_MAX;
   if (Texel.ChannelBits == 16)
     return normalize((Sum + 128) >> 8, Largest);
-  // These stretch 255 * 256 and 127 * 256 to the largest 16-bit codes.
+  // The formulas scale 255 * 256 and 127 * 256 to the largest 16-bit codes.
   return normalize(
       Sum + (IsSigned ? (((Sum >> 4) * 257) + 1024) >> 11 : (Sum + 128) >> 8),
       Largest);
@@ -164,7 +164,8 @@ static double sumOf(const Texture &From, const Footprint &Square,
   }
   Largest = std::max(Largest, Exponent);
   const double Unit = power(Exponent - Kept.AlignedBits);
-  // The sum is -0 only if every texel is, so no product may be.
+  // The sum is -0 only if every texel is, so adding 0.0 turns a product of -0
+  // into +0.
   double Sum = -0.0;
   for (const auto [Texel, Value] : zip(Square, Values))
     if (Texel.TakesPart)
@@ -185,8 +186,8 @@ static float blendFloats(const Texture &From, ArrayRef<Footprint> Footprints,
   for (const Footprint &Square : Footprints.drop_front()) {
     const double Sum = sumOf(From, Square, Channel, Kept, Largest);
     // The accumulator shifts by four bits at a time, and drops what falls off.
-    const double Step = power(((Largest + 3) & ~3) - Kept.AlignedBits - 11);
-    Total = (std::floor(Total / Step) + std::floor(Sum / Step)) * Step;
+    const double LastBit = power(((Largest + 3) & ~3) - Kept.AlignedBits - 11);
+    Total = (std::floor(Total / LastBit) + std::floor(Sum / LastBit)) * LastBit;
   }
   if (std::isnan(Total))
     return IsHalf ? widenHalf(0x7fff) : bit_cast<float>(0x7fffffff);

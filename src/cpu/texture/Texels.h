@@ -1,4 +1,4 @@
-// From the bytes of texels to the values that a kernel gets.
+// Converts the bytes of texels to the values that a kernel gets.
 
 #ifndef WARPHEAT_CPU_TEXTURE_TEXELS_H
 #define WARPHEAT_CPU_TEXTURE_TEXELS_H
@@ -21,7 +21,7 @@ using Footprint = std::array<WeightedTexel, 4>;
 
 /// Converts a texel that is not filtered.
 Channels readTexel(const Texture &From, const char *Bytes);
-/// The weights of all footprints together must add up to One.
+/// Returns the filtered value. All the weights together must add up to One.
 Channels blend(const Texture &From, llvm::ArrayRef<Footprint> Footprints);
 /// Sets a texture's border texel from its settings.
 void encodeBorder(Texture &Into);

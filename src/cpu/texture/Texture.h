@@ -10,7 +10,7 @@
 
 namespace warpheat::cpu::texture {
 
-/// Weights, places between texels and levels of detail all count in 256ths.
+/// Weights, positions between texels and levels of detail are all in 256ths.
 constexpr int One = 256;
 constexpr unsigned WidestTexel = 16;
 constexpr unsigned CubeFaces = 6;
@@ -42,8 +42,8 @@ struct Image {
   }
 };
 
-/// Which fetches fit a texture. Those for 1-D, 2-D and layered 2-D textures can
-/// stand in for each other, and so can those for cubemaps with or without
+/// Determines which fetches fit a texture. Fetches for 1-D, 2-D and layered 2-D
+/// textures are interchangeable, and so are those for cubemaps with and without
 /// layers.
 enum class Layout : uint8_t { Linear, Flat, Layered1D, Volume, Cube };
 
