@@ -7,7 +7,7 @@ target_link_libraries(warpheat-cpu-run PUBLIC warpheat-support Boost::context)
 target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-fno-sanitize=address>)
 
 add_library(cpu MODULE
-  Image.cpp Piece.cpp Program.cpp
+  Image.cpp Program.cpp Submodule.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
   cudart/Allocations.cpp cudart/ArrayCopies.cpp cudart/Arrays.cpp cudart/CallSite.cpp cudart/Copy.cpp
   cudart/Captures.cpp cudart/Device.cpp cudart/DeviceRuntime.cpp cudart/Driver.cpp

@@ -1,6 +1,6 @@
 #include "cpu/Image.h"
 
-#include "cpu/Piece.h"
+#include "cpu/Submodule.h"
 #include "cpu/lower/Emit.h"
 #include "cpu/lower/Passes.h"
 #include "cpu/run/Stop.h"

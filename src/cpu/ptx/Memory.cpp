@@ -2,7 +2,7 @@
 
 #include "cpu/ptx/Modifiers.h"
 #include "cpu/ptx/Translator.h"
-#include "cpu/run/PhaseBarrier.h"
+#include "cpu/run/Mbarrier.h"
 
 #include "llvm/ADT/StringSwitch.h"
 

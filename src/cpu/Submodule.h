@@ -1,5 +1,5 @@
-#ifndef WARPHEAT_CPU_PIECE_H
-#define WARPHEAT_CPU_PIECE_H
+#ifndef WARPHEAT_CPU_SUBMODULE_H
+#define WARPHEAT_CPU_SUBMODULE_H
 
 #include "llvm/IR/Module.h"
 

@@ -1,4 +1,4 @@
-#include "cpu/Piece.h"
+#include "cpu/Submodule.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Transforms/Utils/Cloning.h"

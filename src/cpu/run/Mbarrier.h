@@ -1,8 +1,8 @@
 // PTX's mbarrier, through which Thrust waits for bulk copies. It is in shared
 // memory, so only one host thread ever touches it.
 
-#ifndef WARPHEAT_CPU_RUN_PHASEBARRIER_H
-#define WARPHEAT_CPU_RUN_PHASEBARRIER_H
+#ifndef WARPHEAT_CPU_RUN_MBARRIER_H
+#define WARPHEAT_CPU_RUN_MBARRIER_H
 
 #include "cpu/run/Calls.h"
 
