@@ -34,7 +34,7 @@ void execute(Thread &Self, const char *Where, const Instruction &Inst,
 
   // This lane is the first to resume, so every thread's Value still points to
   // its Lane.
-  if (Self.Met != FullWarp)
+  if (Self.Participants != FullWarp)
     return stopForMissingLanes(Self, Where);
   const Thread *Threads = &Self - Self.Lane;
   Lanes Warp;
