@@ -7,7 +7,7 @@ target_link_libraries(warpheat-cpu-run PUBLIC warpheat-support Boost::context)
 target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-fno-sanitize=address>)
 
 add_library(cpu MODULE
-  Image.cpp Piece.cpp Program.cpp
+  Image.cpp Program.cpp Submodule.cpp
   amdgpu/Amdgpu.cpp amdgpu/HostCalls.cpp amdgpu/Lanes.cpp amdgpu/Math.cpp amdgpu/Records.cpp
   cudart/Allocations.cpp cudart/ArrayCopies.cpp cudart/Arrays.cpp cudart/CallSite.cpp cudart/Copy.cpp
   cudart/Captures.cpp cudart/Device.cpp cudart/DeviceRuntime.cpp cudart/Driver.cpp
@@ -38,7 +38,7 @@ set_source_files_properties(libraries/Handles.cpp PROPERTIES
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/../library-calls.txt)
 # Programs call the runtime from their own destructors.
 target_compile_options(cpu PRIVATE -fno-c++-static-destructors)
-# Its calls to itself must not reach the program's stubs of the same names.
+# The library's calls to itself must not reach the program's stubs of the same names.
 target_link_options(cpu PRIVATE LINKER:-Bsymbolic LINKER:--exclude-libs,ALL LINKER:--no-undefined)
 
 # The driver's library has a folder of its own, so that only programs that ask for it find it.
