@@ -24,7 +24,7 @@ static void registerAll(FunctionAnalysisManager &Analyses) {
   (Analyses.registerPass([] { return Analysis(); }), ...);
 }
 
-Twins::Twins() : Code("twins", Context) {
+CfgContext::CfgContext() : Code("cfg", Context) {
   registerAll<AssumptionAnalysis, BlockFrequencyAnalysis,
               BranchProbabilityAnalysis, DominatorTreeAnalysis, LoopAnalysis,
               PassInstrumentationAnalysis, PostDominatorTreeAnalysis,
@@ -32,40 +32,41 @@ Twins::Twins() : Code("twins", Context) {
       Analyses);
 }
 
-static bool namesLabels(const Statement &Step) {
-  return Step.is("bra") || Step.is("brx");
+static bool namesLabels(const Statement &Statement) {
+  return Statement.is("bra") || Statement.is("brx");
 }
 
-static bool returns(const Statement &Step) {
-  return Step.is("ret") || Step.is("exit");
+static bool returns(const Statement &Statement) {
+  return Statement.is("ret") || Statement.is("exit");
 }
 
 /// \p Statements end with the jump, if there is one.
 static Block blockOf(ArrayRef<Statement> Statements, const Statement *Jump) {
-  Block Made = {.Statements = Statements,
-                .Jump = Jump,
-                .RunsOn = !Jump || !Jump->Guard.empty()};
+  Block Result = {.Statements = Statements,
+                  .Jump = Jump,
+                  .FallsThrough = !Jump || !Jump->Guard.empty()};
   // Even an empty block has a statement before it: the function's brace.
-  Made.Tail = Jump ? Jump->Text.begin() : (Statements.end() - 1)->Text.end();
+  Result.Tail = Jump ? Jump->Text.begin() : (Statements.end() - 1)->Text.end();
   // A loop's pragma must stay in front.
-  const Statement *First = find_if(Statements, [](const Statement &Step) {
-    return Step.What != Statement::Label && Step.What != Statement::Directive;
+  const Statement *First = find_if(Statements, [](const Statement &Statement) {
+    return Statement.Kind != Statement::Label &&
+           Statement.Kind != Statement::Directive;
   });
-  Made.Head = First == Statements.end() ? Made.Tail : First->Text.begin();
+  Result.Head = First == Statements.end() ? Result.Tail : First->Text.begin();
   if (Jump && returns(*Jump))
-    Made.Targets = {Leaves};
-  return Made;
+    Result.Targets = {FunctionExit};
+  return Result;
 }
 
 Error Blocks::split(bool AfterCalls) {
   const ArrayRef<Statement> Body = Source->Body;
-  const Labels Named(Body);
+  const Labels Labels(Body);
   DenseMap<unsigned, SmallVector<unsigned, 1>> Targets;
   DenseMap<unsigned, unsigned> BlockAt;
-  for (const auto [Index, Step] : enumerate(Body)) {
-    if (!namesLabels(Step))
+  for (const auto [Index, Statement] : enumerate(Body)) {
+    if (!namesLabels(Statement))
       continue;
-    if (Error Failure = Named.targetsOf(Index).moveInto(Targets[Index]))
+    if (Error Failure = Labels.targetsOf(Index).moveInto(Targets[Index]))
       return Failure;
     for (const unsigned Label : Targets[Index])
       BlockAt[Label] = 0;
@@ -79,82 +80,84 @@ Error Blocks::split(bool AfterCalls) {
     Start = End;
   };
   EndAt(1, nullptr);
-  for (const auto [Index, Step] : enumerate(Body)) {
+  for (const auto [Index, Statement] : enumerate(Body)) {
     if (BlockAt.contains(Index)) {
       if (Index > Start || All.back().branches())
         EndAt(Index, nullptr);
       BlockAt[Index] = All.size();
-    } else if (namesLabels(Step) || returns(Step) || Step.is("trap")) {
-      EndAt(Index + 1, &Step);
-    } else if (AfterCalls && HasCall && Step.Name == ".loc") {
+    } else if (namesLabels(Statement) || returns(Statement) ||
+               Statement.is("trap")) {
+      EndAt(Index + 1, &Statement);
+    } else if (AfterCalls && HasCall && Statement.Name == ".loc") {
       EndAt(Index, nullptr);
     }
-    HasCall |= Step.is("call");
+    HasCall |= Statement.is("call");
   }
   EndAt(Body.size() - 1, nullptr);
 
-  for (Block &Own : All)
-    if (Own.Jump)
-      for (const unsigned Label : Targets.lookup(Own.Jump - Body.data()))
-        Own.Targets.push_back(BlockAt[Label]);
+  for (Block &Block : All)
+    if (Block.Jump)
+      for (const unsigned Label : Targets.lookup(Block.Jump - Body.data()))
+        Block.Targets.push_back(BlockAt[Label]);
   return Error::success();
 }
 
-void Blocks::addTwins(Twins &Shared) {
-  IRBuilder<> B(Shared.Context);
-  Function *Twin =
+void Blocks::buildCfg(CfgContext &Cfgs) {
+  IRBuilder<> B(Cfgs.Context);
+  Function *IrFunction =
       Function::Create(FunctionType::get(B.getVoidTy(), B.getInt32Ty(), false),
-                       GlobalValue::ExternalLinkage, "", Shared.Code);
-  for (auto [Index, Own] : enumerate(All)) {
-    Own.Twin = BasicBlock::Create(Shared.Context, "", Twin);
-    Indices[Own.Twin] = Index;
+                       GlobalValue::ExternalLinkage, "", Cfgs.Code);
+  for (auto [Index, Block] : enumerate(All)) {
+    Block.IrBlock = BasicBlock::Create(Cfgs.Context, "", IrFunction);
+    Indices[Block.IrBlock] = Index;
   }
-  BasicBlock *Return = BasicBlock::Create(Shared.Context, "", Twin);
-  ReturnInst::Create(Shared.Context, Return);
+  BasicBlock *Return = BasicBlock::Create(Cfgs.Context, "", IrFunction);
+  ReturnInst::Create(Cfgs.Context, Return);
 
-  for (const auto [Index, Own] : enumerate(All)) {
-    SmallSetVector<BasicBlock *, 2> Next;
-    if (Own.RunsOn)
-      Next.insert(Index + 1 < size() ? All[Index + 1].Twin : Return);
-    for (const unsigned Target : Own.Targets)
-      Next.insert(Target == Leaves ? Return : All[Target].Twin);
-    B.SetInsertPoint(Own.Twin);
-    if (Next.empty()) {
+  for (const auto [Index, Block] : enumerate(All)) {
+    SmallSetVector<BasicBlock *, 2> Successors;
+    if (Block.FallsThrough)
+      Successors.insert(Index + 1 < size() ? All[Index + 1].IrBlock : Return);
+    for (const unsigned Target : Block.Targets)
+      Successors.insert(Target == FunctionExit ? Return : All[Target].IrBlock);
+    B.SetInsertPoint(Block.IrBlock);
+    if (Successors.empty()) {
       B.CreateUnreachable();
       continue;
     }
-    SwitchInst *Choice = B.CreateSwitch(Twin->getArg(0), Next.front());
-    for (const auto [Case, Other] : enumerate(drop_begin(Next)))
-      Choice->addCase(B.getInt32(Case), Other);
+    SwitchInst *Switch =
+        B.CreateSwitch(IrFunction->getArg(0), Successors.front());
+    for (const auto [Case, Successor] : enumerate(drop_begin(Successors)))
+      Switch->addCase(B.getInt32(Case), Successor);
   }
 
-  Dominators = &Shared.Analyses.getResult<DominatorTreeAnalysis>(*Twin);
+  Dominators = &Cfgs.Analyses.getResult<DominatorTreeAnalysis>(*IrFunction);
   Dominators->updateDFSNumbers();
-  Loops = &Shared.Analyses.getResult<LoopAnalysis>(*Twin);
+  Loops = &Cfgs.Analyses.getResult<LoopAnalysis>(*IrFunction);
 }
 
-Expected<Blocks> Blocks::of(const Symbol &Function, Twins &Shared,
+Expected<Blocks> Blocks::of(const Symbol &Function, CfgContext &Cfgs,
                             bool SplitsAfterCalls) {
-  Blocks Made;
-  Made.Source = &Function;
-  if (Error Failure = Made.split(SplitsAfterCalls))
+  Blocks Result;
+  Result.Source = &Function;
+  if (Error Failure = Result.split(SplitsAfterCalls))
     return failure("{0} {1}", readableName(Function.Name),
                    toString(std::move(Failure)));
-  Made.addTwins(Shared);
-  return Made;
+  Result.buildCfg(Cfgs);
+  return Result;
 }
 
-SmallVector<unsigned> Blocks::outermost(ArrayRef<unsigned> Some) const {
-  auto Sorted =
-      filter_to_vector(Some, [&](unsigned Own) { return isReachable(Own); });
+SmallVector<unsigned> Blocks::outermost(ArrayRef<unsigned> Subset) const {
+  auto Sorted = filter_to_vector(
+      Subset, [&](unsigned Index) { return isReachable(Index); });
   sort(Sorted, [&](unsigned A, unsigned B) {
-    return Dominators->getNode(All[A].Twin)->getDFSNumIn() <
-           Dominators->getNode(All[B].Twin)->getDFSNumIn();
+    return Dominators->getNode(All[A].IrBlock)->getDFSNumIn() <
+           Dominators->getNode(All[B].IrBlock)->getDFSNumIn();
   });
   SmallVector<unsigned> Kept;
-  for (const unsigned Own : Sorted)
-    if (Kept.empty() || !dominates(Kept.back(), Own))
-      Kept.push_back(Own);
+  for (const unsigned Index : Sorted)
+    if (Kept.empty() || !dominates(Kept.back(), Index))
+      Kept.push_back(Index);
   return Kept;
 }
 

@@ -1,5 +1,6 @@
-// A function's basic blocks. Each has an empty twin in an LLVM function, so
-// that LLVM's analyses, and counting/FlowGraph.h, work on PTX too.
+// A function's basic blocks. An LLVM function with empty blocks mirrors their
+// control flow graph, so that LLVM's analyses, and counting/FlowGraph.h, work
+// on PTX too.
 
 #ifndef WARPHEAT_PTX_BLOCKS_H
 #define WARPHEAT_PTX_BLOCKS_H
@@ -12,29 +13,32 @@
 
 namespace warpheat::ptx {
 
-/// Stands for the end of the function, where a block's number would be.
-constexpr unsigned Leaves = ~0U;
+/// The block number that stands for the end of the function.
+constexpr unsigned FunctionExit = ~0U;
 
 struct Block {
   llvm::ArrayRef<Statement> Statements;
-  /// The last of those, if it is a bra, brx, ret, exit or trap.
+  /// The last statement, if it is a bra, brx, ret, exit or trap.
   const Statement *Jump = nullptr;
-  /// Where that may go: for brx, one for each index.
+  /// The blocks that the jump may go to. A brx has one for each index.
   llvm::SmallVector<unsigned, 1> Targets;
-  /// It may run on into the next block. After a guarded jump, nothing else
-  /// leads to that one, which may be empty.
-  bool RunsOn = false;
-  /// Where code can be added: before its instructions, and before its jump.
+  /// Whether control may continue into the next block. After a guarded jump,
+  /// the next block has no other predecessor, and may be empty.
+  bool FallsThrough = false;
+  /// The points where code can be inserted: before the block's instructions,
+  /// and before its jump.
   const char *Head = nullptr;
   const char *Tail = nullptr;
-  llvm::BasicBlock *Twin = nullptr;
+  llvm::BasicBlock *IrBlock = nullptr;
 
-  bool branches() const { return Jump && RunsOn; }
+  /// Returns true if the block ends in a guarded jump.
+  bool branches() const { return Jump && FallsThrough; }
 };
 
-/// What the twins of a module's functions share.
-struct Twins {
-  Twins();
+/// Owns the LLVM functions that mirror a module's control flow, and their
+/// analyses.
+struct CfgContext {
+  CfgContext();
 
   llvm::LLVMContext Context;
   llvm::Module Code;
@@ -43,43 +47,47 @@ struct Twins {
 
 class Blocks {
 public:
-  /// The first block is empty, and nothing jumps to it. With \p
-  /// SplitsAfterCalls, the source position after each call starts a block,
-  /// since fewer threads may reach it.
-  static llvm::Expected<Blocks> of(const Symbol &Function, Twins &Shared,
+  /// Splits a function into blocks. The first is empty, and nothing jumps to
+  /// it. With \p SplitsAfterCalls, the source position after each call starts a
+  /// block, since fewer threads may reach it.
+  static llvm::Expected<Blocks> of(const Symbol &Function, CfgContext &Cfgs,
                                    bool SplitsAfterCalls);
 
   const Symbol &function() const { return *Source; }
-  llvm::Function &twin() const { return *All.front().Twin->getParent(); }
+  llvm::Function &irFunction() const {
+    return *All.front().IrBlock->getParent();
+  }
   unsigned size() const { return All.size(); }
   const Block &operator[](unsigned Index) const { return All[Index]; }
-  unsigned indexOf(const llvm::BasicBlock *Twin) const {
-    return Indices.lookup_or(Twin, Leaves);
+  unsigned indexOf(const llvm::BasicBlock *IrBlock) const {
+    return Indices.lookup_or(IrBlock, FunctionExit);
   }
-  /// The block that follows in the text.
+  /// Returns the block that follows in the text.
   unsigned after(unsigned Index) const {
-    return Index + 1 < size() ? Index + 1 : Leaves;
+    return Index + 1 < size() ? Index + 1 : FunctionExit;
   }
 
   bool isReachable(unsigned Index) const {
-    return Dominators->isReachableFromEntry(All[Index].Twin);
+    return Dominators->isReachableFromEntry(All[Index].IrBlock);
   }
   bool dominates(unsigned A, unsigned B) const {
-    return Dominators->dominates(All[A].Twin, All[B].Twin);
+    return Dominators->dominates(All[A].IrBlock, All[B].IrBlock);
   }
   const llvm::LoopInfo &loops() const { return *Loops; }
   const llvm::Loop *loopOf(unsigned Index) const {
-    return Index == Leaves ? nullptr : Loops->getLoopFor(All[Index].Twin);
+    return Index == FunctionExit ? nullptr
+                                 : Loops->getLoopFor(All[Index].IrBlock);
   }
   bool startsLoop(unsigned Index) const {
-    return Loops->isLoopHeader(All[Index].Twin);
+    return Loops->isLoopHeader(All[Index].IrBlock);
   }
-  /// Those of \p Some that a thread can reach without passing another.
-  llvm::SmallVector<unsigned> outermost(llvm::ArrayRef<unsigned> Some) const;
+  /// Returns the reachable blocks of \p Subset that no other block of \p Subset
+  /// dominates.
+  llvm::SmallVector<unsigned> outermost(llvm::ArrayRef<unsigned> Subset) const;
 
 private:
   llvm::Error split(bool AfterCalls);
-  void addTwins(Twins &Shared);
+  void buildCfg(CfgContext &Cfgs);
 
   const Symbol *Source = nullptr;
   std::vector<Block> All;

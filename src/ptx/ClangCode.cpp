@@ -8,8 +8,8 @@ using namespace llvm;
 
 namespace warpheat::ptx {
 
-static bool onlyJumps(const Statement &Next) {
-  return Next.is("bra") && Next.Guard.empty();
+static bool onlyJumps(const Statement &Statement) {
+  return Statement.is("bra") && Statement.Guard.empty();
 }
 
 /// Returns the name in the comment after a label, or nothing.
@@ -21,41 +21,44 @@ static StringRef nameAfter(const Statement &Label, const Module &M) {
 
 ClangCode::ClangCode(const Module &M, const Blocks &Code)
     : Code(Code), Conditions(Code.size()), Names(Code.size()) {
-  // The steps of a switch repeat the name of the block that it is in.
+  // A switch's comparisons repeat the name of the block that the switch is in.
   StringSet<> Seen;
   Position Current;
   for (unsigned Index = 0; Index < Code.size(); ++Index)
-    for (const Statement &Next : Code[Index].Statements) {
-      if (Next.What == Statement::Label) {
-        if (const StringRef Name = nameAfter(Next, M);
+    for (const Statement &Statement : Code[Index].Statements) {
+      if (Statement.Kind == Statement::Label) {
+        if (const StringRef Name = nameAfter(Statement, M);
             Seen.insert(Name).second && Names[Index].empty())
           Names[Index] = Name.rtrim("0123456789");
-      } else if (Next.Name == ".loc") {
-        Current = Location::parse(Next, M).At;
-      } else if (Next.What == Statement::Instruction && !onlyJumps(Next)) {
+      } else if (Statement.Name == ".loc") {
+        Current = Location::parse(Statement, M).At;
+      } else if (Statement.Kind == Statement::Instruction &&
+                 !onlyJumps(Statement)) {
         FirstBlocks.try_emplace(Current, Index);
         if (Current.Line != 0 &&
-            (!Next.is("bra") || Conditions[Index].Line == 0))
+            (!Statement.is("bra") || Conditions[Index].Line == 0))
           Conditions[Index] = Current;
       }
     }
 }
 
 std::optional<unsigned> ClangCode::firstBlockOf(const Position &At) const {
-  const auto Found = FirstBlocks.find(At);
-  return Found != FirstBlocks.end() ? std::optional(Found->second)
+  const auto Entry = FirstBlocks.find(At);
+  return Entry != FirstBlocks.end() ? std::optional(Entry->second)
                                     : std::nullopt;
 }
 
 std::optional<bool> ClangCode::jumpsIfFalse(unsigned Block) const {
   if (!Code[Block].branches())
     return std::nullopt;
-  // The other way is the block that follows, after a jump that leads there.
+  // The other successor is the next block, or the one after that if the next
+  // only jumps there.
   unsigned Other = Code.after(Block);
-  if (Other != Leaves && Names[Other].empty() && Code[Other].Jump &&
+  if (Other != FunctionExit && Names[Other].empty() && Code[Other].Jump &&
       onlyJumps(*Code[Other].Jump) && Code[Other].Targets.front() == Other + 1)
     ++Other;
-  return StringSwitch<std::optional<bool>>(Other != Leaves ? Names[Other] : "")
+  return StringSwitch<std::optional<bool>>(Other != FunctionExit ? Names[Other]
+                                                                 : "")
       .Cases({"if.then", "cond.true", "for.body", "while.body", "land.lhs.true",
               "land.rhs"},
              true)
@@ -65,14 +68,14 @@ std::optional<bool> ClangCode::jumpsIfFalse(unsigned Block) const {
       .Default(std::nullopt);
 }
 
-/// The forms have different symbols, such as _ZN1AC1Ev and _ZN1AC2Ev, but read
-/// the same. A form passes its work only to a higher number. A call in the
-/// other direction is for another object.
+/// The forms have different symbols, such as _ZN1AC1Ev and _ZN1AC2Ev, that
+/// demangle to the same name. A form delegates only to a higher number. A call
+/// in the other direction is for another object.
 bool delegatesToItself(const Symbol &Function) {
-  return any_of(Function.Body, [&](const Statement &Next) {
-    return Next.is("call") && Next.callee() > Function.Name &&
-           Next.callee().size() == Function.Name.size() &&
-           demangle(Next.callee()) == demangle(Function.Name);
+  return any_of(Function.Body, [&](const Statement &Statement) {
+    return Statement.is("call") && Statement.callee() > Function.Name &&
+           Statement.callee().size() == Function.Name.size() &&
+           demangle(Statement.callee()) == demangle(Function.Name);
   });
 }
 

@@ -20,28 +20,30 @@ class ClangCode {
 public:
   ClangCode(const Module &M, const Blocks &Code);
 
-  /// Returns the first block in which a position has more than a jump. Where
-  /// paths join, Clang gives the next jump whichever position it used last.
+  /// Returns the first block with an instruction at \p At, not counting
+  /// unconditional jumps. Where paths join, Clang gives the next jump whichever
+  /// position it used last.
   std::optional<unsigned> firstBlockOf(const Position &At) const;
-  /// Returns where the condition is that a block has worked out. Its branch may
-  /// have the position of the whole statement.
+  /// Returns the position of the condition that a block computes. The block's
+  /// branch may have the position of the whole statement instead.
   Position conditionOf(unsigned Block) const { return Conditions[Block]; }
 
-  /// Says whether the branch that ends a block is taken if its condition is
-  /// false. Returns nothing if it is no condition of the source: a step of a
-  /// switch, or a test that Clang has added.
+  /// Returns whether the branch that ends a block is taken when its condition
+  /// is false. Returns nothing if the source has no such condition, as for a
+  /// switch's comparison or a test that Clang has added.
   std::optional<bool> jumpsIfFalse(unsigned Block) const;
 
 private:
   const Blocks &Code;
   std::map<Position, unsigned> FirstBlocks;
   std::vector<Position> Conditions;
-  /// By block: the name that starts there, such as "if.then"; or empty.
+  /// The name that Clang gave each block, such as "if.then", or an empty
+  /// string.
   std::vector<llvm::StringRef> Names;
 };
 
-/// True for a constructor or destructor that passes its work to another form of
-/// itself, which has the same lines.
+/// Returns true for a constructor or destructor that only calls another of its
+/// ABI forms, which has the same source lines.
 bool delegatesToItself(const Symbol &Function);
 
 } // namespace warpheat::ptx

@@ -13,15 +13,17 @@
 
 namespace warpheat::ptx {
 
-/// Sums of blocks' counts, by the blocks' numbers.
+/// How often a condition was true and false, as weighted sums of block counts.
+/// The keys are block numbers.
 struct Outcomes {
   Weights True;
   Weights False;
 };
 
-/// Of the branch that ends a block. Nothing if it has none, if its condition is
-/// constant, or if both ways do nothing. Unless \p JumpsIfFalse says which way
-/// is which, that is worked out from nvcc's code.
+/// Returns the outcomes of the branch that ends a block. Returns nothing if
+/// there is no branch, if its condition is constant, or if both sides are
+/// empty. Without \p JumpsIfFalse, the true side is inferred from the patterns
+/// in nvcc's code.
 std::optional<Outcomes> outcomesOf(const Blocks &Code, unsigned Index,
                                    std::optional<bool> JumpsIfFalse = {});
 

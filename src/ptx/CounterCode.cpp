@@ -19,7 +19,8 @@ void CounterCode::declare() {
   Code(".reg .b64 %wh_shard, %wh_x, %wh_y");
 }
 
-/// Reading the multiprocessor's number is slow, so each rare path does it anew.
+/// Sets %wh_shard. Reading %smid is slow, so it is read only on the rare paths
+/// that need it.
 void CounterCode::findShard() {
   CounterCode &Code = *this;
   Code("mov.u64 %wh_shard, {0}", TableName);
@@ -39,16 +40,16 @@ void CounterCode::findLanes() {
   Code("setp.eq.u32 %wh_first, %wh_a, 0");
 }
 
-void CounterCode::vote(const Block &Own) {
+void CounterCode::vote(const Block &Block) {
   CounterCode &Code = *this;
   findLanes();
-  if (Own.branches()) {
-    Code("vote.sync.uni.pred %wh_p, {0}, %wh_lanes", Own.Jump->Guard);
+  if (Block.branches()) {
+    Code("vote.sync.uni.pred %wh_p, {0}, %wh_lanes", Block.Jump->Guard);
   } else {
     Code("bfind.u32 %wh_a, %wh_lanes");
     Code("shfl.sync.idx.b32 %wh_a, {0}, %wh_a, 31, %wh_lanes",
-         Own.Jump->operand(0));
-    Code("setp.eq.u32 %wh_p, %wh_a, {0}", Own.Jump->operand(0));
+         Block.Jump->operand(0));
+    Code("setp.eq.u32 %wh_p, %wh_a, {0}", Block.Jump->operand(0));
     Code("vote.sync.all.pred %wh_p, %wh_p, %wh_lanes");
   }
   Code("not.pred %wh_p, %wh_p");
@@ -75,10 +76,10 @@ void CounterCode::addLanes(const Weights &Slots) {
   }
 }
 
-/// Every thread of a launch enters the kernel, so the first can speak for all.
+/// Every thread of a launch enters the kernel, so the first can count them all.
 void CounterCode::addGrid(uint64_t Slot) {
   CounterCode &Code = *this;
-  const std::string Done = newLabel();
+  const std::string DoneLabel = newLabel();
   auto SkipUnlessZero = [&](ArrayRef<const char *> Indices) {
     Code("mov.u32 %wh_a, 0");
     for (const char *Index : Indices) {
@@ -86,7 +87,7 @@ void CounterCode::addGrid(uint64_t Slot) {
       Code("or.b32 %wh_a, %wh_a, %wh_b");
     }
     Code("setp.ne.u32 %wh_p, %wh_a, 0");
-    Code("@%wh_p bra {0}", Done);
+    Code("@%wh_p bra {0}", DoneLabel);
   };
   SkipUnlessZero({"ctaid.x"});
   SkipUnlessZero({"ctaid.y", "ctaid.z", "tid.x", "tid.y", "tid.z"});
@@ -98,36 +99,36 @@ void CounterCode::addGrid(uint64_t Slot) {
     Code("mul.lo.u64 %wh_x, %wh_x, %wh_y");
   }
   add("", Slot, "%wh_x");
-  Code("{0}:", Done);
+  Code("{0}:", DoneLabel);
 }
 
-/// Of %wh_a.
+/// Sets the register \p Sum to the sum of %wh_a over the active lanes.
 void CounterCode::sumAcrossLanes(const std::string &Sum) {
   CounterCode &Code = *this;
   if (M.Target >= FirstTargetWithRedux)
     return Code("redux.sync.add.u32 {0}, %wh_a, %wh_lanes", Sum);
-  const std::string Next = newLabel();
-  const std::string Whole = newLabel();
-  const std::string Done = newLabel();
+  const std::string LoopLabel = newLabel();
+  const std::string FullWarp = newLabel();
+  const std::string DoneLabel = newLabel();
   Code("setp.eq.u32 %wh_p, %wh_lanes, 0xffffffff");
-  Code("@%wh_p bra {0}", Whole);
+  Code("@%wh_p bra {0}", FullWarp);
   Code("mov.u32 {0}, 0", Sum);
   Code("mov.u32 %wh_b, %wh_lanes");
-  Code("{0}:", Next);
+  Code("{0}:", LoopLabel);
   Code("bfind.u32 %wh_slot, %wh_b");
   Code("shfl.sync.idx.b32 %wh_c, %wh_a, %wh_slot, 31, %wh_lanes");
   Code("add.u32 {0}, {0}, %wh_c", Sum);
   Code("bfi.b32 %wh_b, 0, %wh_b, %wh_slot, 1");
   Code("setp.ne.u32 %wh_p, %wh_b, 0");
-  Code("@%wh_p bra {0}", Next);
-  Code("bra {0}", Done);
-  Code("{0}:", Whole);
+  Code("@%wh_p bra {0}", LoopLabel);
+  Code("bra {0}", DoneLabel);
+  Code("{0}:", FullWarp);
   Code("mov.u32 {0}, %wh_a", Sum);
   for (unsigned Distance = 1; Distance < WarpSize; Distance *= 2) {
     Code("shfl.sync.bfly.b32 %wh_c, {0}, {1}, 31, %wh_lanes", Sum, Distance);
     Code("add.u32 {0}, {0}, %wh_c", Sum);
   }
-  Code("{0}:", Done);
+  Code("{0}:", DoneLabel);
 }
 
 /// Sets %wh_a to the sum for %wh_slot, which counts from the first of \p Parts.
@@ -158,15 +159,15 @@ void CounterCode::pickSum(ArrayRef<WordPart> Parts) {
 
 void CounterCode::flushParts(ArrayRef<WordPart> Parts, uint64_t FirstSlot) {
   CounterCode &Code = *this;
-  const std::string Next = newLabel();
-  const std::string Done = newLabel();
+  const std::string LoopLabel = newLabel();
+  const std::string DoneLabel = newLabel();
   Code("mov.u32 %wh_a, 0");
   for (unsigned Word = Parts.front().Word; Word <= Parts.back().Word; ++Word)
     Code("or.b32 %wh_a, %wh_a, %wh_w{0}", Word);
   Code("setp.ne.u32 %wh_p, %wh_a, 0");
   Code("activemask.b32 %wh_lanes");
   Code("vote.sync.any.pred %wh_p, %wh_p, %wh_lanes");
-  Code("@!%wh_p bra {0}", Done);
+  Code("@!%wh_p bra {0}", DoneLabel);
 
   for (const auto [Index, Part] : enumerate(Parts)) {
     Code("shr.u32 %wh_a, %wh_w{0}, {1}", Part.Word, Part.Shift);
@@ -179,10 +180,10 @@ void CounterCode::flushParts(ArrayRef<WordPart> Parts, uint64_t FirstSlot) {
   Code("and.b32 %wh_slot, %wh_lanes, %wh_lower");
   Code("popc.b32 %wh_slot, %wh_slot");
   Code("setp.ge.u32 %wh_p, %wh_slot, {0}", NumSlots);
-  Code("@%wh_p bra {0}", Done);
+  Code("@%wh_p bra {0}", DoneLabel);
   findShard();
 
-  Code("{0}:", Next);
+  Code("{0}:", LoopLabel);
   Code(".pragma \"nounroll\"");
   pickSum(Parts);
   Code("setp.ne.u32 %wh_p, %wh_a, 0");
@@ -193,8 +194,8 @@ void CounterCode::flushParts(ArrayRef<WordPart> Parts, uint64_t FirstSlot) {
   Code("popc.b32 %wh_a, %wh_lanes");
   Code("add.u32 %wh_slot, %wh_slot, %wh_a");
   Code("setp.lt.u32 %wh_p, %wh_slot, {0}", NumSlots);
-  Code("@%wh_p bra {0}", Next);
-  Code("{0}:", Done);
+  Code("@%wh_p bra {0}", LoopLabel);
+  Code("{0}:", DoneLabel);
 }
 
 void CounterCode::flush(const FieldLayout &Layout, uint64_t FirstSlot) {

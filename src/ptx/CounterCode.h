@@ -1,5 +1,5 @@
-// The PTX that counters are made of; as src/device/Counters.cpp, each piece
-// works with whichever lanes happen to arrive together.
+// The pieces of PTX that update counters. As in src/device/Counters.cpp, each
+// piece works with whichever lanes happen to be active.
 
 #ifndef WARPHEAT_PTX_COUNTERCODE_H
 #define WARPHEAT_PTX_COUNTERCODE_H
@@ -13,8 +13,8 @@ namespace warpheat::ptx {
 
 constexpr char TableName[] = "__warpheat_table";
 
-/// Gathers instructions for one function. Its own registers are %wh_ and a
-/// letter; the words of fields are %wh_w0 and on.
+/// Collects instructions for one function. The names of its registers start
+/// with %wh_, and the words that hold the fields are %wh_w0, %wh_w1 and so on.
 class CounterCode {
 public:
   CounterCode(const Module &M, const TableShape &Shape) : M(M), Shape(Shape) {}
@@ -24,18 +24,20 @@ public:
     Text += llvm::formatv(Format, std::forward<Values>(Arguments)...);
     Text += Text.back() == ':' ? "\n\t" : ";\n\t";
   }
-  /// What was gathered since the last call.
+  /// Returns the code collected since the last call.
   std::string take();
   std::string newLabel() { return "$wh_" + std::to_string(NumLabels++); }
 
   void declare();
-  /// Sets %wh_first in one lane, and %wh_split there if \p Own's lanes will
-  /// part.
-  void vote(const Block &Own);
-  /// Adds a 64-bit register or a number, if \p Guard, such as "@p ", holds.
+  /// Sets %wh_first in the first active lane. Also sets %wh_split in that lane
+  /// if the warp will diverge at the end of \p Block.
+  void vote(const Block &Block);
+  /// Adds a 64-bit register or a number to a slot, if \p Guard, such as "@p ",
+  /// holds.
   void add(llvm::StringRef Guard, uint64_t Slot, llvm::StringRef Amount);
-  /// Adds one for each lane that is here, to each slot times its weight.
+  /// Adds the number of active lanes, times the slot's weight, to each slot.
   void addLanes(const Weights &Slots);
+  /// Adds the number of threads in the grid to a slot, once for each launch.
   void addGrid(uint64_t Slot);
   /// Moves the fields to the table, as passes/count/Flush.cpp does.
   void flush(const FieldLayout &Layout, uint64_t FirstSlot);

@@ -6,50 +6,52 @@
 
 #include "counting/Event.h"
 #include "profile/CounterLayout.h"
-#include "ptx/Places.h"
+#include "ptx/SourceMap.h"
 
 namespace warpheat::ptx {
 
-struct CountedFunction {
-  CountedFunction(const Module &M, Blocks Own, bool Optimized)
-      : Code(std::move(Own)), Source(M, Code, Optimized), Worth(Code.size()) {}
+struct InstrumentedFunction {
+  InstrumentedFunction(const Module &M, Blocks FunctionBlocks, bool Optimized)
+      : Code(std::move(FunctionBlocks)), Source(M, Code, Optimized),
+        Worth(Code.size()) {}
 
   const Blocks Code;
-  const Places Source;
-  /// What the counters gain when a thread enters each block.
+  const SourceMap Source;
+  /// For each block, what the counters gain when a thread enters it.
   std::vector<Weights> Worth;
-  /// By block: the first of the counters of its jump's divergence.
+  /// Maps a block to the first of the counters that measure its jump's
+  /// divergence.
   std::map<unsigned, unsigned> Votes;
 };
 
-/// A counter to be.
+/// A weighted sum of block counts, which can become a counter.
 class BlockSum {
 public:
   BlockSum() = default;
-  BlockSum(CountedFunction &In, llvm::ArrayRef<unsigned> Blocks) {
-    add(In, Blocks);
+  BlockSum(InstrumentedFunction &Function, llvm::ArrayRef<unsigned> Blocks) {
+    add(Function, Blocks);
   }
 
-  void add(CountedFunction &In, llvm::ArrayRef<unsigned> Blocks) {
+  void add(InstrumentedFunction &Function, llvm::ArrayRef<unsigned> Blocks) {
     for (const unsigned Block : Blocks)
-      Parts.push_back({&In, Block, 1});
+      Parts.push_back({&Function, Block, 1});
   }
-  void add(CountedFunction &In, const Weights &Blocks) {
+  void add(InstrumentedFunction &Function, const Weights &Blocks) {
     for (const auto [Block, Weight] : Blocks)
-      Parts.push_back({&In, Block, Weight});
+      Parts.push_back({&Function, Block, Weight});
   }
-  /// Makes it the next counter of the layout's last function, and returns its
-  /// number there.
+  /// Makes this sum the next counter of the layout's last function, and returns
+  /// its index in that function.
   unsigned appendTo(CounterLayout &Layout) const {
-    for (const auto [In, Block, Weight] : Parts)
-      addWeights(In->Worth[Block], {{Layout.NumCounters, Weight}}, 1);
+    for (const auto [Function, Block, Weight] : Parts)
+      addWeights(Function->Worth[Block], {{Layout.NumCounters, Weight}}, 1);
     ++Layout.NumCounters;
     return Layout.Functions.back().NumCounters++;
   }
 
 private:
   struct Part {
-    CountedFunction *In;
+    InstrumentedFunction *Function;
     unsigned Block;
     int64_t Weight;
   };
@@ -57,14 +59,14 @@ private:
 };
 
 /// A module whose counters are being chosen.
-struct Counters {
-  std::deque<CountedFunction> Functions;
-  /// The absolute paths of the files whose lines count, by number.
+struct ModuleCounters {
+  std::deque<InstrumentedFunction> Functions;
+  /// The absolute paths of the files to instrument, by their .file numbers.
   std::map<unsigned, std::string> Files;
-  /// A function's name in a profile, from its symbol.
+  /// Returns a function's name in a profile, given its symbol.
   llvm::function_ref<std::string(llvm::StringRef)> NameOf;
   bool WholeProgram = false;
-  /// As in InstrumentOptions.
+  /// See InstrumentOptions::IsAlwaysInlined.
   llvm::function_ref<bool(llvm::StringRef, unsigned)> IsAlwaysInlined;
   CounterLayout Layout;
 
@@ -73,20 +75,23 @@ struct Counters {
                                 .Hash = Hash,
                                 .FirstCounter = Layout.NumCounters});
   }
-  bool counts(const Position &At) const {
+  /// Returns true if \p At is on a line that is to be instrumented.
+  bool includes(const Position &At) const {
     return At.Line != 0 && Files.contains(At.File);
   }
 };
 
 /// Adds counters for line, function and branch coverage of unoptimized code.
-/// Returns their mapping as profile/Mappings.h holds it, or nothing if no line
-/// counts.
-llvm::Expected<std::string> countCoverage(const Module &M, Counters &Counted,
-                                          bool IsFromClang);
+/// Returns their mapping in the form of profile/Mappings.h, or an empty string
+/// if no line is instrumented.
+llvm::Expected<std::string>
+countCoverage(const Module &M, ModuleCounters &Counters, bool IsFromClang);
 
-/// Adds the counters of profile/Sources.h. With \p Lines, each function has its
-/// entries and its lines' counts under its own name too.
-void countSites(const Module &M, Counters &Counted, bool Lines, bool Branches);
+/// Adds the counters for heat and divergence that profile/Sources.h describes.
+/// With \p Lines, each function also gets a record under its own name, with its
+/// entry count and line counts.
+void countSites(const Module &M, ModuleCounters &Counters, bool Lines,
+                bool Branches);
 
 } // namespace warpheat::ptx
 

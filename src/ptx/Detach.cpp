@@ -36,31 +36,32 @@ public:
   Expected<Detached> run(ArrayRef<const Symbol *> Kernels) &&;
 
 private:
-  bool isOriginal(const Symbol &Named) const {
-    return Original.find(Named.Name) == &Named;
+  bool isOriginal(const Symbol &Symbol) const {
+    return Original.find(Symbol.Name) == &Symbol;
   }
-  /// Whether the program may write the variable, so that a copy could differ.
+  /// Returns true if the program may write the variable, so that a copy could
+  /// differ.
   bool belongsToProgram(const Symbol &Variable) const {
     return isOriginal(Variable) && !isCompilerData(Variable);
   }
   const Symbol *find(StringRef Name) const {
-    const Symbol *Named = Original.find(Name);
-    return Named ? Named : Variants.find(Name);
+    const Symbol *InOriginal = Original.find(Name);
+    return InOriginal ? InOriginal : Variants.find(Name);
   }
 
   Error copyVariable(const Symbol &Variable);
   Error copyFunction(const Symbol &Function);
-  Error copyStatement(const Statement &Line, const FunctionNames &Names);
-  Error checkSpaces(const Statement &Line);
-  Expected<StringRef> loadAddress(const Statement &Line, StringRef Name,
+  Error copyStatement(const Statement &Statement, const FunctionNames &Names);
+  Error checkSpaces(const Statement &Statement);
+  Expected<StringRef> loadAddress(const Statement &Statement, StringRef Name,
                                   StringRef Register, std::string &Loads);
 
   const Module &Original;
   const Module &Variants;
   /// The symbols to be copied.
   SetVector<const Symbol *> Reached;
-  /// The position of each of Result.Globals.
-  DenseMap<StringRef, size_t> Slots;
+  /// The index of each name in Result.Globals.
+  DenseMap<StringRef, size_t> AddressIndices;
   bool HasGenericConstantAddress = false;
   std::string Declarations;
   std::string Bodies;
@@ -69,9 +70,9 @@ private:
 
 } // namespace
 
-static Error definedElsewhere(const Symbol &Named) {
+static Error definedElsewhere(const Symbol &Symbol) {
   return failure("it uses {0}, which its module does not define",
-                 readableName(Named.Name));
+                 readableName(Symbol.Name));
 }
 
 static Error checkVariable(const Symbol &Variable) {
@@ -94,8 +95,9 @@ Error Detacher::copyVariable(const Symbol &Variable) {
                    readableName(Variable.Name));
   // The reader knows only the first name of a declaration.
   if (splitOperands(Variable.Text).size() > 1)
-    return failure("it uses {0}, which is declared together with others",
-                   readableName(Variable.Name));
+    return failure(
+        "it uses {0}, which is declared together with other variables",
+        readableName(Variable.Name));
   if (Variable.Space == ".const" && belongsToProgram(Variable)) {
     Result.Constants.push_back(Variable.Name.str());
     if (Variable.Linkage.empty())
@@ -109,41 +111,43 @@ static Error foreignConstantPointer() {
   return failure("it may be given a pointer to its module's constant memory");
 }
 
-Error Detacher::checkSpaces(const Statement &Line) {
-  const Operation Parts = Operation::of(Line);
-  if (Line.What == Statement::Directive &&
-      (is_contained({"global", "const"}, Parts.Opcode) ||
-       Parts.hasAny({"global", "const", "func"})))
+Error Detacher::checkSpaces(const Statement &Statement) {
+  const Operation Op = Operation::of(Statement);
+  if (Statement.Kind == Statement::Directive &&
+      (is_contained({"global", "const"}, Op.Opcode) ||
+       Op.hasAny({"global", "const", "func"})))
     return failure("it declares a static variable or a function in its body");
-  if (!Parts.has("const"))
+  if (!Op.has("const"))
     return Error::success();
-  if (Line.is("isspacep") || (Line.is("cvta") && Parts.has("to")))
+  if (Statement.is("isspacep") || (Statement.is("cvta") && Op.has("to")))
     return foreignConstantPointer();
-  HasGenericConstantAddress |= Line.is("cvta");
+  HasGenericConstantAddress |= Statement.is("cvta");
   return Error::success();
 }
 
 /// Adds to \p Loads the code that sets \p Register for a use of the variable
-/// \p Name. Returns the part of \p Line that the register replaces.
-Expected<StringRef> Detacher::loadAddress(const Statement &Line, StringRef Name,
-                                          StringRef Register,
+/// \p Name. Returns the part of \p Statement that the register replaces.
+Expected<StringRef> Detacher::loadAddress(const Statement &Statement,
+                                          StringRef Name, StringRef Register,
                                           std::string &Loads) {
-  const auto [Slot, IsNew] = Slots.try_emplace(Name, Slots.size());
+  const auto [Entry, IsNew] =
+      AddressIndices.try_emplace(Name, AddressIndices.size());
   if (IsNew)
     Result.Globals.push_back(Name.str());
   Loads += formatv(".reg .b64 {0}; ld.const.u64 {0}, [{1}+{2}]; ", Register,
-                   abi::AddressTable, Slot->second * sizeof(uint64_t));
+                   abi::AddressTable, Entry->second * sizeof(uint64_t));
 
-  const Operation Parts = Operation::of(Line);
-  for (StringRef Operand : Parts.Operands) {
+  const Operation Op = Operation::of(Statement);
+  for (StringRef Operand : Op.Operands) {
     const bool IsAccess = Operand.consume_front("[");
     const auto [Base, Offset] = splitOffset(Operand);
-    if (Line.What != Statement::Instruction || Base.data() != Name.data() ||
-        Offset.starts_with("[") || !namesIn(Offset).empty())
+    if (Statement.Kind != Statement::Instruction ||
+        Base.data() != Name.data() || Offset.starts_with("[") ||
+        !namesIn(Offset).empty())
       continue;
     if (IsAccess)
       return Name;
-    if (!Parts.hasAny({"u64", "s64", "b64"}))
+    if (!Op.hasAny({"u64", "s64", "b64"}))
       break;
     // Outside brackets, only a variable can have an offset.
     if (!Offset.empty())
@@ -154,47 +158,47 @@ Expected<StringRef> Detacher::loadAddress(const Statement &Line, StringRef Name,
                  readableName(Name));
 }
 
-Error Detacher::copyStatement(const Statement &Line,
+Error Detacher::copyStatement(const Statement &Statement,
                               const FunctionNames &Names) {
-  const StringRef Callee = Line.is("call") ? Line.callee() : "";
+  const StringRef Callee = Statement.is("call") ? Statement.callee() : "";
   bool CallsByName = false;
   std::string Loads;
   std::string Text;
-  const char *Copied = Line.Text.begin();
+  const char *Copied = Statement.Text.begin();
   const auto Replace = [&](StringRef Old, StringRef New) {
     Text.append(Copied, Old.begin()) += New;
     Copied = Old.end();
   };
-  for (const auto [Index, Name] : enumerate(namesIn(Line.Operands))) {
-    const Symbol *Named = Names.isOutside(Name) ? find(Name) : nullptr;
-    if (!Named)
+  for (const auto [Index, Name] : enumerate(namesIn(Statement.Operands))) {
+    const Symbol *Referenced = Names.isOutside(Name) ? find(Name) : nullptr;
+    if (!Referenced)
       continue;
-    if (Named->isFunction()) {
-      if (Name.data() != Callee.data() || Named->isKernel())
+    if (Referenced->isFunction()) {
+      if (Name.data() != Callee.data() || Referenced->isKernel())
         return failure("it takes the address of {0}", readableName(Name));
       CallsByName = true;
-      Reached.insert(Named);
+      Reached.insert(Referenced);
       // The name may be an alias, and those are not copied.
-      Replace(Name, Named->Name);
+      Replace(Name, Referenced->Name);
       continue;
     }
-    if (Error Failure = checkVariable(*Named))
+    if (Error Failure = checkVariable(*Referenced))
       return Failure;
-    if (Named->Space != ".global" || !belongsToProgram(*Named)) {
-      Reached.insert(Named);
+    if (Referenced->Space != ".global" || !belongsToProgram(*Referenced)) {
+      Reached.insert(Referenced);
       continue;
     }
     const std::string Register = "%warpheat_address" + utostr(Index);
-    Expected<StringRef> Old = loadAddress(Line, Name, Register, Loads);
+    Expected<StringRef> Old = loadAddress(Statement, Name, Register, Loads);
     if (!Old)
       return Old.takeError();
     Replace(*Old, Register);
   }
-  if (Line.is("call") && !CallsByName)
+  if (Statement.is("call") && !CallsByName)
     return failure("it calls through a pointer");
-  Text.append(Copied, Line.Text.end());
+  Text.append(Copied, Statement.Text.end());
   Bodies += Loads.empty() ? Text + "\n" : "{ " + Loads + Text + " }\n";
-  return checkSpaces(Line);
+  return checkSpaces(Statement);
 }
 
 Error Detacher::copyFunction(const Symbol &Function) {
@@ -205,16 +209,16 @@ Error Detacher::copyFunction(const Symbol &Function) {
     return definedElsewhere(Function);
   if (is_contained(wordsOf(Function.Header), ".const"))
     return foreignConstantPointer();
-  // ptxas must meet each name before its first use.
+  // ptxas needs each name to be declared before its first use.
   if (!Function.isKernel())
     Declarations += (Function.Header.rtrim() + ";\n").str();
   if (Function.Body.empty())
     return Error::success();
   Bodies += ("\n" + Function.Header.rtrim() + "\n").str();
   const FunctionNames Names(Function);
-  for (const Statement &Line : Function.Body)
-    if (!isDebugInfo(Line))
-      if (Error Failure = copyStatement(Line, Names))
+  for (const Statement &Statement : Function.Body)
+    if (!isDebugInfo(Statement))
+      if (Error Failure = copyStatement(Statement, Names))
         return Failure;
   return Error::success();
 }
@@ -229,19 +233,19 @@ Expected<Detached> Detacher::run(ArrayRef<const Symbol *> Kernels) && {
   if (!is_contained(argumentsOf(Original, ".address_size"), "64"))
     return failure("its module has 32-bit addresses");
   Reached.insert_range(Kernels);
-  for (size_t Done = 0; Done < Reached.size();) {
-    const Symbol &Next = *Reached[Done++];
+  for (size_t Index = 0; Index < Reached.size();) {
+    const Symbol &Symbol = *Reached[Index++];
     if (Error Failure =
-            Next.isFunction() ? copyFunction(Next) : copyVariable(Next))
+            Symbol.isFunction() ? copyFunction(Symbol) : copyVariable(Symbol))
       return Failure;
   }
   if (HasGenericConstantAddress && !Result.Constants.empty())
     return failure("it takes a pointer to a __constant__ variable");
 
-  if (!Slots.empty())
+  if (!AddressIndices.empty())
     Declarations += formatv(".visible .const .align 8 .u64 {0}[{1}];\n",
-                            abi::AddressTable, Slots.size());
-  // The debug sections that this option promises are not copied.
+                            abi::AddressTable, AddressIndices.size());
+  // The "debug" option requires debug sections, which are not copied.
   SmallVector<StringRef> Target = argumentsOf(Original, ".target");
   erase(Target, "debug");
   const unsigned Version = std::max(Original.Version, Variants.Version);

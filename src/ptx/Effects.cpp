@@ -8,9 +8,10 @@ namespace warpheat::ptx {
 namespace {
 
 struct Row {
-  /// Each is an opcode, with a modifier if the row is only for that form.
+  /// Opcodes, separated by spaces. An opcode has a modifier if the row applies
+  /// only to that form.
   StringLiteral Instructions;
-  Effects Does;
+  Effects Effect;
 };
 
 } // namespace
@@ -18,7 +19,7 @@ struct Row {
 using enum Reach;
 using enum RegisterUse;
 
-/// An instruction takes the first row that fits it.
+/// The first row that matches an instruction applies.
 static constexpr Row Table[] = {
     {"abs add addc and bfe bfi bfind bmsk brev clz cnot copysign cos "
      "createpolicy cvt cvta div dp2a dp4a ex2 fma fns isspacep lg2 lop3 mad "
@@ -28,7 +29,7 @@ static constexpr Row Table[] = {
      "vmax2 vmax4 vmin vmin2 vmin4 vset vset2 vset4 vshl vshr vsub vsub2 vsub4",
      {Thread, MemoryUse::None, WritesFirst}},
 
-    // Threads wait for each other with these, or reach another block's memory.
+    // Threads use these to synchronize, or to reach another block's memory.
     {"ld.volatile ld.relaxed ld.acquire ld.cg ld.cv ld.shared::cluster atom",
      {Anything, MemoryUse::Any, WritesFirst}},
     {"st.volatile st.relaxed st.release st.cg st.wt st.shared::cluster "
@@ -61,7 +62,8 @@ static constexpr Row Table[] = {
      {Anything, MemoryUse::Any, OnlyReads}},
 };
 
-/// Each opcode's forms, as the modifier that is needed and what they do.
+/// The forms of one opcode. Each is the modifier that it needs, and its
+/// effects.
 using Forms = SmallVector<std::pair<StringRef, const Effects *>, 1>;
 
 static StringMap<Forms> indexTable() {
@@ -69,31 +71,31 @@ static StringMap<Forms> indexTable() {
   for (const Row &Entry : Table)
     for (const StringRef Instruction : split(Entry.Instructions, ' ')) {
       const auto [Opcode, Modifier] = Instruction.split('.');
-      ByOpcode[Opcode].emplace_back(Modifier, &Entry.Does);
+      ByOpcode[Opcode].emplace_back(Modifier, &Entry.Effect);
     }
   return ByOpcode;
 }
 
 static Effects lookUp(const Operation &Instruction) {
   static const StringMap<Forms> &ByOpcode = *new auto(indexTable());
-  if (const auto Known = ByOpcode.find(Instruction.Opcode);
-      Known != ByOpcode.end())
-    for (const auto &[Modifier, Does] : Known->second)
+  if (const auto Match = ByOpcode.find(Instruction.Opcode);
+      Match != ByOpcode.end())
+    for (const auto &[Modifier, Effect] : Match->second)
       if (Modifier.empty() || Instruction.has(Modifier))
-        return *Does;
+        return *Effect;
   return {};
 }
 
 Effects effectsOf(const Operation &Instruction) {
-  Effects Does = lookUp(Instruction);
+  Effects Result = lookUp(Instruction);
   // Some forms of mbarrier have no result.
-  if (Does.Registers == WritesFirst &&
+  if (Result.Registers == WritesFirst &&
       (Instruction.Operands.empty() || Instruction.Operands[0].contains('[')))
-    Does.Registers = OnlyReads;
-  Does.UsesCarry = Instruction.has("cc") ||
-                   is_contained({"addc", "subc", "madc"}, Instruction.Opcode);
-  Does.IsApproximate = Instruction.hasAny({"approx", "full"});
-  return Does;
+    Result.Registers = OnlyReads;
+  Result.UsesCarry = Instruction.has("cc") ||
+                     is_contained({"addc", "subc", "madc"}, Instruction.Opcode);
+  Result.IsApproximate = Instruction.hasAny({"approx", "full"});
+  return Result;
 }
 
 /// Shortens ${0:r} and ${:uid} to $0, whose braces would read as a scope.
@@ -107,45 +109,45 @@ static std::string withPlainOperands(StringRef Text) {
   return Plain += Text;
 }
 
-static void add(InlineEffects &All, const Effects &Next) {
-  All.Concerns = std::max(All.Concerns, Next.Concerns);
-  if (All.Memory == MemoryUse::None)
-    All.Memory = Next.Memory;
-  else if (Next.Memory != MemoryUse::None && Next.Memory != All.Memory)
-    All.Memory = MemoryUse::Any;
-  All.KeepsRegistersBusy |= Next.KeepsRegistersBusy;
-  All.MovesRegisters |= Next.MovesRegisters;
-  All.UsesCarry |= Next.UsesCarry;
-  All.IsApproximate |= Next.IsApproximate;
-  All.EndsThread |= Next.EndsThread;
-  All.CancelsBlocks |= Next.CancelsBlocks;
+static void add(InlineEffects &Total, const Effects &Added) {
+  Total.Concerns = std::max(Total.Concerns, Added.Concerns);
+  if (Total.Memory == MemoryUse::None)
+    Total.Memory = Added.Memory;
+  else if (Added.Memory != MemoryUse::None && Added.Memory != Total.Memory)
+    Total.Memory = MemoryUse::Any;
+  Total.KeepsRegistersBusy |= Added.KeepsRegistersBusy;
+  Total.MovesRegisters |= Added.MovesRegisters;
+  Total.UsesCarry |= Added.UsesCarry;
+  Total.IsApproximate |= Added.IsApproximate;
+  Total.EndsThread |= Added.EndsThread;
+  Total.CancelsBlocks |= Added.CancelsBlocks;
 }
 
 InlineEffects effectsOfInlinePtx(StringRef Text) {
   const Fragment Code(withPlainOperands(Text));
-  InlineEffects All = {{Thread, MemoryUse::None}};
+  InlineEffects Total = {{Thread, MemoryUse::None}};
   int Depth = 0;
   bool Balanced = true;
-  for (const Statement &Next : Code.statements()) {
-    const bool Declares =
-        Next.What == Statement::Directive || Next.What == Statement::Label;
-    Depth += Next.What == Statement::Open ? 1 : 0;
-    Depth -= Next.What == Statement::Close ? 1 : 0;
+  for (const Statement &Statement : Code.statements()) {
+    const bool Declares = Statement.Kind == Statement::Directive ||
+                          Statement.Kind == Statement::Label;
+    Depth += Statement.Kind == Statement::Open ? 1 : 0;
+    Depth -= Statement.Kind == Statement::Close ? 1 : 0;
     Balanced &= Depth >= 0;
-    All.DeclaresNames |= Declares && Depth == 0;
-    if (Next.What == Statement::Instruction)
-      add(All, effectsOf(Operation::of(Next)));
-    else if (Declares && !Next.Name.starts_with(".reg"))
-      add(All, {});
+    Total.DeclaresNames |= Declares && Depth == 0;
+    if (Statement.Kind == Statement::Instruction)
+      add(Total, effectsOf(Operation::of(Statement)));
+    else if (Declares && !Statement.Name.starts_with(".reg"))
+      add(Total, {});
   }
-  All.DeclaresNames |= !Balanced || Depth != 0;
-  All.ScopesOpened = Depth;
-  // Empty assembly is there to hold the compiler back. The rest of these share
-  // state with code outside the call; a '%' may name a special register.
-  if (Code.statements().empty() || Text.contains('%') || All.UsesCarry ||
-      All.DeclaresNames)
-    add(All, {});
-  return All;
+  Total.DeclaresNames |= !Balanced || Depth != 0;
+  Total.ScopesOpened = Depth;
+  // Empty assembly is a compiler barrier. In the other cases the assembly
+  // shares state with code outside the call; a '%' may name a special register.
+  if (Code.statements().empty() || Text.contains('%') || Total.UsesCarry ||
+      Total.DeclaresNames)
+    add(Total, {});
+  return Total;
 }
 
 } // namespace warpheat::ptx

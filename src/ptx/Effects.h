@@ -1,6 +1,6 @@
-// What each PTX instruction does besides computing its result. The lifter asks
-// so that it can describe an instruction to LLVM, and the passes ask about
-// inline PTX. An instruction that is not in the table may do anything.
+// What each PTX instruction does besides computing its result. The lifter uses
+// this to describe an instruction to LLVM, and the passes use it for inline
+// PTX. An instruction that is not in the table may do anything.
 
 #ifndef WARPHEAT_PTX_EFFECTS_H
 #define WARPHEAT_PTX_EFFECTS_H
@@ -12,40 +12,43 @@ namespace warpheat::ptx {
 
 enum class MemoryUse : uint8_t {
   None,
-  /// It reads, or writes, at or near the address that it is given.
+  /// The instruction reads, or writes, at or near its address operand.
   ReadsAddress,
   WritesAddress,
-  /// It reads through a handle.
+  /// The instruction reads through a texture or surface handle.
   ReadsTexture,
-  /// It may also order the thread's other accesses.
+  /// The instruction may access any memory, and order the thread's other
+  /// accesses.
   Any
 };
 
 enum class RegisterUse : uint8_t {
   OnlyReads,
-  /// It writes the registers of its first operand, and reads the others.
+  /// The instruction writes the registers of its first operand, and reads the
+  /// others.
   WritesFirst,
-  /// It may read and write every register that it names.
+  /// The instruction may read and write every register that it names.
   Any
 };
 
-/// sm_100 brought clusterlaunchcontrol.
+/// sm_100 introduced clusterlaunchcontrol.
 constexpr unsigned FirstTargetThatCancels = 100;
 
 struct Effects {
   Reach Concerns = Reach::Anything;
   MemoryUse Memory = MemoryUse::Any;
   RegisterUse Registers = RegisterUse::Any;
-  /// Its registers are in use until an instruction that WaitsForRegisters.
+  /// The instruction is asynchronous: its registers stay in use until an
+  /// instruction that has WaitsForRegisters.
   bool KeepsRegistersBusy = false;
   bool WaitsForRegisters = false;
-  /// It depends on how many registers the kernel was given.
+  /// The instruction depends on how many registers the kernel was given.
   bool MovesRegisters = false;
   bool UsesCarry = false;
-  /// ptxas may round it otherwise when its operands are constants.
+  /// ptxas may round the result differently when the operands are constants.
   bool IsApproximate = false;
   bool EndsThread = false;
-  /// Blocks of the launch that have not started may then never run.
+  /// The instruction may cancel blocks of the launch that have not started.
   bool CancelsBlocks = false;
 
   bool isPure() const {
@@ -55,13 +58,13 @@ struct Effects {
 
 Effects effectsOf(const Operation &Instruction);
 
-/// What all the statements of an inline assembly call do together. The members
-/// that describe single operands are left at their worst.
+/// The combined effects of all statements in an inline assembly call. The
+/// members that describe single operands keep their conservative defaults.
 struct InlineEffects : Effects {
-  /// It declares a name outside any braces, or shares a scope with other
-  /// statements. So a function can have it once.
+  /// The assembly declares a name outside any braces, or shares a scope with
+  /// other statements. So it must not be duplicated within a function.
   bool DeclaresNames = false;
-  /// How many more braces it opens than it closes.
+  /// The number of braces that the assembly opens, minus those that it closes.
   int ScopesOpened = 0;
 };
 

@@ -16,7 +16,8 @@ namespace warpheat::ptx {
 
 static constexpr char FlushLabel[] = "$wh_flush";
 
-/// Such as "@!%p1 ", for when \p Jump is taken, or for when it is not.
+/// Returns the guard, such as "@!%p1 ", that holds when \p Jump is taken, or
+/// with \p Taken false, when it is not.
 static std::string guardOf(const Statement &Jump, bool Taken) {
   if (Jump.Guard.empty())
     return "";
@@ -27,70 +28,70 @@ namespace {
 
 class RegisterEmitter {
 public:
-  RegisterEmitter(const CountedFunction &Function, const Plan &Planned,
-                  uint64_t FirstSlot, CounterCode Code, Edits &Changes);
+  RegisterEmitter(const InstrumentedFunction &Function,
+                  const Plan &FunctionPlan, uint64_t FirstSlot,
+                  CounterCode Code, Edits &Changes);
   void emit();
 
 private:
   const PackedField &fieldOf(size_t Slot) const {
-    return Planned.Layout.Fields[Slot];
+    return FunctionPlan.Layout.Fields[Slot];
   }
-  ArrayRef<size_t> slotsOf(const Loop *Around, bool Tight) const;
-  void start();
-  void check(ArrayRef<size_t> Slots);
-  void fold(unsigned From, unsigned To);
-  std::string guardFor(const Increment &Step);
-  void count(unsigned Index);
-  void jump(unsigned Index);
+  ArrayRef<size_t> slotsOf(const Loop *Loop, bool Tight) const;
+  void emitPrologue();
+  void spillFullFields(ArrayRef<size_t> Slots);
+  void foldOnExit(unsigned From, unsigned To);
+  std::string guardFor(const Increment &Inc);
+  void emitIncrements(unsigned Index);
+  void redirectJump(unsigned Index);
 
-  const CountedFunction &Function;
-  const Blocks &All;
-  const Plan &Planned;
+  const InstrumentedFunction &Function;
+  const Blocks &Cfg;
+  const Plan &FunctionPlan;
   const uint64_t FirstSlot;
   CounterCode Code;
   Edits &Changes;
-  /// By block, each with its slot.
+  /// Each block's increments, with the indices of their slots.
   std::vector<SmallVector<std::pair<Increment, size_t>, 1>> Increments;
   DenseMap<const Loop *, SmallVector<size_t>> LoopSlots;
 };
 
 } // namespace
 
-RegisterEmitter::RegisterEmitter(const CountedFunction &Function,
-                                 const Plan &Planned, uint64_t FirstSlot,
+RegisterEmitter::RegisterEmitter(const InstrumentedFunction &Function,
+                                 const Plan &FunctionPlan, uint64_t FirstSlot,
                                  CounterCode Code, Edits &Changes)
-    : Function(Function), All(Function.Code), Planned(Planned),
+    : Function(Function), Cfg(Function.Code), FunctionPlan(FunctionPlan),
       FirstSlot(FirstSlot), Code(std::move(Code)), Changes(Changes),
-      Increments(All.size()) {
-  for (const auto [Index, Own] : enumerate(Planned.Slots)) {
-    for (const Increment &Step : Own.Increments)
-      Increments[Step.Block].emplace_back(Step, Index);
-    if (Own.Loop)
-      LoopSlots[Own.Loop].push_back(Index);
+      Increments(Cfg.size()) {
+  for (const auto [Index, Slot] : enumerate(FunctionPlan.Slots)) {
+    for (const Increment &Inc : Slot.Increments)
+      Increments[Inc.Block].emplace_back(Inc, Index);
+    if (Slot.Loop)
+      LoopSlots[Slot.Loop].push_back(Index);
   }
 }
 
-ArrayRef<size_t> RegisterEmitter::slotsOf(const Loop *Around,
-                                          bool Tight) const {
-  const auto Found = LoopSlots.find(Around);
-  if (Found == LoopSlots.end() ||
-      Planned.Slots[Found->second.front()].IsTight != Tight)
+ArrayRef<size_t> RegisterEmitter::slotsOf(const Loop *Loop, bool Tight) const {
+  const auto Entry = LoopSlots.find(Loop);
+  if (Entry == LoopSlots.end() ||
+      FunctionPlan.Slots[Entry->second.front()].IsTight != Tight)
     return {};
-  return Found->second;
+  return Entry->second;
 }
 
-void RegisterEmitter::start() {
+void RegisterEmitter::emitPrologue() {
   Code.declare();
-  for (unsigned Word = 0; Word < Planned.Layout.NumWords; ++Word) {
+  for (unsigned Word = 0; Word < FunctionPlan.Layout.NumWords; ++Word) {
     Code(".reg .b32 %wh_w{0}", Word);
     Code("mov.u32 %wh_w{0}, 0", Word);
   }
-  for (const auto [Index, Own] : enumerate(Planned.Slots))
-    if (Own.IsTight)
+  for (const auto [Index, Slot] : enumerate(FunctionPlan.Slots))
+    if (Slot.IsTight)
       Code(".reg .b64 %wh_t{0}", Index);
 }
 
-void RegisterEmitter::check(ArrayRef<size_t> Slots) {
+void RegisterEmitter::spillFullFields(ArrayRef<size_t> Slots) {
   if (Slots.empty())
     return;
   std::map<unsigned, uint32_t> Masks;
@@ -101,142 +102,145 @@ void RegisterEmitter::check(ArrayRef<size_t> Slots) {
     Code("and.b32 %wh_b, %wh_w{0}, {1:x}", Word, Mask);
     Code("or.b32 %wh_a, %wh_a, %wh_b");
   }
-  const std::string Done = Code.newLabel();
+  const std::string DoneLabel = Code.newLabel();
   Code("setp.eq.u32 %wh_p, %wh_a, 0");
-  Code("@%wh_p bra {0}", Done);
+  Code("@%wh_p bra {0}", DoneLabel);
   for (const size_t Slot : Slots) {
-    const PackedField &Own = fieldOf(Slot);
-    Code("and.b32 %wh_a, %wh_w{0}, {1:x}", Own.Word, Plan::Full << Own.Shift);
-    Code("xor.b32 %wh_w{0}, %wh_w{0}, %wh_a", Own.Word);
+    const PackedField &Field = fieldOf(Slot);
+    Code("and.b32 %wh_a, %wh_w{0}, {1:x}", Field.Word,
+         Plan::Full << Field.Shift);
+    Code("xor.b32 %wh_w{0}, %wh_w{0}, %wh_a", Field.Word);
     Code("setp.ne.u32 %wh_p, %wh_a, 0");
-    Code.add("@%wh_p ", FirstSlot + Own.TableSlot, utostr(Plan::Full));
+    Code.add("@%wh_p ", FirstSlot + Field.TableSlot, utostr(Plan::Full));
   }
-  Code("{0}:", Done);
+  Code("{0}:", DoneLabel);
 }
 
-/// If the edge leaves a tight loop: what a field has no room for goes to the
-/// table.
-void RegisterEmitter::fold(unsigned From, unsigned To) {
-  if (All.loopOf(From) == All.loopOf(To))
+/// If the edge leaves a tight loop, adds the loop's 64-bit counts to their
+/// fields. What does not fit in a field goes to the table.
+void RegisterEmitter::foldOnExit(unsigned From, unsigned To) {
+  if (Cfg.loopOf(From) == Cfg.loopOf(To))
     return;
-  for (const size_t Slot : slotsOf(All.loopOf(From), /*Tight=*/true)) {
-    const PackedField &Own = fieldOf(Slot);
+  for (const size_t Slot : slotsOf(Cfg.loopOf(From), /*Tight=*/true)) {
+    const PackedField &Field = fieldOf(Slot);
     const unsigned Bits = Log2_32(Plan::Full);
-    const std::string Done = Code.newLabel();
-    Code("bfe.u32 %wh_a, %wh_w{0}, {1}, {2}", Own.Word, Own.Shift, Bits);
+    const std::string DoneLabel = Code.newLabel();
+    Code("bfe.u32 %wh_a, %wh_w{0}, {1}, {2}", Field.Word, Field.Shift, Bits);
     Code("cvt.u64.u32 %wh_x, %wh_a");
     Code("add.u64 %wh_x, %wh_x, %wh_t{0}", Slot);
     Code("cvt.u32.u64 %wh_a, %wh_x");
-    Code("bfi.b32 %wh_w{0}, %wh_a, %wh_w{0}, {1}, {2}", Own.Word, Own.Shift,
+    Code("bfi.b32 %wh_w{0}, %wh_a, %wh_w{0}, {1}, {2}", Field.Word, Field.Shift,
          Bits);
     Code("setp.lt.u64 %wh_p, %wh_x, {0}", Plan::Full);
-    Code("@%wh_p bra {0}", Done);
+    Code("@%wh_p bra {0}", DoneLabel);
     Code("and.b64 %wh_x, %wh_x, -{0}", Plan::Full);
-    Code.add("", FirstSlot + Own.TableSlot, "%wh_x");
-    Code("{0}:", Done);
+    Code.add("", FirstSlot + Field.TableSlot, "%wh_x");
+    Code("{0}:", DoneLabel);
   }
 }
 
-std::string RegisterEmitter::guardFor(const Increment &Step) {
-  const Block &Own = All[Step.Block];
-  if (Step.When == Increment::Always)
+std::string RegisterEmitter::guardFor(const Increment &Inc) {
+  const Block &Block = Cfg[Inc.Block];
+  if (Inc.When == Increment::Always)
     return "";
-  if (Step.When != Increment::GoesTo)
-    return Step.When == Increment::Visits ? "@%wh_first " : "@%wh_split ";
-  const bool Taken = !Own.RunsOn || Step.Target != Step.Block + 1;
-  if (!Taken || !Own.Jump->is("brx"))
-    return guardOf(*Own.Jump, Taken);
+  if (Inc.When != Increment::GoesTo)
+    return Inc.When == Increment::Visits ? "@%wh_first " : "@%wh_split ";
+  const bool Taken = !Block.FallsThrough || Inc.Target != Inc.Block + 1;
+  if (!Taken || !Block.Jump->is("brx"))
+    return guardOf(*Block.Jump, Taken);
   Code("mov.pred %wh_p, 0");
-  for (const auto [Index, Target] : enumerate(Own.Targets))
-    if (Target == Step.Target)
-      Code("{0}setp.eq.or.u32 %wh_p, {1}, {2}, %wh_p", guardOf(*Own.Jump, true),
-           Own.Jump->operand(0), Index);
+  for (const auto [Index, Target] : enumerate(Block.Targets))
+    if (Target == Inc.Target)
+      Code("{0}setp.eq.or.u32 %wh_p, {1}, {2}, %wh_p",
+           guardOf(*Block.Jump, true), Block.Jump->operand(0), Index);
   return "@%wh_p ";
 }
 
-void RegisterEmitter::count(unsigned Index) {
+void RegisterEmitter::emitIncrements(unsigned Index) {
   if (Function.Votes.contains(Index))
-    Code.vote(All[Index]);
-  for (const auto &[Step, Slot] : Increments[Index]) {
-    const std::string Guard = guardFor(Step);
-    if (Planned.Slots[Slot].IsTight)
+    Code.vote(Cfg[Index]);
+  for (const auto &[Inc, Slot] : Increments[Index]) {
+    const std::string Guard = guardFor(Inc);
+    if (FunctionPlan.Slots[Slot].IsTight)
       Code("{0}add.u64 %wh_t{1}, %wh_t{1}, 1", Guard, Slot);
     else
       Code("{0}add.u32 %wh_w{1}, %wh_w{1}, {2:x}", Guard, fieldOf(Slot).Word,
            1U << fieldOf(Slot).Shift);
   }
-  for (const BasicBlock *Twin : successors(All[Index].Twin))
-    if (const Loop *Entered = All.loops().getLoopFor(Twin);
-        Entered != All.loopOf(Index))
+  for (const BasicBlock *IrBlock : successors(Cfg[Index].IrBlock))
+    if (const Loop *Entered = Cfg.loops().getLoopFor(IrBlock);
+        Entered != Cfg.loopOf(Index))
       for (const size_t Slot : slotsOf(Entered, /*Tight=*/true))
         Code("mov.u64 %wh_t{0}, 0", Slot);
 }
 
-/// Sends a return to the flush, and a jump out of a tight loop through its
-/// fold.
-void RegisterEmitter::jump(unsigned Index) {
-  const Block &Own = All[Index];
-  if (Own.Targets.size() != 1)
+/// Redirects a return to the flush, and a jump out of a tight loop through the
+/// code of foldOnExit.
+void RegisterEmitter::redirectJump(unsigned Index) {
+  const Block &Block = Cfg[Index];
+  if (Block.Targets.size() != 1)
     return;
-  const unsigned Target = Own.Targets.front();
-  const StringRef Label = Target == Leaves ? FlushLabel : Own.Jump->Operands;
-  fold(Index, Target);
+  const unsigned Target = Block.Targets.front();
+  const StringRef Label =
+      Target == FunctionExit ? FlushLabel : Block.Jump->Operands;
+  foldOnExit(Index, Target);
   std::string Text = Code.take();
   if (!Text.empty()) {
-    const std::string Stays = Code.newLabel();
-    Text = formatv("{0}bra {1};{2}bra {3};\n{1}:", guardOf(*Own.Jump, false),
-                   Stays, Text, Label);
-  } else if (Target == Leaves) {
-    Text = formatv("{0}bra {1};", guardOf(*Own.Jump, true), Label);
+    const std::string NotTaken = Code.newLabel();
+    Text = formatv("{0}bra {1};{2}bra {3};\n{1}:", guardOf(*Block.Jump, false),
+                   NotTaken, Text, Label);
+  } else if (Target == FunctionExit) {
+    Text = formatv("{0}bra {1};", guardOf(*Block.Jump, true), Label);
   } else {
     return;
   }
-  Changes.replace(Own.Jump->Text, std::move(Text));
+  Changes.replace(Block.Jump->Text, std::move(Text));
 }
 
 void RegisterEmitter::emit() {
-  start();
-  for (unsigned Index = 0; Index < All.size(); ++Index) {
-    if (Index > 0 && All[Index - 1].branches())
-      fold(Index - 1, Index);
-    if (All.startsLoop(Index))
-      check(slotsOf(All.loopOf(Index), /*Tight=*/false));
-    Changes.insert(All[Index].Head, Code.take());
-    count(Index);
-    Changes.insert(All[Index].Tail, Code.take());
-    jump(Index);
+  emitPrologue();
+  for (unsigned Index = 0; Index < Cfg.size(); ++Index) {
+    if (Index > 0 && Cfg[Index - 1].branches())
+      foldOnExit(Index - 1, Index);
+    if (Cfg.startsLoop(Index))
+      spillFullFields(slotsOf(Cfg.loopOf(Index), /*Tight=*/false));
+    Changes.insert(Cfg[Index].Head, Code.take());
+    emitIncrements(Index);
+    Changes.insert(Cfg[Index].Tail, Code.take());
+    redirectJump(Index);
   }
   Code("{0}:", FlushLabel);
-  Code.flush(Planned.Layout, FirstSlot);
-  if (!Planned.PerThread.empty())
-    Code.addGrid(FirstSlot + Planned.Layout.NumTableSlots);
+  Code.flush(FunctionPlan.Layout, FirstSlot);
+  if (!FunctionPlan.PerThread.empty())
+    Code.addGrid(FirstSlot + FunctionPlan.Layout.NumTableSlots);
   Code("ret");
-  Changes.insert(All.function().Body.back().Text.begin(), Code.take());
+  Changes.insert(Cfg.function().Body.back().Text.begin(), Code.take());
 }
 
-void emitInRegisters(const CountedFunction &Function, const Plan &Planned,
-                     uint64_t FirstSlot, CounterCode Code, Edits &Changes) {
-  RegisterEmitter(Function, Planned, FirstSlot, std::move(Code), Changes)
+void emitInRegisters(const InstrumentedFunction &Function,
+                     const Plan &FunctionPlan, uint64_t FirstSlot,
+                     CounterCode Code, Edits &Changes) {
+  RegisterEmitter(Function, FunctionPlan, FirstSlot, std::move(Code), Changes)
       .emit();
 }
 
-void emitInPlace(const CountedFunction &Function, CounterUpdate Update,
+void emitInPlace(const InstrumentedFunction &Function, CounterUpdate Update,
                  function_ref<Weights(const Weights &)> SlotsOf,
                  CounterCode Code, Edits &Changes) {
   Code.declare();
   for (const auto [Index, Worth] : enumerate(Function.Worth)) {
-    const Block &Own = Function.Code[Index];
+    const Block &Block = Function.Code[Index];
     if (Update == CounterUpdate::ThreadAtomics)
       for (const auto [Slot, Weight] : SlotsOf(Worth))
         Code.add("", Slot, itostr(Weight));
     else if (!Worth.empty())
       Code.addLanes(SlotsOf(Worth));
-    Changes.insert(Own.Head, Code.take());
+    Changes.insert(Block.Head, Code.take());
 
     const auto Vote = Function.Votes.find(Index);
     if (Vote == Function.Votes.end())
       continue;
-    Code.vote(Own);
+    Code.vote(Block);
     Code("shr.u32 %wh_a, %wh_lower, 31");
     Code("add.u32 %wh_a, %wh_a, 1");
     Code("cvt.u64.u32 %wh_x, %wh_a");
@@ -245,7 +249,7 @@ void emitInPlace(const CountedFunction &Function, CounterUpdate Update,
     };
     Code.add("@%wh_first ", SlotOf(Divergence::VisitsAt), "%wh_x");
     Code.add("@%wh_split ", SlotOf(Divergence::SplitsAt), "%wh_x");
-    Changes.insert(Own.Tail, Code.take());
+    Changes.insert(Block.Tail, Code.take());
   }
 }
 

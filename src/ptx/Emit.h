@@ -5,14 +5,15 @@
 
 namespace warpheat::ptx {
 
-/// Has a function count as \p Planned says, in the slots from \p FirstSlot on.
-/// The one after its fields' is for Plan::PerThread.
-void emitInRegisters(const CountedFunction &Function, const Plan &Planned,
-                     uint64_t FirstSlot, CounterCode Code, Edits &Changes);
+/// Instruments a function according to \p FunctionPlan, using the slots from
+/// \p FirstSlot on. The slot after those of the fields is for Plan::PerThread.
+void emitInRegisters(const InstrumentedFunction &Function,
+                     const Plan &FunctionPlan, uint64_t FirstSlot,
+                     CounterCode Code, Edits &Changes);
 
-/// Has it add to the table as it enters each block. \p SlotsOf gives the slots
-/// for a block's or a vote's worth.
-void emitInPlace(const CountedFunction &Function, CounterUpdate Update,
+/// Instruments a function so that it adds to the table on entering each block.
+/// \p SlotsOf maps the counter weights of a block or a vote to slot weights.
+void emitInPlace(const InstrumentedFunction &Function, CounterUpdate Update,
                  llvm::function_ref<Weights(const Weights &)> SlotsOf,
                  CounterCode Code, Edits &Changes);
 

@@ -27,8 +27,8 @@ private:
   void add(StringRef Text, function_ref<std::string(StringRef)> Rename);
   void addVariable(const Symbol &Variable);
   void addFunction(const Symbol &Function);
-  /// Also queues the symbol, when it is first met.
-  std::string numberOf(const Symbol &Named);
+  /// Returns the symbol's canonical name, and queues the symbol if it is new.
+  std::string numberOf(const Symbol &Symbol);
   std::string renameOutside(StringRef Name);
 
   const Module &Ptx;
@@ -39,30 +39,30 @@ private:
 
 } // namespace
 
-std::string CanonicalText::numberOf(const Symbol &Named) {
-  const auto [Place, IsNew] = Numbers.try_emplace(&Named, Reached.size());
+std::string CanonicalText::numberOf(const Symbol &Symbol) {
+  const auto [Entry, IsNew] = Numbers.try_emplace(&Symbol, Reached.size());
   if (IsNew)
-    Reached.push_back(&Named);
-  return "@" + utostr(Place->second);
+    Reached.push_back(&Symbol);
+  return "@" + utostr(Entry->second);
 }
 
 std::string CanonicalText::renameOutside(StringRef Name) {
-  const Symbol *Named = Ptx.find(Name);
-  return Named ? numberOf(*Named) : Name.str();
+  const Symbol *Referenced = Ptx.find(Name);
+  return Referenced ? numberOf(*Referenced) : Name.str();
 }
 
 /// Adds the words and punctuation of \p Text, however they were spaced.
 void CanonicalText::add(StringRef Text,
                         function_ref<std::string(StringRef)> Rename) {
-  const char *Done = Text.begin();
+  const char *Copied = Text.begin();
   const auto AddUpTo = [&](const char *End) {
-    std::copy_if(Done, End, std::back_inserter(Out),
+    std::copy_if(Copied, End, std::back_inserter(Out),
                  [](char Letter) { return !isSpace(Letter); });
   };
   for (const StringRef Word : wordsOf(Text)) {
     AddUpTo(Word.begin());
     Out += Rename(Word) + ' ';
-    Done = Word.end();
+    Copied = Word.end();
   }
   AddUpTo(Text.end());
 }
@@ -86,16 +86,16 @@ void CanonicalText::addFunction(const Symbol &Function) {
   if (Function.Body.empty())
     Out += stableName(Function.Name) + ' ';
   add(Function.Header, Rename);
-  for (const Statement &Line : Function.Body) {
-    // Line information brings labels that no instruction uses.
-    if (isDebugInfo(Line) ||
-        (Line.What == Statement::Label && !Names.Used.contains(Line.Name)))
+  for (const Statement &Statement : Function.Body) {
+    // Line information adds labels that no instruction uses.
+    if (isDebugInfo(Statement) || (Statement.Kind == Statement::Label &&
+                                   !Names.Used.contains(Statement.Name)))
       continue;
-    // A register may be named as an opcode is.
-    add(Line.Text, [&](StringRef Word) {
-      const bool IsOpcode = Line.What == Statement::Instruction &&
-                            Word.begin() >= Line.Name.begin() &&
-                            Word.begin() < Line.Name.end();
+    // A register may have the same name as an opcode.
+    add(Statement.Text, [&](StringRef Word) {
+      const bool IsOpcode = Statement.Kind == Statement::Instruction &&
+                            Word.begin() >= Statement.Name.begin() &&
+                            Word.begin() < Statement.Name.end();
       return IsOpcode ? Word.str() : Rename(Word);
     });
   }
@@ -103,12 +103,12 @@ void CanonicalText::addFunction(const Symbol &Function) {
 
 std::string CanonicalText::of(const Symbol &Kernel) && {
   numberOf(Kernel);
-  for (size_t Done = 0; Done < Reached.size();) {
-    const Symbol &Next = *Reached[Done++];
-    if (Next.isFunction())
-      addFunction(Next);
+  for (size_t Index = 0; Index < Reached.size();) {
+    const Symbol &Symbol = *Reached[Index++];
+    if (Symbol.isFunction())
+      addFunction(Symbol);
     else
-      addVariable(Next);
+      addVariable(Symbol);
     Out += '\n';
   }
   return std::move(Out);

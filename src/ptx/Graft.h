@@ -5,9 +5,9 @@
 
 namespace warpheat::ptx {
 
-/// Returns all of \p Original, unchanged, and then each symbol of \p Additions
-/// whose name it does not have. So the added code uses the original's variables
-/// and functions, wherever it names them.
+/// Returns all of \p Original, unchanged, followed by each symbol of
+/// \p Additions whose name \p Original lacks. So the added code uses the
+/// original's variables and functions, wherever it names them.
 std::string graft(const Module &Original,
                   llvm::ArrayRef<const Module *> Additions);
 

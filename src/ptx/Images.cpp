@@ -45,9 +45,10 @@ struct EntryHeader {
   enum : uint32_t {
     Lz4 = 0x2000,
     Zstd = 0x8000,
-    /// As in sm_90a, which runs on that GPU alone.
+    /// The target is like sm_90a, whose code runs on that GPU alone.
     ArchSpecific = 0x100000,
-    /// As in sm_100f, which also runs on later GPUs of that major version.
+    /// The target is like sm_100f, whose code also runs on later GPUs of that
+    /// major version.
     FamilySpecific = 0x200000,
   };
 
@@ -93,8 +94,8 @@ struct Entry : EntryHeader {
 
 } // namespace
 
-static Error damaged(StringRef What) {
-  return failure("its module is a truncated or damaged {0}", What);
+static Error damaged(StringRef Format) {
+  return failure("its module is a truncated or damaged {0}", Format);
 }
 
 /// Returns false if \p Bytes is too short.
@@ -111,17 +112,17 @@ static Expected<std::vector<Entry>> readEntries(StringRef Image) {
       Fat.EntriesBytes > Image.size() - Fat.HeaderBytes)
     return damaged("fat binary");
   if (Fat.Version != 1)
-    return failure("its module is a fat binary of the unknown version {0}",
+    return failure("its module is a fat binary of unknown version {0}",
                    Fat.Version.value());
   std::vector<Entry> Entries;
   for (StringRef Rest = Image.substr(Fat.HeaderBytes, Fat.EntriesBytes);
        !Rest.empty();) {
-    Entry &Next = Entries.emplace_back();
-    if (!readInto<EntryHeader>(Next, Rest) ||
-        Next.PayloadBytes > Rest.size() - Next.HeaderBytes)
+    Entry &Current = Entries.emplace_back();
+    if (!readInto<EntryHeader>(Current, Rest) ||
+        Current.PayloadBytes > Rest.size() - Current.HeaderBytes)
       return damaged("fat binary");
-    Next.Payload = Rest.substr(Next.HeaderBytes, Next.PayloadBytes);
-    Rest = Rest.drop_front(Next.HeaderBytes + Next.PayloadBytes);
+    Current.Payload = Rest.substr(Current.HeaderBytes, Current.PayloadBytes);
+    Rest = Rest.drop_front(Current.HeaderBytes + Current.PayloadBytes);
   }
   return Entries;
 }
@@ -133,13 +134,15 @@ static Error checkSize(uint64_t Bytes) {
   return Error::success();
 }
 
-/// Returns \p Bytes up to a NUL. If that is not PTX, the error is \p Otherwise.
-static Expected<std::string> readText(StringRef Bytes, const char *Otherwise) {
+/// Returns \p Bytes up to a NUL. Fails with \p NotPtxMessage if that text is
+/// not PTX.
+static Expected<std::string> readText(StringRef Bytes,
+                                      const char *NotPtxMessage) {
   const StringRef Text = Bytes.split('\0').first;
   if (Error Failure = checkSize(Text.size()))
     return Failure;
   if (!StringRef(withoutComments(Text)).ltrim().starts_with(".version"))
-    return createStringError(Otherwise);
+    return createStringError(NotPtxMessage);
   return Text.str();
 }
 
@@ -165,7 +168,7 @@ static Expected<std::string> readPayload(const Entry &Stored,
   SmallVector<char, 0> Bytes;
   Bytes.resize_for_overwrite(Size);
   if (Stored.Flags & Entry::Lz4) {
-    // A failure is negative, and so differs from the size.
+    // A failure returns a negative number, which fails the size check below.
     Size = LZ4_decompress_safe(Compressed.begin(), Bytes.data(),
                                static_cast<int>(Compressed.size()),
                                static_cast<int>(Size));
@@ -186,10 +189,10 @@ static Expected<std::string> readPayload(const Entry &Stored,
 static const Entry *bestOf(ArrayRef<Entry> Entries, unsigned Kind,
                            unsigned Gpu) {
   const Entry *Best = nullptr;
-  for (const Entry &Next : Entries)
-    if (Next.Kind == Kind && Next.runsOn(Gpu) &&
-        (!Best || Next.rank() > Best->rank()))
-      Best = &Next;
+  for (const Entry &Current : Entries)
+    if (Current.Kind == Kind && Current.runsOn(Gpu) &&
+        (!Best || Current.rank() > Best->rank()))
+      Best = &Current;
   return Best;
 }
 
@@ -230,25 +233,27 @@ static Expected<std::string> readFatBinary(StringRef Image, unsigned Gpu) {
   Expected<std::vector<Entry>> Entries = readEntries(Image);
   if (!Entries)
     return Entries.takeError();
-  const Entry *Run = bestOf(*Entries, Entry::MachineCode, Gpu);
-  if (!Run)
-    Run = bestOf(*Entries, Entry::Ptx, Gpu);
+  const Entry *Selected = bestOf(*Entries, Entry::MachineCode, Gpu);
+  if (!Selected)
+    Selected = bestOf(*Entries, Entry::Ptx, Gpu);
   SmallVector<const Entry *> Matches;
-  for (const Entry &Next : *Entries)
-    if (Run && Next.Kind == Entry::Ptx && Next.rank() == Run->rank())
-      Matches.push_back(&Next);
+  for (const Entry &Current : *Entries)
+    if (Selected && Current.Kind == Entry::Ptx &&
+        Current.rank() == Selected->rank())
+      Matches.push_back(&Current);
   if (Matches.size() == 1)
     return readPayload(*Matches.front(), readStoredText);
   if (!Matches.empty())
     return failure("its module has {0} pieces of PTX for the driver to link; "
                    "build it without -rdc=true",
                    Matches.size());
-  if (auto Kept =
-          Run ? expectedToOptional(readPayload(*Run, readCubin)) : std::nullopt)
-    return std::move(*Kept);
+  if (auto Embedded =
+          Selected ? expectedToOptional(readPayload(*Selected, readCubin))
+                   : std::nullopt)
+    return std::move(*Embedded);
   return failure("its module has no PTX for sm_{0}; build it with -gencode "
                  "arch=compute_{0},code=compute_{0}{1}",
-                 Run ? Run->target() : utostr(Gpu),
+                 Selected ? Selected->target() : utostr(Gpu),
                  bestOf(*Entries, Entry::LtoIr, Gpu) ? " and without -dlto"
                                                      : "");
 }

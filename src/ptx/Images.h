@@ -11,8 +11,8 @@ namespace warpheat::ptx {
 
 /// Returns the PTX of the code that the driver would run from \p Image, on a
 /// GPU with the compute capability \p Architecture, such as 90. The image is a
-/// fat binary, a cubin or PTX text. If it has no such PTX, the error says why,
-/// and what would add it, as a clause: "its module has no PTX; ...".
+/// fat binary, a cubin or PTX text. If it has no such PTX, the error gives the
+/// cause and the fix as a clause: "its module has no PTX; ...".
 llvm::Expected<std::string> findPtx(llvm::StringRef Image,
                                     unsigned Architecture);
 

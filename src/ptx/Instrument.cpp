@@ -1,9 +1,9 @@
 // Counters for PTX:
 //
-//   Module, Blocks, Places   statements, basic blocks, source positions
-//   Coverage, Sites          the counters, each a sum of blocks' counts
-//   Plan                     a few slots, from which the host derives them all
-//   Emit, CounterCode        the increments, checks and flushes
+//   Module, Blocks, SourceMap   statements, basic blocks, source positions
+//   Coverage, Sites             the counters, each a sum of blocks' counts
+//   Plan                        a few slots, from which the host derives them
+//   Emit, CounterCode           the increments, checks and flushes
 
 #include "ptx/Instrument.h"
 
@@ -17,53 +17,55 @@ using namespace llvm;
 
 namespace warpheat::ptx {
 
-/// It brought activemask.
+/// PTX 6.2 introduced activemask.
 static constexpr unsigned OldestVersion = 62;
 
-/// Adds their callers, and so on.
-static void addCallers(DenseSet<StringRef> &Found,
+/// Adds to \p Functions all their direct and indirect callers.
+static void addCallers(DenseSet<StringRef> &Functions,
                        const StringMap<SmallVector<StringRef>> &Callers) {
-  for (SmallVector<StringRef> Pending(Found.begin(), Found.end());
+  for (SmallVector<StringRef> Pending(Functions.begin(), Functions.end());
        !Pending.empty();)
     for (const StringRef Caller : Callers.lookup(Pending.pop_back_val()))
-      if (Found.insert(Caller).second)
+      if (Functions.insert(Caller).second)
         Pending.push_back(Caller);
 }
 
-/// What is left when those that call nothing are taken away, again and again.
+/// Adds to \p Hazards the device functions that may reach a recursion. They are
+/// what is left after repeatedly removing the functions that call nothing.
 static void addRecursive(const Module &M,
                          const StringMap<SmallVector<StringRef>> &Callers,
                          StringMap<unsigned> &NumCalls,
                          DenseSet<StringRef> &Hazards) {
-  SmallVector<StringRef> Ending;
+  SmallVector<StringRef> Leaves;
   for (const Symbol &Function : M.symbols())
     if (NumCalls[Function.Name] == 0)
-      Ending.push_back(Function.Name);
-  while (!Ending.empty())
-    for (const StringRef Caller : Callers.lookup(Ending.pop_back_val()))
+      Leaves.push_back(Function.Name);
+  while (!Leaves.empty())
+    for (const StringRef Caller : Callers.lookup(Leaves.pop_back_val()))
       if (--NumCalls[Caller] == 0)
-        Ending.push_back(Caller);
+        Leaves.push_back(Caller);
   for (const Symbol &Function : M.symbols())
     if (NumCalls[Function.Name] != 0 && !Function.isKernel())
       Hazards.insert(Function.Name);
 }
 
-/// Those that cannot wait for their return: a thread may exit in a callee, or
-/// the registers would make each frame of a recursion larger.
+/// Returns the functions that cannot keep counts in registers until they
+/// return: a thread may exit in them or in a callee, or the registers would
+/// make each frame of a recursion larger.
 static DenseSet<StringRef> findHazards(const Module &M) {
   // Stands for whichever function an indirect call reaches.
-  constexpr StringRef Any = "*";
+  constexpr StringRef AnyCallee = "*";
   StringMap<SmallVector<StringRef>> Callers;
   StringMap<unsigned> NumCalls;
   DenseSet<StringRef> Hazards;
   for (const Symbol &Function : M.symbols()) {
-    for (const Statement &Step : Function.Body) {
-      if (Step.is("exit") && !Function.isKernel())
-        Hazards.insert_range(ArrayRef<StringRef>{Function.Name, Any});
-      if (!Step.is("call"))
+    for (const Statement &Statement : Function.Body) {
+      if (Statement.is("exit") && !Function.isKernel())
+        Hazards.insert_range(ArrayRef<StringRef>{Function.Name, AnyCallee});
+      if (!Statement.is("call"))
         continue;
-      Callers[M.find(Step.callee()) ? Step.callee() : Any].push_back(
-          Function.Name);
+      Callers[M.find(Statement.callee()) ? Statement.callee() : AnyCallee]
+          .push_back(Function.Name);
       ++NumCalls[Function.Name];
     }
   }
@@ -76,87 +78,91 @@ static DenseSet<StringRef> findHazards(const Module &M) {
 /// Returns the functions that may keep blocks of the launch from starting.
 static DenseSet<StringRef> findCancelling(const Module &M) {
   StringMap<SmallVector<StringRef>> Callers;
-  DenseSet<StringRef> Found;
+  DenseSet<StringRef> Cancelling;
   if (M.Target < FirstTargetThatCancels)
-    return Found;
+    return Cancelling;
   for (const Symbol &Function : M.symbols())
-    for (const Statement &Next : Function.Body) {
-      if (Next.What != Statement::Instruction)
+    for (const Statement &Statement : Function.Body) {
+      if (Statement.Kind != Statement::Instruction)
         continue;
-      const Symbol *Callee = Next.is("call") ? M.find(Next.callee()) : nullptr;
-      // A function that is not seen here may have the instruction.
+      const Symbol *Callee =
+          Statement.is("call") ? M.find(Statement.callee()) : nullptr;
+      // A function that is not defined here may cancel blocks too.
       if (Callee && !Callee->Body.empty())
         Callers[Callee->Name].push_back(Function.Name);
-      else if (Next.is("call") || effectsOf(Operation::of(Next)).CancelsBlocks)
-        Found.insert(Function.Name);
+      else if (Statement.is("call") ||
+               effectsOf(Operation::of(Statement)).CancelsBlocks)
+        Cancelling.insert(Function.Name);
     }
-  addCallers(Found, Callers);
-  return Found;
+  addCallers(Cancelling, Callers);
+  return Cancelling;
 }
 
 namespace {
 
-/// How one function counts: in registers, or with a slot for each worth.
-struct Method {
-  std::optional<Plan> Planned;
+/// How one function counts: in registers, or directly in the table, with a slot
+/// for each distinct set of counter weights.
+struct CountingMethod {
+  std::optional<Plan> RegisterPlan;
   uint64_t FirstSlot = 0;
   std::map<Weights, unsigned> Slots;
 };
 
 } // namespace
 
-static void addSlots(const Plan &Planned, SlotTable &Table) {
-  for (const auto [Own, Packed] :
-       zip_equal(Planned.Slots, Planned.Layout.Fields))
-    Table.addTerms(Table.NumSlots + Packed.TableSlot, Own.Worth);
-  Table.NumSlots += Planned.Layout.NumTableSlots;
-  if (!Planned.PerThread.empty())
-    Table.addTerms(Table.NumSlots++, Planned.PerThread);
+static void addSlots(const Plan &RegisterPlan, SlotTable &Table) {
+  for (const auto [Slot, Packed] :
+       zip_equal(RegisterPlan.Slots, RegisterPlan.Layout.Fields))
+    Table.addTerms(Table.NumSlots + Packed.TableSlot, Slot.Worth);
+  Table.NumSlots += RegisterPlan.Layout.NumTableSlots;
+  if (!RegisterPlan.PerThread.empty())
+    Table.addTerms(Table.NumSlots++, RegisterPlan.PerThread);
 }
 
-static std::vector<Weights> worthsOf(const CountedFunction &Function) {
+static std::vector<Weights> worthsOf(const InstrumentedFunction &Function) {
   std::vector<Weights> Worths;
   copy_if(Function.Worth, std::back_inserter(Worths),
           [](const Weights &Worth) { return !Worth.empty(); });
   for (const unsigned First : make_second_range(Function.Votes))
-    for (const unsigned Own : {Divergence::VisitsAt, Divergence::SplitsAt})
-      Worths.push_back({{First + Own, 1}});
+    for (const unsigned Offset : {Divergence::VisitsAt, Divergence::SplitsAt})
+      Worths.push_back({{First + Offset, 1}});
   return Worths;
 }
 
-static void emitCounters(const Module &M, const Counters &Counted,
+static void emitCounters(const Module &M, const ModuleCounters &Counters,
                          const DenseSet<StringRef> &Hazards,
-                         CounterUpdate Update, Twins &Shared, SlotTable &Table,
-                         Edits &Changes) {
+                         CounterUpdate Update, CfgContext &Cfgs,
+                         SlotTable &Table, Edits &Changes) {
   const DenseSet<StringRef> Cancelling = findCancelling(M);
   const bool IsPlain = Update != CounterUpdate::Registers;
-  std::vector<std::pair<const CountedFunction *, Method>> Methods;
-  for (const CountedFunction &Function : Counted.Functions) {
+  std::vector<std::pair<const InstrumentedFunction *, CountingMethod>> Methods;
+  for (const InstrumentedFunction &Function : Counters.Functions) {
     const std::vector<Weights> Worths = worthsOf(Function);
     if (Worths.empty())
       continue;
-    Method Own = {.FirstSlot = Table.NumSlots};
+    CountingMethod Method = {.FirstSlot = Table.NumSlots};
     const StringRef Name = Function.Code.function().Name;
     if (!IsPlain && !Hazards.contains(Name))
-      Own.Planned =
-          Plan::inRegisters(Function, !Cancelling.contains(Name), Shared);
-    if (Own.Planned)
-      addSlots(*Own.Planned, Table);
+      Method.RegisterPlan =
+          Plan::inRegisters(Function, !Cancelling.contains(Name), Cfgs);
+    if (Method.RegisterPlan)
+      addSlots(*Method.RegisterPlan, Table);
     else if (!IsPlain)
       for (const Weights &Worth : Worths)
-        if (Own.Slots.try_emplace(Worth, Table.NumSlots).second)
+        if (Method.Slots.try_emplace(Worth, Table.NumSlots).second)
           Table.addTerms(Table.NumSlots++, Worth);
-    Methods.emplace_back(&Function, std::move(Own));
+    Methods.emplace_back(&Function, std::move(Method));
   }
 
-  Table.finish(Update, Counted.Layout);
+  Table.finish(Update, Counters.Layout);
   const CounterCode Code(M, Table.Shape);
-  for (const auto &[Function, Own] : Methods) {
+  for (const auto &[Function, Method] : Methods) {
     auto SlotsOf = [&](const Weights &Worth) {
-      return IsPlain ? Worth : Weights{{Own.Slots.at(Worth), 1}};
+      return IsPlain ? Worth : Weights{{Method.Slots.at(Worth), 1}};
     };
-    if (Own.Planned)
-      emitInRegisters(*Function, *Own.Planned, Own.FirstSlot, Code, Changes);
+    if (Method.RegisterPlan)
+      emitInRegisters(*Function, *Method.RegisterPlan, Method.FirstSlot, Code,
+                      Changes);
     else
       emitInPlace(*Function, Update, SlotsOf, Code, Changes);
   }
@@ -192,42 +198,42 @@ Expected<Instrumented> instrument(const Module &M,
     return failure("PTX {0}.{1} is too old for counters, which need 6.2",
                    M.Version / 10, M.Version % 10);
   if (M.find(TableName))
-    return failure("the PTX has counters already");
+    return failure("the PTX is already instrumented");
 
-  Twins Shared;
-  Counters Counted = {.NameOf = Options.NameOf,
-                      .WholeProgram = Options.WholeProgram,
-                      .IsAlwaysInlined = Options.IsAlwaysInlined};
+  CfgContext Cfgs;
+  ModuleCounters Counters = {.NameOf = Options.NameOf,
+                             .WholeProgram = Options.WholeProgram,
+                             .IsAlwaysInlined = Options.IsAlwaysInlined};
   if (!Options.LikeFrontEnd)
-    Counted.Layout.Version |= VARIANT_MASK_IR_PROF;
+    Counters.Layout.Version |= VARIANT_MASK_IR_PROF;
   for (const auto &[Number, Path] : M.Files)
     if (std::string Normal = normalPath(Path); !Options.IsSystemFile(Normal))
-      Counted.Files[Number] = std::move(Normal);
+      Counters.Files[Number] = std::move(Normal);
   const DenseSet<StringRef> Hazards = findHazards(M);
   for (const Symbol &Function : M.symbols()) {
     if (Function.Body.empty())
       continue;
     Expected<Blocks> Code = Blocks::of(
-        Function, Shared, Options.Coverage && Hazards.contains(Function.Name));
+        Function, Cfgs, Options.Coverage && Hazards.contains(Function.Name));
     if (!Code)
       return Code.takeError();
-    Counted.Functions.emplace_back(M, std::move(*Code), !Options.Coverage);
+    Counters.Functions.emplace_back(M, std::move(*Code), !Options.Coverage);
   }
 
   Instrumented Result;
   if (Options.Coverage)
-    if (Error Failure = countCoverage(M, Counted, Options.IsFromClang)
+    if (Error Failure = countCoverage(M, Counters, Options.IsFromClang)
                             .moveInto(Result.Mapping))
       return Failure;
-  countSites(M, Counted, /*Lines=*/!Options.Coverage, Options.Divergence);
-  if (Counted.Layout.NumCounters == 0)
+  countSites(M, Counters, /*Lines=*/!Options.Coverage, Options.Divergence);
+  if (Counters.Layout.NumCounters == 0)
     return Instrumented{.Ptx = withoutManifest(M, Options.ModuleSymbol)};
 
   SlotTable Table;
   Edits Changes(M);
-  emitCounters(M, Counted, Hazards, Options.Update, Shared, Table, Changes);
+  emitCounters(M, Counters, Hazards, Options.Update, Cfgs, Table, Changes);
   Expected<std::vector<uint64_t>> Manifest =
-      Table.manifest(Options.Target, Counted.Layout);
+      Table.manifest(Options.Target, Counters.Layout);
   if (!Manifest)
     return Manifest.takeError();
   Changes.insert(

@@ -9,33 +9,36 @@
 namespace warpheat::ptx {
 
 struct InstrumentOptions {
-  /// The name of the counts, such as "sm_90".
+  /// The target under which the counts are recorded, such as "sm_90".
   std::string Target;
   /// The variable to define, which points to the manifest.
   std::string ModuleSymbol;
-  /// For coverage, of code that is not optimized; else for heat.
+  /// Whether to count for coverage, which needs unoptimized code, or for heat.
   bool Coverage = false;
   bool Divergence = false;
-  /// No other module calls its functions.
+  /// Whether this module's functions are never called from another module.
   bool WholeProgram = false;
-  /// Which of Clang's two kinds of counters these can be merged with.
+  /// Whether the counts can be merged with those of Clang's front-end counters,
+  /// or with those of its IR counters.
   bool LikeFrontEnd = false;
   CounterUpdate Update = CounterUpdate::Registers;
-  /// Clang has made the PTX; for coverage, as ptx/ClangCode.h describes.
+  /// Whether Clang made the PTX. For coverage, it must then be as
+  /// ptx/ClangCode.h describes.
   bool IsFromClang = false;
-  /// Code from such a file counts for the line that calls it.
+  /// Returns true for a file whose inlined code is attributed to the line that
+  /// calls it.
   llvm::function_ref<bool(llvm::StringRef Path)> IsSystemFile;
-  /// A function's name in a profile.
+  /// Returns a function's name in a profile.
   llvm::function_ref<std::string(llvm::StringRef Symbol)> NameOf;
-  /// Whether the function that is named on that line is `__forceinline__`. It
-  /// may be null.
+  /// Returns whether the function that is named on that line is
+  /// `__forceinline__`. This callback may be null.
   llvm::function_ref<bool(llvm::StringRef Path, unsigned Line)>
       IsAlwaysInlined = nullptr;
 };
 
 struct Instrumented {
   std::string Ptx;
-  /// As Mapping::Bytes; empty if there is none.
+  /// The coverage mapping, in the form of Mapping::Bytes, or an empty string.
   std::string Mapping;
 };
 
@@ -43,7 +46,8 @@ struct Instrumented {
 llvm::Expected<Instrumented> instrument(const Module &M,
                                         const InstrumentOptions &Options);
 
-/// Defines the variable alone, for a target that is not instrumented.
+/// Returns the module's text with only \p ModuleSymbol added, as a null
+/// pointer. This is for a target that is not instrumented.
 std::string withoutManifest(const Module &M, llvm::StringRef ModuleSymbol);
 
 } // namespace warpheat::ptx

@@ -8,24 +8,24 @@ namespace warpheat::ptx {
 
 Labels::Labels(ArrayRef<Statement> Body) : Body(Body) {
   unsigned Scope = 0;
-  for (const auto [Index, Step] : enumerate(Body)) {
+  for (const auto [Index, Statement] : enumerate(Body)) {
     Scopes.push_back(Scope);
-    if (Step.What == Statement::Open)
+    if (Statement.Kind == Statement::Open)
       Scope = Index;
-    else if (Step.What == Statement::Close)
+    else if (Statement.Kind == Statement::Close)
       Scope = Scopes[Scope];
-    else if (Step.What == Statement::Label)
-      Defined[{Scope, Step.Name}] = Index;
+    else if (Statement.Kind == Statement::Label)
+      Defined[{Scope, Statement.Name}] = Index;
   }
 }
 
 Expected<unsigned> Labels::find(StringRef Name, unsigned User) const {
   while (User != 0) {
     User = Scopes[User];
-    if (const auto Found = Defined.find({User, Name}); Found != Defined.end())
-      return Found->second;
+    if (const auto Entry = Defined.find({User, Name}); Entry != Defined.end())
+      return Entry->second;
   }
-  return failure("jumps to '{0}', which is no label", Name);
+  return failure("jumps to '{0}', which is not a label", Name);
 }
 
 Expected<SmallVector<unsigned, 1>> Labels::targetsOf(unsigned Jump) const {

@@ -5,11 +5,13 @@
 
 namespace warpheat::ptx {
 
-/// A label belongs to the braces around it; inline assembly relies on that.
+/// Resolves a function's labels. A label is scoped to the braces around it,
+/// which inline assembly relies on.
 class Labels {
 public:
   explicit Labels(llvm::ArrayRef<Statement> Body);
-  /// The labels that a bra or brx at this index names, as indices.
+  /// Returns the statement indices of the labels that the bra or brx at index
+  /// \p Jump may go to.
   llvm::Expected<llvm::SmallVector<unsigned, 1>> targetsOf(unsigned Jump) const;
 
 private:

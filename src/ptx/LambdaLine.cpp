@@ -11,10 +11,10 @@ namespace warpheat::ptx {
 void noteLambdas(const Module &M, const Symbol &Function,
                  std::map<unsigned, LambdaLines> &ByFile) {
   std::map<StringRef, Position> FirstOfFunction;
-  for (const Statement &Next : Function.Body) {
-    if (Next.What != Statement::Directive || Next.Name != ".loc")
+  for (const Statement &Statement : Function.Body) {
+    if (Statement.Kind != Statement::Directive || Statement.Name != ".loc")
       continue;
-    const auto [At, Caller, Inlined] = Location::parse(Next, M);
+    const auto [At, Caller, Inlined] = Location::parse(Statement, M);
     if (At.Line == 0)
       continue;
     Position &First =
@@ -28,16 +28,16 @@ void noteLambdas(const Module &M, const Symbol &Function,
 }
 
 unsigned lambdaLine(const Module &M, const Symbol &Kernel) {
-  // A lambda that was not inlined is among the functions that it calls.
+  // A lambda that was not inlined is among the kernel's callees.
   SetVector<const Symbol *> Reached;
   Reached.insert(&Kernel);
   std::map<unsigned, LambdaLines> ByFile;
   for (size_t I = 0; I < Reached.size(); ++I) {
     const Symbol &Function = *Reached[I];
     noteLambdas(M, Function, ByFile);
-    for (const Statement &Next : Function.Body)
+    for (const Statement &Statement : Function.Body)
       if (const Symbol *Callee =
-              Next.is("call") ? M.find(Next.callee()) : nullptr)
+              Statement.is("call") ? M.find(Statement.callee()) : nullptr)
         Reached.insert(Callee);
   }
   for (const LambdaLines &Lambdas : make_second_range(ByFile))

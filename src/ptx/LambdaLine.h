@@ -14,7 +14,8 @@ namespace warpheat::ptx {
 void noteLambdas(const Module &M, const Symbol &Function,
                  std::map<unsigned, LambdaLines> &ByFile);
 
-/// Returns the line of the lambda that the kernel was made for, or zero.
+/// Returns the line of the lambda that the kernel was instantiated with, or
+/// zero.
 unsigned lambdaLine(const Module &M, const Symbol &Kernel);
 
 } // namespace warpheat::ptx

@@ -8,16 +8,17 @@ namespace warpheat::ptx {
 struct Position {
   unsigned File = 0;
   unsigned Line = 0;
-  /// Zero at the start of a function.
+  /// The column is zero at the start of a function.
   unsigned Column = 0;
 
   auto operator<=>(const Position &) const = default;
 };
 
-/// What a .loc directive says.
+/// The contents of a .loc directive.
 struct Location {
   Position At;
-  /// For inlined code: where it was called, and the function's symbol.
+  /// Inlined code has the position of its call, and the inlined function's
+  /// symbol.
   std::optional<Position> InlinedAt;
   llvm::StringRef Inlined;
 

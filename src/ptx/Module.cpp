@@ -12,7 +12,8 @@ static bool isNamePart(char Letter) {
   return isAlnum(Letter) || Letter == '_' || Letter == '$' || Letter == '%';
 }
 
-/// The first of \p Stops that is in no string, or the size.
+/// Returns the index of the first character of \p Stops that is outside any
+/// string literal, or the size of \p Text.
 static size_t findOutsideStrings(StringRef Text, StringRef Stops) {
   size_t At = 0;
   while (At < Text.size() && !Stops.contains(Text[At]))
@@ -56,77 +57,78 @@ uint64_t bytesOfType(StringRef Type) {
 }
 
 Declaration Declaration::parse(StringRef Text) {
-  Declaration Found;
+  Declaration Result;
   uint64_t Element = 0;
   uint64_t Count = 1;
   uint64_t Vector = 1;
   StringRef Previous;
-  Found.Initializer = Text.split('=').second.trim("; \t\r\n");
+  Result.Initializer = Text.split('=').second.trim("; \t\r\n");
   Text = Text.split('=').first;
-  Found.IsArray = Text.contains('[');
+  Result.IsArray = Text.contains('[');
   for (const StringRef Word : wordsOf(Text)) {
     uint64_t Number = 0;
     if (to_integer(Word, Number)) {
-      // After the type, an alignment is that of what a pointer points to.
+      // An alignment that follows the type applies to what a pointer points to.
       if (Previous == ".align" && Element == 0)
-        Found.Alignment = Number;
-      else if (!Found.Name.empty())
+        Result.Alignment = Number;
+      else if (!Result.Name.empty())
         Count = SaturatingMultiply(Count, Number);
     } else if (is_contained({".visible", ".extern", ".weak", ".common"},
                             Word)) {
-      Found.Linkage = Word;
-    } else if (Word.front() != '.' && Found.Name.empty()) {
-      Found.Name = Word;
-    } else if (Found.Space.empty()) {
-      Found.Space = Word;
+      Result.Linkage = Word;
+    } else if (Word.front() != '.' && Result.Name.empty()) {
+      Result.Name = Word;
+    } else if (Result.Space.empty()) {
+      Result.Space = Word;
     } else if (Word.starts_with(".v") && to_integer(Word.substr(2), Number)) {
       Count = Vector = Number;
-      Found.IsArray = true;
+      Result.IsArray = true;
     } else if (bytesOfType(Word) != 0) {
       Element = bytesOfType(Word);
-      Found.Type = Word;
+      Result.Type = Word;
     }
-    Found.IsManaged |= Word == ".managed";
+    Result.IsManaged |= Word == ".managed";
     Previous = Word;
   }
-  Found.Bytes = Text.contains("[]") ? 0 : SaturatingMultiply(Element, Count);
-  Found.Alignment = Found.Alignment != 0 ? Found.Alignment : Element * Vector;
-  return Found;
+  Result.Bytes = Text.contains("[]") ? 0 : SaturatingMultiply(Element, Count);
+  Result.Alignment =
+      Result.Alignment != 0 ? Result.Alignment : Element * Vector;
+  return Result;
 }
 
-Declaration Declaration::another(StringRef Text) const {
-  const std::string Whole = (Space + " " + Type + " " + Text).str();
-  const Declaration Sized = parse(Whole);
-  Declaration Next = *this;
-  Next.Name = Text.ltrim().take_while(isNamePart);
-  Next.Bytes = Sized.Bytes;
-  Next.IsArray = Sized.IsArray;
-  Next.Initializer = Text.split('=').second.trim("; \t\r\n");
-  return Next;
+Declaration Declaration::parseNext(StringRef Text) const {
+  const std::string Standalone = (Space + " " + Type + " " + Text).str();
+  const Declaration Sized = parse(Standalone);
+  Declaration Result = *this;
+  Result.Name = Text.ltrim().take_while(isNamePart);
+  Result.Bytes = Sized.Bytes;
+  Result.IsArray = Sized.IsArray;
+  Result.Initializer = Text.split('=').second.trim("; \t\r\n");
+  return Result;
 }
 
 static std::vector<Declaration> takeParameters(StringRef &Text) {
-  std::vector<Declaration> Listed;
+  std::vector<Declaration> Parameters;
   Text = Text.ltrim();
   if (!Text.consume_front("("))
-    return Listed;
+    return Parameters;
   const auto [List, Rest] = Text.split(')');
   for (const StringRef Item : split(List, ','))
     if (!Item.trim().empty())
-      Listed.push_back(Declaration::parse(Item));
+      Parameters.push_back(Declaration::parse(Item));
   Text = Rest;
-  return Listed;
+  return Parameters;
 }
 
 namespace {
 
-/// Takes statements from the front of a text that has no comments.
+/// Reads statements from the front of a text that has no comments.
 class Scanner {
 public:
   explicit Scanner(StringRef Text) : Rest(Text) {}
 
   /// Returns false if the text ends before the statement does.
-  bool readStatement(Statement &Next);
+  bool readStatement(Statement &Statement);
   bool atEnd() { return (Rest = Rest.ltrim()).empty(); }
 
 protected:
@@ -154,23 +156,23 @@ public:
   Error read();
 
 private:
-  Error fault(const char *Place, const Twine &What) const;
+  Error errorAt(const char *At, const Twine &Problem) const;
   void readLine(StringRef Directive);
   Error readSection();
   Error readSymbol();
-  Error readFunction(Symbol &Function, StringRef Kind);
+  Error readFunction(Symbol &Function, StringRef Keyword);
   Error readBody(Symbol &Function);
 
   Module &M;
 };
 
-Error Reader::fault(const char *Place, const Twine &What) const {
+Error Reader::errorAt(const char *At, const Twine &Problem) const {
   return failure("line {0} of the PTX {1}",
-                 M.source().take_front(M.offsetOf(Place)).count('\n') + 1,
-                 What.str());
+                 M.source().take_front(M.offsetOf(At)).count('\n') + 1,
+                 Problem.str());
 }
 
-/// Each other statement ends with a semicolon.
+/// Returns true if a newline ends the statement, rather than a semicolon.
 static bool endsWithItsLine(StringRef Text, StringRef Word) {
   return Text.starts_with("@@") || Text.starts_with("#") ||
          is_contained({".version", ".target", ".address_size", ".file", ".loc"},
@@ -201,7 +203,7 @@ void Reader::readLine(StringRef Directive) {
 Error Reader::readSection() {
   const StringRef Text = take(SaturatingAdd<size_t>(Rest.find('}'), 1));
   if (!Text.ends_with("}"))
-    return fault(Text.begin(), "starts a section that does not end");
+    return errorAt(Text.begin(), "starts a section that does not end");
   const auto [Header, Contents] = Text.split('{');
   if (!Header.contains(".debug_str"))
     return Error::success();
@@ -218,39 +220,40 @@ Error Reader::readSection() {
   return Error::success();
 }
 
-bool Scanner::readStatement(Statement &Next) {
+bool Scanner::readStatement(Statement &Statement) {
   const char *Start = Rest.data();
   if (Rest.front() == '{' || Rest.front() == '}') {
-    Next.What = Rest.front() == '{' ? Statement::Open : Statement::Close;
-    Next.Text = take(1);
+    Statement.Kind = Rest.front() == '{' ? Statement::Open : Statement::Close;
+    Statement.Text = take(1);
     return true;
   }
   const bool IsLine = endsWithItsLine(Rest, firstWord());
   if (!IsLine && Rest.consume_front("@")) {
     Rest = Rest.ltrim();
-    Next.GuardNegated = Rest.consume_front("!");
+    Statement.GuardNegated = Rest.consume_front("!");
     Rest = Rest.ltrim();
-    Next.Guard = take(firstWord().size());
+    Statement.Guard = take(firstWord().size());
     Rest = Rest.ltrim();
   }
-  Next.Name = take(firstWord().size());
+  Statement.Name = take(firstWord().size());
   if (const StringRef After = Rest.ltrim();
       !IsLine && After.starts_with(":") && !After.starts_with("::")) {
     Rest = After.drop_front();
-    Next.What = Statement::Label;
-    Next.Text = since(Start);
+    Statement.Kind = Statement::Label;
+    Statement.Text = since(Start);
     return true;
   }
-  // Such as ld.shared::cta.u32.
+  // A modifier may contain "::", as in ld.shared::cta.u32.
   while (Rest.consume_front("::")) {
     take(firstWord().size());
-    Next.Name = since(Next.Name.begin());
+    Statement.Name = since(Statement.Name.begin());
   }
-  if (IsLine || Next.Name.starts_with("."))
-    Next.What = Statement::Directive;
-  Next.Operands = take(findOutsideStrings(Rest, IsLine ? "\n" : ";")).trim();
+  if (IsLine || Statement.Name.starts_with("."))
+    Statement.Kind = Statement::Directive;
+  Statement.Operands =
+      take(findOutsideStrings(Rest, IsLine ? "\n" : ";")).trim();
   const bool Ends = IsLine || Rest.consume_front(";");
-  Next.Text = since(Start);
+  Statement.Text = since(Start);
   return Ends;
 }
 
@@ -259,31 +262,32 @@ Error Reader::readBody(Symbol &Function) {
   unsigned Depth = 0;
   do {
     if (atEnd())
-      return fault(Start, "starts a function that does not end");
-    Statement &Next = Function.Body.emplace_back();
-    if (!readStatement(Next))
-      return fault(Next.Text.begin(), "starts a statement that does not end");
-    Depth += Next.What == Statement::Open ? 1 : 0;
-    Depth -= Next.What == Statement::Close ? 1 : 0;
+      return errorAt(Start, "starts a function that does not end");
+    Statement &Statement = Function.Body.emplace_back();
+    if (!readStatement(Statement))
+      return errorAt(Statement.Text.begin(),
+                     "starts a statement that does not end");
+    Depth += Statement.Kind == Statement::Open ? 1 : 0;
+    Depth -= Statement.Kind == Statement::Close ? 1 : 0;
     if (Depth > MaxNesting)
-      return fault(Next.Text.begin(),
-                   "is inside more than " + Twine(MaxNesting) + " braces");
+      return errorAt(Statement.Text.begin(),
+                     "is inside more than " + Twine(MaxNesting) + " braces");
   } while (Depth > 0);
   return Error::success();
 }
 
-/// \p Kind is the word .entry or .func in its header.
-Error Reader::readFunction(Symbol &Function, StringRef Kind) {
+/// \p Keyword is the word .entry or .func in the function's header.
+Error Reader::readFunction(Symbol &Function, StringRef Keyword) {
   const char *Start = Function.Header.data();
   // A pragma in the header has a semicolon of its own.
   for (StringRef Part = Function.Header;
        Part.contains(".pragma") && Rest.consume_front(";");)
     Part = take(findOutsideStrings(Rest, "{;"));
   Function.Header = since(Start);
-  Function.Linkage = StringRef(Start, Kind.begin() - Start).trim();
-  Function.Space = Kind;
+  Function.Linkage = StringRef(Start, Keyword.begin() - Start).trim();
+  Function.Space = Keyword;
 
-  StringRef Signature = since(Kind.end()).ltrim();
+  StringRef Signature = since(Keyword.end()).ltrim();
   if (Signature.starts_with(".attribute"))
     Signature = Signature.split("))").second;
   Function.Results = takeParameters(Signature);
@@ -293,38 +297,38 @@ Error Reader::readFunction(Symbol &Function, StringRef Kind) {
   if (Rest.starts_with("{"))
     return readBody(Function);
   if (!Rest.consume_front(";"))
-    return fault(Start, "starts a function that does not end");
+    return errorAt(Start, "starts a function that does not end");
   return Error::success();
 }
 
 Error Reader::readSymbol() {
   const char *Start = Rest.data();
-  Symbol Found;
-  Found.Header = take(findOutsideStrings(Rest, "{;="));
-  const SmallVector<StringRef> Words = wordsOf(Found.Header);
-  const StringRef *Kind = find_if(Words, [](StringRef Word) {
+  Symbol Parsed;
+  Parsed.Header = take(findOutsideStrings(Rest, "{;="));
+  const SmallVector<StringRef> Words = wordsOf(Parsed.Header);
+  const StringRef *Keyword = find_if(Words, [](StringRef Word) {
     return Word == ".entry" || Word == ".func";
   });
-  if (Kind != Words.end()) {
-    if (Error Failure = readFunction(Found, *Kind))
+  if (Keyword != Words.end()) {
+    if (Error Failure = readFunction(Parsed, *Keyword))
       return Failure;
   } else {
     take(findOutsideStrings(Rest, ";"));
-    static_cast<Declaration &>(Found) = Declaration::parse(since(Start));
-    if (!Rest.consume_front(";") || Found.Space == ".entry" ||
-        Found.Space == ".func")
-      return fault(Start, "starts a statement that does not end");
+    static_cast<Declaration &>(Parsed) = Declaration::parse(since(Start));
+    if (!Rest.consume_front(";") || Parsed.Space == ".entry" ||
+        Parsed.Space == ".func")
+      return errorAt(Start, "starts a statement that does not end");
   }
-  Found.Text = since(Start);
-  if (Found.Space == ".alias")
-    M.Aliases[Found.Name] = Words.back();
-  if (Found.Name.empty() || Found.Space == ".alias")
+  Parsed.Text = since(Start);
+  if (Parsed.Space == ".alias")
+    M.Aliases[Parsed.Name] = Words.back();
+  if (Parsed.Name.empty() || Parsed.Space == ".alias")
     return Error::success();
-  Symbol &Known = M.Symbols[Found.Name];
-  if (!Known.Body.empty() && !Found.Body.empty())
-    return fault(Start, "defines " + Found.Name + " again");
-  if (Known.Body.empty())
-    Known = std::move(Found);
+  Symbol &Existing = M.Symbols[Parsed.Name];
+  if (!Existing.Body.empty() && !Parsed.Body.empty())
+    return errorAt(Start, "defines " + Parsed.Name + " again");
+  if (Existing.Body.empty())
+    Existing = std::move(Parsed);
   return Error::success();
 }
 
@@ -342,12 +346,12 @@ Error Reader::read() {
 }
 
 Expected<Module> Module::parse(StringRef Source) {
-  Module Read;
-  Read.Source = Source;
-  Read.Blanked = std::make_unique<std::string>(withoutComments(Source));
-  if (Error Failure = Reader(Read).read())
+  Module Result;
+  Result.Source = Source;
+  Result.Blanked = std::make_unique<std::string>(withoutComments(Source));
+  if (Error Failure = Reader(Result).read())
     return Failure;
-  return Read;
+  return Result;
 }
 
 Expected<Module> Module::read(StringRef Path) {
@@ -357,32 +361,32 @@ Expected<Module> Module::read(StringRef Path) {
 
 const Symbol *Module::find(StringRef Name) const {
   const auto Alias = Aliases.find(Name);
-  const auto *Found =
+  const auto *Entry =
       Symbols.find(Alias == Aliases.end() ? Name : Alias->second);
-  return Found == Symbols.end() ? nullptr : &Found->second;
+  return Entry == Symbols.end() ? nullptr : &Entry->second;
 }
 
 SmallVector<const Symbol *> Module::kernels() const {
   SmallVector<const Symbol *> Defined;
-  for (const Symbol &Next : symbols())
-    if (Next.isKernel() && !Next.Body.empty())
-      Defined.push_back(&Next);
+  for (const Symbol &Symbol : symbols())
+    if (Symbol.isKernel() && !Symbol.Body.empty())
+      Defined.push_back(&Symbol);
   return Defined;
 }
 
 Fragment::Fragment(StringRef Source) : Blanked(withoutComments(Source)) {
   for (Scanner Text(Blanked); !Text.atEnd();) {
-    Statement Next;
-    Text.readStatement(Next);
-    if (Next.Text != ";")
-      Statements.push_back(Next);
+    Statement Statement;
+    Text.readStatement(Statement);
+    if (Statement.Text != ";")
+      Statements.push_back(Statement);
   }
 }
 
 std::string Edits::apply() && {
   std::string Edited;
   size_t Copied = 0;
-  for (const auto &[Start, Edit] : All) {
+  for (const auto &[Start, Edit] : Replacements) {
     Edited += M.source().slice(Copied, M.offsetOf(Start));
     Edited += Edit.second;
     Copied = M.offsetOf(Edit.first);

@@ -17,89 +17,96 @@
 
 namespace warpheat::ptx {
 
-/// Of braces in a function.
+/// Limits the nesting of braces in a function, and of constant expressions.
 constexpr unsigned MaxNesting = 256;
 
 struct Statement {
-  enum Kind : uint8_t { Open, Close, Label, Directive, Instruction };
+  enum StatementKind : uint8_t { Open, Close, Label, Directive, Instruction };
 
-  Kind What = Instruction;
+  StatementKind Kind = Instruction;
   llvm::StringRef Text;
-  /// Such as "%p1", for "@%p1" and for "@!%p1".
+  /// The guard's predicate register: "%p1" for both "@%p1" and "@!%p1".
   llvm::StringRef Guard;
   bool GuardNegated = false;
-  /// Such as "bra.uni", ".loc" or a label's.
+  /// The opcode with its modifiers, the directive, or the label's name, such as
+  /// "bra.uni" or ".loc".
   llvm::StringRef Name;
   llvm::StringRef Operands;
 
   bool is(llvm::StringRef Opcode) const {
-    return What == Instruction && Name.split('.').first == Opcode;
+    return Kind == Instruction && Name.split('.').first == Opcode;
   }
-  /// Commas in brackets count too.
+  /// Returns an operand, splitting at every comma, even one inside brackets.
   llvm::StringRef operand(unsigned Index) const;
-  /// Of a call: a function's name, or a register.
+  /// Returns a call's target, which is a function's name or a register.
   llvm::StringRef callee() const;
 };
 
-/// Of a variable or a parameter.
+/// The declaration of a variable or a parameter.
 struct Declaration {
   llvm::StringRef Name;
-  /// Such as ".global"; ".entry" or ".func" for a function.
+  /// The state space, such as ".global". A function has ".entry" or ".func".
   llvm::StringRef Space;
-  /// Such as ".visible" or ".extern"; empty if only this module sees it.
+  /// The linkage, such as ".visible" or ".extern". It is empty if only this
+  /// module sees the name.
   llvm::StringRef Linkage;
   /// The type of one element, such as ".f32"; empty for a texture or surface.
   llvm::StringRef Type;
-  /// Zero for an array of unknown size, or an opaque type.
+  /// The size is zero for an array of unknown size, or an opaque type.
   uint64_t Bytes = 0;
   uint64_t Alignment = 0;
-  /// True for a vector too.
+  /// A vector counts as an array too.
   bool IsArray = false;
   bool IsManaged = false;
   /// What follows the equals sign, if there is one.
   llvm::StringRef Initializer;
 
   static Declaration parse(llvm::StringRef Text);
-  /// Reads what follows a comma, as "b[4]" does in ".shared .u32 a, b[4];".
-  Declaration another(llvm::StringRef Text) const;
+  /// Parses a further name of this declaration, such as "b[4]" in ".shared .u32
+  /// a, b[4];".
+  Declaration parseNext(llvm::StringRef Text) const;
 };
 
 struct Symbol : Declaration {
-  /// Its definition, or else its declaration.
+  /// The symbol's definition, or its declaration if it has no definition.
   llvm::StringRef Text;
-  /// Of a function: the text before its body.
+  /// The text before a function's body.
   llvm::StringRef Header;
   std::vector<Declaration> Results;
   std::vector<Declaration> Parameters;
-  /// With the outer braces; empty unless it is a function's definition.
+  /// A function definition's statements, including the outer braces. Any other
+  /// symbol has none.
   std::vector<Statement> Body;
 
   bool isKernel() const { return Space == ".entry"; }
   bool isFunction() const { return isKernel() || Space == ".func"; }
 };
 
-/// Its texts are parts of a copy of the source in which comments are blank.
+/// A parsed PTX file. Its StringRefs point into a copy of the source in which
+/// comments are replaced by blanks.
 class Module {
 public:
   static llvm::Expected<Module> parse(llvm::StringRef Source);
   static llvm::Expected<Module> read(llvm::StringRef Path);
 
   llvm::StringRef source() const { return Source; }
-  size_t offsetOf(const char *Place) const { return Place - Blanked->data(); }
-  /// Returns null if there is none. An alias gives the function that it names.
+  size_t offsetOf(const char *At) const { return At - Blanked->data(); }
+  /// Returns the symbol with that name, or null. An alias resolves to the
+  /// function that it names.
   const Symbol *find(llvm::StringRef Name) const;
   auto symbols() const { return llvm::make_second_range(Symbols); }
-  /// Returns those that it defines.
+  /// Returns the kernels that the module defines.
   llvm::SmallVector<const Symbol *> kernels() const;
 
-  /// 87 for ".version 8.7", and 90 for ".target sm_90a".
+  /// Version is 87 for ".version 8.7", and Target is 90 for ".target sm_90a".
   unsigned Version = 0;
   unsigned Target = 0;
-  /// The whole name, such as "sm_90a".
+  /// The target's full name, such as "sm_90a".
   llvm::StringRef TargetName;
-  /// From the start to the end of those directives.
+  /// The text up to the end of the .version, .target and .address_size
+  /// directives.
   llvm::StringRef Preamble;
-  /// By the number that .loc uses.
+  /// The source files' paths, by the number that .loc uses.
   std::map<unsigned, std::string> Files;
   /// The debug strings, by label.
   llvm::StringMap<std::string> Strings;
@@ -116,7 +123,7 @@ private:
 /// The statements of one piece of inline PTX, whose braces need not match.
 class Fragment {
 public:
-  /// Never fails: what is not PTX comes out as an unknown instruction.
+  /// Never fails: text that is not PTX becomes an unknown instruction.
   explicit Fragment(llvm::StringRef Source);
   Fragment(const Fragment &) = delete;
   Fragment &operator=(const Fragment &) = delete;
@@ -128,30 +135,32 @@ private:
   std::vector<Statement> Statements;
 };
 
-/// Returns the size of a type such as ".f16x2", or zero if it is no type.
+/// Returns the size of a type such as ".f16x2", or zero if \p Type is not a
+/// type.
 uint64_t bytesOfType(llvm::StringRef Type);
 
-/// The names, numbers and dotted words of \p Text, in order.
+/// Returns the names, numbers and dotted words of \p Text, in order.
 llvm::SmallVector<llvm::StringRef> wordsOf(llvm::StringRef Text);
 
-/// Changes to a module's text. Those at one place keep their order.
+/// Changes to a module's text. Changes at the same point keep their order.
 class Edits {
 public:
   explicit Edits(const Module &M) : M(M) {}
 
-  void insert(const char *Place, std::string Text) {
-    replace({Place, 0}, std::move(Text));
+  void insert(const char *At, std::string Text) {
+    replace({At, 0}, std::move(Text));
   }
-  /// No two may overlap.
+  /// The replaced ranges must not overlap.
   void replace(llvm::StringRef Old, std::string Text) {
-    All.emplace(Old.begin(), std::pair(Old.end(), std::move(Text)));
+    Replacements.emplace(Old.begin(), std::pair(Old.end(), std::move(Text)));
   }
   std::string apply() &&;
 
 private:
   const Module &M;
-  /// By start: the end, and the new text.
-  std::multimap<const char *, std::pair<const char *, std::string>> All;
+  /// Maps the start of each replaced range to its end and its new text.
+  std::multimap<const char *, std::pair<const char *, std::string>>
+      Replacements;
 };
 
 } // namespace warpheat::ptx

@@ -16,10 +16,10 @@ SmallVector<StringRef> namesIn(StringRef Text) {
   return Names;
 }
 
-bool isDebugInfo(const Statement &Line) {
-  return Line.What == Statement::Directive &&
-         (Line.Name == ".loc" || Line.Name == ".file" ||
-          Line.Text.starts_with("@@"));
+bool isDebugInfo(const Statement &Statement) {
+  return Statement.Kind == Statement::Directive &&
+         (Statement.Name == ".loc" || Statement.Name == ".file" ||
+          Statement.Text.starts_with("@@"));
 }
 
 bool isCompilerData(const Symbol &Variable) {
@@ -59,8 +59,8 @@ public:
 
 private:
   ArrayRef<uint64_t> countsOf(StringRef Name) const {
-    const auto Found = Counts.find(Name);
-    return Found == Counts.end() ? ArrayRef<uint64_t>() : Found->second;
+    const auto Entry = Counts.find(Name);
+    return Entry == Counts.end() ? ArrayRef<uint64_t>() : Entry->second;
   }
 
   DenseMap<StringRef, SmallVector<uint64_t, 1>> Counts;
@@ -70,24 +70,24 @@ private:
 
 } // namespace
 
-/// Returns the names that \p Line declares, each with its count.
+/// Returns the names that \p Statement declares, each with its count.
 static SmallVector<std::pair<StringRef, uint64_t>>
-declaredBy(const Statement &Line) {
-  SmallVector<std::pair<StringRef, uint64_t>> Found;
-  if (Line.What != Statement::Directive)
-    return Found;
-  const Operation Parts = Operation::of(Line);
+declaredBy(const Statement &Statement) {
+  SmallVector<std::pair<StringRef, uint64_t>> Result;
+  if (Statement.Kind != Statement::Directive)
+    return Result;
+  const Operation Op = Operation::of(Statement);
   if (!is_contained(
           {"reg", "param", "local", "shared", "const", "global", "extern"},
-          Parts.Opcode))
-    return Found;
-  for (const StringRef Item : Parts.Operands) {
+          Op.Opcode))
+    return Result;
+  for (const StringRef Item : Op.Operands) {
     uint64_t Count = 0;
     to_integer(Item.split('<').second.trim("> \t"), Count);
     if (const SmallVector<StringRef> Names = namesIn(Item); !Names.empty())
-      Found.emplace_back(Names.front(), Count);
+      Result.emplace_back(Names.front(), Count);
   }
-  return Found;
+  return Result;
 }
 
 /// Returns the labels by the brace that opens their scope. Unlike a variable, a
@@ -96,13 +96,13 @@ static DenseMap<const Statement *, SmallVector<StringRef>>
 labelsByScope(ArrayRef<Statement> Body) {
   DenseMap<const Statement *, SmallVector<StringRef>> Labels;
   SmallVector<const Statement *> Braces;
-  for (const Statement &Line : Body) {
-    if (Line.What == Statement::Open)
-      Braces.push_back(&Line);
-    else if (Line.What == Statement::Close)
+  for (const Statement &Statement : Body) {
+    if (Statement.Kind == Statement::Open)
+      Braces.push_back(&Statement);
+    else if (Statement.Kind == Statement::Close)
       Braces.pop_back();
-    else if (Line.What == Statement::Label)
-      Labels[Braces.back()].push_back(Line.Name);
+    else if (Statement.Kind == Statement::Label)
+      Labels[Braces.back()].push_back(Statement.Name);
   }
   return Labels;
 }
@@ -118,21 +118,23 @@ FunctionNames::FunctionNames(const Symbol &Function) {
        concat<const Declaration>(Function.Results, Function.Parameters))
     Declare(Parameter.Name);
   auto Labels = labelsByScope(Function.Body);
-  for (const Statement &Line : make_filter_range(
-           Function.Body, [](const Statement &S) { return !isDebugInfo(S); })) {
-    if (Line.What == Statement::Open) {
+  for (const Statement &Statement :
+       make_filter_range(Function.Body, [](const ptx::Statement &S) {
+         return !isDebugInfo(S);
+       })) {
+    if (Statement.Kind == Statement::Open) {
       Visible.open();
-      for (const StringRef Label : Labels[&Line])
+      for (const StringRef Label : Labels[&Statement])
         Declare(Label);
-    } else if (Line.What == Statement::Close) {
+    } else if (Statement.Kind == Statement::Close) {
       Visible.close();
     }
-    for (const StringRef Name : namesIn(Line.Operands)) {
+    for (const StringRef Name : namesIn(Statement.Operands)) {
       Used.insert(Name);
       if (!Visible.has(Name))
         Outside.insert(Name.begin());
     }
-    for (const auto &[Name, Count] : declaredBy(Line)) {
+    for (const auto &[Name, Count] : declaredBy(Statement)) {
       Declare(Name, Count);
       Outside.erase(Name.begin());
     }

@@ -36,7 +36,7 @@ private:
   }
   Number literal();
   Number unary();
-  Number binary(unsigned Lowest);
+  Number binary(unsigned MinPrecedence);
   Number apply(StringRef Operator, Number Left, Number Right);
 
   StringRef Rest;
@@ -46,7 +46,7 @@ private:
 
 } // namespace
 
-/// Each has its precedence.
+/// The binary operators, each with its precedence.
 static constexpr std::pair<StringLiteral, unsigned> Operators[] = {
     {"|", 0}, {"^", 1}, {"&", 2}, {"<<", 3}, {">>", 3},
     {"+", 4}, {"-", 4}, {"*", 5}, {"/", 5},  {"%", 5}};
@@ -112,15 +112,15 @@ Number Expression::apply(StringRef Operator, Number Left, Number Right) {
   }
 }
 
-Number Expression::binary(unsigned Lowest) {
+Number Expression::binary(unsigned MinPrecedence) {
   Number Left = unary();
   while (!Failed) {
-    const auto *Next = find_if(Operators, [&](const auto &Operator) {
-      return Operator.second >= Lowest && take(Operator.first);
+    const auto *Match = find_if(Operators, [&](const auto &Operator) {
+      return Operator.second >= MinPrecedence && take(Operator.first);
     });
-    if (Next == std::end(Operators))
+    if (Match == std::end(Operators))
       break;
-    Left = apply(Next->first, Left, binary(Next->second + 1));
+    Left = apply(Match->first, Left, binary(Match->second + 1));
   }
   return Left;
 }
@@ -131,23 +131,23 @@ std::optional<uint64_t> integerIn(StringRef Text) {
 
 std::optional<APFloat> floatIn(StringRef Text) {
   const bool IsNegative = Text.consume_front("-");
-  std::optional<APFloat> Read;
+  std::optional<APFloat> Result;
   uint64_t Bits = 0;
   double Decimal = 0;
   if (Text.consume_front_insensitive("0f")) {
     if (Text.size() == 8 && to_integer(Text, Bits, 16))
-      Read.emplace(APFloat::IEEEsingle(), APInt(32, Bits));
+      Result.emplace(APFloat::IEEEsingle(), APInt(32, Bits));
   } else if (Text.consume_front_insensitive("0d")) {
     if (Text.size() == 16 && to_integer(Text, Bits, 16))
-      Read.emplace(APFloat::IEEEdouble(), APInt(64, Bits));
+      Result.emplace(APFloat::IEEEdouble(), APInt(64, Bits));
   } else if (Text.find_first_not_of("0123456789.eE+-") == StringRef::npos &&
              Text.find_first_of(".eE") != StringRef::npos &&
              !Text.getAsDouble(Decimal)) {
-    Read.emplace(Decimal);
+    Result.emplace(Decimal);
   }
-  if (Read && IsNegative)
-    Read->changeSign();
-  return Read;
+  if (Result && IsNegative)
+    Result->changeSign();
+  return Result;
 }
 
 } // namespace warpheat::ptx

@@ -33,23 +33,23 @@ std::pair<StringRef, StringRef> splitOffset(StringRef Text) {
 }
 
 Operation Operation::of(const Statement &Parsed) {
-  Operation Parts;
-  Parsed.Name.split(Parts.Modifiers, '.', -1, /*KeepEmpty=*/false);
+  Operation Result;
+  Parsed.Name.split(Result.Modifiers, '.', -1, /*KeepEmpty=*/false);
   // Spaces may come before any modifier, as in ".reg .b32".
   StringRef Rest = Parsed.Operands;
   while (Rest.size() > 1 && Rest.front() == '.' && isAlpha(Rest[1])) {
     const StringRef More = Rest.take_while([](char Letter) {
       return isAlnum(Letter) || StringRef("_.:").contains(Letter);
     });
-    More.split(Parts.Modifiers, '.', -1, /*KeepEmpty=*/false);
+    More.split(Result.Modifiers, '.', -1, /*KeepEmpty=*/false);
     Rest = Rest.substr(More.size()).ltrim();
   }
-  if (!Parts.Modifiers.empty()) {
-    Parts.Opcode = Parts.Modifiers.front();
-    Parts.Modifiers.erase(Parts.Modifiers.begin());
+  if (!Result.Modifiers.empty()) {
+    Result.Opcode = Result.Modifiers.front();
+    Result.Modifiers.erase(Result.Modifiers.begin());
   }
-  Parts.Operands = splitOperands(Rest);
-  return Parts;
+  Result.Operands = splitOperands(Rest);
+  return Result;
 }
 
 std::string Operation::name() const {

@@ -21,18 +21,19 @@ struct Operation {
   bool has(llvm::StringRef Modifier) const {
     return is_contained(Modifiers, Modifier);
   }
-  bool hasAny(std::initializer_list<llvm::StringRef> Wanted) const {
-    return any_of(Wanted, [&](llvm::StringRef One) { return has(One); });
+  bool hasAny(std::initializer_list<llvm::StringRef> Candidates) const {
+    return any_of(Candidates,
+                  [&](llvm::StringRef Modifier) { return has(Modifier); });
   }
   /// Returns the opcode with its modifiers.
   std::string name() const;
 };
 
-/// Splits at the commas that are inside no brackets of any kind.
+/// Splits at the commas that are outside all brackets, braces and parentheses.
 llvm::SmallVector<llvm::StringRef> splitOperands(llvm::StringRef Text);
 
 /// Splits "name+8" or "name-8" into the name and an expression. The name is
-/// empty if \p Text starts with none.
+/// empty if \p Text does not start with a name.
 std::pair<llvm::StringRef, llvm::StringRef> splitOffset(llvm::StringRef Text);
 
 } // namespace warpheat::ptx

@@ -1,10 +1,10 @@
-// Where a function counts, and in which registers; as plugin/count does for
-// LLVM's code.
+// Decides where a function counts, and in which registers, as passes/count does
+// for LLVM IR.
 //
 // Outside loops, a slot is a few bits. In a loop it is half a register, which
 // the loop's header empties into the table before it can overflow. A small
-// innermost loop has no time for that check: it counts in 64-bit registers, and
-// folds them into their fields when it ends.
+// innermost loop, called tight, cannot afford that check: it counts in 64-bit
+// registers, and folds them into their fields when it ends.
 
 #ifndef WARPHEAT_PTX_PLAN_H
 #define WARPHEAT_PTX_PLAN_H
@@ -16,36 +16,38 @@ namespace warpheat::ptx {
 
 constexpr unsigned WarpSize = 32;
 
-/// A thread ends a block, and any further condition holds.
+/// An increment happens when a thread reaches the end of a block, and the
+/// condition in When holds.
 struct Increment {
   enum Kind : uint8_t { Always, GoesTo, Visits, Splits };
 
   unsigned Block = 0;
   Kind When = Always;
-  /// For GoesTo.
+  /// The successor block, if When is GoesTo.
   unsigned Target = 0;
 };
 
 struct Slot {
   std::vector<Increment> Increments;
+  /// What the counters gain from each increment.
   Weights Worth;
-  /// The innermost that repeats them.
+  /// The innermost loop that repeats the increments, or null.
   const llvm::Loop *Loop = nullptr;
   bool IsTight = false;
 };
 
 struct Plan {
-  /// Nothing if the function must add to the table at each block. A kernel
-  /// counts its own entries unless \p RunsEveryBlock.
-  static std::optional<Plan> inRegisters(const CountedFunction &Function,
-                                         bool RunsEveryBlock, Twins &Shared);
+  /// Returns nothing if the function must add to the table at each block
+  /// instead. A kernel counts its own entries unless \p RunsEveryBlock is true.
+  static std::optional<Plan> inRegisters(const InstrumentedFunction &Function,
+                                         bool RunsEveryBlock, CfgContext &Cfgs);
 
-  /// A field in a loop is emptied once it reaches this.
+  /// A field in a loop is spilled to the table once it reaches this value.
   static constexpr uint32_t Full = FieldLayout::wideLimit(WarpSize) / 2;
 
   std::vector<Slot> Slots;
   FieldLayout Layout;
-  /// Of a kernel: the worth of each thread of a launch.
+  /// What the counters gain for each thread of a kernel's launch.
   Weights PerThread;
 };
 

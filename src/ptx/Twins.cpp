@@ -1,6 +1,7 @@
 // The twins of nvcc's kernel and of its variants; passes/variants/Twins.cpp
-// says what they are for. They are made by editing the finished PTX. So the
-// generic kernel's twin owes nothing to the lifter, whose faults it must show.
+// explains what they are for. They are made by editing the finished PTX, so the
+// generic kernel's twin does not depend on the lifter, whose bugs it must
+// reveal.
 
 #include "ptx/Twins.h"
 
@@ -23,50 +24,49 @@ std::string copyKernel(const Module &Original, const Symbol &Kernel,
   };
   std::string Text;
   for (size_t I = 0; I < Copied.size(); ++I) {
-    const Symbol &Next = *Copied[I];
-    const char *Rest = Next.Text.begin();
+    const Symbol &Source = *Copied[I];
+    const char *Rest = Source.Text.begin();
     auto Replace = [&](StringRef Old, StringRef New) {
       (Text += std::string_view(Rest, Old.begin())) += New;
       Rest = Old.end();
     };
     // No other file may see a callee's copy.
-    if (!Next.Linkage.empty())
-      Replace(Next.Linkage, I == 0 ? ".visible" : "");
-    Replace(Next.Name, NameOf(&Next));
-    for (const Statement &Call : Next.Body)
+    if (!Source.Linkage.empty())
+      Replace(Source.Linkage, I == 0 ? ".visible" : "");
+    Replace(Source.Name, NameOf(&Source));
+    for (const Statement &Call : Source.Body)
       if (const Symbol *Callee =
               Call.is("call") ? Original.find(Call.callee()) : nullptr;
           Callee && !Callee->Body.empty()) {
         Copied.insert(Callee);
         Replace(Call.callee(), NameOf(Callee));
       }
-    Replace({Next.Text.end(), 0}, "\n");
+    Replace({Source.Text.end(), 0}, "\n");
   }
   return Text;
 }
 
-static bool mayBeFused(const Operation &Does) {
-  return is_contained({"add", "sub", "mul"}, Does.Opcode) &&
-         Does.hasAny(
-             {"f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64"}) &&
-         !Does.hasAny({"rn", "rz", "rm", "rp"});
+static bool mayBeFused(const Operation &Op) {
+  return is_contained({"add", "sub", "mul"}, Op.Opcode) &&
+         Op.hasAny({"f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64"}) &&
+         !Op.hasAny({"rn", "rz", "rm", "rp"});
 }
 
-static bool isFloatSum(const Operation &Does) {
-  return is_contained({"atom", "red"}, Does.Opcode) && Does.has("add") &&
-         Does.hasAny({"f32", "f64"}) && !Does.hasAny({"v2", "v4"}) &&
-         Does.Operands.size() == (Does.Opcode == "atom" ? 3 : 2);
+static bool isFloatSum(const Operation &Op) {
+  return is_contained({"atom", "red"}, Op.Opcode) && Op.has("add") &&
+         Op.hasAny({"f32", "f64"}) && !Op.hasAny({"v2", "v4"}) &&
+         Op.Operands.size() == (Op.Opcode == "atom" ? 3 : 2);
 }
 
-/// The old value is dropped, since a kernel with exact sums uses none.
-static std::string addAsIntegers(const Statement &Update,
-                                 const Operation &Does) {
-  const unsigned Width = Does.has("f32") ? 32 : 64;
+/// The atomic's result is dropped, since a kernel with exact sums never uses
+/// it.
+static std::string addAsIntegers(const Statement &Update, const Operation &Op) {
+  const unsigned Width = Op.has("f32") ? 32 : 64;
   std::string Space;
-  for (const StringRef Modifier : Does.Modifiers)
+  for (const StringRef Modifier : Op.Modifiers)
     if (Modifier == "global" || Modifier.starts_with("shared"))
       Space = ("." + Modifier).str();
-  const ArrayRef Operands = ArrayRef(Does.Operands).take_back(2);
+  const ArrayRef Operands = ArrayRef(Op.Operands).take_back(2);
   return formatv(
       "{{ .reg .b{0} term, high; mov.b{0} term, {1}; "
       "shr.b{0} high, term, {5}; xor.b{0} term, term, high; "
@@ -80,14 +80,14 @@ static std::string addAsIntegers(const Statement &Update,
 std::string fixRounding(const Module &Twins, bool ExactSums) {
   Edits Changes(Twins);
   for (const Symbol &Function : Twins.symbols())
-    for (const Statement &Next : Function.Body) {
-      if (Next.What != Statement::Instruction)
+    for (const Statement &Statement : Function.Body) {
+      if (Statement.Kind != Statement::Instruction)
         continue;
-      const Operation Does = Operation::of(Next);
-      if (mayBeFused(Does))
-        Changes.insert(Does.Opcode.end(), ".rn");
-      else if (ExactSums && isFloatSum(Does))
-        Changes.replace(Next.Text, addAsIntegers(Next, Does));
+      const Operation Op = Operation::of(Statement);
+      if (mayBeFused(Op))
+        Changes.insert(Op.Opcode.end(), ".rn");
+      else if (ExactSums && isFloatSum(Op))
+        Changes.replace(Statement.Text, addAsIntegers(Statement, Op));
     }
   return std::move(Changes).apply();
 }
