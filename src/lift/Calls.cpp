@@ -1,4 +1,4 @@
-// Calls of functions, and barriers, which LLVM has as calls of intrinsics.
+// Lifts function calls, and barriers, which are calls of intrinsics in LLVM.
 
 #include "lift/FunctionLifter.h"
 #include "lift/Signatures.h"
@@ -9,35 +9,38 @@ using namespace llvm;
 namespace warpheat::lift {
 
 /// \p Operand is a .param variable, a register or a number.
-Value *FunctionLifter::readPassed(StringRef Operand, Type *As) {
+Value *FunctionLifter::readParam(StringRef Operand, Type *Ty) {
   const Value *Variable = lookUp(Operand).Address;
-  if (const auto Found = Passed.find(Variable); Found != Passed.end())
-    return B.CreateAlignedLoad(As, lookUp(Operand).Address,
-                               Align(Found->second.Alignment));
-  if (!As->isAggregateType())
-    return read(Operand, As);
+  if (const auto Entry = ParamVariables.find(Variable);
+      Entry != ParamVariables.end())
+    return B.CreateAlignedLoad(Ty, lookUp(Operand).Address,
+                               Align(Entry->second.Alignment));
+  if (!Ty->isAggregateType())
+    return read(Operand, Ty);
   fail(failure("the argument {0}", Operand));
-  return Constant::getNullValue(As);
+  return Constant::getNullValue(Ty);
 }
 
-void FunctionLifter::writePassed(StringRef Operand, Value *Given) {
+void FunctionLifter::writeParam(StringRef Operand, Value *NewValue) {
   Value *Variable = lookUp(Operand).Address;
-  if (const auto Found = Passed.find(Variable); Found != Passed.end())
-    B.CreateAlignedStore(Given, Variable, Align(Found->second.Alignment));
-  else if (!Given->getType()->isAggregateType())
-    write(Operand, Given);
+  if (const auto Entry = ParamVariables.find(Variable);
+      Entry != ParamVariables.end())
+    B.CreateAlignedStore(NewValue, Variable, Align(Entry->second.Alignment));
+  else if (!NewValue->getType()->isAggregateType())
+    write(Operand, NewValue);
   else
     fail(failure("the result {0}", Operand));
 }
 
-/// Takes a list in parentheses from the front, if there is one.
+/// Removes a leading list in parentheses from \p Operands, if there is one, and
+/// returns its elements.
 static SmallVector<StringRef> takeList(ArrayRef<StringRef> &Operands) {
   if (Operands.empty() || !Operands.front().starts_with("("))
     return {};
   return ptx::splitOperands(Operands.consume_front().drop_front().drop_back());
 }
 
-/// call (result), callee, (arguments), prototype
+/// Lifts `call (result), callee, (arguments), prototype`.
 void FunctionLifter::liftCall() {
   take("uni");
   ArrayRef<StringRef> Operands = Current.Operands;
@@ -45,47 +48,48 @@ void FunctionLifter::liftCall() {
   const StringRef Name = Operands.empty() ? "" : Operands.consume_front();
   const SmallVector<StringRef> Arguments = takeList(Operands);
 
-  // A call through a pointer passes what its prototype says, so its own
-  // variables serve as that.
+  // The .param variables of an indirect call match its prototype, so they give
+  // its signature.
   auto Declarations = [&](ArrayRef<StringRef> Names) {
-    std::vector<ptx::Declaration> Found;
-    for (const StringRef Each : Names)
-      Found.push_back(Passed.lookup(lookUp(Each).Address));
-    return Found;
+    std::vector<ptx::Declaration> Result;
+    for (const StringRef Operand : Names)
+      Result.push_back(ParamVariables.lookup(lookUp(Operand).Address));
+    return Result;
   };
   Value *Callee = addressOf(Name);
   const auto *Direct = dyn_cast_or_null<Function>(Callee);
-  Expected<Signature> Passing =
+  Expected<Signature> CallSignature =
       Direct ? Signature{Direct->getFunctionType(),
                          Direct->getAttributes().removeFnAttributes(
                              F.getContext())}
              : Signature::of(Declarations(Results), Declarations(Arguments),
                              F.getContext());
-  if (!Passing)
-    return fail(Passing.takeError());
+  if (!CallSignature)
+    return fail(CallSignature.takeError());
   if (!Direct)
     Callee = B.CreateIntToPtr(read(Name, B.getInt64Ty()), B.getPtrTy());
   const size_t NumResults =
-      Passing->Called->getReturnType()->isVoidTy() ? 0 : 1;
-  if (Arguments.size() != Passing->Called->getNumParams() ||
+      CallSignature->FunctionTy->getReturnType()->isVoidTy() ? 0 : 1;
+  if (Arguments.size() != CallSignature->FunctionTy->getNumParams() ||
       Results.size() > NumResults || (Direct && Direct->hasKernelCallingConv()))
     return fail(failure("this call of {0}", readableName(Name)));
 
   SmallVector<Value *> Values;
-  for (const auto [Argument, As] :
-       zip_equal(Arguments, Passing->Called->params()))
-    Values.push_back(readPassed(Argument, As));
-  CallInst *Call = B.CreateCall(Passing->Called, Callee, Values);
-  Call->setAttributes(Passing->Attributes);
+  for (const auto [Argument, Ty] :
+       zip_equal(Arguments, CallSignature->FunctionTy->params()))
+    Values.push_back(readParam(Argument, Ty));
+  CallInst *Call = B.CreateCall(CallSignature->FunctionTy, Callee, Values);
+  Call->setAttributes(CallSignature->Attributes);
   Call->setConvergent();
   Call->setDoesNotThrow();
   if (!Results.empty())
-    writePassed(Results.front(), Call);
+    writeParam(Results.front(), Call);
   if (!isUnderstood())
     fail(failure("this call of {0}", readableName(Name)));
 }
 
-/// bar.red.popc.u32 result, number [, threads], vote
+/// Lifts a barrier, such as `bar.red.popc.u32 result, number [, threads],
+/// vote`.
 void FunctionLifter::liftBarrier() {
   take("cta");
   std::string Name = takeOneOf({"sync", "arrive", "red"}).str();

@@ -1,6 +1,6 @@
 // LLVM's floating-point instructions round to nearest and keep denormals. So an
 // instruction with any other rounding, or with .ftz, .sat or .approx, is left
-// with a modifier that nothing takes, and stays as inline PTX. So does a
+// with a modifier that nothing consumes, and stays as inline PTX. So does a
 // conversion to an integer, which saturates where LLVM's is undefined.
 
 #include "lift/FunctionLifter.h"
@@ -28,44 +28,44 @@ static Value *convert(Translator &T) {
 }
 
 /// Without a rounding modifier, ptxas may fuse a multiply with an add.
-static Value *combine(Translator &T, Instruction::BinaryOps Kind,
-                      ArrayRef<Value *> In) {
+static Value *createFusableOp(Translator &T, Instruction::BinaryOps Kind,
+                              ArrayRef<Value *> Sources) {
   FastMathFlags Flags;
   Flags.setAllowContract(!T.take("rn"));
-  return T.B.CreateBinOpFMF(Kind, In[0], In[1], Flags);
+  return T.B.CreateBinOpFMF(Kind, Sources[0], Sources[1], Flags);
 }
 
 /// Returns null for an instruction that LLVM does not have.
-static Value *compute(Translator &T, ArrayRef<Value *> In) {
+static Value *compute(Translator &T, ArrayRef<Value *> Sources) {
   IRBuilderBase &B = T.B;
   auto Is = [&](StringRef Opcode, size_t NumSources) {
-    return T.opcode() == Opcode && In.size() == NumSources;
+    return T.opcode() == Opcode && Sources.size() == NumSources;
   };
   if (Is("add", 2))
-    return combine(T, Instruction::FAdd, In);
+    return createFusableOp(T, Instruction::FAdd, Sources);
   if (Is("sub", 2))
-    return combine(T, Instruction::FSub, In);
+    return createFusableOp(T, Instruction::FSub, Sources);
   if (Is("mul", 2))
-    return combine(T, Instruction::FMul, In);
+    return createFusableOp(T, Instruction::FMul, Sources);
   if (Is("neg", 1))
-    return B.CreateFNeg(In[0]);
+    return B.CreateFNeg(Sources[0]);
   if (Is("abs", 1))
-    return B.CreateUnaryIntrinsic(Intrinsic::fabs, In[0]);
+    return B.CreateUnaryIntrinsic(Intrinsic::fabs, Sources[0]);
   if (Is("copysign", 2))
-    return B.CreateCopySign(In[1], In[0]);
+    return B.CreateCopySign(Sources[1], Sources[0]);
   if (Is("min", 2))
-    return B.CreateMinimumNum(In[0], In[1]);
+    return B.CreateMinimumNum(Sources[0], Sources[1]);
   if (Is("max", 2))
-    return B.CreateMaximumNum(In[0], In[1]);
+    return B.CreateMaximumNum(Sources[0], Sources[1]);
   if (!T.take("rn"))
     return nullptr;
   if (Is("fma", 3) || Is("mad", 3))
-    return B.CreateFMA(In[0], In[1], In[2]);
+    return B.CreateFMA(Sources[0], Sources[1], Sources[2]);
   if (Is("div", 2))
-    return B.CreateFDiv(In[0], In[1]);
+    return B.CreateFDiv(Sources[0], Sources[1]);
   if (Is("rcp", 1))
-    return B.CreateFDiv(ConstantFP::get(In[0]->getType(), 1), In[0]);
-  return Is("sqrt", 1) ? B.CreateUnaryIntrinsic(Intrinsic::sqrt, In[0])
+    return B.CreateFDiv(ConstantFP::get(Sources[0]->getType(), 1), Sources[0]);
+  return Is("sqrt", 1) ? B.CreateUnaryIntrinsic(Intrinsic::sqrt, Sources[0])
                        : nullptr;
 }
 
@@ -75,10 +75,10 @@ bool translateExactFloat(Translator &T) {
   Value *Result = nullptr;
   if (T.opcode() == "cvt") {
     Result = convert(T);
-  } else if (Type *Of = T.takeType().Bits; Of->isFloatingPointTy()) {
+  } else if (Type *Ty = T.takeType().Bits; Ty->isFloatingPointTy()) {
     SmallVector<Value *> Sources;
     for (unsigned I = 1; I < T.numOperands(); ++I)
-      Sources.push_back(T.read(I, Of));
+      Sources.push_back(T.read(I, Ty));
     Result = compute(T, Sources);
   }
   if (Result)

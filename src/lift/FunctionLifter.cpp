@@ -23,7 +23,8 @@ void FunctionLifter::fail(Error Cause) {
 }
 
 /// Returns the intrinsic for a special register that the passes understand. Any
-/// other is read by inline PTX, which ties the kernel to its launch.
+/// other register is read by inline PTX, which keeps variants from changing the
+/// launch's shape.
 static Intrinsic::ID readerOf(StringRef Register) {
   if (!Register.consume_front("%"))
     return Intrinsic::not_intrinsic;
@@ -37,10 +38,10 @@ static Intrinsic::ID readerOf(StringRef Register) {
 }
 
 Value *FunctionLifter::addressOf(StringRef Name) {
-  if (const auto [Held, Address] = lookUp(Name); Address)
-    return Held ? nullptr : Address;
+  if (const auto [RegisterTy, Address] = lookUp(Name); Address)
+    return RegisterTy ? nullptr : Address;
   const ptx::Symbol *Global = Module.Ptx.find(Name);
-  // A texture or surface has only its name.
+  // A texture or surface reference has a name but no address.
   if (!Global || (!Global->isFunction() && Global->Type.empty()))
     return nullptr;
   Expected<GlobalValue *> Address = Module.get(*Global);
@@ -59,7 +60,7 @@ Value *FunctionLifter::readName(StringRef Operand) {
   Value *Address = addressOf(Name);
   if (!Address || !Offset)
     return nullptr;
-  // An instruction, and not a constant, so that Pointers.cpp finds it.
+  // This must be an instruction, not a constant, so that Pointers.cpp finds it.
   Value *Number = B.Insert(new PtrToIntInst(Address, B.getInt64Ty()));
   return *Offset == 0 ? Number : B.CreateAdd(Number, B.getInt64(*Offset));
 }
@@ -70,8 +71,8 @@ void FunctionLifter::addVariable(const ptx::Declaration &Variable) {
     return Added ? bind(Variable.Name, {.Address = *Added})
                  : fail(Added.takeError());
   }
-  if (Error Unfit = checkLayout(Variable))
-    return fail(std::move(Unfit));
+  if (Error BadLayout = checkLayout(Variable))
+    return fail(std::move(BadLayout));
   AllocaInst *Slot = makeSlot(ArrayType::get(B.getInt8Ty(), Variable.Bytes));
   Slot->setAlignment(Align(Variable.Alignment));
   Value *Address =
@@ -79,7 +80,7 @@ void FunctionLifter::addVariable(const ptx::Declaration &Variable) {
           .CreateAddrSpaceCast(Slot, B.getPtrTy(NVPTXAS::ADDRESS_SPACE_LOCAL));
   bind(Variable.Name, {.Address = Address});
   if (Variable.Space == ".param")
-    Passed[Address] = Variable;
+    ParamVariables[Address] = Variable;
 }
 
 void FunctionLifter::addParameters() {
@@ -90,13 +91,13 @@ void FunctionLifter::addParameters() {
       addVariable(Parameter);
   };
   for_each(Source.Results, Add);
-  for (const auto [Parameter, Given] : zip_equal(Source.Parameters, F.args())) {
-    if (Given.hasByValAttr()) {
-      bind(Parameter.Name, {.Address = &Given});
+  for (const auto [Parameter, Arg] : zip_equal(Source.Parameters, F.args())) {
+    if (Arg.hasByValAttr()) {
+      bind(Parameter.Name, {.Address = &Arg});
       continue;
     }
     Add(Parameter);
-    writePassed(Parameter.Name, &Given);
+    writeParam(Parameter.Name, &Arg);
   }
 }
 
@@ -106,26 +107,26 @@ void FunctionLifter::declare(const Statement &Directive) {
       B.SetCurrentDebugLocation(Lines->locate(Directive, F));
     return;
   }
-  const Operation Parts = Operation::of(Directive);
-  if (Parts.Opcode == "reg") {
-    begin(Parts);
+  const Operation Op = Operation::of(Directive);
+  if (Op.Opcode == "reg") {
+    begin(Op);
     declareRegisters();
     if (!isUnderstood())
       fail(failure("the registers of '{0}'", Directive.Text));
-  } else if (Parts.Opcode == "pragma") {
+  } else if (Op.Opcode == "pragma") {
     if (Directive.Operands.contains("\"nounroll\""))
-      Rolled.push_back(B.GetInsertBlock());
+      NoUnrollBlocks.push_back(B.GetInsertBlock());
   } else if (is_contained(
                  {"local", "param", "shared", "global", "const", "extern"},
-                 Parts.Opcode)) {
+                 Op.Opcode)) {
     // One directive may declare several variables of one kind.
     const SmallVector<StringRef> Items = ptx::splitOperands(Directive.Text);
     const ptx::Declaration First = ptx::Declaration::parse(Items.front());
     addVariable(First);
     for (const StringRef Item : drop_begin(Items))
-      addVariable(First.another(Item));
+      addVariable(First.parseNext(Item));
   } else if (!is_contained({"branchtargets", "callprototype", "calltargets"},
-                           Parts.Opcode)) {
+                           Op.Opcode)) {
     fail(failure("the directive {0}", Directive.Name));
   }
 }
@@ -139,7 +140,7 @@ BasicBlock *FunctionLifter::blockAt(unsigned Label) {
 
 /// \p Guard is null for a jump that is always taken.
 void FunctionLifter::liftJump(unsigned Index, Value *Guard) {
-  Expected<SmallVector<unsigned, 1>> Targets = Named.targetsOf(Index);
+  Expected<SmallVector<unsigned, 1>> Targets = Labels.targetsOf(Index);
   if (!Targets)
     return fail(failure("a function that {0}", toString(Targets.takeError())));
   const Statement &Jump = Source.Body[Index];
@@ -152,9 +153,9 @@ void FunctionLifter::liftJump(unsigned Index, Value *Guard) {
   if (Jump.is("brx")) {
     B.SetInsertPoint(Taken);
     begin(Operation::of(Jump));
-    SwitchInst *Choice = B.CreateSwitch(read32(0), blockAt(Targets->back()));
+    SwitchInst *Switch = B.CreateSwitch(read32(0), blockAt(Targets->back()));
     for (const auto [Case, Label] : enumerate(drop_end(*Targets)))
-      Choice->addCase(B.getInt32(Case), blockAt(Label));
+      Switch->addCase(B.getInt32(Case), blockAt(Label));
   }
   B.SetInsertPoint(Next);
 }
@@ -163,21 +164,21 @@ void FunctionLifter::liftReturn() {
   if (F.getReturnType()->isVoidTy())
     B.CreateRetVoid();
   else
-    B.CreateRet(readPassed(Source.Results.front().Name, F.getReturnType()));
+    B.CreateRet(readParam(Source.Results.front().Name, F.getReturnType()));
 }
 
 /// LLVM would rewrite arithmetic on halves for its own view of the GPU.
-static bool hasHalves(const Operation &Whole) {
-  return Whole.hasAny({"f16", "f16x2", "bf16", "bf16x2"});
+static bool hasHalves(const Operation &Op) {
+  return Op.hasAny({"f16", "f16x2", "bf16", "bf16x2"});
 }
 
 /// Returns false, and leaves no code, if LLVM has no exact equivalent.
-bool FunctionLifter::liftNatively(const Operation &Whole) {
-  if (hasHalves(Whole))
+bool FunctionLifter::liftNatively(const Operation &Op) {
+  if (hasHalves(Op))
     return false;
   BasicBlock &Block = *B.GetInsertBlock();
   const Instruction *Last = Block.empty() ? nullptr : &Block.back();
-  begin(Whole);
+  begin(Op);
   if (opcode() == "bar" || opcode() == "barrier")
     liftBarrier();
   else if (!liftMemory() && !translateMove(*this) && !translateInteger(*this) &&
@@ -190,52 +191,52 @@ bool FunctionLifter::liftNatively(const Operation &Whole) {
   return false;
 }
 
-void FunctionLifter::liftOperation(const Operation &Whole) {
-  if (Whole.Opcode == "ret" || (Whole.Opcode == "exit" && Source.isKernel())) {
+void FunctionLifter::liftOperation(const Operation &Op) {
+  if (Op.Opcode == "ret" || (Op.Opcode == "exit" && Source.isKernel())) {
     liftReturn();
     B.SetInsertPoint(newBlock());
-  } else if (Whole.Opcode == "trap") {
+  } else if (Op.Opcode == "trap") {
     B.CreateIntrinsic(Intrinsic::trap, {});
     B.CreateUnreachable();
     B.SetInsertPoint(newBlock());
-  } else if (Whole.Opcode == "call") {
-    begin(Whole);
+  } else if (Op.Opcode == "call") {
+    begin(Op);
     liftCall();
-  } else if (!liftNatively(Whole)) {
-    liftOpaque(Whole);
+  } else if (!liftNatively(Op)) {
+    liftOpaque(Op);
   }
 }
 
 void FunctionLifter::liftInstruction(unsigned Index) {
-  const Statement &Next = Source.Body[Index];
-  Value *Guard = Next.Guard.empty() ? nullptr : readGuard(Next);
-  if (!Guard && !Next.Guard.empty())
-    return fail(failure("the predicate {0}", Next.Guard));
-  if (Next.is("bra") || Next.is("brx"))
+  const Statement &Statement = Source.Body[Index];
+  Value *Guard = Statement.Guard.empty() ? nullptr : readGuard(Statement);
+  if (!Guard && !Statement.Guard.empty())
+    return fail(failure("the predicate {0}", Statement.Guard));
+  if (Statement.is("bra") || Statement.is("brx"))
     return liftJump(Index, Guard);
   if (!Guard)
-    return liftOperation(Operation::of(Next));
+    return liftOperation(Operation::of(Statement));
   BasicBlock *Guarded = newBlock();
   BasicBlock *After = newBlock();
   B.CreateCondBr(Guard, Guarded, After);
   B.SetInsertPoint(Guarded);
-  liftOperation(Operation::of(Next));
+  liftOperation(Operation::of(Statement));
   B.CreateBr(After);
   B.SetInsertPoint(After);
 }
 
-/// A compiler marks so the loops that it has dealt with, such as the remainder
-/// of one that it unrolled. Once their trip counts are known, they may still be
-/// unrolled whole.
-void FunctionLifter::markRolledLoops() {
-  if (Rolled.empty())
+/// A compiler puts "nounroll" on loops that it has already handled, such as the
+/// remainder of a loop that it unrolled. Once their trip counts are known, they
+/// may still be fully unrolled.
+void FunctionLifter::markNoUnrollLoops() {
+  if (NoUnrollBlocks.empty())
     return;
   const LoopInfo Loops{DominatorTree(F)};
   LLVMContext &Context = F.getContext();
   auto Property = [&](StringRef Name) {
     return MDNode::get(Context, MDString::get(Context, Name));
   };
-  for (const BasicBlock *Block : Rolled)
+  for (const BasicBlock *Block : NoUnrollBlocks)
     if (const Loop *Marked = Loops.getLoopFor(Block))
       Marked->setLoopID(makePostTransformationMetadata(
           Context, nullptr, {},
@@ -252,10 +253,10 @@ Error FunctionLifter::run() {
     B.SetCurrentDebugLocation(Lines->begin(Source, F));
   addParameters();
 
-  for (const auto [Index, Next] : enumerate(Source.Body)) {
+  for (const auto [Index, Statement] : enumerate(Source.Body)) {
     if (!Failure.empty())
       break;
-    switch (Next.What) {
+    switch (Statement.Kind) {
     case Statement::Open:
       openScope();
       break;
@@ -267,10 +268,10 @@ Error FunctionLifter::run() {
       B.SetInsertPoint(blockAt(Index));
       break;
     case Statement::Directive:
-      declare(Next);
+      declare(Statement);
       break;
     case Statement::Instruction:
-      if (Next.Text != ";")
+      if (Statement.Text != ";")
         liftInstruction(Index);
       break;
     }
@@ -280,7 +281,7 @@ Error FunctionLifter::run() {
   if (!Failure.empty())
     return createStringError(Failure);
   pinBusyRegisters();
-  markRolledLoops();
+  markNoUnrollLoops();
   EliminateUnreachableBlocks(F);
   return Error::success();
 }

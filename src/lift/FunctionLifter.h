@@ -8,20 +8,21 @@
 
 namespace warpheat::lift {
 
-/// Gives one function its body. Registers and parameters are stack slots there,
-/// and addresses are integers; Lift.cpp tidies that up afterwards. An error
-/// names what is not supported, as in "the variable x".
+/// Lifts one function's body. Registers and parameters become stack slots, and
+/// addresses are integers; Lift.cpp cleans that up afterwards. An error names
+/// what is not supported, as in "the variable x".
 class FunctionLifter final : public Translator {
 public:
   /// \p Lines is null if the source positions are not wanted.
   FunctionLifter(const ptx::Symbol &Source, llvm::Function &F, Symbols &Module,
                  SourceLines *Lines)
       : Translator(F), Source(Source), Module(Module), Lines(Lines),
-        Named(Source.Body) {}
+        Labels(Source.Body) {}
 
   llvm::Error run();
 
-  /// A GPU flushes for free, so such an instruction is left as it is.
+  /// A GPU flushes denormals for free, so an instruction with .ftz stays as
+  /// inline PTX.
   llvm::Value *flushDenormal(llvm::Value *Float) override {
     reject();
     return Float;
@@ -44,9 +45,9 @@ private:
   void liftJump(unsigned Index, llvm::Value *Guard);
   void liftReturn();
   void liftInstruction(unsigned Index);
-  void liftOperation(const ptx::Operation &Whole);
-  bool liftNatively(const ptx::Operation &Whole);
-  void markRolledLoops();
+  void liftOperation(const ptx::Operation &Op);
+  bool liftNatively(const ptx::Operation &Op);
+  void markNoUnrollLoops();
   /// Keeps the first failure, which ends the lifting.
   void fail(llvm::Error Cause);
 
@@ -63,33 +64,35 @@ private:
   bool liftMemory();
 
   // Calls.cpp
-  llvm::Value *readPassed(llvm::StringRef Operand, llvm::Type *As);
-  void writePassed(llvm::StringRef Operand, llvm::Value *Given);
+  llvm::Value *readParam(llvm::StringRef Operand, llvm::Type *Ty);
+  void writeParam(llvm::StringRef Operand, llvm::Value *NewValue);
   void liftCall();
   void liftBarrier();
 
   // Opaque.cpp
-  friend class Assembly;
-  void liftOpaque(const ptx::Operation &Whole);
+  friend class InlinePtxBuilder;
+  void liftOpaque(const ptx::Operation &Op);
   void pinBusyRegisters();
 
   const ptx::Symbol &Source;
   Symbols &Module;
   SourceLines *Lines;
-  const ptx::Labels Named;
-  /// By the index of a label's statement.
+  const ptx::Labels Labels;
+  /// The block of each label, by the index of the label's statement.
   llvm::DenseMap<unsigned, llvm::BasicBlock *> Blocks;
-  /// What each .param variable was declared as, by its address.
-  llvm::DenseMap<const llvm::Value *, ptx::Declaration> Passed;
+  /// The declaration of each .param variable, by its address.
+  llvm::DenseMap<const llvm::Value *, ptx::Declaration> ParamVariables;
   /// The blocks with `.pragma "nounroll"`.
-  llvm::SmallVector<llvm::BasicBlock *> Rolled;
-  /// Registers that an instruction leaves in use, and the waits for those.
+  llvm::SmallVector<llvm::BasicBlock *> NoUnrollBlocks;
+  /// The registers that asynchronous instructions leave in use, and the
+  /// instructions that wait for them.
   llvm::SetVector<llvm::AllocaInst *> BusyRegisters;
   llvm::SmallVector<llvm::Instruction *> RegisterWaits;
   std::string Failure;
 };
 
-/// Translates the floating-point instructions that are exactly LLVM's.
+/// Translates the floating-point instructions that have an exact equivalent in
+/// LLVM.
 bool translateExactFloat(Translator &T);
 
 } // namespace warpheat::lift

@@ -17,11 +17,13 @@ using namespace llvm;
 namespace warpheat::lift {
 namespace {
 
-class Contents {
+class InitializerBuilder {
 public:
-  Contents(const ptx::Declaration &Variable, Symbols &Others, Module &M)
-      : Variable(Variable), Others(Others), Context(M.getContext()),
-        ElementBytes(ptx::bytesOfType(Variable.Type)) {}
+  InitializerBuilder(const ptx::Declaration &Variable, Symbols &ModuleSymbols,
+                     Module &M)
+      : Variable(Variable), ModuleSymbols(ModuleSymbols),
+        Context(M.getContext()), ElementBytes(ptx::bytesOfType(Variable.Type)) {
+  }
 
   Error add(StringRef Element);
   Constant *finish();
@@ -36,46 +38,46 @@ private:
   }
 
   const ptx::Declaration &Variable;
-  Symbols &Others;
+  Symbols &ModuleSymbols;
   LLVMContext &Context;
   const uint64_t ElementBytes;
   SmallVector<Constant *> Parts;
-  /// Those that follow the last of the parts.
+  /// The bytes that follow the last of Parts.
   SmallVector<uint8_t> Bytes;
   uint64_t Size = 0;
 };
 
 } // namespace
 
-void Contents::flushBytes() {
+void InitializerBuilder::flushBytes() {
   if (!Bytes.empty())
     Parts.push_back(ConstantDataArray::get(Context, Bytes));
   Bytes.clear();
 }
 
-void Contents::addNumber(const APInt &Bits) {
+void InitializerBuilder::addNumber(const APInt &Bits) {
   const APInt Sized = Bits.sextOrTrunc(ElementBytes * 8);
   for (uint64_t I = 0; I < ElementBytes; ++I)
     Bytes.push_back(Sized.extractBitsAsZExtValue(8, I * 8));
   Size += ElementBytes;
 }
 
-Error Contents::addAddress(StringRef Text) {
+Error InitializerBuilder::addAddress(StringRef Text) {
   StringRef Rest = Text;
   const bool IsGeneric = Rest.consume_front("generic(");
   auto [Name, Offset] = ptx::splitOffset(Rest);
   Offset.consume_front(IsGeneric ? ")" : "");
-  const ptx::Symbol *Named = Others.Ptx.find(Name);
-  const std::optional<uint64_t> Added =
+  const ptx::Symbol *Referenced = ModuleSymbols.Ptx.find(Name);
+  const std::optional<uint64_t> OffsetBytes =
       Offset.empty() ? 0 : ptx::integerIn(Offset);
-  if (!Named || !Added)
+  if (!Referenced || !OffsetBytes)
     return unknown(Text);
-  Expected<GlobalValue *> Base = Others.get(*Named);
+  Expected<GlobalValue *> Base = ModuleSymbols.get(*Referenced);
   if (!Base)
     return Base.takeError();
   Constant *Address = ConstantExpr::getGetElementPtr(
       Type::getInt8Ty(Context), *Base,
-      ConstantInt::get(Type::getInt64Ty(Context), *Added));
+      ConstantInt::get(Type::getInt64Ty(Context), *OffsetBytes));
   flushBytes();
   Parts.push_back(IsGeneric ? ConstantExpr::getPointerBitCastOrAddrSpaceCast(
                                   Address, PointerType::getUnqual(Context))
@@ -84,18 +86,19 @@ Error Contents::addAddress(StringRef Text) {
   return Error::success();
 }
 
-Error Contents::add(StringRef Element) {
+Error InitializerBuilder::add(StringRef Element) {
   const bool IsFloat = Variable.Type == ".f32" || Variable.Type == ".f64";
   std::optional<APFloat> Real = ptx::floatIn(Element);
-  const std::optional<uint64_t> Whole = ptx::integerIn(Element);
-  if (Whole && IsFloat)
-    Real.emplace(static_cast<double>(static_cast<int64_t>(*Whole)));
-  const fltSemantics &Wanted =
+  const std::optional<uint64_t> Integer = ptx::integerIn(Element);
+  if (Integer && IsFloat)
+    Real.emplace(static_cast<double>(static_cast<int64_t>(*Integer)));
+  const fltSemantics &Semantics =
       ElementBytes == 4 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
-  if (bool Inexact = false; Real && IsFloat && &Real->getSemantics() != &Wanted)
-    Real->convert(Wanted, RoundingMode::NearestTiesToEven, &Inexact);
-  if (Real || Whole) {
-    addNumber(Real ? Real->bitcastToAPInt() : APInt(64, *Whole));
+  if (bool Inexact = false;
+      Real && IsFloat && &Real->getSemantics() != &Semantics)
+    Real->convert(Semantics, RoundingMode::NearestTiesToEven, &Inexact);
+  if (Real || Integer) {
+    addNumber(Real ? Real->bitcastToAPInt() : APInt(64, *Integer));
     return Error::success();
   }
   if (ElementBytes == sizeof(uint64_t))
@@ -108,7 +111,7 @@ Error Contents::add(StringRef Element) {
   return *Bits == 0xff ? addAddress(Masked.drop_back()) : Error::success();
 }
 
-Constant *Contents::finish() {
+Constant *InitializerBuilder::finish() {
   flushBytes();
   if (Size < Variable.Bytes)
     Parts.push_back(ConstantAggregateZero::get(
@@ -117,7 +120,7 @@ Constant *Contents::finish() {
 }
 
 Expected<Constant *> liftInitializer(const ptx::Declaration &Variable,
-                                     Symbols &Others, Module &M) {
+                                     Symbols &ModuleSymbols, Module &M) {
   StringRef List = Variable.Initializer;
   if (List.consume_front("{"))
     List.consume_back("}");
@@ -126,11 +129,11 @@ Expected<Constant *> liftInitializer(const ptx::Declaration &Variable,
   if (List.contains('{'))
     return failure("the nested braces in the value of {0}",
                    readableName(Variable.Name));
-  Contents Built(Variable, Others, M);
+  InitializerBuilder Builder(Variable, ModuleSymbols, M);
   for (const StringRef Element : ptx::splitOperands(List))
-    if (Error Failure = Built.add(Element))
+    if (Error Failure = Builder.add(Element))
       return Failure;
-  return Built.finish();
+  return Builder.finish();
 }
 
 } // namespace warpheat::lift

@@ -5,10 +5,10 @@
 
 namespace warpheat::lift {
 
-/// Returns the value that \p Variable starts with. It is a packed structure of
-/// bytes and addresses, or all zeros.
+/// Returns the initial value of \p Variable. It is a packed structure of bytes
+/// and addresses, or all zeros.
 llvm::Expected<llvm::Constant *>
-liftInitializer(const ptx::Declaration &Variable, Symbols &Others,
+liftInitializer(const ptx::Declaration &Variable, Symbols &ModuleSymbols,
                 llvm::Module &M);
 
 } // namespace warpheat::lift

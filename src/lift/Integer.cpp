@@ -12,35 +12,36 @@ namespace warpheat::lift {
 
 Value *shift(IRBuilderBase &B, Instruction::BinaryOps Kind, Value *Bits,
              Value *Count) {
-  Type *Of = Bits->getType();
-  const unsigned Width = Of->getIntegerBitWidth();
-  Constant *Zero = Constant::getNullValue(Of);
-  if (const auto *Known = dyn_cast<ConstantInt>(Count))
-    return Known->uge(Width) && Kind != Instruction::AShr
+  Type *Ty = Bits->getType();
+  const unsigned Width = Ty->getIntegerBitWidth();
+  Constant *Zero = Constant::getNullValue(Ty);
+  if (const auto *ConstantCount = dyn_cast<ConstantInt>(Count))
+    return ConstantCount->uge(Width) && Kind != Instruction::AShr
                ? Zero
                : B.CreateBinOp(
                      Kind, Bits,
-                     ConstantInt::get(Of, Known->getLimitedValue(Width - 1)));
+                     ConstantInt::get(
+                         Ty, ConstantCount->getLimitedValue(Width - 1)));
   if (Kind == Instruction::AShr)
     return B.CreateAShr(Bits, B.CreateZExtOrTrunc(B.CreateBinaryIntrinsic(
                                                       Intrinsic::umin, Count,
                                                       B.getInt32(Width - 1)),
-                                                  Of));
+                                                  Ty));
   // The NVPTX back end turns this form back into one instruction.
   return B.CreateSelect(
       B.CreateICmpULT(Count, B.getInt32(Width)),
-      B.CreateBinOp(Kind, Bits, B.CreateZExtOrTrunc(Count, Of)), Zero);
+      B.CreateBinOp(Kind, Bits, B.CreateZExtOrTrunc(Count, Ty)), Zero);
 }
 
 namespace {
 
 class IntegerOp {
 public:
-  explicit IntegerOp(Translator &T) : T(T), B(T.B), Of(T.takeType()) {}
+  explicit IntegerOp(Translator &T) : T(T), B(T.B), Ty(T.takeType()) {}
 
   Value *addOrSubtract();
   Value *multiply();
-  Value *extreme();
+  Value *minOrMax();
   Value *unary();
   Value *logic();
   Value *plainShift();
@@ -50,10 +51,10 @@ public:
   Value *insertField();
   Value *convert();
 
-  bool isSigned() const { return Of.Signed; }
+  bool isSigned() const { return Ty.Signed; }
 
 private:
-  Value *in(unsigned Index) { return T.read(Index, Of.Bits); }
+  Value *source(unsigned Index) { return T.read(Index, Ty.Bits); }
   /// A bit field's position and length are each one byte.
   Value *lowByte(unsigned Index) { return B.CreateAnd(T.read32(Index), 0xff); }
   Value *lowBits(Value *Count);
@@ -61,14 +62,14 @@ private:
 
   Translator &T;
   IRBuilderBase &B;
-  PtxType Of;
+  PtxType Ty;
 };
 
 } // namespace
 
 Value *IntegerOp::lowBits(Value *Count) {
   return B.CreateNot(
-      shift(B, Instruction::Shl, Constant::getAllOnesValue(Of.Bits), Count));
+      shift(B, Instruction::Shl, Constant::getAllOnesValue(Ty.Bits), Count));
 }
 
 /// A GPU subtracts by adding the complement and one, and its flag is the carry
@@ -92,8 +93,8 @@ Value *IntegerOp::sum(Value *Left, Value *Right, bool Subtracts) {
 
 Value *IntegerOp::addOrSubtract() {
   const bool Subtracts = T.opcode().starts_with("sub");
-  Value *Left = in(1);
-  Value *Right = in(2);
+  Value *Left = source(1);
+  Value *Right = source(2);
   if (!T.take("sat"))
     return sum(Left, Right, Subtracts);
   return B.CreateBinaryIntrinsic(
@@ -104,36 +105,36 @@ Value *IntegerOp::multiply() {
   const StringRef Part = T.takeOneOf({"lo", "hi", "wide"});
   if (Part.empty())
     T.reject();
-  Type *Working = Part == "lo" ? Of.Bits : Of.Bits->getExtendedType();
-  Value *Left = B.CreateIntCast(in(1), Working, Of.Signed);
+  Type *ProductTy = Part == "lo" ? Ty.Bits : Ty.Bits->getExtendedType();
+  Value *Left = B.CreateIntCast(source(1), ProductTy, Ty.Signed);
   Value *Product =
-      B.CreateMul(Left, B.CreateIntCast(in(2), Working, Of.Signed));
+      B.CreateMul(Left, B.CreateIntCast(source(2), ProductTy, Ty.Signed));
   if (Part == "hi")
-    Product = B.CreateTrunc(B.CreateLShr(Product, Of.width()), Of.Bits);
+    Product = B.CreateTrunc(B.CreateLShr(Product, Ty.width()), Ty.Bits);
   return T.opcode() == "mul"
              ? Product
              : sum(Product, T.read(3, Product->getType()), /*Subtracts=*/false);
 }
 
-Value *IntegerOp::extreme() {
-  const Intrinsic::ID Least = Of.Signed ? Intrinsic::smin : Intrinsic::umin;
-  const Intrinsic::ID Most = Of.Signed ? Intrinsic::smax : Intrinsic::umax;
-  Value *Left = in(1);
+Value *IntegerOp::minOrMax() {
+  const Intrinsic::ID Min = Ty.Signed ? Intrinsic::smin : Intrinsic::umin;
+  const Intrinsic::ID Max = Ty.Signed ? Intrinsic::smax : Intrinsic::umax;
+  Value *Left = source(1);
   Value *Result =
-      B.CreateBinaryIntrinsic(T.opcode() == "min" ? Least : Most, Left, in(2));
+      B.CreateBinaryIntrinsic(T.opcode() == "min" ? Min : Max, Left, source(2));
   return T.take("relu") ? B.CreateBinaryIntrinsic(
-                              Most, Result, Constant::getNullValue(Of.Bits))
+                              Max, Result, Constant::getNullValue(Ty.Bits))
                         : Result;
 }
 
 Value *IntegerOp::unary() {
   if (T.opcode() == "abs")
-    return B.CreateBinaryIntrinsic(Intrinsic::abs, in(1), B.getFalse());
+    return B.CreateBinaryIntrinsic(Intrinsic::abs, source(1), B.getFalse());
   if (T.opcode() == "brev")
-    return B.CreateUnaryIntrinsic(Intrinsic::bitreverse, in(1));
+    return B.CreateUnaryIntrinsic(Intrinsic::bitreverse, source(1));
   if (T.opcode() == "cnot")
-    return B.CreateZExt(B.CreateIsNull(in(1)), Of.Bits);
-  return T.opcode() == "neg" ? B.CreateNeg(in(1)) : B.CreateNot(in(1));
+    return B.CreateZExt(B.CreateIsNull(source(1)), Ty.Bits);
+  return T.opcode() == "neg" ? B.CreateNeg(source(1)) : B.CreateNot(source(1));
 }
 
 Value *IntegerOp::logic() {
@@ -141,45 +142,46 @@ Value *IntegerOp::logic() {
                         .Case("and", Instruction::And)
                         .Case("or", Instruction::Or)
                         .Default(Instruction::Xor);
-  Value *Left = in(1);
-  return B.CreateBinOp(Kind, Left, in(2));
+  Value *Left = source(1);
+  return B.CreateBinOp(Kind, Left, source(2));
 }
 
 Value *IntegerOp::plainShift() {
-  const auto Right = Of.Signed ? Instruction::AShr : Instruction::LShr;
-  Value *Bits = in(1);
+  const auto Right = Ty.Signed ? Instruction::AShr : Instruction::LShr;
+  Value *Bits = source(1);
   return shift(B, T.opcode() == "shl" ? Instruction::Shl : Right, Bits,
                T.read32(2));
 }
 
 Value *IntegerOp::funnelShift() {
   const bool IsLeft = T.takeOneOf({"l", "r"}) == "l";
-  Value *Low = in(1);
-  Value *High = in(2);
-  Value *Count = in(3);
+  Value *Low = source(1);
+  Value *High = source(2);
+  Value *Count = source(3);
   Value *Wrapped = B.CreateIntrinsic(IsLeft ? Intrinsic::fshl : Intrinsic::fshr,
-                                     Of.Bits, {High, Low, Count});
+                                     Ty.Bits, {High, Low, Count});
   if (T.takeOneOf({"wrap", "clamp"}) == "wrap")
     return Wrapped;
   return B.CreateSelect(
-      B.CreateICmpULT(Count, T.convert(B.getInt32(Of.width()), Of.Bits)),
+      B.CreateICmpULT(Count, T.convert(B.getInt32(Ty.width()), Ty.Bits)),
       Wrapped, IsLeft ? Low : High);
 }
 
 Value *IntegerOp::countBits() {
   return T.opcode() == "popc"
-             ? B.CreateUnaryIntrinsic(Intrinsic::ctpop, in(1))
-             : B.CreateBinaryIntrinsic(Intrinsic::ctlz, in(1), B.getFalse());
+             ? B.CreateUnaryIntrinsic(Intrinsic::ctpop, source(1))
+             : B.CreateBinaryIntrinsic(Intrinsic::ctlz, source(1),
+                                       B.getFalse());
 }
 
 Value *IntegerOp::extractField() {
-  Value *Bits = in(1);
-  Value *Field = shift(B, Of.Signed ? Instruction::AShr : Instruction::LShr,
+  Value *Bits = source(1);
+  Value *Field = shift(B, Ty.Signed ? Instruction::AShr : Instruction::LShr,
                        Bits, lowByte(2));
   Value *Length = lowByte(3);
-  if (!Of.Signed)
+  if (!Ty.Signed)
     return B.CreateAnd(Field, lowBits(Length));
-  Value *Width = B.getInt32(Of.width());
+  Value *Width = B.getInt32(Ty.width());
   Value *Spare = B.CreateSelect(B.CreateICmpULT(Length, Width),
                                 B.CreateSub(Width, Length), B.getInt32(0));
   return shift(B, Instruction::AShr, shift(B, Instruction::Shl, Field, Spare),
@@ -189,8 +191,9 @@ Value *IntegerOp::extractField() {
 Value *IntegerOp::insertField() {
   Value *Start = lowByte(3);
   Value *Mask = shift(B, Instruction::Shl, lowBits(lowByte(4)), Start);
-  Value *Field = B.CreateAnd(shift(B, Instruction::Shl, in(1), Start), Mask);
-  Value *Base = in(2);
+  Value *Field =
+      B.CreateAnd(shift(B, Instruction::Shl, source(1), Start), Mask);
+  Value *Base = source(2);
   return B.CreateOr(Field, B.CreateAnd(Base, B.CreateNot(Mask)));
 }
 
@@ -198,21 +201,21 @@ Value *IntegerOp::convert() {
   const PtxType From = T.takeType();
   Value *Source = T.read(1, From.Bits);
   if (!T.take("sat"))
-    return B.CreateIntCast(Source, Of.Bits, From.Signed);
-  const unsigned Width = std::max(Of.width(), From.width());
+    return B.CreateIntCast(Source, Ty.Bits, From.Signed);
+  const unsigned Width = std::max(Ty.width(), From.width());
   Value *Clamped = B.CreateIntCast(Source, B.getIntNTy(Width), From.Signed);
   if (From.Signed)
     Clamped = B.CreateBinaryIntrinsic(
         Intrinsic::smax, Clamped,
-        B.getInt(Of.Signed ? APInt::getSignedMinValue(Of.width()).sext(Width)
+        B.getInt(Ty.Signed ? APInt::getSignedMinValue(Ty.width()).sext(Width)
                            : APInt::getZero(Width)));
-  const APInt Most =
-      APInt::getLowBitsSet(Width, Of.width() - (Of.Signed ? 1 : 0));
-  return B.CreateTrunc(B.CreateBinaryIntrinsic(From.Signed && Of.Signed
+  const APInt Max =
+      APInt::getLowBitsSet(Width, Ty.width() - (Ty.Signed ? 1 : 0));
+  return B.CreateTrunc(B.CreateBinaryIntrinsic(From.Signed && Ty.Signed
                                                    ? Intrinsic::smin
                                                    : Intrinsic::umin,
-                                               Clamped, B.getInt(Most)),
-                       Of.Bits);
+                                               Clamped, B.getInt(Max)),
+                       Ty.Bits);
 }
 
 bool translateInteger(Translator &T) {
@@ -221,7 +224,7 @@ bool translateInteger(Translator &T) {
       StringSwitch<Value *(Op::*)()>(T.opcode())
           .Cases({"add", "addc", "sub", "subc"}, &Op::addOrSubtract)
           .Cases({"mul", "mad", "madc"}, &Op::multiply)
-          .Cases({"min", "max"}, &Op::extreme)
+          .Cases({"min", "max"}, &Op::minOrMax)
           .Cases({"abs", "neg", "not", "cnot", "brev"}, &Op::unary)
           .Cases({"and", "or", "xor"}, &Op::logic)
           .Cases({"shl", "shr"}, &Op::plainShift)

@@ -15,22 +15,24 @@ using namespace llvm;
 
 namespace warpheat::lift {
 
-/// A register that was never written holds some number. LLVM's `undef` is
-/// worse: a branch on it lets LLVM delete the code around it.
+/// Replaces `undef` with zero. A register that was never written holds some
+/// number, but `undef` is worse: a branch on it lets LLVM delete the code
+/// around it.
 static void defineUnsetValues(Function &F) {
-  for (Instruction &Made : instructions(F))
-    for (Use &Operand : Made.operands())
-      if (auto *Known = dyn_cast<Constant>(Operand);
-          Known &&
-          (isa<UndefValue>(Known) || Known->containsUndefOrPoisonElement()))
+  for (Instruction &Inst : instructions(F))
+    for (Use &Operand : Inst.operands())
+      if (auto *Const = dyn_cast<Constant>(Operand);
+          Const &&
+          (isa<UndefValue>(Const) || Const->containsUndefOrPoisonElement()))
         Operand.set(Constant::replaceUndefsWith(
-            Known, Constant::getNullValue(Known->getType()->getScalarType())));
+            Const, Constant::getNullValue(Const->getType()->getScalarType())));
 }
 
-/// The same holds for local memory, which may become registers later.
+/// Freezes loads that may read unset local memory, since they would become
+/// `undef` if that memory is promoted to registers later.
 static void freezeLocalLoads(Function &F) {
-  for (Instruction &Made : instructions(F)) {
-    auto *Load = dyn_cast<LoadInst>(&Made);
+  for (Instruction &Inst : instructions(F)) {
+    auto *Load = dyn_cast<LoadInst>(&Inst);
     if (!Load || !is_contained({NVPTXAS::ADDRESS_SPACE_GENERIC,
                                 NVPTXAS::ADDRESS_SPACE_LOCAL},
                                Load->getPointerAddressSpace()))
@@ -40,13 +42,13 @@ static void freezeLocalLoads(Function &F) {
       continue;
     auto *Frozen = new FreezeInst(Load, "", std::next(Load->getIterator()));
     Load->replaceUsesWithIf(
-        Frozen, [&](const Use &Used) { return Used.getUser() != Frozen; });
+        Frozen, [&](const Use &U) { return U.getUser() != Frozen; });
   }
 }
 
-/// Turns slots into values, and integers into pointers. No pass here changes
-/// the control flow, which the CPU device needs as it was.
-static void tidy(Module &M) {
+/// Turns stack slots into SSA values, and integers into pointers. No pass here
+/// changes the control flow, which the CPU device needs unchanged.
+static void cleanUp(Module &M) {
   auto Defined = [&] {
     return make_filter_range(M, [](Function &F) { return !F.empty(); });
   };
@@ -69,13 +71,14 @@ static std::unique_ptr<Module> emptyModule(LLVMContext &Context) {
   return M;
 }
 
-/// True if another file may be linked with it, and so a pointer may name one of
-/// that file's functions. Whole programs show nothing but their kernels.
+/// Returns true if another file may be linked with the module, so that a
+/// pointer may point to one of that file's functions. A whole program exports
+/// only its kernels.
 static bool mayBeLinked(const ptx::Module &Ptx) {
-  return any_of(Ptx.symbols(), [](const ptx::Symbol &Next) {
-    return (Next.Linkage == ".visible" && !Next.isKernel()) ||
-           (Next.Linkage == ".extern" &&
-            is_contained({".global", ".const"}, Next.Space));
+  return any_of(Ptx.symbols(), [](const ptx::Symbol &Symbol) {
+    return (Symbol.Linkage == ".visible" && !Symbol.isKernel()) ||
+           (Symbol.Linkage == ".extern" &&
+            is_contained({".global", ".const"}, Symbol.Space));
   });
 }
 
@@ -85,12 +88,13 @@ KernelLifter::KernelLifter(const ptx::Module &Ptx)
     PointerTargets = findPointerTargets(Ptx);
 }
 
-static Error liftCopy(const ptx::Symbol &Target, Symbols &Named, Module &M) {
+static Error liftCopy(const ptx::Symbol &Target, Symbols &ModuleSymbols,
+                      Module &M) {
   if (Target.Body.empty() || declaresSharedMemory(Target))
     return failure("{0} cannot be copied", Target.Name);
-  if (Error Failure = Named.get(Target).takeError())
+  if (Error Failure = ModuleSymbols.get(Target).takeError())
     return Failure;
-  Expected<Function *> Copy = declareFunction(Target, Named.Ptx, M);
+  Expected<Function *> Copy = declareFunction(Target, ModuleSymbols.Ptx, M);
   if (!Copy)
     return Copy.takeError();
   // PTX names have no dots. If a symbol that is declared later had this name,
@@ -98,48 +102,49 @@ static Error liftCopy(const ptx::Symbol &Target, Symbols &Named, Module &M) {
   (*Copy)->setName(Target.Name + ".copy");
   (*Copy)->setLinkage(GlobalValue::InternalLinkage);
   (*Copy)->addFnAttr(CopyOfAttribute, Target.Name);
-  return FunctionLifter(Target, **Copy, Named, nullptr).run();
+  return FunctionLifter(Target, **Copy, ModuleSymbols, nullptr).run();
 }
 
 Expected<std::unique_ptr<Module>>
 KernelLifter::lift(const ptx::Symbol &Kernel, LLVMContext &Context,
                    ArrayRef<const ptx::Symbol *> Copied) const {
   std::unique_ptr<Module> M = emptyModule(Context);
-  Symbols Named(Ptx, *M, &Unique);
-  if (Error Failure = Named.require(Kernel))
+  Symbols ModuleSymbols(Ptx, *M, &Unique);
+  if (Error Failure = ModuleSymbols.require(Kernel))
     return Failure;
   for (const ptx::Symbol *Target : Copied)
-    if (Error Failure = liftCopy(*Target, Named, *M))
+    if (Error Failure = liftCopy(*Target, ModuleSymbols, *M))
       return Failure;
   for (;;) {
-    const auto [Source, F] = Named.takePending();
+    const auto [Source, F] = ModuleSymbols.takePending();
     if (!Source)
       break;
-    if (Error Failure = FunctionLifter(*Source, *F, Named, nullptr).run())
+    if (Error Failure =
+            FunctionLifter(*Source, *F, ModuleSymbols, nullptr).run())
       return Failure;
   }
-  tidy(*M);
+  cleanUp(*M);
   return M;
 }
 
 static bool callsThroughPointer(const Function &F) {
-  return any_of(instructions(F), [](const Instruction &Next) {
-    const auto *Call = dyn_cast<CallBase>(&Next);
+  return any_of(instructions(F), [](const Instruction &Inst) {
+    const auto *Call = dyn_cast<CallBase>(&Inst);
     return Call && Call->isIndirectCall();
   });
 }
 
 Expected<std::unique_ptr<Module>>
 KernelLifter::lift(const ptx::Symbol &Kernel, LLVMContext &Context) const {
-  // Each candidate pays for lifting them.
+  // The targets are lifted again for each candidate, which takes time.
   constexpr size_t MaxPointerTargets = 64;
-  Expected<std::unique_ptr<Module>> Alone = lift(Kernel, Context, {});
-  if (Alone && PointerTargets.size() <= MaxPointerTargets &&
-      any_of(**Alone, callsThroughPointer))
+  Expected<std::unique_ptr<Module>> WithoutTargets = lift(Kernel, Context, {});
+  if (WithoutTargets && PointerTargets.size() <= MaxPointerTargets &&
+      any_of(**WithoutTargets, callsThroughPointer))
     if (auto WithTargets =
             expectedToOptional(lift(Kernel, Context, PointerTargets)))
       return std::move(*WithTargets);
-  return Alone;
+  return WithoutTargets;
 }
 
 static void replaceWithStop(Function &F, Error Cause) {
@@ -158,28 +163,30 @@ static void replaceWithStop(Function &F, Error Cause) {
 Expected<std::unique_ptr<Module>> liftModule(const ptx::Module &Ptx,
                                              LLVMContext &Context) {
   std::unique_ptr<Module> M = emptyModule(Context);
-  Symbols Named(Ptx, *M, nullptr);
-  for (const ptx::Symbol &Next : Ptx.symbols())
-    // What cannot even be declared stops only the functions that use it.
-    if (Next.Linkage != ".extern")
-      consumeError(Named.get(Next).takeError());
-  if (Error Failure = Named.initializeAll())
+  Symbols ModuleSymbols(Ptx, *M, nullptr);
+  for (const ptx::Symbol &Symbol : Ptx.symbols())
+    // A symbol that cannot even be declared stops only the functions that use
+    // it.
+    if (Symbol.Linkage != ".extern")
+      consumeError(ModuleSymbols.get(Symbol).takeError());
+  if (Error Failure = ModuleSymbols.initializeAll())
     return Failure;
 
   std::optional<SourceLines> Lines;
   if (!Ptx.Files.empty())
     Lines.emplace(Ptx, *M);
   for (;;) {
-    const auto [Source, F] = Named.takePending();
+    const auto [Source, F] = ModuleSymbols.takePending();
     if (!Source)
       break;
-    if (Error Failure =
-            FunctionLifter(*Source, *F, Named, Lines ? &*Lines : nullptr).run())
+    if (Error Failure = FunctionLifter(*Source, *F, ModuleSymbols,
+                                       Lines ? &*Lines : nullptr)
+                            .run())
       replaceWithStop(*F, std::move(Failure));
   }
   if (Lines)
     Lines->finish();
-  tidy(*M);
+  cleanUp(*M);
   return M;
 }
 

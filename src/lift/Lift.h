@@ -26,13 +26,14 @@ namespace warpheat::lift {
 
 /// Lifts kernels so that their copies can be grafted into the original PTX.
 /// Variables in global and constant memory are only declared, and so are
-/// functions that a pointer may name. Several threads may use it at once.
+/// functions whose addresses are taken. Several threads may use one lifter at
+/// once.
 class KernelLifter {
 public:
   explicit KernelLifter(const ptx::Module &Ptx);
 
-  /// Returns a module with the kernel and what it calls. If that calls through
-  /// a pointer, it also has a copy of each possible target, or else of none.
+  /// Returns a module with the kernel and its callees. If they make an indirect
+  /// call, the module also has copies of either all possible targets or none.
   llvm::Expected<std::unique_ptr<llvm::Module>>
   lift(const ptx::Symbol &Kernel, llvm::LLVMContext &Context) const;
 
@@ -47,9 +48,9 @@ private:
   std::vector<const ptx::Symbol *> PointerTargets;
 };
 
-/// Lifts all of \p Ptx to a module that stands alone, with its variables and
-/// source lines. A function that cannot be lifted only calls a declaration,
-/// which gives the reason in its NotLiftedAttribute.
+/// Lifts all of \p Ptx to a standalone module, with its variables and source
+/// lines. A function that cannot be lifted only calls a declaration, which
+/// gives the reason in its NotLiftedAttribute.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 liftModule(const ptx::Module &Ptx, llvm::LLVMContext &Context);
 

@@ -18,9 +18,9 @@ namespace warpheat::lift {
 static constexpr unsigned MaxAccessBits = 128;
 
 unsigned FunctionLifter::takeSpace() {
-  // A kernel's parameters, the only ones that cvta converts, are reached by
-  // their generic addresses. A device function's are in local memory, once
-  // their addresses are taken.
+  // A kernel's parameters, the only ones that cvta converts, are accessed
+  // through generic addresses. A device function's parameters are in local
+  // memory once their addresses are taken.
   if (const StringRef Kind =
           takeOneOf({"param", "param::entry", "param::func"});
       !Kind.empty())
@@ -37,19 +37,21 @@ unsigned FunctionLifter::takeSpace() {
 }
 
 Value *FunctionLifter::readAddress(StringRef Operand, unsigned Space) {
-  PointerType *Wanted = B.getPtrTy(Space);
+  PointerType *PointerTy = B.getPtrTy(Space);
   if (!Operand.consume_front("[") || !Operand.consume_back("]"))
     reject();
   const auto [Name, Rest] = ptx::splitOffset(Operand);
   const std::optional<uint64_t> Offset =
       Rest.empty() ? 0 : ptx::integerIn(Rest);
-  Value *Base = Name.empty() ? Constant::getNullValue(Wanted) : addressOf(Name);
-  if (const auto [Held, Slot] = lookUp(Name); Held && Held->isIntegerTy())
-    Base = B.CreateIntToPtr(B.CreateLoad(Held, Slot), Wanted);
+  Value *Base =
+      Name.empty() ? Constant::getNullValue(PointerTy) : addressOf(Name);
+  if (const auto [RegisterTy, Slot] = lookUp(Name);
+      RegisterTy && RegisterTy->isIntegerTy())
+    Base = B.CreateIntToPtr(B.CreateLoad(RegisterTy, Slot), PointerTy);
   if (!Base || !Offset ||
-      (Base->getType() != Wanted && Space != ADDRESS_SPACE_GENERIC)) {
+      (Base->getType() != PointerTy && Space != ADDRESS_SPACE_GENERIC)) {
     reject();
-    return Constant::getNullValue(Wanted);
+    return Constant::getNullValue(PointerTy);
   }
   // A variable keeps its own space, also in a generic access.
   return *Offset == 0 ? Base : B.CreatePtrAdd(Base, B.getInt64(*Offset));
@@ -113,11 +115,11 @@ void FunctionLifter::liftStore() {
     return reject();
   Value *Data = read(Sources.front(), Element.Bits);
   if (Length != 1) {
-    Value *All =
+    Value *Vector =
         Constant::getNullValue(FixedVectorType::get(Element.Bits, Length));
     for (const auto [Index, Part] : enumerate(Sources))
-      All = B.CreateInsertElement(All, read(Part, Element.Bits), Index);
-    Data = All;
+      Vector = B.CreateInsertElement(Vector, read(Part, Element.Bits), Index);
+    Data = Vector;
   }
   B.CreateAlignedStore(Data, readAddress(operand(0), Space),
                        Align(uint64_t{Length} * Bytes), IsVolatile);
@@ -129,20 +131,20 @@ void FunctionLifter::liftAtomic() {
   take("relaxed");
   take("gpu");
   const unsigned Space = takeSpace();
-  const PtxType Of = takeType();
+  const PtxType Ty = takeType();
   const unsigned First = opcode() == "atom" ? 1 : 0;
-  if (Of.width() != 32 && Of.width() != 64)
+  if (Ty.width() != 32 && Ty.width() != 64)
     return reject();
   Value *Address = readAddress(operand(First), Space);
-  Value *Operand = read(First + 1, Of.Bits);
+  Value *Operand = read(First + 1, Ty.Bits);
   Value *Old = nullptr;
-  if (!Of.isFloat() && take("cas")) {
-    Value *Desired = read(First + 2, Of.Bits);
+  if (!Ty.isFloat() && take("cas")) {
+    Value *Desired = read(First + 2, Ty.Bits);
     Old = B.CreateExtractValue(B.CreateAtomicCmpXchg(Address, Operand, Desired,
                                                      MaybeAlign(), Relaxed,
                                                      Relaxed, Gpu),
                                0);
-  } else if (const AtomicRMWInst::BinOp Update = takeAtomicUpdate(*this, Of);
+  } else if (const AtomicRMWInst::BinOp Update = takeAtomicUpdate(*this, Ty);
              Update != AtomicRMWInst::BAD_BINOP) {
     Old =
         B.CreateAtomicRMW(Update, Address, Operand, MaybeAlign(), Relaxed, Gpu);

@@ -6,7 +6,7 @@ using namespace llvm;
 
 namespace warpheat::lift {
 
-static CmpInst::Predicate takeRelation(Translator &T, PtxType Of) {
+static CmpInst::Predicate takeRelation(Translator &T, PtxType Ty) {
   using enum CmpInst::Predicate;
   struct Relation {
     StringRef Name;
@@ -24,22 +24,22 @@ static CmpInst::Predicate takeRelation(Translator &T, PtxType Of) {
       {"gtu", FCMP_UGT, None},    {"geu", FCMP_UGE, None},
       {"num", FCMP_ORD, None},    {"nan", FCMP_UNO, None}};
   for (const auto &[Name, Float, Unsigned] : Relations)
-    if (const CmpInst::Predicate Found = Of.isFloat() ? Float : Unsigned;
-        Found != None && T.take(Name))
-      return Of.Signed ? ICmpInst::getSignedPredicate(Found) : Found;
+    if (const CmpInst::Predicate Predicate = Ty.isFloat() ? Float : Unsigned;
+        Predicate != None && T.take(Name))
+      return Ty.Signed ? ICmpInst::getSignedPredicate(Predicate) : Predicate;
   T.reject();
-  return Of.isFloat() ? FCMP_FALSE : ICMP_EQ;
+  return Ty.isFloat() ? FCMP_FALSE : ICMP_EQ;
 }
 
 static Value *compare(Translator &T) {
-  const PtxType Of = T.takeType();
-  Value *Left = T.read(1, Of.Bits);
-  Value *Right = T.read(2, Of.Bits);
-  if (Of.isFloat() && T.take("ftz")) {
+  const PtxType Ty = T.takeType();
+  Value *Left = T.read(1, Ty.Bits);
+  Value *Right = T.read(2, Ty.Bits);
+  if (Ty.isFloat() && T.take("ftz")) {
     Left = T.flushDenormal(Left);
     Right = T.flushDenormal(Right);
   }
-  return T.B.CreateCmp(takeRelation(T, Of), Left, Right);
+  return T.B.CreateCmp(takeRelation(T, Ty), Left, Right);
 }
 
 static void translateSetPredicate(Translator &T) {
@@ -63,7 +63,8 @@ static void translateSetPredicate(Translator &T) {
                                                 : nullptr);
 }
 
-/// True is 1.0 in a float, and all ones in an integer or in its half.
+/// The result for true is 1.0 in a float, and all ones in an integer. A pair of
+/// comparisons sets each half of the integer separately.
 static void translateSet(Translator &T) {
   const PtxType To = T.takeType();
   Value *Holds = compare(T);
@@ -82,10 +83,10 @@ bool translateMove(Translator &T) {
   if (T.opcode() == "mov") {
     T.write(T.read(1, T.takeType().Bits));
   } else if (T.opcode() == "selp") {
-    Type *Of = T.takeType().Bits;
+    Type *Ty = T.takeType().Bits;
     Value *Condition = T.read(3, T.B.getInt1Ty());
-    Value *IfTrue = T.read(1, Of);
-    T.write(T.B.CreateSelect(Condition, IfTrue, T.read(2, Of)));
+    Value *IfTrue = T.read(1, Ty);
+    T.write(T.B.CreateSelect(Condition, IfTrue, T.read(2, Ty)));
   } else if (T.opcode() == "setp") {
     translateSetPredicate(T);
   } else if (T.opcode() == "set") {

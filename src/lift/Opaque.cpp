@@ -19,52 +19,52 @@ using warpheat::ptx::RegisterUse;
 
 namespace warpheat::lift {
 
-static std::string constraintFor(Type *Held, const DataLayout &Layout) {
-  switch (Layout.getTypeSizeInBits(Held)) {
+static std::string constraintFor(Type *RegisterTy, const DataLayout &Layout) {
+  switch (Layout.getTypeSizeInBits(RegisterTy)) {
   case 1:
     return "b";
   case 16:
     return "h";
   case 32:
-    return Held->isFloatTy() ? "f" : "r";
+    return RegisterTy->isFloatTy() ? "f" : "r";
   case 64:
-    return Held->isDoubleTy() ? "d" : "l";
+    return RegisterTy->isDoubleTy() ? "d" : "l";
   default:
     return "q";
   }
 }
 
-static void describe(CallInst &Call, const ptx::Effects &Does) {
+static void addAttributes(CallInst &Call, const ptx::Effects &Effects) {
   Call.setDoesNotThrow();
-  MemoryEffects Touches = MemoryEffects::unknown();
-  if (Does.Memory == MemoryUse::None)
-    Touches = MemoryEffects::none();
-  else if (Does.Memory == MemoryUse::ReadsAddress)
-    Touches = MemoryEffects::argMemOnly(ModRefInfo::Ref);
-  else if (Does.Memory == MemoryUse::WritesAddress)
-    Touches = MemoryEffects::argMemOnly(ModRefInfo::Mod);
-  else if (Does.Memory == MemoryUse::ReadsTexture)
-    Touches = MemoryEffects::readOnly();
-  if (Does.Concerns == Reach::Thread) {
+  MemoryEffects Memory = MemoryEffects::unknown();
+  if (Effects.Memory == MemoryUse::None)
+    Memory = MemoryEffects::none();
+  else if (Effects.Memory == MemoryUse::ReadsAddress)
+    Memory = MemoryEffects::argMemOnly(ModRefInfo::Ref);
+  else if (Effects.Memory == MemoryUse::WritesAddress)
+    Memory = MemoryEffects::argMemOnly(ModRefInfo::Mod);
+  else if (Effects.Memory == MemoryUse::ReadsTexture)
+    Memory = MemoryEffects::readOnly();
+  if (Effects.Concerns == Reach::Thread) {
     Call.addFnAttr(Attribute::WillReturn);
   } else {
     // As with LLVM's own shuffles, this keeps such instructions in their order.
-    Touches |= MemoryEffects::inaccessibleMemOnly();
+    Memory |= MemoryEffects::inaccessibleMemOnly();
     Call.setConvergent();
   }
-  Call.setMemoryEffects(Touches);
+  Call.setMemoryEffects(Memory);
 }
 
 /// Builds the inline PTX for one instruction.
-class Assembly {
+class InlinePtxBuilder {
 public:
-  Assembly(FunctionLifter &Lifter, const ptx::Operation &Whole)
-      : Does(effectsOf(Whole)), Lifter(Lifter), B(Lifter.B), Whole(Whole) {}
+  InlinePtxBuilder(FunctionLifter &Lifter, const ptx::Operation &Op)
+      : Effects(effectsOf(Op)), Lifter(Lifter), B(Lifter.B), Op(Op) {}
 
   CallInst *emit();
 
-  ptx::Effects Does;
-  /// The slots of the registers that it writes.
+  ptx::Effects Effects;
+  /// The stack slots of the registers that the instruction writes.
   SetVector<AllocaInst *> Outputs;
 
 private:
@@ -76,23 +76,24 @@ private:
 
   FunctionLifter &Lifter;
   IRBuilderBase &B;
-  const ptx::Operation &Whole;
+  const ptx::Operation &Op;
   SmallVector<Value *> Inputs;
-  /// Inline PTX has no operand of 8 bits, so these copy to and from one.
+  /// Inline PTX has no 8-bit operands, so this code converts between 16-bit
+  /// operands and 8-bit registers, before and after the instruction.
   std::string Before, After;
 };
 
-void Assembly::findOutputs() {
-  ArrayRef<StringRef> Written = Whole.Operands;
-  if (Does.Registers != RegisterUse::Any)
-    Written = Written.take_front(Does.Registers == RegisterUse::WritesFirst);
+void InlinePtxBuilder::findOutputs() {
+  ArrayRef<StringRef> Written = Op.Operands;
+  if (Effects.Registers != RegisterUse::Any)
+    Written = Written.take_front(Effects.Registers == RegisterUse::WritesFirst);
   for (const StringRef Operand : Written)
     for (const StringRef Word : ptx::wordsOf(Operand))
-      if (const auto [Held, Slot] = Lifter.lookUp(Word); Held)
+      if (const auto [RegisterTy, Slot] = Lifter.lookUp(Word); RegisterTy)
         Outputs.insert(cast<AllocaInst>(Slot));
 }
 
-std::string Assembly::addInput(Value *Input) {
+std::string InlinePtxBuilder::addInput(Value *Input) {
   std::string Operand = "$" + utostr(Outputs.size() + Inputs.size());
   if (!Input->getType()->isIntegerTy(8)) {
     Inputs.push_back(Input);
@@ -104,12 +105,12 @@ std::string Assembly::addInput(Value *Input) {
   return Byte;
 }
 
-std::string Assembly::spellWord(StringRef Word, bool IsOutput) {
-  if (const auto [Held, Slot] = Lifter.lookUp(Word); Held) {
+std::string InlinePtxBuilder::spellWord(StringRef Word, bool IsOutput) {
+  if (const auto [RegisterTy, Slot] = Lifter.lookUp(Word); RegisterTy) {
     if (!IsOutput)
-      return addInput(B.CreateLoad(Held, Slot));
+      return addInput(B.CreateLoad(RegisterTy, Slot));
     const size_t Number = find(Outputs, Slot) - Outputs.begin();
-    return (Held->isIntegerTy(8) ? "byte" : "$") + utostr(Number);
+    return (RegisterTy->isIntegerTy(8) ? "byte" : "$") + utostr(Number);
   }
   if (Value *Address = Lifter.addressOf(Word)) {
     const bool IsShared = Address->getType()->getPointerAddressSpace() ==
@@ -117,55 +118,57 @@ std::string Assembly::spellWord(StringRef Word, bool IsOutput) {
     return addInput(
         B.CreatePtrToInt(Address, IsShared ? B.getInt32Ty() : B.getInt64Ty()));
   }
-  // A special register may change, and may tell where the thread runs.
+  // A special register may change, and may reveal where the thread runs.
   if (Word.starts_with("%"))
-    Does = {.Registers = Does.Registers};
+    Effects = {.Registers = Effects.Registers};
   else if (!Word.starts_with(".") && !isDigit(Word.front()) && Word != "_" &&
            Word != "WARP_SZ" && !Lifter.Module.Ptx.find(Word))
-    Lifter.fail(failure("the operand {0} of {1}", Word, Whole.name()));
+    Lifter.fail(failure("the operand {0} of {1}", Word, Op.name()));
   return join(split(Word, '$'), "$$");
 }
 
-std::string Assembly::spellOperand(unsigned Index) {
-  const StringRef Operand = Whole.Operands[Index];
-  // The passes follow a pointer, where they could not follow an integer.
-  if (Operand.starts_with("[") && (Does.Memory == MemoryUse::ReadsAddress ||
-                                   Does.Memory == MemoryUse::WritesAddress)) {
-    Lifter.begin(Whole);
+std::string InlinePtxBuilder::spellOperand(unsigned Index) {
+  const StringRef Operand = Op.Operands[Index];
+  // The address is passed as a pointer, which the passes can trace, unlike an
+  // integer.
+  if (Operand.starts_with("[") &&
+      (Effects.Memory == MemoryUse::ReadsAddress ||
+       Effects.Memory == MemoryUse::WritesAddress)) {
+    Lifter.begin(Op);
     PointerType *Space = B.getPtrTy(Lifter.takeSpace());
     Value *Address = Lifter.readAddress(Operand, Space->getAddressSpace());
     if (!Lifter.isRejected())
       return "[" + addInput(B.CreateAddrSpaceCast(Address, Space)) + "]";
-    Does = {.Registers = Does.Registers};
+    Effects = {.Registers = Effects.Registers};
   }
   const bool IsOutput =
-      Does.Registers == RegisterUse::Any ||
-      (Does.Registers == RegisterUse::WritesFirst && Index == 0);
+      Effects.Registers == RegisterUse::Any ||
+      (Effects.Registers == RegisterUse::WritesFirst && Index == 0);
   std::string Text;
-  const char *Done = Operand.begin();
+  const char *Copied = Operand.begin();
   for (const StringRef Word : ptx::wordsOf(Operand)) {
-    Text.append(Done, Word.begin()).append(spellWord(Word, IsOutput));
-    Done = Word.end();
+    Text.append(Copied, Word.begin()).append(spellWord(Word, IsOutput));
+    Copied = Word.end();
   }
-  return Text.append(Done, Operand.end());
+  return Text.append(Copied, Operand.end());
 }
 
-CallInst *Assembly::call(const std::string &Instruction) {
+CallInst *InlinePtxBuilder::call(const std::string &Instruction) {
   const DataLayout &Layout = B.GetInsertBlock()->getDataLayout();
-  const bool ReadsOutputs = Does.Registers == RegisterUse::Any;
+  const bool ReadsOutputs = Effects.Registers == RegisterUse::Any;
   SmallVector<Type *> Results;
   SmallVector<std::string> Constraints;
   for (const auto [Number, Slot] : enumerate(Outputs)) {
-    Type *Held = Slot->getAllocatedType();
-    if (Held->isIntegerTy(8)) {
-      Held = B.getInt16Ty();
+    Type *RegisterTy = Slot->getAllocatedType();
+    if (RegisterTy->isIntegerTy(8)) {
+      RegisterTy = B.getInt16Ty();
       Before += formatv(".reg .b8 byte{0}; ", Number);
       if (ReadsOutputs)
         Before += formatv("cvt.u8.u16 byte{0}, ${0}; ", Number);
       After += formatv(" cvt.u16.u8 ${0}, byte{0};", Number);
     }
-    Results.push_back(Held);
-    Constraints.push_back("=" + constraintFor(Held, Layout));
+    Results.push_back(RegisterTy);
+    Constraints.push_back("=" + constraintFor(RegisterTy, Layout));
   }
   for (const Value *Input : Inputs)
     Constraints.push_back(constraintFor(Input->getType(), Layout));
@@ -175,8 +178,8 @@ CallInst *Assembly::call(const std::string &Instruction) {
           B.CreateLoad(Slot->getAllocatedType(), Slot), Results[Number]));
       Constraints.push_back(utostr(Number));
     }
-  // The attributes are for LLVM's optimizer, and these for its back end.
-  if (Does.Memory != MemoryUse::None)
+  // LLVM's optimizer reads the attributes, but its back end reads the clobbers.
+  if (Effects.Memory != MemoryUse::None)
     Constraints.emplace_back("~{memory}");
 
   Type *Result = StructType::get(B.getContext(), Results);
@@ -189,18 +192,18 @@ CallInst *Assembly::call(const std::string &Instruction) {
                                   Before.empty() ? Instruction
                                                  : "{ " + Before + Instruction +
                                                        After + " }",
-                                  join(Constraints, ","), !Does.isPure()),
+                                  join(Constraints, ","), !Effects.isPure()),
                    Inputs);
-  describe(*Call, Does);
+  addAttributes(*Call, Effects);
   return Call;
 }
 
-CallInst *Assembly::emit() {
+CallInst *InlinePtxBuilder::emit() {
   findOutputs();
   SmallVector<std::string> Operands;
-  for (unsigned I = 0; I < Whole.Operands.size(); ++I)
+  for (unsigned I = 0; I < Op.Operands.size(); ++I)
     Operands.push_back(spellOperand(I));
-  CallInst *Call = call(Whole.name() + (Operands.empty() ? "" : " ") +
+  CallInst *Call = call(Op.name() + (Operands.empty() ? "" : " ") +
                         join(Operands, ", ") + ";");
   for (const auto [Number, Slot] : enumerate(Outputs))
     B.CreateStore(Lifter.convert(Outputs.size() == 1
@@ -211,35 +214,36 @@ CallInst *Assembly::emit() {
   return Call;
 }
 
-void FunctionLifter::liftOpaque(const ptx::Operation &Whole) {
-  Assembly Built(*this, Whole);
-  // The lifter keeps the carry flag and the parameters in places of its own.
+void FunctionLifter::liftOpaque(const ptx::Operation &Op) {
+  InlinePtxBuilder Builder(*this, Op);
+  // The lifter keeps the carry flag and the parameters in stack slots, which
+  // inline PTX would not see.
   const bool NamesParameter =
-      Whole.Opcode != "isspacep" && any_of(Whole.Modifiers, [](StringRef Word) {
+      Op.Opcode != "isspacep" && any_of(Op.Modifiers, [](StringRef Word) {
         return Word.starts_with("param");
       });
-  if (Built.Does.UsesCarry || NamesParameter || Whole.Opcode.empty())
-    return fail(failure("the instruction {0}", Whole.name()));
-  const bool KeepsBusy = Built.Does.KeepsRegistersBusy;
-  CallInst *Call = Built.emit();
+  if (Builder.Effects.UsesCarry || NamesParameter || Op.Opcode.empty())
+    return fail(failure("the instruction {0}", Op.name()));
+  const bool KeepsBusy = Builder.Effects.KeepsRegistersBusy;
+  CallInst *Call = Builder.emit();
   if (KeepsBusy)
-    BusyRegisters.insert_range(Built.Outputs);
-  if (Built.Does.WaitsForRegisters)
+    BusyRegisters.insert_range(Builder.Outputs);
+  if (Builder.Effects.WaitsForRegisters)
     RegisterWaits.push_back(Call);
 }
 
-/// The results of wgmma are there only after a wait. To LLVM they are there at
-/// once, so each wait is made to write them again.
+/// The results of wgmma are ready only after a wait, but LLVM thinks that they
+/// are ready at once. So each wait is made to write them again.
 void FunctionLifter::pinBusyRegisters() {
   for (Instruction *Wait : RegisterWaits) {
     B.SetInsertPoint(Wait->getNextNode());
     for (AllocaInst *Slot : BusyRegisters) {
-      Type *Held = Slot->getAllocatedType();
-      auto *Pin = InlineAsm::get(FunctionType::get(Held, Held, false), "",
-                                 "=" + constraintFor(Held, F.getDataLayout()) +
-                                     ",0,~{memory}",
-                                 /*hasSideEffects=*/true);
-      B.CreateStore(B.CreateCall(Pin, B.CreateLoad(Held, Slot)), Slot);
+      Type *RegisterTy = Slot->getAllocatedType();
+      auto *Pin = InlineAsm::get(
+          FunctionType::get(RegisterTy, RegisterTy, false), "",
+          "=" + constraintFor(RegisterTy, F.getDataLayout()) + ",0,~{memory}",
+          /*hasSideEffects=*/true);
+      B.CreateStore(B.CreateCall(Pin, B.CreateLoad(RegisterTy, Slot)), Slot);
     }
   }
 }

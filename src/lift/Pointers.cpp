@@ -35,7 +35,8 @@ static bool isGenericOrGlobal(const Type *Pointer) {
   return Pointer->getPointerAddressSpace() <= NVPTXAS::ADDRESS_SPACE_GLOBAL;
 }
 
-/// True if the user's result is an address wherever this operand is one.
+/// Returns true if the user's result is an address whenever this operand is an
+/// address.
 static bool passesAddress(const Use &Operand) {
   switch (cast<Instruction>(Operand.getUser())->getOpcode()) {
   case Instruction::Add:
@@ -52,19 +53,20 @@ static bool passesAddress(const Use &Operand) {
   }
 }
 
-/// A mask that keeps only an address's alignment, or a small index.
+/// Returns true for a mask that keeps only an address's alignment, or a small
+/// index.
 static bool keepsLowBits(const Value *Masked) {
   const APInt *Mask = nullptr;
   return match(Masked, m_c_And(m_Value(), m_APInt(Mask))) && Mask->isIntN(16);
 }
 
-/// True if the user's result may tell where the operand points.
+/// Returns true if the user's result may reveal where the operand points.
 static bool revealsAddress(const Use &Operand) {
-  const User *By = Operand.getUser();
-  return !isa<CmpInst, IntToPtrInst>(By) && !keepsLowBits(By);
+  const User *Consumer = Operand.getUser();
+  return !isa<CmpInst, IntToPtrInst>(Consumer) && !keepsLowBits(Consumer);
 }
 
-/// True for a value of 64 bits that is not proved too small for a generic
+/// Returns true for a 64-bit value that is not proved too small for a generic
 /// address.
 static bool hasRoomForAddress(const Value *Number, const DataLayout &Layout) {
   constexpr unsigned MaxOffsetBits = 40;
@@ -72,45 +74,46 @@ static bool hasRoomForAddress(const Value *Number, const DataLayout &Layout) {
          ComputeMaxSignificantBits(Number, Layout) > MaxOffsetBits;
 }
 
-/// True if the user's result may be an address where this operand is one, if
-/// only by aligning it or taking off a tag.
+/// Returns true if the user's result may be an address when this operand is an
+/// address. That includes aligning it or removing a tag.
 static bool mayPassAddress(const Use &Operand) {
-  const auto &By = *cast<Instruction>(Operand.getUser());
-  return (passesAddress(Operand) || By.isBitwiseLogicOp()) &&
-         hasRoomForAddress(&By, By.getDataLayout());
+  const auto &Consumer = *cast<Instruction>(Operand.getUser());
+  return (passesAddress(Operand) || Consumer.isBitwiseLogicOp()) &&
+         hasRoomForAddress(&Consumer, Consumer.getDataLayout());
 }
 
-/// True if the result could be a generic address, though no operand is one.
-static bool mayMakeAddress(const Instruction &Made) {
-  if (any_of(Made.operands(), passesAddress) || Made.isBitwiseLogicOp() ||
-      Made.getOpcode() == Instruction::Mul ||
-      !hasRoomForAddress(&Made, Made.getDataLayout()))
+/// Returns true if the result could be a generic address even if no operand is.
+static bool mayMakeAddress(const Instruction &Inst) {
+  if (any_of(Inst.operands(), passesAddress) || Inst.isBitwiseLogicOp() ||
+      Inst.getOpcode() == Instruction::Mul ||
+      !hasRoomForAddress(&Inst, Inst.getDataLayout()))
     return false;
   // A long shift may put together an address that was in two registers.
   const APInt *Count = nullptr;
-  return Made.getOpcode() != Instruction::Shl ||
-         (match(Made.getOperand(1), m_APInt(Count)) && Count->uge(32));
+  return Inst.getOpcode() != Instruction::Shl ||
+         (match(Inst.getOperand(1), m_APInt(Count)) && Count->uge(32));
 }
 
-using Values = DenseSet<Value *>;
+using ValueSet = DenseSet<Value *>;
 
-/// Adds \p Start to \p Reached, and all that follows from it by such uses.
-static void spread(Values &Reached, Value *Start,
-                   bool (*Follows)(const Use &)) {
+/// Adds \p Start to \p Reached, and every value that it reaches through uses
+/// that \p Follows accepts.
+static void propagate(ValueSet &Reached, Value *Start,
+                      bool (*Follows)(const Use &)) {
   SmallVector<Value *> Pending = {Start};
   while (!Pending.empty())
-    if (Value *Next = Pending.pop_back_val(); Reached.insert(Next).second)
-      for (const Use &Used : Next->uses())
-        if (Follows(Used))
-          Pending.push_back(Used.getUser());
+    if (Value *Current = Pending.pop_back_val(); Reached.insert(Current).second)
+      for (const Use &U : Current->uses())
+        if (Follows(U))
+          Pending.push_back(U.getUser());
 }
 
 namespace {
 
-/// Which of a function's integers are addresses.
-class Addresses {
+/// Finds which of a function's integers are addresses.
+class AddressAnalysis {
 public:
-  explicit Addresses(Function &F);
+  explicit AddressAnalysis(Function &F);
 
   /// Returns the operand of a sum or a difference that is its address, if the
   /// other is only an offset.
@@ -119,68 +122,69 @@ public:
   SmallVector<IntToPtrInst *> Casts;
   /// The roots that no ptrtoint marks as addresses.
   SetVector<Value *> Roots;
-  /// Those roots and each ptrtoint, and what adds to them or chooses them.
-  Values Known;
+  /// The known addresses: the roots, each ptrtoint, and the sums, phis and
+  /// selects of those.
+  ValueSet Known;
 
 private:
   void addRoot(Value *Root);
-  void traceBack(Value *Address, Values &Seen);
+  void traceBack(Value *Address, ValueSet &Seen);
 
-  /// What could be a generic address, or the distance between two.
-  Values Possible;
-  /// All that is computed from a root.
-  Values Derived;
+  /// The values that could be a generic address, or the distance between two.
+  ValueSet Possible;
+  /// All values that are computed from a root.
+  ValueSet Derived;
 };
 
 } // namespace
 
-void Addresses::addRoot(Value *Root) {
-  spread(Known, Root, passesAddress);
-  spread(Derived, Root, revealsAddress);
+void AddressAnalysis::addRoot(Value *Root) {
+  propagate(Known, Root, passesAddress);
+  propagate(Derived, Root, revealsAddress);
 }
 
-void Addresses::traceBack(Value *Address, Values &Seen) {
+void AddressAnalysis::traceBack(Value *Address, ValueSet &Seen) {
   SmallVector<Value *> Pending = {Address};
   while (!Pending.empty()) {
-    Value *Next = Pending.pop_back_val();
-    if (!Possible.contains(Next) || !Seen.insert(Next).second ||
-        isa<PtrToIntInst>(Next))
+    Value *Current = Pending.pop_back_val();
+    if (!Possible.contains(Current) || !Seen.insert(Current).second ||
+        isa<PtrToIntInst>(Current))
       continue;
-    auto *Made = dyn_cast<Instruction>(Next);
-    if (!Made || none_of(Made->operands(), passesAddress)) {
-      Roots.insert(Next);
-      addRoot(Next);
+    auto *Inst = dyn_cast<Instruction>(Current);
+    if (!Inst || none_of(Inst->operands(), passesAddress)) {
+      Roots.insert(Current);
+      addRoot(Current);
       continue;
     }
     auto IsPossible = [&](Value *Operand) {
       return Possible.contains(Operand);
     };
     // Either operand of this sum could be the address.
-    if (isa<BinaryOperator>(Made) && all_of(Made->operands(), IsPossible))
+    if (isa<BinaryOperator>(Inst) && all_of(Inst->operands(), IsPossible))
       continue;
-    append_range(Pending, make_filter_range(Made->operands(), passesAddress));
+    append_range(Pending, make_filter_range(Inst->operands(), passesAddress));
   }
 }
 
-Addresses::Addresses(Function &F) {
-  for (Argument &Given : F.args())
-    if (hasRoomForAddress(&Given, F.getDataLayout()))
-      spread(Possible, &Given, mayPassAddress);
-  for (Instruction &Made : instructions(F)) {
-    if (mayMakeAddress(Made))
-      spread(Possible, &Made, mayPassAddress);
-    if (isa<PtrToIntInst>(Made))
-      addRoot(&Made);
-    if (auto *Cast = dyn_cast<IntToPtrInst>(&Made))
+AddressAnalysis::AddressAnalysis(Function &F) {
+  for (Argument &Arg : F.args())
+    if (hasRoomForAddress(&Arg, F.getDataLayout()))
+      propagate(Possible, &Arg, mayPassAddress);
+  for (Instruction &Inst : instructions(F)) {
+    if (mayMakeAddress(Inst))
+      propagate(Possible, &Inst, mayPassAddress);
+    if (isa<PtrToIntInst>(Inst))
+      addRoot(&Inst);
+    if (auto *Cast = dyn_cast<IntToPtrInst>(&Inst))
       Casts.push_back(Cast);
   }
-  Values Seen;
+  ValueSet Seen;
   for (IntToPtrInst *Cast : Casts)
     if (isGenericOrGlobal(Cast->getType()))
       traceBack(Cast->getOperand(0), Seen);
 }
 
-Use *Addresses::baseOf(Value *Address) const {
+Use *AddressAnalysis::baseOf(Value *Address) const {
   auto *Sum = dyn_cast<BinaryOperator>(Address);
   if (!Sum)
     return nullptr;
@@ -195,9 +199,10 @@ Use *Addresses::baseOf(Value *Address) const {
 namespace {
 
 /// Builds a pointer beside each integer that is needed as one.
-class Recovery {
+class PointerRecovery {
 public:
-  explicit Recovery(Function &F) : F(F), Found(F), B(F.getContext()) {}
+  explicit PointerRecovery(Function &F)
+      : F(F), Analysis(F), B(F.getContext()) {}
   void run();
 
 private:
@@ -207,58 +212,63 @@ private:
   Instruction *rebuild(Instruction &Address, Type *Pointer);
 
   Function &F;
-  const Addresses Found;
+  const AddressAnalysis Analysis;
   IRBuilder<> B;
   DenseMap<std::pair<Value *, Type *>, Value *> Pointers;
   /// Operands that are still to be set, each to the pointer for an integer.
   SmallVector<std::tuple<Instruction *, unsigned, Value *>> Pending;
-  /// Integers, and the pointers that repeat their arithmetic.
+  /// Maps integers to the pointers that repeat their arithmetic.
   MapVector<Instruction *, Instruction *> Rebuilt;
 };
 
 } // namespace
 
-/// Returns what the sum or difference that uses \p Base adds to it.
-Value *Recovery::offsetIn(const Use &Base) {
+/// Returns the offset that the user of \p Base, a sum or difference, adds to
+/// it.
+Value *PointerRecovery::offsetIn(const Use &Base) {
   auto *Sum = cast<Instruction>(Base.getUser());
   Value *Other = Sum->getOperand(1 - Base.getOperandNo());
   return Sum->getOpcode() == Instruction::Sub ? B.CreateNeg(Other) : Other;
 }
 
-/// Returns null unless \p Address adds to an address, or chooses among some.
-Instruction *Recovery::rebuild(Instruction &Address, Type *Pointer) {
+/// Returns an instruction that computes \p Address as a pointer. Returns null
+/// unless \p Address adds to an address, or is a phi or select of addresses.
+Instruction *PointerRecovery::rebuild(Instruction &Address, Type *Pointer) {
   Value *Unset = PoisonValue::get(Pointer);
-  Instruction *Made = nullptr;
+  Instruction *NewPointer = nullptr;
   if (auto *Phi = dyn_cast<PHINode>(&Address)) {
     auto *Merged = PHINode::Create(Pointer, 0, "", Phi->getIterator());
     for (BasicBlock *From : Phi->blocks())
       Merged->addIncoming(Unset, From);
-    Made = Merged;
+    NewPointer = Merged;
   } else if (isa<SelectInst>(Address)) {
-    Made = B.Insert(SelectInst::Create(Address.getOperand(0), Unset, Unset));
-  } else if (const Use *Base = Found.baseOf(&Address)) {
+    NewPointer =
+        B.Insert(SelectInst::Create(Address.getOperand(0), Unset, Unset));
+  } else if (const Use *Base = Analysis.baseOf(&Address)) {
     Value *Offset = offsetIn(*Base);
     // A getelementptr widens its offset, so two large ones that cancel in 32
     // bits must be added first.
     while (!isa<Constant>(Offset) && Offset->getType()->isIntegerTy(32)) {
-      const Use *Earlier = Found.baseOf(Base->get());
+      const Use *Earlier = Analysis.baseOf(Base->get());
       if (!Earlier)
         break;
       Offset = B.CreateAdd(offsetIn(*Earlier), Offset);
       Base = Earlier;
     }
-    Made = B.Insert(GetElementPtrInst::Create(B.getInt8Ty(), Unset, Offset));
-    Pending.emplace_back(Made, 0, Base->get());
-    return Made;
+    NewPointer =
+        B.Insert(GetElementPtrInst::Create(B.getInt8Ty(), Unset, Offset));
+    Pending.emplace_back(NewPointer, 0, Base->get());
+    return NewPointer;
   } else {
     return nullptr;
   }
-  for (const Use &Choice : make_filter_range(Address.operands(), passesAddress))
-    Pending.emplace_back(Made, Choice.getOperandNo(), Choice.get());
-  return Made;
+  for (const Use &Operand :
+       make_filter_range(Address.operands(), passesAddress))
+    Pending.emplace_back(NewPointer, Operand.getOperandNo(), Operand.get());
+  return NewPointer;
 }
 
-Value *Recovery::buildPointer(Value *Address, Type *Pointer) {
+Value *PointerRecovery::buildPointer(Value *Address, Type *Pointer) {
   B.SetInsertPoint(firstPlaceAfter(*Address, F));
   if (auto *Cast = dyn_cast<PtrToIntInst>(Address)) {
     Value *Original = Cast->getPointerOperand();
@@ -266,19 +276,20 @@ Value *Recovery::buildPointer(Value *Address, Type *Pointer) {
         (isGenericOrGlobal(Original->getType()) && isGenericOrGlobal(Pointer)))
       return B.CreateAddrSpaceCast(Original, Pointer);
   }
-  auto *Made = dyn_cast<Instruction>(Address);
-  if (Made && Found.Known.contains(Made))
-    if (Instruction *Same = rebuild(*Made, Pointer)) {
-      Rebuilt.insert({Made, Same});
-      return Same;
+  auto *Inst = dyn_cast<Instruction>(Address);
+  if (Inst && Analysis.Known.contains(Inst))
+    if (Instruction *NewPointer = rebuild(*Inst, Pointer)) {
+      Rebuilt.insert({Inst, NewPointer});
+      return NewPointer;
     }
   return B.CreateIntToPtr(Address, Pointer);
 }
 
-Value *Recovery::pointerFor(Value *Address, Type *Pointer) {
+Value *PointerRecovery::pointerFor(Value *Address, Type *Pointer) {
   // A shared address fits 32 bits, and compilers move it between both sizes.
   if (Pointer->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
-    while (isa<ZExtInst, TruncInst>(Address) && Found.Known.contains(Address) &&
+    while (isa<ZExtInst, TruncInst>(Address) &&
+           Analysis.Known.contains(Address) &&
            Address->getType()->getIntegerBitWidth() >= 32 &&
            cast<CastInst>(Address)->getSrcTy()->getIntegerBitWidth() >= 32)
       Address = cast<CastInst>(Address)->getOperand(0);
@@ -288,47 +299,49 @@ Value *Recovery::pointerFor(Value *Address, Type *Pointer) {
   return Pointers[{Address, Pointer}] = Built;
 }
 
-void Recovery::run() {
-  // One cast may stand for another.
+void PointerRecovery::run() {
+  // The replacement for one cast may be another cast that is replaced too.
   SmallVector<WeakTrackingVH> Replacements;
-  for (IntToPtrInst *Cast : Found.Casts)
+  for (IntToPtrInst *Cast : Analysis.Casts)
     Replacements.emplace_back(pointerFor(Cast->getOperand(0), Cast->getType()));
   while (!Pending.empty()) {
-    const auto [Made, Operand, Address] = Pending.pop_back_val();
-    Made->setOperand(Operand, pointerFor(Address, Made->getType()));
+    const auto [NewPointer, Operand, Address] = Pending.pop_back_val();
+    NewPointer->setOperand(Operand, pointerFor(Address, NewPointer->getType()));
   }
-  for (const auto &[Cast, Pointer] : zip_equal(Found.Casts, Replacements))
+  for (const auto &[Cast, Pointer] : zip_equal(Analysis.Casts, Replacements))
     Cast->replaceAllUsesWith(Pointer);
-  // Otherwise a loop that compares an address would keep it in two registers.
+  // The integers are recomputed from the pointers, since a loop that compares
+  // an address would otherwise keep it in two registers.
   for (const auto &[Address, Pointer] : Rebuilt) {
     B.SetInsertPoint(firstPlaceAfter(*Pointer, F));
     Address->replaceAllUsesWith(B.CreatePtrToInt(Pointer, Address->getType()));
   }
 }
 
-/// Returns the type that the code uses a member of a kernel's argument as. Some
-/// compilers load every member as bits.
-static Type *typeOfMember(LoadInst &Member, const Addresses &Found) {
-  if (Found.Roots.contains(&Member))
+/// Returns the type as which the code uses a member of a kernel's argument.
+/// Some compilers load every member as untyped bits.
+static Type *typeOfMember(LoadInst &Member, const AddressAnalysis &Analysis) {
+  if (Analysis.Roots.contains(&Member))
     return PointerType::getUnqual(Member.getContext());
   const bool IsFloat =
-      !Member.use_empty() && all_of(Member.users(), [](const User *By) {
-        return isa<BitCastInst>(By) && By->getType()->isFloatingPointTy();
+      !Member.use_empty() && all_of(Member.users(), [](const User *Consumer) {
+        return isa<BitCastInst>(Consumer) &&
+               Consumer->getType()->isFloatingPointTy();
       });
   return (IsFloat ? Member.user_back() : &Member)->getType();
 }
 
 static void retypeMembers(Function &Kernel) {
-  const Addresses Found(Kernel);
-  for (Instruction &Made : make_early_inc_range(instructions(Kernel))) {
-    auto *Member = dyn_cast<LoadInst>(&Made);
-    const auto *Within =
-        Member ? dyn_cast<Argument>(getUnderlyingObject(
-                     Member->getPointerOperand(), /*MaxLookup=*/0))
-               : nullptr;
-    if (!Within || !Within->hasByValAttr())
+  const AddressAnalysis Analysis(Kernel);
+  for (Instruction &Inst : make_early_inc_range(instructions(Kernel))) {
+    auto *Member = dyn_cast<LoadInst>(&Inst);
+    const auto *Arg = Member
+                          ? dyn_cast<Argument>(getUnderlyingObject(
+                                Member->getPointerOperand(), /*MaxLookup=*/0))
+                          : nullptr;
+    if (!Arg || !Arg->hasByValAttr())
       continue;
-    Type *UsedAs = typeOfMember(*Member, Found);
+    Type *UsedAs = typeOfMember(*Member, Analysis);
     if (UsedAs == Member->getType())
       continue;
     IRBuilder<> B(Member);
@@ -340,15 +353,17 @@ static void retypeMembers(Function &Kernel) {
 }
 
 void recoverPointers(Function &F) {
-  Recovery(F).run();
-  // Only now does each load from an argument show that it is one.
+  PointerRecovery(F).run();
+  // Loads from a by-value argument can be recognized only once their addresses
+  // are pointers.
   if (any_of(F.args(), std::mem_fn(&Argument::hasByValAttr))) {
     retypeMembers(F);
-    Recovery(F).run();
+    PointerRecovery(F).run();
   }
 }
 
-/// Replaces \p Old with a function of that type, and casts where they differ.
+/// Replaces \p Old with a function of type \p Type, and casts the arguments
+/// whose types differ.
 static Function &changeType(Function &Old, FunctionType *Type) {
   Function *New = Function::Create(Type, Old.getLinkage());
   Old.getParent()->getFunctionList().insert(Old.getIterator(), New);
@@ -359,13 +374,13 @@ static Function &changeType(Function &Old, FunctionType *Type) {
   IRBuilder<> B(&*New->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   for (auto [From, To] : zip_equal(Old.args(), New->args()))
     From.replaceAllUsesWith(B.CreateBitOrPointerCast(&To, From.getType()));
-  for (Use &Used : make_early_inc_range(Old.uses())) {
-    auto *Call = dyn_cast<CallInst>(Used.getUser());
-    if (!Call || !Call->isCallee(&Used))
+  for (Use &U : make_early_inc_range(Old.uses())) {
+    auto *Call = dyn_cast<CallInst>(U.getUser());
+    if (!Call || !Call->isCallee(&U))
       continue;
     B.SetInsertPoint(Call);
-    for (auto [Given, Wanted] : zip_equal(Call->args(), Type->params()))
-      Given.set(B.CreateBitOrPointerCast(Given, Wanted));
+    for (auto [Arg, ParamTy] : zip_equal(Call->args(), Type->params()))
+      Arg.set(B.CreateBitOrPointerCast(Arg, ParamTy));
     Call->setCalledFunction(New);
   }
   Old.replaceAllUsesWith(New);
@@ -381,18 +396,19 @@ void retypeArguments(Module &M) {
                                   F.hasFnAttribute(CopyOfAttribute);
     if (F.isDeclaration() || (HasUnseenCallers && !F.hasKernelCallingConv()))
       continue;
-    const Addresses Found(F);
+    const AddressAnalysis Analysis(F);
     SmallVector<Type *> Types;
-    for (Argument &Given : F.args())
-      Types.push_back(Found.Roots.contains(&Given)
+    for (Argument &Arg : F.args())
+      Types.push_back(Analysis.Roots.contains(&Arg)
                           ? PointerType::getUnqual(M.getContext())
-                          : Given.getType());
+                          : Arg.getType());
     FunctionType *Type = FunctionType::get(F.getReturnType(), Types, false);
     if (Type == F.getFunctionType())
       continue;
-    // Its callers now show which of their own arguments are addresses.
-    for (User *By : changeType(F, Type).users())
-      if (auto *Call = dyn_cast<CallInst>(By))
+    // The new signature may show that arguments of the callers are addresses
+    // too.
+    for (User *Consumer : changeType(F, Type).users())
+      if (auto *Call = dyn_cast<CallInst>(Consumer))
         Pending.insert(Call->getFunction());
   }
 }

@@ -6,7 +6,7 @@
 namespace warpheat::lift {
 
 /// Gives pointer types to the arguments that are addresses, where no code
-/// outside \p M could tell. That replaces their functions.
+/// outside \p M could notice. The functions whose types change are replaced.
 void retypeArguments(llvm::Module &M);
 
 /// Turns integer arithmetic on addresses into getelementptr. It leaves dead

@@ -9,25 +9,27 @@ using namespace llvm;
 
 namespace warpheat::lift {
 
-/// A device function takes a structure as one LLVM value.
+/// A structure is passed to a device function as one LLVM value, so its size is
+/// limited.
 static constexpr uint64_t MaxPassedBytes = 64 << 10;
 
-static Expected<Type *> passedType(const ptx::Declaration &Passed,
+static Expected<Type *> passedType(const ptx::Declaration &Parameter,
                                    AttrBuilder &Attributes,
                                    LLVMContext &Context) {
-  if (Passed.Type.empty() && Passed.Space == ".reg")
-    return failure("the parameter {0}, which is a predicate", Passed.Name);
-  if (Error Failure = checkLayout(Passed))
+  if (Parameter.Type.empty() && Parameter.Space == ".reg")
+    return failure("the parameter {0}, which is a predicate", Parameter.Name);
+  if (Error Failure = checkLayout(Parameter))
     return Failure;
-  if (Passed.Bytes == 0 || Passed.Bytes > MaxPassedBytes ||
-      Passed.Alignment > 256)
-    return failure("the size of the parameter {0}", Passed.Name);
-  if (!Passed.IsArray)
-    return Type::getIntNTy(Context, Passed.Bytes * 8);
-  const uint64_t Word = MinAlign(MinAlign(Passed.Bytes, Passed.Alignment), 8);
-  Attributes.addStackAlignmentAttr(Align(Passed.Alignment));
+  if (Parameter.Bytes == 0 || Parameter.Bytes > MaxPassedBytes ||
+      Parameter.Alignment > 256)
+    return failure("the size of the parameter {0}", Parameter.Name);
+  if (!Parameter.IsArray)
+    return Type::getIntNTy(Context, Parameter.Bytes * 8);
+  const uint64_t Word =
+      MinAlign(MinAlign(Parameter.Bytes, Parameter.Alignment), 8);
+  Attributes.addStackAlignmentAttr(Align(Parameter.Alignment));
   return ArrayType::get(Type::getIntNTy(Context, Word * 8),
-                        Passed.Bytes / Word);
+                        Parameter.Bytes / Word);
 }
 
 Expected<Signature> Signature::of(ArrayRef<ptx::Declaration> Results,
@@ -35,32 +37,33 @@ Expected<Signature> Signature::of(ArrayRef<ptx::Declaration> Results,
                                   LLVMContext &Context) {
   if (Results.size() > 1)
     return failure("a function with several results");
-  Signature Made;
+  Signature Sig;
   Type *Result = Type::getVoidTy(Context);
-  if (AttrBuilder Added(Context); !Results.empty()) {
+  if (AttrBuilder Builder(Context); !Results.empty()) {
     if (Error Failure =
-            passedType(Results.front(), Added, Context).moveInto(Result))
+            passedType(Results.front(), Builder, Context).moveInto(Result))
       return Failure;
-    Made.Attributes = Made.Attributes.addRetAttributes(Context, Added);
+    Sig.Attributes = Sig.Attributes.addRetAttributes(Context, Builder);
   }
   SmallVector<Type *> Types;
   for (const auto [Index, Parameter] : enumerate(Parameters)) {
-    AttrBuilder Added(Context);
-    if (Error Failure = passedType(Parameter, Added, Context)
+    AttrBuilder Builder(Context);
+    if (Error Failure = passedType(Parameter, Builder, Context)
                             .moveInto(Types.emplace_back()))
       return Failure;
-    Made.Attributes = Made.Attributes.addParamAttributes(Context, Index, Added);
+    Sig.Attributes = Sig.Attributes.addParamAttributes(Context, Index, Builder);
   }
-  Made.Called = FunctionType::get(Result, Types, /*isVarArg=*/false);
-  return Made;
+  Sig.FunctionTy = FunctionType::get(Result, Types, /*isVarArg=*/false);
+  return Sig;
 }
 
 /// Returns the names that a kernel uses outside square brackets.
 static DenseSet<StringRef> findAddressesTaken(const ptx::Symbol &Kernel) {
   DenseSet<StringRef> Names;
-  for (const ptx::Statement &Next : Kernel.Body)
-    if (Next.is("mov") || Next.is("cvta"))
-      if (const StringRef Source = Next.operand(1); !Source.starts_with("%"))
+  for (const ptx::Statement &Statement : Kernel.Body)
+    if (Statement.is("mov") || Statement.is("cvta"))
+      if (const StringRef Source = Statement.operand(1);
+          !Source.starts_with("%"))
         Names.insert_range(ptx::wordsOf(Source));
   return Names;
 }
@@ -68,22 +71,22 @@ static DenseSet<StringRef> findAddressesTaken(const ptx::Symbol &Kernel) {
 static Expected<Signature> kernelSignature(const ptx::Symbol &Kernel,
                                            LLVMContext &Context) {
   const DenseSet<StringRef> AddressTaken = findAddressesTaken(Kernel);
-  Signature Made;
+  Signature Sig;
   SmallVector<Type *> Types;
   for (const auto [Index, Parameter] : enumerate(Kernel.Parameters)) {
     if (Error Failure = checkLayout(Parameter))
       return Failure;
-    AttrBuilder Added(Context);
-    Added.addAttribute(Attribute::NoUndef);
+    AttrBuilder Builder(Context);
+    Builder.addAttribute(Attribute::NoUndef);
     if (Parameter.IsArray || Parameter.Bytes > sizeof(uint64_t) ||
         Parameter.Bytes != Parameter.Alignment ||
         AddressTaken.contains(Parameter.Name)) {
       // PTX cannot write a kernel's parameter, so no thread needs a copy.
-      Added.addByValAttr(
+      Builder.addByValAttr(
           ArrayType::get(Type::getInt8Ty(Context), Parameter.Bytes));
-      Added.addAlignmentAttr(Align(Parameter.Alignment));
-      Added.addAttribute(Attribute::ReadOnly);
-      Added.addAttribute("nvvm.grid_constant");
+      Builder.addAlignmentAttr(Align(Parameter.Alignment));
+      Builder.addAttribute(Attribute::ReadOnly);
+      Builder.addAttribute("nvvm.grid_constant");
       Types.push_back(PointerType::getUnqual(Context));
     } else if (Parameter.Type == ".f32") {
       Types.push_back(Type::getFloatTy(Context));
@@ -92,13 +95,13 @@ static Expected<Signature> kernelSignature(const ptx::Symbol &Kernel,
     } else {
       Types.push_back(Type::getIntNTy(Context, Parameter.Bytes * 8));
     }
-    Made.Attributes = Made.Attributes.addParamAttributes(Context, Index, Added);
+    Sig.Attributes = Sig.Attributes.addParamAttributes(Context, Index, Builder);
   }
-  Made.Called = FunctionType::get(Type::getVoidTy(Context), Types, false);
-  return Made;
+  Sig.FunctionTy = FunctionType::get(Type::getVoidTy(Context), Types, false);
+  return Sig;
 }
 
-/// Each directive of a kernel, and LLVM's attribute for it.
+/// Each kernel directive, and LLVM's attribute for it.
 static constexpr std::pair<StringLiteral, StringLiteral> Directives[] = {
     {".maxntid", "nvvm.maxntid"},
     {".reqntid", "nvvm.reqntid"},
@@ -120,7 +123,7 @@ static void addDirectives(const ptx::Symbol &Kernel, Function &F) {
     SmallVector<std::string> Numbers;
     for (++Word; Word != Words.end() && isDigit(Word->front()); ++Word)
       Numbers.push_back(utostr(ptx::integerIn(*Word).value_or(0)));
-    // To LLVM, a cluster of no blocks is one whose size the launch gives.
+    // In LLVM, a cluster size of zero means that the launch gives the size.
     if (Directive == ".explicitcluster")
       Numbers = {"0"};
     F.addFnAttr(Attribute, join(Numbers, ","));
@@ -129,20 +132,21 @@ static void addDirectives(const ptx::Symbol &Kernel, Function &F) {
 
 Expected<Function *> declareFunction(const ptx::Symbol &Function,
                                      const ptx::Module &Ptx, Module &M) {
-  Expected<Signature> Made =
+  Expected<Signature> Sig =
       Function.isKernel() ? kernelSignature(Function, M.getContext())
                           : Signature::of(Function.Results, Function.Parameters,
                                           M.getContext());
-  if (!Made)
-    return Made.takeError();
+  if (!Sig)
+    return Sig.takeError();
   llvm::Function *F = llvm::Function::Create(
-      Made->Called, GlobalValue::ExternalLinkage, Function.Name, M);
-  F->setAttributes(Made->Attributes);
+      Sig->FunctionTy, GlobalValue::ExternalLinkage, Function.Name, M);
+  F->setAttributes(Sig->Attributes);
   F->setConvergent();
   F->setDoesNotThrow();
   // Shared memory starts at zero, and any integer may be part of an address.
   F->addFnAttr(Attribute::NullPointerIsValid);
-  // Or LLVM makes fneg of an integer's xor, and a GPU's fneg changes a NaN.
+  // Without this, LLVM turns an integer xor into fneg, and a GPU's fneg changes
+  // a NaN's bits.
   F->addFnAttr(Attribute::NoImplicitFloat);
   F->addFnAttr(LiftedAttribute);
   F->addFnAttr("target-cpu", Ptx.TargetName);

@@ -13,7 +13,7 @@ namespace warpheat::lift {
 
 /// How a device function is called.
 struct Signature {
-  llvm::FunctionType *Called = nullptr;
+  llvm::FunctionType *FunctionTy = nullptr;
   llvm::AttributeList Attributes;
 
   static llvm::Expected<Signature>

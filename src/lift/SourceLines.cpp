@@ -18,14 +18,15 @@ SourceLines::SourceLines(const ptx::Module &Ptx, Module &M)
 }
 
 DIFile *SourceLines::fileOf(ptx::Position At) {
-  const auto Found = Ptx.Files.find(At.File);
-  return Builder.createFile(Found == Ptx.Files.end() || Found->second.empty()
+  const auto Entry = Ptx.Files.find(At.File);
+  return Builder.createFile(Entry == Ptx.Files.end() || Entry->second.empty()
                                 ? "PTX"
-                                : shortPath(Found->second),
+                                : shortPath(Entry->second),
                             "");
 }
 
-DISubprogram *SourceLines::describe(StringRef Name, ptx::Position Start) {
+DISubprogram *SourceLines::createSubprogram(StringRef Name,
+                                            ptx::Position Start) {
   DIFile *File = fileOf(Start);
   return Builder.createFunction(
       File, Name, "", File, Start.Line,
@@ -33,8 +34,8 @@ DISubprogram *SourceLines::describe(StringRef Name, ptx::Position Start) {
       Start.Line, DINode::FlagZero, DISubprogram::SPFlagDefinition);
 }
 
-DILocation *SourceLines::within(DISubprogram &Function, ptx::Position At,
-                                DILocation *Caller) {
+DILocation *SourceLines::createLocation(DISubprogram &Function,
+                                        ptx::Position At, DILocation *Caller) {
   DIFile *File = fileOf(At);
   DILocalScope *Scope = &Function;
   if (File != Function.getFile())
@@ -44,28 +45,28 @@ DILocation *SourceLines::within(DISubprogram &Function, ptx::Position At,
 }
 
 DILocation *SourceLines::begin(const ptx::Symbol &Source, Function &F) {
-  const auto First = find_if(Source.Body, [](const ptx::Statement &Next) {
-    return Next.Name == ".loc";
+  const auto First = find_if(Source.Body, [](const ptx::Statement &Statement) {
+    return Statement.Name == ".loc";
   });
   const ptx::Position Start = First == Source.Body.end()
                                   ? ptx::Position()
                                   : ptx::Location::parse(*First, Ptx).At;
   Latest.clear();
-  F.setSubprogram(describe(Source.Name, Start));
-  return within(*F.getSubprogram(), Start, nullptr);
+  F.setSubprogram(createSubprogram(Source.Name, Start));
+  return createLocation(*F.getSubprogram(), Start, nullptr);
 }
 
 DILocation *SourceLines::locate(const ptx::Statement &Loc, Function &F) {
   const auto [At, Call, Name] = ptx::Location::parse(Loc, Ptx);
   if (!Call)
-    return Latest[At] = within(*F.getSubprogram(), At, nullptr);
+    return Latest[At] = createLocation(*F.getSubprogram(), At, nullptr);
   DILocation *&Caller = Latest[*Call];
   if (!Caller)
-    Caller = within(*F.getSubprogram(), *Call, nullptr);
+    Caller = createLocation(*F.getSubprogram(), *Call, nullptr);
   DISubprogram *&Callee = Inlined[Name];
   if (!Callee)
-    Callee = describe(Name, At);
-  DILocation *Located = within(*Callee, At, Caller);
+    Callee = createSubprogram(Name, At);
+  DILocation *Located = createLocation(*Callee, At, Caller);
   return Latest[At] = Located;
 }
 

@@ -19,14 +19,16 @@ public:
 
 private:
   llvm::DIFile *fileOf(ptx::Position At);
-  llvm::DISubprogram *describe(llvm::StringRef Name, ptx::Position Start);
-  llvm::DILocation *within(llvm::DISubprogram &Function, ptx::Position At,
-                           llvm::DILocation *Caller);
+  llvm::DISubprogram *createSubprogram(llvm::StringRef Name,
+                                       ptx::Position Start);
+  llvm::DILocation *createLocation(llvm::DISubprogram &Function,
+                                   ptx::Position At, llvm::DILocation *Caller);
 
   const ptx::Module &Ptx;
   llvm::DIBuilder Builder;
   llvm::StringMap<llvm::DISubprogram *> Inlined;
-  /// A call is named by its position, and means the latest one there.
+  /// The latest location at each position. An inlined_at gives only a position,
+  /// and refers to the latest call there.
   std::map<ptx::Position, llvm::DILocation *> Latest;
 };
 

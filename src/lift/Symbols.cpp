@@ -57,8 +57,8 @@ Symbols::addVariable(const ptx::Declaration &Variable, bool IsUnique) {
   const bool IsExternal = Variable.Linkage == ".extern";
   const Align Alignment(Variable.Alignment);
 
-  // All names for dynamic shared memory have one address, and LLVM takes two
-  // variables to be apart.
+  // All names for dynamic shared memory have one address, but LLVM assumes that
+  // two variables do not alias.
   const bool IsDynamic = IsShared && IsExternal && Variable.Bytes == 0;
   if (IsDynamic && DynamicShared) {
     if (DynamicShared->getAlign().valueOrOne() < Alignment) {
@@ -104,33 +104,34 @@ Expected<Function *> Symbols::addFunction(const ptx::Symbol &Function) {
   Expected<llvm::Function *> Added = declareFunction(Function, Ptx, M);
   if (Added && !Function.Body.empty() &&
       !(Unique && (Function.isKernel() || Unique->contains(&Function))))
-    Wanted.insert(&Function);
+    ToLift.insert(&Function);
   return Added;
 }
 
-Expected<GlobalValue *> Symbols::get(const ptx::Symbol &Named) {
-  if (GlobalValue *Earlier = Known.lookup(&Named))
+Expected<GlobalValue *> Symbols::get(const ptx::Symbol &Symbol) {
+  if (GlobalValue *Earlier = Globals.lookup(&Symbol))
     return Earlier;
-  if (Named.isFunction()) {
-    Expected<Function *> Added = addFunction(Named);
+  if (Symbol.isFunction()) {
+    Expected<Function *> Added = addFunction(Symbol);
     if (Added)
-      Known[&Named] = *Added;
+      Globals[&Symbol] = *Added;
     return Added;
   }
   GlobalVariable *Added = nullptr;
-  if (Error Failure = addVariable(Named, Unique && Unique->contains(&Named))
+  if (Error Failure = addVariable(Symbol, Unique && Unique->contains(&Symbol))
                           .moveInto(Added))
     return Failure;
-  Known[&Named] = Added;
-  if (!Unique && Named.Space != ".shared" && Named.Linkage != ".extern")
-    Uninitialized.push_back(&Named);
+  Globals[&Symbol] = Added;
+  if (!Unique && Symbol.Space != ".shared" && Symbol.Linkage != ".extern")
+    Uninitialized.push_back(&Symbol);
   return Added;
 }
 
 Error Symbols::initializeAll() {
   while (!Uninitialized.empty()) {
-    const ptx::Symbol &Next = *Uninitialized.pop_back_val();
-    if (Error Failure = initialize(*cast<GlobalVariable>(Known[&Next]), Next))
+    const ptx::Symbol &Source = *Uninitialized.pop_back_val();
+    if (Error Failure =
+            initialize(*cast<GlobalVariable>(Globals[&Source]), Source))
       return Failure;
   }
   return Error::success();
@@ -139,70 +140,72 @@ Error Symbols::initializeAll() {
 Error Symbols::require(const ptx::Symbol &Function) {
   if (Error Failure = get(Function).takeError())
     return Failure;
-  Wanted.insert(&Function);
+  ToLift.insert(&Function);
   return Error::success();
 }
 
 std::pair<const ptx::Symbol *, Function *> Symbols::takePending() {
-  if (NumTaken == Wanted.size())
+  if (NumTaken == ToLift.size())
     return {};
-  const ptx::Symbol *Next = Wanted[NumTaken++];
-  auto *Declared = cast<Function>(Known[Next]);
-  if (!Next->isKernel())
+  const ptx::Symbol *Source = ToLift[NumTaken++];
+  auto *Declared = cast<Function>(Globals[Source]);
+  if (!Source->isKernel())
     Declared->setLinkage(Unique ? GlobalValue::InternalLinkage
-                                : linkageOf(*Next));
-  else if (!Unique && !Next->Linkage.empty())
-    Declared->setLinkage(linkageOf(*Next));
-  return {Next, Declared};
+                                : linkageOf(*Source));
+  else if (!Unique && !Source->Linkage.empty())
+    Declared->setLinkage(linkageOf(*Source));
+  return {Source, Declared};
 }
 
-/// Passes each symbol that \p User names, and whether it is only called there.
+/// Calls \p Visit for each reference to a symbol in \p User, and tells it
+/// whether the reference is the target of a call.
 static void
 forEachNamed(const ptx::Module &Ptx, const ptx::Symbol &User,
              function_ref<void(const ptx::Symbol &, bool IsCalled)> Visit) {
   auto Scan = [&](StringRef Text, StringRef Callee) {
     for (const StringRef Word : ptx::wordsOf(Text))
-      if (const ptx::Symbol *Named = Ptx.find(Word))
-        Visit(*Named, Word.data() == Callee.data());
+      if (const ptx::Symbol *Referenced = Ptx.find(Word))
+        Visit(*Referenced, Word.data() == Callee.data());
   };
   Scan(User.Initializer, "");
-  for (const ptx::Statement &Next : User.Body)
-    if (Next.What == ptx::Statement::Instruction)
-      Scan(Next.Operands, Next.is("call") ? Next.callee() : "");
+  for (const ptx::Statement &Statement : User.Body)
+    if (Statement.Kind == ptx::Statement::Instruction)
+      Scan(Statement.Operands, Statement.is("call") ? Statement.callee() : "");
 }
 
 bool declaresSharedMemory(const ptx::Symbol &Function) {
-  return any_of(Function.Body, [](const ptx::Statement &Declares) {
-    return Declares.Name.starts_with(".shared");
+  return any_of(Function.Body, [](const ptx::Statement &Statement) {
+    return Statement.Name.starts_with(".shared");
   });
 }
 
 std::vector<const ptx::Symbol *> findPointerTargets(const ptx::Module &Ptx) {
   SetVector<const ptx::Symbol *> Targets;
-  for (const ptx::Symbol &Next : Ptx.symbols())
-    forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool IsCalled) {
-      if (Named.Space == ".func" && !IsCalled)
-        Targets.insert(&Named);
-    });
+  for (const ptx::Symbol &Symbol : Ptx.symbols())
+    forEachNamed(Ptx, Symbol,
+                 [&](const ptx::Symbol &Referenced, bool IsCalled) {
+                   if (Referenced.Space == ".func" && !IsCalled)
+                     Targets.insert(&Referenced);
+                 });
   return {Targets.begin(), Targets.end()};
 }
 
-/// A grafted kernel reaches the original's code through pointers, and through
-/// other files. So it must use the functions that a pointer may name, and the
-/// shared memory that any of that code uses.
+/// A grafted kernel may reach the original's code through pointers, and through
+/// other files. So it must use the original's functions whose addresses are
+/// taken, and the shared memory that any of that code uses.
 DenseSet<const ptx::Symbol *> findUniqueSymbols(const ptx::Module &Ptx) {
   SetVector<const ptx::Symbol *> Reachable(from_range, findPointerTargets(Ptx));
   DenseSet<const ptx::Symbol *> Unique(from_range, Reachable);
-  for (const ptx::Symbol &Next : Ptx.symbols())
-    if (!Next.isKernel() && !Next.Linkage.empty())
-      Reachable.insert(&Next);
+  for (const ptx::Symbol &Symbol : Ptx.symbols())
+    if (!Symbol.isKernel() && !Symbol.Linkage.empty())
+      Reachable.insert(&Symbol);
   for (size_t I = 0; I < Reachable.size(); ++I) {
-    const ptx::Symbol &Next = *Reachable[I];
-    if (Next.Space == ".shared" || declaresSharedMemory(Next))
-      Unique.insert(&Next);
-    forEachNamed(Ptx, Next, [&](const ptx::Symbol &Named, bool) {
-      if (!Named.isKernel())
-        Reachable.insert(&Named);
+    const ptx::Symbol &Symbol = *Reachable[I];
+    if (Symbol.Space == ".shared" || declaresSharedMemory(Symbol))
+      Unique.insert(&Symbol);
+    forEachNamed(Ptx, Symbol, [&](const ptx::Symbol &Referenced, bool) {
+      if (!Referenced.isKernel())
+        Reachable.insert(&Referenced);
     });
   }
   return Unique;

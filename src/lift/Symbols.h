@@ -14,22 +14,24 @@ namespace warpheat::lift {
 
 class Symbols {
 public:
-  /// \p Unique is null for a module that stands alone. Otherwise the module
-  /// will be grafted, and must use the original's copy of those symbols.
+  /// \p Unique is null for a standalone module. Otherwise the module will be
+  /// grafted, and must use the original's definitions of the symbols in
+  /// \p Unique.
   Symbols(const ptx::Module &Ptx, llvm::Module &M,
           const llvm::DenseSet<const ptx::Symbol *> *Unique)
       : Ptx(Ptx), M(M), Unique(Unique) {}
 
-  llvm::Expected<llvm::GlobalValue *> get(const ptx::Symbol &Named);
+  llvm::Expected<llvm::GlobalValue *> get(const ptx::Symbol &Symbol);
   /// Adds a variable that a function declares, in shared, global or constant
   /// memory.
   llvm::Expected<llvm::GlobalValue *> addScoped(const ptx::Declaration &Scoped);
-  /// Asks for a function's body, also where it would only be declared.
+  /// Queues a function's body for lifting, even if it would otherwise only be
+  /// declared.
   llvm::Error require(const ptx::Symbol &Function);
   /// Returns a function whose body is still to be lifted, or two nulls.
   std::pair<const ptx::Symbol *, llvm::Function *> takePending();
-  /// Gives the variables that have been named their values, in a module that
-  /// stands alone. That may name more symbols.
+  /// Sets the initializers of the variables added so far, in a standalone
+  /// module. An initializer may add more symbols.
   llvm::Error initializeAll();
 
   const ptx::Module &Ptx;
@@ -43,8 +45,8 @@ private:
 
   llvm::Module &M;
   const llvm::DenseSet<const ptx::Symbol *> *Unique;
-  llvm::DenseMap<const ptx::Symbol *, llvm::GlobalValue *> Known;
-  llvm::SetVector<const ptx::Symbol *> Wanted;
+  llvm::DenseMap<const ptx::Symbol *, llvm::GlobalValue *> Globals;
+  llvm::SetVector<const ptx::Symbol *> ToLift;
   size_t NumTaken = 0;
   llvm::SmallVector<const ptx::Symbol *> Uninitialized;
   llvm::GlobalVariable *DynamicShared = nullptr;
@@ -54,10 +56,10 @@ private:
 llvm::Error checkLayout(const ptx::Declaration &Variable);
 
 bool declaresSharedMemory(const ptx::Symbol &Function);
-/// Finds the functions whose addresses are taken.
+/// Returns the functions whose addresses are taken.
 std::vector<const ptx::Symbol *> findPointerTargets(const ptx::Module &Ptx);
-/// Finds the functions and shared variables of which a second copy could be
-/// told from the first.
+/// Returns the functions and shared variables that must not be duplicated,
+/// because the program could notice a second copy.
 llvm::DenseSet<const ptx::Symbol *> findUniqueSymbols(const ptx::Module &Ptx);
 
 } // namespace warpheat::lift

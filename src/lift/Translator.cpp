@@ -36,8 +36,8 @@ SmallVector<StringRef> elementsOf(StringRef Operand) {
              : SmallVector<StringRef>();
 }
 
-void Translator::begin(const ptx::Operation &Next) {
-  Current = Next;
+void Translator::begin(const ptx::Operation &Op) {
+  Current = Op;
   Rejected = false;
 }
 
@@ -49,10 +49,10 @@ StringRef Translator::operand(unsigned Index) {
 }
 
 bool Translator::take(StringRef Modifier) {
-  const auto *Found = find(Current.Modifiers, Modifier);
-  if (Found == Current.Modifiers.end())
+  const auto *Match = find(Current.Modifiers, Modifier);
+  if (Match == Current.Modifiers.end())
     return false;
-  Current.Modifiers.erase(Found);
+  Current.Modifiers.erase(Match);
   return true;
 }
 
@@ -65,10 +65,10 @@ StringRef Translator::takeOneOf(std::initializer_list<StringRef> Modifiers) {
 
 PtxType Translator::takeType() {
   for (const StringRef Modifier : Current.Modifiers)
-    if (const PtxType Found = PtxType::parse(F.getContext(), Modifier);
-        Found.Bits) {
+    if (const PtxType Parsed = PtxType::parse(F.getContext(), Modifier);
+        Parsed.Bits) {
       take(Modifier);
-      return Found;
+      return Parsed;
     }
   reject();
   return {B.getInt32Ty()};
@@ -84,14 +84,14 @@ unsigned Translator::takeVectorLength() {
 
 bool Translator::hasFloatType() const {
   return any_of(Current.Modifiers, [&](StringRef Modifier) {
-    const PtxType Named = PtxType::parse(F.getContext(), Modifier);
-    return Named.Bits && Named.isFloat();
+    const PtxType Parsed = PtxType::parse(F.getContext(), Modifier);
+    return Parsed.Bits && Parsed.isFloat();
   });
 }
 
-AllocaInst *Translator::makeSlot(Type *Of) {
+AllocaInst *Translator::makeSlot(Type *Ty) {
   BasicBlock &Entry = F.getEntryBlock();
-  return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Of);
+  return IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Ty);
 }
 
 AllocaInst *Translator::carryFlag() {
@@ -108,40 +108,41 @@ void Translator::closeScope() {
 
 void Translator::declareRegisters() {
   const PtxType Declared = takeType();
-  // Halves are only ever operands of inline PTX, which takes them as bits.
-  Type *Held = Declared.Bits->isFloatTy() || Declared.Bits->isDoubleTy()
-                   ? Declared.Bits
-                   : B.getIntNTy(Declared.width());
+  // Half-precision values are only ever operands of inline PTX, which uses them
+  // as untyped bits.
+  Type *RegisterTy = Declared.Bits->isFloatTy() || Declared.Bits->isDoubleTy()
+                         ? Declared.Bits
+                         : B.getIntNTy(Declared.width());
   for (const StringRef Operand : Current.Operands) {
     const auto [Name, Range] = Operand.rtrim('>').split('<');
     if (Range.empty())
-      bind(Name, {Held});
+      bind(Name, {RegisterTy});
     else if (const std::optional<uint64_t> Count = ptx::integerIn(Range))
-      Scopes.back().Ranges[Name.rtrim()] = {Held, *Count};
+      Scopes.back().Ranges[Name.rtrim()] = {RegisterTy, *Count};
     else
       reject();
   }
 }
 
 Binding *Translator::Scope::find(StringRef Name) {
-  if (const auto Found = Names.find(Name); Found != Names.end())
-    return &Found->second;
+  if (const auto Match = Names.find(Name); Match != Names.end())
+    return &Match->second;
   for (size_t End = Name.size(); End > 1 && isDigit(Name[End - 1]); --End) {
     const size_t Cut = End - 1;
-    const auto [Held, Count] = Ranges.lookup(Name.take_front(Cut));
+    const auto [RegisterTy, Count] = Ranges.lookup(Name.take_front(Cut));
     if (uint64_t Number = 0;
         to_integer(Name.substr(Cut), Number, 10) && Number < Count)
-      return &(Names[Name] = {Held});
+      return &(Names[Name] = {RegisterTy});
   }
   return nullptr;
 }
 
 Binding Translator::lookUp(StringRef Name) {
   for (Scope &Enclosing : reverse(Scopes))
-    if (Binding *Found = Enclosing.find(Name)) {
-      if (!Found->Address)
-        Found->Address = makeSlot(Found->RegisterType);
-      return *Found;
+    if (Binding *Bound = Enclosing.find(Name)) {
+      if (!Bound->Address)
+        Bound->Address = makeSlot(Bound->RegisterType);
+      return *Bound;
     }
   return {};
 }
@@ -157,69 +158,69 @@ Value *Translator::convert(Value *From, Type *To, bool Signed) {
                                   To);
 }
 
-/// Returns null if \p Text is no number.
-Value *Translator::readNumber(StringRef Text, Type *As) {
+/// Returns null if \p Text is not a number.
+Value *Translator::readNumber(StringRef Text, Type *Ty) {
   std::optional<APFloat> Real = ptx::floatIn(Text);
-  if (Real && !As->isFloatingPointTy())
-    return convert(B.getInt(Real->bitcastToAPInt()), As);
+  if (Real && !Ty->isFloatingPointTy())
+    return convert(B.getInt(Real->bitcastToAPInt()), Ty);
   if (!Real) {
-    const std::optional<uint64_t> Whole = ptx::integerIn(Text);
-    if (!Whole)
+    const std::optional<uint64_t> Integer = ptx::integerIn(Text);
+    if (!Integer)
       return nullptr;
-    if (As->isIntegerTy(1))
-      return B.getInt1(*Whole != 0);
-    if (!As->isFloatingPointTy())
-      return convert(B.getInt64(*Whole), As);
-    Real.emplace(static_cast<double>(static_cast<int64_t>(*Whole)));
+    if (Ty->isIntegerTy(1))
+      return B.getInt1(*Integer != 0);
+    if (!Ty->isFloatingPointTy())
+      return convert(B.getInt64(*Integer), Ty);
+    Real.emplace(static_cast<double>(static_cast<int64_t>(*Integer)));
   }
   // Converting would quiet a signalling NaN.
-  if (bool Inexact = false; &Real->getSemantics() != &As->getFltSemantics())
-    Real->convert(As->getFltSemantics(), RoundingMode::NearestTiesToEven,
+  if (bool Inexact = false; &Real->getSemantics() != &Ty->getFltSemantics())
+    Real->convert(Ty->getFltSemantics(), RoundingMode::NearestTiesToEven,
                   &Inexact);
-  return ConstantFP::get(As, *Real);
+  return ConstantFP::get(Ty, *Real);
 }
 
-Value *Translator::pack(ArrayRef<StringRef> Parts, Type *As) {
-  const unsigned Width = As->getPrimitiveSizeInBits();
+Value *Translator::pack(ArrayRef<StringRef> Parts, Type *Ty) {
+  const unsigned Width = Ty->getPrimitiveSizeInBits();
   if (Width % (Parts.size() * 8) != 0)
     return nullptr;
-  const unsigned Each = Width / Parts.size();
+  const unsigned PartWidth = Width / Parts.size();
   Value *Packed = nullptr;
   for (const auto [Index, Part] : enumerate(Parts)) {
     Value *Bits =
-        B.CreateZExt(read(Part, B.getIntNTy(Each)), B.getIntNTy(Width));
-    Packed =
-        Packed ? B.CreateOr(Packed, B.CreateShl(Bits, Index * Each)) : Bits;
+        B.CreateZExt(read(Part, B.getIntNTy(PartWidth)), B.getIntNTy(Width));
+    Packed = Packed ? B.CreateOr(Packed, B.CreateShl(Bits, Index * PartWidth))
+                    : Bits;
   }
-  return convert(Packed, As);
+  return convert(Packed, Ty);
 }
 
-Value *Translator::read(StringRef Operand, Type *As) {
-  if (As->isIntegerTy(1) && Operand.starts_with("!"))
-    return B.CreateNot(read(Operand.ltrim("! \t"), As));
-  if (const auto [Held, Slot] = lookUp(Operand); Held)
-    return convert(B.CreateLoad(Held, Slot), As);
+Value *Translator::read(StringRef Operand, Type *Ty) {
+  if (Ty->isIntegerTy(1) && Operand.starts_with("!"))
+    return B.CreateNot(read(Operand.ltrim("! \t"), Ty));
+  if (const auto [RegisterTy, Slot] = lookUp(Operand); RegisterTy)
+    return convert(B.CreateLoad(RegisterTy, Slot), Ty);
   const SmallVector<StringRef> Parts = elementsOf(Operand);
-  Value *Result = Parts.empty() ? readNumber(Operand, As) : pack(Parts, As);
+  Value *Result = Parts.empty() ? readNumber(Operand, Ty) : pack(Parts, Ty);
   if (!Result)
     Result = readName(Operand);
   if (Result)
-    return convert(Result, As);
+    return convert(Result, Ty);
   reject();
-  return Constant::getNullValue(As);
+  return Constant::getNullValue(Ty);
 }
 
 Value *Translator::readGuard(const ptx::Statement &Guarded) {
-  const auto [Held, Slot] = lookUp(Guarded.Guard);
-  if (!Held)
+  const auto [RegisterTy, Slot] = lookUp(Guarded.Guard);
+  if (!RegisterTy)
     return nullptr;
-  Value *Holds = convert(B.CreateLoad(Held, Slot), B.getInt1Ty());
+  Value *Holds = convert(B.CreateLoad(RegisterTy, Slot), B.getInt1Ty());
   return Guarded.GuardNegated ? B.CreateNot(Holds) : Holds;
 }
 
 void Translator::write(StringRef Operand, Value *Result, bool Signed) {
-  if (const auto [Held, Slot] = lookUp(Operand); Held) {
-    B.CreateStore(convert(Result, Held, Signed), Slot);
+  if (const auto [RegisterTy, Slot] = lookUp(Operand); RegisterTy) {
+    B.CreateStore(convert(Result, RegisterTy, Signed), Slot);
     return;
   }
   if (Operand == "_")
@@ -228,13 +229,14 @@ void Translator::write(StringRef Operand, Value *Result, bool Signed) {
   const unsigned Width = F.getDataLayout().getTypeSizeInBits(Result->getType());
   if (Parts.empty() || Width % (Parts.size() * 8) != 0)
     return reject();
-  const unsigned Each = Width / Parts.size();
+  const unsigned PartWidth = Width / Parts.size();
   Value *Bits = convert(Result, B.getIntNTy(Width));
   for (const auto [Index, Part] : enumerate(Parts))
-    write(Part,
-          B.CreateTrunc(Index == 0 ? Bits : B.CreateLShr(Bits, Index * Each),
-                        B.getIntNTy(Each)),
-          Signed);
+    write(
+        Part,
+        B.CreateTrunc(Index == 0 ? Bits : B.CreateLShr(Bits, Index * PartWidth),
+                      B.getIntNTy(PartWidth)),
+        Signed);
 }
 
 void Translator::writePair(Value *Result, Value *Predicate) {
@@ -255,20 +257,20 @@ Value *roundToIntegral(Translator &T, Value *Float) {
   return Round ? T.B.CreateUnaryIntrinsic(Round, Float) : nullptr;
 }
 
-AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Of) {
+AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Ty) {
   using enum AtomicRMWInst::BinOp;
   return StringSwitch<AtomicRMWInst::BinOp>(
-             Of.isFloat() ? T.takeOneOf({"add"})
+             Ty.isFloat() ? T.takeOneOf({"add"})
                           : T.takeOneOf({"add", "and", "or", "xor", "inc",
                                          "dec", "min", "max", "exch"}))
-      .Case("add", Of.isFloat() ? FAdd : Add)
+      .Case("add", Ty.isFloat() ? FAdd : Add)
       .Case("and", And)
       .Case("or", Or)
       .Case("xor", Xor)
       .Case("inc", UIncWrap)
       .Case("dec", UDecWrap)
-      .Case("min", Of.Signed ? Min : UMin)
-      .Case("max", Of.Signed ? Max : UMax)
+      .Case("min", Ty.Signed ? Min : UMin)
+      .Case("max", Ty.Signed ? Max : UMax)
       .Case("exch", Xchg)
       .Default(BAD_BINOP);
 }

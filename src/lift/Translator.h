@@ -4,7 +4,7 @@
 //
 // A register is a stack slot that holds bits, and the instruction's type says
 // how to read them. An instruction counts as understood only if its translation
-// takes every modifier and understands every operand.
+// consumes every modifier and understands every operand.
 
 #ifndef WARPHEAT_LIFT_TRANSLATOR_H
 #define WARPHEAT_LIFT_TRANSLATOR_H
@@ -16,7 +16,7 @@
 namespace warpheat::lift {
 
 struct PtxType {
-  /// Null if the name is not that of a type.
+  /// The LLVM type, or null if the name is not that of a type.
   llvm::Type *Bits = nullptr;
   bool Signed = false;
 
@@ -28,7 +28,7 @@ struct PtxType {
 
 /// What a name stands for, within a pair of braces.
 struct Binding {
-  /// Null for a variable in memory.
+  /// A register's type, or null for a variable in memory.
   llvm::Type *RegisterType = nullptr;
   /// A variable's address, or a register's slot once it has been used.
   llvm::Value *Address = nullptr;
@@ -39,25 +39,26 @@ public:
   explicit Translator(llvm::Function &F) : B(F.getContext()), F(F) {}
   virtual ~Translator() = default;
 
-  // These concern the instruction that is being translated.
+  // These apply to the instruction that is being translated.
   llvm::StringRef opcode() const { return Current.Opcode; }
   size_t numOperands() const { return Current.Operands.size(); }
   llvm::StringRef operand(unsigned Index);
+  /// Consumes a modifier. Returns false if the instruction does not have it.
   bool take(llvm::StringRef Modifier);
-  /// Takes one of these if it is there, and returns it.
+  /// Consumes and returns the first of \p Modifiers that is present, if any.
   llvm::StringRef takeOneOf(std::initializer_list<llvm::StringRef> Modifiers);
   PtxType takeType();
-  /// Takes .v2 and the like; returns 1 if there is none.
+  /// Consumes .v2, .v4 or .v8 and returns the length, or 1 if there is none.
   unsigned takeVectorLength();
   bool hasFloatType() const;
   void reject() { Rejected = true; }
 
-  llvm::Value *read(llvm::StringRef Operand, llvm::Type *As);
-  llvm::Value *read(unsigned Index, llvm::Type *As) {
-    return read(operand(Index), As);
+  llvm::Value *read(llvm::StringRef Operand, llvm::Type *Ty);
+  llvm::Value *read(unsigned Index, llvm::Type *Ty) {
+    return read(operand(Index), Ty);
   }
   llvm::Value *read32(unsigned Index) { return read(Index, B.getInt32Ty()); }
-  /// A register that is wider than \p Result gets it extended.
+  /// Writes \p Result to a register, and extends it if the register is wider.
   void write(llvm::StringRef Operand, llvm::Value *Result, bool Signed = false);
   /// Writes the first operand.
   void write(llvm::Value *Result, bool Signed = false) {
@@ -67,7 +68,7 @@ public:
   void writePair(llvm::Value *Result, llvm::Value *Predicate);
   llvm::AllocaInst *carryFlag();
 
-  /// Returns the same bits in another type, cut or extended to its size.
+  /// Returns the same bits in another type, truncated or extended to its size.
   llvm::Value *convert(llvm::Value *From, llvm::Type *To, bool Signed = false);
   /// Applies .ftz to an operand.
   virtual llvm::Value *flushDenormal(llvm::Value *Float) = 0;
@@ -75,10 +76,11 @@ public:
   llvm::IRBuilder<> B;
 
 protected:
-  void begin(const ptx::Operation &Next);
+  void begin(const ptx::Operation &Op);
   bool isRejected() const { return Rejected; }
   bool isUnderstood() const { return !Rejected && Current.Modifiers.empty(); }
-  /// Returns the condition of a guard such as @!%p1; null if it is no register.
+  /// Returns the condition of a guard such as @!%p1, or null if the guard does
+  /// not name a register.
   llvm::Value *readGuard(const ptx::Statement &Guarded);
 
   void openScope() { Scopes.emplace_back(); }
@@ -90,14 +92,14 @@ protected:
   void declareRegisters();
   /// Returns an empty binding if the name has none.
   Binding lookUp(llvm::StringRef Name);
-  llvm::AllocaInst *makeSlot(llvm::Type *Of);
+  llvm::AllocaInst *makeSlot(llvm::Type *Ty);
 
-  /// Reads an operand that is no register and no number, such as "%tid.x".
-  /// Returns null if it is not known.
+  /// Reads an operand that is neither a register nor a number, such as
+  /// "%tid.x". Returns null if the operand is not known.
   virtual llvm::Value *readName(llvm::StringRef Operand) = 0;
 
   llvm::Function &F;
-  /// The modifiers are those that have not been taken yet.
+  /// The instruction being translated, with the modifiers not yet consumed.
   ptx::Operation Current;
 
 private:
@@ -109,8 +111,8 @@ private:
     Binding *find(llvm::StringRef Name);
   };
 
-  llvm::Value *readNumber(llvm::StringRef Text, llvm::Type *As);
-  llvm::Value *pack(llvm::ArrayRef<llvm::StringRef> Parts, llvm::Type *As);
+  llvm::Value *readNumber(llvm::StringRef Text, llvm::Type *Ty);
+  llvm::Value *pack(llvm::ArrayRef<llvm::StringRef> Parts, llvm::Type *Ty);
 
   std::vector<Scope> Scopes = {{}};
   llvm::AllocaInst *Carry = nullptr;
@@ -120,20 +122,20 @@ private:
 /// Returns the elements of "{a, b}", or nothing for any other operand.
 llvm::SmallVector<llvm::StringRef> elementsOf(llvm::StringRef Operand);
 
-// Each of these returns false, and takes nothing, if the instruction is not of
-// its kind.
+// Each of these returns false, and consumes nothing, if the instruction is not
+// of its kind.
 
-/// Integer arithmetic that LLVM's own instructions can express.
+/// Translates integer arithmetic that LLVM's own instructions can express.
 bool translateInteger(Translator &T);
-/// Moves, selections and comparisons.
+/// Translates moves, selections and comparisons.
 bool translateMove(Translator &T);
 
-/// Takes the modifier that says what an atomic does; BAD_BINOP if there is
-/// none.
-llvm::AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Of);
+/// Consumes the modifier that names an atomic's operation, and returns that
+/// operation, or BAD_BINOP if there is none.
+llvm::AtomicRMWInst::BinOp takeAtomicUpdate(Translator &T, PtxType Ty);
 
-/// Takes a modifier such as .rzi, and rounds \p Float so. Returns null if there
-/// is none.
+/// Consumes a modifier such as .rzi, and rounds \p Float accordingly. Returns
+/// null if there is no such modifier.
 llvm::Value *roundToIntegral(Translator &T, llvm::Value *Float);
 
 /// Shifts as PTX does, by any 32-bit \p Count. Past the width, all bits are
