@@ -17,7 +17,7 @@ namespace warpheat::cpu {
 static constexpr size_t Slack = 64 << 10;
 
 /// By their first byte, from the highest.
-static std::map<const void *, Allocation, std::greater<>> Known;
+static std::map<const void *, Allocation, std::greater<>> Allocations;
 static uint64_t BytesInUse = 0;
 
 uint64_t totalMemory() {
@@ -41,44 +41,44 @@ void *allocate(size_t Size, MemoryKind Kind, int Device) {
   return Start;
 }
 
-void noteAllocation(const Allocation &Made) {
-  if (!Made.Bytes.empty())
-    Known.insert_or_assign(Made.Bytes.data(), Made);
+void noteAllocation(const Allocation &Alloc) {
+  if (!Alloc.Bytes.empty())
+    Allocations.insert_or_assign(Alloc.Bytes.data(), Alloc);
 }
 
 bool release(const void *Start, ArrayRef<MemoryKind> Kinds) {
-  const auto Found = Known.find(Start);
-  if (Found == Known.end() || !is_contained(Kinds, Found->second.Kind))
+  const auto Entry = Allocations.find(Start);
+  if (Entry == Allocations.end() || !is_contained(Kinds, Entry->second.Kind))
     return false;
-  const MutableArrayRef<char> Bytes = Found->second.Bytes;
-  if (Found->second.Kind < MemoryKind::Registered) {
+  const MutableArrayRef<char> Bytes = Entry->second.Bytes;
+  if (Entry->second.Kind < MemoryKind::Registered) {
     munmap(Bytes.data() - Slack, Bytes.size() + (2 * Slack));
     BytesInUse -= Bytes.size();
   }
-  if (Found->second.SharedFile >= 0)
-    close(Found->second.SharedFile);
-  if (Found->second.Pool)
-    Found->second.Pool->Bytes -= Bytes.size();
-  Known.erase(Found);
+  if (Entry->second.SharedFile >= 0)
+    close(Entry->second.SharedFile);
+  if (Entry->second.Pool)
+    Entry->second.Pool->Bytes -= Bytes.size();
+  Allocations.erase(Entry);
   return true;
 }
 
 void releaseAllOf(int Device) {
-  for (const auto &[Start, Made] : make_early_inc_range(Known))
-    if (Made.Device == Device && !Made.BelongsToGraph)
+  for (const auto &[Start, Alloc] : make_early_inc_range(Allocations))
+    if (Alloc.Device == Device && !Alloc.BelongsToGraph)
       release(Start, {MemoryKind::Device, MemoryKind::Managed,
                       MemoryKind::Pinned, MemoryKind::Registered});
 }
 
 Allocation *findAllocation(const void *Address) {
-  const auto Below = Known.lower_bound(Address);
-  return Below != Known.end() && Address < Below->second.Bytes.end()
+  const auto Below = Allocations.lower_bound(Address);
+  return Below != Allocations.end() && Address < Below->second.Bytes.end()
              ? &Below->second
              : nullptr;
 }
 
 void forEachAllocation(function_ref<void(const Allocation &)> Visit) {
-  for_each(make_second_range(Known), Visit);
+  for_each(make_second_range(Allocations), Visit);
 }
 
 } // namespace warpheat::cpu

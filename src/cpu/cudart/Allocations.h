@@ -25,9 +25,9 @@ enum class MemoryKind : uint8_t {
 /// The bytes that a pool, or a device's graphs, have given out.
 struct Usage {
   uint64_t Bytes = 0;
-  uint64_t MostBytes = 0;
+  uint64_t PeakBytes = 0;
 
-  void add(uint64_t More) { MostBytes = std::max(MostBytes, Bytes += More); }
+  void add(uint64_t Size) { PeakBytes = std::max(PeakBytes, Bytes += Size); }
 };
 
 struct Allocation {
@@ -48,7 +48,7 @@ uint64_t freeMemory();
 
 /// Zeroed memory, or null.
 void *allocate(size_t Size, MemoryKind Kind, int Device);
-void noteAllocation(const Allocation &Made);
+void noteAllocation(const Allocation &Alloc);
 /// False unless an allocation of one of \p Kinds starts there.
 bool release(const void *Start, llvm::ArrayRef<MemoryKind> Kinds);
 /// All but variables and graphs' memory.

@@ -11,25 +11,25 @@ using namespace warpheat::cpu;
 namespace {
 
 /// A place in an array, or else memory with its pitch.
-struct End {
+struct Endpoint {
   std::optional<cudaArray_const_t> Array;
-  cudaPos Corner = {};
+  cudaPos Position = {};
   cudaPitchedPtr Memory = {};
 };
 
 } // namespace
 
-static End inArray(cudaArray_const_t Array, size_t X, size_t Y) {
-  return {.Array = Array, .Corner = {X, Y, 0}};
+static Endpoint inArray(cudaArray_const_t Array, size_t X, size_t Y) {
+  return {.Array = Array, .Position = {X, Y, 0}};
 }
 
-static End inMemory(const void *Start, size_t Pitch = 0) {
+static Endpoint inMemory(const void *Start, size_t Pitch = 0) {
   return {.Memory = {const_cast<void *>(Start), Pitch, 0, 0}};
 }
 
 /// Finds the memory of an array, and checks that it has room. Without
 /// \p Height, the copy is a run of bytes that goes on from row to row.
-static cudaError_t locate(End &Side, size_t Width,
+static cudaError_t locate(Endpoint &Side, size_t Width,
                           std::optional<size_t> Height) {
   if (!Side.Array) {
     const size_t Pitch = Side.Memory.pitch;
@@ -42,7 +42,7 @@ static cudaError_t locate(End &Side, size_t Width,
   if (!exists(*Side.Array))
     return cudaErrorInvalidResourceHandle;
   const auto [Start, Pitch, RowBytes, Rows] = memoryOf(**Side.Array);
-  const auto [X, Y, Z] = Side.Corner;
+  const auto [X, Y, Z] = Side.Position;
   if (X > RowBytes || Y >= Rows)
     return cudaErrorInvalidValue;
   Side.Memory = {static_cast<char *>(Start) + (Y * Pitch) + X,
@@ -53,49 +53,50 @@ static cudaError_t locate(End &Side, size_t Width,
 
 /// A graph shows its copies to the program, so they should name their arrays.
 /// They can if they consist of whole texels, all of one size.
-static void nameArrays(cudaMemcpy3DParms &Copy, const End &To,
-                       const End &From) {
+static void restoreArrays(cudaMemcpy3DParms &Copy, const Endpoint &To,
+                          const Endpoint &From) {
   const size_t Bytes =
       To.Array.value_or(From.Array.value_or(nullptr))->Texel.bytes();
-  if ((Copy.extent.width | To.Corner.x | From.Corner.x) % Bytes != 0 ||
+  if ((Copy.extent.width | To.Position.x | From.Position.x) % Bytes != 0 ||
       (From.Array && (*From.Array)->Texel.bytes() != Bytes))
     return;
-  auto Name = [&](const End &Side, cudaArray_t &Array, cudaPos &Corner,
-                  cudaPitchedPtr &Memory) {
+  auto SetArray = [&](const Endpoint &Side, cudaArray_t &Array,
+                      cudaPos &Position, cudaPitchedPtr &Memory) {
     if (!Side.Array)
       return;
     Array = const_cast<cudaArray_t>(*Side.Array);
-    Corner = {Side.Corner.x / Bytes, Side.Corner.y, 0};
+    Position = {Side.Position.x / Bytes, Side.Position.y, 0};
     Memory = {};
   };
-  Name(To, Copy.dstArray, Copy.dstPos, Copy.dstPtr);
-  Name(From, Copy.srcArray, Copy.srcPos, Copy.srcPtr);
+  SetArray(To, Copy.dstArray, Copy.dstPos, Copy.dstPtr);
+  SetArray(From, Copy.srcArray, Copy.srcPos, Copy.srcPtr);
   Copy.extent.width /= Bytes;
 }
 
-static bool suitsArrays(cudaMemcpyKind Kind, const End &To, const End &From) {
+static bool isValidDirection(cudaMemcpyKind Kind, const Endpoint &To,
+                             const Endpoint &From) {
   return Kind == cudaMemcpyDefault || Kind == cudaMemcpyDeviceToDevice ||
          (Kind == cudaMemcpyHostToDevice && !From.Array) ||
          (Kind == cudaMemcpyDeviceToHost && !To.Array);
 }
 
-static cudaError_t copyBytes(End To, End From, size_t Width,
+static cudaError_t copyBytes(Endpoint To, Endpoint From, size_t Width,
                              std::optional<size_t> Height, cudaMemcpyKind Kind,
                              std::optional<cudaStream_t> Stream = {}) {
   return onDevice([&](Device &) {
     if (Width == 0 || Height == 0)
       return cudaSuccess;
-    if (!suitsArrays(Kind, To, From))
+    if (!isValidDirection(Kind, To, From))
       return cudaErrorInvalidMemcpyDirection;
-    for (End *Side : {&To, &From})
-      if (const cudaError_t Refused = locate(*Side, Width, Height))
-        return Refused;
+    for (Endpoint *Side : {&To, &From})
+      if (const cudaError_t Failure = locate(*Side, Width, Height))
+        return Failure;
     cudaMemcpy3DParms Copy = {.srcPtr = From.Memory,
                               .dstPtr = To.Memory,
                               .extent = {Width, Height.value_or(1), 1},
                               .kind = Kind};
     if (Height)
-      nameArrays(Copy, To, From);
+      restoreArrays(Copy, To, From);
     return Stream ? cudaMemcpy3DAsync(&Copy, *Stream) : cudaMemcpy3D(&Copy);
   });
 }

@@ -11,7 +11,7 @@ using texture::CubeFaces;
 using texture::Format;
 
 /// By the handle that frees it, which is its own or that of its only level.
-static std::map<const void *, std::unique_ptr<cudaMipmappedArray>> Owned;
+static std::map<const void *, std::unique_ptr<cudaMipmappedArray>> Arrays;
 static DenseSet<cudaArray_const_t> KnownLevels;
 
 bool warpheat::cpu::isNormalizedKind(cudaChannelFormatKind Kind) {
@@ -20,28 +20,29 @@ bool warpheat::cpu::isNormalizedKind(cudaChannelFormatKind Kind) {
 }
 
 std::optional<Format>
-warpheat::cpu::formatOf(const cudaChannelFormatDesc &Given) {
-  Format Found = {.ChannelBits = static_cast<unsigned>(Given.x),
-                  .NumChannels = Given.z ? 4U : 1U + (Given.y != 0)};
-  if (!is_contained({8, 16, 32}, Given.x) ||
-      Given.y != (Found.NumChannels > 1 ? Given.x : 0) || Given.w != Given.z ||
-      !is_contained({0, Given.x}, Given.z))
+warpheat::cpu::formatOf(const cudaChannelFormatDesc &Channels) {
+  Format Result = {.ChannelBits = static_cast<unsigned>(Channels.x),
+                   .NumChannels = Channels.z ? 4U : 1U + (Channels.y != 0)};
+  if (!is_contained({8, 16, 32}, Channels.x) ||
+      Channels.y != (Result.NumChannels > 1 ? Channels.x : 0) ||
+      Channels.w != Channels.z || !is_contained({0, Channels.x}, Channels.z))
     return std::nullopt;
-  if (isNormalizedKind(Given.f)) {
+  if (isNormalizedKind(Channels.f)) {
     // These kinds are listed by sign, then by width, then by channels.
-    const unsigned Index = Given.f - cudaChannelFormatKindUnsignedNormalized8X1;
-    Found.Kind = Index < 6 ? Format::Unsigned : Format::Signed;
-    if (Found.ChannelBits != 8U << (Index / 3 % 2) ||
-        Found.NumChannels != 1U << (Index % 3))
+    const unsigned Index =
+        Channels.f - cudaChannelFormatKindUnsignedNormalized8X1;
+    Result.Kind = Index < 6 ? Format::Unsigned : Format::Signed;
+    if (Result.ChannelBits != 8U << (Index / 3 % 2) ||
+        Result.NumChannels != 1U << (Index % 3))
       return std::nullopt;
-  } else if (Given.f == cudaChannelFormatKindSigned) {
-    Found.Kind = Format::Signed;
-  } else if (Given.f == cudaChannelFormatKindFloat && Given.x > 8) {
-    Found.Kind = Format::Float;
-  } else if (Given.f != cudaChannelFormatKindUnsigned) {
+  } else if (Channels.f == cudaChannelFormatKindSigned) {
+    Result.Kind = Format::Signed;
+  } else if (Channels.f == cudaChannelFormatKindFloat && Channels.x > 8) {
+    Result.Kind = Format::Float;
+  } else if (Channels.f != cudaChannelFormatKindUnsigned) {
     return std::nullopt;
   }
-  return Found;
+  return Result;
 }
 
 bool warpheat::cpu::exists(cudaArray_const_t Array) {
@@ -49,8 +50,8 @@ bool warpheat::cpu::exists(cudaArray_const_t Array) {
 }
 
 bool warpheat::cpu::exists(cudaMipmappedArray_const_t Mipmap) {
-  const auto Found = Owned.find(Mipmap);
-  return Found != Owned.end() && Found->second.get() == Mipmap;
+  const auto Entry = Arrays.find(Mipmap);
+  return Entry != Arrays.end() && Entry->second.get() == Mipmap;
 }
 
 cudaPitchedPtr warpheat::cpu::memoryOf(const cudaArray &Array) {
@@ -58,26 +59,26 @@ cudaPitchedPtr warpheat::cpu::memoryOf(const cudaArray &Array) {
           static_cast<size_t>(Array.Data.Size[1])};
 }
 
-static void releaseLevels(const cudaMipmappedArray &Whole) {
-  for (const cudaArray &Level : Whole.Levels) {
+static void releaseLevels(const cudaMipmappedArray &Mipmap) {
+  for (const cudaArray &Level : Mipmap.Levels) {
     release(Level.Data.Start, MemoryKind::Device);
     KnownLevels.erase(&Level);
   }
 }
 
 void warpheat::cpu::releaseArraysOf(int Device) {
-  for (const auto &[Handle, Whole] : make_early_inc_range(Owned))
-    if (Whole->Device == Device) {
-      releaseLevels(*Whole);
-      Owned.erase(Handle);
+  for (const auto &[Handle, Mipmap] : make_early_inc_range(Arrays))
+    if (Mipmap->Device == Device) {
+      releaseLevels(*Mipmap);
+      Arrays.erase(Handle);
     }
 }
 
 /// An axis of size zero is absent. Layers and faces count as depth.
 static bool isValidShape(cudaExtent Size, unsigned Flags, bool IsMipmapped) {
-  auto Fits = [&](Extent Most) {
-    return Size.width != 0 && Size.width <= Most.X && Size.height <= Most.Y &&
-           Size.depth <= Most.Z;
+  auto Fits = [&](Extent Max) {
+    return Size.width != 0 && Size.width <= Max.X && Size.height <= Max.Y &&
+           Size.depth <= Max.Z;
   };
   const bool IsLayered = Flags & cudaArrayLayered;
   const bool IsSurface = Flags & cudaArraySurfaceLoadStore;
@@ -99,8 +100,8 @@ static bool isValidShape(cudaExtent Size, unsigned Flags, bool IsMipmapped) {
 }
 
 /// Adds levels, each half the size of the last, until one has a single texel.
-static bool allocateLevels(cudaMipmappedArray &Whole, cudaArray Level,
-                           unsigned MostLevels) {
+static bool allocateLevels(cudaMipmappedArray &Mipmap, cudaArray Level,
+                           unsigned MaxLevels) {
   const bool HasLayers = Level.Flags & (cudaArrayLayered | cudaArrayCubemap);
   cudaExtent &Size = Level.Size;
   texture::Image &Data = Level.Data;
@@ -112,14 +113,14 @@ static bool allocateLevels(cudaMipmappedArray &Whole, cudaArray Level,
     Data.Pitch = Size.width * Level.Texel.bytes();
     Data.Start = static_cast<char *>(
         allocate(Data.Pitch * Data.Size[1] * AtLeastOne(Size.depth),
-                 MemoryKind::Device, Whole.Device));
+                 MemoryKind::Device, Mipmap.Device));
     if (!Data.Start)
       return false;
-    Whole.Levels.push_back(Level);
+    Mipmap.Levels.push_back(Level);
     auto Halve = [](size_t N) { return N > 1 ? N / 2 : N; };
     Size = {Halve(Size.width), Halve(Size.height),
             HasLayers ? Size.depth : Halve(Size.depth)};
-  } while (Whole.Levels.size() < MostLevels && *max_element(Data.Size) > 1);
+  } while (Mipmap.Levels.size() < MaxLevels && *max_element(Data.Size) > 1);
   return true;
 }
 
@@ -134,31 +135,32 @@ static void stopForUnsupported(cudaChannelFormatKind Kind, unsigned Flags) {
 }
 
 template <typename Object>
-static cudaError_t makeArray(Object **Made, const cudaChannelFormatDesc *Given,
-                             cudaExtent Size, unsigned NumLevels,
-                             unsigned Flags) {
+static cudaError_t
+makeArray(Object **Handle, const cudaChannelFormatDesc *Channels,
+          cudaExtent Size, unsigned NumLevels, unsigned Flags) {
   constexpr bool IsMipmapped = std::is_same_v<Object, cudaMipmappedArray>;
-  return onDevice([&](Device &Own) {
-    if (give(Made, nullptr) || !Given)
+  return onDevice([&](Device &Dev) {
+    if (store(Handle, nullptr) || !Channels)
       return cudaErrorInvalidValue;
-    stopForUnsupported(Given->f, Flags);
-    const std::optional<Format> Texel = formatOf(*Given);
+    stopForUnsupported(Channels->f, Flags);
+    const std::optional<Format> Texel = formatOf(*Channels);
     if (!Texel)
       return cudaErrorInvalidChannelDescriptor;
     if (!isValidShape(Size, Flags, IsMipmapped))
       return cudaErrorInvalidValue;
-    auto Whole = std::make_unique<cudaMipmappedArray>();
-    Whole->Device = Own.Number;
-    if (!allocateLevels(*Whole, {*Given, Size, Flags, *Texel, {}}, NumLevels)) {
-      releaseLevels(*Whole);
+    auto Mipmap = std::make_unique<cudaMipmappedArray>();
+    Mipmap->Device = Dev.Ordinal;
+    if (!allocateLevels(*Mipmap, {*Channels, Size, Flags, *Texel, {}},
+                        NumLevels)) {
+      releaseLevels(*Mipmap);
       return cudaErrorMemoryAllocation;
     }
-    KnownLevels.insert_range(make_pointer_range(Whole->Levels));
+    KnownLevels.insert_range(make_pointer_range(Mipmap->Levels));
     if constexpr (IsMipmapped)
-      *Made = Whole.get();
+      *Handle = Mipmap.get();
     else
-      *Made = Whole->Levels.data();
-    Owned[*Made] = std::move(Whole);
+      *Handle = Mipmap->Levels.data();
+    Arrays[*Handle] = std::move(Mipmap);
     return cudaSuccess;
   });
 }
@@ -168,8 +170,8 @@ template <typename Object> static cudaError_t freeArray(Object *Handle) {
   return onDevice([&](Device &) {
     if (Handle && !exists(Handle))
       return cudaErrorInvalidResourceHandle;
-    if (const auto Whole = Owned.extract(Handle))
-      releaseLevels(*Whole.mapped());
+    if (const auto Mipmap = Arrays.extract(Handle))
+      releaseLevels(*Mipmap.mapped());
     return cudaSuccess;
   });
 }
@@ -211,7 +213,7 @@ cudaError_t cudaGetMipmappedArrayLevel(cudaArray_t *Array,
     if (!exists(Mipmap))
       return cudaErrorInvalidResourceHandle;
     return Level < Mipmap->Levels.size()
-               ? give(Array, &Owned[Mipmap]->Levels[Level])
+               ? store(Array, &Arrays[Mipmap]->Levels[Level])
                : cudaErrorInvalidValue;
   });
 }
@@ -221,9 +223,9 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc *Texel, cudaExtent *Size,
   return onDevice([&](Device &) {
     if (!exists(Array))
       return cudaErrorInvalidResourceHandle;
-    give(Texel, Array->Description);
-    give(Size, Array->Size);
-    give(Flags, Array->Flags);
+    store(Texel, Array->Description);
+    store(Size, Array->Size);
+    store(Flags, Array->Flags);
     return cudaSuccess;
   });
 }
@@ -231,7 +233,7 @@ cudaError_t cudaArrayGetInfo(cudaChannelFormatDesc *Texel, cudaExtent *Size,
 cudaError_t cudaGetChannelDesc(cudaChannelFormatDesc *Texel,
                                cudaArray_const_t Array) {
   return onDevice([&](Device &) {
-    return exists(Array) ? give(Texel, Array->Description)
+    return exists(Array) ? store(Texel, Array->Description)
                          : cudaErrorInvalidResourceHandle;
   });
 }

@@ -30,7 +30,7 @@ struct cudaMipmappedArray {
 namespace warpheat::cpu {
 
 /// Returns nothing if CUDA has no such format.
-std::optional<texture::Format> formatOf(const cudaChannelFormatDesc &Given);
+std::optional<texture::Format> formatOf(const cudaChannelFormatDesc &Channels);
 /// True for the kinds of channel that can only be read as normalized floats.
 bool isNormalizedKind(cudaChannelFormatKind Kind);
 

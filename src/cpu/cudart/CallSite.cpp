@@ -27,10 +27,11 @@ std::string callSite(const void *Address) {
                                     Library->l_addr - 1}))
           .value_or(DIInliningInfo());
   for (unsigned I = 0; I < Frames.getNumberOfFrames(); ++I)
-    if (const DILineInfo &At = Frames.getFrame(I);
-        At.Line != 0 && !is_contained({"cuda_runtime.h", "hip_runtime_api.h"},
-                                      sys::path::filename(At.FileName)))
-      return formatv("{0}:{1}: ", At.FileName, At.Line);
+    if (const DILineInfo &Frame = Frames.getFrame(I);
+        Frame.Line != 0 &&
+        !is_contained({"cuda_runtime.h", "hip_runtime_api.h"},
+                      sys::path::filename(Frame.FileName)))
+      return formatv("{0}:{1}: ", Frame.FileName, Frame.Line);
   return "";
 }
 

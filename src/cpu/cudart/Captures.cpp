@@ -14,9 +14,10 @@ static std::map<const void *, cudaGraph_t> Captures;
 /// The legacy stream cannot be captured, nor used while this thread's own is,
 /// so null can stand for the latter.
 static const void *keyOf(cudaStream_t Stream) {
-  static thread_local char Own;
-  return Stream && Stream != cudaStreamPerThread ? Stream
-                                                 : static_cast<void *>(&Own);
+  static thread_local char PerThreadKey;
+  return Stream && Stream != cudaStreamPerThread
+             ? Stream
+             : static_cast<void *>(&PerThreadKey);
 }
 
 static void beginCapture(cudaStream_t Stream, cudaGraph_t Graph) {
@@ -27,44 +28,44 @@ static void beginCapture(cudaStream_t Stream, cudaGraph_t Graph) {
 
 /// A captured node depends on the one before it, whatever their streams.
 static cudaError_t capture(cudaGraph_t Graph, const CUgraphNode_st &Node) {
-  const auto Held = lockRuntime();
-  std::vector<cudaGraphNode_t> &Last = Graph->LastCaptured;
+  const auto Lock = lockRuntime();
+  std::vector<cudaGraphNode_t> &Dependencies = Graph->LastCaptured;
   cudaGraphNode_t Added = nullptr;
-  const cudaError_t Refused =
-      addNode(&Added, Graph, Last.data(), Last.size(), Node);
-  if (!Refused)
-    Last = {Added};
-  return Refused;
+  const cudaError_t Failure =
+      addNode(&Added, Graph, Dependencies.data(), Dependencies.size(), Node);
+  if (!Failure)
+    Dependencies = {Added};
+  return Failure;
 }
 
 namespace warpheat::cpu {
 
 cudaGraph_t captureOf(cudaStream_t Stream) {
-  const auto Held = lockRuntime();
-  const auto Found = Captures.find(keyOf(Stream));
-  return Found == Captures.end() ? nullptr : Found->second;
+  const auto Lock = lockRuntime();
+  const auto Entry = Captures.find(keyOf(Stream));
+  return Entry == Captures.end() ? nullptr : Entry->second;
 }
 
 void joinCapture(cudaStream_t Stream, cudaGraph_t Graph) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   if (is_contained(make_second_range(Captures), Graph))
     Captures[keyOf(Stream)] = Graph;
 }
 
 bool isAnyCapturing() {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return !Captures.empty();
 }
 
 cudaError_t checkWait(std::optional<cudaStream_t> Stream) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   cudaError_t Result = cudaSuccess;
   // A capture that will never end must not keep the counts from being read.
   if (isStopping())
     Captures.clear();
   for (const auto &[Key, Graph] : Captures) {
     if (!Stream || Key == keyOf(*Stream)) {
-      Graph->Ruined = true;
+      Graph->IsInvalidated = true;
       Result = cudaErrorStreamCaptureUnsupported;
     }
   }
@@ -72,7 +73,7 @@ cudaError_t checkWait(std::optional<cudaStream_t> Stream) {
 }
 
 cudaError_t enqueueNode(cudaStream_t Stream, const CUgraphNode_st &Node) {
-  if (const auto Held = lockRuntime(); cudaGraph_t Graph = captureOf(Stream))
+  if (const auto Lock = lockRuntime(); cudaGraph_t Graph = captureOf(Stream))
     return capture(Graph, Node);
   return Node.Work();
 }
@@ -82,15 +83,15 @@ std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
   cudaGraph_t Graph = captureOf(Config.stream);
   if (!Graph)
     return std::nullopt;
-  const cudaKernelNodeParams Given = {
+  const cudaKernelNodeParams Params = {
       .func = const_cast<void *>(Stub),
       .gridDim = Config.gridDim,
       .blockDim = Config.blockDim,
       .sharedMemBytes = static_cast<unsigned>(Config.dynamicSmemBytes),
       .kernelParams = Arguments};
   CUgraphNode_st Node;
-  const cudaError_t Refused = setKernel(&Node, &Given);
-  return Refused ? Refused : capture(Graph, Node);
+  const cudaError_t Failure = setKernel(&Node, &Params);
+  return Failure ? Failure : capture(Graph, Node);
 }
 
 } // namespace warpheat::cpu
@@ -105,43 +106,43 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t Stream,
   });
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t Stream, cudaGraph_t *Made) {
+cudaError_t cudaStreamEndCapture(cudaStream_t Stream, cudaGraph_t *Result) {
   return onDevice([&](Device &) {
     cudaGraph_t Graph = captureOf(Stream);
     if (!Graph)
       return cudaErrorIllegalState;
     std::erase_if(Captures, [&](auto &Entry) { return Entry.second == Graph; });
-    if (!Graph->Ruined)
-      return Graph->WasGivenToCapture && !Made ? cudaSuccess
-                                               : give(Made, Graph);
-    if (!Graph->WasGivenToCapture)
+    if (!Graph->IsInvalidated)
+      return Graph->IsUserOwned && !Result ? cudaSuccess : store(Result, Graph);
+    if (!Graph->IsUserOwned)
       delete Graph;
-    give(Made, nullptr);
+    store(Result, nullptr);
     return cudaErrorStreamCaptureInvalidated;
   });
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *Mode) {
-  static thread_local cudaStreamCaptureMode Own = cudaStreamCaptureModeGlobal;
+  static thread_local cudaStreamCaptureMode ThreadMode =
+      cudaStreamCaptureModeGlobal;
   if (Mode)
-    std::swap(*Mode, Own);
+    std::swap(*Mode, ThreadMode);
   return record(invalidUnless(Mode));
 }
 
 #if CUDART_VERSION >= 12030
 cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t Stream,
                                           cudaGraph_t Graph,
-                                          const cudaGraphNode_t *Earlier,
+                                          const cudaGraphNode_t *Dependencies,
                                           const cudaGraphEdgeData * /*Edges*/,
-                                          size_t NumEarlier,
+                                          size_t NumDependencies,
                                           cudaStreamCaptureMode /*Mode*/) {
   return onDevice([&](Device &) {
-    if (!Graph || (!Earlier && NumEarlier != 0))
+    if (!Graph || (!Dependencies && NumDependencies != 0))
       return cudaErrorInvalidValue;
     if (captureOf(Stream))
       return cudaErrorIllegalState;
-    Graph->WasGivenToCapture = true;
-    Graph->LastCaptured.assign(Earlier, Earlier + NumEarlier);
+    Graph->IsUserOwned = true;
+    Graph->LastCaptured.assign(Dependencies, Dependencies + NumDependencies);
     beginCapture(Stream, Graph);
     return cudaSuccess;
   });
@@ -152,23 +153,24 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t Stream,
 /// Every result but the first is optional.
 cudaError_t cudaStreamGetCaptureInfo(cudaStream_t Stream,
                                      cudaStreamCaptureStatus *Status,
-                                     unsigned long long *Id, cudaGraph_t *Found,
-                                     const cudaGraphNode_t **Last,
+                                     unsigned long long *Id,
+                                     cudaGraph_t *Captured,
+                                     const cudaGraphNode_t **Dependencies,
 #if CUDART_VERSION >= 13000
                                      const cudaGraphEdgeData **Edges,
 #endif
-                                     size_t *NumLast) {
-  const auto Held = lockRuntime();
+                                     size_t *NumDependencies) {
+  const auto Lock = lockRuntime();
   if (cudaGraph_t Graph = captureOf(Stream)) {
-    give(Id, Graph->CaptureId);
-    give(Found, Graph);
-    give(Last, Graph->LastCaptured.data());
-    give(NumLast, Graph->LastCaptured.size());
+    store(Id, Graph->CaptureId);
+    store(Captured, Graph);
+    store(Dependencies, Graph->LastCaptured.data());
+    store(NumDependencies, Graph->LastCaptured.size());
 #if CUDART_VERSION >= 13000
     // All edges are ordinary ones.
-    static thread_local std::vector<cudaGraphEdgeData> Ordinary;
-    Ordinary.resize(Graph->LastCaptured.size());
-    give(Edges, Ordinary.data());
+    static thread_local std::vector<cudaGraphEdgeData> DefaultEdges;
+    DefaultEdges.resize(Graph->LastCaptured.size());
+    store(Edges, DefaultEdges.data());
 #endif
   }
   return cudaStreamIsCapturing(Stream, Status);
@@ -186,10 +188,10 @@ cudaStreamUpdateCaptureDependencies(cudaStream_t Stream, cudaGraphNode_t *Nodes,
     if (!Graph || (!Nodes && NumNodes != 0))
       return Graph ? cudaErrorInvalidValue : cudaErrorIllegalState;
     // The list may be the one that cudaStreamGetCaptureInfo gave out.
-    SetVector<cudaGraphNode_t> Last(Nodes, Nodes + NumNodes);
+    SetVector<cudaGraphNode_t> Dependencies(Nodes, Nodes + NumNodes);
     if (Flags != cudaStreamSetCaptureDependencies)
-      Last.insert_range(Graph->LastCaptured);
-    Graph->LastCaptured.assign(Last.begin(), Last.end());
+      Dependencies.insert_range(Graph->LastCaptured);
+    Graph->LastCaptured.assign(Dependencies.begin(), Dependencies.end());
     return cudaSuccess;
   });
 }

@@ -22,33 +22,33 @@ static char *rowOf(cudaPitchedPtr Box, size_t Y, size_t Z) {
 }
 
 /// Device memory must be known, and known memory must hold the whole box.
-static bool holds(cudaPitchedPtr Box, cudaExtent Size, bool OnDevice) {
+static bool isAccessible(cudaPitchedPtr Box, cudaExtent Size, bool OnDevice) {
   if (!Box.ptr || Size.width > Box.pitch || Size.height > Box.ysize)
     return false;
-  const Allocation *Holder = findAllocation(Box.ptr);
-  if (!Holder)
+  const Allocation *Alloc = findAllocation(Box.ptr);
+  if (!Alloc)
     return !OnDevice;
   const size_t LastRow =
       SaturatingMultiplyAdd(Size.depth - 1, Box.ysize, Size.height - 1);
-  const size_t Room = Holder->Bytes.end() - rowOf(Box, 0, 0);
-  return SaturatingMultiplyAdd(LastRow, Box.pitch, Size.width) <= Room;
+  const size_t Available = Alloc->Bytes.end() - rowOf(Box, 0, 0);
+  return SaturatingMultiplyAdd(LastRow, Box.pitch, Size.width) <= Available;
 }
 
-static cudaPitchedPtr startingAt(cudaPitchedPtr Box, cudaPos Corner) {
-  Box.ptr = rowOf(Box, Corner.y, Corner.z) + Corner.x;
+static cudaPitchedPtr startingAt(cudaPitchedPtr Box, cudaPos Position) {
+  Box.ptr = rowOf(Box, Position.y, Position.z) + Position.x;
   return Box;
 }
 
 /// Makes one end of a copy with an array count in bytes, and checks its bounds.
 /// \p Size is in bytes already.
-static cudaError_t resolveEnd(cudaArray_t Array, cudaPitchedPtr &Box,
-                              cudaPos &Corner, cudaExtent Size,
-                              size_t TexelBytes) {
+static cudaError_t resolveEndpoint(cudaArray_t Array, cudaPitchedPtr &Box,
+                                   cudaPos &Position, cudaExtent Size,
+                                   size_t TexelBytes) {
   // CUDA counts a pointer's position in texels too, whatever its manual says.
-  Corner.x = SaturatingMultiply(Corner.x, TexelBytes);
-  const size_t Right = SaturatingAdd(Corner.x, Size.width);
-  const size_t Bottom = SaturatingAdd(Corner.y, Size.height);
-  const size_t Back = SaturatingAdd(Corner.z, Size.depth);
+  Position.x = SaturatingMultiply(Position.x, TexelBytes);
+  const size_t Right = SaturatingAdd(Position.x, Size.width);
+  const size_t Bottom = SaturatingAdd(Position.y, Size.height);
+  const size_t Back = SaturatingAdd(Position.z, Size.depth);
   if (Array) {
     if (Box.ptr || Array->Texel.bytes() != TexelBytes ||
         Back > std::max<size_t>(Array->Size.depth, 1))
@@ -76,11 +76,11 @@ static cudaError_t resolveArrays(cudaMemcpy3DParms &Copy) {
   const size_t TexelBytes =
       (Copy.srcArray ? Copy.srcArray : Copy.dstArray)->Texel.bytes();
   Copy.extent.width = SaturatingMultiply(Copy.extent.width, TexelBytes);
-  const cudaError_t Refused = resolveEnd(Copy.srcArray, Copy.srcPtr,
-                                         Copy.srcPos, Copy.extent, TexelBytes);
-  return Refused ? Refused
-                 : resolveEnd(Copy.dstArray, Copy.dstPtr, Copy.dstPos,
-                              Copy.extent, TexelBytes);
+  const cudaError_t Failure = resolveEndpoint(
+      Copy.srcArray, Copy.srcPtr, Copy.srcPos, Copy.extent, TexelBytes);
+  return Failure ? Failure
+                 : resolveEndpoint(Copy.dstArray, Copy.dstPtr, Copy.dstPos,
+                                   Copy.extent, TexelBytes);
 }
 
 /// Checks a copy, and leaves it as one between two pointers.
@@ -91,17 +91,19 @@ static cudaError_t resolve(cudaMemcpy3DParms &Copy) {
   if (isEmpty(Copy.extent))
     return cudaSuccess;
   if (Copy.srcArray || Copy.dstArray)
-    if (const cudaError_t Refused = resolveArrays(Copy))
-      return Refused;
+    if (const cudaError_t Failure = resolveArrays(Copy))
+      return Failure;
   const cudaExtent Size = Copy.extent;
   if (Size.width > std::min(Copy.dstPtr.pitch, Copy.srcPtr.pitch))
     return cudaErrorInvalidPitchValue;
   Copy.dstPtr = startingAt(Copy.dstPtr, Copy.dstPos);
   Copy.srcPtr = startingAt(Copy.srcPtr, Copy.srcPos);
-  const bool Within = Kind == cudaMemcpyDeviceToDevice;
+  const bool BothOnDevice = Kind == cudaMemcpyDeviceToDevice;
   return invalidUnless(
-      holds(Copy.dstPtr, Size, Within || Kind == cudaMemcpyHostToDevice) &&
-      holds(Copy.srcPtr, Size, Within || Kind == cudaMemcpyDeviceToHost));
+      isAccessible(Copy.dstPtr, Size,
+                   BothOnDevice || Kind == cudaMemcpyHostToDevice) &&
+      isAccessible(Copy.srcPtr, Size,
+                   BothOnDevice || Kind == cudaMemcpyDeviceToHost));
 }
 
 cudaError_t warpheat::cpu::checkCopy(const cudaMemcpy3DParms *Copy) {
@@ -114,24 +116,25 @@ cudaError_t warpheat::cpu::checkCopy(const cudaMemcpy3DParms *Copy) {
 cudaError_t warpheat::cpu::checkFill(const cudaMemsetParams &Fill) {
   const size_t Width = SaturatingMultiply<size_t>(Fill.width, Fill.elementSize);
   const cudaExtent Size = {Width, Fill.height, 1};
-  return invalidUnless(isEmpty(Size) ||
-                       holds({Fill.dst, Fill.height > 1 ? Fill.pitch : Width,
-                              Width, Fill.height},
-                             Size, /*OnDevice=*/true));
+  return invalidUnless(
+      isEmpty(Size) ||
+      isAccessible(
+          {Fill.dst, Fill.height > 1 ? Fill.pitch : Width, Width, Fill.height},
+          Size, /*OnDevice=*/true));
 }
 
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *Copy) {
   return onDevice([&](Device &) {
     if (!Copy)
       return cudaErrorInvalidValue;
-    cudaMemcpy3DParms Plain = *Copy;
-    if (const cudaError_t Refused = resolve(Plain);
-        Refused || isEmpty(Plain.extent))
-      return Refused;
-    for (size_t Z = 0; Z < Plain.extent.depth; ++Z)
-      for (size_t Y = 0; Y < Plain.extent.height; ++Y)
-        std::memmove(rowOf(Plain.dstPtr, Y, Z), rowOf(Plain.srcPtr, Y, Z),
-                     Plain.extent.width);
+    cudaMemcpy3DParms Resolved = *Copy;
+    if (const cudaError_t Failure = resolve(Resolved);
+        Failure || isEmpty(Resolved.extent))
+      return Failure;
+    for (size_t Z = 0; Z < Resolved.extent.depth; ++Z)
+      for (size_t Y = 0; Y < Resolved.extent.height; ++Y)
+        std::memmove(rowOf(Resolved.dstPtr, Y, Z), rowOf(Resolved.srcPtr, Y, Z),
+                     Resolved.extent.width);
     return cudaSuccess;
   });
 }
@@ -139,8 +142,8 @@ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *Copy) {
 cudaError_t cudaMemcpy3DPeer(const cudaMemcpy3DPeerParms *Copy) {
   if (!Copy)
     return record(cudaErrorInvalidValue);
-  const cudaMemcpy3DParms Plain = peerCopy(*Copy);
-  return cudaMemcpy3D(&Plain);
+  const cudaMemcpy3DParms Params = peerCopy(*Copy);
+  return cudaMemcpy3D(&Params);
 }
 
 cudaError_t cudaMemcpy2D(void *To, size_t ToPitch, const void *From,
@@ -165,7 +168,7 @@ cudaError_t cudaMemset3D(cudaPitchedPtr To, int Byte, cudaExtent Size) {
   return onDevice([&](Device &) {
     if (isEmpty(Size))
       return cudaSuccess;
-    if (!holds(To, Size, /*OnDevice=*/true))
+    if (!isAccessible(To, Size, /*OnDevice=*/true))
       return cudaErrorInvalidValue;
     for (size_t Z = 0; Z < Size.depth; ++Z)
       for (size_t Y = 0; Y < Size.height; ++Y)
@@ -187,11 +190,11 @@ cudaError_t cudaMemset(void *To, int Byte, size_t Size) {
 static cudaError_t
 withSymbol(const void *Symbol, size_t Offset,
            function_ref<cudaError_t(MutableArrayRef<char>)> Use) {
-  return onDevice([&](Device &Own) {
+  return onDevice([&](Device &Dev) {
     // Code that is not loaded has no counts, and loading it may be what failed.
-    if (isStopping() && !isLoaded(Own, Symbol))
+    if (isStopping() && !isLoaded(Dev, Symbol))
       return cudaErrorNoKernelImageForDevice;
-    const MutableArrayRef<char> Bytes = findVariable(Own, Symbol);
+    const MutableArrayRef<char> Bytes = findVariable(Dev, Symbol);
     if (Bytes.empty())
       return cudaErrorInvalidSymbol;
     return Offset < Bytes.size() ? Use(Bytes.drop_front(Offset))
@@ -217,7 +220,7 @@ cudaError_t cudaMemcpyFromSymbol(void *To, const void *Symbol, size_t Size,
 cudaError_t warpheat::cpu::findInSymbol(void **Address, const void *Symbol,
                                         size_t Offset) {
   return withSymbol(Symbol, Offset, [&](MutableArrayRef<char> Bytes) {
-    return give(Address, Bytes.data());
+    return store(Address, Bytes.data());
   });
 }
 
@@ -227,6 +230,6 @@ cudaError_t cudaGetSymbolAddress(void **Address, const void *Symbol) {
 
 cudaError_t cudaGetSymbolSize(size_t *Size, const void *Symbol) {
   return withSymbol(Symbol, 0, [&](MutableArrayRef<char> Bytes) {
-    return give(Size, Bytes.size());
+    return store(Size, Bytes.size());
   });
 }

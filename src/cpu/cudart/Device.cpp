@@ -17,11 +17,11 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-static constexpr unsigned MostDevices = 64;
+static constexpr unsigned MaxDevices = 64;
 
 static thread_local int CurrentDevice = 0;
 static thread_local cudaError_t LastError = cudaSuccess;
-static std::array<Device, MostDevices> Devices;
+static std::array<Device, MaxDevices> Devices;
 /// As with a GPU, a child of a process that used the device cannot use it.
 static bool Forked = false;
 static std::atomic<bool> UsesRuntime = false;
@@ -59,26 +59,25 @@ int currentDevice() { return CurrentDevice; }
 
 int numDevices() {
   static const int Count = [] {
-    const StringRef Wanted = std::getenv("WARPHEAT_CPU_DEVICES");
-    unsigned Number = 1;
-    if (!Wanted.empty() &&
-        (!to_integer(Wanted, Number, 10) || Number > MostDevices))
-      stopAtOnce("WARPHEAT_CPU_DEVICES is '" + Wanted +
-                 "'; give a number from 0 to " + Twine(MostDevices));
+    const StringRef Text = std::getenv("WARPHEAT_CPU_DEVICES");
+    unsigned Parsed = 1;
+    if (!Text.empty() && (!to_integer(Text, Parsed, 10) || Parsed > MaxDevices))
+      stopAtOnce("WARPHEAT_CPU_DEVICES is '" + Text +
+                 "'; give a number from 0 to " + Twine(MaxDevices));
     pthread_atfork(nullptr, nullptr, [] { Forked = true; });
     saveCountsOnStop(saveDeviceCounts);
-    return static_cast<int>(Number);
+    return static_cast<int>(Parsed);
   }();
   return Count;
 }
 
-cudaError_t checkDevice(int Number) {
+cudaError_t checkDevice(int Ordinal) {
   if (Forked)
     return cudaErrorInitializationError;
   if (numDevices() == 0)
     return cudaErrorNoDevice;
-  return Number >= 0 && Number < numDevices() ? cudaSuccess
-                                              : cudaErrorInvalidDevice;
+  return Ordinal >= 0 && Ordinal < numDevices() ? cudaSuccess
+                                                : cudaErrorInvalidDevice;
 }
 
 cudaError_t record(cudaError_t Result) {
@@ -88,19 +87,19 @@ cudaError_t record(cudaError_t Result) {
 }
 
 cudaError_t onDevice(function_ref<cudaError_t(Device &)> Body) {
-  if (const cudaError_t Missing = checkDevice(CurrentDevice))
-    return record(Missing);
-  const auto Held = lockRuntime();
+  if (const cudaError_t Failure = checkDevice(CurrentDevice))
+    return record(Failure);
+  const auto Lock = lockRuntime();
   Device &Current = Devices[CurrentDevice];
-  Current.Number = CurrentDevice;
+  Current.Ordinal = CurrentDevice;
   const bool Fails = Current.Failure && !(ReadsCounts && Current.KeepsCounts);
   return record(Fails ? Current.Failure : Body(Current));
 }
 
-cudaError_t forDevice(int Number, function_ref<cudaError_t()> Body) {
-  const cudaError_t Missing = checkDevice(Number);
-  const auto Held = lockRuntime();
-  return record(Missing ? Missing : Body());
+cudaError_t forDevice(int Ordinal, function_ref<cudaError_t()> Body) {
+  const cudaError_t Failure = checkDevice(Ordinal);
+  const auto Lock = lockRuntime();
+  return record(Failure ? Failure : Body());
 }
 
 cudaError_t checkContext() {
@@ -108,7 +107,7 @@ cudaError_t checkContext() {
 }
 
 void resetDevice() {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   Device &Current = Devices[CurrentDevice];
   static_cast<Context &>(Current) = Context();
   ++Current.Resets;
@@ -132,24 +131,25 @@ cudaError_t cudaPeekAtLastError() { return LastError; }
 cudaError_t cudaGetLastError() { return std::exchange(LastError, cudaSuccess); }
 
 cudaError_t cudaGetDeviceCount(int *Count) {
-  const cudaError_t Given = give(Count, numDevices());
-  return record(Given ? Given : checkDevice(0));
+  const cudaError_t Failure = store(Count, numDevices());
+  return record(Failure ? Failure : checkDevice(0));
 }
 
-cudaError_t cudaGetDevice(int *Number) {
-  const cudaError_t Missing = checkDevice(CurrentDevice);
-  return record(Missing ? Missing : give(Number, CurrentDevice));
+cudaError_t cudaGetDevice(int *Ordinal) {
+  const cudaError_t Failure = checkDevice(CurrentDevice);
+  return record(Failure ? Failure : store(Ordinal, CurrentDevice));
 }
 
-cudaError_t cudaSetDevice(int Number) {
-  const cudaError_t Missing = checkDevice(Number);
-  if (!Missing)
-    CurrentDevice = Number;
-  return record(Missing);
+cudaError_t cudaSetDevice(int Ordinal) {
+  const cudaError_t Failure = checkDevice(Ordinal);
+  if (!Failure)
+    CurrentDevice = Ordinal;
+  return record(Failure);
 }
 
-cudaError_t cudaChooseDevice(int *Number, const cudaDeviceProp * /*Wanted*/) {
-  return onDevice([&](Device &) { return give(Number, 0); });
+cudaError_t cudaChooseDevice(int *Ordinal,
+                             const cudaDeviceProp * /*Properties*/) {
+  return onDevice([&](Device &) { return store(Ordinal, 0); });
 }
 
 cudaError_t cudaDeviceSynchronize() {
@@ -157,53 +157,54 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaDeviceReset() {
-  if (const cudaError_t Missing = checkDevice(CurrentDevice))
-    return record(Missing);
+  if (const cudaError_t Failure = checkDevice(CurrentDevice))
+    return record(Failure);
   saveLoadedCounts();
   resetDevice();
   return cudaSuccess;
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned Flags) {
-  return onDevice([&](Device &Own) { return give(&Own.Flags, Flags); });
+  return onDevice([&](Device &Dev) { return store(&Dev.Flags, Flags); });
 }
 
 cudaError_t cudaGetDeviceFlags(unsigned *Flags) {
   return onDevice(
-      [&](Device &Own) { return give(Flags, Own.Flags | cudaDeviceMapHost); });
+      [&](Device &Dev) { return store(Flags, Dev.Flags | cudaDeviceMapHost); });
 }
 
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache Cache) {
-  return onDevice([&](Device &Own) { return give(&Own.Cache, Cache); });
+  return onDevice([&](Device &Dev) { return store(&Dev.Cache, Cache); });
 }
 
 cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *Cache) {
-  return onDevice([&](Device &Own) { return give(Cache, Own.Cache); });
+  return onDevice([&](Device &Dev) { return store(Cache, Dev.Cache); });
 }
 
 #if CUDART_VERSION >= 12000
-cudaError_t cudaInitDevice(int Number, unsigned /*DeviceFlags*/,
+cudaError_t cudaInitDevice(int Ordinal, unsigned /*DeviceFlags*/,
                            unsigned /*Flags*/) {
-  return record(checkDevice(Number));
+  return record(checkDevice(Ordinal));
 }
 #endif
 
 cudaError_t cudaDeviceSetLimit(cudaLimit Limit, size_t Value) {
-  return onDevice([&](Device &Own) { return give(&Own.Limits[Limit], Value); });
+  return onDevice(
+      [&](Device &Dev) { return store(&Dev.Limits[Limit], Value); });
 }
 
 cudaError_t cudaDeviceGetLimit(size_t *Value, cudaLimit Limit) {
-  return onDevice([&](Device &Own) { return give(Value, Own.Limits[Limit]); });
+  return onDevice([&](Device &Dev) { return store(Value, Dev.Limits[Limit]); });
 }
 
-cudaError_t cudaDeviceCanAccessPeer(int *Can, int Number, int Peer) {
-  const cudaError_t Missing = std::max(checkDevice(Number), checkDevice(Peer));
-  return record(Missing ? Missing : give(Can, Number != Peer));
+cudaError_t cudaDeviceCanAccessPeer(int *CanAccess, int Ordinal, int Peer) {
+  const cudaError_t Failure = std::max(checkDevice(Ordinal), checkDevice(Peer));
+  return record(Failure ? Failure : store(CanAccess, Ordinal != Peer));
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int Peer, unsigned /*Flags*/) {
-  return onDevice([&](Device &Own) {
-    return Peer == Own.Number ? cudaErrorInvalidDevice : checkDevice(Peer);
+  return onDevice([&](Device &Dev) {
+    return Peer == Dev.Ordinal ? cudaErrorInvalidDevice : checkDevice(Peer);
   });
 }
 
@@ -212,7 +213,7 @@ cudaError_t cudaDeviceDisablePeerAccess(int Peer) {
 }
 
 cudaError_t cudaRuntimeGetVersion(int *Version) {
-  return record(give(Version, CUDART_VERSION));
+  return record(store(Version, CUDART_VERSION));
 }
 
 cudaError_t cudaDriverGetVersion(int *Version) {

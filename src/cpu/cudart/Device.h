@@ -25,7 +25,7 @@ struct Context {
 };
 
 struct Device : Context {
-  int Number = 0;
+  int Ordinal = 0;
   uint64_t Resets = 0;
   llvm::DenseMap<const Image *, std::unique_ptr<Program>> Programs;
 };
@@ -48,8 +48,8 @@ int numDevices();
 int currentDevice();
 /// Takes away all that this thread's device holds, counts included.
 void resetDevice();
-/// Success if \p Number names a device.
-cudaError_t checkDevice(int Number);
+/// Success if \p Ordinal names a device.
+cudaError_t checkDevice(int Ordinal);
 
 /// Keeps an error for cudaGetLastError, and returns it.
 cudaError_t record(cudaError_t Result);
@@ -59,7 +59,7 @@ inline cudaError_t invalidUnless(bool Valid) {
 }
 
 /// Stores a call's result through the caller's pointer.
-template <typename T, typename From> cudaError_t give(T *To, From Value) {
+template <typename T, typename U> cudaError_t store(T *To, U Value) {
   if (To)
     *To = Value;
   return invalidUnless(To);
@@ -68,8 +68,8 @@ template <typename T, typename From> cudaError_t give(T *To, From Value) {
 /// Runs a call that needs this thread's device in working order, under the
 /// lock, and records its error.
 cudaError_t onDevice(llvm::function_ref<cudaError_t(Device &)> Body);
-/// Runs a call about the device \p Number in the same way, if there is one.
-cudaError_t forDevice(int Number, llvm::function_ref<cudaError_t()> Body);
+/// Runs a call about the device \p Ordinal in the same way, if there is one.
+cudaError_t forDevice(int Ordinal, llvm::function_ref<cudaError_t()> Body);
 /// For a call that has nothing to do.
 cudaError_t checkContext();
 

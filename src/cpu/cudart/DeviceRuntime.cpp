@@ -79,10 +79,10 @@ template <typename T> static T *pointerFrom(uint64_t Word) {
 }
 
 /// Keeps an error for the thread's cudaGetLastError, and returns it.
-static uint64_t finish(const Thread &Self, cudaError_t Result) {
+static uint64_t recordError(const Thread &Self, cudaError_t Result) {
   if (Result != cudaSuccess) {
     DeviceRequests &Requests = requestsOf(Self);
-    const std::scoped_lock Held(Requests.Lock);
+    const std::scoped_lock Lock(Requests.Lock);
     Requests.Errors[keyOf(Self)] = Result;
   }
   return Result;
@@ -91,16 +91,16 @@ static uint64_t finish(const Thread &Self, cudaError_t Result) {
 template <bool Clears>
 static uint64_t lastError(Thread &Self, const uint64_t * /*Words*/) {
   DeviceRequests &Requests = requestsOf(Self);
-  const std::scoped_lock Held(Requests.Lock);
-  const auto Found = Requests.Errors.find(keyOf(Self));
-  if (Found == Requests.Errors.end())
+  const std::scoped_lock Lock(Requests.Lock);
+  const auto Entry = Requests.Errors.find(keyOf(Self));
+  if (Entry == Requests.Errors.end())
     return cudaSuccess;
-  return Clears ? Requests.Errors.extract(Found).mapped() : Found->second;
+  return Clears ? Requests.Errors.extract(Entry).mapped() : Entry->second;
 }
 
 static uint64_t enqueue(const Thread &Self, uint64_t Stream, Work Next) {
   DeviceRequests &Requests = requestsOf(Self);
-  const std::scoped_lock Held(Requests.Lock);
+  const std::scoped_lock Lock(Requests.Lock);
   Next.Memory = Requests.Memory;
   (Stream == TailStream ? Requests.Tail : Requests.Ordinary)
       .push_back(std::move(Next));
@@ -109,7 +109,7 @@ static uint64_t enqueue(const Thread &Self, uint64_t Stream, Work Next) {
 
 static ChildLaunch *newLaunch(const Thread &Self, uint64_t ArgumentBytes) {
   DeviceRequests &Requests = requestsOf(Self);
-  const std::scoped_lock Held(Requests.Lock);
+  const std::scoped_lock Lock(Requests.Lock);
   if (!Requests.Memory)
     Requests.Memory = std::make_shared<BumpPtrAllocator>();
   return new (Requests.Memory->Allocate(sizeof(ChildLaunch) + ArgumentBytes,
@@ -122,11 +122,11 @@ static uint64_t launch(const Thread &Self, const ChildLaunch &Child,
       !fits(Child.BlockSize, MaxBlockSize) ||
       Child.BlockSize.count() > Child.Kernel->MaxThreads ||
       Child.SharedBytes > MaxSharedPerBlock)
-    return finish(Self, cudaErrorInvalidConfiguration);
+    return recordError(Self, cudaErrorInvalidConfiguration);
   return enqueue(Self, Stream, {.Child = &Child});
 }
 
-static uint64_t getShapedBuffer(Thread &Self, const uint64_t *Words) {
+static uint64_t getBufferV2(Thread &Self, const uint64_t *Words) {
   const auto *Kernel = pointerFrom<const LaunchableKernel>(Words[0]);
   ChildLaunch *Child = newLaunch(Self, Kernel->ArgumentBytes);
   Child->Kernel = Kernel;
@@ -134,7 +134,7 @@ static uint64_t getShapedBuffer(Thread &Self, const uint64_t *Words) {
   return bit_cast<uint64_t>(Child + 1);
 }
 
-static uint64_t launchShapedBuffer(Thread &Self, const uint64_t *Words) {
+static uint64_t launchBufferV2(Thread &Self, const uint64_t *Words) {
   return launch(Self, pointerFrom<ChildLaunch>(Words[0])[-1], Words[1]);
 }
 
@@ -167,7 +167,7 @@ static uint64_t fill(Thread &Self, const uint64_t *Words) {
 
 static uint64_t allocateMemory(Thread &Self, const uint64_t *Words) {
   void *Memory = *pointerFrom<void *>(Words[0]) = std::malloc(Words[1]);
-  return finish(Self, Memory ? cudaSuccess : cudaErrorMemoryAllocation);
+  return recordError(Self, Memory ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
 static uint64_t freeMemory(Thread & /*Self*/, const uint64_t *Words) {
@@ -177,7 +177,8 @@ static uint64_t freeMemory(Thread & /*Self*/, const uint64_t *Words) {
 
 /// Any address will do for a stream or an event that has no state.
 static uint64_t createHandle(Thread &Self, const uint64_t *Words) {
-  return finish(Self, give(pointerFrom<void *>(Words[0]), &requestsOf(Self)));
+  return recordError(Self,
+                     store(pointerFrom<void *>(Words[0]), &requestsOf(Self)));
 }
 
 static uint64_t succeed(Thread & /*Self*/, const uint64_t * /*Words*/) {
@@ -190,12 +191,12 @@ static uint64_t setCondition(Thread & /*Self*/, const uint64_t *Words) {
 }
 
 static uint64_t getDevice(Thread &Self, const uint64_t *Words) {
-  return finish(
-      Self, give(pointerFrom<int>(Words[0]), requestsOf(Self).DeviceNumber));
+  return recordError(
+      Self, store(pointerFrom<int>(Words[0]), requestsOf(Self).DeviceNumber));
 }
 
 static uint64_t getDeviceCount(Thread &Self, const uint64_t *Words) {
-  return finish(Self, give(pointerFrom<int>(Words[0]), numDevices()));
+  return recordError(Self, store(pointerFrom<int>(Words[0]), numDevices()));
 }
 
 template <const char *(*Describe)(cudaError_t)>
@@ -216,10 +217,10 @@ DeviceRuntimeCall findDeviceRuntimeCall(StringRef Name) {
       {"GetErrorString", {describeError<cudaGetErrorString>, 1}},
       {"GetLastError", {lastError<true>, 0}},
       {"GetParameterBuffer", {getBuffer, 2}},
-      {"GetParameterBufferV2", {getShapedBuffer, 8}},
+      {"GetParameterBufferV2", {getBufferV2, 8}},
       {"GraphSetConditional", {setCondition, 2}},
       {"LaunchDevice", {launchBuffer, 10}},
-      {"LaunchDeviceV2", {launchShapedBuffer, 2}},
+      {"LaunchDeviceV2", {launchBufferV2, 2}},
       {"Malloc", {allocateMemory, 2}},
       {"MemcpyAsync", {copy, 5}},
       {"MemsetAsync", {fill, 4}},
@@ -234,9 +235,9 @@ DeviceRuntimeCall findDeviceRuntimeCall(StringRef Name) {
              : DeviceRuntimeCall();
 }
 
-static Launch jobFor(const ChildLaunch &Child, Program &Home) {
-  const auto Held = lockRuntime();
-  Launch Job = Home.findKernel(Child.Kernel->name())->Prototype;
+static Launch jobFor(const ChildLaunch &Child, Program &Owner) {
+  const auto Lock = lockRuntime();
+  Launch Job = Owner.findKernel(Child.Kernel->name())->Prototype;
   Job.Arguments = &Child + 1;
   Job.GridSize = Child.GridSize;
   Job.BlockSize = Child.BlockSize;
@@ -244,23 +245,23 @@ static Launch jobFor(const ChildLaunch &Child, Program &Home) {
   return Job;
 }
 
-Fault runWithChildren(const Launch &Job, Program &Home, int DeviceNumber) {
+Fault runWithChildren(const Launch &Job, Program &Owner, int DeviceNumber) {
   // A stack and no recursion, since a chain of tail launches may be very long.
-  std::vector<Work> Waiting;
+  std::vector<Work> Pending;
   auto Run = [&](Launch Grid) {
     DeviceRequests Requests{.DeviceNumber = DeviceNumber};
     Grid.Requests = &Requests;
     const Fault Outcome = runKernel(Grid);
-    append_range(Waiting, reverse(Requests.Tail));
-    append_range(Waiting, reverse(Requests.Ordinary));
+    append_range(Pending, reverse(Requests.Tail));
+    append_range(Pending, reverse(Requests.Ordinary));
     return Outcome;
   };
   Fault Outcome = Run(Job);
-  while (Outcome == Fault::None && !Waiting.empty()) {
-    const Work Next = std::move(Waiting.back());
-    Waiting.pop_back();
+  while (Outcome == Fault::None && !Pending.empty()) {
+    const Work Next = std::move(Pending.back());
+    Pending.pop_back();
     if (Next.Child)
-      Outcome = Run(jobFor(*Next.Child, Home));
+      Outcome = Run(jobFor(*Next.Child, Owner));
     else
       Next.Transfer();
   }

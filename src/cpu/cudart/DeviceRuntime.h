@@ -25,9 +25,9 @@ struct DeviceRuntimeCall {
 /// The result has no function if \p Name is no call that the CPU device has.
 DeviceRuntimeCall findDeviceRuntimeCall(llvm::StringRef Name);
 
-/// Runs a kernel of \p Home on the device \p DeviceNumber, and then all the
+/// Runs a kernel of \p Owner on the device \p DeviceNumber, and then all the
 /// work that its threads have asked for. Does not need the runtime's lock.
-Fault runWithChildren(const Launch &Job, Program &Home, int DeviceNumber);
+Fault runWithChildren(const Launch &Job, Program &Owner, int DeviceNumber);
 
 } // namespace warpheat::cpu
 

@@ -14,41 +14,43 @@ using namespace warpheat::cpu;
 /// A kernel's handle in the driver is its stub.
 cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Function, const void *Stub) {
   return record(
-      give(Function, static_cast<cudaFunction_t>(const_cast<void *>(Stub))));
+      store(Function, static_cast<cudaFunction_t>(const_cast<void *>(Stub))));
 }
 
 /// Stands in for CUPTI, in tests of rehearsals.
 static void visitAllocations(void (*Visit)(void *Context, char *Start,
                                            size_t Size, bool IsOnDevice),
                              void *Context) {
-  const auto Held = lockRuntime();
-  forEachAllocation([&](const Allocation &Each) {
-    Visit(Context, Each.Bytes.data(), Each.Bytes.size(),
+  const auto Lock = lockRuntime();
+  forEachAllocation([&](const Allocation &Alloc) {
+    Visit(Context, Alloc.Bytes.data(), Alloc.Bytes.size(),
           is_contained(
               {MemoryKind::Device, MemoryKind::Variable, MemoryKind::Mapped},
-              Each.Kind));
+              Alloc.Kind));
   });
 }
 
 void *__warpheat_cpu_driver(const char *Name) {
-  auto Is = [](auto *Function) { return reinterpret_cast<void *>(Function); };
+  auto AddressOf = [](auto *Function) {
+    return reinterpret_cast<void *>(Function);
+  };
   return StringSwitch<void *>(Name)
-      .Case("cuCtxGetDevice", Is(cuCtxGetDevice))
-      .Case("cuCtxGetId", Is(cuCtxGetId))
-      .Case("cuFuncGetAttribute", Is(cuFuncGetAttribute))
-      .Case("cuFuncGetModule", Is(cuFuncGetModule))
-      .Case("cuFuncSetAttribute", Is(cuFuncSetAttribute))
-      .Case("cuFuncSetCacheConfig", Is(cuFuncSetCacheConfig))
-      .Case("cuLaunchKernel", Is(cuLaunchKernel))
-      .Case("cuLaunchKernelEx", Is(cuLaunchKernelEx))
-      .Case("cuModuleGetFunction", Is(cuModuleGetFunction))
-      .Case("cuModuleGetGlobal_v2", Is(cuModuleGetGlobal))
+      .Case("cuCtxGetDevice", AddressOf(cuCtxGetDevice))
+      .Case("cuCtxGetId", AddressOf(cuCtxGetId))
+      .Case("cuFuncGetAttribute", AddressOf(cuFuncGetAttribute))
+      .Case("cuFuncGetModule", AddressOf(cuFuncGetModule))
+      .Case("cuFuncSetAttribute", AddressOf(cuFuncSetAttribute))
+      .Case("cuFuncSetCacheConfig", AddressOf(cuFuncSetCacheConfig))
+      .Case("cuLaunchKernel", AddressOf(cuLaunchKernel))
+      .Case("cuLaunchKernelEx", AddressOf(cuLaunchKernelEx))
+      .Case("cuModuleGetFunction", AddressOf(cuModuleGetFunction))
+      .Case("cuModuleGetGlobal_v2", AddressOf(cuModuleGetGlobal))
       .Case("cuOccupancyMaxActiveBlocksPerMultiprocessor",
-            Is(cuOccupancyMaxActiveBlocksPerMultiprocessor))
-      .Case("cuPointerGetAttributes", Is(cuPointerGetAttributes))
-      .Case("cuStreamIsCapturing", Is(cuStreamIsCapturing))
-      .Case("warpheatReadCounts", Is(warpheatReadCounts))
-      .Case("warpheatVisitAllocations", Is(visitAllocations))
+            AddressOf(cuOccupancyMaxActiveBlocksPerMultiprocessor))
+      .Case("cuPointerGetAttributes", AddressOf(cuPointerGetAttributes))
+      .Case("cuStreamIsCapturing", AddressOf(cuStreamIsCapturing))
+      .Case("warpheatReadCounts", AddressOf(warpheatReadCounts))
+      .Case("warpheatVisitAllocations", AddressOf(visitAllocations))
       .Default(nullptr);
 }
 
@@ -58,8 +60,8 @@ getDriverEntryPoint(const char *Name,
                     void **Function) asm("cudaGetDriverEntryPoint");
 
 cudaError_t getDriverEntryPoint(const char *Name, void **Function) {
-  if (void *Found = __warpheat_cpu_driver(Name))
-    return give(Function, Found);
+  if (void *Address = __warpheat_cpu_driver(Name))
+    return store(Function, Address);
   say("the CPU device does not support the driver's {0}", Name);
   return record(cudaErrorNotSupported);
 }

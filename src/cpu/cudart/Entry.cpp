@@ -34,19 +34,19 @@ static constexpr StringLiteral Hints[] = {"cudaCtxResetPersistingL2Cache",
                                           "cudaStreamAttachMemAsync",
                                           "cudaStreamSetAttribute"};
 
-static thread_local const char *Called;
+static thread_local const char *CalledName;
 
 static cudaError_t failUnsupported() {
-  static StringSet<> Said;
-  const auto Held = lockRuntime();
-  if (Said.insert(Called).second)
+  static StringSet<> Reported;
+  const auto Lock = lockRuntime();
+  if (Reported.insert(CalledName).second)
     say("{0}the CPU device does not support {1}",
-        callSite(__builtin_return_address(0)), Called);
+        callSite(__builtin_return_address(0)), CalledName);
   return record(cudaErrorNotSupported);
 }
 
 static void stopForLibrary() {
-  stopForLibraryCall(Called, __builtin_return_address(0));
+  stopForLibraryCall(CalledName, __builtin_return_address(0));
 }
 
 /// Calls from files without device code go to the first library that has them.
@@ -70,57 +70,58 @@ static bool linksCpuDriver() {
 
 /// Null if there is none. Outside a capture, one stream is like another, and it
 /// is the last argument of an Async form.
-static void *findCudaCall(void *Own, StringRef Plain) {
-  if (is_contained(Hints, Plain.split("_v2").first))
+static void *findCudaCall(void *CpuLibrary, StringRef BaseName) {
+  if (is_contained(Hints, BaseName.split("_v2").first))
     return addressOf(checkContext);
-  if (Plain.ends_with("Async") && !dlsym(Own, Plain.str().c_str()) &&
-      !isAnyCapturing())
-    Plain.consume_back("Async");
-  if (Plain == "cudaGraphInstantiate")
+  if (BaseName.ends_with("Async") &&
+      !dlsym(CpuLibrary, BaseName.str().c_str()) && !isAnyCapturing())
+    BaseName.consume_back("Async");
+  if (BaseName == "cudaGraphInstantiate")
     return addressOf(cudaGraphInstantiateWithFlags);
-  if (Plain == "cudaThreadSynchronize")
+  if (BaseName == "cudaThreadSynchronize")
     return addressOf(cudaDeviceSynchronize);
-  if (Plain == "cudaThreadExit")
+  if (BaseName == "cudaThreadExit")
     return addressOf(cudaDeviceReset);
-  if (Plain == "__cudaRegisterFatBinaryEnd" ||
-      Plain == "__cudaUnregisterFatBinary")
+  if (BaseName == "__cudaRegisterFatBinaryEnd" ||
+      BaseName == "__cudaUnregisterFatBinary")
     return addressOf(doNothing);
   // The rest of the program's driver calls must not go to NVIDIA's driver.
-  if (Plain.starts_with("cu") && !Plain.starts_with("cuda") &&
-      !(Plain == "cuInit" && linksCpuDriver()))
+  if (BaseName.starts_with("cu") && !BaseName.starts_with("cuda") &&
+      !(BaseName == "cuInit" && linksCpuDriver()))
     return nullptr;
-  return dlsym(Own, Plain.str().c_str());
+  return dlsym(CpuLibrary, BaseName.str().c_str());
 }
 
-static void *findHipCall(void *Own, StringRef Plain) {
-  static const StringSet<> Known(from_range,
-                                 split(warpheat::abi::CpuHipCalls, ' '));
-  if (!Known.contains(Plain))
+static void *findHipCall(void *CpuLibrary, StringRef BaseName) {
+  static const StringSet<> HipCalls(from_range,
+                                    split(warpheat::abi::CpuHipCalls, ' '));
+  if (!HipCalls.contains(BaseName))
     return nullptr;
-  if (void *Found = hip::findOwnCall(Plain))
-    return Found;
-  const auto [Before, After] = Plain.split("hip");
-  return findCudaCall(Own, (Before + "cuda" + After).str());
+  if (void *Callee = hip::findSpecificCall(BaseName))
+    return Callee;
+  const auto [Before, After] = BaseName.split("hip");
+  return findCudaCall(CpuLibrary, (Before + "cuda" + After).str());
 }
 
 void *__warpheat_cpu_entry(const char *Library, const char *Name) {
-  StringRef Plain = Name;
-  const bool IsHip = Plain.ltrim('_').starts_with("hip");
-  static void *Own = [&] {
+  StringRef BaseName = Name;
+  const bool IsHip = BaseName.ltrim('_').starts_with("hip");
+  static void *CpuLibrary = [&] {
     warnOfRealRuntime(IsHip);
     noteRuntimeCall();
     return dlopen(Library, RTLD_LAZY | RTLD_NOLOAD);
   }();
   for (const StringRef Suffix : {"_ptsz", "_ptds", "_spt"})
-    Plain.consume_back(Suffix);
-  if (void *Found = (IsHip ? findHipCall : findCudaCall)(Own, Plain))
-    return Found;
+    BaseName.consume_back(Suffix);
+  if (void *Callee = (IsHip ? findHipCall : findCudaCall)(CpuLibrary, BaseName))
+    return Callee;
   for (const auto Find : {findNvmlCall, findTransferCall, findHandleCall})
-    if (void *Found = Find(Name))
-      return Found;
-  Called = Name;
+    if (void *Callee = Find(Name))
+      return Callee;
+  CalledName = Name;
   // The runtimes' names go on with a capital, and their libraries' do not.
-  const StringRef Rest = Plain.ltrim('_').drop_front(IsHip ? 3 : 0);
-  const bool IsOwn = IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda");
-  return IsOwn ? addressOf(failUnsupported) : addressOf(stopForLibrary);
+  const StringRef Rest = BaseName.ltrim('_').drop_front(IsHip ? 3 : 0);
+  const bool IsRuntimeCall =
+      IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda");
+  return IsRuntimeCall ? addressOf(failUnsupported) : addressOf(stopForLibrary);
 }

@@ -5,76 +5,76 @@
 
 namespace {
 
-struct Wording {
+struct ErrorText {
   const char *Name;
-  const char *Meaning;
+  const char *Description;
 };
 
 } // namespace
 
-static Wording wordingOf(cudaError_t Error) {
-#define WORDING(Code, Meaning)                                                 \
+static ErrorText textOf(cudaError_t Error) {
+#define ERROR_TEXT(Code, Description)                                          \
   case Code:                                                                   \
-    return { #Code, Meaning }
+    return { #Code, Description }
   switch (Error) {
-    WORDING(cudaSuccess, "no error");
-    WORDING(cudaErrorInvalidValue, "invalid argument");
-    WORDING(cudaErrorMemoryAllocation, "out of memory");
-    WORDING(cudaErrorInitializationError, "initialization error");
-    WORDING(cudaErrorCudartUnloading, "driver shutting down");
-    WORDING(cudaErrorInvalidConfiguration, "invalid configuration argument");
-    WORDING(cudaErrorInvalidPitchValue, "invalid pitch argument");
-    WORDING(cudaErrorInvalidSymbol, "invalid device symbol");
-    WORDING(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor");
-    WORDING(cudaErrorInvalidFilterSetting,
-            "linear filtering not supported for non-float type");
-    WORDING(cudaErrorInvalidNormSetting,
-            "read as normalized float not supported for data type");
-    WORDING(cudaErrorInvalidMemcpyDirection,
-            "invalid copy direction for memcpy");
-    WORDING(cudaErrorInsufficientDriver,
-            "CUDA driver version is insufficient for CUDA runtime version");
-    WORDING(cudaErrorMissingConfiguration,
-            "__global__ function call is not configured");
-    WORDING(cudaErrorInvalidDeviceFunction, "invalid device function");
-    WORDING(cudaErrorNoDevice, "no CUDA-capable device is detected");
-    WORDING(cudaErrorInvalidDevice, "invalid device ordinal");
-    WORDING(cudaErrorInvalidResourceHandle, "invalid resource handle");
-    WORDING(cudaErrorNotReady, "device not ready");
-    WORDING(cudaErrorIllegalAddress,
-            "an illegal memory access was encountered");
-    WORDING(cudaErrorLaunchOutOfResources,
-            "too many resources requested for launch");
-    WORDING(cudaErrorLaunchTimeout, "the launch timed out and was terminated");
-    WORDING(cudaErrorIllegalState,
-            "the operation cannot be performed in the present state");
-    WORDING(cudaErrorCooperativeLaunchTooLarge,
-            "too many blocks in cooperative launch");
-    WORDING(cudaErrorStreamCaptureUnsupported,
-            "operation not permitted when stream is capturing");
-    WORDING(cudaErrorStreamCaptureInvalidated,
-            "operation failed due to a previous error during capture");
-    WORDING(cudaErrorAssert, "device-side assert triggered");
-    WORDING(cudaErrorHostMemoryAlreadyRegistered,
-            "part or all of the requested memory range is already mapped");
-    WORDING(cudaErrorHostMemoryNotRegistered,
-            "pointer does not correspond to a registered memory region");
-    WORDING(cudaErrorMisalignedAddress, "misaligned address");
-    WORDING(cudaErrorLaunchFailure, "unspecified launch failure");
-    WORDING(cudaErrorNotSupported, "operation not supported");
-    WORDING(cudaErrorGraphExecUpdateFailure,
-            "the graph update was not performed because it included changes "
-            "which violated constraints specific to instantiated graph update");
-    WORDING(cudaErrorUnknown, "unknown error");
+    ERROR_TEXT(cudaSuccess, "no error");
+    ERROR_TEXT(cudaErrorInvalidValue, "invalid argument");
+    ERROR_TEXT(cudaErrorMemoryAllocation, "out of memory");
+    ERROR_TEXT(cudaErrorInitializationError, "initialization error");
+    ERROR_TEXT(cudaErrorCudartUnloading, "driver shutting down");
+    ERROR_TEXT(cudaErrorInvalidConfiguration, "invalid configuration argument");
+    ERROR_TEXT(cudaErrorInvalidPitchValue, "invalid pitch argument");
+    ERROR_TEXT(cudaErrorInvalidSymbol, "invalid device symbol");
+    ERROR_TEXT(cudaErrorInvalidChannelDescriptor, "invalid channel descriptor");
+    ERROR_TEXT(cudaErrorInvalidFilterSetting,
+               "linear filtering not supported for non-float type");
+    ERROR_TEXT(cudaErrorInvalidNormSetting,
+               "read as normalized float not supported for data type");
+    ERROR_TEXT(cudaErrorInvalidMemcpyDirection,
+               "invalid copy direction for memcpy");
+    ERROR_TEXT(cudaErrorInsufficientDriver,
+               "CUDA driver version is insufficient for CUDA runtime version");
+    ERROR_TEXT(cudaErrorMissingConfiguration,
+               "__global__ function call is not configured");
+    ERROR_TEXT(cudaErrorInvalidDeviceFunction, "invalid device function");
+    ERROR_TEXT(cudaErrorNoDevice, "no CUDA-capable device is detected");
+    ERROR_TEXT(cudaErrorInvalidDevice, "invalid device ordinal");
+    ERROR_TEXT(cudaErrorInvalidResourceHandle, "invalid resource handle");
+    ERROR_TEXT(cudaErrorNotReady, "device not ready");
+    ERROR_TEXT(cudaErrorIllegalAddress,
+               "an illegal memory access was encountered");
+    ERROR_TEXT(cudaErrorLaunchOutOfResources,
+               "too many resources requested for launch");
+    ERROR_TEXT(cudaErrorLaunchTimeout,
+               "the launch timed out and was terminated");
+    ERROR_TEXT(cudaErrorIllegalState,
+               "the operation cannot be performed in the present state");
+    ERROR_TEXT(cudaErrorCooperativeLaunchTooLarge,
+               "too many blocks in cooperative launch");
+    ERROR_TEXT(cudaErrorStreamCaptureUnsupported,
+               "operation not permitted when stream is capturing");
+    ERROR_TEXT(cudaErrorStreamCaptureInvalidated,
+               "operation failed due to a previous error during capture");
+    ERROR_TEXT(cudaErrorAssert, "device-side assert triggered");
+    ERROR_TEXT(cudaErrorHostMemoryAlreadyRegistered,
+               "part or all of the requested memory range is already mapped");
+    ERROR_TEXT(cudaErrorHostMemoryNotRegistered,
+               "pointer does not correspond to a registered memory region");
+    ERROR_TEXT(cudaErrorMisalignedAddress, "misaligned address");
+    ERROR_TEXT(cudaErrorLaunchFailure, "unspecified launch failure");
+    ERROR_TEXT(cudaErrorNotSupported, "operation not supported");
+    ERROR_TEXT(
+        cudaErrorGraphExecUpdateFailure,
+        "the graph update was not performed because it included changes "
+        "which violated constraints specific to instantiated graph update");
+    ERROR_TEXT(cudaErrorUnknown, "unknown error");
   default:
     return {"unrecognized error code", "unrecognized error code"};
   }
 }
 
-const char *cudaGetErrorName(cudaError_t Error) {
-  return wordingOf(Error).Name;
-}
+const char *cudaGetErrorName(cudaError_t Error) { return textOf(Error).Name; }
 
 const char *cudaGetErrorString(cudaError_t Error) {
-  return wordingOf(Error).Meaning;
+  return textOf(Error).Description;
 }

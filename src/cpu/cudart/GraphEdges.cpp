@@ -9,9 +9,9 @@ using namespace warpheat::cpu;
 
 static SmallVector<cudaGraphNode_t>
 nodesWhere(CUgraph_st &Graph,
-           function_ref<bool(const CUgraphNode_st &)> Holds) {
+           function_ref<bool(const CUgraphNode_st &)> Predicate) {
   return to_vector_of<cudaGraphNode_t>(
-      make_pointer_range(make_filter_range(Graph.Nodes, Holds)));
+      make_pointer_range(make_filter_range(Graph.Nodes, Predicate)));
 }
 
 #if CUDART_VERSION >= 13000
@@ -19,19 +19,19 @@ static void clearEdges(cudaGraphEdgeData *Edges, const size_t *Count) {
   if (Edges && Count)
     std::fill_n(Edges, *Count, cudaGraphEdgeData{});
 }
-#define EDGES_GIVEN const cudaGraphEdgeData *,
-#define EDGES_WANTED cudaGraphEdgeData *Edges,
+#define EDGES_IN const cudaGraphEdgeData *,
+#define EDGES_OUT cudaGraphEdgeData *Edges,
 #define CLEAR_EDGES(Count) clearEdges(Edges, Count)
 #else
-#define EDGES_GIVEN
-#define EDGES_WANTED
+#define EDGES_IN
+#define EDGES_OUT
 #define CLEAR_EDGES(Count)
 #endif
 
 cudaError_t cudaGraphGetNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
                               size_t *Count) {
-  return Graph ? giveNodes(to_vector(make_pointer_range(Graph->Nodes)), Nodes,
-                           Count)
+  return Graph ? storeNodes(to_vector(make_pointer_range(Graph->Nodes)), Nodes,
+                            Count)
                : record(cudaErrorInvalidValue);
 }
 
@@ -40,33 +40,33 @@ cudaError_t cudaGraphGetRootNodes(cudaGraph_t Graph, cudaGraphNode_t *Nodes,
   auto IsRoot = [](const CUgraphNode_st &Node) {
     return Node.Dependencies.empty();
   };
-  return Graph ? giveNodes(nodesWhere(*Graph, IsRoot), Nodes, Count)
+  return Graph ? storeNodes(nodesWhere(*Graph, IsRoot), Nodes, Count)
                : record(cudaErrorInvalidValue);
 }
 
 cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t Node,
-                                         cudaGraphNode_t *Earlier,
-                                         EDGES_WANTED size_t *Count) {
+                                         cudaGraphNode_t *Dependencies,
+                                         EDGES_OUT size_t *Count) {
   if (!Node)
     return record(cudaErrorInvalidValue);
   CLEAR_EDGES(Count);
-  return giveNodes(Node->Dependencies, Earlier, Count);
+  return storeNodes(Node->Dependencies, Dependencies, Count);
 }
 
 cudaError_t cudaGraphNodeGetDependentNodes(cudaGraphNode_t Node,
-                                           cudaGraphNode_t *Later,
-                                           EDGES_WANTED size_t *Count) {
+                                           cudaGraphNode_t *Dependents,
+                                           EDGES_OUT size_t *Count) {
   if (!Node)
     return record(cudaErrorInvalidValue);
   CLEAR_EDGES(Count);
   auto Depends = [&](const CUgraphNode_st &Other) {
     return is_contained(Other.Dependencies, Node);
   };
-  return giveNodes(nodesWhere(*Node->Graph, Depends), Later, Count);
+  return storeNodes(nodesWhere(*Node->Graph, Depends), Dependents, Count);
 }
 
 cudaError_t cudaGraphGetEdges(cudaGraph_t Graph, cudaGraphNode_t *From,
-                              cudaGraphNode_t *To, EDGES_WANTED size_t *Count) {
+                              cudaGraphNode_t *To, EDGES_OUT size_t *Count) {
   if (!Graph || !Count || !From != !To)
     return record(cudaErrorInvalidValue);
   CLEAR_EDGES(Count);
@@ -76,9 +76,9 @@ cudaError_t cudaGraphGetEdges(cudaGraph_t Graph, cudaGraphNode_t *From,
     append_range(Starts, Node.Dependencies);
     Ends.append(Node.Dependencies.size(), &Node);
   }
-  size_t Room = *Count;
-  giveNodes(Starts, From, &Room);
-  return giveNodes(Ends, To, Count);
+  size_t Capacity = *Count;
+  storeNodes(Starts, From, &Capacity);
+  return storeNodes(Ends, To, Count);
 }
 
 /// Changes nothing unless each edge joins two nodes of the graph, and is there
@@ -105,14 +105,14 @@ static cudaError_t changeEdges(cudaGraph_t Graph, const cudaGraphNode_t *From,
 cudaError_t cudaGraphAddDependencies(cudaGraph_t Graph,
                                      const cudaGraphNode_t *From,
                                      const cudaGraphNode_t *To,
-                                     EDGES_GIVEN size_t Count) {
+                                     EDGES_IN size_t Count) {
   return changeEdges(Graph, From, To, Count, /*Removes=*/false);
 }
 
 cudaError_t cudaGraphRemoveDependencies(cudaGraph_t Graph,
                                         const cudaGraphNode_t *From,
                                         const cudaGraphNode_t *To,
-                                        EDGES_GIVEN size_t Count) {
+                                        EDGES_IN size_t Count) {
   return changeEdges(Graph, From, To, Count, /*Removes=*/true);
 }
 
@@ -120,11 +120,11 @@ cudaError_t cudaGraphDestroyNode(cudaGraphNode_t Node) {
   if (!Node)
     return record(cudaErrorInvalidValue);
   std::list<CUgraphNode_st> &Nodes = Node->Graph->Nodes;
-  const auto Place =
+  const auto Position =
       std::next(Nodes.begin(), static_cast<ptrdiff_t>(Node->Index));
   for (CUgraphNode_st &Other : Nodes)
     erase(Other.Dependencies, Node);
-  for (CUgraphNode_st &Later : make_range(Nodes.erase(Place), Nodes.end()))
+  for (CUgraphNode_st &Later : make_range(Nodes.erase(Position), Nodes.end()))
     --Later.Index;
   return cudaSuccess;
 }

@@ -16,8 +16,8 @@ std::shared_ptr<GraphMemory> GraphMemory::reserve(size_t Size, int Device) {
 }
 
 std::shared_ptr<GraphMemory> GraphMemory::at(const void *Start) {
-  GraphMemory *Found = ByStart.lookup(Start);
-  return Found ? Found->weak_from_this().lock() : nullptr;
+  GraphMemory *Memory = ByStart.lookup(Start);
+  return Memory ? Memory->weak_from_this().lock() : nullptr;
 }
 
 GraphMemory::GraphMemory(void *Start, size_t Size, int Device)
@@ -27,13 +27,13 @@ GraphMemory::GraphMemory(void *Start, size_t Size, int Device)
 }
 
 GraphMemory::~GraphMemory() {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   ByStart.erase(Start);
   release(Start, MemoryKind::Device);
 }
 
 cudaError_t GraphMemory::allocate() {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   if (WhileAllocated)
     return cudaErrorInvalidValue;
   WhileAllocated = shared_from_this();
@@ -42,7 +42,7 @@ cudaError_t GraphMemory::allocate() {
 }
 
 cudaError_t GraphMemory::free() {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   if (!WhileAllocated)
     return cudaErrorInvalidValue;
   UsageByDevice[Device].Bytes -= Size;
@@ -52,26 +52,25 @@ cudaError_t GraphMemory::free() {
 
 } // namespace warpheat::cpu
 
-cudaError_t cudaDeviceGetGraphMemAttribute(int Number,
-                                           cudaGraphMemAttributeType Wanted,
+cudaError_t cudaDeviceGetGraphMemAttribute(int Ordinal,
+                                           cudaGraphMemAttributeType Attribute,
                                            void *Value) {
-  return forDevice(Number, [&] {
-    const Usage &Used = UsageByDevice[Number];
-    const bool IsHighMark = Wanted == cudaGraphMemAttrUsedMemHigh ||
-                            Wanted == cudaGraphMemAttrReservedMemHigh;
-    return give(static_cast<uint64_t *>(Value),
-                IsHighMark ? Used.MostBytes : Used.Bytes);
+  return forDevice(Ordinal, [&] {
+    const Usage &Used = UsageByDevice[Ordinal];
+    const bool IsWatermark = Attribute == cudaGraphMemAttrUsedMemHigh ||
+                             Attribute == cudaGraphMemAttrReservedMemHigh;
+    return store(static_cast<uint64_t *>(Value),
+                 IsWatermark ? Used.PeakBytes : Used.Bytes);
   });
 }
 
 /// A program can only reset a high mark.
-cudaError_t cudaDeviceSetGraphMemAttribute(int Number,
-                                           cudaGraphMemAttributeType /*Wanted*/,
-                                           void *Value) {
-  return forDevice(Number, [&] {
-    Usage &Used = UsageByDevice[Number];
+cudaError_t cudaDeviceSetGraphMemAttribute(
+    int Ordinal, cudaGraphMemAttributeType /*Attribute*/, void *Value) {
+  return forDevice(Ordinal, [&] {
+    Usage &Used = UsageByDevice[Ordinal];
     return Value && *static_cast<uint64_t *>(Value) == 0
-               ? give(&Used.MostBytes, Used.Bytes)
+               ? store(&Used.PeakBytes, Used.Bytes)
                : cudaErrorInvalidValue;
   });
 }

@@ -11,76 +11,78 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-cudaError_t setKernel(CUgraphNode_st *Node, const cudaKernelNodeParams *Given) {
-  return onDevice([&](Device &On) {
-    if (!Node || !Given || Node->Type != CU_GRAPH_NODE_TYPE_KERNEL)
+cudaError_t setKernel(CUgraphNode_st *Node,
+                      const cudaKernelNodeParams *Params) {
+  return onDevice([&](Device &Dev) {
+    if (!Node || !Params || Node->Type != CU_GRAPH_NODE_TYPE_KERNEL)
       return cudaErrorInvalidValue;
-    const Program::Kernel *Found = findKernel(On, Given->func);
-    if (!Found)
+    const Program::Kernel *Kernel = findKernel(Dev, Params->func);
+    if (!Kernel)
       return cudaErrorInvalidDeviceFunction;
-    const KernelShape &Shape = Found->Shape;
-    if (!Given->kernelParams && !Shape.Parameters.empty())
+    const KernelShape &Shape = Kernel->Shape;
+    if (!Params->kernelParams && !Shape.Parameters.empty())
       return cudaErrorInvalidValue;
-    auto Kept = std::make_shared<decltype(Node->Arguments)::element_type>();
-    auto &[Bytes, Addresses] = *Kept;
+    auto Arguments =
+        std::make_shared<decltype(Node->Arguments)::element_type>();
+    auto &[Bytes, Addresses] = *Arguments;
     Bytes.resize(Shape.ArgumentBytes);
     for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
       Addresses.push_back(std::memcpy(&Bytes[Parameter.Offset],
-                                      Given->kernelParams[Index],
+                                      Params->kernelParams[Index],
                                       Parameter.Size));
-    Node->Kernel = *Given;
+    Node->Kernel = *Params;
     Node->Kernel.kernelParams = Addresses.data();
-    Node->Arguments = std::move(Kept);
+    Node->Arguments = std::move(Arguments);
     cuCtxGetCurrent(&Node->Context);
     return cudaSuccess;
   });
 }
 
-cudaError_t addNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                    const cudaGraphNode_t *Earlier, size_t NumEarlier,
+cudaError_t addNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                    const cudaGraphNode_t *Dependencies, size_t NumDependencies,
                     CUgraphNode_st Node) {
   return onDevice([&](Device &) {
-    if (!Made || !Graph || (!Earlier && NumEarlier != 0))
+    if (!NewNode || !Graph || (!Dependencies && NumDependencies != 0))
       return cudaErrorInvalidValue;
     Node.Index = Graph->Nodes.size();
     Node.Graph = Graph;
-    Node.Dependencies.assign(Earlier, Earlier + NumEarlier);
+    Node.Dependencies.assign(Dependencies, Dependencies + NumDependencies);
     for (cudaGraphNode_t Dependency : Node.Dependencies)
       if (!Dependency || Dependency->Graph != Graph)
         return cudaErrorInvalidValue;
-    return give(Made, &Graph->Nodes.emplace_back(std::move(Node)));
+    return store(NewNode, &Graph->Nodes.emplace_back(std::move(Node)));
   });
 }
 
-std::vector<const CUgraphNode_st *> runningOrder(const CUgraph_st &Graph) {
+std::vector<const CUgraphNode_st *> topologicalOrder(const CUgraph_st &Graph) {
   const auto Nodes = to_vector(make_pointer_range(Graph.Nodes));
   std::vector<SmallVector<size_t, 2>> Dependents(Nodes.size());
-  std::vector<size_t> NumAwaited;
+  std::vector<size_t> NumPending;
   std::set<size_t> Ready;
   for (const CUgraphNode_st *Node : Nodes) {
-    NumAwaited.push_back(Node->Dependencies.size());
-    for (const CUgraphNode_st *Earlier : Node->Dependencies)
-      Dependents[Earlier->Index].push_back(Node->Index);
+    NumPending.push_back(Node->Dependencies.size());
+    for (const CUgraphNode_st *Dependency : Node->Dependencies)
+      Dependents[Dependency->Index].push_back(Node->Index);
     if (Node->Dependencies.empty())
       Ready.insert(Node->Index);
   }
   std::vector<const CUgraphNode_st *> Order;
   while (!Ready.empty()) {
     Order.push_back(Nodes[Ready.extract(Ready.begin()).value()]);
-    for (const size_t Later : Dependents[Order.back()->Index])
-      if (--NumAwaited[Later] == 0)
-        Ready.insert(Later);
+    for (const size_t Dependent : Dependents[Order.back()->Index])
+      if (--NumPending[Dependent] == 0)
+        Ready.insert(Dependent);
   }
   return Order;
 }
 
-cudaError_t giveNodes(ArrayRef<cudaGraphNode_t> All, cudaGraphNode_t *Nodes,
-                      size_t *Count) {
+cudaError_t storeNodes(ArrayRef<cudaGraphNode_t> All, cudaGraphNode_t *Nodes,
+                       size_t *Count) {
   if (!Count)
     return record(cudaErrorInvalidValue);
   for (size_t I = 0; Nodes && I < *Count; ++I)
     Nodes[I] = I < All.size() ? All[I] : nullptr;
-  return give(Count, Nodes ? std::min(*Count, All.size()) : All.size());
+  return store(Count, Nodes ? std::min(*Count, All.size()) : All.size());
 }
 
 cudaError_t copyGraph(CUgraph_st &To, CUgraph_st &From) {
@@ -93,17 +95,17 @@ cudaError_t copyGraph(CUgraph_st &To, CUgraph_st &From) {
     Copy.Original = &Node;
     for (cudaGraphNode_t &Dependency : Copy.Dependencies)
       Dependency = Copies[Dependency->Index];
-    cudaError_t Refused = cudaSuccess;
+    cudaError_t Failure = cudaSuccess;
     if (Node.Child) {
       Copy.Child = std::make_shared<CUgraph_st>();
-      Refused = copyGraph(*Copy.Child, *Node.Child);
+      Failure = copyGraph(*Copy.Child, *Node.Child);
     } else if (Node.Type == CU_GRAPH_NODE_TYPE_KERNEL) {
       // A program can write to a node's arguments, so a copy needs its own.
-      Refused = setKernel(&Copy, &Node.Kernel);
+      Failure = setKernel(&Copy, &Node.Kernel);
       Copy.Context = Node.Context;
     }
-    if (Refused)
-      return Refused;
+    if (Failure)
+      return Failure;
   }
   return cudaSuccess;
 }

@@ -17,7 +17,7 @@ namespace warpheat::cpu {
 /// What a conditional handle points to. Kernels set its value.
 struct GraphCondition {
   std::atomic<unsigned> Value = 0;
-  std::optional<unsigned> AtLaunch;
+  std::optional<unsigned> DefaultValue;
 };
 
 /// The child graph of a conditional node has a child graph for each body.
@@ -26,7 +26,7 @@ struct Conditional {
   enum : uint8_t { If, While, Switch };
 
   unsigned Kind = If;
-  const GraphCondition *By = nullptr;
+  const GraphCondition *Condition = nullptr;
   /// The list that the program is given, so that it can fill the bodies.
   std::vector<cudaGraph_t> Bodies;
 };
@@ -51,7 +51,7 @@ struct CUgraphNode_st {
   /// The context that was current when the kernel was set.
   CUcontext Context = nullptr;
   std::shared_ptr<CUgraph_st> Child;
-  std::shared_ptr<warpheat::cpu::Conditional> Choice;
+  std::shared_ptr<warpheat::cpu::Conditional> Branch;
   bool IsEnabled = true;
   cudaGraph_t Graph = nullptr;
   /// The node's position in its graph.
@@ -71,8 +71,8 @@ struct CUgraph_st {
   /// The nodes that the next one will depend on.
   std::vector<cudaGraphNode_t> LastCaptured;
   /// The program made the graph, and so owns it even if the capture fails.
-  bool WasGivenToCapture = false;
-  bool Ruined = false;
+  bool IsUserOwned = false;
+  bool IsInvalidated = false;
 };
 
 struct CUgraphExec_st : CUgraph_st {
@@ -83,7 +83,7 @@ struct CUgraphExec_st : CUgraph_st {
 namespace warpheat::cpu {
 
 /// Gives a kernel node its function, its shape and copies of its arguments.
-cudaError_t setKernel(CUgraphNode_st *Node, const cudaKernelNodeParams *Given);
+cudaError_t setKernel(CUgraphNode_st *Node, const cudaKernelNodeParams *Params);
 
 // Each of these makes a blank node one of its kind, or says why it cannot.
 cudaError_t describeCopy(CUgraphNode_st &Node, const cudaMemcpy3DParms *Copy);
@@ -94,26 +94,26 @@ cudaError_t describeChild(CUgraphNode_st &Node, cudaGraph_t Child);
 cudaError_t describeRecord(CUgraphNode_st &Node, cudaEvent_t Event);
 cudaError_t describeWait(CUgraphNode_st &Node, cudaEvent_t Event);
 /// Gives the node that many empty bodies.
-cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Choice,
+cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Branch,
                                 unsigned NumBodies);
-/// Sets the address in \p Wanted.
+/// Sets the address in \p Params.
 cudaError_t describeAllocation(CUgraphNode_st &Node,
-                               cudaMemAllocNodeParams *Wanted);
+                               cudaMemAllocNodeParams *Params);
 cudaError_t describeFree(CUgraphNode_st &Node, void *Start);
 
 /// Adds \p Node to a graph, after the given nodes of that graph.
-cudaError_t addNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                    const cudaGraphNode_t *Earlier, size_t NumEarlier,
+cudaError_t addNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                    const cudaGraphNode_t *Dependencies, size_t NumDependencies,
                     CUgraphNode_st Node);
 /// Does the node's work now, unless the stream is being captured.
 cudaError_t enqueueNode(cudaStream_t Stream, const CUgraphNode_st &Node);
 
 /// Returns the nodes so that each comes after those that it depends on, and
 /// otherwise as they were added. Nodes that wait for a cycle are missing.
-std::vector<const CUgraphNode_st *> runningOrder(const CUgraph_st &Graph);
+std::vector<const CUgraphNode_st *> topologicalOrder(const CUgraph_st &Graph);
 /// Answers a call that asks for a list of nodes, or only for its length.
-cudaError_t giveNodes(llvm::ArrayRef<cudaGraphNode_t> All,
-                      cudaGraphNode_t *Nodes, size_t *Count);
+cudaError_t storeNodes(llvm::ArrayRef<cudaGraphNode_t> All,
+                       cudaGraphNode_t *Nodes, size_t *Count);
 
 /// Fills the empty graph \p To with nodes that share nothing with \p From.
 cudaError_t copyGraph(CUgraph_st &To, CUgraph_st &From);
@@ -121,7 +121,7 @@ cudaError_t copyGraph(CUgraph_st &To, CUgraph_st &From);
 struct GraphUpdate {
   cudaGraphExecUpdateResult Result = cudaGraphExecUpdateSuccess;
   /// The node of the new graph that kept it from being used, or null.
-  cudaGraphNode_t Refused = nullptr;
+  cudaGraphNode_t ErrorNode = nullptr;
 };
 
 /// Gives the nodes of \p Old the parameters of those of \p New.

@@ -50,12 +50,12 @@ GraphUpdate warpheat::cpu::updateGraph(CUgraph_st &Old, CUgraph_st &New) {
 }
 
 #if CUDART_VERSION >= 12000
-cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Ready, cudaGraph_t Graph,
+cudaError_t cudaGraphExecUpdate(cudaGraphExec_t Exec, cudaGraph_t Graph,
                                 cudaGraphExecUpdateResultInfo *Info) {
-  if (!Ready || !Graph || !Info)
+  if (!Exec || !Graph || !Info)
     return record(cudaErrorInvalidValue);
-  const GraphUpdate Done = updateGraph(*Ready, *Graph);
-  *Info = {Done.Result, Done.Refused, nullptr};
-  return record(Done.Result ? cudaErrorGraphExecUpdateFailure : cudaSuccess);
+  const GraphUpdate Update = updateGraph(*Exec, *Graph);
+  *Info = {Update.Result, Update.ErrorNode, nullptr};
+  return record(Update.Result ? cudaErrorGraphExecUpdateFailure : cudaSuccess);
 }
 #endif

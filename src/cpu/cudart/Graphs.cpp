@@ -9,7 +9,7 @@ using namespace llvm;
 using namespace warpheat::cpu;
 
 static bool hasCycle(const CUgraph_st &Graph) {
-  return runningOrder(Graph).size() != Graph.Nodes.size() ||
+  return topologicalOrder(Graph).size() != Graph.Nodes.size() ||
          any_of(Graph.Nodes, [](const CUgraphNode_st &Node) {
            return Node.Child && hasCycle(*Node.Child);
          });
@@ -19,16 +19,16 @@ static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream);
 
 static cudaError_t runConditional(const CUgraphNode_st &Node,
                                   cudaStream_t Stream) {
-  const Conditional &Choice = *Node.Choice;
+  const Conditional &Branch = *Node.Branch;
   const std::list<CUgraphNode_st> &Bodies = Node.Child->Nodes;
-  if (Choice.Kind == Conditional::While) {
+  if (Branch.Kind == Conditional::While) {
     cudaError_t Failure = cudaSuccess;
-    while (!Failure && Choice.By->Value != 0)
+    while (!Failure && Branch.Condition->Value != 0)
       Failure = run(*Bodies.front().Child, Stream);
     return Failure;
   }
-  const unsigned Value = Choice.By->Value;
-  const unsigned Chosen = Choice.Kind == Conditional::If ? Value == 0 : Value;
+  const unsigned Value = Branch.Condition->Value;
+  const unsigned Chosen = Branch.Kind == Conditional::If ? Value == 0 : Value;
   return Chosen < Bodies.size()
              ? run(*std::next(Bodies.begin(), Chosen)->Child, Stream)
              : cudaSuccess;
@@ -36,9 +36,9 @@ static cudaError_t runConditional(const CUgraphNode_st &Node,
 
 static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
   for (const std::shared_ptr<GraphCondition> &Condition : Graph.Conditions)
-    if (Condition->AtLaunch)
-      Condition->Value = *Condition->AtLaunch;
-  const std::vector<const CUgraphNode_st *> Order = runningOrder(Graph);
+    if (Condition->DefaultValue)
+      Condition->Value = *Condition->DefaultValue;
+  const std::vector<const CUgraphNode_st *> Order = topologicalOrder(Graph);
   for (const CUgraphNode_st &Node : make_pointee_range(Order)) {
     if (!Node.IsEnabled)
       continue;
@@ -46,7 +46,7 @@ static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
     cudaError_t Failure = cudaSuccess;
     if (Node.Work)
       Failure = Node.Work();
-    else if (Node.Choice)
+    else if (Node.Branch)
       Failure = runConditional(Node, Stream);
     else if (Node.Child)
       Failure = run(*Node.Child, Stream);
@@ -60,8 +60,8 @@ static cudaError_t run(const CUgraph_st &Graph, cudaStream_t Stream) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphCreate(cudaGraph_t *Made, unsigned /*Flags*/) {
-  return record(give(Made, Made ? new CUgraph_st : nullptr));
+cudaError_t cudaGraphCreate(cudaGraph_t *NewGraph, unsigned /*Flags*/) {
+  return record(store(NewGraph, NewGraph ? new CUgraph_st : nullptr));
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t Graph) {
@@ -69,82 +69,82 @@ cudaError_t cudaGraphDestroy(cudaGraph_t Graph) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphClone(cudaGraph_t *Made, cudaGraph_t Graph) {
-  if (!Made || !Graph)
+cudaError_t cudaGraphClone(cudaGraph_t *NewGraph, cudaGraph_t Graph) {
+  if (!NewGraph || !Graph)
     return record(cudaErrorInvalidValue);
   auto Clone = std::make_unique<CUgraph_st>();
-  const cudaError_t Refused = copyGraph(*Clone, *Graph);
-  if (!Refused)
-    *Made = Clone.release();
-  return Refused;
+  const cudaError_t Failure = copyGraph(*Clone, *Graph);
+  if (!Failure)
+    *NewGraph = Clone.release();
+  return Failure;
 }
 
-cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *Found,
+cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *Result,
                                      cudaGraphNode_t Original,
                                      cudaGraph_t Clone) {
   cudaGraphNode_t Copy = findCopy(Clone, Original);
-  return record(Copy ? give(Found, Copy) : cudaErrorInvalidValue);
+  return record(Copy ? store(Result, Copy) : cudaErrorInvalidValue);
 }
 
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *Made,
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *NewExec,
                                           cudaGraph_t Graph,
                                           unsigned long long Flags) {
-  if (!Made || !Graph || hasCycle(*Graph))
+  if (!NewExec || !Graph || hasCycle(*Graph))
     return record(cudaErrorInvalidValue);
-  auto Ready = std::make_unique<CUgraphExec_st>();
-  Ready->Flags = Flags;
-  const cudaError_t Refused = copyGraph(*Ready, *Graph);
-  if (!Refused)
-    *Made = Ready.release();
-  return Refused;
+  auto Exec = std::make_unique<CUgraphExec_st>();
+  Exec->Flags = Flags;
+  const cudaError_t Failure = copyGraph(*Exec, *Graph);
+  if (!Failure)
+    *NewExec = Exec.release();
+  return Failure;
 }
 
 #if CUDART_VERSION >= 12000
-cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *Made,
+cudaError_t cudaGraphInstantiateWithParams(cudaGraphExec_t *NewExec,
                                            cudaGraph_t Graph,
                                            cudaGraphInstantiateParams *Params) {
   if (!Params)
     return record(cudaErrorInvalidValue);
-  const cudaError_t Refused =
-      cudaGraphInstantiateWithFlags(Made, Graph, Params->flags);
+  const cudaError_t Failure =
+      cudaGraphInstantiateWithFlags(NewExec, Graph, Params->flags);
   Params->errNode_out = nullptr;
   Params->result_out =
-      Refused ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
-  return Refused;
+      Failure ? cudaGraphInstantiateError : cudaGraphInstantiateSuccess;
+  return Failure;
 }
 
-cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t Ready,
+cudaError_t cudaGraphExecGetFlags(cudaGraphExec_t Exec,
                                   unsigned long long *Flags) {
-  return record(Ready ? give(Flags, Ready->Flags) : cudaErrorInvalidValue);
+  return record(Exec ? store(Flags, Exec->Flags) : cudaErrorInvalidValue);
 }
 #endif
 
 #if CUDART_VERSION >= 12030
-cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *Made,
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *Handle,
                                              cudaGraph_t Graph,
-                                             unsigned AtLaunch,
+                                             unsigned DefaultValue,
                                              unsigned Flags) {
-  if (!Made || !Graph)
+  if (!Handle || !Graph)
     return record(cudaErrorInvalidValue);
   GraphCondition &Added =
       *Graph->Conditions.emplace_back(std::make_shared<GraphCondition>());
   if ((Flags & cudaGraphCondAssignDefault) != 0)
-    Added.AtLaunch = AtLaunch;
-  return give(Made, bit_cast<cudaGraphConditionalHandle>(&Added));
+    Added.DefaultValue = DefaultValue;
+  return store(Handle, bit_cast<cudaGraphConditionalHandle>(&Added));
 }
 #endif
 
-cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Ready) {
-  delete Ready;
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t Exec) {
+  delete Exec;
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphLaunch(cudaGraphExec_t Ready, cudaStream_t Stream) {
-  if (!Ready || captureOf(Stream))
-    return record(Ready ? checkWait(Stream) : cudaErrorInvalidValue);
-  if ((Ready->Flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0)
-    for (const CUgraphNode_st &Node : Ready->Nodes)
+cudaError_t cudaGraphLaunch(cudaGraphExec_t Exec, cudaStream_t Stream) {
+  if (!Exec || captureOf(Stream))
+    return record(Exec ? checkWait(Stream) : cudaErrorInvalidValue);
+  if ((Exec->Flags & cudaGraphInstantiateFlagAutoFreeOnLaunch) != 0)
+    for (const CUgraphNode_st &Node : Exec->Nodes)
       if (Node.Memory)
         Node.Memory->free();
-  return run(*Ready, Stream);
+  return run(*Exec, Stream);
 }

@@ -37,18 +37,18 @@ cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
 static cudaError_t
 withKernel(const void *Stub,
            function_ref<cudaError_t(Device &, const Program::Kernel &)> Use) {
-  return onDevice([&](Device &Own) {
-    const Program::Kernel *Found = findKernel(Own, Stub);
-    return Found ? Use(Own, *Found) : cudaErrorInvalidDeviceFunction;
+  return onDevice([&](Device &Dev) {
+    const Program::Kernel *Kernel = findKernel(Dev, Stub);
+    return Kernel ? Use(Dev, *Kernel) : cudaErrorInvalidDeviceFunction;
   });
 }
 
-static uint64_t maxDynamicShared(const Device &On, const void *Stub,
+static uint64_t maxDynamicShared(const Device &Dev, const void *Stub,
                                  const KernelShape &Shape) {
   if (Shape.IsAmd)
     return AmdSharedPerBlock -
            std::min<uint64_t>(Shape.StaticSharedBytes, AmdSharedPerBlock);
-  return On.MaxDynamicShared.lookup_or(
+  return Dev.MaxDynamicShared.lookup_or(
       Stub, DefaultSharedPerBlock - std::min<uint64_t>(Shape.StaticSharedBytes,
                                                        DefaultSharedPerBlock));
 }
@@ -80,8 +80,8 @@ static cudaError_t checkShape(const Launch &Job, const KernelShape &Shape) {
   return Shape.IsAmd ? cudaErrorLaunchFailure : cudaErrorInvalidValue;
 }
 
-static cudaError_t checkAllFit(const cudaLaunchConfig_t &Config,
-                               const void *Stub, const Launch &Job) {
+static cudaError_t checkCooperativeLaunch(const cudaLaunchConfig_t &Config,
+                                          const void *Stub, const Launch &Job) {
   if (captureOf(Config.stream))
     stop("the CPU device does not support a cooperative launch in a graph, "
          "here of " +
@@ -103,21 +103,21 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
   const size_t SharedBytes = Config.dynamicSmemBytes;
   uint64_t GridBarrier = 0;
   Launch Job;
-  Program *Home = nullptr;
+  Program *Owner = nullptr;
   int DeviceNumber = 0;
   amdgpu::Records Records;
   BumpPtrAllocator Memory;
-  auto Prepare = [&](Device &Own, const Program::Kernel &Kernel) {
+  auto Prepare = [&](Device &Dev, const Program::Kernel &Kernel) {
     const KernelShape &Shape = Kernel.Shape;
-    if (SharedBytes > maxDynamicShared(Own, Stub, Shape) ||
+    if (SharedBytes > maxDynamicShared(Dev, Stub, Shape) ||
         (!Arguments && !Shape.Parameters.empty()))
       return cudaErrorInvalidValue;
     auto *Packed = static_cast<char *>(
         Memory.Allocate(Shape.ArgumentBytes, Shape.ArgumentAlignment));
     for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
       std::memcpy(Packed + Parameter.Offset, Arguments[Index], Parameter.Size);
-    Home = Kernel.Home;
-    DeviceNumber = Own.Number;
+    Owner = Kernel.Home;
+    DeviceNumber = Dev.Ordinal;
     Job = Kernel.Prototype;
     Job.Arguments = Packed;
     Job.GridSize = {Grid.x, Grid.y, Grid.z};
@@ -128,21 +128,22 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
       Records.describe(Job);
       Job.Records = &Records;
     }
-    const cudaError_t Refused = checkShape(Job, Shape);
-    return Refused || !Cooperative ? Refused : checkAllFit(Config, Stub, Job);
+    const cudaError_t Failure = checkShape(Job, Shape);
+    return Failure || !Cooperative ? Failure
+                                   : checkCooperativeLaunch(Config, Stub, Job);
   };
-  if (const cudaError_t Refused = withKernel(Stub, Prepare))
-    return Refused;
+  if (const cudaError_t Failure = withKernel(Stub, Prepare))
+    return Failure;
   if (const auto Captured = captureLaunch(Config, Stub, Arguments))
     return *Captured;
   // Without the lock, since the kernel may wait for another thread's copy. As
   // on a GPU, it is the next call that fails.
   const cudaError_t Outcome =
-      errorFor(runWithChildren(Job, *Home, DeviceNumber));
-  return onDevice([&](Device &Own) {
-    Own.KeepsCounts =
+      errorFor(runWithChildren(Job, *Owner, DeviceNumber));
+  return onDevice([&](Device &Dev) {
+    Dev.KeepsCounts =
         all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce));
-    return give(&Own.Failure, Outcome);
+    return store(&Dev.Failure, Outcome);
   });
 }
 
@@ -167,27 +168,27 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
   auto Check = [&](Device &, const Program::Kernel &Kernel) {
     if (!Config)
       return cudaErrorInvalidValue;
-    for (const auto &Given : ArrayRef(Config->attrs, Config->numAttrs)) {
-      const auto Cluster = Given.val.clusterDim;
-      Cooperative |= Given.id == cudaLaunchAttributeCooperative &&
-                     Given.val.cooperative != 0;
-      if (Given.id == cudaLaunchAttributeClusterDimension &&
+    for (const auto &Attribute : ArrayRef(Config->attrs, Config->numAttrs)) {
+      const auto Cluster = Attribute.val.clusterDim;
+      Cooperative |= Attribute.id == cudaLaunchAttributeCooperative &&
+                     Attribute.val.cooperative != 0;
+      if (Attribute.id == cudaLaunchAttributeClusterDimension &&
           Extent{Cluster.x, Cluster.y, Cluster.z}.count() > 1)
         stop("the CPU device does not support a cluster launch, here of " +
              demangle(Kernel.Prototype.Kernel));
     }
     return cudaSuccess;
   };
-  if (const cudaError_t Refused = withKernel(Stub, Check))
-    return Refused;
+  if (const cudaError_t Failure = withKernel(Stub, Check))
+    return Failure;
   return launch(*Config, Stub, Arguments, Cooperative);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Attributes,
                                   const void *Stub) {
-  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+  return withKernel(Stub, [&](Device &Dev, const Program::Kernel &Kernel) {
     const auto Version = static_cast<int>(computeCapabilityOf(Stub));
-    return give(
+    return store(
         Attributes,
         cudaFuncAttributes{
             .sharedSizeBytes = Kernel.Shape.StaticSharedBytes,
@@ -196,19 +197,19 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *Attributes,
             .ptxVersion = Version,
             .binaryVersion = Version,
             .maxDynamicSharedSizeBytes =
-                static_cast<int>(maxDynamicShared(Own, Stub, Kernel.Shape)),
+                static_cast<int>(maxDynamicShared(Dev, Stub, Kernel.Shape)),
             .preferredShmemCarveout = cudaSharedmemCarveoutDefault});
   });
 }
 
 cudaError_t cudaFuncSetAttribute(const void *Stub, cudaFuncAttribute Attribute,
                                  int Value) {
-  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+  return withKernel(Stub, [&](Device &Dev, const Program::Kernel &Kernel) {
     if (Attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
       return cudaSuccess;
     if (Value < 0 || Value + Kernel.Shape.StaticSharedBytes > MaxSharedPerBlock)
       return cudaErrorInvalidValue;
-    return give(&Own.MaxDynamicShared[Stub], Value);
+    return store(&Dev.MaxDynamicShared[Stub], Value);
   });
 }
 
@@ -216,20 +217,20 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
                                                           const void *Stub,
                                                           int BlockSize,
                                                           size_t SharedBytes) {
-  return withKernel(Stub, [&](Device &Own, const Program::Kernel &Kernel) {
+  return withKernel(Stub, [&](Device &Dev, const Program::Kernel &Kernel) {
     const KernelShape &Shape = Kernel.Shape;
     if (BlockSize <= 0)
       return cudaErrorInvalidValue;
     if (std::cmp_greater(BlockSize, MaxThreadsPerBlock) ||
-        SharedBytes > maxDynamicShared(Own, Stub, Shape))
-      return give(Blocks, 0);
+        SharedBytes > maxDynamicShared(Dev, Stub, Shape))
+      return store(Blocks, 0);
     const uint64_t Threads = alignTo(BlockSize, Kernel.Prototype.WarpWidth);
     const uint64_t Shared = alignTo(
         SharedBytes + Shape.StaticSharedBytes + ReservedSharedPerBlock, 128);
-    return give(Blocks, static_cast<int>(std::min<uint64_t>(
-                            {MaxBlocksPerMultiprocessor,
-                             MaxThreadsPerMultiprocessor / Threads,
-                             SharedPerMultiprocessor / Shared})));
+    return store(Blocks, static_cast<int>(std::min<uint64_t>(
+                             {MaxBlocksPerMultiprocessor,
+                              MaxThreadsPerMultiprocessor / Threads,
+                              SharedPerMultiprocessor / Shared})));
   });
 }
 

@@ -33,9 +33,9 @@ constexpr uint64_t MaxLinearTextureBytes = uint64_t{1} << 32;
 constexpr unsigned TextureAlignment = 512;
 constexpr unsigned TexturePitchAlignment = 32;
 
-inline bool fits(Extent Size, Extent Most) {
-  return Size.count() != 0 && Size.X <= Most.X && Size.Y <= Most.Y &&
-         Size.Z <= Most.Z;
+inline bool fits(Extent Size, Extent Max) {
+  return Size.count() != 0 && Size.X <= Max.X && Size.Y <= Max.Y &&
+         Size.Z <= Max.Z;
 }
 
 } // namespace warpheat::cpu

@@ -12,10 +12,10 @@ static constexpr size_t PitchAlignment = 512;
 
 static cudaError_t allocateOnDevice(void **Start, size_t Size,
                                     MemoryKind Kind) {
-  return onDevice([&](Device &Own) {
+  return onDevice([&](Device &Dev) {
     if (!Start || Size == 0)
-      return give(Start, nullptr);
-    *Start = allocate(Size, Kind, Own.Number);
+      return store(Start, nullptr);
+    *Start = allocate(Size, Kind, Dev.Ordinal);
     return *Start ? cudaSuccess : cudaErrorMemoryAllocation;
   });
 }
@@ -44,25 +44,25 @@ cudaError_t cudaHostAlloc(void **Start, size_t Size, unsigned /*Flags*/) {
 
 cudaError_t cudaMallocPitch(void **Start, size_t *Pitch, size_t Width,
                             size_t Height) {
-  if (const cudaError_t Failure = give(Pitch, alignTo(Width, PitchAlignment)))
+  if (const cudaError_t Failure = store(Pitch, alignTo(Width, PitchAlignment)))
     return record(Failure);
   return cudaMalloc(Start, SaturatingMultiply(std::max(*Pitch, Width), Height));
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr *Box, cudaExtent Size) {
   if (const cudaError_t Failure =
-          give(Box, cudaPitchedPtr{nullptr, 0, Size.width, Size.height}))
+          store(Box, cudaPitchedPtr{nullptr, 0, Size.width, Size.height}))
     return record(Failure);
   return cudaMallocPitch(&Box->ptr, &Box->pitch, Size.width,
                          SaturatingMultiply(Size.height, Size.depth));
 }
 
 cudaError_t cudaFree(void *Start) {
-  if (const auto Held = lockRuntime();
+  if (const auto Lock = lockRuntime();
       const auto Memory = GraphMemory::at(Start))
     return record(Memory->free());
   // Memory from another process's pool is freed like any other.
-  if (const auto Held = lockRuntime(); closeSharedMemory(Start))
+  if (const auto Lock = lockRuntime(); closeSharedMemory(Start))
     return cudaSuccess;
   return releaseOnDevice(Start, {MemoryKind::Device, MemoryKind::Managed});
 }
@@ -72,14 +72,14 @@ cudaError_t cudaFreeHost(void *Start) {
 }
 
 cudaError_t cudaHostRegister(void *Start, size_t Size, unsigned /*Flags*/) {
-  return onDevice([&](Device &Own) {
+  return onDevice([&](Device &Dev) {
     if (!Start || Size == 0)
       return cudaErrorInvalidValue;
     if (findAllocation(Start))
       return cudaErrorHostMemoryAlreadyRegistered;
     noteAllocation({.Bytes = {static_cast<char *>(Start), Size},
                     .Kind = MemoryKind::Registered,
-                    .Device = Own.Number});
+                    .Device = Dev.Ordinal});
     return cudaSuccess;
   });
 }
@@ -95,15 +95,15 @@ cudaError_t cudaHostUnregister(void *Start) {
 cudaError_t cudaHostGetDevicePointer(void **Mapped, void *Address,
                                      unsigned /*Flags*/) {
   return onDevice([&](Device &) {
-    return findAllocation(Address) ? give(Mapped, Address)
+    return findAllocation(Address) ? store(Mapped, Address)
                                    : cudaErrorInvalidValue;
   });
 }
 
 cudaError_t cudaMemGetInfo(size_t *Free, size_t *Total) {
   return onDevice([&](Device &) {
-    give(Free, freeMemory());
-    give(Total, totalMemory());
+    store(Free, freeMemory());
+    store(Total, totalMemory());
     return cudaSuccess;
   });
 }
@@ -119,16 +119,16 @@ static cudaMemoryType typeOf(MemoryKind Kind) {
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *Attributes,
                                      const void *Address) {
   return onDevice([&](Device &) {
-    cudaPointerAttributes Found = {.type = cudaMemoryTypeUnregistered,
-                                   .device = cudaInvalidDeviceId,
-                                   .hostPointer = const_cast<void *>(Address)};
-    if (const Allocation *Holder = findAllocation(Address)) {
-      Found.type = typeOf(Holder->Kind);
-      Found.device = Holder->Device;
-      Found.devicePointer = Found.hostPointer;
-      if (Found.type == cudaMemoryTypeDevice)
-        Found.hostPointer = nullptr;
+    cudaPointerAttributes Result = {.type = cudaMemoryTypeUnregistered,
+                                    .device = cudaInvalidDeviceId,
+                                    .hostPointer = const_cast<void *>(Address)};
+    if (const Allocation *Alloc = findAllocation(Address)) {
+      Result.type = typeOf(Alloc->Kind);
+      Result.device = Alloc->Device;
+      Result.devicePointer = Result.hostPointer;
+      if (Result.type == cudaMemoryTypeDevice)
+        Result.hostPointer = nullptr;
     }
-    return give(Attributes, Found);
+    return store(Attributes, Result);
   });
 }

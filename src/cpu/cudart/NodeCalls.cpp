@@ -12,8 +12,8 @@ using Describer = std::function<cudaError_t(CUgraphNode_st &)>;
 
 template <typename Parameter>
 static Describer with(cudaError_t (*Describe)(CUgraphNode_st &, Parameter),
-                      std::type_identity_t<Parameter> Given) {
-  return [=](CUgraphNode_st &Node) { return Describe(Node, Given); };
+                      std::type_identity_t<Parameter> Argument) {
+  return [=](CUgraphNode_st &Node) { return Describe(Node, Argument); };
 }
 
 static Describer linear(void *To, const void *From, size_t Size,
@@ -27,8 +27,8 @@ static Describer toSymbol(const void *Symbol, const void *From, size_t Size,
                           size_t Offset, cudaMemcpyKind Kind) {
   return [=](CUgraphNode_st &Node) {
     void *To = nullptr;
-    const cudaError_t Refused = findInSymbol(&To, Symbol, Offset);
-    return Refused ? Refused : linear(To, From, Size, Kind)(Node);
+    const cudaError_t Failure = findInSymbol(&To, Symbol, Offset);
+    return Failure ? Failure : linear(To, From, Size, Kind)(Node);
   };
 }
 
@@ -36,19 +36,20 @@ static Describer fromSymbol(void *To, const void *Symbol, size_t Size,
                             size_t Offset, cudaMemcpyKind Kind) {
   return [=](CUgraphNode_st &Node) {
     void *From = nullptr;
-    const cudaError_t Refused = findInSymbol(&From, Symbol, Offset);
-    return Refused ? Refused : linear(To, From, Size, Kind)(Node);
+    const cudaError_t Failure = findInSymbol(&From, Symbol, Offset);
+    return Failure ? Failure : linear(To, From, Size, Kind)(Node);
   };
 }
 
-static cudaError_t add(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                       const cudaGraphNode_t *Earlier, size_t NumEarlier,
-                       const Describer &Describe) {
+static cudaError_t add(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                       const cudaGraphNode_t *Dependencies,
+                       size_t NumDependencies, const Describer &Describe) {
   return onDevice([&](Device &) {
     CUgraphNode_st Node;
-    const cudaError_t Refused = Describe(Node);
-    return Refused ? Refused
-                   : addNode(Made, Graph, Earlier, NumEarlier, std::move(Node));
+    const cudaError_t Failure = Describe(Node);
+    return Failure ? Failure
+                   : addNode(NewNode, Graph, Dependencies, NumDependencies,
+                             std::move(Node));
   });
 }
 
@@ -56,8 +57,8 @@ static cudaError_t add(cudaGraphNode_t *Made, cudaGraph_t Graph,
 static cudaError_t change(cudaGraphNode_t Node, const Describer &Describe) {
   return onDevice([&](Device &) {
     CUgraphNode_st Changed;
-    if (const cudaError_t Refused = Describe(Changed))
-      return Refused;
+    if (const cudaError_t Failure = Describe(Changed))
+      return Failure;
     if (!Node || Node->Type != Changed.Type)
       return cudaErrorInvalidValue;
     Changed.IsEnabled = Node->IsEnabled;
@@ -73,26 +74,26 @@ static cudaError_t change(cudaGraphNode_t Node, const Describer &Describe) {
 template <typename Description>
 static cudaError_t read(cudaGraphNode_t Node, CUgraphNodeType Type,
                         Description *Result) {
-  const auto *Kept = Node && Node->Type == Type
-                         ? std::get_if<Description>(&Node->Description)
-                         : nullptr;
-  return record(Kept ? give(Result, *Kept) : cudaErrorInvalidValue);
+  const auto *Stored = Node && Node->Type == Type
+                           ? std::get_if<Description>(&Node->Description)
+                           : nullptr;
+  return record(Stored ? store(Result, *Stored) : cudaErrorInvalidValue);
 }
 
 /// Defines the calls that add a kind of node, change it, and change it in an
 /// executable graph. All three end in the same parameters.
 #define NODE_CALLS(Add, Set, Describe, ...)                                    \
-  cudaError_t cudaGraphAdd##Add(cudaGraphNode_t *Made, cudaGraph_t Graph,      \
-                                const cudaGraphNode_t *Earlier,                \
-                                size_t NumEarlier, __VA_ARGS__) {              \
-    return add(Made, Graph, Earlier, NumEarlier, Describe);                    \
+  cudaError_t cudaGraphAdd##Add(cudaGraphNode_t *NewNode, cudaGraph_t Graph,   \
+                                const cudaGraphNode_t *Dependencies,           \
+                                size_t NumDependencies, __VA_ARGS__) {         \
+    return add(NewNode, Graph, Dependencies, NumDependencies, Describe);       \
   }                                                                            \
   cudaError_t cudaGraph##Set(cudaGraphNode_t Node, __VA_ARGS__) {              \
     return change(Node, Describe);                                             \
   }                                                                            \
-  cudaError_t cudaGraphExec##Set(cudaGraphExec_t Ready, cudaGraphNode_t Node,  \
+  cudaError_t cudaGraphExec##Set(cudaGraphExec_t Exec, cudaGraphNode_t Node,   \
                                  __VA_ARGS__) {                                \
-    return change(findCopy(Ready, Node), Describe);                            \
+    return change(findCopy(Exec, Node), Describe);                             \
   }
 
 NODE_CALLS(MemcpyNode, MemcpyNodeSetParams, with(describeCopy, Copy),
@@ -114,65 +115,70 @@ NODE_CALLS(EventRecordNode, EventRecordNodeSetEvent,
 NODE_CALLS(EventWaitNode, EventWaitNodeSetEvent, with(describeWait, Event),
            cudaEvent_t Event)
 
-cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                   const cudaGraphNode_t *Earlier,
-                                   size_t NumEarlier,
-                                   const cudaKernelNodeParams *Given) {
-  return add(Made, Graph, Earlier, NumEarlier,
-             [&](CUgraphNode_st &Node) { return setKernel(&Node, Given); });
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                                   const cudaGraphNode_t *Dependencies,
+                                   size_t NumDependencies,
+                                   const cudaKernelNodeParams *Params) {
+  return add(NewNode, Graph, Dependencies, NumDependencies,
+             [&](CUgraphNode_st &Node) { return setKernel(&Node, Params); });
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t Node,
-                                         const cudaKernelNodeParams *Given) {
-  return setKernel(Node, Given);
+                                         const cudaKernelNodeParams *Params) {
+  return setKernel(Node, Params);
 }
 
 cudaError_t
-cudaGraphExecKernelNodeSetParams(cudaGraphExec_t Ready, cudaGraphNode_t Node,
-                                 const cudaKernelNodeParams *Given) {
-  return setKernel(findCopy(Ready, Node), Given);
+cudaGraphExecKernelNodeSetParams(cudaGraphExec_t Exec, cudaGraphNode_t Node,
+                                 const cudaKernelNodeParams *Params) {
+  return setKernel(findCopy(Exec, Node), Params);
 }
 
-cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                  const cudaGraphNode_t *Earlier,
-                                  size_t NumEarlier) {
-  return addNode(Made, Graph, Earlier, NumEarlier,
+cudaError_t cudaGraphAddEmptyNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                                  const cudaGraphNode_t *Dependencies,
+                                  size_t NumDependencies) {
+  return addNode(NewNode, Graph, Dependencies, NumDependencies,
                  {.Type = CU_GRAPH_NODE_TYPE_EMPTY});
 }
 
-cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                       const cudaGraphNode_t *Earlier,
-                                       size_t NumEarlier, cudaGraph_t Child) {
-  return add(Made, Graph, Earlier, NumEarlier, with(describeChild, Child));
+cudaError_t cudaGraphAddChildGraphNode(cudaGraphNode_t *NewNode,
+                                       cudaGraph_t Graph,
+                                       const cudaGraphNode_t *Dependencies,
+                                       size_t NumDependencies,
+                                       cudaGraph_t Child) {
+  return add(NewNode, Graph, Dependencies, NumDependencies,
+             with(describeChild, Child));
 }
 
-cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t Ready,
+cudaError_t cudaGraphExecChildGraphNodeSetParams(cudaGraphExec_t Exec,
                                                  cudaGraphNode_t Node,
                                                  cudaGraph_t Child) {
-  cudaGraphNode_t Copy = findCopy(Ready, Node);
+  cudaGraphNode_t Copy = findCopy(Exec, Node);
   return record(invalidUnless(Copy && Copy->Child && Child &&
                               updateGraph(*Copy->Child, *Child).Result ==
                                   cudaGraphExecUpdateSuccess));
 }
 
-cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                     const cudaGraphNode_t *Earlier,
-                                     size_t NumEarlier,
-                                     cudaMemAllocNodeParams *Wanted) {
-  return add(Made, Graph, Earlier, NumEarlier,
-             with(describeAllocation, Wanted));
+cudaError_t cudaGraphAddMemAllocNode(cudaGraphNode_t *NewNode,
+                                     cudaGraph_t Graph,
+                                     const cudaGraphNode_t *Dependencies,
+                                     size_t NumDependencies,
+                                     cudaMemAllocNodeParams *Params) {
+  return add(NewNode, Graph, Dependencies, NumDependencies,
+             with(describeAllocation, Params));
 }
 
-cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                    const cudaGraphNode_t *Earlier,
-                                    size_t NumEarlier, void *Start) {
-  return add(Made, Graph, Earlier, NumEarlier, with(describeFree, Start));
+cudaError_t cudaGraphAddMemFreeNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                                    const cudaGraphNode_t *Dependencies,
+                                    size_t NumDependencies, void *Start) {
+  return add(NewNode, Graph, Dependencies, NumDependencies,
+             with(describeFree, Start));
 }
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t Node,
                                          cudaKernelNodeParams *Result) {
   return record(Node && Node->Type == CU_GRAPH_NODE_TYPE_KERNEL
-                    ? give(Result, Node->Kernel)
+                    ? store(Result, Node->Kernel)
                     : cudaErrorInvalidValue);
 }
 
@@ -183,10 +189,12 @@ cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t Node,
 
 cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t Node,
                                          cudaMemsetParams *Fill) {
-  CUDA_MEMSET_NODE_PARAMS Kept = {};
-  const cudaError_t Refused = read(Node, CU_GRAPH_NODE_TYPE_MEMSET, &Kept);
-  return Refused ? Refused
-                 : record(give(Fill, bit_cast<cudaMemsetParams>(Kept)));
+  CUDA_MEMSET_NODE_PARAMS DriverParams = {};
+  const cudaError_t Failure =
+      read(Node, CU_GRAPH_NODE_TYPE_MEMSET, &DriverParams);
+  return Failure
+             ? Failure
+             : record(store(Fill, bit_cast<cudaMemsetParams>(DriverParams)));
 }
 
 cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t Node,
@@ -215,89 +223,89 @@ cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t Node, void *Start) {
 
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t Node,
                                             cudaGraph_t *Child) {
-  return record(Node && Node->Child ? give(Child, Node->Child.get())
+  return record(Node && Node->Child ? store(Child, Node->Child.get())
                                     : cudaErrorInvalidValue);
 }
 
 /// The runtime and the driver number the kinds alike.
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t Node,
                                  cudaGraphNodeType *Type) {
-  return record(Node ? give(Type, static_cast<cudaGraphNodeType>(Node->Type))
+  return record(Node ? store(Type, static_cast<cudaGraphNodeType>(Node->Type))
                      : cudaErrorInvalidValue);
 }
 
 /// Returns null unless the node is of a kind that can be disabled.
-static cudaGraphNode_t findSwitchable(cudaGraphExec_t Ready,
+static cudaGraphNode_t findSwitchable(cudaGraphExec_t Exec,
                                       cudaGraphNode_t Node) {
-  cudaGraphNode_t Copy = findCopy(Ready, Node);
+  cudaGraphNode_t Copy = findCopy(Exec, Node);
   return Copy && Copy->Type <= CU_GRAPH_NODE_TYPE_MEMSET ? Copy : nullptr;
 }
 
-cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t Ready, cudaGraphNode_t Node,
+cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                                     unsigned IsEnabled) {
-  cudaGraphNode_t Copy = findSwitchable(Ready, Node);
-  return record(give(Copy ? &Copy->IsEnabled : nullptr, IsEnabled != 0));
+  cudaGraphNode_t Copy = findSwitchable(Exec, Node);
+  return record(store(Copy ? &Copy->IsEnabled : nullptr, IsEnabled != 0));
 }
 
-cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t Ready, cudaGraphNode_t Node,
+cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                                     unsigned *IsEnabled) {
-  const CUgraphNode_st *Copy = findSwitchable(Ready, Node);
-  return record(Copy ? give(IsEnabled, Copy->IsEnabled)
+  const CUgraphNode_st *Copy = findSwitchable(Exec, Node);
+  return record(Copy ? store(IsEnabled, Copy->IsEnabled)
                      : cudaErrorInvalidValue);
 }
 
 #if CUDART_VERSION >= 12020
 static cudaError_t describeAny(CUgraphNode_st &Node,
-                               cudaGraphNodeParams *Given) {
-  if (!Given)
+                               cudaGraphNodeParams *Params) {
+  if (!Params)
     return cudaErrorInvalidValue;
-  switch (Given->type) {
+  switch (Params->type) {
   case cudaGraphNodeTypeKernel: {
-    const auto &From = Given->kernel;
+    const auto &From = Params->kernel;
     const cudaKernelNodeParams Kernel = {From.func,         From.gridDim,
                                          From.blockDim,     From.sharedMemBytes,
                                          From.kernelParams, From.extra};
     return setKernel(&Node, &Kernel);
   }
   case cudaGraphNodeTypeMemcpy:
-    return describeCopy(Node, &Given->memcpy.copyParams);
+    return describeCopy(Node, &Params->memcpy.copyParams);
   case cudaGraphNodeTypeMemset: {
-    const auto &From = Given->memset;
+    const auto &From = Params->memset;
     const cudaMemsetParams Fill = {From.dst,         From.pitch, From.value,
                                    From.elementSize, From.width, From.height};
     return describeFill(Node, &Fill);
   }
   case cudaGraphNodeTypeHost: {
-    const cudaHostNodeParams Call = {Given->host.fn, Given->host.userData};
+    const cudaHostNodeParams Call = {Params->host.fn, Params->host.userData};
     return describeHostCall(Node, &Call);
   }
   case cudaGraphNodeTypeGraph:
-    return describeChild(Node, Given->graph.graph);
+    return describeChild(Node, Params->graph.graph);
   case cudaGraphNodeTypeEmpty:
-    return give(&Node.Type, CU_GRAPH_NODE_TYPE_EMPTY);
+    return store(&Node.Type, CU_GRAPH_NODE_TYPE_EMPTY);
   case cudaGraphNodeTypeWaitEvent:
-    return describeWait(Node, Given->eventWait.event);
+    return describeWait(Node, Params->eventWait.event);
   case cudaGraphNodeTypeEventRecord:
-    return describeRecord(Node, Given->eventRecord.event);
+    return describeRecord(Node, Params->eventRecord.event);
   case cudaGraphNodeTypeMemAlloc: {
-    cudaMemAllocNodeParams Wanted = {.poolProps = Given->alloc.poolProps,
-                                     .bytesize = Given->alloc.bytesize};
-    const cudaError_t Refused = describeAllocation(Node, &Wanted);
-    Given->alloc.dptr = Wanted.dptr;
-    return Refused;
+    cudaMemAllocNodeParams Request = {.poolProps = Params->alloc.poolProps,
+                                      .bytesize = Params->alloc.bytesize};
+    const cudaError_t Failure = describeAllocation(Node, &Request);
+    Params->alloc.dptr = Request.dptr;
+    return Failure;
   }
   case cudaGraphNodeTypeMemFree:
-    return describeFree(Node, Given->free.dptr);
+    return describeFree(Node, Params->free.dptr);
 #if CUDART_VERSION >= 12030
   case cudaGraphNodeTypeConditional: {
-    auto &From = Given->conditional;
-    const cudaError_t Refused = describeConditional(
+    auto &From = Params->conditional;
+    const cudaError_t Failure = describeConditional(
         Node,
         {.Kind = From.type,
-         .By = bit_cast<const GraphCondition *>(From.handle)},
+         .Condition = bit_cast<const GraphCondition *>(From.handle)},
         From.size);
-    From.phGraph_out = Refused ? nullptr : Node.Choice->Bodies.data();
-    return Refused;
+    From.phGraph_out = Failure ? nullptr : Node.Branch->Bodies.data();
+    return Failure;
   }
 #endif
   default:
@@ -307,29 +315,31 @@ static cudaError_t describeAny(CUgraphNode_st &Node,
   }
 }
 
-cudaError_t cudaGraphAddNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                             const cudaGraphNode_t *Earlier,
+cudaError_t cudaGraphAddNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                             const cudaGraphNode_t *Dependencies,
 #if CUDART_VERSION >= 13000
                              const cudaGraphEdgeData * /*Edges*/,
 #endif
-                             size_t NumEarlier, cudaGraphNodeParams *Given) {
-  return add(Made, Graph, Earlier, NumEarlier, with(describeAny, Given));
+                             size_t NumDependencies,
+                             cudaGraphNodeParams *Params) {
+  return add(NewNode, Graph, Dependencies, NumDependencies,
+             with(describeAny, Params));
 }
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t Node,
-                                   cudaGraphNodeParams *Given) {
+                                   cudaGraphNodeParams *Params) {
   // Other nodes hold the address of an allocation, so it cannot change.
   if (Node && (Node->Memory || Node->Type == CU_GRAPH_NODE_TYPE_MEM_FREE))
     return record(cudaErrorNotSupported);
-  return change(Node, with(describeAny, Given));
+  return change(Node, with(describeAny, Params));
 }
 
-cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t Ready,
+cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t Exec,
                                        cudaGraphNode_t Node,
-                                       cudaGraphNodeParams *Given) {
-  if (Given && Given->type == cudaGraphNodeTypeGraph)
-    return cudaGraphExecChildGraphNodeSetParams(Ready, Node,
-                                                Given->graph.graph);
-  return cudaGraphNodeSetParams(findCopy(Ready, Node), Given);
+                                       cudaGraphNodeParams *Params) {
+  if (Params && Params->type == cudaGraphNodeTypeGraph)
+    return cudaGraphExecChildGraphNodeSetParams(Exec, Node,
+                                                Params->graph.graph);
+  return cudaGraphNodeSetParams(findCopy(Exec, Node), Params);
 }
 #endif

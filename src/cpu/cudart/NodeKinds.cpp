@@ -7,10 +7,10 @@
 namespace warpheat::cpu {
 
 cudaError_t describeCopy(CUgraphNode_st &Node, const cudaMemcpy3DParms *Copy) {
-  if (const cudaError_t Refused = checkCopy(Copy))
-    return Refused;
+  if (const cudaError_t Failure = checkCopy(Copy))
+    return Failure;
   Node = {.Type = CU_GRAPH_NODE_TYPE_MEMCPY,
-          .Work = [Kept = *Copy] { return cudaMemcpy3D(&Kept); },
+          .Work = [Params = *Copy] { return cudaMemcpy3D(&Params); },
           .Description = *Copy};
   return cudaSuccess;
 }
@@ -19,9 +19,9 @@ cudaError_t describeFill(CUgraphNode_st &Node, const cudaMemsetParams *Fill) {
   if (!Fill)
     return cudaErrorInvalidValue;
   // The runtime's structure and the driver's have the same members.
-  const auto ForDriver = llvm::bit_cast<CUDA_MEMSET_NODE_PARAMS>(*Fill);
-  Node = fillNode(ForDriver);
-  return isValidFill(ForDriver) ? checkFill(*Fill) : cudaErrorInvalidValue;
+  const auto DriverParams = llvm::bit_cast<CUDA_MEMSET_NODE_PARAMS>(*Fill);
+  Node = fillNode(DriverParams);
+  return isValidFill(DriverParams) ? checkFill(*Fill) : cudaErrorInvalidValue;
 }
 
 cudaError_t describeHostCall(CUgraphNode_st &Node,
@@ -30,8 +30,8 @@ cudaError_t describeHostCall(CUgraphNode_st &Node,
     return cudaErrorInvalidValue;
   Node = {.Type = CU_GRAPH_NODE_TYPE_HOST,
           .Work =
-              [Kept = *Call] {
-                Kept.fn(Kept.userData);
+              [Params = *Call] {
+                Params.fn(Params.userData);
                 return cudaSuccess;
               },
           .Description = *Call};
@@ -44,24 +44,24 @@ cudaError_t describeChild(CUgraphNode_st &Node, cudaGraph_t Child) {
   return Child ? copyGraph(*Node.Child, *Child) : cudaErrorInvalidValue;
 }
 
-cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Choice,
+cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Branch,
                                 unsigned NumBodies) {
   // Only the headers of CUDA 12.3 and later have a name for it.
   constexpr auto ConditionalType = static_cast<CUgraphNodeType>(13);
-  constexpr unsigned MostBodies[] = {2, 1, UINT16_MAX};
-  if (!Choice.By || Choice.Kind > Conditional::Switch || NumBodies == 0 ||
-      NumBodies > MostBodies[Choice.Kind])
+  constexpr unsigned MaxBodies[] = {2, 1, UINT16_MAX};
+  if (!Branch.Condition || Branch.Kind > Conditional::Switch ||
+      NumBodies == 0 || NumBodies > MaxBodies[Branch.Kind])
     return cudaErrorInvalidValue;
   Node = {.Type = ConditionalType, .Child = std::make_shared<CUgraph_st>()};
   for (size_t I = 0; I < NumBodies; ++I)
-    Choice.Bodies.push_back(Node.Child->Nodes
+    Branch.Bodies.push_back(Node.Child->Nodes
                                 .emplace_back(CUgraphNode_st{
                                     .Type = CU_GRAPH_NODE_TYPE_GRAPH,
                                     .Child = std::make_shared<CUgraph_st>(),
                                     .Graph = Node.Child.get(),
                                     .Index = I})
                                 .Child.get());
-  Node.Choice = std::make_shared<Conditional>(std::move(Choice));
+  Node.Branch = std::make_shared<Conditional>(std::move(Branch));
   return cudaSuccess;
 }
 
@@ -80,22 +80,22 @@ cudaError_t describeWait(CUgraphNode_st &Node, cudaEvent_t Event) {
 }
 
 cudaError_t describeAllocation(CUgraphNode_st &Node,
-                               cudaMemAllocNodeParams *Wanted) {
-  if (!Wanted || Wanted->bytesize == 0 ||
-      checkDevice(Wanted->poolProps.location.id))
+                               cudaMemAllocNodeParams *Params) {
+  if (!Params || Params->bytesize == 0 ||
+      checkDevice(Params->poolProps.location.id))
     return cudaErrorInvalidValue;
   const auto Memory =
-      GraphMemory::reserve(Wanted->bytesize, Wanted->poolProps.location.id);
+      GraphMemory::reserve(Params->bytesize, Params->poolProps.location.id);
   if (!Memory)
     return cudaErrorMemoryAllocation;
-  Wanted->dptr = Memory->start();
+  Params->dptr = Memory->start();
   // The program may free its list of peers, and all devices have access anyway.
-  cudaMemAllocNodeParams Kept = *Wanted;
-  Kept.accessDescs = nullptr;
-  Kept.accessDescCount = 0;
+  cudaMemAllocNodeParams Stored = *Params;
+  Stored.accessDescs = nullptr;
+  Stored.accessDescCount = 0;
   Node = {.Type = CU_GRAPH_NODE_TYPE_MEM_ALLOC,
           .Work = [=] { return record(Memory->allocate()); },
-          .Description = Kept,
+          .Description = Stored,
           .Memory = Memory};
   return cudaSuccess;
 }

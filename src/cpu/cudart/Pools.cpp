@@ -32,23 +32,23 @@ static DenseMap<const Pool *, std::unique_ptr<Pool>> Pools;
 /// By device. One that has no current pool uses its default pool.
 static std::map<int, Pool *> DefaultPools, CurrentPools;
 
-static Pool *addPool(Pool Described) {
-  auto Added = std::make_unique<Pool>(std::move(Described));
+static Pool *addPool(Pool Settings) {
+  auto Added = std::make_unique<Pool>(std::move(Settings));
   Pool *Handle = Added.get();
   Pools[Handle] = std::move(Added);
   return Handle;
 }
 
-static Pool *defaultPool(int Number) {
-  Pool *&Found = DefaultPools[Number];
-  if (!Found)
-    Found = addPool({.Device = Number});
-  return Found;
+static Pool *defaultPool(int Ordinal) {
+  Pool *&Default = DefaultPools[Ordinal];
+  if (!Default)
+    Default = addPool({.Device = Ordinal});
+  return Default;
 }
 
-static Pool *currentPool(int Number) {
-  const auto Found = CurrentPools.find(Number);
-  return Found == CurrentPools.end() ? defaultPool(Number) : Found->second;
+static Pool *currentPool(int Ordinal) {
+  const auto Entry = CurrentPools.find(Ordinal);
+  return Entry == CurrentPools.end() ? defaultPool(Ordinal) : Entry->second;
 }
 
 static cudaError_t withPool(Pool *Handle, function_ref<cudaError_t()> Use) {
@@ -57,38 +57,42 @@ static cudaError_t withPool(Pool *Handle, function_ref<cudaError_t()> Use) {
   });
 }
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *Found, int Number) {
-  return forDevice(Number, [&] { return give(Found, defaultPool(Number)); });
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *Result, int Ordinal) {
+  return forDevice(Ordinal,
+                   [&] { return store(Result, defaultPool(Ordinal)); });
 }
 
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *Found, int Number) {
-  return forDevice(Number, [&] { return give(Found, currentPool(Number)); });
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *Result, int Ordinal) {
+  return forDevice(Ordinal,
+                   [&] { return store(Result, currentPool(Ordinal)); });
 }
 
-cudaError_t cudaDeviceSetMemPool(int Number, cudaMemPool_t Handle) {
-  return forDevice(Number, [&] {
-    return Pools.contains(Handle) && Handle->Device == Number
-               ? give(&CurrentPools[Number], Handle)
+cudaError_t cudaDeviceSetMemPool(int Ordinal, cudaMemPool_t Handle) {
+  return forDevice(Ordinal, [&] {
+    return Pools.contains(Handle) && Handle->Device == Ordinal
+               ? store(&CurrentPools[Ordinal], Handle)
                : cudaErrorInvalidValue;
   });
 }
 
-cudaError_t cudaMemPoolCreate(cudaMemPool_t *Made,
-                              const cudaMemPoolProps *Wanted) {
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *NewPool,
+                              const cudaMemPoolProps *Properties) {
   return onDevice([&](Device &Current) {
-    if (!Made || !Wanted || Wanted->location.type == cudaMemLocationTypeInvalid)
+    if (!NewPool || !Properties ||
+        Properties->location.type == cudaMemLocationTypeInvalid)
       return cudaErrorInvalidValue;
-    if ((Wanted->handleTypes & ~cudaMemHandleTypePosixFileDescriptor) != 0)
+    if ((Properties->handleTypes & ~cudaMemHandleTypePosixFileDescriptor) != 0)
       return cudaErrorNotSupported;
-    const bool IsOnDevice = Wanted->location.type == cudaMemLocationTypeDevice;
-    Pool Described = {
-        .Device = IsOnDevice ? Wanted->location.id : Current.Number,
+    const bool IsOnDevice =
+        Properties->location.type == cudaMemLocationTypeDevice;
+    Pool Settings = {
+        .Device = IsOnDevice ? Properties->location.id : Current.Ordinal,
         .Kind = IsOnDevice ? MemoryKind::Device : MemoryKind::Pinned};
 #if CUDART_VERSION >= 12020
-    Described.MaxBytes = Wanted->maxSize;
+    Settings.MaxBytes = Properties->maxSize;
 #endif
-    return checkDevice(Described.Device) ? cudaErrorInvalidValue
-                                         : give(Made, addPool(Described));
+    return checkDevice(Settings.Device) ? cudaErrorInvalidValue
+                                        : store(NewPool, addPool(Settings));
   });
 }
 
@@ -104,41 +108,42 @@ cudaError_t cudaMemPoolDestroy(cudaMemPool_t Handle) {
 }
 
 cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t Handle,
-                                    cudaMemPoolAttr Wanted, void *Value) {
+                                    cudaMemPoolAttr Attribute, void *Value) {
   return withPool(Handle, [&] {
     auto *Bytes = static_cast<uint64_t *>(Value);
-    switch (Wanted) {
+    switch (Attribute) {
     case cudaMemPoolAttrReleaseThreshold:
-      return give(Bytes, Handle->ReleaseThreshold);
+      return store(Bytes, Handle->ReleaseThreshold);
     case cudaMemPoolAttrReservedMemCurrent:
     case cudaMemPoolAttrUsedMemCurrent:
-      return give(Bytes, Handle->Used->Bytes);
+      return store(Bytes, Handle->Used->Bytes);
     case cudaMemPoolAttrReservedMemHigh:
     case cudaMemPoolAttrUsedMemHigh:
-      return give(Bytes, Handle->Used->MostBytes);
+      return store(Bytes, Handle->Used->PeakBytes);
     default:
-      return Handle->ReusePolicies.contains(Wanted)
-                 ? give(static_cast<int *>(Value),
-                        Handle->ReusePolicies[Wanted])
+      return Handle->ReusePolicies.contains(Attribute)
+                 ? store(static_cast<int *>(Value),
+                         Handle->ReusePolicies[Attribute])
                  : cudaErrorInvalidValue;
     }
   });
 }
 
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t Handle,
-                                    cudaMemPoolAttr Wanted, void *Value) {
+                                    cudaMemPoolAttr Attribute, void *Value) {
   return withPool(Handle, [&] {
     if (!Value)
       return cudaErrorInvalidValue;
-    if (Handle->ReusePolicies.contains(Wanted))
-      return give(&Handle->ReusePolicies[Wanted], *static_cast<int *>(Value));
+    if (Handle->ReusePolicies.contains(Attribute))
+      return store(&Handle->ReusePolicies[Attribute],
+                   *static_cast<int *>(Value));
     const auto *Bytes = static_cast<const uint64_t *>(Value);
-    if (Wanted == cudaMemPoolAttrReleaseThreshold)
-      return give(&Handle->ReleaseThreshold, *Bytes);
-    const bool IsHighMark = Wanted == cudaMemPoolAttrReservedMemHigh ||
-                            Wanted == cudaMemPoolAttrUsedMemHigh;
-    return IsHighMark && *Bytes == 0
-               ? give(&Handle->Used->MostBytes, Handle->Used->Bytes)
+    if (Attribute == cudaMemPoolAttrReleaseThreshold)
+      return store(&Handle->ReleaseThreshold, *Bytes);
+    const bool IsWatermark = Attribute == cudaMemPoolAttrReservedMemHigh ||
+                             Attribute == cudaMemPoolAttrUsedMemHigh;
+    return IsWatermark && *Bytes == 0
+               ? store(&Handle->Used->PeakBytes, Handle->Used->Bytes)
                : cudaErrorInvalidValue;
   });
 }
@@ -150,8 +155,8 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t Handle,
     if (!Grants && Count != 0)
       return cudaErrorInvalidValue;
     for (const cudaMemAccessDesc &Grant : ArrayRef(Grants, Count)) {
-      if (const cudaError_t Missing = checkDevice(Grant.location.id))
-        return Missing;
+      if (const cudaError_t Failure = checkDevice(Grant.location.id))
+        return Failure;
       Handle->PeerAccess[Grant.location.id] = Grant.flags;
     }
     return cudaSuccess;
@@ -163,9 +168,9 @@ cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags *Flags,
   return withPool(Handle, [&] {
     if (!From)
       return cudaErrorInvalidValue;
-    return give(Flags, From->id == Handle->Device
-                           ? cudaMemAccessFlagsProtReadWrite
-                           : Handle->PeerAccess[From->id]);
+    return store(Flags, From->id == Handle->Device
+                            ? cudaMemAccessFlagsProtReadWrite
+                            : Handle->PeerAccess[From->id]);
   });
 }
 
@@ -175,51 +180,52 @@ cudaError_t cudaMemPoolExportToShareableHandle(void *File, cudaMemPool_t Handle,
                                                unsigned /*Flags*/) {
   return withPool(Handle, [&] {
     return File && Type == cudaMemHandleTypePosixFileDescriptor
-               ? give(static_cast<int *>(File), makeMemoryFile(0))
+               ? store(static_cast<int *>(File), makeMemoryFile(0))
                : cudaErrorInvalidValue;
   });
 }
 
 cudaError_t
-cudaMemPoolImportFromShareableHandle(cudaMemPool_t *Made, void * /*File*/,
+cudaMemPoolImportFromShareableHandle(cudaMemPool_t *NewPool, void * /*File*/,
                                      cudaMemAllocationHandleType Type,
                                      unsigned /*Flags*/) {
   return onDevice([&](Device &Current) {
-    return Made && Type == cudaMemHandleTypePosixFileDescriptor
-               ? give(Made, addPool({.Device = Current.Number}))
+    return NewPool && Type == cudaMemHandleTypePosixFileDescriptor
+               ? store(NewPool, addPool({.Device = Current.Ordinal}))
                : cudaErrorInvalidValue;
   });
 }
 
-cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData *Shared,
+cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData *ExportData,
                                      void *Start) {
   return onDevice([&](Device &) {
-    Allocation *Holder = findAllocation(Start);
-    return Shared && Holder && Holder->Pool
-               ? shareMemory(*Holder, reinterpret_cast<char *>(Shared))
+    Allocation *Alloc = findAllocation(Start);
+    return ExportData && Alloc && Alloc->Pool
+               ? shareMemory(*Alloc, reinterpret_cast<char *>(ExportData))
                : cudaErrorInvalidValue;
   });
 }
 
 cudaError_t cudaMemPoolImportPointer(void **Start, cudaMemPool_t Handle,
-                                     cudaMemPoolPtrExportData *Shared) {
+                                     cudaMemPoolPtrExportData *ExportData) {
   return withPool(Handle, [&] {
-    return Shared ? openSharedMemory(Start, reinterpret_cast<char *>(Shared),
-                                     Handle->Device)
-                  : cudaErrorInvalidValue;
+    return ExportData
+               ? openSharedMemory(Start, reinterpret_cast<char *>(ExportData),
+                                  Handle->Device)
+               : cudaErrorInvalidValue;
   });
 }
 
-static cudaError_t captureAllocation(void **Start, size_t Size, int Number,
+static cudaError_t captureAllocation(void **Start, size_t Size, int Ordinal,
                                      cudaStream_t Stream) {
-  cudaMemAllocNodeParams Wanted = {
+  cudaMemAllocNodeParams Params = {
       .poolProps = {.allocType = cudaMemAllocationTypePinned,
-                    .location = {cudaMemLocationTypeDevice, Number}},
+                    .location = {cudaMemLocationTypeDevice, Ordinal}},
       .bytesize = Size};
   CUgraphNode_st Node;
-  if (const cudaError_t Refused = describeAllocation(Node, &Wanted))
-    return Refused;
-  *Start = Wanted.dptr;
+  if (const cudaError_t Failure = describeAllocation(Node, &Params))
+    return Failure;
+  *Start = Params.dptr;
   return enqueueNode(Stream, Node);
 }
 
@@ -227,7 +233,7 @@ cudaError_t cudaMallocFromPoolAsync(void **Start, size_t Size,
                                     cudaMemPool_t Handle, cudaStream_t Stream) {
   return withPool(Handle, [&] {
     if (!Start || Size == 0)
-      return give(Start, nullptr);
+      return store(Start, nullptr);
     if (captureOf(Stream))
       return captureAllocation(Start, Size, Handle->Device, Stream);
     const bool Fits =
@@ -243,7 +249,7 @@ cudaError_t cudaMallocFromPoolAsync(void **Start, size_t Size,
 
 cudaError_t cudaMallocAsync(void **Start, size_t Size, cudaStream_t Stream) {
   return onDevice([&](Device &Current) {
-    return cudaMallocFromPoolAsync(Start, Size, currentPool(Current.Number),
+    return cudaMallocFromPoolAsync(Start, Size, currentPool(Current.Ordinal),
                                    Stream);
   });
 }
@@ -252,11 +258,11 @@ cudaError_t cudaFreeAsync(void *Start, cudaStream_t Stream) {
   return onDevice([&](Device &) {
     if (Start && captureOf(Stream)) {
       CUgraphNode_st Node;
-      const cudaError_t Refused = describeFree(Node, Start);
-      return Refused ? Refused : enqueueNode(Stream, Node);
+      const cudaError_t Failure = describeFree(Node, Start);
+      return Failure ? Failure : enqueueNode(Stream, Node);
     }
-    const Allocation *Holder = findAllocation(Start);
-    return Holder && Holder->Pool ? invalidUnless(release(Start, Holder->Kind))
-                                  : cudaFree(Start);
+    const Allocation *Alloc = findAllocation(Start);
+    return Alloc && Alloc->Pool ? invalidUnless(release(Start, Alloc->Kind))
+                                : cudaFree(Start);
   });
 }

@@ -15,81 +15,81 @@ static constexpr int ClockKilohertz = 1'980'000;
 static constexpr int MemoryClockKilohertz = 2'619'000;
 
 template <typename Visitor>
-static void forEachTextureLimit(cudaDeviceProp &All, Visitor Visit) {
+static void forEachTextureLimit(cudaDeviceProp &Props, Visitor Visit) {
   constexpr int MaxCubeLayers =
       MaxTextureLayers / texture::CubeFaces * texture::CubeFaces;
-  Visit(cudaDevAttrTextureAlignment, All.textureAlignment, TextureAlignment);
-  Visit(cudaDevAttrTexturePitchAlignment, All.texturePitchAlignment,
+  Visit(cudaDevAttrTextureAlignment, Props.textureAlignment, TextureAlignment);
+  Visit(cudaDevAttrTexturePitchAlignment, Props.texturePitchAlignment,
         TexturePitchAlignment);
-  Visit(cudaDevAttrSurfaceAlignment, All.surfaceAlignment, TextureAlignment);
-  Visit(cudaDevAttrMaxTexture1DWidth, All.maxTexture1D, MaxTexture2D.X);
-  Visit(cudaDevAttrMaxTexture2DWidth, All.maxTexture2D[0], MaxTexture2D.X);
-  Visit(cudaDevAttrMaxTexture2DHeight, All.maxTexture2D[1], MaxTexture2D.Y);
-  Visit(cudaDevAttrMaxTexture3DWidth, All.maxTexture3D[0], MaxTexture3D.X);
-  Visit(cudaDevAttrMaxTexture3DHeight, All.maxTexture3D[1], MaxTexture3D.Y);
-  Visit(cudaDevAttrMaxTexture3DDepth, All.maxTexture3D[2], MaxTexture3D.Z);
-  Visit(cudaDevAttrMaxTexture1DLayeredWidth, All.maxTexture1DLayered[0],
+  Visit(cudaDevAttrSurfaceAlignment, Props.surfaceAlignment, TextureAlignment);
+  Visit(cudaDevAttrMaxTexture1DWidth, Props.maxTexture1D, MaxTexture2D.X);
+  Visit(cudaDevAttrMaxTexture2DWidth, Props.maxTexture2D[0], MaxTexture2D.X);
+  Visit(cudaDevAttrMaxTexture2DHeight, Props.maxTexture2D[1], MaxTexture2D.Y);
+  Visit(cudaDevAttrMaxTexture3DWidth, Props.maxTexture3D[0], MaxTexture3D.X);
+  Visit(cudaDevAttrMaxTexture3DHeight, Props.maxTexture3D[1], MaxTexture3D.Y);
+  Visit(cudaDevAttrMaxTexture3DDepth, Props.maxTexture3D[2], MaxTexture3D.Z);
+  Visit(cudaDevAttrMaxTexture1DLayeredWidth, Props.maxTexture1DLayered[0],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture1DLayeredLayers, All.maxTexture1DLayered[1],
+  Visit(cudaDevAttrMaxTexture1DLayeredLayers, Props.maxTexture1DLayered[1],
         MaxTextureLayers);
-  Visit(cudaDevAttrMaxTexture2DLayeredWidth, All.maxTexture2DLayered[0],
+  Visit(cudaDevAttrMaxTexture2DLayeredWidth, Props.maxTexture2DLayered[0],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DLayeredHeight, All.maxTexture2DLayered[1],
+  Visit(cudaDevAttrMaxTexture2DLayeredHeight, Props.maxTexture2DLayered[1],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DLayeredLayers, All.maxTexture2DLayered[2],
+  Visit(cudaDevAttrMaxTexture2DLayeredLayers, Props.maxTexture2DLayered[2],
         MaxTextureLayers);
-  Visit(cudaDevAttrMaxTextureCubemapWidth, All.maxTextureCubemap,
+  Visit(cudaDevAttrMaxTextureCubemapWidth, Props.maxTextureCubemap,
         MaxTextureSide);
   Visit(cudaDevAttrMaxTextureCubemapLayeredWidth,
-        All.maxTextureCubemapLayered[0], MaxTextureSide);
+        Props.maxTextureCubemapLayered[0], MaxTextureSide);
   Visit(cudaDevAttrMaxTextureCubemapLayeredLayers,
-        All.maxTextureCubemapLayered[1], MaxCubeLayers);
-  Visit(cudaDevAttrMaxTexture3DWidthAlt, All.maxTexture3DAlt[0],
+        Props.maxTextureCubemapLayered[1], MaxCubeLayers);
+  Visit(cudaDevAttrMaxTexture3DWidthAlt, Props.maxTexture3DAlt[0],
         MaxDeepTexture3D.X);
-  Visit(cudaDevAttrMaxTexture3DHeightAlt, All.maxTexture3DAlt[1],
+  Visit(cudaDevAttrMaxTexture3DHeightAlt, Props.maxTexture3DAlt[1],
         MaxDeepTexture3D.Y);
-  Visit(cudaDevAttrMaxTexture3DDepthAlt, All.maxTexture3DAlt[2],
+  Visit(cudaDevAttrMaxTexture3DDepthAlt, Props.maxTexture3DAlt[2],
         MaxDeepTexture3D.Z);
-  Visit(cudaDevAttrMaxTexture1DMipmappedWidth, All.maxTexture1DMipmap,
+  Visit(cudaDevAttrMaxTexture1DMipmappedWidth, Props.maxTexture1DMipmap,
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DMipmappedWidth, All.maxTexture2DMipmap[0],
+  Visit(cudaDevAttrMaxTexture2DMipmappedWidth, Props.maxTexture2DMipmap[0],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DMipmappedHeight, All.maxTexture2DMipmap[1],
+  Visit(cudaDevAttrMaxTexture2DMipmappedHeight, Props.maxTexture2DMipmap[1],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DGatherWidth, All.maxTexture2DGather[0],
+  Visit(cudaDevAttrMaxTexture2DGatherWidth, Props.maxTexture2DGather[0],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DGatherHeight, All.maxTexture2DGather[1],
+  Visit(cudaDevAttrMaxTexture2DGatherHeight, Props.maxTexture2DGather[1],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxTexture2DLinearWidth, All.maxTexture2DLinear[0],
+  Visit(cudaDevAttrMaxTexture2DLinearWidth, Props.maxTexture2DLinear[0],
         MaxTexture2D.X);
-  Visit(cudaDevAttrMaxTexture2DLinearHeight, All.maxTexture2DLinear[1],
+  Visit(cudaDevAttrMaxTexture2DLinearHeight, Props.maxTexture2DLinear[1],
         MaxPitchedTextureHeight);
-  Visit(cudaDevAttrMaxTexture2DLinearPitch, All.maxTexture2DLinear[2],
+  Visit(cudaDevAttrMaxTexture2DLinearPitch, Props.maxTexture2DLinear[2],
         MaxTexturePitch);
-  Visit(cudaDevAttrMaxSurface1DWidth, All.maxSurface1D, MaxTextureSide);
-  Visit(cudaDevAttrMaxSurface2DWidth, All.maxSurface2D[0], MaxTexture2D.X);
-  Visit(cudaDevAttrMaxSurface2DHeight, All.maxSurface2D[1], MaxTexture2D.Y);
-  Visit(cudaDevAttrMaxSurface3DWidth, All.maxSurface3D[0], MaxTexture3D.X);
-  Visit(cudaDevAttrMaxSurface3DHeight, All.maxSurface3D[1], MaxTexture3D.Y);
-  Visit(cudaDevAttrMaxSurface3DDepth, All.maxSurface3D[2], MaxTexture3D.Z);
-  Visit(cudaDevAttrMaxSurface1DLayeredWidth, All.maxSurface1DLayered[0],
+  Visit(cudaDevAttrMaxSurface1DWidth, Props.maxSurface1D, MaxTextureSide);
+  Visit(cudaDevAttrMaxSurface2DWidth, Props.maxSurface2D[0], MaxTexture2D.X);
+  Visit(cudaDevAttrMaxSurface2DHeight, Props.maxSurface2D[1], MaxTexture2D.Y);
+  Visit(cudaDevAttrMaxSurface3DWidth, Props.maxSurface3D[0], MaxTexture3D.X);
+  Visit(cudaDevAttrMaxSurface3DHeight, Props.maxSurface3D[1], MaxTexture3D.Y);
+  Visit(cudaDevAttrMaxSurface3DDepth, Props.maxSurface3D[2], MaxTexture3D.Z);
+  Visit(cudaDevAttrMaxSurface1DLayeredWidth, Props.maxSurface1DLayered[0],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxSurface1DLayeredLayers, All.maxSurface1DLayered[1],
+  Visit(cudaDevAttrMaxSurface1DLayeredLayers, Props.maxSurface1DLayered[1],
         MaxTextureLayers);
-  Visit(cudaDevAttrMaxSurface2DLayeredWidth, All.maxSurface2DLayered[0],
+  Visit(cudaDevAttrMaxSurface2DLayeredWidth, Props.maxSurface2DLayered[0],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxSurface2DLayeredHeight, All.maxSurface2DLayered[1],
+  Visit(cudaDevAttrMaxSurface2DLayeredHeight, Props.maxSurface2DLayered[1],
         MaxTextureSide);
-  Visit(cudaDevAttrMaxSurface2DLayeredLayers, All.maxSurface2DLayered[2],
+  Visit(cudaDevAttrMaxSurface2DLayeredLayers, Props.maxSurface2DLayered[2],
         MaxTextureLayers);
-  Visit(cudaDevAttrMaxSurfaceCubemapWidth, All.maxSurfaceCubemap,
+  Visit(cudaDevAttrMaxSurfaceCubemapWidth, Props.maxSurfaceCubemap,
         MaxTextureSide);
   Visit(cudaDevAttrMaxSurfaceCubemapLayeredWidth,
-        All.maxSurfaceCubemapLayered[0], MaxTextureSide);
+        Props.maxSurfaceCubemapLayered[0], MaxTextureSide);
   Visit(cudaDevAttrMaxSurfaceCubemapLayeredLayers,
-        All.maxSurfaceCubemapLayered[1], MaxCubeLayers);
+        Props.maxSurfaceCubemapLayered[1], MaxCubeLayers);
 #if CUDART_VERSION < 13000
-  int &LinearWidth = All.maxTexture1DLinear;
+  int &LinearWidth = Props.maxTexture1DLinear;
 #else
   int LinearWidth = 0;
 #endif
@@ -97,74 +97,76 @@ static void forEachTextureLimit(cudaDeviceProp &All, Visitor Visit) {
         MaxLinearTextureBytes / texture::WidestTexel);
 }
 
-/// Passes each attribute, its field of \p All, and its value.
+/// Passes each attribute, its field of \p Props, and its value.
 template <typename Visitor>
-static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
-  const auto Held = lockRuntime();
-  Visit(cudaDevAttrComputeCapabilityMajor, All.major,
+static void forEachAttribute(cudaDeviceProp &Props, int Ordinal,
+                             Visitor Visit) {
+  const auto Lock = lockRuntime();
+  Visit(cudaDevAttrComputeCapabilityMajor, Props.major,
         deviceComputeCapability() / 10);
-  Visit(cudaDevAttrComputeCapabilityMinor, All.minor,
+  Visit(cudaDevAttrComputeCapabilityMinor, Props.minor,
         deviceComputeCapability() % 10);
-  Visit(cudaDevAttrPciBusId, All.pciBusID, Number);
-  Visit(cudaDevAttrWarpSize, All.warpSize, ptx::WarpWidth);
-  Visit(cudaDevAttrMultiProcessorCount, All.multiProcessorCount,
+  Visit(cudaDevAttrPciBusId, Props.pciBusID, Ordinal);
+  Visit(cudaDevAttrWarpSize, Props.warpSize, ptx::WarpWidth);
+  Visit(cudaDevAttrMultiProcessorCount, Props.multiProcessorCount,
         NumMultiprocessors);
-  Visit(cudaDevAttrMaxThreadsPerBlock, All.maxThreadsPerBlock,
+  Visit(cudaDevAttrMaxThreadsPerBlock, Props.maxThreadsPerBlock,
         MaxThreadsPerBlock);
-  Visit(cudaDevAttrMaxBlockDimX, All.maxThreadsDim[0], MaxBlockSize.X);
-  Visit(cudaDevAttrMaxBlockDimY, All.maxThreadsDim[1], MaxBlockSize.Y);
-  Visit(cudaDevAttrMaxBlockDimZ, All.maxThreadsDim[2], MaxBlockSize.Z);
-  Visit(cudaDevAttrMaxGridDimX, All.maxGridSize[0], MaxGridSize.X);
-  Visit(cudaDevAttrMaxGridDimY, All.maxGridSize[1], MaxGridSize.Y);
-  Visit(cudaDevAttrMaxGridDimZ, All.maxGridSize[2], MaxGridSize.Z);
-  Visit(cudaDevAttrMaxThreadsPerMultiProcessor, All.maxThreadsPerMultiProcessor,
-        MaxThreadsPerMultiprocessor);
-  Visit(cudaDevAttrMaxBlocksPerMultiprocessor, All.maxBlocksPerMultiProcessor,
+  Visit(cudaDevAttrMaxBlockDimX, Props.maxThreadsDim[0], MaxBlockSize.X);
+  Visit(cudaDevAttrMaxBlockDimY, Props.maxThreadsDim[1], MaxBlockSize.Y);
+  Visit(cudaDevAttrMaxBlockDimZ, Props.maxThreadsDim[2], MaxBlockSize.Z);
+  Visit(cudaDevAttrMaxGridDimX, Props.maxGridSize[0], MaxGridSize.X);
+  Visit(cudaDevAttrMaxGridDimY, Props.maxGridSize[1], MaxGridSize.Y);
+  Visit(cudaDevAttrMaxGridDimZ, Props.maxGridSize[2], MaxGridSize.Z);
+  Visit(cudaDevAttrMaxThreadsPerMultiProcessor,
+        Props.maxThreadsPerMultiProcessor, MaxThreadsPerMultiprocessor);
+  Visit(cudaDevAttrMaxBlocksPerMultiprocessor, Props.maxBlocksPerMultiProcessor,
         MaxBlocksPerMultiprocessor);
-  Visit(cudaDevAttrMaxRegistersPerBlock, All.regsPerBlock,
+  Visit(cudaDevAttrMaxRegistersPerBlock, Props.regsPerBlock,
         RegistersPerMultiprocessor);
-  Visit(cudaDevAttrMaxRegistersPerMultiprocessor, All.regsPerMultiprocessor,
+  Visit(cudaDevAttrMaxRegistersPerMultiprocessor, Props.regsPerMultiprocessor,
         RegistersPerMultiprocessor);
-  Visit(cudaDevAttrMaxSharedMemoryPerBlock, All.sharedMemPerBlock,
+  Visit(cudaDevAttrMaxSharedMemoryPerBlock, Props.sharedMemPerBlock,
         DefaultSharedPerBlock);
-  Visit(cudaDevAttrMaxSharedMemoryPerBlockOptin, All.sharedMemPerBlockOptin,
+  Visit(cudaDevAttrMaxSharedMemoryPerBlockOptin, Props.sharedMemPerBlockOptin,
         MaxSharedPerBlock);
   Visit(cudaDevAttrMaxSharedMemoryPerMultiprocessor,
-        All.sharedMemPerMultiprocessor, SharedPerMultiprocessor);
-  Visit(cudaDevAttrReservedSharedMemoryPerBlock, All.reservedSharedMemPerBlock,
-        ReservedSharedPerBlock);
-  Visit(cudaDevAttrTotalConstantMemory, All.totalConstMem, 64 << 10);
-  Visit(cudaDevAttrL2CacheSize, All.l2CacheSize, 50 << 20);
-  Visit(cudaDevAttrMaxPersistingL2CacheSize, All.persistingL2CacheMaxSize,
+        Props.sharedMemPerMultiprocessor, SharedPerMultiprocessor);
+  Visit(cudaDevAttrReservedSharedMemoryPerBlock,
+        Props.reservedSharedMemPerBlock, ReservedSharedPerBlock);
+  Visit(cudaDevAttrTotalConstantMemory, Props.totalConstMem, 64 << 10);
+  Visit(cudaDevAttrL2CacheSize, Props.l2CacheSize, 50 << 20);
+  Visit(cudaDevAttrMaxPersistingL2CacheSize, Props.persistingL2CacheMaxSize,
         32000 << 10);
-  Visit(cudaDevAttrMaxAccessPolicyWindowSize, All.accessPolicyMaxWindowSize,
+  Visit(cudaDevAttrMaxAccessPolicyWindowSize, Props.accessPolicyMaxWindowSize,
         128 << 20);
-  Visit(cudaDevAttrGlobalMemoryBusWidth, All.memoryBusWidth, 5120);
-  Visit(cudaDevAttrMaxPitch, All.memPitch, INT32_MAX);
-  forEachTextureLimit(All, Visit);
-  Visit(cudaDevAttrAsyncEngineCount, All.asyncEngineCount, 1);
-  Visit(cudaDevAttrUnifiedAddressing, All.unifiedAddressing, 1);
-  Visit(cudaDevAttrCanMapHostMemory, All.canMapHostMemory, 1);
-  Visit(cudaDevAttrManagedMemory, All.managedMemory, 1);
-  Visit(cudaDevAttrConcurrentManagedAccess, All.concurrentManagedAccess, 1);
-  Visit(cudaDevAttrStreamPrioritiesSupported, All.streamPrioritiesSupported, 1);
-  Visit(cudaDevAttrCooperativeLaunch, All.cooperativeLaunch, 1);
+  Visit(cudaDevAttrGlobalMemoryBusWidth, Props.memoryBusWidth, 5120);
+  Visit(cudaDevAttrMaxPitch, Props.memPitch, INT32_MAX);
+  forEachTextureLimit(Props, Visit);
+  Visit(cudaDevAttrAsyncEngineCount, Props.asyncEngineCount, 1);
+  Visit(cudaDevAttrUnifiedAddressing, Props.unifiedAddressing, 1);
+  Visit(cudaDevAttrCanMapHostMemory, Props.canMapHostMemory, 1);
+  Visit(cudaDevAttrManagedMemory, Props.managedMemory, 1);
+  Visit(cudaDevAttrConcurrentManagedAccess, Props.concurrentManagedAccess, 1);
+  Visit(cudaDevAttrStreamPrioritiesSupported, Props.streamPrioritiesSupported,
+        1);
+  Visit(cudaDevAttrCooperativeLaunch, Props.cooperativeLaunch, 1);
 #if CUDART_VERSION < 12000
   int CanRegister = 0;
   int HasPools = 0;
   unsigned PoolHandles = 0;
 #else
-  int &HasPools = All.memoryPoolsSupported;
-  unsigned &PoolHandles = All.memoryPoolSupportedHandleTypes;
-  int &CanRegister = All.hostRegisterSupported;
+  int &HasPools = Props.memoryPoolsSupported;
+  unsigned &PoolHandles = Props.memoryPoolSupportedHandleTypes;
+  int &CanRegister = Props.hostRegisterSupported;
 #endif
   Visit(cudaDevAttrHostRegisterSupported, CanRegister, 1);
   Visit(cudaDevAttrMemoryPoolsSupported, HasPools, 1);
   Visit(cudaDevAttrMemoryPoolSupportedHandleTypes, PoolHandles,
         cudaMemHandleTypePosixFileDescriptor);
 #if CUDART_VERSION < 13000
-  int &Clock = All.clockRate;
-  int &MemoryClock = All.memoryClockRate;
+  int &Clock = Props.clockRate;
+  int &MemoryClock = Props.memoryClockRate;
 #else
   int Clock = 0;
   int MemoryClock = 0;
@@ -173,36 +175,37 @@ static void forEachAttribute(cudaDeviceProp &All, int Number, Visitor Visit) {
   Visit(cudaDevAttrMemoryClockRate, MemoryClock, MemoryClockKilohertz);
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Properties, int Number) {
-  if (const cudaError_t Missing = checkDevice(Number))
-    return record(Missing);
-  cudaDeviceProp All = {.name = "Warpheat CPU device",
-                        .totalGlobalMem = totalMemory()};
-  forEachAttribute(All, Number, [](cudaDeviceAttr, auto &Field, int Value) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *Properties, int Ordinal) {
+  if (const cudaError_t Failure = checkDevice(Ordinal))
+    return record(Failure);
+  cudaDeviceProp Props = {.name = "Warpheat CPU device",
+                          .totalGlobalMem = totalMemory()};
+  forEachAttribute(Props, Ordinal, [](cudaDeviceAttr, auto &Field, int Value) {
     Field = Value;
   });
-  return record(give(Properties, All));
+  return record(store(Properties, Props));
 }
 
-cudaError_t cudaDeviceGetPCIBusId(char *Text, int Size, int Number) {
-  if (const cudaError_t Missing = checkDevice(Number))
-    return record(Missing);
+cudaError_t cudaDeviceGetPCIBusId(char *Text, int Size, int Ordinal) {
+  if (const cudaError_t Failure = checkDevice(Ordinal))
+    return record(Failure);
   return record(invalidUnless(
       Text && Size > 0 &&
-      std::snprintf(Text, Size, "0000:%02X:00.0", Number) < Size));
+      std::snprintf(Text, Size, "0000:%02X:00.0", Ordinal) < Size));
 }
 
-cudaError_t cudaDeviceGetAttribute(int *Result, cudaDeviceAttr Wanted,
-                                   int Number) {
-  if (const cudaError_t Missing = checkDevice(Number))
-    return record(Missing);
+cudaError_t cudaDeviceGetAttribute(int *Result, cudaDeviceAttr Requested,
+                                   int Ordinal) {
+  if (const cudaError_t Failure = checkDevice(Ordinal))
+    return record(Failure);
   cudaDeviceProp Unused;
-  int Found = 0;
-  forEachAttribute(Unused, Number,
+  int Answer = 0;
+  forEachAttribute(Unused, Ordinal,
                    [&](cudaDeviceAttr Attribute, auto &, int Value) {
-                     if (Attribute == Wanted)
-                       Found = Value;
+                     if (Attribute == Requested)
+                       Answer = Value;
                    });
-  return record(Wanted > 0 && Wanted < cudaDevAttrMax ? give(Result, Found)
-                                                      : cudaErrorInvalidValue);
+  return record(Requested > 0 && Requested < cudaDevAttrMax
+                    ? store(Result, Answer)
+                    : cudaErrorInvalidValue);
 }

@@ -30,12 +30,12 @@ struct Unit {
   /// nvcc's __managed__ variables, each with the host's pointer to it.
   SmallVector<std::pair<StringRef, void **>> ManagedPointers;
   /// The kernels that were asked for by name. An entry's address is its stub.
-  StringSet<> Named;
+  StringSet<> NamedKernels;
   bool IsRemoved = false;
 };
 
 struct Symbol {
-  Unit *Home = nullptr;
+  Unit *Owner = nullptr;
   StringRef Name;
   bool IsCompiled = false;
 };
@@ -61,35 +61,35 @@ static Unit &unitFor(const abi::CpuImage &Code) {
 }
 
 void **__cudaRegisterFatBinary(const abi::FatbinWrapper *Wrapper) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   const abi::CpuImage &Code = *Wrapper->Image;
   if (Code.Magic != abi::CpuImageMagic)
     return reinterpret_cast<void **>(&Units.emplace_back());
-  Unit &Home = unitFor(Code);
-  Home.Codes.emplace_back(Code.code(), Code.CodeSize);
-  Home.ComputeCapability = Code.ComputeCapability;
+  Unit &Owner = unitFor(Code);
+  Owner.Codes.emplace_back(Code.code(), Code.CodeSize);
+  Owner.ComputeCapability = Code.ComputeCapability;
   NewestCapability = std::max(NewestCapability, Code.ComputeCapability);
-  return reinterpret_cast<void **>(&Home);
+  return reinterpret_cast<void **>(&Owner);
 }
 
 void __cudaRegisterFunction(void **Handle, const void *Stub, const char *Name) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   Kernels[Stub] = {reinterpret_cast<Unit *>(Handle), Name};
 }
 
 void __cudaRegisterVar(void **Handle, const void *Shadow, const char *Name) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   Variables[Shadow] = {reinterpret_cast<Unit *>(Handle), Name};
 }
 
 void __cudaRegisterManagedVar(void **Handle, void **Pointer,
                               const char * /*Address*/, const char *Name) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   reinterpret_cast<Unit *>(Handle)->ManagedPointers.emplace_back(Name, Pointer);
 }
 
 char __cudaInitModule(void **Handle) {
-  auto Connect = [&](Device &Current) {
+  auto SetPointers = [&](Device &Current) {
     for (const auto &[Name, Pointer] :
          reinterpret_cast<Unit *>(Handle)->ManagedPointers) {
       *Pointer =
@@ -98,30 +98,31 @@ char __cudaInitModule(void **Handle) {
     }
     return cudaSuccess;
   };
-  return onDevice(Connect) == cudaSuccess ? 1 : 0;
+  return onDevice(SetPointers) == cudaSuccess ? 1 : 0;
 }
 
 namespace warpheat::cpu {
 
-static Image &imageOf(Unit &Home) {
-  if (!Home.Loaded)
-    Home.Loaded = std::make_unique<Image>(Home.Codes, hostMachine());
-  return *Home.Loaded;
+static Image &imageOf(Unit &Owner) {
+  if (!Owner.Loaded)
+    Owner.Loaded = std::make_unique<Image>(Owner.Codes, hostMachine());
+  return *Owner.Loaded;
 }
 
-static Program &load(Device &On, const Symbol &Wanted) {
-  Unit &Home = *Wanted.Home;
-  if (Home.Codes.empty())
-    stop(demangle(Wanted.Name) +
+static Program &load(Device &Dev, const Symbol &Requested) {
+  Unit &Owner = *Requested.Owner;
+  if (Owner.Codes.empty())
+    stop(demangle(Requested.Name) +
          " was compiled for a GPU, and other code for the CPU device; compile "
          "every GPU file through warpheat with WARPHEAT_DEVICE=cpu");
-  std::unique_ptr<Program> &Loaded = On.Programs[&imageOf(Home)];
+  std::unique_ptr<Program> &Loaded = Dev.Programs[&imageOf(Owner)];
   if (!Loaded) {
-    Loaded = std::make_unique<Program>(*Home.Loaded);
+    Loaded = std::make_unique<Program>(*Owner.Loaded);
     for (const MutableArrayRef<char> Bytes : Loaded->variables())
-      noteAllocation(
-          {.Bytes = Bytes, .Kind = MemoryKind::Variable, .Device = On.Number});
-    for (const auto &[Name, Address] : Home.Managed)
+      noteAllocation({.Bytes = Bytes,
+                      .Kind = MemoryKind::Variable,
+                      .Device = Dev.Ordinal});
+    for (const auto &[Name, Address] : Owner.Managed)
       if (const MutableArrayRef<char> Pointer = Loaded->findVariable(Name);
           Pointer.size() == sizeof(Address))
         std::memcpy(Pointer.data(), static_cast<const void *>(&Address),
@@ -130,29 +131,29 @@ static Program &load(Device &On, const Symbol &Wanted) {
   return *Loaded;
 }
 
-const Program::Kernel *findKernel(Device &On, const void *Stub) {
-  const auto Found = Kernels.find(Stub);
-  if (Found == Kernels.end())
+const Program::Kernel *findKernel(Device &Dev, const void *Stub) {
+  const auto Entry = Kernels.find(Stub);
+  if (Entry == Kernels.end())
     return nullptr;
-  Symbol &Kernel = Found->second;
+  Symbol &Kernel = Entry->second;
   // Exit handlers run after a stop, and some of LLVM's may have come first.
   if (isStopping() && !Kernel.IsCompiled)
     return nullptr;
-  const Program::Kernel *Compiled = load(On, Kernel).findKernel(Kernel.Name);
+  const Program::Kernel *Compiled = load(Dev, Kernel).findKernel(Kernel.Name);
   Kernel.IsCompiled = true;
   return Compiled;
 }
 
-MutableArrayRef<char> findVariable(Device &On, const void *Shadow) {
-  const Symbol Found = Variables.lookup(Shadow);
-  return Found.Home ? load(On, Found).findVariable(Found.Name)
-                    : MutableArrayRef<char>();
+MutableArrayRef<char> findVariable(Device &Dev, const void *Shadow) {
+  const Symbol Variable = Variables.lookup(Shadow);
+  return Variable.Owner ? load(Dev, Variable).findVariable(Variable.Name)
+                        : MutableArrayRef<char>();
 }
 
-bool isLoaded(const Device &On, const void *Shadow) {
-  const Unit *Home = Variables.lookup(Shadow).Home;
-  const auto Found = On.Programs.find(Home ? Home->Loaded.get() : nullptr);
-  return Found != On.Programs.end() && Found->second;
+bool isLoaded(const Device &Dev, const void *Shadow) {
+  const Unit *Owner = Variables.lookup(Shadow).Owner;
+  const auto Entry = Dev.Programs.find(Owner ? Owner->Loaded.get() : nullptr);
+  return Entry != Dev.Programs.end() && Entry->second;
 }
 
 void addManaged(void *Handle, StringRef Name, void *Address) {
@@ -160,72 +161,73 @@ void addManaged(void *Handle, StringRef Name, void *Address) {
 }
 
 /// The program may free what it gave.
-static StringRef keep(StringRef Text) {
+static StringRef saveCopy(StringRef Text) {
   static BumpPtrAllocator Memory;
-  auto *Kept = static_cast<char *>(Memory.Allocate(Text.size(), Align(8)));
-  copy(Text, Kept);
-  return {Kept, Text.size()};
+  auto *Saved = static_cast<char *>(Memory.Allocate(Text.size(), Align(8)));
+  copy(Text, Saved);
+  return {Saved, Text.size()};
 }
 
 void *addModule(ArrayRef<StringRef> Codes, unsigned ComputeCapability) {
   Unit &Added = Units.emplace_back();
-  append_range(Added.Codes, map_range(Codes, keep));
+  append_range(Added.Codes, map_range(Codes, saveCopy));
   Added.ComputeCapability = ComputeCapability;
   return &Added;
 }
 
 bool isModule(const void *Handle) {
-  return any_of(Units, [&](const Unit &Each) {
-    return &Each == Handle && !Each.IsRemoved;
+  return any_of(Units, [&](const Unit &Module) {
+    return &Module == Handle && !Module.IsRemoved;
   });
 }
 
-void removeModule(Device &On, void *Handle) {
-  Unit &Home = *static_cast<Unit *>(Handle);
-  Home.IsRemoved = true;
-  for (const auto &Entry : Home.Named)
+void removeModule(Device &Dev, void *Handle) {
+  Unit &Owner = *static_cast<Unit *>(Handle);
+  Owner.IsRemoved = true;
+  for (const auto &Entry : Owner.NamedKernels)
     Kernels.erase(&Entry);
-  if (const auto Loaded = On.Programs.find(Home.Loaded.get());
-      Loaded != On.Programs.end())
+  if (const auto Loaded = Dev.Programs.find(Owner.Loaded.get());
+      Loaded != Dev.Programs.end())
     for (const MutableArrayRef<char> Bytes : Loaded->second->variables())
       release(Bytes.data(), MemoryKind::Variable);
 }
 
 const void *stubFor(void *Handle, StringRef Name) {
-  auto *Home = static_cast<Unit *>(Handle);
-  const auto &Entry = *Home->Named.insert(Name).first;
-  Kernels.try_emplace(&Entry, Symbol{Home, Entry.getKey()});
+  auto *Owner = static_cast<Unit *>(Handle);
+  const auto &Entry = *Owner->NamedKernels.insert(Name).first;
+  Kernels.try_emplace(&Entry, Symbol{Owner, Entry.getKey()});
   return &Entry;
 }
 
-const void *addKernelOf(Device &On, void *Handle, StringRef Name) {
-  if (!load(On, {static_cast<Unit *>(Handle), Name}).findKernel(Name))
+const void *addKernelOf(Device &Dev, void *Handle, StringRef Name) {
+  if (!load(Dev, {static_cast<Unit *>(Handle), Name}).findKernel(Name))
     return nullptr;
   const void *Stub = stubFor(Handle, Name);
   Kernels[Stub].IsCompiled = true;
   return Stub;
 }
 
-MutableArrayRef<char> findVariableOf(Device &On, void *Handle, StringRef Name) {
-  return load(On, {static_cast<Unit *>(Handle), Name}).findVariable(Name);
+MutableArrayRef<char> findVariableOf(Device &Dev, void *Handle,
+                                     StringRef Name) {
+  return load(Dev, {static_cast<Unit *>(Handle), Name}).findVariable(Name);
 }
 
 const Image *firstHipImage() {
-  for (Unit &Each : Units)
-    if (!Each.Codes.empty() && Each.ComputeCapability == 0 &&
-        !imageOf(Each).architecture().empty())
-      return &imageOf(Each);
+  for (Unit &Module : Units)
+    if (!Module.Codes.empty() && Module.ComputeCapability == 0 &&
+        !imageOf(Module).architecture().empty())
+      return &imageOf(Module);
   return nullptr;
 }
 
-const void *moduleOf(const void *Stub) { return Kernels.lookup(Stub).Home; }
+const void *moduleOf(const void *Stub) { return Kernels.lookup(Stub).Owner; }
 
 const char *nameOf(const void *Stub) { return Kernels.at(Stub).Name.data(); }
 
 bool isCompiled(const void *Stub) { return Kernels.at(Stub).IsCompiled; }
 
 unsigned computeCapabilityOf(const void *Stub) {
-  return Kernels.at(Stub).Home->ComputeCapability;
+  return Kernels.at(Stub).Owner->ComputeCapability;
 }
 
 unsigned deviceComputeCapability() {

@@ -9,11 +9,11 @@
 namespace warpheat::cpu {
 
 /// Null if there is none.
-const Program::Kernel *findKernel(Device &On, const void *Stub);
+const Program::Kernel *findKernel(Device &Dev, const void *Stub);
 /// Empty if there is none.
-llvm::MutableArrayRef<char> findVariable(Device &On, const void *Shadow);
+llvm::MutableArrayRef<char> findVariable(Device &Dev, const void *Shadow);
 /// Returns true if the device has loaded the code that defines the variable.
-bool isLoaded(const Device &On, const void *Shadow);
+bool isLoaded(const Device &Dev, const void *Shadow);
 
 /// The device variable of that name is to hold \p Address.
 void addManaged(void *Handle, llvm::StringRef Name, void *Address);
@@ -25,12 +25,12 @@ void *addModule(llvm::ArrayRef<llvm::StringRef> Codes,
                 unsigned ComputeCapability = 0);
 /// Returns false for a module that was removed, and for any other address.
 bool isModule(const void *Handle);
-void removeModule(Device &On, void *Handle);
+void removeModule(Device &Dev, void *Handle);
 /// Returns a stub for a kernel that the module has, without compiling it.
 const void *stubFor(void *Handle, llvm::StringRef Name);
 /// Returns what serves as the kernel's stub, or null.
-const void *addKernelOf(Device &On, void *Handle, llvm::StringRef Name);
-llvm::MutableArrayRef<char> findVariableOf(Device &On, void *Handle,
+const void *addKernelOf(Device &Dev, void *Handle, llvm::StringRef Name);
+llvm::MutableArrayRef<char> findVariableOf(Device &Dev, void *Handle,
                                            llvm::StringRef Name);
 
 /// The first with a function; or null.

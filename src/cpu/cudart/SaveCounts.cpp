@@ -18,10 +18,10 @@ static void drain(runtime::Process &Shared, int CurrentDevice) {
   // If this thread has the lock, it has stopped in the middle of a drain.
   if (!Shared.Lock.lock())
     return;
-  for (const runtime::Peer *Each = Shared.Peers; Each; Each = Each->Next) {
-    Each->NoteLaunch(CurrentDevice);
+  for (const runtime::Peer *Peer = Shared.Peers; Peer; Peer = Peer->Next) {
+    Peer->NoteLaunch(CurrentDevice);
     for (int Device = 0; Device < cpu::numDevices(); ++Device)
-      Each->Drain({runtime::Occasion::Exit, Device, nullptr});
+      Peer->Drain({runtime::Occasion::Exit, Device, nullptr});
   }
   // An exit handler may launch another kernel, which must be noted again.
   std::ranges::fill(Shared.Noted, false);
@@ -32,9 +32,9 @@ void cpu::saveLoadedCounts() {
   runtime::Process *Shared = runtime::findProcess(abi::RuntimeKind::CudaDriver);
   if (!Shared || !Shared->Lock.lock())
     return;
-  for (const runtime::Peer *Each = Shared->Peers; Each; Each = Each->Next)
+  for (const runtime::Peer *Peer = Shared->Peers; Peer; Peer = Peer->Next)
     for (int Context = 0; Context < runtime::MaxDevices; ++Context)
-      Each->Drain({runtime::Occasion::Dump, Context, nullptr});
+      Peer->Drain({runtime::Occasion::Dump, Context, nullptr});
   std::ranges::fill(Shared->Noted, false);
   std::ranges::fill(Shared->Contexts, 0);
   Shared->Lock.unlock();

@@ -29,7 +29,7 @@ struct SharedFile {
 } // namespace
 
 /// The sizes of the mappings that were opened here.
-static DenseMap<void *, size_t> Opened;
+static DenseMap<void *, size_t> OpenMappings;
 
 namespace warpheat::cpu {
 
@@ -55,26 +55,26 @@ static int moveIntoFile(MutableArrayRef<char> Bytes) {
   return File;
 }
 
-cudaError_t shareMemory(Allocation &Shared, char *Handle) {
-  if (Shared.SharedFile < 0)
-    Shared.SharedFile = moveIntoFile(Shared.Bytes);
+cudaError_t shareMemory(Allocation &Alloc, char *Handle) {
+  if (Alloc.SharedFile < 0)
+    Alloc.SharedFile = moveIntoFile(Alloc.Bytes);
   struct stat Status = {};
-  if (fstat(Shared.SharedFile, &Status) != 0)
+  if (fstat(Alloc.SharedFile, &Status) != 0)
     return cudaErrorMemoryAllocation;
-  const SharedFile Named = {getpid(), Shared.SharedFile, Status.st_ino};
+  const SharedFile Identity = {getpid(), Alloc.SharedFile, Status.st_ino};
   std::memset(Handle, 0, CUDA_IPC_HANDLE_SIZE);
-  std::memcpy(Handle, &Named, sizeof(Named));
+  std::memcpy(Handle, &Identity, sizeof(Identity));
   return cudaSuccess;
 }
 
 cudaError_t openSharedMemory(void **Start, const char *Handle, int Device) {
-  SharedFile Named = {};
-  std::memcpy(&Named, Handle, sizeof(Named));
+  SharedFile Identity = {};
+  std::memcpy(&Identity, Handle, sizeof(Identity));
   const std::string Path =
-      formatv("/proc/{0}/fd/{1}", Named.Process, Named.Descriptor);
+      formatv("/proc/{0}/fd/{1}", Identity.Process, Identity.Descriptor);
   struct stat Status = {};
   if (!Start || stat(Path.c_str(), &Status) != 0 ||
-      Status.st_ino != Named.Inode)
+      Status.st_ino != Identity.Inode)
     return cudaErrorInvalidValue;
   const int File = open(Path.c_str(), O_RDWR | O_CLOEXEC);
   const auto Size = static_cast<size_t>(Status.st_size);
@@ -83,16 +83,16 @@ cudaError_t openSharedMemory(void **Start, const char *Handle, int Device) {
   close(File);
   if (Mapped == MAP_FAILED)
     return cudaErrorMapBufferObjectFailed;
-  Opened[Mapped] = Size;
+  OpenMappings[Mapped] = Size;
   noteAllocation({.Bytes = {static_cast<char *>(Mapped), Size},
                   .Kind = MemoryKind::Mapped,
                   .Device = Device});
-  return give(Start, Mapped);
+  return store(Start, Mapped);
 }
 
 bool closeSharedMemory(void *Start) {
-  const size_t Size = Opened.lookup(Start);
-  return Opened.erase(Start) && release(Start, MemoryKind::Mapped) &&
+  const size_t Size = OpenMappings.lookup(Start);
+  return OpenMappings.erase(Start) && release(Start, MemoryKind::Mapped) &&
          munmap(Start, Size) == 0;
 }
 
@@ -100,18 +100,17 @@ bool closeSharedMemory(void *Start) {
 
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *Handle, void *Address) {
   return onDevice([&](Device &) {
-    Allocation *Holder = findAllocation(Address);
-    return Handle && Holder && Holder->Kind == MemoryKind::Device &&
-                   !Holder->Pool
-               ? shareMemory(*Holder, Handle->reserved)
+    Allocation *Alloc = findAllocation(Address);
+    return Handle && Alloc && Alloc->Kind == MemoryKind::Device && !Alloc->Pool
+               ? shareMemory(*Alloc, Handle->reserved)
                : cudaErrorInvalidValue;
   });
 }
 
 cudaError_t cudaIpcOpenMemHandle(void **Start, cudaIpcMemHandle_t Handle,
                                  unsigned /*Flags*/) {
-  return onDevice([&](Device &Own) {
-    return openSharedMemory(Start, Handle.reserved, Own.Number);
+  return onDevice([&](Device &Dev) {
+    return openSharedMemory(Start, Handle.reserved, Dev.Ordinal);
   });
 }
 
@@ -124,8 +123,8 @@ cudaError_t cudaIpcCloseMemHandle(void *Start) {
 /// for, and any event will serve it.
 cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t *Handle,
                                   cudaEvent_t Event) {
-  const cudaError_t Unknown = cudaEventQuery(Event);
-  return Unknown ? Unknown : record(give(Handle, cudaIpcEventHandle_t{}));
+  const cudaError_t Failure = cudaEventQuery(Event);
+  return Failure ? Failure : record(store(Handle, cudaIpcEventHandle_t{}));
 }
 
 cudaError_t cudaIpcOpenEventHandle(cudaEvent_t *Event,

@@ -12,7 +12,7 @@ int makeMemoryFile(size_t Size);
 
 /// Fills the 64 bytes at \p Handle, with which another process opens the
 /// memory.
-cudaError_t shareMemory(Allocation &Shared, char *Handle);
+cudaError_t shareMemory(Allocation &Alloc, char *Handle);
 cudaError_t openSharedMemory(void **Start, const char *Handle, int Device);
 /// Returns false unless openSharedMemory gave that address.
 bool closeSharedMemory(void *Start);

@@ -11,8 +11,8 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *Copy,
                               cudaStream_t Stream) {
   return onDevice([&](Device &) {
     CUgraphNode_st Node;
-    const cudaError_t Refused = describeCopy(Node, Copy);
-    return Refused ? Refused : enqueueNode(Stream, Node);
+    const cudaError_t Failure = describeCopy(Node, Copy);
+    return Failure ? Failure : enqueueNode(Stream, Node);
   });
 }
 
@@ -20,8 +20,8 @@ cudaError_t cudaMemcpy3DPeerAsync(const cudaMemcpy3DPeerParms *Copy,
                                   cudaStream_t Stream) {
   if (!Copy)
     return record(cudaErrorInvalidValue);
-  const cudaMemcpy3DParms Plain = peerCopy(*Copy);
-  return cudaMemcpy3DAsync(&Plain, Stream);
+  const cudaMemcpy3DParms Params = peerCopy(*Copy);
+  return cudaMemcpy3DAsync(&Params, Stream);
 }
 
 cudaError_t cudaMemcpy2DAsync(void *To, size_t ToPitch, const void *From,
@@ -47,26 +47,26 @@ cudaError_t cudaMemcpyToSymbolAsync(const void *Symbol, const void *From,
                                     size_t Size, size_t Offset,
                                     cudaMemcpyKind Kind, cudaStream_t Stream) {
   void *To = nullptr;
-  const cudaError_t Refused = findInSymbol(&To, Symbol, Offset);
-  return Refused ? Refused : cudaMemcpyAsync(To, From, Size, Kind, Stream);
+  const cudaError_t Failure = findInSymbol(&To, Symbol, Offset);
+  return Failure ? Failure : cudaMemcpyAsync(To, From, Size, Kind, Stream);
 }
 
 cudaError_t cudaMemcpyFromSymbolAsync(void *To, const void *Symbol, size_t Size,
                                       size_t Offset, cudaMemcpyKind Kind,
                                       cudaStream_t Stream) {
   void *From = nullptr;
-  const cudaError_t Refused = findInSymbol(&From, Symbol, Offset);
-  return Refused ? Refused : cudaMemcpyAsync(To, From, Size, Kind, Stream);
+  const cudaError_t Failure = findInSymbol(&From, Symbol, Offset);
+  return Failure ? Failure : cudaMemcpyAsync(To, From, Size, Kind, Stream);
 }
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr To, int Byte, cudaExtent Size,
                               cudaStream_t Stream) {
-  cudaError_t Refused = checkContext();
-  for (size_t Z = 0; Z < Size.depth && !Refused; ++Z)
-    Refused = cudaMemset2DAsync(
+  cudaError_t Failure = checkContext();
+  for (size_t Z = 0; Z < Size.depth && !Failure; ++Z)
+    Failure = cudaMemset2DAsync(
         static_cast<char *>(To.ptr) + (Z * To.ysize * To.pitch), To.pitch, Byte,
         Size.width, Size.height, Stream);
-  return Refused;
+  return Failure;
 }
 
 cudaError_t cudaMemset2DAsync(void *To, size_t Pitch, int Byte, size_t Width,
@@ -75,8 +75,8 @@ cudaError_t cudaMemset2DAsync(void *To, size_t Pitch, int Byte, size_t Width,
                                  1,  Width, Height};
   return onDevice([&](Device &) {
     CUgraphNode_st Node;
-    const cudaError_t Refused = describeFill(Node, &Fill);
-    return Refused ? Refused : enqueueNode(Stream, Node);
+    const cudaError_t Failure = describeFill(Node, &Fill);
+    return Failure ? Failure : enqueueNode(Stream, Node);
   });
 }
 

@@ -25,13 +25,13 @@ struct Event {
 /// The live objects of a kind. A handle is its object's address.
 template <typename T, typename Handle> class Handles {
 public:
-  cudaError_t create(Handle *Made, T Object) {
+  cudaError_t create(Handle *Result, T Object) {
     return onDevice([&](Device &) {
       auto Owned = std::make_unique<T>(Object);
       const auto Key = reinterpret_cast<Handle>(Owned.get());
-      if (Made)
+      if (Result)
         Live[Key] = std::move(Owned);
-      return give(Made, Key);
+      return store(Result, Key);
     });
   }
 
@@ -43,9 +43,9 @@ public:
 
   cudaError_t with(Handle Key, function_ref<cudaError_t(T &)> Use) {
     return onDevice([&](Device &) {
-      const auto Found = Live.find(Key);
-      return Found == Live.end() ? cudaErrorInvalidResourceHandle
-                                 : Use(*Found->second);
+      const auto Entry = Live.find(Key);
+      return Entry == Live.end() ? cudaErrorInvalidResourceHandle
+                                 : Use(*Entry->second);
     });
   }
 
@@ -74,23 +74,24 @@ static cudaError_t checkStream(cudaStream_t Handle) {
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *Least, int *Greatest) {
-  give(Least, LeastPriority);
-  give(Greatest, GreatestPriority);
+  store(Least, LeastPriority);
+  store(Greatest, GreatestPriority);
   return checkContext();
 }
 
-cudaError_t cudaStreamCreateWithPriority(cudaStream_t *Made, unsigned Flags,
-                                         int Priority) {
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *NewStream,
+                                         unsigned Flags, int Priority) {
   return Streams.create(
-      Made, {Flags, std::clamp(Priority, GreatestPriority, LeastPriority)});
+      NewStream,
+      {Flags, std::clamp(Priority, GreatestPriority, LeastPriority)});
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *Made, unsigned Flags) {
-  return Streams.create(Made, {Flags});
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *NewStream, unsigned Flags) {
+  return Streams.create(NewStream, {Flags});
 }
 
-cudaError_t cudaStreamCreate(cudaStream_t *Made) {
-  return Streams.create(Made, {});
+cudaError_t cudaStreamCreate(cudaStream_t *NewStream) {
+  return Streams.create(NewStream, {});
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t Handle) {
@@ -99,19 +100,19 @@ cudaError_t cudaStreamDestroy(cudaStream_t Handle) {
 
 cudaError_t cudaStreamGetFlags(cudaStream_t Handle, unsigned *Flags) {
   return withStream(Handle,
-                    [&](Stream &Own) { return give(Flags, Own.Flags); });
+                    [&](Stream &State) { return store(Flags, State.Flags); });
 }
 
 cudaError_t cudaStreamGetPriority(cudaStream_t Handle, int *Priority) {
-  return withStream(Handle,
-                    [&](Stream &Own) { return give(Priority, Own.Priority); });
+  return withStream(
+      Handle, [&](Stream &State) { return store(Priority, State.Priority); });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t Handle,
                                   cudaStreamCaptureStatus *Status) {
   return withStream(Handle, [&](Stream &) {
-    return give(Status, captureOf(Handle) ? cudaStreamCaptureStatusActive
-                                          : cudaStreamCaptureStatusNone);
+    return store(Status, captureOf(Handle) ? cudaStreamCaptureStatusActive
+                                           : cudaStreamCaptureStatusNone);
   });
 }
 
@@ -129,8 +130,8 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t Handle, cudaHostFn_t Function,
     return Failure;
   const cudaHostNodeParams Call = {Function, Data};
   CUgraphNode_st Node;
-  const cudaError_t Refused = describeHostCall(Node, &Call);
-  return Refused ? record(Refused) : enqueueNode(Handle, Node);
+  const cudaError_t Failure = describeHostCall(Node, &Call);
+  return Failure ? record(Failure) : enqueueNode(Handle, Node);
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t Handle,
@@ -142,33 +143,35 @@ cudaError_t cudaStreamAddCallback(cudaStream_t Handle,
   return Failure;
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *Made, unsigned Flags) {
-  return Events.create(Made, {.Timed = (Flags & cudaEventDisableTiming) == 0});
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *NewEvent, unsigned Flags) {
+  return Events.create(NewEvent,
+                       {.Timed = (Flags & cudaEventDisableTiming) == 0});
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t *Made) {
-  return cudaEventCreateWithFlags(Made, cudaEventDefault);
+cudaError_t cudaEventCreate(cudaEvent_t *NewEvent) {
+  return cudaEventCreateWithFlags(NewEvent, cudaEventDefault);
 }
 
 cudaError_t cudaEventDestroy(cudaEvent_t Handle) {
   return Events.destroy(Handle);
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t Handle, cudaStream_t In) {
-  return Events.with(Handle, [&](Event &Own) {
-    Own.Recorded = Clock::now();
-    Own.Capture = captureOf(In);
-    return checkStream(In);
+cudaError_t cudaEventRecord(cudaEvent_t Handle, cudaStream_t StreamHandle) {
+  return Events.with(Handle, [&](Event &State) {
+    State.Recorded = Clock::now();
+    State.Capture = captureOf(StreamHandle);
+    return checkStream(StreamHandle);
   });
 }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t Handle, cudaStream_t In,
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t Handle,
+                                     cudaStream_t StreamHandle,
                                      unsigned Flags) {
   if (Flags != cudaEventRecordExternal)
-    return cudaEventRecord(Handle, In);
+    return cudaEventRecord(Handle, StreamHandle);
   CUgraphNode_st Node;
-  const cudaError_t Refused = describeRecord(Node, Handle);
-  return Refused ? record(Refused) : enqueueNode(In, Node);
+  const cudaError_t Failure = describeRecord(Node, Handle);
+  return Failure ? record(Failure) : enqueueNode(StreamHandle, Node);
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t Handle) {
@@ -181,11 +184,11 @@ cudaError_t cudaEventQuery(cudaEvent_t Handle) {
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t Handle, cudaEvent_t Awaited,
                                 unsigned Flags) {
-  return Events.with(Awaited, [&](const Event &Own) {
+  return Events.with(Awaited, [&](const Event &State) {
     if (CUgraphNode_st Node;
         Flags == cudaEventWaitExternal && !describeWait(Node, Awaited))
       return enqueueNode(Handle, Node);
-    joinCapture(Handle, Own.Capture);
+    joinCapture(Handle, State.Capture);
     return checkStream(Handle);
   });
 }
@@ -196,9 +199,9 @@ cudaError_t cudaEventElapsedTime(float *Milliseconds, cudaEvent_t Start,
     return Events.with(End, [&](const Event &Last) {
       if (!First.Timed || !Last.Timed || !First.Recorded || !Last.Recorded)
         return cudaErrorInvalidResourceHandle;
-      return give(Milliseconds, std::chrono::duration<float, std::milli>(
-                                    *Last.Recorded - *First.Recorded)
-                                    .count());
+      return store(Milliseconds, std::chrono::duration<float, std::milli>(
+                                     *Last.Recorded - *First.Recorded)
+                                     .count());
     });
   });
 }

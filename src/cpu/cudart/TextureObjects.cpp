@@ -11,48 +11,47 @@ using namespace llvm;
 using namespace warpheat::cpu;
 using namespace warpheat::cpu::texture;
 
-static size_t mostLinearTexels(const Format &Texel) {
+static size_t maxLinearTexels(const Format &Texel) {
   return std::min(MaxLinearTexels, MaxLinearTextureBytes / Texel.bytes());
 }
 
-static cudaError_t checkReadMode(const Texture &Made,
+static cudaError_t checkReadMode(const Texture &Tex,
                                  cudaChannelFormatKind Kind) {
-  return !Made.IsSurface && isNormalizedKind(Kind) && !Made.givesFloats()
+  return !Tex.IsSurface && isNormalizedKind(Kind) && !Tex.givesFloats()
              ? cudaErrorInvalidNormSetting
              : cudaSuccess;
 }
 
-static void takeShape(Texture &Made, const cudaArray &Base) {
+static void setShape(Texture &Tex, const cudaArray &Base) {
   auto [Width, Height, Depth] = Base.Size;
   const bool IsLayered = Base.Flags & cudaArrayLayered;
   if (Base.Flags & cudaArrayCubemap) {
-    Made.Shape = Layout::Cube;
-    if (!Made.IsSurface)
+    Tex.Shape = Layout::Cube;
+    if (!Tex.IsSurface)
       Depth = IsLayered ? Depth / CubeFaces : 0;
   } else if (IsLayered && Height == 0) {
-    Made.Shape = Layout::Layered1D;
+    Tex.Shape = Layout::Layered1D;
     std::swap(Height, Depth);
   } else if (!IsLayered && Depth != 0) {
-    Made.Shape = Layout::Volume;
+    Tex.Shape = Layout::Volume;
   }
-  Made.ReportedSize = {Width, Height == 0 && !Made.IsSurface ? 1 : Height,
-                       Depth};
+  Tex.ReportedSize = {Width, Height == 0 && !Tex.IsSurface ? 1 : Height, Depth};
 }
 
-static cudaError_t bindArrays(Texture &Made, ArrayRef<cudaArray> Levels) {
-  takeShape(Made, Levels.front());
-  Made.Texel = Levels.front().Texel;
+static cudaError_t bindArrays(Texture &Tex, ArrayRef<cudaArray> Levels) {
+  setShape(Tex, Levels.front());
+  Tex.Texel = Levels.front().Texel;
   for (const cudaArray &Level : Levels)
-    Made.Levels.push_back(Level.Data);
-  return checkReadMode(Made, Levels.front().Description.f);
+    Tex.Levels.push_back(Level.Data);
+  return checkReadMode(Tex, Levels.front().Description.f);
 }
 
-static cudaError_t bindMemory(Texture &Made) {
-  const auto &Linear = Made.Resource.res.linear;
-  const auto &Pitched = Made.Resource.res.pitch2D;
-  const bool IsLinear = Made.Resource.resType == cudaResourceTypeLinear;
-  const cudaChannelFormatDesc &Given = IsLinear ? Linear.desc : Pitched.desc;
-  const std::optional<Format> Texel = formatOf(Given);
+static cudaError_t bindMemory(Texture &Tex) {
+  const auto &Linear = Tex.Resource.res.linear;
+  const auto &Pitched = Tex.Resource.res.pitch2D;
+  const bool IsLinear = Tex.Resource.resType == cudaResourceTypeLinear;
+  const cudaChannelFormatDesc &Channels = IsLinear ? Linear.desc : Pitched.desc;
+  const std::optional<Format> Texel = formatOf(Channels);
   if (!Texel)
     return cudaErrorInvalidChannelDescriptor;
   auto *Start = static_cast<char *>(IsLinear ? Linear.devPtr : Pitched.devPtr);
@@ -60,45 +59,44 @@ static cudaError_t bindMemory(Texture &Made) {
       IsLinear ? Linear.sizeInBytes / Texel->bytes() : Pitched.width;
   const size_t Height = IsLinear ? 1 : Pitched.height;
   const size_t Pitch = IsLinear ? 0 : Pitched.pitchInBytes;
-  Made.Texel = *Texel;
-  Made.Shape = IsLinear ? Layout::Linear : Layout::Flat;
-  Made.ReportedSize = {Width, IsLinear ? 0 : Height, 0};
-  Made.Levels = {
-      {.Start = Start,
-       .Size = {static_cast<int>(Width), static_cast<int>(Height), 1},
-       .Pitch = Pitch}};
-  if (const cudaError_t Refused = checkReadMode(Made, Given.f))
-    return Refused;
+  Tex.Texel = *Texel;
+  Tex.Shape = IsLinear ? Layout::Linear : Layout::Flat;
+  Tex.ReportedSize = {Width, IsLinear ? 0 : Height, 0};
+  Tex.Levels = {{.Start = Start,
+                 .Size = {static_cast<int>(Width), static_cast<int>(Height), 1},
+                 .Pitch = Pitch}};
+  if (const cudaError_t Failure = checkReadMode(Tex, Channels.f))
+    return Failure;
   return invalidUnless(
       Start && isAddrAligned(Align(TextureAlignment), Start) &&
-      Width <= (IsLinear ? mostLinearTexels(*Texel) : MaxTexture2D.X) &&
+      Width <= (IsLinear ? maxLinearTexels(*Texel) : MaxTexture2D.X) &&
       Height <= MaxPitchedTextureHeight && Pitch <= MaxTexturePitch &&
       Pitch % TexturePitchAlignment == 0);
 }
 
-static cudaError_t bindResource(Texture &Made) {
-  switch (Made.Resource.resType) {
+static cudaError_t bindResource(Texture &Tex) {
+  switch (Tex.Resource.resType) {
   case cudaResourceTypeArray: {
-    const cudaArray *Array = Made.Resource.res.array.array;
-    return exists(Array) ? bindArrays(Made, *Array)
+    const cudaArray *Array = Tex.Resource.res.array.array;
+    return exists(Array) ? bindArrays(Tex, *Array)
                          : cudaErrorInvalidResourceHandle;
   }
   case cudaResourceTypeMipmappedArray: {
-    const cudaMipmappedArray *Mipmap = Made.Resource.res.mipmap.mipmap;
-    return exists(Mipmap) ? bindArrays(Made, Mipmap->Levels)
+    const cudaMipmappedArray *Mipmap = Tex.Resource.res.mipmap.mipmap;
+    return exists(Mipmap) ? bindArrays(Tex, Mipmap->Levels)
                           : cudaErrorInvalidResourceHandle;
   }
   case cudaResourceTypeLinear:
   case cudaResourceTypePitch2D:
-    return bindMemory(Made);
+    return bindMemory(Tex);
   }
   return cudaErrorInvalidValue;
 }
 
-static cudaError_t checkSettings(const Texture &Made) {
-  const cudaTextureDesc &Settings = Made.Settings;
-  const bool IsFloat = Made.Texel.Kind == Format::Float;
-  const bool CanNormalize = !IsFloat && Made.Texel.ChannelBits < 32;
+static cudaError_t checkSettings(const Texture &Tex) {
+  const cudaTextureDesc &Settings = Tex.Settings;
+  const bool IsFloat = Tex.Texel.Kind == Format::Float;
+  const bool CanNormalize = !IsFloat && Tex.Texel.ChannelBits < 32;
   const bool Normalizes = Settings.readMode == cudaReadModeNormalizedFloat;
   if (Settings.filterMode == cudaFilterModeLinear && !IsFloat &&
       !(CanNormalize && Normalizes))
@@ -110,9 +108,9 @@ static cudaError_t checkSettings(const Texture &Made) {
                            cudaAddressModeBorder);
 }
 
-static cudaError_t publish(unsigned long long &Handle, Texture Made,
-                           const Device &Own) {
-  Handle = addObject(std::move(Made), Own.Number);
+static cudaError_t createHandle(unsigned long long &Handle, Texture Tex,
+                                const Device &Dev) {
+  Handle = addObject(std::move(Tex), Dev.Ordinal);
   return Handle != 0 ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
@@ -129,8 +127,8 @@ template <typename Description>
 static cudaError_t describe(Description *Result, uint64_t Handle,
                             bool IsSurface, Description Texture::*Part) {
   return onDevice([&](Device &) {
-    const Texture *Found = findObject(Handle, IsSurface);
-    return Found ? give(Result, Found->*Part) : cudaErrorInvalidValue;
+    const Texture *Tex = findObject(Handle, IsSurface);
+    return Tex ? store(Result, Tex->*Part) : cudaErrorInvalidValue;
   });
 }
 
@@ -138,7 +136,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *Handle,
                                     const cudaResourceDesc *Resource,
                                     const cudaTextureDesc *Settings,
                                     const cudaResourceViewDesc *View) {
-  return onDevice([&](Device &Own) {
+  return onDevice([&](Device &Dev) {
     if (!Handle || !Resource)
       return cudaErrorInvalidValue;
     if (!Settings)
@@ -146,27 +144,27 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *Handle,
     if (View)
       stop("the CPU device does not support resource views, the last argument "
            "of cudaCreateTextureObject");
-    Texture Made = {.Resource = *Resource, .Settings = *Settings};
-    if (const cudaError_t Refused = bindResource(Made))
-      return Refused;
-    if (const cudaError_t Refused = checkSettings(Made))
-      return Refused;
+    Texture Tex = {.Resource = *Resource, .Settings = *Settings};
+    if (const cudaError_t Failure = bindResource(Tex))
+      return Failure;
+    if (const cudaError_t Failure = checkSettings(Tex))
+      return Failure;
 #if CUDART_VERSION >= 12000
-    Made.IsSeamless = Settings->seamlessCubemap;
+    Tex.IsSeamless = Settings->seamlessCubemap;
 #endif
-    encodeBorder(Made);
-    return publish(*Handle, std::move(Made), Own);
+    encodeBorder(Tex);
+    return createHandle(*Handle, std::move(Tex), Dev);
   });
 }
 
 cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *Handle,
                                     const cudaResourceDesc *Resource) {
-  return onDevice([&](Device &Own) {
+  return onDevice([&](Device &Dev) {
     if (!Handle || !Resource || Resource->resType != cudaResourceTypeArray)
       return cudaErrorInvalidValue;
-    Texture Made = {.IsSurface = true, .Resource = *Resource};
-    const cudaError_t Refused = bindResource(Made);
-    return Refused ? Refused : publish(*Handle, std::move(Made), Own);
+    Texture Tex = {.IsSurface = true, .Resource = *Resource};
+    const cudaError_t Failure = bindResource(Tex);
+    return Failure ? Failure : createHandle(*Handle, std::move(Tex), Dev);
   });
 }
 
@@ -194,12 +192,12 @@ cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc *Resource,
 }
 
 cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(
-    size_t *Width, const cudaChannelFormatDesc *Description, int Number) {
-  return forDevice(Number, [&] {
+    size_t *Width, const cudaChannelFormatDesc *Description, int Ordinal) {
+  return forDevice(Ordinal, [&] {
     if (!Description)
       return cudaErrorInvalidValue;
     const std::optional<Format> Texel = formatOf(*Description);
-    return Texel ? give(Width, mostLinearTexels(*Texel))
+    return Texel ? store(Width, maxLinearTexels(*Texel))
                  : cudaErrorInvalidChannelDescriptor;
   });
 }

@@ -30,8 +30,8 @@ CUcontext currentContext();
 CUresult asDriver(llvm::function_ref<cudaError_t()> Call);
 /// Does the same for a call that needs a current context.
 CUresult inContext(llvm::function_ref<cudaError_t()> Call);
-/// Does the same with \p Number as the thread's device during the call.
-CUresult withDevice(CUdevice Number, llvm::function_ref<cudaError_t()> Call);
+/// Does the same with \p Ordinal as the thread's device during the call.
+CUresult withDevice(CUdevice Ordinal, llvm::function_ref<cudaError_t()> Call);
 
 /// Fails unless \p Stream is a live stream or a default one.
 cudaError_t checkStreamHandle(CUstream Stream);

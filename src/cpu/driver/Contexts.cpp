@@ -10,7 +10,7 @@ using namespace warpheat::cpu;
 
 // NOLINTNEXTLINE(readability-identifier-naming): CUDA's handle points to it.
 struct CUctx_st {
-  CUdevice Number = 0;
+  CUdevice Ordinal = 0;
   bool IsPrimary = false;
   /// A context that the program created has one user, until it is destroyed.
   unsigned Users = 0;
@@ -24,18 +24,18 @@ static uint64_t NextId = 0;
 /// The last is the thread's current context.
 static thread_local SmallVector<CUcontext> Stack;
 
-static CUcontext primaryOf(CUdevice Number) {
-  const auto Held = lockRuntime();
+static CUcontext primaryOf(CUdevice Ordinal) {
+  const auto Lock = lockRuntime();
   for (CUctx_st &Context : Contexts)
-    if (Context.IsPrimary && Context.Number == Number)
+    if (Context.IsPrimary && Context.Ordinal == Ordinal)
       return &Context;
-  return &Contexts.emplace_back(CUctx_st{Number, true, 0, NextId++});
+  return &Contexts.emplace_back(CUctx_st{Ordinal, true, 0, NextId++});
 }
 
 static bool isLive(CUcontext Context) {
-  const auto Held = lockRuntime();
-  return any_of(Contexts, [&](const CUctx_st &Known) {
-    return &Known == Context && (Known.IsPrimary || Known.Users != 0);
+  const auto Lock = lockRuntime();
+  return any_of(Contexts, [&](const CUctx_st &Other) {
+    return &Other == Context && (Other.IsPrimary || Other.Users != 0);
   });
 }
 
@@ -44,7 +44,7 @@ static CUresult withContext(CUcontext Context,
                             function_ref<cudaError_t()> Call) {
   if (!Context)
     return inContext(Call);
-  return isLive(Context) ? withDevice(Context->Number, Call)
+  return isLive(Context) ? withDevice(Context->Ordinal, Call)
                          : CUDA_ERROR_INVALID_CONTEXT;
 }
 
@@ -54,16 +54,16 @@ namespace warpheat::cpu {
 /// thread has another context on that device.
 CUcontext currentContext() {
   CUcontext Top = Stack.empty() ? nullptr : Stack.back();
-  if (!usesRuntime() || (Top && Top->Number == currentDevice()))
+  if (!usesRuntime() || (Top && Top->Ordinal == currentDevice()))
     return Top;
   return primaryOf(currentDevice());
 }
 
 CUresult asDriver(function_ref<cudaError_t()> Call) {
-  const cudaError_t Earlier = cudaGetLastError();
+  const cudaError_t LastError = cudaGetLastError();
   const cudaError_t Failure = Call();
   cudaGetLastError();
-  record(Earlier);
+  record(LastError);
   switch (Failure) {
   case cudaErrorInvalidDeviceFunction:
     return CUDA_ERROR_INVALID_HANDLE;
@@ -83,14 +83,14 @@ CUresult inContext(function_ref<cudaError_t()> Call) {
   return isLive(Current) ? asDriver(Call) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
-CUresult withDevice(CUdevice Number, function_ref<cudaError_t()> Call) {
+CUresult withDevice(CUdevice Ordinal, function_ref<cudaError_t()> Call) {
   return asDriver([&] {
-    int Before = 0;
-    cudaGetDevice(&Before);
-    if (const cudaError_t Missing = cudaSetDevice(Number))
-      return Missing;
+    int Previous = 0;
+    cudaGetDevice(&Previous);
+    if (const cudaError_t Failure = cudaSetDevice(Ordinal))
+      return Failure;
     const cudaError_t Result = Call();
-    cudaSetDevice(Before);
+    cudaSetDevice(Previous);
     return Result;
   });
 }
@@ -98,39 +98,39 @@ CUresult withDevice(CUdevice Number, function_ref<cudaError_t()> Call) {
 } // namespace warpheat::cpu
 
 static CUresult endContext(CUcontext Context) {
-  return withDevice(Context->Number, [&] {
-    const auto Held = lockRuntime();
+  return withDevice(Context->Ordinal, [&] {
+    const auto Lock = lockRuntime();
     const bool IsShared = (usesRuntime() && !Context->IsPrimary) ||
                           any_of(Contexts, [&](const CUctx_st &Other) {
                             return &Other != Context &&
-                                   Other.Number == Context->Number &&
+                                   Other.Ordinal == Context->Ordinal &&
                                    Other.Users != 0;
                           });
     if (!IsShared)
       resetDevice();
     Context->Id = NextId++;
-    return onDevice([&](Device &On) { return unloadModulesOf(On, Context); });
+    return onDevice([&](Device &Dev) { return unloadModulesOf(Dev, Context); });
   });
 }
 
-CUresult cuDevicePrimaryCtxRetain(CUcontext *Context, CUdevice Number) {
-  return withDevice(Number, [&] {
+CUresult cuDevicePrimaryCtxRetain(CUcontext *Context, CUdevice Ordinal) {
+  return withDevice(Ordinal, [&] {
     if (!Context)
       return cudaErrorInvalidValue;
-    const auto Held = lockRuntime();
-    *Context = primaryOf(Number);
+    const auto Lock = lockRuntime();
+    *Context = primaryOf(Ordinal);
     ++(*Context)->Users;
     return cudaSuccess;
   });
 }
 
-CUresult cuDevicePrimaryCtxReset(CUdevice Number) {
-  return endContext(primaryOf(Number));
+CUresult cuDevicePrimaryCtxReset(CUdevice Ordinal) {
+  return endContext(primaryOf(Ordinal));
 }
 
-CUresult cuDevicePrimaryCtxRelease(CUdevice Number) {
-  const auto Held = lockRuntime();
-  CUcontext Primary = primaryOf(Number);
+CUresult cuDevicePrimaryCtxRelease(CUdevice Ordinal) {
+  const auto Lock = lockRuntime();
+  CUcontext Primary = primaryOf(Ordinal);
   if (Primary->Users == 0)
     return CUDA_ERROR_INVALID_CONTEXT;
   // The runtime is one more user.
@@ -139,9 +139,9 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice Number) {
 }
 
 /// Makes the device of the thread's new context its device in the runtime too.
-static CUresult followStack() {
+static CUresult syncRuntimeDevice() {
   return asDriver(
-      [] { return cudaSetDevice(Stack.empty() ? 0 : Stack.back()->Number); });
+      [] { return cudaSetDevice(Stack.empty() ? 0 : Stack.back()->Ordinal); });
 }
 
 CUresult cuCtxPushCurrent(CUcontext Context) {
@@ -151,14 +151,14 @@ CUresult cuCtxPushCurrent(CUcontext Context) {
       Implied && (Stack.empty() || Stack.back() != Implied))
     cuCtxSetCurrent(Implied);
   Stack.push_back(Context);
-  return followStack();
+  return syncRuntimeDevice();
 }
 
 CUresult cuCtxPopCurrent(CUcontext *Popped) {
   CUcontext Current = currentContext();
   if (!Current)
     return CUDA_ERROR_INVALID_CONTEXT;
-  give(Popped, Current);
+  store(Popped, Current);
   return cuCtxSetCurrent(nullptr);
 }
 
@@ -169,46 +169,48 @@ CUresult cuCtxSetCurrent(CUcontext Context) {
     Stack.pop_back();
   if (Context)
     Stack.push_back(Context);
-  return followStack();
+  return syncRuntimeDevice();
 }
 
 CUresult cuCtxGetCurrent(CUcontext *Context) {
-  return asDriver([&] { return give(Context, currentContext()); });
+  return asDriver([&] { return store(Context, currentContext()); });
 }
 
 // cuda.h declares only its own version of cuCtxCreate. Their other parameters
 // choose how to wait, and on which multiprocessors to run.
-WARPHEAT_DRIVER_EXPORT CUresult createContext2(
-    CUcontext *Made, unsigned Flags, CUdevice Number) asm("cuCtxCreate_v2");
 WARPHEAT_DRIVER_EXPORT CUresult
-createContext3(CUcontext *Made, void *Affinity, int Count, unsigned Flags,
-               CUdevice Number) asm("cuCtxCreate_v3");
+createContext2(CUcontext *NewContext, unsigned Flags,
+               CUdevice Ordinal) asm("cuCtxCreate_v2");
 WARPHEAT_DRIVER_EXPORT CUresult
-createContext4(CUcontext *Made, void *Settings, unsigned Flags,
-               CUdevice Number) asm("cuCtxCreate_v4");
+createContext3(CUcontext *NewContext, void *Affinity, int Count, unsigned Flags,
+               CUdevice Ordinal) asm("cuCtxCreate_v3");
+WARPHEAT_DRIVER_EXPORT CUresult
+createContext4(CUcontext *NewContext, void *Settings, unsigned Flags,
+               CUdevice Ordinal) asm("cuCtxCreate_v4");
 
-CUresult createContext2(CUcontext *Made, unsigned /*Flags*/, CUdevice Number) {
-  const CUresult Failure = withDevice(Number, [&] {
-    const auto Held = lockRuntime();
-    return Made ? give(Made, &Contexts.emplace_back(
-                                 CUctx_st{Number, false, 1, NextId++}))
-                : cudaErrorInvalidValue;
+CUresult createContext2(CUcontext *NewContext, unsigned /*Flags*/,
+                        CUdevice Ordinal) {
+  const CUresult Failure = withDevice(Ordinal, [&] {
+    const auto Lock = lockRuntime();
+    return NewContext ? store(NewContext, &Contexts.emplace_back(CUctx_st{
+                                              Ordinal, false, 1, NextId++}))
+                      : cudaErrorInvalidValue;
   });
-  return Failure ? Failure : cuCtxPushCurrent(*Made);
+  return Failure ? Failure : cuCtxPushCurrent(*NewContext);
 }
 
-CUresult createContext3(CUcontext *Made, void * /*Affinities*/, int /*Count*/,
-                        unsigned Flags, CUdevice Number) {
-  return createContext2(Made, Flags, Number);
+CUresult createContext3(CUcontext *NewContext, void * /*Affinities*/,
+                        int /*Count*/, unsigned Flags, CUdevice Ordinal) {
+  return createContext2(NewContext, Flags, Ordinal);
 }
 
-CUresult createContext4(CUcontext *Made, void * /*Parameters*/, unsigned Flags,
-                        CUdevice Number) {
-  return createContext2(Made, Flags, Number);
+CUresult createContext4(CUcontext *NewContext, void * /*Parameters*/,
+                        unsigned Flags, CUdevice Ordinal) {
+  return createContext2(NewContext, Flags, Ordinal);
 }
 
 CUresult cuCtxDestroy(CUcontext Context) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   if (!isLive(Context) || Context->IsPrimary)
     return CUDA_ERROR_INVALID_CONTEXT;
   if (currentContext() == Context)
@@ -217,20 +219,20 @@ CUresult cuCtxDestroy(CUcontext Context) {
   return endContext(Context);
 }
 
-WARPHEAT_DRIVER_EXPORT CUresult cuCtxGetDevice_v2(CUdevice *Number,
+WARPHEAT_DRIVER_EXPORT CUresult cuCtxGetDevice_v2(CUdevice *Ordinal,
                                                   CUcontext Context) {
-  return withContext(Context, [&] { return cudaGetDevice(Number); });
+  return withContext(Context, [&] { return cudaGetDevice(Ordinal); });
 }
 
-CUresult cuCtxGetDevice(CUdevice *Number) {
-  return cuCtxGetDevice_v2(Number, nullptr);
+CUresult cuCtxGetDevice(CUdevice *Ordinal) {
+  return cuCtxGetDevice_v2(Ordinal, nullptr);
 }
 
 CUresult cuCtxGetId(CUcontext Context, unsigned long long *Id) {
-  CUcontext Asked = Context ? Context : currentContext();
+  CUcontext Target = Context ? Context : currentContext();
   return withContext(Context, [&] {
-    return onDevice([&](Device &On) {
-      return give(Id, Asked->Id + (Asked->IsPrimary ? On.Resets << 32 : 0));
+    return onDevice([&](Device &Dev) {
+      return store(Id, Target->Id + (Target->IsPrimary ? Dev.Resets << 32 : 0));
     });
   });
 }
@@ -239,7 +241,7 @@ CUresult cuCtxEnablePeerAccess(CUcontext Peer, unsigned Flags) {
   if (!isLive(Peer))
     return CUDA_ERROR_INVALID_CONTEXT;
   return inContext(
-      [&] { return cudaDeviceEnablePeerAccess(Peer->Number, Flags); });
+      [&] { return cudaDeviceEnablePeerAccess(Peer->Ordinal, Flags); });
 }
 
 CUresult cuCtxGetLimit(size_t *Value, CUlimit Limit) {

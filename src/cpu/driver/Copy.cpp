@@ -18,7 +18,7 @@ static cudaMemcpyKind directionOf(const CUDA_MEMCPY3D &Copy) {
 }
 
 static cudaError_t runCopy(const CUDA_MEMCPY3D &Copy) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   // A pitch or a height of zero stands for that of the copy.
   auto Box = [&](CUmemorytype Type, const void *Host, CUdeviceptr Address,
                  CUarray Array, size_t Pitch, size_t Height) {
@@ -48,10 +48,10 @@ static cudaError_t runFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
   const size_t Width = SaturatingMultiply<size_t>(Fill.width, Fill.elementSize);
   const size_t Pitch = Fill.height > 1 ? Fill.pitch : Width;
   // This checks the bounds, and is all that a fill with bytes needs.
-  const cudaError_t Refused = cudaMemset2D(
+  const cudaError_t Failure = cudaMemset2D(
       Start, Pitch, static_cast<uint8_t>(Fill.value), Width, Fill.height);
-  if (Refused || Fill.elementSize == 1)
-    return Refused;
+  if (Failure || Fill.elementSize == 1)
+    return Failure;
   for (size_t Y = 0; Y < Fill.height; ++Y)
     for (size_t X = 0; X < Width; X += Fill.elementSize)
       std::memcpy(Start + (Y * Pitch) + X, &Fill.value, Fill.elementSize);
@@ -81,8 +81,8 @@ bool isValidFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
 
 static CUresult submit(CUstream Stream, const CUgraphNode_st &Node) {
   return inContext([&] {
-    const cudaError_t Refused = checkStreamHandle(Stream);
-    return Refused ? Refused : enqueueNode(Stream, Node);
+    const cudaError_t Failure = checkStreamHandle(Stream);
+    return Failure ? Failure : enqueueNode(Stream, Node);
   });
 }
 

@@ -21,61 +21,63 @@ CUresult cuDeviceGetCount(int *Count) {
   return asDriver([&] { return cudaGetDeviceCount(Count); });
 }
 
-CUresult cuDeviceGet(CUdevice *Result, int Number) {
-  return withDevice(Number, [&] { return give(Result, Number); });
+CUresult cuDeviceGet(CUdevice *Result, int Ordinal) {
+  return withDevice(Ordinal, [&] { return store(Result, Ordinal); });
 }
 
-CUresult cuDeviceGetName(char *Name, int Size, CUdevice Number) {
-  return withDevice(Number, [&] {
+CUresult cuDeviceGetName(char *Name, int Size, CUdevice Ordinal) {
+  return withDevice(Ordinal, [&] {
     return invalidUnless(
         Name && Size > 0 &&
         std::snprintf(Name, Size, "%s", warpheat::abi::CpuDeviceName) > 0);
   });
 }
 
-CUresult cuDeviceGetUuid_v2(CUuuid *Id, CUdevice Number) {
-  CUuuid Made = {"warpheat-cpu"};
-  Made.bytes[sizeof(Made.bytes) - 1] = static_cast<char>(Number);
-  return withDevice(Number, [&] { return give(Id, Made); });
+CUresult cuDeviceGetUuid_v2(CUuuid *Id, CUdevice Ordinal) {
+  CUuuid Uuid = {"warpheat-cpu"};
+  Uuid.bytes[sizeof(Uuid.bytes) - 1] = static_cast<char>(Ordinal);
+  return withDevice(Ordinal, [&] { return store(Id, Uuid); });
 }
 
 #undef cuDeviceGetUuid
-WARPHEAT_DRIVER_EXPORT CUresult cuDeviceGetUuid(CUuuid *Id, CUdevice Number) {
-  return cuDeviceGetUuid_v2(Id, Number);
+WARPHEAT_DRIVER_EXPORT CUresult cuDeviceGetUuid(CUuuid *Id, CUdevice Ordinal) {
+  return cuDeviceGetUuid_v2(Id, Ordinal);
 }
 
-CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Which,
-                              CUdevice Number) {
+CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Attribute,
+                              CUdevice Ordinal) {
   // The runtime has no names for these. Compression is only a hint here.
   if (is_contained(
           {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
            CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED,
            CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED},
-          Which))
-    return withDevice(Number, [&] { return give(Value, 1); });
+          Attribute))
+    return withDevice(Ordinal, [&] { return store(Value, 1); });
   return asDriver([&] {
-    return cudaDeviceGetAttribute(Value, static_cast<cudaDeviceAttr>(Which),
-                                  Number);
+    return cudaDeviceGetAttribute(Value, static_cast<cudaDeviceAttr>(Attribute),
+                                  Ordinal);
   });
 }
 
-CUresult cuDeviceTotalMem(size_t *Bytes, CUdevice Number) {
-  return withDevice(Number, [&] { return give(Bytes, totalMemory()); });
+CUresult cuDeviceTotalMem(size_t *Bytes, CUdevice Ordinal) {
+  return withDevice(Ordinal, [&] { return store(Bytes, totalMemory()); });
 }
 
-CUresult cuDeviceComputeCapability(int *Major, int *Minor, CUdevice Number) {
+CUresult cuDeviceComputeCapability(int *Major, int *Minor, CUdevice Ordinal) {
   const CUresult Failure = cuDeviceGetAttribute(
-      Major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Number);
-  return Failure
-             ? Failure
-             : cuDeviceGetAttribute(
-                   Minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Number);
+      Major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Ordinal);
+  return Failure ? Failure
+                 : cuDeviceGetAttribute(
+                       Minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                       Ordinal);
 }
 
-CUresult cuDeviceGetPCIBusId(char *Text, int Size, CUdevice Number) {
-  return asDriver([&] { return cudaDeviceGetPCIBusId(Text, Size, Number); });
+CUresult cuDeviceGetPCIBusId(char *Text, int Size, CUdevice Ordinal) {
+  return asDriver([&] { return cudaDeviceGetPCIBusId(Text, Size, Ordinal); });
 }
 
-CUresult cuDeviceCanAccessPeer(int *Can, CUdevice Number, CUdevice Peer) {
-  return asDriver([&] { return cudaDeviceCanAccessPeer(Can, Number, Peer); });
+CUresult cuDeviceCanAccessPeer(int *CanAccess, CUdevice Ordinal,
+                               CUdevice Peer) {
+  return asDriver(
+      [&] { return cudaDeviceCanAccessPeer(CanAccess, Ordinal, Peer); });
 }

@@ -29,7 +29,7 @@ enum Result : uint16_t {
 };
 
 /// The values of CUdriverProcAddressQueryResult.
-enum Lookup : uint8_t { Found, NoSuchSymbol, VersionTooOld };
+enum LookupResult : uint8_t { SymbolFound, NoSuchSymbol, VersionTooOld };
 
 struct Export {
   std::string_view Name;
@@ -62,13 +62,13 @@ __attribute__((constructor)) static void findDeviceLibrary() {
 /// cudart too must have the same one behind both interfaces.
 static void *openDevice() {
   using namespace warpheat;
-  const void *Named = nullptr;
+  const void *NotePath = nullptr;
   runtime::forEachLibrary([&](const dl_phdr_info &Library) {
-    Named = runtime::findNote(Library, abi::RuntimeKind::CpuDevice);
-    return Named != nullptr;
+    NotePath = runtime::findNote(Library, abi::RuntimeKind::CpuDevice);
+    return NotePath != nullptr;
   });
-  return dlopen(Named ? static_cast<const char *>(Named)
-                      : deviceLibraryPath().c_str(),
+  return dlopen(NotePath ? static_cast<const char *>(NotePath)
+                         : deviceLibraryPath().c_str(),
                 RTLD_NOW | RTLD_NODELETE);
 }
 
@@ -105,7 +105,8 @@ static int forward(std::atomic<void *> &Target, const char *Symbol,
   }
 #define CALL(Name, Suffix, Since) FORWARD(Name##Suffix, Name##Suffix)
 // The CPU device treats both kinds of default stream alike.
-#define TWIN(Name, Suffix, Since, End) FORWARD(Name##Suffix##End, Name##Suffix)
+#define PER_THREAD(Name, Suffix, Since, End)                                   \
+  FORWARD(Name##Suffix##End, Name##Suffix)
 #include "cpu/driver/Calls.def"
 
 EXPORT int cuGetProcAddress(const char *Name, void **Address, int Version,
@@ -115,7 +116,7 @@ EXPORT int cuGetProcAddress_v2(const char *Name, void **Address, int Version,
                                uint64_t Flags, int *Status) {
 #define CALL(Name, Suffix, Since)                                              \
   {#Name, Since, false, reinterpret_cast<void *>(Name##Suffix)},
-#define TWIN(Name, Suffix, Since, End)                                         \
+#define PER_THREAD(Name, Suffix, Since, End)                                   \
   {#Name, Since, true, reinterpret_cast<void *>(Name##Suffix##End)},
   static const Export Exports[] = {CALL(cuGetProcAddress, , 11030)
                                        CALL(cuGetProcAddress, _v2, 12000)
@@ -125,14 +126,14 @@ EXPORT int cuGetProcAddress_v2(const char *Name, void **Address, int Version,
   if (!Name || !Address || Flags > PerThreadDefaultStream)
     return InvalidValue;
   *Address = nullptr;
-  Lookup Outcome = NoSuchSymbol;
-  for (const Export &Each : Exports) {
-    if (Each.Name != Name ||
-        (Each.IsPerThread && Flags != PerThreadDefaultStream))
+  LookupResult Outcome = NoSuchSymbol;
+  for (const Export &Entry : Exports) {
+    if (Entry.Name != Name ||
+        (Entry.IsPerThread && Flags != PerThreadDefaultStream))
       continue;
-    if (Each.Since <= Version)
-      *Address = Each.Address;
-    Outcome = *Address ? Found : VersionTooOld;
+    if (Entry.Since <= Version)
+      *Address = Entry.Address;
+    Outcome = *Address ? SymbolFound : VersionTooOld;
   }
   if (Status)
     *Status = Outcome;

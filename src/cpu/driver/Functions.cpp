@@ -26,20 +26,20 @@ static MutableArrayRef<char> bufferOf(void **Extra) {
   return {Start, Start && Size ? *Size : 0};
 }
 
-cudaError_t warpheat::cpu::findArguments(CUfunction Function, void **Separate,
-                                         void **Extra,
+cudaError_t warpheat::cpu::findArguments(CUfunction Function,
+                                         void **KernelParams, void **Extra,
                                          SmallVectorImpl<void *> &Arguments) {
-  return onDevice([&](Device &On) {
-    const Program::Kernel *Found = findKernel(On, Function);
-    if (!Found)
+  return onDevice([&](Device &Dev) {
+    const Program::Kernel *Kernel = findKernel(Dev, Function);
+    if (!Kernel)
       return cudaErrorInvalidDeviceFunction;
-    const KernelShape &Shape = Found->Shape;
+    const KernelShape &Shape = Kernel->Shape;
     const MutableArrayRef<char> Buffer = bufferOf(Extra);
-    if (Separate ? Extra != nullptr : Buffer.size() < Shape.ArgumentBytes)
+    if (KernelParams ? Extra != nullptr : Buffer.size() < Shape.ArgumentBytes)
       return cudaErrorInvalidValue;
     for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
-      Arguments.push_back(Separate ? Separate[Index]
-                                   : &Buffer[Parameter.Offset]);
+      Arguments.push_back(KernelParams ? KernelParams[Index]
+                                       : &Buffer[Parameter.Offset]);
     return cudaSuccess;
   });
 }
@@ -47,24 +47,24 @@ cudaError_t warpheat::cpu::findArguments(CUfunction Function, void **Separate,
 static CUresult withFunction(CUfunction Function,
                              function_ref<cudaError_t()> Use) {
   return asDriver([&] {
-    const auto Held = lockRuntime();
+    const auto Lock = lockRuntime();
     return moduleOf(Function) ? Use() : cudaErrorInvalidDeviceFunction;
   });
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Handle,
-                          void **Separate, void **Extra) {
+                          void **KernelParams, void **Extra) {
   static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
   return inContext([&] {
     if (!Config || (!Config->attrs && Config->numAttrs != 0))
       return cudaErrorInvalidValue;
-    if (const cudaError_t Refused = checkStreamHandle(Config->hStream))
-      return Refused;
+    if (const cudaError_t Failure = checkStreamHandle(Config->hStream))
+      return Failure;
     CUfunction Function = asFunction(Handle);
     SmallVector<void *> Arguments;
-    if (const cudaError_t Refused =
-            findArguments(Function, Separate, Extra, Arguments))
-      return Refused;
+    if (const cudaError_t Failure =
+            findArguments(Function, KernelParams, Extra, Arguments))
+      return Failure;
     const cudaLaunchConfig_t Translated = {
         {Config->gridDimX, Config->gridDimY, Config->gridDimZ},
         {Config->blockDimX, Config->blockDimY, Config->blockDimZ},
@@ -79,91 +79,92 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *Config, CUfunction Handle,
 CUresult cuLaunchKernel(CUfunction Handle, unsigned GridX, unsigned GridY,
                         unsigned GridZ, unsigned BlockX, unsigned BlockY,
                         unsigned BlockZ, unsigned SharedBytes, CUstream Stream,
-                        void **Separate, void **Extra) {
+                        void **KernelParams, void **Extra) {
   const CUlaunchConfig Config = {GridX,  GridY,       GridZ,  BlockX,  BlockY,
                                  BlockZ, SharedBytes, Stream, nullptr, 0};
-  return cuLaunchKernelEx(&Config, Handle, Separate, Extra);
+  return cuLaunchKernelEx(&Config, Handle, KernelParams, Extra);
 }
 
 CUresult cuLaunchCooperativeKernel(CUfunction Handle, unsigned GridX,
                                    unsigned GridY, unsigned GridZ,
                                    unsigned BlockX, unsigned BlockY,
                                    unsigned BlockZ, unsigned SharedBytes,
-                                   CUstream Stream, void **Separate) {
+                                   CUstream Stream, void **KernelParams) {
   CUlaunchAttribute Cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE,
                                    .value = {.cooperative = 1}};
   const CUlaunchConfig Config = {GridX,        GridY,  GridZ,       BlockX,
                                  BlockY,       BlockZ, SharedBytes, Stream,
                                  &Cooperative, 1};
-  return cuLaunchKernelEx(&Config, Handle, Separate, nullptr);
+  return cuLaunchKernelEx(&Config, Handle, KernelParams, nullptr);
 }
 
 CUresult cuFuncGetModule(CUmodule *Module, CUfunction Function) {
   return withFunction(Function, [&] {
-    return give(Module,
-                static_cast<CUmodule>(const_cast<void *>(moduleOf(Function))));
+    return store(Module,
+                 static_cast<CUmodule>(const_cast<void *>(moduleOf(Function))));
   });
 }
 
 WARPHEAT_DRIVER_EXPORT CUresult cuFuncGetName(const char **Name,
                                               CUfunction Function) {
-  return withFunction(Function, [&] { return give(Name, nameOf(Function)); });
+  return withFunction(Function, [&] { return store(Name, nameOf(Function)); });
 }
 
 #if CUDA_VERSION >= 12040
 CUresult cuFuncIsLoaded(CUfunctionLoadingState *State, CUfunction Function) {
   return withFunction(Function, [&] {
-    return give(State, isCompiled(Function)
-                           ? CU_FUNCTION_LOADING_STATE_LOADED
-                           : CU_FUNCTION_LOADING_STATE_UNLOADED);
+    return store(State, isCompiled(Function)
+                            ? CU_FUNCTION_LOADING_STATE_LOADED
+                            : CU_FUNCTION_LOADING_STATE_UNLOADED);
   });
 }
 #endif
 
-CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Which,
+CUresult cuFuncGetAttribute(int *Value, CUfunction_attribute Attribute,
                             CUfunction Function) {
   return inContext([&] {
-    cudaFuncAttributes All = {};
-    if (const cudaError_t Failure = cudaFuncGetAttributes(&All, Function))
+    cudaFuncAttributes Attributes = {};
+    if (const cudaError_t Failure =
+            cudaFuncGetAttributes(&Attributes, Function))
       return Failure;
-    switch (Which) {
+    switch (Attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-      return give(Value, All.maxThreadsPerBlock);
+      return store(Value, Attributes.maxThreadsPerBlock);
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
-      return give(Value, static_cast<int>(All.sharedSizeBytes));
+      return store(Value, static_cast<int>(Attributes.sharedSizeBytes));
     case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES:
-      return give(Value, static_cast<int>(All.constSizeBytes));
+      return store(Value, static_cast<int>(Attributes.constSizeBytes));
     case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
-      return give(Value, static_cast<int>(All.localSizeBytes));
+      return store(Value, static_cast<int>(Attributes.localSizeBytes));
     case CU_FUNC_ATTRIBUTE_NUM_REGS:
-      return give(Value, All.numRegs);
+      return store(Value, Attributes.numRegs);
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
-      return give(Value, All.ptxVersion);
+      return store(Value, Attributes.ptxVersion);
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
-      return give(Value, All.binaryVersion);
+      return store(Value, Attributes.binaryVersion);
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
-      return give(Value, All.maxDynamicSharedSizeBytes);
+      return store(Value, Attributes.maxDynamicSharedSizeBytes);
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
-      return give(Value, All.preferredShmemCarveout);
+      return store(Value, Attributes.preferredShmemCarveout);
     case CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET:
-      return give(Value, All.clusterDimMustBeSet);
+      return store(Value, Attributes.clusterDimMustBeSet);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH:
-      return give(Value, All.requiredClusterWidth);
+      return store(Value, Attributes.requiredClusterWidth);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT:
-      return give(Value, All.requiredClusterHeight);
+      return store(Value, Attributes.requiredClusterHeight);
     case CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH:
-      return give(Value, All.requiredClusterDepth);
+      return store(Value, Attributes.requiredClusterDepth);
     default:
       return cudaErrorNotSupported;
     }
   });
 }
 
-CUresult cuFuncSetAttribute(CUfunction Function, CUfunction_attribute Which,
+CUresult cuFuncSetAttribute(CUfunction Function, CUfunction_attribute Attribute,
                             int Value) {
   return inContext([&] {
-    return cudaFuncSetAttribute(Function, static_cast<cudaFuncAttribute>(Which),
-                                Value);
+    return cudaFuncSetAttribute(
+        Function, static_cast<cudaFuncAttribute>(Attribute), Value);
   });
 }
 
@@ -188,15 +189,16 @@ CUresult cuOccupancyMaxPotentialBlockSize(int *GridSize, int *BlockSize,
                                           CUoccupancyB2DSize SharedBytesFor,
                                           size_t SharedBytes, int Limit) {
   constexpr int Warp = warpheat::cpu::ptx::WarpWidth;
-  int Most = 0;
+  int MaxThreads = 0;
   if (const CUresult Failure = cuFuncGetAttribute(
-          &Most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, asFunction(Handle)))
+          &MaxThreads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+          asFunction(Handle)))
     return Failure;
   if (!GridSize || !BlockSize || Limit < 0)
     return CUDA_ERROR_INVALID_VALUE;
   *GridSize = *BlockSize = 0;
-  for (int Threads = Limit != 0 ? std::min(Limit, Most) : Most; Threads > 0;
-       Threads = (Threads - 1) / Warp * Warp) {
+  for (int Threads = Limit != 0 ? std::min(Limit, MaxThreads) : MaxThreads;
+       Threads > 0; Threads = (Threads - 1) / Warp * Warp) {
     int Blocks = 0;
     cuOccupancyMaxActiveBlocksPerMultiprocessor(
         &Blocks, Handle, Threads,

@@ -6,8 +6,9 @@
 namespace warpheat::cpu {
 
 /// Points \p Arguments at a launch's arguments, which the program gave either
-/// one by one in \p Separate, or in one buffer that \p Extra describes.
-cudaError_t findArguments(CUfunction Function, void **Separate, void **Extra,
+/// one by one in \p KernelParams, or in one buffer that \p Extra describes.
+cudaError_t findArguments(CUfunction Function, void **KernelParams,
+                          void **Extra,
                           llvm::SmallVectorImpl<void *> &Arguments);
 
 } // namespace warpheat::cpu

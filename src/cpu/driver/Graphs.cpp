@@ -5,8 +5,8 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-CUresult cuGraphCreate(CUgraph *Made, unsigned Flags) {
-  return asDriver([&] { return cudaGraphCreate(Made, Flags); });
+CUresult cuGraphCreate(CUgraph *NewGraph, unsigned Flags) {
+  return asDriver([&] { return cudaGraphCreate(NewGraph, Flags); });
 }
 
 CUresult cuGraphDestroy(CUgraph Graph) {
@@ -17,54 +17,54 @@ CUresult cuGraphGetNodes(CUgraph Graph, CUgraphNode *Nodes, size_t *Count) {
   return asDriver([&] { return cudaGraphGetNodes(Graph, Nodes, Count); });
 }
 
-CUresult cuGraphClone(CUgraph *Made, CUgraph Graph) {
-  return asDriver([&] { return cudaGraphClone(Made, Graph); });
+CUresult cuGraphClone(CUgraph *NewGraph, CUgraph Graph) {
+  return asDriver([&] { return cudaGraphClone(NewGraph, Graph); });
 }
 
-CUresult cuGraphNodeFindInClone(CUgraphNode *Found, CUgraphNode Original,
+CUresult cuGraphNodeFindInClone(CUgraphNode *Result, CUgraphNode Original,
                                 CUgraph Clone) {
   return asDriver(
-      [&] { return cudaGraphNodeFindInClone(Found, Original, Clone); });
+      [&] { return cudaGraphNodeFindInClone(Result, Original, Clone); });
 }
 
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *Made, CUgraph Graph,
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *NewExec, CUgraph Graph,
                                      unsigned long long Flags) {
   return inContext(
-      [&] { return cudaGraphInstantiateWithFlags(Made, Graph, Flags); });
+      [&] { return cudaGraphInstantiateWithFlags(NewExec, Graph, Flags); });
 }
 
-CUresult cuGraphInstantiateWithParams(CUgraphExec *Made, CUgraph Graph,
+CUresult cuGraphInstantiateWithParams(CUgraphExec *NewExec, CUgraph Graph,
                                       CUDA_GRAPH_INSTANTIATE_PARAMS *Params) {
   if (!Params)
     return CUDA_ERROR_INVALID_VALUE;
   const CUresult Failure =
-      cuGraphInstantiateWithFlags(Made, Graph, Params->flags);
+      cuGraphInstantiateWithFlags(NewExec, Graph, Params->flags);
   Params->hErrNode_out = nullptr;
   Params->result_out =
       Failure ? CUDA_GRAPH_INSTANTIATE_ERROR : CUDA_GRAPH_INSTANTIATE_SUCCESS;
   return Failure;
 }
 
-CUresult cuGraphLaunch(CUgraphExec Ready, CUstream Stream) {
+CUresult cuGraphLaunch(CUgraphExec Exec, CUstream Stream) {
   return inContext([&] {
-    const cudaError_t Refused = checkStreamHandle(Stream);
-    return Refused ? Refused : cudaGraphLaunch(Ready, Stream);
+    const cudaError_t Failure = checkStreamHandle(Stream);
+    return Failure ? Failure : cudaGraphLaunch(Exec, Stream);
   });
 }
 
-CUresult cuGraphExecDestroy(CUgraphExec Ready) {
-  return asDriver([&] { return cudaGraphExecDestroy(Ready); });
+CUresult cuGraphExecDestroy(CUgraphExec Exec) {
+  return asDriver([&] { return cudaGraphExecDestroy(Exec); });
 }
 
 /// The runtime's structure and the driver's have the same members.
-CUresult cuGraphExecUpdate(CUgraphExec Ready, CUgraph Graph,
+CUresult cuGraphExecUpdate(CUgraphExec Exec, CUgraph Graph,
                            CUgraphExecUpdateResultInfo *Info) {
   return asDriver([&] {
-    if (!Ready || !Graph || !Info)
+    if (!Exec || !Graph || !Info)
       return cudaErrorInvalidValue;
     cudaGraphExecUpdateResultInfo Outcome = {};
-    const cudaError_t Refused = cudaGraphExecUpdate(Ready, Graph, &Outcome);
+    const cudaError_t Failure = cudaGraphExecUpdate(Exec, Graph, &Outcome);
     *Info = bit_cast<CUgraphExecUpdateResultInfo>(Outcome);
-    return Refused;
+    return Failure;
   });
 }

@@ -15,14 +15,14 @@ using namespace llvm;
 
 namespace warpheat::cpu {
 
-static bool copyPlainly(void *To, const void *From, size_t Size) {
+static bool copyBytes(void *To, const void *From, size_t Size) {
   std::memcpy(To, From, Size);
   return true;
 }
 
 StringRef imageAt(const void *Address) {
-  const char *Start = abi::unwrapImage(Address, copyPlainly);
-  return {Start, abi::sizeOfImage(Start, copyPlainly)};
+  const char *Start = abi::unwrapImage(Address, copyBytes);
+  return {Start, abi::sizeOfImage(Start, copyBytes)};
 }
 
 cudaError_t refuseImage(Error Reason, cudaError_t Code) {
@@ -33,33 +33,35 @@ cudaError_t refuseImage(Error Reason, cudaError_t Code) {
 /// A GPU prefers its own machine code to PTX for an earlier GPU. The CPU device
 /// cannot run machine code, and so takes that PTX.
 cudaError_t findRunnablePtx(StringRef Image, std::string &Text) {
-  const unsigned Own = deviceComputeCapability();
-  Error Missing = warpheat::ptx::findPtx(Image, Own).moveInto(Text);
-  if (!Missing)
+  const unsigned Capability = deviceComputeCapability();
+  Error Failure = warpheat::ptx::findPtx(Image, Capability).moveInto(Text);
+  if (!Failure)
     return cudaSuccess;
-  if (!errorToBool(warpheat::ptx::findPtx(Image, Own - 1).moveInto(Text))) {
-    consumeError(std::move(Missing));
+  if (!errorToBool(
+          warpheat::ptx::findPtx(Image, Capability - 1).moveInto(Text))) {
+    consumeError(std::move(Failure));
     return cudaSuccess;
   }
   const bool IsBinary =
       Image.starts_with(abi::FatBinaryMagic) || Image.starts_with(ELFMAG);
-  return refuseImage(std::move(Missing), IsBinary
+  return refuseImage(std::move(Failure), IsBinary
                                              ? cudaErrorNoKernelImageForDevice
                                              : cudaErrorInvalidKernelImage);
 }
 
 void clearLogs(ArrayRef<CUjit_option> Options, void **Values) {
-  auto ValueOf = [&](CUjit_option Wanted) -> void * {
-    const size_t Index = find(Options, Wanted) - Options.begin();
+  auto ValueOf = [&](CUjit_option Option) -> void * {
+    const size_t Index = find(Options, Option) - Options.begin();
     return Index < Options.size() ? Values[Index] : nullptr;
   };
   if (ValueOf(CU_JIT_INFO_LOG_BUFFER_SIZE_BYTES))
-    give(static_cast<char *>(ValueOf(CU_JIT_INFO_LOG_BUFFER)), '\0');
+    store(static_cast<char *>(ValueOf(CU_JIT_INFO_LOG_BUFFER)), '\0');
   if (ValueOf(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES))
-    give(static_cast<char *>(ValueOf(CU_JIT_ERROR_LOG_BUFFER)), '\0');
+    store(static_cast<char *>(ValueOf(CU_JIT_ERROR_LOG_BUFFER)), '\0');
 }
 
-Expected<warpheat::ptx::Module> parseLoadable(StringRef Text, bool IsAlone) {
+Expected<warpheat::ptx::Module> parseLoadable(StringRef Text,
+                                              bool IsStandalone) {
   Expected<warpheat::ptx::Module> Ptx = warpheat::ptx::Module::parse(Text);
   if (!Ptx)
     return Ptx;
@@ -70,7 +72,7 @@ Expected<warpheat::ptx::Module> parseLoadable(StringRef Text, bool IsAlone) {
   if (!Lifted)
     return Lifted.takeError();
   for (const GlobalVariable &Variable : (*Lifted)->globals())
-    if (IsAlone && Variable.isDeclaration() && !isShared(Variable) &&
+    if (IsStandalone && Variable.isDeclaration() && !isShared(Variable) &&
         !Variable.hasExternalWeakLinkage() && !Variable.use_empty())
       return failure("it uses the variable {0}, and does not define it",
                      demangle(Variable.getName()));

@@ -18,9 +18,9 @@ cudaError_t refuseImage(llvm::Error Reason, cudaError_t Code);
 cudaError_t findRunnablePtx(llvm::StringRef Image, std::string &Text);
 
 /// Fails for what would otherwise stop the program at its first launch. PTX
-/// that \p IsAlone must define all of its variables.
+/// that \p IsStandalone must define all of its variables.
 llvm::Expected<warpheat::ptx::Module> parseLoadable(llvm::StringRef Text,
-                                                    bool IsAlone);
+                                                    bool IsStandalone);
 
 /// The options steer NVIDIA's compiler, which does not run. Its logs are empty.
 void clearLogs(llvm::ArrayRef<CUjit_option> Options, void **Values);

@@ -32,34 +32,34 @@ static std::map<CUlibrary, std::unique_ptr<CUlib_st>> Libraries;
 static DenseMap<const void *, CUkernel> Kernels;
 
 static CUresult
-addLibrary(CUlibrary *Made,
+addLibrary(CUlibrary *NewLibrary,
            function_ref<cudaError_t(Device &, CUmodule *)> LoadModule) {
   return asDriver([&] {
-    return onDevice([&](Device &On) {
+    return onDevice([&](Device &Dev) {
       auto Library = std::make_unique<CUlib_st>();
-      if (const cudaError_t Refused =
-              LoadModule(On, Made ? &Library->Module : nullptr))
-        return Refused;
-      *Made = Library.get();
+      if (const cudaError_t Failure =
+              LoadModule(Dev, NewLibrary ? &Library->Module : nullptr))
+        return Failure;
+      *NewLibrary = Library.get();
       for (CUfunction Function : functionsOf(Library->Module)) {
         CUkern_st &Kernel = Library->Kernels[nameOf(Function)];
-        Kernel = {*Made, Function};
+        Kernel = {*NewLibrary, Function};
         Kernels[&Kernel] = &Kernel;
         Kernels[Function] = &Kernel;
       }
-      Libraries[*Made] = std::move(Library);
+      Libraries[*NewLibrary] = std::move(Library);
       return cudaSuccess;
     });
   });
 }
 
 static CUresult withLibrary(CUlibrary Library, function_ref<CUresult()> Use) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return Libraries.contains(Library) ? Use() : CUDA_ERROR_INVALID_HANDLE;
 }
 
 static CUresult withKernel(CUkernel Kernel, function_ref<CUresult()> Use) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return Kernel && Kernels.lookup(Kernel) == Kernel ? Use()
                                                     : CUDA_ERROR_INVALID_HANDLE;
 }
@@ -72,43 +72,43 @@ CUfunction asFunction(CUfunction FunctionOrKernel) {
 }
 
 CUkernel kernelOf(CUfunction Function) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return Kernels.lookup(Function);
 }
 
 } // namespace warpheat::cpu
 
 /// The options steer NVIDIA's compiler or save a copy, so none applies here.
-CUresult cuLibraryLoadData(CUlibrary *Made, const void *Image,
+CUresult cuLibraryLoadData(CUlibrary *NewLibrary, const void *Image,
                            CUjit_option * /*JitOptions*/, void ** /*JitValues*/,
                            unsigned /*NumJitOptions*/,
                            CUlibraryOption * /*Options*/, void ** /*Values*/,
                            unsigned /*NumOptions*/) {
-  return addLibrary(Made, [&](Device &On, CUmodule *Module) {
-    return loadImage(On, Module, Image, ModuleOwner::Library);
+  return addLibrary(NewLibrary, [&](Device &Dev, CUmodule *Module) {
+    return loadImage(Dev, Module, Image, ModuleOwner::Library);
   });
 }
 
-CUresult cuLibraryLoadFromFile(CUlibrary *Made, const char *Path,
+CUresult cuLibraryLoadFromFile(CUlibrary *NewLibrary, const char *Path,
                                CUjit_option * /*JitOptions*/,
                                void ** /*JitValues*/,
                                unsigned /*NumJitOptions*/,
                                CUlibraryOption * /*Options*/,
                                void ** /*Values*/, unsigned /*NumOptions*/) {
-  return addLibrary(Made, [&](Device &On, CUmodule *Module) {
-    return loadFile(On, Module, Path, ModuleOwner::Library);
+  return addLibrary(NewLibrary, [&](Device &Dev, CUmodule *Module) {
+    return loadFile(Dev, Module, Path, ModuleOwner::Library);
   });
 }
 
 CUresult cuLibraryUnload(CUlibrary Library) {
-  auto Unload = [&](Device &On) {
+  auto Unload = [&](Device &Dev) {
     for (const auto &[Name, Kernel] : Library->Kernels) {
       Kernels.erase(&Kernel);
       Kernels.erase(Kernel.Function);
     }
     CUmodule Module = Library->Module;
     Libraries.erase(Library);
-    return unloadModule(On, Module, ModuleOwner::Library);
+    return unloadModule(Dev, Module, ModuleOwner::Library);
   };
   return withLibrary(
       Library, [&] { return asDriver([&] { return onDevice(Unload); }); });
@@ -117,16 +117,16 @@ CUresult cuLibraryUnload(CUlibrary Library) {
 CUresult cuLibraryGetKernel(CUkernel *Kernel, CUlibrary Library,
                             const char *Name) {
   return withLibrary(Library, [&] {
-    const auto Found = Library->Kernels.find(Name);
-    if (Found == Library->Kernels.end())
+    const auto Entry = Library->Kernels.find(Name);
+    if (Entry == Library->Kernels.end())
       return CUDA_ERROR_NOT_FOUND;
-    return asDriver([&] { return give(Kernel, &Found->second); });
+    return asDriver([&] { return store(Kernel, &Entry->second); });
   });
 }
 
 CUresult cuLibraryGetModule(CUmodule *Module, CUlibrary Library) {
   return withLibrary(Library, [&] {
-    return inContext([&] { return give(Module, Library->Module); });
+    return inContext([&] { return store(Module, Library->Module); });
   });
 }
 
@@ -147,23 +147,23 @@ CUresult cuKernelGetFunction(CUfunction *Function, CUkernel Kernel) {
 WARPHEAT_DRIVER_EXPORT CUresult cuKernelGetLibrary(CUlibrary *Library,
                                                    CUkernel Kernel) {
   return withKernel(Kernel, [&] {
-    return asDriver([&] { return give(Library, Kernel->Library); });
+    return asDriver([&] { return store(Library, Kernel->Library); });
   });
 }
 
 WARPHEAT_DRIVER_EXPORT CUresult cuKernelGetName(const char **Name,
                                                 CUkernel Kernel) {
   return withKernel(Kernel, [&] {
-    return asDriver([&] { return give(Name, nameOf(Kernel->Function)); });
+    return asDriver([&] { return store(Name, nameOf(Kernel->Function)); });
   });
 }
 
-CUresult cuKernelSetAttribute(CUfunction_attribute Which, int Value,
-                              CUkernel Kernel, CUdevice Number) {
+CUresult cuKernelSetAttribute(CUfunction_attribute Attribute, int Value,
+                              CUkernel Kernel, CUdevice Ordinal) {
   return withKernel(Kernel, [&] {
-    return withDevice(Number, [&] {
-      return cudaFuncSetAttribute(Kernel->Function,
-                                  static_cast<cudaFuncAttribute>(Which), Value);
+    return withDevice(Ordinal, [&] {
+      return cudaFuncSetAttribute(
+          Kernel->Function, static_cast<cudaFuncAttribute>(Attribute), Value);
     });
   });
 }

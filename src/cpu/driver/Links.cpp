@@ -20,7 +20,7 @@ static DenseMap<CUlinkState, std::unique_ptr<CUlinkState_st>> Links;
 
 static CUresult withLink(CUlinkState Link, function_ref<cudaError_t()> Use) {
   return inContext([&] {
-    const auto Held = lockRuntime();
+    const auto Lock = lockRuntime();
     return Links.contains(Link) ? Use() : cudaErrorInvalidResourceHandle;
   });
 }
@@ -33,22 +33,22 @@ static cudaError_t addInput(CUlinkState Link, CUjitInputType Type,
         warpheat::failure("its linker takes no objects or libraries"),
         cudaErrorNotSupported);
   std::string Text;
-  const cudaError_t Refused = findRunnablePtx(Image, Text);
-  if (!Refused)
+  const cudaError_t Failure = findRunnablePtx(Image, Text);
+  if (!Failure)
     Link->Inputs.push_back(std::move(Text));
-  return Refused;
+  return Failure;
 }
 
 CUresult cuLinkCreate(unsigned NumOptions, CUjit_option *Options, void **Values,
-                      CUlinkState *Made) {
+                      CUlinkState *NewLink) {
   return inContext([&] {
-    if (!Made || (NumOptions != 0 && (!Options || !Values)))
+    if (!NewLink || (NumOptions != 0 && (!Options || !Values)))
       return cudaErrorInvalidValue;
     clearLogs({Options, NumOptions}, Values);
-    const auto Held = lockRuntime();
+    const auto Lock = lockRuntime();
     auto Link = std::make_unique<CUlinkState_st>();
-    *Made = Link.get();
-    Links[*Made] = std::move(Link);
+    *NewLink = Link.get();
+    Links[*NewLink] = std::move(Link);
     return cudaSuccess;
   });
 }
@@ -79,12 +79,12 @@ CUresult cuLinkAddFile(CUlinkState Link, CUjitInputType Type, const char *Path,
 CUresult cuLinkComplete(CUlinkState Link, void **Image, size_t *Size) {
   return withLink(Link, [&] {
     Link->Output = join(Link->Inputs, LinkedPartStart);
-    give(Size, Link->Output.size() + 1);
-    return give(Image, Link->Output.data());
+    store(Size, Link->Output.size() + 1);
+    return store(Image, Link->Output.data());
   });
 }
 
 CUresult cuLinkDestroy(CUlinkState Link) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return Links.erase(Link) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }

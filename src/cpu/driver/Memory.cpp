@@ -14,7 +14,7 @@ static CUresult allocateWith(function_ref<cudaError_t(void **)> Allocate,
       return cudaErrorInvalidValue;
     void *Start = nullptr;
     const cudaError_t Failure = Allocate(&Start);
-    return Failure ? Failure : give(Address, asAddress(Start));
+    return Failure ? Failure : store(Address, asAddress(Start));
   });
 }
 
@@ -87,33 +87,33 @@ CUresult cuMemGetInfo(size_t *Free, size_t *Total) {
 CUresult cuMemGetAddressRange(CUdeviceptr *Start, size_t *Size,
                               CUdeviceptr Address) {
   return inContext([&] {
-    const auto Held = lockRuntime();
-    const Allocation *Holder = findAllocation(asPointer(Address));
-    if (!Holder)
+    const auto Lock = lockRuntime();
+    const Allocation *Alloc = findAllocation(asPointer(Address));
+    if (!Alloc)
       return cudaErrorSymbolNotFound;
-    give(Start, asAddress(Holder->Bytes.data()));
-    give(Size, Holder->Bytes.size());
+    store(Start, asAddress(Alloc->Bytes.data()));
+    store(Size, Alloc->Bytes.size());
     return cudaSuccess;
   });
 }
 
-static bool answer(CUpointer_attribute Attribute, const Allocation &Holder,
-                   void *To) {
+static bool getPointerAttribute(CUpointer_attribute Attribute,
+                                const Allocation &Alloc, void *To) {
   switch (Attribute) {
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR:
-    *static_cast<void **>(To) = Holder.Bytes.data();
+    *static_cast<void **>(To) = Alloc.Bytes.data();
     return true;
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
     *static_cast<int *>(To) = 0;
     return true;
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
-    *static_cast<size_t *>(To) = Holder.Bytes.size();
+    *static_cast<size_t *>(To) = Alloc.Bytes.size();
     return true;
   case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
-    *static_cast<unsigned *>(To) = Holder.Kind == MemoryKind::Device;
+    *static_cast<unsigned *>(To) = Alloc.Kind == MemoryKind::Device;
     return true;
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-    *static_cast<unsigned *>(To) = Holder.Kind == MemoryKind::Managed;
+    *static_cast<unsigned *>(To) = Alloc.Kind == MemoryKind::Managed;
     return true;
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
     *static_cast<void **>(To) = nullptr;
@@ -125,12 +125,12 @@ static bool answer(CUpointer_attribute Attribute, const Allocation &Holder,
 
 // NOLINTNEXTLINE(readability-non-const-parameter): cuda.h declares it so.
 CUresult cuPointerGetAttributes(unsigned Count, CUpointer_attribute *Attributes,
-                                void **Answers, CUdeviceptr Address) {
-  const auto Held = lockRuntime();
-  const Allocation *Holder = findAllocation(asPointer(Address));
+                                void **Values, CUdeviceptr Address) {
+  const auto Lock = lockRuntime();
+  const Allocation *Alloc = findAllocation(asPointer(Address));
   const Allocation None = {.Kind = MemoryKind::Registered};
   for (unsigned I = 0; I < Count; ++I)
-    if (!answer(Attributes[I], Holder ? *Holder : None, Answers[I]))
+    if (!getPointerAttribute(Attributes[I], Alloc ? *Alloc : None, Values[I]))
       return CUDA_ERROR_NOT_SUPPORTED;
   return CUDA_SUCCESS;
 }

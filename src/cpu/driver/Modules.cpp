@@ -34,28 +34,28 @@ static bool loadsEagerly() {
   return IsEager;
 }
 
-static cudaError_t load(Device &On, CUmodule *Made, StringRef Image,
+static cudaError_t load(Device &Dev, CUmodule *NewModule, StringRef Image,
                         ModuleOwner Owner) {
   std::string Text;
-  if (const cudaError_t Refused = findRunnablePtx(Image, Text))
-    return Refused;
+  if (const cudaError_t Failure = findRunnablePtx(Image, Text))
+    return Failure;
   const SmallVector<StringRef> Parts(split(Text, LinkedPartStart));
   std::vector<warpheat::ptx::Module> Parsed;
   for (const StringRef Part : Parts) {
     Expected<warpheat::ptx::Module> Ptx =
-        parseLoadable(Part, /*IsAlone=*/Parts.size() == 1);
+        parseLoadable(Part, /*IsStandalone=*/Parts.size() == 1);
     // The driver's name for this error is CUDA_ERROR_INVALID_IMAGE.
     if (!Ptx)
       return refuseImage(Ptx.takeError(), cudaErrorInvalidKernelImage);
     Parsed.push_back(std::move(*Ptx));
   }
-  *Made = static_cast<CUmodule>(addModule(Parts, Parsed.front().Target));
-  LoadedModule &Loaded = Modules[*Made] = {Owner, currentContext(), {}};
+  *NewModule = static_cast<CUmodule>(addModule(Parts, Parsed.front().Target));
+  LoadedModule &Loaded = Modules[*NewModule] = {Owner, currentContext(), {}};
   for (const warpheat::ptx::Module &Ptx : Parsed)
     for (const warpheat::ptx::Symbol *Kernel : Ptx.kernels()) {
-      Loaded.Functions.push_back(asHandle(stubFor(*Made, Kernel->Name)));
+      Loaded.Functions.push_back(asHandle(stubFor(*NewModule, Kernel->Name)));
       if (loadsEagerly())
-        findKernel(On, Loaded.Functions.back());
+        findKernel(Dev, Loaded.Functions.back());
     }
   return cudaSuccess;
 }
@@ -63,117 +63,117 @@ static cudaError_t load(Device &On, CUmodule *Made, StringRef Image,
 static CUresult withModule(CUmodule Module,
                            function_ref<cudaError_t(Device &)> Use) {
   return inContext([&] {
-    return onDevice([&](Device &On) {
-      return isModule(Module) ? Use(On) : cudaErrorInvalidResourceHandle;
+    return onDevice([&](Device &Dev) {
+      return isModule(Module) ? Use(Dev) : cudaErrorInvalidResourceHandle;
     });
   });
 }
 
 namespace warpheat::cpu {
 
-cudaError_t loadImage(Device &On, CUmodule *Made, const void *Image,
+cudaError_t loadImage(Device &Dev, CUmodule *NewModule, const void *Image,
                       ModuleOwner Owner) {
-  return Made && Image ? load(On, Made, imageAt(Image), Owner)
-                       : cudaErrorInvalidValue;
+  return NewModule && Image ? load(Dev, NewModule, imageAt(Image), Owner)
+                            : cudaErrorInvalidValue;
 }
 
-cudaError_t loadFile(Device &On, CUmodule *Made, const char *Path,
+cudaError_t loadFile(Device &Dev, CUmodule *NewModule, const char *Path,
                      ModuleOwner Owner) {
-  if (!Made || !Path)
+  if (!NewModule || !Path)
     return cudaErrorInvalidValue;
   const auto File = MemoryBuffer::getFile(Path);
-  return File ? load(On, Made, (*File)->getBuffer(), Owner)
+  return File ? load(Dev, NewModule, (*File)->getBuffer(), Owner)
               : cudaErrorFileNotFound;
 }
 
-cudaError_t unloadModule(Device &On, CUmodule Module, ModuleOwner Owner) {
-  const auto Found = Modules.find(Module);
-  if (Found == Modules.end())
+cudaError_t unloadModule(Device &Dev, CUmodule Module, ModuleOwner Owner) {
+  const auto Entry = Modules.find(Module);
+  if (Entry == Modules.end())
     return cudaErrorInvalidResourceHandle;
-  if (Found->second.Owner != Owner)
+  if (Entry->second.Owner != Owner)
     return cudaErrorNotPermitted;
-  Modules.erase(Found);
-  removeModule(On, Module);
+  Modules.erase(Entry);
+  removeModule(Dev, Module);
   return cudaSuccess;
 }
 
-cudaError_t unloadModulesOf(Device &On, CUcontext Context) {
+cudaError_t unloadModulesOf(Device &Dev, CUcontext Context) {
   for (const auto &[Module, Loaded] : make_early_inc_range(Modules))
     if (Loaded.Context == Context)
-      unloadModule(On, Module, ModuleOwner::Context);
+      unloadModule(Dev, Module, ModuleOwner::Context);
   return cudaSuccess;
 }
 
 ArrayRef<CUfunction> functionsOf(CUmodule Module) {
-  const auto Found = Modules.find(Module);
-  return Found == Modules.end() ? ArrayRef<CUfunction>()
-                                : ArrayRef(Found->second.Functions);
+  const auto Entry = Modules.find(Module);
+  return Entry == Modules.end() ? ArrayRef<CUfunction>()
+                                : ArrayRef(Entry->second.Functions);
 }
 
 } // namespace warpheat::cpu
 
-CUresult cuModuleLoad(CUmodule *Made, const char *Path) {
+CUresult cuModuleLoad(CUmodule *NewModule, const char *Path) {
   return inContext([&] {
-    return onDevice([&](Device &On) {
-      return loadFile(On, Made, Path, ModuleOwner::Context);
+    return onDevice([&](Device &Dev) {
+      return loadFile(Dev, NewModule, Path, ModuleOwner::Context);
     });
   });
 }
 
-CUresult cuModuleLoadData(CUmodule *Made, const void *Image) {
+CUresult cuModuleLoadData(CUmodule *NewModule, const void *Image) {
   return inContext([&] {
-    return onDevice([&](Device &On) {
-      return loadImage(On, Made, Image, ModuleOwner::Context);
+    return onDevice([&](Device &Dev) {
+      return loadImage(Dev, NewModule, Image, ModuleOwner::Context);
     });
   });
 }
 
-CUresult cuModuleLoadDataEx(CUmodule *Made, const void *Image,
+CUresult cuModuleLoadDataEx(CUmodule *NewModule, const void *Image,
                             unsigned NumOptions, CUjit_option *Options,
                             void **Values) {
   if (NumOptions != 0 && (!Options || !Values))
     return CUDA_ERROR_INVALID_VALUE;
   clearLogs({Options, NumOptions}, Values);
-  return cuModuleLoadData(Made, Image);
+  return cuModuleLoadData(NewModule, Image);
 }
 
-CUresult cuModuleLoadFatBinary(CUmodule *Made, const void *Image) {
-  return cuModuleLoadData(Made, Image);
+CUresult cuModuleLoadFatBinary(CUmodule *NewModule, const void *Image) {
+  return cuModuleLoadData(NewModule, Image);
 }
 
 CUresult cuModuleUnload(CUmodule Module) {
-  return withModule(Module, [&](Device &On) {
-    return unloadModule(On, Module, ModuleOwner::Context);
+  return withModule(Module, [&](Device &Dev) {
+    return unloadModule(Dev, Module, ModuleOwner::Context);
   });
 }
 
 CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *Mode) {
   return asDriver([&] {
-    return give(Mode, loadsEagerly() ? CU_MODULE_EAGER_LOADING
-                                     : CU_MODULE_LAZY_LOADING);
+    return store(Mode, loadsEagerly() ? CU_MODULE_EAGER_LOADING
+                                      : CU_MODULE_LAZY_LOADING);
   });
 }
 
 CUresult cuModuleGetFunction(CUfunction *Function, CUmodule Module,
                              const char *Name) {
-  return withModule(Module, [&](Device &On) {
+  return withModule(Module, [&](Device &Dev) {
     if (!Name)
       return cudaErrorInvalidValue;
-    const void *Stub = addKernelOf(On, Module, Name);
-    return Stub ? give(Function, asHandle(Stub)) : cudaErrorSymbolNotFound;
+    const void *Stub = addKernelOf(Dev, Module, Name);
+    return Stub ? store(Function, asHandle(Stub)) : cudaErrorSymbolNotFound;
   });
 }
 
 CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *Size, CUmodule Module,
                            const char *Name) {
-  return withModule(Module, [&](Device &On) {
+  return withModule(Module, [&](Device &Dev) {
     if (!Name || (!Address && !Size))
       return cudaErrorInvalidValue;
-    const MutableArrayRef<char> Bytes = findVariableOf(On, Module, Name);
+    const MutableArrayRef<char> Bytes = findVariableOf(Dev, Module, Name);
     if (Bytes.empty())
       return cudaErrorSymbolNotFound;
-    give(Address, asAddress(Bytes.data()));
-    give(Size, Bytes.size());
+    store(Address, asAddress(Bytes.data()));
+    store(Size, Bytes.size());
     return cudaSuccess;
   });
 }
@@ -181,16 +181,16 @@ CUresult cuModuleGetGlobal(CUdeviceptr *Address, size_t *Size, CUmodule Module,
 WARPHEAT_DRIVER_EXPORT CUresult cuModuleGetFunctionCount(unsigned *Count,
                                                          CUmodule Module) {
   return withModule(Module, [&](Device &) {
-    return give(Count, functionsOf(Module).size());
+    return store(Count, functionsOf(Module).size());
   });
 }
 
 WARPHEAT_DRIVER_EXPORT CUresult cuModuleEnumerateFunctions(
-    CUfunction *Functions, unsigned Room, CUmodule Module) {
+    CUfunction *Functions, unsigned Capacity, CUmodule Module) {
   return withModule(Module, [&](Device &) {
-    if (!Functions && Room != 0)
+    if (!Functions && Capacity != 0)
       return cudaErrorInvalidValue;
-    copy(functionsOf(Module).take_front(Room), Functions);
+    copy(functionsOf(Module).take_front(Capacity), Functions);
     return cudaSuccess;
   });
 }

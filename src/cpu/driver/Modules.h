@@ -11,12 +11,12 @@ namespace warpheat::cpu {
 enum class ModuleOwner : uint8_t { Context, Library };
 
 /// Loads a fat binary, a cubin or PTX text, whose header tells its size.
-cudaError_t loadImage(Device &On, CUmodule *Made, const void *Image,
+cudaError_t loadImage(Device &Dev, CUmodule *NewModule, const void *Image,
                       ModuleOwner Owner);
-cudaError_t loadFile(Device &On, CUmodule *Made, const char *Path,
+cudaError_t loadFile(Device &Dev, CUmodule *NewModule, const char *Path,
                      ModuleOwner Owner);
-cudaError_t unloadModule(Device &On, CUmodule Module, ModuleOwner Owner);
-cudaError_t unloadModulesOf(Device &On, CUcontext Context);
+cudaError_t unloadModule(Device &Dev, CUmodule Module, ModuleOwner Owner);
+cudaError_t unloadModulesOf(Device &Dev, CUcontext Context);
 
 /// Returns the functions of a module that was loaded here.
 llvm::ArrayRef<CUfunction> functionsOf(CUmodule Module);

@@ -7,24 +7,25 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// Passes the runtime's form of \p Given to \p Use.
+/// Passes the runtime's form of \p Params to \p Use.
 static CUresult
-withKernelParams(const CUDA_KERNEL_NODE_PARAMS *Given,
+withKernelParams(const CUDA_KERNEL_NODE_PARAMS *Params,
                  function_ref<cudaError_t(const cudaKernelNodeParams *)> Use) {
   return asDriver([&] {
-    if (!Given)
+    if (!Params)
       return cudaErrorInvalidValue;
-    CUfunction Function = asFunction(
-        Given->func ? Given->func : reinterpret_cast<CUfunction>(Given->kern));
+    CUfunction Function =
+        asFunction(Params->func ? Params->func
+                                : reinterpret_cast<CUfunction>(Params->kern));
     SmallVector<void *> Arguments;
-    if (const cudaError_t Refused = findArguments(Function, Given->kernelParams,
-                                                  Given->extra, Arguments))
-      return Refused;
+    if (const cudaError_t Failure = findArguments(
+            Function, Params->kernelParams, Params->extra, Arguments))
+      return Failure;
     const cudaKernelNodeParams Translated = {
         .func = Function,
-        .gridDim = {Given->gridDimX, Given->gridDimY, Given->gridDimZ},
-        .blockDim = {Given->blockDimX, Given->blockDimY, Given->blockDimZ},
-        .sharedMemBytes = Given->sharedMemBytes,
+        .gridDim = {Params->gridDimX, Params->gridDimY, Params->gridDimZ},
+        .blockDim = {Params->blockDimX, Params->blockDimY, Params->blockDimZ},
+        .sharedMemBytes = Params->sharedMemBytes,
         .kernelParams = Arguments.data()};
     return Use(&Translated);
   });
@@ -35,45 +36,47 @@ static bool hasType(CUgraphNode Node, CUgraphNodeType Type) {
 }
 
 template <typename Description>
-static CUresult getTransfer(CUgraphNode Node, Description *Result) {
-  const auto *Kept =
+static CUresult getDescription(CUgraphNode Node, Description *Result) {
+  const auto *Stored =
       Node ? std::get_if<Description>(&Node->Description) : nullptr;
   return asDriver(
-      [&] { return Kept ? give(Result, *Kept) : cudaErrorInvalidValue; });
+      [&] { return Stored ? store(Result, *Stored) : cudaErrorInvalidValue; });
 }
 
-CUresult cuGraphAddKernelNode(CUgraphNode *Made, CUgraph Graph,
-                              const CUgraphNode *Earlier, size_t NumEarlier,
-                              const CUDA_KERNEL_NODE_PARAMS *Given) {
-  return withKernelParams(Given, [&](const cudaKernelNodeParams *Params) {
-    return cudaGraphAddKernelNode(Made, Graph, Earlier, NumEarlier, Params);
+CUresult cuGraphAddKernelNode(CUgraphNode *NewNode, CUgraph Graph,
+                              const CUgraphNode *Dependencies,
+                              size_t NumDependencies,
+                              const CUDA_KERNEL_NODE_PARAMS *Params) {
+  return withKernelParams(Params, [&](const cudaKernelNodeParams *Translated) {
+    return cudaGraphAddKernelNode(NewNode, Graph, Dependencies, NumDependencies,
+                                  Translated);
   });
 }
 
 CUresult cuGraphKernelNodeSetParams(CUgraphNode Node,
-                                    const CUDA_KERNEL_NODE_PARAMS *Given) {
-  return withKernelParams(Given, [&](const cudaKernelNodeParams *Params) {
-    return cudaGraphKernelNodeSetParams(Node, Params);
+                                    const CUDA_KERNEL_NODE_PARAMS *Params) {
+  return withKernelParams(Params, [&](const cudaKernelNodeParams *Translated) {
+    return cudaGraphKernelNodeSetParams(Node, Translated);
   });
 }
 
-CUresult cuGraphExecKernelNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
-                                        const CUDA_KERNEL_NODE_PARAMS *Given) {
-  return withKernelParams(Given, [&](const cudaKernelNodeParams *Params) {
-    return cudaGraphExecKernelNodeSetParams(Ready, Node, Params);
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec Exec, CUgraphNode Node,
+                                        const CUDA_KERNEL_NODE_PARAMS *Params) {
+  return withKernelParams(Params, [&](const cudaKernelNodeParams *Translated) {
+    return cudaGraphExecKernelNodeSetParams(Exec, Node, Translated);
   });
 }
 
 #if CUDA_VERSION >= 12020
-CUresult cuGraphExecNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
-                                  CUgraphNodeParams *Given) {
-  if (!Given)
+CUresult cuGraphExecNodeSetParams(CUgraphExec Exec, CUgraphNode Node,
+                                  CUgraphNodeParams *Params) {
+  if (!Params)
     return CUDA_ERROR_INVALID_VALUE;
-  if (Given->type != CU_GRAPH_NODE_TYPE_KERNEL)
+  if (Params->type != CU_GRAPH_NODE_TYPE_KERNEL)
     return CUDA_ERROR_NOT_SUPPORTED;
   // The two versions of the structure have the same members.
-  const auto Kernel = bit_cast<CUDA_KERNEL_NODE_PARAMS>(Given->kernel);
-  return cuGraphExecKernelNodeSetParams(Ready, Node, &Kernel);
+  const auto Kernel = bit_cast<CUDA_KERNEL_NODE_PARAMS>(Params->kernel);
+  return cuGraphExecKernelNodeSetParams(Exec, Node, &Kernel);
 }
 #endif
 
@@ -81,17 +84,17 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode Node,
                                     CUDA_KERNEL_NODE_PARAMS *Result) {
   if (!hasType(Node, CU_GRAPH_NODE_TYPE_KERNEL) || !Result)
     return CUDA_ERROR_INVALID_VALUE;
-  const cudaKernelNodeParams &Kept = Node->Kernel;
-  auto *Function = static_cast<CUfunction>(Kept.func);
+  const cudaKernelNodeParams &Stored = Node->Kernel;
+  auto *Function = static_cast<CUfunction>(Stored.func);
   *Result = {.func = Function,
-             .gridDimX = Kept.gridDim.x,
-             .gridDimY = Kept.gridDim.y,
-             .gridDimZ = Kept.gridDim.z,
-             .blockDimX = Kept.blockDim.x,
-             .blockDimY = Kept.blockDim.y,
-             .blockDimZ = Kept.blockDim.z,
-             .sharedMemBytes = Kept.sharedMemBytes,
-             .kernelParams = Kept.kernelParams,
+             .gridDimX = Stored.gridDim.x,
+             .gridDimY = Stored.gridDim.y,
+             .gridDimZ = Stored.gridDim.z,
+             .blockDimX = Stored.blockDim.x,
+             .blockDimY = Stored.blockDim.y,
+             .blockDimZ = Stored.blockDim.z,
+             .sharedMemBytes = Stored.sharedMemBytes,
+             .kernelParams = Stored.kernelParams,
              .kern = kernelOf(Function),
              .ctx = Node->Context};
   return CUDA_SUCCESS;
@@ -99,7 +102,7 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode Node,
 
 /// Nodes keep no attributes, so each has its default of zero.
 CUresult cuGraphKernelNodeGetAttribute(CUgraphNode Node,
-                                       CUkernelNodeAttrID /*Which*/,
+                                       CUkernelNodeAttrID /*Attribute*/,
                                        CUkernelNodeAttrValue *Value) {
   if (!hasType(Node, CU_GRAPH_NODE_TYPE_KERNEL) || !Value)
     return CUDA_ERROR_INVALID_VALUE;
@@ -107,40 +110,43 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode Node,
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphAddMemcpyNode(CUgraphNode *Made, CUgraph Graph,
-                              const CUgraphNode *Earlier, size_t NumEarlier,
-                              const CUDA_MEMCPY3D *Copy,
+CUresult cuGraphAddMemcpyNode(CUgraphNode *NewNode, CUgraph Graph,
+                              const CUgraphNode *Dependencies,
+                              size_t NumDependencies, const CUDA_MEMCPY3D *Copy,
                               CUcontext /*Context*/) {
   return asDriver([&] {
-    return Copy ? addNode(Made, Graph, Earlier, NumEarlier, copyNode(*Copy))
+    return Copy ? addNode(NewNode, Graph, Dependencies, NumDependencies,
+                          copyNode(*Copy))
                 : cudaErrorInvalidValue;
   });
 }
 
 CUresult cuGraphMemcpyNodeGetParams(CUgraphNode Node, CUDA_MEMCPY3D *Copy) {
-  return getTransfer(Node, Copy);
+  return getDescription(Node, Copy);
 }
 
-CUresult cuGraphAddMemsetNode(CUgraphNode *Made, CUgraph Graph,
-                              const CUgraphNode *Earlier, size_t NumEarlier,
+CUresult cuGraphAddMemsetNode(CUgraphNode *NewNode, CUgraph Graph,
+                              const CUgraphNode *Dependencies,
+                              size_t NumDependencies,
                               const CUDA_MEMSET_NODE_PARAMS *Fill,
                               CUcontext /*Context*/) {
   return asDriver([&] {
     return Fill && isValidFill(*Fill)
-               ? addNode(Made, Graph, Earlier, NumEarlier, fillNode(*Fill))
+               ? addNode(NewNode, Graph, Dependencies, NumDependencies,
+                         fillNode(*Fill))
                : cudaErrorInvalidValue;
   });
 }
 
 CUresult cuGraphMemsetNodeGetParams(CUgraphNode Node,
                                     CUDA_MEMSET_NODE_PARAMS *Fill) {
-  return getTransfer(Node, Fill);
+  return getDescription(Node, Fill);
 }
 
-CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
+CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec Exec, CUgraphNode Node,
                                         const CUDA_MEMSET_NODE_PARAMS *Fill,
                                         CUcontext /*Context*/) {
-  CUgraphNode Copy = findCopy(Ready, Node);
+  CUgraphNode Copy = findCopy(Exec, Node);
   if (!hasType(Copy, CU_GRAPH_NODE_TYPE_MEMSET) || !Fill || !isValidFill(*Fill))
     return CUDA_ERROR_INVALID_VALUE;
   Copy->Work = fillNode(*Fill).Work;
@@ -148,17 +154,20 @@ CUresult cuGraphExecMemsetNodeSetParams(CUgraphExec Ready, CUgraphNode Node,
   return CUDA_SUCCESS;
 }
 
-CUresult cuGraphAddEmptyNode(CUgraphNode *Made, CUgraph Graph,
-                             const CUgraphNode *Earlier, size_t NumEarlier) {
-  return asDriver(
-      [&] { return cudaGraphAddEmptyNode(Made, Graph, Earlier, NumEarlier); });
+CUresult cuGraphAddEmptyNode(CUgraphNode *NewNode, CUgraph Graph,
+                             const CUgraphNode *Dependencies,
+                             size_t NumDependencies) {
+  return asDriver([&] {
+    return cudaGraphAddEmptyNode(NewNode, Graph, Dependencies, NumDependencies);
+  });
 }
 
-CUresult cuGraphAddChildGraphNode(CUgraphNode *Made, CUgraph Graph,
-                                  const CUgraphNode *Earlier, size_t NumEarlier,
-                                  CUgraph Child) {
+CUresult cuGraphAddChildGraphNode(CUgraphNode *NewNode, CUgraph Graph,
+                                  const CUgraphNode *Dependencies,
+                                  size_t NumDependencies, CUgraph Child) {
   return asDriver([&] {
-    return cudaGraphAddChildGraphNode(Made, Graph, Earlier, NumEarlier, Child);
+    return cudaGraphAddChildGraphNode(NewNode, Graph, Dependencies,
+                                      NumDependencies, Child);
   });
 }
 
@@ -168,27 +177,27 @@ CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode Node, CUgraph *Child) {
 
 CUresult cuGraphNodeGetType(CUgraphNode Node, CUgraphNodeType *Type) {
   return asDriver(
-      [&] { return Node ? give(Type, Node->Type) : cudaErrorInvalidValue; });
+      [&] { return Node ? store(Type, Node->Type) : cudaErrorInvalidValue; });
 }
 
 #undef cuGraphNodeGetDependencies
-WARPHEAT_DRIVER_EXPORT CUresult cuGraphNodeGetDependencies(CUgraphNode Node,
-                                                           CUgraphNode *Earlier,
-                                                           size_t *Count) {
+WARPHEAT_DRIVER_EXPORT CUresult cuGraphNodeGetDependencies(
+    CUgraphNode Node, CUgraphNode *Dependencies, size_t *Count) {
   return asDriver([&] {
-    return Node ? giveNodes(Node->Dependencies, Earlier, Count)
+    return Node ? storeNodes(Node->Dependencies, Dependencies, Count)
                 : cudaErrorInvalidValue;
   });
 }
 
 #if CUDA_VERSION >= 12030
 /// Every edge is an ordinary one, whose data is all zeros.
-CUresult cuGraphNodeGetDependencies_v2(CUgraphNode Node, CUgraphNode *Earlier,
+CUresult cuGraphNodeGetDependencies_v2(CUgraphNode Node,
+                                       CUgraphNode *Dependencies,
                                        CUgraphEdgeData *Edges, size_t *Count) {
-  if (Edges && (!Earlier || !Count))
+  if (Edges && (!Dependencies || !Count))
     return CUDA_ERROR_INVALID_VALUE;
   if (Edges)
     std::fill_n(Edges, *Count, CUgraphEdgeData{});
-  return cuGraphNodeGetDependencies(Node, Earlier, Count);
+  return cuGraphNodeGetDependencies(Node, Dependencies, Count);
 }
 #endif

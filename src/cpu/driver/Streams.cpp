@@ -10,14 +10,14 @@ cudaError_t warpheat::cpu::checkStreamHandle(CUstream Stream) {
   return cudaStreamGetFlags(Stream, &Unused);
 }
 
-CUresult cuStreamCreate(CUstream *Made, unsigned Flags) {
-  return inContext([&] { return cudaStreamCreateWithFlags(Made, Flags); });
+CUresult cuStreamCreate(CUstream *NewStream, unsigned Flags) {
+  return inContext([&] { return cudaStreamCreateWithFlags(NewStream, Flags); });
 }
 
-CUresult cuStreamCreateWithPriority(CUstream *Made, unsigned Flags,
+CUresult cuStreamCreateWithPriority(CUstream *NewStream, unsigned Flags,
                                     int Priority) {
   return inContext(
-      [&] { return cudaStreamCreateWithPriority(Made, Flags, Priority); });
+      [&] { return cudaStreamCreateWithPriority(NewStream, Flags, Priority); });
 }
 
 CUresult cuStreamDestroy(CUstream Stream) {
@@ -26,7 +26,7 @@ CUresult cuStreamDestroy(CUstream Stream) {
 
 /// The contexts of a device share its streams.
 CUresult cuStreamGetCtx(CUstream /*Stream*/, CUcontext *Context) {
-  return inContext([&] { return give(Context, currentContext()); });
+  return inContext([&] { return store(Context, currentContext()); });
 }
 
 CUresult cuStreamSynchronize(CUstream Stream) {
@@ -39,22 +39,22 @@ CUresult cuStreamQuery(CUstream Stream) {
 
 CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Status) {
   return asDriver([&] {
-    return give(Status, captureOf(Stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                          : CU_STREAM_CAPTURE_STATUS_NONE);
+    return store(Status, captureOf(Stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                           : CU_STREAM_CAPTURE_STATUS_NONE);
   });
 }
 
 CUresult cuStreamBeginCapture(CUstream Stream, CUstreamCaptureMode Mode) {
   return inContext([&] {
-    if (const cudaError_t Refused = checkStreamHandle(Stream))
-      return Refused;
+    if (const cudaError_t Failure = checkStreamHandle(Stream))
+      return Failure;
     return cudaStreamBeginCapture(Stream,
                                   static_cast<cudaStreamCaptureMode>(Mode));
   });
 }
 
-CUresult cuStreamEndCapture(CUstream Stream, CUgraph *Made) {
-  return asDriver([&] { return cudaStreamEndCapture(Stream, Made); });
+CUresult cuStreamEndCapture(CUstream Stream, CUgraph *Graph) {
+  return asDriver([&] { return cudaStreamEndCapture(Stream, Graph); });
 }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
@@ -63,7 +63,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *Mode) {
       return cudaErrorInvalidValue;
     auto Exchanged = static_cast<cudaStreamCaptureMode>(*Mode);
     cudaThreadExchangeStreamCaptureMode(&Exchanged);
-    return give(Mode, static_cast<CUstreamCaptureMode>(Exchanged));
+    return store(Mode, static_cast<CUstreamCaptureMode>(Exchanged));
   });
 }
 
@@ -74,8 +74,8 @@ CUresult cuLaunchHostFunc(CUstream Stream, CUhostFn Function, void *Data) {
   });
 }
 
-CUresult cuEventCreate(CUevent *Made, unsigned Flags) {
-  return inContext([&] { return cudaEventCreateWithFlags(Made, Flags); });
+CUresult cuEventCreate(CUevent *NewEvent, unsigned Flags) {
+  return inContext([&] { return cudaEventCreateWithFlags(NewEvent, Flags); });
 }
 
 CUresult cuEventDestroy(CUevent Event) {

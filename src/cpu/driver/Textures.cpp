@@ -6,7 +6,7 @@ using namespace llvm;
 using namespace warpheat::cpu;
 
 static cudaChannelFormatDesc texelOf(CUarray_format Format, unsigned Channels) {
-  auto Made = [&](cudaChannelFormatKind Kind, int Bits) {
+  auto Describe = [&](cudaChannelFormatKind Kind, int Bits) {
     auto Width = [&](unsigned Index) { return Index < Channels ? Bits : 0; };
     return cudaChannelFormatDesc{Width(0), Width(1), Width(2), Width(3), Kind};
   };
@@ -14,59 +14,60 @@ static cudaChannelFormatDesc texelOf(CUarray_format Format, unsigned Channels) {
   case CU_AD_FORMAT_UNSIGNED_INT8:
   case CU_AD_FORMAT_UNSIGNED_INT16:
   case CU_AD_FORMAT_UNSIGNED_INT32:
-    return Made(cudaChannelFormatKindUnsigned,
-                8 << (Format - CU_AD_FORMAT_UNSIGNED_INT8));
+    return Describe(cudaChannelFormatKindUnsigned,
+                    8 << (Format - CU_AD_FORMAT_UNSIGNED_INT8));
   case CU_AD_FORMAT_SIGNED_INT8:
   case CU_AD_FORMAT_SIGNED_INT16:
   case CU_AD_FORMAT_SIGNED_INT32:
-    return Made(cudaChannelFormatKindSigned,
-                8 << (Format - CU_AD_FORMAT_SIGNED_INT8));
+    return Describe(cudaChannelFormatKindSigned,
+                    8 << (Format - CU_AD_FORMAT_SIGNED_INT8));
   case CU_AD_FORMAT_HALF:
-    return Made(cudaChannelFormatKindFloat, 16);
+    return Describe(cudaChannelFormatKindFloat, 16);
   case CU_AD_FORMAT_FLOAT:
-    return Made(cudaChannelFormatKindFloat, 32);
+    return Describe(cudaChannelFormatKindFloat, 32);
   default:
-    return Made(cudaChannelFormatKindNone, 0);
+    return Describe(cudaChannelFormatKindNone, 0);
   }
 }
 
-CUresult cuArray3DCreate(CUarray *Made, const CUDA_ARRAY3D_DESCRIPTOR *Wanted) {
+CUresult cuArray3DCreate(CUarray *NewArray,
+                         const CUDA_ARRAY3D_DESCRIPTOR *Desc) {
   return inContext([&] {
-    if (!Wanted)
+    if (!Desc)
       return cudaErrorInvalidValue;
     const cudaChannelFormatDesc Texel =
-        texelOf(Wanted->Format, Wanted->NumChannels);
-    return cudaMalloc3DArray(reinterpret_cast<cudaArray_t *>(Made), &Texel,
-                             {Wanted->Width, Wanted->Height, Wanted->Depth},
-                             Wanted->Flags);
+        texelOf(Desc->Format, Desc->NumChannels);
+    return cudaMalloc3DArray(reinterpret_cast<cudaArray_t *>(NewArray), &Texel,
+                             {Desc->Width, Desc->Height, Desc->Depth},
+                             Desc->Flags);
   });
 }
 
-CUresult cuArrayCreate(CUarray *Made, const CUDA_ARRAY_DESCRIPTOR *Wanted) {
-  if (!Wanted)
+CUresult cuArrayCreate(CUarray *NewArray, const CUDA_ARRAY_DESCRIPTOR *Desc) {
+  if (!Desc)
     return CUDA_ERROR_INVALID_VALUE;
-  const CUDA_ARRAY3D_DESCRIPTOR Flat = {.Width = Wanted->Width,
-                                        .Height = Wanted->Height,
-                                        .Format = Wanted->Format,
-                                        .NumChannels = Wanted->NumChannels};
-  return cuArray3DCreate(Made, &Flat);
+  const CUDA_ARRAY3D_DESCRIPTOR Flat = {.Width = Desc->Width,
+                                        .Height = Desc->Height,
+                                        .Format = Desc->Format,
+                                        .NumChannels = Desc->NumChannels};
+  return cuArray3DCreate(NewArray, &Flat);
 }
 
 CUresult cuArrayDestroy(CUarray Array) {
   return inContext([&] { return cudaFreeArray(asArray(Array)); });
 }
 
-static cudaResourceDesc resourceOf(const CUDA_RESOURCE_DESC &Given) {
-  cudaResourceDesc Resource = {
-      .resType = static_cast<cudaResourceType>(Given.resType)};
-  const auto &Linear = Given.res.linear;
-  const auto &Pitched = Given.res.pitch2D;
-  if (Given.resType == CU_RESOURCE_TYPE_ARRAY)
-    Resource.res.array = {asArray(Given.res.array.hArray)};
-  else if (Given.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY)
+static cudaResourceDesc resourceOf(const CUDA_RESOURCE_DESC &Desc) {
+  cudaResourceDesc Resource = {.resType =
+                                   static_cast<cudaResourceType>(Desc.resType)};
+  const auto &Linear = Desc.res.linear;
+  const auto &Pitched = Desc.res.pitch2D;
+  if (Desc.resType == CU_RESOURCE_TYPE_ARRAY)
+    Resource.res.array = {asArray(Desc.res.array.hArray)};
+  else if (Desc.resType == CU_RESOURCE_TYPE_MIPMAPPED_ARRAY)
     Resource.res.mipmap = {reinterpret_cast<cudaMipmappedArray_t>(
-        Given.res.mipmap.hMipmappedArray)};
-  else if (Given.resType == CU_RESOURCE_TYPE_LINEAR)
+        Desc.res.mipmap.hMipmappedArray)};
+  else if (Desc.resType == CU_RESOURCE_TYPE_LINEAR)
     Resource.res.linear = {asPointer(Linear.devPtr),
                            texelOf(Linear.format, Linear.numChannels),
                            Linear.sizeInBytes};
@@ -93,39 +94,37 @@ static bool holdsNarrowIntegers(const cudaResourceDesc &Resource) {
   return Texel.f != cudaChannelFormatKindFloat && Texel.x < 32;
 }
 
-CUresult cuTexObjectCreate(CUtexObject *Made, const CUDA_RESOURCE_DESC *Source,
-                           const CUDA_TEXTURE_DESC *Wanted,
+CUresult cuTexObjectCreate(CUtexObject *Handle,
+                           const CUDA_RESOURCE_DESC *Source,
+                           const CUDA_TEXTURE_DESC *Desc,
                            const CUDA_RESOURCE_VIEW_DESC *View) {
   return inContext([&] {
-    if (!Source || !Wanted)
+    if (!Source || !Desc)
       return cudaErrorInvalidValue;
     const cudaResourceDesc Resource = resourceOf(*Source);
-    auto Has = [&](unsigned Flag) {
-      return (Wanted->flags & Flag) != 0 ? 1 : 0;
-    };
+    auto Has = [&](unsigned Flag) { return (Desc->flags & Flag) != 0 ? 1 : 0; };
     cudaTextureDesc Settings = {
-        .filterMode = static_cast<cudaTextureFilterMode>(Wanted->filterMode),
+        .filterMode = static_cast<cudaTextureFilterMode>(Desc->filterMode),
         .readMode =
             Has(CU_TRSF_READ_AS_INTEGER) == 0 && holdsNarrowIntegers(Resource)
                 ? cudaReadModeNormalizedFloat
                 : cudaReadModeElementType,
         .sRGB = Has(CU_TRSF_SRGB),
         .normalizedCoords = Has(CU_TRSF_NORMALIZED_COORDINATES),
-        .maxAnisotropy = Wanted->maxAnisotropy,
+        .maxAnisotropy = Desc->maxAnisotropy,
         .mipmapFilterMode =
-            static_cast<cudaTextureFilterMode>(Wanted->mipmapFilterMode),
-        .mipmapLevelBias = Wanted->mipmapLevelBias,
-        .minMipmapLevelClamp = Wanted->minMipmapLevelClamp,
-        .maxMipmapLevelClamp = Wanted->maxMipmapLevelClamp,
+            static_cast<cudaTextureFilterMode>(Desc->mipmapFilterMode),
+        .mipmapLevelBias = Desc->mipmapLevelBias,
+        .minMipmapLevelClamp = Desc->minMipmapLevelClamp,
+        .maxMipmapLevelClamp = Desc->maxMipmapLevelClamp,
         .disableTrilinearOptimization =
             Has(CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION)};
-    copy(Wanted->borderColor, Settings.borderColor);
-    transform(Wanted->addressMode, Settings.addressMode,
-              [](CUaddress_mode Mode) {
-                return static_cast<cudaTextureAddressMode>(Mode);
-              });
+    copy(Desc->borderColor, Settings.borderColor);
+    transform(Desc->addressMode, Settings.addressMode, [](CUaddress_mode Mode) {
+      return static_cast<cudaTextureAddressMode>(Mode);
+    });
     return cudaCreateTextureObject(
-        Made, &Resource, &Settings,
+        Handle, &Resource, &Settings,
         reinterpret_cast<const cudaResourceViewDesc *>(View));
   });
 }
@@ -134,13 +133,13 @@ CUresult cuTexObjectDestroy(CUtexObject Texture) {
   return inContext([&] { return cudaDestroyTextureObject(Texture); });
 }
 
-CUresult cuSurfObjectCreate(CUsurfObject *Made,
+CUresult cuSurfObjectCreate(CUsurfObject *Handle,
                             const CUDA_RESOURCE_DESC *Source) {
   return inContext([&] {
     if (!Source)
       return cudaErrorInvalidValue;
     const cudaResourceDesc Resource = resourceOf(*Source);
-    return cudaCreateSurfaceObject(Made, &Resource);
+    return cudaCreateSurfaceObject(Handle, &Resource);
   });
 }
 

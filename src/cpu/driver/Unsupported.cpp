@@ -5,9 +5,9 @@
 #include <atomic>
 #include <cstdio>
 
-static int failUnsupported(const char *Name, std::atomic_flag &WasSaid) {
+static int failUnsupported(const char *Name, std::atomic_flag &WasReported) {
   constexpr int NotSupported = 801;
-  if (!WasSaid.test_and_set())
+  if (!WasReported.test_and_set())
     (void)std::fprintf(
         stderr, "warpheat: the CPU device does not support the driver's %s\n",
         Name);
@@ -17,8 +17,8 @@ static int failUnsupported(const char *Name, std::atomic_flag &WasSaid) {
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
 #define DECLARED(Name)                                                         \
   extern "C" __attribute__((weak, visibility("default"))) int Name() {         \
-    static std::atomic_flag WasSaid;                                           \
-    return failUnsupported(#Name, WasSaid);                                    \
+    static std::atomic_flag WasReported;                                       \
+    return failUnsupported(#Name, WasReported);                                \
   }
 #include "DriverFunctions.def"
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)

@@ -14,7 +14,7 @@ using namespace warpheat::cpu;
 
 namespace {
 
-struct Piece {
+struct PhysicalMemory {
   int File;
   CUmemAllocationProp Properties;
 
@@ -32,7 +32,8 @@ struct Reservation {
 static constexpr size_t Granularity = 2 << 20;
 static constexpr int Unbacked = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
-static std::map<CUmemGenericAllocationHandle, Piece> Pieces;
+static std::map<CUmemGenericAllocationHandle, PhysicalMemory>
+    PhysicalAllocations;
 /// By their start, from the highest.
 static std::map<CUdeviceptr, Reservation, std::greater<>> Reservations;
 
@@ -40,41 +41,45 @@ static CUresult locked(function_ref<cudaError_t()> Call) {
   return asDriver([&] { return forDevice(0, Call); });
 }
 
-static CUresult withPiece(CUmemGenericAllocationHandle Handle,
-                          function_ref<cudaError_t(Piece &)> Use) {
+static CUresult
+withPhysicalMemory(CUmemGenericAllocationHandle Handle,
+                   function_ref<cudaError_t(PhysicalMemory &)> Use) {
   return locked([&] {
-    const auto Found = Pieces.find(Handle);
-    return Found == Pieces.end() ? cudaErrorInvalidValue : Use(Found->second);
+    const auto Entry = PhysicalAllocations.find(Handle);
+    return Entry == PhysicalAllocations.end() ? cudaErrorInvalidValue
+                                              : Use(Entry->second);
   });
 }
 
-static cudaError_t addPiece(CUmemGenericAllocationHandle *Made, Piece Added) {
+static cudaError_t addPhysicalMemory(CUmemGenericAllocationHandle *NewHandle,
+                                     PhysicalMemory Added) {
   static CUmemGenericAllocationHandle LastHandle = 0;
   if (Added.File < 0)
     return cudaErrorMemoryAllocation;
-  Pieces[++LastHandle] = Added;
-  return give(Made, LastHandle);
+  PhysicalAllocations[++LastHandle] = Added;
+  return store(NewHandle, LastHandle);
 }
 
-static bool isWhole(size_t Bytes) { return Bytes % Granularity == 0; }
+static bool isAligned(size_t Bytes) { return Bytes % Granularity == 0; }
 
 /// Calls \p Change on the mappings of the reservation that holds the range. A
 /// copy may span neighbouring mappings, so those are noted as one allocation.
 static cudaError_t changeMappings(
     CUdeviceptr Start, size_t Size,
     function_ref<cudaError_t(std::map<CUdeviceptr, CUdeviceptr> &)> Change) {
-  const auto Holder = Reservations.lower_bound(Start);
-  if (Holder == Reservations.end() || Size == 0 || !isWhole(Start | Size) ||
-      SaturatingAdd<size_t>(Start - Holder->first, Size) > Holder->second.Size)
+  const auto Reserved = Reservations.lower_bound(Start);
+  if (Reserved == Reservations.end() || Size == 0 || !isAligned(Start | Size) ||
+      SaturatingAdd<size_t>(Start - Reserved->first, Size) >
+          Reserved->second.Size)
     return cudaErrorInvalidValue;
-  auto &Mappings = Holder->second.Mappings;
+  auto &Mappings = Reserved->second.Mappings;
   for (const CUdeviceptr First : make_first_range(Mappings))
     release(asPointer(First), MemoryKind::Mapped);
   const cudaError_t Result = Change(Mappings);
   for (const auto [First, End] : Mappings) {
     char *From = static_cast<char *>(asPointer(First));
     if (const Allocation *Before = findAllocation(From - 1);
-        Before && First != Holder->first)
+        Before && First != Reserved->first)
       From = Before->Bytes.data();
     noteAllocation({.Bytes = {From, static_cast<char *>(asPointer(End))},
                     .Kind = MemoryKind::Mapped,
@@ -85,27 +90,28 @@ static cudaError_t changeMappings(
 
 CUresult
 cuMemGetAllocationGranularity(size_t *Bytes,
-                              const CUmemAllocationProp * /*Wanted*/,
-                              CUmemAllocationGranularity_flags /*Which*/) {
-  return locked([&] { return give(Bytes, Granularity); });
+                              const CUmemAllocationProp * /*Properties*/,
+                              CUmemAllocationGranularity_flags /*Option*/) {
+  return locked([&] { return store(Bytes, Granularity); });
 }
 
-CUresult cuMemCreate(CUmemGenericAllocationHandle *Made, size_t Size,
-                     const CUmemAllocationProp *Wanted,
+CUresult cuMemCreate(CUmemGenericAllocationHandle *NewHandle, size_t Size,
+                     const CUmemAllocationProp *Properties,
                      unsigned long long /*Flags*/) {
   return locked([&] {
-    if (!Made || !Wanted || Size == 0 || !isWhole(Size))
+    if (!NewHandle || !Properties || Size == 0 || !isAligned(Size))
       return cudaErrorInvalidValue;
-    return addPiece(
-        Made, {Size <= freeMemory() ? makeMemoryFile(Size) : -1, *Wanted});
+    return addPhysicalMemory(
+        NewHandle,
+        {Size <= freeMemory() ? makeMemoryFile(Size) : -1, *Properties});
   });
 }
 
 /// Its mappings keep the memory.
 CUresult cuMemRelease(CUmemGenericAllocationHandle Handle) {
-  return withPiece(Handle, [&](const Piece &Released) {
+  return withPhysicalMemory(Handle, [&](const PhysicalMemory &Released) {
     close(Released.File);
-    Pieces.erase(Handle);
+    PhysicalAllocations.erase(Handle);
     return cudaSuccess;
   });
 }
@@ -113,8 +119,8 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle Handle) {
 CUresult
 cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *Properties,
                                        CUmemGenericAllocationHandle Handle) {
-  return withPiece(Handle, [&](const Piece &Asked) {
-    return give(Properties, Asked.Properties);
+  return withPhysicalMemory(Handle, [&](const PhysicalMemory &Memory) {
+    return store(Properties, Memory.Properties);
   });
 }
 
@@ -122,42 +128,43 @@ CUresult cuMemExportToShareableHandle(void *File,
                                       CUmemGenericAllocationHandle Handle,
                                       CUmemAllocationHandleType Type,
                                       unsigned long long /*Flags*/) {
-  return withPiece(Handle, [&](const Piece &Shared) {
+  return withPhysicalMemory(Handle, [&](const PhysicalMemory &Shared) {
     return File && Type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR
-               ? give(static_cast<int *>(File), dup(Shared.File))
+               ? store(static_cast<int *>(File), dup(Shared.File))
                : cudaErrorInvalidValue;
   });
 }
 
-CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *Made,
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *NewHandle,
                                         void *File,
                                         CUmemAllocationHandleType Type) {
   return locked([&] {
-    if (!Made || Type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
+    if (!NewHandle || Type != CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR)
       return cudaErrorInvalidValue;
-    return addPiece(
-        Made, {fcntl(static_cast<int>(asAddress(File)), F_DUPFD_CLOEXEC, 0),
-               {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
-                .requestedHandleTypes = Type,
-                .location = {CU_MEM_LOCATION_TYPE_DEVICE, currentDevice()}}});
+    return addPhysicalMemory(
+        NewHandle,
+        {fcntl(static_cast<int>(asAddress(File)), F_DUPFD_CLOEXEC, 0),
+         {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+          .requestedHandleTypes = Type,
+          .location = {CU_MEM_LOCATION_TYPE_DEVICE, currentDevice()}}});
   });
 }
 
 /// The address that the program would like is only a hint.
 CUresult cuMemAddressReserve(CUdeviceptr *Start, size_t Size, size_t Alignment,
-                             CUdeviceptr /*Wanted*/,
+                             CUdeviceptr /*Hint*/,
                              unsigned long long /*Flags*/) {
   return locked([&] {
     Alignment = std::max(Alignment, Granularity);
-    if (!Start || Size == 0 || !isWhole(Size) || !isPowerOf2_64(Alignment))
+    if (!Start || Size == 0 || !isAligned(Size) || !isPowerOf2_64(Alignment))
       return cudaErrorInvalidValue;
-    void *Room = mmap(nullptr, SaturatingAdd(Size, Alignment), PROT_NONE,
-                      Unbacked, -1, 0);
-    if (Room == MAP_FAILED)
+    void *Region = mmap(nullptr, SaturatingAdd(Size, Alignment), PROT_NONE,
+                        Unbacked, -1, 0);
+    if (Region == MAP_FAILED)
       return cudaErrorMemoryAllocation;
-    *Start = alignTo(asAddress(Room), Alignment);
-    const size_t Before = *Start - asAddress(Room);
-    munmap(Room, Before);
+    *Start = alignTo(asAddress(Region), Alignment);
+    const size_t Before = *Start - asAddress(Region);
+    munmap(Region, Before);
     munmap(asPointer(*Start + Size), Alignment - Before);
     Reservations[*Start] = {.Size = Size};
     return cudaSuccess;
@@ -166,11 +173,11 @@ CUresult cuMemAddressReserve(CUdeviceptr *Start, size_t Size, size_t Alignment,
 
 CUresult cuMemAddressFree(CUdeviceptr Start, size_t Size) {
   return locked([&] {
-    const auto Found = Reservations.find(Start);
-    if (Found == Reservations.end() || Found->second.Size != Size ||
-        !Found->second.Mappings.empty())
+    const auto Entry = Reservations.find(Start);
+    if (Entry == Reservations.end() || Entry->second.Size != Size ||
+        !Entry->second.Mappings.empty())
       return cudaErrorInvalidValue;
-    Reservations.erase(Found);
+    Reservations.erase(Entry);
     return invalidUnless(munmap(asPointer(Start), Size) == 0);
   });
 }
@@ -178,10 +185,10 @@ CUresult cuMemAddressFree(CUdeviceptr Start, size_t Size) {
 CUresult cuMemMap(CUdeviceptr Start, size_t Size, size_t Offset,
                   CUmemGenericAllocationHandle Handle,
                   unsigned long long /*Flags*/) {
-  return withPiece(Handle, [&](const Piece &Mapped) {
+  return withPhysicalMemory(Handle, [&](const PhysicalMemory &Mapped) {
     return changeMappings(Start, Size, [&](auto &Mappings) {
-      const auto Later = Mappings.lower_bound(Start + Size);
-      if ((Later != Mappings.begin() && std::prev(Later)->second > Start) ||
+      const auto Next = Mappings.lower_bound(Start + Size);
+      if ((Next != Mappings.begin() && std::prev(Next)->second > Start) ||
           SaturatingAdd(Offset, Size) > Mapped.size() ||
           mmap(asPointer(Start), Size, PROT_READ | PROT_WRITE,
                MAP_SHARED | MAP_FIXED, Mapped.File,
@@ -196,10 +203,10 @@ CUresult cuMemMap(CUdeviceptr Start, size_t Size, size_t Offset,
 CUresult cuMemUnmap(CUdeviceptr Start, size_t Size) {
   return locked([&] {
     return changeMappings(Start, Size, [&](auto &Mappings) {
-      const auto Later = Mappings.lower_bound(Start + Size);
-      if (!Mappings.contains(Start) || std::prev(Later)->second != Start + Size)
+      const auto Next = Mappings.lower_bound(Start + Size);
+      if (!Mappings.contains(Start) || std::prev(Next)->second != Start + Size)
         return cudaErrorInvalidValue;
-      Mappings.erase(Mappings.find(Start), Later);
+      Mappings.erase(Mappings.find(Start), Next);
       return invalidUnless(mmap(asPointer(Start), Size, PROT_NONE,
                                 Unbacked | MAP_FIXED, -1, 0) != MAP_FAILED);
     });
@@ -209,9 +216,8 @@ CUresult cuMemUnmap(CUdeviceptr Start, size_t Size) {
 CUresult cuMemSetAccess(CUdeviceptr Start, size_t Size,
                         const CUmemAccessDesc *Grants, size_t /*Count*/) {
   return locked([&] {
-    const Allocation *Holder = findAllocation(asPointer(Start));
-    return invalidUnless(Grants && Holder &&
-                         Holder->Kind == MemoryKind::Mapped &&
-                         Size <= asAddress(Holder->Bytes.end()) - Start);
+    const Allocation *Alloc = findAllocation(asPointer(Start));
+    return invalidUnless(Grants && Alloc && Alloc->Kind == MemoryKind::Mapped &&
+                         Size <= asAddress(Alloc->Bytes.end()) - Start);
   });
 }

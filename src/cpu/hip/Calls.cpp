@@ -10,7 +10,7 @@ namespace warpheat::cpu::hip {
 
 static void registerManaged(void *Handle, void **Pointer, const char *Initial,
                             const char *Name, size_t Size) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   // Of no device, so that a reset leaves it.
   *Pointer = allocate(Size, MemoryKind::Managed, -1);
   std::memcpy(*Pointer, Initial, Size);
@@ -22,7 +22,7 @@ static const char *getErrorName(cudaError_t Error) {
     return "hipErrorOutOfMemory";
   static BumpPtrAllocator Memory;
   static UniqueStringSaver Saved(Memory);
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   StringRef Name = cudaGetErrorName(Error);
   return Name.consume_front("cuda") ? Saved.save("hip" + Name).data()
                                     : "hipErrorUnknown";
@@ -30,36 +30,36 @@ static const char *getErrorName(cudaError_t Error) {
 
 static cudaError_t getKernelAttributes(abi::hip::FunctionAttributes *Attributes,
                                        const void *Stub) {
-  cudaFuncAttributes Own = {};
-  if (const cudaError_t Failure = cudaFuncGetAttributes(&Own, Stub))
+  cudaFuncAttributes Cuda = {};
+  if (const cudaError_t Failure = cudaFuncGetAttributes(&Cuda, Stub))
     return Failure;
   return record(
-      give(Attributes, abi::hip::FunctionAttributes{
-                           .MaxDynamicShared = Own.maxDynamicSharedSizeBytes,
-                           .MaxThreadsPerBlock = Own.maxThreadsPerBlock,
-                           .Registers = Own.numRegs,
-                           .SharedBytes = Own.sharedSizeBytes}));
+      store(Attributes, abi::hip::FunctionAttributes{
+                            .MaxDynamicShared = Cuda.maxDynamicSharedSizeBytes,
+                            .MaxThreadsPerBlock = Cuda.maxThreadsPerBlock,
+                            .Registers = Cuda.numRegs,
+                            .SharedBytes = Cuda.sharedSizeBytes}));
 }
 
 /// The kinds of memory are numbered as from ROCm 6 on.
 static cudaError_t getPointerAttributes(abi::hip::PointerAttributes *Attributes,
                                         const void *Address) {
-  cudaPointerAttributes Own = {};
-  if (const cudaError_t Failure = cudaPointerGetAttributes(&Own, Address))
+  cudaPointerAttributes Cuda = {};
+  if (const cudaError_t Failure = cudaPointerGetAttributes(&Cuda, Address))
     return Failure;
-  return record(give(Attributes, abi::hip::PointerAttributes{
-                                     Own.type, Own.device, Own.devicePointer,
-                                     Own.hostPointer,
-                                     Own.type == cudaMemoryTypeManaged, 0}));
+  return record(store(Attributes, abi::hip::PointerAttributes{
+                                      Cuda.type, Cuda.device,
+                                      Cuda.devicePointer, Cuda.hostPointer,
+                                      Cuda.type == cudaMemoryTypeManaged, 0}));
 }
 
 static cudaError_t getAddressRange(void **Start, size_t *Size, void *Address) {
   return onDevice([&](Device &) {
-    const Allocation *Holder = findAllocation(Address);
-    if (!Holder)
+    const Allocation *Alloc = findAllocation(Address);
+    if (!Alloc)
       return cudaErrorSymbolNotFound;
-    give(Start, Holder->Bytes.data());
-    give(Size, Holder->Bytes.size());
+    store(Start, Alloc->Bytes.data());
+    store(Size, Alloc->Bytes.size());
     return cudaSuccess;
   });
 }
@@ -68,9 +68,9 @@ static cudaError_t getAddressRange(void **Start, size_t *Size, void *Address) {
 static cudaError_t getAccess() { return record(cudaErrorInvalidValue); }
 
 static int getDeviceOfStream() {
-  int Number = -1;
-  cudaGetDevice(&Number);
-  return Number;
+  int Ordinal = -1;
+  cudaGetDevice(&Ordinal);
+  return Ordinal;
 }
 
 static cudaError_t copy(void *To, const void *From, size_t Size) {
@@ -106,60 +106,64 @@ struct KernelNode {
 
 } // namespace
 
-static cudaError_t addKernelNode(cudaGraphNode_t *Made, cudaGraph_t Graph,
-                                 const cudaGraphNode_t *After, size_t NumAfter,
-                                 const KernelNode &Given) {
-  const cudaKernelNodeParams Own = Given.forCuda();
-  return cudaGraphAddKernelNode(Made, Graph, After, NumAfter, &Own);
+static cudaError_t addKernelNode(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
+                                 const cudaGraphNode_t *Dependencies,
+                                 size_t NumDependencies,
+                                 const KernelNode &Params) {
+  const cudaKernelNodeParams Cuda = Params.forCuda();
+  return cudaGraphAddKernelNode(NewNode, Graph, Dependencies, NumDependencies,
+                                &Cuda);
 }
 
 static cudaError_t setKernelNode(cudaGraphNode_t Node,
-                                 const KernelNode &Given) {
-  const cudaKernelNodeParams Own = Given.forCuda();
-  return cudaGraphKernelNodeSetParams(Node, &Own);
+                                 const KernelNode &Params) {
+  const cudaKernelNodeParams Cuda = Params.forCuda();
+  return cudaGraphKernelNodeSetParams(Node, &Cuda);
 }
 
-static cudaError_t getKernelNode(cudaGraphNode_t Node, KernelNode &Wanted) {
-  cudaKernelNodeParams Own = {};
-  const cudaError_t Result = cudaGraphKernelNodeGetParams(Node, &Own);
-  Wanted = {Own.blockDim, Own.extra,        Own.func,
-            Own.gridDim,  Own.kernelParams, Own.sharedMemBytes};
+static cudaError_t getKernelNode(cudaGraphNode_t Node, KernelNode &Params) {
+  cudaKernelNodeParams Cuda = {};
+  const cudaError_t Result = cudaGraphKernelNodeGetParams(Node, &Cuda);
+  Params = {Cuda.blockDim, Cuda.extra,        Cuda.func,
+            Cuda.gridDim,  Cuda.kernelParams, Cuda.sharedMemBytes};
   return Result;
 }
 
-void *findOwnCall(StringRef Name) {
-  auto Is = [](auto *Function) { return reinterpret_cast<void *>(Function); };
+void *findSpecificCall(StringRef Name) {
+  auto AddressOf = [](auto *Function) {
+    return reinterpret_cast<void *>(Function);
+  };
   static const StringMap<void *> Calls = {
-      {"__hipRegisterManagedVar", Is(registerManaged)},
-      {"hipDeviceGetAttribute", Is(getAttribute)},
-      {"hipDeviceGetName", Is(getName)},
-      {"hipExtLaunchKernel", Is(launchBetweenEvents)},
-      {"hipFuncGetAttributes", Is(getKernelAttributes)},
-      {"hipGetDeviceProperties", Is(getProperties5)},
-      {"hipGetDevicePropertiesR0600", Is(getProperties6)},
-      {"hipGetErrorName", Is(getErrorName)},
-      {"hipGetStreamDeviceId", Is(getDeviceOfStream)},
-      {"hipGraphAddKernelNode", Is(addKernelNode)},
-      {"hipGraphKernelNodeGetParams", Is(getKernelNode)},
-      {"hipGraphKernelNodeSetParams", Is(setKernelNode)},
-      {"hipHostFree", Is(cudaFreeHost)},
-      {"hipHostMalloc", Is(cudaHostAlloc)},
-      {"hipInit", Is(checkContext)},
-      {"hipMemGetAccess", Is(getAccess)},
-      {"hipMemGetAddressRange", Is(getAddressRange)},
-      {"hipMemcpyDtoD", Is(copy)},
-      {"hipMemcpyDtoH", Is(copy)},
-      {"hipMemcpyHtoD", Is(copy)},
-      {"hipMemcpyWithStream", Is(cudaMemcpy)},
-      {"hipModuleGetFunction", Is(getFunction)},
-      {"hipModuleGetGlobal", Is(getGlobal)},
-      {"hipModuleLaunchKernel", Is(launchFunction)},
-      {"hipModuleLoad", Is(loadModule)},
-      {"hipModuleLoadData", Is(loadModuleData)},
-      {"hipModuleLoadDataEx", Is(loadModuleData)},
-      {"hipModuleUnload", Is(unloadModule)},
-      {"hipPointerGetAttributes", Is(getPointerAttributes)},
-      {"hipStreamGetCaptureInfo", Is(cudaStreamIsCapturing)}};
+      {"__hipRegisterManagedVar", AddressOf(registerManaged)},
+      {"hipDeviceGetAttribute", AddressOf(getAttribute)},
+      {"hipDeviceGetName", AddressOf(getName)},
+      {"hipExtLaunchKernel", AddressOf(launchBetweenEvents)},
+      {"hipFuncGetAttributes", AddressOf(getKernelAttributes)},
+      {"hipGetDeviceProperties", AddressOf(getProperties5)},
+      {"hipGetDevicePropertiesR0600", AddressOf(getProperties6)},
+      {"hipGetErrorName", AddressOf(getErrorName)},
+      {"hipGetStreamDeviceId", AddressOf(getDeviceOfStream)},
+      {"hipGraphAddKernelNode", AddressOf(addKernelNode)},
+      {"hipGraphKernelNodeGetParams", AddressOf(getKernelNode)},
+      {"hipGraphKernelNodeSetParams", AddressOf(setKernelNode)},
+      {"hipHostFree", AddressOf(cudaFreeHost)},
+      {"hipHostMalloc", AddressOf(cudaHostAlloc)},
+      {"hipInit", AddressOf(checkContext)},
+      {"hipMemGetAccess", AddressOf(getAccess)},
+      {"hipMemGetAddressRange", AddressOf(getAddressRange)},
+      {"hipMemcpyDtoD", AddressOf(copy)},
+      {"hipMemcpyDtoH", AddressOf(copy)},
+      {"hipMemcpyHtoD", AddressOf(copy)},
+      {"hipMemcpyWithStream", AddressOf(cudaMemcpy)},
+      {"hipModuleGetFunction", AddressOf(getFunction)},
+      {"hipModuleGetGlobal", AddressOf(getGlobal)},
+      {"hipModuleLaunchKernel", AddressOf(launchFunction)},
+      {"hipModuleLoad", AddressOf(loadModule)},
+      {"hipModuleLoadData", AddressOf(loadModuleData)},
+      {"hipModuleLoadDataEx", AddressOf(loadModuleData)},
+      {"hipModuleUnload", AddressOf(unloadModule)},
+      {"hipPointerGetAttributes", AddressOf(getPointerAttributes)},
+      {"hipStreamGetCaptureInfo", AddressOf(cudaStreamIsCapturing)}};
   return Calls.lookup(Name);
 }
 

@@ -10,13 +10,13 @@
 namespace warpheat::cpu::hip {
 
 /// The function for a call of HIP that has no like in CUDA; or null.
-void *findOwnCall(llvm::StringRef Name);
+void *findSpecificCall(llvm::StringRef Name);
 
 // Properties.cpp
-cudaError_t getAttribute(int *Result, int Wanted, int Number);
-cudaError_t getProperties5(char *Properties, int Number);
-cudaError_t getProperties6(char *Properties, int Number);
-cudaError_t getName(char *Name, int Room, int Number);
+cudaError_t getAttribute(int *Result, int Attribute, int Ordinal);
+cudaError_t getProperties5(char *Properties, int Ordinal);
+cudaError_t getProperties6(char *Properties, int Ordinal);
+cudaError_t getName(char *Name, int Capacity, int Ordinal);
 
 // Modules.cpp
 int loadModule(void **Module, const char *Path);

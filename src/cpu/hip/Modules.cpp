@@ -13,7 +13,7 @@ using namespace llvm;
 
 namespace warpheat::cpu::hip {
 
-static DenseSet<void *> Live;
+static DenseSet<void *> LoadedModules;
 
 static cudaError_t asError(abi::hip::Status Code) {
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange)
@@ -44,7 +44,8 @@ int loadModuleData(void **Module, const char *Image) {
            "compile it through warpheat with WARPHEAT_DEVICE=cpu, as a bundle");
     if (!StartsWith("BC\xc0\xde"))
       return asError(abi::hip::InvalidImage);
-    Live.insert(*Module = addModule(StringRef(Image, sizeOfBitcode(Image))));
+    LoadedModules.insert(*Module =
+                             addModule(StringRef(Image, sizeOfBitcode(Image))));
     return cudaSuccess;
   });
 }
@@ -56,31 +57,32 @@ int loadModule(void **Module, const char *Path) {
 }
 
 static int withModule(void *Module, function_ref<bool(Device &)> Use) {
-  return onDevice([&](Device &Own) {
-    return Live.contains(Module) && Use(Own) ? cudaSuccess
-                                             : asError(abi::hip::NotFound);
+  return onDevice([&](Device &Dev) {
+    return LoadedModules.contains(Module) && Use(Dev)
+               ? cudaSuccess
+               : asError(abi::hip::NotFound);
   });
 }
 
 int unloadModule(void *Module) {
-  return withModule(Module, [&](Device &Own) {
-    removeModule(Own, Module);
-    return Live.erase(Module);
+  return withModule(Module, [&](Device &Dev) {
+    removeModule(Dev, Module);
+    return LoadedModules.erase(Module);
   });
 }
 
 int getFunction(const void **Kernel, void *Module, const char *Name) {
-  return withModule(Module, [&](Device &Own) {
-    const void *Found = addKernelOf(Own, Module, Name);
-    return Found && give(Kernel, Found) == cudaSuccess;
+  return withModule(Module, [&](Device &Dev) {
+    const void *Stub = addKernelOf(Dev, Module, Name);
+    return Stub && store(Kernel, Stub) == cudaSuccess;
   });
 }
 
 int getGlobal(void **Address, size_t *Size, void *Module, const char *Name) {
-  return withModule(Module, [&](Device &Own) {
-    const MutableArrayRef<char> Bytes = findVariableOf(Own, Module, Name);
-    give(Address, Bytes.data());
-    give(Size, Bytes.size());
+  return withModule(Module, [&](Device &Dev) {
+    const MutableArrayRef<char> Bytes = findVariableOf(Dev, Module, Name);
+    store(Address, Bytes.data());
+    store(Size, Bytes.size());
     return !Bytes.empty();
   });
 }
@@ -92,14 +94,16 @@ int launchFunction(const void *Kernel, unsigned GridX, unsigned GridY,
   // The other way to pass arguments: a mark, and then all of them in one
   // buffer.
   SmallVector<void *> Unpacked;
-  if (const cudaError_t Refused = onDevice([&](Device &Own) {
-        const Program::Kernel *Found = findKernel(Own, Kernel);
-        if (Found && Extra && reinterpret_cast<uintptr_t>(Extra[0]) == 1)
-          for (const KernelShape::Parameter Each : Found->Shape.Parameters)
-            Unpacked.push_back(static_cast<char *>(Extra[1]) + Each.Offset);
-        return invalidUnless(Found && !(Arguments && Extra));
+  if (const cudaError_t Failure = onDevice([&](Device &Dev) {
+        const Program::Kernel *Compiled = findKernel(Dev, Kernel);
+        if (Compiled && Extra && reinterpret_cast<uintptr_t>(Extra[0]) == 1)
+          for (const KernelShape::Parameter Parameter :
+               Compiled->Shape.Parameters)
+            Unpacked.push_back(static_cast<char *>(Extra[1]) +
+                               Parameter.Offset);
+        return invalidUnless(Compiled && !(Arguments && Extra));
       }))
-    return Refused;
+    return Failure;
   return cudaLaunchKernel(
       Kernel, {GridX, GridY, GridZ}, {BlockX, BlockY, BlockZ},
       Unpacked.empty() ? Arguments : Unpacked.data(), SharedBytes, Stream);

@@ -15,19 +15,19 @@ namespace warpheat::cpu::hip {
 namespace {
 
 /// An offset in hipDeviceProp_t: before ROCm 6, and from then on.
-using Place = std::array<unsigned, 2>;
+using Offsets = std::array<unsigned, 2>;
 
 struct Property {
   int Attribute;
-  Place At;
+  Offsets Offset;
   unsigned Value;
 };
 
 } // namespace
 
-static constexpr Place TotalMemory = {256, 288};
-static constexpr Place Architecture = {396, 1160};
-static constexpr Place End = {792, 1472};
+static constexpr Offsets TotalMemory = {256, 288};
+static constexpr Offsets Architecture = {396, 1160};
+static constexpr Offsets End = {792, 1472};
 static constexpr StringLiteral DeviceName = "Warpheat CPU device";
 
 static StringRef architecture() {
@@ -67,44 +67,44 @@ static std::vector<Property> properties() {
           {10002, {376, 1416}, AmdSharedPerBlock}};
 }
 
-cudaError_t getAttribute(int *Result, int Wanted, int Number) {
-  if (const cudaError_t Missing = checkDevice(Number))
-    return record(Missing);
-  const auto Held = lockRuntime();
-  unsigned Found = 0;
-  for (const Property &Each : properties())
-    Found = Each.Attribute == Wanted ? Each.Value : Found;
-  return record(give(Result, static_cast<int>(Found)));
+cudaError_t getAttribute(int *Result, int Attribute, int Ordinal) {
+  if (const cudaError_t Failure = checkDevice(Ordinal))
+    return record(Failure);
+  const auto Lock = lockRuntime();
+  unsigned Value = 0;
+  for (const Property &Entry : properties())
+    Value = Entry.Attribute == Attribute ? Entry.Value : Value;
+  return record(store(Result, static_cast<int>(Value)));
 }
 
-static cudaError_t getProperties(char *To, int Number, unsigned Layout) {
-  if (const cudaError_t Missing =
-          To ? checkDevice(Number) : cudaErrorInvalidValue)
-    return record(Missing);
-  const auto Held = lockRuntime();
+static cudaError_t getProperties(char *To, int Ordinal, unsigned Layout) {
+  if (const cudaError_t Failure =
+          To ? checkDevice(Ordinal) : cudaErrorInvalidValue)
+    return record(Failure);
+  const auto Lock = lockRuntime();
   std::memset(To, 0, End[Layout]);
   copy(DeviceName, To);
   copy(architecture(), To + Architecture[Layout]);
   support::endian::write64le(To + TotalMemory[Layout], totalMemory());
-  for (const Property &Each : properties())
-    support::endian::write32le(To + Each.At[Layout], Each.Value);
+  for (const Property &Entry : properties())
+    support::endian::write32le(To + Entry.Offset[Layout], Entry.Value);
   return cudaSuccess;
 }
 
-cudaError_t getProperties5(char *Properties, int Number) {
-  return getProperties(Properties, Number, 0);
+cudaError_t getProperties5(char *Properties, int Ordinal) {
+  return getProperties(Properties, Ordinal, 0);
 }
 
-cudaError_t getProperties6(char *Properties, int Number) {
-  return getProperties(Properties, Number, 1);
+cudaError_t getProperties6(char *Properties, int Ordinal) {
+  return getProperties(Properties, Ordinal, 1);
 }
 
-cudaError_t getName(char *Name, int Room, int Number) {
-  if (const cudaError_t Missing = checkDevice(Number))
-    return record(Missing);
+cudaError_t getName(char *Name, int Capacity, int Ordinal) {
+  if (const cudaError_t Failure = checkDevice(Ordinal))
+    return record(Failure);
   return record(invalidUnless(
-      Name && Room > 0 &&
-      std::snprintf(Name, Room, "%s", DeviceName.str().c_str()) > 0));
+      Name && Capacity > 0 &&
+      std::snprintf(Name, Capacity, "%s", DeviceName.str().c_str()) > 0));
 }
 
 } // namespace warpheat::cpu::hip

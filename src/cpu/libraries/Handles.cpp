@@ -74,46 +74,46 @@ static int statusFor(bool Valid) {
 }
 
 static Handle *findHandle(const void *Key) {
-  const auto Found = Handles.find(Key);
-  return Found == Handles.end() ? nullptr : Found->second.get();
+  const auto Entry = Handles.find(Key);
+  return Entry == Handles.end() ? nullptr : Entry->second.get();
 }
 
-static int create(void **Made) {
-  if (!Made || checkContext() != cudaSuccess)
+static int create(void **NewHandle) {
+  if (!NewHandle || checkContext() != cudaSuccess)
     return statusFor(false);
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   auto Created = std::make_unique<Handle>();
-  *Made = Created.get();
-  Handles[*Made] = std::move(Created);
+  *NewHandle = Created.get();
+  Handles[*NewHandle] = std::move(Created);
   return 0;
 }
 
 static int destroy(const void *Key) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return statusFor(Handles.erase(Key));
 }
 
 static int set(const void *Key, uint64_t Value) {
-  const auto Held = lockRuntime();
-  Handle *Found = findHandle(Key);
-  if (Found)
-    (*Found)[CalledSetting] = Value;
-  return statusFor(Found);
+  const auto Lock = lockRuntime();
+  Handle *Values = findHandle(Key);
+  if (Values)
+    (*Values)[CalledSetting] = Value;
+  return statusFor(Values);
 }
 
 static int get(const void *Key, void *Result) {
-  const auto Held = lockRuntime();
-  const Handle *Found = findHandle(Key);
-  if (!Found || !Result)
+  const auto Lock = lockRuntime();
+  const Handle *Values = findHandle(Key);
+  if (!Values || !Result)
     return statusFor(false);
   const uint64_t Value =
-      Found->lookup_or(CalledSetting, CalledSetting->Default);
+      Values->lookup_or(CalledSetting, CalledSetting->Default);
   std::memcpy(Result, &Value, CalledSetting->Bytes);
   return 0;
 }
 
 /// Returns null for a function that would compute.
-static void *findHarmless(StringRef Action) {
+static void *findSetupCall(StringRef Action) {
   if (Action == CalledLibrary->Destroy)
     return addressOf(destroy);
   Action.consume_back("_v2");
@@ -121,7 +121,7 @@ static void *findHarmless(StringRef Action) {
   if (!Sets && !Action.consume_front("Get"))
     return nullptr;
   CalledSetting = find_if(
-      Settings, [&](const Setting &Known) { return Known.Name == Action; });
+      Settings, [&](const Setting &Entry) { return Entry.Name == Action; });
   if (CalledSetting == std::end(Settings))
     return nullptr;
   return Sets ? addressOf(set) : addressOf(get);
@@ -141,11 +141,11 @@ static void *findInCurand(const char *Name) {
 static int callCurand(void *Generator, void *A, void *B, void *C, void *D,
                       void *E, double X, double Y) {
   const bool IsOnDevice = [&] {
-    const auto Held = lockRuntime();
+    const auto Lock = lockRuntime();
     return findHandle(Generator) != nullptr;
   }();
   void *Callee = IsOnDevice
-                     ? findHarmless(CalledName + CalledLibrary->Prefix.size())
+                     ? findSetupCall(CalledName + CalledLibrary->Prefix.size())
                      : findInCurand(CalledName);
   if (Callee)
     return reinterpret_cast<decltype(&callCurand)>(Callee)(Generator, A, B, C,
@@ -157,15 +157,15 @@ static int callCurand(void *Generator, void *A, void *B, void *C, void *D,
 
 void *findHandleCall(StringRef Name) {
   CalledName = Name.data();
-  CalledLibrary = find_if(Libraries, [&](const Library &Known) {
-    return Name.starts_with(Known.Prefix);
+  CalledLibrary = find_if(Libraries, [&](const Library &Entry) {
+    return Name.starts_with(Entry.Prefix);
   });
   if (CalledLibrary == std::end(Libraries))
     return nullptr;
   const StringRef Action = Name.drop_front(CalledLibrary->Prefix.size());
   if (Action != CalledLibrary->Create)
     return CalledLibrary->Prefix == "curand" ? addressOf(callCurand)
-                                             : findHarmless(Action);
+                                             : findSetupCall(Action);
   // If Warpheat was built without the library's header, its other functions
   // have no stubs, and would take the handle for one of their own.
   return is_contained(split(LibraryCalls, '\n'),

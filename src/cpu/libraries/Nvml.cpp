@@ -40,22 +40,23 @@ static const char *errorString(int Status) {
 }
 
 static int getCount(unsigned *Count) {
-  return give(Count, numDevices()) ? InvalidArgument : Success;
+  return store(Count, numDevices()) ? InvalidArgument : Success;
 }
 
 /// A device's handle is its number plus one, so that none is null.
-static int getHandle(int Number, uintptr_t *Handle) {
-  return checkDevice(Number) || give(Handle, Number + 1) ? InvalidArgument
-                                                         : Success;
+static int getHandle(int Ordinal, uintptr_t *Handle) {
+  return checkDevice(Ordinal) || store(Handle, Ordinal + 1) ? InvalidArgument
+                                                            : Success;
 }
 
-static int getName(uintptr_t Handle, char *Name, unsigned Room) {
-  const int Number = static_cast<int>(Handle) - 1;
+static int getName(uintptr_t Handle, char *Name, unsigned Capacity) {
+  const int Ordinal = static_cast<int>(Handle) - 1;
   cudaDeviceProp Properties = {};
-  if (!Name || checkDevice(Number) ||
-      cudaGetDeviceProperties(&Properties, Number))
+  if (!Name || checkDevice(Ordinal) ||
+      cudaGetDeviceProperties(&Properties, Ordinal))
     return InvalidArgument;
-  return std::cmp_less(std::snprintf(Name, Room, "%s", Properties.name), Room)
+  return std::cmp_less(std::snprintf(Name, Capacity, "%s", Properties.name),
+                       Capacity)
              ? Success
              : InsufficientSize;
 }
@@ -64,28 +65,28 @@ static int getName(uintptr_t Handle, char *Name, unsigned Room) {
 static int getHandleByBus(const char *Address, uintptr_t *Handle) {
   const StringRef Bus =
       StringRef(Address ? Address : "").rsplit(':').first.rsplit(':').second;
-  int Wanted = 0;
-  if (!to_integer(Bus, Wanted, 16))
+  int BusId = 0;
+  if (!to_integer(Bus, BusId, 16))
     return InvalidArgument;
-  for (int Number = 0; Number < numDevices(); ++Number)
-    if (int Own = 0;
-        !cudaDeviceGetAttribute(&Own, cudaDevAttrPciBusId, Number) &&
-        Own == Wanted)
-      return getHandle(Number, Handle);
+  for (int Ordinal = 0; Ordinal < numDevices(); ++Ordinal)
+    if (int DeviceBusId = 0;
+        !cudaDeviceGetAttribute(&DeviceBusId, cudaDevAttrPciBusId, Ordinal) &&
+        DeviceBusId == BusId)
+      return getHandle(Ordinal, Handle);
   return NotFound;
 }
 
 static int getClock(uintptr_t Handle, int Kind, unsigned *Megahertz) {
   constexpr int MemoryClock = 2;
-  const int Number = static_cast<int>(Handle) - 1;
+  const int Ordinal = static_cast<int>(Handle) - 1;
   int Kilohertz = 0;
-  if (checkDevice(Number) ||
+  if (checkDevice(Ordinal) ||
       cudaDeviceGetAttribute(&Kilohertz,
                              Kind == MemoryClock ? cudaDevAttrMemoryClockRate
                                                  : cudaDevAttrClockRate,
-                             Number))
+                             Ordinal))
     return InvalidArgument;
-  return give(Megahertz, Kilohertz / 1000) ? InvalidArgument : Success;
+  return store(Megahertz, Kilohertz / 1000) ? InvalidArgument : Success;
 }
 
 void *findNvmlCall(StringRef Name) {
