@@ -16,7 +16,7 @@ namespace warpheat::cpu {
 
 static constexpr size_t Slack = 64 << 10;
 
-/// By their first byte, from the highest.
+/// The allocations, by start address in descending order.
 static std::map<const void *, Allocation, std::greater<>> Allocations;
 static uint64_t BytesInUse = 0;
 

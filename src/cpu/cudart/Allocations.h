@@ -1,4 +1,5 @@
-// The memory that the runtime knows of, on all devices. Needs its lock.
+// Tracks the allocations of all devices. These functions need the runtime's
+// lock.
 
 #ifndef WARPHEAT_CPU_CUDART_ALLOCATIONS_H
 #define WARPHEAT_CPU_CUDART_ALLOCATIONS_H
@@ -15,14 +16,15 @@ enum class MemoryKind : uint8_t {
   Device,
   Managed,
   Pinned,
-  /// These three belong to others, and are only noted.
+  /// The last three kinds are allocated and freed elsewhere, and only tracked
+  /// here.
   Registered,
   Variable,
   /// Device memory of another process, or at addresses that the program chose.
   Mapped
 };
 
-/// The bytes that a pool, or a device's graphs, have given out.
+/// The bytes that a pool, or a device's graphs, have allocated.
 struct Usage {
   uint64_t Bytes = 0;
   uint64_t PeakBytes = 0;
@@ -34,27 +36,30 @@ struct Allocation {
   llvm::MutableArrayRef<char> Bytes;
   MemoryKind Kind;
   int Device;
-  /// Null unless it came from a pool, which it may outlive.
+  /// The usage of the pool that the memory came from, or null. The allocation
+  /// may outlive the pool.
   std::shared_ptr<Usage> Pool;
   /// A graph keeps its memory's address, so only that graph releases it.
   bool BelongsToGraph = false;
-  /// The file that holds it, once it is shared with other processes; or -1.
+  /// The file that backs the memory once it is shared with other processes, or
+  /// -1.
   int SharedFile = -1;
 };
 
-/// Of each device: the host's.
+/// Returns the size of the host's memory, which each device reports as its own.
 uint64_t totalMemory();
 uint64_t freeMemory();
 
-/// Zeroed memory, or null.
+/// Returns zeroed memory, or null.
 void *allocate(size_t Size, MemoryKind Kind, int Device);
 void noteAllocation(const Allocation &Alloc);
-/// False unless an allocation of one of \p Kinds starts there.
+/// Returns false unless an allocation of one of \p Kinds starts at \p Start.
 bool release(const void *Start, llvm::ArrayRef<MemoryKind> Kinds);
-/// All but variables and graphs' memory.
+/// Releases a device's memory, except for variables, mappings and the memory of
+/// graphs.
 void releaseAllOf(int Device);
 
-/// The allocation that holds this byte, or null.
+/// Returns the allocation that contains \p Address, or null.
 Allocation *findAllocation(const void *Address);
 void forEachAllocation(llvm::function_ref<void(const Allocation &)> Visit);
 

@@ -1,5 +1,5 @@
 // The CUDA runtime's functions, which the files in this folder define and the
-// library exports. Every call does its work at once, so streams are only names.
+// library exports. Every call runs synchronously, so streams hold no work.
 
 #ifndef WARPHEAT_CPU_CUDART_API_H
 #define WARPHEAT_CPU_CUDART_API_H
@@ -11,7 +11,7 @@
 
 #include <cuda_runtime_api.h>
 
-// What the compilers' generated code calls.
+// The code that the compilers generate calls these functions.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 void **__cudaRegisterFatBinary(const warpheat::abi::FatbinWrapper *Wrapper);

@@ -1,5 +1,5 @@
-// The copies to, from and between arrays that count in bytes. Each is a case of
-// the 3-D copy, and reaches only an array's first slice or layer.
+// The copies to, from and between arrays whose sizes are given in bytes. Each
+// is a case of the 3-D copy, and reaches only an array's first slice or layer.
 
 #include "cpu/cudart/Arrays.h"
 #include "cpu/cudart/Copy.h"
@@ -10,7 +10,7 @@ using namespace warpheat::cpu;
 
 namespace {
 
-/// A place in an array, or else memory with its pitch.
+/// A copy's source or destination: a position in an array, or pitched memory.
 struct Endpoint {
   std::optional<cudaArray_const_t> Array;
   cudaPos Position = {};
@@ -27,8 +27,8 @@ static Endpoint inMemory(const void *Start, size_t Pitch = 0) {
   return {.Memory = {const_cast<void *>(Start), Pitch, 0, 0}};
 }
 
-/// Finds the memory of an array, and checks that it has room. Without
-/// \p Height, the copy is a run of bytes that goes on from row to row.
+/// Sets \p Side's pitched pointer, and checks that the copy fits. Without
+/// \p Height, the copy is a run of bytes that continues from row to row.
 static cudaError_t locate(Endpoint &Side, size_t Width,
                           std::optional<size_t> Height) {
   if (!Side.Array) {
@@ -51,8 +51,9 @@ static cudaError_t locate(Endpoint &Side, size_t Width,
                               : Width <= ((Rows - Y) * RowBytes) - X);
 }
 
-/// A graph shows its copies to the program, so they should name their arrays.
-/// They can if they consist of whole texels, all of one size.
+/// Makes \p Copy refer to its arrays instead of their memory, since a program
+/// can read a captured copy's parameters. That is possible only if the copy
+/// consists of whole texels, all of one size.
 static void restoreArrays(cudaMemcpy3DParms &Copy, const Endpoint &To,
                           const Endpoint &From) {
   const size_t Bytes =

@@ -10,7 +10,8 @@ using namespace warpheat::cpu;
 using texture::CubeFaces;
 using texture::Format;
 
-/// By the handle that frees it, which is its own or that of its only level.
+/// The live arrays, by the handle that frees each: the address of the mipmapped
+/// array, or of a plain array's only level.
 static std::map<const void *, std::unique_ptr<cudaMipmappedArray>> Arrays;
 static DenseSet<cudaArray_const_t> KnownLevels;
 
@@ -74,7 +75,8 @@ void warpheat::cpu::releaseArraysOf(int Device) {
     }
 }
 
-/// An axis of size zero is absent. Layers and faces count as depth.
+/// Returns true if CUDA allows the shape. An axis of size zero is absent, and
+/// layers and faces count as depth.
 static bool isValidShape(cudaExtent Size, unsigned Flags, bool IsMipmapped) {
   auto Fits = [&](Extent Max) {
     return Size.width != 0 && Size.width <= Max.X && Size.height <= Max.Y &&
@@ -99,7 +101,8 @@ static bool isValidShape(cudaExtent Size, unsigned Flags, bool IsMipmapped) {
   return Fits(MaxTexture2D);
 }
 
-/// Adds levels, each half the size of the last, until one has a single texel.
+/// Adds levels, each half the size of the last, until there are \p MaxLevels or
+/// one has a single texel.
 static bool allocateLevels(cudaMipmappedArray &Mipmap, cudaArray Level,
                            unsigned MaxLevels) {
   const bool HasLayers = Level.Flags & (cudaArrayLayered | cudaArrayCubemap);
@@ -127,7 +130,7 @@ static bool allocateLevels(cudaMipmappedArray &Mipmap, cudaArray Level,
 static void stopForUnsupported(cudaChannelFormatKind Kind, unsigned Flags) {
   if (Kind >= cudaChannelFormatKindNV12 && !isNormalizedKind(Kind))
     stop("the CPU device does not support arrays of compressed, packed or "
-         "video formats, here of cudaChannelFormatKind " +
+         "video formats, such as cudaChannelFormatKind " +
          Twine(static_cast<int>(Kind)));
   if (Flags & (cudaArraySparse | cudaArrayDeferredMapping))
     stop("the CPU device does not support cudaArraySparse or "

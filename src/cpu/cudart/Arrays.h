@@ -1,4 +1,4 @@
-// CUDA arrays. Their layout is the device's own affair, so here the rows simply
+// CUDA arrays. Their layout is opaque to the program, so here the rows simply
 // follow one another. These functions need the runtime's lock.
 
 #ifndef WARPHEAT_CPU_CUDART_ARRAYS_H
@@ -11,7 +11,7 @@
 
 // NOLINTBEGIN(readability-identifier-naming): CUDA's handles point to these.
 struct cudaArray {
-  // As the program gave them.
+  // These are the parameters that the program passed.
   cudaChannelFormatDesc Description;
   cudaExtent Size;
   unsigned Flags;
@@ -20,7 +20,7 @@ struct cudaArray {
   warpheat::cpu::texture::Image Data;
 };
 
-/// A plain array is kept as the only level of one of these.
+/// A plain array is stored as a mipmapped array with one level.
 struct cudaMipmappedArray {
   std::vector<cudaArray> Levels;
   int Device;
@@ -31,14 +31,15 @@ namespace warpheat::cpu {
 
 /// Returns nothing if CUDA has no such format.
 std::optional<texture::Format> formatOf(const cudaChannelFormatDesc &Channels);
-/// True for the kinds of channel that can only be read as normalized floats.
+/// Returns true for the channel kinds that can only be read as normalized
+/// floats.
 bool isNormalizedKind(cudaChannelFormatKind Kind);
 
-/// True unless the handle is null, made up or freed.
+/// Returns false if the handle is null, invalid or freed.
 bool exists(cudaArray_const_t Array);
 bool exists(cudaMipmappedArray_const_t Mipmap);
 
-/// Describes an array's memory as that of cudaMalloc3D is described.
+/// Returns an array's memory as a pitched pointer, like cudaMalloc3D's.
 cudaPitchedPtr memoryOf(const cudaArray &Array);
 
 void releaseArraysOf(int Device);

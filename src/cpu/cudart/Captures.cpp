@@ -11,8 +11,9 @@ using namespace warpheat::cpu;
 
 static std::map<const void *, cudaGraph_t> Captures;
 
-/// The legacy stream cannot be captured, nor used while this thread's own is,
-/// so null can stand for the latter.
+/// Returns a stream's key in Captures. Null can stand for the per-thread
+/// default stream, since the legacy stream can neither be captured nor be used
+/// while that stream is being captured.
 static const void *keyOf(cudaStream_t Stream) {
   static thread_local char PerThreadKey;
   return Stream && Stream != cudaStreamPerThread
@@ -26,7 +27,8 @@ static void beginCapture(cudaStream_t Stream, cudaGraph_t Graph) {
   Captures[keyOf(Stream)] = Graph;
 }
 
-/// A captured node depends on the one before it, whatever their streams.
+/// Adds a node to a capture. It depends on the node captured before it, even if
+/// their streams differ.
 static cudaError_t capture(cudaGraph_t Graph, const CUgraphNode_st &Node) {
   const auto Lock = lockRuntime();
   std::vector<cudaGraphNode_t> &Dependencies = Graph->LastCaptured;
@@ -167,7 +169,7 @@ cudaError_t cudaStreamGetCaptureInfo(cudaStream_t Stream,
     store(Dependencies, Graph->LastCaptured.data());
     store(NumDependencies, Graph->LastCaptured.size());
 #if CUDART_VERSION >= 13000
-    // All edges are ordinary ones.
+    // All edges have the default type.
     static thread_local std::vector<cudaGraphEdgeData> DefaultEdges;
     DefaultEdges.resize(Graph->LastCaptured.size());
     store(Edges, DefaultEdges.data());
@@ -187,7 +189,7 @@ cudaStreamUpdateCaptureDependencies(cudaStream_t Stream, cudaGraphNode_t *Nodes,
     cudaGraph_t Graph = captureOf(Stream);
     if (!Graph || (!Nodes && NumNodes != 0))
       return Graph ? cudaErrorInvalidValue : cudaErrorIllegalState;
-    // The list may be the one that cudaStreamGetCaptureInfo gave out.
+    // The list may be the one that cudaStreamGetCaptureInfo returned.
     SetVector<cudaGraphNode_t> Dependencies(Nodes, Nodes + NumNodes);
     if (Flags != cudaStreamSetCaptureDependencies)
       Dependencies.insert_range(Graph->LastCaptured);

@@ -21,7 +21,8 @@ static char *rowOf(cudaPitchedPtr Box, size_t Y, size_t Z) {
   return static_cast<char *>(Box.ptr) + (((Z * Box.ysize) + Y) * Box.pitch);
 }
 
-/// Device memory must be known, and known memory must hold the whole box.
+/// Returns true if the box may be accessed. Device memory must be in a tracked
+/// allocation, and a tracked allocation must contain the whole box.
 static bool isAccessible(cudaPitchedPtr Box, cudaExtent Size, bool OnDevice) {
   if (!Box.ptr || Size.width > Box.pitch || Size.height > Box.ysize)
     return false;
@@ -39,8 +40,8 @@ static cudaPitchedPtr startingAt(cudaPitchedPtr Box, cudaPos Position) {
   return Box;
 }
 
-/// Makes one end of a copy with an array count in bytes, and checks its bounds.
-/// \p Size is in bytes already.
+/// Converts one endpoint of an array copy from texels to bytes, and checks its
+/// bounds. \p Size is in bytes already.
 static cudaError_t resolveEndpoint(cudaArray_t Array, cudaPitchedPtr &Box,
                                    cudaPos &Position, cudaExtent Size,
                                    size_t TexelBytes) {
@@ -66,7 +67,7 @@ static cudaError_t resolveEndpoint(cudaArray_t Array, cudaPitchedPtr &Box,
   return invalidUnless(Right <= Box.pitch && Bottom <= Box.ysize);
 }
 
-/// Puts the arrays' memory in their place.
+/// Replaces the copy's arrays with pointers to their memory.
 static cudaError_t resolveArrays(cudaMemcpy3DParms &Copy) {
   for (const cudaArray *Array : {Copy.srcArray, Copy.dstArray})
     if (Array && !exists(Array))
@@ -83,7 +84,7 @@ static cudaError_t resolveArrays(cudaMemcpy3DParms &Copy) {
                                    Copy.extent, TexelBytes);
 }
 
-/// Checks a copy, and leaves it as one between two pointers.
+/// Checks a copy, and converts it to a copy between two pointers.
 static cudaError_t resolve(cudaMemcpy3DParms &Copy) {
   const cudaMemcpyKind Kind = Copy.kind;
   if (Kind > cudaMemcpyDefault)
@@ -186,7 +187,7 @@ cudaError_t cudaMemset(void *To, int Byte, size_t Size) {
   return cudaMemset2D(To, Size, Byte, Size, 1);
 }
 
-/// Passes a variable's bytes from \p Offset on.
+/// Calls \p Use with a variable's bytes, starting at \p Offset.
 static cudaError_t
 withSymbol(const void *Symbol, size_t Offset,
            function_ref<cudaError_t(MutableArrayRef<char>)> Use) {

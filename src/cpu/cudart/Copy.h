@@ -5,7 +5,8 @@
 
 namespace warpheat::cpu {
 
-/// These give the error that the copy or the fill would, without doing it.
+/// These return the error that the copy or fill would cause, without running
+/// it.
 cudaError_t checkCopy(const cudaMemcpy3DParms *Copy);
 cudaError_t checkFill(const cudaMemsetParams &Fill);
 
@@ -28,7 +29,7 @@ inline cudaMemcpy3DParms peerCopy(const cudaMemcpy3DPeerParms &Copy) {
           Copy.dstPos,   Copy.dstPtr, Copy.extent, cudaMemcpyDeviceToDevice};
 }
 
-/// Finds the byte at \p Offset in a variable.
+/// Sets \p Address to the byte at \p Offset in a device variable.
 cudaError_t findInSymbol(void **Address, const void *Symbol, size_t Offset);
 
 } // namespace warpheat::cpu

@@ -9,9 +9,9 @@
 
 namespace warpheat::cpu {
 
-/// What a reset takes away.
+/// The state that a device reset clears.
 struct Context {
-  /// After a kernel fails, every call gives its error.
+  /// After a kernel fails, every call returns that kernel's error.
   cudaError_t Failure = cudaSuccess;
   /// False if the kernel that failed has dropped its counts.
   bool KeepsCounts = true;
@@ -20,7 +20,8 @@ struct Context {
   std::map<cudaLimit, size_t> Limits = {{cudaLimitStackSize, 1 << 10},
                                         {cudaLimitPrintfFifoSize, 1 << 20},
                                         {cudaLimitMallocHeapSize, 8 << 20}};
-  /// By kernel, where the program has set it.
+  /// The limit on dynamic shared memory, by stub, where the program has set
+  /// one.
   llvm::DenseMap<const void *, uint64_t> MaxDynamicShared;
 };
 
@@ -30,47 +31,52 @@ struct Device : Context {
   llvm::DenseMap<const Image *, std::unique_ptr<Program>> Programs;
 };
 
-/// Guards all of the runtime's state. A thread may lock it again.
+/// Guards all of the runtime's state. The mutex is recursive.
 struct RuntimeMutex {
   static void lock();
   static void unlock();
-  /// For a thread that will never return to the calls that hold it.
+  /// Releases the mutex fully, for a thread that will never return to the calls
+  /// that locked it.
   static void unlockAll();
 };
 
 std::unique_lock<RuntimeMutex> lockRuntime();
 
-/// True once the program has called the runtime, and not only the driver.
+/// Returns true once the program has called the runtime, and not only the
+/// driver.
 bool usesRuntime();
 void noteRuntimeCall();
 
 int numDevices();
 int currentDevice();
-/// Takes away all that this thread's device holds, counts included.
+/// Resets this thread's device, which also discards its counts.
 void resetDevice();
-/// Success if \p Ordinal names a device.
+/// Returns success if \p Ordinal is a usable device.
 cudaError_t checkDevice(int Ordinal);
 
-/// Keeps an error for cudaGetLastError, and returns it.
+/// Saves an error for cudaGetLastError, and returns it.
 cudaError_t record(cudaError_t Result);
 
 inline cudaError_t invalidUnless(bool Valid) {
   return Valid ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-/// Stores a call's result through the caller's pointer.
+/// Stores \p Value through \p To. Returns cudaErrorInvalidValue if \p To is
+/// null.
 template <typename T, typename U> cudaError_t store(T *To, U Value) {
   if (To)
     *To = Value;
   return invalidUnless(To);
 }
 
-/// Runs a call that needs this thread's device in working order, under the
-/// lock, and records its error.
+/// Runs \p Body on this thread's device, under the lock, and records its error.
+/// Fails instead if the device is missing or a kernel on it has failed.
 cudaError_t onDevice(llvm::function_ref<cudaError_t(Device &)> Body);
-/// Runs a call about the device \p Ordinal in the same way, if there is one.
+/// Runs \p Body under the lock and records its error, if the device \p Ordinal
+/// exists.
 cudaError_t forDevice(int Ordinal, llvm::function_ref<cudaError_t()> Body);
-/// For a call that has nothing to do.
+/// Returns and records the error, if any, that makes this thread's device
+/// unusable. It also serves as the calls that have nothing to do.
 cudaError_t checkContext();
 
 } // namespace warpheat::cpu

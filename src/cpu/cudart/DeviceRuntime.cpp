@@ -1,6 +1,6 @@
 // CUDA does not promise that a child grid starts before its parent's threads
 // have ended, and since CUDA 12 a thread cannot wait for one. So a thread's
-// launches, copies and fills are only noted, and run after its grid:
+// launches, copies and fills are only queued, and run after its grid:
 //
 //   parent:  a<<<tail>>>  b<<<s>>>  c<<<s>>>        b:  d<<<>>>
 //   order:   parent, b, d, c, a
@@ -28,15 +28,16 @@ static constexpr size_t ArgumentAlignment = 64;
 
 namespace {
 
-/// nvcc gives a launch's shape when it asks for the buffer of arguments. It is
-/// kept just before that buffer.
+/// A child launch's configuration. It is stored just before the argument
+/// buffer, since nvcc passes it when it asks for that buffer.
 struct alignas(ArgumentAlignment) ChildLaunch {
   const LaunchableKernel *Kernel = nullptr;
   Extent GridSize;
   Extent BlockSize;
   uint32_t SharedBytes = 0;
 
-  /// Takes the grid, the block and the shared memory from seven words.
+  /// Reads the sizes of the grid, the block and the shared memory from seven
+  /// words.
   void setShape(const uint64_t *Words) {
     auto At = [&](unsigned I) { return static_cast<uint32_t>(Words[I]); };
     GridSize = {At(0), At(1), At(2)};
@@ -46,7 +47,7 @@ struct alignas(ArgumentAlignment) ChildLaunch {
 };
 
 struct Work {
-  /// Null for a copy or a fill.
+  /// The launch, or null for a copy or a fill.
   const ChildLaunch *Child = nullptr;
   std::function<void()> Transfer;
   /// Holds the launch and its arguments.
@@ -55,7 +56,7 @@ struct Work {
 
 } // namespace
 
-/// What the threads of one grid have asked for.
+/// The work that the threads of one grid have enqueued.
 struct DeviceRequests {
   int DeviceNumber = 0;
   std::mutex Lock;
@@ -78,7 +79,7 @@ template <typename T> static T *pointerFrom(uint64_t Word) {
   return bit_cast<T *>(Word);
 }
 
-/// Keeps an error for the thread's cudaGetLastError, and returns it.
+/// Saves an error for the thread's cudaGetLastError, and returns it.
 static uint64_t recordError(const Thread &Self, cudaError_t Result) {
   if (Result != cudaSuccess) {
     DeviceRequests &Requests = requestsOf(Self);
@@ -175,7 +176,7 @@ static uint64_t freeMemory(Thread & /*Self*/, const uint64_t *Words) {
   return cudaSuccess;
 }
 
-/// Any address will do for a stream or an event that has no state.
+/// Creates a stream or an event. They have no state, so any address will do.
 static uint64_t createHandle(Thread &Self, const uint64_t *Words) {
   return recordError(Self,
                      store(pointerFrom<void *>(Words[0]), &requestsOf(Self)));
@@ -246,7 +247,8 @@ static Launch jobFor(const ChildLaunch &Child, Program &Owner) {
 }
 
 Fault runWithChildren(const Launch &Job, Program &Owner, int DeviceNumber) {
-  // A stack and no recursion, since a chain of tail launches may be very long.
+  // A stack replaces recursion, since a chain of tail launches may be very
+  // long.
   std::vector<Work> Pending;
   auto Run = [&](Launch Grid) {
     DeviceRequests Requests{.DeviceNumber = DeviceNumber};

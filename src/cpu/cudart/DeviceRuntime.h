@@ -7,8 +7,8 @@
 
 namespace warpheat::cpu {
 
-/// What a kernel's address points to in device code, which can only launch it.
-/// The kernel's name follows, and ends with a zero.
+/// In device code, a kernel's address can only be launched, and points to this
+/// record. The kernel's null-terminated name follows the record.
 struct LaunchableKernel {
   uint32_t ArgumentBytes;
   uint32_t MaxThreads;
@@ -22,11 +22,12 @@ struct DeviceRuntimeCall {
   unsigned NumWords = 0;
 };
 
-/// The result has no function if \p Name is no call that the CPU device has.
+/// Returns the call named \p Name. Its Run is null if the CPU device does not
+/// support the call.
 DeviceRuntimeCall findDeviceRuntimeCall(llvm::StringRef Name);
 
 /// Runs a kernel of \p Owner on the device \p DeviceNumber, and then all the
-/// work that its threads have asked for. Does not need the runtime's lock.
+/// work that its threads have enqueued. Does not need the runtime's lock.
 Fault runWithChildren(const Launch &Job, Program &Owner, int DeviceNumber);
 
 } // namespace warpheat::cpu

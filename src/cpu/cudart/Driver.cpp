@@ -1,5 +1,5 @@
 // The few driver functions that Warpheat's runtime asks for in a program that
-// uses cudart. It takes the absence of the others for an older driver.
+// uses cudart. That runtime treats the others as missing from an older driver.
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/driver/Api.h"
@@ -54,7 +54,8 @@ void *__warpheat_cpu_driver(const char *Name) {
       .Default(nullptr);
 }
 
-/// Under another name, since CUDA's declaration differs between versions.
+/// Declared under another name, since CUDA's declaration differs between
+/// versions.
 extern "C" __attribute__((visibility("default"))) cudaError_t
 getDriverEntryPoint(const char *Name,
                     void **Function) asm("cudaGetDriverEntryPoint");

@@ -19,7 +19,7 @@ using namespace llvm;
 using namespace warpheat;
 using namespace warpheat::cpu;
 
-/// They can change only how fast a program runs.
+/// These calls affect only performance, so they are ignored.
 static constexpr StringLiteral Hints[] = {"cudaCtxResetPersistingL2Cache",
                                           "cudaDeviceGraphMemTrim",
                                           "cudaDeviceSetSharedMemConfig",
@@ -49,7 +49,8 @@ static void stopForLibrary() {
   stopForLibraryCall(CalledName, __builtin_return_address(0));
 }
 
-/// Calls from files without device code go to the first library that has them.
+/// Warns if the real runtime library comes first in the lookup order. Calls
+/// from files without device code go to the first library that defines them.
 static void warnOfRealRuntime(bool IsHip) {
   const StringRef Real = IsHip ? "amdhip64" : "cudart";
   Dl_info First = {};
@@ -68,8 +69,9 @@ static bool linksCpuDriver() {
   return runtime::os::findInLoaded("libcuda.so.1", "warpheatReadCounts");
 }
 
-/// Null if there is none. Outside a capture, one stream is like another, and it
-/// is the last argument of an Async form.
+/// Returns the function for a CUDA call, or null. Outside a capture all streams
+/// behave alike, so an Async call can use the synchronous function, which
+/// ignores the stream in the last argument.
 static void *findCudaCall(void *CpuLibrary, StringRef BaseName) {
   if (is_contained(Hints, BaseName.split("_v2").first))
     return addressOf(checkContext);
@@ -119,7 +121,8 @@ void *__warpheat_cpu_entry(const char *Library, const char *Name) {
     if (void *Callee = Find(Name))
       return Callee;
   CalledName = Name;
-  // The runtimes' names go on with a capital, and their libraries' do not.
+  // Tell the runtime's calls from a library's: hipMalloc from hipblasSgemm, and
+  // cudaMalloc from cublasSgemm.
   const StringRef Rest = BaseName.ltrim('_').drop_front(IsHip ? 3 : 0);
   const bool IsRuntimeCall =
       IsHip ? isUpper(Rest.front()) : Rest.starts_with("cuda");

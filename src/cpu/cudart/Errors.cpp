@@ -1,5 +1,6 @@
-// The words for the errors that this device gives, and for other common ones.
-// Programs compare them with CUDA's, so they are the same.
+// The names and descriptions of the errors that this device returns, and of
+// other common errors. They match CUDA's text, since programs compare against
+// it.
 
 #include "cpu/cudart/Api.h"
 

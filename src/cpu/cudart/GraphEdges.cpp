@@ -1,6 +1,6 @@
 // Reads and changes which nodes of a graph depend on which. Since CUDA 13 these
-// calls also take data for each edge. It only lets a kernel start early, so all
-// edges here are ordinary ones, whose data is zeros.
+// calls also take data for each edge. That data only lets a kernel start early,
+// so all edges here have the default type, whose data is zeros.
 
 #include "cpu/cudart/GraphNodes.h"
 
@@ -81,8 +81,9 @@ cudaError_t cudaGraphGetEdges(cudaGraph_t Graph, cudaGraphNode_t *From,
   return storeNodes(Ends, To, Count);
 }
 
-/// Changes nothing unless each edge joins two nodes of the graph, and is there
-/// exactly if it is to be removed.
+/// Adds or removes edges. Fails without a change unless each edge joins two
+/// nodes of the graph, and exists if it is being removed but not if it is being
+/// added.
 static cudaError_t changeEdges(cudaGraph_t Graph, const cudaGraphNode_t *From,
                                const cudaGraphNode_t *To, size_t Count,
                                bool Removes) {

@@ -64,7 +64,7 @@ cudaError_t cudaDeviceGetGraphMemAttribute(int Ordinal,
   });
 }
 
-/// A program can only reset a high mark.
+/// A program can only reset a high watermark.
 cudaError_t cudaDeviceSetGraphMemAttribute(
     int Ordinal, cudaGraphMemAttributeType /*Attribute*/, void *Value) {
   return forDevice(Ordinal, [&] {

@@ -6,11 +6,11 @@
 namespace warpheat::cpu {
 
 /// The memory of an allocation node. Its address is fixed when the node is
-/// made, and each launch allocates it anew. It stays mapped for as long as it
-/// is allocated or a node refers to it.
+/// created, and each launch allocates it again. It stays mapped for as long as
+/// it is allocated or a node refers to it.
 class GraphMemory : public std::enable_shared_from_this<GraphMemory> {
 public:
-  /// Both return null if there is no such memory. They need the runtime's lock.
+  /// Both return null if there is no such memory. Both need the runtime's lock.
   static std::shared_ptr<GraphMemory> reserve(size_t Size, int Device);
   static std::shared_ptr<GraphMemory> at(const void *Start);
 
@@ -18,9 +18,9 @@ public:
   GraphMemory(const GraphMemory &) = delete;
   ~GraphMemory();
 
-  /// Fails if it is still allocated by an earlier launch.
+  /// Fails if the memory is still allocated by an earlier launch.
   cudaError_t allocate();
-  /// Fails unless it is allocated.
+  /// Fails unless the memory is allocated.
   cudaError_t free();
   void *start() const { return Start; }
 
@@ -28,7 +28,7 @@ private:
   void *Start;
   size_t Size;
   int Device;
-  /// Points to this object while it is allocated.
+  /// Keeps this object alive while the memory is allocated.
   std::shared_ptr<GraphMemory> WhileAllocated;
 };
 

@@ -1,4 +1,4 @@
-// Makes and copies the nodes of graphs.
+// Creates and copies the nodes of graphs.
 
 #include "cpu/cudart/GraphNodes.h"
 

@@ -1,12 +1,12 @@
-// Gives an executable graph the parameters of another graph of the same shape.
+// Updates an executable graph from another graph with the same topology.
 
 #include "cpu/cudart/GraphNodes.h"
 
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// Says why \p New cannot update \p Old. Nodes are paired in the order in which
-/// they were added.
+/// Returns why \p New cannot update \p Old, or success. Nodes are paired in the
+/// order in which they were added.
 static GraphUpdate compare(const CUgraph_st &Old, CUgraph_st &New) {
   if (Old.Nodes.size() != New.Nodes.size())
     return {.Result = cudaGraphExecUpdateErrorTopologyChanged};
@@ -24,8 +24,9 @@ static GraphUpdate compare(const CUgraph_st &Old, CUgraph_st &New) {
   return {};
 }
 
-/// After an update, a program still names an executable graph's nodes by those
-/// of the graph that it instantiated, and those that it disabled stay so.
+/// After an update, the program still refers to an executable graph's nodes by
+/// the nodes of the graph that it instantiated, and disabled nodes stay
+/// disabled.
 static void keepOriginals(CUgraph_st &New, const CUgraph_st &Old) {
   for (auto [After, Before] : zip(New.Nodes, Old.Nodes)) {
     After.Original = Before.Original;

@@ -7,17 +7,19 @@
 
 namespace warpheat::cpu {
 
-/// Nothing, unless the stream is being captured.
+/// Adds the launch to its stream's capture. Returns nothing if the stream is
+/// not being captured.
 std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
                                          const void *Stub, void **Arguments);
 
-/// The graph that a stream is being captured into, or null.
+/// Returns the graph that a stream is being captured into, or null.
 cudaGraph_t captureOf(cudaStream_t Stream);
-/// Makes a stream a part of that capture, if it is still going on.
+/// Adds a stream to the capture into \p Graph, if that capture is still active.
 void joinCapture(cudaStream_t Stream, cudaGraph_t Graph);
 bool isAnyCapturing();
-/// Waiting for a captured stream is an error, and ruins the capture. Without a
-/// stream, the wait is for all.
+/// Fails if \p Stream is being captured, and invalidates that capture, since a
+/// captured stream must not be waited for. Without a stream, it checks all
+/// streams.
 cudaError_t checkWait(std::optional<cudaStream_t> Stream);
 
 } // namespace warpheat::cpu

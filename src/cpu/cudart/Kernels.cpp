@@ -14,7 +14,8 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// A stack, since a launch's arguments may launch kernels.
+/// Configurations form a stack, since evaluating a launch's arguments may
+/// launch other kernels.
 static thread_local SmallVector<cudaLaunchConfig_t, 2> Configurations;
 
 unsigned __cudaPushCallConfiguration(dim3 Grid, dim3 Block, size_t SharedBytes,
@@ -84,7 +85,7 @@ static cudaError_t checkCooperativeLaunch(const cudaLaunchConfig_t &Config,
                                           const void *Stub, const Launch &Job) {
   if (captureOf(Config.stream))
     stop("the CPU device does not support a cooperative launch in a graph, "
-         "here of " +
+         "which the program uses for " +
          demangle(Job.Kernel));
   int Blocks = 0;
   cudaOccupancyMaxActiveBlocksPerMultiprocessor(
@@ -136,8 +137,8 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
     return Failure;
   if (const auto Captured = captureLaunch(Config, Stub, Arguments))
     return *Captured;
-  // Without the lock, since the kernel may wait for another thread's copy. As
-  // on a GPU, it is the next call that fails.
+  // The kernel runs without the lock, since it may wait for another thread's
+  // copy. As on a GPU, a fault is reported by the next call.
   const cudaError_t Outcome =
       errorFor(runWithChildren(Job, *Owner, DeviceNumber));
   return onDevice([&](Device &Dev) {
@@ -161,7 +162,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void *Stub, dim3 Grid, dim3 Block,
                 /*Cooperative=*/true);
 }
 
-/// The other attributes only say when or where blocks run.
+/// Ignores the attributes that only control when or where blocks run.
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                                 const void *Stub, void **Arguments) {
   bool Cooperative = false;
@@ -174,7 +175,8 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *Config,
                      Attribute.val.cooperative != 0;
       if (Attribute.id == cudaLaunchAttributeClusterDimension &&
           Extent{Cluster.x, Cluster.y, Cluster.z}.count() > 1)
-        stop("the CPU device does not support a cluster launch, here of " +
+        stop("the CPU device does not support a cluster launch, which the "
+             "program uses for " +
              demangle(Kernel.Prototype.Kernel));
     }
     return cudaSuccess;

@@ -1,4 +1,5 @@
-// An H100's, where the CPU device has no limit of its own.
+// The device's limits. They are an H100's, where the CPU device has no limit of
+// its own.
 
 #ifndef WARPHEAT_CPU_CUDART_LIMITS_H
 #define WARPHEAT_CPU_CUDART_LIMITS_H
@@ -15,7 +16,7 @@ constexpr unsigned RegistersPerMultiprocessor = 65536;
 constexpr unsigned SharedPerMultiprocessor = 228 << 10;
 constexpr unsigned ReservedSharedPerBlock = 1 << 10;
 constexpr unsigned DefaultSharedPerBlock = 48 << 10;
-/// An AMD GPU's, which needs no asking.
+/// An AMD GPU's limit, which a kernel gets without opting in.
 constexpr unsigned AmdSharedPerBlock = 64 << 10;
 constexpr unsigned MaxSharedPerBlock =
     SharedPerMultiprocessor - ReservedSharedPerBlock;
@@ -23,7 +24,7 @@ constexpr unsigned MaxSharedPerBlock =
 constexpr Extent MaxTexture2D = {131072, 65536, 0};
 constexpr Extent MaxTexture3D = {16384, 16384, 16384};
 constexpr Extent MaxDeepTexture3D = {8192, 8192, 32768};
-/// For mipmaps, layers, cubemaps, gathers and 1-D surfaces.
+/// The largest side of mipmaps, layers, cubemaps, gathers and 1-D surfaces.
 constexpr unsigned MaxTextureSide = 32768;
 constexpr unsigned MaxTextureLayers = 2048;
 constexpr unsigned MaxPitchedTextureHeight = 65000;

@@ -7,7 +7,7 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// Makes a blank node what a call asks for.
+/// Initializes a blank node from a call's parameters.
 using Describer = std::function<cudaError_t(CUgraphNode_st &)>;
 
 template <typename Parameter>
@@ -53,7 +53,7 @@ static cudaError_t add(cudaGraphNode_t *NewNode, cudaGraph_t Graph,
   });
 }
 
-/// The node keeps its kind and its place in the graph.
+/// Replaces a node's parameters. The node keeps its type and its edges.
 static cudaError_t change(cudaGraphNode_t Node, const Describer &Describe) {
   return onDevice([&](Device &) {
     CUgraphNode_st Changed;
@@ -227,15 +227,15 @@ cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t Node,
                                     : cudaErrorInvalidValue);
 }
 
-/// The runtime and the driver number the kinds alike.
+/// The runtime and the driver number the node types alike.
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t Node,
                                  cudaGraphNodeType *Type) {
   return record(Node ? store(Type, static_cast<cudaGraphNodeType>(Node->Type))
                      : cudaErrorInvalidValue);
 }
 
-/// Returns null unless the node is of a kind that can be disabled.
-static cudaGraphNode_t findSwitchable(cudaGraphExec_t Exec,
+/// Returns the node's copy in \p Exec, or null if its type cannot be disabled.
+static cudaGraphNode_t findToggleable(cudaGraphExec_t Exec,
                                       cudaGraphNode_t Node) {
   cudaGraphNode_t Copy = findCopy(Exec, Node);
   return Copy && Copy->Type <= CU_GRAPH_NODE_TYPE_MEMSET ? Copy : nullptr;
@@ -243,13 +243,13 @@ static cudaGraphNode_t findSwitchable(cudaGraphExec_t Exec,
 
 cudaError_t cudaGraphNodeSetEnabled(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                                     unsigned IsEnabled) {
-  cudaGraphNode_t Copy = findSwitchable(Exec, Node);
+  cudaGraphNode_t Copy = findToggleable(Exec, Node);
   return record(store(Copy ? &Copy->IsEnabled : nullptr, IsEnabled != 0));
 }
 
 cudaError_t cudaGraphNodeGetEnabled(cudaGraphExec_t Exec, cudaGraphNode_t Node,
                                     unsigned *IsEnabled) {
-  const CUgraphNode_st *Copy = findSwitchable(Exec, Node);
+  const CUgraphNode_st *Copy = findToggleable(Exec, Node);
   return record(Copy ? store(IsEnabled, Copy->IsEnabled)
                      : cudaErrorInvalidValue);
 }

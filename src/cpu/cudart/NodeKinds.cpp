@@ -1,5 +1,5 @@
-// What each kind of node does, apart from kernels. These need the runtime's
-// lock.
+// Defines the work of each kind of node except kernels. These functions need
+// the runtime's lock.
 
 #include "cpu/cudart/Copy.h"
 #include "cpu/driver/Copy.h"
@@ -46,7 +46,7 @@ cudaError_t describeChild(CUgraphNode_st &Node, cudaGraph_t Child) {
 
 cudaError_t describeConditional(CUgraphNode_st &Node, Conditional Branch,
                                 unsigned NumBodies) {
-  // Only the headers of CUDA 12.3 and later have a name for it.
+  // Only the headers of CUDA 12.3 and later have a name for this type.
   constexpr auto ConditionalType = static_cast<CUgraphNodeType>(13);
   constexpr unsigned MaxBodies[] = {2, 1, UINT16_MAX};
   if (!Branch.Condition || Branch.Kind > Conditional::Switch ||

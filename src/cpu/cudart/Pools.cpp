@@ -1,6 +1,6 @@
-// Memory pools, and allocating in the order of a stream. Work is done when it
-// is queued, so memory is allocated and released at once. A pool keeps nothing
-// in reserve, and only counts what it has given out.
+// Memory pools, and stream-ordered allocation. Work is done when it is queued,
+// so memory is allocated and released at once. A pool keeps nothing in reserve,
+// and only counts the bytes that it has allocated.
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/GraphNodes.h"
@@ -17,7 +17,7 @@ struct CUmemPoolHandle_st {
   /// Zero stands for no limit.
   uint64_t MaxBytes = 0;
   std::shared_ptr<Usage> Used = std::make_shared<Usage>();
-  /// These are only remembered, since they would change nothing here.
+  /// These settings are only stored, since they would change nothing here.
   uint64_t ReleaseThreshold = 0;
   std::map<cudaMemPoolAttr, int> ReusePolicies = {
       {cudaMemPoolReuseFollowEventDependencies, 1},
@@ -29,7 +29,8 @@ struct CUmemPoolHandle_st {
 using Pool = CUmemPoolHandle_st;
 
 static DenseMap<const Pool *, std::unique_ptr<Pool>> Pools;
-/// By device. One that has no current pool uses its default pool.
+/// Each device's pools, by ordinal. A device with no current pool uses its
+/// default pool.
 static std::map<int, Pool *> DefaultPools, CurrentPools;
 
 static Pool *addPool(Pool Settings) {
@@ -174,7 +175,8 @@ cudaError_t cudaMemPoolGetAccess(cudaMemAccessFlags *Flags,
   });
 }
 
-/// Each allocation is shared by itself, so the pool's file stands for nothing.
+/// Each allocation is shared separately, so the pool's file is only an empty
+/// placeholder.
 cudaError_t cudaMemPoolExportToShareableHandle(void *File, cudaMemPool_t Handle,
                                                cudaMemAllocationHandleType Type,
                                                unsigned /*Flags*/) {

@@ -1,6 +1,6 @@
-// What a device says of itself. Programs size their grids by these, so they are
-// a GPU's and do not depend on the host. A feature that is not listed is
-// absent.
+// The properties that a device reports. Programs size their grids by them, so
+// the values are a GPU's and do not depend on the host. A feature that is not
+// listed is reported as absent.
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Limits.h"
@@ -97,7 +97,7 @@ static void forEachTextureLimit(cudaDeviceProp &Props, Visitor Visit) {
         MaxLinearTextureBytes / texture::WidestTexel);
 }
 
-/// Passes each attribute, its field of \p Props, and its value.
+/// Calls \p Visit with each attribute, its member of \p Props, and its value.
 template <typename Visitor>
 static void forEachAttribute(cudaDeviceProp &Props, int Ordinal,
                              Visitor Visit) {

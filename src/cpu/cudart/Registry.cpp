@@ -18,18 +18,19 @@ using namespace warpheat::cpu;
 
 namespace {
 
-/// One source file, or all the relocatable ones of an executable or library.
+/// The code of one source file, or of all the relocatable files of an
+/// executable or library.
 struct Unit {
-  /// Empty for code that was built for a GPU.
+  /// The PTX or bitcode, which is empty if the unit was built for a GPU.
   SmallVector<StringRef> Codes;
-  /// Zero for HIP.
+  /// This is zero for HIP.
   unsigned ComputeCapability = 0;
   std::unique_ptr<Image> Loaded;
-  /// Variables that are to point at managed memory.
+  /// The device variables that point to managed memory, each with its address.
   SmallVector<std::pair<StringRef, void *>> Managed;
   /// nvcc's __managed__ variables, each with the host's pointer to it.
   SmallVector<std::pair<StringRef, void **>> ManagedPointers;
-  /// The kernels that were asked for by name. An entry's address is its stub.
+  /// The kernels that were looked up by name. An entry's address is its stub.
   StringSet<> NamedKernels;
   bool IsRemoved = false;
 };
@@ -113,8 +114,9 @@ static Program &load(Device &Dev, const Symbol &Requested) {
   Unit &Owner = *Requested.Owner;
   if (Owner.Codes.empty())
     stop(demangle(Requested.Name) +
-         " was compiled for a GPU, and other code for the CPU device; compile "
-         "every GPU file through warpheat with WARPHEAT_DEVICE=cpu");
+         " was compiled for a GPU, but other code was compiled for the CPU "
+         "device; compile every GPU file through warpheat with "
+         "WARPHEAT_DEVICE=cpu");
   std::unique_ptr<Program> &Loaded = Dev.Programs[&imageOf(Owner)];
   if (!Loaded) {
     Loaded = std::make_unique<Program>(*Owner.Loaded);
@@ -136,7 +138,8 @@ const Program::Kernel *findKernel(Device &Dev, const void *Stub) {
   if (Entry == Kernels.end())
     return nullptr;
   Symbol &Kernel = Entry->second;
-  // Exit handlers run after a stop, and some of LLVM's may have come first.
+  // Exit handlers may launch kernels after a stop. LLVM's own exit handlers may
+  // already have run, so nothing more can be compiled.
   if (isStopping() && !Kernel.IsCompiled)
     return nullptr;
   const Program::Kernel *Compiled = load(Dev, Kernel).findKernel(Kernel.Name);
@@ -160,7 +163,8 @@ void addManaged(void *Handle, StringRef Name, void *Address) {
   static_cast<Unit *>(Handle)->Managed.emplace_back(Name, Address);
 }
 
-/// The program may free what it gave.
+/// Returns a permanent copy of \p Text, since the program may free the
+/// original.
 static StringRef saveCopy(StringRef Text) {
   static BumpPtrAllocator Memory;
   auto *Saved = static_cast<char *>(Memory.Allocate(Text.size(), Align(8)));

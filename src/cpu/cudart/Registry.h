@@ -1,5 +1,5 @@
-// From the host's names for kernels and variables to the device's own. Needs
-// the runtime's lock.
+// Maps the host's stubs and shadow variables to the device's kernels and
+// variables. These functions need the runtime's lock.
 
 #ifndef WARPHEAT_CPU_CUDART_REGISTRY_H
 #define WARPHEAT_CPU_CUDART_REGISTRY_H
@@ -8,19 +8,20 @@
 
 namespace warpheat::cpu {
 
-/// Null if there is none.
+/// Returns the kernel for a stub, compiled on first use, or null.
 const Program::Kernel *findKernel(Device &Dev, const void *Stub);
-/// Empty if there is none.
+/// Returns the variable's bytes, which are empty if there is no such variable.
 llvm::MutableArrayRef<char> findVariable(Device &Dev, const void *Shadow);
 /// Returns true if the device has loaded the code that defines the variable.
 bool isLoaded(const Device &Dev, const void *Shadow);
 
-/// The device variable of that name is to hold \p Address.
+/// Makes the device variable \p Name point to \p Address once its code is
+/// loaded.
 void addManaged(void *Handle, llvm::StringRef Name, void *Address);
 
-// Code that the program loads as it runs. These take the handle that it gets.
-/// The code is HIP's bitcode, or PTX for the given compute capability.
-/// Several pieces are linked.
+// The next functions handle modules that the program loads at run time.
+/// Adds a module and returns its handle. Each of \p Codes is HIP bitcode, or
+/// PTX for the given compute capability, and they are linked together.
 void *addModule(llvm::ArrayRef<llvm::StringRef> Codes,
                 unsigned ComputeCapability = 0);
 /// Returns false for a module that was removed, and for any other address.
@@ -28,15 +29,16 @@ bool isModule(const void *Handle);
 void removeModule(Device &Dev, void *Handle);
 /// Returns a stub for a kernel that the module has, without compiling it.
 const void *stubFor(void *Handle, llvm::StringRef Name);
-/// Returns what serves as the kernel's stub, or null.
+/// Compiles the module's kernel \p Name and returns its stub, or null.
 const void *addKernelOf(Device &Dev, void *Handle, llvm::StringRef Name);
 llvm::MutableArrayRef<char> findVariableOf(Device &Dev, void *Handle,
                                            llvm::StringRef Name);
 
-/// The first with a function; or null.
+/// Returns the first HIP image that has a function, or null.
 const Image *firstHipImage();
 
-/// The same for kernels that share their variables; null for no kernel.
+/// Returns the kernel's module, or null if \p Stub is not a kernel. Kernels
+/// that share their variables have the same module.
 const void *moduleOf(const void *Stub);
 
 /// Returns the kernel's mangled name.
@@ -44,9 +46,10 @@ const char *nameOf(const void *Stub);
 /// Returns true once any device has compiled the kernel.
 bool isCompiled(const void *Stub);
 
-/// What the kernel was compiled for, such as 90.
+/// Returns the compute capability that the kernel was compiled for, such as 90.
 unsigned computeCapabilityOf(const void *Stub);
-/// What the devices claim: the newest that any code was compiled for.
+/// Returns the compute capability that the devices report: the newest that any
+/// registered code was compiled for.
 unsigned deviceComputeCapability();
 
 } // namespace warpheat::cpu

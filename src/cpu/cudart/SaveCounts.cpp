@@ -15,7 +15,8 @@ using namespace llvm;
 using namespace warpheat;
 
 static void drain(runtime::Process &Shared, int CurrentDevice) {
-  // If this thread has the lock, it has stopped in the middle of a drain.
+  // Locking fails if this thread already holds the lock, which means that it
+  // stopped in the middle of a drain.
   if (!Shared.Lock.lock())
     return;
   for (const runtime::Peer *Peer = Shared.Peers; Peer; Peer = Peer->Next) {

@@ -3,12 +3,13 @@
 
 namespace warpheat::cpu {
 
-/// Has the program write the counts of all devices. This is for a thread that
-/// is stopping the program, and gives up that thread's lock on the runtime.
+/// Makes the program write the counts of all devices. It is called by a thread
+/// that is stopping the program, and releases that thread's lock on the
+/// runtime.
 void saveDeviceCounts();
 
 /// Saves the counts of the modules that the program has loaded through the
-/// driver, before a call of the runtime takes them away.
+/// driver, before a call of the runtime discards them.
 void saveLoadedCounts();
 
 } // namespace warpheat::cpu

@@ -1,4 +1,4 @@
-// An allocation that is shared moves into a file in memory, at the same
+// An allocation that is shared moves into an in-memory file, at the same
 // address. Its handle names the process and the file's descriptor, so that
 // another process finds the file in /proc.
 
@@ -22,7 +22,7 @@ namespace {
 struct SharedFile {
   pid_t Process;
   int Descriptor;
-  /// Tells the file from a later one that has the same descriptor.
+  /// Distinguishes the file from a later one that has the same descriptor.
   ino_t Inode;
 };
 

@@ -1,4 +1,5 @@
-// Copies and fills in a stream. If it is being captured, they become nodes.
+// Asynchronous copies and fills. They become graph nodes if their stream is
+// being captured.
 
 #include "cpu/cudart/Copy.h"
 #include "cpu/cudart/GraphNodes.h"

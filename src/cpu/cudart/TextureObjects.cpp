@@ -114,7 +114,7 @@ static cudaError_t createHandle(unsigned long long &Handle, Texture Tex,
   return Handle != 0 ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
-/// On a GPU, destroying what does not exist is no error.
+/// As on a GPU, destroying an object that does not exist is not an error.
 static cudaError_t destroy(uint64_t Handle, bool IsSurface) {
   return onDevice([&](Device &) {
     if (findObject(Handle, IsSurface))

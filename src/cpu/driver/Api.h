@@ -22,15 +22,15 @@ extern "C" CUresult cuCtxGetId(CUcontext Context, unsigned long long *Id);
 
 namespace warpheat::cpu {
 
-/// Returns null if the thread has none.
+/// Returns the thread's current context, or null.
 CUcontext currentContext();
 
-/// Makes a call of the runtime on the driver's behalf, and translates its
-/// error. The runtime does not remember that error.
+/// Runs a runtime call for the driver, and translates its error. The runtime's
+/// last error is left unchanged.
 CUresult asDriver(llvm::function_ref<cudaError_t()> Call);
-/// Does the same for a call that needs a current context.
+/// Works like asDriver, but fails unless the thread has a live current context.
 CUresult inContext(llvm::function_ref<cudaError_t()> Call);
-/// Does the same with \p Ordinal as the thread's device during the call.
+/// Works like asDriver, with \p Ordinal as the thread's device during the call.
 CUresult withDevice(CUdevice Ordinal, llvm::function_ref<cudaError_t()> Call);
 
 /// Fails unless \p Stream is a live stream or a default one.

@@ -1,5 +1,5 @@
-// Contexts. Each owns its modules, but those of one device share its memory,
-// its streams and its errors. The device is reset when the last of them ends.
+// Contexts. Each owns its modules, but a device's contexts share its memory,
+// streams and errors. The device is reset when its last context is destroyed.
 
 #include "cpu/driver/Modules.h"
 
@@ -14,14 +14,15 @@ struct CUctx_st {
   bool IsPrimary = false;
   /// A context that the program created has one user, until it is destroyed.
   unsigned Users = 0;
-  /// A reset keeps a primary context's handle, and changes this.
+  /// A reset keeps a primary context's handle, but changes its ID.
   uint64_t Id = 0;
 };
 
-/// Destroyed contexts stay here, since other threads may still name them.
+/// Destroyed contexts stay here, since other threads may still hold their
+/// handles.
 static std::list<CUctx_st> Contexts;
 static uint64_t NextId = 0;
-/// The last is the thread's current context.
+/// The thread's context stack, with the current context last.
 static thread_local SmallVector<CUcontext> Stack;
 
 static CUcontext primaryOf(CUdevice Ordinal) {
@@ -138,7 +139,8 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice Ordinal) {
                                                 : endContext(Primary);
 }
 
-/// Makes the device of the thread's new context its device in the runtime too.
+/// Sets the runtime's current device to that of the context on top of the
+/// stack.
 static CUresult syncRuntimeDevice() {
   return asDriver(
       [] { return cudaSetDevice(Stack.empty() ? 0 : Stack.back()->Ordinal); });
@@ -176,8 +178,8 @@ CUresult cuCtxGetCurrent(CUcontext *Context) {
   return asDriver([&] { return store(Context, currentContext()); });
 }
 
-// cuda.h declares only its own version of cuCtxCreate. Their other parameters
-// choose how to wait, and on which multiprocessors to run.
+// cuda.h declares only one version of cuCtxCreate. The ignored parameters
+// choose how the host waits, and which multiprocessors to use.
 WARPHEAT_DRIVER_EXPORT CUresult
 createContext2(CUcontext *NewContext, unsigned Flags,
                CUdevice Ordinal) asm("cuCtxCreate_v2");

@@ -1,5 +1,5 @@
-// Copies and fills memory. Each call is first described as a graph's
-// node would be, since its stream may be in a capture.
+// Copies and fills memory. An asynchronous call is first turned into a graph
+// node, since its stream may be being captured.
 
 #include "cpu/driver/Copy.h"
 
@@ -19,7 +19,7 @@ static cudaMemcpyKind directionOf(const CUDA_MEMCPY3D &Copy) {
 
 static cudaError_t runCopy(const CUDA_MEMCPY3D &Copy) {
   const auto Lock = lockRuntime();
-  // A pitch or a height of zero stands for that of the copy.
+  // A pitch or a height of zero means the copy's own width or height.
   auto Box = [&](CUmemorytype Type, const void *Host, CUdeviceptr Address,
                  CUarray Array, size_t Pitch, size_t Height) {
     if (Type == CU_MEMORYTYPE_ARRAY)
@@ -47,7 +47,7 @@ static cudaError_t runFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
   auto *Start = static_cast<char *>(asPointer(Fill.dst));
   const size_t Width = SaturatingMultiply<size_t>(Fill.width, Fill.elementSize);
   const size_t Pitch = Fill.height > 1 ? Fill.pitch : Width;
-  // This checks the bounds, and is all that a fill with bytes needs.
+  // This checks the bounds, and is the whole job if the elements are bytes.
   const cudaError_t Failure = cudaMemset2D(
       Start, Pitch, static_cast<uint8_t>(Fill.value), Width, Fill.height);
   if (Failure || Fill.elementSize == 1)
@@ -86,7 +86,7 @@ static CUresult submit(CUstream Stream, const CUgraphNode_st &Node) {
   });
 }
 
-/// Describes a copy of \p Size bytes in a row.
+/// Returns the parameters for a copy of \p Size contiguous bytes.
 static CUDA_MEMCPY3D linearCopy(CUmemorytype ToType, CUdeviceptr To,
                                 CUmemorytype FromType, CUdeviceptr From,
                                 size_t Size) {

@@ -5,7 +5,7 @@
 
 namespace warpheat::cpu {
 
-/// These return a node that does the work, and remembers its description.
+/// These return a node that does the copy or fill, and stores its parameters.
 CUgraphNode_st copyNode(const CUDA_MEMCPY3D &Copy);
 CUgraphNode_st fillNode(const CUDA_MEMSET_NODE_PARAMS &Fill);
 

@@ -1,4 +1,4 @@
-// What the driver says of its devices.
+// The driver's queries about devices.
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/driver/Api.h"
@@ -46,7 +46,8 @@ WARPHEAT_DRIVER_EXPORT CUresult cuDeviceGetUuid(CUuuid *Id, CUdevice Ordinal) {
 
 CUresult cuDeviceGetAttribute(int *Value, CUdevice_attribute Attribute,
                               CUdevice Ordinal) {
-  // The runtime has no names for these. Compression is only a hint here.
+  // The runtime has no names for these attributes. Compression is only a hint
+  // here.
   if (is_contained(
           {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
            CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED,

@@ -1,4 +1,5 @@
-// The names and meanings of the errors that the CPU device's driver gives.
+// The names and descriptions of the errors that the CPU device's driver
+// returns.
 
 #include "cpu/driver/Api.h"
 

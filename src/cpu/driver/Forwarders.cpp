@@ -1,9 +1,10 @@
 // All of libcuda.so.1: it passes each call on to the function of the same name
 // in cpu.so, which holds the state of the CPU device.
 //
-// It opens cpu.so itself, at the first call. A RUNPATH could not find that
-// through a symbolic link, since $ORIGIN would be the folder of the link. This
-// also keeps cpu.so's functions of the runtime out of the program's sight.
+// This library opens cpu.so with dlopen, at the first call. A RUNPATH would not
+// find cpu.so when this library is reached through a symbolic link, since
+// $ORIGIN would be the link's folder. dlopen also hides cpu.so's runtime
+// functions from the program.
 
 #include "runtime/linux/Notes.h"
 
@@ -19,7 +20,7 @@
 
 namespace {
 
-/// The values of CUresult that are given here. This file does without cuda.h,
+/// The values of CUresult that are returned here. This file avoids cuda.h,
 /// whose macros and prototypes allow only one version of each function.
 enum Result : uint16_t {
   Success = 0,
@@ -53,13 +54,14 @@ static const std::string &deviceLibraryPath() {
   return *Path;
 }
 
-/// This library's own path may be relative to a folder that the program leaves.
+/// Resolves the path at load time, since it may be relative and the program may
+/// change its working directory.
 __attribute__((constructor)) static void findDeviceLibrary() {
   deviceLibraryPath();
 }
 
-/// There is a CPU device for each major version of CUDA. A program that calls
-/// cudart too must have the same one behind both interfaces.
+/// Opens cpu.so. There is one for each major version of CUDA, and a program
+/// that also calls cudart must use the same one for both APIs.
 static void *openDevice() {
   using namespace warpheat;
   const void *NotePath = nullptr;
@@ -77,10 +79,11 @@ static void *findInDevice(const char *Symbol) {
   static std::atomic<void *> Opened;
   void *Library = Opened ? Opened.load() : Opened = openDevice();
   if (!Library) {
-    (void)std::fprintf(stderr,
-                       "warpheat: cannot load the CPU device: %s; link to its "
-                       "libcuda.so.1 instead of copying that\n",
-                       dlerror());
+    (void)std::fprintf(
+        stderr,
+        "warpheat: cannot load the CPU device: %s; use a symbolic link to "
+        "Warpheat's libcuda.so.1 instead of a copy\n",
+        dlerror());
     std::_Exit(EXIT_FAILURE);
   }
   return dlsym(Library, Symbol);
@@ -96,7 +99,7 @@ static int forward(std::atomic<void *> &Target, const char *Symbol,
 }
 
 // Each of these functions takes at most eleven integers or pointers. So one
-// signature serves for all, and a function ignores the words beyond its own.
+// signature serves for all, and a function ignores the extra arguments.
 #define FORWARD(Exported, Symbol)                                              \
   EXPORT int Exported(void *A, void *B, void *C, void *D, void *E, void *F,    \
                       void *G, void *H, void *I, void *J, void *K) {           \

@@ -10,7 +10,8 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// Reads a list of keys and values, and returns the buffer that it describes.
+/// Returns the argument buffer that a launch's list of keys and values
+/// describes.
 static MutableArrayRef<char> bufferOf(void **Extra) {
   enum : uint8_t { PointerKey = 1, SizeKey = 2 };
   char *Start = nullptr;
@@ -168,7 +169,7 @@ CUresult cuFuncSetAttribute(CUfunction Function, CUfunction_attribute Attribute,
   });
 }
 
-/// This is only a hint.
+/// The cache configuration is only a hint, so it is ignored.
 CUresult cuFuncSetCacheConfig(CUfunction Function, CUfunc_cache /*Config*/) {
   return withFunction(Function, [] { return cudaSuccess; });
 }
@@ -183,7 +184,7 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *Blocks,
   });
 }
 
-/// Of the block sizes that fill a multiprocessor best, this takes the largest.
+/// Chooses the largest of the block sizes with the highest occupancy.
 CUresult cuOccupancyMaxPotentialBlockSize(int *GridSize, int *BlockSize,
                                           CUfunction Handle,
                                           CUoccupancyB2DSize SharedBytesFor,

@@ -5,7 +5,7 @@
 
 namespace warpheat::cpu {
 
-/// Points \p Arguments at a launch's arguments, which the program gave either
+/// Points \p Arguments at a launch's arguments, which the program passed either
 /// one by one in \p KernelParams, or in one buffer that \p Extra describes.
 cudaError_t findArguments(CUfunction Function, void **KernelParams,
                           void **Extra,

@@ -31,7 +31,7 @@ cudaError_t refuseImage(Error Reason, cudaError_t Code) {
 }
 
 /// A GPU prefers its own machine code to PTX for an earlier GPU. The CPU device
-/// cannot run machine code, and so takes that PTX.
+/// cannot run machine code, so it falls back to the earlier GPU's PTX.
 cudaError_t findRunnablePtx(StringRef Image, std::string &Text) {
   const unsigned Capability = deviceComputeCapability();
   Error Failure = warpheat::ptx::findPtx(Image, Capability).moveInto(Text);

@@ -28,7 +28,7 @@ struct CUlib_st {
 // NOLINTEND(readability-identifier-naming)
 
 static std::map<CUlibrary, std::unique_ptr<CUlib_st>> Libraries;
-/// The kernels of those libraries, by their own handles and their functions'.
+/// The libraries' kernels, by both their CUkernel and their CUfunction handles.
 static DenseMap<const void *, CUkernel> Kernels;
 
 static CUresult
@@ -78,7 +78,8 @@ CUkernel kernelOf(CUfunction Function) {
 
 } // namespace warpheat::cpu
 
-/// The options steer NVIDIA's compiler or save a copy, so none applies here.
+/// The options only control NVIDIA's compiler or save a copy of the image, so
+/// they are ignored.
 CUresult cuLibraryLoadData(CUlibrary *NewLibrary, const void *Image,
                            CUjit_option * /*JitOptions*/, void ** /*JitValues*/,
                            unsigned /*NumJitOptions*/,

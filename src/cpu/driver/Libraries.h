@@ -5,11 +5,11 @@
 
 namespace warpheat::cpu {
 
-/// Returns the function of a library's kernel, and any other handle as it is.
+/// Returns the function of a library's kernel, or any other handle unchanged.
 CUfunction asFunction(CUfunction FunctionOrKernel);
 
 #if CUDA_VERSION >= 12000
-/// Returns null unless the function is in a library.
+/// Returns the function's kernel handle, or null if it is not in a library.
 CUkernel kernelOf(CUfunction Function);
 #endif
 

@@ -1,5 +1,5 @@
-// The driver's linker. What it calls a cubin is here the PTX of its inputs, one
-// after another, which is linked when it is loaded.
+// The driver's linker. The "cubin" that it returns is the concatenated PTX of
+// its inputs, which is linked when it is loaded.
 
 #include "cpu/driver/Images.h"
 #include "support/Messages.h"
@@ -30,7 +30,9 @@ static cudaError_t addInput(CUlinkState Link, CUjitInputType Type,
   if (!is_contained(
           {CU_JIT_INPUT_PTX, CU_JIT_INPUT_CUBIN, CU_JIT_INPUT_FATBINARY}, Type))
     return refuseImage(
-        warpheat::failure("its linker takes no objects or libraries"),
+        warpheat::failure(
+            "cuLinkAddData and cuLinkAddFile support only PTX, cubins and fat "
+            "binaries here, not objects or libraries"),
         cudaErrorNotSupported);
   std::string Text;
   const cudaError_t Failure = findRunnablePtx(Image, Text);

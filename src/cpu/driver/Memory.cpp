@@ -6,7 +6,7 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// Unlike the runtime, the driver refuses to allocate nothing.
+/// Unlike the runtime, the driver rejects an allocation of zero bytes.
 static CUresult allocateWith(function_ref<cudaError_t(void **)> Allocate,
                              CUdeviceptr *Address, size_t Size) {
   return inContext([&] {

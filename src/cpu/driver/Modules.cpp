@@ -1,5 +1,5 @@
 // Loads and unloads modules, and finds their functions and variables. As on a
-// GPU, a function is compiled only when it is first wanted.
+// GPU, a function is compiled only when it is first needed.
 
 #include "cpu/driver/Modules.h"
 

@@ -1,4 +1,5 @@
-// Code that a program loads through the driver. These need the runtime's lock.
+// Modules that a program loads through the driver. These functions need the
+// runtime's lock.
 
 #ifndef WARPHEAT_CPU_DRIVER_MODULES_H
 #define WARPHEAT_CPU_DRIVER_MODULES_H
@@ -7,10 +8,12 @@
 
 namespace warpheat::cpu {
 
-/// Who unloads a module. A library's module outlives the reset of a context.
+/// A module's owner unloads it. A library's module outlives the reset of a
+/// context.
 enum class ModuleOwner : uint8_t { Context, Library };
 
-/// Loads a fat binary, a cubin or PTX text, whose header tells its size.
+/// Loads a fat binary, a cubin or PTX text. The size is read from the image
+/// itself.
 cudaError_t loadImage(Device &Dev, CUmodule *NewModule, const void *Image,
                       ModuleOwner Owner);
 cudaError_t loadFile(Device &Dev, CUmodule *NewModule, const char *Path,

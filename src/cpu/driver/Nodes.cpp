@@ -7,7 +7,7 @@
 using namespace llvm;
 using namespace warpheat::cpu;
 
-/// Passes the runtime's form of \p Params to \p Use.
+/// Calls \p Use with \p Params converted to the runtime's structure.
 static CUresult
 withKernelParams(const CUDA_KERNEL_NODE_PARAMS *Params,
                  function_ref<cudaError_t(const cudaKernelNodeParams *)> Use) {
@@ -190,7 +190,7 @@ WARPHEAT_DRIVER_EXPORT CUresult cuGraphNodeGetDependencies(
 }
 
 #if CUDA_VERSION >= 12030
-/// Every edge is an ordinary one, whose data is all zeros.
+/// Every edge has the default type, whose data is all zeros.
 CUresult cuGraphNodeGetDependencies_v2(CUgraphNode Node,
                                        CUgraphNode *Dependencies,
                                        CUgraphEdgeData *Edges, size_t *Count) {

@@ -94,7 +94,7 @@ CUresult cuEventSynchronize(CUevent Event) {
   return asDriver([&] { return cudaEventSynchronize(Event); });
 }
 
-// cuda.h declares only its own version.
+// cuda.h declares only one version of cuEventElapsedTime.
 WARPHEAT_DRIVER_EXPORT CUresult elapsedTime1(
     float *Milliseconds, CUevent Start, CUevent End) asm("cuEventElapsedTime");
 WARPHEAT_DRIVER_EXPORT CUresult

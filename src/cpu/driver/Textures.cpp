@@ -1,4 +1,5 @@
-// Arrays, textures and surfaces, which are the runtime's under other names.
+// Arrays, textures and surfaces. These are the runtime's objects under other
+// names.
 
 #include "cpu/driver/Api.h"
 
@@ -78,8 +79,8 @@ static cudaResourceDesc resourceOf(const CUDA_RESOURCE_DESC &Desc) {
   return Resource;
 }
 
-/// Unless it is told otherwise, the driver reads integers of 8 and 16 bits as
-/// normalized floats.
+/// Returns true for integers of 8 or 16 bits, which the driver reads as
+/// normalized floats by default.
 static bool holdsNarrowIntegers(const cudaResourceDesc &Resource) {
   cudaChannelFormatDesc Texel = {};
   cudaArray_t Array = Resource.res.array.array;

@@ -1,6 +1,6 @@
-// The rest of the functions in cuda.h, for libcuda.so.1. Without them the
-// loader would end the program, and its counts would be lost. Those that
-// Forwarders.cpp defines take the place of these weak ones.
+// Weak definitions of the functions in cuda.h, for libcuda.so.1. Without them
+// the loader would end the program at an unsupported call, and its counts would
+// be lost. Forwarders.cpp overrides those that are supported.
 
 #include <atomic>
 #include <cstdio>

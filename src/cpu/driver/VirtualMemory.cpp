@@ -1,6 +1,6 @@
-// Memory that the program maps at addresses of its own choice. Each piece is a
-// file in memory, which can be mapped twice, or sent to another process. A
-// mapping can be read and written at once, whatever access is granted.
+// Virtual memory management. Each physical allocation is an in-memory file, so
+// it can be mapped twice, or sent to another process. A mapping is readable and
+// writable from the start, whatever access the program grants.
 
 #include "cpu/cudart/Sharing.h"
 #include "cpu/driver/Api.h"
@@ -34,7 +34,7 @@ static constexpr int Unbacked = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 static std::map<CUmemGenericAllocationHandle, PhysicalMemory>
     PhysicalAllocations;
-/// By their start, from the highest.
+/// The reserved address ranges, by start address in descending order.
 static std::map<CUdeviceptr, Reservation, std::greater<>> Reservations;
 
 static CUresult locked(function_ref<cudaError_t()> Call) {
@@ -63,7 +63,7 @@ static cudaError_t addPhysicalMemory(CUmemGenericAllocationHandle *NewHandle,
 static bool isAligned(size_t Bytes) { return Bytes % Granularity == 0; }
 
 /// Calls \p Change on the mappings of the reservation that holds the range. A
-/// copy may span neighbouring mappings, so those are noted as one allocation.
+/// copy may span neighbouring mappings, so those are tracked as one allocation.
 static cudaError_t changeMappings(
     CUdeviceptr Start, size_t Size,
     function_ref<cudaError_t(std::map<CUdeviceptr, CUdeviceptr> &)> Change) {
@@ -107,7 +107,7 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle *NewHandle, size_t Size,
   });
 }
 
-/// Its mappings keep the memory.
+/// The memory stays alive for as long as it is mapped.
 CUresult cuMemRelease(CUmemGenericAllocationHandle Handle) {
   return withPhysicalMemory(Handle, [&](const PhysicalMemory &Released) {
     close(Released.File);
@@ -150,7 +150,7 @@ CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *NewHandle,
   });
 }
 
-/// The address that the program would like is only a hint.
+/// The address that the program asks for is only a hint, so it is ignored.
 CUresult cuMemAddressReserve(CUdeviceptr *Start, size_t Size, size_t Alignment,
                              CUdeviceptr /*Hint*/,
                              unsigned long long /*Flags*/) {

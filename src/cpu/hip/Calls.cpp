@@ -11,7 +11,7 @@ namespace warpheat::cpu::hip {
 static void registerManaged(void *Handle, void **Pointer, const char *Initial,
                             const char *Name, size_t Size) {
   const auto Lock = lockRuntime();
-  // Of no device, so that a reset leaves it.
+  // The memory belongs to no device, so that a reset does not free it.
   *Pointer = allocate(Size, MemoryKind::Managed, -1);
   std::memcpy(*Pointer, Initial, Size);
   addManaged(Handle, Name, *Pointer);
@@ -41,7 +41,7 @@ static cudaError_t getKernelAttributes(abi::hip::FunctionAttributes *Attributes,
                             .SharedBytes = Cuda.sharedSizeBytes}));
 }
 
-/// The kinds of memory are numbered as from ROCm 6 on.
+/// The memory types are numbered as in ROCm 6 and later.
 static cudaError_t getPointerAttributes(abi::hip::PointerAttributes *Attributes,
                                         const void *Address) {
   cudaPointerAttributes Cuda = {};
@@ -64,7 +64,7 @@ static cudaError_t getAddressRange(void **Start, size_t *Size, void *Address) {
   });
 }
 
-/// No memory here is mapped by hand.
+/// Always fails, since HIP programs cannot map virtual memory on this device.
 static cudaError_t getAccess() { return record(cudaErrorInvalidValue); }
 
 static int getDeviceOfStream() {
@@ -90,7 +90,7 @@ static cudaError_t launchBetweenEvents(const void *Stub, dim3 Grid, dim3 Block,
 
 namespace {
 
-/// CUDA's members, in another order.
+/// HIP's kernel node parameters, which are CUDA's in another order.
 struct KernelNode {
   dim3 Block;
   void **Extra;

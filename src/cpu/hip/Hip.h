@@ -9,7 +9,8 @@
 
 namespace warpheat::cpu::hip {
 
-/// The function for a call of HIP that has no like in CUDA; or null.
+/// Returns the function for a HIP call that cannot be passed to the CUDA call
+/// of the same name, or null.
 void *findSpecificCall(llvm::StringRef Name);
 
 // Properties.cpp

@@ -1,5 +1,5 @@
-// Code that the program loads as it runs. For this device, a code object is the
-// device module's bitcode.
+// Modules that the program loads at run time. On this device, a code object is
+// the device module's bitcode.
 
 #include "cpu/cudart/Registry.h"
 #include "cpu/hip/Hip.h"
@@ -20,8 +20,8 @@ static cudaError_t asError(abi::hip::Status Code) {
   return static_cast<cudaError_t>(Code);
 }
 
-/// The program does not say. Each block has its length, and the strings are
-/// last.
+/// Returns the size of the bitcode, which the program does not pass. Each
+/// top-level block records its length, and the string table comes last.
 static size_t sizeOfBitcode(const char *Start) {
   using support::endian::read32le;
   const char *Next = Start + 4;
@@ -91,8 +91,8 @@ int launchFunction(const void *Kernel, unsigned GridX, unsigned GridY,
                    unsigned GridZ, unsigned BlockX, unsigned BlockY,
                    unsigned BlockZ, unsigned SharedBytes, cudaStream_t Stream,
                    void **Arguments, void **Extra) {
-  // The other way to pass arguments: a mark, and then all of them in one
-  // buffer.
+  // Extra is the other way to pass arguments: HIP_LAUNCH_PARAM_BUFFER_POINTER,
+  // followed by one buffer that holds them all.
   SmallVector<void *> Unpacked;
   if (const cudaError_t Failure = onDevice([&](Device &Dev) {
         const Program::Kernel *Compiled = findKernel(Dev, Kernel);

@@ -1,5 +1,5 @@
-// What a device says of itself to HIP. It has the architecture and the width of
-// wave that the program was compiled for.
+// The properties that a device reports to HIP. It has the architecture and the
+// wave width that the program was compiled for.
 
 #include "cpu/cudart/Allocations.h"
 #include "cpu/cudart/Limits.h"
@@ -14,7 +14,7 @@ using namespace llvm;
 namespace warpheat::cpu::hip {
 namespace {
 
-/// An offset in hipDeviceProp_t: before ROCm 6, and from then on.
+/// A member's offsets in hipDeviceProp_t: before ROCm 6, and from ROCm 6 on.
 using Offsets = std::array<unsigned, 2>;
 
 struct Property {

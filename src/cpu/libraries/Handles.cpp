@@ -18,11 +18,11 @@ struct Library {
   StringLiteral Prefix;
   /// These two names follow the prefix.
   StringLiteral Create, Destroy;
-  /// Its status for a handle or a pointer that is not valid.
+  /// The library's status for an invalid handle or pointer.
   int NotInitialized;
 };
 
-/// What a program may set, and then get under the same name.
+/// A setting of a handle, whose Set and Get functions end in the same name.
 struct Setting {
   StringLiteral Name;
   unsigned Bytes;
@@ -33,7 +33,7 @@ using Handle = SmallDenseMap<const Setting *, uint64_t>;
 
 } // namespace
 
-/// The functions that have stubs, a line each. A mention of __TIME__ makes
+/// The functions that have stubs, one on each line. A mention of __TIME__ makes
 /// ccache notice when they change.
 static constexpr char LibraryCalls[] = {
 #embed "library-calls.txt" suffix(, 0)
@@ -112,7 +112,8 @@ static int get(const void *Key, void *Result) {
   return 0;
 }
 
-/// Returns null for a function that would compute.
+/// Returns the function that destroys a handle, or sets or gets a setting.
+/// Returns null for any other call.
 static void *findSetupCall(StringRef Action) {
   if (Action == CalledLibrary->Destroy)
     return addressOf(destroy);
@@ -135,9 +136,9 @@ static void *findInCurand(const char *Name) {
              : nullptr;
 }
 
-/// A generator that runs on the host is cuRAND's own, and needs no GPU. No
-/// function of cuRAND has more integers or floating-point numbers than this
-/// one, so their registers are passed on as they came.
+/// Passes a call to the real cuRAND if its generator runs on the host, which
+/// needs no GPU. No cuRAND function has more integer or floating-point
+/// parameters than this one, so the argument registers are passed on unchanged.
 static int callCurand(void *Generator, void *A, void *B, void *C, void *D,
                       void *E, double X, double Y) {
   const bool IsOnDevice = [&] {
@@ -167,7 +168,8 @@ void *findHandleCall(StringRef Name) {
     return CalledLibrary->Prefix == "curand" ? addressOf(callCurand)
                                              : findSetupCall(Action);
   // If Warpheat was built without the library's header, its other functions
-  // have no stubs, and would take the handle for one of their own.
+  // have no stubs, so the real library would mistake this handle for one of its
+  // own.
   return is_contained(split(LibraryCalls, '\n'),
                       (CalledLibrary->Prefix + CalledLibrary->Destroy).str())
              ? addressOf(create)

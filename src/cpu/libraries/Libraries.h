@@ -1,6 +1,6 @@
-// What the CPU device answers for NVIDIA's libraries. It computes nothing for
-// them. But many programs set a library up that their tests never use, or use
-// only after their own kernels, so setting up must do no harm.
+// The CPU device's stand-ins for NVIDIA's libraries. They compute nothing. But
+// many programs set up a library that their tests never use, or use only after
+// their own kernels, so the setup calls must succeed.
 
 #ifndef WARPHEAT_CPU_LIBRARIES_LIBRARIES_H
 #define WARPHEAT_CPU_LIBRARIES_LIBRARIES_H

@@ -1,6 +1,6 @@
 // NVML, whose library comes with the driver. It lists and names the devices,
-// and gives the clocks that the runtime claims. Every other query is answered
-// as by a GPU that lacks that sensor, which programs have to expect.
+// and returns the clock rates that the runtime reports. Every other query fails
+// as on a GPU that lacks the sensor, which programs must already handle.
 
 #include "cpu/cudart/Device.h"
 #include "cpu/libraries/Libraries.h"
