@@ -1,6 +1,6 @@
 // CUDA does not promise that a child grid starts before its parent's threads
 // have ended, and since CUDA 12 a thread cannot wait for one. So a thread's
-// launches, copies and fills are only noted, and run after its grid:
+// launches, copies and fills are only queued, and run after its grid:
 //
 //   parent:  a<<<tail>>>  b<<<s>>>  c<<<s>>>        b:  d<<<>>>
 //   order:   parent, b, d, c, a
@@ -28,15 +28,16 @@ static constexpr size_t ArgumentAlignment = 64;
 
 namespace {
 
-/// nvcc gives a launch's shape when it asks for the buffer of arguments. It is
-/// kept just before that buffer.
+/// A child launch's configuration. It is stored just before the argument
+/// buffer, since nvcc passes it when it asks for that buffer.
 struct alignas(ArgumentAlignment) ChildLaunch {
   const LaunchableKernel *Kernel = nullptr;
   Extent GridSize;
   Extent BlockSize;
   uint32_t SharedBytes = 0;
 
-  /// Takes the grid, the block and the shared memory from seven words.
+  /// Reads the sizes of the grid, the block and the shared memory from seven
+  /// words.
   void setShape(const uint64_t *Words) {
     auto At = [&](unsigned I) { return static_cast<uint32_t>(Words[I]); };
     GridSize = {At(0), At(1), At(2)};
@@ -46,7 +47,7 @@ struct alignas(ArgumentAlignment) ChildLaunch {
 };
 
 struct Work {
-  /// Null for a copy or a fill.
+  /// The launch, or null for a copy or a fill.
   const ChildLaunch *Child = nullptr;
   std::function<void()> Transfer;
   /// Holds the launch and its arguments.
@@ -55,7 +56,7 @@ struct Work {
 
 } // namespace
 
-/// What the threads of one grid have asked for.
+/// The work that the threads of one grid have enqueued.
 struct DeviceRequests {
   int DeviceNumber = 0;
   std::mutex Lock;
@@ -78,11 +79,11 @@ template <typename T> static T *pointerFrom(uint64_t Word) {
   return bit_cast<T *>(Word);
 }
 
-/// Keeps an error for the thread's cudaGetLastError, and returns it.
-static uint64_t finish(const Thread &Self, cudaError_t Result) {
+/// Saves an error for the thread's cudaGetLastError, and returns it.
+static uint64_t recordError(const Thread &Self, cudaError_t Result) {
   if (Result != cudaSuccess) {
     DeviceRequests &Requests = requestsOf(Self);
-    const std::scoped_lock Held(Requests.Lock);
+    const std::scoped_lock Lock(Requests.Lock);
     Requests.Errors[keyOf(Self)] = Result;
   }
   return Result;
@@ -91,16 +92,16 @@ static uint64_t finish(const Thread &Self, cudaError_t Result) {
 template <bool Clears>
 static uint64_t lastError(Thread &Self, const uint64_t * /*Words*/) {
   DeviceRequests &Requests = requestsOf(Self);
-  const std::scoped_lock Held(Requests.Lock);
-  const auto Found = Requests.Errors.find(keyOf(Self));
-  if (Found == Requests.Errors.end())
+  const std::scoped_lock Lock(Requests.Lock);
+  const auto Entry = Requests.Errors.find(keyOf(Self));
+  if (Entry == Requests.Errors.end())
     return cudaSuccess;
-  return Clears ? Requests.Errors.extract(Found).mapped() : Found->second;
+  return Clears ? Requests.Errors.extract(Entry).mapped() : Entry->second;
 }
 
 static uint64_t enqueue(const Thread &Self, uint64_t Stream, Work Next) {
   DeviceRequests &Requests = requestsOf(Self);
-  const std::scoped_lock Held(Requests.Lock);
+  const std::scoped_lock Lock(Requests.Lock);
   Next.Memory = Requests.Memory;
   (Stream == TailStream ? Requests.Tail : Requests.Ordinary)
       .push_back(std::move(Next));
@@ -109,7 +110,7 @@ static uint64_t enqueue(const Thread &Self, uint64_t Stream, Work Next) {
 
 static ChildLaunch *newLaunch(const Thread &Self, uint64_t ArgumentBytes) {
   DeviceRequests &Requests = requestsOf(Self);
-  const std::scoped_lock Held(Requests.Lock);
+  const std::scoped_lock Lock(Requests.Lock);
   if (!Requests.Memory)
     Requests.Memory = std::make_shared<BumpPtrAllocator>();
   return new (Requests.Memory->Allocate(sizeof(ChildLaunch) + ArgumentBytes,
@@ -122,11 +123,11 @@ static uint64_t launch(const Thread &Self, const ChildLaunch &Child,
       !fits(Child.BlockSize, MaxBlockSize) ||
       Child.BlockSize.count() > Child.Kernel->MaxThreads ||
       Child.SharedBytes > MaxSharedPerBlock)
-    return finish(Self, cudaErrorInvalidConfiguration);
+    return recordError(Self, cudaErrorInvalidConfiguration);
   return enqueue(Self, Stream, {.Child = &Child});
 }
 
-static uint64_t getShapedBuffer(Thread &Self, const uint64_t *Words) {
+static uint64_t getBufferV2(Thread &Self, const uint64_t *Words) {
   const auto *Kernel = pointerFrom<const LaunchableKernel>(Words[0]);
   ChildLaunch *Child = newLaunch(Self, Kernel->ArgumentBytes);
   Child->Kernel = Kernel;
@@ -134,7 +135,7 @@ static uint64_t getShapedBuffer(Thread &Self, const uint64_t *Words) {
   return bit_cast<uint64_t>(Child + 1);
 }
 
-static uint64_t launchShapedBuffer(Thread &Self, const uint64_t *Words) {
+static uint64_t launchBufferV2(Thread &Self, const uint64_t *Words) {
   return launch(Self, pointerFrom<ChildLaunch>(Words[0])[-1], Words[1]);
 }
 
@@ -167,7 +168,7 @@ static uint64_t fill(Thread &Self, const uint64_t *Words) {
 
 static uint64_t allocateMemory(Thread &Self, const uint64_t *Words) {
   void *Memory = *pointerFrom<void *>(Words[0]) = std::malloc(Words[1]);
-  return finish(Self, Memory ? cudaSuccess : cudaErrorMemoryAllocation);
+  return recordError(Self, Memory ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
 static uint64_t freeMemory(Thread & /*Self*/, const uint64_t *Words) {
@@ -175,9 +176,10 @@ static uint64_t freeMemory(Thread & /*Self*/, const uint64_t *Words) {
   return cudaSuccess;
 }
 
-/// Any address will do for a stream or an event that has no state.
+/// Creates a stream or an event. They have no state, so any address will do.
 static uint64_t createHandle(Thread &Self, const uint64_t *Words) {
-  return finish(Self, give(pointerFrom<void *>(Words[0]), &requestsOf(Self)));
+  return recordError(Self,
+                     store(pointerFrom<void *>(Words[0]), &requestsOf(Self)));
 }
 
 static uint64_t succeed(Thread & /*Self*/, const uint64_t * /*Words*/) {
@@ -190,12 +192,12 @@ static uint64_t setCondition(Thread & /*Self*/, const uint64_t *Words) {
 }
 
 static uint64_t getDevice(Thread &Self, const uint64_t *Words) {
-  return finish(
-      Self, give(pointerFrom<int>(Words[0]), requestsOf(Self).DeviceNumber));
+  return recordError(
+      Self, store(pointerFrom<int>(Words[0]), requestsOf(Self).DeviceNumber));
 }
 
 static uint64_t getDeviceCount(Thread &Self, const uint64_t *Words) {
-  return finish(Self, give(pointerFrom<int>(Words[0]), numDevices()));
+  return recordError(Self, store(pointerFrom<int>(Words[0]), numDevices()));
 }
 
 template <const char *(*Describe)(cudaError_t)>
@@ -216,10 +218,10 @@ DeviceRuntimeCall findDeviceRuntimeCall(StringRef Name) {
       {"GetErrorString", {describeError<cudaGetErrorString>, 1}},
       {"GetLastError", {lastError<true>, 0}},
       {"GetParameterBuffer", {getBuffer, 2}},
-      {"GetParameterBufferV2", {getShapedBuffer, 8}},
+      {"GetParameterBufferV2", {getBufferV2, 8}},
       {"GraphSetConditional", {setCondition, 2}},
       {"LaunchDevice", {launchBuffer, 10}},
-      {"LaunchDeviceV2", {launchShapedBuffer, 2}},
+      {"LaunchDeviceV2", {launchBufferV2, 2}},
       {"Malloc", {allocateMemory, 2}},
       {"MemcpyAsync", {copy, 5}},
       {"MemsetAsync", {fill, 4}},
@@ -234,9 +236,9 @@ DeviceRuntimeCall findDeviceRuntimeCall(StringRef Name) {
              : DeviceRuntimeCall();
 }
 
-static Launch jobFor(const ChildLaunch &Child, Program &Home) {
-  const auto Held = lockRuntime();
-  Launch Job = Home.findKernel(Child.Kernel->name())->Prototype;
+static Launch jobFor(const ChildLaunch &Child, Program &Owner) {
+  const auto Lock = lockRuntime();
+  Launch Job = Owner.findKernel(Child.Kernel->name())->Prototype;
   Job.Arguments = &Child + 1;
   Job.GridSize = Child.GridSize;
   Job.BlockSize = Child.BlockSize;
@@ -244,23 +246,24 @@ static Launch jobFor(const ChildLaunch &Child, Program &Home) {
   return Job;
 }
 
-Fault runWithChildren(const Launch &Job, Program &Home, int DeviceNumber) {
-  // A stack and no recursion, since a chain of tail launches may be very long.
-  std::vector<Work> Waiting;
+Fault runWithChildren(const Launch &Job, Program &Owner, int DeviceNumber) {
+  // A stack replaces recursion, since a chain of tail launches may be very
+  // long.
+  std::vector<Work> Pending;
   auto Run = [&](Launch Grid) {
     DeviceRequests Requests{.DeviceNumber = DeviceNumber};
     Grid.Requests = &Requests;
     const Fault Outcome = runKernel(Grid);
-    append_range(Waiting, reverse(Requests.Tail));
-    append_range(Waiting, reverse(Requests.Ordinary));
+    append_range(Pending, reverse(Requests.Tail));
+    append_range(Pending, reverse(Requests.Ordinary));
     return Outcome;
   };
   Fault Outcome = Run(Job);
-  while (Outcome == Fault::None && !Waiting.empty()) {
-    const Work Next = std::move(Waiting.back());
-    Waiting.pop_back();
+  while (Outcome == Fault::None && !Pending.empty()) {
+    const Work Next = std::move(Pending.back());
+    Pending.pop_back();
     if (Next.Child)
-      Outcome = Run(jobFor(*Next.Child, Home));
+      Outcome = Run(jobFor(*Next.Child, Owner));
     else
       Next.Transfer();
   }

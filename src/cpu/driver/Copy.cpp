@@ -1,5 +1,5 @@
-// Copies and fills memory. Each call is first described as a graph's
-// node would be, since its stream may be in a capture.
+// Copies and fills memory. An asynchronous call is first turned into a graph
+// node, since its stream may be being captured.
 
 #include "cpu/driver/Copy.h"
 
@@ -18,8 +18,8 @@ static cudaMemcpyKind directionOf(const CUDA_MEMCPY3D &Copy) {
 }
 
 static cudaError_t runCopy(const CUDA_MEMCPY3D &Copy) {
-  const auto Held = lockRuntime();
-  // A pitch or a height of zero stands for that of the copy.
+  const auto Lock = lockRuntime();
+  // A pitch or a height of zero means the copy's own width or height.
   auto Box = [&](CUmemorytype Type, const void *Host, CUdeviceptr Address,
                  CUarray Array, size_t Pitch, size_t Height) {
     if (Type == CU_MEMORYTYPE_ARRAY)
@@ -47,11 +47,11 @@ static cudaError_t runFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
   auto *Start = static_cast<char *>(asPointer(Fill.dst));
   const size_t Width = SaturatingMultiply<size_t>(Fill.width, Fill.elementSize);
   const size_t Pitch = Fill.height > 1 ? Fill.pitch : Width;
-  // This checks the bounds, and is all that a fill with bytes needs.
-  const cudaError_t Refused = cudaMemset2D(
+  // This checks the bounds, and is the whole job if the elements are bytes.
+  const cudaError_t Failure = cudaMemset2D(
       Start, Pitch, static_cast<uint8_t>(Fill.value), Width, Fill.height);
-  if (Refused || Fill.elementSize == 1)
-    return Refused;
+  if (Failure || Fill.elementSize == 1)
+    return Failure;
   for (size_t Y = 0; Y < Fill.height; ++Y)
     for (size_t X = 0; X < Width; X += Fill.elementSize)
       std::memcpy(Start + (Y * Pitch) + X, &Fill.value, Fill.elementSize);
@@ -81,12 +81,12 @@ bool isValidFill(const CUDA_MEMSET_NODE_PARAMS &Fill) {
 
 static CUresult submit(CUstream Stream, const CUgraphNode_st &Node) {
   return inContext([&] {
-    const cudaError_t Refused = checkStreamHandle(Stream);
-    return Refused ? Refused : enqueueNode(Stream, Node);
+    const cudaError_t Failure = checkStreamHandle(Stream);
+    return Failure ? Failure : enqueueNode(Stream, Node);
   });
 }
 
-/// Describes a copy of \p Size bytes in a row.
+/// Returns the parameters for a copy of \p Size contiguous bytes.
 static CUDA_MEMCPY3D linearCopy(CUmemorytype ToType, CUdeviceptr To,
                                 CUmemorytype FromType, CUdeviceptr From,
                                 size_t Size) {

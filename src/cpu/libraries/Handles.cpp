@@ -18,11 +18,11 @@ struct Library {
   StringLiteral Prefix;
   /// These two names follow the prefix.
   StringLiteral Create, Destroy;
-  /// Its status for a handle or a pointer that is not valid.
+  /// The library's status for an invalid handle or pointer.
   int NotInitialized;
 };
 
-/// What a program may set, and then get under the same name.
+/// A setting of a handle, whose Set and Get functions end in the same name.
 struct Setting {
   StringLiteral Name;
   unsigned Bytes;
@@ -33,7 +33,7 @@ using Handle = SmallDenseMap<const Setting *, uint64_t>;
 
 } // namespace
 
-/// The functions that have stubs, a line each. A mention of __TIME__ makes
+/// The functions that have stubs, one on each line. A mention of __TIME__ makes
 /// ccache notice when they change.
 static constexpr char LibraryCalls[] = {
 #embed "library-calls.txt" suffix(, 0)
@@ -74,46 +74,47 @@ static int statusFor(bool Valid) {
 }
 
 static Handle *findHandle(const void *Key) {
-  const auto Found = Handles.find(Key);
-  return Found == Handles.end() ? nullptr : Found->second.get();
+  const auto Entry = Handles.find(Key);
+  return Entry == Handles.end() ? nullptr : Entry->second.get();
 }
 
-static int create(void **Made) {
-  if (!Made || checkContext() != cudaSuccess)
+static int create(void **NewHandle) {
+  if (!NewHandle || checkContext() != cudaSuccess)
     return statusFor(false);
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   auto Created = std::make_unique<Handle>();
-  *Made = Created.get();
-  Handles[*Made] = std::move(Created);
+  *NewHandle = Created.get();
+  Handles[*NewHandle] = std::move(Created);
   return 0;
 }
 
 static int destroy(const void *Key) {
-  const auto Held = lockRuntime();
+  const auto Lock = lockRuntime();
   return statusFor(Handles.erase(Key));
 }
 
 static int set(const void *Key, uint64_t Value) {
-  const auto Held = lockRuntime();
-  Handle *Found = findHandle(Key);
-  if (Found)
-    (*Found)[CalledSetting] = Value;
-  return statusFor(Found);
+  const auto Lock = lockRuntime();
+  Handle *Values = findHandle(Key);
+  if (Values)
+    (*Values)[CalledSetting] = Value;
+  return statusFor(Values);
 }
 
 static int get(const void *Key, void *Result) {
-  const auto Held = lockRuntime();
-  const Handle *Found = findHandle(Key);
-  if (!Found || !Result)
+  const auto Lock = lockRuntime();
+  const Handle *Values = findHandle(Key);
+  if (!Values || !Result)
     return statusFor(false);
   const uint64_t Value =
-      Found->lookup_or(CalledSetting, CalledSetting->Default);
+      Values->lookup_or(CalledSetting, CalledSetting->Default);
   std::memcpy(Result, &Value, CalledSetting->Bytes);
   return 0;
 }
 
-/// Returns null for a function that would compute.
-static void *findHarmless(StringRef Action) {
+/// Returns the function that destroys a handle, or sets or gets a setting.
+/// Returns null for any other call.
+static void *findSetupCall(StringRef Action) {
   if (Action == CalledLibrary->Destroy)
     return addressOf(destroy);
   Action.consume_back("_v2");
@@ -121,7 +122,7 @@ static void *findHarmless(StringRef Action) {
   if (!Sets && !Action.consume_front("Get"))
     return nullptr;
   CalledSetting = find_if(
-      Settings, [&](const Setting &Known) { return Known.Name == Action; });
+      Settings, [&](const Setting &Entry) { return Entry.Name == Action; });
   if (CalledSetting == std::end(Settings))
     return nullptr;
   return Sets ? addressOf(set) : addressOf(get);
@@ -135,17 +136,17 @@ static void *findInCurand(const char *Name) {
              : nullptr;
 }
 
-/// A generator that runs on the host is cuRAND's own, and needs no GPU. No
-/// function of cuRAND has more integers or floating-point numbers than this
-/// one, so their registers are passed on as they came.
+/// Passes a call to the real cuRAND if its generator runs on the host, which
+/// needs no GPU. No cuRAND function has more integer or floating-point
+/// parameters than this one, so the argument registers are passed on unchanged.
 static int callCurand(void *Generator, void *A, void *B, void *C, void *D,
                       void *E, double X, double Y) {
   const bool IsOnDevice = [&] {
-    const auto Held = lockRuntime();
+    const auto Lock = lockRuntime();
     return findHandle(Generator) != nullptr;
   }();
   void *Callee = IsOnDevice
-                     ? findHarmless(CalledName + CalledLibrary->Prefix.size())
+                     ? findSetupCall(CalledName + CalledLibrary->Prefix.size())
                      : findInCurand(CalledName);
   if (Callee)
     return reinterpret_cast<decltype(&callCurand)>(Callee)(Generator, A, B, C,
@@ -157,17 +158,18 @@ static int callCurand(void *Generator, void *A, void *B, void *C, void *D,
 
 void *findHandleCall(StringRef Name) {
   CalledName = Name.data();
-  CalledLibrary = find_if(Libraries, [&](const Library &Known) {
-    return Name.starts_with(Known.Prefix);
+  CalledLibrary = find_if(Libraries, [&](const Library &Entry) {
+    return Name.starts_with(Entry.Prefix);
   });
   if (CalledLibrary == std::end(Libraries))
     return nullptr;
   const StringRef Action = Name.drop_front(CalledLibrary->Prefix.size());
   if (Action != CalledLibrary->Create)
     return CalledLibrary->Prefix == "curand" ? addressOf(callCurand)
-                                             : findHarmless(Action);
+                                             : findSetupCall(Action);
   // If Warpheat was built without the library's header, its other functions
-  // have no stubs, and would take the handle for one of their own.
+  // have no stubs, so the real library would mistake this handle for one of its
+  // own.
   return is_contained(split(LibraryCalls, '\n'),
                       (CalledLibrary->Prefix + CalledLibrary->Destroy).str())
              ? addressOf(create)
