@@ -21,7 +21,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The link would take a nested region for an outermost one.
+/// Returns true for an SPMD kernel without nested parallel regions. After
+/// inlining, the link would mistake a nested region for an outermost one.
 static bool isFlatSpmd(const Function &Kernel) {
   constexpr unsigned MayNest = 1;
   constexpr unsigned Mode = 2;
@@ -37,15 +38,16 @@ static bool isFlatSpmd(const Function &Kernel) {
   return Environment && (Get(Mode) & SpmdBit) && !Get(MayNest);
 }
 
-/// The link would give each thread its own, once no region is passed it.
-static bool allocatesForTeam(const Instruction &Step) {
-  const auto *Call = dyn_cast<CallBase>(&Step);
+/// Returns true if \p Inst allocates a variable that the team shares. Once no
+/// parallel region receives it, the link would give each thread a private copy.
+static bool allocatesForTeam(const Instruction &Inst) {
+  const auto *Call = dyn_cast<CallBase>(&Inst);
   return Call && Call->getCalledOperand()->getName() == "__kmpc_alloc_shared";
 }
 
-static void keepToFirstThread(Marker &Mark, Value *IsFirst) {
+static void restrictToFirstThread(Marker &Mark, Value *IsFirst) {
   IRBuilder<> B(&Mark);
-  // A vote's operand is the way that it takes.
+  // A vote's operand is the direction of its branch, and cannot also mask it.
   if (Mark.isConvergent())
     Mark.moveBefore(
         SplitBlockAndInsertIfThen(IsFirst, &Mark, false)->getIterator());
@@ -103,8 +105,8 @@ void inlineRegions(Module &M, FunctionPassManager &Simplify,
         any_of(instructions(Kernel), allocatesForTeam))
       continue;
     SmallVector<ParallelCall> Forks;
-    for (Instruction &Step : instructions(Kernel))
-      if (const auto Fork = ParallelCall::of(Step);
+    for (Instruction &Inst : instructions(Kernel))
+      if (const auto Fork = ParallelCall::of(Inst);
           Fork && !Fork->region()->hasFnAttribute(Attribute::NoInline) &&
           isInlineViable(*Fork->region()).isSuccess())
         Forks.push_back(*Fork);
@@ -116,7 +118,7 @@ void inlineRegions(Module &M, FunctionPassManager &Simplify,
     Value *Thread = gpuTargetOf(M)->read(B, {Index::Thread, 0});
     Value *IsFirst = B.CreateIsNull(Thread);
     for (Marker *Mark : markersOf(Kernel))
-      keepToFirstThread(*Mark, IsFirst);
+      restrictToFirstThread(*Mark, IsFirst);
     for (const ParallelCall &Fork : Forks)
       inlineRegion(Fork, Thread);
     Kernel.addFnAttr(CountsOwnThreads);

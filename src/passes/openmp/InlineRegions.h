@@ -5,7 +5,7 @@
 
 namespace warpheat {
 
-/// Puts OpenMP's parallel regions into the SPMD kernels that start them. The
+/// Inlines OpenMP's parallel regions into the SPMD kernels that start them. The
 /// code then needs Warpheat's device runtime.
 void inlineRegions(llvm::Module &M, llvm::FunctionPassManager &Simplify,
                    llvm::FunctionAnalysisManager &FAM);

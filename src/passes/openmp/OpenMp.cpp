@@ -1,10 +1,11 @@
-// Counts are OpenMP's threads, so a team's sequential code counts once. But in
+// Counts are in OpenMP threads, so a team's sequential code counts once. But in
 // SPMD mode all of a block's threads run that code, and whether a kernel is in
-// that mode can depend on the optimizer. So the device runtime is asked, with
-// calls that LLVM's own has too.
+// that mode can depend on the optimizer. So the code queries the device
+// runtime, with calls that LLVM's runtime also has.
 //
 // LLVM inlines parallel regions only as it links. Until then, a call of a
-// function is sequential or parallel as a whole, and one question serves it.
+// function is sequential or parallel as a whole, and one query is enough for
+// it.
 
 #include "passes/openmp/OpenMp.h"
 
@@ -35,7 +36,8 @@ void addOpenMpSymbol(Module &M, StringRef Name) {
     Symbol->setVisibility(GlobalValue::ProtectedVisibility);
     return appendToUsed(M, Symbol);
   }
-  // With unified memory, libomptarget overwrites any other kind of variable.
+  // With unified memory, libomptarget overwrites every variable that is not
+  // marked indirect.
   constexpr uint32_t Indirect = 8;
   appendToUsed(M, offloading::emitOffloadingEntry(
                       M, object::OFK_OpenMP, Symbol, Name,
@@ -51,35 +53,35 @@ GlobalVariable *environmentOf(const Function &Kernel) {
       (Kernel.getName() + EnvironmentSuffix).str()));
 }
 
-std::optional<ParallelCall> ParallelCall::of(Instruction &Step) {
-  const ParallelCall Found = {dyn_cast<CallBase>(&Step)};
-  if (Found.Call &&
-      Found.Call->getCalledOperand()->getName() == "__kmpc_parallel_60" &&
-      Found.region() && !Found.region()->isDeclaration())
-    return Found;
+std::optional<ParallelCall> ParallelCall::of(Instruction &Inst) {
+  const ParallelCall Fork = {dyn_cast<CallBase>(&Inst)};
+  if (Fork.Call &&
+      Fork.Call->getCalledOperand()->getName() == "__kmpc_parallel_60" &&
+      Fork.region() && !Fork.region()->isDeclaration())
+    return Fork;
   return std::nullopt;
 }
 
 void separateNestedCalls(Module &M) {
   SetVector<Function *> InRegion;
-  auto Reach = [&](Value *Callee) {
+  auto AddCallee = [&](Value *Callee) {
     if (auto *F = dyn_cast<Function>(Callee))
       InRegion.insert(F);
   };
   for (Function &F : M)
-    for (Instruction &Step : instructions(F))
-      if (const auto Fork = ParallelCall::of(Step)) {
-        Reach(Fork->region());
-        Reach(Fork->get(ParallelCall::Wrapper));
+    for (Instruction &Inst : instructions(F))
+      if (const auto Fork = ParallelCall::of(Inst)) {
+        AddCallee(Fork->region());
+        AddCallee(Fork->get(ParallelCall::Wrapper));
       }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
   for (size_t I = 0; I < InRegion.size(); ++I)
-    for (Instruction &Step : instructions(InRegion[I])) {
-      if (const auto Fork = ParallelCall::of(Step))
+    for (Instruction &Inst : instructions(InRegion[I])) {
+      if (const auto Fork = ParallelCall::of(Inst))
         Fork->Call->setCalledFunction(M.getOrInsertFunction(
             "__warpheat_nested_parallel", Fork->Call->getFunctionType()));
-      else if (auto *Call = dyn_cast<CallBase>(&Step))
-        Reach(Call->getCalledOperand());
+      else if (auto *Call = dyn_cast<CallBase>(&Inst))
+        AddCallee(Call->getCalledOperand());
     }
 }
 
@@ -95,8 +97,8 @@ bool isReductionHelper(const Function &F) {
 
 static CallBase *findTargetInit(Function &Kernel) {
   if (Function *Init = Kernel.getParent()->getFunction("__kmpc_target_init"))
-    for (Instruction &Step : instructions(Kernel))
-      if (auto *Call = dyn_cast<CallBase>(&Step);
+    for (Instruction &Inst : instructions(Kernel))
+      if (auto *Call = dyn_cast<CallBase>(&Inst);
           Call && Call->getCalledFunction() == Init)
         return Call;
   return nullptr;
@@ -107,9 +109,9 @@ void countEntryAfterInit(Function &Kernel) {
   if (!Init)
     return;
   BasicBlock &Entry = *Init->getParent();
-  for (Instruction &Step : make_early_inc_range(Entry))
-    if (isa<InstrProfIncrementInst>(Step))
-      Step.moveBefore(
+  for (Instruction &Inst : make_early_inc_range(Entry))
+    if (isa<InstrProfIncrementInst>(Inst))
+      Inst.moveBefore(
           Entry.getTerminator()->getSuccessor(0)->getFirstInsertionPt());
 }
 
@@ -121,20 +123,21 @@ bool mayBeMirrored(const Function &F) {
 
 Value *emitIsOwnThread(IRBuilderBase &B) {
   Module &M = *B.GetInsertBlock()->getModule();
-  auto Ask = [&](StringRef Name, Type *Answer) {
-    return B.CreateIsNotNull(B.CreateCall(M.getOrInsertFunction(Name, Answer)));
+  auto Query = [&](StringRef Name, Type *ResultType) {
+    return B.CreateIsNotNull(
+        B.CreateCall(M.getOrInsertFunction(Name, ResultType)));
   };
-  // The link must not yet turn this code's kernel to SPMD mode, since it would
-  // put barriers around the atomics. It does not where there is assembly.
+  // The link must not convert this code's kernel to SPMD mode, since it would
+  // put barriers around the atomics. Inline assembly prevents the conversion.
   CallInst *Assembly =
       B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false), "",
                                   "", /*hasSideEffects=*/true));
   Assembly->setOnlyAccessesInaccessibleMemory();
   addAssumptions(*Assembly, {"omp_no_openmp"});
-  Value *IsSpmd = Ask("__kmpc_is_spmd_exec_mode", B.getInt8Ty());
-  Value *IsParallel = Ask("omp_get_level", B.getInt32Ty());
+  Value *IsSpmd = Query("__kmpc_is_spmd_exec_mode", B.getInt8Ty());
+  Value *IsParallel = Query("omp_get_level", B.getInt32Ty());
   Value *IsLater =
-      Ask("__kmpc_get_hardware_thread_id_in_block", B.getInt32Ty());
+      Query("__kmpc_get_hardware_thread_id_in_block", B.getInt32Ty());
   return B.CreateOr(IsParallel, B.CreateNot(B.CreateAnd(IsSpmd, IsLater)));
 }
 

@@ -11,12 +11,13 @@ namespace warpheat {
 /// offload entry on the host.
 void addOpenMpSymbol(llvm::Module &M, llvm::StringRef Name);
 
-/// The kernel of a target region, on any device.
+/// Returns true for the kernel of a target region, on any device.
 bool isRegionKernel(const llvm::Function &F);
 
-/// Ends the name of the record by which libomptarget launches a GPU's kernel.
+/// The suffix of the variable from which libomptarget reads a GPU kernel's mode
+/// and limits.
 constexpr llvm::StringLiteral EnvironmentSuffix = "_kernel_environment";
-/// Null if it has none.
+/// Returns that variable for \p Kernel, or null if it has none.
 llvm::GlobalVariable *environmentOf(const llvm::Function &Kernel);
 
 /// A call of __kmpc_parallel_60, which starts a parallel region on a GPU.
@@ -29,33 +30,39 @@ struct ParallelCall {
     Captures = 7,
     IsStrict = 9
   };
-  /// The region takes two numbers of threads before them.
+  /// The region's first two parameters are thread numbers, and the captures
+  /// follow.
   static constexpr unsigned FirstCapture = 2;
 
   llvm::CallBase *Call;
 
-  static std::optional<ParallelCall> of(llvm::Instruction &Step);
-  llvm::Use &get(Operand Which) const { return Call->getArgOperandUse(Which); }
+  static std::optional<ParallelCall> of(llvm::Instruction &Inst);
+  llvm::Use &get(Operand Position) const {
+    return Call->getArgOperandUse(Position);
+  }
   llvm::Function *region() const {
     return llvm::dyn_cast<llvm::Function>(get(Region));
   }
 };
 
-/// Sends those that a region may reach to an entry of Warpheat's device runtime
-/// that is for them.
+/// Redirects each ParallelCall that may run inside a parallel region to the
+/// entry point for nested regions in Warpheat's device runtime.
 void separateNestedCalls(llvm::Module &M);
 
-/// Clang's own functions for a reduction on a GPU, which get no counters.
+/// Returns true for the functions that Clang generates for a reduction on a
+/// GPU. They get no counters.
 bool isReductionHelper(const llvm::Function &F);
 
-/// Moves a kernel's first front-end counter to where workers do not pass it.
+/// Moves a kernel's first front-end counter past __kmpc_target_init, where
+/// worker threads do not reach it.
 void countEntryAfterInit(llvm::Function &Kernel);
 
-/// An attribute of a function whose markers leave out mirrors themselves.
+/// Marks a function whose markers already exclude the mirroring threads.
 constexpr llvm::StringLiteral CountsOwnThreads = "warpheat-own-threads";
-/// True if some threads that run \p F may only mirror their team's first.
+/// Returns true if some threads that run \p F may only mirror their team's
+/// first thread, by repeating its sequential code in SPMD mode.
 bool mayBeMirrored(const llvm::Function &F);
-/// For such a function: false in those threads.
+/// Emits a condition that is false in the mirroring threads of such a function.
 llvm::Value *emitIsOwnThread(llvm::IRBuilderBase &B);
 
 } // namespace warpheat

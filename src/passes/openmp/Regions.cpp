@@ -4,9 +4,9 @@
 //   GPU:   captures[2] = n;  __kmpc_parallel_60(..., outlined, ..., captures)
 //   host:  __kmpc_fork_call(..., outlined, lower, upper, n)
 //
-// Each gets a copy, with the constants that reach it. The runtime is still
-// given the right values, so a way to the original, such as the wrapper of
-// generic mode, stays right.
+// Each outlined function is copied, and specialized for the constants that
+// reach it. The runtime still receives the real values, so any path to the
+// original, such as the wrapper of generic mode, stays correct.
 
 #include "passes/openmp/Regions.h"
 
@@ -31,13 +31,13 @@ Function &copyRegion(Function &Kernel, const Twine &Name) {
   // libomptarget finds the kernel's mode and limits by its name.
   Module &M = *Kernel.getParent();
   if (GlobalVariable *Old = environmentOf(Kernel)) {
-    // A copy that was declined has left one.
-    const std::string Own = (Name + EnvironmentSuffix).str();
-    Map[Old] = M.getOrInsertGlobal(Own, Old->getValueType(), [&] {
-      auto *New = new GlobalVariable(M, Old->getValueType(), Old->isConstant(),
-                                     Old->getLinkage(), Old->getInitializer(),
-                                     Own, nullptr, GlobalValue::NotThreadLocal,
-                                     Old->getAddressSpace());
+    // A copy that was declined may have left this variable behind.
+    const std::string NewName = (Name + EnvironmentSuffix).str();
+    Map[Old] = M.getOrInsertGlobal(NewName, Old->getValueType(), [&] {
+      auto *New = new GlobalVariable(
+          M, Old->getValueType(), Old->isConstant(), Old->getLinkage(),
+          Old->getInitializer(), NewName, nullptr, GlobalValue::NotThreadLocal,
+          Old->getAddressSpace());
       New->copyAttributesFrom(Old);
       return New;
     });
@@ -52,7 +52,7 @@ namespace {
 /// A call that hands an outlined function to the runtime.
 struct Fork {
   Use *Outlined;
-  /// By parameter; null where it is not plain what is passed.
+  /// The value passed for each captured parameter, or null if it is unknown.
   SmallVector<Value *> Captures;
 };
 
@@ -65,7 +65,7 @@ public:
   Error specialize(Function &Body, const FixedValues &Fixed);
 
   bool Unrolled = false;
-  bool Weighed = false;
+  bool UsedWeights = false;
 
 private:
   Function &copyOutlined(Function &Original);
@@ -77,13 +77,14 @@ private:
 
 } // namespace
 
-/// Clang fills the array anew before each call, and nothing else writes to it.
-/// So each slot's last store in the call's own block is the one.
-static void findStored(CallBase &Call, const Value *Array, Fork &Found) {
+/// Finds the values in the array of captures. Clang refills it before each
+/// call, and nothing else writes to it, so an element's value is its last store
+/// in the call's own block.
+static void findCaptures(CallBase &Call, const Value *Array, Fork &Site) {
   const DataLayout &Layout = Call.getDataLayout();
-  for (Instruction &Step :
+  for (Instruction &Inst :
        make_range(Call.getParent()->begin(), Call.getIterator())) {
-    auto *Store = dyn_cast<StoreInst>(&Step);
+    auto *Store = dyn_cast<StoreInst>(&Inst);
     if (!Store || getUnderlyingObject(Store->getPointerOperand()) != Array)
       continue;
     int64_t Offset = 0;
@@ -91,24 +92,24 @@ static void findStored(CallBase &Call, const Value *Array, Fork &Found) {
         GetPointerBaseWithConstantOffset(Store->getPointerOperand(), Offset,
                                          Layout) == Array;
     const uint64_t Index = Offset / sizeof(uint64_t);
-    if (!IsKnown || Index >= Found.Captures.size() ||
+    if (!IsKnown || Index >= Site.Captures.size() ||
         Layout.getTypeStoreSize(Store->getValueOperand()->getType()) !=
             sizeof(uint64_t))
-      return Found.Captures.clear();
-    Found.Captures[Index] = Store->getValueOperand();
+      return Site.Captures.clear();
+    Site.Captures[Index] = Store->getValueOperand();
   }
 }
 
-static std::optional<Fork> forkIn(Instruction &Step) {
-  if (const std::optional<ParallelCall> OnGpu = ParallelCall::of(Step)) {
-    Fork Found = {&OnGpu->get(ParallelCall::Region),
-                  SmallVector<Value *>(OnGpu->region()->arg_size() -
-                                       ParallelCall::FirstCapture)};
-    findStored(*OnGpu->Call,
-               getUnderlyingObject(OnGpu->get(ParallelCall::Captures)), Found);
-    return Found;
+static std::optional<Fork> forkIn(Instruction &Inst) {
+  if (const std::optional<ParallelCall> OnGpu = ParallelCall::of(Inst)) {
+    Fork Site = {&OnGpu->get(ParallelCall::Region),
+                 SmallVector<Value *>(OnGpu->region()->arg_size() -
+                                      ParallelCall::FirstCapture)};
+    findCaptures(*OnGpu->Call,
+                 getUnderlyingObject(OnGpu->get(ParallelCall::Captures)), Site);
+    return Site;
   }
-  auto *Call = dyn_cast<CallBase>(&Step);
+  auto *Call = dyn_cast<CallBase>(&Inst);
   if (!Call ||
       !is_contained({"__kmpc_fork_call", "__kmpc_fork_teams"},
                     Call->getCalledOperand()->getName()) ||
@@ -118,33 +119,34 @@ static std::optional<Fork> forkIn(Instruction &Step) {
               SmallVector<Value *>(drop_begin(Call->args(), 3))};
 }
 
-/// Returns the constant that \p Passed is made of fixed values, or else null.
+/// Returns \p Passed as a constant if it depends only on \p Fixed, or else
+/// null.
 static Constant *evaluate(Value *Passed, const FixedValues &Fixed) {
   if (Constant *Known = Fixed.lookup(Passed))
     return Known;
-  auto *Made = dyn_cast_or_null<Instruction>(Passed);
-  if (!Made || !isa<CastInst, BinaryOperator>(Made))
+  auto *Inst = dyn_cast_or_null<Instruction>(Passed);
+  if (!Inst || !isa<CastInst, BinaryOperator>(Inst))
     return nullptr;
   SmallVector<Constant *> Operands;
-  for (Value *Operand : Made->operands()) {
+  for (Value *Operand : Inst->operands()) {
     Operands.push_back(isa<Constant>(Operand) ? cast<Constant>(Operand)
                                               : evaluate(Operand, Fixed));
     if (!Operands.back())
       return nullptr;
   }
-  return ConstantFoldInstOperands(Made, Operands, Made->getDataLayout());
+  return ConstantFoldInstOperands(Inst, Operands, Inst->getDataLayout());
 }
 
 Function &Specializer::copyOutlined(Function &Original) {
-  Function *Counted = Variant.Wanted.Weights && Job.Weighted
-                          ? Job.Weighted->getFunction(Original.getName())
-                          : nullptr;
-  if (Counted && Counted->getFunctionType() == Original.getFunctionType() &&
-      any_of(instructions(Counted),
-             [](const Instruction &Step) { return hasBranchWeightMD(Step); }))
+  Function *Profiled = Variant.Request.Weights && Job.Weighted
+                           ? Job.Weighted->getFunction(Original.getName())
+                           : nullptr;
+  if (Profiled && Profiled->getFunctionType() == Original.getFunctionType() &&
+      any_of(instructions(Profiled),
+             [](const Instruction &Inst) { return hasBranchWeightMD(Inst); }))
     if (Function *Imported =
-            importKernel(*Counted, *Original.getParent(), Variant.Target)) {
-      Weighed = true;
+            importKernel(*Profiled, *Original.getParent(), Variant.Target)) {
+      UsedWeights = true;
       return *Imported;
     }
   ValueToValueMapTy Map;
@@ -155,23 +157,24 @@ Error Specializer::specialize(Function &Body, const FixedValues &Fixed) {
   if (Error Declined = checkAssembly(Body, Variant.Target))
     return Declined;
   SmallVector<Fork> Forks;
-  for (Instruction &Step : instructions(Body))
-    if (std::optional<Fork> Found = forkIn(Step))
-      Forks.push_back(std::move(*Found));
+  for (Instruction &Inst : instructions(Body))
+    if (std::optional<Fork> Site = forkIn(Inst))
+      Forks.push_back(std::move(*Site));
 
-  for (const Fork &Next : Forks) {
-    Function &Copy = copyOutlined(*cast<Function>(Next.Outlined->get()));
+  for (const Fork &Site : Forks) {
+    Function &Copy = copyOutlined(*cast<Function>(Site.Outlined->get()));
     giveHardwareMeaning(Copy, Variant.Target);
     FixedValues Passed;
-    for (auto [Parameter, Given] :
+    for (auto [Parameter, Capture] :
          zip(drop_begin(Copy.args(), ParallelCall::FirstCapture),
-             Next.Captures))
-      if (Constant *Bits = Given ? evaluate(unpinned(Given), Fixed) : nullptr;
+             Site.Captures))
+      if (Constant *Bits =
+              Capture ? evaluate(unpinned(Capture), Fixed) : nullptr;
           Bits && Parameter.getType()->isIntegerTy(64))
         Passed[&Parameter] = ConstantFoldLoadFromConst(
             Bits, Parameter.getType(), Body.getDataLayout());
     Passed.remove_if([](const auto &Pair) { return !Pair.second; });
-    Next.Outlined->set(&Copy);
+    Site.Outlined->set(&Copy);
     if (Error Declined = specialize(Copy, Passed))
       return Declined;
   }
@@ -180,31 +183,32 @@ Error Specializer::specialize(Function &Body, const FixedValues &Fixed) {
     Read->replaceAllUsesWith(Bits);
   FAM.invalidate(Body, PreservedAnalyses::none());
   Job.Simplify->run(Body, FAM);
-  Draft Own = {Body, Variant.Wanted, Variant.Target, Variant.Built, true};
-  // A loop around a fork only deals out chunks.
-  if (Variant.Wanted.Unroll && Forks.empty())
-    Unrolled |= !errorToBool(unrollLoops(Own, FAM));
+  Draft Part = {Body, Variant.Request, Variant.Target, Variant.Built, true};
+  // A loop around a fork only distributes chunks of iterations.
+  if (Variant.Request.Unroll && Forks.empty())
+    Unrolled |= !errorToBool(unrollLoops(Part, FAM));
   return Error::success();
 }
 
 Error specializeRegion(Draft &Variant, const VariantJob &Job,
                        FunctionAnalysisManager &FAM) {
-  if (!Variant.Wanted.suitsRegions())
-    return decline("an OpenMP region has no such choice");
+  if (!Variant.Request.suitsRegions())
+    return decline("this choice does not apply to OpenMP regions");
   KernelFields Fields = findFields(Variant.Body, 0, Variant.Target);
   Fields.remove_if([](const auto &Field) { return isShapeField(Field.first); });
   giveHardwareMeaning(Variant.Body, Variant.Target);
-  Specializer Steps(Variant, Job, FAM);
+  Specializer Specialized(Variant, Job, FAM);
   if (Error Declined =
-          Steps.specialize(Variant.Body, assumeFields(Variant, Fields)))
+          Specialized.specialize(Variant.Body, assumeFields(Variant, Fields)))
     return Declined;
-  if (Variant.Wanted.Weights && !Steps.Weighed)
-    return decline("it has no parallel region with counts that fit it");
-  if (Variant.Wanted.Unroll && !Steps.Unrolled)
+  if (Variant.Request.Weights && !Specialized.UsedWeights)
+    return decline(
+        "the profile has no matching counts for its parallel regions");
+  if (Variant.Request.Unroll && !Specialized.Unrolled)
     return decline("it has no loop to unroll");
-  if (!Steps.Weighed && !Steps.Unrolled &&
+  if (!Specialized.UsedWeights && !Specialized.Unrolled &&
       Variant.Built.Assumed.Conditions.empty())
-    return decline("it has no number to assume");
+    return decline("it has no argument whose value can be assumed");
   return Error::success();
 }
 

@@ -8,10 +8,10 @@
 
 namespace warpheat {
 
-/// A kernel that libomptarget launches as it does \p Kernel.
+/// Returns a copy of \p Kernel that libomptarget can launch in the same way.
 llvm::Function &copyRegion(llvm::Function &Kernel, const llvm::Twine &Name);
 
-/// All the steps for such a copy.
+/// Turns such a copy into the variant, or declines.
 llvm::Error specializeRegion(Draft &Variant, const VariantJob &Job,
                              llvm::FunctionAnalysisManager &FAM);
 

@@ -1,7 +1,7 @@
 // Clang's coverage of OpenMP is wrong. It counts a shared loop's body as often
 // as threads enter the loop, so that an `else` can run 2^64 - 18 times; it has
-// no regions within a nested construct; and it adds all that it has no counter
-// for to the function's first.
+// no regions within a nested construct; and it adds every count that has no
+// counter to the function's first counter.
 //
 // So such a function gets a new mapping, and loses those stray additions.
 
@@ -20,17 +20,17 @@ using namespace llvm;
 namespace warpheat {
 
 static bool hasConstructs(Function &F) {
-  unsigned OfFirstCounter = 0;
-  for (const Instruction &Step : instructions(F)) {
-    if (const auto *Increment = dyn_cast<InstrProfIncrementInst>(&Step))
-      OfFirstCounter += Increment->getIndex()->isZero() ? 1 : 0;
-    const auto *Call = dyn_cast<CallBase>(&Step);
+  unsigned FirstCounterIncrements = 0;
+  for (const Instruction &Inst : instructions(F)) {
+    if (const auto *Increment = dyn_cast<InstrProfIncrementInst>(&Inst))
+      FirstCounterIncrements += Increment->getIndex()->isZero() ? 1 : 0;
+    const auto *Call = dyn_cast<CallBase>(&Inst);
     const StringRef Callee = Call ? Call->getCalledOperand()->getName() : "";
     if (startsWithAny(Callee, {"__kmpc_", "__tgt_"}) &&
         !Callee.ends_with("_shared"))
       return true;
   }
-  return OfFirstCounter != 1 || F.getName().contains("omp_outlined") ||
+  return FirstCounterIncrements != 1 || F.getName().contains("omp_outlined") ||
          isRegion(F.getName());
 }
 
@@ -44,7 +44,7 @@ Error remapOpenMp(Module &M) {
   std::map<std::string, SourceLines> Sources;
   SmallPtrSet<Constant *, 16> Dropped;
   for (const auto &[F, Record] : findMappings(M)) {
-    // To the device's compile, all of the host's functions are unused ones.
+    // The device compile maps all of the host's functions as unused.
     if (!F && isOpenMpDevice(M))
       Dropped.insert(Record.Variable);
     if (!F || !F->getSubprogram() || !hasConstructs(*F))

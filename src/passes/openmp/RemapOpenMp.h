@@ -6,8 +6,8 @@
 
 namespace warpheat {
 
-/// Gives each function with OpenMP constructs a coverage mapping that is right,
-/// and removes those of code that belongs to the other side.
+/// Gives each function with OpenMP constructs a correct coverage mapping.
+/// Removes the mappings of host code from the device's module, and the reverse.
 llvm::Error remapOpenMp(llvm::Module &M);
 
 } // namespace warpheat

@@ -22,31 +22,32 @@ static constexpr Intrinsic::ID BlockReads[] = {
     Intrinsic::amdgcn_workgroup_id_x, Intrinsic::amdgcn_workgroup_id_y,
     Intrinsic::amdgcn_workgroup_id_z};
 
-static Intrinsic::ID intrinsicOf(const Value *Step) {
-  const auto *Call = dyn_cast_or_null<IntrinsicInst>(Step);
+static Intrinsic::ID intrinsicOf(const Value *Val) {
+  const auto *Call = dyn_cast_or_null<IntrinsicInst>(Val);
   return Call ? Call->getIntrinsicID() : Intrinsic::not_intrinsic;
 }
 
-/// The sizes of the block and the grid are loaded from memory.
+/// Returns the block or grid size that \p Load reads, if it reads one. AMD GPUs
+/// keep those sizes in memory.
 static std::optional<Index> sizeIn(const LoadInst &Load) {
   int64_t Offset = 0;
-  const Intrinsic::ID From = intrinsicOf(GetPointerBaseWithConstantOffset(
+  const Intrinsic::ID Source = intrinsicOf(GetPointerBaseWithConstantOffset(
       Load.getPointerOperand(), Offset, Load.getDataLayout()));
-  auto Member = [&](Index::Kind Of, int64_t Start,
+  auto Member = [&](Index::Kind Kind, int64_t Start,
                     unsigned Bytes) -> std::optional<Index> {
     for (unsigned Axis = 0; Axis < 3; ++Axis, Start += Bytes)
       if (Offset == Start && Load.isSimple() &&
           Load.getType()->isIntegerTy(Bytes * CHAR_BIT))
-        return Index{Of, Axis};
+        return Index{Kind, Axis};
     return std::nullopt;
   };
-  if (From == Intrinsic::amdgcn_dispatch_ptr)
+  if (Source == Intrinsic::amdgcn_dispatch_ptr)
     return Member(Index::BlockSize, offsetof(abi::DispatchPacket, BlockSize),
                   2);
-  // Before version 5, other things lie there.
+  // Before version 5 of the code object, the hidden arguments hold other data.
   const auto *Version = mdconst::extract_or_null<ConstantInt>(
       Load.getModule()->getModuleFlag("amdhsa_code_object_version"));
-  if (From != Intrinsic::amdgcn_implicitarg_ptr ||
+  if (Source != Intrinsic::amdgcn_implicitarg_ptr ||
       (Version && Version->getZExtValue() < 500))
     return std::nullopt;
   if (const auto Grid =
@@ -56,10 +57,10 @@ static std::optional<Index> sizeIn(const LoadInst &Load) {
 }
 
 static bool yieldsOnlySizes(const Value &Address) {
-  return all_of(Address.users(), [](const User *By) {
-    if (const auto *Load = dyn_cast<LoadInst>(By))
+  return all_of(Address.users(), [](const User *TheUser) {
+    if (const auto *Load = dyn_cast<LoadInst>(TheUser))
       return sizeIn(*Load).has_value();
-    return isa<GetElementPtrInst>(By) && yieldsOnlySizes(*By);
+    return isa<GetElementPtrInst>(TheUser) && yieldsOnlySizes(*TheUser);
   });
 }
 
@@ -77,8 +78,8 @@ public:
 
   bool hasWarpSum(const Function & /*F*/) const override { return true; }
 
-  /// A kernel without launch bounds has 128 in all, and then takes scratch
-  /// memory.
+  /// A kernel without launch bounds has 128 registers in all, and spills to
+  /// scratch memory beyond that.
   unsigned counterRegisters() const override { return 48; }
 
   bool endsThread(const CallBase &Call) const override {
@@ -89,13 +90,14 @@ public:
 
   StringRef deviceLibrary() const override { return amdgpuLibraryBitcode(); }
 
-  /// ROCm's libraries come with these, and LLVM infers them again later.
+  /// ROCm's libraries have amdgpu-no-* attributes. LLVM infers them again
+  /// later.
   void mayReadIndices(Function &F) const override {
     AttributeMask Promises;
-    for (const Attribute Given : F.getAttributes().getFnAttrs())
-      if (Given.isStringAttribute() &&
-          Given.getKindAsString().starts_with("amdgpu-no-"))
-        Promises.addAttribute(Given);
+    for (const Attribute Attr : F.getAttributes().getFnAttrs())
+      if (Attr.isStringAttribute() &&
+          Attr.getKindAsString().starts_with("amdgpu-no-"))
+        Promises.addAttribute(Attr);
     F.removeFnAttrs(Promises);
   }
 
@@ -117,13 +119,13 @@ public:
     return std::nullopt;
   }
 
-  CallInst *read(IRBuilderBase &B, Index Wanted) const override {
+  CallInst *read(IRBuilderBase &B, Index ToRead) const override {
     return B.CreateIntrinsic(
-        (Wanted.Of == Index::Thread ? ThreadReads : BlockReads)[Wanted.Axis],
+        (ToRead.Of == Index::Thread ? ThreadReads : BlockReads)[ToRead.Axis],
         {});
   }
 
-  /// Only some versions of HIP pass it.
+  /// Only some versions of HIP pass the size to the kernel.
   Intrinsic::ID dynamicSharedSize() const override {
     return Intrinsic::not_intrinsic;
   }
@@ -144,7 +146,7 @@ public:
                        "permlane", "readfirstlane.", "readlane.", "update.dpp.",
                        "wave.barrier", "wave.reduce.", "wmma.", "writelane."}))
       return Reach::Warp;
-    // One without operands reads something of the launch or the GPU.
+    // An intrinsic without operands reads some state of the launch or the GPU.
     return indexIn(Call) || (Call.doesNotAccessMemory() && !Call.arg_empty() &&
                              !Call.getCalledFunction()->isConvergent())
                ? Reach::Thread
@@ -162,19 +164,19 @@ public:
 
   bool isApproximate(const CallBase &Call) const override {
     const Function *Callee = Call.getCalledFunction();
-    // The root of a half is not rounded correctly.
+    // The square root of a half-precision number is not rounded correctly.
     return !Callee || isTranscendental(Callee->getName()) ||
            Call.getIntrinsicID() == Intrinsic::sqrt ||
            (Callee->isTargetIntrinsic() && Call.getType()->isFPOrFPVectorTy());
   }
 
-  bool declaresNames(const Instruction &Step) const override {
-    const auto *Call = dyn_cast<CallBase>(&Step);
+  bool declaresNames(const Instruction &Inst) const override {
+    const auto *Call = dyn_cast<CallBase>(&Inst);
     return Call && Call->isInlineAsm() &&
            !cast<InlineAsm>(Call->getCalledOperand())->getAsmString().empty();
   }
 
-  /// In a scalar register, it leaves a uniform value uniform.
+  /// The zero is in a scalar register, so that a uniform value stays uniform.
   Value *unknownZero(IRBuilderBase &B) const override {
     return throughAssembly(B, B.getInt32(0), "", "=s,0");
   }
@@ -188,7 +190,7 @@ public:
   void limit(Function &Kernel, unsigned Threads,
              unsigned Registers) const override {
     constexpr StringLiteral Sizes = "amdgpu-flat-work-group-size";
-    // The least number of waves was asked for with the old size in mind.
+    // The minimum number of waves was chosen for the old block size.
     if (Registers != 0 ||
         Kernel.getFnAttribute(Sizes).getValueAsString().split(',').second !=
             utostr(Threads))

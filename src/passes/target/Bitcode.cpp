@@ -3,7 +3,7 @@
 #include "llvm/Bitcode/BitcodeReader.h"
 
 // ccache does not notice when a file that is embedded here changes, unless it
-// has to preprocess this one. A mention of __TIME__ makes it do that.
+// has to preprocess this source. A mention of __TIME__ forces it to.
 
 using namespace llvm;
 

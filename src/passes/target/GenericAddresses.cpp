@@ -5,9 +5,9 @@
 //   p = found ? &tile[i] : nullptr;          p is no longer null
 //   for (p = tile + n; p >= tile; p -= 512)  p wraps, and the loop goes on
 //
-// So where a pointer is compared, stored, passed on, or chosen against one to
-// another memory, its origin goes through a move that the back end cannot see
-// through.
+// So where a pointer is compared, stored, passed on, or meets a pointer to
+// another address space in a select or phi, its origin goes through a move that
+// the back end cannot see through.
 
 #include "passes/target/GenericAddresses.h"
 
@@ -30,42 +30,45 @@ static bool isGeneric(const Value *Pointer) {
          Pointer->getType()->getPointerAddressSpace() == ADDRESS_SPACE_GENERIC;
 }
 
-static bool computesPointer(const Value *Step) {
-  return isa<GetElementPtrInst, PHINode, SelectInst>(Step) && isGeneric(Step);
+static bool computesPointer(const Value *Val) {
+  return isa<GetElementPtrInst, PHINode, SelectInst>(Val) && isGeneric(Val);
 }
 
-/// True unless the use only reaches memory, or computes another pointer.
-static bool seesValue(const Use &Pointer) {
-  const User *By = Pointer.getUser();
-  if (isa<StoreInst>(By))
+/// Returns true unless the use only accesses memory, or computes another
+/// pointer.
+static bool observesValue(const Use &Pointer) {
+  const User *TheUser = Pointer.getUser();
+  if (isa<StoreInst>(TheUser))
     return Pointer.getOperandNo() != StoreInst::getPointerOperandIndex();
-  return !computesPointer(By) &&
+  return !computesPointer(TheUser) &&
          !isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst, AddrSpaceCastInst,
-              MemIntrinsic, LifetimeIntrinsic>(By);
+              MemIntrinsic, LifetimeIntrinsic>(TheUser);
 }
 
-static unsigned memoryOf(const Value *Object) {
+static unsigned addressSpaceOf(const Value *Object) {
   return isa<AllocaInst>(Object) ? ADDRESS_SPACE_LOCAL
                                  : Object->getType()->getPointerAddressSpace();
 }
 
-/// The back end makes each arm of such a choice generic again.
-static bool mixesMemories(const Instruction &Step) {
-  if (!isa<PHINode, SelectInst>(Step))
+/// Returns true for a phi or select of pointers to different address spaces.
+/// The back end converts each of those operands back to a generic pointer.
+static bool mixesAddressSpaces(const Instruction &Inst) {
+  if (!isa<PHINode, SelectInst>(Inst))
     return false;
   SmallVector<const Value *> Objects;
-  getUnderlyingObjects(&Step, Objects, nullptr, /*MaxLookup=*/0);
-  return !all_equal(map_range(Objects, memoryOf));
+  getUnderlyingObjects(&Inst, Objects, nullptr, /*MaxLookup=*/0);
+  return !all_equal(map_range(Objects, addressSpaceOf));
 }
 
-/// A global address has the same bits as a generic one.
+/// Returns true if the back end would replace \p Origin with an offset. It
+/// never does for a global address, which has the same bits as a generic one.
 static bool wouldBeNarrowed(const Value *Origin) {
   const Value *Start = Origin;
   if (isa<Constant>(Origin))
     Start = getUnderlyingObject(Origin);
   else if (const auto *Cast = dyn_cast<AddrSpaceCastInst>(Origin))
     Start = Cast->getPointerOperand();
-  return memoryOf(Start) > ADDRESS_SPACE_GLOBAL;
+  return addressSpaceOf(Start) > ADDRESS_SPACE_GLOBAL;
 }
 
 static Value *moveOf(Value *Origin, Function &F) {
@@ -76,20 +79,20 @@ static Value *moveOf(Value *Origin, Function &F) {
 PreservedAnalyses KeepAddressesGeneric::run(Function &F,
                                             FunctionAnalysisManager & /*FAM*/) {
   SetVector<Value *> Seen;
-  for (Instruction &Step : instructions(F))
-    if (computesPointer(&Step) &&
-        (any_of(Step.uses(), seesValue) || mixesMemories(Step)))
-      Seen.insert(&Step);
+  for (Instruction &Inst : instructions(F))
+    if (computesPointer(&Inst) &&
+        (any_of(Inst.uses(), observesValue) || mixesAddressSpaces(Inst)))
+      Seen.insert(&Inst);
   DenseMap<Value *, Value *> Moves;
   for (size_t I = 0; I < Seen.size(); ++I)
-    for (Use &From : cast<Instruction>(Seen[I])->operands()) {
-      if (computesPointer(From)) {
-        Seen.insert(From);
-      } else if (isGeneric(From) && wouldBeNarrowed(From)) {
-        Value *&Move = Moves[From];
+    for (Use &Operand : cast<Instruction>(Seen[I])->operands()) {
+      if (computesPointer(Operand)) {
+        Seen.insert(Operand);
+      } else if (isGeneric(Operand) && wouldBeNarrowed(Operand)) {
+        Value *&Move = Moves[Operand];
         if (!Move)
-          Move = moveOf(From, F);
-        From.set(Move);
+          Move = moveOf(Operand, F);
+        Operand.set(Move);
       }
     }
   return Moves.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();

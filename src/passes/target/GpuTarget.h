@@ -15,7 +15,7 @@ struct Index {
   unsigned Axis;
 };
 
-/// What differs between kinds of GPU.
+/// The interface to everything that differs between kinds of GPU.
 class GpuTarget {
 public:
   virtual ~GpuTarget() = default;
@@ -23,64 +23,72 @@ public:
   virtual unsigned warpSize() const = 0;
   virtual unsigned globalAddressSpace() const = 0;
   virtual bool hasWarpSum(const llvm::Function &F) const = 0;
-  /// The most that one function may give to counters.
+  /// Returns the most registers that one function may use for counters.
   virtual unsigned counterRegisters() const = 0;
-  /// True if the call itself ends the thread while its kernel runs on.
+  /// Returns true if the call itself ends the thread while its kernel runs on.
   virtual bool endsThread(const llvm::CallBase &Call) const = 0;
-  /// The bitcode of src/device for this target.
+  /// Returns the bitcode of src/device for this target.
   virtual llvm::StringRef deviceLibrary() const = 0;
-  /// Withdraws what \p F promised not to read, of the thread's place.
+  /// Removes the attributes by which \p F promises not to read the thread's
+  /// indices.
   virtual void mayReadIndices(llvm::Function &F) const = 0;
-  /// True if the host's API makes an allocation of each variable that it is
-  /// asked for. It then reaches no other, and a guard cannot tell one from a
-  /// buffer.
+  /// Returns true if the host API makes an allocation of each device variable
+  /// that it is asked for. The host can then reach no other variable, and a
+  /// guard cannot tell a variable from a buffer.
   virtual bool variablesAreAllocations() const = 0;
 
-  /// True if the runtime looks a variant up in the generic kernel's module.
-  /// That may be another file's, so the name must say what the variant assumes.
+  /// Returns true if the runtime looks a variant up by name in the generic
+  /// kernel's module. That module may come from another file, so the name must
+  /// identify what the variant assumes.
   virtual bool findsVariantsByName() const { return false; }
 
   virtual unsigned sharedAddressSpace() const = 0;
-  /// Null if \p Value is not the reading of an index.
+  /// Returns the index or size that \p Value reads, if it reads one.
   virtual std::optional<Index> indexIn(const llvm::Value &Value) const = 0;
-  /// The thread's or the block's index.
-  virtual llvm::CallInst *read(llvm::IRBuilderBase &B, Index Wanted) const = 0;
-  /// Reads it in bytes, as the launch gave it; not_intrinsic if nothing does.
+  /// Emits a read of the thread's or the block's index.
+  virtual llvm::CallInst *read(llvm::IRBuilderBase &B, Index ToRead) const = 0;
+  /// Returns the intrinsic that reads the launch's dynamic shared memory size
+  /// in bytes, or not_intrinsic if there is none.
   virtual llvm::Intrinsic::ID dynamicSharedSize() const = 0;
-  /// Of inline assembly, or one of the target's intrinsics.
+  /// Returns which threads \p Call involves. It must be inline assembly or one
+  /// of the target's intrinsics.
   virtual Reach reachOf(const llvm::CallBase &Call) const = 0;
-  /// True if the fence only makes up a barrier, with the call beside it.
+  /// Returns true if the fence and the call beside it together form a barrier.
   virtual bool isPartOfBarrier(const llvm::FenceInst &Fence) const = 0;
-  /// True if inline assembly or an intrinsic may round otherwise when a
-  /// compiler works it out.
+  /// Returns true if inline assembly or an intrinsic may round differently when
+  /// a compiler constant-folds it.
   virtual bool isApproximate(const llvm::CallBase &Call) const = 0;
-  /// True for inline assembly that a function can have only once.
-  virtual bool declaresNames(const llvm::Instruction &Step) const = 0;
-  /// How many more scopes inline assembly opens than it closes.
-  virtual int scopesOpenedBy(const llvm::Instruction & /*Step*/) const {
+  /// Returns true for inline assembly that declares names, and so cannot be
+  /// duplicated within a function.
+  virtual bool declaresNames(const llvm::Instruction &Inst) const = 0;
+  /// Returns how many more scopes inline assembly opens than it closes.
+  virtual int scopesOpenedBy(const llvm::Instruction & /*Inst*/) const {
     return 0;
   }
-  /// True if it may keep blocks of its launch from ever starting.
+  /// Returns true if \p Call may cancel blocks of its launch before they start.
   virtual bool mayCancelBlocks(const llvm::CallBase & /*Call*/) const {
     return false;
   }
-  /// Returns an i32 that is zero, which no compiler or assembler can tell.
+  /// Returns an i32 that is zero at run time, though no compiler or assembler
+  /// can prove it.
   virtual llvm::Value *unknownZero(llvm::IRBuilderBase &B) const = 0;
   /// Returns a copy of \p Number that costs nothing, and that LLVM cannot see
-  /// through; or null if there is no such thing.
+  /// through. Returns null if the target has no such move.
   virtual llvm::Value *opaqueMove(llvm::IRBuilderBase & /*B*/,
                                   llvm::Value & /*Number*/) const {
     return nullptr;
   }
-  /// True if it hands registers to other warps, or leaves them in use.
-  virtual bool managesRegisters(const llvm::Instruction & /*Step*/) const {
+  /// Returns true if \p Inst hands registers to other warps, or keeps using
+  /// them asynchronously.
+  virtual bool managesRegisters(const llvm::Instruction & /*Inst*/) const {
     return false;
   }
   virtual bool runsInClusters(const llvm::Function &Kernel) const = 0;
-  /// \p Registers are for each thread; zero leaves them to the compiler.
+  /// Sets the launch bounds of \p Kernel. \p Registers is the limit for each
+  /// thread, and zero leaves it to the compiler.
   virtual void limit(llvm::Function &Kernel, unsigned Threads,
                      unsigned Registers) const = 0;
-  /// Lets it have as many registers as one block can.
+  /// Lets \p Kernel use all the registers that a single block can have.
   virtual void disregardOccupancy(llvm::Function &Kernel) const = 0;
 };
 
@@ -92,7 +100,7 @@ inline bool isOpenMpDevice(const llvm::Module &M) {
   return M.getModuleFlag("openmp-device");
 }
 
-/// Null for a host module.
+/// Returns null for a host module.
 inline const GpuTarget *gpuTargetOf(const llvm::Module &M) {
   if (M.getTargetTriple().isAMDGCN())
     return &amdgpuTarget(M);
@@ -105,11 +113,10 @@ inline const GpuTarget *gpuTargetOf(const llvm::Module &M) {
 inline llvm::Value *throughAssembly(llvm::IRBuilderBase &B, llvm::Value *Input,
                                     llvm::StringRef Text,
                                     llvm::StringRef Constraints) {
-  llvm::Type *Number = Input->getType();
+  llvm::Type *Ty = Input->getType();
   llvm::CallInst *Call = B.CreateCall(
-      llvm::InlineAsm::get(
-          llvm::FunctionType::get(Number, Number, /*isVarArg=*/false), Text,
-          Constraints, /*hasSideEffects=*/false),
+      llvm::InlineAsm::get(llvm::FunctionType::get(Ty, Ty, /*isVarArg=*/false),
+                           Text, Constraints, /*hasSideEffects=*/false),
       Input);
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();
@@ -123,7 +130,7 @@ inline bool startsWithAny(llvm::StringRef Name,
                 [&](llvm::StringRef Start) { return Name.starts_with(Start); });
 }
 
-/// LLVM's own, which every GPU has only roughly.
+/// Returns true for LLVM's math intrinsics that every GPU only approximates.
 inline bool isTranscendental(llvm::StringRef Intrinsic) {
   return startsWithAny(Intrinsic, {"llvm.cos", "llvm.exp", "llvm.log",
                                    "llvm.pow", "llvm.sin", "llvm.tan"});

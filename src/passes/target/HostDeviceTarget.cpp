@@ -25,7 +25,7 @@ public:
   std::optional<Index> indexIn(const Value & /*Value*/) const override {
     return std::nullopt;
   }
-  CallInst *read(IRBuilderBase & /*B*/, Index /*Wanted*/) const override {
+  CallInst *read(IRBuilderBase & /*B*/, Index /*ToRead*/) const override {
     return nullptr;
   }
   Intrinsic::ID dynamicSharedSize() const override {
@@ -41,7 +41,7 @@ public:
     return Call.isInlineAsm() ||
            isTranscendental(Call.getCalledFunction()->getName());
   }
-  bool declaresNames(const Instruction & /*Step*/) const override {
+  bool declaresNames(const Instruction & /*Inst*/) const override {
     return false;
   }
   Value *unknownZero(IRBuilderBase &B) const override {

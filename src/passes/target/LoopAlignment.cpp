@@ -17,31 +17,32 @@ namespace warpheat {
 /// No access is wider than 16 bytes.
 static constexpr unsigned MaxAlignmentBits = 4;
 
-/// A cast to another address space keeps an address's low bits, which scalar
-/// evolution does not know.
+/// Returns how many low bits of \p Address are known to be zero. A cast to
+/// another address space keeps those bits, which scalar evolution does not
+/// know.
 static unsigned zeroBitsOf(Value *Address, ScalarEvolution &Evolution) {
-  const SCEV *Whole = Evolution.getSCEV(Address);
-  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole));
+  const SCEV *Expr = Evolution.getSCEV(Address);
+  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Expr));
   auto *Cast =
       Base ? dyn_cast<AddrSpaceCastOperator>(Base->getValue()) : nullptr;
   if (!Cast)
-    return Evolution.getMinTrailingZeros(Whole);
+    return Evolution.getMinTrailingZeros(Expr);
   return std::min(
       zeroBitsOf(Cast->getPointerOperand(), Evolution),
-      Evolution.getMinTrailingZeros(Evolution.removePointerBase(Whole)));
+      Evolution.getMinTrailingZeros(Evolution.removePointerBase(Expr)));
 }
 
 PreservedAnalyses AlignLoopAccesses::run(Function &F,
                                          FunctionAnalysisManager &FAM) {
   auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(F);
-  for (Instruction &Next : instructions(F)) {
-    Value *Address = getLoadStorePointerOperand(&Next);
+  for (Instruction &Inst : instructions(F)) {
+    Value *Address = getLoadStorePointerOperand(&Inst);
     if (!Address)
       continue;
     const unsigned Bits = zeroBitsOf(Address, Evolution);
     const Align Proved(uint64_t{1} << std::min(Bits, MaxAlignmentBits));
-    setLoadStoreAlignment(&Next,
-                          std::max(Proved, getLoadStoreAlignment(&Next)));
+    setLoadStoreAlignment(&Inst,
+                          std::max(Proved, getLoadStoreAlignment(&Inst)));
   }
   return PreservedAnalyses::all();
 }

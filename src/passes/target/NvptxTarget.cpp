@@ -34,10 +34,10 @@ static std::optional<ptx::InlineEffects> inlineEffectsOf(const Value &Value) {
 }
 
 /// The passes find a call's accesses by its attributes. The lifter sets those
-/// from the same table, but Clang takes the programmer's word, and people leave
+/// from the same table, but Clang trusts the programmer, and people leave
 /// `volatile` and "memory" off loads.
-static bool attributesAgree(const CallBase &Call, const ptx::Effects &Does) {
-  switch (Does.Memory) {
+static bool attributesAgree(const CallBase &Call, const ptx::Effects &Effects) {
+  switch (Effects.Memory) {
   case ptx::MemoryUse::None:
     return true;
   case ptx::MemoryUse::ReadsAddress:
@@ -47,7 +47,7 @@ static bool attributesAgree(const CallBase &Call, const ptx::Effects &Does) {
   case ptx::MemoryUse::ReadsTexture:
     return Call.hasFnAttr(Attribute::WillReturn) && !Call.doesNotAccessMemory();
   case ptx::MemoryUse::Any:
-    return Does.Concerns == Reach::Warp && !Call.onlyReadsMemory();
+    return Effects.Concerns == Reach::Warp && !Call.onlyReadsMemory();
   }
   llvm_unreachable("no such use of memory");
 }
@@ -78,8 +78,8 @@ public:
   unsigned counterRegisters() const override { return UINT_MAX; }
 
   bool endsThread(const CallBase &Call) const override {
-    if (const auto Does = inlineEffectsOf(Call))
-      return Does->EndsThread;
+    if (const auto Effects = inlineEffectsOf(Call))
+      return Effects->EndsThread;
     return Call.getIntrinsicID() == Intrinsic::nvvm_exit;
   }
 
@@ -102,8 +102,8 @@ public:
     return std::nullopt;
   }
 
-  CallInst *read(IRBuilderBase &B, Index Wanted) const override {
-    return B.CreateIntrinsic(IndexReads[Wanted.Of][Wanted.Axis], {});
+  CallInst *read(IRBuilderBase &B, Index ToRead) const override {
+    return B.CreateIntrinsic(IndexReads[ToRead.Of][ToRead.Axis], {});
   }
 
   Intrinsic::ID dynamicSharedSize() const override {
@@ -112,9 +112,10 @@ public:
 
   Reach reachOf(const CallBase &Call) const override {
     // Only an intrinsic shows the passes a barrier's operands.
-    if (const auto Does = inlineEffectsOf(Call))
-      return Does->Concerns != Reach::Block && attributesAgree(Call, *Does)
-                 ? Does->Concerns
+    if (const auto Effects = inlineEffectsOf(Call))
+      return Effects->Concerns != Reach::Block &&
+                     attributesAgree(Call, *Effects)
+                 ? Effects->Concerns
                  : Reach::Anything;
     StringRef Name = Call.getCalledFunction()->getName();
     Name.consume_front("llvm.nvvm.");
@@ -138,26 +139,26 @@ public:
   }
 
   bool isApproximate(const CallBase &Call) const override {
-    if (const auto Does = inlineEffectsOf(Call))
-      return Does->IsApproximate;
+    if (const auto Effects = inlineEffectsOf(Call))
+      return Effects->IsApproximate;
     const StringRef Name = Call.getCalledFunction()->getName();
     return Name.contains(".approx") || Name.contains(".full") ||
            isTranscendental(Name);
   }
 
-  bool declaresNames(const Instruction &Step) const override {
-    const auto Does = inlineEffectsOf(Step);
-    return Does && Does->DeclaresNames;
+  bool declaresNames(const Instruction &Inst) const override {
+    const auto Effects = inlineEffectsOf(Inst);
+    return Effects && Effects->DeclaresNames;
   }
 
-  int scopesOpenedBy(const Instruction &Step) const override {
-    const auto Does = inlineEffectsOf(Step);
-    return Does ? Does->ScopesOpened : 0;
+  int scopesOpenedBy(const Instruction &Inst) const override {
+    const auto Effects = inlineEffectsOf(Inst);
+    return Effects ? Effects->ScopesOpened : 0;
   }
 
   bool mayCancelBlocks(const CallBase &Call) const override {
-    if (const auto Does = inlineEffectsOf(Call))
-      return Does->CancelsBlocks;
+    if (const auto Effects = inlineEffectsOf(Call))
+      return Effects->CancelsBlocks;
     const Function *Callee = Call.getCalledFunction();
     if (Callee && Callee->isIntrinsic())
       return Callee->getName().contains("clusterlaunchcontrol.try_cancel");
@@ -167,8 +168,9 @@ public:
   }
 
   Value *unknownZero(IRBuilderBase &B) const override {
-    // Its top bit is never set. With only two values to choose from, the
-    // compiler would try each, so that bit is shifted.
+    // The top bit of the dynamic shared memory size is never set. That bit is
+    // shifted by an unknown amount, since the compiler would otherwise try both
+    // of its values.
     Value *Bytes = B.CreateIntrinsic(dynamicSharedSize(), {});
     Value *TopBit = B.CreateLShr(Bytes, 31);
     return B.CreateShl(TopBit, B.CreateAnd(Bytes, 31));
@@ -186,23 +188,23 @@ public:
         Number.getType());
   }
 
-  bool managesRegisters(const Instruction &Step) const override {
-    if (const auto Does = inlineEffectsOf(Step))
-      return Does->MovesRegisters || Does->KeepsRegistersBusy;
-    const auto *Call = dyn_cast<IntrinsicInst>(&Step);
+  bool managesRegisters(const Instruction &Inst) const override {
+    if (const auto Effects = inlineEffectsOf(Inst))
+      return Effects->MovesRegisters || Effects->KeepsRegistersBusy;
+    const auto *Call = dyn_cast<IntrinsicInst>(&Inst);
     return Call && Call->getCalledFunction()->getName().contains("setmaxnreg");
   }
 
   bool runsInClusters(const Function &Kernel) const override {
-    return any_of(Kernel.getAttributes().getFnAttrs(), [](Attribute Given) {
-      return Given.isStringAttribute() &&
-             Given.getKindAsString().contains("cluster");
+    return any_of(Kernel.getAttributes().getFnAttrs(), [](Attribute Attr) {
+      return Attr.isStringAttribute() &&
+             Attr.getKindAsString().contains("cluster");
     });
   }
 
   void limit(Function &Kernel, unsigned Threads,
              unsigned Registers) const override {
-    // The least number of blocks was asked for with the old size in mind.
+    // The minimum number of blocks was chosen for the old block size.
     if (Registers != 0 ||
         Kernel.getFnAttribute("nvvm.maxntid").getValueAsString() !=
             utostr(Threads))

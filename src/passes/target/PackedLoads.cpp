@@ -20,14 +20,14 @@ using namespace llvm::PatternMatch;
 
 namespace warpheat {
 
-/// Enough to join eight bytes one at a time.
+/// This depth is enough to join eight bytes one at a time.
 static constexpr unsigned MaxDepth = 12;
 /// The loads of one member are close together.
 static constexpr unsigned MaxInstructionsBetween = 64;
 
 namespace {
 
-/// Where one byte of a value comes from. Without a load, it is zero.
+/// The source of one byte of a value. If Load is null, the byte is zero.
 struct Byte {
   LoadInst *Load = nullptr;
   unsigned Index = 0;
@@ -46,25 +46,25 @@ static std::optional<uint64_t> selectorOf(const Value &Computed) {
   return ptx::integerIn(Text);
 }
 
-static std::optional<Byte> traceByte(Value *Whole, unsigned Index,
+static std::optional<Byte> traceByte(Value *Val, unsigned Index,
                                      unsigned Depth = 0) {
-  if (Depth > MaxDepth || (Depth != 0 && !Whole->hasOneUse()) ||
-      !Whole->getType()->isIntegerTy() ||
-      Whole->getType()->getIntegerBitWidth() % 8 != 0)
+  if (Depth > MaxDepth || (Depth != 0 && !Val->hasOneUse()) ||
+      !Val->getType()->isIntegerTy() ||
+      Val->getType()->getIntegerBitWidth() % 8 != 0)
     return std::nullopt;
-  if (Index >= Whole->getType()->getIntegerBitWidth() / 8)
+  if (Index >= Val->getType()->getIntegerBitWidth() / 8)
     return Byte();
-  if (auto *Load = dyn_cast<LoadInst>(Whole); Load && Load->isSimple())
+  if (auto *Load = dyn_cast<LoadInst>(Val); Load && Load->isSimple())
     return Byte{Load, Index};
   Value *First = nullptr;
   Value *Second = nullptr;
   uint64_t Bits = 0;
-  if (match(Whole, m_ZExt(m_Value(First))))
+  if (match(Val, m_ZExt(m_Value(First))))
     return traceByte(First, Index, Depth + 1);
-  if (match(Whole, m_Shl(m_Value(First), m_ConstantInt(Bits))) && Bits % 8 == 0)
+  if (match(Val, m_Shl(m_Value(First), m_ConstantInt(Bits))) && Bits % 8 == 0)
     return Index < Bits / 8 ? Byte()
                             : traceByte(First, Index - (Bits / 8), Depth + 1);
-  if (match(Whole, m_Or(m_Value(First), m_Value(Second)))) {
+  if (match(Val, m_Or(m_Value(First), m_Value(Second)))) {
     const std::optional<Byte> A = traceByte(First, Index, Depth + 1);
     const std::optional<Byte> B = traceByte(Second, Index, Depth + 1);
     if (!A || !B || (A->Load && B->Load))
@@ -72,52 +72,53 @@ static std::optional<Byte> traceByte(Value *Whole, unsigned Index,
     return A->Load ? A : B;
   }
   // Each digit picks one of eight bytes. From 8 on, it picks that byte's sign.
-  const uint64_t Digit = selectorOf(*Whole).value_or(~0ULL) >> (4 * Index) & 15;
+  const uint64_t Digit = selectorOf(*Val).value_or(~0ULL) >> (4 * Index) & 15;
   if (Digit >= 8)
     return std::nullopt;
-  return traceByte(cast<CallInst>(Whole)->getArgOperand(Digit / 4), Digit % 4,
+  return traceByte(cast<CallInst>(Val)->getArgOperand(Digit / 4), Digit % 4,
                    Depth + 1);
 }
 
-/// Returns the last of \p Loads, if memory is the same for all of them.
+/// Returns the last of \p Loads, or null if memory may change between them.
 static Instruction *lastWithoutWrites(ArrayRef<Value *> Loads) {
   auto Earlier = [](Value *A, Value *B) {
     return cast<LoadInst>(A)->comesBefore(cast<LoadInst>(B));
   };
   auto *Last = cast<LoadInst>(*max_element(Loads, Earlier));
-  Instruction *Next = cast<LoadInst>(*min_element(Loads, Earlier));
-  for (unsigned Passed = 0; Next != Last; Next = Next->getNextNode())
-    if (Next->mayHaveSideEffects() || ++Passed > MaxInstructionsBetween)
+  Instruction *Inst = cast<LoadInst>(*min_element(Loads, Earlier));
+  for (unsigned Passed = 0; Inst != Last; Inst = Inst->getNextNode())
+    if (Inst->mayHaveSideEffects() || ++Passed > MaxInstructionsBetween)
       return nullptr;
   return Last;
 }
 
-static Value *join(Instruction &Whole) {
-  const DataLayout &Layout = Whole.getDataLayout();
+static Value *join(Instruction &Combined) {
+  const DataLayout &Layout = Combined.getDataLayout();
   SmallVector<Value *, 8> Loads;
   const Value *Base = nullptr;
   int64_t Start = 0;
-  for (unsigned I = 0; I < Whole.getType()->getIntegerBitWidth() / 8; ++I) {
-    const std::optional<Byte> From = traceByte(&Whole, I);
-    if (!From || !From->Load || From->Load->getParent() != Whole.getParent())
+  for (unsigned I = 0; I < Combined.getType()->getIntegerBitWidth() / 8; ++I) {
+    const std::optional<Byte> Source = traceByte(&Combined, I);
+    if (!Source || !Source->Load ||
+        Source->Load->getParent() != Combined.getParent())
       return nullptr;
     int64_t Offset = 0;
     const Value *Pointer = GetPointerBaseWithConstantOffset(
-        From->Load->getPointerOperand(), Offset, Layout);
+        Source->Load->getPointerOperand(), Offset, Layout);
     if (I == 0) {
       Base = Pointer;
       Start = Offset;
     }
-    if (Pointer != Base || Offset + From->Index != Start + I)
+    if (Pointer != Base || Offset + Source->Index != Start + I)
       return nullptr;
-    Loads.push_back(From->Load);
+    Loads.push_back(Source->Load);
   }
   Instruction *Last = lastWithoutWrites(Loads);
   if (!Last)
     return nullptr;
   auto *Lowest = cast<LoadInst>(Loads.front());
   LoadInst *Joined = IRBuilder<>(Last).CreateAlignedLoad(
-      Whole.getType(), Lowest->getPointerOperand(), Lowest->getAlign());
+      Combined.getType(), Lowest->getPointerOperand(), Lowest->getAlign());
   return propagateMetadata(Joined, Loads);
 }
 
@@ -125,16 +126,16 @@ PreservedAnalyses JoinPackedLoads::run(Function &F,
                                        FunctionAnalysisManager & /*FAM*/) {
   SmallVector<WeakTrackingVH> Replaced;
   for (BasicBlock &Block : F)
-    for (Instruction &Next : Block) {
-      const Type *Of = Next.getType();
+    for (Instruction &Inst : Block) {
+      const Type *Ty = Inst.getType();
       const bool IsLoadable =
-          Of->isIntegerTy(16) || Of->isIntegerTy(32) || Of->isIntegerTy(64);
+          Ty->isIntegerTy(16) || Ty->isIntegerTy(32) || Ty->isIntegerTy(64);
       if (!IsLoadable ||
-          (Next.getOpcode() != Instruction::Or && !selectorOf(Next)))
+          (Inst.getOpcode() != Instruction::Or && !selectorOf(Inst)))
         continue;
-      if (Value *Joined = join(Next)) {
-        Next.replaceAllUsesWith(Joined);
-        Replaced.emplace_back(&Next);
+      if (Value *Joined = join(Inst)) {
+        Inst.replaceAllUsesWith(Joined);
+        Replaced.emplace_back(&Inst);
       }
     }
   if (Replaced.empty())

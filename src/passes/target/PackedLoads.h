@@ -5,7 +5,7 @@
 
 namespace warpheat {
 
-/// Makes one load of the narrow loads whose results are only put together.
+/// Joins narrow loads into one wide load, if their results are only combined.
 struct JoinPackedLoads : llvm::PassInfoMixin<JoinPackedLoads> {
   static llvm::PreservedAnalyses run(llvm::Function &F,
                                      llvm::FunctionAnalysisManager &FAM);

@@ -19,22 +19,22 @@ namespace warpheat {
 
 /// Returns null unless \p Text is a number, or an input of the result's type.
 static Value *operandOf(const CallInst &Call, StringRef Text) {
-  auto *Of = cast<IntegerType>(Call.getType());
+  auto *Ty = cast<IntegerType>(Call.getType());
   const bool IsInput = Text.consume_front("$");
   const std::optional<uint64_t> Number = ptx::integerIn(Text);
   if (!Number)
     return nullptr;
   if (!IsInput)
-    return ConstantInt::get(Of, APInt(64, *Number).trunc(Of->getBitWidth()));
+    return ConstantInt::get(Ty, APInt(64, *Number).trunc(Ty->getBitWidth()));
   Value *Input = *Number >= 1 && *Number <= Call.arg_size()
                      ? Call.getArgOperand(*Number - 1)
                      : nullptr;
-  return Input && Input->getType() == Of ? Input : nullptr;
+  return Input && Input->getType() == Ty ? Input : nullptr;
 }
 
-/// Returns an empty string unless \p Next is a division in inline PTX.
-static StringRef divisionIn(const Value &Next) {
-  const auto *Call = dyn_cast<CallInst>(&Next);
+/// Returns an empty string unless \p Val is a division in inline PTX.
+static StringRef divisionIn(const Value &Val) {
+  const auto *Call = dyn_cast<CallInst>(&Val);
   if (!Call || !Call->isInlineAsm())
     return "";
   const StringRef Text =
@@ -42,11 +42,11 @@ static StringRef divisionIn(const Value &Next) {
   return startsWithAny(Text, {"div.", "rem."}) ? Text : "";
 }
 
-static std::optional<IntegerDivision> ptxDivision(const Value &Next) {
-  const StringRef Text = divisionIn(Next);
+static std::optional<IntegerDivision> ptxDivision(const Value &Val) {
+  const StringRef Text = divisionIn(Val);
   if (Text.empty())
     return std::nullopt;
-  const auto &Call = cast<CallInst>(Next);
+  const auto &Call = cast<CallInst>(Val);
   const ptx::Fragment Code(Text);
   if (Code.statements().size() != 1)
     return std::nullopt;
@@ -57,51 +57,54 @@ static std::optional<IntegerDivision> ptxDivision(const Value &Next) {
       !Call.getType()->isIntegerTy(
           8 * ptx::bytesOfType(("." + Modifiers[0]).str())))
     return std::nullopt;
-  const IntegerDivision Found = {.Dividend = operandOf(Call, Operands[1]),
-                                 .Divisor = operandOf(Call, Operands[2]),
-                                 .IsRemainder = Opcode == "rem",
-                                 .IsSigned = Modifiers[0].front() == 's'};
-  return Found.Dividend && Found.Divisor ? std::optional(Found) : std::nullopt;
+  const IntegerDivision Division = {.Dividend = operandOf(Call, Operands[1]),
+                                    .Divisor = operandOf(Call, Operands[2]),
+                                    .IsRemainder = Opcode == "rem",
+                                    .IsSigned = Modifiers[0].front() == 's'};
+  return Division.Dividend && Division.Divisor ? std::optional(Division)
+                                               : std::nullopt;
 }
 
-std::optional<IntegerDivision> integerDivision(const Value &Next) {
-  const auto *Made = dyn_cast<Instruction>(&Next);
-  if (!Made || !Made->isIntDivRem())
-    return ptxDivision(Next);
-  const unsigned Opcode = Made->getOpcode();
+std::optional<IntegerDivision> integerDivision(const Value &Val) {
+  const auto *Inst = dyn_cast<Instruction>(&Val);
+  if (!Inst || !Inst->isIntDivRem())
+    return ptxDivision(Val);
+  const unsigned Opcode = Inst->getOpcode();
   return IntegerDivision{
-      Made->getOperand(0), Made->getOperand(1),
+      Inst->getOperand(0), Inst->getOperand(1),
       Opcode == Instruction::URem || Opcode == Instruction::SRem,
       Opcode == Instruction::SDiv || Opcode == Instruction::SRem};
 }
 
-static Value *expand(Instruction &Next) {
-  const std::optional<IntegerDivision> Found = ptxDivision(Next);
-  auto *Divisor = Found ? dyn_cast<ConstantInt>(Found->Divisor) : nullptr;
-  if (!Found || !Divisor || Divisor->isZero() ||
-      (Found->IsSigned && Divisor->isMinusOne()))
+static Value *expand(Instruction &Inst) {
+  const std::optional<IntegerDivision> Division = ptxDivision(Inst);
+  auto *Divisor = Division ? dyn_cast<ConstantInt>(Division->Divisor) : nullptr;
+  if (!Division || !Divisor || Divisor->isZero() ||
+      (Division->IsSigned && Divisor->isMinusOne()))
     return nullptr;
-  const auto Quotient = Found->IsSigned ? Instruction::SDiv : Instruction::UDiv;
+  const auto Quotient =
+      Division->IsSigned ? Instruction::SDiv : Instruction::UDiv;
   const auto Remainder =
-      Found->IsSigned ? Instruction::SRem : Instruction::URem;
-  return IRBuilder<>(&Next).CreateBinOp(
-      Found->IsRemainder ? Remainder : Quotient, Found->Dividend, Divisor);
+      Division->IsSigned ? Instruction::SRem : Instruction::URem;
+  return IRBuilder<>(&Inst).CreateBinOp(Division->IsRemainder ? Remainder
+                                                              : Quotient,
+                                        Division->Dividend, Divisor);
 }
 
-bool isPtxIntegerDivision(const Instruction &Next) {
+bool isPtxIntegerDivision(const Instruction &Inst) {
   // The last operand may be a literal of the generic kernel instead.
-  const StringRef Text = divisionIn(Next);
+  const StringRef Text = divisionIn(Inst);
   return Text.rsplit(',').second.contains('$') && !Text.contains(".f");
 }
 
 void hideUndefinedDivisors(Function &F) {
-  for (Instruction &Next : instructions(F)) {
-    if (!isPtxIntegerDivision(Next))
+  for (Instruction &Inst : instructions(F)) {
+    if (!isPtxIntegerDivision(Inst))
       continue;
-    Use &Divisor = *std::prev(cast<CallInst>(Next).arg_end());
+    Use &Divisor = *std::prev(cast<CallInst>(Inst).arg_end());
     if (!isa<ConstantInt>(Divisor))
       continue;
-    IRBuilder<> B(&Next);
+    IRBuilder<> B(&Inst);
     Divisor.set(
         B.CreateXor(Divisor, B.CreateZExtOrTrunc(nvptxTarget().unknownZero(B),
                                                  Divisor->getType())));
@@ -110,15 +113,15 @@ void hideUndefinedDivisors(Function &F) {
 
 PreservedAnalyses ExpandPtxDivisions::run(Function &F,
                                           FunctionAnalysisManager & /*FAM*/) {
-  PreservedAnalyses Kept = PreservedAnalyses::all();
-  for (Instruction &Next : make_early_inc_range(instructions(F))) {
-    if (Value *Result = expand(Next)) {
-      Next.replaceAllUsesWith(Result);
-      Next.eraseFromParent();
-      Kept = PreservedAnalyses::allInSet<CFGAnalyses>();
+  PreservedAnalyses Preserved = PreservedAnalyses::all();
+  for (Instruction &Inst : make_early_inc_range(instructions(F))) {
+    if (Value *Result = expand(Inst)) {
+      Inst.replaceAllUsesWith(Result);
+      Inst.eraseFromParent();
+      Preserved = PreservedAnalyses::allInSet<CFGAnalyses>();
     }
   }
-  return Kept;
+  return Preserved;
 }
 
 } // namespace warpheat

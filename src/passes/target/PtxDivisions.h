@@ -18,12 +18,12 @@ struct IntegerDivision {
   bool IsSigned = false;
 };
 
-/// Takes apart a division or a remainder, be it LLVM's or inline PTX.
-std::optional<IntegerDivision> integerDivision(const llvm::Value &Next);
+/// Returns the operands of a division or remainder, in LLVM IR or inline PTX.
+std::optional<IntegerDivision> integerDivision(const llvm::Value &Val);
 
-/// True for an integer division or remainder in inline PTX, whose divisor is
-/// the call's last argument.
-bool isPtxIntegerDivision(const llvm::Instruction &Next);
+/// Returns true for an integer division or remainder in inline PTX, whose
+/// divisor is the call's last argument.
+bool isPtxIntegerDivision(const llvm::Instruction &Inst);
 
 /// Hides the constant divisors of the divisions that are left, which are 0 or
 /// -1, from ptxas. Call it after the last optimization.

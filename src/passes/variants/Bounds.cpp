@@ -1,5 +1,5 @@
 // The pieces of a pool lie in one allocation, so the driver cannot say where
-// one ends. But most kernels say how far they go:
+// one ends. But most kernels show how far they go:
 //
 //   int i = blockIdx.x * blockDim.x + threadIdx.x;
 //   if (i < n) out[i] = in[i] + in[i + 1];
@@ -40,7 +40,7 @@ using warpheat::abi::BoundOp;
 
 namespace warpheat {
 
-/// These keep a kernel with deep nests of loops from taking long, or the stack.
+/// These limits bound the time and the stack that deeply nested loops can use.
 static constexpr unsigned MaxVisits = 100000;
 static constexpr unsigned MaxDepth = 200;
 
@@ -48,7 +48,8 @@ namespace {
 
 using Bound = BoundsProgram::Bound;
 
-/// What is known at some place: that a comparison held, and the earlier facts.
+/// A comparison that is known to hold at some point in the kernel. It links to
+/// the facts that were established before it.
 struct Fact {
   CmpInst::Predicate Holds;
   Value *Left;
@@ -78,12 +79,12 @@ private:
   Bound boundField(Field Of, const Value &Read);
   Bound boundIndex(Index Read);
   Bound boundAddress(GEPOperator &Address, const Fact *Known);
-  Bound boundArithmetic(Instruction &Made, const Fact *Known);
-  Bound boundChoice(Instruction &Made, const Fact *Known);
+  Bound boundArithmetic(Instruction &Inst, const Fact *Known);
+  Bound boundSelect(Instruction &Inst, const Fact *Known);
   Bound boundPhi(PHINode &Phi);
   std::optional<Bound> boundByLimit(PHINode &Phi, Bound Start,
                                     const BasicBlock *Latch);
-  Bound boundByTripCount(PHINode &Phi, Bound Start, const Loop &Around);
+  Bound boundByTripCount(PHINode &Phi, Bound Start, const Loop &Enclosing);
   Bound boundEvolution(const SCEV *Number, const Fact *Known);
   Bound widenWithZeros(Bound Values, unsigned Bits);
 
@@ -94,9 +95,10 @@ private:
   DenseMap<const Value *, Field> FieldOf;
   std::deque<Fact> Facts;
   DenseMap<const BasicBlock *, const Fact *> FactsAt;
-  /// These hold under the guesses in Assumed, and are dropped with them.
+  /// The bounds found so far. They hold only under the guesses in Assumed, and
+  /// are dropped with them.
   DenseMap<std::pair<const Value *, const Fact *>, Bound> Bounds;
-  /// For each phi that is being bounded, what it is taken to be meanwhile.
+  /// The current guess for each phi that is being bounded.
   DenseMap<const Value *, Bound> Assumed;
   unsigned NumVisits = 0;
   unsigned Depth = 0;
@@ -110,17 +112,17 @@ Bounder::Bounder(const Draft &Variant, const KernelFields &Fields,
       Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
       Loops(FAM.getResult<LoopAnalysis>(Variant.Body)),
       Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {
-  for (const auto &[Name, Found] : Fields)
-    for (const Value *Read : Found.Reads)
-      FieldOf[Read] = Found.Of;
+  for (const auto &[Name, Entry] : Fields)
+    for (const Value *Read : Entry.Reads)
+      FieldOf[Read] = Entry.Of;
 }
 
 /// Returns zero for a type that intervals cannot describe.
-static unsigned widthOf(const Type *Of) {
-  if (Of->isPointerTy())
+static unsigned widthOf(const Type *Ty) {
+  if (Ty->isPointerTy())
     return 64;
-  return Of->isIntegerTy() && Of->getIntegerBitWidth() <= 64
-             ? Of->getIntegerBitWidth()
+  return Ty->isIntegerTy() && Ty->getIntegerBitWidth() <= 64
+             ? Ty->getIntegerBitWidth()
              : 0;
 }
 
@@ -152,7 +154,7 @@ const Fact *Bounder::factsOnEdge(const BasicBlock *From, const BasicBlock *To) {
 }
 
 const Fact *Bounder::factsAt(const BasicBlock *Block) {
-  // Not by recursion, since a long kernel has a long chain of dominators.
+  // This is a loop, since a long kernel's dominators would recurse too deeply.
   SmallVector<const DomTreeNode *> Chain;
   for (const DomTreeNode *Node = Dominators.getNode(Block);
        Node && Node->getIDom() && !FactsAt.contains(Node->getBlock());
@@ -187,7 +189,7 @@ Bound Bounder::narrow(Bound Values, CmpInst::Predicate Holds, Bound Other) {
                        Values, Other);
 }
 
-/// Returns the number with the same signed value that \p Number was made from.
+/// Returns \p Number without its sign extensions.
 static Value *beforeWidening(Value *Number) {
   Value *Narrow = nullptr;
   while (match(Number, m_SExtLike(m_Value(Narrow))))
@@ -195,7 +197,7 @@ static Value *beforeWidening(Value *Number) {
   return Number;
 }
 
-/// If \p Known compares \p Number with something, returns how, and with what.
+/// Returns the predicate and the other operand, if \p Known compares \p Number.
 static std::optional<std::pair<CmpInst::Predicate, Value *>>
 comparisonOf(const Value *Number, const Fact &Known) {
   auto Is = [&](Value *Side) {
@@ -226,18 +228,18 @@ Bound Bounder::narrowBy(const Fact &Known, Value *Number, Bound Values) {
 
 Bound Bounder::bound(Value *Number, const Fact *Known) {
   const unsigned Bits = widthOf(Number->getType());
-  if (const auto *Given = dyn_cast<ConstantInt>(Number); Given && Bits != 0)
-    return Program.number(Given->getSExtValue());
-  if (const auto Found = Bounds.find({Number, Known}); Found != Bounds.end())
-    return Found->second;
+  if (const auto *Literal = dyn_cast<ConstantInt>(Number); Literal && Bits != 0)
+    return Program.number(Literal->getSExtValue());
+  if (const auto Cached = Bounds.find({Number, Known}); Cached != Bounds.end())
+    return Cached->second;
   if (Bits == 0 || isExhausted())
     return Program.unknown(Bits == 0 ? 64 : Bits);
   const SaveAndRestore Deeper(Depth, Depth + 1);
   Bound Values = compute(Number, Known);
   // A field has one value, which the guard knows.
-  for (const Fact *Next = Known; Next && !FieldOf.contains(Number);
-       Next = Next->Earlier)
-    Values = narrowBy(*Next, Number, Values);
+  for (const Fact *Condition = Known; Condition && !FieldOf.contains(Number);
+       Condition = Condition->Earlier)
+    Values = narrowBy(*Condition, Number, Values);
   return Bounds[{Number, Known}] = Values;
 }
 
@@ -255,9 +257,9 @@ Bound Bounder::boundIndex(Index Read) {
     return Program.constant({0, Threads - 1});
   if (Read.Of == Index::BlockSize)
     return Program.number(Threads);
-  const auto Fixed = Variant.Wanted.Values.find(ShapeFields[Read.Axis]);
+  const auto Fixed = Variant.Request.Values.find(ShapeFields[Read.Axis]);
   const Bound Blocks =
-      Fixed != Variant.Wanted.Values.end() && Fixed->second.isExact()
+      Fixed != Variant.Request.Values.end() && Fixed->second.isExact()
           ? Program.number(Fixed->second.Min)
           : Program.field(abi::shapeField(Read.Axis));
   if (Read.Of == Index::GridSize)
@@ -289,38 +291,39 @@ Bound Bounder::boundAddress(GEPOperator &Address, const Fact *Known) {
                                          Program.number(Offset.getSExtValue()));
 }
 
-/// Also finds a remainder that is written as `a - a / b * b`, whose two halves
-/// must not be bounded apart.
-static std::optional<IntegerDivision> divisionOrRemainder(Instruction &Made) {
-  Value *Whole = nullptr;
+/// Matches a division or a remainder. That includes `a - a / b * b`, whose two
+/// terms must not be bounded separately.
+static std::optional<IntegerDivision> divisionOrRemainder(Instruction &Inst) {
+  Value *Dividend = nullptr;
   Value *Left = nullptr;
   Value *Right = nullptr;
   auto Multiplies = [&](Value *Quotient, Value *Divisor) {
     const std::optional<IntegerDivision> Inner = integerDivision(*Quotient);
     return Inner && !Inner->IsRemainder &&
-           unpinned(Inner->Dividend) == unpinned(Whole) &&
+           unpinned(Inner->Dividend) == unpinned(Dividend) &&
            unpinned(Inner->Divisor) == unpinned(Divisor);
   };
-  if (match(&Made, m_Sub(m_Value(Whole), m_Mul(m_Value(Left), m_Value(Right)))))
+  if (match(&Inst,
+            m_Sub(m_Value(Dividend), m_Mul(m_Value(Left), m_Value(Right)))))
     for (const auto &[Quotient, Divisor] :
          {std::pair(Left, Right), std::pair(Right, Left)})
       if (Multiplies(Quotient, Divisor))
-        return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
+        return IntegerDivision{Dividend, Divisor, /*IsRemainder=*/true};
   const APInt *Negated = nullptr;
-  if (!match(&Made,
-             m_c_Add(m_Mul(m_Value(Left), m_APInt(Negated)), m_Value(Whole))))
-    return integerDivision(Made);
-  Value *Divisor = ConstantInt::get(Made.getType(), -*Negated);
-  // LLVM divides in fewer bits where the dividend has room in them.
+  if (!match(&Inst, m_c_Add(m_Mul(m_Value(Left), m_APInt(Negated)),
+                            m_Value(Dividend))))
+    return integerDivision(Inst);
+  Value *Divisor = ConstantInt::get(Inst.getType(), -*Negated);
+  // LLVM divides in fewer bits where the dividend fits in them.
   if (Multiplies(Left, Divisor) ||
-      match(Left, m_ZExt(m_UDiv(m_NUWTrunc(m_Specific(Whole)),
+      match(Left, m_ZExt(m_UDiv(m_NUWTrunc(m_Specific(Dividend)),
                                 m_SpecificInt(-*Negated)))))
-    return IntegerDivision{Whole, Divisor, /*IsRemainder=*/true};
+    return IntegerDivision{Dividend, Divisor, /*IsRemainder=*/true};
   return std::nullopt;
 }
 
-Bound Bounder::boundArithmetic(Instruction &Made, const Fact *Known) {
-  const unsigned Bits = widthOf(Made.getType());
+Bound Bounder::boundArithmetic(Instruction &Inst, const Fact *Known) {
+  const unsigned Bits = widthOf(Inst.getType());
   auto Apply = [&](BoundOp Op, Value *Left, Value *Right) {
     const Bound First = bound(Left, Known);
     return Program.apply(Op, First, bound(Right, Known), Bits);
@@ -332,40 +335,40 @@ Bound Bounder::boundArithmetic(Instruction &Made, const Fact *Known) {
   Value *Left = nullptr;
   Value *Right = nullptr;
   uint64_t Shift = 0;
-  if (const auto Division = divisionOrRemainder(Made))
+  if (const auto Division = divisionOrRemainder(Inst))
     return Apply(Division->IsRemainder ? BoundOp::Remainder : BoundOp::Divide,
                  Division->Dividend, Division->Divisor);
-  if (match(&Made, m_AddLike(m_Value(Left), m_Value(Right))))
+  if (match(&Inst, m_AddLike(m_Value(Left), m_Value(Right))))
     return Apply(BoundOp::Add, Left, Right);
-  if (match(&Made, m_Sub(m_Value(Left), m_Value(Right))))
+  if (match(&Inst, m_Sub(m_Value(Left), m_Value(Right))))
     return Apply(BoundOp::Subtract, Left, Right);
-  if (match(&Made, m_Not(m_Value(Left))))
-    return Apply(BoundOp::Subtract, Constant::getAllOnesValue(Made.getType()),
+  if (match(&Inst, m_Not(m_Value(Left))))
+    return Apply(BoundOp::Subtract, Constant::getAllOnesValue(Inst.getType()),
                  Left);
-  if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
+  if (match(&Inst, m_Mul(m_Value(Left), m_Value(Right))))
     return Apply(BoundOp::Multiply, Left, Right);
-  if (match(&Made, m_And(m_Value(Left), m_Value(Right))))
+  if (match(&Inst, m_And(m_Value(Left), m_Value(Right))))
     return Apply(BoundOp::And, Left, Right);
-  if (match(&Made, m_Shift(m_Value(Left), m_ConstantInt(Shift))) &&
+  if (match(&Inst, m_Shift(m_Value(Left), m_ConstantInt(Shift))) &&
       Shift < std::min(Bits, 63U)) {
-    if (Made.getOpcode() == Instruction::AShr)
+    if (Inst.getOpcode() == Instruction::AShr)
       return WithNumber(BoundOp::ShiftRight, Left, static_cast<int64_t>(Shift));
-    return WithNumber(Made.getOpcode() == Instruction::Shl ? BoundOp::Multiply
+    return WithNumber(Inst.getOpcode() == Instruction::Shl ? BoundOp::Multiply
                                                            : BoundOp::Divide,
                       Left, int64_t{1} << Shift);
   }
-  if (match(&Made, m_Trunc(m_Value(Left))))
+  if (match(&Inst, m_Trunc(m_Value(Left))))
     return WithNumber(BoundOp::Add, Left, 0);
-  if (match(&Made, m_SExt(m_Value(Left))))
+  if (match(&Inst, m_SExt(m_Value(Left))))
     return bound(Left, Known);
-  if (match(&Made, m_ZExt(m_Value(Left))))
+  if (match(&Inst, m_ZExt(m_Value(Left))))
     return widenWithZeros(bound(Left, Known), widthOf(Left->getType()));
   return Program.unknown(Bits);
 }
 
-/// For a select, a minimum or a maximum.
-Bound Bounder::boundChoice(Instruction &Made, const Fact *Known) {
-  if (auto *Select = dyn_cast<SelectInst>(&Made)) {
+/// Bounds a select, a minimum or a maximum.
+Bound Bounder::boundSelect(Instruction &Inst, const Fact *Known) {
+  if (auto *Select = dyn_cast<SelectInst>(&Inst)) {
     Value *Condition = Select->getCondition();
     const Bound IfTrue =
         bound(Select->getTrueValue(), assume(Condition, true, Known));
@@ -373,7 +376,7 @@ Bound Bounder::boundChoice(Instruction &Made, const Fact *Known) {
         BoundOp::Either, IfTrue,
         bound(Select->getFalseValue(), assume(Condition, false, Known)));
   }
-  const auto &Extreme = cast<MinMaxIntrinsic>(Made);
+  const auto &Extreme = cast<MinMaxIntrinsic>(Inst);
   const CmpInst::Predicate Holds =
       CmpInst::getNonStrictPredicate(Extreme.getPredicate());
   const Bound Left = bound(Extreme.getLHS(), Known);
@@ -386,23 +389,23 @@ Bound Bounder::boundChoice(Instruction &Made, const Fact *Known) {
 Bound Bounder::compute(Value *Number, const Fact *Known) {
   if (const auto Guess = Assumed.find(Number); Guess != Assumed.end())
     return Guess->second;
-  auto *Made = dyn_cast<Instruction>(Number);
-  if (const auto Read = Made ? Variant.Target.indexIn(*Made) : std::nullopt)
+  auto *Inst = dyn_cast<Instruction>(Number);
+  if (const auto Read = Inst ? Variant.Target.indexIn(*Inst) : std::nullopt)
     return boundIndex(*Read);
   const bool IsPointer = Number->getType()->isPointerTy();
-  if (const auto Given = FieldOf.find(Number); Given != FieldOf.end())
-    return IsPointer ? Program.number(0) : boundField(Given->second, *Number);
+  if (const auto AsField = FieldOf.find(Number); AsField != FieldOf.end())
+    return IsPointer ? Program.number(0) : boundField(AsField->second, *Number);
   if (auto *Address = dyn_cast<GEPOperator>(Number))
     return boundAddress(*Address, Known);
-  if (!Made)
+  if (!Inst)
     return Program.unknown(widthOf(Number->getType()));
-  if (isa<AddrSpaceCastInst, FreezeInst>(Made) || isPin(*Made))
-    return bound(Made->getOperand(0), Known);
-  if (auto *Phi = dyn_cast<PHINode>(Made))
+  if (isa<AddrSpaceCastInst, FreezeInst>(Inst) || isPin(*Inst))
+    return bound(Inst->getOperand(0), Known);
+  if (auto *Phi = dyn_cast<PHINode>(Inst))
     return boundPhi(*Phi);
-  if (isa<SelectInst, MinMaxIntrinsic>(Made))
-    return boundChoice(*Made, Known);
-  return IsPointer ? Program.unknown(64) : boundArithmetic(*Made, Known);
+  if (isa<SelectInst, MinMaxIntrinsic>(Inst))
+    return boundSelect(*Inst, Known);
+  return IsPointer ? Program.unknown(64) : boundArithmetic(*Inst, Known);
 }
 
 Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
@@ -410,14 +413,14 @@ Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
   if (Bits == 0 || Number->getType()->isPointerTy() || isExhausted())
     return Program.unknown(Bits == 0 ? 64 : Bits);
   const SaveAndRestore Deeper(Depth, Depth + 1);
-  if (const auto *Given = dyn_cast<SCEVConstant>(Number))
-    return bound(Given->getValue(), Known);
+  if (const auto *Literal = dyn_cast<SCEVConstant>(Number))
+    return bound(Literal->getValue(), Known);
   if (const auto *Opaque = dyn_cast<SCEVUnknown>(Number))
     return bound(Opaque->getValue(), Known);
   auto Fold = [&](BoundOp Op) {
     Bound Result = boundEvolution(Number->operands().front(), Known);
-    for (const SCEV *Next : Number->operands().drop_front())
-      Result = Program.apply(Op, Result, boundEvolution(Next, Known), Bits);
+    for (const SCEV *Operand : Number->operands().drop_front())
+      Result = Program.apply(Op, Result, boundEvolution(Operand, Known), Bits);
     return Result;
   };
   switch (Number->getSCEVType()) {
@@ -445,45 +448,51 @@ Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
   }
 }
 
-Bound Bounder::boundByTripCount(PHINode &Phi, Bound Start, const Loop &Around) {
+Bound Bounder::boundByTripCount(PHINode &Phi, Bound Start,
+                                const Loop &Enclosing) {
   const unsigned Bits = widthOf(Phi.getType());
-  const auto *Grows = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi));
-  const SCEV *Repeats = Evolution.getSymbolicMaxBackedgeTakenCount(&Around);
-  if (!Grows || Grows->getLoop() != &Around || !Grows->isAffine() ||
-      isa<SCEVCouldNotCompute>(Repeats) || widthOf(Repeats->getType()) == 0)
+  const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi));
+  const SCEV *BackEdges =
+      Evolution.getSymbolicMaxBackedgeTakenCount(&Enclosing);
+  if (!Recurrence || Recurrence->getLoop() != &Enclosing ||
+      !Recurrence->isAffine() || isa<SCEVCouldNotCompute>(BackEdges) ||
+      widthOf(BackEdges->getType()) == 0)
     return Program.unknown(Bits);
-  const Fact *Known = factsAt(Around.getHeader());
+  const Fact *Known = factsAt(Enclosing.getHeader());
   // The count is unsigned, and the division makes a negative one unknown.
-  const Bound Most =
+  const Bound MaxBackEdges =
       Program.apply(BoundOp::Divide,
-                    widenWithZeros(boundEvolution(Repeats, Known),
-                                   widthOf(Repeats->getType())),
+                    widenWithZeros(boundEvolution(BackEdges, Known),
+                                   widthOf(BackEdges->getType())),
                     Program.number(1));
-  const Bound Steps = Program.apply(BoundOp::Either, Program.number(0), Most);
-  const Bound Size = boundEvolution(Grows->getOperand(1), Known);
+  const Bound Iterations =
+      Program.apply(BoundOp::Either, Program.number(0), MaxBackEdges);
+  const Bound Stride = boundEvolution(Recurrence->getOperand(1), Known);
   return Program.apply(BoundOp::Add, Start,
-                       Program.apply(BoundOp::Multiply, Steps, Size), Bits);
+                       Program.apply(BoundOp::Multiply, Iterations, Stride),
+                       Bits);
 }
 
 std::optional<Bound> Bounder::boundByLimit(PHINode &Phi, Bound Start,
                                            const BasicBlock *Latch) {
-  Value *Following = Phi.getIncomingValueForBlock(Latch);
-  const Fact *Repeats = factsOnEdge(Latch, Phi.getParent());
+  Value *NextValue = Phi.getIncomingValueForBlock(Latch);
+  const Fact *OnBackEdge = factsOnEdge(Latch, Phi.getParent());
   auto Iterate = [&](Bound Guess) {
     Assumed[&Phi] = Guess;
     Bounds.clear();
-    return bound(Following, Repeats);
+    return bound(NextValue, OnBackEdge);
   };
-  for (const Fact *Next = Repeats; Next; Next = Next->Earlier) {
-    const auto OfCurrent = comparisonOf(&Phi, *Next);
+  for (const Fact *Condition = OnBackEdge; Condition;
+       Condition = Condition->Earlier) {
+    const auto OfCurrent = comparisonOf(&Phi, *Condition);
     const auto Compared =
-        OfCurrent ? OfCurrent : comparisonOf(Following, *Next);
+        OfCurrent ? OfCurrent : comparisonOf(NextValue, *Condition);
     if (!Compared || CmpInst::isEquality(Compared->first))
       continue;
-    // This takes the last value that the comparison lets through.
+    // The guess ends at the last value that passes the comparison.
     const auto [Holds, Other] = *Compared;
     const int64_t Inward = ICmpInst::isLT(Holds) ? -1 : ICmpInst::isGT(Holds);
-    const Bound Limit = bound(Other, Next->Earlier);
+    const Bound Limit = bound(Other, Condition->Earlier);
     Bound Guess = Program.apply(
         BoundOp::Either, Start,
         Program.apply(BoundOp::Add, Limit, Program.number(Inward)));
@@ -496,11 +505,12 @@ std::optional<Bound> Bounder::boundByLimit(PHINode &Phi, Bound Start,
 }
 
 Bound Bounder::boundPhi(PHINode &Phi) {
-  const Loop *Around = Loops.getLoopFor(Phi.getParent());
-  const BasicBlock *Latch = Around && Around->getHeader() == Phi.getParent()
-                                ? Around->getLoopLatch()
-                                : nullptr;
-  // What is found under a guess must not outlast it.
+  const Loop *Enclosing = Loops.getLoopFor(Phi.getParent());
+  const BasicBlock *Latch =
+      Enclosing && Enclosing->getHeader() == Phi.getParent()
+          ? Enclosing->getLoopLatch()
+          : nullptr;
+  // Bounds that are found under a guess must not outlast it.
   decltype(Bounds) Outside;
   if (Latch)
     Bounds.swap(Outside);
@@ -508,14 +518,15 @@ Bound Bounder::boundPhi(PHINode &Phi) {
   bool IsFirst = true;
   for (const auto [From, Incoming] : zip(Phi.blocks(), Phi.incoming_values()))
     if (From != Latch) {
-      const Bound Next = bound(Incoming, factsOnEdge(From, Phi.getParent()));
+      const Bound IncomingValues =
+          bound(Incoming, factsOnEdge(From, Phi.getParent()));
       Values = std::exchange(IsFirst, false)
-                   ? Next
-                   : Program.apply(BoundOp::Either, Values, Next);
+                   ? IncomingValues
+                   : Program.apply(BoundOp::Either, Values, IncomingValues);
     }
   if (Latch) {
     const std::optional<Bound> Limited = boundByLimit(Phi, Values, Latch);
-    Values = Limited ? *Limited : boundByTripCount(Phi, Values, *Around);
+    Values = Limited ? *Limited : boundByTripCount(Phi, Values, *Enclosing);
     Bounds.swap(Outside);
   }
   Assumed.erase(&Phi);
@@ -525,39 +536,40 @@ Bound Bounder::boundPhi(PHINode &Phi) {
 /// Returns the addresses through which \p Access may touch memory, each with
 /// the bytes that it touches there, or zero if that is not known.
 static SmallVector<std::pair<Value *, int64_t>, 2>
-placesOf(Instruction &Access) {
-  SmallVector<std::pair<Value *, int64_t>, 2> Places;
+locationsOf(Instruction &Access) {
+  SmallVector<std::pair<Value *, int64_t>, 2> Locations;
   if (!Access.mayReadOrWriteMemory())
-    return Places;
+    return Locations;
   if (const auto Plain = MemoryLocation::getOrNone(&Access))
-    Places.emplace_back(
+    Locations.emplace_back(
         const_cast<Value *>(Plain->Ptr),
         Plain->Size.hasValue() ? Plain->Size.getValue().getFixedValue() : 0);
   else
-    for (Value *Given : Access.operands())
-      if (Given->getType()->isPtrOrPtrVectorTy())
-        Places.emplace_back(Given, 0);
-  return Places;
+    for (Value *Operand : Access.operands())
+      if (Operand->getType()->isPtrOrPtrVectorTy())
+        Locations.emplace_back(Operand, 0);
+  return Locations;
 }
 
 TouchedRanges findTouchedRanges(const Draft &Variant,
                                 FunctionAnalysisManager &FAM) {
   const KernelFields Fields = Variant.fields();
   DenseMap<const Value *, std::string> PointerOf;
-  for (const auto &[Name, Found] : Fields)
-    if (Variant.Wanted.Buffers.contains(Name))
-      for (const Value *Read : Found.Reads)
+  for (const auto &[Name, Entry] : Fields)
+    if (Variant.Request.Buffers.contains(Name))
+      for (const Value *Read : Entry.Reads)
         PointerOf[Read] = Name;
 
   Bounder Offsets(Variant, Fields, FAM);
   BoundsProgram &Program = Offsets.Program;
   std::map<std::string, Bound> Ranges;
   for (Instruction &Access : instructions(Variant.Body))
-    for (const auto &[Address, Bytes] : placesOf(Access)) {
+    for (const auto &[Address, Bytes] : locationsOf(Access)) {
       SmallVector<const Value *> Origins;
       getUnderlyingObjects(Address, Origins, nullptr, /*MaxLookup=*/0);
-      erase_if(Origins,
-               [&](const Value *Next) { return !PointerOf.contains(Next); });
+      erase_if(Origins, [&](const Value *Origin) {
+        return !PointerOf.contains(Origin);
+      });
       if (Origins.empty())
         continue;
       const Bound First =
@@ -568,9 +580,9 @@ TouchedRanges findTouchedRanges(const Draft &Variant,
           Program.apply(BoundOp::Add, First,
                         Program.constant({0, std::max<int64_t>(Bytes, 1) - 1}));
       for (const Value *Origin : Origins) {
-        Bound &All =
+        Bound &Total =
             Ranges.try_emplace(PointerOf.at(Origin), Touched).first->second;
-        All = Program.apply(BoundOp::Either, All, Touched);
+        Total = Program.apply(BoundOp::Either, Total, Touched);
       }
     }
 
@@ -578,11 +590,12 @@ TouchedRanges findTouchedRanges(const Draft &Variant,
     return Program.isHopeless(Range.second);
   });
   auto Positions = to_vector(make_second_range(Ranges));
-  TouchedRanges Found = {.Steps = Program.extract(Positions)};
-  if (Found.Steps.size() <= abi::MaxBoundSteps)
-    for (const auto &[Name, At] : zip(make_first_range(Ranges), Positions))
-      Found.ByPointer[Name] = At;
-  return Found;
+  TouchedRanges Result = {.Steps = Program.extract(Positions)};
+  if (Result.Steps.size() <= abi::MaxBoundSteps)
+    for (const auto &[Name, Position] :
+         zip(make_first_range(Ranges), Positions))
+      Result.ByPointer[Name] = Position;
+  return Result;
 }
 
 } // namespace warpheat

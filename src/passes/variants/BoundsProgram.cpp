@@ -8,18 +8,18 @@ using warpheat::abi::BoundOp;
 
 namespace warpheat {
 
-BoundsProgram::Bound BoundsProgram::add(const Step &Next) {
-  const abi::BoundStep &Record = Next.Record;
+BoundsProgram::Bound BoundsProgram::add(const Step &Added) {
+  const abi::BoundStep &Record = Added.Record;
   std::array<int64_t, 4> Key = {static_cast<int64_t>(Record.Op), Record.Bits,
-                                Next.Left, Next.Right};
-  if (Next.isConstant())
+                                Added.Left, Added.Right};
+  if (Added.isConstant())
     Key = {Key[0], 0, Record.Constant.Low, Record.Constant.High};
-  else if (!Next.hasOperands())
+  else if (!Added.hasOperands())
     Key = {Key[0], Record.Of.Argument, Record.Of.Offset, Record.Of.Size};
-  const auto [Found, IsNew] = Known.try_emplace(Key, Steps.size());
+  const auto [Entry, IsNew] = Known.try_emplace(Key, Steps.size());
   if (IsNew)
-    Steps.push_back(Next);
-  return Found->second;
+    Steps.push_back(Added);
+  return Entry->second;
 }
 
 BoundsProgram::Bound BoundsProgram::constant(abi::Interval Values) {
@@ -39,25 +39,25 @@ BoundsProgram::Bound BoundsProgram::apply(BoundOp Op, Bound Left, Bound Right,
   const Step &B = Steps[Right];
   if (Op == BoundOp::Either && Left == Right)
     return Left;
-  Step Made = {.Record = {.Op = Op, .Bits = static_cast<uint8_t>(Bits)},
-               .Left = Left,
-               .Right = Right,
-               .IsHopeless = A.IsHopeless || B.IsHopeless};
+  Step Result = {.Record = {.Op = Op, .Bits = static_cast<uint8_t>(Bits)},
+                 .Left = Left,
+                 .Right = Right,
+                 .IsHopeless = A.IsHopeless || B.IsHopeless};
   const bool IsNarrowMask =
       Op == BoundOp::And && B.isConstant() &&
       abi::Interval{0, INT32_MAX}.contains(B.Record.Constant);
   if (IsNarrowMask || Op == BoundOp::AtMost || Op == BoundOp::AtMostUnsigned)
-    Made.IsHopeless = A.IsHopeless && B.IsHopeless;
+    Result.IsHopeless = A.IsHopeless && B.IsHopeless;
   else if (Op >= BoundOp::AtLeast && Op <= BoundOp::NotEqual)
-    Made.IsHopeless = A.IsHopeless;
+    Result.IsHopeless = A.IsHopeless;
   if (!A.isConstant() || !B.isConstant())
-    return add(Made);
+    return add(Result);
 
-  const bool WasHopeless = Made.IsHopeless;
+  const bool WasHopeless = Result.IsHopeless;
   const abi::Interval Values =
-      abi::apply(Made.Record, A.Record.Constant, B.Record.Constant);
+      abi::apply(Result.Record, A.Record.Constant, B.Record.Constant);
   const Bound Folded = constant(Values);
-  // Such as an unknown number that was widened with zeros.
+  // An unknown number stays hopeless when it is zero-extended, for example.
   Steps[Folded].IsHopeless |= WasHopeless && Values.High >= INT32_MAX;
   return Folded;
 }
@@ -75,9 +75,9 @@ BoundsProgram::extract(MutableArrayRef<Bound> Results) const {
   std::vector<Bound> Position(Steps.size());
   for (const unsigned I : Needed.set_bits()) {
     Position[I] = Kept.size();
-    BoundStep &Next = Kept.emplace_back(Steps[I].Record);
-    Next.Left = Position[Steps[I].Left];
-    Next.Right = Position[Steps[I].Right];
+    BoundStep &Copy = Kept.emplace_back(Steps[I].Record);
+    Copy.Left = Position[Steps[I].Left];
+    Copy.Right = Position[Steps[I].Right];
   }
   for (Bound &Result : Results)
     Result = Position[Result];

@@ -5,8 +5,8 @@
 
 namespace warpheat {
 
-/// Builds the steps of abi/Bounds.h. It makes each step once, and works out
-/// those whose operands are constants.
+/// Builds the steps of abi/Bounds.h. It reuses equal steps, and folds those
+/// whose operands are constants.
 class BoundsProgram {
 public:
   /// The position of a step.
@@ -14,17 +14,17 @@ public:
 
   Bound constant(abi::Interval Values);
   Bound number(int64_t Value) { return constant({Value, Value}); }
-  /// Any value of that width.
+  /// Returns the interval of all values of that width.
   Bound unknown(unsigned Bits) { return constant(abi::Interval::all(Bits)); }
   Bound field(abi::Field Of);
   Bound apply(abi::BoundOp Op, Bound Left, Bound Right, unsigned Bits = 64);
 
-  /// True if no launch is likely to make it narrow enough to be of use. This
-  /// decides only what is worth a guard's time.
+  /// Returns true if no launch is likely to make \p Result narrow enough to be
+  /// useful. This decides only what is worth a guard's time.
   bool isHopeless(Bound Result) const { return Steps[Result].IsHopeless; }
 
-  /// Returns the steps that \p Results need, and changes each of those to its
-  /// position among them.
+  /// Returns the steps that \p Results need, and changes each result to its
+  /// position among the returned steps.
   std::vector<BoundStep> extract(llvm::MutableArrayRef<Bound> Results) const;
 
 private:
@@ -38,7 +38,7 @@ private:
     bool hasOperands() const { return Record.Op > abi::BoundOp::Field; }
   };
 
-  Bound add(const Step &Next);
+  Bound add(const Step &Added);
 
   std::vector<Step> Steps;
   std::map<std::array<int64_t, 4>, Bound> Known;

@@ -6,14 +6,15 @@
 // that says so.
 //
 // `noalias` on the argument would say more than that: also that no other
-// thread, and no pointer loaded from memory, reaches the buffer. A scope speaks
-// only of the accesses that carry it. Barriers, atomics, volatile accesses and
-// all whose origin is unknown carry none, so nothing moves across them.
+// thread, and no pointer loaded from memory, reaches the buffer. A scope
+// applies only to the accesses that carry it. Barriers, atomics, volatile
+// accesses and accesses of unknown origin carry no scope, so nothing moves
+// across them.
 //
 // A load is also marked invariant, which lets it use the read-only cache and
 // pass any store, if nothing can write its buffer while the kernel runs: no
-// write derives from it, none is of unknown origin, and no thread waits for
-// another kernel's.
+// write derives from it, no write is of unknown origin, and no thread waits for
+// another kernel's writes.
 
 #include "passes/variants/Steps.h"
 
@@ -38,11 +39,11 @@ namespace {
 /// A pointer field that the guard may check.
 struct Pointer {
   std::string Name;
-  Buffer Claim;
+  Buffer Checked;
   bool Accessed = false;
-  /// The programmer has said as much.
+  /// The pointer is __restrict__, so it is already known not to alias.
   bool Restricted = false;
-  /// A number from memory may take it to another buffer.
+  /// An offset that is loaded from memory may move it into another buffer.
   bool MayStray = false;
 };
 
@@ -57,8 +58,8 @@ class Separation {
 public:
   Separation(Draft &Variant, FunctionAnalysisManager &FAM)
       : Variant(Variant),
-        Ranges(Variant.Wanted.ByRange ? findTouchedRanges(Variant, FAM)
-                                      : TouchedRanges()),
+        Ranges(Variant.Request.ByRange ? findTouchedRanges(Variant, FAM)
+                                       : TouchedRanges()),
         Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
         Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {}
 
@@ -66,14 +67,14 @@ public:
 
 private:
   void findPointers();
-  bool isShortStep(const SCEV *Bytes) const;
-  bool isShortIndex(Value *Index, Instruction &At) const;
+  bool isSmallOffset(const SCEV *Bytes) const;
+  bool isSmallIndex(Value *Index, Instruction &At) const;
   bool staysAbove(Value *Address, Instruction &At,
                   SmallPtrSetImpl<Value *> &Seen);
   bool isApart(const Value &Object) const;
   Origins noteAccess(Value *Address, Instruction &At, bool Writes);
   void noteCall(CallBase &Call);
-  void note(Instruction &Step);
+  void note(Instruction &Inst);
   unsigned formGroups();
   void annotate(unsigned NumGroups, bool MayWait);
   void listUnchanged();
@@ -88,59 +89,60 @@ private:
   SmallVector<std::pair<Instruction *, Origins>> Accesses;
   bool WritesAnywhere = false;
   bool Acquires = false;
-  /// The variables that no buffer can be, and whether each is written.
+  /// The variables that cannot alias a buffer, and whether each is written.
   DenseMap<const GlobalVariable *, bool> Variables;
 };
 
 } // namespace
 
 void Separation::findPointers() {
-  for (const auto &[Name, Found] : Variant.fields()) {
+  for (const auto &[Name, Entry] : Variant.fields()) {
     const auto Range = Ranges.ByPointer.find(Name);
     const bool HasRange = Range != Ranges.ByPointer.end();
     // A range includes whatever is added to the pointer.
     const Distances Added = HasRange ? Distances() : Variant.Added[Name];
-    if (!Variant.Wanted.Buffers.contains(Name) || Added.Unchecked ||
-        HasRange != Variant.Wanted.ByRange ||
-        Found.Of.Kind != abi::FieldKind::Pointer ||
+    if (!Variant.Request.Buffers.contains(Name) || Added.Unchecked ||
+        HasRange != Variant.Request.ByRange ||
+        Entry.Of.Kind != abi::FieldKind::Pointer ||
         Pointers.size() == abi::MaxFields)
       continue;
-    for (const Value *Read : Found.Reads)
+    for (const Value *Read : Entry.Reads)
       PointerOf[Read] = Pointers.size();
-    const auto *Given = dyn_cast<Argument>(Found.Reads.front());
+    const auto *Arg = dyn_cast<Argument>(Entry.Reads.front());
     Pointers.push_back(
         {.Name = Name,
-         .Claim = {.Of = Found.Of,
-                   .Forward = true,
-                   .Distances = Added.Given,
-                   .RangeStep = HasRange ? Range->second + 1 : 0},
-         .Restricted = Given && Given->hasNoAliasAttr(),
+         .Checked = {.Of = Entry.Of,
+                     .Forward = true,
+                     .Distances = Added.Checked,
+                     .RangeStep = HasRange ? Range->second + 1 : 0},
+         .Restricted = Arg && Arg->hasNoAliasAttr(),
          .MayStray = Added.LoadsSetting});
   }
 }
 
 /// A copy has no `inbounds` to say that an address does not wrap. But the guard
-/// bounds many indices, and steps this short are far from wrapping.
-static constexpr unsigned MaxStepBits = 40;
+/// bounds many indices, and offsets this small are far from wrapping.
+static constexpr unsigned MaxOffsetBits = 40;
 
-bool Separation::isShortStep(const SCEV *Bytes) const {
+bool Separation::isSmallOffset(const SCEV *Bytes) const {
   return !isa<SCEVCouldNotCompute>(Bytes) &&
-         Evolution.getUnsignedRangeMax(Bytes).isIntN(MaxStepBits) &&
+         Evolution.getUnsignedRangeMax(Bytes).isIntN(MaxOffsetBits) &&
          Evolution.isKnownNonNegative(Bytes);
 }
 
 /// A branch before \p At may show that a narrow index is not negative.
-bool Separation::isShortIndex(Value *Index, Instruction &At) const {
+bool Separation::isSmallIndex(Value *Index, Instruction &At) const {
   const DataLayout &Layout = At.getDataLayout();
   return Evolution.isSCEVable(Index->getType()) &&
-         ComputeMaxSignificantBits(Index, Layout) <= MaxStepBits &&
+         ComputeMaxSignificantBits(Index, Layout) <= MaxOffsetBits &&
          (isKnownNonNegative(Index, {Layout, &Dominators, nullptr, &At}) ||
           Evolution.isKnownPredicateAt(
               ICmpInst::ICMP_SGE, Evolution.getSCEV(Index),
               Evolution.getZero(Index->getType()), &At));
 }
 
-/// True if each step from a pointer's origin to \p Address adds to it.
+/// Returns true if no offset from the pointer's origin to \p Address is
+/// negative.
 bool Separation::staysAbove(Value *Address, Instruction &At,
                             SmallPtrSetImpl<Value *> &Seen) {
   if (!Seen.insert(Address).second || PointerOf.contains(Address))
@@ -156,26 +158,26 @@ bool Separation::staysAbove(Value *Address, Instruction &At,
     return Stays(Select->getTrueValue()) && Stays(Select->getFalseValue());
   if (auto *Cast = dyn_cast<AddrSpaceCastInst>(Address))
     return Stays(Cast->getPointerOperand());
-  auto *Step = dyn_cast<GetElementPtrInst>(Address);
-  if (!Step)
+  auto *Gep = dyn_cast<GetElementPtrInst>(Address);
+  if (!Gep)
     return false;
   // An unrolled loop steps past its elements, and reaches back for them.
-  const SCEV *Whole = Evolution.getSCEV(Step);
-  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole));
-  if (Base && isShortStep(Evolution.removePointerBase(Whole)))
+  const SCEV *Expr = Evolution.getSCEV(Gep);
+  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Expr));
+  if (Base && isSmallOffset(Evolution.removePointerBase(Expr)))
     return Stays(Base->getValue());
-  Value *Earlier = Step->getPointerOperand();
-  return (isShortStep(
-              Evolution.getMinusSCEV(Whole, Evolution.getSCEV(Earlier))) ||
-          all_of(Step->indices(),
-                 [&](Value *Index) { return isShortIndex(Index, At); })) &&
+  Value *Earlier = Gep->getPointerOperand();
+  return (isSmallOffset(
+              Evolution.getMinusSCEV(Expr, Evolution.getSCEV(Earlier))) ||
+          all_of(Gep->indices(),
+                 [&](Value *Index) { return isSmallIndex(Index, At); })) &&
          Stays(Earlier);
 }
 
-/// True for a variable that no buffer can be.
+/// Returns true for a variable that cannot alias a buffer.
 bool Separation::isApart(const Value &Object) const {
-  if (const auto *Given = dyn_cast<Argument>(&Object))
-    return Given->hasPointeeInMemoryValueAttr();
+  if (const auto *Arg = dyn_cast<Argument>(&Object))
+    return Arg->hasPointeeInMemoryValueAttr();
   if (const auto *Variable = dyn_cast<GlobalVariable>(&Object))
     return !(Variant.Target.variablesAreAllocations() ||
              Variable->hasAttribute(ManagedAttribute)) ||
@@ -191,25 +193,26 @@ Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
   getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
   Origins From;
   for (const Value *Object : Objects) {
-    const auto Found = PointerOf.find(Object);
-    if (Found == PointerOf.end()) {
+    const auto Known = PointerOf.find(Object);
+    if (Known == PointerOf.end()) {
       (isApart(*Object) ? From.Variables : From.Unknown) = true;
       if (const auto *Variable = dyn_cast<GlobalVariable>(Object);
           Variable && isApart(*Variable))
         Variables[Variable] |= Writes;
       continue;
     }
-    From.Pointers.push_back(Found->second);
-    Pointer &Own = Pointers[Found->second];
+    From.Pointers.push_back(Known->second);
+    Pointer &Source = Pointers[Known->second];
     SmallPtrSet<Value *, 8> Seen;
-    // Nor is it known what a callee adds to it.
+    // A callee may add any offset to the pointer.
     const auto *Call = dyn_cast<CallBase>(&At);
-    From.Unknown |= Own.MayStray ||
+    From.Unknown |= Source.MayStray ||
                     (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call));
-    Own.Accessed = true;
-    Own.Claim.Written |= Writes;
-    Own.Claim.Forward = Own.Claim.Forward && (!Call || isa<MemIntrinsic>(At)) &&
-                        staysAbove(Address, At, Seen);
+    Source.Accessed = true;
+    Source.Checked.Written |= Writes;
+    Source.Checked.Forward = Source.Checked.Forward &&
+                             (!Call || isa<MemIntrinsic>(At)) &&
+                             staysAbove(Address, At, Seen);
   }
   WritesAnywhere |= Writes && From.Unknown;
   return From;
@@ -218,7 +221,8 @@ Origins Separation::noteAccess(Value *Address, Instruction &At, bool Writes) {
 void Separation::noteCall(CallBase &Call) {
   if (isGpuOperation(Call)) {
     WritesAnywhere |= Variant.Target.reachOf(Call) == Reach::Anything;
-    // A barrier only orders accesses. A store with a cache hint makes one.
+    // A barrier only orders accesses, but a store with a cache hint is an
+    // access.
     if (!Call.onlyAccessesInaccessibleMemOrArgMem())
       return;
   }
@@ -228,95 +232,97 @@ void Separation::noteCall(CallBase &Call) {
       !Effects.getWithoutLoc(IRMemLocation::ArgMem).onlyReadsMemory();
   if (Effects.onlyReadsMemory())
     return;
-  for (const Use &Given : Call.args())
-    if (Given->getType()->isPtrOrPtrVectorTy() &&
-        !Call.onlyReadsMemory(Given.getOperandNo()))
-      noteAccess(Given, Call, /*Writes=*/true);
+  for (const Use &Operand : Call.args())
+    if (Operand->getType()->isPtrOrPtrVectorTy() &&
+        !Call.onlyReadsMemory(Operand.getOperandNo()))
+      noteAccess(Operand, Call, /*Writes=*/true);
 }
 
-void Separation::note(Instruction &Step) {
-  if (auto *Call = dyn_cast<CallBase>(&Step))
+void Separation::note(Instruction &Inst) {
+  if (auto *Call = dyn_cast<CallBase>(&Inst))
     return noteCall(*Call);
-  if (!Step.mayReadOrWriteMemory() ||
-      reachOf(Step, Variant.Target) == Reach::Block)
+  if (!Inst.mayReadOrWriteMemory() ||
+      reachOf(Inst, Variant.Target) == Reach::Block)
     return;
-  // After it has acquired, a thread sees what another kernel has written.
-  if (const auto *Update = dyn_cast<AtomicRMWInst>(&Step))
+  // After an acquire, a thread sees what another kernel has written.
+  if (const auto *Update = dyn_cast<AtomicRMWInst>(&Inst))
     Acquires |=
         !Update->use_empty() && isAcquireOrStronger(Update->getOrdering());
-  Acquires |= isa<AtomicCmpXchgInst>(Step);
-  const std::optional<MemoryLocation> Place = MemoryLocation::getOrNone(&Step);
-  if (!Place) {
+  Acquires |= isa<AtomicCmpXchgInst>(Inst);
+  const std::optional<MemoryLocation> Location =
+      MemoryLocation::getOrNone(&Inst);
+  if (!Location) {
     WritesAnywhere = true;
     return;
   }
-  const Origins From = noteAccess(const_cast<Value *>(Place->Ptr), Step,
-                                  Step.mayWriteToMemory());
-  if (!From.Unknown && !Step.isAtomic() && !Step.isVolatile())
-    Accesses.emplace_back(&Step, From);
+  const Origins From = noteAccess(const_cast<Value *>(Location->Ptr), Inst,
+                                  Inst.mayWriteToMemory());
+  if (!From.Unknown && !Inst.isAtomic() && !Inst.isVolatile())
+    Accesses.emplace_back(&Inst, From);
 }
 
-/// Pointers that the guard would not have told apart in training are one group.
+/// Groups the pointers that the guard could not have told apart in training.
+/// Returns the number of groups.
 unsigned Separation::formGroups() {
   IntEqClasses Groups(Pointers.size());
-  for (const auto [I, Own] : enumerate(Pointers)) {
-    const Neighbours &Seen = Variant.Wanted.Buffers.at(Own.Name);
+  for (const auto [I, Ptr] : enumerate(Pointers)) {
+    const Neighbours &Seen = Variant.Request.Buffers.at(Ptr.Name);
     for (const auto [J, Other] : enumerate(Pointers))
-      if (Own.Accessed && Other.Accessed &&
+      if (Ptr.Accessed && Other.Accessed &&
           (is_contained(Seen.Shares, Other.Name) ||
-           (!Own.Claim.Forward && is_contained(Seen.Follows, Other.Name))))
+           (!Ptr.Checked.Forward && is_contained(Seen.Follows, Other.Name))))
         Groups.join(I, J);
   }
   Groups.compress();
-  for (auto [I, Own] : enumerate(Pointers)) {
-    Own.Claim.Group = Groups[I];
+  for (auto [I, Ptr] : enumerate(Pointers)) {
+    Ptr.Checked.Group = Groups[I];
     for (const auto [J, Other] : enumerate(Pointers))
-      Own.Claim.Written |= Groups[I] == Groups[J] && Other.Claim.Written;
+      Ptr.Checked.Written |= Groups[I] == Groups[J] && Other.Checked.Written;
   }
   return Groups.getNumClasses();
 }
 
-static void append(Instruction &Step, unsigned Kind,
+static void append(Instruction &Inst, unsigned Kind,
                    ArrayRef<Metadata *> Added) {
   if (!Added.empty())
-    Step.setMetadata(
-        Kind, MDNode::concatenate(Step.getMetadata(Kind),
-                                  MDNode::get(Step.getContext(), Added)));
+    Inst.setMetadata(
+        Kind, MDNode::concatenate(Inst.getMetadata(Kind),
+                                  MDNode::get(Inst.getContext(), Added)));
 }
 
 void Separation::annotate(unsigned NumGroups, bool MayWait) {
   MDBuilder Builder(Variant.Body.getContext());
   MDNode *Domain = Builder.createAnonymousAliasScopeDomain("warpheat");
-  // The last is for variables.
+  // The last scope is for variables.
   SmallVector<Metadata *> Scopes;
   for (unsigned Group = 0; Group <= NumGroups; ++Group)
     Scopes.push_back(Builder.createAnonymousAliasScope(Domain));
 
-  for (const auto &[Step, From] : Accesses) {
+  for (const auto &[Inst, From] : Accesses) {
     SmallVector<Metadata *> Within;
     bool Written = WritesAnywhere || MayWait || From.Variables;
     for (const unsigned I : From.Pointers) {
-      Within.push_back(Scopes[Pointers[I].Claim.Group]);
-      Written |= Pointers[I].Claim.Written;
+      Within.push_back(Scopes[Pointers[I].Checked.Group]);
+      Written |= Pointers[I].Checked.Written;
     }
     if (From.Variables)
       Within.push_back(Scopes.back());
-    append(*Step, LLVMContext::MD_alias_scope, Within);
-    append(*Step, LLVMContext::MD_noalias,
+    append(*Inst, LLVMContext::MD_alias_scope, Within);
+    append(*Inst, LLVMContext::MD_noalias,
            filter_to_vector(Scopes, [&](Metadata *Scope) {
              return !is_contained(Within, Scope);
            }));
     if (!Written)
-      Step->setMetadata(LLVMContext::MD_invariant_load,
-                        MDNode::get(Step->getContext(), {}));
+      Inst->setMetadata(LLVMContext::MD_invariant_load,
+                        MDNode::get(Inst->getContext(), {}));
   }
 }
 
 void Separation::listUnchanged() {
   // A variant may read settings outside the range that the kernel touches.
-  for (const Pointer &Next : Pointers)
-    if (Next.Accessed && !Next.Claim.Written && !Variant.Wanted.ByRange)
-      Variant.Unchanged.insert(MemoryField{.Pointer = Next.Claim.Of}.source());
+  for (const Pointer &Ptr : Pointers)
+    if (Ptr.Accessed && !Ptr.Checked.Written && !Variant.Request.ByRange)
+      Variant.Unchanged.insert(MemoryField{.Pointer = Ptr.Checked.Of}.source());
   for (const auto &[Variable, IsWritten] : Variables)
     if (!IsWritten)
       Variant.Unchanged.insert(
@@ -325,27 +331,27 @@ void Separation::listUnchanged() {
 
 Error Separation::run(bool MayWait) {
   findPointers();
-  for (Instruction &Step : instructions(Variant.Body))
-    note(Step);
-  auto IsWorthChecking = [](const Pointer &Own) {
-    return Own.Accessed && !Own.Restricted;
+  for (Instruction &Inst : instructions(Variant.Body))
+    note(Inst);
+  auto IsWorthChecking = [](const Pointer &Ptr) {
+    return Ptr.Accessed && !Ptr.Restricted;
   };
-  if (Variant.Wanted.ByRange && Pointers.size() < 2)
+  if (Variant.Request.ByRange && Pointers.size() < 2)
     return decline("fewer than two of its buffers are touched within ranges "
                    "that a guard can work out");
-  if (Variant.Wanted.ByRange && none_of(Pointers, IsWorthChecking))
-    return decline("its guard checks no buffer as it is");
-  // Each pointer costs every launch a question to the driver.
-  if (Variant.Wanted.Memory == NoMemory && none_of(Pointers, IsWorthChecking))
-    return Variant.Wanted.MayOverlap
-               ? decline("its guard checks no buffer as it is")
+  if (Variant.Request.ByRange && none_of(Pointers, IsWorthChecking))
+    return decline("its guard has no buffer to check anyway");
+  // Each checked pointer costs every launch a call to the driver.
+  if (Variant.Request.Memory == NoMemory && none_of(Pointers, IsWorthChecking))
+    return Variant.Request.MayOverlap
+               ? decline("its guard has no buffer to check anyway")
                : Error::success();
-  if (Variant.Wanted.MayOverlap)
+  if (Variant.Request.MayOverlap)
     return Error::success();
   annotate(formGroups(), MayWait);
-  for (const Pointer &Own : Pointers)
-    if (Own.Accessed)
-      Variant.Built.Assumed.Buffers.push_back(Own.Claim);
+  for (const Pointer &Ptr : Pointers)
+    if (Ptr.Accessed)
+      Variant.Built.Assumed.Buffers.push_back(Ptr.Checked);
   Variant.Built.Assumed.Bounds = Ranges.Steps;
   if (!WritesAnywhere && !MayWait && !Acquires)
     listUnchanged();

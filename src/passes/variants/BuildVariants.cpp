@@ -22,7 +22,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Of all of one kernel's variants: about a minute of ptxas.
+/// The limit for all of one kernel's variants together, which takes ptxas about
+/// a minute.
 static constexpr size_t InstructionBudget = 150000;
 static constexpr uint64_t MaxArgumentBytes = 4096;
 static constexpr unsigned RegistersPerBlock = 65536;
@@ -35,14 +36,14 @@ bool isKernel(const Function &F) {
 
 static Error checkCopyable(Function &Kernel, const GpuTarget &Target) {
   uint64_t Bytes = 0;
-  for (const Argument &Given : Kernel.args()) {
-    Type *Own = Given.hasPointeeInMemoryValueAttr()
-                    ? Given.getPointeeInMemoryValueType()
-                    : Given.getType();
+  for (const Argument &Arg : Kernel.args()) {
+    Type *Ty = Arg.hasPointeeInMemoryValueAttr()
+                   ? Arg.getPointeeInMemoryValueType()
+                   : Arg.getType();
     Bytes =
-        alignTo(Bytes, std::max(Given.getParamAlign().valueOrOne(),
-                                Kernel.getDataLayout().getABITypeAlign(Own))) +
-        Kernel.getDataLayout().getTypeAllocSize(Own);
+        alignTo(Bytes, std::max(Arg.getParamAlign().valueOrOne(),
+                                Kernel.getDataLayout().getABITypeAlign(Ty))) +
+        Kernel.getDataLayout().getTypeAllocSize(Ty);
   }
   if (Kernel.hasOptNone())
     return decline("it is not optimized; build with -O2 or -O3");
@@ -61,21 +62,21 @@ static Error checkCopyable(Function &Kernel, const GpuTarget &Target) {
 /// show that `optimize` notices.
 static constexpr char MiscompileVariable[] = "WARPHEAT_DEBUG_MISCOMPILE";
 
-/// Removes the last write to memory other than the stack. For an OpenMP region
-/// that is in the function which the runtime is given, and which was copied.
+/// Removes the last write to memory other than the stack. In an OpenMP region,
+/// that write is in the copy of an outlined function.
 static bool miscompile(Function &Body) {
   for (BasicBlock &Block : reverse(Body))
-    for (Instruction &Next : reverse(Block)) {
-      const auto *Store = dyn_cast<StoreInst>(&Next);
+    for (Instruction &Inst : reverse(Block)) {
+      const auto *Store = dyn_cast<StoreInst>(&Inst);
       if (Store ? !isa<AllocaInst>(
                       getUnderlyingObject(Store->getPointerOperand()))
-                : isa<AtomicRMWInst>(Next) && Next.use_empty()) {
-        Next.eraseFromParent();
+                : isa<AtomicRMWInst>(Inst) && Inst.use_empty()) {
+        Inst.eraseFromParent();
         return true;
       }
-      if (const auto *Call = dyn_cast<CallBase>(&Next))
-        for (Value *Given : Call->args())
-          if (auto *Outlined = dyn_cast<Function>(Given);
+      if (const auto *Call = dyn_cast<CallBase>(&Inst))
+        for (Value *Operand : Call->args())
+          if (auto *Outlined = dyn_cast<Function>(Operand);
               Outlined && Outlined->hasOneUse() && miscompile(*Outlined))
             return true;
     }
@@ -92,13 +93,13 @@ public:
           FunctionAnalysisManager &FAM)
       : Kernel(Kernel), Effects(Effects), Target(Target), Job(Job), FAM(FAM) {}
 
-  BuiltVariant build(const Candidate &Wanted);
+  BuiltVariant build(const Candidate &Request);
 
 private:
   bool isLifted() const { return Kernel.hasFnAttribute(LiftedAttribute); }
-  Expected<Function &> sourceFor(const Candidate &Wanted);
+  Expected<Function &> sourceFor(const Candidate &Request);
   Error useCounts(Draft &Variant);
-  Error add(const Candidate &Wanted, BuiltVariant &Built);
+  Error add(const Candidate &Request, BuiltVariant &Built);
   Error make(Draft &Variant);
   Error specialize(Draft &Variant);
   Error splitArrays(Function &Body);
@@ -106,33 +107,33 @@ private:
   Error limit(Draft &Variant, const Cooperation &Threads) const;
   void simplify(Function &Body);
   void fold(Function &Body);
-  void explain(const BuiltVariant &Built) const;
+  void emitRemark(const BuiltVariant &Built) const;
 
   Function &Kernel;
   const KernelEffects &Effects;
   const GpuTarget &Target;
   const VariantJob &Job;
   FunctionAnalysisManager &FAM;
-  /// Once it has been asked for.
+  /// The kernel with branch weights, imported when a candidate first needs it.
   std::optional<Function *> Weighted;
-  size_t Spent = 0;
+  size_t InstructionsSpent = 0;
   unsigned NumBuilt = 0;
 };
 
 } // namespace
 
-Expected<Function &> Builder::sourceFor(const Candidate &Wanted) {
-  if (!Wanted.needsCounts() || isRegionKernel(Kernel) || isLifted())
+Expected<Function &> Builder::sourceFor(const Candidate &Request) {
+  if (!Request.needsCounts() || isRegionKernel(Kernel) || isLifted())
     return Kernel;
-  Function *Counted =
+  Function *Profiled =
       Job.Weighted ? Job.Weighted->getFunction(Kernel.getName()) : nullptr;
-  if (!Counted || !Counted->getEntryCount() ||
-      Counted->getFunctionType() != Kernel.getFunctionType())
-    return decline("the profile has no counts that fit it");
-  if (!Wanted.Weights)
+  if (!Profiled || !Profiled->getEntryCount() ||
+      Profiled->getFunctionType() != Kernel.getFunctionType())
+    return decline("the profile has no counts that match its code");
+  if (!Request.Weights)
     return Kernel;
   if (!Weighted)
-    Weighted = importKernel(*Counted, *Kernel.getParent(), Target);
+    Weighted = importKernel(*Profiled, *Kernel.getParent(), Target);
   if (!*Weighted)
     return decline("branch weights change the variables that it uses");
   return **Weighted;
@@ -144,7 +145,7 @@ void Builder::simplify(Function &Body) {
   Job.Simplify->run(Body, FAM);
 }
 
-/// Works out what follows from new constants.
+/// Propagates new constants, also into the trip counts of loops.
 void Builder::fold(Function &Body) {
   simplify(Body);
   if (fixTripCounts(Body, FAM))
@@ -152,18 +153,19 @@ void Builder::fold(Function &Body) {
 }
 
 Error Builder::limit(Draft &Variant, const Cooperation &Threads) const {
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   const unsigned Size =
-      Wanted.Threads != 0 ? Wanted.Threads : Variant.threadsPerBlock();
+      Request.Threads != 0 ? Request.Threads : Variant.threadsPerBlock();
   if (Job.Relocatable && Threads.HasCalls) {
-    if (Wanted.Registers != 0)
-      return decline("the device link decides what its callees need");
+    if (Request.Registers != 0)
+      return decline(
+          "the device link decides how many registers its callees need");
     return Error::success();
   }
-  if (Wanted.Registers * Size > RegistersPerBlock)
+  if (Request.Registers * Size > RegistersPerBlock)
     return decline("its block has no room for that many registers");
-  Target.limit(Variant.Body, Size, Wanted.Registers);
-  if (Wanted.Deep)
+  Target.limit(Variant.Body, Size, Request.Registers);
+  if (Request.Deep)
     Target.disregardOccupancy(Variant.Body);
   return Error::success();
 }
@@ -175,22 +177,22 @@ static bool hasBranches(const Function &Body) {
 }
 
 Error Builder::useCounts(Draft &Variant) {
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   if (!isLifted())
-    return Wanted.PromoteCalls ? promoteCalls(Variant, *Job.Weighted)
-                               : Error::success();
-  if (Wanted.CountsEvery != 0)
+    return Request.PromoteCalls ? promoteCalls(Variant, *Job.Weighted)
+                                : Error::success();
+  if (Request.CountsEvery != 0)
     return countSites(Variant);
-  return Wanted.needsCounts() ? useSiteCounts(Variant) : Error::success();
+  return Request.needsCounts() ? useSiteCounts(Variant) : Error::success();
 }
 
-/// Takes the steps that decide what code one thread runs.
+/// Runs the steps that decide what code one thread runs.
 Error Builder::specialize(Draft &Variant) {
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   giveHardwareMeaning(Variant.Body, Target);
   if (Error Declined = useCounts(Variant))
     return Declined;
-  if (Wanted.Inline)
+  if (Request.Inline)
     if (Error Declined = inlineCalls(Variant))
       return Declined;
   if (Error Declined = checkAssembly(Variant.Body, Target))
@@ -199,34 +201,37 @@ Error Builder::specialize(Draft &Variant) {
   Variant.Added = findDistances(Variant.Body, Variant.fields(), Target);
   if (Error Declined = assumeValues(Variant))
     return Declined;
-  // What follows sees only the code that those values leave.
+  // The later steps must see only the code that is left with those values.
   fold(Variant.Body);
-  if (Wanted.Flatten) {
+  if (Request.Flatten) {
     if (Error Declined = flattenLoops(Variant, FAM))
       return Declined;
     simplify(Variant.Body);
   }
-  if (Wanted.Weights && !hasBranches(Variant.Body))
-    return decline("it has no branch to weigh");
+  if (Request.Weights && !hasBranches(Variant.Body))
+    return decline("it has no branch to give weights to");
   return Error::success();
 }
 
 Error Builder::splitArrays(Function &Body) {
   if (!splitLocalArrays(Body, FAM))
-    return decline("it has no local array with elements to take out");
+    return decline(
+        "it has no local array with elements that can move to registers");
   simplify(Body);
   return Error::success();
 }
 
-/// True if the variant's frame may grow, while the stack's depth is unknown.
+/// Returns true if the variant's frame may grow, while the stack's depth is
+/// unknown.
 static bool mayOverflowStack(const Draft &Variant, const Cooperation &Threads) {
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   if (Threads.MayRecurse &&
-      (Wanted.Work * Wanted.Blocks != 1 || Wanted.Registers != 0))
+      (Request.Work * Request.Blocks != 1 || Request.Registers != 0))
     return true;
-  // The arms for settings may not be able to share all of their local arrays,
-  // and elements that leave an array may be spilled beside it.
-  return (Wanted.Memory != NoMemory || Wanted.SplitArrays) &&
+  // The copies of the kernel for settings in memory may not be able to share
+  // all of their local arrays, and elements that are split from an array may be
+  // spilled beside it.
+  return (Request.Memory != NoMemory || Request.SplitArrays) &&
          (Threads.MayRecurse || Threads.CallsThroughPointer ||
           (Threads.HasCalls && Variant.Relocatable)) &&
          any_of(instructions(Variant.Body), IsaPred<AllocaInst>);
@@ -236,48 +241,48 @@ Error Builder::transform(Draft &Variant) {
   const SizeLimit Size(Variant.Body);
   if (Error Declined = specialize(Variant))
     return Declined;
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   Cooperation Threads = Cooperation::of(Variant.Body, Target);
   Threads.MayWait |= Effects.MayWait;
   if (Error Declined = separateBuffers(Variant, Threads, FAM))
     return Declined;
-  const bool Reshapes = Wanted.Threads != 0 || Wanted.Blocks != 1;
+  const bool Reshapes = Request.Threads != 0 || Request.Blocks != 1;
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
   if (mayOverflowStack(Variant, Threads))
     return decline("it may recurse, and so has no stack to spare");
-  // What has been found so far holds for each arm that this makes.
-  if (Wanted.Memory != NoMemory)
+  // The analyses above hold for each copy of the kernel that this step makes.
+  if (Request.Memory != NoMemory)
     if (Error Declined = assumeMemory(Variant, [&] { fold(Variant.Body); }))
       return Declined;
-  if (Wanted.Unroll)
+  if (Request.Unroll)
     if (Error Declined = unrollLoops(Variant, FAM))
       return Declined;
   if (Reshapes)
     if (Error Declined =
-            (Wanted.Blocks != 1 ? mergeBlocks : reshape)(Variant, Threads))
+            (Request.Blocks != 1 ? mergeBlocks : reshape)(Variant, Threads))
       return Declined;
   if (Error Declined = limit(Variant, Threads))
     return Declined;
   simplify(Variant.Body);
   if (Size.isExceeded())
     return decline("it would grow too large");
-  return Wanted.SplitArrays ? splitArrays(Variant.Body) : Error::success();
+  return Request.SplitArrays ? splitArrays(Variant.Body) : Error::success();
 }
 
 /// Turns the copy of the kernel into the variant, or into its twin.
 Error Builder::make(Draft &Variant) {
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   // The twins of lifted code are made later, from PTX.
-  const bool IsTwin = Wanted.Twin && !isLifted();
+  const bool IsTwin = Request.Twin && !isLifted();
   if (IsTwin)
     dropFastMath(Variant.Body);
-  if (!Wanted.isReference())
+  if (!Request.isReference())
     if (Error Declined = isRegionKernel(Kernel)
                              ? specializeRegion(Variant, Job, FAM)
                              : transform(Variant))
       return Declined;
-  if (sys::Process::GetEnv(MiscompileVariable) == Wanted.Name)
+  if (sys::Process::GetEnv(MiscompileVariable) == Request.Name)
     miscompile(Variant.Body);
   if (IsTwin)
     fixRounding(Variant.Body, Effects.SumsFloats);
@@ -285,24 +290,24 @@ Error Builder::make(Draft &Variant) {
   return Error::success();
 }
 
-Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
+Error Builder::add(const Candidate &Request, BuiltVariant &Built) {
   if (Error Declined = checkCopyable(Kernel, Target))
     return Declined;
   // Only libomptarget knows how many of a region's teams run at once.
   if (Effects.MayWait && isRegionKernel(Kernel))
     return decline("its teams may wait for each other");
-  if (Spent > InstructionBudget && !Wanted.Chosen && !Wanted.Twin)
+  if (InstructionsSpent > InstructionBudget && !Request.Chosen && !Request.Twin)
     return decline("it is too large for more candidates");
-  Expected<Function &> Source = sourceFor(Wanted);
+  Expected<Function &> Source = sourceFor(Request);
   if (!Source)
     return Source.takeError();
 
   const std::string Symbol =
-      variantSymbol(Kernel.getName(), Wanted.Name, Job.Suffix);
+      variantSymbol(Kernel.getName(), Request.Name, Job.Suffix);
   const bool IsRegion = isRegionKernel(Kernel);
   Function &Body = IsRegion ? copyRegion(Kernel, Symbol)
                             : copyKernel(*Source, Symbol, Target);
-  Draft Variant = {Body, Wanted, Target, Built, Job.Relocatable};
+  Draft Variant = {Body, Request, Target, Built, Job.Relocatable};
   if (Error Declined = make(Variant)) {
     FAM.clear(Body, Body.getName());
     Body.eraseFromParent();
@@ -310,7 +315,7 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
       Variant.Counters->setLinkage(GlobalValue::InternalLinkage);
     return Declined;
   }
-  Spent += Body.getInstructionCount();
+  InstructionsSpent += Body.getInstructionCount();
   if (Target.findsVariantsByName() && !IsRegion)
     Body.setName(Symbol + "_" + guardId(Built));
   Built.Symbol = Body.getName();
@@ -320,7 +325,7 @@ Error Builder::add(const Candidate &Wanted, BuiltVariant &Built) {
   return Error::success();
 }
 
-void Builder::explain(const BuiltVariant &Built) const {
+void Builder::emitRemark(const BuiltVariant &Built) const {
   OptimizationRemarkEmitter Remarks(&Kernel, nullptr);
   const std::string Name = readableName(Kernel.getName());
   if (Built.Declined.empty()) {
@@ -338,13 +343,13 @@ void Builder::explain(const BuiltVariant &Built) const {
   });
 }
 
-BuiltVariant Builder::build(const Candidate &Wanted) {
-  BuiltVariant Built = {.Name = Wanted.Name, .Chosen = Wanted.Chosen};
-  if (Error Declined = add(Wanted, Built))
-    Built = {.Name = Wanted.Name,
-             .Chosen = Wanted.Chosen,
+BuiltVariant Builder::build(const Candidate &Request) {
+  BuiltVariant Built = {.Name = Request.Name, .Chosen = Request.Chosen};
+  if (Error Declined = add(Request, Built))
+    Built = {.Name = Request.Name,
+             .Chosen = Request.Chosen,
              .Declined = toString(std::move(Declined))};
-  explain(Built);
+  emitRemark(Built);
   return Built;
 }
 
@@ -361,8 +366,8 @@ BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
     Built.NamesVariables = Cooperation::of(*Kernel, Target).NamesVariables;
     Built.Effects = findEffects(*Kernel, Target);
     Builder Variants(*Kernel, Built.Effects, Target, Job, FAM);
-    for (const Candidate &Wanted : Proposed)
-      Built.Variants.push_back(Variants.build(Wanted));
+    for (const Candidate &Request : Proposed)
+      Built.Variants.push_back(Variants.build(Request));
   }
   return Kernels;
 }

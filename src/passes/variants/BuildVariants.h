@@ -10,30 +10,31 @@ namespace warpheat {
 
 struct VariantJob {
   Candidates Wanted;
-  /// The same source compiled with the profile's counts; or null.
+  /// The same source, compiled with the profile's counts. It may be null.
   llvm::Module *Weighted = nullptr;
-  /// Ends each symbol, so that no other target or file has it.
+  /// The suffix of each variant's symbol, which no other target or file uses.
   std::string Suffix;
-  /// The device link decides how many registers a callee takes.
+  /// The code is relocatable, so the device link decides a callee's registers.
   bool Relocatable = false;
-  /// LLVM's own, for one function.
+  /// LLVM's function simplification pipeline.
   llvm::FunctionPassManager *Simplify = nullptr;
 };
 
-/// True for a kernel that can have variants: with OpenMP, a target region.
+/// Returns true for a kernel that can have variants. With OpenMP, that is a
+/// target region.
 bool isKernel(const llvm::Function &F);
 
-/// Adds the candidates that can be proved right to the module. Each is a
-/// remark, whether built or declined.
+/// Adds to the module the candidates that can be proved correct. Emits a remark
+/// for each candidate, whether it is built or declined.
 BuiltKernels buildVariants(llvm::Module &M, const GpuTarget &Target,
                            const VariantJob &Job,
                            llvm::FunctionAnalysisManager &FAM);
 
-/// What a training build must record of each kernel's launches.
+/// Returns what a training build must record about each kernel's launches.
 BuiltKernels listFields(llvm::Module &M, const GpuTarget &Target);
 
-/// Defines the symbols of another target's variants: for HIP, as abi/Amdgpu.h
-/// says, and for OpenMP as copies of the generic kernel.
+/// Defines the symbols of another target's variants: for HIP as empty kernels
+/// (see abi/Amdgpu.h), and for OpenMP as copies of the generic kernel.
 void addPlaceholders(llvm::Module &M, const Candidates &Others,
                      llvm::StringRef Suffix);
 

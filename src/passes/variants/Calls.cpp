@@ -16,28 +16,30 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Each target costs the others a comparison, and the kernel its registers.
+/// Each target adds a comparison for the other targets, and uses registers.
 static constexpr size_t MaxTargets = 3;
 static constexpr double MinShare = 0.1;
 
-/// The functions in the slot of a virtual call, in classes with plain bases.
+/// Returns the functions in the vtable slot of a virtual call. It finds them
+/// only in classes with plain inheritance.
 static SmallPtrSet<const Value *, 8> virtualTargets(const CallBase &Call) {
-  SmallPtrSet<const Value *, 8> Found;
+  SmallPtrSet<const Value *, 8> Targets;
   const auto *Slot = dyn_cast<LoadInst>(Call.getCalledOperand());
   APInt Offset(64, 0);
   if (!Slot || Slot->getPointerAddressSpace() != 0 ||
       !isa<LoadInst>(
           Slot->getPointerOperand()->stripAndAccumulateInBoundsConstantOffsets(
               Call.getDataLayout(), Offset)))
-    return Found;
+    return Targets;
   // Two words come before the first function.
   const unsigned Element = 2 + (Offset.getZExtValue() / 8);
   for (const GlobalVariable &Table : Call.getModule()->globals())
     if (Table.getName().starts_with("_ZTV") && Table.hasInitializer())
-      if (const Constant *Own = Table.getInitializer()->getAggregateElement(0U))
-        if (const Constant *Entry = Own->getAggregateElement(Element))
-          Found.insert(Entry->stripPointerCasts());
-  return Found;
+      if (const Constant *Slots =
+              Table.getInitializer()->getAggregateElement(0U))
+        if (const Constant *Entry = Slots->getAggregateElement(Element))
+          Targets.insert(Entry->stripPointerCasts());
+  return Targets;
 }
 
 SmallVector<Function *> usualTargets(SmallVector<CountedTarget> Possible) {
@@ -56,11 +58,11 @@ SmallVector<Function *> usualTargets(SmallVector<CountedTarget> Possible) {
 }
 
 static SmallVector<Function *> likelyTargets(CallBase &Call,
-                                             const Module &Counted) {
+                                             const Module &Profiled) {
   const SmallPtrSet<const Value *, 8> Virtual = virtualTargets(Call);
   SmallVector<CountedTarget> Possible;
   for (Function &Target : *Call.getModule()) {
-    const Function *Same = Counted.getFunction(Target.getName());
+    const Function *Same = Profiled.getFunction(Target.getName());
     if (Target.getFunctionType() != Call.getFunctionType() || !Same ||
         Target.isDeclaration() || Target.hasKernelCallingConv() ||
         !Target.hasAddressTaken() || !isLegalToPromote(Call, &Target))
@@ -82,15 +84,15 @@ void inlineTarget(CallBase &Call, const GpuTarget &Target) {
     inlineCall(Call, Target);
 }
 
-Error promoteCalls(Draft &Variant, const Module &Counted) {
+Error promoteCalls(Draft &Variant, const Module &Profiled) {
   SmallVector<CallBase *> Indirect;
-  for (Instruction &Step : instructions(Variant.Body))
-    if (auto *Call = dyn_cast<CallBase>(&Step); Call && Call->isIndirectCall())
+  for (Instruction &Inst : instructions(Variant.Body))
+    if (auto *Call = dyn_cast<CallBase>(&Inst); Call && Call->isIndirectCall())
       Indirect.push_back(Call);
 
   bool Promoted = false;
   for (CallBase *Call : Indirect) {
-    for (Function *Target : likelyTargets(*Call, Counted)) {
+    for (Function *Target : likelyTargets(*Call, Profiled)) {
       inlineTarget(promoteCallWithIfThenElse(*Call, Target), Variant.Target);
       Promoted = true;
     }

@@ -1,7 +1,8 @@
 // Threads can wait for each other only by looking at memory again and again,
 // which takes a volatile or atomic read, or by ordering their accesses with a
 // fence. An atomic update whose result is unused, or which is not in a loop,
-// cannot wait. What is not understood counts as everything.
+// cannot wait. An operation that is not understood is assumed to do all of
+// these.
 
 #include "passes/variants/Cooperation.h"
 
@@ -37,17 +38,18 @@ static bool hidesAccess(const CallBase &Call, const GpuTarget &Target) {
           }));
 }
 
-/// Such as the mask of active lanes.
+/// Returns true for a read of a special register, such as the mask of active
+/// lanes.
 static bool readsRegister(const CallBase &Call) {
   return is_contained(
       {Intrinsic::read_register, Intrinsic::read_volatile_register},
       Call.getIntrinsicID());
 }
 
-Reach reachOf(const Instruction &Step, const GpuTarget &Target) {
-  if (const auto *Fence = dyn_cast<FenceInst>(&Step))
+Reach reachOf(const Instruction &Inst, const GpuTarget &Target) {
+  if (const auto *Fence = dyn_cast<FenceInst>(&Inst))
     return Target.isPartOfBarrier(*Fence) ? Reach::Block : Reach::Anything;
-  const auto *Call = dyn_cast<CallBase>(&Step);
+  const auto *Call = dyn_cast<CallBase>(&Inst);
   if (Call && isGpuOperation(*Call))
     return Target.reachOf(*Call);
   if (Call && readsRegister(*Call))
@@ -55,9 +57,9 @@ Reach reachOf(const Instruction &Step, const GpuTarget &Target) {
   return !Call || isa<IntrinsicInst>(Call) ? Reach::Thread : Reach::Anything;
 }
 
-void forEachVariable(const User &Step,
+void forEachVariable(const User &Root,
                      function_ref<void(GlobalVariable &)> Visit) {
-  for (Value *Operand : Step.operands())
+  for (Value *Operand : Root.operands())
     if (auto *Variable = dyn_cast<GlobalVariable>(Operand))
       Visit(*Variable);
     else if (isa<Constant>(Operand) && !isa<Function>(Operand))
@@ -66,76 +68,77 @@ void forEachVariable(const User &Step,
 
 namespace {
 
-class Survey {
+class CooperationFinder {
 public:
-  Survey(Function &Kernel, const GpuTarget &Target) : Target(Target) {
+  CooperationFinder(Function &Kernel, const GpuTarget &Target)
+      : Target(Target) {
     Reached.insert(&Kernel);
     for (size_t I = 0; I < Reached.size(); ++I)
       for (auto Blocks = scc_begin(Reached[I]); !Blocks.isAtEnd(); ++Blocks)
         for (BasicBlock *Block : *Blocks)
-          for (Instruction &Step : *Block)
+          for (Instruction &Inst : *Block)
             // A callee may be called in a loop.
-            visit(Step, /*MayRepeat=*/I != 0 || Blocks.hasCycle());
-    Found.Synchronizes |= Found.MayWait;
-    Found.MayRecurse =
+            visit(Inst, /*MayRepeat=*/I != 0 || Blocks.hasCycle());
+    Result.Synchronizes |= Result.MayWait;
+    Result.MayRecurse =
         any_of(Reached, [&](Function *F) { return callsItself(*F); });
   }
 
-  Cooperation Found;
+  Cooperation Result;
 
 private:
   bool callsItself(const Function &F) const {
-    SetVector<const Function *> Below = Callees.lookup(&F);
-    for (size_t I = 0; I < Below.size(); ++I)
-      Below.insert_range(Callees.lookup(Below[I]));
-    return Below.contains(&F);
+    SetVector<const Function *> Reachable = Callees.lookup(&F);
+    for (size_t I = 0; I < Reachable.size(); ++I)
+      Reachable.insert_range(Callees.lookup(Reachable[I]));
+    return Reachable.contains(&F);
   }
 
   void keepBlocks(StringRef Reason) {
-    if (Found.KeepsBlocks.empty())
-      Found.KeepsBlocks = Reason;
+    if (Result.KeepsBlocks.empty())
+      Result.KeepsBlocks = Reason;
   }
 
   void keepGrid(StringRef Reason) {
     keepBlocks(Reason);
-    if (Found.KeepsGrid.empty())
-      Found.KeepsGrid = Reason;
+    if (Result.KeepsGrid.empty())
+      Result.KeepsGrid = Reason;
   }
 
-  bool isInCallee(const Instruction &Step) const {
-    return Step.getFunction() != Reached.front();
+  bool isInCallee(const Instruction &Inst) const {
+    return Inst.getFunction() != Reached.front();
   }
 
   void mayWait(StringRef Reason) {
     keepGrid(Reason);
-    Found.MayWait = true;
+    Result.MayWait = true;
   }
 
   void visitOperation(const CallBase &Call) {
-    const Reach Concerns = reachOf(Call, Target);
-    Found.Synchronizes |= Concerns != Reach::Thread;
-    Found.ManagesRegisters |= Target.managesRegisters(Call);
+    const Reach Involved = reachOf(Call, Target);
+    Result.Synchronizes |= Involved != Reach::Thread;
+    Result.ManagesRegisters |= Target.managesRegisters(Call);
     const auto *Code = dyn_cast<InlineAsm>(Call.getCalledOperand());
-    Found.StartsEarly |=
+    Result.StartsEarly |=
         (Code ? Code->getAsmString() : Call.getCalledOperand()->getName())
             .contains("griddepcontrol.wait");
-    Found.CalleeHidesAccess |= isInCallee(Call) && hidesAccess(Call, Target);
-    switch (Concerns) {
+    Result.CalleeHidesAccess |= isInCallee(Call) && hidesAccess(Call, Target);
+    switch (Involved) {
     case Reach::Thread:
       return;
     case Reach::Warp:
-      Found.KeepsWarps = "its lanes work together";
+      Result.KeepsWarps = "its lanes work together";
       return;
     case Reach::Block:
       if (isInCallee(Call))
         return keepGrid("a function that it calls has a barrier");
-      // At most, it has the barrier's number.
+      // A plain barrier has no result, and no operand but its constant number.
       if (!Call.getType()->isVoidTy() || Call.arg_size() > 1 ||
           !all_of(Call.args(), IsaPred<Constant>))
         return keepGrid("it has a barrier that counts threads");
       return keepBlocks("it has a barrier");
     case Reach::Anything:
-      Found.NamesVariables |= Call.isInlineAsm();
+      Result.NamesVariables |= Call.isInlineAsm();
       return mayWait(Call.isInlineAsm()
                          ? "it has inline assembly that is not plain arithmetic"
                          : "it has a fence, or another special instruction");
@@ -148,41 +151,41 @@ private:
       return visitOperation(Call);
     if (Callee && Callee->isIntrinsic())
       return;
-    Found.HasCalls = true;
-    Found.CallsThroughPointer |= !Callee;
+    Result.HasCalls = true;
+    Result.CallsThroughPointer |= !Callee;
     if (Callee && !Callee->isDeclaration() && !Callee->isInterposable()) {
       Callees[Call.getFunction()].insert(Callee);
       Reached.insert(Callee);
       return;
     }
-    Found.NamesVariables = true;
+    Result.NamesVariables = true;
     mayWait(Callee ? "it calls a function that is defined elsewhere"
                    : "it calls through a pointer");
   }
 
-  void visit(const Instruction &Step, bool MayRepeat) {
-    if (isa<FenceInst>(Step) && reachOf(Step, Target) == Reach::Block)
+  void visit(const Instruction &Inst, bool MayRepeat) {
+    if (isa<FenceInst>(Inst) && reachOf(Inst, Target) == Reach::Block)
       return;
-    if (Target.indexIn(Step) && isInCallee(Step))
+    if (Target.indexIn(Inst) && isInCallee(Inst))
       keepGrid("a function that it calls reads the thread's indices");
-    forEachVariable(Step, [&](GlobalVariable &Variable) {
+    forEachVariable(Inst, [&](GlobalVariable &Variable) {
       const bool IsShared =
           Variable.getAddressSpace() == Target.sharedAddressSpace();
-      if (IsShared && isInCallee(Step))
+      if (IsShared && isInCallee(Inst))
         keepGrid("a function that it calls uses shared memory");
       else if (IsShared)
         keepBlocks("it uses shared memory");
       else if (!Variable.isConstant() || !Variable.hasDefinitiveInitializer() ||
                Variable.getInitializer()->needsRelocation())
-        Found.NamesVariables = true;
+        Result.NamesVariables = true;
     });
-    Found.Synchronizes |= Step.isAtomic();
-    const bool Updates = isa<AtomicRMWInst, AtomicCmpXchgInst>(Step);
-    if (Updates ? MayRepeat && !Step.use_empty()
-                : Step.isAtomic() || Step.isVolatile())
+    Result.Synchronizes |= Inst.isAtomic();
+    const bool Updates = isa<AtomicRMWInst, AtomicCmpXchgInst>(Inst);
+    if (Updates ? MayRepeat && !Inst.use_empty()
+                : Inst.isAtomic() || Inst.isVolatile())
       mayWait("its threads may wait for each other, through volatile or atomic "
               "accesses");
-    if (const auto *Call = dyn_cast<CallBase>(&Step))
+    if (const auto *Call = dyn_cast<CallBase>(&Inst))
       visitCall(*Call);
   }
 
@@ -194,7 +197,7 @@ private:
 } // namespace
 
 Cooperation Cooperation::of(Function &Kernel, const GpuTarget &Target) {
-  return Survey(Kernel, Target).Found;
+  return CooperationFinder(Kernel, Target).Result;
 }
 
 } // namespace warpheat

@@ -5,46 +5,51 @@
 
 namespace warpheat {
 
-/// What ties the threads of a kernel to each other, and to their places, in the
-/// kernel or in anything that it calls. A reason is empty if there is none.
+/// Describes how the threads of a kernel depend on each other and on the
+/// launch's shape, in the kernel or in anything that it calls. An empty reason
+/// means that there is no such restriction.
 struct Cooperation {
-  /// Why each block must be launched by itself.
+  /// The reason why blocks cannot be merged.
   llvm::StringRef KeepsGrid;
-  /// Why a warp must stay in its block.
+  /// The reason why a warp must stay in its block.
   llvm::StringRef KeepsBlocks;
-  /// Why a thread must stay in its warp.
+  /// The reason why a thread must stay in its warp.
   llvm::StringRef KeepsWarps;
-  /// It may wait for memory to change, or do what cannot be seen.
+  /// The kernel may wait for memory to change, or runs code that is not
+  /// visible.
   bool MayWait = false;
-  /// It has a barrier, a fence, an atomic or a warp's operation, or may wait.
+  /// The kernel has a barrier, fence, atomic or warp operation, or may wait.
   bool Synchronizes = false;
-  /// It may start while the kernel before it still writes, and wait for that.
+  /// The kernel has a programmatic dependency: it may start while the previous
+  /// kernel still writes, and then wait for it.
   bool StartsEarly = false;
-  /// It has wgmma or setmaxnreg.
+  /// The kernel has wgmma or setmaxnreg.
   bool ManagesRegisters = false;
-  /// A callee has assembly that accesses memory without saying so. What LLVM
-  /// has inferred of that callee is then false.
+  /// A callee has inline assembly that accesses memory without declaring so.
+  /// The attributes that LLVM has inferred for that callee are then false.
   bool CalleeHidesAccess = false;
   bool HasCalls = false;
   bool CallsThroughPointer = false;
   bool MayRecurse = false;
-  /// It may use a variable that outlives the launch.
+  /// The kernel may use a variable that outlives the launch.
   bool NamesVariables = false;
 
   static Cooperation of(llvm::Function &Kernel, const GpuTarget &Target);
 };
 
-/// True for inline assembly and the target's intrinsics.
+/// Returns true for inline assembly and the target's intrinsics.
 bool isGpuOperation(const llvm::CallBase &Call);
 
-/// True for inline assembly that may do more than its call tells LLVM.
+/// Returns true for inline assembly that may have effects which it does not
+/// declare to LLVM.
 bool hidesEffects(const llvm::CallBase &Call, const GpuTarget &Target);
 
-/// What \p Step concerns. Of a call to a function, anything.
-Reach reachOf(const llvm::Instruction &Step, const GpuTarget &Target);
+/// Returns which threads \p Inst involves. A call of a function may involve
+/// any.
+Reach reachOf(const llvm::Instruction &Inst, const GpuTarget &Target);
 
-/// Passes each variable in the operands of \p Step, at any depth.
-void forEachVariable(const llvm::User &Step,
+/// Calls \p Visit for each variable in the operands of \p Root, at any depth.
+void forEachVariable(const llvm::User &Root,
                      llvm::function_ref<void(llvm::GlobalVariable &)> Visit);
 
 } // namespace warpheat

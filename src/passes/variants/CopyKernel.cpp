@@ -1,13 +1,13 @@
 // A copy must leave the generic kernel's code as it is in the plain build. So
-// it is made after inlining, when another caller no longer matters to a
-// callee, and it gets its own copy of the file's private shared variables,
-// which would otherwise move out of the generic kernel. Those last for one
-// block of one launch, so nothing can tell.
+// it is made after inlining, when another caller no longer matters to a callee,
+// and it gets its own copy of the file's private shared variables, which would
+// otherwise move out of the generic kernel. Shared variables last for one block
+// of one launch, so the program cannot notice.
 //
-// Branch weights change inlining too, and so come from a second compile. What
-// both compiles must agree on goes by name: variables, and functions whose
-// address is taken. No optimization changes what those mean unless it renames
-// them, and then the import is given up.
+// Branch weights change inlining too, and so come from a second compile.
+// Variables, and functions whose address is taken, must be the same in both
+// compiles, and are matched by name. No optimization changes what those mean
+// unless it renames them, and then the import is given up.
 
 #include "passes/variants/CopyKernel.h"
 
@@ -21,28 +21,28 @@ using namespace llvm;
 namespace warpheat {
 
 static bool isOnlyInKernels(const Value &Used) {
-  return all_of(Used.users(), [](const User *By) {
-    if (const auto *Step = dyn_cast<Instruction>(By))
-      return Step->getFunction()->hasKernelCallingConv();
-    return !isa<GlobalValue>(By) && isOnlyInKernels(*By);
+  return all_of(Used.users(), [](const User *TheUser) {
+    if (const auto *Inst = dyn_cast<Instruction>(TheUser))
+      return Inst->getFunction()->hasKernelCallingConv();
+    return !isa<GlobalValue>(TheUser) && isOnlyInKernels(*TheUser);
   });
 }
 
 GlobalVariable *copyShared(const GlobalVariable &Shared, Module &Into) {
-  auto *Own = new GlobalVariable(
+  auto *Copy = new GlobalVariable(
       Into, Shared.getValueType(), /*isConstant=*/false,
       GlobalValue::InternalLinkage, UndefValue::get(Shared.getValueType()),
       Shared.getName() + "_variant", nullptr, GlobalValue::NotThreadLocal,
       Shared.getAddressSpace());
-  Own->setAlignment(Shared.getAlign());
-  return Own;
+  Copy->setAlignment(Shared.getAlign());
+  return Copy;
 }
 
 static void copySharedVariables(Function &Kernel, Module &Into,
                                 const GpuTarget &Target,
                                 ValueToValueMapTy &Map) {
-  for (const Instruction &Step : instructions(Kernel))
-    forEachVariable(Step, [&](GlobalVariable &Shared) {
+  for (const Instruction &Inst : instructions(Kernel))
+    forEachVariable(Inst, [&](GlobalVariable &Shared) {
       if (Shared.getAddressSpace() == Target.sharedAddressSpace() &&
           Shared.hasLocalLinkage() && !Map.count(&Shared) &&
           isOnlyInKernels(Shared))
@@ -102,7 +102,7 @@ public:
       if (!Callee->hasAddressTaken() && !Callee->isInterposable())
         return &declareCopy(*Callee);
     }
-    // As OpenMP's records of places in the source are.
+    // Unnamed constants, such as OpenMP's source locations, are copied.
     if (auto *Literal = dyn_cast<GlobalVariable>(Global);
         Literal && Literal->isConstant() && !Literal->hasName()) {
       ValueToValueMapTy Parts;
@@ -112,9 +112,9 @@ public:
           MapValue(Literal->getInitializer(), Parts, RF_None, nullptr, this),
           "", nullptr, GlobalValue::NotThreadLocal, Literal->getAddressSpace());
     }
-    GlobalValue *Own = Into.getNamedValue(Global->getName());
-    if (Own && areSame(*Own, *Global))
-      return Own;
+    GlobalValue *Existing = Into.getNamedValue(Global->getName());
+    if (Existing && areSame(*Existing, *Global))
+      return Existing;
     Failed = true;
     return PoisonValue::get(Global->getType());
   }
@@ -123,20 +123,20 @@ public:
   bool Failed = false;
 
 private:
-  static bool areSame(const GlobalValue &Own, const GlobalValue &Other) {
-    if (Own.getType() != Other.getType() ||
-        Own.getValueID() != Other.getValueID())
+  static bool areSame(const GlobalValue &Existing, const GlobalValue &Other) {
+    if (Existing.getType() != Other.getType() ||
+        Existing.getValueID() != Other.getValueID())
       return false;
-    if (const auto *Callee = dyn_cast<Function>(&Own))
+    if (const auto *Callee = dyn_cast<Function>(&Existing))
       return !Callee->hasLocalLinkage() || Callee->hasAddressTaken();
-    const auto *Variable = dyn_cast<GlobalVariable>(&Own);
-    const auto *Twin = dyn_cast<GlobalVariable>(&Other);
+    const auto *Variable = dyn_cast<GlobalVariable>(&Existing);
+    const auto *OtherVariable = dyn_cast<GlobalVariable>(&Other);
     if (!Variable)
       return false;
     // A dot marks a literal, or a piece that the optimizer cut from a variable.
-    return !Own.hasLocalLinkage() || !Own.getName().contains('.') ||
-           (Variable->isConstant() && Twin->isConstant() &&
-            Variable->getInitializer() == Twin->getInitializer());
+    return !Existing.hasLocalLinkage() || !Existing.getName().contains('.') ||
+           (Variable->isConstant() && OtherVariable->isConstant() &&
+            Variable->getInitializer() == OtherVariable->getInitializer());
   }
 
   Module &Into;
@@ -153,7 +153,7 @@ Function *importKernel(Function &Kernel, Module &Into,
   for (size_t I = 0; I < Globals.Copies.size(); ++I) {
     const auto [From, To] = Globals.Copies[I];
     copyBody(*From, *To, Map, &Globals);
-    // What no variant comes to use is removed with the other dead code.
+    // A copy that no variant uses is removed with the other dead code.
     To->setLinkage(GlobalValue::InternalLinkage);
   }
   return Globals.Failed ? nullptr : &Copy;

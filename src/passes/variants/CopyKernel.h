@@ -10,11 +10,12 @@ llvm::Function &copyKernel(llvm::Function &Kernel, const llvm::Twine &Name,
                            const GpuTarget &Target);
 
 /// Copies a kernel and its callees from another compile of the same source, to
-/// work on the variables of \p Into. Null if those do not match.
+/// work on the variables of \p Into. Returns null if the variables do not
+/// match.
 llvm::Function *importKernel(llvm::Function &Kernel, llvm::Module &Into,
                              const GpuTarget &Target);
 
-/// A variable in \p Into that is like \p Shared, and private to the file.
+/// Adds to \p Into an internal variable with the type of \p Shared.
 llvm::GlobalVariable *copyShared(const llvm::GlobalVariable &Shared,
                                  llvm::Module &Into);
 

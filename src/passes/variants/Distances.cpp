@@ -7,15 +7,15 @@
 // Nothing in the kernel tells such a stride from the width of a row. So each
 // argument that is a term or a factor of an index is noted, with the bytes that
 // one unit of it moves the pointer. The guard then checks that this step stays
-// within the pointer's own allocation, as a row's width does. So it does
+// within the pointer's own allocation, as a row's width does. It does the same
 // for the product of two arguments. An operation that is not understood passes
-// on whatever it is given.
+// on all of its operands.
 //
 // No guard can check a number that comes from memory, or from the address of
 // another buffer. With 64 bits, it may take a pointer anywhere. With 32 it is
 // nearly always a size, but a pointer that gets one is given no alias scope.
-// The exception is a number of up to 32 bits that each thread loads from a
-// place of its own, which is how a gather's indices are stored.
+// The exception is a number of up to 32 bits that each thread loads from an
+// address of its own, which is how a gather's indices are stored.
 
 #include "passes/variants/Distances.h"
 
@@ -44,10 +44,10 @@ public:
 
 private:
   void follow(Value *Number, int64_t Scale);
-  void visit(Instruction &Made, int64_t Scale);
-  bool visitQuotient(Instruction &Made, int64_t Scale);
-  void visitRest(Instruction &Made, int64_t Scale);
-  void visitOther(Instruction &Made, int64_t Scale);
+  void visit(Instruction &Inst, int64_t Scale);
+  bool visitQuotient(Instruction &Inst, int64_t Scale);
+  void visitUnmatched(Instruction &Inst, int64_t Scale);
+  void visitOtherArithmetic(Instruction &Inst, int64_t Scale);
   void noteProduct(Value *Left, Value *Right, int64_t Scale);
   void noteSource(const Instruction &Source);
   std::optional<Field> fieldIn(Value *Number) const;
@@ -55,12 +55,13 @@ private:
   const GpuTarget &Target;
   DenseMap<const Value *, Field> FieldOf;
   /// The values that differ among the threads of a block.
-  SetVector<const Value *> ByThread;
-  /// Each value, with the bytes that one unit of it is worth, and BlockAxis.
+  SetVector<const Value *> PerThread;
+  /// Each value, with the bytes that one unit of it moves the pointer, and its
+  /// BlockAxis.
   SetVector<std::tuple<Value *, int64_t, unsigned>> Terms;
-  /// As in abi::Distance, for the term that is being visited.
+  /// The abi::Distance::BlockAxis of the term that is being visited.
   unsigned BlockAxis = 0;
-  Distances Found;
+  Distances Result;
   bool Subtracts = false;
 };
 
@@ -69,17 +70,17 @@ private:
 Tracer::Tracer(Function &Body, const KernelFields &Fields,
                const GpuTarget &Target)
     : Target(Target) {
-  for (const auto &[Name, Reads] : Fields)
-    if (!isShapeField(Name) && Reads.Of.Kind == abi::FieldKind::Integer)
-      for (const Value *Read : Reads.Reads)
-        FieldOf[Read] = Reads.Of;
-  for (const Instruction &Next : instructions(Body))
-    if (const std::optional<Index> Read = Target.indexIn(Next);
-        (Read && Read->Of == Index::Thread) || Next.isAtomic() ||
-        isa<AllocaInst>(Next))
-      ByThread.insert(&Next);
-  for (size_t I = 0; I < ByThread.size(); ++I)
-    ByThread.insert_range(ByThread[I]->users());
+  for (const auto &[Name, Entry] : Fields)
+    if (!isShapeField(Name) && Entry.Of.Kind == abi::FieldKind::Integer)
+      for (const Value *Read : Entry.Reads)
+        FieldOf[Read] = Entry.Of;
+  for (const Instruction &Inst : instructions(Body))
+    if (const std::optional<Index> Read = Target.indexIn(Inst);
+        (Read && Read->Of == Index::Thread) || Inst.isAtomic() ||
+        isa<AllocaInst>(Inst))
+      PerThread.insert(&Inst);
+  for (size_t I = 0; I < PerThread.size(); ++I)
+    PerThread.insert_range(PerThread[I]->users());
 }
 
 void Tracer::follow(Value *Number, int64_t Scale) {
@@ -97,46 +98,46 @@ void Tracer::follow(Value *Number, int64_t Scale) {
     Terms.insert({Number, Scale, BlockAxis});
 }
 
-static Value *inAnyWidth(Value *Number) {
+static Value *stripIntegerCasts(Value *Number) {
   while (isa<SExtInst, ZExtInst, TruncInst, FreezeInst>(Number) ||
          isPin(*Number))
     Number = cast<Instruction>(Number)->getOperand(0);
   return Number;
 }
 
-/// Returns the field that \p Number is, in any width.
+/// Returns the field that \p Number reads, ignoring changes of width.
 std::optional<Field> Tracer::fieldIn(Value *Number) const {
-  const auto Given = FieldOf.find(inAnyWidth(Number));
-  return Given == FieldOf.end() ? std::nullopt : std::optional(Given->second);
+  const auto Entry = FieldOf.find(stripIntegerCasts(Number));
+  return Entry == FieldOf.end() ? std::nullopt : std::optional(Entry->second);
 }
 
 void Tracer::noteProduct(Value *Left, Value *Right, int64_t Scale) {
   for (Value *Factor : {Left, Right})
-    if (const auto *Made = dyn_cast<Instruction>(inAnyWidth(Factor)))
-      if (const std::optional<Index> Read = Target.indexIn(*Made);
+    if (const auto *Inst = dyn_cast<Instruction>(stripIntegerCasts(Factor)))
+      if (const std::optional<Index> Read = Target.indexIn(*Inst);
           Read && Read->Of == Index::Block)
         BlockAxis = Read->Axis + 1;
   if (const auto First = fieldIn(Left), Second = fieldIn(Right);
       First && Second)
-    Found.Given.push_back({.Of = *First,
-                           .Bytes = Scale,
-                           .Times = *Second,
-                           .BlockAxis = BlockAxis});
+    Result.Checked.push_back({.Of = *First,
+                              .Bytes = Scale,
+                              .Times = *Second,
+                              .BlockAxis = BlockAxis});
 }
 
-/// \p Source makes a number that cannot be followed further.
+/// Notes that \p Source produces a number that cannot be traced further.
 void Tracer::noteSource(const Instruction &Source) {
   const unsigned Bits = Source.getType()->getScalarSizeInBits();
-  Found.Unchecked |= Bits > 32;
-  Found.LoadsSetting |= Bits == 32 && !ByThread.contains(&Source);
+  Result.Unchecked |= Bits > 32;
+  Result.LoadsSetting |= Bits == 32 && !PerThread.contains(&Source);
 }
 
 /// Returns the opcode of an instruction, or the one that inline PTX starts
 /// with.
-static StringRef operationOf(const Instruction &Made) {
-  const auto *Call = dyn_cast<CallBase>(&Made);
+static StringRef operationOf(const Instruction &Inst) {
+  const auto *Call = dyn_cast<CallBase>(&Inst);
   if (!Call)
-    return Made.getOpcodeName();
+    return Inst.getOpcodeName();
   if (const auto *Code = dyn_cast<InlineAsm>(Call->getCalledOperand()))
     return StringRef(Code->getAsmString()).ltrim("{ \t\n").split('.').first;
   StringRef Name = Call->getCalledOperand()->getName();
@@ -144,21 +145,21 @@ static StringRef operationOf(const Instruction &Made) {
   return Name.split('.').first;
 }
 
-/// For arithmetic that is not a sum, a product or a scaling by a constant.
-void Tracer::visitOther(Instruction &Made, int64_t Scale) {
-  const auto *Call = dyn_cast<CallBase>(&Made);
-  SmallVector<Value *> Inputs(Call ? Call->args() : Made.operands());
-  const StringRef Name = operationOf(Made);
+/// Handles arithmetic that is not a sum, a product or a scaling by a constant.
+void Tracer::visitOtherArithmetic(Instruction &Inst, int64_t Scale) {
+  const auto *Call = dyn_cast<CallBase>(&Inst);
+  SmallVector<Value *> Inputs(Call ? Call->args() : Inst.operands());
+  const StringRef Name = operationOf(Inst);
   auto KeepOnly = [&](auto Bounds) {
     if (any_of(Inputs, Bounds))
       erase_if(Inputs, std::not_fn(Bounds));
   };
-  auto Varies = [&](const Value *Input) { return ByThread.contains(Input); };
+  auto Varies = [&](const Value *Input) { return PerThread.contains(Input); };
   if (Inputs.size() == 2 && Name.ends_with("rem")) {
     Inputs = {Inputs[1]};
   } else if (Inputs.size() == 2 && Name == "shl") {
-    // No one field says how far a shifted argument leads.
-    Found.Unchecked |= fieldIn(Inputs[0]).has_value();
+    // No single field gives the distance that a shifted argument adds.
+    Result.Unchecked |= fieldIn(Inputs[0]).has_value();
     Inputs.pop_back();
   } else if (Inputs.size() == 2 &&
              (Name.ends_with("div") || Name.ends_with("shr"))) {
@@ -176,107 +177,108 @@ void Tracer::visitOther(Instruction &Made, int64_t Scale) {
     follow(Input, Scale);
 }
 
-/// For what is either other arithmetic, or the source of a number.
-void Tracer::visitRest(Instruction &Made, int64_t Scale) {
-  if (const auto *Call = dyn_cast<CallBase>(&Made);
+/// Handles an instruction that visit has no pattern for. It is either other
+/// arithmetic or the source of a number.
+void Tracer::visitUnmatched(Instruction &Inst, int64_t Scale) {
+  if (const auto *Call = dyn_cast<CallBase>(&Inst);
       Call ? isGpuOperation(*Call) || isa<IntrinsicInst>(Call)
-           : isa<BinaryOperator>(Made)) {
-    if (Made.mayReadFromMemory() && reachOf(Made, Target) != Reach::Warp)
-      noteSource(Made);
+           : isa<BinaryOperator>(Inst)) {
+    if (Inst.mayReadFromMemory() && reachOf(Inst, Target) != Reach::Warp)
+      noteSource(Inst);
     else
-      visitOther(Made, Scale);
+      visitOtherArithmetic(Inst, Scale);
   } else if (isa<LoadInst, CallBase, ExtractElementInst, ExtractValueInst,
-                 BitCastInst, AtomicRMWInst>(Made)) {
-    noteSource(Made);
+                 BitCastInst, AtomicRMWInst>(Inst)) {
+    noteSource(Inst);
   }
 }
 
 /// A program that divides by an argument often passes a multiplier for it, and
 /// shifts the product right by the multiplier's width. The result is no more
-/// than the dividend, so the multiplier is no distance. Returns false if \p
-/// Made is no such quotient.
-bool Tracer::visitQuotient(Instruction &Made, int64_t Scale) {
+/// than the dividend, so the multiplier is no distance. Returns false if
+/// \p Inst is no such quotient.
+bool Tracer::visitQuotient(Instruction &Inst, int64_t Scale) {
   Value *Dividend = nullptr;
   Value *Multiplier = nullptr;
-  uint64_t Shift = Made.getType()->getScalarSizeInBits();
-  if (const auto *Call = dyn_cast<CallBase>(&Made);
+  uint64_t Shift = Inst.getType()->getScalarSizeInBits();
+  if (const auto *Call = dyn_cast<CallBase>(&Inst);
       Call &&
       Call->getCalledOperand()->getName().starts_with("llvm.nvvm.mulhi.")) {
     Dividend = Call->getArgOperand(0);
     Multiplier = Call->getArgOperand(1);
-  } else if (!match(&Made, m_Shr(m_Mul(m_Value(Dividend), m_Value(Multiplier)),
+  } else if (!match(&Inst, m_Shr(m_Mul(m_Value(Dividend), m_Value(Multiplier)),
                                  m_ConstantInt(Shift)))) {
     return false;
   }
   if (fieldIn(Dividend))
     std::swap(Dividend, Multiplier);
-  const std::optional<Field> Given = fieldIn(Multiplier);
-  if (!Given || uint64_t{8} * Given->Size > Shift || fieldIn(Dividend) ||
-      isa<Constant>(Dividend))
+  const std::optional<Field> MultiplierField = fieldIn(Multiplier);
+  if (!MultiplierField || uint64_t{8} * MultiplierField->Size > Shift ||
+      fieldIn(Dividend) || isa<Constant>(Dividend))
     return false;
   follow(Dividend, Scale);
   return true;
 }
 
-void Tracer::visit(Instruction &Made, int64_t Scale) {
-  if (visitQuotient(Made, Scale))
+void Tracer::visit(Instruction &Inst, int64_t Scale) {
+  if (visitQuotient(Inst, Scale))
     return;
   Value *Left = nullptr;
   Value *Right = nullptr;
   const APInt *Known = nullptr;
   auto Small = [&](unsigned Bits) { return Known->isSignedIntN(Bits); };
-  if (match(&Made, m_Sub(m_Value(Left), m_Value(Right)))) {
+  if (match(&Inst, m_Sub(m_Value(Left), m_Value(Right)))) {
     follow(Left, Scale);
     follow(Right, -Scale);
-  } else if (match(&Made, m_Mul(m_Value(Left), m_APInt(Known))) && Small(32)) {
+  } else if (match(&Inst, m_Mul(m_Value(Left), m_APInt(Known))) && Small(32)) {
     follow(Left, Scale * Known->getSExtValue());
   } else if (const APInt *Up = nullptr;
-             match(&Made,
+             match(&Inst,
                    m_Shr(m_Shl(m_Value(Left), m_APInt(Up)), m_APInt(Known))) &&
              (*Up - *Known).ult(32)) {
     // This extends the low half, and scales it.
     follow(Left, Scale * (int64_t{1} << (*Up - *Known).getZExtValue()));
-  } else if (match(&Made, m_Shl(m_Value(Left), m_APInt(Known))) &&
+  } else if (match(&Inst, m_Shl(m_Value(Left), m_APInt(Known))) &&
              Known->ult(32)) {
     follow(Left, Scale * (int64_t{1} << Known->getZExtValue()));
-  } else if (match(&Made, m_Shr(m_Value(Left), m_APInt(Known))) &&
+  } else if (match(&Inst, m_Shr(m_Value(Left), m_APInt(Known))) &&
              Known->ult(32)) {
     follow(Left, Scale / (int64_t{1} << Known->getZExtValue()));
-  } else if (match(&Made, m_Not(m_Value(Left)))) {
+  } else if (match(&Inst, m_Not(m_Value(Left)))) {
     follow(Left, -Scale);
-  } else if (match(&Made, m_IDiv(m_Value(Left), m_APInt(Known))) && Small(32) &&
+  } else if (match(&Inst, m_IDiv(m_Value(Left), m_APInt(Known))) && Small(32) &&
              !Known->isZero()) {
     follow(Left, Scale / Known->getSExtValue());
-  } else if (match(&Made, m_And(m_Value(Left), m_APInt(Known)))) {
+  } else if (match(&Inst, m_And(m_Value(Left), m_APInt(Known)))) {
     // Such a mask only aligns.
     if (Known->isNegative())
       follow(Left, Scale);
   } else if (is_contained({Instruction::Add, Instruction::Mul, Instruction::Or},
-                          Made.getOpcode()) ||
+                          Inst.getOpcode()) ||
              isa<SExtInst, ZExtInst, TruncInst, FreezeInst, PHINode,
-                 SelectInst>(Made) ||
-             isPin(Made)) {
-    if (match(&Made, m_Mul(m_Value(Left), m_Value(Right))))
+                 SelectInst>(Inst) ||
+             isPin(Inst)) {
+    if (match(&Inst, m_Mul(m_Value(Left), m_Value(Right))))
       noteProduct(Left, Right, Scale);
-    for (Value *Operand : drop_begin(Made.operands(), isa<SelectInst>(Made)))
+    for (Value *Operand : drop_begin(Inst.operands(), isa<SelectInst>(Inst)))
       follow(Operand, Scale);
-  } else if (isa<PtrToIntInst, PtrToAddrInst>(Made)) {
-    Found.Unchecked = true;
+  } else if (isa<PtrToIntInst, PtrToAddrInst>(Inst)) {
+    Result.Unchecked = true;
   } else {
-    visitRest(Made, Scale);
+    visitUnmatched(Inst, Scale);
   }
 }
 
 Distances Tracer::trace(const GEPOperator &Address, const DataLayout &Layout) {
   Terms.clear();
-  Found = {};
+  Result = {};
   BlockAxis = 0;
   const unsigned Bits = Layout.getIndexTypeSizeInBits(Address.getType());
   SmallMapVector<Value *, APInt, 4> Indices;
   APInt Offset(Bits, 0);
   for (const GEPOperator *Sum = &Address; Sum;
        Sum = dyn_cast<GEPOperator>(Sum->getPointerOperand()))
-    Found.Unchecked |= !Sum->collectOffset(Layout, Bits, Indices, Offset);
+    Result.Unchecked |= !Sum->collectOffset(Layout, Bits, Indices, Offset);
   Subtracts = Offset.isNegative();
   for (const auto &[Number, Scale] : Indices)
     follow(Number, Scale.getSExtValue());
@@ -284,56 +286,58 @@ Distances Tracer::trace(const GEPOperator &Address, const DataLayout &Layout) {
   for (size_t I = 0; I < Terms.size(); ++I) {
     const auto [Number, Scale, Axis] = Terms[I];
     BlockAxis = Axis;
-    if (const auto Given = FieldOf.find(Number); Given != FieldOf.end())
-      Found.Given.push_back(
-          {.Of = Given->second, .Bytes = Scale, .BlockAxis = Axis});
-    else if (auto *Made = dyn_cast<Instruction>(Number))
-      visit(*Made, Scale);
+    if (const auto Entry = FieldOf.find(Number); Entry != FieldOf.end())
+      Result.Checked.push_back(
+          {.Of = Entry->second, .Bytes = Scale, .BlockAxis = Axis});
+    else if (auto *Inst = dyn_cast<Instruction>(Number))
+      visit(*Inst, Scale);
   }
-  for (Distance &Given : Found.Given)
-    Given.CountsBack = Subtracts;
-  return Found;
+  for (Distance &Added : Result.Checked)
+    Added.CountsBack = Subtracts;
+  return Result;
 }
 
 static bool areSame(Field A, Field B) {
   return A.Argument == B.Argument && A.Offset == B.Offset && A.Size == B.Size;
 }
 
-/// Of a field's steps, the guard checks the shortest: an unrolled loop steps by
-/// several rows at once, also where the buffer has only one.
+/// Merges \p More into \p All. The guard checks only a field's shortest step,
+/// since an unrolled loop steps by several rows at once, even if the buffer has
+/// only one.
 static void add(Distances &All, const Distances &More) {
   All.Unchecked |= More.Unchecked;
   All.LoadsSetting |= More.LoadsSetting;
-  for (const Distance &Next : More.Given) {
-    const auto Same = find_if(All.Given, [&](const Distance &Earlier) {
-      return areSame(Earlier.Of, Next.Of) && areSame(Earlier.Times, Next.Times);
+  for (const Distance &Added : More.Checked) {
+    const auto Same = find_if(All.Checked, [&](const Distance &Earlier) {
+      return areSame(Earlier.Of, Added.Of) &&
+             areSame(Earlier.Times, Added.Times);
     });
-    if (Same == All.Given.end()) {
-      All.Given.push_back(Next);
+    if (Same == All.Checked.end()) {
+      All.Checked.push_back(Added);
       continue;
     }
-    Same->CountsBack &= Next.CountsBack;
-    if (Same->BlockAxis != Next.BlockAxis)
+    Same->CountsBack &= Added.CountsBack;
+    if (Same->BlockAxis != Added.BlockAxis)
       Same->BlockAxis = 0;
-    if (std::pair(std::abs(Next.Bytes), -Next.Bytes) <
+    if (std::pair(std::abs(Added.Bytes), -Added.Bytes) <
         std::pair(std::abs(Same->Bytes), -Same->Bytes))
-      Same->Bytes = Next.Bytes;
+      Same->Bytes = Added.Bytes;
   }
-  All.Unchecked |= All.Given.size() > abi::MaxDistances;
+  All.Unchecked |= All.Checked.size() > abi::MaxDistances;
 }
 
 DistancesByPointer findDistances(Function &Body, const KernelFields &Fields,
                                  const GpuTarget &Target) {
   DenseMap<const Value *, StringRef> PointerOf;
-  for (const auto &[Name, Reads] : Fields)
-    if (Reads.Of.Kind == abi::FieldKind::Pointer)
-      for (const Value *Read : Reads.Reads)
+  for (const auto &[Name, Entry] : Fields)
+    if (Entry.Of.Kind == abi::FieldKind::Pointer)
+      for (const Value *Read : Entry.Reads)
         PointerOf[Read] = Name;
 
   Tracer Indices(Body, Fields, Target);
   DistancesByPointer ByPointer;
-  for (const Instruction &Next : instructions(Body)) {
-    const auto *Address = dyn_cast<GEPOperator>(&Next);
+  for (const Instruction &Inst : instructions(Body)) {
+    const auto *Address = dyn_cast<GEPOperator>(&Inst);
     if (!Address || all_of(Address->users(), IsaPred<GEPOperator>))
       continue;
     SmallVector<const Value *> Objects;

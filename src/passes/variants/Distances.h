@@ -8,18 +8,19 @@ namespace warpheat {
 /// The numbers that a kernel adds to one of its pointers, and that could take
 /// it to another allocation.
 struct Distances {
-  /// Those that the launch gives, which a guard can check.
-  std::vector<Distance> Given;
-  /// There are others, so the pointer may lead anywhere.
+  /// The distances that come from the launch's fields, which a guard can check.
+  std::vector<Distance> Checked;
+  /// There are other distances too, so the pointer may lead anywhere.
   bool Unchecked = false;
-  /// One of 32 bits comes from memory, and is the same for a whole block.
+  /// A 32-bit distance is loaded from memory, and is the same for a whole
+  /// block.
   bool LoadsSetting = false;
 };
 
-/// By the name of the pointer's field.
+/// The key is the name of the pointer's field.
 using DistancesByPointer = std::map<std::string, Distances>;
 
-/// Call it before any field is assumed.
+/// Finds the distances of each pointer. Call it before any field is assumed.
 DistancesByPointer findDistances(llvm::Function &Body,
                                  const KernelFields &Fields,
                                  const GpuTarget &Target);

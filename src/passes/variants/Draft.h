@@ -7,11 +7,12 @@
 
 namespace warpheat {
 
-/// A variant in the making. Each step that assumes something adds to its guard.
+/// A variant under construction. Each step that assumes something adds to its
+/// guard.
 struct Draft {
   /// A copy of the kernel, with one more argument unless it is OpenMP's.
   llvm::Function &Body;
-  const Candidate &Wanted;
+  const Candidate &Request;
   const GpuTarget &Target;
   BuiltVariant &Built;
   /// A device link will follow.
@@ -19,20 +20,20 @@ struct Draft {
 
   /// The block that the program launches.
   std::array<unsigned, 3> Block = {};
-  /// Bounds the width of the grid that it launches.
+  /// An upper bound on gridDim.x in the program's launch.
   int64_t MaxGridWidth = INT32_MAX;
-  /// The width is just that.
+  /// gridDim.x is exactly MaxGridWidth.
   bool HasExactGrid = false;
-  /// What the kernel added to each pointer before any of it was a constant.
+  /// The distances added to each pointer, found before fields became constants.
   DistancesByPointer Added = {};
   /// The variables and buffers in global memory that the guard proves unchanged
   /// while the kernel runs, each named as the source of a MemoryField.
   llvm::StringSet<> Unchanged = {};
-  /// Null unless the variant counts.
+  /// The site counters, or null if the variant is not instrumented.
   llvm::GlobalVariable *Counters = nullptr;
 
   unsigned threadsPerBlock() const { return Block[0] * Block[1] * Block[2]; }
-  /// The argument that holds that width.
+  /// Returns the extra argument, which holds gridDim.x of the program's launch.
   llvm::Argument &gridWidth() const {
     return *Body.getArg(Body.arg_size() - 1);
   }
@@ -41,7 +42,7 @@ struct Draft {
   }
 };
 
-/// Why a step cannot be taken.
+/// Returns the error with which a step declines the candidate.
 inline llvm::Error decline(const llvm::Twine &Reason) {
   return llvm::createStringError(Reason);
 }

@@ -4,12 +4,13 @@
 //   key[threadIdx.x] = decode(text);
 //   if (threadIdx.x == 0) use(key[5]);
 //
-// Such kernels are common enough that they keep their warps. They are told by a
-// read, from a buffer that the kernel writes, of a place that is not plainly
-// the thread's own: a place that depends on the thread's index, and that it
-// writes, or a member of the same array element. An access of unknown origin
-// may be to any buffer, and so may one through a pointer that the guard does
-// not check: pieces of a pool can be equal, or overlap.
+// Such kernels are common enough that they keep their warps. They are
+// recognized by a read, from a buffer that the kernel writes, at an address
+// that is not clearly the thread's own. An address is the thread's own if it
+// depends on the thread's index, and the thread writes it or another member of
+// the same array element. An access of unknown origin may be to any buffer, and
+// so may one through a pointer that the guard does not check: pieces of a pool
+// can be equal, or overlap.
 
 #include "passes/variants/Steps.h"
 
@@ -27,79 +28,83 @@ using namespace llvm;
 namespace warpheat {
 namespace {
 
-/// An address, less its buffer's: Varying + Offset.
-struct Place {
+/// An address relative to the start of its buffer: Varying + Offset.
+struct Position {
   const SCEV *Varying;
   int64_t Offset;
-  bool IsCommon = false;
+  bool IsSharedByThreads = false;
 };
 
 struct Accesses {
-  SmallVector<Place> Reads;
+  SmallVector<Position> Reads;
   /// False if every read is of memory that no thread may write.
   bool ReadsWritable = false;
-  /// It is accessed by an index that a thread loads, as in `out[next[i]]`, and
-  /// by one that it computes. Then one thread's place may be another's.
+  /// Whether the buffer is accessed by an index that a thread loads, as in
+  /// `out[next[i]]`, and by one that it computes. With both, two threads may
+  /// use the same address.
   bool ByLoadedIndex = false;
   bool ByComputedIndex = false;
-  /// The offsets that are written, by what varies.
+  /// The constant offsets that are written, by the varying part of the address.
   DenseMap<const SCEV *, SmallVector<int64_t>> Writes;
 };
 
-class Survey {
+class ExchangeFinder {
 public:
-  Survey(const Draft &Variant, ScalarEvolution &Evolution)
+  ExchangeFinder(const Draft &Variant, ScalarEvolution &Evolution)
       : Evolution(Evolution) {
-    for (Instruction &Step : instructions(Variant.Body))
-      if (const std::optional<Index> Read = Variant.Target.indexIn(Step);
-          (Read && Read->Of == Index::Thread) || isa<AtomicRMWInst>(Step))
-        ByThread.insert(&Step);
-    for (size_t I = 0; I < ByThread.size(); ++I)
-      ByThread.insert_range(ByThread[I]->users());
-    Loaded.insert_range(make_filter_range(ByThread, IsaPred<LoadInst>));
+    for (Instruction &Inst : instructions(Variant.Body))
+      if (const std::optional<Index> Read = Variant.Target.indexIn(Inst);
+          (Read && Read->Of == Index::Thread) || isa<AtomicRMWInst>(Inst))
+        PerThread.insert(&Inst);
+    for (size_t I = 0; I < PerThread.size(); ++I)
+      PerThread.insert_range(PerThread[I]->users());
+    Loaded.insert_range(make_filter_range(PerThread, IsaPred<LoadInst>));
     for (size_t I = 0; I < Loaded.size(); ++I)
       Loaded.insert_range(Loaded[I]->users());
     joinBuffers(Variant);
   }
 
-  void visit(Instruction &Step) {
-    if (auto *Call = dyn_cast<CallBase>(&Step)) {
+  void visit(Instruction &Inst) {
+    if (auto *Call = dyn_cast<CallBase>(&Inst)) {
       visitCall(*Call);
-    } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(Step)) {
-      note(Step.getOperand(0), /*Writes=*/true);
-    } else if (Value *Address = getLoadStorePointerOperand(&Step)) {
-      note(Address, isa<StoreInst>(Step), /*Anywhere=*/false,
-           Step.hasMetadata(LLVMContext::MD_invariant_load));
+    } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(Inst)) {
+      note(Inst.getOperand(0), /*Writes=*/true);
+    } else if (Value *Address = getLoadStorePointerOperand(&Inst)) {
+      note(Address, isa<StoreInst>(Inst), /*Anywhere=*/false,
+           Inst.hasMetadata(LLVMContext::MD_invariant_load));
     }
   }
 
   bool findsExchange() const {
-    return meetsUnknown() ||
-           any_of(make_second_range(ByBuffer), [&](const Accesses &Own) {
-             return !Own.Writes.empty() && !all_of(Own.Reads, [&](Place Read) {
-               return !(Own.ByLoadedIndex && Own.ByComputedIndex) &&
-                      isOwn(Read, Own.Writes.lookup(Read.Varying));
-             });
+    return conflictsWithUnknown() ||
+           any_of(make_second_range(ByBuffer), [&](const Accesses &Buffer) {
+             return !Buffer.Writes.empty() &&
+                    !all_of(Buffer.Reads, [&](Position Read) {
+                      return !(Buffer.ByLoadedIndex &&
+                               Buffer.ByComputedIndex) &&
+                             isThreadPrivate(
+                                 Read, Buffer.Writes.lookup(Read.Varying));
+                    });
            });
   }
 
 private:
-  /// True if no other origin leads to the same memory.
+  /// Returns true if no other origin leads to the same memory.
   bool isKnownOrigin(const Value &Origin) const {
-    const auto *Given = dyn_cast<Argument>(&Origin);
+    const auto *Arg = dyn_cast<Argument>(&Origin);
     return isa<GlobalVariable>(Origin) || Guarded.contains(&Origin) ||
-           (Given && Given->hasNoAliasAttr());
+           (Arg && Arg->hasNoAliasAttr());
   }
 
-  bool meetsUnknown() const {
-    auto Meet = [](const Accesses &Writer, const Accesses &Reader) {
+  bool conflictsWithUnknown() const {
+    auto Conflict = [](const Accesses &Writer, const Accesses &Reader) {
       return !Writer.Writes.empty() && Reader.ReadsWritable;
     };
     for (const auto &[Origin, Unknown] : ByBuffer)
       if (!isKnownOrigin(*Origin))
         for (const Accesses &Other : make_second_range(ByBuffer))
           if (&Other != &Unknown &&
-              (Meet(Unknown, Other) || Meet(Other, Unknown)))
+              (Conflict(Unknown, Other) || Conflict(Other, Unknown)))
             return true;
     return false;
   }
@@ -118,59 +123,58 @@ private:
   }
 
   void visitCall(CallBase &Call) {
-    for (const Use &Given : Call.args()) {
-      const unsigned Index = Given.getOperandNo();
-      if (!Given->getType()->isPointerTy() || Call.doesNotAccessMemory())
+    for (const Use &Operand : Call.args()) {
+      const unsigned Index = Operand.getOperandNo();
+      if (!Operand->getType()->isPointerTy() || Call.doesNotAccessMemory())
         continue;
       if (!Call.onlyReadsMemory(Index))
-        note(Given, /*Writes=*/true);
+        note(Operand, /*Writes=*/true);
       if (!Call.onlyWritesMemory(Index))
-        note(Given, /*Writes=*/false,
+        note(Operand, /*Writes=*/false,
              /*Anywhere=*/!isa<IntrinsicInst>(Call) && !Call.isInlineAsm());
     }
   }
 
   void note(Value *Address, bool Writes, bool Anywhere = false,
             bool IsInvariant = false) {
-    const SCEV *Whole = Evolution.getSCEV(Address);
+    const SCEV *Expr = Evolution.getSCEV(Address);
     const Value *Origin = getUnderlyingObject(Address, /*MaxLookup=*/0);
     if (const auto *Base =
-            dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole)))
+            dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Expr)))
       Origin = getUnderlyingObject(Base->getValue(), /*MaxLookup=*/0);
-    // Such as a pointer that a loop advances by turns.
-    SmallVector<const Value *> Choices;
-    getUnderlyingObjects(Origin, Choices, nullptr, /*MaxLookup=*/0);
-    if (Choices.size() == 1)
-      Origin = Choices.front();
-    if (const auto *Given = dyn_cast<Argument>(Origin);
-        isa<AllocaInst>(Origin) ||
-        (Given && Given->hasPointeeInMemoryValueAttr()))
+    // A phi may still have one origin, as when a loop advances a pointer.
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Origin, Objects, nullptr, /*MaxLookup=*/0);
+    if (Objects.size() == 1)
+      Origin = Objects.front();
+    if (const auto *Arg = dyn_cast<Argument>(Origin);
+        isa<AllocaInst>(Origin) || (Arg && Arg->hasPointeeInMemoryValueAttr()))
       return;
     Origin = Joined.getOrInsertLeaderValue(Origin);
-    Place At = split(Evolution.removePointerBase(Whole));
-    At.IsCommon = Anywhere || !ByThread.contains(Address);
+    Position Location = split(Evolution.removePointerBase(Expr));
+    Location.IsSharedByThreads = Anywhere || !PerThread.contains(Address);
     Accesses &Buffer = ByBuffer[Origin];
     if (Writes)
-      Buffer.Writes[At.Varying].push_back(At.Offset);
+      Buffer.Writes[Location.Varying].push_back(Location.Offset);
     else
-      Buffer.Reads.push_back(At);
+      Buffer.Reads.push_back(Location);
     (Loaded.contains(Address) ? Buffer.ByLoadedIndex : Buffer.ByComputedIndex) =
         true;
     Buffer.ReadsWritable |= !Writes && !IsInvariant;
   }
 
-  Place split(const SCEV *Sum) const {
-    const SCEV *Least = Sum;
-    while (isa<SCEVAddExpr, SCEVAddRecExpr>(Least))
-      Least = Least->operands().front();
-    const auto *Known = dyn_cast<SCEVConstant>(Least);
-    if (!Known)
+  Position split(const SCEV *Sum) const {
+    const SCEV *FirstTerm = Sum;
+    while (isa<SCEVAddExpr, SCEVAddRecExpr>(FirstTerm))
+      FirstTerm = FirstTerm->operands().front();
+    const auto *Literal = dyn_cast<SCEVConstant>(FirstTerm);
+    if (!Literal)
       return {Sum, 0};
-    return {Evolution.getMinusSCEV(Sum, Known),
-            Known->getAPInt().getSExtValue()};
+    return {Evolution.getMinusSCEV(Sum, Literal),
+            Literal->getAPInt().getSExtValue()};
   }
 
-  /// The size of the array's elements, as far as the index shows it.
+  /// Returns the size of the array's elements, as far as the index shows it.
   int64_t strideOf(const SCEV *Varying) const {
     if (const auto *Known = dyn_cast<SCEVConstant>(Varying))
       return std::abs(Known->getAPInt().getSExtValue());
@@ -184,8 +188,8 @@ private:
     return Common;
   }
 
-  bool isOwn(Place Read, ArrayRef<int64_t> Written) const {
-    if (Read.IsCommon)
+  bool isThreadPrivate(Position Read, ArrayRef<int64_t> Written) const {
+    if (Read.IsSharedByThreads)
       return false;
     return is_contained(Written, Read.Offset) ||
            (!Written.empty() && all_of(Written, [&](int64_t Offset) {
@@ -194,8 +198,8 @@ private:
   }
 
   ScalarEvolution &Evolution;
-  SetVector<const Value *> ByThread;
-  /// What is computed from the values that each thread loads for itself.
+  SetVector<const Value *> PerThread;
+  /// The values that depend on what each thread loads for itself.
   SetVector<const Value *> Loaded;
   DenseSet<const Value *> Guarded;
   EquivalenceClasses<const Value *> Joined;
@@ -205,12 +209,13 @@ private:
 } // namespace
 
 bool mayExchangeValues(const Draft &Variant, FunctionAnalysisManager &FAM) {
-  Survey Memory(Variant, FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body));
+  ExchangeFinder Memory(Variant,
+                        FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body));
   // On AMD GPUs, the launch's sizes are loaded from memory that no thread
   // writes.
-  for (Instruction &Step : instructions(Variant.Body))
-    if (!Variant.Target.indexIn(Step))
-      Memory.visit(Step);
+  for (Instruction &Inst : instructions(Variant.Body))
+    if (!Variant.Target.indexIn(Inst))
+      Memory.visit(Inst);
   return Memory.findsExchange();
 }
 

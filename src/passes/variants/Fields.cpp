@@ -1,4 +1,4 @@
-// A structure's fields are the places that the kernel loads, whatever its type
+// A structure's fields are the members that the kernel loads, whatever its type
 // says. So the host compares exactly the bytes that the device would read, and
 // padding matters only where a load covers it.
 
@@ -14,10 +14,11 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// On every GPU, pointers there and generic ones have the host's bits.
+/// On every GPU, global and generic pointers have the same bits as on the host.
 static constexpr unsigned GlobalAddressSpace = 1;
 
-/// Null if the structure may be written, or its address kept.
+/// Returns the loads from \p Structure, or nothing if it may be written or its
+/// address may escape.
 static std::optional<SmallVector<LoadInst *>>
 findLoads(const Argument &Structure) {
   SmallVector<LoadInst *> Loads;
@@ -25,14 +26,14 @@ findLoads(const Argument &Structure) {
   Addresses.insert(&Structure);
   for (size_t I = 0; I < Addresses.size(); ++I) {
     for (const Use &Used : Addresses[I]->uses()) {
-      User *By = Used.getUser();
-      const auto *Call = dyn_cast<CallBase>(By);
-      if (auto *Load = dyn_cast<LoadInst>(By))
+      User *TheUser = Used.getUser();
+      const auto *Call = dyn_cast<CallBase>(TheUser);
+      if (auto *Load = dyn_cast<LoadInst>(TheUser))
         Loads.push_back(Load);
       else if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(
-                   By))
-        Addresses.insert(By);
-      else if (!isa<ICmpInst>(By) &&
+                   TheUser))
+        Addresses.insert(TheUser);
+      else if (!isa<ICmpInst>(TheUser) &&
                !(Call && Call->isArgOperand(&Used) &&
                  Call->onlyReadsMemory(Used.getOperandNo()) &&
                  Call->doesNotCapture(Used.getOperandNo())))
@@ -44,10 +45,10 @@ findLoads(const Argument &Structure) {
 
 bool mayBeWritten(const Argument &Structure) { return !findLoads(Structure); }
 
-static std::optional<Field> fieldOf(const Value &Read, const Argument &Within,
+static std::optional<Field> fieldOf(const Value &Read, const Argument &Arg,
                                     uint64_t Offset) {
   Type *Scalar = Read.getType();
-  const DataLayout &Layout = Within.getParent()->getDataLayout();
+  const DataLayout &Layout = Arg.getParent()->getDataLayout();
   abi::FieldKind Kind = abi::FieldKind::Integer;
   if (Scalar->isFloatTy() || Scalar->isDoubleTy())
     Kind = abi::FieldKind::Float;
@@ -59,11 +60,11 @@ static std::optional<Field> fieldOf(const Value &Read, const Argument &Within,
     return std::nullopt;
   const uint64_t Size = Layout.getTypeStoreSize(Scalar);
   if (Offset > UINT16_MAX ||
-      (Within.hasPointeeInMemoryValueAttr() &&
+      (Arg.hasPointeeInMemoryValueAttr() &&
        Offset + Size >
-           Layout.getTypeAllocSize(Within.getPointeeInMemoryValueType())))
+           Layout.getTypeAllocSize(Arg.getPointeeInMemoryValueType())))
     return std::nullopt;
-  return Field{{static_cast<uint16_t>(Within.getArgNo()),
+  return Field{{static_cast<uint16_t>(Arg.getArgNo()),
                 static_cast<uint16_t>(Offset), static_cast<uint8_t>(Size),
                 Kind}};
 }
@@ -91,8 +92,8 @@ static void addMembers(KernelFields &Fields, Argument &Structure) {
       entryFor(Fields, *Member).Reads.push_back(Load);
 }
 
-/// OpenMP passes each number in a word, with anything above its own bytes. Its
-/// pointers are not those that the host has.
+/// OpenMP passes each number in a 64-bit word, whose other bytes are undefined.
+/// Pointers are not fields, since the device's differ from the host's.
 static void addWords(KernelFields &Fields, Function &Kernel) {
   AssumptionCache Assumptions(Kernel);
   DominatorTree Dominators(Kernel);
@@ -123,20 +124,20 @@ KernelFields findFields(Function &Kernel, unsigned NumArguments,
     addWords(Fields, Kernel);
     return Fields;
   }
-  for (Instruction &Step : instructions(Kernel)) {
-    const std::optional<Index> Read = Target.indexIn(Step);
+  for (Instruction &Inst : instructions(Kernel)) {
+    const std::optional<Index> Read = Target.indexIn(Inst);
     if (Read && (Read->Of == Index::GridSize || Read->Of == Index::BlockSize))
       Fields[ShapeFields[Read->Axis + (Read->Of == Index::BlockSize ? 3 : 0)]]
-          .Reads.push_back(&Step);
+          .Reads.push_back(&Inst);
   }
 
-  for (Argument &Given : Kernel.args()) {
-    if (Given.getArgNo() >= NumArguments || Given.use_empty())
+  for (Argument &Arg : Kernel.args()) {
+    if (Arg.getArgNo() >= NumArguments || Arg.use_empty())
       continue;
-    if (Given.hasPointeeInMemoryValueAttr())
-      addMembers(Fields, Given);
-    else if (const std::optional<Field> Whole = fieldOf(Given, Given, 0))
-      entryFor(Fields, *Whole).Reads.push_back(&Given);
+    if (Arg.hasPointeeInMemoryValueAttr())
+      addMembers(Fields, Arg);
+    else if (const std::optional<Field> Scalar = fieldOf(Arg, Arg, 0))
+      entryFor(Fields, *Scalar).Reads.push_back(&Arg);
   }
   return Fields;
 }

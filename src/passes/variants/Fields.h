@@ -11,20 +11,21 @@ namespace warpheat {
 
 struct FieldReads {
   Field Of;
-  /// Each is the field's value: an argument, a load or an index.
+  /// The values that read the field: arguments, loads, or reads of a size.
   llvm::SmallVector<llvm::Value *, 1> Reads;
 };
 
-/// By name: the shape's six, and then the arguments' in order.
+/// The fields by name: the six grid and block sizes, and then the fields of the
+/// arguments in order.
 using KernelFields =
     llvm::MapVector<std::string, FieldReads, llvm::StringMap<unsigned>>;
 
-/// The numbers that a kernel reads from its first \p NumArguments arguments,
-/// and its shape.
+/// Returns the grid and block sizes, and the numbers that \p Kernel reads from
+/// its first \p NumArguments arguments.
 KernelFields findFields(llvm::Function &Kernel, unsigned NumArguments,
                         const GpuTarget &Target);
 
-/// For a structure passed by value, of which each thread has a copy.
+/// Returns true if a thread may write its copy of a structure passed by value.
 bool mayBeWritten(const llvm::Argument &Structure);
 
 } // namespace warpheat

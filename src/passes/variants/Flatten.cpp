@@ -4,7 +4,7 @@
 // since the compiler made the arms by copying the same code, and LLVM merges
 // the copies again.
 //
-// It is sound since no instruction that moves touches memory, traps or concerns
+// It is sound since no instruction that moves touches memory, traps or involves
 // another thread, and no result is used unless its arm would have run.
 
 #include "passes/variants/Steps.h"
@@ -28,54 +28,55 @@ static constexpr size_t MaxInstructions = 512;
 
 namespace {
 
-/// The blocks between a branch and the place where its arms meet again.
+/// The blocks between a branch and its reconvergence point.
 struct Arms {
   BasicBlock *Head;
   BasicBlock *Join;
-  /// Each comes after its predecessors.
+  /// Each block comes after its predecessors.
   SmallVector<BasicBlock *> Blocks;
 };
 
 } // namespace
 
-static bool canRunAnyway(const Instruction &Next) {
-  if (isa<PHINode, BranchInst>(Next))
+static bool canSpeculate(const Instruction &Inst) {
+  if (isa<PHINode, BranchInst>(Inst))
     return true;
-  // Only the lifter's inline PTX says truly whether it reads memory.
-  if (const auto *Call = dyn_cast<CallInst>(&Next); Call && Call->isInlineAsm())
-    return Next.getFunction()->hasFnAttribute(LiftedAttribute) &&
+  // Only the lifter's inline PTX reliably declares whether it reads memory.
+  if (const auto *Call = dyn_cast<CallInst>(&Inst); Call && Call->isInlineAsm())
+    return Inst.getFunction()->hasFnAttribute(LiftedAttribute) &&
            Call->doesNotAccessMemory() && !Call->isConvergent() &&
            !cast<InlineAsm>(Call->getCalledOperand())->hasSideEffects();
-  return !Next.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&Next);
+  return !Inst.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&Inst);
 }
 
-/// \p Order has the blocks of an innermost loop from the branch's on, in
+/// Returns the arms of the branch that ends the first block of \p Order, if
+/// they can be flattened. \p Order has the rest of an innermost loop, in
 /// reverse postorder.
 static std::optional<Arms> findArms(ArrayRef<BasicBlock *> Order,
-                                    const PostDominatorTree &Meetings) {
+                                    const PostDominatorTree &PostDominators) {
   BasicBlock *Head = Order.front();
   const auto *Branch = dyn_cast<BranchInst>(Head->getTerminator());
   if (!Branch || !Branch->isConditional())
     return std::nullopt;
-  Arms Found = {Head, Meetings.getNode(Head)->getIDom()->getBlock(), {}};
+  Arms Region = {Head, PostDominators.getNode(Head)->getIDom()->getBlock(), {}};
   SmallPtrSet<BasicBlock *, 8> Inside = {Head};
   SmallPtrSet<BasicBlock *, 8> Ahead(from_range, successors(Head));
   size_t Size = 0;
-  for (BasicBlock *Next : Order.drop_front()) {
-    if (!Ahead.erase(Next))
+  for (BasicBlock *Block : Order.drop_front()) {
+    if (!Ahead.erase(Block))
       continue;
     // An arm that leaves the loop, or goes back, would still be ahead.
-    if (Next == Found.Join)
-      return Ahead.empty() ? std::optional(Found) : std::nullopt;
-    Size += sizeWithoutPins(*Next);
-    if (Size > MaxInstructions || !all_of(*Next, canRunAnyway) ||
+    if (Block == Region.Join)
+      return Ahead.empty() ? std::optional(Region) : std::nullopt;
+    Size += sizeWithoutPins(*Block);
+    if (Size > MaxInstructions || !all_of(*Block, canSpeculate) ||
         !set_is_subset(
-            SmallPtrSet<BasicBlock *, 4>(from_range, predecessors(Next)),
+            SmallPtrSet<BasicBlock *, 4>(from_range, predecessors(Block)),
             Inside))
       return std::nullopt;
-    Inside.insert(Next);
-    Ahead.insert_range(successors(Next));
-    Found.Blocks.push_back(Next);
+    Inside.insert(Block);
+    Ahead.insert_range(successors(Block));
+    Region.Blocks.push_back(Block);
   }
   return std::nullopt;
 }
@@ -111,11 +112,11 @@ static void flatten(const Arms &Region) {
       IsReached = B.CreateLogicalOr(IsReached, IsTaken(From, Block));
     for (PHINode &Phi : Block->phis())
       Phi.replaceAllUsesWith(Select(Phi));
-    for (Instruction &Next : make_early_inc_range(
+    for (Instruction &Inst : make_early_inc_range(
              make_range(Block->getFirstNonPHIIt(),
                         Block->getTerminator()->getIterator()))) {
-      Next.dropUBImplyingAttrsAndMetadata();
-      Next.moveBefore(Branch->getIterator());
+      Inst.dropUBImplyingAttrsAndMetadata();
+      Inst.moveBefore(Branch->getIterator());
     }
     Runs[Block] = IsReached;
   }
@@ -136,21 +137,22 @@ static void flatten(const Arms &Region) {
 
 Error flattenLoops(Draft &Variant, FunctionAnalysisManager &FAM) {
   auto &Loops = FAM.getResult<LoopAnalysis>(Variant.Body);
-  const auto &Meetings = FAM.getResult<PostDominatorTreeAnalysis>(Variant.Body);
+  const auto &PostDominators =
+      FAM.getResult<PostDominatorTreeAnalysis>(Variant.Body);
   SmallVector<Arms, 2> Regions;
-  SmallPtrSet<BasicBlock *, 16> Taken;
-  for (Loop *Next : Loops.getLoopsInPreorder()) {
-    if (!Next->isInnermost())
+  SmallPtrSet<BasicBlock *, 16> Covered;
+  for (Loop *Innermost : Loops.getLoopsInPreorder()) {
+    if (!Innermost->isInnermost())
       continue;
-    LoopBlocksRPO Walk(Next);
+    LoopBlocksRPO Walk(Innermost);
     Walk.perform(&Loops);
     const SmallVector<BasicBlock *> Order(Walk.begin(), Walk.end());
     for (const auto [Index, Head] : enumerate(Order))
-      if (!Taken.contains(Head))
-        if (std::optional<Arms> Found =
-                findArms(ArrayRef(Order).drop_front(Index), Meetings)) {
-          Taken.insert_range(Found->Blocks);
-          Regions.push_back(std::move(*Found));
+      if (!Covered.contains(Head))
+        if (std::optional<Arms> Region =
+                findArms(ArrayRef(Order).drop_front(Index), PostDominators)) {
+          Covered.insert_range(Region->Blocks);
+          Regions.push_back(std::move(*Region));
         }
   }
   for_each(Regions, flatten);

@@ -38,13 +38,14 @@ namespace warpheat {
 /// Marks a function from giveHardwareMeaning until finishVariants.
 static constexpr StringLiteral CopyAttribute = "warpheat-copy";
 
-/// LLVM inferred these from the promises that the body is about to lose.
+/// Removes the attributes that LLVM inferred from the promises which the body
+/// is about to lose.
 static void forgetInferredRanges(Function &F) {
   for (const Attribute::AttrKind Inferred :
        {Attribute::Range, Attribute::NonNull, Attribute::NoFPClass}) {
     F.removeRetAttr(Inferred);
-    for (Argument &Given : F.args())
-      Given.removeAttr(Inferred);
+    for (Argument &Arg : F.args())
+      Arg.removeAttr(Inferred);
   }
 }
 
@@ -67,13 +68,13 @@ static void letArithmeticWrap(Instruction &Operation, const GpuTarget &Target) {
 /// A variable that was never set holds some number. A branch on LLVM's `undef`
 /// lets it delete the code around it.
 static void defineUnsetValues(Instruction &Operation) {
-  // These start from `poison`, and fill it in.
+  // Vectors and aggregates are built by filling in a `poison` value.
   if (!isa<InsertElementInst, InsertValueInst, ShuffleVectorInst>(Operation))
     for (Use &Operand : Operation.operands())
       if (isa<UndefValue>(Operand))
         Operand.set(Constant::getNullValue(Operand->getType()));
 
-  // LLVM gives the same for a read outside a local array or a table.
+  // LLVM also folds a read outside a local array or a table to `undef`.
   auto *Load = dyn_cast<LoadInst>(&Operation);
   if (!Load || Load->getType()->isPointerTy())
     return;
@@ -89,33 +90,34 @@ static void defineUnsetValues(Instruction &Operation) {
 /// A missing `return` leaves `unreachable`, or an assumption that the branch to
 /// it is not taken. A thread that gets there just ends.
 static void defineMissingReturns(Function &F) {
-  for (Instruction &Next : make_early_inc_range(instructions(F))) {
-    if (isa<AssumeInst>(Next) && !cast<AssumeInst>(Next).hasOperandBundles()) {
-      Next.eraseFromParent();
+  for (Instruction &Inst : make_early_inc_range(instructions(F))) {
+    if (isa<AssumeInst>(Inst) && !cast<AssumeInst>(Inst).hasOperandBundles()) {
+      Inst.eraseFromParent();
       continue;
     }
-    const auto *Before = dyn_cast_or_null<CallBase>(Next.getPrevNode());
-    if (!isa<UnreachableInst>(Next) || (Before && Before->doesNotReturn()))
+    const auto *Before = dyn_cast_or_null<CallBase>(Inst.getPrevNode());
+    if (!isa<UnreachableInst>(Inst) || (Before && Before->doesNotReturn()))
       continue;
     Type *Result = F.getReturnType();
     ReturnInst::Create(F.getContext(),
                        Result->isVoidTy() ? nullptr
                                           : Constant::getNullValue(Result),
-                       Next.getIterator());
-    Next.eraseFromParent();
+                       Inst.getIterator());
+    Inst.eraseFromParent();
   }
   F.removeFnAttr(Attribute::NoReturn);
 }
 
-/// Other threads reach the same memory through pointers of their own.
+/// Drops `restrict`, since other threads reach the same memory through pointers
+/// of their own.
 static void forgetRestrict(Function &F) {
-  for (Argument &Given : F.args())
-    Given.removeAttr(Attribute::NoAlias);
-  for (Instruction &Next : make_early_inc_range(instructions(F))) {
-    Next.setMetadata(LLVMContext::MD_alias_scope, nullptr);
-    Next.setMetadata(LLVMContext::MD_noalias, nullptr);
-    if (isa<NoAliasScopeDeclInst>(Next))
-      Next.eraseFromParent();
+  for (Argument &Arg : F.args())
+    Arg.removeAttr(Attribute::NoAlias);
+  for (Instruction &Inst : make_early_inc_range(instructions(F))) {
+    Inst.setMetadata(LLVMContext::MD_alias_scope, nullptr);
+    Inst.setMetadata(LLVMContext::MD_noalias, nullptr);
+    if (isa<NoAliasScopeDeclInst>(Inst))
+      Inst.eraseFromParent();
   }
 }
 
@@ -130,31 +132,31 @@ static void keepInPlace(CallBase &Call) {
       /*hasSideEffects=*/true, Old.isAlignStack(), Old.getDialect()));
   Call.removeFnAttr(Attribute::Memory);
 
-  // LLVM inferred these from what the statement said.
+  // LLVM inferred these attributes from the statement's declared effects.
   Function &F = *Call.getFunction();
   F.removeFnAttr(Attribute::Memory);
-  for (Argument &Given : F.args())
-    if (!Given.hasPointeeInMemoryValueAttr())
+  for (Argument &Arg : F.args())
+    if (!Arg.hasPointeeInMemoryValueAttr())
       for (const Attribute::AttrKind Inferred :
            {Attribute::ReadNone, Attribute::ReadOnly, Attribute::WriteOnly})
-        Given.removeAttr(Inferred);
+        Arg.removeAttr(Inferred);
 }
 
 static void keepAssemblyInOrder(Function &F, const GpuTarget &Target) {
-  // Any statement may then use a register that another one declares.
-  const bool SharesNames = any_of(instructions(F), [&](Instruction &Next) {
-    return Target.declaresNames(Next);
+  // If one statement declares a register, any other statement may use it.
+  const bool SharesNames = any_of(instructions(F), [&](Instruction &Inst) {
+    return Target.declaresNames(Inst);
   });
-  for (Instruction &Next : instructions(F)) {
-    auto *Call = dyn_cast<CallBase>(&Next);
+  for (Instruction &Inst : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&Inst);
     if (!Call || !Call->isInlineAsm())
       continue;
     if (SharesNames || hidesEffects(*Call, Target))
       keepInPlace(*Call);
     if (SharesNames)
       Call->setCannotMerge();
-    // The plain build may have had no cause to unroll the loop around it.
-    if (Target.declaresNames(Next))
+    // The plain build may have had no reason to unroll the loop around it.
+    if (Target.declaresNames(Inst))
       Call->setCannotDuplicate();
   }
 }
@@ -174,9 +176,9 @@ void giveHardwareMeaning(Function &Copy, const GpuTarget &Target) {
     widenAsBackEndWould(Copy);
     forgetInferredRanges(Copy);
     defineMissingReturns(Copy);
-    for (Instruction &Next : instructions(Copy)) {
-      letArithmeticWrap(Next, Target);
-      defineUnsetValues(Next);
+    for (Instruction &Inst : instructions(Copy)) {
+      letArithmeticWrap(Inst, Target);
+      defineUnsetValues(Inst);
     }
     protectFromInlining(Copy, Target);
   }
@@ -185,15 +187,15 @@ void giveHardwareMeaning(Function &Copy, const GpuTarget &Target) {
 
 void keepLoadsAfterWait(Function &Copy, const GpuTarget &Target) {
   if (Cooperation::of(Copy, Target).StartsEarly)
-    for (Instruction &Next : instructions(Copy))
-      Next.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+    for (Instruction &Inst : instructions(Copy))
+      Inst.setMetadata(LLVMContext::MD_invariant_load, nullptr);
 }
 
 Error checkAssembly(Function &Copy, const GpuTarget &Target) {
   // The back end may lay blocks out in any order, and a variant may lose some.
   for (const BasicBlock &Block : Copy)
-    if (sum_of(map_range(Block, [&](const Instruction &Next) {
-          return Target.scopesOpenedBy(Next);
+    if (sum_of(map_range(Block, [&](const Instruction &Inst) {
+          return Target.scopesOpenedBy(Inst);
         })) != 0)
       return decline("its inline assembly opens a scope around a branch");
   if (Cooperation::of(Copy, Target).CalleeHidesAccess)

@@ -9,18 +9,20 @@ namespace warpheat {
 /// anything is assumed, and call finishVariants after the last optimization.
 void giveHardwareMeaning(llvm::Function &Copy, const GpuTarget &Target);
 
-/// The part of that for a compile that has yet to inline, and may inline more
-/// than the plain build does.
+/// Does the part of giveHardwareMeaning that must come before inlining, in a
+/// compile that may inline more than the plain build does.
 void protectFromInlining(llvm::Function &F, const GpuTarget &Target);
 
 /// In a kernel with a programmatic dependency, no memory is read-only before
-/// its wait. This takes that mark off its loads, so that none moves above it.
+/// its wait. This removes the invariant mark from its loads, so that none moves
+/// above the wait.
 void keepLoadsAfterWait(llvm::Function &Copy, const GpuTarget &Target);
 
-/// Declines if \p Copy has inline assembly that cannot be given that meaning.
+/// Declines if \p Copy has inline assembly that cannot be given the hardware's
+/// meaning.
 llvm::Error checkAssembly(llvm::Function &Copy, const GpuTarget &Target);
 
-/// Readies the functions that got that meaning for the back end.
+/// Prepares the functions that have the hardware's meaning for the back end.
 void finishVariants(llvm::Module &M, const GpuTarget &Target);
 
 } // namespace warpheat

@@ -16,20 +16,21 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Of the kernel afterwards; ptxas takes seconds over that many.
+/// The limit on the kernel's size after inlining. ptxas takes seconds for that
+/// many instructions.
 static constexpr unsigned MaxInstructions = 20000;
 
 static bool canBeRepeated(const Function &Callee, const GpuTarget &Target) {
-  bool Can = true;
-  for (const Instruction &Step : instructions(Callee)) {
-    Can &= !Target.declaresNames(Step);
-    // A second user would move it out of the generic kernel's code.
-    forEachVariable(Step, [&](const GlobalVariable &Variable) {
-      Can &= !Variable.hasLocalLinkage() ||
-             Variable.getAddressSpace() != Target.sharedAddressSpace();
+  bool Repeatable = true;
+  for (const Instruction &Inst : instructions(Callee)) {
+    Repeatable &= !Target.declaresNames(Inst);
+    // A second user would move a shared variable out of the generic kernel.
+    forEachVariable(Inst, [&](const GlobalVariable &Variable) {
+      Repeatable &= !Variable.hasLocalLinkage() ||
+                    Variable.getAddressSpace() != Target.sharedAddressSpace();
     });
   }
-  return Can;
+  return Repeatable;
 }
 
 bool inlineCall(CallBase &Call, const GpuTarget &Target) {
@@ -55,11 +56,11 @@ Error inlineCalls(Draft &Variant) {
     return decline("it may recurse");
   unsigned Size = Variant.Body.getInstructionCount();
   const unsigned Original = Size;
-  // A level of the call tree at a time.
+  // Each iteration inlines one level of the call tree.
   for (unsigned Before = 0; std::exchange(Before, Size) != Size;) {
     SmallVector<CallBase *> Calls;
-    for (Instruction &Step : instructions(Variant.Body))
-      if (auto *Call = dyn_cast<CallBase>(&Step);
+    for (Instruction &Inst : instructions(Variant.Body))
+      if (auto *Call = dyn_cast<CallBase>(&Inst);
           Call && Call->getCalledFunction())
         Calls.push_back(Call);
     for (CallBase *Call : Calls)

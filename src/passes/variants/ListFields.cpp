@@ -19,41 +19,42 @@ static constexpr size_t MaxMemoryFields = 256;
 /// Returns those of \p Inputs that steer \p Body.
 static SetVector<Value *> findSteering(Function &Body,
                                        ArrayRef<Value *> Inputs) {
-  const Steering Found(Body, Inputs);
-  SmallVector<Value *> Results(Found.Conditions.getArrayRef());
-  append_range(Results, Found.Bounds);
-  append_range(Results, Found.Divisors);
-  return Found.inputsOf(Results);
+  const Steering Steers(Body, Inputs);
+  SmallVector<Value *> Results(Steers.Conditions.getArrayRef());
+  append_range(Results, Steers.Bounds);
+  append_range(Results, Steers.Divisors);
+  return Steers.inputsOf(Results);
 }
 
 static void listArguments(Function &Kernel, const KernelFields &Fields,
                           BuiltKernel &Built) {
   SmallVector<Value *> Inputs;
-  for (const auto &[Name, Found] : Fields)
-    append_range(Inputs, Found.Reads);
+  for (const auto &[Name, Info] : Fields)
+    append_range(Inputs, Info.Reads);
   const SetVector<Value *> Steers = findSteering(Kernel, Inputs);
 
-  // Buffers are told apart only if all that are written are known.
-  enum Use : uint8_t { Shape, Pointer, Steerer, Integer, Float };
+  // Pointers come early, since buffers can be told apart only if all the
+  // written ones are known.
+  enum Use : uint8_t { Shape, Pointer, SteeringNumber, Integer, Float };
   std::multimap<Use, size_t> ByUse;
   for (const auto &[Index, Entry] : enumerate(Fields)) {
-    const auto &[Name, Found] = Entry;
-    Use Kind = Found.Of.Kind == abi::FieldKind::Float ? Float : Integer;
+    const auto &[Name, Info] = Entry;
+    Use Kind = Info.Of.Kind == abi::FieldKind::Float ? Float : Integer;
     if (isShapeField(Name))
       Kind = Shape;
-    else if (Found.Of.Kind == abi::FieldKind::Pointer)
+    else if (Info.Of.Kind == abi::FieldKind::Pointer)
       Kind = Pointer;
-    else if (any_of(Found.Reads,
+    else if (any_of(Info.Reads,
                     [&](Value *Read) { return Steers.contains(Read); }))
-      Kind = Steerer;
+      Kind = SteeringNumber;
     ByUse.emplace(Kind, Index);
-    if (Kind == Steerer)
+    if (Kind == SteeringNumber)
       Built.Steering.push_back(Name);
     if (Kind == Pointer)
-      (all_of(make_pointee_range(Found.Reads), isOnlyWrittenThrough)
+      (all_of(make_pointee_range(Info.Reads), isOnlyWrittenThrough)
            ? Built.Outputs
            : Built.Pointers)
-          .push_back(Found.Of);
+          .push_back(Info.Of);
   }
   auto Recorded = to_vector(make_second_range(ByUse));
   Recorded.truncate(std::min<size_t>(Recorded.size(), abi::MaxFields));
@@ -72,8 +73,8 @@ static void listMemory(Function &Kernel, const KernelFields &Fields,
   Reached.insert(&Kernel);
   for (size_t I = 0; I < Reached.size(); ++I) {
     Function &Body = *Reached[I];
-    for (Instruction &Next : instructions(Body))
-      if (auto *Call = dyn_cast<CallBase>(&Next);
+    for (Instruction &Inst : instructions(Body))
+      if (auto *Call = dyn_cast<CallBase>(&Inst);
           Call && Call->getCalledFunction() &&
           !Call->getCalledFunction()->empty())
         Reached.insert(Call->getCalledFunction());
@@ -82,19 +83,19 @@ static void listMemory(Function &Kernel, const KernelFields &Fields,
     const SetVector<Value *> Steers =
         findSteering(Body, to_vector_of<Value *>(make_first_range(Reads)));
     for (const auto &[Load, Read] : Reads)
-      for (const MemoryField &Place : Read.Elements) {
-        auto &[Known, IsSteering] = All[Place.name()];
-        Known = Place;
+      for (const MemoryField &Element : Read.Elements) {
+        auto &[Known, IsSteering] = All[Element.name()];
+        Known = Element;
         IsSteering |= Steers.contains(Load);
         if (IsSteering)
-          Sources.insert(Place.source());
+          Sources.insert(Element.source());
       }
   }
-  for (const bool Wanted : {true, false})
-    for (const auto &[Place, IsSteering] : make_second_range(All))
-      if (IsSteering == Wanted && Sources.contains(Place.source()) &&
+  for (const bool SteeringPass : {true, false})
+    for (const auto &[Element, IsSteering] : make_second_range(All))
+      if (IsSteering == SteeringPass && Sources.contains(Element.source()) &&
           Built.MemoryFields.size() < MaxMemoryFields)
-        Built.MemoryFields.push_back(Place);
+        Built.MemoryFields.push_back(Element);
 }
 
 BuiltKernels listFields(Module &M, const GpuTarget &Target) {
@@ -109,10 +110,10 @@ BuiltKernels listFields(Module &M, const GpuTarget &Target) {
       listMemory(Kernel, Fields, Target, Built);
       continue;
     }
-    // A region's pointers are no fields. Its first is libomptarget's own.
-    for (const Argument &Given : Kernel.args())
-      if (Given.getArgNo() != 0 && Given.getType()->isPointerTy())
-        Built.Pointers.push_back({{static_cast<uint16_t>(Given.getArgNo()), 0,
+    // A region's pointers are not fields. Its first argument is libomptarget's.
+    for (const Argument &Arg : Kernel.args())
+      if (Arg.getArgNo() != 0 && Arg.getType()->isPointerTy())
+        Built.Pointers.push_back({{static_cast<uint16_t>(Arg.getArgNo()), 0,
                                    sizeof(void *), abi::FieldKind::Pointer}});
   }
   return Kernels;

@@ -9,7 +9,8 @@
 // Once a variant knows its loops' bounds, the bytes that each access can reach
 // are known too. Those that no variable index reaches are moved to variables of
 // their own, which LLVM then keeps in registers. Nothing is assumed of an
-// array's length: an index that has no known range leaves the whole as it is.
+// array's length: an index that has no known range leaves the whole array as it
+// is.
 
 #include "passes/variants/Steps.h"
 
@@ -51,16 +52,16 @@ private:
 
 /// Returns zero unless the operand is the address of a plain access.
 static uint64_t bytesAccessed(const Use &Address, const DataLayout &Layout) {
-  User *By = Address.getUser();
-  if (const auto *Load = dyn_cast<LoadInst>(By); Load && Load->isSimple())
+  User *TheUser = Address.getUser();
+  if (const auto *Load = dyn_cast<LoadInst>(TheUser); Load && Load->isSimple())
     return Layout.getTypeStoreSize(Load->getType());
-  if (const auto *Store = dyn_cast<StoreInst>(By);
+  if (const auto *Store = dyn_cast<StoreInst>(TheUser);
       Store && Store->isSimple() &&
       Address.getOperandNo() == StoreInst::getPointerOperandIndex())
     return Layout.getTypeStoreSize(Store->getValueOperand()->getType());
-  if (const auto *Block = dyn_cast<MemIntrinsic>(By);
-      Block && !Block->isVolatile())
-    if (const auto *Length = dyn_cast<ConstantInt>(Block->getLength()))
+  if (const auto *Transfer = dyn_cast<MemIntrinsic>(TheUser);
+      Transfer && !Transfer->isVolatile())
+    if (const auto *Length = dyn_cast<ConstantInt>(Transfer->getLength()))
       return Length->getLimitedValue(INT32_MAX);
   return 0;
 }
@@ -69,15 +70,15 @@ bool ArraySplitter::addAccess(Use &Address) {
   const auto Bytes = static_cast<int64_t>(bytesAccessed(Address, Layout));
   if (Bytes == 0)
     return false;
-  const SCEV *Whole = Evolution.getSCEV(Address);
-  // It takes a change of address space for a new base.
-  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Whole));
+  const SCEV *Expr = Evolution.getSCEV(Address);
+  // Scalar evolution treats an address space cast as a new base.
+  const auto *Base = dyn_cast<SCEVUnknown>(Evolution.getPointerBase(Expr));
   APInt ToBase(Layout.getIndexTypeSizeInBits(Address->getType()), 0);
   if (!Base || Base->getValue()->stripAndAccumulateConstantOffsets(
                    Layout, ToBase, /*AllowNonInbounds=*/true) != &Array)
     return false;
   const ConstantRange Offsets =
-      Evolution.getSignedRange(Evolution.removePointerBase(Whole)).add(ToBase);
+      Evolution.getSignedRange(Evolution.removePointerBase(Expr)).add(ToBase);
   if (!Offsets.getSignedMin().isSignedIntN(32) ||
       !Offsets.getSignedMax().isSignedIntN(32))
     return false;
@@ -93,17 +94,18 @@ bool ArraySplitter::findAccesses() {
   Addresses.insert(&Array);
   for (size_t I = 0; I < Addresses.size(); ++I)
     for (Use &Used : Addresses[I]->uses()) {
-      auto *By = cast<Instruction>(Used.getUser());
-      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode>(By))
-        Addresses.insert(By);
-      else if (!isa<ICmpInst>(By) && !By->isLifetimeStartOrEnd() &&
+      auto *TheUser = cast<Instruction>(Used.getUser());
+      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode>(TheUser))
+        Addresses.insert(TheUser);
+      else if (!isa<ICmpInst>(TheUser) && !TheUser->isLifetimeStartOrEnd() &&
                !addAccess(Used))
         return false;
     }
   return true;
 }
 
-/// \p Group is sorted, and reaches up to \p End.
+/// Moves the bytes that \p Group accesses to a new variable. The accesses are
+/// sorted, and reach up to \p End.
 void ArraySplitter::moveOut(ArrayRef<Access> Group, int64_t End) {
   // Each access stays as aligned as it was.
   const int64_t Begin =
@@ -112,11 +114,11 @@ void ArraySplitter::moveOut(ArrayRef<Access> Group, int64_t End) {
   AllocaInst *Part = B.CreateAlloca(ArrayType::get(B.getInt8Ty(), End - Begin),
                                     Array.getAddressSpace());
   Part->setAlignment(Array.getAlign());
-  for (const Access &Next : Group) {
-    B.SetInsertPoint(cast<Instruction>(Next.Address->getUser()));
-    Next.Address->set(B.CreateAddrSpaceCast(
-        B.CreatePtrAdd(Part, B.getInt64(Next.Begin - Begin)),
-        Next.Address->get()->getType()));
+  for (const Access &Moved : Group) {
+    B.SetInsertPoint(cast<Instruction>(Moved.Address->getUser()));
+    Moved.Address->set(B.CreateAddrSpaceCast(
+        B.CreatePtrAdd(Part, B.getInt64(Moved.Begin - Begin)),
+        Moved.Address->get()->getType()));
   }
 }
 
@@ -128,13 +130,13 @@ bool ArraySplitter::run() {
   const auto Size = static_cast<int64_t>(
       Array.getAllocationSize(Layout).value_or(TypeSize::getZero()));
   bool Moved = false;
-  for (ArrayRef<Access> Left = Accesses; !Left.empty();) {
-    int64_t End = Left.front().End;
+  for (ArrayRef<Access> Remaining = Accesses; !Remaining.empty();) {
+    int64_t End = Remaining.front().End;
     size_t Count = 0;
-    for (; Count < Left.size() && Left[Count].Begin < End; ++Count)
-      End = std::max(End, Left[Count].End);
-    const ArrayRef<Access> Group = Left.take_front(Count);
-    Left = Left.drop_front(Count);
+    for (; Count < Remaining.size() && Remaining[Count].Begin < End; ++Count)
+      End = std::max(End, Remaining[Count].End);
+    const ArrayRef<Access> Group = Remaining.take_front(Count);
+    Remaining = Remaining.drop_front(Count);
     // Code that never runs with the variant's values may reach far outside the
     // array, and must not set the size of a new variable.
     if (Group.front().Begin >= 0 && End <= Size &&
@@ -148,8 +150,8 @@ bool ArraySplitter::run() {
 
 bool splitLocalArrays(Function &Body, FunctionAnalysisManager &FAM) {
   SmallVector<AllocaInst *> Arrays;
-  for (Instruction &Next : Body.getEntryBlock())
-    if (auto *Array = dyn_cast<AllocaInst>(&Next);
+  for (Instruction &Inst : Body.getEntryBlock())
+    if (auto *Array = dyn_cast<AllocaInst>(&Inst);
         Array && Array->isStaticAlloca())
       Arrays.push_back(Array);
   bool Moved = false;

@@ -11,14 +11,14 @@
 //
 // That needs no proof about addresses. Each thread's own order is kept, and
 // this is one of the orders in which the GPU might have run them; it is how a
-// warp does. What is the same for all of them, such as a loop's counter or a
-// load through it, is done once, and so is a barrier. Atomic additions to one
-// integer become one, if their results are unused.
+// warp runs its lanes. What is the same for all of the threads, such as a
+// loop's counter or a load through it, is done once, and so is a barrier.
+// Atomic additions to one integer become one, if their results are unused.
 
 #include "passes/variants/Lockstep.h"
 
+#include "passes/variants/Divergence.h"
 #include "passes/variants/Draft.h"
-#include "passes/variants/Partings.h"
 #include "passes/variants/Pins.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -29,19 +29,19 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// More would crowd the instruction cache.
+/// More instructions would crowd the instruction cache.
 static constexpr size_t MaxInstructions = 8000;
 /// The driver reserves a frame for every thread that the GPU can hold, and
 /// starts with this much.
 static constexpr uint64_t MaxFrameBytes = 1024;
 
 Error checkRepeatable(const Function &Body) {
-  for (const Argument &Given : Body.args())
-    if (Given.hasPointeeInMemoryValueAttr() && mayBeWritten(Given))
+  for (const Argument &Arg : Body.args())
+    if (Arg.hasPointeeInMemoryValueAttr() && mayBeWritten(Arg))
       return decline("each thread may change its copy of an argument");
-  for (const Instruction &Step : instructions(Body))
-    if (isa<AllocaInst>(Step) && !cast<AllocaInst>(Step).isStaticAlloca())
-      return decline("it allocates stack as it runs");
+  for (const Instruction &Inst : instructions(Body))
+    if (isa<AllocaInst>(Inst) && !cast<AllocaInst>(Inst).isStaticAlloca())
+      return decline("it allocates stack memory dynamically");
   return Error::success();
 }
 
@@ -58,16 +58,16 @@ std::pair<BasicBlock &, BasicBlock &> enclose(Function &Body) {
   ReturnInst::Create(Body.getContext(), Exit);
 
   auto *Entry = BasicBlock::Create(Body.getContext(), "", &Body, &Start);
-  for (Instruction &Step : make_early_inc_range(Start))
-    if (isa<AllocaInst>(Step) && isa<Constant>(Step.getOperand(0)))
-      Step.moveBefore(*Entry, Entry->end());
+  for (Instruction &Inst : make_early_inc_range(Start))
+    if (isa<AllocaInst>(Inst) && isa<Constant>(Inst.getOperand(0)))
+      Inst.moveBefore(*Entry, Entry->end());
   return {Start, *Exit};
 }
 
 static bool fits(const Function &Body, size_t NumThreads) {
   uint64_t Frame = 0;
-  for (const Instruction &Step : Body.getEntryBlock())
-    if (const auto *Local = dyn_cast<AllocaInst>(&Step))
+  for (const Instruction &Inst : Body.getEntryBlock())
+    if (const auto *Local = dyn_cast<AllocaInst>(&Inst))
       Frame += Local->getAllocationSize(Body.getDataLayout())
                    .value_or(TypeSize::getZero());
   return sum_of(map_range(Body, sizeWithoutPins)) * NumThreads <=
@@ -77,14 +77,14 @@ static bool fits(const Function &Body, size_t NumThreads) {
 
 namespace {
 
-/// What stands for each value of the code, for one thread.
-using Names = DenseMap<Value *, Value *>;
+/// Maps each value of the original code to its copy for one thread.
+using ValueMapping = DenseMap<Value *, Value *>;
 
 class Copier {
 public:
-  Copier(const Ensemble &Threads, const Partings &Found);
+  Copier(const CoarsenedThreads &Threads, const ThreadDivergence &Divergence);
 
-  /// The blocks that the threads run together.
+  /// Returns the blocks that the threads run together.
   SetVector<BasicBlock *> sharedBlocks() const;
   BasicBlock &run(ArrayRef<BasicBlock *> Shared);
 
@@ -92,173 +92,188 @@ private:
   BasicBlock *newBlock() const {
     return BasicBlock::Create(Body.getContext(), "", &Body);
   }
-  BasicBlock *copyDetour(Instruction &Branch, const Detour &Way,
-                         const Names &Own, BasicBlock *Next) const;
-  void restartUnlessAgreed(Instruction &Branch, BasicBlock *&Into) const;
-  bool addAtOnce(Instruction &Step, BasicBlock *Into) const;
+  BasicBlock *copyDivergent(Instruction &Branch, const DivergentRegion &Region,
+                            const ValueMapping &ThreadValues,
+                            BasicBlock *Next) const;
+  void restartIfDivergent(Instruction &Branch, BasicBlock *&Into) const;
+  bool combineAtomicAdds(Instruction &Inst, BasicBlock *Into) const;
   void copyShared(BasicBlock &Block);
 
-  const Ensemble &Threads;
-  const Partings &Found;
+  const CoarsenedThreads &Threads;
+  const ThreadDivergence &Divergence;
   Function &Body;
-  SmallVector<Names> ByThread;
+  SmallVector<ValueMapping> PerThread;
 };
 
 } // namespace
 
-/// The first of \p Scopes that has an operand decides.
-static Instruction *copy(Instruction &Step, BasicBlock *Into,
-                         ArrayRef<const Names *> Scopes) {
-  Instruction *Made = Step.clone();
-  Made->insertInto(Into, Into->end());
-  for (Use &Operand : Made->operands()) {
-    const auto *Scope = find_if(
-        Scopes, [&](const Names *Known) { return Known->contains(Operand); });
+/// Appends a copy of \p Inst to \p Into. Each operand is mapped by the first of
+/// \p Scopes that contains it.
+static Instruction *copy(Instruction &Inst, BasicBlock *Into,
+                         ArrayRef<const ValueMapping *> Scopes) {
+  Instruction *Clone = Inst.clone();
+  Clone->insertInto(Into, Into->end());
+  for (Use &Operand : Clone->operands()) {
+    const auto *Scope = find_if(Scopes, [&](const ValueMapping *Map) {
+      return Map->contains(Operand);
+    });
     if (Scope != Scopes.end())
       Operand.set((*Scope)->at(Operand));
   }
-  return Made;
+  return Clone;
 }
 
-Copier::Copier(const Ensemble &Threads, const Partings &Found)
-    : Threads(Threads), Found(Found), Body(*Threads.Start.getParent()),
-      ByThread(Threads.Differences.front().second.size()) {
-  for (const auto &[InCode, Values] : Threads.Differences)
-    for (auto [Own, Value] : zip_equal(ByThread, Values))
-      Own[InCode] = Value;
+Copier::Copier(const CoarsenedThreads &Threads,
+               const ThreadDivergence &Divergence)
+    : Threads(Threads), Divergence(Divergence),
+      Body(*Threads.Start.getParent()),
+      PerThread(Threads.Differences.front().second.size()) {
+  for (const auto &[Original, Values] : Threads.Differences)
+    for (auto [ThreadValues, Value] : zip_equal(PerThread, Values))
+      ThreadValues[Original] = Value;
 }
 
 SetVector<BasicBlock *> Copier::sharedBlocks() const {
   SetVector<BasicBlock *> Shared;
   Shared.insert(&Threads.Start);
   for (size_t I = 0; I < Shared.size(); ++I) {
-    if (const auto Way = Found.Detours.find(Shared[I]);
-        Way != Found.Detours.end())
-      Shared.insert(Way->second.Join);
+    if (const auto Region = Divergence.Regions.find(Shared[I]);
+        Region != Divergence.Regions.end())
+      Shared.insert(Region->second.Reconvergence);
     else
       Shared.insert_range(successors(Shared[I]));
   }
   return Shared;
 }
 
-/// Returns the start of a copy that goes on to \p Next.
-BasicBlock *Copier::copyDetour(Instruction &Branch, const Detour &Way,
-                               const Names &Own, BasicBlock *Next) const {
+/// Copies \p Region for one thread, and returns the start of the copy, which
+/// continues at \p Next.
+BasicBlock *Copier::copyDivergent(Instruction &Branch,
+                                  const DivergentRegion &Region,
+                                  const ValueMapping &ThreadValues,
+                                  BasicBlock *Next) const {
   BasicBlock *First = newBlock();
-  Names Local = {{Way.Join, Next}};
-  for (BasicBlock *Block : Way.Blocks)
+  ValueMapping Local = {{Region.Reconvergence, Next}};
+  for (BasicBlock *Block : Region.Blocks)
     Local[Block] = newBlock();
-  copy(Branch, First, {&Local, &Own});
-  for (BasicBlock *Block : Way.Blocks) {
+  copy(Branch, First, {&Local, &ThreadValues});
+  for (BasicBlock *Block : Region.Blocks) {
     auto *Into = cast<BasicBlock>(Local[Block]);
-    for (Instruction &Step : *Block) {
-      Instruction *Made = copy(Step, Into, {&Local, &Own});
-      Local[&Step] = Made;
+    for (Instruction &Inst : *Block) {
+      Instruction *Clone = copy(Inst, Into, {&Local, &ThreadValues});
+      Local[&Inst] = Clone;
     }
   }
   return First;
 }
 
-/// A branch's or a switch's condition is its first operand.
-void Copier::restartUnlessAgreed(Instruction &Branch, BasicBlock *&Into) const {
+/// Restarts the threads one by one if they disagree on the condition of
+/// \p Branch. For a branch or a switch, that is the first operand.
+void Copier::restartIfDivergent(Instruction &Branch, BasicBlock *&Into) const {
   IRBuilder<> B(Into);
   Value *Condition = Branch.getOperand(0);
-  Value *Agreed = B.getTrue();
-  for (const Names &Own : drop_begin(ByThread))
-    Agreed = B.CreateAnd(
-        B.CreateICmpEQ(Own.at(Condition), ByThread[0].at(Condition)), Agreed);
+  Value *IsUniform = B.getTrue();
+  for (const ValueMapping &ThreadValues : drop_begin(PerThread))
+    IsUniform = B.CreateAnd(
+        B.CreateICmpEQ(ThreadValues.at(Condition), PerThread[0].at(Condition)),
+        IsUniform);
   Into = newBlock();
-  B.CreateCondBr(Agreed, Into, Threads.OneByOne,
+  B.CreateCondBr(IsUniform, Into, Threads.OneByOne,
                  MDBuilder(B.getContext()).createLikelyBranchWeights());
 }
 
-bool Copier::addAtOnce(Instruction &Step, BasicBlock *Into) const {
-  auto *Update = dyn_cast<AtomicRMWInst>(&Step);
+bool Copier::combineAtomicAdds(Instruction &Inst, BasicBlock *Into) const {
+  auto *Update = dyn_cast<AtomicRMWInst>(&Inst);
   if (!Update || Update->getOperation() != AtomicRMWInst::Add ||
       Update->isVolatile() || !Update->use_empty() ||
-      Found.Varying.contains(Update->getPointerOperand()))
+      Divergence.Varying.contains(Update->getPointerOperand()))
     return false;
   IRBuilder<> B(Into);
   Value *Added = Update->getValOperand();
   Value *Sum = Constant::getNullValue(Added->getType());
-  for (const Names &Own : ByThread)
-    Sum = B.CreateAdd(Own.lookup_or(Added, Added), Sum);
-  copy(Step, Into, ByThread.data())->setOperand(1, Sum);
+  for (const ValueMapping &ThreadValues : PerThread)
+    Sum = B.CreateAdd(ThreadValues.lookup_or(Added, Added), Sum);
+  copy(Inst, Into, PerThread.data())->setOperand(1, Sum);
   return true;
 }
 
 void Copier::copyShared(BasicBlock &Block) {
-  auto *Into = cast<BasicBlock>(ByThread[0][&Block]);
-  for (Instruction &Step : drop_end(Block)) {
-    if (addAtOnce(Step, Into))
+  auto *Into = cast<BasicBlock>(PerThread[0][&Block]);
+  for (Instruction &Inst : drop_end(Block)) {
+    if (combineAtomicAdds(Inst, Into))
       continue;
-    Instruction *Made = nullptr;
-    for (Names &Own : ByThread) {
-      if (!Made || Found.Varying.contains(&Step))
-        Made = copy(Step, Into, &Own);
-      Own[&Step] = Made;
+    Instruction *Clone = nullptr;
+    for (ValueMapping &ThreadValues : PerThread) {
+      if (!Clone || Divergence.Varying.contains(&Inst))
+        Clone = copy(Inst, Into, &ThreadValues);
+      ThreadValues[&Inst] = Clone;
     }
   }
 
   Instruction &Branch = *Block.getTerminator();
-  if (const auto Way = Found.Detours.find(&Block); Way != Found.Detours.end()) {
-    auto *Next = cast<BasicBlock>(ByThread[0][Way->second.Join]);
-    for (const Names &Own : reverse(ByThread))
-      Next = copyDetour(Branch, Way->second, Own, Next);
+  if (const auto Region = Divergence.Regions.find(&Block);
+      Region != Divergence.Regions.end()) {
+    auto *Next = cast<BasicBlock>(PerThread[0][Region->second.Reconvergence]);
+    for (const ValueMapping &ThreadValues : reverse(PerThread))
+      Next = copyDivergent(Branch, Region->second, ThreadValues, Next);
     BranchInst::Create(Next, Into);
     return;
   }
-  if (Found.Varying.contains(&Branch))
-    restartUnlessAgreed(Branch, Into);
-  copy(Branch, Into, ByThread.data());
+  if (Divergence.Varying.contains(&Branch))
+    restartIfDivergent(Branch, Into);
+  copy(Branch, Into, PerThread.data());
 }
 
 BasicBlock &Copier::run(ArrayRef<BasicBlock *> Shared) {
-  for (Instruction &Step : Body.getEntryBlock()) {
-    if (!isa<AllocaInst>(Step) || !Found.Varying.contains(&Step))
+  for (Instruction &Inst : Body.getEntryBlock()) {
+    if (!isa<AllocaInst>(Inst) || !Divergence.Varying.contains(&Inst))
       continue;
-    for (Names &Own : ByThread) {
-      Instruction *Made = Step.clone();
-      Made->insertBefore(Step.getIterator());
-      Own[&Step] = Made;
+    for (ValueMapping &ThreadValues : PerThread) {
+      Instruction *Clone = Inst.clone();
+      Clone->insertBefore(Inst.getIterator());
+      ThreadValues[&Inst] = Clone;
     }
   }
   for (BasicBlock *Block : Shared) {
-    BasicBlock *Made = newBlock();
-    for (Names &Own : ByThread)
-      Own[Block] = Made;
+    BasicBlock *Clone = newBlock();
+    for (ValueMapping &ThreadValues : PerThread)
+      ThreadValues[Block] = Clone;
   }
   for (BasicBlock *Block : Shared)
     copyShared(*Block);
-  return *cast<BasicBlock>(ByThread[0][&Threads.Start]);
+  return *cast<BasicBlock>(PerThread[0][&Threads.Start]);
 }
 
-/// A thread that skips another's barrier or shuffle would meet it in the next
-/// copy. A callee may have shuffles.
-static bool meetsOthers(const Instruction &Step, const Ensemble &Threads,
-                        const GpuTarget &Target) {
-  return !Threads.OneByOne && reachOf(Step, Target) != Reach::Thread;
+/// Returns true if \p Inst cannot be in a divergent region. A thread that skips
+/// another's barrier or shuffle would meet it in the next copy. A callee may
+/// have shuffles.
+static bool involvesOtherThreads(const Instruction &Inst,
+                                 const CoarsenedThreads &Threads,
+                                 const GpuTarget &Target) {
+  return !Threads.OneByOne && reachOf(Inst, Target) != Reach::Thread;
 }
 
-Expected<BasicBlock &> runInLockstep(const Ensemble &Threads, BasicBlock &Exit,
+Expected<BasicBlock &> runInLockstep(const CoarsenedThreads &Threads,
+                                     BasicBlock &Exit,
                                      const GpuTarget &Target) {
   const size_t NumThreads = Threads.Differences.front().second.size();
   if (!fits(*Exit.getParent(), NumThreads))
-    return decline("it is too large to repeat");
-  const Partings Found = Partings::of(Threads, Exit, Target);
-  Copier Copies(Threads, Found);
+    return decline("it is too large to coarsen");
+  const ThreadDivergence Divergence =
+      ThreadDivergence::of(Threads, Exit, Target);
+  Copier Copies(Threads, Divergence);
   const SetVector<BasicBlock *> Shared = Copies.sharedBlocks();
 
-  // Detours may overlap, and then a block is copied for each.
+  // Divergent regions may overlap, and then a block is copied for each.
   DenseSet<BasicBlock *> Seen;
-  size_t Again = 0;
+  size_t NumRecopied = 0;
   for (BasicBlock *From : Shared) {
-    for (BasicBlock *Block : Found.Detours.lookup(From).Blocks) {
-      Again += Seen.insert(Block).second ? 0 : Block->size() * NumThreads;
-      if (Again > MaxInstructions)
-        return decline("it is too large to repeat");
-      if (any_of(*Block, [&](const Instruction &Step) {
-            return meetsOthers(Step, Threads, Target);
+    for (BasicBlock *Block : Divergence.Regions.lookup(From).Blocks) {
+      NumRecopied += Seen.insert(Block).second ? 0 : Block->size() * NumThreads;
+      if (NumRecopied > MaxInstructions)
+        return decline("it is too large to coarsen");
+      if (any_of(*Block, [&](const Instruction &Inst) {
+            return involvesOtherThreads(Inst, Threads, Target);
           }))
         return decline("blocks may differ in which barriers, shuffles or calls "
                        "they reach");

@@ -5,25 +5,25 @@
 
 namespace warpheat {
 
-/// Code that one thread is to run for several of the program's.
-struct Ensemble {
+/// Several of the program's threads, whose code one coarsened thread runs.
+struct CoarsenedThreads {
   llvm::BasicBlock &Start;
-  /// The values in which they differ, each with what it is for each of them.
+  /// Each value that differs among the threads, with its value for each thread.
   llvm::SmallVector<std::pair<llvm::Value *, llvm::SmallVector<llvm::Value *>>>
       Differences;
-  /// If not null, a way to run them one by one from the start.
+  /// A block that runs the threads one by one from the start, or null.
   llvm::BasicBlock *OneByOne = nullptr;
 };
 
 /// Fails if a thread could not have its own copy of all that is private to it.
 llvm::Error checkRepeatable(const llvm::Function &Body);
 
-/// Copies the code so that it runs for all of them an instruction at a time,
-/// and returns the copy's start. Every block of the function must have its
-/// terminator, and \p Exit be the one that returns.
-llvm::Expected<llvm::BasicBlock &> runInLockstep(const Ensemble &Threads,
-                                                 llvm::BasicBlock &Exit,
-                                                 const GpuTarget &Target);
+/// Copies the code so that it runs each instruction for all of \p Threads in
+/// turn, and returns the start of the copy. Every block of the function must
+/// have a terminator, and \p Exit must be the only block that returns.
+llvm::Expected<llvm::BasicBlock &>
+runInLockstep(const CoarsenedThreads &Threads, llvm::BasicBlock &Exit,
+              const GpuTarget &Target);
 
 /// Gives \p Body a new entry, which has its local variables and no terminator,
 /// and one block that returns. Returns the old entry, and that block.

@@ -34,7 +34,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// What is assumed can make more depend on the settings alone.
+/// Each assumption can make more values depend on the settings alone.
 static constexpr unsigned MaxPassesPerLevel = 3;
 /// A loop with more iterations is not unrolled whole, and its bound is likely a
 /// size.
@@ -42,13 +42,14 @@ static constexpr int64_t MaxTripCount = 64;
 
 namespace {
 
-/// Works out values from what training has read at one end of each range.
+/// Constant-folds values, given one end of the range that training saw for each
+/// setting.
 class Evaluator {
 public:
   Evaluator(const Draft &Variant, const MemoryReads &Reads,
             int64_t Range::*End);
 
-  /// Returns null if that cannot be done.
+  /// Returns null if \p Computed cannot be folded.
   Constant *valueOf(Value *Computed);
 
 private:
@@ -57,9 +58,9 @@ private:
 };
 
 /// Adds one test to the start of the kernel.
-class Test {
+class TestEmitter {
 public:
-  Test(Draft &Variant, const MemoryReads &Reads)
+  TestEmitter(Draft &Variant, const MemoryReads &Reads)
       : Variant(Variant), Reads(Reads),
         B(&*Variant.Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()) {}
 
@@ -84,10 +85,10 @@ Evaluator::Evaluator(const Draft &Variant, const MemoryReads &Reads,
     : Layout(Variant.Body.getDataLayout()) {
   for (const auto &[Load, Read] : Reads) {
     SmallVector<Constant *> Elements;
-    for (const MemoryField &Place : Read.Elements)
+    for (const MemoryField &Element : Read.Elements)
       Elements.push_back(
           constantOf(Load->getType()->getScalarType(),
-                     Variant.Wanted.Values.at(Place.name()).*End));
+                     Variant.Request.Values.at(Element.name()).*End));
     Known[Load] = Load->getType()->isVectorTy() ? ConstantVector::get(Elements)
                                                 : Elements.front();
   }
@@ -110,7 +111,7 @@ Constant *Evaluator::valueOf(Value *Computed) {
   return Known[Computed] = Result;
 }
 
-Value *Test::readAgain(LoadInst &Load, const MemoryRead &Read) {
+Value *TestEmitter::readAgain(LoadInst &Load, const MemoryRead &Read) {
   const MemoryField &First = Read.Elements.front();
   Value *Base = Read.Base;
   // The pointer is a member of an argument.
@@ -128,13 +129,13 @@ Value *Test::readAgain(LoadInst &Load, const MemoryRead &Read) {
     Start = Variable->getAlign().valueOrOne();
 
   Guard &Assumed = Variant.Built.Assumed;
-  for (Buffer &Held : Assumed.Buffers)
-    if (MemoryField{.Pointer = Held.Of}.source() == First.source())
-      Held.LeastBytes =
-          std::max(Held.LeastBytes, Read.Elements.back().Offset + First.Size);
-  for (const MemoryField &Place : Read.Elements)
-    if (!is_contained(Assumed.OnDevice, Place.name()))
-      Assumed.OnDevice.push_back(Place.name());
+  for (Buffer &Checked : Assumed.Buffers)
+    if (MemoryField{.Pointer = Checked.Of}.source() == First.source())
+      Checked.LeastBytes = std::max(Checked.LeastBytes,
+                                    Read.Elements.back().Offset + First.Size);
+  for (const MemoryField &Element : Read.Elements)
+    if (!is_contained(Assumed.OnDevice, Element.name()))
+      Assumed.OnDevice.push_back(Element.name());
 
   LoadInst *Early = B.CreateAlignedLoad(
       Load.getType(),
@@ -147,7 +148,7 @@ Value *Test::readAgain(LoadInst &Load, const MemoryRead &Read) {
   return Early;
 }
 
-Value *Test::copy(Value *Computed) {
+Value *TestEmitter::copy(Value *Computed) {
   if (isa<Constant>(Computed))
     return Computed;
   if (Copies.contains(Computed))
@@ -157,13 +158,13 @@ Value *Test::copy(Value *Computed) {
   Instruction *Early = cast<Instruction>(Computed)->clone();
   for (Use &Operand : Early->operands())
     Operand.set(copy(Operand));
-  // Those may hold only where the kernel computes it.
+  // The flags and attributes may hold only where the kernel computes the value.
   Early->dropPoisonGeneratingAnnotations();
   Early->dropUBImplyingAttrsAndMetadata();
   return Copies[Computed] = B.Insert(Early);
 }
 
-CallInst *Test::require(const FixedValues &Assumed, Function &Marker) {
+CallInst *TestEmitter::require(const FixedValues &Assumed, Function &Marker) {
   Value *Holds = B.getTrue();
   for (const auto &[Computed, Expected] : Assumed) {
     Type *Bits = B.getIntNTy(Computed->getType()->getPrimitiveSizeInBits());
@@ -175,7 +176,8 @@ CallInst *Test::require(const FixedValues &Assumed, Function &Marker) {
   return B.CreateCall(&Marker, Holds);
 }
 
-/// Returns the reads of memory that training knows, and that stays the same.
+/// Returns the reads whose values training recorded, and whose memory does not
+/// change while the kernel runs.
 static MemoryReads findSettings(const Draft &Variant) {
   MemoryReads Reads =
       findMemoryReads(Variant.Body, Variant.fields(), Variant.Target);
@@ -183,32 +185,33 @@ static MemoryReads findSettings(const Draft &Variant) {
     const MemoryRead &Read = Entry.second;
     return !(isInConstantMemory(*Read.Base) ||
              Variant.Unchanged.contains(Read.Elements.front().source())) ||
-           !all_of(Read.Elements, [&](const MemoryField &Place) {
-             return Variant.Wanted.Values.contains(Place.name());
+           !all_of(Read.Elements, [&](const MemoryField &Element) {
+             return Variant.Request.Values.contains(Element.name());
            });
   });
   return Reads;
 }
 
-/// True if the value matters to more than the tests that have been added.
+/// Returns true if the value matters to more than the tests that have been
+/// added.
 static bool isUsedByKernel(Value *Computed, const Function &Marker) {
   SetVector<Value *> Results;
   Results.insert(Computed);
   for (size_t I = 0; I < Results.size(); ++I)
-    for (User *By : Results[I]->users()) {
-      const auto *Next = cast<Instruction>(By);
-      if (const auto *Call = dyn_cast<CallInst>(Next);
+    for (User *TheUser : Results[I]->users()) {
+      const auto *Inst = cast<Instruction>(TheUser);
+      if (const auto *Call = dyn_cast<CallInst>(Inst);
           Call && Call->getCalledFunction() == &Marker)
         continue;
-      if (Next->isTerminator() || Next->mayHaveSideEffects() ||
-          !Next->getParent()->isEntryBlock())
+      if (Inst->isTerminator() || Inst->mayHaveSideEffects() ||
+          !Inst->getParent()->isEntryBlock())
         return true;
-      Results.insert(By);
+      Results.insert(TheUser);
     }
   return false;
 }
 
-/// Returns what that level would assume beyond what has been.
+/// Returns the values that \p Level would assume, beyond those already assumed.
 static FixedValues findAssumptions(const Draft &Variant,
                                    const MemoryReads &Reads, unsigned Level,
                                    const Function &Marker) {
@@ -240,7 +243,7 @@ static FixedValues findAssumptions(const Draft &Variant,
 
 /// Returns a copy of the kernel's blocks, in a function of their own that
 /// nothing optimizes. They go on using the kernel's debug information.
-static Function *setAside(Function &Body) {
+static Function *copyForFallback(Function &Body) {
   Function *Copy =
       Function::Create(Body.getFunctionType(), GlobalValue::InternalLinkage, "",
                        Body.getParent());
@@ -259,25 +262,25 @@ static bool hasLifetimeMarkers(const AllocaInst *Local) {
 }
 
 /// Gathers the local variables of both arms at the start of \p Entry. A thread
-/// runs only one arm, so those of one type can have one place.
+/// runs only one arm, so variables of the same type can share their storage.
 static void shareLocals(BasicBlock &Entry, BasicBlock &Other) {
   auto LocalsIn = [](BasicBlock &Block) {
-    SmallVector<AllocaInst *> Found;
-    for (Instruction &Next : Block)
-      if (auto *Local = dyn_cast<AllocaInst>(&Next);
+    SmallVector<AllocaInst *> Locals;
+    for (Instruction &Inst : Block)
+      if (auto *Local = dyn_cast<AllocaInst>(&Inst);
           Local && Local->isStaticAlloca())
-        Found.push_back(Local);
-    return Found;
+        Locals.push_back(Local);
+    return Locals;
   };
   SmallVector<AllocaInst *> Free = LocalsIn(Entry);
   for (AllocaInst *Local : Free)
     Local->moveBefore(Entry.begin());
   for (AllocaInst *Local : LocalsIn(Other)) {
-    // With only one arm's markers, the variable would count as dead throughout
-    // the other arm, and the back end would give its place to another.
-    auto *Same = find_if(Free, [&](AllocaInst *Next) {
-      return Next->isIdenticalTo(Local) &&
-             hasLifetimeMarkers(Next) == hasLifetimeMarkers(Local);
+    // With only one arm's lifetime markers, the variable would count as dead
+    // throughout the other arm, and the back end would reuse its stack slot.
+    auto *Same = find_if(Free, [&](AllocaInst *Unshared) {
+      return Unshared->isIdenticalTo(Local) &&
+             hasLifetimeMarkers(Unshared) == hasLifetimeMarkers(Local);
     });
     if (Same == Free.end()) {
       Local->moveBefore(Entry.begin());
@@ -292,9 +295,9 @@ static void shareLocals(BasicBlock &Entry, BasicBlock &Other) {
 /// Moves \p Fallback into the kernel, to run if any of its tests so far fails.
 static void join(Function &Body, Function &Fallback, Function &Marker) {
   SmallVector<CallInst *> Tests;
-  for (User *By : Marker.users())
-    if (cast<CallInst>(By)->getFunction() == &Body)
-      Tests.push_back(cast<CallInst>(By));
+  for (User *TheUser : Marker.users())
+    if (cast<CallInst>(TheUser)->getFunction() == &Body)
+      Tests.push_back(cast<CallInst>(TheUser));
   BasicBlock &Start = Fallback.getEntryBlock();
   shareLocals(Body.getEntryBlock(), Start);
   Body.splice(Body.end(), &Fallback);
@@ -320,7 +323,7 @@ static bool assumeLevel(Draft &Variant, unsigned Level, Function &Marker,
     if (Assumed.empty())
       return Pass != 0;
     // The new test comes first, so it may vouch for the earlier ones' values.
-    Test(Variant, Reads).require(Assumed, Marker);
+    TestEmitter(Variant, Reads).require(Assumed, Marker);
     for (const auto &[Computed, Known] : Assumed)
       Computed->replaceAllUsesWith(Known);
     Simplify();
@@ -330,12 +333,12 @@ static bool assumeLevel(Draft &Variant, unsigned Level, Function &Marker,
 
 Error assumeMemory(Draft &Variant, function_ref<void()> Simplify) {
   Function &Body = Variant.Body;
-  if (any_of(instructions(Body), [&](const Instruction &Next) {
-        return Variant.Target.declaresNames(Next);
+  if (any_of(instructions(Body), [&](const Instruction &Inst) {
+        return Variant.Target.declaresNames(Inst);
       }))
-    return decline("its inline assembly cannot be repeated");
+    return decline("its inline assembly cannot be duplicated");
 
-  // It may not return, so nothing with an effect is moved before it.
+  // The marker may not return, so nothing with an effect is moved before it.
   IRBuilder<> B(Body.getContext());
   Function *Marker = Function::Create(
       FunctionType::get(B.getVoidTy(), B.getInt1Ty(), /*isVarArg=*/false),
@@ -345,8 +348,8 @@ Error assumeMemory(Draft &Variant, function_ref<void()> Simplify) {
 
   SmallVector<Function *> Fallbacks;
   bool LastLevelAdds = false;
-  for (unsigned Level = MemoryFlags; Level <= Variant.Wanted.Memory; ++Level) {
-    Fallbacks.push_back(setAside(Body));
+  for (unsigned Level = MemoryFlags; Level <= Variant.Request.Memory; ++Level) {
+    Fallbacks.push_back(copyForFallback(Body));
     LastLevelAdds = assumeLevel(Variant, Level, *Marker, Simplify);
     if (!LastLevelAdds)
       Fallbacks.pop_back_val()->eraseFromParent();

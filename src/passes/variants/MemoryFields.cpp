@@ -6,9 +6,9 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// NVPTX and AMDGPU both give this number to `__constant__` variables.
+/// NVPTX and AMDGPU both use this address space for `__constant__` variables.
 static constexpr unsigned ConstantAddressSpace = 4;
-/// What lies further in is data, and no setting.
+/// A value at a larger offset is taken to be data, and not a setting.
 static constexpr uint64_t MaxOffset = 1 << 16;
 
 bool isInConstantMemory(const Value &Base) {
@@ -25,15 +25,15 @@ static bool isNumber(const Type &Element) {
 MemoryReads findMemoryReads(Function &Body, const KernelFields &Fields,
                             const GpuTarget &Target) {
   DenseMap<const Value *, Field> Pointers;
-  for (const auto &[Name, Found] : Fields)
-    if (Found.Of.Kind == abi::FieldKind::Pointer)
-      for (const Value *Read : Found.Reads)
-        Pointers[Read] = Found.Of;
+  for (const auto &[Name, Entry] : Fields)
+    if (Entry.Of.Kind == abi::FieldKind::Pointer)
+      for (const Value *Read : Entry.Reads)
+        Pointers[Read] = Entry.Of;
 
   const DataLayout &Layout = Body.getDataLayout();
   MemoryReads Reads;
-  for (Instruction &Next : instructions(Body)) {
-    auto *Load = dyn_cast<LoadInst>(&Next);
+  for (Instruction &Inst : instructions(Body)) {
+    auto *Load = dyn_cast<LoadInst>(&Inst);
     if (!Load || !Load->isSimple() ||
         !isNumber(*Load->getType()->getScalarType()) ||
         !is_contained({0U, Target.globalAddressSpace(), ConstantAddressSpace},
@@ -46,23 +46,24 @@ MemoryReads findMemoryReads(Function &Body, const KernelFields &Fields,
     const uint64_t Bytes = Layout.getTypeStoreSize(Load->getType());
     if (Offset.uge(MaxOffset))
       continue;
-    MemoryField Place = {.Offset = static_cast<unsigned>(Offset.getZExtValue()),
+    MemoryField First = {.Offset = static_cast<unsigned>(Offset.getZExtValue()),
                          .Size = Load->getType()->getScalarSizeInBits() / 8};
     const auto *Variable = dyn_cast<GlobalVariable>(Base);
     if (Pointers.contains(Base))
-      Place.Pointer = Pointers.at(Base);
+      First.Pointer = Pointers.at(Base);
     else if (Variable && Variable->hasName() &&
              Variable->getAddressSpace() != Target.sharedAddressSpace() &&
-             Place.Offset + Bytes <=
+             First.Offset + Bytes <=
                  Layout.getTypeAllocSize(Variable->getValueType()))
-      Place.Variable = Variable->getName();
+      First.Variable = Variable->getName();
     else
       continue;
 
     MemoryRead &Read = Reads[Load] = {.Base = Base};
-    for (uint64_t Done = 0; Done < Bytes; Done += Place.Size) {
-      Read.Elements.push_back(Place);
-      Read.Elements.back().Offset += Done;
+    for (uint64_t ElementOffset = 0; ElementOffset < Bytes;
+         ElementOffset += First.Size) {
+      Read.Elements.push_back(First);
+      Read.Elements.back().Offset += ElementOffset;
     }
   }
   return Reads;

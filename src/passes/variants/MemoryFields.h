@@ -5,22 +5,22 @@
 
 namespace warpheat {
 
-/// A load from a fixed place in a variable, or behind a pointer field.
+/// A load at a fixed offset from a variable or from a pointer field.
 struct MemoryRead {
   /// The variable, or the value of that pointer.
   llvm::Value *Base;
-  /// One for each element of a vector.
+  /// The field that is read, or one field for each element of a vector.
   llvm::SmallVector<MemoryField, 1> Elements;
 };
 
 using MemoryReads = llvm::MapVector<llvm::LoadInst *, MemoryRead>;
 
-/// Finds the plain loads of numbers that are such reads. \p Fields are those of
-/// \p Body, or empty if it is not a kernel.
+/// Finds the plain loads of numbers at such offsets. \p Fields are the fields
+/// of \p Body, or empty if it is not a kernel.
 MemoryReads findMemoryReads(llvm::Function &Body, const KernelFields &Fields,
                             const GpuTarget &Target);
 
-/// True for a variable that no kernel can write.
+/// Returns true for a variable that no kernel can write.
 bool isInConstantMemory(const llvm::Value &Base);
 
 } // namespace warpheat

@@ -29,67 +29,68 @@ static constexpr uint64_t MaxSharedBytes = 48 << 10;
 using SharedVariables = SmallSetVector<GlobalVariable *, 4>;
 
 static Expected<SharedVariables> findShared(const Draft &Variant) {
-  SharedVariables Found;
-  for (const Instruction &Step : instructions(Variant.Body))
-    forEachVariable(Step, [&](GlobalVariable &Variable) {
+  SharedVariables Variables;
+  for (const Instruction &Inst : instructions(Variant.Body))
+    forEachVariable(Inst, [&](GlobalVariable &Variable) {
       if (Variable.getAddressSpace() == Variant.Target.sharedAddressSpace())
-        Found.insert(&Variable);
+        Variables.insert(&Variable);
     });
   const DataLayout &Layout = Variant.Body.getDataLayout();
   uint64_t Bytes = 0;
-  for (const GlobalVariable *Variable : Found) {
+  for (const GlobalVariable *Variable : Variables) {
     const Align Alignment = Layout.getPreferredAlign(Variable);
     if (Variable->isDeclaration() && Variant.Relocatable)
       return decline("another file may define its shared memory");
     if (Variable->isDeclaration() &&
         Variant.Target.dynamicSharedSize() == Intrinsic::not_intrinsic)
       return decline(
-          "this GPU does not say how much dynamic shared memory it has");
+          "this GPU cannot read the size of its dynamic shared memory");
     if (Variable->isDeclaration() && Alignment > abi::MergedSharedAlignment)
       return decline("its dynamic shared memory is aligned too strictly");
     Bytes +=
         Layout.getTypeAllocSize(Variable->getValueType()) + Alignment.value();
   }
-  if (Bytes * Variant.Wanted.Blocks > MaxSharedBytes)
+  if (Bytes * Variant.Request.Blocks > MaxSharedBytes)
     return decline("that many blocks' shared memory does not fit in one");
-  return Found;
+  return Variables;
 }
 
-/// Makes the body reach \p Variable through one instruction, at the builder.
+/// Makes the body reach \p Variable through a single instruction, inserted at
+/// \p B.
 static Value *readThroughOne(GlobalVariable &Variable, IRBuilderBase &B) {
   Function *Body = B.GetInsertBlock()->getParent();
   convertUsersOfConstantsToInstructions({&Variable}, Body);
   Instruction *Address = B.Insert(GetElementPtrInst::CreateInBounds(
       B.getInt8Ty(), &Variable, B.getInt32(0)));
   Variable.replaceUsesWithIf(Address, [&](const Use &Used) {
-    const auto *By = dyn_cast<Instruction>(Used.getUser());
-    return By && By != Address && By->getFunction() == Body;
+    const auto *TheUser = dyn_cast<Instruction>(Used.getUser());
+    return TheUser && TheUser != Address && TheUser->getFunction() == Body;
   });
   return Address;
 }
 
-static Value *sharedFor(unsigned Turn, GlobalVariable &Variable,
+static Value *sharedFor(unsigned Part, GlobalVariable &Variable,
                         const Draft &Variant, IRBuilderBase &B) {
-  if (Turn == 0)
+  if (Part == 0)
     return &Variable;
   if (!Variable.isDeclaration())
     return copyShared(Variable, *Variable.getParent());
-  Value *Each = B.CreateAnd(
+  Value *BytesPerBlock = B.CreateAnd(
       B.CreateUDiv(B.CreateIntrinsic(Variant.Target.dynamicSharedSize(), {}),
-                   B.getInt32(Variant.Wanted.Blocks)),
+                   B.getInt32(Variant.Request.Blocks)),
       -abi::MergedSharedAlignment);
-  return B.CreateInBoundsPtrAdd(&Variable,
-                                B.CreateNUWMul(Each, B.getInt32(Turn)));
+  return B.CreateInBoundsPtrAdd(
+      &Variable, B.CreateNUWMul(BytesPerBlock, B.getInt32(Part)));
 }
 
-/// The reads of the block's index, or of the grid's size, along its width.
-static SmallVector<Instruction *> readsOf(Index::Kind Wanted,
+/// Returns the reads of blockIdx.x or of gridDim.x, as \p Kind selects.
+static SmallVector<Instruction *> readsOf(Index::Kind Kind,
                                           const Draft &Variant) {
   SmallVector<Instruction *> Reads;
-  for (Instruction &Step : instructions(Variant.Body))
-    if (const std::optional<Index> Read = Variant.Target.indexIn(Step);
-        Read && Read->Of == Wanted && Read->Axis == 0)
-      Reads.push_back(&Step);
+  for (Instruction &Inst : instructions(Variant.Body))
+    if (const std::optional<Index> Read = Variant.Target.indexIn(Inst);
+        Read && Read->Of == Kind && Read->Axis == 0)
+      Reads.push_back(&Inst);
   return Reads;
 }
 
@@ -97,9 +98,10 @@ static Error checkMergeable(const Draft &Variant, const Cooperation &Threads) {
   if (!Threads.KeepsGrid.empty())
     return decline(Threads.KeepsGrid);
   if (Threads.KeepsBlocks.empty() && Threads.KeepsWarps.empty())
-    return decline("its threads can be dealt into any blocks");
-  if (Variant.MaxGridWidth < Variant.Wanted.Blocks)
-    return decline("its grid is too narrow");
+    return decline(
+        "its threads are independent, so merging blocks does not apply");
+  if (Variant.MaxGridWidth < Variant.Request.Blocks)
+    return decline("its grid has too few blocks along x");
   return checkRepeatable(Variant.Body);
 }
 
@@ -111,7 +113,7 @@ Error mergeBlocks(Draft &Variant, const Cooperation &Threads) {
     return Shared.takeError();
   Function &Body = Variant.Body;
   const GpuTarget &Target = Variant.Target;
-  const unsigned Count = Variant.Built.Blocks = Variant.Wanted.Blocks;
+  const unsigned Count = Variant.Built.Blocks = Variant.Request.Blocks;
   const auto [Start, Exit] = enclose(Body);
   const SmallVector<Instruction *> Reads = readsOf(Index::Block, Variant);
   for (Instruction *Read : readsOf(Index::GridSize, Variant))
@@ -119,41 +121,42 @@ Error mergeBlocks(Draft &Variant, const Cooperation &Threads) {
 
   // With an exact grid, the optimizer drops the path that no block takes.
   IRBuilder<> B(&Body.getEntryBlock());
-  const int64_t Most = Variant.MaxGridWidth;
-  Value *Width = Variant.HasExactGrid ? cast<Value>(B.getInt32(Most))
+  const int64_t MaxWidth = Variant.MaxGridWidth;
+  Value *Width = Variant.HasExactGrid ? cast<Value>(B.getInt32(MaxWidth))
                                       : &Variant.gridWidth();
   Value *NumFull = B.CreateUDiv(Width, B.getInt32(Count));
   Value *Launched =
       bound(Target.read(B, {Index::Block, 0}),
-            (Most / Count) + (Variant.HasExactGrid ? Most % Count : Count - 1));
+            (MaxWidth / Count) +
+                (Variant.HasExactGrid ? MaxWidth % Count : Count - 1));
   auto *Full = BasicBlock::Create(B.getContext(), "", &Body);
   auto *Alone = BasicBlock::Create(B.getContext(), "", &Body);
   B.CreateCondBr(B.CreateICmpULT(Launched, NumFull), Full, Alone);
 
   B.SetInsertPoint(Alone);
-  Value *Own = B.CreateAdd(
+  Value *BlockIndex = B.CreateAdd(
       Launched, B.CreateMul(NumFull, B.getInt32(Count - 1)), "", true, true);
   for (Instruction *Read : Reads)
-    Read->replaceAllUsesWith(Own);
-  Ensemble Blocks = {.Start = Start, .Differences = {{Own, {}}}};
+    Read->replaceAllUsesWith(BlockIndex);
+  CoarsenedThreads Blocks = {.Start = Start, .Differences = {{BlockIndex, {}}}};
   for (GlobalVariable *Variable : *Shared)
     Blocks.Differences.push_back({readThroughOne(*Variable, B), {}});
   B.CreateBr(&Start);
 
   B.SetInsertPoint(Full);
   Value *First = B.CreateMul(Launched, B.getInt32(Count), "", true, true);
-  for (unsigned Turn = 0; Turn < Count; ++Turn) {
+  for (unsigned Part = 0; Part < Count; ++Part) {
     Blocks.Differences.front().second.push_back(
-        B.CreateAdd(First, B.getInt32(Turn), "", true, true));
+        B.CreateAdd(First, B.getInt32(Part), "", true, true));
     for (auto [Variable, Difference] :
          zip_equal(*Shared, drop_begin(Blocks.Differences)))
-      Difference.second.push_back(sharedFor(Turn, *Variable, Variant, B));
+      Difference.second.push_back(sharedFor(Part, *Variable, Variant, B));
   }
   BranchInst *Enter = B.CreateBr(&Exit);
-  Expected<BasicBlock &> Together = runInLockstep(Blocks, Exit, Target);
-  if (!Together)
-    return Together.takeError();
-  Enter->setSuccessor(0, &*Together);
+  Expected<BasicBlock &> Lockstep = runInLockstep(Blocks, Exit, Target);
+  if (!Lockstep)
+    return Lockstep.takeError();
+  Enter->setSuccessor(0, &*Lockstep);
   return Error::success();
 }
 

@@ -1,5 +1,5 @@
 // A variant has constants where the generic kernel has none, and compilers do
-// not work out all operations as the GPU does:
+// not fold all operations to the GPU's result:
 //
 //   1 << 32, x / 0   LLVM deletes the code around them; a GPU gives a number
 //   unsigned(-2.0f)  the same, where a GPU gives 0
@@ -10,7 +10,7 @@
 // Nobody can tell beforehand which operands will become constants, since
 // unrolling, known bits and reshaping all make new ones. So before anything is
 // assumed, each such operand goes through a *pin*: a call that returns its
-// argument, which LLVM does not know.
+// argument, though LLVM does not know that.
 //
 //   shl i32 %x, %n    ->    shl i32 (pin %x), (pin %n)
 //
@@ -49,9 +49,9 @@ namespace {
 enum class Hazard : uint8_t {
   /// LLVM leaves the operation undefined for some values.
   Undefined,
-  /// Any constant may round otherwise, in LLVM or in ptxas.
+  /// LLVM or ptxas may round a constant differently from the GPU.
   Approximate,
-  /// The operation is exact, but for denormals and the bits of a NaN.
+  /// The operation is exact, except for denormals and the bits of a NaN.
   SpecialFloat,
   /// LLVM must not know which load the number comes from.
   Copied
@@ -62,8 +62,8 @@ enum class Stage : uint8_t { BeforeAssuming, Optimizing, Finished };
 
 } // namespace
 
-/// With LLVM's prefix, its cost models count a pin as one instruction, and not
-/// as a call.
+/// With the "llvm." prefix, LLVM's cost models count a pin as one instruction,
+/// and not as a call.
 static constexpr StringLiteral PinNames[] = {
     "llvm.warpheat.pin.undefined.", "llvm.warpheat.pin.approximate.",
     "llvm.warpheat.pin.special.", "llvm.warpheat.pin.copied."};
@@ -94,17 +94,17 @@ Value *unpinned(Value *Operand) {
 }
 
 static void pin(Use &Operand, Hazard Reason) {
-  Type *Number = Operand->getType();
+  Type *Ty = Operand->getType();
   if (hazardOf(*Operand) == Reason ||
-      !(Number->isIntOrIntVectorTy() || Number->isFPOrFPVectorTy()))
+      !(Ty->isIntOrIntVectorTy() || Ty->isFPOrFPVectorTy()))
     return;
   IRBuilder<> B(cast<Instruction>(Operand.getUser()));
   std::string Name = PinNames[static_cast<unsigned>(Reason)].str();
-  raw_string_ostream(Name) << *Number;
+  raw_string_ostream(Name) << *Ty;
   erase_if(Name, [](char Letter) { return is_contained("< >", Letter); });
   auto *Pin = cast<Function>(B.GetInsertBlock()
                                  ->getModule()
-                                 ->getOrInsertFunction(Name, Number, Number)
+                                 ->getOrInsertFunction(Name, Ty, Ty)
                                  .getCallee());
   Pin->setDoesNotAccessMemory();
   for (const Attribute::AttrKind Harmless :
@@ -132,8 +132,9 @@ static bool isCastInRange(const Instruction &Cast, Value *Float) {
   return Result && isGuaranteedNotToBeUndefOrPoison(Result);
 }
 
-/// True if \p Operation is defined for all that its operands can be. What only
-/// a branch proves does not count, since LLVM may move the operation above it.
+/// Returns true if \p Operation is defined for every value of its operands.
+/// What only a branch proves does not count, since LLVM may move the operation
+/// above it.
 static bool isDefined(Instruction &Operation) {
   const DataLayout &Layout = Operation.getDataLayout();
   auto Input = [&](unsigned Index) {
@@ -150,7 +151,7 @@ static bool isDefined(Instruction &Operation) {
     return isKnownNonZero(Input(0), Layout);
   if (!Operation.isIntDivRem())
     return true;
-  // The least integer divided by -1 overflows.
+  // The most negative integer divided by -1 overflows.
   const bool MayOverflow =
       is_contained({Instruction::SDiv, Instruction::SRem},
                    Operation.getOpcode()) &&
@@ -196,57 +197,58 @@ void pinUndefinedOperations(Function &F) {
 
 using Values = DenseSet<const Value *>;
 
-static bool mayBeConstant(const Value *Operand, const Values &Found) {
-  return isa<Constant>(Operand) || Found.contains(Operand);
+static bool mayBeConstant(const Value *Operand, const Values &MayBeConstant) {
+  return isa<Constant>(Operand) || MayBeConstant.contains(Operand);
 }
 
-/// True if \p Given, or what it points to, may yet be replaced.
-static bool mayBeReplaced(const Argument &Given, Stage Now) {
+/// Returns true if \p Arg, or what it points to, may still become a constant.
+static bool mayBeReplaced(const Argument &Arg, Stage Now) {
   return Now == Stage::BeforeAssuming ||
-         (Now == Stage::Optimizing &&
-          !Given.getParent()->hasKernelCallingConv());
+         (Now == Stage::Optimizing && !Arg.getParent()->hasKernelCallingConv());
 }
 
-static bool mayGiveConstant(const Instruction &Made, const Values &Found,
-                            Stage Now) {
+static bool mayGiveConstant(const Instruction &Inst,
+                            const Values &MayBeConstant, Stage Now) {
   auto May = [&](const Value *Operand) {
-    return isa<InlineAsm>(Operand) || mayBeConstant(Operand, Found);
+    return isa<InlineAsm>(Operand) || mayBeConstant(Operand, MayBeConstant);
   };
-  // Folding a branch or unrolling a loop can pick one arm of a choice.
-  if (isa<PHINode, SelectInst>(Made))
-    return any_of(drop_begin(Made.operands(), isa<SelectInst>(Made)), May);
+  // Folding a branch or unrolling a loop can pick one operand of a phi or
+  // select.
+  if (isa<PHINode, SelectInst>(Inst))
+    return any_of(drop_begin(Inst.operands(), isa<SelectInst>(Inst)), May);
   // Ranges and known bits can make a constant of any integer.
-  if (isa<SIToFPInst, UIToFPInst>(Made) && Now != Stage::Finished)
+  if (isa<SIToFPInst, UIToFPInst>(Inst) && Now != Stage::Finished)
     return true;
-  if (const auto *Load = dyn_cast<LoadInst>(&Made)) {
+  if (const auto *Load = dyn_cast<LoadInst>(&Inst)) {
     // A local array may become registers, and a table may be read early.
     const Value *Object = getUnderlyingObject(Load->getPointerOperand(), 0);
     if (const auto *Table = dyn_cast<GlobalVariable>(Object))
       return Table->isConstant() &&
              (Now != Stage::Finished || May(Load->getPointerOperand()));
-    if (const auto *Given = dyn_cast<Argument>(Object))
-      return mayBeReplaced(*Given, Now) &&
-             (Given->hasPointeeInMemoryValueAttr() ||
-              !Given->getParent()->hasKernelCallingConv());
+    if (const auto *Arg = dyn_cast<Argument>(Object))
+      return mayBeReplaced(*Arg, Now) &&
+             (Arg->hasPointeeInMemoryValueAttr() ||
+              !Arg->getParent()->hasKernelCallingConv());
     return isa<AllocaInst>(Object);
   }
   // A call without arguments reads an index, which may be assumed.
-  if (const auto *Call = dyn_cast<CallBase>(&Made); Call && Call->arg_empty())
+  if (const auto *Call = dyn_cast<CallBase>(&Inst); Call && Call->arg_empty())
     return Now != Stage::Finished;
-  return all_of(Made.operands(), May);
+  return all_of(Inst.operands(), May);
 }
 
-/// Returns the values that a later pass, or ptxas, may make constants of.
+/// Returns the values that a later pass, or ptxas, may turn into constants.
 static Values findMayBeConstant(Function &F, Stage Now) {
-  Values Found;
-  for (const Argument &Given : F.args())
-    if (mayBeReplaced(Given, Now))
-      Found.insert(&Given);
+  Values MayBeConstant;
+  for (const Argument &Arg : F.args())
+    if (mayBeReplaced(Arg, Now))
+      MayBeConstant.insert(&Arg);
   for (bool Grew = true; std::exchange(Grew, false);)
-    for (const Instruction &Made : instructions(F))
-      if (!Found.contains(&Made) && mayGiveConstant(Made, Found, Now))
-        Grew = Found.insert(&Made).second;
-  return Found;
+    for (const Instruction &Inst : instructions(F))
+      if (!MayBeConstant.contains(&Inst) &&
+          mayGiveConstant(Inst, MayBeConstant, Now))
+        Grew = MayBeConstant.insert(&Inst).second;
+  return MayBeConstant;
 }
 
 static bool isApproximate(const Instruction &Operation,
@@ -267,7 +269,8 @@ static bool isAssembly(const Instruction &Operation) {
   return Call && Call->isInlineAsm();
 }
 
-/// Lifted code has inline PTX for what flushes denormals, or rounds otherwise.
+/// Lifted code has inline PTX for arithmetic that flushes denormals, or has
+/// another rounding mode.
 static bool isFloatArithmetic(const Instruction &Operation) {
   return Operation.getType()->isFPOrFPVectorTy() &&
          !Operation.mayReadOrWriteMemory() && !isPin(Operation) &&
@@ -276,18 +279,18 @@ static bool isFloatArithmetic(const Instruction &Operation) {
 }
 
 static bool hasElement(const Constant &Numbers,
-                       function_ref<bool(const APFloat &)> Fits) {
+                       function_ref<bool(const APFloat &)> Matches) {
   if (const auto *Number = dyn_cast<ConstantFP>(&Numbers))
-    return Fits(Number->getValue());
+    return Matches(Number->getValue());
   if (const auto *Vector = dyn_cast<FixedVectorType>(Numbers.getType()))
     return any_of(seq(Vector->getNumElements()), [&](unsigned Index) {
       const Constant *Element = Numbers.getAggregateElement(Index);
-      return !Element || hasElement(*Element, Fits);
+      return !Element || hasElement(*Element, Matches);
     });
   return isa<UndefValue>(Numbers);
 }
 
-/// With -ffast-math, LLVM takes an infinity to be undefined.
+/// With -ffast-math, LLVM treats an infinity as undefined.
 static bool isSpecial(const Constant &Numbers, const Instruction &Operation) {
   return hasElement(Numbers, [&](const APFloat &Number) {
     return Number.isNaN() || Number.isDenormal() ||
@@ -296,7 +299,7 @@ static bool isSpecial(const Constant &Numbers, const Instruction &Operation) {
   });
 }
 
-/// True if \p Known is special, or would let LLVM drop the operation.
+/// Returns true if \p Known is special, or would let LLVM drop the operation.
 static bool isHarmful(const Constant &Known, const Use &Operand) {
   const auto &Operation = *cast<Instruction>(Operand.getUser());
   return isSpecial(Known, Operation) ||
@@ -318,27 +321,30 @@ static bool isHarmful(const Constant &Known, const Use &Operand) {
          });
 }
 
-/// True if each constant that \p Operand can become is known, and is harmless
-/// beside an operand that varies. A sum that starts at zero is like that.
+/// Returns true if each constant that \p Operand can become is known, and is
+/// harmless beside an operand that varies. A sum that starts at zero is an
+/// example.
 static bool staysHarmless(const Use &Operand, const Values &MayBeConstant) {
   SmallSetVector<Value *, 8> Choices;
   Choices.insert(unpinned(Operand));
   for (size_t I = 0; I < Choices.size(); ++I) {
-    Value *Next = Choices[I];
-    if (!mayBeConstant(Next, MayBeConstant))
+    Value *Choice = Choices[I];
+    if (!mayBeConstant(Choice, MayBeConstant))
       continue;
-    if (isa<PHINode, SelectInst>(Next))
-      Choices.insert_range(drop_begin(cast<User>(Next)->operand_values(),
-                                      isa<SelectInst>(Next)));
-    else if (!isa<Constant>(Next) || isHarmful(*cast<Constant>(Next), Operand))
+    if (isa<PHINode, SelectInst>(Choice))
+      Choices.insert_range(drop_begin(cast<User>(Choice)->operand_values(),
+                                      isa<SelectInst>(Choice)));
+    else if (!isa<Constant>(Choice) ||
+             isHarmful(*cast<Constant>(Choice), Operand))
       return false;
   }
   return true;
 }
 
-/// True if all operands are constants, and folding gives the GPU's result.
+/// Returns true if all operands are constants, and folding gives the GPU's
+/// result.
 static bool foldsExactly(Instruction &Operation) {
-  // Here ptxas folds, and it takes a zero or an infinity to make a NaN.
+  // ptxas folds inline PTX, and only a zero or an infinity can give a NaN.
   if (isAssembly(Operation))
     return all_of(inputsOf(Operation), [](Value *Input) {
       const auto *Known = dyn_cast<Constant>(unpinned(Input));
@@ -356,7 +362,7 @@ static bool foldsExactly(Instruction &Operation) {
   return !Result || !isSpecial(*Result, Operation);
 }
 
-/// For an operand of exact floating-point arithmetic.
+/// Returns true if this operand of exact floating-point arithmetic needs a pin.
 static bool needsPin(const Use &Operand, const Values &MayBeConstant) {
   auto &Operation = *cast<Instruction>(Operand.getUser());
   if (any_of(inputsOf(Operation), [&](Value *Input) {
@@ -373,25 +379,26 @@ static bool needsPin(const Use &Operand, const Values &MayBeConstant) {
   return !foldsExactly(Operation);
 }
 
-/// Returns what is computed from literals alone, as `__expf(rsqrtf(0.5f))` is.
-/// LLVM may leave that, but ptxas then works it out for the generic kernel too.
+/// Returns the values that are computed from literals alone, such as
+/// `__expf(rsqrtf(0.5f))`. LLVM may not fold them, but ptxas then does, for the
+/// generic kernel too.
 static Values findLiteralResults(Function &F) {
-  Values Found;
+  Values FromLiterals;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
-    for (Instruction &Made : *Block)
-      if (!isa<PHINode, AllocaInst>(Made) && !Made.mayReadOrWriteMemory() &&
-          !isPin(Made) && !inputsOf(Made).empty() &&
-          all_of(inputsOf(Made), [&](const Value *Input) {
-            return mayBeConstant(Input, Found);
+    for (Instruction &Inst : *Block)
+      if (!isa<PHINode, AllocaInst>(Inst) && !Inst.mayReadOrWriteMemory() &&
+          !isPin(Inst) && !inputsOf(Inst).empty() &&
+          all_of(inputsOf(Inst), [&](const Value *Input) {
+            return mayBeConstant(Input, FromLiterals);
           }))
-        Found.insert(&Made);
-  return Found;
+        FromLiterals.insert(&Inst);
+  return FromLiterals;
 }
 
 void pinFloatOperations(Function &F, const GpuTarget &Target) {
   const Values FromLiterals = findLiteralResults(F);
   const Values MayBeConstant = findMayBeConstant(F, Stage::BeforeAssuming);
-  SmallVector<std::pair<Use *, Hazard>> Wanted;
+  SmallVector<std::pair<Use *, Hazard>> ToPin;
   for (Instruction &Operation : instructions(F)) {
     const bool Approximate = isApproximate(Operation, Target);
     if (isPin(Operation) || !(Approximate || isFloatArithmetic(Operation)))
@@ -403,12 +410,12 @@ void pinFloatOperations(Function &F, const GpuTarget &Target) {
            (!Approximate || isa<IntrinsicInst>(Operation))))
         continue;
       if (Approximate)
-        Wanted.emplace_back(&Operand, Hazard::Approximate);
+        ToPin.emplace_back(&Operand, Hazard::Approximate);
       else if (needsPin(Operand, MayBeConstant))
-        Wanted.emplace_back(&Operand, Hazard::SpecialFloat);
+        ToPin.emplace_back(&Operand, Hazard::SpecialFloat);
     }
   }
-  for (const auto [Operand, Reason] : Wanted)
+  for (const auto [Operand, Reason] : ToPin)
     pin(*Operand, Reason);
 }
 
@@ -418,7 +425,7 @@ static bool canRelease(const Use &Operand, const Values &MayBeConstant) {
   if (hazardOf(*Operand) == Hazard::SpecialFloat)
     return isa<FCmpInst>(Operation) ||
            (isFloatArithmetic(Operation) && !needsPin(Operand, MayBeConstant));
-  // LLVM may have put a choice between a pin and its operation.
+  // LLVM may have put a phi or select between a pin and its operation.
   return hazardOf(*Operand) == Hazard::Undefined &&
          (Operation.isShift() || Operation.isIntDivRem() ||
           isa<FPToSIInst, FPToUIInst, IntrinsicInst>(Operation)) &&
@@ -452,7 +459,7 @@ PreservedAnalyses ReleasePins::run(Function &F,
   return PreservedAnalyses::allInSet<CFGAnalyses>();
 }
 
-/// Returns the value of \p Pin's operand, in a form that no compiler can tell.
+/// Returns the value of \p Pin's operand, in a form that no compiler can fold.
 static Value *hide(CallInst &Pin, const GpuTarget &Target) {
   Value *Operand = Pin.getArgOperand(0);
   IRBuilder<> B(&Pin);
@@ -477,11 +484,12 @@ static Value *lowered(CallInst &Pin, const Values &MayBeConstant,
   // PTX defines a shift by any amount, so ptxas may fold that.
   if (hazardOf(Pin) == Hazard::Undefined && isa<Constant>(Operand) &&
       any_of(Pin.uses(), [](const Use &Used) {
-        const auto &By = *cast<Instruction>(Used.getUser());
-        return By.isIntDivRem() ? Used.getOperandNo() == 1 : !By.isShift();
+        const auto &Operation = *cast<Instruction>(Used.getUser());
+        return Operation.isIntDivRem() ? Used.getOperandNo() == 1
+                                       : !Operation.isShift();
       }))
     return hide(Pin, Target);
-  // Whoever inlines the callee later could still see through a move.
+  // A compiler that inlines the callee later could still see through a move.
   if (const auto *Call = dyn_cast<CallBase>(Operand);
       Call && Call->getCalledFunction() &&
       !Call->getCalledFunction()->isDeclaration())

@@ -11,19 +11,19 @@ namespace warpheat {
 /// undefined for some values.
 void pinUndefinedOperations(llvm::Function &F);
 
-/// Pins the operands of the floating-point operations that a compiler may work
-/// out to other bits than the GPU.
+/// Pins the operands of the floating-point operations that a compiler may fold
+/// to different bits than the GPU computes.
 void pinFloatOperations(llvm::Function &F, const GpuTarget &Target);
 
 /// Hides from LLVM where the value that is stored comes from.
 void pinStoredValue(llvm::StoreInst &Store);
 
-/// True for the call that is a pin. Its result is its operand.
+/// Returns true if \p Value is a pin, which is a call that returns its operand.
 bool isPin(const llvm::Value &Value);
 /// Returns what is behind any pins on \p Operand.
 llvm::Value *unpinned(llvm::Value *Operand);
 
-/// Counts the instructions other than pins, which mostly come to nothing.
+/// Counts the instructions other than pins, since most pins compile to nothing.
 unsigned sizeWithoutPins(const llvm::BasicBlock &Block);
 
 /// Removes the pins of each operation that is now proved to be safe. It belongs

@@ -6,7 +6,7 @@
 //
 // But in a warp whose lanes run together, and with equal pointers, each round
 // passes the values on. Training may never show that, since it may use two
-// buffers. So where a thread copies from a place that it reads again, the
+// buffers. So where a thread copies from an address that it reads again, the
 // copied value is pinned, and LLVM no longer sees a copy.
 
 #include "passes/variants/Pins.h"
@@ -29,7 +29,7 @@ static LoadInst *loadBehind(Value *Stored) {
   return dyn_cast<LoadInst>(Stored);
 }
 
-static bool mayMeet(const LoadInst &Load, const StoreInst &Store) {
+static bool mayAlias(const LoadInst &Load, const StoreInst &Store) {
   const Value *From = getUnderlyingObject(Load.getPointerOperand());
   const Value *To = getUnderlyingObject(Store.getPointerOperand());
   return !isa<AllocaInst>(From) && !isa<AllocaInst>(To) &&
@@ -43,19 +43,19 @@ void keepRepeatedCopies(Function &Body, FunctionAnalysisManager &FAM) {
   auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(Body);
   const LoopInfo &Loops = FAM.getResult<LoopAnalysis>(Body);
   DenseMap<const SCEV *, unsigned> NumLoads;
-  for (Instruction &Next : instructions(Body))
-    if (auto *Load = dyn_cast<LoadInst>(&Next))
+  for (Instruction &Inst : instructions(Body))
+    if (auto *Load = dyn_cast<LoadInst>(&Inst))
       ++NumLoads[Evolution.getSCEV(Load->getPointerOperand())];
 
-  for (Instruction &Next : instructions(Body)) {
-    auto *Store = dyn_cast<StoreInst>(&Next);
+  for (Instruction &Inst : instructions(Body)) {
+    auto *Store = dyn_cast<StoreInst>(&Inst);
     LoadInst *Load = Store ? loadBehind(Store->getValueOperand()) : nullptr;
-    if (!Load || !mayMeet(*Load, *Store))
+    if (!Load || !mayAlias(*Load, *Store))
       continue;
     const SCEV *Source = Evolution.getSCEV(Load->getPointerOperand());
-    const Loop *Around = Loops.getLoopFor(Load->getParent());
+    const Loop *Enclosing = Loops.getLoopFor(Load->getParent());
     if (NumLoads.lookup(Source) > 1 ||
-        (Around && Evolution.isLoopInvariant(Source, Around)))
+        (Enclosing && Evolution.isLoopInvariant(Source, Enclosing)))
       pinStoredValue(*Store);
   }
   FAM.invalidate(Body, PreservedAnalyses::allInSet<CFGAnalyses>());

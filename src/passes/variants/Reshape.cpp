@@ -1,13 +1,13 @@
 // If a kernel's threads do not cooperate, its blocks are only a numbering, and
 // any launch will do that runs the body once for each number.
 //
-// Each of the program's blocks is folded along one axis into *lanes*, which
-// stand for Work threads each. All lanes of a row of the grid are then dealt
-// into blocks of the wanted size:
+// Each of the program's blocks is folded along one axis into PerBlock coarsened
+// threads, which stand for Work threads each. All coarsened threads of a row of
+// the grid are then distributed over blocks of the requested size:
 //
-//   lane     = blockIdx.x * Threads + threadIdx.x
-//   blockIdx = lane / Lanes, and the lane leaves if that is past the grid
-//   threadIdx comes from lane % Lanes, once for each of its Work threads
+//   number   = blockIdx.x * Threads + threadIdx.x
+//   blockIdx = number / PerBlock, and the thread exits if that is past the grid
+//   threadIdx comes from number % PerBlock, once for each of the Work threads
 //
 // Every index that the body reads is replaced, so an early return only ends one
 // thread's work, and the lanes of a partial warp are like any others. With a
@@ -23,27 +23,28 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Adjacent threads lie along x. Otherwise the outermost axis that can be
-/// folded is, which leaves a warp's accesses as close together as they were.
+/// Returns the axis to fold, which is x for adjacent threads. Otherwise it is
+/// the outermost axis that divides evenly, which leaves a warp's accesses as
+/// close together as they were.
 static Expected<unsigned> chooseAxis(const Draft &Variant) {
-  for (unsigned Axis = Variant.Wanted.Adjacent ? 1 : 3; Axis-- > 0;)
-    if (Variant.Block[Axis] % Variant.Wanted.Work == 0)
+  for (unsigned Axis = Variant.Request.Adjacent ? 1 : 3; Axis-- > 0;)
+    if (Variant.Block[Axis] % Variant.Request.Work == 0)
       return Axis;
-  return decline("its block does not divide by " + Twine(Variant.Wanted.Work));
+  return decline("its block does not divide by " + Twine(Variant.Request.Work));
 }
 
 static Error checkReshapable(const Draft &Variant, const Cooperation &Threads) {
-  const Candidate &Wanted = Variant.Wanted;
+  const Candidate &Request = Variant.Request;
   const unsigned Warp = Variant.Target.warpSize();
   if (!Threads.KeepsBlocks.empty())
     return decline(Threads.KeepsBlocks);
   if (!Threads.KeepsWarps.empty() &&
-      (Wanted.Work != 1 || Variant.threadsPerBlock() % Warp != 0 ||
-       Wanted.Threads % Warp != 0))
+      (Request.Work != 1 || Variant.threadsPerBlock() % Warp != 0 ||
+       Request.Threads % Warp != 0))
     return decline(Threads.KeepsWarps);
   if (Variant.MaxGridWidth * Variant.threadsPerBlock() > INT32_MAX)
     return decline("its grid is too wide");
-  return Wanted.Work == 1 ? Error::success() : checkRepeatable(Variant.Body);
+  return Request.Work == 1 ? Error::success() : checkRepeatable(Variant.Body);
 }
 
 namespace {
@@ -53,7 +54,7 @@ using IndexRead = std::pair<Instruction *, Index>;
 class Reshaper {
 public:
   Reshaper(Draft &Variant, unsigned Axis)
-      : Variant(Variant), Body(Variant.Body), Work(Variant.Wanted.Work),
+      : Variant(Variant), Body(Variant.Body), Work(Variant.Request.Work),
         Axis(Axis), Folded(Variant.Block), B(Body.getContext()) {
     Folded[Axis] /= Work;
   }
@@ -68,17 +69,17 @@ private:
     return B.CreateAdd(B.CreateMul(Left, B.getInt32(Factor), "", true, true),
                        Right, "", true, true);
   }
-  void findPlace(BasicBlock &Done);
-  Value *indexOf(Value *Turn);
+  void computeIndices(BasicBlock &Return);
+  Value *indexOf(Value *Part);
   void replace(ArrayRef<IndexRead> Reads);
   void repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads, BasicBlock &Exit,
-              BasicBlock &Done);
+              BasicBlock &Return);
 
   Draft &Variant;
   Function &Body;
   const unsigned Work;
   const unsigned Axis;
-  /// The block, in lanes.
+  /// The size of the program's block, in coarsened threads.
   std::array<unsigned, 3> Folded;
   IRBuilder<> B;
   Value *BlockIndex = nullptr;
@@ -87,101 +88,103 @@ private:
 
 } // namespace
 
-void Reshaper::findPlace(BasicBlock &Done) {
-  const unsigned Threads = Variant.Built.Threads = Variant.Wanted.Threads;
-  const unsigned Lanes = Variant.Built.Lanes = Variant.threadsPerBlock() / Work;
+void Reshaper::computeIndices(BasicBlock &Return) {
+  const unsigned Threads = Variant.Built.Threads = Variant.Request.Threads;
+  const unsigned PerBlock = Variant.Built.Lanes =
+      Variant.threadsPerBlock() / Work;
   const GpuTarget &Target = Variant.Target;
   Value *Block = bound(Target.read(B, {Index::Block, 0}),
-                       divideCeil(Variant.MaxGridWidth * Lanes, Threads));
-  Value *Lane = multiplyAdd(Block, Threads,
-                            bound(Target.read(B, {Index::Thread, 0}), Threads));
-  BlockIndex = B.CreateUDiv(Lane, B.getInt32(Lanes));
-  Value *Rest = B.CreateURem(Lane, B.getInt32(Lanes));
-  for (auto [Own, Size] : zip_equal(ThreadIndex, Folded)) {
-    Own = B.CreateURem(Rest, B.getInt32(Size));
+                       divideCeil(Variant.MaxGridWidth * PerBlock, Threads));
+  Value *Number = multiplyAdd(
+      Block, Threads, bound(Target.read(B, {Index::Thread, 0}), Threads));
+  BlockIndex = B.CreateUDiv(Number, B.getInt32(PerBlock));
+  Value *Rest = B.CreateURem(Number, B.getInt32(PerBlock));
+  for (auto [AlongAxis, Size] : zip_equal(ThreadIndex, Folded)) {
+    AlongAxis = B.CreateURem(Rest, B.getInt32(Size));
     Rest = B.CreateUDiv(Rest, B.getInt32(Size));
   }
-  if (Lanes % Threads == 0)
+  if (PerBlock % Threads == 0)
     return;
   BasicBlock *Inside = newBlock();
   B.CreateCondBr(B.CreateICmpULT(BlockIndex, &Variant.gridWidth()), Inside,
-                 &Done);
+                 &Return);
   B.SetInsertPoint(Inside);
 }
 
-/// Along the folded axis, for one of a lane's threads.
-Value *Reshaper::indexOf(Value *Turn) {
-  return Variant.Wanted.Adjacent
-             ? multiplyAdd(ThreadIndex[Axis], Work, Turn)
-             : multiplyAdd(Turn, Folded[Axis], ThreadIndex[Axis]);
+/// Returns the index along the folded axis of one of the program's threads, the
+/// one numbered \p Part within its coarsened thread.
+Value *Reshaper::indexOf(Value *Part) {
+  return Variant.Request.Adjacent
+             ? multiplyAdd(ThreadIndex[Axis], Work, Part)
+             : multiplyAdd(Part, Folded[Axis], ThreadIndex[Axis]);
 }
 
-/// The grid's other axes are launched as they were, and the block's size is
-/// already built in.
+/// Replaces the reads of indices and sizes. The grid's y and z axes are
+/// launched as they were, and the block's size is already built in.
 void Reshaper::replace(ArrayRef<IndexRead> Reads) {
-  for (const auto &[Step, Read] : Reads) {
+  for (const auto &[Inst, Read] : Reads) {
     if (Read.Of == Index::Thread)
-      Step->replaceAllUsesWith(ThreadIndex[Read.Axis]);
+      Inst->replaceAllUsesWith(ThreadIndex[Read.Axis]);
     else if (Read.Of == Index::BlockSize)
-      Step->replaceAllUsesWith(
-          ConstantInt::get(Step->getType(), Variant.Block[Read.Axis]));
+      Inst->replaceAllUsesWith(
+          ConstantInt::get(Inst->getType(), Variant.Block[Read.Axis]));
     else if (Read.Axis == 0)
-      Step->replaceAllUsesWith(Read.Of == Index::Block ? BlockIndex
+      Inst->replaceAllUsesWith(Read.Of == Index::Block ? BlockIndex
                                                        : &Variant.gridWidth());
   }
 }
 
 void Reshaper::repeat(BasicBlock &Start, ArrayRef<IndexRead> Reads,
-                      BasicBlock &Exit, BasicBlock &Done) {
+                      BasicBlock &Exit, BasicBlock &Return) {
   SmallVector<Value *> Indices;
-  for (unsigned Turn = 0; Turn < Work; ++Turn)
-    Indices.push_back(indexOf(B.getInt32(Turn)));
+  for (unsigned Part = 0; Part < Work; ++Part)
+    Indices.push_back(indexOf(B.getInt32(Part)));
   BasicBlock *OneByOne = newBlock();
   BranchInst *Enter = B.CreateBr(OneByOne);
 
   BasicBlock *Header = newBlock();
   BranchInst::Create(Header, OneByOne);
   B.SetInsertPoint(Header);
-  PHINode *Turn = B.CreatePHI(B.getInt32Ty(), 2);
-  Value *Own = ThreadIndex[Axis] = indexOf(Turn);
+  PHINode *Part = B.CreatePHI(B.getInt32Ty(), 2);
+  Value *CurrentIndex = ThreadIndex[Axis] = indexOf(Part);
   replace(Reads);
   B.CreateBr(&Start);
-  // Without lockstep, a thread still has fewer blocks to start.
-  Expected<BasicBlock &> Together =
-      runInLockstep({Start, {{Own, Indices}}, OneByOne}, Exit, Variant.Target);
+  // If lockstep is declined, the variant still gains by starting fewer blocks.
+  Expected<BasicBlock &> Lockstep = runInLockstep(
+      {Start, {{CurrentIndex, Indices}}, OneByOne}, Exit, Variant.Target);
 
   Exit.getTerminator()->eraseFromParent();
   B.SetInsertPoint(&Exit);
-  Value *Next = multiplyAdd(Turn, 1, B.getInt32(1));
+  Value *Next = multiplyAdd(Part, 1, B.getInt32(1));
   BranchInst *Back =
-      B.CreateCondBr(B.CreateICmpULT(Next, B.getInt32(Work)), Header, &Done);
-  Turn->addIncoming(B.getInt32(0), OneByOne);
-  Turn->addIncoming(Next, &Exit);
-  if (!Together)
-    return consumeError(Together.takeError());
-  Enter->setSuccessor(0, &*Together);
-  MDNode *Rare = MDNode::getDistinct(
+      B.CreateCondBr(B.CreateICmpULT(Next, B.getInt32(Work)), Header, &Return);
+  Part->addIncoming(B.getInt32(0), OneByOne);
+  Part->addIncoming(Next, &Exit);
+  if (!Lockstep)
+    return consumeError(Lockstep.takeError());
+  Enter->setSuccessor(0, &*Lockstep);
+  MDNode *NoUnroll = MDNode::getDistinct(
       B.getContext(),
       {nullptr,
        MDNode::get(B.getContext(),
                    MDString::get(B.getContext(), "llvm.loop.unroll.disable"))});
-  Rare->replaceOperandWith(0, Rare);
-  Back->setMetadata(LLVMContext::MD_loop, Rare);
+  NoUnroll->replaceOperandWith(0, NoUnroll);
+  Back->setMetadata(LLVMContext::MD_loop, NoUnroll);
 }
 
 void Reshaper::run() {
   const auto [Start, Exit] = enclose(Body);
   SmallVector<IndexRead> Reads;
-  for (Instruction &Step : instructions(Body))
-    if (const std::optional<Index> Read = Variant.Target.indexIn(Step))
-      Reads.emplace_back(&Step, *Read);
-  BasicBlock *Done = newBlock();
-  ReturnInst::Create(B.getContext(), Done);
+  for (Instruction &Inst : instructions(Body))
+    if (const std::optional<Index> Read = Variant.Target.indexIn(Inst))
+      Reads.emplace_back(&Inst, *Read);
+  BasicBlock *Return = newBlock();
+  ReturnInst::Create(B.getContext(), Return);
 
   B.SetInsertPoint(&Body.getEntryBlock());
-  findPlace(*Done);
+  computeIndices(*Return);
   if (Work != 1)
-    return repeat(Start, Reads, Exit, *Done);
+    return repeat(Start, Reads, Exit, *Return);
   replace(Reads);
   B.CreateBr(&Start);
 }

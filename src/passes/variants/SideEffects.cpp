@@ -30,7 +30,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// NVPTX and AMDGPU both give this number to a thread's own memory.
+/// NVPTX and AMDGPU both use this address space for a thread's local memory.
 static constexpr unsigned LocalAddressSpace = 5;
 
 static bool allocates(StringRef Name) {
@@ -48,14 +48,15 @@ static bool prints(StringRef Name) {
          startsWithAny(Name, {"__ockl_printf", "__ockl_fprintf"});
 }
 
-/// The runtimes of the languages, and what ends the whole kernel.
+/// Returns true for the functions of the language runtimes, and for those that
+/// abort the whole kernel.
 static bool isHarmless(const Function &Callee) {
   return startsWithAny(Callee.getName(),
                        {"__kmpc_", "omp_", "ompx_", "__nv_", "__ocml_",
                         "__assert", "__ockl_get_", "__ockl_hostcall"});
 }
 
-/// True for an update that only counts up, and so hands out tickets.
+/// Returns true for an update that only counts up, and so hands out tickets.
 static bool takesTicket(const AtomicRMWInst &Update) {
   const auto *Amount = dyn_cast<ConstantInt>(Update.getValOperand());
   return Update.getOperation() == AtomicRMWInst::UIncWrap ||
@@ -78,21 +79,22 @@ static SetVector<const Instruction *> findDeciders(const Cycle &Loop) {
   return Deciders;
 }
 
-/// True if the loaded value is only stored, or added to another sum.
+/// Returns true if the loaded value is only stored, or added to another sum.
 static bool isOnlyPassedOn(const LoadInst &Load) {
   SetVector<const Value *> Copies;
   Copies.insert(&Load);
   for (size_t I = 0; I < Copies.size(); ++I)
-    for (const User *By : Copies[I]->users())
+    for (const User *TheUser : Copies[I]->users())
       if (isa<BitCastInst, FreezeInst, PHINode, ExtractElementInst,
-              InsertElementInst>(By))
-        Copies.insert(By);
-      else if (!isa<StoreInst, AtomicRMWInst>(By))
+              InsertElementInst>(TheUser))
+        Copies.insert(TheUser);
+      else if (!isa<StoreInst, AtomicRMWInst>(TheUser))
         return false;
   return true;
 }
 
-/// True for the read in `Counter[0] += 1`, which no other code sees.
+/// Returns true for the read in `Counter[0] += 1`, whose value nothing else
+/// uses.
 static bool isOnlyUpdated(const LoadInst &Load) {
   const auto *Sum =
       Load.hasOneUse() ? dyn_cast<BinaryOperator>(Load.user_back()) : nullptr;
@@ -113,9 +115,9 @@ public:
   KernelEffects run();
 
 private:
-  /// Where an instruction is, as far as repeating it goes.
-  struct Place {
-    /// The innermost loop around it in its own function; or null.
+  /// Describes whether an instruction may run repeatedly, and in which loop.
+  struct LoopContext {
+    /// The innermost loop around the instruction in its own function, or null.
     const Cycle *Loop;
     bool MayRepeat;
 
@@ -126,22 +128,26 @@ private:
   };
 
   void visit(Function &F, bool MayRepeat);
-  void visit(Instruction &Next, Place At);
-  void visitCall(CallBase &Call, Place At);
-  void visitCallee(Function &Callee, Place At);
-  void visitIndirectCall(Place At);
-  void visitInlinePtx(const CallBase &Call, Place At);
-  void visitIntrinsic(const CallBase &Call, Place At);
-  void visitUpdate(const AtomicRMWInst &Update, Place At);
+  void visit(Instruction &Inst, LoopContext Context);
+  void visitCall(CallBase &Call, LoopContext Context);
+  void visitCallee(Function &Callee, LoopContext Context);
+  void visitIndirectCall(LoopContext Context);
+  void visitInlinePtx(const CallBase &Call, LoopContext Context);
+  void visitIntrinsic(const CallBase &Call, LoopContext Context);
+  void visitUpdate(const AtomicRMWInst &Update, LoopContext Context);
   void noteWrite(const Value *Address);
   void noteWrites(const CallBase &Call);
-  void noteFreshRead(Place At) { Found.MayWait |= At.MayRepeat; }
-  void refuse(StringRef Reason) { Found.add({.Unrepeatable = Reason.str()}); }
+  void noteFreshRead(LoopContext Context) {
+    Effects.MayWait |= Context.MayRepeat;
+  }
+  void markUnrepeatable(StringRef Reason) {
+    Effects.add({.Unrepeatable = Reason.str()});
+  }
   void noteUnknownCode(StringRef Reason) {
-    Found.add(
+    Effects.add(
         {.Unrepeatable = Reason.str(), .MayWait = true, .UsesHeap = true});
   }
-  bool isInBlock(const Value *Address) const;
+  bool isBlockLocal(const Value *Address) const;
   bool decidesNoLoop(const AtomicRMWInst &Update, const Cycle &Innermost) const;
   bool mayOverlap(const Value *First, const Value *Second) const;
   bool computesWithSums() const;
@@ -150,8 +156,8 @@ private:
   Function &Kernel;
   const GpuTarget &Target;
   const TargetLibraryInfoImpl Library;
-  KernelEffects Found;
-  /// For each read of a field, the first read of that field.
+  KernelEffects Effects;
+  /// Maps each read of a field to the first read of that field.
   DenseMap<const Value *, const Value *> FieldReads;
   /// Each function, and whether it may be called in a loop.
   SetVector<std::pair<Function *, unsigned>> Reached;
@@ -162,8 +168,8 @@ private:
 
 } // namespace
 
-/// True if no other block can reach it.
-bool EffectFinder::isInBlock(const Value *Address) const {
+/// Returns true if no other block can access \p Address.
+bool EffectFinder::isBlockLocal(const Value *Address) const {
   const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/0);
   return isa<AllocaInst>(Object) ||
          (!Kernel.getParent()->getTargetTriple().isGPU()
@@ -177,142 +183,146 @@ bool EffectFinder::isInBlock(const Value *Address) const {
 
 /// A callee's own arguments are accounted for at the call.
 void EffectFinder::noteWrite(const Value *Address) {
-  if (isInBlock(Address))
+  if (isBlockLocal(Address))
     return;
   SmallVector<const Value *> Objects;
   getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
   for (const Value *Object : Objects) {
-    if (isInBlock(Object) || isa<Argument, ConstantData, Function>(Object))
+    if (isBlockLocal(Object) || isa<Argument, ConstantData, Function>(Object))
       continue;
     if (const auto *Variable = dyn_cast<GlobalVariable>(Object))
-      Found.WritesVariables |= !Variable->isConstant();
+      Effects.WritesVariables |= !Variable->isConstant();
     else if (!FieldReads.contains(Object))
-      Found.WritesIndirectly = true;
+      Effects.WritesIndirectly = true;
   }
 }
 
 void EffectFinder::noteWrites(const CallBase &Call) {
-  for (const auto [Index, Given] : enumerate(Call.args()))
-    if (Given->getType()->isPointerTy() && !Call.onlyReadsMemory(Index))
-      noteWrite(Given);
+  for (const auto [Index, Operand] : enumerate(Call.args()))
+    if (Operand->getType()->isPointerTy() && !Call.onlyReadsMemory(Index))
+      noteWrite(Operand);
 }
 
-/// True if the old sum is kept nowhere and ends no loop, as when it only shows
-/// that a float is about to lose precision.
+/// Returns true if the old sum is stored nowhere and ends no loop, as when it
+/// only shows that a float is about to lose precision.
 bool EffectFinder::decidesNoLoop(const AtomicRMWInst &Update,
                                  const Cycle &Innermost) const {
   SetVector<const Instruction *> Results;
   Results.insert(&Update);
   for (size_t I = 0; I < Results.size(); ++I)
-    for (const User *By : Results[I]->users()) {
-      const auto *Next = cast<Instruction>(By);
-      if (isa<ReturnInst>(Next) ||
-          (Next->mayWriteToMemory() && !isa<AtomicRMWInst>(Next)))
+    for (const User *TheUser : Results[I]->users()) {
+      const auto *Inst = cast<Instruction>(TheUser);
+      if (isa<ReturnInst>(Inst) ||
+          (Inst->mayWriteToMemory() && !isa<AtomicRMWInst>(Inst)))
         return false;
-      Results.insert(Next);
+      Results.insert(Inst);
     }
   for (const Cycle *Loop = &Innermost; Loop; Loop = Loop->getParentCycle()) {
     if (findDeciders(*Loop).contains(&Update))
       return false;
     // With a barrier, one thread's branch could end the loop for all.
     for (const BasicBlock *Block : Loop->blocks())
-      if (any_of(*Block, [&](const Instruction &Next) {
-            return reachOf(Next, Target) == Reach::Block;
+      if (any_of(*Block, [&](const Instruction &Inst) {
+            return reachOf(Inst, Target) == Reach::Block;
           }))
         return false;
   }
   return true;
 }
 
-void EffectFinder::visitUpdate(const AtomicRMWInst &Update, Place At) {
+void EffectFinder::visitUpdate(const AtomicRMWInst &Update,
+                               LoopContext Context) {
   using enum AtomicRMWInst::BinOp;
-  const bool InBlock = isInBlock(Update.getPointerOperand());
+  const bool IsBlockLocal = isBlockLocal(Update.getPointerOperand());
   noteWrite(Update.getPointerOperand());
   const bool Adds = is_contained({FAdd, FSub}, Update.getOperation());
-  // A sum that is only used as a place in a queue decides no loop.
-  const bool OnlyPlaces =
-      At.Loop && !isa<Constant>(Update.getValOperand()) &&
-      (Adds ? decidesNoLoop(Update, *At.Loop)
+  // A sum that is only used as a position in a queue decides no loop.
+  const bool IsOnlyPosition =
+      Context.Loop && !isa<Constant>(Update.getValOperand()) &&
+      (Adds ? decidesNoLoop(Update, *Context.Loop)
             : Update.getOperation() == Add &&
-                  !findDeciders(*At.Loop).contains(&Update));
-  if (!Update.use_empty() && !InBlock && !takesTicket(Update) && !OnlyPlaces)
-    noteFreshRead(At);
+                  !findDeciders(*Context.Loop).contains(&Update));
+  if (!Update.use_empty() && !IsBlockLocal && !takesTicket(Update) &&
+      !IsOnlyPosition)
+    noteFreshRead(Context);
   if (Adds && Update.use_empty() &&
       (Update.getType()->isFloatTy() || Update.getType()->isDoubleTy()))
     Sums.push_back(Update.getPointerOperand());
   else if (Adds || !Update.use_empty() || Update.getOperation() == Xchg)
-    Found.OrderMatters = true;
+    Effects.OrderMatters = true;
 }
 
-void EffectFinder::visitInlinePtx(const CallBase &Call, Place At) {
+void EffectFinder::visitInlinePtx(const CallBase &Call, LoopContext Context) {
   const ptx::Fragment Code(
       cast<InlineAsm>(Call.getCalledOperand())->getAsmString());
   // A loop may lie within the one statement.
-  At.MayRepeat |= any_of(Code.statements(), [](const ptx::Statement &Next) {
-    return Next.is("bra");
-  });
-  for (const ptx::Statement &Next : Code.statements()) {
-    if (Next.What != ptx::Statement::Instruction)
+  Context.MayRepeat |=
+      any_of(Code.statements(), [](const ptx::Statement &Statement) {
+        return Statement.is("bra");
+      });
+  for (const ptx::Statement &Statement : Code.statements()) {
+    if (Statement.What != ptx::Statement::Instruction)
       continue;
-    const ptx::Operation Does = ptx::Operation::of(Next);
+    const ptx::Operation Operation = ptx::Operation::of(Statement);
     const auto IsAny = [&](std::initializer_list<StringRef> Opcodes) {
-      return is_contained(Opcodes, Does.Opcode);
+      return is_contained(Opcodes, Operation.Opcode);
     };
-    const bool InBlock = Does.hasAny({"shared", "shared::cta", "local"});
+    const bool IsBlockLocal =
+        Operation.hasAny({"shared", "shared::cta", "local"});
     if (IsAny({"sust", "sured"}))
-      refuse("it writes to a surface");
+      markUnrepeatable("it writes to a surface");
     if (IsAny({"call", "multimem"}))
-      refuse("its inline assembly may do anything");
-    const bool IsFloat =
-        Does.hasAny({"f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64"});
-    Found.UsesFloats |= IsFloat;
-    Found.OrderMatters |= IsAny({"atom"}) || (IsAny({"red"}) && IsFloat);
-    if (InBlock && !IsAny({"cp"}))
+      markUnrepeatable("its inline assembly may do anything");
+    const bool IsFloat = Operation.hasAny(
+        {"f16", "f16x2", "bf16", "bf16x2", "f32", "f32x2", "f64"});
+    Effects.UsesFloats |= IsFloat;
+    Effects.OrderMatters |= IsAny({"atom"}) || (IsAny({"red"}) && IsFloat);
+    if (IsBlockLocal && !IsAny({"cp"}))
       continue;
-    if ((IsAny({"ld"}) &&
-         Does.hasAny({"volatile", "relaxed", "acquire", "cv", "mmio", "cg"})) ||
+    if ((IsAny({"ld"}) && Operation.hasAny({"volatile", "relaxed", "acquire",
+                                            "cv", "mmio", "cg"})) ||
         (IsAny({"atom"}) && !Call.use_empty()) ||
         IsAny({"fence", "membar", "nanosleep"}))
-      noteFreshRead(At);
-    const bool CopiesToBlock = IsAny({"cp"}) && !Does.has("bulk_group");
+      noteFreshRead(Context);
+    const bool CopiesToBlock = IsAny({"cp"}) && !Operation.has("bulk_group");
     if (!IsAny({"st", "atom", "red", "cp"}) || CopiesToBlock)
       continue;
     noteWrites(Call);
-    Found.WritesIndirectly |= none_of(Call.args(), [](const Value *Given) {
-      return Given->getType()->isPointerTy();
+    Effects.WritesIndirectly |= none_of(Call.args(), [](const Value *Operand) {
+      return Operand->getType()->isPointerTy();
     });
   }
 }
 
-void EffectFinder::visitIntrinsic(const CallBase &Call, Place At) {
+void EffectFinder::visitIntrinsic(const CallBase &Call, LoopContext Context) {
   const StringRef Name = Call.getCalledFunction()->getName();
   if (startsWithAny(Name, {"llvm.nvvm.sust", "llvm.amdgcn.image.store",
                            "llvm.amdgcn.image.atomic"}))
-    refuse("it writes to a surface");
+    markUnrepeatable("it writes to a surface");
   const bool IsAtomic = Name.contains(".atomic.");
-  Found.OrderMatters |= IsAtomic;
+  Effects.OrderMatters |= IsAtomic;
   if ((IsAtomic && !Call.use_empty()) ||
       startsWithAny(Name, {"llvm.nvvm.membar", "llvm.nvvm.fence",
                            "llvm.nvvm.nanosleep", "llvm.amdgcn.s.sleep"}))
-    noteFreshRead(At);
+    noteFreshRead(Context);
   if (!Call.onlyReadsMemory() && !Call.isLifetimeStartOrEnd())
     noteWrites(Call);
 }
 
-void EffectFinder::visitCallee(Function &Callee, Place At) {
+void EffectFinder::visitCallee(Function &Callee, LoopContext Context) {
   if (allocates(Callee.getName())) {
-    Found.UsesHeap = true;
-    return refuse("it uses the device heap");
+    Effects.UsesHeap = true;
+    return markUnrepeatable("it uses the device heap");
   }
   if (prints(Callee.getName())) {
-    Found.Prints = true;
+    Effects.Prints = true;
     return;
   }
   LibFunc Known = {};
   if (isHarmless(Callee))
     return;
   if (!Callee.isDeclaration()) {
-    Reached.insert({&Callee, At.MayRepeat});
+    Reached.insert({&Callee, Context.MayRepeat});
   } else if (!Callee.onlyAccessesArgMemory() &&
              !(TargetLibraryInfo(Library).getLibFunc(Callee, Known) &&
                Callee.getReturnType()->isFloatingPointTy())) {
@@ -320,8 +330,8 @@ void EffectFinder::visitCallee(Function &Callee, Place At) {
   }
 }
 
-void EffectFinder::visitIndirectCall(Place At) {
-  Found.WritesIndirectly = true;
+void EffectFinder::visitIndirectCall(LoopContext Context) {
+  Effects.WritesIndirectly = true;
   auto IsCopy = [](const Function &F) {
     return F.hasFnAttribute(CopyOfAttribute);
   };
@@ -332,71 +342,71 @@ void EffectFinder::visitIndirectCall(Place At) {
     if (IsLifted ? IsCopy(Callee)
                  : !Callee.hasKernelCallingConv() && Callee.hasAddressTaken() &&
                        !Callee.getName().starts_with("__cxa_"))
-      visitCallee(Callee, At);
+      visitCallee(Callee, Context);
 }
 
-void EffectFinder::visitCall(CallBase &Call, Place At) {
+void EffectFinder::visitCall(CallBase &Call, LoopContext Context) {
   Function *Callee = Call.getCalledFunction();
   if (Call.isInlineAsm()) {
     if (Kernel.getParent()->getTargetTriple().isNVPTX())
-      visitInlinePtx(Call, At);
+      visitInlinePtx(Call, Context);
     else if (reachOf(Call, Target) == Reach::Anything)
-      noteFreshRead(At);
+      noteFreshRead(Context);
     return;
   }
   if (!Callee)
-    return visitIndirectCall(At);
+    return visitIndirectCall(Context);
   if (Callee->isIntrinsic())
-    return visitIntrinsic(Call, At);
-  visitCallee(*Callee, At);
+    return visitIntrinsic(Call, Context);
+  visitCallee(*Callee, Context);
   if (!isHarmless(*Callee) && !prints(Callee->getName()))
     return noteWrites(Call);
   // OpenMP's runtime is handed the functions that hold a region's code.
-  for (Value *Given : Call.args())
-    if (auto *Outlined = dyn_cast<Function>(Given))
-      visitCallee(*Outlined, At);
+  for (Value *Operand : Call.args())
+    if (auto *Outlined = dyn_cast<Function>(Operand))
+      visitCallee(*Outlined, Context);
 }
 
-void EffectFinder::visit(Instruction &Next, Place At) {
-  Found.UsesFloats |= isa<BinaryOperator, CallBase, AtomicRMWInst>(Next) &&
-                      Next.getType()->isFPOrFPVectorTy();
-  if (auto *Call = dyn_cast<CallBase>(&Next)) {
-    visitCall(*Call, At);
-  } else if (const auto *Load = dyn_cast<LoadInst>(&Next)) {
+void EffectFinder::visit(Instruction &Inst, LoopContext Context) {
+  Effects.UsesFloats |= isa<BinaryOperator, CallBase, AtomicRMWInst>(Inst) &&
+                        Inst.getType()->isFPOrFPVectorTy();
+  if (auto *Call = dyn_cast<CallBase>(&Inst)) {
+    visitCall(*Call, Context);
+  } else if (const auto *Load = dyn_cast<LoadInst>(&Inst)) {
     // AMD's kernels load their launch's shape, from an intrinsic's address.
     if (!isa<IntrinsicInst>(getUnderlyingObject(Load->getPointerOperand())))
       Loads.push_back(Load);
-    if (!Load->isSimple() && !isInBlock(Load->getPointerOperand()) &&
+    if (!Load->isSimple() && !isBlockLocal(Load->getPointerOperand()) &&
         !isOnlyUpdated(*Load))
-      noteFreshRead(At);
-  } else if (const auto *Store = dyn_cast<StoreInst>(&Next)) {
+      noteFreshRead(Context);
+  } else if (const auto *Store = dyn_cast<StoreInst>(&Inst)) {
     noteWrite(Store->getPointerOperand());
-  } else if (const auto *Update = dyn_cast<AtomicRMWInst>(&Next)) {
-    visitUpdate(*Update, At);
-  } else if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&Next)) {
+  } else if (const auto *Update = dyn_cast<AtomicRMWInst>(&Inst)) {
+    visitUpdate(*Update, Context);
+  } else if (const auto *Swap = dyn_cast<AtomicCmpXchgInst>(&Inst)) {
     const Value *Address = Swap->getPointerOperand();
     noteWrite(Address);
-    Found.OrderMatters = true;
-    const bool Retries = At.changes(Swap->getCompareOperand()) &&
+    Effects.OrderMatters = true;
+    const bool Retries = Context.changes(Swap->getCompareOperand()) &&
                          Swap->getCompareOperand() != Swap->getNewValOperand();
-    if (!isInBlock(Address) && !Retries &&
-        !At.changes(Address->stripPointerCasts()))
-      noteFreshRead(At);
-  } else if (isa<FenceInst>(Next)) {
-    if (reachOf(Next, Target) == Reach::Anything)
-      noteFreshRead(At);
+    if (!isBlockLocal(Address) && !Retries &&
+        !Context.changes(Address->stripPointerCasts()))
+      noteFreshRead(Context);
+  } else if (isa<FenceInst>(Inst)) {
+    if (reachOf(Inst, Target) == Reach::Anything)
+      noteFreshRead(Context);
   }
 }
 
-/// True if the loop has no counter, and ends only when other memory changes. A
-/// barrier in it is enough to make a plain load fresh.
+/// Returns true if the loop has no counter, and ends only when other memory
+/// changes. A barrier in it is enough to make a plain load fresh.
 bool EffectFinder::endsOnlyByMemory(const Cycle &Loop) const {
   const SetVector<const Instruction *> Deciders = findDeciders(Loop);
   return none_of(Deciders,
                  IsaPred<PHINode, AtomicRMWInst, AtomicCmpXchgInst>) &&
          any_of(Deciders, [&](const Instruction *Decider) {
            const auto *Load = dyn_cast<LoadInst>(Decider);
-           return Load && !isInBlock(Load->getPointerOperand());
+           return Load && !isBlockLocal(Load->getPointerOperand());
          });
 }
 
@@ -406,32 +416,33 @@ void EffectFinder::visit(Function &F, bool MayRepeat) {
   for (BasicBlock &Block : F) {
     const Cycle *Loop = Loops.getCycle(&Block);
     if (Loop && Loop->getHeader() == &Block)
-      Found.MayWait |= endsOnlyByMemory(*Loop);
-    for (Instruction &Next : Block)
-      visit(Next, {Loop, MayRepeat || Loop});
+      Effects.MayWait |= endsOnlyByMemory(*Loop);
+    for (Instruction &Inst : Block)
+      visit(Inst, {Loop, MayRepeat || Loop});
   }
 }
 
-/// Two arguments are taken to be apart. A kernel that read a sum through
-/// another would race with the other blocks.
+/// Two arguments are assumed not to overlap. A kernel that read a sum through a
+/// second argument would race with the other blocks.
 bool EffectFinder::mayOverlap(const Value *First, const Value *Second) const {
   auto Origin = [&](const Value *Address) -> const Value * {
     const Value *Object = getUnderlyingObject(Address, /*MaxLookup=*/0);
-    const auto *Given = dyn_cast<Argument>(Object);
+    const auto *Arg = dyn_cast<Argument>(Object);
     if (FieldReads.contains(Object))
       return FieldReads.at(Object);
     return isa<GlobalVariable, AllocaInst>(Object) ||
-                   (Given && Given->getParent() == &Kernel)
+                   (Arg && Arg->getParent() == &Kernel)
                ? Object
                : nullptr;
   };
   if (Origin(First) && Origin(Second))
     return Origin(First) == Origin(Second);
-  return isInBlock(First) == isInBlock(Second);
+  return isBlockLocal(First) == isBlockLocal(Second);
 }
 
-/// A twin's sums mean nothing. Arithmetic could swallow a difference in them,
-/// and a branch could skip the code that differs.
+/// Returns true if the kernel may compute with its atomic sums. A twin's sums
+/// are only hashes: arithmetic could hide a difference in them, and a branch
+/// could skip the code that differs.
 bool EffectFinder::computesWithSums() const {
   return any_of(Sums, [&](const Value *Sum) {
     return any_of(Loads, [&](const LoadInst *Load) {
@@ -442,19 +453,19 @@ bool EffectFinder::computesWithSums() const {
 }
 
 KernelEffects EffectFinder::run() {
-  for (const auto &[Name, Field] :
+  for (const auto &[Name, Entry] :
        findFields(Kernel, Kernel.arg_size(), Target))
-    for (const Value *Read : Field.Reads)
-      FieldReads[Read] = Field.Reads.front();
+    for (const Value *Read : Entry.Reads)
+      FieldReads[Read] = Entry.Reads.front();
   Reached.insert({&Kernel, false});
   // NOLINTNEXTLINE(modernize-loop-convert): each visit may add more.
   for (size_t I = 0; I < Reached.size(); ++I)
     visit(*Reached[I].first, Reached[I].second != 0);
   if (!Sums.empty())
-    (computesWithSums() ? Found.OrderMatters : Found.SumsFloats) = true;
-  if (Found.MayWait)
-    refuse("it may wait for the host or for another kernel");
-  return Found;
+    (computesWithSums() ? Effects.OrderMatters : Effects.SumsFloats) = true;
+  if (Effects.MayWait)
+    markUnrepeatable("it may wait for the host or for another kernel");
+  return Effects;
 }
 
 bool isOnlyWrittenThrough(const Value &Pointer) {
@@ -462,13 +473,14 @@ bool isOnlyWrittenThrough(const Value &Pointer) {
   Addresses.insert(&Pointer);
   for (size_t I = 0; I < Addresses.size(); ++I)
     for (const Use &Used : Addresses[I]->uses()) {
-      const User *By = Used.getUser();
-      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(By))
-        Addresses.insert(By);
-      else if (!isa<ICmpInst>(By) &&
-               (!isa<StoreInst>(By) ||
+      const User *TheUser = Used.getUser();
+      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(
+              TheUser))
+        Addresses.insert(TheUser);
+      else if (!isa<ICmpInst>(TheUser) &&
+               (!isa<StoreInst>(TheUser) ||
                 Used.getOperandNo() != StoreInst::getPointerOperandIndex()) &&
-               (!isa<MemIntrinsic>(By) || Used.getOperandNo() != 0))
+               (!isa<MemIntrinsic>(TheUser) || Used.getOperandNo() != 0))
         return false;
     }
   return true;

@@ -8,7 +8,7 @@ namespace warpheat {
 
 KernelEffects findEffects(llvm::Function &Kernel, const GpuTarget &Target);
 
-/// True if nothing is read through \p Pointer, and it is not passed on.
+/// Returns true if nothing is read through \p Pointer, and it is not passed on.
 bool isOnlyWrittenThrough(const llvm::Value &Pointer);
 
 } // namespace warpheat

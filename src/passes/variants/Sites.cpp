@@ -1,12 +1,12 @@
 // Clang's kernels get branch weights and direct calls from the profile's
 // counts. A lifted kernel has none, since it may never have been built with
-// counters. So one of its candidates only counts. In a rehearsal, a sample of
-// its threads notes the outcome of each *site*: where a branch went, or which
-// function a pointer named. Later candidates are given those counts.
+// counters. So one of its candidates only collects counts. In a rehearsal, a
+// sample of its threads notes the outcome of each *site*: where a branch went,
+// or which function a pointer named. Later candidates are given those counts.
 //
-// Both see the kernel just as it was lifted, so sites go by their order alone.
-// Counts that no longer fit cost only speed: a weight changes no result, and a
-// direct call stands behind a comparison, as in Calls.cpp.
+// All of these candidates see the kernel just as it was lifted, so a site is
+// identified by its order alone. Stale counts cost only speed: a weight changes
+// no result, and a direct call is guarded by a comparison, as in Calls.cpp.
 
 #include "passes/variants/Steps.h"
 
@@ -24,12 +24,12 @@ namespace {
 
 struct Site {
   /// A conditional branch, or a call through a pointer.
-  Instruction *At;
+  Instruction *Inst;
   /// The copies of the functions that the call may reach.
   SmallVector<Function *> Targets;
 
   unsigned numOutcomes() const {
-    return isa<CallBase>(At) ? Targets.size() : 2;
+    return isa<CallBase>(Inst) ? Targets.size() : 2;
   }
 };
 
@@ -42,20 +42,20 @@ static Function *originalOf(Function &Copy) {
 
 static SmallVector<Site> findSites(Function &Body) {
   SmallVector<Site> Sites;
-  for (Instruction &Next : instructions(Body)) {
-    if (const auto *Branch = dyn_cast<BranchInst>(&Next);
+  for (Instruction &Inst : instructions(Body)) {
+    if (const auto *Branch = dyn_cast<BranchInst>(&Inst);
         Branch && Branch->isConditional())
-      Sites.push_back({&Next, {}});
-    const auto *Call = dyn_cast<CallBase>(&Next);
+      Sites.push_back({&Inst, {}});
+    const auto *Call = dyn_cast<CallBase>(&Inst);
     if (!Call || !Call->isIndirectCall())
       continue;
-    Site Found = {&Next, {}};
+    Site CallSite = {&Inst, {}};
     for (Function &Copy : *Body.getParent())
       if (Copy.hasFnAttribute(CopyOfAttribute) &&
           Copy.getFunctionType() == Call->getFunctionType())
-        Found.Targets.push_back(&Copy);
-    if (!Found.Targets.empty())
-      Sites.push_back(std::move(Found));
+        CallSite.Targets.push_back(&Copy);
+    if (!CallSite.Targets.empty())
+      Sites.push_back(std::move(CallSite));
   }
   return Sites;
 }
@@ -68,9 +68,9 @@ static uint64_t numOutcomes(ArrayRef<Site> Sites) {
 static Value *isSampled(IRBuilder<> &B, const GpuTarget &Target,
                         unsigned Period) {
   Value *Hash = B.getInt32(0);
-  for (const Index::Kind Of : {Index::Block, Index::Thread})
+  for (const Index::Kind Kind : {Index::Block, Index::Thread})
     for (unsigned Axis = 0; Axis < 3; ++Axis) {
-      Hash = B.CreateMul(B.CreateAdd(Hash, Target.read(B, {Of, Axis})),
+      Hash = B.CreateMul(B.CreateAdd(Hash, Target.read(B, {Kind, Axis})),
                          B.getInt32(0x9e3779b1));
       Hash =
           B.CreateAdd(B.CreateXor(Hash, B.CreateLShr(Hash, 15)), B.getInt32(1));
@@ -81,9 +81,9 @@ static Value *isSampled(IRBuilder<> &B, const GpuTarget &Target,
 Error countSites(Draft &Variant) {
   const SmallVector<Site> Sites = findSites(Variant.Body);
   if (Sites.empty())
-    return decline("it has no branch to weigh");
+    return decline("it has no branch to give weights to");
   IRBuilder<> B(&*Variant.Body.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-  // The layout is as abi::CountsSuffix says.
+  // abi::CountsSuffix describes the layout.
   SmallVector<uint64_t> Initial(1 + numOutcomes(Sites));
   Initial.front() = Initial.size() - 1;
   Constant *Zeros = ConstantDataArray::get(B.getContext(), Initial);
@@ -91,11 +91,12 @@ Error countSites(Draft &Variant) {
       *Variant.Body.getParent(), Zeros->getType(), /*isConstant=*/false,
       GlobalValue::ExternalLinkage, Zeros, "counts", nullptr,
       GlobalValue::NotThreadLocal, Variant.Target.globalAddressSpace());
-  Value *Sampled = isSampled(B, Variant.Target, Variant.Wanted.CountsEvery);
+  Value *Sampled = isSampled(B, Variant.Target, Variant.Request.CountsEvery);
 
   unsigned Slot = 1;
-  for (const Site &Next : Sites) {
-    B.SetInsertPoint(SplitBlockAndInsertIfThen(Sampled, Next.At->getIterator(),
+  for (const Site &Current : Sites) {
+    B.SetInsertPoint(SplitBlockAndInsertIfThen(Sampled,
+                                               Current.Inst->getIterator(),
                                                /*Unreachable=*/false));
     auto Count = [&](Value *Happened) {
       B.CreateAtomicRMW(
@@ -105,12 +106,12 @@ Error countSites(Draft &Variant) {
           AtomicOrdering::Monotonic,
           B.getContext().getOrInsertSyncScopeID("device"));
     };
-    if (auto *Branch = dyn_cast<BranchInst>(Next.At)) {
+    if (auto *Branch = dyn_cast<BranchInst>(Current.Inst)) {
       Count(Branch->getCondition());
       Count(B.CreateNot(Branch->getCondition()));
     }
-    for (Function *Copy : Next.Targets)
-      Count(B.CreateICmpEQ(cast<CallBase>(Next.At)->getCalledOperand(),
+    for (Function *Copy : Current.Targets)
+      Count(B.CreateICmpEQ(cast<CallBase>(Current.Inst)->getCalledOperand(),
                            originalOf(*Copy)));
   }
   return Error::success();
@@ -126,7 +127,7 @@ static bool promote(const Site &Call, ArrayRef<uint64_t> Counts,
   const SmallVector<Function *> Usual = usualTargets(std::move(Possible));
   for (Function *Copy : Usual) {
     CallBase &Direct =
-        versionCallSite(*cast<CallBase>(Call.At), originalOf(*Copy),
+        versionCallSite(*cast<CallBase>(Call.Inst), originalOf(*Copy),
                         /*BranchWeights=*/nullptr);
     Direct.setCalledFunction(Copy);
     inlineTarget(Direct, Target);
@@ -136,21 +137,22 @@ static bool promote(const Site &Call, ArrayRef<uint64_t> Counts,
 
 Error useSiteCounts(Draft &Variant) {
   const SmallVector<Site> Sites = findSites(Variant.Body);
-  ArrayRef<uint64_t> Left = Variant.Wanted.SiteCounts;
-  if (Left.empty() || Left.size() != numOutcomes(Sites))
-    return decline("the profile has no counts that fit it");
+  ArrayRef<uint64_t> Remaining = Variant.Request.SiteCounts;
+  if (Remaining.empty() || Remaining.size() != numOutcomes(Sites))
+    return decline("the profile has no counts that match its code");
   bool Promoted = false;
-  for (const Site &Next : Sites) {
-    const ArrayRef<uint64_t> Counts = Left.take_front(Next.numOutcomes());
-    Left = Left.drop_front(Counts.size());
-    // What no sampled thread did may still happen.
-    if (isa<BranchInst>(Next.At) && Variant.Wanted.Weights)
-      setFittedBranchWeights(*Next.At, {Counts[0] + 1, Counts[1] + 1},
+  for (const Site &Current : Sites) {
+    const ArrayRef<uint64_t> Counts =
+        Remaining.take_front(Current.numOutcomes());
+    Remaining = Remaining.drop_front(Counts.size());
+    // An outcome that no sampled thread had may still happen.
+    if (isa<BranchInst>(Current.Inst) && Variant.Request.Weights)
+      setFittedBranchWeights(*Current.Inst, {Counts[0] + 1, Counts[1] + 1},
                              /*IsExpected=*/false);
-    else if (isa<CallBase>(Next.At) && Variant.Wanted.PromoteCalls)
-      Promoted |= promote(Next, Counts, Variant.Target);
+    else if (isa<CallBase>(Current.Inst) && Variant.Request.PromoteCalls)
+      Promoted |= promote(Current, Counts, Variant.Target);
   }
-  return Promoted || !Variant.Wanted.PromoteCalls
+  return Promoted || !Variant.Request.PromoteCalls
              ? Error::success()
              : decline("it has no indirect call with a usual target");
 }

@@ -12,7 +12,8 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr StringLiteral LimitAttribute = "warpheat-size-limit";
-/// Room for deep unrolling, and for an arm at each level of settings in memory.
+/// This leaves room for deep unrolling, and for a copy of the kernel at each
+/// level of settings in memory.
 static constexpr uint64_t AddedInstructions = 16000;
 static constexpr uint64_t GrowthFactor = 4;
 

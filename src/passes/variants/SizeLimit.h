@@ -6,7 +6,7 @@
 
 namespace warpheat {
 
-/// Bounds how far a variant may grow, for as long as this lives.
+/// Bounds how far a variant may grow, for as long as this object lives.
 class SizeLimit {
 public:
   explicit SizeLimit(llvm::Function &Body);
@@ -15,7 +15,7 @@ public:
   ~SizeLimit();
 
   bool isExceeded() const;
-  /// Has LLVM's passes leave alone a function that has outgrown its limit.
+  /// Makes LLVM's passes skip a function that has outgrown its limit.
   static void enforce(llvm::PassInstrumentationCallbacks &Hooks);
 
 private:

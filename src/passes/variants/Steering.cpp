@@ -16,19 +16,20 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// True if it could run anywhere, and depends only on its operands.
-static bool isPure(const Instruction &Next) {
-  return isPin(Next) || (!isa<PHINode>(Next) && !Next.isTerminator() &&
-                         !Next.mayReadOrWriteMemory() &&
-                         !Next.getType()->isPtrOrPtrVectorTy() &&
-                         isSafeToSpeculativelyExecute(&Next));
+/// Returns true if \p Inst could run anywhere, and depends only on its
+/// operands.
+static bool isPure(const Instruction &Inst) {
+  return isPin(Inst) || (!isa<PHINode>(Inst) && !Inst.isTerminator() &&
+                         !Inst.mayReadOrWriteMemory() &&
+                         !Inst.getType()->isPtrOrPtrVectorTy() &&
+                         isSafeToSpeculativelyExecute(&Inst));
 }
 
-static Value *divisorOf(const Instruction &Next) {
-  if (Next.isIntDivRem())
-    return Next.getOperand(1);
-  return isPtxIntegerDivision(Next)
-             ? std::prev(cast<CallInst>(Next).arg_end())->get()
+static Value *divisorOf(const Instruction &Inst) {
+  if (Inst.isIntDivRem())
+    return Inst.getOperand(1);
+  return isPtxIntegerDivision(Inst)
+             ? std::prev(cast<CallInst>(Inst).arg_end())->get()
              : nullptr;
 }
 
@@ -38,8 +39,8 @@ void Steering::findBounds(Function &Body) {
   SetVector<const Instruction *> Deciders;
   for (BasicBlock &Block : Body)
     if (const Cycle *Loop = Loops.getCycle(&Block);
-        Loop && any_of(successors(&Block), [&](const BasicBlock *Next) {
-          return !Loop->contains(Next);
+        Loop && any_of(successors(&Block), [&](const BasicBlock *Successor) {
+          return !Loop->contains(Successor);
         }))
       Deciders.insert(Block.getTerminator());
   for (size_t I = 0; I < Deciders.size(); ++I)
@@ -55,26 +56,26 @@ void Steering::findBounds(Function &Body) {
     }
 }
 
-Steering::Steering(Function &Body, ArrayRef<Value *> Given)
-    : Inputs(from_range, Given), Derived(from_range, Given) {
+Steering::Steering(Function &Body, ArrayRef<Value *> InputValues)
+    : Inputs(from_range, InputValues), Derived(from_range, InputValues) {
   for (size_t I = 0; I < Derived.size(); ++I)
-    for (User *By : Derived[I]->users())
-      if (isPure(*cast<Instruction>(By)) &&
-          all_of(By->operands(), [&](Value *Operand) {
+    for (User *TheUser : Derived[I]->users())
+      if (isPure(*cast<Instruction>(TheUser)) &&
+          all_of(TheUser->operands(), [&](Value *Operand) {
             return isa<ConstantData, Function>(Operand)
                        ? !isa<UndefValue>(Operand)
                        : Derived.contains(Operand);
           }))
-        Derived.insert(By);
+        Derived.insert(TheUser);
 
-  for (Instruction &Next : instructions(Body)) {
-    if (Derived.contains(&Next))
+  for (Instruction &Inst : instructions(Body)) {
+    if (Derived.contains(&Inst))
       continue;
-    for (Value *Operand : Next.operands())
+    for (Value *Operand : Inst.operands())
       if (Derived.contains(Operand) &&
-          (Operand->getType()->isIntegerTy(1) || isa<SwitchInst>(Next)))
+          (Operand->getType()->isIntegerTy(1) || isa<SwitchInst>(Inst)))
         Conditions.insert(Operand);
-    if (Value *Divisor = divisorOf(Next); Derived.contains(Divisor))
+    if (Value *Divisor = divisorOf(Inst); Derived.contains(Divisor))
       Divisors.insert(unpinned(Divisor));
   }
   findBounds(Body);
@@ -87,7 +88,7 @@ SetVector<Value *> Steering::inputsOf(ArrayRef<Value *> Results) const {
       for (Value *Operand : cast<Instruction>(Needed[I])->operands())
         if (Derived.contains(Operand))
           Needed.insert(Operand);
-  Needed.remove_if([&](Value *Next) { return !Inputs.contains(Next); });
+  Needed.remove_if([&](Value *Val) { return !Inputs.contains(Val); });
   return Needed;
 }
 

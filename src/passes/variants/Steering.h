@@ -9,13 +9,13 @@ namespace warpheat {
 /// The values that a kernel computes from some of its inputs alone, and that
 /// decide what code it runs.
 struct Steering {
-  Steering(llvm::Function &Body, llvm::ArrayRef<llvm::Value *> Given);
+  Steering(llvm::Function &Body, llvm::ArrayRef<llvm::Value *> InputValues);
 
   /// Returns the inputs from which \p Results are computed.
   llvm::SetVector<llvm::Value *>
   inputsOf(llvm::ArrayRef<llvm::Value *> Results) const;
 
-  /// Truth values, and what is switched on.
+  /// The boolean values, and the conditions of switches.
   llvm::SetVector<llvm::Value *> Conditions;
   /// The integers that decide when a loop ends.
   llvm::SetVector<llvm::Value *> Bounds;

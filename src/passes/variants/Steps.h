@@ -12,38 +12,40 @@ namespace warpheat {
 // which argues that it is sound. Before them all, the copy gets the hardware's
 // meaning; see HardwareMeaning.cpp.
 
-/// Inlines the usual targets of indirect calls. \p Counted has the same
+/// Inlines the usual targets of indirect calls. \p Profiled has the same
 /// functions, with counts.
-llvm::Error promoteCalls(Draft &Variant, const llvm::Module &Counted);
+llvm::Error promoteCalls(Draft &Variant, const llvm::Module &Profiled);
 
 /// A function, and how often it was called.
 using CountedTarget = std::pair<double, llvm::Function *>;
-/// Returns the few that are worth a comparison each.
+/// Returns the few targets that are called often enough to be worth a
+/// comparison.
 llvm::SmallVector<llvm::Function *>
 usualTargets(llvm::SmallVector<CountedTarget> Possible);
 
-/// Inlines such a target, unless that would make the stack deeper for the
-/// others.
+/// Inlines a promoted call, unless the callee's local variables would make the
+/// stack deeper for the other targets.
 void inlineTarget(llvm::CallBase &Call, const GpuTarget &Target);
 
-/// These stand in for that step, and for branch weights, in a lifted kernel.
-/// The first makes it count, and the second applies the candidate's counts.
+/// A lifted kernel gets its call targets and branch weights from these two
+/// steps. The first instruments it, and the second applies the candidate's
+/// counts.
 llvm::Error countSites(Draft &Variant);
 llvm::Error useSiteCounts(Draft &Variant);
 
-/// Inlines all that the kernel calls, as far as there is room.
+/// Inlines the kernel's callees, up to a limit on its size.
 llvm::Error inlineCalls(Draft &Variant);
-/// False if it cannot be.
+/// Inlines one call. Returns false if it cannot be inlined.
 bool inlineCall(llvm::CallBase &Call, const GpuTarget &Target);
 
 /// Builds in the launch's shape, and the values and ranges of fields.
 llvm::Error assumeValues(Draft &Variant);
 /// Returns the number of that type with those bits, or a null pointer.
 llvm::Constant *constantOf(llvm::Type *Scalar, int64_t Bits);
-/// What is about to take the place of each value.
+/// The constant that is about to replace each value.
 using FixedValues = llvm::MapVector<llvm::Value *, llvm::Constant *>;
-/// The part of that which concerns \p Fields. The constants are yet to be put
-/// in.
+/// Does the part of assumeValues that concerns \p Fields. Returns the
+/// constants, which the caller must substitute.
 FixedValues assumeFields(Draft &Variant, const KernelFields &Fields);
 
 /// Keeps LLVM from dropping a copy that seems to repeat an earlier one. Call it
@@ -52,11 +54,11 @@ void keepRepeatedCopies(llvm::Function &Body,
                         llvm::FunctionAnalysisManager &FAM);
 
 /// Gives a constant trip count to each loop that every thread runs equally
-/// often. False if there is none.
+/// often. Returns false if there is none.
 bool fixTripCounts(llvm::Function &Body, llvm::FunctionAnalysisManager &FAM);
 
-/// Takes out of local arrays the elements that only constant indices reach, so
-/// that they can live in registers. False if there are none.
+/// Splits from local arrays the elements that only constant indices reach, so
+/// that they can live in registers. Returns false if there are none.
 bool splitLocalArrays(llvm::Function &Body, llvm::FunctionAnalysisManager &FAM);
 
 /// Replaces the branches in innermost loops with selects.
@@ -70,12 +72,13 @@ llvm::Error separateBuffers(Draft &Variant, const Cooperation &Threads,
 /// each thread makes. \p Simplify is called on the body after each change.
 llvm::Error assumeMemory(Draft &Variant, llvm::function_ref<void()> Simplify);
 
-/// True if a thread may read what another writes, with nothing to order them.
-/// Only the buffers that separateBuffers put in the guard count as apart.
+/// Returns true if a thread may read what another writes, with nothing to order
+/// them. Only the buffers that separateBuffers put in the guard count as apart.
 bool mayExchangeValues(const Draft &Variant,
                        llvm::FunctionAnalysisManager &FAM);
 
-/// Deals the launch's threads into other blocks, several to a thread.
+/// Redistributes the launch's threads over blocks of another size, and coarsens
+/// them if the candidate asks for that.
 llvm::Error reshape(Draft &Variant, const Cooperation &Threads);
 
 /// Gives each block the work of several.

@@ -12,39 +12,39 @@ using namespace llvm;
 
 namespace warpheat {
 
-static void endAfter(Loop &Counted, const APInt &BackEdges) {
-  BasicBlock *Header = Counted.getHeader();
-  auto *Exit = cast<BranchInst>(Counted.getLoopLatch()->getTerminator());
+static void endAfter(Loop &Target, const APInt &BackEdges) {
+  BasicBlock *Header = Target.getHeader();
+  auto *Exit = cast<BranchInst>(Target.getLoopLatch()->getTerminator());
   IRBuilder<> B(Header, Header->begin());
   Constant *Last = B.getInt(BackEdges);
-  PHINode *Done = B.CreatePHI(Last->getType(), 2);
+  PHINode *Iteration = B.CreatePHI(Last->getType(), 2);
   B.SetInsertPoint(Exit);
-  Value *Next = B.CreateAdd(Done, ConstantInt::get(Last->getType(), 1));
+  Value *Next = B.CreateAdd(Iteration, ConstantInt::get(Last->getType(), 1));
   for (BasicBlock *From : predecessors(Header))
-    Done->addIncoming(
-        Counted.contains(From) ? Next : Constant::getNullValue(Last->getType()),
+    Iteration->addIncoming(
+        Target.contains(From) ? Next : Constant::getNullValue(Last->getType()),
         From);
   Exit->setCondition(Exit->getSuccessor(0) == Header
-                         ? B.CreateICmpNE(Done, Last)
-                         : B.CreateICmpEQ(Done, Last));
+                         ? B.CreateICmpNE(Iteration, Last)
+                         : B.CreateICmpEQ(Iteration, Last));
 }
 
 bool fixTripCounts(Function &Body, FunctionAnalysisManager &FAM) {
   auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(Body);
   SmallVector<std::pair<Loop *, APInt>> Fixed;
-  for (Loop *Next : FAM.getResult<LoopAnalysis>(Body).getLoopsInPreorder()) {
-    const BasicBlock *Latch = Next->getLoopLatch();
-    const SCEV *BackEdges = Evolution.getBackedgeTakenCount(Next);
-    if (!Latch || Next->getExitingBlock() != Latch ||
+  for (Loop *TheLoop : FAM.getResult<LoopAnalysis>(Body).getLoopsInPreorder()) {
+    const BasicBlock *Latch = TheLoop->getLoopLatch();
+    const SCEV *BackEdges = Evolution.getBackedgeTakenCount(TheLoop);
+    if (!Latch || TheLoop->getExitingBlock() != Latch ||
         !isa<BranchInst>(Latch->getTerminator()) ||
         isa<SCEVCouldNotCompute, SCEVConstant>(BackEdges))
       continue;
     const ConstantRange Possible = Evolution.getUnsignedRange(BackEdges);
     if (const APInt *Only = Possible.getSingleElement())
-      Fixed.emplace_back(Next, *Only);
+      Fixed.emplace_back(TheLoop, *Only);
   }
-  for (const auto &[Counted, BackEdges] : Fixed)
-    endAfter(*Counted, BackEdges);
+  for (const auto &[Target, BackEdges] : Fixed)
+    endAfter(*Target, BackEdges);
   return !Fixed.empty();
 }
 

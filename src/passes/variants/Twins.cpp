@@ -1,5 +1,5 @@
-// A right variant may leave other bits than the generic kernel, for two
-// reasons. To tell that from a wrong one, `optimize` builds a *twin* of each,
+// A correct variant may produce different bits than the generic kernel, for two
+// reasons. To tell it from a wrong variant, `optimize` builds a *twin* of each,
 // in which neither reason holds, and demands equal bits of the twins.
 //
 // The compiler may fuse other multiplies and adds. In a twin, it fuses none.
@@ -31,36 +31,36 @@ static void replace(Instruction &Old, Value *New) {
 }
 
 void dropFastMath(Function &Twin) {
-  for (Instruction &Next : make_early_inc_range(instructions(Twin))) {
-    if (!isa<FPMathOperator>(Next))
+  for (Instruction &Inst : make_early_inc_range(instructions(Twin))) {
+    if (!isa<FPMathOperator>(Inst))
       continue;
-    // An approximate operation is another instruction, and no freedom.
+    // The approximate flag selects another instruction, so it must stay.
     FastMathFlags Kept;
-    Kept.setApproxFunc(Next.hasApproxFunc());
-    Next.copyFastMathFlags(Kept);
-    if (const auto *Call = dyn_cast<IntrinsicInst>(&Next);
+    Kept.setApproxFunc(Inst.hasApproxFunc());
+    Inst.copyFastMathFlags(Kept);
+    if (const auto *Call = dyn_cast<IntrinsicInst>(&Inst);
         Call && Call->getIntrinsicID() == Intrinsic::fmuladd) {
-      IRBuilder<> B(&Next);
-      replace(Next,
-              B.CreateFAdd(B.CreateFMul(Next.getOperand(0), Next.getOperand(1)),
-                           Next.getOperand(2)));
+      IRBuilder<> B(&Inst);
+      replace(Inst,
+              B.CreateFAdd(B.CreateFMul(Inst.getOperand(0), Inst.getOperand(1)),
+                           Inst.getOperand(2)));
     }
   }
 }
 
 /// ptxas fuses too, unless an instruction names its rounding.
 static void roundInPtx(Instruction &Arithmetic) {
-  Type *Of = Arithmetic.getType();
+  Type *Ty = Arithmetic.getType();
   const bool Flushes =
-      Of->isFloatTy() && Arithmetic.getFunction()->getDenormalMode(
-                             Of->getFltSemantics()) != DenormalMode::getIEEE();
+      Ty->isFloatTy() && Arithmetic.getFunction()->getDenormalMode(
+                             Ty->getFltSemantics()) != DenormalMode::getIEEE();
   auto *Rounded = InlineAsm::get(
-      FunctionType::get(Of, {Of, Of}, /*isVarArg=*/false),
+      FunctionType::get(Ty, {Ty, Ty}, /*isVarArg=*/false),
       formatv("{0}.rn{1}.f{2} $0, $1, $2;",
               StringRef(Arithmetic.getOpcodeName()).drop_front(),
-              Flushes ? ".ftz" : "", Of->getScalarSizeInBits())
+              Flushes ? ".ftz" : "", Ty->getScalarSizeInBits())
           .str(),
-      Of->isFloatTy() ? "=f,f,f" : "=d,d,d", /*hasSideEffects=*/false);
+      Ty->isFloatTy() ? "=f,f,f" : "=d,d,d", /*hasSideEffects=*/false);
   CallInst *Call = IRBuilder<>(&Arithmetic)
                        .CreateCall(Rounded, {Arithmetic.getOperand(0),
                                              Arithmetic.getOperand(1)});
@@ -68,17 +68,17 @@ static void roundInPtx(Instruction &Arithmetic) {
   replace(Arithmetic, Call);
 }
 
-static void roundByItself(Instruction &Arithmetic) {
-  Type *Of = Arithmetic.getType();
+static void preventFusion(Instruction &Arithmetic) {
+  Type *Ty = Arithmetic.getType();
   if (Arithmetic.getModule()->getTargetTriple().isNVPTX()) {
-    if (Of->isFloatTy() || Of->isDoubleTy())
+    if (Ty->isFloatTy() || Ty->isDoubleTy())
       roundInPtx(Arithmetic);
     return;
   }
   if (Arithmetic.getOpcode() != Instruction::FMul)
     return;
   CallInst *Fence = IRBuilder<>(Arithmetic.getNextNode())
-                        .CreateArithmeticFence(&Arithmetic, Of);
+                        .CreateArithmeticFence(&Arithmetic, Ty);
   Arithmetic.replaceUsesWithIf(
       Fence, [&](const Use &Used) { return Used.getUser() != Fence; });
 }
@@ -98,10 +98,10 @@ static void addAsIntegers(AtomicRMWInst &Update) {
   Update.eraseFromParent();
 }
 
-static bool isFloatSum(const Instruction &Next) {
-  const auto *Update = dyn_cast<AtomicRMWInst>(&Next);
+static bool isFloatSum(const Instruction &Inst) {
+  const auto *Update = dyn_cast<AtomicRMWInst>(&Inst);
   return Update && Update->use_empty() &&
-         (Next.getType()->isFloatTy() || Next.getType()->isDoubleTy()) &&
+         (Inst.getType()->isFloatTy() || Inst.getType()->isDoubleTy()) &&
          is_contained({AtomicRMWInst::FAdd, AtomicRMWInst::FSub},
                       Update->getOperation());
 }
@@ -109,16 +109,16 @@ static bool isFloatSum(const Instruction &Next) {
 /// The generic kernel must keep its own callees. OpenMP's runtime is left
 /// alone, but the functions that are handed to it are copied too.
 static SmallVector<Function *> copyCallees(Function &Twin) {
-  SmallVector<Function *> Own = {&Twin};
+  SmallVector<Function *> Copies = {&Twin};
   DenseMap<Function *, Function *> CopyOf;
-  for (size_t I = 0; I < Own.size(); ++I)
-    for (Instruction &Next : instructions(Own[I])) {
-      const auto *Call = dyn_cast<CallBase>(&Next);
+  for (size_t I = 0; I < Copies.size(); ++I)
+    for (Instruction &Inst : instructions(Copies[I])) {
+      const auto *Call = dyn_cast<CallBase>(&Inst);
       if (!Call)
         continue;
       const bool CallsRuntime =
           Call->getCalledOperand()->getName().starts_with("__kmpc_");
-      for (Use &Operand : Next.operands()) {
+      for (Use &Operand : Inst.operands()) {
         auto *Callee = dyn_cast<Function>(Operand);
         if (!Callee || Callee->isDeclaration() ||
             Call->isCallee(&Operand) == CallsRuntime)
@@ -126,26 +126,26 @@ static SmallVector<Function *> copyCallees(Function &Twin) {
         Function *&Copy = CopyOf[Callee];
         if (!Copy) {
           ValueToValueMapTy Map;
-          Copy = Own.emplace_back(CloneFunction(Callee, Map));
+          Copy = Copies.emplace_back(CloneFunction(Callee, Map));
           Copy->setLinkage(GlobalValue::InternalLinkage);
           Copy->setComdat(nullptr);
         }
         Operand.set(Copy);
       }
     }
-  return Own;
+  return Copies;
 }
 
 void fixRounding(Function &Twin, bool ExactSums) {
   for (Function *F : copyCallees(Twin)) {
     dropFastMath(*F);
-    for (Instruction &Next : make_early_inc_range(instructions(F))) {
+    for (Instruction &Inst : make_early_inc_range(instructions(F))) {
       if (is_contained(
               {Instruction::FAdd, Instruction::FSub, Instruction::FMul},
-              Next.getOpcode()))
-        roundByItself(Next);
-      else if (ExactSums && isFloatSum(Next))
-        addAsIntegers(cast<AtomicRMWInst>(Next));
+              Inst.getOpcode()))
+        preventFusion(Inst);
+      else if (ExactSums && isFloatSum(Inst))
+        addAsIntegers(cast<AtomicRMWInst>(Inst));
     }
   }
 }

@@ -16,42 +16,42 @@ namespace warpheat {
 namespace {
 
 struct Limits {
-  /// Of an unrolled loop; more would crowd the instruction cache.
+  /// The size of an unrolled loop. More would crowd the instruction cache.
   unsigned Instructions;
-  /// Of a loop that remains one.
+  /// The unroll factor of a loop that is not fully unrolled.
   unsigned Count;
 };
 
 } // namespace
 
-/// Enough loads in flight to cover their latency, on a full GPU and on one with
-/// a warp or two for each multiprocessor.
+/// These limits put enough loads in flight to cover their latency: Usual on a
+/// full GPU, and Deep with a warp or two on each multiprocessor.
 static constexpr Limits Usual = {1024, 8};
 static constexpr Limits Deep = {8192, 32};
 
 /// Marks the loop and those inside it. Returns its size once unrolled.
-static unsigned mark(Loop &Own, bool IsDeep, ScalarEvolution &Evolution,
+static unsigned mark(Loop &TheLoop, bool IsDeep, ScalarEvolution &Evolution,
                      bool &Marked) {
   unsigned Size = 0;
-  for (const BasicBlock *Block : Own.blocks())
-    if (none_of(Own, [&](Loop *Inner) { return Inner->contains(Block); }))
+  for (const BasicBlock *Block : TheLoop.blocks())
+    if (none_of(TheLoop, [&](Loop *Inner) { return Inner->contains(Block); }))
       Size += sizeWithoutPins(*Block);
-  for (Loop *Inner : Own)
+  for (Loop *Inner : TheLoop)
     Size += mark(*Inner, IsDeep, Evolution, Marked);
-  if (hasUnrollTransformation(&Own) != TM_Unspecified ||
-      !(IsDeep || Own.isInnermost()))
+  if (hasUnrollTransformation(&TheLoop) != TM_Unspecified ||
+      !(IsDeep || TheLoop.isInnermost()))
     return Size;
 
-  const Limits Most = IsDeep ? Deep : Usual;
-  const unsigned Fits = Most.Instructions / Size;
-  unsigned Count = Evolution.getSmallConstantTripCount(&Own);
+  const Limits Max = IsDeep ? Deep : Usual;
+  const unsigned Fits = Max.Instructions / Size;
+  unsigned Count = Evolution.getSmallConstantTripCount(&TheLoop);
   if (Count == 0 || Count > Fits)
     Count = bit_floor(
-        std::min({Fits, getLoopEstimatedTripCount(&Own).value_or(Fits),
-                  Own.isInnermost() ? Most.Count : 1}));
+        std::min({Fits, getLoopEstimatedTripCount(&TheLoop).value_or(Fits),
+                  TheLoop.isInnermost() ? Max.Count : 1}));
   if (Count < 2)
     return Size;
-  addStringMetadataToLoop(&Own, "llvm.loop.unroll.count", Count);
+  addStringMetadataToLoop(&TheLoop, "llvm.loop.unroll.count", Count);
   Marked = true;
   return Size * Count;
 }
@@ -60,7 +60,7 @@ Error unrollLoops(Draft &Variant, FunctionAnalysisManager &FAM) {
   auto &Evolution = FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body);
   bool Marked = false;
   for (Loop *Outer : FAM.getResult<LoopAnalysis>(Variant.Body))
-    mark(*Outer, Variant.Wanted.Deep, Evolution, Marked);
+    mark(*Outer, Variant.Request.Deep, Evolution, Marked);
   return Marked ? Error::success() : decline("it has no loop to unroll");
 }
 

@@ -30,9 +30,9 @@ Constant *constantOf(Type *Scalar, int64_t Bits) {
 
 static void assumeAligned(Value &Read, Align Alignment) {
   LLVMContext &Context = Read.getContext();
-  if (auto *Given = dyn_cast<Argument>(&Read)) {
-    Given->addAttr(Attribute::getWithAlignment(
-        Context, std::max(Alignment, Given->getParamAlign().valueOrOne())));
+  if (auto *Arg = dyn_cast<Argument>(&Read)) {
+    Arg->addAttr(Attribute::getWithAlignment(
+        Context, std::max(Alignment, Arg->getParamAlign().valueOrOne())));
     return;
   }
   auto &Load = cast<LoadInst>(Read);
@@ -56,22 +56,22 @@ static void assumeRange(Value &Read, const Range &Values, Function &Body) {
 }
 
 /// Returns what the guard must check, if anything was assumed.
-static std::optional<Range> assume(const FieldReads &Found, const Range &Values,
+static std::optional<Range> assume(const FieldReads &Entry, const Range &Values,
                                    Function &Body, FixedValues &Fixed) {
-  const bool IsPointer = Found.Of.Kind == abi::FieldKind::Pointer;
+  const bool IsPointer = Entry.Of.Kind == abi::FieldKind::Pointer;
   if (Values.isExact() && (!IsPointer || Values.Min == 0)) {
-    for (Value *Read : Found.Reads)
+    for (Value *Read : Entry.Reads)
       Fixed[Read] = constantOf(Read->getType(), Values.Min);
     return Values;
   }
   if (IsPointer) {
-    for (Value *Read : Found.Reads)
+    for (Value *Read : Entry.Reads)
       assumeAligned(*Read, Align(Values.Multiple));
     return Range{.Multiple = Values.Multiple};
   }
-  if (Found.Of.Kind == abi::FieldKind::Float || Found.Of.Size < 4)
+  if (Entry.Of.Kind == abi::FieldKind::Float || Entry.Of.Size < 4)
     return std::nullopt;
-  for (Value *Read : Found.Reads)
+  for (Value *Read : Entry.Reads)
     assumeRange(*Read, Values, Body);
   return Values;
 }
@@ -79,23 +79,24 @@ static std::optional<Range> assume(const FieldReads &Found, const Range &Values,
 static Error findBlock(Draft &Variant) {
   for (auto [Size, Name] :
        zip_equal(Variant.Block, ArrayRef(ShapeFields).drop_front(3))) {
-    const auto Given = Variant.Wanted.Values.find(Name);
-    if (Given == Variant.Wanted.Values.end() || !Given->second.isExact() ||
-        Given->second.Min < 1 || Given->second.Min > MaxBlockThreads)
+    const auto Trained = Variant.Request.Values.find(Name);
+    if (Trained == Variant.Request.Values.end() || !Trained->second.isExact() ||
+        Trained->second.Min < 1 || Trained->second.Min > MaxBlockThreads)
       return decline("its block size varies");
-    Size = Given->second.Min;
+    Size = Trained->second.Min;
   }
   if (Variant.threadsPerBlock() > MaxBlockThreads)
     return decline("its block is larger than any GPU's");
   return Error::success();
 }
 
-/// Above the thread's or the block's index; zero if that is not known.
+/// Returns an exclusive upper bound on a thread or block index, or zero if none
+/// is known.
 static int64_t limitOf(Index Read, const Draft &Variant) {
   if (Read.Of == Index::Thread)
     return Variant.Block[Read.Axis];
-  const auto Grid = Variant.Wanted.Values.find(ShapeFields[Read.Axis]);
-  return Read.Of == Index::Block && Grid != Variant.Wanted.Values.end() &&
+  const auto Grid = Variant.Request.Values.find(ShapeFields[Read.Axis]);
+  return Read.Of == Index::Block && Grid != Variant.Request.Values.end() &&
                  Grid->second.Max <= INT32_MAX
              ? std::max<int64_t>(Grid->second.Max, 0)
              : 0;
@@ -103,12 +104,12 @@ static int64_t limitOf(Index Read, const Draft &Variant) {
 
 FixedValues assumeFields(Draft &Variant, const KernelFields &Fields) {
   FixedValues Fixed;
-  for (const auto &[Name, Found] : Fields)
-    if (const auto Given = Variant.Wanted.Values.find(Name);
-        Given != Variant.Wanted.Values.end())
+  for (const auto &[Name, Entry] : Fields)
+    if (const auto Trained = Variant.Request.Values.find(Name);
+        Trained != Variant.Request.Values.end())
       if (const std::optional<Range> Checked =
-              assume(Found, Given->second, Variant.Body, Fixed))
-        Variant.Built.Assumed.Conditions.push_back({*Checked, Found.Of});
+              assume(Entry, Trained->second, Variant.Body, Fixed))
+        Variant.Built.Assumed.Conditions.push_back({*Checked, Entry.Of});
   return Fixed;
 }
 
@@ -117,17 +118,17 @@ Error assumeValues(Draft &Variant) {
     return Declined;
   if (const int64_t Width = limitOf({Index::Block, 0}, Variant)) {
     Variant.MaxGridWidth = Width;
-    Variant.HasExactGrid = Variant.Wanted.Values.at(ShapeFields[0]).isExact();
+    Variant.HasExactGrid = Variant.Request.Values.at(ShapeFields[0]).isExact();
   }
 
   FixedValues Fixed = assumeFields(Variant, Variant.fields());
-  for (Instruction &Step : instructions(Variant.Body)) {
-    const std::optional<Index> Read = Variant.Target.indexIn(Step);
+  for (Instruction &Inst : instructions(Variant.Body)) {
+    const std::optional<Index> Read = Variant.Target.indexIn(Inst);
     const int64_t Limit = Read ? limitOf(*Read, Variant) : 0;
     if (Limit == 1)
-      Fixed[&Step] = ConstantInt::get(Step.getType(), 0);
+      Fixed[&Inst] = ConstantInt::get(Inst.getType(), 0);
     else if (Limit > 1)
-      bound(cast<CallInst>(&Step), Limit);
+      bound(cast<CallInst>(&Inst), Limit);
   }
 
   for (const auto &[Read, Known] : Fixed)

@@ -6,7 +6,8 @@
 
 namespace warpheat {
 
-/// Ends the compile that has branch weights: moves its code to a file.
+/// Saves the module that was compiled with branch weights to \p Path, and
+/// empties it so that its compile ends quickly.
 llvm::Error saveWeighted(llvm::Module &M, llvm::StringRef Path);
 
 llvm::Expected<std::unique_ptr<llvm::Module>>

@@ -45,8 +45,8 @@ static Value *widenProduct(CastInst &Extension) {
 
 /// A loop's own counter is compared in 32 bits, so it cannot usefully overflow.
 static bool isCounter(const Value &Narrow) {
-  auto IsCompared = [](const User *By) {
-    return any_of(By->users(), IsaPred<ICmpInst>);
+  auto IsCompared = [](const User *TheUser) {
+    return any_of(TheUser->users(), IsaPred<ICmpInst>);
   };
   const Value *Base = &Narrow;
   match(Base, m_AddLike(m_Value(Base), m_ConstantInt()));
@@ -56,13 +56,13 @@ static bool isCounter(const Value &Narrow) {
 
 void widenAsBackEndWould(Function &Copy) {
   SmallVector<CastInst *> Extensions;
-  for (Instruction &Next : instructions(Copy))
-    if (isa<SExtInst, ZExtInst>(Next) && Next.getType()->isIntegerTy(64) &&
-        Next.getOperand(0)->getType()->isIntegerTy(32))
-      Extensions.push_back(cast<CastInst>(&Next));
+  for (Instruction &Inst : instructions(Copy))
+    if (isa<SExtInst, ZExtInst>(Inst) && Inst.getType()->isIntegerTy(64) &&
+        Inst.getOperand(0)->getType()->isIntegerTy(32))
+      Extensions.push_back(cast<CastInst>(&Inst));
 
-  const TargetLibraryInfoImpl Known(Copy.getParent()->getTargetTriple());
-  TargetLibraryInfo Library(Known);
+  const TargetLibraryInfoImpl LibraryInfo(Copy.getParent()->getTargetTriple());
+  TargetLibraryInfo Library(LibraryInfo);
   AssumptionCache Assumptions(Copy);
   DominatorTree Dominators(Copy);
   LoopInfo Loops(Dominators);
@@ -72,14 +72,16 @@ void widenAsBackEndWould(Function &Copy) {
     SCEVExpander Expander(Evolution, "wide", /*PreserveLCSSA=*/false);
     for (CastInst *Extension : Extensions) {
       // Loop strength reduction steps such an address along in 64 bits.
-      const auto *Steps =
+      const auto *Recurrence =
           dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(Extension));
       Value *Wide = nullptr;
-      if (Steps && Steps->isAffine() && Steps->getLoop()->contains(Extension) &&
+      if (Recurrence && Recurrence->isAffine() &&
+          Recurrence->getLoop()->contains(Extension) &&
           any_of(Extension->users(), IsaPred<GetElementPtrInst>) &&
           !isCounter(*Extension->getOperand(0)) &&
-          Expander.isSafeToExpandAt(Steps, Extension))
-        Wide = Expander.expandCodeFor(Steps, Extension->getType(), Extension);
+          Expander.isSafeToExpandAt(Recurrence, Extension))
+        Wide =
+            Expander.expandCodeFor(Recurrence, Extension->getType(), Extension);
       if (Wide && Wide != Extension) {
         Extension->replaceAllUsesWith(Wide);
         Replaced.emplace_back(Extension);
@@ -90,13 +92,13 @@ void widenAsBackEndWould(Function &Copy) {
 
   if (!Copy.getParent()->getTargetTriple().isNVPTX())
     return;
-  for (Instruction &Next : instructions(Copy))
-    if (isa<SExtInst, ZExtInst>(Next) && Next.getType()->isIntegerTy() &&
-        Next.getType()->getIntegerBitWidth() ==
-            2 * Next.getOperand(0)->getType()->getIntegerBitWidth())
-      if (Value *Wide = widenProduct(cast<CastInst>(Next))) {
-        Next.replaceAllUsesWith(Wide);
-        Replaced.emplace_back(&Next);
+  for (Instruction &Inst : instructions(Copy))
+    if (isa<SExtInst, ZExtInst>(Inst) && Inst.getType()->isIntegerTy() &&
+        Inst.getType()->getIntegerBitWidth() ==
+            2 * Inst.getOperand(0)->getType()->getIntegerBitWidth())
+      if (Value *Wide = widenProduct(cast<CastInst>(Inst))) {
+        Inst.replaceAllUsesWith(Wide);
+        Replaced.emplace_back(&Inst);
       }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
 }

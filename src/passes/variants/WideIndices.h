@@ -5,7 +5,7 @@
 
 namespace warpheat {
 
-/// Does in 64 bits the arithmetic that the back end will do so for the generic
+/// Widens to 64 bits the arithmetic that the back end will widen in the generic
 /// kernel. \p Copy must still have its promises that nothing overflows.
 void widenAsBackEndWould(llvm::Function &Copy);
 
