@@ -152,7 +152,7 @@ add_part(passes USES ptx
           count/PureCallees.cpp count/RegisterCounters.cpp count/RemapMiscounted.cpp
           count/LineGaps.cpp count/MacroArguments.cpp count/SourceLines.cpp count/UniqueNames.cpp
           count/BlockCounts.cpp count/FunctionMapping.cpp count/Recount.cpp count/TrueCounts.cpp
-          openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
+          openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/OpenMpModel.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
           target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
           use/DivergentBranches.cpp use/StaleProfile.cpp

@@ -9,6 +9,8 @@
 
 namespace warpheat {
 
+class ProgrammingModel;
+
 /// One of threadIdx, blockDim, blockIdx and gridDim, along one axis.
 struct Index {
   enum Kind : uint8_t { Thread, BlockSize, Block, GridSize } Of;
@@ -19,6 +21,12 @@ struct Index {
 class GpuTarget {
 public:
   virtual ~GpuTarget() = default;
+
+  /// Returns the programming model that \p M was compiled for.
+  static const ProgrammingModel &modelOf(const llvm::Module &M);
+  /// Returns the programming model that launches \p Kernel. PTX that is lifted
+  /// from an OpenMP program has target regions, but is not an OpenMP module.
+  static const ProgrammingModel &modelOf(const llvm::Function &Kernel);
 
   virtual unsigned warpSize() const = 0;
   virtual unsigned globalAddressSpace() const = 0;

@@ -1,10 +1,9 @@
 #include "passes/variants/BuildVariants.h"
 
 #include "abi/Amdgpu.h"
-#include "passes/openmp/OpenMp.h"
-#include "passes/openmp/Regions.h"
 #include "passes/variants/CopyKernel.h"
 #include "passes/variants/HardwareMeaning.h"
+#include "passes/variants/ProgrammingModel.h"
 #include "passes/variants/SideEffects.h"
 #include "passes/variants/SizeLimit.h"
 #include "passes/variants/Steps.h"
@@ -29,9 +28,7 @@ static constexpr uint64_t MaxArgumentBytes = 4096;
 static constexpr unsigned RegistersPerBlock = 65536;
 
 bool isKernel(const Function &F) {
-  if (isOpenMpDevice(*F.getParent()))
-    return isRegionKernel(F);
-  return F.hasKernelCallingConv() && !F.isDeclaration();
+  return GpuTarget::modelOf(*F.getParent()).canHaveVariants(F);
 }
 
 static Error checkCopyable(Function &Kernel, const GpuTarget &Target) {
@@ -47,8 +44,7 @@ static Error checkCopyable(Function &Kernel, const GpuTarget &Target) {
   }
   if (Kernel.hasOptNone())
     return decline("it is not optimized; build with -O2 or -O3");
-  // Clang writes a limit on teams as one on clusters.
-  if (Target.runsInClusters(Kernel) && !isRegionKernel(Kernel))
+  if (Target.runsInClusters(Kernel) && GpuTarget::modelOf(Kernel).hasClusters())
     return decline("it runs in clusters");
   if (Cooperation::of(Kernel, Target).ManagesRegisters)
     return decline("it manages its own registers, with wgmma or setmaxnreg");
@@ -85,31 +81,49 @@ static bool miscompile(Function &Body) {
 
 namespace {
 
+/// Runs the steps of Steps.h on the copy of a CUDA or HIP kernel.
+class Transformer {
+public:
+  Transformer(const KernelEffects &Effects, const GpuTarget &Target,
+              const VariantJob &Job, FunctionAnalysisManager &FAM)
+      : Effects(Effects), Target(Target), Job(Job), FAM(FAM) {}
+
+  Error transform(Draft &Variant);
+
+private:
+  Error useCounts(Draft &Variant);
+  Error specialize(Draft &Variant);
+  Error splitArrays(Function &Body);
+  Error limit(Draft &Variant, const Cooperation &Threads) const;
+  void simplify(Function &Body);
+  void fold(Function &Body);
+
+  const KernelEffects &Effects;
+  const GpuTarget &Target;
+  const VariantJob &Job;
+  FunctionAnalysisManager &FAM;
+};
+
 /// Builds the variants of one kernel.
 class Builder {
 public:
   Builder(Function &Kernel, const KernelEffects &Effects,
           const GpuTarget &Target, const VariantJob &Job,
           FunctionAnalysisManager &FAM)
-      : Kernel(Kernel), Effects(Effects), Target(Target), Job(Job), FAM(FAM) {}
+      : Kernel(Kernel), Model(GpuTarget::modelOf(Kernel)), Effects(Effects),
+        Target(Target), Job(Job), FAM(FAM) {}
 
   BuiltVariant build(const Candidate &Request);
 
 private:
   bool isLifted() const { return Kernel.hasFnAttribute(LiftedAttribute); }
   Expected<Function &> sourceFor(const Candidate &Request);
-  Error useCounts(Draft &Variant);
   Error add(const Candidate &Request, BuiltVariant &Built);
   Error make(Draft &Variant);
-  Error specialize(Draft &Variant);
-  Error splitArrays(Function &Body);
-  Error transform(Draft &Variant);
-  Error limit(Draft &Variant, const Cooperation &Threads) const;
-  void simplify(Function &Body);
-  void fold(Function &Body);
   void emitRemark(const BuiltVariant &Built) const;
 
   Function &Kernel;
+  const ProgrammingModel &Model;
   const KernelEffects &Effects;
   const GpuTarget &Target;
   const VariantJob &Job;
@@ -122,37 +136,20 @@ private:
 
 } // namespace
 
-Expected<Function &> Builder::sourceFor(const Candidate &Request) {
-  if (!Request.needsCounts() || isRegionKernel(Kernel) || isLifted())
-    return Kernel;
-  Function *Profiled =
-      Job.Weighted ? Job.Weighted->getFunction(Kernel.getName()) : nullptr;
-  if (!Profiled || !Profiled->getEntryCount() ||
-      Profiled->getFunctionType() != Kernel.getFunctionType())
-    return decline("the profile has no counts that match its code");
-  if (!Request.Weights)
-    return Kernel;
-  if (!Weighted)
-    Weighted = importKernel(*Profiled, *Kernel.getParent(), Target);
-  if (!*Weighted)
-    return decline("branch weights change the variables that it uses");
-  return **Weighted;
-}
-
-void Builder::simplify(Function &Body) {
+void Transformer::simplify(Function &Body) {
   FAM.invalidate(Body, PreservedAnalyses::none());
   keepRepeatedCopies(Body, FAM);
   Job.Simplify->run(Body, FAM);
 }
 
 /// Propagates new constants, also into the trip counts of loops.
-void Builder::fold(Function &Body) {
+void Transformer::fold(Function &Body) {
   simplify(Body);
   if (fixTripCounts(Body, FAM))
     simplify(Body);
 }
 
-Error Builder::limit(Draft &Variant, const Cooperation &Threads) const {
+Error Transformer::limit(Draft &Variant, const Cooperation &Threads) const {
   const Candidate &Request = Variant.Request;
   const unsigned Size =
       Request.Threads != 0 ? Request.Threads : Variant.threadsPerBlock();
@@ -176,9 +173,9 @@ static bool hasBranches(const Function &Body) {
   });
 }
 
-Error Builder::useCounts(Draft &Variant) {
+Error Transformer::useCounts(Draft &Variant) {
   const Candidate &Request = Variant.Request;
-  if (!isLifted())
+  if (!Variant.Body.hasFnAttribute(LiftedAttribute))
     return Request.PromoteCalls ? promoteCalls(Variant, *Job.Weighted)
                                 : Error::success();
   if (Request.CountsEvery != 0)
@@ -187,7 +184,7 @@ Error Builder::useCounts(Draft &Variant) {
 }
 
 /// Runs the steps that decide what code one thread runs.
-Error Builder::specialize(Draft &Variant) {
+Error Transformer::specialize(Draft &Variant) {
   const Candidate &Request = Variant.Request;
   giveHardwareMeaning(Variant.Body, Target);
   if (Error Declined = useCounts(Variant))
@@ -213,7 +210,7 @@ Error Builder::specialize(Draft &Variant) {
   return Error::success();
 }
 
-Error Builder::splitArrays(Function &Body) {
+Error Transformer::splitArrays(Function &Body) {
   if (!splitLocalArrays(Body, FAM))
     return decline(
         "it has no local array with elements that can move to registers");
@@ -237,7 +234,7 @@ static bool mayOverflowStack(const Draft &Variant, const Cooperation &Threads) {
          any_of(instructions(Variant.Body), IsaPred<AllocaInst>);
 }
 
-Error Builder::transform(Draft &Variant) {
+Error Transformer::transform(Draft &Variant) {
   const SizeLimit Size(Variant.Body);
   if (Error Declined = specialize(Variant))
     return Declined;
@@ -270,6 +267,34 @@ Error Builder::transform(Draft &Variant) {
   return Request.SplitArrays ? splitArrays(Variant.Body) : Error::success();
 }
 
+Error ProgrammingModel::transform(Draft &Variant, const KernelEffects &Effects,
+                                  const VariantJob &Job,
+                                  FunctionAnalysisManager &FAM) const {
+  return Transformer(Effects, Variant.Target, Job, FAM).transform(Variant);
+}
+
+Function &ProgrammingModel::copy(Function &Kernel, const Twine &Name,
+                                 const GpuTarget &Target) const {
+  return copyKernel(Kernel, Name, Target);
+}
+
+Expected<Function &> Builder::sourceFor(const Candidate &Request) {
+  if (!Request.needsCounts() || !Model.hasCountsInKernel() || isLifted())
+    return Kernel;
+  Function *Profiled =
+      Job.Weighted ? Job.Weighted->getFunction(Kernel.getName()) : nullptr;
+  if (!Profiled || !Profiled->getEntryCount() ||
+      Profiled->getFunctionType() != Kernel.getFunctionType())
+    return decline("the profile has no counts that match its code");
+  if (!Request.Weights)
+    return Kernel;
+  if (!Weighted)
+    Weighted = importKernel(*Profiled, *Kernel.getParent(), Target);
+  if (!*Weighted)
+    return decline("branch weights change the variables that it uses");
+  return **Weighted;
+}
+
 /// Turns the copy of the kernel into the variant, or into its twin.
 Error Builder::make(Draft &Variant) {
   const Candidate &Request = Variant.Request;
@@ -278,9 +303,7 @@ Error Builder::make(Draft &Variant) {
   if (IsTwin)
     dropFastMath(Variant.Body);
   if (!Request.isReference())
-    if (Error Declined = isRegionKernel(Kernel)
-                             ? specializeRegion(Variant, Job, FAM)
-                             : transform(Variant))
+    if (Error Declined = Model.transform(Variant, Effects, Job, FAM))
       return Declined;
   if (sys::Process::GetEnv(MiscompileVariable) == Request.Name)
     miscompile(Variant.Body);
@@ -293,9 +316,8 @@ Error Builder::make(Draft &Variant) {
 Error Builder::add(const Candidate &Request, BuiltVariant &Built) {
   if (Error Declined = checkCopyable(Kernel, Target))
     return Declined;
-  // Only libomptarget knows how many of a region's teams run at once.
-  if (Effects.MayWait && isRegionKernel(Kernel))
-    return decline("its teams may wait for each other");
+  if (Error Declined = Model.checkEffects(Effects))
+    return Declined;
   if (InstructionsSpent > InstructionBudget && !Request.Chosen && !Request.Twin)
     return decline("it is too large for more candidates");
   Expected<Function &> Source = sourceFor(Request);
@@ -304,9 +326,7 @@ Error Builder::add(const Candidate &Request, BuiltVariant &Built) {
 
   const std::string Symbol =
       variantSymbol(Kernel.getName(), Request.Name, Job.Suffix);
-  const bool IsRegion = isRegionKernel(Kernel);
-  Function &Body = IsRegion ? copyRegion(Kernel, Symbol)
-                            : copyKernel(*Source, Symbol, Target);
+  Function &Body = Model.copy(*Source, Symbol, Target);
   Draft Variant = {Body, Request, Target, Built, Job.Relocatable};
   if (Error Declined = make(Variant)) {
     FAM.clear(Body, Body.getName());
@@ -316,7 +336,7 @@ Error Builder::add(const Candidate &Request, BuiltVariant &Built) {
     return Declined;
   }
   InstructionsSpent += Body.getInstructionCount();
-  if (Target.findsVariantsByName() && !IsRegion)
+  if (Target.findsVariantsByName() && Model.mayRenameVariants())
     Body.setName(Symbol + "_" + guardId(Built));
   Built.Symbol = Body.getName();
   if (Variant.Counters)
@@ -372,18 +392,20 @@ BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
   return Kernels;
 }
 
-static void addEmptyKernel(Function &Like, StringRef Symbol) {
-  IRBuilder<> B(Like.getContext());
-  Function *Empty =
-      Function::Create(FunctionType::get(B.getVoidTy(), false),
-                       GlobalValue::ExternalLinkage, Symbol, Like.getParent());
-  Empty->setCallingConv(Like.getCallingConv());
+/// The placeholder is an empty kernel; see abi/Amdgpu.h.
+void ProgrammingModel::addPlaceholder(Function &Kernel,
+                                      StringRef Symbol) const {
+  IRBuilder<> B(Kernel.getContext());
+  Function *Empty = Function::Create(FunctionType::get(B.getVoidTy(), false),
+                                     GlobalValue::ExternalLinkage, Symbol,
+                                     Kernel.getParent());
+  Empty->setCallingConv(Kernel.getCallingConv());
   Empty->setVisibility(GlobalValue::ProtectedVisibility);
   for (const StringRef Kind : {"target-cpu", "target-features"})
-    Empty->addFnAttr(Kind, Like.getFnAttribute(Kind).getValueAsString());
+    Empty->addFnAttr(Kind, Kernel.getFnAttribute(Kind).getValueAsString());
   Empty->addFnAttr("amdgpu-flat-work-group-size",
                    "1," + std::to_string(abi::PlaceholderThreads));
-  B.SetInsertPoint(BasicBlock::Create(Like.getContext(), "", Empty));
+  B.SetInsertPoint(BasicBlock::Create(Kernel.getContext(), "", Empty));
   B.CreateRetVoid();
 }
 
@@ -392,13 +414,9 @@ void addPlaceholders(Module &M, const Candidates &Others, StringRef Suffix) {
     Function *Kernel = M.getFunction(Name);
     if (!Kernel || !isKernel(*Kernel))
       continue;
-    for (const Candidate &Other : Proposed) {
-      const std::string Symbol = variantSymbol(Name, Other.Name, Suffix);
-      if (!isRegionKernel(*Kernel))
-        addEmptyKernel(*Kernel, Symbol);
-      else if (!M.getFunction(Symbol))
-        copyRegion(*Kernel, Symbol);
-    }
+    for (const Candidate &Other : Proposed)
+      GpuTarget::modelOf(*Kernel).addPlaceholder(
+          *Kernel, variantSymbol(Name, Other.Name, Suffix));
   }
 }
 

@@ -4,10 +4,9 @@
 
 #include "passes/variants/Fields.h"
 
+#include "passes/variants/ProgrammingModel.h"
+
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/DemandedBits.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;
@@ -69,7 +68,7 @@ static std::optional<Field> fieldOf(const Value &Read, const Argument &Arg,
                 Kind}};
 }
 
-static FieldReads &entryFor(KernelFields &Fields, Field Of) {
+FieldReads &entryFor(KernelFields &Fields, Field Of) {
   FieldReads &Entry = Fields[abi::FieldName(Of).Text];
   Entry.Of = Of;
   return Entry;
@@ -92,38 +91,9 @@ static void addMembers(KernelFields &Fields, Argument &Structure) {
       entryFor(Fields, *Member).Reads.push_back(Load);
 }
 
-/// OpenMP passes each number in a 64-bit word, whose other bytes are undefined.
-/// Pointers are not fields, since the device's differ from the host's.
-static void addWords(KernelFields &Fields, Function &Kernel) {
-  AssumptionCache Assumptions(Kernel);
-  DominatorTree Dominators(Kernel);
-  DemandedBits Demanded(Kernel, Assumptions, Dominators);
-  for (Argument &Word : Kernel.args()) {
-    if (!Word.getType()->isIntegerTy(64))
-      continue;
-    unsigned Bits = 0;
-    for (Use &Used : Word.uses())
-      Bits =
-          std::max(Bits, Used.getUser()->getType()->isIntegerTy()
-                             ? Demanded.getDemandedBits(&Used).getActiveBits()
-                             : 64);
-    const Field Low = {{static_cast<uint16_t>(Word.getArgNo()), 0,
-                        static_cast<uint8_t>(bit_ceil(divideCeil(Bits, 8U))),
-                        abi::FieldKind::Integer}};
-    if (Bits != 0)
-      entryFor(Fields, Low).Reads.push_back(&Word);
-  }
-}
-
-KernelFields findFields(Function &Kernel, unsigned NumArguments,
-                        const GpuTarget &Target) {
-  KernelFields Fields;
-  for (unsigned I = 0; I < abi::NumShapeFields; ++I)
-    entryFor(Fields, {abi::shapeField(I)});
-  if (isOpenMpDevice(*Kernel.getParent())) {
-    addWords(Fields, Kernel);
-    return Fields;
-  }
+void ProgrammingModel::addFields(KernelFields &Fields, Function &Kernel,
+                                 unsigned NumArguments,
+                                 const GpuTarget &Target) const {
   for (Instruction &Inst : instructions(Kernel)) {
     const std::optional<Index> Read = Target.indexIn(Inst);
     if (Read && (Read->Of == Index::GridSize || Read->Of == Index::BlockSize))
@@ -139,6 +109,15 @@ KernelFields findFields(Function &Kernel, unsigned NumArguments,
     else if (const std::optional<Field> Scalar = fieldOf(Arg, Arg, 0))
       entryFor(Fields, *Scalar).Reads.push_back(&Arg);
   }
+}
+
+KernelFields findFields(Function &Kernel, unsigned NumArguments,
+                        const GpuTarget &Target) {
+  KernelFields Fields;
+  for (unsigned I = 0; I < abi::NumShapeFields; ++I)
+    entryFor(Fields, {abi::shapeField(I)});
+  GpuTarget::modelOf(*Kernel.getParent())
+      .addFields(Fields, Kernel, NumArguments, Target);
   return Fields;
 }
 

@@ -20,6 +20,9 @@ struct FieldReads {
 using KernelFields =
     llvm::MapVector<std::string, FieldReads, llvm::StringMap<unsigned>>;
 
+/// Returns the entry of that field, which is added if it is missing.
+FieldReads &entryFor(KernelFields &Fields, Field Of);
+
 /// Returns the grid and block sizes, and the numbers that \p Kernel reads from
 /// its first \p NumArguments arguments.
 KernelFields findFields(llvm::Function &Kernel, unsigned NumArguments,

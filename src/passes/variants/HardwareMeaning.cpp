@@ -23,6 +23,7 @@
 #include "passes/variants/Cooperation.h"
 #include "passes/variants/Draft.h"
 #include "passes/variants/Pins.h"
+#include "passes/variants/ProgrammingModel.h"
 #include "passes/variants/WideIndices.h"
 #include "support/LiftedMarks.h"
 
@@ -206,10 +207,8 @@ Error checkAssembly(Function &Copy, const GpuTarget &Target) {
 
 void finishVariants(Module &M, const GpuTarget &Target) {
   lowerPins(M, Target);
-  // An OpenMP region passes its variables by address to a runtime that the link
-  // inlines, and they must still become registers then.
-  const bool MayBeNarrowed =
-      M.getTargetTriple().isNVPTX() && !isOpenMpDevice(M);
+  const bool MayBeNarrowed = M.getTargetTriple().isNVPTX() &&
+                             GpuTarget::modelOf(M).mayKeepAddressesGeneric();
   FunctionAnalysisManager Unused;
   for (Function &F : M) {
     if (MayBeNarrowed && F.hasFnAttribute(CopyAttribute))

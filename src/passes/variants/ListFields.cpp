@@ -3,8 +3,8 @@
 
 #include "passes/variants/BuildVariants.h"
 
-#include "passes/openmp/OpenMp.h"
 #include "passes/variants/MemoryFields.h"
+#include "passes/variants/ProgrammingModel.h"
 #include "passes/variants/SideEffects.h"
 #include "passes/variants/Steering.h"
 
@@ -65,8 +65,9 @@ static void listArguments(Function &Kernel, const KernelFields &Fields,
 
 /// Lists all that is read from a variable or a buffer, if any of it steers the
 /// kernel or a function that it calls.
-static void listMemory(Function &Kernel, const KernelFields &Fields,
-                       const GpuTarget &Target, BuiltKernel &Built) {
+void ProgrammingModel::listMemory(Function &Kernel, const KernelFields &Fields,
+                                  const GpuTarget &Target,
+                                  BuiltKernel &Built) const {
   MapVector<std::string, std::pair<MemoryField, bool>, StringMap<unsigned>> All;
   StringSet<> Sources;
   SetVector<Function *> Reached;
@@ -106,15 +107,7 @@ BuiltKernels listFields(Module &M, const GpuTarget &Target) {
     Built.Effects = findEffects(Kernel, Target);
     const KernelFields Fields = findFields(Kernel, Kernel.arg_size(), Target);
     listArguments(Kernel, Fields, Built);
-    if (!isRegionKernel(Kernel)) {
-      listMemory(Kernel, Fields, Target, Built);
-      continue;
-    }
-    // A region's pointers are not fields. Its first argument is libomptarget's.
-    for (const Argument &Arg : Kernel.args())
-      if (Arg.getArgNo() != 0 && Arg.getType()->isPointerTy())
-        Built.Pointers.push_back({{static_cast<uint16_t>(Arg.getArgNo()), 0,
-                                   sizeof(void *), abi::FieldKind::Pointer}});
+    GpuTarget::modelOf(Kernel).listMemory(Kernel, Fields, Target, Built);
   }
   return Kernels;
 }
