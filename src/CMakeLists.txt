@@ -156,7 +156,7 @@ add_part(passes USES ptx
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
           target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
           use/DivergentBranches.cpp use/StaleProfile.cpp
-          variants/Bounds.cpp variants/BoundsProgram.cpp
+          variants/Bounds.cpp variants/BoundsProgram.cpp variants/BranchFacts.cpp
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
           variants/CopyKernel.cpp variants/Distances.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp
           variants/HardwareMeaning.cpp variants/Inline.cpp variants/ListFields.cpp variants/Lockstep.cpp

@@ -8,8 +8,8 @@
 // + 3. Each address is followed back to fields and indices, and the arithmetic
 // on the way becomes steps in interval arithmetic, which the guard runs for
 // each launch. A number is narrowed by the branches that must have been taken
-// to reach the access. Nothing is taken on trust: a number from memory may be
-// any number, and sums may wrap.
+// to reach the access (see BranchFacts.cpp). Nothing is taken on trust: a
+// number from memory may be any number, and sums may wrap.
 //
 // A loop's variable is bounded in one of two ways. If the loop compares it with
 // a limit, the guess is that it lies between its start and that limit, and the
@@ -20,6 +20,7 @@
 
 #include "passes/target/PtxDivisions.h"
 #include "passes/variants/BoundsProgram.h"
+#include "passes/variants/BranchFacts.h"
 #include "passes/variants/Pins.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -32,30 +33,15 @@
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/SaveAndRestore.h"
 
-#include <deque>
-
 using namespace llvm;
 using namespace llvm::PatternMatch;
 using warpheat::abi::BoundOp;
 
 namespace warpheat {
 
-/// These limits bound the time and the stack that deeply nested loops can use.
-static constexpr unsigned MaxVisits = 100000;
-static constexpr unsigned MaxDepth = 200;
-
 namespace {
 
 using Bound = BoundsProgram::Bound;
-
-/// A comparison that is known to hold at some point in the kernel. It links to
-/// the facts that were established before it.
-struct Fact {
-  CmpInst::Predicate Holds;
-  Value *Left;
-  Value *Right;
-  const Fact *Earlier;
-};
 
 class Bounder {
 public:
@@ -63,112 +49,49 @@ public:
           FunctionAnalysisManager &FAM);
 
   /// Bounds an integer, or a pointer's distance from its origin.
-  Bound bound(Value *Number, const Fact *Known);
-  const Fact *factsAt(const BasicBlock *Block);
+  Bound bound(Value *Number, const BranchFact *Known);
 
   BoundsProgram Program;
+  SearchBudget Budget;
+  BranchFacts Facts;
 
 private:
-  const Fact *assume(Value *Condition, bool IsTrue, const Fact *Earlier);
-  const Fact *factsOnEdge(const BasicBlock *From, const BasicBlock *To);
-  /// Counts one more visit, and returns true if the search has gone too far.
-  bool isExhausted() { return ++NumVisits > MaxVisits || Depth > MaxDepth; }
   Bound narrow(Bound Values, CmpInst::Predicate Holds, Bound Other);
-  Bound narrowBy(const Fact &Known, Value *Number, Bound Values);
-  Bound compute(Value *Number, const Fact *Known);
+  Bound narrowBy(const BranchFact &Known, Value *Number, Bound Values);
+  Bound compute(Value *Number, const BranchFact *Known);
   Bound boundField(Field Of, const Value &Read);
   Bound boundIndex(Index Read);
-  Bound boundAddress(GEPOperator &Address, const Fact *Known);
-  Bound boundArithmetic(Instruction &Inst, const Fact *Known);
-  Bound boundSelect(Instruction &Inst, const Fact *Known);
+  Bound boundAddress(GEPOperator &Address, const BranchFact *Known);
+  Bound boundArithmetic(Instruction &Inst, const BranchFact *Known);
+  Bound boundSelect(Instruction &Inst, const BranchFact *Known);
   Bound boundPhi(PHINode &Phi);
   std::optional<Bound> boundByLimit(PHINode &Phi, Bound Start,
                                     const BasicBlock *Latch);
   Bound boundByTripCount(PHINode &Phi, Bound Start, const Loop &Enclosing);
-  Bound boundEvolution(const SCEV *Number, const Fact *Known);
+  Bound boundEvolution(const SCEV *Number, const BranchFact *Known);
   Bound widenWithZeros(Bound Values, unsigned Bits);
 
   const Draft &Variant;
-  DominatorTree &Dominators;
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
   DenseMap<const Value *, Field> FieldOf;
-  std::deque<Fact> Facts;
-  DenseMap<const BasicBlock *, const Fact *> FactsAt;
   /// The bounds found so far. They hold only under the guesses in Assumed, and
   /// are dropped with them.
-  DenseMap<std::pair<const Value *, const Fact *>, Bound> Bounds;
+  DenseMap<std::pair<const Value *, const BranchFact *>, Bound> Bounds;
   /// The current guess for each phi that is being bounded.
   DenseMap<const Value *, Bound> Assumed;
-  unsigned NumVisits = 0;
-  unsigned Depth = 0;
 };
 
 } // namespace
 
 Bounder::Bounder(const Draft &Variant, const KernelFields &Fields,
                  FunctionAnalysisManager &FAM)
-    : Variant(Variant),
-      Dominators(FAM.getResult<DominatorTreeAnalysis>(Variant.Body)),
-      Loops(FAM.getResult<LoopAnalysis>(Variant.Body)),
+    : Facts(FAM.getResult<DominatorTreeAnalysis>(Variant.Body), Budget),
+      Variant(Variant), Loops(FAM.getResult<LoopAnalysis>(Variant.Body)),
       Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {
   for (const auto &[Name, Entry] : Fields)
     for (const Value *Read : Entry.Reads)
       FieldOf[Read] = Entry.Of;
-}
-
-/// Returns zero for a type that intervals cannot describe.
-static unsigned widthOf(const Type *Ty) {
-  if (Ty->isPointerTy())
-    return 64;
-  return Ty->isIntegerTy() && Ty->getIntegerBitWidth() <= 64
-             ? Ty->getIntegerBitWidth()
-             : 0;
-}
-
-const Fact *Bounder::assume(Value *Condition, bool IsTrue,
-                            const Fact *Earlier) {
-  if (isExhausted())
-    return Earlier;
-  const SaveAndRestore Deeper(Depth, Depth + 1);
-  Value *Left = nullptr;
-  Value *Right = nullptr;
-  if (IsTrue ? match(Condition, m_LogicalAnd(m_Value(Left), m_Value(Right)))
-             : match(Condition, m_LogicalOr(m_Value(Left), m_Value(Right))))
-    return assume(Right, IsTrue, assume(Left, IsTrue, Earlier));
-  const auto *Compare = dyn_cast<ICmpInst>(Condition);
-  if (!Compare || !Compare->getOperand(0)->getType()->isIntegerTy() ||
-      widthOf(Compare->getOperand(0)->getType()) == 0)
-    return Earlier;
-  return &Facts.emplace_back(
-      IsTrue ? Compare->getPredicate() : Compare->getInversePredicate(),
-      Compare->getOperand(0), Compare->getOperand(1), Earlier);
-}
-
-const Fact *Bounder::factsOnEdge(const BasicBlock *From, const BasicBlock *To) {
-  const auto *Branch = dyn_cast<BranchInst>(From->getTerminator());
-  if (!Branch || !Branch->isConditional() || From->getUniqueSuccessor())
-    return factsAt(From);
-  return assume(Branch->getCondition(), Branch->getSuccessor(0) == To,
-                factsAt(From));
-}
-
-const Fact *Bounder::factsAt(const BasicBlock *Block) {
-  // This is a loop, since a long kernel's dominators would recurse too deeply.
-  SmallVector<const DomTreeNode *> Chain;
-  for (const DomTreeNode *Node = Dominators.getNode(Block);
-       Node && Node->getIDom() && !FactsAt.contains(Node->getBlock());
-       Node = Node->getIDom())
-    Chain.push_back(Node);
-  for (const DomTreeNode *Node : reverse(Chain)) {
-    const BasicBlock *Above = Node->getIDom()->getBlock();
-    const BasicBlock *Here = Node->getBlock();
-    const bool TookEdge = count(successors(Above), Here) == 1 &&
-                          Dominators.dominates({Above, Here}, Here);
-    const Fact *Known = TookEdge ? factsOnEdge(Above, Here) : factsAt(Above);
-    FactsAt[Here] = Known;
-  }
-  return FactsAt.lookup(Block);
 }
 
 Bound Bounder::narrow(Bound Values, CmpInst::Predicate Holds, Bound Other) {
@@ -189,28 +112,7 @@ Bound Bounder::narrow(Bound Values, CmpInst::Predicate Holds, Bound Other) {
                        Values, Other);
 }
 
-/// Returns \p Number without its sign extensions.
-static Value *beforeWidening(Value *Number) {
-  Value *Narrow = nullptr;
-  while (match(Number, m_SExtLike(m_Value(Narrow))))
-    Number = Narrow;
-  return Number;
-}
-
-/// Returns the predicate and the other operand, if \p Known compares \p Number.
-static std::optional<std::pair<CmpInst::Predicate, Value *>>
-comparisonOf(const Value *Number, const Fact &Known) {
-  auto Is = [&](Value *Side) {
-    return Side == Number || beforeWidening(Side) == Number;
-  };
-  if (Is(Known.Left))
-    return std::pair(Known.Holds, Known.Right);
-  if (Is(Known.Right))
-    return std::pair(CmpInst::getSwappedPredicate(Known.Holds), Known.Left);
-  return std::nullopt;
-}
-
-Bound Bounder::narrowBy(const Fact &Known, Value *Number, Bound Values) {
+Bound Bounder::narrowBy(const BranchFact &Known, Value *Number, Bound Values) {
   if (const auto Compared = comparisonOf(Number, Known))
     return narrow(Values, Compared->first,
                   bound(Compared->second, Known.Earlier));
@@ -226,25 +128,25 @@ Bound Bounder::narrowBy(const Fact &Known, Value *Number, Bound Values) {
   return narrow(Values, CmpInst::ICMP_EQ, Allowed);
 }
 
-Bound Bounder::bound(Value *Number, const Fact *Known) {
-  const unsigned Bits = widthOf(Number->getType());
+Bound Bounder::bound(Value *Number, const BranchFact *Known) {
+  const unsigned Bits = intervalWidthOf(Number->getType());
   if (const auto *Literal = dyn_cast<ConstantInt>(Number); Literal && Bits != 0)
     return Program.number(Literal->getSExtValue());
   if (const auto Cached = Bounds.find({Number, Known}); Cached != Bounds.end())
     return Cached->second;
-  if (Bits == 0 || isExhausted())
+  if (Bits == 0 || Budget.isExhausted())
     return Program.unknown(Bits == 0 ? 64 : Bits);
-  const SaveAndRestore Deeper(Depth, Depth + 1);
+  const SaveAndRestore Deeper(Budget.Depth, Budget.Depth + 1);
   Bound Values = compute(Number, Known);
   // A field has one value, which the guard knows.
-  for (const Fact *Condition = Known; Condition && !FieldOf.contains(Number);
-       Condition = Condition->Earlier)
+  for (const BranchFact *Condition = Known;
+       Condition && !FieldOf.contains(Number); Condition = Condition->Earlier)
     Values = narrowBy(*Condition, Number, Values);
   return Bounds[{Number, Known}] = Values;
 }
 
 Bound Bounder::boundField(Field Of, const Value &Read) {
-  const unsigned Bits = widthOf(Read.getType());
+  const unsigned Bits = intervalWidthOf(Read.getType());
   // A bool has one bit of its byte, so that true is -1 when read as signed.
   return Bits == 8U * Of.Size ? Program.field(Of)
                               : Program.apply(BoundOp::Add, Program.field(Of),
@@ -274,7 +176,7 @@ Bound Bounder::widenWithZeros(Bound Values, unsigned Bits) {
                                     Program.number(maxIntN(Bits + 1)));
 }
 
-Bound Bounder::boundAddress(GEPOperator &Address, const Fact *Known) {
+Bound Bounder::boundAddress(GEPOperator &Address, const BranchFact *Known) {
   SmallMapVector<Value *, APInt, 4> Indices;
   APInt Offset(64, 0);
   const DataLayout &Layout = Variant.Body.getDataLayout();
@@ -322,8 +224,8 @@ static std::optional<IntegerDivision> divisionOrRemainder(Instruction &Inst) {
   return std::nullopt;
 }
 
-Bound Bounder::boundArithmetic(Instruction &Inst, const Fact *Known) {
-  const unsigned Bits = widthOf(Inst.getType());
+Bound Bounder::boundArithmetic(Instruction &Inst, const BranchFact *Known) {
+  const unsigned Bits = intervalWidthOf(Inst.getType());
   auto Apply = [&](BoundOp Op, Value *Left, Value *Right) {
     const Bound First = bound(Left, Known);
     return Program.apply(Op, First, bound(Right, Known), Bits);
@@ -362,19 +264,19 @@ Bound Bounder::boundArithmetic(Instruction &Inst, const Fact *Known) {
   if (match(&Inst, m_SExt(m_Value(Left))))
     return bound(Left, Known);
   if (match(&Inst, m_ZExt(m_Value(Left))))
-    return widenWithZeros(bound(Left, Known), widthOf(Left->getType()));
+    return widenWithZeros(bound(Left, Known), intervalWidthOf(Left->getType()));
   return Program.unknown(Bits);
 }
 
 /// Bounds a select, a minimum or a maximum.
-Bound Bounder::boundSelect(Instruction &Inst, const Fact *Known) {
+Bound Bounder::boundSelect(Instruction &Inst, const BranchFact *Known) {
   if (auto *Select = dyn_cast<SelectInst>(&Inst)) {
     Value *Condition = Select->getCondition();
     const Bound IfTrue =
-        bound(Select->getTrueValue(), assume(Condition, true, Known));
+        bound(Select->getTrueValue(), Facts.assume(Condition, true, Known));
     return Program.apply(
         BoundOp::Either, IfTrue,
-        bound(Select->getFalseValue(), assume(Condition, false, Known)));
+        bound(Select->getFalseValue(), Facts.assume(Condition, false, Known)));
   }
   const auto &Extreme = cast<MinMaxIntrinsic>(Inst);
   const CmpInst::Predicate Holds =
@@ -386,7 +288,7 @@ Bound Bounder::boundSelect(Instruction &Inst, const Fact *Known) {
       Right);
 }
 
-Bound Bounder::compute(Value *Number, const Fact *Known) {
+Bound Bounder::compute(Value *Number, const BranchFact *Known) {
   if (const auto Guess = Assumed.find(Number); Guess != Assumed.end())
     return Guess->second;
   auto *Inst = dyn_cast<Instruction>(Number);
@@ -398,7 +300,7 @@ Bound Bounder::compute(Value *Number, const Fact *Known) {
   if (auto *Address = dyn_cast<GEPOperator>(Number))
     return boundAddress(*Address, Known);
   if (!Inst)
-    return Program.unknown(widthOf(Number->getType()));
+    return Program.unknown(intervalWidthOf(Number->getType()));
   if (isa<AddrSpaceCastInst, FreezeInst>(Inst) || isPin(*Inst))
     return bound(Inst->getOperand(0), Known);
   if (auto *Phi = dyn_cast<PHINode>(Inst))
@@ -408,11 +310,11 @@ Bound Bounder::compute(Value *Number, const Fact *Known) {
   return IsPointer ? Program.unknown(64) : boundArithmetic(*Inst, Known);
 }
 
-Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
-  const unsigned Bits = widthOf(Number->getType());
-  if (Bits == 0 || Number->getType()->isPointerTy() || isExhausted())
+Bound Bounder::boundEvolution(const SCEV *Number, const BranchFact *Known) {
+  const unsigned Bits = intervalWidthOf(Number->getType());
+  if (Bits == 0 || Number->getType()->isPointerTy() || Budget.isExhausted())
     return Program.unknown(Bits == 0 ? 64 : Bits);
-  const SaveAndRestore Deeper(Depth, Depth + 1);
+  const SaveAndRestore Deeper(Budget.Depth, Budget.Depth + 1);
   if (const auto *Literal = dyn_cast<SCEVConstant>(Number))
     return bound(Literal->getValue(), Known);
   if (const auto *Opaque = dyn_cast<SCEVUnknown>(Number))
@@ -441,8 +343,9 @@ Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
     return Program.apply(BoundOp::Add, Fold(BoundOp::Add), Program.number(0),
                          Bits);
   case scZeroExtend:
-    return widenWithZeros(Fold(BoundOp::Add),
-                          widthOf(Number->operands().front()->getType()));
+    return widenWithZeros(
+        Fold(BoundOp::Add),
+        intervalWidthOf(Number->operands().front()->getType()));
   default:
     return Program.unknown(Bits);
   }
@@ -450,20 +353,20 @@ Bound Bounder::boundEvolution(const SCEV *Number, const Fact *Known) {
 
 Bound Bounder::boundByTripCount(PHINode &Phi, Bound Start,
                                 const Loop &Enclosing) {
-  const unsigned Bits = widthOf(Phi.getType());
+  const unsigned Bits = intervalWidthOf(Phi.getType());
   const auto *Recurrence = dyn_cast<SCEVAddRecExpr>(Evolution.getSCEV(&Phi));
   const SCEV *BackEdges =
       Evolution.getSymbolicMaxBackedgeTakenCount(&Enclosing);
   if (!Recurrence || Recurrence->getLoop() != &Enclosing ||
       !Recurrence->isAffine() || isa<SCEVCouldNotCompute>(BackEdges) ||
-      widthOf(BackEdges->getType()) == 0)
+      intervalWidthOf(BackEdges->getType()) == 0)
     return Program.unknown(Bits);
-  const Fact *Known = factsAt(Enclosing.getHeader());
+  const BranchFact *Known = Facts.atBlock(Enclosing.getHeader());
   // The count is unsigned, and the division makes a negative one unknown.
   const Bound MaxBackEdges =
       Program.apply(BoundOp::Divide,
                     widenWithZeros(boundEvolution(BackEdges, Known),
-                                   widthOf(BackEdges->getType())),
+                                   intervalWidthOf(BackEdges->getType())),
                     Program.number(1));
   const Bound Iterations =
       Program.apply(BoundOp::Either, Program.number(0), MaxBackEdges);
@@ -476,13 +379,13 @@ Bound Bounder::boundByTripCount(PHINode &Phi, Bound Start,
 std::optional<Bound> Bounder::boundByLimit(PHINode &Phi, Bound Start,
                                            const BasicBlock *Latch) {
   Value *NextValue = Phi.getIncomingValueForBlock(Latch);
-  const Fact *OnBackEdge = factsOnEdge(Latch, Phi.getParent());
+  const BranchFact *OnBackEdge = Facts.onEdge(Latch, Phi.getParent());
   auto Iterate = [&](Bound Guess) {
     Assumed[&Phi] = Guess;
     Bounds.clear();
     return bound(NextValue, OnBackEdge);
   };
-  for (const Fact *Condition = OnBackEdge; Condition;
+  for (const BranchFact *Condition = OnBackEdge; Condition;
        Condition = Condition->Earlier) {
     const auto OfCurrent = comparisonOf(&Phi, *Condition);
     const auto Compared =
@@ -499,7 +402,7 @@ std::optional<Bound> Bounder::boundByLimit(PHINode &Phi, Bound Start,
     if (OfCurrent)
       Guess = Program.apply(BoundOp::Either, Start, Iterate(Guess));
     return Program.apply(BoundOp::Invariant, Guess, Iterate(Guess),
-                         widthOf(Phi.getType()));
+                         intervalWidthOf(Phi.getType()));
   }
   return std::nullopt;
 }
@@ -514,12 +417,13 @@ Bound Bounder::boundPhi(PHINode &Phi) {
   decltype(Bounds) Outside;
   if (Latch)
     Bounds.swap(Outside);
-  Bound Values = Assumed[&Phi] = Program.unknown(widthOf(Phi.getType()));
+  Bound Values = Assumed[&Phi] =
+      Program.unknown(intervalWidthOf(Phi.getType()));
   bool IsFirst = true;
   for (const auto [From, Incoming] : zip(Phi.blocks(), Phi.incoming_values()))
     if (From != Latch) {
       const Bound IncomingValues =
-          bound(Incoming, factsOnEdge(From, Phi.getParent()));
+          bound(Incoming, Facts.onEdge(From, Phi.getParent()));
       Values = std::exchange(IsFirst, false)
                    ? IncomingValues
                    : Program.apply(BoundOp::Either, Values, IncomingValues);
@@ -573,9 +477,9 @@ TouchedRanges findTouchedRanges(const Draft &Variant,
       if (Origins.empty())
         continue;
       const Bound First =
-          Bytes == 0
-              ? Program.unknown(64)
-              : Offsets.bound(Address, Offsets.factsAt(Access.getParent()));
+          Bytes == 0 ? Program.unknown(64)
+                     : Offsets.bound(Address,
+                                     Offsets.Facts.atBlock(Access.getParent()));
       const Bound Touched =
           Program.apply(BoundOp::Add, First,
                         Program.constant({0, std::max<int64_t>(Bytes, 1) - 1}));
