@@ -161,7 +161,7 @@ add_part(passes USES ptx
           variants/CopyKernel.cpp variants/Distances.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp
           variants/HardwareMeaning.cpp variants/Inline.cpp variants/ListFields.cpp variants/Lockstep.cpp
           variants/Memory.cpp variants/MemoryFields.cpp variants/MergeBlocks.cpp variants/Pins.cpp variants/Steering.cpp
-          variants/LocalArrays.cpp variants/Sites.cpp variants/SizeLimit.cpp
+          variants/LocalArrays.cpp variants/LowerPins.cpp variants/Sites.cpp variants/SizeLimit.cpp
           variants/Divergence.cpp variants/RepeatedCopies.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
           variants/SideEffects.cpp variants/Twins.cpp variants/Weighted.cpp variants/WideIndices.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)

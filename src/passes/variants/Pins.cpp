@@ -20,13 +20,12 @@
 // masking.
 //
 // Between LLVM's passes, an operation that has become provably safe loses its
-// pins, and is then optimized like any other. The last pins become moves that
-// the back end cannot see through. Where ptxas must not see a constant either,
-// they mix in a zero that is known only when the kernel runs.
+// pins, and is then optimized like any other. LowerPins.cpp compiles the rest.
 
 #include "passes/variants/Pins.h"
 
 #include "passes/variants/Cooperation.h"
+#include "passes/variants/PinHazards.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
@@ -41,26 +40,9 @@
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
+using namespace warpheat::pins;
 
 namespace warpheat {
-namespace {
-
-/// Why an operand is pinned.
-enum class Hazard : uint8_t {
-  /// LLVM leaves the operation undefined for some values.
-  Undefined,
-  /// LLVM or ptxas may round a constant differently from the GPU.
-  Approximate,
-  /// The operation is exact, except for denormals and the bits of a NaN.
-  SpecialFloat,
-  /// LLVM must not know which load the number comes from.
-  Copied
-};
-
-/// How far the optimizer has come, which decides what may still be folded.
-enum class Stage : uint8_t { BeforeAssuming, Optimizing, Finished };
-
-} // namespace
 
 /// With the "llvm." prefix, LLVM's cost models count a pin as one instruction,
 /// and not as a call.
@@ -68,14 +50,14 @@ static constexpr StringLiteral PinNames[] = {
     "llvm.warpheat.pin.undefined.", "llvm.warpheat.pin.approximate.",
     "llvm.warpheat.pin.special.", "llvm.warpheat.pin.copied."};
 
-static std::optional<Hazard> hazardOfPin(const Function &Callee) {
+std::optional<Hazard> pins::hazardOfPin(const Function &Callee) {
   for (const auto [Index, Name] : enumerate(PinNames))
     if (Callee.getName().starts_with(Name))
       return static_cast<Hazard>(Index);
   return std::nullopt;
 }
 
-static std::optional<Hazard> hazardOf(const Value &Pin) {
+std::optional<Hazard> pins::hazardOf(const Value &Pin) {
   const auto *Call = dyn_cast<CallInst>(&Pin);
   const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
   return Callee ? hazardOfPin(*Callee) : std::nullopt;
@@ -195,9 +177,7 @@ void pinUndefinedOperations(Function &F) {
   }
 }
 
-using Values = DenseSet<const Value *>;
-
-static bool mayBeConstant(const Value *Operand, const Values &MayBeConstant) {
+bool pins::mayBeConstant(const Value *Operand, const Values &MayBeConstant) {
   return isa<Constant>(Operand) || MayBeConstant.contains(Operand);
 }
 
@@ -237,8 +217,7 @@ static bool mayGiveConstant(const Instruction &Inst,
   return all_of(Inst.operands(), May);
 }
 
-/// Returns the values that a later pass, or ptxas, may turn into constants.
-static Values findMayBeConstant(Function &F, Stage Now) {
+Values pins::findMayBeConstant(Function &F, Stage Now) {
   Values MayBeConstant;
   for (const Argument &Arg : F.args())
     if (mayBeReplaced(Arg, Now))
@@ -432,7 +411,7 @@ static bool canRelease(const Use &Operand, const Values &MayBeConstant) {
          isDefined(Operation);
 }
 
-static void release(Function &F, const Values &MayBeConstant) {
+void pins::release(Function &F, const Values &MayBeConstant) {
   SmallVector<WeakTrackingVH> Replaced;
   // In this order, one run follows a constant through a chain of operations.
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
@@ -457,68 +436,6 @@ PreservedAnalyses ReleasePins::run(Function &F,
     return PreservedAnalyses::all();
   release(F, findMayBeConstant(F, Stage::Optimizing));
   return PreservedAnalyses::allInSet<CFGAnalyses>();
-}
-
-/// Returns the value of \p Pin's operand, in a form that no compiler can fold.
-static Value *hide(CallInst &Pin, const GpuTarget &Target) {
-  Value *Operand = Pin.getArgOperand(0);
-  IRBuilder<> B(&Pin);
-  Type *Bits = B.getIntNTy(Operand->getType()->getPrimitiveSizeInBits());
-  // LLVM could tell from a wide number's upper bits that it is out of range.
-  Value *Zero = B.CreateIntCast(Target.unknownZero(B), Bits,
-                                hazardOf(Pin) == Hazard::Undefined);
-  // The operand may come from another pin, and a second XOR would undo its XOR.
-  const auto Mix = isa<Constant>(Operand) ? Instruction::Xor : Instruction::Add;
-  return B.CreateBitCast(
-      B.CreateBinOp(Mix, B.CreateBitCast(Operand, Bits), Zero),
-      Operand->getType());
-}
-
-static Value *lowered(CallInst &Pin, const Values &MayBeConstant,
-                      const GpuTarget &Target) {
-  Value *Operand = Pin.getArgOperand(0);
-  if (hazardOf(Pin) == Hazard::Approximate)
-    return mayBeConstant(Operand, MayBeConstant) ? hide(Pin, Target) : Operand;
-  if (hazardOf(Pin) == Hazard::SpecialFloat)
-    return isa<Constant>(Operand) ? hide(Pin, Target) : Operand;
-  // PTX defines a shift by any amount, so ptxas may fold that.
-  if (hazardOf(Pin) == Hazard::Undefined && isa<Constant>(Operand) &&
-      any_of(Pin.uses(), [](const Use &Used) {
-        const auto &Operation = *cast<Instruction>(Used.getUser());
-        return Operation.isIntDivRem() ? Used.getOperandNo() == 1
-                                       : !Operation.isShift();
-      }))
-    return hide(Pin, Target);
-  // A compiler that inlines the callee later could still see through a move.
-  if (const auto *Call = dyn_cast<CallBase>(Operand);
-      Call && Call->getCalledFunction() &&
-      !Call->getCalledFunction()->isDeclaration())
-    return hide(Pin, Target);
-  IRBuilder<> B(&Pin);
-  Value *Moved = Target.opaqueMove(B, *Operand);
-  return Moved ? Moved : hide(Pin, Target);
-}
-
-void lowerPins(Module &M, const GpuTarget &Target) {
-  for (Function &F : M) {
-    if (none_of(instructions(F), isPin))
-      continue;
-    // Only LLVM drops exact operations, and it makes no more constants.
-    release(F, {});
-    const Values MayBeConstant = findMayBeConstant(F, Stage::Finished);
-    // An operand may be another pin, so none is replaced before all are judged.
-    SmallVector<std::pair<Instruction *, WeakTrackingVH>> Replacements;
-    for (Instruction &Pin : make_filter_range(instructions(F), isPin))
-      Replacements.emplace_back(
-          &Pin, lowered(cast<CallInst>(Pin), MayBeConstant, Target));
-    for (const auto &[Pin, Replacement] : Replacements) {
-      Pin->replaceAllUsesWith(Replacement);
-      Pin->eraseFromParent();
-    }
-  }
-  for (Function &F : make_early_inc_range(M))
-    if (hazardOfPin(F))
-      F.eraseFromParent();
 }
 
 } // namespace warpheat
