@@ -74,7 +74,7 @@ private:
   const Draft &Variant;
   LoopInfo &Loops;
   ScalarEvolution &Evolution;
-  DenseMap<const Value *, Field> FieldOf;
+  const FieldsByRead FieldOf;
   /// The bounds found so far. They hold only under the guesses in Assumed, and
   /// are dropped with them.
   DenseMap<std::pair<const Value *, const BranchFact *>, Bound> Bounds;
@@ -88,11 +88,8 @@ Bounder::Bounder(const Draft &Variant, const KernelFields &Fields,
                  FunctionAnalysisManager &FAM)
     : Facts(FAM.getResult<DominatorTreeAnalysis>(Variant.Body), Budget),
       Variant(Variant), Loops(FAM.getResult<LoopAnalysis>(Variant.Body)),
-      Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)) {
-  for (const auto &[Name, Entry] : Fields)
-    for (const Value *Read : Entry.Reads)
-      FieldOf[Read] = Entry.Of;
-}
+      Evolution(FAM.getResult<ScalarEvolutionAnalysis>(Variant.Body)),
+      FieldOf(fieldsByRead(Fields)) {}
 
 Bound Bounder::narrow(Bound Values, CmpInst::Predicate Holds, Bound Other) {
   if (Holds == CmpInst::ICMP_NE)
@@ -458,11 +455,9 @@ locationsOf(Instruction &Access) {
 TouchedRanges findTouchedRanges(const Draft &Variant,
                                 FunctionAnalysisManager &FAM) {
   const KernelFields Fields = Variant.fields();
-  DenseMap<const Value *, std::string> PointerOf;
-  for (const auto &[Name, Entry] : Fields)
-    if (Variant.Request.Buffers.contains(Name))
-      for (const Value *Read : Entry.Reads)
-        PointerOf[Read] = Name;
+  const FieldsByRead PointerOf = fieldsByRead(Fields, [&](Field Of) {
+    return Variant.Request.Buffers.contains(abi::FieldName(Of).Text);
+  });
 
   Bounder Offsets(Variant, Fields, FAM);
   BoundsProgram &Program = Offsets.Program;
@@ -484,8 +479,8 @@ TouchedRanges findTouchedRanges(const Draft &Variant,
           Program.apply(BoundOp::Add, First,
                         Program.constant({0, std::max<int64_t>(Bytes, 1) - 1}));
       for (const Value *Origin : Origins) {
-        Bound &Total =
-            Ranges.try_emplace(PointerOf.at(Origin), Touched).first->second;
+        const std::string Name = abi::FieldName(PointerOf.at(Origin)).Text;
+        Bound &Total = Ranges.try_emplace(Name, Touched).first->second;
         Total = Program.apply(BoundOp::Either, Total, Touched);
       }
     }

@@ -53,7 +53,7 @@ private:
   std::optional<Field> fieldIn(Value *Number) const;
 
   const GpuTarget &Target;
-  DenseMap<const Value *, Field> FieldOf;
+  const FieldsByRead FieldOf;
   /// The values that differ among the threads of a block.
   SetVector<const Value *> PerThread;
   /// Each value, with the bytes that one unit of it moves the pointer, and its
@@ -67,13 +67,14 @@ private:
 
 } // namespace
 
+static bool isIntegerArgument(Field Of) {
+  return Of.Argument != abi::ShapeArgument &&
+         Of.Kind == abi::FieldKind::Integer;
+}
+
 Tracer::Tracer(Function &Body, const KernelFields &Fields,
                const GpuTarget &Target)
-    : Target(Target) {
-  for (const auto &[Name, Entry] : Fields)
-    if (!isShapeField(Name) && Entry.Of.Kind == abi::FieldKind::Integer)
-      for (const Value *Read : Entry.Reads)
-        FieldOf[Read] = Entry.Of;
+    : Target(Target), FieldOf(fieldsByRead(Fields, isIntegerArgument)) {
   for (const Instruction &Inst : instructions(Body))
     if (const std::optional<Index> Read = Target.indexIn(Inst);
         (Read && Read->Of == Index::Thread) || Inst.isAtomic() ||
@@ -328,12 +329,7 @@ static void add(Distances &All, const Distances &More) {
 
 DistancesByPointer findDistances(Function &Body, const KernelFields &Fields,
                                  const GpuTarget &Target) {
-  DenseMap<const Value *, StringRef> PointerOf;
-  for (const auto &[Name, Entry] : Fields)
-    if (Entry.Of.Kind == abi::FieldKind::Pointer)
-      for (const Value *Read : Entry.Reads)
-        PointerOf[Read] = Name;
-
+  const FieldsByRead PointerOf = fieldsByRead(Fields, holdsPointer);
   Tracer Indices(Body, Fields, Target);
   DistancesByPointer ByPointer;
   for (const Instruction &Inst : instructions(Body)) {
@@ -344,7 +340,7 @@ DistancesByPointer findDistances(Function &Body, const KernelFields &Fields,
     getUnderlyingObjects(Address, Objects, nullptr, /*MaxLookup=*/0);
     for (const Value *Object : Objects)
       if (PointerOf.contains(Object))
-        add(ByPointer[PointerOf.at(Object).str()],
+        add(ByPointer[abi::FieldName(PointerOf.at(Object)).Text],
             Indices.trace(*Address, Body.getDataLayout()));
   }
   return ByPointer;

@@ -121,4 +121,14 @@ KernelFields findFields(Function &Kernel, unsigned NumArguments,
   return Fields;
 }
 
+FieldsByRead fieldsByRead(const KernelFields &Fields,
+                          function_ref<bool(Field)> Include) {
+  FieldsByRead FieldOf;
+  for (const FieldReads &Entry : make_second_range(Fields))
+    if (!Include || Include(Entry.Of))
+      for (const Value *Read : Entry.Reads)
+        FieldOf[Read] = Entry.Of;
+  return FieldOf;
+}
+
 } // namespace warpheat

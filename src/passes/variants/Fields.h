@@ -28,6 +28,17 @@ FieldReads &entryFor(KernelFields &Fields, Field Of);
 KernelFields findFields(llvm::Function &Kernel, unsigned NumArguments,
                         const GpuTarget &Target);
 
+using FieldsByRead = llvm::DenseMap<const llvm::Value *, Field>;
+
+/// Maps each read of a field to that field. With \p Include, it maps only the
+/// fields for which that returns true.
+FieldsByRead fieldsByRead(const KernelFields &Fields,
+                          llvm::function_ref<bool(Field)> Include = nullptr);
+
+inline bool holdsPointer(Field Of) {
+  return Of.Kind == abi::FieldKind::Pointer;
+}
+
 /// Returns true if a thread may write its copy of a structure passed by value.
 bool mayBeWritten(const llvm::Argument &Structure);
 

@@ -24,12 +24,7 @@ static bool isNumber(const Type &Element) {
 
 MemoryReads findMemoryReads(Function &Body, const KernelFields &Fields,
                             const GpuTarget &Target) {
-  DenseMap<const Value *, Field> Pointers;
-  for (const auto &[Name, Entry] : Fields)
-    if (Entry.Of.Kind == abi::FieldKind::Pointer)
-      for (const Value *Read : Entry.Reads)
-        Pointers[Read] = Entry.Of;
-
+  const FieldsByRead Pointers = fieldsByRead(Fields, holdsPointer);
   const DataLayout &Layout = Body.getDataLayout();
   MemoryReads Reads;
   for (Instruction &Inst : instructions(Body)) {
