@@ -333,20 +333,20 @@ Error Separation::run(bool MayWait) {
   findPointers();
   for (Instruction &Inst : instructions(Variant.Body))
     note(Inst);
-  auto IsWorthChecking = [](const Pointer &Ptr) {
-    return Ptr.Accessed && !Ptr.Restricted;
-  };
-  if (Variant.Request.ByRange && Pointers.size() < 2)
+  const Candidate &Request = Variant.Request;
+  if (Request.ByRange && Pointers.size() < 2)
     return decline("fewer than two of its buffers are touched within ranges "
                    "that a guard can work out");
-  if (Variant.Request.ByRange && none_of(Pointers, IsWorthChecking))
-    return decline("its guard has no buffer to check anyway");
+  const bool AllKnownApart = none_of(Pointers, [](const Pointer &Ptr) {
+    return Ptr.Accessed && !Ptr.Restricted;
+  });
   // Each checked pointer costs every launch a call to the driver.
-  if (Variant.Request.Memory == NoMemory && none_of(Pointers, IsWorthChecking))
-    return Variant.Request.MayOverlap
-               ? decline("its guard has no buffer to check anyway")
-               : Error::success();
-  if (Variant.Request.MayOverlap)
+  const bool NeedsNoCheck =
+      AllKnownApart && (Request.ByRange || Request.Memory == NoMemory);
+  // Both choices only change how buffers are checked.
+  if (NeedsNoCheck && (Request.ByRange || Request.MayOverlap))
+    return decline("its guard has no buffer to check anyway");
+  if (NeedsNoCheck || Request.MayOverlap)
     return Error::success();
   annotate(formGroups(), MayWait);
   for (const Pointer &Ptr : Pointers)
