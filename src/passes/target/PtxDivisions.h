@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_PASSES_TARGET_PTXDIVISIONS_H
 #define WARPHEAT_PASSES_TARGET_PTXDIVISIONS_H
 
+#include "llvm/IR/Instruction.h"
 #include "llvm/IR/PassManager.h"
 
 namespace warpheat {
