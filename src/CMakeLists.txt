@@ -160,17 +160,17 @@ add_part(passes USES ptx
           count/PureCallees.cpp count/RegisterCounters.cpp count/RemapMiscounted.cpp
           count/LineGaps.cpp count/MacroArguments.cpp count/SourceLines.cpp count/UniqueNames.cpp
           count/BlockCounts.cpp count/FunctionMapping.cpp count/Recount.cpp count/TrueCounts.cpp
-          openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
+          openmp/InlineRegions.cpp openmp/OpenMp.cpp openmp/OpenMpModel.cpp openmp/Regions.cpp openmp/RemapOpenMp.cpp
           target/AmdgpuTarget.cpp target/Bitcode.cpp target/HostDeviceTarget.cpp target/NvptxTarget.cpp
           target/GenericAddresses.cpp target/LoopAlignment.cpp target/PackedLoads.cpp target/PtxDivisions.cpp
           use/DivergentBranches.cpp use/StaleProfile.cpp
-          variants/Bounds.cpp variants/BoundsProgram.cpp
+          variants/Bounds.cpp variants/BoundsProgram.cpp variants/BranchFacts.cpp
           variants/Buffers.cpp variants/BuildVariants.cpp variants/Calls.cpp variants/Cooperation.cpp
           variants/CopyKernel.cpp variants/Distances.cpp variants/Exchange.cpp variants/Fields.cpp variants/Flatten.cpp
           variants/HardwareMeaning.cpp variants/Inline.cpp variants/ListFields.cpp variants/Lockstep.cpp
           variants/Memory.cpp variants/MemoryFields.cpp variants/MergeBlocks.cpp variants/Pins.cpp variants/Steering.cpp
-          variants/LocalArrays.cpp variants/Sites.cpp variants/SizeLimit.cpp
-          variants/Partings.cpp variants/RepeatedCopies.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
+          variants/LocalArrays.cpp variants/LowerPins.cpp variants/Sites.cpp variants/SizeLimit.cpp
+          variants/Divergence.cpp variants/RepeatedCopies.cpp variants/Reshape.cpp variants/TripCounts.cpp variants/Unroll.cpp variants/Values.cpp
           variants/SideEffects.cpp variants/Twins.cpp variants/Weighted.cpp variants/WideIndices.cpp)
 target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/PassManager.h>)
 embed_in(passes SOURCES target/Bitcode.cpp FILES device-amdgpu.bc device-host.bc device-nvptx.bc)
