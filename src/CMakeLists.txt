@@ -102,7 +102,7 @@ target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
   SOURCES Blocks.cpp ClangCode.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
-          Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Places.cpp Plan.cpp
+          Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Plan.cpp SourceMap.cpp
           Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp Sites.cpp Twins.cpp)
 target_link_libraries(warpheat-ptx PUBLIC ${WARPHEAT_LZ4})
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)

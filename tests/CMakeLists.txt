@@ -26,7 +26,7 @@ set(readers launcher/clang/Job launcher/ProfileFlags launcher/Ptxas launcher/nvc
             lift/Memory lift/Move lift/Opaque lift/Pointers lift/Signatures lift/Symbols lift/Translator
             profile/IndexedBounds profile/Json profile/KernelsFile profile/LaunchFacts profile/Mappings
             profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage
-            ptx/Effects ptx/Graft ptx/Labels ptx/Location ptx/Module ptx/Numbers ptx/Operation ptx/Places
+            ptx/Effects ptx/Graft ptx/Labels ptx/Location ptx/Module ptx/Numbers ptx/Operation ptx/SourceMap
             ptx/Detach ptx/Fingerprint ptx/Images ptx/Names
             report/coverage/Conditions report/coverage/GcovNotes report/coverage/Statements
             runtime/FileName runtime/linux/System support/SourceText support/Text support/Tokens)

@@ -89,7 +89,8 @@ public:
   /// Returns true if each line was a valid value of some member.
   bool understoodAll() const { return NumUnread == 0; }
 
-  void operator()(const char *Key, JobList &Member) const {
+  void operator()(const char *Key, JobList &Member) {
+    forEachValue(Key, [](const char *) { return true; });
     Member = {Lines, End, Key};
   }
   template <typename T> void operator()(const char *Key, T &Member) {

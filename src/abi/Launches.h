@@ -138,7 +138,7 @@ struct Variant {
   /// From 1, among its kernel's variants for one target.
   uint32_t Number;
   /// If not zero, each block of the launch becomes Lanes threads, and those are
-  /// dealt along the grid's width into blocks of Threads.
+  /// spread along the grid's width into blocks of Threads.
   uint32_t Lanes;
   uint32_t Threads;
   /// If above one, each block does the work of that many along the grid's

@@ -72,7 +72,7 @@ BuiltKernels listFields(const ptx::Module &Ptx,
 bool isSelfContained(const ptx::Symbol &Kernel) {
   return none_of(Kernel.Body, [](const ptx::Statement &Next) {
     return Next.is("call") || Next.is("atom") ||
-           (Next.What == ptx::Statement::Instruction &&
+           (Next.Kind == ptx::Statement::Instruction &&
             ptx::effectsOf(ptx::Operation::of(Next)).Concerns ==
                 Reach::Anything);
   });

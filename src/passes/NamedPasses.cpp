@@ -73,7 +73,7 @@ static void addCountingPasses(NamedPasses &Passes, const CompileJob &Job,
   Passes["unique-names"] = infallible([&](Module &M) {
     makeNamesUnique(M);
     if (!gpuTargetOf(M))
-      needProfileRuntime(M, Job.RawPattern);
+      requireProfileRuntime(M, Job.RawPattern);
   });
   Passes["remap-miscounted"] = [](Module &M, ModuleAnalysisManager &) {
     return remapMiscounted(M);

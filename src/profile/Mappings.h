@@ -4,6 +4,7 @@
 #ifndef WARPHEAT_PROFILE_MAPPINGS_H
 #define WARPHEAT_PROFILE_MAPPINGS_H
 
+#include "abi/Manifest.h"
 #include "profile/CounterLayout.h"
 
 #include <string>

@@ -37,6 +37,9 @@ struct Verdict {
   uint64_t AfterNs = 0;
   /// For one that was kept, how its results were checked.
   std::string Checked;
+  /// Whether it was not timed because no launch passed its guard. Only the
+  /// search needs this, so it is not stored.
+  bool FailedGuard = false;
 
   double speedup() const {
     return static_cast<double>(BeforeNs) / static_cast<double>(AfterNs);

@@ -95,7 +95,8 @@ std::optional<Verdict> Checks::objection(const std::string &Kernel,
     Cause = "no rehearsal can stop before its launches";
   else if (Cause.empty())
     return Verdict{.Outcome = Verdict::Untimed,
-                   .Reason = "no rehearsed " + FailedGuard.str()};
+                   .Reason = "no rehearsed launch passed its guard",
+                   .FailedGuard = true};
   return Verdict{.Outcome = Verdict::Uncompared, .Reason = Cause};
 }
 

@@ -70,7 +70,9 @@ static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
 
 Verdict verdictOf(const std::string &Name, ArrayRef<LaunchKind> Kinds) {
   if (marginOf(Name, {}, Kinds).Launches == 0)
-    return {.Outcome = Verdict::Untimed, .Reason = "no " + FailedGuard.str()};
+    return {.Outcome = Verdict::Untimed,
+            .Reason = "no launch passed its guard",
+            .FailedGuard = true};
   Verdict Alone = {.Outcome = Verdict::Lost};
   for (const LaunchKind &Kind : Kinds) {
     Alone.BeforeNs += Kind.GenericNs;

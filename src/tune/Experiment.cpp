@@ -43,10 +43,10 @@ Error Experiment::runWithTimers(StringRef Name, RunSettings Settings) {
   return runAlone(Name, [&] { return Subject.run(Name, Settings); });
 }
 
-Expected<KernelTimes> Experiment::time(StringRef Name, RunJob Job) {
+Expected<KernelTimes> Experiment::time(StringRef Name, RunSettings Settings) {
   return timeKernels([&](const RunSettings &Timed) {
-    Job.TimesFolder = Timed.Job.TimesFolder;
-    Error Failure = runWithTimers(Name, {Job});
+    Settings.Job.TimesFolder = Timed.Job.TimesFolder;
+    Error Failure = runWithTimers(Name, Settings);
     if (!Failure) {
       RunTime = LastRunTime;
       RunTimes[Name.str()].insert(RunTime);

@@ -50,7 +50,8 @@ public:
   void limitTime(Seconds Extra);
   /// Runs the named build with the timers for its GPUs.
   llvm::Error runWithTimers(llvm::StringRef Name, RunSettings Settings);
-  llvm::Expected<KernelTimes> time(llvm::StringRef Name, RunJob Job = {});
+  llvm::Expected<KernelTimes> time(llvm::StringRef Name,
+                                   RunSettings Settings = {});
   /// If the last run was of a changed build and went wrong, runs the plain one,
   /// so that the program's files end with the right results.
   llvm::Error repairResults();

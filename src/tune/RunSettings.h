@@ -8,8 +8,8 @@ namespace warpheat {
 
 /// How a run of the user's commands differs from a plain one.
 struct RunSettings {
-  RunJob Job;
-  Environment Variables;
+  RunJob Job = {};
+  Environment Variables = {};
 };
 
 /// Runs the user's commands with these settings.

@@ -93,7 +93,7 @@ Expected<KernelTimes> Search::timeWith(const Selection &Tried) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
       Job.Variants.push_back(variantId(Kernel, Name));
-  return Lab.time(Build, std::move(Job));
+  return Lab.time(Build, {std::move(Job)});
 }
 
 Error Search::compareTwins(const Selection &Doubtful) {
@@ -225,8 +225,7 @@ Selection Search::nextRound(const Selection &Winners) {
   for (auto &[Kernel, Maker] : proposersFor(facts())) {
     std::vector<std::string> NeverRan;
     for (const auto &[Name, Fate] : Found[Kernel])
-      if (Fate.Outcome == Verdict::Untimed &&
-          StringRef(Fate.Reason).ends_with(FailedGuard))
+      if (Fate.FailedGuard)
         NeverRan.push_back(Name);
     const auto Names = Running.contains(Kernel) ? ArrayRef(Running.at(Kernel))
                                                 : ArrayRef<std::string>();
@@ -271,7 +270,7 @@ void Search::runUserCheck(Selection &Winners) {
       if (Times && (*Times)[Kernel].VariantLaunches != 0)
         return false;
       drop(Alone,
-           Times ? "no " + FailedGuard.str() : toString(Times.takeError()),
+           Times ? "no launch passed its guard" : toString(Times.takeError()),
            Found);
       return true;
     });

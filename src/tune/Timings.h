@@ -10,9 +10,6 @@ using Selection = std::map<std::string, std::vector<std::string>>;
 /// By kernel, and then by candidate.
 using Verdicts = std::map<std::string, std::map<std::string, Verdict>>;
 
-/// Ends the reason in the verdict of a candidate that never ran.
-constexpr llvm::StringLiteral FailedGuard = "launch passed its guard";
-
 /// Launches of one kernel that the same variants may take, and what each of
 /// those would need for them all.
 struct LaunchKind {

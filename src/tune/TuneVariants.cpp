@@ -52,7 +52,8 @@ Error VariantTuner::recordLaunches() {
     return Failure;
   const std::string Folder = Lab.Scratch.file("launches");
   Expected<KernelTimes> Times = Lab.time(
-      RecordingBuild, {{"LLVM_PROFILE_FILE", joinPath(Folder, "%m.profraw")}});
+      RecordingBuild,
+      {.Variables = {{"LLVM_PROFILE_FILE", joinPath(Folder, "%m.profraw")}}});
   if (!Times)
     return Times.takeError();
   Expected<Profile> Recorded =

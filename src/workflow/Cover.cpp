@@ -267,7 +267,7 @@ void Coverer::findStaleSources(ArrayRef<std::string> Objects) {
     else if (changeTime(Path) > Built)
       File.Stale = SourceChanged;
   }
-  Report.nameStaleSources();
+  Report.warnOfStaleSources();
 }
 
 Error Coverer::report(bool RunFailed) {

@@ -51,7 +51,7 @@ Error reportProfile(StringRef ProfileFolder, StringRef Output) {
     say("{0} has no counts by source line; for those, train with `warpheat "
         "optimize`, or put --heat or --divergence before the compiler",
         ProfileFolder);
-  Heat.nameStaleSources();
+  Heat.warnOfStaleSources();
   deferSignals();
   return writeSite(Output, Heat, &*Contents);
 }

@@ -6,6 +6,8 @@ the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
 With `-Dwave=32` or `64`, `%clang` compiles CUDA sources as HIP, and only the tests
 run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 
+`%job{KEY=VALUE ...}` gives `%opt` a job for the plugin; see src/passes/CompileJob.h.
+
 A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
 
 With `-Dother-clang=CLANG`, `%clang` is that one. For CUDA it must not load the plugin,
@@ -37,11 +39,11 @@ config.suffixes = [".c", ".cu", ".cpp", ".hip", ".ll", ".ptx", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.join(build, "tests/lit")
+inputs = os.path.join(config.test_source_root, "Inputs")
 config.environment["PATH"] = os.pathsep.join(
-    [os.path.join(build, "bin"), llvm_bin, os.environ["PATH"]]
+    [f"{build}/bin", f"{inputs}/bin", llvm_bin, os.environ["PATH"]]
 )
 
-inputs = os.path.join(config.test_source_root, "Inputs")
 root = os.path.normpath(os.path.join(inputs, "../../.."))
 wave = lit_config.params.get("wave")
 
@@ -196,6 +198,7 @@ config.substitutions += [
     ("%lift-ptx", shlex.quote(f"{build}/tests/lift-ptx")),
     ("%tune-on-cpu", tune_on_cpu),
     ("%optimize-run", "warpheat optimize --run" if found else tune_on_cpu),
+    (r"%job\{([^}]*)\}", r"-warpheat-job=<(printf '%s\\n' \1)"),
     ("%opt", shlex.join(["opt", "-S", f"-load-pass-plugin={plugin}"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
     ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),

@@ -82,11 +82,11 @@ void PtxThread::run(const ptx::Symbol &Function) {
   Registers.clear();
   StringMap<size_t> Labels;
   for (const auto [Index, Step] : enumerate(Function.Body))
-    if (Step.What == ptx::Statement::Label)
+    if (Step.Kind == ptx::Statement::Label)
       Labels[Step.Name] = Index;
   for (size_t At = 0; At < Function.Body.size(); ++At) {
     const ptx::Statement &Step = Function.Body[At];
-    if (Step.What != ptx::Statement::Instruction ||
+    if (Step.Kind != ptx::Statement::Instruction ||
         (!Step.Guard.empty() &&
          (valueOf(Step.Guard) != 0) == Step.GuardNegated))
       continue;

@@ -32,7 +32,7 @@ class Scheduler : public testing::TestWithParam<unsigned> {};
 /// As generated code does it: the lanes at the lowest step go first.
 static LaneMask activeAt(Thread &Self, uint64_t Step) {
   const struct {
-    Place Header;
+    ProgramPoint Header;
     uint64_t Step;
   } Here = {{nullptr, 1, 0}, Step};
   Self.At = &Here.Header;
@@ -48,8 +48,8 @@ static void kernel(Thread *Self, const void *Packed) {
     Own.SameBranch = activeAt(*Self, 1);
   Own.Rejoined = activeAt(*Self, 2);
   Own.FromLastLane =
-      calls::meet(*Self, "", WarpOp::Shuffle, Own.Rejoined, Self->Index.X,
-                  std::bit_width(Own.Rejoined) - 1);
+      calls::collective(*Self, "", WarpOp::Shuffle, Own.Rejoined, Self->Index.X,
+                        std::bit_width(Own.Rejoined) - 1);
   Own.Votes = calls::barrier(*Self, "", 0, 0, Self->Lane == Width - 1, false);
   calls::exitThread(*Self);
 }

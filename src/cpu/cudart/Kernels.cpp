@@ -117,7 +117,7 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
         Memory.Allocate(Shape.ArgumentBytes, Shape.ArgumentAlignment));
     for (const auto [Index, Parameter] : enumerate(Shape.Parameters))
       std::memcpy(Packed + Parameter.Offset, Arguments[Index], Parameter.Size);
-    Owner = Kernel.Home;
+    Owner = Kernel.Owner;
     DeviceNumber = Dev.Ordinal;
     Job = Kernel.Prototype;
     Job.Arguments = Packed;
@@ -143,7 +143,7 @@ static cudaError_t launch(const cudaLaunchConfig_t &Config, const void *Stub,
       errorFor(runWithChildren(Job, *Owner, DeviceNumber));
   return onDevice([&](Device &Dev) {
     Dev.KeepsCounts =
-        all_of(Job.Tables, std::mem_fn(&CounterTable::CountsAtOnce));
+        all_of(Job.Tables, std::mem_fn(&CounterTable::IsUpdatedDirectly));
     return store(&Dev.Failure, Outcome);
   });
 }

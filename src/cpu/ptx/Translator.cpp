@@ -52,9 +52,9 @@ void Translator::translateOperation(const Operation &Next) {
 }
 
 void Translator::translateStatement(const Statement &Next) {
-  if (Next.What == Statement::Open)
+  if (Next.Kind == Statement::Open)
     return openScope();
-  if (Next.What == Statement::Close)
+  if (Next.Kind == Statement::Close)
     return closeScope();
   const Operation Parts = Operation::of(Next);
   if (Next.Guard.empty())

@@ -1,6 +1,7 @@
 #include "launcher/nvcc/Options.h"
 
 #include "launcher/Compilers.h"
+#include "support/Files.h"
 #include "support/Messages.h"
 
 #include "llvm/Support/Process.h"

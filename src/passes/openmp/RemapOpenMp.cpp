@@ -58,7 +58,7 @@ Error remapOpenMp(Module &M) {
     if (!Mapping)
       return Mapping.takeError();
     const std::string Path = pathOf(*F->getSubprogram());
-    mapAnew(*F, *Mapping, Sources.try_emplace(Path, Path).first->second);
+    rebuildMapping(*F, *Mapping, Sources.try_emplace(Path, Path).first->second);
     if (Mapping->Regions.empty())
       Dropped.insert(Record.Variable);
     else

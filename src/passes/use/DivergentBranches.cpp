@@ -5,7 +5,6 @@
 
 #include "passes/use/DivergentBranches.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
@@ -19,8 +18,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-void evenOutBranches(Module &M, StringRef Locations) {
-  const StringSet<> Divergent(from_range, split(Locations, '\n'));
+void evenOutBranches(Module &M, ArrayRef<std::string> Locations) {
+  const StringSet<> Divergent(from_range, Locations);
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;

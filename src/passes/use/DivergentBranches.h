@@ -5,9 +5,9 @@
 
 namespace warpheat {
 
-/// Gives even weights to the weighted branches at \p Locations, which are lines
-/// of "FILENAME:LINE:COLUMN".
-void evenOutBranches(llvm::Module &M, llvm::StringRef Locations);
+/// Gives even weights to the weighted branches at \p Locations, each of which
+/// is "FILENAME:LINE:COLUMN".
+void evenOutBranches(llvm::Module &M, llvm::ArrayRef<std::string> Locations);
 
 } // namespace warpheat
 

@@ -261,7 +261,7 @@ void EffectFinder::visitInlinePtx(const CallBase &Call, LoopContext Context) {
         return Statement.is("bra");
       });
   for (const ptx::Statement &Statement : Code.statements()) {
-    if (Statement.What != ptx::Statement::Instruction)
+    if (Statement.Kind != ptx::Statement::Instruction)
       continue;
     const ptx::Operation Operation = ptx::Operation::of(Statement);
     const auto IsAny = [&](std::initializer_list<StringRef> Opcodes) {

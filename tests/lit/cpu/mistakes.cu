@@ -35,13 +35,13 @@ __global__ void err(char Step, volatile int *Flag) {
   clear(threadIdx.x == 3 ? &Fixed[Step == 'P' ? 32 : 31] : Flag);
 
   // MEETING: deadlock in kernel err(char, int volatile*), block (0,0,0):
-  // MEETING-NEXT: mistakes.cu:[[@LINE+3]]: bar.warp.sync{{.*}} by 1 of its threads
-  // MEETING-NEXT: mistakes.cu:[[@LINE+3]]: a barrier{{.*}} by 31 of its threads
+  // MEETING-NEXT: mistakes.cu:[[@LINE+3]]: bar.warp.sync{{.*}}: 1 thread(s) waiting
+  // MEETING-NEXT: mistakes.cu:[[@LINE+3]]: a barrier{{.*}}: 31 thread(s) waiting
   if (Step == 'M' && threadIdx.x == 0)
     __syncwarp();
   __syncthreads();
   // WAIT: deadlock in kernel err
-  // WAIT-NEXT: mistakes.cu:[[@LINE+1]]: {{.*}} by 32 of its threads
+  // WAIT-NEXT: mistakes.cu:[[@LINE+1]]: {{.*}}: 32 thread(s) waiting
   while (Step == 'W' && *Flag == 0) {
   }
   if (Step == 'R' && threadIdx.x == 0)

@@ -4,9 +4,9 @@
 // RUN: %scratch && mkdir clang nvcc
 // DEFINE: %{effects} = python3 -c 'import json, sys; [print(name + ":", *sorted(k for k, v in \
 // DEFINE:   kernel["effects"].items() if v)) for name, kernel in sorted(json.load(sys.stdin).items())]'
-// RUN: WARPHEAT_DEBUG_KERNELS_FOLDER=clang warpheat %clang -O2 -fprofile-generate-gpu -c %s
+// RUN: WARPHEAT_BUILD_JOB=$(write-job kernels-folder=clang) warpheat %clang -O2 -fprofile-generate-gpu -c %s
 // RUN: cat clang/* | %{effects} | FileCheck %s --match-full-lines
-// RUN: %if nvcc %{ WARPHEAT_DEBUG_KERNELS_FOLDER=nvcc warpheat %nvcc -fprofile-generate-gpu -c %s %}
+// RUN: %if nvcc %{ WARPHEAT_BUILD_JOB=$(write-job kernels-folder=nvcc) warpheat %nvcc -fprofile-generate-gpu -c %s %}
 // RUN: %if nvcc %{ cat nvcc/* | %{effects} | FileCheck %s --match-full-lines %}
 
 #include <cstdio>

@@ -6,11 +6,11 @@
 // RUN: warpheat merge . -o app.heat
 // RUN: WARPHEAT_DEBUG_BUILD_ALL=1 warpheat %clang -O2 -fprofile-use-gpu=app.heat %s %cudart -o app
 // RUN: export CUDA_INJECTION64_PATH=$PWD/timer.so
-// RUN: LD_PRELOAD="$LD_PRELOAD $PWD/timer.so" WARPHEAT_DEBUG_REHEARSE=1 ./app | FileCheck %s
+// RUN: LD_PRELOAD="$LD_PRELOAD $PWD/timer.so" WARPHEAT_RUN_JOB=$(write-job rehearses=1) ./app | FileCheck %s
 //
 // Not unless asked, and it loads no library itself.
 // RUN: LD_PRELOAD="$LD_PRELOAD $PWD/timer.so" ./app | not grep rehearsed
-// RUN: WARPHEAT_DEBUG_REHEARSE=1 ./app | not grep rehearsed
+// RUN: WARPHEAT_RUN_JOB=$(write-job rehearses=1) ./app | not grep rehearsed
 
 #include "Test.h"
 

@@ -9,7 +9,7 @@
 
 // With a count of 128, the index reaches the elements 8 to 135.
 // CHECK-DAG: bounded has variant size1+split-arrays
-// CHECK-DAG: bounded has no variant any-size+split-arrays, because it has no local array with elements to take out
+// CHECK-DAG: bounded has no variant any-size+split-arrays, because it has no local array with elements that can move to registers
 __global__ void bounded(int Count, int *Data) {
   int Local[152];
 #pragma unroll

@@ -4,7 +4,7 @@
 // REQUIRES: nvcc
 // RUN: %scratch && %use-device
 // RUN: warpheat %nvcc -fprofile-generate %s -o app && ./app train && warpheat merge . -o app.heat
-// RUN: mkdir built && WARPHEAT_DEBUG_KERNELS_FOLDER=built WARPHEAT_DEBUG_BUILD_ALL=1 \
+// RUN: mkdir built && WARPHEAT_BUILD_JOB=$(write-job kernels-folder=built) WARPHEAT_DEBUG_BUILD_ALL=1 \
 // RUN:   warpheat %nvcc -fprofile-use=app.heat %s -o app
 // RUN: grep '"buffers":\[\]' built/* > /dev/null && not grep '"buffers":\[{' built/*
 // RUN: for number in 1 2 3 4; do WARPHEAT_DEBUG_CANDIDATE=$number WARPHEAT_LOG=launches ./app 2>> log || exit; done

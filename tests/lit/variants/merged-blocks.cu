@@ -24,7 +24,7 @@ __global__ void stencil(const int *In, int *Out, int Count) {
               static_cast<int>(gridDim.x + blockIdx.y);
 }
 
-// HIP-DAG: scan has no variant size1+4-blocks, because this GPU does not say
+// HIP-DAG: scan has no variant size1+4-blocks, because this GPU cannot read the size
 // CUDA-DAG: scan has variant size1+4-blocks,
 __global__ void scan(int *Data, int *Total) {
   extern __shared__ int Sums[];

@@ -4,7 +4,7 @@
 // REQUIRES: cuda || wave64
 // RUN: %scratch
 // RUN: %tune-on-cpu ./app -- %clang -O2 %s %cudart -o app
-// DEFINE: %{twins} = WARPHEAT_DEBUG_BUILD_TWINS=1 warpheat
+// DEFINE: %{twins} = WARPHEAT_BUILD_JOB=$(write-job variants=twins) warpheat
 // RUN: %{twins} --device cpu %clang -O2 -fprofile-use-gpu=app.heat %s %cudart -o twins
 // RUN: WARPHEAT_LOG=launches ./twins 2>&1 | grep 'dot -> generic'
 //
