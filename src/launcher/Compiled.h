@@ -7,31 +7,34 @@
 
 namespace warpheat {
 
-/// What a command compiled; nothing, if it only linked or preprocessed.
+/// Describes what a command compiled. It is empty if the command only linked or
+/// preprocessed.
 struct Compiled {
   /// The real paths of the sources.
   std::vector<std::string> Sources;
-  /// Absolute paths.
+  /// The absolute paths of the files that the command wrote.
   std::vector<std::string> Outputs;
   std::string Depfile;
   bool HasDeviceCode = false;
-  /// HIP code without its host side, for a program to load.
+  /// The command compiled HIP code without its host side, for a program to
+  /// load.
   bool HasCodeObject = false;
-  /// It links nothing, and defines no kernels but those with these stable
-  /// names.
+  /// The command links nothing, and Kernels has the stable name of every kernel
+  /// that it defines.
   bool ListsKernels = false;
   std::vector<std::string> Kernels;
   bool IsRelocatable = false;
-  /// Where Clang has its runtime for host counters, and for which processor.
+  /// Clang's resource folder and the host's architecture, which locate the
+  /// runtime for host counters.
   std::string ResourceFolder;
   std::string HostArchitecture;
 
   void addSource(llvm::StringRef Path);
-  /// Unless it is a temporary file, or none at all.
+  /// Adds \p Path, unless it is a temporary file or not a regular file.
   void addOutput(llvm::StringRef Path, const ScratchFolder &Scratch);
 };
 
-/// Hears of a command that succeeded, while its temporary files are there.
+/// Called after a command has succeeded, while its temporary files still exist.
 using CompileObserver =
     llvm::function_ref<llvm::Error(const Compiled &, const ScratchFolder &)>;
 

@@ -1,4 +1,4 @@
-// What holds for the command line of any compiler.
+// Helpers for the command line of any compiler.
 
 #ifndef WARPHEAT_LAUNCHER_COMPILERS_H
 #define WARPHEAT_LAUNCHER_COMPILERS_H
@@ -13,8 +13,8 @@ Command withoutCache(const Command &Words);
 /// Returns true for an nvcc command, also behind a compiler cache.
 bool isNvcc(const Command &Words);
 
-/// Returns the command with its response files read in. nvcc has another kind,
-/// which it keeps.
+/// Returns the command with its response files expanded. An nvcc command is
+/// returned unchanged, since nvcc has options files instead.
 llvm::Expected<Command> expandResponseFiles(const Command &Words);
 
 } // namespace warpheat

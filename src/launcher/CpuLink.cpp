@@ -25,25 +25,26 @@ bool namesCudart(StringRef Word) {
           (Name == "libcudart_static.a" || Name.starts_with("libcudart.so")));
 }
 
-/// Returns the folders in which the link may find cudart, in its own order.
+/// Returns the folders in which the link may find cudart, in search order.
 static std::vector<std::string> libraryFolders(const Command &Link) {
   std::vector<std::string> Folders;
-  for (const auto &[Before, Word] : zip(Link, drop_begin(Link))) {
+  for (const auto &[Previous, Word] : zip(Link, drop_begin(Link))) {
     if (namesCudart(Word) && !Word.starts_with("-"))
       return {sys::path::parent_path(absolutePath(Word)).str()};
-    if (Before == "-L")
+    if (Previous == "-L")
       Folders.push_back(Word);
     else if (Word.starts_with("-L") && Word != "-L")
       Folders.push_back(Word.substr(2));
   }
-  const std::string Searched =
+  const std::string LibraryPath =
       sys::Process::GetEnv("LIBRARY_PATH").value_or("");
-  for (const StringRef Folder : split(Searched, ':'))
+  for (const StringRef Folder : split(LibraryPath, ':'))
     Folders.emplace_back(Folder);
   return Folders;
 }
 
-/// The static library's name has no version, but the shared one lies beside it.
+/// Returns the major version of the cudart that \p Link uses. The static
+/// library's name has no version, but the shared library is in the same folder.
 static std::optional<unsigned> cudartVersionOf(const Command &Link) {
   for (const std::string &Folder : libraryFolders(Link))
     for (StringRef Name : namesInFolder(Folder))

@@ -24,7 +24,8 @@ bool namesNvml(llvm::StringRef Word);
 /// Returns true for a word of a command that links cudart.
 bool namesCudart(llvm::StringRef Word);
 
-/// Returns the words to put before that one. \p Link is the whole command.
+/// Returns the words that link the CPU device's stubs, to be put just before
+/// cudart in the command \p Link.
 llvm::Expected<Command> cudartStubsFor(const Command &Link,
                                        const ScratchFolder &Scratch);
 

@@ -12,9 +12,9 @@
 
 namespace warpheat {
 
-/// Relocatable device code shares one namespace, so there the symbols that are
-/// added to a file need an ending of their own. Returns that ending, from any
-/// text that identifies the file.
+/// Returns a suffix for the symbols that are added to a source file, from any
+/// text \p Id that identifies the file. Relocatable device code needs the
+/// suffix, since all of its files share one namespace.
 inline std::string suffixFor(llvm::StringRef Id) {
   return "_" + llvm::utohexstr(llvm::xxh3_64bits(Id), /*LowerCase=*/false,
                                abi::ModuleSymbolDigits);

@@ -1,6 +1,7 @@
-// The compiler's kernel stays the generic one. Its variants are made from its
-// PTX, and grafted into that. Whatever goes wrong with a kernel declines its
-// variants with the reason, and leaves the compiler's code as it was.
+// The compiler's kernel stays the generic kernel. Its variants are made from
+// its PTX, and grafted into the same file. If anything goes wrong with a
+// kernel, its variants are declined with the reason, and the compiler's code is
+// unchanged.
 
 #include "launcher/Grafts.h"
 
@@ -25,21 +26,24 @@ BuiltKernels describeKernels(const ptx::Module &Ptx) {
   return Kernels;
 }
 
-static std::string whyNotTried(const PtxFile &File, const Candidate &Wanted) {
+static std::string whyNotTried(const PtxFile &File,
+                               const Candidate &Requested) {
   return File.WhyNoVariants.empty()
-             ? codegen::whyNotFromPtx(Wanted, File.IsDebugBuild, File.Compiler)
+             ? codegen::whyNotFromPtx(Requested, File.IsDebugBuild,
+                                      File.Compiler)
              : File.WhyNoVariants;
 }
 
-/// ptxas also checks PTX that only a driver will compile, since a fault in a
-/// variant would stop all of the file's kernels from loading.
+/// Returns a ptxas command that only checks the file. PTX that only the driver
+/// will compile needs this check, since an error in a variant would stop all of
+/// the file's kernels from loading.
 static Command checkingCommand(const PtxFile &File) {
   return {"ptxas", "--compile-only", "-arch=" + File.Target, File.Path,
           "-o",    "/dev/null"};
 }
 
-/// Writes the PTX with those variants, and assembles it. Returns what ptxas
-/// printed for the user.
+/// Writes the PTX with the variants of \p Kernels, and assembles it. Returns
+/// the output of ptxas that the user should see.
 static Expected<std::string> assemble(const GraftedCompile &Compile,
                                       ArrayRef<CompiledVariants> Kernels) {
   const auto &[File, Ptx, Scratch] = Compile;
@@ -79,7 +83,8 @@ static bool hasCode(const CompiledVariants &Kernel) {
   return Kernel.Ptx.has_value();
 }
 
-/// Returns false if no variant is left to graft.
+/// Grafts and assembles the variants, and declines those of any kernel that
+/// ptxas rejects. Returns false if no variant is left.
 static bool graft(const GraftedCompile &Compile,
                   MutableArrayRef<CompiledVariants> Kernels) {
   while (any_of(Kernels, hasCode)) {
@@ -88,13 +93,14 @@ static bool graft(const GraftedCompile &Compile,
       errs() << *Printed;
       return true;
     }
-    // Find the kernels that are at fault. If none is by itself, all are.
+    // Find the kernels that ptxas rejects. If it accepts each of them alone,
+    // decline them all.
     const std::string Reason = toString(Printed.takeError());
     const auto NumBefore = count_if(Kernels, hasCode);
     for (CompiledVariants &Kernel : Kernels)
       if (NumBefore > 1 && hasCode(Kernel))
-        if (Error Refusal = assemble(Compile, Kernel).takeError())
-          Kernel.decline(toString(std::move(Refusal)));
+        if (Error Failure = assemble(Compile, Kernel).takeError())
+          Kernel.decline(toString(std::move(Failure)));
     if (count_if(Kernels, hasCode) == NumBefore)
       for (CompiledVariants &Kernel : Kernels)
         Kernel.decline(Reason);
@@ -102,35 +108,36 @@ static bool graft(const GraftedCompile &Compile,
   return false;
 }
 
-static void sayWhatIsLost(const BuiltKernels &Kernels, StringRef Compiler) {
+static void reportDeclinedVariants(const BuiltKernels &Kernels,
+                                   StringRef Compiler) {
   for (const auto &[Name, Kernel] : Kernels) {
-    StringSet<> Said;
+    StringSet<> Reported;
     for (const BuiltVariant &Variant : Kernel.Variants)
       if (Variant.Chosen && !Variant.Declined.empty() &&
-          Said.insert(Variant.Declined).second)
+          Reported.insert(Variant.Declined).second)
         say("{0} stays as {1} built it, without its variant {2}: {3}",
             readableName(Name), Compiler, Variant.Name, Variant.Declined);
   }
 }
 
-Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
+Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Requested,
                                                    bool &Assembled) const {
   BuiltKernels Kernels;
   std::vector<codegen::VariantOrder> Orders;
   for (const ptx::Symbol *Kernel : Ptx.kernels()) {
-    const auto Listed = Wanted.find(stableName(Kernel->Name));
-    if (Listed == Wanted.end())
+    const auto Match = Requested.find(stableName(Kernel->Name));
+    if (Match == Requested.end())
       continue;
     codegen::VariantOrder Order = {
-        .Ptx = &Ptx, .Kernel = Kernel, .Name = Listed->first};
+        .Ptx = &Ptx, .Kernel = Kernel, .Name = Match->first};
     BuiltKernel &Built = Kernels[Order.Name] =
         codegen::withoutVariants(*Kernel);
-    for (const Candidate &Next : Listed->second)
-      if (const std::string Reason = whyNotTried(File, Next); Reason.empty())
-        Order.Wanted.push_back(Next);
+    for (const Candidate &Entry : Match->second)
+      if (const std::string Reason = whyNotTried(File, Entry); Reason.empty())
+        Order.Wanted.push_back(Entry);
       else
         Built.Variants.push_back(
-            {.Name = Next.Name, .Chosen = Next.Chosen, .Declined = Reason});
+            {.Name = Entry.Name, .Chosen = Entry.Chosen, .Declined = Reason});
     if (!Order.Wanted.empty())
       Orders.push_back(std::move(Order));
   }
@@ -153,7 +160,7 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Wanted,
       append_range(Built.Variants, Result.Built.Variants);
     }
   }
-  sayWhatIsLost(Kernels, File.Compiler);
+  reportDeclinedVariants(Kernels, File.Compiler);
   return Kernels;
 }
 

@@ -1,5 +1,5 @@
-// Launch facts and variants for kernels that the plugin does not see, both from
-// their PTX.
+// Lists the fields and builds the variants of kernels that the plugin does not
+// see, working from their PTX.
 
 #ifndef WARPHEAT_LAUNCHER_GRAFTS_H
 #define WARPHEAT_LAUNCHER_GRAFTS_H
@@ -17,17 +17,17 @@ struct PtxFile {
   std::string Compiler;
   std::string Source;
   std::string Path;
-  /// Such as "sm_90".
+  /// The architecture, such as "sm_90".
   std::string Target;
   bool IsRelocatable = false;
-  /// Ends the names that are added to relocatable code; see fileSuffix.
+  /// The suffix for symbols that are added to relocatable code; see suffixFor.
   std::string Suffix;
-  /// nvcc has built it with -G.
+  /// nvcc compiled the file with -G.
   bool IsDebugBuild = false;
   /// Any other reason why its kernels can have no variants.
   std::string WhyNoVariants;
-  /// Returns the ptxas commands that assemble it, with some words added. There
-  /// may be none.
+  /// Returns the ptxas commands that assemble the file, each with \p Added
+  /// appended. There may be none.
   std::function<std::vector<Command>(const Command &Added)> Assemblers;
 };
 
@@ -36,13 +36,14 @@ BuiltKernels describeKernels(const ptx::Module &Ptx);
 
 struct GraftedCompile {
   const PtxFile &File;
-  /// What the compiler wrote there.
+  /// The PTX as the compiler wrote it.
   const ptx::Module &Ptx;
   const ScratchFolder &Scratch;
 
-  /// Adds to the PTX's file what can be built of \p Wanted, and assembles it.
-  /// If nothing can, it is left as it was, and \p Assembled stays false.
-  llvm::Expected<BuiltKernels> addVariants(const Candidates &Wanted,
+  /// Grafts the candidates in \p Requested that can be built into the PTX file,
+  /// assembles it, and sets \p Assembled. If none can be built, the file is
+  /// unchanged and \p Assembled stays false.
+  llvm::Expected<BuiltKernels> addVariants(const Candidates &Requested,
                                            bool &Assembled) const;
 };
 

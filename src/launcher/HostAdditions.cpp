@@ -12,7 +12,8 @@ namespace warpheat {
 static constexpr const char *ForwardedCalls[] = {
     WARPHEAT_FORWARDED_CALLS(NAME_OF)};
 
-/// Names the runtime's object, and the functions in it.
+/// Returns the word that is in the names of the runtime's object file and of
+/// its functions.
 static StringRef purposeOf(HostRuntime Runtime) {
   return Runtime == HostRuntime::Trains ? "trains" : "dispatch";
 }

@@ -12,14 +12,14 @@
 namespace warpheat {
 
 struct HostAdditions {
-  /// What the object's launches go through.
+  /// The runtime that the object's launches go through.
   HostRuntime Runtime = HostRuntime::None;
-  /// The object gets the stubs that stand for cudart on the CPU device.
+  /// The object gets the stubs that replace cudart on the CPU device.
   bool HasCpuStubs = false;
 };
 
-/// Returns the calls of CUDA that must go through the runtime, each with the
-/// function to call in its place.
+/// Returns the CUDA functions whose calls must go through the runtime, each
+/// with the function to call instead.
 std::map<std::string, std::string> forwardersOf(HostRuntime Runtime);
 
 /// Links \p Added, and any \p Others, into \p Object.

@@ -15,17 +15,17 @@ struct Invocation {
   bool has(llvm::StringRef Flag) const {
     return llvm::is_contained(Words, Flag);
   }
-  /// The rest of the word that starts so, or empty.
-  llvm::StringRef joinedValueOf(llvm::StringRef Start) const {
+  /// Returns the rest of the first word that begins with \p Prefix, or "".
+  llvm::StringRef joinedValueOf(llvm::StringRef Prefix) const {
     for (llvm::StringRef Word : Words)
-      if (Word.consume_front(Start))
+      if (Word.consume_front(Prefix))
         return Word;
     return "";
   }
-  /// The word after \p Flag, or empty.
+  /// Returns the word after \p Flag, or "".
   llvm::StringRef valueOf(llvm::StringRef Flag) const {
-    const auto Found = llvm::find(Words, Flag);
-    return Words.end() - Found > 1 ? llvm::StringRef(Found[1]) : "";
+    const auto FlagAt = llvm::find(Words, Flag);
+    return Words.end() - FlagAt > 1 ? llvm::StringRef(FlagAt[1]) : "";
   }
 };
 

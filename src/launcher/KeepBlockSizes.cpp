@@ -8,7 +8,7 @@
 //
 // A kernel whose blocks may wait for each other needs more: as many blocks must
 // fit on the GPU as in the plain build, or it could hang. So it gets no more
-// registers than it has there.
+// registers than it has in the plain build.
 
 #include "launcher/KeepBlockSizes.h"
 
@@ -23,8 +23,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-Expected<std::string> runPlainStep(const Command &Words,
-                                   const ScratchFolder &Scratch) {
+Expected<std::string> runPlainCommand(const Command &Words,
+                                      const ScratchFolder &Scratch) {
   const std::string Log = Scratch.file("plain.log");
   Expected<Logged> Ran = runLogged(Words, {.Output = Log, .Errors = Log});
   if (!Ran)
@@ -36,34 +36,39 @@ Expected<std::string> runPlainStep(const Command &Words,
 }
 
 static bool hasCalls(const ptx::Symbol &Kernel) {
-  return any_of(Kernel.Body,
-                [](const ptx::Statement &Next) { return Next.is("call"); });
+  return any_of(Kernel.Body, [](const ptx::Statement &Statement) {
+    return Statement.is("call");
+  });
 }
 
-/// Registers are handed out in eights, and a GPU is full of threads with 32.
+/// Returns the most registers that keep the occupancy of \p Registers.
+/// Registers are allocated in multiples of 8, and 32 of them allow full
+/// occupancy.
 static unsigned limitForOccupancy(unsigned Registers) {
   return std::min<unsigned>(alignTo(std::max(Registers, 32U), 8), 255);
 }
 
+/// Returns the register limit for each kernel that needs one.
 static Expected<RegisterCounts>
 findLimits(RegisterCounts Used, const ptx::Module &Ptx, bool Relocatable,
            PlainAssembler AssemblePlain, const ScratchFolder &Scratch) {
-  StringSet<> Waiting;
+  StringSet<> WaitingKernels;
   std::erase_if(Used, [&](const auto &Entry) {
     const auto &[Name, Registers] = Entry;
     const ptx::Symbol *Kernel = Ptx.find(Name);
-    // The device link refuses a limit that a callee does not keep to.
+    // The device link fails if a callee uses more registers than the limit.
     if (!Kernel || !Kernel->isKernel() || (Relocatable && hasCalls(*Kernel)))
       return true;
     if (Registers > limitForOccupancy(0) && codegen::mayWait(Ptx, *Kernel))
-      return !Waiting.insert(Name).second;
+      return !WaitingKernels.insert(Name).second;
     return Registers <= registerLimitLike(0) || hasLaunchBounds(Ptx, Name);
   });
   RegisterCounts Limits;
   if (Used.empty())
     return Limits;
 
-  // A file, since the names of template kernels outgrow a command line.
+  // The names of template kernels can be too long for a command line, so they
+  // go in a file.
   const std::string Entries = Scratch.file("entries");
   if (Error Failure =
           writeFile(Entries, "--entry " + join(make_first_range(Used), ",")))
@@ -75,9 +80,9 @@ findLimits(RegisterCounts Used, const ptx::Module &Ptx, bool Relocatable,
 
   RegisterCounts PlainUsed = PtxasReport::parse(*Printed).Registers;
   for (const auto &[Kernel, Registers] : Used)
-    if (const unsigned Limit =
-            (Waiting.contains(Kernel) ? limitForOccupancy
-                                      : registerLimitLike)(PlainUsed[Kernel]);
+    if (const unsigned Limit = (WaitingKernels.contains(Kernel)
+                                    ? limitForOccupancy
+                                    : registerLimitLike)(PlainUsed[Kernel]);
         Registers > Limit)
       Limits[Kernel] = Limit;
   return Limits;

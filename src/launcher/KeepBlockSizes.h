@@ -6,17 +6,17 @@
 
 namespace warpheat {
 
-/// Runs a step of the plain build, and returns what it printed.
-llvm::Expected<std::string> runPlainStep(const Command &Words,
-                                         const ScratchFolder &Scratch);
+/// Runs a command of the plain build, and returns what it printed.
+llvm::Expected<std::string> runPlainCommand(const Command &Words,
+                                            const ScratchFolder &Scratch);
 
-/// Runs ptxas, with these words too, on the plain build's PTX. Returns what it
+/// Runs ptxas on the plain build's PTX, with \p Added appended. Returns what it
 /// printed.
 using PlainAssembler =
     llvm::function_ref<llvm::Expected<std::string>(const Command &Added)>;
 
-/// Runs ptxas so that every kernel takes the block sizes that it takes in the
-/// plain build. Returns the exit status.
+/// Runs ptxas so that every kernel can still be launched with the block sizes
+/// that the plain build allows. Returns the exit status.
 llvm::Expected<int> assembleKeepingBlockSizes(const Invocation &Ptxas,
                                               llvm::StringRef PtxPath,
                                               PlainAssembler AssemblePlain,

@@ -9,7 +9,7 @@ namespace warpheat {
 
 /// Names the profile for device code in a build that has no flag for it.
 constexpr char ProfileVariable[] = "WARPHEAT_PROFILE";
-/// Says where kernels run in a build that has no --device.
+/// Selects where kernels run in a build that has no --device.
 constexpr char DeviceVariable[] = "WARPHEAT_DEVICE";
 /// If this is 1, a build has every candidate and not only the chosen ones.
 constexpr char BuildAllVariable[] = "WARPHEAT_DEBUG_BUILD_ALL";
@@ -41,14 +41,14 @@ struct LaunchOptions {
   /// Whether the build is for `cover`. Only then do the members below apply.
   bool ForCover = false;
   /// The folder that gets a record of each file that is left out, and of each
-  /// that has gcov's counters.
+  /// file that has gcov's counters.
   std::string CoverFolder;
   /// Whether host code gets counters too.
   bool CoversHost = false;
   /// Whether GCC keeps the user's optimization level for those counters.
   bool OptimizesHost = false;
-  /// The runtime for Clang's host counters, which each link takes once that
-  /// file exists.
+  /// The path of the runtime for Clang's host counters. Once that file exists,
+  /// it is added to each link.
   std::optional<std::string> HostCounterRuntime;
 
   /// Records for `cover` that a file gets no counters.

@@ -16,14 +16,15 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// \p Finished is null except in a --build. A compiler that is neither Clang
-/// nor nvcc runs \p Otherwise.
+/// Passes a command to clang/ or nvcc/. \p OnSuccess is null except in a
+/// --build. An unsupported compiler runs the \p Fallback command instead.
 static Expected<int> compileForDevice(const ProfileFlags &Flags,
-                                      const Command &Otherwise,
+                                      const Command &Fallback,
                                       LaunchOptions Options,
-                                      CompileObserver Finished) {
+                                      CompileObserver OnSuccess) {
   // The CPU device may stop in the middle of a kernel, and counts that are in
-  // registers are then lost. So for `cover`, threads add theirs at once.
+  // registers are then lost. So for `cover`, each count goes straight to
+  // memory.
   if (Options.ForCover && Options.OnCpu &&
       Options.Update == CounterUpdate::Registers &&
       !offloadsOpenMp(Flags.hostCommand()))
@@ -31,17 +32,17 @@ static Expected<int> compileForDevice(const ProfileFlags &Flags,
                          ? CounterUpdate::WarpAtomics
                          : CounterUpdate::ThreadAtomics;
   return isNvcc(Flags.hostCommand())
-             ? compileWithNvcc(Flags, Options, Finished)
-             : compileWithClang(Flags, Otherwise, Options, Finished);
+             ? compileWithNvcc(Flags, Options, OnSuccess)
+             : compileWithClang(Flags, Fallback, Options, OnSuccess);
 }
 
-Expected<int> compileInBuild(const Command &Words, const Command &Found,
+Expected<int> compileInBuild(const Command &Words, const Command &Original,
                              const LaunchOptions &Options,
-                             CompileObserver Finished) {
+                             CompileObserver OnSuccess) {
   Expected<ProfileFlags> Flags = ProfileFlags::parse(Words, "");
   if (!Flags)
     return Flags.takeError();
-  return compileForDevice(*Flags, Found, Options, Finished);
+  return compileForDevice(*Flags, Original, Options, OnSuccess);
 }
 
 static bool isChildOfCcache() {
@@ -58,13 +59,13 @@ Expected<int> launch(const Command &Words, const LaunchOptions &Options) {
       *Expanded, sys::Process::GetEnv(ProfileVariable).value_or(""));
   if (!Flags)
     return Flags.takeError();
-  const bool Changes = Flags->concernDevice() || Options.OnCpu;
-  // When preprocessing fails, ccache gives way to the compiler and keeps
+  const bool ChangesDeviceCode = Flags->concernDevice() || Options.OnCpu;
+  // When preprocessing fails, ccache runs the compiler directly and caches
   // nothing.
-  if ((Changes || is_contained(*Expanded, "-E")) && isChildOfCcache())
+  if ((ChangesDeviceCode || is_contained(*Expanded, "-E")) && isChildOfCcache())
     return failure("ccache would not see a change of profile or device; put it "
                    "after warpheat, and not before");
-  if (Changes || (!isNvcc(Words) && offloadsOpenMp(*Expanded)))
+  if (ChangesDeviceCode || (!isNvcc(Words) && offloadsOpenMp(*Expanded)))
     return compileForDevice(*Flags, Flags->hostCommand(), Options, nullptr);
   return execute(Flags->empty() ? Words : Flags->hostCommand());
 }

@@ -15,11 +15,12 @@ namespace warpheat {
 /// compiler.
 llvm::Expected<int> launch(const Command &Words, const LaunchOptions &Options);
 
-/// The same for a command that --build found, and gave its flags. Any other
-/// version of Clang gets the command as it was \p Found.
-llvm::Expected<int> compileInBuild(const Command &Words, const Command &Found,
+/// Like launch, for a command that --build intercepted and added its flags to.
+/// An unsupported compiler runs the \p Original command instead.
+llvm::Expected<int> compileInBuild(const Command &Words,
+                                   const Command &Original,
                                    const LaunchOptions &Options,
-                                   CompileObserver Finished);
+                                   CompileObserver OnSuccess);
 
 } // namespace warpheat
 

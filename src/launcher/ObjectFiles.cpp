@@ -24,8 +24,8 @@ Expected<StringSet<>> undefinedSymbols(StringRef Path) {
   return Names;
 }
 
-Error copyChanged(StringRef From, StringRef To,
-                  objcopy::ConfigManager &Changes) {
+Error copyWithChanges(StringRef From, StringRef To,
+                      objcopy::ConfigManager &Changes) {
   auto Input = object::createBinary(From);
   if (!Input)
     return createFileError(From, Input.takeError());

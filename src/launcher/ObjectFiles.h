@@ -6,17 +6,16 @@
 
 namespace warpheat {
 
-/// Returns the symbols that an object file takes from elsewhere.
+/// Returns the names of an object file's undefined symbols.
 llvm::Expected<llvm::StringSet<>> undefinedSymbols(llvm::StringRef Path);
 
 /// Copies an object file or an archive with changes, as objcopy would. The two
 /// paths may be the same.
-llvm::Error copyChanged(llvm::StringRef From, llvm::StringRef To,
-                        llvm::objcopy::ConfigManager &Changes);
+llvm::Error copyWithChanges(llvm::StringRef From, llvm::StringRef To,
+                            llvm::objcopy::ConfigManager &Changes);
 void addName(llvm::objcopy::NameMatcher &Names, llvm::StringRef Name);
 
-/// Makes an object file of read-only data, which \p Definitions give as
-/// assembly.
+/// Assembles \p Definitions into an object file of read-only data.
 llvm::Error assembleData(const llvm::Twine &Definitions,
                          const std::string &Object);
 

@@ -13,10 +13,11 @@ namespace warpheat {
 static constexpr StringLiteral DeviceScope = "device";
 static constexpr StringLiteral HostScope = "host";
 
-/// Applies a flag; false if it is no profile flag.
+/// Applies the flag \p Text to \p Mode. Returns false if it is not a profile
+/// flag.
 static bool applyFlag(StringRef Text, ProfileMode &Mode) {
   const auto [Name, Value] = Text.split('=');
-  auto Without = [&](CounterKind Kind) {
+  auto DisableCounters = [&](CounterKind Kind) {
     if (Mode.Counters == Kind)
       Mode.Counters = CounterKind::None;
   };
@@ -27,9 +28,9 @@ static bool applyFlag(StringRef Text, ProfileMode &Mode) {
     Mode.Counters = CounterKind::FrontEnd;
     Mode.RawPattern = Value.empty() ? "default.profraw" : Value;
   } else if (Name == "-fno-profile-generate") {
-    Without(CounterKind::Ir);
+    DisableCounters(CounterKind::Ir);
   } else if (Name == "-fno-profile-instr-generate") {
-    Without(CounterKind::FrontEnd);
+    DisableCounters(CounterKind::FrontEnd);
   } else if (Name == "-fprofile-use" || Name == "-fprofile-instr-use") {
     Mode.Use = Value.empty() ? "default.profdata" : Value;
   } else if (Name == "-fno-profile-use" || Name == "-fno-profile-instr-use") {
@@ -50,12 +51,13 @@ static bool isProfileFlag(StringRef Text) {
   return applyFlag(Text, Unused);
 }
 
-/// Clang also takes a triple's architecture after -Xarch_.
+/// Returns the scope that -Xarch_ selects with \p Name. Clang also accepts a
+/// triple's architecture there.
 static std::string scopeNamed(StringRef Name) {
-  const Triple Named(Name);
-  if (Named.getArch() == Triple::UnknownArch)
+  const Triple Parsed(Name);
+  if (Parsed.getArch() == Triple::UnknownArch)
     return Name.str();
-  return (Named.isGPU() ? DeviceScope : HostScope).str();
+  return (Parsed.isGPU() ? DeviceScope : HostScope).str();
 }
 
 bool takesNextWord(StringRef Word) {
@@ -64,8 +66,9 @@ bool takesNextWord(StringRef Word) {
 }
 
 void ProfileFlags::split(const Command &Words) {
-  // nvcc's host compiler is most often GCC, whose profiles are another thing.
-  const std::string Unnamed = isNvcc(Words) ? DeviceScope.str() : "";
+  // With nvcc, unscoped flags apply only to device code. Its host compiler is
+  // usually GCC, which has a different kind of profile.
+  const std::string DefaultScope = isNvcc(Words) ? DeviceScope.str() : "";
   for (size_t I = 0; I < Words.size(); ++I) {
     StringRef Word = Words[I];
     const bool HasValue = takesNextWord(Word) && I + 1 < Words.size();
@@ -79,7 +82,7 @@ void ProfileFlags::split(const Command &Words) {
     } else if (Name.consume_back("-gpu") && isProfileFlag(Name)) {
       Flags.push_back({DeviceScope.str(), (Name + "=" + Value).str()});
     } else if (isProfileFlag(Word)) {
-      Flags.push_back({Unnamed, Word.str()});
+      Flags.push_back({DefaultScope, Word.str()});
     } else {
       Bare.push_back(Word.str());
       if (HasValue)
@@ -114,9 +117,9 @@ Expected<ProfileMode> ProfileFlags::resolve(StringRef Side,
 
 Error ProfileFlags::resolveDeviceModes(StringRef DefaultProfile) {
   DeviceModes[DeviceScope.str()] = {};
-  for (const Flag &Given : Flags)
-    if (!Given.Scope.empty() && Given.Scope != HostScope)
-      DeviceModes[Given.Scope] = {};
+  for (const Flag &Entry : Flags)
+    if (!Entry.Scope.empty() && Entry.Scope != HostScope)
+      DeviceModes[Entry.Scope] = {};
 
   for (auto &[Target, Mode] : DeviceModes) {
     if (Error Failure = resolve(DeviceScope, Target).moveInto(Mode))
@@ -127,43 +130,46 @@ Error ProfileFlags::resolveDeviceModes(StringRef DefaultProfile) {
   return Error::success();
 }
 
-/// Only this spelling takes a folder, and it takes either kind of counters.
+/// Turns -fprofile-instr-use= into -fprofile-use=. Only that spelling accepts a
+/// folder, and it accepts either kind of counters.
 static std::string spellForHost(StringRef Text) {
   return (Text.consume_front("-fprofile-instr-use=") ? "-fprofile-use=" + Text
                                                      : Twine(Text))
       .str();
 }
 
-/// A coverage flag goes with whichever compiles have front-end counters.
+/// Builds the host command. A coverage flag applies only to the compiles that
+/// have front-end counters.
 Error ProfileFlags::addHostFlags() {
   Expected<ProfileMode> HostMode = resolve(HostScope, HostScope);
   if (!HostMode)
     return HostMode.takeError();
-  bool Wanted = HostMode->CoverageMapping;
-  bool Served = HostMode->mapsCoverage();
+  bool WantsCoverage = HostMode->CoverageMapping;
+  bool MapsCoverage = HostMode->mapsCoverage();
   for (const ProfileMode &Mode : make_second_range(DeviceModes)) {
-    Wanted |= Mode.CoverageMapping;
-    Served |= Mode.mapsCoverage();
+    WantsCoverage |= Mode.CoverageMapping;
+    MapsCoverage |= Mode.mapsCoverage();
   }
-  if (Wanted && !Served)
+  if (WantsCoverage && !MapsCoverage)
     return failure("-fcoverage-mapping needs -fprofile-instr-generate");
 
-  Command Kept;
+  Command HostFlags;
   for (const auto &[Scope, Text] : Flags)
     if ((Scope.empty() || Scope == HostScope) &&
         (HostMode->mapsCoverage() ||
          !StringRef(Text).starts_with("-fcoverage-")))
-      Kept.push_back(spellForHost(Text));
+      HostFlags.push_back(spellForHost(Text));
   Host = Bare;
   if (isNvcc(Host)) {
-    for (std::string &Word : Kept)
+    for (std::string &Word : HostFlags)
       Word.insert(0, "-Xcompiler=");
-  } else if (concernDevice() && !Kept.empty()) {
-    // The driver would call them unused in a device-only compile.
-    Kept.insert(Kept.begin(), "--start-no-unused-arguments");
-    Kept.emplace_back("--end-no-unused-arguments");
+  } else if (concernDevice() && !HostFlags.empty()) {
+    // The driver would warn that these flags are unused in a device-only
+    // compile.
+    HostFlags.insert(HostFlags.begin(), "--start-no-unused-arguments");
+    HostFlags.emplace_back("--end-no-unused-arguments");
   }
-  Host.insert(find(Host, "--"), Kept.begin(), Kept.end());
+  Host.insert(find(Host, "--"), HostFlags.begin(), HostFlags.end());
   return Error::success();
 }
 
@@ -181,11 +187,13 @@ Expected<ProfileFlags> ProfileFlags::parse(const Command &Words,
 Expected<ProfileFlags> ProfileFlags::unsharedWithHost() const {
   ProfileFlags Narrowed = *this;
   for (auto &[Scope, Text] : Narrowed.Flags) {
-    ProfileMode Alone;
-    applyFlag(Text, Alone);
-    const bool IsTaken = Alone.Use.empty() ? !rawPattern().empty()
-                                           : usedProfiles().contains(Alone.Use);
-    if (Scope.empty() && IsTaken && !StringRef(Text).starts_with("-fno-"))
+    ProfileMode FlagMode;
+    applyFlag(Text, FlagMode);
+    const bool IsUsedByDevice = FlagMode.Use.empty()
+                                    ? !rawPattern().empty()
+                                    : usedProfiles().contains(FlagMode.Use);
+    if (Scope.empty() && IsUsedByDevice &&
+        !StringRef(Text).starts_with("-fno-"))
       Scope = DeviceScope;
   }
   if (Error Failure = Narrowed.addHostFlags())
@@ -200,8 +208,8 @@ bool ProfileFlags::concernDevice() const {
 }
 
 const ProfileMode &ProfileFlags::deviceMode(StringRef Target) const {
-  const auto Found = DeviceModes.find(Target);
-  return Found != DeviceModes.end() ? Found->second
+  const auto Match = DeviceModes.find(Target);
+  return Match != DeviceModes.end() ? Match->second
                                     : DeviceModes.at(DeviceScope.str());
 }
 

@@ -16,7 +16,7 @@ struct ProfileMode {
   std::string RawPattern;
   bool CoverageMapping = false;
   bool Mcdc = false;
-  /// A profile or a .profdata, or empty.
+  /// The path of the profile or .profdata file to use, or empty.
   std::string Use;
 
   bool mapsCoverage() const {
@@ -24,7 +24,8 @@ struct ProfileMode {
   }
 };
 
-/// True if the next word belongs to this one, whatever it looks like.
+/// Returns true if the word after \p Word is its value, even if it looks like a
+/// flag.
 bool takesNextWord(llvm::StringRef Word);
 
 /// The profile flags of a compiler command, with the compiles that each is for.
@@ -35,25 +36,28 @@ public:
                                             llvm::StringRef DefaultProfile);
 
   bool empty() const { return Flags.empty(); }
-  /// True if device code of some target makes or uses a profile.
+  /// Returns true if the device code of some target makes or uses a profile.
   bool concernDevice() const;
-  /// The command with only the flags for host code, which the compiler handles.
+  /// Returns the command with only the profile flags for host code, which the
+  /// compiler handles itself.
   const Command &hostCommand() const { return Host; }
 
-  /// Returns these flags, but those that device code takes no longer apply to
-  /// host code too, unless they name it.
+  /// Returns a copy in which the unscoped flags that device code uses apply
+  /// only to device code. Flags behind -Xarch_host are unchanged.
   llvm::Expected<ProfileFlags> unsharedWithHost() const;
 
   const ProfileMode &deviceMode(llvm::StringRef Target) const;
-  /// Those that follow an -Xarch_, such as "sm_90".
+  /// Returns the targets that are named after -Xarch_, such as "sm_90".
   std::vector<std::string> namedTargets() const;
-  /// The profiles and .profdata files that device code uses.
+  /// Returns the profiles and .profdata files that device code uses.
   std::set<std::string> usedProfiles() const;
-  /// Empty unless device code of some target is instrumented.
+  /// Returns the default name of the raw files, or "" if no target's device
+  /// code is instrumented.
   std::string rawPattern() const;
 
 private:
-  /// A flag and its scope, as after -Xarch_; empty for every compile.
+  /// A profile flag and its scope, which is spelled as after -Xarch_. An empty
+  /// scope means every compile.
   struct Flag {
     std::string Scope;
     std::string Text;
@@ -66,10 +70,11 @@ private:
                                       llvm::StringRef Target) const;
 
   std::vector<Flag> Flags;
-  /// The command without any of them.
+  /// The command without any profile flags.
   Command Bare;
   Command Host;
-  /// By the scopes that flags name; "device" is for any other target.
+  /// The mode of each target that a flag names. The key "device" is for all
+  /// other targets.
   std::map<std::string, ProfileMode, std::less<>> DeviceModes;
 };
 

@@ -10,8 +10,10 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// A lone .profdata is for the target in its name, or else for any.
-static Expected<Profile> readEither(StringRef Path, StringRef Target) {
+/// Reads a profile or a standalone .profdata file. Such a file is for the
+/// target in its name, or for \p Target if its name has none.
+static Expected<Profile> readProfileOrProfdata(StringRef Path,
+                                               StringRef Target) {
   if (sys::fs::is_directory(Path))
     return readProfile(Path);
   const StringRef Folder = sys::path::parent_path(Path);
@@ -21,32 +23,33 @@ static Expected<Profile> readEither(StringRef Path, StringRef Target) {
   Expected<std::string> Bytes = readFile(Path);
   if (!Bytes)
     return Bytes.takeError();
-  const StringRef Named = targetOfFile(Path);
-  return Profile{{(Named == HostTarget ? Target : Named).str(),
+  const StringRef FileTarget = targetOfFile(Path);
+  return Profile{{(FileTarget == HostTarget ? Target : FileTarget).str(),
                   {.Counts = std::move(*Bytes)}}};
 }
 
 static std::string describeMissing(StringRef Path, StringRef Target,
                                    const Profile &Contents,
                                    StringRef TargetFlag) {
-  const std::vector<std::string> Others = deviceTargets(Contents);
-  if (Others.empty())
+  const std::vector<std::string> ProfiledTargets = deviceTargets(Contents);
+  if (ProfiledTargets.empty())
     return formatv("{0} has no counts for device code; train on a GPU, or put "
                    "the flag behind -Xarch_host",
                    Path);
   return formatv(
       "{0} has no counts for {1} (it has {2}); train on that GPU, or "
       "build with {3}={4}",
-      Path, Target, join(Others, ", "),
-      count(Others.front(), '-') > 1 && !Others.front().starts_with("gfx")
+      Path, Target, join(ProfiledTargets, ", "),
+      count(ProfiledTargets.front(), '-') > 1 &&
+              !ProfiledTargets.front().starts_with("gfx")
           ? "-fopenmp-targets"
           : TargetFlag,
-      Others.front());
+      ProfiledTargets.front());
 }
 
 Expected<std::optional<Profile>> ProfileFinder::find(StringRef Path,
                                                      StringRef Target) {
-  Expected<Profile> Contents = readEither(Path, Target);
+  Expected<Profile> Contents = readProfileOrProfdata(Path, Target);
   if (!Contents)
     return Contents.takeError();
   if (!Contents->contains(Target)) {
@@ -82,7 +85,7 @@ Error checkProfileFiles(const ProfileFlags &Flags) {
 std::vector<std::string> profileDependencies(const ProfileFlags &Flags) {
   std::vector<std::string> Files;
   for (const std::string &Path : Flags.usedProfiles())
-    // That file has a checksum of each of the others.
+    // A profile's kernels file has a checksum of each of its other files.
     if (sys::fs::exists(Path))
       Files.push_back(isProfile(Path) ? kernelsPath(Path) : Path);
   return Files;

@@ -20,7 +20,8 @@ public:
   /// Returns nothing if the profile has no counts for the target.
   llvm::Expected<std::optional<Profile>> find(llvm::StringRef Path,
                                               llvm::StringRef Target);
-  /// Names the targets that had no counts. It is an error if none had any.
+  /// Reports the targets that had no counts. Returns an error if no target had
+  /// any.
   llvm::Error reportMissing() const;
 
 private:
@@ -29,7 +30,8 @@ private:
   bool AnyFound = false;
 };
 
-/// Reads each lone .profdata that device code uses, and names a damaged one.
+/// Reads each standalone .profdata file that device code uses, and returns an
+/// error if one is damaged.
 llvm::Error checkProfileFiles(const ProfileFlags &Flags);
 
 /// Returns the files that a depfile must list, so that a change of profile

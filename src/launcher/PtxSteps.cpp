@@ -22,7 +22,7 @@ bool PtxSteps::wantsCounters() const {
 
 Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
   ProfileFinder Finder(TargetFlag);
-  for (auto &[Target, Own] : Wanted) {
+  for (auto &[Target, Requested] : TargetCandidates) {
     const std::string &Path = Flags.deviceMode(Target).Use;
     if (Path.empty())
       continue;
@@ -31,7 +31,7 @@ Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
       return Failure;
     if (!Contents)
       continue;
-    Own = wantedVariants(*Contents, Target, Options.Variants);
+    Requested = wantedVariants(*Contents, Target, Options.Variants);
     const std::optional<Tuning> &Tuned = Contents->at(Target).Tuned;
     if (!Tuned && Options.Variants != VariantSet::All)
       say("{0} changes nothing for {1}, since {2} takes no branch weights; "
@@ -46,7 +46,7 @@ Error PtxSteps::leaveOut(StringRef Source, const std::string &Reason) const {
   return Options.noteLeftOut({normalPath(Source), DeviceSide, Reason});
 }
 
-Error PtxSteps::keepAside(const ptx::Module &Ptx) const {
+Error PtxSteps::savePtxCopy(const ptx::Module &Ptx) const {
   if (!Options.PtxFolder)
     return Error::success();
   return writeFile(joinPath(*Options.PtxFolder,
@@ -55,17 +55,18 @@ Error PtxSteps::keepAside(const ptx::Module &Ptx) const {
 }
 
 Error PtxSteps::addKernels(const PtxFile &File, const ptx::Module &Ptx,
-                           bool Counts, DeviceResults &Results,
+                           bool HasCounters, DeviceResults &Results,
                            bool &Assembled) {
   const ProfileMode &Mode = Flags.deviceMode(File.Target);
   const GraftedCompile Grafts = {File, Ptx, Scratch};
   BuiltKernels Kernels;
-  if (Mode.Counters == CounterKind::None && !Counts) {
-    if (Error Failure = Grafts.addVariants(Wanted[File.Target], Assembled)
-                            .moveInto(Kernels))
+  if (Mode.Counters == CounterKind::None && !HasCounters) {
+    if (Error Failure =
+            Grafts.addVariants(TargetCandidates[File.Target], Assembled)
+                .moveInto(Kernels))
       return Failure;
   } else if (Mode.Counters != CounterKind::None &&
-             !(Counts && Mode.mapsCoverage())) {
+             !(HasCounters && Mode.mapsCoverage())) {
     Kernels = describeKernels(Ptx);
   }
   if (Kernels.empty())
@@ -83,44 +84,44 @@ Error PtxSteps::addNoCounters(const PtxFile &File, const ptx::Module &Ptx,
 }
 
 Error PtxSteps::addCounters(const PtxFile &File, const ptx::Module &Ptx,
-                            ptx::InstrumentOptions Origin,
+                            ptx::InstrumentOptions CompilerOptions,
                             DeviceResults &Results) const {
   const ProfileMode &Mode = Flags.deviceMode(File.Target);
   if (Mode.Counters == CounterKind::None)
     return addNoCounters(File, Ptx, Results);
-  HostTables &Added = Results.Added;
-  Added.ModuleSymbol = abi::ModuleSymbolPrefix + File.Suffix;
+  HostTables &Tables = Results.Added;
+  Tables.ModuleSymbol = abi::ModuleSymbolPrefix + File.Suffix;
 
-  ptx::InstrumentOptions Asked = std::move(Origin);
-  Asked.Target = File.Target;
-  Asked.ModuleSymbol = *Added.ModuleSymbol;
-  Asked.Coverage = Mode.mapsCoverage();
-  Asked.Divergence = Options.Divergence;
-  Asked.WholeProgram = !File.IsRelocatable;
-  Asked.LikeFrontEnd = Mode.Counters == CounterKind::FrontEnd;
-  Asked.Update = Options.Update;
-  Asked.NameOf = stableName;
-  Expected<ptx::Instrumented> Counted = ptx::instrument(Ptx, Asked);
-  if (!Counted)
-    return createFileError(File.Source, Counted.takeError());
-  // An empty mapping says that all of the kernels are in system headers.
-  if (!Counted->Mapping.empty() ||
+  ptx::InstrumentOptions Settings = std::move(CompilerOptions);
+  Settings.Target = File.Target;
+  Settings.ModuleSymbol = *Tables.ModuleSymbol;
+  Settings.Coverage = Mode.mapsCoverage();
+  Settings.Divergence = Options.Divergence;
+  Settings.WholeProgram = !File.IsRelocatable;
+  Settings.LikeFrontEnd = Mode.Counters == CounterKind::FrontEnd;
+  Settings.Update = Options.Update;
+  Settings.NameOf = stableName;
+  Expected<ptx::Instrumented> Result = ptx::instrument(Ptx, Settings);
+  if (!Result)
+    return createFileError(File.Source, Result.takeError());
+  // An empty mapping means that all of the kernels are in system headers.
+  if (!Result->Mapping.empty() ||
       (Mode.mapsCoverage() &&
        any_of(Ptx.symbols(), std::mem_fn(&ptx::Symbol::isKernel))))
-    Added.Mappings += encode({File.Target, Counted->Mapping});
-  return writeFile(File.Path, Counted->Ptx);
+    Tables.Mappings += encode({File.Target, Result->Mapping});
+  return writeFile(File.Path, Result->Ptx);
 }
 
 Error PtxSteps::finishTables(DeviceResults &Results) {
-  auto &[Added, KernelFiles] = Results;
-  if (Error Failure = readBuiltKernels(KernelFiles).moveInto(Added.Kernels))
+  auto &[Tables, KernelFiles] = Results;
+  if (Error Failure = readBuiltKernels(KernelFiles).moveInto(Tables.Kernels))
     return Failure;
   if (!Flags.rawPattern().empty())
-    Added.RawPattern = Flags.rawPattern();
+    Tables.RawPattern = Flags.rawPattern();
   // A --build stores the mappings that it finds in the scratch folder.
-  return Added.Mappings.empty()
+  return Tables.Mappings.empty()
              ? Error::success()
-             : writeFile(newFile(MappingsSuffix), Added.Mappings);
+             : writeFile(newFile(MappingsSuffix), Tables.Mappings);
 }
 
 void warnOfRecursion(const ptx::Module &Ptx) {

@@ -15,7 +15,7 @@ namespace warpheat {
 /// What a source file's device compiles leave for its host compile.
 struct DeviceResults {
   HostTables Added;
-  /// BuiltKernels, a file for each target.
+  /// The files of BuiltKernels, one for each target.
   std::vector<std::string> KernelFiles;
 };
 
@@ -26,26 +26,28 @@ public:
       : Flags(Flags), Options(Options), Scratch(Scratch) {}
 
 protected:
-  /// True if the flags ask for counters in the code of some target.
+  /// Returns true if the flags ask for counters in the code of some target.
   bool wantsCounters() const;
-  /// Fills in the candidates of each target that Wanted lists. \p TargetFlag is
-  /// the compiler's for naming a GPU.
+  /// Fills in the candidates of each target in TargetCandidates. \p TargetFlag
+  /// is the compiler's flag for naming a GPU.
   llvm::Error readProfiles(llvm::StringRef Compiler,
                            llvm::StringRef TargetFlag);
-  /// Says that a source file gets no counters, also to `cover`.
+  /// Reports that a source file gets no counters, and records that for `cover`.
   llvm::Error leaveOut(llvm::StringRef Source, const std::string &Reason) const;
 
   /// Copies the PTX to the folder that the options name for it, if any.
-  llvm::Error keepAside(const ptx::Module &Ptx) const;
-  /// Describes the kernels for training, or grafts their variants. \p Counts
-  /// says whether the source file gets counters. \p Assembled is set if ptxas
-  /// has run.
+  llvm::Error savePtxCopy(const ptx::Module &Ptx) const;
+  /// Describes the kernels for training, or grafts their variants.
+  /// \p HasCounters is true if the source file is instrumented. \p Assembled is
+  /// set if ptxas has run.
   llvm::Error addKernels(const PtxFile &File, const ptx::Module &Ptx,
-                         bool Counts, DeviceResults &Results, bool &Assembled);
-  /// Defines the module's symbol in the PTX, with counters if its target gets
-  /// any. \p Origin has only what depends on the compiler.
+                         bool HasCounters, DeviceResults &Results,
+                         bool &Assembled);
+  /// Defines the module's symbol in the PTX, and adds counters if its target
+  /// gets any. The caller sets only the \p CompilerOptions that depend on the
+  /// compiler.
   llvm::Error addCounters(const PtxFile &File, const ptx::Module &Ptx,
-                          ptx::InstrumentOptions Origin,
+                          ptx::InstrumentOptions CompilerOptions,
                           DeviceResults &Results) const;
   /// Defines only the module's symbol.
   static llvm::Error addNoCounters(const PtxFile &File, const ptx::Module &Ptx,
@@ -56,8 +58,8 @@ protected:
   const ProfileFlags &Flags;
   const LaunchOptions &Options;
   const ScratchFolder &Scratch;
-  /// By target.
-  std::map<std::string, Candidates> Wanted;
+  /// The candidates to build, by target.
+  std::map<std::string, Candidates> TargetCandidates;
 
 private:
   std::string newFile(llvm::StringRef Suffix) {
@@ -67,11 +69,12 @@ private:
   unsigned NumFiles = 0;
 };
 
-/// Says which recursive functions need more stack, since \p Ptx is not
-/// optimized.
+/// Warns that the recursive functions in \p Ptx need more stack, since it is
+/// not optimized.
 void warnOfRecursion(const ptx::Module &Ptx);
 
-/// Returns what a program for the CPU device has in place of a fat binary.
+/// Returns the image that replaces the fat binary in a program for the CPU
+/// device.
 std::string cpuImageOf(const ptx::Module &Ptx, bool IsRelocatable);
 
 } // namespace warpheat

@@ -24,24 +24,25 @@ PtxasReport PtxasReport::parse(StringRef Text) {
   return Report;
 }
 
-/// A multiprocessor has four register files, each with 512 registers for each
-/// lane, handed out in eights. A block of 1,024 threads puts 8 warps in each.
+/// A multiprocessor has four register files, each with 512 registers per lane,
+/// allocated in multiples of 8. A block of 1,024 threads puts 8 warps in each
+/// file.
 unsigned registerLimitLike(unsigned Registers) {
   const unsigned Warps = 512 / alignTo(std::max(Registers, 64U), 8);
   return std::min<unsigned>(alignDown(512 / Warps, 8), 255);
 }
 
 bool hasLaunchBounds(const ptx::Module &Ptx, StringRef Kernel) {
-  const ptx::Symbol *Found = Ptx.find(Kernel);
-  return Found && (Found->Header.contains(".maxntid") ||
-                   Found->Header.contains(".reqntid"));
+  const ptx::Symbol *Symbol = Ptx.find(Kernel);
+  return Symbol && (Symbol->Header.contains(".maxntid") ||
+                    Symbol->Header.contains(".reqntid"));
 }
 
 std::set<std::string> functionsThatCallThemselves(const ptx::Module &Ptx) {
   std::set<std::string> Recursive;
   for (const ptx::Symbol &Function : Ptx.symbols())
-    for (const ptx::Statement &Step : Function.Body)
-      if (Step.is("call") && Step.callee() == Function.Name)
+    for (const ptx::Statement &Statement : Function.Body)
+      if (Statement.is("call") && Statement.callee() == Function.Name)
         Recursive.insert(Function.Name.str());
   return Recursive;
 }
@@ -51,7 +52,8 @@ std::string withRegisterLimits(const ptx::Module &Ptx,
   ptx::Edits Changes(Ptx);
   for (const auto &[Name, Limit] : Limits) {
     const StringRef Header = Ptx.find(Name)->Header;
-    // A limit of the user's own is higher than this one, and gives way.
+    // If the user has set a limit, it is higher than the new one, which
+    // replaces it.
     const StringRef Rest = Header.substr(Header.find(".maxnreg "));
     Changes.replace(
         Rest.drop_back(Rest.split(' ').second.ltrim("0123456789").size()),

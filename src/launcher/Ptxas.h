@@ -1,4 +1,5 @@
-// What the launcher must know of ptxas's report, and of PTX.
+// Reads the output of `ptxas -v`, and inspects and edits PTX for register
+// limits and recursion.
 
 #ifndef WARPHEAT_LAUNCHER_PTXAS_H
 #define WARPHEAT_LAUNCHER_PTXAS_H
@@ -11,27 +12,30 @@
 
 namespace warpheat {
 
-/// Registers for each thread, by kernel.
+/// The number of registers per thread, by kernel.
 using RegisterCounts = std::map<std::string, unsigned, std::less<>>;
 
 /// What `ptxas -v` prints.
 struct PtxasReport {
   RegisterCounts Registers;
-  /// What it would print without -v.
+  /// The lines that ptxas would also print without -v.
   std::string Diagnostics;
 
   static PtxasReport parse(llvm::StringRef Text);
 };
 
-/// The most registers that allow every block size that \p Registers allows.
+/// Returns the most registers that allow every block size that \p Registers
+/// allows.
 unsigned registerLimitLike(unsigned Registers);
 
-/// True if it declares its largest block, which ptxas then makes fit.
+/// Returns true if \p Kernel declares its largest block size. ptxas then limits
+/// its registers to fit.
 bool hasLaunchBounds(const ptx::Module &Ptx, llvm::StringRef Kernel);
 
 std::set<std::string> functionsThatCallThemselves(const ptx::Module &Ptx);
 
-/// \p Limits are for kernels that it has.
+/// Returns the text of \p Ptx with a .maxnreg for each kernel in \p Limits. All
+/// of those kernels must be in \p Ptx.
 std::string withRegisterLimits(const ptx::Module &Ptx,
                                const RegisterCounts &Limits);
 

@@ -20,7 +20,8 @@ static std::string inSection(StringRef Section, StringRef Name,
                              StringRef Bytes) {
   if (Bytes.empty())
     return "";
-  // An attribute could not keep it from --gc-sections with every compiler.
+  // The asm statement keeps --gc-sections from removing the array. No attribute
+  // does that with every compiler.
   return formatv("static const unsigned char {0}[] __attribute__((section({1}),"
                  " aligned(1))) = {{{2}};\n"
                  "__asm__ __volatile__(\"\" : : \"r\"({0}));\n",

@@ -1,5 +1,6 @@
-// Tells the runtime what was added to a source file's PTX. The plugin does that
-// with IR; for host code that it does not see, the same is written as C++.
+// Registers with the runtime what was added to a source file's PTX. The plugin
+// generates IR for that. For host code that the plugin does not see, this file
+// generates C++.
 
 #ifndef WARPHEAT_LAUNCHER_REGISTRATION_H
 #define WARPHEAT_LAUNCHER_REGISTRATION_H
@@ -9,11 +10,11 @@
 namespace warpheat {
 
 struct HostTables {
-  /// By stableName.
+  /// The file's kernels, by stableName.
   BuiltKernels Kernels;
   /// The variable that points to the manifest, if there are counters.
   std::optional<std::string> ModuleSymbol;
-  /// Names the raw files, in a build that trains.
+  /// The default name of the raw files, in a training build.
   std::optional<std::string> RawPattern;
   /// Entries of the MappingSection.
   std::string Mappings;

@@ -20,20 +20,21 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The driver reads a .profdata itself, and may crash on a damaged one.
-static Expected<int> orDamagedProfile(Expected<int> Status,
-                                      const ProfileFlags &Flags) {
+/// Returns \p Status, or an error if the driver failed and a .profdata file is
+/// damaged. The driver reads those files itself, and may crash on them.
+static Expected<int> diagnoseDamagedProfile(Expected<int> Status,
+                                            const ProfileFlags &Flags) {
   if (!Status || *Status != 0)
-    if (Error Damage = checkProfileFiles(Flags))
-      return joinErrors(Status.takeError(), std::move(Damage));
+    if (Error Failure = checkProfileFiles(Flags))
+      return joinErrors(Status.takeError(), std::move(Failure));
   return Status;
 }
 
-/// Runs the command \p Otherwise, unless that would leave out device code that
-/// was meant to change. A variable or a --build reaches every compiler, and is
-/// not meant for all.
+/// Runs \p Fallback with an unsupported compiler, or returns an error if device
+/// code was meant to change. WARPHEAT_PROFILE and --build reach every compiler
+/// of a build, so they alone do not cause an error.
 static Expected<int> runOtherCompiler(const ProfileFlags &Flags,
-                                      const Command &Otherwise,
+                                      const Command &Fallback,
                                       const JobListing &Listing,
                                       const LaunchOptions &Options,
                                       bool InBuild) {
@@ -52,13 +53,13 @@ static Expected<int> runOtherCompiler(const ProfileFlags &Flags,
           formatv("Clang {0} compiles it; use Clang {1} or GCC",
                   Listing.ClangVersion.getMajor(), LLVM_VERSION_MAJOR)))
     return Failure;
-  return run(Otherwise);
+  return run(Fallback);
 }
 
 Expected<int> compileWithClang(const ProfileFlags &Flags,
-                               const Command &Otherwise,
+                               const Command &Fallback,
                                const LaunchOptions &Options,
-                               CompileObserver Finished) {
+                               CompileObserver OnSuccess) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
@@ -69,16 +70,16 @@ Expected<int> compileWithClang(const ProfileFlags &Flags,
         offloadsOpenMp(Host) ? commandForHostDevice(Host) : commandForCpu(Host);
   JobListing Listing;
   Expected<int> Status =
-      orDamagedProfile(listJobs(Driver, *Scratch, Listing), Flags);
+      diagnoseDamagedProfile(listJobs(Driver, *Scratch, Listing), Flags);
   if (!Status)
     return Status;
   if (loadsPlugin(Listing))
     return compileWithPlugin({Driver, Listing, *Status}, Flags, Options,
-                             *Scratch, Finished);
+                             *Scratch, OnSuccess);
   if (goesThroughPtx(Host, Listing))
-    return compileThroughPtx(Flags, Options, *Scratch, Finished);
-  return runOtherCompiler(Flags, Otherwise, Listing, Options,
-                          /*InBuild=*/static_cast<bool>(Finished));
+    return compileThroughPtx(Flags, Options, *Scratch, OnSuccess);
+  return runOtherCompiler(Flags, Fallback, Listing, Options,
+                          /*InBuild=*/static_cast<bool>(OnSuccess));
 }
 
 } // namespace warpheat

@@ -7,13 +7,13 @@
 
 namespace warpheat {
 
-/// Runs a Clang command with its profile flags working. \p Finished is null
-/// except in a --build. If the compiler turns out not to be a Clang that
-/// Warpheat can work with, \p Otherwise runs. Returns the exit status.
+/// Runs a Clang command with its profile flags working. \p OnSuccess is null
+/// except in a --build. If the compiler is not a Clang that Warpheat supports,
+/// the \p Fallback command runs instead. Returns the exit status.
 llvm::Expected<int> compileWithClang(const ProfileFlags &Flags,
-                                     const Command &Otherwise,
+                                     const Command &Fallback,
                                      const LaunchOptions &Options,
-                                     CompileObserver Finished);
+                                     CompileObserver OnSuccess);
 
 } // namespace warpheat
 

@@ -27,11 +27,11 @@ Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
   return Ran->Status;
 }
 
-void sayUnusedTargets(ArrayRef<Job> Jobs, const ProfileFlags &Flags) {
+void warnOfUnusedTargets(ArrayRef<Job> Jobs, const ProfileFlags &Flags) {
   const bool HasDeviceCode = any_of(Jobs, std::mem_fn(&Job::isDeviceCompile));
   for (const std::string &Target : Flags.namedTargets())
-    if (HasDeviceCode && none_of(Jobs, [&](const Job &Step) {
-          return Step.valueOf("-target-cpu") == Target;
+    if (HasDeviceCode && none_of(Jobs, [&](const Job &Compile) {
+          return Compile.valueOf("-target-cpu") == Target;
         }))
       say("the profile flags behind -Xarch_{0} do nothing, since there is no "
           "--offload-arch={0}",
@@ -43,21 +43,21 @@ Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
   const bool DryRun = is_contained(Driver, "-###");
   const bool Verbose = DryRun || is_contained(Driver, "-v");
   errs() << (Verbose ? Listing.Banner : "") << Listing.Messages;
-  // Some steps leave their own temporary files when they are interrupted.
+  // Some jobs leave their own temporary files behind when they are interrupted.
   setenv("TMPDIR", Scratch.path().c_str(), /*overwrite=*/1);
-  for (const Job &Step : Listing.Jobs) {
+  for (const Job &Task : Listing.Jobs) {
     if (Verbose)
-      errs() << ' ' << quoted(Step.withAdded()) << '\n';
-    if (Verbose && Step.Plugin)
-      for (const std::string Text = printJob(*Step.Plugin);
+      errs() << ' ' << quoted(Task.withAdded()) << '\n';
+    if (Verbose && Task.Plugin)
+      for (const std::string Text = printJob(*Task.Plugin);
            const StringRef Line : split(StringRef(Text).rtrim('\n'), '\n'))
         errs() << "#   " << Line << '\n';
     if (DryRun)
       continue;
-    Expected<int> Status = Run(Step);
-    if (Status && *Status != 0 && !Step.isCompile())
+    Expected<int> Status = Run(Task);
+    if (Status && *Status != 0 && !Task.isCompile())
       say("{0} failed with exit status {1}",
-          sys::path::filename(Step.Words.front()), *Status);
+          sys::path::filename(Task.Words.front()), *Status);
     if (!Status || *Status != 0)
       return Status;
   }
@@ -66,10 +66,11 @@ Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
 
 Error leaveOutHostCode(ArrayRef<Job> Jobs, const LaunchOptions &Options,
                        const std::string &Reason) {
-  for (const Job &Step : Jobs)
-    if (Options.CoversHost && Step.runsPasses() && !Step.isDeviceCompile())
+  for (const Job &Compile : Jobs)
+    if (Options.CoversHost && Compile.runsPasses() &&
+        !Compile.isDeviceCompile())
       if (Error Failure = Options.noteLeftOut(
-              {normalPath(Step.sourcePath()), HostSide, Reason}))
+              {normalPath(Compile.sourcePath()), HostSide, Reason}))
         return Failure;
   return Error::success();
 }
@@ -78,30 +79,30 @@ Compiled summarize(ArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
   const Job *Compile = find_if(Jobs, std::mem_fn(&Job::runsPasses));
   if (Compile == Jobs.end())
     return {};
-  Compiled Made = {
+  Compiled Summary = {
       .ResourceFolder = Compile->valueOf("-resource-dir").str(),
       .HostArchitecture =
           Compile
               ->valueOf(Compile->isDeviceCompile() ? "-aux-triple" : "-triple")
               .split('-')
               .first.str()};
-  for (const Job &Step : Jobs) {
-    Made.HasDeviceCode |= Step.isDeviceCompile();
-    if (Step.isCompile())
-      Made.addSource(Step.sourcePath());
-    Made.HasCodeObject |=
-        Step.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
-          return Host.hasSameSource(Step) && !Host.isDeviceCompile();
+  for (const Job &Task : Jobs) {
+    Summary.HasDeviceCode |= Task.isDeviceCompile();
+    if (Task.isCompile())
+      Summary.addSource(Task.sourcePath());
+    Summary.HasCodeObject |=
+        Task.isHipDeviceCompile() && none_of(Jobs, [&](const Job &Host) {
+          return Host.hasSameSource(Task) && !Host.isDeviceCompile();
         });
     for (const StringRef Path :
-         {Step.valueOf("-o"), Step.valueOf("--output-file"),
-          Step.valueOf("--create"), Step.joinedValueOf("-output=")})
-      Made.addOutput(Path, Scratch);
-    if (const StringRef Path = Step.valueOf("-dependency-file");
+         {Task.valueOf("-o"), Task.valueOf("--output-file"),
+          Task.valueOf("--create"), Task.joinedValueOf("-output=")})
+      Summary.addOutput(Path, Scratch);
+    if (const StringRef Path = Task.valueOf("-dependency-file");
         sys::fs::is_regular_file(Path))
-      Made.Depfile = absolutePath(Path);
+      Summary.Depfile = absolutePath(Path);
   }
-  return Made;
+  return Summary;
 }
 
 } // namespace warpheat

@@ -10,19 +10,19 @@
 
 namespace warpheat {
 
-/// Returns the driver's exit status. It names its temporary files in \p
-/// Scratch.
+/// Fills in \p Listing from `clang -###`, and returns the driver's exit status.
+/// The jobs' temporary files are in \p Scratch.
 llvm::Expected<int> listJobs(Command Words, const ScratchFolder &Scratch,
                              JobListing &Listing);
 
-/// Says which flags behind an -Xarch_ are for a target that no job has.
-void sayUnusedTargets(llvm::ArrayRef<Job> Jobs, const ProfileFlags &Flags);
+/// Warns of profile flags behind an -Xarch_ whose target no job compiles for.
+void warnOfUnusedTargets(llvm::ArrayRef<Job> Jobs, const ProfileFlags &Flags);
 
 /// Runs one job, and returns its exit status.
 using JobRunner = llvm::function_ref<llvm::Expected<int>(const Job &)>;
 
-/// Gives each job to \p Run until one fails, and prints what the command
-/// \p Driver would. Returns the exit status.
+/// Passes each job to \p Run until one fails, and prints what the command
+/// \p Driver would print. Returns the exit status.
 llvm::Expected<int> runJobs(const JobListing &Listing, const Command &Driver,
                             const ScratchFolder &Scratch, JobRunner Run);
 
@@ -31,7 +31,7 @@ llvm::Error leaveOutHostCode(llvm::ArrayRef<Job> Jobs,
                              const LaunchOptions &Options,
                              const std::string &Reason);
 
-/// Returns what the jobs have made.
+/// Returns the sources and outputs of jobs that have run.
 Compiled summarize(llvm::ArrayRef<Job> Jobs, const ScratchFolder &Scratch);
 
 } // namespace warpheat

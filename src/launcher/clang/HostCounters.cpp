@@ -1,8 +1,9 @@
-// The files of Clang's source-based coverage change with its version, and LLVM
-// reads only its own. Those of its gcov counters stay the same.
+// The file formats of Clang's source-based coverage change with its version,
+// and LLVM reads only those of its own version. The formats of Clang's gcov
+// counters stay the same, so those counters are used.
 //
-// Clang adds these counters before it optimizes, so the user's level stays, and
-// precompiled headers still fit.
+// Clang adds them before it optimizes, so the user's optimization level is
+// kept, and precompiled headers stay valid.
 
 #include "launcher/clang/HostCounters.h"
 
@@ -23,12 +24,13 @@ Expected<int> compileWithHostCounters(Job Compile, const std::string &Driver,
                                       const LaunchOptions &Options,
                                       const ScratchFolder &Scratch) {
   GcovCompile Record = {.Source = normalPath(Compile.sourcePath())};
-  GcovRuntime Runtime = {.IsUsers = !Compile.joinedValueOf(CountsFlag).empty()};
+  GcovRuntime Runtime = {.UserWantsCounts =
+                             !Compile.joinedValueOf(CountsFlag).empty()};
   if (Error Missing =
           findClangsRuntime(Driver, Scratch).moveInto(Runtime.Archive)) {
-    const LeftOutFile Uncounted = {Record.Source, HostSide,
-                                   toString(std::move(Missing))};
-    Error Failure = Options.noteLeftOut(Uncounted);
+    const LeftOutFile LeftOut = {Record.Source, HostSide,
+                                 toString(std::move(Missing))};
+    Error Failure = Options.noteLeftOut(LeftOut);
     return Failure ? Expected<int>(std::move(Failure))
                    : run(Compile.withAdded());
   }
@@ -42,10 +44,11 @@ Expected<int> compileWithHostCounters(Job Compile, const std::string &Driver,
   const std::string UsersNotes = Compile.joinedValueOf(NotesFlag).str();
   if (UsersNotes.empty())
     Compile.Added.push_back((NotesFlag + Notes).str());
-  if (!Runtime.IsUsers)
+  if (!Runtime.UserWantsCounts)
     Compile.Added.push_back((CountsFlag + Notes + abi::GcovCountsSuffix).str());
   useRealPaths(Compile);
-  // A variable's end of life would be code on the lines that leave its scope.
+  // Lifetime markers would count as code on the lines that leave a variable's
+  // scope.
   append_range(Compile.Added,
                Command{"-disable-lifetime-markers", "-fprofile-update=atomic",
                        "-fprofile-exclude-files=" + Record.Excluded});

@@ -4,14 +4,14 @@
 // defines the new names.
 //
 // The runtime must also know each kernel's stub, which may be a local symbol.
-// But the object's constructor tells CUDA of them all:
+// But the object's constructor registers every stub with CUDA:
 //
 //   handle = __cudaRegisterFatBinary(...);
 //   __cudaRegisterFunction(handle, stub, "_Z6kernelPf", ...);
 //   __cudaRegisterFatBinaryEnd(handle);
 //
 // So the last two calls are renamed too, and lead to a small generated file
-// that notes the stubs and then registers the tables.
+// that records the stubs and then registers the tables.
 
 #include "launcher/clang/HostObject.h"
 
@@ -26,13 +26,14 @@ namespace warpheat {
 
 using Renames = std::map<std::string, std::string>;
 
-/// Each object has its own functions of the new names.
+/// The registration calls to rename. Each object gets its own local definitions
+/// of the new names.
 static const Renames RegisteringCalls = {
     {"__cudaRegisterFunction", "__warpheat_note_stub"},
     {"__cudaRegisterFatBinaryEnd", "__warpheat_end_registration"}};
 
-/// The names are sorted. A kernel that only device code instantiates is never
-/// registered, and the runtime does not hear of it.
+/// The generated file, whose Names must be sorted. A kernel that only device
+/// code instantiates is never registered, so the runtime does not know of it.
 static constexpr char RegistrationSource[] = R"(
 typedef __SIZE_TYPE__ size_t;
 extern "C" {{
@@ -84,25 +85,28 @@ static std::string registrationOf(const HostTables &Tables) {
                  registrationSource("registerTables", Tables, Stubs));
 }
 
-/// Compiles \p Text with the same Clang as \p Like, but with none of the user's
-/// flags.
-static Error compileGenerated(const Job &Like, StringRef Text,
+/// Compiles \p Text with the same Clang and target as \p UserCompile, but with
+/// none of the user's flags.
+static Error compileGenerated(const Job &UserCompile, StringRef Text,
                               const std::string &Object,
                               const ScratchFolder &Scratch) {
   const std::string Source = Scratch.file("generated.cpp");
   if (Error Failure = writeFile(Source, Text))
     return Failure;
   Expected<int> Status =
-      run({Like.Words.front(), "-cc1", "-triple", Like.valueOf("-triple").str(),
-           "-emit-obj", "-mrelocation-model", "pic", "-pic-level", "2",
+      run({UserCompile.Words.front(), "-cc1", "-triple",
+           UserCompile.valueOf("-triple").str(), "-emit-obj",
+           "-mrelocation-model", "pic", "-pic-level", "2",
            "-fno-threadsafe-statics", "-w", Source, "-o", Object});
   if (!Status || *Status == 0)
     return Status.takeError();
   return failure("{0} could not compile the tables for {1}; please report this",
-                 Like.Words.front(), Like.valueOf("-main-file-name"));
+                 UserCompile.Words.front(),
+                 UserCompile.valueOf("-main-file-name"));
 }
 
-/// A function that the object defines itself keeps its name.
+/// Renames the undefined symbols that \p Calls lists. A function that the
+/// object defines itself keeps its name.
 static Error renameCalls(const std::string &Path, const Renames &Calls) {
   Expected<StringSet<>> Called = undefinedSymbols(Path);
   if (!Called)
@@ -111,17 +115,18 @@ static Error renameCalls(const std::string &Path, const Renames &Calls) {
   for (const auto &[Old, New] : Calls)
     if (Called->contains(Old))
       Changes.Common.SymbolsToRename[Old] = New;
-  return copyChanged(Path, Path, Changes);
+  return copyWithChanges(Path, Path, Changes);
 }
 
 static Error hideRegistration(const std::string &Path) {
   objcopy::ConfigManager Changes;
   for (const std::string &Name : make_second_range(RegisteringCalls))
     addName(Changes.Common.SymbolsToLocalize, Name);
-  return copyChanged(Path, Path, Changes);
+  return copyWithChanges(Path, Path, Changes);
 }
 
-/// The file may be bitcode that is too new for this LLVM to read its symbols.
+/// This searches the raw bytes, since the file may be bitcode that is too new
+/// for this LLVM to read.
 bool callsForwarded(StringRef Path, HostRuntime Runtime) {
   const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
   return any_of(forwardersOf(Runtime), [&](const auto &Call) {

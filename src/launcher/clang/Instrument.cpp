@@ -49,16 +49,16 @@ static void addCounters(Job &Compile, const ProfileMode &Mode,
   Compile.Added.emplace_back(Mode.Counters == CounterKind::Ir
                                  ? "-fprofile-instrument=llvm"
                                  : "-fprofile-instrument=clang");
-  // Counters may stop a loop from unrolling; that is not the user's to mend.
+  // Counters may stop a loop from unrolling, and the user cannot fix that.
   Compile.Added.emplace_back("-Wno-pass-failed");
-  // A static function's counters are named after its file, and a/u.cu is not
-  // b/u.cu.
+  // A static function's counters are named after its file. The full path keeps
+  // a/u.cu and b/u.cu apart.
   if (Mode.mapsCoverage())
     append_range(Compile.Added,
                  Command{"-fcoverage-mapping",
                          "-fcoverage-compilation-dir=" + absolutePath(""),
                          "-main-file-name", Compile.sourcePath()});
-  // The plugin maps OpenMP's constructs anew, from the source.
+  // The plugin reads the source to rebuild the mappings of OpenMP constructs.
   if (Mode.mapsCoverage() && Compile.isOpenMpDeviceCompile())
     useRealPaths(Compile);
   if (Mode.mapsCoverage() && Mode.Mcdc)
@@ -84,16 +84,16 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
   const std::string RawPattern = Flags.rawPattern();
   if (RawPattern.empty())
     return;
-  const bool Counts = !Options.OnlyLaunchFacts;
+  const bool HasCounters = !Options.OnlyLaunchFacts;
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     if (Options.ForCover) {
       useRealPaths(Compile);
       Compile.plugin().UniqueNames = true;
     }
     // The host registers the symbol for every target, instrumented or not.
-    if (is_contained({"cuda", "hip"}, Compile.valueOf("-x")) && Counts)
+    if (is_contained({"cuda", "hip"}, Compile.valueOf("-x")) && HasCounters)
       addModuleSymbol(Compile);
-    if (Compile.isOpenMpDeviceCompile() && Compile.runsPasses() && Counts)
+    if (Compile.isOpenMpDeviceCompile() && Compile.runsPasses() && HasCounters)
       addOpenMpSymbol(Jobs, Compile, Scratch);
     if (!Compile.isDeviceCompile()) {
       Compile.plugin().Runtime = HostRuntime::Trains;
@@ -101,12 +101,12 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
       continue;
     }
     const ProfileMode &Mode = Flags.deviceMode(Compile.valueOf("-target-cpu"));
-    if (Counts)
+    if (HasCounters)
       addCounters(Compile, Mode, Options);
     if (Mode.Counters == CounterKind::None || !Compile.runsPasses())
       continue;
     // A coverage build has no use for launch facts.
-    if (Counts && Mode.mapsCoverage())
+    if (HasCounters && Mode.mapsCoverage())
       passMappingsToHost(Jobs, Compile, Scratch);
     else
       passKernelsToHost(Jobs, Compile, KernelWork::ListFields, Options,

@@ -8,8 +8,8 @@
 
 namespace warpheat {
 
-/// Has a compile keep source positions, and name its files as they are. A
-/// report must find the sources, whatever a release is to call them.
+/// Makes \p Compile track source positions and ignore prefix maps. A report
+/// must find the sources, even if a release build remaps their paths.
 void useRealPaths(Job &Compile);
 
 /// Adds counters to the device compiles that \p Flags ask for, and the runtime

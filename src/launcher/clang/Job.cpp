@@ -81,8 +81,9 @@ bool namesGpuSource(StringRef Word) {
          Word == "-xcuda" || namesHip(Word);
 }
 
-/// Takes ` "word" "word"` off \p Text. A word may hold a newline.
-static Command takeWords(StringRef &Text) {
+/// Removes ` "word" "word"` from the front of \p Text, and returns the words. A
+/// word may contain a newline.
+static Command consumeWords(StringRef &Text) {
   Command Words;
   while (Text.consume_front(" \"")) {
     std::string &Word = Words.emplace_back();
@@ -99,10 +100,11 @@ static bool isBanner(StringRef Line) {
   return any_of(
       std::array{"Target: ", "Thread model: ", "InstalledDir: ",
                  "Build config: ", "Configuration file: ", " (in-process)"},
-      [&](StringRef Start) { return Line.starts_with(Start); });
+      [&](StringRef Prefix) { return Line.starts_with(Prefix); });
 }
 
-/// For relocatable HIP, the driver may list all host compiles first.
+/// Moves each device compile before its host compile. For relocatable HIP, the
+/// driver may list all host compiles first.
 static void putDeviceFirst(std::vector<Job> &Jobs) {
   for (auto Device = Jobs.begin(); Device != Jobs.end(); ++Device)
     if (Device->isHipDeviceCompile() && Device->has("-fgpu-rdc"))
@@ -117,7 +119,7 @@ static void putDeviceFirst(std::vector<Job> &Jobs) {
 JobListing JobListing::parse(StringRef Text) {
   JobListing Listing;
   while (!Text.empty()) {
-    if (Command Words = takeWords(Text); !Words.empty())
+    if (Command Words = consumeWords(Text); !Words.empty())
       Listing.Jobs.push_back({{std::move(Words)}, {}, {}});
     StringRef Line;
     std::tie(Line, Text) = Text.split('\n');
@@ -125,7 +127,7 @@ JobListing JobListing::parse(StringRef Text) {
       continue;
 
     if (Line.starts_with("#") && Line.contains("HIP Object Generator")) {
-      // Nothing else comes between it and the jobs.
+      // The assembly extends up to the first job.
       Listing.Glue = Text.take_front(Text.find("\n \"") + 1);
       Text = Text.drop_front(Listing.Glue.size());
       continue;

@@ -36,78 +36,80 @@ static Expected<Names> recursiveInBitcode(StringRef Path) {
     return Code.takeError();
   Names Recursive;
   for (const Function &F : **Code)
-    for (const User *By : F.users())
-      if (const auto *Call = dyn_cast<CallBase>(By);
+    for (const User *FunctionUser : F.users())
+      if (const auto *Call = dyn_cast<CallBase>(FunctionUser);
           Call && Call->getCalledFunction() == &F && Call->getFunction() == &F)
         Recursive.insert(F.getName().str());
   return Recursive;
 }
 
-/// Returns the compile, made to write bitcode to a file of its own.
-static Job forBitcode(Job Step, const ScratchFolder &Scratch) {
-  std::ranges::replace(Step.Words, "-emit-obj", "-emit-llvm-bc");
-  find(Step.Words, "-o")[1] = Scratch.file("recursion.bc");
-  return Step;
+/// Returns \p Compile, changed to write bitcode to a temporary file.
+static Job forBitcode(Job Compile, const ScratchFolder &Scratch) {
+  std::ranges::replace(Compile.Words, "-emit-obj", "-emit-llvm-bc");
+  find(Compile.Words, "-o")[1] = Scratch.file("recursion.bc");
+  return Compile;
 }
 
-/// Machine code is compiled again, but only if its notes tell of a kernel that
+/// Returns the recursive functions in the output of a HIP compile. Machine code
+/// is compiled again to bitcode, but only if its metadata shows that a kernel
 /// needs a stack of unknown size.
-static Expected<Names> recursiveInHip(const Job &Step,
+static Expected<Names> recursiveInHip(const Job &Compile,
                                       const ScratchFolder &Scratch) {
-  if (Step.has("-emit-llvm-bc"))
-    return recursiveInBitcode(Step.valueOf("-o"));
-  Expected<std::string> Object = readFile(Step.valueOf("-o"));
+  if (Compile.has("-emit-llvm-bc"))
+    return recursiveInBitcode(Compile.valueOf("-o"));
+  Expected<std::string> Object = readFile(Compile.valueOf("-o"));
   if (!Object)
     return Object.takeError();
   if (!StringRef(*Object).contains(".uses_dynamic_stack\xc3"))
     return Names();
-  const Job Again = forBitcode(Step, Scratch);
-  if (Error Failure = runPlainStep(Again.withAdded(), Scratch).takeError())
+  const Job ToBitcode = forBitcode(Compile, Scratch);
+  if (Error Failure =
+          runPlainCommand(ToBitcode.withAdded(), Scratch).takeError())
     return Failure;
-  return recursiveInBitcode(Again.valueOf("-o"));
+  return recursiveInBitcode(ToBitcode.valueOf("-o"));
 }
 
-Expected<int> undoNewRecursion(const Job &Step, ArrayRef<Job> Jobs,
+Expected<int> undoNewRecursion(const Job &Compile, ArrayRef<Job> Jobs,
                                const ScratchFolder &Scratch) {
-  const bool IsCuda = Step.isCudaDeviceCompile() && Step.has("-S");
-  const bool IsHip = Step.isHipDeviceCompile() &&
-                     (Step.has("-emit-obj") || Step.has("-emit-llvm-bc"));
-  if (!(IsCuda || IsHip) || !Step.changesKernels() ||
-      !sys::fs::is_regular_file(Step.valueOf("-o")))
+  const bool IsCuda = Compile.isCudaDeviceCompile() && Compile.has("-S");
+  const bool IsHip = Compile.isHipDeviceCompile() &&
+                     (Compile.has("-emit-obj") || Compile.has("-emit-llvm-bc"));
+  if (!(IsCuda || IsHip) || !Compile.changesKernels() ||
+      !sys::fs::is_regular_file(Compile.valueOf("-o")))
     return 0;
-  Names New;
-  if (Error Failure = (IsCuda ? recursiveInPtx(Step.valueOf("-o"))
-                              : recursiveInHip(Step, Scratch))
-                          .moveInto(New))
+  Names NewlyRecursive;
+  if (Error Failure = (IsCuda ? recursiveInPtx(Compile.valueOf("-o"))
+                              : recursiveInHip(Compile, Scratch))
+                          .moveInto(NewlyRecursive))
     return Failure;
-  if (New.empty())
+  if (NewlyRecursive.empty())
     return 0;
 
-  const Job Replayed = IsCuda ? Step : forBitcode(Step, Scratch);
+  const Job Replayed = IsCuda ? Compile : forBitcode(Compile, Scratch);
   if (Error Failure = replayPlain(Replayed, Jobs, Scratch).takeError())
     return Failure;
   Expected<Names> Plain = (IsCuda ? recursiveInPtx : recursiveInBitcode)(
       plainOutput(Replayed.valueOf("-o"), Scratch));
   if (!Plain)
     return Plain.takeError();
-  set_subtract(New, *Plain);
-  if (New.empty())
+  set_subtract(NewlyRecursive, *Plain);
+  if (NewlyRecursive.empty())
     return 0;
 
-  std::string List;
-  for (const std::string &Name : New) {
-    List += "function:" + Name + "=skip\n";
+  std::string SkipList;
+  for (const std::string &Name : NewlyRecursive) {
+    SkipList += "function:" + Name + "=skip\n";
     say("{0}: {1} is not counted, since counters would turn its loop back into "
         "recursion, which could overflow the GPU's stack",
-        Step.valueOf("-main-file-name"), demangle(Name));
+        Compile.valueOf("-main-file-name"), demangle(Name));
   }
   const std::string Path = Scratch.file("uncounted-functions");
-  if (Error Failure = writeFile(Path, List))
+  if (Error Failure = writeFile(Path, SkipList))
     return Failure;
-  Command Again = Step.withAdded();
+  Command Recompile = Compile.withAdded();
   // The first compile has printed its warnings.
-  append_values(Again, "-fprofile-list=" + Path, "-w");
-  return run(Again);
+  append_values(Recompile, "-fprofile-list=" + Path, "-w");
+  return run(Recompile);
 }
 
 } // namespace warpheat

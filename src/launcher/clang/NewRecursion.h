@@ -6,11 +6,12 @@
 
 namespace warpheat {
 
-/// A counter after a recursive call keeps Clang from making a loop of it, and a
-/// GPU's stack is small. After \p Step, one of \p Jobs, has run, this runs it
-/// again without counters in any such function, and names those. Returns the
-/// exit status.
-llvm::Expected<int> undoNewRecursion(const Job &Step, llvm::ArrayRef<Job> Jobs,
+/// Compiles again without counters in the functions that counters made
+/// recursive, and reports them. A counter after a recursive call keeps Clang
+/// from turning the call into a loop, and a GPU's stack is small. \p Compile is
+/// one of \p Jobs, and has already run. Returns the exit status.
+llvm::Expected<int> undoNewRecursion(const Job &Compile,
+                                     llvm::ArrayRef<Job> Jobs,
                                      const ScratchFolder &Scratch);
 
 } // namespace warpheat

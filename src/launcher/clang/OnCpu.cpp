@@ -21,8 +21,9 @@ Command commandForCpu(Command Words) {
   for (auto Word = Words.begin(); Word != Words.end(); ++Word)
     if (namesNvml(*Word))
       Word = Words.insert(Words.insert(Word, BeforeNvml) + 2, AfterNvml);
-  // The older driver finishes each file's device code before its host code,
-  // and leaves nothing for the link. The host has one size of pointer.
+  // The older driver finishes each file's device code before its host code, and
+  // leaves nothing for the link. Short pointers are off because the host has
+  // only one pointer size.
   Words.insert(find(Words, "--"),
                {"--start-no-unused-arguments", "--no-offload-new-driver",
                 "-fno-offload-lto", "-fno-cuda-short-ptr",
@@ -30,7 +31,7 @@ Command commandForCpu(Command Words) {
   return Words;
 }
 
-/// For the source lines in the CPU device's messages.
+/// Adds line tables, so that the CPU device's messages can name source lines.
 static void addLineTables(Job &Compile) {
   if (none_of(Compile.Words, [](StringRef Word) {
         return Word.starts_with("-debug-info-kind=");
@@ -42,7 +43,7 @@ static void addLineTables(Job &Compile) {
 static void supportOlderHip(Job &Compile) {
   if (!Compile.valueOf("-x").starts_with("hip"))
     return;
-  // The header cannot see that flag.
+  // hip5.h cannot see the target feature, so it gets a macro.
   if (Compile.has("+wavefrontsize64"))
     Compile.Added.emplace_back("-D__AMDGCN_WAVEFRONT_SIZE=64");
   append_range(Compile.Added, Command{"-DWARPHEAT_HIP5_HAS_FENCE", "-include",
@@ -50,30 +51,30 @@ static void supportOlderHip(Job &Compile) {
 }
 
 bool deferDeviceLink(Command &Driver, ArrayRef<Job> Jobs) {
-  if (none_of(Jobs, [](const Job &Step) {
-        return Step.isHipDeviceCompile() && Step.has("-fgpu-rdc");
+  if (none_of(Jobs, [](const Job &Compile) {
+        return Compile.isHipDeviceCompile() && Compile.has("-fgpu-rdc");
       }))
     return false;
   Driver.insert(find(Driver, "--"), {"-fno-gpu-rdc", "-Xclang", "-fgpu-rdc"});
   return true;
 }
 
-/// What \p Step packs device code into; empty if it is no such job.
-static StringRef fatBinaryOf(const Job &Step) {
-  if (Step.isFatbinary())
-    return Step.valueOf("--create");
-  return Step.joinedValueOf("-targets=").contains("hipv4-") &&
-                 !Step.has("-unbundle")
-             ? Step.joinedValueOf("-output=")
+/// Returns the fat binary that \p Task writes, or "" if it writes none.
+static StringRef fatBinaryOf(const Job &Task) {
+  if (Task.isFatbinary())
+    return Task.valueOf("--create");
+  return Task.joinedValueOf("-targets=").contains("hipv4-") &&
+                 !Task.has("-unbundle")
+             ? Task.joinedValueOf("-output=")
              : "";
 }
 
-static StringRef outputOf(const Job &Step) {
-  return Step.valueOf(Step.isPtxas() ? "--output-file" : "-o");
+static StringRef outputOf(const Job &Task) {
+  return Task.valueOf(Task.isPtxas() ? "--output-file" : "-o");
 }
 
-/// Adds the jobs between \p Last and the device compiles that feed it, which go
-/// to \p Compiles.
+/// Follows the inputs of \p Last back to the device compiles, which it adds to
+/// \p Compiles. The jobs on the way are added to \p Between.
 static void traceInputs(const Job &Last, MutableArrayRef<Job> Jobs,
                         SmallVectorImpl<Job *> &Between,
                         SmallVectorImpl<Job *> &Compiles) {
@@ -98,25 +99,28 @@ static void emitBitcode(Job &Device) {
       "-emit-llvm-bc");
   if (!Device.has("-fgpu-rdc"))
     return;
-  // The driver added it, not knowing of that flag.
-  if (const auto Hides = find(Device.Words, "-amdgpu-internalize-symbols");
-      Hides != Device.Words.end())
-    Device.Words.erase(Hides - 1, Hides + 1);
+  // The driver added this option because it did not see -fgpu-rdc, which
+  // deferDeviceLink passes with -Xclang.
+  if (const auto Internalize =
+          find(Device.Words, "-amdgpu-internalize-symbols");
+      Internalize != Device.Words.end())
+    Device.Words.erase(Internalize - 1, Internalize + 1);
 }
 
 /// Returns the major version of the cuda.h that these jobs include. Clang's own
 /// flag for that is of no use for a toolkit that is newer than Clang.
 static std::optional<unsigned> cudaVersionOf(ArrayRef<Job> Jobs) {
-  for (const Job &Step :
+  for (const Job &Compile :
        make_filter_range(Jobs, std::mem_fn(&Job::isCudaDeviceCompile)))
-    for (const auto &[Flag, Folder] : zip(Step.Words, drop_begin(Step.Words))) {
+    for (const auto &[Flag, Folder] :
+         zip(Compile.Words, drop_begin(Compile.Words))) {
       if (Flag != "-I" && !StringRef(Flag).ends_with("-isystem"))
         continue;
       const std::string Header =
           expectedToOptional(readFile(joinPath(Folder, "cuda.h"))).value_or("");
-      StringRef Defined =
+      StringRef VersionText =
           StringRef(Header).split("#define CUDA_VERSION ").second;
-      if (unsigned Version = 0; !Defined.consumeInteger(10, Version))
+      if (unsigned Version = 0; !VersionText.consumeInteger(10, Version))
         return Version / 1000;
     }
   return std::nullopt;
@@ -133,13 +137,14 @@ static void addStubs(Job &Host, StringRef Target, const std::string &Library) {
   Plugin.Target = Target;
 }
 
-/// Adds the jobs that are no longer needed to \p Dropped.
+/// Replaces the fat binary that \p Packer writes with the bitcode of its newest
+/// architecture. Adds the jobs that are no longer needed to \p Dropped.
 static void retarget(Job &Packer, MutableArrayRef<Job> Jobs,
                      const std::string &Library,
                      SmallVectorImpl<Job *> &Dropped) {
   const StringRef FatBinary = fatBinaryOf(Packer);
-  Job *Host = find_if(Jobs, [&](const Job &Step) {
-    return Step.valueOf(FatbinFlag) == FatBinary;
+  Job *Host = find_if(Jobs, [&](const Job &Compile) {
+    return Compile.valueOf(FatbinFlag) == FatBinary;
   });
   if (Host == Jobs.end() && Packer.isFatbinary())
     return;
@@ -175,21 +180,21 @@ Error retargetToCpu(std::vector<Job> &Jobs) {
   if (!Library)
     return Library.takeError();
   SmallVector<Job *> Dropped;
-  for (Job &Step : Jobs) {
-    if (Step.isOtherDeviceCompile())
+  for (Job &Task : Jobs) {
+    if (Task.isOtherDeviceCompile())
       return failure(
           "{0}: the CPU device runs only CUDA, HIP and OpenMP, and this is "
           "for {1}",
-          Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
-    if (!fatBinaryOf(Step).empty())
-      retarget(Step, Jobs, *Library, Dropped);
+          Task.valueOf("-main-file-name"), Task.valueOf("-triple"));
+    if (!fatBinaryOf(Task).empty())
+      retarget(Task, Jobs, *Library, Dropped);
   }
   if (Dropped.empty())
     return Error::success();
 
-  for (Job *Step : Dropped)
-    Step->Words.clear();
-  erase_if(Jobs, [](const Job &Step) { return Step.Words.empty(); });
+  for (Job *Task : Dropped)
+    Task->Words.clear();
+  erase_if(Jobs, [](const Job &Task) { return Task.Words.empty(); });
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
     addLineTables(Compile);
     supportOlderHip(Compile);

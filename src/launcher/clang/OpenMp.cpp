@@ -20,7 +20,8 @@ namespace warpheat {
 static constexpr StringLiteral Nvidia = "nvptx64-nvidia-cuda";
 static constexpr StringLiteral Amd = "amdgcn-amd-amdhsa";
 
-/// The targets that a word lists, if it is such a flag.
+/// Returns the offload targets that \p Word lists, or nothing if it is not a
+/// flag for them.
 static std::optional<StringRef> targetsIn(StringRef Word) {
   for (const StringRef Flag :
        {"--offload-arch=", "--offload-targets=", "-fopenmp-targets="})
@@ -39,14 +40,14 @@ bool offloadsOpenMp(const Command &Words) {
 }
 
 std::string hostDeviceIn(const Command &Words) {
-  std::string Found;
+  std::string HostDevice;
   for (const std::string &Word : Words) {
     const std::optional<StringRef> Targets = targetsIn(Word);
     if (Targets && (!isHostDevice(*Targets) || Targets->contains(',')))
       return "";
-    Found = Targets.value_or(Found).str();
+    HostDevice = Targets.value_or(HostDevice).str();
   }
-  return Found;
+  return HostDevice;
 }
 
 Command commandForHostDevice(const Command &Words) {
@@ -63,21 +64,24 @@ Command commandForHostDevice(const Command &Words) {
   return Changed;
 }
 
-/// A user's own library is found first anyway, since its folder comes first.
-static bool hasOwnRuntime(const Job &Step, const Command &Driver,
-                          StringRef Triple) {
+/// Returns true if the toolchain has a device runtime for \p Triple, or the
+/// command names one. A library in the user's -L folders needs no check, since
+/// those are searched first.
+static bool hasOtherRuntime(const Job &Task, const Command &Driver,
+                            StringRef Triple) {
   const std::string Flag =
       Triple == Amd ? "--libomptarget-amdg" : "--libomptarget-nvptx";
-  return sys::fs::exists(joinPath(sys::path::parent_path(Step.Words.front()),
+  return sys::fs::exists(joinPath(sys::path::parent_path(Task.Words.front()),
                                   "../lib/" + Triple + "/libompdevice.a")) ||
          any_of(Driver, [&](StringRef Word) { return Word.starts_with(Flag); });
 }
 
-bool deferCodeGeneration(Command &Driver, ArrayRef<Job> Jobs, bool Profiles) {
-  if (none_of(Jobs, [&](const Job &Step) {
-        return Step.isOpenMpDeviceCompile() && Step.target() == Nvidia &&
-               Step.joinedValueOf("-flto=").empty() &&
-               (Profiles || !hasOwnRuntime(Step, Driver, Nvidia));
+bool deferCodeGeneration(Command &Driver, ArrayRef<Job> Jobs,
+                         bool HasProfileFlags) {
+  if (none_of(Jobs, [&](const Job &Compile) {
+        return Compile.isOpenMpDeviceCompile() && Compile.target() == Nvidia &&
+               Compile.joinedValueOf("-flto=").empty() &&
+               (HasProfileFlags || !hasOtherRuntime(Compile, Driver, Nvidia));
       }))
     return false;
   Driver.insert(find(Driver, "--"), "-foffload-lto");
@@ -88,31 +92,32 @@ void prepareOpenMpJobs(MutableArrayRef<Job> Jobs, const Command &Driver) {
   static const Regex ProfileFlag(
       "^(--device-compiler=[^=]*=)?-f(profile-(instr|generate|use)|coverage-"
       "(mapping|mcdc))");
-  for (Job &Step : Jobs) {
-    const bool Links = !Step.joinedValueOf("--linker-path=").empty() &&
-                       !Step.joinedValueOf("--host-triple=").empty();
-    if (Step.isOpenMpDeviceCompile() || Links)
-      erase_if(Step.Words,
+  for (Job &Task : Jobs) {
+    const bool Links = !Task.joinedValueOf("--linker-path=").empty() &&
+                       !Task.joinedValueOf("--host-triple=").empty();
+    if (Task.isOpenMpDeviceCompile() || Links)
+      erase_if(Task.Words,
                [](StringRef Word) { return ProfileFlag.match(Word); });
-    if (Step.isOpenMpDeviceCompile() && Step.runsPasses() &&
-        !isHostDevice(Step.target()) &&
-        !hasOwnRuntime(Step, Driver, Step.target()))
-      Step.plugin().OwnDeviceRuntime = true;
+    if (Task.isOpenMpDeviceCompile() && Task.runsPasses() &&
+        !isHostDevice(Task.target()) &&
+        !hasOtherRuntime(Task, Driver, Task.target()))
+      Task.plugin().OwnDeviceRuntime = true;
     for (const StringRef Triple : {Nvidia, Amd})
-      if (Links && !hasOwnRuntime(Step, Driver, Triple))
+      if (Links && !hasOtherRuntime(Task, Driver, Triple))
         for (const std::string &Word :
              {"-L" + libraryPath(Triple), std::string("-lompdevice")})
-          Step.Added.push_back(
+          Task.Added.push_back(
               formatv("--device-linker={0}={1}", Triple, Word));
   }
 }
 
-bool linksDeviceRuntime(const Job &Step) {
-  return !Step.Added.empty() &&
-         StringRef(Step.Added.back()).ends_with("=-lompdevice");
+bool linksDeviceRuntime(const Job &Link) {
+  return !Link.Added.empty() &&
+         StringRef(Link.Added.back()).ends_with("=-lompdevice");
 }
 
-/// What the programmer wrote, for which Clang calls \p Entry.
+/// Returns the OpenMP construct for which Clang calls the runtime function
+/// \p Entry, or \p Entry itself if that is not known.
 static std::string constructOf(StringRef Entry) {
   constexpr std::pair<StringLiteral, StringLiteral> Known[] = {
       {"ordered", "ordered"},
@@ -141,15 +146,16 @@ Expected<int> linkWithDeviceRuntime(const Job &Link,
     return Ran.takeError();
   const auto &[Status, Printed] = *Ran;
   errs() << Printed;
-  // As nvlink and lld say it; the host's linker has other words.
+  // This matches the errors of nvlink and lld. The host's linker words its
+  // errors differently.
   static const Regex Undefined(
       "(Undefined reference to '|ld.lld: error: undefined [a-z ]*symbol: )"
       "((__kmpc|omp)_[[:alnum:]_]+)");
-  std::set<std::string> Lacking;
+  std::set<std::string> MissingConstructs;
   for (const StringRef Line : split(Printed, '\n'))
     if (SmallVector<StringRef> Parts; Undefined.match(Line, &Parts))
-      Lacking.insert(constructOf(Parts[2]));
-  for (const std::string &Construct : Lacking)
+      MissingConstructs.insert(constructOf(Parts[2]));
+  for (const std::string &Construct : MissingConstructs)
     say("a target region uses `{0}`, which Warpheat's OpenMP device runtime "
         "lacks; do without it there, or build with a toolchain that has LLVM's "
         "own",
@@ -157,13 +163,14 @@ Expected<int> linkWithDeviceRuntime(const Job &Link,
   return Status;
 }
 
-/// The device's compile learns them from the host's bitcode, which is not yet
-/// there. So that is made once more.
+/// The device compile reads the regions from the host's bitcode, which does not
+/// exist yet. So the host compile is run an extra time here.
 std::vector<std::string> regionsOf(const Job &Device, ArrayRef<Job> Jobs,
                                    const ScratchFolder &Scratch) {
-  const Job *Host = find_if(Jobs, [&](const Job &Step) {
-    return Step.hasSameSource(Device) && !Step.isDeviceCompile() &&
-           Step.valueOf("-o") == Device.valueOf("-fopenmp-host-ir-file-path");
+  const Job *Host = find_if(Jobs, [&](const Job &Compile) {
+    return Compile.hasSameSource(Device) && !Compile.isDeviceCompile() &&
+           Compile.valueOf("-o") ==
+               Device.valueOf("-fopenmp-host-ir-file-path");
   });
   if (Host == Jobs.end())
     return {};

@@ -6,28 +6,32 @@
 
 namespace warpheat {
 
-/// True if the command compiles or links OpenMP for some device.
+/// Returns true if the command compiles or links OpenMP for some device.
 bool offloadsOpenMp(const Command &Words);
-/// Empty unless it names libomptarget's host device, and no other.
+/// Returns the command's offload target if it names only libomptarget's host
+/// device, and "" otherwise.
 std::string hostDeviceIn(const Command &Words);
-/// The same command for that device, which is OpenMP's CPU device.
+/// Returns the command, changed to offload to the host device. That device
+/// serves as the CPU device for OpenMP.
 Command commandForHostDevice(const Command &Words);
 
-/// Has the driver leave NVIDIA's code as bitcode until the link, if the device
-/// runtime or a profile needs that. False if it changed nothing.
+/// Makes \p Driver keep code for NVIDIA GPUs as bitcode until the link, if the
+/// device runtime or a profile needs that. Returns true if \p Driver changed.
 bool deferCodeGeneration(Command &Driver, llvm::ArrayRef<Job> Jobs,
-                         bool Profiles);
-/// Adds the device runtime to the link, and tells the plugin, for each GPU that
-/// the toolchain has none for. Takes back the host's profile flags from device
-/// compiles.
+                         bool HasProfileFlags);
+/// Adds Warpheat's device runtime to the link for each GPU whose toolchain has
+/// none, and tells the plugin so. Also removes the host's profile flags from
+/// device compiles.
 void prepareOpenMpJobs(llvm::MutableArrayRef<Job> Jobs, const Command &Driver);
 
-bool linksDeviceRuntime(const Job &Step);
-/// Runs such a link, and says which construct it failed for, if one is lacking.
+bool linksDeviceRuntime(const Job &Link);
+/// Runs a link with Warpheat's device runtime, and reports each OpenMP
+/// construct that the program uses and the runtime lacks.
 llvm::Expected<int> linkWithDeviceRuntime(const Job &Link,
                                           const ScratchFolder &Scratch);
 
-/// The names of the regions that \p Device will compile; none if that fails.
+/// Returns the names of the regions that \p Device will compile, or none if
+/// they cannot be found.
 std::vector<std::string> regionsOf(const Job &Device, llvm::ArrayRef<Job> Jobs,
                                    const ScratchFolder &Scratch);
 

@@ -12,23 +12,23 @@ std::string plainOutput(StringRef Output, const ScratchFolder &Scratch) {
   return Scratch.file("plain-" + sys::path::filename(Output));
 }
 
-Expected<std::string> replayPlain(Job Step, ArrayRef<Job> Jobs,
+Expected<std::string> replayPlain(Job Task, ArrayRef<Job> Jobs,
                                   const ScratchFolder &Scratch) {
   const std::string Output =
-      Step.valueOf(Step.isPtxas() ? "--output-file" : "-o").str();
-  for (std::string &Word : Step.Words) {
-    const Job *Maker = find_if(Jobs, [&](const Job &Other) {
+      Task.valueOf(Task.isPtxas() ? "--output-file" : "-o").str();
+  for (std::string &Word : Task.Words) {
+    const Job *Producer = find_if(Jobs, [&](const Job &Other) {
       return Other.isCompile() && Other.valueOf("-o") == Word;
     });
-    if (Word != Output && Maker == Jobs.end())
+    if (Word != Output && Producer == Jobs.end())
       continue;
     if (Word != Output)
-      if (Error Failure = replayPlain(*Maker, Jobs, Scratch).takeError())
+      if (Error Failure = replayPlain(*Producer, Jobs, Scratch).takeError())
         return Failure;
     Word = plainOutput(Word, Scratch);
   }
 
-  return runPlainStep(Step.Words, Scratch);
+  return runPlainCommand(Task.Words, Scratch);
 }
 
 Expected<int> assembleKeepingBlockSizes(const Job &Ptxas, ArrayRef<Job> Jobs,

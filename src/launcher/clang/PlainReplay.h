@@ -6,22 +6,23 @@
 
 namespace warpheat {
 
-/// Reruns \p Step as the plain build would, after the compiles that feed it.
-/// Returns what it printed.
-llvm::Expected<std::string> replayPlain(Job Step, llvm::ArrayRef<Job> Jobs,
+/// Reruns \p Task as the plain build would, after rerunning the compiles that
+/// make its inputs. Returns what it printed.
+llvm::Expected<std::string> replayPlain(Job Task, llvm::ArrayRef<Job> Jobs,
                                         const ScratchFolder &Scratch);
 
-/// Where a replay writes in place of \p Output.
+/// Returns the file that a replay writes in place of \p Output.
 std::string plainOutput(llvm::StringRef Output, const ScratchFolder &Scratch);
 
-/// Does as launcher/KeepBlockSizes.h says for \p Ptxas, which assembles what
-/// \p Compile made.
+/// Runs \p Ptxas on the output of \p Compile, and keeps the plain build's block
+/// sizes; see launcher/KeepBlockSizes.h.
 llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
                                               const Job &Compile,
                                               llvm::ArrayRef<Job> Jobs,
                                               const ScratchFolder &Scratch);
 
-/// The same, if the plugin's options have changed the kernels.
+/// Runs \p Ptxas, and keeps the plain build's block sizes if the launcher's
+/// flags have changed the kernels.
 llvm::Expected<int> assembleKeepingBlockSizes(const Job &Ptxas,
                                               llvm::ArrayRef<Job> Jobs,
                                               const ScratchFolder &Scratch);

@@ -27,7 +27,8 @@ Error loadPlugin(MutableArrayRef<Job> Jobs, const ScratchFolder &Scratch) {
 }
 
 void trackLocations(Job &Compile) {
-  // A filter for remarks does that, though there is no file for them.
+  // A filter for remarks makes Clang track locations, even without a file to
+  // record the remarks in.
   if (!Compile.has("-opt-record-file"))
     append_range(Compile.Added, Command{"-opt-record-passes", "warpheat"});
 }
@@ -62,7 +63,8 @@ std::string fileSuffix(const Job &Compile) {
   return Id.empty() || !Compile.has("-fgpu-rdc") ? "" : suffixFor(Id);
 }
 
-/// One source may be compiled to several objects of a program.
+/// The suffix includes the object's path, since one source may be compiled to
+/// several objects of a program.
 std::string openMpFileSuffix(MutableArrayRef<Job> Jobs, Job &Device,
                              const ScratchFolder &Scratch) {
   const Job *Host = hostOf(Jobs, Device);

@@ -20,19 +20,22 @@ void trackLocations(Job &Compile);
 /// Returns the host compile of \p Device's file, or null if there is none.
 Job *hostOf(llvm::MutableArrayRef<Job> Jobs, Job &Device);
 
-/// Has \p Device do \p Work, and describe its kernels to its host compile.
+/// Makes \p Device do \p Work, and pass a description of its kernels to its
+/// host compile.
 void passKernelsToHost(llvm::MutableArrayRef<Job> Jobs, Job &Device,
                        KernelWork Work, const LaunchOptions &Options,
                        const ScratchFolder &Scratch);
 
-/// A name in \p Scratch that is \p Compile's own.
+/// Returns a path in \p Scratch that is unique to \p Compile.
 std::string fileFor(const Job &Compile, llvm::StringRef Suffix,
                     const ScratchFolder &Scratch);
 
-/// Relocatable device code shares one namespace, so there a file's symbols need
-/// this ending. It is the same for the file's host and device compiles.
+/// Returns the suffix for a file's symbols in relocatable device code, where
+/// all files share one namespace, and "" for other code. The file's host and
+/// device compiles get the same suffix.
 std::string fileSuffix(const Job &Compile);
-/// The same for OpenMP, where the driver gives a file no ID.
+/// Returns the suffix for an OpenMP file's symbols. The driver gives such a
+/// file no ID.
 std::string openMpFileSuffix(llvm::MutableArrayRef<Job> Jobs, Job &Device,
                              const ScratchFolder &Scratch);
 

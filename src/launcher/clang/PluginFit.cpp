@@ -14,23 +14,25 @@ using namespace llvm;
 
 namespace warpheat {
 
-static bool isAmds(const JobListing &Listing) {
+static bool isRocmClang(const JobListing &Listing) {
   return StringRef(Listing.Banner).contains("AMD clang");
 }
 
-/// ROCm's Clang may have the major version, from before that was released.
+/// Returns true if the Clang has the plugin's LLVM version. ROCm's Clang never
+/// does, since it may carry that number from before the release.
 static bool hasPluginsVersion(const JobListing &Listing) {
   return Listing.ClangVersion.getMajor() == LLVM_VERSION_MAJOR &&
          Listing.ClangVersion.getMinor() == LLVM_VERSION_MINOR &&
-         !isAmds(Listing);
+         !isRocmClang(Listing);
 }
 
-/// A Clang that has LLVM linked in, or another build of its library, fails or
-/// crashes as it loads the plugin. Only trying it tells.
+/// Returns true if a trial compile with the plugin succeeds. A Clang that links
+/// LLVM statically, or uses another build of the library, fails or crashes as
+/// it loads the plugin, and only a trial shows that.
 static bool compilesWithPlugin(const std::string &Clang) {
   Command Trial = {Clang, "-cc1", "-emit-llvm-only", "-x", "c", "/dev/null"};
   append_range(Trial, pluginFlags());
-  // Only an option shows that Clang and the plugin share one LLVM.
+  // Clang accepts the plugin's option only if the two share one copy of LLVM.
   append_values(Trial, "-mllvm", "-warpheat-job=/dev/null");
   return expectedToOptional(run(Trial, {.Output = "", .Errors = ""})) == 0;
 }
@@ -47,7 +49,8 @@ bool loadsPlugin(const JobListing &Listing) {
          compilesWithPlugin(Compile->Words.front());
 }
 
-/// The runtime's objects are built for Warpheat's own system.
+/// Returns true if the host code is for Warpheat's own system, which is the
+/// only one that the runtime's objects are built for.
 static bool isForThisMachine(const JobListing &Listing) {
   const Triple Host(Triple::normalize(
       StringRef(Listing.Banner).split("Target: ").second.split('\n').first));
@@ -57,8 +60,8 @@ static bool isForThisMachine(const JobListing &Listing) {
 
 static bool hasOnlyCuda(const Command &Driver, const JobListing &Listing) {
   return none_of(Driver, namesHip) && !offloadsOpenMp(Driver) &&
-         all_of(Listing.Jobs, [](const Job &Step) {
-           return !Step.isDeviceCompile() || Step.isCudaDeviceCompile();
+         all_of(Listing.Jobs, [](const Job &Compile) {
+           return !Compile.isDeviceCompile() || Compile.isCudaDeviceCompile();
          });
 }
 
@@ -68,36 +71,37 @@ bool goesThroughPtx(const Command &Driver, const JobListing &Listing) {
 }
 
 Error wrongCompiler(const Command &Driver, const JobListing &Listing,
-                    StringRef Wanted) {
+                    StringRef WhatNeedsIt) {
   const StringRef Compiler = Driver.front();
   const unsigned Major = Listing.ClangVersion.getMajor();
   const bool IsHipcc = sys::path::filename(Compiler).starts_with("hipcc");
-  const std::string Found =
+  const std::string Description =
       Listing.ClangVersion.empty()
           ? "is not Clang"
           : formatv("{0} {1}Clang {2}", IsHipcc ? "runs" : "is",
-                    isAmds(Listing) ? "ROCm's " : "", Major)
+                    isRocmClang(Listing) ? "ROCm's " : "", Major)
                 .str();
   if (hasOnlyCuda(Driver, Listing) && Major < OldestClang)
     return failure("{0} {1}, and {2} nvcc, or Clang {3} or later", Compiler,
-                   Found, Wanted, OldestClang);
+                   Description, WhatNeedsIt, OldestClang);
   if (hasPluginsVersion(Listing))
     return failure("{0} cannot load {1}, and {2} that plugin, unless it is "
                    "CUDA for this machine; build the plugin against that "
                    "Clang's LLVM",
-                   Compiler, libraryPath("plugin.so"), Wanted);
+                   Compiler, libraryPath("plugin.so"), WhatNeedsIt);
   const std::string Fix =
       IsHipcc ? formatv("set HIP_CLANG_PATH to the folder of its clang++, or "
                         "build with clang++-{0} -x hip",
                         LLVM_VERSION_MAJOR)
                     .str()
               : formatv("build with clang++-{0}{1}", LLVM_VERSION_MAJOR,
-                        isAmds(Listing) ? " --rocm-path=ROCM" : "")
+                        isRocmClang(Listing) ? " --rocm-path=ROCM" : "")
                     .str();
   return failure("{0} {1}, and {2} {3}Clang {4}; {5}, since other versions "
                  "work only for CUDA on this kind of machine",
-                 Compiler, Found, Wanted, isAmds(Listing) ? "LLVM's own " : "",
-                 LLVM_VERSION_MAJOR, Fix);
+                 Compiler, Description, WhatNeedsIt,
+                 isRocmClang(Listing) ? "LLVM's own " : "", LLVM_VERSION_MAJOR,
+                 Fix);
 }
 
 } // namespace warpheat

@@ -52,16 +52,17 @@ public:
         Compiler("Clang " + utostr(Listing.ClangVersion.getMajor())),
         Jobs(Listing.Jobs) {}
 
-  /// False if the driver can run the command by itself.
+  /// Returns false if the driver can run the command by itself.
   bool changesAnything() const;
-  /// Reads the profiles, adds to the jobs, and says what will be left out.
+  /// Reads the profiles, adds flags to the jobs, and reports what will be left
+  /// out.
   Error prepare();
-  Expected<int> runJob(const Job &Step);
+  Expected<int> runJob(const Job &Task);
 
 private:
   Job *hostOf(const Job &Device) const;
   Error addUnit(Job &Device);
-  Error passOver(const Job &Device, const std::string &Reason) const;
+  Error reportUnsupported(const Job &Device, const std::string &Reason) const;
   void addDeviceFlags(Job &Device) const;
   const ProfileMode &modeOf(const Job &Device) const;
   PtxFile ptxFileOf(const Job &Device) const;
@@ -74,18 +75,19 @@ private:
   Expected<int> compileToObject(Job Host) const;
 
   const std::string Driver;
-  /// Such as "Clang 19".
+  /// The compiler's name in messages, such as "Clang 19".
   const std::string Compiler;
   MutableArrayRef<Job> Jobs;
   HostRuntime Runtime = HostRuntime::None;
   std::string CpuLibrary;
-  /// By host compile.
+  /// The CUDA source files, by their host compiles.
   std::map<const Job *, Unit> Units;
 };
 
 } // namespace
 
-/// True if the compile writes an object, or bitcode that stands for one.
+/// Returns true if the compile writes an object, or LTO bitcode in place of
+/// one.
 static bool makesObject(const Job &Compile) {
   return Compile.runsPasses() && (Compile.has("-emit-obj") ||
                                   (Compile.has("-emit-llvm-bc") &&
@@ -118,9 +120,10 @@ const ProfileMode &PtxBuild::modeOf(const Job &Device) const {
   return wantsCounters() ? Flags.deviceMode(Device.target()) : Plain;
 }
 
-/// Returns why the launcher cannot work on a device compile; or nothing.
-static std::string obstacleTo(const Job &Device, const Job *Host,
-                              StringRef Compiler) {
+/// Returns why the launcher cannot edit a device compile's PTX, or "" if it
+/// can.
+static std::string whyUnsupported(const Job &Device, const Job *Host,
+                                  StringRef Compiler) {
   if (Device.has("-fgpu-rdc") || !Device.joinedValueOf("-flto=").empty())
     return formatv(
         "{0} does not load the plugin, which -fgpu-rdc and "
@@ -134,8 +137,10 @@ static std::string obstacleTo(const Job &Device, const Job *Host,
   return "";
 }
 
-/// Tells the user what the device compile does without.
-Error PtxBuild::passOver(const Job &Device, const std::string &Reason) const {
+/// Reports that \p Device gets no counters or no variants. Returns an error if
+/// it was to be built for the CPU device.
+Error PtxBuild::reportUnsupported(const Job &Device,
+                                  const std::string &Reason) const {
   const std::string Source = normalPath(Device.sourcePath());
   if (Options.OnCpu && hostOf(Device))
     return failure("{0} cannot be built for the CPU device, since {1}",
@@ -162,31 +167,31 @@ void PtxBuild::addDeviceFlags(Job &Device) const {
 
 Error PtxBuild::addUnit(Job &Device) {
   Job *Host = hostOf(Device);
-  if (const std::string Reason = obstacleTo(Device, Host, Compiler);
+  if (const std::string Reason = whyUnsupported(Device, Host, Compiler);
       !Reason.empty()) {
-    // The file's other targets have the same obstacle.
+    // The reason is the same for each of the file's targets, so report it once.
     const bool IsFirst = none_of(Jobs, [&](const Job &Earlier) {
       return &Earlier < &Device && makesCode(Earlier) &&
              Earlier.hasSameSource(Device);
     });
-    return IsFirst ? passOver(Device, Reason) : Error::success();
+    return IsFirst ? reportUnsupported(Device, Reason) : Error::success();
   }
   Units[Host].Devices.push_back(&Device);
-  Wanted[Device.target().str()];
+  TargetCandidates[Device.target().str()];
   addDeviceFlags(Device);
   return Error::success();
 }
 
 Error PtxBuild::prepare() {
-  for (Job &Step : Jobs)
-    if (Step.isDeviceCompile() && makesCode(Step))
-      if (Error Failure = addUnit(Step))
+  for (Job &Compile : Jobs)
+    if (Compile.isDeviceCompile() && makesCode(Compile))
+      if (Error Failure = addUnit(Compile))
         return Failure;
   if (Options.OnCpu && !Units.empty())
     if (Error Failure = cpuLibraryOfJobs(Jobs).moveInto(CpuLibrary))
       return Failure;
-  sayUnusedTargets(Jobs, Flags);
-  if (any_of(make_first_range(Wanted), [&](StringRef Target) {
+  warnOfUnusedTargets(Jobs, Flags);
+  if (any_of(make_first_range(TargetCandidates), [&](StringRef Target) {
         return Flags.deviceMode(Target).mapsCoverage();
       }))
     say("{0} does not load the plugin, so coverage comes from its PTX, without "
@@ -250,7 +255,7 @@ Expected<int> PtxBuild::assemble(const Job &Device) const {
   return assembleKeepingBlockSizes(*Ptxas, Device, Jobs, Scratch);
 }
 
-/// Also runs the ptxas that follows.
+/// Runs \p Device, edits its PTX, and runs the ptxas that follows.
 Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
   bool NeedsOptimization = false;
   Expected<int> Status =
@@ -263,7 +268,7 @@ Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
   Expected<ptx::Module> Ptx = ptx::Module::read(File.Path);
   if (!Ptx)
     return createFileError(File.Source, Ptx.takeError());
-  if (Error Failure = keepAside(*Ptx))
+  if (Error Failure = savePtxCopy(*Ptx))
     return Failure;
   bool Assembled = false;
   if (Error Failure =
@@ -282,7 +287,7 @@ Expected<int> PtxBuild::compileDevice(const Job &Device, Unit &Source) {
   return Assembled ? 0 : assemble(Device);
 }
 
-/// Of several architectures, the newest is kept.
+/// Writes the PTX of the newest architecture in place of the fat binary.
 static Error writeCpuImage(const Job &Host, const Unit &Source) {
   const Job *Newest =
       *max_element(Source.Devices, [](const Job *A, const Job *B) {
@@ -295,8 +300,9 @@ static Error writeCpuImage(const Job &Host, const Unit &Source) {
                    cpuImageOf(*Ptx, /*IsRelocatable=*/false));
 }
 
-/// Only machine code can be joined with other objects, and `ld -r` would leave
-/// the table of significant addresses wrong.
+/// Runs \p Host without LTO, since only machine code can be joined with other
+/// objects. -faddrsig is dropped too, since `ld -r` would invalidate the
+/// address-significance table.
 Expected<int> PtxBuild::compileToObject(Job Host) const {
   std::ranges::replace(Host.Words, std::string("-emit-llvm-bc"), "-emit-obj");
   erase_if(Host.Words, [](StringRef Word) {
@@ -314,8 +320,8 @@ Expected<int> PtxBuild::compileToObject(Job Host) const {
 
 Expected<int> PtxBuild::compileHost(const Job &Host) {
   const StringRef Object = Host.valueOf("-o");
-  const auto Found = Units.find(&Host);
-  Unit *Source = Found != Units.end() ? &Found->second : nullptr;
+  const auto Match = Units.find(&Host);
+  Unit *Source = Match != Units.end() ? &Match->second : nullptr;
   const HostAdditions Added = {.Runtime = Runtime,
                                .HasCpuStubs = Source && Options.OnCpu};
   if (Added.Runtime == HostRuntime::None && !Added.HasCpuStubs)
@@ -339,35 +345,36 @@ Expected<int> PtxBuild::compileHost(const Job &Host) {
   if (Error Failure =
           extendObject(Host, Added, Source ? &Source->Results.Added : nullptr,
                        CpuLibrary, Scratch)) {
-    // A build tool would take it for done.
+    // A build tool would otherwise treat the object as up to date.
     std::ignore = sys::fs::remove(Object);
     return Failure;
   }
   return 0;
 }
 
-Expected<int> PtxBuild::runJob(const Job &Step) {
+Expected<int> PtxBuild::runJob(const Job &Task) {
   for (auto &[Host, Source] : Units) {
-    if (is_contained(Source.Devices, &Step))
-      return compileDevice(Step, Source);
-    const bool HasRun =
-        Step.isPtxas() && any_of(Source.Devices, [&](const Job *Device) {
-          return assemblerOf(*Device) == &Step;
+    if (is_contained(Source.Devices, &Task))
+      return compileDevice(Task, Source);
+    const bool HasAlreadyRun =
+        Task.isPtxas() && any_of(Source.Devices, [&](const Job *Device) {
+          return assemblerOf(*Device) == &Task;
         });
-    if (HasRun || (Options.OnCpu &&
-                   Step.valueOf("--create") == Host->valueOf(FatbinFlag)))
+    if (HasAlreadyRun || (Options.OnCpu && Task.valueOf("--create") ==
+                                               Host->valueOf(FatbinFlag)))
       return 0;
   }
-  return !Step.isDeviceCompile() && makesObject(Step) ? compileHost(Step)
-                                                      : run(Step.withAdded());
+  return !Task.isDeviceCompile() && makesObject(Task) ? compileHost(Task)
+                                                      : run(Task.withAdded());
 }
 
-Expected<int> compileThroughPtx(const ProfileFlags &Given,
+Expected<int> compileThroughPtx(const ProfileFlags &UserFlags,
                                 const LaunchOptions &Options,
                                 const ScratchFolder &Scratch,
-                                CompileObserver Finished) {
-  // LLVM neither reads another version's raw files, nor writes its profiles.
-  Expected<ProfileFlags> Flags = Given.unsharedWithHost();
+                                CompileObserver OnSuccess) {
+  // Host code gets no profile flags, since this LLVM can neither read the raw
+  // files of another version nor write profiles for it.
+  Expected<ProfileFlags> Flags = UserFlags.unsharedWithHost();
   if (!Flags)
     return Flags.takeError();
   Command Driver = withoutCache(Flags->hostCommand());
@@ -377,34 +384,34 @@ Expected<int> compileThroughPtx(const ProfileFlags &Given,
   Expected<int> Status = listJobs(Driver, Scratch, Listing);
   if (!Status)
     return Status;
-  // The driver tells its own errors best.
+  // The driver reports its own errors best.
   if (*Status != 0)
     return run(Driver);
-  if (!Finished && !Options.ForCover &&
-      Flags->hostCommand() != Given.hostCommand() &&
+  if (!OnSuccess && !Options.ForCover &&
+      Flags->hostCommand() != UserFlags.hostCommand() &&
       any_of(Listing.Jobs, makesCode))
     say("Clang {0} does not load the plugin, so the profile flags apply only "
-        "to "
-        "device code; their -gpu forms say that, and -Xarch_host gives host "
-        "code its own",
+        "to device code; use their -gpu forms to make that explicit, and "
+        "-Xarch_host to give flags to host code",
         Listing.ClangVersion.getMajor());
 
   PtxBuild Build(*Flags, Options, Scratch, Driver.front(), Listing);
   if (Error Failure = Build.prepare())
     return Failure;
-  // The profiles of a --build do not outlive it.
-  if (!Finished)
+  // A --build's profiles are temporary, so depfiles must not list them.
+  if (!OnSuccess)
     dependOnProfiles(Listing.Jobs, *Flags);
   Status = Build.changesAnything()
                ? runJobs(Listing, Driver, Scratch,
-                         [&](const Job &Step) { return Build.runJob(Step); })
+                         [&](const Job &Task) { return Build.runJob(Task); })
                : run(Driver);
-  if (!Status || *Status != 0 || !Finished)
+  if (!Status || *Status != 0 || !OnSuccess)
     return Status;
-  Compiled Made = summarize(Listing.Jobs, Scratch);
-  // This Clang's profile runtime would not fit the objects of the plugin's.
-  Made.ResourceFolder.clear();
-  if (Error Failure = Finished(Made, Scratch))
+  Compiled Summary = summarize(Listing.Jobs, Scratch);
+  // This Clang's profile runtime is incompatible with objects from the Clang
+  // that loads the plugin.
+  Summary.ResourceFolder.clear();
+  if (Error Failure = OnSuccess(Summary, Scratch))
     return Failure;
   return 0;
 }

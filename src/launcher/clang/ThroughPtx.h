@@ -8,12 +8,12 @@
 namespace warpheat {
 
 /// Runs a command of a Clang that does not load the plugin, with its profile
-/// flags working for CUDA. \p Finished is null except in a --build. Returns the
-/// exit status.
-llvm::Expected<int> compileThroughPtx(const ProfileFlags &Given,
+/// flags working for CUDA. \p OnSuccess is null except in a --build. Returns
+/// the exit status.
+llvm::Expected<int> compileThroughPtx(const ProfileFlags &UserFlags,
                                       const LaunchOptions &Options,
                                       const ScratchFolder &Scratch,
-                                      CompileObserver Finished);
+                                      CompileObserver OnSuccess);
 
 } // namespace warpheat
 

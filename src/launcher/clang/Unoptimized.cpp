@@ -1,7 +1,8 @@
-// Before Clang 23, PTX does not say where code was inlined, so not even
-// __forceinline__ may be. But -O0 would change the program: it undefines
-// __OPTIMIZE__, and leaves out the bodies of an `extern template`. So the front
-// end runs at the user's level, and only the back end at -O0.
+// Before Clang 23, PTX does not record where code was inlined, so nothing may
+// be inlined, not even __forceinline__ functions. But -O0 would change the
+// program: it undefines __OPTIMIZE__, and leaves out the bodies of an `extern
+// template`. So the front end runs at the user's level, and only the back end
+// at -O0.
 
 #include "launcher/clang/Unoptimized.h"
 
@@ -11,7 +12,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Such a function is there only to be inlined, and would not be emitted.
+/// Makes the available_externally functions in the IR file \p Path internal.
+/// They exist only to be inlined, and would not be emitted otherwise.
 static Error keepInlineBodies(const std::string &Path) {
   Expected<std::string> Text = readFile(Path);
   if (!Text)

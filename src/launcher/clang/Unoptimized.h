@@ -8,9 +8,9 @@
 
 namespace warpheat {
 
-/// Runs \p Device so that its PTX has a function and a block for each of the
-/// source's. If the code compiles only when it is optimized, this compiles it
-/// as the user does, and sets \p NeedsOptimization.
+/// Runs \p Device so that its PTX keeps each function and block of the source.
+/// If the code compiles only when it is optimized, this compiles it with the
+/// user's flags, and sets \p NeedsOptimization.
 llvm::Expected<int> compileUnoptimized(const Job &Device,
                                        const ScratchFolder &Scratch,
                                        bool &NeedsOptimization);

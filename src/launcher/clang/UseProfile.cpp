@@ -16,31 +16,33 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// \p Bytes are those of \p Path, but for the names of OpenMP's regions.
+/// Adds the flags that make \p Compile use the counts in \p Path. \p Bytes are
+/// that file's contents, with OpenMP's regions renamed for this build.
 static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes,
                               const ScratchFolder &Scratch) {
   const std::string Prefix = Compile.sourcePath() + ":";
   bool FromCoverage = false;
   bool HasRegions = false;
-  bool WasForDebugging = false;
-  Expected<Counts> Read =
+  bool TrainedWithDebugInfo = false;
+  Expected<Counts> Parsed =
       readCounts(Path, Bytes, [&](NamedInstrProfRecord &Record) {
         FromCoverage |= Record.Name.starts_with(Prefix);
         HasRegions |= Record.Name.contains(RegionName::Prefix);
-        WasForDebugging |= Record.Name.contains("_debug__");
+        TrainedWithDebugInfo |= Record.Name.contains("_debug__");
       });
-  if (!Read)
-    return Read.takeError();
-  if (!Read->Indexed)
+  if (!Parsed)
+    return Parsed.takeError();
+  if (!Parsed->Indexed)
     return failure("{0} is a raw file; `warpheat merge` makes a profile of it",
                    Path);
 
-  const StringRef Debugging = Compile.joinedValueOf("-debug-info-kind=");
-  if (HasRegions && WasForDebugging !=
-                        (!Debugging.empty() && !Debugging.starts_with("line-")))
-    say("{0} is of a build {1} -g, where Clang names OpenMP's regions "
-        "otherwise, so they get no weights; train with the same flags",
-        Path, WasForDebugging ? "with" : "without");
+  const StringRef DebugInfoKind = Compile.joinedValueOf("-debug-info-kind=");
+  if (HasRegions &&
+      TrainedWithDebugInfo !=
+          (!DebugInfoKind.empty() && !DebugInfoKind.starts_with("line-")))
+    say("{0} comes from a build {1} -g, in which Clang names OpenMP's regions "
+        "differently, so they get no weights; train with the same flags",
+        Path, TrainedWithDebugInfo ? "with" : "without");
   std::string File = Path.str();
   if (Compile.isOpenMpDeviceCompile()) {
     File = fileFor(Compile, ".profdata", Scratch);
@@ -54,8 +56,8 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes,
   if (FromCoverage)
     Compile.Added.insert(Compile.Added.end(),
                          {"-main-file-name", Compile.sourcePath()});
-  if (Read->fromFrontEnd()) {
-    // Clang itself says how many functions no longer match.
+  if (Parsed->fromFrontEnd()) {
+    // Clang itself reports how many functions no longer match.
     Compile.Added.insert(Compile.Added.end(),
                          {"-fprofile-instrument-use=clang",
                           "-Wno-error=profile-instr-out-of-date",
@@ -70,16 +72,18 @@ static Error addBranchWeights(Job &Compile, StringRef Path, StringRef Bytes,
   return Error::success();
 }
 
-/// Files go by their last name, since the build may run in any folder.
-static void addDivergent(Job &Compile, const Sources &Counted) {
-  // Of a branch's visits. From here on, its rarer way is not cold for a warp.
+/// Passes the branches that often diverge to the plugin. Files are named
+/// without their folders, since the build may run in any folder.
+static void addDivergentBranches(Job &Compile, const Sources &BySource) {
+  // If warps diverge on at least this share of a branch's visits, its rarer
+  // side is not cold for a warp.
   constexpr double MinSplitShare = 0.2;
   std::vector<std::string> Branches;
-  for (const auto &[Path, File] : Counted)
-    for (const auto &[Where, Branch] : File.Branches)
+  for (const auto &[Path, File] : BySource)
+    for (const auto &[Position, Branch] : File.Branches)
       if (Branch.splitShare() >= MinSplitShare)
         Branches.push_back(
-            formatv("{0}:{1}", sys::path::filename(Path), Where));
+            formatv("{0}:{1}", sys::path::filename(Path), Position));
   if (Branches.empty())
     return;
   trackLocations(Compile);
@@ -88,12 +92,13 @@ static void addDivergent(Job &Compile, const Sources &Counted) {
 
 void dependOnProfiles(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags) {
   for (const std::string &Path : profileDependencies(Flags))
-    for (Job &Step : Jobs)
-      if (Step.has("-dependency-file"))
-        Step.Added.push_back("-fdepfile-entry=" + Path);
+    for (Job &Compile : Jobs)
+      if (Compile.has("-dependency-file"))
+        Compile.Added.push_back("-fdepfile-entry=" + Path);
 }
 
-/// May return another compile, to run just before this one.
+/// Gives \p Compile its variants or its branch weights. Returns an extra
+/// compile if one must run just before it.
 static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
                                                Job &Compile, StringRef Path,
                                                Profile &Contents,
@@ -105,29 +110,31 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
                                       regionsOf(Compile, Jobs, Scratch), Path))
       return Failure;
   const TargetProfile &Part = Contents.find(Target)->second;
-  const Candidates Wanted = wantedVariants(Contents, Target, Options.Variants);
-  // A device link makes another, and then aborts at having two.
+  const Candidates Requested =
+      wantedVariants(Contents, Target, Options.Variants);
+  // The device link adds its own call graph profile, and aborts if the module
+  // already has one.
   if (Compile.isOpenMpDeviceCompile() ||
       (Compile.isHipDeviceCompile() && Compile.has("-fgpu-rdc")))
     Compile.plugin().NoCallGraph = true;
-  std::optional<Job> Twin;
-  Job *Weighed = nullptr;
-  if (Wanted.empty() && (!Part.Tuned || Part.Tuned->BranchWeights))
-    Weighed = &Compile;
-  if (!Wanted.empty() && Compile.runsPasses()) {
-    if (Error Failure =
-            addVariants(Jobs, Compile, Wanted, Options, Scratch).moveInto(Twin))
+  std::optional<Job> ExtraCompile;
+  Job *UsesWeights = nullptr;
+  if (Requested.empty() && (!Part.Tuned || Part.Tuned->BranchWeights))
+    UsesWeights = &Compile;
+  if (!Requested.empty() && Compile.runsPasses()) {
+    if (Error Failure = addVariants(Jobs, Compile, Requested, Options, Scratch)
+                            .moveInto(ExtraCompile))
       return Failure;
-    Weighed = Twin ? &*Twin : nullptr;
+    UsesWeights = ExtraCompile ? &*ExtraCompile : nullptr;
   }
-  if (!Weighed)
-    return Twin;
+  if (!UsesWeights)
+    return ExtraCompile;
   if (Error Failure = addBranchWeights(
-          *Weighed, isProfile(Path) ? countsPath(Path, Target) : Path.str(),
+          *UsesWeights, isProfile(Path) ? countsPath(Path, Target) : Path.str(),
           Part.Counts, Scratch))
     return Failure;
-  addDivergent(*Weighed, Part.BySource);
-  return Twin;
+  addDivergentBranches(*UsesWeights, Part.BySource);
+  return ExtraCompile;
 }
 
 Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
@@ -145,14 +152,14 @@ Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
       return Failure;
     if (!Contents)
       continue;
-    std::optional<Job> Weighted;
+    std::optional<Job> ExtraCompile;
     if (Error Failure =
             useProfile(Jobs, Compile, Path, *Contents, Options, Scratch)
-                .moveInto(Weighted))
+                .moveInto(ExtraCompile))
       return Failure;
-    if (Weighted)
+    if (ExtraCompile)
       Jobs.insert(Jobs.begin() + static_cast<ptrdiff_t>(I++),
-                  std::move(*Weighted));
+                  std::move(*ExtraCompile));
   }
 
   if (Error Failure = Finder.reportMissing())

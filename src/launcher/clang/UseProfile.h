@@ -15,7 +15,8 @@ llvm::Error useProfiles(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                         const LaunchOptions &Options,
                         const ScratchFolder &Scratch);
 
-/// Names the profiles in depfiles, so that a change rebuilds what used them.
+/// Lists the profiles in depfiles, so that a change of profile rebuilds what
+/// used it.
 void dependOnProfiles(llvm::MutableArrayRef<Job> Jobs,
                       const ProfileFlags &Flags);
 

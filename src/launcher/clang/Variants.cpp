@@ -9,19 +9,23 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The same compile, made quiet, and stopped once it has inlined.
-static Job weightedTwin(const Job &Device, const std::string &Saved) {
-  Job Twin = Device;
-  erase_if(Twin.Words,
+/// Returns a copy of \p Device that prints no warnings or remarks, and stops
+/// after inlining to save the kernels with their branch weights in
+/// \p WeightedPath.
+static Job weightedCompile(const Job &Device, const std::string &WeightedPath) {
+  Job Copy = Device;
+  erase_if(Copy.Words,
            [](StringRef Word) { return Word.starts_with("-Rpass"); });
-  find(Twin.Words, "-o")[1] = Saved + ".unused";
-  Twin.Added.emplace_back("-w");
-  Twin.plugin().Kernels = KernelWork::SaveWeighted;
-  Twin.plugin().WeightedFile = Saved;
-  return Twin;
+  find(Copy.Words, "-o")[1] = WeightedPath + ".unused";
+  Copy.Added.emplace_back("-w");
+  Copy.plugin().Kernels = KernelWork::SaveWeighted;
+  Copy.plugin().WeightedFile = WeightedPath;
+  return Copy;
 }
 
-/// AMD's targets may differ only in features, such as gfx90a:xnack+.
+/// Returns the suffix for the symbols of \p Device's variants. It includes the
+/// features of an AMD target, since targets may differ only in those, as
+/// gfx90a:xnack+ does.
 static std::string variantSuffix(const Job &Device) {
   std::string Suffix = Device.valueOf("-target-cpu").str();
   for (const auto [Flag, Feature] : zip(Device.Words, drop_begin(Device.Words)))
@@ -32,20 +36,22 @@ static std::string variantSuffix(const Job &Device) {
 }
 
 Expected<std::optional<Job>> addVariants(MutableArrayRef<Job> Jobs, Job &Device,
-                                         const Candidates &Wanted,
+                                         const Candidates &Requested,
                                          const LaunchOptions &Options,
                                          const ScratchFolder &Scratch) {
   const std::string Path = fileFor(Device, ".candidates", Scratch);
-  if (Error Failure = writeCandidates(Path, Wanted))
+  if (Error Failure = writeCandidates(Path, Requested))
     return Failure;
 
   std::optional<Job> Weighted;
-  if (any_of(make_second_range(Wanted), [](ArrayRef<Candidate> Own) {
-        return any_of(Own, std::mem_fn(&Candidate::needsCounts));
-      })) {
-    const std::string Saved = fileFor(Device, ".weighted", Scratch);
-    Weighted = weightedTwin(Device, Saved);
-    Device.plugin().WeightedFile = Saved;
+  if (any_of(make_second_range(Requested),
+             [](ArrayRef<Candidate> KernelCandidates) {
+               return any_of(KernelCandidates,
+                             std::mem_fn(&Candidate::needsCounts));
+             })) {
+    const std::string WeightedPath = fileFor(Device, ".weighted", Scratch);
+    Weighted = weightedCompile(Device, WeightedPath);
+    Device.plugin().WeightedFile = WeightedPath;
   }
   const bool IsOpenMp = Device.isOpenMpDeviceCompile();
   const std::string Suffix =
@@ -62,7 +68,7 @@ Expected<std::optional<Job>> addVariants(MutableArrayRef<Job> Jobs, Job &Device,
       Other.plugin().OtherSuffixes.push_back(Suffix);
       Other.plugin().OtherCandidatesFiles.push_back(Path);
     }
-  // A variant's loop may not unroll as asked; that is not the user's to mend.
+  // A variant's loop may not unroll as asked, and the user cannot fix that.
   Device.Added.emplace_back("-Wno-pass-failed");
   passKernelsToHost(Jobs, Device, KernelWork::BuildVariants, Options, Scratch);
   return Weighted;

@@ -7,12 +7,12 @@
 
 namespace warpheat {
 
-/// Has \p Device build \p Wanted, and its host compile register them. If they
-/// need counts, returns a compile to run first, which needs the profile's
-/// flags.
+/// Makes \p Device build the \p Requested variants, and its host compile
+/// register them. If they need counts, this returns a compile to run first, to
+/// which the caller must add the profile's flags.
 llvm::Expected<std::optional<Job>> addVariants(llvm::MutableArrayRef<Job> Jobs,
                                                Job &Device,
-                                               const Candidates &Wanted,
+                                               const Candidates &Requested,
                                                const LaunchOptions &Options,
                                                const ScratchFolder &Scratch);
 

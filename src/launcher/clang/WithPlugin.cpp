@@ -15,19 +15,21 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Relocatable HIP needs another listing. For a GPU, the driver writes one
-/// input of the link itself, and must be asked to print that too.
+/// Lists the jobs again if they have relocatable HIP. For a GPU, the driver
+/// writes one input of the link itself, so it must be asked to print that input
+/// too.
 static Error relistForDeviceLink(Command &Driver, const LaunchOptions &Options,
                                  const ScratchFolder &Scratch,
                                  JobListing &Listing) {
-  auto NeedsGlue = [](const Job &Step) { return !Step.glueFile().empty(); };
+  auto NeedsGlue = [](const Job &Task) { return !Task.glueFile().empty(); };
   const bool Deferred = Options.OnCpu && deferDeviceLink(Driver, Listing.Jobs);
   if (!Deferred && none_of(Listing.Jobs, NeedsGlue))
     return Error::success();
-  Command Asking = Driver;
+  Command ListCommand = Driver;
   if (!Deferred)
-    Asking.insert(Asking.begin() + 1, "-fhip-dump-offload-linker-script");
-  if (Error Failure = listJobs(Asking, Scratch, Listing).takeError())
+    ListCommand.insert(ListCommand.begin() + 1,
+                       "-fhip-dump-offload-linker-script");
+  if (Error Failure = listJobs(ListCommand, Scratch, Listing).takeError())
     return Failure;
   const auto Assembler = find_if(Listing.Jobs, NeedsGlue);
   return Assembler == Listing.Jobs.end()
@@ -38,36 +40,37 @@ static Error relistForDeviceLink(Command &Driver, const LaunchOptions &Options,
 static Error addToJobs(std::vector<Job> &Jobs, const ProfileFlags &Flags,
                        const LaunchOptions &Options,
                        const ScratchFolder &Scratch) {
-  for (const Job &Step : Jobs)
-    if (Step.isOtherDeviceCompile())
+  for (const Job &Compile : Jobs)
+    if (Compile.isOtherDeviceCompile())
       return failure("{0}: only CUDA, HIP and OpenMP device code can be "
                      "profiled, and this is for {1}; put the profile flags "
                      "behind -Xarch_host",
-                     Step.valueOf("-main-file-name"), Step.valueOf("-triple"));
-  sayUnusedTargets(Jobs, Flags);
+                     Compile.valueOf("-main-file-name"),
+                     Compile.valueOf("-triple"));
+  warnOfUnusedTargets(Jobs, Flags);
   instrument(Jobs, Flags, Options, Scratch);
   return useProfiles(Jobs, Flags, Options, Scratch);
 }
 
-static Expected<int> runJob(const Job &Step, ArrayRef<Job> Jobs,
+static Expected<int> runJob(const Job &Task, ArrayRef<Job> Jobs,
                             const ScratchFolder &Scratch) {
-  if (Step.isPtxas())
-    return assembleKeepingBlockSizes(Step, Jobs, Scratch);
-  return linksDeviceRuntime(Step) ? linkWithDeviceRuntime(Step, Scratch)
-                                  : run(Step.withAdded());
+  if (Task.isPtxas())
+    return assembleKeepingBlockSizes(Task, Jobs, Scratch);
+  return linksDeviceRuntime(Task) ? linkWithDeviceRuntime(Task, Scratch)
+                                  : run(Task.withAdded());
 }
 
 static Expected<int> runWithPlugin(const JobListing &Listing,
                                    const Command &Driver,
                                    const ScratchFolder &Scratch) {
-  return runJobs(Listing, Driver, Scratch, [&](const Job &Step) {
-    Expected<int> Status = runJob(Step, Listing.Jobs, Scratch);
-    if (!Status && Step.has("-fopenmp") &&
-        is_contained(Step.withAdded(), "-fcoverage-mcdc"))
+  return runJobs(Listing, Driver, Scratch, [&](const Job &Task) {
+    Expected<int> Status = runJob(Task, Listing.Jobs, Scratch);
+    if (!Status && Task.has("-fopenmp") &&
+        is_contained(Task.withAdded(), "-fcoverage-mcdc"))
       say("Clang 22 crashes on MC/DC for && or || in an OpenMP region; leave "
           "MC/DC out, or move the decision to a function");
     if (Status && *Status == 0)
-      Status = undoNewRecursion(Step, Listing.Jobs, Scratch);
+      Status = undoNewRecursion(Task, Listing.Jobs, Scratch);
     return Status;
   });
 }
@@ -77,21 +80,22 @@ static bool isBitcodeFile(StringRef Path) {
   return !identify_magic(Path, Kind) && Kind == file_magic::bitcode;
 }
 
-static Error announce(ArrayRef<Job> Jobs, const LaunchOptions &Options,
-                      const ScratchFolder &Scratch, CompileObserver Finished) {
-  const Compiled Made = summarize(Jobs, Scratch);
+static Error notifyObserver(ArrayRef<Job> Jobs, const LaunchOptions &Options,
+                            const ScratchFolder &Scratch,
+                            CompileObserver OnSuccess) {
+  const Compiled Summary = summarize(Jobs, Scratch);
   // LLVM's reader finds no coverage mappings in bitcode.
-  if (Options.CoversHost && any_of(Made.Outputs, isBitcodeFile))
+  if (Options.CoversHost && any_of(Summary.Outputs, isBitcodeFile))
     if (Error Failure = leaveOutHostCode(
             Jobs, Options, "it is built with -flto; build without that"))
       return Failure;
-  return Finished(Made, Scratch);
+  return OnSuccess(Summary, Scratch);
 }
 
 Expected<int> compileWithPlugin(ListedCommand Listed, const ProfileFlags &Flags,
                                 const LaunchOptions &Options,
                                 const ScratchFolder &Scratch,
-                                CompileObserver Finished) {
+                                CompileObserver OnSuccess) {
   auto &[Driver, Listing, Status] = Listed;
   if (Error Failure = relistForDeviceLink(Driver, Options, Scratch, Listing))
     return Failure;
@@ -106,19 +110,20 @@ Expected<int> compileWithPlugin(ListedCommand Listed, const ProfileFlags &Flags,
       return Failure;
   if (Error Failure = addToJobs(Listing.Jobs, Flags, Options, Scratch))
     return Failure;
-  // The profiles of a --build do not outlive it.
-  if (!Finished)
+  // A --build's profiles are temporary, so depfiles must not list them.
+  if (!OnSuccess)
     dependOnProfiles(Listing.Jobs, Flags);
   if (Error Failure = loadPlugin(Listing.Jobs, Scratch))
     return Failure;
 
-  // The driver tells its own errors best, and runs what needs nothing added.
+  // The driver runs the command itself if nothing was added, or if it has
+  // errors to report.
   const bool Unchanged = Status != 0 || Listing.Jobs == Plain;
   Expected<int> Result =
       Unchanged ? run(Driver) : runWithPlugin(Listing, Driver, Scratch);
-  if (!Result || *Result != 0 || !Finished)
+  if (!Result || *Result != 0 || !OnSuccess)
     return Result;
-  if (Error Failure = announce(Listing.Jobs, Options, Scratch, Finished))
+  if (Error Failure = notifyObserver(Listing.Jobs, Options, Scratch, OnSuccess))
     return Failure;
   return 0;
 }

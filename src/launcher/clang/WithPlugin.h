@@ -13,13 +13,13 @@ struct ListedCommand {
   int Status = 0;
 };
 
-/// Runs the command of a Clang that loads the plugin. \p Finished is null
+/// Runs the command of a Clang that loads the plugin. \p OnSuccess is null
 /// except in a --build. Returns the exit status.
 llvm::Expected<int> compileWithPlugin(ListedCommand Listed,
                                       const ProfileFlags &Flags,
                                       const LaunchOptions &Options,
                                       const ScratchFolder &Scratch,
-                                      CompileObserver Finished);
+                                      CompileObserver OnSuccess);
 
 } // namespace warpheat
 

@@ -43,27 +43,32 @@ Expected<int> compileWithClangsGcov(const Invocation &Compile,
   if (Error Failure = startGcovObject(Record, Options))
     return Failure;
 
-  // Clang names its notes after the object.
-  const bool WantsBoth = Compile.has("--coverage") || Compile.has("-coverage");
-  const bool IsUsers = WantsBoth || Compile.has("-fprofile-arcs") ||
-                       Compile.has("-ftest-coverage");
+  // Clang names its .gcno file after the object.
+  const bool HasCoverageFlag =
+      Compile.has("--coverage") || Compile.has("-coverage");
+  const bool UserWantsCounts = HasCoverageFlag ||
+                               Compile.has("-fprofile-arcs") ||
+                               Compile.has("-ftest-coverage");
   const std::string Notes = joinPath(Record.Folder, abi::GcovNotesName);
   const std::string Object = Compile.valueOf("-o").str();
-  const std::string Written = IsUsers ? Object : withSuffix(Notes, "o");
+  const std::string OutputPath =
+      UserWantsCounts ? Object : withSuffix(Notes, "o");
   Command Words = Compile.Words;
   append_range(Words, Command{"--coverage", "-fprofile-update=atomic",
                               "-fprofile-exclude-files=" + Record.Excluded,
-                              "-fno-lto", "-w", "-o", Written});
+                              "-fno-lto", "-w", "-o", OutputPath});
   if (!Options.OptimizesHost)
     Words.emplace_back("-O0");
   Expected<int> Status = run(Words);
   if (!Status || *Status != 0)
     return Status;
-  if (Error Failure = IsUsers ? copyFile(withSuffix(Object, "gcno"), Notes)
-                              : copyFile(Written, Object))
+  if (Error Failure = UserWantsCounts
+                          ? copyFile(withSuffix(Object, "gcno"), Notes)
+                          : copyFile(OutputPath, Object))
     return Failure;
   if (Error Failure =
-          GcovRuntime{*Archive, Record.Folder, IsUsers}.addTo(Object, Scratch))
+          GcovRuntime{*Archive, Record.Folder, UserWantsCounts}.addTo(Object,
+                                                                      Scratch))
     return Failure;
   return 0;
 }

@@ -1,4 +1,4 @@
-// Has Clang count host code for `cover`, where it is nvcc's host compiler.
+// Instruments host code for `cover`, when Clang is nvcc's host compiler.
 
 #ifndef WARPHEAT_LAUNCHER_GCOV_CLANG_H
 #define WARPHEAT_LAUNCHER_GCOV_CLANG_H
@@ -8,8 +8,9 @@
 
 namespace warpheat {
 
-/// Runs a command that compiles one source to an object, with counters, or else
-/// notes why the source is left out. Returns the exit status.
+/// Runs a command that compiles one source to an object, and adds counters. If
+/// that is not possible, it compiles without them and records why. Returns the
+/// exit status.
 llvm::Expected<int> compileWithClangsGcov(const Invocation &Compile,
                                           const GeneratedSource &Generated,
                                           const LaunchOptions &Options,

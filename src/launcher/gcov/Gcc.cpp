@@ -20,34 +20,35 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr unsigned OldestVersion = 8;
-/// The first with both -fprofile-note and -fprofile-exclude-files.
-static constexpr unsigned VersionThatPlacesNotes = 10;
+/// The first GCC with both -fprofile-note and -fprofile-exclude-files.
+static constexpr unsigned FirstWithProfileNote = 10;
 
 namespace {
 
 struct GcovBuild {
-  bool counts(const GccStep &Step) const;
+  bool isInstrumented(const GccStep &Compiler) const;
   std::string sourceOf(const GccStep &Compiler) const;
   Error findTools();
   Expected<int> compile(const GccStep &Compiler);
-  void describe(const GccStep &Step, Compiled &Made) const;
-  Expected<int> runAll(Compiled &Made);
+  void addToSummary(const GccStep &Tool, Compiled &Summary) const;
+  Expected<int> runAll(Compiled &Summary);
 
   const GccSteps &Gcc;
   const GeneratedSource &Generated;
   const LaunchOptions &Options;
   const ScratchFolder &Scratch;
-  /// For the object whose source was compiled last.
+  /// The runtime for the object whose source was compiled last.
   GcovRuntime Runtime = {};
 };
 
 } // namespace
 
-/// A configure step's trial compile must give the answer that it always would.
-bool GcovBuild::counts(const GccStep &Step) const {
-  return Gcc.assemblerOf(Step) && !Step.source().empty() &&
-         !sys::path::filename(Step.source()).starts_with("conftest") &&
-         !Step.source().contains("/meson-private/");
+/// Returns true if \p Compiler gets counters. A configure script's trial
+/// compiles do not, so that their results stay the same.
+bool GcovBuild::isInstrumented(const GccStep &Compiler) const {
+  return Gcc.assemblerOf(Compiler) && !Compiler.source().empty() &&
+         !sys::path::filename(Compiler.source()).starts_with("conftest") &&
+         !Compiler.source().contains("/meson-private/");
 }
 
 std::string GcovBuild::sourceOf(const GccStep &Compiler) const {
@@ -55,29 +56,30 @@ std::string GcovBuild::sourceOf(const GccStep &Compiler) const {
                                                : Generated.Original);
 }
 
-/// An error says why the command cannot have counters.
+/// Finds libgcov, or returns the reason why the command cannot have counters.
 Error GcovBuild::findTools() {
   if (Gcc.Version.getMajor() < OldestVersion)
     return failure("GCC {0} compiles it; use GCC {1} or later",
                    Gcc.Version.getMajor(), OldestVersion);
   if (Triple(Gcc.Target).getArch() != Triple(sys::getProcessTriple()).getArch())
     return failure("it is compiled for {0}", Gcc.Target);
-  for (const GccStep &Step : Gcc.Steps)
+  for (const GccStep &Compiler : Gcc.Steps)
     for (const StringRef Flag :
          {"-m16", "-m32", "-mx32", "-ffreestanding", "-nostdinc"})
-      if (counts(Step) && Step.has(Flag))
+      if (isInstrumented(Compiler) && Compiler.has(Flag))
         return failure("it is compiled with {0}", Flag);
   return findLibgcov(Gcc, Scratch).moveInto(Runtime.Archive);
 }
 
 static Command unoptimizedFlags() {
-  // With -Werror, _FORTIFY_SOURCE and a precompiled header would object.
+  // With -Werror, _FORTIFY_SOURCE and precompiled headers would fail at -O0.
   return {"-O0", "-Wno-cpp", "-Wno-invalid-pch"};
 }
 
-/// GCC adds its counters after it has begun to optimize, and by then lines are
-/// gone and conditions are joined. Code that must be optimized at least skips
-/// the passes that come before the counters.
+/// Returns the optimization flags for a compile with counters. GCC adds
+/// counters after it has begun to optimize, and by then lines are gone and
+/// conditions are merged. So code that must be optimized at least skips the
+/// passes that come before the counters.
 static Command optimizationFlags(const LaunchOptions &Options) {
   return Options.OptimizesHost ? Command{"-fno-early-inlining",
                                          "-fdisable-tree-early_optimizations"}
@@ -100,12 +102,12 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   Runtime.Folder = Record.Folder;
   Runtime.CatchesSignals = Generated.Original.empty();
   const std::string Notes = joinPath(Record.Folder, abi::GcovNotesName);
-  Runtime.IsUsers = any_of(Compiler.Words, [](StringRef Word) {
+  Runtime.UserWantsCounts = any_of(Compiler.Words, [](StringRef Word) {
     return Word == "-fprofile-arcs" || Word.starts_with("-fprofile-generate");
   });
 
   Command Words;
-  // A report must find the sources, whatever a release is to call them.
+  // A report must find the sources, even if a release build remaps their paths.
   for (StringRef Word : Compiler.Words)
     if (Word.consume_front("-ffile-prefix-map="))
       Words.push_back("-fmacro-prefix-map=" + Word.str());
@@ -115,68 +117,72 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   append_range(Words, Command{"-fprofile-arcs", "-ftest-coverage",
                               "-fprofile-update=atomic", "-fno-lto",
                               "-fno-branch-probabilities"});
-  const bool PlacesNotes = Gcc.Version.getMajor() >= VersionThatPlacesNotes;
-  if (PlacesNotes)
+  const bool HasProfileNote = Gcc.Version.getMajor() >= FirstWithProfileNote;
+  if (HasProfileNote)
     append_range(Words, Command{"-fprofile-note=" + Notes,
                                 "-fprofile-exclude-files=" + Record.Excluded});
-  // GCC may remove the file of counts that it expects the program to write.
-  if (!Runtime.IsUsers)
+  // GCC may delete the .gcda file that it expects the program to write.
+  if (!Runtime.UserWantsCounts)
     Words.push_back("-fprofile-dir=" + Record.Folder);
-  // An older GCC names its notes after this stem, but also the user's counts.
-  const bool MovesStem = !PlacesNotes && !Runtime.IsUsers;
-  if (MovesStem)
+  // An older GCC names its .gcno file after -auxbase. That option also names
+  // the .gcda file, so it cannot be changed if the user wants that file.
+  const bool SetsAuxBase = !HasProfileNote && !Runtime.UserWantsCounts;
+  if (SetsAuxBase)
     append_range(Words,
                  Command{"-auxbase", StringRef(Notes).rsplit('.').first.str()});
   Expected<int> Status = run(Words, {.Variables = Compiler.Variables});
   if (!Status || *Status != 0)
     return Status;
 
-  if (!PlacesNotes && !MovesStem) {
-    const std::string Written = Compiler.outputStem() + ".gcno";
-    if (Error Failure = copyFile(Written, Notes))
+  if (!HasProfileNote && !SetsAuxBase) {
+    const std::string DefaultNotes = Compiler.outputStem() + ".gcno";
+    if (Error Failure = copyFile(DefaultNotes, Notes))
       return Failure;
-    std::ignore = sys::fs::remove(Written);
+    std::ignore = sys::fs::remove(DefaultNotes);
   }
   if (Compiler.has("-ftest-coverage")) {
-    const std::string Named = Compiler.joinedValueOf("-fprofile-note=").str();
-    if (Error Failure = copyFile(
-            Notes, Named.empty() ? Compiler.outputStem() + ".gcno" : Named))
+    const std::string UsersNotes =
+        Compiler.joinedValueOf("-fprofile-note=").str();
+    if (Error Failure =
+            copyFile(Notes, UsersNotes.empty() ? Compiler.outputStem() + ".gcno"
+                                               : UsersNotes))
       return Failure;
   }
   return 0;
 }
 
-void GcovBuild::describe(const GccStep &Step, Compiled &Made) const {
-  if (!Step.isCompiler()) {
-    // The driver does not tell the linker its default.
-    const bool Links = sys::path::filename(Step.Words.front()) == "collect2";
-    Made.addOutput(Links && !Step.has("-o") ? "a.out" : Step.output(), Scratch);
+void GcovBuild::addToSummary(const GccStep &Tool, Compiled &Summary) const {
+  if (!Tool.isCompiler()) {
+    // Without -o, the linker's command does not name its output.
+    const bool Links = sys::path::filename(Tool.Words.front()) == "collect2";
+    Summary.addOutput(Links && !Tool.has("-o") ? "a.out" : Tool.output(),
+                      Scratch);
     return;
   }
-  Made.addSource(Step.source());
+  Summary.addSource(Tool.source());
   for (const StringRef Flag : {"-MD", "-MMD", "-MF"})
-    if (sys::fs::is_regular_file(Step.valueOf(Flag)))
-      Made.Depfile = absolutePath(Step.valueOf(Flag));
+    if (sys::fs::is_regular_file(Tool.valueOf(Flag)))
+      Summary.Depfile = absolutePath(Tool.valueOf(Flag));
 }
 
-Expected<int> GcovBuild::runAll(Compiled &Made) {
+Expected<int> GcovBuild::runAll(Compiled &Summary) {
   const GccStep *Assembler = nullptr;
   for (const GccStep &Step : Gcc.Steps) {
     Command Words = Step.Words;
     // With -save-temps, the preprocessor is a step of its own.
     if (Step.isCompiler() && !Options.OptimizesHost)
       append_range(Words, unoptimizedFlags());
-    Expected<int> Status = counts(Step)
+    Expected<int> Status = isInstrumented(Step)
                                ? compile(Step)
                                : run(Words, {.Variables = Step.Variables});
     if (!Status || *Status != 0)
       return Status;
-    if (counts(Step))
+    if (isInstrumented(Step))
       Assembler = Gcc.assemblerOf(Step);
     if (&Step == Assembler)
       if (Error Failure = Runtime.addTo(Step.output().str(), Scratch))
         return Failure;
-    describe(Step, Made);
+    addToSummary(Step, Summary);
   }
   return 0;
 }
@@ -184,22 +190,22 @@ Expected<int> GcovBuild::runAll(Compiled &Made) {
 Expected<int> compileWithGcov(const Command &Words,
                               const GeneratedSource &Generated,
                               const LaunchOptions &Options,
-                              const ScratchFolder &Scratch, Compiled &Made) {
+                              const ScratchFolder &Scratch, Compiled &Summary) {
   Expected<GccSteps> Gcc = GccSteps::list(Words, Scratch);
   if (!Gcc)
     return Gcc.takeError();
   GcovBuild Build = {*Gcc, Generated, Options, Scratch};
   std::vector<std::string> Sources;
-  for (const GccStep &Step : Gcc->Steps)
-    if (Build.counts(Step))
-      Sources.push_back(Build.sourceOf(Step));
+  for (const GccStep &Compiler : Gcc->Steps)
+    if (Build.isInstrumented(Compiler))
+      Sources.push_back(Build.sourceOf(Compiler));
   if (Sources.empty())
     return run(Words);
-  const std::string Obstacle = toString(Build.findTools());
-  if (Obstacle.empty())
-    return Build.runAll(Made);
+  const std::string WhyNoCounters = toString(Build.findTools());
+  if (WhyNoCounters.empty())
+    return Build.runAll(Summary);
   for (const std::string &Source : Sources)
-    if (Error Failure = Options.noteLeftOut({Source, HostSide, Obstacle}))
+    if (Error Failure = Options.noteLeftOut({Source, HostSide, WhyNoCounters}))
       return Failure;
   return run(Words);
 }

@@ -1,4 +1,4 @@
-// Has GCC count host code for `cover`.
+// Instruments host code for `cover`, with GCC.
 
 #ifndef WARPHEAT_LAUNCHER_GCOV_GCC_H
 #define WARPHEAT_LAUNCHER_GCOV_GCC_H
@@ -9,22 +9,22 @@
 
 namespace warpheat {
 
-/// What nvcc knows of a source that it gives to its host compiler.
+/// Describes a source that nvcc generates for its host compiler.
 struct GeneratedSource {
-  /// The file that the user gave to nvcc; empty if nvcc has no part.
+  /// The file that the user gave to nvcc, or empty if nvcc is not involved.
   std::string Original;
   /// Regular expressions for the names of the files that nvcc adds.
   std::vector<std::string> AddedFiles;
 };
 
-/// Runs a GCC command with counters in each object, or else notes why its
-/// sources are left out. Returns the exit status. \p Made receives what the
-/// command has made with counters.
+/// Runs a GCC command, and adds counters to each object. If that is not
+/// possible, it compiles without them and records why. Returns the exit status.
+/// \p Summary receives the sources and outputs of a command that got counters.
 llvm::Expected<int> compileWithGcov(const Command &Words,
                                     const GeneratedSource &Generated,
                                     const LaunchOptions &Options,
                                     const ScratchFolder &Scratch,
-                                    Compiled &Made);
+                                    Compiled &Summary);
 
 } // namespace warpheat
 

@@ -13,18 +13,18 @@ bool GccStep::isCompiler() const {
   return is_contained({"cc1", "cc1plus"}, sys::path::filename(Words.front()));
 }
 
-/// It is the last file before the names for the outputs.
+/// The source is the last file before the options that name the outputs.
 StringRef GccStep::source() const {
-  const auto Before = ArrayRef(Words).drop_front().take_until(
+  const auto InputWords = ArrayRef(Words).drop_front().take_until(
       [](StringRef Word) { return Word == "-dumpdir" || Word == "-dumpbase"; });
-  for (const StringRef Word : reverse(Before))
+  for (const StringRef Word : reverse(InputWords))
     if (Word == "-" || sys::fs::exists(Word))
       return sys::fs::is_regular_file(Word) ? Word : "";
   return "";
 }
 
 std::string GccStep::outputStem() const {
-  // GCC 11 dropped these two.
+  // GCC 11 dropped these two options.
   if (has("-auxbase"))
     return valueOf("-auxbase").str();
   if (has("-auxbase-strip"))
@@ -34,25 +34,28 @@ std::string GccStep::outputStem() const {
   return ((Base.contains('/') ? "" : valueOf("-dumpdir")) + Base).str();
 }
 
-/// Takes a line off \p Text. A line break between quotes belongs to the line.
-static StringRef takeLine(StringRef &Text) {
+/// Removes the first line from \p Text, and returns it. A line break between
+/// quotes belongs to the line.
+static StringRef consumeLine(StringRef &Text) {
   const bool HasQuotes =
       Text.starts_with(' ') || Text.starts_with("COLLECT_GCC_OPTIONS=");
   size_t End = 0;
-  for (char Open = 0; End < Text.size() && (Open || Text[End] != '\n'); ++End) {
-    if (Text[End] == '\\' && Open != '\'')
+  for (char OpenQuote = 0;
+       End < Text.size() && (OpenQuote || Text[End] != '\n'); ++End) {
+    if (Text[End] == '\\' && OpenQuote != '\'')
       ++End;
-    else if (Text[End] == Open)
-      Open = 0;
-    else if (HasQuotes && !Open && StringRef("\"'").contains(Text[End]))
-      Open = Text[End];
+    else if (Text[End] == OpenQuote)
+      OpenQuote = 0;
+    else if (HasQuotes && !OpenQuote && StringRef("\"'").contains(Text[End]))
+      OpenQuote = Text[End];
   }
   const StringRef Line = Text.take_front(End);
   Text = Text.substr(End + 1);
   return Line;
 }
 
-/// With -pipe, a step ends in "-o - |".
+/// Replaces the pipes between steps with temporary files. With -pipe, a step
+/// ends in "-o - |".
 static void replacePipes(MutableArrayRef<GccStep> Steps,
                          const ScratchFolder &Scratch) {
   for (size_t I = 0; I + 1 < Steps.size(); ++I) {
@@ -69,13 +72,14 @@ static void replacePipes(MutableArrayRef<GccStep> Steps,
   }
 }
 
-/// A GCC that has been moved, as conda's has, needs a variable that the driver
-/// does not list. Its -iprefix is that folder, the target and the version.
+/// Sets GCC_EXEC_PREFIX, which the driver does not list, but which a relocated
+/// GCC such as conda's needs. The -iprefix option is that folder, followed by
+/// the target and the version.
 static void addExecPrefix(MutableArrayRef<GccStep> Steps) {
-  for (GccStep &Step : Steps)
-    if (const StringRef Prefix = Step.valueOf("-iprefix").rtrim('/');
-        Step.isCompiler() && !Prefix.empty())
-      Step.Variables["GCC_EXEC_PREFIX"] =
+  for (GccStep &Compiler : Steps)
+    if (const StringRef Prefix = Compiler.valueOf("-iprefix").rtrim('/');
+        Compiler.isCompiler() && !Prefix.empty())
+      Compiler.Variables["GCC_EXEC_PREFIX"] =
           (sys::path::parent_path(sys::path::parent_path(Prefix)) + "/").str();
 }
 
@@ -92,7 +96,7 @@ Expected<GccSteps> GccSteps::list(Command Words, const ScratchFolder &Scratch) {
   GccSteps Listed;
   Environment Variables;
   for (StringRef Text = Ran->Printed; !Text.empty();) {
-    StringRef Line = takeLine(Text);
+    StringRef Line = consumeLine(Text);
     if (Line.consume_front("gcc version "))
       std::ignore = Listed.Version.tryParse(Line.split(' ').first);
     else if (Line.consume_front("Target: "))

@@ -11,21 +11,23 @@
 namespace warpheat {
 
 struct GccStep : Invocation {
-  /// What the driver would set for it.
+  /// The environment variables that the driver would set for the step.
   Environment Variables;
 
-  /// True for cc1 and cc1plus, also if they only preprocess.
+  /// Returns true for cc1 and cc1plus, even if they only preprocess.
   bool isCompiler() const;
   llvm::StringRef output() const { return valueOf("-o"); }
-  /// Returns the file that a compiler reads, or nothing if that is a stream.
+  /// Returns the file that a compiler reads, or "" if it reads a stream.
   llvm::StringRef source() const;
-  /// Returns the path that a compiler's other outputs have, but for the suffix.
+  /// Returns the path of a compiler's auxiliary outputs, without their
+  /// suffixes.
   std::string outputStem() const;
 };
 
 struct GccSteps {
-  /// The result has no steps if the compiler is not GCC, or if it refuses the
-  /// command. The steps' temporary files are in \p Scratch.
+  /// Lists the steps of a command. There are none if the compiler is not GCC,
+  /// or if it rejects the command. The steps' temporary files are in
+  /// \p Scratch.
   static llvm::Expected<GccSteps> list(Command Words,
                                        const ScratchFolder &Scratch);
 
@@ -34,7 +36,7 @@ struct GccSteps {
 
   std::string Driver;
   llvm::VersionTuple Version;
-  /// Such as "x86_64-linux-gnu".
+  /// The target triple, such as "x86_64-linux-gnu".
   std::string Target;
   std::vector<GccStep> Steps;
 };

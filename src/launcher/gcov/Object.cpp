@@ -26,8 +26,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// All the objects of a process share these, and runtime/GcovFiles.cpp replaces
-/// the two functions.
+/// All the objects of a process share these symbols. runtime/GcovFiles.cpp
+/// replaces the first two, which are functions.
 static constexpr StringLiteral SharedSymbols[] = {"__gcov_dump", "__gcov_reset",
                                                   "__gcov_indirect_call"};
 
@@ -68,8 +68,8 @@ Error startGcovObject(GcovCompile &Record, const LaunchOptions &Options) {
   return Record.write();
 }
 
-/// Keeps the library that \p Joined holds to that object, whose counts go to \p
-/// Folder.
+/// Copies the object \p Joined to \p To, and makes the symbols that it has from
+/// \p Library private to it. The object's counts go to \p Folder.
 static Error hideLibrary(StringRef Library, StringRef Joined, StringRef Folder,
                          StringRef To) {
   auto Bytes = errorOrToExpected(MemoryBuffer::getFile(Library));
@@ -90,11 +90,12 @@ static Error hideLibrary(StringRef Library, StringRef Joined, StringRef Folder,
     if (is_contained(SharedSymbols, Name))
       continue;
     addName(Changes.Common.SymbolsToLocalize, Name);
-    // Before GCC 10 it has common symbols, which cannot be local.
+    // Before GCC 10, libgcov has common symbols, which cannot be local. So each
+    // symbol also gets a unique name.
     Changes.Common.SymbolsToRename[Name] =
         Names.save(Name + "." + sys::path::filename(Folder));
   }
-  return copyChanged(Joined, To, Changes);
+  return copyWithChanges(Joined, To, Changes);
 }
 
 static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
@@ -105,7 +106,7 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
   const std::string Text =
       formatv(".globl {0}, {1}\n{0}: .asciz {2}\n{1}: .byte {3}\n",
               WARPHEAT_GCOV_FOLDER, WARPHEAT_GCOV_IS_USERS,
-              cLiteral(Runtime.Folder), Runtime.IsUsers ? 1 : 0);
+              cLiteral(Runtime.Folder), Runtime.UserWantsCounts ? 1 : 0);
   objcopy::ConfigManager Changes;
   for (const StringRef Name : {"open", "open64"})
     Changes.Common.SymbolsToRename[Name] = WARPHEAT_GCOV_OPEN;
@@ -117,7 +118,7 @@ static Error joinRuntime(const GcovRuntime &Runtime, const std::string &Object,
       IsClangs ? "llvm_reset_counters" : "__gcov_reset_int";
   if (Error Failure =
           joinErrors(assembleData(Text, Settings),
-                     copyChanged(Runtime.Archive, Library, Changes)))
+                     copyWithChanges(Runtime.Archive, Library, Changes)))
     return Failure;
   Command Link = {"ld", "-r", "-u", Dump, "-u", Reset, "-o", Joined};
   Link.push_back("--defsym=" WARPHEAT_GCOV_DUMP "=" + Dump);

@@ -19,33 +19,35 @@ static std::string pathOfProgram(StringRef Name) {
 }
 
 bool namesGcc(const Command &Words) {
-  const std::string Named = pathOfProgram(Words.front());
-  const std::string Real = followLinks(Named);
+  const std::string Program = pathOfProgram(Words.front());
+  const std::string Real = followLinks(Program);
   // ccache stands in for the compiler that its link is named after.
   const bool IsCache = sys::path::filename(Real) == "ccache";
-  return fnmatch(GccPattern, (IsCache ? Named : Real).c_str(), FNM_EXTMATCH) ==
-         0;
+  return fnmatch(GccPattern, (IsCache ? Program : Real).c_str(),
+                 FNM_EXTMATCH) == 0;
 }
 
-/// Returns all that a command prints, or nothing if it fails.
-static std::string ask(const Command &Words, const ScratchFolder &Scratch) {
-  const std::string Answer = Scratch.file("answer");
+/// Returns all that a command prints, or "" if it fails.
+static std::string captureOutput(const Command &Words,
+                                 const ScratchFolder &Scratch) {
+  const std::string OutputFile = Scratch.file("answer");
   const std::optional<Logged> Ran = expectedToOptional(
       runLogged(Words, {.Variables = {{"LC_ALL", "C"}, {"CPATH", ""}},
                         .Input = "",
-                        .Output = Answer,
-                        .Errors = Answer}));
+                        .Output = OutputFile,
+                        .Errors = OutputFile}));
   return Ran && Ran->Status == 0 ? Ran->Printed : "";
 }
 
 bool isGcc(const std::string &Driver, const ScratchFolder &Scratch) {
-  return StringRef(ask({Driver, "-v"}, Scratch)).contains("\ngcc version ");
+  return StringRef(captureOutput({Driver, "-v"}, Scratch))
+      .contains("\ngcc version ");
 }
 
 Expected<std::string> findLibgcov(const GccSteps &Gcc,
                                   const ScratchFolder &Scratch) {
   const std::string Printed =
-      ask({Gcc.Driver, "-print-file-name=libgcov.a"}, Scratch);
+      captureOutput({Gcc.Driver, "-print-file-name=libgcov.a"}, Scratch);
   const StringRef Path = StringRef(Printed).rtrim('\n');
   if (!sys::fs::is_regular_file(Path))
     return failure("{0} has no libgcov.a; install it", Gcc.Driver);
@@ -54,8 +56,8 @@ Expected<std::string> findLibgcov(const GccSteps &Gcc,
 
 Expected<std::string> findClangsRuntime(const std::string &Driver,
                                         const ScratchFolder &Scratch) {
-  const std::string Printed =
-      ask({Driver, "-###", "--coverage", "-x", "c++", "/dev/null"}, Scratch);
+  const std::string Printed = captureOutput(
+      {Driver, "-###", "--coverage", "-x", "c++", "/dev/null"}, Scratch);
   if (!StringRef(Printed).contains("clang version"))
     return failure(
         "{0} is neither GCC nor Clang; name one of those with -ccbin", Driver);
@@ -78,23 +80,23 @@ bool optimizes(const Command &Compile) {
 std::vector<std::string> systemFolders(const std::string &Driver,
                                        const Command &Compile, bool IsCpp,
                                        const ScratchFolder &Scratch) {
-  Command Asking = {Driver, "-E", "-v", "-x", IsCpp ? "c++" : "c", "/dev/null"};
+  Command Query = {Driver, "-E", "-v", "-x", IsCpp ? "c++" : "c", "/dev/null"};
   std::vector<std::string> Folders;
   for (const auto [Word, Next] : zip(Compile, drop_begin(Compile))) {
     StringRef Flag = Word;
     if (Flag == "-isysroot")
-      append_range(Asking, Command{Word, Next});
+      append_range(Query, Command{Word, Next});
     else if (Flag.starts_with("-stdlib=") || Flag.starts_with("--sysroot="))
-      Asking.push_back(Word);
+      Query.push_back(Word);
     else if (Flag == "-isystem" || Flag == "-idirafter")
       Folders.push_back(Next);
-    // nvcc, and many a makefile, name the toolkit's headers with -I.
+    // nvcc and many makefiles name the toolkit's headers with -I.
     else if (Flag.consume_front("-I"))
       if (const StringRef Folder = Flag.empty() ? StringRef(Next) : Flag;
           sys::fs::exists(joinPath(Folder, "cuda_runtime.h")))
         Folders.push_back(Folder.str());
   }
-  const std::string Printed = ask(Asking, Scratch);
+  const std::string Printed = captureOutput(Query, Scratch);
   const StringRef List = StringRef(Printed)
                              .split("<...> search starts here:\n")
                              .second.split("End of search list")

@@ -8,13 +8,14 @@
 
 namespace warpheat {
 
-/// True if the command's program has one of GCC's names.
+/// Returns true if the command's program has one of GCC's names.
 bool namesGcc(const Command &Words);
 
-/// True if the program says that it is GCC.
+/// Returns true if the program identifies itself as GCC.
 bool isGcc(const std::string &Driver, const ScratchFolder &Scratch);
 
-// The errors of these two can follow "since".
+// These two return the path of the library that saves the counts. Their errors
+// are worded to follow "since" in a message.
 llvm::Expected<std::string> findLibgcov(const GccSteps &Gcc,
                                         const ScratchFolder &Scratch);
 llvm::Expected<std::string> findClangsRuntime(const std::string &Driver,

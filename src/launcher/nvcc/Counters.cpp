@@ -7,7 +7,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-NvccStep CountedCompile::cicc() const {
+NvccStep InstrumentedCompile::cicc() const {
   // The CPU device's messages name source lines.
   if (Mode.Counters == CounterKind::None && !Options.OnCpu)
     return Device.Cicc;
@@ -23,9 +23,10 @@ NvccStep CountedCompile::cicc() const {
   return Device.Cicc.with(Added);
 }
 
-Expected<int> CountedCompile::assemble(const NvccStep &Ptxas,
-                                       const ScratchFolder &Scratch) const {
-  // ptxas only checks the PTX for a virtual architecture.
+Expected<int>
+InstrumentedCompile::assemble(const NvccStep &Ptxas,
+                              const ScratchFolder &Scratch) const {
+  // For a virtual architecture, ptxas only checks the PTX.
   if (Mode.Counters == CounterKind::None ||
       !Ptxas.joinedValueOf("-arch=").starts_with("sm_"))
     return run(Ptxas.shellCommand());
@@ -33,12 +34,13 @@ Expected<int> CountedCompile::assemble(const NvccStep &Ptxas,
     const std::string PlainPtx = Scratch.file("plain.ptx");
     const NvccStep Cicc =
         Device.Cicc.without("--gen_module_id_file").writingTo(PlainPtx);
-    if (Error Failure = runPlainStep(Cicc.shellCommand(), Scratch).takeError())
+    if (Error Failure =
+            runPlainCommand(Cicc.shellCommand(), Scratch).takeError())
       return Failure;
     Command Words = Ptxas.writingTo(Scratch.file("plain.cubin")).Words;
     std::ranges::replace(Words, Device.ptxPath().str(), PlainPtx);
     append_range(Words, Added);
-    return runPlainStep(Words, Scratch);
+    return runPlainCommand(Words, Scratch);
   };
   return assembleKeepingBlockSizes(Ptxas, Device.ptxPath(), AssemblePlain,
                                    Scratch);

@@ -8,13 +8,15 @@
 namespace warpheat {
 
 /// A device compile of nvcc, with counters put in between cicc and ptxas.
-struct CountedCompile {
+struct InstrumentedCompile {
   const NvccDeviceCompile &Device;
   const ProfileMode &Mode;
   const LaunchOptions &Options;
 
-  /// cicc's step, with what counters need of it.
+  /// Returns the cicc step, with the flags that counters need.
   NvccStep cicc() const;
+  /// Runs \p Ptxas, and keeps the plain build's block sizes. Returns the exit
+  /// status.
   llvm::Expected<int> assemble(const NvccStep &Ptxas,
                                const ScratchFolder &Scratch) const;
 };

@@ -28,9 +28,9 @@ static std::string escapedForMake(StringRef Path) {
 }
 
 static std::string ruleTarget(const NvccOptions &Options, StringRef Source) {
-  if (std::string Named = Options.valueOf("-MT", "--dependency-target-name");
-      !Named.empty())
-    return Named;
+  if (std::string Target = Options.valueOf("-MT", "--dependency-target-name");
+      !Target.empty())
+    return Target;
   const std::string Output = Options.valueOf("-o", "--output-file");
   return escapedForMake(
       Output.empty() ? joinPath(Options.valueOf("-odir", "--output-directory"),
@@ -38,16 +38,16 @@ static std::string ruleTarget(const NvccOptions &Options, StringRef Source) {
                      : Output);
 }
 
-Error writeDepfile(const NvccStep &Step, const DryRun &Run,
+Error writeDepfile(const NvccStep &Dependencies, const DryRun &Run,
                    const NvccOptions &Options, ArrayRef<std::string> Added) {
   const bool ListsSystem =
       !Options.has("-MMD", "--generate-nonsystem-dependencies-with-compile");
   Paths Files;
   for (const NvccStep &Earlier :
-       ArrayRef(Run.Steps).take_front(&Step - Run.Steps.data())) {
-    if (Earlier.What == NvccStep::Dependencies)
+       ArrayRef(Run.Steps).take_front(&Dependencies - Run.Steps.data())) {
+    if (Earlier.Action == NvccStep::Dependencies)
       Files.clear();
-    if (Earlier.What != NvccStep::Preprocess)
+    if (Earlier.Action != NvccStep::Preprocess)
       continue;
     Expected<std::string> Text = readFile(Earlier.output());
     if (!Text)
@@ -69,7 +69,7 @@ Error writeDepfile(const NvccStep &Step, const DryRun &Run,
     if (!IsSource && Options.has("-MP", "--generate-dependency-targets"))
       EmptyRules += "\n" + escapedForMake(Path) + ":\n";
   }
-  return writeFile(Step.output(), Rule + "\n" + EmptyRules);
+  return writeFile(Dependencies.output(), Rule + "\n" + EmptyRules);
 }
 
 } // namespace warpheat

@@ -1,4 +1,5 @@
-// nvcc writes a depfile in a step that is no program, so the launcher must.
+// nvcc writes depfiles itself, without running a program. So the launcher must
+// write them when it runs nvcc's steps.
 
 #ifndef WARPHEAT_LAUNCHER_NVCC_DEPFILE_H
 #define WARPHEAT_LAUNCHER_NVCC_DEPFILE_H
@@ -8,8 +9,9 @@
 
 namespace warpheat {
 
-/// Does what \p Step stands for, and lists \p Added too.
-llvm::Error writeDepfile(const NvccStep &Step, const DryRun &Run,
+/// Writes the depfile of the \p Dependencies step, and lists the \p Added files
+/// in it too.
+llvm::Error writeDepfile(const NvccStep &Dependencies, const DryRun &Run,
                          const NvccOptions &Options,
                          llvm::ArrayRef<std::string> Added);
 

@@ -13,19 +13,20 @@ using namespace llvm;
 
 namespace warpheat {
 
-std::string DeviceSteps::obstacleToCounters(const NvccUnit &Unit) const {
+std::string DeviceSteps::whyNoCounters(const NvccUnit &Unit) const {
   if (any_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isLto)))
     return "device LTO compiles it at the link; leave out -dlto and "
            "code=lto_NN";
-  return Unit.Stub.empty() ? LoadedModule{Unit, Run, Options}.obstacle() : "";
+  return Unit.Stub.empty() ? LoadedModule{Unit, Run, Options}.whyNoCounters()
+                           : "";
 }
 
-bool DeviceSteps::counts(const NvccUnit &Unit) const {
-  return wantsCounters() && obstacleToCounters(Unit).empty();
+bool DeviceSteps::isInstrumented(const NvccUnit &Unit) const {
+  return wantsCounters() && whyNoCounters(Unit).empty();
 }
 
-Error DeviceSteps::warnOfUnit(const NvccUnit &Unit) const {
-  const std::string Reason = obstacleToCounters(Unit);
+Error DeviceSteps::warnIfLeftOut(const NvccUnit &Unit) const {
+  const std::string Reason = whyNoCounters(Unit);
   if (!wantsCounters() || Reason.empty())
     return Error::success();
   return leaveOut(Unit.Source, Reason);
@@ -33,17 +34,17 @@ Error DeviceSteps::warnOfUnit(const NvccUnit &Unit) const {
 
 Error DeviceSteps::prepare() {
   for (const NvccUnit &Unit : Run.Units) {
-    if (Error Failure = warnOfUnit(Unit))
+    if (Error Failure = warnIfLeftOut(Unit))
       return Failure;
     for (const NvccDeviceCompile &Device : Unit.Devices)
-      Wanted[Device.target()];
+      TargetCandidates[Device.target()];
   }
   for (const std::string &Target : Flags.namedTargets())
-    if (!Wanted.empty() && !Wanted.contains(Target))
+    if (!TargetCandidates.empty() && !TargetCandidates.contains(Target))
       say("the profile flags behind -Xarch_{0} do nothing, since nothing is "
           "compiled for compute_{1}",
           Target, StringRef(Target).split('_').second);
-  if (any_of(make_first_range(Wanted), [&](StringRef Target) {
+  if (any_of(make_first_range(TargetCandidates), [&](StringRef Target) {
         return Flags.deviceMode(Target).mapsCoverage() &&
                Flags.deviceMode(Target).Mcdc;
       }))
@@ -71,14 +72,15 @@ static PtxFile ptxFileOf(const NvccDeviceCompile &Device, std::string Suffix) {
                  .Assemblers = Assemblers};
 }
 
-Error DeviceSteps::editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
+Error DeviceSteps::editPtx(const NvccUnit &Unit,
+                           const InstrumentedCompile &Compile,
                            const ptx::Module &Ptx, bool &Assembled) {
-  const NvccDeviceCompile &Device = Counted.Device;
+  const NvccDeviceCompile &Device = Compile.Device;
   if (Options.PtxFolder && !Device.isLto()) {
-    ++NumKept;
+    ++NumSaved;
     for (const ptx::Symbol *Kernel : Ptx.kernels())
-      KeptKernels.push_back(stableName(Kernel->Name));
-    if (Error Failure = keepAside(Ptx))
+      SavedKernels.push_back(stableName(Kernel->Name));
+    if (Error Failure = savePtxCopy(Ptx))
       return Failure;
   }
   Expected<std::string> Suffix = Device.fileSuffix();
@@ -86,32 +88,34 @@ Error DeviceSteps::editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
     return Suffix.takeError();
   const PtxFile File = ptxFileOf(Device, *Suffix);
   if (Error Failure =
-          addKernels(File, Ptx, counts(Unit), Units[&Unit], Assembled))
+          addKernels(File, Ptx, isInstrumented(Unit), Units[&Unit], Assembled))
     return Failure;
-  return counts(Unit) ? count(Unit, Counted, File, Ptx) : Error::success();
+  return isInstrumented(Unit) ? instrumentPtx(Unit, Compile, File, Ptx)
+                              : Error::success();
 }
 
-Error DeviceSteps::count(const NvccUnit &Unit, const CountedCompile &Counted,
-                         const PtxFile &File, const ptx::Module &Ptx) {
+Error DeviceSteps::instrumentPtx(const NvccUnit &Unit,
+                                 const InstrumentedCompile &Compile,
+                                 const PtxFile &File, const ptx::Module &Ptx) {
   Expected<std::string> Preprocessed =
-      readFile(Counted.Device.Preprocess.output());
+      readFile(Compile.Device.Preprocess.output());
   if (!Preprocessed)
     return Preprocessed.takeError();
   StringSet<> SystemFiles;
   for (const IncludedFile &Included : includedFiles(*Preprocessed))
     if (Included.IsSystem)
       SystemFiles.insert(normalPath(Included.Path));
-  const SourceLineSet Forced = Counted.Mode.mapsCoverage()
-                                   ? headsOfForcedInlines(*Preprocessed)
-                                   : SourceLineSet();
-  if (Counted.Mode.mapsCoverage() && !Counted.Device.Cicc.has("-O0"))
+  const SourceLineSet ForcedInlineLines =
+      Compile.Mode.mapsCoverage() ? headsOfForcedInlines(*Preprocessed)
+                                  : SourceLineSet();
+  if (Compile.Mode.mapsCoverage() && !Compile.Device.Cicc.has("-O0"))
     warnOfRecursion(Ptx);
   auto IsSystemFile = [&](StringRef Path) {
     const std::string Normal = normalPath(Path);
     return SystemFiles.contains(Normal) || isInToolkit(Normal, Toolkit);
   };
   auto IsAlwaysInlined = [&](StringRef Path, unsigned Line) {
-    return Forced.contains({Path.str(), Line});
+    return ForcedInlineLines.contains({Path.str(), Line});
   };
   return addCounters(
       File, Ptx,
@@ -120,17 +124,17 @@ Error DeviceSteps::count(const NvccUnit &Unit, const CountedCompile &Counted,
 }
 
 Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
-                                     const CountedCompile &Counted) {
+                                     const InstrumentedCompile &Compile) {
   const LoadedModule Module = {Unit, Run, Options};
-  Expected<ptx::Module> Ptx = ptx::Module::read(Counted.Device.ptxPath());
+  Expected<ptx::Module> Ptx = ptx::Module::read(Compile.Device.ptxPath());
   if (!Ptx)
     return Ptx.takeError();
   const std::string Suffix =
       Module.symbol().substr(strlen(abi::ModuleSymbolPrefix));
   if (Error Failure =
-          count(Unit, Counted, ptxFileOf(Counted.Device, Suffix), *Ptx))
+          instrumentPtx(Unit, Compile, ptxFileOf(Compile.Device, Suffix), *Ptx))
     return Failure;
-  return &Counted.Device == &Unit.Devices.back()
+  return &Compile.Device == &Unit.Devices.back()
              ? Module.finish(Units[&Unit].Added.Mappings)
              : Error::success();
 }
@@ -138,10 +142,10 @@ Error DeviceSteps::addToLoadedModule(const NvccUnit &Unit,
 Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
                                    const NvccDeviceCompile &Device) {
   const ProfileMode Plain;
-  const CountedCompile Counted = {
-      Device, counts(Unit) ? Flags.deviceMode(Device.target()) : Plain,
+  const InstrumentedCompile Compile = {
+      Device, isInstrumented(Unit) ? Flags.deviceMode(Device.target()) : Plain,
       Options};
-  Expected<int> Status = run(Counted.cicc().shellCommand());
+  Expected<int> Status = run(Compile.cicc().shellCommand());
   if (!Status || *Status != 0)
     return Status;
 
@@ -151,21 +155,23 @@ Expected<int> DeviceSteps::compile(const NvccUnit &Unit,
     Expected<ptx::Module> Ptx = ptx::Module::read(Device.ptxPath());
     if (!Ptx)
       return Ptx.takeError();
-    if (Error Failure = editPtx(Unit, Counted, *Ptx, Assembled))
+    if (Error Failure = editPtx(Unit, Compile, *Ptx, Assembled))
       return Failure;
   }
-  if (Unit.Stub.empty() && counts(Unit)) {
-    if (Error Failure = addToLoadedModule(Unit, Counted))
+  if (Unit.Stub.empty() && isInstrumented(Unit)) {
+    if (Error Failure = addToLoadedModule(Unit, Compile))
       return Failure;
-    // The build may pack a cubin itself, so it stays one, and carries its PTX.
+    // The build may pack the cubin itself, so the output must stay a cubin.
+    // -lineinfo makes it carry its PTX for the CPU device.
     if (Options.OnCpu && LoadedModule{Unit, Run, Options}.isCubin())
       return run(Device.Assemblers.front().with({"-lineinfo"}).shellCommand());
   }
   if (Assembled || Options.OnCpu)
     return 0;
   for (const NvccStep &Ptxas : Device.Assemblers)
-    if (Expected<int> Own = Counted.assemble(Ptxas, Scratch); !Own || *Own != 0)
-      return Own;
+    if (Expected<int> PtxasStatus = Compile.assemble(Ptxas, Scratch);
+        !PtxasStatus || *PtxasStatus != 0)
+      return PtxasStatus;
   return 0;
 }
 

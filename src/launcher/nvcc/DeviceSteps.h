@@ -1,4 +1,5 @@
-// Runs cicc and ptxas for nvcc, and then tells the host's stub what was added.
+// Runs cicc and ptxas for nvcc, and then edits the host's stub file to register
+// what was added.
 
 #ifndef WARPHEAT_LAUNCHER_NVCC_DEVICESTEPS_H
 #define WARPHEAT_LAUNCHER_NVCC_DEVICESTEPS_H
@@ -14,30 +15,32 @@ public:
               const LaunchOptions &Options, const ScratchFolder &Scratch)
       : PtxSteps(Flags, Options, Scratch), Run(Run), Toolkit(Run.toolkit()) {}
 
-  /// Reads the profiles, and says which flags will not work.
+  /// Reads the profiles, and warns of flags that will not work.
   llvm::Error prepare();
-  /// Runs that step, and each ptxas that follows. Returns the exit status.
+  /// Runs \p Cicc, and each ptxas that follows it. Returns the exit status.
   llvm::Expected<int> compile(const NvccStep &Cicc);
-  /// After all of the unit's compiles.
+  /// Makes the unit's stub file register what was added. Call it after all of
+  /// the unit's device compiles.
   llvm::Error editStub(const NvccUnit &Unit);
 
-  bool counts(const NvccUnit &Unit) const;
+  bool isInstrumented(const NvccUnit &Unit) const;
 
-  /// The number of compiles whose PTX was kept, and their kernels' stable
+  /// The number of compiles whose PTX was saved, and their kernels' stable
   /// names.
-  size_t NumKept = 0;
-  std::vector<std::string> KeptKernels;
+  size_t NumSaved = 0;
+  std::vector<std::string> SavedKernels;
 
 private:
-  llvm::Error warnOfUnit(const NvccUnit &Unit) const;
-  std::string obstacleToCounters(const NvccUnit &Unit) const;
-  llvm::Error count(const NvccUnit &Unit, const CountedCompile &Counted,
-                    const PtxFile &File, const ptx::Module &Ptx);
+  llvm::Error warnIfLeftOut(const NvccUnit &Unit) const;
+  std::string whyNoCounters(const NvccUnit &Unit) const;
+  llvm::Error instrumentPtx(const NvccUnit &Unit,
+                            const InstrumentedCompile &Compile,
+                            const PtxFile &File, const ptx::Module &Ptx);
   llvm::Error addToLoadedModule(const NvccUnit &Unit,
-                                const CountedCompile &Counted);
+                                const InstrumentedCompile &Compile);
   llvm::Expected<int> compile(const NvccUnit &Unit,
                               const NvccDeviceCompile &Device);
-  llvm::Error editPtx(const NvccUnit &Unit, const CountedCompile &Counted,
+  llvm::Error editPtx(const NvccUnit &Unit, const InstrumentedCompile &Compile,
                       const ptx::Module &Ptx, bool &Assembled);
 
   const DryRun &Run;

@@ -13,13 +13,13 @@ namespace warpheat {
 
 static constexpr StringLiteral OptionsFileStart = "resource file ";
 
-static NvccStep::Kind kindOf(const NvccStep &Step) {
-  if (StringRef(Step.Line).starts_with(OptionsFileStart))
+static NvccStep::Kind kindOf(const NvccStep &Parsed) {
+  if (StringRef(Parsed.Line).starts_with(OptionsFileStart))
     return NvccStep::OptionsFile;
-  if (Step.has("Filter") && Step.Words.front() == "--")
+  if (Parsed.has("Filter") && Parsed.Words.front() == "--")
     return NvccStep::Dependencies;
   const NvccStep::Kind Tool =
-      StringSwitch<NvccStep::Kind>(sys::path::filename(Step.Words.front()))
+      StringSwitch<NvccStep::Kind>(sys::path::filename(Parsed.Words.front()))
           .Case("cudafe++", NvccStep::Split)
           .Case("cicc", NvccStep::Cicc)
           .Case("ptxas", NvccStep::Ptxas)
@@ -27,26 +27,26 @@ static NvccStep::Kind kindOf(const NvccStep &Step) {
           .Case("nvlink", NvccStep::Nvlink)
           .Case("rm", NvccStep::Remove)
           .Default(NvccStep::Other);
-  if (Tool != NvccStep::Other || !Step.has("-o"))
+  if (Tool != NvccStep::Other || !Parsed.has("-o"))
     return Tool;
-  if (Step.has("-E"))
+  if (Parsed.has("-E"))
     return NvccStep::Preprocess;
-  if (!Step.has("-c"))
+  if (!Parsed.has("-c"))
     return NvccStep::Link;
-  return Step.joinedValueOf("-DFATBINFILE=").empty() ? NvccStep::HostCompile
-                                                     : NvccStep::LinkStub;
+  return Parsed.joinedValueOf("-DFATBINFILE=").empty() ? NvccStep::HostCompile
+                                                       : NvccStep::LinkStub;
 }
 
 static NvccStep stepFor(StringRef Line) {
-  NvccStep Step = {{splitWords(Line)}, NvccStep::Other, Line.str()};
-  Step.What = kindOf(Step);
-  return Step;
+  NvccStep Parsed = {{splitWords(Line)}, NvccStep::Other, Line.str()};
+  Parsed.Action = kindOf(Parsed);
+  return Parsed;
 }
 
 StringRef NvccStep::output() const {
-  // That line is not for a shell, and has no quotes.
-  return What == Dependencies ? StringRef(Line).split(" > ").second.rtrim()
-                              : valueOf("-o");
+  // The line of a Dependencies step is not for a shell, and has no quotes.
+  return Action == Dependencies ? StringRef(Line).split(" > ").second.rtrim()
+                                : valueOf("-o");
 }
 
 StringRef NvccStep::input() const {
@@ -71,7 +71,7 @@ NvccStep NvccStep::without(StringRef Word) const {
   return stepFor((Before + " " + After).str());
 }
 
-/// resource file PATH: [CONTENTS]
+/// The line has the form "resource file PATH: [CONTENTS]".
 std::pair<StringRef, StringRef> NvccStep::optionsFile() const {
   const auto [Path, Contents] =
       StringRef(Line).substr(OptionsFileStart.size()).split(": [");
@@ -99,34 +99,34 @@ const NvccDeviceCompile &NvccUnit::newestDevice() const {
       });
 }
 
-static Error unknownShape(const NvccStep &Step, StringRef Fault) {
+static Error unsupportedStep(const NvccStep &Tool, StringRef Problem) {
   return failure("this nvcc builds in a way that is not known: its {0} step "
                  "{1}; CUDA 12 and 13 are supported",
-                 sys::path::filename(Step.Words.front()), Fault);
+                 sys::path::filename(Tool.Words.front()), Problem);
 }
 
-static NvccUnit &unitFor(const NvccStep &Step, std::vector<NvccUnit> &Units) {
-  const StringRef Source = Step.valueOf("--orig_src_path_name");
-  const auto Found = find_if(
+static NvccUnit &unitFor(const NvccStep &Tool, std::vector<NvccUnit> &Units) {
+  const StringRef Source = Tool.valueOf("--orig_src_path_name");
+  const auto Match = find_if(
       Units, [&](const NvccUnit &Unit) { return Unit.Source == Source; });
-  return Found != Units.end()
-             ? *Found
+  return Match != Units.end()
+             ? *Match
              : Units.emplace_back(NvccUnit{.Source = Source.str()});
 }
 
 static Error addDeviceCompile(const NvccStep &Cicc, DryRun &Run) {
   const auto Preprocess = find_if(Run.Steps, [&](const NvccStep &Step) {
-    return Step.What == NvccStep::Preprocess && Cicc.has(Step.output());
+    return Step.Action == NvccStep::Preprocess && Cicc.has(Step.output());
   });
   if (Preprocess == Run.Steps.end())
-    return unknownShape(Cicc, "reads no preprocessed file");
+    return unsupportedStep(Cicc, "reads no preprocessed file");
   if (!Cicc.valueOf("-arch").starts_with("compute_") || Cicc.output().empty() ||
       !Cicc.has("--orig_src_path_name"))
-    return unknownShape(Cicc, "names no source, architecture or output");
+    return unsupportedStep(Cicc, "names no source, architecture or output");
   NvccDeviceCompile Device = {.Preprocess = *Preprocess, .Cicc = Cicc};
   copy_if(Run.Steps, std::back_inserter(Device.Assemblers),
           [&](const NvccStep &Step) {
-            return Step.What == NvccStep::Ptxas && Step.has(Cicc.output());
+            return Step.Action == NvccStep::Ptxas && Step.has(Cicc.output());
           });
   unitFor(Cicc, Run.Units).Devices.push_back(std::move(Device));
   return Error::success();
@@ -138,19 +138,19 @@ static Error addHostSource(const NvccStep &Split, DryRun &Run) {
   Unit.Stub = joinPath(sys::path::parent_path(Unit.HostSource),
                        Split.valueOf("--stub_file_name"));
   if (Unit.HostSource.empty() || !Split.has("--stub_file_name"))
-    return unknownShape(Split, "names no output");
+    return unsupportedStep(Split, "names no output");
   if (Unit.Devices.empty())
-    return unknownShape(Split, "has no cicc step for the same source");
+    return unsupportedStep(Split, "has no cicc step for the same source");
   return Error::success();
 }
 
 static Error findUnits(DryRun &Run) {
   for (const NvccStep &Step : Run.Steps)
-    if (Step.What == NvccStep::Cicc)
+    if (Step.Action == NvccStep::Cicc)
       if (Error Failure = addDeviceCompile(Step, Run))
         return Failure;
   for (const NvccStep &Step : Run.Steps)
-    if (Step.What == NvccStep::Split)
+    if (Step.Action == NvccStep::Split)
       if (Error Failure = addHostSource(Step, Run))
         return Failure;
   return Error::success();
@@ -159,7 +159,7 @@ static Error findUnits(DryRun &Run) {
 Expected<DryRun> DryRun::parse(StringRef Printed) {
   const Regex Assignment("^[A-Za-z_][A-Za-z0-9_]*=");
   // With --threads, nvcc collects each step's output to print it in order.
-  const Regex Collected(" > [^>]*_stdout 2>[^>]*_stderr *$");
+  const Regex OutputRedirection(" > [^>]*_stdout 2>[^>]*_stderr *$");
   DryRun Run;
   for (StringRef Line : split(Printed, '\n')) {
     if (!Line.consume_front("#$ "))
@@ -167,7 +167,7 @@ Expected<DryRun> DryRun::parse(StringRef Printed) {
     else if (Assignment.match(Line))
       Run.Variables[Line.split('=').first.str()] = Line.split('=').second;
     else if (!splitWords(Line).empty())
-      Run.Steps.push_back(stepFor(Collected.sub("", Line)));
+      Run.Steps.push_back(stepFor(OutputRedirection.sub("", Line)));
   }
   if (Error Failure = findUnits(Run))
     return Failure;
@@ -175,10 +175,10 @@ Expected<DryRun> DryRun::parse(StringRef Printed) {
 }
 
 const NvccUnit *DryRun::unitOf(const NvccStep &HostCompile) const {
-  const auto Found = find_if(Units, [&](const NvccUnit &Unit) {
+  const auto Match = find_if(Units, [&](const NvccUnit &Unit) {
     return !Unit.HostSource.empty() && HostCompile.has(Unit.HostSource);
   });
-  return Found == Units.end() ? nullptr : &*Found;
+  return Match == Units.end() ? nullptr : &*Match;
 }
 
 std::string DryRun::toolkit() const {

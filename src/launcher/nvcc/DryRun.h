@@ -30,11 +30,11 @@ struct NvccStep : Invocation {
     Other
   };
 
-  Kind What = Other;
+  Kind Action = Other;
   std::string Line;
 
   llvm::StringRef output() const;
-  /// Of a step of the host's compiler, or of cicc.
+  /// Returns the input file of a step that runs the host compiler or cicc.
   llvm::StringRef input() const;
 
   NvccStep with(const Command &Added) const;
@@ -49,26 +49,28 @@ struct NvccStep : Invocation {
 struct NvccDeviceCompile {
   NvccStep Preprocess;
   NvccStep Cicc;
-  /// One for each real architecture; there may be none.
+  /// The ptxas steps, one for each real architecture. There may be none.
   std::vector<NvccStep> Assemblers;
 
-  /// "sm_90" for compute_90.
+  /// Returns the target's name, such as "sm_90" for compute_90.
   std::string target() const;
   llvm::StringRef ptxPath() const { return Cicc.output(); }
   bool isRelocatable() const { return Cicc.has("--device-c"); }
-  /// It is compiled again at the link, from what is not PTX.
+  /// Returns true for device LTO, where the link compiles the code again, and
+  /// not from its PTX.
   bool isLto() const { return Cicc.has("-olto") || Cicc.has("-lto"); }
-  /// As fileSuffix; known once cicc has run.
+  /// Returns the suffix for the symbols that are added to relocatable code, or
+  /// "" for other code. Call it only after cicc has run.
   llvm::Expected<std::string> fileSuffix() const;
 };
 
 /// A CUDA source file.
 struct NvccUnit {
-  /// Absolute.
+  /// The file's absolute path.
   std::string Source;
   std::vector<NvccDeviceCompile> Devices;
-  /// What cudafe++ writes, and the file that cicc writes for that to include.
-  /// Both are empty if there is no host code, as with -ptx.
+  /// The host source that cudafe++ writes, and the stub file that cicc writes
+  /// for it to include. Both are empty if there is no host code, as with -ptx.
   std::string HostSource;
   std::string Stub;
 
@@ -77,12 +79,14 @@ struct NvccUnit {
 };
 
 struct DryRun {
-  /// An error if a step that matters is not understood.
+  /// Parses nvcc's output. Returns an error if a step that matters is not
+  /// understood.
   static llvm::Expected<DryRun> parse(llvm::StringRef Printed);
 
-  /// Null if \p HostCompile is of a file that is not CUDA.
+  /// Returns the CUDA file that \p HostCompile compiles, or null if its source
+  /// is not CUDA.
   const NvccUnit *unitOf(const NvccStep &HostCompile) const;
-  /// The toolkit's folder.
+  /// Returns the toolkit's folder.
   std::string toolkit() const;
 
   Environment Variables;

@@ -1,7 +1,7 @@
-// The host's compiler is most often GCC, which loads no plugin of ours. So a
-// pragma renames its calls of CUDA, and the object is joined with one that
-// defines the new names; see runtime/cuda/Forwarders.cpp. The runtime then
-// travels in the object, as it does with Clang, and any link works unchanged.
+// The host compiler is usually GCC, which cannot load the plugin. So pragmas
+// rename the code's CUDA calls, and the object is joined with another that
+// defines the new names; see runtime/cuda/Forwarders.cpp. The runtime is then
+// part of the object, as it is with Clang, and any link works unchanged.
 
 #include "launcher/nvcc/HostCode.h"
 
@@ -34,7 +34,8 @@ Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
   const std::string Header = Scratch.file("renames.h");
   if (Error Failure = writeFile(Header, Pragmas))
     return Failure;
-  // Since CUDA 13, <<<>>> otherwise launches by a handle of its own.
+  // From CUDA 13 on, <<<>>> launches through a kernel handle unless
+  // __NV_LEGACY_LAUNCH is defined.
   Expected<int> Status =
       Compile(HostCompile.with({"-include", Header, "-D__NV_LEGACY_LAUNCH",
                                 "-fno-lto", "-Wno-pragmas"}));
@@ -44,7 +45,7 @@ Expected<int> compileHostCode(const NvccStep &HostCompile, HostAdditions Added,
   if (!sys::fs::is_regular_file(Object))
     return 0;
   if (Error Failure = joinIfUsed(Object, Added, Scratch)) {
-    // A build tool would take it for done.
+    // A build tool would otherwise treat the object as up to date.
     std::ignore = sys::fs::remove(Object);
     return Failure;
   }

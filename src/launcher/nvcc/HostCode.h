@@ -1,4 +1,4 @@
-// Gives the runtime, and the CPU device's stubs, to host code that nvcc's host
+// Adds the runtime and the CPU device's stubs to host code that nvcc's host
 // compiler builds.
 
 #ifndef WARPHEAT_LAUNCHER_NVCC_HOSTCODE_H
@@ -12,8 +12,8 @@ namespace warpheat {
 /// Runs a step of the host's compiler, and returns its exit status.
 using HostCompiler = llvm::function_ref<llvm::Expected<int>(const NvccStep &)>;
 
-/// Has \p Compile run \p HostCompile, and adds to its object. Returns the exit
-/// status.
+/// Runs \p HostCompile through \p Compile, and links \p Added into its object.
+/// Returns the exit status.
 llvm::Expected<int> compileHostCode(const NvccStep &HostCompile,
                                     HostAdditions Added, HostCompiler Compile,
                                     const ScratchFolder &Scratch);

@@ -1,5 +1,5 @@
 // cudafe++ writes code of its own at the user's lines. A device function keeps
-// its head and gets a dummy body, and a kernel becomes its own launch:
+// its signature and gets a dummy body, and a kernel becomes its launch stub:
 //
 //   # 15 "app.cu"
 //   int twice(int x) {int volatile ___ = 1; ::exit(___);}
@@ -7,7 +7,7 @@
 //   { return 2 * x; }
 //   #endif
 //
-// gcov would call the dummy a missed function, and count a kernel's lines once
+// gcov would report the dummy as never run, and count a kernel's lines once
 // for each launch. So line markers move all such code to a file that does not
 // exist, and that GCC is told not to count. A marker may stand between any two
 // tokens, so a wrong guess here cannot change the program.
@@ -38,7 +38,8 @@ static StringRef fileOfMarker(StringRef Line) {
   return File.starts_with('"') ? File : "";
 }
 
-/// Returns where the bracket opens that closes at \p Close.
+/// Returns the position of the bracket that matches the closing one at
+/// \p Close.
 static size_t openingOf(StringRef Text, size_t Close) {
   const char Open = Text[Close] == ')' ? '(' : '{';
   size_t At = Close;
@@ -50,12 +51,12 @@ static size_t openingOf(StringRef Text, size_t Close) {
   return At;
 }
 
-/// Returns where the function starts whose body ends \p Text.
+/// Returns the start of the function whose body is at the end of \p Text.
 static size_t startOfLastFunction(StringRef Text) {
   size_t At = openingOf(Text, Text.size() - 1);
   for (; At != 0; --At) {
     const char Before = Text[At - 1];
-    // A constructor's head may hold braces, as in `: a{1}, b{2} {`.
+    // A constructor's initializers may have braces, as in `: a{1}, b{2} {`.
     if (Before == ')' ||
         (Before == '}' && Text.substr(At).ltrim().find_first_of(",{") == 0))
       At = openingOf(Text, At - 1) + 1;
@@ -100,7 +101,7 @@ static void replaceInCode(std::string &Line, StringRef Old, StringRef New) {
   }
 }
 
-/// Takes out the branches that cudafe++ adds to the user's statements.
+/// Removes the branches that cudafe++ adds to the user's statements.
 static std::string withoutAddedBranches(StringRef Line, bool IsSystem) {
   std::string Edited = Line.str();
   // If this call fails, the launch that follows reports it.
@@ -116,7 +117,7 @@ static std::string withoutAddedBranches(StringRef Line, bool IsSystem) {
   return Edited;
 }
 
-static std::string separated(StringRef Source) {
+static std::string withGeneratedCodeMoved(StringRef Source) {
   std::string Text;
   StringRef File;
   unsigned DisabledDepth = 0;
@@ -131,10 +132,12 @@ static std::string separated(StringRef Source) {
       DisabledDepth -= Line.starts_with("#endif") ? 1 : 0;
     } else if (Line.starts_with("static char __nv_inited_managed_rt")) {
       Text += (GeneratedMarker + "\n" + Line + "\n# 1 " + File + "\n").str();
-    } else if (const StringRef Named = fileOfMarker(Line); !Named.empty()) {
+    } else if (const StringRef MarkedFile = fileOfMarker(Line);
+               !MarkedFile.empty()) {
       // GCC forgets where a function ends if its file is named again inside it.
-      const bool Stays = std::exchange(File, Named) == Named;
-      Text += ((Stays ? Line.take_front(Line.find(" \"")) : Line) + "\n").str();
+      const bool IsSameFile = std::exchange(File, MarkedFile) == MarkedFile;
+      Text += ((IsSameFile ? Line.take_front(Line.find(" \"")) : Line) + "\n")
+                  .str();
     } else {
       Text += withoutAddedBranches(Line, File.ends_with('3')) + "\n";
     }
@@ -148,7 +151,7 @@ static Error edit(StringRef Path, std::string (*Change)(StringRef)) {
 }
 
 Error separateGeneratedCode(const NvccUnit &Unit) {
-  return joinErrors(edit(Unit.HostSource, separated),
+  return joinErrors(edit(Unit.HostSource, withGeneratedCodeMoved),
                     edit(Unit.Stub, withoutFileMarkers));
 }
 

@@ -7,11 +7,12 @@
 
 namespace warpheat {
 
-/// Edits the unit's host source and stub, so that only what the user wrote for
-/// the host has the user's lines.
+/// Edits the unit's host source and stub, so that only the user's own host code
+/// is attributed to the user's source lines.
 llvm::Error separateGeneratedCode(const NvccUnit &Unit);
 
-/// Returns regular expressions for the files that the rest then lies in.
+/// Returns regular expressions for the files that all other code is then
+/// attributed to.
 std::vector<std::string> generatedFiles();
 
 } // namespace warpheat

@@ -12,13 +12,14 @@ namespace warpheat {
 
 std::string LoadedModule::imagePath() const {
   const NvccDeviceCompile &Device = Unit.Devices.front();
-  StringRef Made = Device.ptxPath();
+  StringRef Output = Device.ptxPath();
   if (!Device.Assemblers.empty() && !Device.Assemblers.front().output().empty())
-    Made = Device.Assemblers.front().output();
+    Output = Device.Assemblers.front().output();
   for (const NvccStep &Step : Run.Steps)
-    if (Step.What == NvccStep::Fatbinary && StringRef(Step.Line).contains(Made))
+    if (Step.Action == NvccStep::Fatbinary &&
+        StringRef(Step.Line).contains(Output))
       return absolutePath(Step.joinedValueOf("--create="));
-  return absolutePath(Made);
+  return absolutePath(Output);
 }
 
 static bool hasOptixHeaders(StringRef Option) {
@@ -26,7 +27,7 @@ static bool hasOptixHeaders(StringRef Option) {
   return sys::fs::exists(joinPath(Option, "optix_device.h"));
 }
 
-std::string LoadedModule::obstacle() const {
+std::string LoadedModule::whyNoCounters() const {
   const NvccDeviceCompile &Device = Unit.Devices.front();
   if (!Options.ForCover)
     return "it is compiled without its host code, which only `cover` counts";
@@ -52,7 +53,8 @@ bool LoadedModule::isCubin() const {
 Error LoadedModule::finish(StringRef Mappings) const {
   const StringRef Newest = Unit.newestDevice().ptxPath();
   if (Options.OnCpu && !isCubin() && imagePath() != absolutePath(Newest)) {
-    // A program that expects a binary image does not end it with a zero.
+    // A program that expects a binary image does not add the null byte that PTX
+    // needs.
     Expected<std::string> Ptx = readFile(Newest);
     if (Error Failure =
             Ptx ? writeFile(imagePath(), *Ptx + '\0') : Ptx.takeError())
@@ -68,11 +70,11 @@ Error LoadedModule::finish(StringRef Mappings) const {
 }
 
 NvccStep withoutCompression(const NvccStep &Fatbinary) {
-  NvccStep Plain = Fatbinary;
+  NvccStep Uncompressed = Fatbinary;
   for (const StringRef Word : Fatbinary.Words)
     if (Word.ltrim('-').starts_with("compress"))
-      Plain = Plain.without(Word);
-  return Plain.with({"--compress=false"});
+      Uncompressed = Uncompressed.without(Word);
+  return Uncompressed.with({"--compress=false"});
 }
 
 } // namespace warpheat

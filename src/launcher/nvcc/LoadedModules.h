@@ -10,15 +10,16 @@ namespace warpheat {
 
 /// A source file that nvcc compiles without its host code.
 struct LoadedModule {
-  /// Returns the file that the command makes of it.
+  /// Returns the path of the PTX, cubin or fat binary that the command writes.
   std::string imagePath() const;
-  /// Returns why it can get no counters, or nothing if it can.
-  std::string obstacle() const;
+  /// Returns why the module cannot be instrumented, or "" if it can.
+  std::string whyNoCounters() const;
   std::string symbol() const;
-  /// True if ptxas writes the image.
+  /// Returns true if ptxas writes the image.
   bool isCubin() const;
-  /// Tells `cover` of it, once all of its PTX has counters. For the CPU device,
-  /// this also writes the newest architecture's PTX in place of a fat binary.
+  /// Records the module for `cover`, once all of its PTX has counters. For the
+  /// CPU device, this also writes the newest architecture's PTX in place of a
+  /// fat binary.
   llvm::Error finish(llvm::StringRef Mappings) const;
 
   const NvccUnit &Unit;
@@ -26,7 +27,8 @@ struct LoadedModule {
   const LaunchOptions &Options;
 };
 
-/// Returns the step, changed so that the names in its fat binary can be read.
+/// Returns \p Fatbinary without compression, so that the names in its output
+/// can be read.
 NvccStep withoutCompression(const NvccStep &Fatbinary);
 
 } // namespace warpheat

@@ -1,7 +1,7 @@
 // nvcc has no profile flags, no plugins and no way to run a tool between its
-// own. But it lists its steps (--dryrun), and all that passes between them is
-// text: PTX for the device, and C++ for the host. So the launcher runs those
-// steps itself, and edits the text on the way.
+// own tools. But it lists its steps (--dryrun), and all that passes between
+// them is text: PTX for the device, and C++ for the host. So the launcher runs
+// those steps itself, and edits the text on the way.
 
 #include "launcher/nvcc/Nvcc.h"
 
@@ -30,17 +30,18 @@ namespace {
 struct NvccBuild {
   Expected<int> runAll();
   Expected<int> runStep(const NvccStep &Step);
-  Expected<int> runLine(const NvccStep &Step) const;
-  Expected<int> compileHost(const NvccStep &Step);
-  Expected<int> coverHost(const NvccStep &Step, StringRef Source) const;
-  NvccStep withLastingNotes(const NvccStep &Step, StringRef Source) const;
+  Expected<int> runLine(const NvccStep &Tool) const;
+  Expected<int> compileHost(const NvccStep &HostCompile);
+  Expected<int> coverHost(const NvccStep &HostCompile, StringRef Source) const;
+  NvccStep withPermanentGcovNames(const NvccStep &HostCompile,
+                                  StringRef Source) const;
   bool preprocessesForGcov(const NvccStep &Preprocess) const;
   bool followsCicc(const NvccStep &Ptxas) const;
-  bool countsLoadedModules() const;
+  bool instrumentsLoadedModules() const;
   Compiled summarize() const;
 
   const DryRun &Run;
-  const NvccOptions &Given;
+  const NvccOptions &UserOptions;
   const ProfileFlags &Flags;
   const LaunchOptions &Options;
   const ScratchFolder &Scratch;
@@ -52,8 +53,8 @@ struct NvccBuild {
 
 } // namespace
 
-/// Returns what a link needs besides the user's libraries; Intercept.cpp says
-/// why, and adds the same to the other links of a --build.
+/// Returns what a link needs besides the user's libraries. Intercept.cpp
+/// explains why, and adds the same to the other links of a --build.
 static Command addedLibraries(const NvccStep &Link,
                               const LaunchOptions &Options) {
   Command Added;
@@ -65,14 +66,14 @@ static Command addedLibraries(const NvccStep &Link,
   return Added;
 }
 
-/// Linux limits one argument to 128 KiB, and a link may list thousands of
-/// files.
-Expected<int> NvccBuild::runLine(const NvccStep &Step) const {
+/// Runs a step's line in a shell. A long line goes in a script, since Linux
+/// limits one argument to 128 KiB, and a link may list thousands of files.
+Expected<int> NvccBuild::runLine(const NvccStep &Tool) const {
   constexpr size_t MaxArgumentBytes = 100000;
-  if (Step.Line.size() <= MaxArgumentBytes)
-    return run(Step.shellCommand());
+  if (Tool.Line.size() <= MaxArgumentBytes)
+    return run(Tool.shellCommand());
   const std::string Script = Scratch.file("step.sh");
-  if (Error Failure = writeFile(Script, Step.Line + "\n"))
+  if (Error Failure = writeFile(Script, Tool.Line + "\n"))
     return Failure;
   return run({"/bin/sh", Script});
 }
@@ -80,63 +81,71 @@ Expected<int> NvccBuild::runLine(const NvccStep &Step) const {
 static constexpr StringLiteral GcovFlags[] = {
     "--coverage", "-coverage", "-fprofile-arcs", "-ftest-coverage"};
 
-/// The program would make the temporary folder again, to save counts in it.
-static NvccStep withoutGcovFlags(NvccStep Step) {
+/// Returns \p LinkStub without gcov's flags. With them, the program would
+/// create the temporary folder again, to save the stub's counts in it.
+static NvccStep withoutGcovFlags(NvccStep LinkStub) {
   for (const StringRef Flag : GcovFlags)
-    if (Step.has(Flag))
-      Step = Step.without(Flag);
-  return Step;
+    if (LinkStub.has(Flag))
+      LinkStub = LinkStub.without(Flag);
+  return LinkStub;
 }
 
-/// The files of the user's gcov flags are named after the object. If that is
-/// temporary, they get the names that GCC gives them when it links, such as
-/// app-main.gcno.
-NvccStep NvccBuild::withLastingNotes(const NvccStep &Step,
-                                     StringRef Source) const {
-  const std::string Program = Given.valueOf("-o", "--output-file");
-  if (!Step.output().starts_with(Scratch.path()) || Step.has("-dumpbase") ||
-      sys::path::filename(Step.Words.front()).contains("clang") ||
-      none_of(GcovFlags, [&](StringRef Flag) { return Step.has(Flag); }))
-    return Step;
-  return Step.with({"-dumpbase", absolutePath(Program.empty() ? "a" : Program) +
-                                     "-" + sys::path::stem(Source).str()});
+/// Returns \p HostCompile, changed so that the files of the user's gcov flags
+/// outlive the build. They are named after the object. If the object is
+/// temporary, they get the names that GCC gives them when it also links, such
+/// as app-main.gcno.
+NvccStep NvccBuild::withPermanentGcovNames(const NvccStep &HostCompile,
+                                           StringRef Source) const {
+  const std::string Program = UserOptions.valueOf("-o", "--output-file");
+  if (!HostCompile.output().starts_with(Scratch.path()) ||
+      HostCompile.has("-dumpbase") ||
+      sys::path::filename(HostCompile.Words.front()).contains("clang") ||
+      none_of(GcovFlags, [&](StringRef Flag) { return HostCompile.has(Flag); }))
+    return HostCompile;
+  return HostCompile.with(
+      {"-dumpbase", absolutePath(Program.empty() ? "a" : Program) + "-" +
+                        sys::path::stem(Source).str()});
 }
 
-Expected<int> NvccBuild::coverHost(const NvccStep &Step,
+Expected<int> NvccBuild::coverHost(const NvccStep &HostCompile,
                                    StringRef Source) const {
   const GeneratedSource Generated = {Source.str(), generatedFiles()};
-  if (!isGcc(Step.Words.front(), Scratch))
-    return compileWithClangsGcov(Step, Generated, Options, Scratch);
-  // The steps that GCC lists for a response file name files that are gone.
-  Expected<Command> Words = expandResponseFiles(Step.Words);
+  if (!isGcc(HostCompile.Words.front(), Scratch))
+    return compileWithClangsGcov(HostCompile, Generated, Options, Scratch);
+  // With a response file, GCC's steps would name temporary files that it has
+  // already deleted.
+  Expected<Command> Words = expandResponseFiles(HostCompile.Words);
   if (!Words)
     return Words.takeError();
-  if (*Words == Step.Words)
-    *Words = {"/bin/sh", "-c", Step.Line + R"( "$@")", "sh"};
+  if (*Words == HostCompile.Words)
+    *Words = {"/bin/sh", "-c", HostCompile.Line + R"( "$@")", "sh"};
   Compiled Unused;
   return compileWithGcov(*Words, Generated, Options, Scratch, Unused);
 }
 
-/// Headers for optimized code do not compile without optimization.
+/// Returns true if \p Preprocess is for host code that gcov will compile at
+/// -O0. It then needs -O0 too, since what headers select for optimized code
+/// does not compile without optimization.
 bool NvccBuild::preprocessesForGcov(const NvccStep &Preprocess) const {
   return Options.CoversHost && !Options.OptimizesHost &&
          any_of(Run.Steps, [&](const NvccStep &Split) {
-           return Split.What == NvccStep::Split &&
+           return Split.Action == NvccStep::Split &&
                   Split.has(Preprocess.output());
          });
 }
 
-Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
-  const NvccUnit *Unit = Run.unitOf(Step);
-  const StringRef Source = Unit ? StringRef(Unit->Source) : Step.input();
+Expected<int> NvccBuild::compileHost(const NvccStep &HostCompile) {
+  const NvccUnit *Unit = Run.unitOf(HostCompile);
+  const StringRef Source = Unit ? StringRef(Unit->Source) : HostCompile.input();
   auto Compile = [&](const NvccStep &Edited) {
-    const NvccStep Named = withLastingNotes(Edited, Source);
-    return Options.CoversHost ? coverHost(Named, Source) : runLine(Named);
+    const NvccStep WithNames = withPermanentGcovNames(Edited, Source);
+    return Options.CoversHost ? coverHost(WithNames, Source)
+                              : runLine(WithNames);
   };
   const HostAdditions Added = {.Runtime = Runtime,
                                .HasCpuStubs = Unit && Options.OnCpu};
   if (Runtime == HostRuntime::None && !Added.HasCpuStubs)
-    return Compile(Step);
+    return Compile(HostCompile);
   if (Unit && Runtime != HostRuntime::None)
     if (Error Failure = Device.editStub(*Unit))
       return Failure;
@@ -146,33 +155,35 @@ Expected<int> NvccBuild::compileHost(const NvccStep &Step) {
   if (Unit && Options.CoversHost)
     if (Error Failure = separateGeneratedCode(*Unit))
       return Failure;
-  return compileHostCode(Step, Added, Compile, Scratch);
+  return compileHostCode(HostCompile, Added, Compile, Scratch);
 }
 
-/// DeviceSteps runs each ptxas together with the cicc before it.
+/// Returns true if \p Ptxas assembles the output of a cicc step. DeviceSteps
+/// runs those two together.
 bool NvccBuild::followsCicc(const NvccStep &Ptxas) const {
   return any_of(Run.Steps, [&](const NvccStep &Cicc) {
-    return Cicc.What == NvccStep::Cicc && Ptxas.has(Cicc.output());
+    return Cicc.Action == NvccStep::Cicc && Ptxas.has(Cicc.output());
   });
 }
 
-bool NvccBuild::countsLoadedModules() const {
+bool NvccBuild::instrumentsLoadedModules() const {
   return !Run.Units.empty() && all_of(Run.Units, [&](const NvccUnit &Unit) {
-    return Unit.Stub.empty() && Device.counts(Unit);
+    return Unit.Stub.empty() && Device.isInstrumented(Unit);
   });
 }
 
 Expected<int> NvccBuild::runStep(const NvccStep &Step) {
-  auto Done = [](Error Failure) {
+  auto ToStatus = [](Error Failure) {
     return Failure ? Expected<int>(std::move(Failure)) : 0;
   };
-  switch (Step.What) {
+  switch (Step.Action) {
   case NvccStep::Preprocess:
     return runLine(preprocessesForGcov(Step) ? Step.with({"-O0", "-w"}) : Step);
   case NvccStep::Dependencies:
-    return Done(writeDepfile(Step, Run, Given, Profiles));
+    return ToStatus(writeDepfile(Step, Run, UserOptions, Profiles));
   case NvccStep::OptionsFile:
-    return Done(writeFile(Step.optionsFile().first, Step.optionsFile().second));
+    return ToStatus(
+        writeFile(Step.optionsFile().first, Step.optionsFile().second));
   case NvccStep::Remove:
     // nvcc does this itself, and some of the files are never made.
     std::ignore =
@@ -186,7 +197,7 @@ Expected<int> NvccBuild::runStep(const NvccStep &Step) {
     return compileHost(Step);
   // The CPU device links relocatable code as it loads it.
   case NvccStep::Fatbinary:
-    if (!Options.OnCpu && countsLoadedModules())
+    if (!Options.OnCpu && instrumentsLoadedModules())
       return runLine(withoutCompression(Step));
     [[fallthrough]];
   case NvccStep::Nvlink:
@@ -212,7 +223,7 @@ Expected<int> NvccBuild::runAll() {
   for (const auto &[Name, Value] : Run.Variables)
     setenv(Name.c_str(), Value.c_str(), /*overwrite=*/1);
   for (const NvccStep &Step : Run.Steps) {
-    if (Given.has("-v", "--verbose"))
+    if (UserOptions.has("-v", "--verbose"))
       errs() << "#$ " << Step.Line << '\n';
     if (Expected<int> Status = runStep(Step); !Status || *Status != 0)
       return Status;
@@ -220,44 +231,44 @@ Expected<int> NvccBuild::runAll() {
   return 0;
 }
 
-static bool hasStep(const DryRun &Run, NvccStep::Kind What) {
+static bool hasStep(const DryRun &Run, NvccStep::Kind Action) {
   return any_of(Run.Steps,
-                [&](const NvccStep &Step) { return Step.What == What; });
+                [&](const NvccStep &Step) { return Step.Action == Action; });
 }
 
 Compiled NvccBuild::summarize() const {
-  Compiled Made = {.HasDeviceCode = !Run.Units.empty(),
-                   .Kernels = Device.KeptKernels};
+  Compiled Summary = {.HasDeviceCode = !Run.Units.empty(),
+                      .Kernels = Device.SavedKernels};
   size_t NumCompiles = 0;
   for (const NvccUnit &Unit : Run.Units) {
     NumCompiles += Unit.Devices.size();
-    Made.IsRelocatable |=
+    Summary.IsRelocatable |=
         any_of(Unit.Devices, std::mem_fn(&NvccDeviceCompile::isRelocatable));
   }
-  Made.ListsKernels = Device.NumKept == NumCompiles &&
-                      !hasStep(Run, NvccStep::Link) &&
-                      !hasStep(Run, NvccStep::Nvlink);
+  Summary.ListsKernels = Device.NumSaved == NumCompiles &&
+                         !hasStep(Run, NvccStep::Link) &&
+                         !hasStep(Run, NvccStep::Nvlink);
   for (const NvccStep &Step : Run.Steps) {
     const NvccUnit *Unit = Run.unitOf(Step);
-    if (Step.What == NvccStep::HostCompile)
-      Made.addSource(Unit ? StringRef(Unit->Source) : Step.input());
-    if (Step.What == NvccStep::HostCompile || Step.What == NvccStep::Link)
-      Made.addOutput(Step.output(), Scratch);
-    if (Step.What == NvccStep::Dependencies)
-      Made.Depfile = absolutePath(Step.output());
+    if (Step.Action == NvccStep::HostCompile)
+      Summary.addSource(Unit ? StringRef(Unit->Source) : Step.input());
+    if (Step.Action == NvccStep::HostCompile || Step.Action == NvccStep::Link)
+      Summary.addOutput(Step.output(), Scratch);
+    if (Step.Action == NvccStep::Dependencies)
+      Summary.Depfile = absolutePath(Step.output());
   }
-  if (countsLoadedModules())
+  if (instrumentsLoadedModules())
     for (const NvccUnit &Unit : Run.Units) {
-      Made.addSource(Unit.Source);
-      Made.addOutput(LoadedModule{Unit, Run, Options}.imagePath(), Scratch);
+      Summary.addSource(Unit.Source);
+      Summary.addOutput(LoadedModule{Unit, Run, Options}.imagePath(), Scratch);
     }
-  return Made.Sources.empty() ? Compiled() : Made;
+  return Summary.Sources.empty() ? Compiled() : Summary;
 }
 
-/// Without steps if nvcc refuses the command; it tells why best itself. Its
-/// temporary files are in \p Scratch.
+/// Returns nvcc's dry run, whose temporary files are in \p Scratch. It has no
+/// steps if nvcc rejects the command, so that nvcc itself then reports why.
 static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
-  // Only with both does it show what it would write to an options file.
+  // nvcc needs both flags to print what it would write to an options file.
   Words.insert(Words.begin() + 1, {"--dryrun", "--verbose"});
   Expected<Logged> Ran =
       runLogged(Words, {.Variables = {{"TMPDIR", Scratch.path()}},
@@ -272,7 +283,7 @@ static Expected<DryRun> listSteps(Command Words, const ScratchFolder &Scratch) {
 static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
                           const LaunchOptions &Options) {
   if (any_of(Run.Steps, [&](const NvccStep &Step) {
-        return Step.What == NvccStep::Link &&
+        return Step.Action == NvccStep::Link &&
                !addedLibraries(Step, Options).empty();
       }))
     return true;
@@ -285,14 +296,14 @@ static bool needsLauncher(const DryRun &Run, const ProfileFlags &Flags,
 
 Expected<int> compileWithNvcc(const ProfileFlags &Flags,
                               const LaunchOptions &Options,
-                              CompileObserver Finished) {
+                              CompileObserver OnSuccess) {
   Command Words = withoutCache(Flags.hostCommand());
   if (Options.OnCpu)
     Words = nvccCommandForCpu(std::move(Words));
-  Expected<NvccOptions> Given = NvccOptions::read(Words);
-  if (!Given)
-    return Given.takeError();
-  if (Given->has("-dryrun", "--dryrun"))
+  Expected<NvccOptions> UserOptions = NvccOptions::read(Words);
+  if (!UserOptions)
+    return UserOptions.takeError();
+  if (UserOptions->has("-dryrun", "--dryrun"))
     return run(Words);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
@@ -301,21 +312,21 @@ Expected<int> compileWithNvcc(const ProfileFlags &Flags,
   if (!Run)
     return Run.takeError();
 
-  NvccBuild Build = {*Run, *Given, Flags, Options, *Scratch,
-                     // The profiles of a --build do not outlive it.
-                     Finished ? Command() : profileDependencies(Flags)};
+  NvccBuild Build = {*Run, *UserOptions, Flags, Options, *Scratch,
+                     // Depfiles must not list a --build's temporary profiles.
+                     OnSuccess ? Command() : profileDependencies(Flags)};
   if (Error Failure = hostRuntimeFor(Flags, Options).moveInto(Build.Runtime))
     return Failure;
   const bool RunsSteps = (Options.PtxFolder && !Run->Units.empty()) ||
-                         Build.countsLoadedModules() ||
+                         Build.instrumentsLoadedModules() ||
                          needsLauncher(*Run, Flags, Options);
-  // This names the files that get no counters.
+  // This reports the files that get no counters.
   if (!RunsSteps && Options.ForCover)
     if (Error Failure = Build.Device.prepare())
       return Failure;
   Expected<int> Status = RunsSteps ? Build.runAll() : run(Words);
-  if (Status && *Status == 0 && Finished)
-    if (Error Failure = Finished(Build.summarize(), *Scratch))
+  if (Status && *Status == 0 && OnSuccess)
+    if (Error Failure = OnSuccess(Build.summarize(), *Scratch))
       return Failure;
   return Status;
 }

@@ -7,11 +7,11 @@
 
 namespace warpheat {
 
-/// Runs an nvcc command with its profile flags working. \p Finished is null
+/// Runs an nvcc command with its profile flags working. \p OnSuccess is null
 /// except in a --build. Returns the exit status.
 llvm::Expected<int> compileWithNvcc(const ProfileFlags &Flags,
                                     const LaunchOptions &Options,
-                                    CompileObserver Finished);
+                                    CompileObserver OnSuccess);
 
 } // namespace warpheat
 

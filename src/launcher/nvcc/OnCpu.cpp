@@ -75,7 +75,7 @@ static const struct {{ int Magic, Version; const char *Image; }
     __fatDeviceText = {{0, 0, __warpheat_image};
 {3})";
 
-/// Returns the major version, which nvcc tells its preprocessor.
+/// Returns CUDA's major version, which nvcc passes to its preprocessor.
 static std::optional<unsigned> cudaVersionOf(const NvccDeviceCompile &Compile) {
   unsigned Major = 0;
   return to_integer(Compile.Preprocess.joinedValueOf("-D__CUDACC_VER_MAJOR__="),

@@ -17,8 +17,8 @@ Command nvccCommandForCpu(Command Words);
 llvm::Expected<NvccStep> linkForCpu(NvccStep Link,
                                     const ScratchFolder &Scratch);
 
-/// Writes the source file that nvcc's stub includes for its fat binary. Of
-/// several architectures, the newest is kept.
+/// Writes the source file that nvcc's stub includes for its fat binary, with
+/// the newest architecture's PTX in it.
 llvm::Error embedPtx(const NvccUnit &Unit, const ScratchFolder &Scratch);
 
 } // namespace warpheat

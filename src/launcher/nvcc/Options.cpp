@@ -10,7 +10,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// nvcc's own limit.
+/// nvcc has the same limit.
 static constexpr unsigned MaxOptionsFileDepth = 15;
 
 static bool isForOtherTool(StringRef Option) {
@@ -27,7 +27,7 @@ Error NvccOptions::add(ArrayRef<std::string> Words, unsigned Depth) {
     auto [Option, Value] = StringRef(Words[I]).split('=');
     const bool NamesFiles = Option == "-optf" || Option == "--options-file";
     if (!NamesFiles && !isForOtherTool(Option)) {
-      Own.push_back(Words[I]);
+      Arguments.push_back(Words[I]);
       continue;
     }
     if (Option == Words[I] && I + 1 < Words.size())
@@ -35,8 +35,8 @@ Error NvccOptions::add(ArrayRef<std::string> Words, unsigned Depth) {
     if (!NamesFiles)
       continue;
     if (Depth == MaxOptionsFileDepth)
-      return failure("{0}: options files name each other more than {1} deep",
-                     Value, MaxOptionsFileDepth);
+      return failure("{0}: options files are nested more than {1} deep", Value,
+                     MaxOptionsFileDepth);
     for (const StringRef Path : split(Value, ',')) {
       Expected<std::string> Text = readFile(Path);
       if (Error Failure = Text ? addText(*Text, Depth + 1) : Text.takeError())
@@ -47,28 +47,29 @@ Error NvccOptions::add(ArrayRef<std::string> Words, unsigned Depth) {
 }
 
 Expected<NvccOptions> NvccOptions::read(const Command &Words) {
-  auto Variable = [](StringRef Name) {
+  auto WordsOfVariable = [](StringRef Name) {
     return splitWords(sys::Process::GetEnv(Name).value_or(""));
   };
-  Command All = Variable("NVCC_PREPEND_FLAGS");
+  Command All = WordsOfVariable("NVCC_PREPEND_FLAGS");
   append_range(All, drop_begin(withoutCache(Words)));
-  append_range(All, Variable("NVCC_APPEND_FLAGS"));
-  NvccOptions Read;
-  if (Error Failure = Read.add(All, 0))
+  append_range(All, WordsOfVariable("NVCC_APPEND_FLAGS"));
+  NvccOptions Options;
+  if (Error Failure = Options.add(All, 0))
     return Failure;
-  return Read;
+  return Options;
 }
 
 bool NvccOptions::has(StringRef Short, StringRef Long) const {
-  return is_contained(Own, Short) || is_contained(Own, Long);
+  return is_contained(Arguments, Short) || is_contained(Arguments, Long);
 }
 
 std::string NvccOptions::valueOf(StringRef Short, StringRef Long) const {
   std::string Last;
-  for (size_t I = 0; I < Own.size(); ++I) {
-    const auto [Option, Value] = StringRef(Own[I]).split('=');
+  for (size_t I = 0; I < Arguments.size(); ++I) {
+    const auto [Option, Value] = StringRef(Arguments[I]).split('=');
     if (Option == Short || Option == Long)
-      Last = Option == Own[I] && I + 1 < Own.size() ? Own[++I] : Value;
+      Last = Option == Arguments[I] && I + 1 < Arguments.size() ? Arguments[++I]
+                                                                : Value;
   }
   return Last;
 }

@@ -12,47 +12,48 @@ namespace warpheat {
 
 namespace {
 
-struct Marker {
+struct LineMarker {
   std::string Path;
   /// The number of the line that follows.
   unsigned Line = 0;
-  /// Only then does IsSystem tell of the file. Elsewhere GCC also sets it for
-  /// the text of a system's macro.
-  bool Enters = false;
+  /// The marker starts an included file. Only then does IsSystem describe the
+  /// file, since GCC also sets it for the expansion of a system header's macro.
+  bool EntersFile = false;
   bool IsSystem = false;
 
-  static std::optional<Marker> parse(StringRef Text);
+  static std::optional<LineMarker> parse(StringRef Text);
 };
 
 } // namespace
 
-std::optional<Marker> Marker::parse(StringRef Text) {
+std::optional<LineMarker> LineMarker::parse(StringRef Text) {
   unsigned Line = 0;
   if (!Text.consume_front("# ") || Text.consumeInteger(10, Line) ||
       !Text.starts_with(" \""))
     return std::nullopt;
   const StringRef Flags = Text.rsplit('"').second;
-  return Marker{unquoted(Text), Line, Flags.contains('1'), Flags.contains('3')};
+  return LineMarker{unquoted(Text), Line, Flags.contains('1'),
+                    Flags.contains('3')};
 }
 
 std::vector<IncludedFile> includedFiles(StringRef Preprocessed) {
   std::vector<IncludedFile> Files;
   StringSet<> Seen;
   for (const StringRef Line : split(Preprocessed, '\n'))
-    if (const std::optional<Marker> At = Marker::parse(Line);
-        At && (At->Enters || Files.empty()) && !At->Path.starts_with('<') &&
-        Seen.insert(At->Path).second)
-      Files.push_back({At->Path, At->IsSystem});
+    if (const std::optional<LineMarker> Marker = LineMarker::parse(Line);
+        Marker && (Marker->EntersFile || Files.empty()) &&
+        !Marker->Path.starts_with('<') && Seen.insert(Marker->Path).second)
+      Files.push_back({Marker->Path, Marker->IsSystem});
   return Files;
 }
 
 SourceLineSet headsOfForcedInlines(StringRef Preprocessed) {
   SourceLineSet Heads;
-  Marker At;
+  LineMarker Position;
   bool IsInHead = false;
   for (StringRef Line : split(Preprocessed, '\n')) {
-    if (std::optional<Marker> Next = Marker::parse(Line)) {
-      At = std::move(*Next);
+    if (std::optional<LineMarker> Next = LineMarker::parse(Line)) {
+      Position = std::move(*Next);
       continue;
     }
     if (const size_t Last = Line.rfind("always_inline");
@@ -61,9 +62,9 @@ SourceLineSet headsOfForcedInlines(StringRef Preprocessed) {
       Line = Line.substr(Last);
     }
     if (IsInHead)
-      Heads.emplace(normalPath(At.Path), At.Line);
+      Heads.emplace(normalPath(Position.Path), Position.Line);
     IsInHead = IsInHead && Line.find_first_of("{;") == StringRef::npos;
-    ++At.Line;
+    ++Position.Line;
   }
   return Heads;
 }

@@ -8,10 +8,11 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr StringLiteral Callback = "__nv_cudaEntityRegisterCallback";
-static constexpr StringLiteral OwnCallback = "__warpheat_register_entities";
+static constexpr StringLiteral WrapperCallback = "__warpheat_register_entities";
 static constexpr StringLiteral TablesFunction = "__warpheat_register_tables";
 
-/// Each is "__cudaRegisterEntry(handle, stub, symbol, (-1));".
+/// Returns the host stubs of \p Kernels, from calls of the form
+/// "__cudaRegisterEntry(handle, stub, symbol, (-1));".
 static std::vector<KernelStub> findStubs(StringRef Stub,
                                          const BuiltKernels &Kernels) {
   std::vector<KernelStub> Stubs;
@@ -19,19 +20,20 @@ static std::vector<KernelStub> findStubs(StringRef Stub,
     const StringRef Operands =
         Call.split(");").first.split(',').second.rsplit(',').first;
     const auto [Expression, Symbol] = Operands.rsplit(',');
-    if (const auto Found = Kernels.find(stableName(Symbol.trim()));
-        Found != Kernels.end())
-      Stubs.push_back({Found->first, Expression.trim().str()});
+    if (const auto Match = Kernels.find(stableName(Symbol.trim()));
+        Match != Kernels.end())
+      Stubs.push_back({Match->first, Expression.trim().str()});
   }
   return Stubs;
 }
 
-/// At the last such place; false if there is none.
-static bool insertAt(std::string &Text, StringRef Place, size_t Replaced,
-                     StringRef New) {
-  const size_t At = Text.rfind(Place);
+/// Replaces \p Length characters at the last occurrence of \p Anchor with
+/// \p New. Returns false if there is no occurrence.
+static bool replaceAtLast(std::string &Text, StringRef Anchor, size_t Length,
+                          StringRef New) {
+  const size_t At = Text.rfind(Anchor);
   if (At != std::string::npos)
-    Text.replace(At, Replaced, New);
+    Text.replace(At, Length, New);
   return At != std::string::npos;
 }
 
@@ -39,7 +41,8 @@ Expected<std::string> extendStub(StringRef Stub, const HostTables &Added,
                                  bool PerThreadStreams) {
   std::string Text = Stub.str();
   const StringRef Header = "#include \"crt/host_runtime.h\"\n";
-  // The stub comes after the preprocessor has chosen between the two.
+  // The stub is included after preprocessing, so it must repeat the choice
+  // between cudaLaunchKernel and its per-thread form.
   const StringRef Launch =
       PerThreadStreams ? "#ifndef cudaLaunchKernel\n#define "
                          "cudaLaunchKernel cudaLaunchKernel_ptsz\n#endif\n"
@@ -48,10 +51,11 @@ Expected<std::string> extendStub(StringRef Stub, const HostTables &Added,
       "\n#pragma GCC system_header\n{0}static void {1}(void **__handle)"
       " {{\n{2}(__handle);\n{3}(__handle);\n}\n",
       registrationSource(TablesFunction, Added, findStubs(Stub, Added.Kernels)),
-      OwnCallback, Callback, TablesFunction);
-  if (!insertAt(Text, Callback, Callback.size(), OwnCallback) ||
-      !insertAt(Text, "static void __sti____cudaRegisterAll(", 0, Definition) ||
-      !insertAt(Text, Header, Header.size(), (Header + Launch).str()))
+      WrapperCallback, Callback, TablesFunction);
+  if (!replaceAtLast(Text, Callback, Callback.size(), WrapperCallback) ||
+      !replaceAtLast(Text, "static void __sti____cudaRegisterAll(", 0,
+                     Definition) ||
+      !replaceAtLast(Text, Header, Header.size(), (Header + Launch).str()))
     return failure("this nvcc registers kernels in a way that is not known; "
                    "CUDA 12 and 13 are supported");
   return Text;

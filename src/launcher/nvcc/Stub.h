@@ -8,6 +8,7 @@
 
 namespace warpheat {
 
+/// Returns the text of \p Stub, extended to register \p Added with the runtime.
 llvm::Expected<std::string> extendStub(llvm::StringRef Stub,
                                        const HostTables &Added,
                                        bool PerThreadStreams = false);
