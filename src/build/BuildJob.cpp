@@ -10,15 +10,17 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// CMake tries out its compilers below CMakeFiles, and those are no part of the
-/// project. But FindCUDA compiles a target there too, in NAME.dir.
+/// Returns true if CMake is testing a compiler in this folder. It does so below
+/// CMakeFiles, and such compiles are not part of the project. FindCUDA compiles
+/// real targets there too, but in NAME.dir.
 static bool isCmakeProbe(StringRef Folder) {
   const StringRef Below = Folder.split("/CMakeFiles/").second;
   return !Below.empty() && !Below.split('/').first.ends_with(".dir");
 }
 
-/// Keeps the compiler that the launcher starts from becoming a launcher again.
-/// GCC's assembler and linker are still watched, as they are without `cover`.
+/// Prevents the compiler that this launcher starts from being intercepted
+/// again. GCC's assembler and linker are still intercepted, as they are when
+/// the build runs GCC without the launcher.
 static Error stopIntercepting(BuildJob Job, StringRef JobPath, bool IsGcc) {
   Job.Intercept.Compilers =
       IsGcc ? Intercepted::GpuCompilers : Intercepted::None;

@@ -24,11 +24,11 @@ enum class CompileMode : uint8_t {
 struct BuildJob {
   CompileMode Mode = CompileMode::Direct;
   LaunchOptions Options;
-  /// These take the place of the build's own profile flags for device code.
+  /// The flags that replace the build's own profile flags for device code.
   Command Flags;
-  /// The folder for what is compiled under those flags.
+  /// The folder that stores the outputs compiled with Flags.
   std::string Store;
-  /// The folder for a CompileRecord from each compile.
+  /// The folder in which each compile leaves a CompileRecord.
   std::string RecordsFolder;
   InterceptJobOf<JobValues> Intercept;
 
@@ -42,9 +42,9 @@ struct BuildJob {
   }
 };
 
-/// Runs a compiler command, as the job of the enclosing build says if there is
-/// one. \p Options are from the launcher's command line. Returns the exit
-/// status.
+/// Runs a compiler command, following the BuildJob of the enclosing build if
+/// there is one. \p Options come from the launcher's command line. Returns the
+/// exit status.
 llvm::Expected<int> launchInAnyBuild(const Command &Words,
                                      const LaunchOptions &Options);
 

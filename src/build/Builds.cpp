@@ -9,10 +9,10 @@ namespace warpheat {
 
 static constexpr StringLiteral LogName = "build.log";
 
-Builds::Builds(BuildCommand Given, const ScratchFolder &Scratch)
-    : Given(std::move(Given)), Scratch(Scratch) {
-  // This command may be a step of another's --build, whose job is not meant
-  // for the compiles of this one.
+Builds::Builds(BuildCommand UserBuild, const ScratchFolder &Scratch)
+    : UserBuild(std::move(UserBuild)), Scratch(Scratch) {
+  // Another warpheat command's --build may have started this one. Its BuildJob
+  // must not apply to this command's compiles.
   unsetenv(BuildJobVariable);
   unsetenv(KeptVariable);
 }
@@ -27,37 +27,37 @@ Error Builds::addJob(const BuildJob &Job, Environment &Variables) const {
 }
 
 Error Builds::runQuietly(StringRef Name, const Command &Words,
-                         Environment Variables, StringRef Shown,
+                         Environment Variables, StringRef ShownCommand,
                          bool Restores) const {
   Variables.insert(
       {{ProfileVariable, ""},
        {BuildAllVariable, ""},
-       {DeviceVariable, DeviceNames[static_cast<size_t>(Given.RunsOn)]},
+       {DeviceVariable, DeviceNames[static_cast<size_t>(UserBuild.RunsOn)]},
        // A build may run what it has built.
        {"LLVM_PROFILE_FILE", "/dev/null"}});
   const std::string Log = Scratch.file(LogName);
   const Heartbeat Alive("making the " + Name.str() + " build");
-  Expected<Logged> Ran = runLogged(Words, {.Variables = Variables,
-                                           .Output = Log,
-                                           .Errors = Log,
-                                           .Restores = Restores});
-  if (!Ran)
-    return Ran.takeError();
-  const auto &[Status, Printed] = *Ran;
+  Expected<Logged> Result = runLogged(Words, {.Variables = Variables,
+                                              .Output = Log,
+                                              .Errors = Log,
+                                              .Restores = Restores});
+  if (!Result)
+    return Result.takeError();
+  const auto &[Status, Printed] = *Result;
   if (Status == 0) {
     relayMessages(Printed);
     return Error::success();
   }
   errs() << Printed;
   return failure("the {0} build failed with exit status {1}: {2}", Name, Status,
-                 Shown);
+                 ShownCommand);
 }
 
-std::unique_ptr<Builds> Builds::of(const BuildCommand &Given,
+std::unique_ptr<Builds> Builds::of(const BuildCommand &UserBuild,
                                    const ScratchFolder &Scratch) {
-  if (Given.Compiler.empty())
-    return treeBuilds(Given, Scratch);
-  return programBuilds(Given, Scratch);
+  if (UserBuild.Compiler.empty())
+    return treeBuilds(UserBuild, Scratch);
+  return programBuilds(UserBuild, Scratch);
 }
 
 } // namespace warpheat

@@ -9,7 +9,7 @@
 
 namespace warpheat {
 
-/// Where kernels run, as --device or WARPHEAT_DEVICE says.
+/// Where kernels run, as set by --device or WARPHEAT_DEVICE.
 enum class Device : uint8_t { Unspecified, Gpu, Cpu };
 constexpr const char *DeviceNames[] = {"", "gpu", "cpu"};
 
@@ -17,12 +17,13 @@ constexpr const char *DeviceNames[] = {"", "gpu", "cpu"};
 struct BuildCommand {
   Command Compiler;
   std::string Shell;
-  /// Makes that compile everything again; may be empty.
+  /// A command after which Shell compiles everything again. It may be empty.
   std::string Clean;
-  /// The file that the compiler links, or else words for what is built.
+  /// The file that Compiler links. With Shell, this is a phrase that describes
+  /// the program in messages.
   std::string Program;
   Device RunsOn = Device::Unspecified;
-  /// For the builds that have counters.
+  /// Whether instrumented builds also measure divergence.
   bool Divergence = false;
 
   bool isGiven() const { return !Compiler.empty() || !Shell.empty(); }
@@ -30,70 +31,73 @@ struct BuildCommand {
 };
 
 /// What makes one build differ from the plain one.
-struct Recipe {
+struct BuildConfig {
   Command Flags;
-  /// But for the device, which is the BuildCommand's.
+  /// The device is not set here, but in the BuildCommand.
   LaunchOptions Options = {};
-  /// If it is not empty, the flags matter only to the files that define or use
-  /// one of these names. Each has a text that stands for what it gets.
+  /// If this is not empty, the flags affect only the files that define or use
+  /// one of these symbols. Each symbol maps to a text that identifies its
+  /// change, so that builds with equal texts can share an object.
   std::map<std::string, std::string> Changes;
 };
 
-/// Named builds of the user's program. They take turns in its own place, since
-/// that is where the user's commands look. The first build claims that place.
+/// Named builds of the user's program. One at a time is installed at the
+/// program's usual path, since the user's commands look for it there. The first
+/// build claims that path (build/Claims.h).
 class Builds {
 public:
-  static std::unique_ptr<Builds> of(const BuildCommand &Given,
+  static std::unique_ptr<Builds> of(const BuildCommand &UserBuild,
                                     const ScratchFolder &Scratch);
   virtual ~Builds() = default;
 
-  /// Builds, and leaves the result in place.
-  virtual llvm::Error make(llvm::StringRef Name, const Recipe &How) = 0;
+  /// Makes a build, and leaves it installed.
+  virtual llvm::Error make(llvm::StringRef Name, const BuildConfig &Config) = 0;
+  /// Installs a build that was made earlier.
   virtual llvm::Error install(llvm::StringRef Name) = 0;
-  /// For the commands that run the build that is in place.
+  /// Adds the environment variables that a run of the installed build needs.
   virtual llvm::Error addVariables(Environment & /*Variables*/) const {
     return llvm::Error::success();
   }
-  /// Of the build that is in place.
+  /// Returns the device coverage mappings of the installed build.
   virtual llvm::Expected<std::vector<Mapping>> mappings() = 0;
-  /// Copies of what Clang wrote for that build.
+  /// Returns the paths of copies of the compiler's outputs for that build.
   virtual llvm::Expected<std::vector<std::string>> objects() = 0;
   /// Returns the files with GPU code that were linked as the user had built
   /// them.
   virtual std::vector<LeftOutFile> leftOut() const = 0;
-  /// Takes away what was built, and puts back what can be.
+  /// Removes what was built, and restores the user's files where possible.
   virtual llvm::Error undo() = 0;
-  /// Leaves the build that is in place to the user. Without this, a compiler
-  /// command's earlier output is put back in the end.
+  /// Leaves the installed build to the user. Otherwise the destructor restores
+  /// the file that a compiler command has replaced.
   virtual void keep() {}
   /// Returns what the last build printed.
   std::string log() const;
 
 protected:
-  Builds(BuildCommand Given, const ScratchFolder &Scratch);
+  Builds(BuildCommand UserBuild, const ScratchFolder &Scratch);
 
   /// Writes the job's file, and names it in \p Variables.
   llvm::Error addJob(const BuildJob &Job, Environment &Variables) const;
-  /// Unless the build fails, only Warpheat's own messages are shown of what
-  /// \p Words print. \p Shown is the command as the user knows it.
-  /// \p Restores is as in RunOptions.
+  /// Runs a build command. Of its output, only Warpheat's own messages are
+  /// printed, unless it fails. \p ShownCommand is the command as the user knows
+  /// it. For \p Restores, see RunOptions.
   llvm::Error runQuietly(llvm::StringRef Name, const Command &Words,
-                         Environment Variables, llvm::StringRef Shown,
+                         Environment Variables, llvm::StringRef ShownCommand,
                          bool Restores = false) const;
 
-  const BuildCommand Given;
+  const BuildCommand UserBuild;
   const ScratchFolder &Scratch;
   Claims Claimed;
 };
 
-/// The file that a command links; an error if it does not link. \p Workflow is
-/// for messages.
+/// Returns the file that a compiler command links, or an error if it does not
+/// link. \p Workflow is the subcommand's name, for messages.
 llvm::Expected<std::string> outputOf(const Command &Compiler,
                                      llvm::StringRef Workflow);
 
-std::unique_ptr<Builds> programBuilds(const BuildCommand &Given,
+std::unique_ptr<Builds> programBuilds(const BuildCommand &UserBuild,
                                       const ScratchFolder &Scratch);
-std::unique_ptr<Builds> treeBuilds(const BuildCommand &Given,
+std::unique_ptr<Builds> treeBuilds(const BuildCommand &UserBuild,
                                    const ScratchFolder &Scratch);
 
 } // namespace warpheat

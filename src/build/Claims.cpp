@@ -20,34 +20,36 @@ using namespace std::chrono_literals;
 
 namespace warpheat {
 
-// A claim's offset is Slot * NumOwners + Owner, where the slot is a hash of the
-// file's name. A wait's is FirstWait + Waiter * NumOwners + Holder.
+// A claim locks the byte at Bucket * NumOwners + Owner, where the bucket is a
+// hash of the file's name. A wait locks the byte at FirstWait + Waiter *
+// NumOwners + Holder.
 static constexpr int64_t NumOwners = int64_t{1} << 31;
-static constexpr int64_t NumSlots = int64_t{1} << 30;
+static constexpr int64_t NumBuckets = int64_t{1} << 30;
 static constexpr int64_t WholeFolder = 0;
-static constexpr int64_t FirstWait = NumSlots * NumOwners;
+static constexpr int64_t FirstWait = NumBuckets * NumOwners;
 static constexpr int64_t NumProcessIds = int64_t{1} << 22;
-/// Each takes a descriptor, of which there may be only 1,024.
+/// Each open folder needs a file descriptor, and the limit may be only 1,024.
 static constexpr size_t MaxFolders = 512;
 
-/// Process ids repeat between containers that share a tree.
+/// Returns a number for a process. It includes the PID namespace, since process
+/// ids repeat between containers that share a tree.
 static int64_t ownerOf(pid_t Process) {
-  sys::fs::UniqueID Container(0, 0);
-  std::ignore = sys::fs::getUniqueID("/proc/self/ns/pid", Container);
+  sys::fs::UniqueID PidNamespace(0, 0);
+  std::ignore = sys::fs::getUniqueID("/proc/self/ns/pid", PidNamespace);
   return static_cast<int64_t>(
-      ((Container.getFile() * NumProcessIds) + Process) % NumOwners);
+      ((PidNamespace.getFile() * NumProcessIds) + Process) % NumOwners);
 }
 
-static int64_t slotOf(StringRef Path) {
+static int64_t bucketOf(StringRef Path) {
   const StringRef Name = Path.rsplit('/').second;
   return Name.empty()
              ? WholeFolder
-             : 1 + static_cast<int64_t>(xxh3_64bits(Name) % (NumSlots - 1));
+             : 1 + static_cast<int64_t>(xxh3_64bits(Name) % (NumBuckets - 1));
 }
 
-/// A length of 0 reaches to the end.
-static void setLock(int File, short Kind, int64_t Start, int64_t Length) {
-  struct flock Lock = {.l_type = Kind, .l_start = Start, .l_len = Length};
+/// Locks or unlocks a range of bytes. A length of 0 extends to the end.
+static void setLock(int File, short LockType, int64_t Start, int64_t Length) {
+  struct flock Lock = {.l_type = LockType, .l_start = Start, .l_len = Length};
   fcntl(File, F_OFD_SETLK, &Lock);
 }
 
@@ -59,21 +61,21 @@ static std::vector<int64_t> lockedOffsets(int File, int64_t Begin,
   if (Begin >= End || fcntl(File, F_OFD_GETLK, &Lock) != 0 ||
       Lock.l_type == F_UNLCK || Lock.l_len == 0)
     return {};
-  std::vector<int64_t> Found = lockedOffsets(File, Begin, Lock.l_start);
-  Found.push_back(Lock.l_start);
-  append_range(Found, lockedOffsets(File, Lock.l_start + Lock.l_len, End));
-  return Found;
+  std::vector<int64_t> Offsets = lockedOffsets(File, Begin, Lock.l_start);
+  Offsets.push_back(Lock.l_start);
+  append_range(Offsets, lockedOffsets(File, Lock.l_start + Lock.l_len, End));
+  return Offsets;
 }
 
 Claims::Claims()
-    : Self(ownerOf(getpid())), Family{Self},
+    : Self(ownerOf(getpid())), SelfAndAncestors{Self},
       Waits(open("/", O_RDONLY | O_CLOEXEC)) {
-  for (const pid_t Above : ancestors())
-    Family.insert(ownerOf(Above));
+  for (const pid_t Ancestor : ancestors())
+    SelfAndAncestors.insert(ownerOf(Ancestor));
 }
 
 Claims::~Claims() {
-  IsEnding = true;
+  IsStopping = true;
   if (Server.joinable())
     Server.join();
   release();
@@ -111,31 +113,32 @@ Claims::OpenFolder *Claims::openFolder(StringRef Path) {
       Folders[Identity] = {open(folderOf(Path).c_str(), O_RDONLY | O_CLOEXEC)});
 }
 
-/// Returns the command that is in the way, if there is one.
-std::optional<Claims::Owner> Claims::tryTake(StringRef Path) {
+/// Tries to claim \p Path. Returns the command that holds a conflicting claim,
+/// or nothing on success.
+std::optional<Claims::Owner> Claims::tryAcquire(StringRef Path) {
   OpenFolder *Folder = openFolder(Path);
-  const int64_t Slot = slotOf(Path);
-  if (!Folder || Folder->Slots.contains(Slot) ||
-      Folder->Slots.contains(WholeFolder))
+  const int64_t Bucket = bucketOf(Path);
+  if (!Folder || Folder->Buckets.contains(Bucket) ||
+      Folder->Buckets.contains(WholeFolder))
     return std::nullopt;
-  setLock(Folder->Descriptor, F_RDLCK, (Slot * NumOwners) + Self, 1);
+  setLock(Folder->Descriptor, F_RDLCK, (Bucket * NumOwners) + Self, 1);
   for (const int64_t Offset : lockedOffsets(Folder->Descriptor, 0, FirstWait))
-    if (!Family.contains(Offset % NumOwners) &&
-        (Slot == WholeFolder ||
-         is_contained({WholeFolder, Slot}, Offset / NumOwners))) {
-      setLock(Folder->Descriptor, F_UNLCK, (Slot * NumOwners) + Self, 1);
+    if (!SelfAndAncestors.contains(Offset % NumOwners) &&
+        (Bucket == WholeFolder ||
+         is_contained({WholeFolder, Bucket}, Offset / NumOwners))) {
+      setLock(Folder->Descriptor, F_UNLCK, (Bucket * NumOwners) + Self, 1);
       return Offset % NumOwners;
     }
-  Folder->Slots.insert(Slot);
+  Folder->Buckets.insert(Bucket);
   return std::nullopt;
 }
 
-/// Records that this command, and so each that encloses it, waits for
-/// \p Holder. Fails if \p Holder waits for one of those, directly or not.
+/// Records that this command and its ancestors wait for \p Holder. Fails on a
+/// deadlock: if \p Holder waits for one of them, directly or not.
 Error Claims::waitFor(Owner Holder, StringRef Path) {
   std::vector<Owner> Awaited = {Holder};
   for (size_t I = 0; I < Awaited.size(); ++I) {
-    if (Family.contains(Awaited[I]))
+    if (SelfAndAncestors.contains(Awaited[I]))
       return failure(
           "another warpheat command (process {0}) is building in {1}, "
           "and waits for this one; run them one after the other",
@@ -145,7 +148,7 @@ Error Claims::waitFor(Owner Holder, StringRef Path) {
       if (!is_contained(Awaited, Offset - First))
         Awaited.push_back(Offset - First);
   }
-  for (const Owner Waiter : Family)
+  for (const Owner Waiter : SelfAndAncestors)
     setLock(Waits, F_RDLCK, FirstWait + (Waiter * NumOwners) + Holder, 1);
   if (Announced.insert(Holder).second)
     say("waiting for another warpheat command (process {0}), which is building "
@@ -154,12 +157,12 @@ Error Claims::waitFor(Owner Holder, StringRef Path) {
   return Error::success();
 }
 
-Error Claims::take(ArrayRef<std::string> Paths) {
+Error Claims::acquire(ArrayRef<std::string> Paths) {
   while (true) {
     setLock(Waits, F_UNLCK, 0, 0);
     std::optional<Owner> Holder;
     const std::string *Busy = find_if(Paths, [&](StringRef Path) {
-      Holder = tryTake(absolutePath(Path));
+      Holder = tryAcquire(absolutePath(Path));
       return Holder.has_value();
     });
     if (!Holder)
@@ -168,30 +171,32 @@ Error Claims::take(ArrayRef<std::string> Paths) {
     if (Error Failure =
             joinErrors(checkInterrupt(), waitFor(*Holder, absolutePath(*Busy))))
       return Failure;
-    // Two commands that start together may both step back.
+    // The delay is random, since two commands that start together may both back
+    // off.
     std::this_thread::sleep_for(20ms +
                                 1ms * (sys::Process::GetRandomNumber() % 80));
   }
 }
 
 unsigned Claims::depth(StringRef Path) {
-  const std::string Whole = absolutePath(Path);
-  const int64_t First = slotOf(Whole) * NumOwners;
-  const OpenFolder *Folder = openFolder(Whole);
+  const std::string Absolute = absolutePath(Path);
+  const int64_t First = bucketOf(Absolute) * NumOwners;
+  const OpenFolder *Folder = openFolder(Absolute);
   if (!Folder)
     return 0;
-  return count_if(
-      lockedOffsets(Folder->Descriptor, First, First + NumOwners),
-      [&](int64_t Offset) { return Family.contains(Offset - First); });
+  return count_if(lockedOffsets(Folder->Descriptor, First, First + NumOwners),
+                  [&](int64_t Offset) {
+                    return SelfAndAncestors.contains(Offset - First);
+                  });
 }
 
-void Claims::answer(const std::string &Requests) {
+void Claims::answerRequests(const std::string &Requests) {
   setLock(Waits, F_UNLCK, 0, 0);
   for (const std::string &Request :
        expectedToOptional(findFiles(Requests, RequestSuffix))
            .value_or(std::vector<std::string>())) {
     const std::string Path = expectedToOptional(readFile(Request)).value_or("");
-    if (const std::optional<Owner> Holder = tryTake(Path)) {
+    if (const std::optional<Owner> Holder = tryAcquire(Path)) {
       Error Deadlock = waitFor(*Holder, Path);
       if (!Deadlock)
         continue;
@@ -210,12 +215,12 @@ Error Claims::serve(const std::string &Requests) {
   gethostname(Host, HOST_NAME_MAX);
   const std::string Path = joinPath(Requests, Twine(PresencePrefix) + Host);
   Presence = open(Path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  // Without the file, the build asks for nothing.
+  // If this file is missing, the build requests no claims.
   if (flock(Presence, LOCK_EX) != 0)
     std::ignore = sys::fs::remove(Path);
   Server = std::thread([this, Requests] {
-    for (; !IsEnding; std::this_thread::sleep_for(10ms))
-      answer(Requests);
+    for (; !IsStopping; std::this_thread::sleep_for(10ms))
+      answerRequests(Requests);
   });
   return Error::success();
 }

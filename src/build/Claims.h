@@ -2,12 +2,13 @@
 // claims the files and folders that it builds, and waits while another has
 // them.
 //
-// A claim is a lock on one byte of a folder. That leaves no file in the user's
-// tree, ends with the process however that dies, and does not depend on the
-// user or on TMPDIR. A folder can take only read locks, which do not exclude
-// each other; so a command sets its own lock, looks for others, and steps back
-// if there are any. The byte's offset says what is claimed, and by whom. That
-// lets a command ignore the claims of one whose --run or --build started it.
+// A claim is a lock on one byte of a folder. Such a lock leaves no file in the
+// user's tree, ends with the process however it dies, and does not depend on
+// the user or on TMPDIR. A folder allows only read locks, which do not exclude
+// each other; so a command sets its own lock, looks for others, and backs off
+// if there are any. The byte's offset encodes what is claimed, and by whom.
+// That lets a command ignore the claims of the command whose --run or --build
+// started it.
 
 #ifndef WARPHEAT_BUILD_CLAIMS_H
 #define WARPHEAT_BUILD_CLAIMS_H
@@ -24,19 +25,20 @@
 
 namespace warpheat {
 
-/// A path names one file, or with a slash at its end, every file in a folder.
+/// The claims of this command. A path names one file or, if it ends in a slash,
+/// every file in a folder.
 class Claims {
 public:
   Claims();
   Claims(const Claims &) = delete;
   ~Claims();
 
-  /// Waits until it has all of \p Paths, and holds none of them until then.
-  llvm::Error take(llvm::ArrayRef<std::string> Paths);
+  /// Waits until all of \p Paths can be claimed, and holds no claim meanwhile.
+  llvm::Error acquire(llvm::ArrayRef<std::string> Paths);
   /// Returns how many enclosing commands have claimed this very file.
   unsigned depth(llvm::StringRef Path);
-  /// From now on, takes the claims that the processes of a build ask for in the
-  /// folder \p Requests; see build/intercept/Requests.h.
+  /// Starts a thread that acquires the claims which a build's processes request
+  /// in the folder \p Requests; see build/intercept/Requests.h.
   llvm::Error serve(const std::string &Requests);
 
 private:
@@ -45,26 +47,27 @@ private:
 
   struct OpenFolder {
     int Descriptor = -1;
-    /// The claims that this command has in it.
-    std::set<int64_t> Slots = {};
+    /// The buckets that this command has claimed in the folder.
+    std::set<int64_t> Buckets = {};
   };
 
   OpenFolder *openFolder(llvm::StringRef Path);
-  std::optional<Owner> tryTake(llvm::StringRef Path);
+  std::optional<Owner> tryAcquire(llvm::StringRef Path);
   void release();
   llvm::Error waitFor(Owner Holder, llvm::StringRef Path);
-  void answer(const std::string &Requests);
+  void answerRequests(const std::string &Requests);
 
   const Owner Self;
-  /// This command, and those that it is nested in.
-  std::set<Owner> Family;
+  std::set<Owner> SelfAndAncestors;
   std::map<llvm::sys::fs::UniqueID, OpenFolder> Folders;
-  /// The root folder, whose locks say which command waits for which.
+  /// A descriptor of the root folder, whose locks record which command waits
+  /// for which.
   const int Waits;
+  /// The holders for which a "waiting" message has been printed.
   std::set<Owner> Announced;
-  /// A locked file that tells the build that this command is alive.
+  /// A locked file, which shows the build that this command is still alive.
   int Presence = -1;
-  std::atomic<bool> IsEnding = false;
+  std::atomic<bool> IsStopping = false;
   std::thread Server;
 };
 

@@ -16,16 +16,16 @@ namespace {
 
 /// An entry of `ninja -t compdb`.
 struct NinjaEdge {
-  std::string Line;
+  std::string CommandLine;
   std::string Output;
 
   void members(auto &Map) {
-    Map("command", Line);
+    Map("command", CommandLine);
     Map("output", Output);
   }
 };
 
-// A vector of those looks for it in this namespace.
+// Parsing a vector of NinjaEdge looks fromJSON up in this namespace.
 using warpheat::fromJSON; // NOLINT(misc-unused-using-decls)
 
 } // namespace
@@ -35,8 +35,8 @@ static std::vector<std::string> filesIn(StringRef Folder, StringRef Suffix) {
       .value_or(std::vector<std::string>());
 }
 
-/// Reads what `ninja -t query` prints. Each output's inputs come back on lines
-/// of their own, without those that only set the order.
+/// Parses the output of `ninja -t query`. Returns each output's inputs, one on
+/// a line, without the order-only ones.
 static std::map<std::string, std::string> inputsByOutput(StringRef Printed) {
   std::map<std::string, std::string> Inputs;
   StringRef Output;
@@ -55,44 +55,45 @@ static std::map<std::string, std::string> inputsByOutput(StringRef Printed) {
   return Inputs;
 }
 
-/// \p Ninja is what recordNinja wrote. A folder that has gone, as a configure
-/// step's has, gives no rules.
-Error GeneratedFiles::recordRules(StringRef Ninja) const {
-  const auto [Program, Rest] = Ninja.split('\n');
+/// Asks ninja for its rules, and writes a file for each. \p NinjaRecord is the
+/// text that recordNinja wrote. A build folder that no longer exists, such as a
+/// configure step's, gives no rules.
+Error GeneratedFiles::recordRules(StringRef NinjaRecord) const {
+  const auto [Program, Rest] = NinjaRecord.split('\n');
   const auto [BuildFile, Tree] = Rest.split('\n');
-  auto Ask = [&](StringRef Tool, ArrayRef<std::string> Targets) {
+  auto RunTool = [&](StringRef Tool, ArrayRef<std::string> Targets) {
     Command Words = {Program.str(),   "-C", Tree.str(), "-f",
                      BuildFile.str(), "-t", Tool.str()};
     append_range(Words, Targets);
-    const std::string Answer = joinPath(Folder, "answer");
-    consumeError(run(Words, {.Output = Answer, .Errors = ""}).takeError());
-    return expectedToOptional(readFile(Answer)).value_or("");
+    const std::string OutputPath = joinPath(Folder, "answer");
+    consumeError(run(Words, {.Output = OutputPath, .Errors = ""}).takeError());
+    return expectedToOptional(readFile(OutputPath)).value_or("");
   };
   const std::vector<NinjaEdge> Edges =
       expectedToOptional(
-          parseJsonAs<std::vector<NinjaEdge>>(validUtf8(Ask("compdb", {}))))
+          parseJsonAs<std::vector<NinjaEdge>>(validUtf8(RunTool("compdb", {}))))
           .value_or(std::vector<NinjaEdge>());
   std::vector<std::string> Outputs;
-  const std::string Listed = Ask("targets", {"all"});
-  for (const StringRef Line : split(Listed, '\n'))
+  const std::string TargetList = RunTool("targets", {"all"});
+  for (const StringRef Line : split(TargetList, '\n'))
     // Objects are most of a project, and would make the next command too long.
     if (const auto [Output, Rule] = Line.rsplit(": ");
         !Rule.empty() && Rule != "phony" && !Output.ends_with(".o"))
       Outputs.push_back(Output.str());
   std::map<std::string, std::string> Inputs =
-      inputsByOutput(Ask("query", Outputs));
-  StringMap<StringRef> Lines;
+      inputsByOutput(RunTool("query", Outputs));
+  StringMap<StringRef> Commands;
   for (const NinjaEdge &Edge : Edges)
-    Lines[Edge.Output] = Edge.Line;
+    Commands[Edge.Output] = Edge.CommandLine;
 
-  // A command is listed under its first output, and the others follow that.
+  // ninja lists a command under its first output, and its other outputs follow.
   for (auto First = Outputs.begin(); First != Outputs.end(); ++First) {
-    const std::string Line = Lines.lookup(*First).str();
+    const std::string Line = Commands.lookup(*First).str();
     if (Line.empty())
       continue;
     const auto End =
         std::find_if(First + 1, Outputs.end(), [&](const std::string &Next) {
-          return Lines.contains(Next) || Inputs[Next] != Inputs[*First];
+          return Commands.contains(Next) || Inputs[Next] != Inputs[*First];
         });
     const std::string Name =
         utostr(hashOf(Tree.str().c_str(), Line.c_str())) + RuleSuffix;
@@ -134,7 +135,7 @@ Error GeneratedFiles::observe(function_ref<Error()> Build) {
   return Error::success();
 }
 
-/// Returns where the links in \p Folder that end in \p Suffix lead.
+/// Returns the targets of the links in \p Folder whose names end in \p Suffix.
 static std::set<std::string> linkedFiles(StringRef Folder, StringRef Suffix) {
   std::set<std::string> Files;
   for (const std::string &Link : filesIn(Folder, Suffix))
@@ -153,7 +154,7 @@ std::vector<LeftOutFile> GeneratedFiles::leftOut() const {
     if (shortPath(File) != File)
       Files.push_back({File, DeviceSide,
                        "it was linked but not compiled; if the build can make "
-                       "it, give a --clean that removes it"});
+                       "it, pass a --clean command that removes it"});
   return Files;
 }
 
@@ -185,8 +186,8 @@ Error GeneratedFiles::protect(function_ref<Error()> Build) {
   Error Failure = Build();
   bool Repeats = reportKept() || HasProtected;
   HasProtected = Repeats;
-  // Of a rule with several targets, make names only one that is out of date. So
-  // the build is repeated until all of them have been marked as new.
+  // If a rule has several outdated targets, make names only one of them. So the
+  // build is repeated until all of them have been touched.
   for (; !Failure && Repeats; Repeats = reportKept())
     Failure = Build();
   std::ignore = sys::fs::remove(Marking);
@@ -207,11 +208,11 @@ Error GeneratedFiles::restoreOriginals() {
   }
   for (const std::string &Link : filesIn(Folder, SymlinkSuffix)) {
     std::error_code Cause;
-    const auto Place = std::filesystem::read_symlink(Link, Cause);
-    if (!std::filesystem::is_symlink(Place, Cause) &&
+    const auto LinkPath = std::filesystem::read_symlink(Link, Cause);
+    if (!std::filesystem::is_symlink(LinkPath, Cause) &&
         std::filesystem::is_symlink(Link + SymlinkTextSuffix, Cause)) {
-      std::filesystem::remove(Place, Cause);
-      std::filesystem::copy_symlink(Link + SymlinkTextSuffix, Place, Cause);
+      std::filesystem::remove(LinkPath, Cause);
+      std::filesystem::copy_symlink(Link + SymlinkTextSuffix, LinkPath, Cause);
     }
   }
   return Error::success();

@@ -1,5 +1,5 @@
-// What --build tells the library that it preloads (intercept/Intercept.cpp),
-// and the files in which that library answers.
+// The settings that --build passes to the library that it preloads
+// (intercept/Intercept.cpp), and the files through which the two communicate.
 
 #ifndef WARPHEAT_BUILD_INTERCEPTJOB_H
 #define WARPHEAT_BUILD_INTERCEPTJOB_H
@@ -11,7 +11,7 @@ namespace warpheat {
 /// Names the file of the BuildJob.
 constexpr char BuildJobVariable[] = "WARPHEAT_BUILD_JOB";
 
-/// The compilers before which the launcher is put.
+/// The compilers that are run through the launcher.
 enum class Intercepted : char { None, GpuCompilers, AlsoGcc };
 
 /// Which compiled files make and ninja are to believe are out of date. Each
@@ -20,7 +20,7 @@ enum class Outdated : char {
   Nothing,
   /// Programs and libraries that hold or call GPU code.
   GpuLinks,
-  /// Objects that do.
+  /// Object files that hold or call GPU code.
   GpuFiles,
   /// Whatever Clang or GCC compiled.
   HostFiles,
@@ -28,14 +28,14 @@ enum class Outdated : char {
 
 /// The part of a BuildJob that the library reads.
 template <typename Types> struct InterceptJobOf {
-  /// Unless this is None, Launcher is the path of `warpheat`.
+  /// Unless Compilers is None, Launcher is the path of `warpheat`.
   Intercepted Compilers = Intercepted::None;
   Types::Text Launcher = {};
-  /// A library for each link to take, once that file exists.
+  /// A library to add to each link, once that file exists.
   Types::Text LinkAlso = {};
 
-  /// A time, in nanoseconds since 1970. The next two members apply to files
-  /// that are older than it; if it is 0, to none.
+  /// A time, in nanoseconds since 1970. Files and ChangedSources apply only to
+  /// files that are older, and so to none if this is 0.
   long ChangedAt = 0;
   Outdated Files = Outdated::Nothing;
   /// The real paths of sources that are to look as if changed at that time.
@@ -43,7 +43,7 @@ template <typename Types> struct InterceptJobOf {
 
   /// The folder in which processes ask for claims (build/Claims.h).
   Types::Text RequestsFolder = {};
-  /// The folder of build/GeneratedFiles.h.
+  /// The working folder of GeneratedFiles (build/GeneratedFiles.h).
   Types::Text GeneratedFolder = {};
 
   void members(auto &Map) {
@@ -58,47 +58,53 @@ template <typename Types> struct InterceptJobOf {
   }
 };
 
-/// In RequestsFolder: a file that holds a path, and is removed when it is
-/// answered; a file that says why a claim was refused; and a locked file that
-/// is named for the machine on which Warpheat runs.
+// These files are in RequestsFolder.
+
+/// Holds a path to claim, and is removed once the request is answered.
 constexpr char RequestSuffix[] = ".request";
+/// Holds the reason why a claim was refused.
 constexpr char RefusalName[] = "refusal";
+/// Is locked while Warpheat runs. The machine's name follows the prefix.
 constexpr char PresencePrefix[] = "present-on-";
 
-/// In GeneratedFolder: a file that is as old as the command; one that exists
-/// while the targets of skipped rules are to be marked as new, and is as old as
-/// that; a link to each such target; a link to each file whose new contents
-/// were discarded; the folder, program and build file of each ninja; ninja's
-/// rules; beside each saved original, a link to its place; a link to each file
-/// that a compiler or linker wrote under orders; and one to each old file of
-/// GPU code that a linker read.
+// These files are in GeneratedFolder.
+
+/// Its time is when the command's first build started.
 constexpr char StartedName[] = "started";
+/// Exists during GeneratedFiles::protect, and its time is when that started.
 constexpr char MarkingName[] = "marking";
+/// Links to the target of a skipped rule.
 constexpr char SkippedSuffix[] = ".skipped";
+/// Links to a file whose new contents were discarded.
 constexpr char KeptSuffix[] = ".kept";
+/// Holds the program, build file and folder of a ninja that ran.
 constexpr char NinjaSuffix[] = ".ninja";
+/// Holds the targets and inputs of one of ninja's rules.
 constexpr char RuleSuffix[] = ".rule";
+/// Lies beside a saved original, and links to the file that it was copied from.
 constexpr char OriginalSuffix[] = ".original";
+/// Links to a file that an intercepted compiler or linker wrote.
 constexpr char WrittenSuffix[] = ".written";
+/// Links to a file with GPU code that was linked without being rebuilt.
 constexpr char LeftOutSuffix[] = ".left-out";
-/// For an original that was a symbolic link: a link to its place, and beside
-/// that, a copy of it.
+/// Links to the path of an original that was a symbolic link.
 constexpr char SymlinkSuffix[] = ".symlink";
+/// Follows SymlinkSuffix, and names a copy of that symbolic link.
 constexpr char SymlinkTextSuffix[] = ".text";
 
 // The next two variables cannot be in the job, since each recipe has its own.
 
-/// The files that a recipe may not replace (build/intercept/Writes.h). Its
-/// first value has room for any other.
+/// Says which files a recipe may not replace (build/intercept/Writes.h). It is
+/// overwritten in place, so its initial value is as long as any other.
 constexpr char KeptVariable[] = "WARPHEAT_RECIPE_KEEPS";
 constexpr char NothingKept[] = "-0000000000000000";
 /// make sets this for each recipe: its target's absolute path, a line break,
-/// and the prerequisites that are newer. A rule of ninja's has tabs between its
-/// targets, and a line for each input.
+/// and the prerequisites that are newer. A ninja rule's file is similar, but
+/// has tabs between its targets, and a line for each input.
 constexpr char RuleVariable[] = "WARPHEAT_RECIPE";
 
-/// Names a rule or an original. This is FNV-1a, since the library cannot use
-/// LLVM.
+/// Returns the hash that names the file of a rule or an original. This is
+/// FNV-1a, since the preloaded library cannot use LLVM.
 inline unsigned long hashOf(const char *Folder, const char *Name) {
   unsigned long Hash = 0xcbf29ce484222325;
   const char *const Parts[] = {Folder, Name};

@@ -1,4 +1,4 @@
-// Builds by one compiler command, which links the program.
+// Implements Builds for a single compiler command that links the program.
 
 #include "build/Builds.h"
 
@@ -28,7 +28,7 @@ static Expected<std::string> namedOutput(const Command &Compiler,
     return Flags.takeError();
   if (Flags->concernDevice())
     return failure("{0} adds the profile flags for device code itself; remove "
-                   "them, or put them behind -Xarch_host",
+                   "them, or put -Xarch_host before each",
                    Workflow);
 
   if (isNvcc(*Words))
@@ -51,118 +51,123 @@ static Expected<std::string> namedOutput(const Command &Compiler,
 
 Expected<std::string> outputOf(const Command &Compiler, StringRef Workflow) {
   Expected<std::string> Output = namedOutput(Compiler, Workflow);
-  // Each build takes its place in turn.
+  // Each build replaces this file, so it cannot be a device such as /dev/null.
   if (Output && sys::fs::exists(*Output) && !sys::fs::is_regular_file(*Output))
     return failure("{0} needs a program to run, and {1} is not a file",
                    Workflow, *Output);
   return Output;
 }
 
-/// The libraries of a toolkit, outside this folder, are no part of the project.
+/// Returns true for an object or library that has kernels but no coverage
+/// mappings for them. Files outside the current folder, such as a toolkit's
+/// libraries, are not part of the project.
 static bool holdsUncoveredKernels(StringRef Path) {
-  const std::string Whole = normalPath(Path);
-  if (shortPath(Whole) == Whole || !Regex(R"(\.(o|a|so)$)").match(Path))
+  const std::string Normalized = normalPath(Path);
+  if (shortPath(Normalized) == Normalized ||
+      !Regex(R"(\.(o|a|so)$)").match(Path))
     return false;
-  const Product File = Product::at(Whole.c_str());
+  const Product File = Product::at(Normalized.c_str());
   return File.HoldsKernels && !File.HasDeviceMappings;
 }
 
 namespace {
 
-/// The builds of one compiler command. A copy of each is kept, to go back to.
+/// The builds of one compiler command. A copy of each is kept for install.
 class ProgramBuilds final : public Builds {
 public:
-  ProgramBuilds(const BuildCommand &Given, const ScratchFolder &Scratch)
-      : Builds(Given, Scratch) {}
+  ProgramBuilds(const BuildCommand &UserBuild, const ScratchFolder &Scratch)
+      : Builds(UserBuild, Scratch) {}
   ~ProgramBuilds() override {
     if (Error Failure = undo())
       say("{0}", toString(std::move(Failure)));
   }
 
-  Error make(StringRef Name, const Recipe &How) override {
-    if (Error Failure = Earlier ? Error::success() : begin())
+  Error make(StringRef Name, const BuildConfig &Config) override {
+    if (Error Failure = Original ? Error::success() : begin())
       return Failure;
-    Command Words = Given.Compiler;
-    Words.insert(Words.begin() + 1, How.Flags.begin(), How.Flags.end());
-    const std::string Shown = quoted(Words);
+    Command Words = UserBuild.Compiler;
+    Words.insert(Words.begin() + 1, Config.Flags.begin(), Config.Flags.end());
+    const std::string ShownCommand = quoted(Words);
     Words.insert(Words.begin(), warpheatPath());
     Environment Variables;
-    if (Error Failure = addJob({.Options = How.Options}, Variables))
+    if (Error Failure = addJob({.Options = Config.Options}, Variables))
       return Failure;
-    if (Error Failure = Earlier->replace(
-            [&] { return runQuietly(Name, Words, Variables, Shown); }))
+    if (Error Failure = Original->replace(
+            [&] { return runQuietly(Name, Words, Variables, ShownCommand); }))
       return Failure;
-    // The compiler's warnings, which the other builds would repeat.
-    if (How.Flags.empty())
+    // Print the compiler's warnings only for the plain build, since the other
+    // builds would repeat them.
+    if (Config.Flags.empty())
       errs() << log();
     Current = Name;
-    return copyFile(Given.Program, saved(Name));
+    return copyFile(UserBuild.Program, savedCopy(Name));
   }
 
   Error install(StringRef Name) override {
     Current = Name;
-    return Earlier->replace(
-        [&] { return copyFile(saved(Name), Given.Program); });
+    return Original->replace(
+        [&] { return copyFile(savedCopy(Name), UserBuild.Program); });
   }
 
   Expected<std::vector<Mapping>> mappings() override {
     // A run may have removed or replaced the program.
-    return readMappings(saved(Current));
+    return readMappings(savedCopy(Current));
   }
 
   Expected<std::vector<std::string>> objects() override {
-    return std::vector{saved(Current)};
+    return std::vector{savedCopy(Current)};
   }
 
   std::vector<LeftOutFile> leftOut() const override {
     std::vector<LeftOutFile> Files;
-    for (const std::string &Word : drop_begin(Given.Compiler))
-      if (Word != Given.Program && holdsUncoveredKernels(Word))
+    for (const std::string &Word : drop_begin(UserBuild.Compiler))
+      if (Word != UserBuild.Program && holdsUncoveredKernels(Word))
         Files.push_back({normalPath(Word), DeviceSide,
-                         "the command only links it; give it the source, or "
-                         "use --build"});
+                         "the command only links it; pass the source instead, "
+                         "or use --build"});
     return Files;
   }
 
   Error undo() override {
-    return Earlier ? std::exchange(Earlier, nullptr)->putBack()
-                   : Error::success();
+    return Original ? std::exchange(Original, nullptr)->putBack()
+                    : Error::success();
   }
 
   void keep() override {
-    if (Earlier)
-      std::exchange(Earlier, nullptr)->discard();
+    if (Original)
+      std::exchange(Original, nullptr)->discard();
   }
 
 private:
   Error begin() {
-    // No other command claims the second name. It only keeps a --build out of
-    // this folder, whose objects the compiler may read.
-    if (Error Failure =
-            Claimed.take({Given.Program, "warpheat-" + itostr(getpid())}))
+    // No other command claims the second name. That claim only keeps another
+    // command's --build out of the current folder, whose objects the compiler
+    // may read.
+    if (Error Failure = Claimed.acquire(
+            {UserBuild.Program, "warpheat-" + itostr(getpid())}))
       return Failure;
-    auto Aside =
-        std::make_unique<SetAside>(Given.Program, Claimed.depth(Given.Program));
+    auto Aside = std::make_unique<SetAside>(UserBuild.Program,
+                                            Claimed.depth(UserBuild.Program));
     if (Error Failure = Aside->begin())
       return Failure;
-    Earlier = std::move(Aside);
+    Original = std::move(Aside);
     return Error::success();
   }
 
-  std::string saved(StringRef Name) const {
+  std::string savedCopy(StringRef Name) const {
     return Scratch.file(Name + ".build");
   }
 
   /// The user's own program, from the first build until undo or keep.
-  std::unique_ptr<SetAside> Earlier;
+  std::unique_ptr<SetAside> Original;
   std::string Current;
 };
 
 } // namespace
 
-std::unique_ptr<Builds> programBuilds(const BuildCommand &Given,
+std::unique_ptr<Builds> programBuilds(const BuildCommand &UserBuild,
                                       const ScratchFolder &Scratch) {
-  return std::make_unique<ProgramBuilds>(Given, Scratch);
+  return std::make_unique<ProgramBuilds>(UserBuild, Scratch);
 }
 
 } // namespace warpheat

@@ -9,14 +9,14 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Returns the names that a compile defines as kernels, or takes from
-/// elsewhere. Fails for an output that is not an object file.
-static Expected<StringSet<>> namesIn(const CompileRecord &Made,
+/// Returns the kernels that a compile defines, and the undefined symbols that
+/// it refers to. Fails if an output is not an object file.
+static Expected<StringSet<>> namesIn(const CompileRecord &Record,
                                      StringRef Store) {
-  StringSet<> Names(from_range, Made.Kernels);
-  for (size_t Index = 0; Index < Made.Outputs.size(); ++Index) {
+  StringSet<> Names(from_range, Record.Kernels);
+  for (size_t Index = 0; Index < Record.Outputs.size(); ++Index) {
     Expected<StringSet<>> Undefined =
-        undefinedSymbols(storedOutput(Store, Made.Key, Index));
+        undefinedSymbols(storedOutput(Store, Record.Key, Index));
     if (!Undefined)
       return Undefined.takeError();
     Names.insert_range(Undefined->keys());
@@ -24,31 +24,32 @@ static Expected<StringSet<>> namesIn(const CompileRecord &Made,
   return Names;
 }
 
-Error ReusedObjects::prepare(const Recipe &How, const std::string &Store) {
+Error ReusedObjects::prepare(const BuildConfig &Config,
+                             const std::string &Store) {
   if (FirstStore.empty())
     FirstStore = Store;
-  if (How.Changes.empty())
+  if (Config.Changes.empty())
     return Error::success();
   Expected<std::vector<CompileRecord>> Records = readRecords(FirstStore);
   if (!Records)
     return Records.takeError();
-  for (const CompileRecord &Made : *Records) {
+  for (const CompileRecord &Record : *Records) {
     // Another file's kernel may run the lines of relocatable code.
-    if (!Made.ListsKernels || (Made.IsRelocatable && How.Options.Heat))
+    if (!Record.ListsKernels || (Record.IsRelocatable && Config.Options.Heat))
       continue;
     const std::optional<StringSet<>> Names =
-        expectedToOptional(namesIn(Made, FirstStore));
+        expectedToOptional(namesIn(Record, FirstStore));
     if (!Names)
       continue;
     std::string Changes;
-    for (const auto &[Name, Change] : How.Changes)
+    for (const auto &[Name, Change] : Config.Changes)
       if (Names->contains(Name))
         Changes += formatv("{0} {1}\n", Name, Change);
-    const auto [Known, IsNew] = Stores.try_emplace(
-        {Made.Key, Changes}, Changes.empty() ? FirstStore : Store);
-    if (Known->second != Store)
-      if (Error Failure =
-              writeFile(joinPath(Store, Made.Key + ReuseSuffix), Known->second))
+    const auto [Entry, IsNew] = Stores.try_emplace(
+        {Record.Key, Changes}, Changes.empty() ? FirstStore : Store);
+    if (Entry->second != Store)
+      if (Error Failure = writeFile(joinPath(Store, Record.Key + ReuseSuffix),
+                                    Entry->second))
         return Failure;
   }
   return Error::success();

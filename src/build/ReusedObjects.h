@@ -5,17 +5,18 @@
 
 namespace warpheat {
 
-/// Spares a build of a tree the compiles that it would not change, by answering
-/// them from the store of an earlier build.
+/// Avoids recompiling the files that a build's flags would not change, by
+/// reusing their outputs from the store of an earlier build.
 class ReusedObjects {
 public:
-  /// Prepares the empty \p Store for a build with that recipe. The first build
-  /// must be the one that others change.
-  llvm::Error prepare(const Recipe &How, const std::string &Store);
+  /// Prepares the empty \p Store for a build with \p Config. The first call
+  /// must be for the baseline, to which BuildConfig::Changes are relative.
+  llvm::Error prepare(const BuildConfig &Config, const std::string &Store);
 
 private:
   std::string FirstStore;
-  /// By a compile's key, and by what a recipe has changed in it.
+  /// Maps a compile's key, and the changes that affect it, to the store that
+  /// has its outputs.
   std::map<std::pair<std::string, std::string>, std::string> Stores;
 };
 

@@ -17,8 +17,8 @@ static std::string folderFor(StringRef Program, unsigned Depth) {
                       ".warpheat-aside" + (Depth == 0 ? "" : utostr(Depth)));
 }
 
-/// Returns text that changes whenever the file is written or replaced. It is
-/// empty only if there is nothing, not even a link to nothing.
+/// Returns text that changes whenever the file is written or replaced. The text
+/// is empty only if the path does not exist, not even as a dangling link.
 static std::string stampOf(StringRef Path) {
   sys::fs::file_status Status;
   if (sys::fs::status(Path, Status, /*follow=*/false))
@@ -30,18 +30,19 @@ static std::string stampOf(StringRef Path) {
 SetAside::SetAside(std::string Program, unsigned Depth)
     : Program(std::move(Program)), Depth(Depth),
       Folder(folderFor(this->Program, Depth)),
-      Earlier(joinPath(Folder, "earlier")), Stamp(joinPath(Folder, "stamp")) {}
+      Original(joinPath(Folder, "earlier")), Stamp(joinPath(Folder, "stamp")) {}
 
-/// Returns false if the user has built the program again since the crash.
-bool SetAside::holdsOwnBuild() const {
-  const std::string InPlace = stampOf(Program);
-  if (InPlace.empty())
+/// Returns false if the user has rebuilt the program since Warpheat was killed.
+bool SetAside::holdsWarpheatBuild() const {
+  const std::string CurrentStamp = stampOf(Program);
+  if (CurrentStamp.empty())
     return true;
-  if (const auto Placed = expectedToOptional(readFile(Stamp)))
-    return *Placed == InPlace;
-  // The crash came during a compile, which may have gone on. A linker makes its
-  // output executable last, and a build with counters names its raw files.
-  return !stampOf(Earlier).empty() && !sys::fs::is_symlink_file(Program) &&
+  if (const auto SavedStamp = expectedToOptional(readFile(Stamp)))
+    return *SavedStamp == CurrentStamp;
+  // Warpheat was killed during a compile, which may have continued. A linker
+  // makes its output executable last, and an instrumented program contains the
+  // name of its raw files.
+  return !stampOf(Original).empty() && !sys::fs::is_symlink_file(Program) &&
          (!sys::fs::can_execute(Program) ||
           StringRef(expectedToOptional(readFile(Program)).value_or(""))
               .contains("profraw"));
@@ -53,7 +54,7 @@ Error SetAside::recover() {
   SetAside Nested(Program, Depth + 1);
   if (Error Failure = Nested.recover())
     return Failure;
-  if (!holdsOwnBuild()) {
+  if (!holdsWarpheatBuild()) {
     discard();
     return Error::success();
   }
@@ -65,10 +66,10 @@ Error SetAside::recover() {
 Error SetAside::begin() {
   if (Error Failure = recover())
     return Failure;
-  // Without its folder the compile fails, and says so itself.
+  // If the program's folder is missing, the compile fails with its own message.
   std::error_code Cause = sys::fs::create_directory(Folder);
   if (!Cause)
-    Cause = sys::fs::rename(Program, Earlier);
+    Cause = sys::fs::rename(Program, Original);
   if (!Cause || Cause == std::errc::no_such_file_or_directory)
     return Error::success();
   discard();
@@ -76,21 +77,21 @@ Error SetAside::begin() {
                  Cause.message());
 }
 
-Error SetAside::replace(function_ref<Error()> Place) {
+Error SetAside::replace(function_ref<Error()> WriteBuild) {
   std::ignore = sys::fs::remove(Stamp);
-  if (Error Failure = Place())
+  if (Error Failure = WriteBuild())
     return Failure;
-  // A run may have cleaned the folder away. Only recovery needs the stamp.
+  // A run may have removed the folder. Only recovery needs the stamp.
   consumeError(writeFile(Stamp, stampOf(Program)));
   return Error::success();
 }
 
 Error SetAside::putBack() {
-  if (stampOf(Earlier).empty())
+  if (stampOf(Original).empty())
     std::ignore = sys::fs::remove(Program);
-  else if (const std::error_code Cause = sys::fs::rename(Earlier, Program))
+  else if (const std::error_code Cause = sys::fs::rename(Original, Program))
     return failure("cannot put {0} back: {1}; it is kept as {2}", Program,
-                   Cause.message(), Earlier);
+                   Cause.message(), Original);
   discard();
   return Error::success();
 }

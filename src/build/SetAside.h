@@ -1,5 +1,5 @@
-// The builds of a compiler command take the place of the user's own program.
-// Meanwhile that waits in a hidden folder beside it. It is moved and not
+// The builds of a compiler command replace the user's own program, which is
+// kept meanwhile in a hidden folder beside it. The program is moved and not
 // copied, so it comes back as the same file, with its hard links, permissions
 // and times, or as the same symbolic link. If Warpheat is killed, the next
 // command for that program finds the folder and puts the program back.
@@ -20,22 +20,23 @@ public:
 
   /// Moves the program away, if there is one. The caller must have claimed it.
   llvm::Error begin();
-  /// Calls \p Place, which puts a build where the program was.
-  llvm::Error replace(llvm::function_ref<llvm::Error()> Place);
+  /// Calls \p WriteBuild, which puts a build where the program was.
+  llvm::Error replace(llvm::function_ref<llvm::Error()> WriteBuild);
   /// Removes that build, and moves the program back.
   llvm::Error putBack();
-  /// Removes the program for good, as a plain compile would have.
+  /// Deletes the user's program, which a plain compile would have overwritten.
   void discard();
 
 private:
   llvm::Error recover();
-  bool holdsOwnBuild() const;
+  bool holdsWarpheatBuild() const;
 
   const std::string Program;
   const unsigned Depth;
   const std::string Folder;
-  /// In that folder: the user's program, and which file is in its place.
-  const std::string Earlier;
+  /// The user's program, in Folder.
+  const std::string Original;
+  /// A file in Folder with the size and time of the build that replaced it.
   const std::string Stamp;
 };
 

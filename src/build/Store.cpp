@@ -21,22 +21,23 @@ namespace warpheat {
 
 static constexpr StringLiteral RecordSuffix = ".json";
 
-/// JSON holds only UTF-8, and a path may be any bytes. So a record's file has
-/// each as a C literal.
-static CompileRecord withPaths(CompileRecord Made,
+/// Returns \p Record with \p Convert applied to each path. JSON holds only
+/// UTF-8, and a path may be any bytes, so a record's file has each path as a C
+/// literal.
+static CompileRecord withPaths(CompileRecord Record,
                                std::string (*Convert)(StringRef)) {
-  for (std::string &Path : concat<std::string>(Made.Sources, Made.Outputs))
+  for (std::string &Path : concat<std::string>(Record.Sources, Record.Outputs))
     Path = Convert(Path);
-  Made.Depfile = Convert(Made.Depfile);
-  Made.Stamp = Convert(Made.Stamp);
-  return Made;
+  Record.Depfile = Convert(Record.Depfile);
+  Record.Stamp = Convert(Record.Stamp);
+  return Record;
 }
 
 static Expected<CompileRecord> readRecord(StringRef File) {
-  Expected<CompileRecord> Written = readJson<CompileRecord>(File);
-  if (!Written)
-    return Written;
-  return withPaths(std::move(*Written), unquoted);
+  Expected<CompileRecord> Quoted = readJson<CompileRecord>(File);
+  if (!Quoted)
+    return Quoted;
+  return withPaths(std::move(*Quoted), unquoted);
 }
 
 std::string storedOutput(StringRef Store, StringRef Key, size_t Index) {
@@ -74,11 +75,11 @@ private:
   std::string stored(const Twine &Suffix) const {
     return joinPath(Job.Store, Record.Key + Suffix);
   }
-  bool isFresh(const CompileRecord &Earlier) const;
+  bool isFresh(const CompileRecord &Previous) const;
   bool findStored();
   Error restore();
-  Expected<int> compileWithGcc(const Command &Run);
-  Error store(const Compiled &Made, const ScratchFolder &Scratch);
+  Expected<int> compileWithGcc(const Command &GccCommand);
+  Error store(const Compiled &Result, const ScratchFolder &Scratch);
   Error writeRecord(StringRef Folder) const;
 
   const Command Words;
@@ -88,15 +89,15 @@ private:
 
 } // namespace
 
-bool StoredCompile::isFresh(const CompileRecord &Earlier) const {
-  Command Read =
+bool StoredCompile::isFresh(const CompileRecord &Previous) const {
+  Command Inputs =
       splitWords(expectedToOptional(readFile(stored(".d"))).value_or(""));
-  append_range(Read, Words);
+  append_range(Inputs, Words);
   const sys::TimePoint<> Started = changeTime(stored(".started"));
-  return all_of(Read, [&](StringRef Word) {
+  return all_of(Inputs, [&](StringRef Word) {
     return changeTime(Word) < Started ||
-           absolutePath(Word) == Earlier.Depfile ||
-           is_contained(Earlier.Outputs, absolutePath(Word));
+           absolutePath(Word) == Previous.Depfile ||
+           is_contained(Previous.Outputs, absolutePath(Word));
   });
 }
 
@@ -117,33 +118,38 @@ Error StoredCompile::restore() {
   return writeRecord(Job.RecordsFolder);
 }
 
-/// Other host code compiles the same under any of the flags.
+/// Returns true if an object uses the GPU. Other host code compiles the same
+/// whatever the job's flags are.
 static bool mayCallGpu(const std::string &Object) {
   return Product::at(Object.c_str()).UsesGpu;
 }
 
-/// For links that Clang does not drive; see Intercept.cpp.
-static void offerProfileRuntime(const Compiled &Made, StringRef Store) {
+/// Puts a symbolic link to Clang's profile runtime in the store. Intercept.cpp
+/// adds that library to the links that Clang does not drive.
+static void addProfileRuntimeLink(const Compiled &Result, StringRef Store) {
   const std::string Link = joinPath(Store, ProfileRuntimeName);
-  if (Made.ResourceFolder.empty() || sys::fs::exists(Link))
+  if (Result.ResourceFolder.empty() || sys::fs::exists(Link))
     return;
   for (const std::string &Library :
-       expectedToOptional(findFiles(joinPath(Made.ResourceFolder, "lib"), ".a"))
+       expectedToOptional(
+           findFiles(joinPath(Result.ResourceFolder, "lib"), ".a"))
            .value_or(std::vector<std::string>()))
     if (sys::path::filename(Library).starts_with("libclang_rt.profile") &&
-        StringRef(Library).contains(Made.HostArchitecture))
+        StringRef(Library).contains(Result.HostArchitecture))
       std::ignore = sys::fs::create_link(Library, Link);
 }
 
-Error StoredCompile::store(const Compiled &Made, const ScratchFolder &Scratch) {
-  static_cast<Compiled &>(Record) = Made;
+Error StoredCompile::store(const Compiled &Result,
+                           const ScratchFolder &Scratch) {
+  static_cast<Compiled &>(Record) = Result;
   if (Record.Outputs.empty() ||
       (!Record.HasDeviceCode && !Job.Options.CoversHost &&
        none_of(Record.Outputs, mayCallGpu)))
     return Error::success();
 
-  // Unless make's target is a stamp, removing the outputs has it compile again.
-  // ninja does not name its target, but CMake never hides an object.
+  // Removing the outputs makes the build compile again, unless make's target is
+  // a stamp file. ninja's target is not known here, but CMake's targets are
+  // always the objects themselves.
   const char *Target = getenv(RuleVariable);
   if (any_of(Record.Outputs, [&](StringRef Output) {
         return Output.contains("/CMakeFiles/") ||
@@ -155,9 +161,10 @@ Error StoredCompile::store(const Compiled &Made, const ScratchFolder &Scratch) {
     Record.Stamp = Target;
 
   if (Job.Options.CoversHost)
-    offerProfileRuntime(Made, Job.Store);
+    addProfileRuntimeLink(Result, Job.Store);
 
-  // First, so that the outputs are removed even if the rest fails.
+  // The record comes first, so that the outputs are removed later even if the
+  // rest of this function fails.
   if (Error Failure = writeRecord(Job.RecordsFolder))
     return Failure;
   for (const auto [Index, Output] : enumerate(Record.Outputs))
@@ -167,7 +174,8 @@ Error StoredCompile::store(const Compiled &Made, const ScratchFolder &Scratch) {
   if (!Record.Depfile.empty())
     if (Error Failure = copyFile(Record.Depfile, stored(".d")))
       return Failure;
-  // An object of link-time optimization would not show them.
+  // The mappings are saved separately, since they could not be read from an
+  // object for link-time optimization.
   Expected<std::string> Mappings = gatherMappings(Scratch.path());
   if (!Mappings)
     return Mappings.takeError();
@@ -175,33 +183,35 @@ Error StoredCompile::store(const Compiled &Made, const ScratchFolder &Scratch) {
                     writeRecord(Job.Store));
 }
 
-/// True if the store has outputs that are up to date. Takes their record.
+/// Returns true if the store has up-to-date outputs, and then loads their
+/// record.
 bool StoredCompile::findStored() {
-  const std::optional<CompileRecord> Earlier =
+  const std::optional<CompileRecord> Previous =
       expectedToOptional(readRecord(stored(RecordSuffix)));
-  if (!Earlier || !isFresh(*Earlier))
+  if (!Previous || !isFresh(*Previous))
     return false;
-  Record = *Earlier;
+  Record = *Previous;
   return true;
 }
 
-Expected<int> StoredCompile::compileWithGcc(const Command &Run) {
+Expected<int> StoredCompile::compileWithGcc(const Command &GccCommand) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  Compiled Made;
-  Expected<int> Status = compileWithGcov(Run, {}, Job.Options, *Scratch, Made);
+  Compiled Result;
+  Expected<int> Status =
+      compileWithGcov(GccCommand, {}, Job.Options, *Scratch, Result);
   if (Status && *Status == 0)
-    if (Error Failure = store(Made, *Scratch))
+    if (Error Failure = store(Result, *Scratch))
       return Failure;
   return Status;
 }
 
 Expected<int> StoredCompile::run() {
-  BuildJob Elsewhere = Job;
-  Elsewhere.Store =
+  BuildJob ReuseJob = Job;
+  ReuseJob.Store =
       expectedToOptional(readFile(stored(ReuseSuffix))).value_or(Job.Store);
-  StoredCompile Reused(Words, std::move(Elsewhere));
+  StoredCompile Reused(Words, std::move(ReuseJob));
   for (StoredCompile *Compile : {this, &Reused})
     if (Compile->findStored()) {
       Error Failure = Compile->restore();
@@ -210,21 +220,21 @@ Expected<int> StoredCompile::run() {
   std::ignore = sys::fs::remove(stored(RecordSuffix));
   if (Error Failure = writeFile(stored(".started"), ""))
     return Failure;
-  Expected<ScratchFolder> ForStubs = ScratchFolder::create();
-  if (!ForStubs)
-    return ForStubs.takeError();
-  Command Changed = Words;
-  if (auto Cudart = find_if(Changed, namesCudart);
-      Cudart != Changed.end() && Cudart[-1] != "-o" && Job.Options.OnCpu &&
+  Expected<ScratchFolder> StubsFolder = ScratchFolder::create();
+  if (!StubsFolder)
+    return StubsFolder.takeError();
+  Command NewWords = Words;
+  if (auto Cudart = find_if(NewWords, namesCudart);
+      Cudart != NewWords.end() && Cudart[-1] != "-o" && Job.Options.OnCpu &&
       !isNvcc(Words)) {
-    Expected<Command> Stubs = cudartStubsFor(Words, *ForStubs);
+    Expected<Command> Stubs = cudartStubsFor(Words, *StubsFolder);
     if (!Stubs)
       return Stubs.takeError();
     Cudart -= Cudart[-1] == "-Xlinker" ? 1 : 0;
-    Changed.insert(Cudart, Stubs->begin(), Stubs->end());
+    NewWords.insert(Cudart, Stubs->begin(), Stubs->end());
   }
   if (coversWithGcc(Words, Job))
-    return compileWithGcc(Changed);
+    return compileWithGcc(NewWords);
 
   Command Flags = {"-Xarch_device", "-fno-profile-generate",
                    "-Xarch_device", "-fno-profile-instr-generate",
@@ -232,11 +242,11 @@ Expected<int> StoredCompile::run() {
                    "-Xarch_device", "-fno-coverage-mapping",
                    "-Xarch_device", "-fno-coverage-mcdc"};
   append_range(Flags, Job.Flags);
-  Changed.insert(find(Changed, "--"), Flags.begin(), Flags.end());
+  NewWords.insert(find(NewWords, "--"), Flags.begin(), Flags.end());
   return compileInBuild(
-      Changed, Words, Job.Options,
-      [&](const Compiled &Made, const ScratchFolder &Scratch) {
-        return store(Made, Scratch);
+      NewWords, Words, Job.Options,
+      [&](const Compiled &Result, const ScratchFolder &Scratch) {
+        return store(Result, Scratch);
       });
 }
 

@@ -1,7 +1,7 @@
 // `optimize` goes back and forth between builds of one tree. It does so with
-// the user's own build command, so that whatever links or copies an object
-// follows it. To make that quick, each compile stores its outputs, and is later
-// answered from the store, unless something that it read has changed since.
+// the user's own build command, so that whatever links or copies an object is
+// updated too. To make that quick, each compile stores its outputs. When it
+// runs again, they are copied from the store, unless an input has changed.
 
 #ifndef WARPHEAT_BUILD_STORE_H
 #define WARPHEAT_BUILD_STORE_H
@@ -12,12 +12,12 @@
 
 namespace warpheat {
 
-/// In the store: the copy of each output, and a link to Clang's runtime for
-/// host counters.
+/// Ends the name of the stored copy of an output.
 constexpr char StoredOutputSuffix[] = ".output";
+/// Names the store's symbolic link to Clang's runtime for host counters.
 constexpr char ProfileRuntimeName[] = "profile-runtime.a";
-/// After a compile's key: holds the path of another store, whose outputs for
-/// that compile serve this build too.
+/// Follows a compile's key. The file holds the path of another store, whose
+/// outputs for that compile are valid for this build too.
 constexpr char ReuseSuffix[] = ".reuse";
 
 std::string storedOutput(llvm::StringRef Store, llvm::StringRef Key,
@@ -26,9 +26,9 @@ std::string storedOutput(llvm::StringRef Store, llvm::StringRef Key,
 /// Records a compile whose outputs depend on the flags. It lists sources only
 /// if those must look changed for the compile to run again.
 struct CompileRecord : Compiled {
-  /// The same whenever this command runs in this folder.
+  /// A hash of the command and its working folder.
   std::string Key;
-  /// make's target, if that stands for the outputs and is not one of them.
+  /// make's target, if it is a stamp file and not one of the outputs.
   std::string Stamp;
 
   void members(auto &Map) {
@@ -50,8 +50,8 @@ llvm::Expected<std::vector<CompileRecord>> readRecords(llvm::StringRef Folder);
 /// Returns true if the command is GCC's, and gets gcov's counters.
 bool coversWithGcc(const Command &Words, const BuildJob &Job);
 
-/// Compiles with the job's flags and stores the outputs, or takes them from the
-/// store. Returns the exit status.
+/// Compiles with the job's flags and stores the outputs, or copies them from
+/// the store. Returns the exit status.
 llvm::Expected<int> compileThroughStore(const Command &Words, BuildJob Job);
 
 } // namespace warpheat

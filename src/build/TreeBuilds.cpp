@@ -1,16 +1,16 @@
-// Builds by the user's own shell command. Each Clang or nvcc that it starts
-// becomes the launcher (build/intercept/Intercept.cpp), which follows the
-// BuildJob. Where host code is covered, so does each GCC.
+// Implements Builds for the user's own shell command. Each Clang or nvcc that
+// it starts becomes the launcher (build/intercept/Intercept.cpp), which follows
+// the BuildJob. Where host code is covered, so does each GCC.
 //
 // The first build runs the command as it is, which brings the tree up to date.
-// It then runs it again with the compiled files that need the flags looking out
-// of date, and so learns which objects those are. To change the flags is then
-// to remove those and to build again. Where make knows only a stamp, and would
-// not miss the object, its source looks changed. Where that is not enough,
-// --clean comes first.
+// It then runs the command again, with the compiled files that need the flags
+// looking out of date, and so learns which objects depend on the flags. A later
+// build changes the flags by removing those objects and running the command. If
+// make knows only a stamp file, and would not miss the object, the source is
+// made to look changed. If that is not enough, --clean runs first.
 //
-// To undo it all is to put back the files that were rebuilt, and to run the
-// command as the user would, which makes the rest and whatever copies them.
+// Undoing restores the files that were rebuilt, and then runs the command as
+// the user would, which remakes the other files and any copies of them.
 
 #include "build/Builds.h"
 
@@ -43,21 +43,21 @@ namespace {
 
 class TreeBuilds final : public Builds {
 public:
-  TreeBuilds(const BuildCommand &Given, const ScratchFolder &Scratch)
-      : Builds(Given, Scratch) {}
+  TreeBuilds(const BuildCommand &UserBuild, const ScratchFolder &Scratch)
+      : Builds(UserBuild, Scratch) {}
 
-  Error make(StringRef Name, const Recipe &How) override;
+  Error make(StringRef Name, const BuildConfig &Config) override;
   Error install(StringRef Name) override {
-    // After a signal, only `optimize` asks, to put the plain build back.
+    // After a signal, the only caller is `optimize`, restoring the plain build.
     Restores = numSignals() != 0;
     return switchTo(Name);
   }
   Error addVariables(Environment &Variables) const override {
-    return addVariables(Known.at(Current), Variables);
+    return addVariables(Jobs.at(Current), Variables);
   }
   Expected<std::vector<Mapping>> mappings() override;
   Expected<std::vector<std::string>> objects() override {
-    return findFiles(Known.at(Current).Store, StoredOutputSuffix);
+    return findFiles(Jobs.at(Current).Store, StoredOutputSuffix);
   }
   std::vector<LeftOutFile> leftOut() const override {
     return Generated.leftOut();
@@ -66,16 +66,16 @@ public:
   void keep() override { Generated.reportKept(); }
 
 private:
-  /// The keys of some compiles of device code.
+  /// A set of CompileRecord keys, for compiles of device code.
   using Keys = std::set<std::string>;
 
   Error claimTree();
-  Error addWatch(BuildJob Job, Environment &Variables) const;
+  Error addInterceptLibrary(BuildJob Job, Environment &Variables) const;
   Error addVariables(const BuildJob &Job, Environment &Variables) const;
   Error removeOutputs();
   Error clean();
   BuildJob forRebuild(BuildJob Job) const;
-  Expected<Keys> compiled();
+  Expected<Keys> recordedCompiles();
   Error runShell(const BuildJob &Job);
   Error buildAll();
   Error buildAgain();
@@ -84,12 +84,14 @@ private:
   Error buildAsUser();
   void removeInstrumented(sys::TimePoint<> Before) const;
 
-  std::map<std::string, BuildJob, std::less<>> Known;
+  std::map<std::string, BuildJob, std::less<>> Jobs;
   std::string Current;
   /// False if the last build failed.
-  bool IsWhole = false;
-  unsigned NumMade = 0;
-  Keys Usual;
+  bool IsComplete = false;
+  unsigned NumBuilds = 0;
+  /// The compiles that the last complete build ran.
+  Keys ExpectedCompiles;
+  /// Set once a build has missed some of those compiles without --clean.
   bool MustForce = false;
   bool HasCodeObject = false;
   const sys::TimePoint<> Started = std::chrono::system_clock::now();
@@ -99,38 +101,42 @@ private:
   bool HasCompiled = false;
   /// The sources of the outputs that make or ninja may know only by a stamp.
   std::set<std::string> Sources;
-  /// make's stamp for each such output.
+  /// Maps each such output to make's stamp file.
   std::map<std::string, std::string> Stamps;
   GeneratedFiles Generated{Scratch};
   ReusedObjects Reused;
-  /// As in RunOptions.
+  /// Whether builds run even after a signal; see RunOptions.
   bool Restores = false;
 };
 
 } // namespace
 
-static std::string extended(const char *Variable, const Twine &Added) {
+static std::string appendToVariable(const char *Variable, const Twine &Added) {
   return (sys::Process::GetEnv(Variable).value_or("") + " " + Added).str();
 }
 
-/// Claims the folders that are known before the build starts. It asks for the
-/// others itself, but a step such as `rm -rf ../build` does not ask.
+/// Claims the folders that are known before the build starts. The build
+/// requests the others itself, but a command such as `rm -rf ../build` requests
+/// nothing.
 Error TreeBuilds::claimTree() {
   std::vector<std::string> Folders = {"./"};
-  for (const std::string &Word : splitWords(Given.Shell + " " + Given.Clean))
+  for (const std::string &Word :
+       splitWords(UserBuild.Shell + " " + UserBuild.Clean))
     if (const StringRef Path = StringRef(Word).rtrim(';');
         sys::fs::is_directory(Path))
       Folders.push_back((Path + "/").str());
-  if (Error Failure = Claimed.take(Folders))
+  if (Error Failure = Claimed.acquire(Folders))
     return Failure;
   return Claimed.serve(Scratch.file("requests"));
 }
 
 /// Preloads the library, which changes no compile unless \p Job says so.
-Error TreeBuilds::addWatch(BuildJob Job, Environment &Variables) const {
+Error TreeBuilds::addInterceptLibrary(BuildJob Job,
+                                      Environment &Variables) const {
   addPreload(Variables, Scratch.library("intercept.so"));
   Variables.insert(
-      {"ASAN_OPTIONS", extended("ASAN_OPTIONS", "verify_asan_link_order=0")});
+      {"ASAN_OPTIONS",
+       appendToVariable("ASAN_OPTIONS", "verify_asan_link_order=0")});
   Generated.addTo(Job, Variables);
   Job.Intercept.RequestsFolder = Scratch.file("requests");
   return addJob(Job, Variables);
@@ -138,17 +144,18 @@ Error TreeBuilds::addWatch(BuildJob Job, Environment &Variables) const {
 
 Error TreeBuilds::addVariables(const BuildJob &Job,
                                Environment &Variables) const {
-  if (Error Failure = addWatch(Job, Variables))
+  if (Error Failure = addInterceptLibrary(Job, Variables))
     return Failure;
-  // The program that loads it may come from any compiler.
+  // The program that loads a HIP code object may come from any compiler.
   if (HasCodeObject)
     addPreload(Variables, Scratch.library("hip-modules.so"));
-  if (HasCodeObject && Given.onCpu()) {
-    // The stubs look for it beside themselves.
+  if (HasCodeObject && UserBuild.onCpu()) {
+    // The stubs in cpu-hip.so look for cpu.so in their own folder.
     Scratch.library("cpu.so");
     addPreload(Variables, Scratch.library("cpu-hip.so"));
   }
-  // ccache cannot see the flags, so it must neither answer nor learn.
+  // ccache cannot see the job's flags, so its cache must not be read or
+  // written.
   Variables.insert({"CCACHE_DISABLE", "1"});
   return Error::success();
 }
@@ -160,12 +167,12 @@ Error TreeBuilds::removeOutputs() {
   Expected<std::vector<CompileRecord>> Records = readRecords(Folder);
   if (!Records)
     return Records.takeError();
-  for (const CompileRecord &Made : *Records) {
+  for (const CompileRecord &Record : *Records) {
     HasCompiled = true;
-    Sources.insert(Made.Sources.begin(), Made.Sources.end());
-    for (const std::string &Output : Made.Outputs) {
-      if (!Made.Stamp.empty() && sys::fs::exists(Output))
-        Stamps[Output] = Made.Stamp;
+    Sources.insert(Record.Sources.begin(), Record.Sources.end());
+    for (const std::string &Output : Record.Outputs) {
+      if (!Record.Stamp.empty() && sys::fs::exists(Output))
+        Stamps[Output] = Record.Stamp;
       if (const std::error_code Cause = sys::fs::remove(Output))
         return failure("cannot remove {0}: {1}", Output, Cause.message());
     }
@@ -184,45 +191,46 @@ BuildJob TreeBuilds::forRebuild(BuildJob Job) const {
 }
 
 /// Returns the compiles of device code since the outputs were last removed.
-Expected<TreeBuilds::Keys> TreeBuilds::compiled() {
+Expected<TreeBuilds::Keys> TreeBuilds::recordedCompiles() {
   Expected<std::vector<CompileRecord>> Records =
       readRecords(Scratch.file("records"));
   if (!Records)
     return Records.takeError();
-  Keys Seen;
-  for (const CompileRecord &Made : *Records) {
-    if (Made.HasDeviceCode)
-      Seen.insert(Made.Key);
-    HasCodeObject |= Made.HasCodeObject;
+  Keys Compiles;
+  for (const CompileRecord &Record : *Records) {
+    if (Record.HasDeviceCode)
+      Compiles.insert(Record.Key);
+    HasCodeObject |= Record.HasCodeObject;
   }
-  return Seen;
+  return Compiles;
 }
 
 Error TreeBuilds::runShell(const BuildJob &Job) {
   Environment Variables;
   if (Error Failure = addVariables(Job, Variables))
     return Failure;
-  return runQuietly(Current, {"/bin/sh", "-c", Given.Shell}, Variables,
-                    Given.Shell, Restores);
+  return runQuietly(Current, {"/bin/sh", "-c", UserBuild.Shell}, Variables,
+                    UserBuild.Shell, Restores);
 }
 
 Error TreeBuilds::clean() {
-  Environment Watched;
-  if (Error Failure = addWatch({.Mode = CompileMode::AsUser}, Watched))
+  Environment Variables;
+  if (Error Failure =
+          addInterceptLibrary({.Mode = CompileMode::AsUser}, Variables))
     return Failure;
-  return runQuietly("clean", {"/bin/sh", "-c", Given.Clean}, Watched,
-                    Given.Clean, Restores);
+  return runQuietly("clean", {"/bin/sh", "-c", UserBuild.Clean}, Variables,
+                    UserBuild.Clean, Restores);
 }
 
-/// Has everything compiled that depends on the flags.
+/// Compiles everything that depends on the flags.
 Error TreeBuilds::buildAll() {
   auto RunAsIfChangedAt = [&](long Time) {
-    BuildJob Job = Known.at(Current);
+    BuildJob Job = Jobs.at(Current);
     Job.Intercept.ChangedAt = Time;
     return runShell(Job);
   };
   auto Force = [&, Time = now()] { return RunAsIfChangedAt(Time); };
-  if (!Given.Clean.empty()) {
+  if (!UserBuild.Clean.empty()) {
     if (Error Failure = clean())
       return Failure;
     Error Failure = Generated.observe(Force);
@@ -235,9 +243,9 @@ Error TreeBuilds::buildAll() {
   return Generated.protect(Force);
 }
 
-/// Has the objects compiled again that removeOutputs removed.
+/// Recompiles the objects that removeOutputs removed.
 Error TreeBuilds::buildAgain() {
-  const BuildJob Job = forRebuild(Known.at(Current));
+  const BuildJob Job = forRebuild(Jobs.at(Current));
   return Generated.protect([&] { return runShell(Job); });
 }
 
@@ -246,46 +254,48 @@ Expected<TreeBuilds::Keys> TreeBuilds::build(bool Forced) {
     return Failure;
   if (Error Failure = Forced ? buildAll() : buildAgain())
     return Failure;
-  return compiled();
+  return recordedCompiles();
 }
 
 Error TreeBuilds::switchTo(StringRef Name) {
-  if (IsWhole && Current == Name)
+  if (IsComplete && Current == Name)
     return Error::success();
   Current = Name;
-  IsWhole = false;
-  const bool Forced = Usual.empty() || MustForce;
-  Keys Seen;
-  if (Error Failure = build(Forced).moveInto(Seen))
+  IsComplete = false;
+  const bool Forced = ExpectedCompiles.empty() || MustForce;
+  Keys Compiles;
+  if (Error Failure = build(Forced).moveInto(Compiles))
     return Failure;
-  if (!Forced && !Given.Clean.empty() && !set_is_subset(Usual, Seen)) {
-    const size_t Unforced = Seen.size();
-    if (Error Failure = build(/*Forced=*/true).moveInto(Seen))
+  if (!Forced && !UserBuild.Clean.empty() &&
+      !set_is_subset(ExpectedCompiles, Compiles)) {
+    const size_t NumUnforced = Compiles.size();
+    if (Error Failure = build(/*Forced=*/true).moveInto(Compiles))
       return Failure;
-    // Or else the others were a configure step's, which runs once.
-    MustForce = Seen.size() > Unforced;
+    // If --clean found no more, the missing compiles were a configure step's,
+    // which runs only once.
+    MustForce = Compiles.size() > NumUnforced;
   }
-  if (Seen.empty())
+  if (Compiles.empty())
     return failure(
         "`{0}` compiled no GPU code with Clang or nvcc; it must compile the "
         "kernels on this machine, and needs --clean unless it runs "
         "make or ninja",
-        Given.Shell);
+        UserBuild.Shell);
   Generated.reportLeftOut();
-  Usual = std::move(Seen);
-  IsWhole = true;
+  ExpectedCompiles = std::move(Compiles);
+  IsComplete = true;
   return Error::success();
 }
 
-Error TreeBuilds::make(StringRef Name, const Recipe &How) {
-  if (Error Failure = NumMade == 0 ? claimTree() : Error::success())
+Error TreeBuilds::make(StringRef Name, const BuildConfig &Config) {
+  if (Error Failure = NumBuilds == 0 ? claimTree() : Error::success())
     return Failure;
   BuildJob Job = {.Mode = CompileMode::Stored,
-                  .Options = How.Options,
-                  .Flags = How.Flags,
-                  .Store = Scratch.file("store" + utostr(++NumMade)),
+                  .Options = Config.Options,
+                  .Flags = Config.Flags,
+                  .Store = Scratch.file("store" + utostr(++NumBuilds)),
                   .RecordsFolder = Scratch.file("records")};
-  Job.Options.OnCpu = Given.onCpu();
+  Job.Options.OnCpu = UserBuild.onCpu();
   Job.Options.HostCounterRuntime = joinPath(Job.Store, ProfileRuntimeName);
   const bool CoversHost = Job.Options.CoversHost;
   Job.Intercept = {.Compilers = CoversHost ? Intercepted::AlsoGcc
@@ -298,16 +308,16 @@ Error TreeBuilds::make(StringRef Name, const Recipe &How) {
                        CoversHost ? Outdated::HostFiles : Outdated::GpuFiles};
   if (Error Failure = makeFolder(Job.Store))
     return Failure;
-  if (Error Failure = Reused.prepare(How, Job.Store))
+  if (Error Failure = Reused.prepare(Config, Job.Store))
     return Failure;
-  Known[Name.str()] = std::move(Job);
-  IsWhole = false;
+  Jobs[Name.str()] = std::move(Job);
+  IsComplete = false;
   Restores = false;
   return switchTo(Name);
 }
 
 Expected<std::vector<Mapping>> TreeBuilds::mappings() {
-  Expected<std::string> Bytes = gatherMappings(Known.at(Current).Store);
+  Expected<std::string> Bytes = gatherMappings(Jobs.at(Current).Store);
   if (!Bytes)
     return Bytes.takeError();
   return decodeMappings(*Bytes);
@@ -318,14 +328,14 @@ Error TreeBuilds::buildAsUser() {
   const BuildJob AsUser = {.Mode = CompileMode::AsUser};
   auto Build = [&](const BuildJob &Job) -> Error {
     Environment Variables;
-    if (Error Failure = addWatch(Job, Variables))
+    if (Error Failure = addInterceptLibrary(Job, Variables))
       return Failure;
-    for (const char *Own : {ProfileVariable, DeviceVariable})
-      Variables[Own] = sys::Process::GetEnv(Own).value_or("");
-    return runQuietly("plain", {"/bin/sh", "-c", Given.Shell}, Variables,
-                      Given.Shell, /*Restores=*/true);
+    for (const char *Variable : {ProfileVariable, DeviceVariable})
+      Variables[Variable] = sys::Process::GetEnv(Variable).value_or("");
+    return runQuietly("plain", {"/bin/sh", "-c", UserBuild.Shell}, Variables,
+                      UserBuild.Shell, /*Restores=*/true);
   };
-  if (!Given.Clean.empty()) {
+  if (!UserBuild.Clean.empty()) {
     if (Error Failure = clean())
       return Failure;
     return Build(AsUser);
@@ -335,23 +345,24 @@ Error TreeBuilds::buildAsUser() {
           joinErrors(Generated.protect([&] { return Build(Changed); }),
                      Generated.restoreOriginals()))
     return Failure;
-  // The target of a skipped rule is newer than what has been put back.
+  // The target of a skipped rule is now newer than the restored files, so the
+  // build runs once more.
   return Generated.hasProtected()
              ? Generated.protect([&] { return Build(AsUser); })
              : Error::success();
 }
 
-static bool hasCounters(StringRef Path) {
+static bool isInstrumented(StringRef Path) {
   const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
   return StringRef(Bytes).contains("profraw") ||
          StringRef(Bytes).contains(abi::GcovNotesName) ||
          StringRef(Bytes).contains(abi::LoadedSymbolPrefix);
 }
 
-/// Removes the programs with counters that nothing has replaced since \p
-/// Before, such as those that only the run builds.
+/// Removes the instrumented files that nothing has replaced since \p Before,
+/// such as programs that only the --run command builds.
 void TreeBuilds::removeInstrumented(sys::TimePoint<> Before) const {
-  // A stamp must not stand for an object that has been removed.
+  // A stamp file must look out of date if its object has been removed.
   for (const auto &[Output, Stamp] : Stamps)
     if (!sys::fs::exists(Output) && changeTime(Stamp) > Started) {
       const timeval LongAgo[] = {{.tv_sec = 1}, {.tv_sec = 1}};
@@ -360,7 +371,7 @@ void TreeBuilds::removeInstrumented(sys::TimePoint<> Before) const {
   size_t Removed = 0;
   for (const std::string &File : Generated.written())
     if (changeTime(File) > Started && changeTime(File) <= Before &&
-        hasCounters(File))
+        isInstrumented(File))
       Removed += sys::fs::remove(File) ? 0 : 1;
   if (Removed != 0)
     say("removed {0}, which your next build will make again",
@@ -377,12 +388,13 @@ Error TreeBuilds::undo() {
   sys::TimePoint<> LastWritten;
   for (const std::string &File : Generated.written())
     LastWritten = std::max(LastWritten, changeTime(File));
-  // Or else the user would wait for a build that failed, or that they stopped.
+  // Do not make the user wait again for a build that failed or was interrupted.
   if (WasUpToDate && HasCompiled) {
     say("putting your own build back");
-    // The report stands, even if the plain build needs a GPU and has none.
+    // This is only a warning: the report is valid even if the plain build needs
+    // a GPU and there is none.
     if (Error Failure = buildAsUser())
-      say("{0}; build from clean, since a copy of the program may be "
+      say("{0}; do a clean build, since a copy of the program may be "
           "instrumented",
           toString(std::move(Failure)));
   }
@@ -390,9 +402,9 @@ Error TreeBuilds::undo() {
   return Error::success();
 }
 
-std::unique_ptr<Builds> treeBuilds(const BuildCommand &Given,
+std::unique_ptr<Builds> treeBuilds(const BuildCommand &UserBuild,
                                    const ScratchFolder &Scratch) {
-  return std::make_unique<TreeBuilds>(Given, Scratch);
+  return std::make_unique<TreeBuilds>(UserBuild, Scratch);
 }
 
 } // namespace warpheat

@@ -19,45 +19,45 @@ bool looksChanged(const char *Path) {
   if (char Real[PATH_MAX];
       ListsSources && realpath(Path, Real) && Job.ChangedSources.contains(Real))
     return true;
-  // A makefile may know only a stamp, and not the object. Its recipe may also
-  // compile a copy of the source.
+  // A makefile may know only a stamp file, and not the object. Its recipe may
+  // also compile a copy of the source.
   return (ListsSources || Job.Files > Outdated::GpuLinks) && isGpuSource(Path);
 }
 
 void recordNinja(const char *Program, int Count, char **Words) {
   const char *Folder = Job.GeneratedFolder;
-  char Here[PATH_MAX];
-  if (!Folder || !getcwd(Here, sizeof(Here)))
+  char WorkingFolder[PATH_MAX];
+  if (!Folder || !getcwd(WorkingFolder, sizeof(WorkingFolder)))
     return;
   const char *BuildFile = "build.ninja";
   for (int I = 1; I + 1 < Count; ++I)
     if (strcmp(Words[I], "-f") == 0)
       BuildFile = Words[I + 1];
-  if (FILE *Out = fopen(
-          PathText("%s/%lu%s", Folder, hashOf(Here, BuildFile), NinjaSuffix),
-          "we")) {
-    (void)fprintf(Out, "%s\n%s\n%s", Program, BuildFile, Here);
+  if (FILE *Out = fopen(PathText("%s/%lu%s", Folder,
+                                 hashOf(WorkingFolder, BuildFile), NinjaSuffix),
+                        "we")) {
+    (void)fprintf(Out, "%s\n%s\n%s", Program, BuildFile, WorkingFolder);
     (void)fclose(Out);
   }
 }
 
 namespace {
 
-/// A file that a rule names.
-struct Node {
-  Node(const char *Folder, const char *Path)
+/// A target or input of a rule.
+struct RuleFile {
+  RuleFile(const char *Folder, const char *Path)
       : Exists(fstatat(AT_FDCWD, Path, &Status, 0) == 0),
-        Mark("%s/%lu-%lu%s", Folder, Status.st_dev, Status.st_ino,
-             SkippedSuffix) {}
+        SkippedLink("%s/%lu-%lu%s", Folder, Status.st_dev, Status.st_ino,
+                    SkippedSuffix) {}
 
-  bool isNewerThan(const Node &Other) const {
+  bool isNewerThan(const RuleFile &Other) const {
     return isNewer(Status, Other.Status);
   }
-  bool wasSkipped() const { return Exists && access(Mark, F_OK) == 0; }
+  bool wasSkipped() const { return Exists && access(SkippedLink, F_OK) == 0; }
 
   struct stat Status = {};
   const bool Exists;
-  const PathText Mark;
+  const PathText SkippedLink;
 };
 
 } // namespace
@@ -75,71 +75,73 @@ static bool allOf(const char *List, char Separator, Predicate Test) {
   }
 }
 
-/// A run must still start its tests, and a rule may start one to make these.
+/// Returns true if the target may be a test's result. The --run command must
+/// still run its tests, so it does not skip the rule for such a target.
 static bool looksLikeResult(const char *Target, bool IsText) {
   return matches("*.@(log|out|trs|tap|xml|ok|pass?(ed)|res?(ult))", Target) ||
          (!IsText && matches("*@(test|check)*", basename(Target)));
 }
 
-/// Returns true if a rule for \p Target is a generator's, and has no reason to
-/// run but Warpheat. Any doubt lets it run.
+/// Returns true if the rule for \p Target generates a file, and would run only
+/// because of Warpheat's changes. In case of doubt it returns false.
 static bool isNeedless(const char *Folder, const char *Target,
                        const char *Inputs, char Separator) {
-  // Without this file, the rule is part of a run, and the tree may not be up to
-  // date. Then only an original shows that a tool was rebuilt for Warpheat.
-  const Node Start(Folder, PathText("%s/%s", Folder, MarkingName));
-  const Node Output(Folder, Target);
+  // Without the marking file, the rule is part of a --run command, and the tree
+  // may be out of date. Then only a saved original shows that a tool was
+  // rebuilt because of Warpheat.
+  const RuleFile Marking(Folder, PathText("%s/%s", Folder, MarkingName));
+  const RuleFile Output(Folder, Target);
   if (!Output.Exists || !S_ISREG(Output.Status.st_mode))
     return false;
   // The first line of a recipe may just have made the file.
-  if (Start.Exists && !Start.isNewerThan(Output) && !Output.wasSkipped())
+  if (Marking.Exists && !Marking.isNewerThan(Output) && !Output.wasSkipped())
     return false;
-  const Product Made = Product::at(Target);
-  if (Made.isCompiled())
+  const Product TargetFile = Product::at(Target);
+  if (TargetFile.isCompiled())
     return false;
   // A stamp or an archive may stand for a step that passes GPU code on.
-  const bool IsText = Made.What == Product::Text;
-  if (!Start.Exists && looksLikeResult(Target, IsText))
+  const bool IsText = TargetFile.Type == Product::Text;
+  if (!Marking.Exists && looksLikeResult(Target, IsText))
     return false;
-  bool IsOurDoing = Start.Exists && Output.wasSkipped();
+  bool IsDueToWarpheat = Marking.Exists && Output.wasSkipped();
   const bool HasNoOtherReason = allOf(Inputs, Separator, [&](const char *Path) {
-    const Node Input(Folder, Path);
+    const RuleFile Input(Folder, Path);
     if (Input.wasSkipped()) {
-      IsOurDoing = true;
+      IsDueToWarpheat = true;
       return true;
     }
     if (Input.isNewerThan(Output)) {
-      IsOurDoing = true;
-      const Product Tool = Product::at(Path);
-      return Tool.What == Product::Linked &&
-             (Start.Exists
-                  ? IsText || !Tool.UsesGpu
-                  : !Tool.UsesGpu && isOriginalNoNewer(Path, Output.Status));
+      IsDueToWarpheat = true;
+      const Product InputFile = Product::at(Path);
+      return InputFile.Type == Product::Linked &&
+             (Marking.Exists ? IsText || !InputFile.UsesGpu
+                             : !InputFile.UsesGpu &&
+                                   isOriginalNoNewer(Path, Output.Status));
     }
     if (looksChanged(Path)) {
-      IsOurDoing = true;
+      IsDueToWarpheat = true;
       return isSourceName(Target);
     }
     return Input.Exists;
   });
-  return IsOurDoing && HasNoOtherReason;
+  return IsDueToWarpheat && HasNoOtherReason;
 }
 
-/// Returns the files that the rule for \p Target must leave as they are, which
-/// is none if it has a reason of its own to run.
+/// Returns which files the rule for \p Target must not replace. That is none if
+/// the rule would also have run without Warpheat.
 static Kept keptBy(const char *Folder, const char *Target, const char *Inputs,
                    char Separator) {
-  // The first build, which brings the tree up to date, is all the user's.
+  // The first build only brings the tree up to date, as the user's would.
   if (Job.ChangedAt == 0)
     return Kept::Nothing;
-  const Node Output(Folder, Target);
+  const RuleFile Output(Folder, Target);
   // A change of flags removes the objects.
   if (!Output.Exists && !isProtecting())
     return Kept::Nothing;
   const bool IsCompile = !Output.Exists || Product::at(Target).isCompiled();
   bool ReadsChangedSource = false;
-  const bool IsOurDoing = allOf(Inputs, Separator, [&](const char *Path) {
-    const Node Input(Folder, Path);
+  const bool IsDueToWarpheat = allOf(Inputs, Separator, [&](const char *Path) {
+    const RuleFile Input(Folder, Path);
     if (!Input.Exists)
       return *Path == '\0' || (IsCompile && isProtecting());
     if (Input.wasSkipped())
@@ -148,31 +150,34 @@ static Kept keptBy(const char *Folder, const char *Target, const char *Inputs,
       ReadsChangedSource |= looksChanged(Path);
       return true;
     }
-    // What is made of an object, such as an array of its bytes, must follow it.
-    const Product Tool = Product::at(Path);
-    return (IsCompile ? Tool.isCompiled() : Tool.What == Product::Linked) &&
+    // A file that is made from an object, such as an array of its bytes, must
+    // be updated with the object.
+    const Product InputFile = Product::at(Path);
+    return (IsCompile ? InputFile.isCompiled()
+                      : InputFile.Type == Product::Linked) &&
            (isProtecting() || isOriginalNoNewer(Path, Output.Status));
   });
-  if (!IsOurDoing)
+  if (!IsDueToWarpheat)
     return Kept::Nothing;
   return ReadsChangedSource && !IsCompile ? Kept::Text : Kept::Sources;
 }
 
-/// Records that the file's rule was skipped. In a build, the file also gets the
-/// time that the rule would have given it, or else the user's next build would
-/// run the rule.
+/// Records that the target's rule was skipped. During a build, it also touches
+/// the target, since otherwise the user's next build would run the rule.
 static bool markSkipped(const char *Folder, const char *Target) {
-  if (char Whole[PATH_MAX]; realpath(Target, Whole))
-    (void)symlink(Whole, Node(Folder, Target).Mark);
+  if (char RealPath[PATH_MAX]; realpath(Target, RealPath))
+    (void)symlink(RealPath, RuleFile(Folder, Target).SkippedLink);
   return !isProtecting() || utimensat(AT_FDCWD, Target, nullptr, 0) == 0;
 }
 
-static char *ruleOfNinja(const char *Folder, int Count, char **Words) {
-  char Here[PATH_MAX];
-  if (Count != 3 || strcmp(Words[1], "-c") != 0 || !getcwd(Here, sizeof(Here)))
+static char *readNinjaRule(const char *Folder, int Count, char **Words) {
+  char WorkingFolder[PATH_MAX];
+  if (Count != 3 || strcmp(Words[1], "-c") != 0 ||
+      !getcwd(WorkingFolder, sizeof(WorkingFolder)))
     return nullptr;
   FILE *In = fopen(
-      PathText("%s/%lu%s", Folder, hashOf(Here, Words[2]), RuleSuffix), "re");
+      PathText("%s/%lu%s", Folder, hashOf(WorkingFolder, Words[2]), RuleSuffix),
+      "re");
   if (!In)
     return nullptr;
   char *Rule = nullptr;
@@ -188,7 +193,8 @@ void startRule(int Count, char **Words) {
     return;
   char *Recipe = getenv(RuleVariable);
   char *EndOfTarget = Recipe ? strchr(Recipe, '\n') : nullptr;
-  char *Rule = EndOfTarget ? strdup(Recipe) : ruleOfNinja(Folder, Count, Words);
+  char *Rule =
+      EndOfTarget ? strdup(Recipe) : readNinjaRule(Folder, Count, Words);
   // The recipe's first process decides, and the others see only the target.
   if (EndOfTarget)
     *EndOfTarget = '\0';

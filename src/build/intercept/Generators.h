@@ -11,9 +11,9 @@ bool looksChanged(const char *Path);
 /// Records that this process, a ninja, builds in the current folder.
 void recordNinja(const char *Program, int Count, char **Words);
 
-/// Exits with 0 if this process is a rule that would write a generated file
-/// again only because Warpheat had something rebuilt. If it is any other rule,
-/// decides which files that keeps (Writes.h), and saves its targets.
+/// Exits with 0 if this process starts a rule that would regenerate a file only
+/// because Warpheat had something rebuilt. For any other rule, it decides which
+/// files the rule must not replace (Writes.h), and saves the rule's targets.
 void startRule(int Count, char **Words);
 
 } // namespace warpheat

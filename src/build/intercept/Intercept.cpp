@@ -35,39 +35,40 @@ static struct {
   char Program[PATH_MAX];
   int Count;
   char **Words;
-  /// It has yet to look at a file, and so may yet change its folder.
+  /// True until the first stat call. Before that, the tool may change its
+  /// folder.
   bool IsStarting;
-  /// As in the job; 0 in any other process.
+  /// The job's ChangedAt in make and ninja, and 0 in any other process.
   long ChangedAt;
-} Tool;
+} BuildTool;
 
-[[noreturn]] static void become(const char *Program, char **Words) {
+[[noreturn]] static void execOrExit(const char *Program, char **Words) {
   execvp(Program, Words);
   (void)fprintf(stderr, "warpheat: cannot run %s: %m\n", Program);
   _exit(EXIT_FAILURE);
 }
 
-/// With room for one more word at \p Gap.
-static char **widened(int Count, char **Words, int Gap) {
-  auto **Longer = static_cast<char **>(calloc(Count + 2, sizeof(char *)));
-  if (!Longer)
+/// Returns a copy of the arguments with room for one more at index \p Gap.
+static char **copyWithGap(int Count, char **Words, int Gap) {
+  auto **NewWords = static_cast<char **>(calloc(Count + 2, sizeof(char *)));
+  if (!NewWords)
     abort();
   for (int I = 0; I < Count; ++I)
-    Longer[I < Gap ? I : I + 1] = Words[I];
-  return Longer;
+    NewWords[I < Gap ? I : I + 1] = Words[I];
+  return NewWords;
 }
 
-static void becomeLauncher(int Count, char **Words) {
-  char **Longer = widened(Count, Words, 0);
-  Longer[0] = const_cast<char *>(Job.Launcher);
-  // The path before any link was followed says whether this is clang++.
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  Longer[1] = reinterpret_cast<char *>(getauxval(AT_EXECFN));
-  become(Job.Launcher, Longer);
+static void execLauncher(int Count, char **Words) {
+  char **NewWords = copyWithGap(Count, Words, 0);
+  NewWords[0] = const_cast<char *>(Job.Launcher);
+  // Clang tells clang++ from clang by the path before links are followed.
+  NewWords[1] = reinterpret_cast<char *>(getauxval(AT_EXECFN));
+  execOrExit(Job.Launcher, NewWords);
 }
 
-/// The runtime goes before the C library, or else last. A link takes from it
-/// only if one of its objects has counters.
+/// Restarts the linker with the profile runtime before the C library, or last
+/// if there is none. The linker uses the runtime only if an object has
+/// counters.
 static void linkWithRuntime(const char *Linker, int Count, char **Words) {
   const char *Runtime = Job.LinkAlso;
   if (!Runtime || access(Runtime, R_OK) != 0)
@@ -79,14 +80,14 @@ static void linkWithRuntime(const char *Linker, int Count, char **Words) {
       return;
     Gap = strcmp(Words[I], "-lc") == 0 ? I : Gap;
   }
-  char **Longer = widened(Count, Words, Gap);
-  Longer[Gap] = const_cast<char *>(Runtime);
-  become(Linker, Longer);
+  char **NewWords = copyWithGap(Count, Words, Gap);
+  NewWords[Gap] = const_cast<char *>(Runtime);
+  execOrExit(Linker, NewWords);
 }
 
-/// Warpheat's runtime calls libdl and libpthread, which are part of the C
-/// library only since glibc 2.34. A link with the shared cudart or with HIP has
-/// had no need to name them.
+/// Restarts the linker with -ldl and -lpthread if needed. Warpheat's runtime
+/// calls both libraries, which are part of the C library only since glibc 2.34.
+/// A link with the shared cudart or with HIP may not name them.
 static void linkWithSplitLibraries(const char *Linker, int Count,
                                    char **Words) {
   auto Find = [&](const char *Pattern) {
@@ -102,16 +103,16 @@ static void linkWithSplitLibraries(const char *Linker, int Count,
   static char Libraries[][sizeof("-lpthread")] = {"-ldl", "-lpthread"};
   for (char *Library : Libraries)
     if (Find(Library) == 0) {
-      char **Longer = widened(Count, Words, Gap);
-      Longer[Gap] = Library;
-      become(Linker, Longer);
+      char **NewWords = copyWithGap(Count, Words, Gap);
+      NewWords[Gap] = Library;
+      execOrExit(Linker, NewWords);
     }
 }
 
 /// Returns true if the file is to look out of date.
 static bool outdate(const char *Path) {
   const Product File = Product::at(Path);
-  if (File.What == Product::Object && Job.Files == Outdated::GpuLinks)
+  if (File.Type == Product::Object && Job.Files == Outdated::GpuLinks)
     return false;
   if (!File.UsesGpu && !File.IsCovered &&
       (!File.HasHostCode || Job.Files != Outdated::HostFiles))
@@ -120,21 +121,24 @@ static bool outdate(const char *Path) {
   return true;
 }
 
-static int statusOf(const char *Path, struct stat *Status) {
-  if (Tool.IsStarting) {
-    Tool.IsStarting = false;
+/// Implements stat, with false times for the files that are to look changed or
+/// out of date.
+static int adjustedStat(const char *Path, struct stat *Status) {
+  if (BuildTool.IsStarting) {
+    BuildTool.IsStarting = false;
     claim("");
-    if (matches("*/ninja*([!/])", Tool.Program))
-      recordNinja(Tool.Program, Tool.Count, Tool.Words);
+    if (matches("*/ninja*([!/])", BuildTool.Program))
+      recordNinja(BuildTool.Program, BuildTool.Count, BuildTool.Words);
   }
   const int Result = fstatat(AT_FDCWD, Path, Status, 0);
-  if (Result != 0 || Tool.ChangedAt == 0 || !S_ISREG(Status->st_mode) ||
-      Status->st_mtim.tv_sec > Tool.ChangedAt / Billion ||
+  if (Result != 0 || BuildTool.ChangedAt == 0 || !S_ISREG(Status->st_mode) ||
+      Status->st_mtim.tv_sec > BuildTool.ChangedAt / Billion ||
       (Status->st_mtim.tv_sec * Billion) + Status->st_mtim.tv_nsec >=
-          Tool.ChangedAt)
+          BuildTool.ChangedAt)
     return Result;
   if (looksChanged(Path))
-    Status->st_mtim = {Tool.ChangedAt / Billion, Tool.ChangedAt % Billion};
+    Status->st_mtim = {BuildTool.ChangedAt / Billion,
+                       BuildTool.ChangedAt % Billion};
   else if (outdate(Path))
     // To ninja, a time of 0 means that the file is missing.
     Status->st_mtim = {0, 1};
@@ -143,12 +147,12 @@ static int statusOf(const char *Path, struct stat *Status) {
 
 // Programs built for an older C library pass a version first.
 #define REPLACE(Name, ...)                                                     \
-  __attribute__((visibility("default"))) int own##Name(                        \
+  __attribute__((visibility("default"))) int wrap##Name(                       \
       __VA_ARGS__ __VA_OPT__(, ) const char *Path,                             \
       struct stat *Status) asm(#Name);                                         \
-  int own##Name(__VA_ARGS__ __VA_OPT__(, ) const char *Path,                   \
-                struct stat *Status) {                                         \
-    return statusOf(Path, Status);                                             \
+  int wrap##Name(__VA_ARGS__ __VA_OPT__(, ) const char *Path,                  \
+                 struct stat *Status) {                                        \
+    return adjustedStat(Path, Status);                                         \
   }
 // NOLINTBEGIN(misc-use-internal-linkage)
 REPLACE(stat)
@@ -157,13 +161,13 @@ REPLACE(__xstat, int)
 REPLACE(__xstat64, int)
 // NOLINTEND(misc-use-internal-linkage)
 
-static void startTool(const char *Program, int Count, char **Words) {
-  (void)snprintf(Tool.Program, sizeof(Tool.Program), "%s", Program);
-  Tool.Count = Count;
-  Tool.Words = Words;
-  Tool.IsStarting = true;
-  Tool.ChangedAt = Job.ChangedAt;
-  // This holds for ninja's compiles, whose rules are not known.
+static void startBuildTool(const char *Program, int Count, char **Words) {
+  (void)snprintf(BuildTool.Program, sizeof(BuildTool.Program), "%s", Program);
+  BuildTool.Count = Count;
+  BuildTool.Words = Words;
+  BuildTool.IsStarting = true;
+  BuildTool.ChangedAt = Job.ChangedAt;
+  // ninja's compiles inherit this setting, since their rules are not recorded.
   setKept(isProtecting() ? Kept::Sources : Kept::Nothing, "");
 }
 
@@ -177,7 +181,8 @@ static const char *outputOf(int Count, char **Words) {
   return Output;
 }
 
-/// Prepares for a compiler or linker to write its output under orders.
+/// Claims and saves the files that an intercepted compiler, assembler or linker
+/// is about to write.
 static void startWriter(int Count, char **Words) {
   const char *Output = outputOf(Count, Words);
   bool Compiles = false;
@@ -207,11 +212,11 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   inheritKept();
   startRule(Count, Words);
   if (matches("*/@(?(g)make|ninja?(-build))", Program))
-    startTool(Program, Count, Words);
-  const char *First = Count > 1 ? Words[1] : "-";
+    startBuildTool(Program, Count, Words);
+  const char *FirstArgument = Count > 1 ? Words[1] : "-";
   const bool IsCompiler =
       matches("*/@(clang?(++)?(-+([0-9.]))|nvcc)", Program) &&
-      !matches("-cc1*", First);
+      !matches("-cc1*", FirstArgument);
   const bool IsLinker = matches("*/@(?(*-)ld?(.*)|lld|mold)", Program);
   const bool Intercepts = Job.Compilers != Intercepted::None;
   if (Intercepts && (IsCompiler || IsLinker || matches("*/?(*-)as", Program)))
@@ -222,12 +227,12 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
     return;
   const bool CoversGcc = Job.Compilers == Intercepted::AlsoGcc;
   if (IsCompiler || (CoversGcc && matches(GccPattern, Program)))
-    becomeLauncher(Count, Words);
+    execLauncher(Count, Words);
   // These would compile in another process, or on another machine.
   if (matches("*/@(sccache|distcc|icecc)", Program) &&
-      (matches("*@(clang|nvcc)*", First) ||
-       (CoversGcc && matches(GccPattern, PathText("/%s", First)))))
-    become(First, Words + 1);
+      (matches("*@(clang|nvcc)*", FirstArgument) ||
+       (CoversGcc && matches(GccPattern, PathText("/%s", FirstArgument)))))
+    execOrExit(FirstArgument, Words + 1);
   if (IsLinker) {
     linkWithSplitLibraries(Program, Count, Words);
     linkWithRuntime(Program, Count, Words);

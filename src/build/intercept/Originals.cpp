@@ -13,13 +13,13 @@
 
 namespace warpheat {
 
-/// Returns where the copy of a file goes, or "" if it gets none. \p Whole
-/// receives the file's real path.
-static PathText copyOf(const char *Path, char *Whole) {
+/// Returns the path for a file's saved copy, or "" if it cannot have one.
+/// \p RealPath receives the file's real path.
+static PathText copyPathOf(const char *Path, char *RealPath) {
   const char *Folder = Job.GeneratedFolder;
-  if (!Folder || !realpath(Path, Whole))
+  if (!Folder || !realpath(Path, RealPath))
     return PathText("%s", "");
-  return PathText("%s/%lu", Folder, hashOf("", Whole));
+  return PathText("%s/%lu", Folder, hashOf("", RealPath));
 }
 
 static bool isOlder(const char *Path, const char *Other) {
@@ -44,27 +44,28 @@ static PathText outdatedMarkOf(const PathText &Copy) {
 }
 
 void noteOutdated(const char *Path) {
-  char Whole[PATH_MAX];
-  if (const PathText Copy = copyOf(Path, Whole); *Copy.text())
-    (void)symlink(Whole, outdatedMarkOf(Copy));
+  char RealPath[PATH_MAX];
+  if (const PathText Copy = copyPathOf(Path, RealPath); *Copy.text())
+    (void)symlink(RealPath, outdatedMarkOf(Copy));
 }
 
-/// Leaves a link to a file, which need not exist yet, for the command to find.
-/// Returns the link's own path.
+/// Leaves a link to a file, which need not exist yet, for the warpheat command
+/// to find. Returns the link's own path.
 static PathText linkTo(const char *Path, const char *Suffix) {
   const char *Folder = Job.GeneratedFolder;
-  char Here[PATH_MAX] = "";
-  if (!Folder || (Path[0] != '/' && !getcwd(Here, sizeof(Here))))
+  char WorkingFolder[PATH_MAX] = "";
+  if (!Folder ||
+      (Path[0] != '/' && !getcwd(WorkingFolder, sizeof(WorkingFolder))))
     return PathText("%s", "");
-  const PathText Link("%s/%lu%s", Folder, hashOf(Here, Path), Suffix);
-  (void)symlink(PathText("%s/%s", Here, Path), Link);
+  const PathText Link("%s/%lu%s", Folder, hashOf(WorkingFolder, Path), Suffix);
+  (void)symlink(PathText("%s/%s", WorkingFolder, Path), Link);
   return Link;
 }
 
 void noteWritten(const char *Path) { linkTo(Path, WrittenSuffix); }
 
 void noteLeftOut(int Count, char **Words) {
-  // The first build links what the second has yet to compile.
+  // The first build links objects that only the second one recompiles.
   if (Job.ChangedAt == 0)
     return;
   for (int I = 1; I < Count; ++I)
@@ -83,22 +84,23 @@ bool copyWithTimes(const char *Path, const char *Copy) {
   while (sendfile(To, From, &Copied, Status.st_size) > 0) {
   }
   const timespec Times[] = {Status.st_atim, Status.st_mtim};
-  const bool IsWhole = Copied == Status.st_size &&
-                       fchmod(To, Status.st_mode) == 0 &&
-                       futimens(To, Times) == 0;
+  const bool IsComplete = Copied == Status.st_size &&
+                          fchmod(To, Status.st_mode) == 0 &&
+                          futimens(To, Times) == 0;
   close(From);
   close(To);
-  return IsWhole;
+  return IsComplete;
 }
 
 void saveOriginal(const char *Path) {
-  char Whole[PATH_MAX];
-  const PathText Copy = copyOf(Path, Whole);
-  // An object behind a stamp is rebuilt though make has never looked at it.
+  char RealPath[PATH_MAX];
+  const PathText Copy = copyPathOf(Path, RealPath);
+  // If make's target is a stamp file, the object is rebuilt although make has
+  // never called stat on it.
   if (!isOld(Path) ||
       (access(outdatedMarkOf(Copy), F_OK) != 0 && kept() == Kept::Nothing))
     return;
-  // ninja would take the old file to have been built with the newest flags.
+  // ninja would assume that the restored file was built with the newest flags.
   if (!isProtecting() && isOlder(Path, "build.ninja"))
     return;
   const Product File = Product::at(Path);
@@ -110,27 +112,27 @@ void saveOriginal(const char *Path) {
     return;
   // A linker replaces a symbolic link, and leaves the file that it leads to.
   if (char Text[PATH_MAX] = ""; readlink(Path, Text, PATH_MAX - 1) > 0) {
-    const PathText Place = linkTo(Path, SymlinkSuffix);
-    if (*Place.text())
-      (void)symlink(Text, PathText("%s%s", Place.text(), SymlinkTextSuffix));
+    const PathText Link = linkTo(Path, SymlinkSuffix);
+    if (*Link.text())
+      (void)symlink(Text, PathText("%s%s", Link.text(), SymlinkTextSuffix));
   }
   if (copyWithTimes(Path, Copy))
-    (void)symlink(Whole, PathText("%s%s", Copy.text(), OriginalSuffix));
+    (void)symlink(RealPath, PathText("%s%s", Copy.text(), OriginalSuffix));
 }
 
-static PathText linkOf(const char *Path) {
-  char Whole[PATH_MAX];
-  return PathText("%s%s", copyOf(Path, Whole).text(), OriginalSuffix);
+static PathText originalLinkOf(const char *Path) {
+  char RealPath[PATH_MAX];
+  return PathText("%s%s", copyPathOf(Path, RealPath).text(), OriginalSuffix);
 }
 
 static bool hasOriginal(const char *Path) {
-  return access(linkOf(Path), F_OK) == 0;
+  return access(originalLinkOf(Path), F_OK) == 0;
 }
 
 static bool findOriginal(const char *Path, struct stat &Original) {
-  char Whole[PATH_MAX];
+  char RealPath[PATH_MAX];
   return hasOriginal(Path) &&
-         fstatat(AT_FDCWD, copyOf(Path, Whole), &Original, 0) == 0;
+         fstatat(AT_FDCWD, copyPathOf(Path, RealPath), &Original, 0) == 0;
 }
 
 bool isOriginalNoNewer(const char *Tool, const struct stat &Output) {
@@ -146,7 +148,7 @@ void forgetStaleOriginal(const char *Output, int Count, char **Words) {
     if (struct stat Input; fstatat(AT_FDCWD, Words[I], &Input, 0) == 0 &&
                            S_ISREG(Input.st_mode) && isNewer(Input, Original) &&
                            !hasOriginal(Words[I]))
-      unlink(linkOf(Output));
+      unlink(originalLinkOf(Output));
 }
 
 } // namespace warpheat

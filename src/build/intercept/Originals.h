@@ -12,23 +12,26 @@ namespace warpheat {
 
 /// Returns true if this is a regular file from before the command began.
 bool isOld(const char *Path);
-/// Returns true while the tree is up to date but for what Warpheat has done.
+/// Returns true during GeneratedFiles::protect, when the tree is up to date
+/// apart from Warpheat's own changes.
 bool isProtecting();
 
-/// Copies a file to a place where there is none yet.
+/// Copies a file with its mode and times. Returns false if that fails, or if
+/// \p Copy already exists.
 bool copyWithTimes(const char *Path, const char *Copy);
 
 /// Records that the file has been made to look out of date.
 void noteOutdated(const char *Path);
-/// Saves a file that is about to be rebuilt, if that is Warpheat's doing.
+/// Saves a file that is about to be rebuilt, if Warpheat caused the rebuild.
 void saveOriginal(const char *Path);
-/// Records that a compiler or linker writes this file under orders.
+/// Records that an intercepted compiler or linker writes this file.
 void noteWritten(const char *Path);
-/// Records each old file of GPU code among a compiler's or linker's inputs.
+/// Records each input of a compiler or linker that has GPU code and has not
+/// been rebuilt.
 void noteLeftOut(int Count, char **Words);
 
-/// Returns true if \p Tool is rebuilt only because Warpheat wants that, and
-/// \p Output was up to date with it before.
+/// Returns true if \p Tool was rebuilt only because of Warpheat, and \p Output
+/// was up to date with the original.
 bool isOriginalNoNewer(const char *Tool, const struct stat &Output);
 
 /// Forgets the original of \p Output if the compiler's or linker's arguments

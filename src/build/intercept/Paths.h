@@ -18,7 +18,7 @@ inline bool isNewer(const struct stat &File, const struct stat &Other) {
              : File.st_mtim.tv_nsec > Other.st_mtim.tv_nsec;
 }
 
-/// A path, made as printf would make it.
+/// A path that is formatted as by printf.
 class PathText {
 public:
   template <typename... Values>

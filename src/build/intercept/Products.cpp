@@ -62,24 +62,24 @@ static bool namesGpuCall(Bytes Name) {
   return Name.startsWith("__tgt_");
 }
 
-static void addSymbol(Product &Found, Bytes Name) {
-  Found.UsesGpu |= namesGpuCall(Name);
-  Found.UsesGcov |= Name.startsWith("__gcov_init");
-  Found.IsCovered |= Name.startsWith("__warpheat_dump") ||
-                     Name.startsWith(WARPHEAT_GCOV_FOLDER);
+static void addSymbol(Product &Info, Bytes Name) {
+  Info.UsesGpu |= namesGpuCall(Name);
+  Info.UsesGcov |= Name.startsWith("__gcov_init");
+  Info.IsCovered |= Name.startsWith("__warpheat_dump") ||
+                    Name.startsWith(WARPHEAT_GCOV_FOLDER);
 }
 
-static void addSection(Product &Found, Bytes Name) {
-  Found.IsCovered |= Name.has("__llvm_covfun");
-  Found.HasDeviceMappings |= Name.has(abi::MappingSection);
-  Found.HoldsKernels |= Name.has("nv_fatbin") || Name.has("nv_relfatbin") ||
-                        Name.has("hip_fatbin") || Name.has(".llvm.offloading");
-  Found.UsesGpu |= Found.HoldsKernels || Name.has("OFFLOAD_BUNDLE");
+static void addSection(Product &Info, Bytes Name) {
+  Info.IsCovered |= Name.has("__llvm_covfun");
+  Info.HasDeviceMappings |= Name.has(abi::MappingSection);
+  Info.HoldsKernels |= Name.has("nv_fatbin") || Name.has("nv_relfatbin") ||
+                       Name.has("hip_fatbin") || Name.has(".llvm.offloading");
+  Info.UsesGpu |= Info.HoldsKernels || Name.has("OFFLOAD_BUNDLE");
 }
 
-/// Reads only the names and the compilers' signatures, since make also looks at
-/// libraries of a gigabyte.
-static void addElf(Product &Found, Bytes File) {
+/// Adds what an ELF file shows. It reads only the names and the compilers'
+/// signatures, since make also looks at libraries of a gigabyte.
+static void addElf(Product &Info, Bytes File) {
   const auto Header = File.read<Elf64_Ehdr>(0);
   if (Header.e_ident[EI_CLASS] != ELFCLASS64 || Header.e_shoff == 0)
     return;
@@ -98,78 +98,78 @@ static void addElf(Product &Found, Bytes File) {
     const Elf64_Shdr Section = SectionAt(I);
     const Bytes Name = SectionNames.stringAt(Section.sh_name);
     const Bytes Contents = ContentsOf(Section);
-    addSection(Found, Name);
+    addSection(Info, Name);
     if (Name.startsWith(".comment"))
-      Found.HasHostCode |=
+      Info.HasHostCode |=
           Contents.has("clang version") || Contents.has("GCC: (");
     // GCC's link-time optimization keeps an object's real symbols here.
     if (Name.startsWith(".gnu.lto_.symtab"))
-      for (size_t At = 0; At < Contents.Size;
-           At += Contents.stringAt(At).Size + 1)
-        addSymbol(Found, Contents.stringAt(At));
+      for (size_t Offset = 0; Offset < Contents.Size;
+           Offset += Contents.stringAt(Offset).Size + 1)
+        addSymbol(Info, Contents.stringAt(Offset));
     if (Section.sh_type != SHT_SYMTAB && Section.sh_type != SHT_DYNSYM)
       continue;
     const Bytes SymbolNames = ContentsOf(SectionAt(Section.sh_link));
-    for (size_t At = 0; At < Contents.Size; At += sizeof(Elf64_Sym))
-      if (const auto Symbol = Contents.read<Elf64_Sym>(At);
+    for (size_t Offset = 0; Offset < Contents.Size; Offset += sizeof(Elf64_Sym))
+      if (const auto Symbol = Contents.read<Elf64_Sym>(Offset);
           ELF64_ST_TYPE(Symbol.st_info) != STT_FILE)
-        addSymbol(Found, SymbolNames.stringAt(Symbol.st_name));
+        addSymbol(Info, SymbolNames.stringAt(Symbol.st_name));
   }
 }
 
 /// Bitcode has its names in one string, with nothing between them. Only LLVM
 /// could tell them apart, so here any part of the file may match.
-static void addBitcode(Product &Found, Bytes File) {
-  Found.HasHostCode = true;
-  addSection(Found, File);
-  Found.UsesGpu |= File.has("cuda") || File.has("hip") || File.has("__tgt_");
-  Found.UsesGcov |= File.has("__gcov_init");
-  Found.IsCovered |= File.has("__warpheat_dump");
+static void addBitcode(Product &Info, Bytes File) {
+  Info.HasHostCode = true;
+  addSection(Info, File);
+  Info.UsesGpu |= File.has("cuda") || File.has("hip") || File.has("__tgt_");
+  Info.UsesGcov |= File.has("__gcov_init");
+  Info.IsCovered |= File.has("__warpheat_dump");
 }
 
 static bool isBitcode(Bytes File) { return File.startsWith("BC\xc0\xde"); }
 
 /// A thin archive holds no members, but it too starts with an index of symbols.
-static void addArchive(Product &Found, Bytes File) {
-  for (size_t At = SARMAG; At + sizeof(ar_hdr) <= File.Size;) {
-    auto Header = File.read<ar_hdr>(At);
+static void addArchive(Product &Info, Bytes File) {
+  for (size_t Offset = SARMAG; Offset + sizeof(ar_hdr) <= File.Size;) {
+    auto Header = File.read<ar_hdr>(Offset);
     // This ends the digits of the size.
     Header.ar_fmag[0] = '\0';
-    const Bytes Member =
-        File.part(At + sizeof(ar_hdr), strtoul(Header.ar_size, nullptr, 10));
+    const Bytes Member = File.part(Offset + sizeof(ar_hdr),
+                                   strtoul(Header.ar_size, nullptr, 10));
     if (Member.startsWith(ELFMAG))
-      addElf(Found, Member);
+      addElf(Info, Member);
     else if (isBitcode(Member))
-      addBitcode(Found, Member);
-    else if (At == SARMAG)
+      addBitcode(Info, Member);
+    else if (Offset == SARMAG)
       for (size_t Name = 0; Name < Member.Size;
            Name += Member.stringAt(Name).Size + 1)
-        addSymbol(Found, Member.stringAt(Name));
+        addSymbol(Info, Member.stringAt(Name));
     if (!File.startsWith(ARMAG))
       return;
-    At += sizeof(ar_hdr) + Member.Size + (Member.Size % 2);
+    Offset += sizeof(ar_hdr) + Member.Size + (Member.Size % 2);
   }
 }
 
-static Product ofBytes(Bytes File) {
+static Product classify(Bytes File) {
   if (File.startsWith(ELFMAG) && File.Size >= sizeof(Elf64_Ehdr)) {
     const auto Header = File.read<Elf64_Ehdr>(0);
     if (Header.e_machine == EM_CUDA || Header.e_machine == EM_AMDGPU)
-      return {.What = Product::Object, .UsesGpu = true};
-    Product Found = {Header.e_type == ET_REL ? Product::Object
-                                             : Product::Linked};
-    addElf(Found, File);
-    return Found;
+      return {.Type = Product::Object, .UsesGpu = true};
+    Product Info = {Header.e_type == ET_REL ? Product::Object
+                                            : Product::Linked};
+    addElf(Info, File);
+    return Info;
   }
   // These are Clang's bundles, plain and compressed, and a fat binary.
   if (File.startsWith("__CLANG_OFFLOAD_BUNDLE__") || File.startsWith("CCOB") ||
       File.startsWith("\x50\xed\x55\xba"))
-    return {.What = Product::Object, .UsesGpu = true};
+    return {.Type = Product::Object, .UsesGpu = true};
   if (isBitcode(File) || File.startsWith(ARMAG) ||
       File.startsWith("!<thin>\n")) {
-    Product Found = {isBitcode(File) ? Product::Object : Product::Archive};
-    (isBitcode(File) ? addBitcode : addArchive)(Found, File);
-    return Found;
+    Product Info = {isBitcode(File) ? Product::Object : Product::Archive};
+    (isBitcode(File) ? addBitcode : addArchive)(Info, File);
+    return Info;
   }
   constexpr size_t HeadBytes = 1024;
   return {memchr(File.Data, 0, File.Size < HeadBytes ? File.Size : HeadBytes)
@@ -177,7 +177,8 @@ static Product ofBytes(Bytes File) {
               : Product::Text};
 }
 
-/// Returns what \p Read makes of the file, or else a default value.
+/// Maps the file and returns the result of \p Read, or a default value if the
+/// file cannot be mapped.
 template <typename Result>
 static Result readMapped(const char *Path, Result (*Read)(Bytes)) {
   const int File = open(Path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -188,9 +189,9 @@ static Result readMapped(const char *Path, Result (*Read)(Bytes)) {
   close(File);
   if (Data == MAP_FAILED)
     return {};
-  const Result Found = Read({static_cast<const char *>(Data), Size});
+  const Result Value = Read({static_cast<const char *>(Data), Size});
   munmap(Data, Size);
-  return Found;
+  return Value;
 }
 
 bool isGpuSource(const char *Path) {
@@ -206,18 +207,18 @@ bool isGpuSource(const char *Path) {
 }
 
 Product Product::at(const char *Path) {
-  // Libtool shows make only a note, which stands for the object.
+  // With Libtool, make sees only a .lo file, which stands for the object.
   if (matches("*.lo", Path)) {
     const char *Name = basename(Path);
     const int Stem = static_cast<int>(strlen(Name) - strlen(".lo"));
     const int Folder = static_cast<int>(Name - Path);
-    Product Found = at(PathText("%.*s%.*s.o", Folder, Path, Stem, Name));
-    if (!Found.isCompiled())
-      Found = at(PathText("%.*s.libs/%.*s.o", Folder, Path, Stem, Name));
+    Product Info = at(PathText("%.*s%.*s.o", Folder, Path, Stem, Name));
+    if (!Info.isCompiled())
+      Info = at(PathText("%.*s.libs/%.*s.o", Folder, Path, Stem, Name));
     // If both are missing, `cover` has removed them.
-    return Found.isCompiled() ? Found : Product{Object, /*UsesGpu=*/true};
+    return Info.isCompiled() ? Info : Product{Object, /*UsesGpu=*/true};
   }
-  return readMapped(Path, ofBytes);
+  return readMapped(Path, classify);
 }
 
 } // namespace warpheat

@@ -16,7 +16,7 @@ namespace warpheat {
 
 /// Holds the value of KeptVariable: a Kept, and the hash of the recipe's
 /// target.
-static char Recipe[sizeof(NothingKept)] = "-";
+static char KeptState[sizeof(NothingKept)] = "-";
 
 bool isSourceName(const char *Path) {
   return matches("*.@(c|cc|cpp|cxx|C|cu|hip|h|hh|hpp|hxx|cuh|inc|inl|ipp|def|"
@@ -24,113 +24,118 @@ bool isSourceName(const char *Path) {
                  Path);
 }
 
-Kept kept() { return static_cast<Kept>(Recipe[0]); }
+Kept kept() { return static_cast<Kept>(KeptState[0]); }
 
 void inheritKept() {
   if (const char *Value = getenv(KeptVariable))
-    (void)snprintf(Recipe, sizeof(Recipe), "%s", Value);
+    (void)snprintf(KeptState, sizeof(KeptState), "%s", Value);
 }
 
 void setKept(Kept Files, const char *Target) {
   // Bash has its own setenv, which does not work before main.
   char *Value = getenv(KeptVariable);
-  char Here[PATH_MAX];
+  char WorkingFolder[PATH_MAX];
   if (!Value || strlen(Value) != strlen(NothingKept) ||
-      !getcwd(Here, sizeof(Here)))
+      !getcwd(WorkingFolder, sizeof(WorkingFolder)))
     return;
-  (void)snprintf(Recipe, sizeof(Recipe), "%c%016lx", static_cast<char>(Files),
-                 hashOf(Here, Target));
-  memcpy(Value, Recipe, sizeof(Recipe));
+  (void)snprintf(KeptState, sizeof(KeptState), "%c%016lx",
+                 static_cast<char>(Files), hashOf(WorkingFolder, Target));
+  memcpy(Value, KeptState, sizeof(KeptState));
 }
 
-/// Names the file that says that the recipe no longer keeps \p Files.
-static PathText releaseOf(Kept Files) {
-  return PathText("%s/%s.%c", Job.GeneratedFolder, Recipe + 1,
+/// Returns the path of a file whose existence means that the recipe no longer
+/// keeps \p Files.
+static PathText releaseFileOf(Kept Files) {
+  return PathText("%s/%s.%c", Job.GeneratedFolder, KeptState + 1,
                   static_cast<char>(Files));
 }
 
 void noteCompiler(int Count, char **Words) {
   if (kept() == Kept::Nothing)
     return;
-  (void)symlink(".", releaseOf(Kept::Text));
+  (void)symlink(".", releaseFileOf(Kept::Text));
   // The recipe may go on to embed this device code in a source.
   for (int I = 1; I < Count; ++I)
     if (matches("-?(-)@(ptx|cubin|fatbin|genco|*-device-only)", Words[I]))
-      (void)symlink(".", releaseOf(Kept::Sources));
+      (void)symlink(".", releaseFileOf(Kept::Sources));
   setKept(Kept::Nothing, "");
 }
 
-/// Returns true if the recipe keeps files of this name. \p Whole receives the
-/// real path, even of a file that is missing.
-static bool isKeptName(int Folder, const char *Path, char *Whole) {
+/// Returns true if the recipe keeps files of this name. \p RealPath receives
+/// the real path, even of a file that is missing.
+static bool isKeptName(int Folder, const char *Path, char *RealPath) {
   if (kept() == Kept::Nothing || !Path || !Job.GeneratedFolder)
     return false;
-  const PathText Named = Folder == AT_FDCWD || Path[0] == '/'
-                             ? PathText("%s", Path)
-                             : PathText("/proc/self/fd/%d/%s", Folder, Path);
-  if (!realpath(Named, Whole)) {
-    const char *Name = basename(Named.text());
-    const int Length = static_cast<int>(Name - Named.text());
+  const PathText FullPath = Folder == AT_FDCWD || Path[0] == '/'
+                                ? PathText("%s", Path)
+                                : PathText("/proc/self/fd/%d/%s", Folder, Path);
+  if (!realpath(FullPath, RealPath)) {
+    const char *Name = basename(FullPath.text());
+    const int Length = static_cast<int>(Name - FullPath.text());
     char Parent[PATH_MAX];
-    if (!realpath(PathText("%.*s.", Length, Named.text()), Parent))
+    if (!realpath(PathText("%.*s.", Length, FullPath.text()), Parent))
       return false;
-    (void)snprintf(Whole, PATH_MAX, "%s/%s", Parent, Name);
+    (void)snprintf(RealPath, PATH_MAX, "%s/%s", Parent, Name);
   }
-  // The build tools' own records must follow what they do.
-  return (isSourceName(Whole) ||
-          (kept() == Kept::Text && access(releaseOf(Kept::Text), F_OK) != 0)) &&
+  // The build tools' own records must stay up to date.
+  return (isSourceName(RealPath) ||
+          (kept() == Kept::Text &&
+           access(releaseFileOf(Kept::Text), F_OK) != 0)) &&
          !matches("@(*/CMake@(Files/*|Cache.txt)|*/.ninja_*|"
                   "*.@(ninja|cmake|d|log|Po|Plo|rsp))",
-                  Whole) &&
-         access(releaseOf(Kept::Sources), F_OK) != 0;
+                  RealPath) &&
+         access(releaseFileOf(Kept::Sources), F_OK) != 0;
 }
 
-static PathText recordOf(const char *Whole, const char *Suffix) {
-  return PathText("%s/%lu%s", Job.GeneratedFolder, hashOf("", Whole), Suffix);
+static PathText recordOf(const char *RealPath, const char *Suffix) {
+  return PathText("%s/%lu%s", Job.GeneratedFolder, hashOf("", RealPath),
+                  Suffix);
 }
 
-static bool isUsersText(const char *Whole) {
-  return (isOld(Whole) || access(recordOf(Whole, KeptSuffix), F_OK) == 0) &&
-         Product::at(Whole).What == Product::Text;
+static bool isUsersText(const char *RealPath) {
+  return (isOld(RealPath) ||
+          access(recordOf(RealPath, KeptSuffix), F_OK) == 0) &&
+         Product::at(RealPath).Type == Product::Text;
 }
 
-/// A recipe may remove a file before it writes that anew. The removal has to
-/// happen, or `rm -r` would fail; so the file is saved for mustKeep.
+/// Saves a kept file that is about to be removed, so that mustKeep can restore
+/// it if the recipe then writes it again. The removal itself has to happen, or
+/// `rm -r` would fail.
 static void beforeRemoval(int Folder, const char *Path) {
-  char Whole[PATH_MAX];
-  if (!isKeptName(Folder, Path, Whole) || access(Whole, F_OK) != 0)
+  char RealPath[PATH_MAX];
+  if (!isKeptName(Folder, Path, RealPath) || access(RealPath, F_OK) != 0)
     return;
-  const PathText Copy = recordOf(Whole, ".removed");
+  const PathText Copy = recordOf(RealPath, ".removed");
   (void)remove(Copy);
-  if (isUsersText(Whole))
-    copyWithTimes(Whole, Copy);
+  if (isUsersText(RealPath))
+    copyWithTimes(RealPath, Copy);
 }
 
 /// Returns true if a file that is about to be written is to stay as it was, and
 /// records that.
 static bool mustKeep(int Folder, const char *Path) {
-  char Whole[PATH_MAX];
-  if (!isKeptName(Folder, Path, Whole) ||
-      !(copyWithTimes(recordOf(Whole, ".removed"), Whole) ||
-        isUsersText(Whole)))
+  char RealPath[PATH_MAX];
+  if (!isKeptName(Folder, Path, RealPath) ||
+      !(copyWithTimes(recordOf(RealPath, ".removed"), RealPath) ||
+        isUsersText(RealPath)))
     return false;
-  (void)symlink(Whole, recordOf(Whole, KeptSuffix));
+  (void)symlink(RealPath, recordOf(RealPath, KeptSuffix));
   // The file may be a stamp, for which other rules wait.
-  if (!isSourceName(Whole))
-    (void)utimensat(AT_FDCWD, Whole, nullptr, 0);
+  if (!isSourceName(RealPath))
+    (void)utimensat(AT_FDCWD, RealPath, nullptr, 0);
   return true;
 }
 
-/// Returns true if a file is not to be moved, since it would replace a kept
-/// one. It is then removed.
+/// Returns true if the move would replace a kept file, and then removes \p From
+/// instead.
 static bool discardMove(int FromFolder, const char *From, int ToFolder,
                         const char *To) {
   beforeRemoval(FromFolder, From);
   return mustKeep(ToFolder, To) && unlinkat(FromFolder, From, 0) == 0;
 }
 
-/// Returns a new file to write in place of one that is kept.
-static PathText discarded() {
+/// Returns the path of a scratch file to write instead of a kept file.
+static PathText discardPath() {
   const PathText Path("%s/%d.discarded", Job.GeneratedFolder, getpid());
   (void)remove(Path);
   return Path;
@@ -142,15 +147,15 @@ using namespace warpheat;
 
 // Each of these replaces the C library's function, to which it passes the call.
 #define REPLACE(Result, Name, ...)                                             \
-  __attribute__((visibility("default"))) Result own##Name(__VA_ARGS__) asm(    \
+  __attribute__((visibility("default"))) Result wrap##Name(__VA_ARGS__) asm(   \
       #Name);                                                                  \
   static auto *next##Name() {                                                  \
     static void *Next;                                                         \
     if (!Next)                                                                 \
       Next = dlsym(RTLD_NEXT, #Name);                                          \
-    return reinterpret_cast<decltype(&own##Name)>(Next);                       \
+    return reinterpret_cast<decltype(&wrap##Name)>(Next);                      \
   }                                                                            \
-  Result own##Name(__VA_ARGS__)
+  Result wrap##Name(__VA_ARGS__)
 
 #define OPEN_BODY(Folder, Call)                                                \
   va_list Rest;                                                                \
@@ -159,12 +164,12 @@ using namespace warpheat;
   const mode_t Mode = HasMode ? va_arg(Rest, mode_t) : 0;                      \
   va_end(Rest);                                                                \
   if ((Flags & (O_TRUNC | O_APPEND | O_EXCL)) && mustKeep(Folder, Path))       \
-    return nextopen()(discarded(), Flags | O_CREAT, 0600);                     \
+    return nextopen()(discardPath(), Flags | O_CREAT, 0600);                   \
   return Call;
 
 #define FOPEN_BODY(Next)                                                       \
   if (Mode[0] != 'r' && mustKeep(AT_FDCWD, Path))                              \
-    return Next(discarded(), Mode);                                            \
+    return Next(discardPath(), Mode);                                          \
   return Next(Path, Mode);
 
 // NOLINTBEGIN(misc-use-internal-linkage, *-dcl50-cpp, *-avoid-variadic-*)

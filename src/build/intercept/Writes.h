@@ -4,9 +4,10 @@
 //   generate: generate.cu
 //           nvcc generate.cu -o generate && ./generate > table.h
 //
-// If only Warpheat has made such a recipe due, it runs, but what it writes over
-// an old source is discarded. Its first process decides which files are kept,
-// and the others inherit that in KeptVariable.
+// If such a recipe is out of date only because of Warpheat, it runs, but its
+// writes to existing sources are discarded: those files are *kept*. The
+// recipe's first process decides which files are kept, and the others inherit
+// the decision in KeptVariable.
 
 #ifndef WARPHEAT_BUILD_INTERCEPT_WRITES_H
 #define WARPHEAT_BUILD_INTERCEPT_WRITES_H
@@ -17,15 +18,15 @@ namespace warpheat {
 enum class Kept : char {
   Nothing = '-',
   Sources = 's',
-  /// Any text, until the recipe starts a compiler and so turns out not to be a
-  /// generator's.
+  /// Any text file, until the recipe starts a compiler and so turns out not to
+  /// be a generator.
   Text = 't',
 };
 
 /// Returns true if the name is that of a source or a header.
 bool isSourceName(const char *Path);
 
-/// Takes over what the parent process keeps.
+/// Reads from KeptVariable which files the parent process keeps.
 void inheritKept();
 /// Sets what this process and its children keep. \p Target names the recipe.
 void setKept(Kept Files, const char *Target);
