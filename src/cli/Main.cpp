@@ -25,7 +25,7 @@ enum ExitStatus : uint8_t {
   Success = 0,
   Failed = 1,
   WrongUsage = 2,
-  /// As from a shell.
+  /// A shell uses the same status for a command that it cannot find.
   CannotStart = 127
 };
 
@@ -35,7 +35,7 @@ struct Arguments {
   BuildCommand Build;
   Workload::Options Commands;
   OptimizeOptions Optimize;
-  bool InsistsOnVariants = false;
+  bool RequiresVariants = false;
   CoverOptions Cover;
   std::vector<std::string> Include;
   std::vector<std::string> Exclude;
@@ -60,82 +60,88 @@ static int report(Error Failure, ExitStatus Status = Failed) {
   return Status;
 }
 
-static void addDeviceOption(CLI::App &App, Arguments &Given) {
-  App.add_option("--device", Given.DeviceName,
-                 "Where the program's kernels run; as WARPHEAT_DEVICE")
+static void addDeviceOption(CLI::App &App, Arguments &Args) {
+  App.add_option(
+         "--device", Args.DeviceName,
+         "Run kernels on a GPU or on the CPU device; overrides WARPHEAT_DEVICE")
       ->check(CLI::IsMember({"gpu", "cpu"}));
 }
 
-static void addDivergenceOption(CLI::App &App, Arguments &Given) {
-  App.add_flag("--divergence", Given.Launch.Divergence,
-               "Count how often the lanes of a warp disagree at each branch");
+static void addDivergenceOption(CLI::App &App, Arguments &Args) {
+  App.add_flag("--divergence", Args.Launch.Divergence,
+               "Count how often warps diverge at each branch");
 }
 
-/// A command that builds and runs the user's program.
-static CLI::App *addWorkflow(CLI::App &App, Arguments &Given, const char *Name,
+/// Adds a subcommand that builds and runs the user's program.
+static CLI::App *addWorkflow(CLI::App &App, Arguments &Args, const char *Name,
                              const char *Description) {
   CLI::App *Workflow = App.add_subcommand(Name, Description);
   Workflow->footer(
       "Without --build, the command that builds the program comes last:\n"
       "  -- COMPILER ARGS...");
   CLI::Option *Build = Workflow->add_option(
-      "--build", Given.Build.Shell,
+      "--build", Args.Build.Shell,
       "Shell command that builds the project, such as make");
   Workflow
-      ->add_option("--clean", Given.Build.Clean,
-                   "Shell command after which --build compiles everything; "
-                   "not needed for make, ninja or cmake --build")
+      ->add_option(
+          "--clean", Args.Build.Clean,
+          "Shell command that cleans the project, so that --build recompiles "
+          "everything; not needed for make, ninja or cmake --build")
       ->needs(Build);
   Workflow
-      ->add_option(
-          "--run", Given.Commands.Runs,
-          "Shell command that runs the program and exits with 0; repeats")
+      ->add_option("--run", Args.Commands.Runs,
+                   "Shell command that runs the program, and must exit with 0; "
+                   "may be repeated")
       ->required()
       ->allow_extra_args(false);
-  addDeviceOption(*Workflow, Given);
-  addDivergenceOption(*Workflow, Given);
+  addDeviceOption(*Workflow, Args);
+  addDivergenceOption(*Workflow, Args);
   return Workflow;
 }
 
-static Error readDevice(Arguments &Given) {
+static Error readDevice(Arguments &Args) {
   const std::string Name =
-      Given.DeviceName.empty()
+      Args.DeviceName.empty()
           ? sys::Process::GetEnv(DeviceVariable).value_or("")
-          : Given.DeviceName;
-  const auto *Known = find(DeviceNames, Name);
-  if (Known == std::end(DeviceNames))
+          : Args.DeviceName;
+  const auto *Match = find(DeviceNames, Name);
+  if (Match == std::end(DeviceNames))
     return failure("{0} is '{1}'; set it to gpu or cpu", DeviceVariable, Name);
-  Given.Build.RunsOn = static_cast<Device>(Known - DeviceNames);
-  Given.Launch.OnCpu = Given.Build.onCpu();
+  Args.Build.RunsOn = static_cast<Device>(Match - DeviceNames);
+  Args.Launch.OnCpu = Args.Build.onCpu();
   return Error::success();
 }
 
-static void describeCover(CLI::App &Cover, Arguments &Given) {
-  CoverOptions &Options = Given.Cover;
-  Cover.add_option("--html", Options.HtmlFolder, "Write pages to this folder");
+static void describeCover(CLI::App &Cover, Arguments &Args) {
+  CoverOptions &Options = Args.Cover;
+  Cover.add_option("--html", Options.HtmlFolder,
+                   "Write an HTML report to this folder");
   Cover.add_option("--lcov", Options.Lcov, "Write an lcov file");
   Cover.add_option("--cobertura", Options.Cobertura, "Write Cobertura XML");
   Cover.add_option("--json", Options.Json, "Write every count, as JSON");
-  Cover.add_flag("--mcdc", Options.Mcdc, "Measure MC/DC too");
+  Cover.add_flag("--mcdc", Options.Mcdc,
+                 "Also measure MC/DC (modified condition/decision coverage)");
   Cover.add_flag("--device-only", Options.DeviceOnly,
-                 "Leave host code as it is, and out of the report");
+                 "Do not instrument or report host code");
   Cover
-      .add_option("--include", Given.Include,
-                  "Report only files and folders that match a glob; repeats")
+      .add_option(
+          "--include", Args.Include,
+          "Report only files and folders that match a glob; may be repeated")
       ->allow_extra_args(false);
   Cover
-      .add_option("--exclude", Given.Exclude,
-                  "Leave out files and folders that match a glob; repeats")
+      .add_option(
+          "--exclude", Args.Exclude,
+          "Leave out files and folders that match a glob; may be repeated")
       ->allow_extra_args(false);
-  for (const Measure Each : {Lines, Branches, Functions})
+  for (const Measure Metric : {Lines, Branches, Functions})
     Cover
-        .add_option("--fail-under-" + MeasureNames[Each].lower(),
-                    Options.Least[Each],
-                    "Exit with 1 if a smaller percentage ran")
+        .add_option("--fail-under-" + MeasureNames[Metric].lower(),
+                    Options.Thresholds[Metric],
+                    "Exit with 1 if coverage is below this percentage")
         ->check(CLI::Range(0.0, 100.0));
 }
 
-static void describeCommands(CLI::App &App, Arguments &Given) {
+static void describeCommands(CLI::App &App, Arguments &Args) {
   App.set_version_flag("--version", "warpheat " WARPHEAT_VERSION
                                     ", for LLVM " LLVM_VERSION_STRING);
   App.footer(
@@ -144,29 +150,30 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       "  warpheat [OPTIONS] clang++ -fprofile-generate ARGS...");
   App.add_option_function<std::string>(
          "--counter-update",
-         [&Given](const std::string &Name) {
-           Given.Launch.OnlyLaunchFacts = Name == "none";
-           if (!Given.Launch.OnlyLaunchFacts)
-             Given.Launch.Update = static_cast<CounterUpdate>(
+         [&Args](const std::string &Name) {
+           Args.Launch.OnlyLaunchFacts = Name == "none";
+           if (!Args.Launch.OnlyLaunchFacts)
+             Args.Launch.Update = static_cast<CounterUpdate>(
                  find(CounterUpdateNames, Name) - CounterUpdateNames);
          },
-         "How device code updates counters; the atomics are slow references, "
-         "and none records only launch facts")
+         "How device code updates counters; the atomic methods are slow and "
+         "meant for comparison, and `none` records only launch facts")
       ->check(CLI::IsMember(
           {"registers", "warp-atomics", "thread-atomics", "none"}));
-  addDeviceOption(App, Given);
-  addDivergenceOption(App, Given);
-  CLI::Option *Heat = App.add_flag(
-      "--heat,!--no-heat", Given.Launch.Heat,
-      "Count by source line too, for `report`; the default with --divergence");
-  App.final_callback([&Given, Heat] {
-    Given.Launch.Heat |= Given.Launch.Divergence && Heat->count() == 0;
-    if ((Given.Launch.Heat || Given.Launch.Divergence) &&
-        Given.Launch.Update == CounterUpdate::ThreadAtomics)
-      throw CLI::ValidationError(
-          "--heat and --divergence do not go with thread-atomics");
+  addDeviceOption(App, Args);
+  addDivergenceOption(App, Args);
+  CLI::Option *Heat = App.add_flag("--heat,!--no-heat", Args.Launch.Heat,
+                                   "Also count by source line, for `warpheat "
+                                   "report`; on by default with --divergence");
+  App.final_callback([&Args, Heat] {
+    Args.Launch.Heat |= Args.Launch.Divergence && Heat->count() == 0;
+    if ((Args.Launch.Heat || Args.Launch.Divergence) &&
+        Args.Launch.Update == CounterUpdate::ThreadAtomics)
+      throw CLI::ValidationError("--heat and --divergence cannot be used with "
+                                 "--counter-update=thread-atomics");
   });
-  // The build writes these for the installation.
+  // These two options are hidden. Warpheat's own build uses them to write the
+  // files that it installs.
   App.add_flag_callback("--man-page",
                         [&App] {
                           printManPage(outs(), App);
@@ -181,88 +188,100 @@ static void describeCommands(CLI::App &App, Arguments &Given) {
       ->group("");
   App.require_subcommand(0, 1);
 
-  CLI::App *Optimize = addWorkflow(
-      App, Given, "optimize",
-      "Train a program, and keep the profiled build if it is faster");
-  Optimize->footer(Optimize->get_footer() +
-                   "\nWith neither, a built CUDA program is tuned as it is, "
-                   "for `warpheat run`.");
-  Optimize->add_option("--check", Given.Commands.Check,
-                       "Shell command that checks the result of each run");
-  Optimize->add_flag("--compare-output", Given.Commands.CompareOutput,
-                     "Demand the plain build's standard output");
+  CLI::App *Optimize = addWorkflow(App, Args, "optimize",
+                                   "Profile and tune a program, and keep the "
+                                   "optimized build if it is faster");
+  Optimize->footer(
+      Optimize->get_footer() +
+      "\nWith neither, an already built CUDA program is tuned without "
+      "rebuilding it; apply the result with `warpheat run`.");
+  Optimize->add_option(
+      "--check", Args.Commands.Check,
+      "Shell command that checks the result of each run, and must exit with 0");
+  Optimize->add_flag(
+      "--compare-output", Args.Commands.CompareOutput,
+      "Require every run to print the same standard output as the plain build");
   CLI::Option *Variants = Optimize->add_flag(
-      "--variants", Given.InsistsOnVariants,
+      "--variants", Args.RequiresVariants,
       "Tune guarded variants of each kernel; the default on a GPU");
   CLI::Option *NoVariants =
       Optimize
-          ->add_flag("--no-variants", Given.Optimize.WeightsOnly,
+          ->add_flag("--no-variants", Args.Optimize.WeightsOnly,
                      "Try only branch weights, for the whole program")
           ->excludes(Variants);
   Optimize
-      ->add_option("--budget", Given.Optimize.BudgetSeconds,
-                   "Try fewer candidates, so as to finish in this many seconds")
+      ->add_option("--budget", Args.Optimize.BudgetSeconds,
+                   "Try fewer candidates, to finish in about this many seconds")
       ->check(CLI::PositiveNumber)
       ->excludes(NoVariants);
   Optimize->add_option(
-      "-o,--output", Given.Optimize.ProfileFolder,
+      "-o,--output", Args.Optimize.ProfileFolder,
       "The profile to write; PROGRAM.heat, build.heat or run.heat by default");
 
   CLI::App *Run = App.add_subcommand(
       "run", "Run a built CUDA program with a profile's variants");
-  Run->add_option("PROFILE", Given.ProfileFolder, "From optimize")->required();
+  Run->add_option("PROFILE", Args.ProfileFolder,
+                  "A profile written by optimize")
+      ->required();
   Run->footer("The command comes last:\n  -- PROGRAM ARGS...");
   describeCover(
       *addWorkflow(
-          App, Given, "cover",
+          App, Args, "cover",
           "Show which lines a program runs, on the device and the host"),
-      Given);
+      Args);
 
   CLI::App *Extract = App.add_subcommand(
       "extract", "Write a program's device coverage mappings, for llvm-cov");
   Extract
-      ->add_option("PROGRAM", Given.Program, "An executable, library or object")
+      ->add_option("PROGRAM", Args.Program, "An executable, library or object")
       ->required();
-  Extract->add_option("-o,--output", Given.Output, "The file to write")
+  Extract->add_option("-o,--output", Args.Output, "The file to write")
       ->required();
-  Extract->add_option("--target", Given.Target,
-                      "Such as sm_90; needed if it was built for several");
+  Extract->add_option("--target", Args.Target,
+                      "The GPU architecture, such as sm_90; needed if the "
+                      "program was built for several");
 
-  CLI::App *Merge = App.add_subcommand("merge", "Add up counts into a profile");
+  CLI::App *Merge = App.add_subcommand(
+      "merge", "Merge the counts of instrumented runs into a profile");
   Merge
-      ->add_option("PATH", Given.Inputs,
-                   "Raw files, folders of them, or profiles")
+      ->add_option("PATH", Args.Inputs,
+                   "Raw (.profraw) files, folders of them, or profiles")
       ->required();
-  Merge->add_option("-o,--output", Given.ProfileFolder, "The profile to write")
+  Merge->add_option("-o,--output", Args.ProfileFolder, "The profile to write")
       ->required();
-  Merge->add_flag("--skip-bad", Given.SkipBad,
-                  "Name each file that cannot be read, and go on without it");
+  Merge->add_flag("--skip-bad", Args.SkipBad,
+                  "Warn about each file that cannot be read, and skip it");
 
   CLI::App *Show = App.add_subcommand(
-      "show", "Print a profile's hot functions and decisions");
-  Show->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")
+      "show", "Print a profile's hot functions and tuning decisions");
+  Show->add_option("PROFILE", Args.ProfileFolder,
+                   "A profile written by merge or optimize")
       ->required();
-  Show->add_flag("--json", Given.Json, "Print everything, as JSON");
+  Show->add_flag("--json", Args.Json, "Print everything, as JSON");
 
   CLI::App *Report = App.add_subcommand(
-      "report", "Write pages on a profile's kernels, hot lines and divergence");
-  Report->add_option("PROFILE", Given.ProfileFolder, "From merge or optimize")
+      "report",
+      "Write an HTML report on a profile's kernels, hot lines and divergence");
+  Report
+      ->add_option("PROFILE", Args.ProfileFolder,
+                   "A profile written by merge or optimize")
       ->required();
-  Report->add_option("--html", Given.Output, "The folder to write")->required();
+  Report->add_option("--html", Args.Output, "The folder to write")->required();
 
-  App.add_subcommand("doctor",
-                     "Say what works on this machine, and what to mend")
-      ->add_option("--compiler", Given.Compiler, "The Clang or nvcc to try")
+  App.add_subcommand(
+         "doctor",
+         "Check what works on this machine, and print how to fix what does not")
+      ->add_option("--compiler", Args.Compiler, "The Clang or nvcc to check")
       ->capture_default_str();
 }
 
-/// Takes the compiler command off the end of \p Words, so that no part of it is
-/// read as an option of Warpheat's.
+/// Removes the compiler command from the end of \p Words and returns it, so
+/// that no part of it is parsed as an option of Warpheat's.
 static Command takeCompiler(const CLI::App &App, Command &Words) {
   auto First = Words.begin();
   while (First != Words.end() && First->starts_with("-") && *First != "--") {
-    const CLI::Option *Known = App.get_option_no_throw(*First++);
-    if (Known && Known->get_expected_min() > 0 && First != Words.end())
+    const CLI::Option *Option = App.get_option_no_throw(*First++);
+    if (Option && Option->get_expected_min() > 0 && First != Words.end())
       ++First;
   }
   if (First != Words.end() &&
@@ -278,108 +297,109 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
   return Compiler;
 }
 
-static int runWorkflow(StringRef Name, const Arguments &Given,
+static int runWorkflow(StringRef Name, const Arguments &Args,
                        const Command &Compiler) {
-  Subject Chosen = {Given.Build, Given.Commands};
-  Chosen.Build.Compiler = Compiler;
-  Chosen.Build.Divergence = Given.Launch.Divergence;
+  UserProject Project = {Args.Build, Args.Commands};
+  Project.Build.Compiler = Compiler;
+  Project.Build.Divergence = Args.Launch.Divergence;
   if (Compiler.empty())
-    Chosen.Build.Program = "what `" + Given.Build.Shell + "` made";
+    Project.Build.Program = "what `" + Args.Build.Shell + "` made";
   else if (Error Failure =
-               outputOf(Compiler, Name).moveInto(Chosen.Build.Program))
+               outputOf(Compiler, Name).moveInto(Project.Build.Program))
     return report(std::move(Failure), WrongUsage);
   if (Name == "cover") {
-    Expected<PathFilter> Wanted =
-        PathFilter::create(Given.Include, Given.Exclude);
-    return Wanted ? report(cover(Chosen, Given.Cover, *Wanted))
-                  : report(Wanted.takeError(), WrongUsage);
+    Expected<PathFilter> Filter =
+        PathFilter::create(Args.Include, Args.Exclude);
+    return Filter ? report(cover(Project, Args.Cover, *Filter))
+                  : report(Filter.takeError(), WrongUsage);
   }
-  OptimizeOptions Options = Given.Optimize;
-  if (Given.InsistsOnVariants && Chosen.Build.onCpu())
+  OptimizeOptions Options = Args.Optimize;
+  if (Args.RequiresVariants && Project.Build.onCpu())
     return report(failure("variants are chosen by timing them, which the CPU "
                           "device cannot do; remove --variants, or use a GPU"),
                   WrongUsage);
   if (Options.ProfileFolder.empty())
     Options.ProfileFolder =
-        (Compiler.empty() ? "build" : Chosen.Build.Program) + ".heat";
-  return report(optimize(Chosen, Options));
+        (Compiler.empty() ? "build" : Project.Build.Program) + ".heat";
+  return report(optimize(Project, Options));
 }
 
-static int optimizeWithoutBuild(const Arguments &Given) {
-  OptimizeOptions Options = Given.Optimize;
-  if (Options.WeightsOnly || Given.Launch.Divergence || Given.Build.onCpu())
+static int optimizeWithoutBuild(const Arguments &Args) {
+  OptimizeOptions Options = Args.Optimize;
+  if (Options.WeightsOnly || Args.Launch.Divergence || Args.Build.onCpu())
     return report(
         failure("--no-variants, --divergence and the CPU device need "
                 "a build; give --build, or a compiler command after --"),
         WrongUsage);
   if (Options.ProfileFolder.empty())
     Options.ProfileFolder = "run.heat";
-  return report(optimize({{}, Given.Commands}, Options));
+  return report(optimize({{}, Args.Commands}, Options));
 }
 
-static int runCommand(const Arguments &Given, const Command &Words) {
+static int runCommand(const Arguments &Args, const Command &Words) {
   if (Words.empty())
     return report(failure("the command is missing; it comes after --, as in "
                           "`warpheat run app.heat -- ./app`"),
                   WrongUsage);
-  return report(runWithProfile(Given.ProfileFolder, Words), CannotStart);
+  return report(runWithProfile(Args.ProfileFolder, Words), CannotStart);
 }
 
 static int dispatch(Command Words) {
-  // Only the library in front of the driver gives this command.
+  // Only the driver library runs this command.
   if (Words.size() == 2 && Words[0] == abi::CompileCommand)
     return report(compileModule(Words[1]));
   CLI::App App("Profile-guided optimization and coverage for GPU code",
                "warpheat");
-  Arguments Given;
-  describeCommands(App, Given);
+  Arguments Args;
+  describeCommands(App, Args);
   const Command Compiler = takeCompiler(App, Words);
   try {
     App.parse(Command(Words.rbegin(), Words.rend()));
-  } catch (const CLI::ParseError &Wrong) {
-    return App.exit(Wrong) == 0 ? Success : WrongUsage;
+  } catch (const CLI::ParseError &Failure) {
+    return App.exit(Failure) == 0 ? Success : WrongUsage;
   }
 
   if (App.got_subcommand("merge"))
     return report(
-        mergeIntoProfile(Given.Inputs, Given.ProfileFolder, Given.SkipBad));
+        mergeIntoProfile(Args.Inputs, Args.ProfileFolder, Args.SkipBad));
   if (App.got_subcommand("show"))
-    return report(showProfile(Given.ProfileFolder, Given.Json));
+    return report(showProfile(Args.ProfileFolder, Args.Json));
   if (App.got_subcommand("report"))
-    return report(reportProfile(Given.ProfileFolder, Given.Output));
+    return report(reportProfile(Args.ProfileFolder, Args.Output));
   if (App.got_subcommand("extract"))
-    return report(extractMappings(Given.Program, Given.Target, Given.Output));
+    return report(extractMappings(Args.Program, Args.Target, Args.Output));
   if (App.got_subcommand("run"))
-    return runCommand(Given, Compiler);
+    return runCommand(Args, Compiler);
   deferSignals();
   if (App.got_subcommand("doctor"))
-    return report(doctor(Given.Compiler));
-  if (Error Failure = readDevice(Given))
+    return report(doctor(Args.Compiler));
+  if (Error Failure = readDevice(Args))
     return report(std::move(Failure), WrongUsage);
-  if (!Given.Build.Shell.empty())
+  if (!Args.Build.Shell.empty())
     return Compiler.empty()
-               ? runWorkflow(App.get_subcommands().front()->get_name(), Given,
+               ? runWorkflow(App.get_subcommands().front()->get_name(), Args,
                              {})
                : report(failure("give --build or a compiler command, not both"),
                         WrongUsage);
   if (Compiler.empty() && App.got_subcommand("optimize"))
-    return optimizeWithoutBuild(Given);
+    return optimizeWithoutBuild(Args);
   if (Compiler.empty() || Compiler.front().empty()) {
     errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
     return WrongUsage;
   }
   if (!sys::findProgramByName(Compiler.front()))
     return report(
-        failure("{0} is neither a command nor a compiler in PATH; see "
+        failure("{0} is neither a warpheat command nor a compiler in PATH; see "
                 "`warpheat --help`",
                 Compiler.front()),
         WrongUsage);
   if (!App.get_subcommands().empty())
-    return runWorkflow(App.get_subcommands().front()->get_name(), Given,
+    return runWorkflow(App.get_subcommands().front()->get_name(), Args,
                        Compiler);
-  Given.Launch.Variants = variantSetOfUser();
-  Expected<int> Status = launchInAnyBuild(Compiler, Given.Launch);
-  // A compiler dies of a signal, and make and shells look for that.
+  Args.Launch.Variants = variantSetOfUser();
+  Expected<int> Status = launchInAnyBuild(Compiler, Args.Launch);
+  // A compiler dies from a signal instead of exiting, and make and shells check
+  // for that, so the launcher does the same.
   raiseDeferredSignal();
   return Status ? *Status : report(Status.takeError());
 }

@@ -54,10 +54,11 @@ void printManPage(raw_ostream &Out, const CLI::App &App) {
         << roff(Command->get_description()) << ".\n";
     printOptions(Out, *Command);
   }
-  Out << ".SH EXIT STATUS\n0, 1 for a failure or a missed threshold, or 2 for "
-         "wrong usage. Before a compiler, that compiler's.\n"
-         ".SH SEE ALSO\nThe manual, in share/doc/warpheat. Its reference.md "
-         "has the compiler flags and the variables.\n";
+  Out << ".SH EXIT STATUS\nThe status is 0 for success, 1 for a failure or a "
+         "missed coverage threshold, and 2 for wrong usage. When warpheat is "
+         "put before a compiler, it returns the compiler's status.\n"
+         ".SH SEE ALSO\nThe manual is in share/doc/warpheat. Its reference.md "
+         "lists the compiler flags and the environment variables.\n";
 }
 
 static std::string allFlags(const CLI::App &App) {
@@ -76,7 +77,7 @@ void printCompletion(raw_ostream &Out, const CLI::App &App) {
     Cases += "  " + Command->get_name() + ") words='" + allFlags(*Command) +
              "' ;;\n";
   }
-  // With no reply, the shell offers files.
+  // If COMPREPLY is empty, the shell completes file names.
   Out << R"(# shellcheck shell=bash
 _warpheat() {
   local now=${COMP_WORDS[COMP_CWORD]} words=

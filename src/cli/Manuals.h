@@ -1,4 +1,5 @@
-// Made from the description of the commands, so that they cannot go stale.
+// The man page and the shell completion are generated from the command-line
+// definitions, so that they cannot go stale.
 
 #ifndef WARPHEAT_CLI_MANUALS_H
 #define WARPHEAT_CLI_MANUALS_H
@@ -11,7 +12,7 @@ namespace warpheat {
 
 void printManPage(llvm::raw_ostream &Out, const CLI::App &App);
 
-/// For bash, and for zsh after bashcompinit.
+/// Prints a completion script for bash, which zsh can use after bashcompinit.
 void printCompletion(llvm::raw_ostream &Out, const CLI::App &App);
 
 } // namespace warpheat

@@ -7,27 +7,29 @@ namespace warpheat {
 Error CompiledProgram::makePlain(bool KeepsPtx) {
   if (Error Failure = makeFolder(ptxFolder()))
     return Failure;
-  Recipe Plain;
+  BuildConfig Plain;
   if (KeepsPtx)
     Plain.Options.PtxFolder = ptxFolder();
   return Runs.Program->make(PlainBuild, Plain);
 }
 
-/// Whatever keeps the library in front of the driver from working leaves the
-/// slower way, which does without it.
+/// Times the first run, with the driver library if possible. If that library
+/// cannot be used, Loaded ends up null, and each set of candidates needs a
+/// build of its own, which is slower.
 Expected<KernelTimes> CompiledProgram::timeFirstRun(Experiment &Lab,
                                                     StringRef Target) {
-  Expected<std::vector<std::string>> Kept = findFiles(ptxFolder(), ".ptx");
-  if (!Kept)
-    return Kept.takeError();
+  Expected<std::vector<std::string>> PtxFiles = findFiles(ptxFolder(), ".ptx");
+  if (!PtxFiles)
+    return PtxFiles.takeError();
   Loaded = std::make_unique<LoadedProgram>(Runs.Commands, Runs.Program.get(),
                                            Scratch);
-  Jobs.insert(SurveyBuild);
+  LoadedBuilds.insert(SurveyBuild);
   std::optional<KernelTimes> Times;
-  if (!Kept->empty() && !errorToBool(Loaded->makeSurvey()))
+  if (!PtxFiles->empty() && !errorToBool(Loaded->makeSurvey()))
     Times = expectedToOptional(Lab.time(SurveyBuild));
   if (!Times || errorToBool(Loaded->readSurvey(Target, *Times)) ||
-      !expectedToOptional(Loaded->Seen.addBuild(ptxFolder())).value_or(false))
+      !expectedToOptional(Loaded->Surveyed.addBuild(ptxFolder()))
+           .value_or(false))
     Loaded.reset();
   return Times ? std::move(*Times) : Lab.time(PlainBuild);
 }
@@ -40,36 +42,37 @@ Expected<KernelTimes> CompiledProgram::survey(Experiment &Lab,
   return Times;
 }
 
-Recipe CompiledProgram::forLaunchedKernels(StringRef Build,
-                                           LaunchOptions Options) const {
-  Recipe How = {.Flags = {"-fprofile-generate-gpu"},
-                .Options = std::move(Options)};
+BuildConfig CompiledProgram::forLaunchedKernels(StringRef Build,
+                                                LaunchOptions Options) const {
+  BuildConfig Config = {.Flags = {"-fprofile-generate-gpu"},
+                        .Options = std::move(Options)};
   for (const std::string &Kernel : Launched)
-    How.Changes[Kernel] = Build;
-  // What was recorded must be saved before that call.
+    Config.Changes[Kernel] = Build;
+  // Files that call cudaDeviceReset change too, since counts and launch facts
+  // must be saved before that call.
   if (!Launched.empty())
-    How.Changes["cudaDeviceReset"] = Build;
-  return How;
+    Config.Changes["cudaDeviceReset"] = Build;
+  return Config;
 }
 
-Error CompiledProgram::makeCounting(StringRef Build, bool Divergence) {
+Error CompiledProgram::makeInstrumented(StringRef Build, bool Divergence) {
   return Runs.Program->make(
       Build,
       forLaunchedKernels(Build, {.Heat = true, .Divergence = Divergence}));
 }
 
 Error CompiledProgram::run(StringRef Build, RunSettings Settings) {
-  return Jobs.contains(Build) ? Loaded->run(Build, std::move(Settings))
-                              : Runs.run(Build, std::move(Settings));
+  return LoadedBuilds.contains(Build) ? Loaded->run(Build, std::move(Settings))
+                                      : Runs.run(Build, std::move(Settings));
 }
 
 Expected<BuiltKernels> CompiledProgram::makeAndDescribe(StringRef Build,
-                                                        Recipe How) {
+                                                        BuildConfig Config) {
   const std::string Folder = Scratch.file(Build + "-kernels");
   if (Error Failure = makeFolder(Folder))
     return Failure;
-  How.Options.KernelsFolder = Folder;
-  if (Error Failure = Runs.Program->make(Build, How))
+  Config.Options.KernelsFolder = Folder;
+  if (Error Failure = Runs.Program->make(Build, Config))
     return Failure;
   Expected<std::vector<std::string>> Files =
       findFiles(Folder, BuiltKernelsSuffix);
@@ -78,33 +81,34 @@ Expected<BuiltKernels> CompiledProgram::makeAndDescribe(StringRef Build,
   return readBuiltKernels(*Files);
 }
 
-/// Counters can change what occupancy queries answer, and so the launches.
+/// This build has no counters, since they can change the results of occupancy
+/// queries, and so the launches.
 Expected<BuiltKernels> CompiledProgram::makeRecording(StringRef Build) {
   if (!Loaded)
     return makeAndDescribe(
         Build, forLaunchedKernels(Build, {.OnlyLaunchFacts = true}));
-  Jobs.insert(Build);
+  LoadedBuilds.insert(Build);
   return Loaded->makeRecording(Build);
 }
 
 Expected<BuiltKernels> CompiledProgram::makeWithProfile(StringRef Build,
                                                         const Profile &Contents,
-                                                        VariantSet Which) {
-  if (Loaded && Which != VariantSet::Chosen) {
-    Jobs.insert(Build);
-    return Loaded->makeWithProfile(Build, Contents, Which);
+                                                        VariantSet Set) {
+  if (Loaded && Set != VariantSet::Chosen) {
+    LoadedBuilds.insert(Build);
+    return Loaded->makeWithProfile(Build, Contents, Set);
   }
   const std::string Folder = Scratch.file(Build + ".heat");
   if (Error Failure = writeProfile(Folder, Contents))
     return Failure;
-  Recipe How = {.Flags = {"-fprofile-use-gpu=" + Folder},
-                .Options = {.Variants = Which}};
-  for (const auto &[Kernel, Wanted] :
-       wantedVariants(Contents, deviceTargets(Contents).front(), Which))
-    How.Changes[Kernel] = formatv("{0} {1}", Build, asJson(Wanted));
-  if (Which == VariantSet::Trials)
-    return makeAndDescribe(Build, How);
-  if (Error Failure = Runs.Program->make(Build, How))
+  BuildConfig Config = {.Flags = {"-fprofile-use-gpu=" + Folder},
+                        .Options = {.Variants = Set}};
+  for (const auto &[Kernel, KernelVariants] :
+       wantedVariants(Contents, deviceTargets(Contents).front(), Set))
+    Config.Changes[Kernel] = formatv("{0} {1}", Build, asJson(KernelVariants));
+  if (Set == VariantSet::Trials)
+    return makeAndDescribe(Build, Config);
+  if (Error Failure = Runs.Program->make(Build, Config))
     return Failure;
   return BuiltKernels();
 }

@@ -9,27 +9,28 @@ namespace warpheat {
 
 /// A program that the user's compiler or build command makes.
 ///
-/// If nvcc has compiled its hot kernels, candidates are tried as with no build:
-/// in side modules, beside the plain program. Only the winners are built in.
-/// Otherwise each set of candidates is a build of its own.
+/// If nvcc has compiled its hot kernels, candidates are tried as they are for a
+/// LoadedProgram: in side modules, which are loaded beside the plain program.
+/// Only the winners are compiled in. Otherwise each set of candidates is a
+/// build of its own.
 class CompiledProgram final : public Program {
 public:
-  CompiledProgram(const Subject &Given, const ScratchFolder &Scratch)
-      : Runs(Given, Scratch), Scratch(Scratch) {}
+  CompiledProgram(const UserProject &Project, const ScratchFolder &Scratch)
+      : Runs(Project, Scratch), Scratch(Scratch) {}
 
-  /// With \p KeepsPtx, nvcc's PTX is kept aside.
+  /// Makes the plain build. With \p KeepsPtx, it also saves nvcc's PTX.
   llvm::Error makePlain(bool KeepsPtx);
-  /// Makes the first run, and finds out whether side modules will do. \p Target
-  /// is as for Survey::read.
+  /// Runs the program for the first time, and finds out whether side modules
+  /// can be used. Returns the kernels' times. For \p Target, see Survey::read.
   llvm::Expected<KernelTimes> survey(Experiment &Lab, llvm::StringRef Target);
-  /// Makes a build that counts the lines of the kernels which that run has
-  /// launched; or of all, if there was none.
-  llvm::Error makeCounting(llvm::StringRef Build, bool Divergence);
+  /// Makes a build that counts source lines in the kernels that survey saw
+  /// launched, or in all kernels if survey was not called.
+  llvm::Error makeInstrumented(llvm::StringRef Build, bool Divergence);
 
   llvm::Expected<BuiltKernels> makeRecording(llvm::StringRef Build) override;
   llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
                                                const Profile &Contents,
-                                               VariantSet Which) override;
+                                               VariantSet Set) override;
   bool compilesVariantsIn() const override { return true; }
   llvm::Error run(llvm::StringRef Build, RunSettings Settings) override;
   void limitTime(unsigned Seconds) override {
@@ -42,17 +43,18 @@ private:
   std::string ptxFolder() const { return Scratch.file("ptx"); }
   llvm::Expected<KernelTimes> timeFirstRun(Experiment &Lab,
                                            llvm::StringRef Target);
-  Recipe forLaunchedKernels(llvm::StringRef Build, LaunchOptions Options) const;
-  /// Returns what the compiles say of their kernels.
+  BuildConfig forLaunchedKernels(llvm::StringRef Build,
+                                 LaunchOptions Options) const;
+  /// Makes a build, and returns the compiler's descriptions of its kernels.
   llvm::Expected<BuiltKernels> makeAndDescribe(llvm::StringRef Build,
-                                               Recipe How);
+                                               BuildConfig Config);
 
   const ScratchFolder &Scratch;
   std::vector<std::string> Launched;
-  /// Null if side modules will not do.
+  /// This is null if side modules cannot be used.
   std::unique_ptr<LoadedProgram> Loaded;
-  /// The builds that are jobs of that.
-  llvm::StringSet<> Jobs;
+  /// The names of the builds that Loaded makes and runs.
+  llvm::StringSet<> LoadedBuilds;
 };
 
 } // namespace warpheat

@@ -27,7 +27,8 @@ static Error chooseDevice(Device &RunsOn) {
   if (RunsOn == Device::Cpu)
     return Error::success();
   Expected<std::vector<Gpu>> Gpus = findGpus();
-  // This command may be a step of another's run on the CPU device.
+  // Another warpheat command's --run may have started this one on the CPU
+  // device.
   Error Missing = Gpus && Gpus->front().Name == abi::CpuDeviceName
                       ? failure("no GPU: libcuda.so.1 is the CPU device's")
                       : Gpus.takeError();
@@ -40,12 +41,12 @@ static Error chooseDevice(Device &RunsOn) {
 
 namespace {
 
-class Coverer {
+class CoverageWorkflow {
 public:
-  Coverer(const Subject &Given, const CoverOptions &Options,
-          const PathFilter &Wanted, const ScratchFolder &Scratch)
-      : Runs(Given, Scratch), Build(Given.Build), Options(Options),
-        Wanted(Wanted), Scratch(Scratch) {}
+  CoverageWorkflow(const UserProject &Project, const CoverOptions &Options,
+                   const PathFilter &Filter, const ScratchFolder &Scratch)
+      : Runs(Project, Scratch), Build(Project.Build), Options(Options),
+        Filter(Filter), Scratch(Scratch) {}
 
   Error run();
 
@@ -54,9 +55,9 @@ public:
 private:
   std::string coverFolder() const { return Scratch.file("cover"); }
   bool mayNeedOptimization() const;
-  Error make(const Recipe &How);
+  Error make(const BuildConfig &Config);
   Error build();
-  Error add(StringRef Target, ArrayRef<std::string> Objects);
+  Error addTarget(StringRef Target, ArrayRef<std::string> Objects);
   Error addDevice(bool RunFailed);
   Error addHost(ArrayRef<std::string> Objects);
   Error addGccHost();
@@ -66,19 +67,19 @@ private:
 
   const BuildCommand &Build;
   const CoverOptions &Options;
-  const PathFilter &Wanted;
+  const PathFilter &Filter;
   const ScratchFolder &Scratch;
   const CoveredModules Modules{coverFolder(), Build.onCpu()};
   std::vector<LeftOutFile> NeverLoaded;
-  Profile Counted;
+  Profile RunProfile;
   bool LacksDeviceCounts = true;
   CoverageReport Report;
 };
 
 } // namespace
 
-/// True if a failed build's output names LLVM's profile runtime, or a flag that
-/// conflicts with the counters.
+/// Returns true if a failed build's output names LLVM's profile runtime, or a
+/// flag that conflicts with the counters.
 static bool blamesCounters(StringRef Log) {
   return Log.contains("__llvm_profile") || Log.contains("host code has both") ||
          Regex("(cannot (find|open)|no such file)[^\n]*libclang_rt\\.profile|"
@@ -87,9 +88,9 @@ static bool blamesCounters(StringRef Log) {
              .match(Log);
 }
 
-/// True if a failed build's output fits code that relies on being optimized, as
-/// a use of an undefined `static const` member does.
-bool Coverer::mayNeedOptimization() const {
+/// Returns true if a failed build's output suggests code that builds only when
+/// optimized, such as a use of an undefined `static const` member.
+bool CoverageWorkflow::mayNeedOptimization() const {
   return Regex("undefined (reference|symbol)|immediate|impossible constraint|"
                "declared with attribute|#error")
              .match(Runs.Program->log()) &&
@@ -98,41 +99,42 @@ bool Coverer::mayNeedOptimization() const {
                 std::mem_fn(&GcovCompile::IsOptimized));
 }
 
-Error Coverer::make(const Recipe &How) {
+Error CoverageWorkflow::make(const BuildConfig &Config) {
   std::ignore = sys::fs::remove_directories(coverFolder());
   if (Error Failure = makeFolder(coverFolder()))
     return Failure;
-  return Runs.Program->make(CoverageBuild, How);
+  return Runs.Program->make(CoverageBuild, Config);
 }
 
-Error Coverer::build() {
-  Recipe How = {.Options = {.Divergence = Build.Divergence,
-                            .ForCover = true,
-                            .CoverFolder = coverFolder(),
-                            .CoversHost = !Options.DeviceOnly}};
+Error CoverageWorkflow::build() {
+  BuildConfig Config = {.Options = {.Divergence = Build.Divergence,
+                                    .ForCover = true,
+                                    .CoverFolder = coverFolder(),
+                                    .CoversHost = !Options.DeviceOnly}};
   Command Flags = {"-fprofile-instr-generate=" + Runs.fixedPattern(),
                    "-fcoverage-mapping"};
   if (Options.Mcdc)
     Flags.emplace_back("-fcoverage-mcdc");
   for (const std::string &Flag : Flags) {
     if (Options.DeviceOnly)
-      How.Flags.emplace_back("-Xarch_device");
-    How.Flags.push_back(Flag);
+      Config.Flags.emplace_back("-Xarch_device");
+    Config.Flags.push_back(Flag);
   }
   if (!Options.DeviceOnly)
-    How.Flags.emplace_back("-fprofile-update=atomic");
-  Error Failure = make(How);
+    Config.Flags.emplace_back("-fprofile-update=atomic");
+  Error Failure = make(Config);
   if (Failure && numSignals() == 0 && mayNeedOptimization()) {
     consumeError(std::move(Failure));
-    say("that build had GCC's optimization turned off; building again with it");
-    How.Options.OptimizesHost = true;
-    Failure = make(How);
+    say("the build may have failed because GCC's optimization was turned off "
+        "for coverage; building again with optimization");
+    Config.Options.OptimizesHost = true;
+    Failure = make(Config);
   }
   if (Failure)
     return joinErrors(std::move(Failure),
                       Options.DeviceOnly || !blamesCounters(Runs.Program->log())
                           ? Error::success()
-                          : failure("the build cannot take counters in host "
+                          : failure("the build fails with counters in host "
                                     "code; --device-only leaves those out"));
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
@@ -151,27 +153,30 @@ Error Coverer::build() {
   return Error::success();
 }
 
-/// LLVM's reader takes only files.
-Error Coverer::add(StringRef Target, ArrayRef<std::string> Objects) {
+/// Adds one target's coverage to the report. The counts go through a scratch
+/// file, since LLVM's reader accepts only files.
+Error CoverageWorkflow::addTarget(StringRef Target,
+                                  ArrayRef<std::string> Objects) {
   std::optional<std::string> Counts;
-  if (const auto Found = Counted.find(Target); Found != Counted.end())
+  if (const auto Entry = RunProfile.find(Target); Entry != RunProfile.end())
     if (Error Failure = writeFile(Counts.emplace(Scratch.file("counts")),
-                                  Found->second.Counts))
+                                  Entry->second.Counts))
       return Failure;
   return addCoverage(Report,
                      Target == HostTarget ? &FileCoverage::Host
                                           : &FileCoverage::Device,
-                     Objects, Counts, Wanted);
+                     Objects, Counts, Filter);
 }
 
-static StringRef placeOf(StringRef Target, const BuildCommand &Build) {
+static StringRef deviceDescription(StringRef Target,
+                                   const BuildCommand &Build) {
   if (isHostDevice(Target))
     return "OpenMP's host device";
   return Build.onCpu() ? "the CPU device" : "a GPU";
 }
 
-Error Coverer::addDevice(bool RunFailed) {
-  // Only now, since the run may have compiled more.
+Error CoverageWorkflow::addDevice(bool RunFailed) {
+  // The mappings are read after the run, since it may have compiled more.
   std::vector<Mapping> Mappings;
   if (Error Failure = Runs.Program->mappings().moveInto(Mappings))
     return Failure;
@@ -186,19 +191,19 @@ Error Coverer::addDevice(bool RunFailed) {
     LacksDeviceCounts = false;
     return Error::success();
   }
-  std::vector<std::string> Targets = deviceTargets(Counted);
+  std::vector<std::string> Targets = deviceTargets(RunProfile);
   erase_if(Targets, [&](StringRef Target) {
     return none_of(Mappings,
                    [&](const Mapping &M) { return M.Target == Target; });
   });
-  // Zeros would say that nothing ran.
+  // A table of zeros would wrongly suggest that nothing ran.
   if (Targets.empty() && RunFailed)
     return failure("no device counts were saved, so there is no table");
   LacksDeviceCounts = Targets.empty();
   if (Targets.empty())
     Targets.push_back(Mappings.front().Target);
   Report.Device = formatv("{0}, run on {1}", join(Targets, " and "),
-                          placeOf(Targets.front(), Build));
+                          deviceDescription(Targets.front(), Build));
 
   const std::string Path = Scratch.file("mappings");
   for (const std::string &Target : Targets) {
@@ -207,72 +212,73 @@ Error Coverer::addDevice(bool RunFailed) {
       return Joined.takeError();
     if (Error Failure = writeFile(Path, *Joined))
       return Failure;
-    if (Error Failure = add(Target, Path))
+    if (Error Failure = addTarget(Target, Path))
       return Failure;
   }
   return Error::success();
 }
 
-Error Coverer::addHost(ArrayRef<std::string> Objects) {
-  const std::vector<std::string> Mapped = withHostMappings(Objects);
-  if (Mapped.empty())
+Error CoverageWorkflow::addHost(ArrayRef<std::string> Objects) {
+  const std::vector<std::string> MappedObjects = withHostMappings(Objects);
+  if (MappedObjects.empty())
     return Error::success();
   bool HasCounts = false;
-  if (const auto Host = Counted.find(HostTarget); Host != Counted.end())
+  if (const auto Host = RunProfile.find(HostTarget); Host != RunProfile.end())
     if (Error Failure =
             readCounts("the host's profile", Host->second.Counts,
                        [&](NamedInstrProfRecord &) { HasCounts = true; })
                 .takeError())
       return Failure;
   if (HasCounts)
-    return add(HostTarget, Mapped);
+    return addTarget(HostTarget, MappedObjects);
   say("left out host code, since {0}", NoHostCounts);
   CoverageReport Uncounted;
-  if (Error Failure = addCoverage(Uncounted, &FileCoverage::Host, Mapped,
-                                  std::nullopt, Wanted))
+  if (Error Failure = addCoverage(Uncounted, &FileCoverage::Host, MappedObjects,
+                                  std::nullopt, Filter))
     return Failure;
   for (const std::string &Path : make_first_range(Uncounted.Files))
     Report.LeftOut.insert({Path, HostSide, NoHostCounts});
   return Error::success();
 }
 
-Error Coverer::addGccHost() {
+Error CoverageWorkflow::addGccHost() {
   Expected<std::vector<GcovCompile>> Compiles =
       GcovCompile::readAll(coverFolder());
-  return Compiles ? addGcovCoverage(Report, *Compiles, Wanted)
+  return Compiles ? addGcovCoverage(Report, *Compiles, Filter)
                   : Compiles.takeError();
 }
 
-Error Coverer::addLeftOut() {
-  Expected<std::vector<LeftOutFile>> Noted = readLeftOut(coverFolder());
-  if (!Noted)
-    return Noted.takeError();
-  append_range(*Noted, Runs.Program->leftOut());
-  append_range(*Noted, NeverLoaded);
-  Report.LeftOut.insert(Noted->begin(), Noted->end());
-  // A configure step removes its trial programs.
+Error CoverageWorkflow::addLeftOut() {
+  Expected<std::vector<LeftOutFile>> LeftOutFiles = readLeftOut(coverFolder());
+  if (!LeftOutFiles)
+    return LeftOutFiles.takeError();
+  append_range(*LeftOutFiles, Runs.Program->leftOut());
+  append_range(*LeftOutFiles, NeverLoaded);
+  Report.LeftOut.insert(LeftOutFiles->begin(), LeftOutFiles->end());
+  // Files that no longer exist, such as a configure step's probes, are not
+  // reported.
   std::erase_if(Report.LeftOut, [&](const LeftOutFile &File) {
-    return !Wanted.admits(File.Path) || !sys::fs::exists(File.Path);
+    return !Filter.admits(File.Path) || !sys::fs::exists(File.Path);
   });
   return Error::success();
 }
 
-void Coverer::findStaleSources(ArrayRef<std::string> Objects) {
-  sys::TimePoint<> Built;
+void CoverageWorkflow::findStaleSources(ArrayRef<std::string> Objects) {
+  sys::TimePoint<> BuildTime;
   for (const std::string &Object : Objects)
-    Built = std::max(Built, changeTime(Object));
+    BuildTime = std::max(BuildTime, changeTime(Object));
   for (auto &[Path, File] : Report.Files) {
     if (!sys::fs::exists(Path))
       File.Stale = SourceMissing;
-    else if (changeTime(Path) > Built)
+    else if (changeTime(Path) > BuildTime)
       File.Stale = SourceChanged;
   }
   Report.warnOfStaleSources();
 }
 
-Error Coverer::report(bool RunFailed) {
+Error CoverageWorkflow::report(bool RunFailed) {
   Report.NumMeasures += Options.Mcdc ? 1 : 0;
-  if (Error Failure = Runs.counts().moveInto(Counted))
+  if (Error Failure = Runs.counts().moveInto(RunProfile))
     return Failure;
   if (Error Failure = addDevice(RunFailed))
     return Failure;
@@ -285,13 +291,13 @@ Error Coverer::report(bool RunFailed) {
     return Failure;
   if (Error Failure = addLeftOut())
     return Failure;
-  addDivergence(Report, Counted);
+  addDivergence(Report, RunProfile);
   Report.mergeLinkedFiles();
   findStaleSources(*Objects);
   trimToSources(Report);
   if (Report.Files.empty())
     return failure("no file is left to report; check --include, --exclude and "
-                   "the sources' markers, and that the kernels are not in "
+                   "the LCOV_EXCL comments, and that the kernels are not in "
                    "system headers");
   return joinErrors(Options.deliver(Report),
                     LacksDeviceCounts
@@ -301,7 +307,7 @@ Error Coverer::report(bool RunFailed) {
                         : Error::success());
 }
 
-Error Coverer::run() {
+Error CoverageWorkflow::run() {
   say("[1/2] building with counters");
   if (Error Failure = build())
     return Failure;
@@ -311,7 +317,7 @@ Error Coverer::run() {
   say("[2/2] running");
   Error RunFailure = [&] {
     const Heartbeat Alive("running");
-    return Runs.runCounting(CoverageBuild, Variables);
+    return Runs.runInstrumented(CoverageBuild, Variables);
   }();
   if (!RunFailure && Runs.lostCounts())
     RunFailure = failure("some device code ran without being counted");
@@ -319,18 +325,18 @@ Error Coverer::run() {
   return joinErrors(std::move(RunFailure), report(Failed));
 }
 
-Error cover(Subject Given, const CoverOptions &Options,
-            const PathFilter &Wanted) {
-  if (Error Failure = Options.check(Given.Build.Program))
+Error cover(UserProject Project, const CoverOptions &Options,
+            const PathFilter &Filter) {
+  if (Error Failure = Options.check(Project.Build.Program))
     return Failure;
-  if (Error Failure = chooseDevice(Given.Build.RunsOn))
+  if (Error Failure = chooseDevice(Project.Build.RunsOn))
     return Failure;
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  Coverer Job(Given, Options, Wanted, *Scratch);
-  Error Failure = Job.run();
-  return joinErrors(std::move(Failure), Job.Runs.Program->undo());
+  CoverageWorkflow Workflow(Project, Options, Filter, *Scratch);
+  Error Failure = Workflow.run();
+  return joinErrors(std::move(Failure), Workflow.Runs.Program->undo());
 }
 
 } // namespace warpheat

@@ -14,8 +14,8 @@ struct CoverOptions : CoverageOutputs {
 
 /// Reports which code the commands run, even if one of them fails. Leaves the
 /// program's file as it was.
-llvm::Error cover(Subject Given, const CoverOptions &Options,
-                  const PathFilter &Wanted);
+llvm::Error cover(UserProject Project, const CoverOptions &Options,
+                  const PathFilter &Filter);
 
 } // namespace warpheat
 

@@ -7,14 +7,15 @@
 
 namespace warpheat {
 
-/// Where a report goes, and what it must reach. Each path may be empty.
+/// The files to write a coverage report to, and its thresholds. Each path may
+/// be empty.
 struct CoverageOutputs {
   std::string HtmlFolder;
   std::string Lcov;
   std::string Cobertura;
   std::string Json;
-  /// In percent, by Measure.
-  std::array<double, MeasureNames.size()> Least = {};
+  /// The --fail-under percentages, indexed by Measure.
+  std::array<double, MeasureNames.size()> Thresholds = {};
 
   /// Fails for a path that cannot or must not be written, so that this is known
   /// before a long run. \p Program is the file that the build will make.

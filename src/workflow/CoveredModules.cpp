@@ -41,13 +41,13 @@ Error CoveredModules::collect(std::vector<Mapping> &Mappings,
                               std::vector<LeftOutFile> &LeftOut) const {
   if (!exist())
     return Error::success();
-  Expected<std::vector<std::string>> Notes =
+  Expected<std::vector<std::string>> SourceRecords =
       findFiles(Folder, abi::ModuleSourceSuffix);
-  if (!Notes)
-    return Notes.takeError();
+  if (!SourceRecords)
+    return SourceRecords.takeError();
   // One source may be compiled to a file for each architecture.
   std::map<std::string, bool> WasLoaded;
-  for (StringRef Stem : *Notes) {
+  for (StringRef Stem : *SourceRecords) {
     Expected<std::string> Source = readFile(Stem);
     if (!Source)
       return Source.takeError();
@@ -63,12 +63,12 @@ Error CoveredModules::collect(std::vector<Mapping> &Mappings,
       return Decoded.takeError();
     append_range(Mappings, *Decoded);
   }
-  // Zeros would be false if the program holds a copy that was not made again.
+  // Zero counts would be wrong if the program embeds an old copy of the module.
   for (const auto &[Source, IsLoaded] : WasLoaded)
     if (!IsLoaded)
       LeftOut.push_back({Source, DeviceSide,
                          "no program loaded the module that was built with "
-                         "counters; if the build embeds it, give --clean, and "
+                         "counters; if the build embeds it, pass --clean, and "
                          "if the run builds it, build it with --build"});
   return Error::success();
 }

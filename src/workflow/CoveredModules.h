@@ -1,4 +1,5 @@
-// `cover`'s side of abi/LoadedModules.h.
+// The part of `cover` for modules that have no host code, and that a program
+// loads through the driver (abi/LoadedModules.h).
 
 #ifndef WARPHEAT_WORKFLOW_COVEREDMODULES_H
 #define WARPHEAT_WORKFLOW_COVEREDMODULES_H
@@ -14,13 +15,15 @@ class CoveredModules {
 public:
   CoveredModules(llvm::StringRef CoverFolder, bool IsOnCpu);
 
-  /// True if the build has made any.
+  /// Returns true if the build has made any such module.
   bool exist() const;
-  /// Adds what lets a run find the driver, and count in these modules.
+  /// Adds the environment variables with which a run finds the driver, and
+  /// collects these modules' counts.
   llvm::Error prepareRun(llvm::StringRef RawPattern,
                          Environment &Variables) const;
 
-  /// Adds the mappings of those that a process loaded, and names the others.
+  /// Adds the mappings of the modules that a process loaded to \p Mappings, and
+  /// the sources of the other modules to \p LeftOut.
   llvm::Error collect(std::vector<Mapping> &Mappings,
                       std::vector<LeftOutFile> &LeftOut) const;
 

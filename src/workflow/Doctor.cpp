@@ -53,7 +53,8 @@ int main() {{
 
 namespace {
 
-/// Each check returns what it found, and may need the ones before it.
+/// Each check returns the text for its row of the table, and may depend on the
+/// checks before it.
 class Doctor {
 public:
   Doctor(std::string Compiler, const ScratchFolder &Scratch)
@@ -103,25 +104,25 @@ Expected<std::string> Doctor::checkCupti() {
   Expected<CudaTimer> Timer = chooseCudaTimer(Gpus, Scratch);
   if (!Timer)
     return Timer.takeError();
-  return "the timer loads with " + Timer->Cupti;
+  return "kernels will be timed with " + Timer->Cupti;
 }
 
 Expected<std::string> Doctor::checkNvcc() {
-  Workload Ask({.Runs = {quoted({Compiler, "--version"}) + " >&2"}}, Scratch);
-  if (errorToBool(Ask.run({})))
+  Workload Query({.Runs = {quoted({Compiler, "--version"}) + " >&2"}}, Scratch);
+  if (errorToBool(Query.run({})))
     return failure("{0} does not run; put the toolkit's bin folder in PATH",
                    Compiler);
   Toolkit = toolkitOf(Compiler);
-  const std::string Printed = Ask.errors();
+  const std::string Printed = Query.errors();
   return Compiler + ": CUDA " +
          StringRef(Printed).split("release ").second.split(',').first.str();
 }
 
 Expected<std::string> Doctor::checkCompiler() {
-  Workload Ask({.Runs = {quoted({Compiler, "-v"})}}, Scratch);
-  const bool Ran = !errorToBool(Ask.run({}));
-  CompilerReport = Ask.errors();
-  // The builds show what a Clang of another version can do.
+  Workload Query({.Runs = {quoted({Compiler, "-v"})}}, Scratch);
+  const bool Ran = !errorToBool(Query.run({}));
+  CompilerReport = Query.errors();
+  // Any version is accepted here, since the later checks show whether it works.
   if (!Ran || !StringRef(CompilerReport).contains("clang version "))
     return failure(
         "{0} {1}; install clang-{2}, or name a Clang or nvcc with --compiler",
@@ -129,14 +130,15 @@ Expected<std::string> Doctor::checkCompiler() {
   return Compiler + ": " + StringRef(CompilerReport).split('\n').first.str();
 }
 
-/// Clang passes over a toolkit that lacks libdevice or the headers' folder.
-static Error explainUnseenToolkit() {
+/// Returns an error that explains why Clang found no CUDA toolkit. Clang
+/// ignores a toolkit that lacks libdevice or the include folder.
+static Error explainToolkitNotFound() {
   std::string Toolkit = toolkitOf("ptxas");
-  for (const std::string &Other :
+  for (const std::string &Candidate :
        {toolkitOf("nvcc"), sys::Process::GetEnv("CUDA_HOME").value_or(""),
         std::string("/usr/local/cuda")})
-    if (Toolkit.empty() && sys::fs::is_directory(Other))
-      Toolkit = Other;
+    if (Toolkit.empty() && sys::fs::is_directory(Candidate))
+      Toolkit = Candidate;
   if (Toolkit.empty())
     return failure("Clang finds no CUDA toolkit; install one, and put its bin "
                    "folder in PATH");
@@ -145,8 +147,9 @@ static Error explainUnseenToolkit() {
       !Missing.empty())
     return failure("{0}", Missing);
   if (!sys::fs::exists(joinPath(Toolkit, "include/cuda.h")))
-    return failure("Clang does not look for the headers of {0} in its targets "
-                   "folder; link targets/*/include as {0}/include, or use nvcc",
+    return failure("the toolkit {0} has no include/cuda.h, and Clang does not "
+                   "look in its targets folder; make {0}/include a symbolic "
+                   "link to targets/*/include, or use nvcc",
                    Toolkit);
   return failure("Clang does not find the toolkit {0}; put its bin folder in "
                  "PATH",
@@ -163,7 +166,7 @@ Expected<std::string> Doctor::checkToolkit() {
     return failure("Clang finds no HIP; install ROCm, and set ROCM_PATH to its "
                    "folder");
   if (Toolkit.empty())
-    return explainUnseenToolkit();
+    return explainToolkitNotFound();
   // Clang 22 predates CUDA 13, which moved Thrust and CUB.
   const std::string Cccl = joinPath(Toolkit, "include/cccl");
   if (!sys::fs::exists(Cccl))
@@ -173,7 +176,8 @@ Expected<std::string> Doctor::checkToolkit() {
                  Toolkit, Cccl);
 }
 
-/// Names the missing piece, if that is why the build fails.
+/// Runs a compiler command. If it fails because a package is missing, the error
+/// names that package.
 Error Doctor::build(const Command &Words, bool IsOpenMp) {
   Workload Build({.Runs = {quoted(Words)}}, Scratch);
   Error Failure = Build.run({});
@@ -221,10 +225,11 @@ Error Doctor::runProbe(RunSettings Settings) {
       .run(std::move(Settings));
 }
 
-/// \p CountsName is the target's name in the names of raw files.
+/// Runs the probe, and checks its count of threads. \p CountsName is the
+/// target's name as it appears in the names of raw files.
 Error Doctor::countProbe(StringRef CountsName, Environment Variables) {
   const std::string Path = Scratch.file(CountsName + ".profraw");
-  // The CPU device's counts must not pass for the GPU's.
+  // The CPU device's counts must not be mistaken for the GPU's.
   std::ignore = sys::fs::remove(Path);
   Variables["LLVM_PROFILE_FILE"] = Scratch.file("profraw");
   if (Error Failure = runProbe({.Variables = std::move(Variables)}))
@@ -317,10 +322,10 @@ Error doctor(const std::string &Compiler) {
   if (!Scratch)
     return Scratch.takeError();
   std::vector<Row> Rows;
-  auto Passes = [&](StringRef Name, Expected<std::string> Found) {
-    const bool Passed = static_cast<bool>(Found);
+  auto Passes = [&](StringRef Name, Expected<std::string> Result) {
+    const bool Passed = static_cast<bool>(Result);
     Rows.push_back({Passed ? "ok" : "NO", Name.str(),
-                    Passed ? *Found : toString(Found.takeError())});
+                    Passed ? *Result : toString(Result.takeError())});
     return Passed;
   };
 
@@ -347,7 +352,8 @@ Error doctor(const std::string &Compiler) {
   printTable(outs(), "lll", Rows);
   outs().flush();
   return Healthy ? Error::success()
-                 : failure("mend the last line above, and run doctor again");
+                 : failure("fix the problem on the last line above, and run "
+                           "doctor again");
 }
 
 } // namespace warpheat

@@ -5,12 +5,12 @@
 
 namespace warpheat {
 
-/// Returns the compiler to try when none is named: "clang++-22" if that is in
-/// PATH, or else nvcc if that is, or else "clang++".
+/// Returns the compiler to try when none is named: the first of "clang++-22"
+/// and "nvcc" that is in PATH, and otherwise "clang++".
 std::string defaultCompiler();
 
 /// Tries each step of Warpheat's work on a small kernel, and prints what works
-/// and the mend for what does not. Having no GPU or no OpenMP is not a failure.
+/// and how to fix what does not. Having no GPU or no OpenMP is not a failure.
 llvm::Error doctor(const std::string &Compiler);
 
 } // namespace warpheat

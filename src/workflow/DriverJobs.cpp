@@ -23,9 +23,8 @@ static constexpr StringLiteral LibraryLink = "libwarpheat-driver.so";
 static constexpr char CacheVariable[] = "WARPHEAT_CACHE";
 
 codegen::TableOrder orderFor(const Profile &Contents, StringRef Target,
-                             VariantSet Which) {
-  codegen::TableOrder Order = {.Wanted =
-                                   wantedVariants(Contents, Target, Which)};
+                             VariantSet Set) {
+  codegen::TableOrder Order = {.Wanted = wantedVariants(Contents, Target, Set)};
   if (const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned)
     for (const KernelResult &Kernel : Tuned->Kernels)
       if (!Kernel.Fingerprints.empty())
@@ -33,17 +32,18 @@ codegen::TableOrder orderFor(const Profile &Contents, StringRef Target,
   return Order;
 }
 
-TableOrders ordersFor(const Profile &Contents, VariantSet Which) {
+TableOrders ordersFor(const Profile &Contents, VariantSet Set) {
   TableOrders Orders;
   for (const StringRef Target : make_first_range(Contents))
     if (StringRef Number = Target; Number.consume_front("sm_"))
-      if (codegen::TableOrder Order = orderFor(Contents, Target, Which);
+      if (codegen::TableOrder Order = orderFor(Contents, Target, Set);
           !Order.Wanted.empty())
         Orders.emplace(Number.take_while(isDigit), std::move(Order));
   return Orders;
 }
 
-/// This process may itself run with the library in front of the driver.
+/// The driver library may be preloaded into this process too, so the real
+/// driver is first looked for under the name that the library gives it.
 Expected<std::string> findRealDriver() {
   void *Driver = dlopen(abi::RealDriverName, RTLD_LAZY | RTLD_NOLOAD);
   if (!Driver)
@@ -85,8 +85,8 @@ Error DriverJob::prepareFolder() const {
 }
 
 static Expected<std::string> cacheFolder() {
-  if (const char *Named = std::getenv(CacheVariable); Named && *Named)
-    return absolutePath(Named);
+  if (const char *Value = std::getenv(CacheVariable); Value && *Value)
+    return absolutePath(Value);
   SmallString<128> Path;
   if (!sys::path::cache_directory(Path))
     return failure("there is no folder for a cache; set {0}", CacheVariable);
@@ -106,7 +106,7 @@ Expected<DriverJob> DriverJob::cached(const TableOrders &Orders) {
   const DriverJob Job = {
       joinPath(Cache, utohexstr(xxh3_64bits(Key), /*LowerCase=*/true)),
       abi::DriverMode::Apply, Orders};
-  // A cleaner of old files may have taken any part of the folder.
+  // A cache cleaner may have removed any file of the folder.
   if (all_of(ArrayRef<StringRef>{abi::RealDriverName, LibraryLink, OrdersFile},
              [&](StringRef Name) {
                return sys::fs::exists(joinPath(Job.Folder, Name));
@@ -120,9 +120,10 @@ Expected<DriverJob> DriverJob::cached(const TableOrders &Orders) {
 
 void addLibraryFolder(Environment &Variables, StringRef Folder) {
   constexpr char PathVariable[] = "LD_LIBRARY_PATH";
-  const char *Own = std::getenv(PathVariable);
+  const char *Inherited = std::getenv(PathVariable);
   std::string &Path =
-      Variables.try_emplace(PathVariable, Own ? Own : "").first->second;
+      Variables.try_emplace(PathVariable, Inherited ? Inherited : "")
+          .first->second;
   Path = Path.empty() ? Folder.str() : (Folder + ":" + Path).str();
 }
 

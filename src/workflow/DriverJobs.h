@@ -10,13 +10,15 @@
 
 namespace warpheat {
 
-/// By compute capability, such as "90".
+/// The kernels and variants to compile for each compute capability, such as
+/// "90".
 using TableOrders = std::map<std::string, codegen::TableOrder>;
 
 codegen::TableOrder orderFor(const Profile &Contents, llvm::StringRef Target,
-                             VariantSet Which);
-/// Returns an order for each of the profile's NVIDIA GPUs that has variants.
-TableOrders ordersFor(const Profile &Contents, VariantSet Which);
+                             VariantSet Set);
+/// Returns the variants to compile for each of the profile's NVIDIA GPUs that
+/// has any.
+TableOrders ordersFor(const Profile &Contents, VariantSet Set);
 
 /// A folder of tables, and what the driver library is to do with them.
 struct DriverJob {
@@ -30,30 +32,33 @@ struct DriverJob {
 
   /// Makes the folder. Any number of processes may do that at once.
   llvm::Error prepareFolder() const;
-  /// Has the programs that are run with \p Settings do this job.
+  /// Changes \p Settings so that the programs of a run do this job.
   void addTo(RunSettings &Settings) const;
 };
 
 /// Returns the compute capability in the name of a module's file.
 unsigned architectureOf(llvm::StringRef Path);
-/// Returns the PTX in a saved image. An error is as from ptx::findPtx.
+/// Returns the PTX in a saved image, or the error of ptx::findPtx.
 llvm::Expected<ptx::Module> ptxInImage(llvm::StringRef Path,
                                        llvm::StringRef Image);
-/// Adds to the job in \p Folder the table for the image with that path.
+/// Writes the table for the image at \p ImagePath into a job's \p Folder.
 llvm::Error writeTable(llvm::StringRef Folder, llvm::StringRef ImagePath,
                        const abi::ModuleTable &Table);
 /// Returns the job of the run that this process is part of, or an empty one.
 RunJob inheritedRunJob();
-/// Does abi::CompileCommand.
+/// Compiles an image's variants, and writes their table beside the image. This
+/// implements abi::CompileCommand.
 llvm::Error compileModule(llvm::StringRef ImagePath);
 
+/// Returns the real path of NVIDIA's libcuda.so.1.
 llvm::Expected<std::string> findRealDriver();
-/// Makes the links in \p Folder that put a library of Warpheat's in front of
-/// \p Driver. The next function has a run preload it from there.
+/// Makes the links in \p Folder that put Warpheat's \p Library in front of
+/// \p Driver.
 llvm::Error linkBeforeDriver(llvm::StringRef Folder, llvm::StringRef Library,
                              llvm::StringRef Driver);
+/// Makes a run preload the library that linkBeforeDriver put in \p Folder.
 void preloadBeforeDriver(llvm::StringRef Folder, Environment &Variables);
-/// Has a run look for libraries in \p Folder first.
+/// Puts \p Folder first in a run's LD_LIBRARY_PATH.
 void addLibraryFolder(Environment &Variables, llvm::StringRef Folder);
 
 } // namespace warpheat

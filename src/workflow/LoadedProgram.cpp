@@ -23,32 +23,33 @@ Error LoadedProgram::makeSurvey() {
 
 Error LoadedProgram::readSurvey(StringRef Target, const KernelTimes &Times) {
   if (Error Failure =
-          Survey::read(folderOf(SurveyBuild), Target, Times).moveInto(Seen))
+          Survey::read(folderOf(SurveyBuild), Target, Times).moveInto(Surveyed))
     return Failure;
-  Compiler = std::make_unique<codegen::SideCompiler>(Seen.Architecture);
+  Compiler = std::make_unique<codegen::SideCompiler>(Surveyed.Architecture);
   return Error::success();
 }
 
 Expected<BuiltKernels>
-LoadedProgram::makeJob(StringRef Build, abi::DriverMode For,
+LoadedProgram::makeJob(StringRef Build, abi::DriverMode Mode,
                        const codegen::TableOrder &Order) {
   // A build may be made again, with other variants.
   const std::string Folder = folderOf(Build);
   std::ignore = sys::fs::remove_directories(Folder);
-  if (Error Failure = addJob(Build, For, {{utostr(Seen.Architecture), Order}}))
+  if (Error Failure =
+          addJob(Build, Mode, {{utostr(Surveyed.Architecture), Order}}))
     return Failure;
 
   std::map<StringRef, abi::ModuleTable> Tables;
   std::vector<codegen::LoadedKernel> Kernels;
-  std::vector<abi::ModuleTable *> Homes;
-  for (const Survey::UsedModule &Used : Seen.Modules) {
+  std::vector<abi::ModuleTable *> TableOfKernel;
+  for (const Survey::UsedModule &Used : Surveyed.Modules) {
     abi::ModuleTable &Table = Tables[Used.Path];
     Table.Obstacle = Compiled ? "" : Used.Obstacle;
     for (const auto &[Symbol, Kernel] : Used.Kernels)
       if (Kernel && (!Order.Recorded.empty() ||
                      Order.Wanted.contains(stableName(Symbol)))) {
         Kernels.push_back(*Kernel);
-        Homes.push_back(&Table);
+        TableOfKernel.push_back(&Table);
       }
   }
   const Heartbeat Alive("compiling variants");
@@ -57,35 +58,36 @@ LoadedProgram::makeJob(StringRef Build, abi::DriverMode For,
   if (!Results)
     return Results.takeError();
 
-  BuiltKernels All;
-  for (auto [Home, Result] : zip_equal(Homes, *Results)) {
-    addKernels(All, {{Result.StableName, Result.Built}});
-    Home->Kernels.push_back(std::move(Result.Entry));
+  BuiltKernels Built;
+  for (auto [Table, Result] : zip_equal(TableOfKernel, *Results)) {
+    addKernels(Built, {{Result.StableName, Result.Built}});
+    Table->Kernels.push_back(std::move(Result.Entry));
   }
   for (const auto &[Path, Table] : Tables)
     if (Error Failure = writeTable(Folder, Path, Table))
       return Failure;
-  return All;
+  return Built;
 }
 
 Expected<BuiltKernels> LoadedProgram::makeRecording(StringRef Build) {
-  Seen.sayWhatIsOutOfReach();
+  Surveyed.reportUntunableKernels();
   return makeJob(Build, abi::DriverMode::Study,
-                 {.Recorded = hotKernelsIn(Seen.Times)});
+                 {.Recorded = hotKernelsIn(Surveyed.Times)});
 }
 
 Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
                                                       const Profile &Contents,
-                                                      VariantSet Which) {
+                                                      VariantSet Set) {
   codegen::TableOrder Order =
-      orderFor(Contents, deviceTargets(Contents).front(), Which);
-  // Variants that are built in have no copies to pay for.
+      orderFor(Contents, deviceTargets(Contents).front(), Set);
+  // Side modules must copy the exposed constants. Variants that end up compiled
+  // into the program need no copies, so they are timed without them.
   if (!Compiled)
-    Order.Exposed = Seen.Exposed;
+    Order.Exposed = Surveyed.Exposed;
   NotYetRun.insert(Build.str());
   return makeJob(Build,
-                 Which == VariantSet::Chosen ? abi::DriverMode::Apply
-                                             : abi::DriverMode::Study,
+                 Set == VariantSet::Chosen ? abi::DriverMode::Apply
+                                           : abi::DriverMode::Study,
                  Order);
 }
 
@@ -94,14 +96,15 @@ Error LoadedProgram::run(StringRef Build, RunSettings Settings) {
     Jobs.at(Build.str()).addTo(Settings);
   Error Failure = runBuild(Build, [&] {
     if (Compiled) {
-      if (Error Missing = Compiled->install(PlainBuild))
-        return Missing;
-      if (Error Unwritten = Compiled->addVariables(Settings.Variables))
-        return Unwritten;
+      if (Error InstallFailure = Compiled->install(PlainBuild))
+        return InstallFailure;
+      if (Error WriteFailure = Compiled->addVariables(Settings.Variables))
+        return WriteFailure;
     }
     return Commands.run(Settings);
   });
-  // The library may have had trouble with that build's variants.
+  // After a build's first run, print the driver library's messages about its
+  // variants.
   if (NotYetRun.erase(Build.str()))
     relayMessages(Commands.errors());
   return Failure;

@@ -11,36 +11,38 @@
 
 namespace warpheat {
 
-/// Runs as the plain build does, and saves the modules that it uses.
+/// The build that runs like the plain one, and saves the modules that it uses.
 constexpr llvm::StringLiteral SurveyBuild = "surveyed";
 
-/// A program that is not compiled again. Its builds are jobs for the library in
-/// front of the driver, with variants of the PTX that it loads.
+/// A program that is not compiled again. Each of its builds is a job for the
+/// driver library, with variants of the PTX that the program loads.
 class LoadedProgram final : public Program {
 public:
-  /// \p Compiled has the plain build; it is null if the user has built that.
+  /// \p Compiled holds the plain build. It is null if the user built the
+  /// program.
   LoadedProgram(Workload &Commands, Builds *Compiled,
                 const ScratchFolder &Scratch)
       : Commands(Commands), Compiled(Compiled), Scratch(Scratch) {}
 
+  /// Makes SurveyBuild.
   llvm::Error makeSurvey();
-  /// Takes in what a run of that build has saved, and the times of that run.
-  /// \p Target is as for Survey::read.
+  /// Reads what a run of SurveyBuild has saved. \p Times are from that run. For
+  /// \p Target, see Survey::read.
   llvm::Error readSurvey(llvm::StringRef Target, const KernelTimes &Times);
 
   llvm::Expected<BuiltKernels> makeRecording(llvm::StringRef Build) override;
   llvm::Expected<BuiltKernels> makeWithProfile(llvm::StringRef Build,
                                                const Profile &Contents,
-                                               VariantSet Which) override;
+                                               VariantSet Set) override;
   bool compilesVariantsIn() const override { return false; }
   llvm::Error run(llvm::StringRef Build, RunSettings Settings) override;
   void limitTime(unsigned Seconds) override { Commands.limitTime(Seconds); }
 
-  /// Gives the user's cache the tables of that build, so that `warpheat run`
-  /// finds them there. It is no fault if that fails.
+  /// Copies a build's tables to the user's cache, where `warpheat run` finds
+  /// them. Failures are ignored.
   void cache(llvm::StringRef Build, const Profile &Contents) const;
 
-  Survey Seen;
+  Survey Surveyed;
 
 private:
   std::string folderOf(llvm::StringRef Build) const {
@@ -50,16 +52,16 @@ private:
                      TableOrders Orders);
   /// Writes the job with all of its tables, so that no run waits for one.
   llvm::Expected<BuiltKernels> makeJob(llvm::StringRef Build,
-                                       abi::DriverMode For,
+                                       abi::DriverMode Mode,
                                        const codegen::TableOrder &Order);
 
   Workload &Commands;
   Builds *Compiled;
   const ScratchFolder &Scratch;
   std::unique_ptr<codegen::SideCompiler> Compiler;
-  /// By build.
+  /// The job of each build, by the build's name.
   std::map<std::string, DriverJob> Jobs;
-  /// The builds with variants.
+  /// The builds with variants that have not run yet.
   std::set<std::string> NotYetRun;
 };
 

@@ -16,16 +16,16 @@ namespace {
 
 enum class NeededBy : uint8_t { Both, Clang, Nvcc };
 
-struct Piece {
+struct ToolkitFile {
   StringLiteral Folder, File;
-  /// As NVIDIA and conda-forge call it.
+  /// The package's name at NVIDIA and conda-forge.
   StringLiteral Package;
   NeededBy Compilers = NeededBy::Both;
 };
 
 } // namespace
 
-static constexpr Piece ToolkitPieces[] = {
+static constexpr ToolkitFile ToolkitFiles[] = {
     {"bin", "ptxas", "cuda-nvcc"},
     {"bin", "fatbinary", "cuda-nvcc"},
     {"bin", "cudafe++", "cuda-nvcc", NeededBy::Nvcc},
@@ -40,41 +40,42 @@ static constexpr Piece ToolkitPieces[] = {
     {"lib", "libcudart_static.a", "cuda-cudart-static"},
     {"lib", "libcudadevrt.a", "cuda-cudart-static", NeededBy::Nvcc}};
 
-static bool isPresent(StringRef Toolkit, const Piece &Wanted) {
-  // Compilers take programs from PATH too.
-  if (Wanted.Folder == "bin" && sys::findProgramByName(Wanted.File))
+static bool isPresent(StringRef Toolkit, const ToolkitFile &Needed) {
+  // Compilers also find programs in PATH.
+  if (Needed.Folder == "bin" && sys::findProgramByName(Needed.File))
     return true;
   for (const StringRef Target :
        {"", "targets/x86_64-linux/", "targets/sbsa-linux/"})
     // NVIDIA has lib64, and since CUDA 13 include/cccl.
     for (const StringRef Suffix : {"/", "64/", "/cccl/"})
       if (sys::fs::exists(
-              joinPath(Toolkit, Target + Wanted.Folder + Suffix + Wanted.File)))
+              joinPath(Toolkit, Target + Needed.Folder + Suffix + Needed.File)))
         return true;
   return false;
 }
 
-/// Compilers say -lcudart_static for libcudart_static.a, and only "libdevice".
-static bool isNamedIn(StringRef Complaint, StringRef File) {
+/// Returns true if the diagnostics mention \p File. Compilers print
+/// -lcudart_static for libcudart_static.a, and only "libdevice".
+static bool isNamedIn(StringRef Diagnostics, StringRef File) {
   if (File.consume_back(".a"))
     File.consume_front("lib");
   File.consume_back(".10.bc");
-  return Complaint.contains(File);
+  return Diagnostics.contains(File);
 }
 
 std::string missingFromToolkit(StringRef Toolkit, bool ForNvcc,
-                               StringRef Complaint) {
+                               StringRef Diagnostics) {
   SmallVector<StringRef> Files;
   SmallVector<StringRef> Packages;
-  bool IsCause = Complaint.empty();
-  for (const Piece &Each : ToolkitPieces) {
-    if (Each.Compilers == (ForNvcc ? NeededBy::Clang : NeededBy::Nvcc) ||
-        isPresent(Toolkit, Each))
+  bool IsCause = Diagnostics.empty();
+  for (const ToolkitFile &Needed : ToolkitFiles) {
+    if (Needed.Compilers == (ForNvcc ? NeededBy::Clang : NeededBy::Nvcc) ||
+        isPresent(Toolkit, Needed))
       continue;
-    IsCause |= isNamedIn(Complaint, Each.File);
-    Files.push_back(Each.File);
-    if (!is_contained(Packages, Each.Package))
-      Packages.push_back(Each.Package);
+    IsCause |= isNamedIn(Diagnostics, Needed.File);
+    Files.push_back(Needed.File);
+    if (!is_contained(Packages, Needed.Package))
+      Packages.push_back(Needed.Package);
   }
   if (Files.empty() || !IsCause)
     return "";
@@ -83,15 +84,15 @@ std::string missingFromToolkit(StringRef Toolkit, bool ForNvcc,
                  join(Packages, ", "));
 }
 
-std::string missingForOpenMp(StringRef Complaint) {
-  struct Sign {
-    /// What the compiler, the linker or the loader says.
-    StringLiteral Words;
-    StringLiteral Lacking;
-    /// Debian's name, with a place for LLVM's version.
+std::string missingForOpenMp(StringRef Diagnostics) {
+  struct Symptom {
+    /// Text in a message of the compiler, the linker or the loader.
+    StringLiteral Text;
+    StringLiteral Missing;
+    /// The Debian package, with a placeholder for LLVM's version.
     const char *Package;
   };
-  static constexpr Sign Signs[] = {
+  static constexpr Symptom Symptoms[] = {
       {"-lomptarget", "libomptarget", "liboffload-{0}-dev"},
       {"libomptarget.so", "libomptarget", "liboffload-{0}-dev"},
       {"-lomp", "libomp", "libomp-{0}-dev"},
@@ -99,9 +100,9 @@ std::string missingForOpenMp(StringRef Complaint) {
       {"cannot run clang-linker-wrapper", "clang-linker-wrapper",
        "clang-tools-{0}"},
       {"cannot run llvm-offload-binary", "llvm-offload-binary", "llvm-{0}"}};
-  for (const auto &[Words, Lacking, Package] : Signs)
-    if (Complaint.contains(Words))
-      return formatv("Clang finds no {0}; install it (on Debian, {1})", Lacking,
+  for (const auto &[Text, Missing, Package] : Symptoms)
+    if (Diagnostics.contains(Text))
+      return formatv("Clang finds no {0}; install it (on Debian, {1})", Missing,
                      formatv(Package, LLVM_VERSION_MAJOR));
   return "";
 }

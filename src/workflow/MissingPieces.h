@@ -10,15 +10,16 @@
 
 namespace warpheat {
 
-/// Says what \p Toolkit lacks for nvcc or for Clang, and what to install.
-/// Toolkits have many layouts, so a file that is not found may yet be there.
-/// Hence this returns nothing unless the compiler's \p Complaint, if there is
-/// one, names such a file too.
+/// Returns a message that names the files which \p Toolkit lacks for nvcc or
+/// for Clang, and the packages to install. Toolkits have many layouts, so a
+/// file that is not found may still exist. If \p Diagnostics are given, the
+/// message is therefore empty unless they name a missing file too.
 std::string missingFromToolkit(llvm::StringRef Toolkit, bool ForNvcc,
-                               llvm::StringRef Complaint = "");
+                               llvm::StringRef Diagnostics = "");
 
-/// Says what to install, if \p Complaint names a piece that OpenMP needs.
-std::string missingForOpenMp(llvm::StringRef Complaint);
+/// Returns a message that names the package to install, if \p Diagnostics name
+/// a file that OpenMP needs. Otherwise returns an empty string.
+std::string missingForOpenMp(llvm::StringRef Diagnostics);
 
 } // namespace warpheat
 

@@ -25,12 +25,12 @@ namespace {
 
 class Optimizer {
 public:
-  Optimizer(const Subject &Given, const OptimizeOptions &Options,
+  Optimizer(const UserProject &Project, const OptimizeOptions &Options,
             std::vector<Gpu> Gpus, const ScratchFolder &Scratch)
-      : Compiled(Given, Scratch),
-        Lab(Compiled, Given.Commands.checks(), std::move(Gpus),
-            isTimed(Given.Build) ? 4 : 3, Scratch),
-        Build(Given.Build), Options(Options),
+      : Compiled(Project, Scratch),
+        Lab(Compiled, Project.Commands.checks(), std::move(Gpus),
+            isTimed(Project.Build) ? 4 : 3, Scratch),
+        Build(Project.Build), Options(Options),
         ProfileFolder(Options.ProfileFolder) {}
 
   Error run();
@@ -54,10 +54,10 @@ private:
 Error Optimizer::train() {
   constexpr StringLiteral InstrumentedBuild = "instrumented";
   if (Error Failure =
-          Compiled.makeCounting(InstrumentedBuild, Build.Divergence))
+          Compiled.makeInstrumented(InstrumentedBuild, Build.Divergence))
     return Failure;
   return Lab.runAlone(InstrumentedBuild, [&]() -> Error {
-    if (Error Failure = Runs.runCounting(InstrumentedBuild))
+    if (Error Failure = Runs.runInstrumented(InstrumentedBuild))
       return Failure;
     if (Error Failure = Runs.counts().moveInto(Lab.Trained))
       return Failure;
@@ -71,15 +71,15 @@ Error Optimizer::train() {
 }
 
 /// Tunes, and puts the decision into the experiment's profile.
-static Expected<Tuning> tune(Experiment &Lab, const KernelTimes &Plain,
+static Expected<Tuning> tune(Experiment &Lab, const KernelTimes &PlainTimes,
                              const OptimizeOptions &Options) {
   Expected<Tuning> Tuned =
       Options.WeightsOnly
           ? tuneWeights(Lab)
-          : tuneVariants(Lab, Plain, Seconds(Options.BudgetSeconds));
+          : tuneVariants(Lab, PlainTimes, Seconds(Options.BudgetSeconds));
   if (!Tuned)
     return Tuned;
-  // The search takes a run that was interrupted for a candidate that failed.
+  // The search mistakes an interrupted run for a candidate that failed.
   if (Error Failure = checkInterrupt())
     return Failure;
   if (Error Failure = Lab.repairResults())
@@ -90,7 +90,7 @@ static Expected<Tuning> tune(Experiment &Lab, const KernelTimes &Plain,
   return Tuned;
 }
 
-static void sayWhereDetailsAre(StringRef ProfileFolder) {
+static void printShowHint(StringRef ProfileFolder) {
   outs() << formatv(
       "`warpheat show {0}` says what was tried for each kernel.\n",
       quoted({ProfileFolder.str()}));
@@ -98,13 +98,13 @@ static void sayWhereDetailsAre(StringRef ProfileFolder) {
 
 Error Optimizer::optimizeFromPlain() {
   // This run also warms the caches, and gives the output to compare with.
-  Expected<KernelTimes> Plain = Compiled.survey(Lab, Lab.gpu().Target);
-  if (!Plain)
-    return Plain.takeError();
+  Expected<KernelTimes> PlainTimes = Compiled.survey(Lab, Lab.gpu().Target);
+  if (!PlainTimes)
+    return PlainTimes.takeError();
   Lab.announce("building with counters, and training");
   if (Error Failure = train())
     return Failure;
-  Expected<Tuning> Tuned = tune(Lab, *Plain, Options);
+  Expected<Tuning> Tuned = tune(Lab, *PlainTimes, Options);
   if (!Tuned)
     return Tuned.takeError();
   if (Error Failure = Runs.Program->install(Tuned->changesBuild() ? TunedBuild
@@ -118,7 +118,7 @@ Error Optimizer::optimizeFromPlain() {
   outs() << formatv(
       "\n{0} is the {1} build, and {2} is its profile.\n", Build.Program,
       Tuned->changesBuild() ? "optimized" : "plain", ProfileFolder);
-  sayWhereDetailsAre(ProfileFolder);
+  printShowHint(ProfileFolder);
   if (Tuned->changesBuild())
     outs() << formatv("To keep the gain, build with `warpheat` before the "
                       "compiler, and:\n  {0}={1}\n",
@@ -151,9 +151,9 @@ Error Optimizer::optimizeUntimed() {
 }
 
 Error Optimizer::run() {
-  Lab.announce("building plainly, and running once");
+  Lab.announce("making the plain build, and running once");
   if (Error Failure = Compiled.makePlain(/*KeepsPtx=*/isTimed(Build)))
-    // Half a build for the CPU device is not the user's own.
+    // A partial build for the CPU device must not be left in the user's tree.
     return joinErrors(std::move(Failure),
                       Build.onCpu() ? Runs.Program->undo() : Error::success());
   Error Failure = isTimed(Build) ? optimizeFromPlain() : optimizeUntimed();
@@ -161,13 +161,13 @@ Error Optimizer::run() {
     Runs.Program->keep();
     return Failure;
   }
-  // The first failure is the one to tell.
+  // Only the first failure is reported.
   consumeError(Lab.repairResults());
-  if (Error Stuck = Runs.Program->install(PlainBuild))
+  if (Error InstallFailure = Runs.Program->install(PlainBuild))
     return joinErrors(
         std::move(Failure),
         failure("{0} may be instrumented, so build it again ({1})",
-                Build.Program, toString(std::move(Stuck))));
+                Build.Program, toString(std::move(InstallFailure))));
   Runs.Program->keep();
   return joinErrors(std::move(Failure),
                     failure("{0} is the plain build", Build.Program));
@@ -187,15 +187,15 @@ static Error optimizeLoaded(const Workload::Options &Commands,
   Lab.announce("running once, to see which code the program loads");
   if (Error Failure = Loaded.makeSurvey())
     return Failure;
-  Expected<KernelTimes> Plain = Lab.time(SurveyBuild);
-  if (Error Failure =
-          Plain ? Loaded.readSurvey(Target, *Plain) : Plain.takeError())
+  Expected<KernelTimes> PlainTimes = Lab.time(SurveyBuild);
+  if (Error Failure = PlainTimes ? Loaded.readSurvey(Target, *PlainTimes)
+                                 : PlainTimes.takeError())
     return Failure;
   Lab.Trained[HostTarget.str()].Counts = emptyCounts();
   Lab.Trained[Target].Counts = emptyCounts();
-  Expected<Tuning> Tuned = tune(Lab, *Plain, Options);
+  Expected<Tuning> Tuned = tune(Lab, *PlainTimes, Options);
   if (!Tuned) {
-    // The first failure is the one to tell.
+    // Only the first failure is reported.
     consumeError(Lab.repairResults());
     return Tuned.takeError();
   }
@@ -205,7 +205,7 @@ static Error optimizeLoaded(const Workload::Options &Commands,
   outs() << '\n';
   printSummary(outs(), *Tuned);
   outs() << formatv("\nThe profile is {0}.\n", Options.ProfileFolder);
-  sayWhereDetailsAre(Options.ProfileFolder);
+  printShowHint(Options.ProfileFolder);
   if (!Tuned->changesBuild())
     return Error::success();
   Loaded.cache(TunedBuild, Lab.Trained);
@@ -215,38 +215,38 @@ static Error optimizeLoaded(const Workload::Options &Commands,
   return Error::success();
 }
 
-Error optimize(const Subject &Given, const OptimizeOptions &Options) {
+Error optimize(const UserProject &Project, const OptimizeOptions &Options) {
   if (Error Failure = checkWritable(Options.ProfileFolder))
     return Failure;
   std::vector<Gpu> Gpus;
-  const std::string HostDevice = hostDeviceIn(Given.Build.Compiler);
-  if (Given.Build.onCpu() && isTimed(Given.Build)) {
+  const std::string HostDevice = hostDeviceIn(Project.Build.Compiler);
+  if (Project.Build.onCpu() && isTimed(Project.Build)) {
     Gpus = {{"the CPU device, by a test's clock", "", "cpu"}};
-  } else if (!Given.Build.onCpu() && !HostDevice.empty()) {
+  } else if (!Project.Build.onCpu() && !HostDevice.empty()) {
     Gpus = {{"OpenMP's host device", HostDevice, "host"}};
-  } else if (!Given.Build.onCpu()) {
+  } else if (!Project.Build.onCpu()) {
     if (Error Missing = findGpus().moveInto(Gpus))
-      return failure("optimize times kernels, and there is {0}{1}",
-                     toString(std::move(Missing)),
-                     Given.Build.isGiven() ? "; --device cpu trains without one"
-                                           : "");
+      return failure(
+          "optimize times kernels, and there is {0}{1}",
+          toString(std::move(Missing)),
+          Project.Build.isGiven() ? "; --device cpu trains without one" : "");
   }
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  for (const Command &Words : map_range(Given.Commands.Runs, splitWords))
+  for (const Command &Words : map_range(Project.Commands.Runs, splitWords))
     noteToolkitsOf(Words);
-  noteToolkitsOf(Given.Build.Compiler);
-  noteToolkitsOf(splitWords(Given.Build.Shell));
+  noteToolkitsOf(Project.Build.Compiler);
+  noteToolkitsOf(splitWords(Project.Build.Shell));
   if (!Gpus.empty() && Gpus.front().isNvidia()) {
     Expected<CudaTimer> Timer = chooseCudaTimer(Gpus, *Scratch);
     if (!Timer)
       return Timer.takeError();
     Gpus.front().Timer = Timer->Path;
   }
-  if (!Given.Build.isGiven())
-    return optimizeLoaded(Given.Commands, Options, Gpus, *Scratch);
-  return Optimizer(Given, Options, std::move(Gpus), *Scratch).run();
+  if (!Project.Build.isGiven())
+    return optimizeLoaded(Project.Commands, Options, Gpus, *Scratch);
+  return Optimizer(Project, Options, std::move(Gpus), *Scratch).run();
 }
 
 } // namespace warpheat

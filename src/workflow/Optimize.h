@@ -11,10 +11,11 @@ struct OptimizeOptions {
   double BudgetSeconds = std::numeric_limits<double>::infinity();
 };
 
-/// Leaves the program built the fastest way; on failure, built plainly. On the
-/// CPU device nothing is timed, and the profile is applied as it is. With no
-/// build command, it tunes the code that the program loads.
-llvm::Error optimize(const Subject &Given, const OptimizeOptions &Options);
+/// Tunes the program, and leaves the fastest build in place, or the plain build
+/// on failure. On the CPU device nothing is timed, and the profile is applied
+/// as it is. With no build command, it tunes the code that the program loads.
+llvm::Error optimize(const UserProject &Project,
+                     const OptimizeOptions &Options);
 
 } // namespace warpheat
 

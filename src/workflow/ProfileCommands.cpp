@@ -63,11 +63,11 @@ Error extractMappings(StringRef Program, StringRef Target, StringRef Output) {
       [](StringRef Bytes) { return Bytes.starts_with("llvmcovm"); }};
   if (Error Failure = checkOutput(Output, Kind))
     return Failure;
-  Expected<std::vector<Mapping>> All = readMappings(Program);
-  if (!All)
-    return All.takeError();
+  Expected<std::vector<Mapping>> Mappings = readMappings(Program);
+  if (!Mappings)
+    return Mappings.takeError();
   std::set<std::string> Targets;
-  for (const Mapping &Entry : *All)
+  for (const Mapping &Entry : *Mappings)
     Targets.insert(Entry.Target);
   if (Targets.empty())
     return failure("{0} has no device coverage mappings; build it with "
@@ -77,8 +77,8 @@ Error extractMappings(StringRef Program, StringRef Target, StringRef Output) {
   if (Target.empty() ? Targets.size() > 1 : !Targets.contains(Target.str()))
     return failure("{0} has mappings for {1}; name one of them with --target",
                    Program, join(Targets, ", "));
-  Expected<std::string> Joined =
-      joinMappings(*All, Target.empty() ? StringRef(*Targets.begin()) : Target);
+  Expected<std::string> Joined = joinMappings(
+      *Mappings, Target.empty() ? StringRef(*Targets.begin()) : Target);
   deferSignals();
   return Joined ? writeOutput(Output, Kind, *Joined) : Joined.takeError();
 }

@@ -14,7 +14,8 @@ llvm::Error showProfile(llvm::StringRef ProfileFolder, bool Json);
 /// Writes the profile's pages into the folder \p Output.
 llvm::Error reportProfile(llvm::StringRef ProfileFolder,
                           llvm::StringRef Output);
-/// \p Target may be empty if the program was built for only one.
+/// Writes a program's device coverage mappings. \p Target may be empty if the
+/// program was built for only one.
 llvm::Error extractMappings(llvm::StringRef Program, llvm::StringRef Target,
                             llvm::StringRef Output);
 

@@ -5,9 +5,9 @@
 
 namespace warpheat {
 
-/// Becomes the command, whose CUDA programs then run with the profile's
-/// variants. If the profile cannot be applied, one line says why, and they run
-/// plainly. Returns only if the command cannot be started.
+/// Replaces this process with the command, whose CUDA programs then use the
+/// profile's variants. If the profile cannot be applied, it prints why, and
+/// they run unchanged. Returns only if the command cannot be started.
 llvm::Error runWithProfile(llvm::StringRef ProfileFolder, const Command &Words);
 
 } // namespace warpheat

@@ -14,8 +14,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// A smaller share of the kernels' time is not worth a line.
-static constexpr double LeastShareToName = 0.01;
+/// Kernels that cannot be tuned are not reported below this share of the time.
+static constexpr double MinReportedShare = 0.01;
 
 static void findKernels(Survey::UsedModule &Used,
                         std::optional<ptx::Module> &Ptx) {
@@ -30,13 +30,13 @@ static void findKernels(Survey::UsedModule &Used,
 
 Expected<Survey> Survey::read(StringRef Folder, StringRef Target,
                               KernelTimes Times) {
-  Survey Seen;
-  Seen.Times = std::move(Times);
+  Survey Result;
+  Result.Times = std::move(Times);
   const std::string Variables =
       expectedToOptional(readFile(joinPath(Folder, abi::VariablesFile)))
           .value_or("");
   for (const StringRef Name : split(Variables, '\n'))
-    Seen.Exposed.emplace_back(Name);
+    Result.Exposed.emplace_back(Name);
   Expected<std::vector<std::string>> Lists =
       findFiles(Folder, (Target.split('_').second + abi::KernelsSuffix).str());
   if (!Lists)
@@ -50,35 +50,37 @@ Expected<Survey> Survey::read(StringRef Folder, StringRef Target,
                            (Path.rsplit('.').first + abi::ImageSuffix).str()};
     for (const StringRef Line : split(*Lines, '\n'))
       if (const auto [Symbol, Origin] = Line.split('\t');
-          Seen.Times.contains(stableName(Symbol))) {
+          Result.Times.contains(stableName(Symbol))) {
         Used.Origin = Origin;
         Used.Kernels[Symbol.str()];
       }
     if (!Used.Kernels.empty())
-      Seen.Modules.push_back(std::move(Used));
-    Seen.Architecture = architectureOf(Path);
+      Result.Modules.push_back(std::move(Used));
+    Result.Architecture = architectureOf(Path);
   }
-  Seen.AllPtx.resize(Seen.Modules.size());
-  const auto Slots = to_vector(make_pointer_range(Seen.AllPtx));
-  parallelFor(0, Slots.size(), [&](size_t Index) {
-    findKernels(Seen.Modules[Index], *Slots[Index]);
+  Result.AllPtx.resize(Result.Modules.size());
+  const auto PtxOfModule = to_vector(make_pointer_range(Result.AllPtx));
+  parallelFor(0, PtxOfModule.size(), [&](size_t Index) {
+    findKernels(Result.Modules[Index], *PtxOfModule[Index]);
   });
-  return Seen;
+  return Result;
 }
 
-/// The GPU runs the code for the newest architecture. Static kernels of several
-/// files may share a symbol, and then there is no telling which was loaded.
+/// Returns the definition for the newest architecture, which is the one that
+/// the GPU runs. Returns nothing if several differ: static kernels of several
+/// files may share a symbol, and it is not known which one was loaded.
 static std::optional<codegen::LoadedKernel>
-pickDefinition(std::vector<codegen::LoadedKernel> All) {
+pickDefinition(std::vector<codegen::LoadedKernel> Definitions) {
   unsigned Newest = 0;
-  for (const codegen::LoadedKernel &Kernel : All)
+  for (const codegen::LoadedKernel &Kernel : Definitions)
     Newest = std::max(Newest, Kernel.Ptx->Target);
-  erase_if(All,
+  erase_if(Definitions,
            [&](const auto &Kernel) { return Kernel.Ptx->Target < Newest; });
   std::set<std::string> Fingerprints;
-  for (const auto &[Ptx, Symbol] : All)
+  for (const auto &[Ptx, Symbol] : Definitions)
     Fingerprints.insert(ptx::fingerprint(*Ptx, *Symbol));
-  return Fingerprints.size() == 1 ? std::optional(All.front()) : std::nullopt;
+  return Fingerprints.size() == 1 ? std::optional(Definitions.front())
+                                  : std::nullopt;
 }
 
 Expected<bool> Survey::addBuild(StringRef Folder) {
@@ -89,10 +91,10 @@ Expected<bool> Survey::addBuild(StringRef Folder) {
   std::map<std::string, std::vector<codegen::LoadedKernel>> BySymbol;
   std::set<std::string> Unseen;
   for (const std::string &Path : *Files) {
-    Expected<ptx::Module> Read = ptx::Module::read(Path);
-    if (!Read)
-      return Read.takeError();
-    const ptx::Module *Ptx = &AllPtx.emplace_back().emplace(std::move(*Read));
+    Expected<ptx::Module> Parsed = ptx::Module::read(Path);
+    if (!Parsed)
+      return Parsed.takeError();
+    const ptx::Module *Ptx = &AllPtx.emplace_back().emplace(std::move(*Parsed));
     bool IsUsed = false;
     for (const ptx::Symbol *Kernel : Ptx->kernels())
       if (const std::string Name = stableName(Kernel->Name);
@@ -105,42 +107,43 @@ Expected<bool> Survey::addBuild(StringRef Folder) {
       AllPtx.pop_back();
   }
 
-  bool StandsForBuild = !Modules.empty();
+  bool CanUseSideModules = !Modules.empty();
   for (UsedModule &Used : Modules)
     for (auto &[Symbol, Kernel] : Used.Kernels) {
       if (!Kernel || !BySymbol.contains(Symbol))
         Kernel = pickDefinition(BySymbol[Symbol]);
       Unseen.erase(stableName(Symbol));
       if (is_contained(Hot, stableName(Symbol)))
-        StandsForBuild &=
+        CanUseSideModules &=
             Kernel &&
             !errorToBool(ptx::checkDetachable(*Kernel->Ptx, *Kernel->Symbol));
     }
-  return StandsForBuild && none_of(Hot, [&](const std::string &Name) {
+  return CanUseSideModules && none_of(Hot, [&](const std::string &Name) {
            return Unseen.contains(Name);
          });
 }
 
-void Survey::sayWhatIsOutOfReach() const {
-  std::map<std::string, std::string> WhyNot;
+void Survey::reportUntunableKernels() const {
+  std::map<std::string, std::string> ReasonOfKernel;
   for (const std::string &Kernel : make_first_range(Times))
-    WhyNot[Kernel] = "in NVIDIA's libraries, or loaded without a call that "
-                     "Warpheat sees";
+    ReasonOfKernel[Kernel] =
+        "in NVIDIA's libraries, or loaded without a call that "
+        "Warpheat sees";
   for (const UsedModule &Used : Modules)
     for (const auto &[Symbol, Kernel] : Used.Kernels)
-      WhyNot[stableName(Symbol)] =
+      ReasonOfKernel[stableName(Symbol)] =
           Kernel ? "" : "in " + Used.Origin + ": " + Used.Obstacle;
 
   double Total = 0;
   std::map<std::string, std::pair<double, size_t>> ByReason;
   for (const auto &[Kernel, Time] : Times) {
     Total += static_cast<double>(Time.Nanoseconds);
-    auto &[Nanoseconds, Count] = ByReason[WhyNot[Kernel]];
+    auto &[Nanoseconds, Count] = ByReason[ReasonOfKernel[Kernel]];
     Nanoseconds += static_cast<double>(Time.Nanoseconds);
     ++Count;
   }
   for (const auto &[Reason, Sum] : ByReason)
-    if (!Reason.empty() && Sum.first >= LeastShareToName * Total)
+    if (!Reason.empty() && Sum.first >= MinReportedShare * Total)
       say("      cannot tune {0} with {1:P0} of the time, {2}",
           counted(Sum.second, "kernel"), Sum.first / Total, Reason);
 }

@@ -11,31 +11,32 @@ namespace warpheat {
 /// What one run of a program has loaded and launched.
 class Survey {
 public:
-  /// A module of which the run has launched a kernel.
+  /// A module from which the run has launched a kernel.
   struct UsedModule {
     /// Where its image was saved, and the file that it came from.
     std::string Path;
     std::string Origin;
     /// Why its image gives no PTX; empty if it does.
     std::string Obstacle;
-    /// By symbol: the kernels that were launched, and their PTX if it is known.
+    /// Maps each launched kernel's symbol to its PTX, if that is known.
     std::map<std::string, std::optional<codegen::LoadedKernel>> Kernels;
   };
 
-  /// Reads what a run with those times has left in the folder of a survey's
-  /// job. \p Target is the GPU's, such as "sm_90"; or empty for any.
+  /// Reads what a survey run has left in its job's \p Folder. \p Target is the
+  /// GPU's, such as "sm_90", or is empty for any GPU. \p Times are from that
+  /// run.
   static llvm::Expected<Survey> read(llvm::StringRef Folder,
                                      llvm::StringRef Target, KernelTimes Times);
 
-  /// Takes in the PTX that a build has kept aside in \p Folder, for the modules
-  /// that have none. Returns true if side modules can stand for that build: it
-  /// has compiled just the hot kernels that were seen, and each can be
-  /// detached.
+  /// Adds the PTX that a build has saved in \p Folder, for the modules that
+  /// have none. Returns true if side modules can replace rebuilding: each hot
+  /// kernel of the run's modules has PTX and can be detached, and each hot
+  /// kernel of the build was seen in one of those modules.
   llvm::Expected<bool> addBuild(llvm::StringRef Folder);
 
-  /// Names the modules whose kernels cannot be tuned, with their share of the
+  /// Prints the modules whose kernels cannot be tuned, with their share of the
   /// time.
-  void sayWhatIsOutOfReach() const;
+  void reportUntunableKernels() const;
 
   KernelTimes Times;
   std::vector<UsedModule> Modules;

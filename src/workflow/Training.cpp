@@ -26,7 +26,7 @@ std::string Training::fixedPattern() const {
   return Scratch.file(RawFolder) + abi::FixedPatternEnd;
 }
 
-Error Training::runCounting(StringRef Build, Environment Variables) {
+Error Training::runInstrumented(StringRef Build, Environment Variables) {
   // The build may have run what it built.
   std::ignore = sys::fs::remove_directories(Scratch.file(RawFolder));
   Variables["LLVM_PROFILE_FILE"] =

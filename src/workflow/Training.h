@@ -1,4 +1,4 @@
-// What `optimize` and `cover` have in common.
+// Builds and runs the user's program, for both `optimize` and `cover`.
 
 #ifndef WARPHEAT_WORKFLOW_TRAINING_H
 #define WARPHEAT_WORKFLOW_TRAINING_H
@@ -10,27 +10,30 @@
 namespace warpheat {
 
 /// A program, and how to build and run it.
-struct Subject {
+struct UserProject {
   BuildCommand Build;
   Workload::Options Commands;
 };
 
 class Training {
 public:
-  Training(const Subject &Given, const ScratchFolder &Scratch)
-      : Program(Builds::of(Given.Build, Scratch)),
-        Commands(Given.Commands, Scratch), Scratch(Scratch) {}
+  Training(const UserProject &Project, const ScratchFolder &Scratch)
+      : Program(Builds::of(Project.Build, Scratch)),
+        Commands(Project.Commands, Scratch), Scratch(Scratch) {}
 
   /// Installs the named build, and runs the user's commands.
   llvm::Error run(llvm::StringRef Build, RunSettings Settings = {});
-  /// The same for a build with counters. Passes on the runtime's messages.
-  llvm::Error runCounting(llvm::StringRef Build, Environment Variables = {});
-  /// For a build whose counts must arrive whatever its environment is.
+  /// Runs an instrumented build, and prints the runtime's messages.
+  llvm::Error runInstrumented(llvm::StringRef Build,
+                              Environment Variables = {});
+  /// Returns a pattern for raw files that is compiled into the program, and
+  /// that LLVM_PROFILE_FILE does not override.
   std::string fixedPattern() const;
-  /// What those runs have counted; empty if nothing.
+  /// Returns the counts from runInstrumented, or an empty profile if there are
+  /// none.
   llvm::Expected<Profile> counts() const;
 
-  /// True if the last run did not save its counts.
+  /// Returns true if the last run did not save its counts.
   bool lostCounts() const;
 
   const std::unique_ptr<Builds> Program;
