@@ -1,5 +1,5 @@
-// Where a kernel on an AMD GPU learns of its launch, as LLVM's AMDGPU guide
-// lays it out.
+// The structures in which a kernel on an AMD GPU finds its launch parameters,
+// as LLVM's AMDGPU guide lays them out.
 
 #ifndef WARPHEAT_ABI_AMDGPU_H
 #define WARPHEAT_ABI_AMDGPU_H
@@ -8,7 +8,8 @@
 
 namespace warpheat::abi {
 
-/// What follows a kernel's own arguments, from version 5 of the code object.
+/// The implicit arguments that follow a kernel's own, since version 5 of the
+/// code object.
 struct HiddenArguments {
   uint32_t Blocks[3];
   uint16_t BlockSize[3];
@@ -32,15 +33,16 @@ struct DispatchPacket {
   uint16_t Dimensions;
   uint16_t BlockSize[3];
   uint16_t Reserved;
-  /// In threads.
+  /// The grid's size in threads, not in blocks.
   uint32_t GridSize[3];
   uint32_t Rest[10];
 };
 static_assert(sizeof(DispatchPacket) == 64);
 
-/// HIP aborts if a registered kernel is missing from the code for a GPU. So the
-/// code for each has an empty kernel in place of another's variant, which the
-/// host tells by this largest block.
+/// HIP aborts if a registered kernel is missing from the code for a GPU. So
+/// each GPU's code has an empty kernel in place of each variant that only other
+/// GPUs have. The host recognizes such a placeholder by this maximum block
+/// size.
 constexpr int PlaceholderThreads = 1;
 
 } // namespace warpheat::abi

@@ -15,12 +15,12 @@
 
 namespace warpheat::abi {
 
-/// Both ends belong to it.
+/// An interval that includes both of its ends.
 struct Interval {
   int64_t Low;
   int64_t High;
 
-  /// Every value of an integer with that many bits.
+  /// Returns the range of a signed integer with that many bits.
   static constexpr Interval all(unsigned Bits) {
     return {INT64_MIN >> (64 - Bits), INT64_MAX >> (64 - Bits)};
   }
@@ -37,30 +37,32 @@ enum class BoundOp : uint8_t {
   Add,
   Subtract,
   Multiply,
-  /// These two are the same for signed and for unsigned numbers, since they
-  /// know nothing of negative ones.
+  /// Divide and Remainder serve both signed and unsigned numbers, since their
+  /// result is unknown if an operand may be negative.
   Divide,
   Remainder,
-  /// Keeps the sign. The right operand is a constant.
+  /// An arithmetic shift. The right operand is a constant.
   ShiftRight,
   And,
-  /// The value is one of the two.
+  /// The value is either of the two operands.
   Either,
-  /// These narrow the left operand by a comparison that is known to hold.
+  /// The next five narrow the left operand by a comparison that is known to
+  /// hold.
   AtMost,
   AtLeast,
   AtMostUnsigned,
   AtLeastUnsigned,
   NotEqual,
-  /// The left operand is a guess for a loop's variable, and the right one is
-  /// its next value under that guess. A guess that contains it always holds.
+  /// The left operand is a guessed range for a loop's variable, and the right
+  /// one is the variable's next value under that guess. If the guess contains
+  /// the next value, it holds in every iteration.
   Invariant
 };
 
 struct BoundStep {
   Interval Constant;
   Field Of;
-  /// The positions of earlier steps.
+  /// The operands, as indices of earlier steps.
   uint16_t Left;
   uint16_t Right;
   BoundOp Op;
@@ -75,11 +77,11 @@ namespace bounds {
 
 constexpr Interval Unknown = Interval::all(64);
 
-constexpr int64_t least(int64_t A, int64_t B) { return A < B ? A : B; }
-constexpr int64_t most(int64_t A, int64_t B) { return A < B ? B : A; }
+constexpr int64_t minimum(int64_t A, int64_t B) { return A < B ? A : B; }
+constexpr int64_t maximum(int64_t A, int64_t B) { return A < B ? B : A; }
 
 constexpr Interval either(Interval A, Interval B) {
-  return {least(A.Low, B.Low), most(A.High, B.High)};
+  return {minimum(A.Low, B.Low), maximum(A.High, B.High)};
 }
 
 constexpr Interval add(Interval A, Interval B) {
@@ -100,7 +102,7 @@ constexpr Interval scale(Interval A, int64_t Factor) {
   return __builtin_mul_overflow(A.Low, Factor, &A.Low) ||
                  __builtin_mul_overflow(A.High, Factor, &A.High)
              ? Unknown
-             : Interval{least(A.Low, A.High), most(A.Low, A.High)};
+             : Interval{minimum(A.Low, A.High), maximum(A.Low, A.High)};
 }
 
 constexpr Interval bitwiseAnd(Interval A, Interval B) {
@@ -112,14 +114,14 @@ constexpr Interval bitwiseAnd(Interval A, Interval B) {
       B.isPoint() && (B.Low & (static_cast<uint64_t>(B.Low) + 1)) == 0;
   if (KeepsLowBits && (A.Low & ~B.Low) == (A.High & ~B.Low))
     return {A.Low & B.Low, A.High & B.Low};
-  return {0, A.Low < 0 ? B.High : least(A.High, B.High)};
+  return {0, A.Low < 0 ? B.High : minimum(A.High, B.High)};
 }
 
-/// If nothing is left, the code behind the comparison does not run, and so any
-/// value will do.
+/// Intersects \p A with the range from \p Low to \p High. If nothing is left,
+/// the code behind the comparison does not run, so any value will do.
 constexpr Interval narrow(Interval A, int64_t Low, int64_t High) {
-  const Interval Left = {most(A.Low, Low), least(A.High, High)};
-  return Left.Low <= Left.High ? Left : Interval{A.Low, A.Low};
+  const Interval Common = {maximum(A.Low, Low), minimum(A.High, High)};
+  return Common.Low <= Common.High ? Common : Interval{A.Low, A.Low};
 }
 
 constexpr Interval exclude(Interval A, Interval B) {
@@ -142,7 +144,7 @@ constexpr Interval compute(BoundOp Op, Interval A, Interval B) {
   case BoundOp::Remainder:
     if (CanDivide && A.isPoint() && B.isPoint())
       return {A.Low % B.Low, A.Low % B.Low};
-    return CanDivide ? Interval{0, least(A.High, B.High - 1)} : Unknown;
+    return CanDivide ? Interval{0, minimum(A.High, B.High - 1)} : Unknown;
   case BoundOp::ShiftRight:
     return {A.Low >> B.Low, A.High >> B.Low};
   case BoundOp::And:
@@ -170,7 +172,7 @@ constexpr Interval compute(BoundOp Op, Interval A, Interval B) {
 
 } // namespace bounds
 
-/// Runs a step that has two operands.
+/// Returns the result of a step that has two operands.
 constexpr Interval apply(const BoundStep &Step, Interval Left, Interval Right) {
   const Interval Exact = bounds::compute(Step.Op, Left, Right);
   const Interval OfType = Interval::all(Step.Bits);

@@ -1,12 +1,12 @@
-// The HIP calls that the CPU device has. Each HIP object has a stub for them
-// all, for the sake of the program's other files.
+// The HIP functions that the CPU device implements. Each HIP object has stubs
+// for all of them, since the program's other files may call any.
 
 #ifndef WARPHEAT_ABI_CPUHIPCALLS_H
 #define WARPHEAT_ABI_CPUHIPCALLS_H
 
 namespace warpheat::abi {
 
-/// Each is like CUDA's of the same name, unless src/cpu/hip has its own.
+/// Each behaves like its CUDA counterpart, unless src/cpu/hip defines it.
 constexpr char CpuHipCalls[] =
     "__hipPopCallConfiguration __hipPushCallConfiguration "
     "__hipRegisterFatBinary "

@@ -10,19 +10,21 @@ namespace warpheat::abi {
 
 constexpr uint64_t CpuImageMagic = 0x3130757063687721; // "!whcpu01"
 
-/// What the CPU device's libcuda.so.1 calls each device.
+/// The name that the CPU device's libcuda.so.1 reports for each device.
 constexpr char CpuDeviceName[] = "the CPU device";
 
-/// An nvcc object defines this as the path of the library, for its stubs.
+/// An nvcc object defines this symbol as the library's path, for its stubs.
 constexpr char CpuLibrarySymbol[] = "__warpheat_cpu_library";
 
-/// The device code follows: Clang's bitcode, or nvcc's PTX.
+/// A header that is followed by the device code: Clang's bitcode, or nvcc's
+/// PTX.
 struct CpuImage {
   uint64_t Magic;
   uint64_t CodeSize;
   /// 90 for sm_90; zero for HIP.
   uint32_t ComputeCapability;
-  /// Compiled with -fgpu-rdc, and so linked with its neighbours when loaded.
+  /// Nonzero if the code was compiled with -fgpu-rdc, and so is linked with the
+  /// other images when it is loaded.
   uint32_t Relocatable;
 
   const char *code() const { return reinterpret_cast<const char *>(this + 1); }
@@ -32,26 +34,31 @@ struct CpuImage {
 struct FatbinWrapper {
   uint32_t Magic;
   uint32_t Version;
-  /// Or a real fat binary, which starts with another magic number.
+  /// This may also point to a real fat binary, which starts with another magic
+  /// number.
   const CpuImage *Image;
 };
 
 } // namespace warpheat::abi
 
 extern "C" {
-/// In the program: loads the CPU device's library, and asks it.
+/// Loads the CPU device's library, and returns its function for the call
+/// \p Name. The program defines this.
 void *__warpheat_cpu_find(const char *Library, const char *Name);
-/// In the program: ends it, since a real cudart was linked in the stubs' place.
+/// Exits with an error, since a real cudart was linked in place of the stubs.
+/// The program defines this.
 void __warpheat_cpu_displaced();
-/// In the library, with a stub in the program: finds a function of the driver.
+/// Returns a function of the driver. The library defines this, and the program
+/// has a stub for it.
 void *__warpheat_cpu_driver(const char *Name);
-/// In the library: the function to jump to for the call \p Name.
+/// Returns the function to jump to for the call \p Name. The library defines
+/// this.
 void *__warpheat_cpu_entry(const char *Library, const char *Name);
-/// In the library, and in its libcuda.so.1. While \p Reads is nonzero, this
-/// thread may read counts from a device on which a kernel has failed.
+/// While \p Reads is nonzero, this thread may read counts from a device on
+/// which a kernel has failed. The library and its libcuda.so.1 define this.
 int warpheatReadCounts(int Reads);
-/// In the library: ends the kernel that is running, and keeps its counts. No
-/// launch returns afterwards.
+/// Ends the running kernel, and keeps its counts. No launch returns afterwards.
+/// The library defines this.
 void __warpheat_cpu_interrupt();
 }
 

@@ -16,15 +16,16 @@ namespace warpheat::abi {
 constexpr char WrapperMagic[] = "\xb1\x43\x62\x46";
 constexpr char FatBinaryMagic[] = "\x50\xed\x55\xba";
 
-/// This reads no further than the end of a text that is shorter than \p Magic.
+/// Returns true if \p Start begins with \p Magic. It does not read past the end
+/// of a shorter string.
 inline bool hasMagic(const char *Start, const char *Magic) {
   return std::strncmp(Start, Magic, std::strlen(Magic)) == 0;
 }
 
-/// cudart passes a wrapper in place of a fat binary. Returns the image inside
-/// that, or else \p Given. Returns null if there is no image.
-const char *unwrapImage(const void *Given, const auto &Copy) {
-  const auto *Start = static_cast<const char *>(Given);
+/// Returns the image inside \p Code if that is one of cudart's fat binary
+/// wrappers, and else \p Code itself. Returns null if there is no image.
+const char *unwrapImage(const void *Code, const auto &Copy) {
+  const auto *Start = static_cast<const char *>(Code);
   if (!Start || !hasMagic(Start, WrapperMagic))
     return Start;
   FatbinWrapper Wrapper = {};
@@ -33,7 +34,7 @@ const char *unwrapImage(const void *Given, const auto &Copy) {
              : nullptr;
 }
 
-/// Returns zero if the size cannot be told.
+/// Returns the image's size in bytes, or zero if it cannot be determined.
 size_t sizeOfImage(const char *Start, const auto &Copy) {
   if (!Start)
     return 0;

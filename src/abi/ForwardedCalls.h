@@ -10,21 +10,22 @@
                       void **Arguments, size_t SharedBytes, void *Stream),     \
                      (Stub, Grid, Block, Arguments, SharedBytes, Stream))
 
-/// The calls of CUDA that need the runtime, each with its parameters and their
-/// names.
+/// Applies EACH to the CUDA calls that need the runtime's hooks. It gets the
+/// name, the parameter list and the argument list of each.
 #define WARPHEAT_FORWARDED_CALLS(EACH)                                         \
   EACH(cudaDeviceReset, (), ())                                                \
-  EACH(cudaFuncGetAttributes, (void *Into, const void *Stub), (Into, Stub))    \
-  EACH(cudaFuncSetAttribute, (const void *Stub, int Which, int Value),         \
-       (Stub, Which, Value))                                                   \
+  EACH(cudaFuncGetAttributes, (void *Result, const void *Stub),                \
+       (Result, Stub))                                                         \
+  EACH(cudaFuncSetAttribute, (const void *Stub, int Attribute, int Value),     \
+       (Stub, Attribute, Value))                                               \
   EACH(cudaFuncSetCacheConfig, (const void *Stub, int Value), (Stub, Value))   \
   EACH(cudaOccupancyMaxActiveBlocksPerMultiprocessor,                          \
-       (int *Into, const void *Stub, int Threads, size_t SharedBytes),         \
-       (Into, Stub, Threads, SharedBytes))                                     \
+       (int *Result, const void *Stub, int Threads, size_t SharedBytes),       \
+       (Result, Stub, Threads, SharedBytes))                                   \
   EACH(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,                 \
-       (int *Into, const void *Stub, int Threads, size_t SharedBytes,          \
+       (int *Result, const void *Stub, int Threads, size_t SharedBytes,        \
         unsigned Flags),                                                       \
-       (Into, Stub, Threads, SharedBytes, Flags))                              \
+       (Result, Stub, Threads, SharedBytes, Flags))                            \
   WARPHEAT_IN_STREAM(EACH, cudaGraphLaunch, (void *Graph, void *Stream),       \
                      (Graph, Stream))                                          \
   WARPHEAT_IN_STREAM(EACH, cudaLaunchKernelExC,                                \

@@ -1,5 +1,5 @@
 // The parts of HIP's interface that Warpheat uses, so that it builds without
-// ROCm. A test holds them against HIP's own headers.
+// ROCm. A test compares them with HIP's own headers.
 
 #ifndef WARPHEAT_ABI_HIPAPI_H
 #define WARPHEAT_ABI_HIPAPI_H
@@ -32,7 +32,7 @@ struct FunctionAttributes {
 };
 
 struct PointerAttributes {
-  /// Its values changed with ROCm 6.
+  /// The memory type, whose values changed with ROCm 6.
   int Type;
   int Device;
   void *DevicePointer;
@@ -42,12 +42,12 @@ struct PointerAttributes {
 };
 
 struct MemoryLocation {
-  /// A device.
+  /// The value 1 means that the location is a device.
   int Type = 1;
   int Device;
 };
 
-/// One of a launch on several devices.
+/// One device's part of a multi-device launch.
 struct LaunchParameters {
   const void *Kernel;
   uint32_t Shape[6];
@@ -56,8 +56,8 @@ struct LaunchParameters {
   void *Stream;
 };
 
-/// What hipGetDeviceProperties fills in. From ROCm 6 on, the headers turn that
-/// name into another, with another structure.
+/// The structure that hipGetDeviceProperties fills in. Since ROCm 6, the
+/// headers map that name to another function, which has another structure.
 struct Properties {
   char Name[256];
   int Limits[35];

@@ -7,20 +7,22 @@
 
 namespace warpheat::abi {
 
-/// Ends the name of a file that is there while a run has counts to save.
+/// Ends the name of a file that exists while a run has unsaved counts.
 constexpr char UnsavedSuffix[] = ".unsaved";
-/// `cover` builds in a pattern that ends so. It holds whatever a test does to
-/// LLVM_PROFILE_FILE, so that all counts reach the report.
+/// `cover` builds in a file name pattern with this ending. Such a pattern
+/// overrides LLVM_PROFILE_FILE, so that all counts reach the report even if a
+/// test sets that variable.
 constexpr char FixedPatternEnd[] = "/%m.cover.profraw";
 
-/// One for each instrumented source file, in that file's object.
+/// The object of each instrumented source file has one of these.
 struct HostModule {
   HostModule *Next;
   /// The host's name for the device variable that points to the manifest.
   const void *Symbol;
 };
 
-/// How a launch names its stream. A list's length is in the bits above these.
+/// Flags that describe how a launch call passes its stream. With InLaunchList,
+/// the list's length is in the bits above StreamFormBits.
 enum StreamForm : uint8_t {
   InLaunchConfig = 1,
   NullIsPerThread = 2,
@@ -28,15 +30,15 @@ enum StreamForm : uint8_t {
 };
 constexpr unsigned StreamFormBits = 8;
 
-/// Only runtimes of one kind share anything. The numbers change with its
-/// layout.
+/// Only runtimes of the same kind share state. The numbers change with the
+/// layout of that state.
 enum class RuntimeKind : uint32_t {
   Cuda = 1,
   Hip = 0x10001,
   OpenMp = 0x20001,
   /// The part that saves counts on a signal, which belongs to no GPU API.
   Signals = 0x30001,
-  /// The library that counts in modules which a program loads by itself.
+  /// The library that saves the counts of modules that a program loads itself.
   CudaDriver = 0x40001,
   /// The note points to the path of the CPU device that the program's stubs
   /// load.
@@ -49,7 +51,7 @@ struct RuntimeNote {
   uint32_t ContentSize = sizeof(int32_t);
   RuntimeKind Kind;
   char Name[12] = "Warpheat";
-  /// From this member to __warpheat_process, or to __warpheat_part.
+  /// The distance from this member to __warpheat_process or __warpheat_part.
   int32_t Offset = 0;
 };
 
@@ -61,8 +63,8 @@ extern "C" {
 /// LLVM_PROFILE_FILE does (but see FixedPatternEnd), and is null in a build
 /// that does not train. \p Module may be null.
 ///
-/// The number changes with the layout of those tables. The linker keeps one
-/// runtime for each number, so none reads tables of another layout.
+/// The version in the name changes with the layout of the arguments. The linker
+/// keeps one runtime for each version, so none reads another layout.
 void __warpheat_register_v3(warpheat::abi::HostModule *Module,
                             const warpheat::abi::RegisteredKernel *Kernels,
                             uint32_t NumKernels, const char *DefaultPattern);
@@ -70,7 +72,7 @@ void __warpheat_register_v3(warpheat::abi::HostModule *Module,
 void __warpheat_before_launch();
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form);
 void __warpheat_before_reset();
-/// Takes the place of LLVM 23's __llvm_profile_hip_collect_device_data.
+/// Replaces LLVM 23's __llvm_profile_hip_collect_device_data.
 int __warpheat_collect_device_data();
 /// Runs from a constructor of each object with counters, on Linux. From then
 /// on, a signal that asks the program to end saves the counts first.

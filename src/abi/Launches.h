@@ -10,7 +10,7 @@
 namespace warpheat::abi {
 
 constexpr unsigned LaunchesVersion = 1;
-/// Takes the place of ".profraw" in the name of the file of launch facts.
+/// Replaces ".profraw" in the name of the file of launch facts.
 constexpr char LaunchesSuffix[] = ".launches";
 
 /// Follows the kernel's name in a variant's symbol.
@@ -30,12 +30,14 @@ enum class FieldKind : uint8_t { Integer, Float, Pointer };
 /// Stands for the launch's Shape, as if it were an argument.
 constexpr uint16_t ShapeArgument = UINT16_MAX;
 constexpr unsigned NumShapeFields = 6;
-/// A set of one kernel's fields fits a word.
+/// With this limit, a set of one kernel's fields fits in 64 bits.
 constexpr unsigned MaxFields = 64;
-/// Of a kernel with variants, which take one more: the launch's own grid width.
+/// The limit for a kernel with variants. A variant has one more argument: the
+/// original grid width.
 constexpr unsigned MaxArguments = 255;
 
-/// A number in a launch: an argument, a member of one, or a size.
+/// A number in a launch: an argument, a member of one, or a grid or block
+/// dimension.
 struct Field {
   uint16_t Argument;
   uint16_t Offset;
@@ -73,7 +75,8 @@ struct FieldName {
 };
 
 /// Holds if the field's bytes, read as a signed integer, are from Min to Max
-/// and have none of LowBits. So -0.0 is not 0.0, and a NaN is itself.
+/// and have none of LowBits set. So -0.0 differs from 0.0, and a NaN equals
+/// itself.
 struct Condition {
   Field Of;
   uint16_t LowBits;
@@ -81,50 +84,52 @@ struct Condition {
   int64_t Max;
 };
 
-/// A field that the kernel adds to a pointer, Bytes for each unit. One such
-/// step must be no longer than the pointer's allocation, nor end in another
-/// buffer.
+/// A field that the kernel multiplies by Bytes and adds to a pointer. That
+/// offset must not exceed the size of the pointer's allocation, nor lead into
+/// another buffer.
 struct Distance {
   Field Of;
-  /// Not zero if something is subtracted too, as in `data[count - 1 - i]`. The
-  /// step may then end in a neighbouring buffer.
+  /// Nonzero if something is subtracted too, as in `data[count - 1 - i]`. The
+  /// offset alone may then lead into a neighbouring buffer.
   uint16_t CountsBack;
   int32_t Bytes;
-  /// A second field that it is multiplied by, unless its size is zero.
+  /// A second field by which the offset is multiplied, unless its Size is zero.
   Field Times;
-  /// If not zero, it is also multiplied by the block's index along this axis,
-  /// counted from 1. A grid that is one block long there takes no such step.
+  /// If this is nonzero, the offset is also multiplied by the block index along
+  /// this axis, where 1 means x. So it is zero if the grid has one block there.
   uint16_t BlockAxis;
 };
 
 constexpr unsigned MaxDistances = 8;
 
-/// A pointer that must be apart from those of other groups, unless neither
-/// group is written. It must be the start of an allocation, unless it has a
-/// range. Either all of a variant's buffers have one, or none has.
+/// A pointer that must not alias those of other groups, unless neither group is
+/// written. It must be the start of an allocation, unless it has a range.
+/// Either all of a variant's buffers have a range, or none has.
 struct Buffer {
   Field Of;
   uint16_t Group;
   bool Written;
-  /// Nothing below it is accessed, so it cannot be another buffer's end.
+  /// True if nothing below the pointer is accessed, so that it cannot be used
+  /// as another buffer's end.
   bool Forward;
   uint16_t NumDistances = 0;
   Distance Distances[MaxDistances] = {};
-  /// The variant reads that far, even where the generic kernel would not.
+  /// The variant reads this many bytes, even where the generic kernel would
+  /// not.
   uint32_t LeastBytes = 0;
-  /// If not zero, the variant's step with this number, counted from 1, gives
-  /// the offsets of all the bytes that are touched through the pointer.
+  /// If this is nonzero, it numbers the BoundStep, from 1, that gives the
+  /// offsets of all bytes that are accessed through the pointer.
   uint32_t RangeStep = 0;
 };
 
 /// See abi/Bounds.h.
 struct BoundStep;
 
-/// Each of the blocks in one has its dynamic shared memory at a multiple of
-/// this.
+/// When blocks are merged, each original block's dynamic shared memory starts
+/// at a multiple of this.
 constexpr unsigned MergedSharedAlignment = 128;
 
-/// With HIP and OpenMP, its address is also the variant's handle.
+/// With HIP and OpenMP, this record's address is also the variant's handle.
 struct Variant {
   const char *Name;
   const char *Id;
@@ -135,17 +140,18 @@ struct Variant {
 
   uint32_t NumConditions;
   uint32_t NumBuffers;
-  /// From 1, among its kernel's variants for one target.
+  /// The position, from 1, among the kernel's variants for one target.
   uint32_t Number;
-  /// If not zero, each block of the launch becomes Lanes threads, and those are
-  /// spread along the grid's width into blocks of Threads.
+  /// If these are nonzero, each block of the launch becomes Lanes threads,
+  /// which are distributed along the grid's width into blocks of Threads.
   uint32_t Lanes;
   uint32_t Threads;
-  /// If above one, each block does the work of that many along the grid's
-  /// width. Those that are left over follow, one by one.
+  /// If this is above one, each block does the work of that many blocks along
+  /// the grid's width. The remaining blocks follow unmerged.
   uint32_t Blocks;
   uint64_t Enabled;
-  /// A bit for each device: where it has been looked for, and where found.
+  /// These have a bit for each device. Prepared marks where the variant has
+  /// been looked for, and Usable where it can run.
   uint64_t Prepared;
   uint64_t Usable;
 };
@@ -154,26 +160,29 @@ struct Kernel {
   /// The host's handle for the generic kernel.
   const void *Stub;
   const char *Symbol;
-  /// For people.
+  /// The name to print in messages.
   const char *Name;
-  /// Those to record, the shape's first; none in a build that does not train.
+  /// The fields to record, those of the shape first. A build that does not
+  /// train has none.
   const Field *Fields;
-  /// The first whose guard holds is launched.
+  /// The first variant whose guard holds is launched.
   Variant *Variants;
 
   uint32_t NumFields;
   uint32_t NumVariants;
   uint32_t NumArguments;
-  /// It uses variables, of which each file that defines it may have its own.
+  /// Nonzero if the kernel uses device variables, of which each file that
+  /// defines the kernel may have its own copies.
   uint32_t NamesVariables;
-  /// Its blocks may wait for each other, so a variant must keep as many of them
-  /// on the GPU at once.
+  /// Nonzero if the kernel's blocks may wait for each other, so that a variant
+  /// must keep as many of them resident.
   uint64_t MayWait;
 
-  // The runtime's own.
+  // Only the runtime uses the remaining members.
   Kernel *Next;
   void *Facts;
-  /// With CUDA: a list of its functions and its variants', for each context.
+  /// With CUDA, this lists the function handles of the kernel and its variants
+  /// for each context.
   mutable void *Functions;
   int32_t CachePreference;
   uint32_t GenericOnly;

@@ -14,7 +14,8 @@ namespace warpheat::abi {
 /// An underscore and ModuleSymbolDigits hexadecimal digits follow.
 constexpr char LoadedSymbolPrefix[] = "__warpheat_module_loaded";
 
-/// The folder's name, within `cover`'s. The library is preloaded from there.
+/// The shared folder's name, within `cover`'s folder. The library is preloaded
+/// from there.
 constexpr char ModulesFolder[] = "modules";
 /// Holds the pattern of the raw files' names.
 constexpr char PatternFile[] = "pattern";

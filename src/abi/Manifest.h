@@ -20,8 +20,8 @@
 namespace warpheat::abi {
 
 /// Starts the name of the device variable that points to the manifest. In
-/// relocatable code and OpenMP, an underscore and that many hexadecimal digits
-/// follow.
+/// relocatable code and OpenMP, an underscore and ModuleSymbolDigits
+/// hexadecimal digits follow.
 constexpr char ModuleSymbolPrefix[] = "__warpheat_module";
 constexpr unsigned ModuleSymbolDigits = 16;
 
@@ -32,20 +32,21 @@ constexpr uint64_t ManifestMagic = 0x7461656870726177; // "warpheat"
 constexpr uint32_t ManifestVersion = 1;
 
 struct Manifest {
-  /// First, so that the rest is plain bytes to the plugin.
+  /// This comes first, so that the plugin can treat the rest as plain bytes.
   void *Table;
   uint64_t Magic;
   uint32_t Version;
   uint32_t NumShards;
   uint64_t SlotsPerShard;
-  /// MC/DC bitmaps, not sharded; a multiple of 8.
+  /// The size of the MC/DC bitmaps, which are not sharded. It is a multiple of
+  /// 8.
   uint64_t BitmapBytes;
   uint64_t NumTerms;
   uint64_t NumCounters;
   uint64_t ImageSize;
   uint64_t ImageCountersOffset;
   uint64_t ImageBitmapOffset;
-  /// Such as "sm_90"; ends with a zero byte.
+  /// A null-terminated name such as "sm_90".
   char Target[48];
 };
 

@@ -12,20 +12,22 @@
 namespace warpheat::abi {
 
 /// The name under which the library depends on the real driver. A rehearsal
-/// tells the driver's threads by the start of it.
+/// recognizes the driver's threads by the start of this name.
 constexpr char RealDriverName[] = "libcuda.real.so";
 
 /// A module's files are named after the hash of its image and the GPU, as in
 /// "5d1c0f3e9a7b2468-90.table". This one holds its ModuleTable.
 constexpr char TableSuffix[] = ".table";
-/// The bytes that the program gave the driver.
+/// This file holds the bytes that the program gave the driver.
 constexpr char ImageSuffix[] = ".image";
-/// A line for each kernel that the program looked up: its symbol, a tab, and
-/// the file that the module came from.
+/// This file has a line for each kernel that the program looked up: its symbol,
+/// a tab, and the file that the module came from.
 constexpr char KernelsSuffix[] = ".used";
-/// A line for each variable whose address the program asked for, in a survey.
+/// In a survey, this file gets a line for each variable whose address the
+/// program asked for.
 constexpr char VariablesFile[] = "variables";
-/// Given this and the path of an image, `warpheat` writes its table beside it.
+/// Given this subcommand and an image's path, `warpheat` writes the module's
+/// table beside the image.
 constexpr char CompileCommand[] = "compile-module";
 
 /// The constant array in which a SideModule expects its globals' addresses.
@@ -34,7 +36,7 @@ constexpr char AddressTable[] = "__warpheat_addresses";
 /// Some variants of one kernel, to be loaded beside the program's module.
 struct SideModule {
   std::string Code;
-  /// As in ptx::Detached.
+  /// These lists are the same as in ptx::Detached.
   std::vector<std::string> Globals;
   std::vector<std::string> Constants;
 
@@ -49,10 +51,11 @@ struct Parameter {
 
 struct KernelEntry {
   std::string Symbol;
-  /// Tells the user why it lacks variants that the profile has; or is empty.
+  /// Explains to the user why the kernel lacks variants that the profile has.
+  /// It is empty if none is missing.
   std::string Warning;
   std::vector<Parameter> Parameters;
-  /// As in abi/Descriptor.h.
+  /// The bytes that abi/Descriptor.h describes.
   std::string Descriptor;
   std::vector<SideModule> Modules;
   /// For each variant, the index of the side module that has it.
@@ -65,7 +68,7 @@ struct KernelEntry {
 
 struct ModuleTable {
   std::vector<KernelEntry> Kernels;
-  /// Why none of its kernels can have variants; empty if they can.
+  /// The reason why none of the kernels can have variants, or empty.
   std::string Obstacle;
 
   void members(auto &Visit) { Visit(Kernels, Obstacle); }

@@ -9,38 +9,40 @@
 namespace warpheat::abi::openmp {
 
 struct KernelArguments {
-  /// In a type: the kernel takes this one, and it is not only mapped.
+  /// The next five are bits of Types. This one marks an item that is passed to
+  /// the kernel, and not only mapped.
   static constexpr int64_t IsParameter = 0x20;
-  /// It is copied back to the host; even if it stays on the device.
+  /// From copies the item back to the host. With Always, that happens even if
+  /// the item stays on the device.
   static constexpr int64_t From = 0x2, Always = 0x4;
-  /// It is the region's own copy, or a number.
+  /// The item is the region's private copy, or a number passed by value.
   static constexpr int64_t IsPrivate = 0x80, IsLiteral = 0x100;
-  /// In the flags.
+  /// A bit of Flags.
   static constexpr uint64_t NoWait = 1;
 
   uint32_t Version;
   uint32_t Count;
-  /// For a number that is passed by value, its bytes.
+  /// For a number that is passed by value, the entry holds the number itself.
   void **Bases;
   void **Starts;
   int64_t *Sizes;
   int64_t *Types;
   void **Names;
   void **Mappers;
-  /// Of the loop that the teams share; or zero.
+  /// The trip count of the loop that the teams share, or zero.
   uint64_t TripCount;
   uint64_t Flags;
 };
 
 struct Launch {
-  /// In the source.
+  /// The region's source location.
   void *Place;
   int64_t Device;
   const KernelArguments *Given;
 };
 
 struct Entry {
-  /// In the flags: Data says what the file requires.
+  /// A bit of Flags, which means that Data holds the file's `requires` clauses.
   static constexpr uint32_t Requires = 0x10;
   static constexpr uint64_t UnifiedSharedMemory = 0x8;
 
@@ -64,7 +66,7 @@ struct Image {
   const Entry *EndOfEntries;
 };
 
-/// Of an executable or shared library.
+/// Lists the images and entries of an executable or shared library.
 struct Descriptor {
   int32_t NumImages;
   const Image *Images;
@@ -79,10 +81,10 @@ constexpr int64_t DefaultDevice = -1;
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier)
 extern "C" {
 void __tgt_register_lib(const warpheat::abi::openmp::Descriptor *Library);
-/// If it does not return zero, the program runs the region on the host.
-int __tgt_target_kernel(void *Place, int64_t Device, int32_t Teams,
+/// If this returns nonzero, the program runs the region on the host.
+int __tgt_target_kernel(void *Location, int64_t Device, int32_t Teams,
                         int32_t Threads, const void *Handle,
-                        warpheat::abi::openmp::KernelArguments *Given);
+                        warpheat::abi::openmp::KernelArguments *Args);
 
 int omp_get_default_device();
 int omp_get_initial_device();

@@ -39,47 +39,47 @@ class Unpacker {
 public:
   explicit Unpacker(std::string_view Bytes) : Rest(Bytes) {}
 
-  void operator()(auto &...Members) { (take(Members), ...); }
-  bool tookAll() const { return !IsShort && Rest.empty(); }
+  void operator()(auto &...Members) { (read(Members), ...); }
+  bool readAll() const { return !IsTruncated && Rest.empty(); }
 
 private:
-  void takeBytes(void *To, size_t Count) {
-    IsShort |= Count > Rest.size();
-    if (IsShort)
+  void readBytes(void *To, size_t Count) {
+    IsTruncated |= Count > Rest.size();
+    if (IsTruncated)
       return;
     std::memcpy(To, Rest.data(), Count);
     Rest.remove_prefix(Count);
   }
 
-  template <typename T> void take(T &Value) {
+  template <typename T> void read(T &Value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
-      takeBytes(&Value, sizeof(T));
+      readBytes(&Value, sizeof(T));
     } else if constexpr (requires { Value.size(); }) {
       size_t Count = 0;
-      take(Count);
-      IsShort |= Count > Rest.size();
-      Value.resize(IsShort ? 0 : Count);
+      read(Count);
+      IsTruncated |= Count > Rest.size();
+      Value.resize(IsTruncated ? 0 : Count);
       if constexpr (std::is_same_v<T, std::string>)
-        takeBytes(Value.data(), Value.size());
+        readBytes(Value.data(), Value.size());
       else
         for (auto &Item : Value)
-          take(Item);
+          read(Item);
     } else {
       Value.members(*this);
     }
   }
 
   std::string_view Rest;
-  bool IsShort = false;
+  bool IsTruncated = false;
 };
 
 inline size_t hashOf(std::string_view Bytes) {
   return std::hash<std::string_view>()(Bytes);
 }
 
-template <typename Record> std::string pack(Record Whole) {
+template <typename Record> std::string pack(Record Value) {
   Packer Out;
-  Out(Whole);
+  Out(Value);
   size_t Hash = hashOf(Out.Bytes);
   Out(Hash);
   return std::move(Out.Bytes);
@@ -95,10 +95,10 @@ std::optional<Record> unpack(std::string_view Bytes) {
   Bytes.remove_suffix(sizeof(Hash));
   if (Hash != hashOf(Bytes))
     return std::nullopt;
-  Record Whole;
+  Record Value;
   Unpacker In(Bytes);
-  In(Whole);
-  return In.tookAll() ? std::optional(std::move(Whole)) : std::nullopt;
+  In(Value);
+  return In.readAll() ? std::optional(std::move(Value)) : std::nullopt;
 }
 
 } // namespace warpheat::abi

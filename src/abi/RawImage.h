@@ -21,7 +21,7 @@ struct RawImageStart {
   uint64_t ImageSize;
   /// Equal for images that differ only in their counts.
   uint64_t LayoutHash;
-  /// Tells one run of a program from the next.
+  /// Distinguishes one run of a program from the next.
   uint64_t Process;
 };
 
