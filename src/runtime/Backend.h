@@ -1,5 +1,5 @@
-// What the runtime asks of a GPU API. Calls that can fail return null, or the
-// API's own words for the failure.
+// What the runtime needs from a GPU API. Calls that can fail return null on
+// success, and else the API's error message.
 
 #ifndef WARPHEAT_RUNTIME_BACKEND_H
 #define WARPHEAT_RUNTIME_BACKEND_H
@@ -13,38 +13,40 @@ namespace warpheat::runtime::backend {
 
 abi::RuntimeKind kind();
 
-/// The calling thread's device, or -1.
+/// Returns the calling thread's device, or -1.
 int currentDevice();
-/// Where a launch in that stream runs, or -1.
+/// Returns the device on which a launch in \p Stream runs, or -1.
 int deviceOf(void *Stream);
 
-/// What the program can observe of its thread, and must find as it left it.
+/// The state of a thread that the program can observe, and that must be
+/// restored.
 struct ThreadState {
   bool HadError = false;
   int Device = -1;
-  /// Which calls a capture elsewhere forbids it.
+  /// The mode that decides which calls a stream capture forbids this thread.
   int CaptureMode = 0;
 };
 
 ThreadState enterDevice(int Device);
 void leaveDevice(ThreadState Before);
 
-/// Tells a context from those before and after it; zero if the driver cannot.
+/// Returns an ID that distinguishes the context from earlier and later ones, or
+/// zero if the driver has none.
 uint64_t currentContext();
-/// False if the device is known to have another context now.
+/// Returns false if the device is known to have another context now.
 bool keepsContext(int Device, uint64_t Context);
 bool isCapturing(void *Stream);
 
 const char *waitForKernels();
 /// Where the plain program would not wait, a kernel may never end, or may be
-/// waiting for the host. These wait for \p Patience milliseconds at most, and
-/// return false if the device's work, or the stream's, is known to go on.
-bool kernelsEndSoon(uint64_t Patience);
-bool endsSoon(void *Stream, uint64_t Patience);
-/// Returns a new stream that waits for no other; or null.
-void *makeStreamBeside();
+/// waiting for the host. So these wait at most \p Timeout milliseconds, and
+/// return false if the device or the stream is known to be still busy.
+bool kernelsEndSoon(uint64_t Timeout);
+bool endsSoon(void *Stream, uint64_t Timeout);
+/// Returns a new stream that waits for no other, or null.
+void *createNonBlockingStream();
 
-// These work in a stream, and wait for that alone.
+// The next four work in \p Stream, and wait only for that stream.
 const char *waitFor(void *Stream);
 /// Leaves \p Value null if the symbol's module has no code for this device.
 const char *readPointer(const void *Symbol, const char *&Value, void *Stream);
@@ -56,8 +58,8 @@ struct Allocation {
   uint64_t Size = 0;
 };
 
-/// Returns the allocation that holds \p Address. It is empty if none does, or
-/// if its memory may be reached at other addresses too.
+/// Returns the allocation that contains \p Address. The result is empty if
+/// there is none, or if its memory may be mapped at other addresses too.
 Allocation allocationAround(uint64_t Address);
 
 /// Returns the size of such an allocation if it starts at \p Address, or zero.
@@ -65,8 +67,8 @@ inline size_t allocationAt(uint64_t Address) {
   const Allocation Around = allocationAround(Address);
   return Around.Start == Address ? Around.Size : 0;
 }
-/// False for an allocation of another GPU, which this one may be unable to
-/// read.
+/// Returns false for an allocation of another GPU, which the current one may be
+/// unable to read.
 bool isOnCurrentDevice(uint64_t Address);
 
 } // namespace warpheat::runtime::backend

@@ -1,4 +1,4 @@
-// All that a program built for the CPU device carries of it.
+// The only part of the CPU device that is linked into a program built for it.
 
 #include "abi/CpuImage.h"
 

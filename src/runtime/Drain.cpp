@@ -5,35 +5,38 @@
 
 // Placement new, which <new> would declare.
 inline void *operator new(size_t /*Size*/,
-                          warpheat::runtime::ModuleCounts *Place) {
-  return Place;
+                          warpheat::runtime::ModuleCounts *Address) {
+  return Address;
 }
 
 namespace warpheat::runtime {
 
-/// Even an idle GPU takes a moment to say so.
+/// Returns the milliseconds left until \p Deadline, but at least 100, since
+/// even an idle GPU takes a moment to report that it is idle.
 static uint64_t timeUntil(uint64_t Deadline) {
-  constexpr uint64_t Least = 100;
+  constexpr uint64_t Minimum = 100;
   const uint64_t Time = os::milliseconds();
-  return Deadline > Time + Least ? Deadline - Time : Least;
+  return Deadline > Time + Minimum ? Deadline - Time : Minimum;
 }
 
-/// Waits until the tables can be read. If that must be done beside a kernel
-/// that hangs, it sets \p Beside to the stream for it.
-static const char *waitForCounts(const Occasion &Now, void *&Beside) {
-  if (Now.Cause == Occasion::Launch)
-    return backend::waitFor(Now.Stream);
-  if (Now.Cause == Occasion::Exit &&
-      !backend::kernelsEndSoon(os::UsualPatience))
+/// Waits until the tables can be read. If a kernel hangs and they must be read
+/// while it runs, \p SideStream is set to the stream to use.
+static const char *waitForCounts(const DrainRequest &Request,
+                                 void *&SideStream) {
+  if (Request.Cause == DrainRequest::Launch)
+    return backend::waitFor(Request.Stream);
+  if (Request.Cause == DrainRequest::Exit &&
+      !backend::kernelsEndSoon(os::DefaultTimeout))
     return "a kernel is still running, ten seconds after the program ended";
-  if (Now.Cause != Occasion::Signal)
+  if (Request.Cause != DrainRequest::Signal)
     return backend::waitForKernels();
-  // The first question is answered even while another thread waits in a copy.
-  if (backend::endsSoon(nullptr, timeUntil(Now.Deadline)) &&
-      backend::kernelsEndSoon(timeUntil(Now.Deadline)))
+  // The first query returns even while another thread is blocked in a copy.
+  if (backend::endsSoon(nullptr, timeUntil(Request.Deadline)) &&
+      backend::kernelsEndSoon(timeUntil(Request.Deadline)))
     return backend::waitForKernels();
-  Beside = Now.Stream ? Now.Stream : backend::makeStreamBeside();
-  return Beside ? nullptr : "a kernel is still running";
+  SideStream =
+      Request.Stream ? Request.Stream : backend::createNonBlockingStream();
+  return SideStream ? nullptr : "a kernel is still running";
 }
 
 namespace {
@@ -49,27 +52,28 @@ public:
       Counts.~ModuleCounts();
   }
 
-  const char *take(const Occasion &Now, const abi::HostModule *Modules) {
-    void *Beside = nullptr;
-    if (const char *Failure = waitForCounts(Now, Beside))
+  const char *take(const DrainRequest &Request,
+                   const abi::HostModule *Modules) {
+    void *SideStream = nullptr;
+    if (const char *Failure = waitForCounts(Request, SideStream))
       return Failure;
-    void *Stream = Beside ? Beside : Now.Stream;
+    void *Stream = SideStream ? SideStream : Request.Stream;
     // The process ends after a signal, but two contexts may share a module.
-    const bool Zeroes =
-        Now.Cause != Occasion::Signal || (Now.ByAddress && !Beside);
+    const bool Zeroes = Request.Cause != DrainRequest::Signal ||
+                        (Request.ByAddress && !SideStream);
     for (const abi::HostModule *Module = Modules; Module;
          Module = Module->Next) {
       if (!Storage.grow(sizeof(ModuleCounts)))
         return OutOfMemory;
       auto *Counts = new (end() - 1) ModuleCounts;
       if (const char *Failure =
-              Counts->take(Module->Symbol, Stream, Now.ByAddress, Zeroes))
+              Counts->take(Module->Symbol, Stream, Request.ByAddress, Zeroes))
         return Failure;
     }
-    if (Beside)
+    if (SideStream)
       WARPHEAT_WARN("device counts were lost: a kernel is still running on GPU "
                     "%d, so only those of the launches before it are exact",
-                    Now.Device);
+                    Request.Device);
     return nullptr;
   }
 
@@ -119,7 +123,7 @@ static bool save(const DeviceCounts &All, const char *Target,
 
 void *prepareForSignal(int Device, const abi::HostModule *Modules) {
   const backend::ThreadState Before = backend::enterDevice(Device);
-  void *Stream = backend::makeStreamBeside();
+  void *Stream = backend::createNonBlockingStream();
   for (const char *Manifest = nullptr; Stream && Modules;
        Modules = Modules->Next)
     backend::readPointer(Modules->Symbol, Manifest, Stream);
@@ -127,21 +131,21 @@ void *prepareForSignal(int Device, const abi::HostModule *Modules) {
   return Stream;
 }
 
-bool drain(const Occasion &Now, const abi::HostModule *Modules,
+bool drain(const DrainRequest &Request, const abi::HostModule *Modules,
            const char *Pattern, uint64_t &Signature) {
   DeviceCounts All;
-  const backend::ThreadState Before = backend::enterDevice(Now.Device);
-  const char *Failure = All.take(Now, Modules);
+  const backend::ThreadState Before = backend::enterDevice(Request.Device);
+  const char *Failure = All.take(Request, Modules);
   backend::leaveDevice(Before);
   if (Failure) {
     WARPHEAT_WARN("device counts were lost: cannot read GPU %d: %s; %s",
-                  Now.Device, Failure,
-                  Now.Cause == Occasion::Launch
+                  Request.Device, Failure,
+                  Request.Cause == DrainRequest::Launch
                       ? "those of earlier launches are saved"
                       : "WARPHEAT_CONTINUOUS=1 saves them after each kernel");
     return false;
   }
-  if (Now.Cause == Occasion::Discard)
+  if (Request.Cause == DrainRequest::Discard)
     return true;
   Signature = All.signature();
   bool Saved = true;

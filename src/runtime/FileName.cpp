@@ -12,8 +12,8 @@ void makeParentFolders(FileName Name) {
   }
 }
 
-/// Writes what the specifier at \p Next, after a '%', stands for, and moves
-/// past it. Returns the length that it needs.
+/// Expands the specifier at \p Next, which follows a '%', and advances past it.
+/// Returns the expansion's full length, as snprintf does.
 static int expandSpecifier(const char *&Next, uint64_t Signature, char *To,
                            size_t Room, bool &Pooled) {
   uint64_t PoolSize = 0;

@@ -25,36 +25,39 @@
 
 namespace warpheat::runtime {
 
-static bool holds(const abi::Condition &Wanted, const Launch &Given) {
-  const int64_t Value = Given.valueOf(Wanted.Of);
-  return Value >= Wanted.Min && Value <= Wanted.Max &&
-         (Value & Wanted.LowBits) == 0;
+static bool holds(const abi::Condition &Condition, const Launch &Request) {
+  const int64_t Value = Request.valueOf(Condition.Of);
+  return Value >= Condition.Min && Value <= Condition.Max &&
+         (Value & Condition.LowBits) == 0;
 }
 
 static bool mustBeApart(const abi::Buffer &A, const abi::Buffer &B) {
   return A.Group != B.Group && (A.Written || B.Written);
 }
 
-/// True if no argument takes the pointer of Buffers[I] to another allocation.
+/// Returns true if no argument moves the pointer of Buffers[I] into another
+/// allocation.
 static bool staysInside(const abi::Buffer *Buffers, uint32_t Count, uint32_t I,
                         const uint64_t *Starts, const uint64_t *Ends,
-                        const Launch &Given) {
+                        const Launch &Request) {
   const auto Size = static_cast<int64_t>(Ends[I] - Starts[I]);
   for (uint32_t K = 0; K < Buffers[I].NumDistances; ++K) {
-    const abi::Distance &Added = Buffers[I].Distances[K];
-    if (Added.BlockAxis != 0 && Given.Shape.Grid[Added.BlockAxis - 1] == 1)
+    const abi::Distance &Distance = Buffers[I].Distances[K];
+    if (Distance.BlockAxis != 0 &&
+        Request.Shape.Grid[Distance.BlockAxis - 1] == 1)
       continue;
     const int64_t Factor =
-        Added.Times.Size != 0 ? Given.valueOf(Added.Times) : 1;
+        Distance.Times.Size != 0 ? Request.valueOf(Distance.Times) : 1;
     int64_t Units = 0;
     int64_t Bytes = 0;
-    if (__builtin_mul_overflow(Given.valueOf(Added.Of), Factor, &Units) ||
-        __builtin_mul_overflow(Units, Added.Bytes, &Bytes) || Bytes > Size ||
+    if (__builtin_mul_overflow(Request.valueOf(Distance.Of), Factor, &Units) ||
+        __builtin_mul_overflow(Units, Distance.Bytes, &Bytes) || Bytes > Size ||
         Bytes < -Size)
       return false;
-    // `data[i - width]` steps into a neighbour only on paper. But a step back
-    // to the very start of one is a distance.
-    const bool MayReachIn = Added.CountsBack && Units >= 0;
+    // In `data[i - width]`, the offset alone leads into a neighbour, but the
+    // whole index does not. An offset back to the very start of a neighbour,
+    // though, is the distance between two buffers.
+    const bool MayReachIn = Distance.CountsBack && Units >= 0;
     const uint64_t Reached = Starts[I] + Bytes;
     for (uint32_t J = 0; J < Count; ++J)
       if ((MayReachIn ? Bytes < 0 && Reached == Starts[J]
@@ -66,60 +69,64 @@ static bool staysInside(const abi::Buffer *Buffers, uint32_t Count, uint32_t I,
 }
 
 static bool areApart(const abi::Buffer *Buffers, uint32_t Count,
-                     const Launch &Given) {
+                     const Launch &Request) {
   uint64_t Starts[abi::MaxFields];
   uint64_t Ends[abi::MaxFields];
   for (uint32_t I = 0; I < Count; ++I) {
-    const abi::Buffer &Own = Buffers[I];
-    Starts[I] = Given.valueOf(Own.Of);
+    const abi::Buffer &Buffer = Buffers[I];
+    Starts[I] = Request.valueOf(Buffer.Of);
     Ends[I] = Starts[I] + backend::allocationAt(Starts[I]);
-    if (Ends[I] == Starts[I] || Ends[I] - Starts[I] < Own.LeastBytes ||
-        (Own.LeastBytes != 0 && !backend::isOnCurrentDevice(Starts[I])))
+    if (Ends[I] == Starts[I] || Ends[I] - Starts[I] < Buffer.LeastBytes ||
+        (Buffer.LeastBytes != 0 && !backend::isOnCurrentDevice(Starts[I])))
       return false;
     for (uint32_t J = 0; J < I; ++J) {
       const abi::Buffer &Other = Buffers[J];
-      if (!mustBeApart(Own, Other))
+      if (!mustBeApart(Buffer, Other))
         continue;
-      if (Starts[I] == Starts[J] || (Starts[I] == Ends[J] && !Own.Forward) ||
+      if (Starts[I] == Starts[J] || (Starts[I] == Ends[J] && !Buffer.Forward) ||
           (Starts[J] == Ends[I] && !Other.Forward))
         return false;
     }
   }
   for (uint32_t I = 0; I < Count; ++I)
-    if (!staysInside(Buffers, Count, I, Starts, Ends, Given))
+    if (!staysInside(Buffers, Count, I, Starts, Ends, Request))
       return false;
   return true;
 }
 
-/// Runs the steps from \p Done up to \p Count.
-static void computeBounds(const abi::BoundStep *Steps, uint32_t &Done,
-                          uint32_t Count, const Launch &Given,
+/// Computes the steps from \p NumComputed up to \p Count.
+static void computeBounds(const abi::BoundStep *Steps, uint32_t &NumComputed,
+                          uint32_t Count, const Launch &Request,
                           abi::Interval *Results) {
-  for (; Done < Count; ++Done) {
-    const abi::BoundStep &Step = Steps[Done];
+  for (; NumComputed < Count; ++NumComputed) {
+    const abi::BoundStep &Step = Steps[NumComputed];
     if (Step.Op == abi::BoundOp::Constant)
-      Results[Done] = Step.Constant;
+      Results[NumComputed] = Step.Constant;
     else if (Step.Op == abi::BoundOp::Field)
-      Results[Done] = {Given.valueOf(Step.Of), Given.valueOf(Step.Of)};
+      Results[NumComputed] = {Request.valueOf(Step.Of),
+                              Request.valueOf(Step.Of)};
     else
-      Results[Done] = abi::apply(Step, Results[Step.Left], Results[Step.Right]);
+      Results[NumComputed] =
+          abi::apply(Step, Results[Step.Left], Results[Step.Right]);
   }
 }
 
-/// Each range must lie in an ordinary allocation, so that it holds no variable
-/// and has no second address. The pointers of a group may meet, but only if
-/// they are equal, as the starts of allocations would be.
-static bool areRangesApart(const abi::Variant &Variant, const Launch &Given) {
+/// Returns true if the accessed ranges do not conflict. Each must lie in an
+/// ordinary allocation, so that it holds no variable and has no second address.
+/// The ranges of one group may overlap, but only if their pointers are equal,
+/// as the starts of allocations would be.
+static bool areRangesApart(const abi::Variant &Variant, const Launch &Request) {
   abi::Interval Results[abi::MaxBoundSteps];
   abi::Interval Touched[abi::MaxFields];
-  uint32_t Done = 0;
+  uint32_t NumComputed = 0;
   backend::Allocation Pool;
   for (uint32_t I = 0; I < Variant.NumBuffers; ++I) {
-    const abi::Buffer &Next = Variant.Buffers[I];
-    computeBounds(Variant.Bounds, Done, Next.RangeStep, Given, Results);
-    const int64_t Pointer = Given.valueOf(Next.Of);
+    const abi::Buffer &Buffer = Variant.Buffers[I];
+    computeBounds(Variant.Bounds, NumComputed, Buffer.RangeStep, Request,
+                  Results);
+    const int64_t Pointer = Request.valueOf(Buffer.Of);
     const auto [First, Last] = Touched[I] =
-        abi::bounds::add({Pointer, Pointer}, Results[Next.RangeStep - 1]);
+        abi::bounds::add({Pointer, Pointer}, Results[Buffer.RangeStep - 1]);
     auto Holds = [&](uint64_t Address) {
       return Address - Pool.Start < Pool.Size;
     };
@@ -130,27 +137,27 @@ static bool areRangesApart(const abi::Variant &Variant, const Launch &Given) {
     for (uint32_t J = 0; J < I; ++J) {
       const abi::Buffer &Other = Variant.Buffers[J];
       if (First <= Touched[J].High && Touched[J].Low <= Last &&
-          (Next.Written || Other.Written) &&
-          (Next.Group != Other.Group || Pointer != Given.valueOf(Other.Of)))
+          (Buffer.Written || Other.Written) &&
+          (Buffer.Group != Other.Group || Pointer != Request.valueOf(Other.Of)))
         return false;
     }
   }
   return true;
 }
 
-bool guardHolds(const abi::Variant &Variant, const Launch &Given) {
+bool guardHolds(const abi::Variant &Variant, const Launch &Request) {
   for (uint32_t I = 0; I < Variant.NumConditions; ++I)
-    if (!holds(Variant.Conditions[I], Given))
+    if (!holds(Variant.Conditions[I], Request))
       return false;
   if (Variant.NumBuffers != 0 && Variant.Buffers[0].RangeStep != 0)
-    return areRangesApart(Variant, Given);
-  return areApart(Variant.Buffers, Variant.NumBuffers, Given);
+    return areRangesApart(Variant, Request);
+  return areApart(Variant.Buffers, Variant.NumBuffers, Request);
 }
 
-abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Given) {
-  const uint32_t *Grid = Given.Shape.Grid;
+abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Request) {
+  const uint32_t *Grid = Request.Shape.Grid;
   if (Variant.Threads == 0) {
-    abi::Shape Merged = Given.Shape;
+    abi::Shape Merged = Request.Shape;
     if (Variant.Blocks > 1)
       Merged.Grid[0] = (Grid[0] / Variant.Blocks) + (Grid[0] % Variant.Blocks);
     return Merged;
@@ -161,12 +168,12 @@ abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Given) {
   return {{Width, Grid[1], Grid[2]}, {Variant.Threads, 1, 1}};
 }
 
-size_t sharedBytesFor(const abi::Variant &Variant, size_t Given) {
+size_t sharedBytesFor(const abi::Variant &Variant, size_t Bytes) {
   constexpr size_t Unit = abi::MergedSharedAlignment;
   // An absurd size must not wrap round to one that can be launched.
-  return Variant.Blocks > 1 && Given <= UINT16_MAX * Unit
-             ? (Given + Unit - 1) / Unit * Unit * Variant.Blocks
-             : Given;
+  return Variant.Blocks > 1 && Bytes <= UINT16_MAX * Unit
+             ? (Bytes + Unit - 1) / Unit * Unit * Variant.Blocks
+             : Bytes;
 }
 
 } // namespace warpheat::runtime

@@ -5,14 +5,14 @@
 
 namespace warpheat::runtime {
 
-/// True if all that the variant assumes is so for this launch.
-bool guardHolds(const abi::Variant &Variant, const Launch &Given);
+/// Returns true if this launch meets all of the variant's assumptions.
+bool guardHolds(const abi::Variant &Variant, const Launch &Request);
 
-/// The shape in which the variant does the work of a launch that passed its
-/// guard.
-abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Given);
-/// The dynamic shared memory to launch it with.
-size_t sharedBytesFor(const abi::Variant &Variant, size_t Given);
+/// Returns the grid and block with which the variant replaces a launch that
+/// passed its guard.
+abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Request);
+/// Returns the size of the dynamic shared memory to launch the variant with.
+size_t sharedBytesFor(const abi::Variant &Variant, size_t Bytes);
 
 } // namespace warpheat::runtime
 

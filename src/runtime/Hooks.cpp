@@ -6,7 +6,7 @@
 
 #include "runtime/Backend.h"
 #include "runtime/Kernels.h"
-#include "runtime/OwnCounts.h"
+#include "runtime/LocalCounts.h"
 #include "runtime/Process.h"
 #include "runtime/Support.h"
 
@@ -18,21 +18,22 @@ static Peer Self;
 
 namespace {
 
-/// The program finds errno as it left it.
+/// Holds the process's lock, and restores errno when it is released.
 class Locked {
 public:
   Locked() = default;
   Locked(const Locked &) = delete;
   Locked &operator=(const Locked &) = delete;
   ~Locked() {
-    if (!Interrupts)
+    if (!WasHeld)
       Shared->Lock.unlock();
     errno = SavedErrno;
   }
 
   const int SavedErrno = errno;
-  /// This thread had the lock already: a signal's handler has called exit.
-  const bool Interrupts = !Shared->Lock.lock();
+  /// True if this thread had the lock already, because a signal handler has
+  /// called exit.
+  const bool WasHeld = !Shared->Lock.lock();
 };
 
 } // namespace
@@ -43,30 +44,32 @@ static void setNoted(int Device, bool Noted) {
   __atomic_store_n(&Shared->Noted[Device], Noted, __ATOMIC_RELAXED);
 }
 
-/// A reset that no hook saw shows as a new context.
+/// Warns and returns false if the device has a new context, which reveals a
+/// reset that no hook saw.
 static bool checkContext(int Device) {
   const uint64_t Earlier = Shared->Contexts[Device];
   Shared->Contexts[Device] = 0;
   if (Earlier == 0 || backend::keepsContext(Device, Earlier))
     return true;
-  WARPHEAT_WARN("device counts were lost: GPU %d was reset by code that "
-                "warpheat did not compile; compile it so, or set "
-                "WARPHEAT_CONTINUOUS=1",
-                Device);
+  WARPHEAT_WARN(
+      "device counts were lost: GPU %d was reset by code that "
+      "warpheat did not compile; compile that code through warpheat, or set "
+      "WARPHEAT_CONTINUOUS=1",
+      Device);
   return false;
 }
 
-static bool drainAll(const Occasion &Now) {
-  bool Whole = checkContext(Now.Device);
-  for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
-    Whole &= Each->Drain(Now);
-  setNoted(Now.Device, false);
-  return Whole;
+static bool drainAll(const DrainRequest &Request) {
+  bool AllSaved = checkContext(Request.Device);
+  for (Peer *Runtime = Shared->Peers; Runtime; Runtime = Runtime->Next)
+    AllSaved &= Runtime->Drain(Request);
+  setNoted(Request.Device, false);
+  return AllSaved;
 }
 
 static void drainAtExit() {
-  const os::Ending Can = os::endingNow();
-  if (Can == os::Ending::None) {
+  const os::ExitScope Scope = os::exitScope();
+  if (Scope == os::ExitScope::None) {
     if (hasUnsaved())
       WARPHEAT_WARN("device counts were lost: a DLL cannot read them once the "
                     "process is ending; compile the program's own HIP code "
@@ -74,16 +77,16 @@ static void drainAtExit() {
     return;
   }
   const Locked Held;
-  if (Held.Interrupts || !takeExitDuty())
+  if (Held.WasHeld || !claimExitDrain())
     return;
   for (int Device = 0; Device < MaxDevices; ++Device) {
-    const Occasion Now = {Occasion::Exit, Device, nullptr};
-    if (Can == os::Ending::All) {
-      drainAll(Now);
+    const DrainRequest Request = {DrainRequest::Exit, Device, nullptr};
+    if (Scope == os::ExitScope::All) {
+      drainAll(Request);
       continue;
     }
     checkContext(Device);
-    drainOwn(Now);
+    drainLocal(Request);
     setNoted(Device, false);
   }
 }
@@ -92,12 +95,12 @@ static void drainAtExit() {
 /// Handlers run last in, first out, so ours is installed after a launch and not
 /// from a constructor. It also runs when this library is unloaded.
 static void noteLaunch(int Device) {
-  if (noteOwnLaunch(Device) && atexit(drainAtExit) != 0)
+  if (noteLocalLaunch(Device) && atexit(drainAtExit) != 0)
     WARPHEAT_WARN("device counts will be lost: cannot add an exit handler");
 }
 
 static void leaveProcess() {
-  if (os::endingNow() == os::Ending::None)
+  if (os::exitScope() == os::ExitScope::None)
     return;
   const Locked Held;
   Peer **Link = &Shared->Peers;
@@ -106,15 +109,16 @@ static void leaveProcess() {
   *Link = Self.Next;
 }
 
-/// Another library's constructor may call a hook of this one, through a
-/// template, before this one's have run.
+/// Registers this runtime with the others in the process. Hooks call this too,
+/// since another library's constructor may reach them through a template before
+/// this library's constructors have run.
 static void join() {
   if (Shared)
     return;
   Shared = &joinProcess();
   const Locked Held;
   if (atexit(leaveProcess) == 0) {
-    Self = {Shared->Peers, noteLaunch, drainOwn};
+    Self = {Shared->Peers, noteLaunch, drainLocal};
     Shared->Peers = &Self;
   }
 }
@@ -127,7 +131,7 @@ void __warpheat_register_v3(abi::HostModule *Module,
   // A constructor before this one may have launched a kernel.
   for (int Device = 0; Device < MaxDevices; ++Device)
     setNoted(Device, false);
-  addOwn(Module, NumKernels != 0, DefaultPattern);
+  addLocalModule(Module, NumKernels != 0, DefaultPattern);
   for (uint32_t I = 0; I < NumKernels; ++I)
     if (Kernels[I].Stub)
       addKernel(openDescriptor(Kernels[I]));
@@ -138,7 +142,7 @@ void __warpheat_before_launch() {
   if (needsPreparing()) {
     const Locked Held;
     if (const int Device = backend::currentDevice(); isTracked(Device))
-      prepareOwn(Device, /*IsIdle=*/!Shared->Noted[Device]);
+      prepareLocalModules(Device, /*IsIdle=*/!Shared->Noted[Device]);
   }
   if (isContinuous())
     Shared->Launching.lock();
@@ -152,15 +156,15 @@ void runtime::noteStarted(void *Stream) {
       __atomic_load_n(&Shared->Noted[Device], __ATOMIC_RELAXED))
     return;
   const Locked Held;
-  for (Peer *Each = Shared->Peers; Each; Each = Each->Next)
-    Each->NoteLaunch(Device);
+  for (Peer *Runtime = Shared->Peers; Runtime; Runtime = Runtime->Next)
+    Runtime->NoteLaunch(Device);
   if (!isContinuous()) {
     setNoted(Device, true);
     if (Shared->Contexts[Device] == 0)
       Shared->Contexts[Device] = backend::currentContext();
   } else if (!backend::isCapturing(Stream) &&
-             backend::endsSoon(Stream, os::UsualPatience)) {
-    drainAll({Occasion::Launch, Device, Stream});
+             backend::endsSoon(Stream, os::DefaultTimeout)) {
+    drainAll({DrainRequest::Launch, Device, Stream});
   }
 }
 
@@ -173,48 +177,48 @@ void runtime::noteLoaded(const void *Handle, const void *Symbol) {
   if (!isTracked(Device))
     return;
   addLoaded(Handle, Symbol, Device);
-  // It may be launched by a call that has no hook.
+  // The module's kernels may be launched by a call that has no hook.
   noteLaunch(Device);
 }
 
 void runtime::beforeUnload(const void *Handle) {
   join();
   const Locked Held;
-  removeLoaded(Handle, /*Drains=*/!Held.Interrupts);
+  removeLoaded(Handle, /*Drains=*/!Held.WasHeld);
 }
 
 void __warpheat_before_reset() {
   join();
   const Locked Held;
   if (const int Device = backend::currentDevice();
-      isTracked(Device) && !Held.Interrupts)
-    drainAll({Occasion::DeviceReset, Device, nullptr});
+      isTracked(Device) && !Held.WasHeld)
+    drainAll({DrainRequest::DeviceReset, Device, nullptr});
 }
 
-static int drainEveryDevice(Occasion::Kind Cause) {
+static int drainEveryDevice(DrainRequest::Kind Cause) {
   if (!Shared)
     return -1;
   Shared->Launching.lock();
-  bool Whole = hasPattern();
+  bool AllSaved = hasPattern();
   {
     const Locked Held;
     for (int Device = 0; Device < MaxDevices; ++Device)
-      Whole &= drainAll({Cause, Device, nullptr});
+      AllSaved &= drainAll({Cause, Device, nullptr});
   }
   Shared->Launching.unlock();
-  return Whole ? 0 : -1;
+  return AllSaved ? 0 : -1;
 }
 
 int __warpheat_collect_device_data() {
-  return drainEveryDevice(Occasion::Dump);
+  return drainEveryDevice(DrainRequest::Dump);
 }
 
 // NOLINTBEGIN(misc-use-internal-linkage): include/warpheat.h calls these.
 extern "C" __attribute__((visibility("default"))) int __warpheat_dump() {
-  return drainEveryDevice(Occasion::Dump);
+  return drainEveryDevice(DrainRequest::Dump);
 }
 
 extern "C" __attribute__((visibility("default"))) int __warpheat_reset() {
-  return drainEveryDevice(Occasion::Discard);
+  return drainEveryDevice(DrainRequest::Discard);
 }
 // NOLINTEND(misc-use-internal-linkage)

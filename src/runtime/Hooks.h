@@ -3,13 +3,13 @@
 
 namespace warpheat::runtime {
 
-/// A launch in that stream has succeeded.
+/// Records that a launch in \p Stream has succeeded.
 void noteStarted(void *Stream);
-/// Ends what __warpheat_before_launch began.
+/// Releases the lock that __warpheat_before_launch took.
 void endLaunch();
 
-/// The program has loaded code on the current device, which has a module's
-/// symbol at the device address \p Symbol.
+/// Records that the program has loaded code on the current device. \p Symbol is
+/// the device address of the variable that points to a manifest in that code.
 void noteLoaded(const void *Handle, const void *Symbol);
 void beforeUnload(const void *Handle);
 

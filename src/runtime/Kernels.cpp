@@ -16,17 +16,17 @@ static abi::Kernel *&bucketOf(const void *Stub) {
                  (64 - BucketBits)];
 }
 
-static const char *variable(const char *Name) {
+static const char *nonEmptyVariable(const char *Name) {
   const char *Value = getenv(Name);
   return Value && *Value ? Value : nullptr;
 }
 
-static void enableVariants(const abi::Kernel &Of) {
-  if (Of.NumVariants == 0)
+static void enableVariants(const abi::Kernel &Kernel) {
+  if (Kernel.NumVariants == 0)
     return;
-  const char *Number = variable("WARPHEAT_DEBUG_CANDIDATE");
-  for (uint32_t I = 0; I < Of.NumVariants; ++I) {
-    abi::Variant &Variant = Of.Variants[I];
+  const char *Number = nonEmptyVariable("WARPHEAT_DEBUG_CANDIDATE");
+  for (uint32_t I = 0; I < Kernel.NumVariants; ++I) {
+    abi::Variant &Variant = Kernel.Variants[I];
     if (Job.SelectsVariants)
       Variant.Enabled = Job.Variants.contains(Variant.Id);
     else if (Number)
@@ -35,7 +35,7 @@ static void enableVariants(const abi::Kernel &Of) {
 }
 
 void addKernel(abi::Kernel &Added) {
-  const char *Log = variable("WARPHEAT_LOG");
+  const char *Log = nonEmptyVariable("WARPHEAT_LOG");
   LogsLaunches = Log && strcmp(Log, "launches") == 0;
   if (!HasReadJob)
     Job = abi::viewRunJob();
@@ -53,10 +53,10 @@ void addKernel(abi::Kernel &Added) {
 }
 
 abi::Kernel *findKernel(const void *Stub) {
-  abi::Kernel *Found = __atomic_load_n(&bucketOf(Stub), __ATOMIC_ACQUIRE);
-  while (Found && Found->Stub != Stub)
-    Found = Found->Next;
-  return Found;
+  abi::Kernel *Kernel = __atomic_load_n(&bucketOf(Stub), __ATOMIC_ACQUIRE);
+  while (Kernel && Kernel->Stub != Stub)
+    Kernel = Kernel->Next;
+  return Kernel;
 }
 
 abi::Kernel *nextKernel(const abi::Kernel *After) {
@@ -76,10 +76,10 @@ void forgetPreparation(const abi::Kernel &Changed) {
 
 bool rehearses() { return Job.Rehearses; }
 
-void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken) {
+void logLaunch(const abi::Kernel &Launched, const abi::Variant *Chosen) {
   if (LogsLaunches)
     WARPHEAT_WARN("launch %s -> %s%s", Launched.Name,
-                  Taken ? "variant " : "generic", Taken ? Taken->Name : "");
+                  Chosen ? "variant " : "generic", Chosen ? Chosen->Name : "");
 }
 
 } // namespace warpheat::runtime

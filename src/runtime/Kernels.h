@@ -8,23 +8,26 @@
 
 namespace warpheat::runtime {
 
-/// One thread at a time may call this. The other calls need no lock.
+/// Registers a kernel. Only one thread at a time may call this, but the other
+/// functions need no lock.
 void addKernel(abi::Kernel &Added);
 
-/// Null if it has no record.
+/// Returns the kernel's record, or null if it has none.
 abi::Kernel *findKernel(const void *Stub);
-/// In no order: the first after null, and null after the last.
+/// Iterates over the kernels in no particular order. It returns the first for
+/// null, and null after the last.
 abi::Kernel *nextKernel(const abi::Kernel *After = nullptr);
 
-/// Makes each variant take the generic kernel's attributes anew.
+/// Makes each variant copy the generic kernel's attributes again before its
+/// next launch.
 void forgetPreparation(const abi::Kernel &Changed);
 
-/// True if `optimize` asks for rehearsals.
+/// Returns true if `optimize` asks for rehearsals.
 bool rehearses();
 
-/// With WARPHEAT_LOG=launches, says what was launched; null for the generic
-/// kernel.
-void logLaunch(const abi::Kernel &Launched, const abi::Variant *Taken);
+/// Prints what was launched, if WARPHEAT_LOG=launches. A null \p Chosen means
+/// the generic kernel.
+void logLaunch(const abi::Kernel &Launched, const abi::Variant *Chosen);
 
 } // namespace warpheat::runtime
 

@@ -6,17 +6,17 @@
 
 namespace warpheat::runtime {
 
-/// The numbers that the program gives a kernel.
+/// The grid, block and arguments of one launch.
 struct Launch {
   abi::Shape Shape;
   void **Arguments;
 
-  /// The field's bytes, as a signed integer.
+  /// Returns the field's bytes as a signed integer.
   int64_t valueOf(abi::Field Field) const {
-    const void *Whole = Field.Argument == abi::ShapeArgument
-                            ? &Shape
-                            : Arguments[Field.Argument];
-    const char *Bytes = static_cast<const char *>(Whole) + Field.Offset;
+    const void *Argument = Field.Argument == abi::ShapeArgument
+                               ? &Shape
+                               : Arguments[Field.Argument];
+    const char *Bytes = static_cast<const char *>(Argument) + Field.Offset;
     switch (Field.Size) {
     case 1:
       return load<int8_t>(Bytes);

@@ -14,32 +14,32 @@ static os::Mutex Lock;
 
 static uint64_t bit(unsigned Field) { return uint64_t{1} << Field; }
 
-static void describe(const abi::Kernel &Launched, const Launch &Given,
+static void describe(const abi::Kernel &Launched, const Launch &Request,
                      FieldFacts *Fields) {
   uint64_t Starts[abi::MaxFields];
   uint64_t Ends[abi::MaxFields];
-  uint64_t Placed = 0;
+  uint64_t Pointers = 0;
   for (unsigned I = 0; I < Launched.NumFields; ++I) {
-    const int64_t Value = Given.valueOf(Launched.Fields[I]);
-    FieldFacts &Own = Fields[I];
-    Own = {.Min = Value,
-           .Max = Value,
-           .LowBits = static_cast<uint8_t>(Value & 15)};
+    const int64_t Value = Request.valueOf(Launched.Fields[I]);
+    FieldFacts &Facts = Fields[I];
+    Facts = {.Min = Value,
+             .Max = Value,
+             .LowBits = static_cast<uint8_t>(Value & 15)};
     if (Launched.Fields[I].Kind != abi::FieldKind::Pointer || Value == 0)
       continue;
-    Own.Min = Own.Max = 1;
+    Facts.Min = Facts.Max = 1;
     Starts[I] = Value;
     Ends[I] = Starts[I] + backend::allocationAt(Starts[I]);
-    Own.Loose = Ends[I] == Starts[I];
-    for (uint64_t Left = Placed; Left != 0; Left &= Left - 1) {
+    Facts.Loose = Ends[I] == Starts[I];
+    for (uint64_t Left = Pointers; Left != 0; Left &= Left - 1) {
       const unsigned J = __builtin_ctzll(Left);
-      Own.Shares |= Starts[I] == Starts[J] ? bit(J) : 0;
-      if (Own.Loose || Fields[J].Loose)
+      Facts.Shares |= Starts[I] == Starts[J] ? bit(J) : 0;
+      if (Facts.Loose || Fields[J].Loose)
         continue;
-      Own.Follows |= Starts[I] == Ends[J] ? bit(J) : 0;
+      Facts.Follows |= Starts[I] == Ends[J] ? bit(J) : 0;
       Fields[J].Follows |= Starts[J] == Ends[I] ? bit(I) : 0;
     }
-    Placed |= bit(I);
+    Pointers |= bit(I);
   }
 }
 
@@ -67,21 +67,23 @@ static void join(LaunchClass &Into, const LaunchClass &From,
   }
 }
 
-/// Joins a class to an earlier one that agrees with it, if there is one.
-static void settle(KernelFacts &Facts, unsigned Index, unsigned NumFields) {
-  LaunchClass &Own = Facts.Classes[Index];
+/// Merges a class into an earlier one that agrees with it, if there is one.
+static void mergeIntoEarlier(KernelFacts &Facts, unsigned Index,
+                             unsigned NumFields) {
+  LaunchClass &Class = Facts.Classes[Index];
   for (unsigned I = 0; I < Index; ++I) {
-    if (!agree(Facts.Classes[I], Own, NumFields, Facts.Varying))
+    if (!agree(Facts.Classes[I], Class, NumFields, Facts.Varying))
       continue;
-    join(Facts.Classes[I], Own, NumFields);
-    const LaunchClass Spare = Own;
-    Own = Facts.Classes[--Facts.NumClasses];
+    join(Facts.Classes[I], Class, NumFields);
+    const LaunchClass Spare = Class;
+    Class = Facts.Classes[--Facts.NumClasses];
     Facts.Classes[Facts.NumClasses] = Spare;
     return;
   }
 }
 
-/// Of equals the last, since the shape comes first and is worth most.
+/// Returns the field with the most distinct values. A tie goes to the later
+/// field, since the shape's fields come first and are the most useful.
 static unsigned mostDistinctField(const KernelFacts &Facts,
                                   unsigned NumFields) {
   unsigned Best = 0;
@@ -117,22 +119,22 @@ static KernelFacts *allocateFacts(unsigned NumFields) {
   return Facts;
 }
 
-void recordLaunch(abi::Kernel &Launched, const Launch &Given) {
+void recordLaunch(abi::Kernel &Launched, const Launch &Request) {
   const unsigned NumFields = Launched.NumFields;
-  const uint32_t *Grid = Given.Shape.Grid;
+  const uint32_t *Grid = Request.Shape.Grid;
   Lock.lock();
   if (!Launched.Facts)
     Launched.Facts = allocateFacts(NumFields);
   if (auto *Facts = static_cast<KernelFacts *>(Launched.Facts)) {
     LaunchClass &Added = Facts->Classes[Facts->NumClasses++];
     Added.Launches = 1;
-    Added.Threads = Given.threadsPerBlock() * Grid[0] * Grid[1] * Grid[2];
-    describe(Launched, Given, Added.Fields);
-    settle(*Facts, Facts->NumClasses - 1, NumFields);
+    Added.Threads = Request.threadsPerBlock() * Grid[0] * Grid[1] * Grid[2];
+    describe(Launched, Request, Added.Fields);
+    mergeIntoEarlier(*Facts, Facts->NumClasses - 1, NumFields);
     while (Facts->NumClasses > MaxClasses) {
       Facts->Varying |= bit(mostDistinctField(*Facts, NumFields));
       for (unsigned I = Facts->NumClasses - 1; I > 0; --I)
-        settle(*Facts, I, NumFields);
+        mergeIntoEarlier(*Facts, I, NumFields);
     }
   }
   Lock.unlock();
@@ -140,10 +142,10 @@ void recordLaunch(abi::Kernel &Launched, const Launch &Given) {
 
 KernelFacts *takeFacts(abi::Kernel &Launched) {
   Lock.lock();
-  auto *Taken = static_cast<KernelFacts *>(Launched.Facts);
+  auto *Facts = static_cast<KernelFacts *>(Launched.Facts);
   Launched.Facts = nullptr;
   Lock.unlock();
-  return Taken;
+  return Facts;
 }
 
 } // namespace warpheat::runtime

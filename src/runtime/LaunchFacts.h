@@ -5,17 +5,19 @@
 
 namespace warpheat::runtime {
 
-/// What one field was in some launches. A pointer's value is 0 if null, else 1.
+/// The values of one field in some launches. A pointer's value is 0 if it is
+/// null, and else 1.
 struct FieldFacts {
   int64_t Min;
   int64_t Max;
-  /// The fields that pointed to the same allocation, and to the one that ends
-  /// where this one starts.
+  /// Two sets of fields: those that pointed to the same allocation, and those
+  /// that pointed to the allocation that ends where this one starts.
   uint64_t Shares;
   uint64_t Follows;
-  /// Those of the lowest four that were ever set.
+  /// The lowest four bits of all values, ORed together.
   uint8_t LowBits;
-  /// A pointer that was not the start of an allocation.
+  /// True if the field is a pointer that was not always the start of an
+  /// allocation.
   bool Loose;
 };
 
@@ -31,13 +33,14 @@ constexpr unsigned MaxClasses = 8;
 struct KernelFacts {
   uint64_t Varying;
   unsigned NumClasses;
-  /// The last is room for the launch that is being added.
+  /// The last element is room for the launch that is being added.
   LaunchClass Classes[MaxClasses + 1];
 };
 
-void recordLaunch(abi::Kernel &Launched, const Launch &Given);
+void recordLaunch(abi::Kernel &Launched, const Launch &Request);
 
-/// What was recorded since the last call, for the caller to free; or null.
+/// Returns the facts recorded since the last call, or null. The caller frees
+/// them.
 KernelFacts *takeFacts(abi::Kernel &Launched);
 
 } // namespace warpheat::runtime

@@ -12,7 +12,8 @@ namespace warpheat::runtime {
 
 namespace {
 
-/// With 10,000 kernels, printf would take most of the drain's time.
+/// A text buffer. With 10,000 kernels, printf would take most of the drain's
+/// time.
 class Text {
 public:
   Text &operator<<(const char *Part) {
@@ -40,63 +41,65 @@ public:
     const auto Bits = static_cast<uint64_t>(Number);
     return Number < 0 ? *this << "-" << -Bits : *this << Bits;
   }
-  /// Most kernels have the same few.
-  Text &operator<<(abi::Field Of) {
-    Named &Own =
-        Recent[((Of.Argument * 7U) + (Of.Offset / 4)) % abi::MaxFields];
-    if (memcmp(&Own.Of, &Of, sizeof(Of)) != 0) {
-      Own.Of = Of;
-      memcpy(Own.Name, abi::FieldName(Of).Text, sizeof(Own.Name));
+  /// Appends a field's name. Names are cached, since most kernels have the same
+  /// few fields.
+  Text &operator<<(abi::Field Field) {
+    CachedName &Cached =
+        Recent[((Field.Argument * 7U) + (Field.Offset / 4)) % abi::MaxFields];
+    if (memcmp(&Cached.Key, &Field, sizeof(Field)) != 0) {
+      Cached.Key = Field;
+      memcpy(Cached.Name, abi::FieldName(Field).Text, sizeof(Cached.Name));
     }
-    return *this << "\"" << Own.Name << "\"";
+    return *this << "\"" << Cached.Name << "\"";
   }
 
   void flush() {
     if (char *Room = Bytes.grow(Used))
       memcpy(Room, Pending, Used);
     else
-      IsWhole = false;
+      IsComplete = false;
     Used = 0;
   }
 
   Buffer Bytes;
-  bool IsWhole = true;
+  bool IsComplete = true;
 
 private:
-  struct Named {
-    abi::Field Of;
+  struct CachedName {
+    abi::Field Key;
     char Name[sizeof(abi::FieldName)];
   };
 
   char Pending[4096] = {};
   size_t Used = 0;
-  Named Recent[abi::MaxFields] = {};
+  CachedName Recent[abi::MaxFields] = {};
 };
 
 } // namespace
 
 static void printNames(Text &Out, const char *Key, uint64_t Fields,
-                       const abi::Kernel &Of) {
+                       const abi::Kernel &Kernel) {
   if (Fields != 0)
     Out << R"(,")" << Key << R"(":[)";
   for (; Fields != 0; Fields &= Fields - 1)
-    Out << Of.Fields[__builtin_ctzll(Fields)]
+    Out << Kernel.Fields[__builtin_ctzll(Fields)]
         << (Fields & (Fields - 1) ? "," : "]");
 }
 
 /// A symbol has no character that JSON would escape.
-static void printClass(Text &Out, const abi::Kernel &Of,
+static void printClass(Text &Out, const abi::Kernel &Kernel,
                        const LaunchClass &Class) {
-  Out << R"("kernel":")" << Of.Symbol << R"(","launches":)" << Class.Launches
-      << R"(,"threads":)" << Class.Threads << R"(,"fields":{)";
-  for (unsigned I = 0; I < Of.NumFields; ++I) {
+  Out << R"("kernel":")" << Kernel.Symbol << R"(","launches":)"
+      << Class.Launches << R"(,"threads":)" << Class.Threads
+      << R"(,"fields":{)";
+  for (unsigned I = 0; I < Kernel.NumFields; ++I) {
     const FieldFacts &Field = Class.Fields[I];
-    Out << (I == 0 ? "" : ",") << Of.Fields[I] << R"(:{"min":)" << Field.Min
+    Out << (I == 0 ? "" : ",") << Kernel.Fields[I] << R"(:{"min":)" << Field.Min
         << R"(,"max":)" << Field.Max << R"(,"multiple":)"
         << (uint64_t{1} << __builtin_ctz(Field.LowBits | 16))
         << (Field.Loose ? R"(,"loose":true)" : "");
-    printNames(Out, "shares", Field.Shares, Of);
-    printNames(Out, "follows", Field.Follows, Of);
+    printNames(Out, "shares", Field.Shares, Kernel);
+    printNames(Out, "follows", Field.Follows, Kernel);
     Out << "}";
   }
   Out << "}}\n";
@@ -140,7 +143,7 @@ void saveLaunchFacts(const char *Pattern, uint64_t Signature) {
   Out.flush();
 
   FileName Name = {};
-  if (!Out.IsWhole) {
+  if (!Out.IsComplete) {
     WARPHEAT_WARN("launch facts were lost: out of host memory");
   } else if (Out.Bytes.size() != 0) {
     if (const char *Failure =

@@ -6,7 +6,7 @@
 namespace warpheat::runtime {
 
 /// Moves every kernel's launch facts to the file beside the raw files of
-/// \p Pattern and \p Signature. A failure is one line on standard error.
+/// \p Pattern and \p Signature. A failure prints one line to standard error.
 void saveLaunchFacts(const char *Pattern, uint64_t Signature);
 void forgetLaunchFacts();
 

@@ -7,7 +7,7 @@
 namespace warpheat::runtime {
 
 /// A file that one process at a time may read, append to or replace. Calls
-/// return null, or why they failed.
+/// return null on success, and else the reason for the failure.
 class LockedFile {
 public:
   explicit LockedFile(const FileName &Name) : Name(Name) {}
@@ -15,17 +15,19 @@ public:
   LockedFile &operator=(const LockedFile &) = delete;
   ~LockedFile();
 
-  /// Makes it if need be, with its folders.
+  /// Locks the file, and creates it and its folders if necessary.
   const char *lock();
-  /// Without this or a write, a file that was made to be locked is removed.
+  /// Keeps a file that was created only to be locked. Without this call or a
+  /// write, such a file is removed.
   void keep() { Placeholder = false; }
 
-  /// When it was locked.
+  /// Returns the size that the file had when it was locked.
   size_t size() const { return Size; }
   const char *readStart(char *To, size_t Bytes) const;
-  /// Puts \p Added after its first \p Kept bytes, or else nothing.
+  /// Truncates the file to \p Kept bytes, and appends all of \p Added or
+  /// nothing.
   const char *append(size_t Kept, const Buffer &Added);
-  /// All at once, or not at all. Nothing else may follow.
+  /// Replaces the contents atomically. No other call may follow.
   const char *replace(const Buffer &Contents);
 
 private:

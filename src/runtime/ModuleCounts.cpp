@@ -4,7 +4,8 @@
 
 namespace warpheat::runtime {
 
-/// Large enough to hide the cost of a copy, small enough to stay in cache.
+/// This is large enough to hide a copy's overhead, and small enough to stay in
+/// the cache.
 static constexpr uint64_t BytesPerCopy = 1 << 20;
 
 const char *ModuleCounts::sumShards(uint64_t *Slots, void *Stream) const {

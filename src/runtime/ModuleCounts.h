@@ -7,19 +7,19 @@
 
 namespace warpheat::runtime {
 
-/// The counts of one device module, taken off the current device.
+/// The counts of one device module, copied from the current device.
 class ModuleCounts {
 public:
   /// Reads the table and usually zeroes it, so that nothing is counted twice.
-  /// Returns null, or why it failed.
+  /// Returns null on success, and else the reason for the failure.
   const char *take(const void *Symbol, void *Stream, bool ByAddress = false,
                    bool Zeroes = true);
 
-  /// True for a module that was not instrumented for this device.
+  /// Returns true for a module that was not instrumented for this device.
   bool empty() const { return Header.NumCounters == 0; }
   const char *target() const { return Header.Target; }
 
-  /// The module's raw image, with all counts zero.
+  /// Returns the module's raw image, with all counts zero.
   const abi::RawImageStart &blankImage() const;
   /// Adds the counts to an image of the same layout.
   void addTo(char *Image) const;

@@ -12,27 +12,30 @@ constexpr int MaxDevices = 1024;
 /// library's modules, since it may have a cudart of its own.
 struct Peer {
   Peer *Next;
-  /// The device has run a kernel, which may be one of this library's.
+  /// Records that the device has run a kernel, which may be this library's.
   void (*NoteLaunch)(int Device);
-  /// False if counts were lost.
-  bool (*Drain)(const Occasion &Now);
+  /// Returns false if counts were lost.
+  bool (*Drain)(const DrainRequest &Request);
 };
 
-/// What they share. abi::RuntimeNote has the version of this layout.
+/// The state that all peers share. abi::RuntimeNote has the version of this
+/// layout.
 struct Process {
-  /// Launches share it. It is held alone to empty a table that kernels may use
-  /// again.
+  /// Launches hold this shared. It is held exclusively to empty a table that
+  /// kernels may use again.
   os::SharedMutex Launching;
-  /// Guards the rest, and the state of each peer.
+  /// Guards the other members, and the state of each peer.
   os::Mutex Lock;
   Peer *Peers;
-  /// Every peer knows that the device has counts. Read without the lock.
+  /// True if every peer knows that the device has counts. It is read without
+  /// the lock.
   bool Noted[MaxDevices];
-  /// Of each device when it was noted; or zero.
+  /// The context that each device had when it was noted, or zero.
   uint64_t Contexts[MaxDevices];
 };
 
-/// For a constructor, which the loader runs alone.
+/// Returns the shared state, and creates it if this is the first runtime. Call
+/// it from a constructor, since the loader runs those one at a time.
 Process &joinProcess();
 
 } // namespace warpheat::runtime

@@ -25,11 +25,11 @@ const char *RawFile::open() {
   if (const char *Failure = File.readStart(Images.at(), Images.size()))
     return Failure;
 
-  const bool Whole = holdsWholeImages();
+  const bool IsIntact = holdsWholeImages();
   if (Name.Pooled)
-    return Whole ? nullptr : "it is damaged, so remove it and run again";
-  if (!Whole || (Images.size() != 0 &&
-                 Images.at<RawImageStart>()->Process != os::processStamp()))
+    return IsIntact ? nullptr : "it is damaged, so remove it and run again";
+  if (!IsIntact || (Images.size() != 0 &&
+                    Images.at<RawImageStart>()->Process != os::processStamp()))
     Images.clear();
   return nullptr;
 }

@@ -9,8 +9,8 @@ namespace warpheat::runtime {
 
 /// A raw file, locked while counts are added to it and then replaced whole, so
 /// that a failure leaves it as it was. It keeps what this process wrote before
-/// and, under a pooled name, what any process did. Calls return null, or why
-/// they failed.
+/// and, if its name has %m, what any process wrote. Calls return null on
+/// success, and else the reason for the failure.
 class RawFile {
 public:
   explicit RawFile(const FileName &Name) : Name(Name), File(Name) {}

@@ -1,4 +1,5 @@
-// The little that the runtime needs of a C++ library, which it may not use.
+// The runtime may not use a C++ library. This file has the little that it needs
+// of one.
 
 #ifndef WARPHEAT_RUNTIME_SUPPORT_H
 #define WARPHEAT_RUNTIME_SUPPORT_H
@@ -17,15 +18,16 @@ public:
   Buffer &operator=(const Buffer &) = delete;
   ~Buffer() { free(Data); }
 
-  /// Adds \p Bytes zero bytes and returns them; null when memory runs out.
+  /// Appends \p Bytes zero bytes and returns their address, or null if memory
+  /// runs out.
   char *grow(size_t Bytes) {
     if (Size + Bytes >= Capacity) {
-      const size_t Wanted = (2 * Size) + Bytes + 1;
-      auto *Moved = static_cast<char *>(realloc(Data, Wanted));
+      const size_t NewCapacity = (2 * Size) + Bytes + 1;
+      auto *Moved = static_cast<char *>(realloc(Data, NewCapacity));
       if (!Moved)
         return nullptr;
       Data = Moved;
-      Capacity = Wanted;
+      Capacity = NewCapacity;
     }
     char *Added = Data + Size;
     memset(Added, 0, Bytes);

@@ -1,5 +1,5 @@
-// What the runtime asks of the operating system. `linux/` and `windows/` each
-// define it, and LockedFile and joinProcess too.
+// What the runtime needs from the operating system. `linux/` and `windows/`
+// each implement this, as well as LockedFile and joinProcess.
 
 #ifndef WARPHEAT_RUNTIME_SYSTEM_H
 #define WARPHEAT_RUNTIME_SYSTEM_H
@@ -12,7 +12,7 @@
 
 #include <stdint.h>
 
-/// One line on standard error, in one write.
+/// Prints one line to standard error, in one write.
 #define WARPHEAT_WARN(Format, ...)                                             \
   warpheat::runtime::os::printError("warpheat: " Format "\n" __VA_OPT__(, )    \
                                         __VA_ARGS__)
@@ -22,49 +22,52 @@ namespace warpheat::runtime::os {
 __attribute__((format(printf, 1, 2))) void printError(const char *Format, ...);
 
 unsigned processId();
-/// Tells one run of a program from the next. The same in every shared library
-/// of a process, though each has a runtime of its own.
+/// Returns a number that distinguishes one run of a program from the next. It
+/// is the same in every shared library of a process, though each has its own
+/// runtime.
 uint64_t processStamp();
 void hostName(char *Name, unsigned Room);
 
-/// What LLVM's runtime writes for %m, if host code is instrumented too.
+/// Gets the value that LLVM's runtime uses for %m. Returns false unless host
+/// code is instrumented too.
 bool findHostSignature(uint64_t &Signature);
 
-/// If it can.
+/// Creates a folder, and ignores failure.
 void makeFolder(const char *Path);
-/// For the caller to free; or null.
+/// Returns a string for the caller to free, or null.
 char *absolutePath(const char *Path);
 
 /// Returns null unless the library at \p Path is loaded and has the function. A
 /// null path stands for the program and what was loaded with it.
 void *findInLoaded(const char *Path, const char *Name);
 
-/// On a clock that only goes forward.
+/// Returns the time on a monotonic clock.
 uint64_t milliseconds();
 /// Lets other threads run for a moment.
 void yieldToOthers();
 
-/// In milliseconds.
-constexpr uint64_t UsualPatience = 10000;
+/// The usual time to wait for kernels, in milliseconds.
+constexpr uint64_t DefaultTimeout = 10000;
 
-/// Asks until \p Condition holds, for \p Patience milliseconds at most.
-bool holdsSoon(auto Condition, uint64_t Patience) {
+/// Polls until \p Condition holds. Returns false if it still does not after
+/// \p Timeout milliseconds.
+bool pollUntil(auto Condition, uint64_t Timeout) {
   for (const uint64_t Start = milliseconds(); !Condition(); yieldToOthers())
-    if (milliseconds() - Start > Patience)
+    if (milliseconds() - Start > Timeout)
       return false;
   return true;
 }
 
-/// Which runtimes an exit handler can drain.
-enum class Ending : uint8_t { Own, All, None };
-Ending endingNow();
+/// Which runtimes an exit handler can drain: only its own, all, or none.
+enum class ExitScope : uint8_t { Local, All, None };
+ExitScope exitScope();
 
-/// Held by one thread. It starts as zero bytes, or with reset.
+/// A mutex that is initialized by zero bytes, or by reset.
 class Mutex {
 public:
-  /// After this, a thread that locks it twice is told.
+  /// Initializes the mutex so that lock detects a thread that locks it twice.
   void reset();
-  /// False if this thread has it already.
+  /// Returns false if this thread holds the mutex already.
   bool lock();
   void unlock();
 
@@ -72,12 +75,12 @@ private:
   NativeMutex Native;
 };
 
-/// Held by one thread, or shared. It starts with reset.
+/// A reader-writer lock, which reset must initialize.
 class SharedMutex {
 public:
   void reset();
   void lock();
-  /// Gives up after that time. Only Linux has it.
+  /// Locks exclusively, but gives up after that time. Only Linux has this.
   void lockWithin(uint64_t Milliseconds);
   void lockShared();
   void unlock();

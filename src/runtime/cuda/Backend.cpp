@@ -35,13 +35,14 @@ static const char *describe(int Error) {
   return Error == 0 ? nullptr : cudaGetErrorString(Error);
 }
 
-/// False if the thread has no context.
+/// Gets the device of the current context. Returns false if there is no
+/// context.
 static bool findContextsDevice(int &Device) {
   static DriverFunction<int *> GetDevice = {"cuCtxGetDevice"};
   return GetDevice(&Device);
 }
 
-/// Each launch asks this. The driver answers sooner than the runtime, once the
+/// Each launch calls this. The driver answers faster than cudart, once the
 /// thread has a context.
 int currentDevice() {
   int Device = -1;
@@ -59,7 +60,7 @@ static void forgetError(bool HadError) {
 ThreadState enterDevice(int Device) {
   ThreadState Before = {cudaPeekAtLastError() != 0, currentDevice(),
                         RelaxedCapture};
-  if (int Own = -1; Device != Before.Device || !findContextsDevice(Own))
+  if (int Current = -1; Device != Before.Device || !findContextsDevice(Current))
     cudaSetDevice(Device);
   cudaThreadExchangeStreamCaptureMode(&Before.CaptureMode);
   allowReadsAfterFailure(true);
@@ -76,7 +77,7 @@ void leaveDevice(ThreadState Before) {
 
 bool keepsContext(int Device, uint64_t Context) {
   const ThreadState Before = enterDevice(Device);
-  // That also makes the context current.
+  // cudaFree also makes the context current.
   const uint64_t Now = cudaFree(nullptr) != 0 ? 0 : currentContext();
   leaveDevice(Before);
   return Now == 0 || Now == Context;
@@ -84,9 +85,9 @@ bool keepsContext(int Device, uint64_t Context) {
 
 const char *waitForKernels() { return describe(cudaDeviceSynchronize()); }
 
-bool kernelsEndSoon(uint64_t Patience) {
-  // That makes the context current.
-  return cudaFree(nullptr) != 0 || contextEndsWorkSoon(Patience);
+bool kernelsEndSoon(uint64_t Timeout) {
+  // cudaFree makes the context current.
+  return cudaFree(nullptr) != 0 || contextEndsWorkSoon(Timeout);
 }
 
 const char *waitFor(void *Stream) {

@@ -7,11 +7,11 @@
 
 namespace warpheat::runtime::backend {
 
-/// Returns null until cudart has loaded the driver, or if that has no such
-/// function.
+/// Returns the driver's function \p Name. Returns null until cudart has loaded
+/// the driver, or if the driver has no such function.
 void *findInDriver(const char *Name);
 
-/// True in a program for the CPU device.
+/// Returns true in a program for the CPU device.
 bool isOnCpu();
 
 /// A function of the driver, which the program need not have linked.
@@ -19,18 +19,19 @@ template <typename... Parameters> struct DriverFunction {
   const char *Name;
   void *Address = nullptr;
 
-  /// True if it is there, and succeeds.
+  /// Returns true if the function exists and succeeds.
   bool operator()(Parameters... Arguments) { return status(Arguments...) == 0; }
 
-  /// Returns its status, or -1 if it is not there.
+  /// Returns the call's status, or -1 if the function does not exist.
   int status(Parameters... Arguments) {
-    void *Found = __atomic_load_n(&Address, __ATOMIC_RELAXED);
-    if (!Found) {
-      Found = findInDriver(Name);
-      __atomic_store_n(&Address, Found, __ATOMIC_RELAXED);
+    void *Function = __atomic_load_n(&Address, __ATOMIC_RELAXED);
+    if (!Function) {
+      Function = findInDriver(Name);
+      __atomic_store_n(&Address, Function, __ATOMIC_RELAXED);
     }
-    return Found ? reinterpret_cast<int (*)(Parameters...)>(Found)(Arguments...)
-                 : -1;
+    return Function ? reinterpret_cast<int (*)(Parameters...)>(Function)(
+                          Arguments...)
+                    : -1;
   }
 };
 

@@ -1,7 +1,7 @@
-// For host code that nvcc compiles, which no plugin sees. The launcher renames
-// that code's calls to these, and joins its object with this one; see
-// launcher/nvcc/HostCode.cpp. This file is compiled with the plugin, so it gets
-// the hooks and the runtime as a user's file would.
+// These functions serve host code that nvcc compiles, which no plugin sees. The
+// launcher redirects that code's calls here, and links its object with this
+// one; see launcher/nvcc/HostCode.cpp. This file is compiled with the plugin,
+// so it gets the hooks and the runtime as a user's file would.
 
 #include "abi/ForwardedCalls.h"
 #include "runtime/Dispatch.h"

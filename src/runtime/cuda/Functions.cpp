@@ -4,8 +4,8 @@
 // variant later would deadlock it.
 //
 // So variants are loaded only together with their generic kernel, when the
-// plain program might wait too. If that has been loaded by a call which
-// Warpheat did not see, it runs without them.
+// plain program might wait too. If a call that Warpheat did not see has loaded
+// the generic kernel, it runs without variants.
 //
 // A variant is found by its name, in the module of the generic kernel that
 // cudart would launch. So it always uses that kernel's variables, also where
@@ -40,7 +40,8 @@ class ModuleContents {
 public:
   explicit ModuleContents(const abi::Kernel &Kernel);
 
-  /// False also if the driver cannot tell.
+  /// Returns true if the generic kernel was loaded already, and false if it was
+  /// not or the driver cannot tell.
   bool hadGeneric() const { return HadGeneric; }
   bool isLoaded(const char *Symbol) const;
 
@@ -110,11 +111,11 @@ static Functions *load(const abi::Kernel &Kernel, uint64_t Context) {
 }
 
 static Functions *find(const abi::Kernel &Kernel, uint64_t Context) {
-  auto *Each = static_cast<Functions *>(
+  auto *Entry = static_cast<Functions *>(
       __atomic_load_n(&Kernel.Functions, __ATOMIC_ACQUIRE));
-  while (Each && Each->Context != Context)
-    Each = Each->Next;
-  return Each;
+  while (Entry && Entry->Context != Context)
+    Entry = Entry->Next;
+  return Entry;
 }
 
 const Functions *functionsOf(const abi::Kernel &Kernel) {
@@ -127,18 +128,19 @@ const Functions *functionsOf(const abi::Kernel &Kernel) {
   if (const Functions *Known = find(Kernel, Context))
     return Known;
 
-  // A second thread would find the generic kernel loaded, and do without.
+  // Without the lock, a second thread would find the generic kernel loaded, and
+  // skip the variants.
   static os::Mutex Loading;
   Loading.lock();
-  Functions *Found = find(Kernel, Context);
-  if (Functions *Added = Found ? nullptr : load(Kernel, Context)) {
+  Functions *Result = find(Kernel, Context);
+  if (Functions *Added = Result ? nullptr : load(Kernel, Context)) {
     Added->Next = static_cast<Functions *>(Kernel.Functions);
     forgetPreparation(Kernel);
     __atomic_store_n(&Kernel.Functions, Added, __ATOMIC_RELEASE);
-    Found = Added;
+    Result = Added;
   }
   Loading.unlock();
-  return Found;
+  return Result;
 }
 
 /// A variant that is built in shares its kernel's module, and so its variables.
@@ -148,8 +150,8 @@ bool backend::refreshVariables(const abi::Kernel & /*Generic*/,
   return true;
 }
 
-/// Any file may set a cluster's size through the driver at any time, so each
-/// launch asks.
+/// Any file may set a cluster size through the driver at any time, so each
+/// launch queries it.
 bool runsInClusters(const abi::Kernel &Kernel) {
   static DriverFunction<int *, int, void *> GetAttribute = {
       "cuFuncGetAttribute"};

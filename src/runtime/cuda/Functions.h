@@ -10,8 +10,8 @@ struct Functions {
   Functions *Next;
   uint64_t Context;
   void *Generic;
-  /// In the order of the kernel's variants. Null for one that has no code for
-  /// this GPU, or that could not be loaded without waiting.
+  /// The handles are in the order of the kernel's variants. One is null if its
+  /// variant has no code for this GPU, or could not be loaded without waiting.
   void **Variants;
 
   void *of(const abi::Kernel &Kernel, const abi::Variant &Variant) const {
@@ -19,11 +19,12 @@ struct Functions {
   }
 };
 
-/// Returns those of the thread's context, or null. The first call in a context
-/// loads them, so it must come where the program would load the generic kernel.
+/// Returns the handles for the thread's context, or null. The first call in a
+/// context loads the functions, so it must come where the program would load
+/// the generic kernel.
 const Functions *functionsOf(const abi::Kernel &Kernel);
 
-/// True if the program has given the generic kernel a cluster's size.
+/// Returns true if the program has set a cluster size for the generic kernel.
 bool runsInClusters(const abi::Kernel &Kernel);
 
 } // namespace warpheat::runtime

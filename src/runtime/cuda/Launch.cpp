@@ -1,5 +1,5 @@
-// The plugin sends the program's calls of some CUDA functions here, to the
-// functions of the same names after "__warpheat_".
+// The plugin redirects the program's calls of some CUDA functions here, to the
+// same names with the prefix "__warpheat_".
 
 #include "runtime/Dispatch.h"
 #include "runtime/Hooks.h"
@@ -29,13 +29,13 @@ decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 }
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)
 
-/// Comes before a call that loads the kernel, so that its variants are loaded
-/// then too; see Functions.cpp. Returns the kernel's record, or null.
+/// Loads the variants before a call that loads their kernel; see Functions.cpp.
+/// Returns the kernel's record, or null.
 static abi::Kernel *loadVariants(const void *Stub) {
-  abi::Kernel *Known = findKernel(Stub);
-  if (Known && Known->NumVariants != 0)
-    backend::load(*Known);
-  return Known;
+  abi::Kernel *Kernel = findKernel(Stub);
+  if (Kernel && Kernel->NumVariants != 0)
+    backend::load(*Kernel);
+  return Kernel;
 }
 
 void __warpheat_after_launch(int Result, void *Stream, uint32_t Form) {
@@ -107,19 +107,19 @@ int __warpheat_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
 
 int __warpheat_cudaFuncSetAttribute(const void *Stub, int Attribute,
                                     int Value) {
-  abi::Kernel *Known = loadVariants(Stub);
+  abi::Kernel *Kernel = loadVariants(Stub);
   const int Result = cudaFuncSetAttribute(Stub, Attribute, Value);
-  if (Known && Result == 0)
-    forgetPreparation(*Known);
+  if (Kernel && Result == 0)
+    forgetPreparation(*Kernel);
   return Result;
 }
 
 int __warpheat_cudaFuncSetCacheConfig(const void *Stub, int Preference) {
-  abi::Kernel *Known = loadVariants(Stub);
+  abi::Kernel *Kernel = loadVariants(Stub);
   const int Result = cudaFuncSetCacheConfig(Stub, Preference);
-  if (Known && Result == 0 && Known->CachePreference != Preference) {
-    Known->CachePreference = Preference;
-    forgetPreparation(*Known);
+  if (Kernel && Result == 0 && Kernel->CachePreference != Preference) {
+    Kernel->CachePreference = Preference;
+    forgetPreparation(*Kernel);
   }
   return Result;
 }

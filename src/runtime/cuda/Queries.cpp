@@ -35,8 +35,8 @@ bool isOnCurrentDevice(uint64_t Address) {
          Owner == currentDevice();
 }
 
-/// Only the three ordinary allocators count. That leaves out host memory, and
-/// ranges from cuMemMap, which may show one piece of memory twice.
+/// Only memory from the three ordinary allocators qualifies. That leaves out
+/// host memory, and ranges from cuMemMap, which may map the same memory twice.
 Allocation allocationAround(uint64_t Address) {
   enum : uint8_t {
     Managed = 8,

@@ -5,18 +5,18 @@
 
 namespace warpheat::runtime {
 
-/// A kernel that starts early waits for the one before it by itself, and a
-/// variant moves no access across that wait.
+/// Programmatic dependent launch is harmless too: such a kernel waits for its
+/// predecessor by itself, and a variant moves no access across that wait.
 static bool changesOnlySpeed(const LaunchAttribute &Attribute) {
   enum : uint8_t {
     Ignored = 0,
     CacheWindow = 1,
     Cooperative = 2,
-    StartsEarly = 6,
+    ProgrammaticLaunch = 6,
     Priority = 8
   };
   return Attribute.Id == Ignored || Attribute.Id == CacheWindow ||
-         Attribute.Id == StartsEarly || Attribute.Id == Priority ||
+         Attribute.Id == ProgrammaticLaunch || Attribute.Id == Priority ||
          (Attribute.Id == Cooperative && Attribute.Value[0] == 0);
 }
 
@@ -36,26 +36,26 @@ bool backend::allowsVariants(const abi::Kernel &Generic,
          !runsInClusters(Generic);
 }
 
-static bool copyAttribute(FunctionAttribute Which, void *From, void *To) {
+static bool copyAttribute(FunctionAttribute Attribute, void *From, void *To) {
   static backend::DriverFunction<void *, int, int> SetAttribute = {
       "cuFuncSetAttribute"};
-  int Wanted = 0;
+  int Value = 0;
   int Current = 0;
-  return GetAttribute(&Wanted, Which, From) &&
-         GetAttribute(&Current, Which, To) &&
-         (Current == Wanted || SetAttribute(To, Which, Wanted));
+  return GetAttribute(&Value, Attribute, From) &&
+         GetAttribute(&Current, Attribute, To) &&
+         (Current == Value || SetAttribute(To, Attribute, Value));
 }
 
 bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
-                      const Launch &Given) {
+                      const Launch &Request) {
   static DriverFunction<void *, int> SetCacheConfig = {"cuFuncSetCacheConfig"};
   void *Function = functionsOf(Generic)->of(Generic, Variant);
   if (!Function)
     return false;
   void *GenericFunction = functionsOf(Generic)->Generic;
-  int MostThreads = 0;
-  return GetAttribute(&MostThreads, MaxThreadsPerBlock, GenericFunction) &&
-         Given.threadsPerBlock() <= static_cast<uint64_t>(MostThreads) &&
+  int MaxThreads = 0;
+  return GetAttribute(&MaxThreads, MaxThreadsPerBlock, GenericFunction) &&
+         Request.threadsPerBlock() <= static_cast<uint64_t>(MaxThreads) &&
          copyAttribute(MaxDynamicShared, GenericFunction, Function) &&
          copyAttribute(Carveout, GenericFunction, Function) &&
          (Generic.CachePreference == 0 ||
@@ -89,21 +89,22 @@ bool backend::launch(const abi::Kernel &Generic, const abi::Variant &Variant,
   if (NumAttributes == 0)
     return Start(Function, Grid.X, Grid.Y, Grid.Z, Block.X, Block.Y, Block.Z,
                  SharedBytes, Stream, Arguments, nullptr);
-  const DriverLaunchConfig Whole = {
+  const DriverLaunchConfig DriverConfig = {
       Grid,   Block,      static_cast<unsigned>(SharedBytes),
       Stream, Attributes, NumAttributes};
-  return StartWithAttributes(&Whole, Function, Arguments, nullptr);
+  return StartWithAttributes(&DriverConfig, Function, Arguments, nullptr);
 }
 
 uint64_t backend::findVariable(const abi::Kernel &Generic,
-                               const abi::Variant *Beside, const char *Symbol) {
+                               const abi::Variant *Variant,
+                               const char *Symbol) {
   static DriverFunction<void **, void *> GetModule = {"cuFuncGetModule"};
   static DriverFunction<uint64_t *, size_t *, void *, const char *> GetGlobal =
       {"cuModuleGetGlobal_v2"};
   void *Module = nullptr;
   uint64_t Address = 0;
   const Functions &Loaded = *functionsOf(Generic);
-  void *Function = Beside ? Loaded.of(Generic, *Beside) : Loaded.Generic;
+  void *Function = Variant ? Loaded.of(Generic, *Variant) : Loaded.Generic;
   return Function && GetModule(&Module, Function) &&
                  GetGlobal(&Address, nullptr, Module, Symbol)
              ? Address

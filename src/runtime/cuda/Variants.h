@@ -5,7 +5,7 @@
 
 namespace warpheat::runtime {
 
-// CUDA's own structures, whose headers need a C++ library.
+// CUDA's structures are repeated here, since its headers need a C++ library.
 struct LaunchAttribute {
   uint32_t Id;
   uint32_t Padding;
@@ -21,7 +21,7 @@ struct DriverLaunchConfig {
   unsigned NumAttributes;
 };
 
-/// The driver's numbers.
+/// The values of the driver's CUfunction_attribute.
 enum FunctionAttribute : uint8_t {
   MaxThreadsPerBlock = 0,
   NumRegisters = 4,
@@ -31,7 +31,7 @@ enum FunctionAttribute : uint8_t {
 };
 
 namespace backend {
-/// False also if the driver cannot tell.
+/// Returns false if the stream is capturing, or if the driver cannot tell.
 bool isKnownNotCapturing(void *Stream);
 } // namespace backend
 

@@ -1,5 +1,5 @@
-// Gets at the counts while kernels hang or have failed, through the driver
-// alone.
+// Helps to read the counts while kernels hang or after they have failed. It
+// uses only the driver.
 
 #include "runtime/cuda/Waiting.h"
 
@@ -11,14 +11,14 @@ namespace warpheat::runtime::backend {
 
 static constexpr int NotReady = 600;
 
-bool endsSoon(void *Stream, uint64_t Patience) {
+bool endsSoon(void *Stream, uint64_t Timeout) {
   static DriverFunction<void *> Query = {"cuStreamQuery"};
-  return os::holdsSoon([&] { return Query.status(Stream) != NotReady; },
-                       Patience);
+  return os::pollUntil([&] { return Query.status(Stream) != NotReady; },
+                       Timeout);
 }
 
 /// Before CUDA 12.5, the driver can be asked only about blocking streams.
-bool contextEndsWorkSoon(uint64_t Patience) {
+bool contextEndsWorkSoon(uint64_t Timeout) {
   static DriverFunction<void **> GetContext = {"cuCtxGetCurrent"};
   static DriverFunction<void **, unsigned> Create = {"cuEventCreate"};
   static DriverFunction<void *, void *> Record = {"cuCtxRecordEvent"};
@@ -31,14 +31,14 @@ bool contextEndsWorkSoon(uint64_t Patience) {
     return true;
   const bool Ends =
       Record(Context, Event)
-          ? os::holdsSoon([&] { return Query.status(Event) != NotReady; },
-                          Patience)
-          : endsSoon(nullptr, Patience);
+          ? os::pollUntil([&] { return Query.status(Event) != NotReady; },
+                          Timeout)
+          : endsSoon(nullptr, Timeout);
   Destroy(Event);
   return Ends;
 }
 
-void *makeStreamBeside() {
+void *createNonBlockingStream() {
   static DriverFunction<void **, unsigned> Create = {"cuStreamCreate"};
   constexpr unsigned NonBlocking = 1;
   void *Stream = nullptr;

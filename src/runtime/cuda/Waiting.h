@@ -5,10 +5,11 @@
 
 namespace warpheat::runtime::backend {
 
-/// Does kernelsEndSoon for the context that is current already.
-bool contextEndsWorkSoon(uint64_t Patience);
+/// Implements kernelsEndSoon for a context that is already current.
+bool contextEndsWorkSoon(uint64_t Timeout);
 
-/// A GPU lets nothing be read once a kernel has failed, but the CPU device can.
+/// A GPU allows no reads once a kernel has failed, but the CPU device can. On a
+/// GPU, this does nothing.
 void allowReadsAfterFailure(bool Allows);
 
 } // namespace warpheat::runtime::backend

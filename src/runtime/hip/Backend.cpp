@@ -3,7 +3,7 @@
 // - Before ROCm 7, every call replaces the thread's last error, even with
 //   success. So no call is made after a launch that failed.
 // - It copies from an address only if that is in an allocation, or in a
-//   variable that has been looked up. Any other, it reads as the host's own.
+//   variable that has been looked up. It treats any other as a host address.
 // - A reset frees allocations, but leaves code and its variables as they are.
 // - A launch runs on its stream's device, whichever is current.
 
@@ -29,7 +29,7 @@ int currentDevice() {
   return hipGetDevice(&Device) == 0 ? Device : -1;
 }
 
-/// The default streams have the smallest numbers for handles.
+/// The handles of the default streams are the numbers 0 to 2.
 static bool isDefault(void *Stream) {
   return reinterpret_cast<uintptr_t>(Stream) <= 2;
 }
@@ -72,20 +72,21 @@ bool isCapturing(void *Stream) {
 
 const char *waitForKernels() { return describe(hipDeviceSynchronize()); }
 
-bool endsSoon(void *Stream, uint64_t Patience) {
+bool endsSoon(void *Stream, uint64_t Timeout) {
   const bool HadError = hasError();
-  const bool Ends = os::holdsSoon(
-      [&] { return hipStreamQuery(Stream) != abi::hip::NotReady; }, Patience);
+  const bool Ends = os::pollUntil(
+      [&] { return hipStreamQuery(Stream) != abi::hip::NotReady; }, Timeout);
   if (!HadError)
     clearError();
   return Ends;
 }
 
 /// HIP can be asked only about blocking streams.
-bool kernelsEndSoon(uint64_t Patience) { return endsSoon(nullptr, Patience); }
+bool kernelsEndSoon(uint64_t Timeout) { return endsSoon(nullptr, Timeout); }
 
-/// It is looked up, so that a program needs it only once it is interrupted.
-void *makeStreamBeside() {
+/// The function is looked up, so that a program needs it only if it is
+/// interrupted.
+void *createNonBlockingStream() {
   auto *Create = reinterpret_cast<int (*)(void **, unsigned)>(
       os::findInLoaded(nullptr, "hipStreamCreateWithFlags"));
   constexpr unsigned NonBlocking = 1;
@@ -124,9 +125,9 @@ const char *zero(void *To, size_t Bytes, void *Stream) {
   return finish(hipMemsetAsync(To, 0, Bytes, Stream), Stream);
 }
 
-/// That leaves out host memory, and ranges from hipMemMap, which may show one
-/// piece of memory twice. Only those have access flags; but before ROCm 6.1,
-/// HIP claims some for any address, and then no allocation counts.
+/// This leaves out host memory, and ranges from hipMemMap, which may map the
+/// same memory twice. Only such ranges have access flags. But before ROCm 6.1,
+/// HIP reports flags for any address, and then no allocation qualifies.
 Allocation allocationAround(uint64_t Address) {
   if (Address == 0 || hasError())
     return {};
@@ -134,25 +135,25 @@ Allocation allocationAround(uint64_t Address) {
   void *Pointer = reinterpret_cast<void *>(Address);
   void *Start = nullptr;
   size_t Size = 0;
-  abi::hip::PointerAttributes Of = {};
-  bool Counts = hipMemGetAddressRange(&Start, &Size, Pointer) == 0 &&
-                hipPointerGetAttributes(&Of, Pointer) == 0 &&
-                (!Of.HostPointer || Of.IsManaged);
+  abi::hip::PointerAttributes Attributes = {};
+  bool IsOrdinary = hipMemGetAddressRange(&Start, &Size, Pointer) == 0 &&
+                    hipPointerGetAttributes(&Attributes, Pointer) == 0 &&
+                    (!Attributes.HostPointer || Attributes.IsManaged);
   uint64_t Flags = 0;
-  const abi::hip::MemoryLocation From = {.Device = Of.Device};
-  Counts = Counts && hipMemGetAccess(&Flags, &From, Pointer) != 0;
+  const abi::hip::MemoryLocation From = {.Device = Attributes.Device};
+  IsOrdinary = IsOrdinary && hipMemGetAccess(&Flags, &From, Pointer) != 0;
   clearError();
-  return Counts ? Allocation{reinterpret_cast<uint64_t>(Start), Size}
-                : Allocation();
+  return IsOrdinary ? Allocation{reinterpret_cast<uint64_t>(Start), Size}
+                    : Allocation();
 }
 
 bool isOnCurrentDevice(uint64_t Address) {
-  abi::hip::PointerAttributes Of = {};
+  abi::hip::PointerAttributes Attributes = {};
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void *Pointer = reinterpret_cast<void *>(Address);
-  const bool IsKnown = hipPointerGetAttributes(&Of, Pointer) == 0;
+  const bool IsKnown = hipPointerGetAttributes(&Attributes, Pointer) == 0;
   clearError();
-  return IsKnown && Of.Device == currentDevice();
+  return IsKnown && Attributes.Device == currentDevice();
 }
 
 } // namespace warpheat::runtime::backend

@@ -1,6 +1,7 @@
-// HIP gives a loaded module's variables only by name, and each file of
-// relocatable code has a name of its own. So the image is searched for them.
-// That also spares HIP a failing question about each module of its libraries.
+// HIP finds a loaded module's variables only by name, and each file of
+// relocatable code names its manifest differently. So the image is searched for
+// those names. That also avoids a failing lookup in each module of HIP's
+// libraries.
 
 #include "runtime/hip/CodeObjects.h"
 
@@ -23,7 +24,8 @@ template <typename T> static uint64_t numberAt(const char *Bytes) {
   return Number;
 }
 
-/// Of a code object or a bundle of them; zero for any other kind of image.
+/// Returns the size of a code object or of a bundle of them, and zero for any
+/// other kind of image.
 static uint64_t sizeOf(const char *Image) {
   if (strncmp(Image, "\177ELF", 4) == 0)
     // The section headers come last.
@@ -32,7 +34,8 @@ static uint64_t sizeOf(const char *Image) {
   constexpr char Bundle[] = "__CLANG_OFFLOAD_BUNDLE__";
   if (strncmp(Image, Bundle, sizeof(Bundle) - 1) != 0)
     return 0;
-  // A count, and for each: its offset, its size, and a name with its length.
+  // A count comes first. Each entry then has an offset, a size, a name's
+  // length, and the name.
   const char *Next = Image + sizeof(Bundle) - 1 + 8;
   uint64_t Size = 0;
   for (uint64_t Left = numberAt<uint64_t>(Next - 8); Left != 0; --Left) {
@@ -44,7 +47,7 @@ static uint64_t sizeOf(const char *Image) {
   return Size;
 }
 
-static void askFor(void *Module, const char *Name) {
+static void noteIfDefined(void *Module, const char *Name) {
   const bool HadError = backend::hasError();
   void *Address = nullptr;
   size_t Size = 0;
@@ -58,27 +61,27 @@ void findCountsInImage(void *Module, const void *Image) {
   const auto *Start = static_cast<const char *>(Image);
   const char *End = Start + sizeOf(Start);
   if (End == Start)
-    return askFor(Module, abi::ModuleSymbolPrefix);
+    return noteIfDefined(Module, abi::ModuleSymbolPrefix);
   for (const char *Next = Start; End - Next > ptrdiff_t{LongestName}; ++Next)
     if (*Next == '_' &&
         memcmp(Next, abi::ModuleSymbolPrefix, PrefixLength) == 0 &&
         (Next[PrefixLength] == '\0' || Next[LongestName] == '\0'))
-      askFor(Module, Next);
+      noteIfDefined(Module, Next);
 }
 
 void findCountsInFile(void *Module, const char *Path) {
-  constexpr size_t Step = 1 << 20;
+  constexpr size_t ChunkBytes = 1 << 20;
   Buffer Image;
   size_t Size = 0;
   FILE *In = fopen(Path, "rb");
-  while (In && Size == Image.size() && Image.grow(Step))
-    Size += fread(Image.at(Size), 1, Step, In);
+  while (In && Size == Image.size() && Image.grow(ChunkBytes))
+    Size += fread(Image.at(Size), 1, ChunkBytes, In);
   if (In)
     (void)fclose(In);
   if (Size != 0 && sizeOf(Image.at()) <= Size)
     findCountsInImage(Module, Image.at());
   else
-    askFor(Module, abi::ModuleSymbolPrefix);
+    noteIfDefined(Module, abi::ModuleSymbolPrefix);
 }
 
 } // namespace warpheat::runtime

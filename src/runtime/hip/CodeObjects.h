@@ -3,7 +3,7 @@
 
 namespace warpheat::runtime {
 
-// After HIP has loaded a module: notes each instrumented source file in it.
+// These note each instrumented source file in a module that HIP has loaded.
 void findCountsInImage(void *Module, const void *Image);
 void findCountsInFile(void *Module, const char *Path);
 

@@ -5,7 +5,7 @@
 
 namespace warpheat::runtime::backend {
 
-/// True while an error waits for the program to read it.
+/// Returns true if there is an error that the program has yet to read.
 inline bool hasError() { return hipPeekAtLastError() != 0; }
 inline void clearError() { hipGetLastError(); }
 

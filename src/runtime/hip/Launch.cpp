@@ -1,5 +1,5 @@
-// The plugin sends the program's launches here, to the functions of the same
-// names after "__warpheat_".
+// The plugin redirects the program's launches here, to the same names with the
+// prefix "__warpheat_".
 
 #include "abi/Amdgpu.h"
 #include "abi/HipCalls.h"
@@ -19,8 +19,8 @@ static bool clearErrorUnless(bool Succeeded) {
 /// HIP loads a file's kernels together.
 bool backend::load(const abi::Kernel & /*Generic*/) { return true; }
 
-/// HIP has no calls that leave the program's last error alone, so nothing is
-/// tried while one waits to be read. A variant is prepared for the current
+/// HIP has no calls that leave the program's last error alone, so no variant is
+/// tried while an error is pending. A variant is prepared for the current
 /// device only.
 bool backend::allowsVariants(const abi::Kernel & /*Generic*/,
                              const LaunchConfig &Config) {
@@ -29,16 +29,17 @@ bool backend::allowsVariants(const abi::Kernel & /*Generic*/,
                           deviceOf(Config.Stream) == currentDevice());
 }
 
-/// A kernel has no attribute that the program must set for a launch to pass.
+/// No attributes are copied, since HIP has none that a launch depends on.
 bool backend::prepare(const abi::Kernel &Generic, const abi::Variant &Variant,
-                      const Launch &Given) {
-  abi::hip::FunctionAttributes Wanted = {};
-  abi::hip::FunctionAttributes Own = {};
-  return clearErrorUnless(hipFuncGetAttributes(&Wanted, Generic.Stub) == 0 &&
-                          hipFuncGetAttributes(&Own, &Variant) == 0 &&
-                          Own.MaxThreadsPerBlock != abi::PlaceholderThreads &&
-                          Given.threadsPerBlock() <=
-                              static_cast<uint64_t>(Wanted.MaxThreadsPerBlock));
+                      const Launch &Request) {
+  abi::hip::FunctionAttributes GenericInfo = {};
+  abi::hip::FunctionAttributes VariantInfo = {};
+  return clearErrorUnless(
+      hipFuncGetAttributes(&GenericInfo, Generic.Stub) == 0 &&
+      hipFuncGetAttributes(&VariantInfo, &Variant) == 0 &&
+      VariantInfo.MaxThreadsPerBlock != abi::PlaceholderThreads &&
+      Request.threadsPerBlock() <=
+          static_cast<uint64_t>(GenericInfo.MaxThreadsPerBlock));
 }
 
 /// A variant that is built in shares its kernel's module, and so its variables.
@@ -68,12 +69,12 @@ int backend::occupancy(const abi::Kernel &Generic, const abi::Variant *Variant,
 
 /// HIP finds a variable only by its address on the host.
 uint64_t backend::findVariable(const abi::Kernel & /*Generic*/,
-                               const abi::Variant * /*Beside*/,
+                               const abi::Variant * /*Variant*/,
                                const char * /*Symbol*/) {
   return 0;
 }
 
-/// The steps of occupancy that the tuner knows are NVIDIA's.
+/// The tuner knows how registers limit occupancy only on NVIDIA's GPUs.
 int backend::countRegisters(const abi::Kernel & /*Generic*/,
                             const abi::Variant & /*Variant*/) {
   return 0;

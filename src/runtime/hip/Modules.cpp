@@ -1,4 +1,4 @@
-// The plugin sends the program's calls that load and unload code here.
+// The plugin redirects the program's calls that load and unload code here.
 
 #include "abi/HipCalls.h"
 #include "runtime/Dispatch.h"

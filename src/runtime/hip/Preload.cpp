@@ -6,12 +6,13 @@
 #include "abi/HipInterpose.h"
 #include "runtime/Dispatch.h"
 #include "runtime/Hooks.h"
-#include "runtime/OwnCounts.h"
+#include "runtime/LocalCounts.h"
 #include "runtime/hip/CodeObjects.h"
 
 using namespace warpheat::runtime;
 
-/// Whichever comes first: another library's constructor may load a module.
+/// The hooks call this too, since another library's constructor may load a
+/// module before this one has run.
 __attribute__((constructor)) static void startUp() {
   if (!hasPattern())
     __warpheat_register_v3(nullptr, nullptr, 0, "default_%m.profraw");
@@ -53,8 +54,7 @@ EXPORT int hipModuleUnload(void *Module) {
   return Unload(Module);
 }
 
-/// It does not take the process's lock for launches, which a hook in the caller
-/// may hold.
+/// This does not take Process::Launching, which a hook in the caller may hold.
 EXPORT int hipModuleLaunchKernel(void *Kernel, unsigned GridX, unsigned GridY,
                                  unsigned GridZ, unsigned BlockX,
                                  unsigned BlockY, unsigned BlockZ,

@@ -17,50 +17,53 @@
 #pragma weak dlerror
 #pragma weak dlsym
 
-// A sanitizer calls `sigaction` before it has started.
+// A sanitizer calls `sigaction` before it is initialized.
 #pragma clang attribute push(                                                  \
     __attribute__((disable_sanitizer_instrumentation)), apply_to = function)
 
 namespace warpheat::runtime {
 
 // NOLINTBEGIN(misc-use-internal-linkage)
-int librarysSigaction(int Signal, const struct sigaction *New,
-                      struct sigaction *Old) asm("__sigaction");
+int libcSigaction(int Signal, const struct sigaction *New,
+                  struct sigaction *Old) asm("__sigaction");
 __attribute__((weak, visibility("default"))) int
-ownSigaction(int Signal, const struct sigaction *New,
-             struct sigaction *Old) asm("sigaction");
+interposedSigaction(int Signal, const struct sigaction *New,
+                    struct sigaction *Old) asm("sigaction");
 __attribute__((weak, visibility("default"))) sighandler_t
-ownSignal(int Signal, sighandler_t New) asm("signal");
+interposedSignal(int Signal, sighandler_t New) asm("signal");
 /// In strict ISO C, `signal` has this name.
 __attribute__((weak, visibility("default"))) sighandler_t
-ownIsoSignal(int Signal, sighandler_t New) asm("__sysv_signal");
+interposedIsoSignal(int Signal, sighandler_t New) asm("__sysv_signal");
 // NOLINTEND(misc-use-internal-linkage)
 
-static const HostPart *Hidden;
+static const HostCallbacks *Hidden;
 
-/// Returns the definition that the one in this file displaces. A static program
-/// has none to look up, so \p Alias is another name of the C library's.
-template <auto *Alias> static auto *displaced(const char *Name) {
-  static decltype(Alias) Known;
-  auto *Found = __atomic_load_n(&Known, __ATOMIC_RELAXED);
-  if (Found)
-    return Found;
+/// Returns the definition that the one in this file overrides. A static program
+/// cannot look that up, and uses \p Alias, another name for the C library's
+/// function.
+template <auto *Alias> static auto *nextDefinition(const char *Name) {
+  static decltype(Alias) Cache;
+  auto *Function = __atomic_load_n(&Cache, __ATOMIC_RELAXED);
+  if (Function)
+    return Function;
   void *Next = dlsym ? dlsym(RTLD_NEXT, Name) : nullptr;
   if (!Next && dlerror)
     dlerror();
-  Found = Next ? reinterpret_cast<decltype(Alias)>(Next) : Alias;
-  __atomic_store_n(&Known, Found, __ATOMIC_RELAXED);
-  return Found;
+  Function = Next ? reinterpret_cast<decltype(Alias)>(Next) : Alias;
+  __atomic_store_n(&Cache, Function, __ATOMIC_RELAXED);
+  return Function;
 }
 
 static auto *nextSigaction() {
-  return displaced<librarysSigaction>("sigaction");
+  return nextDefinition<libcSigaction>("sigaction");
 }
-static auto *nextSignal() { return displaced<ssignal>("signal"); }
-static auto *nextIsoSignal() { return displaced<sysv_signal>("__sysv_signal"); }
+static auto *nextSignal() { return nextDefinition<ssignal>("signal"); }
+static auto *nextIsoSignal() {
+  return nextDefinition<sysv_signal>("__sysv_signal");
+}
 
-void hideHandlerOf(const HostPart &Server) {
-  // A handler may call these, and must not use the loader.
+void hideHandlerOf(const HostCallbacks &Server) {
+  // A signal handler must not call dlsym, so these are looked up now.
   nextSigaction();
   nextSignal();
   nextIsoSignal();
@@ -72,9 +75,10 @@ int trueSigaction(int Signal, const struct sigaction *New,
   return nextSigaction()(Signal, New, Old);
 }
 
-/// Finishes a call that has returned \p Old, and returns what the program sees.
+/// Finishes a call that has returned the handler \p Old, and returns the
+/// handler that the program should see.
 static sighandler_t translate(int Signal, bool SetsDefault, sighandler_t Old) {
-  const HostPart *Server = __atomic_load_n(&Hidden, __ATOMIC_ACQUIRE);
+  const HostCallbacks *Server = __atomic_load_n(&Hidden, __ATOMIC_ACQUIRE);
   if (!Server)
     return Old;
   if (SetsDefault)
@@ -82,8 +86,8 @@ static sighandler_t translate(int Signal, bool SetsDefault, sighandler_t Old) {
   return Old == Server->Handler ? SIG_DFL : Old;
 }
 
-int ownSigaction(int Signal, const struct sigaction *New,
-                 struct sigaction *Old) {
+int interposedSigaction(int Signal, const struct sigaction *New,
+                        struct sigaction *Old) {
   const bool SetsDefault = New && New->sa_handler == SIG_DFL;
   if (trueSigaction(Signal, New, Old) != 0)
     return -1;
@@ -93,11 +97,11 @@ int ownSigaction(int Signal, const struct sigaction *New,
   return 0;
 }
 
-sighandler_t ownSignal(int Signal, sighandler_t New) {
+sighandler_t interposedSignal(int Signal, sighandler_t New) {
   return translate(Signal, New == SIG_DFL, nextSignal()(Signal, New));
 }
 
-sighandler_t ownIsoSignal(int Signal, sighandler_t New) {
+sighandler_t interposedIsoSignal(int Signal, sighandler_t New) {
   return translate(Signal, New == SIG_DFL, nextIsoSignal()(Signal, New));
 }
 

@@ -19,8 +19,8 @@ const char *LockedFile::lock() {
     File = fopen(Name.Path, "a+e");
     if (!File)
       return strerror(errno);
-    const struct flock Whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    while (fcntl(fileno(File), F_OFD_SETLKW, &Whole) != 0)
+    const struct flock WholeFile = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    while (fcntl(fileno(File), F_OFD_SETLKW, &WholeFile) != 0)
       if (errno != EINTR)
         return strerror(errno);
 
@@ -60,8 +60,8 @@ const char *LockedFile::append(size_t Kept, const Buffer &Added) {
 }
 
 const char *LockedFile::replace(const Buffer &Contents) {
-  // The lock makes this name ours.
-  const NameWith Staged(Name, ".new");
+  // Only the holder of the lock uses this name.
+  const SuffixedName Staged(Name, ".new");
   FILE *Out = fopen(Staged.Path, "we");
   if (!Out)
     return strerror(errno);

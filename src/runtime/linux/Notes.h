@@ -1,6 +1,6 @@
-// No symbol is sure to be seen across libraries, what with hidden visibility,
-// version scripts and dlopen. Program headers are, so each runtime announces
-// itself with an ELF note.
+// No symbol is sure to be visible across libraries, because of hidden
+// visibility, version scripts and dlopen. Program headers always are, so each
+// runtime announces itself with an ELF note.
 
 #ifndef WARPHEAT_RUNTIME_LINUX_NOTES_H
 #define WARPHEAT_RUNTIME_LINUX_NOTES_H
@@ -12,9 +12,9 @@
 
 namespace warpheat::runtime {
 
-/// Returns what the library's note of this kind points to; or null.
+/// Returns the address that the library's note of this kind points to, or null.
 inline void *findNote(const dl_phdr_info &Library, abi::RuntimeKind Kind) {
-  const abi::RuntimeNote Wanted = {.Kind = Kind};
+  const abi::RuntimeNote Expected = {.Kind = Kind};
   constexpr size_t Compared = offsetof(abi::RuntimeNote, Offset);
   for (unsigned I = 0; I < Library.dlpi_phnum; ++I) {
     const ElfW(Phdr) &Segment = Library.dlpi_phdr[I];
@@ -22,7 +22,7 @@ inline void *findNote(const dl_phdr_info &Library, abi::RuntimeKind Kind) {
       continue;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library's interface.
     auto *Start = reinterpret_cast<char *>(Library.dlpi_addr + Segment.p_vaddr);
-    if (void *Note = memmem(Start, Segment.p_memsz, &Wanted, Compared))
+    if (void *Note = memmem(Start, Segment.p_memsz, &Expected, Compared))
       return static_cast<char *>(Note) + Compared +
              static_cast<abi::RuntimeNote *>(Note)->Offset;
   }
@@ -38,15 +38,16 @@ template <typename Visitor> void forEachLibrary(Visitor Visit) {
       &Visit);
 }
 
-/// Returns what the runtimes of this kind share; or null if none has started.
+/// Returns the state that the runtimes of this kind share, or null if none has
+/// started.
 inline Process *findProcess(abi::RuntimeKind Kind) {
-  Process *Found = nullptr;
+  Process *Shared = nullptr;
   forEachLibrary([&](const dl_phdr_info &Library) {
     auto **Joined = static_cast<Process **>(findNote(Library, Kind));
-    Found = Joined ? *Joined : nullptr;
-    return Found != nullptr;
+    Shared = Joined ? *Joined : nullptr;
+    return Shared != nullptr;
   });
-  return Found;
+  return Shared;
 }
 
 } // namespace warpheat::runtime

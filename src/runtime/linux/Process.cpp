@@ -1,5 +1,5 @@
 // A reset in one library must drain the counts of all. So the first runtime to
-// be loaded makes what they share, and the others find it by its ELF note.
+// be loaded creates the shared state, and the others find it by its ELF note.
 
 #include "runtime/Process.h"
 
@@ -13,7 +13,8 @@ Process *Joined asm("__warpheat_process");
 
 namespace warpheat::runtime {
 
-/// Also in a forked child, where the threads that held them are gone.
+/// This also runs in a forked child, where the threads that held the locks are
+/// gone.
 static void makeLocks() {
   Joined->Launching.reset();
   Joined->Lock.reset();
@@ -22,7 +23,7 @@ static void makeLocks() {
 Process &joinProcess() {
   Joined = findProcess(backend::kind());
   if (!Joined) {
-    // Never freed, since it outlives this library.
+    // This is never freed, since it outlives this library.
     Joined = static_cast<Process *>(calloc(1, sizeof(Process)));
     if (!Joined)
       abort();

@@ -26,8 +26,8 @@ static constexpr uint64_t MillisecondsForKernels = 2000;
 void saveHostCounts() {
   if (__llvm_profile_dump)
     __llvm_profile_dump();
-  // The first also saves the libraries that have only gcov's runtime. But a
-  // weak reference does not make the linker take it from libgcov.a.
+  // __gcov_dump also saves the libraries that have only gcov's runtime. But it
+  // may be missing, since a weak reference does not pull it from libgcov.a.
   if (__gcov_dump)
     __gcov_dump();
   else if (__gcov_exit)
@@ -39,21 +39,24 @@ void saveHostCountsLast() {
     __llvm_profile_register_write_file_atexit();
 }
 
-/// They are called after the search, which holds the loader's lock.
-static void saveEveryHostPart() {
-  Buffer Found;
+/// The callbacks run only after the search, because the search holds the
+/// loader's lock.
+static void saveAllHostCounts() {
+  Buffer AllCallbacks;
   forEachLibrary([&](const dl_phdr_info &Library) {
-    const void *Part = findNote(Library, abi::RuntimeKind::Signals);
-    if (char *Copy = Part ? Found.grow(sizeof(HostPart)) : nullptr)
-      memcpy(Copy, Part, sizeof(HostPart));
+    const void *Callbacks = findNote(Library, abi::RuntimeKind::Signals);
+    if (char *Copy =
+            Callbacks ? AllCallbacks.grow(sizeof(HostCallbacks)) : nullptr)
+      memcpy(Copy, Callbacks, sizeof(HostCallbacks));
     return false;
   });
-  for (size_t Offset = 0; Offset < Found.size(); Offset += sizeof(HostPart))
-    if (const auto Save = Found.at<HostPart>(Offset)->SaveCounts)
+  for (size_t Offset = 0; Offset < AllCallbacks.size();
+       Offset += sizeof(HostCallbacks))
+    if (const auto Save = AllCallbacks.at<HostCallbacks>(Offset)->SaveCounts)
       Save();
 }
 
-/// False if the program does not use the CPU device.
+/// Returns false if the program does not use the CPU device.
 static bool interruptCpuDevice() {
   const char *Path = nullptr;
   forEachLibrary([&](const dl_phdr_info &Library) {
@@ -69,8 +72,8 @@ static bool interruptCpuDevice() {
   return Interrupt;
 }
 
-/// The locks are kept, so that no other thread is writing a file when the
-/// process ends.
+/// The locks are never released, so that no other thread is writing a file when
+/// the process ends.
 static void saveDevices(Process &Shared, bool StopsLaunches) {
   // A launch may itself be waiting for a kernel that never ends.
   if (StopsLaunches)
@@ -78,13 +81,14 @@ static void saveDevices(Process &Shared, bool StopsLaunches) {
   Shared.Lock.lock();
   const uint64_t Deadline = os::milliseconds() + MillisecondsForKernels;
   for (int Device = 0; Device < MaxDevices; ++Device)
-    for (const Peer *Each = Shared.Peers; Each; Each = Each->Next)
-      Each->Drain(
-          {.Cause = Occasion::Signal, .Device = Device, .Deadline = Deadline});
+    for (const Peer *Runtime = Shared.Peers; Runtime; Runtime = Runtime->Next)
+      Runtime->Drain({.Cause = DrainRequest::Signal,
+                      .Device = Device,
+                      .Deadline = Deadline});
 }
 
 void saveAllCounts() {
-  saveEveryHostPart();
+  saveAllHostCounts();
   const bool IsOnCpu = interruptCpuDevice();
   using enum abi::RuntimeKind;
   static constexpr abi::RuntimeKind Kinds[] = {Cuda, CudaDriver, Hip, OpenMp};

@@ -3,13 +3,14 @@
 
 namespace warpheat::runtime {
 
-/// What an executable or library offers to the others, through its note of
-/// abi::RuntimeKind::Signals. It is all null until its constructor has run.
-struct HostPart {
+/// The functions that an executable or library offers to the others, through
+/// its note of abi::RuntimeKind::Signals. All are null until its constructor
+/// has run.
+struct HostCallbacks {
   void (*SaveCounts)();
-  /// True if it has the thread that waits for signals.
+  /// Returns true if this binary has the thread that waits for signals.
   bool (*HasSaver)();
-  /// Wakes that thread.
+  /// The signal handler, which wakes that thread.
   void (*Handler)(int Signal);
   /// Sets the handler, if the signal's default action would lose the counts.
   void (*ReplaceDefault)(int Signal);
@@ -18,8 +19,9 @@ struct HostPart {
 /// Saves the host's counts of this executable or library alone.
 void saveHostCounts();
 
-/// Has LLVM's runtime save them after all exit handlers that are added later.
-/// By itself it does so before the destructors of global variables have run.
+/// Makes LLVM's runtime save the host's counts after all exit handlers that are
+/// added later. By default it saves them before the destructors of global
+/// variables have run.
 void saveHostCountsLast();
 
 /// Saves the host's and the devices' counts of the whole process, which must

@@ -38,10 +38,11 @@ extern "C" __attribute__((weak, visibility("default"))) void __tsan_init();
 namespace warpheat::runtime {
 
 static constexpr int EndingSignals[] = {SIGINT, SIGTERM, SIGHUP};
-/// The saver is taken to be stuck if it has not run for this long.
+/// The saver is considered stuck if it has not run for this long.
 static constexpr timespec StuckTime = {0, 300'000'000};
-/// It may also spin on a lock, so the handler waits only that often.
-static constexpr unsigned MostWaits = 15;
+/// The saver may also spin on a lock, so the handler waits at most this many
+/// times.
+static constexpr unsigned MaxWaits = 15;
 static constexpr time_t SecondsToSave = 8;
 
 static pthread_t Saver;
@@ -91,7 +92,8 @@ static void waitForDeath() {
     nanosleep(&StuckTime, nullptr);
 }
 
-/// The marker of unsaved counts then stays, and tells of the loss.
+/// Ends the process if saving takes too long. The file that marks unsaved
+/// counts then stays, and shows the loss.
 static void limitTimeToSave() {
   setHandler(SIGALRM, [](int) { dieOf(received()); });
   const itimerval Once = {{}, {SecondsToSave, 0}};
@@ -114,7 +116,7 @@ static void *runSaver(void * /*Unused*/) {
 
 static void waitWhileSaverRuns() {
   timespec Before = {};
-  for (unsigned I = 0; I < MostWaits; ++I) {
+  for (unsigned I = 0; I < MaxWaits; ++I) {
     nanosleep(&StuckTime, nullptr);
     timespec Used = {};
     clock_gettime(SaverClock, &Used);
@@ -153,16 +155,17 @@ static void startSaver() {
   pthread_sigmask(SIG_SETMASK, &Before, nullptr);
 }
 
-/// ThreadSanitizer allows no new thread there.
+/// Starts a new saver in a forked child, except under ThreadSanitizer, which
+/// allows no new thread there.
 static void restartInChild() {
   if (SaversProcess == 0 || __tsan_init)
     return;
-  // Whichever thread has forked is now the first.
+  // The thread that forked is now the main thread.
   pthread_setspecific(ThreadEnd, &Saver);
   startSaver();
 }
 
-/// Runs at exit, when this library is unloaded, and if the first thread ends,
+/// Runs at exit, when this library is unloaded, and if the main thread ends,
 /// since the saver must not keep the process alive.
 static void stopSaver() {
   for (const int Signal : EndingSignals)
@@ -185,48 +188,48 @@ static void replaceDefault(int Signal) {
 }
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the plugin's note points here.
-HostPart OwnPart asm("__warpheat_part");
+HostCallbacks LocalCallbacks asm("__warpheat_part");
 
-static const HostPart *partOf(const dl_phdr_info &Library) {
-  return static_cast<const HostPart *>(
+static const HostCallbacks *callbacksOf(const dl_phdr_info &Library) {
+  return static_cast<const HostCallbacks *>(
       findNote(Library, abi::RuntimeKind::Signals));
 }
 
-/// Returns the part that has the saver, or null.
-static const HostPart *findServer() {
-  const HostPart *Found = nullptr;
+/// Returns the callbacks of the binary that has the saver, or null.
+static const HostCallbacks *findServer() {
+  const HostCallbacks *Server = nullptr;
   forEachLibrary([&](const dl_phdr_info &Library) {
-    if (const HostPart *Part = partOf(Library);
-        Part && Part->HasSaver && Part->HasSaver())
-      Found = Part;
-    return Found != nullptr;
+    if (const HostCallbacks *Callbacks = callbacksOf(Library);
+        Callbacks && Callbacks->HasSaver && Callbacks->HasSaver())
+      Server = Callbacks;
+    return Server != nullptr;
   });
-  return Found;
+  return Server;
 }
 
 /// The loader lists the executable first.
 static bool isInExecutable() {
-  const HostPart *First = nullptr;
+  const HostCallbacks *First = nullptr;
   forEachLibrary([&](const dl_phdr_info &Library) {
-    First = partOf(Library);
+    First = callbacksOf(Library);
     return true;
   });
-  return First == &OwnPart;
+  return First == &LocalCallbacks;
 }
 
 /// The counts are about to be written, and must not be added twice.
 static void leave() {
-  OwnPart.SaveCounts = nullptr;
+  LocalCallbacks.SaveCounts = nullptr;
   stopSaver();
 }
 
 static void catchSignals() {
-  if (OwnPart.HasSaver)
+  if (LocalCallbacks.HasSaver)
     return;
-  OwnPart = {saveHostCounts, hasSaver, onSignal, replaceDefault};
+  LocalCallbacks = {saveHostCounts, hasSaver, onSignal, replaceDefault};
   saveHostCountsLast();
-  const HostPart *Server = findServer();
-  // That library's `sigaction` may be out of the program's sight. A library
+  const HostCallbacks *Server = findServer();
+  // That library's `sigaction` may not be visible to the program. A library
   // that has started before the executable is never unloaded.
   if (Server && isInExecutable())
     hideHandlerOf(*Server);
@@ -238,7 +241,7 @@ static void catchSignals() {
     pthread_setspecific(ThreadEnd, &Saver);
   startSaver();
   pthread_atfork(nullptr, nullptr, restartInChild);
-  hideHandlerOf(OwnPart);
+  hideHandlerOf(LocalCallbacks);
   for (const int Signal : EndingSignals)
     replaceDefault(Signal);
 }

@@ -15,7 +15,7 @@
 #pragma weak dlopen
 #pragma weak dlsym
 
-/// Not hidden, since gold gives a missing hidden symbol an address.
+/// This is not hidden, since gold gives a missing hidden symbol an address.
 extern "C" __attribute__((weak)) uint64_t lprofGetLoadModuleSignature();
 
 namespace warpheat::runtime::os {
@@ -62,7 +62,7 @@ void yieldToOthers() { sched_yield(); }
 void hostName(char *Name, unsigned Room) { gethostname(Name, Room); }
 void makeFolder(const char *Path) { mkdir(Path, 0777); }
 char *absolutePath(const char *Path) { return realpath(Path, nullptr); }
-Ending endingNow() { return Ending::Own; }
+ExitScope exitScope() { return ExitScope::Local; }
 
 void Mutex::reset() { Native = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP; }
 bool Mutex::lock() { return pthread_mutex_lock(&Native) != EDEADLK; }

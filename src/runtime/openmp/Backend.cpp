@@ -1,8 +1,8 @@
-// OpenMP has no current device, no streams, and no error that waits to be read.
-// So a launch passes its device's number where others pass a stream.
+// OpenMP has no current device, no streams, and no last error. So a launch
+// passes its device number where the other APIs pass a stream.
 //
-// A module's symbol is an offload entry, and the runtime's exit handler comes
-// after the one that unregisters its image, so runs before it.
+// A module's symbol is an offload entry. The runtime's exit handler is added
+// after the one that unregisters the image, and so runs before it.
 
 #include "runtime/Backend.h"
 
@@ -13,7 +13,7 @@ namespace warpheat::runtime::backend {
 
 abi::RuntimeKind kind() { return abi::RuntimeKind::OpenMp; }
 
-/// Drains hold the process's lock.
+/// The device that is being drained. The process's lock guards it.
 static int Entered = -1;
 
 int currentDevice() { return -1; }
@@ -31,11 +31,12 @@ uint64_t currentContext() { return 0; }
 bool keepsContext(int /*Device*/, uint64_t /*Context*/) { return true; }
 bool isCapturing(void * /*Stream*/) { return false; }
 
-/// A launch returns when its kernel has ended, but for a region with nowait.
+/// A launch returns only when its kernel has ended, unless the region has
+/// nowait.
 const char *waitForKernels() { return nullptr; }
-bool kernelsEndSoon(uint64_t /*Patience*/) { return true; }
-void *makeStreamBeside() { return nullptr; }
-bool endsSoon(void * /*Stream*/, uint64_t /*Patience*/) { return true; }
+bool kernelsEndSoon(uint64_t /*Timeout*/) { return true; }
+void *createNonBlockingStream() { return nullptr; }
+bool endsSoon(void * /*Stream*/, uint64_t /*Timeout*/) { return true; }
 const char *waitFor(void * /*Stream*/) { return nullptr; }
 
 static const char *copy(void *To, int ToDevice, const void *From,

@@ -13,72 +13,75 @@ using namespace warpheat;
 using namespace warpheat::runtime;
 using abi::openmp::KernelArguments;
 
-/// False unless they are as many as the kernel takes. Its first is
-/// libomptarget's own.
-static bool findArguments(const abi::Kernel &Of, const KernelArguments &Given,
-                          void **Arguments) {
+/// Points \p Arguments at the kernel's arguments, and returns false unless
+/// their number is as expected. The first argument is libomptarget's own, and
+/// is skipped.
+static bool findArguments(const abi::Kernel &Kernel,
+                          const KernelArguments &Args, void **Arguments) {
   uint32_t Count = 1;
-  for (uint32_t I = 0; I < Given.Count; ++I) {
-    if (!(Given.Types[I] & KernelArguments::IsParameter))
+  for (uint32_t I = 0; I < Args.Count; ++I) {
+    if (!(Args.Types[I] & KernelArguments::IsParameter))
       continue;
     if (Count == abi::MaxArguments)
       return false;
-    Arguments[Count++] = static_cast<void *>(&Given.Bases[I]);
+    Arguments[Count++] = static_cast<void *>(&Args.Bases[I]);
   }
-  return Count == Of.NumArguments;
+  return Count == Kernel.NumArguments;
 }
 
-/// libomptarget chooses the real one, mostly from the trip count.
-static abi::Shape shapeOf(const KernelArguments &Given) {
-  const uint64_t Trips = Given.TripCount != 0 ? Given.TripCount : 1;
+/// Returns a nominal shape. libomptarget chooses the real one, mostly from the
+/// trip count.
+static abi::Shape shapeOf(const KernelArguments &Args) {
+  const uint64_t Trips = Args.TripCount != 0 ? Args.TripCount : 1;
   return {{Trips < INT32_MAX ? static_cast<uint32_t>(Trips) : INT32_MAX, 1, 1},
           {1, 1, 1}};
 }
 
-static const abi::Variant *choose(const abi::Kernel &Of, const Launch &Given) {
-  for (uint32_t I = 0; I < Of.NumVariants; ++I)
-    if (Of.Variants[I].Enabled && guardHolds(Of.Variants[I], Given))
-      return &Of.Variants[I];
+static const abi::Variant *choose(const abi::Kernel &Kernel,
+                                  const Launch &Request) {
+  for (uint32_t I = 0; I < Kernel.NumVariants; ++I)
+    if (Kernel.Variants[I].Enabled && guardHolds(Kernel.Variants[I], Request))
+      return &Kernel.Variants[I];
   return nullptr;
 }
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): the plugin calls it by name.
-extern "C" int __warpheat___tgt_target_kernel(void *Place, int64_t Device,
+extern "C" int __warpheat___tgt_target_kernel(void *Location, int64_t Device,
                                               int32_t Teams, int32_t Threads,
                                               const void *Handle,
-                                              KernelArguments *Given) {
+                                              KernelArguments *Args) {
   __warpheat_before_launch();
   void *Arguments[abi::MaxArguments];
-  const Launch Numbers = {shapeOf(*Given), Arguments};
-  abi::Kernel *Known = findKernel(Handle);
-  const bool IsReadable = Known && findArguments(*Known, *Given, Arguments);
+  const Launch Request = {shapeOf(*Args), Arguments};
+  abi::Kernel *Kernel = findKernel(Handle);
+  const bool IsReadable = Kernel && findArguments(*Kernel, *Args, Arguments);
   const bool HasVariants =
-      IsReadable && Known->NumVariants != 0 && !Known->GenericOnly;
-  auto Start = [&, Count = Given->Count](const abi::Variant *Variant) {
-    // libomptarget changes it, and a rehearsal makes the launch again.
-    Given->Count = Count;
-    return __tgt_target_kernel(Place, Device, Teams, Threads,
-                               Variant ? Variant : Handle, Given);
+      IsReadable && Kernel->NumVariants != 0 && !Kernel->GenericOnly;
+  auto Start = [&, Count = Args->Count](const abi::Variant *Variant) {
+    // libomptarget changes the count, and a rehearsal repeats the launch.
+    Args->Count = Count;
+    return __tgt_target_kernel(Location, Device, Teams, Threads,
+                               Variant ? Variant : Handle, Args);
   };
   abi::RehearseFunction *Timer =
       HasVariants && rehearses() ? findRehearser(nullptr, abi::RehearseOpenMp)
                                  : nullptr;
-  abi::openmp::Launch Where = {Place, Device, Given};
-  const bool Made =
+  abi::openmp::Launch Region = {Location, Device, Args};
+  const bool HasLaunched =
       Timer &&
       rehearse(
-          *Timer, *Known, Arguments, &Where,
-          [&](abi::Variant &Tried) { return guardHolds(Tried, Numbers); },
+          *Timer, *Kernel, Arguments, &Region,
+          [&](abi::Variant &Tried) { return guardHolds(Tried, Request); },
           [&](const abi::Variant *Tried) { return Start(Tried) == 0; });
-  const abi::Variant *Taken =
-      HasVariants && !Made ? choose(*Known, Numbers) : nullptr;
+  const abi::Variant *Chosen =
+      HasVariants && !HasLaunched ? choose(*Kernel, Request) : nullptr;
 
-  const int Result = Made ? 0 : Start(Taken);
+  const int Result = HasLaunched ? 0 : Start(Chosen);
   if (Result == 0) {
-    if (IsReadable && Known->NumFields != 0)
-      recordLaunch(*Known, Numbers);
-    if (Known)
-      logLaunch(*Known, Taken);
+    if (IsReadable && Kernel->NumFields != 0)
+      recordLaunch(*Kernel, Request);
+    if (Kernel)
+      logLaunch(*Kernel, Chosen);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     noteStarted(reinterpret_cast<void *>(Device == abi::openmp::DefaultDevice
                                              ? omp_get_default_device()

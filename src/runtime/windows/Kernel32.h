@@ -1,4 +1,4 @@
-// What the runtime calls of Windows itself.
+// The Windows functions that the runtime calls.
 
 #ifndef WARPHEAT_RUNTIME_WINDOWS_KERNEL32_H
 #define WARPHEAT_RUNTIME_WINDOWS_KERNEL32_H
@@ -49,11 +49,11 @@ IMPORT int GetModuleHandleExA(uint32_t Flags, const void *Name, void **Module);
 IMPORT void *GetProcAddress(void *Module, const char *Name);
 IMPORT int GetProcessTimes(void *Process, uint64_t *Created, uint64_t *Ended,
                            uint64_t *Kernel, uint64_t *User);
-IMPORT void *GetStdHandle(int Which);
+IMPORT void *GetStdHandle(int Kind);
 IMPORT void *MapViewOfFile(void *Mapping, uint32_t Access, uint32_t OffsetHigh,
                            uint32_t Offset, size_t Size);
 IMPORT int MoveFileExA(const char *From, const char *To, uint32_t Flags);
-IMPORT int ReadFile(void *File, void *To, uint32_t Size, uint32_t *Done,
+IMPORT int ReadFile(void *File, void *To, uint32_t Size, uint32_t *Transferred,
                     void *Overlapped);
 IMPORT void ReleaseSRWLockExclusive(void **Lock);
 IMPORT void ReleaseSRWLockShared(void **Lock);
@@ -62,7 +62,7 @@ IMPORT int SetFilePointerEx(void *File, uint64_t Offset, uint64_t *New,
                             uint32_t From);
 IMPORT void Sleep(uint32_t Milliseconds);
 IMPORT int WriteFile(void *File, const void *From, uint32_t Size,
-                     uint32_t *Done, void *Overlapped);
+                     uint32_t *Transferred, void *Overlapped);
 #undef IMPORT
 // NOLINTEND(readability-identifier-naming)
 

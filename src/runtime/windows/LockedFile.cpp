@@ -23,16 +23,17 @@ static void *openFile(const char *Path, uint32_t Share, uint32_t Disposition,
   return Opened == invalidHandle() ? nullptr : Opened;
 }
 
-/// \p Move is ReadFile or WriteFile, which take 32 bits of size.
+/// \p Move is ReadFile or WriteFile, whose sizes have only 32 bits.
 template <typename Function>
 static bool transfer(Function Move, void *File, size_t Offset, char *Bytes,
                      size_t Size) {
   if (!SetFilePointerEx(File, Offset, nullptr, 0))
     return false;
-  for (uint32_t Done = 0; Size != 0; Bytes += Done, Size -= Done)
-    if (!Move(File, Bytes, Size < INT32_MAX ? Size : INT32_MAX, &Done,
+  for (uint32_t Transferred = 0; Size != 0;
+       Bytes += Transferred, Size -= Transferred)
+    if (!Move(File, Bytes, Size < INT32_MAX ? Size : INT32_MAX, &Transferred,
               nullptr) ||
-        Done == 0)
+        Transferred == 0)
       return false;
   return true;
 }
@@ -48,8 +49,8 @@ LockedFile::~LockedFile() {
 
 const char *LockedFile::lock() {
   makeParentFolders(Name);
-  const NameWith Lock(Name, ".lock");
-  // Access is also denied for the moment in which the last holder's is removed.
+  const SuffixedName Lock(Name, ".lock");
+  // Access is also denied briefly while the last holder's lock file is deleted.
   constexpr unsigned MostDenials = 100;
   for (unsigned Denials = 0;; Sleep(5)) {
     File.Lock = openFile(Lock.Path, 0, OpenAlways, DeleteOnClose);
@@ -86,7 +87,7 @@ const char *LockedFile::append(size_t Kept, const Buffer &Added) {
 
 const char *LockedFile::replace(const Buffer &Contents) {
   constexpr uint32_t ReplaceExisting = 1;
-  const NameWith Staged(Name, ".new");
+  const SuffixedName Staged(Name, ".new");
   void *Out = openFile(Staged.Path, 0, CreateAlways);
   if (!Out)
     return describeError();

@@ -1,6 +1,6 @@
-// On Windows the runtime joins whichever C library the program has, static or
-// not, Microsoft's or MinGW's. So it is built without any of their headers,
-// names no library, and uses only functions that all of them export.
+// On Windows the runtime is linked with whichever C library the program has,
+// static or not, Microsoft's or MinGW's. So it is built without any of their
+// headers, names no library, and uses only functions that all of them export.
 
 #ifndef WARPHEAT_RUNTIME_WINDOWS_NATIVE_H
 #define WARPHEAT_RUNTIME_WINDOWS_NATIVE_H
@@ -35,7 +35,7 @@ int strncmp(const char *Left, const char *Right, size_t Size);
 char *strrchr(const char *Text, int Letter);
 char *strstr(const char *Text, const char *Part);
 unsigned long strtoul(const char *Text, char **End, int Base);
-/// The runtime's own, since Microsoft's exists only in its headers.
+/// The runtime defines this itself, since Microsoft's exists only in headers.
 int snprintf(char *To, size_t Room, const char *Format, ...);
 }
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier)
@@ -49,12 +49,12 @@ constexpr bool isSeparator(char Letter) {
 
 struct NativeMutex {
   void *Lock;
-  /// The thread that holds it alone, or zero.
+  /// The thread that holds the lock exclusively, or zero.
   uint32_t Owner;
 };
 using NativeSharedMutex = NativeMutex;
 
-/// An open file cannot be replaced, so the lock is a second one.
+/// An open file cannot be replaced, so the lock is a second file.
 struct NativeFile {
   void *Contents;
   void *Lock;

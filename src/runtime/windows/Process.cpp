@@ -1,5 +1,5 @@
-// The runtimes of a program and its DLLs find each other through a piece of
-// memory that is named after the process.
+// The runtimes of a program and its DLLs find each other through shared memory
+// that is named after the process.
 
 #include "runtime/Process.h"
 
@@ -14,7 +14,8 @@ Process &joinProcess() {
   char Name[64];
   (void)snprintf(Name, sizeof(Name), "Local\\warpheat-%x-%zx",
                  static_cast<unsigned>(backend::kind()), os::processStamp());
-  // Never closed or freed, since they outlive this library.
+  // The mapping and the Process are never freed, since they outlive this
+  // library.
   void *Named = os::CreateFileMappingA(os::invalidHandle(), nullptr, ReadWrite,
                                        0, sizeof(void *), Name);
   static Process *Alone;

@@ -13,10 +13,10 @@ uint64_t processStamp() {
   return (uint64_t{processId()} << 32) | static_cast<uint32_t>(Times[0]);
 }
 
-/// Linkers there do not agree on symbols that may be missing.
+/// Windows linkers do not agree on weak symbols, which this would need.
 bool findHostSignature(uint64_t & /*Signature*/) { return false; }
 
-/// Only `optimize` needs it, which does not run there.
+/// Only `optimize` needs this, and it does not run on Windows.
 void *findInLoaded(const char * /*Path*/, const char * /*Name*/) {
   return nullptr;
 }
@@ -38,30 +38,32 @@ char *absolutePath(const char *Path) {
   return Full;
 }
 
-/// A DLL's exit handlers run after all other threads have been ended, HIP's
-/// too, unless it is unloaded earlier. The program's own run before that.
-Ending endingNow() {
+/// A DLL's exit handlers run after all other threads have ended, HIP's too,
+/// unless the DLL is unloaded earlier. The executable's handlers run while
+/// those threads still exist.
+ExitScope exitScope() {
   auto *IsShuttingDown = reinterpret_cast<bool (*)()>(GetProcAddress(
       GetModuleHandleA("ntdll.dll"), "RtlDllShutdownInProgress"));
   if (IsShuttingDown && IsShuttingDown())
-    return Ending::None;
+    return ExitScope::None;
   constexpr uint32_t ByAddressUncounted = 6;
-  void *Own = nullptr;
-  GetModuleHandleExA(ByAddressUncounted, reinterpret_cast<void *>(endingNow),
-                     &Own);
-  return Own == GetModuleHandleA(nullptr) ? Ending::All : Ending::Own;
+  void *ThisModule = nullptr;
+  GetModuleHandleExA(ByAddressUncounted, reinterpret_cast<void *>(exitScope),
+                     &ThisModule);
+  return ThisModule == GetModuleHandleA(nullptr) ? ExitScope::All
+                                                 : ExitScope::Local;
 }
 
 static bool isMine(const NativeMutex &Held) {
   return __atomic_load_n(&Held.Owner, __ATOMIC_RELAXED) == GetCurrentThreadId();
 }
 
-static void lockAlone(NativeMutex &Held) {
+static void lockExclusive(NativeMutex &Held) {
   AcquireSRWLockExclusive(&Held.Lock);
   __atomic_store_n(&Held.Owner, GetCurrentThreadId(), __ATOMIC_RELAXED);
 }
 
-static void unlockAlone(NativeMutex &Held) {
+static void unlockExclusive(NativeMutex &Held) {
   __atomic_store_n(&Held.Owner, 0, __ATOMIC_RELAXED);
   ReleaseSRWLockExclusive(&Held.Lock);
 }
@@ -71,19 +73,19 @@ void Mutex::reset() { Native = {}; }
 bool Mutex::lock() {
   if (isMine(Native))
     return false;
-  lockAlone(Native);
+  lockExclusive(Native);
   return true;
 }
 
-void Mutex::unlock() { unlockAlone(Native); }
+void Mutex::unlock() { unlockExclusive(Native); }
 
 void SharedMutex::reset() { Native = {}; }
-void SharedMutex::lock() { lockAlone(Native); }
+void SharedMutex::lock() { lockExclusive(Native); }
 void SharedMutex::lockShared() { AcquireSRWLockShared(&Native.Lock); }
 
 void SharedMutex::unlock() {
   if (isMine(Native))
-    unlockAlone(Native);
+    unlockExclusive(Native);
   else
     ReleaseSRWLockShared(&Native.Lock);
 }
