@@ -15,10 +15,10 @@
 
 #include "runtime/cuda/Driver.h"
 
-/// Defines a function that takes the place of the driver's.
+/// Defines a function that replaces the driver's.
 #define DRIVER_ENTRY extern "C" __attribute__((visibility("default"))) int
 
-/// Calls the real driver's function of that name, and gives its status.
+/// Calls the real driver's function of that name, and returns its status.
 #define CALL_REAL(Name, ...)                                                   \
   [](auto... Arguments) {                                                      \
     static warpheat::runtime::backend::DriverFunction<decltype(Arguments)...>  \

@@ -1,8 +1,9 @@
 // The driver's calls that make, change or launch an executable graph.
 //
 // No call shows what an executable graph holds. So while launches are studied,
-// each has a *shadow*: a private copy of its graph, that follows its changes.
-// After a change that it cannot follow, the real one is launched again.
+// each executable graph has a *shadow*: a private clone of its graph, which is
+// kept up to date. After a change that the shadow cannot follow, the real
+// executable graph is launched again.
 
 #include "driver/Driver.h"
 #include "driver/Graphs.h"
@@ -29,15 +30,16 @@ struct AnyNode {
 static_assert(sizeof(AnyNode) == 256);
 
 struct Shadow {
-  /// Null until the whole graph is next updated.
+  /// The clone. After a change that it cannot follow, this is null until the
+  /// whole graph is next updated.
   std::shared_ptr<void> Graph;
-  /// Null unless that can be launched step by step.
-  std::shared_ptr<Step> Steps;
-  /// The stream in which its nodes were last launched one by one.
+  /// Launches the clone's nodes one by one. It is null if that is not possible.
+  std::shared_ptr<StreamWork> LaunchNodes;
+  /// The stream in which the graph was last launched.
   std::optional<void *> LastStream;
 };
 
-/// By executable graph.
+/// Maps each executable graph to its shadow.
 class Shadows {
 public:
   static Shadows &all() {
@@ -47,45 +49,48 @@ public:
 
   void add(void *Executable) {
     const std::scoped_lock Held(Lock);
-    Known[Executable] = {};
+    ByExecutable[Executable] = {};
   }
   Shadow get(void *Executable) {
     const std::scoped_lock Held(Lock);
-    return Known.contains(Executable) ? Known.at(Executable) : Shadow();
+    return ByExecutable.contains(Executable) ? ByExecutable.at(Executable)
+                                             : Shadow();
   }
-  /// The old shadow is returned, since its end calls the driver, and that must
-  /// not happen under the lock.
+  /// Applies \p Change, and returns the old shadow. Destroying that calls the
+  /// driver, which must not happen under the lock.
   Shadow change(void *Executable, const auto &Change) {
     const std::scoped_lock Held(Lock);
-    if (!Known.contains(Executable))
+    if (!ByExecutable.contains(Executable))
       return {};
-    Shadow Old = Known.at(Executable);
-    Change(Known.at(Executable));
+    Shadow Old = ByExecutable.at(Executable);
+    Change(ByExecutable.at(Executable));
     return Old;
   }
   auto remove(void *Executable) {
     const std::scoped_lock Held(Lock);
-    return Known.extract(Executable);
+    return ByExecutable.extract(Executable);
   }
 
 private:
   std::mutex Lock;
-  std::map<void *, Shadow> Known;
+  std::map<void *, Shadow> ByExecutable;
 };
 
 } // namespace
 
 static void setShadow(void *Executable, const std::shared_ptr<void> &Graph) {
-  Step All = Graph ? stepByStep(Graph.get()) : nullptr;
-  const auto Steps = All ? std::make_shared<Step>(std::move(All)) : nullptr;
-  Shadows::all().change(Executable, [&](Shadow &Own) {
-    Own.Graph = Graph;
-    Own.Steps = Steps;
+  StreamWork Linear = Graph ? linearizeGraph(Graph.get()) : nullptr;
+  const auto LaunchNodes =
+      Linear ? std::make_shared<StreamWork>(std::move(Linear)) : nullptr;
+  Shadows::all().change(Executable, [&](Shadow &Entry) {
+    Entry.Graph = Graph;
+    Entry.LaunchNodes = LaunchNodes;
   });
 }
 
-/// \p Graph is what the executable graph now holds; null if that is not known.
-static void follow(void *Executable, void *Graph) {
+/// Clones \p Graph, which the executable graph now holds, as its shadow. A null
+/// \p Graph means that the contents are unknown.
+static void updateShadow(void *Executable, void *Graph) {
   void *Clone = nullptr;
   std::shared_ptr<void> Copy;
   if (Graph && mode() == abi::DriverMode::Study &&
@@ -99,7 +104,7 @@ static int instantiate(void **Executable, void *Graph, const auto &Call) {
   if (Status == 0 && mode() == abi::DriverMode::Study) {
     Shadows::all().remove(*Executable);
     Shadows::all().add(*Executable);
-    follow(*Executable, Graph);
+    updateShadow(*Executable, Graph);
   }
   return Status;
 }
@@ -107,20 +112,21 @@ static int instantiate(void **Executable, void *Graph, const auto &Call) {
 static int update(void *Executable, void *Graph, const auto &Call) {
   const int Status = withVariants(Graph, Call);
   if (Status == 0)
-    follow(Executable, Graph);
+    updateShadow(Executable, Graph);
   return Status;
 }
 
-static int setKernel(void *Executable, void *Node, const KernelNode &Given,
+static int setKernel(void *Executable, void *Node, const KernelNode &Params,
                      const auto &Call) {
-  const int Status = withVariant(Node, Given, Call);
-  const Shadow Own = Shadows::all().get(Executable);
-  if (void *Twin = nullptr; Status == 0 && Own.Graph)
-    setShadow(Executable,
-              SUCCEEDS(cuGraphNodeFindInClone, &Twin, Node, Own.Graph.get()) &&
-                      SUCCEEDS(cuGraphKernelNodeSetParams_v2, Twin, &Given)
-                  ? Own.Graph
-                  : nullptr);
+  const int Status = withVariant(Node, Params, Call);
+  const Shadow Current = Shadows::all().get(Executable);
+  if (void *ClonedNode = nullptr; Status == 0 && Current.Graph)
+    setShadow(Executable, SUCCEEDS(cuGraphNodeFindInClone, &ClonedNode, Node,
+                                   Current.Graph.get()) &&
+                                  SUCCEEDS(cuGraphKernelNodeSetParams_v2,
+                                           ClonedNode, &Params)
+                              ? Current.Graph
+                              : nullptr);
   return Status;
 }
 
@@ -128,19 +134,19 @@ static int launch(void *Executable, void *Stream, const auto &LaunchWhole) {
   noteLaunch();
   if (mode() != abi::DriverMode::Study)
     return LaunchWhole();
-  const Shadow Own = Shadows::all().get(Executable);
+  const Shadow Current = Shadows::all().get(Executable);
   if (!runtime::backend::isKnownNotCapturing(Stream))
     return LaunchWhole();
-  // The launches of one executable graph follow each other, in any streams.
-  if (Own.LastStream.value_or(Stream) != Stream)
+  // The launches of one executable graph run in order, even across streams.
+  if (Current.LastStream.value_or(Stream) != Stream)
     CALL_REAL(cuCtxSynchronize);
   Shadows::all().change(Executable,
                         [&](Shadow &Next) { Next.LastStream = Stream; });
-  if (Own.Steps)
-    return (*Own.Steps)(Stream);
+  if (Current.LaunchNodes)
+    return (*Current.LaunchNodes)(Stream);
   const int Status = LaunchWhole();
-  if (Status == 0 && Own.Graph)
-    recordLaunches(Own.Graph.get());
+  if (Status == 0 && Current.Graph)
+    recordLaunches(Current.Graph.get());
   return Status;
 }
 
@@ -189,18 +195,21 @@ DRIVER_ENTRY cuGraphExecUpdate_v2(void *Executable, void *Graph,
 }
 
 DRIVER_ENTRY cuGraphExecKernelNodeSetParams_v2(void *Executable, void *Node,
-                                               const KernelNode *Given) {
-  auto Call = [&](const KernelNode *Set) {
-    return CALL_REAL(cuGraphExecKernelNodeSetParams_v2, Executable, Node, Set);
+                                               const KernelNode *Params) {
+  auto Call = [&](const KernelNode *Effective) {
+    return CALL_REAL(cuGraphExecKernelNodeSetParams_v2, Executable, Node,
+                     Effective);
   };
-  return Given ? setKernel(Executable, Node, *Given,
-                           [&](const KernelNode &Set) { return Call(&Set); })
-               : Call(Given);
+  return Params ? setKernel(Executable, Node, *Params,
+                            [&](const KernelNode &Effective) {
+                              return Call(&Effective);
+                            })
+                : Call(Params);
 }
 
 DRIVER_ENTRY cuGraphExecChildGraphNodeSetParams(void *Executable, void *Node,
                                                 void *Child) {
-  follow(Executable, nullptr);
+  updateShadow(Executable, nullptr);
   return withVariants(Child, [&] {
     return CALL_REAL(cuGraphExecChildGraphNodeSetParams, Executable, Node,
                      Child);
@@ -208,41 +217,43 @@ DRIVER_ENTRY cuGraphExecChildGraphNodeSetParams(void *Executable, void *Node,
 }
 
 DRIVER_ENTRY cuGraphExecNodeSetParams(void *Executable, void *Node,
-                                      AnyNode *Given) {
-  auto Call = [&](AnyNode *Set) {
-    return CALL_REAL(cuGraphExecNodeSetParams, Executable, Node, Set);
+                                      AnyNode *Params) {
+  auto Call = [&](AnyNode *Effective) {
+    return CALL_REAL(cuGraphExecNodeSetParams, Executable, Node, Effective);
   };
-  if (!Given || Given->Type != static_cast<int>(NodeType::Kernel)) {
-    follow(Executable, nullptr);
-    return Call(Given);
+  if (!Params || Params->Type != static_cast<int>(NodeType::Kernel)) {
+    updateShadow(Executable, nullptr);
+    return Call(Params);
   }
-  return setKernel(Executable, Node, Given->Kernel, [&](const KernelNode &Set) {
-    AnyNode Changed = *Given;
-    Changed.Kernel = Set;
-    return Call(&Changed);
-  });
+  return setKernel(Executable, Node, Params->Kernel,
+                   [&](const KernelNode &Effective) {
+                     AnyNode Changed = *Params;
+                     Changed.Kernel = Effective;
+                     return Call(&Changed);
+                   });
 }
 
-// The second is the form of CUDA 11, whose node gets the generic kernel.
+// The second of these calls is CUDA 11's version, whose node gets the generic
+// kernel.
 #define UNFOLLOWED_CALL(Name)                                                  \
-  DRIVER_ENTRY Name(void *Executable, void *Node, void *Given) {               \
-    follow(Executable, nullptr);                                               \
-    return CALL_REAL(Name, Executable, Node, Given);                           \
+  DRIVER_ENTRY Name(void *Executable, void *Node, void *Params) {              \
+    updateShadow(Executable, nullptr);                                         \
+    return CALL_REAL(Name, Executable, Node, Params);                          \
   }
 UNFOLLOWED_CALL(cuGraphExecHostNodeSetParams)
 UNFOLLOWED_CALL(cuGraphExecKernelNodeSetParams)
 
 DRIVER_ENTRY cuGraphExecMemcpyNodeSetParams(void *Executable, void *Node,
-                                            void *Given, void *Context) {
-  follow(Executable, nullptr);
-  return CALL_REAL(cuGraphExecMemcpyNodeSetParams, Executable, Node, Given,
+                                            void *Params, void *Context) {
+  updateShadow(Executable, nullptr);
+  return CALL_REAL(cuGraphExecMemcpyNodeSetParams, Executable, Node, Params,
                    Context);
 }
 
 DRIVER_ENTRY cuGraphExecMemsetNodeSetParams(void *Executable, void *Node,
-                                            void *Given, void *Context) {
-  follow(Executable, nullptr);
-  return CALL_REAL(cuGraphExecMemsetNodeSetParams, Executable, Node, Given,
+                                            void *Params, void *Context) {
+  updateShadow(Executable, nullptr);
+  return CALL_REAL(cuGraphExecMemsetNodeSetParams, Executable, Node, Params,
                    Context);
 }
 

@@ -16,7 +16,7 @@ struct KernelNode {
   unsigned SharedBytes;
   void **Pointers;
   void **Extra;
-  /// These stand in for a null Function.
+  /// The driver uses these two if Function is null.
   void *Kernel;
   void *Context;
 
@@ -25,29 +25,29 @@ struct KernelNode {
   void *handle() const { return Kernel ? Kernel : Function; }
 };
 
-/// The driver's numbers.
+/// The values of the driver's CUgraphNodeType.
 enum class NodeType : uint8_t { Kernel, Memcpy, Memset, Host, Child, Empty };
 
 std::vector<void *> nodesOf(void *Graph);
-bool hasType(void *Node, NodeType Wanted);
-/// False if its blocks are tied to each other, if device code may change it, or
-/// if it belongs to another context.
-bool isPlainLaunch(void *Node, const KernelNode &Given);
+bool hasType(void *Node, NodeType Expected);
+/// Returns false if the node's blocks are tied to each other, if device code
+/// may change the node, or if it belongs to another context.
+bool isPlainLaunch(void *Node, const KernelNode &Params);
 
-/// Makes \p Call while variants stand in the graph's nodes, and then puts the
-/// generic kernels back. If it fails, it is made again without them, so that
+/// Runs \p Call with variants in the graph's nodes, and then restores the
+/// generic kernels. If the call fails, it is repeated without variants, so that
 /// the program sees the plain program's error.
 int withVariants(void *Graph, const std::function<int()> &Call);
-/// The same for new parameters of one node.
-int withVariant(void *Node, const KernelNode &Given,
+/// Does the same as withVariants for the new parameters of one node.
+int withVariant(void *Node, const KernelNode &Params,
                 const std::function<int(const KernelNode &)> &Call);
 
 /// Puts some work into a stream, and returns the driver's status.
-using Step = std::function<int(void *Stream)>;
-/// Returns what puts each node into a stream, after those that it depends on.
-/// That is empty unless it does just what the graph does, and lasts until the
-/// graph changes.
-Step stepByStep(void *Graph);
+using StreamWork = std::function<int(void *Stream)>;
+/// Returns a function that puts each node into a stream, after the nodes that
+/// it depends on. The function is empty if it could not do exactly what the
+/// graph does. It is valid until the graph changes.
+StreamWork linearizeGraph(void *Graph);
 /// Adds the kernels of a graph that was launched whole to the launch facts,
 /// from which candidates are made.
 void recordLaunches(void *Graph);

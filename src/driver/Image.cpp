@@ -13,11 +13,12 @@
 
 namespace warpheat::driver {
 
-/// A larger image is taken to be damaged.
+/// A larger image is assumed to be damaged.
 static constexpr size_t MaxImageBytes = size_t{1} << 30;
 
-/// The driver is never told an image's size, and a header may claim more than
-/// there is. This fails where a plain copy would crash.
+/// Copies memory, and returns false where memcpy would crash. The driver is
+/// never given an image's size, and a header may claim more bytes than there
+/// are.
 static bool copySafely(void *To, const void *From, size_t Size) {
   const iovec Local = {To, Size};
   const iovec Remote = {const_cast<void *>(From), Size};
@@ -28,7 +29,8 @@ static bool copySafely(void *To, const void *From, size_t Size) {
   return Copied == static_cast<ssize_t>(Size);
 }
 
-/// Returns the name of the program or library at that address, or nothing.
+/// Returns the name of the program or library at that address, or an empty
+/// string.
 static std::string fileAt(const void *Address) {
   Dl_info Info = {};
   if (dladdr(Address, &Info) == 0)
@@ -46,28 +48,28 @@ static bool isNvidias(std::string_view File) {
       Libraries, [&](const char *Name) { return File.starts_with(Name); });
 }
 
-std::optional<Image> Image::inMemory(const void *Given, const void *Caller) {
-  Image Found;
-  Found.Start = abi::unwrapImage(Given, copySafely);
-  const std::string Holder = fileAt(Found.Start);
-  Found.Origin = Holder.empty() ? fileAt(Caller) : Holder;
-  if (isNvidias(Found.Origin))
+std::optional<Image> Image::inMemory(const void *Code, const void *Caller) {
+  Image Result;
+  Result.Start = abi::unwrapImage(Code, copySafely);
+  const std::string Holder = fileAt(Result.Start);
+  Result.Origin = Holder.empty() ? fileAt(Caller) : Holder;
+  if (isNvidias(Result.Origin))
     return std::nullopt;
-  Found.Size = abi::sizeOfImage(Found.Start, copySafely);
-  if (Found.Size == 0 || Found.Size > MaxImageBytes)
+  Result.Size = abi::sizeOfImage(Result.Start, copySafely);
+  if (Result.Size == 0 || Result.Size > MaxImageBytes)
     return std::nullopt;
   // A program may also fill one static buffer with one image after another.
-  if (!Holder.empty() && Found.Start != Given)
-    return Found;
-  Found.Copy = Found.bytes();
-  return Found.Copy.empty() ? std::nullopt : std::optional(std::move(Found));
+  if (!Holder.empty() && Result.Start != Code)
+    return Result;
+  Result.Copy = Result.bytes();
+  return Result.Copy.empty() ? std::nullopt : std::optional(std::move(Result));
 }
 
 std::optional<Image> Image::inFile(const char *Path) {
-  Image Found;
-  Found.Copy = contentsOf(Path);
-  Found.Origin = Path;
-  return Found.Copy.empty() ? std::nullopt : std::optional(std::move(Found));
+  Image Result;
+  Result.Copy = contentsOf(Path);
+  Result.Origin = Path;
+  return Result.Copy.empty() ? std::nullopt : std::optional(std::move(Result));
 }
 
 std::string Image::bytes() const {

@@ -10,14 +10,15 @@ namespace warpheat::driver {
 /// or PTX. Only `warpheat` looks inside, in a process of its own.
 class Image {
 public:
-  /// Returns nothing for an image that is cut short, and for one of NVIDIA's
-  /// libraries. \p Caller is an address in the code that loaded it.
-  static std::optional<Image> inMemory(const void *Given, const void *Caller);
+  /// Returns nothing for a truncated image, or for one that belongs to NVIDIA's
+  /// libraries. \p Caller is an address in the code that loaded the image.
+  static std::optional<Image> inMemory(const void *Code, const void *Caller);
   static std::optional<Image> inFile(const char *Path);
 
-  /// Empty if they can no longer be read.
+  /// Returns the image's bytes, or an empty string if they can no longer be
+  /// read.
   std::string bytes() const;
-  /// The file that holds it, or that loaded it.
+  /// Returns the name of the file that holds the image, or that loaded it.
   const std::string &origin() const { return Origin; }
 
 private:
@@ -29,7 +30,7 @@ private:
   std::string Origin;
 };
 
-/// Empty if it cannot be read.
+/// Returns the file's contents, or an empty string if it cannot be read.
 std::string contentsOf(const std::string &Path);
 
 } // namespace warpheat::driver

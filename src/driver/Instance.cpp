@@ -4,9 +4,9 @@
 // Constant variables are fast only in the module's own constant bank, so the
 // side module has copies, with the same initial values. The program can change
 // an original only after it has asked for its address. From then on, each
-// launch is preceded by a copy in the same stream, which holds however the
-// program wrote the original. Only one stream does so, since another's copy of
-// older values could land just before this one's kernel reads them.
+// launch is preceded by a copy in the same stream, which works however the
+// program wrote the original. Only one stream may use the copies, since another
+// stream could write older values just before a kernel reads them.
 
 #include "driver/Instance.h"
 
@@ -56,8 +56,8 @@ static bool findVariable(void *Module, const std::string &Name,
   return SUCCEEDS(cuModuleGetGlobal_v2, &Address, &Size, Module, Name.c_str());
 }
 
-/// The copy has a stream of its own, so that it waits for none of the
-/// program's work.
+/// Fills in the side module's table of addresses. The copy has a stream of its
+/// own, so that it waits for none of the program's work.
 static bool passAddresses(const abi::SideModule &Side, void *Original,
                           void *Module) {
   std::vector<uint64_t> Addresses;
@@ -82,19 +82,19 @@ static bool passAddresses(const abi::SideModule &Side, void *Original,
 
 Instance::LoadedModule Instance::load(const abi::SideModule &Side,
                                       void *Original) {
-  LoadedModule Made;
-  if (!SUCCEEDS(cuModuleLoadData, &Made.Handle, Side.Code.c_str()))
+  LoadedModule Result;
+  if (!SUCCEEDS(cuModuleLoadData, &Result.Handle, Side.Code.c_str()))
     return {};
   auto FindCopy = [&](const std::string &Name) {
-    ConstantCopy &Next = Made.Constants.emplace_back();
+    ConstantCopy &Next = Result.Constants.emplace_back();
     Next.IsExposed = &exposureOf(Name);
     return findVariable(Original, Name, Next.Original, Next.Size) &&
-           findVariable(Made.Handle, Name, Next.Copy, Next.Size);
+           findVariable(Result.Handle, Name, Next.Copy, Next.Size);
   };
-  if (passAddresses(Side, Original, Made.Handle) &&
+  if (passAddresses(Side, Original, Result.Handle) &&
       std::ranges::all_of(Side.Constants, FindCopy))
-    return Made;
-  CALL_REAL(cuModuleUnload, Made.Handle);
+    return Result;
+  CALL_REAL(cuModuleUnload, Result.Handle);
   return {};
 }
 
@@ -132,7 +132,7 @@ void Instance::forgetAttributes(int CachePreference) {
   runtime::forgetPreparation(Record);
 }
 
-/// This library sees each attribute being set, so most launches need not ask.
+/// This library sees each attribute being set, so the answer can be cached.
 bool Instance::runsInClusters() const {
   if (int Width = 0; ClusterWidth < 0) {
     CALL_REAL(cuFuncGetAttribute, &Width, int{runtime::ClusterWidth},

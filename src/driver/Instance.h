@@ -8,14 +8,14 @@
 
 namespace warpheat::driver {
 
-/// Becomes true once the program has asked for a variable's address. Until then
-/// it cannot have written to a constant one.
-/// A program can come by a module's handle in many ways, so this goes by the
-/// variable's name alone.
+/// Returns a flag that becomes true once the program has asked for the
+/// variable's address. Until then, the program cannot have written to a
+/// constant variable. A program can get a module's handle in many ways, so the
+/// flag depends on the variable's name alone.
 std::atomic<bool> &exposureOf(const std::string &Variable);
 
 /// One of the program's kernels in one context, with its variants loaded. The
-/// runtime keeps a pointer to it for good, so it is never destroyed.
+/// runtime keeps a pointer to it forever, so it is never destroyed.
 class Instance {
 public:
   /// \p Entry must last as long as the process.
@@ -31,9 +31,10 @@ public:
   /// Frees the variants, if their context is current.
   void unload();
 
-  /// Does runtime::backend::refreshVariables.
+  /// Implements runtime::backend::refreshVariables.
   bool refreshConstants(const abi::Variant &Variant, void *Stream) const;
-  /// A graph has no place for those copies.
+  /// Returns false if the variant has copies of constants, since a graph cannot
+  /// refresh them.
   bool fitsInGraphs(const abi::Variant &Variant) const {
     return moduleOf(Variant).Constants.empty();
   }
@@ -53,7 +54,7 @@ private:
   };
 
   struct LoadedModule {
-    /// Null if it could not be loaded.
+    /// This is null if the module could not be loaded.
     void *Handle = nullptr;
     std::vector<ConstantCopy> Constants;
   };
@@ -66,9 +67,10 @@ private:
 
   std::vector<void *> VariantFunctions;
   std::vector<LoadedModule> SideModules;
-  /// Stands for the one stream that uses the copies; zero until there is one.
+  /// Identifies the one stream that uses the copies. It is zero until there is
+  /// one.
   mutable std::atomic<uintptr_t> CopiesOwner = 0;
-  /// Negative until the driver has been asked.
+  /// This is negative until the driver has been queried.
   mutable std::atomic<int> ClusterWidth = -1;
 };
 

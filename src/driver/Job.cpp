@@ -37,9 +37,10 @@ std::string stemOf(const std::string &Bytes, unsigned Architecture) {
   return Job.TablesFolder + std::string(Name);
 }
 
-/// Returns the path of a new file that no other process writes, or nothing.
-static std::string writeAside(const std::string &Stem,
-                              const std::string &Bytes) {
+/// Writes \p Bytes to a new file that no other process writes. Returns its
+/// path, or an empty string on failure.
+static std::string writeTemporary(const std::string &Stem,
+                                  const std::string &Bytes) {
   std::string Path = Stem + ".XXXXXX";
   const int File = mkostemp(Path.data(), O_CLOEXEC);
   if (File < 0)
@@ -54,7 +55,7 @@ static std::string writeAside(const std::string &Stem,
 void saveImage(const std::string &Stem, const std::string &Bytes) {
   const std::string Path = Stem + abi::ImageSuffix;
   if (access(Path.c_str(), F_OK) != 0 &&
-      rename(writeAside(Stem, Bytes).c_str(), Path.c_str()) != 0)
+      rename(writeTemporary(Stem, Bytes).c_str(), Path.c_str()) != 0)
     WARPHEAT_WARN("cannot write %s; free some space in TMPDIR", Path.c_str());
 }
 
@@ -74,17 +75,18 @@ static std::optional<abi::ModuleTable> readTable(const std::string &Stem) {
   return abi::unpack<abi::ModuleTable>(contentsOf(Stem + abi::TableSuffix));
 }
 
-/// The lock only saves the ranks of one job from all compiling the same. A
-/// table appears whole or not at all, so it is safe where locks do not work.
+/// Has `warpheat` compile the module's table. The lock only keeps the ranks of
+/// a parallel run from all compiling the same module. A table appears
+/// atomically, so this is safe where locks do not work.
 static abi::ModuleTable compile(const std::string &Stem,
                                 const std::string &Bytes) {
   const int Lock =
       open((Stem + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0666);
   flock(Lock, LOCK_EX);
   std::optional<abi::ModuleTable> Table = readTable(Stem);
-  if (const std::string Saved = Table ? "" : writeAside(Stem, Bytes);
+  if (const std::string Saved = Table ? "" : writeTemporary(Stem, Bytes);
       !Saved.empty()) {
-    runUnseen({Job.Tool, abi::CompileCommand, Saved});
+    runHidden({Job.Tool, abi::CompileCommand, Saved});
     unlink(Saved.c_str());
     Table = readTable(Stem);
   }

@@ -17,14 +17,15 @@ bool jobConcerns(const char *Symbol);
 /// a compute capability, such as 90.
 std::string stemOf(const std::string &Bytes, unsigned Architecture);
 
-/// Saves an image for a survey, and then each kernel that is used of it.
+/// These record a survey's results: an image, each of its kernels that is used,
+/// and each variable whose address the program asks for.
 void saveImage(const std::string &Stem, const std::string &Bytes);
 void saveUse(const std::string &Stem, const std::string &Symbol,
              const std::string &Origin);
 void saveVariable(const std::string &Name);
 
-/// Returns the module's table, which lasts as long as the process. If no
-/// process has had it compiled, this one does. It is empty if that fails.
+/// Returns the module's table, which lasts as long as the process. The table is
+/// compiled if no process has done that yet. It has no kernels if that fails.
 const abi::ModuleTable &tableOf(const std::string &Stem,
                                 const std::string &Bytes);
 

@@ -1,5 +1,5 @@
-// The driver's calls that launch a kernel. From here on, a launch takes the
-// same way as in a program that has its variants built in.
+// The driver's calls that launch a kernel. From here on, a launch follows the
+// same path as in a program that has its variants built in.
 
 #include "driver/Driver.h"
 #include "driver/Launches.h"
@@ -10,7 +10,7 @@ using namespace warpheat::runtime;
 
 driver::Arguments::Arguments(const abi::KernelEntry &Kernel, void **Pointers,
                              void **Extra)
-    : Given(Pointers),
+    : Separate(Pointers),
       Understood(!Extra && (Pointers || Kernel.Parameters.empty())) {
   if (!Extra || Pointers)
     return;
@@ -38,20 +38,20 @@ driver::Arguments::Arguments(const abi::KernelEntry &Kernel, void **Pointers,
 static int launch(void *Function, const DriverLaunchConfig &Config,
                   void **Pointers, void **Extra, DefaultStream Default,
                   const auto &StartGeneric) {
-  const driver::Instance *Known = driver::findInstance(Function);
+  const driver::Instance *Target = driver::findInstance(Function);
   driver::noteLaunch();
-  if (!Known)
+  if (!Target)
     return StartGeneric();
-  driver::Arguments Given(Known->Entry, Pointers, Extra);
-  if (!Given.areUnderstood())
+  driver::Arguments Args(Target->Entry, Pointers, Extra);
+  if (!Args.areUnderstood())
     return StartGeneric();
-  return dispatch(Known,
+  return dispatch(Target,
                   {Config.Grid, Config.Block, Config.SharedBytes, Config.Stream,
                    Config.Attributes, Config.NumAttributes},
-                  Given.pointers(), Default, StartGeneric);
+                  Args.pointers(), Default, StartGeneric);
 }
 
-// Each of these has a twin whose default stream is the thread's own.
+// Each of these calls has a _ptsz version, for the per-thread default stream.
 #define LAUNCH_CALLS(Suffix, Default)                                          \
   DRIVER_ENTRY cuLaunchKernel##Suffix(                                         \
       void *Function, unsigned GridX, unsigned GridY, unsigned GridZ,          \

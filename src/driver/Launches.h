@@ -12,12 +12,13 @@ class Arguments {
 public:
   Arguments(const abi::KernelEntry &Kernel, void **Pointers, void **Extra);
 
-  /// False for what the driver will refuse, or for options that are not known.
+  /// Returns false for arguments that the driver will refuse, or for unknown
+  /// options.
   bool areUnderstood() const { return Understood; }
-  void **pointers() { return Given ? Given : Unpacked.data(); }
+  void **pointers() { return Separate ? Separate : Unpacked.data(); }
 
 private:
-  void **Given;
+  void **Separate;
   std::vector<void *> Unpacked;
   bool Understood;
 };

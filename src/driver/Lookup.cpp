@@ -1,5 +1,5 @@
-// cudart takes only one function from the driver by its name, and asks that for
-// all the others.
+// cudart looks up only cuGetProcAddress by name, and gets all other functions
+// of the driver from it.
 
 #include "abi/ModuleTable.h"
 #include "driver/Driver.h"
@@ -23,8 +23,9 @@ static void *findHere(const char *Name) {
   return dlsym(Self, Name);
 }
 
-/// The driver answers with one of the versions that it exports. One that is
-/// newer than this library has another symbol, and so is left alone.
+/// Replaces \p Function with this library's version, if it has one. The driver
+/// returns one of the versions that it exports. A version that is newer than
+/// this library has another symbol, and so is left alone.
 static int substitute(int Status, const std::string &Name, void **Function) {
   for (const char *Suffix : {"", "_v2", "_ptsz"})
     if (const std::string Symbol = Name + Suffix;

@@ -6,12 +6,12 @@
 
 using namespace warpheat::driver;
 
-/// Takes the steps after a call of the driver if that succeeded, and returns
-/// its status. The program's errno stays as the driver left it.
-static int andThen(int Status, const auto &Steps) {
+/// Runs \p Action if the driver's call succeeded, and returns \p Status. errno
+/// stays as the driver left it.
+static int andThen(int Status, const auto &Action) {
   const int Error = errno;
   if (Status == 0 && mode() != warpheat::abi::DriverMode::Off)
-    Steps();
+    Action();
   errno = Error;
   return Status;
 }

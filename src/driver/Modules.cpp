@@ -1,8 +1,8 @@
-// Loading code may wait for the kernels that are running, and one of those may
-// be waiting for the very kernel that is to be launched. So variants are loaded
+// Loading code may wait for the running kernels, and one of those may be
+// waiting for the very kernel that is to be launched. So variants are loaded
 // only where the plain program loads their generic kernel: when it first looks
-// that up or uses it in a context, or with CUDA_MODULE_LOADING=EAGER, when it
-// loads the module.
+// that kernel up or uses it in a context, or with CUDA_MODULE_LOADING=EAGER,
+// when it loads the module.
 
 #include "driver/Modules.h"
 
@@ -28,7 +28,7 @@ using runtime::backend::currentContext;
 namespace {
 
 struct Kernel {
-  /// By context. Null where the kernel has no instance.
+  /// Maps each context to the kernel's instance there, which may be null.
   std::map<uint64_t, Instance *> Instances;
   int CachePreference = 0;
 };
@@ -39,22 +39,23 @@ struct Module {
   const Image Code;
   /// Held while a kernel is loaded, which may take a compile.
   std::mutex Loading;
-  /// By architecture: the stem of its files, and its table.
+  /// Maps each architecture to the stem of the module's files, and its table.
   std::map<unsigned, std::pair<std::string, const abi::ModuleTable *>> Files;
-  /// By symbol; guarded by the registry's lock.
+  /// Maps symbols to kernels. The registry's lock guards this.
   std::map<std::string, Kernel> Kernels;
 };
 
 struct KernelHandle {
-  std::shared_ptr<Module> Home;
-  std::pair<const std::string, Kernel> *Named = nullptr;
-  /// Zero for all. A function's handle may be used again after its context has
-  /// ended, for a kernel that was found in a way that this library cannot see.
+  std::shared_ptr<Module> Owner;
+  std::pair<const std::string, Kernel> *Entry = nullptr;
+  /// The context in which the handle is valid, or zero for all. After a context
+  /// has ended, a function's handle may be reused for a kernel that was looked
+  /// up in a way that this library cannot see.
   uint64_t Context = 0;
 };
 
 struct Registry {
-  /// It is never held during a call of the driver, where a rehearsal may stop
+  /// This is never held during a call of the driver, where a rehearsal may stop
   /// the thread.
   std::shared_mutex Lock;
   std::unordered_map<void *, std::shared_ptr<Module>> Modules;
@@ -68,7 +69,7 @@ static Registry &registry() {
   return *Only;
 }
 
-/// Returns an empty value if there is none.
+/// Returns the value for \p Handle, or an empty value if there is none.
 template <typename Value>
 static Value lookUp(const std::unordered_map<void *, Value> &In, void *Handle) {
   const std::shared_lock Held(registry().Lock);
@@ -78,10 +79,10 @@ static Value lookUp(const std::unordered_map<void *, Value> &In, void *Handle) {
 
 template <typename Value>
 static void assign(std::unordered_map<void *, Value> &In, void *Handle,
-                   bool IsKnown, Value Given) {
+                   bool IsKnown, Value NewValue) {
   const std::scoped_lock Held(registry().Lock);
   if (IsKnown)
-    In[Handle] = std::move(Given);
+    In[Handle] = std::move(NewValue);
   else
     In.erase(Handle);
 }
@@ -113,29 +114,29 @@ static void saveFactsAtExit() {
   static const pid_t Process = getpid();
   static const char *Pattern = getenv("LLVM_PROFILE_FILE");
   [[maybe_unused]] static const int Registered = atexit([] {
-    // A child of fork has its parent's facts.
+    // A forked child has its parent's facts, and must not save them again.
     if (Pattern && getpid() == Process)
       runtime::saveLaunchFacts(Pattern, 0);
   });
 }
 
 /// Returns null if the job has nothing for that kernel on the current GPU.
-static const abi::KernelEntry *findEntry(Module &Home,
+static const abi::KernelEntry *findEntry(Module &Owner,
                                          const std::string &Symbol) {
   const unsigned Architecture = currentArchitecture();
-  auto &[Stem, Table] = Home.Files[Architecture];
+  auto &[Stem, Table] = Owner.Files[Architecture];
   const bool Surveys = mode() == abi::DriverMode::Survey;
-  if (const std::string Bytes = Stem.empty() ? Home.Code.bytes() : "";
+  if (const std::string Bytes = Stem.empty() ? Owner.Code.bytes() : "";
       !Bytes.empty()) {
     Stem = stemOf(Bytes, Architecture);
     if (Surveys)
       saveImage(Stem, Bytes);
     else if (Table = &tableOf(Stem, Bytes); !Table->Obstacle.empty())
       WARPHEAT_WARN("a kernel of %s runs without variants: %s",
-                    Home.Code.origin().c_str(), Table->Obstacle.c_str());
+                    Owner.Code.origin().c_str(), Table->Obstacle.c_str());
   }
   if (Surveys && !Stem.empty())
-    saveUse(Stem, Symbol, Home.Code.origin());
+    saveUse(Stem, Symbol, Owner.Code.origin());
   if (!Table)
     return nullptr;
   const auto Found =
@@ -143,32 +144,32 @@ static const abi::KernelEntry *findEntry(Module &Home,
   return Found == Table->Kernels.end() ? nullptr : &*Found;
 }
 
-static Instance *createInstance(void *Handle, const KernelHandle &Known,
+static Instance *createInstance(void *Handle, const KernelHandle &Record,
                                 uint64_t Context) {
-  const abi::KernelEntry *Entry = findEntry(*Known.Home, Known.Named->first);
+  const abi::KernelEntry *Entry = findEntry(*Record.Owner, Record.Entry->first);
   if (!Entry)
     return nullptr;
   if (!Entry->Warning.empty())
     WARPHEAT_WARN("%s", Entry->Warning.c_str());
   void *Generic = Handle;
-  if (Known.Context == 0 && !SUCCEEDS(cuKernelGetFunction, &Generic, Handle))
+  if (Record.Context == 0 && !SUCCEEDS(cuKernelGetFunction, &Generic, Handle))
     return nullptr;
   auto *Added = new Instance(*Entry, Context, Generic);
   if (Added->Record.NumFields != 0)
     saveFactsAtExit();
-  Added->forgetAttributes(Known.Named->second.CachePreference);
+  Added->forgetAttributes(Record.Entry->second.CachePreference);
   return Added;
 }
 
-static Instance *load(void *Handle, const KernelHandle &Known, bool MayWait) {
+static Instance *load(void *Handle, const KernelHandle &Record, bool MayWait) {
   const uint64_t Context = currentContext();
   if (Context == 0)
     return nullptr;
-  auto &Instances = Known.Named->second.Instances;
-  const std::scoped_lock Loading(Known.Home->Loading);
+  auto &Instances = Record.Entry->second.Instances;
+  const std::scoped_lock Loading(Record.Owner->Loading);
   if (Instances.contains(Context))
     return Instances.at(Context);
-  Instance *Added = MayWait ? createInstance(Handle, Known, Context) : nullptr;
+  Instance *Added = MayWait ? createInstance(Handle, Record, Context) : nullptr;
   const std::scoped_lock Held(registry().Lock);
   if (Added)
     runtime::addKernel(Added->Record);
@@ -176,7 +177,7 @@ static Instance *load(void *Handle, const KernelHandle &Known, bool MayWait) {
 }
 
 Instance *findInstance(void *Handle) {
-  KernelHandle Known;
+  KernelHandle Record;
   {
     Registry &All = registry();
     const uint64_t Context = currentContext();
@@ -185,28 +186,28 @@ Instance *findInstance(void *Handle) {
     if (Found == All.Kernels.end() ||
         (Found->second.Context != 0 && Found->second.Context != Context))
       return nullptr;
-    const auto &Instances = Found->second.Named->second.Instances;
-    if (const auto Own = Instances.find(Context); Own != Instances.end())
-      return Own->second;
-    Known = Found->second;
+    const auto &Instances = Found->second.Entry->second.Instances;
+    if (const auto Entry = Instances.find(Context); Entry != Instances.end())
+      return Entry->second;
+    Record = Found->second;
   }
-  return load(Handle, Known, !HasLaunched || !loadsEagerly());
+  return load(Handle, Record, !HasLaunched || !loadsEagerly());
 }
 
 static KernelHandle nameKernel(void *Handle, Scope Serves,
-                               std::shared_ptr<Module> Home,
+                               std::shared_ptr<Module> Owner,
                                const char *Symbol) {
-  KernelHandle Known;
-  if (Home && jobConcerns(Symbol)) {
-    Known.Context = Serves == Scope::OneContext ? currentContext() : 0;
+  KernelHandle Record;
+  if (Owner && jobConcerns(Symbol)) {
+    Record.Context = Serves == Scope::OneContext ? currentContext() : 0;
     const std::scoped_lock Held(registry().Lock);
-    Known.Named = &*Home->Kernels.try_emplace(Symbol).first;
-    // Without its context, a function would pass for a library's kernel.
-    if (Serves == Scope::AllContexts || Known.Context != 0)
-      Known.Home = std::move(Home);
+    Record.Entry = &*Owner->Kernels.try_emplace(Symbol).first;
+    // Without its context, a function would be mistaken for a library's kernel.
+    if (Serves == Scope::AllContexts || Record.Context != 0)
+      Record.Owner = std::move(Owner);
   }
-  assign(registry().Kernels, Handle, Known.Home != nullptr, Known);
-  return Known;
+  assign(registry().Kernels, Handle, Record.Owner != nullptr, Record);
+  return Record;
 }
 
 void addKernel(void *Handle, Scope Serves, void *Module, const char *Symbol) {
@@ -215,14 +216,14 @@ void addKernel(void *Handle, Scope Serves, void *Module, const char *Symbol) {
 }
 
 void addFunctionOfKernel(void *Function, void *Kernel) {
-  const KernelHandle Known = lookUp(registry().Kernels, Kernel);
-  nameKernel(Function, Scope::OneContext, Known.Home,
-             Known.Home ? Known.Named->first.c_str() : "");
+  const KernelHandle Record = lookUp(registry().Kernels, Kernel);
+  nameKernel(Function, Scope::OneContext, Record.Owner,
+             Record.Owner ? Record.Entry->first.c_str() : "");
   findInstance(Function);
 }
 
 static void loadAllKernels(void *Handle, Scope Serves,
-                           const std::shared_ptr<Module> &Home) {
+                           const std::shared_ptr<Module> &Owner) {
   void *InContext = Handle;
   unsigned Count = 0;
   if ((Serves == Scope::AllContexts &&
@@ -235,10 +236,10 @@ static void loadAllKernels(void *Handle, Scope Serves,
   for (void *Function : Functions)
     if (const char *Symbol = nullptr;
         SUCCEEDS(cuFuncGetName, &Symbol, Function))
-      if (const KernelHandle Known =
-              nameKernel(Function, Scope::OneContext, Home, Symbol);
-          Known.Home)
-        load(Function, Known, /*MayWait=*/true);
+      if (const KernelHandle Record =
+              nameKernel(Function, Scope::OneContext, Owner, Symbol);
+          Record.Owner)
+        load(Function, Record, /*MayWait=*/true);
 }
 
 void addModule(void *Handle, Scope Serves, std::optional<Image> Code) {
@@ -250,33 +251,34 @@ void addModule(void *Handle, Scope Serves, std::optional<Image> Code) {
 }
 
 void addModuleOfLibrary(void *Module, void *Library) {
-  const auto Known = lookUp(registry().Modules, Library);
-  assign(registry().Modules, Module, Known != nullptr, Known);
+  const auto Record = lookUp(registry().Modules, Library);
+  assign(registry().Modules, Module, Record != nullptr, Record);
 }
 
 void removeModule(void *Handle) {
-  const std::shared_ptr<Module> Gone = lookUp(registry().Modules, Handle);
-  if (!Gone)
+  const std::shared_ptr<Module> Removed = lookUp(registry().Modules, Handle);
+  if (!Removed)
     return;
   {
     const std::scoped_lock Held(registry().Lock);
     std::erase_if(registry().Modules,
-                  [&](const auto &Next) { return Next.second == Gone; });
-    std::erase_if(registry().Kernels,
-                  [&](const auto &Next) { return Next.second.Home == Gone; });
+                  [&](const auto &Next) { return Next.second == Removed; });
+    std::erase_if(registry().Kernels, [&](const auto &Next) {
+      return Next.second.Owner == Removed;
+    });
   }
-  for (const auto &[Symbol, Own] : Gone->Kernels)
-    for (const auto &[Context, Loaded] : Own.Instances)
+  for (const auto &[Symbol, State] : Removed->Kernels)
+    for (const auto &[Context, Loaded] : State.Instances)
       if (Loaded)
         Loaded->unload();
 }
 
 static void forgetAttributes(void *Handle, std::optional<int> Preference) {
-  const KernelHandle Known = lookUp(registry().Kernels, Handle);
-  if (!Known.Home)
+  const KernelHandle Record = lookUp(registry().Kernels, Handle);
+  if (!Record.Owner)
     return;
-  const std::scoped_lock Loading(Known.Home->Loading);
-  auto &[Instances, CachePreference] = Known.Named->second;
+  const std::scoped_lock Loading(Record.Owner->Loading);
+  auto &[Instances, CachePreference] = Record.Entry->second;
   CachePreference = Preference.value_or(CachePreference);
   for (const auto &[Context, Loaded] : Instances)
     if (Loaded)

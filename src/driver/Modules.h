@@ -1,4 +1,4 @@
-// What the program has loaded, by the handles that the driver gave it.
+// The modules and kernels that the program has loaded, by their driver handles.
 
 #ifndef WARPHEAT_DRIVER_MODULES_H
 #define WARPHEAT_DRIVER_MODULES_H
@@ -17,13 +17,13 @@ void removeModule(void *Handle);
 void addKernel(void *Handle, Scope Serves, void *Module, const char *Symbol);
 void addFunctionOfKernel(void *Function, void *Kernel);
 
-/// Returns the kernel's instance in the current context, which it loads at
-/// first; or null if the job has nothing for that kernel.
+/// Returns the kernel's instance in the current context, and loads it on first
+/// use. Returns null if the job has nothing for that kernel.
 Instance *findInstance(void *Handle);
 
 void noteAttributeChange(void *Handle);
 void noteCachePreference(void *Handle, int Preference);
-/// From now on a kernel may be running.
+/// Records that a kernel may be running from now on.
 void noteLaunch();
 
 } // namespace warpheat::driver

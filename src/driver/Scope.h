@@ -5,8 +5,8 @@
 
 namespace warpheat::driver {
 
-/// A module and its functions belong to one context. A library and its kernels
-/// serve all, and give a module or a function in each.
+/// A CUmodule and its functions belong to one context. A CUlibrary and its
+/// kernels serve all contexts, and have a module or a function in each.
 enum class Scope : uint8_t { OneContext, AllContexts };
 
 } // namespace warpheat::driver

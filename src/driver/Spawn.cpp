@@ -1,6 +1,6 @@
 // A child that has called exec always signals its parent when it ends. So the
-// command is started by a go-between that shares this process's memory, never
-// calls exec, and is created with no signal to send.
+// command is started by an intermediate process that shares this one's memory,
+// never calls exec, and is created with no exit signal.
 
 #include "driver/Spawn.h"
 
@@ -22,8 +22,9 @@ struct Command {
 
 } // namespace
 
-static int goBetween(void *Given) {
-  const auto &[Words, Variables, Attributes] = *static_cast<Command *>(Given);
+static int spawnAndWait(void *Argument) {
+  const auto &[Words, Variables, Attributes] =
+      *static_cast<Command *>(Argument);
   // If the program ignores this signal, no child could be waited for.
   (void)signal(SIGCHLD, SIG_DFL);
   if (pid_t Child = 0; posix_spawn(&Child, Words[0], nullptr, &Attributes,
@@ -32,32 +33,32 @@ static int goBetween(void *Given) {
   return 0;
 }
 
-void runUnseen(std::vector<std::string> Words) {
-  Command Wanted;
+void runHidden(std::vector<std::string> Words) {
+  Command Spawned;
   for (std::string &Word : Words)
-    Wanted.Words.push_back(Word.data());
-  Wanted.Words.push_back(nullptr);
+    Spawned.Words.push_back(Word.data());
+  Spawned.Words.push_back(nullptr);
   for (char **Variable = environ; Variable && *Variable; ++Variable)
     if (!std::string_view(*Variable).starts_with("LD_PRELOAD="))
-      Wanted.Variables.push_back(*Variable);
-  Wanted.Variables.push_back(nullptr);
+      Spawned.Variables.push_back(*Variable);
+  Spawned.Variables.push_back(nullptr);
 
-  // The program's signal handlers must not run in the go-between.
+  // The program's signal handlers must not run in the intermediate process.
   sigset_t Signals;
   sigemptyset(&Signals);
-  posix_spawnattr_init(&Wanted.Attributes);
-  posix_spawnattr_setsigmask(&Wanted.Attributes, &Signals);
-  posix_spawnattr_setflags(&Wanted.Attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_init(&Spawned.Attributes);
+  posix_spawnattr_setsigmask(&Spawned.Attributes, &Signals);
+  posix_spawnattr_setflags(&Spawned.Attributes, POSIX_SPAWN_SETSIGMASK);
   sigset_t Before;
   sigfillset(&Signals);
   pthread_sigmask(SIG_SETMASK, &Signals, &Before);
   std::vector<std::max_align_t> Stack(4096);
-  const pid_t Child = clone(goBetween, Stack.data() + Stack.size(),
-                            CLONE_VM | CLONE_VFORK, &Wanted);
+  const pid_t Child = clone(spawnAndWait, Stack.data() + Stack.size(),
+                            CLONE_VM | CLONE_VFORK, &Spawned);
   if (Child > 0)
     waitpid(Child, nullptr, __WCLONE);
   pthread_sigmask(SIG_SETMASK, &Before, nullptr);
-  posix_spawnattr_destroy(&Wanted.Attributes);
+  posix_spawnattr_destroy(&Spawned.Attributes);
 }
 
 } // namespace warpheat::driver

@@ -6,9 +6,9 @@
 
 namespace warpheat::driver {
 
-/// Runs a command to its end. The program gets no SIGCHLD for it, and its own
-/// calls of wait do not find it.
-void runUnseen(std::vector<std::string> Words);
+/// Runs a command and waits for it. The program gets no SIGCHLD for the
+/// command, and the program's own calls of wait do not find it.
+void runHidden(std::vector<std::string> Words);
 
 } // namespace warpheat::driver
 

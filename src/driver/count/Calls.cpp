@@ -1,9 +1,9 @@
-// The driver's calls that load, run or take away a module with counters. This
+// The driver's calls that load, run or unload an instrumented module. This
 // library stands in front of the driver as the one in driver/Driver.h does.
 
 #include "driver/Driver.h"
 #include "driver/count/Contexts.h"
-#include "driver/count/CountedModules.h"
+#include "driver/count/InstrumentedModules.h"
 #include "runtime/cuda/Variants.h"
 
 #include <bit>
@@ -17,7 +17,8 @@ namespace {
 
 struct PrimaryContext {
   void *Handle = nullptr;
-  /// There may be more, since cudart has private ways into the driver.
+  /// The true number may be higher, since cudart has private entry points into
+  /// the driver.
   unsigned Retains = 0;
 };
 
@@ -25,7 +26,8 @@ struct PrimaryContext {
 
 static std::mutex PrimariesLock;
 
-/// By device. The program's destructors may still use it.
+/// Returns the primary context of each device. The map is never destroyed,
+/// since the program's destructors may still use it.
 static std::map<int, PrimaryContext> &primaries() {
   static auto &Known = *new std::map<int, PrimaryContext>;
   return Known;
@@ -45,14 +47,14 @@ static std::vector<int> noteRelease(int Device) {
 static int afterLoad(int Status, void **Handle, Scope Serves,
                      const void *Code) {
   if (Status == 0)
-    addCountedModule(*Handle, Serves, Image::inMemory(Code, nullptr));
+    addInstrumentedModule(*Handle, Serves, Image::inMemory(Code, nullptr));
   return Status;
 }
 
 static int afterFileLoad(int Status, void **Handle, Scope Serves,
                          const char *Path) {
   if (Status == 0)
-    addCountedModule(*Handle, Serves, Image::inFile(Path));
+    addInstrumentedModule(*Handle, Serves, Image::inFile(Path));
   return Status;
 }
 
@@ -100,7 +102,7 @@ DRIVER_ENTRY cuLibraryLoadFromFile(void **Library, const char *Path,
 
 #define UNLOAD_CALL(Name)                                                      \
   DRIVER_ENTRY Name(void *Handle) {                                            \
-    removeCountedModule(Handle);                                               \
+    removeInstrumentedModule(Handle);                                          \
     return CALL_REAL(Name, Handle);                                            \
   }
 UNLOAD_CALL(cuModuleUnload)
@@ -121,7 +123,7 @@ DRIVER_ENTRY cuGreenCtxDestroy(void *Green) {
                      [&] { return CALL_REAL(cuGreenCtxDestroy, Green); });
 }
 
-// Each of these has a first version, and a second that does the same here.
+// Each of these calls has a _v2 version, which is treated the same way.
 #define ENDING_CALLS(Suffix)                                                   \
   DRIVER_ENTRY cuCtxDestroy##Suffix(void *Context) {                           \
     return endContexts(contextsWithHandle(Context), Ending::Certain, [&] {     \
@@ -141,19 +143,19 @@ DRIVER_ENTRY cuGreenCtxDestroy(void *Green) {
 ENDING_CALLS()
 ENDING_CALLS(_v2)
 
-/// Names the stream as a call without _ptsz would.
+/// Returns the handle by which a call without _ptsz would name the stream.
 static void *perThread(void *Stream) {
   constexpr uintptr_t PerThreadStream = 2;
   return Stream ? Stream : std::bit_cast<void *>(PerThreadStream);
 }
 
-// Each of these has a twin whose default stream is the thread's own.
+// Each of these calls has a _ptsz version, for the per-thread default stream.
 #define LAUNCH_CALLS(Suffix, StreamOf)                                         \
   DRIVER_ENTRY cuLaunchKernel##Suffix(                                         \
       void *Kernel, unsigned GridX, unsigned GridY, unsigned GridZ,            \
       unsigned BlockX, unsigned BlockY, unsigned BlockZ, unsigned Shared,      \
       void *Stream, void **Pointers, void **Extra) {                           \
-    return launchCounted(StreamOf(Stream), [&] {                               \
+    return launchWithHooks(StreamOf(Stream), [&] {                             \
       return CALL_REAL(cuLaunchKernel##Suffix, Kernel, GridX, GridY, GridZ,    \
                        BlockX, BlockY, BlockZ, Shared, Stream, Pointers,       \
                        Extra);                                                 \
@@ -163,7 +165,7 @@ static void *perThread(void *Stream) {
       void *Kernel, unsigned GridX, unsigned GridY, unsigned GridZ,            \
       unsigned BlockX, unsigned BlockY, unsigned BlockZ, unsigned Shared,      \
       void *Stream, void **Pointers) {                                         \
-    return launchCounted(StreamOf(Stream), [&] {                               \
+    return launchWithHooks(StreamOf(Stream), [&] {                             \
       return CALL_REAL(cuLaunchCooperativeKernel##Suffix, Kernel, GridX,       \
                        GridY, GridZ, BlockX, BlockY, BlockZ, Shared, Stream,   \
                        Pointers);                                              \
@@ -172,13 +174,13 @@ static void *perThread(void *Stream) {
   DRIVER_ENTRY cuLaunchKernelEx##Suffix(                                       \
       const runtime::DriverLaunchConfig *Config, void *Kernel,                 \
       void **Pointers, void **Extra) {                                         \
-    return launchCounted(StreamOf(Config ? Config->Stream : nullptr), [&] {    \
+    return launchWithHooks(StreamOf(Config ? Config->Stream : nullptr), [&] {  \
       return CALL_REAL(cuLaunchKernelEx##Suffix, Config, Kernel, Pointers,     \
                        Extra);                                                 \
     });                                                                        \
   }                                                                            \
   DRIVER_ENTRY cuGraphLaunch##Suffix(void *Graph, void *Stream) {              \
-    return launchCounted(StreamOf(Stream), [&] {                               \
+    return launchWithHooks(StreamOf(Stream), [&] {                             \
       return CALL_REAL(cuGraphLaunch##Suffix, Graph, Stream);                  \
     });                                                                        \
   }

@@ -1,4 +1,4 @@
-// The runtime's back end for these contexts. It uses only the real driver.
+// The runtime's back end for numbered contexts. It uses only the real driver.
 
 #include "driver/count/Contexts.h"
 
@@ -17,7 +17,7 @@ using namespace warpheat::runtime;
 namespace {
 
 struct Context {
-  /// Null if the number is free.
+  /// This is null if the number is free.
   void *Handle = nullptr;
   int Device = 0;
 };
@@ -41,7 +41,7 @@ static std::vector<int> contextsWhere(const auto &Holds) {
   return Numbers;
 }
 
-/// Needs the lock.
+/// Returns the context's number, or -1. The caller holds the lock.
 static int numberOf(void *Handle) {
   const auto *Found = std::ranges::find(Contexts, Handle, &Context::Handle);
   return Found == Contexts.end() ? -1
@@ -91,8 +91,8 @@ namespace warpheat::runtime::backend {
 abi::RuntimeKind kind() { return abi::RuntimeKind::CudaDriver; }
 
 bool isOnCpu() {
-  static const bool HasOwnCall = findInDriver("warpheatReadCounts");
-  return HasOwnCall;
+  static const bool HasReadCounts = findInDriver("warpheatReadCounts");
+  return HasReadCounts;
 }
 
 int currentDevice() {
@@ -136,7 +136,7 @@ static const char *describe(int Status) {
 
 const char *waitForKernels() { return describe(CALL_REAL(cuCtxSynchronize)); }
 
-bool kernelsEndSoon(uint64_t Patience) { return contextEndsWorkSoon(Patience); }
+bool kernelsEndSoon(uint64_t Timeout) { return contextEndsWorkSoon(Timeout); }
 
 const char *waitFor(void *Stream) {
   return describe(CALL_REAL(cuStreamSynchronize, Stream));

@@ -10,18 +10,18 @@
 
 namespace warpheat::driver {
 
-/// Gives the current context a number, unless it has one, and returns that.
-/// Returns -1 if there is no context, or no number is left.
+/// Returns the current context's number, and assigns one if necessary. Returns
+/// -1 if there is no context, or no number is left.
 int numberCurrentContext();
 /// Frees the number of a context whose counts have been saved.
 void forgetContext(int Number);
 
-/// These return the numbers of the contexts that have one.
+/// These return the numbers of the matching contexts that have a number.
 std::vector<int> contextsOnDevice(int Device);
 std::vector<int> contextsWithHandle(void *Handle);
 
-/// Returns what changes when the context is reset. That is zero if it has
-/// ended, or if the driver is older than CUDA 12.
+/// Returns an ID that changes when the context is reset. It is zero if the
+/// context has ended, or if the driver is older than CUDA 12.
 uint64_t idOfContext(int Number);
 
 } // namespace warpheat::driver

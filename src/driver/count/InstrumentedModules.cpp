@@ -1,8 +1,8 @@
-// The driver gives a module's variables only by name, and each source file's
+// The driver finds a module's variables only by name, and each source file's
 // manifest has a name of its own. So each image is searched for those names.
 // The runtime does the rest, as it does for the code objects that HIP loads.
 
-#include "driver/count/CountedModules.h"
+#include "driver/count/InstrumentedModules.h"
 
 #include "abi/LoadedModules.h"
 #include "abi/Manifest.h"
@@ -24,27 +24,28 @@ using namespace warpheat::driver;
 
 namespace {
 
-struct CountedModule {
+struct InstrumentedModule {
   Scope Serves;
   std::set<std::string> Symbols;
   /// The addresses of those symbols, by the number of each context that has the
-  /// module. The runtime knows each entry by its own address.
+  /// module. The address of each vector is the handle that the runtime gets.
   std::map<int, std::vector<const void *>> Addresses;
 };
 
 } // namespace
 
 static std::mutex Lock;
-static std::atomic<bool> HasCounted = false;
+static std::atomic<bool> HasInstrumented = false;
 static std::atomic<bool> HasLibrary = false;
 
-/// It is never destroyed, since the program's destructors may call the driver.
-static std::map<void *, CountedModule> &modules() {
-  static auto &Loaded = *new std::map<void *, CountedModule>;
+/// The map is never destroyed, since the program's destructors may call the
+/// driver.
+static std::map<void *, InstrumentedModule> &modules() {
+  static auto &Loaded = *new std::map<void *, InstrumentedModule>;
   return Loaded;
 }
 
-/// The signal's handler and the CPU device find the runtime by this note.
+/// The signal handler and the CPU device find the runtime by this note.
 __attribute__((used)) static void defineNote() {
   constexpr abi::RuntimeNote Note = {.Kind = abi::RuntimeKind::CudaDriver};
   asm(".pushsection .note.warpheat, \"a\", %%note\n"
@@ -57,22 +58,24 @@ __attribute__((used)) static void defineNote() {
       "i"(Note.ContentSize), "i"(Note.Kind));
 }
 
-/// Joins the runtime, and returns the folder that is shared with `cover`.
+/// Returns the folder that is shared with `cover`. The first call also
+/// registers with the runtime.
 static const std::string &sharedFolder() {
   static const std::string &Folder = *[] {
     Dl_info Self = {};
     dladdr(reinterpret_cast<void *>(&modules), &Self);
     const std::string Path = Self.dli_fname;
-    const auto *Found = new std::string(Path.substr(0, Path.rfind('/') + 1));
+    const auto *Parent = new std::string(Path.substr(0, Path.rfind('/') + 1));
     __warpheat_register_v3(
         nullptr, nullptr, 0,
-        strdup(contentsOf(*Found + abi::PatternFile).c_str()));
-    return Found;
+        strdup(contentsOf(*Parent + abi::PatternFile).c_str()));
+    return Parent;
   }();
   return Folder;
 }
 
-/// The runtime then outlasts the program's exit handlers, which may launch.
+/// Registering early makes the runtime outlast the program's exit handlers,
+/// which may launch kernels.
 __attribute__((constructor)) static void joinEarly() { sharedFolder(); }
 
 static std::set<std::string> symbolsIn(const std::string &Bytes) {
@@ -86,13 +89,13 @@ static std::set<std::string> symbolsIn(const std::string &Bytes) {
   return Symbols;
 }
 
-/// Tells the runtime of a module in the current context.
+/// Registers a module in the current context with the runtime.
 static void noteAddresses(const std::vector<const void *> &Addresses) {
   for (const void *Address : Addresses)
     runtime::noteLoaded(&Addresses, Address);
 }
 
-static void findInCurrentContext(void *Handle, CountedModule &Module) {
+static void findInCurrentContext(void *Handle, InstrumentedModule &Module) {
   const int Context = numberCurrentContext();
   if (Context < 0 || Module.Addresses.contains(Context))
     return;
@@ -126,19 +129,19 @@ static void findLibraries() {
 }
 
 /// A library's kernel runs in its stream's context, whichever one is current.
-static void inContextOf(void *Stream, const auto &Steps) {
+static void inContextOf(void *Stream, const auto &Action) {
   void *Context = nullptr;
   const bool Entered = HasLibrary &&
                        SUCCEEDS(cuStreamGetCtx, Stream, &Context) &&
                        SUCCEEDS(cuCtxPushCurrent_v2, Context);
-  Steps();
+  Action();
   if (Entered)
     CALL_REAL(cuCtxPopCurrent_v2, &Context);
 }
 
-static void inContext(int Number, const auto &Steps) {
+static void inContext(int Number, const auto &Action) {
   const auto Before = runtime::backend::enterDevice(Number);
-  Steps();
+  Action();
   runtime::backend::leaveDevice(Before);
 }
 
@@ -150,20 +153,20 @@ static void forEachModuleIn(int Number, const auto &Visit) {
 
 namespace warpheat::driver {
 
-void addCountedModule(void *Handle, Scope Serves,
-                      const std::optional<Image> &Code) {
+void addInstrumentedModule(void *Handle, Scope Serves,
+                           const std::optional<Image> &Code) {
   std::set<std::string> Symbols = symbolsIn(Code ? Code->bytes() : "");
   if (Symbols.empty())
     return;
   sharedFolder();
-  HasCounted = true;
+  HasInstrumented = true;
   HasLibrary = HasLibrary || Serves == Scope::AllContexts;
   const std::scoped_lock Held(Lock);
   findInCurrentContext(Handle,
                        modules()[Handle] = {Serves, std::move(Symbols), {}});
 }
 
-void removeCountedModule(void *Handle) {
+void removeInstrumentedModule(void *Handle) {
   const std::scoped_lock Held(Lock);
   const auto Found = modules().find(Handle);
   if (Found == modules().end())
@@ -173,8 +176,8 @@ void removeCountedModule(void *Handle) {
   modules().erase(Found);
 }
 
-int launchCounted(void *Stream, const std::function<int()> &Call) {
-  if (!HasCounted)
+int launchWithHooks(void *Stream, const std::function<int()> &Call) {
+  if (!HasInstrumented)
     return Call();
   inContextOf(Stream, [] {
     findLibraries();

@@ -1,4 +1,4 @@
-// A rehearsal must stop before a kernel, and no one can stop inside a graph. So
+// A rehearsal must stop before a kernel, which is impossible inside a graph. So
 // while launches are studied, a graph's nodes are put into the stream one by
 // one. CUDA may run any graph in such an order. A graph with a node that has no
 // exact counterpart in a stream is launched whole. Its launches are recorded,
@@ -47,24 +47,24 @@ struct HostNode {
 
 } // namespace
 
-/// A stream reads pageable memory when the copy is queued, and a graph only
-/// when its turn comes.
+/// A stream reads pageable memory when the copy is queued, but a graph only
+/// when the copy runs.
 static bool isPageable(const MemcpyNode::End &End) {
   enum : uint8_t { Host = 1, Unified = 4 };
   constexpr int TypeAttribute = 2;
-  const int Wanted[] = {TypeAttribute};
+  const int Attributes[] = {TypeAttribute};
   uint64_t Type = 0;
   void *Answers[] = {&Type};
   if (End.MemoryType != Host && End.MemoryType != Unified)
     return false;
-  return !SUCCEEDS(cuPointerGetAttributes, 1U, +Wanted, +Answers,
+  return !SUCCEEDS(cuPointerGetAttributes, 1U, +Attributes, +Answers,
                    End.MemoryType == Host ? End.OnHost : End.OnDevice) ||
          Type == 0;
 }
 
 static int fill(const MemsetNode &Node, void *Stream) {
-  const auto &[Start, Given, Value, ElementBytes, Width, Height] = Node;
-  const size_t Pitch = Height == 1 ? Width * ElementBytes : Given;
+  const auto &[Start, NodePitch, Value, ElementBytes, Width, Height] = Node;
+  const size_t Pitch = Height == 1 ? Width * ElementBytes : NodePitch;
   if (ElementBytes == 1)
     return CALL_REAL(cuMemsetD2D8Async, Start, Pitch,
                      static_cast<uint8_t>(Value), Width, Height, Stream);
@@ -75,8 +75,9 @@ static int fill(const MemsetNode &Node, void *Stream) {
                    Stream);
 }
 
-/// Returns an empty function for a node that a stream cannot take.
-static Step stepFor(void *Node) {
+/// Returns a function that enqueues the node's work. It is empty if the node
+/// has no counterpart in a stream.
+static StreamWork workFor(void *Node) {
   if (KernelNode Launch = {};
       hasType(Node, NodeType::Kernel) &&
       SUCCEEDS(cuGraphKernelNodeGetParams_v2, Node, &Launch) &&
@@ -104,7 +105,7 @@ static Step stepFor(void *Node) {
   if (void *Child = nullptr;
       hasType(Node, NodeType::Child) &&
       SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child))
-    return stepByStep(Child);
+    return linearizeGraph(Child);
   if (hasType(Node, NodeType::Empty))
     return [](void * /*Stream*/) { return 0; };
   return nullptr;
@@ -128,22 +129,23 @@ static std::optional<std::vector<void *>> dependenciesOf(void *Node) {
   return Nodes;
 }
 
-/// A kernel may be waiting for one in a branch beside its own.
+/// Returns true if the node has a kernel that may wait for a kernel in a
+/// parallel branch.
 static bool mayWait(void *Node) {
   if (void *Child = nullptr;
       hasType(Node, NodeType::Child) &&
       SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child))
     return std::ranges::any_of(nodesOf(Child), mayWait);
   KernelNode Launch = {};
-  const Instance *Known =
+  const Instance *Target =
       hasType(Node, NodeType::Kernel) &&
               SUCCEEDS(cuGraphKernelNodeGetParams_v2, Node, &Launch)
           ? findInstance(Launch.handle())
           : nullptr;
-  return Known && Known->Record.MayWait != 0;
+  return Target && Target->Record.MayWait != 0;
 }
 
-Step stepByStep(void *Graph) {
+StreamWork linearizeGraph(void *Graph) {
   const std::vector<void *> Nodes = nodesOf(Graph);
   std::map<void *, size_t> NumAwaited;
   std::map<void *, std::vector<void *>> Dependents;
@@ -158,21 +160,21 @@ Step stepByStep(void *Graph) {
     if (Before->empty())
       Ready.push_back(Node);
   }
-  std::vector<Step> Steps;
+  std::vector<StreamWork> Sequence;
   bool HasBranches = false;
   for (size_t I = 0; I < Ready.size(); ++I) {
     HasBranches |= Ready.size() > I + 1;
-    if (!Steps.emplace_back(stepFor(Ready[I])))
+    if (!Sequence.emplace_back(workFor(Ready[I])))
       return nullptr;
     for (void *Later : Dependents[Ready[I]])
       if (--NumAwaited[Later] == 0)
         Ready.push_back(Later);
   }
-  if (Steps.empty() || Steps.size() != Nodes.size() ||
+  if (Sequence.empty() || Sequence.size() != Nodes.size() ||
       (HasBranches && std::ranges::any_of(Nodes, mayWait)))
     return nullptr;
-  return [Steps = std::move(Steps)](void *Stream) {
-    for (const Step &Next : Steps)
+  return [Sequence = std::move(Sequence)](void *Stream) {
+    for (const StreamWork &Next : Sequence)
       if (const int Status = Next(Stream); Status != 0)
         return Status;
     return 0;
@@ -186,19 +188,19 @@ void recordLaunches(void *Graph) {
         SUCCEEDS(cuGraphChildGraphNodeGetGraph, Node, &Child))
       recordLaunches(Child);
     KernelNode Launch = {};
-    Instance *Known =
+    Instance *Target =
         hasType(Node, NodeType::Kernel) &&
                 SUCCEEDS(cuGraphKernelNodeGetParams_v2, Node, &Launch)
             ? findInstance(Launch.handle())
             : nullptr;
-    if (!Known || Known->Record.NumFields == 0)
+    if (!Target || Target->Record.NumFields == 0)
       continue;
     const auto &[Grid, Block] = std::pair(Launch.Grid, Launch.Block);
-    if (Arguments Given(Known->Entry, Launch.Pointers, Launch.Extra);
-        Given.areUnderstood())
-      runtime::recordLaunch(Known->Record, {{{Grid.X, Grid.Y, Grid.Z},
-                                             {Block.X, Block.Y, Block.Z}},
-                                            Given.pointers()});
+    if (Arguments Args(Target->Entry, Launch.Pointers, Launch.Extra);
+        Args.areUnderstood())
+      runtime::recordLaunch(Target->Record, {{{Grid.X, Grid.Y, Grid.Z},
+                                              {Block.X, Block.Y, Block.Z}},
+                                             Args.pointers()});
   }
 }
 
