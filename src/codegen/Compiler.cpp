@@ -30,7 +30,7 @@ using namespace llvm;
 namespace warpheat::codegen {
 
 static const Target &nvptx() {
-  static const Target *Found = [] {
+  static const Target *Nvptx = [] {
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -38,21 +38,23 @@ static const Target &nvptx() {
     std::string Unused;
     return TargetRegistry::lookupTarget(Triple(LiftedTriple), Unused);
   }();
-  return *Found;
+  return *Nvptx;
 }
 
-/// Finds the last of the features such as "sm_90" or "ptx87", up to \p Number.
-/// A newer toolkit's ptxas takes code for older ones.
+/// Returns the newest feature that LLVM knows, such as "sm_90" or "ptx87",
+/// whose number is at most \p Number. A newer toolkit's ptxas accepts code for
+/// older versions.
 static std::string newestKnown(StringRef Prefix, unsigned Number,
                                unsigned Oldest) {
-  static const MCSubtargetInfo *Known =
+  static const MCSubtargetInfo *Subtarget =
       nvptx().createMCSubtargetInfo(Triple(LiftedTriple), "", "");
   unsigned Newest = Oldest;
-  for (const SubtargetFeatureKV &Feature : Known->getAllProcessorFeatures()) {
+  for (const SubtargetFeatureKV &Feature :
+       Subtarget->getAllProcessorFeatures()) {
     StringRef Name = Feature.Key;
-    if (unsigned Offered = 0; Name.consume_front(Prefix) &&
-                              to_integer(Name, Offered) && Offered <= Number)
-      Newest = std::max(Newest, Offered);
+    if (unsigned Version = 0; Name.consume_front(Prefix) &&
+                              to_integer(Name, Version) && Version <= Number)
+      Newest = std::max(Newest, Version);
   }
   return (Prefix + Twine(Newest)).str();
 }
@@ -60,14 +62,16 @@ static std::string newestKnown(StringRef Prefix, unsigned Number,
 static std::unique_ptr<TargetMachine> machineFor(const ptx::Module &Original) {
   TargetOptions Options;
   Options.AllowFPOpFusion = FPOpFusion::Strict;
-  // Only inline PTX uses what the targets with a letter add.
+  // The suffix of a target such as sm_90a is dropped, since only inline PTX
+  // uses the instructions that it adds.
   return std::unique_ptr<TargetMachine>(nvptx().createTargetMachine(
       Triple(LiftedTriple), newestKnown("sm_", Original.Target, 30),
       "+" + newestKnown("ptx", Original.Version, 32), Options, std::nullopt,
       std::nullopt, CodeGenOptLevel::Aggressive));
 }
 
-/// A GPU's lanes are its vectors.
+/// Returns options without the vectorizers, since a warp's lanes already do the
+/// work of vectors.
 static PipelineTuningOptions withoutVectorizers() {
   PipelineTuningOptions Tuning;
   Tuning.LoopInterleaving = false;
@@ -78,13 +82,15 @@ static PipelineTuningOptions withoutVectorizers() {
 
 Compiler::Compiler(const ptx::Module &Original)
     : Machine(machineFor(Original)),
-      Builder(Machine.get(), withoutVectorizers(), std::nullopt, &Hooks),
-      Results(Builder) {
-  // That pass would split nvcc's wide loads, and forget which are read-only.
-  Hooks.registerShouldRunOptionalPassCallback([](StringRef Pass, const Any &) {
-    return Pass != VectorCombinePass::name();
-  });
-  SizeLimit::enforce(Hooks);
+      Builder(Machine.get(), withoutVectorizers(), std::nullopt, &Callbacks),
+      Managers(Builder) {
+  // VectorCombine would split nvcc's wide loads, and forget which are
+  // read-only.
+  Callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef Pass, const Any &) {
+        return Pass != VectorCombinePass::name();
+      });
+  SizeLimit::enforce(Callbacks);
   Builder.registerPeepholeEPCallback(
       [](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(ExpandPtxDivisions());
@@ -105,28 +111,28 @@ void Compiler::prepare(Module &M) {
       F.addFnAttr("target-cpu", Machine->getTargetCPU());
     if (F.isDeclaration())
       continue;
-    InstSimplifyPass().run(F, Results.Functions);
+    InstSimplifyPass().run(F, Managers.Functions);
     pinFloatOperations(F, nvptxTarget());
     if (!F.hasKernelCallingConv())
-      Simplify.run(F, Results.Functions);
+      Simplify.run(F, Managers.Functions);
   }
   // What a callee writes decides which loads the kernel can move past it.
   createModuleToPostOrderCGSCCPassAdaptor(PostOrderFunctionAttrsPass())
-      .run(M, Results.Modules);
-  Results.Modules.invalidate(M, PreservedAnalyses::none());
+      .run(M, Managers.Modules);
+  Managers.Modules.invalidate(M, PreservedAnalyses::none());
 }
 
-/// Prints `.pragma "nounroll"` again, in the loops that are left of those that
-/// had it.
+/// Makes the back end print `.pragma "nounroll"` in each surviving loop that
+/// had it in the original PTX.
 static void keepLoopsRolled(Function &F) {
   const LoopInfo Loops{DominatorTree(F)};
-  for (Loop *Next : Loops.getLoopsInPreorder())
-    if (getBooleanLoopAttribute(Next, KeepRolledProperty))
-      Next->setLoopAlreadyUnrolled();
+  for (Loop *L : Loops.getLoopsInPreorder())
+    if (getBooleanLoopAttribute(L, KeepRolledProperty))
+      L->setLoopAlreadyUnrolled();
 }
 
-static void keepFirstError(const DiagnosticInfo *Info, void *Into) {
-  auto &First = *static_cast<std::string *>(Into);
+static void keepFirstError(const DiagnosticInfo *Info, void *Context) {
+  auto &First = *static_cast<std::string *>(Context);
   if (Info->getSeverity() != DS_Error || !First.empty())
     return;
   raw_string_ostream Out(First);
@@ -135,26 +141,26 @@ static void keepFirstError(const DiagnosticInfo *Info, void *Into) {
 }
 
 Expected<std::string> Compiler::finish(Module &M, StringRef Suffix) {
-  std::string Flaw;
-  if (raw_string_ostream Out(Flaw); verifyModule(M, &Out))
+  std::string Problem;
+  if (raw_string_ostream Out(Problem); verifyModule(M, &Out))
     return failure("its code is malformed: {0}",
-                   StringRef(Flaw).split('\n').first);
-  M.getContext().setDiagnosticHandlerCallBack(keepFirstError, &Flaw);
-  Results.Modules.invalidate(M, PreservedAnalyses::none());
+                   StringRef(Problem).split('\n').first);
+  M.getContext().setDiagnosticHandlerCallBack(keepFirstError, &Problem);
+  Managers.Modules.invalidate(M, PreservedAnalyses::none());
   Builder
       .buildModuleOptimizationPipeline(OptimizationLevel::O3,
                                        ThinOrFullLTOPhase::None)
-      .run(M, Results.Modules);
+      .run(M, Managers.Modules);
 
   lowerPins(M, nvptxTarget());
   for (GlobalObject &Object : M.global_objects())
     if (Object.hasLocalLinkage())
       Object.setName(Object.getName() + Suffix);
   for (Function &F : M) {
-    // With it, the back end would not join loads into wide ones.
+    // With this attribute, the back end would not join loads into wide ones.
     F.removeFnAttr(Attribute::NoImplicitFloat);
     if (!F.isDeclaration()) {
-      KeepAddressesGeneric::run(F, Results.Functions);
+      KeepAddressesGeneric::run(F, Managers.Functions);
       hideUndefinedDivisors(F);
       leaveFusingToPtxas(F);
       keepLoopsRolled(F);
@@ -169,8 +175,8 @@ Expected<std::string> Compiler::finish(Module &M, StringRef Suffix) {
                                CodeGenFileType::AssemblyFile);
   Backend.run(M);
   M.getContext().setDiagnosticHandlerCallBack(nullptr);
-  if (!Flaw.empty())
-    return failure("LLVM cannot compile it: {0}", Flaw);
+  if (!Problem.empty())
+    return failure("LLVM cannot compile it: {0}", Problem);
   return changeSignsIn32Bits(Ptx);
 }
 

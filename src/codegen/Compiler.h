@@ -12,15 +12,16 @@ namespace warpheat::codegen {
 class Compiler {
 public:
   /// Compiles for the target and the PTX version of \p Original, or for the
-  /// newest that LLVM knows below them.
+  /// newest older ones that LLVM knows.
   explicit Compiler(const ptx::Module &Original);
 
-  /// Readies a module for the variant passes. Kernels stay as they were lifted,
-  /// so that they have the fields that training recorded.
+  /// Prepares a module for the variant passes. Kernels stay as they were
+  /// lifted, so that they have the fields that training recorded.
   void prepare(llvm::Module &M);
-  /// Returns LLVM's simplification of one function, with that of lifted code.
+  /// Returns LLVM's function simplification pipeline, with the passes for
+  /// lifted code added.
   llvm::FunctionPassManager &simplification() { return Simplify; }
-  llvm::FunctionAnalysisManager &analyses() { return Results.Functions; }
+  llvm::FunctionAnalysisManager &analyses() { return Managers.Functions; }
 
   /// Runs the optimizations that follow simplification, and prints the PTX.
   /// Each private function and variable gets \p Suffix after its name.
@@ -28,9 +29,9 @@ public:
 
 private:
   std::unique_ptr<llvm::TargetMachine> Machine;
-  llvm::PassInstrumentationCallbacks Hooks;
+  llvm::PassInstrumentationCallbacks Callbacks;
   llvm::PassBuilder Builder;
-  Analyses Results;
+  Analyses Managers;
   llvm::FunctionPassManager Simplify;
 };
 

@@ -19,15 +19,16 @@ namespace warpheat::codegen {
 /// LLVM's analyses recurse along the long chains of unrolled code.
 static constexpr unsigned StackBytes = 256 << 20;
 
-/// Runs \p Work for each number below \p Count, in that order on all cores, and
-/// then tells \p Finish what went wrong with it. A fault in LLVM costs one
-/// kernel its variants, and not the build.
+/// Runs \p Work on all cores for each index below \p Count, starting them in
+/// order. Then calls \p Finish with the index and its error message, which is
+/// empty on success. A crash in LLVM costs one kernel its variants, and does
+/// not fail the build.
 static void forEachKernel(size_t Count, function_ref<Error(size_t)> Work,
                           function_ref<void(size_t, StringRef)> Finish = {}) {
   CrashRecoveryContext::Enable();
-  std::atomic<size_t> NumBegun = 0;
-  parallelFor(0, Count, [&](size_t /*Turn*/) {
-    const size_t Index = NumBegun++;
+  std::atomic<size_t> NumStarted = 0;
+  parallelFor(0, Count, [&](size_t /*Position*/) {
+    const size_t Index = NumStarted++;
     std::string Failure;
     if (!CrashRecoveryContext().RunSafelyOnThread(
             [&] { Failure = toString(Work(Index)); }, StackBytes))
@@ -51,7 +52,7 @@ BuiltKernels listFields(const ptx::Module &Ptx,
     BuiltKernel &Record = Records[Index] = withoutVariants(*Kernels[Index]);
     for (unsigned I = 0; I < abi::NumShapeFields; ++I)
       Record.Fields.push_back({abi::shapeField(I)});
-    // This stands if the kernel cannot be lifted.
+    // This guess is kept if the kernel cannot be lifted.
     Record.Effects.UsesHeap = Ptx.find("malloc") != nullptr;
     LLVMContext Context;
     Expected<std::unique_ptr<Module>> Lifted =
@@ -70,10 +71,10 @@ BuiltKernels listFields(const ptx::Module &Ptx,
 }
 
 bool isSelfContained(const ptx::Symbol &Kernel) {
-  return none_of(Kernel.Body, [](const ptx::Statement &Next) {
-    return Next.is("call") || Next.is("atom") ||
-           (Next.Kind == ptx::Statement::Instruction &&
-            ptx::effectsOf(ptx::Operation::of(Next)).Concerns ==
+  return none_of(Kernel.Body, [](const ptx::Statement &Statement) {
+    return Statement.is("call") || Statement.is("atom") ||
+           (Statement.Kind == ptx::Statement::Instruction &&
+            ptx::effectsOf(ptx::Operation::of(Statement)).Concerns ==
                 Reach::Anything);
   });
 }
@@ -94,13 +95,13 @@ bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel) {
   return Waits;
 }
 
-std::string whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild,
+std::string whyNotFromPtx(const Candidate &Proposal, bool IsDebugBuild,
                           StringRef Compiler) {
   if (IsDebugBuild)
     return "it is built with -G";
-  if (Wanted.needsCounts() && Wanted.SiteCounts.empty())
+  if (Proposal.needsCounts() && Proposal.SiteCounts.empty())
     return "no rehearsal has counted its branches";
-  if (Wanted.Chosen && !Wanted.Grafted)
+  if (Proposal.Chosen && !Proposal.Grafted)
     return formatv("it was not tried against {0}'s kernel; run `warpheat "
                    "optimize` with {0}",
                    Compiler);
@@ -116,7 +117,8 @@ void CompiledVariants::decline(StringRef Reason) {
                  .Declined = Reason.str()};
 }
 
-/// The runtime passes a variant the generic kernel's arguments, and one more.
+/// Checks that each variant's parameters are laid out as the generic kernel's.
+/// The runtime passes a variant the same arguments, and one more.
 static Error checkParameters(const ptx::Symbol &Kernel,
                              const ptx::Module &Compiled) {
   for (const ptx::Symbol *Variant : Compiled.kernels())
@@ -130,15 +132,15 @@ static Error checkParameters(const ptx::Symbol &Kernel,
 }
 
 /// The driver describes a managed variable as it does any managed allocation,
-/// so no guard can tell that a pointer is apart from it.
+/// so no guard can prove that a pointer does not alias it.
 static bool namesManagedVariable(const Module &Lifted) {
   return any_of(Lifted.globals(), [](const GlobalVariable &Variable) {
     return Variable.hasAttribute(ManagedAttribute);
   });
 }
 
-/// Replaces each variant with its twin, and the lifted copy that stands for the
-/// reference with one of the original text.
+/// Replaces each variant with its twin. The reference, which is the generic
+/// kernel's twin, is made from the original PTX instead of the lifted copy.
 static Error makeTwins(const ptx::Module &Ptx, const ptx::Symbol &Kernel,
                        const ptx::Module &Compiled, CompiledVariants &Result) {
   const BuiltVariant &Reference = Result.Built.Variants.front();
@@ -156,81 +158,82 @@ static Error makeTwins(const ptx::Module &Ptx, const ptx::Symbol &Kernel,
 }
 
 static Error compile(const lift::KernelLifter &Lifter,
-                     const VariantOrder &Order, VariantJob Job,
+                     const VariantRequest &Request, VariantJob Job,
                      CompiledVariants &Result) {
-  const ptx::Module &Ptx = *Order.Ptx;
+  const ptx::Module &Ptx = *Request.Ptx;
   LLVMContext Context;
   std::unique_ptr<Module> M;
-  if (Error Failure = Lifter.lift(*Order.Kernel, Context).moveInto(M))
+  if (Error Failure = Lifter.lift(*Request.Kernel, Context).moveInto(M))
     return failure("Warpheat cannot lift {0}", toString(std::move(Failure)));
   Compiler Nvptx(Ptx);
   Nvptx.prepare(*M);
   // Variants are named after the kernel, and a profile has its stable name.
-  Function &Generic = *M->getFunction(Order.Kernel->Name);
-  Generic.setName(Order.Name);
-  Job.Wanted[Order.Name] = Order.Wanted;
+  Function &Generic = *M->getFunction(Request.Kernel->Name);
+  Generic.setName(Request.Name);
+  Job.Wanted[Request.Name] = Request.Wanted;
   if (namesManagedVariable(*M))
-    for (Candidate &Wanted : Job.Wanted[Order.Name])
-      Wanted.Buffers.clear();
+    for (Candidate &Proposal : Job.Wanted[Request.Name])
+      Proposal.Buffers.clear();
   Job.Simplify = &Nvptx.simplification();
   const BuiltKernels Built =
       buildVariants(*M, nvptxTarget(), Job, Nvptx.analyses());
-  Result.Built.Variants = Built.at(Order.Name).Variants;
-  Result.Built.NamesVariables = Built.at(Order.Name).NamesVariables;
-  Result.Built.Effects = Built.at(Order.Name).Effects;
-  if (none_of(Result.Built.Variants,
-              [](const BuiltVariant &Next) { return Next.Declined.empty(); }))
+  Result.Built.Variants = Built.at(Request.Name).Variants;
+  Result.Built.NamesVariables = Built.at(Request.Name).NamesVariables;
+  Result.Built.Effects = Built.at(Request.Name).Effects;
+  if (none_of(Result.Built.Variants, [](const BuiltVariant &Variant) {
+        return Variant.Declined.empty();
+      }))
     return Error::success();
 
   // The original stays the generic kernel.
-  Nvptx.analyses().clear(Generic, Order.Name);
+  Nvptx.analyses().clear(Generic, Request.Name);
   Generic.deleteBody();
-  Generic.setName(Order.Kernel->Name);
+  Generic.setName(Request.Kernel->Name);
   Expected<std::string> Text =
-      Nvptx.finish(*M, "$" + variantId(Order.Kernel->Name, Job.Suffix));
+      Nvptx.finish(*M, "$" + variantId(Request.Kernel->Name, Job.Suffix));
   if (!Text)
     return Text.takeError();
   Expected<ptx::Module> Compiled = ptx::Module::parse(*Text);
   if (!Compiled)
     return Compiled.takeError();
-  if (Error Failure = checkParameters(*Order.Kernel, *Compiled))
+  if (Error Failure = checkParameters(*Request.Kernel, *Compiled))
     return Failure;
-  if (Order.Wanted.front().isReference())
-    return makeTwins(Ptx, *Order.Kernel, *Compiled, Result);
+  if (Request.Wanted.front().isReference())
+    return makeTwins(Ptx, *Request.Kernel, *Compiled, Result);
   Result.Ptx = std::move(*Compiled);
   return Error::success();
 }
 
-void compileVariants(ArrayRef<VariantOrder> Orders, StringRef Suffix,
-                     bool Relocatable,
-                     function_ref<void(size_t, CompiledVariants &)> Take) {
-  std::vector<CompiledVariants> Results(Orders.size());
+void compileVariants(
+    ArrayRef<VariantRequest> Requests, StringRef Suffix, bool Relocatable,
+    function_ref<void(size_t, CompiledVariants &)> OnCompiled) {
+  std::vector<CompiledVariants> Results(Requests.size());
   std::map<const ptx::Module *, lift::KernelLifter> Lifters;
-  for (auto [Order, Result] : zip_equal(Orders, Results)) {
-    Lifters.try_emplace(Order.Ptx, *Order.Ptx);
-    Result.Built = withoutVariants(*Order.Kernel);
-    for (const Candidate &Wanted : Order.Wanted)
+  for (auto [Request, Result] : zip_equal(Requests, Results)) {
+    Lifters.try_emplace(Request.Ptx, *Request.Ptx);
+    Result.Built = withoutVariants(*Request.Kernel);
+    for (const Candidate &Proposal : Request.Wanted)
       Result.Built.Variants.push_back(
-          {.Name = Wanted.Name, .Chosen = Wanted.Chosen});
+          {.Name = Proposal.Name, .Chosen = Proposal.Chosen});
   }
-  // The largest go first, so that the cores finish together.
-  auto Queue = to_vector(seq(Orders.size()));
+  // The largest kernels go first, so that the cores finish together.
+  auto Queue = to_vector(seq(Requests.size()));
   sort(Queue, [&](size_t A, size_t B) {
-    return Orders[A].Kernel->Body.size() > Orders[B].Kernel->Body.size();
+    return Requests[A].Kernel->Body.size() > Requests[B].Kernel->Body.size();
   });
   forEachKernel(
       Queue.size(),
-      [&](size_t Turn) {
-        const size_t Index = Queue[Turn];
-        return compile(Lifters.at(Orders[Index].Ptx), Orders[Index],
+      [&](size_t Position) {
+        const size_t Index = Queue[Position];
+        return compile(Lifters.at(Requests[Index].Ptx), Requests[Index],
                        {.Suffix = Suffix.str(), .Relocatable = Relocatable},
                        Results[Index]);
       },
-      [&](size_t Turn, StringRef Failure) {
-        CompiledVariants Result = std::move(Results[Queue[Turn]]);
+      [&](size_t Position, StringRef Failure) {
+        CompiledVariants Result = std::move(Results[Queue[Position]]);
         if (!Failure.empty())
           Result.decline(Failure);
-        Take(Queue[Turn], Result);
+        OnCompiled(Queue[Position], Result);
       });
 }
 

@@ -1,6 +1,5 @@
 // Launch facts and variants for the kernels of a PTX module. Each kernel is
-// lifted and compiled by itself, and several at once on a machine with the
-// cores.
+// lifted and compiled by itself, in parallel with the others.
 
 #ifndef WARPHEAT_CODEGEN_KERNELS_H
 #define WARPHEAT_CODEGEN_KERNELS_H
@@ -10,49 +9,54 @@
 
 namespace warpheat::codegen {
 
-/// Returns the kernel's record, as yet with no fields or variants.
+/// Returns the kernel's record, with no fields or variants yet.
 BuiltKernel withoutVariants(const ptx::Symbol &Kernel);
 
-/// Returns the fields of \p Kernels, by symbol. One that cannot be lifted has
-/// only its launch's shape.
+/// Returns the fields of \p Kernels, by symbol. A kernel that cannot be lifted
+/// has only its grid and block dimensions.
 BuiltKernels listFields(const ptx::Module &Ptx,
                         llvm::ArrayRef<const ptx::Symbol *> Kernels);
 
-/// True if the kernel makes no call, and never reads memory afresh. That can be
-/// told without lifting it.
+/// Returns true if the kernel has no call, no atomic and no instruction that
+/// may interact with anything else, such as a volatile load. The test needs no
+/// lifting.
 bool isSelfContained(const ptx::Symbol &Kernel);
-/// True if the kernel's blocks may wait for each other.
+/// Returns true if the kernel's blocks may wait for each other.
 bool mayWait(const ptx::Module &Ptx, const ptx::Symbol &Kernel);
 
-/// Returns why a candidate is not even tried on the PTX that \p Compiler made
-/// of a kernel; or nothing.
-std::string whyNotFromPtx(const Candidate &Wanted, bool IsDebugBuild,
+/// Returns why a candidate is not even tried on a kernel's PTX from
+/// \p Compiler, or an empty string if it is tried.
+std::string whyNotFromPtx(const Candidate &Proposal, bool IsDebugBuild,
                           llvm::StringRef Compiler = "nvcc");
 
-struct VariantOrder {
+/// The candidates to compile for one kernel.
+struct VariantRequest {
   const ptx::Module *Ptx = nullptr;
   const ptx::Symbol *Kernel = nullptr;
-  /// The name that the profile has for it.
+  /// The kernel's name in the profile.
   std::string Name;
   std::vector<Candidate> Wanted;
 };
 
 struct CompiledVariants {
   BuiltKernel Built;
-  /// The variants and their callees, to graft; nothing if all were declined.
+  /// The PTX to graft: the variants and their callees. It is unset if all
+  /// variants were declined.
   std::optional<ptx::Module> Ptx;
 
   /// Declines each variant that was built.
   void decline(llvm::StringRef Reason);
 };
 
-/// Gives \p Take the index and the result of each order, on the thread that has
-/// compiled it. \p Suffix and \p Relocatable are as in a VariantJob.
-void compileVariants(llvm::ArrayRef<VariantOrder> Orders,
-                     llvm::StringRef Suffix, bool Relocatable,
-                     llvm::function_ref<void(size_t, CompiledVariants &)> Take);
+/// Compiles \p Requests in parallel, and calls \p OnCompiled with each one's
+/// index and result, on the thread that compiled it. \p Suffix and
+/// \p Relocatable are as in a VariantJob.
+void compileVariants(
+    llvm::ArrayRef<VariantRequest> Requests, llvm::StringRef Suffix,
+    bool Relocatable,
+    llvm::function_ref<void(size_t, CompiledVariants &)> OnCompiled);
 
-/// Returns the first cause in what ptxas has printed, without its place.
+/// Returns the first error in ptxas's output, without its source location.
 inline llvm::StringRef firstPtxasError(llvm::StringRef Printed) {
   return Printed.split('\n').first.rsplit(": ").second;
 }

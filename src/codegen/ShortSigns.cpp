@@ -1,5 +1,5 @@
-// ptxas 13.0 computes neg.s16 and abs.s16 in 32 bits, and takes the result to
-// be sign-extended already. So -32768 becomes +32768 for the next signed
+// ptxas 13.0 computes neg.s16 and abs.s16 in 32 bits, and assumes that the
+// result is already sign-extended. So -32768 becomes +32768 for the next signed
 // instruction. LLVM narrows nvcc's 32-bit instructions to these two, also in
 // its back end, so they are widened again after it.
 

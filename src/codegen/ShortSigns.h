@@ -5,7 +5,8 @@
 
 namespace warpheat::codegen {
 
-/// Rewrites each neg.s16 and abs.s16 in the PTX that LLVM printed.
+/// Rewrites each neg.s16 and abs.s16 in the PTX that LLVM printed, to compute
+/// in 32 bits.
 std::string changeSignsIn32Bits(llvm::StringRef Ptx);
 
 } // namespace warpheat::codegen

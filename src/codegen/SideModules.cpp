@@ -21,41 +21,45 @@ using namespace llvm;
 namespace warpheat::codegen {
 
 static std::vector<abi::Parameter> parametersOf(const ptx::Symbol &Kernel) {
-  std::vector<abi::Parameter> All;
+  std::vector<abi::Parameter> Layout;
   uint64_t End = 0;
-  for (const ptx::Declaration &Next : Kernel.Parameters) {
-    End = alignTo(End, std::max<uint64_t>(Next.Alignment, 1));
-    All.push_back(
-        {static_cast<uint32_t>(End), static_cast<uint32_t>(Next.Bytes)});
-    End += Next.Bytes;
+  for (const ptx::Declaration &Parameter : Kernel.Parameters) {
+    End = alignTo(End, std::max<uint64_t>(Parameter.Alignment, 1));
+    Layout.push_back(
+        {static_cast<uint32_t>(End), static_cast<uint32_t>(Parameter.Bytes)});
+    End += Parameter.Bytes;
   }
-  return All;
+  return Layout;
 }
 
-/// Returns the kernel as yet without variants.
-static CompiledKernel describe(LoadedKernel Kernel, const TableOrder &Order) {
+/// Returns the kernel's result with no variants yet. It has a warning if the
+/// kernel has changed since it was tuned.
+static CompiledKernel describe(LoadedKernel Kernel,
+                               const TableRequest &Request) {
   const auto &[Ptx, Symbol] = Kernel;
   const std::string Name = stableName(Symbol->Name);
-  CompiledKernel Made = {
+  CompiledKernel Result = {
       Name,
       {.Symbol = Symbol->Name.str(), .Parameters = parametersOf(*Symbol)},
       withoutVariants(*Symbol)};
-  Made.Built.Fingerprints = {ptx::fingerprint(*Ptx, *Symbol)};
-  if (const auto Tuned = Order.Fingerprints.find(Name);
-      Tuned != Order.Fingerprints.end() &&
-      !is_contained(Tuned->second, Made.Built.Fingerprints.front()))
-    Made.Entry.Warning = readableName(Name) +
-                         " has changed since it was tuned, and runs without "
-                         "variants; run `warpheat optimize` again";
-  return Made;
+  Result.Built.Fingerprints = {ptx::fingerprint(*Ptx, *Symbol)};
+  if (const auto Tuned = Request.Fingerprints.find(Name);
+      Tuned != Request.Fingerprints.end() &&
+      !is_contained(Tuned->second, Result.Built.Fingerprints.front()))
+    Result.Entry.Warning = readableName(Name) +
+                           " has changed since it was tuned, and runs without "
+                           "variants; run `warpheat optimize` again";
+  return Result;
 }
 
-static void addFields(ArrayRef<LoadedKernel> Kernels, const TableOrder &Order,
+static void addFields(ArrayRef<LoadedKernel> Kernels,
+                      const TableRequest &Request,
                       MutableArrayRef<CompiledKernel> Results) {
-  // Even a kernel that takes no time may fill the device heap, or wait.
+  // Even a kernel that is not hot may use the device heap or wait, so its
+  // effects must be known.
   std::map<const ptx::Module *, std::vector<const ptx::Symbol *>> ToLift;
   for (const auto &[Ptx, Symbol] : Kernels)
-    if (is_contained(Order.Recorded, stableName(Symbol->Name)) ||
+    if (is_contained(Request.Recorded, stableName(Symbol->Name)) ||
         !isSelfContained(*Symbol))
       ToLift[Ptx].push_back(Symbol);
   for (const auto &[Ptx, Symbols] : ToLift) {
@@ -69,42 +73,46 @@ static void addFields(ArrayRef<LoadedKernel> Kernels, const TableOrder &Order,
   }
 }
 
-/// Returns an order for each side module, and declines what cannot be tried.
-static std::vector<VariantOrder>
-plan(LoadedKernel Kernel, const TableOrder &Order, CompiledKernel &Result) {
+/// Returns a request for each side module, and declines the candidates that
+/// cannot be tried.
+static std::vector<VariantRequest>
+plan(LoadedKernel Kernel, const TableRequest &Request, CompiledKernel &Result) {
   const std::string &Name = Result.StableName;
-  std::vector<VariantOrder> Orders;
-  if (!Order.Wanted.contains(Name) || !Result.Entry.Warning.empty())
-    return Orders;
+  std::vector<VariantRequest> Requests;
+  if (!Request.Wanted.contains(Name) || !Result.Entry.Warning.empty())
+    return Requests;
   const bool IsDebug = Kernel.Ptx->Preamble.contains("debug");
-  for (const Candidate &Next : Order.Wanted.at(Name)) {
-    if (const std::string Reason = whyNotFromPtx(Next, IsDebug);
+  for (const Candidate &Proposal : Request.Wanted.at(Name)) {
+    if (const std::string Reason = whyNotFromPtx(Proposal, IsDebug);
         !Reason.empty())
-      Result.Built.Variants.push_back(
-          {.Name = Next.Name, .Chosen = Next.Chosen, .Declined = Reason});
+      Result.Built.Variants.push_back({.Name = Proposal.Name,
+                                       .Chosen = Proposal.Chosen,
+                                       .Declined = Reason});
     // A twin is made together with the reference, which comes first.
-    else if (Next.Twin && !Orders.empty())
-      Orders.back().Wanted.push_back(Next);
+    else if (Proposal.Twin && !Requests.empty())
+      Requests.back().Wanted.push_back(Proposal);
     else
-      Orders.push_back({Kernel.Ptx, Kernel.Symbol, Name, {Next}});
+      Requests.push_back({Kernel.Ptx, Kernel.Symbol, Name, {Proposal}});
   }
-  return Orders;
+  return Requests;
 }
 
-/// Being chosen does not change a variant's code.
-static std::pair<const ptx::Symbol *, std::string> keyOf(VariantOrder Order) {
-  for (Candidate &Next : Order.Wanted)
-    Next.Chosen = Next.Grafted = false;
-  return {Order.Kernel, formatv("{0}", asJson(Order.Wanted))};
+/// Returns the request's key in the cache. Whether a candidate is chosen does
+/// not change its code.
+static std::pair<const ptx::Symbol *, std::string>
+keyOf(VariantRequest Request) {
+  for (Candidate &Proposal : Request.Wanted)
+    Proposal.Chosen = Proposal.Grafted = false;
+  return {Request.Kernel, formatv("{0}", asJson(Request.Wanted))};
 }
 
 /// Runs each ptxas of this machine in turn, until one knows the version of the
-/// PTX and the GPU. Sets \p Ptxas to the last that ran.
+/// PTX and the GPU. Sets \p Ptxas to the path of the last one that ran.
 static Expected<Logged> runPtxas(const Command &Arguments,
                                  const std::string &Log, std::string &Ptxas) {
   Logged Last;
   std::string Cause;
-  auto Knows = [&](const std::string &Path) {
+  auto IsNewEnough = [&](const std::string &Path) {
     Command Words = {Path};
     append_range(Words, Arguments);
     Last = {};
@@ -113,47 +121,49 @@ static Expected<Logged> runPtxas(const Command &Arguments,
     return !Printed.contains("Unsupported .version") &&
            !Printed.contains("is not defined for option 'gpu-name'");
   };
-  if (Error Failure = findPtxas(Knows).moveInto(Ptxas))
+  if (Error Failure = findPtxas(IsNewEnough).moveInto(Ptxas))
     return Failure;
   if (!Cause.empty())
     return failure("{0}", Cause);
   return Last;
 }
 
-/// Declines the variants if their code is at fault.
-static Error assemble(const VariantOrder &Order, CompiledVariants &Compiled,
+/// Assembles the variants into \p Side. If their code is at fault, it declines
+/// them instead of returning an error.
+static Error assemble(const VariantRequest &Request, CompiledVariants &Compiled,
                       unsigned Architecture, abi::SideModule &Side) {
   if (!Compiled.Ptx)
     return Error::success();
-  Expected<ptx::Detached> Alone = ptx::detach(*Order.Ptx, *Compiled.Ptx);
-  if (!Alone) {
-    Compiled.decline(toString(Alone.takeError()));
+  Expected<ptx::Detached> Standalone = ptx::detach(*Request.Ptx, *Compiled.Ptx);
+  if (!Standalone) {
+    Compiled.decline(toString(Standalone.takeError()));
     return Error::success();
   }
-  Side = {Alone->Text, Alone->Globals, Alone->Constants};
+  Side = {Standalone->Text, Standalone->Globals, Standalone->Constants};
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
   const std::string Source = Scratch->file("variants.ptx");
   const std::string Cubin = Scratch->file("variants.cubin");
-  if (Error Failure = writeFile(Source, Alone->Text))
+  if (Error Failure = writeFile(Source, Standalone->Text))
     return Failure;
   // PTX for sm_90a is assembled only under that name.
-  const std::string Target = Order.Ptx->Target == Architecture
-                                 ? Order.Ptx->TargetName.str()
+  const std::string Target = Request.Ptx->Target == Architecture
+                                 ? Request.Ptx->TargetName.str()
                                  : "sm_" + utostr(Architecture);
   std::string Ptxas;
-  Expected<Logged> Ran = runPtxas({"-arch=" + Target, Source, "-o", Cubin},
-                                  Scratch->file("ptxas.log"), Ptxas);
-  if (!Ran)
-    return Ran.takeError();
-  // It compiled when it was tuned, so the cache must not keep this refusal.
-  if (Ran->Status != 0 && Order.Wanted.front().Chosen)
+  Expected<Logged> Result = runPtxas({"-arch=" + Target, Source, "-o", Cubin},
+                                     Scratch->file("ptxas.log"), Ptxas);
+  if (!Result)
+    return Result.takeError();
+  // A chosen variant compiled when it was tuned, so this failure must not be
+  // cached.
+  if (Result->Status != 0 && Request.Wanted.front().Chosen)
     return failure("{0} refuses a variant: {1}", Ptxas,
-                   firstPtxasError(Ran->Printed));
-  if (Ran->Status != 0)
+                   firstPtxasError(Result->Printed));
+  if (Result->Status != 0)
     Compiled.decline("ptxas refuses it: " +
-                     firstPtxasError(Ran->Printed).str());
+                     firstPtxasError(Result->Printed).str());
   // The CPU device runs PTX.
   else if (!std::getenv(abi::TuneOnCpuVariable))
     return readFile(Cubin).moveInto(Side.Code);
@@ -161,18 +171,18 @@ static Error assemble(const VariantOrder &Order, CompiledVariants &Compiled,
 }
 
 static Expected<std::vector<SideVariants>>
-compileAll(ArrayRef<VariantOrder> Orders, unsigned Architecture) {
-  std::vector<SideVariants> Results(Orders.size());
-  if (Orders.empty())
+compileAll(ArrayRef<VariantRequest> Requests, unsigned Architecture) {
+  std::vector<SideVariants> Results(Requests.size());
+  if (Requests.empty())
     return Results;
   if (Error Missing = findPtxas().takeError())
     return Missing;
-  std::vector<std::string> Failures(Orders.size());
-  compileVariants(Orders, "sm_" + utostr(Architecture), /*Relocatable=*/false,
+  std::vector<std::string> Failures(Requests.size());
+  compileVariants(Requests, "sm_" + utostr(Architecture), /*Relocatable=*/false,
                   [&](size_t Index, CompiledVariants &Compiled) {
                     abi::SideModule Side;
-                    Failures[Index] = toString(
-                        assemble(Orders[Index], Compiled, Architecture, Side));
+                    Failures[Index] = toString(assemble(
+                        Requests[Index], Compiled, Architecture, Side));
                     Results[Index].Built = Compiled.Built;
                     if (Compiled.Ptx)
                       Results[Index].Side = std::move(Side);
@@ -183,57 +193,60 @@ compileAll(ArrayRef<VariantOrder> Orders, unsigned Architecture) {
   return Results;
 }
 
-static void enter(const VariantOrder &Asked, const SideVariants &Made,
-                  ArrayRef<std::string> Exposed, CompiledKernel &Into) {
-  auto &[Name, Entry, Built] = Into;
-  Built.Effects.add(Made.Built.Effects);
-  for (const auto &[Wanted, Result] :
-       zip_equal(Asked.Wanted, Made.Built.Variants)) {
-    BuiltVariant &Next = Built.Variants.emplace_back(Result);
-    Next.Chosen = Wanted.Chosen;
-    if (!Made.Side || !Next.Declined.empty())
+static void addVariants(const VariantRequest &Request,
+                        const SideVariants &Compiled,
+                        ArrayRef<std::string> Exposed, CompiledKernel &Kernel) {
+  auto &[Name, Entry, Built] = Kernel;
+  Built.Effects.add(Compiled.Built.Effects);
+  for (const auto &[Proposal, Result] :
+       zip_equal(Request.Wanted, Compiled.Built.Variants)) {
+    BuiltVariant &Variant = Built.Variants.emplace_back(Result);
+    Variant.Chosen = Proposal.Chosen;
+    if (!Compiled.Side || !Variant.Declined.empty())
       continue;
-    Next.Number = Entry.ModuleOfVariant.size() + 1;
-    Next.NumCopies = count_if(Made.Side->Constants, [&](StringRef Name) {
+    Variant.Number = Entry.ModuleOfVariant.size() + 1;
+    Variant.NumCopies = count_if(Compiled.Side->Constants, [&](StringRef Name) {
       return is_contained(Exposed, Name);
     });
     Entry.ModuleOfVariant.push_back(Entry.Modules.size());
   }
-  if (Made.Side)
-    Entry.Modules.push_back(*Made.Side);
+  if (Compiled.Side)
+    Entry.Modules.push_back(*Compiled.Side);
 }
 
 Expected<std::vector<CompiledKernel>>
-SideCompiler::compile(ArrayRef<LoadedKernel> Kernels, const TableOrder &Order) {
+SideCompiler::compile(ArrayRef<LoadedKernel> Kernels,
+                      const TableRequest &Request) {
   std::vector<CompiledKernel> Results(Kernels.size());
   parallelFor(0, Kernels.size(), [&](size_t Index) {
-    Results[Index] = describe(Kernels[Index], Order);
+    Results[Index] = describe(Kernels[Index], Request);
   });
-  if (!Order.Recorded.empty())
-    addFields(Kernels, Order, Results);
+  if (!Request.Recorded.empty())
+    addFields(Kernels, Request, Results);
 
-  std::vector<std::vector<VariantOrder>> Plans;
-  std::vector<VariantOrder> New;
+  std::vector<std::vector<VariantRequest>> Plans;
+  std::vector<VariantRequest> Uncached;
   for (auto [Kernel, Result] : zip_equal(Kernels, Results))
-    copy_if(Plans.emplace_back(plan(Kernel, Order, Result)),
-            std::back_inserter(New), [&](const VariantOrder &Next) {
-              return !Known.contains(keyOf(Next));
+    copy_if(Plans.emplace_back(plan(Kernel, Request, Result)),
+            std::back_inserter(Uncached), [&](const VariantRequest &Planned) {
+              return !Cache.contains(keyOf(Planned));
             });
-  Expected<std::vector<SideVariants>> Compiled = compileAll(New, Architecture);
+  Expected<std::vector<SideVariants>> Compiled =
+      compileAll(Uncached, Architecture);
   if (!Compiled)
     return Compiled.takeError();
-  for (auto [Asked, Made] : zip_equal(New, *Compiled))
-    Known[keyOf(Asked)] = std::move(Made);
+  for (auto [Planned, Variants] : zip_equal(Uncached, *Compiled))
+    Cache[keyOf(Planned)] = std::move(Variants);
 
   for (auto [Plan, Result] : zip_equal(Plans, Results)) {
-    for (const VariantOrder &Asked : Plan)
-      enter(Asked, Known.at(keyOf(Asked)), Order.Exposed, Result);
+    for (const VariantRequest &Planned : Plan)
+      addVariants(Planned, Cache.at(keyOf(Planned)), Request.Exposed, Result);
     Result.Entry.Descriptor = descriptorOf(Result.StableName, Result.Built);
-    for (const BuiltVariant &Next : Result.Built.Variants)
-      if (Next.Chosen && !Next.Declined.empty())
-        Result.Entry.Warning =
-            formatv("{0} runs without its variant {1}: {2}",
-                    readableName(Result.StableName), Next.Name, Next.Declined);
+    for (const BuiltVariant &Variant : Result.Built.Variants)
+      if (Variant.Chosen && !Variant.Declined.empty())
+        Result.Entry.Warning = formatv("{0} runs without its variant {1}: {2}",
+                                       readableName(Result.StableName),
+                                       Variant.Name, Variant.Declined);
   }
   return Results;
 }

@@ -9,15 +9,16 @@
 
 namespace warpheat::codegen {
 
-/// What is wanted of the kernels with some stable names, in whichever module.
-struct TableOrder {
+/// What to compile for some kernels. They are identified by stable name,
+/// whichever module they are in.
+struct TableRequest {
   /// The kernels whose launch facts are to be recorded.
   std::vector<std::string> Recorded;
   Candidates Wanted;
   /// A kernel that is listed here gets variants only if its code is one of
   /// those that were tuned.
   std::map<std::string, std::vector<std::string>> Fingerprints;
-  /// The variables whose addresses the program is known to ask for.
+  /// The device variables whose addresses the program is known to query.
   std::vector<std::string> Exposed;
 
   void members(auto &Map) {
@@ -35,8 +36,8 @@ struct LoadedKernel {
   const ptx::Symbol *Symbol;
 };
 
-/// A kernel as the library in front of the driver sees it, and as the tuner
-/// does.
+/// The result for one kernel: its entry for the driver library, and its record
+/// for the tuner.
 struct CompiledKernel {
   std::string StableName;
   abi::KernelEntry Entry;
@@ -54,17 +55,17 @@ public:
   /// \p Architecture is the GPU's compute capability, such as 90.
   explicit SideCompiler(unsigned Architecture) : Architecture(Architecture) {}
 
-  /// Returns a result for each of \p Kernels, which must outlive this. What is
-  /// wrong with a kernel is told in its result. An error is a fault of the
-  /// machine, which a later try may not have.
+  /// Returns a result for each of \p Kernels, which must outlive this object. A
+  /// problem with one kernel is reported in its result. An error means a
+  /// problem with the machine, which a later attempt may not have.
   llvm::Expected<std::vector<CompiledKernel>>
-  compile(llvm::ArrayRef<LoadedKernel> Kernels, const TableOrder &Order);
+  compile(llvm::ArrayRef<LoadedKernel> Kernels, const TableRequest &Request);
 
 private:
   const unsigned Architecture;
-  /// By kernel, and by what was asked for. Tuning asks for its best candidates
-  /// again and again.
-  std::map<std::pair<const ptx::Symbol *, std::string>, SideVariants> Known;
+  /// Earlier results, by kernel and candidates. Tuning requests its best
+  /// candidates repeatedly.
+  std::map<std::pair<const ptx::Symbol *, std::string>, SideVariants> Cache;
 };
 
 } // namespace warpheat::codegen

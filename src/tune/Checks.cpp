@@ -16,32 +16,33 @@ namespace warpheat {
 void Checks::noteVariants(const RehearsalRun &Run) {
   for (const auto &[Kernel, Variants] : Run.Compared)
     for (const auto &[Name, Result] : Variants) {
-      std::optional<Likeness> &Worst = Known[Kernel][Name].Direct;
+      std::optional<Agreement> &Worst = AllEvidence[Kernel][Name].Direct;
       Worst = std::max(Worst.value_or(Result), Result);
     }
   for (const auto &[Kernel, Names] : Run.Crashed)
     for (const std::string &Name : Names)
-      Known[Kernel][Name].Crashed = true;
+      AllEvidence[Kernel][Name].Crashed = true;
   Skipped.insert(Run.Skipped.begin(), Run.Skipped.end());
   for (const std::string &Kernel : make_first_range(Run.Times))
-    Offered.insert(Kernel);
+    Intercepted.insert(Kernel);
 }
 
 void Checks::noteTwins(const Selection &Tried, const RehearsalRun &Run) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
-      Known[Kernel][Name].TriedTwin = true;
-  // A launch that was passed over may be the one that differed.
+      AllEvidence[Kernel][Name].TriedTwin = true;
+  // If a doubtful launch was skipped, the twins prove nothing: that launch may
+  // be the one that differs.
   for (const auto &[Kernel, Variants] : Run.Compared)
     for (const auto &[Name, Result] : Variants)
       if (!Run.Unsettled.contains(Kernel))
-        Known[Kernel][Name].OfTwin = Result;
+        AllEvidence[Kernel][Name].OfTwin = Result;
 }
 
 Checks::Evidence Checks::evidenceOf(const std::string &Kernel,
                                     const std::string &Name) const {
-  return Known.contains(Kernel) && Known.at(Kernel).contains(Name)
-             ? Known.at(Kernel).at(Name)
+  return AllEvidence.contains(Kernel) && AllEvidence.at(Kernel).contains(Name)
+             ? AllEvidence.at(Kernel).at(Name)
              : Evidence();
 }
 
@@ -52,9 +53,9 @@ KernelEffects Checks::effectsOf(const std::string &Kernel) const {
 
 bool Checks::needsTwin(const std::string &Kernel,
                        const std::string &Name) const {
-  const Evidence Own = evidenceOf(Kernel, Name);
-  return Own.Direct > Likeness::Reordered && !Own.TriedTwin && !Own.Crashed &&
-         effectsOf(Kernel).UsesFloats;
+  const Evidence Seen = evidenceOf(Kernel, Name);
+  return Seen.Direct > Agreement::Reordered && !Seen.TriedTwin &&
+         !Seen.Crashed && effectsOf(Kernel).UsesFloats;
 }
 
 Selection Checks::needingTwins(const Selection &Names) const {
@@ -68,31 +69,31 @@ Selection Checks::needingTwins(const Selection &Names) const {
 
 bool Checks::needsUserCheck(const std::string &Kernel,
                             const std::string &Name) const {
-  return evidenceOf(Kernel, Name).best().value_or(Likeness::Varies) ==
-         Likeness::Varies;
+  return evidenceOf(Kernel, Name).best().value_or(Agreement::Varies) ==
+         Agreement::Varies;
 }
 
 std::optional<Verdict> Checks::objection(const std::string &Kernel,
                                          const std::string &Name) const {
-  const Evidence Own = evidenceOf(Kernel, Name);
-  if (Own.Crashed)
+  const Evidence Seen = evidenceOf(Kernel, Name);
+  if (Seen.Crashed)
     return Verdict{.Outcome = Verdict::Dropped,
                    .Reason = "it crashed or hung in the rehearsal"};
   if (needsTwin(Kernel, Name))
     return std::nullopt;
-  if (Own.best() == Likeness::Differs)
+  if (Seen.best() == Agreement::Differs)
     return Verdict{.Outcome = Verdict::Dropped,
                    .Reason = "its results differ from the generic kernel's"};
   if (!needsUserCheck(Kernel, Name) || !UserCheck.empty())
     return std::nullopt;
 
   std::string Cause = effectsOf(Kernel).Unrepeatable;
-  if (Own.best())
+  if (Seen.best())
     Cause = "the generic kernel's own results vary";
   else if (Cause.empty() && Skipped.contains(Kernel))
     Cause = Skipped.at(Kernel);
-  else if (Cause.empty() && !Offered.contains(Kernel))
-    Cause = "no rehearsal can stop before its launches";
+  else if (Cause.empty() && !Intercepted.contains(Kernel))
+    Cause = "a rehearsal cannot intercept its launches";
   else if (Cause.empty())
     return Verdict{.Outcome = Verdict::Untimed,
                    .Reason = "no rehearsed launch passed its guard",
@@ -100,13 +101,13 @@ std::optional<Verdict> Checks::objection(const std::string &Kernel,
   return Verdict{.Outcome = Verdict::Uncompared, .Reason = Cause};
 }
 
-void Checks::removeUnfit(Selection &Names, Verdicts &Found) const {
+void Checks::removeUnfit(Selection &Names, Verdicts &AllVerdicts) const {
   for (auto &[Kernel, Candidates] : Names)
     erase_if(Candidates, [&](const std::string &Name) {
-      const std::optional<Verdict> Unfit = objection(Kernel, Name);
-      if (Unfit)
-        Found[Kernel][Name] = *Unfit;
-      return Unfit.has_value();
+      const std::optional<Verdict> Objection = objection(Kernel, Name);
+      if (Objection)
+        AllVerdicts[Kernel][Name] = *Objection;
+      return Objection.has_value();
     });
   std::erase_if(Names,
                 [](const auto &Kernel) { return Kernel.second.empty(); });
@@ -116,10 +117,10 @@ std::string Checks::describe(const std::string &Kernel,
                              const std::string &Name) const {
   if (needsUserCheck(Kernel, Name))
     return UserCheck;
-  const Evidence Own = evidenceOf(Kernel, Name);
+  const Evidence Seen = evidenceOf(Kernel, Name);
   std::string Result =
-      Own.best() == Likeness::Same ? "same bits" : "same values, reordered";
-  if (!Own.OfTwin)
+      Seen.best() == Agreement::Same ? "same bits" : "same values, reordered";
+  if (!Seen.OfTwin)
     return Result;
   return Result + (effectsOf(Kernel).SumsFloats ? " unfused, with exact sums"
                                                 : " unfused");

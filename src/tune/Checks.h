@@ -5,38 +5,41 @@
 
 namespace warpheat {
 
-/// What is known of each candidate's results, and so which of them may run in
-/// the generic kernel's place.
+/// Collects the comparisons of each candidate's results, and decides from them
+/// which candidates may run in the generic kernel's place.
 class Checks {
 public:
-  /// \p Kernels must outlive this. \p UserCheck names the options with which
-  /// the user has each run judged; it is empty if there are none.
+  /// \p Kernels must outlive this object. \p UserCheck names the options with
+  /// which the user checks each run's results; it is empty if there are none.
   Checks(const BuiltKernels &Kernels, std::string UserCheck)
       : Kernels(Kernels), UserCheck(std::move(UserCheck)) {}
 
   void noteVariants(const RehearsalRun &Run);
-  /// \p Run was of the twins of \p Tried. It may have compared none.
+  /// Records \p Run, which rehearsed the twins of \p Tried. It may have
+  /// compared none of them.
   void noteTwins(const Selection &Tried, const RehearsalRun &Run);
 
-  /// Returns those of \p Names that left other bits than the generic kernel,
-  /// for what may be a good reason. Only their twins can tell.
+  /// Returns the candidates in \p Names whose results differed from the generic
+  /// kernel's, but perhaps only by rounding. Only their twins can show that.
   Selection needingTwins(const Selection &Names) const;
-  /// Takes out of \p Names those that must never run, and says why in \p Found.
-  void removeUnfit(Selection &Names, Verdicts &Found) const;
-  /// True if only the user's check can vouch for it.
+  /// Removes from \p Names the candidates that must never run, and records the
+  /// reasons in \p AllVerdicts.
+  void removeUnfit(Selection &Names, Verdicts &AllVerdicts) const;
+  /// Returns true if only the user's check can show that the candidate is
+  /// right.
   bool needsUserCheck(const std::string &Kernel, const std::string &Name) const;
-  /// How one that is kept was checked, for the closing table.
+  /// Returns how a kept candidate was checked, for the closing table.
   std::string describe(const std::string &Kernel,
                        const std::string &Name) const;
 
 private:
   struct Evidence {
-    std::optional<Likeness> Direct;
-    std::optional<Likeness> OfTwin;
+    std::optional<Agreement> Direct;
+    std::optional<Agreement> OfTwin;
     bool TriedTwin = false;
     bool Crashed = false;
 
-    std::optional<Likeness> best() const { return OfTwin ? OfTwin : Direct; }
+    std::optional<Agreement> best() const { return OfTwin ? OfTwin : Direct; }
   };
 
   Evidence evidenceOf(const std::string &Kernel, const std::string &Name) const;
@@ -47,11 +50,11 @@ private:
 
   const BuiltKernels &Kernels;
   std::string UserCheck;
-  /// By kernel and candidate.
-  std::map<std::string, std::map<std::string, Evidence>> Known;
+  /// The evidence, by kernel and candidate.
+  std::map<std::string, std::map<std::string, Evidence>> AllEvidence;
   std::map<std::string, std::string> Skipped;
-  /// The kernels of which a rehearsal was offered a launch.
-  std::set<std::string> Offered;
+  /// The kernels with a launch that reached a rehearsal.
+  std::set<std::string> Intercepted;
 };
 
 } // namespace warpheat

@@ -1,8 +1,9 @@
 // Each candidate's time on each kind of launch is known, so the time of any
-// list of them can be worked out. The best of the general tier goes last. The
-// best of each narrower tier goes before those already chosen, if it gains
-// clearly on the launches that it would take. So a fact is assumed only where
-// it pays, and a launch that breaks it still finds the wider variants.
+// list of candidates can be computed. The best candidate of the general tier
+// goes last. The best of each more specific tier goes before those already
+// chosen, if it gains clearly on the launches that pass its guard. So a fact is
+// assumed only where it pays, and a launch that breaks it still finds the more
+// general variants.
 
 #include "tune/Choose.h"
 
@@ -13,30 +14,33 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// What a guard takes, and each buffer in it besides; see bench/launches.
+/// The host's time for a guard, and the extra time for each buffer and each
+/// step that computes a range; see bench/launches.
 static constexpr uint64_t DispatchNs = 150;
 static constexpr uint64_t BufferNs = 100;
 static constexpr uint64_t BoundStepNs = 4;
 /// A copy on the GPU is a launch of its own, which is not timed with the
 /// kernel.
 static constexpr uint64_t CopyNs = 3000;
-/// The best of dozens is partly luck, and a winner must still be confirmed.
+/// This is more than MinSpeedup, since the best of dozens is partly luck, and a
+/// winner must still be confirmed.
 static constexpr double MinChosenSpeedup = 1.02;
-/// No process notices a smaller loss.
-static constexpr uint64_t LeastLossNs = 100000;
+/// A process that loses less than this does not count as slowed down.
+static constexpr uint64_t MinLossNs = 100000;
 
 uint64_t guardNs(const BuiltKernel &Kernel, StringRef Name) {
-  uint64_t Dearest = 0;
+  uint64_t MostNs = 0;
   for (const BuiltVariant &Variant : Kernel.Variants)
     if (Variant.Name == Name)
-      Dearest =
-          std::max(Dearest, (BufferNs * Variant.Assumed.Buffers.size()) +
-                                (BoundStepNs * Variant.Assumed.Bounds.size()) +
-                                (CopyNs * Variant.NumCopies));
-  return DispatchNs + Dearest;
+      MostNs =
+          std::max(MostNs, (BufferNs * Variant.Assumed.Buffers.size()) +
+                               (BoundStepNs * Variant.Assumed.Bounds.size()) +
+                               (CopyNs * Variant.NumCopies));
+  return DispatchNs + MostNs;
 }
 
-/// With the first of \p Names that may take them.
+/// Returns the time of these launches with the first of \p Names whose guard
+/// they pass, or else with the generic kernel.
 static uint64_t timeOf(const LaunchKind &Kind, ArrayRef<std::string> Names) {
   for (const std::string &Name : Names)
     if (const auto Time = Kind.ByVariant.find(Name);
@@ -46,30 +50,32 @@ static uint64_t timeOf(const LaunchKind &Kind, ArrayRef<std::string> Names) {
 }
 
 /// Returns the effect of putting \p Name before \p Others, on the launches that
-/// it takes. It wins only if it slows no process down.
-static Margin marginOf(const std::string &Name, ArrayRef<std::string> Others,
-                       ArrayRef<LaunchKind> All) {
-  Margin Total;
-  std::map<unsigned, Margin> ByProcess;
-  for (const LaunchKind &Kind : All) {
+/// pass its guard. The candidate wins only if it slows no process down.
+static TimeComparison effectOf(const std::string &Name,
+                               ArrayRef<std::string> Others,
+                               ArrayRef<LaunchKind> Kinds) {
+  TimeComparison Total;
+  std::map<unsigned, TimeComparison> ByProcess;
+  for (const LaunchKind &Kind : Kinds) {
     if (!Kind.ByVariant.contains(Name))
       continue;
-    for (Margin *Sum : {&Total, &ByProcess[Kind.Process]}) {
+    for (TimeComparison *Sum : {&Total, &ByProcess[Kind.Process]}) {
       Sum->BeforeNs += timeOf(Kind, Others);
       Sum->AfterNs += Kind.ByVariant.at(Name);
       Sum->Launches += Kind.Launches;
     }
   }
-  Total.Wins = Total.speedup() >= MinChosenSpeedup &&
-               none_of(make_second_range(ByProcess), [](const Margin &Part) {
-                 return Part.AfterNs > Part.BeforeNs + LeastLossNs &&
-                        Part.speedup() * MinChosenSpeedup < 1;
-               });
+  Total.Wins =
+      Total.speedup() >= MinChosenSpeedup &&
+      none_of(make_second_range(ByProcess), [](const TimeComparison &Part) {
+        return Part.AfterNs > Part.BeforeNs + MinLossNs &&
+               Part.speedup() * MinChosenSpeedup < 1;
+      });
   return Total;
 }
 
 Verdict verdictOf(const std::string &Name, ArrayRef<LaunchKind> Kinds) {
-  if (marginOf(Name, {}, Kinds).Launches == 0)
+  if (effectOf(Name, {}, Kinds).Launches == 0)
     return {.Outcome = Verdict::Untimed,
             .Reason = "no launch passed its guard",
             .FailedGuard = true};
@@ -81,36 +87,38 @@ Verdict verdictOf(const std::string &Name, ArrayRef<LaunchKind> Kinds) {
   return Alone;
 }
 
-static std::vector<LaunchKind> withCosts(std::vector<LaunchKind> All,
-                                         ArrayRef<Entrant> Entrants) {
-  for (LaunchKind &Kind : All)
-    for (const Entrant &Next : Entrants)
-      if (Kind.ByVariant.contains(Next.Name))
-        Kind.ByVariant[Next.Name] +=
-            (Kind.Launches * Next.GuardNs) +
-            static_cast<uint64_t>(Next.Risk *
+static std::vector<LaunchKind> withCosts(std::vector<LaunchKind> Kinds,
+                                         ArrayRef<CandidateCosts> AllCosts) {
+  for (LaunchKind &Kind : Kinds)
+    for (const CandidateCosts &Costs : AllCosts)
+      if (Kind.ByVariant.contains(Costs.Name))
+        Kind.ByVariant[Costs.Name] +=
+            (Kind.Launches * Costs.GuardNs) +
+            static_cast<uint64_t>(Costs.Risk *
                                   static_cast<double>(Kind.GenericNs));
-  return All;
+  return Kinds;
 }
 
-std::vector<std::string> chooseVariants(ArrayRef<Entrant> Entrants,
+std::vector<std::string> chooseVariants(ArrayRef<CandidateCosts> AllCosts,
                                         ArrayRef<LaunchKind> Kinds) {
-  const std::vector<LaunchKind> All = withCosts(Kinds, Entrants);
-  std::map<std::pair<Tier, StringRef>, std::vector<const Entrant *>> ByTier;
-  for (const Entrant &Next : Entrants)
-    ByTier[{kindOfTier(Next.Name), tierOf(Next.Name)}].push_back(&Next);
+  const std::vector<LaunchKind> KindsWithCosts = withCosts(Kinds, AllCosts);
+  std::map<std::pair<Tier, StringRef>, std::vector<const CandidateCosts *>>
+      ByTier;
+  for (const CandidateCosts &Costs : AllCosts)
+    ByTier[{kindOfTier(Costs.Name), tierOf(Costs.Name)}].push_back(&Costs);
 
   std::vector<std::string> Chosen;
-  for (const auto &Rivals : make_second_range(ByTier)) {
-    const Entrant *Best = nullptr;
+  for (const auto &InTier : make_second_range(ByTier)) {
+    const CandidateCosts *Best = nullptr;
     double BestGain = 0;
-    for (const Entrant *Next : Rivals) {
-      const Margin Effect = marginOf(Next->Name, Chosen, All);
+    for (const CandidateCosts *Costs : InTier) {
+      const TimeComparison Effect =
+          effectOf(Costs->Name, Chosen, KindsWithCosts);
       const double Gain =
           static_cast<double>(Effect.BeforeNs) -
-          (static_cast<double>(Effect.AfterNs) * (1 + Next->Handicap));
+          (static_cast<double>(Effect.AfterNs) * (1 + Costs->Penalty));
       if (Effect.Wins && (!Best || Gain > BestGain)) {
-        Best = Next;
+        Best = Costs;
         BestGain = Gain;
       }
     }

@@ -16,28 +16,29 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Returns the newest major version of CUPTI that works with \p On.
-static unsigned newestCuptiFor(const Gpu &On) {
+/// Returns the newest major version of CUPTI that works with \p Device.
+static unsigned newestCuptiFor(const Gpu &Device) {
   // CUDA 13 dropped the GPUs before Turing.
-  const bool IsDropped = StringRef(On.Target).compare_numeric("sm_75") < 0;
-  return IsDropped ? std::min(On.DriverCuda, 12U) : On.DriverCuda;
+  const bool IsDropped = StringRef(Device.Target).compare_numeric("sm_75") < 0;
+  return IsDropped ? std::min(Device.DriverCuda, 12U) : Device.DriverCuda;
 }
 
 static void replaceLink(const Twine &Target, const Twine &Link) {
-  // If this fails, the loader says that the link is missing.
+  // If this fails, the loader later reports that the link is missing.
   std::ignore = sys::fs::remove(Link);
   std::ignore = sys::fs::create_link(Target, Link);
 }
 
-/// Tries it in another process, which has the timed program's environment and
-/// none of this one's libraries.
+/// Returns true if the library loads. It is tried in a new process, which has
+/// the timed program's environment and none of this process's libraries.
 static bool loads(const std::string &Library, const ScratchFolder &Scratch) {
   RunOptions Options = {.Errors = Scratch.file("loader.log")};
   addPreload(Options.Variables, Library);
-  const std::optional<Logged> Ran =
+  const std::optional<Logged> Result =
       expectedToOptional(runLogged({"/bin/sh", "-c", ":"}, Options));
   // For some faults the loader only warns, and goes on without the library.
-  return Ran && Ran->Status == 0 && !StringRef(Ran->Printed).contains(Library);
+  return Result && Result->Status == 0 &&
+         !StringRef(Result->Printed).contains(Library);
 }
 
 static Expected<CudaTimer> prepareTimer(unsigned Major,
@@ -59,7 +60,7 @@ static Expected<CudaTimer> prepareTimer(unsigned Major,
   std::string Broken;
   const std::string Cupti =
       findToolkitLibrary(Name, [&](const std::string &Path) {
-        // CUPTI may open the other two from its own folder.
+        // CUPTI may open the other two libraries from its own folder.
         for (const StringRef File :
              {StringRef(Name), StringRef("libnvperf_host.so"),
               StringRef("libnvperf_target.so")})
@@ -81,26 +82,26 @@ static Expected<CudaTimer> prepareTimer(unsigned Major,
 
 Expected<CudaTimer> chooseCudaTimer(ArrayRef<Gpu> Gpus,
                                     const ScratchFolder &Scratch) {
-  const std::vector<unsigned> Served = servedCudaVersions();
-  unsigned Newest = Gpus.empty() ? Served.front() : 0;
-  for (const Gpu &Each : Gpus)
-    Newest = std::max(Newest, newestCuptiFor(Each));
+  const std::vector<unsigned> Supported = servedCudaVersions();
+  unsigned Newest = Gpus.empty() ? Supported.front() : 0;
+  for (const Gpu &Device : Gpus)
+    Newest = std::max(Newest, newestCuptiFor(Device));
 
-  std::string BestCause;
-  for (const unsigned Major : Served) {
+  std::string FirstCause;
+  for (const unsigned Major : Supported) {
     if (Major > Newest)
       continue;
     Expected<CudaTimer> Timer = prepareTimer(Major, Scratch);
     if (Timer)
       return Timer;
     const std::string Cause = toString(Timer.takeError());
-    if (BestCause.empty())
-      BestCause = Cause;
+    if (FirstCause.empty())
+      FirstCause = Cause;
   }
-  if (!BestCause.empty())
-    return failure("cannot time kernels: {0}", BestCause);
-  return failure("cannot time kernels: the GPU and its driver take no CUPTI "
-                 "after CUDA {0}'s, and {1}",
+  if (!FirstCause.empty())
+    return failure("cannot time kernels: {0}", FirstCause);
+  return failure("cannot time kernels: the GPU and its driver support no CUPTI "
+                 "newer than CUDA {0}'s, and {1}",
                  Newest, toString(libraryForCuda("timer", Newest).takeError()));
 }
 

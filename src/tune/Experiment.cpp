@@ -7,28 +7,28 @@ using namespace llvm;
 
 namespace warpheat {
 
-void Experiment::announce(const Twine &Step) {
-  // The last step is taken again if its build fails.
-  StepsBegun = std::min(StepsBegun + 1, NumSteps);
-  say("[{0}/{1}] {2}", StepsBegun, NumSteps, Step);
+void Experiment::announce(const Twine &Description) {
+  // The last step is repeated if its build fails.
+  StepsStarted = std::min(StepsStarted + 1, NumSteps);
+  say("[{0}/{1}] {2}", StepsStarted, NumSteps, Description);
 }
 
-Error Experiment::runAlone(StringRef Name, function_ref<Error()> Run) {
-  auto Watched = [&] {
+Error Experiment::runWithGpuLock(StringRef Name, function_ref<Error()> Run) {
+  auto TimeRun = [&] {
     const Heartbeat Alive("running the " + Name.str() + " build");
     const Stopwatch Watch;
     Error Failure = Run();
     LastRunTime = Watch.elapsed();
-    LastRunWentWrong = Failure && Name != PlainBuild;
+    LastRunFailed = Failure && Name != PlainBuild;
     return Failure;
   };
-  return Gpus.empty() ? Watched() : takeTurn(Gpus.front(), Watched);
+  return Gpus.empty() ? TimeRun() : withGpuLock(Gpus.front(), TimeRun);
 }
 
 void Experiment::limitTime(Seconds Extra) {
   constexpr double HangFactor = 10;
   constexpr Seconds HangAllowance{5};
-  Subject.limitTime(static_cast<unsigned>(
+  UserProgram.limitTime(static_cast<unsigned>(
       ((RunTime * HangFactor) + HangAllowance + Extra).count()));
 }
 
@@ -40,7 +40,7 @@ Error Experiment::runWithTimers(StringRef Name, RunSettings Settings) {
     addPreload(Variables, Scratch.library("hip-timer.so"));
   if (none_of(Gpus, std::mem_fn(&Gpu::isNvidia)))
     addPreload(Variables, Scratch.library("openmp-timer.so"));
-  return runAlone(Name, [&] { return Subject.run(Name, Settings); });
+  return runWithGpuLock(Name, [&] { return UserProgram.run(Name, Settings); });
 }
 
 Expected<KernelTimes> Experiment::time(StringRef Name, RunSettings Settings) {
@@ -57,7 +57,7 @@ Expected<KernelTimes> Experiment::time(StringRef Name, RunSettings Settings) {
 }
 
 Error Experiment::repairResults() {
-  return LastRunWentWrong ? runWithTimers(PlainBuild, {}) : Error::success();
+  return LastRunFailed ? runWithTimers(PlainBuild, {}) : Error::success();
 }
 
 Expected<Race> Experiment::raceWithProfile(StringRef Name, double FirstGap) {
@@ -69,8 +69,9 @@ Expected<Race> Experiment::raceWithProfile(StringRef Name, double FirstGap) {
               FirstGap);
 }
 
-/// Starting CUDA and reading files vary by more than most kernels take. So the
-/// command counts as slower only if every one of its runs is, by a margin.
+/// The time to start CUDA and read files varies by more than most kernels take.
+/// So the command counts as slower only if every one of its runs is slower, by
+/// a margin.
 Expected<double> Experiment::findSlowdown(StringRef Name) {
   // The CPU device takes time to compile each variant that it loads.
   const Seconds Allowance{std::getenv(abi::TuneOnCpuVariable) ? 2 : 0.02};
@@ -88,10 +89,10 @@ Expected<double> Experiment::findSlowdown(StringRef Name) {
 
 void Experiment::noteRunTimes(Tuning &Tuned) const {
   auto Fastest = [&](StringRef Build) {
-    const auto Known = RunTimes.find(Build);
+    const auto Times = RunTimes.find(Build);
     return std::chrono::duration_cast<std::chrono::nanoseconds>(
-               Known == RunTimes.end() ? FirstRunTime.value_or(RunTime)
-                                       : *Known->second.begin())
+               Times == RunTimes.end() ? FirstRunTime.value_or(RunTime)
+                                       : *Times->second.begin())
         .count();
   };
   Tuned.RunBeforeNs = Fastest(PlainBuild);
@@ -100,8 +101,8 @@ void Experiment::noteRunTimes(Tuning &Tuned) const {
 
 void Experiment::decide(Tuning &Tuned) {
   for (const std::string &Target : deviceTargets(Trained)) {
-    const auto Used = find_if(Gpus, [&](const Gpu &Candidate) {
-      return StringRef(Target).starts_with(Candidate.Target);
+    const auto Used = find_if(Gpus, [&](const Gpu &Device) {
+      return StringRef(Target).starts_with(Device.Target);
     });
     Tuned.Gpu = (Used != Gpus.end() ? *Used : Gpus.front()).Name;
     Trained[Target].Tuned = Tuned;

@@ -28,76 +28,81 @@ private:
 
 class Experiment {
 public:
-  /// \p UserCheck names the options with which the user has each run judged.
-  Experiment(Program &Subject, std::string UserCheck, std::vector<Gpu> Gpus,
+  /// \p UserCheck names the options with which the user checks each run's
+  /// results.
+  Experiment(Program &UserProgram, std::string UserCheck, std::vector<Gpu> Gpus,
              unsigned NumSteps, const ScratchFolder &Scratch)
-      : Subject(Subject), Scratch(Scratch), UserCheck(std::move(UserCheck)),
-        Gpus(std::move(Gpus)), NumSteps(NumSteps) {}
+      : UserProgram(UserProgram), Scratch(Scratch),
+        UserCheck(std::move(UserCheck)), Gpus(std::move(Gpus)),
+        NumSteps(NumSteps) {}
 
-  /// Tells the user that the next step begins.
-  void announce(const llvm::Twine &Step);
-  /// Calls \p Run, which runs the named build, when it can have the GPU to
-  /// itself.
-  llvm::Error runAlone(llvm::StringRef Name,
-                       llvm::function_ref<llvm::Error()> Run);
-  /// With the profile as it stands.
+  /// Prints the number and description of the step that begins.
+  void announce(const llvm::Twine &Description);
+  /// Calls \p Run, which runs the named build, while holding the GPU's lock.
+  llvm::Error runWithGpuLock(llvm::StringRef Name,
+                             llvm::function_ref<llvm::Error()> Run);
+  /// Makes the named build with the current profile.
   llvm::Expected<BuiltKernels>
-  makeWithProfile(llvm::StringRef Name, VariantSet Which = VariantSet::Chosen) {
-    return Subject.makeWithProfile(Name, Trained, Which);
+  makeWithProfile(llvm::StringRef Name,
+                  VariantSet Variants = VariantSet::Chosen) {
+    return UserProgram.makeWithProfile(Name, Trained, Variants);
   }
-  /// From now on a run that takes far longer than it should, and \p Extra more,
-  /// is taken to hang.
+  /// Sets the time after which a run counts as hung: far longer than a usual
+  /// run, plus \p Extra.
   void limitTime(Seconds Extra);
   /// Runs the named build with the timers for its GPUs.
   llvm::Error runWithTimers(llvm::StringRef Name, RunSettings Settings);
   llvm::Expected<KernelTimes> time(llvm::StringRef Name,
                                    RunSettings Settings = {});
-  /// If the last run was of a changed build and went wrong, runs the plain one,
+  /// If the last run was of a changed build and failed, runs the plain build,
   /// so that the program's files end with the right results.
   llvm::Error repairResults();
-  /// Makes that build, and races it against the plain one.
+  /// Makes the named build, and races it against the plain build.
   llvm::Expected<Race> raceWithProfile(llvm::StringRef Name,
                                        double FirstGap = ClearGap);
-  /// After a race: returns the whole command's speedup with that build if the
-  /// command is clearly slower with it, and else 1. That may take more runs.
+  /// Returns the whole command's speedup with the named build if that is
+  /// clearly slower, and otherwise 1. It must follow a race, and may make more
+  /// runs.
   llvm::Expected<double> findSlowdown(llvm::StringRef Name);
-  /// Gives \p Tuned the wall times of the plain build and of the one it keeps.
+  /// Stores in \p Tuned the wall times of the plain build and of the kept
+  /// build.
   void noteRunTimes(Tuning &Tuned) const;
   /// Records the decision for each trained target, and names the GPU in it.
   void decide(Tuning &Tuned);
 
   const Gpu &gpu() const { return Gpus.front(); }
 
-  Program &Subject;
+  Program &UserProgram;
   Profile Trained;
   const ScratchFolder &Scratch;
   const Stopwatch SinceStart;
-  /// Of the last run that was timed and passed.
+  /// The wall time of the last timed run that succeeded.
   Seconds RunTime{};
-  /// The options with which the user has each run judged; empty for none.
+  /// The options with which the user checks each run's results; empty for none.
   const std::string UserCheck;
 
 private:
-  /// The first run is always of the program as the user has it.
+  /// The wall time of the first run, which is always of the user's unchanged
+  /// program.
   std::optional<Seconds> FirstRunTime;
   Seconds LastRunTime{};
-  bool LastRunWentWrong = false;
-  /// By build: the wall times of its timed runs, fastest first.
+  bool LastRunFailed = false;
+  /// The wall times of each build's timed runs, fastest first.
   std::map<std::string, std::multiset<Seconds>, std::less<>> RunTimes;
   std::vector<Gpu> Gpus;
   const unsigned NumSteps;
-  unsigned StepsBegun = 0;
+  unsigned StepsStarted = 0;
 };
 
 // The two ways to tune a trained program. If the result changes the build, the
-// changed one is TunedBuild.
+// changed build is TunedBuild.
 
-/// Branch weights for all kernels, or for none.
-llvm::Expected<Tuning> tuneWeights(Experiment &Lab);
-/// The best variants of each kernel that can be found before \p Budget is
-/// spent. \p Plain is a run of the plain build.
-llvm::Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,
-                                    Seconds Budget);
+/// Decides whether to use branch weights, for all kernels or for none.
+llvm::Expected<Tuning> tuneWeights(Experiment &Session);
+/// Finds the best variants of each kernel within \p Budget. \p Plain has the
+/// times from a run of the plain build.
+llvm::Expected<Tuning> tuneVariants(Experiment &Session,
+                                    const KernelTimes &Plain, Seconds Budget);
 
 } // namespace warpheat
 

@@ -14,7 +14,7 @@
 
 using namespace llvm;
 
-/// The driver is loaded by hand, so that Warpheat starts without one.
+/// The driver is loaded at run time, so that Warpheat starts without one.
 #define DRIVER_CALL(Name)                                                      \
   reinterpret_cast<decltype(&(Name))>(Driver.getAddressOfSymbol(#Name))
 
@@ -56,7 +56,7 @@ static Expected<std::vector<Gpu>> findNvidiaGpus() {
   return Gpus;
 }
 
-/// Kept out of others' sight, since HIP brings an LLVM of its own.
+/// HIP is loaded with RTLD_LOCAL, since it brings its own LLVM.
 static Expected<std::vector<Gpu>> findAmdGpus() {
   void *Hip = nullptr;
   for (const char *Name : abi::hip::Libraries)
@@ -74,12 +74,14 @@ static Expected<std::vector<Gpu>> findAmdGpus() {
 
   std::vector<Gpu> Gpus;
   for (int Index = 0; Index < Count; ++Index) {
-    abi::hip::Properties Own = {};
+    abi::hip::Properties Properties = {};
     char Bus[32] = "";
-    Call("hipGetDeviceProperties", &Own, Index);
+    Call("hipGetDeviceProperties", &Properties, Index);
     Call("hipDeviceGetPCIBusId", +Bus, int{sizeof(Bus)}, Index);
-    const StringRef Target = StringRef(Own.Architecture).split(':').first;
-    Gpus.push_back({*Own.Name ? Own.Name : Target.str(), Target.str(), Bus});
+    const StringRef Target =
+        StringRef(Properties.Architecture).split(':').first;
+    Gpus.push_back(
+        {*Properties.Name ? Properties.Name : Target.str(), Target.str(), Bus});
   }
   return Gpus;
 }
@@ -88,25 +90,26 @@ Expected<std::vector<Gpu>> findGpus() {
   std::vector<Gpu> Gpus;
   SmallVector<std::string> Reasons;
   for (auto *Find : {findNvidiaGpus, findAmdGpus})
-    if (Expected<std::vector<Gpu>> Found = Find())
-      append_range(Gpus, *Found);
+    if (Expected<std::vector<Gpu>> VendorGpus = Find())
+      append_range(Gpus, *VendorGpus);
     else
-      Reasons.push_back(toString(Found.takeError()));
+      Reasons.push_back(toString(VendorGpus.takeError()));
   if (Gpus.empty())
     return failure("no GPU: {0}", join(Reasons, ", and "));
   return Gpus;
 }
 
-Error takeTurn(const Gpu &On, function_ref<Error()> Run) {
+Error withGpuLock(const Gpu &Device, function_ref<Error()> Run) {
   SmallString<128> Path;
   sys::path::system_temp_directory(/*ErasedOnReboot=*/true, Path);
-  sys::path::append(Path, formatv("warpheat-{0}-{1}.lock", getuid(), On.Uuid));
+  sys::path::append(Path,
+                    formatv("warpheat-{0}-{1}.lock", getuid(), Device.Uuid));
   std::error_code Failure;
   raw_fd_ostream File(Path, Failure, sys::fs::CD_OpenAlways);
   if (Failure)
     return createFileError(Path, Failure);
-  Expected<sys::fs::FileLocker> Held = File.lock();
-  return Held ? Run() : createFileError(Path, Held.takeError());
+  Expected<sys::fs::FileLocker> Lock = File.lock();
+  return Lock ? Run() : createFileError(Path, Lock.takeError());
 }
 
 } // namespace warpheat

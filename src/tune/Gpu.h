@@ -10,25 +10,27 @@ namespace warpheat {
 
 struct Gpu {
   std::string Name;
-  /// Such as "sm_90" or "gfx942".
+  /// The architecture, such as "sm_90" or "gfx942".
   std::string Target;
-  /// The same in every process.
+  /// An identifier that is the same in every process.
   std::string Uuid;
-  /// For NVIDIA's: the newest major version of CUDA that the driver supports.
+  /// The newest major version of CUDA that the driver supports (NVIDIA only).
   unsigned DriverCuda = 0;
-  /// For NVIDIA's: the timer that was chosen for it; see tune/CudaTimer.h.
+  /// The timer that was chosen for this GPU (NVIDIA only); see
+  /// tune/CudaTimer.h.
   std::string Timer = {};
 
   bool isNvidia() const { return Target.starts_with("sm_"); }
   bool isAmd() const { return Target.starts_with("gfx"); }
 };
 
-/// The visible GPUs; having none is an error that says why.
+/// Returns the visible GPUs, or an error that explains why there are none.
 llvm::Expected<std::vector<Gpu>> findGpus();
 
-/// Calls \p Run once no other `optimize` of this user's is using the GPU, whose
-/// kernels would spoil the times of both.
-llvm::Error takeTurn(const Gpu &On, llvm::function_ref<llvm::Error()> Run);
+/// Calls \p Run once no other `optimize` by this user is using the GPU. Sharing
+/// the GPU would spoil the times of both.
+llvm::Error withGpuLock(const Gpu &Device,
+                        llvm::function_ref<llvm::Error()> Run);
 
 } // namespace warpheat
 

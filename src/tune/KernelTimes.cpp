@@ -17,7 +17,8 @@ std::vector<std::string> hotKernelsIn(const KernelTimes &Times) {
   for (const KernelTime &Time : make_second_range(Times))
     Total += static_cast<double>(Time.Nanoseconds);
   std::vector<std::string> Hot;
-  // Another run may give a kernel a little more.
+  // The threshold is lowered, since a kernel's share may be a little larger in
+  // another run.
   for (const auto &[Kernel, Time] : Times)
     if (static_cast<double>(Time.Nanoseconds) >= 0.9 * MinKernelShare * Total)
       Hot.push_back(Kernel);
@@ -25,7 +26,7 @@ std::vector<std::string> hotKernelsIn(const KernelTimes &Times) {
 }
 
 Error readLines(const ScratchFolder &Folder, StringRef Suffix,
-                function_ref<bool(StringRef, unsigned)> Take) {
+                function_ref<bool(StringRef, unsigned)> Parse) {
   Expected<std::vector<std::string>> Files = findFiles(Folder.path(), Suffix);
   if (!Files)
     return Files.takeError();
@@ -34,7 +35,7 @@ Error readLines(const ScratchFolder &Folder, StringRef Suffix,
     if (!Text)
       return Text.takeError();
     for (StringRef Rest = *Text; !Rest.empty(); Rest = Rest.split('\n').second)
-      if (!Rest.contains('\n') || !Take(Rest.split('\n').first, Process))
+      if (!Rest.contains('\n') || !Parse(Rest.split('\n').first, Process))
         return failure("{0} was cut short; free some space in TMPDIR", Path);
   }
   return Error::success();
@@ -44,11 +45,11 @@ static bool addTimes(ArrayRef<StringRef> Words, KernelTimes &Times) {
   uint64_t Nanoseconds = 0;
   uint64_t Launches = 0;
   std::array<int64_t, 6> Shape = {};
-  auto Take = [&](auto &Number) {
+  auto ParseNext = [&](auto &Number) {
     return to_integer(Words.consume_front(), Number, 10);
   };
-  if (Words.size() < Shape.size() + 3 || !Take(Nanoseconds) ||
-      !Take(Launches) || !all_of(Shape, Take))
+  if (Words.size() < Shape.size() + 3 || !ParseNext(Nanoseconds) ||
+      !ParseNext(Launches) || !all_of(Shape, ParseNext))
     return false;
   const std::string Name = join(Words, " ");
   const auto [Kernel, Variant] = StringRef(Name).split(abi::VariantInfix);

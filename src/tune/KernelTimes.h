@@ -14,28 +14,28 @@ namespace warpheat {
 struct KernelTime {
   uint64_t Nanoseconds = 0;
   uint64_t Launches = 0;
-  /// Those of the launches that went to a variant.
+  /// How many of the launches used a variant.
   uint64_t VariantLaunches = 0;
-  /// The time again, by the grid's sizes and then the block's.
+  /// The time for each launch shape: the grid's dimensions, then the block's.
   std::map<std::array<int64_t, 6>, uint64_t> ByShape;
 };
 
-/// By mangled name; a kernel's variants count as the kernel.
+/// Times by mangled name. A variant's time is added to its kernel's.
 using KernelTimes = std::map<std::string, KernelTime>;
 
 /// Returns the kernels that take enough of the time to get candidates, or
 /// nearly enough.
 std::vector<std::string> hotKernelsIn(const KernelTimes &Times);
 
-/// Calls \p Run, which loads the timers, with a job that tells them
-/// where to write. Adds up what every process measured.
+/// Calls \p Run, which loads the timers, with a job that names the folder for
+/// their output. Returns the sums of what all processes measured.
 llvm::Expected<KernelTimes> timeKernels(RunWith Run);
 
-/// Passes each line that a process wrote to a file with \p Suffix in \p Folder.
-/// \p Take returns false if it makes no sense.
+/// Calls \p Parse for each line of the files with \p Suffix in \p Folder, which
+/// has one for each process. \p Parse returns false if the line is malformed.
 llvm::Error readLines(
     const ScratchFolder &Folder, llvm::StringRef Suffix,
-    llvm::function_ref<bool(llvm::StringRef Line, unsigned Process)> Take);
+    llvm::function_ref<bool(llvm::StringRef Line, unsigned Process)> Parse);
 
 } // namespace warpheat
 

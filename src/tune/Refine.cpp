@@ -1,15 +1,15 @@
 // There are far too many tiers and choices to try them all together. So the
 // first round tries each tier with no choice, and each choice on one or two
-// tiers. Later rounds go on from what has won:
+// tiers. Later rounds build on the winners:
 //
 // - The best choices are given to every tier.
 // - Choices that each gained are combined.
 // - A winner's neighbours are tried: twice or half the block or the work, other
-//   unrolling, and the steps of occupancy around its registers.
-// - What the first round has found out is used: settings in memory, and the
+//   unrolling, and the register limits for the nearby occupancy levels.
+// - What the first round has measured is used: settings in memory, and the
 //   counts of a lifted kernel's branches.
 // - If no launch passed a guard, the candidates are tried without its check of
-//   buffers, which an argument that only looks like a distance can fail.
+//   buffers, which can fail for an argument that only looks like a stride.
 // - Groups of facts are left out, to find those that give the gain.
 
 #include "tune/Refine.h"
@@ -24,26 +24,28 @@ namespace warpheat {
 
 /// A kernel with this share of the time is searched most widely.
 static constexpr double MajorShare = 0.1;
-static constexpr double LeastShareToCount = 0.03;
-/// The new candidates of a round: some for each kernel, and these shared out by
-/// time.
-static constexpr size_t NewForEach = 6;
-static constexpr double NewForAll = 100;
-static constexpr size_t MostNew = 36;
-/// The GPU's time for one launch of each of a round's candidates.
+static constexpr double MinShareToCount = 0.03;
+/// A round has some new candidates for each kernel, and more that are
+/// distributed by the kernels' shares of the time.
+static constexpr size_t NewPerKernel = 6;
+static constexpr double NewByShare = 100;
+static constexpr size_t MaxNew = 36;
+/// The GPU time that a round allows for one launch of each of a kernel's
+/// candidates.
 static constexpr double RoundNs = 6e9;
-static constexpr size_t LeastInRound = 10;
+static constexpr size_t MinPerRound = 10;
 
-/// At each of these, one more block of a usual size fits on a multiprocessor.
-static constexpr unsigned RegisterSteps[] = {32, 40, 48,  56,  64, 72,
-                                             80, 96, 128, 168, 255};
+/// At each of these register limits, one more block of a usual size fits on a
+/// multiprocessor.
+static constexpr unsigned RegisterLimits[] = {32, 40, 48,  56,  64, 72,
+                                              80, 96, 128, 168, 255};
 
 size_t mostCandidates(const Proposer &Kernel) {
   uint64_t Longest = 1;
   for (const auto &[Name, Class] : Kernel.tiers())
     Longest = std::max(Longest, Class.Nanoseconds /
                                     std::max<uint64_t>(Class.Launches, 1));
-  return std::max(LeastInRound,
+  return std::max(MinPerRound,
                   static_cast<size_t>(RoundNs / static_cast<double>(Longest)));
 }
 
@@ -57,16 +59,16 @@ std::vector<Candidate> firstCandidates(const Proposer &Kernel, bool IsLifted) {
       2 * Largest.Class.Nanoseconds >= General.Class.Nanoseconds;
   const bool TriesBoth =
       Kernel.Share >= MajorShare && First.size() <= 2 * mostCandidates(Kernel);
-  erase_if(First, [&](const Candidate &Next) {
-    const StringRef Name = tierOf(Next.Name);
-    if (IsLifted && Next.needsCounts())
+  erase_if(First, [&](const Candidate &Offer) {
+    const StringRef Name = tierOf(Offer.Name);
+    if (IsLifted && Offer.needsCounts())
       return true;
-    if (Name == Next.Name || kindOfTier(Name) == Tier::Multiples)
+    if (Name == Offer.Name || kindOfTier(Name) == Tier::Multiples)
       return false;
     return TriesBoth ? Name != Largest.Name && Name != GeneralTier
                      : Name != (HasMainSize ? Largest : General).Name;
   });
-  if (IsLifted && Kernel.Share >= LeastShareToCount)
+  if (IsLifted && Kernel.Share >= MinShareToCount)
     First.insert(First.begin(), Kernel.counting());
   return First;
 }
@@ -91,18 +93,18 @@ static Choices combine(Choices Both, const Choices &Other) {
 
 static std::vector<Choices> neighboursOf(const Choices &Best,
                                          unsigned Registers) {
-  std::vector<Choices> Near;
+  std::vector<Choices> Neighbours;
   auto Try = [&]<typename T>(T Choices::*Member,
                              std::type_identity_t<T> Value) {
-    Near.emplace_back(Best).*Member = Value;
+    Neighbours.emplace_back(Best).*Member = Value;
   };
-  const unsigned *Step = lower_bound(RegisterSteps, Registers);
-  auto TryStep = [&](ptrdiff_t Distance) {
-    if (const ptrdiff_t Index = Step - RegisterSteps + Distance;
-        Registers != 0 && Index >= 0 && Index < std::ssize(RegisterSteps))
-      Try(&Choices::Registers, RegisterSteps[Index]);
+  const unsigned *Current = lower_bound(RegisterLimits, Registers);
+  auto TryLimit = [&](ptrdiff_t Distance) {
+    if (const ptrdiff_t Index = Current - RegisterLimits + Distance;
+        Registers != 0 && Index >= 0 && Index < std::ssize(RegisterLimits))
+      Try(&Choices::Registers, RegisterLimits[Index]);
   };
-  TryStep(-1);
+  TryLimit(-1);
   if (Best.Threads != 0) {
     Try(&Choices::Threads, Best.Threads * 2);
     Try(&Choices::Work, Best.Work * 2);
@@ -115,38 +117,39 @@ static std::vector<Choices> neighboursOf(const Choices &Best,
     Try(&Choices::Blocks, Best.Blocks * 2);
     Try(&Choices::Blocks, Best.Blocks / 2);
   }
-  TryStep(1);
+  TryLimit(1);
   if (Best.Unroll)
     Try(&Choices::Deep, !Best.Deep);
-  TryStep(-2);
-  TryStep(3);
-  return Near;
+  TryLimit(-2);
+  TryLimit(3);
+  return Neighbours;
 }
 
 namespace {
 
 class Refiner {
 public:
-  Refiner(const Proposer &Kernel, const Standings &SoFar)
-      : Kernel(Kernel), SoFar(SoFar) {}
+  Refiner(const Proposer &Kernel, const SearchState &State)
+      : Kernel(Kernel), State(State) {}
 
   std::vector<Candidate> run();
 
 private:
-  /// The candidates that take some of a tier's launches, each with its speedup
-  /// on those over its own tier without choices; the best first.
+  /// The candidates whose guards pass some of a tier's launches, best first.
+  /// The key is a candidate's speedup on those launches over its own tier
+  /// without choices.
   using Ranking = std::multimap<double, const Candidate *, std::greater<>>;
 
   Ranking rankFor(StringRef TierName) const;
-  void refine(StringRef TierName, const Ranking &Ranked, bool Leads);
+  void refine(StringRef TierName, const Ranking &Ranked, bool IsLeading);
   void retryWithoutBuffers();
   void leaveOutFacts(const Candidate &Winner, const Ranking &Ranked);
   void add(double Priority, StringRef TierName, const Choices &Chosen,
            unsigned LeftOpen = 0);
 
   const Proposer &Kernel;
-  const Standings &SoFar;
-  /// By priority, of which the lowest goes first.
+  const SearchState &State;
+  /// The new candidates by priority. The lowest number goes first.
   std::multimap<double, Candidate> Queue;
 };
 
@@ -154,16 +157,17 @@ private:
 
 void Refiner::add(double Priority, StringRef TierName, const Choices &Chosen,
                   unsigned LeftOpen) {
-  if (std::optional<Candidate> Made = Kernel.make(TierName, Chosen, LeftOpen);
-      Made && !findCandidate(SoFar.Tried, Made->Name))
-    Queue.emplace(Priority, std::move(*Made));
+  if (std::optional<Candidate> Proposal =
+          Kernel.make(TierName, Chosen, LeftOpen);
+      Proposal && !findCandidate(State.Tried, Proposal->Name))
+    Queue.emplace(Priority, std::move(*Proposal));
 }
 
 Refiner::Ranking Refiner::rankFor(StringRef TierName) const {
   Ranking Ranked;
-  for (const std::string &Name : SoFar.Running) {
-    Margin Sum;
-    for (const LaunchKind &Kind : SoFar.Kinds) {
+  for (const std::string &Name : State.Remaining) {
+    TimeComparison Sum;
+    for (const LaunchKind &Kind : State.Kinds) {
       if (!Kind.ByVariant.contains(Name) ||
           none_of(make_first_range(Kind.ByVariant),
                   [&](StringRef Other) { return tierOf(Other) == TierName; }))
@@ -174,60 +178,63 @@ Refiner::Ranking Refiner::rankFor(StringRef TierName) const {
       Sum.AfterNs += Kind.ByVariant.at(Name);
     }
     if (Sum.AfterNs != 0)
-      Ranked.emplace(Sum.speedup(), findCandidate(SoFar.Tried, Name));
+      Ranked.emplace(Sum.speedup(), findCandidate(State.Tried, Name));
   }
   return Ranked;
 }
 
-/// Leaves out each group by itself, and once that has been timed, all of those
-/// that were not missed.
+/// Proposes to leave out each group of facts by itself. Once those candidates
+/// have been timed, proposes to leave out all the groups that gave no gain.
 void Refiner::leaveOutFacts(const Candidate &Winner, const Ranking &Ranked) {
   const StringRef TierName = tierOf(Winner.Name);
-  const double Best = find_if(Ranked, [&](const auto &Next) {
-                        return Next.second == &Winner;
+  const double Best = find_if(Ranked, [&](const auto &Entry) {
+                        return Entry.second == &Winner;
                       })->first;
-  const Candidate *Pattern = nullptr;
-  unsigned NotMissed = 0;
-  for (const auto &[Speedup, Next] : Ranked) {
-    if (tierOf(Next->Name) != TierName || groupsLeftOpen(Next->Name) == 0)
+  const Candidate *BestWithFewerFacts = nullptr;
+  unsigned Unneeded = 0;
+  for (const auto &[Speedup, Tried] : Ranked) {
+    if (tierOf(Tried->Name) != TierName || groupsLeftOpen(Tried->Name) == 0)
       continue;
-    Pattern = Pattern ? Pattern : Next;
-    const auto Whole = find_if(Ranked, [&](const auto &Other) {
-      return Other.second->Name == StringRef(Next->Name).rsplit('+').first;
+    BestWithFewerFacts = BestWithFewerFacts ? BestWithFewerFacts : Tried;
+    const auto WithAllFacts = find_if(Ranked, [&](const auto &Other) {
+      return Other.second->Name == StringRef(Tried->Name).rsplit('+').first;
     });
-    if (Speedup * MinSpeedup >= (Whole == Ranked.end() ? Best : Whole->first))
-      NotMissed |= groupsLeftOpen(Next->Name);
+    if (Speedup * MinSpeedup >=
+        (WithAllFacts == Ranked.end() ? Best : WithAllFacts->first))
+      Unneeded |= groupsLeftOpen(Tried->Name);
   }
-  if (Pattern)
-    return add(0, TierName, Winner, NotMissed);
+  if (BestWithFewerFacts)
+    return add(0, TierName, Winner, Unneeded);
   for (const unsigned Group : seq(Kernel.numGroups(TierName)))
     add(4, TierName, Winner, 1U << Group);
 }
 
-/// A tier that \p Leads is searched further than the others.
-void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
+/// Proposes candidates for one tier. If \p IsLeading, the tier is searched
+/// further than the others.
+void Refiner::refine(StringRef TierName, const Ranking &Ranked,
+                     bool IsLeading) {
   SmallVector<Choices> Gaining;
   const Candidate *Closest = nullptr;
-  for (const auto &[Speedup, Next] : Ranked) {
-    if (Speedup >= MinSpeedup && !is_contained(Gaining, Choices(*Next)))
-      Gaining.push_back(*Next);
-    if (!Closest && tierOf(Next->Name) == TierName)
-      Closest = Next;
+  for (const auto &[Speedup, Tried] : Ranked) {
+    if (Speedup >= MinSpeedup && !is_contained(Gaining, Choices(*Tried)))
+      Gaining.push_back(*Tried);
+    if (!Closest && tierOf(Tried->Name) == TierName)
+      Closest = Tried;
   }
   if (!Closest)
     return;
-  for (const auto &[Place, Chosen] : enumerate(ArrayRef(Gaining).take_front(3)))
-    add(2.5 * static_cast<double>(Place), TierName, Chosen);
-  if (!Leads)
+  for (const auto &[Rank, Chosen] : enumerate(ArrayRef(Gaining).take_front(3)))
+    add(2.5 * static_cast<double>(Rank), TierName, Chosen);
+  if (!IsLeading)
     return;
 
-  // What has won on another tier is likely better than all that this one has
-  // had.
+  // Choices that have won on another tier are likely better than any that this
+  // tier has tried.
   Choices Best = *Closest;
-  if (const auto Moved = Gaining.empty()
-                             ? std::nullopt
-                             : Kernel.make(TierName, Gaining.front());
-      Moved && !findCandidate(SoFar.Tried, Moved->Name)) {
+  if (const auto OnThisTier = Gaining.empty()
+                                  ? std::nullopt
+                                  : Kernel.make(TierName, Gaining.front());
+      OnThisTier && !findCandidate(State.Tried, OnThisTier->Name)) {
     Best = Gaining.front();
     Closest = Ranked.begin()->second;
   }
@@ -236,23 +243,24 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
     if (const Choices Both = combine(Best, Other); Both != Best)
       add(Priority++, TierName, Both);
   Priority = 1.5;
-  const auto Registers = SoFar.Registers.find(Closest->Name);
-  for (const Choices &Near : neighboursOf(
-           Best, Registers == SoFar.Registers.end() ? Best.Registers
+  const auto Registers = State.Registers.find(Closest->Name);
+  for (const Choices &Neighbour : neighboursOf(
+           Best, Registers == State.Registers.end() ? Best.Registers
                                                     : Registers->second)) {
-    add(Priority, TierName, Near);
+    add(Priority, TierName, Neighbour);
     Priority += 0.5;
   }
   for (const unsigned Level : {MemoryFlags, MemoryCounts, MemoryValues})
     add((1.1 * Level) - 1, TierName, combine(Best, {.Memory = Level}));
   if (Best != Choices())
     add(2, TierName, {.Memory = MemoryFlags});
-  // The elements need registers, and more loops unrolled free more of them.
-  if (any_of(SoFar.Running,
+  // The arrays' elements need registers, and more unrolling moves more elements
+  // there.
+  if (any_of(State.Remaining,
              [](StringRef Name) { return Name.contains("split-arrays"); })) {
     Choices Split = combine(Best, {.SplitArrays = true});
     add(0.5, TierName, Split);
-    Split.Registers = std::end(RegisterSteps)[-1];
+    Split.Registers = std::end(RegisterLimits)[-1];
     add(1.1, TierName, Split);
     add(1.6, TierName, combine(Split, {.Unroll = true, .Deep = true}));
   }
@@ -263,21 +271,22 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked, bool Leads) {
   add(2.2, TierName, combine(Best, {.Weights = true, .Unroll = true}));
 }
 
-/// The general tier's values are those of most launches. So if it never ran,
-/// nor any other candidate that checks allocations, that check is the cause.
+/// The general tier's values are those of most launches. So if neither that
+/// tier nor any other candidate that checks allocations ever ran, that check is
+/// the cause.
 void Refiner::retryWithoutBuffers() {
   auto ChecksAllocations = [&](StringRef Name) {
-    const Candidate &Ran = *findCandidate(SoFar.Tried, Name);
+    const Candidate &Ran = *findCandidate(State.Tried, Name);
     return !Ran.MayOverlap && !Ran.ByRange;
   };
-  if (!is_contained(SoFar.NeverRan, GeneralTier) ||
-      any_of(SoFar.Running, ChecksAllocations))
+  if (!is_contained(State.NeverRan, GeneralTier) ||
+      any_of(State.Remaining, ChecksAllocations))
     return;
-  for (const Candidate &Next : SoFar.Tried)
-    if (const StringRef TierName = tierOf(Next.Name);
-        is_contained(SoFar.NeverRan, Next.Name) && Next.CountsEvery == 0)
-      add(Next.Name == TierName ? 0 : 1, TierName,
-          combine(Next, {.MayOverlap = true}));
+  for (const Candidate &Tried : State.Tried)
+    if (const StringRef TierName = tierOf(Tried.Name);
+        is_contained(State.NeverRan, Tried.Name) && Tried.CountsEvery == 0)
+      add(Tried.Name == TierName ? 0 : 1, TierName,
+          combine(Tried, {.MayOverlap = true}));
 }
 
 std::vector<Candidate> Refiner::run() {
@@ -285,25 +294,25 @@ std::vector<Candidate> Refiner::run() {
   for (const auto &[Name, Class] : Kernel.tiers()) {
     const Ranking Ranked = rankFor(Name);
     const std::string *Winner = find_if(
-        SoFar.Winners, [&](StringRef Next) { return tierOf(Next) == Name; });
-    const bool HasWon = Winner != SoFar.Winners.end();
+        State.Winners, [&](StringRef Other) { return tierOf(Other) == Name; });
+    const bool HasWon = Winner != State.Winners.end();
     refine(Name, Ranked, HasWon || Name == GeneralTier);
     if (HasWon && Kernel.Share >= MajorShare && kindOfTier(Name) != Tier::Exact)
-      leaveOutFacts(*findCandidate(SoFar.Tried, *Winner), Ranked);
+      leaveOutFacts(*findCandidate(State.Tried, *Winner), Ranked);
   }
-  const size_t Most =
-      std::min({NewForEach + static_cast<size_t>(NewForAll * Kernel.Share),
-                MostNew, mostCandidates(Kernel)});
+  const size_t Limit =
+      std::min({NewPerKernel + static_cast<size_t>(NewByShare * Kernel.Share),
+                MaxNew, mostCandidates(Kernel)});
   std::vector<Candidate> New;
-  for (Candidate &Next : make_second_range(Queue))
-    if (New.size() < Most && !findCandidate(New, Next.Name))
-      New.push_back(std::move(Next));
+  for (Candidate &Proposal : make_second_range(Queue))
+    if (New.size() < Limit && !findCandidate(New, Proposal.Name))
+      New.push_back(std::move(Proposal));
   return New;
 }
 
 std::vector<Candidate> nextCandidates(const Proposer &Kernel,
-                                      const Standings &SoFar) {
-  return Refiner(Kernel, SoFar).run();
+                                      const SearchState &State) {
+  return Refiner(Kernel, State).run();
 }
 
 } // namespace warpheat

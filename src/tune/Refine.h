@@ -10,22 +10,22 @@ namespace warpheat {
 std::vector<Candidate> firstCandidates(const Proposer &Kernel, bool IsLifted);
 
 /// What the search of one kernel has found so far.
-struct Standings {
-  /// All that were ever proposed.
+struct SearchState {
+  /// Every candidate that has been proposed.
   llvm::ArrayRef<Candidate> Tried;
-  /// The names and the times of those that are still in the running.
-  llvm::ArrayRef<std::string> Running;
+  /// The names and the times of the candidates that may still win.
+  llvm::ArrayRef<std::string> Remaining;
   llvm::ArrayRef<LaunchKind> Kinds;
   llvm::ArrayRef<std::string> Winners;
-  /// By candidate, as far as that is known: a thread's registers.
+  /// The registers per thread of each candidate, where known.
   std::map<std::string, unsigned> Registers;
-  /// Those whose guard no launch has passed.
+  /// The candidates whose guard no launch has passed.
   llvm::ArrayRef<std::string> NeverRan = {};
 };
 
 /// Returns the new candidates for the next round, the most promising first.
 std::vector<Candidate> nextCandidates(const Proposer &Kernel,
-                                      const Standings &SoFar);
+                                      const SearchState &State);
 
 /// Returns how many candidates a round has time for. Each takes at least one
 /// launch, which may be long.

@@ -10,19 +10,20 @@
 
 namespace warpheat {
 
-/// By kernel: some of its launches, counted from 1 in each process.
+/// Some launches of each kernel, numbered from 1 in each process.
 using LaunchNumbers = std::map<std::string, std::set<uint64_t>>;
 
-/// By kernel, and then by field.
+/// The values of the settings in memory, by kernel and field.
 using SettingFacts = std::map<std::string, std::map<std::string, FieldFacts>>;
-/// By kernel, and then by variant.
+/// The registers per thread, by kernel and variant.
 using RegisterCounts = std::map<std::string, std::map<std::string, unsigned>>;
-/// By kernel; as in a Candidate.
+/// Each kernel's branch counts, as in a Candidate.
 using SiteCounts = std::map<std::string, std::vector<uint64_t>>;
 
-/// Becomes the timers' Plan, whose members have the same meanings.
-struct RehearsalOrder {
-  /// Those that the program launches, with their fields and effects.
+/// What to rehearse. It becomes the timers' Plan, whose members have the same
+/// meanings.
+struct RehearsalRequest {
+  /// The kernels that the program launches, with their fields and effects.
   const BuiltKernels &Kernels;
   double SecondsToRepeat;
   double SecondsToStop;
@@ -38,13 +39,14 @@ struct RehearsalRun {
   SettingFacts Settings;
   RegisterCounts Registers;
   SiteCounts Counts;
-  /// By kernel and variant: the worst result of any launch.
-  std::map<std::string, std::map<std::string, Likeness>> Compared;
+  /// The worst result of any launch, by kernel and variant.
+  std::map<std::string, std::map<std::string, Agreement>> Compared;
   /// The launches on which any result differed or varied.
   LaunchNumbers Doubtful;
-  /// By kernel: why some launch could not be rehearsed.
+  /// Why some launch could not be rehearsed, by kernel.
   std::map<std::string, std::string> Skipped;
-  /// The kernels with a doubtful launch of the order's that could not be.
+  /// The kernels for which one of the request's doubtful launches could not be
+  /// rehearsed.
   std::set<std::string> Unsettled;
   /// The variants that were running when their process ended.
   Selection Crashed;
@@ -52,9 +54,10 @@ struct RehearsalRun {
   std::string Failure;
 };
 
-/// Calls \p Run with the variables that make a program rehearse its variants.
+/// Calls \p Run with a job that makes the program rehearse its variants, and
+/// returns what the rehearsals found.
 llvm::Expected<RehearsalRun> rehearseKernels(RunWith Run,
-                                             const RehearsalOrder &Order);
+                                             const RehearsalRequest &Request);
 
 } // namespace warpheat
 

@@ -7,15 +7,16 @@
 namespace warpheat {
 
 /// Makes the runs in which candidates are compared with the generic kernels.
-class Rehearsing {
+class RehearsalRunner {
 public:
-  /// \p Kernels are those that the program launches, and must outlive this.
-  Rehearsing(Experiment &Lab, const BuiltKernels &Kernels,
-             const KernelTimes &Plain);
+  /// \p Kernels are those that the program launches, and must outlive this
+  /// object.
+  RehearsalRunner(Experiment &Session, const BuiltKernels &Kernels,
+                  const KernelTimes &Plain);
 
-  /// Rehearses \p Names, which the build of that name has besides \p LeftOut,
-  /// in about \p Allowed at most. Returns their times, as far as they are
-  /// known.
+  /// Rehearses \p Names for at most about \p Allowed, and returns the times
+  /// that it could measure. \p Build contains those candidates and \p LeftOut,
+  /// which are not tried.
   llvm::Expected<Timings> tryVariants(llvm::StringRef Build,
                                       const Selection &Names, Selection LeftOut,
                                       Seconds Allowed);
@@ -24,7 +25,7 @@ public:
   llvm::Error tryTwins(const Selection &Names);
 
   Checks Results;
-  /// What the first rehearsal has read from memory.
+  /// The settings that the first rehearsal read from memory.
   SettingFacts Settings;
   RegisterCounts Registers;
   SiteCounts Counts;
@@ -35,7 +36,7 @@ private:
                                    const Selection &Names, Seconds Allowed,
                                    Selection LeftOut, LaunchNumbers Repeated);
 
-  Experiment &Lab;
+  Experiment &Session;
   const BuiltKernels &Kernels;
   Seconds KernelTime{};
   /// Twins must be compared on the very launches that raised the doubt.

@@ -1,6 +1,6 @@
 // The best candidates of each round are built and timed again in the next. So
 // the last round alone decides, and a winner has been measured more than once.
-// Refine.cpp says what is new in each round.
+// Refine.cpp proposes each round's new candidates.
 
 #include "tune/Search.h"
 
@@ -12,34 +12,35 @@ using namespace llvm;
 namespace warpheat {
 
 static constexpr unsigned MaxRounds = 3;
-/// The last round is left out if the search would then take longer than this,
-/// and than that many runs.
+/// The last round is skipped if the search would then take longer than both
+/// this time and this many runs.
 static constexpr Seconds UsualSearchTime{40};
 static constexpr double UsualSearchRuns = 20;
 static constexpr uint64_t RunsToConfirm = 2 * uint64_t{RoundsPerRace};
-/// For each level of facts about memory, and for each group of other facts.
-static constexpr double HandicapPerMemoryLevel = 0.02;
-static constexpr double HandicapPerGroup = 0.004;
+/// A candidate's penalty grows with each level of facts about memory, and
+/// shrinks with each group of other facts that it leaves out.
+static constexpr double PenaltyPerMemoryLevel = 0.02;
+static constexpr double PenaltyPerGroup = 0.004;
 
-Search::Search(Experiment &Lab, const BuiltKernels &Launched,
+Search::Search(Experiment &Session, const BuiltKernels &Launched,
                const KernelTimes &Plain, Seconds Budget)
-    : Results(compareKernels(Plain, Plain)), Lab(Lab), Launched(Launched),
-      Budget(Budget), Rehearsed(Lab, Launched, Plain),
+    : Results(compareKernels(Plain, Plain)), Session(Session),
+      Launched(Launched), Budget(Budget), Rehearsals(Session, Launched, Plain),
       Trials({[this](const Selection &Tried) { return timeWith(Tried); },
               [this] { return runsLeft(); }},
-             facts(), Proposed, Found) {}
+             facts(), Proposed, AllVerdicts) {}
 
 uint64_t Search::runsLeft() const {
   const double Runs =
-      (Budget - Lab.SinceStart.elapsed() - BuildTime) / Lab.RunTime;
+      (Budget - Session.SinceStart.elapsed() - BuildTime) / Session.RunTime;
   return static_cast<uint64_t>(std::clamp(Runs - RunsToConfirm, 0.0, 1e9));
 }
 
 Tuning Search::conclude(const Selection &Kept) const {
   Tuning Tuned = {.Kernels = Results};
   for (KernelResult &Kernel : Tuned.Kernels) {
-    if (Found.contains(Kernel.Name))
-      Kernel.Verdicts = Found.at(Kernel.Name);
+    if (AllVerdicts.contains(Kernel.Name))
+      Kernel.Verdicts = AllVerdicts.at(Kernel.Name);
     if (!Kept.contains(Kernel.Name))
       continue;
     const BuiltKernel Code =
@@ -48,12 +49,12 @@ Tuning Search::conclude(const Selection &Kept) const {
     for (const std::string &Name : Kept.at(Kernel.Name)) {
       Kernel.Variants.push_back(*findCandidate(Proposed.at(Kernel.Name), Name));
       Kernel.Variants.back().Grafted = Code.Grafted;
-      Verdict &Fate = Kernel.Verdicts[Name];
-      Fate.Outcome = Verdict::Kept;
-      Fate.Checked = Rehearsed.Results.describe(Kernel.Name, Name);
+      Verdict &Decision = Kernel.Verdicts[Name];
+      Decision.Outcome = Verdict::Kept;
+      Decision.Checked = Rehearsals.Results.describe(Kernel.Name, Name);
       for (const BuiltVariant &Variant : Code.Variants)
         if (Variant.Name == Name && Variant.Declined.empty())
-          Fate.Reason = describe(Variant.Assumed);
+          Decision.Reason = describe(Variant.Assumed);
     }
   }
   return Tuned;
@@ -61,30 +62,31 @@ Tuning Search::conclude(const Selection &Kept) const {
 
 void Search::plan(const Selection &Kept) {
   Tuning Planned = conclude(Kept);
-  Lab.decide(Planned);
+  Session.decide(Planned);
 }
 
-Error Search::build(const Selection &Wanted) {
+Error Search::build(const Selection &ToBuild) {
   const std::string Name =
       NumRounds == 0 ? "candidates" : "candidates-" + utostr(NumRounds + 1);
   const Stopwatch Watch;
-  plan(Wanted);
-  Expected<BuiltKernels> Made = Lab.makeWithProfile(Name, VariantSet::Trials);
-  if (!Made)
-    return Made.takeError();
+  plan(ToBuild);
+  Expected<BuiltKernels> Compiled =
+      Session.makeWithProfile(Name, VariantSet::Trials);
+  if (!Compiled)
+    return Compiled.takeError();
   BuildTime = Watch.elapsed();
   Build = Name;
   ++NumRounds;
-  addKernels(Built, *Made);
+  addKernels(Built, *Compiled);
 
-  Running.clear();
-  for (const auto &[Kernel, Code] : *Made)
+  Remaining.clear();
+  for (const auto &[Kernel, Code] : *Compiled)
     for (const BuiltVariant &Variant : Code.Variants)
       if (!Variant.Declined.empty())
-        Found[Kernel][Variant.Name] = {.Outcome = Verdict::Declined,
-                                       .Reason = Variant.Declined};
-      else if (!is_contained(Running[Kernel], Variant.Name))
-        Running[Kernel].push_back(Variant.Name);
+        AllVerdicts[Kernel][Variant.Name] = {.Outcome = Verdict::Declined,
+                                             .Reason = Variant.Declined};
+      else if (!is_contained(Remaining[Kernel], Variant.Name))
+        Remaining[Kernel].push_back(Variant.Name);
   return Error::success();
 }
 
@@ -93,31 +95,32 @@ Expected<KernelTimes> Search::timeWith(const Selection &Tried) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
       Job.Variants.push_back(variantId(Kernel, Name));
-  return Lab.time(Build, {std::move(Job)});
+  return Session.time(Build, {std::move(Job)});
 }
 
 Error Search::compareTwins(const Selection &Doubtful) {
   if (Doubtful.empty())
     return Error::success();
-  say("      comparing variants of {0} again, with nothing fused",
+  say("      comparing variants of {0} again, without fused multiply-adds",
       counted(Doubtful.size(), "kernel"));
   plan(Doubtful);
-  return Rehearsed.tryTwins(Doubtful);
+  return Rehearsals.tryTwins(Doubtful);
 }
 
-/// There a candidate takes the generic kernel's place, so no doubt may be left.
+/// Times \p Names in whole runs. In those a candidate replaces the generic
+/// kernel, so its twin must be compared first if it needs one.
 Error Search::timeInWholeRuns(Selection Names) {
-  if (Error Failure = compareTwins(Rehearsed.Results.needingTwins(Names)))
+  if (Error Failure = compareTwins(Rehearsals.Results.needingTwins(Names)))
     return Failure;
   for (const std::string &Kernel : make_first_range(Names))
-    Running.erase(Kernel);
-  Rehearsed.Results.removeUnfit(Names, Found);
+    Remaining.erase(Kernel);
+  Rehearsals.Results.removeUnfit(Names, AllVerdicts);
   Expected<Timings> Times = Trials.time(Names);
   if (!Times)
     return Times.takeError();
   for (auto &[Kernel, Kinds] : *Times) {
     Measured[Kernel] = std::move(Kinds);
-    Running[Kernel] = Names.at(Kernel);
+    Remaining[Kernel] = Names.at(Kernel);
   }
   return Error::success();
 }
@@ -126,34 +129,37 @@ Error Search::measure() {
   size_t Total = 0;
   Selection LeftOut;
   const auto Proposers = proposersFor(facts());
-  for (auto &[Kernel, Names] : Running) {
-    // Later rounds have kept to that limit as they proposed.
+  for (auto &[Kernel, Names] : Remaining) {
+    // Later rounds already propose no more candidates than this limit.
     while (NumRounds == 1 &&
            Names.size() > mostCandidates(Proposers.at(Kernel))) {
-      Found[Kernel][Names.back()] = {.Outcome = Verdict::Untimed,
-                                     .Reason = "its launches are too long"};
+      AllVerdicts[Kernel][Names.back()] = {
+          .Outcome = Verdict::Untimed,
+          .Reason =
+              "the kernel's launches take too long to time every candidate"};
       LeftOut[Kernel].push_back(Names.back());
       Names.pop_back();
     }
     Total += Names.size();
   }
   say("      round {0}: timing {1} of {2}; a run takes {3:F1} s", NumRounds,
-      counted(Total, "candidate"), counted(Running.size(), "kernel"),
-      Lab.RunTime.count());
+      counted(Total, "candidate"), counted(Remaining.size(), "kernel"),
+      Session.RunTime.count());
   if (Error Failure =
-          Rehearsed
-              .tryVariants(Build, Running, std::move(LeftOut),
-                           Lab.RunTime * static_cast<double>(runsLeft()))
+          Rehearsals
+              .tryVariants(Build, Remaining, std::move(LeftOut),
+                           Session.RunTime * static_cast<double>(runsLeft()))
               .moveInto(Measured))
     return Failure;
-  for (auto &[Kernel, Names] : Running)
+  for (auto &[Kernel, Names] : Remaining)
     erase(Names, abi::CountingName);
-  for (auto &Fates : make_second_range(Found))
-    Fates.erase(abi::CountingName);
-  Rehearsed.Results.removeUnfit(Running, Found);
+  for (auto &KernelVerdicts : make_second_range(AllVerdicts))
+    KernelVerdicts.erase(abi::CountingName);
+  Rehearsals.Results.removeUnfit(Remaining, AllVerdicts);
 
-  // The launches that are missing may be those that matter.
-  Selection Untimed = Running;
+  // A kernel with any untimed kind of launch gets whole runs, since those
+  // launches may be the ones that matter.
+  Selection Untimed = Remaining;
   std::erase_if(Untimed, [&](const auto &Kernel) {
     return Measured.contains(Kernel.first) &&
            all_of(Measured.at(Kernel.first),
@@ -162,48 +168,52 @@ Error Search::measure() {
   return timeInWholeRuns(std::move(Untimed));
 }
 
-Entrant Search::entrantFor(const std::string &Kernel, const std::string &Name) {
+CandidateCosts Search::costsOf(const std::string &Kernel,
+                               const std::string &Name) {
   const Candidate &Tried = *findCandidate(Proposed.at(Kernel), Name);
-  Entrant Next = {.Name = Name,
-                  .GuardNs = guardNs(Built.at(Kernel), Name),
-                  .Handicap =
-                      (HandicapPerMemoryLevel * Tried.Memory) -
-                      (HandicapPerGroup * popcount(groupsLeftOpen(Name)))};
+  CandidateCosts Costs = {
+      .Name = Name,
+      .GuardNs = guardNs(Built.at(Kernel), Name),
+      .Penalty = (PenaltyPerMemoryLevel * Tried.Memory) -
+                 (PenaltyPerGroup * popcount(groupsLeftOpen(Name)))};
   // If memory is not as assumed, the launch runs the code of the candidate that
-  // assumes nothing of it.
-  if (const auto Fallback =
-          Found[Kernel].find(StringRef(Name).split("+memory-").first.str());
-      Tried.Memory != NoMemory && Fallback != Found[Kernel].end() &&
+  // assumes nothing about memory.
+  if (const auto Fallback = AllVerdicts[Kernel].find(
+          StringRef(Name).split("+memory-").first.str());
+      Tried.Memory != NoMemory && Fallback != AllVerdicts[Kernel].end() &&
       Fallback->second.BeforeNs != 0)
-    Next.Risk = std::max((1 / Fallback->second.speedup()) - 1, 0.0);
-  return Next;
+    Costs.Risk = std::max((1 / Fallback->second.speedup()) - 1, 0.0);
+  return Costs;
 }
 
 Selection Search::choose() {
-  Rehearsed.Results.removeUnfit(Running, Found);
+  Rehearsals.Results.removeUnfit(Remaining, AllVerdicts);
   Selection Winners;
-  for (const auto &[Kernel, Names] : Running) {
+  for (const auto &[Kernel, Names] : Remaining) {
     for (const std::string &Name : Names)
-      Found[Kernel][Name] = verdictOf(Name, Measured.at(Kernel));
-    std::vector<Entrant> Entrants;
+      AllVerdicts[Kernel][Name] = verdictOf(Name, Measured.at(Kernel));
+    std::vector<CandidateCosts> AllCosts;
     for (const std::string &Name : Names)
-      Entrants.push_back(entrantFor(Kernel, Name));
-    if (auto Chosen = chooseVariants(Entrants, Measured.at(Kernel));
+      AllCosts.push_back(costsOf(Kernel, Name));
+    if (auto Chosen = chooseVariants(AllCosts, Measured.at(Kernel));
         !Chosen.empty())
       Winners[Kernel] = std::move(Chosen);
   }
   return Winners;
 }
 
-/// Returns the winners, each tier's best, and what that is measured against.
+/// Returns the winners, each tier's best, and each tier without choices, which
+/// is its baseline. If \p IsBrief, returns only the winners and the general
+/// tier's best.
 static std::vector<std::string>
 worthTimingAgain(ArrayRef<std::string> Names, ArrayRef<std::string> Winners,
-                 const std::map<std::string, Verdict> &Found, bool IsBrief) {
+                 const std::map<std::string, Verdict> &AllVerdicts,
+                 bool IsBrief) {
   std::map<StringRef, std::pair<double, StringRef>> BestByTier;
   for (const std::string &Name : Names)
     if (auto &Best = BestByTier[tierOf(Name)];
-        Found.at(Name).speedup() > Best.first)
-      Best = {Found.at(Name).speedup(), Name};
+        AllVerdicts.at(Name).speedup() > Best.first)
+      Best = {AllVerdicts.at(Name).speedup(), Name};
   std::vector<std::string> Again;
   copy_if(Names, std::back_inserter(Again), [&](const std::string &Name) {
     const bool IsBest = BestByTier[tierOf(Name)].second == Name;
@@ -214,56 +224,58 @@ worthTimingAgain(ArrayRef<std::string> Names, ArrayRef<std::string> Winners,
   return Again;
 }
 
-/// Returns nothing if no candidate is new.
+/// Returns the next round's candidates, or none if no candidate is new.
 Selection Search::nextRound(const Selection &Winners) {
-  for (const auto &[Kernel, Settings] : std::exchange(Rehearsed.Settings, {}))
+  for (const auto &[Kernel, Settings] : std::exchange(Rehearsals.Settings, {}))
     for (LaunchClass &Class : facts()[Kernel])
       Class.Fields.insert(Settings.begin(), Settings.end());
 
-  Selection Wanted;
+  Selection ToBuild;
   bool HasNew = false;
-  for (auto &[Kernel, Maker] : proposersFor(facts())) {
+  for (auto &[Kernel, KernelProposer] : proposersFor(facts())) {
     std::vector<std::string> NeverRan;
-    for (const auto &[Name, Fate] : Found[Kernel])
-      if (Fate.FailedGuard)
+    for (const auto &[Name, Decision] : AllVerdicts[Kernel])
+      if (Decision.FailedGuard)
         NeverRan.push_back(Name);
-    const auto Names = Running.contains(Kernel) ? ArrayRef(Running.at(Kernel))
-                                                : ArrayRef<std::string>();
+    const auto Names = Remaining.contains(Kernel)
+                           ? ArrayRef(Remaining.at(Kernel))
+                           : ArrayRef<std::string>();
     if (Names.empty() && !is_contained(NeverRan, GeneralTier))
       continue;
-    Maker.SiteCounts = Rehearsed.Counts[Kernel];
+    KernelProposer.SiteCounts = Rehearsals.Counts[Kernel];
     const auto Best = Winners.contains(Kernel) ? ArrayRef(Winners.at(Kernel))
                                                : ArrayRef<std::string>();
-    const std::vector<Candidate> New =
-        nextCandidates(Maker, {Proposed.at(Kernel), Names, Measured[Kernel],
-                               Best, Rehearsed.Registers[Kernel], NeverRan});
-    Wanted[Kernel] =
-        worthTimingAgain(Names, Best, Found.at(Kernel),
-                         /*IsBrief=*/Names.size() >= mostCandidates(Maker));
-    append_range(Wanted[Kernel], map_range(New, std::mem_fn(&Candidate::Name)));
+    const std::vector<Candidate> New = nextCandidates(
+        KernelProposer, {Proposed.at(Kernel), Names, Measured[Kernel], Best,
+                         Rehearsals.Registers[Kernel], NeverRan});
+    ToBuild[Kernel] = worthTimingAgain(Names, Best, AllVerdicts.at(Kernel),
+                                       /*IsBrief=*/Names.size() >=
+                                           mostCandidates(KernelProposer));
+    append_range(ToBuild[Kernel],
+                 map_range(New, std::mem_fn(&Candidate::Name)));
     append_range(Proposed[Kernel], New);
     HasNew |= !New.empty();
   }
-  return HasNew ? Wanted : Selection();
+  return HasNew ? ToBuild : Selection();
 }
 
 bool Search::hasTimeForRound(Seconds LastRoundTook) const {
   const bool HasBudget = std::isfinite(Budget.count());
   return NumRounds < MaxRounds &&
-         Lab.RunTime * static_cast<double>(runsLeft()) > LastRoundTook &&
+         Session.RunTime * static_cast<double>(runsLeft()) > LastRoundTook &&
          (NumRounds + 1 < MaxRounds || HasBudget ||
           SinceStart.elapsed() + LastRoundTook <
-              std::max(UsualSearchTime, Lab.RunTime * UsualSearchRuns));
+              std::max(UsualSearchTime, Session.RunTime * UsualSearchRuns));
 }
 
-/// A variant that stands behind another may get no launch in the final build.
-/// So one that only the user's check can vouch for gets a run by itself.
+/// A variant whose guard comes after another's may get no launch in the final
+/// build. So a variant that relies on the user's check gets a run by itself.
 void Search::runUserCheck(Selection &Winners) {
   for (auto &[Kernel, Names] : Winners) {
     if (Names.size() == 1)
       continue;
     erase_if(Names, [&](const std::string &Name) {
-      if (!Rehearsed.Results.needsUserCheck(Kernel, Name))
+      if (!Rehearsals.Results.needsUserCheck(Kernel, Name))
         return false;
       const Selection Alone = {{Kernel, {Name}}};
       Expected<KernelTimes> Times = timeWith(Alone);
@@ -271,7 +283,7 @@ void Search::runUserCheck(Selection &Winners) {
         return false;
       drop(Alone,
            Times ? "no launch passed its guard" : toString(Times.takeError()),
-           Found);
+           AllVerdicts);
       return true;
     });
   }
@@ -279,59 +291,60 @@ void Search::runUserCheck(Selection &Winners) {
                 [](const auto &Winner) { return Winner.second.empty(); });
 }
 
-/// Twins take a build, so at first only the winners get them. If one of those
-/// is wrong, so do all that could take its place.
+/// Twins need a build, so at first only the winners get them. If a winner is
+/// wrong, all candidates that could replace it get twins too.
 Expected<Selection> Search::chooseChecked() {
   for (bool IsFirst = true;; IsFirst = false) {
     Selection Winners = choose();
-    Selection Doubtful = Rehearsed.Results.needingTwins(Winners);
+    Selection Doubtful = Rehearsals.Results.needingTwins(Winners);
     if (Doubtful.empty()) {
       runUserCheck(Winners);
       return Winners;
     }
     for (auto &[Kernel, Names] : Doubtful)
-      Names = IsFirst ? Names : Running.at(Kernel);
-    if (Error Failure = compareTwins(Rehearsed.Results.needingTwins(Doubtful)))
+      Names = IsFirst ? Names : Remaining.at(Kernel);
+    if (Error Failure = compareTwins(Rehearsals.Results.needingTwins(Doubtful)))
       return Failure;
   }
 }
 
 Expected<Selection> Search::run() {
-  Selection Wanted;
-  for (const auto &[Kernel, Maker] : proposersFor(facts())) {
-    Proposed[Kernel] = firstCandidates(Maker, Launched.contains(Kernel) &&
-                                                  Launched.at(Kernel).Grafted);
-    append_range(Wanted[Kernel],
+  Selection ToBuild;
+  for (const auto &[Kernel, KernelProposer] : proposersFor(facts())) {
+    Proposed[Kernel] =
+        firstCandidates(KernelProposer, Launched.contains(Kernel) &&
+                                            Launched.at(Kernel).Grafted);
+    append_range(ToBuild[Kernel],
                  map_range(Proposed[Kernel], std::mem_fn(&Candidate::Name)));
   }
   WhyNone = "no kernel has a candidate that could be built";
-  while (!Wanted.empty()) {
+  while (!ToBuild.empty()) {
     const Stopwatch Round;
-    if (Error Failure = build(Wanted)) {
+    if (Error Failure = build(ToBuild)) {
       say("{0}", toString(std::move(Failure)));
       WhyNone = "the build with the candidates failed";
-      // That fails too if the user has interrupted.
-      if (Error Interrupt = Lab.time(PlainBuild).takeError())
+      // This run fails too if the user has interrupted.
+      if (Error Interrupt = Session.time(PlainBuild).takeError())
         return Interrupt;
       break;
     }
-    if (Running.empty())
+    if (Remaining.empty())
       break;
     if (Error Failure = measure())
       return Failure;
     WhyNone = "no candidate was a clear win";
     if (runsLeft() == 0)
       WhyNone = "the budget ran out before a clear win";
-    else if (Running.empty())
+    else if (Remaining.empty())
       WhyNone = "no candidate was shown to give the same results";
-    Wanted =
+    ToBuild =
         hasTimeForRound(Round.elapsed()) ? nextRound(choose()) : Selection();
   }
   return chooseChecked();
 }
 
 Expected<Selection> Search::runEachAlone() {
-  if (Error Failure = timeInWholeRuns(Running))
+  if (Error Failure = timeInWholeRuns(Remaining))
     return Failure;
   return chooseChecked();
 }

@@ -13,9 +13,9 @@ namespace warpheat {
 /// some candidates, checks and times them, and chooses among them.
 class Search {
 public:
-  /// \p Launched are the kernels that \p Plain has launched. They must outlive
-  /// this, and get their values only before run is called.
-  Search(Experiment &Lab, const BuiltKernels &Launched,
+  /// \p Launched are the kernels that the plain run, \p Plain, launched. They
+  /// must outlive this object, and need not be filled in until run is called.
+  Search(Experiment &Session, const BuiltKernels &Launched,
          const KernelTimes &Plain, Seconds Budget);
 
   /// Returns the winners. If there are none, it may set WhyNone.
@@ -23,39 +23,41 @@ public:
   /// Chooses again among the last round's candidates, from a whole run with
   /// each.
   llvm::Expected<Selection> runEachAlone();
-  /// Besides the final build and its race.
+  /// Returns how many more runs the budget allows, besides the final build and
+  /// its race.
   uint64_t runsLeft() const;
 
   /// Returns what is known of each kernel, with \p Kept as its variants.
   Tuning conclude(const Selection &Kept) const;
-  /// Puts that into the experiment's profile, for the next build.
+  /// Stores the result of conclude in the experiment's profile, for the next
+  /// build.
   void plan(const Selection &Kept);
 
   std::vector<KernelResult> Results;
   BuiltKernels Built;
-  Verdicts Found;
+  Verdicts AllVerdicts;
   std::string WhyNone;
 
 private:
-  LaunchFacts &facts() { return Lab.Trained[HostTarget.str()].Launches; }
-  llvm::Error build(const Selection &Wanted);
+  LaunchFacts &facts() { return Session.Trained[HostTarget.str()].Launches; }
+  llvm::Error build(const Selection &ToBuild);
   llvm::Error measure();
   llvm::Error timeInWholeRuns(Selection Names);
   llvm::Error compareTwins(const Selection &Doubtful);
   llvm::Expected<KernelTimes> timeWith(const Selection &Tried);
-  Entrant entrantFor(const std::string &Kernel, const std::string &Name);
+  CandidateCosts costsOf(const std::string &Kernel, const std::string &Name);
   Selection choose();
   Selection nextRound(const Selection &Winners);
   bool hasTimeForRound(Seconds LastRoundTook) const;
   llvm::Expected<Selection> chooseChecked();
   void runUserCheck(Selection &Winners);
 
-  Experiment &Lab;
+  Experiment &Session;
   const BuiltKernels &Launched;
   const Seconds Budget;
   const Stopwatch SinceStart;
-  Rehearsing Rehearsed;
-  /// All of every round.
+  RehearsalRunner Rehearsals;
+  /// The candidates of all rounds.
   Candidates Proposed;
   TrialRuns Trials;
   unsigned NumRounds = 0;
@@ -63,7 +65,7 @@ private:
   std::string Build;
   Seconds BuildTime{};
   /// The candidates of that build that may still win, and their times.
-  Selection Running;
+  Selection Remaining;
   Timings Measured;
 };
 

@@ -1,5 +1,5 @@
-// What `optimize` and the timers in the program's processes tell each other,
-// through the files in the TimesFolder of a RunJob.
+// What `optimize` and the timers in the program's processes exchange, through
+// the files in the TimesFolder of a RunJob.
 
 #ifndef WARPHEAT_TUNE_TIMERPROTOCOL_H
 #define WARPHEAT_TUNE_TIMERPROTOCOL_H
@@ -11,17 +11,19 @@ namespace warpheat {
 /// Each timed process leaves a file with this suffix.
 constexpr char TimesSuffix[] = ".times";
 
-/// Tells a run with rehearsals what to do; see timer/Plan.h.
+/// This file describes what a run with rehearsals must do; see timer/Plan.h.
 constexpr char PlanFile[] = "plan";
-/// Stands there for the variable of a setting that lies behind a pointer.
+/// In that file, this replaces the variable's name for a setting behind a
+/// pointer.
 constexpr char NoVariable[] = "-";
-/// Such a run leaves the candidates' times in a file with this suffix.
+/// A run with rehearsals leaves the candidates' times in a file with this
+/// suffix.
 constexpr char RehearsedSuffix[] = ".rehearsed";
-/// As it goes, it also adds lines to a file with this one. Their words are
-/// separated by tabs:
+/// While it runs, it also appends lines to a file with this suffix. Their words
+/// are separated by tabs:
 ///
-///   trying KERNEL N VARIANT       The variant is about to take launch N.
-///   LIKENESS KERNEL N VARIANT     It has, with this result.
+///   trying KERNEL N VARIANT       The variant is about to run launch N.
+///   AGREEMENT KERNEL N VARIANT    It has run, with this result.
 ///   unlaunched KERNEL N VARIANT   It could not start, or had no work.
 ///   skipped KERNEL N REASON       The launch could not be rehearsed.
 ///   setting KERNEL N NAME VALUE   Memory held that value before the launch.
@@ -38,16 +40,16 @@ constexpr char RegistersWord[] = "registers";
 constexpr char CountsWord[] = "counts";
 
 /// How a variant's result compares with the generic kernel's, best first.
-enum class Likeness : uint8_t {
+enum class Agreement : uint8_t {
   Same,
   /// Atomics have put the same values in other places.
   Reordered,
-  /// The generic kernel's own result varies, and no more can be said.
+  /// The generic kernel's own result varies, so the comparison proves nothing.
   Varies,
   Differs
 };
-constexpr const char *LikenessWords[] = {"same", "reordered", "varies",
-                                         "differs"};
+constexpr const char *AgreementWords[] = {"same", "reordered", "varies",
+                                          "differs"};
 
 } // namespace warpheat
 

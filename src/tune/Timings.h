@@ -7,30 +7,31 @@ namespace warpheat {
 
 /// The names of some candidates, by kernel.
 using Selection = std::map<std::string, std::vector<std::string>>;
-/// By kernel, and then by candidate.
+/// The verdicts, by kernel and candidate.
 using Verdicts = std::map<std::string, std::map<std::string, Verdict>>;
 
-/// Launches of one kernel that the same variants may take, and what each of
-/// those would need for them all.
+/// The launches of one kernel that pass the same guards, and their total time
+/// with the generic kernel and with each of those variants.
 struct LaunchKind {
   uint64_t Launches = 0;
-  /// Zero if they were not timed.
+  /// This is zero if the launches were not timed.
   uint64_t GenericNs = 0;
   std::map<std::string, uint64_t> ByVariant;
-  /// Tells the processes of a run apart, and so its inputs.
+  /// Identifies the process within the run, and so the input.
   unsigned Process = 0;
 };
 
-/// By kernel. Rehearsals and whole runs both give these.
+/// Each kernel's times, from either rehearsals or whole runs.
 using Timings = std::map<std::string, std::vector<LaunchKind>>;
 
-/// Notes that a run with these failed.
+/// Records that the candidates in \p Tried are dropped, since a run with them
+/// failed.
 inline void drop(const Selection &Tried, llvm::StringRef Failure,
-                 Verdicts &Found) {
+                 Verdicts &AllVerdicts) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
-      Found[Kernel][Name] = {.Outcome = Verdict::Dropped,
-                             .Reason = Failure.split('\n').first.str()};
+      AllVerdicts[Kernel][Name] = {.Outcome = Verdict::Dropped,
+                                   .Reason = Failure.split('\n').first.str()};
 }
 
 } // namespace warpheat

@@ -6,25 +6,26 @@
 
 namespace warpheat {
 
-/// A build that has the candidates.
-struct Testbed {
-  /// Times the workload, letting only these run.
+/// Runs a build that contains the candidates.
+struct TrialRunner {
+  /// Times the workload with only the given candidates enabled.
   std::function<llvm::Expected<KernelTimes>(const Selection &)> Run;
-  /// How many more times the budget allows that.
+  /// Returns how many more runs the budget allows.
   std::function<uint64_t()> RunsLeft;
 };
 
 /// Times candidates in whole runs, for the kernels that rehearsals cannot time.
 class TrialRuns {
 public:
-  /// The references must outlive this.
-  TrialRuns(Testbed Bed, const LaunchFacts &Facts, const Candidates &Proposed,
-            Verdicts &Found)
-      : Bed(std::move(Bed)), Facts(Facts), Proposed(Proposed), Found(Found) {}
+  /// The references must outlive this object.
+  TrialRuns(TrialRunner Runner, const LaunchFacts &Facts,
+            const Candidates &Proposed, Verdicts &AllVerdicts)
+      : Runner(std::move(Runner)), Facts(Facts), Proposed(Proposed),
+        AllVerdicts(AllVerdicts) {}
 
-  /// Takes out of \p Names those that fail, or for which the budget has no run,
-  /// and gives them their verdicts. Only a failure of the generic kernels is an
-  /// error.
+  /// Returns the times of \p Names. Candidates that fail, or that the budget
+  /// has no run for, are removed from \p Names and get their verdicts. Only a
+  /// failure of the generic kernels is an error.
   llvm::Expected<Timings> time(Selection &Names);
 
 private:
@@ -34,12 +35,12 @@ private:
   std::vector<LaunchKind> kindsOf(const std::string &Kernel,
                                   llvm::ArrayRef<std::string> Names);
 
-  Testbed Bed;
+  TrialRunner Runner;
   const LaunchFacts &Facts;
   const Candidates &Proposed;
-  Verdicts &Found;
+  Verdicts &AllVerdicts;
   std::vector<KernelTimes> Generic;
-  /// By kernel and candidate.
+  /// The times of each candidate's runs, by kernel and candidate.
   std::map<std::string, std::map<std::string, std::vector<KernelTimes>>> Runs;
 };
 

@@ -14,11 +14,11 @@ static constexpr uint64_t LookupNs = 40;
 
 namespace {
 
-/// Records launches, has the candidates searched, and confirms the winners.
+/// Records launches, searches the candidates, and confirms the winners.
 class VariantTuner {
 public:
-  VariantTuner(Experiment &Lab, const KernelTimes &Plain, Seconds Budget)
-      : Lab(Lab), Searched(Lab, Launched, Plain, Budget) {}
+  VariantTuner(Experiment &Session, const KernelTimes &Plain, Seconds Budget)
+      : Session(Session), Searcher(Session, Launched, Plain, Budget) {}
 
   Expected<Tuning> run();
 
@@ -29,7 +29,7 @@ private:
   Error leaveOutLosers(const Selection &Winners);
   Expected<Tuning> confirm(Selection Winners);
   Tuning conclude(const Selection &Kept, const Twine &Reason) const {
-    Tuning Tuned = Searched.conclude(Kept);
+    Tuning Tuned = Searcher.conclude(Kept);
     Tuned.Reason = Reason.str();
     return Tuned;
   }
@@ -37,10 +37,11 @@ private:
     return conclude({}, "Kept the plain build: " + Cause + ".");
   }
 
-  Experiment &Lab;
-  /// As the build that records them describes them.
+  Experiment &Session;
+  /// The kernels that the program launches, as the recording build describes
+  /// them.
   BuiltKernels Launched;
-  Search Searched;
+  Search Searcher;
   bool FinalBuildFailed = false;
 };
 
@@ -48,10 +49,10 @@ private:
 
 Error VariantTuner::recordLaunches() {
   if (Error Failure =
-          Lab.Subject.makeRecording(RecordingBuild).moveInto(Launched))
+          Session.UserProgram.makeRecording(RecordingBuild).moveInto(Launched))
     return Failure;
-  const std::string Folder = Lab.Scratch.file("launches");
-  Expected<KernelTimes> Times = Lab.time(
+  const std::string Folder = Session.Scratch.file("launches");
+  Expected<KernelTimes> Times = Session.time(
       RecordingBuild,
       {.Variables = {{"LLVM_PROFILE_FILE", joinPath(Folder, "%m.profraw")}}});
   if (!Times)
@@ -61,7 +62,7 @@ Error VariantTuner::recordLaunches() {
   if (!Recorded)
     return Recorded.takeError();
 
-  LaunchFacts &Facts = Lab.Trained[HostTarget.str()].Launches;
+  LaunchFacts &Facts = Session.Trained[HostTarget.str()].Launches;
   Facts = launchFacts(*Recorded);
   for (auto &[Kernel, Classes] : Facts) {
     for (const auto &[Shape, Nanoseconds] : (*Times)[Kernel].ByShape)
@@ -71,7 +72,7 @@ Error VariantTuner::recordLaunches() {
       for (auto &[Name, Seen] : Class.Fields)
         Seen.Steers = is_contained(Launched[Kernel].Steering, Name);
   }
-  for (KernelResult &Kernel : Searched.Results)
+  for (KernelResult &Kernel : Searcher.Results)
     Kernel.Line = Launched[Kernel.Name].Line;
   std::erase_if(Launched, [&](const auto &Kernel) {
     return !Times->contains(Kernel.first);
@@ -79,20 +80,21 @@ Error VariantTuner::recordLaunches() {
   return Error::success();
 }
 
-/// True if the kernel has gained clearly in the race, and more than its guards
-/// cost the host.
+/// Returns true if the kernel has gained clearly in the race, and more than its
+/// guards cost the host.
 bool VariantTuner::isConfirmed(const std::string &Kernel,
                                ArrayRef<std::string> Names,
                                const Trial &Result) {
-  const Margin Measured =
-      Result.Kernels.contains(Kernel) ? Result.Kernels.at(Kernel) : Margin();
+  const TimeComparison Measured = Result.Kernels.contains(Kernel)
+                                      ? Result.Kernels.at(Kernel)
+                                      : TimeComparison();
   if (Measured.Wins && Measured.VariantLaunches != 0 &&
       Measured.BeforeNs - Measured.AfterNs >=
-          guardNs(Searched.Built.at(Kernel), Names.front()) *
+          guardNs(Searcher.Built.at(Kernel), Names.front()) *
               Measured.VariantLaunches)
     return true;
   for (const std::string &Name : Names)
-    Searched.Found[Kernel][Name] =
+    Searcher.AllVerdicts[Kernel][Name] =
         Measured.VariantLaunches != 0
             ? Measured.verdict(Verdict::Lost)
             : Verdict{.Outcome = Verdict::Dropped,
@@ -102,24 +104,27 @@ bool VariantTuner::isConfirmed(const std::string &Kernel,
   return false;
 }
 
-/// That changes no other kernel's code, so their times stand.
+/// Makes the final build again with only \p Winners. That changes no other
+/// kernel's code, so the race's times stay valid.
 Error VariantTuner::leaveOutLosers(const Selection &Winners) {
-  Searched.plan(Winners);
-  if (Error Failure = Lab.makeWithProfile(TunedBuild).takeError())
+  Searcher.plan(Winners);
+  if (Error Failure = Session.makeWithProfile(TunedBuild).takeError())
     return Failure;
-  return Lab.Subject.compilesVariantsIn() ? Lab.time(TunedBuild).takeError()
-                                          : Error::success();
+  return Session.UserProgram.compilesVariantsIn()
+             ? Session.time(TunedBuild).takeError()
+             : Error::success();
 }
 
 Expected<Tuning> VariantTuner::confirm(Selection Winners) {
   if (Winners.empty()) {
-    Lab.announce("no win to confirm");
-    return keepPlain(Searched.WhyNone);
+    Session.announce("no win to confirm");
+    return keepPlain(Searcher.WhyNone);
   }
-  Lab.announce(formatv("confirming the variants of {0} with the final build",
-                       counted(Winners.size(), "kernel")));
-  Searched.plan(Winners);
-  Expected<Race> Raced = Lab.raceWithProfile(TunedBuild, ConfirmingGap);
+  Session.announce(
+      formatv("confirming the variants of {0} with the final build",
+              counted(Winners.size(), "kernel")));
+  Searcher.plan(Winners);
+  Expected<Race> Raced = Session.raceWithProfile(TunedBuild, ConfirmingGap);
   if (!Raced)
     return Raced.takeError();
   const Trial &Result = Raced->Trials.front();
@@ -135,12 +140,12 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
   if (Winners.empty())
     return keepPlain("the variants' gain was not confirmed when timed again");
 
-  Margin Total;
-  std::vector<KernelResult> Timed = Searched.Results;
+  TimeComparison Total;
+  std::vector<KernelResult> Timed = Searcher.Results;
   for (KernelResult &Kernel : Timed) {
-    if (const auto Found = Result.Kernels.find(Kernel.Name);
-        Found != Result.Kernels.end()) {
-      const Margin &Measured = Found->second;
+    if (const auto Entry = Result.Kernels.find(Kernel.Name);
+        Entry != Result.Kernels.end()) {
+      const TimeComparison &Measured = Entry->second;
       const bool HasLost =
           Measured.VariantLaunches != 0 && !Winners.contains(Kernel.Name);
       Kernel.Launches = Measured.Launches;
@@ -154,9 +159,9 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
   if (Total.AfterNs + (Total.Launches * LookupNs) >= Total.BeforeNs)
     return keepPlain(
         formatv("with variants, all kernels together measured {0:F3}x, which "
-                "does not repay looking for them at each launch",
+                "does not cover the cost of looking them up at each launch",
                 Total.speedup()));
-  Expected<double> Slowdown = Lab.findSlowdown(TunedBuild);
+  Expected<double> Slowdown = Session.findSlowdown(TunedBuild);
   if (!Slowdown)
     return Slowdown.takeError();
   if (*Slowdown < 1)
@@ -167,7 +172,7 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
     if (Error Failure = leaveOutLosers(Winners))
       return Failure;
 
-  Searched.Results = std::move(Timed);
+  Searcher.Results = std::move(Timed);
   return conclude(Winners,
                   formatv("Kept variants of {0}: all kernels together "
                           "measured {1:F3}x in the final build.",
@@ -175,33 +180,33 @@ Expected<Tuning> VariantTuner::confirm(Selection Winners) {
 }
 
 Expected<Tuning> VariantTuner::run() {
-  Lab.limitTime({});
-  if (Searched.runsLeft() == 0)
+  Session.limitTime({});
+  if (Searcher.runsLeft() == 0)
     return keepPlain("the budget is too short to time a candidate");
-  Lab.announce("recording launches, and building the candidates");
+  Session.announce("recording launches, and building the candidates");
   if (Error Failure = recordLaunches())
     return Failure;
-  Expected<Selection> Winners = Searched.run();
+  Expected<Selection> Winners = Searcher.run();
   if (!Winners)
     return Winners.takeError();
   Expected<Tuning> Tuned = confirm(*Winners);
-  if (Tuned && FinalBuildFailed && Searched.runsLeft() != 0) {
-    // Only a run with each shows which the user's check objects to.
+  if (Tuned && FinalBuildFailed && Searcher.runsLeft() != 0) {
+    // Only a run with each candidate shows which one fails the user's check.
     say("      giving each candidate a run of its own");
     FinalBuildFailed = false;
-    if (Error Failure = Searched.runEachAlone().moveInto(*Winners))
+    if (Error Failure = Searcher.runEachAlone().moveInto(*Winners))
       return Failure;
     Tuned = confirm(*Winners);
   }
   if (!Tuned || !FinalBuildFailed)
     return Tuned;
-  drop(*Winners, "the final build failed with it", Searched.Found);
+  drop(*Winners, "the final build failed with it", Searcher.AllVerdicts);
   return conclude({}, Tuned->Reason);
 }
 
-Expected<Tuning> tuneVariants(Experiment &Lab, const KernelTimes &Plain,
+Expected<Tuning> tuneVariants(Experiment &Session, const KernelTimes &Plain,
                               Seconds Budget) {
-  return VariantTuner(Lab, Plain, Budget).run();
+  return VariantTuner(Session, Plain, Budget).run();
 }
 
 } // namespace warpheat

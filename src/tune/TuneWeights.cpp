@@ -6,8 +6,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-static Tuning keepPlain(const Race &Lost, StringRef When) {
-  const Trial &Result = Lost.Trials.front();
+static Tuning keepPlain(const Race &LostRace, StringRef When) {
+  const Trial &Result = LostRace.Trials.front();
   if (!Result.Failure.empty())
     say("dropped branch weights: {0}", Result.Failure);
   const std::string Cause =
@@ -16,31 +16,31 @@ static Tuning keepPlain(const Race &Lost, StringRef When) {
                     Result.Total.speedup(), When)
           : StringRef(Result.Failure).split('\n').first.str();
   return {.Reason = "Kept the plain build: " + Cause + ".",
-          .Kernels = Lost.Kernels};
+          .Kernels = LostRace.Kernels};
 }
 
-Expected<Tuning> tuneWeights(Experiment &Lab) {
-  Lab.announce(formatv(
+Expected<Tuning> tuneWeights(Experiment &Session) {
+  Session.announce(formatv(
       "building with the profile, and timing both builds up to {0} times",
       RoundsPerRace));
-  Expected<Race> First = Lab.raceWithProfile(ProfiledBuild);
+  Expected<Race> First = Session.raceWithProfile(ProfiledBuild);
   if (!First)
     return First.takeError();
   if (!First->Winner) {
-    Lab.announce("no win to confirm");
+    Session.announce("no win to confirm");
     return keepPlain(*First, "");
   }
 
   const double Speedup = First->Trials.front().Total.speedup();
-  Lab.announce(formatv("confirming {0:F3}x with the final build", Speedup));
+  Session.announce(formatv("confirming {0:F3}x with the final build", Speedup));
   Tuning Tuned = {.BranchWeights = true};
-  Lab.decide(Tuned);
-  Expected<Race> Second = Lab.raceWithProfile(TunedBuild);
+  Session.decide(Tuned);
+  Expected<Race> Second = Session.raceWithProfile(TunedBuild);
   if (!Second)
     return Second.takeError();
   if (!Second->Winner)
     return keepPlain(*Second, " when timed again");
-  Expected<double> Slowdown = Lab.findSlowdown(TunedBuild);
+  Expected<double> Slowdown = Session.findSlowdown(TunedBuild);
   if (!Slowdown)
     return Slowdown.takeError();
   if (*Slowdown < 1) {

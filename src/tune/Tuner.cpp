@@ -13,24 +13,27 @@ namespace warpheat {
 
 using Runs = ArrayRef<KernelTimes>;
 
-/// No race goes on for a kernel whose runs differ by less of the time of all.
-static constexpr double LeastShareAtStake = 0.005;
+/// A race is not extended for a kernel whose runs differ by less than this
+/// share of the total kernel time.
+static constexpr double MinShareAtStake = 0.005;
 
-/// A kernel's time at the reference run's number of launches, so that a program
-/// that runs until a deadline or until it converges compares fairly.
+/// Returns a kernel's time, scaled to the reference run's number of launches,
+/// so that a program that runs until a deadline or until it converges compares
+/// fairly.
 static double scaledTime(const KernelTimes &Run, const std::string &Kernel,
                          const KernelTime &Reference) {
-  const auto Found = Run.find(Kernel);
-  const KernelTime &Time = Found != Run.end() ? Found->second : Reference;
+  const auto Entry = Run.find(Kernel);
+  const KernelTime &Time = Entry != Run.end() ? Entry->second : Reference;
   return static_cast<double>(Time.Nanoseconds) *
          static_cast<double>(Reference.Launches) /
          static_cast<double>(Time.Launches);
 }
 
-/// Each run's time in \p Kernels, fastest first.
-static std::vector<double> sortedTotals(Runs All, const KernelTimes &Kernels) {
+/// Returns each run's total time in \p Kernels, fastest first.
+static std::vector<double> sortedTotals(Runs AllRuns,
+                                        const KernelTimes &Kernels) {
   std::vector<double> Totals;
-  for (const KernelTimes &Run : All) {
+  for (const KernelTimes &Run : AllRuns) {
     double &Total = Totals.emplace_back();
     for (const auto &[Kernel, Reference] : Kernels)
       Total += scaledTime(Run, Kernel, Reference);
@@ -39,21 +42,23 @@ static std::vector<double> sortedTotals(Runs All, const KernelTimes &Kernels) {
   return Totals;
 }
 
-/// Of two, the faster, since noise only adds time.
+/// Returns the median. Of two middle values it picks the faster, since noise
+/// only adds time.
 static uint64_t median(ArrayRef<double> Sorted) {
   return static_cast<uint64_t>(Sorted[(Sorted.size() - 1) / 2]);
 }
 
-static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed,
-                    double FirstGap = ClearGap) {
+static TimeComparison judge(const KernelTimes &Kernels, Runs Plain,
+                            Runs Changed, double FirstGap = ClearGap) {
   const std::vector<double> Before = sortedTotals(Plain, Kernels);
   const std::vector<double> After = sortedTotals(Changed, Kernels);
-  Margin Measured = {.BeforeNs = median(Before), .AfterNs = median(After)};
+  TimeComparison Measured = {.BeforeNs = median(Before),
+                             .AfterNs = median(After)};
   for (const auto &[Kernel, Reference] : Kernels) {
     Measured.Launches += Reference.Launches;
-    if (const auto Own = Changed.front().find(Kernel);
-        Own != Changed.front().end())
-      Measured.VariantLaunches += Own->second.VariantLaunches;
+    if (const auto Entry = Changed.front().find(Kernel);
+        Entry != Changed.front().end())
+      Measured.VariantLaunches += Entry->second.VariantLaunches;
   }
   if (After.size() < 2)
     return Measured;
@@ -66,33 +71,35 @@ static Margin judge(const KernelTimes &Kernels, Runs Plain, Runs Changed,
   return Measured;
 }
 
-Margin marginOf(const std::string &Kernel, Runs Plain, Runs Changed) {
+TimeComparison compareTimes(const std::string &Kernel, Runs Plain,
+                            Runs Changed) {
   const auto Reference = Plain.front().find(Kernel);
-  return Reference == Plain.front().end() ? Margin()
+  return Reference == Plain.front().end() ? TimeComparison()
                                           : judge({*Reference}, Plain, Changed);
 }
 
 std::vector<KernelResult> compareKernels(Runs Plain, Runs Changed) {
   std::vector<KernelResult> Kernels;
   for (const std::string &Kernel : make_first_range(Plain.front()))
-    Kernels.push_back(marginOf(Kernel, Plain, Changed).result(Kernel));
+    Kernels.push_back(compareTimes(Kernel, Plain, Changed).result(Kernel));
   return Kernels;
 }
 
-/// True if more rounds would tell nothing new. Variants are judged kernel by
-/// kernel, and anything else as a whole.
+/// Updates \p Candidate from the runs so far, and returns true if more rounds
+/// would not change the result. Variants are judged kernel by kernel, and other
+/// changes by the total.
 static bool score(Trial &Candidate, Runs Plain, Runs Changed, double FirstGap) {
   Candidate.Total = judge(Plain.front(), Plain, Changed, FirstGap);
   bool IsSettled =
       Candidate.Total.VariantLaunches != 0 || Candidate.Total.IsSettled;
   for (const auto &Kernel : Plain.front()) {
-    const Margin &Part = Candidate.Kernels[Kernel.first] =
+    const TimeComparison &Part = Candidate.Kernels[Kernel.first] =
         judge({Kernel}, Plain, Changed, FirstGap);
     const double AtStake = sortedTotals(Plain, {Kernel}).back() -
                            sortedTotals(Changed, {Kernel}).front();
     IsSettled &= Part.VariantLaunches == 0 || Part.IsSettled ||
                  (Changed.size() >= 2 &&
-                  AtStake < LeastShareAtStake *
+                  AtStake < MinShareAtStake *
                                 static_cast<double>(Candidate.Total.BeforeNs));
   }
   return IsSettled;
@@ -102,27 +109,27 @@ Expected<Race> race(const TimedRun &Plain, ArrayRef<TimedRun> Candidates,
                     double FirstGap) {
   Race Result;
   Result.Trials.resize(Candidates.size());
-  // The plain build is the last entrant.
+  // The plain build has the last index.
   std::vector<std::vector<KernelTimes>> Times(Candidates.size() + 1);
   bool IsSettled = false;
   for (unsigned Round = 0; Round < RoundsPerRace && !IsSettled; ++Round) {
     for (size_t Turn = 0; Turn < Times.size(); ++Turn) {
-      const size_t Entrant = (Round + Turn) % Times.size();
-      const bool IsPlain = Entrant == Candidates.size();
-      if (!IsPlain && !Result.Trials[Entrant].Failure.empty())
+      const size_t Build = (Round + Turn) % Times.size();
+      const bool IsPlain = Build == Candidates.size();
+      if (!IsPlain && !Result.Trials[Build].Failure.empty())
         continue;
-      Expected<KernelTimes> Run = IsPlain ? Plain() : Candidates[Entrant]();
+      Expected<KernelTimes> Run = IsPlain ? Plain() : Candidates[Build]();
       if (Run)
-        Times[Entrant].push_back(std::move(*Run));
+        Times[Build].push_back(std::move(*Run));
       else if (IsPlain)
         return Run.takeError();
       else
-        Result.Trials[Entrant] = {.Failure = toString(Run.takeError())};
+        Result.Trials[Build] = {.Failure = toString(Run.takeError())};
     }
     IsSettled = true;
-    for (auto [Candidate, Own] : zip_first(Result.Trials, Times))
+    for (auto [Candidate, CandidateTimes] : zip_first(Result.Trials, Times))
       IsSettled &= !Candidate.Failure.empty() ||
-                   score(Candidate, Times.back(), Own, FirstGap);
+                   score(Candidate, Times.back(), CandidateTimes, FirstGap);
   }
 
   for (auto [Index, Candidate] : enumerate(Result.Trials)) {

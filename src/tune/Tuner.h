@@ -11,18 +11,18 @@ namespace warpheat {
 /// Runs the user's workload once, with one way of building it.
 using TimedRun = std::function<llvm::Expected<KernelTimes>()>;
 
-/// Less than this is within what separate days and processes differ by.
+/// A smaller speedup is within the noise between processes, or between days.
 constexpr double MinSpeedup = 1.01;
 
 /// How the median times of one kernel, or of all, compare.
-struct Margin {
+struct TimeComparison {
   uint64_t Launches = 0;
   uint64_t VariantLaunches = 0;
   uint64_t BeforeNs = 0;
   uint64_t AfterNs = 0;
-  /// Faster by more than the noise.
+  /// The changed build is faster by more than the noise.
   bool Wins = false;
-  /// More runs would not change that.
+  /// More runs would not change Wins.
   bool IsSettled = false;
 
   double speedup() const { return verdict("").speedup(); }
@@ -37,36 +37,39 @@ struct Margin {
   }
 };
 
-/// All zero if the first plain run did not launch the kernel.
-Margin marginOf(const std::string &Kernel, llvm::ArrayRef<KernelTimes> Plain,
-                llvm::ArrayRef<KernelTimes> Changed);
+/// Compares one kernel's times. The result is all zero if the first plain run
+/// did not launch the kernel.
+TimeComparison compareTimes(const std::string &Kernel,
+                            llvm::ArrayRef<KernelTimes> Plain,
+                            llvm::ArrayRef<KernelTimes> Changed);
 std::vector<KernelResult> compareKernels(llvm::ArrayRef<KernelTimes> Plain,
                                          llvm::ArrayRef<KernelTimes> Changed);
 
 /// How one candidate compares with the plain build.
 struct Trial {
-  /// Why it was dropped; if set, nothing else is.
+  /// Why the candidate was dropped. If this is set, no other member is.
   std::string Failure;
-  Margin Total;
-  std::map<std::string, Margin> Kernels;
+  TimeComparison Total;
+  std::map<std::string, TimeComparison> Kernels;
 };
 
 struct Race {
-  /// One for each candidate.
+  /// A trial for each candidate.
   std::vector<Trial> Trials;
-  /// The fastest of those that win.
+  /// The index of the fastest candidate that wins.
   std::optional<size_t> Winner;
-  /// Before is the plain build; after is the winner, or else the plain build.
+  /// Each kernel's times: before with the plain build, and after with the
+  /// winner, or with the plain build if there is none.
   std::vector<KernelResult> Kernels;
 };
 
-/// At most.
+/// A race has at most this many rounds.
 constexpr unsigned RoundsPerRace = 5;
 
 /// A race ends after two rounds if the nearest runs of the builds lie this far
-/// apart. With more rounds, a smaller gap says as much.
+/// apart. With more rounds, a smaller gap is enough.
 constexpr double ClearGap = 0.1;
-/// The same for variants that have won before, on the very same launches.
+/// The gap for variants that have already won on the very same launches.
 constexpr double ConfirmingGap = 0.01;
 
 /// Times the plain build and each candidate in turn, round after round. Only a

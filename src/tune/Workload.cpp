@@ -29,27 +29,29 @@ static std::string describeEnding(Expected<int> Status, unsigned TimeLimit) {
   return "exited with status " + std::to_string(*Status);
 }
 
-/// Open MPI gives the ranks on other nodes only the variables that it is told
-/// of. A file does that, and leaves the user's own -x working.
-static Error tellMpi(Environment &Variables, const ScratchFolder &Scratch) {
+/// Makes Open MPI forward \p Variables to the ranks on other nodes, which get
+/// only the variables that are listed. Listing them in a file leaves the user's
+/// own -x options working.
+static Error forwardToMpiRanks(Environment &Variables,
+                               const ScratchFolder &Scratch) {
   constexpr char FilesVariable[] = "OMPI_MCA_mca_base_envar_file_prefix";
   std::string Lines;
   for (const std::string &Name : make_first_range(Variables))
     Lines += "-x " + Name + "\n";
   const std::string Path = Scratch.file("mpi-variables");
-  const char *Own = std::getenv(FilesVariable);
-  Variables[FilesVariable] = Own ? Own + ("," + Path) : Path;
+  const char *UserFiles = std::getenv(FilesVariable);
+  Variables[FilesVariable] = UserFiles ? UserFiles + ("," + Path) : Path;
   return writeFile(Path, Lines);
 }
 
 Expected<std::string> Workload::runOne(const std::string &Line,
                                        Environment Variables) {
-  if (Error Failure = tellMpi(Variables, Scratch))
+  if (Error Failure = forwardToMpiRanks(Variables, Scratch))
     return Failure;
   const std::string OutputPath = Scratch.file("run.out");
   const std::string ErrorsPath = Scratch.file("run.err");
   Command Words = {"/bin/sh", "-c", Line};
-  // It stops the shell's children too.
+  // `timeout` stops the shell's children too.
   if (TimeLimit != 0)
     Words.insert(Words.begin(),
                  {"timeout", "--kill-after=5", utostr(TimeLimit)});

@@ -9,17 +9,18 @@
 
 namespace warpheat {
 
-/// The user's shell commands, which run the program and judge its result.
+/// The user's shell commands, which run the program and check its result.
 class Workload {
 public:
   struct Options {
     std::vector<std::string> Runs;
-    /// Empty for none.
+    /// The command that checks a run's result; empty for none.
     std::string Check;
     /// Every run must print what the first did.
     bool CompareOutput = false;
 
-    /// Names the options that judge a run's result; empty if there are none.
+    /// Returns the names of the options that check a run's result, or an empty
+    /// string.
     std::string checks() const {
       if (Check.empty())
         return CompareOutput ? "--compare-output" : "";
@@ -30,12 +31,12 @@ public:
   Workload(Options Commands, const ScratchFolder &Scratch)
       : Commands(std::move(Commands)), Scratch(Scratch) {}
 
-  /// Runs the commands with \p Settings, and then the check, which is
-  /// neither timed nor counted.
+  /// Runs the commands with \p Settings, and then the check, which is not timed
+  /// and writes no profile.
   llvm::Error run(RunSettings Settings);
-  /// From now on a command that takes longer is stopped, and fails.
+  /// Sets the time after which a command is killed and fails.
   void limitTime(unsigned Seconds) { TimeLimit = Seconds; }
-  /// What the last run wrote to standard error.
+  /// Returns what the last run wrote to standard error.
   const std::string &errors() const { return Errors; }
 
 private:
@@ -46,7 +47,7 @@ private:
   const ScratchFolder &Scratch;
   std::optional<std::string> FirstOutput;
   std::string Errors;
-  /// Zero for none.
+  /// The limit in seconds; zero for none.
   unsigned TimeLimit = 0;
 };
 

@@ -10,12 +10,12 @@
 namespace warpheat {
 
 Activity &activity() {
-  static auto *All = new Activity;
-  return *All;
+  static auto *Instance = new Activity;
+  return *Instance;
 }
 
-static void CUPTIAPI lendBuffer(uint8_t **Buffer, size_t *Size,
-                                size_t *MaxRecords) {
+static void CUPTIAPI onBufferRequested(uint8_t **Buffer, size_t *Size,
+                                       size_t *MaxRecords) {
   *Size = 4 << 20;
   *Buffer = static_cast<uint8_t *>(std::malloc(*Size));
   *MaxRecords = 0;
@@ -42,9 +42,9 @@ static void add(const CUpti_ActivityMemory3 &Memory) {
     activity().AllocatedForAll.insert(Address);
 }
 
-static void CUPTIAPI takeBuffer(CUcontext /*Context*/, uint32_t /*Stream*/,
-                                uint8_t *Buffer, size_t /*Size*/,
-                                size_t Filled) {
+static void CUPTIAPI onBufferCompleted(CUcontext /*Context*/,
+                                       uint32_t /*Stream*/, uint8_t *Buffer,
+                                       size_t /*Size*/, size_t Filled) {
   const std::scoped_lock Guard(activity().Lock);
   CUpti_Activity *Record = nullptr;
   // Later versions of the records only add to their ends.
@@ -62,7 +62,7 @@ std::unique_lock<std::mutex> catchUp() {
   return std::unique_lock(activity().Lock);
 }
 
-/// True if other processes may have mapped the same host memory.
+/// Returns true if other processes may have mapped the same host memory.
 static bool isInSharedMapping(uint64_t Address) {
   std::ifstream Mappings("/proc/self/maps");
   uint64_t Start = 0;
@@ -75,8 +75,9 @@ static bool isInSharedMapping(uint64_t Address) {
   return false;
 }
 
-/// Goes by the name without its prefix, which covers cudart, the driver, and
-/// all versions of a call. Each parameter that is read here fills a word.
+/// Records what a finished API call means for rehearsals. Calls are matched by
+/// name without the prefix, which covers cudart, the driver, and all versions
+/// of a call. Each parameter that is read here fills a 64-bit word.
 static void noteCall(const CUpti_CallbackData &Call) {
   std::string_view Name = Call.functionName;
   Name.remove_prefix(Name.starts_with("cuda") ? 4 : 2);
@@ -104,7 +105,7 @@ static void noteCall(const CUpti_CallbackData &Call) {
     activity().Exported.insert(Parameter(0));
   if (IsAny({"IpcGetMemHandle", "MemPoolExportPointer"}))
     activity().Exported.insert(Parameter(1));
-  // A network card is given memory after this call.
+  // Programs make this call before they register memory with a network card.
   if (IsAny({"PointerSetAttribute"}))
     activity().Exported.insert(Parameter(2));
   activity().HasImports |= IsAny(
@@ -132,21 +133,22 @@ static void CUPTIAPI onCallback(void * /*Subscriber*/,
 
 CUptiResult watchProgram(bool Rehearses) {
   activity();
-  CUptiResult Result = cuptiActivityRegisterCallbacks(lendBuffer, takeBuffer);
-  auto Then = [&](auto *Call, auto... Arguments) {
+  CUptiResult Result =
+      cuptiActivityRegisterCallbacks(onBufferRequested, onBufferCompleted);
+  auto CallIfOk = [&](auto *Call, auto... Arguments) {
     if (Result == CUPTI_SUCCESS)
       Result = Call(Arguments...);
   };
-  Then(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  CallIfOk(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   if (!Rehearses)
     return Result;
-  Then(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_MEMORY2);
+  CallIfOk(cuptiActivityEnable, CUPTI_ACTIVITY_KIND_MEMORY2);
   CUpti_SubscriberHandle Subscriber = nullptr;
-  Then(cuptiSubscribe, &Subscriber, onCallback, nullptr);
+  CallIfOk(cuptiSubscribe, &Subscriber, onCallback, nullptr);
   for (const CUpti_CallbackDomain Domain :
        {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API,
         CUPTI_CB_DOMAIN_RESOURCE})
-    Then(cuptiEnableDomain, 1U, Subscriber, Domain);
+    CallIfOk(cuptiEnableDomain, 1U, Subscriber, Domain);
   return Result;
 }
 

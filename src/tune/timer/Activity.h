@@ -15,27 +15,29 @@ struct Activity {
   std::mutex Lock;
   Totals ByKernel;
   Total SinceReplay;
-  /// By GPU: where memory has been allocated. Some may have been freed.
+  /// The addresses of each GPU's allocations. Some may have been freed.
   std::map<int, std::set<uint64_t>> Allocated;
-  /// The same for memory that all GPUs can reach.
+  /// The addresses of the allocations that all GPUs can reach.
   std::set<uint64_t> AllocatedForAll;
-  /// Addresses in allocations that other processes have been given.
+  /// Addresses in allocations that are shared with other processes.
   std::set<uint64_t> Exported;
-  /// Kernels can reach memory of another process, API or GPU.
+  /// Whether kernels can reach memory of another process, API or GPU.
   bool HasImports = false;
   std::set<CUcontext> Contexts;
 };
 
-/// The name of the timer's own kernel, which is not counted.
+/// The name of the timer's own kernel, which is left out of the times.
 constexpr char DigestKernelName[] = "warpheatDigest";
 
-/// Never destroyed, since CUPTI's thread outlives static objects.
+/// Returns the process's one Activity. It is never destroyed, since CUPTI's
+/// thread outlives static objects.
 Activity &activity();
-/// Brings the activity up to date, and keeps it so. The driver must not be
-/// called meanwhile, since it may call back.
+/// Flushes CUPTI's buffers into the activity, and returns its lock. The driver
+/// must not be called while the lock is held, since it may call back.
 [[nodiscard]] std::unique_lock<std::mutex> catchUp();
 
-/// Starts to record kernels; for rehearsals, memory and calls too.
+/// Starts recording kernels. If \p Rehearses, also records allocations and API
+/// calls.
 CUptiResult watchProgram(bool Rehearses);
 
 } // namespace warpheat

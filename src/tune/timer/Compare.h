@@ -9,13 +9,13 @@
 
 namespace warpheat {
 
-/// The memory that a launch leaves, region by region.
-using Result = std::vector<Digest>;
+/// The hashes of the memory that a launch leaves, one for each region.
+using MemoryState = std::vector<Digest>;
 
 /// Compares a variant's result with those of some runs of the generic kernel.
 /// \p OrderMatters is as in KernelEffects.
-Likeness compare(const Result &Variant, std::span<const Result> Generic,
-                 bool OrderMatters);
+Agreement compare(const MemoryState &Variant,
+                  std::span<const MemoryState> Generic, bool OrderMatters);
 
 } // namespace warpheat
 

@@ -14,7 +14,7 @@
 
 namespace warpheat {
 
-/// Copies run at full speed between addresses that are aligned so.
+/// Copies run at full speed between addresses with this alignment.
 static constexpr uint64_t Alignment = 256;
 
 static constexpr char DigestPtx[] = {
@@ -26,8 +26,8 @@ static void *driverFunction(const char *Name) {
   return dlsym(Driver, Name);
 }
 
-// The driver is looked up by hand, so that Warpheat builds without one. The
-// second macro sees the name with the version that cuda.h adds.
+// The driver is looked up at run time, so that Warpheat builds without one.
+// VERSIONED_CALL sees the name with the version suffix that cuda.h adds.
 #define SUCCEEDS(Name, ...) (VERSIONED_CALL(Name)(__VA_ARGS__) == CUDA_SUCCESS)
 #define DRIVER_CALL(Name) VERSIONED_CALL(Name)
 #define VERSIONED_CALL(Name)                                                   \
@@ -39,20 +39,21 @@ static int currentGpu() {
   return Device;
 }
 
-/// Returns nothing if no allocation that kernels can read is there now.
+/// Returns the allocation that contains \p Address, or nothing if there is none
+/// that kernels can read and write.
 static std::optional<Region> regionAt(uint64_t Address) {
-  CUpointer_attribute Wanted[] = {
+  CUpointer_attribute Attributes[] = {
       CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
       CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_ACCESS_FLAGS};
   CUdeviceptr OnDevice = 0;
   unsigned Type = 0;
   unsigned IsManaged = 0;
   unsigned Access = 0;
-  void *Answers[] = {&OnDevice, &Type, &IsManaged, &Access};
+  void *Values[] = {&OnDevice, &Type, &IsManaged, &Access};
   CUdeviceptr Start = 0;
   size_t Size = 0;
-  if (!SUCCEEDS(cuPointerGetAttributes, std::size(Wanted), Wanted, Answers,
-                Address) ||
+  if (!SUCCEEDS(cuPointerGetAttributes, std::size(Attributes), Attributes,
+                Values, Address) ||
       Access != CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE ||
       !SUCCEEDS(cuMemGetAddressRange, &Start, &Size, OnDevice))
     return std::nullopt;
@@ -64,12 +65,12 @@ static std::optional<Region> regionAt(uint64_t Address) {
 
 namespace {
 
-/// Memory on the GPU, for as long as this lives.
+/// Owns an allocation on the GPU.
 class DeviceBuffer {
 public:
   explicit DeviceBuffer(size_t Size) {
-    // A smaller one shares its page with the program's small buffers, and
-    // programs get away with writing past the ends of those.
+    // A smaller allocation would share its page with the program's small
+    // buffers, and programs get away with writing past the ends of those.
     constexpr size_t PageBytes = 2 << 20;
     if (!SUCCEEDS(cuMemAlloc, &Start, std::max(Size, PageBytes)))
       Start = 0;
@@ -81,7 +82,7 @@ public:
       DRIVER_CALL(cuMemFree)(Start);
   }
 
-  /// Zero if there was no room.
+  /// The address, or zero if the allocation failed.
   CUdeviceptr Start = 0;
 };
 
@@ -98,12 +99,12 @@ private:
   std::optional<DeviceBuffer> Table;
 };
 
-class CudaStage final : public Stage {
+class CudaBackend final : public ReplayBackend {
 public:
-  const char *pause(const abi::Rehearsal &Launch, Patience Limit) override;
+  const char *pause(const abi::Rehearsal &Launch, Seconds Limit) override;
   void resume() override;
   std::vector<Region> memory() override;
-  bool hidesMemory() override;
+  bool hasUnlistedMemory() override;
   bool listsVariables() override { return true; }
   bool isUnlisted(uint64_t Address) override;
   Room room() override;
@@ -121,11 +122,12 @@ public:
   bool hasClock() override { return true; }
 
 private:
-  /// By context's number.
+  /// The digest kernel of each context, by the context's ID.
   std::map<unsigned long long, CUfunction> DigestKernels;
-  /// By the start of the first region.
+  /// The hashers, by the start of their first region.
   std::map<uint64_t, Hasher> Hashers;
-  /// By GPU: the addresses that were in allocations when last looked at.
+  /// The addresses that were in allocations when last checked, by GPU. The key
+  /// -1 is for memory that all GPUs can reach.
   std::map<int, std::set<uint64_t>> Live;
   /// Each saved region, and the address of its copy.
   std::vector<std::pair<Region, CUdeviceptr>> Copies;
@@ -157,37 +159,37 @@ Hasher::Hasher(const std::vector<Region> &Regions)
 Digests Hasher::run(CUfunction Kernel) {
   if (!Table)
     return std::nullopt;
-  std::vector<Digest> All(NumRegions);
+  std::vector<Digest> Hashes(NumRegions);
   const size_t Bytes = NumRegions * sizeof(Digest);
   CUdeviceptr First = Table->Start + Bytes;
   void *Arguments[] = {&First};
   if (SUCCEEDS(cuMemsetD8, Table->Start, 0, Bytes) &&
       SUCCEEDS(cuLaunchKernel, Kernel, Pieces.size(), 1, 1,
                DigestPiece::Threads, 1, 1, 0, nullptr, Arguments, nullptr) &&
-      SUCCEEDS(cuMemcpyDtoH, All.data(), Table->Start, Bytes))
-    return All;
+      SUCCEEDS(cuMemcpyDtoH, Hashes.data(), Table->Start, Bytes))
+    return Hashes;
   return std::nullopt;
 }
 
-/// Another GPU may be copying to this one, so it waits for them all.
-const char *CudaStage::pause(const abi::Rehearsal & /*Launch*/,
-                             Patience Limit) {
+/// Waits for every context, since another GPU may be copying to this one.
+const char *CudaBackend::pause(const abi::Rehearsal & /*Launch*/,
+                               Seconds Limit) {
   CUcontext Current = nullptr;
   DRIVER_CALL(cuCtxGetCurrent)(&Current);
   return gate().close(Limit, [Current] {
-    std::set<CUcontext> All;
+    std::set<CUcontext> Contexts;
     {
       const std::scoped_lock Held(activity().Lock);
-      All = activity().Contexts;
+      Contexts = activity().Contexts;
     }
-    All.insert(Current);
-    return std::ranges::all_of(All, [](CUcontext Each) {
-      return SUCCEEDS(cuCtxSetCurrent, Each) && SUCCEEDS(cuCtxSynchronize);
+    Contexts.insert(Current);
+    return std::ranges::all_of(Contexts, [](CUcontext Context) {
+      return SUCCEEDS(cuCtxSetCurrent, Context) && SUCCEEDS(cuCtxSynchronize);
     });
   });
 }
 
-void CudaStage::resume() {
+void CudaBackend::resume() {
   Hashers.clear();
   Copies.clear();
   OnGpu.reset();
@@ -195,7 +197,7 @@ void CudaStage::resume() {
   gate().open();
 }
 
-std::vector<Region> CudaStage::memory() {
+std::vector<Region> CudaBackend::memory() {
   const int Gpu = currentGpu();
   std::set<uint64_t> Exported;
   {
@@ -208,19 +210,19 @@ std::vector<Region> CudaStage::memory() {
   std::map<uint64_t, Region> ByStart;
   for (const int Owner : {Gpu, -1})
     std::erase_if(Live[Owner], [&](uint64_t Address) {
-      const std::optional<Region> Found = regionAt(Address);
-      if (Found)
-        ByStart.emplace(Found->Start, *Found);
-      return !Found;
+      const std::optional<Region> Allocation = regionAt(Address);
+      if (Allocation)
+        ByStart.emplace(Allocation->Start, *Allocation);
+      return !Allocation;
     });
-  std::vector<Region> All;
-  for (auto &[Start, Each] : ByStart) {
-    if (const auto Next = Exported.lower_bound(Start);
-        Next != Exported.end() && *Next < Start + Each.Size)
-      Each.WrittenBy = Region::OtherProcesses;
-    All.push_back(Each);
+  std::vector<Region> Regions;
+  for (auto &[Start, Area] : ByStart) {
+    if (const auto Export = Exported.lower_bound(Start);
+        Export != Exported.end() && *Export < Start + Area.Size)
+      Area.WrittenBy = Region::OtherProcesses;
+    Regions.push_back(Area);
   }
-  return All;
+  return Regions;
 }
 
 static bool reachesPageableMemory() {
@@ -230,7 +232,7 @@ static bool reachesPageableMemory() {
          Reaches != 0;
 }
 
-bool CudaStage::hidesMemory() {
+bool CudaBackend::hasUnlistedMemory() {
   if (reachesPageableMemory())
     return true;
   const std::scoped_lock Held(activity().Lock);
@@ -239,7 +241,7 @@ bool CudaStage::hidesMemory() {
 
 /// Programs also pass pointers that are stale or were never set, to kernels
 /// that do not use them.
-bool CudaStage::isUnlisted(uint64_t Address) {
+bool CudaBackend::isUnlisted(uint64_t Address) {
   unsigned Type = 0;
   char Byte = 0;
   const iovec To = {&Byte, 1};
@@ -252,49 +254,49 @@ bool CudaStage::isUnlisted(uint64_t Address) {
            errno != EFAULT));
 }
 
-Stage::Room CudaStage::room() {
-  // For hashes, and for the stacks of variants.
-  constexpr size_t Spared = size_t{1} << 30;
+ReplayBackend::Room CudaBackend::room() {
+  // This much is left free for hashes, and for the stacks of variants.
+  constexpr size_t Reserved = size_t{1} << 30;
   size_t Free = 0;
   size_t Total = 0;
   DRIVER_CALL(cuMemGetInfo)(&Free, &Total);
-  return {Free - std::min(Free / 2, Spared), roomOnHost()};
+  return {Free - std::min(Free / 2, Reserved), roomOnHost()};
 }
 
 /// The first regions are saved on the GPU, and those that do not fit there on
 /// the host.
-bool CudaStage::save(const std::vector<Region> &Regions) {
-  const uint64_t Quick = room().Quick;
+bool CudaBackend::save(const std::vector<Region> &Regions) {
+  const uint64_t FreeOnGpu = room().Quick;
   uint64_t Total = 0;
   uint64_t TotalOnGpu = 0;
-  for (const Region &Each : Regions) {
-    Copies.emplace_back(Each, Total);
-    Total += (Each.Size + Alignment - 1) / Alignment * Alignment;
-    TotalOnGpu = Total <= Quick ? Total : TotalOnGpu;
+  for (const Region &Area : Regions) {
+    Copies.emplace_back(Area, Total);
+    Total += (Area.Size + Alignment - 1) / Alignment * Alignment;
+    TotalOnGpu = Total <= FreeOnGpu ? Total : TotalOnGpu;
   }
   if (OnGpu.emplace(TotalOnGpu).Start == 0)
     TotalOnGpu = 0;
   if (Total - TotalOnGpu > 2 * roomOnHost())
     return false;
   OnHost = std::make_unique_for_overwrite<char[]>(Total - TotalOnGpu);
-  for (auto &[Each, Copy] : Copies) {
+  for (auto &[Area, Copy] : Copies) {
     Copy += Copy < TotalOnGpu
                 ? OnGpu->Start
                 : reinterpret_cast<CUdeviceptr>(OnHost.get()) - TotalOnGpu;
-    if (!SUCCEEDS(cuMemcpyAsync, Copy, Each.Start, Each.Size, nullptr))
+    if (!SUCCEEDS(cuMemcpyAsync, Copy, Area.Start, Area.Size, nullptr))
       return false;
   }
   return SUCCEEDS(cuCtxSynchronize);
 }
 
 /// The next launch may be in a stream that does not wait for the copy.
-bool CudaStage::restore(size_t Index) {
-  const auto &[Each, Copy] = Copies[Index];
-  return SUCCEEDS(cuMemcpyAsync, Each.Start, Copy, Each.Size, nullptr) &&
+bool CudaBackend::restore(size_t Index) {
+  const auto &[Area, Copy] = Copies[Index];
+  return SUCCEEDS(cuMemcpyAsync, Area.Start, Copy, Area.Size, nullptr) &&
          SUCCEEDS(cuCtxSynchronize);
 }
 
-Digests CudaStage::digest(const std::vector<Region> &Regions) {
+Digests CudaBackend::digest(const std::vector<Region> &Regions) {
   if (Regions.empty())
     return std::vector<Digest>();
   unsigned long long Context = 0;
@@ -309,18 +311,18 @@ Digests CudaStage::digest(const std::vector<Region> &Regions) {
       .first->second.run(Kernel);
 }
 
-std::optional<uint64_t> CudaStage::finish() {
+std::optional<uint64_t> CudaBackend::finish() {
   if (!SUCCEEDS(cuCtxSynchronize))
     return std::nullopt;
   const auto Held = catchUp();
   // A kernel that launches others cannot be timed by itself.
-  const Total Ran = std::exchange(activity().SinceReplay, {});
-  return Ran.Launches == 1 ? Ran.Nanoseconds : 0;
+  const Total Launched = std::exchange(activity().SinceReplay, {});
+  return Launched.Launches == 1 ? Launched.Nanoseconds : 0;
 }
 
-Stage &cudaStage() {
-  static auto *Only = new CudaStage;
-  return *Only;
+ReplayBackend &cudaBackend() {
+  static auto *Instance = new CudaBackend;
+  return *Instance;
 }
 
 } // namespace warpheat

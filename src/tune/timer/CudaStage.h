@@ -5,8 +5,9 @@
 
 namespace warpheat {
 
-/// Saves and hashes memory on the GPU, and times launches with CUPTI.
-Stage &cudaStage();
+/// Returns CUDA's backend, which saves and hashes memory on the GPU, and times
+/// launches with CUPTI.
+ReplayBackend &cudaBackend();
 
 } // namespace warpheat
 

@@ -12,7 +12,7 @@ namespace warpheat {
 /// order.
 struct Digest {
   uint64_t Exact = 0;
-  /// This one stays the same if 32-bit words change places.
+  /// This hash stays the same if 32-bit words are reordered.
   uint64_t Unordered = 0;
 
   void add(uint32_t Word, uint64_t Address) {
@@ -26,14 +26,14 @@ struct Digest {
   bool operator==(const Digest &) const = default;
 };
 
-/// What one block of the kernel in DigestKernel.cpp hashes.
+/// The bytes that one block of the kernel in DigestKernel.cpp hashes.
 struct DigestPiece {
   static constexpr uint64_t MaxBytes = 256 << 10;
   static constexpr unsigned Threads = 256;
 
   uint64_t Start;
   uint64_t End;
-  /// The device's address of the Digest to add to.
+  /// The device address of the Digest to add to.
   uint64_t Total;
 };
 

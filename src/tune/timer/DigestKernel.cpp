@@ -1,4 +1,4 @@
-// Hashes memory on an NVIDIA GPU. The timer carries this as PTX.
+// Hashes memory on an NVIDIA GPU. The timer embeds this kernel as PTX.
 
 #include "tune/timer/Digest.h"
 
@@ -15,16 +15,16 @@ static uint32_t within(const DigestPiece &Piece, uint64_t Address,
   return Word;
 }
 
-static void addFromWarp(uint64_t &Total, uint64_t Own) {
+static void addFromWarp(uint64_t &Total, uint64_t Sum) {
   for (int Distance = 16; Distance != 0; Distance /= 2) {
     auto FromOtherLane = [&](uint64_t Half) -> uint64_t {
       return static_cast<uint32_t>(
           __nvvm_shfl_sync_bfly_i32(~0U, static_cast<int>(Half), Distance, 31));
     };
-    Own += FromOtherLane(Own) | (FromOtherLane(Own >> 32) << 32);
+    Sum += FromOtherLane(Sum) | (FromOtherLane(Sum >> 32) << 32);
   }
   if (__nvvm_read_ptx_sreg_laneid() == 0)
-    __scoped_atomic_fetch_add(&Total, Own, __ATOMIC_RELAXED,
+    __scoped_atomic_fetch_add(&Total, Sum, __ATOMIC_RELAXED,
                               __MEMORY_SCOPE_DEVICE);
 }
 
@@ -32,7 +32,7 @@ static void addFromWarp(uint64_t &Total, uint64_t Own) {
 extern "C" [[clang::device_kernel]] void
 warpheatDigest(const DigestPiece *Pieces) {
   const DigestPiece Piece = Pieces[__nvvm_read_ptx_sreg_ctaid_x()];
-  Digest Own;
+  Digest Partial;
   // An aligned load never leaves the page of a byte that it includes.
   for (uint64_t At = (Piece.Start & -sizeof(Words)) +
                      (__nvvm_read_ptx_sreg_tid_x() * sizeof(Words));
@@ -42,10 +42,10 @@ warpheatDigest(const DigestPiece *Pieces) {
       for (uint64_t I = 0; I < 4; ++I)
         Loaded[I] = within(Piece, At + (4 * I), Loaded[I]);
     for (uint64_t I = 0; I < 4; ++I)
-      Own.add(Loaded[I], At + (4 * I));
+      Partial.add(Loaded[I], At + (4 * I));
   }
   auto &Total = *reinterpret_cast<Digest *>(Piece.Total);
-  addFromWarp(Total.Exact, Own.Exact);
-  addFromWarp(Total.Unordered, Own.Unordered);
+  addFromWarp(Total.Exact, Partial.Exact);
+  addFromWarp(Total.Unordered, Partial.Unordered);
 }
 // NOLINTEND(misc-use-internal-linkage,performance-no-int-to-ptr)

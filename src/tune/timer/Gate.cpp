@@ -12,13 +12,13 @@
 
 namespace warpheat {
 
-/// How many calls this thread is in. One that rehearses counts as in a call, so
-/// that its own calls pass.
+/// How many nested API calls this thread is in. A thread that rehearses counts
+/// as being in a call, so that its own calls pass the closed gate.
 static thread_local unsigned Depth;
 
 Gate &gate() {
-  static auto *Only = new Gate;
-  return *Only;
+  static auto *Instance = new Gate;
+  return *Instance;
 }
 
 void Gate::enter() {
@@ -53,10 +53,10 @@ bool Gate::isCapturing() {
   return !Capturing.empty();
 }
 
-const char *Gate::close(Patience Limit,
+const char *Gate::close(Seconds Limit,
                         const std::function<bool()> &WaitForGpu) {
   constexpr const char *Busy =
-      "the GPU was busy with work that may wait for it";
+      "the GPU was busy with work that may be waiting for this launch";
   ++Depth;
   {
     std::unique_lock Held(Lock);
@@ -95,8 +95,9 @@ OutsideGate::~OutsideGate() {
     gate().enter();
 }
 
-/// CUDA renames two of its threads.
-static bool isDrivers(const std::string &Name) {
+/// Returns true for the name of a driver's thread. CUDA renames two of its
+/// threads.
+static bool isDriverThread(const std::string &Name) {
   return Name == DriverThreadName || Name == "cuda-EvtHandlr" ||
          Name.starts_with("cuda0000");
 }
@@ -105,11 +106,11 @@ bool hasOtherThreads() {
   std::error_code Failure;
   for (const auto &Thread :
        std::filesystem::directory_iterator("/proc/self/task", Failure)) {
-    // One that has no name has just ended.
+    // A thread that has no name has just ended.
     std::string Name;
     if (Thread.path().filename() != std::to_string(syscall(SYS_gettid)) &&
         std::getline(std::ifstream(Thread.path() / "comm"), Name) &&
-        !isDrivers(Name))
+        !isDriverThread(Name))
       return true;
   }
   return static_cast<bool>(Failure);

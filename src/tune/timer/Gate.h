@@ -11,21 +11,22 @@
 namespace warpheat {
 
 /// Keeps the program's other threads from using the GPU during a rehearsal,
-/// which would undo their work along with its own. A process has one.
+/// since restoring memory would undo their work too. A process has one gate.
 class Gate {
 public:
-  /// These go around each call of the GPU's API. Calls may nest.
+  /// enter and leave surround each call of the GPU's API. Calls may nest.
   void enter();
   void leave();
-  /// Waiting for the whole GPU would end a stream's capture with an error.
+  /// Records that a stream's capture begins or ends. Synchronizing the whole
+  /// GPU would end a capture with an error.
   void noteCapture(const void *Stream, bool Begins);
   bool isCapturing();
 
-  /// Lets no other thread in, and waits for those that are inside. Then runs
-  /// \p WaitForGpu on a thread of its own, since work that is under way may be
-  /// waiting for the program's next step. Returns null, or else why it gave up.
-  /// open must follow.
-  const char *close(Patience Limit, const std::function<bool()> &WaitForGpu);
+  /// Blocks other threads from entering, and waits for those that are inside.
+  /// Then runs \p WaitForGpu on a new thread, since queued work may be waiting
+  /// for the program's next action. Returns null on success, or why it gave up.
+  /// In both cases open must follow.
+  const char *close(Seconds Limit, const std::function<bool()> &WaitForGpu);
   void open();
 
 private:
@@ -36,21 +37,22 @@ private:
   std::multiset<const void *> Capturing;
 };
 
-/// Never destroyed, since the program's destructors make calls too.
+/// Returns the process's gate. It is never destroyed, since the program's
+/// destructors make calls too.
 Gate &gate();
 
-/// Stands around one call.
-class ThroughGate {
+/// Keeps this thread inside the gate for the duration of one API call.
+class InsideGate {
 public:
-  ThroughGate() { gate().enter(); }
-  ThroughGate(const ThroughGate &) = delete;
-  ThroughGate &operator=(const ThroughGate &) = delete;
-  ~ThroughGate() { gate().leave(); }
+  InsideGate() { gate().enter(); }
+  InsideGate(const InsideGate &) = delete;
+  InsideGate &operator=(const InsideGate &) = delete;
+  ~InsideGate() { gate().leave(); }
 };
 
-/// Takes this thread out of any calls that it is in, and back in at its end.
-/// The library in front of the driver starts a rehearsal in the middle of
-/// cudart's call, and the gate must not wait for that call to end.
+/// Leaves the gate for all calls that this thread is in, and enters it again
+/// when destroyed. The driver library starts a rehearsal in the middle of a
+/// cudart call, and the gate must not wait for that call to end.
 class OutsideGate {
 public:
   OutsideGate();
@@ -62,7 +64,8 @@ private:
   unsigned NumCalls = 0;
 };
 
-/// True if the process has a thread besides the caller and the driver's own.
+/// Returns true if the process has a thread besides the caller and the driver's
+/// own.
 bool hasOtherThreads();
 
 } // namespace warpheat

@@ -1,6 +1,6 @@
-// Rehearsals with HIP. HIP does not list a program's allocations, so this
-// stands before the calls that make them. It also stands before the calls that
-// change memory, to hold back other threads.
+// Rehearsals with HIP. HIP does not list a program's allocations, so this file
+// intercepts the calls that allocate. It also intercepts the calls that change
+// memory, to hold back other threads.
 
 #include "abi/HipCalls.h"
 #include "abi/HipInterpose.h"
@@ -13,15 +13,14 @@ using namespace warpheat;
 
 namespace {
 
-class HipStage final : public HostCopyStage {
+class HipBackend final : public HostCopyBackend {
 public:
   void noteAllocation(void *Start, Region::Writers WrittenBy) {
     const std::scoped_lock Held(Lock);
     Allocated[Start] = WrittenBy;
   }
 
-  const char *pause(const abi::Rehearsal & /*Launch*/,
-                    Patience Limit) override {
+  const char *pause(const abi::Rehearsal & /*Launch*/, Seconds Limit) override {
     int Device = 0;
     hipGetDevice(&Device);
     return gate().close(Limit, [Device] {
@@ -29,7 +28,8 @@ public:
     });
   }
 
-  /// The program had no error to read, or it would not have got here.
+  /// Clearing the last error is safe: a program with an unread error does not
+  /// start a rehearsal.
   void resume() override {
     dropCopies();
     hipGetLastError();
@@ -38,21 +38,22 @@ public:
 
   std::vector<Region> memory() override {
     const std::scoped_lock Held(Lock);
-    std::vector<Region> All;
-    std::erase_if(Allocated, [&](const auto &Each) {
+    std::vector<Region> Regions;
+    std::erase_if(Allocated, [&](const auto &Allocation) {
       void *Start = nullptr;
       size_t Size = 0;
-      if (hipMemGetAddressRange(&Start, &Size, Each.first) != 0 ||
-          Start != Each.first)
+      if (hipMemGetAddressRange(&Start, &Size, Allocation.first) != 0 ||
+          Start != Allocation.first)
         return true;
-      All.push_back({reinterpret_cast<uint64_t>(Start), Size, Each.second});
+      Regions.push_back(
+          {reinterpret_cast<uint64_t>(Start), Size, Allocation.second});
       return false;
     });
-    return All;
+    return Regions;
   }
 
   /// Variables are not listed, and a pointer in memory may lead to one.
-  bool hidesMemory() override { return true; }
+  bool hasUnlistedMemory() override { return true; }
 
   std::optional<uint64_t> finish() override {
     return hipDeviceSynchronize() == 0 ? std::optional(0) : std::nullopt;
@@ -75,7 +76,7 @@ private:
   }
 
   std::mutex Lock;
-  /// Some may have been freed.
+  /// The program's allocations. Some may have been freed.
   std::map<void *, Region::Writers> Allocated;
 };
 
@@ -87,37 +88,38 @@ using AnyCall = int(void *, void *, void *, void *, void *, void *, void *,
 } // namespace
 
 /// Never destroyed, since the program's destructors make calls too.
-static HipStage &stage() {
-  static auto *Only = new HipStage;
-  return *Only;
+static HipBackend &backend() {
+  static auto *Instance = new HipBackend;
+  return *Instance;
 }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
 extern "C" __attribute__((visibility("default"))) bool
 warpheatRehearseHip(const abi::Rehearsal &Launch) {
-  static auto *Rehearsals = new Rehearser(stage());
+  static auto *Rehearsals = new Rehearser(backend());
   return Rehearsals->noteLaunch(Launch);
 }
 
-/// Defines the call, to pass through the gate and do \p Afterwards.
-#define STAND_BEFORE(Name, Afterwards)                                         \
+/// Defines the API call \p Name, which enters the gate, calls HIP, and then
+/// runs \p Afterwards.
+#define INTERCEPT(Name, Afterwards)                                            \
   __attribute__((visibility("default"),                                        \
                  no_sanitize("address", "function"))) int                      \
   before_##Name(void *A, void *B, void *C, void *D, void *E, void *F, void *G, \
                 void *H) asm(#Name);                                           \
   int before_##Name(void *A, void *B, void *C, void *D, void *E, void *F,      \
                     void *G, void *H) {                                        \
-    static void *Known;                                                        \
-    const ThroughGate Passing;                                                 \
+    static void *Real;                                                         \
+    const InsideGate Inside;                                                   \
     const int Result = reinterpret_cast<AnyCall *>(                            \
-        abi::nextInHip(#Name, Known))(A, B, C, D, E, F, G, H);                 \
+        abi::nextInHip(#Name, Real))(A, B, C, D, E, F, G, H);                  \
     Afterwards;                                                                \
     return Result;                                                             \
   }
 #define ALLOCATES(Name, WrittenBy)                                             \
-  STAND_BEFORE(Name, if (Result == 0) stage().noteAllocation(                  \
-                         *static_cast<void **>(A), Region::WrittenBy))
-#define CHANGES_MEMORY(Name) STAND_BEFORE(Name, )
+  INTERCEPT(Name, if (Result == 0) backend().noteAllocation(                   \
+                      *static_cast<void **>(A), Region::WrittenBy))
+#define CHANGES_MEMORY(Name) INTERCEPT(Name, )
 
 ALLOCATES(hipExtMallocWithFlags, HostThreads)
 ALLOCATES(hipHostAlloc, HostThreads)
@@ -128,8 +130,8 @@ ALLOCATES(hipMallocFromPoolAsync, OnlyKernels)
 ALLOCATES(hipMallocHost, HostThreads)
 ALLOCATES(hipMallocManaged, HostThreads)
 ALLOCATES(hipMallocPitch, OnlyKernels)
-STAND_BEFORE(hipIpcGetMemHandle,
-             stage().noteAllocation(B, Region::OtherProcesses))
+INTERCEPT(hipIpcGetMemHandle,
+          backend().noteAllocation(B, Region::OtherProcesses))
 
 CHANGES_MEMORY(hipFree)
 CHANGES_MEMORY(hipFreeAsync)
@@ -160,8 +162,7 @@ CHANGES_MEMORY(hipMemsetD8)
 CHANGES_MEMORY(hipMemsetD8Async)
 
 #define CAPTURES(Name, Begins)                                                 \
-  STAND_BEFORE(Name,                                                           \
-               if (Result == 0 || !(Begins)) gate().noteCapture(A, Begins))
+  INTERCEPT(Name, if (Result == 0 || !(Begins)) gate().noteCapture(A, Begins))
 
 CAPTURES(hipStreamBeginCapture, true)
 CAPTURES(hipStreamBeginCapture_spt, true)

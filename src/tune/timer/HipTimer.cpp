@@ -53,7 +53,7 @@ struct Timing {
 struct Timings {
   std::mutex Lock;
   std::deque<Timing> Running;
-  Totals Done;
+  Totals Finished;
   pid_t Process = getpid();
 
   /// Waits for the kernel, and adds its time.
@@ -62,13 +62,15 @@ struct Timings {
     if (hipEventSynchronize(Ended.End) == 0 &&
         hipEventElapsedTime(&Milliseconds, Ended.Start, Ended.End) == 0 &&
         Milliseconds > 0)
-      Done[Ended.Kernel][Ended.Shape].add(
+      Finished[Ended.Kernel][Ended.Shape].add(
           static_cast<uint64_t>(Milliseconds * 1e6));
     Ended.destroyEvents();
   }
 
-  /// Never waits unless told to, since a kernel may be waiting for the host.
-  /// Asking about an event would end any stream's capture with an error.
+  /// Adds the times of the kernels that have ended. It waits for the others
+  /// only if \p Waits, since a kernel may be waiting for the host. It does
+  /// nothing during a stream capture, which querying an event would end with an
+  /// error.
   void collect(bool Waits) {
     const std::scoped_lock Held(Lock);
     for (; !Running.empty() && !gate().isCapturing() &&
@@ -77,17 +79,18 @@ struct Timings {
       finish(Running.front());
   }
 
-  /// An event points to its stream, and must not be used once that is gone. HIP
-  /// waits for a stream before it destroys it, so this waits no longer.
+  /// Collects the launches in \p Stream, which is about to be destroyed, since
+  /// an event must not be used after its stream. HIP waits for a stream before
+  /// it destroys it, so this adds no wait.
   void collectFrom(void *Stream) {
     const std::scoped_lock Held(Lock);
-    std::erase_if(Running, [&](const Timing &Each) {
-      if (Each.Stream != Stream)
+    std::erase_if(Running, [&](const Timing &Launch) {
+      if (Launch.Stream != Stream)
         return false;
       if (gate().isCapturing())
-        Each.destroyEvents();
+        Launch.destroyEvents();
       else
-        finish(Each);
+        finish(Launch);
       return true;
     });
   }
@@ -97,17 +100,19 @@ struct Timings {
 
 static void writeTotals();
 
-/// Made once HIP has started, so that the handler runs before HIP ends.
+/// The first call comes after HIP has started, so that the exit handler runs
+/// before HIP shuts down.
 static Timings &timings() {
-  static Timings *All = std::atexit(writeTotals) == 0 ? new Timings : nullptr;
-  return *All;
+  static Timings *Instance =
+      std::atexit(writeTotals) == 0 ? new Timings : nullptr;
+  return *Instance;
 }
 
 static void writeTotals() {
   if (timings().Process != getpid())
     return;
   timings().collect(/*Waits=*/true);
-  saveForTuner(timings().Done);
+  saveForTuner(timings().Finished);
 }
 
 static bool canBeTimed(void *Stream) {
@@ -122,30 +127,31 @@ static bool canBeTimed(void *Stream) {
            hipGetStreamDeviceId(Stream) == Device));
 }
 
-/// \p Name gives the kernel's, and \p Timed launches it between two events. A
-/// launch that fails is made again as the program made it, to leave its error.
+/// Times one launch. \p GetName returns the kernel's name, and \p Timed
+/// launches it between two events. A launch that fails is repeated with
+/// \p Untimed, as the program made it, so that the program sees its error.
 template <typename Namer, typename WithEvents, typename Plain>
-static int timeLaunch(Dim3 Grid, Dim3 Block, void *Stream, Namer Name,
+static int timeLaunch(Dim3 Grid, Dim3 Block, void *Stream, Namer GetName,
                       WithEvents Timed, Plain Untimed) {
-  const ThroughGate Passing;
-  const char *Kernel = canBeTimed(Stream) ? Name() : nullptr;
+  const InsideGate Inside;
+  const char *Kernel = canBeTimed(Stream) ? GetName() : nullptr;
   if (!Kernel)
     return Untimed();
   timings().collect(/*Waits=*/false);
-  Timing Own = {
+  Timing Launch = {
       Kernel, {Grid.X, Grid.Y, Grid.Z, Block.X, Block.Y, Block.Z}, Stream};
-  if (hipEventCreate(&Own.Start) != 0 || hipEventCreate(&Own.End) != 0 ||
-      Timed(Own.Start, Own.End) != 0) {
-    Own.destroyEvents();
+  if (hipEventCreate(&Launch.Start) != 0 || hipEventCreate(&Launch.End) != 0 ||
+      Timed(Launch.Start, Launch.End) != 0) {
+    Launch.destroyEvents();
     return Untimed();
   }
   const std::scoped_lock Held(timings().Lock);
-  timings().Running.push_back(std::move(Own));
+  timings().Running.push_back(std::move(Launch));
   return 0;
 }
 
 template <typename Namer, typename Plain>
-static int timeInStream(Dim3 Grid, Dim3 Block, void *Stream, Namer Name,
+static int timeInStream(Dim3 Grid, Dim3 Block, void *Stream, Namer GetName,
                         Plain Launch) {
   auto Between = [&](void *Start, void *End) {
     hipEventRecord(Start, Stream);
@@ -153,7 +159,7 @@ static int timeInStream(Dim3 Grid, Dim3 Block, void *Stream, Namer Name,
     hipEventRecord(End, Stream);
     return Result;
   };
-  return timeLaunch(Grid, Block, Stream, Name, Between, Launch);
+  return timeLaunch(Grid, Block, Stream, GetName, Between, Launch);
 }
 
 // NOLINTBEGIN(readability-identifier-naming)

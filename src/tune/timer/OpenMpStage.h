@@ -7,7 +7,8 @@
 
 namespace warpheat {
 
-/// By its file, which an interpreter may have loaded out of others' sight.
+/// Returns a function of libomptarget. The library is opened by name, since an
+/// interpreter may have loaded it with RTLD_LOCAL.
 template <typename Function> Function *inOmpTarget(const char *Name) {
   static void *Library = dlopen("libomptarget.so.22.1", RTLD_LAZY);
   return reinterpret_cast<Function *>(dlsym(Library, Name));
@@ -15,7 +16,7 @@ template <typename Function> Function *inOmpTarget(const char *Name) {
 
 /// Rehearsals must know of each of the program's libraries, and of each launch.
 void noteLibrary(const abi::openmp::Descriptor &Library);
-void noteLaunch(const abi::openmp::KernelArguments &Given);
+void noteLaunch(const abi::openmp::KernelArguments &Arguments);
 
 } // namespace warpheat
 

@@ -1,6 +1,6 @@
 // A library that is preloaded into a timed OpenMP program, where CUPTI cannot
-// see its kernels. It times each launch on the host's clock, so with the copies
-// that the region's own map clauses ask for.
+// see its kernels. It times each launch on the host's clock, so the time
+// includes the copies that the region's own map clauses ask for.
 
 #include "tune/timer/Gate.h"
 #include "tune/timer/OpenMpStage.h"
@@ -19,16 +19,17 @@ struct Timer {
   std::mutex Lock;
   std::map<const void *, std::string> Names;
   Totals Times;
-  /// A forked child has its parent's times.
+  /// The process that Times belongs to. A forked child inherits its parent's
+  /// times, and must not report them.
   pid_t Owner = 0;
 };
 
 } // namespace
 
-/// Never destroyed, since destructors may launch.
+/// Never destroyed, since destructors may launch kernels.
 static Timer &timer() {
-  static auto *Only = new Timer;
-  return *Only;
+  static auto *Instance = new Timer;
+  return *Instance;
 }
 
 __attribute__((destructor)) static void save() {
@@ -49,21 +50,22 @@ __tgt_register_lib(const abi::openmp::Descriptor *Library) {
 }
 
 __attribute__((visibility("default"))) int
-__tgt_target_kernel(void *Place, int64_t Device, int32_t Teams, int32_t Threads,
-                    const void *Handle, abi::openmp::KernelArguments *Given) {
+__tgt_target_kernel(void *Location, int64_t Device, int32_t Teams,
+                    int32_t Threads, const void *Handle,
+                    abi::openmp::KernelArguments *Arguments) {
   static auto *Real = inOmpTarget<decltype(__tgt_target_kernel)>(__func__);
-  const ThroughGate Passing;
-  noteLaunch(*Given);
+  const InsideGate Inside;
+  noteLaunch(*Arguments);
   const auto Start = std::chrono::steady_clock::now();
-  const int Result = Real(Place, Device, Teams, Threads, Handle, Given);
-  const std::chrono::nanoseconds Took =
+  const int Result = Real(Location, Device, Teams, Threads, Handle, Arguments);
+  const std::chrono::nanoseconds Elapsed =
       std::chrono::steady_clock::now() - Start;
   if (Result != 0)
     return Result;
-  Timer &Own = timer();
-  const std::scoped_lock Held(Own.Lock);
-  if (std::exchange(Own.Owner, getpid()) != getpid())
-    Own.Times.clear();
-  Own.Times[Own.Names[Handle]][{}].add(Took.count());
+  Timer &State = timer();
+  const std::scoped_lock Held(State.Lock);
+  if (std::exchange(State.Owner, getpid()) != getpid())
+    State.Times.clear();
+  State.Times[State.Names[Handle]][{}].add(Elapsed.count());
   return 0;
 }

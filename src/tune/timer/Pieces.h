@@ -7,16 +7,16 @@
 
 namespace warpheat {
 
-/// Memory is saved, hashed and put back in pieces of this size at most. So a
-/// kernel that writes a little of a large pool has only that much put back.
+/// Memory is saved, hashed and restored in pieces of at most this size. So if a
+/// kernel writes a little of a large pool, only that part is restored.
 constexpr uint64_t MaxPieceBytes = uint64_t{256} << 20;
 
-/// The memory that a replay looks after.
+/// The memory that is saved or hashed for a replay.
 struct Pieces {
-  /// Chooses what to save of \p Regions. If not all of it fits, the pieces go
-  /// first that start at one of \p Written, and then the allocations that
-  /// \p Pointers lead to.
-  Pieces(const std::vector<Region> &Regions, Stage::Room Room,
+  /// Chooses what to save of \p Regions. If not everything fits, it prefers the
+  /// pieces whose starts are in \p Written, and then the allocations that
+  /// \p Pointers point into.
+  Pieces(const std::vector<Region> &Regions, ReplayBackend::Room Room,
          const std::set<uint64_t> &Written,
          const std::vector<uint64_t> &Pointers);
 
@@ -24,7 +24,7 @@ struct Pieces {
     return {All.begin(), All.begin() + static_cast<ptrdiff_t>(NumSaved)};
   }
 
-  /// Those to save come first. The rest are only hashed.
+  /// The pieces to save come first. The rest are only hashed.
   std::vector<Region> All;
   size_t NumSaved = 0;
 };

@@ -12,11 +12,11 @@ static void readFact(std::istream &File, const std::string &Fact,
   if (abi::Field Pointer = {}; (Fact == "pointer" || Fact == "output") &&
                                File >> Pointer.Argument >> Pointer.Offset)
     (Fact == "output" ? Kernel.Outputs : Kernel.Pointers).push_back(Pointer);
-  if (PlannedSetting Next;
-      Fact == "setting" && File >> Next.Name >> Next.Variable >>
-                               Next.Pointer.Argument >> Next.Pointer.Offset >>
-                               Next.Offset >> Next.Size)
-    Kernel.Settings.push_back(Next);
+  if (PlannedSetting Setting;
+      Fact == "setting" &&
+      File >> Setting.Name >> Setting.Variable >> Setting.Pointer.Argument >>
+          Setting.Pointer.Offset >> Setting.Offset >> Setting.Size)
+    Kernel.Settings.push_back(Setting);
   if (std::string Variant; Fact == "leave-out" && File >> Variant)
     Kernel.LeftOut.insert(Variant);
   if (uint64_t Launch = 0; Fact == "doubtful" && File >> Launch)
@@ -24,19 +24,19 @@ static void readFact(std::istream &File, const std::string &Fact,
 }
 
 Plan Plan::read(std::istream &File) {
-  Plan Read;
+  Plan Parsed;
   std::string Kernel;
   for (std::string Fact; File >> Fact;) {
     if (Fact == "times")
-      File >> Read.RepeatUntil >> Read.StopAt >> Read.Backlog;
+      File >> Parsed.RepeatUntil >> Parsed.StopAt >> Parsed.Backlog;
     else if (Fact == "heap")
-      Read.HasHeap = true;
+      Parsed.HasHeap = true;
     else if (Fact == "kernel")
       File >> Kernel;
     else
-      readFact(File, Fact, Read.Kernels[Kernel]);
+      readFact(File, Fact, Parsed.Kernels[Kernel]);
   }
-  return Read;
+  return Parsed;
 }
 
 } // namespace warpheat

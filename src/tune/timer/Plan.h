@@ -12,7 +12,7 @@
 
 namespace warpheat {
 
-/// As a MemoryField.
+/// A setting in memory, with the members of a MemoryField.
 struct PlannedSetting {
   std::string Name;
   std::string Variable;
@@ -28,30 +28,32 @@ struct KernelPlan {
   bool WritesVariables = false;
   bool WritesIndirectly = false;
   bool OrderMatters = false;
-  /// The pointers among its arguments through which it may read, and the rest.
+  /// The pointer arguments through which the kernel may read, and then those
+  /// through which it only writes.
   std::vector<abi::Field> Pointers;
   std::vector<abi::Field> Outputs;
-  /// The numbers in memory whose values are to be noted.
+  /// The numbers in memory whose values are to be recorded.
   std::vector<PlannedSetting> Settings;
   /// The variants not to try, such as those that have crashed in an earlier
   /// run.
   std::set<std::string> LeftOut;
-  /// The launches, from 1, on which an earlier run saw results differ.
+  /// The launches, numbered from 1, on which an earlier run saw results differ.
   std::set<uint64_t> Doubtful;
 };
 
 /// What `optimize` asks of a run with rehearsals. Its file has a line for each
-/// fact, whose first word says which; tune/RehearsalRun.cpp writes it.
+/// fact, whose first word names the fact; tune/RehearsalRun.cpp writes it.
 struct Plan {
   static Plan read(std::istream &File);
 
-  /// Each kind of launch is sampled again only until this time, and for the
-  /// first time until the second; in seconds since 1970.
+  /// Deadlines, in seconds since 1970. A kind of launch that has been sampled
+  /// is sampled again until RepeatUntil. Its first sample may come until
+  /// StopAt.
   double RepeatUntil = std::numeric_limits<double>::infinity();
   double StopAt = std::numeric_limits<double>::infinity();
   /// How long, in seconds, earlier work may keep the GPU busy.
   double Backlog = 10;
-  /// Some kernel uses the device heap, which cannot be saved.
+  /// Whether some kernel uses the device heap, which cannot be saved.
   bool HasHeap = false;
   std::map<std::string, KernelPlan> Kernels;
 };

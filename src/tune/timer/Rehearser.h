@@ -9,25 +9,26 @@
 namespace warpheat {
 
 /// Compares each candidate's results with the generic kernel's on some of a
-/// run's launches, and estimates what each would take on all of them.
+/// run's launches, and estimates each candidate's time for all launches.
 class Rehearser {
 public:
-  /// Takes a line for the file with the ComparedSuffix.
-  using Journal = std::function<void(const std::string &)>;
+  /// Appends a line to the file with the ComparedSuffix.
+  using LineWriter = std::function<void(const std::string &)>;
 
-  Rehearser(Stage &Gpu, Plan Asked, Journal Write)
-      : Gpu(Gpu), Asked(std::move(Asked)), Write(std::move(Write)) {}
+  Rehearser(ReplayBackend &Gpu, Plan RunPlan, LineWriter Write)
+      : Gpu(Gpu), RunPlan(std::move(RunPlan)), Write(std::move(Write)) {}
   /// Follows the plan in the folder of times, and writes its lines there.
-  explicit Rehearser(Stage &Gpu);
+  explicit Rehearser(ReplayBackend &Gpu);
 
-  /// As an abi::RehearseFunction.
+  /// Counts the launch, and rehearses it if a sample is due. The result is as
+  /// for an abi::RehearseFunction.
   bool noteLaunch(const abi::Rehearsal &Launch);
-  /// A line for each kind of launch, with zeros if it was never timed:
+  /// Returns a line for each kind of launch, with zeros if it was never timed:
   /// "launches kernel nanoseconds", and " name nanoseconds" for each variant.
   std::string report();
 
 private:
-  /// The launches of a kernel that the same variants may take.
+  /// The launches of a kernel that pass the same guards.
   struct Kind {
     uint64_t Launches = 0;
     uint64_t NextSample = 1;
@@ -38,12 +39,12 @@ private:
     std::vector<uint64_t> Totals;
   };
 
-  /// What holds for all launches of a kernel.
+  /// The state that all launches of a kernel share.
   struct History {
     uint64_t Launches = 0;
     /// The launch before which its settings are next read; zero for none.
     uint64_t NextReading = 1;
-    /// As for Replays.
+    /// The starts of the pieces of memory that its launches have changed.
     std::set<uint64_t> Written;
   };
 
@@ -51,21 +52,23 @@ private:
             const std::string &Rest);
   void noteSettings(const abi::Rehearsal &Launch, const KernelPlan &Kernel);
   void noteCounts(const abi::Rehearsal &Launch, const abi::Variant &Counting,
-                  Replays &Repeated);
+                  Replays &Replayer);
   void prepare(const abi::Rehearsal &Launch, const abi::Variant &Tried);
-  /// Returns what noteLaunch does.
+  /// Rehearses one launch. The result is as for noteLaunch.
   bool sample(const abi::Rehearsal &Launch, const KernelPlan &Kernel,
-              const std::vector<const abi::Variant *> &Entrants, Kind &Own);
+              const std::vector<const abi::Variant *> &Admitted,
+              Kind &ThisKind);
 
   std::mutex Lock;
-  Stage &Gpu;
-  Plan Asked;
-  Journal Write;
-  /// By the kernel's name, and then the variants'.
+  ReplayBackend &Gpu;
+  Plan RunPlan;
+  LineWriter Write;
+  /// The key is the kernel's name, followed by the names of the variants whose
+  /// guards pass.
   std::map<std::vector<std::string>, Kind> Kinds;
-  /// By kernel.
+  /// The key is the kernel's name.
   std::map<std::string, History> Histories;
-  /// The variants whose registers have been noted.
+  /// The variants whose registers have been reported.
   std::set<const abi::Variant *> Described;
 };
 

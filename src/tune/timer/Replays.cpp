@@ -1,12 +1,13 @@
-// A replay must leave no trace. Three things see to that.
+// A replay must leave no trace. Three rules ensure that.
 //
 // A launch is not replayed if it can write to memory that cannot be saved.
 //
 // The first replay is the generic kernel's, and so is just what the program
 // asked for. If that turns out to have done something that cannot be undone, it
-// stays, as the program's own launch. That is so if it prints, or if it changes
-// memory that another thread or process could be writing at the same moment, or
-// that there was no room to save. The next replay then saves that memory first.
+// stays, as the program's own launch. That happens if it prints, or if it
+// changes memory that another thread or process could be writing at the same
+// moment, or memory that there was no room to save. The next replay then saves
+// that memory first.
 //
 // A variant that crashes or hangs takes the process with it, before the program
 // can write a result.
@@ -21,17 +22,17 @@
 
 namespace warpheat {
 
-/// A variant that takes this many times as long as the generic kernel, and a
-/// little more, is taken to hang.
+/// A variant that takes this many times as long as the generic kernel, plus the
+/// allowance, counts as hung.
 static constexpr double HangFactor = 100;
-static constexpr Patience HangAllowance{5};
+static constexpr Seconds HangAllowance{5};
 
 namespace {
 
 /// Kills the process unless it is destroyed in time.
 class Watchdog {
 public:
-  explicit Watchdog(Patience Limit) {
+  explicit Watchdog(Seconds Limit) {
     sigevent Kill = {};
     Kill.sigev_notify = SIGEV_SIGNAL;
     Kill.sigev_signo = SIGKILL;
@@ -92,56 +93,56 @@ Replays::~Replays() {
 }
 
 bool Replays::reachesUnsaved(const KernelPlan &Kernel, bool HasHeap,
-                             const std::vector<Region> &Known) {
+                             const std::vector<Region> &Regions) {
   if ((Kernel.WritesVariables && !Gpu.listsVariables()) ||
-      (Kernel.WritesIndirectly && (HasHeap || Gpu.hidesMemory())))
+      (Kernel.WritesIndirectly && (HasHeap || Gpu.hasUnlistedMemory())))
     return true;
   auto IsUnsaved = [&](abi::Field Pointer) {
     const uint64_t Address = addressIn(Launch, Pointer);
     return Address != 0 &&
            std::ranges::none_of(
-               Known,
-               [&](const Region &Each) { return Each.holds(Address); }) &&
+               Regions,
+               [&](const Region &Area) { return Area.holds(Address); }) &&
            (HasHeap || Gpu.isUnlisted(Address));
   };
   return std::ranges::any_of(Kernel.Pointers, IsUnsaved) ||
          std::ranges::any_of(Kernel.Outputs, IsUnsaved);
 }
 
-const char *Replays::begin(const Plan &Asked, const KernelPlan &Kernel) {
+const char *Replays::begin(const Plan &RunPlan, const KernelPlan &Kernel) {
   Paused = true;
-  if (const char *Obstacle = Gpu.pause(Launch, Patience(Asked.Backlog)))
+  if (const char *Obstacle = Gpu.pause(Launch, Seconds(RunPlan.Backlog)))
     return Obstacle;
-  const std::vector<Region> Known = Gpu.memory();
-  if (reachesUnsaved(Kernel, Asked.HasHeap, Known))
+  const std::vector<Region> Regions = Gpu.memory();
+  if (reachesUnsaved(Kernel, RunPlan.HasHeap, Regions))
     return "it may write to memory that cannot be saved";
 
   const Region::Writers Others =
-      Gpu.isAlone() ? Region::OtherProcesses : Region::HostThreads;
-  std::vector<Region> Contested;
+      Gpu.isOnlyThread() ? Region::OtherProcesses : Region::HostThreads;
+  std::vector<Region> Shared;
   std::vector<Region> Private;
-  for (const Region &Each : Known)
-    (Each.WrittenBy >= Others ? Contested : Private).push_back(Each);
+  for (const Region &Area : Regions)
+    (Area.WrittenBy >= Others ? Shared : Private).push_back(Area);
   std::vector<uint64_t> Pointers;
   for (const auto *Fields : {&Kernel.Outputs, &Kernel.Pointers})
     for (const abi::Field Pointer : *Fields)
       Pointers.push_back(addressIn(Launch, Pointer));
   const Pieces Chosen(Private, Gpu.room(), Written, Pointers);
-  Watched = Chosen.All;
+  Hashed = Chosen.All;
   NumSaved = Chosen.NumSaved;
   if (!Gpu.save(Chosen.saved()))
     return "there was no room to save the GPU's memory";
-  const char *Obstacle = runFirst(Kernel, Contested);
+  const char *Obstacle = runFirst(Kernel, Shared);
   if (!Obstacle && !ShowsWork)
-    spoilOutputs(Kernel, Private);
+    poisonOutputs(Kernel, Private);
   return Obstacle;
 }
 
 const char *Replays::runFirst(const KernelPlan &Kernel,
-                              const std::vector<Region> &Contested) {
-  Digests Start = Gpu.digest(Watched);
-  const Digests ContestedBefore = Gpu.digest(Contested);
-  if (!Start || !ContestedBefore)
+                              const std::vector<Region> &Shared) {
+  Digests Start = Gpu.digest(Hashed);
+  const Digests SharedBefore = Gpu.digest(Shared);
+  if (!Start || !SharedBefore)
     return "the GPU's memory could not be read";
   Before = std::move(*Start);
 
@@ -150,90 +151,91 @@ const char *Replays::runFirst(const KernelPlan &Kernel,
     Output.emplace();
   const double Started = Gpu.seconds();
   Launched = Launch.Start(Launch, nullptr);
-  const std::optional<uint64_t> Took = Launched ? Gpu.finish() : std::nullopt;
-  FirstTook = Patience(Gpu.seconds() - Started);
-  Digests Left = Took ? Gpu.digest(Watched) : std::nullopt;
-  if (!Took || !Left)
+  const std::optional<uint64_t> Elapsed =
+      Launched ? Gpu.finish() : std::nullopt;
+  FirstElapsed = Seconds(Gpu.seconds() - Started);
+  Digests After = Elapsed ? Gpu.digest(Hashed) : std::nullopt;
+  if (!Elapsed || !After)
     return "the generic kernel failed";
   if (Output && OutputWatch::Printed)
     return "it prints";
-  if (Gpu.digest(Contested) != ContestedBefore)
+  if (Gpu.digest(Shared) != SharedBefore)
     return "it may write to memory that another thread or process also writes";
   bool IsUndoable = true;
-  for (size_t I = 0; I < Watched.size(); ++I)
-    if ((*Left)[I] != Before[I]) {
-      Written.insert(Watched[I].Start);
+  for (size_t I = 0; I < Hashed.size(); ++I)
+    if ((*After)[I] != Before[I]) {
+      Written.insert(Hashed[I].Start);
       IsUndoable &= I < NumSaved;
     }
   if (!IsUndoable)
     return "there was no room to save the memory that it writes";
 
-  First = {*Took, std::move(*Left)};
-  putBack(First.Left);
+  First = {*Elapsed, std::move(*After)};
+  restoreChanged(First.Memory);
   Launched = false;
-  ShowsWork = First.Left != Before;
+  ShowsWork = First.Memory != Before;
   return nullptr;
 }
 
-void Replays::fillSpoiled() {
-  constexpr uint8_t Unlikely = 0xa5;
-  for (const Region &Each : Spoiled)
-    if (!Gpu.fill(Each, Unlikely))
+void Replays::fillPoisoned() {
+  constexpr uint8_t Pattern = 0xa5;
+  for (const Region &Area : Poisoned)
+    if (!Gpu.fill(Area, Pattern))
       abandonProcess();
 }
 
-/// A launch that repeats an earlier one finds its results there already. So the
-/// buffers that it only writes are overwritten, and it runs again.
-void Replays::spoilOutputs(const KernelPlan &Kernel,
-                           const std::vector<Region> &Known) {
-  for (const Region &Each : Known) {
-    auto LeadsThere = [&](abi::Field Pointer) {
-      return Each.holds(addressIn(Launch, Pointer));
+/// A launch that repeats an earlier one finds its results already in memory. So
+/// its write-only buffers are filled with a pattern, and it runs again.
+void Replays::poisonOutputs(const KernelPlan &Kernel,
+                            const std::vector<Region> &Regions) {
+  for (const Region &Area : Regions) {
+    auto PointsIntoArea = [&](abi::Field Pointer) {
+      return Area.holds(addressIn(Launch, Pointer));
     };
     const bool IsSaved = std::none_of(
-        Watched.begin() + static_cast<ptrdiff_t>(NumSaved), Watched.end(),
-        [&](const Region &Part) { return Each.holds(Part.Start); });
-    if (IsSaved && std::ranges::any_of(Kernel.Outputs, LeadsThere) &&
-        std::ranges::none_of(Kernel.Pointers, LeadsThere))
-      Spoiled.push_back(Each);
+        Hashed.begin() + static_cast<ptrdiff_t>(NumSaved), Hashed.end(),
+        [&](const Region &Piece) { return Area.holds(Piece.Start); });
+    if (IsSaved && std::ranges::any_of(Kernel.Outputs, PointsIntoArea) &&
+        std::ranges::none_of(Kernel.Pointers, PointsIntoArea))
+      Poisoned.push_back(Area);
   }
-  if (Spoiled.empty())
+  if (Poisoned.empty())
     return;
-  fillSpoiled();
-  const Digests Filled = Gpu.digest(Watched);
-  // That also puts memory back.
+  fillPoisoned();
+  const Digests Filled = Gpu.digest(Hashed);
+  // run also restores memory.
   if (std::optional<Outcome> Again = run(nullptr)) {
-    First.Left = std::move(Again->Left);
-    ShowsWork = Filled && First.Left != *Filled;
+    First.Memory = std::move(Again->Memory);
+    ShowsWork = Filled && First.Memory != *Filled;
   }
 }
 
-void Replays::putBack(const Result &Left) {
-  for (size_t I = 0; I < Left.size(); ++I)
-    if (Left[I] != Before[I] && (I >= NumSaved || !Gpu.restore(I)))
+void Replays::restoreChanged(const MemoryState &After) {
+  for (size_t I = 0; I < After.size(); ++I)
+    if (After[I] != Before[I] && (I >= NumSaved || !Gpu.restore(I)))
       abandonProcess();
 }
 
 std::optional<Replays::Outcome>
 Replays::run(const abi::Variant *Tried, const std::function<void()> &Inspect) {
-  std::optional<uint64_t> Took;
+  std::optional<uint64_t> Elapsed;
   bool Started = false;
-  fillSpoiled();
+  fillPoisoned();
   {
-    const Watchdog Limit((FirstTook * HangFactor) + HangAllowance);
+    const Watchdog Limit((FirstElapsed * HangFactor) + HangAllowance);
     // With OpenMP, a kernel that crashes looks like one that cannot start.
     Started = Launch.Start(Launch, Tried);
-    Took = Gpu.finish();
+    Elapsed = Gpu.finish();
   }
-  Digests Left = Took ? Gpu.digest(Watched) : std::nullopt;
-  if (!Took || !Left)
+  Digests After = Elapsed ? Gpu.digest(Hashed) : std::nullopt;
+  if (!Elapsed || !After)
     abandonProcess();
   if (Inspect)
     Inspect();
-  putBack(*Left);
+  restoreChanged(*After);
   if (!Started)
     return std::nullopt;
-  return Outcome{*Took, std::move(*Left)};
+  return Outcome{*Elapsed, std::move(*After)};
 }
 
 } // namespace warpheat

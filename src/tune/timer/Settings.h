@@ -7,11 +7,11 @@
 namespace warpheat {
 
 /// Returns, by name, the values that the launch will find in memory, as signed
-/// integers. That leaves out those that cannot be read. It returns nothing if
-/// the GPU does not become idle.
+/// integers. Values that cannot be read are left out. Returns nothing if the
+/// GPU does not become idle.
 std::optional<std::map<std::string, int64_t>>
-readSettings(Stage &Gpu, const abi::Rehearsal &Launch,
-             const std::vector<PlannedSetting> &Settings, Patience Limit);
+readSettings(ReplayBackend &Gpu, const abi::Rehearsal &Launch,
+             const std::vector<PlannedSetting> &Settings, Seconds Limit);
 
 } // namespace warpheat
 

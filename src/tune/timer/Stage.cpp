@@ -8,10 +8,10 @@
 
 namespace warpheat {
 
-bool Stage::isAlone() { return !hasOtherThreads(); }
+bool ReplayBackend::isOnlyThread() { return !hasOtherThreads(); }
 
-double Stage::seconds() {
-  return Patience(std::chrono::system_clock::now().time_since_epoch()).count();
+double ReplayBackend::seconds() {
+  return Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
 uint64_t roomOnHost() {
@@ -28,33 +28,33 @@ uint64_t addressIn(const abi::Rehearsal &Launch, abi::Field Pointer) {
   return Address;
 }
 
-bool HostCopyStage::save(const std::vector<Region> &Regions) {
-  return std::ranges::all_of(Regions, [&](const Region &Each) {
-    Copies.emplace_back(Each, std::vector<char>(Each.Size));
-    return read(Copies.back().second.data(), Each);
+bool HostCopyBackend::save(const std::vector<Region> &Regions) {
+  return std::ranges::all_of(Regions, [&](const Region &Area) {
+    Copies.emplace_back(Area, std::vector<char>(Area.Size));
+    return read(Copies.back().second.data(), Area);
   });
 }
 
-bool HostCopyStage::restore(size_t Index) {
+bool HostCopyBackend::restore(size_t Index) {
   return write(Copies[Index].first, Copies[Index].second.data());
 }
 
-bool HostCopyStage::fill(const Region &Part, uint8_t Byte) {
-  return write(Part, std::vector(Part.Size, static_cast<char>(Byte)).data());
+bool HostCopyBackend::fill(const Region &Area, uint8_t Byte) {
+  return write(Area, std::vector(Area.Size, static_cast<char>(Byte)).data());
 }
 
-Digests HostCopyStage::digest(const std::vector<Region> &Regions) {
-  std::vector<Digest> All;
+Digests HostCopyBackend::digest(const std::vector<Region> &Regions) {
+  std::vector<Digest> Hashes;
   std::vector<uint32_t> Words;
-  for (const Region &Each : Regions) {
-    Words.assign((Each.Size + sizeof(uint32_t) - 1) / sizeof(uint32_t), 0);
-    if (!read(reinterpret_cast<char *>(Words.data()), Each))
+  for (const Region &Area : Regions) {
+    Words.assign((Area.Size + sizeof(uint32_t) - 1) / sizeof(uint32_t), 0);
+    if (!read(reinterpret_cast<char *>(Words.data()), Area))
       return std::nullopt;
-    Digest &Sum = All.emplace_back();
+    Digest &Sum = Hashes.emplace_back();
     for (size_t I = 0; I < Words.size(); ++I)
       Sum.add(Words[I], I);
   }
-  return All;
+  return Hashes;
 }
 
 } // namespace warpheat

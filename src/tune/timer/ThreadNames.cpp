@@ -1,6 +1,6 @@
-// A library that is preloaded into a run with rehearsals. Those must know
-// whether the program has threads of its own, so this gives a name to each
-// thread that a GPU's driver or tools start.
+// A library that is preloaded into a run with rehearsals. Rehearsals must know
+// whether the program has threads of its own, so this library names each thread
+// that a GPU's driver or tools start.
 
 #include "tune/timer/ThreadNames.h"
 
@@ -12,10 +12,10 @@
 static bool isInDriver(const void *Code) {
   static constexpr const char *Libraries[] = {
       "/libamdhip64.", "/libcuda.", "/libcupti.", "/libhsa-runtime64."};
-  Dl_info Where = {};
-  if (dladdr(Code, &Where) != 0 && Where.dli_fname)
+  Dl_info Info = {};
+  if (dladdr(Code, &Info) != 0 && Info.dli_fname)
     for (const char *Library : Libraries)
-      if (strstr(Where.dli_fname, Library))
+      if (strstr(Info.dli_fname, Library))
         return true;
   return false;
 }

@@ -13,7 +13,7 @@
 
 using namespace warpheat;
 
-/// Null unless they were asked for.
+/// This is null unless the job asks for rehearsals.
 static Rehearser *Rehearsals;
 static pid_t Process;
 
@@ -30,14 +30,14 @@ static void writeTotals() {
 // and the runtime look for these names.
 extern "C" __attribute__((visibility("default"))) bool
 warpheatRehearseCuda(const warpheat::abi::Rehearsal &Launch) {
-  const OutsideGate Meanwhile;
+  const OutsideGate Outside;
   return Rehearsals && Rehearsals->noteLaunch(Launch);
 }
 
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   Process = getpid();
   if (runJob().Rehearses)
-    Rehearsals = new Rehearser(cudaStage());
+    Rehearsals = new Rehearser(cudaBackend());
   const CUptiResult Result = watchProgram(Rehearsals != nullptr);
   if (Result == CUPTI_SUCCESS)
     return std::atexit(writeTotals) == 0 ? 1 : 0;

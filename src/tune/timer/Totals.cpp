@@ -29,9 +29,9 @@ void saveForTuner(const char *Suffix, const std::string &Text) {
     std::perror(("warpheat: cannot write " + Path).c_str());
 }
 
-void saveForTuner(const Totals &All) {
+void saveForTuner(const Totals &ByKernel) {
   std::string Text;
-  for (const auto &[Name, ByShape] : All) {
+  for (const auto &[Name, ByShape] : ByKernel) {
     for (const auto &[Shape, Sum] : ByShape) {
       Text += std::to_string(Sum.Nanoseconds) + " " +
               std::to_string(Sum.Launches) + " ";

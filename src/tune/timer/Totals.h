@@ -23,15 +23,17 @@ struct Total {
   }
 };
 
-/// The grid's sizes, and then the block's.
+/// The grid's dimensions, and then the block's.
 using TimedShape = std::array<int64_t, 6>;
-/// By kernel.
+/// The totals, by kernel and shape.
 using Totals = std::map<std::string, std::map<TimedShape, Total>>;
 
-/// Adds to this process's file with that suffix; see TimerProtocol.h.
+/// Appends \p Text to this process's file with that suffix; see
+/// TimerProtocol.h.
 void saveForTuner(const char *Suffix, const std::string &Text);
-/// A line of "nanoseconds launches grid block name" for each shape of each.
-void saveForTuner(const Totals &All);
+/// Appends a line "nanoseconds launches grid block name" for each shape of each
+/// kernel.
+void saveForTuner(const Totals &ByKernel);
 
 } // namespace warpheat
 
