@@ -1,7 +1,7 @@
 #ifndef WARPHEAT_TUNE_TIMER_GATE_H
 #define WARPHEAT_TUNE_TIMER_GATE_H
 
-#include "tune/timer/Stage.h"
+#include "tune/timer/ReplayBackend.h"
 
 #include <condition_variable>
 #include <functional>

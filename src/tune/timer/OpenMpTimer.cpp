@@ -3,7 +3,7 @@
 // includes the copies that the region's own map clauses ask for.
 
 #include "tune/timer/Gate.h"
-#include "tune/timer/OpenMpStage.h"
+#include "tune/timer/OpenMpBackend.h"
 #include "tune/timer/Totals.h"
 
 #include <chrono>

@@ -2,7 +2,7 @@
 #define WARPHEAT_TUNE_TIMER_SETTINGS_H
 
 #include "tune/timer/Plan.h"
-#include "tune/timer/Stage.h"
+#include "tune/timer/ReplayBackend.h"
 
 namespace warpheat {
 

@@ -3,7 +3,7 @@
 // writes the totals. When asked to, it also holds rehearsals.
 
 #include "tune/timer/Activity.h"
-#include "tune/timer/CudaStage.h"
+#include "tune/timer/CudaBackend.h"
 #include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"
 

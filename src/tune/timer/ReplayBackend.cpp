@@ -1,4 +1,4 @@
-#include "tune/timer/Stage.h"
+#include "tune/timer/ReplayBackend.h"
 
 #include "tune/timer/Gate.h"
 

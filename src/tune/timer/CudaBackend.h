@@ -1,7 +1,7 @@
-#ifndef WARPHEAT_TUNE_TIMER_CUDASTAGE_H
-#define WARPHEAT_TUNE_TIMER_CUDASTAGE_H
+#ifndef WARPHEAT_TUNE_TIMER_CUDABACKEND_H
+#define WARPHEAT_TUNE_TIMER_CUDABACKEND_H
 
-#include "tune/timer/Stage.h"
+#include "tune/timer/ReplayBackend.h"
 
 namespace warpheat {
 

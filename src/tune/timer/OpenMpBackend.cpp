@@ -7,7 +7,7 @@
 // To know what else is on the device, this file intercepts the calls that put
 // data there.
 
-#include "tune/timer/OpenMpStage.h"
+#include "tune/timer/OpenMpBackend.h"
 
 #include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"

@@ -1,5 +1,5 @@
-#ifndef WARPHEAT_TUNE_TIMER_STAGE_H
-#define WARPHEAT_TUNE_TIMER_STAGE_H
+#ifndef WARPHEAT_TUNE_TIMER_REPLAYBACKEND_H
+#define WARPHEAT_TUNE_TIMER_REPLAYBACKEND_H
 
 #include "abi/Rehearsal.h"
 #include "tune/timer/Digest.h"

@@ -1,4 +1,4 @@
-#include "tune/timer/CudaStage.h"
+#include "tune/timer/CudaBackend.h"
 
 #include "tune/timer/Activity.h"
 #include "tune/timer/Gate.h"
