@@ -47,18 +47,18 @@ std::string describe(StringRef FieldName, const Range &Values) {
 std::string describe(const Guard &Assumed) {
   std::vector<std::string> Parts;
   unsigned Aligned = 0;
-  for (const Condition &Held : Assumed.Conditions) {
-    const abi::FieldName Name(Held.Of);
-    if (Held.Of.Kind == abi::FieldKind::Pointer && !Held.isExact())
+  for (const Condition &Check : Assumed.Conditions) {
+    const abi::FieldName Name(Check.Of);
+    if (Check.Of.Kind == abi::FieldKind::Pointer && !Check.isExact())
       ++Aligned;
-    else if (!isShapeField(Name.Text) || Held.Max != 1)
-      Parts.push_back(describe(Name.Text, Held));
+    else if (!isShapeField(Name.Text) || Check.Max != 1)
+      Parts.push_back(describe(Name.Text, Check));
   }
   if (Aligned != 0)
     Parts.push_back(counted(Aligned, "pointer") + " aligned");
   std::set<unsigned> Groups;
-  for (const Buffer &Held : Assumed.Buffers)
-    Groups.insert(Held.Group);
+  for (const Buffer &Checked : Assumed.Buffers)
+    Groups.insert(Checked.Group);
   if (!Assumed.Bounds.empty())
     Parts.push_back(counted(Groups.size(), "range") + " apart");
   else if (!Groups.empty())
@@ -92,14 +92,15 @@ std::string guardId(const BuiltVariant &Built) {
       formatv("{0} {1} {2}", Built.Lanes, Built.Threads, Built.Blocks).str());
 }
 
-/// All targets of an OpenMP file give a variant one symbol, and so one guard.
-static void addVariant(std::vector<BuiltVariant> &Known,
+/// Adds a variant to a kernel's list. All targets of an OpenMP file give a
+/// variant the same symbol, so their conditions are merged into one guard.
+static void addVariant(std::vector<BuiltVariant> &Variants,
                        const BuiltVariant &Added) {
-  const auto Same = find_if(Known, [&](const BuiltVariant &Other) {
+  const auto Same = find_if(Variants, [&](const BuiltVariant &Other) {
     return !Added.Symbol.empty() && Other.Symbol == Added.Symbol;
   });
-  if (Same == Known.end() || !isRegion(Added.Symbol))
-    return Known.push_back(Added);
+  if (Same == Variants.end() || !isRegion(Added.Symbol))
+    return Variants.push_back(Added);
   append_range(Same->Assumed.Conditions, Added.Assumed.Conditions);
   Same->Chosen |= Added.Chosen;
 }
@@ -114,9 +115,9 @@ void addKernels(BuiltKernels &All, const BuiltKernels &More) {
     Known->second.NamesVariables |= Kernel.NamesVariables;
     Known->second.Grafted |= Kernel.Grafted;
     Known->second.Effects.add(Kernel.Effects);
-    for (const std::string &Next : Kernel.Fingerprints)
-      if (!is_contained(Known->second.Fingerprints, Next))
-        Known->second.Fingerprints.push_back(Next);
+    for (const std::string &Fingerprint : Kernel.Fingerprints)
+      if (!is_contained(Known->second.Fingerprints, Fingerprint))
+        Known->second.Fingerprints.push_back(Fingerprint);
   }
 }
 
@@ -139,8 +140,8 @@ Expected<Candidates> readCandidates(StringRef Path) {
   return readJson<Candidates>(Path);
 }
 
-Error writeCandidates(StringRef Path, const Candidates &Wanted) {
-  return writeFile(Path, formatv("{0}", asJson(Wanted)).str());
+Error writeCandidates(StringRef Path, const Candidates &ByKernel) {
+  return writeFile(Path, formatv("{0}", asJson(ByKernel)).str());
 }
 
 } // namespace warpheat

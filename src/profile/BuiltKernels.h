@@ -1,5 +1,5 @@
-// What a device compile tells the host compile, and the tuner, of its kernels.
-// These files last only for one command.
+// The description of its kernels that a device compile writes for the host
+// compile and the tuner. These files last only for one command.
 
 #ifndef WARPHEAT_PROFILE_BUILTKERNELS_H
 #define WARPHEAT_PROFILE_BUILTKERNELS_H
@@ -25,8 +25,8 @@ struct Field : abi::Field {
   }
 };
 
-/// A number that a kernel reads from a fixed place in a variable, or behind a
-/// pointer among its arguments.
+/// A number that a kernel reads at a fixed offset in a variable, or in a buffer
+/// that an argument points to.
 struct MemoryField {
   /// The variable's symbol; empty for a pointer.
   std::string Variable;
@@ -34,9 +34,10 @@ struct MemoryField {
   unsigned Offset = 0;
   unsigned Size = 0;
 
-  /// Such as "Settings", "*arg2" or "*arg0+8".
+  /// Returns the variable or buffer, such as "Settings", "*arg2" or "*arg0+8".
   std::string source() const;
-  /// Such as "Settings@24:i32", whatever the number's type.
+  /// Returns a name such as "Settings@24:i32", which has an 'i' even for a
+  /// float.
   std::string name() const;
 
   void members(auto &Map) {
@@ -47,7 +48,7 @@ struct MemoryField {
   }
 };
 
-/// As abi::Condition.
+/// Mirrors abi::Condition.
 struct Condition : Range {
   Field Of = {};
 
@@ -57,7 +58,7 @@ struct Condition : Range {
   }
 };
 
-/// As abi::Distance.
+/// Mirrors abi::Distance.
 struct Distance {
   Field Of = {};
   int64_t Bytes = 0;
@@ -74,7 +75,7 @@ struct Distance {
   }
 };
 
-/// As abi::Buffer.
+/// Mirrors abi::Buffer.
 struct Buffer {
   Field Of = {};
   unsigned Group = 0;
@@ -123,25 +124,25 @@ struct Guard {
   }
 };
 
-/// Such as "block.x = 256, arg0 = 1000, 2 buffers apart".
+/// Returns text such as "block.x = 256, arg0 = 1000, 2 buffers apart".
 std::string describe(const Guard &Assumed);
-/// Such as "arg0 = 1000" or "grid.x in 1..40".
+/// Returns text such as "arg0 = 1000" or "grid.x in 1..40".
 std::string describe(llvm::StringRef FieldName, const Range &Values);
 
 struct BuiltVariant {
-  /// The candidate's.
+  /// The candidate's name.
   std::string Name;
   bool Chosen = false;
-  /// Why it was not built; if set, nothing below is.
+  /// Why the variant was not built. If this is set, the members below are not.
   std::string Declined;
   std::string Symbol;
   Guard Assumed;
-  /// As in abi::Variant.
+  /// These four members mirror those of abi::Variant.
   unsigned Number = 0;
   unsigned Lanes = 0;
   unsigned Threads = 0;
   unsigned Blocks = 1;
-  /// The constant variables that are copied before each of its launches.
+  /// How many constant variables are copied before each launch of the variant.
   unsigned NumCopies = 0;
 
   void members(auto &Map) {
@@ -157,26 +158,28 @@ struct BuiltVariant {
   }
 };
 
-/// As abi::Kernel.
+/// Mirrors abi::Kernel.
 struct BuiltKernel {
   std::vector<Field> Fields;
   std::vector<BuiltVariant> Variants;
   unsigned NumArguments = 0;
   bool NamesVariables = false;
-  /// It is nvcc's, and its variants are grafted into its PTX.
+  /// Whether nvcc compiled the kernel, so that variants are grafted into its
+  /// PTX.
   bool Grafted = false;
   KernelEffects Effects;
-  /// All the pointers that a launch gives it, whether recorded or not.
+  /// The pointer arguments, recorded or not, except those in Outputs.
   std::vector<Field> Pointers;
-  /// Those through which it reads nothing are here instead.
+  /// The pointer arguments that the kernel never reads through.
   std::vector<Field> Outputs;
-  /// The names of the fields that steer it, as in FieldFacts.
+  /// The names of the fields that steer the kernel; see FieldFacts::Steers.
   std::vector<std::string> Steering;
-  /// Those that are worth reading before its launches.
+  /// The settings in memory that are worth reading before a launch.
   std::vector<MemoryField> MemoryFields;
-  /// Of its PTX, in each module that has it; see ptx/Fingerprint.h.
+  /// The fingerprint of the kernel's PTX in each module that has it; see
+  /// ptx/Fingerprint.h.
   std::vector<std::string> Fingerprints;
-  /// As in a KernelResult.
+  /// See KernelResult::Line.
   unsigned Line = 0;
 
   void members(auto &Map) {
@@ -195,30 +198,31 @@ struct BuiltKernel {
   }
 };
 
-/// By name.
+/// Maps each kernel's name to its description.
 using BuiltKernels = std::map<std::string, BuiltKernel>;
 
-/// The same in every file and for every target.
+/// Returns an ID that is the same in every file and for every target.
 std::string variantId(llvm::StringRef Kernel, llvm::StringRef CandidateName);
-/// \p Suffix tells targets, and files of relocatable code, apart.
+/// Returns the variant's symbol. \p Suffix distinguishes targets, and files of
+/// relocatable code.
 std::string variantSymbol(llvm::StringRef Kernel, llvm::StringRef CandidateName,
                           llvm::StringRef Suffix);
 
 /// Returns a hash of the variant's guard, and of how it is launched.
 std::string guardId(const BuiltVariant &Built);
 
-/// A kernel that both have gets the variants of both.
+/// Adds \p More to \p All. A kernel that is in both gets the variants of both.
 void addKernels(BuiltKernels &All, const BuiltKernels &More);
 
-/// Adds up several files, such as one for each target.
+/// Reads and merges several files, such as one for each target.
 llvm::Expected<BuiltKernels>
 readBuiltKernels(llvm::ArrayRef<std::string> Paths);
 llvm::Error writeBuiltKernels(llvm::StringRef Path,
                               const BuiltKernels &Kernels);
 
-/// What the launcher asks of a device compile.
+/// Reads the candidates that the launcher asks a device compile to build.
 llvm::Expected<Candidates> readCandidates(llvm::StringRef Path);
-llvm::Error writeCandidates(llvm::StringRef Path, const Candidates &Wanted);
+llvm::Error writeCandidates(llvm::StringRef Path, const Candidates &ByKernel);
 
 } // namespace warpheat
 

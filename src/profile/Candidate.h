@@ -1,6 +1,6 @@
-// A way to build a kernel: facts to assume, and choices to make. It is only a
-// wish. The plugin declines what it cannot prove and guards what it assumes, so
-// no candidate, however it was edited, makes a wrong program.
+// A way to build a kernel: facts to assume, and choices to make. A candidate is
+// only a request. The plugin declines what it cannot prove and guards what it
+// assumes, so no candidate, however it was edited, makes a wrong program.
 
 #ifndef WARPHEAT_PROFILE_CANDIDATE_H
 #define WARPHEAT_PROFILE_CANDIDATE_H
@@ -12,7 +12,7 @@ namespace warpheat {
 
 constexpr unsigned MaxBlockThreads = 1024;
 
-/// Which other pointers lay where; as in FieldFacts.
+/// The other pointers that shared or adjoined a buffer; see FieldFacts.
 struct Neighbours {
   std::vector<std::string> Shares;
   std::vector<std::string> Follows;
@@ -27,7 +27,7 @@ struct Neighbours {
 /// Each level includes those before it.
 enum MemoryLevel : uint8_t {
   NoMemory,
-  /// Which way the branches go that depend on them alone.
+  /// The outcomes of the branches that depend only on settings.
   MemoryFlags,
   /// Small trip counts, and divisors.
   MemoryCounts,
@@ -36,17 +36,18 @@ enum MemoryLevel : uint8_t {
 };
 
 struct Choices {
-  /// The size of the blocks to launch in place of the program's; or zero.
+  /// The block size to launch with, or zero to keep the program's.
   unsigned Threads = 0;
-  /// How many of the program's threads each of those stands for.
+  /// The coarsening factor: how many original threads each thread replaces.
   unsigned Work = 1;
-  /// Those are next to each other, rather than a stride apart.
+  /// Whether those original threads are adjacent, rather than a stride apart.
   bool Adjacent = false;
-  /// How many of the program's blocks each block stands for, if they are kept.
+  /// How many original blocks are merged into one. This needs Threads to be
+  /// zero.
   unsigned Blocks = 1;
   bool Weights = false;
   bool Unroll = false;
-  /// Unrolls further still, outer loops too, and takes the registers for that.
+  /// Unrolls further, includes outer loops, and uses more registers to do so.
   bool Deep = false;
   /// Runs both arms of the branches in loops, and selects the results.
   bool Flatten = false;
@@ -57,18 +58,18 @@ struct Choices {
   bool PromoteCalls = false;
   /// Assumes nothing of which buffers overlap, for a cheaper guard.
   bool MayOverlap = false;
-  /// Tells buffers apart by the ranges that the kernel touches, and not by
-  /// their allocations.
+  /// Proves that buffers do not overlap from the ranges that the kernel
+  /// accesses, rather than from their allocations.
   bool ByRange = false;
-  /// The most for each thread; or zero.
+  /// The register limit for each thread, or zero to set none.
   unsigned Registers = 0;
   /// A MemoryLevel.
   unsigned Memory = NoMemory;
 
   bool operator==(const Choices &) const = default;
   bool needsCounts() const { return Weights || PromoteCalls; }
-  /// An OpenMP region's launch is libomptarget's, and its callees and registers
-  /// are settled by the link.
+  /// Returns true if the choices apply to an OpenMP region. libomptarget makes
+  /// a region's launch, and the link decides its callees and registers.
   bool suitsRegions() const {
     return Threads == 0 && Blocks == 1 && Registers == 0 && !Inline &&
            !Flatten && !SplitArrays && !PromoteCalls && !MayOverlap &&
@@ -82,19 +83,21 @@ struct Candidate : Choices {
   std::map<std::string, Range> Values;
   /// Pointers that were the starts of allocations, or with ByRange, not null.
   std::map<std::string, Neighbours> Buffers;
-  /// For a lifted kernel; see passes/variants/Sites.cpp. If the first is not
-  /// zero, one in that many threads counts. The second is what they counted.
+  /// These two give a lifted kernel its branch counts; see
+  /// passes/variants/Sites.cpp. If CountsEvery is not zero, one thread in that
+  /// many updates counters. SiteCounts holds the result.
   unsigned CountsEvery = 0;
   std::vector<uint64_t> SiteCounts;
-  /// It runs without being asked for.
+  /// Whether the variant is enabled by default.
   bool Chosen = false;
-  /// It was tried in place of nvcc's kernel.
+  /// Whether the candidate was tuned against a kernel that nvcc compiled.
   bool Grafted = false;
-  /// Its twin is built in its place; see passes/variants/Twins.cpp. Only the
-  /// launcher sets this, whatever a profile says.
+  /// Whether to build the candidate's twin instead; see
+  /// passes/variants/Twins.cpp. Only the launcher sets this, whatever a profile
+  /// contains.
   bool Twin = false;
 
-  /// True if it asks for the twin of the generic kernel.
+  /// Returns true if the candidate asks for the twin of the generic kernel.
   bool isReference() const { return Twin && Name == abi::ReferenceName; }
   llvm::StringLiteral fault() const {
     if (Threads > MaxBlockThreads)
@@ -140,15 +143,15 @@ inline llvm::StringRef tierOf(llvm::StringRef CandidateName) {
   return CandidateName.split('+').first;
 }
 
-/// Returns null if there is none with that name.
+/// Returns the candidate called \p Name, or null if there is none.
 inline const Candidate *findCandidate(llvm::ArrayRef<Candidate> All,
                                       llvm::StringRef Name) {
-  const Candidate *Found = llvm::find_if(
-      All, [&](const Candidate &Next) { return Next.Name == Name; });
-  return Found == All.end() ? nullptr : Found;
+  const Candidate *Match = llvm::find_if(
+      All, [&](const Candidate &Other) { return Other.Name == Name; });
+  return Match == All.end() ? nullptr : Match;
 }
 
-/// By kernel.
+/// Maps each kernel's name to its candidates.
 using Candidates = std::map<std::string, std::vector<Candidate>>;
 
 } // namespace warpheat

@@ -37,7 +37,7 @@ struct CounterLayout {
   }
 };
 
-/// The functions' names, as raw files and coverage mappings hold them.
+/// Returns the functions' names, encoded as in raw files and coverage mappings.
 llvm::Expected<std::string> packNames(const CounterLayout &Layout);
 
 /// An LLVM raw profile with all counts zero; see abi/RawImage.h.

@@ -21,36 +21,36 @@ StringRef targetOfFile(StringRef Path) {
   return GpuName.match(Prefix) ? Prefix : HostTarget;
 }
 
-static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
-                         function_ref<void(NamedInstrProfRecord &)> Take) {
-  if (Read.Indexed)
+static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Info,
+                         function_ref<void(NamedInstrProfRecord &)> OnRecord) {
+  if (Info.Indexed)
     if (Error Failure = checkIndexedBounds(Buffer->getBuffer()))
       return Failure;
   Expected<std::unique_ptr<InstrProfReader>> Reader =
       InstrProfReader::create(std::move(Buffer));
   if (!Reader)
     return Reader.takeError();
-  Read.Kind = (*Reader)->getProfileKind();
-  // The files have no flag for this kind.
+  Info.Kind = (*Reader)->getProfileKind();
+  // The file formats have no flag for front-end counters.
   if (!(*Reader)->isIRLevelProfile())
-    Read.Kind |= InstrProfKind::FrontendInstrumentation;
+    Info.Kind |= InstrProfKind::FrontendInstrumentation;
   std::vector<std::pair<StringRef, uint64_t>> Keys;
   for (NamedInstrProfRecord &Record : **Reader) {
-    if (Read.Indexed)
+    if (Info.Indexed)
       Keys.emplace_back(Record.Name, Record.Hash);
     if (Record.Name.empty())
       return make_error<InstrProfError>(instrprof_error::malformed,
                                         "a function has no name");
-    // LLVM gives the two largest numbers other meanings.
-    if (!Read.Indexed)
+    // LLVM reserves the two largest counts for special meanings.
+    if (!Info.Indexed)
       for (uint64_t &Count : Record.Counts)
         Count = std::min(Count, getInstrMaxCountValue());
-    Take(Record);
+    OnRecord(Record);
   }
   if ((*Reader)->hasError())
     return (*Reader)->getError();
 
-  // Clang goes through the index, which the walk above does not touch.
+  // Clang looks records up in the index, which the loop above does not test.
   for (auto [Name, Hash] : Keys)
     if (Error Failure = static_cast<IndexedInstrProfReader &>(**Reader)
                             .getInstrProfRecord(Name, Hash)
@@ -59,31 +59,33 @@ static Error readRecords(std::unique_ptr<MemoryBuffer> Buffer, Counts &Read,
   return Error::success();
 }
 
-Expected<Counts> readCounts(StringRef Path, StringRef Bytes,
-                            function_ref<void(NamedInstrProfRecord &)> Take) {
+Expected<Counts>
+readCounts(StringRef Path, StringRef Bytes,
+           function_ref<void(NamedInstrProfRecord &)> OnRecord) {
   if (Bytes.empty())
     return failure("{0} is empty; remove it, or train again", Path);
   std::unique_ptr<MemoryBuffer> Buffer = MemoryBuffer::getMemBufferCopy(Bytes);
-  Counts Read = {.Indexed = IndexedInstrProfReader::hasFormat(*Buffer)};
-  if (!Read.Indexed && !RawInstrProfReader64::hasFormat(*Buffer))
+  Counts Info = {.Indexed = IndexedInstrProfReader::hasFormat(*Buffer)};
+  if (!Info.Indexed && !RawInstrProfReader64::hasFormat(*Buffer))
     return failure("{0} is not a .profraw or .profdata file", Path);
 
-  // Nor do the readers check the offsets and lengths inside records.
-  std::string Cause = "an offset in it leads nowhere";
-  // It stays on, since other threads may be reading.
+  // LLVM's readers do not check the offsets and lengths inside records, so a
+  // damaged file can crash them.
+  std::string Cause = "it contains an invalid offset";
+  // Crash recovery is never disabled again, since other threads may be reading.
   CrashRecoveryContext::Enable();
   CrashRecoveryContext().RunSafely([&] {
     try {
-      Cause = toString(readRecords(std::move(Buffer), Read, Take));
+      Cause = toString(readRecords(std::move(Buffer), Info, OnRecord));
     } catch (const std::exception &) {
-      Cause = "a length in it is impossible";
+      Cause = "it contains an invalid length";
     }
   });
   if (!Cause.empty())
     return failure("{0} is damaged or from another LLVM version ({1}); remove "
                    "it, or train again",
                    Path, StringRef(Cause).split('\n').first);
-  return Read;
+  return Info;
 }
 
 } // namespace warpheat

@@ -1,4 +1,4 @@
-// Reads LLVM's raw and indexed files, whatever state they are in.
+// Reads LLVM's raw and indexed profiles, and survives damaged ones.
 
 #ifndef WARPHEAT_PROFILE_COUNTS_H
 #define WARPHEAT_PROFILE_COUNTS_H
@@ -10,26 +10,28 @@
 
 namespace warpheat {
 
-/// The target of host code, after the file name that Clang looks for.
+/// The target name for host code. Clang looks for `default.profdata`.
 constexpr llvm::StringLiteral HostTarget = "default";
 
-/// The target that a file's name gives: "sm_90" for `sm_90.app.profraw`. For
-/// OpenMP it is a triple.
+/// Returns the target in a file's name: "sm_90" for `sm_90.app.profraw`. An
+/// OpenMP target is a triple.
 llvm::StringRef targetOfFile(llvm::StringRef Path);
 
-/// True for the target of libomptarget's host device.
+/// Returns true if \p Target is libomptarget's host device.
 inline bool isHostDevice(llvm::StringRef Target) {
   return Target.contains("-linux");
 }
 
-/// Counters of a static function are named after its file too.
+/// Returns the function's symbol, without the file name that prefixes the
+/// counter name of a static function.
 inline llvm::StringRef symbolOf(llvm::StringRef CounterName) {
   return CounterName.substr(CounterName.find_last_of(";:") + 1);
 }
 
-/// For `cover`, the counters of a function are named after its file and its
-/// regions too, so that those of other programs and configurations stay apart.
-/// The name does not start with the path, since LLVM's reader would strip that.
+/// Returns a function's counter name under `cover`. The name includes the file
+/// and a hash of the regions, which keeps other programs and configurations
+/// apart. It does not start with the path, since LLVM's reader would strip
+/// that.
 inline std::string coveredName(llvm::StringRef Name, llvm::StringRef Path,
                                uint64_t RegionsHash, bool IsKernel) {
   return ((IsKernel ? "kernel in " : "in ") + Path + "#" +
@@ -37,7 +39,7 @@ inline std::string coveredName(llvm::StringRef Name, llvm::StringRef Path,
       .str();
 }
 
-inline bool namesKernel(llvm::StringRef CoveredName) {
+inline bool isCoveredKernelName(llvm::StringRef CoveredName) {
   return CoveredName.starts_with("kernel in ");
 }
 
@@ -51,11 +53,11 @@ struct Counts {
   }
 };
 
-/// Passes each function's record to \p Take; the record's name does not outlive
-/// the call. \p Path is only for messages.
+/// Passes each function's record to \p OnRecord; the record's name does not
+/// outlive the call. \p Path is only for messages.
 llvm::Expected<Counts>
 readCounts(llvm::StringRef Path, llvm::StringRef Bytes,
-           llvm::function_ref<void(llvm::NamedInstrProfRecord &)> Take);
+           llvm::function_ref<void(llvm::NamedInstrProfRecord &)> OnRecord);
 
 } // namespace warpheat
 

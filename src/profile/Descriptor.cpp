@@ -58,9 +58,9 @@ static abi::Variant addVariant(StringRef Kernel, const BuiltVariant &Built,
                                DescriptorWriter &Writer) {
   const Guard &Assumed = Built.Assumed;
   std::vector<abi::Condition> Conditions;
-  for (const Condition &Next : Assumed.Conditions)
-    Conditions.push_back({Next.Of, static_cast<uint16_t>(Next.Multiple - 1),
-                          Next.Min, Next.Max});
+  for (const Condition &Check : Assumed.Conditions)
+    Conditions.push_back({Check.Of, static_cast<uint16_t>(Check.Multiple - 1),
+                          Check.Min, Check.Max});
   std::vector<abi::Buffer> Buffers;
   append_range(Buffers, map_range(Assumed.Buffers, recordOf));
   const std::vector<abi::BoundStep> Bounds(Assumed.Bounds.begin(),

@@ -10,7 +10,7 @@ namespace warpheat {
 std::vector<const BuiltVariant *> variantsBuiltOf(const BuiltKernel &Kernel);
 
 /// Returns the bytes that abi/Descriptor.h lays out. With \p GenericOnly, no
-/// launch takes a variant.
+/// launch uses a variant.
 std::string descriptorOf(llvm::StringRef Name, const BuiltKernel &Kernel,
                          bool GenericOnly = false);
 

@@ -11,7 +11,8 @@ namespace warpheat {
 
 static constexpr StringLiteral RecordName = "compile.json";
 
-/// JSON holds only UTF-8, and a path may be any bytes.
+/// Returns \p Compile with \p Convert applied to each path. Paths are escaped
+/// because they may be any bytes, and JSON holds only UTF-8.
 static GcovCompile withPaths(GcovCompile Compile,
                              std::string (*Convert)(StringRef)) {
   for (std::string *Text : {&Compile.Folder, &Compile.Source,

@@ -1,4 +1,5 @@
-// What the launcher tells `cover` of an object with gcov's counters.
+// The record that the launcher leaves for `cover` about an object that has
+// gcov's counters.
 
 #ifndef WARPHEAT_PROFILE_GCOVCOMPILE_H
 #define WARPHEAT_PROFILE_GCOVCOMPILE_H
@@ -11,32 +12,32 @@
 namespace warpheat {
 
 struct GcovCompile {
-  /// The folder of abi/GcovFolder.h.
+  /// The object's folder; see abi/GcovFolder.h.
   std::string Folder;
-  /// Absolute.
+  /// The absolute path of the source file.
   std::string Source;
   /// Where the compiler ran.
   std::string WorkingFolder;
-  /// Or else Clang compiled the object.
-  bool IsGccs = false;
+  /// Whether GCC compiled the object, rather than Clang.
+  bool IsFromGcc = false;
   /// Regular expressions for the files that are not the user's code, joined by
   /// semicolons, as -fprofile-exclude-files takes them.
   std::string Excluded;
-  /// The user's command asks for optimization.
+  /// Whether the user's command asks for optimization.
   bool IsOptimized = false;
 
   void members(auto &Map) {
     Map("folder", Folder);
     Map("source", Source);
     Map("working_folder", WorkingFolder);
-    Map("gcc", IsGccs);
+    Map("gcc", IsFromGcc);
     Map("excluded", Excluded);
     Map("optimized", IsOptimized);
   }
 
-  /// Writes it into its folder.
+  /// Writes this record into Folder.
   llvm::Error write() const;
-  /// Reads those of the folders below \p Parent.
+  /// Reads the records in all folders below \p Parent.
   static llvm::Expected<std::vector<GcovCompile>>
   readAll(llvm::StringRef Parent);
 };

@@ -9,7 +9,7 @@ namespace warpheat {
 /// LLVM's parser recurses; Warpheat's formats nest about ten deep.
 static constexpr int MaxNesting = 256;
 
-/// Parsed, it takes ten times the memory.
+/// Parsed JSON needs ten times as much memory as its text.
 static constexpr size_t MaxBytes = size_t{512} << 20;
 
 static bool nestsTooDeep(StringRef Text) {

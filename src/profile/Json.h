@@ -19,26 +19,26 @@ template <typename T> llvm::json::Value asJson(const T &Member) {
 
 template <typename T>
 llvm::json::Value asJson(const std::map<std::string, T> &Members) {
-  llvm::json::Object Written;
+  llvm::json::Object Result;
   for (const auto &[Key, Member] : Members)
-    Written[Key] = Member;
-  return Written;
+    Result[Key] = Member;
+  return Result;
 }
 
 class JsonWriter {
 public:
   template <typename T>
   void operator()(llvm::StringLiteral Key, const T &Member) {
-    Written[Key] = asJson(Member);
+    Object[Key] = asJson(Member);
   }
-  /// Left out if zero or empty.
+  /// Writes the member unless it is zero or empty.
   template <typename T>
   void optional(llvm::StringLiteral Key, const T &Member) {
     if (asJson(Member) != asJson(T()))
       (*this)(Key, Member);
   }
 
-  llvm::json::Object Written;
+  llvm::json::Object Object;
 };
 
 class JsonReader {
@@ -64,10 +64,11 @@ concept ListsMembers =
 template <ListsMembers T> llvm::json::Value toJSON(T Record) {
   JsonWriter Map;
   Record.members(Map);
-  return std::move(Map.Written);
+  return std::move(Map.Object);
 }
 
-/// A structure may also have `fault()`, which says what is wrong with it.
+/// Reads \p Record from JSON. If the structure has a `fault()` method, and that
+/// returns a reason why the values are invalid, the read fails.
 template <ListsMembers T>
 bool fromJSON(const llvm::json::Value &Value, T &Record,
               llvm::json::Path Path) {
@@ -81,7 +82,8 @@ bool fromJSON(const llvm::json::Value &Value, T &Record,
   return Map.Succeeded;
 }
 
-/// Takes a byte-order mark, and refuses nesting that would overflow the stack.
+/// Parses JSON. Accepts a byte-order mark, and rejects nesting that would
+/// overflow the stack.
 llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
 
 template <typename T> llvm::Expected<T> parseJsonAs(llvm::StringRef Text) {
@@ -89,9 +91,9 @@ template <typename T> llvm::Expected<T> parseJsonAs(llvm::StringRef Text) {
   if (!Value)
     return Value.takeError();
   T Record;
-  llvm::json::Path::Root Where;
-  if (!fromJSON(*Value, Record, Where))
-    return Where.getError();
+  llvm::json::Path::Root ErrorPath;
+  if (!fromJSON(*Value, Record, ErrorPath))
+    return ErrorPath.getError();
   return Record;
 }
 

@@ -9,19 +9,19 @@ namespace warpheat {
 /// buffers that it is given. That decides whether a launch can be repeated and
 /// undone, and how closely the results of two launches must agree.
 struct KernelEffects {
-  /// Why no launch of it can be repeated; empty if one can.
+  /// Why the kernel's launches cannot be repeated, or empty if they can.
   std::string Unrepeatable;
-  /// It may wait for another block, another kernel or the host.
+  /// The kernel may wait for another block, another kernel or the host.
   bool MayWait = false;
   bool UsesHeap = false;
   bool Prints = false;
   bool WritesVariables = false;
-  /// It writes through a pointer that does not come from its arguments.
+  /// The kernel writes through a pointer that does not come from its arguments.
   bool WritesIndirectly = false;
   bool UsesFloats = false;
-  /// It adds floats atomically, and computes nothing from those sums.
+  /// The kernel adds floats atomically, and computes nothing from those sums.
   bool SumsFloats = false;
-  /// The order of its other atomics may change what it leaves in memory.
+  /// The order of the kernel's other atomics may change its results.
   bool OrderMatters = false;
 
   /// Adds the effects of the same kernel as another compile saw it.

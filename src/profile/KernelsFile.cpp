@@ -18,11 +18,11 @@ Expected<KernelsFile> parseKernelsFile(StringRef Path, StringRef Text) {
   if (!Root)
     return Damaged(toString(Root.takeError()));
 
-  json::Path::Root Where;
-  json::ObjectMapper Fields(*Root, Where);
+  json::Path::Root ErrorPath;
+  json::ObjectMapper Fields(*Root, ErrorPath);
   int64_t Version = 0;
   if (!Fields || !Fields.map("version", Version))
-    return Damaged(toString(Where.getError()));
+    return Damaged(toString(ErrorPath.getError()));
   if (Version != FormatVersion)
     return failure(
         "{0} has format version {1}, and this Warpheat reads version "
@@ -30,7 +30,7 @@ Expected<KernelsFile> parseKernelsFile(StringRef Path, StringRef Text) {
         Path, Version, FormatVersion);
   KernelsFile Targets;
   if (!Fields.map("targets", Targets))
-    return Damaged(toString(Where.getError()));
+    return Damaged(toString(ErrorPath.getError()));
   for (const std::string &Target : make_first_range(Targets))
     if (targetOfFile(Target) != Target)
       return Damaged("'" + Target + "' is not a target");

@@ -6,7 +6,8 @@
 namespace warpheat {
 
 struct TargetEntry {
-  /// Of the target's .profdata, whose own format would not show damage.
+  /// The checksum of the target's .profdata, whose format does not reveal
+  /// damage.
   std::string Checksum;
   std::optional<Tuning> Tuned;
   LaunchFacts Launches;
@@ -23,7 +24,7 @@ struct TargetEntry {
 /// The contents of kernels.json, by target.
 using KernelsFile = std::map<std::string, TargetEntry>;
 
-/// \p Path is only for messages.
+/// Parses the text of a kernels.json. \p Path is only for messages.
 llvm::Expected<KernelsFile> parseKernelsFile(llvm::StringRef Path,
                                              llvm::StringRef Text);
 std::string printKernelsFile(const KernelsFile &Targets);

@@ -10,8 +10,8 @@ namespace warpheat {
 
 static constexpr StringLiteral LambdaMark = "::'lambda";
 
-/// nvcc may put a static function into a namespace of its own in one name, and
-/// not in another.
+/// Returns the demangled name without the namespace that nvcc adds to a static
+/// function, since nvcc adds it in some names and not in others.
 static std::string plainName(StringRef Symbol) {
   constexpr StringLiteral Internal = "_INTERNAL::";
   std::string Name = validUtf8(readableName(stableName(Symbol)));
@@ -26,10 +26,10 @@ void noteLambda(LambdaLines &Lambdas, StringRef Symbol, unsigned Line) {
     return;
   const std::string Name = plainName(Symbol);
   const StringRef Type = StringRef(Name).rsplit("::operator()").first;
-  const StringRef Holder = Type.split(LambdaMark).first;
+  const StringRef Scope = Type.split(LambdaMark).first;
   // A template that is given the user's lambda may wrap it in one of its own.
-  const bool IsWrapper = Holder.count('<') > Holder.count('>');
-  if (Type == Name || Holder == Type || IsWrapper)
+  const bool IsWrapper = Scope.count('<') > Scope.count('>');
+  if (Type == Name || Scope == Type || IsWrapper)
     return;
   unsigned &First = Lambdas.try_emplace(Type.str(), Line).first->second;
   First = std::min(First, Line);
@@ -41,11 +41,11 @@ unsigned findLambda(const LambdaLines &Lambdas, StringRef KernelSymbol) {
   const std::string Name = plainName(KernelSymbol);
   const auto [Before, After] = StringRef(Name).split(LambdaMark);
   for (const auto &[Type, Line] : Lambdas) {
-    const auto [Holder, Signature] = StringRef(Type).split(LambdaMark);
+    const auto [Scope, Signature] = StringRef(Type).split(LambdaMark);
     StringRef Start = Before;
     StringRef End = After;
     // The type must be a whole template argument.
-    if (Start.consume_back(Holder) && End.consume_front(Signature) &&
+    if (Start.consume_back(Scope) && End.consume_front(Signature) &&
         (Start.ends_with('<') || Start.ends_with(", ")) &&
         !End.starts_with("::"))
       return Line;

@@ -19,7 +19,7 @@ namespace warpheat {
 /// The first known line of each lambda, by its demangled type.
 using LambdaLines = std::map<std::string, unsigned>;
 
-/// Notes that the function \p Symbol has code on \p Line. Does nothing unless
+/// Records that the function \p Symbol has code on \p Line. Does nothing unless
 /// the function is a lambda.
 void noteLambda(LambdaLines &Lambdas, llvm::StringRef Symbol, unsigned Line);
 

@@ -9,7 +9,8 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// Twice what one run keeps, so that a few different runs stay apart.
+/// This is twice what one run keeps, so that the classes of a few different
+/// runs stay separate.
 static constexpr size_t MaxClasses = 16;
 
 static void unite(std::vector<std::string> &Into, ArrayRef<std::string> Added) {
@@ -25,23 +26,23 @@ void LaunchClass::join(const LaunchClass &Other) {
   std::erase_if(Fields, [&](const auto &Field) {
     return !Other.Fields.contains(Field.first);
   });
-  for (auto &[Name, Own] : Fields) {
+  for (auto &[Name, Facts] : Fields) {
     const FieldFacts &Added = Other.Fields.at(Name);
-    Own.Min = std::min(Own.Min, Added.Min);
-    Own.Max = std::max(Own.Max, Added.Max);
-    Own.Multiple = std::min(Own.Multiple, Added.Multiple);
-    Own.Loose |= Added.Loose;
-    Own.Steers |= Added.Steers;
-    unite(Own.Shares, Added.Shares);
-    unite(Own.Follows, Added.Follows);
+    Facts.Min = std::min(Facts.Min, Added.Min);
+    Facts.Max = std::max(Facts.Max, Added.Max);
+    Facts.Multiple = std::min(Facts.Multiple, Added.Multiple);
+    Facts.Loose |= Added.Loose;
+    Facts.Steers |= Added.Steers;
+    unite(Facts.Shares, Added.Shares);
+    unite(Facts.Follows, Added.Follows);
   }
 }
 
 bool areAlike(const LaunchClass &A, const LaunchClass &B,
-              function_ref<bool(StringRef)> Counts) {
+              function_ref<bool(StringRef)> IsCompared) {
   return all_of(A.Fields, [&](const auto &Field) {
     const auto Other = B.Fields.find(Field.first);
-    return !Counts(Field.first) || Other == B.Fields.end() ||
+    return !IsCompared(Field.first) || Other == B.Fields.end() ||
            (Field.second.Min == Other->second.Min &&
             Field.second.Max == Other->second.Max);
   });
@@ -49,9 +50,9 @@ bool areAlike(const LaunchClass &A, const LaunchClass &B,
 
 static bool joinToAlike(std::vector<LaunchClass> &Classes,
                         const LaunchClass &Added,
-                        function_ref<bool(StringRef)> Counts) {
+                        function_ref<bool(StringRef)> IsCompared) {
   for (LaunchClass &Class : reverse(Classes)) {
-    if (areAlike(Class, Added, Counts)) {
+    if (areAlike(Class, Added, IsCompared)) {
       Class.join(Added);
       return true;
     }
@@ -81,7 +82,7 @@ void addClass(std::vector<LaunchClass> &Classes, const LaunchClass &Added) {
 
 namespace {
 
-struct Line : LaunchClass {
+struct LaunchesLine : LaunchClass {
   unsigned Version = 0;
   std::string Kernel;
 
@@ -102,24 +103,24 @@ struct Line : LaunchClass {
 } // namespace
 
 Error addLaunchesFile(LaunchFacts &Facts, StringRef Path, StringRef Text) {
-  unsigned Number = 0;
+  unsigned LineNumber = 0;
   for (const StringRef Row : split(Text, '\n')) {
-    ++Number;
+    ++LineNumber;
     if (Row.trim().empty())
       continue;
-    Expected<Line> Read = parseJsonAs<Line>(Row);
-    if (!Read)
+    Expected<LaunchesLine> Parsed = parseJsonAs<LaunchesLine>(Row);
+    if (!Parsed)
       return failure("cannot read line {0} of {1} ({2}); remove that file, and "
                      "train again",
-                     Number, Path, toString(Read.takeError()));
-    addClass(Facts[Read->Kernel], *Read);
+                     LineNumber, Path, toString(Parsed.takeError()));
+    addClass(Facts[Parsed->Kernel], *Parsed);
   }
   return Error::success();
 }
 
 void addTime(std::vector<LaunchClass> &Classes, ArrayRef<int64_t> Shape,
              uint64_t Nanoseconds) {
-  auto Allows = [&](const LaunchClass &Class) {
+  auto FitsShape = [&](const LaunchClass &Class) {
     return all_of(zip(ShapeFields, Shape), [&](const auto &Pair) {
       const auto &[Name, Size] = Pair;
       const auto Seen = Class.Fields.find(Name);
@@ -128,9 +129,9 @@ void addTime(std::vector<LaunchClass> &Classes, ArrayRef<int64_t> Shape,
     });
   };
   double Launches = 0;
-  for (const LaunchClass &Class : make_filter_range(Classes, Allows))
+  for (const LaunchClass &Class : make_filter_range(Classes, FitsShape))
     Launches += static_cast<double>(Class.Launches);
-  for (LaunchClass &Class : make_filter_range(Classes, Allows))
+  for (LaunchClass &Class : make_filter_range(Classes, FitsShape))
     Class.Nanoseconds +=
         static_cast<uint64_t>(static_cast<double>(Nanoseconds) *
                               static_cast<double>(Class.Launches) / Launches);

@@ -1,4 +1,4 @@
-// What training learned of each kernel's launches. Fields go by the names of
+// What training recorded about each kernel's launches. Fields are named as by
 // abi::FieldName.
 
 #ifndef WARPHEAT_PROFILE_LAUNCHFACTS_H
@@ -20,17 +20,17 @@ inline bool isBlockField(llvm::StringRef Name) {
 inline bool isShapeField(llvm::StringRef Name) {
   return isBlockField(Name) || Name.starts_with("grid.");
 }
-/// True for a number that the kernel reads from memory; see MemoryField.
+/// Returns true if the kernel reads the field from memory; see MemoryField.
 inline bool isMemoryField(llvm::StringRef Name) { return Name.contains('@'); }
 inline bool isPointerField(llvm::StringRef Name) {
   return Name.ends_with(":ptr");
 }
 
-/// Of a field's bytes, read as a signed integer.
+/// The range of a field's values, with its bytes read as a signed integer.
 struct Range {
   int64_t Min = INT64_MIN;
   int64_t Max = INT64_MAX;
-  /// A power of two, up to 16.
+  /// A power of two, up to 16, that divides every value.
   unsigned Multiple = 1;
 
   bool isExact() const { return Min == Max; }
@@ -50,15 +50,18 @@ struct Range {
   }
 };
 
-/// For a pointer, Min and Max are 0 for null and 1 for any other.
+/// What training saw of one field. In Min and Max, a pointer is 0 if it was
+/// null and 1 otherwise.
 struct FieldFacts : Range {
-  /// A pointer that was not always the start of an allocation.
+  /// Whether the field is a pointer that was not always the start of an
+  /// allocation.
   bool Loose = false;
-  /// The fields that pointed to the same allocation, and to the one that ends
-  /// where this one starts. Sorted.
+  /// Shares lists the fields that pointed to the same allocation as this one.
+  /// Follows lists those whose allocation ended where this one starts. Both are
+  /// sorted.
   std::vector<std::string> Shares;
   std::vector<std::string> Follows;
-  /// It decides a branch, bounds a loop, or is a divisor.
+  /// Whether the field decides a branch, bounds a loop, or is a divisor.
   bool Steers = false;
 
   void members(auto &Map) {
@@ -70,15 +73,15 @@ struct FieldFacts : Range {
   }
 };
 
-/// Launches that were alike.
+/// A group of similar launches of one kernel.
 struct LaunchClass {
   uint64_t Launches = 0;
   uint64_t Threads = 0;
-  /// Zero unless they were timed.
+  /// The total time of the launches, or zero if they were not timed.
   uint64_t Nanoseconds = 0;
   std::map<std::string, FieldFacts> Fields;
 
-  /// Afterwards, what is said holds for the launches of both.
+  /// Widens the facts so that they also hold for the launches of \p Other.
   void join(const LaunchClass &Other);
 
   void members(auto &Map) {
@@ -89,22 +92,25 @@ struct LaunchClass {
   }
 };
 
-/// By kernel.
+/// Maps each kernel's name to its launch classes.
 using LaunchFacts = std::map<std::string, std::vector<LaunchClass>>;
 
-/// True if the fields that \p Counts picks have the same ranges in both.
+/// Returns true if the fields that \p IsCompared selects have the same ranges
+/// in both classes.
 bool areAlike(const LaunchClass &A, const LaunchClass &B,
-              llvm::function_ref<bool(llvm::StringRef)> Counts);
+              llvm::function_ref<bool(llvm::StringRef)> IsCompared);
 
-/// Adds to one kernel's classes, which stay few and in a fixed order.
+/// Adds a class to one kernel's classes. Joins classes to keep them few, and
+/// sorts them by thread count.
 void addClass(std::vector<LaunchClass> &Classes, const LaunchClass &Added);
 
-/// Adds a file that a run wrote. \p Path is only for messages.
+/// Adds the facts in a launches file that a run wrote. \p Path is only for
+/// messages.
 llvm::Error addLaunchesFile(LaunchFacts &Facts, llvm::StringRef Path,
                             llvm::StringRef Text);
 
-/// Shares out the time of some launches among the classes that allow their
-/// shape; or among all, if that is empty.
+/// Distributes the time of some launches among the classes whose ranges contain
+/// \p Shape, or among all classes if \p Shape is empty.
 void addTime(std::vector<LaunchClass> &Classes, llvm::ArrayRef<int64_t> Shape,
              uint64_t Nanoseconds);
 

@@ -34,13 +34,13 @@ std::string encode(const Mapping &Entry) {
 
 static Error decode(StringRef Section, std::vector<Mapping> &Entries) {
   DataExtractor Data(Section, /*IsLittleEndian=*/true, sizeof(void *));
-  DataExtractor::Cursor At(0);
-  while (At && !Data.eof(At)) {
-    const StringRef Target = Data.getCStrRef(At);
-    const uint64_t Size = Data.getULEB128(At);
-    Entries.push_back({Target.str(), Data.getBytes(At, Size).str()});
+  DataExtractor::Cursor Cursor(0);
+  while (Cursor && !Data.eof(Cursor)) {
+    const StringRef Target = Data.getCStrRef(Cursor);
+    const uint64_t Size = Data.getULEB128(Cursor);
+    Entries.push_back({Target.str(), Data.getBytes(Cursor, Size).str()});
   }
-  return At.takeError();
+  return Cursor.takeError();
 }
 
 Expected<std::vector<Mapping>> decodeMappings(StringRef Entries) {
@@ -56,15 +56,16 @@ Expected<std::string> gatherMappings(StringRef Folder) {
     return Files.takeError();
   std::string Entries;
   for (const std::string &File : *Files) {
-    Expected<std::string> Own = readFile(File);
-    if (!Own)
-      return Own;
-    Entries += *Own;
+    Expected<std::string> Contents = readFile(File);
+    if (!Contents)
+      return Contents;
+    Entries += *Contents;
   }
   return Entries;
 }
 
-/// Each of the three parts is a list, so that they can be joined end to end.
+/// A mapping's names, files and functions are each a list, so each can be
+/// concatenated with those of other mappings.
 Expected<std::string> joinMappings(ArrayRef<Mapping> All, StringRef Target) {
   constexpr unsigned Alignment = 8;
   constexpr unsigned MagicAndVersionBytes = 16;
@@ -75,15 +76,16 @@ Expected<std::string> joinMappings(ArrayRef<Mapping> All, StringRef Target) {
     if (Entry.Target != Target || Entry.Bytes.empty())
       continue;
     DataExtractor Data(Entry.Bytes, /*IsLittleEndian=*/true, sizeof(void *));
-    DataExtractor::Cursor At(MagicAndVersionBytes);
-    const uint64_t NamesSize = Data.getULEB128(At);
-    Data.getULEB128(At);
-    Names += Data.getBytes(At, NamesSize);
-    const uint64_t FilesSize = Data.getULEB128(At);
-    At.seek(alignTo(At.tell(), Alignment));
-    Files += Data.getBytes(At, FilesSize);
-    Functions += StringRef(Entry.Bytes).substr(alignTo(At.tell(), Alignment));
-    if (Error Failure = At.takeError())
+    DataExtractor::Cursor Cursor(MagicAndVersionBytes);
+    const uint64_t NamesSize = Data.getULEB128(Cursor);
+    Data.getULEB128(Cursor);
+    Names += Data.getBytes(Cursor, NamesSize);
+    const uint64_t FilesSize = Data.getULEB128(Cursor);
+    Cursor.seek(alignTo(Cursor.tell(), Alignment));
+    Files += Data.getBytes(Cursor, FilesSize);
+    Functions +=
+        StringRef(Entry.Bytes).substr(alignTo(Cursor.tell(), Alignment));
+    if (Error Failure = Cursor.takeError())
       return failure("a coverage mapping is damaged ({0}); build again",
                      toString(std::move(Failure)));
   }
@@ -94,19 +96,20 @@ Expected<std::string> joinMappings(ArrayRef<Mapping> All, StringRef Target) {
 }
 
 std::vector<std::string> withHostMappings(ArrayRef<std::string> Paths) {
-  const std::string Wanted = getInstrProfSectionName(IPSK_covfun, Triple::ELF);
-  std::vector<std::string> Found;
+  const std::string SectionName =
+      getInstrProfSectionName(IPSK_covfun, Triple::ELF);
+  std::vector<std::string> Mapped;
   for (const std::string &Path : Paths) {
     const auto Object =
         expectedToOptional(object::ObjectFile::createObjectFile(Path));
     if (Object && any_of(Object->getBinary()->sections(),
                          [&](object::SectionRef Section) {
                            return expectedToOptional(Section.getName()) ==
-                                  Wanted;
+                                  SectionName;
                          }))
-      Found.push_back(Path);
+      Mapped.push_back(Path);
   }
-  return Found;
+  return Mapped;
 }
 
 Expected<std::vector<Mapping>> readMappings(StringRef Path) {

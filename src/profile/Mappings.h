@@ -14,36 +14,39 @@ namespace warpheat {
 
 constexpr llvm::StringLiteral MappingSection = abi::MappingSection;
 
-/// Of a file of entries, as a device compile writes for its host compile.
+/// The suffix of the file of encoded mappings that a device compile writes for
+/// its host compile.
 constexpr llvm::StringLiteral MappingsSuffix = ".mappings";
 
-/// Of one source file, for one target.
+/// The coverage mapping of one source file, for one target.
 struct Mapping {
   std::string Target;
-  /// In the format that `llvm-cov convert-for-testing` writes.
+  /// The mapping, in the format that `llvm-cov convert-for-testing` writes.
   std::string Bytes;
 };
 
-/// Mapping::Bytes, from what LLVM's two sections for coverage would hold.
+/// Returns Mapping::Bytes, given the contents of LLVM's two coverage sections.
 llvm::Expected<std::string> packMapping(const CounterLayout &Layout,
                                         llvm::StringRef Files,
                                         llvm::StringRef Functions);
 
-/// An entry of the section. Entries can be joined end to end.
+/// Returns the mapping as an entry of MappingSection. Entries can be
+/// concatenated.
 std::string encode(const Mapping &Entry);
 
 llvm::Expected<std::vector<Mapping>> decodeMappings(llvm::StringRef Entries);
-/// Joins the files of entries in a folder.
+/// Returns the concatenated contents of the mappings files below \p Folder.
 llvm::Expected<std::string> gatherMappings(llvm::StringRef Folder);
 
-/// One file for LLVM's coverage reader, with all the mappings of \p Target.
+/// Returns one file for LLVM's coverage reader, with all the mappings of
+/// \p Target.
 llvm::Expected<std::string> joinMappings(llvm::ArrayRef<Mapping> All,
                                          llvm::StringRef Target);
 
-/// Those of the files in which that reader finds mappings of host code.
+/// Returns those of \p Paths that contain coverage mappings of host code.
 std::vector<std::string> withHostMappings(llvm::ArrayRef<std::string> Paths);
 
-/// Those of an object, executable or shared library.
+/// Returns the device mappings in an object, executable or shared library.
 llvm::Expected<std::vector<Mapping>> readMappings(llvm::StringRef Path);
 
 } // namespace warpheat

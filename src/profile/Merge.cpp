@@ -23,7 +23,7 @@ namespace warpheat {
 
 static constexpr size_t MaxBatchFiles = 64;
 static constexpr uint64_t MaxBatchBytes = 32 << 20;
-/// Each is kept in memory until the end.
+/// Shapes are limited because each is kept in memory until the end.
 static constexpr size_t MaxShapes = 32;
 
 namespace {
@@ -32,10 +32,10 @@ namespace {
 using ShapeKey = std::pair<std::string, uint64_t>;
 
 /// What has been read of one file.
-struct Loaded {
+struct LoadedFile {
   std::string Path;
   std::string Fault;
-  /// Empty if a file of the same shape has been read before.
+  /// The contents are not parsed if a file of the same shape was read before.
   RunFile Contents;
   std::optional<RawShape> Shape;
 };
@@ -59,18 +59,19 @@ private:
   Error queue(StringRef Path);
   Error loadBatch();
   Error addQueued();
-  Error add(Loaded &File);
+  Error add(LoadedFile &File);
   Error add(StringRef Path, Expected<RunFile> Contents);
   Error addRecords(StringRef Path, RunFile &Contents);
-  Error addSourcesOf(StringRef Path, const Sources &Counted);
+  Error addSourcesOf(StringRef Path, const Sources &Added);
   void addLaunches(const LaunchFacts &Added);
 
   const bool SkipBad;
-  /// Yet to be read, and yet to be added.
-  std::vector<Loaded> Batch;
-  std::vector<Loaded> Ready;
+  /// Batch holds the files to be read next, and Ready those to be added next.
+  std::vector<LoadedFile> Batch;
+  std::vector<LoadedFile> Ready;
   uint64_t BatchBytes = 0;
-  /// The first file of each shape, and the sum of all.
+  /// Maps each shape to the path of its first file, and the sum of all its
+  /// files.
   std::map<ShapeKey, std::pair<std::string, RawShape>> Shapes;
   std::map<std::string, TargetSum> Sums;
   LaunchFacts Launches;
@@ -80,17 +81,18 @@ private:
 
 } // namespace
 
-/// `merge . *.profraw` names files twice, and must not count them twice.
+/// Returns true if the file was seen before. `merge . *.profraw` names files
+/// twice, and must not count them twice.
 bool Merger::isRepeat(StringRef Path) {
   sys::fs::UniqueID Identity;
   return !sys::fs::getUniqueID(Path, Identity) && !Seen.insert(Identity).second;
 }
 
-Error Merger::addSourcesOf(StringRef Path, const Sources &Counted) {
-  if (addSources(Sums[targetOfFile(Path).str()].BySource, Counted))
+Error Merger::addSourcesOf(StringRef Path, const Sources &Added) {
+  if (addSources(Sums[targetOfFile(Path).str()].BySource, Added))
     return Error::success();
-  return failure("{0} counts the lines of other source text than the files "
-                 "before it; remove the files of older builds",
+  return failure("{0} has line counts for a different version of a source file "
+                 "than the files before it; remove the files of older builds",
                  Path);
 }
 
@@ -111,9 +113,10 @@ Error Merger::addRecords(StringRef Path, RunFile &Contents) {
                    instrprof_error::counter_overflow;
     });
     if (Conflicts)
-      return failure("{0} has other counters for {1} than the files before it; "
-                     "remove the files of older builds",
-                     Path, Name);
+      return failure(
+          "{0} has different counters for {1} than the files before it; "
+          "remove the files of older builds",
+          Path, Name);
   }
   return Error::success();
 }
@@ -130,14 +133,14 @@ Error Merger::add(StringRef Path, Expected<RunFile> Contents) {
   if (!Contents->Records.empty() || !Contents->BySource.empty())
     if (Error Failure = addRecords(Path, *Contents))
       return Failure;
-  for (const Sources &Counted : Contents->BySource)
-    if (Error Failure = addSourcesOf(Path, Counted))
+  for (const Sources &Added : Contents->BySource)
+    if (Error Failure = addSourcesOf(Path, Added))
       return Failure;
   addLaunches(Contents->Launches);
   return Error::success();
 }
 
-static Error load(Loaded &File, const std::set<ShapeKey> &Known) {
+static Error load(LoadedFile &File, const std::set<ShapeKey> &Known) {
   Expected<std::string> Bytes = readFile(File.Path);
   if (!Bytes)
     return Bytes.takeError();
@@ -148,7 +151,7 @@ static Error load(Loaded &File, const std::set<ShapeKey> &Known) {
   return RunFile::parse(File.Path, *Bytes).moveInto(File.Contents);
 }
 
-Error Merger::add(Loaded &File) {
+Error Merger::add(LoadedFile &File) {
   if (!File.Fault.empty() && !SkipBad)
     return createStringError(File.Fault);
   if (!File.Fault.empty()) {
@@ -171,16 +174,17 @@ Error Merger::add(Loaded &File) {
   return add(File.Path, std::move(File.Contents));
 }
 
-/// Adds the batch before it meanwhile.
+/// Reads the queued batch in parallel, and meanwhile adds the previous batch.
 Error Merger::loadBatch() {
-  std::vector<Loaded> Earlier = std::exchange(Ready, std::exchange(Batch, {}));
+  std::vector<LoadedFile> Earlier =
+      std::exchange(Ready, std::exchange(Batch, {}));
   BatchBytes = 0;
   const auto Keys = make_first_range(Shapes);
   const std::set<ShapeKey> Known(Keys.begin(), Keys.end());
   parallel::TaskGroup Readers;
-  for (Loaded &File : Ready)
+  for (LoadedFile &File : Ready)
     Readers.spawn([&] { File.Fault = toString(load(File, Known)); });
-  for (Loaded &File : Earlier)
+  for (LoadedFile &File : Earlier)
     if (Error Failure = add(File))
       return Failure;
   return Error::success();
@@ -191,8 +195,9 @@ Error Merger::addQueued() {
   return Failure ? std::move(Failure) : loadBatch();
 }
 
-/// From `<target>.<name>.profraw` to `<name>.launches`.
-static std::string launchesBeside(StringRef RawFile) {
+/// Returns the path of `<name>.launches`, given that of
+/// `<target>.<name>.profraw`.
+static std::string launchesPathOf(StringRef RawFile) {
   StringRef Name = sys::path::filename(RawFile).split('.').second;
   Name.consume_back(".profraw");
   return joinPath(sys::path::parent_path(RawFile), Name + abi::LaunchesSuffix);
@@ -207,10 +212,10 @@ Error Merger::queue(StringRef Path) {
   if (Batch.size() == MaxBatchFiles || BatchBytes >= MaxBatchBytes)
     if (Error Failure = loadBatch())
       return Failure;
-  const std::string Beside = launchesBeside(Path);
+  const std::string LaunchesPath = launchesPathOf(Path);
   return targetOfFile(Path) != HostTarget && !Path.ends_with(".profdata") &&
-                 sys::fs::exists(Beside)
-             ? queue(Beside)
+                 sys::fs::exists(LaunchesPath)
+             ? queue(LaunchesPath)
              : Error::success();
 }
 
@@ -251,7 +256,8 @@ Error Merger::addPath(StringRef Path) {
   if (!Facts)
     return Facts.takeError();
   append_range(*Files, *Facts);
-  // Reading it as a profile says what is wrong with its kernels.json.
+  // Reading the folder as a profile reports what is wrong with its
+  // kernels.json.
   if (Files->empty() && isProfile(Path))
     return addProfile(Path);
   if (const std::vector<std::string> Runs = unsavedRuns(Path); !Runs.empty())
@@ -259,7 +265,7 @@ Error Merger::addPath(StringRef Path) {
         "running; WARPHEAT_CONTINUOUS=1 saves them after each kernel; to "
         "silence this, remove {1}{2}",
         counted(Runs.size(), "run"), Runs.front(),
-        Runs.size() > 1 ? " and its like" : "");
+        Runs.size() > 1 ? " and the other files with that suffix" : "");
   if (Files->empty())
     return failure("{0} has no .profraw files; run a program built with "
                    "-fprofile-generate there first",
@@ -270,7 +276,8 @@ Error Merger::addPath(StringRef Path) {
   return Error::success();
 }
 
-/// An empty file of IR counters is the kind that Clang takes without a warning.
+/// The profile has IR counters, since Clang accepts an empty file of that kind
+/// without a warning.
 std::string emptyCounts() {
   InstrProfWriter Writer;
   cantFail(Writer.mergeProfileKind(InstrProfKind::IRInstrumentation));

@@ -5,14 +5,15 @@
 
 namespace warpheat {
 
-/// Adds up files of counts with the launch facts beside them, folders of raw
-/// files, and profiles. The result is not tuned, because decisions hold only
-/// for the counts they were made with. With \p SkipBad, a file that cannot be
-/// read is named and left out.
+/// Merges count files with the launch facts beside them, folders of raw files,
+/// and profiles. The result is not tuned, because decisions hold only for the
+/// counts they were made with. With \p SkipBad, a file that cannot be read is
+/// reported and skipped.
 llvm::Expected<Profile> merge(llvm::ArrayRef<std::string> Paths,
                               bool SkipBad = false);
 
-/// The files left at any depth by runs that have not saved their counts.
+/// Returns the files, at any depth below \p Folder, that mark runs which have
+/// not saved their counts.
 std::vector<std::string> unsavedRuns(llvm::StringRef Folder);
 
 /// Returns the bytes of an indexed profile that has no functions.

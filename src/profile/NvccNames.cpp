@@ -10,41 +10,44 @@ static std::string_view after(std::string_view Text, size_t Count) {
   return Text.substr(std::min(Count, Text.size()));
 }
 
-/// Takes a number off the start of \p Text. Returns false if there is none.
-static bool takeNumber(std::string_view &Text, size_t &Number) {
+/// Removes a number from the start of \p Text. Returns false if there is none.
+static bool consumeNumber(std::string_view &Text, size_t &Number) {
   const auto [End, Failure] = std::from_chars(Text.begin(), Text.end(), Number);
   Text = {End, Text.end()};
   return Failure == std::errc();
 }
 
-/// Such a part is its length, \p Marker, and then as in "1751c1ad_4_a_cu_main":
-/// a hash, the file's name with its length, and more. The name before it may
-/// end with a digit, so its length is the shortest that can hold all that.
+/// Replaces each part of \p Symbol that holds a file's ID. Such a part consists
+/// of its length, \p Marker, and text like "1751c1ad_4_a_cu_main": a hash, the
+/// file's name with its length, and more. The preceding name may end with a
+/// digit, so the part's length is the shortest run of digits that is large
+/// enough.
 static std::string withoutIds(std::string_view Symbol, std::string_view Marker,
                               std::string_view Replacement) {
-  constexpr size_t HashAndLine = 9;
-  std::string Kept;
+  constexpr size_t HashAndUnderscore = 9;
+  std::string Result;
   for (size_t At = 0; (At = Symbol.find(Marker)) != std::string_view::npos;) {
-    size_t Least = 0;
-    std::string_view Rest = after(Symbol, At + Marker.size() + HashAndLine);
-    const bool HasId = takeNumber(Rest, Least);
-    Least += Marker.size() + HashAndLine;
+    size_t MinLength = 0;
+    std::string_view Rest =
+        after(Symbol, At + Marker.size() + HashAndUnderscore);
+    const bool HasId = consumeNumber(Rest, MinLength);
+    MinLength += Marker.size() + HashAndUnderscore;
     size_t Start = At;
     size_t Length = 0;
-    while (HasId && Length <= Least && Start > 0 &&
+    while (HasId && Length <= MinLength && Start > 0 &&
            std::isdigit(static_cast<unsigned char>(Symbol[Start - 1]))) {
       std::string_view Digits = Symbol.substr(--Start);
-      takeNumber(Digits, Length);
+      consumeNumber(Digits, Length);
     }
-    if (Length > Least) {
-      Kept.append(Symbol, 0, Start).append(Replacement);
+    if (Length > MinLength) {
+      Result.append(Symbol, 0, Start).append(Replacement);
       Symbol = after(after(Symbol, At), Length);
     } else {
-      Kept.append(Symbol, 0, At + 1);
+      Result.append(Symbol, 0, At + 1);
       Symbol = after(Symbol, At + 1);
     }
   }
-  return Kept += Symbol;
+  return Result += Symbol;
 }
 
 std::string stableName(std::string_view Symbol) {
@@ -52,7 +55,7 @@ std::string stableName(std::string_view Symbol) {
   constexpr std::string_view Static = "__nv_static_";
   size_t Length = 0;
   if (std::string_view Rest = after(Symbol, Static.size());
-      Symbol.starts_with(Static) && takeNumber(Rest, Length))
+      Symbol.starts_with(Static) && consumeNumber(Rest, Length))
     Symbol = after(Rest, Length + 2);
   return withoutIds(withoutIds(Symbol, "_GLOBAL__N__", "12_GLOBAL__N_1"),
                     "_INTERNAL_", "9_INTERNAL");

@@ -1,6 +1,6 @@
-// nvcc puts an ID of the file into the symbols of what is static or in an
-// unnamed namespace. That ID changes with the file's path, or even with each
-// compile. The library in front of the driver uses this too, and has no LLVM.
+// nvcc puts an ID of the file into symbols that are static or in an unnamed
+// namespace. That ID changes with the file's path, or even with each compile.
+// The driver library uses this code too, so it must not use LLVM.
 
 #ifndef WARPHEAT_PROFILE_NVCCNAMES_H
 #define WARPHEAT_PROFILE_NVCCNAMES_H
@@ -10,7 +10,8 @@
 
 namespace warpheat {
 
-/// The symbol without that ID; a profile uses these. Others are unchanged.
+/// Returns the symbol without nvcc's file ID, as profiles store it. Other
+/// symbols are returned unchanged.
 std::string stableName(std::string_view Symbol);
 
 } // namespace warpheat

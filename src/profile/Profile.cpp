@@ -1,7 +1,8 @@
-// A profile is several files, and is still replaced all at once. The counts are
-// written beside their places, under their checksums. Then kernels.json, which
-// has those checksums, is replaced. Whoever reads it next
-// moves the counts: the writer itself, unless it dies first.
+// A profile is several files, but is replaced atomically. The counts are first
+// written to staged files, whose names include their checksums. Then
+// kernels.json, which lists those checksums, is replaced. The next reader
+// renames the staged files into place. That reader is the writer itself, unless
+// it dies first.
 
 #include "profile/Profile.h"
 
@@ -55,8 +56,8 @@ bool isOwnProfile(StringRef Folder) {
                     Entry->get("tuning");
            });
   }
-  // A profile that was cut short, or has a merge conflict, can be trained
-  // again.
+  // A kernels.json that is truncated or has a merge conflict is still
+  // recognized, so that training can replace it.
   constexpr StringLiteral Start = R"({"targets":{)";
   erase_if(*Text, isSpace);
   return Start.starts_with(StringRef(*Text).take_front(Start.size())) &&
@@ -120,8 +121,8 @@ static void moveStagedCounts(StringRef Folder, const KernelsFile &Entries) {
                                     countsPath(Folder, Target));
 }
 
-/// Returns true for the names that stagedPath and writeFile give to files that
-/// have yet to take their places.
+/// Returns true for the temporary names that stagedPath and writeFile give to
+/// files before they are renamed into place.
 static bool isStaged(StringRef Name) {
   static const Regex Pattern(
       formatv(
@@ -131,7 +132,7 @@ static bool isStaged(StringRef Name) {
   return Name.contains(StagedInfix) && Pattern.match(Name);
 }
 
-/// The files in the folder itself that a writer left there, or the others.
+/// Returns either the staged files directly in \p Folder, or the other files.
 static std::vector<std::string> filesIn(StringRef Folder, bool Staged) {
   std::vector<std::string> Paths;
   std::error_code Cause;
@@ -167,7 +168,8 @@ Expected<Profile> readProfile(StringRef Folder) {
 Error checkWritable(StringRef Folder) {
   if (Error Failure = checkFolder(Folder, Folder))
     return Failure;
-  // In this order, since another writer may be making it a profile.
+  // The order of the tests matters, since another writer may be creating the
+  // profile.
   if (filesIn(Folder, /*Staged=*/false).empty() || isOwnProfile(Folder))
     return Error::success();
   return failure("cannot write {0}: it is a folder of other files{1}; name a "
@@ -178,7 +180,8 @@ Error checkWritable(StringRef Folder) {
                      : "");
 }
 
-/// Counts that the profile does not list were put beside it by the user.
+/// Fails if writing \p Contents would overwrite counts that the old profile
+/// does not list, since the user put those there.
 static Error checkUnlisted(StringRef Folder, const KernelsFile &Listed,
                            const Profile &Contents) {
   for (const auto &[Target, Part] : Contents)
@@ -196,18 +199,19 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
     return Failure;
   if (Error Failure = makeFolder(Folder))
     return Failure;
-  const WritersTurn Turn(Folder);
+  const FolderLock Lock(Folder);
   const KernelsFile Replaced =
       expectedToOptional(readKernelsFile(Folder)).value_or(KernelsFile());
-  // A damaged profile cannot say which counts are its own.
+  // The check is skipped for a damaged profile, whose list of counts is
+  // unknown.
   if (!Replaced.empty())
     if (Error Failure = checkUnlisted(Folder, Replaced, Contents))
       return Failure;
 
   moveStagedCounts(Folder, Replaced);
-  bool AreNeeded = false;
+  bool KeepStaged = false;
   const scope_exit RemoveStaged([&] {
-    if (AreNeeded)
+    if (KeepStaged)
       return;
     for (const std::string &Path : filesIn(Folder, /*Staged=*/true))
       std::ignore = sys::fs::remove(Path);
@@ -223,7 +227,7 @@ Error writeProfile(StringRef Folder, const Profile &Contents) {
   if (Error Failure = writeFile(kernelsPath(Folder), printKernelsFile(Entries)))
     return Failure;
   if (Error Failure = readProfile(Folder).takeError()) {
-    AreNeeded = true;
+    KeepStaged = true;
     return Failure;
   }
 

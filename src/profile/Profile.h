@@ -19,26 +19,26 @@ namespace warpheat {
 /// What became of a candidate.
 struct Verdict {
   static constexpr const char *Kept = "kept";
-  /// It was timed, and was not the clear winner of its tier.
+  /// The candidate was timed, and was not the clear winner of its tier.
   static constexpr const char *Lost = "lost";
   static constexpr const char *Untimed = "not timed";
-  /// It was not built.
+  /// The candidate was not built.
   static constexpr const char *Declined = "declined";
-  /// Its results differed, or a run with it failed.
+  /// The candidate's results differed, or a run with it failed.
   static constexpr const char *Dropped = "dropped";
-  /// Its results could not be compared, and the user gave no check.
+  /// The candidate's results could not be compared, and the user gave no check.
   static constexpr const char *Uncompared = "not compared";
 
   std::string Outcome;
-  /// For one that was kept, what it assumes.
+  /// Why the candidate had this outcome or, if it was kept, what it assumes.
   std::string Reason;
-  /// Of the kernel, without it and with it; zero unless it was timed.
+  /// The kernel's time without and with the candidate, or zero if not timed.
   uint64_t BeforeNs = 0;
   uint64_t AfterNs = 0;
-  /// For one that was kept, how its results were checked.
+  /// How the candidate's results were checked, if it was kept.
   std::string Checked;
-  /// Whether it was not timed because no launch passed its guard. Only the
-  /// search needs this, so it is not stored.
+  /// Whether the candidate went untimed because no launch passed its guard.
+  /// Only the search needs this, so it is not stored.
   bool FailedGuard = false;
 
   double speedup() const {
@@ -55,17 +55,17 @@ struct Verdict {
 };
 
 struct KernelResult {
-  /// Mangled.
+  /// The kernel's mangled name.
   std::string Name;
   uint64_t Launches = 0;
-  /// All launches together, in the plain build and in the one that was kept.
+  /// The total time of all launches, in the plain build and in the kept build.
   uint64_t BeforeNs = 0;
   uint64_t AfterNs = 0;
-  /// Those that were kept, in the order in which their guards are tried.
+  /// The kept candidates, in the order in which their guards are tried.
   std::vector<Candidate> Variants;
-  /// By candidate.
+  /// Maps each candidate's name to its verdict.
   std::map<std::string, Verdict> Verdicts;
-  /// Of the PTX from which those variants were made, if they were.
+  /// The fingerprints of the PTX that the variants were lifted from, if any.
   std::vector<std::string> Fingerprints;
   /// The line of the lambda that the kernel was made for; zero if not known.
   unsigned Line = 0;
@@ -87,10 +87,10 @@ struct Tuning {
   std::string Gpu;
   bool BranchWeights = false;
   std::string Reason;
-  /// Sorted by name.
+  /// The results, sorted by kernel name.
   std::vector<KernelResult> Kernels;
   /// The wall time of the user's commands, with the plain build and with the
-  /// one that was kept. Zero in the profiles of earlier versions.
+  /// kept build. Both are zero in the profiles of earlier versions.
   uint64_t RunBeforeNs = 0;
   uint64_t RunAfterNs = 0;
 
@@ -115,18 +115,18 @@ struct TargetProfile {
   /// The bytes of an indexed LLVM profile.
   std::string Counts;
   std::optional<Tuning> Tuned;
-  /// Only the host has these, since it makes the launches.
+  /// Only the host target has launch facts, since the host makes the launches.
   LaunchFacts Launches;
-  /// Empty unless the build was with --heat or --divergence.
+  /// The counts by source position, if the build used --heat or --divergence.
   Sources BySource;
 };
 
-/// By target, the host's among them.
+/// Maps each target, including HostTarget, to its part of the profile.
 using Profile = std::map<std::string, TargetProfile, std::less<>>;
 
 /// Returns true if the folder has a kernels.json, whoever wrote that.
 bool isProfile(llvm::StringRef Folder);
-/// Returns true if Warpheat wrote it, even if it has been damaged since.
+/// Returns true if Warpheat wrote the profile, even if it was damaged later.
 bool isOwnProfile(llvm::StringRef Folder);
 std::string kernelsPath(llvm::StringRef Folder);
 std::string countsPath(llvm::StringRef Folder, llvm::StringRef Target);
@@ -135,14 +135,14 @@ const LaunchFacts &launchFacts(const Profile &Contents);
 /// Returns the line of the lambda that a kernel was made for, from a tuning or
 /// else from the heat. Returns zero if neither has it.
 unsigned lambdaLine(const Profile &Contents, llvm::StringRef Kernel);
-/// Gives each kernel that has no line the one that \p Contents knows.
+/// Fills in each missing KernelResult::Line from \p Contents.
 void addLambdaLines(Tuning &Tuned, const Profile &Contents);
 
 llvm::Expected<Profile> readProfile(llvm::StringRef Folder);
 
-/// Fails if writeProfile would, but for a full disk. Changes nothing.
+/// Fails if writeProfile would, except for a full disk. Changes nothing.
 llvm::Error checkWritable(llvm::StringRef Folder);
-/// On failure, a profile that was there is as it was.
+/// Writes the profile. On failure, an existing profile is left unchanged.
 llvm::Error writeProfile(llvm::StringRef Folder, const Profile &Contents);
 
 } // namespace warpheat

@@ -6,7 +6,7 @@
 // pointers lie. Three tiers lie between: "multiples" adds that sizes divide by
 // 4, "settings" the values that do not look like sizes, and "flags" only those
 // of them that steer the kernel. No choice wins everywhere, so each that suits
-// the launch is offered, and the clock decides.
+// the launch is offered, and timing decides.
 
 #include "profile/Propose.h"
 
@@ -22,21 +22,23 @@ namespace warpheat {
 
 static constexpr size_t MaxKernels = 64;
 static constexpr size_t MaxSizes = 8;
-/// Of its kernel's time, and of the program's.
+/// A size gets a tier only if it has these shares of its kernel's time, and of
+/// all kernels' time.
 static constexpr double MinSizeShare = 0.03;
 static constexpr double MinSizeShareOfAll = 0.005;
-/// Sizes are told apart less finely until they hold this much of the time.
-static constexpr double WantedCoverage = 0.9;
+/// Launches are grouped more coarsely until the size tiers cover this share of
+/// the kernel's time.
+static constexpr double MinCoverage = 0.9;
 /// The sum of two numbers below this fits an int.
 static constexpr int64_t SmallLimit = int64_t{1} << 30;
 /// A larger integer is likely an address or a seed, and new in each run.
 static constexpr int64_t StableLimit = int64_t{1} << 40;
-/// Elements in the widest load of floats.
+/// The number of floats in the widest load.
 static constexpr unsigned VectorWidth = 4;
 
 /// Fewer threads than this leave most of a large GPU idle.
 static constexpr uint64_t FewThreads = 1 << 16;
-/// For a kernel this short, a guard's questions about buffers cost too.
+/// For a kernel this short, the cost of a guard's buffer checks matters.
 static constexpr uint64_t ShortNs = 10000;
 static constexpr unsigned WarpThreads = 32;
 
@@ -45,7 +47,7 @@ static constexpr StringLiteral FlagsTier = "flags";
 static constexpr StringLiteral SettingsTier = "settings";
 
 static constexpr unsigned MaxGroups = 4;
-static constexpr StringLiteral LeftOpenPrefix = "+fewer-facts-";
+static constexpr StringLiteral DroppedGroupsPrefix = "+fewer-facts-";
 
 namespace {
 
@@ -58,7 +60,8 @@ struct Offer {
 
 } // namespace
 
-/// The likeliest to win first, since a large kernel gets only some.
+/// The likeliest winners come first, since a large kernel gets only some
+/// offers.
 static constexpr Offer Offers[] = {
     {{}},
     {{.Threads = 128, .Work = 4}, Suits::ManyThreads},
@@ -98,7 +101,8 @@ static constexpr Offer Offers[] = {
     {{.Memory = MemoryValues}},
 };
 
-/// Launches that were not timed are offered everything.
+/// Returns true if an offer for \p Launches fits \p Class. Every offer fits
+/// launches that were not timed.
 static bool suits(Suits Launches, const LaunchClass &Class) {
   if (Launches == Suits::Any || Class.Nanoseconds == 0)
     return true;
@@ -121,13 +125,15 @@ static double weight(ArrayRef<LaunchClass> Classes, bool Timed) {
   return Sum;
 }
 
-/// Joins the classes that are alike in the fields that count; heaviest first.
-static std::vector<LaunchClass> group(ArrayRef<LaunchClass> Classes, bool Timed,
-                                      function_ref<bool(StringRef)> Counts) {
+/// Joins the classes that agree in the fields that \p IsCompared selects, and
+/// returns the groups, heaviest first.
+static std::vector<LaunchClass>
+group(ArrayRef<LaunchClass> Classes, bool Timed,
+      function_ref<bool(StringRef)> IsCompared) {
   std::vector<LaunchClass> Groups;
   for (const LaunchClass &Class : Classes) {
     const auto Alike = find_if(Groups, [&](const LaunchClass &Group) {
-      return areAlike(Group, Class, Counts);
+      return areAlike(Group, Class, IsCompared);
     });
     if (Alike == Groups.end())
       Groups.push_back(Class);
@@ -145,31 +151,31 @@ static std::vector<LaunchClass> findSizes(ArrayRef<LaunchClass> Classes,
   const bool Timed = ProgramNs > 0;
   const double Total = weight(Classes, Timed);
   std::vector<LaunchClass> Sizes;
-  for (const auto Counts :
+  for (const auto IsCompared :
        {+[](StringRef) { return true; }, &isShapeField, &isBlockField}) {
-    Sizes = group(Classes, Timed, Counts);
+    Sizes = group(Classes, Timed, IsCompared);
     Sizes.resize(std::min(Sizes.size(), MaxSizes));
     erase_if(Sizes, [&](const LaunchClass &Size) {
       return weight(Size, Timed) <
              std::max(MinSizeShare * Total, MinSizeShareOfAll * ProgramNs);
     });
-    if (weight(Sizes, Timed) >= WantedCoverage * Total)
+    if (weight(Sizes, Timed) >= MinCoverage * Total)
       break;
   }
   return Sizes;
 }
 
-static void assumePointer(Candidate &Made, const std::string &Name,
+static void assumePointer(Candidate &Result, const std::string &Name,
                           const FieldFacts &Seen) {
   if (Seen.Max == 0)
-    Made.Values[Name] = {0, 0};
+    Result.Values[Name] = {0, 0};
   else if (Seen.Multiple == 16)
-    Made.Values[Name] = {.Multiple = Seen.Multiple};
+    Result.Values[Name] = {.Multiple = Seen.Multiple};
   if (Seen.Min != 0 && !Seen.Loose)
-    Made.Buffers[Name] = {Seen.Shares, Seen.Follows};
+    Result.Buffers[Name] = {Seen.Shares, Seen.Follows};
 }
 
-/// Zero if the block was not always the same.
+/// Returns the block size, or zero if it was not always the same.
 static int64_t threadsPerBlock(const LaunchClass &Class) {
   int64_t Threads = 1;
   for (const auto &[Name, Seen] : Class.Fields)
@@ -180,7 +186,8 @@ static int64_t threadsPerBlock(const LaunchClass &Class) {
   return Threads;
 }
 
-/// A grid is most often made from the sizes, and so is no larger than they are.
+/// Returns true if the field does not look like a problem size. A grid is
+/// usually computed from the sizes, and so is no larger than they are.
 static bool isSetting(StringRef Name, const LaunchClass &Class) {
   if (isShapeField(Name))
     return false;
@@ -192,7 +199,8 @@ static bool isSetting(StringRef Name, const LaunchClass &Class) {
          });
 }
 
-/// A shape that won would lose badly on a far smaller grid, or a far larger.
+/// Returns the range of grid widths for the guard to allow. A launch shape that
+/// won could lose badly on a far smaller or far larger grid.
 static Range widthsFor(const Choices &Chosen, const Range &Seen,
                        int64_t Limit) {
   const bool WastesLanes = Chosen.Threads != 0 && Chosen.Threads < WarpThreads;
@@ -201,9 +209,11 @@ static Range widthsFor(const Choices &Chosen, const Range &Seen,
           std::min(WastesLanes ? 2 * Seen.Max : Limit, Limit - 1)};
 }
 
-/// An OpenMP region takes every number as an integer, a double too.
+/// Returns a candidate that has the tier's assumptions, and no choices. An
+/// OpenMP region receives every number as an integer, even a double, so a large
+/// value there need not be an address or a seed.
 static Candidate assume(const LaunchClass &Class, Tier Level, bool IsRegion) {
-  Candidate Made;
+  Candidate Result;
   for (const auto &[Name, Seen] : Class.Fields) {
     if (isMemoryField(Name))
       continue;
@@ -215,33 +225,33 @@ static Candidate assume(const LaunchClass &Class, Tier Level, bool IsRegion) {
         ((Level == Tier::Settings || (Level == Tier::Flags && Seen.Steers)) &&
          isSetting(Name, Class));
     if (isPointerField(Name))
-      assumePointer(Made, Name, Seen);
+      assumePointer(Result, Name, Seen);
     else if (Seen.isExact() && (isBlockField(Name) || (IsFixed && IsStable)))
-      Made.Values[Name] = {Seen.Min, Seen.Max};
+      Result.Values[Name] = {Seen.Min, Seen.Max};
     else if (IsInteger && Seen.Min >= 0 && Seen.Max < SmallLimit)
-      Made.Values[Name] = {
+      Result.Values[Name] = {
           0, SmallLimit - 1,
           Level == Tier::Multiples && Seen.Multiple >= VectorWidth ? VectorWidth
                                                                    : 1};
   }
-  return Made;
+  return Result;
 }
 
-static Candidate choose(Candidate Made, const Choices &Chosen,
+static Candidate choose(Candidate Result, const Choices &Chosen,
                         const LaunchClass &Class) {
-  static_cast<Choices &>(Made) = Chosen;
+  static_cast<Choices &>(Result) = Chosen;
   const int64_t Limit =
       SmallLimit / std::max<int64_t>(threadsPerBlock(Class), 1);
   if (const auto Width = Class.Fields.find(ShapeFields[0]);
       Width != Class.Fields.end() && Width->second.Max < Limit)
-    Made.Values.try_emplace(Width->first,
-                            widthsFor(Chosen, Width->second, Limit));
+    Result.Values.try_emplace(Width->first,
+                              widthsFor(Chosen, Width->second, Limit));
   for (const auto &[Name, Seen] : Class.Fields)
     if (isMemoryField(Name) && Chosen.Memory != NoMemory)
-      Made.Values[Name] = {Seen.Min, Seen.Max};
+      Result.Values[Name] = {Seen.Min, Seen.Max};
     else if (isPointerField(Name) && Chosen.ByRange && Seen.Min != 0)
-      Made.Buffers[Name] = {.Shares = Seen.Shares};
-  return Made;
+      Result.Buffers[Name] = {.Shares = Seen.Shares};
+  return Result;
 }
 
 static std::string nameOf(std::string Name, const Choices &Chosen) {
@@ -275,25 +285,25 @@ Proposer::Proposer(ArrayRef<LaunchClass> Classes, double ProgramNs,
     Tiers.push_back({formatv("size{0}", Tiers.size() + 1), std::move(Size)});
   const LaunchClass Common =
       group(Classes, ProgramNs > 0, isBlockField).front();
-  std::vector<std::map<std::string, Range>> Known;
+  std::vector<std::map<std::string, Range>> EarlierValues;
   for (const StringRef Name :
        {GeneralTier, SettingsTier, FlagsTier, MultiplesTier})
     if (auto Values = assume(Common, kindOfTier(Name), IsRegion).Values;
-        !is_contained(Known, Values)) {
-      Known.push_back(std::move(Values));
+        !is_contained(EarlierValues, Values)) {
+      EarlierValues.push_back(std::move(Values));
       Tiers.push_back({Name.str(), Common});
     }
 }
 
 const Proposer::Basis &Proposer::basisOf(StringRef TierName) const {
   return *find_if(Tiers,
-                  [&](const Basis &Next) { return Next.Name == TierName; });
+                  [&](const Basis &Other) { return Other.Name == TierName; });
 }
 
-/// Returns the arguments whose exact values \p Made assumes.
-static std::vector<std::string> exactArguments(const Candidate &Made) {
+/// Returns the arguments whose exact values \p Result assumes.
+static std::vector<std::string> exactArguments(const Candidate &Result) {
   std::vector<std::string> Names;
-  for (const auto &[Name, Values] : Made.Values)
+  for (const auto &[Name, Values] : Result.Values)
     if (Values.isExact() && !isShapeField(Name) && !isPointerField(Name))
       Names.push_back(Name);
   return Names;
@@ -309,11 +319,11 @@ unsigned Proposer::numGroups(StringRef TierName) const {
 
 std::optional<Candidate> Proposer::make(StringRef TierName,
                                         const Choices &Chosen,
-                                        unsigned LeftOpen) const {
+                                        unsigned DroppedGroups) const {
   const LaunchClass &Class = basisOf(TierName).Class;
   const bool KeepsShape = Chosen.Work == 1 && Chosen.Threads != 0 &&
                           Chosen.Threads == threadsPerBlock(Class);
-  // Where each pointer starts an allocation, ranges could tell no more apart.
+  // If every pointer starts an allocation, ranges cannot separate more buffers.
   const bool NeedsNoRanges =
       Chosen.ByRange &&
       (Chosen.MayOverlap || none_of(make_second_range(Class.Fields),
@@ -323,57 +333,57 @@ std::optional<Candidate> Proposer::make(StringRef TierName,
        none_of(make_first_range(Class.Fields), isMemoryField)))
     return std::nullopt;
 
-  Candidate Made = assume(Class, kindOfTier(TierName), IsRegion);
+  Candidate Result = assume(Class, kindOfTier(TierName), IsRegion);
   const Candidate General = assume(Class, Tier::General, IsRegion);
-  const std::vector<std::string> Exact = exactArguments(Made);
+  const std::vector<std::string> Exact = exactArguments(Result);
   const size_t NumGroups = std::min<size_t>(Exact.size(), MaxGroups);
   for (const auto &[Index, Name] : enumerate(Exact))
-    if ((LeftOpen >> (Index * NumGroups / Exact.size())) & 1) {
-      Made.Values.erase(Name);
+    if ((DroppedGroups >> (Index * NumGroups / Exact.size())) & 1) {
+      Result.Values.erase(Name);
       if (const auto Wider = General.Values.find(Name);
           Wider != General.Values.end())
-        Made.Values.insert(*Wider);
+        Result.Values.insert(*Wider);
     }
-  Made = choose(std::move(Made), Chosen, Class);
-  if (!Made.fault().empty())
+  Result = choose(std::move(Result), Chosen, Class);
+  if (!Result.fault().empty())
     return std::nullopt;
-  Made.Name = nameOf(TierName.str(), Chosen);
+  Result.Name = nameOf(TierName.str(), Chosen);
   if (Chosen.needsCounts())
-    Made.SiteCounts = SiteCounts;
-  if (LeftOpen != 0)
-    Made.Name += formatv("{0}{1}", LeftOpenPrefix, LeftOpen);
-  return Made;
+    Result.SiteCounts = SiteCounts;
+  if (DroppedGroups != 0)
+    Result.Name += formatv("{0}{1}", DroppedGroupsPrefix, DroppedGroups);
+  return Result;
 }
 
 Candidate Proposer::counting() const {
-  // More threads would only queue for the counters.
+  // More counting threads would only contend for the counters.
   constexpr uint64_t SampledThreads = 256;
   const LaunchClass &Class = basisOf(GeneralTier).Class;
-  Candidate Made = choose(assume(Class, Tier::General, IsRegion), {}, Class);
-  Made.Name = abi::CountingName;
-  Made.CountsEvery = std::clamp<uint64_t>(
+  Candidate Result = choose(assume(Class, Tier::General, IsRegion), {}, Class);
+  Result.Name = abi::CountingName;
+  Result.CountsEvery = std::clamp<uint64_t>(
       Class.Threads / std::max<uint64_t>(Class.Launches, 1) / SampledThreads, 1,
       UINT32_MAX);
-  return Made;
+  return Result;
 }
 
-unsigned groupsLeftOpen(StringRef CandidateName) {
+unsigned droppedGroups(StringRef CandidateName) {
   unsigned Groups = 0;
-  to_integer(CandidateName.split(LeftOpenPrefix).second, Groups);
+  to_integer(CandidateName.split(DroppedGroupsPrefix).second, Groups);
   return Groups;
 }
 
 std::vector<Candidate> Proposer::offers() const {
   std::vector<Candidate> Proposed;
   for (const auto &[Chosen, Launches] : Offers) {
-    // Multiples are for wide loads.
+    // The "multiples" tier helps only choices that can use vector loads.
     const bool LoadsWide =
         Chosen == Choices() || Chosen.Adjacent ||
         (Chosen.Deep && !Chosen.Flatten && Chosen.Threads == 0);
     for (const auto &[Name, Class] : Tiers)
       if (suits(Launches, Class) && (LoadsWide || Name != MultiplesTier))
-        if (std::optional<Candidate> Made = make(Name, Chosen))
-          Proposed.push_back(std::move(*Made));
+        if (std::optional<Candidate> Result = make(Name, Chosen))
+          Proposed.push_back(std::move(*Result));
   }
   return Proposed;
 }
@@ -407,8 +417,8 @@ std::map<std::string, Proposer> proposersFor(const LaunchFacts &Facts) {
 
 Candidates propose(const LaunchFacts &Facts) {
   Candidates Proposed;
-  for (const auto &[Kernel, Maker] : proposersFor(Facts))
-    Proposed[Kernel] = Maker.offers();
+  for (const auto &[Kernel, KernelProposer] : proposersFor(Facts))
+    Proposed[Kernel] = KernelProposer.offers();
   return Proposed;
 }
 

@@ -5,13 +5,15 @@
 
 namespace warpheat {
 
-/// A kernel with less of the time cannot repay the runs that tune it.
+/// A kernel with a smaller share of the time is not worth the runs that tune
+/// it.
 constexpr double MinKernelShare = 0.01;
 
-/// The tier whose facts survive a new problem size.
+/// The tier whose facts still hold at a new problem size.
 constexpr llvm::StringLiteral GeneralTier = "any-size";
 
-/// From the one that assumes least to the one that assumes most.
+/// The kinds of tier, from the one that assumes least to the one that assumes
+/// most.
 enum class Tier : uint8_t { General, Multiples, Flags, Settings, Exact };
 Tier kindOfTier(llvm::StringRef CandidateName);
 
@@ -31,19 +33,19 @@ public:
   llvm::ArrayRef<Basis> tiers() const { return Tiers; }
   /// Returns the fixed list of offers, the likeliest to win first.
   std::vector<Candidate> offers() const;
-  /// Returns nothing if those choices make no sense for the tier. Its exact
-  /// values are dealt into groups, and \p LeftOpen has a bit for each group
-  /// that is not to be assumed.
+  /// Returns the candidate, or nothing if the choices make no sense for the
+  /// tier. The tier's exact values are divided into groups, and
+  /// \p DroppedGroups has a bit for each group that is not to be assumed.
   std::optional<Candidate> make(llvm::StringRef TierName, const Choices &Chosen,
-                                unsigned LeftOpen = 0) const;
+                                unsigned DroppedGroups = 0) const;
   /// Returns the candidate that gives a lifted kernel its SiteCounts.
   Candidate counting() const;
-  /// Returns how many such groups the tier has.
+  /// Returns how many groups make() divides the tier's exact values into.
   unsigned numGroups(llvm::StringRef TierName) const;
 
-  /// The kernel's share of the time of all.
+  /// The kernel's share of the time of all kernels.
   double Share = 1;
-  /// As in a Candidate, for those that need them.
+  /// The Candidate::SiteCounts to give to candidates whose choices need counts.
   std::vector<uint64_t> SiteCounts;
 
 private:
@@ -53,12 +55,12 @@ private:
   bool IsRegion;
 };
 
-/// Returns what \p LeftOpen was for the candidate with that name.
-unsigned groupsLeftOpen(llvm::StringRef CandidateName);
+/// Returns the DroppedGroups with which Proposer::make made this candidate.
+unsigned droppedGroups(llvm::StringRef CandidateName);
 
-/// By kernel, for the hot ones.
+/// Returns a proposer for each hot kernel, by name.
 std::map<std::string, Proposer> proposersFor(const LaunchFacts &Facts);
-/// The offers of the hot kernels, the likeliest to win first.
+/// Returns the offers of each hot kernel, the likeliest to win first.
 Candidates propose(const LaunchFacts &Facts);
 
 } // namespace warpheat

@@ -22,14 +22,14 @@ static bool isPlain(const Header &Start, uint64_t ImageSize) {
                    Start.PaddingBytesBeforeCounters}) <= ImageSize;
 }
 
-size_t RawShape::takeImage(size_t At) {
+size_t RawShape::extractImage(size_t At) {
   abi::RawImageStart Stamped = {};
   Header Start = {};
   if (Blank.size() - At < sizeof(Stamped))
     return 0;
   memcpy(&Stamped, &Blank[At], sizeof(Stamped));
   memcpy(&Start, &Blank[At], sizeof(Start));
-  // The host's image does not tell its size.
+  // The host's image has no stamp, and so does not record its size.
   const bool HasStamp = Start.BinaryIdsSize == StampBytes &&
                         Stamped.StampSize == StampBytes - sizeof(uint64_t);
   const uint64_t ImageSize = HasStamp ? Stamped.ImageSize : Blank.size() - At;
@@ -49,7 +49,7 @@ size_t RawShape::takeImage(size_t At) {
   Ranges.emplace_back(At + Offset, Size);
   std::fill_n(&Blank[At + Offset], Size, 0);
 
-  // These differ from one process to the next.
+  // Clear the words that differ from one process to the next.
   auto Clear = [&](size_t Word) {
     std::fill_n(&Blank[At + Word], sizeof(uint64_t), 0);
   };
@@ -69,7 +69,7 @@ std::optional<RawShape> RawShape::of(std::string Bytes) {
   RawShape Shape;
   Shape.Blank = std::move(Bytes);
   size_t At = 0;
-  while (const size_t Size = Shape.takeImage(At))
+  while (const size_t Size = Shape.extractImage(At))
     At += Size;
   if (At == 0 || At != Shape.Blank.size())
     return std::nullopt;

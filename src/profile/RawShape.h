@@ -1,5 +1,5 @@
 // The ranks of one program write raw files that differ only in their counters.
-// Those can be added as arrays, with no look at names or functions.
+// Such files can be added as arrays, without parsing names or functions.
 
 #ifndef WARPHEAT_PROFILE_RAWSHAPE_H
 #define WARPHEAT_PROFILE_RAWSHAPE_H
@@ -13,27 +13,28 @@
 
 namespace warpheat {
 
-/// A raw file, taken apart.
+/// A raw file, split into its counters and everything else.
 struct RawShape {
-  /// Nothing if it is none. The result has only the first of several host
-  /// images.
+  /// Splits a raw file, or returns nothing if \p Bytes is not one. If the file
+  /// has several host images, only the counters of the first are extracted.
   static std::optional<RawShape> of(std::string Bytes);
 
-  /// \p Other has the same Hash.
+  /// Adds the counters of \p Other, which must have the same Hash.
   void add(const RawShape &Other);
-  /// The file, with the counters as they are now.
+  /// Returns the file's bytes, with the current counters.
   std::string bytes() const;
 
-  /// Of all but the counters and what else differs between processes.
+  /// The hash of the file, without the counters and other per-process values.
   uint64_t Hash = 0;
   std::vector<uint64_t> Counters;
 
 private:
-  /// Returns its size, or zero if there is none.
-  size_t takeImage(size_t At);
+  /// Moves the counters of the image at offset \p At from Blank to Counters.
+  /// Returns the image's size, or zero if no image is there.
+  size_t extractImage(size_t At);
 
   std::string Blank;
-  /// Of each image's counters: the offset, and the size in bytes.
+  /// The offset and the size in bytes of each image's counters.
   std::vector<std::pair<size_t, size_t>> Ranges;
 };
 

@@ -1,6 +1,7 @@
 // Clang names a target region after its file's inode and its line. So a profile
-// would fit no other checkout, nor the same one after a comment is added. Here
-// a region is known by its function, and its place among that one's regions.
+// would fit no other checkout, nor the same one after a comment is added. This
+// file identifies a region by its function, and its position among that
+// function's regions.
 
 #include "profile/RenameRegions.h"
 
@@ -17,17 +18,18 @@ using namespace llvm;
 namespace warpheat {
 
 /// The regions' lines, by function and then by file.
-using Places = std::map<std::string, std::map<std::string, std::set<unsigned>>>;
-/// New stems, by the old.
+using RegionLines =
+    std::map<std::string, std::map<std::string, std::set<unsigned>>>;
+/// Maps each old RegionName::stem() to the new one.
 using Renames = std::map<std::string, std::string>;
 
-static void add(Places &Known, StringRef Name) {
+static void add(RegionLines &Known, StringRef Name) {
   if (const auto Region = RegionName::parse(symbolOf(Name)))
     Known[Region->Parent.str()][Region->File.str()].insert(Region->Line);
 }
 
-static Renames match(const Places &Old, const Places &New) {
-  Renames Found;
+static Renames match(const RegionLines &Old, const RegionLines &New) {
+  Renames Stems;
   for (const auto &[Parent, Files] : New) {
     if (!Old.contains(Parent))
       continue;
@@ -36,18 +38,18 @@ static Renames match(const Places &Old, const Places &New) {
     for (const auto &[File, Lines] : Files) {
       auto Same = Earlier.size() == 1 ? Earlier.begin() : Earlier.find(File);
       if (Same == Earlier.end())
-        Same = find_if(Earlier,
-                       [&](const auto &Own) { return Own.second == Lines; });
+        Same = find_if(
+            Earlier, [&](const auto &Entry) { return Entry.second == Lines; });
       if (Same == Earlier.end())
         continue;
-      for (const auto [Was, Is] :
+      for (const auto [OldLine, NewLine] :
            zip(Same->second.size() == Lines.size() ? Same->second : Lines,
                Lines))
-        Found[RegionName{Same->first, Parent, Was, ""}.stem()] =
-            RegionName{File, Parent, Is, ""}.stem();
+        Stems[RegionName{Same->first, Parent, OldLine, ""}.stem()] =
+            RegionName{File, Parent, NewLine, ""}.stem();
     }
   }
-  return Found;
+  return Stems;
 }
 
 static std::string renamed(StringRef Name, const Renames &Stems) {
@@ -63,8 +65,8 @@ static std::string renamed(StringRef Name, const Renames &Stems) {
 Error renameRegions(Profile &Contents, StringRef Target,
                     ArrayRef<std::string> Current, StringRef Path) {
   TargetProfile &Part = Contents.find(Target)->second;
-  Places Old;
-  Places New;
+  RegionLines Old;
+  RegionLines New;
   Expected<Counts> Read =
       readCounts(Path, Part.Counts,
                  [&](NamedInstrProfRecord &Record) { add(Old, Record.Name); });

@@ -21,7 +21,7 @@ Expected<RunFile> RunFile::parse(StringRef Path, StringRef Bytes) {
         File.NumCounters += Record.Counts.size();
         for (uint32_t Kind = IPVK_First; Kind <= IPVK_Last; ++Kind)
           File.HasValues |= Record.getNumValueData(Kind) != 0;
-        (namesSites(Record.Name) ? Sites : File.Records)
+        (isSitesName(Record.Name) ? Sites : File.Records)
             .push_back(std::move(Record));
       });
   if (!Read)

@@ -1,5 +1,5 @@
-// One file that a run wrote, read whole before any of it is added up. So a bad
-// one adds nothing, and many can be read at once.
+// One file that a run wrote. It is parsed completely before any of it is
+// merged, so a bad file adds nothing, and many files can be read in parallel.
 
 #ifndef WARPHEAT_PROFILE_RUNFILE_H
 #define WARPHEAT_PROFILE_RUNFILE_H
@@ -13,17 +13,18 @@
 namespace warpheat {
 
 struct RunFile {
-  /// Of counts, or of launch facts.
+  /// Parses a file of counts or of launch facts.
   static llvm::Expected<RunFile> parse(llvm::StringRef Path,
                                        llvm::StringRef Bytes);
 
   llvm::InstrProfKind Kind = llvm::InstrProfKind::Unknown;
   std::vector<llvm::NamedInstrProfRecord> Records;
-  /// One for each module.
+  /// The counts by source position, with an entry for each module.
   std::vector<Sources> BySource;
   LaunchFacts Launches;
   size_t NumCounters = 0;
-  /// Such as the targets of indirect calls, which are not among the counters.
+  /// Whether the file has value profiles, such as the targets of indirect
+  /// calls. Those are not among the counters.
   bool HasValues = false;
 
 private:

@@ -9,7 +9,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-/// The number is the version of what follows.
+/// The number in Prefix is the format version of the JSON that follows it.
 static constexpr StringLiteral Family = "warpheat.sites.";
 static constexpr StringLiteral Prefix = "warpheat.sites.1 ";
 
@@ -30,7 +30,7 @@ std::string nameOfSites(const Sites &All) {
   return formatv("{0}{1}", Prefix, asJson(All));
 }
 
-bool namesSites(StringRef FunctionName) {
+bool isSitesName(StringRef FunctionName) {
   return FunctionName.starts_with(Family);
 }
 
@@ -43,22 +43,22 @@ std::string sourceChecksum(StringRef Path) {
 }
 
 bool addSources(Sources &Sum, const Sources &Added) {
-  for (const auto &[Path, Own] : Added) {
+  for (const auto &[Path, File] : Added) {
     SourceCounts &Into =
-        Sum.try_emplace(Path, SourceCounts{.Checksum = Own.Checksum})
+        Sum.try_emplace(Path, SourceCounts{.Checksum = File.Checksum})
             .first->second;
-    if (Into.Checksum != Own.Checksum)
+    if (Into.Checksum != File.Checksum)
       return false;
-    Into.Optimized |= Own.Optimized;
+    Into.Optimized |= File.Optimized;
     // The result must not depend on the order in which files are merged.
-    for (const auto &[Type, Line] : Own.Lambdas) {
+    for (const auto &[Type, Line] : File.Lambdas) {
       unsigned &First = Into.Lambdas.try_emplace(Type, Line).first->second;
       First = std::min(First, Line);
     }
-    for (const auto &[Line, Count] : Own.Lines)
+    for (const auto &[Line, Count] : File.Lines)
       Into.Lines[Line] = SaturatingAdd(Into.Lines[Line], Count);
-    for (const auto &[Where, Branch] : Own.Branches)
-      Into.Branches[Where].add(Branch);
+    for (const auto &[Position, Branch] : File.Branches)
+      Into.Branches[Position].add(Branch);
   }
   return true;
 }
@@ -71,21 +71,21 @@ static bool count(const FileSites &File, ArrayRef<uint64_t> Counters,
   for (const ArrayRef<unsigned> Line : File.Lines) {
     if (Line.size() < 2 || *max_element(Line.drop_front()) >= Counters.size())
       return false;
-    uint64_t Most = 0;
+    uint64_t Largest = 0;
     for (const unsigned Counter : Line.drop_front())
-      Most = std::max(Most, Counters[Counter]);
+      Largest = std::max(Largest, Counters[Counter]);
     uint64_t &Sum = Into.Lines[utostr(Line.front())];
-    Sum = SaturatingAdd(Sum, Most);
+    Sum = SaturatingAdd(Sum, Largest);
   }
   for (const ArrayRef<unsigned> Branch : File.Branches) {
     if (Branch.size() != 3 ||
         size_t{Branch[2]} + Divergence::NumCounters > Counters.size())
       return false;
-    const ArrayRef<uint64_t> Own = Counters.drop_front(Branch[2]);
+    const ArrayRef<uint64_t> Counts = Counters.drop_front(Branch[2]);
     Into.Branches[formatv("{0}:{1}", Branch[0], Branch[1])].add(
-        {.Visits = Own[Divergence::VisitsAt],
-         .Splits = Own[Divergence::SplitsAt],
-         .Lanes = Own[Divergence::LanesAt]});
+        {.Visits = Counts[Divergence::VisitsAt],
+         .Splits = Counts[Divergence::SplitsAt],
+         .Lanes = Counts[Divergence::LanesAt]});
   }
   return true;
 }
@@ -93,15 +93,15 @@ static bool count(const FileSites &File, ArrayRef<uint64_t> Counters,
 Expected<Sources> readSites(StringRef FunctionName,
                             ArrayRef<uint64_t> Counters) {
   if (!FunctionName.consume_front(Prefix))
-    return failure("its source positions are a newer Warpheat's");
+    return failure("a newer Warpheat wrote its source positions");
   Expected<Sites> All = parseJsonAs<Sites>(FunctionName);
   if (!All)
     return All.takeError();
-  Sources Counted;
+  Sources Result;
   for (const auto &[Path, File] : *All)
-    if (!count(File, Counters, Counted[shortPath(Path).str()]))
+    if (!count(File, Counters, Result[shortPath(Path).str()]))
       return failure("its source positions do not fit its counters");
-  return Counted;
+  return Result;
 }
 
 } // namespace warpheat

@@ -13,15 +13,16 @@
 
 namespace warpheat {
 
-/// Of one branch.
+/// The divergence counts of one branch.
 struct Divergence {
   /// The counters of a branch, in order.
   enum Counter : uint8_t { LanesAt, VisitsAt, SplitsAt, NumCounters };
 
-  /// The times that a warp came to it, and that its lanes then disagreed.
+  /// How often a warp reached the branch, and how often its lanes diverged
+  /// there.
   uint64_t Visits = 0;
   uint64_t Splits = 0;
-  /// The active lanes of all visits.
+  /// The number of active lanes, summed over all visits.
   uint64_t Lanes = 0;
 
   double splitShare() const { return per(Splits); }
@@ -43,12 +44,13 @@ private:
 };
 
 struct SourceCounts {
-  /// Of the text that was compiled.
+  /// The checksum of the source text that was compiled.
   std::string Checksum;
-  /// By "LINE", and by "LINE:COLUMN".
+  /// The keys of Lines are "LINE", and those of Branches are "LINE:COLUMN".
   std::map<std::string, uint64_t> Lines;
   std::map<std::string, Divergence> Branches;
-  /// The lines are those of optimized code, which merges and unrolls them.
+  /// Whether the lines were counted in optimized code, which merges and unrolls
+  /// them.
   bool Optimized = false;
   LambdaLines Lambdas;
 
@@ -61,15 +63,18 @@ struct SourceCounts {
   }
 };
 
-/// By path, from the current folder for those below it.
+/// Maps each source file's path to its counts. A path below the current folder
+/// is relative.
 using Sources = std::map<std::string, SourceCounts>;
 
 /// What a module's counters count in one source file.
 struct FileSites {
   std::string Checksum;
-  /// Each is a line, and then counters, of which it has the largest.
+  /// Each entry is a line number, and then counter indices. The line's count is
+  /// the largest of those counters.
   std::vector<std::vector<unsigned>> Lines;
-  /// Each is a line, a column, and the first of the branch's counters.
+  /// Each entry is a line, a column, and the index of the branch's first
+  /// counter.
   std::vector<std::vector<unsigned>> Branches;
   bool Optimized = false;
   LambdaLines Lambdas;
@@ -83,19 +88,20 @@ struct FileSites {
   }
 };
 
-/// By absolute path.
+/// Maps each source file's absolute path to its sites.
 using Sites = std::map<std::string, FileSites>;
 
-/// Adds the file, with its checksum, if it is new.
+/// Returns the file's entry. A new entry gets the file's checksum.
 FileSites &sitesOfFile(Sites &All, const std::string &Path);
 std::string nameOfSites(const Sites &All);
-bool namesSites(llvm::StringRef FunctionName);
+bool isSitesName(llvm::StringRef FunctionName);
 
-/// The same whatever ends its lines, since git may change that. Empty if the
-/// file cannot be read.
+/// Returns the file's checksum, or "" if it cannot be read. The checksum
+/// ignores carriage returns, since git may change line endings.
 std::string sourceChecksum(llvm::StringRef Path);
 
-/// False if they are of different texts of one file.
+/// Adds \p Added to \p Sum. Returns false if they have different checksums for
+/// a file.
 bool addSources(Sources &Sum, const Sources &Added);
 llvm::Expected<Sources> readSites(llvm::StringRef FunctionName,
                                   llvm::ArrayRef<uint64_t> Counters);
