@@ -12,7 +12,7 @@ using namespace llvm;
 
 namespace warpheat {
 
-std::vector<unsigned> servedCudaVersions() {
+std::vector<unsigned> supportedCudaVersions() {
   std::set<unsigned> Versions = {WARPHEAT_MAIN_CUDA};
   for (StringRef Name : namesInFolder(libraryPath("")))
     if (unsigned Major = 0; Name.consume_front("cpu-cuda") &&
@@ -24,15 +24,15 @@ std::vector<unsigned> servedCudaVersions() {
 Expected<std::string> libraryForCuda(StringRef Stem, unsigned Major) {
   if (Major == WARPHEAT_MAIN_CUDA)
     return libraryPath((Stem + ".so").str());
-  const std::vector<unsigned> Served = servedCudaVersions();
-  if (is_contained(Served, Major))
+  const std::vector<unsigned> Supported = supportedCudaVersions();
+  if (is_contained(Supported, Major))
     return libraryPath(formatv("{0}-cuda{1}.so", Stem, Major).str());
-  // A build for CUDA 11 serves no other version.
+  // A build for CUDA 11 supports no other version.
   const bool CanBeAdded = std::min<unsigned>(Major, WARPHEAT_MAIN_CUDA) >= 12;
-  return failure("this Warpheat serves CUDA {0:$[ and ]}, and not CUDA {1}; "
+  return failure("this Warpheat supports CUDA {0:$[ and ]}, and not CUDA {1}; "
                  "build it again with -D{2}=FOLDER, where FOLDER is a CUDA {1} "
                  "toolkit",
-                 make_range(Served.rbegin(), Served.rend()), Major,
+                 make_range(Supported.rbegin(), Supported.rend()), Major,
                  CanBeAdded ? "WARPHEAT_MORE_TOOLKITS" : "CUDAToolkit_ROOT");
 }
 

@@ -1,5 +1,5 @@
 // The CPU device and the timer are built for each major version of CUDA that an
-// installation serves; see cmake/CudaToolkits.cmake.
+// installation supports; see cmake/CudaToolkits.cmake.
 
 #ifndef WARPHEAT_SUPPORT_CUDAVERSIONS_H
 #define WARPHEAT_SUPPORT_CUDAVERSIONS_H
@@ -12,8 +12,8 @@
 
 namespace warpheat {
 
-/// Returns the major versions that this installation serves, newest first.
-std::vector<unsigned> servedCudaVersions();
+/// Returns the major versions that this installation supports, newest first.
+std::vector<unsigned> supportedCudaVersions();
 
 /// Returns the path of the library \p Stem, "cpu" or "timer", for that major
 /// version. If this installation has none, the error says how to get one.

@@ -1,7 +1,7 @@
-// A device link takes from a static library the objects whose device code is
-// used. The CPU device has no such link, so the host's linker must take them.
-// For that, each symbol of relocatable device code gets a host symbol, which
-// the object defines or asks for just as its device code does.
+// A device link pulls from a static library the objects whose device code is
+// used. The CPU device has no such link, so the host's linker must pull them
+// in. Therefore each symbol of relocatable device code gets a host symbol,
+// which the object defines or references just as its device code does.
 
 #ifndef WARPHEAT_SUPPORT_DEVICESYMBOLS_H
 #define WARPHEAT_SUPPORT_DEVICESYMBOLS_H

@@ -22,21 +22,21 @@ std::string joinPath(StringRef Folder, const Twine &Name) {
 }
 
 std::string absolutePath(StringRef Path) {
-  SmallString<128> Whole = Path;
-  std::ignore = sys::fs::make_absolute(Whole);
-  return std::string(Whole);
+  SmallString<128> Result = Path;
+  std::ignore = sys::fs::make_absolute(Result);
+  return std::string(Result);
 }
 
 std::string normalPath(StringRef Path) {
-  SmallString<128> Whole(absolutePath(Path));
-  sys::path::remove_dots(Whole, /*remove_dot_dot=*/true);
-  return std::string(Whole);
+  SmallString<128> Result(absolutePath(Path));
+  sys::path::remove_dots(Result, /*remove_dot_dot=*/true);
+  return std::string(Result);
 }
 
 StringRef shortPath(StringRef Absolute) {
-  SmallString<128> Here;
-  if (!sys::fs::current_path(Here))
-    Absolute.consume_front((Here + "/").str());
+  SmallString<128> Current;
+  if (!sys::fs::current_path(Current))
+    Absolute.consume_front((Current + "/").str());
   return Absolute;
 }
 
@@ -72,13 +72,14 @@ Error makeFolder(StringRef Path) {
   return Error::success();
 }
 
-/// Has \p Make write a file beside \p Path, which then takes its place.
+/// Calls \p Write to create a temporary file beside \p Path, and then renames
+/// that file to \p Path.
 static std::error_code
 replaceFile(const std::string &Path,
-            function_ref<std::error_code(const std::string &)> Make) {
+            function_ref<std::error_code(const std::string &)> Write) {
   const std::string Staged =
       Path + StagedInfix + std::to_string(sys::Process::getProcessId());
-  std::error_code Cause = Make(Staged);
+  std::error_code Cause = Write(Staged);
   if (!Cause)
     Cause = sys::fs::rename(Staged, Path);
   if (Cause)
@@ -93,8 +94,9 @@ Error copyFile(const std::string &From, const std::string &To) {
                 sys::fs::getPermissions(From);
             if (!Permissions)
               return Permissions.getError();
-            const std::error_code Own = sys::fs::copy_file(From, Staged);
-            return Own ? Own : sys::fs::setPermissions(Staged, *Permissions);
+            const std::error_code CopyError = sys::fs::copy_file(From, Staged);
+            return CopyError ? CopyError
+                             : sys::fs::setPermissions(Staged, *Permissions);
           }))
     return failure("cannot copy {0} to {1}: {2}", From, To, Cause.message());
   return Error::success();
@@ -110,7 +112,8 @@ Expected<std::string> readFile(StringRef Path) {
   return (*Buffer)->getBuffer().str();
 }
 
-/// Takes the result of `open` or `dup`, and closes it.
+/// Writes to \p Descriptor and closes it. The descriptor is the result of
+/// `open` or `dup`, so it is negative if that call failed.
 static std::error_code writeAndClose(int Descriptor, StringRef Contents) {
   if (Descriptor < 0)
     return errnoAsErrorCode();
@@ -136,14 +139,14 @@ static std::error_code writeAnywhere(const std::string &Path,
         open(File.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
         Contents);
   };
-  sys::fs::file_status Earlier;
-  const bool Exists = !sys::fs::status(Path, Earlier);
-  if (Exists && !sys::fs::is_regular_file(Earlier))
+  sys::fs::file_status Existing;
+  const bool Exists = !sys::fs::status(Path, Existing);
+  if (Exists && !sys::fs::is_regular_file(Existing))
     return WriteTo(Path);
   return replaceFile(followLinks(Path), [&](const std::string &Staged) {
     const std::error_code Cause = WriteTo(Staged);
     if (!Cause && Exists)
-      std::ignore = sys::fs::setPermissions(Staged, Earlier.permissions());
+      std::ignore = sys::fs::setPermissions(Staged, Existing.permissions());
     return Cause;
   });
 }
@@ -156,7 +159,7 @@ Error writeFile(StringRef Path, StringRef Contents) {
   return Error::success();
 }
 
-sys::TimePoint<> changeTime(const Twine &Path) {
+sys::TimePoint<> modificationTime(const Twine &Path) {
   sys::fs::file_status Status;
   return sys::fs::status(Path, Status) || !sys::fs::is_regular_file(Status)
              ? sys::TimePoint<>()
@@ -174,18 +177,18 @@ std::vector<std::string> namesInFolder(StringRef Folder) {
 
 Expected<std::vector<std::string>> findFiles(StringRef Folder,
                                              StringRef Suffix) {
-  std::vector<std::string> Found;
+  std::vector<std::string> Paths;
   std::error_code Cause;
   for (sys::fs::recursive_directory_iterator
            Entry(Folder, Cause, /*follow_symlinks=*/false),
        End;
        !Cause && Entry != End; Entry.increment(Cause))
     if (StringRef(Entry->path()).ends_with(Suffix))
-      Found.push_back(Entry->path());
+      Paths.push_back(Entry->path());
   if (Cause)
     return failure("cannot search {0}: {1}", Folder, Cause.message());
-  sort(Found);
-  return Found;
+  sort(Paths);
+  return Paths;
 }
 
 std::string warpheatPath() {
@@ -216,15 +219,16 @@ Expected<ScratchFolder> ScratchFolder::create() {
   ScratchFolder Scratch(Folder);
   if (isPlain(Folder))
     return Scratch;
-  for (const char *Place : {"/tmp", "/var/tmp", "/dev/shm"})
-    if (const std::string Link = joinPath(Place, sys::path::filename(Folder));
+  for (const char *LinkFolder : {"/tmp", "/var/tmp", "/dev/shm"})
+    if (const std::string Link =
+            joinPath(LinkFolder, sys::path::filename(Folder));
         !sys::fs::create_link(Folder, Link)) {
       Scratch.Path = Link;
       return Scratch;
     }
   return failure("cannot use {0} for temporary files, since its path has "
                  "special characters and /tmp cannot hold a link to it; set "
-                 "TMPDIR to a folder with a plainer path",
+                 "TMPDIR to a path without special characters",
                  Parent);
 }
 

@@ -10,17 +10,18 @@
 
 namespace warpheat {
 
-/// Of a file that is read whole.
+/// The size of the largest file that readFile accepts.
 constexpr uint64_t MaxFileBytes = uint64_t{4} << 30;
-/// In the name of a file that has yet to take its place.
+/// Marks the name of a temporary file that will be renamed into place.
 constexpr char StagedInfix[] = ".warpheat-";
 
 std::string joinPath(llvm::StringRef Folder, const llvm::Twine &Name);
 
 std::string absolutePath(llvm::StringRef Path);
-/// Absolute, and without "." or "..".
+/// Returns the absolute path, without "." or "..".
 std::string normalPath(llvm::StringRef Path);
-/// From the current folder, if it lies below that.
+/// Returns the path relative to the current folder if it lies below that
+/// folder, and otherwise unchanged.
 llvm::StringRef shortPath(llvm::StringRef Absolute);
 
 /// Returns where a chain of symbolic links ends, even if nothing is there.
@@ -28,27 +29,29 @@ std::string followLinks(llvm::StringRef Path);
 /// Returns the descriptor that a name such as `-` or /dev/stdout stands for.
 std::optional<int> descriptorNamed(llvm::StringRef Path);
 
-/// With its parents, unless it is there.
+/// Creates the folder and its parents, unless they exist.
 llvm::Error makeFolder(llvm::StringRef Path);
-/// With the permissions, and whole or not at all.
+/// Copies a file atomically, with its permissions.
 llvm::Error copyFile(const std::string &From, const std::string &To);
 llvm::Expected<std::string> readFile(llvm::StringRef Path);
-/// Writes a file whole or not at all, keeping its permissions and any symbolic
-/// link to it. For a path that the user gave, see support/Outputs.h.
+/// Writes a file atomically, keeping its permissions and any symbolic link to
+/// it. Use support/Outputs.h for a path that the user gave.
 llvm::Error writeFile(llvm::StringRef Path, llvm::StringRef Contents);
 
-/// Of a regular file; else the start of 1970.
-llvm::sys::TimePoint<> changeTime(const llvm::Twine &Path);
+/// Returns when a regular file was last modified, or the epoch for anything
+/// else.
+llvm::sys::TimePoint<> modificationTime(const llvm::Twine &Path);
 
 /// Returns the names in \p Folder, or none if it cannot be listed.
 std::vector<std::string> namesInFolder(llvm::StringRef Folder);
-/// The files at any depth below \p Folder whose names end in \p Suffix, sorted.
+/// Returns the sorted paths, at any depth below \p Folder, that end in
+/// \p Suffix.
 llvm::Expected<std::vector<std::string>> findFiles(llvm::StringRef Folder,
                                                    llvm::StringRef Suffix);
 
-/// This program.
+/// Returns the path of this program.
 std::string warpheatPath();
-/// A file that was built or installed with this program.
+/// Returns the path of a file that was built or installed with this program.
 std::string libraryPath(llvm::StringRef Name);
 
 /// A temporary folder, removed with all that it holds. Its path is safe in a
@@ -64,15 +67,15 @@ public:
   std::string file(const llvm::Twine &Name) const {
     return joinPath(Path, Name);
   }
-  /// A link here to libraryPath(Name), which may have a space. LD_PRELOAD
-  /// cannot.
+  /// Returns a link in this folder to libraryPath(Name). The library's own path
+  /// may contain a space, which LD_PRELOAD does not allow.
   std::string library(llvm::StringRef Name) const;
 
 private:
   explicit ScratchFolder(llvm::StringRef Folder)
       : Folder(Folder), Path(Folder) {}
   std::string Folder;
-  /// The same, or a link to it that has a plainer name.
+  /// Folder itself, or a link to it if its path has special characters.
   std::string Path;
 };
 

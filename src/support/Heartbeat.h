@@ -7,16 +7,16 @@
 
 namespace warpheat {
 
-/// While it lives, it says now and then that a long step still goes on, and
-/// for how long it has. A short step prints nothing.
+/// While this object lives, it periodically prints that a long activity is
+/// still running, and for how long. A short activity prints nothing.
 class Heartbeat {
 public:
-  /// \p Step is a phrase such as "building the candidates".
-  explicit Heartbeat(std::string Step, std::chrono::milliseconds Interval =
-                                           std::chrono::seconds(20));
+  /// \p Activity is a phrase such as "building the candidates".
+  explicit Heartbeat(std::string Activity, std::chrono::milliseconds Interval =
+                                               std::chrono::seconds(20));
 
 private:
-  std::jthread Speaker;
+  std::jthread Printer;
 };
 
 } // namespace warpheat

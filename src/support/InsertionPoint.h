@@ -6,16 +6,16 @@
 
 namespace warpheat {
 
-/// Returns the first place in \p F where code can use \p Defined. GPU code has
-/// no terminator with a result.
-inline llvm::BasicBlock::iterator firstPlaceAfter(llvm::Value &Defined,
-                                                  llvm::Function &F) {
-  auto *Made = llvm::dyn_cast<llvm::Instruction>(&Defined);
-  if (!Made)
+/// Returns the first point in \p F where code can use \p Defined. This relies
+/// on GPU code having no terminator with a result.
+inline llvm::BasicBlock::iterator insertionPointAfter(llvm::Value &Defined,
+                                                      llvm::Function &F) {
+  auto *Inst = llvm::dyn_cast<llvm::Instruction>(&Defined);
+  if (!Inst)
     return F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
-  return llvm::isa<llvm::PHINode>(Made)
-             ? Made->getParent()->getFirstInsertionPt()
-             : std::next(Made->getIterator());
+  return llvm::isa<llvm::PHINode>(Inst)
+             ? Inst->getParent()->getFirstInsertionPt()
+             : std::next(Inst->getIterator());
 }
 
 } // namespace warpheat

@@ -70,7 +70,7 @@ llvm::Expected<std::string> writeJobFile(llvm::StringRef Folder,
   return writeJobText(Folder, printJob(Written));
 }
 
-/// Opens the file, and has \p ReadMembers read it.
+/// Opens the file, and calls \p ReadMembers to read it.
 llvm::Error readJobText(const std::string &Path,
                         llvm::function_ref<void(abi::JobReader &)> ReadMembers);
 

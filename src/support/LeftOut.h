@@ -1,5 +1,5 @@
-// The files whose code a coverage report lacks. A compile that cannot count a
-// file leaves a note in a folder, and `cover` gathers the notes.
+// The files whose code a coverage report lacks. A compile that cannot
+// instrument a file leaves a note in a folder, and `cover` gathers the notes.
 
 #ifndef WARPHEAT_SUPPORT_LEFTOUT_H
 #define WARPHEAT_SUPPORT_LEFTOUT_H
@@ -15,9 +15,9 @@ constexpr char HostSide[] = "host";
 constexpr char DeviceSide[] = "device";
 
 struct LeftOutFile {
-  /// Absolute.
+  /// The absolute path of the source file.
   std::string Path;
-  /// Which of its code is left out: HostSide or DeviceSide.
+  /// Which of the file's code is left out: HostSide or DeviceSide.
   std::string Side;
   /// The cause and the fix, in words that can follow "since".
   std::string Reason;

@@ -1,4 +1,5 @@
-// What the lifter tells the passes, the code generator and the CPU device.
+// The marks that the lifter leaves for the passes, the code generator and the
+// CPU device.
 
 #ifndef WARPHEAT_SUPPORT_LIFTEDMARKS_H
 #define WARPHEAT_SUPPORT_LIFTEDMARKS_H
@@ -9,10 +10,11 @@ namespace warpheat {
 
 /// Marks a function that was lifted, and so has no undefined arithmetic.
 constexpr llvm::StringLiteral LiftedAttribute = "warpheat-lifted";
-/// Holds the reason why a function could not be.
+/// Holds the reason why a function could not be lifted.
 constexpr llvm::StringLiteral NotLiftedAttribute = "warpheat-not-lifted";
-/// Marks a copy of a function that a pointer may name, and holds the name of
-/// the original. That is only declared, since its address must stay its own.
+/// Marks a copy of a function that may be called through a pointer, and holds
+/// the original's name. The original is only declared, so that it keeps its
+/// address.
 constexpr llvm::StringLiteral CopyOfAttribute = "warpheat-copy-of";
 /// Marks a __managed__ variable, whose address the host may pass as a buffer.
 constexpr llvm::StringLiteral ManagedAttribute = "warpheat-managed";

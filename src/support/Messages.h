@@ -12,14 +12,14 @@
 
 namespace warpheat {
 
-/// An error that names the thing, the cause and the mend.
+/// Returns an error. Its message should name the thing, the cause and the fix.
 template <typename... Values>
 llvm::Error failure(const char *Format, Values &&...Arguments) {
   return llvm::createStringError(
       llvm::formatv(Format, std::forward<Values>(Arguments)...).str());
 }
 
-/// One line on standard error.
+/// Prints one line to standard error.
 template <typename... Values>
 void say(const char *Format, Values &&...Arguments) {
   llvm::errs() << ("warpheat: " +
@@ -28,7 +28,7 @@ void say(const char *Format, Values &&...Arguments) {
                       .str();
 }
 
-/// Passes on those lines of what other processes printed, each once.
+/// Prints each distinct Warpheat message in the output of other processes.
 inline void relayMessages(llvm::StringRef Printed) {
   llvm::StringSet<> Seen;
   for (const llvm::StringRef Line : llvm::split(Printed, '\n'))
@@ -36,12 +36,12 @@ inline void relayMessages(llvm::StringRef Printed) {
       llvm::errs() << Line << '\n';
 }
 
-/// Such as "1 kernel" or "2 kernels".
+/// Returns text such as "1 kernel" or "2 kernels".
 inline std::string counted(size_t Count, llvm::StringRef Noun) {
   return llvm::formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
 }
 
-/// A function's name as in the source, without its parameters.
+/// Returns a function's name as written in the source, without its parameters.
 inline std::string readableName(llvm::StringRef Symbol) {
   if (const std::optional<RegionName> Region = RegionName::parse(Symbol))
     return llvm::formatv("{0}_l{1}{2}", readableName(Region->Parent),

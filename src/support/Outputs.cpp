@@ -72,11 +72,11 @@ Error writeOutput(StringRef Path, const OutputKind &Kind, StringRef Contents) {
   return writeFile(Path, Contents);
 }
 
-WritersTurn::WritersTurn(StringRef Folder)
+FolderLock::FolderLock(StringRef Folder)
     : Descriptor(open(Folder.str().c_str(), O_RDONLY | O_CLOEXEC)) {
   flock(Descriptor, LOCK_EX);
 }
 
-WritersTurn::~WritersTurn() { close(Descriptor); }
+FolderLock::~FolderLock() { close(Descriptor); }
 
 } // namespace warpheat

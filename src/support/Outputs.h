@@ -10,9 +10,9 @@
 namespace warpheat {
 
 struct OutputKind {
-  /// For messages, such as "an lcov file".
+  /// The kind's name in messages, such as "an lcov file".
   llvm::StringLiteral Name;
-  /// Tells whether a file with these contents is an output of this kind.
+  /// Returns true if a file with these contents is an output of this kind.
   bool (*Recognizes)(llvm::StringRef Contents);
 };
 
@@ -24,21 +24,21 @@ bool isStream(llvm::StringRef Path);
 /// \p Output as what cannot be written. Changes nothing.
 llvm::Error checkFolder(llvm::StringRef Folder, llvm::StringRef Output);
 
-/// Fails if writeOutput would, but for a full disk. Changes nothing.
+/// Fails if writeOutput would, except for a full disk. Changes nothing.
 llvm::Error checkOutput(llvm::StringRef Path, const OutputKind &Kind);
 
-/// Writes a file whole or not at all, and makes its folder. A symbolic link
-/// stays one, and a file keeps its permissions.
+/// Writes a file atomically, and creates its folder. A symbolic link stays a
+/// link, and a file keeps its permissions.
 llvm::Error writeOutput(llvm::StringRef Path, const OutputKind &Kind,
                         llvm::StringRef Contents);
 
-/// While this lives, other writers of the folder wait. It does nothing on a
-/// file system that cannot lock a folder.
-class WritersTurn {
+/// Makes other writers of the folder wait while this object lives. It does
+/// nothing on a file system that cannot lock a folder.
+class FolderLock {
 public:
-  explicit WritersTurn(llvm::StringRef Folder);
-  WritersTurn(const WritersTurn &) = delete;
-  ~WritersTurn();
+  explicit FolderLock(llvm::StringRef Folder);
+  FolderLock(const FolderLock &) = delete;
+  ~FolderLock();
 
 private:
   const int Descriptor;

@@ -38,7 +38,7 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
     return failure("cannot run {0}: {1}", Words.front(),
                    Program.getError().message());
 
-  // LLVM opens these without truncating them.
+  // LLVM opens the output files without truncating them.
   for (const std::optional<std::string> &File :
        {Options.Output, Options.Errors})
     if (File)
@@ -52,7 +52,7 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
       {Options.Input, Options.Output, Options.Errors}, 0, &Cause);
   if (Child.Pid == sys::ProcessInfo::InvalidPid)
     return failure("cannot run {0}: {1}", Words.front(), Cause);
-  // LLVM's wait would take a shell's status 127 for a failure to start it.
+  // LLVM's wait would mistake a shell's status 127 for a failure to start it.
   int Status = 0;
   pid_t Ended = -1;
   while (!IsInterrupted()) {
@@ -61,7 +61,8 @@ Expected<int> run(const Command &Words, const RunOptions &Options) {
       break;
   }
   if (IsInterrupted()) {
-    // Or else they would write files while the caller cleans up.
+    // Descendants that kept running would write files while the caller cleans
+    // up.
     stopDescendants(Child.Pid);
     waitpid(Child.Pid, nullptr, WNOHANG);
     return checkInterrupt();
@@ -83,9 +84,9 @@ Expected<Logged> runLogged(const Command &Words, const RunOptions &Options) {
 }
 
 void addPreload(Environment &Variables, StringRef Libraries) {
-  const char *Own = std::getenv(PreloadVariable);
-  Variables.try_emplace(PreloadVariable, Own ? Own : "").first->second +=
-      (" " + Libraries).str();
+  const char *Inherited = std::getenv(PreloadVariable);
+  Variables.try_emplace(PreloadVariable, Inherited ? Inherited : "")
+      .first->second += (" " + Libraries).str();
 }
 
 Error execute(const Command &Words) {

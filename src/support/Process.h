@@ -16,24 +16,26 @@ using Command = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
 struct RunOptions {
-  /// Set on top of this process's own.
+  /// The variables to set, in addition to this process's environment.
   Environment Variables;
-  /// Files; an empty name is /dev/null, and none is this process's stream.
+  /// The files for the standard streams. An empty name means /dev/null, and a
+  /// stream without a value is inherited.
   std::optional<std::string> Input;
   std::optional<std::string> Output;
   std::optional<std::string> Errors;
-  /// The command puts something back, so it runs even after a signal.
+  /// Whether the command restores the user's files, and so must run even after
+  /// a signal.
   bool Restores = false;
 };
 
 constexpr char PreloadVariable[] = "LD_PRELOAD";
 
-/// Has \p Variables preload these libraries too, after any that they or this
-/// process already do.
+/// Appends \p Libraries to LD_PRELOAD in \p Variables. If it is not set there,
+/// starts from this process's value.
 void addPreload(Environment &Variables, llvm::StringRef Libraries);
 
-/// Returns the exit status. Not starting, dying of a signal, or being
-/// interrupted (support/Signals.h) is an error.
+/// Runs the command and returns its exit status. Fails if the command cannot
+/// start, is killed by a signal, or is interrupted (support/Signals.h).
 llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});
 
 struct Logged {
@@ -41,17 +43,18 @@ struct Logged {
   std::string Printed;
 };
 
-/// The same, and reads the file that \p Options name for standard error.
+/// Runs the command like run(), and also reads back the file Options.Errors.
 llvm::Expected<Logged> runLogged(const Command &Words,
                                  const RunOptions &Options);
 
-/// Becomes the command; returns only if it cannot.
+/// Replaces this process with the command. Returns only on failure.
 llvm::Error execute(const Command &Words);
 
-/// The words of \p Text, with a shell's quoting and none of its expansions.
+/// Splits \p Text into words, with a shell's quoting but none of its
+/// expansions.
 Command splitWords(llvm::StringRef Text);
 
-/// The command as a shell would take it.
+/// Returns the command, quoted for a shell.
 std::string quoted(const Command &Words);
 
 } // namespace warpheat

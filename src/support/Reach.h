@@ -5,7 +5,7 @@
 
 namespace warpheat {
 
-/// Which threads an operation of the GPU concerns, from the fewest to the most.
+/// Which threads a GPU operation involves, from the fewest to the most.
 enum class Reach : uint8_t { Thread, Warp, Block, Anything };
 
 } // namespace warpheat

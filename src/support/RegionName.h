@@ -7,15 +7,15 @@
 
 namespace warpheat {
 
-/// Clang's name for an OpenMP target region, or for a function cut from one:
+/// Clang's name for an OpenMP target region, or a function outlined from one:
 ///
 ///   __omp_offloading_DEVICE_INODE_PARENT_lLINE[_COUNT][_omp_outlined...]
 struct RegionName {
   static constexpr llvm::StringLiteral Prefix = "__omp_offloading_";
 
-  /// Up to the end of the inode's number.
+  /// The start of the name, through INODE. It identifies the source file.
   llvm::StringRef File;
-  /// The function that it is written in.
+  /// The function that contains the region.
   llvm::StringRef Parent;
   unsigned Line = 0;
   llvm::StringRef Rest;
@@ -27,15 +27,15 @@ struct RegionName {
     const llvm::StringRef After = Name.substr(End).substr(1);
     for (size_t At = After.rfind("_l"); At != llvm::StringRef::npos;
          At = After.take_front(At).rfind("_l")) {
-      RegionName Found = {Name.take_front(End), After.take_front(At), 0,
-                          After.drop_front(At + 2)};
-      if (!Found.Rest.consumeInteger(10, Found.Line))
-        return Found;
+      RegionName Parsed = {Name.take_front(End), After.take_front(At), 0,
+                           After.drop_front(At + 2)};
+      if (!Parsed.Rest.consumeInteger(10, Parsed.Line))
+        return Parsed;
     }
     return std::nullopt;
   }
 
-  /// Without the rest.
+  /// Returns the name without Rest.
   std::string stem() const {
     return (File + "_" + Parent + "_l" + llvm::Twine(Line)).str();
   }

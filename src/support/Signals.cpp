@@ -16,23 +16,26 @@ using namespace std::chrono_literals;
 
 namespace warpheat {
 
-/// Lists the Warpheat processes above a process, as in "12,34". Unlike the
-/// chain of parents, it survives the death of a shell in between.
+/// This variable lists the Warpheat processes among a process's ancestors, as
+/// in "12,34". Unlike the chain of parents, it survives the death of a shell in
+/// between.
 static constexpr char StartedByVariable[] = "WARPHEAT_STARTED_BY";
 
 static std::atomic<unsigned> NumSignals = 0;
 static std::atomic<int> LastSignal = 0;
 
-/// A handler ends at `exec`, where SIG_IGN would be inherited.
-static void handle(int Signal, void (*Handler)(int)) {
+/// Installs \p Handler. An empty handler is better than SIG_IGN, since `exec`
+/// resets a handler but passes SIG_IGN on.
+static void installHandler(int Signal, void (*Handler)(int)) {
   struct sigaction Action = {};
   sigaction(Signal, nullptr, &Action);
-  // `nohup` means what it says. But a script ignores SIGINT for every job that
-  // it starts in the background, and may still send it.
+  // An ignored signal stays ignored, as `nohup` intends. SIGINT is the
+  // exception: a script ignores it for every background job, and may still send
+  // it.
   if (Action.sa_handler == SIG_IGN && Signal != SIGINT)
     return;
   Action.sa_handler = Handler;
-  // Without SA_RESTART, the signal also ends a wait.
+  // Without SA_RESTART, the signal also interrupts waitpid.
   Action.sa_flags = 0;
   sigaction(Signal, &Action, nullptr);
 }
@@ -40,15 +43,15 @@ static void handle(int Signal, void (*Handler)(int)) {
 void deferSignals() {
   for (const int Signal :
        {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGXCPU})
-    handle(Signal, [](int Received) {
+    installHandler(Signal, [](int Received) {
       LastSignal = Received;
       ++NumSignals;
     });
   for (const int Signal : {SIGPIPE, SIGXFSZ})
-    handle(Signal, [](int) {});
-  const char *Above = getenv(StartedByVariable);
+    installHandler(Signal, [](int) {});
+  const char *Starters = getenv(StartedByVariable);
   setenv(StartedByVariable,
-         formatv("{0},{1}", Above ? Above : "", getpid()).str().c_str(),
+         formatv("{0},{1}", Starters ? Starters : "", getpid()).str().c_str(),
          /*overwrite=*/1);
 }
 
@@ -95,19 +98,19 @@ static std::vector<pid_t> startedBy(pid_t Process) {
                              .first;
   std::vector<pid_t> Commands;
   for (const StringRef Number : split(List, ','))
-    if (pid_t Above = 0; to_integer(Number, Above))
-      Commands.push_back(Above);
+    if (pid_t Starter = 0; to_integer(Number, Starter))
+      Commands.push_back(Starter);
   return Commands;
 }
 
 std::vector<pid_t> ancestors() {
-  std::vector<pid_t> Above = lineage(getppid());
-  append_range(Above, startedBy(getpid()));
-  return Above;
+  std::vector<pid_t> Ancestors = lineage(getppid());
+  append_range(Ancestors, startedBy(getpid()));
+  return Ancestors;
 }
 
 static std::vector<pid_t> descendants(pid_t Child) {
-  std::vector<pid_t> Found;
+  std::vector<pid_t> Processes;
   std::error_code Cause;
   for (sys::fs::directory_iterator Entry("/proc", Cause), End;
        !Cause && Entry != End; Entry.increment(Cause))
@@ -117,16 +120,16 @@ static std::vector<pid_t> descendants(pid_t Child) {
         (Process == Child || getsid(Process) == getsid(0)) &&
         (is_contained(lineage(Process), Child) ||
          is_contained(startedBy(Process), getpid())))
-      Found.push_back(Process);
-  return Found;
+      Processes.push_back(Process);
+  return Processes;
 }
 
 void stopDescendants(pid_t Child) {
-  // Ctrl-C has reached them already, and a second signal would stop make from
-  // removing a file that is half written. So each signal comes after a pause.
-  const std::pair<std::chrono::milliseconds, int> Steps[] = {
+  // Ctrl-C has already reached the descendants, and a second signal would stop
+  // make from removing a half-written file. So each signal comes after a pause.
+  const std::pair<std::chrono::milliseconds, int> Escalation[] = {
       {300ms, LastSignal}, {5s, SIGTERM}, {10s, SIGKILL}, {5s, SIGKILL}};
-  for (const auto &[Pause, Signal] : Steps) {
+  for (const auto &[Pause, Signal] : Escalation) {
     const auto End = std::chrono::steady_clock::now() + Pause;
     std::vector<pid_t> Running;
     do {

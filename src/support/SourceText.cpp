@@ -30,17 +30,18 @@ static bool isKeyword(StringRef Word) {
 
 static bool isLineEnd(char Byte) { return Byte == '\r' || Byte == '\n'; }
 
-bool isInName(char Byte) {
+bool isIdentifierByte(char Byte) {
   return isAlnum(Byte) || Byte == '_' || !isASCII(Byte);
 }
 
-/// Returns the length of what a backslash and the bytes after it escape.
+/// Returns the length of the escape sequence at the start of \p Text, including
+/// its backslash.
 static size_t escapeLength(StringRef Text) {
   return Text.starts_with("\\\r\n") ? 3 : 2;
 }
 
-/// Returns the length up to \p Quote, or else to the line's end. Neither counts
-/// after a backslash.
+/// Returns the length through the closing \p Quote, or up to the line's end if
+/// that comes first. A backslash escapes either.
 static size_t lengthUpTo(StringRef Text, std::optional<char> Quote) {
   size_t Length = 1;
   while (Length < Text.size() && !isLineEnd(Text[Length])) {
@@ -70,8 +71,8 @@ static size_t numberLength(StringRef Text) {
   return Length;
 }
 
-/// Returns the kind and length of the first token. That may lie past the end of
-/// the text, if the token is not closed.
+/// Returns the kind and length of the first token. The length may exceed the
+/// text's if the token is not closed.
 static std::pair<Syntax, size_t> firstToken(StringRef Text) {
   const char First = Text.front();
   if (Text.starts_with("\\\n") || Text.starts_with("\\\r"))
@@ -86,7 +87,7 @@ static std::pair<Syntax, size_t> firstToken(StringRef Text) {
     return {Syntax::Literal, lengthUpTo(Text, First)};
   if (isDigit(First))
     return {Syntax::Literal, numberLength(Text)};
-  const StringRef Name = Text.take_while(isInName);
+  const StringRef Name = Text.take_while(isIdentifierByte);
   if (StringRef Rest = Text.substr(Name.size());
       is_contained({"R", "LR", "uR", "UR", "u8R"}, Name) &&
       Rest.consume_front("\"")) {
@@ -146,7 +147,7 @@ std::string SourceLine::only(Syntax Kind) const {
 }
 
 SourceText::SourceText(StringRef Text) : Kinds(classify(Text)) {
-  // Clang takes "\r" alone for the end of a line too.
+  // Clang treats a lone "\r" as the end of a line too.
   for (size_t Start = 0; Start < Text.size();) {
     const StringRef Line = Text.substr(Start).take_until(isLineEnd);
     Lines.push_back({Line, ArrayRef(Kinds).slice(Start, Line.size())});

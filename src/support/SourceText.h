@@ -22,11 +22,11 @@ enum class Syntax : uint8_t {
   Plain
 };
 
-bool isInName(char Byte);
+bool isIdentifierByte(char Byte);
 
 struct SourceLine {
   llvm::StringRef Text;
-  /// For each byte of the text.
+  /// The kind of each byte of Text.
   llvm::ArrayRef<Syntax> Kinds;
 
   bool hasCode() const;
@@ -38,13 +38,14 @@ struct SourceLine {
 
 class SourceText {
 public:
-  /// The text must outlive it.
+  /// \p Text must outlive this object.
   explicit SourceText(llvm::StringRef Text);
   SourceText(const SourceText &) = delete;
   SourceText &operator=(const SourceText &) = delete;
 
   unsigned numLines() const { return Lines.size(); }
-  /// Lines count from 1. One that the file lacks is empty.
+  /// Returns a line, counting from 1, or an empty line if the file has no such
+  /// line.
   SourceLine line(unsigned Number) const {
     return Number - 1 < Lines.size() ? Lines[Number - 1] : SourceLine();
   }

@@ -7,20 +7,23 @@
 
 namespace warpheat {
 
-/// With U+FFFD for each byte that is not UTF-8.
+/// Returns \p Bytes with U+FFFD in place of each byte that is not valid UTF-8.
 std::string validUtf8(llvm::StringRef Bytes);
 
-/// Of the C string that \p Text starts with, quotes included.
+/// Returns the length of the C string literal that \p Text starts with,
+/// including its quotes.
 size_t stringLength(llvm::StringRef Text);
 
-/// The first C string in \p Text. Compilers escape only quotes and backslashes,
-/// and write other bytes in octal.
+/// Returns the value of the first C string literal in \p Text. Compilers escape
+/// only quotes and backslashes, and write other bytes in octal, so no other
+/// escapes are decoded.
 std::string unquoted(llvm::StringRef Text);
 
 /// Returns a string literal that C and the assembler both read as \p Text.
 std::string cLiteral(llvm::StringRef Text);
 
-/// With C's comments blank, and all else where it was.
+/// Returns \p Source with its C comments replaced by spaces, so that everything
+/// else keeps its position.
 std::string withoutComments(llvm::StringRef Source);
 
 } // namespace warpheat

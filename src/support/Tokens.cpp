@@ -7,15 +7,16 @@ using namespace llvm;
 namespace warpheat {
 
 bool Token::isName() const {
-  return Kind == Syntax::Plain && !Text.empty() && isInName(Text.front());
+  return Kind == Syntax::Plain && !Text.empty() &&
+         isIdentifierByte(Text.front());
 }
 
 static size_t lengthOfFirst(StringRef Text, ArrayRef<Syntax> Kinds) {
   if (Kinds.front() == Syntax::Literal)
     return Kinds.take_while([](Syntax Kind) { return Kind == Syntax::Literal; })
         .size();
-  if (isInName(Text.front()))
-    return Text.take_while(isInName).size();
+  if (isIdentifierByte(Text.front()))
+    return Text.take_while(isIdentifierByte).size();
   return is_contained(
              {"&&", "||", "::", "==", "!=", "<=", ">=", "->", "++", "--"},
              Text.take_front(2))

@@ -14,33 +14,34 @@ namespace warpheat {
 
 struct Token {
   llvm::StringRef Text;
-  /// These two count from 1, and columns are bytes.
+  /// Line and Column count from 1, and columns are bytes.
   unsigned Line = 0;
   unsigned Column = 0;
   Syntax Kind = Syntax::Plain;
-  /// For an opening bracket, how many tokens later it closes; or zero.
+  /// The distance in tokens from an opening bracket to its closing bracket. It
+  /// is zero for other tokens, and for a bracket that is never closed.
   unsigned ToClose = 0;
 
-  bool is(llvm::StringRef Wanted) const { return Text == Wanted; }
-  bool isAny(std::initializer_list<llvm::StringRef> Wanted) const {
-    return llvm::is_contained(Wanted, Text);
+  bool is(llvm::StringRef Spelling) const { return Text == Spelling; }
+  bool isAny(std::initializer_list<llvm::StringRef> Spellings) const {
+    return llvm::is_contained(Spellings, Text);
   }
-  /// False for a keyword.
+  /// Returns true for an identifier that is not a keyword.
   bool isName() const;
   /// Returns the bracket that closes this one, or else this token.
   const Token &closing() const { return this[ToClose]; }
 };
 
-/// A token without text comes before and after these, so that each has two
-/// neighbours.
+/// The tokens of one file. An empty token lies before the first and after the
+/// last, so that every token has two neighbours.
 class Tokens {
 public:
-  /// The text must outlive it.
+  /// The source's text must outlive this object.
   explicit Tokens(const SourceText &Source);
 
   const Token *begin() const { return &All[1]; }
   const Token *end() const { return &All.back(); }
-  /// Returns the first token that starts there or later; or the end.
+  /// Returns the first token that starts at or after the position, or end().
   const Token *from(unsigned Line, unsigned Column = 0) const;
   llvm::ArrayRef<Token> on(unsigned Line) const {
     return {from(Line), from(Line + 1)};

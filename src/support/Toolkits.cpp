@@ -21,11 +21,11 @@ Folders &namedToolkits() {
   return Named;
 }
 
-static std::string variable(StringRef Name) {
+static std::string envOrEmpty(StringRef Name) {
   return sys::Process::GetEnv(Name).value_or("");
 }
 
-static Folders partsOf(StringRef Text, StringRef Separators) {
+static Folders splitAt(StringRef Text, StringRef Separators) {
   SmallVector<StringRef> Parts;
   SplitString(Text, Parts, Separators);
   return {Parts.begin(), Parts.end()};
@@ -57,84 +57,88 @@ static std::string namedBy(StringRef Word) {
 
 void noteToolkitsOf(const Command &Words) {
   for (const std::string &Word : Words)
-    if (const std::string Found = namedBy(Word); !Found.empty())
-      namedToolkits().push_back(Found);
+    if (const std::string Toolkit = namedBy(Word); !Toolkit.empty())
+      namedToolkits().push_back(Toolkit);
 }
 
-/// Oldest first, since a driver loads the code of older toolkits.
+/// Returns the /usr/local/cuda-VERSION folders. The oldest comes first, since a
+/// driver can load the code of older toolkits.
 static Folders versionedToolkits() {
-  Folders Found;
+  Folders Toolkits;
   for (const std::string &Name : namesInFolder("/usr/local"))
     if (Name.starts_with("cuda-"))
-      Found.push_back("/usr/local/" + Name);
-  sort(Found,
+      Toolkits.push_back("/usr/local/" + Name);
+  sort(Toolkits,
        [](StringRef A, StringRef B) { return A.compare_numeric(B) < 0; });
-  return Found;
+  return Toolkits;
 }
 
 static Folders installedToolkits() {
-  Folders Found = namedToolkits();
+  Folders Toolkits = namedToolkits();
   for (const StringRef Program : {"ptxas", "nvcc"})
-    for (const std::string &Folder : partsOf(variable("PATH"), ":"))
+    for (const std::string &Folder : splitAt(envOrEmpty("PATH"), ":"))
       if (const std::string Path = joinPath(Folder, Program);
           sys::fs::can_execute(Path))
-        append_values(Found, Folder, toolkitOf(Path));
+        append_values(Toolkits, Folder, toolkitOf(Path));
   for (const StringRef Name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"})
-    Found.push_back(variable(Name));
-  Found.push_back(toolkitOf(warpheatPath()));
-  if (variable("CUDA_HOME").empty()) {
-    Found.emplace_back("/usr/local/cuda");
-    append_range(Found, versionedToolkits());
+    Toolkits.push_back(envOrEmpty(Name));
+  Toolkits.push_back(toolkitOf(warpheatPath()));
+  if (envOrEmpty("CUDA_HOME").empty()) {
+    Toolkits.emplace_back("/usr/local/cuda");
+    append_range(Toolkits, versionedToolkits());
   }
-  return Found;
+  return Toolkits;
 }
 
-/// Only Python knows where its packages are. Returns its prefix, which may be a
-/// conda environment, and the folders that wheels would have.
+/// Returns Python's prefix, which may be a conda environment, and the folders
+/// where NVIDIA's wheels would be. This runs Python, since only it knows where
+/// its packages are.
 static Expected<Folders> toolkitsOfPython(const std::string &Python) {
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();
-  const std::string Answer = Scratch->file("paths");
+  const std::string OutputFile = Scratch->file("paths");
   if (Error Failure =
           run({Python, "-c",
                "import sys; print(sys.prefix, *sys.path, sep='\\n')"},
-              {.Input = "", .Output = Answer, .Errors = ""})
+              {.Input = "", .Output = OutputFile, .Errors = ""})
               .takeError())
     return Failure;
-  Expected<std::string> Printed = readFile(Answer);
+  Expected<std::string> Printed = readFile(OutputFile);
   if (!Printed)
     return Printed.takeError();
   const auto [Prefix, Paths] = StringRef(*Printed).split('\n');
-  Folders Found = {Prefix.str()};
-  for (const std::string &Packages : partsOf(Paths, "\n"))
+  Folders Toolkits = {Prefix.str()};
+  for (const std::string &Packages : splitAt(Paths, "\n"))
     // CUDA 12 has a folder for each wheel, and CUDA 13 has one for all.
     for (const StringRef Wheel : {"cuda_nvcc", "cuda_cupti", "cu13"})
-      Found.push_back(joinPath(Packages, "nvidia/" + Wheel));
-  return Found;
+      Toolkits.push_back(joinPath(Packages, "nvidia/" + Wheel));
+  return Toolkits;
 }
 
 static Folders pythonToolkits() {
   Folders Pythons = namedToolkits();
   erase_if(Pythons, [](StringRef Path) { return sys::fs::is_directory(Path); });
   Pythons.emplace_back("python3");
-  Folders Found;
+  Folders Toolkits;
   for (const std::string &Python : Pythons)
     // A machine need not have Python.
     append_range(
-        Found,
+        Toolkits,
         expectedToOptional(toolkitsOfPython(Python)).value_or(Folders()));
-  return Found;
+  return Toolkits;
 }
 
-/// \p Places are the folders of a toolkit that may have the file.
-static std::string findFile(StringRef Name, ArrayRef<StringRef> Places,
+/// Returns the first file called \p Name that \p Accepts, or "". Looks in the
+/// \p Subfolders of each toolkit.
+static std::string findFile(StringRef Name, ArrayRef<StringRef> Subfolders,
                             AcceptsFile Accepts) {
   std::set<sys::fs::UniqueID> Tried;
   auto FindIn = [&](const Folders &Toolkits) -> std::string {
     for (const std::string &Toolkit : Toolkits)
-      for (const StringRef Place : Places) {
-        const std::string Path = absolutePath(joinPath(Toolkit, Place + Name));
+      for (const StringRef Subfolder : Subfolders) {
+        const std::string Path =
+            absolutePath(joinPath(Toolkit, Subfolder + Name));
         if (sys::fs::UniqueID File; !Toolkit.empty() &&
                                     !sys::fs::getUniqueID(Path, File) &&
                                     Tried.insert(File).second && Accepts(Path))
@@ -142,11 +146,11 @@ static std::string findFile(StringRef Name, ArrayRef<StringRef> Places,
       }
     return "";
   };
-  if (std::string Found = FindIn(installedToolkits()); !Found.empty())
-    return Found;
+  if (std::string Path = FindIn(installedToolkits()); !Path.empty())
+    return Path;
   // Starting Python takes time, so that comes last and happens once.
-  static const Folders OfPython = pythonToolkits();
-  return FindIn(OfPython);
+  static const Folders PythonToolkits = pythonToolkits();
+  return FindIn(PythonToolkits);
 }
 
 Expected<std::string> findPtxas(AcceptsFile Accepts) {

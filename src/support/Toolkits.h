@@ -1,11 +1,11 @@
 // Finds NVIDIA's files on the user's machine, since Warpheat comes with none.
 // The toolkits are tried in this order:
 //
-// - that of the user's compiler command;
-// - those whose ptxas or nvcc is in PATH;
+// - the toolkit of the user's compiler command;
+// - the toolkits whose ptxas or nvcc is in PATH;
 // - CUDA_HOME, CUDA_PATH and CONDA_PREFIX, and the prefix of Warpheat itself;
 // - without CUDA_HOME, /usr/local/cuda and /usr/local/cuda-VERSION;
-// - NVIDIA's wheels, for the Python of the user's command and that in PATH.
+// - NVIDIA's wheels, for the Python of the user's command and the one in PATH.
 
 #ifndef WARPHEAT_SUPPORT_TOOLKITS_H
 #define WARPHEAT_SUPPORT_TOOLKITS_H
@@ -17,7 +17,7 @@ namespace warpheat {
 /// Returns the toolkits' folders and the Python programs that the user's
 /// commands name. The search starts with these.
 std::vector<std::string> &namedToolkits();
-/// Adds those that \p Words name.
+/// Adds the toolkits and Python programs that \p Words name to namedToolkits().
 void noteToolkitsOf(const Command &Words);
 
 /// Returns the folder of the toolkit that has \p Program, or else nothing.
@@ -25,7 +25,7 @@ std::string toolkitOf(llvm::StringRef Program);
 
 using AcceptsFile = llvm::function_ref<bool(const std::string &Path)>;
 
-/// Returns the first ptxas that \p Accepts. If it takes none, returns the last.
+/// Returns the first ptxas that \p Accepts, or the last one if it accepts none.
 llvm::Expected<std::string> findPtxas(AcceptsFile Accepts = nullptr);
 
 /// Returns the first library called \p Name that \p Accepts, or else nothing.

@@ -5,7 +5,8 @@
 
 namespace warpheat {
 
-/// Of a module for an AMD GPU. Clang gives all of its functions the same.
+/// Returns the wave size of a module for an AMD GPU. Clang gives all of a
+/// module's functions the same size.
 inline unsigned waveSizeOf(const llvm::Module &M) {
   return any_of(M,
                 [](const llvm::Function &F) {
