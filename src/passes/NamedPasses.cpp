@@ -37,7 +37,7 @@ PreservedAnalyses WarpheatPass::run(Module &M,
   return PreservedAnalyses::none();
 }
 
-/// Makes a pass of a function that cannot fail and needs no analysis.
+/// Wraps a function that cannot fail and needs no analysis as a pass.
 static Body infallible(std::function<void(Module &)> Run) {
   return [Run = std::move(Run)](Module &M, ModuleAnalysisManager &) {
     Run(M);
@@ -45,7 +45,7 @@ static Body infallible(std::function<void(Module &)> Run) {
   };
 }
 
-/// Makes a pass of a function that works only on device code.
+/// Wraps a function that works only on device code as a pass.
 static Body onDevice(
     std::function<Error(Module &, const GpuTarget &, ModuleAnalysisManager &)>
         Run) {
@@ -160,10 +160,10 @@ static Error addVariants(Module &M, const GpuTarget &Target,
 static Error addOtherTargets(Module &M, const CompileJob &Job) {
   for (const auto &[Suffix, Path] :
        zip(Job.OtherSuffixes, Job.OtherCandidatesFiles)) {
-    Expected<Candidates> Wanted = readCandidates(Path);
-    if (!Wanted)
-      return Wanted.takeError();
-    addPlaceholders(M, *Wanted, Suffix);
+    Expected<Candidates> ToBuild = readCandidates(Path);
+    if (!ToBuild)
+      return ToBuild.takeError();
+    addPlaceholders(M, *ToBuild, Suffix);
   }
   return Error::success();
 }
@@ -186,7 +186,7 @@ static void addVariantPasses(NamedPasses &Passes, const CompileJob &Job,
   };
 }
 
-/// Makes a module pass of a function pass.
+/// Runs a function pass as a module pass.
 template <typename Pass>
 static Error onFunctions(Module &M, ModuleAnalysisManager &MAM) {
   createModuleToFunctionPassAdaptor(Pass()).run(M, MAM);
@@ -203,7 +203,7 @@ static Body onDeviceFunctions(void (*Run)(Function &, const GpuTarget &)) {
       });
 }
 
-static void addMeaningPasses(NamedPasses &Passes) {
+static void addHardwareMeaningPasses(NamedPasses &Passes) {
   Passes["hardware-meaning"] = onDeviceFunctions(giveHardwareMeaning);
   Passes["protect-from-inlining"] = onDeviceFunctions(protectFromInlining);
   Passes["release-pins"] = onFunctions<ReleasePins>;
@@ -227,12 +227,12 @@ NamedPasses namedPasses(const CompileJob &Job, PassBuilder &Builder) {
   addOpenMpPasses(Passes, Job);
   addProfilePasses(Passes, Job);
   addVariantPasses(Passes, Job, Builder);
-  addMeaningPasses(Passes);
+  addHardwareMeaningPasses(Passes);
   addLiftedCodePasses(Passes);
   return Passes;
 }
 
-void acceptNames(NamedPasses Passes, PassBuilder &Builder) {
+void registerPassNames(NamedPasses Passes, PassBuilder &Builder) {
   Builder.registerPipelineParsingCallback(
       [Passes = std::move(Passes)](StringRef Name, ModulePassManager &Pipeline,
                                    ArrayRef<PassBuilder::PipelineElement>) {

@@ -16,7 +16,8 @@ class PassBuilder;
 
 namespace warpheat {
 
-/// Runs at every optimization level, and reports a failure as a compiler error.
+/// A module pass that runs at every optimization level, and reports a failure
+/// as a compiler error.
 class WarpheatPass : public llvm::PassInfoMixin<WarpheatPass> {
 public:
   using Body =
@@ -39,7 +40,7 @@ using NamedPasses = llvm::StringMap<WarpheatPass::Body>;
 NamedPasses namedPasses(const CompileJob &Job, llvm::PassBuilder &Builder);
 
 /// Lets \p Builder parse "warpheat-NAME" in a pipeline.
-void acceptNames(NamedPasses Passes, llvm::PassBuilder &Builder);
+void registerPassNames(NamedPasses Passes, llvm::PassBuilder &Builder);
 
 } // namespace warpheat
 

@@ -26,7 +26,7 @@ using namespace warpheat;
 
 namespace {
 
-/// Adds named passes at the places of Clang's pipeline.
+/// Adds named passes at the extension points of Clang's pipeline.
 class ClangPipeline {
 public:
   ClangPipeline(const NamedPasses &Passes, PassBuilder &Builder)
@@ -38,22 +38,23 @@ public:
   void afterInlining(StringRef Name) {
     Builder.registerOptimizerEarlyEPCallback(adding(Name));
   }
-  /// The host's passes go there, so that its own profile sees none of them.
+  /// Adds a pass at the end. The host's passes go there, so that the host's own
+  /// profile does not include the code that they add.
   void last(StringRef Name) {
     Builder.registerOptimizerLastEPCallback(adding(Name));
   }
 
-  /// No analysis is cached after the passes that are named as \p Earlier, so
-  /// the added pass may change the IR. It must use no analysis itself.
+  /// Runs a pass right after each run of \p Earlier. That pass must leave no
+  /// analysis cached, so that the added pass may change the IR. The added pass
+  /// must use no analysis itself.
   template <typename Earlier> void after(StringRef Name) {
     Builder.getPassInstrumentationCallbacks()->registerAfterPassCallback(
         [Added = WarpheatPass(Passes.at(Name))](
-            StringRef Finished, const Any &Unit, const PreservedAnalyses &) {
+            StringRef Finished, const Any &IR, const PreservedAnalyses &) {
           if (Finished != Earlier::name())
             return;
           ModuleAnalysisManager None;
-          Added.run(*const_cast<Module *>(any_cast<const Module *>(Unit)),
-                    None);
+          Added.run(*const_cast<Module *>(any_cast<const Module *>(IR)), None);
         });
   }
 
@@ -122,7 +123,8 @@ static void addCounting(ClangPipeline &Clang, const CompileJob &Job) {
 static void addProfileUse(ClangPipeline &Clang, const CompileJob &Job) {
   if (Job.NoCallGraph)
     Clang.skip<CGProfilePass>();
-  // Clang's own weights are there at the start, and LLVM's after its pass.
+  // Front-end weights exist at the start, and IR weights only after LLVM's
+  // pass.
   if (!Job.DivergentBranches.empty() && !Job.UsedProfile)
     Clang.atStart("even-out-branches");
   else if (!Job.DivergentBranches.empty())
@@ -144,7 +146,8 @@ static void addVariants(ClangPipeline &Clang, const CompileJob &Job) {
     Clang.last("finish-variants");
   if (!IsWeighted)
     return;
-  // LLVM's counts fit only the code that they were taken from.
+  // IR counts fit only the code that was instrumented, so they are applied
+  // first.
   if (!Job.UsedProfile)
     Clang.atStart("protect-from-inlining");
   else
@@ -180,8 +183,9 @@ static void addToClang(ClangPipeline Clang, const CompileJob &Job) {
 }
 
 static cl::opt<std::string>
-    JobPath("warpheat-job", cl::desc("The file that says what Warpheat does; "
-                                     "see passes/CompileJob.h"));
+    JobPath("warpheat-job",
+            cl::desc("The job file with Warpheat's settings for this compile; "
+                     "see passes/CompileJob.h"));
 
 static CompileJob readJob() {
   CompileJob Job;
@@ -191,13 +195,14 @@ static CompileJob readJob() {
 }
 
 static void registerPasses(PassBuilder &Builder) {
-  // The file may be a pipe, and Clang may build more than one pipeline.
+  // The job is read only once, since the file may be a pipe, and Clang may
+  // build more than one pipeline.
   static const CompileJob Job = readJob();
   NamedPasses Passes = namedPasses(Job, Builder);
   addHostPasses(Passes, Job);
   SizeLimit::enforce(*Builder.getPassInstrumentationCallbacks());
   addToClang({Passes, Builder}, Job);
-  acceptNames(std::move(Passes), Builder);
+  registerPassNames(std::move(Passes), Builder);
 }
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo

@@ -4,21 +4,22 @@
 //
 //   cudaMalloc(...) { goto *__warpheat_cpu_find(Library, "cudaMalloc"); }
 //
-// They win over a shared cudart. A static one is a single object, which one
-// missing name would pull in, and it would then win over every stub. Hence a
-// stub for each of its exports, supported or not, and a check at start-up.
-// HIP's library is always shared, so it needs stubs only for what is supported
-// or called.
+// The stubs override a shared cudart. A static cudart is a single object, which
+// one missing name would pull in, and it would then override every stub. So
+// there is a stub for each of its exports, supported or not, and a check at
+// start-up. HIP's library is always shared, so it needs stubs only for what is
+// supported or called.
 //
-// The CPU device also makes the handles of cuBLAS and its like. The real
-// library must never see one, so each function that takes one has a stub too.
+// The CPU device also creates the handles of cuBLAS and similar libraries. The
+// real library must never see such a handle, so each function that takes one
+// has a stub too.
 
 #include "plugin/host/CpuStubs.h"
 
 #include "abi/CpuHipCalls.h"
 #include "abi/CpuImage.h"
-#include "plugin/host/CarriedCode.h"
 #include "plugin/host/HostHooks.h"
+#include "plugin/host/LinkRuntime.h"
 #include "plugin/host/Runtimes.h"
 #include "support/DeviceSymbols.h"
 
@@ -39,12 +40,13 @@ namespace warpheat {
 static constexpr StringLiteral FindName = "__warpheat_cpu_find";
 static constexpr StringLiteral RegisterName = "__cudaRegisterFatBinary";
 
-/// A name on each line, among others.
+/// The symbols that cudart defines, one to a line, as llvm-nm prints them.
 static constexpr char CudartSymbols[] = {
 #embed "cudart-symbols.txt" suffix(, 0)
 };
 
-/// A name on each line. See cmake/LibraryCalls.cmake.
+/// The library functions that need stubs, one to a line. See
+/// cmake/LibraryCalls.cmake.
 static constexpr char LibraryCalls[] = {
 #embed "library-calls.txt" suffix(, 0)
 };
@@ -53,7 +55,8 @@ static constexpr char LibraryCalls[] = {
 static constexpr StringLiteral CublasTransfers[] = {
     "cublasGetMatrix", "cublasGetVector", "cublasSetMatrix", "cublasSetVector"};
 
-/// The ways into the driver and NVIDIA's libraries, which would look for a GPU.
+/// The entry points of the driver and NVIDIA's libraries, which would look for
+/// a GPU.
 static constexpr StringLiteral LibraryEntries[] = {
     "cuInit",           "cublasInit",       "cublasCreate_v2",
     "cublasLtCreate",   "cublasXtCreate",   "cudnnCreate",
@@ -67,16 +70,18 @@ static constexpr StringLiteral HipLibraryEntries[] = {
     "hipsolverCreate",       "hipsparseCreate",        "hiprtcCreateProgram",
     "rocblas_create_handle", "rocsparse_create_handle"};
 
-/// Most functions of the libraries compute, and so only stop the program.
-static bool onlyStops(StringRef Name) {
+/// Returns true if the function's stub only stops the program. That holds for
+/// the library functions that compute, which are most of them.
+static bool stopsProgram(StringRef Name) {
   return (Name.starts_with("cublas") || Name.starts_with("cusolver") ||
           Name.starts_with("cusparse")) &&
          none_of(std::array{"Create", "Destroy", "Get", "Set"},
                  [&](StringRef Verb) { return Name.contains(Verb); });
 }
 
-/// A variadic thunk passes on whatever arguments it was given. That takes much
-/// code, so a stub that has no use for them is not variadic.
+/// Defines and returns a stub, or returns null if \p M already defines \p Name.
+/// A variadic thunk forwards any arguments but needs much code, so a stub that
+/// has no use for its arguments is not variadic.
 static Function *defineStub(Module &M, StringRef Name, Constant *Library,
                             StringRef Group = FindName) {
   GlobalValue *Existing = M.getNamedValue(Name);
@@ -84,27 +89,28 @@ static Function *defineStub(Module &M, StringRef Name, Constant *Library,
     return nullptr;
   IRBuilder<> B(M.getContext());
   Function *Stub = createInternal(
-      M, FunctionType::get(B.getVoidTy(), !onlyStops(Name)), Name);
+      M, FunctionType::get(B.getVoidTy(), !stopsProgram(Name)), Name);
   if (Existing) {
     Existing->replaceAllUsesWith(Stub);
     Stub->takeName(Existing);
     Existing->eraseFromParent();
   }
   Stub->setLinkage(GlobalValue::WeakAnyLinkage);
-  // Seen from other libraries, yet never displaced by a shared cudart.
+  // A protected stub is visible to other libraries, but a shared cudart cannot
+  // interpose it.
   Stub->setVisibility(GlobalValue::ProtectedVisibility);
   Stub->setComdat(M.getOrInsertComdat(Group));
   Stub->addFnAttr("thunk");
-  // These make its code quick to generate.
+  // These settings make the stub quick to compile.
   Stub->setSection(".text.warpheat");
   Stub->addFnAttr(Attribute::NoInline);
   Stub->addFnAttr(Attribute::OptimizeNone);
 
   B.SetInsertPoint(&Stub->getEntryBlock());
-  Value *Found = B.CreateCall(
+  Value *Callee = B.CreateCall(
       M.getOrInsertFunction(FindName, B.getPtrTy(), B.getPtrTy(), B.getPtrTy()),
       {Library, B.CreateGlobalString(Name)});
-  B.CreateCall(Stub->getFunctionType(), Found)
+  B.CreateCall(Stub->getFunctionType(), Callee)
       ->setTailCallKind(CallInst::TCK_MustTail);
   B.CreateRetVoid();
   return Stub;
@@ -115,22 +121,24 @@ static void checkAtStartUp(Function &Stub) {
   IRBuilder<> B(M.getContext());
   Function *Check = createInternal(M, FunctionType::get(B.getVoidTy(), false),
                                    "warpheat.check");
-  // The group that the linker keeps brings its own alias.
-  auto *Own = GlobalAlias::create(GlobalValue::WeakAnyLinkage,
-                                  "__warpheat_cpu_stub", &Stub);
-  Own->setVisibility(GlobalValue::HiddenVisibility);
+  // The linker keeps the alias from the same group as the stub, so the two
+  // differ only if the real cudart overrode the stub.
+  auto *Alias = GlobalAlias::create(GlobalValue::WeakAnyLinkage,
+                                    "__warpheat_cpu_stub", &Stub);
+  Alias->setVisibility(GlobalValue::HiddenVisibility);
   B.SetInsertPoint(&Check->getEntryBlock());
   B.SetInsertPoint(B.CreateRetVoid());
   B.SetInsertPoint(SplitBlockAndInsertIfThen(
-      B.Insert(new ICmpInst(CmpInst::ICMP_NE, &Stub, Own)), B.GetInsertPoint(),
+      B.Insert(new ICmpInst(CmpInst::ICMP_NE, &Stub, Alias)),
+      B.GetInsertPoint(),
       /*Unreachable=*/false));
   B.CreateCall(
       M.getOrInsertFunction("__warpheat_cpu_displaced", B.getVoidTy()));
   appendToGlobalCtors(M, Check, EarliestPriority);
 }
 
-/// All relocatable files must be known before any constructor launches a
-/// kernel.
+/// Gives \p Constructor the earliest priority. All relocatable files must be
+/// registered before any constructor launches a kernel.
 static void runEarliest(Function &Constructor) {
   Module &M = *Constructor.getParent();
   transformGlobalCtors(M, [&](Constant *Entry) {
@@ -139,7 +147,7 @@ static void runEarliest(Function &Constructor) {
   appendToGlobalCtors(M, &Constructor, EarliestPriority);
 }
 
-/// Relocatable code leaves this function to the device link:
+/// Defines the function that relocatable code leaves to the device link:
 ///   (registerGlobals, wrapper, ...) { registerGlobals(register(wrapper)); }
 static void defineLinkedRegistration(Function &Linked) {
   Module &M = *Linked.getParent();
@@ -178,7 +186,7 @@ static Error addImageHeader(GlobalVariable &Wrapper, StringRef Target,
   auto &Image = cast<GlobalVariable>(*Wrapper.getInitializer()->getOperand(2));
   const StringRef Bitcode =
       cast<ConstantDataArray>(Image.getInitializer())->getRawDataValues();
-  // Clang ends it with a zero byte.
+  // Clang appends a zero byte to the bitcode, which CodeSize leaves out.
   abi::CpuImage Header = {.Magic = abi::CpuImageMagic,
                           .CodeSize = alignDown(Bitcode.size(), 4),
                           .Relocatable = Relocatable};
@@ -192,17 +200,19 @@ static Error addImageHeader(GlobalVariable &Wrapper, StringRef Target,
                         sizeof(Header));
   Image.replaceInitializer(ConstantDataArray::getString(
       Image.getContext(), (Bytes + Bitcode).str(), /*AddNull=*/false));
-  // The vendors' tools read these sections.
+  // The vendors' tools would expect a fat binary in the original sections.
   Image.setSection("");
   Wrapper.setSection("");
-  // Its name for the device link, which two builds of one file would share.
+  // The alias names the wrapper for the device link. It is made private, since
+  // two builds of one file would have the same name.
   for (User *Alias : Wrapper.users())
     if (isa<GlobalAlias>(Alias))
       cast<GlobalAlias>(Alias)->setLinkage(GlobalValue::PrivateLinkage);
   return Error::success();
 }
 
-/// Relocatable HIP leaves the variable for its handle to the device link.
+/// Defines the variable for the fat binary's handle, which relocatable HIP
+/// leaves to the device link. Returns true if the module is relocatable.
 static bool defineHipHandle(Module &M) {
   for (GlobalVariable &Handle : M.globals()) {
     if (!Handle.getName().starts_with("__hip_gpubin_handle") ||
@@ -221,7 +231,8 @@ static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
   if (GlobalVariable *Wrapper = M.getNamedGlobal("__hip_fatbin_wrapper"))
     if (Error Failure = addImageHeader(*Wrapper, Target, Relocatable))
       return Failure;
-  if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
+  if (Error Failure =
+          linkRuntime(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
     return Failure;
 
   Constant *Path =
@@ -236,7 +247,8 @@ static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
       "Graph|Host|Launch|Malloc|Mem|Module|Occupancy|"
       "Pointer|Register|Stream|Ctx|Ipc|Bind|Create|"
       "Runtime|Driver)[A-Za-z0-9_]*$");
-  // Outside the group, since another file has others.
+  // These stubs stay out of the group, since each file calls different
+  // functions.
   for (Function &Called : make_early_inc_range(M))
     if (Called.isDeclaration() && RuntimeCall.match(Called.getName()))
       defineStub(M, Called.getName().str(), Path)->setComdat(nullptr);
@@ -244,8 +256,9 @@ static Error addHipStubs(Module &M, StringRef Library, StringRef Target) {
 }
 
 static Error addCudaStubs(Module &M, GlobalVariable *Path) {
-  // First, so that the stubs can join its group.
-  if (Error Failure = carry(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
+  // The loader is linked first, so that the stubs can join its group.
+  if (Error Failure =
+          linkRuntime(M, cpuLoaderBitcode(), "__warpheat_", "cpu_find"))
     return Failure;
   addNote(M, abi::RuntimeKind::CpuDevice, "__warpheat_cpu_note", *Path)
       .setComdat(M.getOrInsertComdat(FindName));

@@ -12,8 +12,8 @@ namespace warpheat {
 llvm::Error addCpuStubs(llvm::Module &M, llvm::StringRef Library,
                         llvm::StringRef Target);
 
-/// Adds the stubs alone, for an object that is joined with nvcc's. That one has
-/// the library's path, in abi::CpuLibrarySymbol.
+/// Adds only the stubs, for an object that will be joined with nvcc's object.
+/// nvcc's object defines the library's path, as abi::CpuLibrarySymbol.
 llvm::Error addNvccStubs(llvm::Module &M);
 
 } // namespace warpheat

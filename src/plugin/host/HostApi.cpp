@@ -32,10 +32,11 @@ constexpr HostApi Cuda = {"__warpheat_",      abi::RuntimeKind::Cuda,
                           CudaResets,         "_ptsz",
                           CudaKernelCalls,    {}};
 
-/// Stands for a call that names no stream.
+/// The LaunchCall::Operand of a call that has no stream argument.
 static constexpr int NoOperand = 99;
 
-// From the end wherever a dim3 comes first, since that may be two operands.
+// The stream is counted from the end if a dim3 precedes it, since a dim3 may be
+// two operands.
 static constexpr LaunchCall HipLaunches[] = {
     {"hipLaunchKernelEx", 0, abi::InLaunchConfig},
     {"hipLaunchKernel", -1},
@@ -70,10 +71,10 @@ constexpr HostApi OpenMp = {.Prefix = "__warpheat_omp_",
                             .KernelCalls = OpenMpKernelCalls};
 
 const LaunchCall *HostApi::findLaunch(StringRef Function) const {
-  const auto *Found = find_if(Launches, [&](const LaunchCall &Known) {
-    return Function.starts_with(Known.Start);
+  const auto *Match = find_if(Launches, [&](const LaunchCall &Launch) {
+    return Function.starts_with(Launch.NamePrefix);
   });
-  return Found == Launches.end() ? nullptr : Found;
+  return Match == Launches.end() ? nullptr : Match;
 }
 
 bool isHip(const Module &M) {

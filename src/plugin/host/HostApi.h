@@ -9,9 +9,10 @@ namespace warpheat {
 
 /// A call that may start kernels.
 struct LaunchCall {
-  /// Also stands for the forms with other endings.
-  llvm::StringLiteral Start;
-  /// Of the stream, or of what holds it; negative counts from the end.
+  /// The start of the function's name, which also matches forms such as _ptsz.
+  llvm::StringLiteral NamePrefix;
+  /// The index of the operand that is the stream, or that holds it. A negative
+  /// index counts from the end.
   int Operand;
   /// An abi::StreamForm.
   unsigned Form = 0;
@@ -19,18 +20,18 @@ struct LaunchCall {
 
 /// What the host's passes know of CUDA's, HIP's or OpenMP's runtime.
 struct HostApi {
-  /// Starts the symbols of its copy of Warpheat's runtime.
+  /// The prefix of the symbols in this API's copy of Warpheat's runtime.
   llvm::StringLiteral Prefix;
   abi::RuntimeKind Kind;
   llvm::StringRef (*RuntimeBitcode)();
-  /// The first that fits decides.
+  /// The launch functions. The first entry that matches a name is used.
   llvm::ArrayRef<LaunchCall> Launches;
   llvm::ArrayRef<llvm::StringLiteral> Resets;
-  /// Ends the name of a call whose null stream is the thread's own.
+  /// The suffix of calls in which a null stream is the per-thread default
+  /// stream.
   llvm::StringLiteral PerThreadSuffix;
-  /// Warpheat's runtime has a function to call in place of each of these: for
-  /// variants and launch facts, and for code that is loaded as the program
-  /// runs.
+  /// The functions that Warpheat's runtime replaces: KernelCalls for variants
+  /// and launch facts, and ModuleCalls for code that is loaded at run time.
   llvm::ArrayRef<llvm::StringLiteral> KernelCalls;
   llvm::ArrayRef<llvm::StringLiteral> ModuleCalls;
 
@@ -44,9 +45,9 @@ extern const HostApi Cuda;
 extern const HostApi Hip;
 extern const HostApi OpenMp;
 
-/// True for the host side of a HIP file.
+/// Returns true if \p M is the host side of a HIP file.
 bool isHip(const llvm::Module &M);
-/// That of the kernels which the file defines.
+/// Returns the API of the kernels that \p M defines.
 const HostApi &apiOf(const llvm::Module &M);
 
 } // namespace warpheat

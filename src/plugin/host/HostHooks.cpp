@@ -2,9 +2,9 @@
 
 #include "abi/HostHooks.h"
 #include "passes/ModuleSymbol.h"
-#include "plugin/host/CarriedCode.h"
 #include "plugin/host/HostApi.h"
 #include "plugin/host/KernelTable.h"
+#include "plugin/host/LinkRuntime.h"
 #include "plugin/host/Runtimes.h"
 
 #include "llvm/IR/IRBuilder.h"
@@ -21,17 +21,17 @@ static constexpr StringLiteral RegisterHook = "register_v3";
 static void callAfterLaunch(IRBuilder<> &B, const HostApi &Api,
                             CallInst &Launch) {
   const StringRef Name = Launch.getCalledFunction()->getName();
-  const LaunchCall &Known = *Api.findLaunch(Name);
+  const LaunchCall &Info = *Api.findLaunch(Name);
   const unsigned Operand =
-      Known.Operand + (Known.Operand < 0 ? Launch.arg_size() : 0);
+      Info.Operand + (Info.Operand < 0 ? Launch.arg_size() : 0);
   Value *Stream = ConstantPointerNull::get(B.getPtrTy());
   if (Operand < Launch.arg_size() &&
       Launch.getArgOperand(Operand)->getType()->isPointerTy())
     Stream = Launch.getArgOperand(Operand);
   Value *Form = B.getInt32(
-      Known.Form |
+      Info.Form |
       (Name.ends_with(Api.PerThreadSuffix) ? abi::NullIsPerThread : 0));
-  if (Known.Form == abi::InLaunchList)
+  if (Info.Form == abi::InLaunchList)
     Form = B.CreateOr(
         B.CreateShl(Launch.getArgOperand(Operand + 1), abi::StreamFormBits),
         Form);
@@ -41,7 +41,9 @@ static void callAfterLaunch(IRBuilder<> &B, const HostApi &Api,
                {&Launch, Stream, Form});
 }
 
-/// A wrapper, and not a call beside each call, catches function pointers too.
+/// Replaces \p Called with a wrapper that calls the hooks around it. Unlike
+/// hooks at each call site, a wrapper also catches calls through function
+/// pointers.
 static void wrap(Function &Called, const HostApi &Api) {
   Module &M = *Called.getParent();
   Function *Wrapper = createInternal(M, Called.getFunctionType(),
@@ -70,17 +72,18 @@ static bool isCalledApi(const Function *F) {
          F->getReturnType()->isIntegerTy(32);
 }
 
-/// Leaves a direct call for a kernel that has no record, which so costs
-/// nothing; unless \p Stubs is null.
+/// Redirects uses of \p Called to the runtime's replacement, and returns true
+/// if any changed. Unless \p Stubs is null, direct calls for kernels that are
+/// not in the table are left alone, so that they cost nothing.
 static bool replace(Function *Called, const HostApi &Api,
                     const KernelStubs *Stubs) {
-  auto Matters = [&](const Use &Used) {
+  auto NeedsHook = [&](const Use &Used) {
     const auto *Call = dyn_cast<CallBase>(Used.getUser());
-    return !Call || !Stubs || none_of(Call->args(), [&](const Value *Given) {
-      return Stubs->isLeftAlone(Given);
+    return !Call || !Stubs || none_of(Call->args(), [&](const Value *Argument) {
+      return Stubs->isUnlisted(Argument);
     });
   };
-  if (!isCalledApi(Called) || none_of(Called->uses(), Matters))
+  if (!isCalledApi(Called) || none_of(Called->uses(), NeedsHook))
     return false;
   Called->replaceUsesWithIf(
       Called->getParent()
@@ -88,7 +91,7 @@ static bool replace(Function *Called, const HostApi &Api,
                                 Called->getFunctionType(),
                                 Called->getAttributes())
           .getCallee(),
-      Matters);
+      NeedsHook);
   return true;
 }
 
@@ -119,7 +122,8 @@ static void registerAtStartUp(Module &M, const HostApi &Api,
   appendToGlobalCtors(M, Constructor, EarliestPriority);
 }
 
-/// C++ cannot write the distance between two symbols as a constant.
+/// The note is built in IR because C++ cannot express the distance between two
+/// symbols as a constant.
 GlobalVariable &addNote(Module &M, abi::RuntimeKind Kind, const Twine &Name,
                         GlobalVariable &Target) {
   IRBuilder<> B(M.getContext());
@@ -148,8 +152,9 @@ GlobalVariable &addNote(Module &M, abi::RuntimeKind Kind, const Twine &Name,
 static Error addRuntime(Module &M, const HostApi &Api) {
   const Triple &Host = M.getTargetTriple();
   if (&Api == &Hip && Host.isOSWindows() && Host.getArch() == Triple::x86_64)
-    return carryOnWindows(M, windowsRuntimeBitcode(), Api.Prefix);
-  if (Error Failure = carry(M, Api.RuntimeBitcode(), Api.Prefix, RegisterHook))
+    return linkRuntimeOnWindows(M, windowsRuntimeBitcode(), Api.Prefix);
+  if (Error Failure =
+          linkRuntime(M, Api.RuntimeBitcode(), Api.Prefix, RegisterHook))
     return Failure;
   addNote(M, Api.Kind, Api.hook("note"),
           *M.getNamedGlobal(Api.hook("process")));
@@ -159,7 +164,7 @@ static Error addRuntime(Module &M, const HostApi &Api) {
 Error catchSignals(Module &M) {
   constexpr StringLiteral Prefix = "__warpheat_signals_";
   constexpr StringLiteral Hook = "catch_v1";
-  if (Error Failure = carry(M, signalsBitcode(), Prefix, Hook))
+  if (Error Failure = linkRuntime(M, signalsBitcode(), Prefix, Hook))
     return Failure;
   addNote(M, abi::RuntimeKind::Signals, Prefix + "note",
           *M.getNamedGlobal((Prefix + "part").str()));
@@ -168,7 +173,8 @@ Error catchSignals(Module &M) {
   return Error::success();
 }
 
-/// LLVM 23's runtime has this call, by which a program saves its device counts.
+/// Redirects the function of LLVM 23's runtime with which a program saves its
+/// device counts. Returns true if \p M calls it.
 static bool replaceCollectCall(Module &M) {
   Function *Called = M.getFunction("__llvm_profile_hip_collect_device_data");
   if (!isCalledApi(Called))
@@ -192,15 +198,16 @@ static Error addHooksOf(const HostApi &Api, Module &M, bool Trains,
     wrap(*Called, Api);
 
   KernelStubs Stubs(M);
-  const bool IsOwn = &apiOf(M) == &Api;
-  GlobalVariable *Table = IsOwn ? Stubs.emitTable(Kernels) : nullptr;
-  GlobalVariable *Symbol = IsOwn ? findModuleSymbol(M) : nullptr;
+  const bool IsKernelApi = &apiOf(M) == &Api;
+  GlobalVariable *Table = IsKernelApi ? Stubs.emitTable(Kernels) : nullptr;
+  GlobalVariable *Symbol = IsKernelApi ? findModuleSymbol(M) : nullptr;
   bool NeedsRuntime = Table || Symbol || !Hooked.empty();
-  // Where launches have no hooks around them, the replacement notes them too.
-  const bool SeesAll = Trains && Api.Launches.empty();
+  // If the API's launches have no hooks around them, the replacement does that
+  // work too, so it must see every kernel.
+  const bool HooksAllKernels = Trains && Api.Launches.empty();
   for (const StringRef Name : Api.KernelCalls)
     NeedsRuntime |=
-        replace(M.getFunction(Name), Api, SeesAll ? nullptr : &Stubs);
+        replace(M.getFunction(Name), Api, HooksAllKernels ? nullptr : &Stubs);
   for (const StringRef Name : Api.ModuleCalls)
     NeedsRuntime |= Trains && replace(M.getFunction(Name), Api, &Stubs);
   NeedsRuntime |= Trains && &Api == &Hip && replaceCollectCall(M);
@@ -220,7 +227,7 @@ Error addHostHooks(Module &M, bool Trains, StringRef DefaultPattern,
       return Failure;
     HasCounts |= Trains && M.getFunction(Api->hook(RegisterHook));
   }
-  return HasCounts && canCarry(M) ? catchSignals(M) : Error::success();
+  return HasCounts && canLinkRuntime(M) ? catchSignals(M) : Error::success();
 }
 
 } // namespace warpheat

@@ -9,19 +9,19 @@
 
 namespace warpheat {
 
-/// Adds the calls of abi/HostHooks.h to a host module, and the runtime with
-/// them, and sends its launches through the runtime. \p DefaultPattern may be
-/// empty. A module that needs none of that is left as it is.
+/// Adds the calls of abi/HostHooks.h and the runtime to a host module, and
+/// sends its launches through the runtime. \p DefaultPattern may be empty. A
+/// module that needs none of this is left unchanged.
 llvm::Error addHostHooks(llvm::Module &M, bool Trains,
                          llvm::StringRef DefaultPattern,
                          const BuiltKernels &Kernels);
 
-/// Adds an abi::RuntimeNote that points to \p Target, in that one's group.
+/// Adds an abi::RuntimeNote that points to \p Target, in the same comdat group.
 llvm::GlobalVariable &addNote(llvm::Module &M, abi::RuntimeKind Kind,
                               const llvm::Twine &Name,
                               llvm::GlobalVariable &Target);
 
-/// Adds runtime/linux/Signals.cpp alone.
+/// Adds only the runtime's signal handling, runtime/linux/Signals.cpp.
 llvm::Error catchSignals(llvm::Module &M);
 
 } // namespace warpheat

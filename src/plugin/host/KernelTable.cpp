@@ -12,18 +12,19 @@ using namespace llvm;
 
 namespace warpheat {
 
-// The operands of a registering call, and the members of an offload entry.
+// The indices of the stub and the names among the operands of a registration
+// call, and among the members of an offload entry.
 static constexpr unsigned CallStub = 1;
 static constexpr unsigned CallNames[] = {2, 3};
 static constexpr unsigned EntryStub = 4;
 static constexpr unsigned EntryName = 5;
 
 KernelStubs::KernelStubs(Module &M) : M(M) {
-  auto Add = [&](Value *Name, Value *Stub, User *By) {
+  auto Add = [&](Value *Name, Value *Stub, User *Registrar) {
     StringRef Text;
     if (getConstantStringInfo(Name, Text) && isa<GlobalObject>(Stub)) {
-      Registered[Text] = {cast<Constant>(Stub), By};
-      LeftAlone.insert(Stub);
+      Registered[Text] = {cast<Constant>(Stub), Registrar};
+      Unlisted.insert(Stub);
     }
   };
   if (Function *Register = M.getFunction(isHip(M) ? "__hipRegisterFunction"
@@ -51,31 +52,31 @@ void KernelStubs::registerLike(const Registration &Generic, Constant *Handle,
                                StringRef Symbol) {
   Constant *Name =
       IRBuilder<>(M.getContext()).CreateGlobalString(Symbol, "", 0, &M);
-  if (auto *Call = dyn_cast<CallInst>(Generic.By)) {
-    Instruction *Own = Call->clone();
-    Own->insertAfter(Call->getIterator());
-    Own->setOperand(CallStub, Handle);
+  if (auto *Call = dyn_cast<CallInst>(Generic.Registrar)) {
+    Instruction *VariantCall = Call->clone();
+    VariantCall->insertAfter(Call->getIterator());
+    VariantCall->setOperand(CallStub, Handle);
     for (const unsigned Operand : CallNames)
-      Own->setOperand(Operand, Name);
+      VariantCall->setOperand(Operand, Name);
     return;
   }
-  auto &Entry = cast<GlobalVariable>(*Generic.By);
+  auto &Entry = cast<GlobalVariable>(*Generic.Registrar);
   auto &Members = cast<ConstantStruct>(*Entry.getInitializer());
   SmallVector<Constant *> Changed;
   for (Value *Member : Members.operands())
     Changed.push_back(cast<Constant>(Member));
   Changed[EntryStub] = Handle;
   Changed[EntryName] = Name;
-  GlobalVariable *Own =
+  GlobalVariable *VariantEntry =
       emitGlobal(M, ConstantStruct::get(Members.getType(), Changed), true);
-  Own->setSection(Entry.getSection());
-  appendToUsed(M, Own);
+  VariantEntry->setSection(Entry.getSection());
+  appendToUsed(M, VariantEntry);
 }
 
 /// Returns an abi::RegisteredKernel.
 Constant *KernelStubs::emitKernel(StringRef Name, const BuiltKernel &Kernel,
                                   const Registration &Generic) {
-  // HIP does not say which file's kernel a template's handle stands for.
+  // HIP does not reveal which file's kernel a template's handle refers to.
   const bool GenericOnly = isHip(M) && Kernel.NamesVariables &&
                            cast<GlobalValue>(Generic.Stub)->isWeakForLinker();
   GlobalVariable *Descriptor =
@@ -99,7 +100,7 @@ GlobalVariable *KernelStubs::emitTable(const BuiltKernels &Kernels) {
     if (const auto Generic = Registered.find(Name);
         Generic != Registered.end()) {
       Rows.push_back(emitKernel(Name, Kernel, Generic->second));
-      LeftAlone.erase(Generic->second.Stub);
+      Unlisted.erase(Generic->second.Stub);
     }
   if (Rows.empty())
     return nullptr;

@@ -17,16 +17,17 @@ public:
   /// be empty.
   llvm::GlobalVariable *emitTable(const BuiltKernels &Kernels);
 
-  /// True for the stub of a kernel that is not in that table.
-  bool isLeftAlone(const llvm::Value *Stub) const {
-    return LeftAlone.contains(Stub);
+  /// Returns true for the stub of a kernel that emitTable left out of its
+  /// table.
+  bool isUnlisted(const llvm::Value *Stub) const {
+    return Unlisted.contains(Stub);
   }
 
 private:
   /// A call such as __cudaRegisterFunction, or an entry for the device link.
   struct Registration {
     llvm::Constant *Stub;
-    llvm::User *By;
+    llvm::User *Registrar;
   };
 
   llvm::Constant *emitKernel(llvm::StringRef Name, const BuiltKernel &Kernel,
@@ -36,7 +37,7 @@ private:
 
   llvm::Module &M;
   llvm::StringMap<Registration> Registered;
-  llvm::DenseSet<const llvm::Value *> LeftAlone;
+  llvm::DenseSet<const llvm::Value *> Unlisted;
 };
 
 } // namespace warpheat

@@ -10,7 +10,7 @@ namespace warpheat {
 llvm::StringRef cudaRuntimeBitcode();
 llvm::StringRef hipRuntimeBitcode();
 llvm::StringRef openMpRuntimeBitcode();
-/// HIP's, for x86-64.
+/// Returns the HIP runtime for x86-64 Windows.
 llvm::StringRef windowsRuntimeBitcode();
 llvm::StringRef signalsBitcode();
 llvm::StringRef cpuLoaderBitcode();

@@ -1,9 +1,9 @@
-// The runtime travels inside each object that needs it, as one hidden comdat
+// The runtime is linked into each object that needs it, as one hidden comdat
 // group. So no link line changes, and the linker keeps one copy for each
-// executable or shared library: the same as a static cudart, which that copy
-// must call.
+// executable or shared library. That matches a static cudart, which each copy
+// of the runtime must call.
 
-#include "plugin/host/CarriedCode.h"
+#include "plugin/host/LinkRuntime.h"
 
 #include "passes/target/Bitcode.h"
 
@@ -24,7 +24,8 @@ Function *createInternal(Module &M, FunctionType *Type, const Twine &Name) {
 
 static constexpr StringLiteral HookPrefix = "__warpheat_";
 
-/// False if it is not for the program to call.
+/// Returns true if \p Object is a hook, which the program may call. A hidden
+/// hook is also renamed to start with \p Prefix.
 static bool nameAsHook(GlobalObject &Object, StringRef Prefix) {
   StringRef Name = Object.getName();
   if (!Name.consume_front(HookPrefix))
@@ -39,32 +40,34 @@ static Error link(Module &M, std::unique_ptr<Module> Runtime) {
     Alias.replaceAllUsesWith(Alias.getAliasee());
     Alias.eraseFromParent();
   }
-  // TSan must see the runtime's atomics, or it would report what they order.
-  if (any_of(M, [](const Function &Own) {
-        return Own.hasFnAttribute(Attribute::SanitizeThread);
+  // TSan must see the runtime's atomics, or it would report false races.
+  if (any_of(M, [](const Function &F) {
+        return F.hasFnAttribute(Attribute::SanitizeThread);
       }))
-    for (Function &Own : *Runtime)
-      if (!Own.isDeclaration())
-        Own.addFnAttr(Attribute::SanitizeThread);
+    for (Function &F : *Runtime)
+      if (!F.isDeclaration())
+        F.addFnAttr(Attribute::SanitizeThread);
   if (Linker::linkModules(M, std::move(Runtime)))
     return createStringError("cannot add the runtime");
   return Error::success();
 }
 
-/// A literal may be merged with the user's, so must outlive a discarded group.
+/// Returns true for a constant without relocations. Such a literal may be
+/// merged with the user's, so it must survive if the group is discarded.
 static bool isLiteral(const GlobalObject &Object) {
   const auto *Variable = dyn_cast<GlobalVariable>(&Object);
   return Variable && Variable->isConstant() &&
          !Variable->getInitializer()->needsRelocation();
 }
 
-bool canCarry(const Module &M) {
+bool canLinkRuntime(const Module &M) {
   const Triple &Host = M.getTargetTriple();
   return Host.getArchName() == WARPHEAT_HOST_ARCH && Host.isOSLinux();
 }
 
-Error carry(Module &M, StringRef Bitcode, StringRef Prefix, StringRef Leader) {
-  if (!canCarry(M))
+Error linkRuntime(Module &M, StringRef Bitcode, StringRef Prefix,
+                  StringRef Leader) {
+  if (!canLinkRuntime(M))
     return createStringError(
         "the runtime is built for " WARPHEAT_HOST_ARCH " Linux, not " +
         M.getTargetTriple().str() + "; build Warpheat on that kind of machine");
@@ -74,22 +77,25 @@ Error carry(Module &M, StringRef Bitcode, StringRef Prefix, StringRef Leader) {
     if (Object.isDeclaration())
       continue;
     Object.setComdat(isLiteral(Object) ? nullptr : Group);
-    // Plain weak: every group must hold all of the hooks, and no hook may be
-    // inlined out of a group that is then discarded.
+    // Hooks are weak rather than linkonce or ODR: every group must hold all of
+    // the hooks, and no hook may be inlined out of a group that is then
+    // discarded.
     if (nameAsHook(Object, Prefix))
       Object.setLinkage(GlobalValue::WeakAnyLinkage);
-    // What is weak already stands in for a function of the C library.
+    // A symbol that is already weak replaces a function of the C library.
     else if (!Object.hasLocalLinkage() && !Object.hasWeakAnyLinkage())
       Object.setLinkage(GlobalValue::InternalLinkage);
   }
   return link(M, std::move(Runtime));
 }
 
-/// GNU's linker has no groups there. So each part is merged by itself, as an
-/// inline function is, under a name that only this same runtime has.
-Error carryOnWindows(Module &M, StringRef Bitcode, StringRef Prefix) {
+/// GNU ld has no comdat groups on Windows. So each symbol is deduplicated by
+/// itself, as an inline function is, under a name that is unique to this build
+/// of the runtime.
+Error linkRuntimeOnWindows(Module &M, StringRef Bitcode, StringRef Prefix) {
   std::unique_ptr<Module> Runtime = loadBitcodeFor(M, Bitcode);
-  const std::string Own = (Prefix + utohexstr(xxh3_64bits(Bitcode))).str();
+  const std::string UniquePrefix =
+      (Prefix + utohexstr(xxh3_64bits(Bitcode))).str();
   unsigned Count = 0;
   for (GlobalObject &Object : Runtime->global_objects()) {
     if (Object.isDeclaration())
@@ -100,7 +106,7 @@ Error carryOnWindows(Module &M, StringRef Bitcode, StringRef Prefix) {
       continue;
     }
     if (!nameAsHook(Object, Prefix))
-      Object.setName(Own + "_" + Twine(Count++));
+      Object.setName(UniquePrefix + "_" + Twine(Count++));
     Object.setLinkage(GlobalValue::WeakAnyLinkage);
     Object.setVisibility(GlobalValue::DefaultVisibility);
     Object.setDSOLocal(true);
