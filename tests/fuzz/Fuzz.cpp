@@ -1,5 +1,5 @@
-// libFuzzer's targets: one for each reader of text or bytes that is written
-// here. READER names the one to run, and its folder in seeds/.
+// libFuzzer's targets: one for each of Warpheat's own readers of text or
+// bytes. The variable READER names the one to run, and its folder in seeds/.
 
 #include "launcher/ProfileFlags.h"
 #include "launcher/Ptxas.h"
@@ -82,8 +82,8 @@ static void liftPtx(StringRef Text) {
 
 static void readDryRun(StringRef Text) {
   if (const std::optional<DryRun> Run = expectedToOptional(DryRun::parse(Text)))
-    for (const NvccStep &Step : Run->Steps)
-      std::ignore = Step.writingTo(Step.input()).without("-m64");
+    for (const NvccStep &Tool : Run->Steps)
+      std::ignore = Tool.writingTo(Tool.input()).without("-m64");
 }
 
 static void readNvccText(StringRef Text) {
@@ -93,8 +93,8 @@ static void readNvccText(StringRef Text) {
 }
 
 static void readClangText(StringRef Text) {
-  for (const Job &Step : JobListing::parse(Text).Jobs)
-    std::ignore = Step.target();
+  for (const Job &Compile : JobListing::parse(Text).Jobs)
+    std::ignore = Compile.target();
   PtxasReport::parse(Text);
   RegionName::parse(Text);
   Command Words = splitWords(Text);
@@ -105,16 +105,16 @@ static void readClangText(StringRef Text) {
 static void readInlinePtx(StringRef Text) { ptx::effectsOfInlinePtx(Text); }
 
 static void readKernelsFile(StringRef Text) {
-  const std::optional<KernelsFile> Read =
+  const std::optional<KernelsFile> Kernels =
       expectedToOptional(parseKernelsFile("", Text));
-  if (!Read)
+  if (!Kernels)
     return;
-  const std::string Printed = printKernelsFile(*Read);
-  const std::optional<KernelsFile> Again =
+  const std::string Printed = printKernelsFile(*Kernels);
+  const std::optional<KernelsFile> Reparsed =
       expectedToOptional(parseKernelsFile("", Printed));
-  if (!Again || printKernelsFile(*Again) != Printed)
+  if (!Reparsed || printKernelsFile(*Reparsed) != Printed)
     reportFatalInternalError("kernels.json does not read back");
-  for (const auto &Entry : make_second_range(*Read))
+  for (const auto &Entry : make_second_range(*Kernels))
     propose(Entry.Launches);
 }
 
@@ -129,8 +129,8 @@ static void readSitesName(StringRef Text) {
 }
 
 static void readMappingEntries(StringRef Bytes) {
-  if (const auto All = expectedToOptional(decodeMappings(Bytes)))
-    consumeError(joinMappings(*All, "sm_90").takeError());
+  if (const auto Entries = expectedToOptional(decodeMappings(Bytes)))
+    consumeError(joinMappings(*Entries, "sm_90").takeError());
 }
 
 static void readRawShape(StringRef Bytes) {
@@ -149,7 +149,7 @@ static void readPattern(StringRef Text) {
   runtime::nameBeside(Text.str().c_str(), 1, ".launches", Name);
 }
 
-/// The counts follow the notes, and start with their magic number.
+/// Reads a .gcno file followed by a .gcda file, which its magic number marks.
 static void readGcovFiles(StringRef Bytes) {
   const size_t Counts = Bytes.find("adcg");
   consumeError(readGcovNotes(Bytes.take_front(Counts), Bytes.substr(Counts))
@@ -182,9 +182,9 @@ static Reader chosenReader() {
       {"raw", readRawShape},
       {"sites", readSitesName},
       {"source", readSource}};
-  const auto Found = Readers.find(sys::Process::GetEnv("READER").value_or(""));
-  if (Found != Readers.end())
-    return Found->second;
+  const auto Entry = Readers.find(sys::Process::GetEnv("READER").value_or(""));
+  if (Entry != Readers.end())
+    return Entry->second;
   reportFatalUsageError("set READER to the name of a folder in seeds/");
 }
 

@@ -1,7 +1,7 @@
-// Holds real rehearsals on the CPU device, with made-up times: 1 ms for a
-// generic kernel, 0.1 ms for the candidate that was miscompiled on purpose or
-// that FASTEST names, 0.5 ms for "any-size", and 0.9 ms for any other.
-// Inputs/tune-on-cpu loads it.
+// A timer library that runs real rehearsals on the CPU device, with made-up
+// times: 1 ms for a generic kernel, 0.1 ms for the candidate that was
+// miscompiled on purpose or that FASTEST names, 0.5 ms for "any-size", and 0.9
+// ms for any other. Inputs/tune-on-cpu loads it.
 
 #include "tune/timer/Gate.h"
 #include "tune/timer/Rehearser.h"
@@ -13,12 +13,13 @@
 
 using namespace warpheat;
 
-static std::string_view variable(const char *Name) {
+static std::string_view getEnvOrEmpty(const char *Name) {
   const char *Value = std::getenv(Name);
   return Value ? Value : "";
 }
 
-template <typename Function> static Function *inCpuDevice(const char *Name) {
+template <typename Function>
+static Function *findInCpuDevice(const char *Name) {
   void *Library =
       dlopen(std::getenv("CPU_DEVICE_LIBRARY"), RTLD_LAZY | RTLD_NOLOAD);
   return reinterpret_cast<Function *>(dlsym(Library, Name));
@@ -36,33 +37,33 @@ public:
     dropCopies();
     gate().open();
   }
-  /// The CPU device has threads of its own, so the test says.
-  bool isAlone() override { return variable("HAS_THREADS").empty(); }
+  /// The CPU device has threads of its own, so the test decides this.
+  bool isAlone() override { return getEnvOrEmpty("HAS_THREADS").empty(); }
 
   std::vector<Region> memory() override {
     using Visitor = void(void *, char *, size_t, bool);
-    std::vector<Region> All;
+    std::vector<Region> Regions;
     reinterpret_cast<void (*)(Visitor *, void *)>(
-        inCpuDevice<void *(const char *)>("__warpheat_cpu_driver")(
+        findInCpuDevice<void *(const char *)>("__warpheat_cpu_driver")(
             "warpheatVisitAllocations"))(
-        [](void *Into, char *Start, size_t Size, bool IsOnDevice) {
-          static_cast<std::vector<Region> *>(Into)->push_back(
+        [](void *Context, char *Start, size_t Size, bool IsOnDevice) {
+          static_cast<std::vector<Region> *>(Context)->push_back(
               {reinterpret_cast<uint64_t>(Start), Size,
                IsOnDevice ? Region::OnlyKernels : Region::HostThreads});
         },
-        &All);
-    return All;
+        &Regions);
+    return Regions;
   }
   bool hidesMemory() override { return false; }
   bool listsVariables() override { return true; }
 
   std::optional<uint64_t> finish() override {
-    if (inCpuDevice<int()>("cudaDeviceSynchronize")() != 0)
+    if (findInCpuDevice<int()>("cudaDeviceSynchronize")() != 0)
       return std::nullopt;
     if (!Running)
       return 1000000;
-    if (Running->Name == variable("WARPHEAT_DEBUG_MISCOMPILE") ||
-        Running->Name == variable("FASTEST"))
+    if (Running->Name == getEnvOrEmpty("WARPHEAT_DEBUG_MISCOMPILE") ||
+        Running->Name == getEnvOrEmpty("FASTEST"))
       return 100000;
     return Running->Name == std::string_view("any-size") ? 500000 : 900000;
   }
@@ -80,7 +81,8 @@ public:
   // NOLINTEND(performance-no-int-to-ptr)
 };
 
-struct Watched : abi::Rehearsal {
+/// Wraps a rehearsal, so that the stage learns which variant is running.
+struct WrappedRehearsal : abi::Rehearsal {
   const abi::Rehearsal &Real;
 };
 
@@ -94,19 +96,21 @@ struct Timer {
 } // namespace
 
 static Timer &timer() {
-  static Timer Only;
-  return Only;
+  static Timer Instance;
+  return Instance;
 }
 
 static bool rehearse(const abi::Rehearsal &Launch) {
-  return timer().Rehearsals.noteLaunch(Watched{
+  return timer().Rehearsals.noteLaunch(WrappedRehearsal{
       {Launch.Of, Launch.Arguments, Launch.Where,
        [](const abi::Rehearsal &Self, abi::Variant &Tried) {
-         const abi::Rehearsal &Real = static_cast<const Watched &>(Self).Real;
+         const abi::Rehearsal &Real =
+             static_cast<const WrappedRehearsal &>(Self).Real;
          return Real.Takes(Real, Tried);
        },
        [](const abi::Rehearsal &Self, const abi::Variant *Tried) {
-         const abi::Rehearsal &Real = static_cast<const Watched &>(Self).Real;
+         const abi::Rehearsal &Real =
+             static_cast<const WrappedRehearsal &>(Self).Real;
          timer().Cpu.Running = Tried;
          return Real.Start(Real, Tried);
        },

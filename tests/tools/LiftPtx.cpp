@@ -6,7 +6,7 @@
 //                           lifted, optimized and compiled again
 //   lift-ptx --detach FILE  those copies in a module of their own
 //   lift-ptx --hash FILE    each kernel's fingerprint
-//   lift-ptx --describe FILE  what the tuner is told of each kernel
+//   lift-ptx --describe FILE  each kernel's fields and side effects
 //   lift-ptx --find=90 FILE the PTX for sm_90 in a fat binary or a cubin
 
 #include "codegen/Compiler.h"
@@ -28,7 +28,7 @@ using namespace llvm;
 using namespace warpheat;
 
 static cl::opt<std::string> Path(cl::Positional, cl::Required);
-static cl::opt<bool> Whole("whole", cl::desc("Lift the module as one"));
+static cl::opt<bool> WholeModule("whole", cl::desc("Lift the module as one"));
 static cl::opt<bool> Graft("graft", cl::desc("Add recompiled kernels"));
 static cl::opt<bool> Detach("detach",
                             cl::desc("Print only recompiled kernels"));
@@ -61,13 +61,13 @@ static Error printDetached(const ptx::Module &Ptx,
                            ArrayRef<const ptx::Module *> Copies) {
   // Grafting onto an empty module joins the copies.
   const ptx::Module Empty = cantFail(ptx::Module::parse(Ptx.Preamble));
-  Expected<ptx::Detached> Alone =
+  Expected<ptx::Detached> Standalone =
       ptx::detach(Ptx, cantFail(ptx::Module::parse(ptx::graft(Empty, Copies))));
-  if (!Alone)
-    return Alone.takeError();
-  outs() << "// Globals: " << join(Alone->Globals, " ") << '\n'
-         << "// Constants: " << join(Alone->Constants, " ") << '\n'
-         << Alone->Text;
+  if (!Standalone)
+    return Standalone.takeError();
+  outs() << "// Globals: " << join(Standalone->Globals, " ") << '\n'
+         << "// Constants: " << join(Standalone->Constants, " ") << '\n'
+         << Standalone->Text;
   return Error::success();
 }
 
@@ -90,7 +90,7 @@ int main(int NumWords, char **Words) {
     return 0;
   }
   LLVMContext Context;
-  if (Whole) {
+  if (WholeModule) {
     Check(print(lift::liftModule(Ptx, Context)));
     return 0;
   }
@@ -106,10 +106,11 @@ int main(int NumWords, char **Words) {
       Status = 1;
     }
   }
-  const SmallVector<const ptx::Module *> All(make_pointer_range(Copies));
+  const SmallVector<const ptx::Module *> CopyPointers(
+      make_pointer_range(Copies));
   if (Graft)
-    outs() << ptx::graft(Ptx, All);
+    outs() << ptx::graft(Ptx, CopyPointers);
   if (Detach)
-    Check(printDetached(Ptx, All));
+    Check(printDetached(Ptx, CopyPointers));
   return Status;
 }

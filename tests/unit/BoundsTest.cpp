@@ -13,7 +13,7 @@ static constexpr unsigned Bits = 4;
 static int64_t wrap(int64_t Value) { return ((Value + 8) & 15) - 8; }
 static int64_t asUnsigned(int64_t Value) { return Value & 15; }
 
-/// Returns what the kernel may get from two values, signed or unsigned.
+/// Returns the results that \p Op can have in a kernel, signed or unsigned.
 static std::vector<int64_t> resultsOf(BoundOp Op, int64_t A, int64_t B) {
   auto If = [&](bool Holds) {
     return Holds ? std::vector{A} : std::vector<int64_t>();
@@ -50,27 +50,27 @@ static std::vector<int64_t> resultsOf(BoundOp Op, int64_t A, int64_t B) {
 }
 
 static bool holdsEveryResult(BoundOp Op, Interval Left, Interval Right) {
-  const Interval Got = apply({.Op = Op, .Bits = Bits}, Left, Right);
+  const Interval Computed = apply({.Op = Op, .Bits = Bits}, Left, Right);
   for (int64_t A = Left.Low; A <= Left.High; ++A)
     for (int64_t B = Right.Low; B <= Right.High; ++B)
       for (const int64_t Result : resultsOf(Op, A, B))
-        if (!Got.contains({wrap(Result), wrap(Result)}))
+        if (!Computed.contains({wrap(Result), wrap(Result)}))
           return false;
   return true;
 }
 
 TEST(Bounds, AnIntervalHoldsEveryResult) {
-  std::vector<Interval> All;
+  std::vector<Interval> Intervals;
   for (int64_t Low = -8; Low < 8; ++Low)
     for (int64_t High = Low; High < 8; ++High)
-      All.push_back({Low, High});
+      Intervals.push_back({Low, High});
   for (const BoundOp Op :
        {BoundOp::Add, BoundOp::Subtract, BoundOp::Multiply, BoundOp::Divide,
         BoundOp::Remainder, BoundOp::And, BoundOp::Either, BoundOp::AtMost,
         BoundOp::AtLeast, BoundOp::AtMostUnsigned, BoundOp::AtLeastUnsigned,
         BoundOp::NotEqual})
-    for (const Interval Left : All)
-      for (const Interval Right : All)
+    for (const Interval Left : Intervals)
+      for (const Interval Right : Intervals)
         ASSERT_TRUE(holdsEveryResult(Op, Left, Right))
             << static_cast<int>(Op) << ": " << Left.Low << ".." << Left.High
             << " and " << Right.Low << ".." << Right.High;
@@ -84,7 +84,8 @@ TEST(Bounds, AnOverflowOf64BitsGivesAnyValue) {
 }
 
 TEST(Bounds, AGuessHoldsOnlyIfTheNextIterationKeepsIt) {
-  const warpheat::abi::BoundStep Step = {.Op = BoundOp::Invariant, .Bits = 32};
-  EXPECT_EQ(apply(Step, {0, 99}, {1, 99}).High, 99);
-  EXPECT_EQ(apply(Step, {0, 99}, {1, 100}).High, INT32_MAX);
+  const warpheat::abi::BoundStep Invariant = {.Op = BoundOp::Invariant,
+                                              .Bits = 32};
+  EXPECT_EQ(apply(Invariant, {0, 99}, {1, 99}).High, 99);
+  EXPECT_EQ(apply(Invariant, {0, 99}, {1, 100}).High, INT32_MAX);
 }

@@ -1,4 +1,4 @@
-// Takes random programs through the real passes and the real drain, and
+// Runs random programs through the real passes and the real drain, and
 // compares the raw image with counts that the programs kept for themselves.
 
 #include "HostDevice.h"

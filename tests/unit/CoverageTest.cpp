@@ -10,11 +10,11 @@ using testing::HasSubstr;
 
 static std::vector<unsigned> linesWithCode(StringRef Text) {
   const SourceText Source(Text);
-  std::vector<unsigned> Found;
+  std::vector<unsigned> Lines;
   for (unsigned Line = 1; Line <= Source.numLines(); ++Line)
     if (Source.line(Line).hasCode())
-      Found.push_back(Line);
-  return Found;
+      Lines.push_back(Line);
+  return Lines;
 }
 
 TEST(SourceText, QuotesAndCommentsHideEachOther) {
@@ -24,7 +24,7 @@ TEST(SourceText, QuotesAndCommentsHideEachOther) {
               ElementsAre(1, 3, 4));
 }
 
-TEST(SourceText, OfDirectivesOnlyAMacroIsCode) {
+TEST(SourceText, DefineIsTheOnlyDirectiveWithCode) {
   EXPECT_THAT(
       linesWithCode("#if A && \\\r\n  B\r # define C \\\n  1\n/**/ #endif"),
       ElementsAre(3, 4));

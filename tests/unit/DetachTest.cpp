@@ -10,7 +10,7 @@ using testing::IsEmpty;
 using testing::Not;
 using testing::StartsWith;
 
-/// Detaches a variant with that body. The text of a failure is its reason.
+/// Detaches a variant with \p Body. On failure, the result's text is the error.
 static Detached detached(const std::string &Original, const std::string &Body,
                          const std::string &BesideVariant = "") {
   llvm::Expected<Detached> Result = detach(

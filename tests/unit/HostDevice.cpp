@@ -18,7 +18,7 @@ StandInTarget::StandInTarget(unsigned WarpSize) : WarpSize(WarpSize) {
   WriteBitcodeToFile(Module("empty", Context), Out);
 }
 
-/// An i1 argument arrives with anything in its upper bits.
+/// Returns the value of an i1 argument, whose upper bits are undefined.
 static bool holds(uint8_t Bit) { return (Bit & 1) != 0; }
 
 void defineDeviceLibrary(orc::LLJIT &Jit) {

@@ -11,7 +11,8 @@
 
 namespace warpheat::test {
 
-/// Its device library is empty; defineDeviceLibrary supplies the functions.
+/// A target with an empty device library. defineDeviceLibrary supplies the
+/// functions.
 class StandInTarget : public GpuTarget {
 public:
   explicit StandInTarget(unsigned WarpSize);
@@ -32,14 +33,14 @@ public:
     return std::nullopt;
   }
   llvm::CallInst *read(llvm::IRBuilderBase & /*B*/,
-                       Index /*Wanted*/) const override {
+                       Index /*ToRead*/) const override {
     return nullptr;
   }
   llvm::Intrinsic::ID dynamicSharedSize() const override {
     return llvm::Intrinsic::not_intrinsic;
   }
   void disregardOccupancy(llvm::Function & /*Kernel*/) const override {}
-  bool declaresNames(const llvm::Instruction & /*Step*/) const override {
+  bool declaresNames(const llvm::Instruction & /*Inst*/) const override {
     return false;
   }
   Reach reachOf(const llvm::CallBase & /*Call*/) const override {
@@ -78,7 +79,7 @@ void defineDeviceLibrary(llvm::orc::LLJIT &Jit);
 /// Runs \p Thread for each lane of one warp, on a multiprocessor of its own.
 void runWarp(unsigned Lanes, llvm::function_ref<void()> Thread);
 
-/// What the device says it has allocated: sizes, by address.
+/// Returns the allocations that the device reports, as sizes by address.
 std::map<uint64_t, size_t> &allocations();
 
 } // namespace warpheat::test

@@ -61,7 +61,7 @@ static std::string fatBinary(const std::string &Entries) {
   return Header + Entries;
 }
 
-/// Returns a cubin with a table of names and one other section.
+/// Returns a cubin with a string table and one other section.
 static std::string cubin(const std::string &Name, const std::string &Contents) {
   struct {
     object::ELF64LE::Ehdr File;
@@ -84,27 +84,28 @@ static std::string cubin(const std::string &Name, const std::string &Contents) {
          Names + Contents;
 }
 
-/// Returns the PTX, or else the error.
-static std::string found(StringRef Image, unsigned Architecture = 90) {
+static std::string ptxOrError(StringRef Image, unsigned Architecture = 90) {
   Expected<std::string> Text = warpheat::ptx::findPtx(Image, Architecture);
   return Text ? *Text : toString(Text.takeError());
 }
 
 TEST(Images, ReadsEachCompression) {
   for (const unsigned Flags : {0U, Lz4, Zstd})
-    EXPECT_EQ(found(fatBinary(entry(Ptx, 90, Flags)) + "more"), textFor(90));
+    EXPECT_EQ(ptxOrError(fatBinary(entry(Ptx, 90, Flags)) + "more"),
+              textFor(90));
 }
 
 TEST(Images, TakesThePtxOfTheMachineCodeThatRuns) {
   const std::string Image =
       fatBinary(entry(Ptx, 75) + entry(MachineCode, 80) + entry(Ptx, 80) +
                 entry(Ptx, 86) + entry(MachineCode, 89));
-  EXPECT_EQ(found(Image, 86), textFor(80));
-  EXPECT_EQ(found(Image, 89), "its module has no PTX for sm_89; build it with "
-                              "-gencode arch=compute_89,code=compute_89");
+  EXPECT_EQ(ptxOrError(Image, 86), textFor(80));
+  EXPECT_EQ(ptxOrError(Image, 89),
+            "its module has no PTX for sm_89; build it with "
+            "-gencode arch=compute_89,code=compute_89");
   // No machine code runs on another major version, so the newest PTX does.
-  EXPECT_EQ(found(Image, 90), textFor(86));
-  EXPECT_THAT(found(Image, 70), HasSubstr("no PTX for sm_70;"));
+  EXPECT_EQ(ptxOrError(Image, 90), textFor(86));
+  EXPECT_THAT(ptxOrError(Image, 70), HasSubstr("no PTX for sm_70;"));
 }
 
 TEST(Images, KnowsWhereSpecificTargetsRun) {
@@ -112,46 +113,48 @@ TEST(Images, KnowsWhereSpecificTargetsRun) {
                                       entry(MachineCode, 90, ArchSpecific) +
                                       entry(Ptx, 100, FamilySpecific) +
                                       entry(Ptx, 120, ArchSpecific));
-  EXPECT_THAT(found(Image, 90), HasSubstr("code=compute_90a"));
-  EXPECT_EQ(found(Image, 103), textFor(100));
-  EXPECT_EQ(found(Image, 120), textFor(120));
-  EXPECT_EQ(found(Image, 121), textFor(90));
+  EXPECT_THAT(ptxOrError(Image, 90), HasSubstr("code=compute_90a"));
+  EXPECT_EQ(ptxOrError(Image, 103), textFor(100));
+  EXPECT_EQ(ptxOrError(Image, 120), textFor(120));
+  EXPECT_EQ(ptxOrError(Image, 121), textFor(90));
 }
 
 TEST(Images, ExplainsCodeThatIsLinkedLater) {
-  EXPECT_THAT(found(fatBinary(entry(LtoIr, 90))), HasSubstr("without -dlto"));
-  EXPECT_THAT(found(fatBinary(entry(Ptx, 90) + entry(Ptx, 90))),
+  EXPECT_THAT(ptxOrError(fatBinary(entry(LtoIr, 90))),
+              HasSubstr("without -dlto"));
+  EXPECT_THAT(ptxOrError(fatBinary(entry(Ptx, 90) + entry(Ptx, 90))),
               HasSubstr("2 pieces of PTX"));
-  EXPECT_THAT(found(cubin(".nv_debug_ptx_txt.7", ".version 8.0")),
+  EXPECT_THAT(ptxOrError(cubin(".nv_debug_ptx_txt.7", ".version 8.0")),
               HasSubstr("without -rdc=true"));
 }
 
 TEST(Images, ReadsTheLinesInACubin) {
-  EXPECT_EQ(found(cubin(".nv_debug_ptx_txt", {"\0.version 8.0\0", 14})),
+  EXPECT_EQ(ptxOrError(cubin(".nv_debug_ptx_txt", {"\0.version 8.0\0", 14})),
             "\n.version 8.0\n");
-  EXPECT_THAT(found(cubin(".text", "")), HasSubstr("with -lineinfo"));
+  EXPECT_THAT(ptxOrError(cubin(".text", "")), HasSubstr("with -lineinfo"));
 }
 
 TEST(Images, ReadsACubinInAFatBinaryThatHasNoPtx) {
   const std::string Cubin = cubin(".nv_debug_ptx_txt", textFor(90));
   for (const unsigned Flags : {0U, Lz4, Zstd})
-    EXPECT_EQ(
-        found(fatBinary(entry(Ptx, 80) + entry(MachineCode, 90, Flags, Cubin))),
-        textFor(90));
+    EXPECT_EQ(ptxOrError(fatBinary(entry(Ptx, 80) +
+                                   entry(MachineCode, 90, Flags, Cubin))),
+              textFor(90));
 }
 
 TEST(Images, ReturnsTextUpToItsEnd) {
-  EXPECT_EQ(found(textFor(80) + '\0' + "more"), textFor(80));
+  EXPECT_EQ(ptxOrError(textFor(80) + '\0' + "more"), textFor(80));
   for (const char *Foreign : {"", "BC\xc0\xde", "int main() {}"})
-    EXPECT_THAT(found(Foreign), HasSubstr("not a fat binary, a cubin or PTX"));
+    EXPECT_THAT(ptxOrError(Foreign),
+                HasSubstr("not a fat binary, a cubin or PTX"));
 }
 
 TEST(Images, RefusesEveryTruncation) {
   for (const std::string &Image : {fatBinary(entry(Ptx, 90, Lz4)),
                                    cubin(".nv_debug_ptx_txt", textFor(90))})
-    // The first four bytes tell the format.
+    // The first four bytes identify the format.
     for (size_t Size = 4; Size < Image.size(); ++Size)
-      EXPECT_THAT(found(Image.substr(0, Size)), HasSubstr("truncated"));
+      EXPECT_THAT(ptxOrError(Image.substr(0, Size)), HasSubstr("truncated"));
 }
 
 TEST(Images, RefusesWrongAndOversizedLengths) {
@@ -159,9 +162,9 @@ TEST(Images, RefusesWrongAndOversizedLengths) {
     std::string Entry = entry(Ptx, 90, Flags);
     for (const unsigned Size : {0, 10, 1000}) {
       support::endian::write64le(&Entry[56], Size);
-      EXPECT_THAT(found(fatBinary(Entry)), HasSubstr("damaged"));
+      EXPECT_THAT(ptxOrError(fatBinary(Entry)), HasSubstr("damaged"));
     }
     support::endian::write64le(&Entry[56], (1U << 30) + 1);
-    EXPECT_THAT(found(fatBinary(Entry)), HasSubstr("the limit is 1 GiB"));
+    EXPECT_THAT(ptxOrError(fatBinary(Entry)), HasSubstr("the limit is 1 GiB"));
   }
 }

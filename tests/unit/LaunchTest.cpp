@@ -11,7 +11,7 @@ using warpheat::abi::FieldKind;
 
 namespace {
 
-/// Two allocations that touch, as a GPU's do, and one further on.
+/// Two adjacent allocations, as a GPU makes them, and one further on.
 constexpr uint64_t First = 0x1000;
 constexpr uint64_t Second = 0x2000;
 constexpr uint64_t Third = 0x8000;
@@ -30,7 +30,7 @@ protected:
   bool areApart(uint64_t InAddress, uint64_t OutAddress) {
     In = InAddress;
     Out = OutAddress;
-    return guardHolds({.Buffers = Buffers, .NumBuffers = 2}, Given);
+    return guardHolds({.Buffers = Buffers, .NumBuffers = 2}, Current);
   }
 
   auto facts() {
@@ -41,9 +41,9 @@ protected:
   uint64_t In = First;
   uint64_t Out = Second;
   int Size = 0;
-  int Step = 0;
-  void *Arguments[4] = {&In, &Out, &Size, &Step};
-  Launch Given = {{{3, 2, 1}, {40, 1, 1}}, Arguments};
+  int Iteration = 0;
+  void *Arguments[4] = {&In, &Out, &Size, &Iteration};
+  Launch Current = {{{3, 2, 1}, {40, 1, 1}}, Arguments};
   warpheat::abi::Buffer Buffers[2] = {{Fields[0], 0, false, true},
                                       {Fields[1], 1, true, true}};
   warpheat::abi::Kernel Kernel = {.Fields = Fields, .NumFields = 4};
@@ -87,13 +87,13 @@ TEST_F(Launches, AnArgumentMustNotLeadToAnotherBuffer) {
   Size = 0x400;
   EXPECT_TRUE(areApart(First, Second));
 
-  // A step back may reach into the buffer before, but not to its start.
+  // A negative offset may reach into the previous buffer, but not to its start.
   Buffers[0].Distances[0].Bytes = -4;
   EXPECT_FALSE(areApart(Second, First));
   Size = 0x3ff;
   EXPECT_TRUE(areApart(Second, First));
 
-  // A step for each block is never taken in a grid that is one block deep.
+  // An offset times blockIdx.z is zero in a grid that is one block deep.
   Size = 0x400;
   Buffers[0].Distances[0] = {.Of = Fields[2], .Bytes = 4, .BlockAxis = 3};
   EXPECT_TRUE(areApart(First, Second));
@@ -117,7 +117,7 @@ TEST_F(Launches, ConditionsCheckBothEndsAndTheMultiple) {
   const warpheat::abi::Condition ByFours = {Fields[2], 3, 0, 100};
   for (const int Value : {-4, 0, 98, 100, 104}) {
     Size = Value;
-    EXPECT_EQ(guardHolds({.Conditions = &ByFours, .NumConditions = 1}, Given),
+    EXPECT_EQ(guardHolds({.Conditions = &ByFours, .NumConditions = 1}, Current),
               Value == 0 || Value == 100)
         << Value;
   }
@@ -125,14 +125,14 @@ TEST_F(Launches, ConditionsCheckBothEndsAndTheMultiple) {
 
 TEST_F(Launches, ANewShapeCoversEveryLane) {
   // 3 blocks of 20 lanes need 2 blocks of 32.
-  const auto [Grid, Block] = shapeFor({.Lanes = 20, .Threads = 32}, Given);
+  const auto [Grid, Block] = shapeFor({.Lanes = 20, .Threads = 32}, Current);
   EXPECT_EQ(std::tuple(Grid[0], Grid[1], Block[0]), std::tuple(2U, 2U, 32U));
 }
 
-TEST_F(Launches, AStepNumberDoesNotHideTheSizes) {
-  for (Step = 0; Step < 30000; ++Step) {
-    Size = 100 << (Step % 3);
-    recordLaunch(Kernel, Given);
+TEST_F(Launches, AnIterationNumberDoesNotHideTheSizes) {
+  for (Iteration = 0; Iteration < 30000; ++Iteration) {
+    Size = 100 << (Iteration % 3);
+    recordLaunch(Kernel, Current);
   }
   const auto Facts = facts();
   ASSERT_EQ(Facts->NumClasses, 3U);
@@ -145,11 +145,11 @@ TEST_F(Launches, AStepNumberDoesNotHideTheSizes) {
 }
 
 TEST_F(Launches, OneOddLaunchIsRemembered) {
-  recordLaunch(Kernel, Given);
+  recordLaunch(Kernel, Current);
   In = Out;
-  recordLaunch(Kernel, Given);
+  recordLaunch(Kernel, Current);
   In = First + 4;
-  recordLaunch(Kernel, Given);
+  recordLaunch(Kernel, Current);
   const auto Facts = facts();
   const FieldFacts *Seen = Facts->Classes[0].Fields;
   EXPECT_TRUE(Seen[0].Loose);

@@ -29,7 +29,7 @@ TEST(Ptxas, ReportKeepsOnlyDiagnostics) {
 }
 
 TEST(Ptxas, LimitKeepsTheLargestBlock) {
-  // Warps for each register file: 8, 8, 7, 5, 4, 3, 2.
+  // The warps that fit in one register file are 8, 8, 7, 5, 4, 3, 2.
   for (auto [Plain, Limit] : {std::pair{8U, 64U},
                               {64, 64},
                               {65, 72},

@@ -20,7 +20,7 @@ static std::string recorded(StringRef Name) {
       joinPath(sys::path::parent_path(__FILE__), "dry-runs/" + Name + ".txt")));
 }
 
-/// Such as "a.cu: sm_80/2;", where 2 is the number of ptxas steps.
+/// Returns text such as "a.cu: sm_80/2;", where 2 is the number of ptxas steps.
 static std::string unitsOf(const DryRun &Run) {
   std::string Text;
   for (const NvccUnit &Unit : Run.Units) {
@@ -33,9 +33,9 @@ static std::string unitsOf(const DryRun &Run) {
   return Text;
 }
 
-static long stepsOf(const DryRun &Run, NvccStep::Kind What) {
+static long countSteps(const DryRun &Run, NvccStep::Kind Action) {
   return count_if(Run.Steps,
-                  [&](const NvccStep &Step) { return Step.What == What; });
+                  [&](const NvccStep &Tool) { return Tool.What == Action; });
 }
 
 TEST(NvccDryRun, FindsEachTarget) {
@@ -43,10 +43,10 @@ TEST(NvccDryRun, FindsEachTarget) {
     const DryRun Run = cantFail(DryRun::parse(recorded(Name)));
     EXPECT_EQ(unitsOf(Run), "a.cu: sm_80/2 sm_90/1;") << Name;
     EXPECT_THAT(Run.toolkit(), testing::StartsWith("/cuda"));
-    EXPECT_EQ(stepsOf(Run, NvccStep::Dependencies), 1);
-    for (const NvccStep &Step : Run.Steps) {
-      EXPECT_FALSE(StringRef(Step.Line).contains("_stdout")) << Step.Line;
-      EXPECT_EQ(Step.What == NvccStep::Dependencies, Step.output() == "a.d");
+    EXPECT_EQ(countSteps(Run, NvccStep::Dependencies), 1);
+    for (const NvccStep &Tool : Run.Steps) {
+      EXPECT_FALSE(StringRef(Tool.Line).contains("_stdout")) << Tool.Line;
+      EXPECT_EQ(Tool.What == NvccStep::Dependencies, Tool.output() == "a.d");
     }
   }
 }
@@ -56,15 +56,15 @@ TEST(NvccDryRun, TellsCudaFilesFromOthersAndFromLinks) {
     const DryRun Run = cantFail(DryRun::parse(recorded(Name)));
     EXPECT_EQ(unitsOf(Run), "a b.cu: sm_90/1;") << Name;
     EXPECT_TRUE(Run.Units[0].Devices[0].isRelocatable());
-    EXPECT_EQ(stepsOf(Run, NvccStep::HostCompile), 2);
+    EXPECT_EQ(countSteps(Run, NvccStep::HostCompile), 2);
     EXPECT_EQ(count_if(Run.Steps,
-                       [&](const NvccStep &Step) {
-                         return Step.What == NvccStep::HostCompile &&
-                                Run.unitOf(Step);
+                       [&](const NvccStep &Tool) {
+                         return Tool.What == NvccStep::HostCompile &&
+                                Run.unitOf(Tool);
                        }),
               1);
-    EXPECT_EQ(stepsOf(Run, NvccStep::LinkStub), 1);
-    EXPECT_EQ(stepsOf(Run, NvccStep::Link), 1);
+    EXPECT_EQ(countSteps(Run, NvccStep::LinkStub), 1);
+    EXPECT_EQ(countSteps(Run, NvccStep::Link), 1);
   }
 }
 

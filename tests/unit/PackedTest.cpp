@@ -14,22 +14,22 @@ static ModuleTable example() {
 }
 
 TEST(Packed, ATableComesBackWhole) {
-  const ModuleTable Read =
+  const ModuleTable Table =
       unpack<ModuleTable>(pack(example())).value_or(ModuleTable());
-  ASSERT_EQ(Read.Kernels.size(), 1U);
-  EXPECT_EQ(Read.Kernels[0].Symbol, "scale");
-  EXPECT_EQ(Read.Kernels[0].Parameters.at(1).Offset, 8U);
-  EXPECT_EQ(Read.Kernels[0].Modules.at(0).Code, std::string("a\0b", 3));
-  EXPECT_THAT(Read.Kernels[0].Modules.at(0).Globals,
+  ASSERT_EQ(Table.Kernels.size(), 1U);
+  EXPECT_EQ(Table.Kernels[0].Symbol, "scale");
+  EXPECT_EQ(Table.Kernels[0].Parameters.at(1).Offset, 8U);
+  EXPECT_EQ(Table.Kernels[0].Modules.at(0).Code, std::string("a\0b", 3));
+  EXPECT_THAT(Table.Kernels[0].Modules.at(0).Globals,
               testing::ElementsAre("Total"));
 }
 
 TEST(Packed, AnyCutOrChangedByteIsNoticed) {
-  const std::string Whole = pack(example());
-  for (size_t I = 0; I < Whole.size(); ++I) {
-    std::string Changed = Whole;
+  const std::string Bytes = pack(example());
+  for (size_t I = 0; I < Bytes.size(); ++I) {
+    std::string Changed = Bytes;
     Changed[I] ^= 1;
     EXPECT_FALSE(unpack<ModuleTable>(Changed)) << I;
-    EXPECT_FALSE(unpack<ModuleTable>(Whole.substr(0, I))) << I;
+    EXPECT_FALSE(unpack<ModuleTable>(Bytes.substr(0, I))) << I;
   }
 }

@@ -40,7 +40,7 @@ TEST(Counts, EveryTruncationIsNamed) {
   }
 }
 
-/// A changed count cannot be told from a real one, so not every change fails.
+/// A changed count looks like a real one, so not every change is an error.
 TEST(Counts, NoChangedByteCrashesTheReader) {
   for (const std::string &Bytes : {rawBytes(), indexedBytes()}) {
     unsigned Refused = 0;
@@ -58,8 +58,8 @@ TEST(IndexedBounds, RefusesWhatLeadsOutOfTheFile) {
   EXPECT_EQ(toString(checkIndexedBounds(Bytes)), "");
   const IndexedInstrProf::Header Header = cantFail(
       IndexedInstrProf::Header::readFromBuffer(StringRef(Bytes).bytes_begin()));
-  // The summary's two lengths, the numbers of buckets and of records, and the
-  // first bucket's offset.
+  // These words hold the summary's two lengths, the numbers of buckets and of
+  // records, and the first bucket's offset.
   for (const uint64_t Word :
        {Header.size(), Header.size() + 8, Header.HashOffset,
         Header.HashOffset + 8, Header.HashOffset + 16}) {

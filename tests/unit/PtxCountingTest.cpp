@@ -1,5 +1,5 @@
-// Takes functions with random jumps through the counters for PTX, runs them,
-// and compares the counters with the visits that the functions counted.
+// Instruments PTX functions that have random jumps, runs them, and compares the
+// counters with the visits that the functions counted.
 
 #include "PtxThread.h"
 #include "abi/Manifest.h"
@@ -15,10 +15,11 @@
 using namespace llvm;
 using namespace warpheat;
 
-/// Choosing zero always leads on to the next block, and so to the end.
-static std::string randomJump(std::mt19937 &Random, unsigned Own,
+/// Returns a random ending for \p Block. Drawing zero always leads to the next
+/// block, and so to the end of the function.
+static std::string randomJump(std::mt19937 &Random, unsigned Block,
                               unsigned Blocks) {
-  auto Any = [&] { return Random() % Blocks; };
+  auto AnyBlock = [&] { return Random() % Blocks; };
   // Rare exits make long loops, which overflow their fields.
   const std::string Draw =
       formatv("choose %r1, {0};\nsetp.eq.u32 %p1, %r1, 0;\n",
@@ -31,14 +32,15 @@ static std::string randomJump(std::mt19937 &Random, unsigned Own,
   case 2:
     return formatv("choose %r1, 3;\nT{0}: .branchtargets L{1}, L{2}, L{3};\n"
                    "brx.idx %r1, T{0};\n",
-                   Own, Own + 1, Any(), Any());
+                   Block, Block + 1, AnyBlock(), AnyBlock());
   case 3:
     return Draw +
-           formatv("@%p1 bra L{0};\nbra.uni L{1};\n", Own + 1, Any()).str();
+           formatv("@%p1 bra L{0};\nbra.uni L{1};\n", Block + 1, AnyBlock())
+               .str();
   case 4:
-    return Draw + formatv("@!%p1 bra L{0};\n", Own).str();
+    return Draw + formatv("@!%p1 bra L{0};\n", Block).str();
   default:
-    return Draw + formatv("@!%p1 bra L{0};\n", Any()).str();
+    return Draw + formatv("@!%p1 bra L{0};\n", AnyBlock()).str();
   }
 }
 
@@ -49,16 +51,16 @@ static std::string randomPtx(unsigned Seed) {
       formatv(".version 8.0\n.target sm_{0}\n.visible {1} f()\n{{\n"
               ".loc 1 1 0\n",
               Seed % 4 == 0 ? 75 : 90, Seed % 3 == 0 ? ".func" : ".entry");
-  for (unsigned Own = 0; Own < Blocks; ++Own)
-    Text += formatv("L{0}:\n.loc 1 {1} 3\nvisit {0};\n{2}", Own, Own + 2,
-                    randomJump(Random, Own, Blocks));
+  for (unsigned Block = 0; Block < Blocks; ++Block)
+    Text += formatv("L{0}:\n.loc 1 {1} 3\nvisit {0};\n{2}", Block, Block + 2,
+                    randomJump(Random, Block, Blocks));
   return Text +
          formatv("L{0}:\nret;\n}\n.file 1 \"/dev/null\"\n", Blocks).str();
 }
 
 static std::vector<uint64_t> countersOf(const ptx::Module &Ptx,
                                         test::PtxThread &Thread) {
-  // The first is the table's address.
+  // The manifest's first word is the table's address.
   std::vector<int64_t> Words;
   for (const StringRef Item : split(
            Ptx.find("__warpheat_manifest")->Text.split('{').second.rtrim("};"),
@@ -67,11 +69,11 @@ static std::vector<uint64_t> countersOf(const ptx::Module &Ptx,
   const auto *Head =
       reinterpret_cast<const warpheat::abi::Manifest *>(Words.data());
   std::vector<uint64_t> Counters(Head->NumCounters);
-  for (const warpheat::abi::Term &Own :
+  for (const warpheat::abi::Term &Term :
        ArrayRef(reinterpret_cast<const warpheat::abi::Term *>(Head + 1),
                 Head->NumTerms))
-    Counters[Own.Counter] +=
-        Own.Weight * Thread.Memory[Own.Slot * sizeof(uint64_t)];
+    Counters[Term.Counter] +=
+        Term.Weight * Thread.Memory[Term.Slot * sizeof(uint64_t)];
   return Counters;
 }
 
@@ -84,9 +86,10 @@ struct Outcome {
 
 } // namespace
 
-static Outcome runCounted(unsigned Seed, bool Coverage, CounterUpdate Update) {
+static Outcome runInstrumented(unsigned Seed, bool Coverage,
+                               CounterUpdate Update) {
   const ptx::Module Plain = cantFail(ptx::Module::parse(randomPtx(Seed)));
-  const ptx::Module Counted = cantFail(ptx::Module::parse(
+  const ptx::Module Instrumented = cantFail(ptx::Module::parse(
       cantFail(ptx::instrument(Plain,
                                {.Target = "sm_90",
                                 .ModuleSymbol = "module",
@@ -106,22 +109,22 @@ static Outcome runCounted(unsigned Seed, bool Coverage, CounterUpdate Update) {
   test::PtxThread Thread(Choose);
   for (const unsigned Choices : {0, 10, 100, 3000}) {
     ChoicesLeft = Choices;
-    Thread.run(*Counted.find("f"));
+    Thread.run(*Instrumented.find("f"));
   }
-  return {countersOf(Counted, Thread), Thread.Visits};
+  return {countersOf(Instrumented, Thread), Thread.Visits};
 }
 
 static void expectExact(unsigned Seed, bool Coverage) {
   SCOPED_TRACE(randomPtx(Seed));
   const Outcome Reference =
-      runCounted(Seed, Coverage, CounterUpdate::ThreadAtomics);
+      runInstrumented(Seed, Coverage, CounterUpdate::ThreadAtomics);
   for (const uint64_t Visits : make_second_range(Reference.Visits))
     ASSERT_THAT(Reference.Counters, testing::Contains(Visits));
   for (const CounterUpdate Update :
        {CounterUpdate::Registers, CounterUpdate::WarpAtomics}) {
-    const Outcome Own = runCounted(Seed, Coverage, Update);
-    ASSERT_EQ(Own.Visits, Reference.Visits);
-    ASSERT_EQ(Own.Counters, Reference.Counters);
+    const Outcome Actual = runInstrumented(Seed, Coverage, Update);
+    ASSERT_EQ(Actual.Visits, Reference.Visits);
+    ASSERT_EQ(Actual.Counters, Reference.Counters);
   }
 }
 
@@ -142,13 +145,13 @@ TEST(PtxCounting, AKernelThatCancelsBlocksCountsItsOwnEntries) {
          "ret;\n}\n.visible .entry f()\n{\n.loc 1 1 0\ncall steal;\nret;\n}\n"
          ".file 1 \"/dev/null\"\n")
             .str()));
-    const ptx::Instrumented Counted = cantFail(
+    const ptx::Instrumented Result = cantFail(
         ptx::instrument(Plain, {.Target = "sm_100",
                                 .ModuleSymbol = "module",
                                 .Update = CounterUpdate::Registers,
                                 .IsSystemFile = [](StringRef) { return false; },
                                 .NameOf = std::mem_fn(&StringRef::str)}));
-    return StringRef(Counted.Ptx).contains("%nctaid.x");
+    return StringRef(Result.Ptx).contains("%nctaid.x");
   };
   EXPECT_TRUE(TakesEntriesFromGrid(""));
   EXPECT_FALSE(TakesEntriesFromGrid(

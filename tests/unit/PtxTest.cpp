@@ -18,7 +18,7 @@ static Module parsed(const std::string &Text) {
   return cantFail(Module::parse(Start + Text));
 }
 
-static std::string faultOf(const std::string &Text) {
+static std::string errorOf(const std::string &Text) {
   return toString(Module::parse(Start + Text).takeError());
 }
 
@@ -29,9 +29,9 @@ TEST(PtxReader, PassesThroughWhatItDoesNotKnow) {
   EXPECT_EQ(Edits(Ptx).apply(), Start + Text);
   EXPECT_EQ(Ptx.Version, 87U);
   EXPECT_EQ(Ptx.Target, 90U);
-  const Statement &Step = Ptx.find("k")->Body[1];
-  EXPECT_TRUE(Step.is("future") && Step.GuardNegated);
-  EXPECT_EQ(Step.Guard, "%p1");
+  const Statement &Inst = Ptx.find("k")->Body[1];
+  EXPECT_TRUE(Inst.is("future") && Inst.GuardNegated);
+  EXPECT_EQ(Inst.Guard, "%p1");
 }
 
 TEST(PtxReader, KnowsTheSizesOfDeclarations) {
@@ -47,9 +47,9 @@ TEST(PtxReader, ReadsEscapedFileNames) {
             "/a b//é\".cu");
 }
 
-TEST(PtxReader, NamesTheLineOfAFault) {
-  EXPECT_THAT(faultOf("\n.global .u32 a"), HasSubstr("line 5 of the PTX"));
-  EXPECT_THAT(faultOf(".entry k() " + std::string(MaxNesting + 1, '{')),
+TEST(PtxReader, NamesTheLineOfAnError) {
+  EXPECT_THAT(errorOf("\n.global .u32 a"), HasSubstr("line 5 of the PTX"));
+  EXPECT_THAT(errorOf(".entry k() " + std::string(MaxNesting + 1, '{')),
               HasSubstr("more than 256 braces"));
 }
 
@@ -71,15 +71,18 @@ TEST(PtxNumbers, FollowThePrecedenceAndSignsOfC) {
 }
 
 TEST(PtxEffects, DependOnTheModifiers) {
-  auto Of = effectsOfInlinePtx;
-  EXPECT_TRUE(Of("{ .reg .b32 t; add.s32 t, $1, 1; mov.b32 $0, t; }").isPure());
-  EXPECT_EQ(Of("ld.global.cs.u32 $0, [$1];").Memory, MemoryUse::ReadsAddress);
-  EXPECT_EQ(Of("ld.global.cs.u32 $0, [$1];").Concerns, Reach::Thread);
-  EXPECT_EQ(Of("ld.acquire.gpu.u32 $0, [$1];").Concerns, Reach::Anything);
-  EXPECT_EQ(Of("bar.warp.sync -1;").Concerns, Reach::Warp);
-  EXPECT_EQ(Of("bar.sync 0;").Concerns, Reach::Block);
-  EXPECT_TRUE(Of("@p exit;").EndsThread);
-  EXPECT_TRUE(Of("rsqrt.approx.f32 $0, $1;").IsApproximate);
+  auto EffectsOf = effectsOfInlinePtx;
+  EXPECT_TRUE(
+      EffectsOf("{ .reg .b32 t; add.s32 t, $1, 1; mov.b32 $0, t; }").isPure());
+  EXPECT_EQ(EffectsOf("ld.global.cs.u32 $0, [$1];").Memory,
+            MemoryUse::ReadsAddress);
+  EXPECT_EQ(EffectsOf("ld.global.cs.u32 $0, [$1];").Concerns, Reach::Thread);
+  EXPECT_EQ(EffectsOf("ld.acquire.gpu.u32 $0, [$1];").Concerns,
+            Reach::Anything);
+  EXPECT_EQ(EffectsOf("bar.warp.sync -1;").Concerns, Reach::Warp);
+  EXPECT_EQ(EffectsOf("bar.sync 0;").Concerns, Reach::Block);
+  EXPECT_TRUE(EffectsOf("@p exit;").EndsThread);
+  EXPECT_TRUE(EffectsOf("rsqrt.approx.f32 $0, $1;").IsApproximate);
 }
 
 TEST(PtxEffects, AreTheWorstForWhatSharesState) {
@@ -92,15 +95,15 @@ TEST(PtxEffects, AreTheWorstForWhatSharesState) {
 }
 
 TEST(Graft, AddsOnlyWhatTheOriginalLacks) {
-  const std::string Own = ".global .u32 g;\n.func f() { ret; }\n";
+  const std::string Original = ".global .u32 g;\n.func f() { ret; }\n";
   const Module Addition =
       parsed(".extern .global .u32 g;\n.extern .func f();\n"
              ".extern .shared .b8 dynamic[];\n"
              ".entry v() { st.global.u32 [g], 1; call f; call copy; }\n"
              ".func copy() { ret; }\n");
-  const std::string Both = graft(parsed(Own), {&Addition, &Addition});
+  const std::string Both = graft(parsed(Original), {&Addition, &Addition});
   EXPECT_EQ(Both,
-            Start + Own +
+            Start + Original +
                 "\n.func copy() ;\n.extern .shared .b8 dynamic[];\n"
                 ".entry v() { st.global.u32 [g], 1; call f; call copy; }\n"
                 ".func copy() { ret; }\n");

@@ -15,9 +15,9 @@ uint64_t PtxThread::valueOf(StringRef Operand) const {
     return Signed;
   if (Operand.starts_with("%n"))
     return 1;
-  if (const auto Found = Registers.find(Operand); Found != Registers.end())
-    return Found->second;
-  // A register that was never set must not pass for zero.
+  if (const auto Entry = Registers.find(Operand); Entry != Registers.end())
+    return Entry->second;
+  // A register that was never set must not read as zero.
   return Operand.starts_with("%wh_") ? 0xBAD : 0;
 }
 
@@ -29,20 +29,21 @@ static bool compare(StringRef Name, uint64_t A, uint64_t B) {
       .Case("ge", A >= B);
 }
 
-uint64_t PtxThread::compute(const ptx::Statement &Step) const {
-  const uint64_t A = valueOf(Step.operand(1));
-  const uint64_t B = valueOf(Step.operand(2));
-  const uint64_t C = valueOf(Step.operand(3));
-  if (Step.is("setp"))
-    return compare(Step.Name, A, B) || (Step.Name.contains(".or") && C != 0)
+uint64_t PtxThread::compute(const ptx::Statement &Statement) const {
+  const uint64_t A = valueOf(Statement.operand(1));
+  const uint64_t B = valueOf(Statement.operand(2));
+  const uint64_t C = valueOf(Statement.operand(3));
+  if (Statement.is("setp"))
+    return compare(Statement.Name, A, B) ||
+                   (Statement.Name.contains(".or") && C != 0)
                ? 1
                : 0;
-  if (Step.is("bfi")) {
-    const uint64_t Mask = maskTrailingOnes<uint64_t>(valueOf(Step.operand(4)))
-                          << C;
+  if (Statement.is("bfi")) {
+    const uint64_t Mask =
+        maskTrailingOnes<uint64_t>(valueOf(Statement.operand(4))) << C;
     return (B & ~Mask) | ((A << C) & Mask);
   }
-  return StringSwitch<uint64_t>(Step.Name.split('.').first)
+  return StringSwitch<uint64_t>(Statement.Name.split('.').first)
       .Cases({"mov", "cvt", "vote", "redux", "shfl"}, A)
       .Case("activemask", 1)
       .Case("add", A + B)
@@ -61,44 +62,46 @@ uint64_t PtxThread::compute(const ptx::Statement &Step) const {
       .Case("selp", C != 0 ? A : B);
 }
 
-void PtxThread::perform(const ptx::Statement &Step) {
-  if (Step.is("visit")) {
-    ++Visits[valueOf(Step.operand(0))];
-  } else if (Step.is("choose")) {
-    Registers[Step.operand(0)] = Choose(valueOf(Step.operand(1)));
-  } else if (Step.is("red")) {
-    const auto [Base, Offset] = Step.operand(0).trim("[]").split('+');
-    Memory[valueOf(Base) + valueOf(Offset)] += valueOf(Step.operand(1));
+void PtxThread::perform(const ptx::Statement &Statement) {
+  if (Statement.is("visit")) {
+    ++Visits[valueOf(Statement.operand(0))];
+  } else if (Statement.is("choose")) {
+    Registers[Statement.operand(0)] = Choose(valueOf(Statement.operand(1)));
+  } else if (Statement.is("red")) {
+    const auto [Base, Offset] = Statement.operand(0).trim("[]").split('+');
+    Memory[valueOf(Base) + valueOf(Offset)] += valueOf(Statement.operand(1));
   } else {
-    const bool IsWide = Step.Name.contains(".wide") ||
-                        (Step.is("cvt") ? Step.Name.starts_with("cvt.u64")
-                                        : Step.Name.ends_with("64"));
-    const uint64_t Result = compute(Step);
-    Registers[Step.operand(0)] = IsWide ? Result : Lo_32(Result);
+    const bool IsWide =
+        Statement.Name.contains(".wide") ||
+        (Statement.is("cvt") ? Statement.Name.starts_with("cvt.u64")
+                             : Statement.Name.ends_with("64"));
+    const uint64_t Result = compute(Statement);
+    Registers[Statement.operand(0)] = IsWide ? Result : Lo_32(Result);
   }
 }
 
 void PtxThread::run(const ptx::Symbol &Function) {
   Registers.clear();
   StringMap<size_t> Labels;
-  for (const auto [Index, Step] : enumerate(Function.Body))
-    if (Step.Kind == ptx::Statement::Label)
-      Labels[Step.Name] = Index;
-  for (size_t At = 0; At < Function.Body.size(); ++At) {
-    const ptx::Statement &Step = Function.Body[At];
-    if (Step.Kind != ptx::Statement::Instruction ||
-        (!Step.Guard.empty() &&
-         (valueOf(Step.Guard) != 0) == Step.GuardNegated))
+  for (const auto [Index, Statement] : enumerate(Function.Body))
+    if (Statement.Kind == ptx::Statement::Label)
+      Labels[Statement.Name] = Index;
+  for (size_t Position = 0; Position < Function.Body.size(); ++Position) {
+    const ptx::Statement &Statement = Function.Body[Position];
+    if (Statement.Kind != ptx::Statement::Instruction ||
+        (!Statement.Guard.empty() &&
+         (valueOf(Statement.Guard) != 0) == Statement.GuardNegated))
       continue;
-    if (Step.is("ret") || Step.is("exit"))
+    if (Statement.is("ret") || Statement.is("exit"))
       return;
-    if (Step.is("bra"))
-      At = Labels.at(Step.operand(0));
-    else if (Step.is("brx"))
-      At = Labels.at(Function.Body[Labels.at(Step.operand(1)) + 1].operand(
-          valueOf(Step.operand(0))));
+    if (Statement.is("bra"))
+      Position = Labels.at(Statement.operand(0));
+    else if (Statement.is("brx"))
+      Position =
+          Labels.at(Function.Body[Labels.at(Statement.operand(1)) + 1].operand(
+              valueOf(Statement.operand(0))));
     else
-      perform(Step);
+      perform(Statement);
   }
 }
 

@@ -26,7 +26,7 @@ public:
 private:
   /// How deep statements may nest, and how many times fixed loops may repeat
   /// them.
-  struct Room {
+  struct Limits {
     unsigned Depth;
     uint64_t Repeats;
   };
@@ -38,11 +38,11 @@ private:
         M.getOrInsertFunction("choose", B.getInt32Ty(), B.getInt32Ty()),
         B.getInt32(Below));
   }
-  void count(Value *Step);
+  void count(Value *Amount);
   void jumpRarely(BasicBlock *To);
-  void branch(Room Left);
-  void loop(Room Left);
-  void statements(Room Left);
+  void branch(Limits Left);
+  void loop(Limits Left);
+  void statements(Limits Left);
 
   Module &M;
   IRBuilder<> B;
@@ -58,13 +58,13 @@ private:
 
 } // namespace
 
-void Generator::count(Value *Step) {
+void Generator::count(Value *Amount) {
   const unsigned Counter = pick(RandomCounters);
   B.CreateIntrinsic(Intrinsic::instrprof_increment_step,
                     {Name, B.getInt64(1), B.getInt32(RandomCounters),
-                     B.getInt32(Counter), Step});
+                     B.getInt32(Counter), Amount});
   Value *Expected = B.CreateConstGEP1_32(B.getInt64Ty(), F->getArg(0), Counter);
-  B.CreateStore(B.CreateAdd(B.CreateLoad(B.getInt64Ty(), Expected), Step),
+  B.CreateStore(B.CreateAdd(B.CreateLoad(B.getInt64Ty(), Expected), Amount),
                 Expected);
 }
 
@@ -74,7 +74,7 @@ void Generator::jumpRarely(BasicBlock *To) {
   B.SetInsertPoint(Next);
 }
 
-void Generator::branch(Room Left) {
+void Generator::branch(Limits Left) {
   const unsigned Cases = 1 + pick(3);
   BasicBlock *Join = block();
   SwitchInst *Switch = B.CreateSwitch(choose(Cases + 2), Join);
@@ -90,9 +90,9 @@ void Generator::branch(Room Left) {
   B.SetInsertPoint(Join);
 }
 
-/// With a fixed trip count, one known on entry, or one that its body decides.
-/// The sizes lie on both sides of each field's limits.
-void Generator::loop(Room Left) {
+/// Emits a loop whose trip count is fixed, known on entry, or decided by its
+/// body. The sizes lie on both sides of each field's limits.
+void Generator::loop(Limits Left) {
   static constexpr unsigned Sizes[] = {2,   3,   7,    8,    40,  255,
                                        511, 513, 2047, 2100, 5000};
   const unsigned Size = Sizes[pick(std::size(Sizes))];
@@ -124,10 +124,10 @@ void Generator::loop(Room Left) {
   B.SetInsertPoint(Exits.pop_back_val());
 }
 
-void Generator::statements(Room Left) {
+void Generator::statements(Limits Left) {
   for (unsigned Count = 1 + pick(4); Count > 0; --Count) {
     const unsigned Kind = pick(Left.Depth > 0 ? 14 : 8);
-    const Room Inner = {Left.Depth - 1, Left.Repeats};
+    const Limits Inner = {Left.Depth - 1, Left.Repeats};
     if (Kind >= 11) {
       loop(Inner);
     } else if (Kind >= 8) {

@@ -14,9 +14,9 @@ using testing::Not;
 
 namespace {
 
-/// A GPU on which the generic kernel takes `Work` ns, "half" half of that, and
-/// "odd" a third, though its guard holds only if `Work` is odd. Each runs
-/// `Code` on two regions of two words.
+/// A GPU on which the generic kernel takes `Work` ns. The variant "half" takes
+/// half of that. "odd" takes a third, but its guard holds only if `Work` is
+/// odd. Each kernel runs `Code` on two regions of two words.
 // NOLINTNEXTLINE(misc-multiple-inheritance)
 class Rehearsing : public testing::Test, protected HostCopyStage {
 protected:
@@ -40,7 +40,7 @@ protected:
   Room room() override { return {RoomBytes, 0}; }
   std::optional<uint64_t> finish() override {
     Clock += SecondsPerReplay;
-    return HasCrashed ? std::nullopt : std::optional(Taken);
+    return HasCrashed ? std::nullopt : std::optional(ElapsedNs);
   }
   bool hasClock() override { return true; }
   double seconds() override { return Clock; }
@@ -55,24 +55,25 @@ protected:
     Rehearsing &Test = static_cast<const Launch &>(Self).Test;
     if (Tried && !Test.VariantsStart)
       return false;
-    Test.Taken = Tried ? Test.Work * Test.Handicap / Tried->Number : Test.Work;
+    Test.ElapsedNs =
+        Tried ? Test.Work * Test.Handicap / Tried->Number : Test.Work;
     Test.Code(Tried != nullptr);
     return true;
   }
   /// Returns whether the last rehearsal made the launch.
   bool launch(unsigned Times, uint64_t Nanoseconds) {
     if (!Results)
-      Results.emplace(static_cast<Stage &>(*this), Asked,
+      Results.emplace(static_cast<Stage &>(*this), TimerPlan,
                       [&](const std::string &Line) { Journal += Line; });
     Work = Nanoseconds;
-    bool Made = false;
+    bool WasLaunched = false;
     for (unsigned I = 0; I < Times; ++I)
-      Made = Results->noteLaunch(
+      WasLaunched = Results->noteLaunch(
           Launch{{&Kernel, Arguments, nullptr, takes, start}, *this});
-    return Made;
+    return WasLaunched;
   }
   std::string report() { return Results ? Results->report() : ""; }
-  /// Returns how "half" compares, if each kernel leaves what \p Leaves says.
+  /// Returns how "half" compares, if each kernel writes what \p Leaves returns.
   std::string compared(const std::function<Memory(bool IsVariant)> &Leaves) {
     Code = [&](bool IsVariant) { Words = Leaves(IsVariant); };
     Results.reset();
@@ -86,7 +87,7 @@ protected:
                                         {.Name = "odd", .Number = 3}};
   const warpheat::abi::Kernel Kernel = {
       .Symbol = "k", .Variants = Variants, .NumVariants = 2};
-  Plan Asked = {.RepeatUntil = 100, .StopAt = 150};
+  Plan TimerPlan = {.RepeatUntil = 100, .StopAt = 150};
   std::optional<Rehearser> Results;
   std::string Journal;
   /// The one argument points into the second region.
@@ -98,7 +99,7 @@ protected:
   };
   uint64_t RoomBytes = 16;
   uint64_t Work = 0;
-  uint64_t Taken = 0;
+  uint64_t ElapsedNs = 0;
   /// Multiplies the variants' times.
   uint64_t Handicap = 1;
   double Clock = 0;
@@ -139,7 +140,7 @@ TEST_F(Rehearsing, OnlyAtomicsExcuseAnotherOrder) {
     return IsVariant ? Memory{3, 2, 1, 4} : Memory{1, 2, 3, 4};
   };
   EXPECT_EQ(compared(Swaps), "differs");
-  Asked.Kernels["k"].OrderMatters = true;
+  TimerPlan.Kernels["k"].OrderMatters = true;
   EXPECT_EQ(compared(Swaps), "reordered");
   EXPECT_EQ(compared([](bool IsVariant) { return Memory{1, 2, 3, IsVariant}; }),
             "differs");
@@ -162,10 +163,10 @@ TEST_F(Rehearsing, ALaunchThatChangesNothingProvesNothing) {
     return Left;
   };
   EXPECT_EQ(compared(Stores), "unlaunched");
-  Asked.Kernels["k"].Outputs = {{}};
+  TimerPlan.Kernels["k"].Outputs = {{}};
   EXPECT_EQ(compared(Stores), "differs");
-  // What it also reads must be left as it is.
-  Asked.Kernels["k"].Pointers = {{}};
+  // An output buffer that the kernel also reads must be left as it is.
+  TimerPlan.Kernels["k"].Pointers = {{}};
   EXPECT_EQ(compared(Stores), "unlaunched");
 }
 
@@ -180,7 +181,7 @@ TEST_F(Rehearsing, WhatCannotBeUndoneBecomesTheRealLaunch) {
 TEST_F(Rehearsing, WithLittleRoomItSavesWhatTheKernelWrites) {
   // There is room for one region, and the kernel writes the other.
   RoomBytes = 8;
-  Asked.Kernels["k"].Pointers = {{}};
+  TimerPlan.Kernels["k"].Pointers = {{}};
   EXPECT_TRUE(launch(1, 10));
   EXPECT_THAT(Journal, HasSubstr("no room to save the memory that it writes"));
   EXPECT_FALSE(launch(1, 10));
@@ -191,14 +192,15 @@ TEST_F(Rehearsing, WithLittleRoomItSavesWhatTheKernelWrites) {
 TEST_F(Rehearsing, AWriteToWhatWasNotSavedEndsTheProcess) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   RoomBytes = 8;
-  Asked.Kernels["k"].Pointers = {{}};
+  TimerPlan.Kernels["k"].Pointers = {{}};
   Code = [this](bool IsVariant) { ++Words[IsVariant ? 0 : 2]; };
   EXPECT_EXIT(launch(1, 10), testing::KilledBySignal(SIGKILL), "");
 }
 
 TEST_F(Rehearsing, SettingsAreReadBeforeSomeLaunches) {
-  // The second lies past the end of the buffer.
-  Asked.Kernels["k"].Settings = {{"a", "-", {}, 4, 4}, {"b", "-", {}, 8, 4}};
+  // The second setting lies past the end of the buffer.
+  TimerPlan.Kernels["k"].Settings = {{"a", "-", {}, 4, 4},
+                                     {"b", "-", {}, 8, 4}};
   Words[3] = -7;
   launch(4, 10);
   for (const char *Launch : {"1", "2", "4"})
@@ -234,15 +236,16 @@ TEST_F(Rehearsing, ASampleStandsForTheLaunchesUpToTheNext) {
 
 TEST_F(Rehearsing, CostlySamplesAreRareButADoubtIsFollowedUp) {
   SecondsPerReplay = 1;
-  Asked.Kernels["k"].Doubtful = {77};
+  TimerPlan.Kernels["k"].Doubtful = {77};
   launch(2000, 10);
-  // Launches 1, 32, 77 and 1024.
+  // Launches 1, 32, 77 and 1024 are sampled.
   EXPECT_EQ(Samples, 4U);
   EXPECT_THAT(Journal, HasSubstr("same\tk\t77\thalf\n"));
 }
 
 TEST_F(Rehearsing, AFarSlowerCandidateIsTriedOnlyOnce) {
-  // It takes 4 / 2 of the generic kernel's time, which is taken to stay so.
+  // "half" takes 4 / 2 of the generic kernel's time, and that ratio is assumed
+  // for later launches.
   Handicap = 4;
   launch(1, 200000);
   launch(1, 400000);
@@ -289,18 +292,19 @@ TEST(Gate, DoesNotWaitForTheCallThatRehearses) {
 }
 
 TEST(Gate, GivesUpOnAGpuThatWaitsForTheProgram) {
-  std::promise<void> NextStep;
-  const std::shared_future<void> Taken = NextStep.get_future();
-  EXPECT_THAT(gate().close(10ms, [Taken] { return Taken.wait(), true; }),
+  std::promise<void> ProgramGoesOn;
+  const std::shared_future<void> Progress = ProgramGoesOn.get_future();
+  EXPECT_THAT(gate().close(10ms, [Progress] { return Progress.wait(), true; }),
               HasSubstr("busy"));
   gate().open();
-  NextStep.set_value();
+  ProgramGoesOn.set_value();
 }
 
-/// Returns what becomes of a candidate with those results.
-static std::string fateOf(const KernelEffects &Effects, const char *UserCheck,
-                          std::optional<Likeness> Direct,
-                          std::optional<Likeness> OfTwin = std::nullopt) {
+/// Returns the outcome for a candidate with these comparison results.
+static std::string outcomeOf(const KernelEffects &Effects,
+                             const char *UserCheck,
+                             std::optional<Likeness> Direct,
+                             std::optional<Likeness> OfTwin = std::nullopt) {
   auto RunWith = [](std::optional<Likeness> Result) {
     return Result ? RehearsalRun{.Compared = {{"k", {{"v", *Result}}}}}
                   : RehearsalRun();
@@ -311,25 +315,26 @@ static std::string fateOf(const KernelEffects &Effects, const char *UserCheck,
   Results.noteVariants(RunWith(Direct));
   if (!Results.needingTwins(Names).empty())
     Results.noteTwins(Names, RunWith(OfTwin));
-  Verdicts Found;
-  Results.removeUnfit(Names, Found);
-  return Names.empty() ? Found["k"]["v"].Outcome : Results.describe("k", "v");
+  Verdicts Outcomes;
+  Results.removeUnfit(Names, Outcomes);
+  return Names.empty() ? Outcomes["k"]["v"].Outcome
+                       : Results.describe("k", "v");
 }
 
 TEST(Checks, OnlyATwinExcusesOtherBits) {
   using enum Likeness;
   const KernelEffects Floats = {.UsesFloats = true};
-  EXPECT_EQ(fateOf(Floats, "", Same), "same bits");
-  EXPECT_EQ(fateOf(Floats, "", Differs, Same), "same bits unfused");
-  EXPECT_EQ(fateOf(Floats, "--check", Differs, Differs), "dropped");
-  EXPECT_EQ(fateOf(Floats, "--check", Differs), "dropped");
-  EXPECT_EQ(fateOf({}, "--check", Differs, Same), "dropped");
+  EXPECT_EQ(outcomeOf(Floats, "", Same), "same bits");
+  EXPECT_EQ(outcomeOf(Floats, "", Differs, Same), "same bits unfused");
+  EXPECT_EQ(outcomeOf(Floats, "--check", Differs, Differs), "dropped");
+  EXPECT_EQ(outcomeOf(Floats, "--check", Differs), "dropped");
+  EXPECT_EQ(outcomeOf({}, "--check", Differs, Same), "dropped");
 }
 
 TEST(Checks, WhatCannotBeComparedNeedsTheUsersCheck) {
   const KernelEffects Waits = {.Unrepeatable = "it waits"};
-  EXPECT_EQ(fateOf(Waits, "", std::nullopt), "not compared");
-  EXPECT_EQ(fateOf(Waits, "--check", std::nullopt), "--check");
-  EXPECT_EQ(fateOf({}, "", Likeness::Varies), "not compared");
-  EXPECT_EQ(fateOf({}, "--check", Likeness::Varies), "--check");
+  EXPECT_EQ(outcomeOf(Waits, "", std::nullopt), "not compared");
+  EXPECT_EQ(outcomeOf(Waits, "--check", std::nullopt), "--check");
+  EXPECT_EQ(outcomeOf({}, "", Likeness::Varies), "not compared");
+  EXPECT_EQ(outcomeOf({}, "--check", Likeness::Varies), "--check");
 }

@@ -80,8 +80,7 @@ protected:
     return Sums;
   }
 
-  /// Runs \p Body in \p Count processes at once, each of which must exit with
-  /// 0.
+  /// Runs \p Body in \p Count processes at once. Each must exit with 0.
   static void inChildren(int Count, function_ref<void()> Body) {
     (void)fflush(nullptr);
     for (int Child = 0; Child < Count; ++Child)

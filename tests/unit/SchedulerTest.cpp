@@ -13,28 +13,29 @@ namespace {
 constexpr unsigned BlockThreads = 100;
 constexpr unsigned NumBlocks = 5;
 
-struct Seen {
+struct ThreadResult {
   LaneMask SameBranch = 0;
-  LaneMask Rejoined = 0;
+  LaneMask Reconverged = 0;
   int64_t FromLastLane = 0;
   uint32_t Votes = 0;
 };
 
 struct Arguments {
   unsigned Width;
-  Seen *Out;
+  ThreadResult *Out;
 };
 
 class Scheduler : public testing::TestWithParam<unsigned> {};
 
 } // namespace
 
-/// As generated code does it: the lanes at the lowest step go first.
-static LaneMask activeAt(Thread &Self, uint64_t Step) {
+/// Returns the active lanes at a program point, as generated code does. The
+/// lanes at the lowest ordinal run first.
+static LaneMask activeAt(Thread &Self, uint64_t Ordinal) {
   const struct {
     ProgramPoint Header;
-    uint64_t Step;
-  } Here = {{nullptr, 1, 0}, Step};
+    uint64_t Ordinal;
+  } Here = {{nullptr, 1, 0}, Ordinal};
   Self.At = &Here.Header;
   const LaneMask Active = calls::converge(Self, "", true);
   Self.At = nullptr;
@@ -43,23 +44,25 @@ static LaneMask activeAt(Thread &Self, uint64_t Step) {
 
 static void kernel(Thread *Self, const void *Packed) {
   const auto &[Width, Out] = *static_cast<const Arguments *>(Packed);
-  Seen &Own = Out[(Self->Facts->Index.X * BlockThreads) + Self->Index.X];
+  ThreadResult &Result =
+      Out[(Self->Facts->Index.X * BlockThreads) + Self->Index.X];
   if (Self->Lane % 2 == 1)
-    Own.SameBranch = activeAt(*Self, 1);
-  Own.Rejoined = activeAt(*Self, 2);
-  Own.FromLastLane =
-      calls::collective(*Self, "", WarpOp::Shuffle, Own.Rejoined, Self->Index.X,
-                        std::bit_width(Own.Rejoined) - 1);
-  Own.Votes = calls::barrier(*Self, "", 0, 0, Self->Lane == Width - 1, false);
+    Result.SameBranch = activeAt(*Self, 1);
+  Result.Reconverged = activeAt(*Self, 2);
+  Result.FromLastLane =
+      calls::collective(*Self, "", WarpOp::Shuffle, Result.Reconverged,
+                        Self->Index.X, std::bit_width(Result.Reconverged) - 1);
+  Result.Votes =
+      calls::barrier(*Self, "", 0, 0, Self->Lane == Width - 1, false);
   calls::exitThread(*Self);
 }
 
-TEST_P(Scheduler, LanesPartAndMeetWithinTheirWarp) {
+TEST_P(Scheduler, LanesDivergeAndReconvergeWithinTheirWarp) {
   const unsigned Width = GetParam();
-  std::vector<Seen> Out(size_t{NumBlocks} * BlockThreads);
-  const Arguments Given = {Width, Out.data()};
+  std::vector<ThreadResult> Out(size_t{NumBlocks} * BlockThreads);
+  const Arguments KernelArguments = {Width, Out.data()};
   ASSERT_EQ(runKernel({.Entry = kernel,
-                       .Arguments = &Given,
+                       .Arguments = &KernelArguments,
                        .GridSize = {NumBlocks},
                        .BlockSize = {BlockThreads},
                        .WarpWidth = Width}),
@@ -70,7 +73,7 @@ TEST_P(Scheduler, LanesPartAndMeetWithinTheirWarp) {
     const unsigned Lanes = std::min(Width, BlockThreads - First);
     const auto All = llvm::maskTrailingOnes<LaneMask>(Lanes);
     EXPECT_EQ(Out[I].SameBranch, I % 2 == 1 ? All & 0xaaaaaaaaaaaaaaaa : 0);
-    EXPECT_EQ(Out[I].Rejoined, All);
+    EXPECT_EQ(Out[I].Reconverged, All);
     EXPECT_EQ(Out[I].FromLastLane, First + Lanes - 1);
     EXPECT_EQ(Out[I].Votes, BlockThreads / Width);
   }

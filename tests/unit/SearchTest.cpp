@@ -22,9 +22,9 @@ static std::vector<std::string> winners(const std::vector<LaunchKind> &Kinds) {
   return chooseVariants(Entrants, Kinds);
 }
 
-TEST(Choose, ANarrowerTierMustBeatThoseBehindIt) {
-  // size1 would only tie, size2 takes what nothing else does, and settings
-  // wins.
+TEST(Choose, ASpecificTierMustBeatTheGeneralOnes) {
+  // size1 would only tie with settings, which wins. size2 covers launches that
+  // no other variant does.
   EXPECT_THAT(winners({{1,
                         100000,
                         {{"any-size", 90000},
@@ -42,7 +42,7 @@ TEST(Choose, AVariantIsJudgedOnAllThatItTakes) {
 }
 
 TEST(Choose, AVariantMustServeEveryInput) {
-  // The first gains more in all, but costs the second process 10%.
+  // any-size gains more in total, but costs the second process 10%.
   EXPECT_THAT(
       winners(
           {{1, 90000000, {{"any-size", 40000000}, {"any-size+x", 60000000}}},
@@ -77,10 +77,10 @@ protected:
   Expected<KernelTimes> time(const Selection &Tried) {
     ++Runs;
     KernelTimes Times;
-    for (const auto &[Kernel, Own] : Costs) {
+    for (const auto &[Kernel, ByCandidate] : Costs) {
       const bool IsTried = Tried.contains(Kernel);
       const uint64_t Cost =
-          IsTried ? Own.at(Tried.at(Kernel).front()) : GenericNs;
+          IsTried ? ByCandidate.at(Tried.at(Kernel).front()) : GenericNs;
       if (Cost == Fails)
         return createStringError("it crashed");
       Times[Kernel] = {
@@ -89,16 +89,17 @@ protected:
     return Times;
   }
 
-  /// Each kernel is launched at two sizes, of which size1 takes the first.
+  /// Returns the winners. Each kernel is launched at two sizes, and size1's
+  /// guard holds only for the first.
   Selection chosen(uint64_t Budget = 1000) {
     Selection Names;
     Candidates Proposed;
     LaunchFacts Facts;
-    for (const auto &[Kernel, Own] : Costs) {
+    for (const auto &[Kernel, ByCandidate] : Costs) {
       for (const int64_t Size : {1, 2})
         Facts[Kernel].push_back(
             {1, 1, GenericNs / 2, {{"arg0:i32", {{Size, Size}, {}, {}, {}}}}});
-      for (const std::string &Name : make_first_range(Own)) {
+      for (const std::string &Name : make_first_range(ByCandidate)) {
         Names[Kernel].push_back(Name);
         Proposed[Kernel].push_back(
             {.Name = Name,
@@ -106,11 +107,11 @@ protected:
       }
     }
     Runs = 0;
-    Found.clear();
+    Outcomes.clear();
     const Timings Measured =
         cantFail(TrialRuns({[&](const Selection &Tried) { return time(Tried); },
                             [&] { return Budget - std::min(Runs, Budget); }},
-                           Facts, Proposed, Found)
+                           Facts, Proposed, Outcomes)
                      .time(Names));
     Selection Winners;
     for (const auto &[Kernel, Kinds] : Measured)
@@ -119,10 +120,10 @@ protected:
     return Winners;
   }
 
-  /// By kernel, and then by candidate.
+  /// The time of a run, by kernel and then by candidate.
   std::map<std::string, std::map<std::string, uint64_t>> Costs;
   uint64_t Runs = 0;
-  Verdicts Found;
+  Verdicts Outcomes;
 };
 
 } // namespace
@@ -149,8 +150,8 @@ TEST_F(WholeRuns, AFailureIsTracedToItsKernel) {
   Costs["a"] = Costs["c"] = {{"any-size", 500000}};
   Costs["b"] = {{"any-size", Fails}};
   EXPECT_EQ(chosen().size(), 2U);
-  EXPECT_EQ(Found["b"]["any-size"].Outcome, Verdict::Dropped);
-  EXPECT_EQ(Found["b"]["any-size"].Reason, "it crashed");
+  EXPECT_EQ(Outcomes["b"]["any-size"].Outcome, Verdict::Dropped);
+  EXPECT_EQ(Outcomes["b"]["any-size"].Reason, "it crashed");
 }
 
 TEST_F(WholeRuns, RunsKeepToTheBudget) {
@@ -159,7 +160,7 @@ TEST_F(WholeRuns, RunsKeepToTheBudget) {
   for (const uint64_t Budget : {6, 12, 30, 50}) {
     EXPECT_EQ(chosen(Budget).size(), 1U) << Budget;
     EXPECT_LE(Runs, Budget);
-    EXPECT_EQ(Found["a"]["any-size+9"].Reason, "the budget ran out");
+    EXPECT_EQ(Outcomes["a"]["any-size+9"].Reason, "the budget ran out");
   }
 }
 
@@ -184,8 +185,8 @@ protected:
           {Value, Value}, {}, {}, {}, Value == 3 || Value == 5};
   }
 
-  /// Returns the names of what follows from those times. The generic kernel
-  /// takes 1000.
+  /// Returns the names of the next round's candidates, given \p Times. The
+  /// generic kernel takes 1000 ns.
   std::vector<std::string> after(const std::map<std::string, uint64_t> &Times,
                                  const std::string &Winner) {
     const Proposer Kernel(Class, 1e6, /*IsRegion=*/false);
@@ -215,7 +216,7 @@ TEST_F(Refining, WinnersAreCombinedMovedAndVaried) {
                                                {"any-size+inline", 1100},
                                                {"flags", 990}},
                                               "any-size+4x128");
-  // With 70 registers, the steps of occupancy around it are at 64 and 80.
+  // The winner has 70 registers. Occupancy changes at 64 and at 80.
   EXPECT_THAT(Next, IsSupersetOf({"any-size+4x128+unroll-deep", "flags+4x128",
                                   "any-size+4x256", "any-size+4x64",
                                   "any-size+4x128+64-registers",

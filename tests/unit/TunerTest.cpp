@@ -5,7 +5,7 @@
 using namespace llvm;
 using namespace warpheat;
 
-/// Runs that take these times, one after another.
+/// Returns a run that takes each of \p Times in turn.
 static TimedRun taking(std::array<uint64_t, RoundsPerRace> Times,
                        uint64_t Launches = 1) {
   return [=, Round = 0]() mutable {
