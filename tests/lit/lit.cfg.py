@@ -84,7 +84,7 @@ hipcc = f"{build}/hipcc/usr/bin/hipcc"
 if os.path.exists(hipcc):
     config.available_features.add("hipcc")
     config.environment.update(HIP_PATH="/usr", HIP_PLATFORM="amd")
-    # Or else it prefers any Clang in /usr/bin to the one that it is given.
+    # Without this, hipcc prefers any Clang in /usr/bin to the one that it is given.
     config.environment["HIP_ROCCLR_HOME"] = f"{build}/hipcc/usr"
 if not wave and os.path.exists(f"{cuda}/nvvm/bin/cicc"):
     config.available_features.add("nvcc")
@@ -112,7 +112,7 @@ if wave or "slow" not in config.available_features:
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")
 config.environment["OPENMP_GPU"] = arch if found else ""
-# Or the host device gives a region no more threads than the machine has.
+# Without these, the host device limits a region to the machine's number of threads.
 config.environment.update(KMP_TEAMS_THREAD_LIMIT="4096", OMP_NUM_THREADS="8")
 if os.geteuid() != 0:
     config.available_features.add("not-root")
@@ -137,7 +137,7 @@ if other_clang:
     config.test_exec_root += f"-clang{clang_major}"
 if other_clang and wave:
     clang = other_clang
-    # Or else conda-forge's Clang does not see the system's HIP.
+    # Without these, conda-forge's Clang does not find the system's HIP.
     toolkit += ["--no-default-config", "--sysroot=/"]
 elif other_clang:
     config.limit_to_features = {"other-clang"}
@@ -148,7 +148,7 @@ elif other_clang:
     # The newer driver links with clang-linker-wrapper, which is in another package.
     for libraries in (shared, static):
         libraries += ["--no-offload-new-driver", "-Qunused-arguments"]
-# CMake 3.25 cannot tell this Clang with CUDA 13.
+# CMake 3.25 cannot identify this Clang with CUDA 13.
 for_cmake = [f"COMPILER={shutil.which(clang)}", "COMPILER_ID=Clang"]
 for_cmake += [f"ARCHITECTURES={arch[3:]}", f"FLAGS={shlex.join(toolkit)}"]
 scripts = ("check-counts", "check-variants", "check-workload", "check-openmp")
@@ -162,7 +162,7 @@ for script in (*scripts, "entries", "make-profile", "profdata"):
 cpu_driver = f"{build}/lib/warpheat/cpu-driver"
 on_cpu = [f"LD_LIBRARY_PATH={cpu_driver}", "WARPHEAT_DEBUG_TUNE_ON_CPU=1"]
 use_driver = "true" if found else shlex.join(["export", *on_cpu])
-# It links with either driver's library, since both have the same name.
+# The program runs with either driver's library, since both have the same name.
 driver_program = [clang, "-std=c++20", f"-I{cuda}/include", f"-L{cpu_driver}", "-lcuda"]
 config.substitutions += [
     ("%use-driver", use_driver),

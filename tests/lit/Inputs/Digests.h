@@ -1,5 +1,5 @@
-// For tests that put many made-up inputs through an instruction, and compare a
-// digest of the results with one that was recorded on a GPU.
+// Helpers for tests that put many generated inputs through an instruction, and
+// compare a digest of the results with one that was recorded on a GPU.
 
 #ifndef WARPHEAT_TESTS_DIGESTS_H
 #define WARPHEAT_TESTS_DIGESTS_H
@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-/// A change in any bit of either argument changes about half of the result's.
+/// Mixes two words. Changing any bit changes about half of the result's bits.
 __host__ __device__ inline uint32_t mix(uint32_t Digest, uint32_t Word) {
   Digest = (Digest ^ Word) * 0x9e3779b1U;
   Digest = (Digest ^ Digest >> 15) * 0x85ebca6bU;

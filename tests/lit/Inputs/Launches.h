@@ -1,4 +1,4 @@
-// For programs that check-variants runs. Training stops at endTraining().
+// Helpers for programs that check-variants runs. Training ends at endTraining.
 
 #ifndef WARPHEAT_TESTS_LAUNCHES_H
 #define WARPHEAT_TESTS_LAUNCHES_H
@@ -11,7 +11,7 @@
 #include <functional>
 #include <vector>
 
-/// Each adds one buffer's contents to a hash.
+/// Each function adds one buffer's contents to a hash.
 inline std::vector<std::function<void(uint64_t &)>> Watched;
 
 template <typename T> uint64_t bitsOf(T Value) {
@@ -21,7 +21,7 @@ template <typename T> uint64_t bitsOf(T Value) {
   return std::isnan(static_cast<double>(Value)) ? UINT64_MAX : Bits;
 }
 
-/// Device memory, with numbers from 1 to 100 in it.
+/// Returns device memory that holds numbers from 1 to 100.
 template <typename T> T *buffer(size_t Count) {
   std::vector<T> Host(Count);
   for (size_t I = 0; I < Count; ++I)
@@ -39,7 +39,7 @@ template <typename T> T *buffer(size_t Count) {
   return Data;
 }
 
-/// Follows each launch.
+/// Prints \p Label and a hash of all buffers. Call it after each launch.
 inline void launched(const char *Label) {
   finish();
   uint64_t Hash = 0;

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
-/// Integers of any width have no exponent.
+/// The format of an element. Integers of any width have no exponent bits.
 struct Format {
   int ExponentBits, FractionBits;
 };

@@ -21,7 +21,7 @@ constexpr unsigned NumBins = 16;
 struct Buffers {
   float *X, *Y;
   unsigned *U, *Bins, *Table;
-  /// They hold 0, and X - Y.
+  /// Near points to 0, and Far to the distance X - Y.
   long long *Near, *Far;
 };
 
@@ -36,7 +36,7 @@ inline std::vector<Launch> &allLaunches() {
   return All;
 }
 
-/// Each file of a program adds its own.
+/// Each file of a program calls this to add its launches.
 inline bool addLaunches(std::initializer_list<Launch> Added) {
   allLaunches().insert(allLaunches().end(), Added);
   return true;

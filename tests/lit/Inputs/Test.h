@@ -12,7 +12,7 @@
     }                                                                          \
   } while (false)
 
-/// Zeroed memory that host and device share.
+/// Returns zeroed memory that host and device share.
 template <typename T> T *shared(size_t Count) {
   T *Data = nullptr;
   EXPECT(cudaMallocManaged(&Data, Count * sizeof(T)) == cudaSuccess);

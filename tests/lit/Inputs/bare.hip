@@ -1,11 +1,11 @@
-// A program for the stand-in, that needs no header and so compiles for any
-// host. Each letter of the argument is a step: l launches 2 blocks of 64
+// A program for stand-in-hip.cpp. It needs no HIP header, so it compiles for
+// any host. Each letter of the argument is an action: l launches 2 blocks of 64
 // threads, and s does so in a stream of device 1; 0 and 1 choose a device; n
-// makes a launch that fails and prints the error; r resets; d dumps; m loads
-// module.co, launches 100 threads and unloads it; o calls another file, if
-// OTHER is defined. That is this one, with KERNEL for a name. b launches on a
-// buffer, and prints whether that is right; x launches in a stream and destroys
-// it; c launches while another stream is being captured.
+// makes a failing launch and prints the error; r resets; d dumps; m loads
+// module.co, launches 100 threads and unloads it; o calls a second copy of this
+// file, built with KERNEL as its kernel's name, if OTHER is defined; b launches
+// on a buffer and prints whether the result is right; x launches in a stream
+// and destroys it; c launches while another stream is being captured.
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)
 #include "warpheat.h"

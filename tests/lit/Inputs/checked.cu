@@ -15,13 +15,13 @@ extern "C" __global__ void squares(int *Out, int Count) {
     Out[me()] += me() * me();
 }
 
-/// The sum is rounded in the order in which the threads get there.
+/// The sum's rounding depends on the order in which the threads add to it.
 extern "C" __global__ void sums(float *Total, int Count) {
   if (me() < Count)
     atomicAdd(Total, 1.0F / static_cast<float>(1 + (me() * 97 % N)));
 }
 
-/// The bits of these 256 terms add up to zero.
+/// Added as integers, the bit patterns of these 256 terms wrap to zero.
 extern "C" __global__ void halves(float *Total, int Count) {
   if (me() < Count)
     atomicAdd(Total, 0.5F);

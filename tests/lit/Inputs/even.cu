@@ -1,6 +1,6 @@
-// Each letter of the argument is a step: l launches 64 threads, of which 32
-// take a branch; r resets; u resets unseen; f forks; t traps; k is killed; d
-// and z dump and discard the counts; n launches and prints the error code.
+// Each letter of the argument is an action: l launches 64 threads, of which 32
+// take a branch; r resets; u resets past the hooks; f forks; t traps; k is
+// killed; d dumps counts; z discards them; n launches and prints the error.
 
 #include "Test.h"
 #include "warpheat.h"

@@ -1,5 +1,5 @@
-// Preloaded, it kills the process just before its KILL_AT-th rename, or fails
-// its FULL_AT-th as a full disk would.
+// A library to preload. It kills the process just before rename number KILL_AT,
+// or fails rename number FULL_AT as a full disk would.
 
 #include <errno.h>
 #include <fcntl.h>

@@ -28,7 +28,7 @@ extern "C" __global__ void tally(const int *In) {
   atomicAdd(&Total, In[me()] * Step);
 }
 
-/// It may start while the kernel before it still writes In.
+/// This kernel may start while the previous one is still writing In.
 extern "C" __global__ void follow(const int *In, int *Out, int Factor) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

@@ -87,7 +87,7 @@ static int packed() {
   return sumOf(Given.Out);
 }
 
-/// As cudart does it, with the thread's own default stream.
+/// Launches as cudart does, in the per-thread default stream.
 static int library() {
   CUlibrary Library = nullptr;
   CUkernel Kernel = nullptr;
@@ -142,8 +142,8 @@ static int early() {
   return sumOf(Later.Out);
 }
 
-/// Once with the constant's initial 2. After it is set to 5, once more in the
-/// same stream, and once in another.
+/// Launches with the constant's initial value of 2. After setting it to 5,
+/// launches once more in the same stream, and once in another.
 static int variables() {
   Arguments Given;
   CUfunction Tally = function("tally");
@@ -175,7 +175,7 @@ static CUgraphExec instantiate(CUgraph Graph) {
   return Executable;
 }
 
-/// Gives -1 if the graph shows anything but what the program put there.
+/// Returns -1 if the graph shows anything but what the program put there.
 static int captured() {
   Arguments Given;
   CUgraph Graph = capture(Given);
@@ -192,7 +192,7 @@ static int captured() {
              : -1;
 }
 
-/// With the factor 3, and after an update with 4.
+/// Launches a graph with the factor 3, and after an update with the factor 4.
 static int updated() {
   Arguments Given;
   CUgraphExec Executable = instantiate(capture(Given));

@@ -49,7 +49,7 @@ struct Module {
   Loaded On[MostDevices];
 };
 
-/// A kernel or a variable; or, without a home, memory that can be reached.
+/// A kernel or a variable. If Home is null, it is a range of accessible memory.
 struct Entry {
   Entry *Next;
   const void *Handle;
@@ -153,7 +153,7 @@ static void layOut(const char *Elf, Loaded &Into) {
   }
 }
 
-/// Null if the module has no code for the device.
+/// Returns the module's code for the device, or null if it has none.
 static const Loaded *load(Module &Home, int Device) {
   const char *Next = Home.Bundle + 32;
   const char *Wanted = architecture(Device);
@@ -176,7 +176,7 @@ static const Symbol *lookUp(const Loaded &Code, const char *Name) {
   return nullptr;
 }
 
-/// From the notes, in which it comes just before the kernel's name.
+/// Reads the limit from the ELF notes, where it precedes the kernel's name.
 static int largestBlock(const Loaded &Code, const char *Kernel) {
   require(lookUp(Code, Kernel), "a registered kernel is missing");
   constexpr char Key[] = ".max_flat_workgroup_size";

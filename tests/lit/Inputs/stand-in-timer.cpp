@@ -1,4 +1,4 @@
-// Makes each launch that it is handed with every variant, and undoes none.
+// A timer that repeats each launch with every variant, and restores no memory.
 
 #include "abi/Rehearsal.h"
 

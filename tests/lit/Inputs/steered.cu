@@ -1,4 +1,4 @@
-// For tune-on-cpu: kernels whose code depends on what only a rehearsal sees.
+// Kernels for tune-on-cpu, whose code depends on what only a rehearsal sees.
 
 #include <cstdio>
 
@@ -9,7 +9,7 @@ __device__ int doubled(int Value) { return Value * 2; }
 __device__ int negated(int Value) { return -Value; }
 __device__ Operation Operations[] = {doubled, negated};
 
-/// Of each 64 threads, the first 16 take the branch, and all double.
+/// The first 16 of each 64 threads take the branch, and all call `doubled`.
 extern "C" __global__ void steered(int Which, int *Data) {
   const unsigned Index = (blockIdx.x * blockDim.x) + threadIdx.x;
   if (threadIdx.x < 16)

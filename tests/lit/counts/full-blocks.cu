@@ -1,5 +1,5 @@
-// Plainly this kernel fits 64 registers, and so 1,024 threads. Its counters
-// would take it past that; they must not, nor take any shared memory.
+// Without counters this kernel fits 64 registers, and so 1,024 threads. Its
+// counters must not push it past that limit, nor use any shared memory.
 
 // RUN: %scratch
 // RUN: %clang -O3 -Xcuda-ptxas -v -c %s 2>&1 | FileCheck %s

@@ -1,5 +1,5 @@
-// Counters take registers. A kernel whose blocks wait for each other must keep
-// as many blocks on the GPU as it has plainly, and so the plain build's 32.
+// Counters use registers. A kernel whose blocks wait for each other must keep
+// the plain build's occupancy, and so the plain build's 32 registers.
 //
 // REQUIRES: cuda
 // DEFINE: %{compile} = %clang -O3 -Xcuda-ptxas -v --cuda-device-only -c %s -o %t.o

@@ -1,7 +1,7 @@
 // REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
-// IR counters reach into libdevice, whose pow reports its branches to its
+// IR counters also instrument libdevice, whose pow reports its branches to its
 // caller.
 
 #include "Test.h"

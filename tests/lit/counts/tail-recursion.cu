@@ -1,7 +1,7 @@
 // REQUIRES: cuda || (wave64 && slow)
 // RUN: %scratch && %use-device && LEVELS=-O2 %check-counts %s %clang %cudart
 
-// The plain build makes this a loop. As calls, it would overflow the stack.
+// The plain build makes this recursion a loop. Calls would overflow the stack.
 
 #include "Test.h"
 

@@ -1,12 +1,12 @@
-// Each branch has its warp visits, the share that split, and the mean of lanes.
+// Each branch has its warp visits, the share that diverged, and its mean lanes.
 //
 // REQUIRES: cuda || wave32
 // RUN: %scratch && %use-device && cp %s main.cu
 // RUN: warpheat cover --divergence --json out.json --run ./app -- %clang -O2 main.cu %cudart -o app | FileCheck %s
 // RUN: warpheat cover --divergence --run ./app -- %clang -O0 main.cu %cudart -o app | FileCheck %s
 //
-// By hand, with IR counters. Those stay as they are without --divergence, and
-// two runs add up.
+// The same without `cover`, with IR counters. --divergence does not change
+// those counters, and two runs add up.
 // RUN: warpheat %clang -O2 -fprofile-generate-gpu main.cu %cudart -o app && LLVM_PROFILE_FILE=plain/a.profraw ./app
 // RUN: warpheat merge plain -o plain.heat
 // RUN: warpheat --divergence %clang -O2 -fprofile-generate-gpu main.cu %cudart -o app

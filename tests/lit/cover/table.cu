@@ -12,8 +12,8 @@
 // RUN: CUDA_VISIBLE_DEVICES= not warpheat cover --run './app; rm app; exit 3' -- %{compile} 2>&1 | FileCheck %s --check-prefixes=CHECK,CPU,FAILED
 // RUN: grep -x earlier app && find app -mmin +60 | count 1
 
-// A GPU lets no counts be read after a bad address. For CUDA, the CPU device
-// has the four lines of `used`.
+// A GPU's counts cannot be read after an illegal address. With CUDA, the CPU
+// device still has the four lines of `used`.
 // RUN: %if gpu || hip %{not%} warpheat cover --run './app trap' -- %{compile} 2>&1 | FileCheck %s --check-prefix=%if gpu || hip %{LOST --implicit-check-not=table.cu%} %else %{KEPT%}
 // KEPT: table.cu 4/10
 // LOST: device counts were lost

@@ -43,7 +43,7 @@ static void endSecondContext(CUcontext Primary) {
   EXPECT(current() == Second);
   CUmodule Module = loadLinked();
   MUST(cuCtxDestroy(Second));
-  // It takes its modules along, but not the other context's memory.
+  // That destroys the context's modules, but not the other context's memory.
   EXPECT(current() == Primary && sum(Kept) == 0);
   EXPECT(cuModuleUnload(Module) == CUDA_ERROR_INVALID_HANDLE);
   EXPECT(cuCtxPushCurrent(Second) == CUDA_ERROR_INVALID_CONTEXT);
@@ -65,7 +65,7 @@ static void mapTwice() {
   MUST(cuMemMap(Start + Size, Size, 0, Piece, 0));
   MUST(cuMemRelease(Piece));
 
-  // Of 10 words across the seam, the last 6 show at the start too: 6 * 7.
+  // Of 10 words across both mappings, the last 6 also show at the start: 6 * 7.
   MUST(cuMemsetD32(Start + Size - (4 * sizeof(int)), 7, 10));
   EXPECT(sum(Start) == 42);
   MUST(cuMemUnmap(Start, 2 * Size));

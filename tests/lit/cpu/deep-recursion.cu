@@ -1,4 +1,4 @@
-// A recursion takes time in proportion to its depth, even if its lanes part.
+// A recursion takes time in proportion to its depth, even if its lanes diverge.
 
 // RUN: %scratch && warpheat --device cpu %clang -O2 %s %cudart -o app && ./app
 
@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <ctime>
 
-/// Adds the lanes that are together at each level, on the way back up.
+/// Adds up the active lanes at each level, on the way back up.
 static __device__ __noinline__ unsigned descend(unsigned Depth) {
   if (Depth == 0)
     return 0;

@@ -33,7 +33,7 @@ template <typename... Words> __device__ uint32_t mixAll(Words... Results) {
   }()
 // NOLINTEND(bugprone-macro-parentheses)
 
-/// For the intrinsics that also say which argument they chose.
+/// Wraps an intrinsic that also reports which argument it chose.
 #define CHOICE(Intrinsic, ...)                                                 \
   [=] {                                                                        \
     bool Chose[2] = {};                                                        \

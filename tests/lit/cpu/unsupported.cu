@@ -1,4 +1,4 @@
-// What the CPU device lacks does no harm until it is reached.
+// A feature that the CPU device lacks does no harm until it is reached.
 
 // RUN: %scratch && warpheat --device cpu %clang-any-arch --offload-arch=sm_80 -O2 %s %cudart -o app
 // RUN: ./app - 2>&1 | count 0

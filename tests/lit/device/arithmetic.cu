@@ -30,7 +30,7 @@ extern "C" __global__ void compute(float One, unsigned Bits) {
          2052);
   assert(__bfloat162float(
              __hadd(__float2bfloat16(256), __float2bfloat16(One))) == 256);
-  // 17 * 17 = 289 is a tie, which the least addend breaks.
+  // 17 * 17 = 289 is a tie, which even a tiny addend breaks.
   const __nv_bfloat16 Root = __float2bfloat16(17 * One);
   assert(__bfloat162float(__hfma(Root, Root, __float2bfloat16(1e-30F))) == 290);
   const __half2 Pair = __floats2half2_rn(One, 3 * One);

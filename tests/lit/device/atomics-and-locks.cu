@@ -29,7 +29,7 @@ __global__ void update(Totals *All) {
   atomicExch(&All->Lock, 0);
 }
 
-/// Every block waits for all the others, which a GPU has room for at once.
+/// Every block waits for all the others. A GPU has room for them all at once.
 __global__ void meet(Totals *All) {
   atomicAdd(&All->Arrived, 1);
   while (atomicAdd(&All->Arrived, 0) < static_cast<int>(gridDim.x)) {

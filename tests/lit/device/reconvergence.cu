@@ -1,4 +1,4 @@
-// Unoptimized, a GPU reconverges less where there are counters.
+// Without optimization, a GPU reconverges less often in code with counters.
 // RUN: %scratch && %use-device && LEVELS=%if gpu %{-O3%} %else %{'-O0 -O3'%} %check-counts %s %clang %cudart
 
 #include "Test.h"

@@ -1,5 +1,5 @@
-// Warpheat declares HIP's interface itself. This holds that against HIP's
-// headers, and the device's properties against its attributes.
+// Warpheat declares HIP's interface itself. This test compares that with HIP's
+// headers, and the device's properties with its attributes.
 //
 // REQUIRES: hip
 // RUN: %scratch && %use-device && warpheat %clang -I%sources %s -o app && ./app %arch

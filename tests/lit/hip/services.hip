@@ -1,4 +1,4 @@
-// What a kernel has of the host and of ROCm's libraries.
+// A kernel can use the host's services and ROCm's device libraries.
 //
 // REQUIRES: hip
 // RUN: %scratch && %use-device

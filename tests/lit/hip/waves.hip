@@ -1,5 +1,5 @@
-// What a wave does together is the same with counters, which are summed across
-// it.
+// Wave operations give the same results with counters, which are summed across
+// the wave.
 //
 // REQUIRES: hip
 // RUN: %scratch && %use-device && LEVELS='-O0 -O3' %check-counts %s %clang

@@ -12,7 +12,7 @@ __device__ int positives(const int *Nodes, int At) {
   return positives(Nodes, Nodes[At]) + (Nodes[At + 1] > 0 ? 1 : 0);
 }
 
-// Recursive in both builds, and in neither.
+// `tree` is recursive in both builds, and `last` in neither.
 __device__ int tree(const int *Nodes, int At) {
   return At < 0 ? 1 : tree(Nodes, Nodes[At]) ^ (3 * tree(Nodes, Nodes[At + 1]));
 }

@@ -6,7 +6,7 @@
 
 namespace {
 
-/// Not a whole number of words, and not to be combined with itself.
+/// Its data is not a whole number of words. Adding it to itself changes it.
 struct Span {
   long long Sum = 0;
   short Count = 0;

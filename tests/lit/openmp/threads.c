@@ -1,4 +1,4 @@
-// What the threads of a team do together, and what each is told of itself.
+// What the threads of a team do together, and what each learns about itself.
 //
 // RUN: %scratch && %check-openmp %s %omp-clang
 
@@ -69,8 +69,8 @@ static void locks(void) {
     Total = omp_test_lock(&Lock) ? 1000 : 0;
     omp_unset_lock(&Lock);
 #pragma omp parallel num_threads(40)
-    // As lanes in lockstep need: the one that has it lets go before any asks
-    // again.
+    // Lanes in lockstep need this form of loop, in which the lane that holds
+    // the lock releases it before any lane tries again.
     for (int Try = 0, Done = 0; Try < 1000000 && Done != 3; ++Try) {
       if (omp_test_lock(&Lock)) {
         ++Total;
@@ -84,7 +84,7 @@ static void locks(void) {
   // CHECK-NEXT: locks: 120
 }
 
-// More than fits in shared memory, below something that does.
+// Large does not fit in shared memory, and follows Small, which does.
 static void sharedStack(void) {
   int Sum = 0;
 #pragma omp target teams num_teams(2) map(Sum)

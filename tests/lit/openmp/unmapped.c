@@ -1,5 +1,5 @@
-// A region writes through a pointer that was never mapped. No rehearsal could
-// put that memory back, so none is held, and each run prints 0 + 1.
+// A region writes through a pointer that was never mapped. A rehearsal could
+// not restore that memory, so none is run, and each run prints 0 + 1.
 //
 // REQUIRES: no-gpu
 // RUN: %scratch

@@ -1,4 +1,4 @@
-; Kernels that depend on their registers, their grid or the order of their text.
+; Kernels that depend on their registers, their grid or the order of their text are not reshaped.
 ; RUN: %scratch && split-file %s source && cd source
 ; RUN: for kernel in handsOver cancels opensScope; do \
 ; RUN:   sed s/KERNEL/$kernel/ template.json > candidates.json && \

@@ -1,4 +1,4 @@
-// What each kernel may do, as rehearsals must know it. Both routes agree.
+// Rehearsals must know what each kernel may do. Clang and nvcc agree on that.
 //
 // REQUIRES: cuda
 // RUN: %scratch && mkdir clang nvcc
@@ -51,7 +51,7 @@ KERNEL e(int *Lock) {
   }
 }
 
-// Neither tickets nor a retry with a new value wait for anything.
+// Neither taking work items nor retrying a CAS waits for another thread.
 // CHECK-NEXT: f: order_matters
 KERNEL f(int *Next, int *Product, int Items) {
   for (int Item = atomicAdd(Next, 1); Item < Items; Item = atomicAdd(Next, 1))

@@ -8,7 +8,7 @@
 // RUN: export CUDA_INJECTION64_PATH=$PWD/timer.so
 // RUN: LD_PRELOAD="$LD_PRELOAD $PWD/timer.so" WARPHEAT_RUN_JOB=$(write-job rehearses=1) ./app | FileCheck %s
 //
-// Not unless asked, and it loads no library itself.
+// It does so only when asked, and never loads the timer itself.
 // RUN: LD_PRELOAD="$LD_PRELOAD $PWD/timer.so" ./app | not grep rehearsed
 // RUN: WARPHEAT_RUN_JOB=$(write-job rehearses=1) ./app | not grep rehearsed
 

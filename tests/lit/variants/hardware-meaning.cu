@@ -9,7 +9,7 @@
 
 #include "Launches.h"
 
-// An older Clang's headers lack it.
+// An older Clang's headers lack __ldcg.
 #if defined(__clang__) && __clang_major__ < 20 && !defined(__NVCC__)
 static __device__ int __ldcg(const int *From) {
   int Value = 0;
@@ -80,7 +80,7 @@ __global__ void division(int *Out, int Mask) {
       8 + ((threadIndex() / static_cast<int>(threadIdx.x / 64)) & Mask);
 }
 
-// With both known not to be negative, their sum would be taken not to be.
+// Both terms are known to be non-negative, so LLVM would assume the sum is too.
 __global__ void overflow(int *Out, int Start) {
   const int Sum = Start + static_cast<int>(threadIdx.x);
   Out[threadIndex()] = Sum < 0 ? 1 : 2;

@@ -1,4 +1,4 @@
-// What the driver says of a kernel decides whether its variants may run.
+// What the driver reports about a kernel decides whether its variants may run.
 //
 // REQUIRES: gpu, cuda, nvcc
 // RUN: %scratch
@@ -13,12 +13,12 @@
 // RUN: ./app unseen 2>&1 | grep 'release -> generic'
 // RUN: CUDA_MODULE_LOADING=EAGER ./app unseen 2>&1 | grep 'release -> variant'
 //
-// A cluster's size counts from the moment that the driver is given it.
+// A cluster size applies from the moment that the driver is given it.
 // RUN: test %arch-number -lt 90 || ./app cluster 2>&1 | FileCheck %s --check-prefix=CLUSTER
 // CLUSTER: release -> variant
 // CLUSTER: release -> generic
 //
-// No candidate leaves room for fewer of the blocks that wait for each other.
+// No candidate lowers the occupancy of blocks that wait for each other.
 // RUN: for number in $(seq 16); do WARPHEAT_DEBUG_CANDIDATE=$number ./app full 2>&1 || exit; done > full
 // RUN: grep 'meet -> variant' full && grep 'meet -> generic' full
 

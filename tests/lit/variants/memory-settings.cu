@@ -33,13 +33,13 @@ __device__ __forceinline__ void apply(const Settings &Given, int *Data) {
   Data[threadIndex()] = (Value / Given.Divisor) + Given.Added;
 }
 
-// Each level assumes more of them.
+// Each level assumes more of the settings.
 // CHECK-DAG: inConstant has variant any-size+memory-flags, for {{.*}}2 settings in Constant
 // CHECK-DAG: inConstant has variant any-size+memory-counts, for {{.*}}3 settings in Constant
 // CHECK-DAG: inConstant has variant any-size+memory-values, for {{.*}}4 settings in Constant
 __global__ void inConstant(int *Data) {
   apply(Constant, Data);
-  // That takes some stack, but cannot recurse.
+  // printf uses some stack, but cannot recurse.
   if (Data[threadIndex()] == 123456789)
     printf("%d\n", threadIndex());
 }
@@ -52,7 +52,7 @@ __global__ void behindPointer(const Settings *Given, int *Data) {
   apply(*Given, Data);
 }
 
-// What a kernel may write is no setting.
+// Memory that a kernel may write is not a setting.
 // CHECK-DAG: changesVariable has no variant any-size+memory-flags, because it has no more such settings
 __global__ void changesVariable(int *Data) {
   if (threadIdx.x == 0)

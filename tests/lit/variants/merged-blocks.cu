@@ -96,7 +96,7 @@ int main(int NumWords, char ** /*Words*/) {
     // CHECK-COUNT-4: other width: {{.*}} any-size+4-blocks
     launched("other width");
   }
-  // Four times as much cannot be launched.
+  // Four times this much shared memory cannot be launched.
   scan<<<9, 40, 40000>>>(A, B);
   // CHECK-NEXT: much shared memory:
   // CHECK-NOT: 4-blocks

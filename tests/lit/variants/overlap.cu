@@ -3,12 +3,12 @@
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 //
-// A variant that assumes nothing of that takes launches in place too.
+// A variant that allows buffers to overlap also runs in-place launches.
 // RUN: paste -d: labels $(grep -l size1+may-overlap [0-9]*.log | head -1) | grep "^in place:.*may-overlap"
 
 #include "Launches.h"
 
-// With In and Out apart, the second load is the first again.
+// With In and Out apart, the second load gives the same value as the first.
 __global__ void twice(const int *In, int *Out) {
   const int I = threadIndex();
   Out[I] = In[I] + 1;
