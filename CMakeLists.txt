@@ -52,10 +52,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-designated-field-initializers
                     $<$<BOOL:${WARPHEAT_WERROR}>:-Werror>)
 if(WARPHEAT_SANITIZE)
-  # Shared, since other programs load the plugin and the CPU device.
+  # The sanitizers' runtime is shared, since other programs load the plugin and the CPU device.
   execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
                   OUTPUT_VARIABLE sanitizer_library OUTPUT_STRIP_TRAILING_WHITESPACE)
-  # Generated code has no signature before a function, for a call to check.
+  # JIT-compiled functions lack the type signature that -fsanitize=function checks.
   set(sanitizers -fsanitize=address,undefined -fno-sanitize=function,vptr -fno-sanitize-recover=all)
   add_compile_options(${sanitizers})
   cmake_path(GET sanitizer_library PARENT_PATH sanitizer_folder)

@@ -59,7 +59,7 @@ static float *numbers(int Count) {
   return Data;
 }
 
-/// The median of five runs, after one that compiles the kernel.
+/// Returns the median time of five runs, after one that compiles the kernel.
 template <typename Work> static double seconds(Work Run) {
   double Times[6];
   for (double &Time : Times) {
@@ -95,7 +95,7 @@ static void measureAdd() {
               Count / Time / 1e6);
 }
 
-/// Not a power of two, which would slow the host's loop with cache conflicts.
+/// A size that is a power of two would slow the host with cache conflicts.
 static void measureProduct() {
   constexpr int Size = 25 * Tile, Count = Size * Size;
   float *A = numbers(Count), *B = numbers(Count);

@@ -1,4 +1,4 @@
-// The host's time for a launch, and its memory, for bench/launches.
+// Measures the host's time per launch and its peak memory, for bench/launches.
 
 #include <sys/resource.h>
 
@@ -15,7 +15,7 @@ __global__ void add(int Count, int Step, const float *A, const float *B,
 }
 
 int main(int /*Count*/, char **Words) {
-  // Few enough that no launch waits for room in the queue.
+  // A batch is so small that no launch waits for room in the queue.
   constexpr int Batch = 100;
   const long Launches = std::strtol(Words[1], nullptr, 10);
   float *Buffers[3] = {};

@@ -12,7 +12,7 @@ constexpr int NumKernels = 10000;
 using Kernel = void (*)(float *, int);
 inline std::vector<Kernel> Kernels;
 
-/// A bounds check, a loop and two branches, as an ordinary kernel has.
+/// An ordinary kernel, with a bounds check, a loop and two branches.
 template <int Id> __global__ void smooth(float *Data, int Count) {
   const int Index = static_cast<int>((blockIdx.x * blockDim.x) + threadIdx.x);
   if (Index >= Count)
@@ -26,14 +26,14 @@ template <int Id> __global__ void smooth(float *Data, int Count) {
 }
 
 template <int... Index>
-static bool enlist(std::integer_sequence<int, Index...> /*All*/) {
+static bool addKernels(std::integer_sequence<int, Index...> /*All*/) {
   Kernels.insert(Kernels.end(),
                  {smooth<(Index * BENCH_PARTS) + BENCH_PART>...});
   return true;
 }
-static const bool Enlisted =
-    enlist(std::make_integer_sequence<
-           int, (NumKernels + BENCH_PARTS - 1 - BENCH_PART) / BENCH_PARTS>());
+static const bool KernelsAdded = addKernels(
+    std::make_integer_sequence<
+        int, (NumKernels + BENCH_PARTS - 1 - BENCH_PART) / BENCH_PARTS>());
 
 #if BENCH_PART == 0
 static std::chrono::steady_clock::time_point DrainStart;

@@ -1,10 +1,10 @@
 # The CPU device and the timer share structures with CUDA, whose layouts change between major versions. So each
 # is built once for the main toolkit, as cpu.so and timer.so, and again for each further one, as cpu-cuda12.so
 # and so on. src/support/CudaVersions.h finds them.
-set(WARPHEAT_MORE_TOOLKITS "" CACHE STRING "Folders of CUDA toolkits of other major versions to serve as well")
+set(WARPHEAT_MORE_TOOLKITS "" CACHE STRING "Folders of CUDA toolkits of other major versions to support as well")
 
 set(more_cuda_versions "")
-# Of all toolkits. One set of stubs serves them all, since a stub that nothing calls does no harm.
+# These two lists cover all toolkits. One set of stubs serves them all, since an unused stub does no harm.
 set(cuda_header_folders ${CUDAToolkit_INCLUDE_DIRS})
 set(cudart_archives $<TARGET_FILE:CUDA::cudart_static>)
 
@@ -27,11 +27,11 @@ function(add_toolkit root)
   string(REGEX MATCH "[0-9]+" version "${definition}")
   math(EXPR major "${version} / 1000")
   if(major EQUAL CUDAToolkit_VERSION_MAJOR OR major IN_LIST more_cuda_versions)
-    message(STATUS "Leaving out ${root}, since another toolkit serves CUDA ${major}")
+    message(STATUS "Ignoring ${root}, since another toolkit already provides CUDA ${major}")
     return()
   endif()
   if(major LESS 12 OR CUDAToolkit_VERSION_MAJOR LESS 12)
-    message(FATAL_ERROR "A build for CUDA 11 serves no other version; empty WARPHEAT_MORE_TOOLKITS, or use "
+    message(FATAL_ERROR "CUDA 11 cannot be combined with another toolkit; clear WARPHEAT_MORE_TOOLKITS, or use "
                         "toolkits of CUDA 12 or later")
   endif()
   find_in_toolkit(cudart ${root} libcudart_static.a)

@@ -1,15 +1,15 @@
-# Writes DECLARED(symbol) for each symbol that a program may take from the driver through cuda.h.
+# Writes DECLARED(symbol) for each symbol that a program may import from the driver through cuda.h.
 function(write_driver_functions output)
   find_file(driver_header cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
   file(READ ${driver_header} header)
   set(name "cu[A-Z][A-Za-z0-9_]*")
   string(REGEX MATCHALL "(CUDAAPI|#define ${name}) +${name}" plain "${header}")
   list(TRANSFORM plain REPLACE ".* " "")
-  # A function that takes a stream has a twin for programs with a default stream for each thread.
-  string(REGEX MATCHALL "_PT(SZ|DS)\\(${name}" twins "${header}")
-  list(TRANSFORM twins REPLACE "_PTSZ\\((.*)" "\\1_ptsz")
-  list(TRANSFORM twins REPLACE "_PTDS\\((.*)" "\\1_ptds")
-  set(symbols ${plain} ${twins})
+  # A function that takes a stream has a second symbol, for the per-thread default stream.
+  string(REGEX MATCHALL "_PT(SZ|DS)\\(${name}" per_thread "${header}")
+  list(TRANSFORM per_thread REPLACE "_PTSZ\\((.*)" "\\1_ptsz")
+  list(TRANSFORM per_thread REPLACE "_PTDS\\((.*)" "\\1_ptds")
+  set(symbols ${plain} ${per_thread})
   list(REMOVE_DUPLICATES symbols)
   list(TRANSFORM symbols REPLACE ".+" "DECLARED(\\0)\n")
   string(JOIN "" text ${symbols})

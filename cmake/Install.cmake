@@ -1,4 +1,4 @@
-# The program finds lib/warpheat from its own place, so an installation can be moved.
+# The program finds lib/warpheat relative to its own path, so an installation can be moved.
 include(CMakePackageConfigHelpers)
 
 set(manuals ${PROJECT_BINARY_DIR}/warpheat.1 ${PROJECT_BINARY_DIR}/warpheat.bash)

@@ -1,5 +1,5 @@
-# Lists the functions of NVIDIA's libraries that the CPU device answers, a line each: those that take a
-# handle, which it makes itself, and all of NVML's. They are read from the headers in `folders`.
+# Lists the functions of NVIDIA's libraries that the CPU device intercepts, one per line: those that take a
+# handle, since the CPU device creates the handles, and all of NVML's. They are read from the headers in `folders`.
 function(write_library_calls path folders)
   set(handle "(cublas|cublasLt|cusparse|cusolverDn|cusolverSp)Handle_t|curandGenerator_t")
   set(space "[ \t\r\n]*")

@@ -12,7 +12,7 @@ if(NOT LLVM_FOUND OR NOT LLVM_VERSION_MAJOR EQUAL 22)
                       "(Debian: llvm-22-dev, conda-forge: llvmdev=22, ROCm: rocm-llvm-dev), or set LLVM_DIR")
 endif()
 
-# The plugin's classes would ask for LLVM's type information, which not every Clang has.
+# The plugin's classes would need LLVM's RTTI, which not every Clang has.
 if(WARPHEAT_PORTABLE OR NOT LLVM_ENABLE_RTTI)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 endif()
@@ -24,8 +24,8 @@ else()
     bitreader bitwriter coverage debuginfodwarf irreader linker nativecodegen NVPTXCodeGen objcopy orcjit passes)
 endif()
 
-# A target with the property WARPHEAT_LOADED_BY_CLANG leaves LLVM's symbols for that Clang to
-# supply. A copy of its own would have other options and other keys for its analyses.
+# A target with the property WARPHEAT_LOADED_BY_CLANG gets LLVM's symbols from the Clang that
+# loads it. A second copy of LLVM would have separate options and analysis keys.
 add_library(warpheat-llvm INTERFACE)
 foreach(library ${llvm_libraries})
   target_link_libraries(warpheat-llvm INTERFACE

@@ -1,6 +1,6 @@
-# For WARPHEAT_PORTABLE: links in every library but glibc and libgcc_s, which comes with glibc.
+# With WARPHEAT_PORTABLE, statically links every library but glibc and libgcc_s, which comes with glibc.
 #
-# Most of the results are loaded into other programs, which may have an older C++ library or
+# Most of the built libraries are loaded into other programs, which may have an older C++ library or
 # another LLVM. So what is linked in is also hidden. libgcc_s stays shared, because a process
 # must have only one unwinder.
 

@@ -1,5 +1,5 @@
-# For FetchContent and add_subdirectory. Warpheat needs Clang 22 whatever the
-# project around it uses, so it gets a build tree of its own.
+# Supports FetchContent and add_subdirectory. Warpheat needs Clang 22 whatever the
+# enclosing project uses, so it gets a build tree of its own.
 include(ExternalProject)
 include(${CMAKE_CURRENT_LIST_DIR}/WarpheatTarget.cmake)
 
@@ -12,7 +12,7 @@ ExternalProject_Add(warpheat-build
   BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/build
   CMAKE_ARGS -DCMAKE_C_COMPILER=${WARPHEAT_CLANG} -DCMAKE_CXX_COMPILER=${WARPHEAT_CLANGXX}
              -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.. -DWARPHEAT_TESTS=OFF -DWARPHEAT_WERROR=OFF
-  # `optimize --build` and `cover --build` must not take these files for the project's, and build them again.
+  # `optimize --build` and `cover --build` must not mistake these files for the project's and rebuild them.
   BUILD_COMMAND env -u LD_PRELOAD ${CMAKE_COMMAND} --build . --target warpheat --parallel ${cores}
   BUILD_ALWAYS ON
   INSTALL_COMMAND "")

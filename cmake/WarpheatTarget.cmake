@@ -5,7 +5,7 @@
 function(warpheat_target target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "TRAIN;COVERAGE" "PROFILE;DEVICE" "")
   if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
-    message(FATAL_ERROR "warpheat_target: cannot make sense of ${arg_UNPARSED_ARGUMENTS}"
+    message(FATAL_ERROR "warpheat_target: unknown or incomplete argument ${arg_UNPARSED_ARGUMENTS}"
                         "${arg_KEYWORDS_MISSING_VALUES}; it takes PROFILE FOLDER, TRAIN, COVERAGE and DEVICE NAME")
   endif()
   if((arg_TRAIN AND arg_COVERAGE) OR (arg_PROFILE AND (arg_TRAIN OR arg_COVERAGE)))
@@ -31,7 +31,7 @@ function(warpheat_target target)
   foreach(language C CXX CUDA HIP)
     set(steps COMPILER)
     if(language MATCHES "^C(XX)?$")
-      # These may call a GPU's API, or offload with OpenMP, which needs the link too.
+      # C and C++ files may call a GPU's API, or offload with OpenMP, which needs the launcher for the link too.
       if(NOT "${CMAKE_${language}_COMPILER_ID} ${CMAKE_${language}_COMPILER_VERSION}" MATCHES "^Clang 22\\.")
         continue()
       endif()
@@ -54,7 +54,7 @@ function(warpheat_target target)
       set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES dl pthread)
     endif()
   endif()
-  # A copy, since the installation's folder may hold other packages' headers.
+  # The header is copied, since the installation's folder may hold other packages' headers.
   get_target_property(header Warpheat::warpheat WARPHEAT_HEADER)
   configure_file(${header} ${CMAKE_BINARY_DIR}/warpheat-include/warpheat.h COPYONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_BINARY_DIR}/warpheat-include)

@@ -6,7 +6,7 @@ configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
 configure_file(abi/Hip5.h ${library_folder}/hip5.h COPYONLY)
 include(${PROJECT_SOURCE_DIR}/cmake/CudaToolkits.cmake)
 
-# Code that the plugin adds to users' modules, as one bitcode file each.
+# Builds one bitcode file of code that the plugin adds to users' modules.
 function(add_bitcode name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;OPTIONS")
   add_library(${name} OBJECT ${arg_SOURCES})
@@ -62,7 +62,7 @@ add_bitcode(runtime-windows
   OPTIONS ${runtime_options} --target=x86_64-w64-mingw32 -ffreestanding -nostdlibinc -fno-stack-protector)
 set_target_properties(runtime-windows PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 
-# It is loaded into every process of a run, and finds HIP only when it is called.
+# This library is loaded into every process of a run, and finds HIP only when it is called.
 add_library(hip-modules MODULE ${runtime_core} ${runtime_linux} ${runtime_hip} runtime/hip/Preload.cpp)
 target_compile_options(hip-modules PRIVATE ${runtime_options} -nostdinc++ -fno-exceptions -fno-sanitize=all)
 target_link_options(hip-modules PRIVATE -nostdlib++ -fno-sanitize=all LINKER:-z,lazy LINKER:--gc-sections)
@@ -210,7 +210,7 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(cpu-hip DEPENDS ${library_folder}/cpu-hip.so)
 
-# What the launcher joins with nvcc's objects, for each kind of runtime.
+# The launcher links one of these runtimes into each of nvcc's objects.
 foreach(purpose trains dispatch)
   plugin_job(nvcc-${purpose} runtime=${purpose})
   add_custom_command(
@@ -231,7 +231,7 @@ add_custom_command(
   DEPENDS plugin VERBATIM)
 add_custom_target(nvcc-cpu DEPENDS ${library_folder}/nvcc-cpu.o)
 
-# What the launcher joins with objects that have gcov's counters.
+# The launcher links these into objects that have gcov's counters.
 add_custom_command(
   OUTPUT ${library_folder}/gcov-files.o
   COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -Os -fPIC -fno-exceptions -fno-addrsig -nostdinc++ -I${CMAKE_CURRENT_SOURCE_DIR}
@@ -270,7 +270,7 @@ target_link_libraries(timer PRIVATE warpheat-rehearser CUDA::cupti ${CMAKE_DL_LI
 set_target_properties(timer PROPERTIES
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN;/usr/local/cuda/lib64;/usr/local/cuda/extras/CUPTI/lib64")
 build_for_more_toolkits(timer tune/timer/)
-# Unless it is for a package, the timer also knows the CUPTI that it was built with.
+# Except in a package, the timer also looks for the CUPTI that it was built with.
 if(NOT CMAKE_SKIP_BUILD_RPATH)
   cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_folder)
   set_property(TARGET timer APPEND PROPERTY INSTALL_RPATH ${cupti_folder})
@@ -282,7 +282,7 @@ target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 add_library(openmp-timer MODULE tune/timer/OpenMpStage.cpp tune/timer/OpenMpTimer.cpp)
 target_link_libraries(openmp-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 
-# It is linked against an empty library, in whose place each run puts a link to the real driver.
+# The driver libraries link against an empty library. Each run replaces that with a symbolic link to the real driver.
 file(CONFIGURE OUTPUT Empty.c CONTENT "")
 add_library(real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
 set_target_properties(real-driver PROPERTIES

@@ -36,14 +36,14 @@ target_compile_options(fuzzed-readers
   PUBLIC -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
 target_precompile_headers(fuzzed-readers PRIVATE <llvm/Analysis/LoopInfo.h> <llvm/IR/IRBuilder.h>)
 target_link_libraries(fuzzed-readers PUBLIC warpheat-launcher)
-# Or else clang-tidy would check each of them twice.
+# With a second compile command, clang-tidy would check each reader twice.
 set_target_properties(fuzzed-readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_executable(fuzz fuzz/Fuzz.cpp)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer,address,undefined)
 target_link_libraries(fuzz PRIVATE fuzzed-readers)
 add_test(NAME fuzz COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/run $<TARGET_FILE:fuzz> 1)
 
-# Not from nvcc's folder, which in a conda toolkit holds nothing else.
+# The toolkit is located by ptxas, since in a conda toolkit nvcc's folder holds nothing else.
 find_program(WARPHEAT_PTXAS ptxas HINTS ${CUDAToolkit_ROOT}/bin ${CUDAToolkit_BIN_DIR} REQUIRED)
 cmake_path(SET toolkit NORMALIZE ${WARPHEAT_PTXAS}/../..)
 add_test(NAME unit COMMAND unit-tests --gtest_brief=1)

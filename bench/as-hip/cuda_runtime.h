@@ -14,12 +14,12 @@
 
 #include <hip/hip_runtime.h>
 
-// HIP's errors must be looked at, and its older headers take this for nothing.
+// HIP's errors are [[nodiscard]], and older headers make __noinline__ empty.
 #pragma clang diagnostic ignored "-Wunused-value"
 #undef __noinline__
 #define __trap() __builtin_trap()
 
-// A warp of CUDA's is 32 lanes of a wave.
+// A CUDA warp is 32 lanes of a wave.
 #define __shfl_sync(Lanes, Value, From) ((void)(Lanes), __shfl(Value, From, 32))
 #define __shfl_down_sync(Lanes, Value, By)                                     \
   ((void)(Lanes), __shfl_down(Value, By, 32))

@@ -35,21 +35,21 @@ static void multiply(double *To, const double *From, int Size, int Band) {
 int main(int Count, char **Words) {
   const int Size = Count > 1 ? (int)strtol(Words[1], NULL, 10) : 1 << 22;
   double *All = calloc(Size, 4 * sizeof(double));
-  double *Solution = All, *Rest = Solution + Size;
-  double *Way = Rest + Size, *Image = Way + Size;
+  double *Solution = All, *Residual = Solution + Size;
+  double *Direction = Residual + Size, *Image = Direction + Size;
   for (int I = 0; I < Size; ++I)
-    Rest[I] = Way[I] = I % 17 - 8;
+    Residual[I] = Direction[I] = I % 17 - 8;
   double First = 0, Error = 0;
 #pragma omp target data map(All[0 : 4 * Size])
   {
-    First = Error = dot(Rest, Rest, Size);
+    First = Error = dot(Residual, Residual, Size);
     for (int Round = 0; Round < 25; ++Round) {
-      multiply(Image, Way, Size, 3);
-      const double Length = Error / dot(Way, Image, Size);
-      combine(Solution, 1, Way, Length, Size);
-      combine(Rest, 1, Image, -Length, Size);
-      const double Next = dot(Rest, Rest, Size);
-      combine(Way, Next / Error, Rest, 1, Size);
+      multiply(Image, Direction, Size, 3);
+      const double Length = Error / dot(Direction, Image, Size);
+      combine(Solution, 1, Direction, Length, Size);
+      combine(Residual, 1, Image, -Length, Size);
+      const double Next = dot(Residual, Residual, Size);
+      combine(Direction, Next / Error, Residual, 1, Size);
       Error = Next;
     }
   }

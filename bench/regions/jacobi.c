@@ -26,7 +26,7 @@ int main(int Count, char **Words) {
     step(Even, Odd, Side, 0.2f);
     step(Odd, Even, Side, 0.2f);
   }
-  // None of it has reached the edge.
+  // No heat has reached the edge.
   double Heat = 0;
   for (int At = 0; At < Cells; ++At)
     Heat += Even[At];

@@ -34,7 +34,7 @@ int main(int Count, char **Words) {
   int Inside = 0;
   for (int At = 0; At < Side * Side; ++At)
     Inside += Picture[At] == Most;
-  // The set's is about 1.507.
+  // The Mandelbrot set's area is about 1.507.
   const double Area = 9.0 * Inside / Side / Side;
   printf("area %.2f\n", Area);
   free(Picture);

@@ -7,18 +7,18 @@
 static void softmax(const float *From, float *To, int Rows, int Width) {
 #pragma omp target teams distribute
   for (int Row = 0; Row < Rows; ++Row) {
-    const float *Own = From + Row * Width;
+    const float *Input = From + Row * Width;
     float Most = -INFINITY, Sum = 0;
 #pragma omp parallel for reduction(max : Most)
     for (int I = 0; I < Width; ++I)
-      Most = fmaxf(Most, Own[I]);
+      Most = fmaxf(Most, Input[I]);
 #pragma omp parallel for reduction(+ : Sum)
     for (int I = 0; I < Width; ++I)
-      Sum += expf(Own[I] - Most);
+      Sum += expf(Input[I] - Most);
     const float Scale = 1 / Sum;
 #pragma omp parallel for
     for (int I = 0; I < Width; ++I)
-      To[Row * Width + I] = expf(Own[I] - Most) * Scale;
+      To[Row * Width + I] = expf(Input[I] - Most) * Scale;
   }
 }
 

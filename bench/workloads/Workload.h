@@ -67,12 +67,12 @@ public:
     return static_cast<uint32_t>((Z ^ (Z >> 31)) >> 32);
   }
 
-  /// In [0, Bound).
+  /// Returns a number in [0, Bound).
   __host__ __device__ int below(int Bound) {
     return static_cast<int>(static_cast<uint64_t>(next()) * Bound >> 32);
   }
 
-  /// In [0, 1).
+  /// Returns a number in [0, 1).
   __host__ __device__ float uniform() {
     return static_cast<int>(next() >> 8) * 0x1p-24f;
   }
@@ -92,8 +92,8 @@ private:
   uint64_t State;
 };
 
-/// The indices to check: all of [0, Count) if there are at most Limit, and
-/// otherwise both ends, where bounds errors show, and a random choice.
+/// Returns the indices to check: all of [0, Count) if there are at most Limit,
+/// and otherwise both ends, where bounds errors show, and a random choice.
 inline std::vector<int> sampleIndices(int Count, int Limit) {
   std::vector<int> Indices(std::min(Count, Limit));
   Random Rng(Count);
@@ -106,7 +106,7 @@ inline std::vector<int> sampleIndices(int Count, int Limit) {
 
 template <typename T> class DeviceBuffer {
 public:
-  /// Starts as zeros.
+  /// Allocates a buffer of zeros.
   explicit DeviceBuffer(size_t Count) : Count(Count) {
     CUDA_CHECK(cudaMalloc(&Data, bytes()));
     fillBytes(0);
@@ -155,8 +155,8 @@ public:
     expectNear(What, Index, Got, Want, 0);
   }
 
-  /// For chaotic computations, where rounding sends a few items down another
-  /// path. One may always differ, so that small samples do not fail by chance.
+  /// Checks a chaotic computation, where rounding sends a few items down
+  /// another path. One may always differ, so small samples do not fail by luck.
   void expectFewDiffer(const char *What, int Different, int Total,
                        double Share) {
     if (Different > 1 + Share * Total && ++Failures <= MaxReported)

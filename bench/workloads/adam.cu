@@ -57,7 +57,7 @@ __global__ void adamStep(float *Weights, const float *Gradients, float *Means,
                             (sqrtf(Variance) + Options.Epsilon);
 }
 
-/// AdamW in double precision: only the options that main sets.
+/// Runs AdamW in double precision, with only the options that main sets.
 static double hostTrain(double Weight, double Target, const AdamOptions &O) {
   double Mean = 0, Variance = 0, Power1 = 1, Power2 = 1;
   for (int Step = 0; Step < Steps; ++Step) {

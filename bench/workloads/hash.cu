@@ -42,7 +42,7 @@ __global__ void hashKeys(const uint8_t *Bytes, const int *KeyStart, int Count,
   Hashes[I] = Hash;
 }
 
-/// By the definition: the length, then the key padded to little-endian words.
+/// Hashes the length, and then the key padded to little-endian words.
 static uint32_t hostHash(const uint8_t *Key, int Length) {
   std::vector<uint32_t> Words(1 + divideUp(Length, 4));
   Words[0] = Length;

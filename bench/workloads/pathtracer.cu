@@ -235,7 +235,7 @@ __global__ void render(const Sphere *Spheres, Material *const *Materials,
   Image[Pixel] = Sum;
 }
 
-/// The same path by recursion and a switch, with its own intersection test.
+/// Traces the same path with recursion, a switch and its own intersection test.
 static Vec hostTrace(const std::vector<Sphere> &Scene, Ray R, int Bounce,
                      Random &Rng) {
   if (Bounce == MaxBounces)

@@ -61,7 +61,7 @@ __global__ void transport(const Layer *Layers, int LayerCount, int First,
   atomicAdd(&Tally[tallyBin(F)], 1u);
 }
 
-/// The same history in double precision, by distance to the face ahead.
+/// Repeats a history in double precision, by the distance to the face ahead.
 static Fate hostFate(const std::vector<Layer> &Layers, int Particle) {
   Random Rng(Particle);
   double X = 0, Cosine = 1;

@@ -3,7 +3,7 @@ add_library(warpheat-cpu-run OBJECT
   run/Block.cpp run/Calls.cpp run/Faults.cpp run/Interrupt.cpp run/Launch.cpp run/LaunchCounts.cpp
   run/Path.cpp run/Print.cpp run/Rounding.cpp run/Stop.cpp run/Warp.cpp)
 target_link_libraries(warpheat-cpu-run PUBLIC warpheat-support Boost::context)
-# ASan cannot follow bare contexts from stack to stack.
+# ASan cannot follow Boost.Context's low-level stack switches.
 target_compile_options(warpheat-cpu-run PRIVATE $<$<BOOL:${WARPHEAT_SANITIZE}>:-fno-sanitize=address>)
 
 add_library(cpu MODULE
