@@ -38,7 +38,7 @@ set(runtime_core runtime/Drain.cpp runtime/FileName.cpp runtime/Guard.cpp runtim
 set(runtime_linux runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
 add_library(warpheat-runtime OBJECT EXCLUDE_FROM_ALL ${runtime_core} ${runtime_linux})
 list(APPEND runtime_core runtime/Hooks.cpp runtime/Kernels.cpp runtime/LaunchesFile.cpp
-                         runtime/OwnCounts.cpp)
+                         runtime/LocalCounts.cpp)
 list(APPEND runtime_linux runtime/linux/Process.cpp)
 set(runtime_hip runtime/Dispatch.cpp runtime/hip/Backend.cpp runtime/hip/CodeObjects.cpp runtime/hip/Launch.cpp)
 set(runtime_options -Os -fno-threadsafe-statics)
@@ -97,7 +97,7 @@ endfunction()
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp GcovCompile.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
           LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
-          Descriptor.cpp Lambdas.cpp RunFile.cpp Sources.cpp Wanted.cpp)
+          Descriptor.cpp Lambdas.cpp RunFile.cpp Sources.cpp VariantSet.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
@@ -176,7 +176,7 @@ target_precompile_headers(warpheat-passes PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR
 embed_in(passes SOURCES target/Bitcode.cpp FILES device-amdgpu.bc device-host.bc device-nvptx.bc)
 
 add_part(plugin USES passes
-  SOURCES host/CarriedCode.cpp host/CpuStubs.cpp host/HostApi.cpp host/HostHooks.cpp host/KernelTable.cpp
+  SOURCES host/LinkRuntime.cpp host/CpuStubs.cpp host/HostApi.cpp host/HostHooks.cpp host/KernelTable.cpp
           host/Runtimes.cpp)
 target_compile_definitions(warpheat-plugin PRIVATE WARPHEAT_HOST_ARCH="${CMAKE_SYSTEM_PROCESSOR}")
 embed_in(plugin SOURCES host/CpuStubs.cpp host/Runtimes.cpp
@@ -247,7 +247,7 @@ add_custom_target(gcov-files DEPENDS ${library_folder}/gcov-files.o ${library_fo
 
 add_library(warpheat-rehearser STATIC
   tune/timer/Compare.cpp tune/timer/Gate.cpp tune/timer/Pieces.cpp tune/timer/Plan.cpp tune/timer/Rehearser.cpp
-  tune/timer/Replays.cpp tune/timer/Settings.cpp tune/timer/Stage.cpp tune/timer/Totals.cpp)
+  tune/timer/Replays.cpp tune/timer/Settings.cpp tune/timer/ReplayBackend.cpp tune/timer/Totals.cpp)
 # The timed program may bring an older C++ library.
 target_link_options(warpheat-rehearser INTERFACE
   "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,MODULE_LIBRARY>:-static-libstdc++;LINKER:--exclude-libs,ALL>")
@@ -261,8 +261,8 @@ add_custom_command(
   OUTPUT digest.ptx
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:digest-kernel> digest.ptx
   DEPENDS digest-kernel $<TARGET_OBJECTS:digest-kernel>)
-add_library(timer MODULE tune/timer/Activity.cpp tune/timer/CudaStage.cpp tune/timer/Timer.cpp digest.ptx)
-set_source_files_properties(tune/timer/CudaStage.cpp PROPERTIES
+add_library(timer MODULE tune/timer/Activity.cpp tune/timer/CudaBackend.cpp tune/timer/Timer.cpp digest.ptx)
+set_source_files_properties(tune/timer/CudaBackend.cpp PROPERTIES
   COMPILE_OPTIONS "--embed-dir=${CMAKE_CURRENT_BINARY_DIR};-Wno-c23-extensions"
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/digest.ptx)
 target_link_libraries(timer PRIVATE warpheat-rehearser CUDA::cupti ${CMAKE_DL_LIBS})
@@ -275,11 +275,11 @@ if(NOT CMAKE_SKIP_BUILD_RPATH)
   cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH cupti_folder)
   set_property(TARGET timer APPEND PROPERTY INSTALL_RPATH ${cupti_folder})
 endif()
-add_library(hip-timer MODULE tune/timer/HipStage.cpp tune/timer/HipTimer.cpp)
+add_library(hip-timer MODULE tune/timer/HipBackend.cpp tune/timer/HipTimer.cpp)
 target_link_libraries(hip-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 target_link_options(hip-timer PRIVATE LINKER:-z,lazy)
 
-add_library(openmp-timer MODULE tune/timer/OpenMpStage.cpp tune/timer/OpenMpTimer.cpp)
+add_library(openmp-timer MODULE tune/timer/OpenMpBackend.cpp tune/timer/OpenMpTimer.cpp)
 target_link_libraries(openmp-timer PRIVATE warpheat-rehearser ${CMAKE_DL_LIBS})
 
 # The driver libraries link against an empty library. Each run replaces that with a symbolic link to the real driver.
@@ -288,13 +288,13 @@ add_library(real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
 set_target_properties(real-driver PROPERTIES
   OUTPUT_NAME cuda.real LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(driver MODULE
-  driver/GraphCalls.cpp driver/GraphSteps.cpp driver/GraphVariants.cpp driver/Image.cpp driver/Instance.cpp
+  driver/GraphCalls.cpp driver/LinearizeGraph.cpp driver/GraphVariants.cpp driver/Image.cpp driver/Instance.cpp
   driver/Job.cpp driver/LaunchCalls.cpp driver/Lookup.cpp driver/ModuleCalls.cpp driver/Modules.cpp driver/Spawn.cpp
   profile/NvccNames.cpp runtime/Dispatch.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Kernels.cpp
   runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp runtime/cuda/Queries.cpp runtime/cuda/Variants.cpp
   runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
 add_library(counting-driver MODULE
-  driver/Image.cpp driver/Lookup.cpp driver/count/Calls.cpp driver/count/Contexts.cpp driver/count/CountedModules.cpp
+  driver/Image.cpp driver/Lookup.cpp driver/count/Calls.cpp driver/count/Contexts.cpp driver/count/InstrumentedModules.cpp
   ${runtime_core} ${runtime_linux} runtime/cuda/Queries.cpp runtime/cuda/Waiting.cpp)
 foreach(library driver counting-driver)
   target_compile_options(${library} PRIVATE -fno-sanitize=all -fvisibility-inlines-hidden)

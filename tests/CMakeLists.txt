@@ -6,7 +6,7 @@ add_executable(unit-tests
   unit/NvccTest.cpp unit/ProfileTest.cpp unit/PtxCountingTest.cpp unit/PtxTest.cpp unit/PtxThread.cpp
   unit/DetachTest.cpp unit/FingerprintTest.cpp unit/ImagesTest.cpp unit/OutputTest.cpp unit/PackedTest.cpp
   unit/CoverageTest.cpp unit/RandomProgram.cpp unit/RehearsalTest.cpp unit/RuntimeTest.cpp
-  unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
+  unit/DescriptorTest.cpp unit/JobFileTest.cpp unit/SchedulerTest.cpp unit/SearchTest.cpp unit/TunerTest.cpp)
 target_link_libraries(unit-tests PRIVATE warpheat-cpu-run warpheat-launcher warpheat-passes
                                          warpheat-rehearser warpheat-report warpheat-runtime warpheat-tune
                                          GTest::gmock_main)
@@ -21,7 +21,8 @@ add_executable(lift-ptx tools/LiftPtx.cpp)
 target_link_libraries(lift-ptx PRIVATE warpheat-codegen)
 
 # The readers are compiled again, so that the fuzzer sees their branches.
-set(readers launcher/clang/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun launcher/nvcc/Preprocessed
+set(readers build/intercept/Products
+            launcher/clang/Job launcher/ProfileFlags launcher/Ptxas launcher/nvcc/DryRun launcher/nvcc/Preprocessed
             launcher/nvcc/Stub lift/Calls lift/Float lift/FunctionLifter lift/Initializers lift/Integer
             lift/Memory lift/Move lift/Opaque lift/Pointers lift/Signatures lift/Symbols lift/Translator
             profile/IndexedBounds profile/Json profile/KernelsFile profile/LaunchFacts profile/Mappings

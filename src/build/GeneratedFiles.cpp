@@ -198,7 +198,7 @@ Error GeneratedFiles::restoreOriginals() {
   for (const std::string &Link : filesIn(Folder, OriginalSuffix)) {
     const std::string Copy = StringRef(Link).rsplit('.').first.str();
     const std::string File = followLinks(Link);
-    if (changeTime(File) == changeTime(Copy))
+    if (modificationTime(File) == modificationTime(Copy))
       continue;
     if (Error Failure = copyFile(Copy, File))
       return Failure;

@@ -93,9 +93,9 @@ bool StoredCompile::isFresh(const CompileRecord &Previous) const {
   Command Inputs =
       splitWords(expectedToOptional(readFile(stored(".d"))).value_or(""));
   append_range(Inputs, Words);
-  const sys::TimePoint<> Started = changeTime(stored(".started"));
+  const sys::TimePoint<> Started = modificationTime(stored(".started"));
   return all_of(Inputs, [&](StringRef Word) {
-    return changeTime(Word) < Started ||
+    return modificationTime(Word) < Started ||
            absolutePath(Word) == Previous.Depfile ||
            is_contained(Previous.Outputs, absolutePath(Word));
   });

@@ -364,13 +364,13 @@ static bool isInstrumented(StringRef Path) {
 void TreeBuilds::removeInstrumented(sys::TimePoint<> Before) const {
   // A stamp file must look out of date if its object has been removed.
   for (const auto &[Output, Stamp] : Stamps)
-    if (!sys::fs::exists(Output) && changeTime(Stamp) > Started) {
+    if (!sys::fs::exists(Output) && modificationTime(Stamp) > Started) {
       const timeval LongAgo[] = {{.tv_sec = 1}, {.tv_sec = 1}};
       utimes(Stamp.c_str(), LongAgo);
     }
   size_t Removed = 0;
   for (const std::string &File : Generated.written())
-    if (changeTime(File) > Started && changeTime(File) <= Before &&
+    if (modificationTime(File) > Started && modificationTime(File) <= Before &&
         isInstrumented(File))
       Removed += sys::fs::remove(File) ? 0 : 1;
   if (Removed != 0)
@@ -387,7 +387,7 @@ Error TreeBuilds::undo() {
     return Failure;
   sys::TimePoint<> LastWritten;
   for (const std::string &File : Generated.written())
-    LastWritten = std::max(LastWritten, changeTime(File));
+    LastWritten = std::max(LastWritten, modificationTime(File));
   // Do not make the user wait again for a build that failed or was interrupted.
   if (WasUpToDate && HasCompiled) {
     say("putting your own build back");

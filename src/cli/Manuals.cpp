@@ -56,7 +56,8 @@ void printManPage(raw_ostream &Out, const CLI::App &App) {
   }
   Out << ".SH EXIT STATUS\nThe status is 0 for success, 1 for a failure or a "
          "missed coverage threshold, and 2 for wrong usage. When warpheat is "
-         "put before a compiler, it returns the compiler's status.\n"
+         "put before a compiler, it returns the compiler's status. The run "
+         "command returns the program's status, or 127 if it cannot start it.\n"
          ".SH SEE ALSO\nThe manual is in share/doc/warpheat. Its reference.md "
          "lists the compiler flags and the environment variables.\n";
 }

@@ -170,9 +170,9 @@ static Error compile(const lift::KernelLifter &Lifter,
   // Variants are named after the kernel, and a profile has its stable name.
   Function &Generic = *M->getFunction(Request.Kernel->Name);
   Generic.setName(Request.Name);
-  Job.Wanted[Request.Name] = Request.Wanted;
+  Job.Proposals[Request.Name] = Request.Proposals;
   if (namesManagedVariable(*M))
-    for (Candidate &Proposal : Job.Wanted[Request.Name])
+    for (Candidate &Proposal : Job.Proposals[Request.Name])
       Proposal.Buffers.clear();
   Job.Simplify = &Nvptx.simplification();
   const BuiltKernels Built =
@@ -198,7 +198,7 @@ static Error compile(const lift::KernelLifter &Lifter,
     return Compiled.takeError();
   if (Error Failure = checkParameters(*Request.Kernel, *Compiled))
     return Failure;
-  if (Request.Wanted.front().isReference())
+  if (Request.Proposals.front().isReference())
     return makeTwins(Ptx, *Request.Kernel, *Compiled, Result);
   Result.Ptx = std::move(*Compiled);
   return Error::success();
@@ -212,7 +212,7 @@ void compileVariants(
   for (auto [Request, Result] : zip_equal(Requests, Results)) {
     Lifters.try_emplace(Request.Ptx, *Request.Ptx);
     Result.Built = withoutVariants(*Request.Kernel);
-    for (const Candidate &Proposal : Request.Wanted)
+    for (const Candidate &Proposal : Request.Proposals)
       Result.Built.Variants.push_back(
           {.Name = Proposal.Name, .Chosen = Proposal.Chosen});
   }

@@ -35,7 +35,7 @@ struct VariantRequest {
   const ptx::Symbol *Kernel = nullptr;
   /// The kernel's name in the profile.
   std::string Name;
-  std::vector<Candidate> Wanted;
+  std::vector<Candidate> Proposals;
 };
 
 struct CompiledVariants {

@@ -79,10 +79,10 @@ static std::vector<VariantRequest>
 plan(LoadedKernel Kernel, const TableRequest &Request, CompiledKernel &Result) {
   const std::string &Name = Result.StableName;
   std::vector<VariantRequest> Requests;
-  if (!Request.Wanted.contains(Name) || !Result.Entry.Warning.empty())
+  if (!Request.Proposals.contains(Name) || !Result.Entry.Warning.empty())
     return Requests;
   const bool IsDebug = Kernel.Ptx->Preamble.contains("debug");
-  for (const Candidate &Proposal : Request.Wanted.at(Name)) {
+  for (const Candidate &Proposal : Request.Proposals.at(Name)) {
     if (const std::string Reason = whyNotFromPtx(Proposal, IsDebug);
         !Reason.empty())
       Result.Built.Variants.push_back({.Name = Proposal.Name,
@@ -90,7 +90,7 @@ plan(LoadedKernel Kernel, const TableRequest &Request, CompiledKernel &Result) {
                                        .Declined = Reason});
     // A twin is made together with the reference, which comes first.
     else if (Proposal.Twin && !Requests.empty())
-      Requests.back().Wanted.push_back(Proposal);
+      Requests.back().Proposals.push_back(Proposal);
     else
       Requests.push_back({Kernel.Ptx, Kernel.Symbol, Name, {Proposal}});
   }
@@ -101,9 +101,9 @@ plan(LoadedKernel Kernel, const TableRequest &Request, CompiledKernel &Result) {
 /// not change its code.
 static std::pair<const ptx::Symbol *, std::string>
 keyOf(VariantRequest Request) {
-  for (Candidate &Proposal : Request.Wanted)
+  for (Candidate &Proposal : Request.Proposals)
     Proposal.Chosen = Proposal.Grafted = false;
-  return {Request.Kernel, formatv("{0}", asJson(Request.Wanted))};
+  return {Request.Kernel, formatv("{0}", asJson(Request.Proposals))};
 }
 
 /// Runs each ptxas of this machine in turn, until one knows the version of the
@@ -158,7 +158,7 @@ static Error assemble(const VariantRequest &Request, CompiledVariants &Compiled,
     return Result.takeError();
   // A chosen variant compiled when it was tuned, so this failure must not be
   // cached.
-  if (Result->Status != 0 && Request.Wanted.front().Chosen)
+  if (Result->Status != 0 && Request.Proposals.front().Chosen)
     return failure("{0} refuses a variant: {1}", Ptxas,
                    firstPtxasError(Result->Printed));
   if (Result->Status != 0)
@@ -199,7 +199,7 @@ static void addVariants(const VariantRequest &Request,
   auto &[Name, Entry, Built] = Kernel;
   Built.Effects.add(Compiled.Built.Effects);
   for (const auto &[Proposal, Result] :
-       zip_equal(Request.Wanted, Compiled.Built.Variants)) {
+       zip_equal(Request.Proposals, Compiled.Built.Variants)) {
     BuiltVariant &Variant = Built.Variants.emplace_back(Result);
     Variant.Chosen = Proposal.Chosen;
     if (!Compiled.Side || !Variant.Declined.empty())

@@ -14,7 +14,7 @@ namespace warpheat::codegen {
 struct TableRequest {
   /// The kernels whose launch facts are to be recorded.
   std::vector<std::string> Recorded;
-  Candidates Wanted;
+  Candidates Proposals;
   /// A kernel that is listed here gets variants only if its code is one of
   /// those that were tuned.
   std::map<std::string, std::vector<std::string>> Fingerprints;
@@ -23,7 +23,7 @@ struct TableRequest {
 
   void members(auto &Map) {
     Map("recorded", Recorded);
-    Map("wanted", Wanted);
+    Map("wanted", Proposals);
     Map("fingerprints", Fingerprints);
   }
 };

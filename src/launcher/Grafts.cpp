@@ -123,27 +123,27 @@ static void reportDeclinedVariants(const BuiltKernels &Kernels,
 Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Requested,
                                                    bool &Assembled) const {
   BuiltKernels Kernels;
-  std::vector<codegen::VariantOrder> Orders;
+  std::vector<codegen::VariantRequest> Requests;
   for (const ptx::Symbol *Kernel : Ptx.kernels()) {
     const auto Match = Requested.find(stableName(Kernel->Name));
     if (Match == Requested.end())
       continue;
-    codegen::VariantOrder Order = {
+    codegen::VariantRequest Request = {
         .Ptx = &Ptx, .Kernel = Kernel, .Name = Match->first};
-    BuiltKernel &Built = Kernels[Order.Name] =
+    BuiltKernel &Built = Kernels[Request.Name] =
         codegen::withoutVariants(*Kernel);
     for (const Candidate &Entry : Match->second)
       if (const std::string Reason = whyNotTried(File, Entry); Reason.empty())
-        Order.Wanted.push_back(Entry);
+        Request.Proposals.push_back(Entry);
       else
         Built.Variants.push_back(
             {.Name = Entry.Name, .Chosen = Entry.Chosen, .Declined = Reason});
-    if (!Order.Wanted.empty())
-      Orders.push_back(std::move(Order));
+    if (!Request.Proposals.empty())
+      Requests.push_back(std::move(Request));
   }
-  if (!Orders.empty()) {
-    std::vector<CompiledVariants> Compiled(Orders.size());
-    codegen::compileVariants(Orders, File.Target + File.Suffix,
+  if (!Requests.empty()) {
+    std::vector<CompiledVariants> Compiled(Requests.size());
+    codegen::compileVariants(Requests, File.Target + File.Suffix,
                              File.IsRelocatable,
                              [&](size_t Index, CompiledVariants &Result) {
                                Compiled[Index] = std::move(Result);
@@ -152,11 +152,11 @@ Expected<BuiltKernels> GraftedCompile::addVariants(const Candidates &Requested,
     if (!Assembled)
       if (Error Failure = writeFile(File.Path, Ptx.source()))
         return Failure;
-    for (const auto &[Order, Result] : zip_equal(Orders, Compiled)) {
-      BuiltKernel &Built = Kernels[Order.Name];
+    for (const auto &[Request, Result] : zip_equal(Requests, Compiled)) {
+      BuiltKernel &Built = Kernels[Request.Name];
       Built.NamesVariables = Result.Built.NamesVariables;
       Built.Effects = Result.Built.Effects;
-      Built.Fingerprints = {ptx::fingerprint(Ptx, *Order.Kernel)};
+      Built.Fingerprints = {ptx::fingerprint(Ptx, *Request.Kernel)};
       append_range(Built.Variants, Result.Built.Variants);
     }
   }

@@ -2,7 +2,7 @@
 #define WARPHEAT_LAUNCHER_LAUNCHOPTIONS_H
 
 #include "counting/CounterUpdate.h"
-#include "profile/Wanted.h"
+#include "profile/VariantSet.h"
 #include "support/LeftOut.h"
 
 namespace warpheat {

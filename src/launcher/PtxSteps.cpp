@@ -31,7 +31,7 @@ Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
       return Failure;
     if (!Contents)
       continue;
-    Requested = wantedVariants(*Contents, Target, Options.Variants);
+    Requested = variantsToBuild(*Contents, Target, Options.Variants);
     const std::optional<Tuning> &Tuned = Contents->at(Target).Tuned;
     if (!Tuned && Options.Variants != VariantSet::All)
       say("{0} changes nothing for {1}, since {2} takes no branch weights; "

@@ -269,7 +269,7 @@ Instruction *PointerRecovery::rebuild(Instruction &Address, Type *Pointer) {
 }
 
 Value *PointerRecovery::buildPointer(Value *Address, Type *Pointer) {
-  B.SetInsertPoint(firstPlaceAfter(*Address, F));
+  B.SetInsertPoint(insertionPointAfter(*Address, F));
   if (auto *Cast = dyn_cast<PtrToIntInst>(Address)) {
     Value *Original = Cast->getPointerOperand();
     if (Original->getType() == Pointer ||
@@ -313,7 +313,7 @@ void PointerRecovery::run() {
   // The integers are recomputed from the pointers, since a loop that compares
   // an address would otherwise keep it in two registers.
   for (const auto &[Address, Pointer] : Rebuilt) {
-    B.SetInsertPoint(firstPlaceAfter(*Pointer, F));
+    B.SetInsertPoint(insertionPointAfter(*Pointer, F));
     Address->replaceAllUsesWith(B.CreatePtrToInt(Pointer, Address->getType()));
   }
 }

@@ -134,7 +134,7 @@ static Error addVariants(Module &M, const GpuTarget &Target,
                          .Relocatable = Job.Relocatable,
                          .Simplify = &Simplify};
   if (Error Failure =
-          readCandidates(Job.CandidatesFile).moveInto(Variants.Wanted))
+          readCandidates(Job.CandidatesFile).moveInto(Variants.Proposals))
     return Failure;
   std::unique_ptr<Module> Weighted;
   if (Job.WeightedFile)

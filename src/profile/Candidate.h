@@ -10,6 +10,11 @@
 
 namespace warpheat {
 
+/// The reason for declining to merge the blocks of a kernel that coarsening
+/// serves instead. Users can do nothing about it, so reports leave it out.
+constexpr char NothingToMerge[] =
+    "its threads are independent, so merging blocks does not apply";
+
 constexpr unsigned MaxBlockThreads = 1024;
 
 /// The other pointers that shared or adjoined a buffer; see FieldFacts.

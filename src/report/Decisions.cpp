@@ -78,7 +78,7 @@ static std::vector<std::string> describeOutcome(const KernelResult &Kernel,
   std::map<StringRef, std::set<StringRef>> ByReason;
   for (const auto &[Name, Result] : Kernel.Verdicts)
     if (const StringRef Choices = StringRef(Name).split('+').second;
-        Result.Outcome == Outcome)
+        Result.Outcome == Outcome && Result.Reason != NothingToMerge)
       ByReason[Result.Reason].insert(
           Outcome == Verdict::Declined && !Choices.empty() ? Choices : Name);
   std::vector<std::string> Lines;

@@ -82,7 +82,7 @@ static Expected<CudaTimer> prepareTimer(unsigned Major,
 
 Expected<CudaTimer> chooseCudaTimer(ArrayRef<Gpu> Gpus,
                                     const ScratchFolder &Scratch) {
-  const std::vector<unsigned> Supported = servedCudaVersions();
+  const std::vector<unsigned> Supported = supportedCudaVersions();
   unsigned Newest = Gpus.empty() ? Supported.front() : 0;
   for (const Gpu &Device : Gpus)
     Newest = std::max(Newest, newestCuptiFor(Device));

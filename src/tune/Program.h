@@ -2,7 +2,7 @@
 #define WARPHEAT_TUNE_PROGRAM_H
 
 #include "profile/BuiltKernels.h"
-#include "profile/Wanted.h"
+#include "profile/VariantSet.h"
 #include "tune/RunSettings.h"
 
 namespace warpheat {

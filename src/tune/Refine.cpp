@@ -193,7 +193,7 @@ void Refiner::leaveOutFacts(const Candidate &Winner, const Ranking &Ranked) {
   const Candidate *BestWithFewerFacts = nullptr;
   unsigned Unneeded = 0;
   for (const auto &[Speedup, Tried] : Ranked) {
-    if (tierOf(Tried->Name) != TierName || groupsLeftOpen(Tried->Name) == 0)
+    if (tierOf(Tried->Name) != TierName || droppedGroups(Tried->Name) == 0)
       continue;
     BestWithFewerFacts = BestWithFewerFacts ? BestWithFewerFacts : Tried;
     const auto WithAllFacts = find_if(Ranked, [&](const auto &Other) {
@@ -201,7 +201,7 @@ void Refiner::leaveOutFacts(const Candidate &Winner, const Ranking &Ranked) {
     });
     if (Speedup * MinSpeedup >=
         (WithAllFacts == Ranked.end() ? Best : WithAllFacts->first))
-      Unneeded |= groupsLeftOpen(Tried->Name);
+      Unneeded |= droppedGroups(Tried->Name);
   }
   if (BestWithFewerFacts)
     return add(0, TierName, Winner, Unneeded);

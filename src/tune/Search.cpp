@@ -175,7 +175,7 @@ CandidateCosts Search::costsOf(const std::string &Kernel,
       .Name = Name,
       .GuardNs = guardNs(Built.at(Kernel), Name),
       .Penalty = (PenaltyPerMemoryLevel * Tried.Memory) -
-                 (PenaltyPerGroup * popcount(groupsLeftOpen(Name)))};
+                 (PenaltyPerGroup * popcount(droppedGroups(Name)))};
   // If memory is not as assumed, the launch runs the code of the candidate that
   // assumes nothing about memory.
   if (const auto Fallback = AllVerdicts[Kernel].find(

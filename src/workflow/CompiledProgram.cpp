@@ -16,7 +16,7 @@ Error CompiledProgram::makePlain(bool KeepsPtx) {
 /// Times the first run, with the driver library if possible. If that library
 /// cannot be used, Loaded ends up null, and each set of candidates needs a
 /// build of its own, which is slower.
-Expected<KernelTimes> CompiledProgram::timeFirstRun(Experiment &Lab,
+Expected<KernelTimes> CompiledProgram::timeFirstRun(Experiment &Session,
                                                     StringRef Target) {
   Expected<std::vector<std::string>> PtxFiles = findFiles(ptxFolder(), ".ptx");
   if (!PtxFiles)
@@ -26,17 +26,17 @@ Expected<KernelTimes> CompiledProgram::timeFirstRun(Experiment &Lab,
   LoadedBuilds.insert(SurveyBuild);
   std::optional<KernelTimes> Times;
   if (!PtxFiles->empty() && !errorToBool(Loaded->makeSurvey()))
-    Times = expectedToOptional(Lab.time(SurveyBuild));
+    Times = expectedToOptional(Session.time(SurveyBuild));
   if (!Times || errorToBool(Loaded->readSurvey(Target, *Times)) ||
       !expectedToOptional(Loaded->Surveyed.addBuild(ptxFolder()))
            .value_or(false))
     Loaded.reset();
-  return Times ? std::move(*Times) : Lab.time(PlainBuild);
+  return Times ? std::move(*Times) : Session.time(PlainBuild);
 }
 
-Expected<KernelTimes> CompiledProgram::survey(Experiment &Lab,
+Expected<KernelTimes> CompiledProgram::survey(Experiment &Session,
                                               StringRef Target) {
-  Expected<KernelTimes> Times = timeFirstRun(Lab, Target);
+  Expected<KernelTimes> Times = timeFirstRun(Session, Target);
   if (Times)
     append_range(Launched, make_first_range(*Times));
   return Times;
@@ -104,7 +104,7 @@ Expected<BuiltKernels> CompiledProgram::makeWithProfile(StringRef Build,
   BuildConfig Config = {.Flags = {"-fprofile-use-gpu=" + Folder},
                         .Options = {.Variants = Set}};
   for (const auto &[Kernel, KernelVariants] :
-       wantedVariants(Contents, deviceTargets(Contents).front(), Set))
+       variantsToBuild(Contents, deviceTargets(Contents).front(), Set))
     Config.Changes[Kernel] = formatv("{0} {1}", Build, asJson(KernelVariants));
   if (Set == VariantSet::Trials)
     return makeAndDescribe(Build, Config);

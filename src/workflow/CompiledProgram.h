@@ -22,7 +22,8 @@ public:
   llvm::Error makePlain(bool KeepsPtx);
   /// Runs the program for the first time, and finds out whether side modules
   /// can be used. Returns the kernels' times. For \p Target, see Survey::read.
-  llvm::Expected<KernelTimes> survey(Experiment &Lab, llvm::StringRef Target);
+  llvm::Expected<KernelTimes> survey(Experiment &Session,
+                                     llvm::StringRef Target);
   /// Makes a build that counts source lines in the kernels that survey saw
   /// launched, or in all kernels if survey was not called.
   llvm::Error makeInstrumented(llvm::StringRef Build, bool Divergence);
@@ -41,7 +42,7 @@ public:
 
 private:
   std::string ptxFolder() const { return Scratch.file("ptx"); }
-  llvm::Expected<KernelTimes> timeFirstRun(Experiment &Lab,
+  llvm::Expected<KernelTimes> timeFirstRun(Experiment &Session,
                                            llvm::StringRef Target);
   BuildConfig forLaunchedKernels(llvm::StringRef Build,
                                  LaunchOptions Options) const;

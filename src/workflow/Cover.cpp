@@ -266,11 +266,11 @@ Error CoverageWorkflow::addLeftOut() {
 void CoverageWorkflow::findStaleSources(ArrayRef<std::string> Objects) {
   sys::TimePoint<> BuildTime;
   for (const std::string &Object : Objects)
-    BuildTime = std::max(BuildTime, changeTime(Object));
+    BuildTime = std::max(BuildTime, modificationTime(Object));
   for (auto &[Path, File] : Report.Files) {
     if (!sys::fs::exists(Path))
       File.Stale = SourceMissing;
-    else if (changeTime(Path) > BuildTime)
+    else if (modificationTime(Path) > BuildTime)
       File.Stale = SourceChanged;
   }
   Report.warnOfStaleSources();

@@ -18,28 +18,29 @@ using namespace llvm;
 
 namespace warpheat {
 
-static constexpr StringLiteral OrdersFile = "orders.json";
+static constexpr StringLiteral RequestsFile = "requests.json";
 static constexpr StringLiteral LibraryLink = "libwarpheat-driver.so";
 static constexpr char CacheVariable[] = "WARPHEAT_CACHE";
 
-codegen::TableOrder orderFor(const Profile &Contents, StringRef Target,
-                             VariantSet Set) {
-  codegen::TableOrder Order = {.Wanted = wantedVariants(Contents, Target, Set)};
+codegen::TableRequest requestFor(const Profile &Contents, StringRef Target,
+                                 VariantSet Set) {
+  codegen::TableRequest Request = {.Proposals =
+                                       variantsToBuild(Contents, Target, Set)};
   if (const std::optional<Tuning> &Tuned = Contents.find(Target)->second.Tuned)
     for (const KernelResult &Kernel : Tuned->Kernels)
       if (!Kernel.Fingerprints.empty())
-        Order.Fingerprints[Kernel.Name] = Kernel.Fingerprints;
-  return Order;
+        Request.Fingerprints[Kernel.Name] = Kernel.Fingerprints;
+  return Request;
 }
 
-TableOrders ordersFor(const Profile &Contents, VariantSet Set) {
-  TableOrders Orders;
+TableRequests requestsFor(const Profile &Contents, VariantSet Set) {
+  TableRequests Requests;
   for (const StringRef Target : make_first_range(Contents))
     if (StringRef Number = Target; Number.consume_front("sm_"))
-      if (codegen::TableOrder Order = orderFor(Contents, Target, Set);
-          !Order.Wanted.empty())
-        Orders.emplace(Number.take_while(isDigit), std::move(Order));
-  return Orders;
+      if (codegen::TableRequest Request = requestFor(Contents, Target, Set);
+          !Request.Proposals.empty())
+        Requests.emplace(Number.take_while(isDigit), std::move(Request));
+  return Requests;
 }
 
 /// The driver library may be preloaded into this process too, so the real
@@ -69,8 +70,8 @@ Error linkBeforeDriver(StringRef Folder, StringRef Library, StringRef Driver) {
                     addLink(Folder, LibraryLink, libraryPath(Library)));
 }
 
-static std::string printOrders(const TableOrders &Orders) {
-  return formatv("{0}", asJson(Orders));
+static std::string printRequests(const TableRequests &Requests) {
+  return formatv("{0}", asJson(Requests));
 }
 
 Error DriverJob::prepareFolder() const {
@@ -81,7 +82,7 @@ Error DriverJob::prepareFolder() const {
     return Failure;
   return joinErrors(
       linkBeforeDriver(Folder, "driver.so", *Driver),
-      writeFile(joinPath(Folder, OrdersFile), printOrders(Orders)));
+      writeFile(joinPath(Folder, RequestsFile), printRequests(Requests)));
 }
 
 static Expected<std::string> cacheFolder() {
@@ -93,24 +94,25 @@ static Expected<std::string> cacheFolder() {
   return joinPath(Path, "warpheat");
 }
 
-Expected<DriverJob> DriverJob::cached(const TableOrders &Orders) {
+Expected<DriverJob> DriverJob::cached(const TableRequests &Requests) {
   std::string Cache;
   std::string Driver;
   if (Error Failure = joinErrors(cacheFolder().moveInto(Cache),
                                  findRealDriver().moveInto(Driver)))
     return Failure;
   // Another build of Warpheat makes other variants, and other tables.
-  const std::string Key =
-      formatv("{0} {1} {2} {3}", printOrders(Orders), Driver, warpheatPath(),
-              changeTime(warpheatPath()).time_since_epoch().count());
+  const std::string Key = formatv(
+      "{0} {1} {2} {3}", printRequests(Requests), Driver, warpheatPath(),
+      modificationTime(warpheatPath()).time_since_epoch().count());
   const DriverJob Job = {
       joinPath(Cache, utohexstr(xxh3_64bits(Key), /*LowerCase=*/true)),
-      abi::DriverMode::Apply, Orders};
+      abi::DriverMode::Apply, Requests};
   // A cache cleaner may have removed any file of the folder.
-  if (all_of(ArrayRef<StringRef>{abi::RealDriverName, LibraryLink, OrdersFile},
-             [&](StringRef Name) {
-               return sys::fs::exists(joinPath(Job.Folder, Name));
-             }))
+  if (all_of(
+          ArrayRef<StringRef>{abi::RealDriverName, LibraryLink, RequestsFile},
+          [&](StringRef Name) {
+            return sys::fs::exists(joinPath(Job.Folder, Name));
+          }))
     return Job;
   if (Error Failure = Job.prepareFolder())
     return failure("{0}; set {1} to a folder that you can write",
@@ -137,9 +139,9 @@ void preloadBeforeDriver(StringRef Folder, Environment &Variables) {
 
 void DriverJob::addTo(RunSettings &Settings) const {
   std::set<std::string> Kernels;
-  for (const codegen::TableOrder &Order : make_second_range(Orders)) {
-    Kernels.insert(Order.Recorded.begin(), Order.Recorded.end());
-    for (const std::string &Name : make_first_range(Order.Wanted))
+  for (const codegen::TableRequest &Request : make_second_range(Requests)) {
+    Kernels.insert(Request.Recorded.begin(), Request.Recorded.end());
+    for (const std::string &Name : make_first_range(Request.Proposals))
       Kernels.insert(Name);
   }
   Settings.Job.Driver = Mode;
@@ -171,10 +173,10 @@ Error writeTable(StringRef Folder, StringRef ImagePath,
 }
 
 static Expected<abi::ModuleTable> compileTable(StringRef ImagePath,
-                                               const TableOrders &Orders) {
+                                               const TableRequests &Requests) {
   const unsigned Architecture = architectureOf(ImagePath);
-  const auto Order = Orders.find(utostr(Architecture));
-  if (Order == Orders.end())
+  const auto Request = Requests.find(utostr(Architecture));
+  if (Request == Requests.end())
     return abi::ModuleTable{
         .Obstacle = formatv("the profile has no variants for sm_{0}; run "
                             "`warpheat optimize` on this GPU",
@@ -189,12 +191,12 @@ static Expected<abi::ModuleTable> compileTable(StringRef ImagePath,
   std::vector<codegen::LoadedKernel> Kernels;
   for (const ptx::Symbol *Kernel : Ptx->kernels())
     if (const std::string Name = stableName(Kernel->Name);
-        Order->second.Wanted.contains(Name) ||
-        is_contained(Order->second.Recorded, Name))
+        Request->second.Proposals.contains(Name) ||
+        is_contained(Request->second.Recorded, Name))
       Kernels.push_back({&*Ptx, Kernel});
   const Heartbeat Alive("compiling variants");
   Expected<std::vector<codegen::CompiledKernel>> Compiled =
-      codegen::SideCompiler(Architecture).compile(Kernels, Order->second);
+      codegen::SideCompiler(Architecture).compile(Kernels, Request->second);
   if (!Compiled)
     return Compiled.takeError();
   abi::ModuleTable Table;
@@ -213,11 +215,11 @@ RunJob inheritedRunJob() {
 Error compileModule(StringRef ImagePath) {
   namedToolkits() = inheritedRunJob().Toolkits;
   const StringRef Folder = sys::path::parent_path(ImagePath);
-  Expected<TableOrders> Orders =
-      readJson<TableOrders>(joinPath(Folder, OrdersFile));
-  if (!Orders)
-    return Orders.takeError();
-  Expected<abi::ModuleTable> Table = compileTable(ImagePath, *Orders);
+  Expected<TableRequests> Requests =
+      readJson<TableRequests>(joinPath(Folder, RequestsFile));
+  if (!Requests)
+    return Requests.takeError();
+  Expected<abi::ModuleTable> Table = compileTable(ImagePath, *Requests);
   return Table ? writeTable(Folder, ImagePath, *Table) : Table.takeError();
 }
 

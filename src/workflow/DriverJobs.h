@@ -5,30 +5,30 @@
 #define WARPHEAT_WORKFLOW_DRIVERJOBS_H
 
 #include "codegen/SideModules.h"
-#include "profile/Wanted.h"
+#include "profile/VariantSet.h"
 #include "tune/RunSettings.h"
 
 namespace warpheat {
 
 /// The kernels and variants to compile for each compute capability, such as
 /// "90".
-using TableOrders = std::map<std::string, codegen::TableOrder>;
+using TableRequests = std::map<std::string, codegen::TableRequest>;
 
-codegen::TableOrder orderFor(const Profile &Contents, llvm::StringRef Target,
-                             VariantSet Set);
+codegen::TableRequest requestFor(const Profile &Contents,
+                                 llvm::StringRef Target, VariantSet Set);
 /// Returns the variants to compile for each of the profile's NVIDIA GPUs that
 /// has any.
-TableOrders ordersFor(const Profile &Contents, VariantSet Set);
+TableRequests requestsFor(const Profile &Contents, VariantSet Set);
 
 /// A folder of tables, and what the driver library is to do with them.
 struct DriverJob {
   std::string Folder;
   abi::DriverMode Mode = abi::DriverMode::Off;
-  TableOrders Orders;
+  TableRequests Requests;
 
-  /// Returns the job that applies \p Orders, with its folder in the user's
+  /// Returns the job that applies \p Requests, with its folder in the user's
   /// cache. Its tables last from one run to the next.
-  static llvm::Expected<DriverJob> cached(const TableOrders &Orders);
+  static llvm::Expected<DriverJob> cached(const TableRequests &Requests);
 
   /// Makes the folder. Any number of processes may do that at once.
   llvm::Error prepareFolder() const;

@@ -4,6 +4,7 @@
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -11,9 +12,9 @@ using namespace llvm;
 namespace warpheat {
 
 Error LoadedProgram::addJob(StringRef Build, abi::DriverMode Mode,
-                            TableOrders Orders) {
+                            TableRequests Requests) {
   DriverJob &Job = Jobs[Build.str()];
-  Job = {folderOf(Build), Mode, std::move(Orders)};
+  Job = {folderOf(Build), Mode, std::move(Requests)};
   return Job.prepareFolder();
 }
 
@@ -31,12 +32,12 @@ Error LoadedProgram::readSurvey(StringRef Target, const KernelTimes &Times) {
 
 Expected<BuiltKernels>
 LoadedProgram::makeJob(StringRef Build, abi::DriverMode Mode,
-                       const codegen::TableOrder &Order) {
+                       const codegen::TableRequest &Request) {
   // A build may be made again, with other variants.
   const std::string Folder = folderOf(Build);
   std::ignore = sys::fs::remove_directories(Folder);
   if (Error Failure =
-          addJob(Build, Mode, {{utostr(Surveyed.Architecture), Order}}))
+          addJob(Build, Mode, {{utostr(Surveyed.Architecture), Request}}))
     return Failure;
 
   std::map<StringRef, abi::ModuleTable> Tables;
@@ -46,15 +47,15 @@ LoadedProgram::makeJob(StringRef Build, abi::DriverMode Mode,
     abi::ModuleTable &Table = Tables[Used.Path];
     Table.Obstacle = Compiled ? "" : Used.Obstacle;
     for (const auto &[Symbol, Kernel] : Used.Kernels)
-      if (Kernel && (!Order.Recorded.empty() ||
-                     Order.Wanted.contains(stableName(Symbol)))) {
+      if (Kernel && (!Request.Recorded.empty() ||
+                     Request.Proposals.contains(stableName(Symbol)))) {
         Kernels.push_back(*Kernel);
         TableOfKernel.push_back(&Table);
       }
   }
   const Heartbeat Alive("compiling variants");
   Expected<std::vector<codegen::CompiledKernel>> Results =
-      Compiler->compile(Kernels, Order);
+      Compiler->compile(Kernels, Request);
   if (!Results)
     return Results.takeError();
 
@@ -78,17 +79,17 @@ Expected<BuiltKernels> LoadedProgram::makeRecording(StringRef Build) {
 Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
                                                       const Profile &Contents,
                                                       VariantSet Set) {
-  codegen::TableOrder Order =
-      orderFor(Contents, deviceTargets(Contents).front(), Set);
+  codegen::TableRequest Request =
+      requestFor(Contents, deviceTargets(Contents).front(), Set);
   // Side modules must copy the exposed constants. Variants that end up compiled
   // into the program need no copies, so they are timed without them.
   if (!Compiled)
-    Order.Exposed = Surveyed.Exposed;
+    Request.Exposed = Surveyed.Exposed;
   NotYetRun.insert(Build.str());
   return makeJob(Build,
                  Set == VariantSet::Chosen ? abi::DriverMode::Apply
                                            : abi::DriverMode::Study,
-                 Order);
+                 Request);
 }
 
 Error LoadedProgram::run(StringRef Build, RunSettings Settings) {
@@ -112,7 +113,7 @@ Error LoadedProgram::run(StringRef Build, RunSettings Settings) {
 
 void LoadedProgram::cache(StringRef Build, const Profile &Contents) const {
   const auto Job = expectedToOptional(
-      DriverJob::cached(ordersFor(Contents, VariantSet::Chosen)));
+      DriverJob::cached(requestsFor(Contents, VariantSet::Chosen)));
   const auto Tables =
       expectedToOptional(findFiles(folderOf(Build), abi::TableSuffix));
   if (Job && Tables)

@@ -49,11 +49,11 @@ private:
     return Scratch.file(Build + "-job");
   }
   llvm::Error addJob(llvm::StringRef Build, abi::DriverMode Mode,
-                     TableOrders Orders);
+                     TableRequests Requests);
   /// Writes the job with all of its tables, so that no run waits for one.
   llvm::Expected<BuiltKernels> makeJob(llvm::StringRef Build,
                                        abi::DriverMode Mode,
-                                       const codegen::TableOrder &Order);
+                                       const codegen::TableRequest &Request);
 
   Workload &Commands;
   Builds *Compiled;

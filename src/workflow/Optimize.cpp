@@ -28,8 +28,8 @@ public:
   Optimizer(const UserProject &Project, const OptimizeOptions &Options,
             std::vector<Gpu> Gpus, const ScratchFolder &Scratch)
       : Compiled(Project, Scratch),
-        Lab(Compiled, Project.Commands.checks(), std::move(Gpus),
-            isTimed(Project.Build) ? 4 : 3, Scratch),
+        Session(Compiled, Project.Commands.checks(), std::move(Gpus),
+                isTimed(Project.Build) ? 4 : 3, Scratch),
         Build(Project.Build), Options(Options),
         ProfileFolder(Options.ProfileFolder) {}
 
@@ -42,7 +42,7 @@ private:
 
   CompiledProgram Compiled;
   Training &Runs = Compiled.Runs;
-  Experiment Lab;
+  Experiment Session;
   const BuildCommand &Build;
   const OptimizeOptions &Options;
   StringRef ProfileFolder;
@@ -56,12 +56,12 @@ Error Optimizer::train() {
   if (Error Failure =
           Compiled.makeInstrumented(InstrumentedBuild, Build.Divergence))
     return Failure;
-  return Lab.runAlone(InstrumentedBuild, [&]() -> Error {
+  return Session.runWithGpuLock(InstrumentedBuild, [&]() -> Error {
     if (Error Failure = Runs.runInstrumented(InstrumentedBuild))
       return Failure;
-    if (Error Failure = Runs.counts().moveInto(Lab.Trained))
+    if (Error Failure = Runs.counts().moveInto(Session.Trained))
       return Failure;
-    if (deviceTargets(Lab.Trained).empty())
+    if (deviceTargets(Session.Trained).empty())
       return failure(
           "training left no device counts; the command must compile the "
           "kernels' source, and --run must run {0} to a normal exit",
@@ -71,22 +71,22 @@ Error Optimizer::train() {
 }
 
 /// Tunes, and puts the decision into the experiment's profile.
-static Expected<Tuning> tune(Experiment &Lab, const KernelTimes &PlainTimes,
+static Expected<Tuning> tune(Experiment &Session, const KernelTimes &PlainTimes,
                              const OptimizeOptions &Options) {
   Expected<Tuning> Tuned =
       Options.WeightsOnly
-          ? tuneWeights(Lab)
-          : tuneVariants(Lab, PlainTimes, Seconds(Options.BudgetSeconds));
+          ? tuneWeights(Session)
+          : tuneVariants(Session, PlainTimes, Seconds(Options.BudgetSeconds));
   if (!Tuned)
     return Tuned;
   // The search mistakes an interrupted run for a candidate that failed.
   if (Error Failure = checkInterrupt())
     return Failure;
-  if (Error Failure = Lab.repairResults())
+  if (Error Failure = Session.repairResults())
     return Failure;
-  Lab.noteRunTimes(*Tuned);
-  addLambdaLines(*Tuned, Lab.Trained);
-  Lab.decide(*Tuned);
+  Session.noteRunTimes(*Tuned);
+  addLambdaLines(*Tuned, Session.Trained);
+  Session.decide(*Tuned);
   return Tuned;
 }
 
@@ -98,19 +98,20 @@ static void printShowHint(StringRef ProfileFolder) {
 
 Error Optimizer::optimizeFromPlain() {
   // This run also warms the caches, and gives the output to compare with.
-  Expected<KernelTimes> PlainTimes = Compiled.survey(Lab, Lab.gpu().Target);
+  Expected<KernelTimes> PlainTimes =
+      Compiled.survey(Session, Session.gpu().Target);
   if (!PlainTimes)
     return PlainTimes.takeError();
-  Lab.announce("building with counters, and training");
+  Session.announce("building with counters, and training");
   if (Error Failure = train())
     return Failure;
-  Expected<Tuning> Tuned = tune(Lab, *PlainTimes, Options);
+  Expected<Tuning> Tuned = tune(Session, *PlainTimes, Options);
   if (!Tuned)
     return Tuned.takeError();
   if (Error Failure = Runs.Program->install(Tuned->changesBuild() ? TunedBuild
                                                                   : PlainBuild))
     return Failure;
-  if (Error Failure = writeProfile(ProfileFolder, Lab.Trained))
+  if (Error Failure = writeProfile(ProfileFolder, Session.Trained))
     return Failure;
 
   outs() << '\n';
@@ -129,19 +130,19 @@ Error Optimizer::optimizeFromPlain() {
 Error Optimizer::optimizeUntimed() {
   if (Error Failure = Runs.run(PlainBuild))
     return Failure;
-  Lab.announce("building with counters, and training on the CPU device");
+  Session.announce("building with counters, and training on the CPU device");
   if (Error Failure = train())
     return Failure;
-  Lab.announce("building with the profile, and running once");
-  if (Error Failure = Lab.makeWithProfile(ProfiledBuild).takeError())
+  Session.announce("building with the profile, and running once");
+  if (Error Failure = Session.makeWithProfile(ProfiledBuild).takeError())
     return Failure;
   if (Error Failure = Runs.run(ProfiledBuild))
     return Failure;
-  if (Error Failure = writeProfile(ProfileFolder, Lab.Trained))
+  if (Error Failure = writeProfile(ProfileFolder, Session.Trained))
     return Failure;
 
   outs() << '\n';
-  if (Error Failure = printProfile(outs(), ProfileFolder, Lab.Trained))
+  if (Error Failure = printProfile(outs(), ProfileFolder, Session.Trained))
     return Failure;
   outs() << formatv(
       "\n{0} is built for the CPU device, with the profile {1}.\n"
@@ -151,7 +152,7 @@ Error Optimizer::optimizeUntimed() {
 }
 
 Error Optimizer::run() {
-  Lab.announce("making the plain build, and running once");
+  Session.announce("making the plain build, and running once");
   if (Error Failure = Compiled.makePlain(/*KeepsPtx=*/isTimed(Build)))
     // A partial build for the CPU device must not be left in the user's tree.
     return joinErrors(std::move(Failure),
@@ -162,7 +163,7 @@ Error Optimizer::run() {
     return Failure;
   }
   // Only the first failure is reported.
-  consumeError(Lab.repairResults());
+  consumeError(Session.repairResults());
   if (Error InstallFailure = Runs.Program->install(PlainBuild))
     return joinErrors(
         std::move(Failure),
@@ -183,23 +184,23 @@ static Error optimizeLoaded(const Workload::Options &Commands,
   const std::string &Target = Gpus.front().Target;
   Workload Runs(Commands, Scratch);
   LoadedProgram Loaded(Runs, /*Compiled=*/nullptr, Scratch);
-  Experiment Lab(Loaded, Commands.checks(), Gpus, /*NumSteps=*/3, Scratch);
-  Lab.announce("running once, to see which code the program loads");
+  Experiment Session(Loaded, Commands.checks(), Gpus, /*NumSteps=*/3, Scratch);
+  Session.announce("running once, to see which code the program loads");
   if (Error Failure = Loaded.makeSurvey())
     return Failure;
-  Expected<KernelTimes> PlainTimes = Lab.time(SurveyBuild);
+  Expected<KernelTimes> PlainTimes = Session.time(SurveyBuild);
   if (Error Failure = PlainTimes ? Loaded.readSurvey(Target, *PlainTimes)
                                  : PlainTimes.takeError())
     return Failure;
-  Lab.Trained[HostTarget.str()].Counts = emptyCounts();
-  Lab.Trained[Target].Counts = emptyCounts();
-  Expected<Tuning> Tuned = tune(Lab, *PlainTimes, Options);
+  Session.Trained[HostTarget.str()].Counts = emptyCounts();
+  Session.Trained[Target].Counts = emptyCounts();
+  Expected<Tuning> Tuned = tune(Session, *PlainTimes, Options);
   if (!Tuned) {
     // Only the first failure is reported.
-    consumeError(Lab.repairResults());
+    consumeError(Session.repairResults());
     return Tuned.takeError();
   }
-  if (Error Failure = writeProfile(Options.ProfileFolder, Lab.Trained))
+  if (Error Failure = writeProfile(Options.ProfileFolder, Session.Trained))
     return Failure;
 
   outs() << '\n';
@@ -208,7 +209,7 @@ static Error optimizeLoaded(const Workload::Options &Commands,
   printShowHint(Options.ProfileFolder);
   if (!Tuned->changesBuild())
     return Error::success();
-  Loaded.cache(TunedBuild, Lab.Trained);
+  Loaded.cache(TunedBuild, Session.Trained);
   outs() << formatv("To keep the gain, run the program with:\n"
                     "  warpheat run {0} -- COMMAND\n",
                     quoted({Options.ProfileFolder}));

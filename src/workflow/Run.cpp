@@ -13,10 +13,10 @@ static Error applyProfile(StringRef ProfileFolder) {
   Expected<Profile> Contents = readProfile(ProfileFolder);
   if (!Contents)
     return Contents.takeError();
-  const TableOrders Orders = ordersFor(*Contents, variantSetOfUser());
-  if (Orders.empty())
+  const TableRequests Requests = requestsFor(*Contents, variantSetOfUser());
+  if (Requests.empty())
     return failure("{0} has no variants of CUDA kernels", ProfileFolder);
-  Expected<DriverJob> Job = DriverJob::cached(Orders);
+  Expected<DriverJob> Job = DriverJob::cached(Requests);
   if (!Job)
     return Job.takeError();
   // A benchmark may be timing this command.

@@ -1,6 +1,8 @@
 // libFuzzer's targets: one for each of Warpheat's own readers of text or
 // bytes. The variable READER names the one to run, and its folder in seeds/.
 
+#include "build/BuildJob.h"
+#include "build/intercept/Products.h"
 #include "launcher/ProfileFlags.h"
 #include "launcher/Ptxas.h"
 #include "launcher/clang/Job.h"
@@ -28,6 +30,9 @@
 
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/Process.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 using namespace llvm;
 using namespace warpheat;
@@ -162,6 +167,27 @@ static void readSource(StringRef Text) {
     findLambdaBody(&Word);
 }
 
+/// Returns the path of a file in memory that holds \p Bytes, until the next
+/// call.
+static std::string asFile(StringRef Bytes) {
+  static const int File = memfd_create("input", 0);
+  if (ftruncate(File, 0) != 0 ||
+      pwrite(File, Bytes.data(), Bytes.size(), 0) < 0)
+    reportFatalInternalError("cannot write the input to a file");
+  return "/proc/self/fd/" + itostr(File);
+}
+
+static void readJob(StringRef Text) {
+  BuildJob Job;
+  consumeError(readJobFile(asFile(Text), Job));
+  const std::string Printed = printJob(Job);
+  if (BuildJob Reread; errorToBool(readJobFile(asFile(Printed), Reread)) ||
+                       printJob(Reread) != Printed)
+    reportFatalInternalError("a job does not read back");
+}
+
+static void readProduct(StringRef Bytes) { Product::at(asFile(Bytes).c_str()); }
+
 using Reader = void (*)(StringRef);
 
 static Reader chosenReader() {
@@ -171,12 +197,14 @@ static Reader chosenReader() {
       {"gcov", readGcovFiles},
       {"image", readImage},
       {"inline-ptx", readInlinePtx},
+      {"job", readJob},
       {"kernels-json", readKernelsFile},
       {"launches", readLaunches},
       {"lift", liftPtx},
       {"mappings", readMappingEntries},
       {"nvcc-text", readNvccText},
       {"pattern", readPattern},
+      {"product", readProduct},
       {"profdata", readIndexed},
       {"ptx", readPtx},
       {"raw", readRawShape},

@@ -6,7 +6,7 @@ the CPU device. Only what that cannot do, such as timing, says `REQUIRES: gpu`.
 With `-Dwave=32` or `64`, `%clang` compiles CUDA sources as HIP, and only the tests
 run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 
-`%job{KEY=VALUE ...}` gives `%opt` a job for the plugin; see src/passes/CompileJob.h.
+`write-job` and `read-job`, from Inputs/bin, are for job files (src/abi/JobFile.h).
 
 A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
 
@@ -198,7 +198,6 @@ config.substitutions += [
     ("%lift-ptx", shlex.quote(f"{build}/tests/lift-ptx")),
     ("%tune-on-cpu", tune_on_cpu),
     ("%optimize-run", "warpheat optimize --run" if found else tune_on_cpu),
-    (r"%job\{([^}]*)\}", r"-warpheat-job=<(printf '%s\\n' \1)"),
     ("%opt", shlex.join(["opt", "-S", f"-load-pass-plugin={plugin}"])),
     ("%libraries", shlex.quote(f"{build}/lib/warpheat")),
     ("%rocm", shlex.quote(os.environ.get("ROCM_PATH", "/opt/rocm"))),

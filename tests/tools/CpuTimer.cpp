@@ -27,10 +27,9 @@ static Function *findInCpuDevice(const char *Name) {
 
 namespace {
 
-class CpuStage final : public HostCopyStage {
+class CpuBackend final : public HostCopyBackend {
 public:
-  const char *pause(const abi::Rehearsal & /*Launch*/,
-                    Patience Limit) override {
+  const char *pause(const abi::Rehearsal & /*Launch*/, Seconds Limit) override {
     return gate().close(Limit, [] { return true; });
   }
   void resume() override {
@@ -38,7 +37,7 @@ public:
     gate().open();
   }
   /// The CPU device has threads of its own, so the test decides this.
-  bool isAlone() override { return getEnvOrEmpty("HAS_THREADS").empty(); }
+  bool isOnlyThread() override { return getEnvOrEmpty("HAS_THREADS").empty(); }
 
   std::vector<Region> memory() override {
     using Visitor = void(void *, char *, size_t, bool);
@@ -54,7 +53,7 @@ public:
         &Regions);
     return Regions;
   }
-  bool hidesMemory() override { return false; }
+  bool hasUnlistedMemory() override { return false; }
   bool listsVariables() override { return true; }
 
   std::optional<uint64_t> finish() override {
@@ -87,7 +86,7 @@ struct WrappedRehearsal : abi::Rehearsal {
 };
 
 struct Timer {
-  CpuStage Cpu;
+  CpuBackend Cpu;
   Rehearser Rehearsals{Cpu};
 
   ~Timer() { saveForTuner(RehearsedSuffix, Rehearsals.report()); }

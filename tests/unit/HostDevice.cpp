@@ -70,7 +70,7 @@ void leaveDevice(ThreadState /*Before*/) {}
 const char *waitForKernels() { return nullptr; }
 bool kernelsEndSoon(uint64_t /*Patience*/) { return true; }
 bool endsSoon(void * /*Stream*/, uint64_t /*Patience*/) { return true; }
-void *makeStreamBeside() { return nullptr; }
+void *createNonBlockingStream() { return nullptr; }
 const char *waitFor(void * /*Stream*/) { return nullptr; }
 
 const char *readPointer(const void *Symbol, const char *&Value,

@@ -35,7 +35,7 @@ static std::string unitsOf(const DryRun &Run) {
 
 static long countSteps(const DryRun &Run, NvccStep::Kind Action) {
   return count_if(Run.Steps,
-                  [&](const NvccStep &Tool) { return Tool.What == Action; });
+                  [&](const NvccStep &Tool) { return Tool.Action == Action; });
 }
 
 TEST(NvccDryRun, FindsEachTarget) {
@@ -46,7 +46,7 @@ TEST(NvccDryRun, FindsEachTarget) {
     EXPECT_EQ(countSteps(Run, NvccStep::Dependencies), 1);
     for (const NvccStep &Tool : Run.Steps) {
       EXPECT_FALSE(StringRef(Tool.Line).contains("_stdout")) << Tool.Line;
-      EXPECT_EQ(Tool.What == NvccStep::Dependencies, Tool.output() == "a.d");
+      EXPECT_EQ(Tool.Action == NvccStep::Dependencies, Tool.output() == "a.d");
     }
   }
 }
@@ -59,7 +59,7 @@ TEST(NvccDryRun, TellsCudaFilesFromOthersAndFromLinks) {
     EXPECT_EQ(countSteps(Run, NvccStep::HostCompile), 2);
     EXPECT_EQ(count_if(Run.Steps,
                        [&](const NvccStep &Tool) {
-                         return Tool.What == NvccStep::HostCompile &&
+                         return Tool.Action == NvccStep::HostCompile &&
                                 Run.unitOf(Tool);
                        }),
               1);

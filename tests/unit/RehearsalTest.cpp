@@ -18,7 +18,7 @@ namespace {
 /// half of that. "odd" takes a third, but its guard holds only if `Work` is
 /// odd. Each kernel runs `Code` on two regions of two words.
 // NOLINTNEXTLINE(misc-multiple-inheritance)
-class Rehearsing : public testing::Test, protected HostCopyStage {
+class Rehearsing : public testing::Test, protected HostCopyBackend {
 protected:
   using Memory = std::array<uint32_t, 4>;
 
@@ -27,16 +27,16 @@ protected:
   };
 
   const char *pause(const warpheat::abi::Rehearsal & /*Launch*/,
-                    Patience /*Limit*/) override {
+                    Seconds /*Limit*/) override {
     ++Samples;
     return IsBusy ? "busy" : nullptr;
   }
   void resume() override { dropCopies(); }
-  bool isAlone() override { return IsAlone; }
+  bool isOnlyThread() override { return IsAlone; }
   std::vector<Region> memory() override {
     return {{0, 8, Region::OnlyKernels}, {8, 8, Region::HostThreads}};
   }
-  bool hidesMemory() override { return false; }
+  bool hasUnlistedMemory() override { return false; }
   Room room() override { return {RoomBytes, 0}; }
   std::optional<uint64_t> finish() override {
     Clock += SecondsPerReplay;
@@ -63,7 +63,7 @@ protected:
   /// Returns whether the last rehearsal made the launch.
   bool launch(unsigned Times, uint64_t Nanoseconds) {
     if (!Results)
-      Results.emplace(static_cast<Stage &>(*this), TimerPlan,
+      Results.emplace(static_cast<ReplayBackend &>(*this), TimerPlan,
                       [&](const std::string &Line) { Journal += Line; });
     Work = Nanoseconds;
     bool WasLaunched = false;
@@ -274,7 +274,7 @@ TEST(Gate, HoldsOtherThreadsUntilItOpens) {
   ASSERT_EQ(gate().close(1h, [] { return true; }), nullptr);
   std::atomic<bool> IsOpen = false;
   auto Other = std::async(std::launch::async, [&] {
-    const ThroughGate Passing;
+    const InsideGate Passing;
     return IsOpen.load();
   });
   EXPECT_EQ(Other.wait_for(20ms), std::future_status::timeout);
@@ -285,7 +285,7 @@ TEST(Gate, HoldsOtherThreadsUntilItOpens) {
 }
 
 TEST(Gate, DoesNotWaitForTheCallThatRehearses) {
-  const ThroughGate InLaunch;
+  const InsideGate InLaunch;
   const OutsideGate Rehearsing;
   EXPECT_EQ(gate().close(10s, [] { return true; }), nullptr);
   gate().open();
@@ -303,9 +303,9 @@ TEST(Gate, GivesUpOnAGpuThatWaitsForTheProgram) {
 /// Returns the outcome for a candidate with these comparison results.
 static std::string outcomeOf(const KernelEffects &Effects,
                              const char *UserCheck,
-                             std::optional<Likeness> Direct,
-                             std::optional<Likeness> OfTwin = std::nullopt) {
-  auto RunWith = [](std::optional<Likeness> Result) {
+                             std::optional<Agreement> Direct,
+                             std::optional<Agreement> OfTwin = std::nullopt) {
+  auto RunWith = [](std::optional<Agreement> Result) {
     return Result ? RehearsalRun{.Compared = {{"k", {{"v", *Result}}}}}
                   : RehearsalRun();
   };
@@ -322,7 +322,7 @@ static std::string outcomeOf(const KernelEffects &Effects,
 }
 
 TEST(Checks, OnlyATwinExcusesOtherBits) {
-  using enum Likeness;
+  using enum Agreement;
   const KernelEffects Floats = {.UsesFloats = true};
   EXPECT_EQ(outcomeOf(Floats, "", Same), "same bits");
   EXPECT_EQ(outcomeOf(Floats, "", Differs, Same), "same bits unfused");
@@ -335,6 +335,6 @@ TEST(Checks, WhatCannotBeComparedNeedsTheUsersCheck) {
   const KernelEffects Waits = {.Unrepeatable = "it waits"};
   EXPECT_EQ(outcomeOf(Waits, "", std::nullopt), "not compared");
   EXPECT_EQ(outcomeOf(Waits, "--check", std::nullopt), "--check");
-  EXPECT_EQ(outcomeOf({}, "", Likeness::Varies), "not compared");
-  EXPECT_EQ(outcomeOf({}, "--check", Likeness::Varies), "--check");
+  EXPECT_EQ(outcomeOf({}, "", Agreement::Varies), "not compared");
+  EXPECT_EQ(outcomeOf({}, "--check", Agreement::Varies), "--check");
 }

@@ -14,7 +14,7 @@ using testing::Not;
 using testing::Pair;
 
 static std::vector<std::string> winners(const std::vector<LaunchKind> &Kinds) {
-  std::vector<Entrant> Entrants;
+  std::vector<CandidateCosts> Entrants;
   for (const LaunchKind &Kind : Kinds)
     for (const std::string &Name : make_first_range(Kind.ByVariant))
       if (none_of(Entrants, [&](auto &Known) { return Known.Name == Name; }))
@@ -60,7 +60,7 @@ TEST(Choose, AGuardCountsAgainstItsVariant) {
 TEST(Choose, AssumingMoreMustPay) {
   const LaunchKind Kind = {1, 1000, {{"any-size", 800}, {"any-size+x", 790}}};
   EXPECT_THAT(chooseVariants({{.Name = "any-size"},
-                              {.Name = "any-size+x", .Handicap = 0.02}},
+                              {.Name = "any-size+x", .Penalty = 0.02}},
                              Kind),
               ElementsAre("any-size"));
   EXPECT_THAT(chooseVariants({{.Name = "any-size+x", .Risk = 0.2}}, Kind),

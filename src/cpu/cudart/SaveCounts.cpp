@@ -22,7 +22,7 @@ static void drain(runtime::Process &Shared, int CurrentDevice) {
   for (const runtime::Peer *Peer = Shared.Peers; Peer; Peer = Peer->Next) {
     Peer->NoteLaunch(CurrentDevice);
     for (int Device = 0; Device < cpu::numDevices(); ++Device)
-      Peer->Drain({runtime::Occasion::Exit, Device, nullptr});
+      Peer->Drain({runtime::DrainRequest::Exit, Device, nullptr});
   }
   // An exit handler may launch another kernel, which must be noted again.
   std::ranges::fill(Shared.Noted, false);
@@ -35,7 +35,7 @@ void cpu::saveLoadedCounts() {
     return;
   for (const runtime::Peer *Peer = Shared->Peers; Peer; Peer = Peer->Next)
     for (int Context = 0; Context < runtime::MaxDevices; ++Context)
-      Peer->Drain({runtime::Occasion::Dump, Context, nullptr});
+      Peer->Drain({runtime::DrainRequest::Dump, Context, nullptr});
   std::ranges::fill(Shared->Noted, false);
   std::ranges::fill(Shared->Contexts, 0);
   Shared->Lock.unlock();

@@ -111,8 +111,12 @@ cudaError_t cudaStreamGetPriority(cudaStream_t Handle, int *Priority) {
 cudaError_t cudaStreamIsCapturing(cudaStream_t Handle,
                                   cudaStreamCaptureStatus *Status) {
   return withStream(Handle, [&](Stream &) {
-    return store(Status, captureOf(Handle) ? cudaStreamCaptureStatusActive
-                                           : cudaStreamCaptureStatusNone);
+    cudaGraph_t Graph = captureOf(Handle);
+    if (!Graph)
+      return store(Status, cudaStreamCaptureStatusNone);
+    return store(Status, Graph->IsInvalidated
+                             ? cudaStreamCaptureStatusInvalidated
+                             : cudaStreamCaptureStatusActive);
   });
 }
 

@@ -104,7 +104,7 @@ static bool getPointerAttribute(CUpointer_attribute Attribute,
     *static_cast<void **>(To) = Alloc.Bytes.data();
     return true;
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
-    *static_cast<int *>(To) = 0;
+    *static_cast<int *>(To) = Alloc.Device;
     return true;
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
     *static_cast<size_t *>(To) = Alloc.Bytes.size();

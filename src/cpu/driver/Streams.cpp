@@ -1,5 +1,6 @@
 // Streams, their capture, and events.
 
+#include "cpu/cudart/GraphNodes.h"
 #include "cpu/cudart/Graphs.h"
 #include "cpu/driver/Api.h"
 
@@ -39,8 +40,12 @@ CUresult cuStreamQuery(CUstream Stream) {
 
 CUresult cuStreamIsCapturing(CUstream Stream, CUstreamCaptureStatus *Status) {
   return asDriver([&] {
-    return store(Status, captureOf(Stream) ? CU_STREAM_CAPTURE_STATUS_ACTIVE
-                                           : CU_STREAM_CAPTURE_STATUS_NONE);
+    cudaGraph_t Graph = captureOf(Stream);
+    if (!Graph)
+      return store(Status, CU_STREAM_CAPTURE_STATUS_NONE);
+    return store(Status, Graph->IsInvalidated
+                             ? CU_STREAM_CAPTURE_STATUS_INVALIDATED
+                             : CU_STREAM_CAPTURE_STATUS_ACTIVE);
   });
 }
 

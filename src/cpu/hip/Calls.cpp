@@ -1,4 +1,6 @@
 #include "cpu/cudart/Allocations.h"
+#include "cpu/cudart/GraphNodes.h"
+#include "cpu/cudart/Graphs.h"
 #include "cpu/cudart/Registry.h"
 #include "cpu/hip/Hip.h"
 
@@ -51,6 +53,15 @@ static cudaError_t getPointerAttributes(abi::hip::PointerAttributes *Attributes,
                                       Cuda.type, Cuda.device,
                                       Cuda.devicePointer, Cuda.hostPointer,
                                       Cuda.type == cudaMemoryTypeManaged, 0}));
+}
+
+static cudaError_t getCaptureInfo(cudaStream_t Stream,
+                                  cudaStreamCaptureStatus *Status,
+                                  unsigned long long *Id) {
+  const auto Lock = lockRuntime();
+  if (cudaGraph_t Graph = captureOf(Stream))
+    store(Id, Graph->CaptureId);
+  return cudaStreamIsCapturing(Stream, Status);
 }
 
 static cudaError_t getAddressRange(void **Start, size_t *Size, void *Address) {
@@ -163,7 +174,7 @@ void *findSpecificCall(StringRef Name) {
       {"hipModuleLoadDataEx", AddressOf(loadModuleData)},
       {"hipModuleUnload", AddressOf(unloadModule)},
       {"hipPointerGetAttributes", AddressOf(getPointerAttributes)},
-      {"hipStreamGetCaptureInfo", AddressOf(cudaStreamIsCapturing)}};
+      {"hipStreamGetCaptureInfo", AddressOf(getCaptureInfo)}};
   return Calls.lookup(Name);
 }
 

@@ -111,7 +111,7 @@ static Expected<std::optional<Job>> useProfile(MutableArrayRef<Job> Jobs,
       return Failure;
   const TargetProfile &Part = Contents.find(Target)->second;
   const Candidates Requested =
-      wantedVariants(Contents, Target, Options.Variants);
+      variantsToBuild(Contents, Target, Options.Variants);
   // The device link adds its own call graph profile, and aborts if the module
   // already has one.
   if (Compile.isOpenMpDeviceCompile() ||

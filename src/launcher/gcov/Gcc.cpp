@@ -91,7 +91,7 @@ Expected<int> GcovBuild::compile(const GccStep &Compiler) {
   const bool IsCpp = StringRef(Compiler.Words.front()).ends_with("plus");
   GcovCompile Record = {
       .Source = Source,
-      .IsGccs = true,
+      .IsFromGcc = true,
       .Excluded = excludedFiles(
           Compiler.Words, Source,
           systemFolders(Gcc.Driver, Compiler.Words, IsCpp, Scratch),

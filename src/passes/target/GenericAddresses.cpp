@@ -72,7 +72,7 @@ static bool wouldBeNarrowed(const Value *Origin) {
 }
 
 static Value *moveOf(Value *Origin, Function &F) {
-  IRBuilder<> B(&*firstPlaceAfter(*Origin, F));
+  IRBuilder<> B(&*insertionPointAfter(*Origin, F));
   return throughAssembly(B, Origin, "mov.b64 $0, $1;", "=l,l");
 }
 

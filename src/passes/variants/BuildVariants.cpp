@@ -377,7 +377,7 @@ BuiltKernels buildVariants(Module &M, const GpuTarget &Target,
                            const VariantJob &Job,
                            FunctionAnalysisManager &FAM) {
   BuiltKernels Kernels;
-  for (const auto &[Name, Proposed] : Job.Wanted) {
+  for (const auto &[Name, Proposed] : Job.Proposals) {
     Function *Kernel = M.getFunction(Name);
     if (!Kernel || !isKernel(*Kernel))
       continue;

@@ -9,7 +9,7 @@
 namespace warpheat {
 
 struct VariantJob {
-  Candidates Wanted;
+  Candidates Proposals;
   /// The same source, compiled with the profile's counts. It may be null.
   llvm::Module *Weighted = nullptr;
   /// The suffix of each variant's symbol, which no other target or file uses.

@@ -98,8 +98,7 @@ static Error checkMergeable(const Draft &Variant, const Cooperation &Threads) {
   if (!Threads.KeepsGrid.empty())
     return decline(Threads.KeepsGrid);
   if (Threads.KeepsBlocks.empty() && Threads.KeepsWarps.empty())
-    return decline(
-        "its threads are independent, so merging blocks does not apply");
+    return decline(NothingToMerge);
   if (Variant.MaxGridWidth < Variant.Request.Blocks)
     return decline("its grid has too few blocks along x");
   return checkRepeatable(Variant.Body);

@@ -50,7 +50,7 @@ static void assumeRange(Value &Read, const Range &Values, Function &Body) {
         bit_width(static_cast<uint64_t>(Values.Max)));
   auto *Masked = BinaryOperator::CreateAnd(
       &Read, constantOf(Read.getType(), static_cast<int64_t>(Mask)), "",
-      firstPlaceAfter(Read, Body));
+      insertionPointAfter(Read, Body));
   Read.replaceUsesWithIf(Masked,
                          [&](Use &Used) { return Used.getUser() != Masked; });
 }

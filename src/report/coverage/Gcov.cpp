@@ -90,7 +90,7 @@ Error GcovReader::read(const GcovCompile &Compile,
   };
   for (const std::vector<GcovFunction> &Functions : Runs)
     for (const GcovFunction &Function : Functions)
-      addGcovFunction(Function, Compile.IsGccs, Find);
+      addGcovFunction(Function, Compile.IsFromGcc, Find);
   return Error::success();
 }
 

@@ -143,7 +143,7 @@ static LineCounts addFunction(CodeCounts &Sum, const CoverageMapping &Mapping,
     if (Function.IsCompiled && !isCompiled(Record))
       continue;
     Function.Count += Record->ExecutionCount;
-    Function.IsKernel |= namesKernel(Record->Name);
+    Function.IsKernel |= isCoveredKernelName(Record->Name);
     Instantiation &Instance =
         Function.Instantiations[symbolOf(Record->Name).str()];
     Instance.Count += Record->ExecutionCount;

@@ -277,7 +277,7 @@ Error writeSite(StringRef Folder, const CoverageReport &Report,
     return Failure;
   if (Error Failure = makeFolder(Folder))
     return Failure;
-  const WritersTurn Turn(Folder);
+  const FolderLock Lock(Folder);
   const StringRef Title = Trained ? "Profile" : "Coverage";
   if (Error Failure = joinErrors(writeFile(joinPath(Folder, "report.css"),
                                            toStringRef(ArrayRef(Style))),

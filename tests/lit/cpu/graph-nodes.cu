@@ -214,10 +214,22 @@ static void addByDescription() {
 #endif
 }
 
+/// Waiting for a stream that is being captured spoils the capture.
+static void invalidateCapture() {
+  cudaStream_t Stream = nullptr;
+  cudaStreamCaptureStatus Status = cudaStreamCaptureStatusNone;
+  EXPECT(!cudaStreamCreate(&Stream) &&
+         !cudaStreamBeginCapture(Stream, cudaStreamCaptureModeGlobal));
+  EXPECT(cudaStreamSynchronize(Stream) == cudaErrorStreamCaptureUnsupported);
+  EXPECT(!cudaStreamIsCapturing(Stream, &Status) &&
+         Status == cudaStreamCaptureStatusInvalidated);
+}
+
 int main() {
   changeChain();
   changeEdges();
   useSymbolsAndEvents();
   allocateInGraphs();
   addByDescription();
+  invalidateCapture();
 }

@@ -1,6 +1,6 @@
 ; Each target's image needs the symbols of the other targets' variants.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-add-placeholders %job{other-suffix=gfx942 other-candidates-file=candidates.json} kernel.ll | FileCheck %s
+; RUN: %opt -passes=warpheat-add-placeholders -warpheat-job=$(write-job other-suffix=gfx942 other-candidates-file=candidates.json) kernel.ll | FileCheck %s
 
 ; CHECK: define protected amdgpu_kernel void @step__warpheat_{{.*}}gfx942()
 ; CHECK-NEXT: ret void

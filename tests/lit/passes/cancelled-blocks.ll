@@ -1,6 +1,6 @@
 ; A kernel's entries are usually the threads of its grid. One that can cancel blocks,
 ; here in a callee, counts those that do enter.
-; RUN: %opt -passes=warpheat-mark-counters,warpheat-lower-counters,inline %job{target=sm_100} %s | FileCheck %s
+; RUN: %opt -passes=warpheat-mark-counters,warpheat-lower-counters,inline -warpheat-job=$(write-job target=sm_100) %s | FileCheck %s
 
 ; CHECK-LABEL: define {{.*}} @runsAll(
 ; CHECK: sreg.nctaid.x

@@ -1,7 +1,7 @@
 ; A counter first becomes a marker, which optimization can move. Lowering then
 ; counts in a register inside the loop, and adds to memory once, after it.
 ; RUN: %opt -passes=warpheat-mark-counters %s | FileCheck %s --check-prefix=MARKED
-; RUN: %opt -passes=warpheat-mark-counters,warpheat-lower-counters %job{target=sm_90} %s | FileCheck %s
+; RUN: %opt -passes=warpheat-mark-counters,warpheat-lower-counters -warpheat-job=$(write-job target=sm_90) %s | FileCheck %s
 
 ; MARKED-LABEL: loop:
 ; MARKED-NOT: @llvm.instrprof

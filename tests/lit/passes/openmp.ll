@@ -1,4 +1,4 @@
-; RUN: %opt -passes=warpheat-add-openmp-symbol %job{openmp-symbol=manifest} %s | FileCheck %s --check-prefix=SYMBOL
+; RUN: %opt -passes=warpheat-add-openmp-symbol -warpheat-job=$(write-job openmp-symbol=manifest) %s | FileCheck %s --check-prefix=SYMBOL
 ; SYMBOL: @manifest = protected addrspace(1) global ptr null
 
 ; Workers leave before the kernel's own code, and must not be counted.

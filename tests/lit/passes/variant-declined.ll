@@ -2,8 +2,8 @@
 ; RUN: %scratch && split-file %s source && cd source
 ; RUN: for kernel in handsOver cancels opensScope; do \
 ; RUN:   sed s/KERNEL/$kernel/ template.json > candidates.json && \
-; RUN:   %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} -disable-output \
-; RUN:  -pass-remarks-missed=warpheat kernel.ll; done 2>&1 | FileCheck %s
+; RUN:   %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) -disable-output \
+; RUN:   -pass-remarks-missed=warpheat kernel.ll; done 2>&1 | FileCheck %s
 
 ; CHECK: handsOver has no variant reshaped, because it manages its own registers
 ; CHECK: cancels has no variant reshaped, because it has a fence, or another special instruction

@@ -1,7 +1,7 @@
 ; An arm that only computes runs in every iteration. One that loads may not.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} \
-; RUN:  -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
+; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
+; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
 ; CHECK: loads has no variant flat, because its loops have no branch that only computes
 ; CHECK-LABEL: define {{.*}} @computes__warpheat_

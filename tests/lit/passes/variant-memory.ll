@@ -1,8 +1,8 @@
 ; The code that is left for other settings decides what may be done to both arms.
 ; With a Shift of 1, neighbouring lanes swap values, so they stay in their warp.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} \
-; RUN:  -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
+; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
+; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
 ; After an acquiring exchange, a variable may have another kernel's value.
 ; CHECK: acquire has no variant flags, because it has no more such settings in memory

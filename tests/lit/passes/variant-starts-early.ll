@@ -2,8 +2,8 @@
 ; writes. Its load must stay behind the wait in each round of the loop, though it
 ; is marked as read-only.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} \
-; RUN:  kernel.ll | FileCheck %s
+; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
+; RUN:   kernel.ll | FileCheck %s
 
 ; CHECK-LABEL: define {{.*}} @follows__warpheat_
 ; CHECK-NOT: load i32

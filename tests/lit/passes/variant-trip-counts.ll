@@ -1,7 +1,7 @@
 ; Each of 64 threads starts at its own index, and all run 192 / 64 = 3 iterations.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} \
-; RUN:  -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
+; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
+; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
 ; CHECK-LABEL: define {{.*}} @fill__warpheat_
 ; CHECK-NOT: br i1

@@ -1,8 +1,8 @@
 ; An address that is made from an integer may be in any buffer. So a store to it
 ; keeps a load from being read-only, and a load from it keeps the warps as they are.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} \
-; RUN:  -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
+; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
+; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
 ; CHECK: peeks has no variant reshaped, because a thread may read what another writes
 ; CHECK-LABEL: define {{.*}} @copies__warpheat_

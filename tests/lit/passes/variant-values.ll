@@ -1,8 +1,8 @@
 ; A variant has its assumptions built in, and the generic kernel stays as it was.
 ; RUN: %scratch && split-file %s source && cd source
-; RUN: %opt -passes=warpheat-build-variants %job{candidates-file=candidates.json kernels-file=built.json} \
-; RUN:  -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
-; RUN: %opt -passes=warpheat-list-fields %job{kernels-file=fields.json} kernel.ll -disable-output
+; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
+; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
+; RUN: %opt -passes=warpheat-list-fields -warpheat-job=$(write-job kernels-file=fields.json) kernel.ll -disable-output
 ; RUN: FileCheck %s --check-prefix=FIELDS < fields.json
 
 ; CHECK-LABEL: define {{.*}} @scale(

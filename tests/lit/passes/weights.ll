@@ -1,11 +1,11 @@
 ; RUN: %scratch
-; RUN: %opt -passes=warpheat-even-out-branches %job{divergent-branch=app.cu:3:7} %s | FileCheck %s --check-prefix=EVEN
+; RUN: %opt -passes=warpheat-even-out-branches -warpheat-job=$(write-job divergent-branch=app.cu:3:7) %s | FileCheck %s --check-prefix=EVEN
 ; EVEN: !"branch_weights", i32 1, i32 1}
 
-; RUN: %opt -passes=warpheat-report-stale %job{used-profile=app.heat} %s -disable-output 2>&1 | FileCheck %s --check-prefix=STALE
+; RUN: %opt -passes=warpheat-report-stale -warpheat-job=$(write-job used-profile=app.heat) %s -disable-output 2>&1 | FileCheck %s --check-prefix=STALE
 ; STALE: 1 of 2 device functions no longer match app.heat (first: changed)
 
-; RUN: %opt -passes=warpheat-move-weighted %job{weighted-file=weighted.bc} %s | FileCheck %s --check-prefix=LEFT
+; RUN: %opt -passes=warpheat-move-weighted -warpheat-job=$(write-job weighted-file=weighted.bc) %s | FileCheck %s --check-prefix=LEFT
 ; LEFT-NOT: define
 ; LEFT: declare void @profiled
 ; RUN: llvm-dis weighted.bc -o - | FileCheck %s --check-prefix=MOVED
