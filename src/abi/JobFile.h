@@ -84,6 +84,14 @@ public:
     splitLines(Size);
     return true;
   }
+  /// Returns the job in the file that \p Variable names, with JobViews. Without
+  /// such a file, it returns a job that asks for nothing.
+  template <typename Job> Job viewInherited(const char *Variable) {
+    Job Inherited = {};
+    if (const char *Path = getenv(Variable); Path && open(Path))
+      Inherited.members(*this);
+    return Inherited;
+  }
   /// Frees the text, to which no member may point any more.
   void close() { free(Lines); }
   /// Returns true if each line was a valid value of some member.
@@ -156,16 +164,6 @@ private:
   char *End = nullptr;
   size_t NumUnread = 0;
 };
-
-/// Returns the job in the file that \p Variable names, with JobViews that stay
-/// valid. Without such a file, it returns a job that asks for nothing.
-template <typename Job> Job viewInheritedJob(const char *Variable) {
-  Job Inherited = {};
-  JobReader Reader;
-  if (const char *Path = getenv(Variable); Path && Reader.open(Path))
-    Inherited.members(Reader);
-  return Inherited;
-}
 
 } // namespace warpheat::abi
 

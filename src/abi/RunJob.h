@@ -61,8 +61,9 @@ template <typename Types> struct RunJobOf {
 
 using RunJobView = RunJobOf<JobViews>;
 
+/// Returns the job of this process, whose memory is never freed.
 inline RunJobView viewRunJob() {
-  return viewInheritedJob<RunJobView>(RunJobVariable);
+  return JobReader().viewInherited<RunJobView>(RunJobVariable);
 }
 
 } // namespace warpheat::abi

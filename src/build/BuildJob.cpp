@@ -4,6 +4,7 @@
 #include "launcher/Compilers.h"
 #include "launcher/Launcher.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -35,7 +36,8 @@ static Error stopIntercepting(BuildJob Job, StringRef JobPath, bool IsGcc) {
 Expected<int> launchInAnyBuild(const Command &Words,
                                const LaunchOptions &Options) {
   const std::string Path = StringRef(std::getenv(BuildJobVariable)).str();
-  if (Path.empty())
+  // A daemon that a build has started may outlive the job.
+  if (!sys::fs::exists(Path))
     return launch(Words, Options);
   BuildJob Job;
   if (Error Failure = readJobFile(Path, Job))

@@ -40,6 +40,9 @@ template <typename Types> struct InterceptJobOf {
   Outdated Files = Outdated::Nothing;
   /// The real paths of sources that are to look as if changed at that time.
   Types::List ChangedSources = {};
+  /// The names, without folders, of those that the build itself has written. A
+  /// recipe may have copied one from a source that has the same name.
+  Types::List CopiedNames = {};
 
   /// The folder in which processes ask for claims (build/Claims.h).
   Types::Text RequestsFolder = {};
@@ -53,6 +56,7 @@ template <typename Types> struct InterceptJobOf {
     Map("changed-at", ChangedAt);
     Map("outdated", Files, {"nothing", "gpu-links", "gpu-files", "host-files"});
     Map("changed-source", ChangedSources);
+    Map("copied-name", CopiedNames);
     Map("requests-folder", RequestsFolder);
     Map("generated-folder", GeneratedFolder);
   }

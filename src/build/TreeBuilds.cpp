@@ -25,6 +25,7 @@
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
 #include <set>
@@ -187,6 +188,9 @@ BuildJob TreeBuilds::forRebuild(BuildJob Job) const {
   Job.Intercept.ChangedAt = now();
   Job.Intercept.Files = Outdated::GpuLinks;
   Job.Intercept.ChangedSources.assign(Sources.begin(), Sources.end());
+  for (const std::string &Source : Sources)
+    if (modificationTime(Source) > Started || !sys::fs::exists(Source))
+      Job.Intercept.CopiedNames.emplace_back(sys::path::filename(Source));
   return Job;
 }
 

@@ -16,6 +16,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Linker/Linker.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
@@ -142,13 +143,26 @@ static std::unique_ptr<Module> parse(StringRef Code, LLVMContext &Context) {
       stopOnError(warpheat::ptx::Module::parse(Code)), Context));
 }
 
+/// The link would drop a static variable that only a duplicate of a template
+/// kernel uses, though the host can still name it.
+static void keepStaticVariables(Module &M) {
+  SmallVector<GlobalValue *> Variables;
+  for (GlobalVariable &Variable : M.globals())
+    if (Variable.hasLocalLinkage() && !isShared(Variable))
+      Variables.push_back(&Variable);
+  appendToCompilerUsed(M, Variables);
+}
+
 static std::unique_ptr<Module> load(ArrayRef<StringRef> Codes,
                                     LLVMContext &Context) {
   Context.setDiagnosticHandlerCallBack(stopOnErrors);
   std::unique_ptr<Module> FullModule = parse(Codes.front(), Context);
   Linker ModuleLinker(*FullModule);
-  for (const StringRef Code : Codes.drop_front())
-    ModuleLinker.linkInModule(parse(Code, Context));
+  for (const StringRef Code : Codes.drop_front()) {
+    std::unique_ptr<Module> Part = parse(Code, Context);
+    keepStaticVariables(*Part);
+    ModuleLinker.linkInModule(std::move(Part));
+  }
   stripNonLineTableDebugInfo(*FullModule);
   prepareSymbols(*FullModule);
   return FullModule;

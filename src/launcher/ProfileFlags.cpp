@@ -189,9 +189,8 @@ Expected<ProfileFlags> ProfileFlags::unsharedWithHost() const {
   for (auto &[Scope, Text] : Narrowed.Flags) {
     ProfileMode FlagMode;
     applyFlag(Text, FlagMode);
-    const bool IsUsedByDevice = FlagMode.Use.empty()
-                                    ? !rawPattern().empty()
-                                    : usedProfiles().contains(FlagMode.Use);
+    const bool IsUsedByDevice =
+        FlagMode.Use.empty() ? trains() : usedProfiles().contains(FlagMode.Use);
     if (Scope.empty() && IsUsedByDevice &&
         !StringRef(Text).starts_with("-fno-"))
       Scope = DeviceScope;

@@ -54,6 +54,8 @@ public:
   /// Returns the default name of the raw files, or "" if no target's device
   /// code is instrumented.
   std::string rawPattern() const;
+  /// Returns true if some target's device code is instrumented.
+  bool trains() const { return !rawPattern().empty(); }
 
 private:
   /// A profile flag and its scope, which is spelled as after -Xarch_. An empty

@@ -103,7 +103,7 @@ Expected<HostRuntime> hostRuntimeFor(const ProfileFlags &Flags,
     for (const TargetProfile &Part : make_second_range(*Contents))
       HasVariants |= Part.Tuned && Part.Tuned->hasVariants();
   }
-  if (!Flags.rawPattern().empty())
+  if (Flags.trains())
     return HostRuntime::Trains;
   return HasVariants ? HostRuntime::Dispatches : HostRuntime::None;
 }

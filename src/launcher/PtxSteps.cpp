@@ -17,7 +17,7 @@ using namespace llvm;
 namespace warpheat {
 
 bool PtxSteps::wantsCounters() const {
-  return !Flags.rawPattern().empty() && !Options.OnlyLaunchFacts;
+  return Flags.trains() && !Options.OnlyLaunchFacts;
 }
 
 Error PtxSteps::readProfiles(StringRef Compiler, StringRef TargetFlag) {
@@ -116,7 +116,7 @@ Error PtxSteps::finishTables(DeviceResults &Results) {
   auto &[Tables, KernelFiles] = Results;
   if (Error Failure = readBuiltKernels(KernelFiles).moveInto(Tables.Kernels))
     return Failure;
-  if (!Flags.rawPattern().empty())
+  if (Flags.trains())
     Tables.RawPattern = Flags.rawPattern();
   // A --build stores the mappings that it finds in the scratch folder.
   return Tables.Mappings.empty()

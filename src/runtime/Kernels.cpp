@@ -7,8 +7,7 @@ namespace warpheat::runtime {
 static constexpr unsigned BucketBits = 12;
 static abi::Kernel *Buckets[1 << BucketBits];
 static bool LogsLaunches;
-static bool HasReadJob;
-static abi::RunJobView Job;
+static bool Rehearses;
 
 static abi::Kernel *&bucketOf(const void *Stub) {
   constexpr uint64_t GoldenRatio = 0x9e3779b97f4a7c15;
@@ -21,9 +20,12 @@ static const char *nonEmptyVariable(const char *Name) {
   return Value && *Value ? Value : nullptr;
 }
 
-static void enableVariants(const abi::Kernel &Kernel) {
-  if (Kernel.NumVariants == 0)
-    return;
+/// Keeps none of the job's memory, which would leak if this runtime is in a
+/// library that the program unloads.
+static void followJob(const abi::Kernel &Kernel) {
+  abi::JobReader Reader;
+  const auto Job = Reader.viewInherited<abi::RunJobView>(abi::RunJobVariable);
+  Rehearses |= Job.Rehearses;
   const char *Number = nonEmptyVariable("WARPHEAT_DEBUG_CANDIDATE");
   for (uint32_t I = 0; I < Kernel.NumVariants; ++I) {
     abi::Variant &Variant = Kernel.Variants[I];
@@ -32,14 +34,12 @@ static void enableVariants(const abi::Kernel &Kernel) {
     else if (Number)
       Variant.Enabled = strtoul(Number, nullptr, 10) == Variant.Number;
   }
+  Reader.close();
 }
 
 void addKernel(abi::Kernel &Added) {
   const char *Log = nonEmptyVariable("WARPHEAT_LOG");
   LogsLaunches = Log && strcmp(Log, "launches") == 0;
-  if (!HasReadJob)
-    Job = abi::viewRunJob();
-  HasReadJob = true;
 
   // A template's stub is shared by the files that instantiate it, and the API
   // does not say whose device code it launches.
@@ -47,7 +47,8 @@ void addKernel(abi::Kernel &Added) {
     First->GenericOnly |= First->NamesVariables | Added.NamesVariables;
     return;
   }
-  enableVariants(Added);
+  if (Added.NumVariants != 0)
+    followJob(Added);
   Added.Next = bucketOf(Added.Stub);
   __atomic_store_n(&bucketOf(Added.Stub), &Added, __ATOMIC_RELEASE);
 }
@@ -74,7 +75,7 @@ void forgetPreparation(const abi::Kernel &Changed) {
     __atomic_store_n(&Changed.Variants[I].Prepared, 0, __ATOMIC_RELEASE);
 }
 
-bool rehearses() { return Job.Rehearses; }
+bool rehearses() { return Rehearses; }
 
 void logLaunch(const abi::Kernel &Launched, const abi::Variant *Chosen) {
   if (LogsLaunches)

@@ -148,8 +148,33 @@ void DriverJob::addTo(RunSettings &Settings) const {
   Settings.Job.TablesFolder = Folder;
   Settings.Job.Tool = warpheatPath();
   Settings.Job.Kernels.assign(Kernels.begin(), Kernels.end());
-  Settings.Job.Toolkits = namedToolkits();
   preloadBeforeDriver(Folder, Settings.Variables);
+}
+
+/// Returns the job of the run that this process is part of, or an empty one.
+static RunJob inheritedRunJob() {
+  RunJob Job;
+  if (const char *Path = std::getenv(abi::RunJobVariable))
+    consumeError(readJobFile(Path, Job));
+  return Job;
+}
+
+Expected<Environment> DriverJob::variables() const {
+  RunSettings Settings;
+  addTo(Settings);
+  Expected<std::string> Path = writeJobFile(Folder, Settings.Job);
+  if (!Path)
+    return Path.takeError();
+  // That job serves any command, and so a read-only cache has it. A command
+  // that is being timed, or that names toolkits, gets its own if it can.
+  RunSettings Specific = {inheritedRunJob()};
+  addTo(Specific);
+  Specific.Job.Toolkits = namedToolkits();
+  Settings.Variables[abi::RunJobVariable] =
+      expectedToOptional(
+          writeJobFile(Specific.Job.TimesFolder.value_or(Folder), Specific.Job))
+          .value_or(*Path);
+  return Settings.Variables;
 }
 
 unsigned architectureOf(StringRef Path) {
@@ -203,13 +228,6 @@ static Expected<abi::ModuleTable> compileTable(StringRef ImagePath,
   for (codegen::CompiledKernel &Kernel : *Compiled)
     Table.Kernels.push_back(std::move(Kernel.Entry));
   return Table;
-}
-
-RunJob inheritedRunJob() {
-  RunJob Job;
-  if (const char *Path = std::getenv(abi::RunJobVariable))
-    consumeError(readJobFile(Path, Job));
-  return Job;
 }
 
 Error compileModule(StringRef ImagePath) {

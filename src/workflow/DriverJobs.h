@@ -34,6 +34,8 @@ struct DriverJob {
   llvm::Error prepareFolder() const;
   /// Changes \p Settings so that the programs of a run do this job.
   void addTo(RunSettings &Settings) const;
+  /// Returns the variables with which this process's children do a cached job.
+  llvm::Expected<Environment> variables() const;
 };
 
 /// Returns the compute capability in the name of a module's file.
@@ -44,8 +46,6 @@ llvm::Expected<ptx::Module> ptxInImage(llvm::StringRef Path,
 /// Writes the table for the image at \p ImagePath into a job's \p Folder.
 llvm::Error writeTable(llvm::StringRef Folder, llvm::StringRef ImagePath,
                        const abi::ModuleTable &Table);
-/// Returns the job of the run that this process is part of, or an empty one.
-RunJob inheritedRunJob();
 /// Compiles an image's variants, and writes their table beside the image. This
 /// implements abi::CompileCommand.
 llvm::Error compileModule(llvm::StringRef ImagePath);

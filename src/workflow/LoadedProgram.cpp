@@ -3,6 +3,7 @@
 #include "profile/NvccNames.h"
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
+#include "support/Toolkits.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -93,8 +94,10 @@ Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
 }
 
 Error LoadedProgram::run(StringRef Build, RunSettings Settings) {
-  if (Build != PlainBuild)
+  if (Build != PlainBuild) {
     Jobs.at(Build.str()).addTo(Settings);
+    Settings.Job.Toolkits = namedToolkits();
+  }
   Error Failure = runBuild(Build, [&] {
     if (Compiled) {
       if (Error InstallFailure = Compiled->install(PlainBuild))
@@ -116,7 +119,8 @@ void LoadedProgram::cache(StringRef Build, const Profile &Contents) const {
       DriverJob::cached(requestsFor(Contents, VariantSet::Chosen)));
   const auto Tables =
       expectedToOptional(findFiles(folderOf(Build), abi::TableSuffix));
-  if (Job && Tables)
+  // The cache gets the job's file too, in case it is made read-only.
+  if (Job && Tables && expectedToOptional(Job->variables()))
     for (const std::string &Path : *Tables)
       consumeError(
           copyFile(Path, joinPath(Job->Folder, sys::path::filename(Path))));

@@ -19,13 +19,10 @@ static Error applyProfile(StringRef ProfileFolder) {
   Expected<DriverJob> Job = DriverJob::cached(Requests);
   if (!Job)
     return Job.takeError();
-  // A benchmark may be timing this command.
-  RunSettings Settings = {inheritedRunJob()};
-  Job->addTo(Settings);
-  if (Error Failure = writeJobFile(Job->Folder, Settings.Job)
-                          .moveInto(Settings.Variables[abi::RunJobVariable]))
-    return Failure;
-  for (const auto &[Name, Value] : Settings.Variables)
+  Expected<Environment> Variables = Job->variables();
+  if (!Variables)
+    return Variables.takeError();
+  for (const auto &[Name, Value] : *Variables)
     setenv(Name.c_str(), Value.c_str(), /*replace=*/1);
   return Error::success();
 }

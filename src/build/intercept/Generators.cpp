@@ -16,8 +16,9 @@ namespace warpheat {
 
 bool looksChanged(const char *Path) {
   const bool ListsSources = !Job.ChangedSources.empty();
-  if (char Real[PATH_MAX];
-      ListsSources && realpath(Path, Real) && Job.ChangedSources.contains(Real))
+  if (char Real[PATH_MAX]; Job.CopiedNames.contains(basename(Path)) ||
+                           (ListsSources && realpath(Path, Real) &&
+                            Job.ChangedSources.contains(Real)))
     return true;
   // A makefile may know only a stamp file, and not the object. Its recipe may
   // also compile a copy of the source.

@@ -208,7 +208,7 @@ __attribute__((constructor)) static void intercept(int Count, char **Words) {
   char Program[PATH_MAX] = "";
   if (readlink("/proc/self/exe", Program, PATH_MAX - 1) < 0)
     return;
-  Job = abi::viewInheritedJob<decltype(Job)>(BuildJobVariable);
+  Job = abi::JobReader().viewInherited<decltype(Job)>(BuildJobVariable);
   inheritKept();
   startRule(Count, Words);
   if (matches("*/@(?(g)make|ninja?(-build))", Program))

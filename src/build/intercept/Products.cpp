@@ -48,21 +48,26 @@ struct Bytes {
 
 } // namespace
 
-/// Returns true for a function of CUDA or HIP, such as hipMalloc or
-/// __cudaRegisterVar, also under the name that the launcher gives it.
+static bool startsWithGpuCall(Bytes Text) {
+  return (Text.startsWith("cuda") && isupper(Text.read<unsigned char>(4))) ||
+         (Text.startsWith("hip") && isupper(Text.read<unsigned char>(3))) ||
+         Text.startsWith("__tgt_");
+}
+
+/// Returns true for a function of CUDA, HIP or OpenMP's offloading, such as
+/// hipMalloc or __cudaRegisterVar, also under the name that the launcher gives
+/// it.
 static bool namesGpuCall(Bytes Name) {
-  for (size_t Start = 0; Start < Name.Size; ++Start) {
-    if (Start != 0 && Name.Data[Start - 1] != '_')
-      continue;
-    const Bytes Word = Name.part(Start, Name.Size - Start);
-    if ((Word.startsWith("cuda") && isupper(Word.read<unsigned char>(4))) ||
-        (Word.startsWith("hip") && isupper(Word.read<unsigned char>(3))))
+  for (size_t Start = 0; Start < Name.Size; ++Start)
+    if ((Start == 0 || Name.Data[Start - 1] == '_') &&
+        startsWithGpuCall(Name.part(Start, Name.Size - Start)))
       return true;
-  }
-  return Name.startsWith("__tgt_");
+  return false;
 }
 
 static void addSymbol(Product &Info, Bytes Name) {
+  // For the CPU device, nvcc's kernels are in no section of their own.
+  Info.HoldsKernels |= Name.startsWith("__warpheat_image");
   Info.UsesGpu |= namesGpuCall(Name);
   Info.UsesGcov |= Name.startsWith("__gcov_init");
   Info.IsCovered |= Name.startsWith("__warpheat_dump") ||
@@ -77,11 +82,25 @@ static void addSection(Product &Info, Bytes Name) {
   Info.UsesGpu |= Info.HoldsKernels || Name.has("OFFLOAD_BUNDLE");
 }
 
+static bool namesCompiler(Bytes Text) {
+  return Text.has("clang version") || Text.has("GCC: (");
+}
+
+/// Adds what a file shows whose symbols this library cannot list, such as
+/// bitcode, which only LLVM can read. Any part of the file may then match.
+static void addUnparsed(Product &Info, Bytes File) {
+  addSection(Info, File);
+  for (size_t Offset = 0; Offset < File.Size && !Info.UsesGpu; ++Offset)
+    Info.UsesGpu = startsWithGpuCall(File.part(Offset, File.Size - Offset));
+  Info.UsesGcov |= File.has("__gcov_init");
+  Info.IsCovered |= File.has("__warpheat_dump");
+}
+
 /// Adds what an ELF file shows. It reads only the names and the compilers'
 /// signatures, since make also looks at libraries of a gigabyte.
 static void addElf(Product &Info, Bytes File) {
   const auto Header = File.read<Elf64_Ehdr>(0);
-  if (Header.e_ident[EI_CLASS] != ELFCLASS64 || Header.e_shoff == 0)
+  if (Header.e_shoff == 0)
     return;
   auto SectionAt = [&](size_t Index) {
     return File.read<Elf64_Shdr>(Header.e_shoff + (Index * sizeof(Elf64_Shdr)));
@@ -100,8 +119,7 @@ static void addElf(Product &Info, Bytes File) {
     const Bytes Contents = ContentsOf(Section);
     addSection(Info, Name);
     if (Name.startsWith(".comment"))
-      Info.HasHostCode |=
-          Contents.has("clang version") || Contents.has("GCC: (");
+      Info.HasHostCode |= namesCompiler(Contents);
     // GCC's link-time optimization keeps an object's real symbols here.
     if (Name.startsWith(".gnu.lto_.symtab"))
       for (size_t Offset = 0; Offset < Contents.Size;
@@ -117,19 +135,15 @@ static void addElf(Product &Info, Bytes File) {
   }
 }
 
-/// Bitcode has its names in one string, with nothing between them. Only LLVM
-/// could tell them apart, so here any part of the file may match.
-static void addBitcode(Product &Info, Bytes File) {
-  Info.HasHostCode = true;
-  addSection(Info, File);
-  Info.UsesGpu |= File.has("cuda") || File.has("hip") || File.has("__tgt_");
-  Info.UsesGcov |= File.has("__gcov_init");
-  Info.IsCovered |= File.has("__warpheat_dump");
-}
-
 static bool isBitcode(Bytes File) { return File.startsWith("BC\xc0\xde"); }
 
-/// A thin archive holds no members, but it too starts with an index of symbols.
+static void addObject(Product &Info, Bytes File) {
+  if (File.startsWith(ELFMAG) && File.read<char>(EI_CLASS) == ELFCLASS64)
+    return addElf(Info, File);
+  Info.HasHostCode |= isBitcode(File) || namesCompiler(File);
+  addUnparsed(Info, File);
+}
+
 static void addArchive(Product &Info, Bytes File) {
   for (size_t Offset = SARMAG; Offset + sizeof(ar_hdr) <= File.Size;) {
     auto Header = File.read<ar_hdr>(Offset);
@@ -137,16 +151,8 @@ static void addArchive(Product &Info, Bytes File) {
     Header.ar_fmag[0] = '\0';
     const Bytes Member = File.part(Offset + sizeof(ar_hdr),
                                    strtoul(Header.ar_size, nullptr, 10));
-    if (Member.startsWith(ELFMAG))
-      addElf(Info, Member);
-    else if (isBitcode(Member))
-      addBitcode(Info, Member);
-    else if (Offset == SARMAG)
-      for (size_t Name = 0; Name < Member.Size;
-           Name += Member.stringAt(Name).Size + 1)
-        addSymbol(Info, Member.stringAt(Name));
-    if (!File.startsWith(ARMAG))
-      return;
+    if (Member.startsWith(ELFMAG) || isBitcode(Member))
+      addObject(Info, Member);
     Offset += sizeof(ar_hdr) + Member.Size + (Member.Size % 2);
   }
 }
@@ -158,7 +164,7 @@ static Product classify(Bytes File) {
       return {.Type = Product::Object, .UsesGpu = true};
     Product Info = {Header.e_type == ET_REL ? Product::Object
                                             : Product::Linked};
-    addElf(Info, File);
+    addObject(Info, File);
     return Info;
   }
   // These are Clang's bundles, plain and compressed, and a fat binary.
@@ -168,7 +174,8 @@ static Product classify(Bytes File) {
   if (isBitcode(File) || File.startsWith(ARMAG) ||
       File.startsWith("!<thin>\n")) {
     Product Info = {isBitcode(File) ? Product::Object : Product::Archive};
-    (isBitcode(File) ? addBitcode : addArchive)(Info, File);
+    // A thin archive has no members, but only an index of their symbols.
+    (File.startsWith(ARMAG) ? addArchive : addObject)(Info, File);
     return Info;
   }
   constexpr size_t HeadBytes = 1024;

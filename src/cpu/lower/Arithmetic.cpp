@@ -139,6 +139,14 @@ static void defineExtreme(IntrinsicInst &Call) {
       Call.getType()));
 }
 
+/// Returns true for a count of leading or trailing zeros. Its second operand
+/// says whether the count is undefined for 0.
+static bool countsZeros(const Instruction &I) {
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && (Call->getIntrinsicID() == Intrinsic::ctlz ||
+                  Call->getIntrinsicID() == Intrinsic::cttz);
+}
+
 void defineArithmetic(Function &F, Vendor Gpu) {
   for (Instruction *I : snapshot(F)) {
     if (I->isIntDivRem() && !isa<Constant>(I->getOperand(1)))
@@ -147,6 +155,8 @@ void defineArithmetic(Function &F, Vendor Gpu) {
       defineShift(*I, Gpu);
     else if (isa<FPToSIInst, FPToUIInst>(I))
       defineConversion(*I, Gpu);
+    else if (countsZeros(*I))
+      I->setOperand(1, ConstantInt::getFalse(I->getContext()));
     else if (auto *Call = dyn_cast<IntrinsicInst>(I))
       defineExtreme(*Call);
   }

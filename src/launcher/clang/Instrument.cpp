@@ -81,8 +81,7 @@ static void passMappingsToHost(MutableArrayRef<Job> Jobs, Job &Device,
 
 void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
                 const LaunchOptions &Options, const ScratchFolder &Scratch) {
-  const std::string RawPattern = Flags.rawPattern();
-  if (RawPattern.empty())
+  if (!Flags.trains())
     return;
   const bool HasCounters = !Options.OnlyLaunchFacts;
   for (Job &Compile : make_filter_range(Jobs, std::mem_fn(&Job::isCompile))) {
@@ -97,7 +96,7 @@ void instrument(MutableArrayRef<Job> Jobs, const ProfileFlags &Flags,
       addOpenMpSymbol(Jobs, Compile, Scratch);
     if (!Compile.isDeviceCompile()) {
       Compile.plugin().Runtime = HostRuntime::Trains;
-      Compile.plugin().RawPattern = RawPattern;
+      Compile.plugin().RawPattern = Flags.rawPattern();
       continue;
     }
     const ProfileMode &Mode = Flags.deviceMode(Compile.valueOf("-target-cpu"));

@@ -145,7 +145,7 @@ Error PtxBuild::reportUnsupported(const Job &Device,
   if (Options.OnCpu && hostOf(Device))
     return failure("{0} cannot be built for the CPU device, since {1}",
                    shortPath(Source), Reason);
-  if (!Flags.rawPattern().empty())
+  if (Flags.trains())
     return leaveOut(Source, Reason);
   if (Flags.concernDevice())
     say("{0} gets no variants, since {1}", shortPath(Source), Reason);

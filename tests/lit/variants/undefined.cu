@@ -43,6 +43,10 @@ __global__ void recurses(int *Data) {
   Data[threadIndex()] = paths(Data[threadIndex()] & 3);
 }
 
+__global__ void zeros(unsigned Mask, int *Out) {
+  Out[threadIndex()] = __builtin_clz(Mask) + __builtin_ctz(Mask * threadIdx.x);
+}
+
 int main() {
   overflows<<<1, 64>>>(3, buffer<int>(64));
   // CHECK: overflows: size1 any-size
@@ -57,4 +61,6 @@ int main() {
   launched("literals");
   recurses<<<1, 64>>>(buffer<int>(64));
   launched("recurses");
+  zeros<<<1, 64>>>(0, buffer<int>(64));
+  launched("zeros");
 }
