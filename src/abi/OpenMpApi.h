@@ -84,7 +84,7 @@ void __tgt_register_lib(const warpheat::abi::openmp::Descriptor *Library);
 /// If this returns nonzero, the program runs the region on the host.
 int __tgt_target_kernel(void *Location, int64_t Device, int32_t Teams,
                         int32_t Threads, const void *Handle,
-                        warpheat::abi::openmp::KernelArguments *Args);
+                        warpheat::abi::openmp::KernelArguments *Arguments);
 
 int omp_get_default_device();
 int omp_get_initial_device();

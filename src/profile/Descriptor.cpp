@@ -58,6 +58,7 @@ static abi::Variant addVariant(StringRef Kernel, const BuiltVariant &Built,
                                DescriptorWriter &Writer) {
   const Guard &Assumed = Built.Assumed;
   std::vector<abi::Condition> Conditions;
+  Conditions.reserve(Assumed.Conditions.size());
   for (const Condition &Check : Assumed.Conditions)
     Conditions.push_back({Check.Of, static_cast<uint16_t>(Check.Multiple - 1),
                           Check.Min, Check.Max});

@@ -62,6 +62,7 @@ static void execLauncher(int Count, char **Words) {
   char **NewWords = copyWithGap(Count, Words, 0);
   NewWords[0] = const_cast<char *>(Job.Launcher);
   // Clang tells clang++ from clang by the path before links are followed.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   NewWords[1] = reinterpret_cast<char *>(getauxval(AT_EXECFN));
   execOrExit(Job.Launcher, NewWords);
 }

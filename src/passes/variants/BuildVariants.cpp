@@ -91,7 +91,7 @@ public:
   Error transform(Draft &Variant);
 
 private:
-  Error useCounts(Draft &Variant);
+  Error useCounts(Draft &Variant) const;
   Error specialize(Draft &Variant);
   Error splitArrays(Function &Body);
   Error limit(Draft &Variant, const Cooperation &Threads) const;
@@ -173,7 +173,7 @@ static bool hasBranches(const Function &Body) {
   });
 }
 
-Error Transformer::useCounts(Draft &Variant) {
+Error Transformer::useCounts(Draft &Variant) const {
   const Candidate &Request = Variant.Request;
   if (!Variant.Body.hasFnAttribute(LiftedAttribute))
     return Request.PromoteCalls ? promoteCalls(Variant, *Job.Weighted)

@@ -73,7 +73,7 @@ extern "C" void __tgt_unregister_lib(const Descriptor * /*Library*/) {}
 
 int __tgt_target_kernel(void * /*Place*/, int64_t /*Device*/, int32_t Teams,
                         int32_t Threads, const void *Handle,
-                        KernelArguments *Given) {
+                        KernelArguments *Arguments) {
   const std::string Name = nameOf(Handle);
   const auto &Own =
       *static_cast<Configuration *>(variable(Name + "_kernel_environment"));
@@ -87,14 +87,14 @@ int __tgt_target_kernel(void * /*Place*/, int64_t /*Device*/, int32_t Teams,
   std::vector<char> Records(size_t{1} * Own.RecordBytes * Own.NumRecords);
   LaunchEnvironment Fresh = {{}, Records.data()};
   void *First = &Fresh;
-  std::vector<void *> Arguments = {static_cast<void *>(&First)};
-  for (uint32_t I = 0; I < Given->Count; ++I)
-    if (Given->Types[I] & KernelArguments::IsParameter)
-      Arguments.push_back(static_cast<void *>(&Given->Bases[I]));
+  std::vector<void *> Pointers = {static_cast<void *>(&First)};
+  for (uint32_t I = 0; I < Arguments->Count; ++I)
+    if (Arguments->Types[I] & KernelArguments::IsParameter)
+      Pointers.push_back(static_cast<void *>(&Arguments->Bases[I]));
   void *Kernel = nullptr;
   check(hipModuleGetFunction(&Kernel, Module, Name.c_str()));
   check(hipModuleLaunchKernel(Kernel, Grid, 1, 1, Block, 1, 1, 0, nullptr,
-                              Arguments.data(), nullptr));
+                              Pointers.data(), nullptr));
   check(hipDeviceSynchronize());
   return 0;
 }
