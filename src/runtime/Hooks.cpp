@@ -150,6 +150,15 @@ void __warpheat_before_launch() {
     Shared->Launching.lockShared();
 }
 
+/// Returns false if the stream's work does not end soon. Outside enterDevice,
+/// asking about one stream would invalidate the capture of another.
+static bool waitForLaunch(int Device, void *Stream) {
+  const backend::ThreadState Before = backend::enterDevice(Device);
+  const bool Ended = backend::endsSoon(Stream, os::DefaultTimeout);
+  backend::leaveDevice(Before);
+  return Ended;
+}
+
 void runtime::noteStarted(void *Stream) {
   const int Device = backend::deviceOf(Stream);
   if (!isTracked(Device) ||
@@ -162,8 +171,7 @@ void runtime::noteStarted(void *Stream) {
     setNoted(Device, true);
     if (Shared->Contexts[Device] == 0)
       Shared->Contexts[Device] = backend::currentContext();
-  } else if (!backend::isCapturing(Stream) &&
-             backend::endsSoon(Stream, os::DefaultTimeout)) {
+  } else if (!backend::isCapturing(Stream) && waitForLaunch(Device, Stream)) {
     drainAll({DrainRequest::Launch, Device, Stream});
   }
 }

@@ -21,8 +21,13 @@ static const void *keyOf(cudaStream_t Stream) {
              : static_cast<void *>(&PerThreadKey);
 }
 
-static void beginCapture(cudaStream_t Stream, cudaGraph_t Graph) {
+static thread_local cudaStreamCaptureMode ThreadMode =
+    cudaStreamCaptureModeGlobal;
+
+static void beginCapture(cudaStream_t Stream, cudaGraph_t Graph,
+                         cudaStreamCaptureMode Mode) {
   static uint64_t NumBegun = 0;
+  Graph->IsGlobalCapture = Mode == cudaStreamCaptureModeGlobal;
   Graph->CaptureId = ++NumBegun;
   Captures[keyOf(Stream)] = Graph;
 }
@@ -74,6 +79,17 @@ cudaError_t checkWait(std::optional<cudaStream_t> Stream) {
   return Result;
 }
 
+cudaError_t checkQuery() {
+  const auto Lock = lockRuntime();
+  cudaError_t Result = cudaSuccess;
+  for (cudaGraph_t Graph : make_second_range(Captures))
+    if (Graph->IsGlobalCapture && ThreadMode == cudaStreamCaptureModeGlobal) {
+      Graph->IsInvalidated = true;
+      Result = cudaErrorStreamCaptureUnsupported;
+    }
+  return Result;
+}
+
 cudaError_t enqueueNode(cudaStream_t Stream, const CUgraphNode_st &Node) {
   if (const auto Lock = lockRuntime(); cudaGraph_t Graph = captureOf(Stream))
     return capture(Graph, Node);
@@ -99,11 +115,11 @@ std::optional<cudaError_t> captureLaunch(const cudaLaunchConfig_t &Config,
 } // namespace warpheat::cpu
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t Stream,
-                                   cudaStreamCaptureMode /*Mode*/) {
+                                   cudaStreamCaptureMode Mode) {
   return onDevice([&](Device &) {
     if (captureOf(Stream))
       return cudaErrorIllegalState;
-    beginCapture(Stream, new CUgraph_st);
+    beginCapture(Stream, new CUgraph_st, Mode);
     return cudaSuccess;
   });
 }
@@ -124,8 +140,6 @@ cudaError_t cudaStreamEndCapture(cudaStream_t Stream, cudaGraph_t *Result) {
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *Mode) {
-  static thread_local cudaStreamCaptureMode ThreadMode =
-      cudaStreamCaptureModeGlobal;
   if (Mode)
     std::swap(*Mode, ThreadMode);
   return record(invalidUnless(Mode));
@@ -137,7 +151,7 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t Stream,
                                           const cudaGraphNode_t *Dependencies,
                                           const cudaGraphEdgeData * /*Edges*/,
                                           size_t NumDependencies,
-                                          cudaStreamCaptureMode /*Mode*/) {
+                                          cudaStreamCaptureMode Mode) {
   return onDevice([&](Device &) {
     if (!Graph || (!Dependencies && NumDependencies != 0))
       return cudaErrorInvalidValue;
@@ -145,7 +159,7 @@ cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t Stream,
       return cudaErrorIllegalState;
     Graph->IsUserOwned = true;
     Graph->LastCaptured.assign(Dependencies, Dependencies + NumDependencies);
-    beginCapture(Stream, Graph);
+    beginCapture(Stream, Graph, Mode);
     return cudaSuccess;
   });
 }

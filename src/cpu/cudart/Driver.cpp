@@ -49,6 +49,7 @@ void *__warpheat_cpu_driver(const char *Name) {
             AddressOf(cuOccupancyMaxActiveBlocksPerMultiprocessor))
       .Case("cuPointerGetAttributes", AddressOf(cuPointerGetAttributes))
       .Case("cuStreamIsCapturing", AddressOf(cuStreamIsCapturing))
+      .Case("cuStreamQuery", AddressOf(cuStreamQuery))
       .Case("warpheatReadCounts", AddressOf(warpheatReadCounts))
       .Case("warpheatVisitAllocations", AddressOf(visitAllocations))
       .Default(nullptr);

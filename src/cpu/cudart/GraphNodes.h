@@ -77,6 +77,8 @@ struct CUgraph_st {
   /// The program created the graph, and so owns it even if the capture fails.
   bool IsUserOwned = false;
   bool IsInvalidated = false;
+  /// Whether it is being captured with cudaStreamCaptureModeGlobal.
+  bool IsGlobalCapture = false;
 };
 
 struct CUgraphExec_st : CUgraph_st {

@@ -21,6 +21,9 @@ bool isAnyCapturing();
 /// captured stream must not be waited for. Without a stream, it checks all
 /// streams.
 cudaError_t checkWait(std::optional<cudaStream_t> Stream);
+/// Fails if a global capture forbids this thread to query any stream, and
+/// invalidates that capture.
+cudaError_t checkQuery();
 
 } // namespace warpheat::cpu
 

@@ -125,7 +125,8 @@ cudaError_t cudaStreamSynchronize(cudaStream_t Handle) {
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t Handle) {
-  return cudaStreamSynchronize(Handle);
+  const cudaError_t Forbidden = record(checkQuery());
+  return Forbidden ? Forbidden : cudaStreamSynchronize(Handle);
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t Handle, cudaHostFn_t Function,
