@@ -13,7 +13,8 @@ A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
 With `-Dother-clang=CLANG`, `%clang` is that one. For CUDA it must not load the plugin,
 and only the tests run that have `REQUIRES: other-clang`.
 
-CI has little time, so `REQUIRES: slow`, and most counts at -O0, take `-Dslow` or a GPU.
+With `-Dslow` or a GPU, the random tests take more seeds, FetchContent compiles Warpheat
+again, and another Clang runs all of its tests.
 """
 
 import os
@@ -107,7 +108,7 @@ if os.path.exists(f"{root}/.git"):
     config.available_features.add("checkout")
 if found or "slow" in lit_config.params:
     config.available_features.add("slow")
-if wave or "slow" not in config.available_features:
+if wave:
     config.environment["LEVELS"] = "-O3"
 if has_new_libraries:
     config.available_features.add("rocm-6-libraries")

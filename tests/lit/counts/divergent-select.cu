@@ -1,5 +1,5 @@
 // REQUIRES: cuda || hip
-// RUN: %scratch && %use-device && %if cuda %{LEVELS='-O0 -O3'%} %check-counts %s %clang %cudart
+// RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"
 

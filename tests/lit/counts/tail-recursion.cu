@@ -1,4 +1,4 @@
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device && LEVELS=-O2 %check-counts %s %clang %cudart
 
 // The plain build makes this recursion a loop. Calls would overflow the stack.

@@ -1,4 +1,4 @@
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device && %check-counts %s %clang %cudart
 
 #include "Test.h"

@@ -1,4 +1,4 @@
-// REQUIRES: slow
+// REQUIRES: cuda
 // RUN: %scratch && %use-device && LEVELS=-O2 %check-counts %s %clang %cudart
 
 // Sizes fit one block, since look-back between blocks spins for a varying time.

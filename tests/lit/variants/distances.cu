@@ -1,7 +1,7 @@
 // A pointer plus a distance may be another buffer, and pieces of a pool may be
 // one. nvcc/grafts.test runs these kernels too.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

@@ -1,7 +1,7 @@
 // Guards compare the bytes that a kernel reads from its arguments, and no
 // others.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s --check-prefixes=CHECK,%api
 

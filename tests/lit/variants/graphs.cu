@@ -1,6 +1,6 @@
 // A graph's arguments may change after capture, so it gets the generic kernel.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 

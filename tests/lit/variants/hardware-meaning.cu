@@ -2,7 +2,7 @@
 // candidate must do what the generic kernel does. nvcc/grafts.test runs them
 // too.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s \
 // RUN:   --check-prefixes=CHECK,%api --allow-unused-prefixes

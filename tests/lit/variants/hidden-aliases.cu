@@ -1,6 +1,6 @@
 // A buffer may also be reached by a variable's name, or through memory.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s --check-prefixes=CHECK,%api
 

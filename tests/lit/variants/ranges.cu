@@ -2,7 +2,7 @@
 // launch whose ranges meet, even in one element, takes no such variant.
 // nvcc/grafts.test runs these kernels too.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart > printed
 // RUN: FileCheck %s < printed

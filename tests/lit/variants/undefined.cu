@@ -1,6 +1,6 @@
 // What C++ leaves undefined, and a GPU does not, comes out as it did.
 //
-// REQUIRES: cuda || (wave64 && slow)
+// REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
 // RUN: %check-variants %clang %s %cudart | FileCheck %s
 
