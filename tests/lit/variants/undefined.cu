@@ -44,7 +44,11 @@ __global__ void recurses(int *Data) {
 }
 
 __global__ void zeros(unsigned Mask, int *Out) {
+#ifdef __NVCC__
+  Out[threadIndex()] = __clz(Mask) + __ffs(Mask * threadIdx.x);
+#else
   Out[threadIndex()] = __builtin_clz(Mask) + __builtin_ctz(Mask * threadIdx.x);
+#endif
 }
 
 int main() {
