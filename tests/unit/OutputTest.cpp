@@ -1,3 +1,4 @@
+#include "profile/Candidate.h"
 #include "report/Decisions.h"
 #include "report/Table.h"
 #include "support/Heartbeat.h"
@@ -60,4 +61,16 @@ TEST(Names, ATuningTakesItsLinesFromTheHeat) {
   llvm::raw_string_ostream Out(Summary);
   printSummary(Out, Stored);
   EXPECT_THAT(Summary, testing::HasSubstr("each<step, line 40>"));
+}
+
+TEST(Verdicts, ADeclineThatUsersCannotActOnIsLeftOut) {
+  KernelResult Kernel = {.Name = "scale"};
+  Kernel.Verdicts["size1+merge2"] = {.Outcome = Verdict::Declined,
+                                     .Reason = NothingToMerge};
+  Kernel.Verdicts["size1+2x128"] = {.Outcome = Verdict::Declined,
+                                    .Reason = "it has a barrier"};
+  std::string Text;
+  llvm::raw_string_ostream Out(Text);
+  printVerdicts(Out, Kernel);
+  EXPECT_EQ(Text, "\nscale:\n  declined, because it has a barrier: 2x128\n");
 }

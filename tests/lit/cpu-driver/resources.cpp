@@ -5,7 +5,7 @@
 // RUN: %nvcc-any-arch -arch=sm_90 -rdc=true -ptx %S/Inputs/caller.cu -o caller.ptx
 // RUN: %nvcc-any-arch -arch=sm_90 -rdc=true -ptx %S/Inputs/caller.cu -DCALLEE -o callee.ptx
 // RUN: %driver-program %s -Wl,-z,now -o app
-// RUN: env LD_LIBRARY_PATH=%libraries/cpu-driver ./app 2>&1 | FileCheck %s
+// RUN: env WARPHEAT_CPU_DEVICES=2 LD_LIBRARY_PATH=%libraries/cpu-driver ./app 2>&1 | FileCheck %s
 // CHECK: the CPU device does not support the driver's cuDestroyExternalMemory
 // CHECK-NEXT: CUDA_ERROR_NOT_SUPPORTED
 
@@ -105,10 +105,28 @@ static void fetchFromArray() {
   EXPECT(sum(Data) == 64 * 191);
 }
 
+static int deviceOf(CUdeviceptr Address) {
+  CUpointer_attribute Attribute = CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL;
+  int Device = -1;
+  void *Answer = &Device;
+  MUST(cuPointerGetAttributes(1, &Attribute, &Answer, Address));
+  return Device;
+}
+
+static void allocateOnEachDevice() {
+  const CUdeviceptr OnFirst = zeros();
+  CUcontext Second = nullptr;
+  MUST(cuDevicePrimaryCtxRetain(&Second, 1));
+  MUST(cuCtxPushCurrent(Second));
+  EXPECT(deviceOf(OnFirst) == 0 && deviceOf(zeros()) == 1);
+  MUST(cuCtxPopCurrent(&Second));
+}
+
 int main() {
   endSecondContext(start());
   mapTwice();
   fetchFromArray();
+  allocateOnEachDevice();
   const char *Name = nullptr;
   MUST(cuGetErrorName(cuDestroyExternalMemory(nullptr), &Name));
   std::puts(Name);

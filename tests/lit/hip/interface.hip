@@ -1,5 +1,6 @@
 // Warpheat declares HIP's interface itself. This test compares that with HIP's
-// headers, and the device's properties with its attributes.
+// headers, and the device's properties with its attributes. It also checks the
+// IDs of stream captures.
 //
 // REQUIRES: hip
 // RUN: %scratch && %use-device && warpheat %clang -I%sources %s -o app && ./app %arch
@@ -41,6 +42,17 @@ static int attribute(hipDeviceAttribute_t Wanted) {
   return Value;
 }
 
+static unsigned long long newCaptureId(hipStream_t Stream) {
+  hipStreamCaptureStatus Status = hipStreamCaptureStatusNone;
+  unsigned long long Id = 0;
+  hipGraph_t Graph = nullptr;
+  EXPECT(!hipStreamBeginCapture(Stream, hipStreamCaptureModeGlobal));
+  EXPECT(!hipStreamGetCaptureInfo(Stream, &Status, &Id));
+  EXPECT(!hipStreamEndCapture(Stream, &Graph));
+  EXPECT(Status == hipStreamCaptureStatusActive);
+  return Id;
+}
+
 int main(int /*Count*/, char **Words) {
   int *Width = shared<int>(1);
   width<<<1, 1>>>(Width);
@@ -64,4 +76,9 @@ int main(int /*Count*/, char **Words) {
   AGREES(l2CacheSize, L2CacheSize);
   AGREES(memoryBusWidth, MemoryBusWidth);
   AGREES(managedMemory, ManagedMemory);
+
+  hipStream_t Stream = nullptr;
+  EXPECT(hipStreamCreate(&Stream) == hipSuccess);
+  const unsigned long long FirstId = newCaptureId(Stream);
+  EXPECT(newCaptureId(Stream) != FirstId);
 }
