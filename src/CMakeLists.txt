@@ -289,13 +289,14 @@ set_target_properties(real-driver PROPERTIES
   OUTPUT_NAME cuda.real LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(driver MODULE
   driver/GraphCalls.cpp driver/LinearizeGraph.cpp driver/GraphVariants.cpp driver/Image.cpp driver/Instance.cpp
-  driver/Job.cpp driver/LaunchCalls.cpp driver/Lookup.cpp driver/ModuleCalls.cpp driver/Modules.cpp driver/Spawn.cpp
+  driver/Job.cpp driver/LaunchCalls.cpp driver/LoadCalls.cpp driver/Lookup.cpp driver/ModuleCalls.cpp
+  driver/Modules.cpp driver/Spawn.cpp
   profile/NvccNames.cpp runtime/Dispatch.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Kernels.cpp
   runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp runtime/cuda/Queries.cpp runtime/cuda/Variants.cpp
   runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
 add_library(counting-driver MODULE
-  driver/Image.cpp driver/Lookup.cpp driver/count/Calls.cpp driver/count/Contexts.cpp driver/count/InstrumentedModules.cpp
-  ${runtime_core} ${runtime_linux} runtime/cuda/Queries.cpp runtime/cuda/Waiting.cpp)
+  driver/Image.cpp driver/LoadCalls.cpp driver/Lookup.cpp driver/count/Calls.cpp driver/count/Contexts.cpp
+  driver/count/InstrumentedModules.cpp ${runtime_core} ${runtime_linux} runtime/cuda/Queries.cpp runtime/cuda/Waiting.cpp)
 foreach(library driver counting-driver)
   target_compile_options(${library} PRIVATE -fno-sanitize=all -fvisibility-inlines-hidden)
   target_link_options(${library} PRIVATE

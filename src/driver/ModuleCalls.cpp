@@ -1,27 +1,34 @@
-// The driver's calls that load code, or that find or change something in it.
+// The driver's calls that find or change something in loaded code.
 
 #include "driver/Driver.h"
 #include "driver/Job.h"
+#include "driver/LoadCalls.h"
 #include "driver/Modules.h"
 
 using namespace warpheat::driver;
 
-/// Runs \p Action if the driver's call succeeded, and returns \p Status. errno
-/// stays as the driver left it.
-static int andThen(int Status, const auto &Action) {
-  const int Error = errno;
-  if (Status == 0 && mode() != warpheat::abi::DriverMode::Off)
-    Action();
-  errno = Error;
-  return Status;
-}
+static bool hasJob() { return mode() != warpheat::abi::DriverMode::Off; }
 
-static int afterLoad(int Status, void **Handle, Scope Serves, const void *Code,
-                     const void *Caller) {
-  return andThen(Status, [&] {
-    addModule(*Handle, Serves, Image::inMemory(Code, Caller));
+static int andThen(int Status, const auto &Action) {
+  return onSuccess(Status, [&] {
+    if (hasJob())
+      Action();
   });
 }
+
+void warpheat::driver::afterLoad(void *Handle, Scope Serves, const void *Code,
+                                 const void *Caller) {
+  if (hasJob())
+    addModule(Handle, Serves, Image::inMemory(Code, Caller));
+}
+
+void warpheat::driver::afterFileLoad(void *Handle, Scope Serves,
+                                     const char *Path) {
+  if (hasJob())
+    addModule(Handle, Serves, Image::inFile(Path));
+}
+
+void warpheat::driver::beforeUnload(void *Handle) { removeModule(Handle); }
 
 static void expose(const char *Variable) {
   if (!exposureOf(Variable).exchange(true) &&
@@ -30,60 +37,6 @@ static void expose(const char *Variable) {
 }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
-DRIVER_ENTRY cuModuleLoad(void **Module, const char *Path) {
-  return andThen(CALL_REAL(cuModuleLoad, Module, Path), [&] {
-    addModule(*Module, Scope::OneContext, Image::inFile(Path));
-  });
-}
-
-DRIVER_ENTRY cuModuleLoadData(void **Module, const void *Code) {
-  return afterLoad(CALL_REAL(cuModuleLoadData, Module, Code), Module,
-                   Scope::OneContext, Code, __builtin_return_address(0));
-}
-
-DRIVER_ENTRY cuModuleLoadDataEx(void **Module, const void *Code, unsigned Count,
-                                int *Options, void **Values) {
-  return afterLoad(
-      CALL_REAL(cuModuleLoadDataEx, Module, Code, Count, Options, Values),
-      Module, Scope::OneContext, Code, __builtin_return_address(0));
-}
-
-DRIVER_ENTRY cuModuleLoadFatBinary(void **Module, const void *Code) {
-  return afterLoad(CALL_REAL(cuModuleLoadFatBinary, Module, Code), Module,
-                   Scope::OneContext, Code, __builtin_return_address(0));
-}
-
-DRIVER_ENTRY cuLibraryLoadData(void **Library, const void *Code,
-                               int *JitOptions, void **JitValues,
-                               unsigned JitCount, int *Options, void **Values,
-                               unsigned Count) {
-  return afterLoad(CALL_REAL(cuLibraryLoadData, Library, Code, JitOptions,
-                             JitValues, JitCount, Options, Values, Count),
-                   Library, Scope::AllContexts, Code,
-                   __builtin_return_address(0));
-}
-
-DRIVER_ENTRY cuLibraryLoadFromFile(void **Library, const char *Path,
-                                   int *JitOptions, void **JitValues,
-                                   unsigned JitCount, int *Options,
-                                   void **Values, unsigned Count) {
-  return andThen(
-      CALL_REAL(cuLibraryLoadFromFile, Library, Path, JitOptions, JitValues,
-                JitCount, Options, Values, Count),
-      [&] { addModule(*Library, Scope::AllContexts, Image::inFile(Path)); });
-}
-
-// The handle is forgotten first, since another thread may be given it at once.
-DRIVER_ENTRY cuModuleUnload(void *Module) {
-  removeModule(Module);
-  return CALL_REAL(cuModuleUnload, Module);
-}
-
-DRIVER_ENTRY cuLibraryUnload(void *Library) {
-  removeModule(Library);
-  return CALL_REAL(cuLibraryUnload, Library);
-}
-
 DRIVER_ENTRY cuLibraryGetModule(void **Module, void *Library) {
   return andThen(CALL_REAL(cuLibraryGetModule, Module, Library),
                  [&] { addModuleOfLibrary(*Module, Library); });

@@ -1,7 +1,8 @@
-// The driver's calls that load, run or unload an instrumented module. This
+// The driver's calls that run an instrumented module, or end its context. This
 // library stands in front of the driver as the one in driver/Driver.h does.
 
 #include "driver/Driver.h"
+#include "driver/LoadCalls.h"
 #include "driver/count/Contexts.h"
 #include "driver/count/InstrumentedModules.h"
 #include "runtime/cuda/Variants.h"
@@ -44,70 +45,18 @@ static std::vector<int> noteRelease(int Device) {
                                 : std::vector<int>();
 }
 
-static int afterLoad(int Status, void **Handle, Scope Serves,
-                     const void *Code) {
-  if (Status == 0)
-    addInstrumentedModule(*Handle, Serves, Image::inMemory(Code, nullptr));
-  return Status;
+void driver::afterLoad(void *Handle, Scope Serves, const void *Code,
+                       const void * /*Caller*/) {
+  addInstrumentedModule(Handle, Serves, Image::inMemory(Code, nullptr));
 }
 
-static int afterFileLoad(int Status, void **Handle, Scope Serves,
-                         const char *Path) {
-  if (Status == 0)
-    addInstrumentedModule(*Handle, Serves, Image::inFile(Path));
-  return Status;
+void driver::afterFileLoad(void *Handle, Scope Serves, const char *Path) {
+  addInstrumentedModule(Handle, Serves, Image::inFile(Path));
 }
+
+void driver::beforeUnload(void *Handle) { removeInstrumentedModule(Handle); }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
-DRIVER_ENTRY cuModuleLoad(void **Module, const char *Path) {
-  return afterFileLoad(CALL_REAL(cuModuleLoad, Module, Path), Module,
-                       Scope::OneContext, Path);
-}
-
-DRIVER_ENTRY cuModuleLoadData(void **Module, const void *Code) {
-  return afterLoad(CALL_REAL(cuModuleLoadData, Module, Code), Module,
-                   Scope::OneContext, Code);
-}
-
-DRIVER_ENTRY cuModuleLoadDataEx(void **Module, const void *Code, unsigned Count,
-                                int *Options, void **Values) {
-  return afterLoad(
-      CALL_REAL(cuModuleLoadDataEx, Module, Code, Count, Options, Values),
-      Module, Scope::OneContext, Code);
-}
-
-DRIVER_ENTRY cuModuleLoadFatBinary(void **Module, const void *Code) {
-  return afterLoad(CALL_REAL(cuModuleLoadFatBinary, Module, Code), Module,
-                   Scope::OneContext, Code);
-}
-
-DRIVER_ENTRY cuLibraryLoadData(void **Library, const void *Code,
-                               int *JitOptions, void **JitValues,
-                               unsigned JitCount, int *Options, void **Values,
-                               unsigned Count) {
-  return afterLoad(CALL_REAL(cuLibraryLoadData, Library, Code, JitOptions,
-                             JitValues, JitCount, Options, Values, Count),
-                   Library, Scope::AllContexts, Code);
-}
-
-DRIVER_ENTRY cuLibraryLoadFromFile(void **Library, const char *Path,
-                                   int *JitOptions, void **JitValues,
-                                   unsigned JitCount, int *Options,
-                                   void **Values, unsigned Count) {
-  return afterFileLoad(CALL_REAL(cuLibraryLoadFromFile, Library, Path,
-                                 JitOptions, JitValues, JitCount, Options,
-                                 Values, Count),
-                       Library, Scope::AllContexts, Path);
-}
-
-#define UNLOAD_CALL(Name)                                                      \
-  DRIVER_ENTRY Name(void *Handle) {                                            \
-    removeInstrumentedModule(Handle);                                          \
-    return CALL_REAL(Name, Handle);                                            \
-  }
-UNLOAD_CALL(cuModuleUnload)
-UNLOAD_CALL(cuLibraryUnload)
-
 DRIVER_ENTRY cuDevicePrimaryCtxRetain(void **Context, int Device) {
   const int Status = CALL_REAL(cuDevicePrimaryCtxRetain, Context, Device);
   const std::scoped_lock Held(PrimariesLock);
