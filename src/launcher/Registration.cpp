@@ -54,7 +54,7 @@ std::string registrationSource(StringRef Function, const HostTables &Tables,
   Body += formatv("__warpheat_register_v3({0}, __kernels, {1}, {2});\n",
                   Tables.ModuleSymbol ? "__module" : "0", Stubs.size(),
                   Tables.RawPattern ? cLiteral(*Tables.RawPattern) : "0");
-  Body += inSection(MappingSection, "__mappings", Tables.Mappings);
+  Body += inSection(abi::MappingSection, "__mappings", Tables.Mappings);
   // The device link drops what these sections do not name.
   if (Tables.Relocatable)
     Body += inSection(".nvHRKE", "__kept_kernels", VariantSymbols) +

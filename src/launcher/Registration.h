@@ -16,7 +16,7 @@ struct HostTables {
   std::optional<std::string> ModuleSymbol;
   /// The default name of the raw files, in a training build.
   std::optional<std::string> RawPattern;
-  /// Entries of the MappingSection.
+  /// Entries of abi::MappingSection.
   std::string Mappings;
   bool Relocatable = false;
 };

@@ -122,7 +122,7 @@ Expected<std::vector<Mapping>> readMappings(StringRef Path) {
     return Unreadable(Object.takeError());
   std::vector<Mapping> Entries;
   for (const object::SectionRef Section : Object->getBinary()->sections()) {
-    if (expectedToOptional(Section.getName()) != MappingSection)
+    if (expectedToOptional(Section.getName()) != abi::MappingSection)
       continue;
     Expected<StringRef> Bytes = Section.getContents();
     if (Error Failure = Bytes ? decode(*Bytes, Entries) : Bytes.takeError())

@@ -12,8 +12,6 @@
 
 namespace warpheat {
 
-constexpr llvm::StringLiteral MappingSection = abi::MappingSection;
-
 /// The suffix of the file of encoded mappings that a device compile writes for
 /// its host compile.
 constexpr llvm::StringLiteral MappingsSuffix = ".mappings";
@@ -30,7 +28,7 @@ llvm::Expected<std::string> packMapping(const CounterLayout &Layout,
                                         llvm::StringRef Files,
                                         llvm::StringRef Functions);
 
-/// Returns the mapping as an entry of MappingSection. Entries can be
+/// Returns the mapping as an entry of abi::MappingSection. Entries can be
 /// concatenated.
 std::string encode(const Mapping &Entry);
 

@@ -135,11 +135,9 @@ static bool isStaged(StringRef Name) {
 /// Returns either the staged files directly in \p Folder, or the other files.
 static std::vector<std::string> filesIn(StringRef Folder, bool Staged) {
   std::vector<std::string> Paths;
-  std::error_code Cause;
-  for (sys::fs::directory_iterator Entry(Folder, Cause), End;
-       !Cause && Entry != End; Entry.increment(Cause))
-    if (isStaged(sys::path::filename(Entry->path())) == Staged)
-      Paths.push_back(Entry->path());
+  for (const std::string &Name : namesInFolder(Folder))
+    if (isStaged(Name) == Staged)
+      Paths.push_back(joinPath(Folder, Name));
   return Paths;
 }
 

@@ -14,9 +14,6 @@ public:
 
   /// Returns why \p F cannot count in registers, or "" if it can.
   llvm::StringRef reasonFor(const llvm::Function &F) const;
-  bool mayEndThread(const llvm::Function &F) const {
-    return MayEndThread.contains(&F);
-  }
   /// Returns false if some blocks of a launch may be cancelled, and so never
   /// enter \p Kernel.
   bool runsEveryBlock(const llvm::Function &Kernel) const {

@@ -66,7 +66,7 @@ Error embedMappings(Module &M, ArrayRef<std::string> Paths) {
     auto *Variable = new GlobalVariable(
         M, Contents->getType(), /*isConstant=*/true,
         GlobalValue::PrivateLinkage, Contents, "warpheat.mappings");
-    Variable->setSection(MappingSection);
+    Variable->setSection(abi::MappingSection);
     Variable->setAlignment(Align(1));
     appendToUsed(M, Variable);
   }
