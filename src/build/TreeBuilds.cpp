@@ -14,11 +14,11 @@
 
 #include "build/Builds.h"
 
-#include "abi/GcovFolder.h"
 #include "abi/LoadedModules.h"
 #include "build/GeneratedFiles.h"
 #include "build/ReusedObjects.h"
 #include "build/Store.h"
+#include "build/intercept/Products.h"
 #include "support/Messages.h"
 #include "support/Signals.h"
 
@@ -282,8 +282,8 @@ Error TreeBuilds::switchTo(StringRef Name) {
   if (Compiles.empty())
     return failure(
         "`{0}` compiled no GPU code with Clang or nvcc; it must compile the "
-        "kernels on this machine, and needs --clean unless it runs "
-        "make or ninja",
+        "kernels on this machine, and needs --clean unless it runs make or "
+        "ninja with rules that list their sources",
         UserBuild.Shell);
   Generated.reportLeftOut();
   ExpectedCompiles = std::move(Compiles);
@@ -356,11 +356,12 @@ Error TreeBuilds::buildAsUser() {
              : Error::success();
 }
 
-static bool isInstrumented(StringRef Path) {
-  const std::string Bytes = expectedToOptional(readFile(Path)).value_or("");
-  return StringRef(Bytes).contains("profraw") ||
-         StringRef(Bytes).contains(abi::GcovNotesName) ||
-         StringRef(Bytes).contains(abi::LoadedSymbolPrefix);
+static bool isInstrumented(const std::string &Path) {
+  // A module that the program loads may be PTX text, or data in another file,
+  // so its symbol is in no table.
+  return Product::at(Path.c_str()).IsCovered ||
+         StringRef(expectedToOptional(readFile(Path)).value_or(""))
+             .contains(abi::LoadedSymbolPrefix);
 }
 
 /// Removes the instrumented files that nothing has replaced since \p Before,

@@ -86,7 +86,8 @@ static CLI::App *addWorkflow(CLI::App &App, Arguments &Args, const char *Name,
       ->add_option(
           "--clean", Args.Build.Clean,
           "Shell command that cleans the project, so that --build recompiles "
-          "everything; not needed for make, ninja or cmake --build")
+          "everything; not needed for cmake --build, or for make or ninja if "
+          "their rules list their sources")
       ->needs(Build);
   Workflow
       ->add_option("--run", Args.Commands.Runs,

@@ -46,10 +46,9 @@ DRIVER_ENTRY cuLibraryLoadFromFile(void **Library, const char *Path,
                                    int *JitOptions, void **JitValues,
                                    unsigned JitCount, int *Options,
                                    void **Values, unsigned Count) {
-  return onSuccess(
-      CALL_REAL(cuLibraryLoadFromFile, Library, Path, JitOptions, JitValues,
-                JitCount, Options, Values, Count),
-      [&] { afterFileLoad(*Library, Scope::AllContexts, Path); });
+  return onSuccess(CALL_REAL(cuLibraryLoadFromFile, Library, Path, JitOptions,
+                             JitValues, JitCount, Options, Values, Count),
+                   [&] { afterFileLoad(*Library, Scope::AllContexts, Path); });
 }
 
 DRIVER_ENTRY cuModuleUnload(void *Module) {

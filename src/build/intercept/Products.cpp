@@ -1,6 +1,7 @@
 #include "build/intercept/Products.h"
 
 #include "abi/GcovFolder.h"
+#include "abi/HostHooks.h"
 #include "abi/Manifest.h"
 #include "build/intercept/Paths.h"
 
@@ -8,6 +9,7 @@
 #include <ctype.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -86,6 +88,13 @@ static bool namesCompiler(Bytes Text) {
   return Text.has("clang version") || Text.has("GCC: (");
 }
 
+/// Each object with counters has this note, which outlasts `strip`.
+static bool hasNoteOfCounters(Bytes Notes) {
+  const abi::RuntimeNote Sought = {.Kind = abi::RuntimeKind::Signals};
+  return memmem(Notes.Data, Notes.Size, &Sought,
+                offsetof(abi::RuntimeNote, Offset)) != nullptr;
+}
+
 /// Adds what a file shows whose symbols this library cannot list, such as
 /// bitcode, which only LLVM can read. Any part of the file may then match.
 static void addUnparsed(Product &Info, Bytes File) {
@@ -120,6 +129,8 @@ static void addElf(Product &Info, Bytes File) {
     addSection(Info, Name);
     if (Name.startsWith(".comment"))
       Info.HasHostCode |= namesCompiler(Contents);
+    if (Section.sh_type == SHT_NOTE)
+      Info.IsCovered |= hasNoteOfCounters(Contents);
     // GCC's link-time optimization keeps an object's real symbols here.
     if (Name.startsWith(".gnu.lto_.symtab"))
       for (size_t Offset = 0; Offset < Contents.Size;
