@@ -55,7 +55,7 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
 
 std::unique_ptr<Builds> Builds::of(const BuildCommand &UserBuild,
                                    const ScratchFolder &Scratch) {
-  if (UserBuild.Compiler.empty())
+  if (UserBuild.Kind == BuildKind::Shell)
     return treeBuilds(UserBuild, Scratch);
   return programBuilds(UserBuild, Scratch);
 }

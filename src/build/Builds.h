@@ -13,20 +13,31 @@ namespace warpheat {
 enum class Device : uint8_t { Unspecified, Gpu, Cpu };
 constexpr const char *DeviceNames[] = {"", "gpu", "cpu"};
 
-/// Either one compiler command, or a shell command that runs many.
+enum class BuildKind : uint8_t {
+  /// The program is taken as it is.
+  None,
+  /// One compiler command makes the program.
+  Compiler,
+  /// A shell command, given with --build, runs any number of compilers.
+  Shell
+};
+
 struct BuildCommand {
+  BuildKind Kind = BuildKind::None;
   Command Compiler;
   std::string Shell;
   /// A command after which Shell compiles everything again. It may be empty.
   std::string Clean;
-  /// The file that Compiler links. With Shell, this is a phrase that describes
-  /// the program in messages.
+  /// The file that Compiler links.
   std::string Program;
   Device RunsOn = Device::Unspecified;
   /// Whether instrumented builds also measure divergence.
   bool Divergence = false;
 
-  bool isGiven() const { return !Compiler.empty() || !Shell.empty(); }
+  /// Returns the words with which messages refer to the program.
+  std::string describe() const {
+    return Kind == BuildKind::Shell ? "what `" + Shell + "` made" : Program;
+  }
   bool onCpu() const { return RunsOn == Device::Cpu; }
 };
 

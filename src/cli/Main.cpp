@@ -145,10 +145,6 @@ static void describeCover(CLI::App &Cover, Arguments &Args) {
 static void describeCommands(CLI::App &App, Arguments &Args) {
   App.set_version_flag("--version", "warpheat " WARPHEAT_VERSION
                                     ", for LLVM " LLVM_VERSION_STRING);
-  App.footer(
-      "To compile, put warpheat before the compiler; Clang's profile flags "
-      "then work for device code:\n"
-      "  warpheat [OPTIONS] clang++ -fprofile-generate ARGS...");
   App.add_option_function<std::string>(
          "--counter-update",
          [&Args](const std::string &Name) {
@@ -274,6 +270,11 @@ static void describeCommands(CLI::App &App, Arguments &Args) {
          "Check what works on this machine, and print how to fix what does not")
       ->add_option("--compiler", Args.Compiler, "The Clang or nvcc to check")
       ->capture_default_str();
+  // This comes last, since a subcommand inherits the footer that it finds.
+  App.footer(
+      "To compile, put warpheat before the compiler; Clang's profile flags "
+      "then work for device code:\n"
+      "  warpheat [OPTIONS] clang++ -fprofile-generate ARGS...");
 }
 
 /// Removes the compiler command from the end of \p Words and returns it, so
@@ -298,43 +299,34 @@ static Command takeCompiler(const CLI::App &App, Command &Words) {
   return Compiler;
 }
 
-static int runWorkflow(StringRef Name, const Arguments &Args,
-                       const Command &Compiler) {
+static Error checkOptimizeUsage(const Arguments &Args) {
+  if (Args.Build.Kind == BuildKind::None &&
+      (Args.Optimize.WeightsOnly || Args.Launch.Divergence ||
+       Args.Build.onCpu()))
+    return failure("--no-variants, --divergence and the CPU device need a "
+                   "build; give --build, or a compiler command after --");
+  if (Args.RequiresVariants && Args.Build.onCpu())
+    return failure("variants are chosen by timing them, which the CPU device "
+                   "cannot do; remove --variants, or use a GPU");
+  return Error::success();
+}
+
+static int runWorkflow(StringRef Name, const Arguments &Args) {
   UserProject Project = {Args.Build, Args.Commands};
-  Project.Build.Compiler = Compiler;
-  Project.Build.Divergence = Args.Launch.Divergence;
-  if (Compiler.empty())
-    Project.Build.Program = "what `" + Args.Build.Shell + "` made";
-  else if (Error Failure =
-               outputOf(Compiler, Name).moveInto(Project.Build.Program))
-    return report(std::move(Failure), WrongUsage);
+  BuildCommand &Build = Project.Build;
+  Build.Divergence = Args.Launch.Divergence;
+  if (Build.Kind == BuildKind::Compiler)
+    if (Error Failure = outputOf(Build.Compiler, Name).moveInto(Build.Program))
+      return report(std::move(Failure), WrongUsage);
   if (Name == "cover") {
     Expected<PathFilter> Filter =
         PathFilter::create(Args.Include, Args.Exclude);
     return Filter ? report(cover(Project, Args.Cover, *Filter))
                   : report(Filter.takeError(), WrongUsage);
   }
-  OptimizeOptions Options = Args.Optimize;
-  if (Args.RequiresVariants && Project.Build.onCpu())
-    return report(failure("variants are chosen by timing them, which the CPU "
-                          "device cannot do; remove --variants, or use a GPU"),
-                  WrongUsage);
-  if (Options.ProfileFolder.empty())
-    Options.ProfileFolder =
-        (Compiler.empty() ? "build" : Project.Build.Program) + ".heat";
-  return report(optimize(Project, Options));
-}
-
-static int optimizeWithoutBuild(const Arguments &Args) {
-  OptimizeOptions Options = Args.Optimize;
-  if (Options.WeightsOnly || Args.Launch.Divergence || Args.Build.onCpu())
-    return report(
-        failure("--no-variants, --divergence and the CPU device need "
-                "a build; give --build, or a compiler command after --"),
-        WrongUsage);
-  if (Options.ProfileFolder.empty())
-    Options.ProfileFolder = "run.heat";
-  return report(optimize({{}, Args.Commands}, Options));
+  if (Error Failure = checkOptimizeUsage(Args))
+    return report(std::move(Failure), WrongUsage);
+  return report(optimize(Project, Args.Optimize));
 }
 
 static int runCommand(const Arguments &Args, const Command &Words) {
@@ -376,14 +368,15 @@ static int dispatch(Command Words) {
     return report(doctor(Args.Compiler));
   if (Error Failure = readDevice(Args))
     return report(std::move(Failure), WrongUsage);
-  if (!Args.Build.Shell.empty())
-    return Compiler.empty()
-               ? runWorkflow(App.get_subcommands().front()->get_name(), Args,
-                             {})
-               : report(failure("give --build or a compiler command, not both"),
-                        WrongUsage);
+  if (!Args.Build.Shell.empty()) {
+    if (!Compiler.empty())
+      return report(failure("give --build or a compiler command, not both"),
+                    WrongUsage);
+    Args.Build.Kind = BuildKind::Shell;
+    return runWorkflow(App.get_subcommands().front()->get_name(), Args);
+  }
   if (Compiler.empty() && App.got_subcommand("optimize"))
-    return optimizeWithoutBuild(Args);
+    return runWorkflow("optimize", Args);
   if (Compiler.empty() || Compiler.front().empty()) {
     errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
     return WrongUsage;
@@ -394,9 +387,11 @@ static int dispatch(Command Words) {
                 "`warpheat --help`",
                 Compiler.front()),
         WrongUsage);
-  if (!App.get_subcommands().empty())
-    return runWorkflow(App.get_subcommands().front()->get_name(), Args,
-                       Compiler);
+  if (!App.get_subcommands().empty()) {
+    Args.Build.Kind = BuildKind::Compiler;
+    Args.Build.Compiler = Compiler;
+    return runWorkflow(App.get_subcommands().front()->get_name(), Args);
+  }
   Args.Launch.Variants = variantSetOfUser();
   Expected<int> Status = launchInAnyBuild(Compiler, Args.Launch);
   // A compiler dies from a signal instead of exiting, and make and shells check

@@ -142,7 +142,7 @@ Error CoverageWorkflow::build() {
   if (Mappings->empty() && !Modules.exist())
     return failure("{0} has no device code to cover; the command must compile "
                    "the kernels' source",
-                   Build.Program);
+                   Build.describe());
   // The build may have run what it built.
   Expected<std::vector<std::string>> Counts =
       findFiles(coverFolder(), abi::GcovCountsSuffix);
@@ -303,7 +303,7 @@ Error CoverageWorkflow::report(bool RunFailed) {
                     LacksDeviceCounts
                         ? failure("the run left no device counts; it must "
                                   "launch kernels of {0}, and exit normally",
-                                  Build.Program)
+                                  Build.describe())
                         : Error::success());
 }
 
@@ -327,7 +327,7 @@ Error CoverageWorkflow::run() {
 
 Error cover(UserProject Project, const CoverOptions &Options,
             const PathFilter &Filter) {
-  if (Error Failure = Options.check(Project.Build.Program))
+  if (Error Failure = Options.check(Project.Build))
     return Failure;
   if (Error Failure = chooseDevice(Project.Build.RunsOn))
     return Failure;

@@ -29,8 +29,10 @@ static std::vector<ReportFile> filesOf(const CoverageOutputs &Outputs) {
   return Files;
 }
 
-Error CoverageOutputs::check(StringRef Program) const {
-  std::set<std::string> UsedPaths = {normalPath(Program)};
+Error CoverageOutputs::check(const BuildCommand &Build) const {
+  std::set<std::string> UsedPaths;
+  if (Build.Kind == BuildKind::Compiler)
+    UsedPaths.insert(normalPath(Build.Program));
   auto Reserve = [&](StringRef Path) {
     return UsedPaths.insert(normalPath(Path)).second
                ? Error::success()

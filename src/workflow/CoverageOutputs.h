@@ -1,6 +1,7 @@
 #ifndef WARPHEAT_WORKFLOW_COVERAGEOUTPUTS_H
 #define WARPHEAT_WORKFLOW_COVERAGEOUTPUTS_H
 
+#include "build/Builds.h"
 #include "report/coverage/Coverage.h"
 
 #include "llvm/Support/Error.h"
@@ -18,8 +19,8 @@ struct CoverageOutputs {
   std::array<double, MeasureNames.size()> Thresholds = {};
 
   /// Fails for a path that cannot or must not be written, so that this is known
-  /// before a long run. \p Program is the file that the build will make.
-  llvm::Error check(llvm::StringRef Program) const;
+  /// before a long run. No report may replace the program that \p Build makes.
+  llvm::Error check(const BuildCommand &Build) const;
   /// Prints the tables and writes every file that can be written. A missed
   /// threshold is a failure too.
   llvm::Error deliver(const CoverageReport &Report) const;

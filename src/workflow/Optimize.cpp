@@ -65,7 +65,7 @@ Error Optimizer::train() {
       return failure(
           "training left no device counts; the command must compile the "
           "kernels' source, and --run must run {0} to a normal exit",
-          Build.Program);
+          Build.describe());
     return Error::success();
   });
 }
@@ -117,7 +117,7 @@ Error Optimizer::optimizeFromPlain() {
   outs() << '\n';
   printSummary(outs(), *Tuned);
   outs() << formatv(
-      "\n{0} is the {1} build, and {2} is its profile.\n", Build.Program,
+      "\n{0} is the {1} build, and {2} is its profile.\n", Build.describe(),
       Tuned->changesBuild() ? "optimized" : "plain", ProfileFolder);
   printShowHint(ProfileFolder);
   if (Tuned->changesBuild())
@@ -147,7 +147,7 @@ Error Optimizer::optimizeUntimed() {
   outs() << formatv(
       "\n{0} is built for the CPU device, with the profile {1}.\n"
       "Nothing was timed. To learn what helps, run optimize on a GPU.\n",
-      Build.Program, ProfileFolder);
+      Build.describe(), ProfileFolder);
   return Error::success();
 }
 
@@ -168,10 +168,10 @@ Error Optimizer::run() {
     return joinErrors(
         std::move(Failure),
         failure("{0} may be instrumented, so build it again ({1})",
-                Build.Program, toString(std::move(InstallFailure))));
+                Build.describe(), toString(std::move(InstallFailure))));
   Runs.Program->keep();
   return joinErrors(std::move(Failure),
-                    failure("{0} is the plain build", Build.Program));
+                    failure("{0} is the plain build", Build.describe()));
 }
 
 static Error optimizeLoaded(const Workload::Options &Commands,
@@ -216,7 +216,15 @@ static Error optimizeLoaded(const Workload::Options &Commands,
   return Error::success();
 }
 
-Error optimize(const UserProject &Project, const OptimizeOptions &Options) {
+static std::string defaultProfile(const BuildCommand &Build) {
+  if (Build.Kind == BuildKind::Compiler)
+    return Build.Program + ".heat";
+  return Build.Kind == BuildKind::Shell ? "build.heat" : "run.heat";
+}
+
+Error optimize(const UserProject &Project, OptimizeOptions Options) {
+  if (Options.ProfileFolder.empty())
+    Options.ProfileFolder = defaultProfile(Project.Build);
   if (Error Failure = checkWritable(Options.ProfileFolder))
     return Failure;
   std::vector<Gpu> Gpus;
@@ -227,10 +235,11 @@ Error optimize(const UserProject &Project, const OptimizeOptions &Options) {
     Gpus = {{"OpenMP's host device", HostDevice, "host"}};
   } else if (!Project.Build.onCpu()) {
     if (Error Missing = findGpus().moveInto(Gpus))
-      return failure(
-          "optimize times kernels, and there is {0}{1}",
-          toString(std::move(Missing)),
-          Project.Build.isGiven() ? "; --device cpu trains without one" : "");
+      return failure("optimize times kernels, and there is {0}{1}",
+                     toString(std::move(Missing)),
+                     Project.Build.Kind != BuildKind::None
+                         ? "; --device cpu trains without one"
+                         : "");
   }
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
@@ -245,7 +254,7 @@ Error optimize(const UserProject &Project, const OptimizeOptions &Options) {
       return Timer.takeError();
     Gpus.front().Timer = Timer->Path;
   }
-  if (!Project.Build.isGiven())
+  if (Project.Build.Kind == BuildKind::None)
     return optimizeLoaded(Project.Commands, Options, Gpus, *Scratch);
   return Optimizer(Project, Options, std::move(Gpus), *Scratch).run();
 }

@@ -14,8 +14,7 @@ struct OptimizeOptions {
 /// Tunes the program, and leaves the fastest build in place, or the plain build
 /// on failure. On the CPU device nothing is timed, and the profile is applied
 /// as it is. With no build command, it tunes the code that the program loads.
-llvm::Error optimize(const UserProject &Project,
-                     const OptimizeOptions &Options);
+llvm::Error optimize(const UserProject &Project, OptimizeOptions Options);
 
 } // namespace warpheat
 
