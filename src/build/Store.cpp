@@ -153,8 +153,7 @@ Error StoredCompile::store(const Compiled &Result,
   const char *Target = getenv(RuleVariable);
   if (any_of(Record.Outputs, [&](StringRef Output) {
         return Output.contains("/CMakeFiles/") ||
-               (Target &&
-                sys::path::filename(Output) == sys::path::filename(Target));
+               (Target && sys::fs::equivalent(Output, Target));
       }))
     Record.Sources.clear();
   else if (Target)
