@@ -55,6 +55,10 @@ public:
   /// inlines, and they must still become registers then.
   bool mayKeepAddressesGeneric() const override { return false; }
 
+  bool isRuntimeCall(const CallBase &Call) const override {
+    return Call.getCalledOperand()->getName().starts_with("__kmpc_");
+  }
+
   void listMemory(Function &Kernel, const KernelFields & /*Fields*/,
                   const GpuTarget & /*Target*/,
                   BuiltKernel &Built) const override {

@@ -50,7 +50,7 @@ static Error checkCopyable(Function &Kernel, const GpuTarget &Target) {
     return decline("it manages its own registers, with wgmma or setmaxnreg");
   if (Kernel.arg_size() > abi::MaxArguments ||
       alignTo(Bytes, 4) + 4 > MaxArgumentBytes)
-    return decline("it has no room for another argument");
+    return decline("its arguments are at the limit, and a variant adds one");
   return Error::success();
 }
 
@@ -160,7 +160,7 @@ Error Transformer::limit(Draft &Variant, const Cooperation &Threads) const {
     return Error::success();
   }
   if (Request.Registers * Size > RegistersPerBlock)
-    return decline("its block has no room for that many registers");
+    return decline("that register limit is too high for its block size");
   Target.limit(Variant.Body, Size, Request.Registers);
   if (Request.Deep)
     Target.disregardOccupancy(Variant.Body);
@@ -247,7 +247,7 @@ Error Transformer::transform(Draft &Variant) {
   if (Reshapes && Threads.KeepsWarps.empty() && mayExchangeValues(Variant, FAM))
     Threads.KeepsWarps = "a thread may read what another writes";
   if (mayOverflowStack(Variant, Threads))
-    return decline("it may recurse, and so has no stack to spare");
+    return decline("it may recurse, and this choice could overflow its stack");
   // The analyses above hold for each copy of the kernel that this step makes.
   if (Request.Memory != NoMemory)
     if (Error Declined = assumeMemory(Variant, [&] { fold(Variant.Body); }))
@@ -308,7 +308,7 @@ Error Builder::make(Draft &Variant) {
   if (sys::Process::GetEnv(MiscompileVariable) == Request.Name)
     miscompile(Variant.Body);
   if (IsTwin)
-    fixRounding(Variant.Body, Effects.SumsFloats);
+    fixRounding(Variant.Body, Model, Effects.SumsFloats);
   FAM.invalidate(Variant.Body, PreservedAnalyses::none());
   return Error::success();
 }
@@ -319,7 +319,7 @@ Error Builder::add(const Candidate &Request, BuiltVariant &Built) {
   if (Error Declined = Model.checkEffects(Effects))
     return Declined;
   if (InstructionsSpent > InstructionBudget && !Request.Chosen && !Request.Twin)
-    return decline("it is too large for more candidates");
+    return decline("its earlier candidates used up the limit on code size");
   Expected<Function &> Source = sourceFor(Request);
   if (!Source)
     return Source.takeError();

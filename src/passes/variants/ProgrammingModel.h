@@ -13,7 +13,7 @@ class ProgrammingModel {
 public:
   virtual ~ProgrammingModel() = default;
 
-  // A module's model answers these.
+  // Call these on the model that GpuTarget::modelOf returns for a module.
 
   virtual bool canHaveVariants(const llvm::Function &F) const {
     return F.hasKernelCallingConv() && !F.isDeclaration();
@@ -24,11 +24,16 @@ public:
   /// Returns true if KeepAddressesGeneric may run on the variants.
   virtual bool mayKeepAddressesGeneric() const { return true; }
 
-  // A kernel's model answers these.
+  // Call these on the model that it returns for a kernel.
 
   /// Adds to \p Built the memory that the tuner must know of, beyond \p Fields.
   virtual void listMemory(llvm::Function &Kernel, const KernelFields &Fields,
                           const GpuTarget &Target, BuiltKernel &Built) const;
+  /// Returns true for a call into the model's device runtime, which may be
+  /// given functions to call back.
+  virtual bool isRuntimeCall(const llvm::CallBase & /*Call*/) const {
+    return false;
+  }
   /// Returns true if a kernel's cluster attributes really ask for clusters.
   virtual bool hasClusters() const { return true; }
   /// Declines if a kernel with these effects can have no variants.

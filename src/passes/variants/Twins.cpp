@@ -12,6 +12,8 @@
 
 #include "passes/variants/Twins.h"
 
+#include "passes/variants/ProgrammingModel.h"
+
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
@@ -106,9 +108,10 @@ static bool isFloatSum(const Instruction &Inst) {
                       Update->getOperation());
 }
 
-/// The generic kernel must keep its own callees. OpenMP's runtime is left
+/// The generic kernel must keep its own callees. A device runtime is left
 /// alone, but the functions that are handed to it are copied too.
-static SmallVector<Function *> copyCallees(Function &Twin) {
+static SmallVector<Function *> copyCallees(Function &Twin,
+                                           const ProgrammingModel &Model) {
   SmallVector<Function *> Copies = {&Twin};
   DenseMap<Function *, Function *> CopyOf;
   for (size_t I = 0; I < Copies.size(); ++I)
@@ -116,8 +119,7 @@ static SmallVector<Function *> copyCallees(Function &Twin) {
       const auto *Call = dyn_cast<CallBase>(&Inst);
       if (!Call)
         continue;
-      const bool CallsRuntime =
-          Call->getCalledOperand()->getName().starts_with("__kmpc_");
+      const bool CallsRuntime = Model.isRuntimeCall(*Call);
       for (Use &Operand : Inst.operands()) {
         auto *Callee = dyn_cast<Function>(Operand);
         if (!Callee || Callee->isDeclaration() ||
@@ -136,8 +138,9 @@ static SmallVector<Function *> copyCallees(Function &Twin) {
   return Copies;
 }
 
-void fixRounding(Function &Twin, bool ExactSums) {
-  for (Function *F : copyCallees(Twin)) {
+void fixRounding(Function &Twin, const ProgrammingModel &Model,
+                 bool ExactSums) {
+  for (Function *F : copyCallees(Twin, Model)) {
     dropFastMath(*F);
     for (Instruction &Inst : make_early_inc_range(instructions(F))) {
       if (is_contained(

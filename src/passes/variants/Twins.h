@@ -5,13 +5,16 @@
 
 namespace warpheat {
 
+class ProgrammingModel;
+
 /// Removes the flags that let the compiler change how \p Twin rounds. Call it
 /// before any optimization of the copy.
 void dropFastMath(llvm::Function &Twin);
 
 /// Makes \p Twin, and its own copies of what it calls, round each operation
 /// separately. With \p ExactSums, it also adds floats atomically as integers.
-void fixRounding(llvm::Function &Twin, bool ExactSums);
+void fixRounding(llvm::Function &Twin, const ProgrammingModel &Model,
+                 bool ExactSums);
 
 } // namespace warpheat
 
