@@ -142,9 +142,10 @@ struct Variant {
   uint32_t NumBuffers;
   /// The position, from 1, among the kernel's variants for one target.
   uint32_t Number;
-  /// If these are nonzero, each block of the launch becomes Lanes threads,
-  /// which are distributed along the grid's width into blocks of Threads.
-  uint32_t Lanes;
+  /// If these are nonzero, each block of the launch becomes ThreadsPerOldBlock
+  /// threads, which are distributed along the grid's width into blocks of
+  /// Threads.
+  uint32_t ThreadsPerOldBlock;
   uint32_t Threads;
   /// If this is above one, each block does the work of that many blocks along
   /// the grid's width. The remaining blocks follow unmerged.

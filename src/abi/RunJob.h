@@ -21,7 +21,7 @@ enum class DriverMode : uint8_t {
   Survey,
   /// It records launch facts or serves rehearsals, so a graph's kernels are
   /// launched one by one.
-  Study,
+  Tune,
   /// It launches variants.
   Apply
 };
@@ -51,7 +51,7 @@ template <typename Types> struct RunJobOf {
     Map("rehearses", Rehearses);
     Map("selects-variants", SelectsVariants);
     Map("variant", Variants);
-    Map("driver", Driver, {"off", "survey", "study", "apply"});
+    Map("driver", Driver, {"off", "survey", "tune", "apply"});
     Map("tables-folder", TablesFolder);
     Map("tool", Tool);
     Map("kernel", Kernels);

@@ -106,9 +106,9 @@ Error GeneratedFiles::recordRules(StringRef NinjaRecord) const {
 
 void GeneratedFiles::addTo(BuildJob &Job, Environment &Variables) const {
   Job.Intercept.GeneratedFolder = Folder;
-  // make expands a variable from its flags anew for each recipe. The text is in
-  // a second one, since some makefiles pass their flags through a shell. A long
-  // list of objects would not fit in the environment.
+  // make expands RuleVariable anew for each recipe. Its definition goes through
+  // TextVariable, since some makefiles pass their flags through a shell. Only
+  // 200 prerequisites are listed, so that they fit in the environment.
   constexpr char FlagsVariable[] = "GNUMAKEFLAGS";
   constexpr char TextVariable[] = "WARPHEAT_RECIPE_TEXT";
   Variables.insert(

@@ -40,8 +40,9 @@ template <typename Types> struct InterceptJobOf {
   Outdated Files = Outdated::Nothing;
   /// The real paths of sources that are to look as if changed at that time.
   Types::List ChangedSources = {};
-  /// The names, without folders, of those that the build itself has written. A
-  /// recipe may have copied one from a source that has the same name.
+  /// The base names of the ChangedSources that the build itself wrote. A recipe
+  /// may have copied such a file from another folder, so every source with the
+  /// same name looks changed too.
   Types::List CopiedNames = {};
 
   /// The folder in which processes ask for claims (build/Claims.h).

@@ -140,7 +140,7 @@ public:
 
 private:
   Error begin() {
-    // No other command claims the second name. That claim only keeps another
+    // The second name is unique to this process. Claiming it keeps another
     // command's --build out of the current folder, whose objects the compiler
     // may read.
     if (Error Failure = Claimed.acquire(

@@ -34,7 +34,8 @@ Error ReusedObjects::prepare(const BuildConfig &Config,
   if (!Records)
     return Records.takeError();
   for (const CompileRecord &Record : *Records) {
-    // Another file's kernel may run the lines of relocatable code.
+    // A kernel in another file may call relocatable code, so for heat such
+    // code always needs counters.
     if (!Record.ListsKernels || (Record.IsRelocatable && Config.Options.Heat))
       continue;
     const std::optional<StringSet<>> Names =

@@ -102,7 +102,7 @@ std::string whyNotFromPtx(const Candidate &Proposal, bool IsDebugBuild,
   if (Proposal.needsCounts() && Proposal.SiteCounts.empty())
     return "no rehearsal has counted its branches";
   if (Proposal.Chosen && !Proposal.Grafted)
-    return formatv("it was not tried against {0}'s kernel; run `warpheat "
+    return formatv("it was tuned with another compiler; run `warpheat "
                    "optimize` with {0}",
                    Compiler);
   return "";

@@ -93,7 +93,7 @@ static void setShadow(void *Executable, const std::shared_ptr<void> &Graph) {
 static void updateShadow(void *Executable, void *Graph) {
   void *Clone = nullptr;
   std::shared_ptr<void> Copy;
-  if (Graph && mode() == abi::DriverMode::Study &&
+  if (Graph && mode() == abi::DriverMode::Tune &&
       SUCCEEDS(cuGraphClone, &Clone, Graph))
     Copy = {Clone, [](void *Gone) { CALL_REAL(cuGraphDestroy, Gone); }};
   setShadow(Executable, Copy);
@@ -101,7 +101,7 @@ static void updateShadow(void *Executable, void *Graph) {
 
 static int instantiate(void **Executable, void *Graph, const auto &Call) {
   const int Status = withVariants(Graph, Call);
-  if (Status == 0 && mode() == abi::DriverMode::Study) {
+  if (Status == 0 && mode() == abi::DriverMode::Tune) {
     Shadows::all().remove(*Executable);
     Shadows::all().add(*Executable);
     updateShadow(*Executable, Graph);
@@ -132,7 +132,7 @@ static int setKernel(void *Executable, void *Node, const KernelNode &Params,
 
 static int launch(void *Executable, void *Stream, const auto &LaunchWhole) {
   noteLaunch();
-  if (mode() != abi::DriverMode::Study)
+  if (mode() != abi::DriverMode::Tune)
     return LaunchWhole();
   const Shadow Current = Shadows::all().get(Executable);
   if (!runtime::backend::isKnownNotCapturing(Stream))

@@ -115,7 +115,7 @@ static void reportDeclinedVariants(const BuiltKernels &Kernels,
     for (const BuiltVariant &Variant : Kernel.Variants)
       if (Variant.Chosen && !Variant.Declined.empty() &&
           Reported.insert(Variant.Declined).second)
-        say("{0} stays as {1} built it, without its variant {2}: {3}",
+        say("{0} keeps {1}'s code, and does not get its variant {2}: {3}",
             readableName(Name), Compiler, Variant.Name, Variant.Declined);
   }
 }

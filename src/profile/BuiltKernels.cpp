@@ -87,9 +87,10 @@ std::string variantSymbol(StringRef Kernel, StringRef CandidateName,
 }
 
 std::string guardId(const BuiltVariant &Built) {
-  return variantId(
-      formatv("{0}", asJson(Built.Assumed)).str(),
-      formatv("{0} {1} {2}", Built.Lanes, Built.Threads, Built.Blocks).str());
+  return variantId(formatv("{0}", asJson(Built.Assumed)).str(),
+                   formatv("{0} {1} {2}", Built.ThreadsPerOldBlock,
+                           Built.Threads, Built.Blocks)
+                       .str());
 }
 
 /// Adds a variant to a kernel's list. All targets of an OpenMP file give a

@@ -139,7 +139,7 @@ struct BuiltVariant {
   Guard Assumed;
   /// These four members mirror those of abi::Variant.
   unsigned Number = 0;
-  unsigned Lanes = 0;
+  unsigned ThreadsPerOldBlock = 0;
   unsigned Threads = 0;
   unsigned Blocks = 1;
   /// How many constant variables are copied before each launch of the variant.
@@ -152,7 +152,7 @@ struct BuiltVariant {
     Map("symbol", Symbol);
     Map("guard", Assumed);
     Map("number", Number);
-    Map("lanes", Lanes);
+    Map("threads_per_old_block", ThreadsPerOldBlock);
     Map("threads", Threads);
     Map("blocks", Blocks);
   }
@@ -164,8 +164,7 @@ struct BuiltKernel {
   std::vector<BuiltVariant> Variants;
   unsigned NumArguments = 0;
   bool NamesVariables = false;
-  /// Whether nvcc compiled the kernel, so that variants are grafted into its
-  /// PTX.
+  /// Whether the kernel's variants are lifted from its PTX.
   bool Grafted = false;
   KernelEffects Effects;
   /// The pointer arguments, recorded or not, except those in Outputs.

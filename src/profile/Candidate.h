@@ -95,7 +95,7 @@ struct Candidate : Choices {
   std::vector<uint64_t> SiteCounts;
   /// Whether the variant is enabled by default.
   bool Chosen = false;
-  /// Whether the candidate was tuned against a kernel that nvcc compiled.
+  /// Whether the candidate was tuned as a variant of lifted PTX.
   bool Grafted = false;
   /// Whether to build the candidate's twin instead; see
   /// passes/variants/Twins.cpp. Only the launcher sets this, whatever a profile

@@ -75,7 +75,7 @@ static abi::Variant addVariant(StringRef Kernel, const BuiltVariant &Built,
           .NumConditions = static_cast<uint32_t>(Conditions.size()),
           .NumBuffers = static_cast<uint32_t>(Buffers.size()),
           .Number = Built.Number,
-          .Lanes = Built.Lanes,
+          .ThreadsPerOldBlock = Built.ThreadsPerOldBlock,
           .Threads = Built.Threads,
           .Blocks = Built.Blocks,
           .Enabled = Built.Chosen};

@@ -261,8 +261,8 @@ Error Merger::addPath(StringRef Path) {
   if (Files->empty() && isProfile(Path))
     return addProfile(Path);
   if (const std::vector<std::string> Runs = unsavedRuns(Path); !Runs.empty())
-    say("device counts were lost: {0} ended without saving them, unless still "
-        "running; WARPHEAT_CONTINUOUS=1 saves them after each kernel; to "
+    say("device counts were lost: {0} ended without saving them, or may still "
+        "be running; set WARPHEAT_CONTINUOUS=1 to save after each kernel; to "
         "silence this, remove {1}{2}",
         counted(Runs.size(), "run"), Runs.front(),
         Runs.size() > 1 ? " and the other files with that suffix" : "");

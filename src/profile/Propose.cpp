@@ -1,12 +1,13 @@
 // A candidate is a tier, which says what to assume, with some choices.
 //
-// The tiers "size1" and on assume every value that stayed the same in one kind
-// of launch. The general tier assumes only what is likely to hold at any
-// problem size: the block, that sizes are neither negative nor huge, and where
-// pointers lie. Three tiers lie between: "multiples" adds that sizes divide by
-// 4, "settings" the values that do not look like sizes, and "flags" only those
-// of them that steer the kernel. No choice wins everywhere, so each that suits
-// the launch is offered, and timing decides.
+// The tiers "size1" to "size8" assume every value that stayed the same in one
+// class of launches. The general tier, "any-size", assumes only what is likely
+// to hold at any problem size: the block size, that sizes are neither negative
+// nor huge, and how pointers are aligned and allocated. Three tiers lie
+// between. "multiples" also assumes that sizes divide by 4. "settings" assumes
+// the values that do not look like sizes, and "flags" only those that steer the
+// kernel. No choice wins everywhere, so each that suits the launch is proposed,
+// and timing decides.
 
 #include "profile/Propose.h"
 
@@ -51,49 +52,50 @@ static constexpr StringLiteral DroppedGroupsPrefix = "+fewer-facts-";
 
 namespace {
 
-enum class Suits : uint8_t { Any, FewThreads, ManyThreads, Short };
+enum class LaunchSize : uint8_t { Any, FewThreads, ManyThreads, Short };
 
-struct Offer {
+struct ChoiceSet {
   Choices Chosen;
-  Suits Launches = Suits::Any;
+  LaunchSize Launches = LaunchSize::Any;
 };
 
 } // namespace
 
-/// The likeliest winners come first, since a large kernel gets only some
-/// offers.
-static constexpr Offer Offers[] = {
+/// The likeliest winners come first, since only the first few are built for a
+/// large kernel.
+static constexpr ChoiceSet FirstChoices[] = {
     {{}},
-    {{.Threads = 128, .Work = 4}, Suits::ManyThreads},
+    {{.Threads = 128, .Work = 4}, LaunchSize::ManyThreads},
     {{.ByRange = true}},
-    {{.Threads = 128, .Work = 4, .ByRange = true}, Suits::ManyThreads},
+    {{.Threads = 128, .Work = 4, .ByRange = true}, LaunchSize::ManyThreads},
     {{.Unroll = true, .Deep = true}},
-    {{.Blocks = 4}, Suits::ManyThreads},
+    {{.Blocks = 4}, LaunchSize::ManyThreads},
     {{.Weights = true}},
     {{.Registers = 64}},
     {{.PromoteCalls = true}},
     {{.Inline = true}},
     {{.Threads = 128, .Work = 2}},
     {{.Threads = 128, .Work = VectorWidth, .Adjacent = true},
-     Suits::ManyThreads},
-    {{.Threads = 8, .Unroll = true, .Deep = true}, Suits::FewThreads},
-    {{.Threads = 32, .Unroll = true, .Deep = true}, Suits::FewThreads},
-    {{.Unroll = true, .Deep = true, .Flatten = true}, Suits::FewThreads},
-    {{.Unroll = true, .Flatten = true, .Registers = 128}, Suits::FewThreads},
-    {{.Blocks = 8}, Suits::ManyThreads},
+     LaunchSize::ManyThreads},
+    {{.Threads = 8, .Unroll = true, .Deep = true}, LaunchSize::FewThreads},
+    {{.Threads = 32, .Unroll = true, .Deep = true}, LaunchSize::FewThreads},
+    {{.Unroll = true, .Deep = true, .Flatten = true}, LaunchSize::FewThreads},
+    {{.Unroll = true, .Flatten = true, .Registers = 128},
+     LaunchSize::FewThreads},
+    {{.Blocks = 8}, LaunchSize::ManyThreads},
     {{.Weights = true, .Unroll = true}},
     {{.Unroll = true, .Registers = 64}},
-    {{.MayOverlap = true}, Suits::Short},
+    {{.MayOverlap = true}, LaunchSize::Short},
     {{.Threads = 64}},
-    {{.Threads = 256}, Suits::ManyThreads},
-    {{.Threads = 128, .Work = 8}, Suits::ManyThreads},
-    {{.Blocks = 2}, Suits::ManyThreads},
-    {{.Threads = 128, .Work = 4, .Weights = true}, Suits::ManyThreads},
+    {{.Threads = 256}, LaunchSize::ManyThreads},
+    {{.Threads = 128, .Work = 8}, LaunchSize::ManyThreads},
+    {{.Blocks = 2}, LaunchSize::ManyThreads},
+    {{.Threads = 128, .Work = 4, .Weights = true}, LaunchSize::ManyThreads},
     {{.Registers = 128}},
-    {{.Registers = 32}, Suits::ManyThreads},
+    {{.Registers = 32}, LaunchSize::ManyThreads},
     {{.Threads = 128, .Work = 2, .ByRange = true}},
     {{.Threads = 128, .Work = VectorWidth, .Adjacent = true, .ByRange = true},
-     Suits::ManyThreads},
+     LaunchSize::ManyThreads},
     {{.Unroll = true, .Deep = true, .ByRange = true}},
     {{.SplitArrays = true}},
     {{.Memory = MemoryFlags}},
@@ -101,15 +103,15 @@ static constexpr Offer Offers[] = {
     {{.Memory = MemoryValues}},
 };
 
-/// Returns true if an offer for \p Launches fits \p Class. Every offer fits
+/// Returns true if choices for \p Launches fit \p Class. All choices fit
 /// launches that were not timed.
-static bool suits(Suits Launches, const LaunchClass &Class) {
-  if (Launches == Suits::Any || Class.Nanoseconds == 0)
+static bool suits(LaunchSize Launches, const LaunchClass &Class) {
+  if (Launches == LaunchSize::Any || Class.Nanoseconds == 0)
     return true;
-  if (Launches == Suits::Short)
+  if (Launches == LaunchSize::Short)
     return Class.Nanoseconds < ShortNs * Class.Launches;
   // Near the border, either may win.
-  return Launches == Suits::FewThreads
+  return Launches == LaunchSize::FewThreads
              ? Class.Threads < 2 * FewThreads * Class.Launches
              : Class.Threads >= FewThreads / 2 * Class.Launches;
 }
@@ -295,9 +297,9 @@ Proposer::Proposer(ArrayRef<LaunchClass> Classes, double ProgramNs,
     }
 }
 
-const Proposer::Basis &Proposer::basisOf(StringRef TierName) const {
-  return *find_if(Tiers,
-                  [&](const Basis &Other) { return Other.Name == TierName; });
+const Proposer::TierFacts &Proposer::factsOf(StringRef TierName) const {
+  return *find_if(
+      Tiers, [&](const TierFacts &Other) { return Other.Name == TierName; });
 }
 
 /// Returns the arguments whose exact values \p Result assumes.
@@ -312,7 +314,7 @@ static std::vector<std::string> exactArguments(const Candidate &Result) {
 unsigned Proposer::numGroups(StringRef TierName) const {
   return std::min<unsigned>(
       exactArguments(
-          assume(basisOf(TierName).Class, kindOfTier(TierName), IsRegion))
+          assume(factsOf(TierName).Class, kindOfTier(TierName), IsRegion))
           .size(),
       MaxGroups);
 }
@@ -320,7 +322,7 @@ unsigned Proposer::numGroups(StringRef TierName) const {
 std::optional<Candidate> Proposer::make(StringRef TierName,
                                         const Choices &Chosen,
                                         unsigned DroppedGroups) const {
-  const LaunchClass &Class = basisOf(TierName).Class;
+  const LaunchClass &Class = factsOf(TierName).Class;
   const bool KeepsShape = Chosen.Work == 1 && Chosen.Threads != 0 &&
                           Chosen.Threads == threadsPerBlock(Class);
   // If every pointer starts an allocation, ranges cannot separate more buffers.
@@ -358,7 +360,7 @@ std::optional<Candidate> Proposer::make(StringRef TierName,
 Candidate Proposer::counting() const {
   // More counting threads would only contend for the counters.
   constexpr uint64_t SampledThreads = 256;
-  const LaunchClass &Class = basisOf(GeneralTier).Class;
+  const LaunchClass &Class = factsOf(GeneralTier).Class;
   Candidate Result = choose(assume(Class, Tier::General, IsRegion), {}, Class);
   Result.Name = abi::CountingName;
   Result.CountsEvery = std::clamp<uint64_t>(
@@ -373,9 +375,9 @@ unsigned droppedGroups(StringRef CandidateName) {
   return Groups;
 }
 
-std::vector<Candidate> Proposer::offers() const {
+std::vector<Candidate> Proposer::fixedCandidates() const {
   std::vector<Candidate> Proposed;
-  for (const auto &[Chosen, Launches] : Offers) {
+  for (const auto &[Chosen, Launches] : FirstChoices) {
     // The "multiples" tier helps only choices that can use vector loads.
     const bool LoadsWide =
         Chosen == Choices() || Chosen.Adjacent ||
@@ -418,7 +420,7 @@ std::map<std::string, Proposer> proposersFor(const LaunchFacts &Facts) {
 Candidates propose(const LaunchFacts &Facts) {
   Candidates Proposed;
   for (const auto &[Kernel, KernelProposer] : proposersFor(Facts))
-    Proposed[Kernel] = KernelProposer.offers();
+    Proposed[Kernel] = KernelProposer.fixedCandidates();
   return Proposed;
 }
 

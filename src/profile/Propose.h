@@ -21,7 +21,7 @@ Tier kindOfTier(llvm::StringRef CandidateName);
 class Proposer {
 public:
   /// A tier, and the launches whose facts it assumes.
-  struct Basis {
+  struct TierFacts {
     std::string Name;
     LaunchClass Class;
   };
@@ -30,9 +30,9 @@ public:
   Proposer(llvm::ArrayRef<LaunchClass> Classes, double ProgramNs,
            bool IsRegion);
 
-  llvm::ArrayRef<Basis> tiers() const { return Tiers; }
-  /// Returns the fixed list of offers, the likeliest to win first.
-  std::vector<Candidate> offers() const;
+  llvm::ArrayRef<TierFacts> tiers() const { return Tiers; }
+  /// Returns the fixed list of candidates, the likeliest to win first.
+  std::vector<Candidate> fixedCandidates() const;
   /// Returns the candidate, or nothing if the choices make no sense for the
   /// tier. The tier's exact values are divided into groups, and
   /// \p DroppedGroups has a bit for each group that is not to be assumed.
@@ -49,9 +49,9 @@ public:
   std::vector<uint64_t> SiteCounts;
 
 private:
-  const Basis &basisOf(llvm::StringRef TierName) const;
+  const TierFacts &factsOf(llvm::StringRef TierName) const;
 
-  std::vector<Basis> Tiers;
+  std::vector<TierFacts> Tiers;
   bool IsRegion;
 };
 
@@ -60,7 +60,7 @@ unsigned droppedGroups(llvm::StringRef CandidateName);
 
 /// Returns a proposer for each hot kernel, by name.
 std::map<std::string, Proposer> proposersFor(const LaunchFacts &Facts);
-/// Returns the offers of each hot kernel, the likeliest to win first.
+/// Returns the candidates of each hot kernel, the likeliest to win first.
 Candidates propose(const LaunchFacts &Facts);
 
 } // namespace warpheat

@@ -154,7 +154,7 @@ static std::string describeChangesBriefly(const Tuning &Tuned,
 static void printKernels(raw_ostream &Out, const Tuning &Tuned, bool IsBrief) {
   const std::vector<KernelResult> Kernels = kernelsByTime(Tuned);
   std::vector<Row> Rows = {{"Kernel", "Launches", "Before", "After", "Speedup",
-                            "Done", Tuned.hasVariants() ? "Checked" : ""}};
+                            "Changes", Tuned.hasVariants() ? "Checked" : ""}};
   KernelResult Total;
   for (const KernelResult &Kernel : Kernels) {
     if (Rows.size() <= (IsBrief ? RowsInSummary : RowsShown))

@@ -72,7 +72,7 @@ public:
     }
     if (SideStream)
       WARPHEAT_WARN("device counts were lost: a kernel is still running on GPU "
-                    "%d, so only those of the launches before it are exact",
+                    "%d; the counts of earlier launches are exact",
                     Request.Device);
     return nullptr;
   }

@@ -162,9 +162,9 @@ abi::Shape shapeFor(const abi::Variant &Variant, const Launch &Request) {
       Merged.Grid[0] = (Grid[0] / Variant.Blocks) + (Grid[0] % Variant.Blocks);
     return Merged;
   }
-  const uint64_t Lanes = uint64_t{Grid[0]} * Variant.Lanes;
-  const auto Width =
-      static_cast<uint32_t>((Lanes + Variant.Threads - 1) / Variant.Threads);
+  const uint64_t RowThreads = uint64_t{Grid[0]} * Variant.ThreadsPerOldBlock;
+  const auto Width = static_cast<uint32_t>((RowThreads + Variant.Threads - 1) /
+                                           Variant.Threads);
   return {{Width, Grid[1], Grid[2]}, {Variant.Threads, 1, 1}};
 }
 

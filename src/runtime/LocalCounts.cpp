@@ -175,7 +175,7 @@ bool drainLocal(const DrainRequest &Original) {
     return true;
 
   const bool Ends = Request.Cause <= DrainRequest::DeviceReset;
-  // In that case, the failure was already reported after the launch.
+  // In continuous mode, a failure was already reported after the launch.
   if (!(Continuous && Ends && LastFailed)) {
     LastFailed = false;
     for (const LoadedModule *Entry = Loaded; Entry; Entry = Entry->Next)

@@ -59,12 +59,12 @@ bool Checks::needsTwin(const std::string &Kernel,
 }
 
 Selection Checks::needingTwins(const Selection &Names) const {
-  Selection Doubtful;
+  Selection Differed;
   for (const auto &[Kernel, Candidates] : Names)
     for (const std::string &Name : Candidates)
       if (needsTwin(Kernel, Name))
-        Doubtful[Kernel].push_back(Name);
-  return Doubtful;
+        Differed[Kernel].push_back(Name);
+  return Differed;
 }
 
 bool Checks::needsUserCheck(const std::string &Kernel,

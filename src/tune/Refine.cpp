@@ -50,20 +50,20 @@ size_t mostCandidates(const Proposer &Kernel) {
 }
 
 std::vector<Candidate> firstCandidates(const Proposer &Kernel, bool IsLifted) {
-  std::vector<Candidate> First = Kernel.offers();
-  const Proposer::Basis &Largest = Kernel.tiers().front();
-  const Proposer::Basis &General =
+  std::vector<Candidate> First = Kernel.fixedCandidates();
+  const Proposer::TierFacts &Largest = Kernel.tiers().front();
+  const Proposer::TierFacts &General =
       *find_if(Kernel.tiers(),
                [](const auto &Tier) { return Tier.Name == GeneralTier; });
   const bool HasMainSize =
       2 * Largest.Class.Nanoseconds >= General.Class.Nanoseconds;
   const bool TriesBoth =
       Kernel.Share >= MajorShare && First.size() <= 2 * mostCandidates(Kernel);
-  erase_if(First, [&](const Candidate &Offer) {
-    const StringRef Name = tierOf(Offer.Name);
-    if (IsLifted && Offer.needsCounts())
+  erase_if(First, [&](const Candidate &Proposed) {
+    const StringRef Name = tierOf(Proposed.Name);
+    if (IsLifted && Proposed.needsCounts())
       return true;
-    if (Name == Offer.Name || kindOfTier(Name) == Tier::Multiples)
+    if (Name == Proposed.Name || kindOfTier(Name) == Tier::Multiples)
       return false;
     return TriesBoth ? Name != Largest.Name && Name != GeneralTier
                      : Name != (HasMainSize ? Largest : General).Name;
@@ -271,9 +271,9 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked,
   add(2.2, TierName, combine(Best, {.Weights = true, .Unroll = true}));
 }
 
-/// The general tier's values are those of most launches. So if neither that
-/// tier nor any other candidate that checks allocations ever ran, that check is
-/// the cause.
+/// Most launches have the values that the general tier assumes. So if no
+/// candidate that checks allocations ever passed its guard, that check must be
+/// what failed.
 void Refiner::retryWithoutBuffers() {
   auto ChecksAllocations = [&](StringRef Name) {
     const Candidate &Ran = *findCandidate(State.Tried, Name);

@@ -47,8 +47,8 @@ static std::string printPlan(const RehearsalRequest &Request) {
     if (Request.LeftOut.contains(Name))
       for (const std::string &Variant : Request.LeftOut.at(Name))
         Plan << "leave-out " << Variant << '\n';
-    if (Request.Doubtful.contains(Name))
-      for (const uint64_t Launch : Request.Doubtful.at(Name))
+    if (Request.Differed.contains(Name))
+      for (const uint64_t Launch : Request.Differed.at(Name))
         Plan << "doubtful " << Launch << '\n';
   }
   return Text;
@@ -109,8 +109,8 @@ static bool addComparison(StringRef Line, const RehearsalRequest &Request,
     return to_integer(Count, Results.Registers[Kernel][Variant.str()], 10);
   if (Word == SkippedWord) {
     Results.Skipped.emplace(Kernel, Rest);
-    if (Request.Doubtful.contains(Kernel) &&
-        Request.Doubtful.at(Kernel).contains(Launch))
+    if (Request.Differed.contains(Kernel) &&
+        Request.Differed.at(Kernel).contains(Launch))
       Results.Unsettled.insert(Kernel);
     return true;
   }
@@ -129,7 +129,7 @@ static bool addComparison(StringRef Line, const RehearsalRequest &Request,
   Agreement &Worst = Results.Compared[Kernel][Rest];
   Worst = std::max(Worst, Result);
   if (Result > Agreement::Reordered)
-    Results.Doubtful[Kernel].insert(Launch);
+    Results.Differed[Kernel].insert(Launch);
   return true;
 }
 

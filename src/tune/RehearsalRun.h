@@ -29,7 +29,7 @@ struct RehearsalRequest {
   double SecondsToStop;
   double Backlog;
   Selection LeftOut;
-  LaunchNumbers Doubtful;
+  LaunchNumbers Differed;
   bool ReadsSettings;
 };
 
@@ -42,7 +42,7 @@ struct RehearsalRun {
   /// The worst result of any launch, by kernel and variant.
   std::map<std::string, std::map<std::string, Agreement>> Compared;
   /// The launches on which any result differed or varied.
-  LaunchNumbers Doubtful;
+  LaunchNumbers Differed;
   /// Why some launch could not be rehearsed, by kernel.
   std::map<std::string, std::string> Skipped;
   /// The kernels for which one of the request's doubtful launches could not be

@@ -27,10 +27,9 @@ RehearsalRunner::RehearsalRunner(Experiment &Session,
     KernelTime += std::chrono::nanoseconds(Kernel.Nanoseconds);
 }
 
-/// Returns how long to wait for queued GPU work. No work lasts longer than a
-/// whole run. But a kernel that waits for the program's next action may time
-/// out, so it must be kept waiting no longer than the kernels' own times
-/// explain.
+/// Returns how long to wait for queued GPU work, which is at most one whole
+/// run. A kernel that waits for the host may time out, so if there is one, the
+/// limit follows from the measured kernel times instead.
 Seconds RehearsalRunner::longestBacklog() const {
   const bool MayWait =
       any_of(make_second_range(Kernels),
@@ -80,8 +79,8 @@ Expected<Timings> RehearsalRunner::tryVariants(StringRef Build,
       return Result.takeError();
     if (Result->Crashed.empty() && Result->Failure.empty()) {
       Results.noteVariants(*Result);
-      for (auto &[Kernel, Launches] : Result->Doubtful)
-        Doubtful[Kernel].merge(Launches);
+      for (auto &[Kernel, Launches] : Result->Differed)
+        Differed[Kernel].merge(Launches);
       for (auto &[Kernel, Counts] : Result->Registers)
         Registers[Kernel].merge(Counts);
       Settings.merge(Result->Settings);
@@ -114,7 +113,7 @@ Error RehearsalRunner::tryTwins(const Selection &Names) {
   if (Error Failure =
           Session.makeWithProfile(TwinsBuild, VariantSet::Twins).takeError())
     say("{0}", toString(std::move(Failure)));
-  else if (Error Failure = run(TwinsBuild, Names, Seconds::max(), {}, Doubtful)
+  else if (Error Failure = run(TwinsBuild, Names, Seconds::max(), {}, Differed)
                                .moveInto(Result))
     return Failure;
   Results.noteTwins(Names, Result.Failure.empty() ? Result : RehearsalRun());

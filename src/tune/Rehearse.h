@@ -39,8 +39,8 @@ private:
   Experiment &Session;
   const BuiltKernels &Kernels;
   Seconds KernelTime{};
-  /// Twins must be compared on the very launches that raised the doubt.
-  LaunchNumbers Doubtful;
+  /// The launches on which results differed. Twins are compared on these.
+  LaunchNumbers Differed;
   bool HasRehearsed = false;
 };
 

@@ -98,13 +98,13 @@ Expected<KernelTimes> Search::timeWith(const Selection &Tried) {
   return Session.time(Build, {std::move(Job)});
 }
 
-Error Search::compareTwins(const Selection &Doubtful) {
-  if (Doubtful.empty())
+Error Search::compareTwins(const Selection &Differed) {
+  if (Differed.empty())
     return Error::success();
   say("      comparing variants of {0} again, without fused multiply-adds",
-      counted(Doubtful.size(), "kernel"));
-  plan(Doubtful);
-  return Rehearsals.tryTwins(Doubtful);
+      counted(Differed.size(), "kernel"));
+  plan(Differed);
+  return Rehearsals.tryTwins(Differed);
 }
 
 /// Times \p Names in whole runs. In those a candidate replaces the generic
@@ -296,14 +296,14 @@ void Search::runUserCheck(Selection &Winners) {
 Expected<Selection> Search::chooseChecked() {
   for (bool IsFirst = true;; IsFirst = false) {
     Selection Winners = choose();
-    Selection Doubtful = Rehearsals.Results.needingTwins(Winners);
-    if (Doubtful.empty()) {
+    Selection Differed = Rehearsals.Results.needingTwins(Winners);
+    if (Differed.empty()) {
       runUserCheck(Winners);
       return Winners;
     }
-    for (auto &[Kernel, Names] : Doubtful)
+    for (auto &[Kernel, Names] : Differed)
       Names = IsFirst ? Names : Remaining.at(Kernel);
-    if (Error Failure = compareTwins(Rehearsals.Results.needingTwins(Doubtful)))
+    if (Error Failure = compareTwins(Rehearsals.Results.needingTwins(Differed)))
       return Failure;
   }
 }

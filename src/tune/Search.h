@@ -43,7 +43,7 @@ private:
   llvm::Error build(const Selection &ToBuild);
   llvm::Error measure();
   llvm::Error timeInWholeRuns(Selection Names);
-  llvm::Error compareTwins(const Selection &Doubtful);
+  llvm::Error compareTwins(const Selection &Differed);
   llvm::Expected<KernelTimes> timeWith(const Selection &Tried);
   CandidateCosts costsOf(const std::string &Kernel, const std::string &Name);
   Selection choose();

@@ -99,8 +99,8 @@ bool VariantTuner::isConfirmed(const std::string &Kernel,
             ? Measured.verdict(Verdict::Lost)
             : Verdict{.Outcome = Verdict::Dropped,
                       .Reason =
-                          "no launch of the final build reached it (a graph's "
-                          "kernels need `warpheat run`)"};
+                          "no launch in the final build used it (kernels in "
+                          "graphs get variants only under `warpheat run`)"};
   return false;
 }
 

@@ -68,8 +68,8 @@ Error CoveredModules::collect(std::vector<Mapping> &Mappings,
     if (!IsLoaded)
       LeftOut.push_back({Source, DeviceSide,
                          "no program loaded the module that was built with "
-                         "counters; if the build embeds it, pass --clean, and "
-                         "if the run builds it, build it with --build"});
+                         "counters; pass --clean if the module is embedded, or "
+                         "move its compile from --run to --build"});
   return Error::success();
 }
 

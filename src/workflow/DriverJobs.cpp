@@ -165,8 +165,9 @@ Expected<Environment> DriverJob::variables() const {
   Expected<std::string> Path = writeJobFile(Folder, Settings.Job);
   if (!Path)
     return Path.takeError();
-  // That job serves any command, and so a read-only cache has it. A command
-  // that is being timed, or that names toolkits, gets its own if it can.
+  // The job above suits any command, so even a read-only cache has its file. A
+  // command that is timed, or names toolkits, needs a more specific job, which
+  // is written if the cache allows.
   RunSettings Specific = {inheritedRunJob()};
   addTo(Specific);
   Specific.Job.Toolkits = namedToolkits();

@@ -73,7 +73,7 @@ LoadedProgram::makeJob(StringRef Build, abi::DriverMode Mode,
 
 Expected<BuiltKernels> LoadedProgram::makeRecording(StringRef Build) {
   Surveyed.reportUntunableKernels();
-  return makeJob(Build, abi::DriverMode::Study,
+  return makeJob(Build, abi::DriverMode::Tune,
                  {.Recorded = hotKernelsIn(Surveyed.Times)});
 }
 
@@ -89,7 +89,7 @@ Expected<BuiltKernels> LoadedProgram::makeWithProfile(StringRef Build,
   NotYetRun.insert(Build.str());
   return makeJob(Build,
                  Set == VariantSet::Chosen ? abi::DriverMode::Apply
-                                           : abi::DriverMode::Study,
+                                           : abi::DriverMode::Tune,
                  Request);
 }
 

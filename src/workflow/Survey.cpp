@@ -144,7 +144,7 @@ void Survey::reportUntunableKernels() const {
   }
   for (const auto &[Reason, Sum] : ByReason)
     if (!Reason.empty() && Sum.first >= MinReportedShare * Total)
-      say("      cannot tune {0} with {1:P0} of the time, {2}",
+      say("      cannot tune {0} ({1:P0} of kernel time), {2}",
           counted(Sum.second, "kernel"), Sum.first / Total, Reason);
 }
 

@@ -13,8 +13,8 @@ TEST(JobFile, LeavesOutWhatIsNotSet) {
   EXPECT_EQ(printJob(RunJob()), "");
   EXPECT_EQ(printJob(RunJob{.Rehearses = true,
                             .Variants = {"a", "b"},
-                            .Driver = warpheat::abi::DriverMode::Study}),
-            "rehearses=1\nvariant=a\nvariant=b\ndriver=study\n");
+                            .Driver = warpheat::abi::DriverMode::Tune}),
+            "rehearses=1\nvariant=a\nvariant=b\ndriver=tune\n");
 }
 
 TEST(JobFile, KeepsAnyPath) {

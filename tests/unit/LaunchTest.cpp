@@ -125,7 +125,8 @@ TEST_F(Launches, ConditionsCheckBothEndsAndTheMultiple) {
 
 TEST_F(Launches, ANewShapeCoversEveryLane) {
   // 3 blocks of 20 lanes need 2 blocks of 32.
-  const auto [Grid, Block] = shapeFor({.Lanes = 20, .Threads = 32}, Current);
+  const auto [Grid, Block] =
+      shapeFor({.ThreadsPerOldBlock = 20, .Threads = 32}, Current);
   EXPECT_EQ(std::tuple(Grid[0], Grid[1], Block[0]), std::tuple(2U, 2U, 32U));
 }
 

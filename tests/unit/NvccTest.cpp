@@ -75,11 +75,11 @@ TEST(NvccDryRun, AnUnknownShapeIsAnError) {
     for (const StringRef Part : split(Usual, Known))
       Text += Part.str() + "-new ";
     EXPECT_THAT(toString(DryRun::parse(Text).takeError()),
-                HasSubstr("in a way that is not known"))
+                HasSubstr("this nvcc is not supported"))
         << Known.str();
   }
   EXPECT_THAT(toString(extendStub("int x;", {}).takeError()),
-              HasSubstr("in a way that is not known"));
+              HasSubstr("this nvcc is not supported"));
 }
 
 TEST(NvccOptions, TheProgramIsNvccsOwnOutput) {

@@ -236,7 +236,7 @@ TEST_F(Rehearsing, ASampleStandsForTheLaunchesUpToTheNext) {
 
 TEST_F(Rehearsing, CostlySamplesAreRareButADoubtIsFollowedUp) {
   SecondsPerReplay = 1;
-  TimerPlan.Kernels["k"].Doubtful = {77};
+  TimerPlan.Kernels["k"].Differed = {77};
   launch(2000, 10);
   // Launches 1, 32, 77 and 1024 are sampled.
   EXPECT_EQ(Samples, 4U);

@@ -157,8 +157,7 @@ Expected<int> linkWithDeviceRuntime(const Job &Link,
       MissingConstructs.insert(constructOf(Parts[2]));
   for (const std::string &Construct : MissingConstructs)
     say("a target region uses `{0}`, which Warpheat's OpenMP device runtime "
-        "lacks; do without it there, or build with a toolchain that has LLVM's "
-        "own",
+        "lacks; remove it, or use a toolchain that has LLVM's device runtime",
         Construct);
   return Status;
 }

@@ -85,9 +85,9 @@ Error wrongCompiler(const Command &Driver, const JobListing &Listing,
     return failure("{0} {1}, and {2} nvcc, or Clang {3} or later", Compiler,
                    Description, WhatNeedsIt, OldestClang);
   if (hasPluginsVersion(Listing))
-    return failure("{0} cannot load {1}, and {2} that plugin, unless it is "
-                   "CUDA for this machine; build the plugin against that "
-                   "Clang's LLVM",
+    return failure("{0} cannot load {1}, and {2} that plugin; build the plugin "
+                   "against that Clang's LLVM (only native CUDA builds work "
+                   "without it)",
                    Compiler, libraryPath("plugin.so"), WhatNeedsIt);
   const std::string Fix =
       IsHipcc ? formatv("set HIP_CLANG_PATH to the folder of its clang++, or "
@@ -97,8 +97,8 @@ Error wrongCompiler(const Command &Driver, const JobListing &Listing,
               : formatv("build with clang++-{0}{1}", LLVM_VERSION_MAJOR,
                         isRocmClang(Listing) ? " --rocm-path=ROCM" : "")
                     .str();
-  return failure("{0} {1}, and {2} {3}Clang {4}; {5}, since other versions "
-                 "work only for CUDA on this kind of machine",
+  return failure("{0} {1}, and {2} {3}Clang {4}; {5} (other versions "
+                 "support only native CUDA builds)",
                  Compiler, Description, WhatNeedsIt,
                  isRocmClang(Listing) ? "LLVM's own " : "", LLVM_VERSION_MAJOR,
                  Fix);

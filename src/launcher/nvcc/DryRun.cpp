@@ -100,9 +100,9 @@ const NvccDeviceCompile &NvccUnit::newestDevice() const {
 }
 
 static Error unsupportedStep(const NvccStep &Tool, StringRef Problem) {
-  return failure("this nvcc builds in a way that is not known: its {0} step "
-                 "{1}; CUDA 12 and 13 are supported",
-                 sys::path::filename(Tool.Words.front()), Problem);
+  return failure(
+      "this nvcc is not supported: its {0} step {1}; use CUDA 12 or 13",
+      sys::path::filename(Tool.Words.front()), Problem);
 }
 
 static NvccUnit &unitFor(const NvccStep &Tool, std::vector<NvccUnit> &Units) {

@@ -56,8 +56,8 @@ Expected<std::string> extendStub(StringRef Stub, const HostTables &Added,
       !replaceAtLast(Text, "static void __sti____cudaRegisterAll(", 0,
                      Definition) ||
       !replaceAtLast(Text, Header, Header.size(), (Header + Launch).str()))
-    return failure("this nvcc registers kernels in a way that is not known; "
-                   "CUDA 12 and 13 are supported");
+    return failure("this nvcc is not supported: its stub file has an unknown "
+                   "form; use CUDA 12 or 13");
   return Text;
 }
 

@@ -335,8 +335,8 @@ Error Separation::run(bool MayWait) {
     note(Inst);
   const Candidate &Request = Variant.Request;
   if (Request.ByRange && Pointers.size() < 2)
-    return decline("fewer than two of its buffers are touched within ranges "
-                   "that a guard can work out");
+    return decline("fewer than two of its buffers have a known range of "
+                   "accesses");
   const bool AllKnownApart = none_of(Pointers, [](const Pointer &Ptr) {
     return Ptr.Accessed && !Ptr.Restricted;
   });
@@ -345,7 +345,7 @@ Error Separation::run(bool MayWait) {
       AllKnownApart && (Request.ByRange || Request.Memory == NoMemory);
   // Both choices only change how buffers are checked.
   if (NeedsNoCheck && (Request.ByRange || Request.MayOverlap))
-    return decline("its guard has no buffer to check anyway");
+    return decline("its buffers need no check for overlap");
   if (NeedsNoCheck || Request.MayOverlap)
     return Error::success();
   annotate(formGroups(), MayWait);

@@ -157,7 +157,8 @@ Error flattenLoops(Draft &Variant, FunctionAnalysisManager &FAM) {
   }
   for_each(Regions, flatten);
   return Regions.empty()
-             ? decline("its loops have no branch that only computes")
+             ? decline(
+                   "its loops have no branch whose arms are pure arithmetic")
              : Error::success();
 }
 

@@ -31,8 +31,8 @@ namespace warpheat {
 
 /// More instructions would crowd the instruction cache.
 static constexpr size_t MaxInstructions = 8000;
-/// The driver reserves a frame for every thread that the GPU can hold, and
-/// starts with this much.
+/// The driver's default stack size for each thread. A larger frame makes it
+/// reserve more memory for every thread that the GPU can hold.
 static constexpr uint64_t MaxFrameBytes = 1024;
 
 Error checkRepeatable(const Function &Body) {

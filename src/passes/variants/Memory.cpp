@@ -358,7 +358,7 @@ Error assumeMemory(Draft &Variant, function_ref<void()> Simplify) {
     join(Body, *Fallback, *Marker);
   Marker->eraseFromParent();
   if (!LastLevelAdds)
-    return decline("it has no more such settings in memory");
+    return decline("it has no further settings in memory for this choice");
   Simplify();
   return Error::success();
 }

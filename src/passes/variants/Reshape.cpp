@@ -90,7 +90,7 @@ private:
 
 void Reshaper::computeIndices(BasicBlock &Return) {
   const unsigned Threads = Variant.Built.Threads = Variant.Request.Threads;
-  const unsigned PerBlock = Variant.Built.Lanes =
+  const unsigned PerBlock = Variant.Built.ThreadsPerOldBlock =
       Variant.threadsPerBlock() / Work;
   const GpuTarget &Target = Variant.Target;
   Value *Block = bound(Target.read(B, {Index::Block, 0}),

@@ -32,7 +32,7 @@ static void printTuned(raw_ostream &Out, const Tuning &Tuned,
   Out << "<h2>Kernels on " << escaped(Tuned.Gpu) << "</h2><p>"
       << escaped(Tuned.Reason)
       << "</p><table class=kernels><thead><tr><th>Kernel<th>Launches"
-         "<th>Time<th>Speedup<th>Done\n";
+         "<th>Time<th>Speedup<th>Changes\n";
   uint64_t Longest = 1;
   for (const KernelResult &Kernel : Tuned.Kernels)
     Longest = std::max({Longest, Kernel.BeforeNs, Kernel.AfterNs});

@@ -20,7 +20,7 @@ static void readFact(std::istream &File, const std::string &Fact,
   if (std::string Variant; Fact == "leave-out" && File >> Variant)
     Kernel.LeftOut.insert(Variant);
   if (uint64_t Launch = 0; Fact == "doubtful" && File >> Launch)
-    Kernel.Doubtful.insert(Launch);
+    Kernel.Differed.insert(Launch);
 }
 
 Plan Plan::read(std::istream &File) {

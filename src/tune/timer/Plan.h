@@ -38,7 +38,7 @@ struct KernelPlan {
   /// run.
   std::set<std::string> LeftOut;
   /// The launches, numbered from 1, on which an earlier run saw results differ.
-  std::set<uint64_t> Doubtful;
+  std::set<uint64_t> Differed;
 };
 
 /// What `optimize` asks of a run with rehearsals. Its file has a line for each

@@ -267,7 +267,7 @@ bool Rehearser::noteLaunch(const abi::Rehearsal &Launch) {
   const bool IsDue =
       ++ThisKind.Launches == ThisKind.NextSample &&
       Start <= (ThisKind.HasSample ? RunPlan.RepeatUntil : RunPlan.StopAt);
-  if (Kernel.Doubtful.contains(Number) || IsDue)
+  if (Kernel.Differed.contains(Number) || IsDue)
     Launched = sample(Launch, Kernel, Admitted, ThisKind);
   ThisKind.SecondsSpent += Gpu.seconds() - Start;
   if (IsDue)

@@ -50,13 +50,13 @@ __attribute__((global)) void fill(int *Out, int Value) {
   *Out = Value;
 }
 
-static void take(char Step) {
+static void perform(char Action) {
   void *Module = nullptr;
   void *Kernel = nullptr;
   int *Buffer = nullptr;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   void *Stream = reinterpret_cast<void *>(20);
-  switch (Step) {
+  switch (Action) {
   case 'b':
     hipMalloc(&Buffer, sizeof(int));
     fill<<<2, 64>>>(Buffer, 7);
@@ -98,7 +98,7 @@ static void take(char Step) {
     return other();
 #endif
   default:
-    hipSetDevice(Step - '0');
+    hipSetDevice(Action - '0');
   }
 }
 
@@ -107,8 +107,8 @@ static void take(char Step) {
 
 #ifndef KERNEL
 int main(int /*Count*/, char **Words) {
-  for (const char *Step = Words[1]; *Step; ++Step)
-    take(*Step);
+  for (const char *Action = Words[1]; *Action; ++Action)
+    perform(*Action);
 }
 #endif
 // NOLINTEND(readability-identifier-naming,bugprone-reserved-identifier,misc-use-internal-linkage)

@@ -18,8 +18,8 @@ extern "C" __global__ void even(unsigned *Out) {
 
 __global__ void trap() { __trap(); }
 
-static void take(char Step) {
-  switch (Step) {
+static void perform(char Action) {
+  switch (Action) {
   case 'l':
     return even<<<1, 64>>>(shared<unsigned>(1));
   case 'r':
@@ -54,6 +54,6 @@ static void take(char Step) {
 }
 
 int main(int Count, char **Words) {
-  for (const char *Step = Count > 1 ? Words[1] : "l"; *Step; ++Step)
-    take(*Step);
+  for (const char *Action = Count > 1 ? Words[1] : "l"; *Action; ++Action)
+    perform(*Action);
 }

@@ -113,9 +113,9 @@ static int threads() {
     MUST(cuCtxSetCurrent(Context));
     Other = plain();
   });
-  const int Own = plain();
+  const int Linked = plain();
   Second.join();
-  return Own + Other;
+  return Linked + Other;
 }
 
 /// The program's wait must find its own child, and then no other.

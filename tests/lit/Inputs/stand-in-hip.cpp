@@ -159,12 +159,12 @@ static const Loaded *load(Module &Home, int Device) {
   const char *Wanted = architecture(Device);
   for (auto Left = at<uint64_t>(Home.Bundle, 24);
        Left != 0 && !Home.On[Device].Base; --Left) {
-    const char *Own = Next;
-    Next += 24 + at<uint64_t>(Own, 16);
+    const char *Entry = Next;
+    Next += 24 + at<uint64_t>(Entry, 16);
     if (memcmp(Next - strlen(Wanted), Wanted, strlen(Wanted)) != 0)
       continue;
     (void)printf("loaded on device %d\n", Device);
-    layOut(Home.Bundle + at<uint64_t>(Own, 0), Home.On[Device]);
+    layOut(Home.Bundle + at<uint64_t>(Entry, 0), Home.On[Device]);
   }
   return Home.On[Device].Base ? &Home.On[Device] : nullptr;
 }

@@ -75,16 +75,16 @@ int __tgt_target_kernel(void * /*Place*/, int64_t /*Device*/, int32_t Teams,
                         int32_t Threads, const void *Handle,
                         KernelArguments *Arguments) {
   const std::string Name = nameOf(Handle);
-  const auto &Own =
+  const auto &Config =
       *static_cast<Configuration *>(variable(Name + "_kernel_environment"));
-  const bool IsGeneric = Own.Mode == 1;
+  const bool IsGeneric = Config.Mode == 1;
   const int Lanes = std::stoi(getenv("LANES"));
-  const int Most = Own.MaxThreads > 0 ? Own.MaxThreads : 1024;
+  const int Most = Config.MaxThreads > 0 ? Config.MaxThreads : 1024;
   const int Block =
       std::min(Threads > 0 ? Threads + (IsGeneric ? Lanes : 0) : 128, Most);
   const int Grid = Teams == 0 ? 3 : std::max(Teams, 1);
 
-  std::vector<char> Records(size_t{1} * Own.RecordBytes * Own.NumRecords);
+  std::vector<char> Records(size_t{1} * Config.RecordBytes * Config.NumRecords);
   LaunchEnvironment Fresh = {{}, Records.data()};
   void *First = &Fresh;
   std::vector<void *> Pointers = {static_cast<void *>(&First)};

@@ -6,9 +6,9 @@ extern "C" __global__ void scale(int Count, const float *In, float *Out) {
 }
 
 extern "C" __global__ void reverse(float *Data) {
-  const float Own = Data[threadIdx.x];
+  const float Value = Data[threadIdx.x];
   __syncthreads();
-  Data[63 - threadIdx.x] = Own;
+  Data[63 - threadIdx.x] = Value;
 }
 
 int main() {

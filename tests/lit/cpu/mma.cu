@@ -35,14 +35,14 @@ template <typename Register> __device__ Register *ofLane(uint32_t *Matrix) {
 // NOLINTBEGIN(bugprone-macro-parentheses): asm takes only a literal.
 #define KERNEL(Name, Register, Constraint, Text)                               \
   __global__ void Name(Operands *All) {                                        \
-    Operands &Own = All[blockIdx.x];                                           \
-    const auto *A = ofLane<Register>(Own.A);                                   \
-    const auto *B = ofLane<Register>(Own.B);                                   \
-    auto *C = ofLane<Register>(Own.C);                                         \
+    Operands &OfBlock = All[blockIdx.x];                                       \
+    const auto *A = ofLane<Register>(OfBlock.A);                               \
+    const auto *B = ofLane<Register>(OfBlock.B);                               \
+    auto *C = ofLane<Register>(OfBlock.C);                                     \
     asm(Text                                                                   \
         : FOUR("+" Constraint, C), FOUR("+" Constraint, C + 4)                 \
         : FOUR(Constraint, A), FOUR(Constraint, A + 4), FOUR(Constraint, B));  \
-    memcpy(ofLane<Register>(Own.D), C, 8 * sizeof(Register));                  \
+    memcpy(ofLane<Register>(OfBlock.D), C, 8 * sizeof(Register));              \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 #define MMA(Name, Form, D, A, B, C)                                            \
@@ -79,9 +79,9 @@ KERNEL(transpose, uint32_t, "r",
 #define MOVE(Name, Load, Store)                                                \
   __global__ void Name(Operands *All) {                                        \
     __shared__ uint4 Rows[64];                                                 \
-    Operands &Own = All[blockIdx.x];                                           \
+    Operands &OfBlock = All[blockIdx.x];                                       \
     auto *Mine = &Rows[size_t{2} * threadIdx.x];                               \
-    memcpy(Mine, ofLane<uint32_t>(Own.A), 32);                                 \
+    memcpy(Mine, ofLane<uint32_t>(OfBlock.A), 32);                             \
     __syncwarp();                                                              \
     uint4 *Row = &Rows[threadIdx.x * 11 % 64];                                 \
     const auto Offset = static_cast<uint32_t>(__cvta_generic_to_shared(Row));  \
@@ -96,8 +96,8 @@ KERNEL(transpose, uint32_t, "r",
                  : FOUR("r", Held), "r"(Offset), "l"(Row)                      \
                  : "memory");                                                  \
     __syncwarp();                                                              \
-    memcpy(ofLane<uint32_t>(Own.D), Mine, 32);                                 \
-    memcpy(ofLane<uint32_t>(Own.D + 256), Held, sizeof(Held));                 \
+    memcpy(ofLane<uint32_t>(OfBlock.D), Mine, 32);                             \
+    memcpy(ofLane<uint32_t>(OfBlock.D + 256), Held, sizeof(Held));             \
   }
 
 MOVE(moveOne, "x1.trans.shared.b16 " C1 ", [%4]", "x1.b16 [%5], " C1)
@@ -113,23 +113,23 @@ __device__ uint32_t transposeInPlace(void *Row);
 }
 
 template <bool OfHalves> __global__ void byIntrinsic(Operands *All) {
-  Operands &Own = All[blockIdx.x];
-  auto *C = ofLane<uint32_t>(Own.C);
-  (OfHalves ? multiplyHalves : multiplyBytes)(ofLane<uint32_t>(Own.A),
-                                              ofLane<uint32_t>(Own.B), C, C);
-  memcpy(ofLane<uint32_t>(Own.D), C, 32);
+  Operands &OfBlock = All[blockIdx.x];
+  auto *C = ofLane<uint32_t>(OfBlock.C);
+  (OfHalves ? multiplyHalves : multiplyBytes)(
+      ofLane<uint32_t>(OfBlock.A), ofLane<uint32_t>(OfBlock.B), C, C);
+  memcpy(ofLane<uint32_t>(OfBlock.D), C, 32);
 }
 
 __global__ void moveByIntrinsic(Operands *All) {
   __shared__ uint4 Rows[64];
-  Operands &Own = All[blockIdx.x];
+  Operands &OfBlock = All[blockIdx.x];
   auto *Mine = &Rows[size_t{2} * threadIdx.x];
-  memcpy(Mine, ofLane<uint32_t>(Own.A), 32);
+  memcpy(Mine, ofLane<uint32_t>(OfBlock.A), 32);
   __syncwarp();
   const uint32_t Held[4] = {transposeInPlace(&Rows[threadIdx.x * 11 % 64])};
   __syncwarp();
-  memcpy(ofLane<uint32_t>(Own.D), Mine, 32);
-  memcpy(ofLane<uint32_t>(Own.D + 256), Held, sizeof(Held));
+  memcpy(ofLane<uint32_t>(OfBlock.D), Mine, 32);
+  memcpy(ofLane<uint32_t>(OfBlock.D + 256), Held, sizeof(Held));
 }
 #endif
 

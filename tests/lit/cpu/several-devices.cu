@@ -20,9 +20,9 @@ int main() {
   for (int Device = 0; Device < Devices; ++Device) {
     EXPECT(cudaSetDevice(Device) == cudaSuccess);
     count<<<Device + 1, 10>>>();
-    int Own = 0;
-    EXPECT(cudaMemcpyFromSymbol(&Own, Threads, sizeof(Own)) == cudaSuccess);
-    EXPECT(Own == 10 * (Device + 1));
+    int Count = 0;
+    EXPECT(cudaMemcpyFromSymbol(&Count, Threads, sizeof(Count)) == cudaSuccess);
+    EXPECT(Count == 10 * (Device + 1));
     if (Device == 1)
       EXPECT(cudaDeviceReset() == cudaSuccess);
   }

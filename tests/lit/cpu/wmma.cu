@@ -31,11 +31,11 @@ template <int M, int N, int K, typename In, typename LayoutA, typename LayoutB,
           typename Addend, typename Sum = Addend, bool Saturates = false>
 __global__ void product(Operands *All) {
   __shared__ Operands Copy;
-  Operands &Own = All[blockIdx.x];
+  Operands &OfBlock = All[blockIdx.x];
   for (unsigned I = threadIdx.x; I < MatrixWords; I += warpSize)
-    Copy.B[I] = Own.B[I], Copy.C[I] = Own.C[I], Copy.D[I] = 0;
+    Copy.B[I] = OfBlock.B[I], Copy.C[I] = OfBlock.C[I], Copy.D[I] = 0;
   __syncthreads();
-  Operands &Either = blockIdx.x % 3 == 0 ? Copy : Own;
+  Operands &Either = blockIdx.x % 3 == 0 ? Copy : OfBlock;
   const layout_t Layout = blockIdx.x % 2 == 0 ? mem_row_major : mem_col_major;
 
   fragment<matrix_a, M, N, K, In, LayoutA> A;
@@ -44,7 +44,7 @@ __global__ void product(Operands *All) {
   fragment<accumulator, M, N, K, Sum> D;
   using Stored = typename decltype(A)::storage_element_type;
   const unsigned Stride = K > 16 ? 3 * K : 48;
-  load_matrix_sync(A, reinterpret_cast<Stored *>(Own.A), Stride);
+  load_matrix_sync(A, reinterpret_cast<Stored *>(OfBlock.A), Stride);
   load_matrix_sync(B, reinterpret_cast<Stored *>(Copy.B), Stride);
   load_matrix_sync(C, reinterpret_cast<Addend *>(Either.C), 48, Layout);
   if constexpr (std::is_same_v<In, Bit>)
@@ -58,7 +58,7 @@ __global__ void product(Operands *All) {
 
   const uint32_t Held = mixIn(mixIn(mixIn(mixIn(0, A), B), C), D);
   for (unsigned I = threadIdx.x; I < MatrixWords; I += warpSize)
-    Own.D[I] = mix(Held, Either.D[I]);
+    OfBlock.D[I] = mix(Held, Either.D[I]);
 }
 
 #define CHECKED(Recorded, Factor, Addend, ...)                                 \

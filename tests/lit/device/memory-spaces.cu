@@ -21,16 +21,17 @@ static __device__ __noinline__ int read(const int *Anywhere) {
 extern "C" __global__ void mirror(char Tag, Padded Given, int *Out) {
   __shared__ int Fixed[64];
   extern __shared__ int Sized[];
-  const int Own =
+  const int Thread =
       static_cast<int>(threadIdx.x + (4 * (threadIdx.y + (4 * threadIdx.z))));
   const unsigned Block =
       blockIdx.x + (gridDim.x * (blockIdx.y + (gridDim.y * blockIdx.z)));
-  Fixed[Own] = Own * Scale;
-  Sized[Own + 16000] = static_cast<int>(Block);
+  Fixed[Thread] = Thread * Scale;
+  Sized[Thread + 16000] = static_cast<int>(Block);
   __syncthreads();
   const int Local = Given.Tag + Tag + static_cast<int>(Given.Half * 2);
-  Out[(64 * Block) + Own] = read(&Fixed[63 - Own]) + read(&Sized[16063 - Own]) +
-                            read(Second) + read(&Local);
+  Out[(64 * Block) + Thread] = read(&Fixed[63 - Thread]) +
+                               read(&Sized[16063 - Thread]) + read(Second) +
+                               read(&Local);
   atomicAdd(&Offsets[0], __isShared(Fixed) && __isGlobal(Out));
 }
 

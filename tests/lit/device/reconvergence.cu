@@ -12,16 +12,16 @@ static __device__ __noinline__ unsigned maskInCallee() {
 // CHECK: Function count: 40
 // CHECK-NEXT: Block counts: [20, 60, 16]
 extern "C" __global__ void masks(unsigned (*Seen)[8]) {
-  unsigned *Own = Seen[threadIdx.x];
+  unsigned *Masks = Seen[threadIdx.x];
   if (threadIdx.x % 2 == 1)
-    Own[0] = __activemask();
-  Own[1] = __activemask();
+    Masks[0] = __activemask();
+  Masks[1] = __activemask();
   for (unsigned Trip = 0; Trip < threadIdx.x % 4; ++Trip)
-    Own[2 + Trip] = maskInCallee();
+    Masks[2 + Trip] = maskInCallee();
   __syncwarp();
   if (threadIdx.x % 32 < 8)
     return;
-  Own[5] = __ballot_sync(__activemask(), threadIdx.x < 16);
+  Masks[5] = __ballot_sync(__activemask(), threadIdx.x < 16);
 }
 
 int main() {

@@ -11,7 +11,7 @@
 // RUN: export WARPHEAT_DEBUG_BUILD_ALL=1 WARPHEAT_DEBUG_CANDIDATE=1 WARPHEAT_LOG=launches
 // RUN: for app in app shared; do warpheat run app.heat -- ./$app 2>&1 | FileCheck %s || exit; done
 // RUN: warpheat optimize --run ./bare -o bare.heat 2>&1 \
-// RUN:   | grep 'cannot tune 2 kernels with 100% of the time, in bare: .*code=compute_'
+// RUN:   | grep 'cannot tune 2 kernels (100% of kernel time), in bare: .*code=compute_'
 
 #include <cstdio>
 

@@ -57,12 +57,14 @@ int main(int /*Count*/, char **Words) {
   int *Width = shared<int>(1);
   width<<<1, 1>>>(Width);
   finish();
-  hipDeviceProp_t Own;
-  EXPECT(hipGetDeviceProperties(&Own, 0) == hipSuccess);
-  EXPECT(std::strncmp(Own.gcnArchName, Words[1], std::strlen(Words[1])) == 0);
-  EXPECT(Own.warpSize == *Width && Own.totalGlobalMem > 1 << 20);
+  hipDeviceProp_t Properties;
+  EXPECT(hipGetDeviceProperties(&Properties, 0) == hipSuccess);
+  EXPECT(std::strncmp(Properties.gcnArchName, Words[1],
+                      std::strlen(Words[1])) == 0);
+  EXPECT(Properties.warpSize == *Width && Properties.totalGlobalMem > 1 << 20);
 #define AGREES(Member, Name)                                                   \
-  EXPECT(static_cast<int>(Own.Member) == attribute(hipDeviceAttribute##Name))
+  EXPECT(static_cast<int>(Properties.Member) ==                                \
+         attribute(hipDeviceAttribute##Name))
   AGREES(warpSize, WarpSize);
   AGREES(major, ComputeCapabilityMajor);
   AGREES(multiProcessorCount, MultiprocessorCount);

@@ -23,11 +23,11 @@ __global__ void speak(int Wrong) {
 }
 
 __global__ void allocate(int *Out) {
-  auto *volatile Own = static_cast<int *>(malloc(24));
-  *Own = static_cast<int>(threadIdx.x);
+  auto *volatile Cell = static_cast<int *>(malloc(24));
+  *Cell = static_cast<int>(threadIdx.x);
   __syncthreads();
-  atomicAdd(Out, *Own);
-  free(Own);
+  atomicAdd(Out, *Cell);
+  free(Cell);
 }
 
 __global__ void acrossGrid(int *Out) {

@@ -11,10 +11,10 @@
 // CHECK-DAG: Function count: 30000
 // CHECK-DAG: Block counts: [10200, 60000]
 extern "C" __global__ void many(unsigned *Out, unsigned A, unsigned B) {
-  unsigned Own = threadIdx.x % 3 == 0 ? A : B;
+  unsigned Sum = threadIdx.x % 3 == 0 ? A : B;
   for (unsigned I = 0; I < threadIdx.x % 5; ++I)
-    Own += A;
-  atomicAdd(Out, Own);
+    Sum += A;
+  atomicAdd(Out, Sum);
 }
 
 // A function whose count is the same constant in every lane of a part of a

@@ -39,9 +39,9 @@ template <typename T> struct Solver {
   T *Data;
 
   void solve() const {
-    T *Own = Data;
+    T *Items = Data;
     // CHECK-DAG: each<solve, line [[#@LINE+1]]>
-    each<<<1, 64>>>([=] __device__(auto I) { Own[I] *= 2; });
+    each<<<1, 64>>>([=] __device__(auto I) { Items[I] *= 2; });
   }
 };
 } // namespace

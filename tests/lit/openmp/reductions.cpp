@@ -41,11 +41,11 @@ static void within(int Threads) {
   Span All;
 #pragma omp target teams distribute num_teams(4) reduction(join : All)
   for (int Row = 0; Row < 6; ++Row) {
-    Span Own;
-#pragma omp parallel for num_threads(Threads) reduction(join : Own)
+    Span OfRow;
+#pragma omp parallel for num_threads(Threads) reduction(join : OfRow)
     for (int I = 0; I < 100; ++I)
-      Own.add({term(I), 1, static_cast<char>(1 << Row)});
-    All.add(Own);
+      OfRow.add({term(I), 1, static_cast<char>(1 << Row)});
+    All.add(OfRow);
   }
   printf("%lld %d %d\n", All.Sum, All.Count, All.Seen);
 }

@@ -11,15 +11,15 @@ int inTask(int Value) { return Value + 1; }
 
 // Called from a parallel region, so its barriers are those of the caller.
 static int passRound(int *Ring) {
-  const int Own = omp_get_thread_num();
-  int Value = Own;
+  const int Thread = omp_get_thread_num();
+  int Value = Thread;
   for (int Step = 0; Step < 5; ++Step) {
-    Ring[Own] = Value;
+    Ring[Thread] = Value;
 #pragma omp barrier
-    Value = Ring[(Own + 1) % omp_get_num_threads()];
+    Value = Ring[(Thread + 1) % omp_get_num_threads()];
 #pragma omp barrier
   }
-  return Value == (Own + 5) % omp_get_num_threads();
+  return Value == (Thread + 5) % omp_get_num_threads();
 }
 
 // One lane, part of a warp, whole warps, and warps and a part.

@@ -2,6 +2,14 @@
 ; RUN: %opt -passes=warpheat-hardware-meaning %s | FileCheck %s
 ; RUN: %opt -passes=warpheat-hardware-meaning,warpheat-finish-variants %s | FileCheck %s --check-prefix=FINISHED
 
+; Before inlining, a function loses only what inlining would spread to its callers.
+; RUN: %opt -passes=warpheat-protect-from-inlining %s | FileCheck %s --check-prefix=PROTECTED
+; PROTECTED-LABEL: @wraps(ptr noalias %out
+; PROTECTED-NEXT: %sum = add nsw i32 %x, 1
+; PROTECTED-LABEL: @synchronizes(ptr %data)
+; PROTECTED-LABEL: @assembly(
+; PROTECTED-NEXT: asm sideeffect "ld.global.cg.u32
+
 target triple = "nvptx64-nvidia-cuda"
 
 ; CHECK-LABEL: @wraps(ptr noalias %out

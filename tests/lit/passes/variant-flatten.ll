@@ -3,7 +3,7 @@
 ; RUN: %opt -passes=warpheat-build-variants -warpheat-job=$(write-job candidates-file=candidates.json kernels-file=built.json) \
 ; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
-; CHECK: loads has no variant flat, because its loops have no branch that only computes
+; CHECK: loads has no variant flat, because its loops have no branch whose arms are pure arithmetic
 ; CHECK-LABEL: define {{.*}} @computes__warpheat_
 ; CHECK: %isEven = {{.*}}call i1 @isEven
 ; CHECK-NEXT: %step = {{.*}}asm "div.u32

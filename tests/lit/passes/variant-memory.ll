@@ -5,7 +5,7 @@
 ; RUN:   -pass-remarks-missed=warpheat kernel.ll 2>&1 | FileCheck %s
 
 ; After an acquiring exchange, a variable may have another kernel's value.
-; CHECK: acquire has no variant flags, because it has no more such settings in memory
+; CHECK: acquire has no variant flags, because it has no further settings in memory
 ; CHECK-NOT: relaxed has no variant
 ; CHECK: swap has no variant reshaped, because a thread may read what another writes
 

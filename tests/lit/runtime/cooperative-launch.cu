@@ -13,11 +13,11 @@ constexpr int Blocks = 12, Threads = 64, Count = Blocks * Threads;
 // CHECK-NEXT: Block counts: [2304]
 __global__ void rotate(int *Data) {
   const auto Grid = cooperative_groups::this_grid();
-  const int Own = static_cast<int>(Grid.thread_rank());
+  const int Rank = static_cast<int>(Grid.thread_rank());
   for (int Round = 0; Round < 3; ++Round) {
-    const int Next = Data[(Own + Threads) % Count];
+    const int Next = Data[(Rank + Threads) % Count];
     Grid.sync();
-    Data[Own] = Next;
+    Data[Rank] = Next;
     Grid.sync();
   }
 }

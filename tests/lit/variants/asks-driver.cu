@@ -58,7 +58,7 @@ extern "C" cudaError_t cudaGetKernel(cudaKernel_t * /*Kernel*/,
 
 extern "C" void *__warpheat_cpu_driver(const char *Name) {
   auto Is = [](auto *Function) { return reinterpret_cast<void *>(Function); };
-  const std::map<std::string, void *> Own = {
+  const std::map<std::string, void *> Replacements = {
       {"cuFuncGetAttribute", Is(getAttribute)},
       {"cuFuncGetName", Is(getName)},
       {"cuFuncIsLoaded", Is(isLoaded)},
@@ -68,7 +68,8 @@ extern "C" void *__warpheat_cpu_driver(const char *Name) {
       {"cuModuleEnumerateFunctions", Is(succeed)},
       {"cuModuleGetFunctionCount", Is(getCount)},
       {"cuOccupancyMaxActiveBlocksPerMultiprocessor", Is(getOccupancy)}};
-  return Own.count(Name) != 0 ? Own.at(Name) : realFunction(Name);
+  return Replacements.count(Name) != 0 ? Replacements.at(Name)
+                                       : realFunction(Name);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
 

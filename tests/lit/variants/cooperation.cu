@@ -110,8 +110,8 @@ __global__ void tensor([[maybe_unused]] const float *In, float *Out,
 
 // CHECK-DAG: members has variant size1+4x128,
 __global__ void members(int3 *Points) {
-  int3 &Own = Points[threadIndex()];
-  Own.x = Own.y + Own.z;
+  int3 &Point = Points[threadIndex()];
+  Point.x = Point.y + Point.z;
 }
 
 int main() {

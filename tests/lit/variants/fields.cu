@@ -29,9 +29,9 @@ template <typename Body> __global__ void forEach(Body Run) {
 struct Table {
   int Items[8];
 };
-__global__ void changes(Table Own, int *Out) {
-  Own.Items[threadIndex() % 8] += 1;
-  Out[threadIndex()] = Own.Items[threadIndex() / 8];
+__global__ void changes(Table Copy, int *Out) {
+  Copy.Items[threadIndex() % 8] += 1;
+  Out[threadIndex()] = Copy.Items[threadIndex() / 8];
 }
 
 static void launch(int Padding, double Scale, float *Out, const char *Label) {

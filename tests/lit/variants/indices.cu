@@ -13,13 +13,13 @@ __global__ void inCallee(int *Out) { Out[calleeIndex()] += 1; }
 
 // CHECK-DAG: inPtx has no variant size1+4x128, because it has inline assembly
 __global__ void inPtx(int *Out) {
-  unsigned Own = 0;
+  unsigned Thread = 0;
 #ifdef __HIP__
-  asm("" : "=v"(Own) : "0"(+threadIdx.x));
+  asm("" : "=v"(Thread) : "0"(+threadIdx.x));
 #else
-  asm("mov.u32 %0, %%tid.x;" : "=r"(Own));
+  asm("mov.u32 %0, %%tid.x;" : "=r"(Thread));
 #endif
-  Out[threadIndex()] += static_cast<int>(Own);
+  Out[threadIndex()] += static_cast<int>(Thread);
 }
 
 // CHECK-DAG: leavesEarly has variant size1+4x128

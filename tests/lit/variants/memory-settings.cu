@@ -53,7 +53,7 @@ __global__ void behindPointer(const Settings *Given, int *Data) {
 }
 
 // Memory that a kernel may write is not a setting.
-// CHECK-DAG: changesVariable has no variant any-size+memory-flags, because it has no more such settings
+// CHECK-DAG: changesVariable has no variant any-size+memory-flags, because it has no further settings
 __global__ void changesVariable(int *Data) {
   if (threadIdx.x == 0)
     Variable.Mode = 1;
@@ -61,7 +61,7 @@ __global__ void changesVariable(int *Data) {
   apply(Variable, Data);
 }
 
-// CHECK-DAG: writesAnywhere has no variant any-size+memory-flags, because it has no more such settings
+// CHECK-DAG: writesAnywhere has no variant any-size+memory-flags, because it has no further settings
 __global__ void writesAnywhere(const Settings *Given, int **Where, int *Data) {
   if (threadIdx.x == 0)
     **Where = 1;
@@ -80,7 +80,7 @@ __global__ void farFlag(const int *Flags, int *Data) {
 // A variable is not the buffer that has its name.
 // NOLINTNEXTLINE(readability-identifier-naming)
 __device__ int arg0;
-// CHECK-DAG: namesake has no variant any-size+memory-flags, because it has no more such settings
+// CHECK-DAG: namesake has no variant any-size+memory-flags, because it has no further settings
 __global__ void namesake(const int *In, int *Data) {
   if (threadIdx.x == 0)
     arg0 = In[1 + Data[200]];
@@ -91,7 +91,7 @@ __global__ void namesake(const int *In, int *Data) {
 
 // Another kernel may set what this one waits for.
 __device__ int Flag;
-// CHECK-DAG: waits has no variant any-size+memory-flags, because it has no more such settings
+// CHECK-DAG: waits has no variant any-size+memory-flags, because it has no further settings
 __global__ void waits(int Wait, int *Data) {
   if (Wait != 0)
     while (Flag == 0)

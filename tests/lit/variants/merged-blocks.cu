@@ -41,10 +41,10 @@ __global__ void scan(int *Data, int *Total) {
 
 // CHECK-DAG: shuffle has variant size1+4-blocks,
 __global__ void shuffle(int *Data) {
-  int Own = Data[threadIndex()];
-  while (Own > 20)
-    Own /= 3;
-  Data[threadIndex()] += __shfl_xor_sync(~0U, Own, 5);
+  int Value = Data[threadIndex()];
+  while (Value > 20)
+    Value /= 3;
+  Data[threadIndex()] += __shfl_xor_sync(~0U, Value, 5);
 }
 
 // CHECK-DAG: leaves has no variant size1+4-blocks, because blocks may differ in which barriers

@@ -43,7 +43,7 @@ __global__ void columns(const int *In, int *Out, int Depth) {
     Out[threadIndex()] += *Next;
 }
 
-// CHECK-DAG: scatter has no variant size1+by-range, because fewer than two of its buffers are touched within ranges
+// CHECK-DAG: scatter has no variant size1+by-range, because fewer than two of its buffers have a known range
 __global__ void scatter(const int *Places, int *Out) {
   Out[Places[threadIdx.x]] = 7;
 }

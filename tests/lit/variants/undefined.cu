@@ -1,4 +1,4 @@
-// What C++ leaves undefined, and a GPU does not, comes out as it did.
+// Where C++ leaves a result undefined, a variant gives the generic kernel's.
 //
 // REQUIRES: cuda || wave64
 // RUN: %scratch && %use-device
