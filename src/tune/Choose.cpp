@@ -4,6 +4,10 @@
 // chosen, if it gains clearly on the launches that pass its guard. So a fact is
 // assumed only where it pays, and a launch that breaks it still finds the more
 // general variants.
+//
+// A check of buffers can fail on another input merely because the allocator has
+// placed two of them side by side. So a winner that has this check is followed
+// by its tier's best candidate without it.
 
 #include "tune/Choose.h"
 
@@ -99,6 +103,26 @@ static std::vector<LaunchKind> withCosts(std::vector<LaunchKind> Kinds,
   return Kinds;
 }
 
+/// Returns the candidate that gains most if it goes before \p Chosen, or null
+/// if none gains clearly.
+static const CandidateCosts *bestOf(ArrayRef<const CandidateCosts *> Entrants,
+                                    ArrayRef<std::string> Chosen,
+                                    ArrayRef<LaunchKind> Kinds) {
+  const CandidateCosts *Best = nullptr;
+  double BestGain = 0;
+  for (const CandidateCosts *Costs : Entrants) {
+    const TimeComparison Effect = effectOf(Costs->Name, Chosen, Kinds);
+    const double Gain =
+        static_cast<double>(Effect.BeforeNs) -
+        (static_cast<double>(Effect.AfterNs) * (1 + Costs->Penalty));
+    if (Effect.Wins && (!Best || Gain > BestGain)) {
+      Best = Costs;
+      BestGain = Gain;
+    }
+  }
+  return Best;
+}
+
 std::vector<std::string> chooseVariants(ArrayRef<CandidateCosts> AllCosts,
                                         ArrayRef<LaunchKind> Kinds) {
   const std::vector<LaunchKind> KindsWithCosts = withCosts(Kinds, AllCosts);
@@ -108,22 +132,15 @@ std::vector<std::string> chooseVariants(ArrayRef<CandidateCosts> AllCosts,
     ByTier[{kindOfTier(Costs.Name), tierOf(Costs.Name)}].push_back(&Costs);
 
   std::vector<std::string> Chosen;
-  for (const auto &InTier : make_second_range(ByTier)) {
-    const CandidateCosts *Best = nullptr;
-    double BestGain = 0;
-    for (const CandidateCosts *Costs : InTier) {
-      const TimeComparison Effect =
-          effectOf(Costs->Name, Chosen, KindsWithCosts);
-      const double Gain =
-          static_cast<double>(Effect.BeforeNs) -
-          (static_cast<double>(Effect.AfterNs) * (1 + Costs->Penalty));
-      if (Effect.Wins && (!Best || Gain > BestGain)) {
-        Best = Costs;
-        BestGain = Gain;
-      }
-    }
-    if (Best)
-      Chosen.insert(Chosen.begin(), Best->Name);
+  for (auto &[Key, InTier] : ByTier) {
+    const CandidateCosts *Best = bestOf(InTier, Chosen, KindsWithCosts);
+    if (!Best)
+      continue;
+    erase_if(InTier, std::mem_fn(&CandidateCosts::ChecksBuffers));
+    if (Best->ChecksBuffers && Key.first != Tier::Exact)
+      if (const CandidateCosts *Backup = bestOf(InTier, Chosen, KindsWithCosts))
+        Chosen.insert(Chosen.begin(), Backup->Name);
+    Chosen.insert(Chosen.begin(), Best->Name);
   }
   return Chosen;
 }

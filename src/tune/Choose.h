@@ -16,6 +16,8 @@ struct CandidateCosts {
   /// The share of the time by which it must beat the other candidates of its
   /// tier, since it assumes more.
   double Penalty = 0;
+  /// Whether its guard checks that buffers do not overlap.
+  bool ChecksBuffers = false;
 };
 
 /// Returns the host's time for the guard of the variant with that name.

@@ -11,6 +11,8 @@
 // - If no launch passed a guard, the candidates are tried without its check of
 //   buffers, which can fail for an argument that only looks like a stride.
 // - Groups of facts are left out, to find those that give the gain.
+// - A major kernel's winners are tried without their checks of buffers, as
+//   backups for other inputs; see Choose.cpp.
 
 #include "tune/Refine.h"
 
@@ -144,6 +146,7 @@ private:
   void refine(StringRef TierName, const Ranking &Ranked, bool IsLeading);
   void retryWithoutBuffers();
   void leaveOutFacts(const Candidate &Winner, const Ranking &Ranked);
+  void addBackups(std::vector<Candidate> &New) const;
   void add(double Priority, StringRef TierName, const Choices &Chosen,
            unsigned LeftOpen = 0);
 
@@ -216,7 +219,10 @@ void Refiner::refine(StringRef TierName, const Ranking &Ranked,
   SmallVector<Choices> Gaining;
   const Candidate *Closest = nullptr;
   for (const auto &[Speedup, Tried] : Ranked) {
-    if (Speedup >= MinSpeedup && !is_contained(Gaining, Choices(*Tried)))
+    Choices WithCheck = *Tried;
+    WithCheck.MayOverlap = false;
+    if (Speedup >= MinSpeedup && !is_contained(Gaining, Choices(*Tried)) &&
+        !is_contained(Gaining, WithCheck))
       Gaining.push_back(*Tried);
     if (!Closest && tierOf(Tried->Name) == TierName)
       Closest = Tried;
@@ -289,6 +295,25 @@ void Refiner::retryWithoutBuffers() {
           combine(Tried, {.MayOverlap = true}));
 }
 
+/// Adds each winner without its check of buffers to \p New. These take no other
+/// candidate's place, since they cannot gain on the inputs of this search.
+void Refiner::addBackups(std::vector<Candidate> &New) const {
+  for (const std::string &Name : State.Winners) {
+    const Candidate &Winner = *findCandidate(State.Tried, Name);
+    if (Winner.Buffers.empty() || kindOfTier(Name) == Tier::Exact)
+      continue;
+    Choices Unchecked = Winner;
+    Unchecked.MayOverlap = true;
+    Unchecked.ByRange = false;
+    if (std::optional<Candidate> Backup =
+            Kernel.make(tierOf(Name), Unchecked, droppedGroups(Name));
+        Backup && New.size() < mostCandidates(Kernel) &&
+        !findCandidate(State.Tried, Backup->Name) &&
+        !findCandidate(New, Backup->Name))
+      New.push_back(std::move(*Backup));
+  }
+}
+
 std::vector<Candidate> Refiner::run() {
   retryWithoutBuffers();
   for (const auto &[Name, Class] : Kernel.tiers()) {
@@ -307,6 +332,8 @@ std::vector<Candidate> Refiner::run() {
   for (Candidate &Proposal : make_second_range(Queue))
     if (New.size() < Limit && !findCandidate(New, Proposal.Name))
       New.push_back(std::move(Proposal));
+  if (Kernel.Share >= MajorShare)
+    addBackups(New);
   return New;
 }
 

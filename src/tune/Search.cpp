@@ -175,7 +175,11 @@ CandidateCosts Search::costsOf(const std::string &Kernel,
       .Name = Name,
       .GuardNs = guardNs(Built.at(Kernel), Name),
       .Penalty = (PenaltyPerMemoryLevel * Tried.Memory) -
-                 (PenaltyPerGroup * popcount(droppedGroups(Name)))};
+                 (PenaltyPerGroup * popcount(droppedGroups(Name))),
+      .ChecksBuffers =
+          any_of(Built.at(Kernel).Variants, [&](const BuiltVariant &Variant) {
+            return Variant.Name == Name && !Variant.Assumed.Buffers.empty();
+          })};
   // If memory is not as assumed, the launch runs the code of the candidate that
   // assumes nothing about memory.
   if (const auto Fallback = AllVerdicts[Kernel].find(

@@ -67,6 +67,27 @@ TEST(Choose, AssumingMoreMustPay) {
               IsEmpty());
 }
 
+TEST(Choose, AWinnerThatChecksBuffersHasABackup) {
+  auto Choose = [](StringRef Tier, uint64_t BackupNs) {
+    const std::string Checked = Tier.str();
+    const std::string Backup = Checked + "+may-overlap";
+    return chooseVariants(
+        {{.Name = "any-size", .ChecksBuffers = true},
+         {.Name = Checked, .ChecksBuffers = true},
+         {.Name = Backup}},
+        LaunchKind{
+            1, 1000, {{"any-size", 800}, {Checked, 500}, {Backup, BackupNs}}});
+  };
+  EXPECT_THAT(Choose("flags", 600),
+              ElementsAre("flags", "flags+may-overlap", "any-size"));
+  // A backup must beat the more general variants, as any other candidate must.
+  EXPECT_THAT(Choose("flags", 795), ElementsAre("flags", "any-size"));
+  EXPECT_THAT(Choose("flags", 490),
+              ElementsAre("flags+may-overlap", "any-size"));
+  // Another input would fail the guard of an exact size anyway.
+  EXPECT_THAT(Choose("size1", 600), ElementsAre("size1", "any-size"));
+}
+
 namespace {
 
 class WholeRuns : public testing::Test {
@@ -208,6 +229,17 @@ protected:
 };
 
 } // namespace
+
+TEST_F(Refining, AWinnerIsTriedWithoutItsCheckOfBuffers) {
+  const std::map<std::string, uint64_t> Times = {{"any-size", 1000},
+                                                 {"any-size+4x128", 700}};
+  EXPECT_THAT(after(Times, "any-size+4x128"),
+              Not(Contains("any-size+4x128+may-overlap")));
+  Tried.clear();
+  Class.Fields["arg4:ptr"] = {{4096, 4096, 16}, {}, {}, {}};
+  EXPECT_THAT(after(Times, "any-size+4x128"),
+              Contains("any-size+4x128+may-overlap"));
+}
 
 TEST_F(Refining, WinnersAreCombinedMovedAndVaried) {
   const std::vector<std::string> Next = after({{"any-size", 1000},
