@@ -72,6 +72,13 @@ static void launch(CUfunction Kernel, void **Pointers, void **Extra = nullptr) {
   MUST(cuLaunchKernel(Kernel, 4, 1, 1, 64, 1, 1, 0, Stream, Pointers, Extra));
 }
 
+static int inPlace() {
+  Arguments Given;
+  Given.Out = Given.In;
+  launch(function("scale"), Given.Pointers);
+  return sumOf(Given.Out);
+}
+
 static int plain() {
   Arguments Given;
   launch(function("scale"), Given.Pointers);
@@ -305,6 +312,7 @@ int main(int NumWords, char **Words) {
   MUST(cuModuleLoadData(&Module, std::string(Image).c_str()));
   const std::map<std::string, std::function<int()>> Steps = {
       {"plain", plain},
+      {"in-place", inPlace},
       {"packed", packed},
       {"library", library},
       {"threads", threads},

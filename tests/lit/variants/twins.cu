@@ -9,18 +9,19 @@
 // RUN: WARPHEAT_LOG=launches ./twins 2>&1 | grep 'dot -> generic'
 //
 // The generic kernel and its callee have two fused operations and one float
-// atomic. The two twins add two integer atomics, and nothing else of the kind.
+// atomic. Its twin, the winner's and the backup's each add an integer atomic,
+// and nothing else of the kind.
 // RUN: %if cuda %{ %{twins} %clang -O2 -fprofile-use-gpu=app.heat %s %device-ptx > code \
 // RUN:   && grep 'fma\.rn' code | count 2 && grep 'atom.*f32' code | count 1 \
-// RUN:   && grep 'atom.*add.u32' code | count 2 %}
+// RUN:   && grep 'atom.*add.u32' code | count 3 %}
 // RUN: %if wave64 %{ %{twins} %clang -O2 -fprofile-use-gpu=app.heat %s %device-ptx > code \
-// RUN:   && grep 'v_fma' code | count 2 && grep 'global_atomic_add ' code | count 2 %}
+// RUN:   && grep 'v_fma' code | count 2 && grep 'global_atomic_add ' code | count 3 %}
 //
 // ptxas is what fuses in nvcc's code, unless an instruction names its rounding.
 // RUN: %if nvcc %{ %tune-on-cpu ./app -o nvcc.heat -- %nvcc %s -o app \
 // RUN:   && %{twins} %nvcc -fprofile-use=nvcc.heat -keep -c %s \
 // RUN:   && sed -n '/__warpheat_/,$p' twins.ptx > grafted && grep 'mul\.rn\.f32' grafted \
-// RUN:   && not grep -E '(add|sub|mul)\.f32' grafted && grep 'red.global.add.u32' grafted | count 2 %}
+// RUN:   && not grep -E '(add|sub|mul)\.f32' grafted && grep 'red.global.add.u32' grafted | count 3 %}
 
 #include "Test.h"
 
