@@ -253,6 +253,11 @@ static Candidate choose(Candidate Result, const Choices &Chosen,
       Result.Values[Name] = {Seen.Min, Seen.Max};
     else if (isPointerField(Name) && Chosen.ByRange && Seen.Min != 0)
       Result.Buffers[Name] = {.Shares = Seen.Shares};
+    else if (isPointerField(Name) && Chosen.MayOverlap && Seen.Max == 0 &&
+             !Seen.Steers)
+      // Unless the kernel tests the pointer, its being null only helps to tell
+      // buffers apart. It may have been uninitialized, and null by chance.
+      Result.Values.erase(Name);
   return Result;
 }
 

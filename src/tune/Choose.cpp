@@ -5,9 +5,10 @@
 // assumed only where it pays, and a launch that breaks it still finds the more
 // general variants.
 //
-// A check of buffers can fail on another input merely because the allocator has
-// placed two of them side by side. So a winner that has this check is followed
-// by its tier's best candidate without it.
+// A check of buffers can fail on another input by chance: the allocator may
+// place two buffers side by side, and an unused pointer may be uninitialized.
+// So a winner that has this check is followed by its tier's best candidate
+// without it.
 
 #include "tune/Choose.h"
 

@@ -39,16 +39,18 @@ static void listArguments(Function &Kernel, const KernelFields &Fields,
   std::multimap<Use, size_t> ByUse;
   for (const auto &[Index, Entry] : enumerate(Fields)) {
     const auto &[Name, Info] = Entry;
+    const bool IsSteering =
+        !isShapeField(Name) &&
+        any_of(Info.Reads, [&](Value *Read) { return Steers.contains(Read); });
     Use Kind = Info.Of.Kind == abi::FieldKind::Float ? Float : Integer;
     if (isShapeField(Name))
       Kind = Shape;
     else if (Info.Of.Kind == abi::FieldKind::Pointer)
       Kind = Pointer;
-    else if (any_of(Info.Reads,
-                    [&](Value *Read) { return Steers.contains(Read); }))
+    else if (IsSteering)
       Kind = SteeringNumber;
     ByUse.emplace(Kind, Index);
-    if (Kind == SteeringNumber)
+    if (IsSteering)
       Built.Steering.push_back(Name);
     if (Kind == Pointer)
       (all_of(make_pointee_range(Info.Reads), isOnlyWrittenThrough)
