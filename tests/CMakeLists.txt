@@ -53,6 +53,9 @@ cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
 math(EXPR workers "${cores} + 1")
 set(lit ${WARPHEAT_LIT} -j${workers} -sv --no-progress-bar -Dbuild=${PROJECT_BINARY_DIR} -Dcuda=${toolkit}
         -Dclang=${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
-add_test(NAME lit COMMAND ${lit} --show-unsupported --filter-out=::.hip/)
+add_test(NAME lit COMMAND ${lit} --show-unsupported "--filter-out=::.hip/|full-memory")
+# This test fills the GPU, so the allocations of any test beside it would fail.
+add_test(NAME full-memory COMMAND ${lit} --show-unsupported --filter=full-memory)
+set_tests_properties(full-memory PROPERTIES RUN_SERIAL TRUE)
 add_test(NAME hip-wave64 COMMAND ${lit} -Dwave=64)
 add_test(NAME hip-wave32 COMMAND ${lit} -Dwave=32)
