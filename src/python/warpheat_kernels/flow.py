@@ -16,6 +16,7 @@ carrying along the jumps that lead to whichever statement comes next.
 from __future__ import annotations
 
 import ast
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -151,6 +152,9 @@ class Flow:
         test = getattr(node, "test", None)
         if isinstance(test, ast.Constant) and test.value:
             not_taken = Sum()
+            # In Python 3.9, `while True` has no code for a jump to land on.
+            if sys.hexversion < 0x030A0000:
+                self._land(ends + inner.continues, node.body[0].lineno)
         else:
             left_early = sum((n for _, n in inner.breaks + inner.returns), Sum())
             not_taken = self.runs[node] - left_early
