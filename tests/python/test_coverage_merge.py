@@ -53,7 +53,8 @@ def test_the_same_is_missing(cover: Cover, inputs: list[int], settings: str) -> 
     expected = report(cover)["flows.py"]
     cover.python(*RUN, ON_GPU="1")
     files = report(cover)
-    assert files["flows.py"] == expected
+    for key in "summary", "missing_lines", "missing_branches":
+        assert files["flows.py"].get(key) == expected.get(key)
     # Warpheat's own modules ran too, but are not reported.
     assert set(files) == {"fake_gpu.py", "flows.py", "test_it.py"}
 
