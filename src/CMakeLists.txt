@@ -4,6 +4,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_SHARED_MODULE_PREFIX "")
 configure_file(abi/ModuleSymbol.cuh ${library_folder}/ModuleSymbol.cuh COPYONLY)
 configure_file(abi/Hip5.h ${library_folder}/hip5.h COPYONLY)
+file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
+foreach(file IN LISTS python_files)
+  configure_file(${file} ${library_folder}/${file} COPYONLY)
+endforeach()
 include(${PROJECT_SOURCE_DIR}/cmake/CudaToolkits.cmake)
 
 # Builds one bitcode file of code that the plugin adds to users' modules.
@@ -75,7 +79,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/LibraryCalls.cmake)
 write_library_calls(${CMAKE_CURRENT_BINARY_DIR}/library-calls.txt "${cuda_header_folders}")
 
 add_library(warpheat-support STATIC
-  support/CudaVersions.cpp support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
+  support/Cache.cpp support/CudaVersions.cpp support/Files.cpp support/Heartbeat.cpp support/LeftOut.cpp support/Outputs.cpp
   support/JobFiles.cpp support/Pipeline.cpp support/Process.cpp support/Signals.cpp support/SourceText.cpp support/Text.cpp
   support/Tokens.cpp support/Toolkits.cpp)
 set_source_files_properties(support/CudaVersions.cpp PROPERTIES
@@ -97,13 +101,13 @@ endfunction()
 add_part(profile USES support
   SOURCES BuiltKernels.cpp CounterLayout.cpp Counts.cpp GcovCompile.cpp IndexedBounds.cpp Json.cpp KernelsFile.cpp
           LaunchFacts.cpp Mappings.cpp Merge.cpp NvccNames.cpp Profile.cpp Propose.cpp RawShape.cpp RenameRegions.cpp
-          Descriptor.cpp Lambdas.cpp RunFile.cpp Sources.cpp VariantSet.cpp)
+          Descriptor.cpp Lambdas.cpp PythonOutlines.cpp RunFile.cpp Sources.cpp VariantSet.cpp)
 target_precompile_headers(warpheat-profile PUBLIC <llvm/ProfileData/InstrProf.h>)
 add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.cpp)
 add_part(ptx USES counting
   SOURCES Blocks.cpp ClangCode.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
           Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Plan.cpp SourceMap.cpp
-          Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp Sites.cpp Twins.cpp)
+          Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp PythonMarkers.cpp Sites.cpp Twins.cpp)
 target_link_libraries(warpheat-ptx PUBLIC ${WARPHEAT_LZ4})
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
 add_part(lift USES ptx
@@ -124,12 +128,13 @@ add_part(launcher USES codegen
 add_part(build USES launcher
   SOURCES BuildJob.cpp Builds.cpp Claims.cpp GeneratedFiles.cpp ProgramBuilds.cpp ReusedObjects.cpp SetAside.cpp
           Store.cpp TreeBuilds.cpp intercept/Products.cpp)
+add_part(jit USES launcher SOURCES Assemble.cpp Origins.cpp SourceFiles.cpp Substitute.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Conditions.cpp
           coverage/Coverage.cpp coverage/Gcov.cpp coverage/GcovFile.cpp coverage/GcovFunction.cpp
           coverage/GcovNotes.cpp coverage/Heat.cpp coverage/Json.cpp coverage/Lambdas.cpp coverage/Lcov.cpp
           coverage/LcovRecord.cpp coverage/Load.cpp coverage/Markers.cpp coverage/Statements.cpp coverage/Tables.cpp
-          coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
+          coverage/Python.cpp coverage/Trim.cpp html/Kernels.cpp html/Listing.cpp html/Site.cpp)
 set_source_files_properties(report/html/Site.cpp PROPERTIES
   COMPILE_OPTIONS -Wno-c23-extensions
   OBJECT_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.css;${CMAKE_CURRENT_SOURCE_DIR}/report/html/report.js")
@@ -137,9 +142,9 @@ add_part(tune USES profile
   SOURCES Checks.cpp Choose.cpp CudaTimer.cpp Experiment.cpp Gpu.cpp KernelTimes.cpp Refine.cpp RehearsalRun.cpp
           Rehearse.cpp Search.cpp TrialRuns.cpp TuneVariants.cpp TuneWeights.cpp Tuner.cpp Workload.cpp)
 target_link_libraries(warpheat-tune PRIVATE CUDA::toolkit)
-add_part(workflow USES build report tune
-  SOURCES CompiledProgram.cpp Cover.cpp CoverageOutputs.cpp CoveredModules.cpp Doctor.cpp DriverJobs.cpp
-          LoadedProgram.cpp MissingPieces.cpp Optimize.cpp ProfileCommands.cpp Run.cpp Survey.cpp Training.cpp)
+add_part(workflow USES build jit report tune
+  SOURCES CompiledProgram.cpp Cover.cpp CoverageOutputs.cpp CoveredModules.cpp CoveredRun.cpp Doctor.cpp
+          DriverJobs.cpp LoadedProgram.cpp MissingPieces.cpp Optimize.cpp ProfileCommands.cpp Run.cpp Survey.cpp Training.cpp)
 
 # Lets the sources of a part #embed files that are built here.
 function(embed_in name)
@@ -287,22 +292,24 @@ file(CONFIGURE OUTPUT Empty.c CONTENT "")
 add_library(real-driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/Empty.c)
 set_target_properties(real-driver PROPERTIES
   OUTPUT_NAME cuda.real LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_library(driver-common OBJECT
+  driver/Files.cpp driver/Image.cpp driver/LoadCalls.cpp driver/Lookup.cpp driver/Spawn.cpp driver/jit/Interpose.cpp
+  driver/jit/Linkers.cpp driver/jit/Nvrtc.cpp driver/jit/Records.cpp driver/jit/Tools.cpp)
+target_compile_options(driver-common PUBLIC -fno-sanitize=all -fvisibility-inlines-hidden)
 add_library(driver MODULE
-  driver/GraphCalls.cpp driver/LinearizeGraph.cpp driver/GraphVariants.cpp driver/Image.cpp driver/Instance.cpp
-  driver/Job.cpp driver/LaunchCalls.cpp driver/LoadCalls.cpp driver/Lookup.cpp driver/ModuleCalls.cpp
-  driver/Modules.cpp driver/Spawn.cpp
+  driver/GraphCalls.cpp driver/LinearizeGraph.cpp driver/GraphVariants.cpp driver/Instance.cpp driver/Job.cpp
+  driver/LaunchCalls.cpp driver/ModuleCalls.cpp driver/Modules.cpp
   profile/NvccNames.cpp runtime/Dispatch.cpp runtime/FileName.cpp runtime/Guard.cpp runtime/Kernels.cpp
   runtime/LaunchFacts.cpp runtime/LaunchesFile.cpp runtime/cuda/Queries.cpp runtime/cuda/Variants.cpp
   runtime/linux/LockedFile.cpp runtime/linux/System.cpp)
 add_library(counting-driver MODULE
-  driver/Image.cpp driver/LoadCalls.cpp driver/Lookup.cpp driver/count/Calls.cpp driver/count/Contexts.cpp
-  driver/count/InstrumentedModules.cpp ${runtime_core} ${runtime_linux} runtime/cuda/Queries.cpp runtime/cuda/Waiting.cpp)
+  driver/count/Calls.cpp driver/count/Contexts.cpp driver/count/InstrumentedModules.cpp driver/count/Substitutes.cpp
+  ${runtime_core} ${runtime_linux} runtime/cuda/Queries.cpp runtime/cuda/Waiting.cpp)
 foreach(library driver counting-driver)
-  target_compile_options(${library} PRIVATE -fno-sanitize=all -fvisibility-inlines-hidden)
   target_link_options(${library} PRIVATE
     -fno-sanitize=all -static-libstdc++ LINKER:--exclude-libs,ALL,-Bsymbolic,--no-undefined,--no-as-needed
     LINKER:-soname,libcuda.so.1 "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.txt")
-  target_link_libraries(${library} PRIVATE real-driver ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE driver-common real-driver ${CMAKE_DL_LIBS})
   set_target_properties(${library} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
 endforeach()
 

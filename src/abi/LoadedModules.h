@@ -1,5 +1,6 @@
-// Coverage of the modules that nvcc compiles without host code (-ptx, -cubin or
-// -fatbin), and that a program gives to the driver by itself.
+// Coverage of the modules that a program gives to the driver by itself. They
+// get their counters when nvcc compiles them without host code (-ptx, -cubin or
+// -fatbin), or, if `cover` has no build, when they are loaded.
 //
 // No object of the program knows of such a module. So its manifest has a name
 // that can be found in the image, and `cover` puts a library in front of the
@@ -8,6 +9,9 @@
 
 #ifndef WARPHEAT_ABI_LOADEDMODULES_H
 #define WARPHEAT_ABI_LOADEDMODULES_H
+
+#include <string>
+#include <vector>
 
 namespace warpheat::abi {
 
@@ -19,11 +23,41 @@ constexpr char LoadedSymbolPrefix[] = "__warpheat_module_loaded";
 constexpr char ModulesFolder[] = "modules";
 /// Holds the pattern of the raw files' names.
 constexpr char PatternFile[] = "pattern";
-/// The launcher writes the path of the module's source here, and its coverage
-/// mappings beside that.
+/// This file has the paths of the module's sources, with a null between them.
+/// The module's coverage mappings lie beside it.
 constexpr char ModuleSourceSuffix[] = ".source";
 /// The library makes this empty file when a process has loaded the module.
 constexpr char WasLoadedSuffix[] = ".loaded";
+
+/// Given this subcommand and the path of a packed SubstituteRequest, `warpheat`
+/// writes a packed Substitute to that path with this suffix.
+constexpr char SubstituteCommand[] = "add-counters";
+constexpr char SubstituteSuffix[] = ".substitute";
+
+struct SubstituteRequest {
+  /// The bytes that the program has given to the driver.
+  std::string Image;
+  /// The file that holds them, or an empty string.
+  std::string File;
+  /// The GPU's compute capability, or zero if the module must serve several.
+  unsigned Architecture = 0;
+  bool IsForCpu = false;
+  bool CountsDivergence = false;
+
+  void members(auto &Visit) {
+    Visit(Image, File, Architecture, IsForCpu, CountsDivergence);
+  }
+};
+
+/// The code to load instead: one image, or several for the driver to link. With
+/// none, the program's own image is used.
+using Substitute = std::vector<std::string>;
+
+/// The code of installed Python packages is not the user's own.
+inline bool isInPythonPackage(std::string_view Path) {
+  return Path.find("/site-packages/") != Path.npos ||
+         Path.find("/dist-packages/") != Path.npos;
+}
 
 } // namespace warpheat::abi
 

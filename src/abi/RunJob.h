@@ -1,5 +1,5 @@
-// What `optimize` and `run` ask of the parts of Warpheat that are inside the
-// user's program: the runtime, the timers and the driver library.
+// What `optimize`, `run` and `cover` ask of the parts of Warpheat that are
+// inside the user's program: the runtime, the timers and the driver library.
 
 #ifndef WARPHEAT_ABI_RUNJOB_H
 #define WARPHEAT_ABI_RUNJOB_H
@@ -23,7 +23,9 @@ enum class DriverMode : uint8_t {
   /// launched one by one.
   Tune,
   /// It launches variants.
-  Apply
+  Apply,
+  /// It loads each module with counters (driver/count/Substitutes.h).
+  Cover
 };
 
 template <typename Types> struct RunJobOf {
@@ -37,10 +39,13 @@ template <typename Types> struct RunJobOf {
 
   /// Unless this is Off, the next two members are set.
   DriverMode Driver = DriverMode::Off;
-  /// The folder with the files of abi/ModuleTable.h.
+  /// The folder with the files of abi/ModuleTable.h, or of abi/LoadedModules.h.
   Types::Text TablesFolder = {};
   /// The path of `warpheat`, which compiles the tables that are missing.
   Types::Text Tool = {};
+  /// The folder with the files of abi/CodeRecords.h, if any are to be written.
+  Types::Text RecordsFolder = {};
+  bool CountsDivergence = false;
   /// The stable names of the kernels that a table may have.
   Types::List Kernels = {};
   /// The toolkits that the user's commands name, in which to look for ptxas.
@@ -51,9 +56,11 @@ template <typename Types> struct RunJobOf {
     Map("rehearses", Rehearses);
     Map("selects-variants", SelectsVariants);
     Map("variant", Variants);
-    Map("driver", Driver, {"off", "survey", "tune", "apply"});
+    Map("driver", Driver, {"off", "survey", "tune", "apply", "cover"});
     Map("tables-folder", TablesFolder);
     Map("tool", Tool);
+    Map("records-folder", RecordsFolder);
+    Map("counts-divergence", CountsDivergence);
     Map("kernel", Kernels);
     Map("toolkit", Toolkits);
   }

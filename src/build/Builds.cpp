@@ -53,8 +53,34 @@ Error Builds::runQuietly(StringRef Name, const Command &Words,
                  ShownCommand);
 }
 
+namespace {
+
+/// A program that is taken as it is.
+class NoBuilds : public Builds {
+public:
+  NoBuilds(const BuildCommand &UserBuild, const ScratchFolder &Scratch)
+      : Builds(UserBuild, Scratch) {}
+
+  Error make(StringRef /*Name*/, const BuildConfig & /*Config*/) override {
+    return Error::success();
+  }
+  Error install(StringRef /*Name*/) override { return Error::success(); }
+  Expected<std::vector<Mapping>> mappings() override {
+    return std::vector<Mapping>();
+  }
+  Expected<std::vector<std::string>> objects() override {
+    return std::vector<std::string>();
+  }
+  std::vector<LeftOutFile> leftOut() const override { return {}; }
+  Error undo() override { return Error::success(); }
+};
+
+} // namespace
+
 std::unique_ptr<Builds> Builds::of(const BuildCommand &UserBuild,
                                    const ScratchFolder &Scratch) {
+  if (UserBuild.Kind == BuildKind::None)
+    return std::make_unique<NoBuilds>(UserBuild, Scratch);
   if (UserBuild.Kind == BuildKind::Shell)
     return treeBuilds(UserBuild, Scratch);
   return programBuilds(UserBuild, Scratch);

@@ -36,6 +36,8 @@ struct BuildCommand {
 
   /// Returns the words with which messages refer to the program.
   std::string describe() const {
+    if (Kind == BuildKind::None)
+      return "its own";
     return Kind == BuildKind::Shell ? "what `" + Shell + "` made" : Program;
   }
   bool onCpu() const { return RunsOn == Device::Cpu; }

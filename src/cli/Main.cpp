@@ -1,8 +1,12 @@
+#include "abi/LoadedModules.h"
 #include "build/BuildJob.h"
 #include "cli/Manuals.h"
+#include "jit/Substitute.h"
 #include "support/Messages.h"
 #include "support/Signals.h"
+#include "support/Toolkits.h"
 #include "workflow/Cover.h"
+#include "workflow/CoveredRun.h"
 #include "workflow/Doctor.h"
 #include "workflow/DriverJobs.h"
 #include "workflow/Optimize.h"
@@ -115,6 +119,9 @@ static Error readDevice(Arguments &Args) {
 
 static void describeCover(CLI::App &Cover, Arguments &Args) {
   CoverOptions &Options = Args.Cover;
+  Cover.footer(Cover.get_footer() +
+               "\nWith neither, the kernels that the run compiles or loads are "
+               "covered, as with Triton, CuPy, Numba or NVRTC.");
   Cover.add_option("--html", Options.HtmlFolder,
                    "Write an HTML report to this folder");
   Cover.add_option("--lcov", Options.Lcov, "Write an lcov file");
@@ -338,9 +345,15 @@ static int runCommand(const Arguments &Args, const Command &Words) {
 }
 
 static int dispatch(Command Words) {
-  // Only the driver library runs this command.
+  // Only Warpheat's own parts, inside the user's program, run these commands.
   if (Words.size() == 2 && Words[0] == abi::CompileCommand)
     return report(compileModule(Words[1]));
+  if (Words.size() == 2 && Words[0] == PythonCountsCommand)
+    return report(printPythonCounts(Words[1]));
+  if (Words.size() == 2 && Words[0] == abi::SubstituteCommand) {
+    namedToolkits() = inheritedRunJob().Toolkits;
+    return report(jit::writeSubstitute(Words[1]));
+  }
   CLI::App App("Profile-guided optimization and coverage for GPU code",
                "warpheat");
   Arguments Args;
@@ -375,8 +388,8 @@ static int dispatch(Command Words) {
     Args.Build.Kind = BuildKind::Shell;
     return runWorkflow(App.get_subcommands().front()->get_name(), Args);
   }
-  if (Compiler.empty() && App.got_subcommand("optimize"))
-    return runWorkflow("optimize", Args);
+  if (Compiler.empty() && !App.get_subcommands().empty())
+    return runWorkflow(App.get_subcommands().front()->get_name(), Args);
   if (Compiler.empty() || Compiler.front().empty()) {
     errs() << App.help() << "\nwarpheat: the compiler command is missing\n";
     return WrongUsage;

@@ -106,28 +106,6 @@ keyOf(VariantRequest Request) {
   return {Request.Kernel, formatv("{0}", asJson(Request.Proposals))};
 }
 
-/// Runs each ptxas of this machine in turn, until one knows the version of the
-/// PTX and the GPU. Sets \p Ptxas to the path of the last one that ran.
-static Expected<Logged> runPtxas(const Command &Arguments,
-                                 const std::string &Log, std::string &Ptxas) {
-  Logged Last;
-  std::string Cause;
-  auto IsNewEnough = [&](const std::string &Path) {
-    Command Words = {Path};
-    append_range(Words, Arguments);
-    Last = {};
-    Cause = toString(runLogged(Words, {.Errors = Log}).moveInto(Last));
-    const StringRef Printed = Last.Printed;
-    return !Printed.contains("Unsupported .version") &&
-           !Printed.contains("is not defined for option 'gpu-name'");
-  };
-  if (Error Failure = findPtxas(IsNewEnough).moveInto(Ptxas))
-    return Failure;
-  if (!Cause.empty())
-    return failure("{0}", Cause);
-  return Last;
-}
-
 /// Assembles the variants into \p Side. If their code is at fault, it declines
 /// them instead of returning an error.
 static Error assemble(const VariantRequest &Request, CompiledVariants &Compiled,

@@ -28,4 +28,18 @@
 
 #define SUCCEEDS(Name, ...) (CALL_REAL(Name __VA_OPT__(, ) __VA_ARGS__) == 0)
 
+namespace warpheat::driver {
+
+/// Returns a device's compute capability, such as 90.
+inline unsigned architectureOf(int Device) {
+  enum : unsigned char { MajorVersion = 75, MinorVersion = 76 };
+  int Major = 0;
+  int Minor = 0;
+  CALL_REAL(cuDeviceGetAttribute, &Major, int{MajorVersion}, Device);
+  CALL_REAL(cuDeviceGetAttribute, &Minor, int{MinorVersion}, Device);
+  return (Major * 10) + Minor;
+}
+
+} // namespace warpheat::driver
+
 #endif

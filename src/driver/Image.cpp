@@ -1,13 +1,10 @@
 #include "driver/Image.h"
 
 #include "abi/CudaImage.h"
+#include "driver/Files.h"
 
-#include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <dlfcn.h>
-#include <fstream>
-#include <sstream>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -29,31 +26,12 @@ static bool copySafely(void *To, const void *From, size_t Size) {
   return Copied == static_cast<ssize_t>(Size);
 }
 
-/// Returns the name of the program or library at that address, or an empty
-/// string.
-static std::string fileAt(const void *Address) {
-  Dl_info Info = {};
-  if (dladdr(Address, &Info) == 0)
-    return "";
-  const std::string Path = Info.dli_fname;
-  return Path.substr(Path.rfind('/') + 1);
-}
-
-static bool isNvidias(std::string_view File) {
-  constexpr const char *Libraries[] = {
-      "libcublas", "libcudnn",    "libcudss",    "libcufft",  "libcupti",
-      "libcurand", "libcusolver", "libcusparse", "libnccl",   "libcutensor",
-      "libnpp",    "libnvinfer",  "libnvjpeg",   "libnvshmem"};
-  return std::ranges::any_of(
-      Libraries, [&](const char *Name) { return File.starts_with(Name); });
-}
-
 std::optional<Image> Image::inMemory(const void *Code, const void *Caller) {
   Image Result;
   Result.Start = abi::unwrapImage(Code, copySafely);
   const std::string Holder = fileAt(Result.Start);
-  Result.Origin = Holder.empty() ? fileAt(Caller) : Holder;
-  if (isNvidias(Result.Origin))
+  Result.Path = Holder.empty() ? fileAt(Caller) : Holder;
+  if (isNvidias(Result.Path))
     return std::nullopt;
   Result.Size = abi::sizeOfImage(Result.Start, copySafely);
   if (Result.Size == 0 || Result.Size > MaxImageBytes)
@@ -68,21 +46,17 @@ std::optional<Image> Image::inMemory(const void *Code, const void *Caller) {
 std::optional<Image> Image::inFile(const char *Path) {
   Image Result;
   Result.Copy = contentsOf(Path);
-  Result.Origin = Path;
+  Result.Path = Path;
   return Result.Copy.empty() ? std::nullopt : std::optional(std::move(Result));
 }
+
+std::string Image::origin() const { return isFile() ? Path : fileNameOf(Path); }
 
 std::string Image::bytes() const {
   if (!Copy.empty())
     return Copy;
   std::string Read(Size, '\0');
   return copySafely(Read.data(), Start, Size) ? std::move(Read) : "";
-}
-
-std::string contentsOf(const std::string &Path) {
-  std::ostringstream All;
-  All << std::ifstream(Path, std::ios::binary).rdbuf();
-  return std::move(All).str();
 }
 
 } // namespace warpheat::driver

@@ -18,8 +18,13 @@ public:
   /// Returns the image's bytes, or an empty string if they can no longer be
   /// read.
   std::string bytes() const;
-  /// Returns the name of the file that holds the image, or that loaded it.
-  const std::string &origin() const { return Origin; }
+  /// Returns the path of the file that holds the image, or that loaded it.
+  const std::string &path() const { return Path; }
+  /// Returns that file's name for a message.
+  std::string origin() const;
+  bool isFile() const { return Start == nullptr; }
+  /// Returns true if a compiler has put the image into a program or library.
+  bool isEmbedded() const { return Copy.empty(); }
 
 private:
   /// An image inside a program or library is read only when it is needed. Any
@@ -27,11 +32,8 @@ private:
   const char *Start = nullptr;
   size_t Size = 0;
   std::string Copy;
-  std::string Origin;
+  std::string Path;
 };
-
-/// Returns the file's contents, or an empty string if it cannot be read.
-std::string contentsOf(const std::string &Path);
 
 } // namespace warpheat::driver
 

@@ -1,6 +1,7 @@
 #include "driver/Job.h"
 
 #include "abi/Packed.h"
+#include "driver/Files.h"
 #include "driver/Spawn.h"
 #include "profile/NvccNames.h"
 #include "runtime/System.h"
@@ -14,10 +15,7 @@
 
 namespace warpheat::driver {
 
-/// The program may change its environment, so this is read as it starts.
-static const abi::RunJobView Job = abi::viewRunJob();
-
-abi::DriverMode mode() { return Job.Driver; }
+static const abi::RunJobView &Job = runJob();
 
 bool jobConcerns(const char *Symbol) {
   return mode() == abi::DriverMode::Survey ||
@@ -37,25 +35,9 @@ std::string stemOf(const std::string &Bytes, unsigned Architecture) {
   return Job.TablesFolder + std::string(Name);
 }
 
-/// Writes \p Bytes to a new file that no other process writes. Returns its
-/// path, or an empty string on failure.
-static std::string writeTemporary(const std::string &Stem,
-                                  const std::string &Bytes) {
-  std::string Path = Stem + ".XXXXXX";
-  const int File = mkostemp(Path.data(), O_CLOEXEC);
-  if (File < 0)
-    return "";
-  close(File);
-  if (std::ofstream(Path, std::ios::binary) << Bytes << std::flush)
-    return Path;
-  unlink(Path.c_str());
-  return "";
-}
-
 void saveImage(const std::string &Stem, const std::string &Bytes) {
   const std::string Path = Stem + abi::ImageSuffix;
-  if (access(Path.c_str(), F_OK) != 0 &&
-      rename(writeTemporary(Stem, Bytes).c_str(), Path.c_str()) != 0)
+  if (access(Path.c_str(), F_OK) != 0 && !writeAtomically(Path, Bytes))
     WARPHEAT_WARN("cannot write %s; free some space in TMPDIR", Path.c_str());
 }
 

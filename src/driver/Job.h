@@ -4,12 +4,11 @@
 #define WARPHEAT_DRIVER_JOB_H
 
 #include "abi/ModuleTable.h"
-#include "abi/RunJob.h"
 #include "driver/Image.h"
+#include "driver/RunJob.h"
 
 namespace warpheat::driver {
 
-abi::DriverMode mode();
 /// Returns true if the job may have something to do for this kernel.
 bool jobConcerns(const char *Symbol);
 

@@ -4,17 +4,28 @@
 #ifndef WARPHEAT_DRIVER_LOADCALLS_H
 #define WARPHEAT_DRIVER_LOADCALLS_H
 
+#include "driver/Image.h"
 #include "driver/Scope.h"
 
 #include <errno.h>
+#include <functional>
 
 namespace warpheat::driver {
 
-/// These run once the driver has loaded a module or a library. \p Caller is an
-/// address in the code that asked for it.
-void afterLoad(void *Handle, Scope Serves, const void *Code,
-               const void *Caller);
-void afterFileLoad(void *Handle, Scope Serves, const char *Path);
+/// A call with which the program loads a module or a library.
+struct LoadCall {
+  void **Handle;
+  Scope Serves;
+  std::function<std::optional<Image>()> ReadImage;
+  /// Makes the program's call, and returns its status.
+  std::function<int()> Load;
+  /// Loads other code into another handle, with the program's options for the
+  /// library.
+  std::function<int(void **Handle, const void *Code)> LoadInstead;
+};
+
+/// Returns the status that the program is to get.
+int onLoad(const LoadCall &Call);
 /// Runs before the driver's call, since another thread may be given the same
 /// handle as soon as that returns.
 void beforeUnload(void *Handle);

@@ -16,16 +16,10 @@ static int andThen(int Status, const auto &Action) {
   });
 }
 
-void warpheat::driver::afterLoad(void *Handle, Scope Serves, const void *Code,
-                                 const void *Caller) {
-  if (hasJob())
-    addModule(Handle, Serves, Image::inMemory(Code, Caller));
-}
-
-void warpheat::driver::afterFileLoad(void *Handle, Scope Serves,
-                                     const char *Path) {
-  if (hasJob())
-    addModule(Handle, Serves, Image::inFile(Path));
+int warpheat::driver::onLoad(const LoadCall &Call) {
+  return andThen(Call.Load(), [&] {
+    addModule(*Call.Handle, Call.Serves, Call.ReadImage());
+  });
 }
 
 void warpheat::driver::beforeUnload(void *Handle) { removeModule(Handle); }

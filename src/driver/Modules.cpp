@@ -8,6 +8,7 @@
 
 #include "driver/Driver.h"
 #include "driver/Job.h"
+#include "driver/jit/Records.h"
 #include "runtime/Backend.h"
 #include "runtime/Kernels.h"
 #include "runtime/LaunchesFile.h"
@@ -100,16 +101,6 @@ static bool loadsEagerly() {
   return SUCCEEDS(cuModuleGetLoadingMode, &Mode) && Mode == Eager;
 }
 
-static unsigned currentArchitecture() {
-  enum : uint8_t { MajorVersion = 75, MinorVersion = 76 };
-  const int Device = runtime::backend::currentDevice();
-  int Major = 0;
-  int Minor = 0;
-  CALL_REAL(cuDeviceGetAttribute, &Major, int{MajorVersion}, Device);
-  CALL_REAL(cuDeviceGetAttribute, &Minor, int{MinorVersion}, Device);
-  return (Major * 10) + Minor;
-}
-
 static void saveFactsAtExit() {
   static const pid_t Process = getpid();
   static const char *Pattern = getenv("LLVM_PROFILE_FILE");
@@ -123,10 +114,12 @@ static void saveFactsAtExit() {
 /// Returns null if the job has nothing for that kernel on the current GPU.
 static const abi::KernelEntry *findEntry(Module &Owner,
                                          const std::string &Symbol) {
-  const unsigned Architecture = currentArchitecture();
+  const unsigned Architecture =
+      architectureOf(runtime::backend::currentDevice());
   auto &[Stem, Table] = Owner.Files[Architecture];
   const bool Surveys = mode() == abi::DriverMode::Survey;
-  if (const std::string Bytes = Stem.empty() ? Owner.Code.bytes() : "";
+  if (const std::string Bytes =
+          Stem.empty() ? recordedPtxOr(Owner.Code.bytes()) : "";
       !Bytes.empty()) {
     Stem = stemOf(Bytes, Architecture);
     if (Surveys)

@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <cstddef>
+#include <fcntl.h>
 #include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -18,22 +19,23 @@ struct Command {
   std::vector<char *> Words;
   std::vector<char *> Variables;
   posix_spawnattr_t Attributes;
+  posix_spawn_file_actions_t Actions;
 };
 
 } // namespace
 
 static int spawnAndWait(void *Argument) {
-  const auto &[Words, Variables, Attributes] =
+  const auto &[Words, Variables, Attributes, Actions] =
       *static_cast<Command *>(Argument);
   // If the program ignores this signal, no child could be waited for.
   (void)signal(SIGCHLD, SIG_DFL);
-  if (pid_t Child = 0; posix_spawn(&Child, Words[0], nullptr, &Attributes,
+  if (pid_t Child = 0; posix_spawn(&Child, Words[0], &Actions, &Attributes,
                                    Words.data(), Variables.data()) == 0)
     waitpid(Child, nullptr, 0);
   return 0;
 }
 
-void runHidden(std::vector<std::string> Words) {
+void runHidden(std::vector<std::string> Words, Output Printed) {
   Command Spawned;
   for (std::string &Word : Words)
     Spawned.Words.push_back(Word.data());
@@ -42,6 +44,12 @@ void runHidden(std::vector<std::string> Words) {
     if (!std::string_view(*Variable).starts_with("LD_PRELOAD="))
       Spawned.Variables.push_back(*Variable);
   Spawned.Variables.push_back(nullptr);
+
+  posix_spawn_file_actions_init(&Spawned.Actions);
+  if (Printed == Output::Discarded)
+    for (const int Stream : {STDOUT_FILENO, STDERR_FILENO})
+      posix_spawn_file_actions_addopen(&Spawned.Actions, Stream, "/dev/null",
+                                       O_WRONLY, 0);
 
   // The program's signal handlers must not run in the intermediate process.
   sigset_t Signals;
@@ -59,6 +67,7 @@ void runHidden(std::vector<std::string> Words) {
     waitpid(Child, nullptr, __WCLONE);
   pthread_sigmask(SIG_SETMASK, &Before, nullptr);
   posix_spawnattr_destroy(&Spawned.Attributes);
+  posix_spawn_file_actions_destroy(&Spawned.Actions);
 }
 
 } // namespace warpheat::driver

@@ -6,6 +6,7 @@
 
 #include "counting/Event.h"
 #include "profile/CounterLayout.h"
+#include "ptx/Instrument.h"
 #include "ptx/SourceMap.h"
 
 namespace warpheat::ptx {
@@ -81,11 +82,14 @@ struct ModuleCounters {
   }
 };
 
-/// Adds counters for line, function and branch coverage of unoptimized code.
-/// Returns their mapping in the form of profile/Mappings.h, or an empty string
-/// if no line is instrumented.
+/// Adds counters for line, function and branch coverage. Returns their mapping
+/// in the form of profile/Mappings.h, or an empty string if no line is
+/// instrumented.
 llvm::Expected<std::string>
-countCoverage(const Module &M, ModuleCounters &Counters, bool IsFromClang);
+countCoverage(const Module &M, ModuleCounters &Counters, CodeForm Code);
+
+/// Adds a counter for each statement of the Python functions in the module.
+void countMarkers(ModuleCounters &Counters);
 
 /// Adds the counters for heat and divergence that profile/Sources.h describes.
 /// With \p Lines, each function also gets a record under its own name, with its

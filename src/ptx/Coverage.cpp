@@ -44,6 +44,7 @@ public:
 
   void add(InstrumentedFunction &Function);
   void addFromClang(InstrumentedFunction &Function, const Module &M);
+  void addOptimized(InstrumentedFunction &Function);
   Expected<std::string> finish();
 
 private:
@@ -258,6 +259,32 @@ void Mapper::addFromClang(InstrumentedFunction &Function, const Module &M) {
   }
 }
 
+/// Optimized code computes both arms of a branch, and moves computations from
+/// one block to another. Only an access to memory stays under its conditions.
+void Mapper::addOptimized(InstrumentedFunction &Function) {
+  if (Function.Code.function().isKernel())
+    Kernels.insert(Function.Code.function().Name);
+  for (const FunctionCopy &Copy : Function.Source.copies()) {
+    std::map<Record *, SmallVector<unsigned>> BlocksByRecord;
+    for (const auto &[At, Point] : Copy.Points) {
+      // The function itself is entered in its first block.
+      const bool IsHead = !Copy.Call && At.Column == 0;
+      if (!Counters.includes(At) || (!IsHead && Point->AccessBlocks.empty()))
+        continue;
+      Record &Record = recordOf(*Point);
+      Record.FirstLine = std::min(Record.FirstLine, At.Line);
+      append_range(BlocksByRecord[&Record], Point->AccessBlocks);
+      if (IsHead)
+        BlocksByRecord[&Record].push_back(0);
+      else if (At.Column != 0)
+        Record.Statements[{At.Line, At.Column}].add(
+            Function, Function.Code.outermost(Point->AccessBlocks));
+    }
+    for (const auto &[Record, Blocks] : BlocksByRecord)
+      Record->Entries.add(Function, Function.Code.outermost(Blocks));
+  }
+}
+
 /// Adds the record's function to the layout, and returns its regions.
 std::string Mapper::encode(unsigned File, StringRef Symbol,
                            const Record &Record) {
@@ -378,14 +405,16 @@ static DenseSet<StringRef> findUncalledCopies(const Module &M,
 }
 
 Expected<std::string> countCoverage(const Module &M, ModuleCounters &Counters,
-                                    bool IsFromClang) {
+                                    CodeForm Code) {
   const DenseSet<StringRef> Uncalled = Counters.WholeProgram
                                            ? findUncalledCopies(M, Counters)
                                            : DenseSet<StringRef>();
   Mapper Mapping(Counters);
   for (InstrumentedFunction &Function : Counters.Functions)
-    if (IsFromClang)
+    if (Code == CodeForm::Clang)
       Mapping.addFromClang(Function, M);
+    else if (Code == CodeForm::Optimized)
+      Mapping.addOptimized(Function);
     else if (!Uncalled.contains(Function.Code.function().Name))
       Mapping.add(Function);
   return Mapping.finish();

@@ -258,6 +258,20 @@ static Expected<std::string> readFatBinary(StringRef Image, unsigned Gpu) {
                                                      : "");
 }
 
+std::string findCubin(StringRef Image, unsigned Architecture) {
+  const auto Entries = Image.starts_with(FatMagic)
+                           ? expectedToOptional(readEntries(Image))
+                           : std::nullopt;
+  const Entry *Selected =
+      Entries ? bestOf(*Entries, Entry::MachineCode, Architecture) : nullptr;
+  auto Copy = [](StringRef Bytes) {
+    return Expected<std::string>(Bytes.str());
+  };
+  return Selected
+             ? expectedToOptional(readPayload(*Selected, Copy)).value_or("")
+             : "";
+}
+
 Expected<std::string> findPtx(StringRef Image, unsigned Architecture) {
   if (Image.starts_with(FatMagic))
     return readFatBinary(Image, Architecture);

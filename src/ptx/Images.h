@@ -16,6 +16,10 @@ namespace warpheat::ptx {
 llvm::Expected<std::string> findPtx(llvm::StringRef Image,
                                     unsigned Architecture);
 
+/// Returns the machine code that the driver would take from a fat binary, or an
+/// empty string.
+std::string findCubin(llvm::StringRef Image, unsigned Architecture);
+
 } // namespace warpheat::ptx
 
 #endif

@@ -1,7 +1,8 @@
 // Counters for PTX:
 //
 //   Module, Blocks, SourceMap   statements, basic blocks, source positions
-//   Coverage, Sites             the counters, each a sum of blocks' counts
+//   Coverage, Sites, PythonMarkers
+//                               the counters, each a sum of blocks' counts
 //   Plan                        a few slots, from which the host derives them
 //   Emit, CounterCode           the increments, checks and flushes
 
@@ -217,13 +218,17 @@ Expected<Instrumented> instrument(const Module &M,
         Function, Cfgs, Options.Coverage && Hazards.contains(Function.Name));
     if (!Code)
       return Code.takeError();
-    Counters.Functions.emplace_back(M, std::move(*Code), !Options.Coverage);
+    Counters.Functions.emplace_back(M, std::move(*Code),
+                                    !Options.Coverage ||
+                                        Options.Code == CodeForm::Optimized);
   }
 
   Instrumented Result;
-  if (Options.Coverage)
-    if (Error Failure = countCoverage(M, Counters, Options.IsFromClang)
-                            .moveInto(Result.Mapping))
+  if (Options.Code == CodeForm::Marked)
+    countMarkers(Counters);
+  else if (Options.Coverage)
+    if (Error Failure =
+            countCoverage(M, Counters, Options.Code).moveInto(Result.Mapping))
       return Failure;
   countSites(M, Counters, /*Lines=*/!Options.Coverage, Options.Divergence);
   if (Counters.Layout.NumCounters == 0)

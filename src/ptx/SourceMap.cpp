@@ -44,10 +44,22 @@ SourcePoint *SourceMap::pointOf(const Statement &Loc) {
   return Latest[At] = Entry;
 }
 
-void SourceMap::addBlock(SourcePoint *Point, unsigned Index) {
-  for (; Point && (Point->Blocks.empty() || Point->Blocks.back() != Index);
+void SourceMap::addBlock(SourcePoint *Point, unsigned Index,
+                         decltype(SourcePoint::Blocks) SourcePoint::*List) {
+  for (; Point && ((Point->*List).empty() || (Point->*List).back() != Index);
        Point = Point->In->Call)
-    Point->Blocks.push_back(Index);
+    (Point->*List).push_back(Index);
+}
+
+/// Returns true for an access that a compiler does not make unless the source
+/// does. It may read a variable early, but not through an unknown pointer.
+static bool isSureAccess(const Statement &Statement) {
+  if (!Statement.Guard.empty() || Statement.Name.contains(".param") ||
+      Statement.Name.contains(".local"))
+    return false;
+  return Statement.is("st") || Statement.is("atom") || Statement.is("red") ||
+         (Statement.Name.starts_with("ld.global") &&
+          Statement.Operands.contains("[%"));
 }
 
 /// A compiler puts these instructions where paths join, and gives them no
@@ -81,6 +93,8 @@ void SourceMap::read(unsigned Index) {
     } else if (Statement.Kind == Statement::Instruction) {
       if (HasPosition || (Follows && !isJoinCode(Statement)))
         addBlock(Current, Index);
+      if (Optimized && isSureAccess(Statement))
+        addBlock(Current, Index, &SourcePoint::AccessBlocks);
       Previous = Current;
     }
   }

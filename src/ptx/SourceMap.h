@@ -30,6 +30,9 @@ struct SourcePoint {
   FunctionCopy *In = nullptr;
   /// The blocks with code for this position, sorted and without duplicates.
   llvm::SmallVector<unsigned, 2> Blocks;
+  /// In optimized code, those of the blocks in which every thread accesses
+  /// memory for this position.
+  llvm::SmallVector<unsigned, 2> AccessBlocks;
 };
 
 class SourceMap {
@@ -47,7 +50,9 @@ private:
   SourcePoint *pointOf(const Statement &Loc);
   FunctionCopy &copyFor(SourcePoint &Call, llvm::StringRef Name, Position At);
   bool continuesStatement(unsigned Index) const;
-  static void addBlock(SourcePoint *Point, unsigned Index);
+  static void addBlock(
+      SourcePoint *Point, unsigned Index,
+      decltype(SourcePoint::Blocks) SourcePoint::*List = &SourcePoint::Blocks);
 
   const Module &M;
   const Blocks &Code;

@@ -66,6 +66,13 @@ std::optional<int> descriptorNamed(StringRef Path) {
   return std::nullopt;
 }
 
+Error addLink(StringRef Folder, StringRef Name, StringRef To) {
+  const std::string Path = joinPath(Folder, Name);
+  const std::error_code Cause = sys::fs::create_link(To, Path);
+  return Cause && Cause != std::errc::file_exists ? createFileError(Path, Cause)
+                                                  : Error::success();
+}
+
 Error makeFolder(StringRef Path) {
   if (const std::error_code Cause = sys::fs::create_directories(Path))
     return failure("cannot make {0}: {1}", Path, Cause.message());

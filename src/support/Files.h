@@ -29,6 +29,9 @@ std::string followLinks(llvm::StringRef Path);
 /// Returns the descriptor that a name such as `-` or /dev/stdout stands for.
 std::optional<int> descriptorNamed(llvm::StringRef Path);
 
+/// Makes a symbolic link in \p Folder, unless that has the name already.
+llvm::Error addLink(llvm::StringRef Folder, llvm::StringRef Name,
+                    llvm::StringRef To);
 /// Creates the folder and its parents, unless they exist.
 llvm::Error makeFolder(llvm::StringRef Path);
 /// Copies a file atomically, with its permissions.

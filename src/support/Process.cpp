@@ -83,6 +83,14 @@ Expected<Logged> runLogged(const Command &Words, const RunOptions &Options) {
   return Result;
 }
 
+void prependToPath(Environment &Variables, const std::string &Name,
+                   StringRef Folder) {
+  const char *Inherited = std::getenv(Name.c_str());
+  std::string &Path =
+      Variables.try_emplace(Name, Inherited ? Inherited : "").first->second;
+  Path = Path.empty() ? Folder.str() : (Folder + ":" + Path).str();
+}
+
 void addPreload(Environment &Variables, StringRef Libraries) {
   const char *Inherited = std::getenv(PreloadVariable);
   Variables.try_emplace(PreloadVariable, Inherited ? Inherited : "")

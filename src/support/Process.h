@@ -34,6 +34,10 @@ constexpr char PreloadVariable[] = "LD_PRELOAD";
 /// starts from this process's value.
 void addPreload(Environment &Variables, llvm::StringRef Libraries);
 
+/// Puts \p Folder first in the search path \p Name, in the same way.
+void prependToPath(Environment &Variables, const std::string &Name,
+                   llvm::StringRef Folder);
+
 /// Runs the command and returns its exit status. Fails if the command cannot
 /// start, is killed by a signal, or is interrupted (support/Signals.h).
 llvm::Expected<int> run(const Command &Words, const RunOptions &Options = {});

@@ -101,14 +101,39 @@ static std::pair<Syntax, size_t> firstToken(StringRef Text) {
           std::max<size_t>(Name.size(), 1)};
 }
 
-static std::vector<Syntax> classify(StringRef Text) {
+static std::pair<Syntax, size_t> firstPythonToken(StringRef Text) {
+  static const StringSet<> Keywords(
+      from_range,
+      split("False None True and as assert async await break class continue "
+            "def del elif else except finally for from global if import in is "
+            "lambda nonlocal not or pass raise return try while with yield",
+            ' '));
+  if (Text.starts_with("#"))
+    return {Syntax::Comment, Text.take_until(isLineEnd).size()};
+  if (Text.starts_with("/"))
+    return {Syntax::Plain, 1};
+  if (const StringRef Quotes = Text.take_front(3);
+      Quotes == R"(""")" || Quotes == "'''") {
+    size_t Length = Quotes.size();
+    while (Length < Text.size() && !Text.substr(Length).starts_with(Quotes))
+      Length += Text[Length] == '\\' ? 2 : 1;
+    return {Syntax::Literal, Length + Quotes.size()};
+  }
+  if (const StringRef Name = Text.take_while(isIdentifierByte);
+      !Name.empty() && !isDigit(Name.front()))
+    return {Keywords.contains(Name) ? Syntax::Keyword : Syntax::Plain,
+            Name.size()};
+  return firstToken(Text);
+}
+
+static std::vector<Syntax> classify(StringRef Text, bool IsPython) {
   std::vector<Syntax> Kinds;
   if (Text.consume_front(ByteOrderMark))
     Kinds.resize(ByteOrderMark.size(), Syntax::Blank);
   bool StartsLine = true;
   bool InDirective = false;
   while (!Text.empty()) {
-    auto [Kind, Length] = firstToken(Text);
+    auto [Kind, Length] = IsPython ? firstPythonToken(Text) : firstToken(Text);
     const StringRef Token = Text.take_front(Length);
     if (isLineEnd(Token.front())) {
       StartsLine = true;
@@ -146,7 +171,8 @@ std::string SourceLine::only(Syntax Kind) const {
   return Bytes;
 }
 
-SourceText::SourceText(StringRef Text) : Kinds(classify(Text)) {
+SourceText::SourceText(StringRef Text, StringRef Path)
+    : Kinds(classify(Text, Path.ends_with(".py"))) {
   // Clang treats a lone "\r" as the end of a line too.
   for (size_t Start = 0; Start < Text.size();) {
     const StringRef Line = Text.substr(Start).take_until(isLineEnd);

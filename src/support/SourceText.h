@@ -1,5 +1,5 @@
-// A C, C++, CUDA or HIP source file, read just far enough to tell its code from
-// its comments and directives.
+// A C, C++, CUDA, HIP or Python source file, read just far enough to tell its
+// code from its comments and directives.
 
 #ifndef WARPHEAT_SUPPORT_SOURCETEXT_H
 #define WARPHEAT_SUPPORT_SOURCETEXT_H
@@ -38,8 +38,8 @@ struct SourceLine {
 
 class SourceText {
 public:
-  /// \p Text must outlive this object.
-  explicit SourceText(llvm::StringRef Text);
+  /// \p Text must outlive this object. \p Path tells the language.
+  explicit SourceText(llvm::StringRef Text, llvm::StringRef Path = "");
   SourceText(const SourceText &) = delete;
   SourceText &operator=(const SourceText &) = delete;
 

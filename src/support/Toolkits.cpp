@@ -111,8 +111,9 @@ static Expected<Folders> toolkitsOfPython(const std::string &Python) {
   Folders Toolkits = {Prefix.str()};
   for (const std::string &Packages : splitAt(Paths, "\n"))
     // CUDA 12 has a folder for each wheel, and CUDA 13 has one for all.
-    for (const StringRef Wheel : {"cuda_nvcc", "cuda_cupti", "cu13"})
-      Toolkits.push_back(joinPath(Packages, "nvidia/" + Wheel));
+    for (const StringRef Wheel : {"nvidia/cuda_nvcc", "nvidia/cuda_cupti",
+                                  "nvidia/cu13", "triton/backends/nvidia"})
+      Toolkits.push_back(joinPath(Packages, Wheel));
   return Toolkits;
 }
 
@@ -163,10 +164,30 @@ Expected<std::string> findPtxas(AcceptsFile Accepts) {
   });
   if (!Last.empty())
     return Last;
-  return failure("variants are compiled with ptxas, and no CUDA toolkit or "
+  return failure("PTX is compiled with ptxas, and no CUDA toolkit or "
                  "Python wheel here has it; put a toolkit's bin folder in "
                  "PATH, or `pip install nvidia-cuda-nvcc-cu12` (for CUDA 13, "
                  "nvidia-cuda-nvcc)");
+}
+
+Expected<Logged> runPtxas(const Command &Arguments, const std::string &Log,
+                          std::string &Ptxas) {
+  Logged Last;
+  std::string Cause;
+  auto IsNewEnough = [&](const std::string &Path) {
+    Command Words = {Path};
+    append_range(Words, Arguments);
+    Last = {};
+    Cause = toString(runLogged(Words, {.Errors = Log}).moveInto(Last));
+    const StringRef Printed = Last.Printed;
+    return !Printed.contains("Unsupported .version") &&
+           !Printed.contains("is not defined for option 'gpu-name'");
+  };
+  if (Error Failure = findPtxas(IsNewEnough).moveInto(Ptxas))
+    return Failure;
+  if (!Cause.empty())
+    return failure("{0}", Cause);
+  return Last;
 }
 
 std::string findToolkitLibrary(StringRef Name, AcceptsFile Accepts) {

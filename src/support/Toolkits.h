@@ -5,7 +5,8 @@
 // - the toolkits whose ptxas or nvcc is in PATH;
 // - CUDA_HOME, CUDA_PATH and CONDA_PREFIX, and the prefix of Warpheat itself;
 // - without CUDA_HOME, /usr/local/cuda and /usr/local/cuda-VERSION;
-// - NVIDIA's wheels, for the Python of the user's command and the one in PATH.
+// - NVIDIA's and Triton's wheels, for the Python of the user's command and the
+//   one in PATH.
 
 #ifndef WARPHEAT_SUPPORT_TOOLKITS_H
 #define WARPHEAT_SUPPORT_TOOLKITS_H
@@ -27,6 +28,11 @@ using AcceptsFile = llvm::function_ref<bool(const std::string &Path)>;
 
 /// Returns the first ptxas that \p Accepts, or the last one if it accepts none.
 llvm::Expected<std::string> findPtxas(AcceptsFile Accepts = nullptr);
+
+/// Runs each ptxas of this machine in turn, until one knows the version of the
+/// PTX and the GPU. Sets \p Ptxas to the path of the last one that ran.
+llvm::Expected<Logged> runPtxas(const Command &Arguments,
+                                const std::string &Log, std::string &Ptxas);
 
 /// Returns the first library called \p Name that \p Accepts, or else nothing.
 std::string findToolkitLibrary(llvm::StringRef Name, AcceptsFile Accepts);

@@ -55,15 +55,19 @@ Expected<std::string> Workload::runOne(const std::string &Line,
   if (TimeLimit != 0)
     Words.insert(Words.begin(),
                  {"timeout", "--kill-after=5", utostr(TimeLimit)});
-  Expected<int> Status = warpheat::run(Words, {.Variables = Variables,
-                                               .Input = "",
-                                               .Output = OutputPath,
-                                               .Errors = ErrorsPath});
+  Expected<int> Status = warpheat::run(
+      Words, {.Variables = Variables,
+              .Input = "",
+              .Output = Commands.ShowsOutput ? std::nullopt
+                                             : std::optional(OutputPath),
+              .Errors = ErrorsPath});
   const bool Passed = Status && *Status == 0;
   const std::string Ending = describeEnding(std::move(Status), TimeLimit);
   std::string Output;
   std::string Printed;
-  if (Error Failure = joinErrors(readFile(OutputPath).moveInto(Output),
+  if (Error Failure = joinErrors(Commands.ShowsOutput
+                                     ? Error::success()
+                                     : readFile(OutputPath).moveInto(Output),
                                  readFile(ErrorsPath).moveInto(Printed)))
     return Failure;
   Errors += Printed;

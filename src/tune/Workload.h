@@ -18,6 +18,8 @@ public:
     std::string Check;
     /// Every run must print what the first did.
     bool CompareOutput = false;
+    /// Whether the runs print to this process's standard output.
+    bool ShowsOutput = false;
 
     /// Returns the names of the options that check a run's result, or an empty
     /// string.

@@ -6,12 +6,15 @@
 #include "profile/Mappings.h"
 #include "report/coverage/Gcov.h"
 #include "report/coverage/Heat.h"
+#include "report/coverage/Python.h"
 #include "report/coverage/Trim.h"
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
 #include "support/Signals.h"
+#include "support/Toolkits.h"
 #include "tune/Gpu.h"
 #include "workflow/CoveredModules.h"
+#include "workflow/CoveredRun.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -54,22 +57,24 @@ public:
 
 private:
   std::string coverFolder() const { return Scratch.file("cover"); }
+  bool hasBuild() const { return Build.Kind != BuildKind::None; }
   bool mayNeedOptimization() const;
   Error make(const BuildConfig &Config);
   Error build();
   Error addTarget(StringRef Target, ArrayRef<std::string> Objects);
   Error addDevice(bool RunFailed);
+  Error addPython();
   Error addHost(ArrayRef<std::string> Objects);
   Error addGccHost();
   Error addLeftOut();
-  void findStaleSources(ArrayRef<std::string> Objects);
+  Error findStaleSources(std::vector<std::string> Objects);
   Error report(bool RunFailed);
 
   const BuildCommand &Build;
   const CoverOptions &Options;
   const PathFilter &Filter;
   const ScratchFolder &Scratch;
-  const CoveredModules Modules{coverFolder(), Build.onCpu()};
+  const CoveredModules Modules{coverFolder(), Build};
   std::vector<LeftOutFile> NeverLoaded;
   Profile RunProfile;
   bool LacksDeviceCounts = true;
@@ -182,9 +187,11 @@ Error CoverageWorkflow::addDevice(bool RunFailed) {
     return Failure;
   if (Error Failure = Modules.collect(Mappings, NeverLoaded))
     return Failure;
-  if (Mappings.empty() && !NeverLoaded.empty())
+  if (Mappings.empty() && (!NeverLoaded.empty() || !hasBuild()))
     return Error::success();
-  std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
+  // The code of Python functions needs no mapping.
+  if (hasBuild())
+    std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
   if (Mappings.empty()) {
     say("all of the kernels are in system headers, so there is no device code "
         "to report");
@@ -207,6 +214,10 @@ Error CoverageWorkflow::addDevice(bool RunFailed) {
 
   const std::string Path = Scratch.file("mappings");
   for (const std::string &Target : Targets) {
+    if (none_of(Mappings, [&](const Mapping &M) {
+          return M.Target == Target && !M.Bytes.empty();
+        }))
+      continue;
     Expected<std::string> Joined = joinMappings(Mappings, Target);
     if (!Joined)
       return Joined.takeError();
@@ -216,6 +227,17 @@ Error CoverageWorkflow::addDevice(bool RunFailed) {
       return Failure;
   }
   return Error::success();
+}
+
+Error CoverageWorkflow::addPython() {
+  std::vector<PythonOutline> Outlines;
+  StatementCounts Counts;
+  if (Error Failure =
+          joinErrors(readOutlines(Modules.Folder).moveInto(Outlines),
+                     statementCountsIn(RunProfile).moveInto(Counts)))
+    return Failure;
+  addPythonCoverage(Report, Outlines, Counts, Filter);
+  return printNotesOfRun(Modules.Folder);
 }
 
 Error CoverageWorkflow::addHost(ArrayRef<std::string> Objects) {
@@ -258,12 +280,21 @@ Error CoverageWorkflow::addLeftOut() {
   // Files that no longer exist, such as a configure step's probes, are not
   // reported.
   std::erase_if(Report.LeftOut, [&](const LeftOutFile &File) {
-    return !Filter.admits(File.Path) || !sys::fs::exists(File.Path);
+    return !Filter.admits(File.Path) || !sys::fs::exists(File.Path) ||
+           (File.Side != HostSide && File.Side != DeviceSide);
   });
+  // Lines that ran in a module without counters must not be shown as missed.
+  if (!hasBuild())
+    for (const LeftOutFile &File : Report.LeftOut)
+      Report.Files.erase(File.Path);
   return Error::success();
 }
 
-void CoverageWorkflow::findStaleSources(ArrayRef<std::string> Objects) {
+Error CoverageWorkflow::findStaleSources(std::vector<std::string> Objects) {
+  // With no build, the last file that the run wrote for `cover` gives the time.
+  if (!hasBuild())
+    if (Error Failure = findFiles(Modules.Folder, "").moveInto(Objects))
+      return Failure;
   sys::TimePoint<> BuildTime;
   for (const std::string &Object : Objects)
     BuildTime = std::max(BuildTime, modificationTime(Object));
@@ -274,6 +305,7 @@ void CoverageWorkflow::findStaleSources(ArrayRef<std::string> Objects) {
       File.Stale = SourceChanged;
   }
   Report.warnOfStaleSources();
+  return Error::success();
 }
 
 Error CoverageWorkflow::report(bool RunFailed) {
@@ -281,6 +313,8 @@ Error CoverageWorkflow::report(bool RunFailed) {
   if (Error Failure = Runs.counts().moveInto(RunProfile))
     return Failure;
   if (Error Failure = addDevice(RunFailed))
+    return Failure;
+  if (Error Failure = hasBuild() ? Error::success() : addPython())
     return Failure;
   Expected<std::vector<std::string>> Objects = Runs.Program->objects();
   if (!Objects)
@@ -293,8 +327,16 @@ Error CoverageWorkflow::report(bool RunFailed) {
     return Failure;
   addDivergence(Report, RunProfile);
   Report.mergeLinkedFiles();
-  findStaleSources(*Objects);
+  if (Error Failure = findStaleSources(*Objects))
+    return Failure;
   trimToSources(Report);
+  if (Report.Files.empty() && !hasBuild() && LacksDeviceCounts) {
+    for (const LeftOutFile &File : Report.LeftOut)
+      say("left out {0}, since {1}", shortPath(File.Path), File.Reason);
+    return failure("the run loaded no kernels that can be covered; to cover a "
+                   "program's own source, give --build, or a compiler command "
+                   "after --");
+  }
   if (Report.Files.empty())
     return failure("no file is left to report; check --include, --exclude and "
                    "the LCOV_EXCL comments, and that the kernels are not in "
@@ -308,16 +350,27 @@ Error CoverageWorkflow::report(bool RunFailed) {
 }
 
 Error CoverageWorkflow::run() {
-  say("[1/2] building with counters");
-  if (Error Failure = build())
+  RunSettings Settings;
+  if (hasBuild()) {
+    say("[1/2] building with counters");
+    if (Error Failure = build())
+      return Failure;
+    say("[2/2] running");
+  } else {
+    Settings.Job.CountsDivergence = Build.Divergence;
+    if (Error Failure =
+            prepareCoveredRun(Modules.Folder, Runs.rawFolder(), Settings))
+      return Failure;
+  }
+  if (Error Failure =
+          Modules.prepareRun(Runs.fixedPattern(), Settings.Variables))
     return Failure;
-  Environment Variables;
-  if (Error Failure = Modules.prepareRun(Runs.fixedPattern(), Variables))
-    return Failure;
-  say("[2/2] running");
   Error RunFailure = [&] {
-    const Heartbeat Alive("running");
-    return Runs.runInstrumented(CoverageBuild, Variables);
+    // With no build, the run's own output shows that it is alive.
+    std::optional<Heartbeat> Alive;
+    if (hasBuild())
+      Alive.emplace("running");
+    return Runs.runInstrumented(CoverageBuild, Settings);
   }();
   if (!RunFailure && Runs.lostCounts())
     RunFailure = failure("some device code ran without being counted");
@@ -331,6 +384,11 @@ Error cover(UserProject Project, const CoverOptions &Options,
     return Failure;
   if (Error Failure = chooseDevice(Project.Build.RunsOn))
     return Failure;
+  // A test runner's report, and that of `pytest --cov`, are what the user wants
+  // to see.
+  Project.Commands.ShowsOutput = Project.Build.Kind == BuildKind::None;
+  for (const Command &Words : map_range(Project.Commands.Runs, splitWords))
+    noteToolkitsOf(Words);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();
   if (!Scratch)
     return Scratch.takeError();

@@ -3,6 +3,7 @@
 #include "abi/LoadedModules.h"
 #include "workflow/DriverJobs.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -11,8 +12,9 @@ namespace warpheat {
 
 static constexpr StringLiteral CountingLibrary = "counting-driver.so";
 
-CoveredModules::CoveredModules(StringRef CoverFolder, bool IsOnCpu)
-    : Folder(joinPath(CoverFolder, abi::ModulesFolder)), IsOnCpu(IsOnCpu) {}
+CoveredModules::CoveredModules(StringRef CoverFolder, const BuildCommand &Build)
+    : Folder(joinPath(CoverFolder, abi::ModulesFolder)), IsOnCpu(Build.onCpu()),
+      HasBuild(Build.Kind != BuildKind::None) {}
 
 bool CoveredModules::exist() const { return sys::fs::exists(Folder); }
 
@@ -30,9 +32,9 @@ Error CoveredModules::prepareRun(StringRef RawPattern,
   preloadBeforeDriver(Folder, Variables);
   // Some programs open the driver by this name.
   addLibraryFolder(Variables, Folder);
-  if (const std::error_code Cause = sys::fs::create_link(
-          libraryPath(CountingLibrary), joinPath(Folder, "libcuda.so")))
-    return createFileError(Folder, Cause);
+  if (Error Failure =
+          addLink(Folder, "libcuda.so", libraryPath(CountingLibrary)))
+    return Failure;
   return joinErrors(linkBeforeDriver(Folder, CountingLibrary, *Driver),
                     writeFile(joinPath(Folder, abi::PatternFile), RawPattern));
 }
@@ -45,15 +47,19 @@ Error CoveredModules::collect(std::vector<Mapping> &Mappings,
       findFiles(Folder, abi::ModuleSourceSuffix);
   if (!SourceRecords)
     return SourceRecords.takeError();
-  // One source may be compiled to a file for each architecture.
   std::map<std::string, bool> WasLoaded;
   for (StringRef Stem : *SourceRecords) {
-    Expected<std::string> Source = readFile(Stem);
-    if (!Source)
-      return Source.takeError();
+    Expected<std::string> Sources = readFile(Stem);
+    if (!Sources)
+      return Sources.takeError();
     Stem.consume_back(abi::ModuleSourceSuffix);
     const bool IsLoaded = sys::fs::exists(Stem + abi::WasLoadedSuffix);
-    WasLoaded[*Source] |= IsLoaded;
+    // A build may compile one source to a file for each architecture. But a
+    // substitute is made only for a module that the program uses.
+    for (const StringRef Source : split(*Sources, '\0')) {
+      bool &Known = WasLoaded.try_emplace(Source.str(), IsLoaded).first->second;
+      Known = HasBuild ? Known || IsLoaded : Known && IsLoaded;
+    }
     if (!IsLoaded)
       continue;
     Expected<std::string> Entries = readFile(Stem.str() + MappingsSuffix.str());
@@ -66,10 +72,13 @@ Error CoveredModules::collect(std::vector<Mapping> &Mappings,
   // Zero counts would be wrong if the program embeds an old copy of the module.
   for (const auto &[Source, IsLoaded] : WasLoaded)
     if (!IsLoaded)
-      LeftOut.push_back({Source, DeviceSide,
-                         "no program loaded the module that was built with "
-                         "counters; pass --clean if the module is embedded, or "
-                         "move its compile from --run to --build"});
+      LeftOut.push_back(
+          {Source, DeviceSide,
+           !HasBuild ? "the driver refused its module with counters; check "
+                       "that the first ptxas in PATH suits the driver"
+                     : "no program loaded the module that was built with "
+                       "counters; pass --clean if the module is embedded, or "
+                       "move its compile from --run to --build"});
   return Error::success();
 }
 

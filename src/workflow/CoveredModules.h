@@ -4,18 +4,16 @@
 #ifndef WARPHEAT_WORKFLOW_COVEREDMODULES_H
 #define WARPHEAT_WORKFLOW_COVEREDMODULES_H
 
-#include "profile/Mappings.h"
-#include "support/Files.h"
-#include "support/LeftOut.h"
+#include "build/Builds.h"
 #include "support/Process.h"
 
 namespace warpheat {
 
 class CoveredModules {
 public:
-  CoveredModules(llvm::StringRef CoverFolder, bool IsOnCpu);
+  CoveredModules(llvm::StringRef CoverFolder, const BuildCommand &Build);
 
-  /// Returns true if the build has made any such module.
+  /// Returns true if the build has made any such module, or the run may.
   bool exist() const;
   /// Adds the environment variables with which a run finds the driver, and
   /// collects these modules' counts.
@@ -27,9 +25,11 @@ public:
   llvm::Error collect(std::vector<Mapping> &Mappings,
                       std::vector<LeftOutFile> &LeftOut) const;
 
-private:
   const std::string Folder;
+
+private:
   const bool IsOnCpu;
+  const bool HasBuild;
 };
 
 } // namespace warpheat

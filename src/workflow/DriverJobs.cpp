@@ -3,12 +3,12 @@
 #include "abi/Packed.h"
 #include "profile/NvccNames.h"
 #include "ptx/Images.h"
+#include "support/Cache.h"
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
 #include "support/Toolkits.h"
 
 #include "llvm/Support/Path.h"
-#include "llvm/Support/xxhash.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -20,7 +20,6 @@ namespace warpheat {
 
 static constexpr StringLiteral RequestsFile = "requests.json";
 static constexpr StringLiteral LibraryLink = "libwarpheat-driver.so";
-static constexpr char CacheVariable[] = "WARPHEAT_CACHE";
 
 codegen::TableRequest requestFor(const Profile &Contents, StringRef Target,
                                  VariantSet Set) {
@@ -58,13 +57,6 @@ Expected<std::string> findRealDriver() {
   return std::string(Path);
 }
 
-static Error addLink(StringRef Folder, StringRef Name, StringRef To) {
-  const std::string Path = joinPath(Folder, Name);
-  const std::error_code Cause = sys::fs::create_link(To, Path);
-  return Cause && Cause != std::errc::file_exists ? createFileError(Path, Cause)
-                                                  : Error::success();
-}
-
 Error linkBeforeDriver(StringRef Folder, StringRef Library, StringRef Driver) {
   return joinErrors(addLink(Folder, abi::RealDriverName, Driver),
                     addLink(Folder, LibraryLink, libraryPath(Library)));
@@ -85,28 +77,14 @@ Error DriverJob::prepareFolder() const {
       writeFile(joinPath(Folder, RequestsFile), printRequests(Requests)));
 }
 
-static Expected<std::string> cacheFolder() {
-  if (const char *Value = std::getenv(CacheVariable); Value && *Value)
-    return absolutePath(Value);
-  SmallString<128> Path;
-  if (!sys::path::cache_directory(Path))
-    return failure("there is no folder for a cache; set {0}", CacheVariable);
-  return joinPath(Path, "warpheat");
-}
-
 Expected<DriverJob> DriverJob::cached(const TableRequests &Requests) {
-  std::string Cache;
-  std::string Driver;
-  if (Error Failure = joinErrors(cacheFolder().moveInto(Cache),
-                                 findRealDriver().moveInto(Driver)))
-    return Failure;
-  // Another build of Warpheat makes other variants, and other tables.
-  const std::string Key = formatv(
-      "{0} {1} {2} {3}", printRequests(Requests), Driver, warpheatPath(),
-      modificationTime(warpheatPath()).time_since_epoch().count());
-  const DriverJob Job = {
-      joinPath(Cache, utohexstr(xxh3_64bits(Key), /*LowerCase=*/true)),
-      abi::DriverMode::Apply, Requests};
+  Expected<std::string> Driver = findRealDriver();
+  Expected<std::string> Folder =
+      Driver ? cacheFolder(keyOfThisBuild(printRequests(Requests) + *Driver))
+             : Driver.takeError();
+  if (!Folder)
+    return Folder.takeError();
+  const DriverJob Job = {*Folder, abi::DriverMode::Apply, Requests};
   // A cache cleaner may have removed any file of the folder.
   if (all_of(
           ArrayRef<StringRef>{abi::RealDriverName, LibraryLink, RequestsFile},
@@ -121,12 +99,7 @@ Expected<DriverJob> DriverJob::cached(const TableRequests &Requests) {
 }
 
 void addLibraryFolder(Environment &Variables, StringRef Folder) {
-  constexpr char PathVariable[] = "LD_LIBRARY_PATH";
-  const char *Inherited = std::getenv(PathVariable);
-  std::string &Path =
-      Variables.try_emplace(PathVariable, Inherited ? Inherited : "")
-          .first->second;
-  Path = Path.empty() ? Folder.str() : (Folder + ":" + Path).str();
+  prependToPath(Variables, "LD_LIBRARY_PATH", Folder);
 }
 
 void preloadBeforeDriver(StringRef Folder, Environment &Variables) {
@@ -137,7 +110,23 @@ void preloadBeforeDriver(StringRef Folder, Environment &Variables) {
   addPreload(Variables, LibraryLink);
 }
 
+/// Has the run record the PTX of what it compiles (abi/CodeRecords.h). A kernel
+/// from a framework's usual cache has no record, so the frameworks get caches
+/// that last as long as the records.
+static void addRecords(RunSettings &Settings) {
+  const std::string Name = keyOfThisBuild("records");
+  Settings.Job.RecordsFolder = expectedToOptional(cacheFolder(Name));
+  // A framework fails if it cannot write in its cache.
+  const std::optional<std::string> Folder =
+      expectedToOptional(makeCacheFolder(Name));
+  if (!Folder)
+    return;
+  Settings.Variables["CUPY_CACHE_DIR"] = joinPath(*Folder, "cupy");
+  Settings.Variables["NUMBA_CACHE_DIR"] = joinPath(*Folder, "numba");
+}
+
 void DriverJob::addTo(RunSettings &Settings) const {
+  addRecords(Settings);
   std::set<std::string> Kernels;
   for (const codegen::TableRequest &Request : make_second_range(Requests)) {
     Kernels.insert(Request.Recorded.begin(), Request.Recorded.end());
@@ -151,8 +140,7 @@ void DriverJob::addTo(RunSettings &Settings) const {
   preloadBeforeDriver(Folder, Settings.Variables);
 }
 
-/// Returns the job of the run that this process is part of, or an empty one.
-static RunJob inheritedRunJob() {
+RunJob inheritedRunJob() {
   RunJob Job;
   if (const char *Path = std::getenv(abi::RunJobVariable))
     consumeError(readJobFile(Path, Job));

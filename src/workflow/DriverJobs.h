@@ -38,6 +38,9 @@ struct DriverJob {
   llvm::Expected<Environment> variables() const;
 };
 
+/// Returns the job of the run that this process is part of, or an empty one.
+RunJob inheritedRunJob();
+
 /// Returns the compute capability in the name of a module's file.
 unsigned architectureOf(llvm::StringRef Path);
 /// Returns the PTX in a saved image, or the error of ptx::findPtx.

@@ -10,8 +10,6 @@ using namespace llvm;
 
 namespace warpheat {
 
-static constexpr StringLiteral RawFolder = "raw";
-
 Error Training::run(StringRef Build, RunSettings Settings) {
   return runBuild(Build, [&] {
     if (Error Failure = Program->install(Build))
@@ -23,15 +21,14 @@ Error Training::run(StringRef Build, RunSettings Settings) {
 }
 
 std::string Training::fixedPattern() const {
-  return Scratch.file(RawFolder) + abi::FixedPatternEnd;
+  return rawFolder() + abi::FixedPatternEnd;
 }
 
-Error Training::runInstrumented(StringRef Build, Environment Variables) {
+Error Training::runInstrumented(StringRef Build, RunSettings Settings) {
   // The build may have run what it built.
-  std::ignore = sys::fs::remove_directories(Scratch.file(RawFolder));
-  Variables["LLVM_PROFILE_FILE"] =
-      joinPath(Scratch.file(RawFolder), "%m.profraw");
-  if (Error Failure = run(Build, {.Variables = std::move(Variables)}))
+  std::ignore = sys::fs::remove_directories(rawFolder());
+  Settings.Variables["LLVM_PROFILE_FILE"] = joinPath(rawFolder(), "%m.profraw");
+  if (Error Failure = run(Build, std::move(Settings)))
     return Failure;
   relayMessages(Commands.errors());
   return Error::success();
@@ -40,11 +37,11 @@ Error Training::runInstrumented(StringRef Build, Environment Variables) {
 bool Training::lostCounts() const {
   return StringRef(Commands.errors())
              .contains("warpheat: device counts were lost") ||
-         !unsavedRuns(Scratch.file(RawFolder)).empty();
+         !unsavedRuns(rawFolder()).empty();
 }
 
 Expected<Profile> Training::counts() const {
-  const std::string Folder = Scratch.file(RawFolder);
+  const std::string Folder = rawFolder();
   if (const auto Files = expectedToOptional(findFiles(Folder, ".profraw"));
       Files && !Files->empty())
     return merge({Folder});

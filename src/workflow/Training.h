@@ -24,8 +24,8 @@ public:
   /// Installs the named build, and runs the user's commands.
   llvm::Error run(llvm::StringRef Build, RunSettings Settings = {});
   /// Runs an instrumented build, and prints the runtime's messages.
-  llvm::Error runInstrumented(llvm::StringRef Build,
-                              Environment Variables = {});
+  llvm::Error runInstrumented(llvm::StringRef Build, RunSettings Settings = {});
+  std::string rawFolder() const { return Scratch.file("raw"); }
   /// Returns a pattern for raw files that is compiled into the program, and
   /// that LLVM_PROFILE_FILE does not override.
   std::string fixedPattern() const;

@@ -8,6 +8,9 @@ run whose `REQUIRES` has `hip` in it, or that width, as in `wave64`.
 
 `write-job` and `read-job`, from Inputs/bin, are for job files (src/abi/JobFile.h).
 
+`%gpu-python` is the Python that ./test installs in BUILD/python, or else the one in
+PATH. Each framework that it has is a feature, such as `triton`.
+
 A toolkit from WARPHEAT_MORE_TOOLKITS gives the feature `further-toolkit`.
 
 With `-Dother-clang=CLANG`, `%clang` is that one. For CUDA it must not load the plugin,
@@ -165,7 +168,19 @@ on_cpu = [f"LD_LIBRARY_PATH={cpu_driver}", "WARPHEAT_DEBUG_TUNE_ON_CPU=1"]
 use_driver = "true" if found else shlex.join(["export", *on_cpu])
 # The program runs with either driver's library, since both have the same name.
 driver_program = [clang, "-std=c++20", f"-I{cuda}/include", f"-L{cpu_driver}", "-lcuda"]
+nvrtc_program = [*driver_program, f'-DARCH="{arch}"', *folders, "-lnvJitLink"]
+if all(os.path.exists(f"{cuda}/include/{name}.h") for name in ("nvrtc", "nvJitLink")):
+    config.available_features.add("nvrtc")
+gpu_python = f"{build}/python/bin/python3"
+if not os.path.exists(gpu_python):
+    gpu_python = shutil.which("python3")
+find_modules = "import importlib.util as u, sys; "
+find_modules += "print(*filter(u.find_spec, sys.argv[1:]), sep='\\n')"
+modules = output_of(gpu_python, "-c", find_modules, "cupy", "numba", "triton", "torch")
+config.available_features.update(filter(None, modules))
 config.substitutions += [
+    ("%gpu-python", shlex.quote(gpu_python)),
+    ("%nvrtc-program", shlex.join(nvrtc_program)),
     ("%use-driver", use_driver),
     ("%driver-program", shlex.join(driver_program)),
     ("%scratch", "rm -rf %t.d && mkdir -p %t.d && cd %t.d"),

@@ -1,10 +1,13 @@
 // The driver's calls that run an instrumented module, or end its context. This
 // library stands in front of the driver as the one in driver/Driver.h does.
 
+#include "abi/HostHooks.h"
 #include "driver/Driver.h"
 #include "driver/LoadCalls.h"
+#include "driver/RunJob.h"
 #include "driver/count/Contexts.h"
 #include "driver/count/InstrumentedModules.h"
+#include "driver/count/Substitutes.h"
 #include "runtime/cuda/Variants.h"
 
 #include <bit>
@@ -45,18 +48,21 @@ static std::vector<int> noteRelease(int Device) {
                                 : std::vector<int>();
 }
 
-void driver::afterLoad(void *Handle, Scope Serves, const void *Code,
-                       const void * /*Caller*/) {
-  addInstrumentedModule(Handle, Serves, Image::inMemory(Code, nullptr));
-}
-
-void driver::afterFileLoad(void *Handle, Scope Serves, const char *Path) {
-  addInstrumentedModule(Handle, Serves, Image::inFile(Path));
+int driver::onLoad(const LoadCall &Call) {
+  if (mode() == abi::DriverMode::Cover)
+    return loadWithCounters(Call);
+  return onSuccess(Call.Load(), [&] {
+    if (const std::optional<Image> Code = Call.ReadImage())
+      addInstrumentedModule(*Call.Handle, Call.Serves, Code->bytes());
+  });
 }
 
 void driver::beforeUnload(void *Handle) { removeInstrumentedModule(Handle); }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
+/// The Python part calls this when it needs the counts before the process ends.
+DRIVER_ENTRY warpheat_save_counts() { return __warpheat_collect_device_data(); }
+
 DRIVER_ENTRY cuDevicePrimaryCtxRetain(void **Context, int Device) {
   const int Status = CALL_REAL(cuDevicePrimaryCtxRetain, Context, Device);
   const std::scoped_lock Held(PrimariesLock);

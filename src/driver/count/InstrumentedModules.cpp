@@ -7,13 +7,13 @@
 #include "abi/LoadedModules.h"
 #include "abi/Manifest.h"
 #include "driver/Driver.h"
+#include "driver/Files.h"
 #include "driver/count/Contexts.h"
 #include "runtime/Backend.h"
 #include "runtime/Hooks.h"
 
 #include <atomic>
 #include <cstring>
-#include <dlfcn.h>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -62,9 +62,7 @@ __attribute__((used)) static void defineNote() {
 /// registers with the runtime.
 static const std::string &sharedFolder() {
   static const std::string &Folder = *[] {
-    Dl_info Self = {};
-    dladdr(reinterpret_cast<void *>(&modules), &Self);
-    const std::string Path = Self.dli_fname;
+    const std::string Path = fileAt(reinterpret_cast<void *>(&modules));
     const auto *Parent = new std::string(Path.substr(0, Path.rfind('/') + 1));
     __warpheat_register_v3(
         nullptr, nullptr, 0,
@@ -154,8 +152,8 @@ static void forEachModuleIn(int Number, const auto &Visit) {
 namespace warpheat::driver {
 
 void addInstrumentedModule(void *Handle, Scope Serves,
-                           const std::optional<Image> &Code) {
-  std::set<std::string> Symbols = symbolsIn(Code ? Code->bytes() : "");
+                           const std::string &Code) {
+  std::set<std::string> Symbols = symbolsIn(Code);
   if (Symbols.empty())
     return;
   sharedFolder();

@@ -4,17 +4,16 @@
 #ifndef WARPHEAT_DRIVER_COUNT_INSTRUMENTEDMODULES_H
 #define WARPHEAT_DRIVER_COUNT_INSTRUMENTEDMODULES_H
 
-#include "driver/Image.h"
 #include "driver/Scope.h"
 
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace warpheat::driver {
 
 /// Does nothing unless \p Code has counters.
-void addInstrumentedModule(void *Handle, Scope Serves,
-                           const std::optional<Image> &Code);
+void addInstrumentedModule(void *Handle, Scope Serves, const std::string &Code);
 /// Saves the counts of a module that is about to be unloaded.
 void removeInstrumentedModule(void *Handle);
 

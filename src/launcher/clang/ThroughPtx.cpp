@@ -241,9 +241,9 @@ Error PtxBuild::instrumentPtx(const Job &Device, const PtxFile &File,
     return SystemFiles.match(Path) ||
            (!sys::fs::real_path(Path, Real) && SystemFiles.match(Real));
   };
-  return addCounters(File, Ptx,
-                     {.IsFromClang = true, .IsSystemFile = IsSystemFile},
-                     Source.Results);
+  return addCounters(
+      File, Ptx, {.Code = ptx::CodeForm::Clang, .IsSystemFile = IsSystemFile},
+      Source.Results);
 }
 
 Expected<int> PtxBuild::assemble(const Job &Device) const {

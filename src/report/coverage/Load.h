@@ -16,6 +16,7 @@ public:
   static llvm::Expected<PathFilter> create(llvm::ArrayRef<std::string> Include,
                                            llvm::ArrayRef<std::string> Exclude);
   bool admits(llvm::StringRef Absolute) const;
+  bool hasIncludes() const { return !Include.empty(); }
 
 private:
   std::vector<llvm::GlobPattern> Include;

@@ -110,7 +110,7 @@ void trimToSources(CoverageReport &Report) {
         File.Stale.empty() ? expectedToOptional(readFile(Path)) : std::nullopt;
     if (!Text)
       continue;
-    const SourceText Source(*Text);
+    const SourceText Source(*Text, Path);
     correctLambdas(File, Source);
     const Markers Excluded = findMarkers(Path, Source, File);
     trimSide(File.Host, Source, Excluded, /*IsDevice=*/false);

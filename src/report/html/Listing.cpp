@@ -239,9 +239,9 @@ void Listing::print(const SourceText &Source) {
   Out << "</table>\n";
 }
 
-void printListing(raw_ostream &Out, StringRef Source, const FileCoverage &File,
-                  uint64_t Hottest) {
-  Listing(Out, File, Hottest).print(SourceText(Source));
+void printListing(raw_ostream &Out, const SourceText &Source,
+                  const FileCoverage &File, uint64_t Hottest) {
+  Listing(Out, File, Hottest).print(Source);
 }
 
 } // namespace warpheat

@@ -254,7 +254,8 @@ static void printSource(raw_ostream &Out, StringRef Title,
     Out << "<p class=warning>Only counts are shown, since this file "
         << (File.Stale.empty() ? "cannot be read" : File.Stale) << ".</p>";
   Out << "</header><main>\n";
-  printListing(Out, Source.value_or(""), File, Hottest);
+  printListing(Out, SourceText(Source ? StringRef(*Source) : "", Path), File,
+               Hottest);
   Out << "</main><footer>✗ did not run · ◐ ran in part · <kbd>j</kbd> "
          "<kbd>k</kbd> next and previous gap · <kbd>h</kbd> hottest line · "
          "<kbd>u</kbd> all files</footer>\n";

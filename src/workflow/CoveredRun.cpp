@@ -1,0 +1,115 @@
+#include "workflow/CoveredRun.h"
+
+#include "jit/Substitute.h"
+#include "profile/Merge.h"
+#include "profile/PythonOutlines.h"
+#include "support/Cache.h"
+#include "support/LeftOut.h"
+#include "support/Messages.h"
+#include "support/Toolkits.h"
+
+#include "llvm/Support/FileSystem.h"
+
+#include <filesystem>
+
+using namespace llvm;
+
+namespace warpheat {
+
+static constexpr StringLiteral PythonFolder = "python";
+static constexpr StringLiteral RawLink = "raw";
+
+/// A kernel that comes from a framework's cache is not compiled, and so not
+/// seen. Triton's cubins carry their marked PTX, so they can be kept for the
+/// next run. The others' records last only for this one.
+static void redirectCaches(StringRef Folder, StringRef Cache,
+                           Environment &Variables) {
+  Variables["TRITON_CACHE_DIR"] = joinPath(Cache, "triton");
+  Variables["TRITON_DISABLE_LINE_INFO"] = "0";
+  Variables["CUPY_CACHE_IN_MEMORY"] = "1";
+  for (const char *Name :
+       {"CUPY_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR"})
+    Variables[Name] = joinPath(Folder, StringRef(Name).lower());
+}
+
+/// The Python part finds the shared folder by its own path, so it is copied.
+static Error addPythonPart(StringRef Folder, Environment &Variables) {
+  const std::string Copy = joinPath(Folder, PythonFolder);
+  std::error_code Cause;
+  std::filesystem::copy(libraryPath(PythonFolder), Copy,
+                        std::filesystem::copy_options::recursive, Cause);
+  prependToPath(Variables, "PYTHONPATH", Copy);
+  return Cause ? createFileError(libraryPath(PythonFolder), Cause)
+               : Error::success();
+}
+
+Error prepareCoveredRun(StringRef Folder, StringRef RawFolder,
+                        RunSettings &Settings) {
+  std::string Cache;
+  std::string Strings;
+  if (Error Failure = makeCacheFolder(keyOfThisBuild("cover")).moveInto(Cache))
+    return Failure;
+  if (Error Failure = makeCacheFolder(jit::StringsLink).moveInto(Strings))
+    return Failure;
+  const std::string Records = joinPath(Folder, jit::RecordsFolder);
+  if (Error Failure = makeFolder(Records))
+    return Failure;
+  const std::pair<StringRef, std::string> Links[] = {
+      {jit::CubinsLink, Cache},
+      {jit::StringsLink, Strings},
+      {RawLink, RawFolder.str()},
+      {"warpheat", warpheatPath()}};
+  for (const auto &[Name, Target] : Links)
+    if (Error Failure = addLink(Folder, Name, Target))
+      return Failure;
+
+  Settings.Job.Driver = abi::DriverMode::Cover;
+  Settings.Job.TablesFolder = Folder.str();
+  Settings.Job.RecordsFolder = Records;
+  Settings.Job.Tool = warpheatPath();
+  Settings.Job.Toolkits = namedToolkits();
+  redirectCaches(Folder, Cache, Settings.Variables);
+  return addPythonPart(Folder, Settings.Variables);
+}
+
+Error printNotesOfRun(StringRef Folder) {
+  Expected<std::vector<LeftOutFile>> Notes = readLeftOut(Folder);
+  if (!Notes)
+    return Notes.takeError();
+  sort(*Notes);
+  std::map<StringRef, std::vector<StringRef>> ModulesByReason;
+  for (const auto &[Name, Kind, Reason] : *Notes)
+    if (Kind == jit::UnknownSources)
+      ModulesByReason[Reason].push_back(Name.empty() ? "a module"
+                                                     : StringRef(Name));
+    else if (Kind == jit::OnlyOptimized)
+      say("{0} came as optimized PTX, so only its lines that access memory are "
+          "listed; for all lines and true counts, have --run or --build "
+          "compile it",
+          shortPath(Name));
+  constexpr size_t MaxNamed = 5;
+  for (const auto &[Reason, Names] : ModulesByReason)
+    say("did not cover {0}{1}, since {2}",
+        join(ArrayRef(Names).take_front(MaxNamed), ", "),
+        Names.size() > MaxNamed
+            ? " and " + counted(Names.size() - MaxNamed, "other")
+            : "",
+        Reason);
+  return Error::success();
+}
+
+Error printPythonCounts(StringRef Folder) {
+  const std::string Raw = followLinks(joinPath(Folder, RawLink));
+  const auto Files = expectedToOptional(findFiles(Raw, ".profraw"));
+  // Another process may be in the middle of creating a file.
+  Expected<Profile> Counted =
+      Files && !Files->empty() ? merge(*Files, /*SkipBad=*/true) : Profile();
+  Expected<StatementCounts> Counts =
+      Counted ? statementCountsIn(*Counted) : Counted.takeError();
+  if (!Counts)
+    return Counts.takeError();
+  outs() << asJson(*Counts) << '\n';
+  return Error::success();
+}
+
+} // namespace warpheat
