@@ -8,6 +8,7 @@ import os
 import sys
 
 if sys.hexversion >= 0x03090000:
+    import warpheat_kernels.exits
     import warpheat_kernels.imports  # noqa: F401
 
 _folder = os.path.dirname(os.path.abspath(__file__))

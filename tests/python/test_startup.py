@@ -18,7 +18,7 @@ def test_only_the_hook_is_loaded_at_startup(cover: Cover) -> None:
     plain = set(cover.python("-c", program, PYTHONPATH="").split())
     added = set(cover.python("-c", program).split()) - plain
     ours = {"sitecustomize", "warpheat_kernels", "warpheat_kernels.imports"}
-    assert added <= {*ours, "__future__"}
+    assert added <= {*ours, "warpheat_kernels.exits", "__future__"}
 
 
 def test_a_framework_keeps_its_loader(cover: Cover) -> None:

@@ -1,7 +1,6 @@
 // The driver's calls that run an instrumented module, or end its context. This
 // library stands in front of the driver as the one in driver/Driver.h does.
 
-#include "abi/HostHooks.h"
 #include "driver/Driver.h"
 #include "driver/LoadCalls.h"
 #include "driver/RunJob.h"
@@ -60,8 +59,8 @@ int driver::onLoad(const LoadCall &Call) {
 void driver::beforeUnload(void *Handle) { removeInstrumentedModule(Handle); }
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
-/// The Python part calls this when it needs the counts before the process ends.
-DRIVER_ENTRY warpheat_save_counts() { return __warpheat_collect_device_data(); }
+/// The Python part calls this for coverage.py, and before os._exit.
+DRIVER_ENTRY warpheat_save_counts() { return saveCounts(); }
 
 DRIVER_ENTRY cuDevicePrimaryCtxRetain(void **Context, int Device) {
   const int Status = CALL_REAL(cuDevicePrimaryCtxRetain, Context, Device);

@@ -18,6 +18,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <unistd.h>
 
 using namespace warpheat;
 using namespace warpheat::driver;
@@ -35,7 +36,8 @@ struct InstrumentedModule {
 } // namespace
 
 static std::mutex Lock;
-static std::atomic<bool> HasInstrumented = false;
+/// The process that has loaded an instrumented module, or zero.
+static std::atomic<pid_t> LoadingProcess = 0;
 static std::atomic<bool> HasLibrary = false;
 
 /// The map is never destroyed, since the program's destructors may call the
@@ -157,7 +159,7 @@ void addInstrumentedModule(void *Handle, Scope Serves,
   if (Symbols.empty())
     return;
   sharedFolder();
-  HasInstrumented = true;
+  LoadingProcess = getpid();
   HasLibrary = HasLibrary || Serves == Scope::AllContexts;
   const std::scoped_lock Held(Lock);
   findInCurrentContext(Handle,
@@ -174,8 +176,13 @@ void removeInstrumentedModule(void *Handle) {
   modules().erase(Found);
 }
 
+/// A forked child cannot use its parent's modules, and may find the locks held.
+int saveCounts() {
+  return LoadingProcess == getpid() ? __warpheat_collect_device_data() : 0;
+}
+
 int launchWithHooks(void *Stream, const std::function<int()> &Call) {
-  if (!HasInstrumented)
+  if (LoadingProcess == 0)
     return Call();
   inContextOf(Stream, [] {
     findLibraries();

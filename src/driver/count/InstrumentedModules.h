@@ -17,6 +17,9 @@ void addInstrumentedModule(void *Handle, Scope Serves, const std::string &Code);
 /// Saves the counts of a module that is about to be unloaded.
 void removeInstrumentedModule(void *Handle);
 
+/// Saves the counts so far, and returns zero on success.
+int saveCounts();
+
 /// Whether a call is sure to end a context. A primary context may survive a
 /// release or reset, and its handle always does.
 enum class Ending : uint8_t { Certain, Possible };

@@ -43,10 +43,11 @@ static void recordPtxas(const Words &Command) {
 }
 
 /// Runs cicc again with \p Added, and returns its PTX. All of its outputs go to
-/// temporary files. It reads the module's ID that the first run wrote, so the
-/// symbols get the same names.
+/// temporary files. It reads any module ID that the first run wrote, so that
+/// the symbols get the same names.
 static std::string compileAgain(Words Command, const Words &Added) {
-  std::erase(Command, "--gen_module_id_file");
+  if (!contentsOf(valueOf(Command, "--module_id_file_name")).empty())
+    std::erase(Command, "--gen_module_id_file");
   Words Outputs;
   for (const char *Option : {"-o", "--gen_c_file_name", "--stub_file_name",
                              "--gen_device_file_name", "-olto"})

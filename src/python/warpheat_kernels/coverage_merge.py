@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from . import FOLDER, PYTHON_FOLDER, warn
+from .exits import save_counts
 
 
 def patch(coverage: Any) -> None:
@@ -49,11 +50,10 @@ def patch(coverage: Any) -> None:
 def read_counts() -> dict[str, list[int]]:
     """Returns each outline's statement counts, from all processes so far."""
     # These are slow to import, and most processes never get here.
-    import ctypes
     import json
     import subprocess
 
-    ctypes.CDLL(None).warpheat_save_counts()
+    save_counts()
     command = [os.path.join(FOLDER, "warpheat"), "python-counts", FOLDER]
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if result.returncode:

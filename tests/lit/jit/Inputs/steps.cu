@@ -10,7 +10,7 @@ __device__ int halve(int Value);
 
 extern "C" __global__ void steps(int *Out) { // runs 64
   const unsigned Me = threadIdx.x;           // runs 64
-  int Sum = 1;                               // runs 64
+  int Sum = Out[Me] + 1;                     // runs 64
   if (Me % 2 == 0)                           // runs 64
     Sum = halve(static_cast<int>(Me));       // runs 32
   for (unsigned K = 0; K < Me % 4; ++K)      // runs 160
