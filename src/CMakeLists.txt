@@ -107,7 +107,7 @@ add_part(counting USES profile SOURCES FieldLayout.cpp FlowGraph.cpp SlotTable.c
 add_part(ptx USES counting
   SOURCES Blocks.cpp ClangCode.cpp Conditions.cpp CounterCode.cpp Coverage.cpp Effects.cpp Emit.cpp Graft.cpp
           Instrument.cpp Labels.cpp Location.cpp Module.cpp Numbers.cpp Operation.cpp Plan.cpp SourceMap.cpp
-          Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp PythonMarkers.cpp Sites.cpp Twins.cpp)
+          CubinLines.cpp Detach.cpp Fingerprint.cpp Images.cpp LambdaLine.cpp Names.cpp PythonMarkers.cpp Sites.cpp Twins.cpp)
 target_link_libraries(warpheat-ptx PUBLIC ${WARPHEAT_LZ4})
 target_precompile_headers(warpheat-ptx PRIVATE <llvm/Analysis/LoopInfo.h>)
 add_part(lift USES ptx

@@ -1,6 +1,6 @@
 // Coverage of the modules that a program gives to the driver by itself. They
 // get their counters when nvcc compiles them without host code (-ptx, -cubin or
-// -fatbin), or, if `cover` has no build, when they are loaded.
+// -fatbin), or else when they are loaded.
 //
 // No object of the program knows of such a module. So its manifest has a name
 // that can be found in the image, and `cover` puts a library in front of the
@@ -23,9 +23,11 @@ constexpr char LoadedSymbolPrefix[] = "__warpheat_module_loaded";
 constexpr char ModulesFolder[] = "modules";
 /// Holds the pattern of the raw files' names.
 constexpr char PatternFile[] = "pattern";
-/// This file has the paths of the module's sources, with a null between them.
-/// The module's coverage mappings lie beside it.
+/// The launcher writes the path of the module's source here, and its coverage
+/// mappings beside that.
 constexpr char ModuleSourceSuffix[] = ".source";
+/// A substitute has this file instead, with a null between its sources' paths.
+constexpr char SubstituteSourceSuffix[] = ".sources";
 /// The library makes this empty file when a process has loaded the module.
 constexpr char WasLoadedSuffix[] = ".loaded";
 

@@ -112,10 +112,6 @@ private:
 
 } // namespace
 
-static std::string appendToVariable(const char *Variable, const Twine &Added) {
-  return (sys::Process::GetEnv(Variable).value_or("") + " " + Added).str();
-}
-
 /// Claims the folders that are known before the build starts. The build
 /// requests the others itself, but a command such as `rm -rf ../build` requests
 /// nothing.
@@ -135,9 +131,6 @@ Error TreeBuilds::claimTree() {
 Error TreeBuilds::addInterceptLibrary(BuildJob Job,
                                       Environment &Variables) const {
   addPreload(Variables, Scratch.library("intercept.so"));
-  Variables.insert(
-      {"ASAN_OPTIONS",
-       appendToVariable("ASAN_OPTIONS", "verify_asan_link_order=0")});
   Generated.addTo(Job, Variables);
   Job.Intercept.RequestsFolder = Scratch.file("requests");
   return addJob(Job, Variables);

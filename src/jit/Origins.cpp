@@ -1,5 +1,7 @@
 #include "jit/Origins.h"
 
+#include "profile/PythonOutlines.h"
+#include "ptx/CubinLines.h"
 #include "ptx/Images.h"
 #include "support/Files.h"
 
@@ -17,13 +19,20 @@ static std::optional<abi::CodeRecord> recordOf(StringRef Code,
 Expected<abi::CodeRecord> originOf(StringRef Code, StringRef Folder,
                                    unsigned Architecture) {
   std::optional<abi::CodeRecord> Record = recordOf(Code, Folder);
-  if (const std::string Cubin = ptx::findCubin(Code, Architecture);
-      !Record && !Cubin.empty())
+  const std::string Cubin = abi::kindOf(Code) == abi::CodeKind::Cubin
+                                ? Code.str()
+                                : ptx::findCubin(Code, Architecture);
+  if (!Record && !Cubin.empty())
     Record = recordOf(Cubin, Folder);
-  if (!Record)
-    if (Error Failure =
-            ptx::findPtx(Code, Architecture).moveInto(Record.emplace().Ptx))
+  if (!Record) {
+    std::string &Ptx = Record.emplace().Ptx;
+    if (Error Failure = ptx::findPtx(Code, Architecture).moveInto(Ptx))
       return Failure;
+    // Markers need no lines.
+    if (!StringRef(Ptx).contains(MarkerPrefix) &&
+        expectedToOptional(ptx::findPtx(Cubin, Architecture)) == Ptx)
+      Ptx = ptx::withLinesOfCubin(Ptx, Cubin);
+  }
   // ptxas may have been given the output of another compiler.
   if (Record->PtxWithLines.empty() && Record->LinkInputs.empty())
     if (std::optional<abi::CodeRecord> Earlier = recordOf(Record->Ptx, Folder))

@@ -8,6 +8,7 @@
 #include "profile/Mappings.h"
 #include "profile/NvccNames.h"
 #include "profile/PythonOutlines.h"
+#include "ptx/Images.h"
 #include "ptx/Instrument.h"
 #include "support/LeftOut.h"
 #include "support/Messages.h"
@@ -37,7 +38,7 @@ private:
                               bool IsRelocatable);
   Expected<std::set<std::string>> findSources(const abi::CodeRecord &Origin,
                                               ptx::Module &Ptx) const;
-  std::string whyNoCounters(const ptx::Module &Ptx, StringRef Source) const;
+  Error checkSource(const abi::CodeRecord &Origin, StringRef Source) const;
   Expected<std::string> instrument(const abi::CodeRecord &Origin,
                                    const ptx::Module &Ptx,
                                    const std::set<std::string> &Sources,
@@ -99,28 +100,28 @@ Substituter::findSources(const abi::CodeRecord &Origin,
   return Sources;
 }
 
-std::string Substituter::whyNoCounters(const ptx::Module &Ptx,
-                                       StringRef Source) const {
-  if (hasMarkers(Ptx.source()))
-    return "";
+Error Substituter::checkSource(const abi::CodeRecord &Origin,
+                               StringRef Source) const {
   if (Source.ends_with(".py"))
-    return "it was compiled without Warpheat's Python part; have --run compile "
-           "it, keep PYTHONPATH, and do not give Python -E, -I or -S";
-  if (!Request.File.empty() &&
+    return failure(
+        "it was compiled without Warpheat's Python part; have --run compile "
+        "it, keep PYTHONPATH, and do not give Python -E, -I or -S");
+  if (Origin.PtxWithLines.empty() && !Request.File.empty() &&
       modificationTime(Source) > modificationTime(Request.File))
-    return formatv("a source has changed since {0} was built; build that again",
+    return failure("a source has changed since {0} was built; build that again",
                    shortPath(normalPath(Request.File)));
-  return "";
+  return Error::success();
 }
 
 Expected<std::string>
 Substituter::instrument(const abi::CodeRecord &Origin, const ptx::Module &Ptx,
                         const std::set<std::string> &Sources,
                         bool IsRelocatable) const {
-  for (const std::string &Source : Sources)
-    if (const std::string Reason = whyNoCounters(Ptx, Source); !Reason.empty())
-      return failure("{0}", Reason);
   const bool IsMarked = hasMarkers(Ptx.source());
+  for (const std::string &Source : Sources)
+    if (Error Failure =
+            IsMarked ? Error::success() : checkSource(Origin, Source))
+      return Failure;
   const bool IsOptimized =
       !IsMarked && !Origin.IsUnoptimized && !isDebugBuild(Ptx);
   const std::string Paths = join(Sources, StringRef("\0", 1));
@@ -168,7 +169,7 @@ Substituter::instrument(const abi::CodeRecord &Origin, const ptx::Module &Ptx,
   if (Error Failure =
           joinErrors(writeFile(Stem + MappingsSuffix.str(),
                                encode({Target, Counted->Mapping})),
-                     writeFile(Stem + abi::ModuleSourceSuffix, Paths)))
+                     writeFile(Stem + abi::SubstituteSourceSuffix, Paths)))
     return Failure;
   return Code;
 }
@@ -223,6 +224,13 @@ Expected<abi::Substitute> Substituter::link(const abi::CodeRecord &Linked) {
 }
 
 Expected<abi::Substitute> Substituter::run() {
+  // A build may have put counters into the module.
+  auto HasCounters = [](StringRef Code) {
+    return Code.contains(abi::ModuleSymbolPrefix);
+  };
+  if (HasCounters(Request.Image) ||
+      HasCounters(ptx::findCubin(Request.Image, Request.Architecture)))
+    return abi::Substitute();
   const std::optional<abi::CodeRecord> Origin =
       expectedToOptional(originOf(Request.Image));
   if (!Origin || Request.Architecture == 0) {
@@ -235,6 +243,8 @@ Expected<abi::Substitute> Substituter::run() {
       return Failure;
     return abi::Substitute();
   }
+  if (HasCounters(Origin->Ptx))
+    return abi::Substitute();
   // The PTX of a link with LTO has the markers of all its inputs. Other inputs
   // must be compiled again one by one.
   const bool HasKnownInputs =

@@ -50,6 +50,25 @@ static std::string withoutIds(std::string_view Symbol, std::string_view Marker,
   return Result += Symbol;
 }
 
+/// Numba puts two ABI tags after a function's name, as in "B2v7B96cw51...": the
+/// number of functions that it had compiled by then, and its compiler's flags.
+static std::string withoutNumbaTags(std::string_view Symbol) {
+  auto ConsumeTag = [](std::string_view &Text, std::string_view Start) {
+    size_t Length = 0;
+    if (!Text.starts_with('B') ||
+        !consumeNumber(Text = after(Text, 1), Length) ||
+        !Text.starts_with(Start))
+      return false;
+    Text = after(Text, Length);
+    return true;
+  };
+  for (size_t At = 0; (At = Symbol.find('B', At)) != Symbol.npos; ++At)
+    if (std::string_view Rest = after(Symbol, At);
+        ConsumeTag(Rest, "v") && ConsumeTag(Rest, "cw"))
+      return std::string(Symbol.substr(0, At)).append(Rest);
+  return std::string(Symbol);
+}
+
 std::string stableName(std::string_view Symbol) {
   // In relocatable code: __nv_static_LENGTH_ID_SYMBOL.
   constexpr std::string_view Static = "__nv_static_";
@@ -57,8 +76,9 @@ std::string stableName(std::string_view Symbol) {
   if (std::string_view Rest = after(Symbol, Static.size());
       Symbol.starts_with(Static) && consumeNumber(Rest, Length))
     Symbol = after(Rest, Length + 2);
-  return withoutIds(withoutIds(Symbol, "_GLOBAL__N__", "12_GLOBAL__N_1"),
-                    "_INTERNAL_", "9_INTERNAL");
+  return withoutIds(
+      withoutIds(withoutNumbaTags(Symbol), "_GLOBAL__N__", "12_GLOBAL__N_1"),
+      "_INTERNAL_", "9_INTERNAL");
 }
 
 } // namespace warpheat

@@ -10,8 +10,8 @@
 
 namespace warpheat {
 
-/// Returns the symbol without nvcc's file ID, as profiles store it. Other
-/// symbols are returned unchanged.
+/// Returns the symbol without nvcc's file ID or Numba's tags, as profiles
+/// store it. Other symbols are returned unchanged.
 std::string stableName(std::string_view Symbol);
 
 } // namespace warpheat

@@ -93,7 +93,7 @@ StringRef Mapper::textAt(const Position &At) {
 /// Closing braces and labels are not statements. The jump at such a position
 /// runs less often than a reader expects of that line.
 bool Mapper::isStatement(const Position &At) {
-  return At.Column != 0 && !NoStatement.match(textAt(At));
+  return At.Column != 0 && !NoStatement.match(textAt(At).ltrim());
 }
 
 /// Returns true if \p Code only moves values and returns. When such code is

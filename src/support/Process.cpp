@@ -95,6 +95,11 @@ void addPreload(Environment &Variables, StringRef Libraries) {
   const char *Inherited = std::getenv(PreloadVariable);
   Variables.try_emplace(PreloadVariable, Inherited ? Inherited : "")
       .first->second += (" " + Libraries).str();
+  // Otherwise a program with ASan refuses to start behind another library.
+  const char *AsanOptions = std::getenv("ASAN_OPTIONS");
+  Variables.try_emplace("ASAN_OPTIONS",
+                        std::string(AsanOptions ? AsanOptions : "") +
+                            " verify_asan_link_order=0");
 }
 
 Error execute(const Command &Words) {

@@ -74,7 +74,7 @@ private:
   const CoverOptions &Options;
   const PathFilter &Filter;
   const ScratchFolder &Scratch;
-  const CoveredModules Modules{coverFolder(), Build};
+  const CoveredModules Modules{coverFolder(), Build.onCpu()};
   std::vector<LeftOutFile> NeverLoaded;
   Profile RunProfile;
   bool LacksDeviceCounts = true;
@@ -144,9 +144,10 @@ Error CoverageWorkflow::build() {
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
     return Mappings.takeError();
-  if (Mappings->empty() && !Modules.exist())
+  if (Mappings->empty() && !Modules.exist() && !Options.Jit)
     return failure("{0} has no device code to cover; the command must compile "
-                   "the kernels' source",
+                   "the kernels' source; for kernels that are compiled at run "
+                   "time, add --jit",
                    Build.describe());
   // The build may have run what it built.
   Expected<std::vector<std::string>> Counts =
@@ -187,10 +188,10 @@ Error CoverageWorkflow::addDevice(bool RunFailed) {
     return Failure;
   if (Error Failure = Modules.collect(Mappings, NeverLoaded))
     return Failure;
-  if (Mappings.empty() && (!NeverLoaded.empty() || !hasBuild()))
+  if (Mappings.empty() && (!NeverLoaded.empty() || Options.Jit))
     return Error::success();
   // The code of Python functions needs no mapping.
-  if (hasBuild())
+  if (!Options.Jit)
     std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
   if (Mappings.empty()) {
     say("all of the kernels are in system headers, so there is no device code "
@@ -236,6 +237,8 @@ Error CoverageWorkflow::addPython() {
           joinErrors(readOutlines(Modules.Folder).moveInto(Outlines),
                      statementCountsIn(RunProfile).moveInto(Counts)))
     return Failure;
+  if (Report.Device.empty())
+    Report.Device = "a run that loaded no kernel";
   addPythonCoverage(Report, Outlines, Counts, Filter);
   return printNotesOfRun(Modules.Folder);
 }
@@ -284,17 +287,21 @@ Error CoverageWorkflow::addLeftOut() {
            (File.Side != HostSide && File.Side != DeviceSide);
   });
   // Lines that ran in a module without counters must not be shown as missed.
-  if (!hasBuild())
-    for (const LeftOutFile &File : Report.LeftOut)
-      Report.Files.erase(File.Path);
+  for (const LeftOutFile &File : Report.LeftOut)
+    if (const auto Listed = Report.Files.find(File.Path);
+        Options.Jit && File.Side == DeviceSide && Listed != Report.Files.end())
+      Listed->second.Device = {};
   return Error::success();
 }
 
 Error CoverageWorkflow::findStaleSources(std::vector<std::string> Objects) {
-  // With no build, the last file that the run wrote for `cover` gives the time.
-  if (!hasBuild())
-    if (Error Failure = findFiles(Modules.Folder, "").moveInto(Objects))
-      return Failure;
+  // The run has written a file for each module, and for each Python function.
+  if (Options.Jit) {
+    Expected<std::vector<std::string>> Written = findFiles(Modules.Folder, "");
+    if (!Written)
+      return Written.takeError();
+    append_range(Objects, *Written);
+  }
   sys::TimePoint<> BuildTime;
   for (const std::string &Object : Objects)
     BuildTime = std::max(BuildTime, modificationTime(Object));
@@ -314,7 +321,7 @@ Error CoverageWorkflow::report(bool RunFailed) {
     return Failure;
   if (Error Failure = addDevice(RunFailed))
     return Failure;
-  if (Error Failure = hasBuild() ? Error::success() : addPython())
+  if (Error Failure = Options.Jit ? addPython() : Error::success())
     return Failure;
   Expected<std::vector<std::string>> Objects = Runs.Program->objects();
   if (!Objects)
@@ -356,7 +363,8 @@ Error CoverageWorkflow::run() {
     if (Error Failure = build())
       return Failure;
     say("[2/2] running");
-  } else {
+  }
+  if (Options.Jit) {
     Settings.Job.CountsDivergence = Build.Divergence;
     if (Error Failure =
             prepareCoveredRun(Modules.Folder, Runs.rawFolder(), Settings))
@@ -366,9 +374,9 @@ Error CoverageWorkflow::run() {
           Modules.prepareRun(Runs.fixedPattern(), Settings.Variables))
     return Failure;
   Error RunFailure = [&] {
-    // With no build, the run's own output shows that it is alive.
+    // The run's own output may show that it is alive.
     std::optional<Heartbeat> Alive;
-    if (hasBuild())
+    if (!Options.Jit)
       Alive.emplace("running");
     return Runs.runInstrumented(CoverageBuild, Settings);
   }();
@@ -378,15 +386,15 @@ Error CoverageWorkflow::run() {
   return joinErrors(std::move(RunFailure), report(Failed));
 }
 
-Error cover(UserProject Project, const CoverOptions &Options,
+Error cover(UserProject Project, CoverOptions Options,
             const PathFilter &Filter) {
   if (Error Failure = Options.check(Project.Build))
     return Failure;
   if (Error Failure = chooseDevice(Project.Build.RunsOn))
     return Failure;
-  // A test runner's report, and that of `pytest --cov`, are what the user wants
-  // to see.
-  Project.Commands.ShowsOutput = Project.Build.Kind == BuildKind::None;
+  Options.Jit |= Project.Build.Kind == BuildKind::None;
+  // The report of `pytest --cov` must be seen, since it has the kernels' lines.
+  Project.Commands.ShowsOutput = Options.Jit;
   for (const Command &Words : map_range(Project.Commands.Runs, splitWords))
     noteToolkitsOf(Words);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();

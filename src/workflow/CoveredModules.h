@@ -4,14 +4,16 @@
 #ifndef WARPHEAT_WORKFLOW_COVEREDMODULES_H
 #define WARPHEAT_WORKFLOW_COVEREDMODULES_H
 
-#include "build/Builds.h"
+#include "profile/Mappings.h"
+#include "support/Files.h"
+#include "support/LeftOut.h"
 #include "support/Process.h"
 
 namespace warpheat {
 
 class CoveredModules {
 public:
-  CoveredModules(llvm::StringRef CoverFolder, const BuildCommand &Build);
+  CoveredModules(llvm::StringRef CoverFolder, bool IsOnCpu);
 
   /// Returns true if the build has made any such module, or the run may.
   bool exist() const;
@@ -29,7 +31,6 @@ public:
 
 private:
   const bool IsOnCpu;
-  const bool HasBuild;
 };
 
 } // namespace warpheat

@@ -1,4 +1,5 @@
-// `cover` with no build: modules get their counters as the run loads them.
+// `cover --jit`, or with no build: modules get their counters as the run loads
+// them.
 
 #ifndef WARPHEAT_WORKFLOW_COVEREDRUN_H
 #define WARPHEAT_WORKFLOW_COVEREDRUN_H

@@ -48,6 +48,8 @@ config.environment["PATH"] = os.pathsep.join(
     [f"{build}/bin", f"{inputs}/bin", llvm_bin, os.environ["PATH"]]
 )
 
+config.environment["GLIBC_TUNABLES"] = os.environ.get("GLIBC_TUNABLES", "")
+
 root = os.path.normpath(os.path.join(inputs, "../../.."))
 wave = lit_config.params.get("wave")
 
@@ -168,7 +170,7 @@ on_cpu = [f"LD_LIBRARY_PATH={cpu_driver}", "WARPHEAT_DEBUG_TUNE_ON_CPU=1"]
 use_driver = "true" if found else shlex.join(["export", *on_cpu])
 # The program runs with either driver's library, since both have the same name.
 driver_program = [clang, "-std=c++20", f"-I{cuda}/include", f"-L{cpu_driver}", "-lcuda"]
-nvrtc_program = [*driver_program, f'-DARCH="{arch}"', *folders, "-lnvJitLink"]
+nvrtc_program = [*driver_program, f"-DARCH={arch}", *folders, "-lnvJitLink"]
 if all(os.path.exists(f"{cuda}/include/{name}.h") for name in ("nvrtc", "nvJitLink")):
     config.available_features.add("nvrtc")
 gpu_python = f"{build}/python/bin/python3"
@@ -176,7 +178,7 @@ if not os.path.exists(gpu_python):
     gpu_python = shutil.which("python3")
 find_modules = "import importlib.util as u, sys; "
 find_modules += "print(*filter(u.find_spec, sys.argv[1:]), sep='\\n')"
-modules = output_of(gpu_python, "-c", find_modules, "cupy", "numba", "triton", "torch")
+modules = output_of(gpu_python, "-c", find_modules, "cupy", "numba", "triton")
 config.available_features.update(filter(None, modules))
 config.substitutions += [
     ("%gpu-python", shlex.quote(gpu_python)),

@@ -91,6 +91,9 @@ TEST(NvccOptions, TheProgramIsNvccsOwnOutput) {
 }
 
 TEST(NvccNames, LoseTheIdOfTheirFile) {
+  EXPECT_EQ(stableName("_ZN8__main__4blurB3v12B8cw51cXTLE5ArrayIfLi1EE"),
+            "_ZN8__main__4blurE5ArrayIfLi1EE");
+  EXPECT_EQ(stableName("_Z4blurB2v2Pf"), "_Z4blurB2v2Pf");
   EXPECT_EQ(stableName("__nv_static_21__1751c1ad_4_a_cu_main__Z1sPfi"),
             "_Z1sPfi");
   EXPECT_EQ(stableName("_ZN36_GLOBAL__N__fa9e688b_8_state_cu_main3mixEPfi"),

@@ -159,6 +159,13 @@ WARPHEAT_DRIVER_EXPORT CUresult cuKernelGetName(const char **Name,
   });
 }
 
+CUresult cuKernelGetAttribute(int *Value, CUfunction_attribute Attribute,
+                              CUkernel Kernel, CUdevice /*Ordinal*/) {
+  CUfunction Function = nullptr;
+  const CUresult Failure = cuKernelGetFunction(&Function, Kernel);
+  return Failure ? Failure : cuFuncGetAttribute(Value, Attribute, Function);
+}
+
 CUresult cuKernelSetAttribute(CUfunction_attribute Attribute, int Value,
                               CUkernel Kernel, CUdevice Ordinal) {
   return withKernel(Kernel, [&] {

@@ -4,10 +4,22 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstring>
+#include <dlfcn.h>
 
-static int failUnsupported(const char *Name, std::atomic_flag &WasReported) {
+/// NVRTC and nvJitLink ask for the driver's cache of compiled code, and work
+/// without it.
+static bool isInCompiler(const void *Address) {
+  Dl_info Info = {};
+  return dladdr(Address, &Info) != 0 &&
+         (std::strstr(Info.dli_fname, "libnvrtc") ||
+          std::strstr(Info.dli_fname, "libnvJitLink"));
+}
+
+static int failUnsupported(const char *Name, const void *Caller,
+                           std::atomic_flag &WasReported) {
   constexpr int NotSupported = 801;
-  if (!WasReported.test_and_set())
+  if (!isInCompiler(Caller) && !WasReported.test_and_set())
     (void)std::fprintf(
         stderr, "warpheat: the CPU device does not support the driver's %s\n",
         Name);
@@ -18,7 +30,7 @@ static int failUnsupported(const char *Name, std::atomic_flag &WasReported) {
 #define DECLARED(Name)                                                         \
   extern "C" __attribute__((weak, visibility("default"))) int Name() {         \
     static std::atomic_flag WasReported;                                       \
-    return failUnsupported(#Name, WasReported);                                \
+    return failUnsupported(#Name, __builtin_return_address(0), WasReported);   \
   }
 #include "DriverFunctions.def"
 // NOLINTEND(readability-identifier-naming,misc-use-internal-linkage)

@@ -1,17 +1,20 @@
 // The driver's calls that run an instrumented module, or end its context. This
 // library stands in front of the driver as the one in driver/Driver.h does.
 
+#include "abi/LoadedModules.h"
 #include "driver/Driver.h"
 #include "driver/LoadCalls.h"
 #include "driver/RunJob.h"
 #include "driver/count/Contexts.h"
 #include "driver/count/InstrumentedModules.h"
 #include "driver/count/Substitutes.h"
+#include "runtime/Backend.h"
 #include "runtime/cuda/Variants.h"
 
 #include <bit>
 #include <map>
 #include <mutex>
+#include <utility>
 
 using namespace warpheat;
 using namespace warpheat::driver;
@@ -47,12 +50,38 @@ static std::vector<int> noteRelease(int Device) {
                                 : std::vector<int>();
 }
 
+/// Returns the image, unless it is compiled into NVIDIA's libraries or into a
+/// Python package. PyTorch's images are large, and have no counters or lines.
+static std::optional<Image> usersImageOf(const LoadCall &Call) {
+  std::optional<Image> Code = Call.ReadImage();
+  return Code && Code->isEmbedded() && abi::isInPythonPackage(Code->path())
+             ? std::nullopt
+             : std::move(Code);
+}
+
 int driver::onLoad(const LoadCall &Call) {
-  if (mode() == abi::DriverMode::Cover)
-    return loadWithCounters(Call);
+  const bool Substitutes = mode() == abi::DriverMode::Cover;
+  // The CPU device cannot load a cubin that has no PTX in it.
+  const bool SkipsOriginal = Substitutes && runtime::backend::isOnCpu();
+  if (const auto Code =
+          SkipsOriginal && Call.Handle ? usersImageOf(Call) : std::nullopt)
+    if (void *Substitute = loadSubstitute(Call, *Code)) {
+      *Call.Handle = Substitute;
+      return 0;
+    }
+  // The program's own call gives it the usual status and logs.
   return onSuccess(Call.Load(), [&] {
-    if (const std::optional<Image> Code = Call.ReadImage())
+    const std::optional<Image> Code = usersImageOf(Call);
+    if (!Code)
+      return;
+    void *Substitute =
+        Substitutes && !SkipsOriginal ? loadSubstitute(Call, *Code) : nullptr;
+    if (!Substitute)
       addInstrumentedModule(*Call.Handle, Call.Serves, Code->bytes());
+    else if (Call.Serves == Scope::OneContext)
+      CALL_REAL(cuModuleUnload, std::exchange(*Call.Handle, Substitute));
+    else
+      CALL_REAL(cuLibraryUnload, std::exchange(*Call.Handle, Substitute));
   });
 }
 

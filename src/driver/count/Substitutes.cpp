@@ -12,7 +12,6 @@
 
 #include <mutex>
 #include <set>
-#include <utility>
 
 namespace warpheat::driver {
 
@@ -53,16 +52,13 @@ static std::string link(std::vector<std::string> &Parts) {
 
 /// Returns the code to load instead, or null. The driver may read it until the
 /// process ends, so it is never freed.
-static const std::string *substituteFor(const LoadCall &Call) {
-  const std::optional<Image> Code = Call.ReadImage();
-  if (!Code || (Code->isEmbedded() && abi::isInPythonPackage(Code->path())))
-    return nullptr;
+static const std::string *substituteFor(const Image &Code, Scope Serves) {
   const std::string Request = writeTemporary(
       runJob().TablesFolder + std::string("/request"),
       abi::pack(abi::SubstituteRequest{
-          .Image = Code->bytes(),
-          .File = Code->isEmbedded() || Code->isFile() ? Code->path() : "",
-          .Architecture = architectureFor(Call.Serves),
+          .Image = Code.bytes(),
+          .File = Code.isEmbedded() || Code.isFile() ? Code.path() : "",
+          .Architecture = architectureFor(Serves),
           .IsForCpu = runtime::backend::isOnCpu(),
           .CountsDivergence = runJob().CountsDivergence}));
   runHidden({runJob().Tool, abi::SubstituteCommand, Request});
@@ -73,7 +69,7 @@ static const std::string *substituteFor(const LoadCall &Call) {
   if (!Parts)
     WARPHEAT_WARN("device counts were lost: a module of %s could not be given "
                   "counters; check the free space in TMPDIR",
-                  Code->origin().c_str());
+                  Code.origin().c_str());
   if (!Parts || Parts->empty())
     return nullptr;
   std::string Linked =
@@ -84,37 +80,14 @@ static const std::string *substituteFor(const LoadCall &Call) {
   return Linked.empty() ? nullptr : &*Kept.insert(std::move(Linked)).first;
 }
 
-/// Returns the substitute's handle, or null. `cover` reports a substitute that
-/// was made and never loaded.
-static void *loadSubstitute(const LoadCall &Call) {
-  const std::string *Code = substituteFor(Call);
+/// `cover` reports a substitute that was made and never loaded.
+void *loadSubstitute(const LoadCall &Call, const Image &Code) {
+  const std::string *Substitute = substituteFor(Code, Call.Serves);
   void *Handle = nullptr;
-  if (!Code || Call.LoadInstead(&Handle, Code->c_str()) != 0)
+  if (!Substitute || Call.LoadInstead(&Handle, Substitute->c_str()) != 0)
     return nullptr;
-  addInstrumentedModule(Handle, Call.Serves, *Code);
+  addInstrumentedModule(Handle, Call.Serves, *Substitute);
   return Handle;
-}
-
-int loadWithCounters(const LoadCall &Call) {
-  // The CPU device cannot load a cubin that has no PTX in it.
-  if (runtime::backend::isOnCpu()) {
-    void *Substitute = Call.Handle ? loadSubstitute(Call) : nullptr;
-    if (!Substitute)
-      return Call.Load();
-    *Call.Handle = Substitute;
-    return 0;
-  }
-  // The program's own call gives it the usual status and logs.
-  return onSuccess(Call.Load(), [&] {
-    void *Substitute = loadSubstitute(Call);
-    if (!Substitute)
-      return;
-    void *Original = std::exchange(*Call.Handle, Substitute);
-    if (Call.Serves == Scope::OneContext)
-      CALL_REAL(cuModuleUnload, Original);
-    else
-      CALL_REAL(cuLibraryUnload, Original);
-  });
 }
 
 } // namespace warpheat::driver

@@ -1,5 +1,5 @@
-// In `cover` with no build, nothing has counters until it is loaded. `warpheat`
-// then makes a substitute for each module, in a process of its own.
+// Code that no build has seen gets its counters when it is loaded. `warpheat`
+// makes a substitute for each module, in a process of its own.
 
 #ifndef WARPHEAT_DRIVER_COUNT_SUBSTITUTES_H
 #define WARPHEAT_DRIVER_COUNT_SUBSTITUTES_H
@@ -8,9 +8,9 @@
 
 namespace warpheat::driver {
 
-/// Loads the call's code with counters if that is possible, and otherwise as it
-/// is. Returns the status that the program is to get.
-int loadWithCounters(const LoadCall &Call);
+/// Loads \p Code with counters, for the program's \p Call. Returns the handle,
+/// or null if the program must use its own code.
+void *loadSubstitute(const LoadCall &Call, const Image &Code);
 
 } // namespace warpheat::driver
 

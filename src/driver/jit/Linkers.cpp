@@ -78,8 +78,12 @@ static std::string linkToPtx(const RealLibrary &Linker,
 }
 
 /// Equal machine code has equivalent PTX, so one record serves for tuning. But
-/// the source's lines may have moved.
-static bool needsRecord(const std::string &Output) {
+/// the source's lines may have moved. A link of one input may return just that,
+/// whose own record must stay.
+static bool needsRecord(const std::string &Output, const WatchedLink &Link) {
+  if (Link.Inputs.size() == 1 &&
+      abi::recordNameOf(Link.Inputs[0]) == abi::recordNameOf(Output))
+    return false;
   return mode() == abi::DriverMode::Cover || !hasRecord(Output);
 }
 
@@ -93,7 +97,7 @@ int completeLink(const RealLibrary &Linker, void *Link) {
   };
   const std::string Output = Linker.output(
       Has("-ptx") ? "nvJitLinkGetLinkedPtx" : "nvJitLinkGetLinkedCubin", Link);
-  if (!needsRecord(Output))
+  if (!needsRecord(Output, *Watched))
     return Status;
   abi::CodeRecord Record = {.LinkInputs = Watched->Inputs};
   if (Has("-lto"))
@@ -132,7 +136,7 @@ DRIVER_ENTRY cuLinkComplete(void *Link, char **Image, size_t *Size) {
   const int Status = CALL_REAL(cuLinkComplete, Link, Image, Size);
   if (const WatchedLink *Watched = Links::all().find(Link);
       Watched && Status == 0 && Image)
-    if (const std::string Output(*Image, *Size); needsRecord(Output))
+    if (const std::string Output(*Image, *Size); needsRecord(Output, *Watched))
       writeRecord(Output, {.LinkInputs = Watched->Inputs});
   return Status;
 }

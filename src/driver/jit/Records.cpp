@@ -32,8 +32,7 @@ std::string recordedPtxOr(std::string Code) {
       abi::unpack<abi::CodeRecord>(contentsOf(pathOfRecord(Code)));
   if (Record && !Record->Ptx.empty())
     return std::move(Record->Ptx);
-  // The link of one relocatable cubin may return that very cubin.
-  if (Record && Record->LinkInputs.size() == 1 && Record->LinkInputs[0] != Code)
+  if (Record && Record->LinkInputs.size() == 1)
     return recordedPtxOr(std::move(Record->LinkInputs[0]));
   return Code;
 }

@@ -1,7 +1,8 @@
 // compiles FOLDER HOW [NAME [OPTION]]
 //
 // Compiles FOLDER/steps.cu as a string with that NAME, runs it, and prints the
-// sum of its results. HOW is a key of the table in main, or else a file to load.
+// sum of its results. HOW is a key of the table in main, or else a file to
+// load.
 
 #include "../../cpu-driver/Inputs/Driver.h"
 
@@ -24,6 +25,12 @@
 #define NVRTC(Name) Name
 #endif
 
+#ifndef ARCH
+#define ARCH sm_90
+#endif
+#define TEXT(Word) #Word
+#define ARCH_OPTION(Name) "-arch=" TEXT(Name)
+
 static std::string Folder;
 static const char *ProgramName = "";
 static const char *UserOption = "-DNOTHING";
@@ -43,7 +50,7 @@ static std::string compile(const char *File, std::vector<const char *> Options,
   EXPECT(!NVRTC(nvrtcCreateProgram)(&Program,
                                     contentsOf(Folder + "/" + File).c_str(),
                                     ProgramName, 1, Headers, HeaderNames));
-  Options.insert(Options.end(), {"-arch=" ARCH, UserOption});
+  Options.insert(Options.end(), {ARCH_OPTION(ARCH), UserOption});
   EXPECT(!NVRTC(nvrtcCompileProgram)(Program, static_cast<int>(Options.size()),
                                      Options.data()));
   size_t Size = 0;
@@ -82,7 +89,7 @@ static std::string linkWithDriver() {
 
 static std::string linkWithLto() {
   nvJitLinkHandle Link = nullptr;
-  const char *Options[] = {"-lto", "-arch=" ARCH};
+  const char *Options[] = {"-lto", ARCH_OPTION(ARCH)};
   EXPECT(!nvJitLinkCreate(&Link, 2, Options));
   for (const char *File : {"steps.cu", "halve.cu"}) {
     const std::string Code =
