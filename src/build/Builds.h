@@ -33,6 +33,9 @@ struct BuildCommand {
   Device RunsOn = Device::Unspecified;
   /// Whether instrumented builds also measure divergence.
   bool Divergence = false;
+  /// Whether `cover` includes what the run compiles or loads, so that the build
+  /// need have no GPU code.
+  bool Jit = false;
 
   /// Returns the words with which messages refer to the program.
   std::string describe() const {

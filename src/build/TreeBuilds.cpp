@@ -272,12 +272,15 @@ Error TreeBuilds::switchTo(StringRef Name) {
     // which runs only once.
     MustForce = Compiles.size() > NumUnforced;
   }
-  if (Compiles.empty())
+  if (Compiles.empty() && !UserBuild.Jit)
     return failure(
         "`{0}` compiled no GPU code with Clang or nvcc; it must compile the "
         "kernels on this machine, and needs --clean unless it runs make or "
-        "ninja with rules that list their sources",
-        UserBuild.Shell);
+        "ninja with rules that list their sources{1}",
+        UserBuild.Shell,
+        Jobs.at(Current).Options.ForCover
+            ? "; for kernels that are compiled at run time, add --jit"
+            : "");
   Generated.reportLeftOut();
   ExpectedCompiles = std::move(Compiles);
   IsComplete = true;

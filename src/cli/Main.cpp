@@ -130,7 +130,7 @@ static void describeCover(CLI::App &Cover, Arguments &Args) {
   Cover.add_flag("--mcdc", Options.Mcdc,
                  "Also measure MC/DC (modified condition/decision coverage)");
   Cover.add_flag(
-      "--jit", Options.Jit,
+      "--jit", Args.Build.Jit,
       "With a build, also cover the kernels that the run compiles or loads");
   Cover.add_flag("--device-only", Options.DeviceOnly,
                  "Do not instrument or report host code");

@@ -144,7 +144,7 @@ Error CoverageWorkflow::build() {
   Expected<std::vector<Mapping>> Mappings = Runs.Program->mappings();
   if (!Mappings)
     return Mappings.takeError();
-  if (Mappings->empty() && !Modules.exist() && !Options.Jit)
+  if (Mappings->empty() && !Modules.exist() && !Build.Jit)
     return failure("{0} has no device code to cover; the command must compile "
                    "the kernels' source; for kernels that are compiled at run "
                    "time, add --jit",
@@ -188,10 +188,10 @@ Error CoverageWorkflow::addDevice(bool RunFailed) {
     return Failure;
   if (Error Failure = Modules.collect(Mappings, NeverLoaded))
     return Failure;
-  if (Mappings.empty() && (!NeverLoaded.empty() || Options.Jit))
+  if (Mappings.empty() && (!NeverLoaded.empty() || Build.Jit))
     return Error::success();
   // The code of Python functions needs no mapping.
-  if (!Options.Jit)
+  if (!Build.Jit)
     std::erase_if(Mappings, [](const Mapping &M) { return M.Bytes.empty(); });
   if (Mappings.empty()) {
     say("all of the kernels are in system headers, so there is no device code "
@@ -289,14 +289,14 @@ Error CoverageWorkflow::addLeftOut() {
   // Lines that ran in a module without counters must not be shown as missed.
   for (const LeftOutFile &File : Report.LeftOut)
     if (const auto Listed = Report.Files.find(File.Path);
-        Options.Jit && File.Side == DeviceSide && Listed != Report.Files.end())
+        Build.Jit && File.Side == DeviceSide && Listed != Report.Files.end())
       Listed->second.Device = {};
   return Error::success();
 }
 
 Error CoverageWorkflow::findStaleSources(std::vector<std::string> Objects) {
   // The run has written a file for each module, and for each Python function.
-  if (Options.Jit) {
+  if (Build.Jit) {
     Expected<std::vector<std::string>> Written = findFiles(Modules.Folder, "");
     if (!Written)
       return Written.takeError();
@@ -321,7 +321,7 @@ Error CoverageWorkflow::report(bool RunFailed) {
     return Failure;
   if (Error Failure = addDevice(RunFailed))
     return Failure;
-  if (Error Failure = Options.Jit ? addPython() : Error::success())
+  if (Error Failure = Build.Jit ? addPython() : Error::success())
     return Failure;
   Expected<std::vector<std::string>> Objects = Runs.Program->objects();
   if (!Objects)
@@ -364,7 +364,7 @@ Error CoverageWorkflow::run() {
       return Failure;
     say("[2/2] running");
   }
-  if (Options.Jit) {
+  if (Build.Jit) {
     Settings.Job.CountsDivergence = Build.Divergence;
     if (Error Failure =
             prepareCoveredRun(Modules.Folder, Runs.rawFolder(), Settings))
@@ -376,7 +376,7 @@ Error CoverageWorkflow::run() {
   Error RunFailure = [&] {
     // The run's own output may show that it is alive.
     std::optional<Heartbeat> Alive;
-    if (!Options.Jit)
+    if (!Build.Jit)
       Alive.emplace("running");
     return Runs.runInstrumented(CoverageBuild, Settings);
   }();
@@ -386,15 +386,15 @@ Error CoverageWorkflow::run() {
   return joinErrors(std::move(RunFailure), report(Failed));
 }
 
-Error cover(UserProject Project, CoverOptions Options,
+Error cover(UserProject Project, const CoverOptions &Options,
             const PathFilter &Filter) {
   if (Error Failure = Options.check(Project.Build))
     return Failure;
   if (Error Failure = chooseDevice(Project.Build.RunsOn))
     return Failure;
-  Options.Jit |= Project.Build.Kind == BuildKind::None;
+  Project.Build.Jit |= Project.Build.Kind == BuildKind::None;
   // The report of `pytest --cov` must be seen, since it has the kernels' lines.
-  Project.Commands.ShowsOutput = Options.Jit;
+  Project.Commands.ShowsOutput = Project.Build.Jit;
   for (const Command &Words : map_range(Project.Commands.Runs, splitWords))
     noteToolkitsOf(Words);
   Expected<ScratchFolder> Scratch = ScratchFolder::create();

@@ -10,14 +10,11 @@ namespace warpheat {
 struct CoverOptions : CoverageOutputs {
   bool Mcdc = false;
   bool DeviceOnly = false;
-  /// Whether to cover what the run compiles or loads. Having no build implies
-  /// it.
-  bool Jit = false;
 };
 
 /// Reports which code the commands run, even if one of them fails. Leaves the
 /// program's file as it was.
-llvm::Error cover(UserProject Project, CoverOptions Options,
+llvm::Error cover(UserProject Project, const CoverOptions &Options,
                   const PathFilter &Filter);
 
 } // namespace warpheat
