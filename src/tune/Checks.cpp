@@ -31,7 +31,7 @@ void Checks::noteTwins(const Selection &Tried, const RehearsalRun &Run) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
       AllEvidence[Kernel][Name].TriedTwin = true;
-  // If a doubtful launch was skipped, the twins prove nothing: that launch may
+  // If a launch that differed was skipped, the twins prove nothing: that launch may
   // be the one that differs.
   for (const auto &[Kernel, Variants] : Run.Compared)
     for (const auto &[Name, Result] : Variants)

@@ -49,7 +49,7 @@ static std::string printPlan(const RehearsalRequest &Request) {
         Plan << "leave-out " << Variant << '\n';
     if (Request.Differed.contains(Name))
       for (const uint64_t Launch : Request.Differed.at(Name))
-        Plan << "doubtful " << Launch << '\n';
+        Plan << "differed " << Launch << '\n';
   }
   return Text;
 }

@@ -45,7 +45,7 @@ struct RehearsalRun {
   LaunchNumbers Differed;
   /// Why some launch could not be rehearsed, by kernel.
   std::map<std::string, std::string> Skipped;
-  /// The kernels for which one of the request's doubtful launches could not be
+  /// The kernels for which one of the launches that had differed could not be
   /// rehearsed.
   std::set<std::string> Unsettled;
   /// The variants that were running when their process ended.

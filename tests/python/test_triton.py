@@ -33,3 +33,18 @@ def test_a_warm_cache_hides_neither_markers_nor_a_helpers_new_id(cover: Cover) -
     file = cover.project / "triton_kernels.py"
     file.write_text(file.read_text().replace("\ndef clamp", "  # new\ndef clamp"))
     assert old_id not in cover.python("-c", program)
+
+
+def test_torchinductors_copy_has_the_originals_markers(cover: Cover) -> None:
+    cover.python("-c", "import triton_kernels")
+    original = cover.outlines()["clamp"]
+    text = (cover.project / "triton_kernels.py").read_text()
+    (cover.project / "generated.py").write_text("\n\n" + text)
+    program = """
+import runpy
+name = "torch._inductor.runtime.compile_tasks.generated"
+copy = runpy.run_path("generated.py", run_name=name)
+print(copy["ptx"](copy["branches"].fn, 80))
+"""
+    assert f"warpheat_ran_{original['id']}_3_0_128" in cover.python("-c", program)
+    assert cover.outlines()["clamp"] == original

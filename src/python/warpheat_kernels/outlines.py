@@ -8,7 +8,7 @@ import json
 import os
 from typing import Any
 
-from . import FOLDER, source, warn
+from . import FOLDER, copies, source, warn
 from .flow import Flow, counted
 
 FRAMEWORKS = {"cupy", "cupyx", "numba", "numba_cuda", "torch", "triton"}
@@ -87,10 +87,14 @@ def returns_value(node: ast.stmt) -> bool:
 
 def register(function: Any, is_device: bool = False) -> Outline | None:
     """Writes and returns a function's outline, unless it is not to be covered."""
-    package = (getattr(function, "__module__", None) or "").partition(".")[0]
-    if package in FRAMEWORKS or not hasattr(function, "__code__"):
+    module = getattr(function, "__module__", None) or ""
+    is_copy = module.startswith(copies.GENERATED)
+    code = getattr(function, "__code__", None)
+    if not code or (module.partition(".")[0] in FRAMEWORKS and not is_copy):
         return None
-    found = source.find(function.__code__)
+    found = source.find(code.co_filename, code.co_firstlineno, code.co_name)
+    if found and is_copy:
+        found = copies.original_of(found[1])
     if not found:
         return None
     file, node = found
@@ -99,4 +103,5 @@ def register(function: Any, is_device: bool = False) -> Outline | None:
     outline = Outline(file, node, function.__qualname__, is_device)
     if OUTLINES.setdefault(outline.id, outline) is outline:
         outline.write()
+        copies.note_original(file, node)
     return OUTLINES[outline.id]

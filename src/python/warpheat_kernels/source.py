@@ -97,14 +97,17 @@ def _read(path: str, _version: tuple[int, int]) -> SourceFile:
     return SourceFile(path)
 
 
-def find(code: CodeType) -> tuple[SourceFile, ast.FunctionDef] | None:
-    """Returns the file and the `def` that some code came from, if there are any."""
-    path = os.path.realpath(code.co_filename)
+Definition = tuple[SourceFile, ast.FunctionDef]
+
+
+def find(path: str, line: int, name: str) -> Definition | None:
+    """Returns the file and the `def` that starts on that line, if there are any."""
+    path = os.path.realpath(path)
     try:
         status = os.stat(path)
         file = _read(path, (status.st_mtime_ns, status.st_size))
     except (OSError, SyntaxError, ValueError):
         # Generated code may name no file, or a template that is not Python.
         return None
-    node = file.functions.get(code.co_firstlineno)
-    return (file, node) if node and node.name == code.co_name else None
+    node = file.functions.get(line)
+    return (file, node) if node and node.name == name else None

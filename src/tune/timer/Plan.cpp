@@ -19,7 +19,7 @@ static void readFact(std::istream &File, const std::string &Fact,
     Kernel.Settings.push_back(Setting);
   if (std::string Variant; Fact == "leave-out" && File >> Variant)
     Kernel.LeftOut.insert(Variant);
-  if (uint64_t Launch = 0; Fact == "doubtful" && File >> Launch)
+  if (uint64_t Launch = 0; Fact == "differed" && File >> Launch)
     Kernel.Differed.insert(Launch);
 }
 
