@@ -28,7 +28,7 @@ set(readers build/intercept/Products
             profile/IndexedBounds profile/Json profile/KernelsFile profile/LaunchFacts profile/Mappings
             profile/NvccNames profile/RawShape profile/Sources ptx/Blocks ptx/Conditions ptx/Coverage
             ptx/Effects ptx/Graft ptx/Labels ptx/Location ptx/Module ptx/Numbers ptx/Operation ptx/SourceMap
-            ptx/Detach ptx/Fingerprint ptx/Images ptx/Names
+            ptx/CubinLines ptx/Detach ptx/Fingerprint ptx/Images ptx/Names
             report/coverage/Conditions report/coverage/GcovNotes report/coverage/Statements
             runtime/FileName runtime/linux/System support/SourceText support/Text support/Tokens)
 list(TRANSFORM readers REPLACE .+ ../src/\\0.cpp)

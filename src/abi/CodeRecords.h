@@ -44,9 +44,13 @@ struct CodeRecord {
   /// Whether a framework compiled one of its own kernels, which are not
   /// reported.
   bool IsFrameworks = false;
+  /// Whether an earlier compile of another source gave the same code, and the
+  /// program may be loading that one.
+  bool IsAmbiguous = false;
 
   void members(auto &Visit) {
-    Visit(Ptx, LinkInputs, PtxWithLines, IsUnoptimized, Sources, IsFrameworks);
+    Visit(Ptx, LinkInputs, PtxWithLines, IsUnoptimized, Sources, IsFrameworks,
+          IsAmbiguous);
   }
 };
 
@@ -82,6 +86,12 @@ inline std::string recordNameOf(std::string_view Code) {
     Code = Words;
   }
   return std::to_string(hashOf(Code)) + "-" + std::to_string(Code.size());
+}
+
+/// For `cover`, a record also has a name for the process that wrote it. Another
+/// may compile other sources to the same code at the same time.
+inline std::string inProcess(const std::string &RecordName, int Process) {
+  return RecordName + "-" + std::to_string(Process);
 }
 
 } // namespace warpheat::abi

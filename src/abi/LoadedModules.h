@@ -43,11 +43,12 @@ struct SubstituteRequest {
   std::string File;
   /// The GPU's compute capability, or zero if the module must serve several.
   unsigned Architecture = 0;
+  int Process = 0;
   bool IsForCpu = false;
   bool CountsDivergence = false;
 
   void members(auto &Visit) {
-    Visit(Image, File, Architecture, IsForCpu, CountsDivergence);
+    Visit(Image, File, Architecture, Process, IsForCpu, CountsDivergence);
   }
 };
 

@@ -12,6 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// ThreadSanitizer takes each call of clone for a fork, and this is its other
+// name.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" decltype(clone) __clone;
+
 namespace warpheat::driver {
 namespace {
 
@@ -61,8 +66,8 @@ void runHidden(std::vector<std::string> Words, Output Printed) {
   sigfillset(&Signals);
   pthread_sigmask(SIG_SETMASK, &Signals, &Before);
   std::vector<std::max_align_t> Stack(4096);
-  const pid_t Child = clone(spawnAndWait, Stack.data() + Stack.size(),
-                            CLONE_VM | CLONE_VFORK, &Spawned);
+  const pid_t Child = __clone(spawnAndWait, Stack.data() + Stack.size(),
+                              CLONE_VM | CLONE_VFORK, &Spawned);
   if (Child > 0)
     waitpid(Child, nullptr, __WCLONE);
   pthread_sigmask(SIG_SETMASK, &Before, nullptr);

@@ -5,25 +5,27 @@
 #include "ptx/Images.h"
 #include "support/Files.h"
 
+#include "llvm/Support/FileSystem.h"
+
 using namespace llvm;
 
 namespace warpheat::jit {
 
-static std::optional<abi::CodeRecord> recordOf(StringRef Code,
-                                               StringRef Folder) {
-  return abi::unpack<abi::CodeRecord>(
-      expectedToOptional(readFile(joinPath(Folder, abi::recordNameOf(Code))))
-          .value_or(""));
-}
-
 Expected<abi::CodeRecord> originOf(StringRef Code, StringRef Folder,
-                                   unsigned Architecture) {
-  std::optional<abi::CodeRecord> Record = recordOf(Code, Folder);
+                                   unsigned Architecture, int Process) {
+  auto RecordOf = [&](StringRef Bytes) {
+    const std::string Path = joinPath(Folder, abi::recordNameOf(Bytes));
+    const std::string Own = abi::inProcess(Path, Process);
+    return abi::unpack<abi::CodeRecord>(
+        expectedToOptional(readFile(sys::fs::exists(Own) ? Own : Path))
+            .value_or(""));
+  };
+  std::optional<abi::CodeRecord> Record = RecordOf(Code);
   const std::string Cubin = abi::kindOf(Code) == abi::CodeKind::Cubin
                                 ? Code.str()
                                 : ptx::findCubin(Code, Architecture);
   if (!Record && !Cubin.empty())
-    Record = recordOf(Cubin, Folder);
+    Record = RecordOf(Cubin);
   if (!Record) {
     std::string &Ptx = Record.emplace().Ptx;
     if (Error Failure = ptx::findPtx(Code, Architecture).moveInto(Ptx))
@@ -35,7 +37,7 @@ Expected<abi::CodeRecord> originOf(StringRef Code, StringRef Folder,
   }
   // ptxas may have been given the output of another compiler.
   if (Record->PtxWithLines.empty() && Record->LinkInputs.empty())
-    if (std::optional<abi::CodeRecord> Earlier = recordOf(Record->Ptx, Folder))
+    if (std::optional<abi::CodeRecord> Earlier = RecordOf(Record->Ptx))
       Record = std::move(Earlier);
   Record->Ptx.resize(strlen(Record->Ptx.c_str()));
   Record->PtxWithLines.resize(strlen(Record->PtxWithLines.c_str()));

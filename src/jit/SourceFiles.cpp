@@ -18,6 +18,7 @@ namespace warpheat::jit {
 static bool isSystemFile(StringRef Path) {
   if (abi::isInPythonPackage(Path) || Path.starts_with("/usr/include/") ||
       Path.contains("/include/c++/") || Path.contains("/lib/gcc/") ||
+      Path.contains("/lib/clang/") ||
       sys::path::filename(Path).starts_with("__nv_"))
     return true;
   for (StringRef Folder = sys::path::parent_path(Path); Folder.size() > 1;

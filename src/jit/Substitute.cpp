@@ -31,8 +31,11 @@ public:
 private:
   Expected<abi::CodeRecord> originOf(StringRef Code) const {
     return jit::originOf(Code, joinPath(Folder, RecordsFolder),
-                         Request.Architecture);
+                         Request.Architecture, Request.Process);
   }
+  StringRef whyNotLinkedAgain(const abi::CodeRecord &Linked) const;
+  Error leaveOutInputs(const abi::CodeRecord &Linked, StringRef Reason) const;
+  Error leaveOut(const std::set<std::string> &Sources, StringRef Reason) const;
   Expected<abi::Substitute> link(const abi::CodeRecord &Linked);
   Expected<std::string> count(const abi::CodeRecord &Origin,
                               bool IsRelocatable);
@@ -43,7 +46,7 @@ private:
                                    const ptx::Module &Ptx,
                                    const std::set<std::string> &Sources,
                                    bool IsRelocatable) const;
-  Error noteUnknown(StringRef Kernel, const std::string &Reason) const;
+  Error noteUnknown(StringRef Function, const std::string &Reason) const;
 
   const StringRef Folder;
   const abi::SubstituteRequest Request;
@@ -58,16 +61,32 @@ static std::string realPath(const Twine &Path) {
 
 static bool hasMarkers(StringRef Ptx) { return Ptx.contains(MarkerPrefix); }
 
-static bool isDebugBuild(const ptx::Module &Ptx) {
-  return Ptx.Preamble.contains("debug");
+/// Returns a name by which the user knows the module, or an empty string.
+static StringRef firstFunctionOf(const ptx::Module &Ptx) {
+  if (!Ptx.kernels().empty())
+    return Ptx.kernels().front()->Name;
+  for (const ptx::Symbol &Function : Ptx.symbols())
+    if (!Function.Body.empty())
+      return Function.Name;
+  return "";
 }
 
-Error Substituter::noteUnknown(StringRef Kernel,
+Error Substituter::noteUnknown(StringRef Function,
                                const std::string &Reason) const {
   std::string Name = shortPath(normalPath(Request.File)).str();
   if (Request.File.empty())
-    Name = Kernel.empty() ? "" : "kernel " + readableName(Kernel);
+    Name = Function.empty()
+               ? ""
+               : "the module of " + readableName(stableName(Function));
   return noteLeftOut(Folder, {Name, UnknownSources, Reason});
+}
+
+Error Substituter::leaveOut(const std::set<std::string> &Sources,
+                            StringRef Reason) const {
+  for (const std::string &Source : Sources)
+    if (Error Failure = noteLeftOut(Folder, {Source, DeviceSide, Reason.str()}))
+      return Failure;
+  return Error::success();
 }
 
 /// Returns the files that the module's counters would describe.
@@ -82,15 +101,14 @@ Substituter::findSources(const abi::CodeRecord &Origin,
         Sources.insert(Outline->Path);
     return Sources;
   }
-  if (Ptx.Files.empty() && !Ptx.kernels().empty()) {
-    // The Python part does not mark the kernels of Numba and TorchInductor.
-    const StringRef Kernel = Ptx.kernels().front()->Name;
-    if (!Kernel.starts_with("_ZN5numba") && !Kernel.starts_with("triton_"))
-      if (Error Failure = noteUnknown(
-              Kernel, "its PTX has no source lines; have --run or --build "
-                      "compile it, or load PTX that was made with -G"))
-        return Failure;
-  }
+  // The Python part does not mark the kernels of Numba and TorchInductor.
+  if (const StringRef Function = firstFunctionOf(Ptx);
+      Ptx.Files.empty() && !Function.empty() &&
+      !Function.starts_with("_ZN5numba") && !Function.starts_with("triton_"))
+    if (Error Failure = noteUnknown(
+            Function, "its PTX has no source lines; have --run or --build "
+                      "compile it from a source file, or build it with -G"))
+      return Failure;
   if (Error Failure = locateSources(
           Ptx, Origin.Sources,
           {Folder.str(), realPath(joinPath(Folder, StringsLink))}))
@@ -106,6 +124,10 @@ Error Substituter::checkSource(const abi::CodeRecord &Origin,
     return failure(
         "it was compiled without Warpheat's Python part; have --run compile "
         "it, keep PYTHONPATH, and do not give Python -E, -I or -S");
+  if (Origin.IsAmbiguous)
+    return failure("two different compiles gave the same code, and it is not "
+                   "known which one ran; load each module before compiling "
+                   "the next");
   if (Origin.PtxWithLines.empty() && !Request.File.empty() &&
       modificationTime(Source) > modificationTime(Request.File))
     return failure("a source has changed since {0} was built; build that again",
@@ -123,7 +145,7 @@ Substituter::instrument(const abi::CodeRecord &Origin, const ptx::Module &Ptx,
             IsMarked ? Error::success() : checkSource(Origin, Source))
       return Failure;
   const bool IsOptimized =
-      !IsMarked && !Origin.IsUnoptimized && !isDebugBuild(Ptx);
+      !IsMarked && !Origin.IsUnoptimized && !Ptx.isDebugBuild();
   const std::string Paths = join(Sources, StringRef("\0", 1));
   const std::string Symbol =
       abi::LoadedSymbolPrefix + suffixFor(Paths + Ptx.source().str());
@@ -161,9 +183,10 @@ Substituter::instrument(const abi::CodeRecord &Origin, const ptx::Module &Ptx,
   if (!Code)
     return Code;
   for (const std::string &Source : Sources)
-    if (Error Failure = IsOptimized
-                            ? noteLeftOut(Folder, {Source, OnlyOptimized, ""})
-                            : Error::success())
+    if (Error Failure = joinErrors(
+            noteLeftOut(Folder, {Source, Version, versionOf(Source)}),
+            IsOptimized ? noteLeftOut(Folder, {Source, OnlyOptimized, ""})
+                        : Error::success()))
       return Failure;
   const std::string Stem = joinPath(Folder, Symbol);
   if (Error Failure =
@@ -194,11 +217,45 @@ Expected<std::string> Substituter::count(const abi::CodeRecord &Origin,
       instrument(Origin, *Ptx, *Sources, IsRelocatable);
   if (Code)
     return Code;
-  const std::string Reason = toString(Code.takeError());
-  for (const std::string &Source : *Sources)
-    if (Error Failure = noteLeftOut(Folder, {Source, DeviceSide, Reason}))
-      return Failure;
+  if (Error Failure = leaveOut(*Sources, toString(Code.takeError())))
+    return Failure;
   return "";
+}
+
+/// The driver's linker takes no LTO-IR, so each such input must have been
+/// compiled again. If it cannot be, the PTX of the whole link is used.
+StringRef Substituter::whyNotLinkedAgain(const abi::CodeRecord &Linked) const {
+  if (hasMarkers(Linked.Ptx))
+    return "it is linked into a Python kernel with LTO; give cuda.jit "
+           "lto=False";
+  const bool HasUnknownIr =
+      any_of(Linked.LinkInputs, [&](const std::string &Input) {
+        return is_contained({abi::CodeKind::LtoIr, abi::CodeKind::FatBinary},
+                            abi::kindOf(Input)) &&
+               errorToBool(originOf(Input).takeError());
+      });
+  return !Linked.Ptx.empty() && HasUnknownIr
+             ? "it is linked with LTO-IR that NVRTC did not make in this run; "
+               "link it without LTO"
+             : "";
+}
+
+Error Substituter::leaveOutInputs(const abi::CodeRecord &Linked,
+                                  StringRef Reason) const {
+  for (const std::string &Input : Linked.LinkInputs) {
+    const auto Origin = expectedToOptional(originOf(Input));
+    auto Ptx =
+        Origin && !Origin->PtxWithLines.empty()
+            ? expectedToOptional(ptx::Module::parse(Origin->PtxWithLines))
+            : std::nullopt;
+    if (!Ptx)
+      continue;
+    Expected<std::set<std::string>> Sources = findSources(*Origin, *Ptx);
+    if (Error Failure =
+            Sources ? leaveOut(*Sources, Reason) : Sources.takeError())
+      return Failure;
+  }
+  return Error::success();
 }
 
 /// Returns the inputs of a link, with counters in those that can have them.
@@ -245,21 +302,24 @@ Expected<abi::Substitute> Substituter::run() {
   }
   if (HasCounters(Origin->Ptx))
     return abi::Substitute();
-  // The PTX of a link with LTO has the markers of all its inputs. Other inputs
-  // must be compiled again one by one.
-  const bool HasKnownInputs =
-      any_of(Origin->LinkInputs, [&](const std::string &Input) {
-        return !errorToBool(originOf(Input).takeError());
-      });
-  if (!Origin->LinkInputs.empty() && !hasMarkers(Origin->Ptx) &&
-      (HasKnownInputs || Origin->Ptx.empty()))
-    return link(*Origin);
+  if (!Origin->LinkInputs.empty()) {
+    const StringRef Obstacle = whyNotLinkedAgain(*Origin);
+    if (Obstacle.empty())
+      return link(*Origin);
+    if (Error Failure = leaveOutInputs(*Origin, Obstacle))
+      return Failure;
+  }
   Expected<std::string> Code = count(*Origin, /*IsRelocatable=*/false);
   if (!Code)
     return Code.takeError();
   if (Code->empty() && Request.IsForCpu)
     *Code = Origin->Ptx;
   return Code->empty() ? abi::Substitute() : abi::Substitute{*Code};
+}
+
+std::string versionOf(StringRef Path) {
+  return utohexstr(
+      xxh3_64bits(expectedToOptional(readFile(Path)).value_or("")));
 }
 
 Error writeSubstitute(StringRef RequestPath) {

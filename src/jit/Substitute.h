@@ -14,11 +14,15 @@ constexpr char RecordsFolder[] = "records";
 constexpr char CubinsLink[] = "cubins";
 constexpr char StringsLink[] = "strings";
 
-/// These take the place of a LeftOutFile's side, in notes that `cover` only
-/// prints. The first is about a module whose sources are not known, and names
-/// its file or a kernel. The second is about a source file.
+/// These take the place of a LeftOutFile's side, in other notes for `cover`.
+/// This one is about a module whose sources are not known.
 constexpr char UnknownSources[] = "module";
+/// This one is about a source that came as optimized PTX.
 constexpr char OnlyOptimized[] = "optimized";
+/// This one's reason is the versionOf a source when its module was loaded.
+constexpr char Version[] = "version";
+
+std::string versionOf(llvm::StringRef Path);
 
 /// Implements abi::SubstituteCommand. A module that cannot get counters is no
 /// error: it gets an empty substitute, and a note for the report.

@@ -42,7 +42,7 @@ class Mapper {
 public:
   explicit Mapper(ModuleCounters &Counters) : Counters(Counters) {}
 
-  void add(InstrumentedFunction &Function);
+  void add(InstrumentedFunction &Function, const Module &M);
   void addFromClang(InstrumentedFunction &Function, const Module &M);
   void addOptimized(InstrumentedFunction &Function);
   Expected<std::string> finish();
@@ -55,7 +55,8 @@ private:
   bool isStatement(const Position &At);
   bool followsOnlyReturns(const InstrumentedFunction &Function,
                           const SourcePoint &Point);
-  void addCopy(InstrumentedFunction &Function, const FunctionCopy &Copy);
+  void addCopy(InstrumentedFunction &Function, const FunctionCopy &Copy,
+               const Position &Head);
   bool isImplicit(const FunctionCopy &Copy);
   void addClangLines(InstrumentedFunction &Function, const ClangCode &Clang);
   std::string encode(unsigned File, StringRef Symbol, const Record &Record);
@@ -154,11 +155,28 @@ static SmallVector<unsigned> startsOf(const Blocks &Code,
   return Starts;
 }
 
-void Mapper::addCopy(InstrumentedFunction &Function, const FunctionCopy &Copy) {
+/// -G does not tell a `__forceinline__` function's code from its caller's, nor
+/// one copy from the next. So its lines cannot be counted. Returns true if
+/// \p Point is not in the function that starts at \p Head, if that is known.
+static bool isStray(const SourcePoint &Point, const Position &Head) {
+  return Head.Line != 0 && !Point.In->Call &&
+         (Point.At.File != Head.File || Point.At.Line < Head.Line);
+}
+
+/// Returns where a function that was compiled with -G starts.
+static Position headOf(const InstrumentedFunction &Function, const Module &M) {
+  for (const Statement &Statement : Function.Code.function().Body)
+    if (Statement.Name == ".loc" && M.isDebugBuild())
+      return Location::parse(Statement, M).At;
+  return {};
+}
+
+void Mapper::addCopy(InstrumentedFunction &Function, const FunctionCopy &Copy,
+                     const Position &Head) {
   // An #include can put a part of a function in another file.
   std::map<Record *, SmallVector<unsigned>> BlocksByRecord;
   for (const auto &[At, Point] : Copy.Points) {
-    if (!Counters.includes(At))
+    if (!Counters.includes(At) || isStray(*Point, Head))
       continue;
     Record &Record = recordOf(*Point);
     Record.FirstLine = std::min(Record.FirstLine, At.Line);
@@ -171,15 +189,16 @@ void Mapper::addCopy(InstrumentedFunction &Function, const FunctionCopy &Copy) {
     Record->Entries.add(Function, Function.Code.outermost(Blocks));
 }
 
-void Mapper::add(InstrumentedFunction &Function) {
+void Mapper::add(InstrumentedFunction &Function, const Module &M) {
+  const Position Head = headOf(Function, M);
   if (Function.Code.function().isKernel())
     Kernels.insert(Function.Code.function().Name);
   for (const FunctionCopy &Copy : Function.Source.copies())
-    addCopy(Function, Copy);
+    addCopy(Function, Copy, Head);
   DenseMap<const SourcePoint *, unsigned> NumSeen;
   for (unsigned Block = 0; Block < Function.Code.size(); ++Block) {
     const SourcePoint *Point = Function.Source.atEndOf(Block);
-    if (!Point || !Counters.includes(Point->At))
+    if (!Point || !Counters.includes(Point->At) || isStray(*Point, Head))
       continue;
     const std::optional<Outcomes> Counts = outcomesOf(Function.Code, Block);
     if (!Counts)
@@ -416,7 +435,7 @@ Expected<std::string> countCoverage(const Module &M, ModuleCounters &Counters,
     else if (Code == CodeForm::Optimized)
       Mapping.addOptimized(Function);
     else if (!Uncalled.contains(Function.Code.function().Name))
-      Mapping.add(Function);
+      Mapping.add(Function, M);
   return Mapping.finish();
 }
 

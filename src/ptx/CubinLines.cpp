@@ -5,8 +5,9 @@
 //   .debug_line           0x4a0 -> steps.cu:15
 //   .nv_debug_line_sass   0x4a0 -> line 83, "call.uni (retval0), halve"
 //
-// Joining them by address gives each instruction its source line. Both tables
-// have one sequence for each function, in the same order. Neither has columns.
+// Joining them by address gives each instruction its source line. A table has
+// a sequence of rows for each function that it knows, and a relocation that
+// names the function. Neither table has columns.
 
 #include "ptx/CubinLines.h"
 
@@ -14,7 +15,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
-#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Object/ELF.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -22,40 +23,76 @@ using namespace llvm;
 namespace warpheat::ptx {
 
 using LineTable = DWARFDebugLine::LineTable;
+using Cubin = object::ELF64LEFile;
 using Sequence = ArrayRef<DWARFDebugLine::Row>;
 
-static LineTable readTable(StringRef Cubin, StringRef Name) {
+namespace {
+
+struct FunctionLines {
+  FunctionLines(StringRef Image, StringRef Name);
+
   LineTable Table;
-  const auto File = expectedToOptional(
-      object::ELF64LEObjectFile::create(MemoryBufferRef(Cubin, "")));
-  if (!File)
-    return Table;
+  /// The keys are the numbers of the functions' symbols. The rows are those of
+  /// the table.
+  std::map<uint32_t, Sequence> Sequences;
+};
+
+} // namespace
+
+static void parseTable(StringRef Bytes, LineTable &Table) {
   constexpr uint8_t AddressSize = 8;
   const auto Context = DWARFContext::create(
       StringMap<std::unique_ptr<MemoryBuffer>>(), AddressSize);
-  for (const object::SectionRef Section : File->sections())
-    if (expectedToOptional(Section.getName()) == Name) {
-      DWARFDataExtractor Data(
-          expectedToOptional(Section.getContents()).value_or(""),
-          /*IsLittleEndian=*/true, AddressSize);
-      uint64_t Offset = 0;
-      // LLVM warns of NVIDIA's additions to the format, and skips them.
-      if (errorToBool(
-              Table.parse(Data, &Offset, *Context, nullptr, consumeError)))
-        Table.clear();
-    }
-  return Table;
+  DWARFDataExtractor Data(Bytes, /*IsLittleEndian=*/true, AddressSize);
+  uint64_t Offset = 0;
+  // LLVM warns of NVIDIA's additions to the format, and skips them.
+  if (errorToBool(Table.parse(Data, &Offset, *Context, nullptr, consumeError)))
+    Table.clear();
 }
 
-static std::vector<Sequence> sequencesOf(Sequence Rows) {
-  std::vector<Sequence> Sequences;
-  size_t Start = 0;
-  for (const auto [Index, Row] : enumerate(Rows))
-    if (Row.EndSequence) {
-      Sequences.push_back(Rows.slice(Start, Index + 1 - Start));
-      Start = Index + 1;
-    }
-  return Sequences;
+/// Returns the symbols of a section's relocations, by their offsets.
+static std::map<uint64_t, uint32_t> targetsOf(const Cubin &File,
+                                              const Cubin::Elf_Shdr &Section) {
+  std::map<uint64_t, uint32_t> Targets;
+  auto Add = [&](auto Relocations) {
+    for (const auto &Entry : Relocations)
+      Targets[Entry.r_offset] = Entry.getSymbol(/*isMips64EL=*/false);
+  };
+  if (auto WithAddends = expectedToOptional(File.relas(Section)))
+    Add(*WithAddends);
+  else if (auto Plain = expectedToOptional(File.rels(Section)))
+    Add(*Plain);
+  return Targets;
+}
+
+FunctionLines::FunctionLines(StringRef Image, StringRef Name) {
+  const auto File = expectedToOptional(Cubin::create(Image));
+  const auto Sections =
+      File ? expectedToOptional(File->sections()) : std::nullopt;
+  std::map<uint64_t, uint32_t> Functions;
+  for (const Cubin::Elf_Shdr &Section :
+       Sections.value_or(Cubin::Elf_Shdr_Range())) {
+    const StringRef Found =
+        expectedToOptional(File->getSectionName(Section)).value_or("");
+    if (Found == Name)
+      parseTable(
+          toStringRef(expectedToOptional(File->getSectionContents(Section))
+                          .value_or(ArrayRef<uint8_t>())),
+          Table);
+    else if (Found.starts_with(".rel") && Found.ends_with(Name))
+      Functions = targetsOf(*File, Section);
+  }
+  Sequence Rest = Table.Rows;
+  for (const uint32_t Function : make_second_range(Functions)) {
+    const size_t Size =
+        Rest.take_until([](const auto &Row) { return Row.EndSequence; })
+            .size() +
+        1;
+    if (Size > Rest.size())
+      return;
+    Sequences[Function] = Rest.take_front(Size);
+    Rest = Rest.drop_front(Size);
+  }
 }
 
 /// Adds a function's positions, by the numbers of their lines of PTX.
@@ -76,18 +113,17 @@ static void join(Sequence InSource, Sequence InPtx,
   }
 }
 
-std::string withLinesOfCubin(StringRef Ptx, StringRef Cubin) {
-  const LineTable SourceTable = readTable(Cubin, ".debug_line");
-  const LineTable PtxTable = readTable(Cubin, ".nv_debug_line_sass");
-  const std::vector<Sequence> InSource = sequencesOf(SourceTable.Rows);
-  const std::vector<Sequence> InPtx = sequencesOf(PtxTable.Rows);
-  if (!llvm::equal(InSource, InPtx, [](Sequence A, Sequence B) {
-        return A.back().Address.Address == B.back().Address.Address;
-      }))
-    return Ptx.str();
+std::string withLinesOfCubin(StringRef Ptx, StringRef Image) {
+  const FunctionLines InSource(Image, ".debug_line");
+  const FunctionLines InPtx(Image, ".nv_debug_line_sass");
   std::map<unsigned, Position> Positions;
-  for (const auto [Source, Assembly] : zip_equal(InSource, InPtx))
-    join(Source, Assembly, Positions);
+  for (const auto &[Function, Rows] : InSource.Sequences)
+    if (const auto Other = InPtx.Sequences.find(Function);
+        Other != InPtx.Sequences.end() &&
+        Other->second.back().Address.Address == Rows.back().Address.Address)
+      join(Rows, Other->second, Positions);
+  if (Positions.empty())
+    return Ptx.str();
 
   std::string Text;
   raw_string_ostream Out(Text);
@@ -117,8 +153,8 @@ std::string withLinesOfCubin(StringRef Ptx, StringRef Cubin) {
       StartsStatement = StringRef(";:{}").contains(Code.back());
     Out << Line << '\n';
   }
-  for (const auto [Index, File] : enumerate(SourceTable.Prologue.FileNames))
-    if (std::string Path; SourceTable.getFileNameByIndex(
+  for (const auto [Index, File] : enumerate(InSource.Table.Prologue.FileNames))
+    if (std::string Path; InSource.Table.getFileNameByIndex(
             Index + 1, "",
             DILineInfoSpecifier::FileLineInfoKind::AbsoluteFilePath, Path)) {
       Out << ".file " << Index + 1 << " \"";

@@ -95,6 +95,8 @@ public:
   /// function that it names.
   const Symbol *find(llvm::StringRef Name) const;
   auto symbols() const { return llvm::make_second_range(Symbols); }
+  /// Returns true if the module was compiled with -G.
+  bool isDebugBuild() const { return Preamble.contains("debug"); }
   /// Returns the kernels that the module defines.
   llvm::SmallVector<const Symbol *> kernels() const;
 

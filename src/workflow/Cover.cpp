@@ -6,7 +6,6 @@
 #include "profile/Mappings.h"
 #include "report/coverage/Gcov.h"
 #include "report/coverage/Heat.h"
-#include "report/coverage/Python.h"
 #include "report/coverage/Trim.h"
 #include "support/Heartbeat.h"
 #include "support/Messages.h"
@@ -63,11 +62,10 @@ private:
   Error build();
   Error addTarget(StringRef Target, ArrayRef<std::string> Objects);
   Error addDevice(bool RunFailed);
-  Error addPython();
   Error addHost(ArrayRef<std::string> Objects);
   Error addGccHost();
   Error addLeftOut();
-  Error findStaleSources(std::vector<std::string> Objects);
+  void findStaleSources(ArrayRef<std::string> Objects);
   Error report(bool RunFailed);
 
   const BuildCommand &Build;
@@ -230,19 +228,6 @@ Error CoverageWorkflow::addDevice(bool RunFailed) {
   return Error::success();
 }
 
-Error CoverageWorkflow::addPython() {
-  std::vector<PythonOutline> Outlines;
-  StatementCounts Counts;
-  if (Error Failure =
-          joinErrors(readOutlines(Modules.Folder).moveInto(Outlines),
-                     statementCountsIn(RunProfile).moveInto(Counts)))
-    return Failure;
-  if (Report.Device.empty())
-    Report.Device = "a run that loaded no kernel";
-  addPythonCoverage(Report, Outlines, Counts, Filter);
-  return printNotesOfRun(Modules.Folder);
-}
-
 Error CoverageWorkflow::addHost(ArrayRef<std::string> Objects) {
   const std::vector<std::string> MappedObjects = withHostMappings(Objects);
   if (MappedObjects.empty())
@@ -286,33 +271,22 @@ Error CoverageWorkflow::addLeftOut() {
     return !Filter.admits(File.Path) || !sys::fs::exists(File.Path) ||
            (File.Side != HostSide && File.Side != DeviceSide);
   });
-  // Lines that ran in a module without counters must not be shown as missed.
-  for (const LeftOutFile &File : Report.LeftOut)
-    if (const auto Listed = Report.Files.find(File.Path);
-        Build.Jit && File.Side == DeviceSide && Listed != Report.Files.end())
-      Listed->second.Device = {};
   return Error::success();
 }
 
-Error CoverageWorkflow::findStaleSources(std::vector<std::string> Objects) {
-  // The run has written a file for each module, and for each Python function.
-  if (Build.Jit) {
-    Expected<std::vector<std::string>> Written = findFiles(Modules.Folder, "");
-    if (!Written)
-      return Written.takeError();
-    append_range(Objects, *Written);
-  }
+void CoverageWorkflow::findStaleSources(ArrayRef<std::string> Objects) {
   sys::TimePoint<> BuildTime;
   for (const std::string &Object : Objects)
     BuildTime = std::max(BuildTime, modificationTime(Object));
   for (auto &[Path, File] : Report.Files) {
     if (!sys::fs::exists(Path))
       File.Stale = SourceMissing;
-    else if (modificationTime(Path) > BuildTime)
+    // The sources that the run compiled are checked by their text.
+    else if (modificationTime(Path) > BuildTime &&
+             (!Build.Jit || !File.Host.Lines.empty()))
       File.Stale = SourceChanged;
   }
   Report.warnOfStaleSources();
-  return Error::success();
 }
 
 Error CoverageWorkflow::report(bool RunFailed) {
@@ -320,8 +294,6 @@ Error CoverageWorkflow::report(bool RunFailed) {
   if (Error Failure = Runs.counts().moveInto(RunProfile))
     return Failure;
   if (Error Failure = addDevice(RunFailed))
-    return Failure;
-  if (Error Failure = Build.Jit ? addPython() : Error::success())
     return Failure;
   Expected<std::vector<std::string>> Objects = Runs.Program->objects();
   if (!Objects)
@@ -332,10 +304,13 @@ Error CoverageWorkflow::report(bool RunFailed) {
     return Failure;
   if (Error Failure = addLeftOut())
     return Failure;
+  if (Build.Jit)
+    if (Error Failure =
+            addCoverageOfRun(Report, Modules.Folder, RunProfile, Filter))
+      return Failure;
   addDivergence(Report, RunProfile);
   Report.mergeLinkedFiles();
-  if (Error Failure = findStaleSources(*Objects))
-    return Failure;
+  findStaleSources(*Objects);
   trimToSources(Report);
   if (Report.Files.empty() && !hasBuild() && LacksDeviceCounts) {
     for (const LeftOutFile &File : Report.LeftOut)

@@ -3,6 +3,7 @@
 #include "jit/Substitute.h"
 #include "profile/Merge.h"
 #include "profile/PythonOutlines.h"
+#include "report/coverage/Python.h"
 #include "support/Cache.h"
 #include "support/LeftOut.h"
 #include "support/Messages.h"
@@ -72,21 +73,12 @@ Error prepareCoveredRun(StringRef Folder, StringRef RawFolder,
   return addPythonPart(Folder, Settings.Variables);
 }
 
-Error printNotesOfRun(StringRef Folder) {
-  Expected<std::vector<LeftOutFile>> Notes = readLeftOut(Folder);
-  if (!Notes)
-    return Notes.takeError();
-  sort(*Notes);
+static void printUncovered(ArrayRef<LeftOutFile> Notes) {
   std::map<StringRef, std::vector<StringRef>> ModulesByReason;
-  for (const auto &[Name, Kind, Reason] : *Notes)
+  for (const auto &[Name, Kind, Reason] : Notes)
     if (Kind == jit::UnknownSources)
       ModulesByReason[Reason].push_back(Name.empty() ? "a module"
                                                      : StringRef(Name));
-    else if (Kind == jit::OnlyOptimized)
-      say("{0} came as optimized PTX, so only its lines that access memory are "
-          "listed; for all lines and true counts, have --run or --build "
-          "compile it",
-          shortPath(Name));
   constexpr size_t MaxNamed = 5;
   for (const auto &[Reason, Names] : ModulesByReason)
     say("did not cover {0}{1}, since {2}",
@@ -95,6 +87,40 @@ Error printNotesOfRun(StringRef Folder) {
             ? " and " + counted(Names.size() - MaxNamed, "other")
             : "",
         Reason);
+}
+
+Error addCoverageOfRun(CoverageReport &Report, StringRef Folder,
+                       const Profile &Counted, const PathFilter &Filter) {
+  std::vector<LeftOutFile> Notes;
+  std::vector<PythonOutline> Outlines;
+  StatementCounts Counts;
+  if (Error Failure =
+          joinErrors(joinErrors(readLeftOut(Folder).moveInto(Notes),
+                                readOutlines(Folder).moveInto(Outlines)),
+                     statementCountsIn(Counted).moveInto(Counts)))
+    return Failure;
+  if (Report.Device.empty())
+    Report.Device = "a run that loaded no kernel";
+  const std::set<LeftOutFile> InUncountedModules = Report.LeftOut;
+  addPythonCoverage(Report, Outlines, Counts, Filter);
+  // Lines that ran in a module without counters must not be shown as missed.
+  for (const LeftOutFile &File : InUncountedModules)
+    if (File.Side == DeviceSide && Report.Files.contains(File.Path))
+      Report.Files[File.Path].Device = {};
+
+  sort(Notes);
+  printUncovered(Notes);
+  for (const auto &[Path, Kind, Detail] : Notes) {
+    if (!Report.Files.contains(Path))
+      continue;
+    if (Kind == jit::Version && Detail != jit::versionOf(Path))
+      Report.Files[Path].Stale = SourceChanged;
+    if (Kind == jit::OnlyOptimized)
+      say("{0} came as optimized PTX, so only its lines that access memory are "
+          "listed; for all lines and true counts, have --run or --build "
+          "compile it",
+          shortPath(Path));
+  }
   return Error::success();
 }
 

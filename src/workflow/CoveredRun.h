@@ -4,6 +4,8 @@
 #ifndef WARPHEAT_WORKFLOW_COVEREDRUN_H
 #define WARPHEAT_WORKFLOW_COVEREDRUN_H
 
+#include "profile/Profile.h"
+#include "report/coverage/Load.h"
 #include "tune/RunSettings.h"
 
 namespace warpheat {
@@ -18,8 +20,10 @@ constexpr char PythonCountsCommand[] = "python-counts";
 llvm::Error prepareCoveredRun(llvm::StringRef Folder, llvm::StringRef RawFolder,
                               RunSettings &Settings);
 
-/// Prints what the run loaded that the report cannot name, or covers in part.
-llvm::Error printNotesOfRun(llvm::StringRef Folder);
+/// Adds the Python functions to a \p Report that has all else, and prints what
+/// the run loaded that the report cannot name, or covers only in part.
+llvm::Error addCoverageOfRun(CoverageReport &Report, llvm::StringRef Folder,
+                             const Profile &Counted, const PathFilter &Filter);
 
 /// Implements PythonCountsCommand.
 llvm::Error printPythonCounts(llvm::StringRef Folder);

@@ -16,6 +16,7 @@
 #include "profile/NvccNames.h"
 #include "profile/Propose.h"
 #include "profile/RawShape.h"
+#include "ptx/CubinLines.h"
 #include "ptx/Detach.h"
 #include "ptx/Effects.h"
 #include "ptx/Fingerprint.h"
@@ -63,7 +64,9 @@ static void readPtx(StringRef Text) {
 }
 
 static void readImage(StringRef Bytes) {
-  consumeError(ptx::findPtx(Bytes, 90).takeError());
+  ptx::findCubin(Bytes, 90);
+  if (const auto Ptx = expectedToOptional(ptx::findPtx(Bytes, 90)))
+    ptx::withLinesOfCubin(*Ptx, Bytes);
 }
 
 static void checkLifted(Expected<std::unique_ptr<Module>> Lifted) {

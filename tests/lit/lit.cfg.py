@@ -176,9 +176,10 @@ if all(os.path.exists(f"{cuda}/include/{name}.h") for name in ("nvrtc", "nvJitLi
 gpu_python = f"{build}/python/bin/python3"
 if not os.path.exists(gpu_python):
     gpu_python = shutil.which("python3")
+frameworks = ("cupy", "numba", "torch", "triton")
 find_modules = "import importlib.util as u, sys; "
 find_modules += "print(*filter(u.find_spec, sys.argv[1:]), sep='\\n')"
-modules = output_of(gpu_python, "-c", find_modules, "cupy", "numba", "triton")
+modules = output_of(gpu_python, "-c", find_modules, *frameworks)
 config.available_features.update(filter(None, modules))
 config.substitutions += [
     ("%gpu-python", shlex.quote(gpu_python)),

@@ -48,3 +48,20 @@ print(copy["ptx"](copy["branches"].fn, 80))
 """
     assert f"warpheat_ran_{original['id']}_3_0_128" in cover.python("-c", program)
     assert cover.outlines()["clamp"] == original
+
+
+def test_a_function_that_must_have_no_effects_is_left_out(cover: Cover) -> None:
+    (cover.project / "mapped.py").write_text("""
+import triton, triton.language as tl
+@triton.jit
+def plus_one(a):
+    return a + 1
+@triton.jit
+def kernel(out):
+    tl.store(out + tl.arange(0, 16), tl.map_elementwise(plus_one, tl.arange(0, 16)))
+source = triton.compiler.ASTSource(kernel, {"out": "*i32"})
+triton.compile(source, target=triton.backends.compiler.GPUTarget("cuda", 90, 32))
+""")
+    cover.python("mapped.py")
+    assert "map_elementwise" in cover.outlines()["plus_one"]["leftOut"]
+    assert not cover.outlines()["kernel"]["leftOut"]

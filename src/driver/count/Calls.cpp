@@ -8,6 +8,7 @@
 #include "driver/count/Contexts.h"
 #include "driver/count/InstrumentedModules.h"
 #include "driver/count/Substitutes.h"
+#include "driver/jit/Objects.h"
 #include "runtime/Backend.h"
 #include "runtime/cuda/Variants.h"
 
@@ -26,6 +27,29 @@ struct PrimaryContext {
   /// The true number may be higher, since cudart has private entry points into
   /// the driver.
   unsigned Retains = 0;
+};
+
+/// A module that has a substitute. It stays loaded for as long as that, since
+/// unloading waits for kernels, and would end a stream's capture.
+struct Original {
+  void *Handle;
+  Scope Serves;
+  uint64_t Context;
+};
+
+using Originals = WatchedObjects<Original>;
+
+/// Keeps this thread's calls from invalidating the capture of a stream.
+class RelaxedCapture {
+public:
+  RelaxedCapture() { CALL_REAL(cuThreadExchangeStreamCaptureMode, &Mode); }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+  ~RelaxedCapture() { CALL_REAL(cuThreadExchangeStreamCaptureMode, &Mode); }
+
+private:
+  static constexpr int Relaxed = 2;
+  int Mode = Relaxed;
 };
 
 } // namespace
@@ -71,21 +95,32 @@ int driver::onLoad(const LoadCall &Call) {
     }
   // The program's own call gives it the usual status and logs.
   return onSuccess(Call.Load(), [&] {
+    // A handle from a context that has ended may have been given out again.
+    Originals::all().remove(*Call.Handle);
+    const RelaxedCapture Relaxed;
     const std::optional<Image> Code = usersImageOf(Call);
     if (!Code)
       return;
     void *Substitute =
         Substitutes && !SkipsOriginal ? loadSubstitute(Call, *Code) : nullptr;
-    if (!Substitute)
-      addInstrumentedModule(*Call.Handle, Call.Serves, Code->bytes());
-    else if (Call.Serves == Scope::OneContext)
-      CALL_REAL(cuModuleUnload, std::exchange(*Call.Handle, Substitute));
+    if (Substitute)
+      Originals::all().add(Substitute,
+                           {std::exchange(*Call.Handle, Substitute),
+                            Call.Serves, runtime::backend::currentContext()});
     else
-      CALL_REAL(cuLibraryUnload, std::exchange(*Call.Handle, Substitute));
+      addInstrumentedModule(*Call.Handle, Call.Serves, Code->bytes());
   });
 }
 
-void driver::beforeUnload(void *Handle) { removeInstrumentedModule(Handle); }
+void driver::beforeUnload(void *Handle) {
+  removeInstrumentedModule(Handle);
+  const Original *Replaced = Originals::all().find(Handle);
+  if (Replaced && Replaced->Serves == Scope::AllContexts)
+    CALL_REAL(cuLibraryUnload, Replaced->Handle);
+  else if (Replaced && Replaced->Context == runtime::backend::currentContext())
+    CALL_REAL(cuModuleUnload, Replaced->Handle);
+  Originals::all().remove(Handle);
+}
 
 // NOLINTBEGIN(readability-identifier-naming,misc-use-internal-linkage)
 /// The Python part calls this for coverage.py, and before os._exit.

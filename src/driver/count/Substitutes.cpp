@@ -7,11 +7,13 @@
 #include "driver/RunJob.h"
 #include "driver/Spawn.h"
 #include "driver/count/InstrumentedModules.h"
+#include "driver/jit/Records.h"
 #include "runtime/Backend.h"
 #include "runtime/System.h"
 
 #include <mutex>
 #include <set>
+#include <unistd.h>
 
 namespace warpheat::driver {
 
@@ -53,12 +55,15 @@ static std::string link(std::vector<std::string> &Parts) {
 /// Returns the code to load instead, or null. The driver may read it until the
 /// process ends, so it is never freed.
 static const std::string *substituteFor(const Image &Code, Scope Serves) {
+  std::string Bytes = Code.bytes();
+  noteUse(Bytes);
   const std::string Request = writeTemporary(
       runJob().TablesFolder + std::string("/request"),
       abi::pack(abi::SubstituteRequest{
-          .Image = Code.bytes(),
+          .Image = std::move(Bytes),
           .File = Code.isEmbedded() || Code.isFile() ? Code.path() : "",
           .Architecture = architectureFor(Serves),
+          .Process = getpid(),
           .IsForCpu = runtime::backend::isOnCpu(),
           .CountsDivergence = runJob().CountsDivergence}));
   runHidden({runJob().Tool, abi::SubstituteCommand, Request});

@@ -25,6 +25,7 @@ static int noteInput(int Status, void *Link, int Type, const auto &Read) {
   if (WatchedLink *Watched = Links::all().find(Link); Watched && Status == 0) {
     Watched->Inputs.push_back(Read());
     Watched->Types.push_back(Type);
+    noteUse(Watched->Inputs.back());
   }
   return Status;
 }

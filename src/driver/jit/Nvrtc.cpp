@@ -8,6 +8,8 @@
 #include "driver/jit/Records.h"
 
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 #include <utility>
 
 namespace warpheat::driver {
@@ -108,26 +110,60 @@ static std::string compileCopy(const RealLibrary &Nvrtc,
 }
 
 /// PyTorch compiles some of its operators with NVRTC. So does CuPy, whose
-/// kernels include its headers and have its name.
+/// kernels include its headers and have its name. Numba compiles its wrappers
+/// of CUDA's headers, and its memory manager.
 static bool isFrameworks(const RealLibrary &Nvrtc,
                          const WatchedProgram &Program, std::string_view Ptx) {
   const auto Has = [](std::string_view Text, std::string_view Part) {
     return Text.find(Part) != Text.npos;
   };
   return fileNameOf(fileAt(Nvrtc.Caller)).starts_with("libtorch") ||
+         Has(Program.Source, "_nbst") || Has(Program.Source, "NRT_MemSys") ||
          (Has(Program.Source, "cupy/carray.cuh") &&
           (Has(Ptx, ".entry cupy_") || Has(Ptx, ".entry cupyx_")));
 }
 
+/// Returns the source to compile with -G, in which each line's code can be
+/// told apart, and has the number by which the report shows it.
+static std::string sourceToCover(const std::string &Source) {
+  std::string Text = "#undef __forceinline__\n"
+                     "#define __forceinline__ __inline__\n"
+                     "#line 1\n";
+  const bool MayRenumber = Source.find("__LINE__") == Source.npos &&
+                           Source.find("__FILE__") == Source.npos;
+  std::istringstream Lines(Source);
+  for (std::string Line; std::getline(Lines, Line); Text += '\n') {
+    // A #line directive stays only if it names a file that can be shown.
+    std::string Directive;
+    std::string File;
+    unsigned Number = 0;
+    std::istringstream(Line) >> Directive >> Number >> std::quoted(File);
+    std::error_code Ignored;
+    if (Directive != "#line" || !MayRenumber ||
+        std::filesystem::is_regular_file(File, Ignored))
+      Text += Line;
+  }
+  return Text;
+}
+
 static void addLines(const RealLibrary &Nvrtc, const WatchedProgram &Program,
-                     const OptionList &Options, abi::CodeRecord &Record) {
+                     const OptionList &Given, abi::CodeRecord &Record) {
+  const OptionList Options = forPtx(Given);
+  const auto HasOption = [&](std::string_view Short, std::string_view Long) {
+    return std::ranges::any_of(Given, [&](std::string_view Option) {
+      Option = Option.substr(0, Option.find('='));
+      return Option == Short || Option == Long;
+    });
+  };
+  OptionList Added;
+  if (!HasOption("-G", "--device-debug"))
+    Added.emplace_back("-G");
   // The source must take the same arms of its #if as in the plain compile.
-  const bool IsDebug = std::ranges::any_of(Options, [](const auto &Option) {
-    return Option == "-G" || Option == "--device-debug";
-  });
-  Record.PtxWithLines = compileCopy(
-      Nvrtc, Program, Options,
-      IsDebug ? OptionList() : OptionList{"-G", "-U__CUDACC_DEBUG__"});
+  if (!Added.empty() || HasOption("-dopt", "--dopt"))
+    Added.emplace_back("-U__CUDACC_DEBUG__");
+  WatchedProgram Covered = Program;
+  Covered.Source = sourceToCover(Program.Source);
+  Record.PtxWithLines = compileCopy(Nvrtc, Covered, Options, Added);
   Record.IsUnoptimized = !Record.PtxWithLines.empty();
   // Some code compiles only when it is optimized, such as inline PTX whose
   // immediate operand is a function's argument.
@@ -154,8 +190,7 @@ int compileProgram(const RealLibrary &Nvrtc, void *Program, int NumOptions,
   if (mode() == abi::DriverMode::Cover) {
     Record.IsFrameworks = isFrameworks(Nvrtc, *Watched, Record.Ptx);
     if (!Record.IsFrameworks)
-      addLines(Nvrtc, *Watched, forPtx({Options, Options + NumOptions}),
-               Record);
+      addLines(Nvrtc, *Watched, {Options, Options + NumOptions}, Record);
     writeRecord(Record.Ptx, Record);
     writeRecord(Nvrtc.output("nvrtcGetLTOIR", Program), Record);
   }

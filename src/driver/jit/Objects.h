@@ -8,8 +8,8 @@
 
 namespace warpheat::driver {
 
-/// What is known of a compiler's objects, by their handles. Any thread may use
-/// this, but only one at a time uses each object.
+/// What is known of some objects of a compiler or the driver, by their handles.
+/// Any thread may use this, but only one at a time uses each object.
 template <typename Object> class WatchedObjects {
 public:
   /// The table is never destroyed, since the program's destructors may still

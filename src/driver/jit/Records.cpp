@@ -3,6 +3,8 @@
 #include "driver/Files.h"
 #include "driver/RunJob.h"
 
+#include <map>
+#include <mutex>
 #include <unistd.h>
 
 namespace warpheat::driver {
@@ -19,10 +21,34 @@ bool hasRecord(const std::string &Code) {
   return access(pathOfRecord(Code).c_str(), F_OK) == 0;
 }
 
+static std::mutex Lock;
+
+/// Maps the record of each output that the program has yet to load or link to a
+/// hash of its lines. It is never destroyed, since destructors may compile.
+static std::map<std::string, size_t> &unusedOutputs() {
+  static auto &Outputs = *new std::map<std::string, size_t>;
+  return Outputs;
+}
+
+void noteUse(const std::string &Code) {
+  const std::scoped_lock Held(Lock);
+  if (!unusedOutputs().empty())
+    unusedOutputs().erase(pathOfRecord(Code));
+}
+
 /// If this fails, the module is reported as having no PTX when it is loaded.
-void writeRecord(const std::string &Code, const abi::CodeRecord &Record) {
-  if (!Code.empty())
-    writeAtomically(pathOfRecord(Code), abi::pack(Record));
+void writeRecord(const std::string &Code, abi::CodeRecord Record) {
+  if (Code.empty())
+    return;
+  const std::string Path = pathOfRecord(Code);
+  if (mode() == abi::DriverMode::Cover) {
+    const size_t Lines = abi::hashOf(Record.PtxWithLines);
+    const std::scoped_lock Held(Lock);
+    Record.IsAmbiguous =
+        unusedOutputs().try_emplace(Path, Lines).first->second != Lines;
+    writeAtomically(abi::inProcess(Path, getpid()), abi::pack(Record));
+  }
+  writeAtomically(Path, abi::pack(std::move(Record)));
 }
 
 std::string recordedPtxOr(std::string Code) {

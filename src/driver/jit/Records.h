@@ -13,7 +13,9 @@ bool recordsCallsFrom(const void *Caller);
 
 bool hasRecord(const std::string &Code);
 /// Does nothing if \p Code is empty.
-void writeRecord(const std::string &Code, const abi::CodeRecord &Record);
+void writeRecord(const std::string &Code, abi::CodeRecord Record);
+/// Notes that the program has loaded or linked \p Code.
+void noteUse(const std::string &Code);
 
 /// Returns the PTX that \p Code was made from, if the records have it in one
 /// piece. Otherwise it returns \p Code.

@@ -32,7 +32,10 @@ def with_calls(function: Any, outline: Outline) -> Any:
     """Returns the copy, or leaves the outline out and returns the function."""
     code = function.__code__
     if code not in outline.file.code:
-        outline.leave_out("its bytecode is not what its source compiles to")
+        outline.leave_out(
+            "its bytecode is not what its source compiles to; if it has an assert,"
+            " give pytest --assert=plain"
+        )
         return function
 
     definition = copy.deepcopy(outline.node)

@@ -18,6 +18,7 @@ import hashlib
 import importlib
 import inspect
 import os
+import traceback
 from typing import Any
 
 from . import MARKER_PREFIX, marker, outlines, warn
@@ -83,6 +84,12 @@ def outline_of(function: Any) -> outlines.Outline | None:
     return outline
 
 
+def is_mapped_elementwise() -> bool:
+    """Returns whether the function that is being compiled must have no effects."""
+    frames = traceback.walk_stack(inspect.currentframe())
+    return any(frame.f_code.co_name == "map_elementwise" for frame, _ in frames)
+
+
 def mark(generator: Any, node: ast.stmt) -> None:
     builder = generator.builder
     # Each generator compiles one function, and visits its `def` first.
@@ -94,6 +101,8 @@ def mark(generator: Any, node: ast.stmt) -> None:
         indices, options = number(node), builder.options
         if options.backend_name != "cuda":
             outline.leave_out(f"it is compiled for the {options.backend_name} backend")
+        elif is_mapped_elementwise():
+            outline.leave_out("tl.map_elementwise allows no markers")
         elif list(map(type, indices)) != list(map(type, outline.flow.indices)):
             outline.leave_out("the source that Triton compiles differs from its file")
         else:

@@ -49,11 +49,13 @@ void addPythonCoverage(CoverageReport &Report, ArrayRef<PythonOutline> Outlines,
       if (Counted != Counts.end())
         Installed.insert(Outline.Path);
     } else if (!Outline.LeftOut.empty()) {
-      Report.LeftOut.insert({Outline.Path, DeviceSide, Outline.LeftOut});
+      Report.LeftOut.insert({Outline.Path, DeviceSide,
+                             formatv("{0}; this concerns only the function {1}",
+                                     Outline.LeftOut, Outline.Name)});
     } else {
-      Report.Files[Outline.Path].Device.add(
-          countsOf(Outline, Counted == Counts.end() ? ArrayRef<uint64_t>()
-                                                    : ArrayRef(Counted->second)));
+      Report.Files[Outline.Path].Device.add(countsOf(
+          Outline, Counted == Counts.end() ? ArrayRef<uint64_t>()
+                                           : ArrayRef(Counted->second)));
     }
   }
   if (!Installed.empty())

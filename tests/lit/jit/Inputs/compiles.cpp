@@ -118,6 +118,14 @@ int main(int NumWords, char **Words) {
   const std::map<std::string, std::function<std::string()>> Ways = {
       {"ptx", [] { return ptxOf("steps.cu", {}); }},
       {"cubin", cubin},
+      // Both compiles give the same cubin, and the first one is loaded.
+      {"twins",
+       [] {
+         const std::string First = cubin();
+         ProgramName = "other.cu";
+         EXPECT(cubin() == First);
+         return First;
+       }},
       {"link", linkWithDriver},
       {"lto", linkWithLto}};
   CUmodule Module = nullptr;
