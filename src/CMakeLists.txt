@@ -128,7 +128,7 @@ add_part(launcher USES codegen
 add_part(build USES launcher
   SOURCES BuildJob.cpp Builds.cpp Claims.cpp GeneratedFiles.cpp ProgramBuilds.cpp ReusedObjects.cpp SetAside.cpp
           Store.cpp TreeBuilds.cpp intercept/Products.cpp)
-add_part(jit USES launcher SOURCES Assemble.cpp Origins.cpp SourceFiles.cpp Substitute.cpp)
+add_part(jit USES launcher SOURCES Assemble.cpp CodeCounter.cpp Origins.cpp SourceFiles.cpp Substitute.cpp)
 add_part(report USES profile
   SOURCES Decisions.cpp Markup.cpp Show.cpp Table.cpp coverage/Cobertura.cpp coverage/Conditions.cpp
           coverage/Coverage.cpp coverage/Gcov.cpp coverage/GcovFile.cpp coverage/GcovFunction.cpp

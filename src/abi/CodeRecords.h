@@ -67,7 +67,8 @@ inline CodeKind kindOf(std::string_view Code) {
     Code.copy(reinterpret_cast<char *>(&Header), sizeof(Header));
     return Header.e_machine == EM_CUDA ? CodeKind::Cubin : CodeKind::Object;
   }
-  return Code.substr(0, Code.find('\0')).find(".version") == Code.npos
+  return Code.substr(0, Code.find('\0')).find(".version") ==
+                 std::string_view::npos
              ? CodeKind::LtoIr
              : CodeKind::Ptx;
 }

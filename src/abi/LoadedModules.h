@@ -43,6 +43,7 @@ struct SubstituteRequest {
   std::string File;
   /// The GPU's compute capability, or zero if the module must serve several.
   unsigned Architecture = 0;
+  /// The ID of the loading process, whose own records come first.
   int Process = 0;
   bool IsForCpu = false;
   bool CountsDivergence = false;
@@ -58,8 +59,8 @@ using Substitute = std::vector<std::string>;
 
 /// The code of installed Python packages is not the user's own.
 inline bool isInPythonPackage(std::string_view Path) {
-  return Path.find("/site-packages/") != Path.npos ||
-         Path.find("/dist-packages/") != Path.npos;
+  return Path.find("/site-packages/") != std::string_view::npos ||
+         Path.find("/dist-packages/") != std::string_view::npos;
 }
 
 } // namespace warpheat::abi

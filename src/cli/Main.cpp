@@ -347,16 +347,23 @@ static int runCommand(const Arguments &Args, const Command &Words) {
   return report(runWithProfile(Args.ProfileFolder, Words), CannotStart);
 }
 
+/// Runs a command that only Warpheat's own parts use, from inside the user's
+/// program. Returns nothing if \p Name is no such command.
+static std::optional<int> runInternal(StringRef Name, StringRef Path) {
+  if (Name == abi::CompileCommand)
+    return report(compileModule(Path));
+  if (Name == PythonCountsCommand)
+    return report(printPythonCounts(Path));
+  if (Name != abi::SubstituteCommand)
+    return std::nullopt;
+  namedToolkits() = inheritedRunJob().Toolkits;
+  return report(jit::writeSubstitute(Path));
+}
+
 static int dispatch(Command Words) {
-  // Only Warpheat's own parts, inside the user's program, run these commands.
-  if (Words.size() == 2 && Words[0] == abi::CompileCommand)
-    return report(compileModule(Words[1]));
-  if (Words.size() == 2 && Words[0] == PythonCountsCommand)
-    return report(printPythonCounts(Words[1]));
-  if (Words.size() == 2 && Words[0] == abi::SubstituteCommand) {
-    namedToolkits() = inheritedRunJob().Toolkits;
-    return report(jit::writeSubstitute(Words[1]));
-  }
+  if (const std::optional<int> Status =
+          Words.size() == 2 ? runInternal(Words[0], Words[1]) : std::nullopt)
+    return *Status;
   CLI::App App("Profile-guided optimization and coverage for GPU code",
                "warpheat");
   Arguments Args;

@@ -55,14 +55,16 @@ static std::string withoutIds(std::string_view Symbol, std::string_view Marker,
 static std::string withoutNumbaTags(std::string_view Symbol) {
   auto ConsumeTag = [](std::string_view &Text, std::string_view Start) {
     size_t Length = 0;
-    if (!Text.starts_with('B') ||
-        !consumeNumber(Text = after(Text, 1), Length) ||
-        !Text.starts_with(Start))
+    if (!Text.starts_with('B'))
+      return false;
+    Text.remove_prefix(1);
+    if (!consumeNumber(Text, Length) || !Text.starts_with(Start))
       return false;
     Text = after(Text, Length);
     return true;
   };
-  for (size_t At = 0; (At = Symbol.find('B', At)) != Symbol.npos; ++At)
+  for (size_t At = 0; (At = Symbol.find('B', At)) != std::string_view::npos;
+       ++At)
     if (std::string_view Rest = after(Symbol, At);
         ConsumeTag(Rest, "v") && ConsumeTag(Rest, "cw"))
       return std::string(Symbol.substr(0, At)).append(Rest);

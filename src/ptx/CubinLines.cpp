@@ -67,11 +67,11 @@ static std::map<uint64_t, uint32_t> targetsOf(const Cubin &File,
 
 FunctionLines::FunctionLines(StringRef Image, StringRef Name) {
   const auto File = expectedToOptional(Cubin::create(Image));
-  const auto Sections =
-      File ? expectedToOptional(File->sections()) : std::nullopt;
+  if (!File)
+    return;
   std::map<uint64_t, uint32_t> Functions;
   for (const Cubin::Elf_Shdr &Section :
-       Sections.value_or(Cubin::Elf_Shdr_Range())) {
+       expectedToOptional(File->sections()).value_or(Cubin::Elf_Shdr_Range())) {
     const StringRef Found =
         expectedToOptional(File->getSectionName(Section)).value_or("");
     if (Found == Name)
@@ -113,20 +113,8 @@ static void join(Sequence InSource, Sequence InPtx,
   }
 }
 
-std::string withLinesOfCubin(StringRef Ptx, StringRef Image) {
-  const FunctionLines InSource(Image, ".debug_line");
-  const FunctionLines InPtx(Image, ".nv_debug_line_sass");
-  std::map<unsigned, Position> Positions;
-  for (const auto &[Function, Rows] : InSource.Sequences)
-    if (const auto Other = InPtx.Sequences.find(Function);
-        Other != InPtx.Sequences.end() &&
-        Other->second.back().Address.Address == Rows.back().Address.Address)
-      join(Rows, Other->second, Positions);
-  if (Positions.empty())
-    return Ptx.str();
-
-  std::string Text;
-  raw_string_ostream Out(Text);
+static void printWithPositions(raw_ostream &Out, StringRef Ptx,
+                               const std::map<unsigned, Position> &Positions) {
   auto Print = [&](const Position &At) {
     Out << formatv(".loc {0} {1} {2}\n", At.File, At.Line, At.Column);
   };
@@ -153,6 +141,23 @@ std::string withLinesOfCubin(StringRef Ptx, StringRef Image) {
       StartsStatement = StringRef(";:{}").contains(Code.back());
     Out << Line << '\n';
   }
+}
+
+std::string withLinesOfCubin(StringRef Ptx, StringRef Image) {
+  const FunctionLines InSource(Image, ".debug_line");
+  const FunctionLines InPtx(Image, ".nv_debug_line_sass");
+  std::map<unsigned, Position> Positions;
+  for (const auto &[Function, Rows] : InSource.Sequences)
+    if (const auto Other = InPtx.Sequences.find(Function);
+        Other != InPtx.Sequences.end() &&
+        Other->second.back().Address.Address == Rows.back().Address.Address)
+      join(Rows, Other->second, Positions);
+  if (Positions.empty())
+    return Ptx.str();
+
+  std::string Text;
+  raw_string_ostream Out(Text);
+  printWithPositions(Out, Ptx, Positions);
   for (const auto [Index, File] : enumerate(InSource.Table.Prologue.FileNames))
     if (std::string Path; InSource.Table.getFileNameByIndex(
             Index + 1, "",

@@ -1,8 +1,8 @@
 // Counters for PTX:
 //
 //   Module, Blocks, SourceMap   statements, basic blocks, source positions
-//   Coverage, Sites, PythonMarkers
-//                               the counters, each a sum of blocks' counts
+//   Coverage, Sites             the counters, each a sum of blocks' counts
+//   PythonMarkers               the same for Python's statements
 //   Plan                        a few slots, from which the host derives them
 //   Emit, CounterCode           the increments, checks and flushes
 

@@ -1,6 +1,6 @@
 #include "workflow/CoveredRun.h"
 
-#include "jit/Substitute.h"
+#include "jit/CodeCounter.h"
 #include "profile/Merge.h"
 #include "profile/PythonOutlines.h"
 #include "report/coverage/Python.h"

@@ -85,7 +85,7 @@ static void *findAnywhere(const char *Symbol) {
 
 static RealLibrary libraryWith(const void *Function, std::string_view Symbol) {
   const size_t Suffix =
-      Symbol.starts_with("__") ? Symbol.find('_', 2) : Symbol.npos;
+      Symbol.starts_with("__") ? Symbol.find('_', 2) : std::string_view::npos;
   return {openLoaded(fileAt(Function)),
           std::string(Symbol.substr(std::min(Suffix, Symbol.size())))};
 }

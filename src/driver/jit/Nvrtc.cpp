@@ -115,7 +115,7 @@ static std::string compileCopy(const RealLibrary &Nvrtc,
 static bool isFrameworks(const RealLibrary &Nvrtc,
                          const WatchedProgram &Program, std::string_view Ptx) {
   const auto Has = [](std::string_view Text, std::string_view Part) {
-    return Text.find(Part) != Text.npos;
+    return Text.find(Part) != std::string_view::npos;
   };
   return fileNameOf(fileAt(Nvrtc.Caller)).starts_with("libtorch") ||
          Has(Program.Source, "_nbst") || Has(Program.Source, "NRT_MemSys") ||
@@ -129,8 +129,8 @@ static std::string sourceToCover(const std::string &Source) {
   std::string Text = "#undef __forceinline__\n"
                      "#define __forceinline__ __inline__\n"
                      "#line 1\n";
-  const bool MayRenumber = Source.find("__LINE__") == Source.npos &&
-                           Source.find("__FILE__") == Source.npos;
+  const bool MayRenumber = Source.find("__LINE__") == std::string_view::npos &&
+                           Source.find("__FILE__") == std::string_view::npos;
   std::istringstream Lines(Source);
   for (std::string Line; std::getline(Lines, Line); Text += '\n') {
     // A #line directive stays only if it names a file that can be shown.
