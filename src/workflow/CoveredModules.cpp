@@ -30,11 +30,6 @@ Error CoveredModules::prepareRun(StringRef RawPattern,
   if (!Driver)
     return Driver.takeError();
   preloadBeforeDriver(Folder, Variables);
-  // Some programs open the driver by this name.
-  addLibraryFolder(Variables, Folder);
-  if (Error Failure =
-          addLink(Folder, "libcuda.so", libraryPath(CountingLibrary)))
-    return Failure;
   return joinErrors(linkBeforeDriver(Folder, CountingLibrary, *Driver),
                     writeFile(joinPath(Folder, abi::PatternFile), RawPattern));
 }

@@ -20,6 +20,8 @@ namespace warpheat {
 
 static constexpr StringLiteral RequestsFile = "requests.json";
 static constexpr StringLiteral LibraryLink = "libwarpheat-driver.so";
+/// Some programs, such as Numba, open the driver by this name.
+static constexpr StringLiteral OtherDriverName = "libcuda.so";
 
 codegen::TableRequest requestFor(const Profile &Contents, StringRef Target,
                                  VariantSet Set) {
@@ -58,8 +60,10 @@ Expected<std::string> findRealDriver() {
 }
 
 Error linkBeforeDriver(StringRef Folder, StringRef Library, StringRef Driver) {
-  return joinErrors(addLink(Folder, abi::RealDriverName, Driver),
-                    addLink(Folder, LibraryLink, libraryPath(Library)));
+  return joinErrors(
+      addLink(Folder, abi::RealDriverName, Driver),
+      joinErrors(addLink(Folder, LibraryLink, libraryPath(Library)),
+                 addLink(Folder, OtherDriverName, libraryPath(Library))));
 }
 
 static std::string printRequests(const TableRequests &Requests) {
@@ -86,11 +90,11 @@ Expected<DriverJob> DriverJob::cached(const TableRequests &Requests) {
     return Folder.takeError();
   const DriverJob Job = {*Folder, abi::DriverMode::Apply, Requests};
   // A cache cleaner may have removed any file of the folder.
-  if (all_of(
-          ArrayRef<StringRef>{abi::RealDriverName, LibraryLink, RequestsFile},
-          [&](StringRef Name) {
-            return sys::fs::exists(joinPath(Job.Folder, Name));
-          }))
+  if (all_of(ArrayRef<StringRef>{abi::RealDriverName, LibraryLink,
+                                 OtherDriverName, RequestsFile},
+             [&](StringRef Name) {
+               return sys::fs::exists(joinPath(Job.Folder, Name));
+             }))
     return Job;
   if (Error Failure = Job.prepareFolder())
     return failure("{0}; set {1} to a folder that you can write",
@@ -103,11 +107,10 @@ void addLibraryFolder(Environment &Variables, StringRef Folder) {
 }
 
 void preloadBeforeDriver(StringRef Folder, Environment &Variables) {
-  if (!Folder.contains(' '))
-    return addPreload(Variables, joinPath(Folder, LibraryLink));
-  // LD_PRELOAD cannot hold a space, but the search path can.
   addLibraryFolder(Variables, Folder);
-  addPreload(Variables, LibraryLink);
+  // LD_PRELOAD cannot hold a space, but the search path can.
+  addPreload(Variables, Folder.contains(' ') ? LibraryLink.str()
+                                             : joinPath(Folder, LibraryLink));
 }
 
 /// Has the run record the PTX of what it compiles (abi/CodeRecords.h). A kernel
