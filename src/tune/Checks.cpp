@@ -31,8 +31,8 @@ void Checks::noteTwins(const Selection &Tried, const RehearsalRun &Run) {
   for (const auto &[Kernel, Names] : Tried)
     for (const std::string &Name : Names)
       AllEvidence[Kernel][Name].TriedTwin = true;
-  // If a launch that differed was skipped, the twins prove nothing: that launch may
-  // be the one that differs.
+  // If a launch that differed was skipped, the twins prove nothing: that launch
+  // may be the one that differs.
   for (const auto &[Kernel, Variants] : Run.Compared)
     for (const auto &[Name, Result] : Variants)
       if (!Run.Unsettled.contains(Kernel))

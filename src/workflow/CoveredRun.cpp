@@ -48,10 +48,17 @@ Error prepareCoveredRun(StringRef Folder, StringRef RawFolder,
                         RunSettings &Settings) {
   std::string Cache;
   std::string Strings;
-  if (Error Failure = makeCacheFolder(keyOfThisBuild("cover")).moveInto(Cache))
-    return Failure;
-  if (Error Failure = makeCacheFolder(jit::StringsLink).moveInto(Strings))
-    return Failure;
+  if (Error Failure =
+          joinErrors(makeCacheFolder(keyOfThisBuild("cover")).moveInto(Cache),
+                     makeCacheFolder(jit::StringsLink).moveInto(Strings))) {
+    consumeError(std::move(Failure));
+    say("there is no cache to write in, so the files for source strings last "
+        "only until the report is written; set {0} to keep them",
+        CacheVariable);
+    Cache = Strings = joinPath(Folder, "cache");
+    if (Error Unwritable = makeFolder(Cache))
+      return Unwritable;
+  }
   const std::string Records = joinPath(Folder, jit::RecordsFolder);
   if (Error Failure = makeFolder(Records))
     return Failure;
