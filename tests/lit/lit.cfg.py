@@ -48,8 +48,6 @@ config.environment["PATH"] = os.pathsep.join(
     [f"{build}/bin", f"{inputs}/bin", llvm_bin, os.environ["PATH"]]
 )
 
-config.environment["GLIBC_TUNABLES"] = os.environ.get("GLIBC_TUNABLES", "")
-
 root = os.path.normpath(os.path.join(inputs, "../../.."))
 wave = lit_config.params.get("wave")
 
